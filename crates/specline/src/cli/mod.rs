@@ -4,6 +4,7 @@ mod discover;
 mod ping;
 mod simulate;
 
+mod audit;
 mod check;
 mod count;
 mod coverage;
@@ -11,10 +12,15 @@ mod decode;
 mod diff;
 mod draft;
 mod expand;
+mod export;
+mod import;
+mod mutate;
 mod options;
+mod rehearse;
 mod report;
 mod run;
 mod show;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -47,6 +53,12 @@ pub enum Verb {
     Report(report::Report),
     Diff(diff::Diff),
     Coverage(coverage::Coverage),
+    Import(import::Import),
+    Export(export::Export),
+    Audit(audit::Audit),
+    Mutate(mutate::Mutate),
+    Rehearse(rehearse::Rehearse),
+    Verify(verify::Verify),
     /// Serves the simulated element over CMIP, with the objects that a plan names
     Simulate(simulate::Simulate),
     /// Connects to a target, and says which layer refuses if one does
@@ -87,6 +99,12 @@ impl Verb {
             Self::Coverage(verb) => verb.run(),
             Self::Simulate(verb) => verb.run(home),
             Self::Ping(verb) => verb.run(home),
+            Self::Import(verb) => verb.run(home),
+            Self::Export(verb) => verb.run(home),
+            Self::Audit(verb) => verb.run(home),
+            Self::Mutate(verb) => verb.run(home),
+            Self::Rehearse(verb) => verb.run(home),
+            Self::Verify(verb) => verb.run(home),
             Self::Discover(verb) => verb.run(home),
         });
         result.err().map_or(ExitCode::SUCCESS, |failure| {

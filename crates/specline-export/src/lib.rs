@@ -1,0 +1,1 @@
+//! Cases as TTCN-3, or through a template.

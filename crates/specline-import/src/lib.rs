@@ -1,0 +1,1 @@
+//! Use Case Map scenarios as plans and skeleton definitions.

@@ -1,0 +1,1 @@
+//! Behaviour rules: their interpreter, and searches over it.
