@@ -7,7 +7,7 @@ use specline_source::{Diagnostic, Outcome, Topic, listing};
 
 use crate::element::Operator;
 use crate::notation::{ExpectKind, Line, small_keyword};
-use crate::{Expectation, Form, LineScope, Operation, Verb};
+use crate::{Form, LineScope, Operation, Verb};
 
 /// What a test says for the lines that do not say it themselves.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,25 +35,10 @@ pub fn bind(scope: LineScope<'_>, line: &Line, defaults: Defaults) -> Outcome<Fo
     if let Some(class) = operation.class() {
         model[class].head.registration.as_ref().map_err(Clone::clone)?;
     }
-    if let Some(label) = &line.label
-        && scope.earlier.iter().any(|form| form.label.as_deref() == Some(label.text()))
-    {
-        return Err(Diagnostic::error(
-            Topic::Ambiguous,
-            label,
-            format!("an earlier line is labelled `{}` too", label.text()),
-        ));
-    }
     let label = line.label.as_ref().map(|label| label.text().into());
-    let mut form =
-        Form { span: line.name.span(), phase: line.phase, label, operation, syntax, reply, expectations: vec![] };
-    if !line.expectations.is_empty() {
-        // What a line expects may refer to what the line itself sends.
-        let lines = scope.earlier.iter().cloned().chain([form.clone().into()]).collect_vec();
-        let resolve = |expect| Expectation::resolve(LineScope { model, earlier: &lines }, operation, reply, expect);
-        form.expectations = line.expectations.iter().map(resolve).collect::<Outcome<_>>()?;
-    }
-    Ok(form)
+    let (span, nest) = (line.name.span(), line.nest.clone());
+    let form = Form { span, phase: line.phase, label, nest, operation, syntax, reply, expectations: vec![] };
+    form.with_expectations(scope, &line.expectations)
 }
 
 /// An operation, the type of what it sends, and the type of what comes back.
@@ -80,6 +65,7 @@ impl Binder<'_> {
         let (model, label) = (self.model, self.label());
         match self.line.verb {
             Some(Verb::Value) => self.value(),
+            Some(Verb::Wait) => self.wait(),
             Some(Verb::Action) => self.action(),
             Some(verb @ (Verb::Create | Verb::Delete)) => self.object(verb),
             Some(verb) => self.attribute(verb),
@@ -157,6 +143,8 @@ impl Binder<'_> {
             .chain(model.all::<Action>().map(|(_, action)| action.head.name()));
         Ok(match small_keyword(name) {
             Some(hint) => error.hint(hint),
+            None if name == "WAIT" => error.hint("to let time pass, say how long: `WAIT 5 s`"),
+            None if name == "PARALLEL" => error.hint("branches stand in brackets: `PARALLEL { ... } AND { ... }`"),
             None => error.suggest(
                 name,
                 names
@@ -172,6 +160,14 @@ impl Binder<'_> {
             Some(span) => Err(Diagnostic::error(Topic::Meaning, &span, "a VALUE line is sent to no object")),
             None => Ok((Operation::Value(ty), Some(ty), None)),
         }
+    }
+
+    fn wait(&self) -> Outcome<Bound> {
+        if let (None, Some(at)) = (self.class, &self.line.at) {
+            let message = "a WAIT line that names an object needs its class too";
+            return Err(Diagnostic::error(Topic::Meaning, &at.span(), message).hint("add `ON class`"));
+        }
+        Ok((Operation::Wait(self.class, self.line.wait.unwrap_or_default()), None, None))
     }
 
     /// The one of `candidates` that is meant, and the class whose objects get it.

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use specline_asn1::{Name, Value};
 use specline_gdmo::{Model, ObjectName};
+use specline_source::parse::whole;
+use specline_source::{Outcome, Phrase};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::Form;
+use crate::notation::time_text;
+use crate::{Flow, Form, Layout, LineScope, Operation, Reference};
 
 /// What the cases of one test share.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +26,7 @@ pub struct Test {
 pub struct Case {
     /// The test that it belongs to.
     pub test: Arc<Test>,
-    /// Its triggers.
+    /// Its triggers, as they are written. [`Case::flow`] says which run at the same time.
     pub steps: Vec<Step>,
 }
 
@@ -50,6 +53,14 @@ pub enum Address {
 }
 
 impl Address {
+    /// Reads what follows `AT` where only one object can be meant.
+    pub(crate) fn read(scope: LineScope<'_>, at: &Phrase) -> Outcome<Self> {
+        match Reference::whole(scope, at) {
+            Some(reference) => reference?.address(&scope.model.schema),
+            None => whole(at, |input| scope.model.read_name(input)).map(Self::Name),
+        }
+    }
+
     /// As a script writes it.
     pub fn to_string(&self, model: &Model) -> String {
         match self {
@@ -76,7 +87,9 @@ impl CaseId {
         };
         let (operation, phase) = (form.operation, form.phase.keyword().unwrap_or_default());
         let class = operation.class().map_or("", |class| model[class].head.name());
-        xxh3_64([phase, operation.verb().keyword(), class, operation.name(model), &at].join("\n").as_bytes())
+        let time = if let Operation::Wait(_, time) = operation { Some(time_text(time)) } else { None };
+        let name = time.as_deref().unwrap_or(operation.name(model));
+        xxh3_64([phase, operation.verb().keyword(), class, name, &at].join("\n").as_bytes())
     }
 
     /// The digest of this case with one more trigger, whose value has these [`Step::identifying_octets`].
@@ -100,9 +113,36 @@ impl fmt::Display for CaseId {
 impl Case {
     /// Its digest.
     pub fn id(&self, model: &Model) -> CaseId {
-        self.steps.iter().fold(CaseId::default(), |id, step| {
-            id.then(CaseId::heading(model, &step.form, step.at.as_ref()), &step.identifying_octets(model))
+        self.steps.iter().zip(self.layout()).fold(CaseId::default(), |id, (step, layout)| {
+            id.then(layout.mark(CaseId::heading(model, &step.form, step.at.as_ref())), &step.identifying_octets(model))
         })
+    }
+
+    /// The sequence of its steps and blocks.
+    pub fn flow(&self) -> Vec<Flow> {
+        Flow::of(self.steps.iter().map(|step| &step.form))
+    }
+
+    /// Whether it has parallel branches or deadlines.
+    pub fn has_blocks(&self) -> bool {
+        self.steps.iter().any(|step| !step.form.nest.is_empty())
+    }
+
+    /// What a script writes around each step.
+    pub fn layout(&self) -> Vec<Layout> {
+        if self.has_blocks() { Layout::of(&self.flow()) } else { vec![Layout::default(); self.steps.len()] }
+    }
+
+    /// Its lines in a script, with those that open and close its blocks.
+    pub fn lines(&self, model: &Model) -> Vec<String> {
+        let mut lines = vec![];
+        for (step, Layout { before, after }) in self.steps.iter().zip(self.layout()) {
+            let (opening, indent) = before.split_at(before.trim_end_matches(' ').len());
+            lines.extend(opening.lines().map(String::from));
+            lines.push(format!("{indent}{}", step.to_string(model)));
+            lines.extend(after.lines().skip(1).map(String::from));
+        }
+        lines
     }
 }
 
@@ -131,7 +171,7 @@ impl Step {
         let (open, close) = if self.value.is_some() { (" (", ")") } else { ("", "") };
         (
             format!("{}{at}{open}", self.form.opening(model)),
-            format!("{close}{}", invalid.unwrap_or_else(|| self.form.closing())),
+            format!("{close}{}{}", invalid.unwrap_or_default(), self.form.closing()),
         )
     }
 

@@ -30,6 +30,16 @@ pub trait Element: Send {
         None
     }
 
+    /// Whether its time passes only when it is asked to, so that waiting for it costs nothing.
+    fn is_virtual(&self) -> bool {
+        false
+    }
+
+    /// Another association with the same element, for a parallel branch.
+    fn associate(&self) -> Result<Box<dyn Element>, RigError> {
+        Err(RigError("the element takes only one association, and parallel branches need more".into()))
+    }
+
     /// Ends the conversation in good order.
     fn close(&mut self) -> Result<(), RigError> {
         Ok(())
@@ -252,7 +262,7 @@ impl fmt::Display for Refusal {
 }
 
 /// An event report.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Event {
     /// The class of the object that it is about.
     pub class: Oid,

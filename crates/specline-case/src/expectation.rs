@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use specline_asn1::TypeId;
-use specline_gdmo::{Id, Label, Model, Notification, Parameter};
+use specline_gdmo::{Attribute, Class, Id, Label, Model, Notification, Parameter};
 use specline_source::{Diagnostic, Outcome, Phrase, Topic, matching};
 
 use crate::element::CmipError;
-use crate::notation::{Expect, ExpectKind};
-use crate::{LineScope, Operation, Pattern};
+use crate::notation::{Clause, Expect, ExpectKind};
+use crate::{Address, LineScope, Operation, Pattern, matches_in_type};
 
 /// One `EXPECT`.
 #[derive(Clone, Debug)]
@@ -21,6 +22,10 @@ pub struct Expectation {
     pub pattern: Pattern,
     /// How long it may take.
     pub within: Option<Duration>,
+    /// For `OBJECT`, its own `AT`.
+    pub at: Option<Address>,
+    /// For `OBJECT`, the attributes that its clauses name.
+    pub attributes: Vec<Id<Attribute>>,
 }
 
 /// What an [`Expectation`] is about.
@@ -38,9 +43,21 @@ pub enum Expected {
     Event(Id<Notification>),
     /// No such event report.
     NoEvent(Id<Notification>),
+    /// An object of this class afterwards, whose attributes match.
+    Object(Id<Class>),
+    /// No such object.
+    NoObject(Id<Class>),
+    /// Success or a refusal, and nothing by default of what follows.
+    Any,
 }
 
 impl Expectation {
+    /// Whether `OBJECT` means the object of the line, which does this. If not and it has no `AT`, the target knows.
+    pub fn is_about_own_object(&self, operation: Operation) -> bool {
+        let (Expected::Object(class) | Expected::NoObject(class)) = self.what else { return true };
+        self.at.is_none() && operation.class() == Some(class)
+    }
+
     pub(crate) fn resolve(
         scope: LineScope<'_>,
         operation: Operation,
@@ -49,9 +66,18 @@ impl Expectation {
     ) -> Outcome<Self> {
         let (model, span) = (scope.model, written.text.span());
         let unfit = |message: &str| Diagnostic::error(Topic::Meaning, &span, message);
-        let Some(class) = operation.class() else {
-            return Err(unfit("a VALUE line is sent to no element, so nothing can be expected of it"));
+        let own_class = match (&written.what, operation) {
+            (_, Operation::Value(_)) => {
+                return Err(unfit("a VALUE line is sent to no element, so nothing can be expected of it"));
+            }
+            (ExpectKind::Reply | ExpectKind::Value | ExpectKind::Error(_) | ExpectKind::Any, Operation::Wait(..)) => {
+                return Err(unfit("a WAIT line sends nothing, so only events and objects can be expected of it"));
+            }
+            (ExpectKind::Object { on: Some(label), .. }, _) => Some(model.find::<Class>(label)?),
+            _ => operation.class(),
         };
+        let class = own_class.ok_or_else(|| unfit("it is not known which class is meant").hint("add `ON class`"))?;
+        let (mut at, mut attributes) = (None, vec![]);
         let (what, syntax, name) = match &written.what {
             ExpectKind::Reply => (Expected::Reply, reply, operation.name(model)),
             ExpectKind::Value => {
@@ -61,6 +87,15 @@ impl Expectation {
                         .hint("follow it with `GET attribute EXPECT VALUE (...)`"));
                 }
                 (Expected::Value, reply, operation.name(model))
+            }
+            ExpectKind::Any => (Expected::Any, None, ""),
+            ExpectKind::Object { exists, at: address, .. } => {
+                model[class].head.oid()?;
+                at = address.as_ref().map(|address| Address::read(scope, address)).transpose()?;
+                let named = written.clauses.iter().map(|clause| named_attributes(model, class, clause));
+                attributes = named.flatten_ok().process_results(|named| named.unique().collect())?;
+                let what = if *exists { Expected::Object(class) } else { Expected::NoObject(class) };
+                (what, model[class].attribute_record, model[class].head.name())
             }
             ExpectKind::Error(None) => (Expected::Error(None), None, ""),
             ExpectKind::Error(Some(label)) => error(model, label)?,
@@ -98,8 +133,28 @@ impl Expectation {
                 return Err(error.hint("the line's own clauses stand before `EXPECT`"));
             }
         };
-        Ok(Self { text: written.text.clone(), what, pattern, within: written.within })
+        Ok(Self { text: written.text.clone(), what, pattern, within: written.within, at, attributes })
     }
+}
+
+/// The attribute whose name a clause begins with, or else those in which its selector finds something.
+fn named_attributes(model: &Model, class: Id<Class>, clause: &Clause) -> Outcome<Vec<Id<Attribute>>> {
+    let (schema, class) = (&model.schema, &model[class]);
+    let Some(record) = class.attribute_record else { return Ok(vec![]) };
+    let first =
+        matches_in_type(schema, record, class.head.name(), &clause.selector)?.resolved.segments.into_iter().next();
+    let fields = schema.kind(record).members().iter().zip(&class.fields);
+    let mut named =
+        fields.clone().filter(|(member, _)| first.as_ref().is_none_or(|first| member.name == *first)).collect_vec();
+    if named.is_empty() {
+        named.extend(fields.filter(|(member, _)| matches_in_type(schema, member.ty, "", &clause.selector).is_ok()));
+    }
+    let readable = named.iter().filter(|(_, field)| field.access.get).map(|(_, field)| field.attribute).collect_vec();
+    if readable.is_empty() {
+        let message = format!("`{}` is in no attribute that can be read", clause.selector);
+        return Err(Diagnostic::error(Topic::Meaning, &clause.selector.span, message));
+    }
+    Ok(readable)
 }
 
 fn error<'m>(model: &'m Model, label: &Label) -> Outcome<(Expected, Option<TypeId>, &'m str)> {

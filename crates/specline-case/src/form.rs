@@ -1,13 +1,21 @@
 //! What a spec-line fixes for all its triggers: everything but the value and the object.
 
 use std::fmt::Write;
+use std::sync::Arc;
+use std::time::Duration;
 
+use itertools::Itertools;
+use nom::combinator::{cut, peek};
+use nom::multi::many0;
+use nom::sequence::preceded;
 use specline_asn1::{Name, Strictness, Tag, TypeId, Value, Violation, ber};
 use specline_gdmo::{Action, Attribute, Class, Id, Model};
-use specline_source::Span;
+use specline_source::parse::{token, whole};
+use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Span, Topic};
 
 use crate::element::{AttributeValue, Operator};
-use crate::{Expectation, Expected};
+use crate::notation::{Expect, expect, time_text};
+use crate::{Enclosure, Expectation, Expected, LineScope, in_branch};
 
 /// When in a case a trigger is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,11 +52,12 @@ pub enum Verb {
     Create,
     Delete,
     Value,
+    Wait,
 }
 
 impl Verb {
     /// Every verb.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Set,
         Self::Add,
         Self::Remove,
@@ -58,11 +67,12 @@ impl Verb {
         Self::Create,
         Self::Delete,
         Self::Value,
+        Self::Wait,
     ];
 
     /// As a plan writes it.
     pub fn keyword(self) -> &'static str {
-        ["SET", "ADD", "REMOVE", "RESET", "GET", "ACTION", "CREATE", "DELETE", "VALUE"][self as usize]
+        ["SET", "ADD", "REMOVE", "RESET", "GET", "ACTION", "CREATE", "DELETE", "VALUE", "WAIT"][self as usize]
     }
 }
 
@@ -81,6 +91,8 @@ pub enum Operation {
     Delete(Id<Class>),
     /// `VALUE`, which involves no element.
     Value(TypeId),
+    /// `WAIT`, which sends nothing. The class is that of the object which it watches.
+    Wait(Option<Id<Class>>, Duration),
 }
 
 impl Operation {
@@ -93,6 +105,7 @@ impl Operation {
             Self::Create(_) => Verb::Create,
             Self::Delete(_) => Verb::Delete,
             Self::Value(_) => Verb::Value,
+            Self::Wait(..) => Verb::Wait,
         }
     }
 
@@ -105,6 +118,7 @@ impl Operation {
             | Self::Create(class)
             | Self::Delete(class) => Some(class),
             Self::Value(_) => None,
+            Self::Wait(class, _) => class,
         }
     }
 
@@ -113,13 +127,14 @@ impl Operation {
         if let Self::Modify(_, attribute, _) | Self::Get(_, attribute) = self { Some(attribute) } else { None }
     }
 
-    /// The label of its attribute, action or class, or the name of its type.
+    /// The label of its attribute, action or class, or the name of its type. A WAIT has none.
     pub fn name(self, model: &Model) -> &str {
         match self {
             Self::Modify(_, attribute, _) | Self::Get(_, attribute) => model[attribute].head.name(),
             Self::Action(_, action) => model[action].head.name(),
             Self::Create(class) | Self::Delete(class) => model[class].head.name(),
             Self::Value(ty) => model.schema.type_name(ty),
+            Self::Wait(..) => "",
         }
     }
 }
@@ -133,6 +148,8 @@ pub struct Form {
     pub phase: Phase,
     /// The name by which later lines refer to it.
     pub label: Option<Name>,
+    /// The blocks that it stands in, outermost first.
+    pub nest: Vec<Enclosure>,
     /// What it does.
     pub operation: Operation,
     /// The type of the value that it carries, narrowed to what the class permits.
@@ -144,6 +161,35 @@ pub struct Form {
 }
 
 impl Form {
+    /// The same with more `EXPECT` parts, written as in a script. `earlier` are the lines before it in its case.
+    pub fn expecting(&self, model: &Model, earlier: &[Arc<Self>], text: &str) -> Outcome<Self> {
+        let phrase = Phrase::lex(&SourceFile::new("expectation", text), Dialect::Plan);
+        let written = whole(&phrase, many0(preceded(peek(token("EXPECT")), cut(expect))))?;
+        in_branch(earlier, &self.nest, None, |earlier| {
+            self.clone().with_expectations(LineScope { model, earlier }, &written)
+        })
+    }
+
+    pub(crate) fn with_expectations(mut self, scope: LineScope<'_>, written: &[Expect]) -> Outcome<Self> {
+        let Some(last) = written.last() else { return Ok(self) };
+        // What a line expects may refer to what the line itself sends.
+        let lines = scope.earlier.iter().cloned().chain([self.clone().into()]).collect_vec();
+        for expect in written {
+            let scope = LineScope { earlier: &lines, ..scope };
+            self.expectations.push(Expectation::resolve(scope, self.operation, self.reply, expect)?);
+        }
+        if self.expects_any() && self.expects_error() {
+            let message = "`EXPECT ANY` lets this line succeed, and `EXPECT ERROR` does not";
+            return Err(Diagnostic::error(Topic::Meaning, &last.text.span(), message));
+        }
+        Ok(self)
+    }
+
+    /// Whether the element may carry it out or refuse it.
+    pub fn expects_any(&self) -> bool {
+        self.expectations.iter().any(|expectation| matches!(expectation.what, Expected::Any))
+    }
+
     /// Whether the element is expected to refuse it.
     pub fn expects_error(&self) -> bool {
         self.expectations
@@ -201,6 +247,7 @@ impl Form {
             Operation::Action(class, action) => (model.reference(action), Some(class)),
             Operation::Create(class) | Operation::Delete(class) => (model.reference(class), None),
             Operation::Value(ty) => (model.schema.qualified_name(ty), None),
+            Operation::Wait(class, time) => (time_text(time), class),
         };
         let on = on.map(|class| format!(" ON {}", model.reference(class))).unwrap_or_default();
         format!("{text}{} {name}{on}", self.operation.verb().keyword())

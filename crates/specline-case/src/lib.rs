@@ -2,10 +2,12 @@
 //! the one trait behind which every element stands.
 
 mod bind;
+pub mod block;
 mod case;
 pub mod element;
 mod expectation;
 mod filter;
+mod flow;
 mod form;
 mod inventory;
 pub mod notation;
@@ -19,6 +21,7 @@ mod set;
 pub use bind::{Defaults, bind};
 pub use case::{Address, Case, CaseId, Step, Test};
 pub use expectation::{Expectation, Expected};
+pub use flow::{Enclosure, Flow, Layout, in_branch};
 pub use form::{Form, Operation, Phase, Verb};
 pub use inventory::{Inventory, InventoryObject};
 pub use pattern::{Mismatch, Pattern};

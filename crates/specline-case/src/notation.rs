@@ -13,11 +13,11 @@ use specline_asn1::grammar::value_extent;
 use specline_gdmo::Label;
 use specline_gdmo::grammar::label;
 use specline_source::parse::{
-    Mistake, Parsed, after, diagnose, expected, fatal, flag, group, phrase, quoted, token, word,
+    Mistake, Parsed, after, diagnose, expected, fatal, flag, group, phrase, quoted, spanned, token, word,
 };
 use specline_source::{Diagnostic, Input, Phrase, Span, TokenKind, Topic};
 
-use crate::{Phase, Verb};
+use crate::{Enclosure, Phase, Verb};
 
 /// The words that end a line or begin a part of one, and so cannot be a name there.
 pub const KEYWORDS: &[&str] = &[
@@ -79,8 +79,12 @@ pub struct Line {
     pub verb: Option<Verb>,
     /// The module before a type's name.
     pub module: Option<Span>,
-    /// The attribute, action, class or type.
+    /// The attribute, action, class or type; of a WAIT, its time.
     pub name: Label,
+    /// How long a WAIT takes.
+    pub wait: Option<Duration>,
+    /// The blocks that it stands in, outermost first.
+    pub nest: Vec<Enclosure>,
     /// Its clauses.
     pub clauses: Vec<Clause>,
     /// Its own `ON`.
@@ -158,6 +162,17 @@ pub enum ExpectKind {
     Error(Option<Label>),
     /// `EVENT name` if true, `NO EVENT name` if false.
     Event(bool, Label),
+    /// `OBJECT` or `NO OBJECT`
+    Object {
+        /// Which of the two.
+        exists: bool,
+        /// Its own `ON`.
+        on: Option<Label>,
+        /// Its own `AT`.
+        at: Option<Phrase>,
+    },
+    /// `ANY`
+    Any,
 }
 
 /// Whether a keyword stands here.
@@ -172,7 +187,9 @@ pub fn starts_line(input: Input<'_>) -> bool {
 }
 
 fn verb(input: Input<'_>) -> Option<Verb> {
-    Verb::ALL.into_iter().find(|verb| input.is(verb.keyword()))
+    // `WAIT` is a keyword only before a number, so a model may have a type of that name.
+    let has_time = || input.skip(1).text().starts_with(|c: char| c.is_ascii_digit());
+    Verb::ALL.into_iter().find(|&verb| input.is(verb.keyword()) && (verb != Verb::Wait || has_time()))
 }
 
 /// A template's label, which no keyword can be.
@@ -192,9 +209,12 @@ pub fn line<'a>(
     let rest = rest.skip(u32::from(verb.is_some()));
     let (rest, module) = opt(terminated(word, token("."))).parse(rest)?;
     // The caller reads what follows `SET EVERY`, as one of its own parts.
-    let (mut rest, name) = match rest.is("EVERY") {
-        true => (rest, Label { document: None, name: rest.span() }),
-        false => cut(name).parse(rest)?,
+    let (mut rest, (wait, name)) = match verb {
+        Some(Verb::Wait) => {
+            cut(spanned(duration)).map(|(time, name)| (Some(time), Label { document: None, name })).parse(rest)?
+        }
+        _ if rest.is("EVERY") => (rest, (None, Label { document: None, name: rest.span() })),
+        _ => cut(name).map(|name| (None, name)).parse(rest)?,
     };
     let phase = phase.unwrap_or(Phase::Main);
     let mut line = Line {
@@ -203,6 +223,8 @@ pub fn line<'a>(
         verb,
         module,
         name,
+        wait,
+        nest: vec![],
         clauses: vec![],
         on: None,
         at: None,
@@ -302,7 +324,7 @@ pub fn address(input: Input<'_>) -> Parsed<'_, Phrase> {
     })
 }
 
-fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
+pub(crate) fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
     let (start, next) = (input.skip(1), input.skip(2));
     let (rest, what) = match start.text() {
         "REPLY" => (next, ExpectKind::Reply),
@@ -313,11 +335,29 @@ fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
             .parse(next)
             .or(expected(next, "an error's name, or `ANY`"))?,
         "EVENT" => name.map(|event| ExpectKind::Event(true, event)).parse(next)?,
-        "NO" => preceded(token("EVENT"), name).map(|event| ExpectKind::Event(false, event)).parse(next)?,
-        _ => return expected(start, "`REPLY`, `VALUE`, `ERROR`, `EVENT` or `NO EVENT`"),
+        "ANY" => (next, ExpectKind::Any),
+        "OBJECT" => object(next, true)?,
+        "NO" if next.is("OBJECT") => object(next.skip(1), false)?,
+        "NO" if next.is("EVENT") => name.map(|event| ExpectKind::Event(false, event)).parse(next.skip(1))?,
+        "NO" => return expected(next, "`EVENT` or `OBJECT`"),
+        _ => return expected(start, "`REPLY`, `VALUE`, `ERROR`, `ANY`, `[NO] EVENT` or `[NO] OBJECT`"),
     };
     let (rest, (clauses, within)) = (clauses, after("WITHIN", duration)).parse(rest)?;
     Ok((rest, Expect { text: input.phrase_to(rest), what, clauses, within }))
+}
+
+fn object(input: Input<'_>, exists: bool) -> Parsed<'_, ExpectKind> {
+    let (rest, (on, at)) = (after("ON", name), after("AT", address)).parse(input)?;
+    let (rest, on) = if on.is_none() { after("ON", name).parse(rest)? } else { (rest, on) };
+    Ok((rest, ExpectKind::Object { exists, on, at }))
+}
+
+/// A time as [`duration`] reads it: in seconds if they are whole, else in milliseconds.
+pub fn time_text(time: Duration) -> String {
+    match time.subsec_nanos() {
+        0 => format!("{} s", time.as_secs()),
+        _ => format!("{} ms", time.as_nanos() as f64 / 1e6),
+    }
 }
 
 /// `2 s`, `500 ms`, `1.5 min`; the space is optional.
@@ -346,7 +386,10 @@ pub fn explain(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
 
 /// A hint, if `word` is a keyword but for its letter case.
 pub fn small_keyword(word: &str) -> Option<String> {
-    let others = ["ALL", "ANY", "EACH", "EDGES", "ERROR", "EVENT", "FALSE", "NULL", "PAIRS", "REPLY", "SAMPLE", "TRUE"];
+    let others = [
+        "ALL", "ANY", "EACH", "EDGES", "ERROR", "EVENT", "FALSE", "NULL", "PAIRS", "PARALLEL", "REPLY", "SAMPLE",
+        "TRUE", "WAIT",
+    ];
     let keyword =
         KEYWORDS.iter().chain(&others).find(|keyword| keyword.eq_ignore_ascii_case(word) && **keyword != word)?;
     Some(format!("keywords are upper case: write `{keyword}`, not `{word}`"))

@@ -21,8 +21,9 @@ use specline_source::{
     Diagnostic, Dialect, Input, MAX_FILE_BYTES, Outcome, Phrase, SourceFile, Span, TokenKind, Topic,
 };
 
-use crate::notation::{self, Line, explain, starts_line};
-use crate::{Address, Case, Defaults, Form, LineScope, Operation, Reference, Step, Test, bind};
+use crate::block::{self, starts_part};
+use crate::notation::{self, Line, explain};
+use crate::{Address, Case, Defaults, Form, LineScope, Operation, Step, Test, bind, in_branch};
 
 /// A string as plans and scripts quote it, on one line.
 pub fn quote(text: &str) -> String {
@@ -145,6 +146,15 @@ impl Script {
     }
 }
 
+/// A line, and all its tokens.
+struct Written(Line, Phrase);
+
+impl AsMut<Line> for Written {
+    fn as_mut(&mut self) -> &mut Line {
+        &mut self.0
+    }
+}
+
 /// The cases of a [`Script`].
 pub struct Cases<'m> {
     script: Script,
@@ -206,13 +216,18 @@ impl Cases<'_> {
             && !input.skip(1).is("ADD")
             && !input.skip(2).is(":");
         let mut rest = if input.is("CASE") { input.skip(1 + u32::from(has_id)) } else { input };
-        let (mut steps, mut forms, mut key) = (vec![], vec![], String::new());
-        while starts_line(rest) {
-            let (next, line) = notation::line(rest, |_| Ok(None))?;
-            let step = self.step(&line, rest.phrase_to(next), &forms, &mut key).map_err(fatal)?;
-            forms.push(Arc::clone(&step.form));
-            steps.push(step);
-            rest = next;
+        let (mut steps, mut forms, mut key, mut lines) = (vec![], vec![], String::new(), vec![]);
+        while starts_part(rest) {
+            let mut read = |input: Input<'a>| {
+                notation::line(input, |_| Ok(None)).map(|(next, line)| (next, Written(line, input.phrase_to(next))))
+            };
+            rest = block::part(rest, &mut lines, &mut read)?.0;
+            for Written(line, text) in &lines[steps.len()..] {
+                let read = |earlier: &_| self.step(line, text, earlier, &mut key);
+                let step = in_branch(&forms, &line.nest, line.label.as_ref(), read).map_err(fatal)?;
+                forms.push(Arc::clone(&step.form));
+                steps.push(step);
+            }
         }
         if steps.is_empty() || !matches!(rest.text(), "" | "TEST" | "CASE") {
             return expected(rest, "a trigger, such as `SET attribute (value)`");
@@ -222,7 +237,7 @@ impl Cases<'_> {
     }
 
     /// `key` gathers all that gives the case's lines so far their meaning.
-    fn step(&mut self, line: &Line, text: Phrase, earlier: &[Arc<Form>], key: &mut String) -> Outcome<Step> {
+    fn step(&mut self, line: &Line, text: &Phrase, earlier: &[Arc<Form>], key: &mut String) -> Outcome<Step> {
         const MOST_REMEMBERED: usize = 10_000;
         let (model, mut scope) = (self.model, LineScope { model: self.model, earlier });
         if earlier.last().is_some_and(|previous| previous.phase > line.phase) {
@@ -239,6 +254,7 @@ impl Cases<'_> {
             text.span().to(&name).text().get(..name.range().end - text.span().range().start).unwrap_or_default(),
             on.as_ref().map_or("", Span::text),
             &expected,
+            &line.nest.iter().map(|block| format!("{block:?}")).join(""),
             if line.invalid.is_some() { "!\n" } else { "\n" },
         ]);
         let form = match self.forms.get(key) {
@@ -268,10 +284,7 @@ impl Cases<'_> {
                     .hint("a script holds values; sets and selectors belong in a plan"));
             }
         };
-        let at = line.at.as_ref().map(|at| match Reference::whole(scope, at) {
-            Some(reference) => reference.and_then(|reference| reference.address(&model.schema)),
-            None => whole(at, |input| model.read_name(input)).map(Address::Name),
-        });
+        let at = line.at.as_ref().map(|at| Address::read(scope, at));
         if at.is_none() && matches!(form.operation, Operation::Delete(_)) {
             return Err(Diagnostic::error(Topic::Meaning, &name, "DELETE needs `AT`, naming the object"));
         }

@@ -47,7 +47,7 @@ fn spelled_out(model: &Model, suite: &Suite<'_>, out: &mut dyn Write) -> io::Res
         case.test.requirements.iter().try_for_each(|id| writeln!(out, "// Requirement {}", id.escape_debug()))?;
         writeln!(out, "#[test]\nfn {}() {{", names.fresh(&format!("{}_{}", case.test.name, case.id(model))))?;
         writeln!(out, "    SUITE.case({}, &[", literal(&case.test.name))?;
-        case.steps.iter().try_for_each(|step| writeln!(out, "        {},", literal(&step.to_string(model))))?;
+        case.lines(model).iter().try_for_each(|line| writeln!(out, "        {},", literal(line)))?;
         writeln!(out, "    ]);\n}}")?;
     }
     Ok(())

@@ -119,6 +119,12 @@ impl Element for Connection {
         Some(self.epoch.elapsed())
     }
 
+    fn associate(&self) -> Result<Box<dyn Element>, RigError> {
+        let mut other = Self::new(self.target.clone(), Arc::clone(&self.model), self.capture.clone());
+        other.open()?;
+        Ok(Box::new(other))
+    }
+
     fn close(&mut self) -> Result<(), RigError> {
         let released = self.line.take().map_or(Ok(()), |mut line| line.element().close());
         let recorded = self.capture.as_ref().map_or(Ok(()), Capture::flush);

@@ -56,7 +56,7 @@ impl Risks {
             || step.value.as_ref().is_some_and(|value| form.conform(model, value, Strictness::Known).is_err());
         let mut is_invalid = step.invalid.is_some() || form.expects_error() && breaks_syntax();
         let own = match form.operation {
-            Operation::Get(..) | Operation::Value(_) => return Self::default(),
+            Operation::Get(..) | Operation::Value(_) | Operation::Wait(..) => return Self::default(),
             Operation::Action(..) => Some(Risk::Action),
             Operation::Create(_) => Some(Risk::Create),
             Operation::Delete(_) => Some(Risk::Delete),

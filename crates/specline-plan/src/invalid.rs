@@ -1,10 +1,12 @@
 //! `VALUES INVALID`: a conforming case with exactly one thing wrong, for each thing that can be.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use specline_asn1::{End, Extent, Integers, Kind, Name, Open, Presence, Rule, Schema, Strictness, TypeId, Value, ber};
-use specline_case::{Address, Case, Phase, Step, part_type};
+use specline_case::{Address, Case, Form, Phase, Step, part_type};
 use specline_source::Outcome;
 use specline_space::Formula;
 
@@ -27,6 +29,8 @@ impl TestPlan<'_> {
             self.lines.iter().enumerate().filter(|(_, line)| line.is_main() && !line.form.expects_error())
         {
             let Some(root) = &line.root else { continue };
+            // What the line expects is about its conforming values.
+            let refused = Arc::new(Form { expectations: vec![], ..Form::clone(&line.form) });
             let mut nodes = vec![];
             root.walk(false, &mut |path, node| nodes.push((path.to_vec(), node)));
             for (path, node) in nodes {
@@ -60,11 +64,8 @@ impl TestPlan<'_> {
                         .map(|whole| self.model.schema.canonical(root.ty, encode_unnamed(&self.model.schema, whole)));
                     let subject = self.name_of(line, &[&path[..], &below].concat());
                     if whole.as_ref().is_some_and(|whole| self.is_noticeable(index, whole, limits)) {
-                        cases.push(self.ending_at(
-                            index,
-                            &steps,
-                            Step { value: whole, invalid: Some(format!("{subject} {why}")), ..steps[index].clone() },
-                        ));
+                        let (form, invalid) = (Arc::clone(&refused), Some(format!("{subject} {why}")));
+                        cases.push(self.ending_at(index, &steps, Step { form, at: None, value: whole, invalid }));
                     }
                 }
             }

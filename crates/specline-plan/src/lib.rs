@@ -29,7 +29,7 @@ pub use coverage::TestCoverage;
 pub use draft::draft;
 pub use outline::Outline;
 pub use plan::{Inputs, Plan};
-pub use print::Format;
+pub use print::{Format, print_cases};
 pub use specline_space::{Effort, Progress};
 pub use suite::{Shard, Suite};
 pub use syntax::PlanFile;

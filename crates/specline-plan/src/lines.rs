@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use specline_case::{Defaults, Form, LineScope, Operation, Reference, bind};
+use specline_case::notation::Line;
+use specline_case::{Defaults, Form, LineScope, Operation, Reference, bind, in_branch};
 use specline_gdmo::{Class, Model};
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 use specline_space::Tree;
 
 use crate::build::{SetReader, build};
 use crate::domain::Domain;
-use crate::syntax::SpecLine;
 use crate::tree::{At, LineTree};
 
 use crate::test::{Decision, Instance};
@@ -45,7 +45,9 @@ impl<'d> Lines<'d> {
         let defaults = Defaults { class: self.instance.defaults.class.or(class), ..self.instance.defaults };
         let mut problems = vec![];
         for line in &written.lines {
-            if let Err(problem) = self.line(line, defaults) {
+            let earlier = self.forms.clone();
+            let read = |earlier: &_| self.line(&line.line, earlier, defaults);
+            if let Err(problem) = in_branch(&earlier, &line.line.nest, line.line.label.as_ref(), read) {
                 let is_later = written.lines[self.lines.len()..]
                     .iter()
                     .flat_map(|later| &later.line.label)
@@ -64,9 +66,8 @@ impl<'d> Lines<'d> {
         if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
 
-    fn line(&mut self, SpecLine { line, .. }: &SpecLine, defaults: Defaults) -> Outcome<()> {
-        let (model, forms) = (self.model, self.forms.clone());
-        let scope = LineScope { model, earlier: &forms };
+    fn line(&mut self, line: &Line, earlier: &[Arc<Form>], defaults: Defaults) -> Outcome<()> {
+        let (model, scope) = (self.model, LineScope { model: self.model, earlier });
         let form = Arc::new(bind(scope, line, defaults)?);
         let root = match (form.syntax, line.clauses.first()) {
             (Some(syntax), _) => {

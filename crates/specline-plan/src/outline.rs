@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 use num_bigint::BigUint;
+use specline_case::Flow;
+use specline_case::notation::time_text;
 
 use crate::TestPlan;
 use crate::tree::{At, Node, Shape};
@@ -26,6 +28,18 @@ impl Outline {
     }
 }
 
+/// The outlines of `lines`, in their blocks.
+fn sequence(parts: &[Flow], lines: &[Outline]) -> Vec<Outline> {
+    let block = |label: String, children| Outline { children, ..Outline::new(label, "") };
+    let branch = |(number, branch): (usize, &Vec<Flow>)| block(format!("branch {number}"), sequence(branch, lines));
+    let part = |part: &Flow| match part {
+        Flow::Step(index) => lines[*index].clone(),
+        Flow::Parallel(branches) => block("PARALLEL".into(), (1..).zip(branches).map(branch).collect()),
+        Flow::Deadline(within, body) => block(format!("WITHIN {}", time_text(*within)), sequence(body, lines)),
+    };
+    parts.iter().map(part).collect()
+}
+
 impl TestPlan<'_> {
     /// Its tree, with each leaf's values and each node's count. Only the count at the top heeds the conditions.
     pub fn outline(&self) -> Outline {
@@ -41,9 +55,11 @@ impl TestPlan<'_> {
         let conditions =
             self.conditions.iter().map(|span| Outline::new("WHERE", span.text().split_whitespace().join(" ")));
         let count = self.all_cases();
+        let lines = self.lines.iter().map(line).collect_vec();
+        let parts = sequence(&Flow::of(self.lines.iter().map(|line| &line.form)), &lines);
         Outline {
             count,
-            children: self.lines.iter().map(line).chain(conditions).collect(),
+            children: parts.into_iter().chain(conditions).collect(),
             ..Outline::new(format!("TEST {}", self.test.name), "")
         }
     }

@@ -89,6 +89,12 @@ pub(crate) struct SpecLine {
     pub includes: Vec<(Condition, Span)>,
 }
 
+impl AsMut<Line> for SpecLine {
+    fn as_mut(&mut self) -> &mut Line {
+        &mut self.line
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Condition {
     Or(Vec<Condition>),

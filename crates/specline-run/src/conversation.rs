@@ -10,6 +10,9 @@ use specline_gdmo::{Head, Model};
 use crate::record::Purpose;
 use crate::{Debt, Journal, Object, Reason, Record, Runner, Symptom, Verdict, describe};
 
+/// A stop is heeded between waits, so a long one is taken in parts.
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+
 /// Why a step cannot go on.
 #[derive(Debug)]
 pub(crate) enum Setback {
@@ -97,6 +100,21 @@ impl<'c> Conversation<'c> {
     /// The time on the element's clock.
     pub(crate) fn now(&self) -> Duration {
         self.element.virtual_time().unwrap_or_else(|| self.runner.epoch.elapsed())
+    }
+
+    /// How much of a wait to take at once.
+    pub(crate) fn part_of(&self, wait: Duration) -> Duration {
+        if self.element.is_virtual() { wait } else { wait.min(LONGEST_WAIT) }
+    }
+
+    pub(crate) fn pause(&mut self, mut time: Duration) -> Attempt {
+        while !time.is_zero() {
+            self.may_go_on()?;
+            let part = self.part_of(time);
+            self.element.pause(part);
+            time -= part;
+        }
+        Ok(())
     }
 
     pub(crate) fn submit(&mut self, purpose: Purpose, request: &Request) -> Attempt<Vec<Reply>> {

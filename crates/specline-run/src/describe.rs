@@ -20,7 +20,7 @@ fn line(model: &Model, step: &Step) -> Line {
     leaves.extend(step.at.as_ref().map(|at| (Line::OBJECT.into(), at.to_string(model))));
     Line {
         text: step.to_string(model),
-        subject: format!("{} {}", form.operation.verb().keyword(), form.operation.name(model)),
+        subject: format!("{} {}", form.operation.verb().keyword(), form.operation.name(model)).trim_end().into(),
         place: format!("{}:{}", form.span.file().path().display(), form.span.line()),
         leaves,
     }

@@ -16,9 +16,6 @@ use crate::{Debt, Object, Record, Symptom, describe, judge};
 const USUAL_WAIT: Duration = Duration::from_secs(5);
 /// How much longer a missing event is waited for, lest it be taken for the next trigger's.
 const GRACE: Duration = Duration::from_secs(10);
-/// A stop is heeded between waits, so a long one is taken in parts.
-const LONGEST_WAIT: Duration = Duration::from_millis(250);
-const MOST_PARTS: u32 = 10_000;
 /// An element that floods the link must not hold the run for ever.
 const MOST_EVENTS: usize = 100_000;
 
@@ -53,10 +50,13 @@ struct Watch<'w> {
 }
 
 impl<'w> Watch<'w> {
-    fn new(expectation: &'w Expectation) -> Option<Self> {
+    /// `wait` is the time of a WAIT line, from whose end the limit counts.
+    fn new(expectation: &'w Expectation, wait: Option<Duration>) -> Option<Self> {
         let (Expected::Event(notification) | Expected::NoEvent(notification)) = expectation.what else { return None };
-        let (is_wanted, limit) = (matches!(expectation.what, Expected::Event(_)), expectation.within);
-        Some(Self { expectation, notification, is_wanted, limit: limit.unwrap_or(USUAL_WAIT), near_miss: None })
+        let is_wanted = matches!(expectation.what, Expected::Event(_));
+        let usual = if is_wanted || wait.is_none() { USUAL_WAIT } else { Duration::ZERO };
+        let limit = wait.unwrap_or_default() + expectation.within.unwrap_or(usual);
+        Some(Self { expectation, notification, is_wanted, limit, near_miss: None })
     }
 
     fn end(&self) -> Duration {
@@ -126,13 +126,15 @@ impl Conversation<'_> {
         Ok(event)
     }
 
-    /// Judges the events that follow a trigger to `object`. Their time counts from its reply.
+    /// Judges the events that follow a trigger to `object`. Their time counts from its reply. For a WAIT, it
+    /// takes at least the time of that.
     pub(crate) fn check_events(&mut self, form: &Form, object: &ObjectName, history: &[History]) -> Attempt {
-        let mut watches = form.expectations.iter().filter_map(Watch::new).collect_vec();
+        let time = if let Operation::Wait(_, time) = form.operation { Some(time) } else { None };
+        let mut watches = form.expectations.iter().filter_map(|own| Watch::new(own, time)).collect_vec();
         let (mut waited, mut events) = (Duration::ZERO, 0);
         while let Some(end) = watches.iter().map(Watch::end).min() {
             self.may_go_on()?;
-            let (wait, before) = (end.saturating_sub(waited).min(LONGEST_WAIT.max(end / MOST_PARTS)), self.now());
+            let (wait, before) = (self.part_of(end.saturating_sub(waited)), self.now());
             let event = self.next_event(wait)?;
             let passed = if event.is_some() { self.now().saturating_sub(before).min(wait) } else { wait };
             waited = waited.saturating_add(passed);
@@ -146,7 +148,7 @@ impl Conversation<'_> {
                 over.iter().find(|watch| watch.is_wanted).map_or(Ok(()), |watch| Err(watch.missed()))?;
             }
         }
-        Ok(())
+        self.pause(time.unwrap_or_default().saturating_sub(waited))
     }
 
     /// One event meets one expectation.

@@ -11,7 +11,7 @@ use crate::record::{FORMAT, Header};
 const LONGEST_LINE: u64 = 1 << 30;
 
 /// Takes the records of a run, in order.
-pub trait Journal {
+pub trait Journal: Send {
     /// Takes the next.
     fn record(&mut self, record: Record) -> io::Result<()>;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use specline_asn1::{Strictness, TypeId, Value, ber};
 use specline_case::element::{CmipError, Refusal, Reply};
 use specline_case::{Expectation, Expected, Form, History, Operation, Step};
-use specline_gdmo::Model;
+use specline_gdmo::{Class, Id, Model};
 
 use crate::conversation::{Attempt, Setback};
 use crate::{Reason, Symptom, Verdict, describe};
@@ -29,9 +29,9 @@ pub(crate) fn received(model: &Model, ty: TypeId, octets: &[u8]) -> Attempt<Valu
     Ok(value)
 }
 
-/// The attributes in a reply, as the record that a CREATE of this form takes.
-pub(crate) fn attribute_record(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>> {
-    let (Some(class), Some(record)) = (form.operation.class(), form.reply) else { return Ok(None) };
+/// The attributes in a reply, as the record that a CREATE of this class takes.
+pub(crate) fn attribute_record(model: &Model, class: Id<Class>, reply: &Reply) -> Attempt<Option<Value>> {
+    let Some(record) = model[class].attribute_record else { return Ok(None) };
     let components = model.schema.kind(record).members().iter().zip(&model[class].fields);
     let held = components.filter(|(_, field)| field.syntax.is_ok()).filter_map(|(component, field)| {
         let octets = reply.attribute(model[field.attribute].head.known_oid()?)?;
@@ -45,7 +45,7 @@ pub(crate) fn attribute_record(model: &Model, form: &Form, reply: &Reply) -> Att
 pub(crate) fn reply_value(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>> {
     let Some(ty) = form.reply else { return Ok(None) };
     let octets = match form.operation {
-        Operation::Create(_) => return attribute_record(model, form, reply),
+        Operation::Create(class) => return attribute_record(model, class, reply),
         Operation::Modify(_, id, _) | Operation::Get(_, id) => {
             model[id].head.known_oid().and_then(|oid| reply.attribute(oid))
         }
@@ -72,6 +72,12 @@ pub(crate) fn failed_part<'v>(form: &Form, reply: Option<&'v Value>) -> Option<&
         }
     }
     reply.filter(|_| matches!(form.operation, Operation::Action(..))).and_then(search)
+}
+
+/// Whether the refusal of a GET says no more than that the object lacks some of the attributes.
+pub(crate) fn only_lacks_attributes(refusal: &Refusal) -> bool {
+    refusal.is(CmipError::NoSuchAttribute)
+        && refusal.attributes.iter().all(|(_, status)| *status == CmipError::NoSuchAttribute)
 }
 
 /// A skip, if the refusal says that the object lacks what only a conditional package has.
@@ -105,7 +111,7 @@ impl Answer<'_> {
     pub(crate) fn judge(&self) -> Attempt {
         if must_be_refused(self.step) {
             self.is_refusal()?;
-        } else {
+        } else if !self.step.form.expects_any() {
             self.is_success()?;
         }
         self.step.form.expectations.iter().try_for_each(|expectation| self.meets(expectation))
@@ -156,7 +162,7 @@ impl Answer<'_> {
                 let skip = self.refusal.and_then(|refusal| absent_package(model, form, refusal));
                 return Err(skip.unwrap_or_else(|| wrong(Symptom::WrongError)));
             }
-            Expected::Error(_) => {}
+            Expected::Error(_) | Expected::Any => {}
             Expected::SpecificError(id) => {
                 let specific = self.refusal.and_then(|refusal| refusal.specific.as_ref());
                 let octets = specific.filter(|(oid, _)| model[id].head.known_oid() == Some(oid));
@@ -166,7 +172,11 @@ impl Answer<'_> {
                     return Err(wrong(Symptom::WrongError));
                 }
             }
-            Expected::Value | Expected::Event(_) | Expected::NoEvent(_) => return Ok(()),
+            Expected::Value
+            | Expected::Event(_)
+            | Expected::NoEvent(_)
+            | Expected::Object(_)
+            | Expected::NoObject(_) => return Ok(()),
         }
         match expectation.within {
             Some(limit) if self.delay > limit => {

@@ -8,6 +8,7 @@ mod debt;
 mod deferred;
 mod describe;
 mod events;
+mod inspect;
 pub mod journal;
 mod judge;
 mod leaf;

@@ -88,6 +88,12 @@ impl Conversation<'_> {
         self.take_census()?.only(self.model, class)
     }
 
+    /// Whether the element lists its objects, and none is of this class.
+    pub(crate) fn has_none(&mut self, class: Id<Class>) -> Attempt<bool> {
+        let census = self.take_census()?;
+        Ok(census.refusal.is_none() && census.instances(self.model, class).is_empty())
+    }
+
     /// The one that was taken for this test.
     pub(crate) fn usual_census(&mut self) -> Attempt<&Census> {
         let census = self.runner.census.take().map_or_else(|| self.take_census(), Ok)?;

@@ -15,9 +15,6 @@ use crate::{Object, Symptom, describe, judge};
 /// How many reads a `WITHIN` is spread over, as far as the pauses between them allow.
 const POLLS: u32 = 20;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
-/// A stop is heeded between pauses, so a longer one is taken in parts.
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
-const MOST_PARTS: u32 = 1000;
 
 /// The attribute that a line changes or reads, if its class lets it be read.
 pub(crate) fn readable_field<'m>(model: &'m Model, form: &Form) -> Option<&'m Field> {
@@ -42,9 +39,12 @@ impl Conversation<'_> {
         let mut expectations = form.expectations.iter().filter(|own| matches!(own.what, Expected::Value)).peekable();
         let is_read = matches!(form.operation, Operation::Get(..));
         let mut found = match (form.operation, readable_field(model, form)) {
+            _ if form.expects_any() && expectations.peek().is_none() => return Ok(None),
             (Operation::Delete(_), _) => return self.check_absence(object).map(|()| None),
-            (Operation::Get(..), _) => own.reply.clone(),
-            (Operation::Create(_), _) | (Operation::Modify(..), Some(_)) => self.read_value(form, object)?,
+            (Operation::Get(..), _) if own.reply.is_some() => own.reply.clone(),
+            (Operation::Create(_) | Operation::Get(..), _) | (Operation::Modify(..), Some(_)) => {
+                self.read_value(form, object)?
+            }
             _ => None,
         };
         if let (None, false, Some((ty, found))) = (expectations.peek(), is_read, form.reply.zip(found.as_ref())) {
@@ -66,25 +66,31 @@ impl Conversation<'_> {
         found: &mut Option<Value>,
         waited: &mut Duration,
     ) -> Attempt {
-        let (model, limit) = (self.model, expectation.within.unwrap_or_default());
+        let model = self.model;
         while let Some((ty, value)) = form.reply.zip(found.as_ref()) {
             if expectation.pattern.test(model, ty, value, history).is_ok() {
                 break;
-            } else if *waited >= limit {
+            } else if !self.await_next_poll(expectation, waited)? {
                 let actual = model.value_to_string(ty, value);
                 return Err(Setback::failure(Symptom::WrongValue, judge::wanted(expectation), actual));
             }
-            let pause = (limit / POLLS).max(SHORTEST_PAUSE).min(limit - *waited);
-            self.pause(pause)?;
             *found = self.read_value(form, object)?;
-            *waited = waited.saturating_add(pause).saturating_add(self.last_delay);
         }
         Ok(())
     }
 
-    fn pause(&mut self, time: Duration) -> Attempt {
-        let parts = (time.div_duration_f32(LONGEST_PAUSE).ceil() as u32).clamp(1, MOST_PARTS);
-        (0..parts).try_for_each(|_| self.may_go_on().map(|()| self.element.pause(time / parts)))
+    /// Pauses before another reading, unless the time of the expectation is up. `waited` counts pauses and readings.
+    pub(crate) fn await_next_poll(&mut self, expectation: &Expectation, waited: &mut Duration) -> Attempt<bool> {
+        let limit = expectation.within.unwrap_or_default();
+        if !waited.is_zero() {
+            *waited = waited.saturating_add(self.last_delay);
+        }
+        if *waited >= limit {
+            return Ok(false);
+        }
+        let pause = (limit / POLLS).max(SHORTEST_PAUSE).min(limit - *waited);
+        *waited += pause;
+        self.pause(pause).map(|()| true)
     }
 
     /// The line's attribute, or the attributes of the object that it created.
@@ -95,9 +101,9 @@ impl Conversation<'_> {
         };
         let Some((id, ty)) = form.operation.attribute().zip(form.reply) else {
             let reply = self.ask(Purpose::Check, &object.request(Service::Get(None)))?;
-            return match reply.refusal.is_some() && reply.attributes.is_empty() {
-                true => Err(unreadable("the new object", &reply)),
-                false => judge::attribute_record(model, form, &reply),
+            return match form.operation.class().filter(|_| reply.refusal.is_none() || !reply.attributes.is_empty()) {
+                Some(class) => judge::attribute_record(model, class, &reply),
+                None => Err(unreadable("the new object", &reply)),
             };
         };
         let oid = registration(&model[id].head)?;

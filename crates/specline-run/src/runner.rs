@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use specline_case::element::{Element, RigError, actual_class};
-use specline_case::{Case, Operation, Phase, Step, Test};
+use specline_case::{Case, Expected, Operation, Phase, Step, Test};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback, micros};
@@ -17,7 +17,7 @@ use crate::judge::must_be_refused;
 use crate::locate::Census;
 use crate::record::{Heading, Judgement, Purpose};
 use crate::restore::Ledger;
-use crate::step::Progress;
+use crate::step::{Progress, needs_object};
 use crate::{Debt, Journal, Object, Reason, Record, Symptom, Verdict, Waiver, describe};
 
 /// Runs cases, one at a time, and remembers what it has yet to put back.
@@ -198,6 +198,21 @@ impl Findings {
     }
 }
 
+/// The classes whose usual object a line needs.
+fn unaddressed_classes(step: &Step) -> impl Iterator<Item = Id<Class>> {
+    let (form, operation) = (&step.form, step.form.operation);
+    let own = operation
+        .class()
+        .filter(|_| step.at.is_none() && needs_object(form) && !matches!(operation, Operation::Create(_)));
+    let others = form.expectations.iter().filter_map(move |expectation| match expectation.what {
+        Expected::Object(class) | Expected::NoObject(class) if !expectation.is_about_own_object(operation) => {
+            expectation.at.is_none().then_some(class)
+        }
+        _ => None,
+    });
+    own.into_iter().chain(others)
+}
+
 impl Conversation<'_> {
     fn case(&mut self, steps: &[Step], findings: &mut Findings) {
         let mut progress = Progress::new(steps);
@@ -226,8 +241,7 @@ impl Conversation<'_> {
     /// Learns which objects there are before any trigger changes that.
     fn prepare(&mut self, progress: &mut Progress<'_>) -> Attempt {
         self.may_go_on()?;
-        let unaddressed = progress.steps.iter().filter(|step| step.at.is_none()).map(|step| step.form.operation);
-        for class in unaddressed.filter(|own| !matches!(own, Operation::Create(_))).filter_map(Operation::class) {
+        for class in progress.steps.iter().flat_map(unaddressed_classes) {
             match self.usual_object(class) {
                 Ok(_) | Err(Setback::Judged(..)) => {}
                 Err(setback) => return Err(setback),
@@ -265,7 +279,7 @@ impl Conversation<'_> {
             let is_undone = *verdict != Verdict::Skip
                 && !progress.carried_out[index]
                 && !must_be_refused(step)
-                && !matches!(step.form.operation, Operation::Get(..) | Operation::Value(_));
+                && !matches!(step.form.operation, Operation::Get(..) | Operation::Value(_) | Operation::Wait(..));
             let is_passed_over = (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved);
             if is_passed_over {
                 self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));

@@ -13,14 +13,14 @@ use crate::events::{expects_events, forwards_to};
 use crate::judge::{self, Answer, must_be_refused};
 use crate::read_back::{lack, readable_field};
 use crate::record::Purpose;
-use crate::{Debt, Object, Symptom, Way};
+use crate::{Debt, Object, Record, Symptom, Way};
 
 /// How far a case has come.
 pub(crate) struct Progress<'p> {
     pub steps: &'p [Step],
     forms: Vec<Arc<Form>>,
     /// For each line so far, what it sent and got.
-    history: Vec<History>,
+    pub history: Vec<History>,
     /// For each line, whether the element carried it out.
     pub carried_out: Vec<bool>,
     /// For each TEARDOWN line, the debt that stands for it.
@@ -54,12 +54,21 @@ impl<'p> Progress<'p> {
     }
 }
 
+/// Whether a line must know its object. A WAIT that expects nothing of it need not.
+pub(crate) fn needs_object(form: &Form) -> bool {
+    !matches!(form.operation, Operation::Wait(..))
+        || form.expectations.iter().any(|own| own.is_about_own_object(form.operation))
+}
+
 impl Conversation<'_> {
     /// Runs the line at `index`.
     pub(crate) fn step(&mut self, progress: &mut Progress<'_>, index: usize) -> Attempt {
         let (model, step) = (self.model, &progress.steps[index]);
         let form = &*step.form;
         progress.history.resize(index + 1, History::default());
+        if let Operation::Wait(class, _) = form.operation {
+            return self.wait(progress, index, class);
+        }
         let value = self.value_of(progress, step)?;
         let Some(class) = form.operation.class() else {
             let mut typed = form.syntax.zip(value.as_ref()).into_iter();
@@ -107,7 +116,7 @@ impl Conversation<'_> {
             self.check_events(form, &object.name, history)?;
             match form.operation {
                 _ if is_carried_out && object.name.0.is_empty() => Ok(None),
-                _ if is_carried_out => self.check_effect(form, &object, history),
+                _ if is_carried_out || form.expects_any() => self.check_effect(form, &object, history),
                 Operation::Create(_) if is_vacant => self.check_absence(&object).map(|()| None),
                 _ => self.check_unchanged(&object, &before).map(|()| None),
             }
@@ -115,7 +124,21 @@ impl Conversation<'_> {
         if let Some(found) = judged? {
             progress.history[index].reply = Some(found);
         }
-        Ok(())
+        self.check_objects(progress, index, Some(&object))
+    }
+
+    fn wait(&mut self, progress: &mut Progress<'_>, index: usize, class: Option<Id<Class>>) -> Attempt {
+        let form = &*progress.steps[index].form;
+        let class = class.filter(|_| needs_object(form) || form.label.is_some());
+        let object = class.map(|class| self.object_of(progress, index, class)).transpose()?;
+        let name = object.as_ref().map(|object| object.name.clone());
+        (progress.history[index].object, progress.carried_out[index]) = (name.clone(), true);
+        let name = name.unwrap_or_default();
+        self.arrange_forwarding(progress, form, &name)?;
+        self.drain_events()?;
+        self.record(Record::Note(form.opening(self.model)));
+        self.check_events(form, &name, &progress.history)?;
+        self.check_objects(progress, index, object.as_ref())
     }
 
     fn with_past<T>(&self, progress: &Progress<'_>, work: impl FnOnce(Past<'_>) -> T) -> T {
@@ -129,17 +152,33 @@ impl Conversation<'_> {
     }
 
     fn object_of(&mut self, progress: &Progress<'_>, index: usize, class: Id<Class>) -> Attempt<Object> {
-        let (model, step) = (self.model, &progress.steps[index]);
-        let name = match (&step.at, step.form.operation) {
-            (Some(Address::Name(name)), _) => name.clone(),
-            (Some(Address::Deferred(text)), _) => {
+        let step = &progress.steps[index];
+        match (&step.at, step.form.operation) {
+            (None, Operation::Create(_)) => {
+                self.find(progress, index, class, Some(&Address::Name(ObjectName::default())))
+            }
+            (at, _) => self.find(progress, index, class, at.as_ref()),
+        }
+    }
+
+    /// The object that an address means after the first `index` lines.
+    pub(crate) fn find(
+        &mut self,
+        progress: &Progress<'_>,
+        index: usize,
+        class: Id<Class>,
+        at: Option<&Address>,
+    ) -> Attempt<Object> {
+        let model = self.model;
+        let name = match at {
+            Some(Address::Name(name)) => name.clone(),
+            Some(Address::Deferred(text)) => {
                 let reference = self.with_past(progress, |past| past.reference(text))?;
                 let name = self.with_past(progress, |past| past.name(&reference))?;
                 self.runner.named_in_replies.extend(reference.is_reply.then(|| name.clone()));
                 name
             }
-            (None, Operation::Create(_)) => ObjectName::default(),
-            (None, _) => {
+            None => {
                 let mut earlier = progress.forms[..index].iter().map(|form| form.operation);
                 let has_changed_class = earlier.clone().any(|operation| {
                     matches!(operation, Operation::Create(own) | Operation::Delete(own) if model.is_a(own, class))
@@ -173,7 +212,7 @@ impl Conversation<'_> {
                 attributes: value.map(|value| form.attribute_list(model, value)).unwrap_or_default(),
             },
             Operation::Delete(_) => Service::Delete,
-            Operation::Value(_) => Service::Get(None),
+            Operation::Value(_) | Operation::Wait(..) => Service::Get(None),
         })
     }
 
@@ -232,7 +271,7 @@ impl Conversation<'_> {
             || reply.refusal.as_ref().is_some_and(|refusal| {
                 refusal.is(CmipError::NoSuchAttribute) || refusal.is(CmipError::ClassInstanceConflict)
             });
-        if is_missing && form.expects_error() {
+        if is_missing && (form.expects_error() || form.expects_any()) {
             return Ok(());
         }
         let expected = format!("to read {} before changing it", form.operation.name(model));
@@ -326,7 +365,9 @@ impl Conversation<'_> {
     }
 
     fn spell_out(&self, progress: &Progress<'_>, step: &Step) -> Option<String> {
-        step.form.operation.class()?;
+        if let Operation::Value(_) = step.form.operation {
+            return None;
+        }
         let at = match &step.at {
             Some(Address::Deferred(text)) => {
                 Some(Address::Name(self.with_past(progress, |past| past.name(&past.reference(text)?)).ok()?))

@@ -112,7 +112,7 @@ impl Fault {
             Ok((rest, (effect, is_event, line)))
         })?;
         let wrong = |span: &Span, message: &str| Diagnostic::error(Topic::Meaning, span, message);
-        if is_event == line.verb.is_some() || line.verb == Some(Verb::Value) {
+        if is_event == line.verb.is_some() || matches!(line.verb, Some(Verb::Value | Verb::Wait)) {
             let error = wrong(&line.name.span(), "a fault says what it strikes");
             return Err(error.hint(
                 "write `SET`, `ADD`, `REMOVE`, `RESET`, `GET`, `ACTION`, `CREATE`, `DELETE` or `EVENT` before the name",

@@ -10,6 +10,22 @@ use crate::tree::{Source, Tree};
 pub(crate) fn provide(model: &Model, tree: &mut Tree, steps: &[Step]) {
     let mut provider = Provider { model, tree };
     for (index, step) in steps.iter().enumerate() {
+        // What an action or a CREATE may have made is theirs to make.
+        let may_make = |step: &Step| matches!(step.form.operation, Operation::Action(..) | Operation::Create(_));
+        let mut is_gone = false;
+        for expectation in &step.form.expectations {
+            let is_own = expectation.is_about_own_object(step.form.operation);
+            match (expectation.what, &expectation.at) {
+                (Expected::NoObject(_), _) => is_gone |= is_own && expectation.attributes.is_empty(),
+                (Expected::Object(class), None) if !is_own && !steps[..=index].iter().any(may_make) => {
+                    provider.instance(class, Source::Provided);
+                }
+                (Expected::Object(class), Some(Address::Name(name))) if !steps[..=index].iter().any(may_make) => {
+                    provider.object(class, name, Source::Provided);
+                }
+                _ => {}
+            }
+        }
         let Some(class) = step.form.operation.class() else { continue };
         let expects = |error| {
             let mut expectations = step.form.expectations.iter();
@@ -24,7 +40,7 @@ pub(crate) fn provide(model: &Model, tree: &mut Tree, steps: &[Step]) {
             _ => None,
         });
         match &step.at {
-            _ if is_missed => {}
+            _ if is_missed || is_gone && matches!(step.form.operation, Operation::Wait(..)) => {}
             Some(Address::Deferred(_)) => {}
             Some(Address::Name(name))
                 if created.any(|(_, at)| matches!(at, Some(Address::Name(made)) if made.contains(name))) => {}

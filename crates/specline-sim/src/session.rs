@@ -90,6 +90,14 @@ impl Element for Session {
     fn virtual_time(&self) -> Option<Duration> {
         self.with_outbox(|outbox| outbox.now).ok()
     }
+
+    fn is_virtual(&self) -> bool {
+        true
+    }
+
+    fn associate(&self) -> Result<Box<dyn Element>, RigError> {
+        Ok(Box::new(self.simulator.connect_as(Some(self.title.clone())).with_timeout(self.timeout)))
+    }
 }
 
 impl Agent for Session {

@@ -9,7 +9,8 @@ use nom::Parser;
 use nom::combinator::cut;
 use nom::multi::separated_list1;
 use specline_case::Verb;
-use specline_case::notation::{self, explain, starts_line};
+use specline_case::block::{self, starts_part};
+use specline_case::notation::{self, explain};
 use specline_case::script::{Uses, test_name};
 use specline_source::parse::{Parsed, after, expected, fatal, spanned, token};
 use specline_source::{Diagnostic, Dialect, Input, Phrase, SourceFile, Topic};
@@ -85,10 +86,8 @@ fn body<'a>(mut input: Input<'a>, test: &mut Test, uses: &mut Uses) -> Parsed<'a
                 );
                 return Err(fatal(error));
             }
-            _ if starts_line(input) => {
-                let (rest, line) = spec_line(input, &mut test.settings)?;
-                test.lines.push(line);
-                rest
+            _ if starts_part(input) => {
+                block::part(input, &mut test.lines, &mut |input| spec_line(input, &mut test.settings))?.0
             }
             _ => return expected(input, "a spec-line, a setting or `TEST`"),
         };

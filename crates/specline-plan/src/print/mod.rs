@@ -3,13 +3,15 @@
 mod compile;
 mod tape;
 
+use std::borrow::Borrow;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_asn1::json;
 use specline_case::script::test_line;
-use specline_case::{Address, CaseId, Step, Test};
+use specline_case::{Address, Case, CaseId, Flow, Layout, Operation, Step};
 use specline_gdmo::Model;
 use specline_space::Point;
 
@@ -54,6 +56,40 @@ impl Suite<'_> {
     }
 }
 
+/// Writes any cases, as [`Suite::print`] writes those of a plan.
+pub fn print_cases(
+    model: &Model,
+    format: Format,
+    cases: impl IntoIterator<Item = impl Borrow<Case>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (mut buffer, mut test) = (vec![], None);
+    for case in cases {
+        let case: &Case = case.borrow();
+        if format == Format::Trig && test.replace(case.test.clone()).is_none_or(|last| last != case.test) {
+            writeln!(buffer, "\n{}", test_line(&case.test))?;
+        }
+        write_case(format, &json_opening(case), &triggers(model, format, case), &mut buffer);
+        hand_on(&mut buffer, out)?;
+    }
+    out.write_all(&buffer)
+}
+
+#[inline]
+fn hand_on(buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
+    if buffer.len() < CHUNK { Ok(()) } else { out.write_all(buffer).map(|()| buffer.clear()) }
+}
+
+fn triggers(model: &Model, format: Format, case: &Case) -> Vec<Trigger> {
+    let trigger = |(step, layout)| {
+        let mut trigger = Trigger::default();
+        trigger.frame(model, format, step, &layout);
+        trigger.fill(model, format, step);
+        trigger
+    };
+    case.steps.iter().zip(case.layout()).map(trigger).collect()
+}
+
 /// One trigger of the case at hand.
 #[derive(Default)]
 struct Trigger {
@@ -68,21 +104,22 @@ struct Trigger {
 
 impl Trigger {
     /// Sets all but its value.
-    fn frame(&mut self, model: &Model, format: Format, step: &Step) {
+    fn frame(&mut self, model: &Model, format: Format, step: &Step, layout: &Layout) {
         let (form, operation) = (&step.form, step.form.operation);
-        self.heading = CaseId::heading(model, form, step.at.as_ref());
+        self.heading = layout.mark(CaseId::heading(model, form, step.at.as_ref()));
         (self.before, self.after) = match format {
             Format::Ber => (vec![], vec![]),
             Format::Trig => {
                 let (before, after) = step.frame(model);
-                (format!("    {before}").into_bytes(), format!("{after}\n").into_bytes())
+                let [opening, closing] = [&layout.before, &layout.after].map(|text| text.replace('\n', "\n    "));
+                (format!("    {opening}{before}").into_bytes(), format!("{after}{closing}\n").into_bytes())
             }
             Format::Jsonl => {
                 let (verb, phase) =
                     (operation.verb().keyword().to_lowercase(), form.phase.keyword().map(str::to_lowercase));
                 let (at, expect) = (
                     step.at.as_ref().map(|at| Address::to_string(at, model)),
-                    Some(form.closing()).filter(|text| !text.is_empty() && step.invalid.is_none()),
+                    Some(form.closing()).filter(|text| !text.is_empty()),
                 );
                 let class = operation.class().map(|class| model[class].head.name());
                 let mut before = b"{".to_vec();
@@ -104,6 +141,9 @@ impl Trigger {
                         }
                         before.push(b',');
                     }
+                }
+                if let Operation::Wait(_, time) = operation {
+                    before.extend(format!("\"seconds\":{},", time.as_secs_f64()).bytes());
                 }
                 json::write_key("value", &mut before);
                 (before, b"}".to_vec())
@@ -171,54 +211,27 @@ impl<'p> Printer<'p> {
                 }
             });
         }
-        Self {
-            plan,
-            format,
-            triggers: sources.iter().map(|_| Trigger::default()).collect(),
-            sources,
-            resume,
-            opening: json_opening(&plan.test),
-        }
+        Self { plan, format, triggers: vec![], sources, resume, opening: vec![] }
     }
 
     fn print(&mut self, stretch: &Stretch<'_, '_>, buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
         let (model, format) = (self.plan.model, self.format);
-        let mut hand_on = |buffer: &mut Vec<u8>| {
-            if buffer.len() < CHUNK { Ok(()) } else { out.write_all(buffer).map(|()| buffer.clear()) }
-        };
         let (mut points, mut is_framed) = (stretch.points(), false);
         while let Some((point, changed)) = points.next() {
             if !std::mem::replace(&mut is_framed, true) {
-                for (trigger, step) in self
-                    .triggers
-                    .iter_mut()
-                    .zip(stretch.case(self.plan.steps(point).into_iter().enumerate().collect()).steps)
-                {
-                    trigger.frame(model, format, &step);
-                    trigger.fill(model, format, &step);
-                }
+                let case = stretch.case(self.plan.steps(point).into_iter().enumerate().collect());
+                (self.opening, self.triggers) = (json_opening(&case), triggers(model, format, &case));
             }
             self.update(
                 point,
                 changed.map_or([0; 3], |node| self.resume.get(node.index()).copied().unwrap_or_default()),
             );
             write_case(format, &self.opening, &self.triggers, buffer);
-            hand_on(buffer)?;
+            hand_on(buffer, out)?;
         }
-        for steps in stretch.invalid {
-            let trigger = |step: &Step| {
-                let mut trigger = Trigger::default();
-                trigger.frame(model, format, step);
-                trigger.fill(model, format, step);
-                trigger
-            };
-            write_case(
-                format,
-                &self.opening,
-                &stretch.case(steps.clone()).steps.iter().map(trigger).collect::<Vec<_>>(),
-                buffer,
-            );
-            hand_on(buffer)?;
+        for case in stretch.invalid.iter().map(|steps| stretch.case(steps.clone())) {
+            write_case(format, &json_opening(&case), &triggers(model, format, &case), buffer);
+            hand_on(buffer, out)?;
         }
         Ok(())
     }
@@ -250,15 +263,31 @@ impl<'p> Printer<'p> {
     }
 }
 
-fn json_opening(test: &Test) -> Vec<u8> {
+fn json_opening(case: &Case) -> Vec<u8> {
+    let test = &case.test;
     let mut opening = b"\",\"test\":".to_vec();
     json::write_string(&test.name, &mut opening);
     for (index, requirement) in test.requirements.iter().enumerate() {
         opening.extend(if index == 0 { &b",\"requirements\":["[..] } else { b"," });
         json::write_string(requirement, &mut opening);
     }
-    opening.extend(if test.requirements.is_empty() { &b",\"steps\":["[..] } else { b"],\"steps\":[" });
+    opening.extend((!test.requirements.is_empty()).then_some(b']'));
+    if case.has_blocks() {
+        opening.extend(format!(",\"flow\":{}", json_flow(&case.flow())).bytes());
+    }
+    opening.extend(b",\"steps\":[");
     opening
+}
+
+fn json_flow(sequence: &[Flow]) -> String {
+    let part = |part: &Flow| match part {
+        Flow::Step(index) => index.to_string(),
+        Flow::Parallel(branches) => {
+            format!("{{\"parallel\":[{}]}}", branches.iter().map(|own| json_flow(own)).join(","))
+        }
+        Flow::Deadline(time, body) => format!("{{\"within\":{},\"flow\":{}}}", time.as_secs_f64(), json_flow(body)),
+    };
+    format!("[{}]", sequence.iter().map(part).join(","))
 }
 
 #[inline]

@@ -7,7 +7,7 @@ use crate::language::card;
 
 /// Each row: a plan, the text that the caret is under, and words of the message or its hints.
 #[track_caller]
-fn refused(lab: &Lab, rows: &[(&str, &str, &str)]) {
+pub(crate) fn refused(lab: &Lab, rows: &[(&str, &str, &str)]) {
     for (plan, place, words) in rows {
         let problem = lab.error(plan);
         assert!(problem.span.text() == *place && problem.to_string().contains(words), "{plan}\n{problem}");

@@ -1,5 +1,6 @@
 //! Plans, from their text to their cases.
 
+mod blocks;
 mod brute;
 mod conditions;
 mod corpus;

@@ -4,3 +4,4 @@ mod bench;
 mod events;
 mod expectations;
 mod restoring;
+mod waiting;

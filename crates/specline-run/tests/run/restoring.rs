@@ -15,7 +15,7 @@ use crate::bench::{Bench, CONNECT};
 /// Keeps records until `watch` says no.
 struct Watched<F>(Vec<Record>, F);
 
-impl<F: FnMut(&Record) -> io::Result<()>> Journal for Watched<F> {
+impl<F: FnMut(&Record) -> io::Result<()> + Send> Journal for Watched<F> {
     fn record(&mut self, record: Record) -> io::Result<()> {
         self.1(&record).map(|()| self.0.push(record))
     }

@@ -77,7 +77,7 @@ impl Inquiry<'_, '_> {
             let shortest = self.try_out(&cause)?;
             causes = self.causes()?;
             if let Some(case) = shortest.filter(|_| causes.iter().any(|own| own.name() == cause.name())) {
-                let shortest = case.steps.iter().map(|step| step.to_string(self.model)).collect();
+                let shortest = case.lines(self.model);
                 let recorded = self.journal.record(Record::Confirmed { cause: cause.name(), shortest });
                 recorded.map_err(|error| Failure::cannot_write(self.path, &error))?;
             }
@@ -198,7 +198,7 @@ impl Inquiry<'_, '_> {
 
     /// The case as a script would give it; none if the model forbids it, or a reference in it has lost its line.
     fn reread(&self, case: &Case) -> Option<Case> {
-        let lines = case.steps.iter().map(|step| step.to_string(self.model)).join("\n");
+        let lines = case.lines(self.model).join("\n");
         let text = Cursor::new(format!("{}\nCASE\n{lines}", test_line(&case.test)));
         Script::new(Path::new("experiment"), text).ok()?.cases(self.model).next()?.ok()
     }
