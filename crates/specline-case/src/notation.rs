@@ -68,6 +68,9 @@ pub const KEYWORDS: &[&str] = &[
     "WITHIN",
 ];
 
+/// The longest time that a line can give: a day.
+pub const LONGEST_TIME: Duration = Duration::from_secs(86_400);
+
 /// A spec-line as it is written.
 #[derive(Clone, Debug)]
 pub struct Line {
@@ -362,12 +365,11 @@ pub fn time_text(time: Duration) -> String {
 
 /// `2 s`, `500 ms`, `1.5 min`; the space is optional.
 pub fn duration(input: Input<'_>) -> Parsed<'_, Duration> {
-    const DAY: f64 = 86_400.0;
     let (number, glued) = input.text().split_at(input.text().find(char::is_alphabetic).unwrap_or(input.text().len()));
     let (unit, rest) = if glued.is_empty() { (input.skip(1).text(), input.skip(2)) } else { (glued, input.skip(1)) };
     let scale = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("h", 3600.0)].into_iter().find(|(name, _)| *name == unit);
     match number.parse::<f64>().ok().zip(scale).map(|(number, (_, scale))| number * scale) {
-        Some(seconds) if seconds <= DAY => Ok((rest, Duration::from_secs_f64(seconds))),
+        Some(seconds) if seconds <= LONGEST_TIME.as_secs_f64() => Ok((rest, Duration::from_secs_f64(seconds))),
         _ => expected(input, "a time of at most a day, such as `2 s` or `500 ms`"),
     }
 }

@@ -3,6 +3,7 @@
 mod causes;
 mod desk;
 #[cfg(unix)]
+mod import;
 mod night;
 #[cfg(unix)]
 mod rack;
