@@ -10,7 +10,7 @@ use crate::association::{Arrival, Association};
 use crate::cmip::argument::{self, Argument, Flaw};
 use crate::cmip::{self, error, event, result};
 use crate::rose::{Apdu, Problem};
-use crate::tlv::{INTEGER, Reader, integer, read_integer};
+use crate::tlv::{ENUMERATED, INTEGER, Reader, integer, read_integer};
 use crate::transport::{Deadline, Transport};
 use crate::{Failure, Layer, Policy, Stream, Units, handshake};
 
@@ -128,10 +128,10 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
 
     /// Carries out a request and holds its replies for their time. Gives what is to be said at once instead.
     fn perform(&mut self, id: i64, operation: i64, octets: &[u8]) -> Result<Option<Vec<u8>>, Failure> {
-        let is_confirmed = !matches!(operation, cmip::SET_UNCONFIRMED | cmip::ACTION_UNCONFIRMED);
+        let is_confirmed = cmip::is_confirmed(operation);
         let request = match argument::decode(operation, octets).and_then(|argument| self.complete(argument)) {
             Ok(request) => request,
-            Err(Flaw::Mistyped) => return Ok(reject(id, Problem::MISTYPED_ARGUMENT)),
+            Err(Flaw::Mistyped(_)) => return Ok(reject(id, Problem::MISTYPED_ARGUMENT)),
             Err(Flaw::Refused(error, parameter)) => return Ok(is_confirmed.then(|| refuse(id, error, &parameter))),
         };
         match self.agent.respond(&request) {
@@ -150,7 +150,10 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
     }
 
     /// Checks a request against the agreed units, and gives a CREATE the values of its reference object.
-    fn complete(&mut self, Argument { mut request, reference }: Argument) -> Result<Request, Flaw> {
+    fn complete(&mut self, Argument { mut request, reference, is_atomic }: Argument) -> Result<Request, Flaw> {
+        if is_atomic {
+            return Err(Flaw::Refused(CmipError::SyncNotSupported, integer(ENUMERATED, argument::ATOMIC)));
+        }
         if request.scope != Scope::BaseObject && !self.units.has(Units::SCOPE)
             || request.filter.is_some() && !self.units.has(Units::FILTER)
         {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use specline_case::element::RigError;
 
+const UNREADABLE: &str = "the peer sent something unreadable: ";
+
 /// A layer of the stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[expect(missing_docs, reason = "each is the layer of that name")]
@@ -27,7 +29,7 @@ impl Layer {
     }
 
     pub(crate) fn unreadable(self, cause: impl fmt::Display) -> Failure {
-        self.failure(format!("the peer sent something unreadable: {cause}"))
+        self.failure(format!("{UNREADABLE}{cause}"))
     }
 }
 
@@ -44,6 +46,13 @@ pub struct Failure {
     pub layer: Layer,
     /// What.
     pub message: String,
+}
+
+impl Failure {
+    /// Why the peer's octets could not be read, if that is what went wrong.
+    pub(crate) fn why_unreadable(&self) -> Option<&str> {
+        self.message.strip_prefix(UNREADABLE)
+    }
 }
 
 impl fmt::Display for Failure {

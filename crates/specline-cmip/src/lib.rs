@@ -1,4 +1,5 @@
 //! CMIP over TCP, in both roles: a [`Manager`] that is an `Element` to the runner, and a [`Server`] for any `Agent`.
+//! [`observe`] follows a conversation between two others.
 //!
 //! | Layer | Standard | Module |
 //! |---|---|---|
@@ -19,6 +20,7 @@ mod cmip;
 mod failure;
 mod handshake;
 mod manager;
+pub mod observe;
 mod presentation;
 mod profile;
 pub mod replay;

@@ -125,9 +125,8 @@ impl<S: Stream> Manager<S> {
                     deadline = Deadline::after(self.profile.timeout);
                     continue;
                 }
-                // An empty result ends a series, says that nothing was selected, or is a bare yes.
                 Apdu::ReturnResult { id, result: [], .. } if id == own => {
-                    (replies.is_empty() && !is_scoped && request.filter.is_none()).then(Reply::default)
+                    result::is_bare_yes(request, !replies.is_empty()).then(Reply::default)
                 }
                 Apdu::ReturnResult { id, operation: answered, .. } if id == own && answered != operation => {
                     return Err(Layer::Cmip

@@ -105,6 +105,8 @@ pub(crate) struct Proposal<'a> {
     pub called: Vec<u8>,
     /// None unless both ACSE and CMIP were proposed in BER.
     pub contexts: Option<Contexts>,
+    /// The number of each context, in the order proposed.
+    pub ids: Vec<Option<i64>>,
     /// The verdict on each context, in the order proposed.
     results: Vec<u8>,
     pub request: &'a [u8],
@@ -113,9 +115,11 @@ pub(crate) struct Proposal<'a> {
 impl<'a> Proposal<'a> {
     pub(crate) fn decode(octets: &'a [u8]) -> Result<Self, Error> {
         let (fields, mut acse, mut cmip) = (normal_mode_parameters(octets)?, None, None);
+        let mut ids = vec![];
         let mut results = fields.each(4, |item| {
             let item = Fields::of(item)?;
             let (id, syntax) = (item.integer(INTEGER)?, read_oid(&item.require(OID, "abstract-syntax-name")?)?);
+            ids.push(id);
             let mut transfers = item.require(SEQUENCE, "transfer-syntax-name-list")?.children()?.flatten();
             let rejected = |reason| constructed(SEQUENCE, &[&integer(context(0), 2), &integer(context(2), reason)]);
             match syntax.arcs() {
@@ -133,6 +137,7 @@ impl<'a> Proposal<'a> {
         Ok(Self {
             called: fields.octets(2)?,
             contexts: acse.zip(cmip).map(|(acse, cmip)| Contexts { acse, cmip }),
+            ids,
             results: list(context(5), results),
             request: only_value(&fields)?.unwrap_or_default(),
         })
@@ -155,15 +160,20 @@ impl<'a> Proposal<'a> {
     }
 }
 
-/// The association's response in a CPA.
-pub(crate) fn read_acceptance(octets: &[u8]) -> Result<&[u8], Failure> {
+/// Whether a CPA takes each context, in the order proposed; and the association's response.
+pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), Failure> {
     let read = || {
         let fields = normal_mode_parameters(octets)?;
-        let results = fields.each(5, |result| Fields::of(result)?.integer(context(0)))?;
-        Ok::<_, Error>((results, only_value(&fields)?.ok_or_else(|| fields.missing("user-data"))?))
+        let verdicts = fields.each(5, |result| Ok(Fields::of(result)?.integer(context(0))? == Some(0)))?;
+        Ok::<_, Error>((verdicts, only_value(&fields)?.ok_or_else(|| fields.missing("user-data"))?))
     };
-    let (results, response) = read().map_err(|error| Layer::Presentation.unreadable(error))?;
-    match results.iter().zip(["ACSE", "CMIP"]).find(|(result, _)| **result != Some(0)) {
+    read().map_err(|error| Layer::Presentation.unreadable(error))
+}
+
+/// The association's response in the CPA that answers [`connect`].
+pub(crate) fn read_acceptance(octets: &[u8]) -> Result<&[u8], Failure> {
+    let (verdicts, response) = read_verdicts(octets)?;
+    match verdicts.into_iter().zip(["ACSE", "CMIP"]).find(|(is_taken, _)| !is_taken) {
         Some((_, syntax)) => Err(Layer::Presentation.failure(format!("the peer does not take {syntax} in BER"))),
         None => Ok(response),
     }

@@ -122,7 +122,11 @@ impl<'a> Spdu<'a> {
 
     /// The failure of getting this when something else was due.
     pub(crate) fn out_of_turn(&self) -> Failure {
-        let name = match self {
+        Layer::Session.failure(format!("the peer sent {} out of turn", self.name()))
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
             Self::Connect { .. } => "CONNECT",
             Self::Accept { .. } => "ACCEPT",
             Self::Refuse { .. } => "REFUSE",
@@ -131,9 +135,14 @@ impl<'a> Spdu<'a> {
             Self::NotFinished => "NOT FINISHED",
             Self::Disconnect(_) => "DISCONNECT",
             Self::Abort(_) => "ABORT",
-        };
-        Layer::Session.failure(format!("the peer sent {name} out of turn"))
+        }
     }
+}
+
+/// Whether this is a message from its start, and not the last segments of one.
+pub(crate) fn is_whole(message: &[u8]) -> bool {
+    message.starts_with(&[DATA, 0, DATA, 0])
+        || matches!(split_unit(message), Ok((_, [_, ..], []))) && Spdu::decode(message).is_ok()
 }
 
 /// Why the session layer itself refused.

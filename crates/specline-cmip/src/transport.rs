@@ -10,6 +10,7 @@ const CONNECTION_REQUEST: u8 = 0xE0;
 const CONNECTION_CONFIRM: u8 = 0xD0;
 const DISCONNECT_REQUEST: u8 = 0x80;
 const DATA: u8 = 0xF0;
+const EXPEDITED_DATA: u8 = 0x10;
 const ERROR: u8 = 0x70;
 
 const SIZE: u8 = 0xC0;
@@ -24,6 +25,7 @@ const SMALLEST_SIZE: u8 = 7;
 
 const TPKT_HEADER: usize = 4;
 const DATA_HEADER: usize = 3;
+pub(crate) const SHORTEST_PACKET: usize = TPKT_HEADER + DATA_HEADER;
 const LAST_OF_MESSAGE: u8 = 0x80;
 const OWN_REFERENCE: [u8; 2] = [0, 1];
 const LONGEST_SELECTOR: usize = 64;
@@ -32,6 +34,63 @@ const DISCONNECT_REASONS: [&str; 4] =
     ["no reason given", "it is congested", "nothing is attached to that transport selector", "the address is unknown"];
 const ERROR_CAUSES: [&str; 4] =
     ["no cause given", "an invalid parameter code", "an invalid TPDU type", "an invalid parameter value"];
+
+/// What a stream of bytes begins with.
+pub(crate) enum Front {
+    /// A whole packet, of this length.
+    Packet(usize),
+    Incomplete,
+    Stray,
+}
+
+impl Front {
+    pub(crate) fn of(octets: &[u8]) -> Self {
+        match *octets {
+            [] | [3] | [3, _] | [3, _, _] => Self::Incomplete,
+            [3, _, high, low, ..] => match usize::from(u16::from_be_bytes([high, low])) {
+                ..SHORTEST_PACKET => Self::Stray,
+                length if length <= octets.len() => Self::Packet(length),
+                _ => Self::Incomplete,
+            },
+            _ => Self::Stray,
+        }
+    }
+}
+
+/// What a packet holds.
+pub(crate) enum Tpdu<'a> {
+    ConnectionRequest,
+    Data {
+        payload: &'a [u8],
+        is_last: bool,
+    },
+    /// Another of class 0 or RFC 1006.
+    Control,
+    Unknown(u8),
+}
+
+impl<'a> Tpdu<'a> {
+    /// `packet` must have the octets of the shortest one.
+    pub(crate) fn of(packet: &'a [u8]) -> Self {
+        match packet[TPKT_HEADER..] {
+            [2, DATA, flags, ref payload @ ..] => Self::Data { payload, is_last: flags & LAST_OF_MESSAGE != 0 },
+            _ => match packet[TPKT_HEADER + 1] & 0xF0 {
+                CONNECTION_REQUEST => Self::ConnectionRequest,
+                CONNECTION_CONFIRM | DISCONNECT_REQUEST | EXPEDITED_DATA | ERROR => Self::Control,
+                _ => Self::Unknown(packet[TPKT_HEADER + 1]),
+            },
+        }
+    }
+}
+
+/// Where the first thing that looks like a data packet begins, in a stream that was joined at any point.
+pub(crate) fn find_data_packet(octets: &[u8]) -> Option<usize> {
+    let is_header = |start: &usize| {
+        matches!(octets[*start..], [3, 0, _, _, 2, DATA, 0 | LAST_OF_MESSAGE, ..])
+            && !matches!(Front::of(&octets[*start..]), Front::Stray)
+    };
+    memchr::memchr_iter(3, octets).find(is_header)
+}
 
 /// A point in time until which to wait. What has already come is taken even when it has passed.
 #[derive(Clone, Copy)]
@@ -135,7 +194,7 @@ impl<S: Stream> Transport<S> {
     pub(crate) fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Vec<u8>>, Failure> {
         while let Some(packet) = self.packet(deadline)? {
             let packet = &self.inbox[packet];
-            let &[2, DATA, flags, ref payload @ ..] = &packet[TPKT_HEADER..] else {
+            let Tpdu::Data { payload, is_last } = Tpdu::of(packet) else {
                 self.tap.iter_mut().for_each(|tap| tap.record_stray(packet));
                 return Err(unwanted(&packet[TPKT_HEADER..], "data"));
             };
@@ -145,7 +204,6 @@ impl<S: Stream> Transport<S> {
                 );
             }
             self.message.extend(payload);
-            let is_last = flags & LAST_OF_MESSAGE != 0;
             if let Some(tap) = &mut self.tap {
                 tap.record_segment(packet, payload.len(), is_last.then_some(&self.message));
             }
@@ -164,16 +222,15 @@ impl<S: Stream> Transport<S> {
     /// Where in the inbox the next packet lies.
     fn packet(&mut self, deadline: &mut Deadline) -> Result<Option<std::ops::Range<usize>>, Failure> {
         loop {
-            match self.inbox[self.taken..self.filled] {
-                [3, _, high, low, ..] if usize::from(u16::from_be_bytes([high, low])) >= TPKT_HEADER + DATA_HEADER => {
-                    let end = self.taken + usize::from(u16::from_be_bytes([high, low]));
-                    if end <= self.filled {
-                        return Ok(Some(std::mem::replace(&mut self.taken, end)..end));
-                    }
+            let unread = &self.inbox[self.taken..self.filled];
+            match Front::of(unread) {
+                Front::Packet(length) => {
+                    self.taken += length;
+                    return Ok(Some(self.taken - length..self.taken));
                 }
-                [] | [3] | [3, _] | [3, _, _] => {}
-                ref other => {
-                    self.tap.iter_mut().for_each(|tap| tap.record_stray(other));
+                Front::Incomplete => {}
+                Front::Stray => {
+                    self.tap.iter_mut().for_each(|tap| tap.record_stray(unread));
                     return Err(Layer::Transport.failure("the peer sent something that is no RFC 1006 packet"));
                 }
             }

@@ -14,7 +14,7 @@ use crate::{External, Profile};
 /// The tags of `CMISFilter`.
 const FILTER: [u32; 4] = [8, 9, 10, 11];
 const EMPTY_AND: [u8; 2] = [0xA9, 0];
-const ATOMIC: i64 = 1;
+pub(crate) const ATOMIC: i64 = 1;
 
 pub(crate) fn encode(request: &Request, profile: &Profile) -> Vec<u8> {
     let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name, profile.local_names));
@@ -55,25 +55,28 @@ pub(crate) struct Argument {
     pub request: Request,
     /// The object that a CREATE takes its other values from.
     pub reference: Option<ObjectName>,
+    /// Whether it is to succeed on all the objects in its scope or on none.
+    pub is_atomic: bool,
 }
 
 /// Why an argument gives no request.
 pub(crate) enum Flaw {
-    Mistyped,
+    Mistyped(Error),
     /// It is well-formed, but calls for this error with this parameter.
     Refused(CmipError, Vec<u8>),
 }
 
 impl From<Error> for Flaw {
-    fn from(_: Error) -> Self {
-        Self::Mistyped
+    fn from(error: Error) -> Self {
+        Self::Mistyped(error)
     }
 }
 
 /// Reads the argument of an operation from M-GET to M-DELETE.
 pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
     let fields = Fields::of(tagged(Reader::new(octets).only()?, SEQUENCE)?)?;
-    let (class, name) = (CLASS.find(&fields)?.ok_or(Flaw::Mistyped)?, common::find_instance(&fields)?);
+    let (class, name) =
+        (CLASS.find(&fields)?.ok_or_else(|| fields.missing("managedObjectClass"))?, common::find_instance(&fields)?);
     if operation == CREATE {
         let (naming, name) = match (name, fields.inside(8)?) {
             (Some(name), _) => (Naming::Instance, name),
@@ -82,33 +85,33 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
         };
         let service = Service::Create { naming, attributes: fields.each(7, common::read_attribute)? };
         let reference = fields.inside(6)?.map(common::read_instance).transpose()?;
-        return Ok(Argument { request: Request::to(class, name, service), reference });
+        return Ok(Argument { request: Request::to(class, name, service), reference, is_atomic: false });
     }
     let scope = match fields.inside(7)? {
         Some(given) => common::read_scope(&given)?.ok_or(Flaw::Refused(CmipError::InvalidScope, definite(&given)?))?,
         None => Scope::BaseObject,
     };
-    if scope != Scope::BaseObject && fields.integer(context(6))? == Some(ATOMIC) {
-        return Err(Flaw::Refused(CmipError::SyncNotSupported, integer(ENUMERATED, ATOMIC)));
-    }
+    let is_atomic = scope != Scope::BaseObject && fields.integer(context(6))? == Some(ATOMIC);
     let detail = fields.get(context(12));
     let service = match operation {
         GET => Service::Get(detail.map(|_| fields.each(12, |id| ATTRIBUTE_ID.read(&id))).transpose()?),
         SET_UNCONFIRMED | SET_CONFIRMED => Service::Set(
-            detail.ok_or(Flaw::Mistyped)?.children()?.map(|item| read_modification(item?)).collect::<Result<_, _>>()?,
+            detail
+                .ok_or_else(|| fields.missing("modificationList"))?
+                .children()?
+                .map(|item| read_modification(item?))
+                .collect::<Result<_, _>>()?,
         ),
         ACTION_UNCONFIRMED | ACTION_CONFIRMED => {
-            let info = Fields::of(detail.ok_or(Flaw::Mistyped)?)?;
+            let info = Fields::of(detail.ok_or_else(|| fields.missing("actionInfo"))?)?;
             let information = info.inside(4)?.map(|value| value.whole.to_vec());
-            Service::Action { action: ACTION_TYPE.find(&info)?.ok_or(Flaw::Mistyped)?, information }
+            Service::Action { action: ACTION_TYPE.find(&info)?.ok_or_else(|| info.missing("actionType"))?, information }
         }
         _ => Service::Delete,
     };
     let filter = fields.any_of(&FILTER).as_ref().map(definite).transpose()?.filter(|filter| *filter != EMPTY_AND);
-    Ok(Argument {
-        request: Request { class, name: name.ok_or(Flaw::Mistyped)?, scope, filter, service },
-        reference: None,
-    })
+    let name = name.ok_or_else(|| fields.missing("baseManagedObjectInstance"))?;
+    Ok(Argument { request: Request { class, name, scope, filter, service }, reference: None, is_atomic })
 }
 
 fn read_modification(element: Element<'_>) -> Result<Modification, Flaw> {

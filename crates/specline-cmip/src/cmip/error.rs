@@ -5,6 +5,7 @@ use specline_case::element::{AttributeValue, CmipError, Refusal, Reply, Request,
 
 use super::common::{self, ACTION_TYPE, ATTRIBUTE_ID, CLASS};
 use super::result::{head, read_head};
+use super::{ACTION_CONFIRMED, CANCEL_GET, CREATE, DELETE, EVENT_REPORT_CONFIRMED, GET, SET_CONFIRMED};
 use crate::tlv::{
     ENUMERATED, Element, Error, Fields, NULL, OID, Reader, SEQUENCE, SET, constructed, context, encode_oid, explicit,
     integer, list, primitive, read_integer, read_oid,
@@ -13,31 +14,43 @@ use crate::tlv::{
 /// X.721's `miscellaneousError`, for a failure that must be specific and is not.
 const MISCELLANEOUS_ERROR: [u128; 6] = [2, 9, 3, 2, 5, 1];
 
-/// Whether X.711 lets this service's operation end with this error.
-fn is_allowed(service: &Service, error: CmipError) -> bool {
+/// Whether X.711 lets this confirmed operation end with this error.
+pub(crate) fn is_allowed(operation: i64, error: CmipError) -> bool {
     use CmipError::*;
     match error {
-        NoSuchObjectClass | NoSuchObjectInstance | AccessDenied | ProcessingFailure | ClassInstanceConflict => true,
+        ProcessingFailure => true,
+        NoSuchObjectClass | NoSuchObjectInstance => operation != CANCEL_GET,
+        AccessDenied | ClassInstanceConflict => (GET..=DELETE).contains(&operation),
         SyncNotSupported | InvalidFilter | InvalidScope | ComplexityLimitation => {
-            !matches!(service, Service::Create { .. })
+            matches!(operation, GET | SET_CONFIRMED | ACTION_CONFIRMED | DELETE)
         }
-        GetListError | OperationCancelled => matches!(service, Service::Get(_)),
-        SetListError => matches!(service, Service::Set(_)),
-        NoSuchAction | NoSuchArgument | InvalidArgumentValue => matches!(service, Service::Action { .. }),
+        GetListError | OperationCancelled => operation == GET,
+        SetListError => operation == SET_CONFIRMED,
+        NoSuchAction => operation == ACTION_CONFIRMED,
+        NoSuchArgument | InvalidArgumentValue => matches!(operation, ACTION_CONFIRMED | EVENT_REPORT_CONFIRMED),
         NoSuchAttribute
         | InvalidAttributeValue
         | DuplicateManagedObjectInstance
         | NoSuchReferenceObject
         | InvalidObjectInstance
-        | MissingAttributeValue => matches!(service, Service::Create { .. }),
-        NoSuchEventType | MistypedOperation | NoSuchInvokeId | InvalidOperation | InvalidOperator => false,
+        | MissingAttributeValue => operation == CREATE,
+        NoSuchEventType => operation == EVENT_REPORT_CONFIRMED,
+        MistypedOperation | NoSuchInvokeId => operation == CANCEL_GET,
+        InvalidOperation | InvalidOperator => false,
     }
+}
+
+/// Whether X.711 gives this error a parameter that is not optional.
+pub(crate) fn needs_parameter(error: CmipError) -> bool {
+    use CmipError::*;
+    !matches!(error, AccessDenied | ProcessingFailure | ComplexityLimitation | MistypedOperation | OperationCancelled)
 }
 
 /// The error to return and its parameter. One that the operation does not have becomes a processing failure.
 pub(crate) fn encode(request: &Request, reply: &Reply, refusal: &Refusal) -> (CmipError, Vec<u8>) {
     use CmipError::*;
-    let error = if is_allowed(&request.service, refusal.error) { refusal.error } else { ProcessingFailure };
+    let error =
+        if is_allowed(super::operation(&request.service), refusal.error) { refusal.error } else { ProcessingFailure };
     let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name, false));
     let blamed = blamed_attribute(request, refusal);
     let parameter = match error {

@@ -24,3 +24,10 @@ pub(crate) fn decode(octets: &[u8]) -> Result<Event, Error> {
 pub(crate) fn confirmation(event: &Event) -> Vec<u8> {
     constructed(SEQUENCE, &[&CLASS.encode(&event.class), &common::instance(&event.name, false)])
 }
+
+/// The encoded reply in an `EventReportResult`, if it has one.
+pub(crate) fn read_confirmation(octets: &[u8]) -> Result<Option<&[u8]>, Error> {
+    let fields = Fields::of(tagged(Reader::new(octets).only()?, SEQUENCE)?)?;
+    let Some(reply) = fields.get(SEQUENCE) else { return Ok(None) };
+    Ok(Fields::of(reply)?.inside(8)?.map(|value| value.whole))
+}

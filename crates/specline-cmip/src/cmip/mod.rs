@@ -31,3 +31,24 @@ pub(crate) fn operation(service: &Service) -> i64 {
         Service::Delete => DELETE,
     }
 }
+
+/// Whether an operation is answered.
+pub(crate) fn is_confirmed(operation: i64) -> bool {
+    !matches!(operation, EVENT_REPORT | LINKED_REPLY | SET_UNCONFIRMED | ACTION_UNCONFIRMED)
+}
+
+/// What a message calls an operation.
+pub(crate) fn name(operation: i64) -> String {
+    match operation {
+        EVENT_REPORT | EVENT_REPORT_CONFIRMED => "M-EVENT-REPORT",
+        LINKED_REPLY => "linked reply",
+        GET => "M-GET",
+        SET_UNCONFIRMED | SET_CONFIRMED => "M-SET",
+        ACTION_UNCONFIRMED | ACTION_CONFIRMED => "M-ACTION",
+        CREATE => "M-CREATE",
+        DELETE => "M-DELETE",
+        CANCEL_GET => "M-CANCEL-GET",
+        other => return format!("operation {other}"),
+    }
+    .into()
+}

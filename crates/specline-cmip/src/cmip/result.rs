@@ -1,7 +1,7 @@
 //! Results, alone and as linked replies.
 
 use specline_asn1::Tag;
-use specline_case::element::{CmipError, Reply, Request, Service};
+use specline_case::element::{CmipError, Reply, Request, Scope, Service};
 
 use super::common::{self, ACTION_TYPE, CLASS};
 use super::error;
@@ -83,6 +83,24 @@ pub(crate) fn encode_linked(request: &Request, reply: &Reply) -> Vec<u8> {
         }
         _ => error::processing_failure(context(PROCESSING_FAILURE), request, reply, refusal),
     }
+}
+
+/// Whether a last result that says nothing stands for a reply: a bare yes. Else it ends a series, or says that nothing
+/// was selected.
+pub(crate) fn is_bare_yes(request: &Request, has_linked_replies: bool) -> bool {
+    !has_linked_replies && request.scope == Scope::BaseObject && request.filter.is_none()
+}
+
+/// Whether a linked reply is of a kind that this service has.
+pub(crate) fn is_linked_to(service: &Service, octets: &[u8]) -> bool {
+    let kinds: &[u32] = match service {
+        Service::Get(_) => &[GET_RESULT, GET_LIST_ERROR, PROCESSING_FAILURE],
+        Service::Set(_) => &[SET_RESULT, SET_LIST_ERROR, PROCESSING_FAILURE],
+        Service::Action { .. } => &[ACTION_RESULT, ACTION_ERROR, PROCESSING_FAILURE],
+        Service::Delete => &[DELETE_RESULT, DELETE_ERROR, PROCESSING_FAILURE],
+        Service::Create { .. } => &[],
+    };
+    kinds.iter().any(|&kind| Reader::new(octets).next_tag() == Ok(Some(context(kind))))
 }
 
 pub(crate) fn decode_linked(service: &Service, octets: &[u8]) -> Result<Reply, Error> {

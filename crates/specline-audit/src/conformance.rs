@@ -1,0 +1,330 @@
+//! Holds one message against the definitions. Where they have several editions of something, any one may allow it.
+//!
+//! A manager may ask for what a class does not offer, and is then refused; the fault is the agent's if it is not. A
+//! value outside its type is a fault of whoever sends it, and of the agent too if it accepts.
+
+use rustc_hash::FxHashSet;
+use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
+use specline_case::element::{Event, Modification, Operator, Reply, Request, Scope, Service, actual_class};
+use specline_gdmo::{Class, Field, Id, NameBinding, ObjectName, TemplateKind};
+
+use crate::Kind;
+use crate::catalog::Catalog;
+
+pub(crate) enum Remark {
+    Fault(Kind, String),
+    /// The definitions cannot judge this kind of thing with this identifier.
+    Unknown(TemplateKind, Oid),
+}
+
+pub(crate) struct Inspection<'c> {
+    catalog: &'c Catalog<'c>,
+    pub remarks: Vec<Remark>,
+    /// How many values were compared with their types.
+    pub values: u64,
+}
+
+/// The editions of an object's class; none if it is not known.
+type Editions<'c> = &'c [Id<Class>];
+
+/// From best to worst.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Conforms,
+    Unknown,
+    Outside(String),
+}
+
+/// What a value is of its type.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Whole,
+    /// Members to add to a set or to remove.
+    Members,
+}
+
+impl<'c> Inspection<'c> {
+    pub(crate) fn new(catalog: &'c Catalog<'c>) -> Self {
+        Self { catalog, remarks: vec![], values: 0 }
+    }
+
+    pub(crate) fn request(&mut self, request: &Request, is_confirmed: bool) {
+        let (catalog, base) = (self.catalog, self.class(&request.class));
+        self.name(&request.name);
+        self.operands(request, if request.scope == Scope::BaseObject { base } else { &[] }, "the request gives");
+        if let Service::Action { action, .. } = &request.service
+            && let editions @ [first, ..] = catalog.actions.editions(action)
+            && !is_confirmed
+            && editions.iter().all(|&id| catalog.model[id].is_confirmed)
+        {
+            self.fault(
+                Kind::Model,
+                format!("{} is MODE CONFIRMED, and is sent unconfirmed", catalog.model[*first].head.name()),
+            );
+        }
+    }
+
+    pub(crate) fn reply(&mut self, request: &Request, reply: &Reply) {
+        let catalog = self.catalog;
+        let class = match &reply.class {
+            Some(class) if *class != request.class => self.class(class),
+            None if request.scope != Scope::BaseObject => &[],
+            _ => catalog.classes.editions(&request.class),
+        };
+        if let Some(name) = reply.name.as_ref().filter(|name| **name != request.name) {
+            self.name(name);
+            self.selection(request, name);
+        }
+        for held in &reply.attributes {
+            let verdict = self.attribute(class, &held.attribute, &held.value, Extent::Whole);
+            self.note(verdict, TemplateKind::Attribute, &held.attribute, "the reply gives", "a value");
+            if !matches!(request.service, Service::Set(_)) {
+                let is_read = matches!(request.service, Service::Get(_));
+                self.access(class, &held.attribute, "gave a value of", |field| field.access.get || !is_read);
+            }
+        }
+        if let (Service::Get(Some(wanted)), None) = (&request.service, &reply.refusal) {
+            self.completeness(wanted, reply);
+        }
+        if let (Service::Action { action, .. }, Some(value)) = (&request.service, &reply.action_reply) {
+            let syntaxes = catalog.actions.editions(action).iter().map(|&id| catalog.model[id].reply.clone().ok());
+            let verdict = self.optional(syntaxes, Some(value));
+            self.note(verdict, TemplateKind::Action, action, "the agent gives", "a reply");
+        }
+        self.acceptance(request, reply, class);
+    }
+
+    pub(crate) fn event(&mut self, event: &Event) {
+        let (catalog, class, kind) = (self.catalog, self.class(&event.class), &event.event_type);
+        self.name(&event.name);
+        let editions = catalog.notifications.editions(kind);
+        let syntaxes = editions.iter().map(|&id| catalog.model[id].information.clone().ok());
+        let verdict = self.optional(syntaxes, event.information.as_deref());
+        self.note(verdict, TemplateKind::Notification, kind, "the event report gives", "information");
+        if !editions.is_empty() && catalog.lacks(class, |class| &class.notifications, kind) {
+            let (class, label) = (self.label(class), catalog.label(&catalog.notifications, kind));
+            self.fault(Kind::Model, format!("the agent reports {label}, which {class} does not emit"));
+        }
+    }
+
+    pub(crate) fn event_reply(&mut self, event: &Event, reply: &[u8]) {
+        let (catalog, kind) = (self.catalog, &event.event_type);
+        let syntaxes = catalog.notifications.editions(kind).iter().map(|&id| catalog.model[id].reply.clone().ok());
+        let verdict = self.optional(syntaxes, Some(reply));
+        self.note(verdict, TemplateKind::Notification, kind, "the manager gives", "a reply");
+    }
+
+    /// The values in a request.
+    fn operands(&mut self, request: &Request, class: Editions<'_>, who: &str) {
+        match &request.service {
+            Service::Set(changes) => changes.iter().for_each(|change| self.operand(change, class, who)),
+            Service::Create { attributes, .. } => {
+                for held in attributes {
+                    let verdict = self.attribute(class, &held.attribute, &held.value, Extent::Whole);
+                    self.note(verdict, TemplateKind::Attribute, &held.attribute, who, "a value");
+                }
+            }
+            Service::Action { action, information } => {
+                let Catalog { model, actions, .. } = self.catalog;
+                let syntaxes = actions.editions(action).iter().map(|&id| model[id].information.clone().ok());
+                let verdict = self.optional(syntaxes, information.as_deref());
+                self.note(verdict, TemplateKind::Action, action, who, "information");
+            }
+            Service::Get(_) | Service::Delete => {}
+        }
+    }
+
+    fn operand(&mut self, change: &Modification, class: Editions<'_>, who: &str) {
+        let verdict = match (change.operator, &change.value) {
+            (Operator::SetToDefault, _) => return,
+            (_, None) => Verdict::Outside("there is none".into()),
+            (Operator::Replace, Some(value)) => self.attribute(class, &change.attribute, value, Extent::Whole),
+            (_, Some(value)) => self.attribute(class, &change.attribute, value, Extent::Members),
+        };
+        self.note(verdict, TemplateKind::Attribute, &change.attribute, who, "a value");
+    }
+
+    /// What a reply says was done, and ought to have been refused.
+    fn acceptance(&mut self, request: &Request, reply: &Reply, class: Editions<'_>) {
+        const WHO: &str = "the agent accepted a request that gives";
+        let catalog = self.catalog;
+        // The request's values were counted when it was seen.
+        let mut again = Self::new(catalog);
+        match (&request.service, &reply.refusal) {
+            (Service::Set(changes), refusal) => {
+                // Beside a list error, those that were done are listed with their values.
+                let mut listed = given(reply);
+                refusal
+                    .iter()
+                    .flat_map(|refusal| &refusal.attributes)
+                    .for_each(|(failed, _)| _ = listed.remove(failed));
+                for change in changes.iter().filter(|change| refusal.is_none() || listed.contains(&change.attribute)) {
+                    again.operand(change, class, WHO);
+                    let (deed, is_allowed): (_, fn(&Field) -> bool) = match change.operator {
+                        Operator::Replace => ("accepted a SET of", |field| field.access.replace),
+                        Operator::AddValues => ("accepted an ADD to", |field| field.access.add),
+                        Operator::RemoveValues => ("accepted a REMOVE from", |field| field.access.remove),
+                        Operator::SetToDefault => ("accepted a SET to the default of", |field| field.access.reset),
+                    };
+                    self.access(class, &change.attribute, deed, is_allowed);
+                }
+            }
+            (Service::Action { action, .. }, None) => {
+                again.operands(request, class, WHO);
+                if !catalog.actions.editions(action).is_empty() && catalog.lacks(class, |class| &class.actions, action)
+                {
+                    let (class, label) = (self.label(class), catalog.label(&catalog.actions, action));
+                    self.fault(Kind::Model, format!("the agent accepted {label}, which {class} does not have"));
+                }
+            }
+            (Service::Create { .. }, None) => {
+                again.operands(request, class, WHO);
+                self.binding(class, "CREATE", |binding| binding.allows_create);
+            }
+            // An object that goes with the one that contains it needs no leave of its own.
+            (Service::Delete, None) if request.scope == Scope::BaseObject => {
+                self.binding(class, "DELETE", |binding| binding.allows_delete);
+            }
+            _ => {}
+        }
+        self.remarks.extend(again.remarks.into_iter().filter(|remark| matches!(remark, Remark::Fault(..))));
+    }
+
+    fn access(&mut self, class: Editions<'_>, attribute: &Oid, deed: &str, is_allowed: impl Fn(&Field) -> bool) {
+        let catalog = self.catalog;
+        if catalog.fields(class, attribute).any(is_allowed)
+            || catalog.attributes.editions(attribute).is_empty()
+            || !catalog.is_complete(class)
+        {
+            return;
+        }
+        let how = match catalog.fields(class, attribute).next() {
+            Some(field) => format!("has as {}", field.access),
+            None => "does not have".into(),
+        };
+        let (class, label) = (self.label(class), catalog.label(&catalog.attributes, attribute));
+        self.fault(Kind::Model, format!("the agent {deed} {label}, which {class} {how}"));
+    }
+
+    fn binding(&mut self, class: Editions<'_>, verb: &str, is_allowed: fn(&NameBinding) -> bool) {
+        let bindings: Vec<_> = class.iter().flat_map(|&id| self.catalog.model.bindings_of(id)).collect();
+        if !bindings.is_empty() && !bindings.into_iter().any(is_allowed) {
+            let class = self.label(class);
+            self.fault(Kind::Model, format!("the agent accepted a {verb} of {class}, which no name binding allows"));
+        }
+    }
+
+    /// A reply must be for an object that the request selects. Names from different roots cannot be compared, since
+    /// one may be in the local form.
+    fn selection(&mut self, request: &Request, name: &ObjectName) {
+        let base = &request.name;
+        let is_comparable = !matches!(request.service, Service::Create { .. })
+            && base.0.first().is_some_and(|root| root.attribute.is_absolute() && name.0.first() == Some(root));
+        if is_comparable && !(base.contains(name) && request.scope.levels().contains(&(name.0.len() - base.0.len()))) {
+            let name = self.catalog.model.name_to_string(name);
+            self.fault(Kind::Protocol, format!("the reply is for {name}, which the request does not select"));
+        }
+    }
+
+    /// A GET that succeeds gives every attribute that was asked for. An unknown identifier may be a group's, and
+    /// one in the local form may be any.
+    fn completeness(&mut self, wanted: &[Oid], reply: &Reply) {
+        if !reply.attributes.iter().all(|held| held.attribute.is_absolute()) {
+            return;
+        }
+        let (catalog, given) = (self.catalog, given(reply));
+        for attribute in wanted.iter().filter(|oid| !given.contains(oid)) {
+            if !catalog.attributes.editions(attribute).is_empty() {
+                let label = catalog.label(&catalog.attributes, attribute);
+                self.fault(Kind::Protocol, format!("the reply has neither a value nor an error for {label}"));
+            }
+        }
+    }
+
+    fn class(&mut self, oid: &Oid) -> Editions<'c> {
+        let editions = self.catalog.classes.editions(oid);
+        if editions.is_empty() && *oid != actual_class() {
+            self.remarks.push(Remark::Unknown(TemplateKind::Class, oid.clone()));
+        }
+        editions
+    }
+
+    fn label(&self, class: Editions<'_>) -> &'c str {
+        class.first().map_or("", |&id| self.catalog.model[id].head.name())
+    }
+
+    fn name(&mut self, name: &ObjectName) {
+        for rdn in name.0.iter().filter(|rdn| rdn.attribute.is_absolute()) {
+            let verdict = self.attribute(&[], &rdn.attribute, &rdn.value, Extent::Whole);
+            self.note(verdict, TemplateKind::Attribute, &rdn.attribute, "the object's name gives", "a value");
+        }
+    }
+
+    /// By the class's `PERMITTED VALUES` where it has the attribute, and else by the attribute's own syntax.
+    fn attribute(&mut self, class: Editions<'_>, attribute: &Oid, octets: &[u8], extent: Extent) -> Verdict {
+        let catalog = self.catalog;
+        let mut judge = |syntax: Option<&TypeId>| syntax.map_or(Verdict::Unknown, |&ty| self.value(ty, octets, extent));
+        let narrowed = catalog.fields(class, attribute).map(|field| judge(field.syntax.as_ref().ok())).min();
+        let editions = catalog.attributes.editions(attribute).iter();
+        narrowed
+            .or_else(|| editions.map(|&id| judge(catalog.model[id].syntax.as_ref().ok())).min())
+            .unwrap_or(Verdict::Unknown)
+    }
+
+    /// Information or a reply, by the syntax that each edition gives it: unknown, none, or a type.
+    fn optional(&mut self, syntaxes: impl Iterator<Item = Option<Option<TypeId>>>, octets: Option<&[u8]>) -> Verdict {
+        let verdicts = syntaxes.map(|syntax| match (syntax, octets) {
+            (None, _) => Verdict::Unknown,
+            (Some(None), None) => Verdict::Conforms,
+            (Some(None), Some(_)) => Verdict::Outside("it is defined to have none".into()),
+            (Some(Some(_)), None) => Verdict::Outside("there is none".into()),
+            (Some(Some(ty)), Some(octets)) => self.value(ty, octets, Extent::Whole),
+        });
+        verdicts.min().unwrap_or(Verdict::Unknown)
+    }
+
+    fn value(&mut self, ty: TypeId, octets: &[u8], extent: Extent) -> Verdict {
+        let schema = &self.catalog.model.schema;
+        let verdict = match ber::decode(schema, ty, octets) {
+            Ok(Value::List(members)) if extent == Extent::Members => {
+                schema.conform_elements(ty, &members, Strictness::Received)
+            }
+            Ok(value) => schema.conform(ty, &value, Strictness::Received),
+            Err(_) if self.catalog.reaches_fault(ty) => return Verdict::Unknown,
+            Err(error) => {
+                self.values += 1;
+                return Verdict::Outside(error.to_string());
+            }
+        };
+        if verdict.as_ref().is_err_and(|violation| violation.is_inherited) {
+            return Verdict::Unknown;
+        }
+        self.values += 1;
+        verdict.map_or_else(|violation| Verdict::Outside(violation.to_string()), |()| Verdict::Conforms)
+    }
+
+    /// Remarks on a value that `who` gives the template of this kind and identifier.
+    fn note(&mut self, verdict: Verdict, kind: TemplateKind, oid: &Oid, who: &str, what: &str) {
+        let catalog = self.catalog;
+        match verdict {
+            Verdict::Conforms => {}
+            Verdict::Unknown => self.remarks.push(Remark::Unknown(kind, oid.clone())),
+            Verdict::Outside(why) => {
+                let label = match kind {
+                    TemplateKind::Action => catalog.label(&catalog.actions, oid),
+                    TemplateKind::Notification => catalog.label(&catalog.notifications, oid),
+                    _ => catalog.label(&catalog.attributes, oid),
+                };
+                self.fault(Kind::Value, format!("{who} {label} {what} that does not conform: {why}"));
+            }
+        }
+    }
+
+    fn fault(&mut self, kind: Kind, message: String) {
+        self.remarks.push(Remark::Fault(kind, message));
+    }
+}
+
+fn given(reply: &Reply) -> FxHashSet<&Oid> {
+    reply.attributes.iter().map(|held| &held.attribute).collect()
+}

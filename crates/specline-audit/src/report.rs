@@ -1,0 +1,88 @@
+//! What an audit finds, and what it could not judge.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// A message that is not allowed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// The frame that completes the message.
+    pub frame: u64,
+    /// What does not allow it.
+    pub kind: Kind,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "frame {}: {}", self.frame, self.message)
+    }
+}
+
+/// What does not allow a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// It does not decode.
+    Encoding,
+    /// The protocol does not allow it at that point.
+    Protocol,
+    /// A value in it is outside its type, or its class's `PERMITTED VALUES`.
+    Value,
+    /// The class or its name bindings do not allow it.
+    Model,
+    /// A [`Referee`](crate::Referee) does not allow it.
+    Behaviour,
+}
+
+/// What a capture held.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    /// All frames.
+    pub frames: u64,
+    /// The TCP connections that carry CMIP. With none, nothing was judged.
+    pub connections: u64,
+    /// Requests, from M-GET to M-DELETE.
+    pub requests: u64,
+    /// Their replies, one to an object.
+    pub replies: u64,
+    /// Event reports.
+    pub events: u64,
+    /// Values that were compared with their types.
+    pub values: u64,
+    /// Findings.
+    pub findings: u64,
+    /// Places in those connections where octets are missing.
+    pub gaps: u64,
+    /// Replies to requests that are not in the capture.
+    pub unpaired_replies: u64,
+    /// Requests that were rejected, or whose replies are not all there to read.
+    pub unsettled_requests: u64,
+    /// TCP frames of which only the start was captured.
+    pub truncated_frames: u64,
+    /// Fragments of TCP segments, which are not put together.
+    pub ip_fragments: u64,
+    /// Frames of a link type that is not read.
+    pub frames_of_unknown_links: u64,
+    /// Whether the file ends in the middle of a frame.
+    pub is_cut_off: bool,
+    /// How often something was met that the definitions do not know, or know only as a broken definition.
+    pub unknown_uses: u64,
+    /// The first thousand such things, in the order met.
+    pub unknown: Vec<Unknown>,
+}
+
+/// Something that the definitions say nothing usable about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unknown {
+    /// `class`, `attribute`, `action` or `notification`.
+    pub kind: String,
+    /// Its object identifier, or its number in the local form.
+    pub id: String,
+    /// Where it was first met.
+    pub frame: u64,
+    /// How often it was.
+    pub count: u64,
+}

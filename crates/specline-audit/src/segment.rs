@@ -1,0 +1,72 @@
+//! The TCP segment in a frame. Checksums are not looked at, since a sender's own capture has them wrong.
+
+use std::net::{IpAddr, SocketAddr};
+
+use etherparse::{EtherType, IpNumber, LaxNetSlice, LaxSlicedPacket, TcpSlice, TransportSlice};
+use pcap_file::DataLink;
+
+use crate::Moment;
+use crate::frames::Frame;
+
+pub(crate) struct Segment<'a> {
+    pub at: Moment,
+    pub source: SocketAddr,
+    pub destination: SocketAddr,
+    pub tcp: TcpSlice<'a>,
+    /// Whether the capture kept only the start of it.
+    pub is_truncated: bool,
+}
+
+/// Why a frame gives no segment.
+pub(crate) enum Unusable {
+    NotTcp,
+    Truncated,
+    Fragment,
+    UnknownLink,
+}
+
+impl<'a> Segment<'a> {
+    pub(crate) fn of(frame: &Frame<'a>) -> Result<Self, Unusable> {
+        let packet = sliced(frame.link.ok_or(Unusable::NotTcp)?, frame.octets)?;
+        let (source, destination, payload): (IpAddr, IpAddr, _) = match &packet.net {
+            Some(LaxNetSlice::Ipv4(ip)) => {
+                (ip.header().source_addr().into(), ip.header().destination_addr().into(), ip.payload())
+            }
+            Some(LaxNetSlice::Ipv6(ip)) => {
+                (ip.header().source_addr().into(), ip.header().destination_addr().into(), ip.payload())
+            }
+            _ => return Err(Unusable::NotTcp),
+        };
+        match packet.transport {
+            Some(TransportSlice::Tcp(tcp)) => Ok(Self {
+                at: frame.at,
+                source: SocketAddr::new(source, tcp.source_port()),
+                destination: SocketAddr::new(destination, tcp.destination_port()),
+                is_truncated: payload.incomplete,
+                tcp,
+            }),
+            _ if payload.ip_number != IpNumber::TCP => Err(Unusable::NotTcp),
+            _ if payload.fragmented => Err(Unusable::Fragment),
+            _ => Err(Unusable::Truncated),
+        }
+    }
+}
+
+fn sliced(link: DataLink, octets: &[u8]) -> Result<LaxSlicedPacket<'_>, Unusable> {
+    let ip_after = |header: usize| LaxSlicedPacket::from_ip(octets.get(header..)?).ok();
+    let cooked = |protocol_at: usize, header: usize| {
+        let (header, rest) = octets.split_at_checked(header)?;
+        let protocol = u16::from_be_bytes([header[protocol_at], header[protocol_at + 1]]);
+        Some(LaxSlicedPacket::from_ether_type(EtherType(protocol), rest))
+    };
+    match link {
+        DataLink::ETHERNET => LaxSlicedPacket::from_ethernet(octets).ok(),
+        DataLink::LINUX_SLL => cooked(14, 16),
+        DataLink::LINUX_SLL2 => cooked(0, 20),
+        // The numbers of the address families differ from system to system, and IP says its own version.
+        DataLink::NULL | DataLink::LOOP => ip_after(4),
+        DataLink::RAW | DataLink::IPV4 | DataLink::IPV6 => ip_after(0),
+        _ => return Err(Unusable::UnknownLink),
+    }
+    .ok_or(Unusable::NotTcp)
+}

@@ -1,0 +1,9 @@
+//! The audit, on captures that are written octet by octet.
+
+mod dialogue;
+mod files;
+mod findings;
+mod network;
+mod referee;
+mod streams;
+mod wireshark;

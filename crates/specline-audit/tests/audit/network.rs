@@ -1,0 +1,109 @@
+//! Dialogues as TCP segments, and those as capture files.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use etherparse::PacketBuilder;
+use pcap_file::DataLink;
+use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
+
+use crate::dialogue::Said;
+
+#[derive(Clone)]
+pub(crate) struct Packet {
+    pub from: SocketAddr,
+    pub to: SocketAddr,
+    pub sequence: u32,
+    pub acknowledged: Option<u32>,
+    pub is_syn: bool,
+    pub is_fin: bool,
+    pub payload: Vec<u8>,
+    /// The indexes in the dialogue of what it holds a part of.
+    pub holds: Vec<usize>,
+}
+
+pub(crate) fn ends(port: u16) -> [SocketAddr; 2] {
+    [SocketAddr::from(([192, 0, 2, 1], port)), SocketAddr::from(([192, 0, 2, 2], 4102))]
+}
+
+/// A whole connection. What one side says in a row is cut into segments of the sizes that `size` gives; with none,
+/// where each thing ends.
+pub(crate) fn connection(
+    dialogue: &[Said],
+    ends: [SocketAddr; 2],
+    mut next: [u32; 2],
+    mut size: impl FnMut() -> Option<usize>,
+) -> Vec<Packet> {
+    let mut packets = vec![];
+    let mut send = |side: usize, (is_syn, is_fin), octets: &[(usize, u8)]| {
+        let (holds, payload): (_, Vec<u8>) = octets.iter().copied().unzip();
+        let (sequence, acknowledged) = (next[side], Some(next[1 - side]).filter(|_| !packets.is_empty()));
+        next[side] = sequence.wrapping_add(payload.len() as u32 + u32::from(is_syn || is_fin));
+        packets.push(Packet {
+            from: ends[side],
+            to: ends[1 - side],
+            sequence,
+            acknowledged,
+            is_syn,
+            is_fin,
+            payload,
+            holds,
+        });
+    };
+    [0, 1].into_iter().for_each(|side| send(side, (true, false), &[]));
+    let octets: Vec<(usize, u8)> = dialogue
+        .iter()
+        .enumerate()
+        .flat_map(|(index, said)| said.octets.iter().map(move |&own| (index, own)))
+        .collect();
+    for mut turn in octets.chunk_by(|a, b| dialogue[a.0].by_agent == dialogue[b.0].by_agent) {
+        while let Some(&(index, _)) = turn.first() {
+            let length = size().unwrap_or_else(|| turn.partition_point(|own| own.0 == index)).min(turn.len());
+            send(dialogue[index].by_agent.into(), (false, false), turn.split_off(..length).unwrap());
+        }
+    }
+    [0, 1].into_iter().for_each(|side| send(side, (false, true), &[]));
+    packets
+}
+
+/// A segment to each thing said, so that the one of index `n` is frame `n + 3`.
+pub(crate) fn plain(dialogue: &[Said]) -> Vec<Packet> {
+    connection(dialogue, ends(40000), [1000, 2000], || None)
+}
+
+impl Packet {
+    pub(crate) fn to_ip(&self) -> Vec<u8> {
+        let ip = match (self.from.ip(), self.to.ip()) {
+            (IpAddr::V4(from), IpAddr::V4(to)) => PacketBuilder::ipv4(from.octets(), to.octets(), 64),
+            (IpAddr::V6(from), IpAddr::V6(to)) => PacketBuilder::ipv6(from.octets(), to.octets(), 64),
+            _ => unreachable!(),
+        };
+        let mut tcp = ip.tcp(self.from.port(), self.to.port(), self.sequence, u16::MAX);
+        tcp = if self.is_syn { tcp.syn() } else { tcp };
+        tcp = if self.is_fin { tcp.fin() } else { tcp };
+        tcp = if let Some(number) = self.acknowledged { tcp.ack(number) } else { tcp };
+        let mut octets = vec![];
+        tcp.write(&mut octets, &self.payload).unwrap();
+        octets
+    }
+}
+
+/// Frame `n` is at `n` tenths of a second.
+pub(crate) fn pcap_of(datalink: DataLink, frames: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    let mut writer = PcapWriter::with_header(vec![], PcapHeader { datalink, ..PcapHeader::default() }).unwrap();
+    for (frame, number) in frames.into_iter().zip(1..) {
+        writer
+            .write_packet(&PcapPacket::new(Duration::from_millis(100) * number, frame.len() as u32, frame).unwrap())
+            .unwrap();
+    }
+    writer.into_inner()
+}
+
+pub(crate) fn pcap(packets: &[Packet]) -> Vec<u8> {
+    pcap_of(DataLink::RAW, packets.iter().map(Packet::to_ip))
+}
+
+/// The last frame that holds a part of the thing of this index.
+pub(crate) fn frame_of(packets: &[Packet], index: usize) -> u64 {
+    packets.iter().rposition(|packet| packet.holds.contains(&index)).unwrap() as u64 + 1
+}

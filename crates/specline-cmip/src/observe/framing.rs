@@ -1,0 +1,117 @@
+//! Cuts what one side sent into messages, and finds its footing again after a gap.
+
+use super::Moment;
+use crate::transport::{self, Front, SHORTEST_PACKET, Tpdu};
+use crate::{MAX_MESSAGE, session};
+
+pub(super) enum Piece<'a> {
+    ConnectionRequest,
+    Message(&'a [u8]),
+    Unreadable(String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Footing {
+    /// Nothing has been heard, and it may or may not begin with a packet.
+    Untried,
+    /// Looking for a packet.
+    Lost,
+    /// At what seems to be a packet, though perhaps not the first of its message.
+    Unsure,
+    Sure,
+}
+
+pub(super) struct Framer {
+    footing: Footing,
+    /// What has come and is not yet a whole packet.
+    inbox: Vec<u8>,
+    /// The message so far.
+    message: Vec<u8>,
+    /// The last frame to bring any of those two.
+    latest: Moment,
+}
+
+impl Framer {
+    pub(super) fn new(is_from_start: bool) -> Self {
+        let footing = if is_from_start { Footing::Sure } else { Footing::Untried };
+        Self { footing, inbox: vec![], message: vec![], latest: Moment::default() }
+    }
+
+    pub(super) fn is_within_message(&self) -> bool {
+        self.footing == Footing::Sure && !(self.inbox.is_empty() && self.message.is_empty())
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        self.inbox.capacity() + self.message.capacity()
+    }
+
+    pub(super) fn push(&mut self, octets: &[u8], at: Moment, take: &mut dyn FnMut(Piece<'_>, Moment)) {
+        let mut inbox = std::mem::take(&mut self.inbox);
+        self.latest = if inbox.is_empty() && self.message.is_empty() { at } else { self.latest.max(at) };
+        if inbox.is_empty() {
+            inbox.extend(self.cut(octets, at, take));
+        } else {
+            inbox.extend(octets);
+            let used = inbox.len() - self.cut(&inbox, at, take).len();
+            inbox.drain(..used);
+        }
+        self.inbox = inbox;
+    }
+
+    /// Takes every whole packet, and gives what is left.
+    fn cut<'o>(&mut self, mut rest: &'o [u8], at: Moment, take: &mut dyn FnMut(Piece<'_>, Moment)) -> &'o [u8] {
+        if self.footing == Footing::Untried {
+            let is_request = matches!(Front::of(rest), Front::Packet(length) if length == rest.len())
+                && matches!(Tpdu::of(rest), Tpdu::ConnectionRequest);
+            self.footing = if is_request { Footing::Sure } else { Footing::Lost };
+        }
+        loop {
+            if self.footing == Footing::Lost {
+                let Some(start) = transport::find_data_packet(rest) else {
+                    return &rest[rest.len().saturating_sub(SHORTEST_PACKET - 1)..];
+                };
+                (rest, self.footing) = (&rest[start..], Footing::Unsure);
+            }
+            let (length, outcome) = match Front::of(rest) {
+                Front::Incomplete => return rest,
+                Front::Packet(length) => (length, self.packet(&rest[..length], take)),
+                Front::Stray => (1, Err("this is no RFC 1006 packet".into())),
+            };
+            if let Err(why) = outcome {
+                if std::mem::replace(&mut self.footing, Footing::Lost) == Footing::Sure {
+                    take(Piece::Unreadable(why), self.latest);
+                }
+                self.message = vec![];
+            }
+            rest = &rest[length..];
+            if self.message.is_empty() {
+                self.latest = at;
+            }
+        }
+    }
+
+    fn packet(&mut self, packet: &[u8], take: &mut dyn FnMut(Piece<'_>, Moment)) -> Result<(), String> {
+        match Tpdu::of(packet) {
+            Tpdu::Data { payload, .. } if self.message.len() + payload.len() > MAX_MESSAGE => {
+                return Err(format!("a message goes on past the limit of {} MiB", MAX_MESSAGE >> 20));
+            }
+            Tpdu::Data { payload, is_last: false } => self.message.extend(payload),
+            Tpdu::Data { payload, is_last: true } => {
+                let mut joined = std::mem::take(&mut self.message);
+                let message = if joined.is_empty() {
+                    payload
+                } else {
+                    joined.extend(payload);
+                    &joined
+                };
+                if std::mem::replace(&mut self.footing, Footing::Sure) == Footing::Sure || session::is_whole(message) {
+                    take(Piece::Message(message), self.latest);
+                }
+            }
+            Tpdu::ConnectionRequest => take(Piece::ConnectionRequest, self.latest),
+            Tpdu::Control => {}
+            Tpdu::Unknown(code) => return Err(format!("class 0 has no such TPDU of type {code:02X}")),
+        }
+        Ok(())
+    }
+}

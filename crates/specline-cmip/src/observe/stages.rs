@@ -1,0 +1,188 @@
+//! The stages of an association, and which messages each allows.
+
+use super::operations::Operations;
+use super::{Side, Witness};
+use crate::presentation::{self, Proposal};
+use crate::session::Spdu;
+use crate::{Failure, Layer, Units, acse};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    /// What would tell was missed.
+    Unknown,
+    Idle,
+    Proposed(Side),
+    Established,
+    Released,
+    Aborted,
+}
+
+pub(super) struct Association {
+    stage: Stage,
+    /// By side, whether it has said its last word. The other's messages may still cross that.
+    is_done: [bool; 2],
+    /// By side, whether anything that it sent was missed.
+    was_missed: [bool; 2],
+    /// The presentation contexts in the order proposed, each while it stands; and which is CMIP's.
+    contexts: Option<Vec<Option<i64>>>,
+    cmip: Option<i64>,
+    operations: Operations,
+}
+
+impl Association {
+    pub(super) fn new(is_from_start: bool) -> Self {
+        Self {
+            stage: if is_from_start { Stage::Idle } else { Stage::Unknown },
+            is_done: [false; 2],
+            was_missed: [!is_from_start; 2],
+            contexts: None,
+            cmip: None,
+            operations: Operations::default(),
+        }
+    }
+
+    /// A transport connection is asked for, so nothing can have gone before.
+    pub(super) fn begin(&mut self, witness: &mut Witness<'_>) {
+        match self.stage {
+            Stage::Unknown | Stage::Idle => self.stage = Stage::Idle,
+            _ => witness.forbidden("a second transport connection request"),
+        }
+    }
+
+    pub(super) fn miss(&mut self, from: Side) {
+        self.was_missed[from as usize] = true;
+        self.operations.miss(from);
+        if self.stage != Stage::Established {
+            (self.stage, self.is_done) = (Stage::Unknown, [false; 2]);
+        }
+    }
+
+    pub(super) fn abandon(&mut self, witness: &mut Witness<'_>) {
+        self.operations.end(false, witness);
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        self.operations.weight() + self.contexts.as_deref().map_or(0, size_of_val)
+    }
+
+    pub(super) fn hear(&mut self, message: &[u8], witness: &mut Witness<'_>) {
+        let outcome = match Spdu::decode(message) {
+            Ok(spdu) => self.follow(&spdu, witness),
+            // An ABORT may be acknowledged.
+            Err(_) if self.stage == Stage::Aborted => Ok(()),
+            Err(failure) => Err(failure),
+        };
+        if let Err(failure) = outcome {
+            witness.unreadable(failure.layer, failure.why_unreadable().unwrap_or(&failure.message));
+            self.miss(witness.from);
+        }
+    }
+
+    fn follow(&mut self, spdu: &Spdu<'_>, witness: &mut Witness<'_>) -> Result<(), Failure> {
+        let (own, other) = (witness.from as usize, witness.from.other() as usize);
+        if let Some(when) = self.objection(spdu, witness.from) {
+            let what = if matches!(spdu, Spdu::Data(_)) { "an operation" } else { spdu.name() };
+            witness.forbidden(format!("{what} {when}"));
+        }
+        match *spdu {
+            Spdu::Data(data) => return self.transfer(data, witness),
+            Spdu::Connect { data, .. } => return self.propose(data, witness),
+            Spdu::Accept { data, .. } => return self.accept(data),
+            Spdu::Refuse { data, .. } => {
+                self.stage = Stage::Idle;
+                if !data.is_empty() {
+                    let response = presentation::read_refusal(data);
+                    readable(response.and_then(|response| acse::read_response(response, self.cmip.unwrap_or(0))))?;
+                }
+            }
+            Spdu::Finish(data) => {
+                self.is_done[own] = true;
+                values(data)?;
+            }
+            Spdu::NotFinished => self.is_done[other] = false,
+            Spdu::Disconnect(data) => {
+                (self.stage, self.is_done) = (Stage::Released, [true; 2]);
+                self.operations.end(true, witness);
+                values(data)?;
+            }
+            Spdu::Abort(_) => (self.stage, self.is_done[own]) = (Stage::Aborted, true),
+        }
+        Ok(())
+    }
+
+    /// When this came, if it must not come then.
+    fn objection(&self, spdu: &Spdu<'_>, from: Side) -> Option<&'static str> {
+        let (own, other) = (from as usize, from.other() as usize);
+        match (spdu, self.stage) {
+            (Spdu::Data(_), Stage::Released) => Some("after the association was released"),
+            (Spdu::Data(_), Stage::Aborted) if self.is_done[own] => Some("after its sender aborted the association"),
+            (Spdu::Data(_), _) if self.is_done[own] && !self.was_missed[other] => {
+                Some("after its sender asked for a release")
+            }
+            (_, Stage::Unknown) | (Spdu::Abort(_), _) => None,
+            (Spdu::Connect { .. }, Stage::Proposed(_) | Stage::Established) if self.was_missed == [false; 2] => {
+                Some("within an association")
+            }
+            (Spdu::Connect { .. }, _) => None,
+            (Spdu::Accept { .. } | Spdu::Refuse { .. }, stage) => {
+                (stage != Stage::Proposed(from.other())).then_some("that answers no CONNECT")
+            }
+            (_, Stage::Idle | Stage::Proposed(_)) => Some("before the association was accepted"),
+            (Spdu::Disconnect(_) | Spdu::NotFinished, _) if !self.is_done[other] && !self.was_missed[other] => {
+                Some("that answers no FINISH")
+            }
+            _ => None,
+        }
+    }
+
+    fn propose(&mut self, data: &[u8], witness: &mut Witness<'_>) -> Result<(), Failure> {
+        self.abandon(witness);
+        *self = Self { stage: Stage::Proposed(witness.from), ..Self::new(true) };
+        let proposal = Proposal::decode(data).map_err(|error| Layer::Presentation.unreadable(error))?;
+        // Under another name for its abstract syntax, CMIP is still known by its operations.
+        let Some(contexts) = proposal.contexts else { return Ok(()) };
+        witness.recognize();
+        (self.contexts, self.cmip) = (Some(proposal.ids), Some(contexts.cmip));
+        let request = acse::Request::decode(proposal.request, contexts.cmip);
+        self.operations.units = Some(request.map_err(|error| Layer::Association.unreadable(error))?.info.units);
+        Ok(())
+    }
+
+    fn accept(&mut self, data: &[u8]) -> Result<(), Failure> {
+        let (verdicts, response) = presentation::read_verdicts(data)?;
+        for (context, is_taken) in self.contexts.iter_mut().flatten().zip(verdicts) {
+            *context = context.filter(|_| is_taken);
+        }
+        let Some((_, info)) = readable(acse::read_response(response, self.cmip.unwrap_or(0)))? else {
+            self.stage = Stage::Idle;
+            return Ok(());
+        };
+        self.operations.units = self.operations.units.map(|proposed| Units(proposed.0 & info.units.0));
+        self.stage = Stage::Established;
+        Ok(())
+    }
+
+    fn transfer(&mut self, data: &[u8], witness: &mut Witness<'_>) -> Result<(), Failure> {
+        for (context, value) in values(data)? {
+            if self.contexts.as_ref().is_some_and(|agreed| !agreed.contains(&Some(context))) {
+                witness.forbidden(format!("a value in presentation context {context}, which was not agreed"));
+                self.miss(witness.from);
+            } else if self.cmip.is_none_or(|cmip| cmip == context) {
+                self.operations.hear(value, self.was_missed[witness.from.other() as usize], witness);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn values(data: &[u8]) -> Result<Vec<presentation::Value<'_>>, Failure> {
+    presentation::read_user_data(data).map_err(|error| Layer::Presentation.unreadable(error))
+}
+
+/// To an observer, a refusal that can be read is no failure.
+fn readable<T>(outcome: Result<T, Failure>) -> Result<Option<T>, Failure> {
+    match outcome {
+        Err(failure) if failure.why_unreadable().is_some() => Err(failure),
+        outcome => Ok(outcome.ok()),
+    }
+}

@@ -1,0 +1,85 @@
+//! `audit`, on what real runs over a socket recorded.
+
+#[path = "lab/bench.rs"]
+#[expect(dead_code, reason = "the lab's own tests use the rest")]
+mod bench;
+
+use std::fs::{self, File};
+
+use bench::{Bench, EVERYTHING, workspace};
+
+/// Runs a plan on a served simulator, which leaves out/wire.pcap.
+fn record(plan: &str, options: &[&str]) -> Bench {
+    let bench = Bench::new();
+    bench.write("plans/job.plan", plan);
+    let served = bench.simulate("plans/job.plan", options);
+    bench.run("plans/job.plan", &served.address, &["--allow", EVERYTHING]);
+    bench
+}
+
+#[track_caller]
+fn passes(plan: &str) {
+    let ending =
+        record(plan, &["--confirmed-events"]).specline(&["audit", "out/wire.pcap", "--plan", "plans/job.plan"]);
+    ending.is(0, " 0 findings");
+    assert!(!ending.said.contains("not judged") && !ending.said.contains(" 0 requests"), "{}", ending.said);
+}
+
+fn findings(bench: &Bench) -> Vec<serde_json::Value> {
+    let output = bench.command(&["audit", "out/wire.pcap", "--json"]).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["summary"]["findings"], report["findings"].as_array().unwrap().len());
+    report["findings"].as_array().unwrap().clone()
+}
+
+#[test]
+fn clean_runs_pass() {
+    passes(&fs::read_to_string(workspace("plans/msi.plan")).unwrap());
+    passes("TEST lock\n  SET administrativeState (locked) ON msiFp EXPECT EVENT stateChange WITHIN 1 s");
+    passes("TEST counters COVER EACH\n  CREATE errorCounter\n\nTEST switches COVER EACH\n  ACTION invokeProtection");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn clean_runs_on_the_standard_models_pass() {
+    let (models, fix) = (workspace("../shared/corpus/tmn"), workspace("tests/data/tmn.fix.gdmo"));
+    for job in ["connect", "events", "objects", "protection"] {
+        let text = fs::read_to_string(workspace(&format!("crates/specline/tests/lab/jobs/{job}.plan"))).unwrap();
+        passes(&format!("USE {models:?}\nFIX {fix:?}\n{text}"));
+    }
+}
+
+#[test]
+fn a_reply_that_the_simulator_corrupts_is_found() {
+    let bench = record("ACTION selfTest (depth quick) (keepTraffic TRUE)", &["--fault", "corrupt ACTION selfTest"]);
+    let [finding] = &findings(&bench)[..] else { panic!("{:?}", findings(&bench)) };
+    let line = format!("frame {}: the agent gives selfTest a reply that does not conform", finding["frame"]);
+    bench.specline(&["audit", "out/wire.pcap"]).is(1, &line);
+    let capture = File::open(bench.path("out/wire.pcap")).unwrap();
+    assert_eq!(bench.command(&["audit", "-"]).stdin(capture).output().unwrap().status.code(), Some(1));
+}
+
+#[test]
+fn an_invalid_value_is_the_agents_fault_only_if_it_accepts() {
+    let blamed = |options: &[&str]| {
+        let findings = findings(&record("TEST refusals VALUES INVALID\n  SET degradeThreshold", options));
+        let count = |who| findings.iter().filter(|own| own["message"].as_str().unwrap().starts_with(who)).count();
+        (count("the request gives"), count("the agent accepted"))
+    };
+    let (sent, accepted) = blamed(&[]);
+    assert!(sent > 0 && accepted == 0, "{sent} {accepted}");
+    assert_eq!(blamed(&["--fault", "accept SET degradeThreshold"]), (sent, sent));
+}
+
+#[test]
+fn what_cannot_be_judged_is_no_pass() {
+    let bench = record("GET degradeThreshold", &[]);
+    fs::write(bench.path("bare.pcap"), &fs::read(bench.path("out/wire.pcap")).unwrap()[..24]).unwrap();
+    bench.specline(&["audit", "bare.pcap"]).is(2, "holds no CMIP");
+    bench.specline(&["audit", "plans/job.plan"]).is(2, "neither a pcap nor a pcapng");
+    bench.specline(&["audit", "absent.pcap"]).is(2, "cannot read absent.pcap");
+    bench.write("other/other.asn", "Other DEFINITIONS ::= BEGIN END");
+    bench
+        .specline(&["audit", "out/wire.pcap", "--use", "other"])
+        .is(0, "attribute 2.999.1.7.7: 1 time, first in frame");
+}
