@@ -136,7 +136,9 @@ impl Evidence {
         let line = reason.step.and_then(|step| names.get(step).cloned());
         let failures = self.failures.entry((line, reason.symptom)).or_default();
         failures.cases.grow_and_insert(index);
-        let sent = names.into_iter().take(reason.step.map_or(usize::MAX, |step| step.saturating_add(1)));
+        // In a block, a line that is written later may have been sent before.
+        let last = reason.step.filter(|&step| case.lines.get(step).is_none_or(|line| line.before.is_empty()));
+        let sent = names.into_iter().take(last.map_or(usize::MAX, |step| step.saturating_add(1)));
         let new = sent.filter(|name| !failures.lines.contains(name)).collect_vec();
         failures.lines.extend(new);
     }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use minijinja::{AutoEscape, Environment, Value, context};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use specline_run::record::{Header, Message};
+use specline_run::record::{Header, Message, Timer};
 use specline_run::{Reason, Record, Tally, Verdict};
 
 use crate::timing::in_words;
@@ -94,11 +94,19 @@ fn case(header: &Header, CaseLog { case, records, judgement }: &CaseLog) -> Valu
     };
     let lines = case.lines.iter().enumerate().map(|(index, line)| {
         let is_at_fault = judgement.reasons.iter().any(|reason| reason.step == Some(index));
-        context! { text => abridged(&line.text), place => line.place, is_at_fault }
+        let (before, after) = (&line.before, line.after.trim_start_matches('\n'));
+        context! { before, text => abridged(&line.text), after, place => line.place, is_at_fault }
     });
     let options = header.options.iter().map(String::as_str);
     let words = ["specline", "run", &header.input, "--case", &case.id].into_iter().chain(options);
     let first = judgement.reasons.first();
+    let mut branch = "";
+    let mut messages = records.iter().filter_map(|record| {
+        if let Record::Branch(name) = record {
+            branch = name;
+        }
+        Some(context! { branch, ..message(record)? })
+    });
     context! {
         id => case.id,
         test => case.test,
@@ -109,8 +117,8 @@ fn case(header: &Header, CaseLog { case, records, judgement }: &CaseLog) -> Valu
         headline => first.map(|reason| reason.symptom.meaning()),
         reasons => judgement.reasons.iter().map(reason).collect_vec(),
         lines => lines.collect_vec(),
-        messages => records.iter().take(MOST_MESSAGES).filter_map(message).collect_vec(),
-        is_cut => records.len() > MOST_MESSAGES,
+        messages => messages.by_ref().take(MOST_MESSAGES).collect_vec(),
+        is_cut => messages.next().is_some(),
         command => shlex::try_join(words).ok(),
     }
 }
@@ -122,6 +130,18 @@ fn message(record: &Record) -> Option<Value> {
         Record::Reply { micros, message } => context! { way => "in", aside => in_words(*micros), ..shown(message) },
         Record::Event(message) => context! { way => "in", aside => "event", ..shown(message) },
         Record::Note(note) => context! { way => "note", text => abridged(note) },
+        Record::Fork(branches) => context! { way => "flow", text => format!("branches {} begin", branches.join(", ")) },
+        Record::Join(branches) => {
+            context! { way => "flow", text => format!("branches {} have ended", branches.join(", ")) }
+        }
+        Record::Timer { name, change } => {
+            let what = match change {
+                Timer::Set(micros) => format!("is set to {}", in_words(*micros)),
+                Timer::Stopped => "is stopped".into(),
+                Timer::Expired => "runs out".into(),
+            };
+            context! { way => "flow", aside => "timer", text => format!("{name} {what}") }
+        }
         _ => return None,
     })
 }

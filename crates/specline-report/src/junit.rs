@@ -92,7 +92,7 @@ fn case<W: Write>(xml: &mut Writer<W>, CaseLog { case, judgement, .. }: &CaseLog
     outcome.extend((tag != "skipped").then(|| ("type", kind.into())));
     element(xml, "testcase", &attributes, |xml| {
         leaf(xml, tag, &outcome, &judgement.explain(case))?;
-        leaf(xml, "system-out", &[], &case.lines.iter().map(|line| &line.text).join("\n"))
+        leaf(xml, "system-out", &[], &case.script())
     })
 }
 

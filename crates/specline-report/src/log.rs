@@ -1,5 +1,6 @@
 //! A journal, case by case.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -38,7 +39,7 @@ pub struct Log {
 pub struct CaseLog {
     /// The case.
     pub case: Heading,
-    /// Its messages and notes, in order.
+    /// Its messages, notes, branches and timers, in order.
     pub records: Vec<Record>,
     /// Its verdict.
     pub judgement: Judgement,
@@ -47,11 +48,13 @@ pub struct CaseLog {
 impl CaseLog {
     /// For each trigger that was answered, its verb and name, and how many microseconds that took.
     pub fn response_times(&self) -> impl Iterator<Item = (&str, u64)> {
-        let mut trigger = None;
+        let (mut triggers, mut branch) = (BTreeMap::new(), "");
         self.records.iter().filter_map(move |record| {
             match record {
-                Record::Send { purpose, message } => trigger = (*purpose == Purpose::Trigger).then_some(&*message.text),
-                Record::Reply { micros, .. } => return Some((subject(trigger.take()?), *micros)),
+                Record::Branch(name) => branch = name,
+                Record::Send { purpose: Purpose::Trigger, message } => _ = triggers.insert(branch, &*message.text),
+                Record::Send { .. } => _ = triggers.remove(branch),
+                Record::Reply { micros, .. } => return Some((subject(triggers.remove(branch)?), *micros)),
                 _ => {}
             }
             None
@@ -102,7 +105,14 @@ impl Log {
                 Record::Note(note) if case.is_none() => self
                     .notes
                     .extend((self.notes.len() < MOST_NOTES && self.notes.last() != Some(&note)).then_some(note)),
-                Record::Send { .. } | Record::Reply { .. } | Record::Event(_) | Record::Note(_) => {
+                Record::Send { .. }
+                | Record::Reply { .. }
+                | Record::Event(_)
+                | Record::Note(_)
+                | Record::Branch(_)
+                | Record::Fork(_)
+                | Record::Join(_)
+                | Record::Timer { .. } => {
                     records.extend((records.len() < MOST_RECORDS).then_some(record));
                 }
                 Record::Run(_) | Record::Gap {} | Record::Owed { .. } | Record::Settled { .. } => {}

@@ -1,14 +1,18 @@
 //! The one way to the element: every request is journalled before it is sent, and every answer after.
 
+use std::sync::Mutex;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use specline_asn1::Oid;
 use specline_case::element::{CmipError, Element, Reply, Request, RigError, Service, object_class};
-use specline_gdmo::{Head, Model};
+use specline_gdmo::{Head, Model, ObjectName};
 
+use crate::exchange::Lane;
+use crate::flow::Deadline;
 use crate::record::Purpose;
-use crate::{Debt, Journal, Object, Reason, Record, Runner, Symptom, Verdict, describe};
+use crate::state::{Hold, State};
+use crate::{Debt, Journal, Object, Reason, Record, Symptom, Verdict, describe};
 
 /// A stop is heeded between waits, so a long one is taken in parts.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
@@ -19,7 +23,7 @@ pub(crate) enum Setback {
     /// There is a verdict.
     Judged(Verdict, Reason),
     Rig(RigError),
-    /// The run is to stop: someone said so, or the journal failed.
+    /// The run is to stop: someone said so, or the journal failed. Or another branch has ended the case.
     Stopped,
 }
 
@@ -47,31 +51,46 @@ pub(crate) fn registration(head: &Head) -> Attempt<Oid> {
     head.known_oid().cloned().ok_or_else(missing)
 }
 
-/// A runner, an element and a journal, for the length of one case.
+/// A runner, an element and a journal, for the length of one case or of one of its branches.
 pub(crate) struct Conversation<'c> {
     pub model: &'c Model,
-    pub runner: &'c mut Runner,
+    /// The start of the clock for an element that has none.
+    pub epoch: Instant,
+    pub state: Hold<'c>,
     pub element: &'c mut dyn Element,
-    journal: &'c mut dyn Journal,
-    /// Why the journal takes no more.
-    pub journal_failure: Option<String>,
+    pub journal: &'c mut dyn Journal,
     /// Whether the element is being put back, which nothing stops.
     pub is_cleaning_up: bool,
-    /// How many requests may have changed the element. What was read is current while this stays the same.
-    pub changes: u64,
     /// How long the last reply took.
     pub last_delay: Duration,
+    /// In a block with branches, what `element` is.
+    pub lane: Option<Lane<'c>>,
+    /// The name of its branch, if it is one.
+    pub branch: String,
+    pub deadline: Option<Deadline>,
 }
 
 impl<'c> Conversation<'c> {
     pub(crate) fn new(
         model: &'c Model,
-        runner: &'c mut Runner,
+        epoch: Instant,
+        state: &'c Mutex<State>,
         element: &'c mut dyn Element,
         journal: &'c mut dyn Journal,
     ) -> Self {
-        let last_delay = Duration::ZERO;
-        Self { model, runner, element, journal, journal_failure: None, is_cleaning_up: false, changes: 0, last_delay }
+        let (state, last_delay, branch) = (Hold::new(state), Duration::ZERO, String::new());
+        Self {
+            model,
+            epoch,
+            state,
+            element,
+            journal,
+            is_cleaning_up: false,
+            last_delay,
+            lane: None,
+            branch,
+            deadline: None,
+        }
     }
 
     pub(crate) fn record(&mut self, record: Record) {
@@ -83,27 +102,31 @@ impl<'c> Conversation<'c> {
     }
 
     fn with_journal(&mut self, work: impl FnOnce(&mut dyn Journal) -> std::io::Result<()>) {
-        if self.journal_failure.is_none() {
-            self.journal_failure = work(self.journal).err().map(|error| error.to_string());
+        if self.state.journal_failure.is_none() {
+            self.state.journal_failure = work(self.journal).err().map(|error| error.to_string());
         }
     }
 
     pub(crate) fn is_asked_to_stop(&self) -> bool {
-        self.runner.stop.load(Ordering::Relaxed)
+        self.state.stop.load(Ordering::Relaxed)
     }
 
     pub(crate) fn may_go_on(&self) -> Attempt {
-        let is_stopped = self.journal_failure.is_some() || self.is_asked_to_stop();
-        if is_stopped && !self.is_cleaning_up { Err(Setback::Stopped) } else { Ok(()) }
+        let is_stopped =
+            self.state.journal_failure.is_some() || self.is_asked_to_stop() || self.state.findings.verdict.is_some();
+        if is_stopped && !self.is_cleaning_up { Err(Setback::Stopped) } else { self.keeps_deadline() }
     }
 
     /// The time on the element's clock.
     pub(crate) fn now(&self) -> Duration {
-        self.element.virtual_time().unwrap_or_else(|| self.runner.epoch.elapsed())
+        self.element.virtual_time().unwrap_or_else(|| self.epoch.elapsed())
     }
 
     /// How much of a wait to take at once.
     pub(crate) fn part_of(&self, wait: Duration) -> Duration {
+        // A deadline is missed only once it is past.
+        let left = self.deadline.map(|deadline| deadline.end.saturating_sub(self.now()) + Duration::from_micros(1));
+        let wait = left.map_or(wait, |left| left.min(wait));
         if self.element.is_virtual() { wait } else { wait.min(LONGEST_WAIT) }
     }
 
@@ -111,7 +134,7 @@ impl<'c> Conversation<'c> {
         while !time.is_zero() {
             self.may_go_on()?;
             let part = self.part_of(time);
-            self.element.pause(part);
+            self.state.released(|| self.element.pause(part));
             time -= part;
         }
         Ok(())
@@ -119,7 +142,7 @@ impl<'c> Conversation<'c> {
 
     pub(crate) fn submit(&mut self, purpose: Purpose, request: &Request) -> Attempt<Vec<Reply>> {
         self.may_go_on()?;
-        let (name, words) = &mut self.runner.last_name;
+        let (name, words) = &mut self.state.last_name;
         if *name != request.name {
             (*name, *words) = (request.name.clone(), self.model.name_to_string(&request.name));
         }
@@ -129,12 +152,13 @@ impl<'c> Conversation<'c> {
         if may_change {
             self.commit();
         }
-        if self.journal_failure.is_some() {
+        if self.state.journal_failure.is_some() {
             self.may_go_on()?;
         }
-        self.changes += u64::from(may_change);
+        self.state.changes += u64::from(may_change);
         let sent = self.now();
-        let replies = self.element.submit(request).inspect_err(|error| self.record(Record::Note(error.to_string())))?;
+        let replies = self.state.released(|| self.element.submit(request));
+        let replies = replies.inspect_err(|error| self.record(Record::Note(error.to_string())))?;
         self.last_delay = self.now().saturating_sub(sent);
         let message = describe::replies(self.model, request, &replies);
         self.record(Record::Reply { micros: micros(self.last_delay), message });
@@ -161,15 +185,21 @@ impl<'c> Conversation<'c> {
         })
     }
 
+    /// Notes what an object was just read to hold.
+    pub(crate) fn observe(&mut self, name: &ObjectName, reply: &Reply) {
+        let State { ledger, changes, .. } = &mut *self.state;
+        ledger.observe(name, reply, *changes);
+    }
+
     /// Journals a debt, and gives its number.
     pub(crate) fn owe(&mut self, debt: Debt) -> u64 {
-        let number = self.runner.ledger.add(debt.clone());
+        let number = self.state.ledger.add(debt.clone());
         self.record(Record::Owed { number, debt });
         number
     }
 
     pub(crate) fn settle(&mut self, number: u64) {
-        if self.runner.ledger.remove(number) {
+        if self.state.ledger.remove(number) {
             self.record(Record::Settled { number });
         }
     }

@@ -3,18 +3,18 @@
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
 use specline_case::element::{AttributeValue, Event, Modification, Refusal, Reply, Request, Scope, Service};
-use specline_case::{Case, Step, Verb};
+use specline_case::{Case, Layout, Step, Verb};
 use specline_gdmo::{Action, Class, Model, Notification, Parameter, Template};
 
 use crate::Leaf;
 use crate::record::{Heading, Line, Message};
 
 pub(crate) fn case(model: &Model, case: &Case) -> Heading {
-    let lines = case.steps.iter().map(|step| line(model, step)).collect();
+    let lines = case.steps.iter().zip(case.layout()).map(|(step, layout)| line(model, step, layout)).collect();
     Heading { id: case.id(model).to_string(), test: case.test.name.clone(), lines, is_experiment: false }
 }
 
-fn line(model: &Model, step: &Step) -> Line {
+fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
     let in_words = |leaf: Leaf<'_>| (leaf.path, model.value_to_string(leaf.ty, leaf.value));
     let (form, mut leaves) = (&step.form, Leaf::all(model, step).into_iter().map(in_words).collect_vec());
     leaves.extend(step.at.as_ref().map(|at| (Line::OBJECT.into(), at.to_string(model))));
@@ -23,6 +23,8 @@ fn line(model: &Model, step: &Step) -> Line {
         subject: format!("{} {}", form.operation.verb().keyword(), form.operation.name(model)).trim_end().into(),
         place: format!("{}:{}", form.span.file().path().display(), form.span.line()),
         leaves,
+        before,
+        after,
     }
 }
 

@@ -1,11 +1,12 @@
 //! Has events forwarded to the runner (X.734), and judges those that follow a trigger.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::Oid;
 use specline_case::element::{AttributeValue, Event, Naming, Request, Service};
-use specline_case::{Expectation, Expected, Form, History, Operation};
+use specline_case::{Expectation, Expected, Form, History, Operation, Step};
 use specline_gdmo::{Id, Notification, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback};
@@ -74,8 +75,36 @@ impl<'w> Watch<'w> {
 }
 
 impl Conversation<'_> {
+    /// Events are forwarded only while they are expected, so that other lines leave none behind.
+    pub(crate) fn arrange_forwarding(&mut self, form: &Form, near: &ObjectName) -> Attempt {
+        let is_arranged = !form.nest.is_empty() && !self.state.progress.has_own_forwarding;
+        if is_arranged { Ok(()) } else { self.forward(expects_events(form).then_some(near)) }
+    }
+
+    /// The same for all the lines of a block at once.
+    pub(crate) fn arrange_block_forwarding(&mut self, steps: &[Step], mut block: Range<usize>) -> Attempt {
+        let Some(index) = block.find(|&index| expects_events(&steps[index].form)) else { return self.forward(None) };
+        // The object may be yet to come, and only helps to place the discriminator.
+        let near = match steps[index].form.operation.class().map(|class| self.object_of(steps, index, class)) {
+            Some(Ok(object)) => object.name,
+            Some(Err(Setback::Judged(..))) | None => ObjectName::default(),
+            Some(Err(setback)) => return Err(setback),
+        };
+        self.forward(Some(&near))
+    }
+
+    /// Has events forwarded, by a discriminator `near` this object; or with none, no longer.
+    pub(crate) fn forward(&mut self, near: Option<&ObjectName>) -> Attempt {
+        let progress = &mut self.state.progress;
+        match near.filter(|_| !progress.has_own_forwarding) {
+            None => progress.forwarding.take().map_or(Ok(()), |number| self.pay(number)),
+            Some(_) if progress.forwarding.is_some() => Ok(()),
+            Some(near) => self.start_forwarding(near).map(|number| self.state.progress.forwarding = Some(number)),
+        }
+    }
+
     /// Creates a discriminator that forwards all to the runner. Gives the number of the debt to delete it.
-    pub(crate) fn start_forwarding(&mut self, near: &ObjectName) -> Attempt<u64> {
+    fn start_forwarding(&mut self, near: &ObjectName) -> Attempt<u64> {
         let attributes = vec![AttributeValue { attribute: destination(), value: self.element.manager_title() }];
         let top = ObjectName(near.0.iter().take(1).cloned().collect());
         let (mut refusal, others) = (String::new(), self.usual_census()?.complete(&discriminator()));
@@ -121,8 +150,10 @@ impl Conversation<'_> {
     }
 
     fn next_event(&mut self, wait: Duration) -> Attempt<Option<Event>> {
-        let event = self.element.next_event(wait)?;
-        event.iter().for_each(|event| self.record(Record::Event(describe::event(self.model, event))));
+        let event = self.state.released(|| self.element.next_event(wait))?;
+        // Every branch sees every event, so those of a block are journalled where they are pooled.
+        let own = event.as_ref().filter(|_| self.lane.is_none());
+        own.into_iter().for_each(|event| self.record(Record::Event(describe::event(self.model, event))));
         Ok(event)
     }
 
@@ -143,6 +174,7 @@ impl Conversation<'_> {
                 self.credit(&mut watches, event, waited, history)?;
             }
             if event.is_none() || events > MOST_EVENTS {
+                self.may_go_on()?;
                 let is_over = |watch: &mut Watch<'_>| watch.end() <= waited || events > MOST_EVENTS;
                 let over = watches.extract_if(.., is_over).collect_vec();
                 over.iter().find(|watch| watch.is_wanted).map_or(Ok(()), |watch| Err(watch.missed()))?;

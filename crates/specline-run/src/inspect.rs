@@ -2,32 +2,27 @@
 
 use std::time::Duration;
 
-use specline_case::{Address, Expectation, Expected, History};
+use specline_case::{Address, Expectation, Expected, Step};
 use specline_gdmo::{Class, Id};
 
 use crate::conversation::{Attempt, Conversation, Setback, is_gone, registration};
 use crate::read_back::lack;
 use crate::record::Purpose;
-use crate::step::Progress;
 use crate::{Object, Symptom, judge};
 
 impl Conversation<'_> {
     /// Judges what the line at `index`, which went to `own`, expects of objects.
-    pub(crate) fn check_objects(&mut self, progress: &Progress<'_>, index: usize, own: Option<&Object>) -> Attempt {
-        let (form, mut waited) = (&progress.steps[index].form, Duration::ZERO);
+    pub(crate) fn check_objects(&mut self, steps: &[Step], index: usize, own: Option<&Object>) -> Attempt {
+        let (form, mut waited) = (&steps[index].form, Duration::ZERO);
         for expectation in &form.expectations {
             let (Expected::Object(class) | Expected::NoObject(class)) = expectation.what else { continue };
             let is_wanted = matches!(expectation.what, Expected::Object(_));
-            let at = match own.filter(|_| expectation.is_about_own_object(form.operation)) {
-                Some(own) => Some(Address::Name(own.name.clone())),
-                None => expectation.at.clone(),
-            };
-            let object = match self.find(progress, index + 1, class, at.as_ref()) {
-                Err(Setback::Judged(..)) if !is_wanted && at.is_none() && self.has_none(class)? => continue,
-                found => found?,
-            };
+            let own = own.filter(|_| expectation.is_about_own_object(form.operation));
             loop {
-                let (is_match, actual) = self.inspect(class, &object, expectation, &progress.history)?;
+                let (is_match, actual) = match self.expected_object(index, class, own, expectation.at.as_ref())? {
+                    Some(object) => self.inspect(class, &object, expectation)?,
+                    None => (false, format!("there is no such {}", self.model[class].head.name())),
+                };
                 if is_match == is_wanted {
                     break;
                 } else if !self.await_next_poll(expectation, &mut waited)? {
@@ -38,14 +33,25 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    /// Whether the object is there and matches the clauses, and what was found, in words.
-    fn inspect(
+    /// None if there is plainly none: a CREATE got no name, or the element lists no object of the class.
+    fn expected_object(
         &mut self,
+        index: usize,
         class: Id<Class>,
-        object: &Object,
-        expectation: &Expectation,
-        history: &[History],
-    ) -> Attempt<(bool, String)> {
+        own: Option<&Object>,
+        at: Option<&Address>,
+    ) -> Attempt<Option<Object>> {
+        if let Some(own) = own {
+            return Ok((!own.name.0.is_empty()).then(|| own.clone()));
+        }
+        match self.find(index + 1, class, at) {
+            Err(Setback::Judged(..)) if at.is_none() => self.present_object_if_any(class),
+            found => found.map(Some),
+        }
+    }
+
+    /// Whether the object is there and matches the clauses, and what was found, in words.
+    fn inspect(&mut self, class: Id<Class>, object: &Object, expectation: &Expectation) -> Attempt<(bool, String)> {
         let model = self.model;
         let name = model.name_to_string(&object.name);
         let unreadable = |actual: String| Setback::failure(Symptom::Unreadable, format!("to read {name}"), actual);
@@ -63,6 +69,9 @@ impl Conversation<'_> {
         }
         let found = model[class].attribute_record.zip(judge::attribute_record(model, class, &reply)?);
         let (ty, record) = found.ok_or_else(|| unreadable(lack(model, &reply)))?;
-        Ok((expectation.pattern.test(model, ty, &record, history).is_ok(), model.value_to_string(ty, &record)))
+        Ok((
+            expectation.pattern.test(model, ty, &record, &self.state.progress.history).is_ok(),
+            model.value_to_string(ty, &record),
+        ))
     }
 }

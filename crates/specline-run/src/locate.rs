@@ -73,7 +73,7 @@ fn class_of(reply: &Reply) -> Option<Oid> {
 impl Conversation<'_> {
     /// The target's entry for a class, or else its one instance as the element was before the case.
     pub(crate) fn usual_object(&mut self, class: Id<Class>) -> Attempt<Object> {
-        if let Some(name) = self.runner.entries.get(&class) {
+        if let Some(name) = self.state.entries.get(&class) {
             return Ok(Object { class: registration(&self.model[class].head)?, name: name.clone() });
         }
         let model = self.model;
@@ -82,22 +82,23 @@ impl Conversation<'_> {
 
     /// The same, for a case that may have created or deleted one since.
     pub(crate) fn present_object(&mut self, class: Id<Class>) -> Attempt<Object> {
-        if self.runner.entries.contains_key(&class) {
+        if self.state.entries.contains_key(&class) {
             return self.usual_object(class);
         }
         self.take_census()?.only(self.model, class)
     }
 
-    /// Whether the element lists its objects, and none is of this class.
-    pub(crate) fn has_none(&mut self, class: Id<Class>) -> Attempt<bool> {
+    /// The one instance that the element reports now; none if it lists its objects, and none is of this class.
+    pub(crate) fn present_object_if_any(&mut self, class: Id<Class>) -> Attempt<Option<Object>> {
         let census = self.take_census()?;
-        Ok(census.refusal.is_none() && census.instances(self.model, class).is_empty())
+        let has_none = census.refusal.is_none() && census.instances(self.model, class).is_empty();
+        (!has_none).then(|| census.only(self.model, class)).transpose()
     }
 
     /// The one that was taken for this test.
     pub(crate) fn usual_census(&mut self) -> Attempt<&Census> {
-        let census = self.runner.census.take().map_or_else(|| self.take_census(), Ok)?;
-        Ok(self.runner.census.insert(census))
+        let census = self.state.census.take().map_or_else(|| self.take_census(), Ok)?;
+        Ok(self.state.census.insert(census))
     }
 
     pub(crate) fn take_census(&mut self) -> Attempt<Census> {

@@ -10,6 +10,7 @@ use specline_gdmo::{Field, Model};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::record::Purpose;
+use crate::rivals::conflicts;
 use crate::{Object, Symptom, describe, judge};
 
 /// How many reads a `WITHIN` is spread over, as far as the pauses between them allow.
@@ -48,7 +49,16 @@ impl Conversation<'_> {
             _ => None,
         };
         if let (None, false, Some((ty, found))) = (expectations.peek(), is_read, form.reply.zip(found.as_ref())) {
-            as_sent(model, form, ty, own.value.as_ref(), found)?;
+            let (change, fits) = ((form, own.value.as_ref()), |(form, sent)| as_sent(model, form, ty, sent, found));
+            fits(change).or_else(|mismatch| {
+                // Whichever branch came last has its way.
+                let attribute = form.operation.attribute().and_then(|id| model[id].head.known_oid());
+                let rivals =
+                    attribute.map(|oid| self.state.progress.rivals(model, form, &object.name, oid)).unwrap_or_default();
+                let is_undone = rivals.iter().any(|&rival| conflicts(change, rival))
+                    && rivals.iter().any(|&rival| fits(rival).is_ok());
+                if is_undone { Ok(()) } else { Err(mismatch) }
+            })?;
         }
         let mut waited = Duration::ZERO;
         for expectation in expectations {
@@ -108,7 +118,7 @@ impl Conversation<'_> {
         };
         let oid = registration(&model[id].head)?;
         let reply = self.get(Purpose::Check, object, vec![oid.clone()])?;
-        self.runner.ledger.observe(&object.name, &reply, self.changes);
+        self.observe(&object.name, &reply);
         let octets = reply.attribute(&oid).ok_or_else(|| unreadable(model[id].head.name(), &reply))?;
         judge::received(model, ty, octets).map(Some)
     }
@@ -121,15 +131,17 @@ impl Conversation<'_> {
         Err(Setback::failure(Symptom::WrongValue, expected, "it is there"))
     }
 
-    /// Judges that a refused trigger left these attributes as they were.
-    pub(crate) fn check_unchanged(&mut self, object: &Object, before: &[AttributeValue]) -> Attempt {
+    /// Judges that a refused trigger left these attributes as they were, unless a branch beside it changes them.
+    pub(crate) fn check_unchanged(&mut self, form: &Form, object: &Object, before: &[AttributeValue]) -> Attempt {
         if before.is_empty() {
             return Ok(());
         }
         let model = self.model;
         let reply = self.get(Purpose::Check, object, before.iter().map(|held| held.attribute.clone()).collect())?;
-        self.runner.ledger.observe(&object.name, &reply, self.changes);
-        before.iter().try_for_each(|held| {
+        self.observe(&object.name, &reply);
+        let is_alone =
+            |held: &&AttributeValue| self.state.progress.rivals(model, form, &object.name, &held.attribute).is_empty();
+        before.iter().filter(is_alone).try_for_each(|held| {
             let text = |octets| describe::attribute_value(model, &held.attribute, octets);
             let expected = || format!("{} still {}", describe::attribute(model, &held.attribute), text(&held.value));
             match reply.attribute(&held.attribute) {

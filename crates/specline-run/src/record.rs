@@ -41,7 +41,7 @@ pub enum Record {
         /// Which.
         number: u64,
     },
-    /// A request is about to be sent. Without a reply as its next message, its outcome is unknown.
+    /// A request is about to be sent. Without a reply as the next message of its branch, its outcome is unknown.
     Send {
         /// Why.
         purpose: Purpose,
@@ -57,6 +57,19 @@ pub enum Record {
     },
     /// The element reported an event.
     Event(Message),
+    /// The records that follow are those of this branch, such as `2.1`; or with no name, the case's own again.
+    Branch(String),
+    /// These branches begin.
+    Fork(Vec<String>),
+    /// They have all ended.
+    Join(Vec<String>),
+    /// Something happened to the timer of a WAIT or a deadline.
+    Timer {
+        /// Tells it from the others that its branch has running.
+        name: String,
+        /// What.
+        change: Timer,
+    },
     /// Something that helps to understand the records around it.
     Note(String),
     /// Something about the element that a person must look into, because the runner cannot know it.
@@ -71,6 +84,18 @@ pub enum Record {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         stopped: Option<String>,
     },
+}
+
+/// What happens to a timer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Timer {
+    /// It begins, for so many microseconds.
+    Set(u64),
+    /// It is no longer needed.
+    Stopped,
+    /// Its time is up.
+    Expired,
 }
 
 /// What a run is of, and where it is made.
@@ -122,6 +147,17 @@ pub struct Heading {
     pub is_experiment: bool,
 }
 
+impl Heading {
+    /// Its lines as a script writes them, in their blocks.
+    pub fn script(&self) -> String {
+        self.lines
+            .iter()
+            .map(|line| format!("{}{}{}", line.before, line.text, line.after))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
 /// A trigger of a case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
@@ -133,6 +169,12 @@ pub struct Line {
     pub place: String,
     /// The leaves of its value, each with its dotted path.
     pub leaves: Vec<(String, String)>,
+    /// The brackets that a script opens before it, and its indentation.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub before: String,
+    /// The brackets that it closes after it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub after: String,
 }
 
 impl Line {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use crate::record::{Heading, Judgement, Purpose};
 use crate::{Debt, Reason, Record, Symptom, Tally, Verdict};
 
@@ -14,8 +16,10 @@ pub struct Remains {
     pub debts: BTreeMap<u64, Debt>,
     /// The id of the case that began and has no verdict, and whether any of its triggers was sent.
     open_case: Option<(String, bool)>,
-    /// The trigger that was sent last, if it has no answer.
-    unanswered: Option<String>,
+    /// The branch whose records these are.
+    branch: String,
+    /// For each branch, the trigger that it sent last, if that has no answer.
+    unanswered: BTreeMap<String, String>,
     is_experiment: bool,
 }
 
@@ -24,21 +28,24 @@ impl Remains {
     pub fn read(&mut self, record: &Record) {
         match record {
             Record::Case(Heading { id, is_experiment, .. }) => {
-                (self.open_case, self.unanswered, self.is_experiment) =
-                    (Some((id.clone(), false)), None, *is_experiment);
+                (self.open_case, self.is_experiment) = (Some((id.clone(), false)), *is_experiment);
+                self.branch.clear();
+                self.unanswered.clear();
             }
+            Record::Branch(branch) => self.branch.clone_from(branch),
+            Record::Resume { .. } => self.branch.clear(),
             Record::Owed { number, debt } => drop(self.debts.insert(*number, debt.clone())),
             Record::Settled { number } => drop(self.debts.remove(number)),
             Record::Send { purpose: Purpose::Trigger, message } => {
                 self.open_case.iter_mut().for_each(|(_, has_sent)| *has_sent = true);
-                self.unanswered = Some(message.text.clone());
+                self.unanswered.insert(self.branch.clone(), message.text.clone());
             }
             Record::Gap {} => self.debts.values_mut().for_each(|debt| {
                 if let Debt::Teardown(line) = debt {
                     *debt = Debt::Unanswered(std::mem::take(line));
                 }
             }),
-            Record::Reply { .. } => self.unanswered = None,
+            Record::Reply { .. } => drop(self.unanswered.remove(&self.branch)),
             Record::Verdict(judgement) => {
                 self.tally.add(judgement.verdict, (!self.is_experiment).into());
                 self.open_case = None;
@@ -55,9 +62,9 @@ impl Remains {
     /// The verdict for a case that the run died in, which is not run again. One that had sent no trigger is.
     pub fn unfinished_case(&self) -> Option<Judgement> {
         let (id, _) = self.open_case.clone().filter(|&(_, has_sent)| has_sent)?;
-        let actual = match &self.unanswered {
-            Some(trigger) => format!("the run died, and it is not known what became of {trigger}"),
-            None => "the run died in it".into(),
+        let actual = match self.unanswered.values().join(" and of ") {
+            triggers if triggers.is_empty() => "the run died in it".into(),
+            triggers => format!("the run died, and it is not known what became of {triggers}"),
         };
         let reasons = vec![Reason::new(Symptom::Interrupted, "the whole case", actual)];
         Some(Judgement { id, verdict: Verdict::Inconclusive, reasons, ticket: None, micros: 0 })

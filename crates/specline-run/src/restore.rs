@@ -112,7 +112,9 @@ impl Conversation<'_> {
     /// Sends a request for which a debt was just journalled. If it is not sent after all, nothing is owed.
     pub(crate) fn ask_owing(&mut self, purpose: Purpose, request: &Request, debt: Option<u64>) -> Attempt<Reply> {
         let answer = self.ask(purpose, request);
-        debt.into_iter().filter(|_| matches!(answer, Err(Setback::Stopped))).for_each(|number| self.settle(number));
+        debt.into_iter()
+            .filter(|_| matches!(answer, Err(Setback::Stopped | Setback::Judged(..))))
+            .for_each(|number| self.settle(number));
         answer
     }
 
@@ -127,7 +129,7 @@ impl Conversation<'_> {
     /// Replaces the debt to send a TEARDOWN line: its outcome may stay unknown, and then it must not be sent blindly.
     /// The number stays, so that the lines are made up for in their order.
     pub(crate) fn begin_teardown(&mut self, number: u64) {
-        if let Some(Entry { debt, .. }) = self.runner.ledger.entries.get_mut(&number)
+        if let Some(Entry { debt, .. }) = self.state.ledger.entries.get_mut(&number)
             && let Debt::Teardown(line) = debt
         {
             *debt = Debt::Unanswered(std::mem::take(line));
@@ -139,10 +141,10 @@ impl Conversation<'_> {
     /// Undoes the changes, the last first. One may stand in another's way, so it goes round while that helps.
     pub(crate) fn restore(&mut self) -> Attempt {
         loop {
-            let numbers = self.runner.ledger.entries.keys().copied().rev().collect_vec();
+            let numbers = self.state.ledger.entries.keys().copied().rev().collect_vec();
             numbers.iter().try_for_each(|&number| self.pay(number))?;
             self.verify_attributes()?;
-            if [0, numbers.len()].contains(&self.runner.ledger.entries.len()) {
+            if [0, numbers.len()].contains(&self.state.ledger.entries.len()) {
                 return Ok(());
             }
         }
@@ -150,7 +152,7 @@ impl Conversation<'_> {
 
     /// Sends what undoes one change. An attribute's debt stands until it has been read back.
     pub(crate) fn pay(&mut self, number: u64) -> Attempt {
-        let Some(entry) = self.runner.ledger.entries.get(&number).cloned() else { return Ok(()) };
+        let Some(entry) = self.state.ledger.entries.get(&number).cloned() else { return Ok(()) };
         match entry.debt {
             Debt::Object(object) => self.delete(number, &object, entry.is_in_doubt),
             Debt::Attribute { object, attribute, value, way } => {
@@ -169,7 +171,7 @@ impl Conversation<'_> {
                 None => (self.exists(Purpose::Restore, object)? == Some(true)).then(|| "it is still there".into()),
             };
             if let Some(obstacle) = obstacle {
-                self.runner.ledger.obstruct(number, obstacle);
+                self.state.ledger.obstruct(number, obstacle);
                 return Ok(());
             }
         }
@@ -179,17 +181,17 @@ impl Conversation<'_> {
 
     fn write_back(&mut self, number: u64, object: &Object, saved: &AttributeValue, way: Way) -> Attempt {
         // Replacing is right whatever the attribute holds by now. Anything else needs a current reading.
-        let seen = self.runner.ledger.entries.get(&number).and_then(|entry| entry.seen.as_ref());
+        let seen = self.state.ledger.entries.get(&number).and_then(|entry| entry.seen.as_ref());
         if way != Way::Replace || seen.is_none_or(|(octets, _)| is_same(self.model, saved, octets)) {
             self.refresh(number, object)?;
         }
         let now = self.current(number);
-        if !self.runner.ledger.entries.contains_key(&number) || now.is_some_and(|now| is_same(self.model, saved, now)) {
+        if !self.state.ledger.entries.contains_key(&number) || now.is_some_and(|now| is_same(self.model, saved, now)) {
             return Ok(());
         }
         let changes = modifications(self.model, saved, way, now);
         if let Some(refusal) = self.ask(Purpose::Restore, &object.request(Service::Set(changes)))?.refusal {
-            self.runner.ledger.obstruct(number, describe::refusal(self.model, &refusal));
+            self.state.ledger.obstruct(number, describe::refusal(self.model, &refusal));
         }
         Ok(())
     }
@@ -203,20 +205,20 @@ impl Conversation<'_> {
         }
         let reply =
             self.get(Purpose::Restore, object, stale.iter().map(|(.., held)| held.attribute.clone()).collect())?;
-        self.runner.ledger.observe(&object.name, &reply, self.changes);
-        let mut removable = self.runner.deleted.iter().chain(&self.runner.named_in_replies);
+        self.observe(&object.name, &reply);
+        let mut removable = self.state.deleted.iter().chain(&self.state.named_in_replies);
         if is_gone(&reply) && removable.any(|removed| removed.contains(&object.name)) {
             stale.iter().for_each(|&(number, ..)| self.settle(number));
             let name = self.model.name_to_string(&object.name);
             self.record(Record::Note(format!("{name} is deleted, so its attributes are not put back")));
         } else if self.current(number).is_none() {
-            self.runner.ledger.obstruct(number, format!("it cannot be read: {}", lack(self.model, &reply)));
+            self.state.ledger.obstruct(number, format!("it cannot be read: {}", lack(self.model, &reply)));
         }
         Ok(())
     }
 
     fn saved_attributes(&self) -> Vec<(u64, Object, AttributeValue)> {
-        let saved = self.runner.ledger.debts().filter_map(|(number, debt)| {
+        let saved = self.state.ledger.debts().filter_map(|(number, debt)| {
             let Debt::Attribute { object, attribute, value, .. } = debt.clone() else { return None };
             Some((number, object, AttributeValue { attribute, value }))
         });
@@ -224,8 +226,8 @@ impl Conversation<'_> {
     }
 
     fn current(&self, number: u64) -> Option<&[u8]> {
-        let (octets, changes) = self.runner.ledger.entries.get(&number)?.seen.as_ref()?;
-        (*changes == self.changes).then_some(octets)
+        let (octets, changes) = self.state.ledger.entries.get(&number)?.seen.as_ref()?;
+        (*changes == self.state.changes).then_some(octets)
     }
 
     /// Settles each attribute that holds its old value, with one GET to an object.
@@ -236,7 +238,7 @@ impl Conversation<'_> {
                 Some(now) if is_same(self.model, &held, now) => self.settle(number),
                 Some(now) => {
                     let obstacle = format!("it holds {}", describe::attribute_value(self.model, &held.attribute, now));
-                    self.runner.ledger.obstruct(number, obstacle);
+                    self.state.ledger.obstruct(number, obstacle);
                 }
                 None => {}
             }

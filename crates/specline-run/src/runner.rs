@@ -2,41 +2,33 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use itertools::Itertools;
 use specline_case::element::{Element, RigError, actual_class};
-use specline_case::{Case, Expected, Operation, Phase, Step, Test};
+use specline_case::{Case, Expected, Flow, Operation, Phase, Step, Test};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback, micros};
 use crate::events::expects_events;
+use crate::findings::Findings;
 use crate::judge::must_be_refused;
-use crate::locate::Census;
 use crate::record::{Heading, Judgement, Purpose};
 use crate::restore::Ledger;
+use crate::state::{State, lock};
 use crate::step::{Progress, needs_object};
 use crate::{Debt, Journal, Object, Reason, Record, Symptom, Verdict, Waiver, describe};
 
 /// Runs cases, one at a time, and remembers what it has yet to put back.
 pub struct Runner {
     model: Arc<Model>,
-    pub(crate) entries: BTreeMap<Id<Class>, ObjectName>,
-    pub(crate) stop: Arc<AtomicBool>,
     waivers: Vec<Waiver>,
-    pub(crate) epoch: Instant,
-    pub(crate) ledger: Ledger,
-    /// The objects that the running case deleted and had not created.
-    pub(crate) deleted: Vec<ObjectName>,
-    /// The objects that it knows only from a reply. An action made them, and another may remove them.
-    pub(crate) named_in_replies: Vec<ObjectName>,
-    /// Taken when a test first needs it, and kept until the next test.
-    pub(crate) census: Option<Census>,
+    epoch: Instant,
+    /// That of the last case.
     test: Option<Arc<Test>>,
-    /// The object last addressed, and its name in words.
-    pub(crate) last_name: (ObjectName, String),
+    state: Mutex<State>,
 }
 
 /// How a case ended.
@@ -80,29 +72,19 @@ impl fmt::Display for Halt {
 impl Runner {
     /// A runner for cases of this model.
     pub fn new(model: Arc<Model>) -> Self {
-        Self {
-            model,
-            entries: BTreeMap::new(),
-            stop: Arc::default(),
-            waivers: vec![],
-            epoch: Instant::now(),
-            ledger: Ledger::default(),
-            deleted: vec![],
-            named_in_replies: vec![],
-            census: None,
-            test: None,
-            last_name: Default::default(),
-        }
+        Self { model, waivers: vec![], epoch: Instant::now(), test: None, state: Mutex::default() }
     }
 
     /// With the target's entries: for a class, the object that a line with no `AT` means.
     pub fn with_objects(self, entries: impl IntoIterator<Item = (Id<Class>, ObjectName)>) -> Self {
-        Self { entries: entries.into_iter().collect(), ..self }
+        lock(&self.state).entries = entries.into_iter().collect();
+        self
     }
 
     /// With a flag that, once set, ends the running case at its next request. The element is still put back.
     pub fn with_stop(self, stop: Arc<AtomicBool>) -> Self {
-        Self { stop, ..self }
+        lock(&self.state).stop = stop;
+        self
     }
 
     /// With the faults that are known.
@@ -112,17 +94,18 @@ impl Runner {
 
     /// Makes these its debts, such as a dead run left, for [`Runner::mend`].
     pub fn inherit(&mut self, debts: BTreeMap<u64, Debt>) {
-        self.ledger = Ledger::inherit(debts);
+        lock(&self.state).ledger = Ledger::inherit(debts);
     }
 
     /// What someone would have to do by hand to put the element back.
     pub fn left_changed(&self) -> Vec<String> {
-        self.ledger.debts().map(|(_, debt)| debt.to_string(&self.model)).collect()
+        lock(&self.state).ledger.debts().map(|(_, debt)| debt.to_string(&self.model)).collect()
     }
 
     /// The objects that may have been created under a name that never arrived. No mending can delete them.
     pub fn strays(&self) -> Vec<Reason> {
-        let unnamed = self.ledger.debts().filter_map(|(_, debt)| match debt {
+        let state = lock(&self.state);
+        let unnamed = state.ledger.debts().filter_map(|(_, debt)| match debt {
             Debt::Unnamed(class) => Some(format!("to delete a new {}", describe::class(&self.model, class))),
             _ => None,
         });
@@ -131,21 +114,22 @@ impl Runner {
 
     /// Runs a case, and puts the element back.
     pub fn run(&mut self, case: &Case, element: &mut dyn Element, journal: &mut dyn Journal) -> Conclusion {
+        let (model, began) = (&*self.model, Instant::now());
+        let mut conversation = Conversation::new(model, self.epoch, &self.state, element, journal);
+        let state = &mut *conversation.state;
         if self.test.replace(Arc::clone(&case.test)).is_none_or(|test| test != case.test) {
-            self.census = None;
+            state.census = None;
         }
-        self.deleted.clear();
-        self.named_in_replies.clear();
-        let (model, began) = (Arc::clone(&self.model), Instant::now());
-        let heading = describe::case(&model, case);
-        let mut conversation = Conversation::new(&model, self, element, journal);
+        state.deleted.clear();
+        state.named_in_replies.clear();
+        (state.progress, state.journal_failure) = (Progress::new(&case.steps), None);
+        let heading = describe::case(model, case);
         conversation.record(Record::Case(heading.clone()));
-        let mut findings = Findings::default();
-        conversation.case(&case.steps, &mut findings);
+        let mut findings = conversation.case(&case.steps);
         let (verdict, reasons) = (findings.verdict.unwrap_or(Verdict::Pass), std::mem::take(&mut findings.reasons));
         let mut judgement =
             Judgement { id: heading.id.clone(), verdict, reasons, ticket: None, micros: micros(began.elapsed()) };
-        judgement.waive(&heading, &conversation.runner.waivers);
+        judgement.waive(&heading, &self.waivers);
         conversation.record(Record::Verdict(judgement.clone()));
         let halt = conversation.halt(findings).or(conversation.is_asked_to_stop().then_some(Halt::Stopped));
         Conclusion { case: heading, judgement, halt }
@@ -153,48 +137,15 @@ impl Runner {
 
     /// Puts back what a lost link or a dead run left changed. Gives what someone should look into all the same.
     pub fn mend(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<Vec<String>, Halt> {
-        let model = Arc::clone(&self.model);
-        self.census = None;
-        self.ledger.doubt_all();
-        let mut conversation = Conversation::new(&model, self, element, journal);
+        let mut conversation = Conversation::new(&self.model, self.epoch, &self.state, element, journal);
+        (conversation.state.census, conversation.state.journal_failure) = (None, None);
+        conversation.state.ledger.doubt_all();
         let (mut findings, mut doubts) = (Findings::default(), vec![]);
         conversation.is_cleaning_up = true;
         if findings.note(None, conversation.mend(&mut doubts)) {
             conversation.note_unrestored(&mut findings);
         }
         conversation.halt(findings).map_or(Ok(doubts), Err)
-    }
-}
-
-/// What has gone wrong in a case so far.
-#[derive(Default)]
-struct Findings {
-    verdict: Option<Verdict>,
-    reasons: Vec<Reason>,
-    link_failure: Option<RigError>,
-    unrestored: Vec<Reason>,
-}
-
-impl Findings {
-    /// Says whether all went well.
-    fn note(&mut self, step: Option<usize>, attempt: Attempt) -> bool {
-        let (verdict, reason) = match attempt {
-            Ok(()) => return true,
-            Err(Setback::Judged(verdict, reason)) => (verdict, reason),
-            Err(Setback::Stopped) => {
-                (Verdict::Inconclusive, Reason::new(Symptom::Interrupted, "the whole case", "the run was stopped"))
-            }
-            Err(Setback::Rig(error)) if self.link_failure.is_some() => {
-                self.link_failure = Some(error);
-                return false;
-            }
-            Err(Setback::Rig(error)) => {
-                (Verdict::RigError, Reason::new(Symptom::Link, "an answer", self.link_failure.insert(error)))
-            }
-        };
-        self.verdict = self.verdict.filter(|&first| first != Verdict::Skip).or(Some(verdict));
-        self.reasons.push(Reason { step, ..reason });
-        false
     }
 }
 
@@ -214,59 +165,54 @@ fn unaddressed_classes(step: &Step) -> impl Iterator<Item = Id<Class>> {
 }
 
 impl Conversation<'_> {
-    fn case(&mut self, steps: &[Step], findings: &mut Findings) {
-        let mut progress = Progress::new(steps);
-        let teardown = steps.iter().position(|step| step.form.phase == Phase::Teardown).unwrap_or(steps.len());
-        if !findings.note(None, self.prepare(&mut progress)) {
-            return;
+    fn case(&mut self, steps: &[Step]) -> Findings {
+        let mut findings = Findings::default();
+        if !findings.note(None, self.prepare(steps)) {
+            return findings;
         }
-        for (index, step) in steps[..teardown].iter().enumerate() {
-            let attempt = self.step(&mut progress, index).map_err(|setback| match setback {
-                Setback::Judged(Verdict::Fail, reason) if step.form.phase == Phase::Setup => {
-                    Setback::Judged(Verdict::Blocked, reason)
-                }
-                other => other,
-            });
-            if !findings.note(Some(index), attempt) {
-                break;
+        let teardown = steps.iter().position(|step| step.form.phase == Phase::Teardown).unwrap_or(steps.len());
+        for part in Flow::of(steps[..teardown].iter().map(|step| &step.form)) {
+            if self.state.findings.verdict.is_none() {
+                self.outermost(steps, &part);
             }
         }
-        self.is_cleaning_up = true;
-        let attempt = self.clean_up(&mut progress, teardown, findings);
+        (findings, self.is_cleaning_up) = (std::mem::take(&mut self.state.findings), true);
+        let attempt = self.clean_up(steps, teardown, &mut findings);
         if findings.note(None, attempt) && findings.link_failure.is_none() {
-            self.note_unrestored(findings);
+            self.note_unrestored(&mut findings);
         }
+        findings
     }
 
     /// Learns which objects there are before any trigger changes that.
-    fn prepare(&mut self, progress: &mut Progress<'_>) -> Attempt {
+    fn prepare(&mut self, steps: &[Step]) -> Attempt {
         self.may_go_on()?;
-        for class in progress.steps.iter().flat_map(unaddressed_classes) {
+        for class in steps.iter().flat_map(unaddressed_classes) {
             match self.usual_object(class) {
                 Ok(_) | Err(Setback::Judged(..)) => {}
                 Err(setback) => return Err(setback),
             }
         }
-        if progress.steps.iter().any(|step| expects_events(&step.form)) {
+        if steps.iter().any(|step| expects_events(&step.form)) {
             self.usual_census()?;
         }
-        self.save_for_teardowns(progress)?;
-        self.owe_teardowns(progress);
+        self.save_for_teardowns(steps)?;
+        self.owe_teardowns(steps, 0);
         Ok(())
     }
 
-    fn clean_up(&mut self, progress: &mut Progress<'_>, teardown: usize, findings: &mut Findings) -> Attempt {
+    fn clean_up(&mut self, steps: &[Step], teardown: usize, findings: &mut Findings) -> Attempt {
         if findings.link_failure.is_some() {
-            self.runner.ledger.doubt_all();
+            self.state.ledger.doubt_all();
             self.probe()?;
         }
-        for index in teardown..progress.steps.len() {
-            let (step, had_passed) = (&progress.steps[index], findings.verdict.is_none());
-            progress.forget_refused();
-            let attempt = self.step(progress, index);
+        for index in teardown..steps.len() {
+            let (step, had_passed) = (&steps[index], findings.verdict.is_none());
+            self.state.progress.forget_refused();
+            let attempt = self.step(steps, index);
             if let Err(Setback::Rig(_)) = attempt {
                 findings.note(Some(index), attempt);
-                self.runner.ledger.doubt_all();
+                self.state.ledger.doubt_all();
                 self.probe()?;
                 // A later line could blur what a reading shows of this one, so they wait for `mend` with it.
                 if self.has_readable_unanswered() {
@@ -274,16 +220,16 @@ impl Conversation<'_> {
                 }
                 continue;
             }
-            progress.teardown_debts[index].take().into_iter().for_each(|number| self.settle(number));
+            self.state.progress.teardown_debts[index].take().into_iter().for_each(|number| self.settle(number));
             let Err(Setback::Judged(verdict, reason)) = &attempt else { continue };
             let is_undone = *verdict != Verdict::Skip
-                && !progress.carried_out[index]
+                && !self.state.progress.carried_out[index]
                 && !must_be_refused(step)
                 && !matches!(step.form.operation, Operation::Get(..) | Operation::Value(_) | Operation::Wait(..));
             let is_passed_over = (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved);
             if is_passed_over {
                 self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));
-            } else if is_undone && progress.has_lasting_effect {
+            } else if is_undone && self.state.progress.has_lasting_effect {
                 let expected = format!("to send {}", step.to_string(self.model));
                 findings.unrestored.push(Reason::new(Symptom::NotRestored, expected, &reason.actual));
                 findings.note(Some(index), attempt);
@@ -292,19 +238,19 @@ impl Conversation<'_> {
                 findings.note(Some(index), attempt);
             }
         }
-        self.stop_forwarding(progress)?;
+        self.forward(None)?;
         self.restore()
     }
 
     /// Asks something harmless, so that no TEARDOWN is lost on a dead link. Any answer will do.
     fn probe(&mut self) -> Attempt {
-        let owed = self.runner.ledger.debts().find_map(|(_, debt)| debt.object().cloned());
-        let last = || Object { class: actual_class(), name: self.runner.last_name.0.clone() };
+        let owed = self.state.ledger.debts().find_map(|(_, debt)| debt.object().cloned());
+        let last = || Object { class: actual_class(), name: self.state.last_name.0.clone() };
         self.exists(Purpose::Probe, &owed.unwrap_or_else(last)).map(drop)
     }
 
     fn note_unrestored(&mut self, findings: &mut Findings) {
-        for reason in self.runner.ledger.reasons(self.model).collect_vec() {
+        for reason in self.state.ledger.reasons(self.model).collect_vec() {
             findings.note(None, Err(Setback::Judged(Verdict::Fail, reason.clone())));
             findings.unrestored.push(reason);
         }
@@ -312,12 +258,12 @@ impl Conversation<'_> {
 
     fn halt(&self, findings: Findings) -> Option<Halt> {
         let unrestored = Some(findings.unrestored).filter(|reasons| !reasons.is_empty()).map(Halt::NotRestored);
-        self.journal_failure.clone().map(Halt::Journal).or(unrestored).or(findings.link_failure.map(Halt::Link))
+        self.state.journal_failure.clone().map(Halt::Journal).or(unrestored).or(findings.link_failure.map(Halt::Link))
     }
 
     fn mend(&mut self, doubts: &mut Vec<String>) -> Attempt {
         self.probe()?;
-        for (number, debt) in self.runner.ledger.debts().map(|(number, debt)| (number, debt.clone())).collect_vec() {
+        for (number, debt) in self.state.ledger.debts().map(|(number, debt)| (number, debt.clone())).collect_vec() {
             let doubt = match &debt {
                 Debt::Forwarding(others) if self.find_forwarding(others)? => None,
                 Debt::Unnamed(_) | Debt::Forwarding(_) => Some(debt.to_string(self.model)),

@@ -20,7 +20,7 @@ impl Conversation<'_> {
             is_done = self.exists(Purpose::Restore, &object)?.map(|exists| exists == must_exist);
             if must_exist && is_done != Some(true) {
                 // It takes the place of one that the case deleted, so it must stay.
-                self.runner.deleted.push(object.name);
+                self.state.deleted.push(object.name);
             }
         }
         match (is_done, debt) {
@@ -28,9 +28,10 @@ impl Conversation<'_> {
             (None, Debt::Unanswered(_)) => return Ok(Some(debt.to_string(self.model))),
             _ => {}
         }
-        let mut progress = Progress::new(std::slice::from_ref(&step));
-        progress.teardown_debts[0] = Some(number);
-        match self.step(&mut progress, 0) {
+        let steps = std::slice::from_ref(&step);
+        self.state.progress = Progress::new(steps);
+        self.state.progress.teardown_debts[0] = Some(number);
+        match self.step(steps, 0) {
             Ok(()) => Ok(None),
             // That may only mean that what it undoes was never done.
             Err(Setback::Judged(_, reason)) => Ok(Some(format!("{line}: {}", reason.actual))),
@@ -41,7 +42,7 @@ impl Conversation<'_> {
     /// Whether a line is unanswered of which a reading can tell the outcome.
     pub(crate) fn has_readable_unanswered(&self) -> bool {
         let is_readable = |line| self.read_line(line).is_some_and(|step| self.outcome_of(&step).is_some());
-        self.runner.ledger.debts().any(|(_, debt)| matches!(debt, Debt::Unanswered(line) if is_readable(line)))
+        self.state.ledger.debts().any(|(_, debt)| matches!(debt, Debt::Unanswered(line) if is_readable(line)))
     }
 
     fn read_line(&self, line: &str) -> Option<Step> {

@@ -85,6 +85,7 @@ symptoms! {
     WrongValue "wrong-value" "what was read back is not what it should be",
     Unreadable "unreadable" "what must be readable could not be read",
     Late "late" "the answer came too late",
+    Deadline "deadline" "a block missed its deadline",
     NoEvent "no-event" "the expected event did not come",
     UnwantedEvent "unwanted-event" "an event came that must not",
     NotRestored "not-restored" "the element could not be put back as it was",

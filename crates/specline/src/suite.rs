@@ -195,7 +195,7 @@ impl Results {
             // The test harness has no way to skip a test that has begun.
             Verdict::Skip => println!("{}", explanation()),
             _ if self.explained.len() < MOST_EXPLAINED => {
-                let lines = case.lines.iter().map(|line| format!("\n    {}", line.text)).join("");
+                let lines = case.script().lines().map(|line| format!("\n    {line}")).join("");
                 self.explained.push(format!("{}\n  the whole case:{lines}", explanation()));
             }
             verdict => self.named.push(format!("\ncase {} of test {}: {verdict}", case.id, case.test)),

@@ -56,6 +56,7 @@ fn objects_are_there_or_not() {
         ("OBJECT AT /shelfId=1/unitId=2", Verdict::Fail),
         ("NO OBJECT AT /shelfId=1/unitId=2", Verdict::Pass),
         ("NO OBJECT ON crossConnection", Verdict::Pass),
+        ("OBJECT ON crossConnection WITHIN 1 s", Verdict::Fail),
         ("NO OBJECT ON shelf", Verdict::Fail),
     ] {
         let line = format!("SET level (99) EXPECT ERROR ANY EXPECT {expectation}");

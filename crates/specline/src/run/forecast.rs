@@ -30,7 +30,7 @@ pub(crate) fn announce(input: &Input, extent: &Extent, rig: &Rig, home: &Home, i
         }
         None => Console::say(format_args!(
             "{amount}; about {}, if a reply takes 200 ms",
-            times(USUAL_TRIGGER, extent.triggers)
+            HumanDuration(times(USUAL_TRIGGER, extent.triggers).0.saturating_add(extent.waiting))
         )),
     }
     if let Some(LastRun { folder, .. }) = last.filter(|last| last.has_debts && !is_resuming) {

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use itertools::Itertools;
 use num_traits::ToPrimitive;
-use specline_case::Case;
+use specline_case::{Case, Flow, Operation};
 use specline_gdmo::Model;
 use specline_plan::Shard;
 use specline_report::Log;
@@ -59,6 +60,8 @@ pub(crate) struct Extent {
     pub tests: Vec<Planned>,
     pub cases: u64,
     pub triggers: u64,
+    /// What their WAIT lines take.
+    pub waiting: Duration,
     /// Changes with any case, and with what is expected of it.
     pub digest: String,
 }
@@ -123,6 +126,7 @@ impl Selection<'_> {
                 }),
             }
             (extent.cases, extent.triggers) = (extent.cases + 1, extent.triggers + case.steps.len() as u64);
+            extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
             unseen.retain(|start| !id.starts_with(&start.to_ascii_lowercase()));
             digest.update(id.as_bytes());
             for step in &case.steps {
@@ -140,4 +144,15 @@ impl Selection<'_> {
         }
         Ok(Extent { digest: format!("{:016x}", digest.digest()), ..extent })
     }
+}
+
+/// The least time that the WAIT lines of a sequence take.
+fn waiting(case: &Case, sequence: &[Flow]) -> Duration {
+    let part = |part: &Flow| match part {
+        Flow::Step(index) if let Operation::Wait(_, time) = case.steps[*index].form.operation => time,
+        Flow::Step(_) => Duration::ZERO,
+        Flow::Parallel(branches) => branches.iter().map(|branch| waiting(case, branch)).max().unwrap_or_default(),
+        Flow::Deadline(_, body) => waiting(case, body),
+    };
+    sequence.iter().map(part).sum()
 }

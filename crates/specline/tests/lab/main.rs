@@ -1,6 +1,7 @@
 //! The command line against an element at the other end of a loopback socket.
 
 mod bench;
+mod branches;
 mod jobs;
 mod safety;
 mod trouble;

@@ -1,0 +1,78 @@
+//! What a runner knows, and how the branches of a case take turns at it.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use specline_gdmo::{Class, Id, ObjectName};
+
+use crate::findings::Findings;
+use crate::locate::Census;
+use crate::restore::Ledger;
+use crate::step::Progress;
+
+/// All that the branches of a case share.
+#[derive(Default)]
+pub(crate) struct State {
+    pub entries: BTreeMap<Id<Class>, ObjectName>,
+    pub stop: Arc<AtomicBool>,
+    pub ledger: Ledger,
+    /// How many requests may have changed the element. What was read is current while this stays the same.
+    pub changes: u64,
+    /// The objects that the running case deleted and had not created.
+    pub deleted: Vec<ObjectName>,
+    /// The objects that it knows only from a reply. An action made them, and another may remove them.
+    pub named_in_replies: Vec<ObjectName>,
+    /// Taken when a test first needs it, and kept until the next test.
+    pub census: Option<Census>,
+    /// The object last addressed, and its name in words.
+    pub last_name: (ObjectName, String),
+    pub progress: Progress,
+    /// What has gone wrong before the case is cleaned up.
+    pub findings: Findings,
+    /// Why the journal takes no more.
+    pub journal_failure: Option<String>,
+}
+
+/// A panic in one branch is passed on when it is joined, so the others need not fail for it too.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The state, locked at all times but while its holder waits. So what a branch does between two requests, such as
+/// seeing that an attribute is not saved and journalling it, is never interleaved with another's doings.
+pub(crate) struct Hold<'s> {
+    pub mutex: &'s Mutex<State>,
+    guard: Option<MutexGuard<'s, State>>,
+}
+
+impl<'s> Hold<'s> {
+    pub(crate) fn new(mutex: &'s Mutex<State>) -> Self {
+        Self { mutex, guard: Some(lock(mutex)) }
+    }
+
+    /// Lets others have it during a wait.
+    pub(crate) fn released<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+        self.guard = None;
+        let outcome = wait();
+        self.guard = Some(lock(self.mutex));
+        outcome
+    }
+}
+
+const HELD: &str = "it is released only while it is borrowed";
+
+impl Deref for Hold<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        self.guard.as_ref().expect(HELD)
+    }
+}
+
+impl DerefMut for Hold<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        self.guard.as_mut().expect(HELD)
+    }
+}
