@@ -113,7 +113,8 @@ impl StringKind {
         }
     }
 
-    pub(crate) fn encode(self, text: &str) -> Cow<'_, [u8]> {
+    /// The contents octets of a value.
+    pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
         match (self, self.frame()) {
             (_, Some(frame)) => {
                 let frame = frame.bytes().chain(std::iter::repeat(b'#'));

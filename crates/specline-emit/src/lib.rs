@@ -6,5 +6,5 @@ mod seal;
 pub mod templates;
 pub mod types;
 
-pub use seal::{Seal, Staged, is_sealed};
+pub use seal::{Seal, Staged, beside, is_sealed};
 pub use specline_plan::Outline;

@@ -91,7 +91,8 @@ impl Staged {
         content(&mut out)?;
         writeln!(out)?;
         let checksum = out.0.digest();
-        writeln!(out, "{} {LABEL}{checksum:016x}", if path.extension() == Some("rs".as_ref()) { "//" } else { "--" })?;
+        let has_slashes = path.extension().is_some_and(|extension| extension == "rs" || extension == "ttcn");
+        writeln!(out, "{} {LABEL}{checksum:016x}", if has_slashes { "//" } else { "--" })?;
         out.flush()?;
         drop(out);
         let found = Seal::of(&path)?;
@@ -112,7 +113,8 @@ impl Staged {
     }
 }
 
-fn beside(path: &Path) -> io::Result<NamedTempFile> {
+/// A hidden file in the folder of `path`, which is removed unless it is put in its place.
+pub fn beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     // Made as any new file is, since the library's own are for their owner alone.

@@ -1,4 +1,4 @@
-//! lab.toml: the targets by name. It names the variables that hold secrets, and never a secret itself.
+//! lab.toml: the targets by name, and the options for exports. It names the variables that hold secrets, and never a secret itself.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,8 @@ use crate::{Hook, Recovery, Risk, Route, Target};
 pub struct Lab {
     source: Arc<SourceFile>,
     entries: BTreeMap<String, Spanned<Entry>>,
+    /// What stands under `[export]`: the options of the lab's templates.
+    pub export: toml::Table,
 }
 
 #[derive(Deserialize)]
@@ -27,6 +29,8 @@ pub struct Lab {
 struct Contents {
     #[serde(default)]
     targets: BTreeMap<String, Spanned<Entry>>,
+    #[serde(default)]
+    export: toml::Table,
 }
 
 type Text = Spanned<String>;
@@ -95,7 +99,7 @@ impl Lab {
 
     /// Reads text that is already at hand.
     pub fn parse(source: Arc<SourceFile>) -> Outcome<Self> {
-        let Contents { targets } = toml::from_str(source.text()).map_err(|error| {
+        let Contents { targets, export } = toml::from_str(source.text()).map_err(|error| {
             let place = source.span(error.span().unwrap_or(0..0));
             let line = source.text().lines().nth(place.line() - 1).unwrap_or_default();
             match line.split('=').next().is_some_and(|key| key.trim() == "password") {
@@ -105,7 +109,7 @@ impl Lab {
                 false => Diagnostic::error(Topic::Syntax, &place, error.message()),
             }
         })?;
-        Ok(Self { source, entries: targets })
+        Ok(Self { source, entries: targets, export })
     }
 
     /// The target of this name or address, with its secrets from this process's environment.

@@ -61,7 +61,8 @@ pub fn encode_oid(tag: Tag, oid: &Oid) -> Vec<u8> {
     out
 }
 
-pub(super) fn write_arcs(arcs: &[u128], out: &mut Vec<u8>) {
+/// Appends the contents octets of a `RELATIVE-OID`.
+pub fn write_arcs(arcs: &[u128], out: &mut Vec<u8>) {
     arcs.iter().for_each(|&arc| write_base_128(arc, out));
 }
 

@@ -1,0 +1,292 @@
+//! A suite, its tests and its cases, as a template sees them. A field is worked out only if it is asked for.
+
+use std::fmt;
+use std::iter::Peekable;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use minijinja::value::{Enumerator, Object, ObjectRepr};
+use minijinja::{Value, context};
+use specline_case::{Case, CaseId, Flow, Layout, Test};
+use specline_gdmo::Model;
+
+use super::Suite;
+use super::feed::Feed;
+use super::step::StepView;
+
+/// The names here, for suggesting one.
+pub(super) const FIELDS: [&str; 17] = [
+    "version",
+    "options",
+    "suite",
+    "case",
+    "name",
+    "source",
+    "count",
+    "cases",
+    "tests",
+    "test",
+    "requirements",
+    "id",
+    "number",
+    "steps",
+    "flow",
+    "step",
+    "branches",
+];
+
+/// Makes an [`Object`] of a type that has a method `field`, and these fields.
+macro_rules! fields {
+    ($view:ty: $names:expr) => {
+        impl minijinja::value::Object for $view {
+            fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+                self.field(key.as_str()?)
+            }
+
+            fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
+                self.field(key)
+            }
+
+            fn enumerate(self: &Arc<Self>) -> minijinja::value::Enumerator {
+                minijinja::value::Enumerator::Str(&$names)
+            }
+        }
+
+        impl std::fmt::Debug for $view {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(stringify!($view))
+            }
+        }
+    };
+}
+pub(super) use fields;
+
+/// What is known of a suite without its cases.
+pub(super) struct About {
+    name: Value,
+    source: Value,
+    count: OnceLock<u64>,
+    pub options: Value,
+}
+
+impl About {
+    pub(super) fn of(suite: &Suite<'_>) -> Self {
+        let text = |part: Option<&std::ffi::OsStr>| Value::from(part.unwrap_or_default().to_string_lossy());
+        let count = suite.count.map(OnceLock::from).unwrap_or_default();
+        Self {
+            name: text(suite.path.file_stem()),
+            source: text(suite.path.file_name()),
+            count,
+            options: table(&suite.options),
+        }
+    }
+}
+
+fn table(table: &toml::Table) -> Value {
+    fn option(value: &toml::Value) -> Value {
+        match value {
+            toml::Value::Datetime(time) => time.to_string().into(),
+            toml::Value::Array(items) => items.iter().map(option).collect(),
+            toml::Value::Table(inner) => self::table(inner),
+            plain => Value::from_serialize(plain),
+        }
+    }
+    table.iter().map(|(name, value)| (name.as_str(), option(value))).collect()
+}
+
+/// The cases that one file is about.
+#[derive(Clone)]
+pub(super) enum Part {
+    All(Feed),
+    One(Arc<CaseView>),
+}
+
+type Pass = Box<dyn Iterator<Item = Arc<CaseView>> + Send + Sync>;
+
+impl Part {
+    fn pass(&self) -> Pass {
+        match self {
+            Self::All(feed) => Box::new(feed.pass()),
+            Self::One(case) => Box::new(std::iter::once(Arc::clone(case))),
+        }
+    }
+}
+
+pub(super) struct SuiteView {
+    pub about: Arc<About>,
+    pub part: Part,
+}
+
+fields!(SuiteView: ["name", "source", "count", "cases", "tests"]);
+
+impl SuiteView {
+    fn field(&self, name: &str) -> Option<Value> {
+        let part = self.part.clone();
+        Some(match (name, &self.part) {
+            ("name", _) => self.about.name.clone(),
+            ("source", _) => self.about.source.clone(),
+            ("count", Part::One(_)) => 1.into(),
+            ("count", _) => (*self.about.count.get_or_init(|| part.pass().count() as u64)).into(),
+            ("cases", _) => {
+                let count =
+                    self.about.count.get().filter(|_| matches!(part, Part::All(_))).map(|&count| count as usize);
+                Value::make_iterable(move || Counted(part.pass().map(Value::from_dyn_object), count))
+            }
+            ("tests", _) => Value::make_iterable(move || tests(part.pass())),
+            _ => return None,
+        })
+    }
+}
+
+/// An iterator that may know its length, by which a loop knows `loop.last` and `loop.length`.
+struct Counted<I>(I, Option<usize>);
+
+impl<I: Iterator> Iterator for Counted<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.1 = self.1.map(|left| left.saturating_sub(1));
+        self.0.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.1.map_or_else(|| self.0.size_hint(), |left| (left, Some(left)))
+    }
+}
+
+/// The runs of cases that share a test. All read from one pass, so a test's cases can be gone through once.
+fn tests(pass: Pass) -> impl Iterator<Item = Value> + Send + Sync {
+    fn next_of(pass: &Mutex<Peekable<Pass>>, test: &Arc<TestView>) -> Option<Arc<CaseView>> {
+        pass.lock().ok()?.next_if(|case| Arc::ptr_eq(&case.test, test))
+    }
+    let (pass, mut current) = (Arc::new(Mutex::new(pass.peekable())), None);
+    std::iter::from_fn(move || {
+        while current.as_ref().and_then(|test| next_of(&pass, test)).is_some() {}
+        let test = Arc::clone(current.insert(Arc::clone(&pass.lock().ok()?.peek()?.test)));
+        let (pass, own) = (Arc::clone(&pass), Arc::clone(&test));
+        let cases =
+            Value::make_one_shot_iterator(std::iter::from_fn(move || next_of(&pass, &own).map(Value::from_dyn_object)));
+        Some(context! { name => test.name.clone(), requirements => test.requirements.clone(), cases })
+    })
+}
+
+pub(super) struct TestView {
+    test: Arc<Test>,
+    name: Value,
+    requirements: Value,
+}
+
+fields!(TestView: ["name", "requirements"]);
+
+impl TestView {
+    fn field(&self, name: &str) -> Option<Value> {
+        match name {
+            "name" => Some(self.name.clone()),
+            "requirements" => Some(self.requirements.clone()),
+            _ => None,
+        }
+    }
+}
+
+pub(super) struct CaseView {
+    number: u64,
+    test: Arc<TestView>,
+    steps: Arc<Steps>,
+    id: OnceLock<CaseId>,
+}
+
+fields!(CaseView: ["id", "number", "test", "steps", "flow"]);
+
+impl CaseView {
+    fn field(&self, name: &str) -> Option<Value> {
+        Some(match name {
+            "id" => str::from_utf8(&self.id.get_or_init(|| self.digest()).digits()).ok()?.into(),
+            "number" => self.number.into(),
+            "test" => Value::from_dyn_object(Arc::clone(&self.test)),
+            "steps" => Value::from_dyn_object(Arc::clone(&self.steps)),
+            "flow" => self.sequence(&self.flow()),
+            _ => return None,
+        })
+    }
+
+    fn flow(&self) -> Vec<Flow> {
+        Flow::of(self.steps.0.iter().map(|step| step.form()))
+    }
+
+    /// As [`Case::id`], from the encodings that the steps keep.
+    fn digest(&self) -> CaseId {
+        let has_blocks = self.steps.0.iter().any(|step| !step.form().nest.is_empty());
+        let mut layouts = if has_blocks { Layout::of(&self.flow()) } else { vec![] }.into_iter();
+        self.steps.0.iter().fold(CaseId::default(), |id, step| {
+            id.then(
+                layouts.next().map_or(step.heading(), |layout| layout.mark(step.heading())),
+                step.identifying_octets(),
+            )
+        })
+    }
+
+    fn sequence(&self, sequence: &[Flow]) -> Value {
+        let part = |part: &Flow| match part {
+            Flow::Step(index) => {
+                context! { kind => "step", step => Value::from_dyn_object(Arc::clone(&self.steps.0[*index])) }
+            }
+            Flow::Parallel(all) => {
+                context! { kind => "parallel", branches => Value::from_iter(all.iter().map(|one| self.sequence(one))) }
+            }
+            Flow::Deadline(time, body) => {
+                context! { kind => "deadline", seconds => super::step::seconds(*time), flow => self.sequence(body) }
+            }
+        };
+        sequence.iter().map(part).collect()
+    }
+}
+
+struct Steps(Vec<Arc<StepView>>);
+
+impl fmt::Debug for Steps {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.0).finish()
+    }
+}
+
+impl Object for Steps {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Seq
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        Some(Value::from_dyn_object(Arc::clone(self.0.get(key.as_usize()?)?)))
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Seq(self.0.len())
+    }
+}
+
+/// Makes the views of one pass. Neighbouring cases differ little, so each shares what it can with the one before.
+pub(super) struct Viewer {
+    model: Arc<Model>,
+    previous: Option<Arc<CaseView>>,
+}
+
+impl Viewer {
+    pub(super) fn new(model: &Arc<Model>) -> Self {
+        Self { model: Arc::clone(model), previous: None }
+    }
+
+    pub(super) fn view(&mut self, Case { test, steps }: Case) -> Arc<CaseView> {
+        let previous = self.previous.as_deref();
+        let same_test = previous.map(|case| &case.test).filter(|own| own.test == test).cloned();
+        let new_test =
+            || TestView { name: test.name.as_str().into(), requirements: test.requirements.clone().into(), test };
+        let steps = steps.into_iter().enumerate().map(|(index, step)| {
+            StepView::new(&self.model, index, step, previous.and_then(|case| case.steps.0.get(index)))
+        });
+        let view = CaseView {
+            number: previous.map_or(1, |case| case.number + 1),
+            test: same_test.unwrap_or_else(|| Arc::new(new_test())),
+            steps: Arc::new(Steps(steps.collect())),
+            id: OnceLock::new(),
+        };
+        Arc::clone(self.previous.insert(Arc::new(view)))
+    }
+}

@@ -1,0 +1,120 @@
+//! Cases as TTCN-3: a module of testcases, the ASN.1 that they reach, and the module that all exports share.
+
+mod asn1;
+mod module;
+mod names;
+mod pattern;
+mod read_back;
+mod reference;
+mod sets;
+mod step;
+mod syntax;
+mod testcase;
+mod value;
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use specline_case::script::test_line;
+use specline_gdmo::Model;
+
+use self::module::{Module, Section};
+use self::syntax::{block, comment};
+use crate::{Cases, Error};
+
+/// The module that all exports share: the port, the components, and what every line needs.
+const SHARED: &str = include_str!("Specline.ttcn");
+
+/// The files of an export, which are ready to be written.
+pub struct Ttcn3<'m> {
+    module: Module<'m>,
+    /// What the names of its modules begin with.
+    stem: String,
+    /// The file that the cases come from.
+    source: String,
+    /// How many testcases it has.
+    pub count: u64,
+}
+
+/// One of the files of an export.
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    /// The testcases.
+    Tests,
+    /// The ASN.1.
+    Types,
+    /// The port and the components.
+    Shared,
+}
+
+impl Part {
+    /// All of them.
+    pub const ALL: [Self; 3] = [Self::Tests, Self::Types, Self::Shared];
+}
+
+impl<'m> Ttcn3<'m> {
+    /// Translates the cases of the file named `source`, in constant memory.
+    pub fn new(model: &'m Model, source: &str, cases: Cases<'_>) -> Result<Self, Error> {
+        let shared = SHARED.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let mut module = Module::new(model, shared.chain(["f_choose_ber"]))?;
+        let (mut count, mut test, mut prefix, mut number) = (0, None, String::new(), 0);
+        for case in cases {
+            let case = case?;
+            if test.as_ref() != Some(&case.test) {
+                let wanted = names::words(&format!("tc_{}", case.test.name), "_");
+                (test, prefix, number) = (Some(case.test.clone()), module.names.fresh(&wanted), 0);
+                module.write(Section::Testcases, &format!("\n{}", comment(&format!("==== {}", test_line(&case.test)))));
+            }
+            (count, number) = (count + 1, number + 1);
+            module.testcase(&format!("{prefix}_{number}_{}", case.id(model)), &case)?;
+            std::mem::replace(&mut module.written, Ok(()))?;
+        }
+        let stem = names::type_reference(source.rsplit_once('.').map_or(source, |(stem, _)| stem));
+        Ok(Self { module, stem, source: source.to_owned(), count })
+    }
+
+    /// A file's name, which is its module's, as Titan wants it.
+    pub fn file_name(&self, part: Part) -> String {
+        match part {
+            Part::Tests => format!("{}_Tests.ttcn", self.stem.replace('-', "_")),
+            Part::Types => format!("{}_Types.asn", self.stem.replace('-', "_")),
+            Part::Shared => "Specline.ttcn".into(),
+        }
+    }
+
+    /// Writes a file.
+    pub fn write(&mut self, part: Part, out: &mut dyn Write) -> io::Result<()> {
+        match part {
+            Part::Tests => self.write_tests(out),
+            Part::Types => {
+                writeln!(out, "-- The types that {} needs, in plain ASN.1.", self.file_name(Part::Tests))?;
+                let body = self.module.types.definitions();
+                writeln!(out, "{}-Types DEFINITIONS EXPLICIT TAGS ::= BEGIN\nIMPORTS ;\n{body}\nEND", self.stem)
+            }
+            Part::Shared => out.write_all(SHARED.as_bytes()),
+        }
+    }
+
+    fn write_tests(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let (module, stem) = (&mut self.module, self.stem.replace('-', "_"));
+        writeln!(out, "{}\nmodule {stem}_Tests {{\n", comment(&format!("The cases of {}", self.source)))?;
+        writeln!(out, "import from Specline all;\nimport from {stem}_Types language \"ASN.1:2002\" all;")?;
+        let choices = module.decoded.iter().map(|name| format!("self.setencode({name}, \"BER:2002\");")).collect_vec();
+        for (section, title) in [
+            (Section::Registrations, "Registrations"),
+            (Section::Codecs, "Encoding and decoding"),
+            (Section::Templates, "Objects and values"),
+            (Section::Steps, "Lines"),
+            (Section::Testcases, "Cases"),
+        ] {
+            writeln!(out, "\n// ---- {title}")?;
+            module.copy(section, out)?;
+            if let Section::Codecs = section {
+                writeln!(out, "\n{}", block("function f_choose_ber() runs on Tester", &choices))?;
+            }
+        }
+        writeln!(out, "\ncontrol {{")?;
+        module.copy(Section::Control, out)?;
+        writeln!(out, "}}\n\n}}")
+    }
+}

@@ -1,0 +1,115 @@
+//! What one clause demands of a node, as a template: values, ranges, names and sizes.
+
+use num_traits::One;
+use specline_asn1::{End, Integers, Kind, Name, Role, TypeId, Value};
+use specline_case::{Range, Reference, Term, ValueSet, fit};
+use specline_source::Phrase;
+
+use super::pattern::{BUDGET, Demand, Matcher};
+use super::syntax::{ANY, NOTHING, all_of, any_of, braces, chosen};
+use super::value::Use;
+
+impl Matcher<'_, '_> {
+    /// None if it cannot be about a node of this type.
+    pub(super) fn demand(&mut self, ty: TypeId, demand: &Demand) -> Option<String> {
+        let schema = &self.module.model.schema;
+        match demand {
+            Demand::Present | Demand::Chosen => Some(ANY.into()),
+            Demand::Size(set) => {
+                matches!(schema.kind(ty), Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_))
+                    .then_some(())?;
+                let sizes =
+                    self.sizes(set)?.intersection(&self.module.types.limits(ty).unwrap_or(Integers::at_least(0)));
+                let lengths = sizes.ranges().iter().map(|(lower, upper)| format!("? length({})", range(lower, upper)));
+                any_of(lengths).or(Some(NOTHING.into()))
+            }
+            Demand::Values(_) if matches!(schema.kind(ty), Kind::Open) => None,
+            Demand::Values(set) => match Reference::whole(self.scope(), set) {
+                Some(reference) => {
+                    let reference = reference.ok()?;
+                    reference.types.iter().find_map(|&source| fit(schema, ty, source))?;
+                    self.module.found(ty, &reference.notation(), "> 0").map(|values| format!("(all from {values})"))
+                }
+                None => self.set(ty, &ValueSet::read(self.scope(), ty, set).ok()?),
+            },
+        }
+    }
+
+    pub(super) fn sizes(&self, set: &Phrase) -> Option<Integers> {
+        let set = ValueSet::read(self.scope(), self.module.model.schema.built_in("INTEGER")?, set).ok()?;
+        let union = |terms: &[(Term, _)]| {
+            let each = terms.iter().map(|(term, _)| match term {
+                Term::Value(Value::Integer(size)) => Integers::of([size.clone()]),
+                Term::Range(range) => integers(range, None),
+                _ => Integers::default(),
+            });
+            each.fold(Integers::default(), |all, one| all.union(&one))
+        };
+        Some(union(&set.terms).without(&union(&set.except)))
+    }
+
+    fn set(&mut self, ty: TypeId, set: &ValueSet) -> Option<String> {
+        let mut union = |terms: &[(Term, _)]| any_of(terms.iter().filter_map(|(term, _)| self.term(ty, term)));
+        Some(all_of([union(&set.terms).unwrap_or(NOTHING.into())], union(&set.except)))
+    }
+
+    fn term(&mut self, ty: TypeId, term: &Term) -> Option<String> {
+        let schema = &self.module.model.schema;
+        match term {
+            Term::Value(value) => self.module.value(ty, value, Use::Match),
+            Term::Range(own) => {
+                let numbers = integers(own, self.module.types.limits(own.ty));
+                self.budget = self.budget.saturating_sub(numbers.ranges().len());
+                let each = numbers.ranges().iter().map(|(lower, upper)| match range(lower, upper) {
+                    one if lower == upper => one,
+                    several => format!("({several})"),
+                });
+                self.within(ty, &own.alternatives, any_of(each)?)
+            }
+            Term::Names(alternatives, name_type, steps) => {
+                let mut inner = *name_type;
+                let form = Vec::from_iter(schema.kind(inner).member("distinguishedName").map(|form| form.name.clone()));
+                inner = form.iter().try_fold(inner, |ty, name| Some(schema.kind(ty).member(name)?.ty))?;
+                while let Kind::List { element, .. } = *schema.kind(inner) {
+                    inner = element;
+                }
+                let [id, value, ..] = schema.kind(inner).members() else { return None };
+                let (id, value) =
+                    (self.module.types.member(inner, &id.name)?, self.module.types.member(inner, &value.name)?);
+                let steps = steps.iter().map(|(attribute, syntax, set)| {
+                    let set = self.set(*syntax, set)?;
+                    let ber = self.module.decoded_match(*syntax, schema.type_name(*syntax), set);
+                    Some(braces(&[braces(&[
+                        format!("{id} := {}", self.module.oid(attribute)),
+                        format!("{value} := {ber}"),
+                    ])]))
+                });
+                let mut steps = steps.collect::<Option<Vec<_>>>()?;
+                let name =
+                    if schema[*name_type].role == Some(Role::RelativeName) { steps.pop()? } else { braces(&steps) };
+                self.within(ty, &[&alternatives[..], &form].concat(), name)
+            }
+        }
+    }
+
+    fn within(&mut self, ty: TypeId, alternatives: &[Name], inner: String) -> Option<String> {
+        let Some((name, rest)) = alternatives.split_first() else { return Some(inner) };
+        let inner = self.within(self.module.model.schema.kind(ty).member(name)?.ty, rest, inner)?;
+        Some(chosen(&self.module.types.member(ty, name)?, &inner))
+    }
+}
+
+/// The numbers of a range that lie within `limits`. Of a stepped one, no more than the budget can pay for.
+fn integers(range: &Range, limits: Option<Integers>) -> Integers {
+    let whole = Integers::range(range.lower.clone(), range.upper.clone());
+    let whole = limits.map_or(whole.clone(), |limits| whole.intersection(&limits));
+    let Some(first) = range.lower.finite().filter(|_| !range.step.is_one()) else { return whole };
+    let steps = std::iter::successors(Some(first.clone()), |number| Some(number + &range.step));
+    Integers::of(steps.take_while(|number| whole.greatest().is_none_or(|last| number <= last)).take(BUDGET))
+        .intersection(&whole)
+}
+
+fn range(lower: &End, upper: &End) -> String {
+    let end = |end: &End, infinite: &str| end.finite().map_or(infinite.into(), ToString::to_string);
+    if lower == upper { end(lower, "") } else { format!("{} .. {}", end(lower, "-infinity"), end(upper, "infinity")) }
+}

@@ -1,0 +1,238 @@
+//! Values as TTCN-3. One that the types cannot hold, such as an invalid one, is given by its encoding.
+
+use itertools::Itertools;
+use num_traits::ToPrimitive;
+use specline_asn1::{Kind, Name, Oid, Open, Real, Tag, TypeId, Value, ber};
+use specline_case::{TESTER, part_type};
+use specline_gdmo::ObjectName;
+
+use super::asn1::{is_attribute_list, is_recent};
+use super::module::{Module, Section};
+use super::syntax::{self, any_of, braces, call, chosen, comment, octets};
+
+/// What a value is written for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Use {
+    Send,
+    /// To match every encoding of the same value.
+    Match,
+}
+
+/// Whether its arcs are within the 32 bits that Titan gives them.
+pub(super) fn is_plain_oid(oid: &Oid) -> bool {
+    oid.arcs().iter().all(|&arc| i32::try_from(arc).is_ok())
+}
+
+impl Module<'_> {
+    /// A value of the type that [`super::asn1::Types`] makes of `ty`, if that can hold it.
+    pub(super) fn value(&mut self, ty: TypeId, value: &Value, purpose: Use) -> Option<String> {
+        let (schema, prepared) = (&self.model.schema, self.preparations.len());
+        let measure =
+            if let Value::Integer(number) = value { Some(number.clone()) } else { value.size().map(Into::into) };
+        if self.types.limits(ty).zip(measure).is_some_and(|(limits, measure)| !limits.contains(&measure)) {
+            return None;
+        }
+        let text = match (value, schema.kind(ty)) {
+            (Value::Deferred(text), _) if &**text == TESTER => self.title(ty, 0),
+            (Value::Deferred(text), _) => self.found(ty, text, "== 1").map(|values| format!("{values}[0]")),
+            (Value::Null, Kind::Null) => Some("NULL".into()),
+            (Value::Boolean(truth), Kind::Boolean) => Some(truth.to_string()),
+            (Value::Integer(number), Kind::Integer(_)) => Some(number.to_string()),
+            (Value::Enumerated(item), _) => self.types.member(ty, item),
+            (Value::Real(real), _) => float(real, purpose),
+            (Value::Bits(bits), Kind::Bits(named)) => {
+                let bits = if named.is_empty() { bits.clone() } else { bits.trimmed() };
+                // X.680 22.7: with named bits, a sender may add zeros at the end.
+                let highest =
+                    named.iter().filter_map(|named| named.number.to_usize()).max().filter(|_| purpose == Use::Match);
+                let longest = highest.map_or(0, |highest| (highest.min(255) + 1).next_multiple_of(8)).max(bits.len());
+                any_of(
+                    (bits.len()..=longest)
+                        .map(|len| format!("'{}'B", bits.resized(len).iter().map(u8::from).format(""))),
+                )
+            }
+            (Value::Octets(own) | Value::Open(Open::Encoded(own)), _) => Some(octets(own)),
+            (Value::Oid(oid), Kind::Oid) => is_plain_oid(oid).then(|| self.oid(oid)),
+            (Value::Oid(oid), _) => {
+                let mut contents = vec![];
+                ber::write_arcs(oid.arcs(), &mut contents);
+                Some(octets(&contents))
+            }
+            (Value::Text(text), &Kind::Text(kind)) if is_recent(kind) => {
+                Some(syntax::string(&String::from_utf8_lossy(&kind.encode(text))))
+            }
+            (Value::Text(text), Kind::Text(kind)) => text.chars().all(|c| kind.has(c)).then(|| syntax::string(text)),
+            (Value::Open(Open::Typed(own, inner)), _) => self.encoding(*own, inner, purpose),
+            (Value::Choice(name, inner), kind) => {
+                let inner = self.value(kind.member(name)?.ty, inner, purpose)?;
+                Some(chosen(&self.types.member(ty, name)?, &inner))
+            }
+            (Value::List(elements), &Kind::List { element, .. }) => self.list(ty, element, elements, purpose),
+            (Value::Record(parts), _) if is_attribute_list(schema, ty) => self.attribute_list(ty, parts, purpose),
+            (Value::Record(parts), _) => self.assertion(ty, parts, purpose).or_else(|| self.record(ty, value, purpose)),
+            _ => None,
+        };
+        if text.is_none() {
+            self.preparations.truncate(prepared);
+        }
+        text
+    }
+
+    /// An octetstring with the BER of any value, or a template that matches it.
+    pub(super) fn encoding(&mut self, ty: TypeId, value: &Value, purpose: Use) -> Option<String> {
+        let hint = self.model.schema.type_name(ty);
+        let is_structured =
+            matches!(value.innermost(), Value::Record(_) | Value::List(_) | Value::Bits(_) | Value::Real(_));
+        let purpose = if is_structured { purpose } else { Use::Send };
+        match self.value(ty, value, purpose) {
+            Some(text) if purpose == Use::Match => Some(self.decoded_match(ty, hint, text)),
+            Some(text) => Some(call(&self.encoder(ty, hint), &[text])),
+            None => self.raw(ty, value),
+        }
+    }
+
+    /// The BER of a value that its type cannot hold, put together around the parts that are known only later.
+    pub(super) fn raw(&mut self, ty: TypeId, value: &Value) -> Option<String> {
+        let schema = &self.model.schema;
+        if !value.is_deferred() {
+            return Some(octets(&ber::encode(schema, ty, value)));
+        }
+        let parts =
+            value.parts().map(|(name, part)| self.encoding(part_type(schema, ty, value, name)?, part, Use::Send));
+        let contents = parts.collect::<Option<Vec<_>>>()?.into_iter().reduce(|all, part| format!("{all} & {part}"))?;
+        let nested = |inner: String, &tag: &Tag| {
+            let mut identifier = vec![];
+            ber::write_tag(tag, true, &mut identifier);
+            call("f_tlv", &[octets(&identifier), inner])
+        };
+        Some(schema[ty].wrappers.iter().chain(&schema[ty].tag).rfold(contents, nested))
+    }
+
+    fn record(&mut self, ty: TypeId, value: &Value, purpose: Use) -> Option<String> {
+        let (schema, mut fields) = (&self.model.schema, vec![]);
+        for member in schema.kind(ty).members() {
+            let part = value.member(&member.name).or(self.types.stated_default(member));
+            let Some(name) = self.types.member(ty, &member.name) else {
+                value.member(&member.name).is_none().then_some(())?;
+                continue;
+            };
+            let default = schema.default_of(member).filter(|_| part.is_none() && purpose == Use::Match);
+            let text = match (part, default.and_then(|default| self.value(member.ty, default, purpose))) {
+                (Some(part), _) => self.value(member.ty, part, purpose)?,
+                (None, Some(default)) => format!("{default} ifpresent"),
+                (None, None) => member.may_be_missing().then(|| "omit".to_owned())?,
+            };
+            fields.push(format!("{name} := {text}"));
+        }
+        Some(braces(&fields))
+    }
+
+    /// An attribute with its value, as in a name or a filter. Each attribute gets a template, so that names stay short.
+    fn assertion(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: Use) -> Option<String> {
+        let schema = &self.model.schema;
+        let ([(_, id), (_, Value::Open(Open::Typed(syntax, inner)))], [first, second]) =
+            (parts, schema.kind(ty).members())
+        else {
+            return None;
+        };
+        let Value::Oid(oid) = id.innermost() else { return None };
+        let label = self.label(oid).filter(|_| purpose == Use::Send || inner.innermost().parts().next().is_none())?;
+        let argument = self.value(*syntax, inner, Use::Send)?;
+        let fields = [
+            format!("{} := {}", self.types.member(ty, &first.name)?, self.value(first.ty, id, Use::Send)?),
+            format!("{} := {}(p_value)", self.types.member(ty, &second.name)?, self.encoder(*syntax, label)),
+        ];
+        let heading = format!("template (value) {}", self.types.name(ty, "Assertion"));
+        let rest = format!("({} p_value) :=\n  {};", self.types.name(*syntax, label), braces(&fields));
+        Some(call(&self.define(Section::Templates, &heading, &format!("m_{label}"), &rest), &[argument]))
+    }
+
+    fn attribute_list(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: Use) -> Option<String> {
+        let mut attributes = vec![];
+        for (name, part) in parts {
+            let (member, field) = self.attribute_of(ty, name)?;
+            if purpose == Use::Send || field.access.get {
+                let ber = self.encoding(member.ty, part, purpose)?;
+                attributes.push(self.attribute(field, &ber)?);
+            }
+        }
+        Some(match purpose {
+            Use::Send => braces(&attributes),
+            Use::Match if attributes.is_empty() => syntax::ANY.into(),
+            Use::Match => call("superset", &attributes),
+        })
+    }
+
+    /// In a list, a reference stands for all that it finds.
+    fn list(&mut self, ty: TypeId, element: TypeId, elements: &[Value], purpose: Use) -> Option<String> {
+        let is_reference = |value: &Value| matches!(value.innermost(), Value::Deferred(text) if &**text != TESTER);
+        if !elements.iter().any(is_reference) {
+            return Some(braces(
+                &elements.iter().map(|own| self.value(element, own, purpose)).collect::<Option<Vec<_>>>()?,
+            ));
+        }
+        let (list, mut statements) = (self.variable(), vec![]);
+        for own in elements {
+            let append = |place: &str, text: &str| {
+                [format!("{list}[{list}_length]{place} := {text};"), format!("{list}_length := {list}_length + 1;")]
+            };
+            let (mut ty, mut inner, mut place) = (element, own, String::new());
+            while let (Value::Choice(name, part), true) = (inner, is_reference(own)) {
+                place += &format!(".{}", self.types.member(ty, name)?);
+                (ty, inner) = (self.model.schema.kind(ty).member(name)?.ty, part);
+            }
+            match inner {
+                Value::Deferred(text) if is_reference(own) => {
+                    let found = self.found(ty, text, "> 0")?;
+                    statements.push(syntax::for_each("i", &found, &append(&place, &format!("{found}[i]"))));
+                }
+                _ => statements.extend(append("", &self.value(element, own, Use::Send)?)),
+            }
+        }
+        let declaration = format!("var {} {list};\nvar integer {list}_length := 0;", self.types.name(ty, "List"));
+        self.preparations.extend([declaration].into_iter().chain(statements));
+        Some(list)
+    }
+
+    /// `TESTER`, in the form of AE title that is an identifier.
+    fn title(&mut self, ty: TypeId, depth: usize) -> Option<String> {
+        match self.model.schema.kind(ty) {
+            Kind::Oid => Some("mp_title".into()),
+            Kind::Choice(forms) if depth < 2 => forms
+                .items
+                .iter()
+                .find_map(|form| Some(chosen(&self.types.member(ty, &form.name)?, &self.title(form.ty, depth + 1)?))),
+            _ => None,
+        }
+    }
+
+    /// A template for an object's name.
+    pub(super) fn object(&mut self, name: &ObjectName) -> String {
+        let schema = &self.model.schema;
+        let steps = name.0.iter().map(|rdn| {
+            let typed =
+                schema.registered(&rdn.attribute).and_then(|ty| Some((ty, ber::decode(schema, ty, &rdn.value).ok()?)));
+            let ber = typed.and_then(|(ty, value)| self.encoding(ty, &value, Use::Send));
+            braces(&[self.oid(&rdn.attribute), ber.unwrap_or_else(|| octets(&rdn.value))])
+        });
+        let rest = format!(" := {};", braces(&steps.collect_vec()));
+        let heading = format!("{}\ntemplate (value) CmisName", comment(&self.model.name_to_string(name)));
+        let label = name.0.last().and_then(|rdn| self.label(&rdn.attribute)).unwrap_or("object");
+        self.define(Section::Templates, &heading, &format!("m_at_{label}"), &rest)
+    }
+}
+
+/// A float. Titan encodes one in base 10, so only a number that comes through that unchanged can be sent as one.
+fn float(real: &Real, purpose: Use) -> Option<String> {
+    match real {
+        Real::PlusInfinity => Some("infinity".into()),
+        Real::MinusInfinity => Some("-infinity".into()),
+        Real::Zero => Some("0.0".into()),
+        Real::Finite { mantissa, base, exponent } => {
+            let is_exact = *base == 10 && mantissa.to_i32().is_some() && exponent.abs() <= 20;
+            let number: f64 = real.to_decimal()?.parse().ok()?;
+            (number.is_normal() && (is_exact || purpose == Use::Match)).then(|| format!("{number:?}").to_uppercase())
+        }
+        Real::MinusZero | Real::NotANumber => None,
+    }
+}
