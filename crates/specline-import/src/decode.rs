@@ -20,7 +20,8 @@ pub(crate) fn text(path: &Path, bytes: &[u8]) -> Outcome<Arc<SourceFile>> {
         _ => declared(bytes),
     };
     let (text, used, is_damaged) = encoding.as_ref().unwrap_or(&UTF_8).decode(bytes);
-    let file = SourceFile::new(path, text);
+    // The reader would pass over a second mark without counting it, and so misplace all that follows.
+    let file = SourceFile::new(path, text.trim_start_matches('\u{FEFF}'));
     if let Err(label) = encoding {
         let start = file.text().find(&label).unwrap_or_default();
         let message = format!("the encoding `{label}` is not known");
