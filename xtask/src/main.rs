@@ -2,6 +2,8 @@
 
 mod bench;
 
+use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cargo_metadata::{Metadata, MetadataCommand};
@@ -20,10 +22,9 @@ enum Task {
 
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
-        Task::Specline(verb) => Ok(verb.run(&Home(|| {
-            let root = workspace().map(|workspace| workspace.workspace_root.into());
-            root.map_err(|error| Failure::BadInput(format!("cannot find the workspace: {error}")))
-        }))),
+        Task::Specline(verb) => {
+            Ok(verb.run(&Home { folder: root, example: |path| fs::read(root().ok()?.join(path)).ok() }))
+        }
         Task::Bench(bench) => {
             let workspace = workspace()?;
             bench
@@ -31,6 +32,11 @@ fn main() -> anyhow::Result<ExitCode> {
                 .map(|()| ExitCode::SUCCESS)
         }
     }
+}
+
+fn root() -> Result<PathBuf, Failure> {
+    let root = workspace().map(|workspace| workspace.workspace_root.into());
+    root.map_err(|error| Failure::BadInput(format!("cannot find the workspace: {error}")))
 }
 
 fn workspace() -> cargo_metadata::Result<Metadata> {

@@ -19,8 +19,9 @@ use crate::{Failure, target};
 /// How many of the objects that could not be read are named.
 const MOST_SHOWN: usize = 10;
 
-/// The arguments of `discover`.
+/// Reads every object of an element, and saves them for a plan to USE
 #[derive(clap::Args)]
+#[command(after_help = "Example: specline discover desk --out plans/desk.inventory")]
 pub struct Discover {
     /// A name in plans/lab.toml, or cmip://host:port
     target: String,

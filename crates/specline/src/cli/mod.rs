@@ -1,25 +1,26 @@
 //! The command line, a file to each verb. `cargo xtask` and `specline` both are this.
 
-mod discover;
-mod ping;
-mod simulate;
-
 mod audit;
 mod check;
+mod completions;
 mod count;
 mod coverage;
 mod decode;
 mod diff;
+mod discover;
 mod draft;
 mod expand;
 mod export;
 mod import;
+mod init;
 mod mutate;
 mod options;
+mod ping;
 mod rehearse;
 mod report;
 mod run;
 mod show;
+mod simulate;
 mod verify;
 
 use std::path::PathBuf;
@@ -33,6 +34,9 @@ use crate::{Failure, on_large_stack};
 /// Turns GDMO/ASN.1 models and spec-lines into tests for telecom equipment, and runs them.
 #[derive(Parser)]
 #[command(name = "specline", version)]
+#[command(
+    after_help = "Examples: specline init\n          specline run plans/msi.plan\n\nEach verb's --help has an example."
+)]
 pub struct Cli {
     /// What to do.
     #[command(subcommand)]
@@ -43,6 +47,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[expect(missing_docs, reason = "each verb's arguments say what it does, and a comment here would hide that in --help")]
 pub enum Verb {
+    Init(init::Init),
     Check(check::Check),
     Show(show::Show),
     Decode(decode::Decode),
@@ -60,26 +65,31 @@ pub enum Verb {
     Rehearse(rehearse::Rehearse),
     Verify(verify::Verify),
     /// Serves the simulated element over CMIP, with the objects that a plan names
+    #[command(after_help = r#"Example: specline simulate plans/msi.plan --fault "ignore SET connectionChoice""#)]
     Simulate(simulate::Simulate),
-    /// Connects to a target, and says which layer refuses if one does
     Ping(ping::Ping),
-    /// Reads every object of an element, and saves them for a plan to USE
     Discover(discover::Discover),
+    Completions(completions::Completions),
 }
 
-/// The folder that holds gdmo/, plans/ and generated/. It is looked for only when it is needed.
-pub struct Home(pub fn() -> Result<PathBuf, Failure>);
+/// What differs between `specline` and `cargo xtask`.
+pub struct Home {
+    /// The folder that holds gdmo/, plans/ and generated/. It is looked for only when it is needed.
+    pub folder: fn() -> Result<PathBuf, Failure>,
+    /// A file of the example lab, by its path from such a folder.
+    pub example: fn(&str) -> Option<Vec<u8>>,
+}
 
 impl Home {
     pub(crate) fn join(&self, name: &str) -> Result<PathBuf, Failure> {
-        Ok(crate::files::relative(&self.0()?.join(name), ".".as_ref()).into())
+        Ok(crate::files::relative(&(self.folder)()?.join(name), ".".as_ref()).into())
     }
 }
 
-/// The current folder.
+/// The current folder, and no example.
 impl Default for Home {
     fn default() -> Self {
-        Self(|| Ok(PathBuf::new()))
+        Self { folder: || Ok(PathBuf::new()), example: |_| None }
     }
 }
 
@@ -87,6 +97,7 @@ impl Verb {
     /// Does it, and says what went wrong if anything did.
     pub fn run(self, home: &Home) -> ExitCode {
         let result: Result<(), Failure> = on_large_stack(|| match self {
+            Self::Init(verb) => verb.run(home),
             Self::Check(verb) => verb.run(home),
             Self::Show(verb) => verb.run(home),
             Self::Decode(verb) => verb.run(home),
@@ -106,6 +117,7 @@ impl Verb {
             Self::Rehearse(verb) => verb.run(home),
             Self::Verify(verb) => verb.run(home),
             Self::Discover(verb) => verb.run(home),
+            Self::Completions(verb) => verb.run(),
         });
         result.err().map_or(ExitCode::SUCCESS, |failure| {
             Console::failure(&failure);

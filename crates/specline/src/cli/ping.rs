@@ -14,8 +14,9 @@ use super::Home;
 use crate::console::Console;
 use crate::{Failure, target};
 
-/// The arguments of `ping`.
+/// Connects to a target, and says which layer refuses if one does
 #[derive(clap::Args)]
+#[command(after_help = "Example: specline ping desk")]
 pub struct Ping {
     /// A name in plans/lab.toml, or cmip://host:port
     target: String,

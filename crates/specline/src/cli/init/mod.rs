@@ -1,0 +1,145 @@
+//! `init`: a lab folder that works as it is. No file of the user's is ever replaced.
+
+mod source;
+mod workspace;
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use specline_gdmo::is_definition_file;
+
+use super::Home;
+use super::expand::Expand;
+use crate::Failure;
+use crate::console::Console;
+use crate::files::{has_extension, relative, tidy, under};
+use crate::generated::Generated;
+use source::Source;
+use workspace::Workspace;
+
+const TARGETS: &str = "plans/lab.toml";
+const FIRST_PLAN: &str = "plans/msi.plan";
+const EXAMPLE: [&str; 5] =
+    ["gdmo/msi.asn", "gdmo/msi.gdmo", FIRST_PLAN, "plans/protection.plan", "plans/protection.rules"];
+
+/// Makes a lab folder with a working example; in a Cargo workspace, also sets up `cargo test`
+#[derive(clap::Args)]
+#[command(after_help = "Example: specline init my-lab")]
+pub struct Init {
+    /// The folder, new or not [default: the current one]
+    dir: Option<PathBuf>,
+    /// Leave any Cargo workspace around it alone
+    #[arg(long, conflicts_with_all = ["git", "path"])]
+    no_cargo: bool,
+    /// Have the tests take Specline from this repository [default: where this command was installed from]
+    #[arg(long, value_name = "URL")]
+    git: Option<String>,
+    /// Have the tests take Specline from this checkout
+    #[arg(long, value_name = "DIR", conflicts_with = "git")]
+    path: Option<PathBuf>,
+}
+
+impl Init {
+    pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
+        let lab = self.dir.clone().map_or_else(|| home.join(""), Ok)?;
+        if lab.exists() && !lab.is_dir() {
+            return Err(Failure::BadInput(format!("{} is a file, not a folder", lab.display())));
+        }
+        // All that can be wrong with the workspace is found before anything is written.
+        let workspace = if self.no_cargo { None } else { Workspace::around(&lab, || self.source())? };
+        let has_example = furnish(&lab, home)?;
+        if let Some(workspace) = &workspace {
+            generate(&lab, home)?;
+            workspace.save()?;
+        }
+        let next = match (has_example, workspace) {
+            (true, Some(_)) => {
+                "`cargo test` runs the example's cases; after changing a plan, run `specline expand`".into()
+            }
+            (true, None) => format!("`specline run {FIRST_PLAN}` runs the example on the simulator"),
+            (false, _) => "`specline draft CLASS --out plans/first.plan` starts a plan".into(),
+        };
+        let place = if tidy(&lab) == Path::new(".") { "Here".into() } else { format!("In {}", lab.display()) };
+        Console::say(format_args!("{place}, {next}"));
+        Ok(())
+    }
+
+    fn source(&self) -> Result<Source, Failure> {
+        match (&self.git, &self.path) {
+            (Some(url), _) => Ok(Source::Git { url: url.clone(), revision: None }),
+            (_, Some(path)) => Source::in_checkout(path)
+                .ok_or_else(|| Failure::BadInput(format!("{} is no checkout of Specline", path.display()))),
+            _ => Source::of_this_command().ok_or_else(|| {
+                Failure::BadInput(
+                    "the tests need Specline's source, and this command cannot tell where it was installed from; \
+                     add --git URL or --path DIR, or --no-cargo"
+                        .into(),
+                )
+            }),
+        }
+    }
+}
+
+/// Writes the lab's files, and says whether the example is among them.
+fn furnish(lab: &Path, home: &Home) -> Result<bool, Failure> {
+    // Beside a vendor's definitions, the example's labels could make those of a working plan ambiguous.
+    let is_own = |path: PathBuf| is_definition_file(&path) && !EXAMPLE.iter().any(|name| lab.join(name) == path);
+    let has_example = !under(&lab.join("gdmo")).any(is_own);
+    if !has_example {
+        Console::say("note: gdmo holds definitions already, so the example is left out");
+    }
+    for name in EXAMPLE.into_iter().filter(|_| has_example).chain([TARGETS]) {
+        match (home.example)(name) {
+            Some(contents) => create(&lab.join(name), &contents)?,
+            None if name == TARGETS => return Err(Failure::BadInput(format!("the example has no {TARGETS} to copy"))),
+            None => {}
+        }
+    }
+    Ok(has_example)
+}
+
+/// Sees to it that there are generated tests to mount.
+fn generate(lab: &Path, home: &Home) -> Result<(), Failure> {
+    #[derive(Parser)]
+    struct Arguments {
+        #[command(flatten)]
+        expand: Expand,
+    }
+    let (plans, folder) = (tidy(&lab.join("plans")), tidy(&lab.join("generated")));
+    let index = folder.join("mod.rs");
+    if index.exists() {
+        let foreign = || {
+            Failure::BadInput(format!("{} is not as `expand` writes it; move it, or add --no-cargo", index.display()))
+        };
+        return specline_emit::is_sealed(&index).then_some(()).ok_or_else(foreign);
+    }
+    if !under(&plans).any(|path| has_extension(&path, "plan")) {
+        return Generated { folder, is_dry_run: false, may_overwrite: false, changed: vec![] }.write_index();
+    }
+    let mut out = OsStr::new("--out=").to_owned();
+    out.push(&folder);
+    Arguments::parse_from([OsStr::new("expand"), &out, OsStr::new("--"), plans.as_os_str()]).expand.run(home)
+}
+
+/// Writes a file whole, unless something has its name.
+fn create(path: &Path, contents: &[u8]) -> Result<(), Failure> {
+    let cannot_write = |error| Failure::cannot_write(path, &error);
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(cannot_write)?;
+    let outcome = match File::create_new(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => "kept",
+        file => {
+            let written = file.map_err(cannot_write)?.write_all(contents);
+            written.inspect_err(|_| drop(fs::remove_file(path))).map_err(cannot_write)?;
+            "created"
+        }
+    };
+    report(outcome, path);
+    Ok(())
+}
+
+fn report(outcome: &str, path: &Path) {
+    Console::say(format_args!("{outcome:>7} {}", relative(path, Path::new("."))));
+}
