@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use num_traits::ToPrimitive;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use specline_asn1::{Component, Definition, Extent, Integers, Kind, Schema, ShapeId, StringKind, Tag, TypeId, Value};
 
 use super::names::{Names, identifier, in_ttcn3, type_reference};
@@ -304,6 +304,20 @@ pub(super) fn is_attribute_list(schema: &Schema, ty: TypeId) -> bool {
 /// Whether TTCN-3 tells it from other types by its name.
 pub(super) fn is_structured(kind: &Kind) -> bool {
     matches!(kind, Kind::Record { .. } | Kind::List { .. } | Kind::Choice(_) | Kind::Enumerated(_))
+}
+
+/// Titan 8.2 cannot decode a REAL in base 2, and drops the sign of one in base 10, so such types are decoded sparingly.
+pub(super) fn may_hold_real(schema: &Schema, ty: TypeId) -> bool {
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![ty]);
+    while let Some(ty) = pending.pop() {
+        match schema.kind(ty) {
+            Kind::Real => return true,
+            _ if !seen.insert(schema[ty].shape) || is_attribute_list(schema, ty) => {}
+            Kind::List { element, .. } => pending.push(*element),
+            kind => pending.extend(kind.members().iter().map(|member| member.ty)),
+        }
+    }
+    false
 }
 
 /// Whether it is newer than the ASN.1 of 2002, so that its contents stand as a `UTF8String` under its own tag.

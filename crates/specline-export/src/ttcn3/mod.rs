@@ -88,7 +88,9 @@ impl<'m> Ttcn3<'m> {
             Part::Tests => self.write_tests(out),
             Part::Types => {
                 writeln!(out, "-- The types that {} needs, in plain ASN.1.", self.file_name(Part::Tests))?;
-                let body = self.module.types.definitions();
+                // A module may not be empty.
+                let body = Some(self.module.types.definitions()).filter(|body| !body.is_empty());
+                let body = body.unwrap_or("\nNothing ::= NULL\n");
                 writeln!(out, "{}-Types DEFINITIONS EXPLICIT TAGS ::= BEGIN\nIMPORTS ;\n{body}\nEND", self.stem)
             }
             Part::Shared => out.write_all(SHARED.as_bytes()),

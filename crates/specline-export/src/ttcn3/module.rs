@@ -11,9 +11,9 @@ use specline_case::Form;
 use specline_gdmo::{Class, Field, Model};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::asn1::Types;
+use super::asn1::{Types, may_hold_real};
 use super::names::{Names, words};
-use super::syntax::{braces, call, indented};
+use super::syntax::{ANY, braces, call, indented};
 
 /// The parts of a module, in their order.
 #[derive(Clone, Copy)]
@@ -150,6 +150,11 @@ impl<'m> Module<'m> {
             self.decoded.push(name);
         }
         call(&matcher, &[template])
+    }
+
+    /// A template for the encodings of all its values.
+    pub(super) fn well_formed(&mut self, ty: TypeId, hint: &str) -> String {
+        if may_hold_real(&self.model.schema, ty) { ANY.into() } else { self.decoded_match(ty, hint, ANY.into()) }
     }
 
     /// A component of the record of a class's attributes, and the attribute that it is.

@@ -5,13 +5,13 @@ use rustc_hash::FxHashSet;
 use specline_asn1::{Component, Kind, TypeId, Value, notation};
 use specline_case::notation::{Aspect, clauses};
 use specline_case::{Expectation, LineScope, Resolved, ValueSet, matches_in_type};
-use specline_gdmo::Class;
+
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 
 use super::asn1::is_attribute_list;
 use super::module::Module;
 use super::reference::Trail;
-use super::syntax::{ANY, NOTHING, all_of, any_of, braces, call, chosen};
+use super::syntax::{ANY, NOTHING, all_of, any_of, braces, call, chosen, or_missing};
 use super::value::Use;
 
 /// The most nodes that are visited for one expectation, and the most numbers of a stepped range that are listed.
@@ -32,8 +32,7 @@ pub(super) enum Demand {
 
 pub(super) struct Matcher<'a, 'm> {
     pub module: &'a mut Module<'m>,
-    /// The class whose attributes an open type most likely holds.
-    class: Option<&'m Class>,
+
     clauses: Vec<(Resolved, Demand)>,
     pub budget: usize,
 }
@@ -50,15 +49,9 @@ struct Place {
     syntax: Option<TypeId>,
 }
 
-impl<'m> Module<'m> {
+impl Module<'_> {
     /// A template for the encodings of the values of `ty` that meet an expectation. `name` may stand for the root.
-    pub(super) fn pattern(
-        &mut self,
-        expectation: &Expectation,
-        ty: TypeId,
-        name: &str,
-        class: Option<&'m Class>,
-    ) -> Outcome<String> {
+    pub(super) fn pattern(&mut self, expectation: &Expectation, ty: TypeId, name: &str) -> Outcome<String> {
         let first = expectation.text.input().onward().find(|token| token.is("(") || token.is_empty());
         let written = first.and_then(|first| clauses(first).ok()).map(|(_, written)| written).unwrap_or_default();
         let (mut positive, mut absent) = (vec![], vec![]);
@@ -71,7 +64,7 @@ impl<'m> Module<'m> {
                 Aspect::Presence(false) => absent.push(vec![(selector, Demand::Present)]),
             }
         }
-        let mut matcher = Matcher { module: self, class, clauses: vec![], budget: BUDGET };
+        let mut matcher = Matcher { module: self, clauses: vec![], budget: BUDGET };
         let due = matcher.root(ty, positive).unwrap_or(NOTHING.into());
         let barred = absent.into_iter().filter_map(|clause| matcher.root(ty, clause)).collect_vec();
         if matcher.budget == 0 {
@@ -85,7 +78,7 @@ impl<'m> Module<'m> {
     /// A template for the replies that hold an alternative named `failed`, if any can.
     pub(super) fn failed(&mut self, ty: TypeId, name: &str) -> Option<String> {
         let clause = (Resolved { anchored: false, segments: vec![FAILED.into()] }, Demand::Chosen);
-        let template = Matcher { module: self, class: None, clauses: vec![], budget: BUDGET }.root(ty, vec![clause])?;
+        let template = Matcher { module: self, clauses: vec![], budget: BUDGET }.root(ty, vec![clause])?;
         Some(self.decoded_match(ty, name, template))
     }
 
@@ -195,7 +188,7 @@ impl Matcher<'_, '_> {
             let [governor] = schema.governor_path(members[at].ty) else { return None };
             let is_open = matches!(schema.kind(members[at].ty), Kind::Open)
                 && schema.column_types(members[at].ty).next().is_none();
-            (is_open && (0..self.clauses.len()).any(|clause| concerns(clause, at))).then_some(())?;
+            (is_open && place.due.iter().any(|&clause| concerns(clause, at))).then_some(())?;
             Some((at, members.iter().position(|member| member.name == *governor)?))
         });
         let mut templates = vec![];
@@ -212,7 +205,7 @@ impl Matcher<'_, '_> {
         any_of(templates)
     }
 
-    /// Tries the attributes of the line's class, and if none fits, all that the model registers.
+    /// A template for each syntax that the model registers and the clauses fit, with the identifiers of that syntax.
     fn by_identifier(
         &mut self,
         ty: TypeId,
@@ -220,25 +213,32 @@ impl Matcher<'_, '_> {
         open: usize,
         governor: usize,
     ) -> Option<String> {
-        let model = self.module.model;
-        let (schema, id_type) = (&model.schema, model.schema.kind(ty).members()[governor].ty);
-        let own = self.class.iter().flat_map(|class| &class.fields).map(|field| &model[field.attribute].head);
-        let of_identifier =
-            |oid| notation::adapt(&mut model.scope(), id_type, schema.built_in("OBJECT IDENTIFIER")?, Value::Oid(oid));
-        [own.collect_vec(), model.heads().map(|(_, head)| head).collect()].into_iter().find_map(|heads| {
-            let registered =
-                heads.into_iter().filter_map(|head| Some((schema.registered(head.known_oid()?)?, head.known_oid()?)));
-            let by_syntax = registered.sorted().dedup().chunk_by(|&(syntax, _)| syntax);
-            any_of(by_syntax.into_iter().filter_map(|(syntax, oids)| {
-                let place = places[open].as_mut()?;
-                place.syntax = Some(syntax);
-                self.node(schema.kind(ty).members()[open].ty, place.clone())?;
-                let ids =
-                    oids.filter_map(|(_, oid)| self.module.value(id_type, &of_identifier(oid.clone())?, Use::Send));
-                let ids = any_of(ids)?;
-                self.fields(ty, &places, Some((governor, ids)))
-            }))
-        })
+        let (model, schema) = (self.module.model, &self.module.model.schema);
+        let (id_type, open_type) = (schema.kind(ty).members()[governor].ty, schema.kind(ty).members()[open].ty);
+        let path = &places[governor].as_ref()?.trail.path;
+        let asked = self.clauses.iter().filter_map(|(selector, demand)| match demand {
+            Demand::Values(set) if selector.matches(path) => ValueSet::read(self.scope(), id_type, set).ok(),
+            _ => None,
+        });
+        let asked = asked.collect_vec();
+        let registered = model.heads().filter_map(|(_, head)| head.known_oid()).unique().filter_map(|oid| {
+            let id = notation::adapt(
+                &mut model.scope(),
+                id_type,
+                schema.built_in("OBJECT IDENTIFIER")?,
+                Value::Oid(oid.clone()),
+            )?;
+            let is_asked_for = asked.is_empty() || asked.iter().any(|set| set.contains(model, id_type, &id));
+            Some((schema.registered(oid).filter(|_| is_asked_for)?, id))
+        });
+        let by_syntax = registered.sorted_by_key(|&(syntax, _)| syntax).chunk_by(|&(syntax, _)| syntax);
+        any_of(by_syntax.into_iter().filter_map(|(syntax, ids)| {
+            let place = places[open].as_mut()?;
+            place.syntax = Some(syntax);
+            self.node(open_type, place.clone())?;
+            let ids = any_of(ids.filter_map(|(_, id)| self.module.value(id_type, &id, Use::Send)))?;
+            self.fields(ty, &places, Some((governor, ids)))
+        }))
     }
 
     fn fields(&mut self, ty: TypeId, places: &[Option<Place>], pinned: Option<(usize, String)>) -> Option<String> {
@@ -263,8 +263,7 @@ impl Matcher<'_, '_> {
             let may_be_missing =
                 self.module.types.is_optional(member) && (!is_due || self.default_matches(member, place));
             fields.push(match (template, may_be_missing) {
-                (Some(template), true) if template == ANY => format!("{name} := *"),
-                (Some(template), true) => format!("{name} := {template} ifpresent"),
+                (Some(template), true) => format!("{name} := {}", or_missing(&template)),
                 (None, true) => format!("{name} := omit"),
                 (template, false) => format!("{name} := {}", template?),
             });

@@ -9,8 +9,9 @@ use specline_case::{Expectation, Expected, Operation};
 use specline_gdmo::{Class, Id};
 use specline_source::Outcome;
 
+use super::asn1::may_hold_real;
 use super::step::{Carried, Line, alt, has_clauses, saved, wanted};
-use super::syntax::{ANY, all_of, block, call, seconds};
+use super::syntax::{all_of, block, bracketed, call, seconds};
 use super::value::Use;
 
 const OWN_OBJECT: &str = "vc_request.instance";
@@ -76,7 +77,13 @@ impl Line<'_, '_> {
             }
             _ => (None, "a value"),
         };
-        let template = self.module.decoded_match(ty, name, due.unwrap_or(ANY.into()));
+        let mut template = match due {
+            Some(due) => self.module.decoded_match(ty, name, due),
+            None => self.module.well_formed(ty, name),
+        };
+        if operator == Operator::Replace && may_hold_real(&model.schema, ty) {
+            template = bracketed("(", &["vc_request.argument".into(), template], ")");
+        }
         self.read(Self::own_query(), None, &[call("mw_result", &[template])], expected);
         Ok(())
     }

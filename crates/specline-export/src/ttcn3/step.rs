@@ -11,7 +11,7 @@ use specline_gdmo::{Class, Field, Head, Model};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::module::{Module, Section};
-use super::syntax::{ANY, all_of, block, braces, call, comment, go_on_if, message, seconds};
+use super::syntax::{all_of, block, braces, call, comment, go_on_if, message, or_missing, seconds};
 
 /// How long an event may take where the plan does not say.
 const EVENT_TIME: Duration = Duration::from_secs(5);
@@ -162,7 +162,7 @@ impl<'a, 'm> Line<'a, 'm> {
 
     /// The template for an expectation's clauses, after the statements that it needs.
     pub(super) fn pattern(&mut self, expectation: &Expectation, ty: TypeId, name: &str) -> Outcome<String> {
-        let template = self.module.pattern(expectation, ty, name, self.class())?;
+        let template = self.module.pattern(expectation, ty, name)?;
         self.body.append(&mut self.module.preparations);
         Ok(template)
     }
@@ -226,12 +226,12 @@ impl<'a, 'm> Line<'a, 'm> {
             accept(call("mw_result", &[all_of(due.iter().cloned().chain([failed]), [])]), false);
         }
         if !must_be_refused {
-            let any_reply =
-                form.reply.filter(|_| due.is_empty()).map(|ty| self.module.decoded_match(ty, name, ANY.into()));
+            let is_checked = due.is_empty() && self.carried != Carried::Encoded;
+            let any_reply = form.reply.filter(|_| is_checked).map(|ty| self.module.well_formed(ty, name));
             let reply = all_of(due.iter().cloned().chain(any_reply), failed.filter(|_| !is_failure_named));
             // X.710 8.3.2 leaves it to the element whether to repeat what it has set.
             let may_be_bare = due.is_empty() && matches!(form.operation, Operation::Modify(..) | Operation::Create(_));
-            let reply = form.reply.map(|_| if may_be_bare { format!("{reply} ifpresent") } else { reply });
+            let reply = form.reply.map(|_| if may_be_bare { or_missing(&reply) } else { reply });
             accept(call("mw_result", reply.as_slice()), true);
         }
         if must_be_refused || form.expects_any() {

@@ -83,6 +83,11 @@ pub(super) fn all_of(due: impl IntoIterator<Item = String>, barred: impl IntoIte
     call("complement", &due.into_iter().map(|due| call("complement", &[due])).chain(barred).collect_vec())
 }
 
+/// For an optional field.
+pub(super) fn or_missing(template: &str) -> String {
+    if template == ANY { "*".into() } else { format!("{template} ifpresent") }
+}
+
 pub(super) fn octets(octets: &[u8]) -> String {
     format!("'{}'O", hex::encode_upper(octets))
 }

@@ -6,7 +6,7 @@ use specline_asn1::{Kind, Name, Oid, Open, Real, Tag, TypeId, Value, ber};
 use specline_case::{TESTER, part_type};
 use specline_gdmo::ObjectName;
 
-use super::asn1::{is_attribute_list, is_recent};
+use super::asn1::{is_attribute_list, is_recent, may_hold_real};
 use super::module::{Module, Section};
 use super::syntax::{self, any_of, braces, call, chosen, comment, octets};
 
@@ -85,7 +85,10 @@ impl Module<'_> {
             matches!(value.innermost(), Value::Record(_) | Value::List(_) | Value::Bits(_) | Value::Real(_));
         let purpose = if is_structured { purpose } else { Use::Send };
         match self.value(ty, value, purpose) {
-            Some(text) if purpose == Use::Match => Some(self.decoded_match(ty, hint, text)),
+            Some(text) if purpose == Use::Match => {
+                let same = may_hold_real(&self.model.schema, ty).then(|| self.raw(ty, value)).flatten();
+                any_of(same.into_iter().chain([self.decoded_match(ty, hint, text)]))
+            }
             Some(text) => Some(call(&self.encoder(ty, hint), &[text])),
             None => self.raw(ty, value),
         }
@@ -127,7 +130,7 @@ impl Module<'_> {
         Some(braces(&fields))
     }
 
-    /// An attribute with its value, as in a name or a filter. Each attribute gets a template, so that names stay short.
+    /// An attribute with its value, as in a name or a filter. Each attribute gets a function, so that names stay short.
     fn assertion(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: Use) -> Option<String> {
         let schema = &self.model.schema;
         let ([(_, id), (_, Value::Open(Open::Typed(syntax, inner)))], [first, second]) =
@@ -142,9 +145,10 @@ impl Module<'_> {
             format!("{} := {}", self.types.member(ty, &first.name)?, self.value(first.ty, id, Use::Send)?),
             format!("{} := {}(p_value)", self.types.member(ty, &second.name)?, self.encoder(*syntax, label)),
         ];
-        let heading = format!("template (value) {}", self.types.name(ty, "Assertion"));
-        let rest = format!("({} p_value) :=\n  {};", self.types.name(*syntax, label), braces(&fields));
-        Some(call(&self.define(Section::Templates, &heading, &format!("m_{label}"), &rest), &[argument]))
+        let signature =
+            format!("({} p_value) return {}", self.types.name(*syntax, label), self.types.name(ty, "Assertion"));
+        let rest = format!("{signature} {{\n{}\n}}", syntax::indented(&format!("return {};", braces(&fields))));
+        Some(call(&self.define(Section::Templates, "function", &format!("f_{label}"), &rest), &[argument]))
     }
 
     fn attribute_list(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: Use) -> Option<String> {
@@ -231,7 +235,15 @@ fn float(real: &Real, purpose: Use) -> Option<String> {
         Real::Finite { mantissa, base, exponent } => {
             let is_exact = *base == 10 && mantissa.to_i32().is_some() && exponent.abs() <= 20;
             let number: f64 = real.to_decimal()?.parse().ok()?;
-            (number.is_normal() && (is_exact || purpose == Use::Match)).then(|| format!("{number:?}").to_uppercase())
+            let literal = |number: f64| format!("{number:?}").to_uppercase();
+            // A decoder may be off in the last place.
+            let margin = number.abs() * 1e-14;
+            match purpose {
+                Use::Send => is_exact.then(|| literal(number)),
+                Use::Match => margin
+                    .is_normal()
+                    .then(|| format!("({} .. {})", literal(number - margin), literal(number + margin))),
+            }
         }
         Real::MinusZero | Real::NotANumber => None,
     }

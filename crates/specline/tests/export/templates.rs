@@ -1,0 +1,151 @@
+//! What a template sees, where its output goes, and what a broken one leaves.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::desk::{Desk, workspace};
+
+const TWO_TESTS: &str = r#"TEST one REQUIREMENT "R-1" SET note ("a" | "b")  TEST two ACTION probe (1..3)"#;
+
+fn render(desk: &Desk, input: &str, template: &str) -> String {
+    desk.write("t.j2", template);
+    desk.output(&["export", input, "--template", "t.j2"])
+}
+
+#[test]
+fn a_template_sees_the_cases_that_expand_prints() {
+    let desk = Desk::new();
+    let template = r#"{% for case in suite.cases %}{"case": {{ case|json }}, "ber": {{ case.steps|map(attribute="value")|map("ber")|json }}}
+{% endfor %}"#;
+    desk.write("a.trig", desk.output(&["expand", "awkward.plan", "--print", "trig"]));
+    let (text, cases) = (render(&desk, "awkward.plan", template), desk.cases("awkward.plan"));
+    assert_eq!(render(&desk, "a.trig", template), text);
+    for (line, due) in text.lines().zip_eq(cases) {
+        let seen: Value = serde_json::from_str(line).unwrap();
+        assert_eq!((&seen["case"]["id"], &seen["case"]["test"]["name"]), (&due["id"], &due["test"]));
+        for (index, due) in due["steps"].as_array().unwrap().iter().enumerate() {
+            let step = &seen["case"]["steps"][index];
+            ["op", "class", "name", "at", "value", "invalid"]
+                .iter()
+                .for_each(|key| assert_eq!(step[key], due[key], "{key}"));
+            assert_eq!(seen["ber"][index], if due["ber"] == "" { json!(null) } else { due["ber"].clone() });
+            assert!(desk.read("a.trig").contains(step["text"].as_str().unwrap()));
+        }
+    }
+}
+
+#[test]
+fn values_have_parts_and_cases_have_a_flow() {
+    let desk = Desk::with_plan(
+        "PARALLEL { SET routes ({ { from { slot 2, lane 3 }, to { slot 4, all NULL } } }) } AND { WAIT 1500 ms } WITHIN 2 s",
+    );
+    let template = "{% for case in suite.cases %}{% set route = case.steps[0].value[0] %}
+{{ route.to }} {{ route.name }} {{ route.from.slot|ber }} {{ route.from.slot|data + 1 }} {{ route.spare is defined }}
+{% set fork = case.flow[0].flow[0] %}{{ case.flow[0].seconds }} {{ fork.kind }} {{ fork.branches[1][0].step.seconds }}
+{{ case.steps[1].nest|json }}{% endfor %}";
+    assert_eq!(
+        render(&desk, "p.plan", template).lines().collect_vec(),
+        [
+            r#"{ slot 4, CHOICE all : NULL } "main" 020102 3 False"#,
+            "2 parallel 1.5",
+            r#"[{"kind":"deadline","block":1,"seconds":2},{"kind":"parallel","block":1,"branch":2}]"#,
+        ]
+    );
+}
+
+#[test]
+fn a_suite_can_be_gone_through_often_and_partly() {
+    let desk = Desk::with_plan(&format!("{TWO_TESTS} TEST many SET twin SET flags ({{ }} | {{ a }}) ACTION probe"));
+    desk.write("p.trig", desk.output(&["expand", "p.plan", "--print", "trig"]));
+    let template = "{% for test in suite.tests %}{{ test.name }}{{ test.requirements|join }} {% endfor %}
+{% for test in suite.tests %}{% for case in test.cases %}{{ case.number }} {% break %}{% endfor %}{% endfor %}
+{{ suite.count }} {% for case in suite.cases %}{% if loop.last %}{{ case.number }}{% endif %}{% endfor %} v{{ version }}";
+    for input in ["p.plan", "p.trig"] {
+        assert_eq!(render(&desk, input, template), "oneR-1 two many 1 3 6 1625 1625 v1");
+    }
+}
+
+#[test]
+fn options_come_from_the_lab_and_the_command_line() {
+    let desk = Desk::with_plan(TWO_TESTS);
+    desk.write("lab.toml", "[export]\nrack = 'r1'\nsite = 'north'\nslots = [1, 2]\nsince = 2020-01-02\n");
+    desk.write("t.j2", "{{ options|json }}");
+    let options = desk.output(&["export", "p.plan", "--template", "t.j2", "--option", "rack=a=b"]);
+    assert_eq!(options, r#"{"rack":"a=b","since":"2020-01-02","site":"north","slots":[1,2]}"#);
+}
+
+#[test]
+fn a_template_may_be_saved_any_way_and_build_on_others() {
+    let desk = Desk::with_plan(TWO_TESTS);
+    let text = "\u{FEFF}{% extends 'specline.html' %}\r\n{% block heading %}\r\n{% include 'parts/é.html' %}\r\n{% endblock %}";
+    desk.write("my own/t.html.j2", text.encode_utf16().flat_map(u16::to_le_bytes).collect_vec());
+    desk.write("my own/parts/é.html", "<h1>{{ '<' ~ suite.name }}\r\n</h1>");
+    desk.output(&["export", "p.plan", "--template", "my own/t.html.j2", "--out", "out/"]);
+    assert!(desk.read("out/p.html").contains("<h1>&lt;p\n</h1><h2>one</h2>"));
+    desk.write("t.csv", desk.output(&["export", "--print-template", "csv"]));
+    assert_eq!(
+        desk.output(&["export", "p.plan", "--template", "t.csv"]),
+        desk.output(&["export", "p.plan", "--to", "csv"])
+    );
+}
+
+#[test]
+fn each_case_can_have_a_file() {
+    let desk = Desk::with_plan(TWO_TESTS);
+    desk.write("t.txt", "{{ case.steps[0].value }} of {{ suite.count }}");
+    let each = |name| ["export", "p.plan", "--template", "t.txt", "--out", "out", "--each", name];
+    assert!(desk.refusal(&each("{{ case.test.name }}")).contains("is given to two cases"));
+    assert!(desk.refusal(&each("../{{ case.id }}")).contains("not a plain file name"));
+    assert_eq!(desk.list(""), ["awkward.gdmo", "awkward.plan", "p.plan", "t.txt"]);
+    desk.output(&each("{{ case.test.name }}-{{ case.number }}"));
+    assert_eq!(desk.list("out"), ["one-1", "one-2", "two-3", "two-4", "two-5"]);
+    assert_eq!(desk.read("out/two-4"), "2 of 1");
+}
+
+#[test]
+fn a_broken_template_gives_its_line_and_cause_and_leaves_nothing() {
+    let desk = Desk::with_plan(TWO_TESTS);
+    desk.write("out/kept", "as it was");
+    desk.write("inner.j2", "\n\n{{ 1 // 0 }}");
+    for (template, place, cause) in [
+        ("a\n{% for case in suite.cases %}\n{{ case.id }\n", "t.j2:3:", "syntax error"),
+        ("{% for case in suite.cases %}\n{{ case.stpes }}{% endfor %}", "t.j2:2:", "did you mean `steps`"),
+        ("\n{{ suite.name|bar }}", "t.j2:2:", "bar is unknown"),
+        ("{{ suite.name|ber }}", "t.j2:1:", "takes a step's value"),
+        ("{{ options.rack|tcl }}", "t.j2:1:", "undefined"),
+        ("{% for case in suite.cases %}x\n{{ 1 // (5 - case.number) }}{% endfor %}", "t.j2:2:", "unable to calculate"),
+        ("{% include 'inner.j2' %}", "inner.j2:3:", "unable to calculate"),
+        ("{% include '../t.j2' %}", "t.j2:1:", "not found"),
+        ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "t.j2:1:", "recursion limit"),
+    ] {
+        desk.write("t.j2", template);
+        for out in [&[][..], &["--out", "out/kept"], &["--out", "out/new"]] {
+            let said = desk.refusal(&[&["export", "p.plan", "--template", "t.j2"], out].concat());
+            assert!(said.contains(place) && said.contains(cause), "{template}\n{said}");
+        }
+    }
+    assert_eq!((desk.list("out"), desk.read("out/kept")), (vec!["kept".into()], "as it was".into()));
+}
+
+#[test]
+fn a_damaged_script_or_a_huge_plan_leaves_nothing() {
+    let desk = Desk::with_plan("SET twin SET twin SET twin SET twin");
+    desk.write(
+        "p.trig",
+        format!("USE \"awkward.gdmo\"\n{}CASE ACTION probe (10)", "CASE ACTION probe (1)\n".repeat(600)),
+    );
+    for format in ["csv", "html", "tcl", "ttcn3"] {
+        assert!(desk.refusal(&["export", "p.trig", "--to", format, "--out", "out"]).contains("p.trig:602:"));
+        assert!(desk.refusal(&["export", "p.plan", "--to", format, "--out", "out"]).contains("65610000 cases"));
+    }
+    assert!(desk.refusal(&["export", "p.trig", "--to", "csv", "--out", "./p.trig"]).contains("is an input"));
+    assert_eq!(desk.list(""), ["awkward.gdmo", "awkward.plan", "p.plan", "p.trig"]);
+}
+
+#[test]
+fn the_template_in_the_docs_gives_what_they_say() {
+    let page = std::fs::read_to_string(workspace("docs/export.md")).unwrap();
+    let block = |language: &str| page.split_once(&format!("```{language}\n")).unwrap().1.split("```").next().unwrap();
+    let text = render(&Desk::new(), workspace("plans/msi.plan").to_str().unwrap(), block("jinja"));
+    assert!(text.starts_with(block("text")), "{}", text.lines().take(5).join("\n"));
+}

@@ -1,0 +1,138 @@
+//! Text stays text: each format's own reader gets back what the plan holds.
+
+use itertools::Itertools;
+
+use crate::desk::{Desk, succeeded};
+
+/// Each could end a string, begin a command or be a formula, somewhere.
+const TEXTS: [&str; 7] = [
+    "=1+1",
+    "@SUM(A1)",
+    "-2+3",
+    " +cmd|' /C x'!A0",
+    r#"a"b,c;d\"#,
+    "[exit 9] $x } {{ 1 }} {",
+    "</h2><script>&amp;é𝄞 ??/ `id`",
+];
+
+/// A test for each text, with that as its name, requirement and value.
+fn desk() -> Desk {
+    let quoted = TEXTS.map(|text| format!("\"{}\"", text.replace('"', "\"\"")));
+    Desk::with_plan(&quoted.iter().map(|text| format!("TEST {text} REQUIREMENT {text} SET note ({text})\n")).join(""))
+}
+
+fn notation(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\"\""))
+}
+
+/// The texts and some control characters, each as `statement` writes it with the filter in it.
+fn through_filter(desk: &Desk, statement: &str) -> (String, Vec<String>) {
+    let mut texts = TEXTS.map(String::from).to_vec();
+    texts.push("\r1\n\t\\\n2\u{1B}".into());
+    desk.write("lab.toml", format!("[export]\ntexts = {}", serde_json::to_string(&texts).unwrap()));
+    desk.write("t.j2", format!("{{% for text in options.texts %}}{statement}\n{{% endfor %}}"));
+    (desk.output(&["export", "p.plan", "--template", "t.j2"]), texts)
+}
+
+#[test]
+fn in_html() {
+    let page = desk().output(&["export", "p.plan", "--to", "html"]);
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let page = roxmltree::Document::parse_with_options(&page, options).unwrap();
+    let texts =
+        |tag| page.descendants().filter(|node| node.has_tag_name(tag)).filter_map(|node| node.text()).collect_vec();
+    assert_eq!(texts("h2"), TEXTS);
+    assert!(TEXTS.iter().all(|text| texts("code").contains(&&*notation(text))));
+}
+
+#[test]
+fn the_diagrams_nest_as_the_blocks_do() {
+    let page = Desk::new().output(&["export", "awkward.plan", "--to", "html"]);
+    let section = page.split_once("<h2>branches").unwrap().1.split("<h2>").next().unwrap();
+    let figure = &section[section.find("<figure>").unwrap()..section.find("</figure>").unwrap() + "</figure>".len()];
+    let figure = roxmltree::Document::parse(figure).unwrap();
+    let wait = figure.descendants().find(|node| node.text() == Some("3. wait 0.05 s")).unwrap();
+    let frames = wait.ancestors().filter(|node| node.attribute("class") == Some("frame"));
+    assert_eq!(
+        frames.filter_map(|frame| frame.first_child()?.text()).collect_vec(),
+        ["within 20 s", "par", "par", "within 30 s"]
+    );
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn in_csv() {
+    let desk = desk();
+    let rows = |text: &str| -> Vec<Vec<String>> {
+        desk.write("a.csv", text);
+        let reader =
+            "import csv, json; print(json.dumps(list(csv.reader(open('a.csv', newline='', encoding='utf-8')))))";
+        serde_json::from_str(&succeeded(desk.command("python3", "").args(["-c", reader]).output().unwrap())).unwrap()
+    };
+    let guarded =
+        |text: &str| if text.starts_with(['=', '@', '-', ' ', '\r']) { format!("'{text}") } else { text.into() };
+    let table = rows(&desk.output(&["export", "p.plan", "--to", "csv"]));
+    for (row, text) in table[1..].iter().zip_eq(TEXTS) {
+        assert_eq!([&row[1], &row[2], &row[10]], [&guarded(text), &guarded(text), &notation(text)]);
+    }
+    let (fields, texts) = through_filter(&desk, "{{ text|csv }}");
+    assert_eq!(rows(&fields).concat(), texts.iter().map(|text| guarded(text)).collect_vec());
+    let table = rows(&desk.output(&["export", "awkward.plan", "--to", "csv"]));
+    assert!(table.iter().all(|row| row.len() == 14));
+    assert!(table.iter().any(|row| row[5] == "deadline 1 of 30 s / parallel 1 branch 2"));
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs tclsh and g++"]
+fn in_tcl_c_and_the_shell() {
+    let desk = desk();
+    for (statement, command) in [
+        ("if 1 { puts [binary encode hex [encoding convertto utf-8 {{ text|tcl }}]] }", "tclsh source"),
+        ("printf %s {{ text|shell }} | od -An -v -tx1 | tr -d ' \\n'; echo", "sh source"),
+        (
+            r#"for (const char *c = {{ text|c }}; *c; c++) printf("%02x", *c & 255); puts("");"#,
+            "(echo '#include <cstdio>\nint main() {'; cat source; echo '}') | g++ -trigraphs -xc++ - && ./a.out",
+        ),
+    ] {
+        let (source, texts) = through_filter(&desk, statement);
+        desk.write("source", source);
+        let printed = succeeded(desk.command("sh", "").args(["-c", command]).output().unwrap());
+        assert_eq!(printed.lines().collect_vec(), texts.iter().map(hex::encode).collect_vec(), "{statement}");
+    }
+}
+
+#[test]
+#[ignore = "needs tclsh"]
+fn the_tcl_export_runs() {
+    let desk = desk();
+    let tclsh = |plan: &str, library: &str| {
+        desk.output(&["export", plan, "--to", "tcl", "--out", "suite.tcl"]);
+        desk.write("library.tcl", library);
+        desk.command("tclsh", "").args(["suite.tcl", "library.tcl"]).env("LC_ALL", "C.UTF-8").output().unwrap()
+    };
+    let printed = succeeded(tclsh("p.plan", ""));
+    assert!(
+        TEXTS.iter().all(|text| printed.contains(&format!("TEST {text}\n")) && printed.contains(&notation(text))),
+        "{printed}"
+    );
+    let ids =
+        desk.cases("awkward.plan").iter().map(|case| format!("CASE {}", case["id"].as_str().unwrap())).collect_vec();
+    assert_eq!(succeeded(tclsh("awkward.plan", "")).lines().filter(|line| line.starts_with("CASE")).collect_vec(), ids);
+
+    let lines = "PARALLEL { WAIT 30 ms  ACTION probe (2) } AND { ACTION probe (1) }  { WAIT 30 ms } WITHIN 10 ms
+                 ACTION probe (3)  TEARDOWN ACTION probe (4)  TEARDOWN ACTION probe (5)";
+    desk.write("p.plan", format!("USE \"awkward.gdmo\" {lines}"));
+    let library = r#"proc specline::send {step} {
+        dict with step {}
+        if {$op eq "wait"} { pause $seconds } else { puts $value }
+        if {$value == 4} { error refused }
+    }"#;
+    let ended = tclsh("p.plan", library);
+    let printed = String::from_utf8(ended.stdout).unwrap();
+    let printed = printed.lines().skip(2).map(|line| line.rsplit(": ").next().unwrap()).collect_vec();
+    assert_eq!(
+        (ended.status.code(), printed),
+        (Some(1), vec!["1", "2", "4", "5", "a block took more than 0.01 s", "refused"])
+    );
+}
