@@ -148,7 +148,8 @@ impl Schema {
         self.add_shape(span, Kind::Record { is_set: false, components }, None)
     }
 
-    pub(crate) fn add_shape(&mut self, span: &Span, kind: Kind, tag: Option<Tag>) -> TypeId {
+    /// A type that no module defines.
+    pub fn add_shape(&mut self, span: &Span, kind: Kind, tag: Option<Tag>) -> TypeId {
         let (name, span, shape) = (None, span.clone(), ShapeId(self.shapes.len() as u32));
         self.shapes.push(kind);
         self.add_type(Type {

@@ -17,6 +17,7 @@ mod frames;
 mod reassembly;
 mod referee;
 mod report;
+mod rules;
 mod segment;
 
 use std::io::Read;
@@ -30,6 +31,7 @@ use segment::{Segment, Unusable};
 pub use frames::Unreadable;
 pub use referee::{Exchange, Referee};
 pub use report::{Finding, Kind, Summary, Unknown};
+pub use rules::RulesReferee;
 pub use specline_cmip::observe::Moment;
 
 /// Reads a capture to its end, and hands over each finding as it is made. Its memory does not grow with the capture.

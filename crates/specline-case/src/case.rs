@@ -139,7 +139,10 @@ impl Case {
         for (step, Layout { before, after }) in self.steps.iter().zip(self.layout()) {
             let (opening, indent) = before.split_at(before.trim_end_matches(' ').len());
             lines.extend(opening.lines().map(String::from));
-            lines.push(format!("{indent}{}", step.to_string(model)));
+            let (start, end) = step.indented_frame(model, indent);
+            let (end, expectations) = end.split_once('\n').unwrap_or((&end, ""));
+            lines.push(format!("{indent}{start}{}{end}", step.value_text(model).unwrap_or_default()));
+            lines.extend(expectations.lines().map(String::from));
             lines.extend(after.lines().skip(1).map(String::from));
         }
         lines
@@ -166,12 +169,23 @@ impl Step {
 
     /// What stands before and after the value in its line of a script.
     pub fn frame(&self, model: &Model) -> (String, String) {
+        self.frame_with(model, " ")
+    }
+
+    /// The same where the line has this indentation. Several expectations then get a line each.
+    pub fn indented_frame(&self, model: &Model, indent: &str) -> (String, String) {
+        self.frame_with(model, &if self.form.expectations.len() > 1 { format!("\n{indent}    ") } else { " ".into() })
+    }
+
+    fn frame_with(&self, model: &Model, before_expectation: &str) -> (String, String) {
+        let expectations: String =
+            self.form.expectations.iter().map(|own| format!("{before_expectation}{}", own.text)).collect();
         let at = self.at.as_ref().map(|at| format!(" AT {}", at.to_string(model))).unwrap_or_default();
         let invalid = self.invalid.as_ref().map(|why| format!(" INVALID {}", crate::script::quote(why)));
         let (open, close) = if self.value.is_some() { (" (", ")") } else { ("", "") };
         (
             format!("{}{at}{open}", self.form.opening(model)),
-            format!("{close}{}{}", invalid.unwrap_or_default(), self.form.closing()),
+            format!("{close}{}{expectations}", invalid.unwrap_or_default()),
         )
     }
 

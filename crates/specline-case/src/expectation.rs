@@ -5,6 +5,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use specline_asn1::TypeId;
 use specline_gdmo::{Attribute, Class, Id, Label, Model, Notification, Parameter};
+use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Topic, matching};
 
 use crate::element::CmipError;
@@ -22,7 +23,9 @@ pub struct Expectation {
     pub pattern: Pattern,
     /// How long it may take.
     pub within: Option<Duration>,
-    /// For `OBJECT`, its own `AT`.
+    /// For `EVENT`, the class after `FROM`.
+    pub source: Option<Id<Class>>,
+    /// For `OBJECT` and `FROM`, its own `AT`.
     pub at: Option<Address>,
     /// For `OBJECT`, the attributes that its clauses name.
     pub attributes: Vec<Id<Attribute>>,
@@ -52,9 +55,9 @@ pub enum Expected {
 }
 
 impl Expectation {
-    /// Whether `OBJECT` means the object of the line, which does this. If not and it has no `AT`, the target knows.
+    /// Whether it is about the object of the line, which does this. If not and it has no `AT`, the target knows.
     pub fn is_about_own_object(&self, operation: Operation) -> bool {
-        let (Expected::Object(class) | Expected::NoObject(class)) = self.what else { return true };
+        let (Expected::Object(class) | Expected::NoObject(class)) = self.what else { return self.source.is_none() };
         self.at.is_none() && operation.class() == Some(class)
     }
 
@@ -73,11 +76,13 @@ impl Expectation {
             (ExpectKind::Reply | ExpectKind::Value | ExpectKind::Error(_) | ExpectKind::Any, Operation::Wait(..)) => {
                 return Err(unfit("a WAIT line sends nothing, so only events and objects can be expected of it"));
             }
-            (ExpectKind::Object { on: Some(label), .. }, _) => Some(model.find::<Class>(label)?),
+            (ExpectKind::Object { on: Some(label), .. } | ExpectKind::Event { source: Some((label, _)), .. }, _) => {
+                Some(model.find::<Class>(label)?)
+            }
             _ => operation.class(),
         };
         let class = own_class.ok_or_else(|| unfit("it is not known which class is meant").hint("add `ON class`"))?;
-        let (mut at, mut attributes) = (None, vec![]);
+        let (mut source, mut at, mut attributes) = (None, None, vec![]);
         let (what, syntax, name) = match &written.what {
             ExpectKind::Reply => (Expected::Reply, reply, operation.name(model)),
             ExpectKind::Value => {
@@ -99,7 +104,10 @@ impl Expectation {
             }
             ExpectKind::Error(None) => (Expected::Error(None), None, ""),
             ExpectKind::Error(Some(label)) => error(model, label)?,
-            ExpectKind::Event(occurs, label) => {
+            ExpectKind::Event { occurs, name: label, source: from } => {
+                source = from.as_ref().map(|_| class);
+                let name = from.as_ref().and_then(|(_, name)| name.as_ref());
+                at = name.map(|name| whole(name, |input| model.read_name(input)).map(Address::Name)).transpose()?;
                 let mut candidates = model.candidates::<Notification>(label)?;
                 let event = model.only(label, candidates.clone());
                 candidates.retain(|id| model[class].notifications.iter().any(|offer| offer.id == *id));
@@ -133,7 +141,7 @@ impl Expectation {
                 return Err(error.hint("the line's own clauses stand before `EXPECT`"));
             }
         };
-        Ok(Self { text: written.text.clone(), what, pattern, within: written.within, at, attributes })
+        Ok(Self { text: written.text.clone(), what, pattern, within: written.within, source, at, attributes })
     }
 }
 

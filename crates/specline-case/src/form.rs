@@ -139,6 +139,16 @@ impl Operation {
     }
 }
 
+/// Attributes as the record that a CREATE of their class takes. Those that do not decode are left out.
+pub fn attribute_record(model: &Model, class: Id<Class>, attributes: &[AttributeValue]) -> Value {
+    let members = model[class].attribute_record.iter().flat_map(|&record| model.schema.kind(record).members());
+    let given = members.zip(&model[class].fields).filter_map(|(member, field)| {
+        let held = attributes.iter().find(|held| model[field.attribute].head.known_oid() == Some(&held.attribute))?;
+        Some((member.name.clone(), ber::decode(&model.schema, member.ty, &held.value).ok()?))
+    });
+    Value::Record(given.collect())
+}
+
 /// What all the triggers of one line share.
 #[derive(Clone, Debug)]
 pub struct Form {
@@ -183,6 +193,13 @@ impl Form {
             return Err(Diagnostic::error(Topic::Meaning, &last.text.span(), message));
         }
         Ok(self)
+    }
+
+    /// Whether it only reads: it waits no time, and expects something of objects.
+    pub fn is_check(&self) -> bool {
+        let is_reading =
+            |expectation: &Expectation| matches!(expectation.what, Expected::Object(_) | Expected::NoObject(_));
+        matches!(self.operation, Operation::Wait(_, Duration::ZERO)) && self.expectations.iter().any(is_reading)
     }
 
     /// Whether the element may carry it out or refuse it.

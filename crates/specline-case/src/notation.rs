@@ -163,8 +163,15 @@ pub enum ExpectKind {
     Value,
     /// `ERROR name`, or `ERROR ANY`
     Error(Option<Label>),
-    /// `EVENT name` if true, `NO EVENT name` if false.
-    Event(bool, Label),
+    /// `EVENT name` or `NO EVENT name`
+    Event {
+        /// Which of the two.
+        occurs: bool,
+        /// The notification.
+        name: Label,
+        /// The class after `FROM`, and its `AT`.
+        source: Option<(Label, Option<Phrase>)>,
+    },
     /// `OBJECT` or `NO OBJECT`
     Object {
         /// Which of the two.
@@ -337,16 +344,21 @@ pub(crate) fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
             .map(|error| ExpectKind::Error(Some(error)))
             .parse(next)
             .or(expected(next, "an error's name, or `ANY`"))?,
-        "EVENT" => name.map(|event| ExpectKind::Event(true, event)).parse(next)?,
+        "EVENT" => event(next, true)?,
         "ANY" => (next, ExpectKind::Any),
         "OBJECT" => object(next, true)?,
         "NO" if next.is("OBJECT") => object(next.skip(1), false)?,
-        "NO" if next.is("EVENT") => name.map(|event| ExpectKind::Event(false, event)).parse(next.skip(1))?,
+        "NO" if next.is("EVENT") => event(next.skip(1), false)?,
         "NO" => return expected(next, "`EVENT` or `OBJECT`"),
         _ => return expected(start, "`REPLY`, `VALUE`, `ERROR`, `ANY`, `[NO] EVENT` or `[NO] OBJECT`"),
     };
     let (rest, (clauses, within)) = (clauses, after("WITHIN", duration)).parse(rest)?;
     Ok((rest, Expect { text: input.phrase_to(rest), what, clauses, within }))
+}
+
+fn event(input: Input<'_>, occurs: bool) -> Parsed<'_, ExpectKind> {
+    let source = after("FROM", (name, after("AT", address)));
+    (name, source).map(|(name, source)| ExpectKind::Event { occurs, name, source }).parse(input)
 }
 
 fn object(input: Input<'_>, exists: bool) -> Parsed<'_, ExpectKind> {

@@ -30,6 +30,15 @@ pub struct Mismatch {
     is_final: bool,
 }
 
+const NOTHING: &str = "nothing there";
+
+impl Mismatch {
+    /// Whether the value merely lacks the node that the clause is about.
+    pub fn is_absence(&self) -> bool {
+        self.found == NOTHING
+    }
+}
+
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "expected ({}), found {}", self.clause, self.found)
@@ -51,6 +60,11 @@ impl Pattern {
         Ok(Self { clauses: clauses.iter().map(resolve).collect::<Outcome<_>>()?, earlier: scope.earlier.to_vec() })
     }
 
+    /// Whether it has no clause, and so matches anything.
+    pub fn is_empty(&self) -> bool {
+        self.clauses.is_empty()
+    }
+
     /// Whether a canonical value matches. `history` is what the earlier triggers of the case sent and got.
     pub fn test(&self, model: &Model, ty: TypeId, value: &Value, history: &[History]) -> Result<(), Mismatch> {
         let scope = LineScope { model, earlier: &self.earlier };
@@ -58,11 +72,7 @@ impl Pattern {
         let is_due =
             |index: usize| !matches!(self.clauses[index].0.aspect, Aspect::Presence(false)) && !met.contains(&index);
         (0..self.clauses.len()).find(|&index| is_due(index)).map_or(Ok(()), |index| {
-            Err(Mismatch {
-                clause: self.clauses[index].0.inside.to_string(),
-                found: "nothing there".into(),
-                is_final: false,
-            })
+            Err(Mismatch { clause: self.clauses[index].0.inside.to_string(), found: NOTHING.into(), is_final: false })
         })
     }
 }

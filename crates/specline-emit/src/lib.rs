@@ -1,5 +1,6 @@
 //! What Specline writes for people and for other tools.
 
+pub mod behaviour;
 pub mod picture;
 pub mod rust;
 mod seal;

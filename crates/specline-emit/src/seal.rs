@@ -36,16 +36,22 @@ impl Seal {
             std::mem::swap(&mut last, &mut line);
             line.clear();
         }
-        Ok(
-            match last.trim_ascii_end().get("-- ".len()..)
-                == Some(format!("{LABEL}{:016x}", hasher.digest()).as_bytes())
-            {
-                true => Self::Intact(hasher.digest()),
-                false if last.is_empty() => Self::Missing,
-                false => Self::Broken,
-            },
-        )
+        Ok(match last.trim_ascii_end() == last_line(path, hasher.digest()).as_bytes() {
+            true => Self::Intact(hasher.digest()),
+            false if last.is_empty() => Self::Missing,
+            false => Self::Broken,
+        })
     }
+}
+
+/// The checksum, as a comment in the file's language.
+fn last_line(path: &Path, checksum: u64) -> String {
+    let (open, close) = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("rs" | "ttcn") => ("//", ""),
+        Some("md" | "svg") => ("<!--", " -->"),
+        _ => ("--", ""),
+    };
+    format!("{open} {LABEL}{checksum:016x}{close}")
 }
 
 /// Whether the file at `path` is as Specline wrote it.
@@ -91,8 +97,7 @@ impl Staged {
         content(&mut out)?;
         writeln!(out)?;
         let checksum = out.0.digest();
-        let has_slashes = path.extension().is_some_and(|extension| extension == "rs" || extension == "ttcn");
-        writeln!(out, "{} {LABEL}{checksum:016x}", if has_slashes { "//" } else { "--" })?;
+        writeln!(out, "{}", last_line(&path, checksum))?;
         out.flush()?;
         drop(out);
         let found = Seal::of(&path)?;

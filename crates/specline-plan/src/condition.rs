@@ -12,8 +12,8 @@ use specline_case::{Form, LineScope, Reference, Resolved, Term as SetTerm, Value
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::{Formula, Relation, Term};
 
+use crate::expression::{Condition, Expression};
 use crate::logic::{Logic, Said, Site, Unsayable, What, within};
-use crate::syntax::{Condition, Expression};
 
 /// When a condition is true, and when it is false.
 pub(crate) struct Truth {
@@ -76,7 +76,8 @@ impl<'t> Conditions<'t> {
                 each(operands).map(|(holds, fails)| Truth { holds: Formula::and(holds), fails: Formula::or(fails) })?
             }
             Condition::Not(inner) => self.truth(inner)?.negated(),
-            Condition::Present(selector) => {
+            // A plan's grammar gives no flag.
+            Condition::Present(selector) | Condition::Flag(selector) => {
                 let present = Formula::or(self.nodes(selector)?.0.into_iter().map(|site| site.held));
                 Truth { fails: !present.clone(), holds: present }
             }
@@ -152,7 +153,7 @@ impl<'t> Conditions<'t> {
                 self.with_value(sites, &types, relation, value, right)
             }
             (Operand::Value(value), Operand::Nodes(sites, types)) => {
-                self.with_value(sites, &types, mirrored(relation), value, left)
+                self.with_value(sites, &types, relation.mirrored(), value, left)
             }
             (Operand::Nodes(a, left_types), Operand::Nodes(b, right_types))
                 if is_equality && self.are_alike(&left_types, &right_types) =>
@@ -432,16 +433,6 @@ fn stands(relation: Relation, order: Ordering) -> bool {
 
 fn unordered(span: &Span) -> Diagnostic {
     Diagnostic::error(Topic::Meaning, span, "only numbers, enumerations and strings have an order")
-}
-
-fn mirrored(relation: Relation) -> Relation {
-    match relation {
-        Relation::Lt => Relation::Gt,
-        Relation::Le => Relation::Ge,
-        Relation::Gt => Relation::Lt,
-        Relation::Ge => Relation::Le,
-        symmetric => symmetric,
-    }
 }
 
 /// The integers that stand in an order relation to `bound`.

@@ -10,6 +10,7 @@ use specline_asn1::{End, Integers, Name, Oid, TypeId, Value, ber};
 use specline_gdmo::{Model, ObjectName, Rdn};
 use specline_space::{Numbers, Run};
 
+use crate::menu::Stock;
 use crate::syntax::Profile;
 
 /// The most values that are ever listed one by one.
@@ -150,6 +151,22 @@ impl Domain {
     pub(crate) fn values<'a>(&'a self, model: &'a Model) -> Option<impl Iterator<Item = Value> + 'a> {
         let size = self.size().to_usize().filter(|&size| size <= MAX_LISTED)?;
         Some((0..size).map(move |pick| self.value(model, &pick.into())))
+    }
+
+    /// Adds its values to those that a search can choose from.
+    pub(crate) fn stock(&self, model: &Model, stock: &mut Stock) {
+        const MOST_OF_A_PIECE: usize = 1000;
+        for piece in &self.pieces {
+            if let Piece::Run(alternatives, run) = piece
+                && let Some(first) = run.first.to_i64().filter(|_| alternatives.is_empty())
+            {
+                stock.runs.push([first, last(run).to_i64().unwrap_or(i64::MAX), run.step.to_i64().unwrap_or(i64::MAX)]);
+                continue;
+            }
+            let size = piece.size().to_usize().unwrap_or(usize::MAX);
+            stock.values.extend((0..size.min(MOST_OF_A_PIECE)).map(|pick| piece.value(model, pick.into())));
+            stock.has_more |= size > MOST_OF_A_PIECE;
+        }
     }
 
     /// The notation of every part of its values that is not known yet.

@@ -5,7 +5,7 @@ use specline_case::{Case, Inventory};
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Topic};
 
-use crate::{PlanFile, TestPlan, sweep};
+use crate::{Behaviour, PlanFile, TestPlan, sweep};
 
 /// What a plan needs beside its model. The caller reads the files.
 #[derive(Clone, Copy, Default)]
@@ -14,6 +14,8 @@ pub struct Inputs<'i> {
     pub inventory: Option<&'i Inventory>,
     /// The cases of each script that `KEEP` names, by that name.
     pub kept: &'i [(String, Vec<Case>)],
+    /// The rules that it names with `USE`.
+    pub behaviour: Option<&'i dyn Behaviour>,
 }
 
 /// A plan's tests.
@@ -35,6 +37,10 @@ impl<'m> Plan<'m> {
                 let error =
                     Diagnostic::error(Topic::Ambiguous, &test.span, format!("two tests are named `{}`", test.name));
                 problems.push(error.related(&first.span, "the first is here"));
+            }
+            if let Some((_, goal)) = test.settings.goals.first().filter(|_| inputs.behaviour.is_none()) {
+                let error = Diagnostic::error(Topic::Missing, goal, "a search needs rules, and the plan uses none");
+                problems.push(error.hint("name them: `USE \"name.rules\"`"));
             }
             match sweep::tests(model, test, inputs.inventory, &mut plan.skipped) {
                 Ok(tests) => plan.tests.extend(tests),

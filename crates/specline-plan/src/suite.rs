@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 use specline_case::{Address, Case, Step};
@@ -11,7 +12,7 @@ use specline_source::{Diagnostic, Outcome, Topic};
 use specline_space::{Effort, Point, Progress};
 
 use crate::syntax::Cover;
-use crate::{Plan, TestPlan};
+use crate::{Behaviour, Plan, TestPlan};
 
 /// One of several equal parts of a suite, each a run of its cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,8 @@ impl FromStr for Shard {
 /// The cases of every test of a plan.
 pub struct Suite<'p> {
     pub(crate) tests: Vec<Selection<'p>>,
+    /// The goals that no case can reach.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The cases of one test. For each repetition, the conforming ones come first and then the invalid ones.
@@ -57,25 +60,44 @@ pub(crate) struct Selection<'p> {
     pub conforming: BigUint,
     /// Each trigger with its line.
     pub invalid: Vec<Vec<(usize, Step)>>,
+    /// The cases that a search has found, which then are all.
+    pub sequences: Vec<Case>,
+    /// The rules, if they have something to add to the cases.
+    pub behaviour: Option<&'p dyn Behaviour>,
 }
 
 /// Cases of one test that go to the same objects.
-pub(crate) struct Stretch<'s, 'p> {
-    pub selection: &'s Selection<'p>,
+pub(crate) struct Stretch<'s> {
+    pub selection: &'s Selection<'s>,
     pub addresses: Vec<Option<Address>>,
     pub conforming: Range<BigUint>,
     pub invalid: &'s [Vec<(usize, Step)>],
+    pub sequences: &'s [Case],
 }
 
 impl Plan<'_> {
     /// Chooses each test's cases. `progress` hears of a long search, with the test's name.
     pub fn suite(&self, effort: Effort, progress: &mut dyn FnMut(&str, Progress)) -> Outcome<Suite<'_>> {
-        let select = |test| self.select(test, effort, progress);
-        Ok(Suite { tests: self.tests.iter().map(select).collect::<Outcome<_>>()? })
+        let mut warnings = vec![];
+        let select = |plan| match self.inputs.behaviour.filter(|_| !TestPlan::goals(plan).is_empty()) {
+            None => self.select(plan, effort, progress),
+            Some(rules) => rules.sequences(plan).map(|(sequences, unreached)| {
+                warnings.extend(unreached);
+                Selection {
+                    plan,
+                    chosen: Some(vec![]),
+                    conforming: BigUint::ZERO,
+                    invalid: vec![],
+                    sequences,
+                    behaviour: None,
+                }
+            }),
+        };
+        Ok(Suite { tests: self.tests.iter().map(select).collect::<Outcome<_>>()?, warnings })
     }
 
     fn select<'p>(
-        &self,
+        &'p self,
         plan: &'p TestPlan<'p>,
         effort: Effort,
         progress: &mut dyn FnMut(&str, Progress),
@@ -120,7 +142,9 @@ impl Plan<'_> {
             );
             return Err(error.hint("give the data sheet's limits, as in `(threshold LIMITS 0..900)`"));
         }
-        Ok(Selection { plan, chosen, conforming, invalid })
+        let behaviour =
+            self.inputs.behaviour.filter(|rules| plan.lines.iter().any(|line| rules.concerns(line.form.operation)));
+        Ok(Selection { plan, chosen, conforming, invalid, sequences: vec![], behaviour })
     }
 }
 
@@ -136,17 +160,26 @@ impl<'p> Suite<'p> {
     }
 
     /// The cases with these ranks, one by one.
-    pub fn cases(&self, ranks: Range<BigUint>) -> impl Iterator<Item = Case> {
-        self.stretches(ranks).flat_map(|stretch| {
-            let (selection, mut points) = (stretch.selection, stretch.points());
-            let conforming = std::iter::from_fn(move || {
-                Some(selection.plan.steps(points.next()?.0).into_iter().enumerate().collect())
-            });
-            conforming.chain(stretch.invalid.iter().cloned()).map(move |steps| stretch.case(steps))
-        })
+    pub fn cases(&self, ranks: Range<BigUint>) -> impl Iterator<Item = Case> + '_ {
+        self.stretches(ranks).flat_map(Stretch::cases).map(|(case, _)| case)
     }
 
-    pub(crate) fn stretches(&self, ranks: Range<BigUint>) -> impl Iterator<Item = Stretch<'_, 'p>> {
+    /// Where its cases contradict the rules, or run into a mistake in them: each place once.
+    pub fn contradictions(&self) -> Vec<Diagnostic> {
+        /// More cases than can be written to files are only ever streamed, which must begin at once.
+        const MOST_CHECKED: usize = 1_000_000;
+        const MOST_REPORTED: usize = 100;
+        let mut start = BigUint::ZERO;
+        let concerned = self.tests.iter().filter_map(|test| {
+            start += test.count();
+            test.behaviour.map(|_| &start - test.count()..start.clone())
+        });
+        let cases = concerned.flat_map(|ranks| self.stretches(ranks)).flat_map(Stretch::cases).take(MOST_CHECKED);
+        let problems = cases.filter_map(|(_, problem)| problem).unique_by(|problem| problem.span.to_string());
+        problems.take(MOST_REPORTED).collect()
+    }
+
+    pub(crate) fn stretches(&self, ranks: Range<BigUint>) -> impl Iterator<Item = Stretch<'_>> {
         let (mut tests, mut rank) = (self.tests.iter().peekable(), ranks.start);
         let mut test_start = BigUint::zero();
         std::iter::from_fn(move || {
@@ -159,28 +192,49 @@ impl<'p> Suite<'p> {
             let end = each.clone().min(&first + (&ranks.end - &rank));
             rank += &end - &first;
             let conforming = |rank: &BigUint| rank.min(&selection.conforming).clone();
-            let invalid = |rank: &BigUint| (rank - conforming(rank)).to_usize().unwrap_or_default();
-            let (addresses, invalid) =
-                (selection.plan.addresses(&(within / each)), &selection.invalid[invalid(&first)..invalid(&end)]);
-            Some(Stretch { selection, addresses, conforming: conforming(&first)..conforming(&end), invalid })
+            let listed = |rank: &BigUint| (rank - conforming(rank)).to_usize().unwrap_or_default();
+            Some(Stretch {
+                selection,
+                addresses: selection.plan.addresses(&(within / each)),
+                conforming: conforming(&first)..conforming(&end),
+                invalid: selection.invalid.get(listed(&first)..listed(&end)).unwrap_or_default(),
+                sequences: selection.sequences.get(listed(&first)..listed(&end)).unwrap_or_default(),
+            })
         })
     }
 }
 
 impl Selection<'_> {
     fn each(&self) -> BigUint {
-        &self.conforming + self.invalid.len()
+        &self.conforming + self.invalid.len() + self.sequences.len()
     }
 
     fn count(&self) -> BigUint {
-        self.each() * self.plan.repetitions()
+        if self.sequences.is_empty() { self.each() * self.plan.repetitions() } else { self.each() }
+    }
+
+    /// Whether its cases are more than the points of its tree.
+    pub(crate) fn has_rules(&self) -> bool {
+        self.behaviour.is_some() || !self.sequences.is_empty()
     }
 }
 
-impl<'s> Stretch<'s, '_> {
+impl<'s> Stretch<'s> {
     pub(crate) fn case(&self, steps: Vec<(usize, Step)>) -> Case {
         let steps = steps.into_iter().map(|(line, step)| Step { at: self.addresses[line].clone(), ..step }).collect();
         Case { test: Arc::clone(&self.selection.plan.test), steps }
+    }
+
+    /// Its cases, each with where it contradicts the rules.
+    pub(crate) fn cases(self) -> impl Iterator<Item = (Case, Option<Diagnostic>)> {
+        let (selection, sequences, mut points) = (self.selection, self.sequences, self.points());
+        let conforming =
+            std::iter::from_fn(move || Some(selection.plan.steps(points.next()?.0).into_iter().enumerate().collect()));
+        let own = conforming.chain(self.invalid.iter().cloned()).map(move |steps| self.case(steps));
+        own.chain(sequences.iter().cloned()).map(|case| match selection.behaviour {
+            Some(rules) => rules.complete(case),
+            None => (case, None),
+        })
     }
 
     pub(crate) fn points(&self) -> Points<'s> {

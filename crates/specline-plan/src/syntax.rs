@@ -6,7 +6,9 @@ use specline_case::notation::{Line, Selector};
 use specline_case::script::Uses;
 use specline_gdmo::Label;
 use specline_source::{Diagnostic, Phrase, SourceFile, Span};
-use specline_space::Relation;
+
+use crate::expression::Condition;
+use crate::goal::Goal;
 
 /// A plan that has been parsed, but not yet held against a model.
 #[derive(Debug)]
@@ -57,6 +59,9 @@ pub(crate) struct Settings {
     pub others_absent: bool,
     pub depth: Option<usize>,
     pub requirements: Vec<String>,
+    pub goals: Vec<(Goal, Span)>,
+    /// In a test with goals, the lines from which the search takes its triggers.
+    pub offered: Vec<SpecLine>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,33 +97,5 @@ pub(crate) struct SpecLine {
 impl AsMut<Line> for SpecLine {
     fn as_mut(&mut self) -> &mut Line {
         &mut self.line
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Condition {
-    Or(Vec<Condition>),
-    And(Vec<Condition>),
-    Not(Box<Condition>),
-    Present(Selector),
-    In(Expression, Phrase),
-    Compare(Expression, Relation, Expression),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Expression {
-    /// A selector or a value: only the model tells which.
-    Atom(Phrase, Option<Selector>),
-    /// Each operand with the operator before it; the first has `+` or `-`.
-    Sum(Vec<(bool, Expression)>, Span),
-    Product(Vec<Expression>, Span),
-}
-
-impl Expression {
-    pub(crate) fn span(&self) -> Span {
-        match self {
-            Self::Atom(phrase, _) => phrase.span(),
-            Self::Sum(_, span) | Self::Product(_, span) => span.clone(),
-        }
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use specline_asn1::Oid;
 use specline_case::element::{AttributeValue, Event, Naming, Request, Service};
-use specline_case::{Expectation, Expected, Form, History, Operation, Step};
-use specline_gdmo::{Id, Notification, ObjectName};
+use specline_case::{Address, Expectation, Expected, Form, History, Operation, Step};
+use specline_gdmo::{Class, Id, Notification, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::record::Purpose;
@@ -170,8 +170,8 @@ impl Conversation<'_> {
             let passed = if event.is_some() { self.now().saturating_sub(before).min(wait) } else { wait };
             waited = waited.saturating_add(passed);
             events += usize::from(event.is_some());
-            if let Some(event) = event.as_ref().filter(|event| is_about(form, object, event)) {
-                self.credit(&mut watches, event, waited, history)?;
+            if let Some(event) = &event {
+                self.credit(&mut watches, event, is_about(form, object, event), waited, history)?;
             }
             if event.is_none() || events > MOST_EVENTS {
                 self.may_go_on()?;
@@ -183,12 +183,26 @@ impl Conversation<'_> {
         self.pause(time.unwrap_or_default().saturating_sub(waited))
     }
 
-    /// One event meets one expectation.
-    fn credit(&self, watches: &mut Vec<Watch<'_>>, event: &Event, waited: Duration, history: &[History]) -> Attempt {
+    /// One event meets one expectation. `is_own` says that it is from the line's object.
+    fn credit(
+        &self,
+        watches: &mut Vec<Watch<'_>>,
+        event: &Event,
+        is_own: bool,
+        waited: Duration,
+        history: &[History],
+    ) -> Attempt {
         let (model, mut met) = (self.model, None);
         for (index, watch) in watches.iter_mut().enumerate() {
             let notification = &model[watch.notification];
-            if notification.head.known_oid() != Some(&event.event_type) {
+            let is_from_source = match (watch.expectation.source, &watch.expectation.at) {
+                (None, _) => is_own,
+                (_, Some(Address::Name(name))) => event.name == *name,
+                (Some(source), _) => model
+                    .all::<Class>()
+                    .any(|(id, class)| class.head.known_oid() == Some(&event.class) && model.is_a(id, source)),
+            };
+            if notification.head.known_oid() != Some(&event.event_type) || !is_from_source {
                 continue;
             }
             let is_match = match notification.information.clone().ok().flatten().zip(event.information.as_ref()) {

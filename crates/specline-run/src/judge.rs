@@ -10,9 +10,6 @@ use specline_gdmo::{Class, Id, Model};
 use crate::conversation::{Attempt, Setback};
 use crate::{Reason, Symptom, Verdict, describe};
 
-/// The alternative by which M.3100 reports that an action was not carried out.
-const FAILED: &str = "failed";
-
 /// Whether the element must refuse this trigger.
 pub(crate) fn must_be_refused(step: &Step) -> bool {
     step.invalid.is_some() || step.form.expects_error()
@@ -65,13 +62,7 @@ pub(crate) fn reply_value(model: &Model, form: &Form, reply: &Reply) -> Attempt<
 
 /// The first alternative named `failed` in an action's reply.
 pub(crate) fn failed_part<'v>(form: &Form, reply: Option<&'v Value>) -> Option<&'v Value> {
-    fn search(value: &Value) -> Option<&Value> {
-        match value {
-            Value::Choice(name, _) if &**name == FAILED => Some(value),
-            _ => value.parts().find_map(|(_, part)| search(part)),
-        }
-    }
-    reply.filter(|_| matches!(form.operation, Operation::Action(..))).and_then(search)
+    reply.filter(|_| matches!(form.operation, Operation::Action(..))).and_then(specline_case::failed_part)
 }
 
 /// Whether the refusal of a GET says no more than that the object lacks some of the attributes.

@@ -171,7 +171,18 @@ impl Conversation<'_> {
             return findings;
         }
         let teardown = steps.iter().position(|step| step.form.phase == Phase::Teardown).unwrap_or(steps.len());
-        for part in Flow::of(steps[..teardown].iter().map(|step| &step.form)) {
+        let mut parts = Flow::of(steps[..teardown].iter().map(|step| &step.form)).into_iter().peekable();
+        // An element that is not as the case needs it is somebody else's, and not for the TEARDOWN lines to change.
+        let is_gate = |step: &Step| step.form.phase == Phase::Setup && step.form.is_check();
+        let gate = parts.next_if(|part| *part == Flow::Step(0) && is_gate(&steps[0]));
+        gate.iter().for_each(|part| self.outermost(steps, part));
+        if self.state.findings.verdict.is_some() {
+            return std::mem::take(&mut self.state.findings);
+        } else if !findings.note(None, self.save_for_teardowns(steps)) {
+            return findings;
+        }
+        self.owe_teardowns(steps, 0);
+        for part in parts {
             if self.state.findings.verdict.is_none() {
                 self.outermost(steps, &part);
             }
@@ -196,8 +207,6 @@ impl Conversation<'_> {
         if steps.iter().any(|step| expects_events(&step.form)) {
             self.usual_census()?;
         }
-        self.save_for_teardowns(steps)?;
-        self.owe_teardowns(steps, 0);
         Ok(())
     }
 
@@ -206,6 +215,8 @@ impl Conversation<'_> {
             self.state.ledger.doubt_all();
             self.probe()?;
         }
+        // Where the last line checks the element, it alone says whether the others have done their work.
+        let check = steps.len().checked_sub(1).filter(|&last| last >= teardown && steps[last].form.is_check());
         for index in teardown..steps.len() {
             let (step, had_passed) = (&steps[index], findings.verdict.is_none());
             self.state.progress.forget_refused();
@@ -229,7 +240,14 @@ impl Conversation<'_> {
             let is_passed_over = (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved);
             if is_passed_over {
                 self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));
-            } else if is_undone && self.state.progress.has_lasting_effect {
+            } else if check == Some(index) && self.state.progress.has_lasting_effect {
+                findings.unrestored.push(Reason::new(
+                    Symptom::NotRestored,
+                    format!("to leave {}", reason.expected),
+                    &reason.actual,
+                ));
+                findings.note(Some(index), attempt);
+            } else if is_undone && check.is_none() && self.state.progress.has_lasting_effect {
                 let expected = format!("to send {}", step.to_string(self.model));
                 findings.unrestored.push(Reason::new(Symptom::NotRestored, expected, &reason.actual));
                 findings.note(Some(index), attempt);

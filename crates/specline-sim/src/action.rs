@@ -4,8 +4,10 @@
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Name, Oid, Role, Strictness, TypeId, Value, ber};
 use specline_case::element::{CmipError, Reply};
-use specline_case::part_type;
+use specline_case::{FAILED, Operation, part_type};
 use specline_gdmo::{Class, Id, Model, ObjectName};
+
+use specline_rules::{Acted, says_failed};
 
 use crate::fault::Effect;
 use crate::invent::{self, Guide, Inventor};
@@ -13,8 +15,6 @@ use crate::serve::{Rack, Served};
 use crate::tree::Source;
 use crate::{naming, x721};
 
-/// The alternative by which M.3100 reports that an action was not carried out.
-pub(crate) const FAILED: &str = "failed";
 /// How many connections an element holds. Beyond, the oldest makes way, so that memory stays flat.
 const MOST_CONNECTIONS: u32 = 256;
 
@@ -28,8 +28,9 @@ impl Rack<'_> {
     ) -> Served {
         let (model, schema) = (self.model, &self.model.schema);
         let class = self.tree.get(name).and_then(|object| object.class).ok_or(CmipError::NoSuchAction)?;
-        let mut offered = model[class].actions.iter().map(|offer| &model[offer.id]);
-        let action = offered.find(|action| action.head.known_oid() == Some(oid)).ok_or(CmipError::NoSuchAction)?;
+        let mut offered = model[class].actions.iter().map(|offer| (offer.id, &model[offer.id]));
+        let (id, action) =
+            offered.find(|(_, action)| action.head.known_oid() == Some(oid)).ok_or(CmipError::NoSuchAction)?;
         let (Ok(syntax), Ok(reply)) = (&action.information, &action.reply) else {
             return Err(CmipError::ProcessingFailure.into());
         };
@@ -44,6 +45,11 @@ impl Rack<'_> {
                 Some((syntax, value.ok_or(CmipError::InvalidArgumentValue)?))
             }
         };
+        let is_followed = !matches!(effect, Some(Effect::Fail | Effect::Ignore));
+        let sent = request.as_ref().map(|(_, value)| value);
+        let acted = if is_followed { self.consult(name, Operation::Action(class, id), sent) } else { Acted::default() };
+        self.carry_out(&acted.deeds, vec![]);
+        self.denial(&acted).map_or(Ok(()), Err)?;
         // Where request and reply are both lists, each element of one answers an element of the other.
         let (result, items) = match (reply.map(|reply| schema.kind(reply)), &request) {
             (Some(&Kind::List { element, .. }), Some((ty, whole @ Value::List(items)))) => {
@@ -57,7 +63,7 @@ impl Rack<'_> {
                 Echo { model, target: name, parts: vec![], connection: None, fails: effect == Some(Effect::Fail) };
             item.into_iter().for_each(|(ty, value)| echo.gather(None, ty, value));
             match action.head.name() {
-                _ if matches!(effect, Some(Effect::Fail | Effect::Ignore)) => {}
+                _ if !is_followed || acted.reply.iter().any(says_failed) => {}
                 "connect" => echo.connection = self.connect(class, name, &echo),
                 "disconnect" => self.disconnect(name, &echo.names()),
                 _ => {}
@@ -66,7 +72,9 @@ impl Rack<'_> {
         }
         let Some(reply) = *reply else { return Ok(Reply::default()) };
         let whole = if result == Some(reply) { results.pop() } else { Some(Value::List(results)) };
-        let whole = invent::first_conforming(schema, reply, whole).or_else(|| invent::value(schema, reply));
+        let ruled = (!acted.reply.is_empty()).then(|| invent::with_parts(schema, reply, &acted.reply)).flatten();
+        let whole =
+            ruled.or_else(|| invent::first_conforming(schema, reply, whole)).or_else(|| invent::value(schema, reply));
         let mut octets = ber::encode(schema, reply, &whole.ok_or(CmipError::ProcessingFailure)?);
         if effect == Some(Effect::Corrupt) {
             // [PRIVATE 30], which hardly any syntax begins with.

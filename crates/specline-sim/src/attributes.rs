@@ -5,9 +5,13 @@ use specline_asn1::{Kind, Oid, Schema, Strictness, TypeId, Value, ber};
 use specline_case::element::{AttributeValue, CmipError, Modification, Operator, Refusal, Reply};
 use specline_gdmo::{AttributeGroup, ObjectName};
 
+use specline_case::Operation;
+use specline_rules::Acted;
+
+use crate::events::Change;
 use crate::fault::{Effect, Fault};
-use crate::invent;
 use crate::serve::{Rack, Served};
+use crate::{invent, x721};
 
 impl Rack<'_> {
     pub(crate) fn get(&self, name: &ObjectName, wanted: Option<&[Oid]>) -> Served {
@@ -47,23 +51,28 @@ impl Rack<'_> {
             let attribute = modification.attribute.clone();
             match self.modify(name, modification, effect) {
                 Ok(value) => attributes.push(AttributeValue { attribute, value }),
-                Err(status) => failed.push((attribute, status)),
+                Err(refusal) if is_status(refusal.error) => failed.push((attribute, refusal.error)),
+                Err(refusal) => return Err(refusal),
             }
         }
         Ok(listed(attributes, CmipError::SetListError, failed))
     }
 
     /// Gives the value that the attribute ought to have now. Under a fault it has another.
-    fn modify(
-        &mut self,
-        name: &ObjectName,
-        change: &Modification,
-        effect: Option<Effect>,
-    ) -> Result<Vec<u8>, CmipError> {
+    fn modify(&mut self, name: &ObjectName, change: &Modification, effect: Option<Effect>) -> Result<Vec<u8>, Refusal> {
         let (schema, attribute) = (&self.model.schema, &change.attribute);
         let (syntax, value) = self.outcome(name, change)?;
         if effect != Some(Effect::Accept) {
             schema.conform(syntax, &value, Strictness::Known).map_err(|_| CmipError::InvalidAttributeValue)?;
+        }
+        let acted = if effect == Some(Effect::Ignore) {
+            Acted::default()
+        } else {
+            self.consult_on_change(name, change, syntax)
+        };
+        if let Some(refusal) = self.denial(&acted) {
+            self.carry_out(&acted.deeds, vec![]);
+            return Err(refusal);
         }
         let due = ber::encode(schema, syntax, &value);
         let stored = match effect {
@@ -73,14 +82,32 @@ impl Rack<'_> {
             }
             _ => Some(due.clone()),
         };
-        if let (Some(new), Some(object)) = (stored, self.tree.get_mut(name)) {
-            let old = object.value(attribute).map(Vec::from);
-            object.store(attribute, new.clone());
-            if old.as_ref() != Some(&new) {
-                self.report_change(name, attribute, old.as_deref(), &new);
-            }
+        let changes = Vec::from_iter(stored.and_then(|new| self.store(name, attribute, new)));
+        let kind = if x721::is_state(attribute) { x721::STATE_CHANGE } else { x721::ATTRIBUTE_VALUE_CHANGE };
+        if !changes.is_empty() && !self.emits(&acted.deeds, name, kind) {
+            self.report_changes(name, kind, &changes);
         }
+        self.carry_out(&acted.deeds, changes);
         Ok(due)
+    }
+
+    /// Gives an attribute a value, and says what has changed if anything has.
+    pub(crate) fn store(&mut self, name: &ObjectName, attribute: &Oid, new: Vec<u8>) -> Option<Change> {
+        let object = self.tree.get_mut(name)?;
+        let old = object.value(attribute).map(Vec::from);
+        object.store(attribute, new.clone());
+        (old.as_ref() != Some(&new)).then(|| Change { object: name.clone(), attribute: attribute.clone(), old, new })
+    }
+
+    fn consult_on_change(&mut self, name: &ObjectName, change: &Modification, syntax: TypeId) -> Acted {
+        let object = self.tree.get(name).filter(|_| self.actor.is_some());
+        let Some((class, field)) =
+            object.and_then(|object| object.class.zip(object.field(self.model, &change.attribute)))
+        else {
+            return Acted::default();
+        };
+        let operand = decode(&self.model.schema, syntax, change.value.as_deref()).ok();
+        self.consult(name, Operation::Modify(class, field.attribute, change.operator), operand.as_ref())
     }
 
     /// The attribute's syntax, and its value after a modification that its class permits.
@@ -108,6 +135,12 @@ impl Rack<'_> {
         };
         Ok((syntax, value))
     }
+}
+
+/// X.711's `AttributeError`: whether an error can be that of one attribute in a list.
+pub(crate) fn is_status(error: CmipError) -> bool {
+    use CmipError::*;
+    matches!(error, AccessDenied | NoSuchAttribute | InvalidAttributeValue | InvalidOperation | InvalidOperator)
 }
 
 fn decode(schema: &Schema, syntax: TypeId, octets: Option<&[u8]>) -> Result<Value, CmipError> {

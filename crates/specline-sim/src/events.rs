@@ -29,19 +29,27 @@ pub(crate) struct Outboxes {
 
 pub(crate) struct Outbox {
     title: Vec<u8>,
-    /// The time that has passed for this manager.
+    /// The element's time, as far as this manager has come.
     pub now: Duration,
     /// Each with the time at which it is due, in that order.
     waiting: VecDeque<(Duration, Event)>,
 }
 
+/// An attribute has taken another value.
+pub(crate) struct Change {
+    pub object: ObjectName,
+    pub attribute: Oid,
+    pub old: Option<Vec<u8>>,
+    pub new: Vec<u8>,
+}
+
 impl Outboxes {
     /// Gives the new outbox's number, and its manager's title.
-    pub(crate) fn open(&mut self, title: Option<Vec<u8>>) -> (u64, Vec<u8>) {
+    pub(crate) fn open(&mut self, title: Option<Vec<u8>>, now: Duration) -> (u64, Vec<u8>) {
         self.opened += 1;
         let title =
             title.unwrap_or_else(|| ber::encode_oid(Tag::universal(6), &Oid::new([2, 999, 0, self.opened.into()])));
-        self.open.insert(self.opened, Outbox { title: title.clone(), now: Duration::ZERO, waiting: VecDeque::new() });
+        self.open.insert(self.opened, Outbox { title: title.clone(), now, waiting: VecDeque::new() });
         (self.opened, title)
     }
 
@@ -59,36 +67,42 @@ impl Outboxes {
 }
 
 impl Outbox {
+    /// When the first event is due.
+    pub(crate) fn next_due(&self) -> Option<Duration> {
+        self.waiting.front().map(|(due, _)| *due)
+    }
+
     /// Lets time pass until an event is due, but no longer than `wait`.
     pub(crate) fn take(&mut self, wait: Duration) -> Option<Event> {
         let deadline = self.now.saturating_add(wait);
-        let due = self.waiting.front().map(|(due, _)| *due).filter(|due| *due <= deadline);
+        let due = self.next_due().filter(|due| *due <= deadline);
         self.now = due.map_or(deadline, |due| due.max(self.now));
         due.and_then(|_| self.waiting.pop_front()).map(|(_, event)| event)
     }
 
-    fn put(&mut self, event: Event, delay: Duration) {
+    fn put(&mut self, event: Event, sent: Duration, delay: Duration) {
         if self.waiting.len() == MOST_WAITING {
             self.waiting.pop_front();
         }
-        let due = self.now.saturating_add(delay);
+        let due = self.now.max(sent).saturating_add(delay);
         self.waiting.insert(self.waiting.partition_point(|(other, _)| *other <= due), (due, event));
     }
 }
 
 impl Rack<'_> {
     /// Reports `stateChange` or `attributeValueChange`.
-    pub(crate) fn report_change(&mut self, name: &ObjectName, attribute: &Oid, old: Option<&[u8]>, new: &[u8]) {
+    pub(crate) fn report_changes(&mut self, name: &ObjectName, kind: Registration, changes: &[Change]) {
         let Some(object) = self.tree.discriminators().next().and(self.tree.get(name)).cloned() else { return };
         let mut definition = vec![];
         ber::write_nested(Tag::universal(17), &mut definition, |out| {
-            ber::write_nested(Tag::universal(16), out, |out| {
-                out.extend(x721::global_form(attribute));
-                old.into_iter().for_each(|old| ber::write_nested(Tag::context(1), out, |out| out.extend(old)));
-                ber::write_nested(Tag::context(2), out, |out| out.extend(new));
-            });
+            for Change { attribute, old, new, .. } in changes.iter().filter(|change| change.object == *name) {
+                ber::write_nested(Tag::universal(16), out, |out| {
+                    out.extend(x721::global_form(attribute));
+                    old.iter().for_each(|old| ber::write_nested(Tag::context(1), out, |out| out.extend(old)));
+                    ber::write_nested(Tag::context(2), out, |out| out.extend(new));
+                });
+            }
         });
-        let kind = if x721::is_state(attribute) { x721::STATE_CHANGE } else { x721::ATTRIBUTE_VALUE_CHANGE };
         self.report(name, &object, kind, &definition);
     }
 
@@ -108,17 +122,21 @@ impl Rack<'_> {
         let mut information = vec![];
         ber::write_nested(Tag::universal(16), &mut information, |out| out.extend([&BY_MANAGEMENT, details].concat()));
         let (class, name) = (object.class_oid.clone(), name.clone());
-        let event = Event { class, name, event_type: kind.oid(), information: Some(information) };
-        let delay = match self.faults.iter().find(|fault| fault.strikes_event(model, &event)).map(|fault| fault.effect)
-        {
+        self.emit(notification, &Event { class, name, event_type: kind.oid(), information: Some(information) });
+    }
+
+    /// Sends an event to the managers that discriminators forward it to.
+    pub(crate) fn emit(&mut self, notification: &Notification, event: &Event) {
+        let model = self.model;
+        let delay = match self.faults.iter().find(|fault| fault.strikes_event(model, event)).map(|fault| fault.effect) {
             Some(Effect::Delay(time)) => time,
             Some(_) => return,
             None => Duration::ZERO,
         };
-        for discriminator in self.tree.discriminators().filter(|own| forwards(model, own, notification, &event)) {
+        for discriminator in self.tree.discriminators().filter(|own| forwards(model, own, notification, event)) {
             let destination = discriminator.value(&x721::DESTINATION.oid()).unwrap_or_default();
             for outbox in self.outboxes.open.values_mut().filter(|outbox| is_among(&outbox.title, destination)) {
-                outbox.put(event.clone(), delay);
+                outbox.put(event.clone(), self.clock.of_timers, delay);
             }
         }
     }

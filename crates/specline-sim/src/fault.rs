@@ -19,8 +19,8 @@ use specline_gdmo::{Action, Attribute, Class, Id, Model, Notification, ObjectNam
 use specline_source::parse::{Parsed, fatal, flag, whole};
 use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic, listing};
 
-use crate::action::FAILED;
 use crate::naming;
+use specline_case::FAILED;
 
 /// Something that the simulator is to do wrong, and when.
 #[derive(Clone, Debug)]

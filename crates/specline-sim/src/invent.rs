@@ -7,18 +7,24 @@ use specline_asn1::{
     Cell, Component, Enclosing, Extent, Kind, Name, Oid, Open, Role, Rule, Schema, ShapeId, Strictness, TypeId, Value,
 };
 
+use specline_rules::{Given, IN_SERVICE, assemble};
+
 /// How many nodes one made-up value may take to find.
 const BUDGET: u32 = 20_000;
 /// How deep it may nest.
 const DEEPEST: usize = 30;
 /// How many neighbours of a value are tried.
 const MOST_NEIGHBOURS: usize = 64;
-/// The states of an element that is in service.
-const HEALTHY: [&str; 2] = ["unlocked", "enabled"];
 
 /// A plain value of a type, if it has any that can be found.
 pub(crate) fn value(schema: &Schema, ty: TypeId) -> Option<Value> {
     Inventor::new(schema, &Unguided).value(ty, None)
+}
+
+/// A value that has the parts which rules give, and plain ones for the others that it must have.
+pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[Given]) -> Option<Value> {
+    let other = |component: &Component| (!component.may_be_missing()).then(|| value(schema, component.ty)).flatten();
+    assemble(schema, ty, parts, &other).map(|whole| schema.canonical(ty, whole)).or_else(|| value(schema, ty))
 }
 
 /// The first of `candidates` that is a value of the type, in its canonical form.
@@ -113,7 +119,7 @@ impl<'i> Inventor<'i> {
             Kind::Boolean => pick(vec![Value::Boolean(false), Value::Boolean(true)]),
             Kind::Enumerated(members) => {
                 let names =
-                    HEALTHY.into_iter().map(Name::from).chain(members.items.iter().map(|item| item.name.clone()));
+                    IN_SERVICE.into_iter().map(Name::from).chain(members.items.iter().map(|item| item.name.clone()));
                 pick(
                     names
                         .filter(|name| members.items.iter().any(|item| item.name == *name))

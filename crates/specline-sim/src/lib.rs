@@ -1,10 +1,12 @@
 //! A simulated network element: a tree of managed objects, built from any model, that answers as X.710 says.
 //!
-//! It knows what GDMO states formally (syntax, access, permitted values, containment) and keeps state. A [`Fault`]
+//! It knows what GDMO states formally (syntax, access, permitted values, containment) and keeps state; rules can tell it the rest.
+//! A [`Fault`]
 //! makes it misbehave on purpose, which is what shows that a suite can fail.
 
 mod action;
 mod attributes;
+mod behaviour;
 mod events;
 mod fault;
 mod filter;
@@ -18,13 +20,16 @@ mod tree;
 mod x721;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use specline_case::{Inventory, Step};
 use specline_gdmo::Model;
+use specline_rules::{Actor, Rules};
 
 pub use fault::Fault;
 pub use session::Session;
 
+use crate::behaviour::Clock;
 use crate::events::Outboxes;
 use crate::serve::Rack;
 use crate::tree::Tree;
@@ -36,6 +41,8 @@ pub struct Simulator(Arc<Shared>);
 struct Shared {
     model: Arc<Model>,
     state: Mutex<State>,
+    /// Over a socket, its time is what has passed since then.
+    switched_on: Instant,
 }
 
 #[derive(Default)]
@@ -44,21 +51,32 @@ struct State {
     outboxes: Outboxes,
     faults: Vec<Fault>,
     is_desk_copy: bool,
+    actor: Option<Actor>,
+    clock: Clock,
 }
 
 impl Simulator {
     /// An element with no objects yet.
     pub fn new(model: Arc<Model>) -> Self {
-        Self(Arc::new(Shared { model, state: Mutex::default() }))
+        Self(Arc::new(Shared { model, state: Mutex::default(), switched_on: Instant::now() }))
     }
 
     /// Makes the objects exist that a case's triggers address. A desk copy stays as it is, so that a case that would
-    /// miss its object in the rack misses it here too.
+    /// miss its object in the rack misses it here too. What rules speak of is then as they begin.
     pub fn provide(&self, steps: &[Step]) {
-        let mut state = self.state();
-        if !state.is_desk_copy {
-            provide::provide(&self.0.model, &mut state.tree, steps);
+        if !self.state().is_desk_copy {
+            self.with_rack(|rack| {
+                let rules = rack.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
+                provide::provide(rack.model, rack.tree, steps, rules.as_deref());
+                rules.into_iter().for_each(|rules| rack.begin(Actor::new(rules, true)));
+            });
         }
+    }
+
+    /// Makes it behave as rules of its model say. A desk copy keeps the values that it has been loaded with.
+    pub fn follow(&self, rules: Arc<Rules>) {
+        let is_setting_up = !self.state().is_desk_copy;
+        self.with_rack(|rack| rack.begin(Actor::new(rules, is_setting_up)));
     }
 
     /// Puts a fault in. Where several apply to a request, the first does.
@@ -85,7 +103,7 @@ impl Simulator {
 
     /// Begins a conversation with the manager of this encoded AE title. One that gives none gets a new title.
     pub fn connect_as(&self, title: Option<Vec<u8>>) -> Session {
-        let (number, title) = self.state().outboxes.open(title);
+        let (number, title) = self.with_rack(|rack| rack.outboxes.open(title, rack.clock.now));
         Session::new(self.clone(), number, title)
     }
 
@@ -94,7 +112,7 @@ impl Simulator {
     }
 
     fn with_rack<T>(&self, work: impl FnOnce(&mut Rack<'_>) -> T) -> T {
-        let State { tree, outboxes, faults, .. } = &mut *self.state();
-        work(&mut Rack { model: &self.0.model, tree, outboxes, faults })
+        let State { tree, outboxes, faults, actor, clock, .. } = &mut *self.state();
+        work(&mut Rack { model: &self.0.model, tree, outboxes, faults, actor, clock })
     }
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use specline_asn1::{Oid, Strictness, ber};
 use specline_case::element::{AttributeValue, CmipError, Naming, Refusal, Reply};
+use specline_case::{Operation, attribute_record};
 use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName, Rdn};
 
 use crate::fault::Effect;
@@ -50,8 +51,18 @@ impl<'r> Rack<'r> {
             |held: &&AttributeValue| object.field(model, &held.attribute).is_none_or(|field| field.access.get);
         let attributes = object.attributes.iter().filter(is_readable).cloned().collect();
         if effect != Some(Effect::Ignore) {
-            self.report_life(&name, &object, x721::OBJECT_CREATION);
-            self.tree.insert(model, name.clone(), object);
+            self.meet(class, &name);
+            let record = self.actor.is_some().then(|| attribute_record(model, class, given));
+            let acted = self.consult(&name, Operation::Create(class), record.as_ref());
+            let refusal = self.denial(&acted);
+            if refusal.is_none() {
+                if !self.emits(&acted.deeds, &name, x721::OBJECT_CREATION) {
+                    self.report_life(&name, &object, x721::OBJECT_CREATION);
+                }
+                self.tree.insert(model, name.clone(), object);
+            }
+            self.carry_out(&acted.deeds, vec![]);
+            refusal.map_or(Ok(()), Err)?;
         }
         Ok(Reply { name: Some(name), attributes, ..Reply::default() })
     }
@@ -68,6 +79,10 @@ impl<'r> Rack<'r> {
             return Err(CmipError::ProcessingFailure.into());
         }
         if effect != Some(Effect::Ignore) {
+            let acted =
+                object.class.map(|class| self.consult(name, Operation::Delete(class), None)).unwrap_or_default();
+            self.carry_out(&acted.deeds, vec![]);
+            self.denial(&acted).map_or(Ok(()), Err)?;
             self.remove(name);
         }
         Ok(Reply::default())

@@ -4,11 +4,28 @@ use specline_case::element::CmipError;
 use specline_case::{Address, Expected, Operation, Step};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
+use specline_rules::Rules;
+
 use crate::naming;
 use crate::tree::{Source, Tree};
 
-pub(crate) fn provide(model: &Model, tree: &mut Tree, steps: &[Step]) {
+pub(crate) fn provide(model: &Model, tree: &mut Tree, steps: &[Step], rules: Option<&Rules>) {
     let mut provider = Provider { model, tree };
+    let ruled = || rules.into_iter().flat_map(Rules::objects).filter(|(.., exists)| *exists);
+    for (class, name) in ruled().filter_map(|(class, name, _)| Some((class, name?))) {
+        provider.object(class, name, Source::Provided);
+    }
+    provide_addressed(&mut provider, steps);
+    let is_created = |class| {
+        steps.iter().any(|step| matches!(step.form.operation, Operation::Create(own) if model.is_a(own, class)))
+    };
+    for (class, ..) in ruled().filter(|&(class, name, _)| name.is_none() && !is_created(class)) {
+        provider.instance(class, Source::Provided);
+    }
+}
+
+fn provide_addressed(provider: &mut Provider<'_>, steps: &[Step]) {
+    let model = provider.model;
     for (index, step) in steps.iter().enumerate() {
         // What an action or a CREATE may have made is theirs to make.
         let may_make = |step: &Step| matches!(step.form.operation, Operation::Action(..) | Operation::Create(_));

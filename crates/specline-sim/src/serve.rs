@@ -5,6 +5,9 @@ use std::time::Duration;
 use specline_case::element::{CmipError, Refusal, Reply, Request, Response, Scope, Service, actual_class};
 use specline_gdmo::{Model, ObjectName};
 
+use specline_rules::Actor;
+
+use crate::behaviour::Clock;
 use crate::events::Outboxes;
 use crate::fault::{Effect, Fault};
 use crate::filter::Filter;
@@ -17,6 +20,8 @@ pub(crate) struct Rack<'r> {
     pub tree: &'r mut Tree,
     pub outboxes: &'r mut Outboxes,
     pub faults: &'r [Fault],
+    pub actor: &'r mut Option<Actor>,
+    pub clock: &'r mut Clock,
 }
 
 /// What a service gives for one object.
@@ -30,6 +35,7 @@ impl Rack<'_> {
         };
         let (mut replies, mut delay) = (vec![], Duration::ZERO);
         for name in names {
+            self.tree.get(&name).and_then(|object| object.class).into_iter().for_each(|class| self.meet(class, &name));
             let object = self.tree.get(&name).filter(|_| !matches!(request.service, Service::Create { .. }));
             let class = object.map_or(&request.class, |object| &object.class_oid).clone();
             let fault = self.faults.iter().find(|fault| fault.strikes(self.model, &class, &name, &request.service));

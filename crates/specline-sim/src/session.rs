@@ -1,6 +1,6 @@
 //! One manager's conversation with the simulator. In process its time is virtual: nothing ever waits.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use specline_case::element::{Agent, Element, Event, Reply, Request, Response, RigError};
 
@@ -13,8 +13,6 @@ pub struct Session {
     number: u64,
     title: Vec<u8>,
     timeout: Duration,
-    /// When the server last let real time count.
-    last_served: Instant,
 }
 
 impl Session {
@@ -22,7 +20,7 @@ impl Session {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
     pub(crate) fn new(simulator: Simulator, number: u64, title: Vec<u8>) -> Self {
-        Self { simulator, number, title, timeout: Self::DEFAULT_TIMEOUT, last_served: Instant::now() }
+        Self { simulator, number, title, timeout: Self::DEFAULT_TIMEOUT }
     }
 
     /// The same conversation with another timeout.
@@ -47,8 +45,8 @@ impl Session {
     }
 
     fn catch_up_with_real_time(&mut self) {
-        let before = std::mem::replace(&mut self.last_served, Instant::now());
-        self.pause(self.last_served - before);
+        let now = self.simulator.0.switched_on.elapsed();
+        self.pause(now.saturating_sub(self.virtual_time().unwrap_or(now)));
     }
 }
 
@@ -75,7 +73,7 @@ impl Element for Session {
     }
 
     fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError> {
-        self.with_outbox(|outbox| outbox.take(wait))
+        self.simulator.with_rack(|rack| rack.await_event(self.number, wait)).ok_or_else(link_lost)
     }
 
     fn manager_title(&self) -> Vec<u8> {
@@ -84,7 +82,11 @@ impl Element for Session {
 
     fn pause(&mut self, time: Duration) {
         // A lost link shows at the next request.
-        let _ = self.with_outbox(|outbox| outbox.now = outbox.now.saturating_add(time));
+        let now = self.with_outbox(|outbox| {
+            outbox.now = outbox.now.saturating_add(time);
+            outbox.now
+        });
+        now.into_iter().for_each(|now| self.simulator.with_rack(|rack| rack.advance(now)));
     }
 
     fn virtual_time(&self) -> Option<Duration> {

@@ -57,6 +57,19 @@ pub enum Term {
     Mul(Box<Term>, Box<Term>),
 }
 
+impl Relation {
+    /// The same with its sides exchanged.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+            symmetric => symmetric,
+        }
+    }
+}
+
 impl Formula {
     /// The conjunction of `parts`, flattened and without constants.
     pub fn and(parts: impl IntoIterator<Item = Formula>) -> Formula {

@@ -62,6 +62,11 @@ impl Console {
         writeln!(io::stdout(), "{text}").map_err(Failure::of_output)
     }
 
+    /// Writes a result that has colours.
+    pub(crate) fn print_styled(text: impl Display) -> Result<(), Failure> {
+        writeln!(anstream::stdout(), "{text}").map_err(Failure::of_output)
+    }
+
     /// Says something. If nobody listens, the work goes on.
     pub(crate) fn say(text: impl Display) {
         let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());

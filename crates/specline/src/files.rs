@@ -9,12 +9,16 @@ use specline_gdmo::{Definitions, Model, is_definition_file};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 use walkdir::WalkDir;
 
+/// The extension of a file of behaviour rules.
+pub(crate) const RULES: &str = "rules";
+
 /// The files that a plan or script stands on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Files {
     pub definitions: Vec<PathBuf>,
     pub fixes: Vec<PathBuf>,
     pub inventory: Option<PathBuf>,
+    pub rules: Vec<PathBuf>,
 }
 
 impl Files {
@@ -35,8 +39,8 @@ impl Files {
         let mut files = Self { fixes: uses.fixes.iter().map(find).collect::<Outcome<_>>()?, ..Self::default() };
         for used @ (_, span) in &uses.used {
             match find(used)? {
-                rules if has_extension(&rules, "rules") => {
-                    return Err(Diagnostic::error(Topic::File, span, "this release does not read `.rules` files"));
+                rules if has_extension(&rules, RULES) => {
+                    files.rules.extend(Some(rules).filter(|new| !files.rules.contains(new)))
                 }
                 second if has_extension(&second, Inventory::EXTENSION) && files.inventory.is_some() => {
                     return Err(Diagnostic::error(Topic::File, span, "a plan can use only one inventory"));
@@ -72,7 +76,7 @@ impl Files {
 
     /// The `USE` and `FIX` lines that name them, with each path as `spell` gives it.
     pub(crate) fn header(&self, spell: impl Fn(&Path) -> String) -> String {
-        let used = self.definitions.iter().chain(&self.inventory).map(|path| ("USE", path));
+        let used = self.definitions.iter().chain(&self.inventory).chain(&self.rules).map(|path| ("USE", path));
         used.chain(self.fixes.iter().map(|path| ("FIX", path)))
             .map(|(keyword, path)| format!("{keyword} {}\n", quote(&spell(path))))
             .collect()

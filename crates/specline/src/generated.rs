@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use num_bigint::BigUint;
+use specline_emit::behaviour::{self, DIAGRAM_FILE, MATRIX_FILE};
 use specline_emit::rust::{self, Links, TESTS_FILE};
 use specline_emit::{Seal, Staged};
 use specline_plan::{Format, Suite};
+use specline_rules::Director;
 
 use crate::Failure;
 use crate::files::{beside, real, relative};
@@ -37,8 +39,14 @@ pub(crate) struct Generated {
 }
 
 impl Generated {
-    /// Writes a plan's script and tests: both, or neither.
-    pub(crate) fn write_plan(&mut self, input: &Input, suite: &Suite<'_>, count: u64) -> Result<(), Failure> {
+    /// Writes a plan's script and tests, and what comes with a search: all, or none.
+    pub(crate) fn write_plan(
+        &mut self,
+        input: &Input,
+        suite: &Suite<'_>,
+        count: u64,
+        director: Option<&Director<'_>>,
+    ) -> Result<(), Failure> {
         let (name, plan) = (input.name(), input.path.display());
         if name.starts_with('.') {
             return Err(Failure::BadInput(format!("the name of {plan} cannot name a folder: it begins with a dot")));
@@ -59,12 +67,30 @@ impl Generated {
             suite.print(Format::Trig, BigUint::ZERO..count.into(), out)
         });
         let staged = cases.and_then(|cases| {
-            Ok([
+            let mut all = vec![
                 cases,
                 self.stage(folder.join(TESTS_FILE), |out| rust::tests(&input.model, suite, count, &links, out))?,
-            ])
+            ];
+            if let Some(((rules, director), diagram)) =
+                input.rules.as_ref().zip(director).zip(director.and_then(Director::diagram))
+            {
+                let played =
+                    suite.cases(BigUint::ZERO..count.into()).map(|case| (director.rehearse(&case).fired, case));
+                all.push(self.stage(folder.join(MATRIX_FILE), |out| behaviour::matrix(rules, played, out))?);
+                all.push(self.stage(folder.join(DIAGRAM_FILE), |out| behaviour::diagram(&diagram, out))?);
+            }
+            Ok(all)
         });
-        let written = staged.and_then(|staged| self.commit(staged));
+        let written = staged.and_then(|staged| {
+            let is_left_over =
+                |file: &PathBuf| staged.iter().all(|own| own.path != *file) && specline_emit::is_sealed(file);
+            let left_over = [MATRIX_FILE, DIAGRAM_FILE]
+                .map(|file| folder.join(file))
+                .into_iter()
+                .filter(is_left_over)
+                .collect_vec();
+            self.commit(staged).and_then(|()| self.remove(left_over))
+        });
         if written.is_err() && !self.is_dry_run {
             // Only a folder that was made for these files is empty now, and only an empty one goes.
             let _ = fs::remove_dir(&folder);
@@ -81,15 +107,24 @@ impl Generated {
                 continue;
             }
             files.iter().try_for_each(|file| self.check_unedited(file, Seal::of(file).unwrap_or(Seal::Broken)))?;
+            let others = [MATRIX_FILE, DIAGRAM_FILE]
+                .map(|file| folder.join(file))
+                .into_iter()
+                .filter(|file| specline_emit::is_sealed(file));
+            self.remove(files.into_iter().chain(others).collect())?;
             if !self.is_dry_run {
-                files
-                    .iter()
-                    .try_for_each(|file| fs::remove_file(file).map_err(|error| Failure::cannot_write(file, &error)))?;
                 // Whatever else is in it is not ours, and keeps it there.
                 let _ = fs::remove_dir(&folder);
             }
-            self.changed.extend(files);
         }
+        Ok(())
+    }
+
+    fn remove(&mut self, files: Vec<PathBuf>) -> Result<(), Failure> {
+        for file in files.iter().filter(|_| !self.is_dry_run) {
+            fs::remove_file(file).map_err(|error| Failure::cannot_write(file, &error))?;
+        }
+        self.changed.extend(files);
         Ok(())
     }
 
@@ -98,7 +133,7 @@ impl Generated {
         let plans = self.plans();
         let staged =
             self.stage(self.folder.join("mod.rs"), |out| rust::index(plans.iter().map(String::as_str), out))?;
-        self.commit([staged])
+        self.commit(vec![staged])
     }
 
     fn plans(&self) -> Vec<String> {
@@ -114,7 +149,7 @@ impl Generated {
         Staged::new(path.clone(), self.is_dry_run, content).map_err(|error| Failure::cannot_write(&path, &error))
     }
 
-    fn commit<const N: usize>(&mut self, staged: [Staged; N]) -> Result<(), Failure> {
+    fn commit(&mut self, staged: Vec<Staged>) -> Result<(), Failure> {
         staged.iter().try_for_each(|file| self.check_unedited(&file.path, file.found))?;
         for file in staged.into_iter().filter(|file| !file.is_current()) {
             let path = file.path.clone();

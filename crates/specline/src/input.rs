@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use num_traits::ToPrimitive;
-use specline_case::script::Script;
+use specline_case::script::{Script, Uses};
 use specline_case::{Case, Inventory};
 use specline_gdmo::Model;
 use specline_plan::{Effort, Inputs, Plan, PlanFile, Suite};
+use specline_rules::{Director, Rules};
 use specline_source::{Diagnostic, Outcome, Severity, SourceFile, Topic};
 
 use crate::Failure;
 use crate::console::{Console, Search};
-use crate::files::{Files, beside, has_extension};
+use crate::files::{Files, RULES, beside, has_extension};
 
 /// A plan or a script, with its model. A plan is expanded only when its cases are asked for.
 pub(crate) struct Input {
@@ -24,7 +25,9 @@ pub(crate) struct Input {
     pub model: Arc<Model>,
     /// The saved element that it names with `USE`.
     pub inventory: Option<Inventory>,
-    /// Changes with the text of the plan and its definitions. For a script, only the definitions count.
+    /// The behaviour rules that it names.
+    pub rules: Option<Arc<Rules>>,
+    /// Changes with the text of the plan, its rules and its definitions. A script's own text does not count.
     pub digest: u64,
     /// None for a script.
     plan: Option<PlanFile>,
@@ -32,16 +35,46 @@ pub(crate) struct Input {
 
 /// Models that several inputs share.
 #[derive(Default)]
-pub(crate) struct Models(pub Vec<(Files, Arc<Model>)>);
+pub(crate) struct Models(pub Vec<(Files, Loaded)>);
+
+/// A model, with the rules whose variables have given it types.
+#[derive(Clone)]
+pub(crate) struct Loaded {
+    pub model: Arc<Model>,
+    rules: Result<Option<Arc<Rules>>, Vec<Diagnostic>>,
+    digest: u64,
+}
+
+impl Loaded {
+    fn new(files: &Files) -> Self {
+        let (model, sources) =
+            (files.model(), files.rules.iter().map(|path| SourceFile::read(path)).collect::<Outcome<Vec<_>>>());
+        let digest = sources.iter().flatten().fold(model.digest, |digest, text| digest.rotate_left(1) ^ text.digest());
+        let (model, rules) = match sources {
+            Ok(sources) if sources.is_empty() => (Arc::new(model), Ok(None)),
+            Ok(sources) => {
+                let (model, rules) = Rules::read(&sources, model);
+                (model, rules.map(|rules| Some(Arc::new(rules))))
+            }
+            Err(problem) => (Arc::new(model), Err(vec![problem])),
+        };
+        Self { model, rules, digest }
+    }
+
+    /// The model and the rules, unless those have mistakes.
+    pub(crate) fn into_parts(self) -> Result<(Arc<Model>, Option<Arc<Rules>>), Failure> {
+        let rules = self.rules.map_err(|problems| with_likely_cause(&self.model, problems))?;
+        Ok((self.model, rules))
+    }
+}
 
 impl Models {
-    pub(crate) fn get(&mut self, files: &Files) -> Arc<Model> {
-        let is_same =
-            |(known, _): &&(Files, _)| (&known.definitions, &known.fixes) == (&files.definitions, &files.fixes);
-        self.0.iter().find(is_same).map(|(_, model)| Arc::clone(model)).unwrap_or_else(|| {
-            let model = Arc::new(files.model());
-            self.0.push((files.clone(), Arc::clone(&model)));
-            model
+    pub(crate) fn get(&mut self, files: &Files) -> Loaded {
+        let files = Files { inventory: None, ..files.clone() };
+        self.0.iter().find(|(known, _)| *known == files).map(|(_, loaded)| loaded.clone()).unwrap_or_else(|| {
+            let loaded = Loaded::new(&files);
+            self.0.push((files, loaded.clone()));
+            loaded
         })
     }
 }
@@ -52,17 +85,22 @@ impl Input {
     }
 
     pub(crate) fn load_sharing(path: &Path, models: &mut Models) -> Result<Self, Failure> {
-        let plan = if has_extension(path, "trig") { None } else { Some(PlanFile::parse(&SourceFile::read(path)?)?) };
+        let is_plan = !has_extension(path, "trig") && !has_extension(path, RULES);
+        let plan = if is_plan { Some(PlanFile::parse(&SourceFile::read(path)?)?) } else { None };
         let files = match &plan {
             Some(plan) => Files::of(path, &plan.uses)?,
+            None if has_extension(path, RULES) => {
+                Files { rules: vec![path.to_owned()], ..Files::of(path, &Uses::default())? }
+            }
             None => Files::of(path, &Script::open(path)?.uses)?,
         };
-        let model = models.get(&files);
+        let loaded = models.get(&files);
+        let (digest, (model, rules)) = (loaded.digest, loaded.into_parts()?);
         let inventory = files.inventory.as_deref().map(Inventory::read).transpose()?;
         let saved = files.inventory.as_deref().map(SourceFile::read).transpose()?;
         let texts = plan.iter().map(|plan| &plan.source).chain(&saved);
-        let digest = texts.fold(model.digest, |digest, text| digest.rotate_left(1) ^ text.digest());
-        Ok(Self { path: path.to_owned(), files, model, inventory, digest, plan })
+        let digest = texts.fold(digest, |digest, text| digest.rotate_left(1) ^ text.digest());
+        Ok(Self { path: path.to_owned(), files, model, inventory, rules, digest, plan })
     }
 
     /// Its file's name, without the extension.
@@ -74,20 +112,42 @@ impl Input {
         self.plan.is_some()
     }
 
+    /// Its rules, for a verb that cannot do without.
+    pub(crate) fn needs_rules(&self) -> Result<&Arc<Rules>, Failure> {
+        let lack =
+            || Diagnostic::in_file(&self.path, "this uses no rules").hint("name them: `USE \"name.rules\"`").into();
+        self.rules.as_ref().ok_or_else(lack)
+    }
+
+    /// Hands the director of its rules to `work`, if it has any.
+    pub(crate) fn with_director<T>(&self, work: impl FnOnce(Option<&Director<'_>>) -> T) -> T {
+        match &self.rules {
+            Some(rules) => Director::with(rules, |director| work(Some(director))),
+            None => work(None),
+        }
+    }
+
     /// Hands its tests to `work`. It must be a plan.
     pub(crate) fn with_plan<T>(&self, work: impl FnOnce(&Plan<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
+        self.with_director(|director| self.with_directed_plan(director, work))
+    }
+
+    fn with_directed_plan<T>(
+        &self,
+        director: Option<&Director<'_>>,
+        work: impl FnOnce(&Plan<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let file = self
             .plan
             .as_ref()
-            .ok_or_else(|| Failure::BadInput(format!("{} is a script, and this needs a plan", self.path.display())))?;
+            .ok_or_else(|| Failure::BadInput(format!("this needs a plan, and {} is none", self.path.display())))?;
         // A script that is yet to be written has nothing to keep; so `KEEP` may name the plan's own.
         let scripts = file.kept_scripts().map(|(name, _)| (name, beside(&self.path, name))).unique();
         let kept =
             scripts.map(|(name, path)| Ok((name.clone(), self.kept_cases(&path)?))).collect::<Outcome<Vec<_>>>()?;
-        work(
-            &Plan::new(file, &self.model, Inputs { inventory: self.inventory.as_ref(), kept: &kept })
-                .map_err(|problems| self.with_likely_cause(problems))?,
-        )
+        let inputs =
+            Inputs { inventory: self.inventory.as_ref(), kept: &kept, behaviour: director.map(|own| own as _) };
+        work(&Plan::new(file, &self.model, inputs).map_err(|problems| with_likely_cause(&self.model, problems))?)
     }
 
     /// A case that the model no longer permits is dropped, but a damaged script must not lose its cases unseen.
@@ -105,18 +165,32 @@ impl Input {
         Ok(cases)
     }
 
-    /// Hands the cases of its plan to `work`, after showing the plan's warnings.
+    /// Hands the cases of its plan to `work`, after showing the plan's warnings. None may contradict its rules.
     pub(crate) fn with_suite<T>(
         &self,
         effort: Effort,
         work: impl FnOnce(&Plan<'_>, &Suite<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        self.with_plan(|plan| {
+        self.with_director(|director| {
+            self.with_any_suite(effort, director, |plan, suite| agreeing(suite).and_then(|()| work(plan, suite)))
+        })
+    }
+
+    /// The same, whatever the rules say of the cases.
+    pub(crate) fn with_any_suite<T>(
+        &self,
+        effort: Effort,
+        director: Option<&Director<'_>>,
+        work: impl FnOnce(&Plan<'_>, &Suite<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.with_directed_plan(director, |plan| {
             Console::problems(&plan.warnings());
             let mut search = Search::default();
             let suite = plan.suite(effort, &mut |test, progress| search.show(test, progress));
             drop(search);
-            work(plan, &suite?)
+            let suite = suite?;
+            Console::problems(&suite.warnings);
+            work(plan, &suite)
         })
     }
 
@@ -124,32 +198,41 @@ impl Input {
     pub(crate) fn with_cases<T>(&self, work: impl FnOnce(&Cases<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
         match self.plan {
             Some(_) => self.with_suite(Effort::Default, |_, suite| work(&Cases { input: self, suite: Some(suite) })),
+            None if has_extension(&self.path, RULES) => Err(Failure::BadInput(format!(
+                "{} holds rules, and no cases: name a plan that uses it",
+                self.path.display()
+            ))),
             None => work(&Cases { input: self, suite: None }),
         }
     }
+}
 
-    /// A name that is not found may be in text that could not be read.
-    fn with_likely_cause(&self, problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let unread =
-            self.model.problems.iter().find(|problem| {
-                problem.is_error() && matches!(problem.topic, Topic::File | Topic::Syntax | Topic::Limit)
-            });
-        let explain = |problem: Diagnostic| match unread.filter(|_| {
-            matches!(problem.topic, Topic::Undefined | Topic::Missing)
-                && problem.hints.iter().all(|hint| !hint.starts_with("did you mean"))
-        }) {
-            Some(cause) => problem.related(
-                &cause.span,
-                format!("not all of the definitions could be read, and `check` lists why; here: {}", cause.message),
-            ),
-            None => problem,
-        };
-        let offer_fix = |problem: Diagnostic| match self.model.problems.iter().any(|known| known.span == problem.span) {
-            true => problem.hint("`FIX \"file\"` in the plan mends a definition without touching the vendor's file"),
-            false => explain(problem),
-        };
-        problems.into_iter().map(offer_fix).collect()
-    }
+/// Refuses a suite that contradicts its rules.
+pub(crate) fn agreeing(suite: &Suite<'_>) -> Result<(), Failure> {
+    Some(suite.contradictions()).filter(|problems| !problems.is_empty()).map_or(Ok(()), |problems| Err(problems.into()))
+}
+
+/// A name that is not found may be in text that could not be read.
+fn with_likely_cause(model: &Model, problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let unread = model
+        .problems
+        .iter()
+        .find(|problem| problem.is_error() && matches!(problem.topic, Topic::File | Topic::Syntax | Topic::Limit));
+    let explain = |problem: Diagnostic| match unread.filter(|_| {
+        matches!(problem.topic, Topic::Undefined | Topic::Missing)
+            && problem.hints.iter().all(|hint| !hint.starts_with("did you mean"))
+    }) {
+        Some(cause) => problem.related(
+            &cause.span,
+            format!("not all of the definitions could be read, and `check` lists why; here: {}", cause.message),
+        ),
+        None => problem,
+    };
+    let offer_fix = |problem: Diagnostic| match model.problems.iter().any(|known| known.span == problem.span) {
+        true => problem.hint("`FIX \"file\"` in the plan mends a definition without touching the vendor's file"),
+        false => explain(problem),
+    };
+    problems.into_iter().map(offer_fix).collect()
 }
 
 /// The cases of an [`Input`].

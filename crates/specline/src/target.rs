@@ -12,6 +12,7 @@ use specline_case::element::Element;
 use specline_cmip::Capture;
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_lab::{Connection, Lab, Lock, Risks, Route, Target, Turn};
+use specline_rules::Rules;
 use specline_sim::{Fault, Simulator};
 use specline_source::{Diagnostic, Outcome, Topic};
 
@@ -37,6 +38,9 @@ pub(crate) struct Choice {
     /// The file of targets [default: lab.toml beside the plan, else plans/lab.toml]
     #[arg(long, value_name = "FILE")]
     pub lab: Option<PathBuf>,
+    /// Rules for the simulator to follow instead of the plan's.
+    #[arg(skip)]
+    pub mutant: Option<Arc<Rules>>,
 }
 
 impl Choice {
@@ -61,6 +65,7 @@ impl Choice {
                 .collect(),
             faults: variable("SPECLINE_FAULT").iter().flat_map(|faults| faults.lines()).map(Into::into).collect(),
             lab: variable("SPECLINE_LAB").map(Into::into),
+            mutant: None,
         })
     }
 }
@@ -78,10 +83,11 @@ pub(crate) fn find(name: &str, lab: Option<&Path>, plan: Option<&Path>, home: &H
     Ok(Lab::read(&path)?.target(name)?)
 }
 
-/// A simulator of the input's model: a desk copy if the input names an inventory, and with these faults in it.
+/// A simulator of the input's model: a desk copy if the input names an inventory, following its rules, and with these faults in it.
 pub(crate) fn simulator(input: &Input, faults: &[String]) -> Outcome<Simulator> {
     let simulator = Simulator::new(Arc::clone(&input.model));
     input.inventory.iter().for_each(|inventory| simulator.load(inventory));
+    input.rules.iter().for_each(|rules| simulator.follow(Arc::clone(rules)));
     for text in faults {
         simulator.add_fault(Fault::parse(&input.model, text)?);
     }
@@ -104,7 +110,9 @@ impl Rig {
     pub(crate) fn choose(choice: &Choice, input: &Input, home: &Home) -> Result<Self, Failure> {
         let kind = match choice.target.as_deref() {
             None | Some(SIMULATOR) => {
-                Kind::Simulator { simulator: simulator(input, &choice.faults)?, faults: choice.faults.clone() }
+                let simulator = simulator(input, &choice.faults)?;
+                choice.mutant.iter().for_each(|mutant| simulator.follow(Arc::clone(mutant)));
+                Kind::Simulator { simulator, faults: choice.faults.clone() }
             }
             Some(_) if !choice.faults.is_empty() => {
                 return Err(Failure::BadInput(

@@ -234,7 +234,8 @@ fn a_grown_plan_keeps_its_cases_and_coverage_tells_what_the_old_ones_miss() {
 #[test]
 fn the_plans_and_scripts_in_the_docs_do_what_they_say() {
     let (lab, mut examples) = (Folder::new(), 0);
-    for page in ["README.md", "docs/plans.md", "docs/formats.md"] {
+    lab.write("plans/protection.rules", fs::read_to_string(workspace("plans/protection.rules")).unwrap());
+    for page in ["README.md", "docs/plans.md", "docs/formats.md", "docs/rules.md", "docs/sequences.md"] {
         for block in fs::read_to_string(workspace(page)).unwrap().split("```").skip(1).step_by(2) {
             match block.split_once('\n').unwrap() {
                 ("plan", plan) => {
@@ -243,6 +244,10 @@ fn the_plans_and_scripts_in_the_docs_do_what_they_say() {
                         plan.lines().next().unwrap(),
                         format!("-- {} cases", lab.expect(0, "count plans/a.plan").out.trim())
                     );
+                }
+                ("rules", rules) => {
+                    lab.write("plans/example.rules", rules);
+                    lab.expect(0, "verify plans/example.rules");
                 }
                 ("trig", script) => {
                     lab.write("generated/a/a.trig", script);

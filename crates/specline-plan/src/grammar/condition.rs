@@ -1,16 +1,18 @@
-//! The conditions of `WHERE` and `INCLUDE`.
+//! The conditions of `WHERE` and `INCLUDE`. With `RULES`, also the few forms that only rules have.
 
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{cut, value};
 use nom::multi::{many0, many1};
 use specline_asn1::grammar::value_extent;
-use specline_case::notation::{is_keyword, name, selector};
-use specline_source::parse::{Parsed, bracketed, expected, fatal, flag, group, list, nested, phrase, spanned, token};
-use specline_source::{Diagnostic, Input, MAX_NESTING, Topic};
+use specline_case::notation::{Selector, is_keyword, name, selector};
+use specline_source::parse::{
+    Parsed, bracketed, expected, fatal, flag, group, list, nested, phrase, spanned, token, word,
+};
+use specline_source::{Diagnostic, Input, MAX_NESTING, TokenKind, Topic};
 use specline_space::Relation;
 
-use crate::syntax::{Condition, Expression};
+use crate::expression::{Condition, Expression, Measure};
 
 const RELATIONS: [(&str, Relation); 6] = [
     ("=", Relation::Eq),
@@ -21,8 +23,8 @@ const RELATIONS: [(&str, Relation); 6] = [
     (">=", Relation::Ge),
 ];
 
-pub(super) fn condition(input: Input<'_>) -> Parsed<'_, Condition> {
-    let conjunction = list("AND", negation).map(|operands| joined(operands, Condition::And));
+pub(crate) fn condition<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Condition> {
+    let conjunction = list("AND", negation::<RULES>).map(|operands| joined(operands, Condition::And));
     list("OR", conjunction).map(|operands| joined(operands, Condition::Or)).parse(input)
 }
 
@@ -34,14 +36,14 @@ fn not(condition: Condition) -> Condition {
     Condition::Not(Box::new(condition))
 }
 
-fn negation(input: Input<'_>) -> Parsed<'_, Condition> {
+fn negation<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Condition> {
     match input.text() {
-        "NOT" => nested(negation).map(not).parse(input.skip(1)),
-        "IF" => nested((condition, token("THEN"), condition))
+        "NOT" => nested(negation::<RULES>).map(not).parse(input.skip(1)),
+        "IF" => nested((condition::<RULES>, token("THEN"), condition::<RULES>))
             .map(|(given, (), then)| Condition::Or(vec![not(given), then]))
             .parse(input.skip(1)),
-        "(" if !opens_expression(input) => bracketed("(", condition, ")").parse(input),
-        _ => comparison(input),
+        "(" if !opens_expression(input) => bracketed("(", condition::<RULES>, ")").parse(input),
+        _ => comparison::<RULES>(input),
     }
 }
 
@@ -51,29 +53,39 @@ fn opens_expression(input: Input<'_>) -> bool {
     })
 }
 
-fn comparison(input: Input<'_>) -> Parsed<'_, Condition> {
-    let (rest, left) = sum(input)?;
+fn comparison<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Condition> {
+    let (rest, left) = sum::<RULES>(input)?;
     if let (Expression::Atom(_, Some(selector)), "PRESENT" | "ABSENT") = (&left, rest.text()) {
         let present = Condition::Present(selector.clone());
         return Ok((rest.skip(1), if rest.is("PRESENT") { present } else { not(present) }));
     }
     let (after_not, negated) = flag(rest, "NOT");
-    if after_not.is("IN") {
+    if RULES && after_not.is("IN") && after_not.skip(1).kind() == TokenKind::Word {
+        let (end, list) = phrase(rule_selector).parse(after_not.skip(1))?;
+        let within = Condition::In(left, list);
+        return Ok((end, if negated { not(within) } else { within }));
+    } else if after_not.is("IN") {
         let (end, ()) =
             if after_not.skip(1).is("(") { group(after_not.skip(1))? } else { token("(")(after_not.skip(1))? };
         let within = Condition::In(left, after_not.skip(2).phrase_to(end.back()));
         return Ok((end, if negated { not(within) } else { within }));
     }
     match RELATIONS.into_iter().find(|(sign, _)| rest.is(sign)) {
-        Some((_, relation)) => sum(rest.skip(1)).map(|(end, right)| (end, Condition::Compare(left, relation, right))),
+        Some((_, relation)) => {
+            sum::<RULES>(rest.skip(1)).map(|(end, right)| (end, Condition::Compare(left, relation, right)))
+        }
         None if rest.is("!") => expected(rest, "`/=`, which is how a plan writes \"differs from\""),
-        None => expected(rest, "a comparison, `IN`, `PRESENT` or `ABSENT`"),
+        None => match left {
+            Expression::Atom(_, Some(name)) if RULES => Ok((rest, Condition::Flag(name))),
+            _ => expected(rest, "a comparison, `IN`, `PRESENT` or `ABSENT`"),
+        },
     }
 }
 
-fn sum(input: Input<'_>) -> Parsed<'_, Expression> {
+pub(crate) fn sum<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Expression> {
     let sign = alt((value(true, token("+")), value(false, token("-"))));
-    let (rest, ((first, others), span)) = spanned((product, many0((sign, cut(product))))).parse(input)?;
+    let (rest, ((first, others), span)) =
+        spanned((product::<RULES>, many0((sign, cut(product::<RULES>))))).parse(input)?;
     within_limit(input, others.len())?;
     Ok((
         rest,
@@ -85,13 +97,23 @@ fn sum(input: Input<'_>) -> Parsed<'_, Expression> {
     ))
 }
 
-fn product(input: Input<'_>) -> Parsed<'_, Expression> {
-    let (rest, (factors, span)) = spanned(list("*", factor)).parse(input)?;
+fn product<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Expression> {
+    let (rest, (factors, span)) = spanned(list("*", factor::<RULES>)).parse(input)?;
     within_limit(input, factors.len())?;
     Ok((
         rest,
         <[Expression; 1]>::try_from(factors).map_or_else(|factors| Expression::Product(factors, span), |[only]| only),
     ))
+}
+
+/// In a rule a selector may begin with `VALUE`, the value that the trigger carries.
+fn rule_selector(input: Input<'_>) -> Parsed<'_, Selector> {
+    match input.is("VALUE") {
+        true => {
+            spanned(list(".", word)).map(|(segments, span)| Selector { span, anchored: false, segments }).parse(input)
+        }
+        false => selector(input),
+    }
 }
 
 fn within_limit(input: Input<'_>, operands: usize) -> Parsed<'_, ()> {
@@ -106,11 +128,16 @@ fn within_limit(input: Input<'_>, operands: usize) -> Parsed<'_, ()> {
     }
 }
 
-fn factor(input: Input<'_>) -> Parsed<'_, Expression> {
+fn factor<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Expression> {
     if input.is("(") {
-        return bracketed("(", sum, ")").parse(input);
+        return bracketed("(", sum::<RULES>, ")").parse(input);
     }
-    if let Ok((rest, path)) = selector(input)
+    let measures = [("SIZE", Measure::Size), ("MIN", Measure::Least), ("MAX", Measure::Greatest)];
+    if let Some((_, measure)) = measures.into_iter().find(|(keyword, _)| RULES && input.is(keyword)) {
+        let (rest, list) = cut(rule_selector).parse(input.skip(1))?;
+        return Ok((rest, Expression::Measure(measure, list, input.span_to(rest))));
+    }
+    if let Ok((rest, path)) = if RULES { rule_selector(input) } else { selector(input) }
         && !rest.is(":")
     {
         return Ok((rest, Expression::Atom(input.phrase_to(rest), Some(path))));
@@ -119,7 +146,7 @@ fn factor(input: Input<'_>) -> Parsed<'_, Expression> {
     let qualified = (specline_source::parse::quoted, token(":"), name).map(drop);
     match phrase(alt((object, qualified, value_extent))).parse(input) {
         Ok((rest, value)) if !is_keyword(input) => Ok((rest, Expression::Atom(value, None))),
-        _ if input.is("-") => spanned(nested(factor))
+        _ if input.is("-") => spanned(nested(factor::<RULES>))
             .map(|(negated, span)| Expression::Sum(vec![(false, negated)], span))
             .parse(input.skip(1)),
         Err(failure @ nom::Err::Failure(_)) => Err(failure),

@@ -1,6 +1,6 @@
 //! The grammar of plans: tests, their settings, and what a plan adds to a spec-line.
 
-mod condition;
+pub(crate) mod condition;
 mod setting;
 
 use std::sync::Arc;
@@ -8,10 +8,10 @@ use std::sync::Arc;
 use nom::Parser;
 use nom::combinator::cut;
 use nom::multi::separated_list1;
-use specline_case::Verb;
 use specline_case::block::{self, starts_part};
 use specline_case::notation::{self, explain};
 use specline_case::script::{Uses, test_name};
+use specline_case::{Phase, Verb};
 use specline_source::parse::{Parsed, after, expected, fatal, spanned, token};
 use specline_source::{Diagnostic, Dialect, Input, Phrase, SourceFile, Topic};
 
@@ -23,12 +23,12 @@ use crate::syntax::{Settings, SpecLine, Test};
 pub(crate) fn plan(source: &Arc<SourceFile>) -> Result<PlanFile, Vec<Diagnostic>> {
     let tokens = Phrase::lex(source, Dialect::Plan);
     let mut file = PlanFile { source: Arc::clone(source), uses: Uses::default(), tests: vec![] };
-    // Settings before the first `TEST` hold for all tests; lines there are a test named after the plan.
+    // Settings before the first `TEST` hold for all tests; lines or goals there are a test named after the plan.
     let mut first =
         Test { name: file.name(), span: tokens.input().span(), settings: Settings::default(), lines: vec![] };
     let mut problems = vec![];
     let mut input = recovering(body(tokens.input(), &mut first, &mut file.uses), tokens.input(), &mut problems);
-    let shared = if first.lines.is_empty() {
+    let shared = if first.lines.is_empty() && first.settings.goals.is_empty() {
         first.settings
     } else {
         file.tests.push(first);
@@ -46,7 +46,30 @@ pub(crate) fn plan(source: &Arc<SourceFile>) -> Result<PlanFile, Vec<Diagnostic>
         );
         problems.push(error.hint("write one, such as `SET userLabel`; `draft CLASS` writes a plan to start from"));
     }
+    problems.extend(file.tests.iter_mut().filter_map(|test| set_aside_offers(test).err()));
     if problems.is_empty() { Ok(file) } else { Err(problems) }
+}
+
+/// In a test with goals only the SETUP and TEARDOWN lines are sent as they stand.
+fn set_aside_offers(test: &mut Test) -> Result<(), Diagnostic> {
+    let Test { settings, lines, .. } = test;
+    let Some((_, goal)) = settings.goals.first() else { return Ok(()) };
+    let others = [
+        settings.cover.as_ref().map(|(_, span)| span),
+        settings.keep.as_ref().map(|(_, span)| span),
+        settings.invalid.as_ref(),
+        settings.every_class.as_ref(),
+        settings.every_instance.as_ref(),
+    ];
+    let is_odd = |line: &&SpecLine| line.every_attribute.is_some() || !line.line.nest.is_empty();
+    if let Some(span) =
+        others.into_iter().flatten().chain(lines.iter().filter(is_odd).map(|line| &line.line.name.name)).next()
+    {
+        let error = Diagnostic::error(Topic::Meaning, span, "this cannot stand in a test whose cases a search finds");
+        return Err(error.related(goal, "this asks for the search").hint("give it a test of its own"));
+    }
+    settings.offered = lines.extract_if(.., |line| line.line.phase == Phase::Main).collect();
+    Ok(())
 }
 
 fn recovering<'a>(parsed: Parsed<'a, ()>, from: Input<'a>, problems: &mut Vec<Diagnostic>) -> Input<'a> {
@@ -60,7 +83,7 @@ fn test<'a>(input: Input<'a>, shared: &Settings, uses: &mut Uses) -> Parsed<'a, 
     let (rest, (name, span)) = spanned(test_name).parse(input.skip(1))?;
     let mut test = Test { name, span, settings: shared.clone(), lines: vec![] };
     let (rest, ()) = body(rest.skip(u32::from(rest.is(":"))), &mut test, uses)?;
-    if test.lines.is_empty() {
+    if test.lines.is_empty() && test.settings.goals.is_empty() {
         return Err(fatal(Diagnostic::error(
             Topic::Meaning,
             &test.span,
@@ -98,8 +121,12 @@ fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, SpecLi
     let (mut conditions, mut includes, mut every_attribute) = (vec![], vec![], None);
     let (rest, line) = notation::line(input, |input| {
         let (rest, ()) = match input.text() {
-            "WHERE" => cut(spanned(condition)).map(|condition| conditions.push(condition)).parse(input.skip(1))?,
-            "INCLUDE" => cut(spanned(condition)).map(|condition| includes.push(condition)).parse(input.skip(1))?,
+            "WHERE" => {
+                cut(spanned(condition::<false>)).map(|condition| conditions.push(condition)).parse(input.skip(1))?
+            }
+            "INCLUDE" => {
+                cut(spanned(condition::<false>)).map(|condition| includes.push(condition)).parse(input.skip(1))?
+            }
             "EVERY" => {
                 let excepted = after("EXCEPT", separated_list1(token("|"), cut(notation::name)));
                 cut((token("EVERY ATTRIBUTE"), excepted))

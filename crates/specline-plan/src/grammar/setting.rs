@@ -1,13 +1,17 @@
 //! The settings that stand before a test's first spec-line.
 
 use nom::Parser;
+use nom::branch::alt;
 use nom::combinator::{cut, opt};
 use nom::multi::many1;
-use nom::sequence::terminated;
+use nom::sequence::{preceded, terminated};
 use specline_case::notation::{address, name, selector};
+use specline_case::script::test_name;
 use specline_source::parse::{Parsed, after, bracketed, expected, fatal, flag, list, quoted, spanned, token};
 use specline_source::{Diagnostic, Input, TokenKind, Topic};
 
+use crate::expression::rule_condition;
+use crate::goal::{Goal, KeyEvent};
 use crate::syntax::{Cover, Profile, Settings};
 
 pub(super) fn starts_setting(input: Input<'_>) -> bool {
@@ -35,6 +39,10 @@ pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mu
                 (settings.profiles, settings.invalid) = (vec![], None);
             }
             values(rest, settings)?
+        }
+        _ if goal(rest).is_ok() || rest.is("CHAIN") => {
+            let goals = many1(preceded(opt(alt((token(","), token("AND")))), spanned(goal)));
+            return goals.map(|goals| settings.goals.extend(goals)).parse(rest);
         }
         _ => cover(input, settings)?,
     };
@@ -78,6 +86,29 @@ fn values<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, ()> {
     many1(one).map(drop).parse(input)
 }
 
+fn goal(input: Input<'_>) -> Parsed<'_, Goal> {
+    let goal = match input.text() {
+        "STATES" => Goal::States,
+        "RULES" => Goal::Rules,
+        "RULE" if input.skip(1).is("PAIRS") => return Ok((input.skip(2), Goal::RulePairs)),
+        "BOUNDARIES" => Goal::Boundaries,
+        "REQUIREMENTS" => Goal::Requirements,
+        "MUTANTS" => Goal::Mutants,
+        "CHAIN" => return cut(list("THEN", spanned(key_event))).map(Goal::Chain).parse(input.skip(1)),
+        _ => return expected(input, "a goal"),
+    };
+    Ok((input.skip(1), goal))
+}
+
+fn key_event(input: Input<'_>) -> Parsed<'_, KeyEvent> {
+    match input.text() {
+        "EVENT" => cut(name).map(KeyEvent::Event).parse(input.skip(1)),
+        "(" => bracketed("(", rule_condition, ")").map(KeyEvent::State).parse(input),
+        _ => (test_name.map(KeyEvent::Named).parse(input))
+            .or(expected(input, "a rule's name, a line's label, `EVENT name`, or a condition in brackets")),
+    }
+}
+
 fn cover<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, ()> {
     let (start, next) = (input.skip(1), input.skip(2));
     let (rest, cover) = match start.text() {
@@ -90,7 +121,9 @@ fn cover<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, ()> {
             (rest, Cover::Sample { count: count as usize, seed: seed.unwrap_or(0) })
         }
         _ => {
-            let strength = |input| number(input, 1, 6, "`ALL`, `EACH`, `PAIRS`, `3-WISE` to `6-WISE`, or `SAMPLE`");
+            let what = "`ALL`, `EACH`, `PAIRS`, `3-WISE` to `6-WISE`, or `SAMPLE`; with rules, `RULES`, `RULE PAIRS`, \
+                        `STATES`, `BOUNDARIES`, `REQUIREMENTS`, `MUTANTS` or `CHAIN`";
+            let strength = |input| number(input, 1, 6, what);
             terminated(strength, token("- WISE")).map(|strength| Cover::Strength(strength as usize)).parse(start)?
         }
     };

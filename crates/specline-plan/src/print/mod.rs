@@ -39,8 +39,16 @@ impl Suite<'_> {
     pub fn print(&self, format: Format, ranks: Range<BigUint>, out: &mut dyn Write) -> io::Result<()> {
         let mut buffer = Vec::with_capacity(2 * CHUNK);
         let mut current: Option<Printer<'_>> = None;
-        for stretch in self.stretches(ranks) {
+        let mut stretches = self.stretches(ranks).peekable();
+        while let Some(stretch) = stretches.next() {
             let plan = stretch.selection.plan;
+            if stretch.selection.has_rules() {
+                let others = stretches.peeking_take_while(|next| std::ptr::eq(next.selection.plan, plan));
+                let cases = std::iter::once(stretch).chain(others).flat_map(Stretch::cases).map(|(case, _)| case);
+                out.write_all(&std::mem::take(&mut buffer))?;
+                print_cases(plan.model, format, cases, out)?;
+                continue;
+            }
             let printer = match current.take().filter(|printer| std::ptr::eq(printer.plan, plan)) {
                 Some(same) => current.insert(same),
                 None => {
@@ -110,7 +118,8 @@ impl Trigger {
         (self.before, self.after) = match format {
             Format::Ber => (vec![], vec![]),
             Format::Trig => {
-                let (before, after) = step.frame(model);
+                let indent = &layout.before[layout.before.trim_end_matches(' ').len()..];
+                let (before, after) = step.indented_frame(model, &format!("    {indent}"));
                 let [opening, closing] = [&layout.before, &layout.after].map(|text| text.replace('\n', "\n    "));
                 (format!("    {opening}{before}").into_bytes(), format!("{after}{closing}\n").into_bytes())
             }
@@ -214,7 +223,7 @@ impl<'p> Printer<'p> {
         Self { plan, format, triggers: vec![], sources, resume, opening: vec![] }
     }
 
-    fn print(&mut self, stretch: &Stretch<'_, '_>, buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
+    fn print(&mut self, stretch: &Stretch<'_>, buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
         let (model, format) = (self.plan.model, self.format);
         let (mut points, mut is_framed) = (stretch.points(), false);
         while let Some((point, changed)) = points.next() {

@@ -3,16 +3,16 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_audit::{Finding, Summary, audit};
+use specline_audit::{Finding, RulesReferee, Summary, audit};
+use specline_rules::Prior;
 
 use super::Home;
 use super::options::DefinitionOptions;
 use crate::Failure;
 use crate::console::{Console, counted};
-use crate::input::Input;
+use crate::input::{Input, Models};
 
 /// How many of the things that the definitions do not know are named.
 const MOST_NAMED: usize = 10;
@@ -25,7 +25,7 @@ pub struct Audit {
     capture: PathBuf,
     #[command(flatten)]
     definitions: DefinitionOptions,
-    /// Take the definitions from this plan
+    /// Take the definitions and the rules from this plan
     #[arg(long, conflicts_with_all = ["used", "fixes"])]
     plan: Option<PathBuf>,
     /// Print one JSON object, with the findings and the counts
@@ -41,12 +41,15 @@ impl Audit {
             Some("-") => Box::new(io::stdin()),
             _ => Box::new(File::open(&self.capture).map_err(|error| unreadable(&error))?),
         };
-        let model = match &self.plan {
-            Some(plan) => Input::load(plan)?.model,
-            None => Arc::new(self.definitions.files(home)?.model()),
+        let (model, rules) = match &self.plan {
+            Some(plan) => Input::load(plan).map(|input| (input.model, input.rules))?,
+            None => Models::default().get(&self.definitions.files(home)?).into_parts()?,
         };
+        let prior = rules.as_deref().map(Prior::new);
+        let mut referee = prior.as_ref().map(RulesReferee::new);
         let mut listing = Listing::new(self.json);
-        let outcome = audit(capture, &model, None, &mut |finding| listing.add(&finding));
+        let outcome =
+            audit(capture, &model, referee.as_mut().map(|own| own as _), &mut |finding| listing.add(&finding));
         // The verdict stands even if nobody read the list to its end.
         match listing.finish(outcome.as_ref().ok()).map_err(Failure::of_output) {
             Ok(()) | Err(Failure::OutputClosed) => {}

@@ -7,12 +7,13 @@ use clap::Args;
 use itertools::Itertools;
 use serde::Serialize;
 use specline_gdmo::{Counts, Definitions, is_definition_file};
+use specline_plan::Effort;
 use specline_source::{Diagnostic, Severity};
 
 use super::Home;
 use crate::Failure;
 use crate::console::{Console, counted};
-use crate::files::{Files, has_extension, real, tidy, under};
+use crate::files::{Files, RULES, has_extension, real, tidy, under};
 use crate::input::{Input, Models};
 
 /// Reports every problem in definitions, plans and scripts
@@ -51,7 +52,9 @@ impl Check {
                     definitions.extend(files.iter().any(|file| is_definition_file(file)).then_some(path));
                     inputs.extend(files.into_iter().filter(|file| has_extension(file, "plan")));
                 }
-                false if has_extension(&path, "plan") || has_extension(&path, "trig") => inputs.push(path),
+                false if ["plan", "trig", RULES].iter().any(|extension| has_extension(&path, extension)) => {
+                    inputs.push(path)
+                }
                 false => definitions.push(path),
             }
         }
@@ -67,11 +70,11 @@ impl Check {
         }
         let (mut models, mut problems) = (ManuallyDrop::new(Models::default()), vec![]);
         let own = (!definitions.is_empty())
-            .then(|| models.get(&Files { definitions, fixes: self.fixes.clone(), inventory: None }));
+            .then(|| models.get(&Files { definitions, fixes: self.fixes.clone(), ..Files::default() }).model);
         for path in &inputs {
             problems.extend(problems_of(path, &mut models)?);
         }
-        problems.extend(models.0.iter().flat_map(|(_, model)| model.problems.iter().cloned()));
+        problems.extend(models.0.iter().flat_map(|(_, own)| own.model.problems.iter().cloned()));
         Diagnostic::sort_and_dedup(&mut problems);
         if models.0.len() > 1 {
             problems = problems
@@ -80,7 +83,10 @@ impl Check {
                 .collect();
         }
         let counts = own.map_or_else(
-            || models.0.iter().map(|(_, model)| model.counts()).fold(Counts::default(), sum),
+            || {
+                let distinct = models.0.iter().unique_by(|(files, _)| (&files.definitions, &files.fixes));
+                distinct.map(|(_, own)| own.model.counts()).fold(Counts::default(), sum)
+            },
             |model| model.counts(),
         );
         self.conclude(counts, inputs.len(), &problems)
@@ -120,7 +126,12 @@ impl Check {
 
 fn problems_of(path: &std::path::Path, models: &mut Models) -> Result<Vec<Diagnostic>, Failure> {
     let warnings = Input::load_sharing(path, models).and_then(|input| match input.is_plan() {
+        true if input.rules.is_some() => input.with_plan(|plan| {
+            let suite = plan.suite(Effort::Low, &mut |_, _| {})?;
+            Ok([plan.warnings(), suite.contradictions(), suite.warnings].concat())
+        }),
         true => input.with_plan(|plan| Ok(plan.warnings())),
+        false if has_extension(path, RULES) => Ok(vec![]),
         false => input.with_cases(|cases| Ok(cases.iter()?.filter_map(Result::err).take(10_000).collect())),
     });
     warnings.or_else(|failure| if let Failure::Problems(problems) = failure { Ok(problems) } else { Err(failure) })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use specline_plan::{Advice, Estimate};
+use specline_plan::{Advice, Estimate, Plan, Suite};
 
 use super::options::EffortOption;
 use crate::Failure;
@@ -33,7 +33,7 @@ impl Count {
         if !input.is_plan() {
             return input.with_cases(|cases| Console::print(cases.count()?));
         }
-        input.with_suite(effort, |_, suite| {
+        let count = |_: &Plan<'_>, suite: &Suite<'_>| {
             let largest = suite
                 .tests()
                 .enumerate()
@@ -43,12 +43,13 @@ impl Count {
                 .collect_vec();
             for (index, (test, count)) in suite.tests().enumerate() {
                 Console::say(format_args!("{}: {}", test.test.name, counted(&count, "case")));
-                if largest.contains(&index) && count > 1u8.into() {
+                if largest.contains(&index) && count > 1u8.into() && test.goals().is_empty() {
                     Console::say(explanation(&test.advice((self.search || test.is_small()).then_some(effort))));
                 }
             }
             Console::print(suite.count())
-        })
+        };
+        input.with_director(|director| input.with_any_suite(effort, director, count))
     }
 }
 

@@ -8,6 +8,8 @@ use specline_case::Case;
 use specline_case::script::Script;
 use specline_plan::{TestCoverage, TestPlan};
 
+use specline_rules::{Director, Reach};
+
 use super::options::EffortOption;
 use crate::Failure;
 use crate::console::{Console, counted};
@@ -34,6 +36,13 @@ pub struct Coverage {
 
 type CaseStream<'c> = Box<dyn Iterator<Item = Case> + 'c>;
 
+fn reach_in_words(test: &str, Reach { rules, triggers, random }: &Reach) -> String {
+    let own = triggers.map_or("its cases do not make them all fire".into(), |count| {
+        format!("its cases take {count} to make them all fire")
+    });
+    format!("{test}: its triggers reach {}; {own}, and a random walk a median of {random}", counted(rules, "rule"))
+}
+
 impl Coverage {
     pub(super) fn run(self) -> Result<(), Failure> {
         let (scripts, plans): (Vec<_>, Vec<_>) =
@@ -47,18 +56,24 @@ impl Coverage {
             Failure::BadInput("name one plan, whose combinations are to be counted, and at most one script".into())
         })?)?;
         let Some(script) = scripts.first() else {
-            return input.with_suite(self.effort.effort, |_, suite| {
-                let mut start = num_bigint::BigUint::ZERO;
-                suite.tests().try_for_each(|(test, count)| {
-                    if count > 10_000_000u32.into() {
-                        return Err(Failure::BadInput(format!(
-                            "the test `{}` has {count} cases, too many to go through; name a script",
-                            test.test.name
-                        )));
-                    }
-                    let ranks = start.clone()..&start + count;
-                    start = ranks.end.clone();
-                    self.report(test, &|| Ok(Box::new(suite.cases(ranks.clone()))))
+            return input.with_director(|director| {
+                director.into_iter().for_each(Director::measure_walks);
+                input.with_any_suite(self.effort.effort, director, |_, suite| {
+                    let mut start = num_bigint::BigUint::ZERO;
+                    suite.tests().try_for_each(|(test, count)| {
+                        if count > 10_000_000u32.into() {
+                            return Err(Failure::BadInput(format!(
+                                "the test `{}` has {count} cases, too many to go through; name a script",
+                                test.test.name
+                            )));
+                        }
+                        let ranks = start.clone()..&start + count;
+                        start = ranks.end.clone();
+                        match director.and_then(|director| director.reach(&test.test.name)) {
+                            Some(reach) => Console::print(reach_in_words(&test.test.name, &reach)),
+                            None => self.report(test, &|| Ok(Box::new(suite.cases(ranks.clone())))),
+                        }
+                    })
                 })
             });
         };

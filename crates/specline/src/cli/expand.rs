@@ -15,7 +15,7 @@ use crate::Failure;
 use crate::console::{Console, counted};
 use crate::files::{has_extension, spelled, under};
 use crate::generated::{Generated, script_header};
-use crate::input::{Input, Models};
+use crate::input::{Input, Models, agreeing};
 
 /// Writes each plan's Rust tests and trigger script, or prints its cases
 #[derive(Args)]
@@ -100,7 +100,7 @@ impl Expand {
     fn stream(&self, input: &Input, printed: Printed) -> Result<(), Failure> {
         input.with_suite(self.effort.effort, |plan, suite| {
             self.limit.map(|limit| within(limit, input, suite)).transpose()?;
-            list_decisions(plan);
+            list_decisions(input, plan);
             let (format, header) = match printed {
                 Printed::Trig => (Format::Trig, script_header(input, spelled)),
                 Printed::Jsonl => (Format::Jsonl, String::new()),
@@ -116,21 +116,24 @@ impl Expand {
 
     fn write(&self, path: &Path, models: &mut Models, generated: &mut Generated) -> Result<(), Failure> {
         let input = Input::load_sharing(path, models)?;
-        input.with_suite(self.effort.effort, |plan, suite| {
-            let (count, before) =
-                (within(self.limit.unwrap_or(DEFAULT_LIMIT), &input, suite)?, generated.changed.len());
-            generated.write_plan(&input, suite, count)?;
-            if !self.check {
-                list_decisions(plan);
-                let outcome = if generated.changed.len() > before { "written to" } else { "unchanged in" };
-                Console::say(format_args!(
-                    "{}: {} {outcome} {}",
-                    path.display(),
-                    counted(count, "case"),
-                    generated.folder.join(input.name()).display()
-                ));
-            }
-            Ok(())
+        input.with_director(|director| {
+            input.with_any_suite(self.effort.effort, director, |plan, suite| {
+                let (count, before) =
+                    (within(self.limit.unwrap_or(DEFAULT_LIMIT), &input, suite)?, generated.changed.len());
+                agreeing(suite)?;
+                generated.write_plan(&input, suite, count, director)?;
+                if !self.check {
+                    list_decisions(&input, plan);
+                    let outcome = if generated.changed.len() > before { "written to" } else { "unchanged in" };
+                    Console::say(format_args!(
+                        "{}: {} {outcome} {}",
+                        path.display(),
+                        counted(count, "case"),
+                        generated.folder.join(input.name()).display()
+                    ));
+                }
+                Ok(())
+            })
         })
     }
 }
@@ -156,7 +159,12 @@ fn within(limit: u64, input: &Input, suite: &Suite<'_>) -> Result<u64, Failure> 
 }
 
 /// Nothing is chosen silently.
-fn list_decisions(plan: &Plan<'_>) {
+fn list_decisions(input: &Input, plan: &Plan<'_>) {
+    input
+        .rules
+        .iter()
+        .flat_map(|rules| rules.assumptions())
+        .for_each(|assumption| Console::say(format_args!("note: {assumption}")));
     for test in &plan.tests {
         if let Some((earlier, kept)) = plan.kept(test) {
             Console::say(format_args!(

@@ -113,9 +113,9 @@ impl Verb {
             Self::Import(verb) => verb.run(home),
             Self::Export(verb) => verb.run(home),
             Self::Audit(verb) => verb.run(home),
-            Self::Mutate(verb) => verb.run(home),
+            Self::Mutate(verb) => verb.run(),
             Self::Rehearse(verb) => verb.run(home),
-            Self::Verify(verb) => verb.run(home),
+            Self::Verify(verb) => verb.run(),
             Self::Discover(verb) => verb.run(home),
             Self::Completions(verb) => verb.run(),
         });

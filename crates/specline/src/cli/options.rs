@@ -8,7 +8,7 @@ use specline_source::{Dialect, Phrase, SourceFile};
 
 use super::Home;
 use crate::Failure;
-use crate::files::{Files, tidy};
+use crate::files::{Files, RULES, has_extension, tidy};
 
 /// How hard to look for a small covering suite.
 #[derive(Args, Clone, Copy)]
@@ -45,14 +45,16 @@ pub(crate) struct DefinitionOptions {
 
 impl DefinitionOptions {
     pub(crate) fn files(&self, home: &Home) -> Result<Files, Failure> {
-        let definitions = if self.used.is_empty() { vec![home.join("gdmo")?] } else { self.used.clone() };
-        match definitions.iter().chain(&self.fixes).find(|path| !path.exists()) {
+        let (rules, used): (Vec<_>, Vec<_>) = self.used.iter().cloned().partition(|path| has_extension(path, RULES));
+        let definitions = if used.is_empty() { vec![home.join("gdmo")?] } else { used };
+        match definitions.iter().chain(&self.fixes).chain(&rules).find(|path| !path.exists()) {
             Some(missing) => {
                 Err(Failure::BadInput(format!("there is no {}; name the definitions with --use", missing.display())))
             }
             None => Ok(Files {
                 definitions: definitions.iter().map(|path| tidy(path)).collect(),
                 fixes: self.fixes.iter().map(|path| tidy(path)).collect(),
+                rules,
                 inventory: None,
             }),
         }

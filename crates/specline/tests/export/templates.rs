@@ -29,7 +29,9 @@ fn a_template_sees_the_cases_that_expand_prints() {
                 .iter()
                 .for_each(|key| assert_eq!(step[key], due[key], "{key}"));
             assert_eq!(seen["ber"][index], if due["ber"] == "" { json!(null) } else { due["ber"].clone() });
-            assert!(desk.read("a.trig").contains(step["text"].as_str().unwrap()));
+            assert!(
+                desk.read("a.trig").replace("\n        EXPECT", " EXPECT").contains(step["text"].as_str().unwrap())
+            );
         }
     }
 }

@@ -3,5 +3,6 @@
 mod bench;
 mod branches;
 mod jobs;
+mod rules;
 mod safety;
 mod trouble;

@@ -1,0 +1,58 @@
+//! Behaviour rules as a referee: a monitor for each agent.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+
+use specline_case::element::Event;
+use specline_rules::{Monitor, Prior, Stamp};
+
+use crate::{Exchange, Finding, Kind, Moment, Referee};
+
+/// How many agents are followed. Further ones are judged without rules.
+const MOST_AGENTS: usize = 10_000;
+
+/// Finds what rules do not allow in the state that an agent must be in.
+pub struct RulesReferee<'r> {
+    prior: &'r Prior<'r>,
+    monitors: BTreeMap<SocketAddr, Monitor<'r>>,
+}
+
+impl<'r> RulesReferee<'r> {
+    /// A referee that has seen nothing yet.
+    pub fn new(prior: &'r Prior<'r>) -> Self {
+        Self { prior, monitors: BTreeMap::new() }
+    }
+
+    fn ask(&mut self, agent: SocketAddr, work: impl FnOnce(&mut Monitor<'r>) -> Vec<(u64, String)>) -> Vec<Finding> {
+        if self.monitors.len() == MOST_AGENTS && !self.monitors.contains_key(&agent) {
+            return vec![];
+        }
+        findings(work(self.monitors.entry(agent).or_insert_with(|| Monitor::new(self.prior))))
+    }
+}
+
+fn stamp(moment: Moment) -> Stamp {
+    (moment.frame, moment.time)
+}
+
+fn findings(objections: Vec<(u64, String)>) -> Vec<Finding> {
+    objections.into_iter().map(|(frame, message)| Finding { frame, kind: Kind::Behaviour, message }).collect()
+}
+
+impl Referee for RulesReferee<'_> {
+    fn exchange(&mut self, &Exchange { agent, request, replies, asked, answered }: &Exchange<'_>) -> Vec<Finding> {
+        self.ask(agent, |monitor| monitor.exchange(request, replies, stamp(asked), answered.map(stamp)))
+    }
+
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: Moment) -> Vec<Finding> {
+        self.ask(agent, |monitor| monitor.event(event, stamp(at)))
+    }
+
+    fn lose_track(&mut self, ends: [SocketAddr; 2], _: Moment) {
+        ends.iter().for_each(|end| self.monitors.get_mut(end).into_iter().for_each(Monitor::lose_track));
+    }
+
+    fn finish(&mut self, _: Moment) -> Vec<Finding> {
+        findings(self.monitors.values_mut().flat_map(Monitor::finish).collect())
+    }
+}

@@ -1,0 +1,57 @@
+//! How soon a test's cases make every rule fire, beside triggers that are sent at random.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::sequences::atlas::Atlas;
+use crate::sequences::homing::Tour;
+
+const WALKS: u64 = 101;
+/// A walk that has not got there by then is given up.
+const LONGEST_WALK: usize = 1_000_000;
+
+/// The rules that a test's cases reach, and at what cost. A wait counts as one trigger.
+#[derive(Clone, Debug)]
+pub struct Reach {
+    /// How many rules its triggers can make fire.
+    pub rules: usize,
+    /// After how many triggers its cases, run in order, have made them all fire. None if they do not.
+    pub triggers: Option<usize>,
+    /// The median of the same for 101 walks that pick each move evenly, and start anew only where nothing leads home.
+    pub random: usize,
+}
+
+impl Reach {
+    pub(super) fn new(atlas: &mut Atlas<'_>, tours: &[Tour]) -> Self {
+        let run = tours.iter().flat_map(|tour| atlas.walk(0, &tour.moves)).map(|edge| edge.fired).collect_vec();
+        let atlas = &*atlas;
+        let edges = (0..atlas.drawn()).flat_map(|from| atlas.edges(from));
+        let all: BTreeSet<usize> =
+            edges.map(|edge| edge.fired).unique().flat_map(|fired| &atlas.firings[fired as usize]).copied().collect();
+        let until_all = |mut firings: &mut dyn Iterator<Item = u32>| {
+            let mut left = all.clone();
+            let last = (&mut firings).position(|fired| {
+                atlas.firings[fired as usize].iter().for_each(|rule| _ = left.remove(rule));
+                left.is_empty()
+            });
+            last.map(|last| last + 1)
+        };
+        let walk = |seed: u64| {
+            let (mut chance, mut state) = (fastrand::Rng::with_seed(seed), 0);
+            let step = || {
+                let edge = chance.choice(atlas.edges(state))?;
+                state = if atlas.ways[&edge.to].is_some() || chance.usize(..10) > 0 && !atlas.edges(edge.to).is_empty()
+                {
+                    edge.to
+                } else {
+                    0
+                };
+                Some(edge.fired)
+            };
+            until_all(&mut std::iter::from_fn(step).take(LONGEST_WALK)).unwrap_or(LONGEST_WALK)
+        };
+        let random = (0..WALKS).map(walk).sorted().nth(WALKS as usize / 2).unwrap_or_default();
+        Self { rules: all.len(), triggers: until_all(&mut run.into_iter()), random }
+    }
+}

@@ -1,0 +1,83 @@
+//! Replies and events of which the rules give only parts.
+
+use itertools::Itertools;
+use specline_asn1::{Component, Kind, Name, Schema, TypeId, Value};
+use specline_case::{FAILED, failed_part};
+
+use crate::code::Codes;
+use crate::react::Filled;
+
+/// A part's value, with the names that lead to it from the root.
+pub type Given = (Vec<Name>, Value);
+
+/// A value of `ty` that has these parts. `other` gives the components that none of them is in, or leaves them out.
+pub fn assemble(
+    schema: &Schema,
+    ty: TypeId,
+    parts: &[Given],
+    other: &dyn Fn(&Component) -> Option<Value>,
+) -> Option<Value> {
+    if let Some((_, whole)) = parts.iter().find(|(path, _)| path.is_empty()) {
+        return Some(whole.clone());
+    }
+    let member = |member: &Component| {
+        let inside = parts
+            .iter()
+            .filter(|(path, _)| path[0] == member.name)
+            .map(|(path, value)| (path[1..].to_vec(), value.clone()));
+        Some(inside.collect_vec())
+            .filter(|inside| !inside.is_empty())
+            .and_then(|inside| assemble(schema, member.ty, &inside, other))
+    };
+    match schema.kind(ty) {
+        Kind::Record { components, .. } => {
+            let given =
+                components.items.iter().filter_map(|own| Some((own.name.clone(), member(own).or_else(|| other(own))?)));
+            Some(Value::Record(given.collect()))
+        }
+        Kind::Choice(alternatives) => {
+            alternatives.items.iter().find_map(|own| Some(Value::choice(own.name.clone(), member(own)?)))
+        }
+        Kind::List { element, .. } if !parts.is_empty() => {
+            Some(Value::List(vec![assemble(schema, *element, parts, other)?]))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a part of a reply says that its action was not carried out.
+pub fn says_failed((path, value): &Given) -> bool {
+    path.iter().any(|name| &**name == FAILED) || failed_part(value).is_some()
+}
+
+impl Codes {
+    /// The parts whose values are known.
+    pub(crate) fn given(&self, parts: &Filled<'_>) -> Vec<Given> {
+        parts.iter().filter_map(|(part, code)| Some((part.path.clone(), self.decode(part.ty, *code)?))).collect()
+    }
+
+    /// The clauses that a value with these parts matches, each with a space before it.
+    pub(crate) fn clauses(&self, parts: &Filled<'_>) -> String {
+        parts.iter().filter_map(|(part, code)| self.clause(&part.selector, part.ty, *code)).collect()
+    }
+
+    pub(crate) fn clause(&self, selector: &str, ty: TypeId, code: crate::code::Code) -> Option<String> {
+        let value = self.model.value_to_string(ty, &self.decode(ty, code)?);
+        Some(if selector.is_empty() { format!(" ({value})") } else { format!(" ({selector} {value})") })
+    }
+
+    /// Whether a value that was seen has each of these parts that is known.
+    pub(crate) fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &Filled<'_>) -> bool {
+        parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
+            let selector = specline_case::Resolved { anchored: true, segments: part.path.clone() };
+            seen.is_some_and(|(ty, value)| {
+                selector.parts(&self.model.schema, *ty, value).iter().any(|(_, own)| self.encode(part.ty, own) == *code)
+            })
+        })
+    }
+
+    /// Whether a reply says that its action was not carried out.
+    pub(crate) fn says_failed(&self, parts: &Filled<'_>) -> bool {
+        self.given(parts).iter().any(says_failed)
+    }
+}

@@ -1,0 +1,451 @@
+//! The interpreter: what a trigger, or the passing of time, makes of a state.
+
+use crate::code::{ABSENT, Code, UNKNOWN, is_value};
+use crate::logic::{Term, Truth};
+use crate::rules::{Denial, Emission, Part, Response, Rule, Rules, Timer};
+use specline_case::Operation;
+use specline_case::element::CmipError;
+use specline_source::Span;
+
+/// How many rounds of timers of no length may follow one another.
+const MOST_ROUNDS: usize = 1000;
+
+/// The length of a timer that is running, of which nobody knows when it fires.
+pub(crate) const FOREVER: Code = 1 << 50;
+
+/// What becomes of an outcome that the rules leave open.
+#[derive(Clone, Copy)]
+pub(crate) enum Latitude<'r> {
+    /// It is unknown from then on, as for whoever tests the element.
+    Forget,
+    /// The same, for whoever watches an element that no case has prepared. Nothing is assumed of a new object, and a
+    /// timer of unknown length is left to the watcher.
+    Observe,
+    /// Nothing is refused or changed that need not be, as in the simulator.
+    Keep,
+    /// Each possibility is tried in turn; these are the values that each slot may take.
+    Try(&'r [Vec<Code>]),
+}
+
+/// The parts of a reply or an event, with their values.
+pub(crate) type Filled<'r> = Vec<(&'r Part, Code)>;
+
+#[derive(Clone)]
+pub(crate) enum Answer<'r> {
+    Done(Filled<'r>),
+    Refused(Denial),
+    /// A rule leaves it open.
+    Open,
+    /// No rule speaks of this action here.
+    Silent,
+}
+
+#[derive(Clone)]
+pub(crate) struct Emitted<'r> {
+    pub emission: &'r Emission,
+    pub parts: Filled<'r>,
+    pub is_certain: bool,
+}
+
+/// A mistake in the rules that a reaction has run into.
+#[derive(Clone)]
+pub(crate) enum Flaw<'r> {
+    /// The second rule is not followed.
+    Conflict { rules: [usize; 2], slot: Option<usize> },
+    /// A slot keeps its value.
+    OutOfType { rule: usize, span: &'r Span, ty: specline_asn1::TypeId, code: Code },
+    /// Timers of no length keep each other going. They are stopped.
+    Endless { rule: usize },
+}
+
+/// A state, and what has happened to it since it was last accepted. It can be taken back to that at little cost.
+#[derive(Clone)]
+pub(crate) struct Reaction<'r> {
+    pub rules: &'r Rules,
+    latitude: Latitude<'r>,
+    pub state: Vec<Code>,
+    /// Each change, with the value before it.
+    pub changes: Vec<(usize, Code)>,
+    pub fired: Vec<usize>,
+    /// The rules that may or may not have fired.
+    pub doubtful: Vec<usize>,
+    pub answer: Answer<'r>,
+    pub events: Vec<Emitted<'r>>,
+    pub flaws: Vec<Flaw<'r>>,
+    /// The slots to be written, with their values and rules.
+    pending: Vec<(usize, Code, usize)>,
+    /// Under [`Latitude::Try`], each choice so far with how many there are.
+    choices: Vec<(usize, usize)>,
+    choices_made: usize,
+}
+
+impl Rules {
+    /// The state in which every case begins and ends.
+    pub(crate) fn home(&self) -> Vec<Code> {
+        let mut reaction =
+            Reaction::new(self, Latitude::Forget, self.names.slots.iter().map(|slot| slot.start).collect());
+        reaction.settle();
+        reaction.state
+    }
+
+    /// The timer that is due first, with the time that it has left.
+    pub(crate) fn next_due(&self, state: &[Code]) -> Option<(&Timer, Code)> {
+        let running = self.timers.iter().map(|timer| (timer, state[timer.slot])).filter(|&(_, left)| is_value(left));
+        running.min_by_key(|&(_, left)| left)
+    }
+}
+
+impl<'r> Reaction<'r> {
+    pub(crate) fn new(rules: &'r Rules, latitude: Latitude<'r>, state: Vec<Code>) -> Self {
+        Self {
+            rules,
+            latitude,
+            state,
+            changes: vec![],
+            fired: vec![],
+            doubtful: vec![],
+            answer: Answer::Done(vec![]),
+            events: vec![],
+            flaws: vec![],
+            pending: vec![],
+            choices: vec![],
+            choices_made: 0,
+        }
+    }
+
+    /// Forgets what has happened, and keeps the state.
+    #[inline]
+    pub(crate) fn accept(&mut self) {
+        self.changes.clear();
+        self.fired.clear();
+        self.doubtful.clear();
+        self.events.clear();
+        self.flaws.clear();
+        (self.answer, self.choices_made) = (Answer::Done(vec![]), 0);
+    }
+
+    /// Takes it all back. Says whether the same cause would now lead to a possibility that has not been tried.
+    #[inline]
+    pub(crate) fn undo(&mut self) -> bool {
+        self.changes.iter().rev().for_each(|&(slot, before)| self.state[slot] = before);
+        self.accept();
+        while let Some((choice, count)) = self.choices.pop() {
+            if choice + 1 < count {
+                self.choices.push((choice + 1, count));
+                return true;
+            }
+        }
+        false
+    }
+
+    /// A trigger comes, with these parameters.
+    pub(crate) fn submit(&mut self, trigger: usize, sent: &[Code]) {
+        let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
+        let is_create = matches!(own.operation, Operation::Create(_));
+        let presence = rules.names.objects[own.object].presence.map_or(1, |slot| self.state[slot]);
+        if presence == Code::from(is_create) {
+            let error =
+                if is_create { CmipError::DuplicateManagedObjectInstance } else { CmipError::NoSuchObjectInstance };
+            return self.answer = Answer::Refused(Denial::Error(error));
+        }
+        let (first, first_doubt) = (self.fired.len(), self.doubtful.len());
+        for is_otherwise in [false, true] {
+            for &index in &rules.by_trigger[trigger] {
+                let rule = &rules.rules[index];
+                if rule.is_otherwise == is_otherwise {
+                    match rules.scene(&self.state, sent).truth(&rule.guard) {
+                        Truth::True => self.fired.push(index),
+                        Truth::Open => self.doubtful.push(index),
+                        Truth::False => {}
+                    }
+                }
+            }
+            if self.fired.len() > first {
+                break;
+            }
+        }
+        let is_in_doubt = self.doubtful.len() > first_doubt || presence == UNKNOWN;
+        if is_in_doubt && !matches!(self.latitude, Latitude::Keep) {
+            self.doubtful.extend(self.fired.drain(first..));
+            self.answer = Answer::Open;
+            self.doubt(first_doubt, &own.usual, sent);
+        } else if self.fired.len() == first && matches!(own.operation, Operation::Action(..)) {
+            self.answer = Answer::Silent;
+            if self.forgets() {
+                self.doubtful.extend(&rules.by_trigger[trigger]);
+                self.doubt(first_doubt, &[], sent);
+            }
+        } else {
+            self.fire(first, &own.usual, sent, true);
+        }
+        if !self.changes.is_empty() {
+            self.settle();
+        }
+    }
+
+    /// A trigger comes while others do, in an order that nobody knows.
+    pub(crate) fn race(&mut self, trigger: usize) {
+        let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
+        let assigned =
+            rules.by_trigger[trigger].iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
+        assigned.chain(own.usual.iter().map(|(slot, _)| *slot)).for_each(|slot| self.set(slot, UNKNOWN));
+        self.doubtful.extend(&rules.by_trigger[trigger]);
+        self.doubt(0, &[], &vec![UNKNOWN; own.parameters.len()]);
+        self.answer = if self.doubtful.is_empty() { Answer::Done(vec![]) } else { Answer::Open };
+        self.settle();
+    }
+
+    /// Any time passes. Timers that fire more often than anyone could follow come to rest.
+    pub(crate) fn wait(&mut self, mut time: Code) {
+        for _ in 0..MOST_ROUNDS {
+            let part = self.rules.next_due(&self.state).map_or(time, |(_, left)| left.min(time));
+            self.pass(part);
+            time -= part;
+            if time == 0 {
+                return;
+            }
+        }
+    }
+
+    /// Time passes, no more than the first timer has left.
+    pub(crate) fn pass(&mut self, time: Code) {
+        for timer in &self.rules.timers {
+            if is_value(self.state[timer.slot]) {
+                self.set(timer.slot, self.state[timer.slot] - time);
+            }
+        }
+        self.settle();
+    }
+
+    /// Brings in line with the state all that depends on it, and fires the timers that have no time left.
+    pub(crate) fn settle(&mut self) {
+        let rules = self.rules;
+        for round in 0..=MOST_ROUNDS {
+            self.align();
+            let (first, first_doubt, changes) = (self.fired.len(), self.doubtful.len(), self.changes.len());
+            for timer in &rules.timers {
+                match self.state[timer.slot] {
+                    0 if round == MOST_ROUNDS => {
+                        self.flaws.push(Flaw::Endless { rule: timer.rule });
+                        self.set(timer.slot, ABSENT);
+                    }
+                    0 => self.fired.push(timer.rule),
+                    UNKNOWN if self.forgets() && !self.doubtful.contains(&timer.rule) => {
+                        self.doubtful.push(timer.rule);
+                    }
+                    _ => {}
+                }
+            }
+            self.doubt(first_doubt, &[], &[]);
+            if self.fired.len() > first {
+                self.expire(first);
+            } else if self.changes.len() == changes {
+                return;
+            }
+        }
+    }
+
+    /// Fires the timers of the rules in `fired` from `first` on. One whose condition still holds will start again.
+    pub(crate) fn expire(&mut self, first: usize) {
+        for timer in &self.rules.timers {
+            if self.fired[first..].contains(&timer.rule) {
+                self.set(timer.slot, ABSENT);
+            }
+        }
+        self.fire(first, &[], &[], false);
+    }
+
+    /// Gives objects that have come or gone their attributes, and starts and stops timers.
+    pub(crate) fn align(&mut self) {
+        let (rules, names, is_watcher) = (self.rules, &*self.rules.names, matches!(self.latitude, Latitude::Observe));
+        for object in &names.objects {
+            let Some(presence) = object.presence else { continue };
+            for &slot in &object.attributes {
+                match (self.state[presence], self.state[slot]) {
+                    (0, _) => self.set(slot, ABSENT),
+                    (1, ABSENT) if is_watcher && names.slots[slot].is_assumed => self.set(slot, UNKNOWN),
+                    (1, ABSENT) => self.set(slot, names.slots[slot].start),
+                    (UNKNOWN, _) => self.set(slot, UNKNOWN),
+                    _ => {}
+                }
+            }
+        }
+        for timer in &rules.timers {
+            let scene = rules.scene(&self.state, &[]);
+            let left = match (scene.truth(&rules.rules[timer.rule].guard), self.state[timer.slot]) {
+                (Truth::False, _) => ABSENT,
+                (Truth::Open, _) => UNKNOWN,
+                (Truth::True, UNKNOWN) if is_watcher => FOREVER,
+                (Truth::True, ABSENT) => match scene.value(&timer.length) {
+                    UNKNOWN if is_watcher => FOREVER,
+                    length if is_value(length) => length.clamp(0, FOREVER),
+                    none => none,
+                },
+                (Truth::True, left) => left,
+            };
+            self.set(timer.slot, left);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, slot: usize, code: Code) {
+        let before = std::mem::replace(&mut self.state[slot], code);
+        if before != code {
+            self.changes.push((slot, before));
+        }
+    }
+
+    /// Follows the rules in `fired` from `first` on. All read the state as it was, and then all write.
+    fn fire(&mut self, first: usize, usual: &[(usize, Term)], sent: &[Code], is_answer: bool) {
+        let rules = self.rules;
+        self.pending.clear();
+        let mut next = first;
+        while let Some(&index) = self.fired.get(next) {
+            match self.admit(index, self.fired[first], sent) {
+                None => next += 1,
+                Some(conflict) => {
+                    self.flaws.push(conflict);
+                    self.fired.remove(next);
+                }
+            }
+        }
+        let refusal = self.fired.get(first).and_then(|&index| denial(&rules.rules[index]));
+        let may_refuse = refusal.is_none() && self.fired[first..].iter().any(|&index| rules.rules[index].may_refuse);
+        let is_open = may_refuse && self.forgets();
+        if may_refuse && matches!(self.latitude, Latitude::Try(_)) && self.choose(2) == 1 {
+            return self.answer = Answer::Refused(Denial::Any);
+        }
+        for (slot, term) in usual.iter().filter(|_| refusal.is_none()) {
+            if self.pending.iter().all(|(written, ..)| written != slot) {
+                self.pending.push((*slot, rules.scene(&self.state, sent).value(term), usize::MAX));
+            }
+        }
+        for index in 0..self.pending.len() {
+            let (slot, code, _) = self.pending[index];
+            self.set(slot, if is_open && code != self.state[slot] { UNKNOWN } else { code });
+        }
+        self.speak(first, sent, !is_open, is_answer);
+        match refusal {
+            _ if is_open => self.answer = Answer::Open,
+            Some(denial) => self.answer = Answer::Refused(denial),
+            None => {}
+        }
+    }
+
+    /// Adds what a rule writes to what is pending, unless it conflicts with the rules before it.
+    fn admit(&mut self, index: usize, leader: usize, sent: &[Code]) -> Option<Flaw<'r>> {
+        let (rules, names, earlier, flaws) = (self.rules, &*self.rules.names, self.pending.len(), self.flaws.len());
+        let rule = &*rules.rules[index];
+        if index != leader && denial(rule) != denial(&rules.rules[leader]) {
+            return Some(Flaw::Conflict { rules: [leader, index], slot: None });
+        }
+        for assignment in &rule.assignments {
+            let (slot, own) = (assignment.slot, &names.slots[assignment.slot]);
+            let code = match (&assignment.value, self.latitude) {
+                (Some(term), _) => rules.scene(&self.state, sent).value(term),
+                (None, Latitude::Forget | Latitude::Observe) => UNKNOWN,
+                (None, Latitude::Keep) => continue,
+                (None, Latitude::Try(values)) => values[slot][self.choose(values[slot].len())],
+            };
+            if !names.conforms(own.ty, own.ranges.as_ref(), code) {
+                self.flaws.push(Flaw::OutOfType { rule: index, span: &assignment.span, ty: own.ty, code });
+                continue;
+            }
+            match self.pending[..earlier].iter().find(|(written, ..)| *written == slot) {
+                Some(&(_, other, rival)) if other != code => {
+                    self.pending.truncate(earlier);
+                    self.flaws.truncate(flaws);
+                    return Some(Flaw::Conflict { rules: [rival, index], slot: Some(slot) });
+                }
+                Some(_) => {}
+                None => self.pending.push((slot, code, index)),
+            }
+        }
+        None
+    }
+
+    /// Makes the reply and the events of the rules that have just written.
+    fn speak(&mut self, first: usize, sent: &[Code], is_certain: bool, is_answer: bool) {
+        let (rules, mut speaker) = (self.rules, None);
+        for at in first..self.fired.len() {
+            let index = self.fired[at];
+            let rule = &*rules.rules[index];
+            match &rule.response {
+                Response::Reply(parts) if is_answer && !parts.is_empty() => {
+                    let parts = self.fill(index, parts, sent);
+                    match (speaker, &self.answer) {
+                        (Some(rival), Answer::Done(said)) if !is_same(said, &parts) => {
+                            self.flaws.push(Flaw::Conflict { rules: [rival, index], slot: None });
+                        }
+                        _ => (speaker, self.answer) = (Some(index), Answer::Done(parts)),
+                    }
+                }
+                Response::AnyReply if speaker.is_none() => self.answer = Answer::Open,
+                _ => {}
+            }
+            for emission in &rule.emissions {
+                let parts = self.fill(index, &emission.parts, sent);
+                self.events.push(Emitted { emission, parts, is_certain: is_certain && !emission.is_optional });
+            }
+        }
+    }
+
+    /// A part whose value is absent is left out.
+    fn fill(&mut self, rule: usize, parts: &'r [Part], sent: &[Code]) -> Filled<'r> {
+        let mut filled = Vec::with_capacity(parts.len());
+        for part in parts {
+            match self.rules.scene(&self.state, sent).value(&part.value) {
+                ABSENT => {}
+                code if self.rules.names.conforms(part.ty, part.ranges.as_ref(), code) => filled.push((part, code)),
+                code => self.flaws.push(Flaw::OutOfType { rule, span: &part.span, ty: part.ty, code }),
+            }
+        }
+        filled
+    }
+
+    /// Forgets all that the rules in `doubtful`, from `first` on, may have changed. Their events may or may not come.
+    fn doubt(&mut self, first: usize, usual: &[(usize, Term)], sent: &[Code]) {
+        let rules = self.rules;
+        self.pending.clear();
+        let scene = rules.scene(&self.state, sent);
+        for &index in &self.doubtful[first..] {
+            let rule = &*rules.rules[index];
+            let value = |term: &Option<Term>| term.as_ref().map_or(UNKNOWN, |term| scene.value(term));
+            self.pending.extend(rule.assignments.iter().map(|own| (own.slot, value(&own.value), index)));
+            self.events.extend(rule.emissions.iter().map(|emission| Emitted {
+                emission,
+                parts: vec![],
+                is_certain: false,
+            }));
+        }
+        self.pending.extend(usual.iter().map(|(slot, term)| (*slot, scene.value(term), usize::MAX)));
+        for index in 0..self.pending.len() {
+            let (slot, code, _) = self.pending[index];
+            if code != self.state[slot] {
+                self.set(slot, UNKNOWN);
+            }
+        }
+    }
+
+    fn forgets(&self) -> bool {
+        matches!(self.latitude, Latitude::Forget | Latitude::Observe)
+    }
+
+    fn choose(&mut self, count: usize) -> usize {
+        if self.choices_made == self.choices.len() {
+            self.choices.push((0, count));
+        }
+        self.choices_made += 1;
+        self.choices[self.choices_made - 1].0
+    }
+}
+
+fn denial(rule: &Rule) -> Option<Denial> {
+    if let Response::Refusal(denial, _) = rule.response { Some(denial) } else { None }
+}
+
+/// Whether two replies, or two events of one kind, say the same.
+pub(crate) fn is_same(a: &Filled<'_>, b: &Filled<'_>) -> bool {
+    a.len() == b.len()
+        && a.iter().all(|(part, code)| b.iter().any(|(own, also)| (&own.path, also) == (&part.path, code)))
+}

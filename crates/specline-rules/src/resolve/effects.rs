@@ -1,0 +1,182 @@
+//! What stands after `THEN`.
+
+use itertools::Itertools;
+use specline_asn1::{Kind, Name, TypeId};
+use specline_case::notation::{Expect, Line};
+use specline_case::{Defaults, Expected, LineScope, Operation, bind};
+use specline_gdmo::{Id, Label, Notification};
+use specline_source::{Outcome, Span};
+
+use super::{Resolver, paths, unfit};
+use crate::code::{FunctionKind, Ranges};
+use crate::logic::Term;
+use crate::rules::{Assignment, Denial, Emission, Part, Response, Rule};
+use crate::syntax::{self, Effect};
+
+impl Resolver<'_> {
+    pub(super) fn effects(&mut self, effects: &[(Effect, Span)], rule: &mut Rule) -> Outcome<()> {
+        let is_answer = |effect: &Effect| matches!(effect, Effect::Refuse(_) | Effect::Reply(_) | Effect::ReplyAny);
+        if let Some((_, second)) = effects.iter().filter(|(effect, _)| is_answer(effect)).nth(1) {
+            return Err(unfit(second, "this rule answers twice"));
+        }
+        // What a rule writes may say which object its events are from.
+        for (effect, span) in effects.iter().sorted_by_key(|(effect, _)| matches!(effect, Effect::Emit { .. })) {
+            if (is_answer(effect) || matches!(effect, Effect::MayRefuse)) && self.here.trigger.is_none() {
+                return Err(unfit(span, "a timer has nobody to answer"));
+            }
+            match effect {
+                Effect::Accept => {}
+                Effect::MayRefuse => rule.may_refuse = true,
+                Effect::ReplyAny => rule.response = Response::AnyReply,
+                Effect::Refuse(error) => rule.response = Response::Refusal(self.denial(error)?, span.clone()),
+                Effect::Reply(parts) => rule.response = Response::Reply(self.reply(parts, span)?),
+                Effect::Emit { is_optional, notification, object, parts } => {
+                    let (object, id) = self.source(notification, object.as_ref())?;
+                    let parts = self.information(object, id, parts, span)?;
+                    rule.emissions.push(Emission {
+                        object,
+                        notification: id,
+                        parts,
+                        is_optional: *is_optional,
+                        span: span.clone(),
+                    });
+                }
+                Effect::Assign(target, value) => {
+                    let slot = self.target(target)?;
+                    let value = value.as_ref().map(|value| self.term(value, self.slots[slot].ty)).transpose()?;
+                    self.assign(rule, slot, value, span)?;
+                }
+                Effect::Member(adds, target, element) => {
+                    let slot = self.target(target)?;
+                    let ty = self.slots[slot].ty;
+                    let &Kind::List { element: element_type, .. } = self.model.schema.kind(ty) else {
+                        return Err(unfit(&target.span, format!("`{target}` is no set")));
+                    };
+                    let earlier = rule.assignments.extract_if(.., |own| own.slot == slot).find_map(|own| own.value);
+                    let (set, element) = (earlier.unwrap_or(Term::Slot(slot)), self.term(element, element_type)?);
+                    let value = self.call(FunctionKind::Element(*adds), [ty, element_type, ty], set, element);
+                    self.assign(rule, slot, Some(value), span)?;
+                }
+                Effect::Exist(creates, label) => {
+                    let object = self.object(label)?;
+                    if self.objects[object].name.is_none() {
+                        return Err(unfit(label, "a rule can create and delete only an object that has a name")
+                            .hint("declare it: `OBJECT label class AT /name ABSENT`"));
+                    }
+                    let slot = self.presence(object, span);
+                    self.assign(rule, slot, Some(Term::Constant((*creates).into())), span)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn assign(&self, rule: &mut Rule, slot: usize, value: Option<Term>, span: &Span) -> Outcome<()> {
+        if let Some(first) = rule.assignments.iter().find(|own| own.slot == slot) {
+            let error = unfit(span, format!("this rule gives `{}` a value twice", self.slots[slot].name));
+            return Err(error.related(&first.span, "the first is here"));
+        }
+        rule.assignments.push(Assignment { slot, value, span: span.clone() });
+        Ok(())
+    }
+
+    /// An error is named as in `EXPECT ERROR`.
+    fn denial(&self, error: &Expect) -> Outcome<Denial> {
+        let Some((_, line, form)) = &self.here.trigger else { return Ok(Denial::Any) };
+        let line = Line { expectations: vec![error.clone()], ..Line::clone(line) };
+        let defaults = Defaults { class: form.operation.class(), attribute: None };
+        let form = bind(LineScope { model: self.model, earlier: &[] }, &line, defaults)?;
+        Ok(match form.expectations[0].what {
+            Expected::Error(Some(error)) => Denial::Error(error),
+            Expected::SpecificError(parameter) => Denial::Specific(parameter),
+            _ => Denial::Any,
+        })
+    }
+
+    fn reply(&mut self, parts: &[syntax::Part], span: &Span) -> Outcome<Vec<Part>> {
+        let is_action =
+            |(.., form): &&(_, _, std::sync::Arc<specline_case::Form>)| matches!(form.operation, Operation::Action(..));
+        let syntax = self.here.trigger.as_ref().filter(is_action).and_then(|(.., form)| form.reply);
+        self.parts(
+            syntax.ok_or_else(|| unfit(span, "only an action that has a REPLY SYNTAX replies with a value"))?,
+            parts,
+        )
+    }
+
+    fn parts(&mut self, root: TypeId, written: &[syntax::Part]) -> Outcome<Vec<Part>> {
+        let mut parts: Vec<Part> = vec![];
+        for (selector, value) in written {
+            let (path, ty) = paths::only(&self.model.schema, root, selector)?;
+            if parts.iter().any(|other| other.path.starts_with(&path) || path.starts_with(&other.path)) {
+                return Err(unfit(&selector.span, "this part has been given a value already"));
+            }
+            let term = self.term(value, ty)?;
+            parts.push(self.part(root, path, ty, term, &value.span()));
+        }
+        Ok(parts)
+    }
+
+    fn part(&self, root: TypeId, path: Vec<Name>, ty: TypeId, value: Term, span: &Span) -> Part {
+        let (selector, ranges) = (paths::spelled(&self.model.schema, root, &path), Ranges::of(&self.model.schema, ty));
+        Part { path, selector, ty, ranges, value, span: span.clone() }
+    }
+
+    /// The object that an event is from: the one named, else the rule's own, else the one that can emit it.
+    fn source(&mut self, label: &Label, at: Option<&Span>) -> Outcome<(usize, Id<Notification>)> {
+        let (model, candidates) = (self.model, self.model.candidates::<Notification>(label)?);
+        if candidates.is_empty() {
+            model.find::<Notification>(label)?;
+        }
+        let named = at.map(|label| self.object(label)).transpose()?;
+        let offered = |object: usize| {
+            let mut offers = model[self.objects[object].class].notifications.iter();
+            offers.find(|offer| candidates.contains(&offer.id)).map(|offer| (object, offer.id))
+        };
+        let able = (0..self.objects.len())
+            .filter(|&object| named.is_none_or(|own| own == object))
+            .filter_map(offered)
+            .collect_vec();
+        let found = match (able.iter().find(|(object, _)| Some(*object) == self.here.object), &able[..]) {
+            (Some(&own), _) | (None, &[own]) => own,
+            (None, []) => {
+                let error = unfit(
+                    &label.span(),
+                    format!("no object of these rules has the notification `{}`", label.name.text()),
+                );
+                return Err(error.hint("`AT` after it names the object or the class that emits it"));
+            }
+            (None, several) => {
+                return Err(self.which_object(&several.iter().map(|own| own.0).collect_vec(), &label.span()));
+            }
+        };
+        model[found.1].head.oid().map(|_| found)
+    }
+
+    /// A component that no clause gives, and that stands for an attribute of the object, has that attribute's value.
+    fn information(
+        &mut self,
+        object: usize,
+        id: Id<Notification>,
+        written: &[syntax::Part],
+        span: &Span,
+    ) -> Outcome<Vec<Part>> {
+        let model = self.model;
+        let Some(root) = model[id].information.clone()? else {
+            return written
+                .first()
+                .map_or(Ok(vec![]), |(part, _)| Err(unfit(&part.span, "this event carries no information")));
+        };
+        let mut parts = self.parts(root, written)?;
+        for (name, attribute) in &model[id].attribute_ids {
+            let is_given = parts.iter().any(|part| part.path.first().is_none_or(|first| first == name));
+            let member = model.schema.kind(root).member(name).filter(|member| !is_given && !member.may_be_missing());
+            if let Some(member) = member.filter(|_| model[self.objects[object].class].field(*attribute).is_some()) {
+                let slot = self.attribute_slot(object, *attribute, span)?;
+                if let Ok(term) = self.converted((Term::Slot(slot), self.slots[slot].ty), member.ty, span) {
+                    parts.push(self.part(root, vec![name.clone()], member.ty, term, span));
+                }
+            }
+        }
+        Ok(parts)
+    }
+}

@@ -1,0 +1,211 @@
+//! Conditions, as guards.
+
+use itertools::Itertools;
+use num_traits::{One, ToPrimitive};
+use specline_asn1::{End, Kind, Name, TypeId, Value};
+use specline_case::notation::{Aspect, Clause, Selector};
+use specline_case::{LineScope, Term as SetTerm, ValueSet};
+use specline_plan::expression::{Condition, Expression, Measure, Relation, rule_expression};
+use specline_source::parse::whole;
+use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic, with_stack};
+
+use super::terms::Typed;
+use super::{Resolver, unfit};
+use crate::code::FunctionKind;
+use crate::logic::{Atom, Guard, Term};
+
+/// How many comparisons one declaration may hold, with its definitions written out.
+const MOST_ATOMS: usize = 10_000;
+
+impl<'r> Resolver<'r> {
+    pub(super) fn guard(&mut self, condition: &'r Condition) -> Outcome<Guard> {
+        let mut join = |is_all, parts: &'r [Condition]| {
+            parts.iter().map(|part| with_stack(|| self.guard(part))).process_results(|parts| Guard::join(is_all, parts))
+        };
+        match condition {
+            Condition::And(parts) => join(true, parts),
+            Condition::Or(parts) => join(false, parts),
+            Condition::Not(inner) => Ok(self.guard(inner)?.negated()),
+            Condition::Flag(name) => self.flag(name),
+            Condition::Present(selector) => self.is_present(selector),
+            Condition::Compare(left, relation, right) => self.comparison(left, *relation, right),
+            Condition::In(tested, set) => self.membership(tested, set),
+        }
+    }
+
+    /// A clause after `ON`, which the trigger must meet.
+    pub(super) fn clause(&mut self, clause: &Clause) -> Outcome<Guard> {
+        let (part, span) = (self.sent(&clause.selector)?, clause.inside.span());
+        match &clause.aspect {
+            Aspect::Values(set) => self.within(part, set, &span),
+            Aspect::Size(sizes) => {
+                self.measured(Measure::Size, part, &span).and_then(|size| self.within(size, sizes, &span))
+            }
+            Aspect::Presence(true) => self.atom(part, None, Term::Constant(0), &span),
+            Aspect::Presence(false) => self.atom(part, None, Term::Constant(0), &span).map(Guard::negated),
+            Aspect::Limits(_) => Err(unfit(&span, "`LIMITS` narrows what a plan sends, and has no meaning here")),
+        }
+    }
+
+    fn atom(&mut self, (left, ty): Typed, relation: Option<Relation>, right: Term, span: &Span) -> Outcome<Guard> {
+        self.here.atoms += 1;
+        match self.here.atoms <= MOST_ATOMS {
+            true => {
+                Ok(Guard::Atom(Box::new(Atom { left, relation, right, is_negated: false, ty, span: span.clone() })))
+            }
+            false => {
+                Err(Diagnostic::error(Topic::Limit, span, format!("more comparisons than the limit of {MOST_ATOMS}")))
+            }
+        }
+    }
+
+    fn is_true(&mut self, truth: Term, span: &Span) -> Outcome<Guard> {
+        self.atom((truth, self.boolean), Some(Relation::Eq), Term::Constant(1), span)
+    }
+
+    /// A name alone: a definition, or something BOOLEAN.
+    fn flag(&mut self, name: &Selector) -> Outcome<Guard> {
+        let Some((defined, condition)) = self.file.definitions.iter().find(|(own, _)| own.text() == name.span.text())
+        else {
+            return match self.selected(name)? {
+                (term, ty) if matches!(self.model.schema.kind(ty), Kind::Boolean) => self.is_true(term, &name.span),
+                _ => Err(unfit(&name.span, format!("`{name}` is not BOOLEAN, so it must be compared with something"))),
+            };
+        };
+        if self.here.expanding.contains(&defined) || self.here.expanding.len() == MAX_NESTING {
+            return Err(unfit(
+                &name.span,
+                format!("`{name}` is defined by itself, or through more than {MAX_NESTING} others"),
+            ));
+        }
+        self.here.expanding.push(defined);
+        let guard = self.guard(condition);
+        self.here.expanding.pop();
+        guard
+    }
+
+    fn is_present(&mut self, selector: &Selector) -> Outcome<Guard> {
+        let (span, expression) = (&selector.span, self.selected(selector));
+        match (expression, &selector.segments[..]) {
+            (Err(_), [label]) if let Some(object) = self.labelled(label)? => {
+                let slot = self.presence(object, span);
+                self.is_true(Term::Slot(slot), span)
+            }
+            (typed, _) => self.atom(typed?, None, Term::Constant(0), span),
+        }
+    }
+
+    /// The first of these that has a type of its own.
+    fn leading(&mut self, expressions: &[&Expression]) -> Outcome<(usize, Typed)> {
+        for (index, expression) in expressions.iter().enumerate() {
+            if let Some(typed) = self.typed(expression)? {
+                return Ok((index, typed));
+            }
+        }
+        let name =
+            expressions.iter().find_map(|own| if let Expression::Atom(_, name) = own { name.as_ref() } else { None });
+        Err(name.map_or_else(
+            || unfit(&expressions[0].span(), "this reads nothing but constants"),
+            |name| self.undefined(name),
+        ))
+    }
+
+    fn comparison(&mut self, left: &Expression, relation: Relation, right: &Expression) -> Outcome<Guard> {
+        let (schema, span) = (&self.model.schema, left.span().to(&right.span()));
+        let (index, mut a) = self.leading(&[left, right])?;
+        let (other, relation) = if index == 0 { (right, relation) } else { (left, relation.mirrored()) };
+        let mut b = self.beside(other, a.1)?;
+        if matches!(relation, Relation::Eq | Relation::Ne) {
+            // An object has more than one name.
+            if let (Expression::Atom(name, _), Term::Constant(_), Some(_)) = (other, &b.0, schema[a.1].role) {
+                return self
+                    .within(a, name, &span)
+                    .map(|is_it| if relation == Relation::Eq { is_it } else { is_it.negated() });
+            }
+            let b = self.converted(b, a.1, &other.span())?;
+            return self.atom(a, Some(relation), b, &span);
+        }
+        if let Term::Constant(code) = b.0
+            && let Some(bound) = self.codes.decode(b.1, code)
+        {
+            a = self.alternative(a, &alternatives(&bound));
+            b = (Term::Constant(self.codes.encode(a.1, bound.innermost())), a.1);
+        } else if matches!(schema.kind(a.1), Kind::Choice(_)) {
+            a = (self.converted(a, self.integer, &span)?, self.integer);
+        }
+        let b = self.converted(b, a.1, &other.span())?;
+        match schema.kind(a.1) {
+            Kind::Integer(_) | Kind::Enumerated(_) => self.atom(a, Some(relation), b, &span),
+            Kind::Text(_) | Kind::Real => {
+                let order = self.call(FunctionKind::Order, [a.1, a.1, self.integer], a.0, b);
+                self.atom((order, self.integer), Some(relation), Term::Constant(0), &span)
+            }
+            _ => Err(unfit(&span, "only numbers, enumerations and strings have an order")),
+        }
+    }
+
+    /// `x IN (set)`, where the set may be a list that the state or the trigger holds.
+    fn membership(&mut self, tested: &Expression, set: &Phrase) -> Outcome<Guard> {
+        let span = tested.span().to(&set.span());
+        if let Ok(Expression::Atom(_, Some(name))) = whole(set, rule_expression)
+            && let Ok((list, ty)) = self.selected(&name)
+            && let &Kind::List { element, .. } = self.model.schema.kind(ty)
+        {
+            let tested = self.term(tested, element)?;
+            let has = self.call(FunctionKind::Has, [ty, element, self.boolean], list, tested);
+            return self.is_true(has, &span);
+        }
+        let (_, tested) = self.leading(&[tested])?;
+        self.within(tested, set, &span)
+    }
+
+    /// Plain values and ranges become comparisons, whose boundaries can be sought and moved.
+    fn within(&mut self, tested: Typed, written: &Phrase, span: &Span) -> Outcome<Guard> {
+        let (model, ty) = (self.model, tested.1);
+        let set = ValueSet::read(LineScope { model, earlier: &[] }, ty, written)?;
+        if !set.terms.iter().chain(&set.except).all(|(term, _)| is_plain(term, ty, model)) {
+            let is_in =
+                self.call(FunctionKind::Within(set), [ty, self.integer, self.boolean], tested.0, Term::Constant(0));
+            return self.is_true(is_in, span);
+        }
+        let mut any = |terms: &[(SetTerm, Span)]| {
+            terms
+                .iter()
+                .map(|(term, _)| self.in_term(&tested, term, span))
+                .process_results(|all| Guard::join(false, all))
+        };
+        Ok(Guard::join(true, [any(&set.terms)?, any(&set.except)?.negated()]))
+    }
+
+    fn in_term(&mut self, tested: &Typed, term: &SetTerm, span: &Span) -> Outcome<Guard> {
+        match term {
+            SetTerm::Value(value) => {
+                self.atom(tested.clone(), Some(Relation::Eq), Term::Constant(self.codes.encode(tested.1, value)), span)
+            }
+            SetTerm::Range(range) => {
+                let number = self.alternative(tested.clone(), &range.alternatives);
+                let bound = |end: &End| end.finite().and_then(ToPrimitive::to_i64).map(Term::Constant);
+                let ends = [(Relation::Ge, bound(&range.lower)), (Relation::Le, bound(&range.upper))];
+                let atoms =
+                    ends.into_iter().filter_map(|(side, end)| Some(self.atom(number.clone(), Some(side), end?, span)));
+                atoms.process_results(|both| Guard::join(true, both))
+            }
+            SetTerm::Names(..) => Ok(Guard::NEVER),
+        }
+    }
+}
+
+fn is_plain(term: &SetTerm, ty: TypeId, model: &specline_gdmo::Model) -> bool {
+    match term {
+        SetTerm::Value(_) => model.schema[ty].role.is_none(),
+        SetTerm::Range(range) => range.step.is_one(),
+        SetTerm::Names(..) => false,
+    }
+}
+
+/// The alternatives around a value's innermost.
+fn alternatives(value: &Value) -> Vec<Name> {
+    let inner = |value: &&'_ Value| matches!(value, Value::Choice(..));
+    let layers = std::iter::successors(Some(value), |value| Some(value.parts().next()?.1)).take_while(inner);
+    layers.filter_map(|choice| choice.parts().next()?.0.cloned()).collect()
+}

@@ -1,0 +1,223 @@
+//! The objects that rules speak of, and the triggers that go to them.
+
+use itertools::Itertools;
+use specline_asn1::TypeId;
+use specline_case::element::Operator;
+use specline_case::notation::Line;
+use specline_case::{Defaults, Form, LineScope, Operation, Phase, Resolved, bind};
+use specline_gdmo::{Class, Id, ObjectName};
+use specline_source::parse::whole;
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
+
+use super::{Resolver, unfit};
+use crate::code::{FunctionKind, UNKNOWN};
+use crate::logic::Term;
+use crate::rules::{Object, SlotKind, Trigger, member_of};
+use crate::syntax;
+
+impl Resolver<'_> {
+    pub(super) fn declare_object(&mut self, written: &syntax::Object) -> Outcome<()> {
+        let class = self.model.find::<Class>(&written.class)?;
+        let name = written.at.as_ref().map(|at| self.object_name(at)).transpose()?;
+        let is_rival = |other: &&Object| match (&other.name, &name) {
+            (Some(a), Some(b)) => a == b,
+            _ => self.model.is_a(class, other.class) || self.model.is_a(other.class, class),
+        };
+        if let Some(other) = self.objects.iter().find(is_rival) {
+            let error = unfit(&written.label, format!("this could be the same object as `{}`", other.label));
+            return Err(error.hint("give each its own name, with `AT`"));
+        }
+        let object = self.add_object(written.label.text(), class, name, &written.class.span())?;
+        if written.starts_absent {
+            let slot = self.presence(object, &written.label);
+            self.slots[slot].start = 0;
+        }
+        Ok(())
+    }
+
+    fn object_name(&self, at: &Phrase) -> Outcome<ObjectName> {
+        whole(at, |input| self.model.read_name(input))
+    }
+
+    fn add_object(&mut self, label: &str, class: Id<Class>, name: Option<ObjectName>, span: &Span) -> Outcome<usize> {
+        self.model[class].head.oid()?;
+        self.objects.push(Object { label: label.into(), class, name, presence: None, attributes: vec![] });
+        if self.model.bindings_of(class).any(|binding| binding.allows_create || binding.allows_delete) {
+            self.presence(self.objects.len() - 1, span);
+        }
+        Ok(self.objects.len() - 1)
+    }
+
+    /// The object of a class that no label or name singles out.
+    pub(super) fn object_of(&mut self, class: Id<Class>, span: &Span) -> Outcome<usize> {
+        let model = self.model;
+        let is_kin = |object: &Object| model.is_a(object.class, class) || model.is_a(class, object.class);
+        match self.objects.iter().positions(is_kin).collect_vec()[..] {
+            [] => self.add_object(model[class].head.name(), class, None, span),
+            [only] if model.is_a(self.objects[only].class, class) => Ok(only),
+            [only] => Err(unfit(span, format!("`{}` stands for these objects too", self.objects[only].label))
+                .hint(format!("declare one for both: `OBJECT label {}`", model.reference(class)))),
+            ref several => Err(self.which_object(several, span)),
+        }
+    }
+
+    pub(super) fn which_object(&self, objects: &[usize], span: &Span) -> Diagnostic {
+        let labels = listing(objects.iter().map(|&object| &self.objects[object].label), "or");
+        Diagnostic::error(Topic::Ambiguous, span, format!("this could be about {labels}"))
+            .hint("name the object: `AT label` after a trigger or an event, `label.attribute` elsewhere")
+    }
+
+    /// The object with this label, or of the class of this name.
+    pub(super) fn labelled(&mut self, label: &Span) -> Outcome<Option<usize>> {
+        if let Some(object) = self.objects.iter().position(|object| object.label == label.text()) {
+            return Ok(Some(object));
+        }
+        let class = specline_gdmo::Label { document: None, name: label.clone() };
+        match self.model.candidates::<Class>(&class)?.is_empty() {
+            true => Ok(None),
+            false => self.object_of(self.model.find(&class)?, label).map(Some),
+        }
+    }
+
+    pub(super) fn object(&mut self, label: &Span) -> Outcome<usize> {
+        self.labelled(label)?.ok_or_else(|| {
+            Diagnostic::error(Topic::Undefined, label, format!("`{}` is no object and no class", label.text()))
+                .suggest(label.text(), self.objects.iter().map(|object| &*object.label))
+        })
+    }
+
+    /// The slot that says whether an object exists.
+    pub(super) fn presence(&mut self, object: usize, span: &Span) -> usize {
+        self.objects[object].presence.unwrap_or_else(|| {
+            let slot =
+                self.add_slot(&self.objects[object].label.clone(), SlotKind::Presence(object), self.boolean, span);
+            self.slots[slot].start = 1;
+            *self.objects[object].presence.insert(slot)
+        })
+    }
+
+    /// An object that no declaration speaks of, and that a rule sees created, is not there at first.
+    pub(super) fn note_creation(&mut self, object: usize, span: &Span) -> usize {
+        let slot = self.presence(object, span);
+        if self.file.objects.len() <= object {
+            self.slots[slot].start = 0;
+        }
+        slot
+    }
+
+    /// What the line after `ON` does, and to which object.
+    pub(super) fn bind(&mut self, line: &Line) -> Outcome<(usize, Form)> {
+        let (model, span) = (self.model, line.name.span());
+        if line.phase != Phase::Main || line.invalid.is_some() || !line.expectations.is_empty() {
+            return Err(unfit(&span, "`ON` takes a bare trigger; what comes of it stands after `THEN`"));
+        }
+        let bound = |class| bind(LineScope { model, earlier: &[] }, line, Defaults { class, attribute: None });
+        let fits = |object: &Object| {
+            bound(Some(object.class))
+                .is_ok_and(|form| form.operation.class().is_some_and(|own| model.is_a(object.class, own)))
+        };
+        let object = match &line.at {
+            Some(at) if at.input().is("/") => {
+                let name = Some(self.object_name(at)?);
+                let declared = self.objects.iter().position(|object| object.name == name);
+                Some(declared.ok_or_else(|| {
+                    unfit(&at.span(), "no `OBJECT` has this name")
+                        .hint(format!("declare it: `OBJECT label class AT {at}`"))
+                })?)
+            }
+            Some(label) => Some(self.object(&label.span())?),
+            None => match self.objects.iter().positions(fits).collect_vec()[..] {
+                [] => None,
+                [only] => Some(only),
+                ref several => return Err(self.which_object(several, &span)),
+            },
+        };
+        let form = bound(object.map(|object| self.objects[object].class))?;
+        let (Operation::Modify(class, ..)
+        | Operation::Action(class, _)
+        | Operation::Create(class)
+        | Operation::Delete(class)) = form.operation
+        else {
+            return Err(unfit(&span, "a rule's trigger is a SET, ADD, REMOVE, RESET, ACTION, CREATE or DELETE"));
+        };
+        let object = object.map_or_else(|| self.object_of(class, &span), Ok)?;
+        match form.operation {
+            _ if !model.is_a(self.objects[object].class, class) => {
+                return Err(unfit(
+                    &span,
+                    format!("`{}` is no {}", self.objects[object].label, model[class].head.name()),
+                ));
+            }
+            Operation::Create(_) => _ = self.note_creation(object, &span),
+            Operation::Delete(_) => _ = self.presence(object, &span),
+            _ => {}
+        }
+        Ok((object, form))
+    }
+
+    pub(super) fn trigger(&mut self, object: usize, operation: Operation, syntax: Option<TypeId>) -> usize {
+        self.triggers.iter().position(|known| known.is(object, operation)).unwrap_or_else(|| {
+            self.triggers.push(Trigger { object, operation, syntax, parameters: vec![], usual: vec![] });
+            self.triggers.len() - 1
+        })
+    }
+
+    pub(super) fn parameter(&mut self, trigger: usize, selector: Resolved, ty: TypeId) -> Term {
+        let parameters = &mut self.triggers[trigger].parameters;
+        Term::Sent(parameters.iter().position(|(own, _)| *own == selector).unwrap_or_else(|| {
+            parameters.push((selector, ty));
+            parameters.len() - 1
+        }))
+    }
+
+    /// Adds what GDMO itself says that managers can do to the state, whether or not any rule speaks of it.
+    pub(super) fn add_usual_effects(&mut self) {
+        let model = self.model;
+        for slot in 0..self.slots.len() {
+            let (ty, at) = (self.slots[slot].ty, |segments| Resolved { anchored: true, segments });
+            match self.slots[slot].kind {
+                SlotKind::Presence(object) => {
+                    let class = self.objects[object].class;
+                    let create = self.trigger(object, Operation::Create(class), model[class].attribute_record);
+                    let delete = self.trigger(object, Operation::Delete(class), None);
+                    self.triggers[create].usual.push((slot, Term::Constant(1)));
+                    self.triggers[delete].usual.push((slot, Term::Constant(0)));
+                }
+                SlotKind::Attribute(object, attribute) => {
+                    let (class, has_life) = (self.objects[object].class, self.objects[object].presence.is_some());
+                    let Some(field) = model[class].field(attribute) else { continue };
+                    let access = field.access;
+                    for (operator, is_permitted) in [
+                        (Operator::Replace, access.replace),
+                        (Operator::AddValues, access.add),
+                        (Operator::RemoveValues, access.remove),
+                        (Operator::SetToDefault, access.reset),
+                    ] {
+                        if !is_permitted {
+                            continue;
+                        }
+                        let syntax = (operator != Operator::SetToDefault).then_some(ty);
+                        let trigger = self.trigger(object, Operation::Modify(class, attribute, operator), syntax);
+                        let value = match (operator, syntax.map(|ty| self.parameter(trigger, at(vec![]), ty))) {
+                            (_, None) => {
+                                Term::Constant(field.default.as_ref().map_or(UNKNOWN, |own| self.code(ty, own)))
+                            }
+                            (Operator::Replace, Some(sent)) => sent,
+                            (_, Some(sent)) => {
+                                let kind = FunctionKind::Elements(operator == Operator::AddValues);
+                                self.call(kind, [ty; 3], Term::Slot(slot), sent)
+                            }
+                        };
+                        self.triggers[trigger].usual.push((slot, value));
+                    }
+                    if let Some((record, member)) = member_of(model, class, attribute).filter(|_| has_life) {
+                        let create = self.trigger(object, Operation::Create(class), Some(record));
+                        let given = self.parameter(create, at(vec![member.clone()]), ty);
+                        self.triggers[create].usual.push((slot, given));
+                    }
+                }
+                SlotKind::Hidden | SlotKind::Timer => {}
+            }
+        }
+    }
+}

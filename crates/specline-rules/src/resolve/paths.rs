@@ -1,0 +1,96 @@
+//! Where in a type a selector leads.
+
+use itertools::Itertools;
+use specline_asn1::{Kind, Name, Schema, ShapeId, TypeId};
+use specline_case::notation::Selector;
+use specline_case::{Resolved, matches_in_type};
+use specline_source::{Diagnostic, Outcome, Topic, listing};
+
+/// How many nodes of a type are looked at. Selectors that reach further are checked when a value comes.
+const MOST_VISITED: usize = 100_000;
+
+/// A node that a selector means: each name on the way to it, with whether that is an alternative's.
+type Way = Vec<(Name, bool)>;
+
+/// A selector of which a value holds one node at most, and that node's type.
+pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, TypeId)> {
+    let (resolved, found) = ways(schema, root, selector)?;
+    let are_exclusive =
+        |a: &Way, b: &Way| a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|((_, is_choice), _)| *is_choice);
+    match found.iter().tuple_windows().find(|((a, _), (b, _))| !are_exclusive(a, b)) {
+        Some((a, b)) => Err(several(selector, [a, b], "a value could hold both of")),
+        None => Ok((resolved, found[0].1)),
+    }
+}
+
+/// The names that lead to the one node that a selector means, and its type.
+pub(super) fn only(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Vec<Name>, TypeId)> {
+    match &ways(schema, root, selector)?.1[..] {
+        [(way, ty)] => Ok((way.iter().map(|(name, _)| name.clone()).collect(), *ty)),
+        found => Err(several(selector, found, "this could mean any of")),
+    }
+}
+
+fn several<'w>(selector: &Selector, found: impl IntoIterator<Item = &'w (Way, TypeId)>, message: &str) -> Diagnostic {
+    let paths = found.into_iter().map(|(way, _)| way.iter().map(|(name, _)| name).join("."));
+    Diagnostic::error(Topic::Ambiguous, &selector.span, format!("{message} {}", listing(paths, "and")))
+        .hint("make the selector longer")
+}
+
+/// Every node that a selector means, of which there is at least one.
+fn ways(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, Vec<(Way, TypeId)>)> {
+    let resolved = matches_in_type(schema, root, "", selector)?.resolved;
+    let found = search(schema, root, &resolved);
+    if found.is_empty() {
+        return Err(Diagnostic::error(Topic::Meaning, &selector.span, "rules cannot look into an open type"));
+    }
+    Ok((resolved, found))
+}
+
+/// How a clause selects the node at the end of a path, and no other.
+pub(super) fn spelled(schema: &Schema, root: TypeId, path: &[Name]) -> String {
+    let is_plain =
+        path.is_empty() || search(schema, root, &Resolved { anchored: false, segments: path.to_vec() }).len() == 1;
+    format!("{}{}", if is_plain { "" } else { "." }, path.join("."))
+}
+
+fn search(schema: &Schema, root: TypeId, selector: &Resolved) -> Vec<(Way, TypeId)> {
+    let mut search = Search { schema, selector, way: vec![], inside: vec![], found: vec![], visited: 0 };
+    search.visit(root);
+    search.found
+}
+
+struct Search<'s> {
+    schema: &'s Schema,
+    selector: &'s Resolved,
+    way: Way,
+    /// The types on the way, which are not entered again.
+    inside: Vec<ShapeId>,
+    found: Vec<(Way, TypeId)>,
+    visited: usize,
+}
+
+impl Search<'_> {
+    fn visit(&mut self, ty: TypeId) {
+        let (kind, shape) = (self.schema.kind(ty), self.schema[ty].shape);
+        self.visited += 1;
+        if self.selector.matches(&self.way.iter().map(|(name, _)| name.clone()).collect_vec()) {
+            return self.found.push((self.way.clone(), ty));
+        } else if self.inside.contains(&shape)
+            || self.visited > MOST_VISITED
+            || self.inside.len() > specline_source::MAX_NESTING
+        {
+            return;
+        }
+        self.inside.push(shape);
+        if let Kind::List { element, .. } = kind {
+            self.visit(*element);
+        }
+        for member in kind.members() {
+            self.way.push((member.name.clone(), matches!(kind, Kind::Choice(_))));
+            self.visit(member.ty);
+            self.way.pop();
+        }
+        self.inside.pop();
+    }
+}

@@ -1,0 +1,235 @@
+//! The parts of the state: variables and attributes, with their types and starting values.
+
+use itertools::Itertools;
+use specline_asn1::notation::Scope;
+use specline_asn1::{End, Extent, Integers, Kind, Members, NamedNumber, Schema, Strictness, Tag, TypeId, Value};
+use specline_case::notation::Selector;
+use specline_case::{LineScope, Term as SetTerm, ValueSet};
+use specline_gdmo::{Attribute, Class, Id, Label, Model};
+use specline_plan::expression::Expression;
+use specline_source::parse::whole;
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
+
+use super::{Context, Resolver, unfit};
+use crate::IN_SERVICE;
+use crate::code::{Code, Ranges, UNKNOWN};
+use crate::logic::Term;
+use crate::rules::{Slot, SlotKind};
+use crate::syntax::{Type, Variable};
+
+/// The type of a variable, which the model gains if it is the variable's own.
+pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<TypeId> {
+    fn declare(model: &mut Model, ty: &Type, span: &Span) -> Outcome<TypeId> {
+        let (kind, tag) = match ty {
+            Type::Named(name) => {
+                let ty = whole(name, |input| model.scope().ty(input))?;
+                return model.schema.fault(ty).cloned().map_or(Ok(ty), Err);
+            }
+            Type::SetOf(element) => (Kind::List { is_set: true, element: declare(model, element, span)? }, 17),
+            Type::Enumerated(names) if names.is_empty() || !names.iter().map(Span::text).all_unique() => {
+                return Err(unfit(span, "an enumeration needs items, each with a name of its own"));
+            }
+            Type::Enumerated(names) => {
+                let item = |(number, name): (usize, &Span)| NamedNumber {
+                    name: name.text().into(),
+                    number: number.into(),
+                    is_addition: false,
+                };
+                (
+                    Kind::Enumerated(Members {
+                        items: names.iter().enumerate().map(item).collect(),
+                        extensible: false,
+                    }),
+                    10,
+                )
+            }
+        };
+        Ok(model.schema.add_shape(span, kind, Some(Tag::universal(tag))))
+    }
+    declare(model, &variable.ty, &variable.name)
+}
+
+/// The value that something has if nobody says which.
+fn plain_value(schema: &Schema, ty: TypeId) -> Option<Value> {
+    let items = schema.kind(ty).named_numbers().iter();
+    let candidates = match schema.kind(ty) {
+        Kind::Boolean => vec![Value::Boolean(false)],
+        Kind::Enumerated(_) => (items.sorted_by_key(|item| !IN_SERVICE.contains(&&*item.name)))
+            .map(|item| Value::Enumerated(item.name.clone()))
+            .collect(),
+        Kind::Integer(_) => items.map(|item| Value::Integer(item.number.clone())).collect(),
+        Kind::List { .. } => vec![Value::List(vec![])],
+        _ => vec![],
+    };
+    candidates.into_iter().chain(schema.stand_in(ty)).find(|value| schema.conform(ty, value, Strictness::Known).is_ok())
+}
+
+impl Resolver<'_> {
+    pub(super) fn code(&self, ty: TypeId, value: &Value) -> Code {
+        self.codes.encode(ty, &self.model.schema.canonical(ty, value.clone()))
+    }
+
+    pub(super) fn add_slot(&mut self, name: &str, kind: SlotKind, ty: TypeId, span: &Span) -> usize {
+        let ranges = Ranges::of(&self.model.schema, ty);
+        let (name, selector, span) = (name.into(), String::new(), span.clone());
+        self.slots.push(Slot { name, selector, kind, ty, ranges, start: UNKNOWN, is_assumed: false, span });
+        self.slots.len() - 1
+    }
+
+    pub(super) fn declare_variable(&mut self, variable: &Variable, ty: TypeId) -> Outcome<()> {
+        let (schema, name) = (&self.model.schema, &variable.name);
+        let slot = self.add_slot(name.text(), SlotKind::Hidden, ty, name);
+        let mut start = plain_value(schema, ty);
+        if let Some(range) = &variable.range {
+            let integers = self.integers(ty, range)?.intersection(&schema.integers(ty, Extent::Known));
+            start = Some(Value::Integer(
+                integers.nearest(&0.into()).ok_or_else(|| unfit(&range.span(), "no value is left"))?,
+            ));
+            self.slots[slot].ranges = Some(Ranges::new(&integers));
+        } else if matches!(schema.kind(ty), Kind::Integer(named) if named.is_empty()) {
+            start = schema.integers(ty, Extent::Known).nearest(&0.into()).map(Value::Integer);
+        }
+        self.slots[slot].start = match (&variable.start, start) {
+            (Some(value), _) => self.starting_value(slot, value)?,
+            (None, Some(value)) => self.code(ty, &value),
+            (None, None) => return Err(unfit(name, "this variable needs a starting value").hint("add `:= value`")),
+        };
+        Ok(())
+    }
+
+    /// The numbers in the brackets after a variable's type.
+    fn integers(&self, ty: TypeId, set: &Phrase) -> Outcome<Integers> {
+        let ValueSet { terms, except } = ValueSet::read(LineScope { model: self.model, earlier: &[] }, ty, set)?;
+        let range = |(term, span): &(SetTerm, Span)| match term {
+            SetTerm::Value(Value::Integer(number)) => Ok((End::At(number.clone()), End::At(number.clone()))),
+            SetTerm::Range(range) if range.step == 1.into() && range.alternatives.is_empty() => {
+                Ok((range.lower.clone(), range.upper.clone()))
+            }
+            _ => Err(unfit(span, "only an INTEGER can be narrowed here, to numbers and ranges")),
+        };
+        let of = |terms: &[(SetTerm, Span)]| terms.iter().map(range).collect::<Outcome<Integers>>();
+        Ok(of(&terms)?.without(&of(&except)?))
+    }
+
+    /// One part of `INITIALLY`.
+    pub(super) fn start(&mut self, target: &Selector, value: &Expression) -> Outcome<()> {
+        self.here = Context::default();
+        let slot = self.target(target)?;
+        (self.slots[slot].start, self.slots[slot].is_assumed) = (self.starting_value(slot, value)?, false);
+        Ok(())
+    }
+
+    fn starting_value(&mut self, slot: usize, value: &Expression) -> Outcome<Code> {
+        let (ty, span) = (self.slots[slot].ty, value.span());
+        let Term::Constant(code) = self.term(value, ty)? else {
+            return Err(unfit(&span, "a starting value cannot depend on others"));
+        };
+        let known = self.codes.decode(ty, code).ok_or_else(|| unfit(&span, "rules reckon with numbers of 64 bits"))?;
+        self.model.schema.conform(ty, &known, Strictness::Known).map_err(|violation| violation.at(&span))?;
+        match self.slots[slot].ranges.as_ref().is_none_or(|ranges| ranges.contains(code)) {
+            true => Ok(code),
+            false => Err(Diagnostic::error(Topic::Value, &span, "this is outside the variable's range")),
+        }
+    }
+
+    /// The variable or attribute that a selector begins with, and how many of its segments name that.
+    pub(super) fn slot(&mut self, selector: &Selector) -> Outcome<Option<(usize, usize)>> {
+        let (false, [first, rest @ ..]) = (selector.anchored, &selector.segments[..]) else { return Ok(None) };
+        let is_variable = |slot: &Slot| slot.kind == SlotKind::Hidden && slot.name == first.text();
+        if let Some(slot) = self.slots.iter().position(is_variable) {
+            return Ok(Some((slot, 1)));
+        }
+        if let Some(name) = rest.first()
+            && self.attributes(first)?.is_empty() | self.objects.iter().any(|object| object.label == first.text())
+            && let Some(object) = self.labelled(first)?
+        {
+            let (class, candidates) = (&self.model[self.objects[object].class], self.attributes(name)?);
+            let field = class.fields.iter().find(|field| candidates.contains(&field.attribute)).ok_or_else(|| {
+                Diagnostic::error(
+                    Topic::Undefined,
+                    name,
+                    format!("`{}` has no attribute `{}`", first.text(), name.text()),
+                )
+                .suggest(name.text(), class.fields.iter().map(|field| self.model[field.attribute].head.name()))
+            })?;
+            return Ok(Some((self.attribute_slot(object, field.attribute, name)?, 2)));
+        }
+        let Some((object, attribute)) = self.owner(first)? else { return Ok(None) };
+        Ok(Some((self.attribute_slot(object, attribute, first)?, 1)))
+    }
+
+    /// The slot that an effect writes.
+    pub(super) fn target(&mut self, selector: &Selector) -> Outcome<usize> {
+        match self.slot(selector)? {
+            Some((slot, length)) if length == selector.segments.len() => Ok(slot),
+            Some(_) => Err(unfit(&selector.span, "only a whole attribute or variable can be given a value")),
+            None => Err(self.undefined(selector)),
+        }
+    }
+
+    pub(super) fn attributes(&self, name: &Span) -> Outcome<Vec<Id<Attribute>>> {
+        self.model.candidates(&Label { document: None, name: name.clone() })
+    }
+
+    /// A bare attribute is of the rule's own object, else of the one known object that has it, else of the one class.
+    fn owner(&mut self, name: &Span) -> Outcome<Option<(usize, Id<Attribute>)>> {
+        let (model, candidates) = (self.model, self.attributes(name)?);
+        let of =
+            |class: Id<Class>| candidates.iter().copied().find(|&attribute| model[class].field(attribute).is_some());
+        let known = self.objects.iter().positions(|object| of(object.class).is_some()).collect_vec();
+        let object = match (self.here.object.filter(|own| known.contains(own)), &known[..]) {
+            (Some(own), _) | (None, &[own]) => own,
+            (None, []) => {
+                let introduces = |&id: &Id<Class>| {
+                    let mut parents =
+                        model[id].superclasses.iter().filter(|&&parent| model.is_users(&model[parent].head));
+                    of(id).is_some() && parents.all(|&parent| of(parent).is_none())
+                };
+                let classes = model.all::<Class>().map(|(id, _)| id).filter(introduces);
+                match classes.min_set_by_key(|&id| !model.is_users(&model[id].head))[..] {
+                    [] => return Ok(None),
+                    [only] => self.object_of(only, name)?,
+                    ref several => {
+                        let classes = listing(several.iter().map(|&class| model.reference(class)), "and");
+                        let example =
+                            format!("write its class before it: `{}.{}`", model[several[0]].head.name(), name.text());
+                        return Err(Diagnostic::error(
+                            Topic::Ambiguous,
+                            name,
+                            format!("{classes} have `{}`", name.text()),
+                        )
+                        .hint(example));
+                    }
+                }
+            }
+            (None, several) => return Err(self.which_object(several, name)),
+        };
+        Ok(of(self.objects[object].class).map(|attribute| (object, attribute)))
+    }
+
+    pub(super) fn attribute_slot(&mut self, object: usize, attribute: Id<Attribute>, span: &Span) -> Outcome<usize> {
+        let (model, kind) = (self.model, SlotKind::Attribute(object, attribute));
+        self.here.object.get_or_insert(object);
+        if let Some(&slot) = self.objects[object].attributes.iter().find(|&&slot| self.slots[slot].kind == kind) {
+            return Ok(slot);
+        }
+        let field =
+            model[self.objects[object].class].field(attribute).ok_or_else(|| unfit(span, "the object lacks this"))?;
+        let (ty, name) = (field.syntax.clone()?, model[attribute].head.name());
+        model[attribute].head.oid()?;
+        let is_taken = self.slots.iter().any(|slot| slot.name == name);
+        let name = if is_taken { format!("{}.{name}", self.objects[object].label) } else { name.to_owned() };
+        let slot = self.add_slot(&name, kind, ty, span);
+        let naming =
+            self.objects[object].name.as_ref().and_then(|name| crate::worlds::naming_value(model, attribute, ty, name));
+        let stated = naming.or_else(|| field.initial.clone()).or_else(|| field.default.clone());
+        self.slots[slot].is_assumed = stated.is_none();
+        self.slots[slot].start =
+            stated.or_else(|| plain_value(&model.schema, ty)).map_or(UNKNOWN, |own| self.code(ty, &own));
+        if let Some((record, member)) = crate::rules::member_of(model, self.objects[object].class, attribute) {
+            self.slots[slot].selector = super::paths::spelled(&model.schema, record, std::slice::from_ref(member));
+        }
+        self.objects[object].attributes.push(slot);
+        Ok(slot)
+    }
+}

@@ -1,0 +1,418 @@
+//! Finds mistakes in rules by going through every state that they can reach, breadth first.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use specline_plan::Plan;
+use specline_source::{Diagnostic, Outcome, Severity, Span, Topic};
+
+use super::alphabet::{Alphabet, Picker};
+use super::classes::Classes;
+use super::obstacle::obstacle;
+use super::states::States;
+use crate::code::Code;
+use crate::logic::Truth;
+use crate::react::{Answer, Flaw, Latitude, Reaction};
+use crate::rehearsal::Footprints;
+use crate::rules::Rules;
+
+/// How many states [`verify`] goes through, unless it is told otherwise.
+pub const MOST_STATES: usize = 5_000_000;
+/// For each of those, on average, how many transitions may lead to another, and how many bytes it may take.
+const TRANSITIONS_EACH: usize = 32;
+const BYTES_EACH: usize = 128;
+
+/// What is wrong with rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FindingKind {
+    /// Two rules fire at once, and disagree.
+    Conflict,
+    /// A value is driven out of its type.
+    OutOfType,
+    /// An invariant does not hold.
+    BrokenInvariant,
+    /// Timers of no length keep each other going.
+    Endless,
+    /// From some state, nothing leads home.
+    DeadEnd,
+    /// A rule can never fire.
+    NeverFires,
+    /// An action has rules, but in some state none of them fires. This is only a warning.
+    Gap,
+}
+
+/// A mistake, and how to get there.
+#[derive(Debug)]
+pub struct Finding {
+    /// Its kind.
+    pub kind: FindingKind,
+    /// What and where it is.
+    pub problem: Diagnostic,
+    /// The rules or the invariant that it is about.
+    pub names: Vec<String>,
+    /// A shortest way to it, as lines of a script, each with the rules that it makes fire.
+    pub trace: Vec<(String, Vec<String>)>,
+    /// What is then not as it was at first. For what a last line does, the state before that line.
+    pub state: Vec<String>,
+}
+
+/// All that [`verify`] found.
+#[derive(Debug)]
+pub struct Verification {
+    /// How many states the rules reach.
+    pub states: usize,
+    /// How many transitions lead from one to another.
+    pub transitions: usize,
+    /// How many kinds of trigger were tried in each.
+    pub triggers: usize,
+    /// The mistakes, each once.
+    pub findings: Vec<Finding>,
+    /// What it could not be sure of.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Goes through the states that any triggers can reach. Where a trigger needs values that cannot be made up, such as
+/// names, it takes them from the plan.
+pub fn verify(rules: &Rules, plan: Option<&Plan<'_>>, most_states: usize) -> Outcome<Verification> {
+    let classes = Classes::new(&[rules], &[]);
+    let (alphabet, mut warnings) = Picker { rules, classes: &classes, both_ends: false }.everything(plan);
+    let values = classes.of_slots(rules);
+    let mut search = Search::new(rules, &alphabet, &values);
+    search.explore(most_states.min(u32::MAX as usize / TRANSITIONS_EACH))?;
+    search.find_dead_end();
+    search.find_idle_rules();
+    if let Some(first) = rules.rules.first().filter(|_| !alphabet.guessed.is_empty()) {
+        let names = specline_source::listing(alphabet.guessed.iter(), "and");
+        let message = format!(
+            "the rules reckon with {names}, which is too wide to try whole: only values near its ends and the constants were"
+        );
+        warnings.push(Diagnostic::warning(Topic::Limit, &first.heading.span, message));
+    }
+    let mut findings =
+        std::mem::take(&mut search.sightings).into_iter().map(|sighting| search.finding(sighting)).collect_vec();
+    // That something cannot be reached is sure only if every trigger has been tried.
+    let is_unsure = |finding: &&mut Finding| {
+        matches!(finding.kind, FindingKind::DeadEnd | FindingKind::NeverFires) && !warnings.is_empty()
+    };
+    for finding in findings.iter_mut().filter(is_unsure) {
+        finding.problem =
+            finding.problem.clone().with_severity(Severity::Warning).hint("a value that was not tried may change that");
+    }
+    findings.sort_by_key(|finding| (finding.kind, finding.trace.len()));
+    Ok(Verification {
+        states: search.states.len(),
+        transitions: search.targets.len(),
+        triggers: alphabet.stimuli.len(),
+        findings,
+        warnings,
+    })
+}
+
+/// The states that an alphabet reaches, unless there are more than `most`.
+pub(crate) fn reachable(rules: &Rules, alphabet: &Alphabet, classes: &Classes, most: usize) -> Option<States> {
+    let is_whole = |slot: usize| rules.names.slots[slot].ranges.as_ref().is_some_and(|ranges| ranges.len() <= 16);
+    let values = classes.of_slots(rules).into_iter().enumerate();
+    let values =
+        values.map(|(slot, values)| if is_whole(slot) { values } else { vec![crate::code::UNKNOWN] }).collect_vec();
+    let mut search = Search::new(rules, alphabet, &values);
+    search.explore(most).ok().map(|()| search.states)
+}
+
+impl Picker<'_> {
+    /// Every trigger that matters, with a warning for each of which no value can be made.
+    pub(crate) fn everything(&self, plan: Option<&Plan<'_>>) -> (Alphabet, Vec<Diagnostic>) {
+        let (mut alphabet, mut warnings) = (Alphabet::new(self.rules), vec![]);
+        for trigger in self.rules.relevant_triggers() {
+            let Err(problem) = self.add_trigger(trigger, None, &mut alphabet) else { continue };
+            let own = &self.rules.names.triggers[trigger];
+            let offers = plan.iter().flat_map(|plan| &plan.tests).flat_map(|test| test.offers().flatten());
+            // A line that cannot stand alone, as when it refers to another, is of no help.
+            offers
+                .filter(|offer| own.is(own.object, offer.form.operation))
+                .for_each(|offer| _ = self.add_offer(&offer, &mut alphabet));
+            warnings.extend(
+                (!alphabet.has(trigger))
+                    .then(|| problem.with_severity(Severity::Warning).hint("its rules are not tried")),
+            );
+        }
+        self.add_restoring(&mut alphabet);
+        (alphabet, warnings)
+    }
+}
+
+/// A finding, before its trace is worked out.
+struct Sighting {
+    kind: FindingKind,
+    problem: Diagnostic,
+    names: Vec<String>,
+    state: u32,
+    /// The rank of the move that shows it from there.
+    last: Option<usize>,
+}
+
+struct Search<'s> {
+    rules: &'s Rules,
+    alphabet: &'s Alphabet,
+    reaction: Reaction<'s>,
+    states: States,
+    /// For each state, the one that it was first reached from.
+    parents: Vec<u32>,
+    /// The other states that each leads to, one after another, and where each one's end.
+    targets: Vec<u32>,
+    ends: Vec<u32>,
+    has_fired: Vec<bool>,
+    seen: FxHashSet<(FindingKind, usize, usize)>,
+    sightings: Vec<Sighting>,
+}
+
+impl<'s> Search<'s> {
+    fn new(rules: &'s Rules, alphabet: &'s Alphabet, values: &'s [Vec<Code>]) -> Self {
+        Self {
+            rules,
+            alphabet,
+            reaction: Reaction::new(
+                rules,
+                Latitude::Try(values),
+                rules.names.slots.iter().map(|slot| slot.start).collect(),
+            ),
+            states: States::new(rules),
+            parents: vec![],
+            targets: vec![],
+            ends: vec![],
+            has_fired: vec![false; rules.rules.len()],
+            seen: FxHashSet::default(),
+            sightings: vec![],
+        }
+    }
+
+    fn explore(&mut self, most: usize) -> Outcome<()> {
+        let (rules, alphabet) = (self.rules, self.alphabet);
+        loop {
+            self.reaction.settle();
+            self.note(0, None);
+            let (number, is_new) = self.states.insert(&self.reaction.state);
+            self.parents.extend(is_new.then_some(number));
+            if !self.reaction.undo() {
+                break;
+            }
+        }
+        let mut number = 0;
+        while (number as usize) < self.states.len() {
+            self.states.load(number, &mut self.reaction.state);
+            self.check_invariants(number);
+            for rank in 0..alphabet.len() {
+                let Some(chosen) = alphabet.nth(rank, rules, &self.reaction.state) else { continue };
+                loop {
+                    alphabet.make(chosen, &mut self.reaction);
+                    self.note(number, Some(rank));
+                    let (next, is_new) = self.states.insert_after(number, &self.reaction);
+                    self.parents.extend(is_new.then_some(number));
+                    self.targets.extend((next != number).then_some(next));
+                    if !self.reaction.undo() {
+                        break;
+                    }
+                }
+            }
+            self.ends.push(self.targets.len() as u32);
+            number += 1;
+            match self.states.len() {
+                found if found > most => return Err(self.states.refusal(rules, &format!("{most} states"))),
+                found if found * self.states.bytes_each() > most * BYTES_EACH => {
+                    return Err(self.states.refusal(rules, &format!("{} MB of states", most * BYTES_EACH / 1_000_000)));
+                }
+                _ if self.targets.len() > most * TRANSITIONS_EACH => {
+                    return Err(self.states.refusal(rules, &format!("{} transitions", most * TRANSITIONS_EACH)));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes note of what the reaction to a move has met.
+    #[inline]
+    fn note(&mut self, state: u32, rank: Option<usize>) {
+        self.reaction.fired.iter().chain(&self.reaction.doubtful).for_each(|&rule| self.has_fired[rule] = true);
+        for index in 0..self.reaction.flaws.len() {
+            self.note_trouble(Some(self.reaction.flaws[index].clone()), state, rank);
+        }
+        if let Answer::Silent = self.reaction.answer {
+            self.note_trouble(None, state, rank);
+        }
+    }
+
+    /// With no flaw, a gap.
+    #[cold]
+    fn note_trouble(&mut self, flaw: Option<Flaw<'s>>, state: u32, last: Option<usize>) {
+        let rules = self.rules;
+        let trigger = last.and_then(|rank| self.alphabet.stimuli.get(rank)).map_or(0, |stimulus| stimulus.trigger);
+        let (key, span): (_, &Span) = match flaw {
+            Some(Flaw::Conflict { rules: [a, b], .. }) => ((FindingKind::Conflict, a, b), &rules.rules[b].heading.span),
+            Some(Flaw::OutOfType { rule, span, .. }) => ((FindingKind::OutOfType, rule, span.range().start), span),
+            Some(Flaw::Endless { rule }) => ((FindingKind::Endless, rule, 0), &rules.rules[rule].heading.span),
+            None => ((FindingKind::Gap, trigger, 0), rules.span_of(trigger)),
+        };
+        if !self.seen.insert(key) {
+            return;
+        }
+        let (problem, blamed) = match &flaw {
+            Some(flaw) => {
+                let (message, blamed) = rules.flaw_text(flaw);
+                let error = Diagnostic::error(Topic::Meaning, span, message);
+                (
+                    blamed[..blamed.len() - 1].iter().fold(error, |error, &rule| {
+                        error.related(&rules.rules[rule].heading.span, "the other is here")
+                    }),
+                    blamed,
+                )
+            }
+            None => {
+                let name = rules.names.triggers[trigger].operation.name(rules.model());
+                let warning =
+                    Diagnostic::warning(Topic::Meaning, span, format!("no rule says what `{name}` does after this"));
+                (warning.hint("a rule with `OTHERWISE` after its trigger fires when no other does"), vec![])
+            }
+        };
+        blamed.iter().for_each(|&rule| self.has_fired[rule] = true);
+        let names = blamed.iter().map(|&rule| rules.rules[rule].heading.name.clone()).collect();
+        self.sightings.push(Sighting { kind: key.0, problem, names, state, last });
+    }
+
+    fn check_invariants(&mut self, state: u32) {
+        for (index, (heading, guard)) in self.rules.names.invariants.iter().enumerate() {
+            // As in a plan, only what is false counts: a comparison with something absent breaks nothing.
+            if self.rules.scene(&self.reaction.state, &[]).truth(guard) == Truth::True
+                && self.seen.insert((FindingKind::BrokenInvariant, index, 0))
+            {
+                let problem = Diagnostic::error(
+                    Topic::Meaning,
+                    &heading.span,
+                    format!("the invariant `{}` does not hold", heading.name),
+                );
+                self.sightings.push(Sighting {
+                    kind: FindingKind::BrokenInvariant,
+                    problem,
+                    names: vec![heading.name.clone()],
+                    state,
+                    last: None,
+                });
+            }
+        }
+    }
+
+    fn successors(&self, state: usize) -> &[u32] {
+        &self.targets[state.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[state] as usize]
+    }
+
+    /// For each state, whether some way leads from it to home.
+    fn leads_home(&self) -> Vec<bool> {
+        let (footprints, mut state) = (Footprints::new(self.rules), self.reaction.state.clone());
+        let mut is_home = |number: usize| {
+            self.states.load(number as u32, &mut state);
+            footprints.is_back(self.rules, &state, &footprints.home)
+        };
+        let mut leads: Vec<bool> = vec![false; self.states.len()];
+        // Most states lead straight to one found before them, and this spares turning their transitions round.
+        let mut unsure = vec![];
+        for number in 0..leads.len() {
+            leads[number] = self.successors(number).iter().any(|&next| leads[next as usize]) || is_home(number);
+            unsure.extend((!leads[number]).then_some(number as u32));
+        }
+        let mut sources = vec![];
+        let mut waiting = vec![];
+        for &number in unsure.iter().rev() {
+            match self.successors(number as usize).iter().any(|&next| leads[next as usize]) {
+                true => (leads[number as usize], ()) = (true, waiting.push(number)),
+                false => sources.extend(self.successors(number as usize).iter().map(|&next| (next, number))),
+            }
+        }
+        sources.sort_unstable();
+        while let Some(reached) = waiting.pop() {
+            let first = sources.partition_point(|&(next, _)| next < reached);
+            for &(_, number) in sources[first..].iter().take_while(|&&(next, _)| next == reached) {
+                waiting.extend((!std::mem::replace(&mut leads[number as usize], true)).then_some(number));
+            }
+        }
+        leads
+    }
+
+    fn find_dead_end(&mut self) {
+        let leads = self.leads_home();
+        let Some(first) = leads.iter().position(|leads| !leads) else { return };
+        let (count, rules) = (leads.iter().filter(|leads| !**leads).count(), self.rules);
+        let fired = self.trace(first as u32).pop().map(|(_, fired)| fired).unwrap_or_default();
+        let others = if count > 1 { format!(", nor from {} more", count - 1) } else { String::new() };
+        let message = match self.successors(first).is_empty() {
+            true => format!("a dead end: nothing changes this state, so nothing leads home from it{others}"),
+            false => format!("a dead end: nothing leads home from this state{others}"),
+        };
+        let span = &rules.rules[fired.first().copied().unwrap_or(0)].heading.span;
+        let names = fired.iter().map(|&rule| rules.rules[rule].heading.name.clone()).collect();
+        let problem = Diagnostic::error(Topic::Meaning, span, message);
+        self.sightings.push(Sighting { kind: FindingKind::DeadEnd, problem, names, state: first as u32, last: None });
+    }
+
+    fn find_idle_rules(&mut self) {
+        for (index, rule) in self.rules.rules.iter().enumerate() {
+            if !self.has_fired[index] && rule.trigger.is_none_or(|trigger| self.alphabet.has(trigger)) {
+                let (found, name) = (obstacle(self.rules, index, &self.states, self.alphabet), &rule.heading.name);
+                let problem = Diagnostic::error(
+                    Topic::Meaning,
+                    &found.span,
+                    format!("the rule `{name}` can never fire: {}", found.why),
+                );
+                self.sightings.push(Sighting {
+                    kind: FindingKind::NeverFires,
+                    problem,
+                    names: vec![name.clone()],
+                    state: found.nearest,
+                    last: None,
+                });
+            }
+        }
+    }
+
+    /// The first way by which a state was reached: each move as a line, with the rules that fire.
+    fn trace(&mut self, state: u32) -> Vec<(String, Vec<usize>)> {
+        let way =
+            std::iter::successors(Some(state), |&own| Some(self.parents[own as usize]).filter(|&parent| parent != own))
+                .collect_vec();
+        way.into_iter()
+            .rev()
+            .tuple_windows()
+            .filter_map(|(from, to)| (0..self.alphabet.len()).find_map(|rank| self.replay(from, rank, Some(to))))
+            .collect()
+    }
+
+    /// A move from a state, if it can be made and can lead to `to`.
+    fn replay(&mut self, from: u32, rank: usize, to: Option<u32>) -> Option<(String, Vec<usize>)> {
+        self.states.load(from, &mut self.reaction.state);
+        let (chosen, mut found) = (self.alphabet.nth(rank, self.rules, &self.reaction.state)?, None);
+        loop {
+            self.alphabet.make(chosen, &mut self.reaction);
+            if found.is_none() && to.is_none_or(|to| self.states.insert_after(from, &self.reaction).0 == to) {
+                found = Some((
+                    self.alphabet.text(self.rules, chosen),
+                    self.reaction.fired.iter().copied().unique().collect(),
+                ));
+            }
+            if !self.reaction.undo() {
+                return found;
+            }
+        }
+    }
+
+    fn finding(&mut self, Sighting { kind, problem, names, state, last }: Sighting) -> Finding {
+        let rules = self.rules;
+        let mut trace = self.trace(state);
+        trace.extend(last.and_then(|rank| self.replay(state, rank, None)));
+        let named = |(line, fired): (String, Vec<usize>)| {
+            (line, fired.into_iter().map(|rule| rules.rules[rule].heading.name.clone()).collect())
+        };
+        let (home, state) = (self.states.get(0), self.states.get(state));
+        let state = (0..home.len())
+            .filter(|&slot| home[slot] != state[slot])
+            .map(|slot| rules.names.fact(slot, state[slot]))
+            .collect();
+        Finding { kind, problem, names, trace: trace.into_iter().map(named).collect(), state }
+    }
+}

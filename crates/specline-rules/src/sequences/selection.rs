@@ -1,0 +1,116 @@
+//! Weighted set cover: greedily, and then by taking a few tours out and filling the gap anew, with a fixed seed.
+
+use itertools::Itertools;
+
+use super::homing::Tour;
+
+/// How many times the choice is shaken, and how many goals may be looked at in all.
+const TRIES: usize = 3000;
+const STEPS: usize = 20_000_000;
+/// How many of the tours that reach a goal, the cheapest for what they reach, are considered for it.
+const CONSIDERED: usize = 100;
+
+#[derive(Clone)]
+pub(crate) struct Candidate {
+    pub goals: Vec<u32>,
+    pub tour: Tour,
+}
+
+/// A long case is hard to read and to debug, and one failure wastes it all, so length counts squared.
+pub(crate) fn price(tour: &Tour) -> u128 {
+    u128::from(tour.cost).pow(2)
+}
+
+#[derive(Clone)]
+struct Choice {
+    taken: Vec<usize>,
+    /// For each goal, how many of those reach it.
+    counts: Vec<u32>,
+}
+
+struct Cover<'c> {
+    candidates: &'c [Candidate],
+    by_goal: Vec<Vec<usize>>,
+    /// For each goal, the price of its cheapest tour.
+    worths: Vec<f64>,
+    steps: usize,
+}
+
+/// Tours that together reach every goal that any does.
+pub(crate) fn cheapest_cover(candidates: Vec<Candidate>, goals: usize) -> Vec<Tour> {
+    let mut by_goal = vec![vec![]; goals];
+    candidates
+        .iter()
+        .enumerate()
+        .for_each(|(index, own)| own.goals.iter().for_each(|&goal| by_goal[goal as usize].push(index)));
+    let cost = |&index: &usize| price(&candidates[index].tour);
+    let worths = by_goal.iter().map(|own| own.iter().map(cost).min().unwrap_or(0) as f64).collect();
+    for own in &mut by_goal {
+        let cheapest = own.iter().copied().min_by_key(cost);
+        own.sort_by_cached_key(|index| cost(index) / candidates[*index].goals.len() as u128);
+        own.truncate(CONSIDERED);
+        own.extend(cheapest);
+    }
+    let mut cover = Cover { candidates: &candidates, by_goal, worths, steps: 0 };
+    let (mut best, mut chance) = (Choice { taken: vec![], counts: vec![0; goals] }, fastrand::Rng::with_seed(0));
+    cover.fill(&mut best, (0..goals as u32).collect(), None);
+    let total = |choice: &Choice| (choice.taken.iter().map(cost).sum::<u128>(), choice.taken.len());
+    for _ in 0..TRIES.min(candidates.len() * 20) {
+        if cover.steps > STEPS || best.taken.is_empty() {
+            break;
+        }
+        let (mut other, mut lost) = (best.clone(), vec![]);
+        cover.steps += goals / 8;
+        for _ in 0..chance.usize(1..=4).min(other.taken.len()) {
+            let index = other.taken.swap_remove(chance.usize(..other.taken.len()));
+            cover.count(&mut other, index, -1);
+            lost.extend(&candidates[index].goals);
+        }
+        cover.fill(&mut other, lost, Some(&mut chance));
+        if total(&other) <= total(&best) {
+            best = other;
+        }
+    }
+    best.taken.into_iter().sorted().map(|index| candidates[index].tour.clone()).collect()
+}
+
+impl Cover<'_> {
+    fn count(&self, choice: &mut Choice, index: usize, change: i32) {
+        for &goal in &self.candidates[index].goals {
+            choice.counts[goal as usize] = choice.counts[goal as usize].wrapping_add_signed(change);
+        }
+    }
+
+    /// Takes tours for those of `goals` that are not reached, the dearest first, and drops the tours that this makes needless.
+    fn fill(&mut self, choice: &mut Choice, mut goals: Vec<u32>, mut chance: Option<&mut fastrand::Rng>) {
+        goals.sort_by(|&a, &b| self.worths[b as usize].total_cmp(&self.worths[a as usize]));
+        for goal in goals {
+            if choice.counts[goal as usize] > 0 {
+                continue;
+            }
+            let merit = |&index: &usize| {
+                let Candidate { goals, tour } = &self.candidates[index];
+                self.steps += goals.len();
+                let worth: f64 = goals
+                    .iter()
+                    .filter(|&&own| choice.counts[own as usize] == 0)
+                    .map(|&own| self.worths[own as usize])
+                    .sum();
+                (worth / price(tour) as f64 * chance.as_mut().map_or(1.0, |chance| 1.0 + chance.f64()), index)
+            };
+            if let Some((_, index)) = self.by_goal[goal as usize].iter().map(merit).max_by(|a, b| a.0.total_cmp(&b.0)) {
+                choice.taken.push(index);
+                self.count(choice, index, 1);
+            }
+        }
+        choice.taken.sort_by_key(|&index| price(&self.candidates[index].tour));
+        for rank in (0..choice.taken.len()).rev() {
+            let index = choice.taken[rank];
+            self.steps += 4;
+            if self.candidates[index].goals.iter().all(|&goal| choice.counts[goal as usize] > 1) {
+                self.count(choice, index, -1);
+                choice.taken.swap_remove(rank);
+            }
+        }
+    }
+}
