@@ -15,13 +15,19 @@ impl Schema {
         match (self.kind(ty), value) {
             (kind @ Kind::Record { .. }, Value::Record(mut values)) => {
                 for index in 0..values.len() {
-                    let Some(component) = kind.member(&values[index].0) else { continue };
+                    let is_plain =
+                        matches!(values[index].1, Value::Integer(_) | Value::Boolean(_) | Value::Enumerated(_));
+                    let Some(component) = (!is_plain).then(|| kind.member(&values[index].0)).flatten() else {
+                        continue;
+                    };
                     let value = std::mem::replace(&mut values[index].1, Value::Null);
                     values[index].1 = inner(component.ty, value, &enclosing.within(kind.members(), &values));
                 }
-                values.retain(|(name, value)| {
-                    kind.member(name).and_then(|member| self.default_of(member)) != Some(value)
-                });
+                for member in kind.members() {
+                    if let Some(default) = self.default_of(member) {
+                        values.retain(|(name, value)| *name != member.name || value != default);
+                    }
+                }
                 Value::Record(values)
             }
             (&Kind::List { is_set, element }, Value::List(values)) => {
@@ -31,10 +37,12 @@ impl Schema {
                 }
                 Value::List(values)
             }
-            (kind @ Kind::Choice(_), Value::Choice(name, value)) => match kind.member(&name) {
-                Some(alternative) => Value::choice(name, inner(alternative.ty, *value, enclosing)),
-                None => Value::Choice(name, value),
-            },
+            (kind @ Kind::Choice(_), Value::Choice(name, mut value)) => {
+                if let Some(alternative) = kind.member(&name) {
+                    *value = inner(alternative.ty, *value, enclosing);
+                }
+                Value::Choice(name, value)
+            }
             (Kind::Open, Value::Open(open)) => {
                 let settled = match self.settled(ty, enclosing) {
                     Some(Cell::Type(syntax)) => Some(syntax),

@@ -8,6 +8,14 @@ use num_bigint::BigInt;
 /// The longest number that is read, in digits or in octets. Printing one takes time in the square of its length.
 pub(crate) const MAX_DIGITS: usize = 10_000;
 
+/// Hands `write` a number in decimal. The general way allocates, and takes many times as long.
+pub(crate) fn with_digits<T>(number: &BigInt, write: impl FnOnce(&str) -> T) -> T {
+    match i64::try_from(number) {
+        Ok(small) => write(itoa::Buffer::new().format(small)),
+        Err(_) => write(&number.to_string()),
+    }
+}
+
 /// One end of a range.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum End {

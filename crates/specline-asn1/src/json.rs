@@ -3,6 +3,7 @@
 
 use std::io::Write;
 
+use crate::integers::with_digits;
 use crate::{Extent, Kind, Open, Real, Schema, TypeId, Value};
 
 /// Appends a canonical value.
@@ -16,7 +17,7 @@ pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
     let _ = match value {
         Value::Null | Value::Deferred(_) => write!(out, "null"),
         Value::Boolean(truth) => write!(out, "{truth}"),
-        Value::Integer(number) => write!(out, "{number}"),
+        Value::Integer(number) => with_digits(number, |digits| out.write_all(digits.as_bytes())),
         Value::Real(Real::MinusZero) => write!(out, "\"-0\""),
         Value::Real(Real::PlusInfinity) => write!(out, "\"INF\""),
         Value::Real(Real::MinusInfinity) => write!(out, "\"-INF\""),

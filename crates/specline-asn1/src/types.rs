@@ -166,7 +166,12 @@ impl Kind {
 
     /// The component or alternative of this exact name.
     pub fn member(&self, name: &str) -> Option<&Component> {
-        self.members().iter().find(|member| &*member.name == name)
+        // A value's names are mostly the type's own, which their address tells sooner than their text.
+        let mut members = self.members().iter();
+        members
+            .clone()
+            .find(|member| std::ptr::eq(&*member.name, name))
+            .or_else(|| members.find(|member| &*member.name == name))
     }
 
     /// The named numbers, enumeration items or named bits.

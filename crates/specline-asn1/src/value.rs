@@ -94,7 +94,12 @@ impl Value {
 
     /// Whether any part of it is [`Value::Deferred`].
     pub fn is_deferred(&self) -> bool {
-        matches!(self, Self::Deferred(_)) || self.parts().any(|(_, part)| part.is_deferred())
+        match self {
+            Self::Record(components) => components.iter().any(|(_, part)| part.is_deferred()),
+            Self::List(elements) => elements.iter().any(Self::is_deferred),
+            Self::Choice(_, part) | Self::Open(Open::Typed(_, part)) => part.is_deferred(),
+            other => matches!(other, Self::Deferred(_)),
+        }
     }
 
     /// What `SIZE` constrains: its elements, characters, octets or bits.

@@ -5,6 +5,7 @@
 mod compile;
 mod cover;
 mod expand;
+mod export;
 mod load;
 mod run;
 mod wire;
@@ -38,6 +39,8 @@ enum Job {
     Run,
     /// CMIP over loopback, beside bare TCP
     Wire,
+    /// Exporting through a template, beside Jinja2
+    Export,
 }
 
 /// What every job has.
@@ -65,6 +68,7 @@ impl Bench {
                 Job::Cover => cover::run(&bed),
                 Job::Run => run::run(&bed),
                 Job::Wire => wire::run(&bed),
+                Job::Export => export::run(&bed),
             }?;
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
+use crate::integers::with_digits;
 use crate::{Kind, Open, Real, Schema, TypeId, Value};
 
 /// Lets a caller write some values in a notation of its own.
@@ -45,10 +46,10 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
         Value::Null => write!(out, "NULL"),
         Value::Boolean(truth) => write!(out, "{}", if *truth { "TRUE" } else { "FALSE" }),
         Value::Integer(number) => match kind.named_numbers().iter().find(|named| named.number == *number) {
-            Some(named) => write!(out, "{}", named.name),
-            None => write!(out, "{number}"),
+            Some(named) => out.write_str(&named.name),
+            None => with_digits(number, |digits| out.write_str(digits)),
         },
-        Value::Enumerated(name) | Value::Deferred(name) => write!(out, "{name}"),
+        Value::Enumerated(name) | Value::Deferred(name) => out.write_str(name),
         Value::Real(Real::Finite { mantissa, base: 2, exponent }) => {
             write!(out, "{{ mantissa {mantissa}, base 2, exponent {exponent} }}")
         }
@@ -75,7 +76,10 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
             out.push('{');
             for (index, (name, part)) in value.parts().enumerate() {
                 out.push_str(if index > 0 { ", " } else { " " });
-                out.extend(name.into_iter().flat_map(|name| [&**name, " "]));
+                if let Some(name) = name {
+                    out.push_str(name);
+                    out.push(' ');
+                }
                 let part_type = match kind {
                     Kind::List { element, .. } => Some(*element),
                     _ => name.and_then(|name| kind.member(name)).map(|member| member.ty),

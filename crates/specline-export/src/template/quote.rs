@@ -20,9 +20,13 @@ pub(super) fn add_filters(environment: &mut Environment<'_>) {
 
 /// Writes `{{ value }}`.
 pub(super) fn print(out: &mut Output<'_>, state: &State<'_, '_>, value: &Value) -> Result<(), Error> {
-    let text = text(value)?;
     let is_plain = matches!(state.auto_escape(), AutoEscape::None) || value.is_safe();
-    Ok(out.write_str(&if is_plain { text } else { xml(&text).into() })?)
+    Ok(match value.as_str() {
+        Some(text) if is_plain => out.write_str(text),
+        None if value.is_integer() => write!(out, "{value}"),
+        _ if is_plain => out.write_str(&text(value)?),
+        _ => out.write_str(&xml(&text(value)?)),
+    }?)
 }
 
 /// A value as it is printed. `none` is no text.

@@ -93,7 +93,11 @@ impl StepView {
                 let (before, after) = frame.around_value.get_or_init(|| frame.step.frame(&frame.model));
                 Some([before.as_str(), self.value.as_ref().map_or("", |value| value.notation()), after].concat().into())
             }
-            _ => frame.fields[FIELDS.iter().position(|own| *own == name)?].get_or_init(|| frame.field(name)).clone(),
+            _ => {
+                // Comparing the first letter first spares most calls of `memcmp`.
+                let index = FIELDS.iter().position(|own| own.bytes().next() == name.bytes().next() && *own == name)?;
+                frame.fields[index].get_or_init(|| frame.field(name)).clone()
+            }
         }
     }
 }

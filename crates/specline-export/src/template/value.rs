@@ -7,6 +7,7 @@ use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Environment, Error, ErrorKind, Value};
 use specline_asn1::{self as asn1, Open, TypeId, ber, json};
 use specline_case::typed_parts;
+use specline_gdmo::Names;
 
 use super::step::Frame;
 
@@ -24,7 +25,11 @@ impl Typed {
     }
 
     fn notation_value(&self) -> &Value {
-        self.notation.get_or_init(|| self.frame.model.value_to_string(self.ty, &self.value).into())
+        self.notation.get_or_init(|| {
+            let (model, mut text) = (&*self.frame.model, String::with_capacity(256));
+            asn1::notation::write(&model.schema, &Names(model), self.ty, &self.value, &mut text);
+            text.as_str().into()
+        })
     }
 
     pub(super) fn notation(&self) -> &str {

@@ -125,8 +125,13 @@ fn titan_sends_our_values_and_comes_to_our_verdicts() {
         }
     }
 
-    let faults =
-        ["ignore SET texts", "corrupt SET words", "ignore ADD colours", "refuse CREATE card", "ignore SET routes"];
+    let faults = [
+        "ignore SET texts (bmp PRESENT)",
+        "corrupt SET words (value omit)",
+        "ignore ADD colours (blue)",
+        "refuse CREATE card",
+        "ignore SET routes",
+    ];
     let (with_faults, _) = compare(&desk, &faults, "faulty");
     assert!(with_faults.contains(&"inconc") && with_faults != verdicts);
 }
