@@ -81,6 +81,7 @@ impl Schema {
     }
 
     /// The structure of a type.
+    #[inline]
     pub fn kind(&self, ty: TypeId) -> &Kind {
         &self.shapes[self[ty].shape.0 as usize]
     }

@@ -165,6 +165,7 @@ impl Kind {
     }
 
     /// The component or alternative of this exact name.
+    #[inline]
     pub fn member(&self, name: &str) -> Option<&Component> {
         // A value's names are mostly the type's own, which their address tells sooner than their text.
         let mut members = self.members().iter();

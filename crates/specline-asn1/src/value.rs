@@ -58,6 +58,7 @@ impl Value {
     }
 
     /// This value inside each of `alternatives`, the outermost first.
+    #[inline]
     pub fn within(self, alternatives: &[Name]) -> Self {
         alternatives.iter().rev().fold(self, |value, name| Self::choice(name.clone(), value))
     }

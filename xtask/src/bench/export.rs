@@ -1,6 +1,6 @@
 //! Exporting a million cases, beside Python's Jinja2 with the same template over the same cases.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use xshell::cmd;
 
 use super::{Bed, measure, skipped};
@@ -90,12 +90,14 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
             let few = measure(export(template), 1, &[0])?.peak_megabytes;
             if has_peer {
                 give_cases()?;
-                let theirs = cmd!(shell, "python3 peer.py {template}").quiet().read()?;
-                ensure!(export(template).read()? == theirs, "Jinja2 writes something else for {job}");
+                // In files, since a command's peak memory counts from what this process holds when it starts one.
+                export(template).args(["--out", "ours"]).ignore_stderr().run()?;
+                let compare = format!("python3 peer.py {template} | cmp - ours");
+                cmd!(shell, "sh -c {compare}").quiet().run().context("Jinja2 writes something else")?;
             }
             plan("100")?;
             let ours = measure(export(template), 3, &[0])?;
-            println!("  {job:<36} {ours}; {few:.1} MB with 10 slots for 100");
+            println!("  {job:<36} {ours}; {few:.1} MB for a tenth or a hundredth of the cases");
             if has_peer {
                 give_cases()?;
                 let theirs = measure(cmd!(shell, "python3 peer.py {template}"), 1, &[0])?;

@@ -14,11 +14,9 @@ use specline_asn1::{Component, Definition, Extent, Integers, Kind, Schema, Shape
 use super::names::{Names, identifier, in_ttcn3, type_reference};
 use super::value::is_plain_oid;
 
-/// Words of ASN.1 that older models use as names, and the types of the module `Specline`.
-const RESERVED: &str = "ANY BMPString CHARACTER CLASS CmisError CmisEvent CmisEvents CmisIds CmisName CmisOperation \
-    CmisPort CmisRdn CmisRequest CmisResult CmisValues CONTAINING DATE Element EMBEDDED ENCODED EXTERNAL INSTANCE \
-    LineRecord ObjectDescriptor PATTERN PDV Progress RELATIVE-OID Specline SYNTAX Tester TIME UNIQUE UniversalString \
-    UTF8String";
+/// The module `Specline`, and its types.
+const RESERVED: &str = "CmisError CmisEvent CmisEvents CmisIds CmisName CmisOperation CmisPort CmisRdn CmisRequest \
+    CmisResult CmisValues Element LineRecord Progress Specline Tester";
 
 /// What is to be written under a name.
 enum Pending {
@@ -80,8 +78,8 @@ impl<'m> Types<'m> {
         self.exact[&ty].clone()
     }
 
-    /// A type's name that nothing else has.
-    pub(super) fn fresh(&mut self, wanted: &str) -> String {
+    /// A type's name that nothing else has. One in capitals could be a keyword, or a macro of C++.
+    fn fresh(&mut self, wanted: &str) -> String {
         let wanted = type_reference(wanted);
         let is_keyword = self.schema.built_in(&wanted).is_some() || !wanted.contains(char::is_lowercase);
         self.names.fresh(&if is_keyword { format!("{wanted}-Type") } else { wanted })

@@ -15,39 +15,41 @@ use super::syntax::{all_of, block, bracketed, call, seconds};
 use super::value::Use;
 
 const OWN_OBJECT: &str = "vc_request.instance";
+const GOT: &str = "vc_progress.lines[p_line].got";
+const IS_DONE: &str = "vc_progress.lines[p_line].isDone";
 
 impl Line<'_, '_> {
-    /// Reads an object, until one of the `accepted` templates matches the answer.
-    fn read(&mut self, query: [String; 3], within: Option<Duration>, accepted: &[String], expected: &str) {
-        let is_own_value = query == Self::own_query() && accepted[0].starts_with("mw_result");
-        let accept = |template| match is_own_value {
-            true => block(
-                &format!("[] cmis.receive({template}) -> value vc_result"),
-                &["vc_progress.lines[p_line].got := vc_result.information;".into()],
-            ),
-            false => format!("[] cmis.receive({template}) {{ }}"),
-        };
-        let others =
-            within.map(|_| "[] as_poll();".into()).into_iter().chain([self.last_alternative("as_otherwise", expected)]);
-        let alternatives = accepted.iter().map(accept).chain(others).collect_vec();
+    /// Reads an object until the answer matches one of the `accepted` alternatives, or the time is up.
+    fn read(&mut self, query: [String; 3], within: Option<Duration>, mut accepted: Vec<String>, expected: &str) {
+        accepted.extend(within.map(|_| "[] as_poll();".into()));
+        accepted.push(self.last_alternative("as_otherwise", expected));
         let arguments = query.into_iter().chain(within.map(seconds)).collect_vec();
-        self.body.extend([call("f_read", &arguments) + ";", alt(&alternatives)]);
+        self.body.extend([call("f_read", &arguments) + ";", alt(&accepted)]);
     }
 
-    fn own_query() -> [String; 3] {
-        ["vc_request.objectClass", OWN_OBJECT, "vc_request.id"].map(String::from)
+    /// Reads what the line changed. For later lines, that is then its reply.
+    fn read_own(&mut self, template: String, within: Option<Duration>, expected: &str) {
+        let query = ["vc_request.objectClass", OWN_OBJECT, "vc_request.id"].map(String::from);
+        let accepted = match self.step.form.operation {
+            Operation::Delete(_) => accept(&template),
+            _ => block(
+                &format!("[] cmis.receive({template}) -> value vc_result"),
+                &[format!("{GOT} := vc_result.information;")],
+            ),
+        };
+        self.read(query, within, vec![accepted], expected);
     }
 
-    pub(super) fn default_read_back(&mut self) -> Outcome<()> {
+    pub(super) fn default_read_back(&mut self) {
         let (model, form) = (self.module.model, &*self.step.form);
         let (name, field) = (form.operation.name(model), saved(model, form).map(|(field, _)| field));
         let (operator, ty) = match (form.operation, form.reply) {
             (Operation::Delete(_), _) => {
-                return Ok(self.read(Self::own_query(), None, &["mw_no_object".into()], "no object"));
+                return self.read_own("mw_no_object".into(), None, "no object");
             }
             (Operation::Modify(.., operator), Some(ty)) if field.is_some() => (operator, ty),
             (Operation::Create(_), Some(ty)) => (Operator::Replace, ty),
-            _ => return Ok(()),
+            _ => return,
         };
         let has_members = matches!(&self.step.value, Some(Value::List(members)) if !members.is_empty())
             || self.step.value.as_ref().is_some_and(|value| matches!(value, Value::Deferred(_)));
@@ -59,12 +61,7 @@ impl Line<'_, '_> {
                 (default.and_then(|default| self.module.value(ty, &default, Use::Match)), "its default")
             }
             (Operator::Replace, Carried::Encoded) => {
-                return Ok(self.read(
-                    Self::own_query(),
-                    None,
-                    &["mw_result(p_value)".into()],
-                    "the value that was sent",
-                ));
+                return self.read_own("mw_result(p_value)".into(), None, "the value that was sent");
             }
             (Operator::Replace, Carried::Typed) => (Some("p_value".into()), "the value that was sent"),
             (Operator::Replace, _) => (Some("p_due".into()), "the value that was sent"),
@@ -84,8 +81,7 @@ impl Line<'_, '_> {
         if operator == Operator::Replace && may_hold_real(&model.schema, ty) {
             template = bracketed("(", &["vc_request.argument".into(), template], ")");
         }
-        self.read(Self::own_query(), None, &[call("mw_result", &[template])], expected);
-        Ok(())
+        self.read_own(call("mw_result", &[template]), None, expected);
     }
 
     /// `EXPECT VALUE` and `EXPECT [NO] OBJECT`.
@@ -95,15 +91,16 @@ impl Line<'_, '_> {
             (Expected::Value, Some(_)) if self.step.invalid.is_some() || form.expects_error() => {}
             (Expected::Value, Some(ty)) => {
                 let template = self.pattern(expectation, ty, form.operation.name(model))?;
-                let (outer, mut own) = (std::mem::take(&mut self.body), "vc_progress.lines[p_line].isDone".to_owned());
-                self.read(Self::own_query(), expectation.within, &[call("mw_result", &[template.clone()])], &expected);
-                // A GET has read it once already.
-                if let Operation::Get(..) = form.operation {
-                    own += &format!(" and not match(vc_progress.lines[p_line].got, {template})");
-                }
-                let read = std::mem::replace(&mut self.body, outer);
-                let is_certain = !form.expects_any() && !matches!(form.operation, Operation::Get(..));
-                self.body.extend(if is_certain { read } else { vec![block(&format!("if ({own})"), &read)] });
+                let condition = match form.operation {
+                    // It has read the attribute once already.
+                    Operation::Get(..) => Some(format!("{IS_DONE} and not match({GOT}, {template})")),
+                    _ => form.expects_any().then(|| IS_DONE.into()),
+                };
+                let start = self.body.len();
+                self.read_own(call("mw_result", &[template]), expectation.within, &expected);
+                let guarded =
+                    condition.map(|condition| block(&format!("if ({condition})"), &self.body.split_off(start)));
+                self.body.extend(guarded);
             }
             (Expected::Object(class) | Expected::NoObject(class), _) => self.object(expectation, class, &expected)?,
             _ => {}
@@ -128,7 +125,11 @@ impl Line<'_, '_> {
             }
         };
         let query = [self.module.oid(class.head.oid()?), at, "omit".into()];
-        self.read(query, expectation.within, &accepted, expected);
+        self.read(query, expectation.within, accepted.iter().map(|template| accept(template)).collect(), expected);
         Ok(())
     }
+}
+
+fn accept(template: &str) -> String {
+    format!("[] cmis.receive({template}) {{ }}")
 }

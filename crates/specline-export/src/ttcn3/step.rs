@@ -142,7 +142,7 @@ impl<'a, 'm> Line<'a, 'm> {
             && !form.expects_any()
             && self.about(|what| matches!(what, Expected::Value)).is_empty()
         {
-            self.default_read_back()?;
+            self.default_read_back();
         }
         form.expectations.iter().try_for_each(|expectation| self.state(expectation))
     }
@@ -216,19 +216,23 @@ impl<'a, 'm> Line<'a, 'm> {
         for expectation in self.about(|what| matches!(what, Expected::Reply)) {
             due.extend(form.reply.map(|ty| self.pattern(expectation, ty, name)).transpose()?);
         }
+        if let Some(failed) = failed.as_ref().filter(|_| !must_be_refused && !form.expects_any() && !is_failure_named) {
+            let statements = [format!("f_answered(true); f_unmet({}, \"success\", \"failed\"); return;", self.verdict)];
+            alternatives.push(block(&format!("[] cmis.receive(mw_result({failed})) -> value vc_result"), &statements));
+        }
         let mut accept = |template: String, is_done: bool| {
             let redirect = if template.starts_with("mw_result") { " -> value vc_result" } else { "" };
             let statements = [format!("f_answered({is_done}); setverdict(pass);")];
             alternatives.push(block(&format!("[] cmis.receive({template}){redirect}"), &statements));
         };
         let errors = self.errors()?;
-        if let Some(failed) = failed.clone().filter(|_| errors.is_empty() && (must_be_refused || form.expects_any())) {
+        if let Some(failed) = failed.filter(|_| errors.is_empty() && (must_be_refused || form.expects_any())) {
             accept(call("mw_result", &[all_of(due.iter().cloned().chain([failed]), [])]), false);
         }
         if !must_be_refused {
             let is_checked = due.is_empty() && self.carried != Carried::Encoded;
             let any_reply = form.reply.filter(|_| is_checked).map(|ty| self.module.well_formed(ty, name));
-            let reply = all_of(due.iter().cloned().chain(any_reply), failed.filter(|_| !is_failure_named));
+            let reply = all_of(due.iter().cloned().chain(any_reply), []);
             // X.710 8.3.2 leaves it to the element whether to repeat what it has set.
             let may_be_bare = due.is_empty() && matches!(form.operation, Operation::Modify(..) | Operation::Create(_));
             let reply = form.reply.map(|_| if may_be_bare { or_missing(&reply) } else { reply });

@@ -59,7 +59,13 @@ fn execute(desk: &Desk, module: &str) -> Vec<String> {
     let mut lines = BufReader::new(controller.stdout.take().unwrap()).lines().map(Result::unwrap);
     let listening = lines.find(|line| line.contains("TCP port")).unwrap();
     let port = listening.trim_end_matches('.').rsplit(' ').next().unwrap();
-    let mut host = desk.command("./suite", "out").args(["127.0.0.1", port]).stdout(Stdio::null()).spawn().unwrap();
+    let mut host = desk
+        .command("./suite", "out")
+        .args(["127.0.0.1", port])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     lines.for_each(drop);
     assert!(controller.wait().unwrap().success() && host.wait().unwrap().success());
     let log = std::fs::read(desk.path("out/mtc.log")).unwrap();
