@@ -36,7 +36,7 @@ pub enum Debt {
         #[serde(with = "dotted")]
         attribute: Oid,
         /// The encoding of what it held.
-        #[serde(with = "octets")]
+        #[serde(with = "hex")]
         value: Vec<u8>,
         /// How it can be written.
         way: Way,
@@ -104,26 +104,13 @@ mod dotted {
     }
 }
 
-mod octets {
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub(super) fn serialize<S: Serializer>(octets: &[u8], out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(&hex::encode(octets))
-    }
-
-    pub(super) fn deserialize<'d, D: Deserializer<'d>>(from: D) -> Result<Vec<u8>, D::Error> {
-        hex::decode(String::deserialize(from)?).map_err(Error::custom)
-    }
-}
-
 mod steps {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
     use specline_asn1::Oid;
     use specline_gdmo::{ObjectName, Rdn};
 
     #[derive(Serialize, Deserialize)]
-    struct Step(#[serde(with = "super::dotted")] Oid, #[serde(with = "super::octets")] Vec<u8>);
+    struct Step(#[serde(with = "super::dotted")] Oid, #[serde(with = "hex")] Vec<u8>);
 
     pub(super) fn serialize<S: Serializer>(name: &ObjectName, out: S) -> Result<S::Ok, S::Error> {
         out.collect_seq(name.0.iter().map(|rdn| Step(rdn.attribute.clone(), rdn.value.clone())))
