@@ -13,6 +13,7 @@ mod testcase;
 mod value;
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use specline_case::script::test_line;
@@ -60,9 +61,11 @@ impl<'m> Ttcn3<'m> {
         let (mut count, mut test, mut prefix, mut number) = (0, None, String::new(), 0);
         for case in cases {
             let case = case?;
-            if test.as_ref() != Some(&case.test) {
-                let wanted = names::words(&format!("tc_{}", case.test.name), "_");
-                (test, prefix, number) = (Some(case.test.clone()), module.names.fresh(&wanted), 0);
+            let previous = test.replace(Arc::clone(&case.test));
+            if previous.as_ref().is_none_or(|previous| previous.name != case.test.name) {
+                (prefix, number) = (module.names.fresh(&names::words(&format!("tc_{}", case.test.name), "_")), 0);
+            }
+            if previous != test {
                 module.write(Section::Testcases, &format!("\n{}", comment(&format!("==== {}", test_line(&case.test)))));
             }
             (count, number) = (count + 1, number + 1);

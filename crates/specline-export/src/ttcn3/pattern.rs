@@ -11,7 +11,7 @@ use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 use super::asn1::is_attribute_list;
 use super::module::Module;
 use super::reference::Trail;
-use super::syntax::{ANY, NOTHING, all_of, any_of, braces, call, chosen, or_missing};
+use super::syntax::{ANY, NOTHING, all_of, any_of, braces, chosen, or_missing, superset};
 use super::value::Use;
 
 /// The most nodes that are visited for one expectation, and the most numbers of a stepped range that are listed.
@@ -143,7 +143,7 @@ impl Matcher<'_, '_> {
             }))?,
             &Kind::List { is_set, element } if !place.due.is_empty() => {
                 let one = self.node(element, Place { trail: place.trail.further(schema, ty, None)?, ..place })?;
-                if is_set { call("superset", &[one]) } else { braces(&["*".into(), one, "*".into()]) }
+                if is_set { superset(&[one]) } else { braces(&["*".into(), one, "*".into()]) }
             }
             Kind::Open => {
                 let syntaxes = place.syntax.map_or_else(|| schema.column_types(ty).unique().collect(), |own| vec![own]);
@@ -256,7 +256,7 @@ impl Matcher<'_, '_> {
                 if is_due {
                     let ber = self.module.decoded_match(member.ty, &name, template?);
                     let field = self.module.attribute_of(ty, &member.name)?.1;
-                    fields.push(call("superset", &[self.module.attribute(field, &ber)?]));
+                    fields.push(self.module.attribute(field, &ber)?);
                 }
                 continue;
             }
@@ -268,7 +268,7 @@ impl Matcher<'_, '_> {
                 (template, false) => format!("{name} := {}", template?),
             });
         }
-        Some(if is_attribute_list(schema, ty) { all_of(fields, []) } else { braces(&fields) })
+        Some(if is_attribute_list(schema, ty) { superset(&fields) } else { braces(&fields) })
     }
 
     /// Whether the default that stands for a missing component meets all that is due of it.

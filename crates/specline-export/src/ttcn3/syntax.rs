@@ -83,6 +83,11 @@ pub(super) fn all_of(due: impl IntoIterator<Item = String>, barred: impl IntoIte
     call("complement", &due.into_iter().map(|due| call("complement", &[due])).chain(barred).collect_vec())
 }
 
+/// What matches a set that holds an element for each of these.
+pub(super) fn superset(elements: &[String]) -> String {
+    if elements.is_empty() { ANY.into() } else { call("superset", elements) }
+}
+
 /// For an optional field.
 pub(super) fn or_missing(template: &str) -> String {
     if template == ANY { "*".into() } else { format!("{template} ifpresent") }

@@ -38,12 +38,14 @@ impl Module<'_> {
                     statements.extend([comment(&step.to_string(self.model)), self.call_line(*index, step)?]);
                 }
                 Flow::Deadline(within, body) => {
-                    let (timer, time) = (format!("t_deadline_{}_{}", first + 1, depth(body)), seconds(*within));
-                    statements.push(format!("timer {timer} := {time};\n{timer}.start;"));
+                    let (own, time) = (format!("{}_{}", first + 1, depth(body)), seconds(*within));
+                    statements.push(format!("timer t_block_{own} := {time};\nt_block_{own}.start;"));
+                    statements.push(format!("var float v_outer_{own} := f_set_deadline({time});"));
                     statements.extend(self.sequence(steps, body)?);
+                    statements.push(format!("vc_deadline := v_outer_{own};"));
                     let late =
                         format!("setverdict(fail, \"the block at line {} took more than {time} s\");", first + 1);
-                    statements.push(block(&format!("if (f_proceeds() and not {timer}.running)"), &[late]));
+                    statements.push(block(&format!("if (f_proceeds() and not t_block_{own}.running)"), &[late]));
                 }
                 Flow::Parallel(branches) => {
                     let mut fork = self.save_before_fork(&steps[part.steps()])?;
@@ -51,7 +53,7 @@ impl Module<'_> {
                         let function = self.branch(steps, branch)?;
                         let component = format!("v_branch_{number}");
                         fork.push(format!(
-                            "var Tester {component} := Tester.create;\n{component}.start({function}(vc_progress));"
+                            "var Tester {component} := Tester.create;\n{component}.start({function}(f_fork()));"
                         ));
                     }
                     fork.extend((1..=branches.len()).map(|number| format!("f_join(v_branch_{number});")));

@@ -162,8 +162,7 @@ impl Module<'_> {
         }
         Some(match purpose {
             Use::Send => braces(&attributes),
-            Use::Match if attributes.is_empty() => syntax::ANY.into(),
-            Use::Match => call("superset", &attributes),
+            Use::Match => syntax::superset(&attributes),
         })
     }
 

@@ -60,6 +60,14 @@ fn the_diagrams_nest_as_the_blocks_do() {
 }
 
 #[test]
+fn blocks_may_nest_as_deeply_as_a_plan_permits() {
+    let desk = Desk::with_plan(&format!("{}WAIT 1 s {}", "PARALLEL { ".repeat(99), "} AND { WAIT 2 s } ".repeat(99)));
+    for (format, branch) in [("html", "wait 2 s"), ("tcl", "seconds \"2\""), ("csv", ",2 s,")] {
+        assert_eq!(desk.output(&["export", "p.plan", "--to", format]).matches(branch).count(), 99);
+    }
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn in_csv() {
     let desk = desk();

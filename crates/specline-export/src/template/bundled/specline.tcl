@@ -4,17 +4,21 @@
 {{ indent }}    value {{ step.value|tcl }} ber {{ step.value|ber|tcl }} \
 {{ indent }}    seconds {{ step.seconds|tcl }} outcome {{ step.outcome|tcl }} invalid {{ step.invalid|tcl }} expect {{ step.expect|tcl }}
 {% endmacro %}
-{% macro sequence(flow, indent) %}
-{% for part in flow %}
+{% macro sequence(flow) %}
+{% set level = namespace(indent="") %}
+{% for part in flow recursive %}
+{% set inner, indent = loop, level.indent ~ "    " %}
+{% set level.indent = indent %}
 {% if part.kind == "parallel" %}
 {{ indent }}parallel{% for branch in part.branches %} {
-{{ sequence(branch, indent ~ "    ") }}{{ indent }}}{% endfor +%}
+{{ inner(branch) }}{{ indent }}}{% endfor +%}
 {% elif part.kind == "deadline" %}
 {{ indent }}within {{ part.seconds }} {
-{{ sequence(part.flow, indent ~ "    ") }}{{ indent }}}
+{{ inner(part.flow) }}{{ indent }}}
 {% elif part.step.phase != "teardown" %}
 {{ line(part.step, indent) -}}
 {% endif %}
+{% set level.indent = indent[4:] %}
 {% endfor %}
 {% endmacro %}
 # Cases written by Specline. `tclsh THIS-FILE` prints their steps; `tclsh THIS-FILE LIBRARY` runs them with a library
@@ -92,7 +96,7 @@ specline::test {{ test.name|tcl }}{% for requirement in test.requirements %} {{ 
 {% for case in test.cases %}
 
 specline::case {{ case.id }} {
-{{ sequence(case.flow, "    ") }}} {
+{{ sequence(case.flow) }}} {
 {% for step in case.steps if step.phase == "teardown" %}
     {
 {{ line(step, "        ") }}    }
