@@ -5,7 +5,7 @@ use specline_asn1::{Kind, Name, Role, Schema, ShapeId, TypeId};
 use specline_case::{LineScope, Reference, Resolved, fit};
 use specline_source::{Dialect, Phrase, SourceFile};
 
-use super::asn1::{is_attribute_list, is_structured};
+use super::asn1::{is_attribute_list, is_recent, is_structured};
 use super::module::{Module, Section};
 use super::syntax::{block, for_each, go_on_if, message};
 
@@ -191,7 +191,21 @@ impl Module<'_> {
     ) -> Option<Vec<String>> {
         let (schema, kind) = (&self.model.schema, self.model.schema.kind(ty));
         if schema[ty].shape == schema[source].shape || !is_structured(kind) {
-            return Some(vec![format!("{target} := {place};")]);
+            let value = match (kind, schema.kind(source)) {
+                (&Kind::Text(own), &Kind::Text(other))
+                    if own != other || self.types.limits(ty) != self.types.limits(source) =>
+                {
+                    let is_wide = own.has('é') || is_recent(own);
+                    format!("{}(unichar2oct({place}))", if is_wide { "oct2unichar" } else { "oct2char" })
+                }
+                // Ranges that do not meet would be an error to the compiler, and not a mismatch when the case runs.
+                _ if self.types.limits(ty) == self.types.limits(source) => place.into(),
+                (Kind::Integer(_), _) => format!("{place} + 0"),
+                (Kind::Octets, _) => format!("{place} & ''O"),
+                (Kind::Bits(_), _) => format!("{place} & ''B"),
+                _ => place.into(),
+            };
+            return Some(vec![format!("{target} := {value};")]);
         }
         let trail = trail.further(schema, ty, None)?;
         if let (&Kind::List { element, .. }, &Kind::List { element: other, .. }) = (kind, schema.kind(source)) {
