@@ -27,13 +27,7 @@ impl<'a, 'r> Auditor<'a, 'r> {
         referee: Option<&'a mut (dyn Referee + 'r)>,
         found: &'a mut dyn FnMut(Finding),
     ) -> Self {
-        Self {
-            summary: Summary::default(),
-            catalog: Catalog::new(model),
-            referee,
-            found,
-            unknown: FxHashMap::default(),
-        }
+        Self { summary: Summary::default(), catalog: Catalog { model }, referee, found, unknown: FxHashMap::default() }
     }
 
     pub(crate) fn see(&mut self, ends: Ends, Sighting { at, from, what }: Sighting<'_>) {

@@ -1,53 +1,24 @@
 //! The definitions, by the object identifiers that messages name them with.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, TypeId};
-use specline_gdmo::{Action, Attribute, Class, Field, Id, Model, Notification, Offer, Template};
+use specline_gdmo::{Attribute, Class, Field, Id, Model, Offer, Template};
 
 pub(crate) struct Catalog<'m> {
     pub model: &'m Model,
-    pub classes: Register<Class>,
-    pub attributes: Register<Attribute>,
-    pub actions: Register<Action>,
-    pub notifications: Register<Notification>,
-}
-
-/// The templates of one kind. A folder may hold several editions of one, and the user's hide the built-in one.
-pub(crate) struct Register<T>(FxHashMap<Oid, Vec<Id<T>>>);
-
-impl<T: Template> Register<T> {
-    fn new(model: &Model) -> Self {
-        let mut register = FxHashMap::<Oid, Vec<Id<T>>>::default();
-        let (users, built_in): (Vec<_>, Vec<_>) = model.all::<T>().partition(|(_, own)| model.is_users(own.head()));
-        for (id, template) in users.into_iter().chain(built_in) {
-            let Some(oid) = template.head().known_oid() else { continue };
-            let editions = register.entry(oid.clone()).or_default();
-            if editions.is_empty() || model.is_users(template.head()) {
-                editions.push(id);
-            }
-        }
-        Self(register)
-    }
-
-    pub(crate) fn editions(&self, oid: &Oid) -> &[Id<T>] {
-        self.0.get(oid).map_or(&[], Vec::as_slice)
-    }
 }
 
 impl<'m> Catalog<'m> {
-    pub(crate) fn new(model: &'m Model) -> Self {
-        Self {
-            model,
-            classes: Register::new(model),
-            attributes: Register::new(model),
-            actions: Register::new(model),
-            notifications: Register::new(model),
-        }
+    /// The editions of a template that the folder holds, or else the built-in one.
+    pub(crate) fn editions<T: Template>(&self, oid: &Oid) -> &'m [Id<T>] {
+        let all = self.model.registered_as::<T>(oid);
+        let users = all.partition_point(|&id| self.model.is_users(self.model[id].head()));
+        all.get(..users.max(1)).unwrap_or_default()
     }
 
     /// How each edition of a class has an attribute.
     pub(crate) fn fields(&self, class: &[Id<Class>], attribute: &Oid) -> impl Iterator<Item = &'m Field> {
-        let (model, editions) = (self.model, self.model.attributes_registered_as(attribute));
+        let (model, editions) = (self.model, self.model.registered_as::<Attribute>(attribute));
         class.iter().flat_map(move |&id| &model[id].fields).filter(move |field| editions.contains(&field.attribute))
     }
 
@@ -79,10 +50,5 @@ impl<'m> Catalog<'m> {
             }
         }
         false
-    }
-
-    /// The label of a template, or else its identifier.
-    pub(crate) fn label<T: Template>(&self, register: &Register<T>, oid: &Oid) -> String {
-        register.editions(oid).first().map_or_else(|| oid.to_string(), |&id| self.model[id].head().name().to_owned())
     }
 }

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_case::element::{Event, Modification, Operator, Reply, Request, Scope, Service, actual_class};
-use specline_gdmo::{Class, Field, Id, NameBinding, ObjectName, TemplateKind};
+use specline_gdmo::{Action, Attribute, Class, Field, Id, NameBinding, Notification, ObjectName, TemplateKind};
 
 use crate::Kind;
 use crate::catalog::Catalog;
@@ -53,7 +53,7 @@ impl<'c> Inspection<'c> {
         self.name(&request.name);
         self.operands(request, if request.scope == Scope::BaseObject { base } else { &[] }, "the request gives");
         if let Service::Action { action, .. } = &request.service
-            && let editions @ [first, ..] = catalog.actions.editions(action)
+            && let editions @ [first, ..] = catalog.editions::<Action>(action)
             && !is_confirmed
             && editions.iter().all(|&id| catalog.model[id].is_confirmed)
         {
@@ -69,7 +69,7 @@ impl<'c> Inspection<'c> {
         let class = match &reply.class {
             Some(class) if *class != request.class => self.class(class),
             None if request.scope != Scope::BaseObject => &[],
-            _ => catalog.classes.editions(&request.class),
+            _ => catalog.editions::<Class>(&request.class),
         };
         if let Some(name) = reply.name.as_ref().filter(|name| **name != request.name) {
             self.name(name);
@@ -87,7 +87,7 @@ impl<'c> Inspection<'c> {
             self.completeness(wanted, reply);
         }
         if let (Service::Action { action, .. }, Some(value)) = (&request.service, &reply.action_reply) {
-            let syntaxes = catalog.actions.editions(action).iter().map(|&id| catalog.model[id].reply.clone().ok());
+            let syntaxes = catalog.editions::<Action>(action).iter().map(|&id| catalog.model[id].reply.clone().ok());
             let verdict = self.optional(syntaxes, Some(value));
             self.note(verdict, TemplateKind::Action, action, "the agent gives", "a reply");
         }
@@ -97,19 +97,19 @@ impl<'c> Inspection<'c> {
     pub(crate) fn event(&mut self, event: &Event) {
         let (catalog, class, kind) = (self.catalog, self.class(&event.class), &event.event_type);
         self.name(&event.name);
-        let editions = catalog.notifications.editions(kind);
+        let editions = catalog.editions::<Notification>(kind);
         let syntaxes = editions.iter().map(|&id| catalog.model[id].information.clone().ok());
         let verdict = self.optional(syntaxes, event.information.as_deref());
         self.note(verdict, TemplateKind::Notification, kind, "the event report gives", "information");
         if !editions.is_empty() && catalog.lacks(class, |class| &class.notifications, kind) {
-            let (class, label) = (self.label(class), catalog.label(&catalog.notifications, kind));
+            let (class, label) = (self.label(class), catalog.model.label_of::<Notification>(kind));
             self.fault(Kind::Model, format!("the agent reports {label}, which {class} does not emit"));
         }
     }
 
     pub(crate) fn event_reply(&mut self, event: &Event, reply: &[u8]) {
         let (catalog, kind) = (self.catalog, &event.event_type);
-        let syntaxes = catalog.notifications.editions(kind).iter().map(|&id| catalog.model[id].reply.clone().ok());
+        let syntaxes = catalog.editions::<Notification>(kind).iter().map(|&id| catalog.model[id].reply.clone().ok());
         let verdict = self.optional(syntaxes, Some(reply));
         self.note(verdict, TemplateKind::Notification, kind, "the manager gives", "a reply");
     }
@@ -125,8 +125,9 @@ impl<'c> Inspection<'c> {
                 }
             }
             Service::Action { action, information } => {
-                let Catalog { model, actions, .. } = self.catalog;
-                let syntaxes = actions.editions(action).iter().map(|&id| model[id].information.clone().ok());
+                let model = self.catalog.model;
+                let syntaxes =
+                    self.catalog.editions::<Action>(action).iter().map(|&id| model[id].information.clone().ok());
                 let verdict = self.optional(syntaxes, information.as_deref());
                 self.note(verdict, TemplateKind::Action, action, who, "information");
             }
@@ -160,20 +161,21 @@ impl<'c> Inspection<'c> {
                     .for_each(|(failed, _)| _ = listed.remove(failed));
                 for change in changes.iter().filter(|change| refusal.is_none() || listed.contains(&change.attribute)) {
                     again.operand(change, class, WHO);
-                    let (deed, is_allowed): (_, fn(&Field) -> bool) = match change.operator {
-                        Operator::Replace => ("accepted a SET of", |field| field.access.replace),
-                        Operator::AddValues => ("accepted an ADD to", |field| field.access.add),
-                        Operator::RemoveValues => ("accepted a REMOVE from", |field| field.access.remove),
-                        Operator::SetToDefault => ("accepted a SET to the default of", |field| field.access.reset),
+                    let deed = match change.operator {
+                        Operator::Replace => "accepted a SET of",
+                        Operator::AddValues => "accepted an ADD to",
+                        Operator::RemoveValues => "accepted a REMOVE from",
+                        Operator::SetToDefault => "accepted a SET to the default of",
                     };
-                    self.access(class, &change.attribute, deed, is_allowed);
+                    self.access(class, &change.attribute, deed, |field| change.operator.is_permitted(field.access));
                 }
             }
             (Service::Action { action, .. }, None) => {
                 again.operands(request, class, WHO);
-                if !catalog.actions.editions(action).is_empty() && catalog.lacks(class, |class| &class.actions, action)
+                if !catalog.editions::<Action>(action).is_empty()
+                    && catalog.lacks(class, |class| &class.actions, action)
                 {
-                    let (class, label) = (self.label(class), catalog.label(&catalog.actions, action));
+                    let (class, label) = (self.label(class), catalog.model.label_of::<Action>(action));
                     self.fault(Kind::Model, format!("the agent accepted {label}, which {class} does not have"));
                 }
             }
@@ -193,7 +195,7 @@ impl<'c> Inspection<'c> {
     fn access(&mut self, class: Editions<'_>, attribute: &Oid, deed: &str, is_allowed: impl Fn(&Field) -> bool) {
         let catalog = self.catalog;
         if catalog.fields(class, attribute).any(is_allowed)
-            || catalog.attributes.editions(attribute).is_empty()
+            || catalog.editions::<Attribute>(attribute).is_empty()
             || !catalog.is_complete(class)
         {
             return;
@@ -202,7 +204,7 @@ impl<'c> Inspection<'c> {
             Some(field) => format!("has as {}", field.access),
             None => "does not have".into(),
         };
-        let (class, label) = (self.label(class), catalog.label(&catalog.attributes, attribute));
+        let (class, label) = (self.label(class), catalog.model.label_of::<Attribute>(attribute));
         self.fault(Kind::Model, format!("the agent {deed} {label}, which {class} {how}"));
     }
 
@@ -234,15 +236,15 @@ impl<'c> Inspection<'c> {
         }
         let (catalog, given) = (self.catalog, given(reply));
         for attribute in wanted.iter().filter(|oid| !given.contains(oid)) {
-            if !catalog.attributes.editions(attribute).is_empty() {
-                let label = catalog.label(&catalog.attributes, attribute);
+            if !catalog.editions::<Attribute>(attribute).is_empty() {
+                let label = catalog.model.label_of::<Attribute>(attribute);
                 self.fault(Kind::Protocol, format!("the reply has neither a value nor an error for {label}"));
             }
         }
     }
 
     fn class(&mut self, oid: &Oid) -> Editions<'c> {
-        let editions = self.catalog.classes.editions(oid);
+        let editions = self.catalog.editions::<Class>(oid);
         if editions.is_empty() && *oid != actual_class() {
             self.remarks.push(Remark::Unknown(TemplateKind::Class, oid.clone()));
         }
@@ -265,7 +267,7 @@ impl<'c> Inspection<'c> {
         let catalog = self.catalog;
         let mut judge = |syntax: Option<&TypeId>| syntax.map_or(Verdict::Unknown, |&ty| self.value(ty, octets, extent));
         let narrowed = catalog.fields(class, attribute).map(|field| judge(field.syntax.as_ref().ok())).min();
-        let editions = catalog.attributes.editions(attribute).iter();
+        let editions = catalog.editions::<Attribute>(attribute).iter();
         narrowed
             .or_else(|| editions.map(|&id| judge(catalog.model[id].syntax.as_ref().ok())).min())
             .unwrap_or(Verdict::Unknown)
@@ -311,9 +313,9 @@ impl<'c> Inspection<'c> {
             Verdict::Unknown => self.remarks.push(Remark::Unknown(kind, oid.clone())),
             Verdict::Outside(why) => {
                 let label = match kind {
-                    TemplateKind::Action => catalog.label(&catalog.actions, oid),
-                    TemplateKind::Notification => catalog.label(&catalog.notifications, oid),
-                    _ => catalog.label(&catalog.attributes, oid),
+                    TemplateKind::Action => catalog.model.label_of::<Action>(oid),
+                    TemplateKind::Notification => catalog.model.label_of::<Notification>(oid),
+                    _ => catalog.model.label_of::<Attribute>(oid),
                 };
                 self.fault(Kind::Value, format!("{who} {label} {what} that does not conform: {why}"));
             }

@@ -5,7 +5,6 @@ use specline_asn1::{Kind, TypeId};
 use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, Template};
 use specline_source::{Diagnostic, Outcome, Topic, listing};
 
-use crate::element::Operator;
 use crate::notation::{ExpectKind, Line, small_keyword};
 use crate::{Form, LineScope, Operation, Verb};
 
@@ -257,15 +256,8 @@ impl Binder<'_> {
         let (full, syntax) =
             (model[attribute].syntax.clone()?, field.map_or(&model[attribute].syntax, |field| &field.syntax).clone()?);
         let access = field.map(|field| field.access).unwrap_or_default();
-        let (operator, is_permitted) = match verb {
-            Verb::Get => (None, access.get),
-            Verb::Add => (Some(Operator::AddValues), access.add),
-            Verb::Remove => (Some(Operator::RemoveValues), access.remove),
-            Verb::Reset => (Some(Operator::SetToDefault), access.reset),
-            _ => (Some(Operator::Replace), access.replace),
-        };
         let name = model[attribute].head.name();
-        if let Some(field) = field.filter(|_| !is_permitted && !self.expects_error) {
+        if let Some(field) = field.filter(|_| !verb.is_permitted(access) && !self.expects_error) {
             let error = self.refuse(format!("`{}` is not permitted on `{name}`, which is {access}", verb.keyword()));
             return Err(error
                 .related(&field.span, "the package says so here")
@@ -281,8 +273,9 @@ impl Binder<'_> {
                 model.schema.kind(syntax).keyword()
             )));
         }
-        let operation =
-            operator.map_or(Operation::Get(class, attribute), |operator| Operation::Modify(class, attribute, operator));
+        let operation = verb
+            .operator()
+            .map_or(Operation::Get(class, attribute), |operator| Operation::Modify(class, attribute, operator));
         Ok((operation, (!matches!(verb, Verb::Get | Verb::Reset)).then_some(syntax), Some(full)))
     }
 

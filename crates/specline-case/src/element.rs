@@ -6,8 +6,10 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use specline_asn1::Oid;
-use specline_gdmo::ObjectName;
+use specline_asn1::{Oid, Tag, ber};
+use specline_gdmo::{Access, ObjectName, x721};
+
+use crate::Verb;
 
 /// A network element, real or simulated.
 pub trait Element: Send {
@@ -89,7 +91,12 @@ pub fn actual_class() -> Oid {
 
 /// X.721's `objectClass`, the attribute that every object has.
 pub fn object_class() -> Oid {
-    Oid::new([2, 9, 3, 2, 7, 65])
+    x721::OBJECT_CLASS.oid()
+}
+
+/// The encoding of an `ObjectClass` or an `AttributeId`.
+pub fn global_form(oid: &Oid) -> Vec<u8> {
+    ber::encode_oid(Tag::context(0), oid)
 }
 
 /// What a manager asks.
@@ -194,6 +201,31 @@ pub enum Operator {
     AddValues = 1,
     RemoveValues = 2,
     SetToDefault = 3,
+}
+
+impl Operator {
+    /// All, in the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Replace, Self::AddValues, Self::RemoveValues, Self::SetToDefault];
+
+    /// The verb by which a plan asks for it.
+    pub fn verb(self) -> Verb {
+        match self {
+            Self::Replace => Verb::Set,
+            Self::AddValues => Verb::Add,
+            Self::RemoveValues => Verb::Remove,
+            Self::SetToDefault => Verb::Reset,
+        }
+    }
+
+    /// Whether it may be used on an attribute to which a class gives this access.
+    pub fn is_permitted(self, access: Access) -> bool {
+        match self {
+            Self::Replace => access.replace,
+            Self::AddValues => access.add,
+            Self::RemoveValues => access.remove,
+            Self::SetToDefault => access.reset,
+        }
+    }
 }
 
 /// An attribute and its encoded value.

@@ -61,6 +61,14 @@ impl Expectation {
         self.at.is_none() && operation.class() == Some(class)
     }
 
+    /// How long an event that it expects, or forbids, is watched for after the reply; on a WAIT line, after the wait.
+    pub fn event_time(&self, operation: Operation) -> Duration {
+        /// Where the line has no `WITHIN`.
+        const USUAL: Duration = Duration::from_secs(5);
+        let covers_only_the_wait = matches!((self.what, operation), (Expected::NoEvent(_), Operation::Wait(..)));
+        self.within.unwrap_or(if covers_only_the_wait { Duration::ZERO } else { USUAL })
+    }
+
     pub(crate) fn resolve(
         scope: LineScope<'_>,
         operation: Operation,
@@ -147,11 +155,10 @@ impl Expectation {
 
 /// The attribute whose name a clause begins with, or else those in which its selector finds something.
 fn named_attributes(model: &Model, class: Id<Class>, clause: &Clause) -> Outcome<Vec<Id<Attribute>>> {
-    let (schema, class) = (&model.schema, &model[class]);
+    let (schema, fields, class) = (&model.schema, model.record_fields(class), &model[class]);
     let Some(record) = class.attribute_record else { return Ok(vec![]) };
     let first =
         matches_in_type(schema, record, class.head.name(), &clause.selector)?.resolved.segments.into_iter().next();
-    let fields = schema.kind(record).members().iter().zip(&class.fields);
     let mut named =
         fields.clone().filter(|(member, _)| first.as_ref().is_none_or(|first| member.name == *first)).collect_vec();
     if named.is_empty() {

@@ -10,6 +10,7 @@ use specline_source::parse::{Parsed, bracketed, expected, fatal, flag, list, nes
 use specline_source::{Diagnostic, Input, Topic};
 
 use crate::LineScope;
+use crate::element::global_form;
 use crate::notation::name;
 
 const ITEM: u32 = 8;
@@ -63,9 +64,7 @@ fn item<'a>(mut scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Vec<u8>> {
     let model = scope.model;
     let (operator, label) = name(input)?;
     let attribute = &model[model.find::<Attribute>(&label).map_err(fatal)?];
-    let (mut contents, mut id) = (vec![], vec![]);
-    ber::write_oid(attribute.head.oid().map_err(fatal)?, &mut contents);
-    ber::write_element(Tag::context(0), &contents, &mut id);
+    let id = global_form(attribute.head.oid().map_err(fatal)?);
     let item = |kind: u32, value: &[u8]| wrap(Tag::context(ITEM), &wrap(Tag::context(kind), &[&id, value].concat()));
     let not = |filter: Vec<u8>| wrap(Tag::context(NOT), &filter);
     let syntax = attribute.syntax.clone().map_err(fatal)?;

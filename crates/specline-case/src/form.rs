@@ -9,11 +9,11 @@ use nom::combinator::{cut, peek};
 use nom::multi::many0;
 use nom::sequence::preceded;
 use specline_asn1::{Name, Strictness, Tag, TypeId, Value, Violation, ber};
-use specline_gdmo::{Action, Attribute, Class, Id, Model};
+use specline_gdmo::{Access, Action, Attribute, Class, Id, Model};
 use specline_source::parse::{token, whole};
 use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Span, Topic};
 
-use crate::element::{AttributeValue, Operator};
+use crate::element::{AttributeValue, Operator, global_form};
 use crate::notation::{Expect, expect, time_text};
 use crate::{Enclosure, Expectation, Expected, LineScope, in_branch};
 
@@ -74,6 +74,16 @@ impl Verb {
     pub fn keyword(self) -> &'static str {
         ["SET", "ADD", "REMOVE", "RESET", "GET", "ACTION", "CREATE", "DELETE", "VALUE", "WAIT"][self as usize]
     }
+
+    /// How it changes an attribute, if it does.
+    pub fn operator(self) -> Option<Operator> {
+        Operator::ALL.into_iter().find(|operator| operator.verb() == self)
+    }
+
+    /// Whether it may be used on an attribute to which a class gives this access.
+    pub fn is_permitted(self, access: Access) -> bool {
+        self.operator().map_or(self == Self::Get && access.get, |operator| operator.is_permitted(access))
+    }
 }
 
 /// What a trigger does, and to what.
@@ -99,7 +109,7 @@ impl Operation {
     /// Its verb.
     pub fn verb(self) -> Verb {
         match self {
-            Self::Modify(.., operator) => [Verb::Set, Verb::Add, Verb::Remove, Verb::Reset][operator as usize],
+            Self::Modify(.., operator) => operator.verb(),
             Self::Get(..) => Verb::Get,
             Self::Action(..) => Verb::Action,
             Self::Create(_) => Verb::Create,
@@ -122,6 +132,11 @@ impl Operation {
         }
     }
 
+    /// How long it lets time pass. Only a WAIT does.
+    pub fn pause(self) -> Duration {
+        if let Self::Wait(_, time) = self { time } else { Duration::ZERO }
+    }
+
     /// The attribute that it changes or reads.
     pub fn attribute(self) -> Option<Id<Attribute>> {
         if let Self::Modify(_, attribute, _) | Self::Get(_, attribute) = self { Some(attribute) } else { None }
@@ -141,8 +156,7 @@ impl Operation {
 
 /// Attributes as the record that a CREATE of their class takes. Those that do not decode are left out.
 pub fn attribute_record(model: &Model, class: Id<Class>, attributes: &[AttributeValue]) -> Value {
-    let members = model[class].attribute_record.iter().flat_map(|&record| model.schema.kind(record).members());
-    let given = members.zip(&model[class].fields).filter_map(|(member, field)| {
+    let given = model.record_fields(class).filter_map(|(member, field)| {
         let held = attributes.iter().find(|held| model[field.attribute].head.known_oid() == Some(&held.attribute))?;
         Some((member.name.clone(), ber::decode(&model.schema, member.ty, &held.value).ok()?))
     });
@@ -225,9 +239,8 @@ impl Form {
 
     /// The attributes in the value of a CREATE.
     pub fn attribute_list(&self, model: &Model, value: &Value) -> Vec<AttributeValue> {
-        let (Operation::Create(class), Some(record)) = (self.operation, self.syntax) else { return vec![] };
-        let components = model.schema.kind(record).members().iter().zip(&model[class].fields);
-        let given = components.filter_map(|(component, field)| {
+        let Operation::Create(class) = self.operation else { return vec![] };
+        let given = model.record_fields(class).filter_map(|(component, field)| {
             let value = ber::encode(&model.schema, component.ty, value.member(&component.name)?);
             Some(AttributeValue { attribute: model[field.attribute].head.known_oid()?.clone(), value })
         });
@@ -240,11 +253,9 @@ impl Form {
             return self.syntax.into_iter().for_each(|syntax| ber::write(&model.schema, syntax, value, out));
         };
         let encode = |AttributeValue { attribute, value }| {
-            let (mut id, mut encoding) = (vec![], vec![]);
-            ber::write_oid(&attribute, &mut id);
+            let mut encoding = vec![];
             ber::write_nested(Tag::universal(16), &mut encoding, |out| {
-                ber::write_element(Tag::context(0), &id, out);
-                out.extend(value);
+                out.extend([global_form(&attribute), value].concat())
             });
             encoding
         };

@@ -13,7 +13,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use specline_asn1::{Oid, ber};
-use specline_gdmo::{Class, Model, ObjectName, Rdn};
+use specline_gdmo::{Attribute, Class, Model, ObjectName, Rdn};
 use specline_source::{Diagnostic, MAX_FILE_BYTES, Outcome, SourceFile, Topic};
 
 use crate::element::AttributeValue;
@@ -90,8 +90,8 @@ impl Inventory {
     pub fn write(&self, model: &Model, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{HEADER}")?;
         for object in &self.objects {
-            let class = model.all::<Class>().find(|(_, class)| class.head.known_oid() == Some(&object.class));
-            let label = class.map_or("(no such class in the model)", |(_, class)| class.head.name());
+            let class = model.registered::<Class>(&object.class);
+            let label = class.map_or("(no such class in the model)", |class| class.head.name());
             write!(out, "\nOBJECT {} {}", object.class, if object.name.0.is_empty() { "/" } else { "" })?;
             for rdn in &object.name.0 {
                 write!(out, "/{}='{}'H", rdn.attribute, hex::encode_upper(&rdn.value))?;
@@ -123,7 +123,7 @@ fn read_value(text: &str) -> Result<Vec<u8>, String> {
 }
 
 fn explain(model: &Model, held: &AttributeValue) -> Option<String> {
-    let attribute = &model[*model.attributes_registered_as(&held.attribute).first()?];
+    let attribute = model.registered::<Attribute>(&held.attribute)?;
     let value = attribute.syntax.as_ref().ok().and_then(|&syntax| {
         Some(model.value_to_string(syntax, &ber::decode(&model.schema, syntax, &held.value).ok()?))
     });

@@ -13,6 +13,7 @@ mod references;
 mod resolve;
 mod scope;
 mod templates;
+pub mod x721;
 
 pub use ast::{Label, Qualifier, TemplateKind};
 pub use files::{Checked, Definitions, is_definition_file};

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_asn1::{ModuleId, Oid, Origin, nearest_of};
+use specline_asn1::{ModuleId, Origin, nearest_of};
 use specline_source::{Diagnostic, MAX_SUGGESTIONS, Outcome, Span, Topic, matching};
 
 use crate::document::{DocumentIndex, numbers};
 use crate::files::Neighbourhood;
-use crate::{Attribute, Document, DocumentId, Id, Label, Model, Qualifier, Template, TemplateKind};
+use crate::{Document, DocumentId, Id, Label, Model, Qualifier, Template, TemplateKind};
 
 /// Where a label is defined.
 #[derive(Clone, Debug)]
@@ -35,7 +35,6 @@ pub(crate) struct Directory {
     pub modules: FxHashMap<String, Vec<ModuleId>>,
     /// The modules that define each name, by that name in small letters.
     pub definers: FxHashMap<String, Vec<ModuleId>>,
-    pub attributes: FxHashMap<Oid, Vec<Id<Attribute>>>,
     pub searches: AtomicUsize,
     /// The error for each ASN.1 name that a document has missed, by its wording, so that hints are sought once.
     pub missed: Mutex<FxHashMap<(DocumentId, String), Diagnostic>>,
@@ -169,10 +168,5 @@ impl Model {
             )
         });
         format!("\"{}\":{}", name.unwrap_or(document.title()).replace('"', "\"\""), head.name())
-    }
-
-    /// The attributes registered as `oid`, the user's first.
-    pub fn attributes_registered_as(&self, oid: &Oid) -> &[Id<Attribute>] {
-        self.directory.attributes.get(oid).map_or(&[], Vec::as_slice)
     }
 }

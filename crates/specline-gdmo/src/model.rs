@@ -5,13 +5,16 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::Index;
+use std::sync::OnceLock;
 
-use specline_asn1::{Definition, Oid, Origin, Schema};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use specline_asn1::{Component, Definition, Oid, Origin, Schema};
 use specline_source::{Diagnostic, Span};
 
 use crate::lookup::Directory;
 use crate::{
-    Action, Attribute, AttributeGroup, Behaviour, Class, Head, NameBinding, Notification, Package, Parameter,
+    Action, Attribute, AttributeGroup, Behaviour, Class, Field, Head, NameBinding, Notification, Package, Parameter,
     TemplateKind,
 };
 
@@ -25,6 +28,7 @@ pub struct Model {
     /// Changes when the text of any file does, line endings aside.
     pub digest: u64,
     pub(crate) directory: Directory,
+    pub(crate) registers: Registers,
     pub(crate) classes: Vec<Class>,
     pub(crate) packages: Vec<Package>,
     pub(crate) attributes: Vec<Attribute>,
@@ -79,7 +83,14 @@ pub trait Template: Sized {
 
     /// All of its kind.
     fn all(model: &Model) -> &[Self];
+
+    /// Those of its kind that have a registration. Callers ask [`Model::registered_as`].
+    #[doc(hidden)]
+    fn register(model: &Model) -> &Register<Self>;
 }
+
+/// The templates of one kind by their registrations. It is filled when first asked, so loading does not pay for it.
+type Register<T> = OnceLock<FxHashMap<Oid, Vec<Id<T>>>>;
 
 macro_rules! templates {
     ($($kind:ident in $field:ident),*) => {$(
@@ -93,8 +104,17 @@ macro_rules! templates {
             fn all(model: &Model) -> &[Self] {
                 &model.$field
             }
+
+            fn register(model: &Model) -> &Register<Self> {
+                &model.registers.$field
+            }
         }
-    )*
+        )*
+
+        #[derive(Debug, Default)]
+        pub(crate) struct Registers {
+            $($field: Register<$kind>,)*
+        }
 
         impl Model {
             /// The head of the template at `index` among those of its kind.
@@ -135,6 +155,30 @@ impl Model {
         T::all(self).iter().enumerate().map(|(index, template)| (Id::new(index), template))
     }
 
+    /// The templates of a kind that are registered as `oid`, the user's first. A folder may hold several editions.
+    pub fn registered_as<T: Template>(&self, oid: &Oid) -> &[Id<T>] {
+        let register = T::register(self).get_or_init(|| {
+            let mut register = FxHashMap::<Oid, Vec<Id<T>>>::default();
+            for (id, template) in self.all::<T>().sorted_by_key(|(_, template)| !self.is_users(template.head())) {
+                if let Some(oid) = template.head().known_oid() {
+                    register.entry(oid.clone()).or_default().push(id);
+                }
+            }
+            register
+        });
+        register.get(oid).map_or(&[], Vec::as_slice)
+    }
+
+    /// The template that a message means by `oid`: the first of [`Model::registered_as`].
+    pub fn registered<T: Template>(&self, oid: &Oid) -> Option<&T> {
+        self.registered_as(oid).first().map(|&id| &self[id])
+    }
+
+    /// Its label, or the identifier in numbers where the model lacks it.
+    pub fn label_of<T: Template>(&self, oid: &Oid) -> String {
+        self.registered::<T>(oid).map_or_else(|| oid.to_string(), |template| template.head().name().to_owned())
+    }
+
     /// Whether a template is the user's own.
     pub fn is_users(&self, head: &Head) -> bool {
         self[head.document].origin != Origin::BuiltIn
@@ -167,6 +211,12 @@ impl Model {
                 bound == class || binding.subordinate_subclasses && self[class].ancestors.contains(&bound)
             })
         })
+    }
+
+    /// Each attribute of a class, with the component that stands for it in the class's `attribute_record`.
+    pub fn record_fields(&self, class: Id<Class>) -> impl Iterator<Item = (&Component, &Field)> + Clone {
+        let Class { attribute_record, fields, .. } = &self[class];
+        attribute_record.iter().flat_map(|&record| self.schema.kind(record).members()).zip(fields)
     }
 
     /// Whether `class` is `ancestor` or is derived from it.

@@ -132,7 +132,7 @@ impl Model {
 
     fn short_step(&self, rdn: &Rdn) -> Option<String> {
         let schema = &self.schema;
-        let &attribute = self.attributes_registered_as(&rdn.attribute).first()?;
+        let &attribute = self.registered_as::<Attribute>(&rdn.attribute).first()?;
         let syntax = *self[attribute].syntax.as_ref().ok()?;
         let value = ber::decode(schema, syntax, &rdn.value).ok()?;
         schema.conform(syntax, &value, Strictness::Known).ok()?;

@@ -173,14 +173,7 @@ impl Resolver {
 
     /// Tells the schema what an open type holds when one of these templates identifies it.
     fn register_syntaxes(&mut self) {
-        let Model { schema, directory, attributes, parameters, actions, notifications, .. } = &mut self.model;
-        for (index, attribute) in attributes.iter().enumerate() {
-            attribute
-                .head
-                .known_oid()
-                .into_iter()
-                .for_each(|oid| directory.attributes.entry(oid.clone()).or_default().push(Id::new(index)));
-        }
+        let Model { schema, attributes, parameters, actions, notifications, .. } = &mut self.model;
         let syntaxes = (attributes.iter().map(|attribute| (&attribute.head, attribute.syntax.clone().map(Some))))
             .chain(parameters.iter().map(|parameter| (&parameter.head, parameter.syntax.clone().map(Some))))
             .chain(notifications.iter().map(|notification| (&notification.head, notification.information.clone())))

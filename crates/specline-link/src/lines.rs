@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
-use specline_asn1::{Oid, Tag, TypeId, ber, json};
+use specline_asn1::{Oid, TypeId, ber, json};
 use specline_case::element::{
-    AttributeValue, CmipError, Event, Modification, Naming, Refusal, Reply, Request, RigError, object_class,
+    AttributeValue, CmipError, Event, Modification, Naming, Refusal, Reply, Request, RigError, global_form,
+    object_class,
 };
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, ObjectName, Parameter, Template};
 
@@ -35,7 +36,7 @@ impl Outgoing {
     fn to(model: &Model, op: &'static str, request: &Request) -> Self {
         Self {
             op,
-            class: Some(label::<Class>(model, &request.class)),
+            class: Some(model.label_of::<Class>(&request.class)),
             at: Some(show(model, &request.name)),
             ..Self::default()
         }
@@ -55,7 +56,7 @@ impl Outgoing {
     }
 
     pub(crate) fn get(model: &Model, request: &Request, attribute: &Oid) -> Self {
-        Self { name: Some(label::<Attribute>(model, attribute)), ..Self::to(model, "get", request) }
+        Self { name: Some(model.label_of::<Attribute>(attribute)), ..Self::to(model, "get", request) }
     }
 
     pub(crate) fn modify(model: &Model, request: &Request, change: &Modification) -> Self {
@@ -68,7 +69,7 @@ impl Outgoing {
     }
 
     pub(crate) fn action(model: &Model, request: &Request, action: &Oid, information: Option<&[u8]>) -> Self {
-        Self { name: Some(label::<Action>(model, action)), ..Self::to(model, "action", request) }.carrying(
+        Self { name: Some(model.label_of::<Action>(action)), ..Self::to(model, "action", request) }.carrying(
             model,
             action,
             information,
@@ -79,7 +80,7 @@ impl Outgoing {
         let line = Self::to(model, "create", request);
         let given = attributes
             .iter()
-            .map(|held| (label::<Attribute>(model, &held.attribute), to_json(model, &held.attribute, &held.value)));
+            .map(|held| (model.label_of::<Attribute>(&held.attribute), to_json(model, &held.attribute, &held.value)));
         Self {
             under: line.at.clone().filter(|_| naming == Naming::Superior),
             at: line.at.clone().filter(|_| naming == Naming::Instance),
@@ -99,15 +100,6 @@ impl Outgoing {
 
 fn show(model: &Model, name: &ObjectName) -> String {
     if name.0.is_empty() { "/".into() } else { model.name_to_string(name) }
-}
-
-/// A template's label, or its registration in numbers where the model lacks it.
-fn label<T: Template>(model: &Model, oid: &Oid) -> String {
-    registered::<T>(model, oid).map_or_else(|| oid.to_string(), |template| template.head().name().to_owned())
-}
-
-fn registered<'m, T: Template>(model: &'m Model, oid: &Oid) -> Option<&'m T> {
-    T::all(model).iter().find(|template| template.head().known_oid() == Some(oid))
 }
 
 /// The registration of the first template of this label that `is_offered`, else of any.
@@ -188,7 +180,7 @@ impl Incoming {
     }
 
     pub(crate) fn action_reply(&self, model: &Model, action: &Oid) -> Result<Option<Vec<u8>>, RigError> {
-        self.octets(model, registered::<Action>(model, action).and_then(|action| action.reply.clone().ok()?))
+        self.octets(model, model.registered::<Action>(action).and_then(|action| action.reply.clone().ok()?))
     }
 
     pub(crate) fn name(&self, model: &Model) -> Result<Option<ObjectName>, RigError> {
@@ -200,7 +192,7 @@ impl Incoming {
             self.class.as_ref().zip(self.name(model)?).ok_or_else(|| mistaken("`class` or `at` is missing"))?;
         let oid = registration::<Class>(model, label, |_| true)
             .ok_or_else(|| mistaken(format!("no class is labelled `{label}`")))?;
-        Ok((oid.clone(), registered(model, &oid), name))
+        Ok((oid.clone(), model.registered(&oid), name))
     }
 
     /// None for a notification that the model lacks, which no test can be waiting for.
@@ -220,8 +212,7 @@ impl Incoming {
     pub(crate) fn into_objects(self, model: &Model) -> Result<Vec<Reply>, RigError> {
         let read = |object: Self| {
             let (class, definition, name) = object.object(model)?;
-            let mut attributes =
-                vec![AttributeValue { attribute: object_class(), value: ber::encode_oid(Tag::context(0), &class) }];
+            let mut attributes = vec![AttributeValue { attribute: object_class(), value: global_form(&class) }];
             for (label, json) in object.attributes.iter().filter(|(label, _)| *label != "objectClass") {
                 let attribute = registration::<Attribute>(model, label, |id| {
                     definition.is_some_and(|class| class.field(id).is_some())

@@ -7,7 +7,7 @@ use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 use num_traits::{One, ToPrimitive, Zero};
 use specline_asn1::{End, Integers, Name, Oid, TypeId, Value, ber};
-use specline_gdmo::{Model, ObjectName, Rdn};
+use specline_gdmo::{Attribute, Model, ObjectName, Rdn};
 use specline_space::{Numbers, Run};
 
 use crate::menu::Stock;
@@ -272,7 +272,7 @@ impl Domain {
                 .iter()
                 .map(|(attribute, syntax, values)| {
                     let label = model
-                        .attributes_registered_as(attribute)
+                        .registered_as::<Attribute>(attribute)
                         .first()
                         .map_or(attribute.to_string(), |&id| model.reference(id));
                     format!("/{label}={}", values.describe(model, *syntax).rsplit(" : ").next().unwrap_or_default())

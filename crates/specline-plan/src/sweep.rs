@@ -143,13 +143,7 @@ fn swept_fields<'m>(model: &'m Model, class: Id<Class>, line: &SpecLine) -> Outc
         }
         excepted.extend(candidates);
     }
-    let is_permitted = |field: &&Field| match line.line.verb {
-        Some(Verb::Get) => field.access.get,
-        Some(Verb::Add) => field.access.add,
-        Some(Verb::Remove) => field.access.remove,
-        Some(Verb::Reset) => field.access.reset,
-        _ => field.access.replace,
-    };
+    let is_permitted = |field: &&Field| line.line.verb.unwrap_or(Verb::Set).is_permitted(field.access);
     Ok(model[class].fields.iter().filter(is_permitted).filter(|field| !excepted.contains(&field.attribute)).collect())
 }
 

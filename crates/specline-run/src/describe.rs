@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
 use specline_case::element::{AttributeValue, Event, Modification, Refusal, Reply, Request, Scope, Service};
-use specline_case::{Case, Layout, Step, Verb};
-use specline_gdmo::{Action, Class, Model, Notification, Parameter, Template};
+use specline_case::{Case, Layout, Step};
+use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter, Template};
 
 use crate::Leaf;
 use crate::record::{Heading, Line, Message};
@@ -40,8 +40,8 @@ pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message
             changes.iter().flat_map(|change| &change.value).map(hex::encode).collect(),
         ),
         Service::Action { action, information } => {
-            let syntax = registered::<Action>(model, action).and_then(|own| own.information.clone().ok()?);
-            let text = format!("ACTION {}{}", label::<Action>(model, action), bracketed(model, syntax, information));
+            let syntax = model.registered::<Action>(action).and_then(|own| own.information.clone().ok()?);
+            let text = format!("ACTION {}{}", model.label_of::<Action>(action), bracketed(model, syntax, information));
             (text, information.iter().map(hex::encode).collect())
         }
         Service::Create { attributes: given, .. } => {
@@ -59,7 +59,7 @@ pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message
 }
 
 fn modification(model: &Model, change: &Modification) -> String {
-    let verb = [Verb::Set, Verb::Add, Verb::Remove, Verb::Reset][change.operator as usize].keyword();
+    let verb = change.operator.verb().keyword();
     let value = bracketed(model, attribute_syntax(model, &change.attribute), &change.value);
     format!("{verb} {}{value}", attribute(model, &change.attribute))
 }
@@ -72,7 +72,7 @@ pub(crate) fn replies(model: &Model, request: &Request, replies: &[Reply]) -> Me
             ber: why.specific.iter().map(|(_, octets)| hex::encode(octets)).collect(),
         },
         (None, Service::Action { action, .. }, Some(octets)) => {
-            let syntax = registered::<Action>(model, action).and_then(|own| own.reply.clone().ok()?);
+            let syntax = model.registered::<Action>(action).and_then(|own| own.reply.clone().ok()?);
             Message { text: value(model, syntax, octets), ber: hex::encode(octets) }
         }
         _ if reply.attributes.is_empty() => Message { text: "done".into(), ber: String::new() },
@@ -82,15 +82,15 @@ pub(crate) fn replies(model: &Model, request: &Request, replies: &[Reply]) -> Me
 
 pub(crate) fn refusal(model: &Model, refusal: &Refusal) -> String {
     let Some((id, octets)) = &refusal.specific else { return refusal.to_string() };
-    let syntax = registered::<Parameter>(model, id).and_then(|own| own.syntax.clone().ok());
-    format!("{refusal}: {} ({})", label::<Parameter>(model, id), value(model, syntax, octets))
+    let syntax = model.registered::<Parameter>(id).and_then(|own| own.syntax.clone().ok());
+    format!("{refusal}: {} ({})", model.label_of::<Parameter>(id), value(model, syntax, octets))
 }
 
 pub(crate) fn event(model: &Model, event: &Event) -> Message {
-    let syntax = registered::<Notification>(model, &event.event_type).and_then(|own| own.information.clone().ok()?);
+    let syntax = model.registered::<Notification>(&event.event_type).and_then(|own| own.information.clone().ok()?);
     let text = format!(
         "EVENT {}{} AT {}",
-        label::<Notification>(model, &event.event_type),
+        model.label_of::<Notification>(&event.event_type),
         bracketed(model, syntax, &event.information),
         model.name_to_string(&event.name)
     );
@@ -105,15 +105,15 @@ fn attributes(model: &Model, all: &[AttributeValue]) -> Message {
 }
 
 pub(crate) fn class(model: &Model, oid: &Oid) -> String {
-    label::<Class>(model, oid)
+    model.label_of::<Class>(oid)
 }
 
 pub(crate) fn attribute(model: &Model, oid: &Oid) -> String {
-    model.attributes_registered_as(oid).first().map_or_else(|| oid.to_string(), |&id| model[id].head.name().into())
+    model.label_of::<Attribute>(oid)
 }
 
 pub(crate) fn attribute_syntax(model: &Model, oid: &Oid) -> Option<TypeId> {
-    model.attributes_registered_as(oid).iter().find_map(|&id| model[id].syntax.as_ref().ok().copied())
+    model.registered_as::<Attribute>(oid).iter().find_map(|&id| model[id].syntax.as_ref().ok().copied())
 }
 
 pub(crate) fn attribute_value(model: &Model, oid: &Oid, octets: &[u8]) -> String {
@@ -127,12 +127,4 @@ fn bracketed(model: &Model, syntax: Option<TypeId>, octets: &Option<Vec<u8>>) ->
 pub(crate) fn value(model: &Model, syntax: Option<TypeId>, octets: &[u8]) -> String {
     let decoded = syntax.and_then(|ty| Some(model.value_to_string(ty, &ber::decode(&model.schema, ty, octets).ok()?)));
     decoded.unwrap_or_else(|| format!("'{}'H", hex::encode_upper(octets)))
-}
-
-fn registered<'m, T: Template>(model: &'m Model, oid: &Oid) -> Option<&'m T> {
-    T::all(model).iter().find(|template| template.head().known_oid() == Some(oid))
-}
-
-fn label<T: Template>(model: &Model, oid: &Oid) -> String {
-    registered::<T>(model, oid).map_or_else(|| oid.to_string(), |template| template.head().name().into())
 }

@@ -4,36 +4,25 @@ use std::ops::Range;
 use std::time::Duration;
 
 use itertools::Itertools;
-use specline_asn1::Oid;
 use specline_case::element::{AttributeValue, Event, Naming, Request, Service};
 use specline_case::{Address, Expectation, Expected, Form, History, Operation, Step};
-use specline_gdmo::{Class, Id, Notification, ObjectName};
+use specline_gdmo::x721::{DESTINATION, EVENT_FORWARDING_DISCRIMINATOR};
+use specline_gdmo::{Id, Notification, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::record::Purpose;
 use crate::{Debt, Object, Record, Symptom, describe, judge};
 
-/// How long an event is waited for where the line has no `WITHIN`.
-const USUAL_WAIT: Duration = Duration::from_secs(5);
 /// How much longer a missing event is waited for, lest it be taken for the next trigger's.
 const GRACE: Duration = Duration::from_secs(10);
 /// An element that floods the link must not hold the run for ever.
 const MOST_EVENTS: usize = 100_000;
 
-/// X.721's `eventForwardingDiscriminator`. These are given in numbers, because a folder's X.721 may have lost them.
-fn discriminator() -> Oid {
-    Oid::new([2, 9, 3, 2, 3, 4])
-}
-
-fn destination() -> Oid {
-    Oid::new([2, 9, 3, 2, 7, 55])
-}
-
 /// Whether a request creates a discriminator that forwards to the manager of this title.
 pub(crate) fn forwards_to(request: &Request, title: &[u8]) -> bool {
     let Service::Create { attributes, .. } = &request.service else { return false };
     let holds_title = |octets: &[u8]| octets.windows(title.len().max(1)).any(|part| part == title);
-    attributes.iter().any(|held| held.attribute == destination() && holds_title(&held.value))
+    attributes.iter().any(|held| DESTINATION.is(&held.attribute) && holds_title(&held.value))
 }
 
 pub(crate) fn expects_events(form: &Form) -> bool {
@@ -51,12 +40,10 @@ struct Watch<'w> {
 }
 
 impl<'w> Watch<'w> {
-    /// `wait` is the time of a WAIT line, from whose end the limit counts.
-    fn new(expectation: &'w Expectation, wait: Option<Duration>) -> Option<Self> {
+    fn new(expectation: &'w Expectation, operation: Operation) -> Option<Self> {
         let (Expected::Event(notification) | Expected::NoEvent(notification)) = expectation.what else { return None };
         let is_wanted = matches!(expectation.what, Expected::Event(_));
-        let usual = if is_wanted || wait.is_none() { USUAL_WAIT } else { Duration::ZERO };
-        let limit = wait.unwrap_or_default() + expectation.within.unwrap_or(usual);
+        let limit = operation.pause() + expectation.event_time(operation);
         Some(Self { expectation, notification, is_wanted, limit, near_miss: None })
     }
 
@@ -105,17 +92,17 @@ impl Conversation<'_> {
 
     /// Creates a discriminator that forwards all to the runner. Gives the number of the debt to delete it.
     fn start_forwarding(&mut self, near: &ObjectName) -> Attempt<u64> {
-        let attributes = vec![AttributeValue { attribute: destination(), value: self.element.manager_title() }];
+        let attributes = vec![AttributeValue { attribute: DESTINATION.oid(), value: self.element.manager_title() }];
         let top = ObjectName(near.0.iter().take(1).cloned().collect());
-        let (mut refusal, others) = (String::new(), self.usual_census()?.complete(&discriminator()));
+        let class = EVENT_FORWARDING_DISCRIMINATOR.oid();
+        let (mut refusal, others) = (String::new(), self.usual_census()?.complete(&class));
         for (naming, name) in [(Naming::Automatic, ObjectName::default()), (Naming::Superior, top)] {
-            let request =
-                Request::to(discriminator(), name, Service::Create { naming, attributes: attributes.clone() });
-            let unnamed = self.owe(others.clone().map_or(Debt::Unnamed(discriminator()), Debt::Forwarding));
+            let request = Request::to(class.clone(), name, Service::Create { naming, attributes: attributes.clone() });
+            let unnamed = self.owe(others.clone().map_or(Debt::Unnamed(class.clone()), Debt::Forwarding));
             let reply = self.ask_owing(Purpose::Forward, &request, Some(unnamed))?;
             match (reply.refusal, reply.name) {
                 (Some(why), _) => refusal = describe::refusal(self.model, &why),
-                (None, Some(name)) => return Ok(self.name_creation(unnamed, Object { class: discriminator(), name })),
+                (None, Some(name)) => return Ok(self.name_creation(unnamed, Object { class, name })),
                 (None, None) => {
                     return Err(Setback::blocked(Symptom::NoForwarding, "the discriminator's name", "none"));
                 }
@@ -127,10 +114,10 @@ impl Conversation<'_> {
 
     /// Finds the discriminator whose name never came, and owes its deletion. Says whether the element let it look.
     pub(crate) fn find_forwarding(&mut self, others: &[Object]) -> Attempt<bool> {
-        let Some(all) = self.take_census()?.complete(&discriminator()) else { return Ok(false) };
+        let Some(all) = self.take_census()?.complete(&EVENT_FORWARDING_DISCRIMINATOR.oid()) else { return Ok(false) };
         for object in all.into_iter().filter(|object| !others.contains(object)) {
-            let reply = self.get(Purpose::Probe, &object, vec![destination()])?;
-            match reply.attribute(&destination()) {
+            let reply = self.get(Purpose::Probe, &object, vec![DESTINATION.oid()])?;
+            match reply.attribute(&DESTINATION.oid()) {
                 Some(title) if title == self.element.manager_title() => drop(self.owe(Debt::Object(object))),
                 Some(_) => {}
                 None => return Ok(false),
@@ -160,8 +147,7 @@ impl Conversation<'_> {
     /// Judges the events that follow a trigger to `object`. Their time counts from its reply. For a WAIT, it
     /// takes at least the time of that.
     pub(crate) fn check_events(&mut self, form: &Form, object: &ObjectName, history: &[History]) -> Attempt {
-        let time = if let Operation::Wait(_, time) = form.operation { Some(time) } else { None };
-        let mut watches = form.expectations.iter().filter_map(|own| Watch::new(own, time)).collect_vec();
+        let mut watches = form.expectations.iter().filter_map(|own| Watch::new(own, form.operation)).collect_vec();
         let (mut waited, mut events) = (Duration::ZERO, 0);
         while let Some(end) = watches.iter().map(Watch::end).min() {
             self.may_go_on()?;
@@ -180,7 +166,7 @@ impl Conversation<'_> {
                 over.iter().find(|watch| watch.is_wanted).map_or(Ok(()), |watch| Err(watch.missed()))?;
             }
         }
-        self.pause(time.unwrap_or_default().saturating_sub(waited))
+        self.pause(form.operation.pause().saturating_sub(waited))
     }
 
     /// One event meets one expectation. `is_own` says that it is from the line's object.
@@ -198,9 +184,7 @@ impl Conversation<'_> {
             let is_from_source = match (watch.expectation.source, &watch.expectation.at) {
                 (None, _) => is_own,
                 (_, Some(Address::Name(name))) => event.name == *name,
-                (Some(source), _) => model
-                    .all::<Class>()
-                    .any(|(id, class)| class.head.known_oid() == Some(&event.class) && model.is_a(id, source)),
+                (Some(source), _) => model.registered_as(&event.class).iter().any(|&class| model.is_a(class, source)),
             };
             if notification.head.known_oid() != Some(&event.event_type) || !is_from_source {
                 continue;

@@ -67,8 +67,8 @@ impl Conversation<'_> {
         } else if reply.refusal.as_ref().is_some_and(|refusal| !judge::only_lacks_attributes(refusal)) {
             return Err(unreadable(lack(model, &reply)));
         }
-        let found = model[class].attribute_record.zip(judge::attribute_record(model, class, &reply)?);
-        let (ty, record) = found.ok_or_else(|| unreadable(lack(model, &reply)))?;
+        let ty = model[class].attribute_record.ok_or_else(|| unreadable(lack(model, &reply)))?;
+        let record = judge::attribute_record(model, class, &reply)?;
         Ok((
             expectation.pattern.test(model, ty, &record, &self.state.progress.history).is_ok(),
             model.value_to_string(ty, &record),

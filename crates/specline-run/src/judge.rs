@@ -27,22 +27,20 @@ pub(crate) fn received(model: &Model, ty: TypeId, octets: &[u8]) -> Attempt<Valu
 }
 
 /// The attributes in a reply, as the record that a CREATE of this class takes.
-pub(crate) fn attribute_record(model: &Model, class: Id<Class>, reply: &Reply) -> Attempt<Option<Value>> {
-    let Some(record) = model[class].attribute_record else { return Ok(None) };
-    let components = model.schema.kind(record).members().iter().zip(&model[class].fields);
-    let held = components.filter(|(_, field)| field.syntax.is_ok()).filter_map(|(component, field)| {
+pub(crate) fn attribute_record(model: &Model, class: Id<Class>, reply: &Reply) -> Attempt<Value> {
+    let held = model.record_fields(class).filter(|(_, field)| field.syntax.is_ok()).filter_map(|(component, field)| {
         let octets = reply.attribute(model[field.attribute].head.known_oid()?)?;
         let syntax = model[field.attribute].syntax.clone().unwrap_or(component.ty);
         Some(received(model, syntax, octets).map(|value| (component.name.clone(), value)))
     });
-    Ok(Some(Value::Record(held.collect::<Attempt<_>>()?)))
+    held.collect::<Attempt<_>>().map(Value::Record)
 }
 
 /// The value in the answer to a trigger that was not refused.
 pub(crate) fn reply_value(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>> {
     let Some(ty) = form.reply else { return Ok(None) };
     let octets = match form.operation {
-        Operation::Create(class) => return attribute_record(model, class, reply),
+        Operation::Create(class) => return attribute_record(model, class, reply).map(Some),
         Operation::Modify(_, id, _) | Operation::Get(_, id) => {
             model[id].head.known_oid().and_then(|oid| reply.attribute(oid))
         }

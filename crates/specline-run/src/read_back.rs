@@ -112,7 +112,7 @@ impl Conversation<'_> {
         let Some((id, ty)) = form.operation.attribute().zip(form.reply) else {
             let reply = self.ask(Purpose::Check, &object.request(Service::Get(None)))?;
             return match form.operation.class().filter(|_| reply.refusal.is_none() || !reply.attributes.is_empty()) {
-                Some(class) => judge::attribute_record(model, class, &reply),
+                Some(class) => judge::attribute_record(model, class, &reply).map(Some),
                 None => Err(unreadable("the new object", &reply)),
             };
         };
@@ -168,8 +168,8 @@ fn as_sent(model: &Model, form: &Form, ty: TypeId, sent: Option<&Value>, found: 
             removed.iter().any(|one| members.contains(one)).then(|| format!("none of {}", text(sent)))
         }
         (Operation::Create(class), Some(sent), _) => {
-            let components = model.schema.kind(ty).members().iter().zip(&model[class].fields);
-            let given = components.filter(|(own, field)| field.access.get && sent.member(&own.name).is_some());
+            let given =
+                model.record_fields(class).filter(|(own, field)| field.access.get && sent.member(&own.name).is_some());
             let names = given.map(|(component, _)| &component.name).collect_vec();
             let part = |whole: &Value| {
                 Value::Record(

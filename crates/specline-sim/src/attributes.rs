@@ -28,16 +28,11 @@ impl Rack<'_> {
                     attributes.push(AttributeValue { attribute: attribute.clone(), value: value.to_vec() });
                 }
                 Some(_) => failed.push((attribute.clone(), CmipError::AccessDenied)),
-                None => {
-                    match model.all::<AttributeGroup>().find(|(_, group)| group.head.known_oid() == Some(attribute)) {
-                        Some((_, group)) => {
-                            let members: Vec<_> =
-                                group.elements.iter().filter_map(|&id| model[id].head.known_oid()).collect();
-                            attributes.extend(readable().filter(|held| members.contains(&&held.attribute)).cloned());
-                        }
-                        None => failed.push((attribute.clone(), CmipError::NoSuchAttribute)),
-                    }
+                None if let Some(group) = model.registered::<AttributeGroup>(attribute) => {
+                    let members: Vec<_> = group.elements.iter().filter_map(|&id| model[id].head.known_oid()).collect();
+                    attributes.extend(readable().filter(|held| members.contains(&&held.attribute)).cloned());
                 }
+                None => failed.push((attribute.clone(), CmipError::NoSuchAttribute)),
             }
         }
         Ok(listed(attributes, CmipError::GetListError, failed))
@@ -124,14 +119,14 @@ impl Rack<'_> {
         let syntax = field.syntax.clone().map_err(|_| CmipError::InvalidOperation)?;
         let operand = || decode(schema, syntax, change.value.as_deref());
         let value = match change.operator {
-            Operator::Replace if field.access.replace => operand()?,
-            Operator::AddValues if field.access.add => combine(schema, syntax, held, operand()?, true)?,
-            Operator::RemoveValues if field.access.remove => combine(schema, syntax, held, operand()?, false)?,
-            Operator::SetToDefault if field.access.reset => {
+            operator if !operator.is_permitted(field.access) => return Err(CmipError::InvalidOperation),
+            Operator::Replace => operand()?,
+            Operator::AddValues => combine(schema, syntax, held, operand()?, true)?,
+            Operator::RemoveValues => combine(schema, syntax, held, operand()?, false)?,
+            Operator::SetToDefault => {
                 let default = invent::first_conforming(schema, syntax, field.default.clone());
                 default.or_else(|| invent::value(schema, syntax)).ok_or(CmipError::InvalidOperation)?
             }
-            _ => return Err(CmipError::InvalidOperation),
         };
         Ok((syntax, value))
     }

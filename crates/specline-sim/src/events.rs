@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use specline_asn1::{Oid, Tag, Value, ber};
-use specline_case::element::Event;
+use specline_case::element::{Event, global_form};
 use specline_gdmo::{Model, Notification, ObjectName};
 
 use crate::fault::Effect;
@@ -97,7 +97,7 @@ impl Rack<'_> {
         ber::write_nested(Tag::universal(17), &mut definition, |out| {
             for Change { attribute, old, new, .. } in changes.iter().filter(|change| change.object == *name) {
                 ber::write_nested(Tag::universal(16), out, |out| {
-                    out.extend(x721::global_form(attribute));
+                    out.extend(global_form(attribute));
                     old.iter().for_each(|old| ber::write_nested(Tag::context(1), out, |out| out.extend(old)));
                     ber::write_nested(Tag::context(2), out, |out| out.extend(new));
                 });
@@ -157,7 +157,7 @@ fn event_attribute(model: &Model, notification: &Notification, event: &Event, at
     if x721::EVENT_TYPE.is(attribute) {
         return Some(ber::encode_oid(Tag::context(6), &event.event_type));
     } else if x721::MANAGED_OBJECT_CLASS.is(attribute) {
-        return Some(x721::global_form(&event.class));
+        return Some(global_form(&event.class));
     }
     let syntax = schema.registered(attribute)?;
     let value: Value = if x721::MANAGED_OBJECT_INSTANCE.is(attribute) {

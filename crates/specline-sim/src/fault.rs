@@ -11,16 +11,15 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use nom::Parser;
-use specline_asn1::{Kind, Oid, TypeId, Value, ber};
-use specline_case::element::{AttributeValue, CmipError, Event, Modification, Operator, Refusal, Service};
+use specline_asn1::{Kind, Oid, TypeId, ber};
+use specline_case::element::{AttributeValue, CmipError, Event, Modification, Refusal, Service};
 use specline_case::notation::{self, Line};
-use specline_case::{LineScope, Pattern, Phase, Verb};
+use specline_case::{FAILED, LineScope, Pattern, Phase, Verb, attribute_record};
 use specline_gdmo::{Action, Attribute, Class, Id, Model, Notification, ObjectName, Template};
 use specline_source::parse::{Parsed, fatal, flag, whole};
 use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic, listing};
 
 use crate::naming;
-use specline_case::FAILED;
 
 /// Something that the simulator is to do wrong, and when.
 #[derive(Clone, Debug)]
@@ -168,13 +167,9 @@ impl Fault {
 
     /// Whether it waits for this modification.
     pub(crate) fn is_about(&self, model: &Model, change: &Modification) -> bool {
-        let verb = match change.operator {
-            Operator::Replace => Verb::Set,
-            Operator::AddValues => Verb::Add,
-            Operator::RemoveValues => Verb::Remove,
-            Operator::SetToDefault => Verb::Reset,
-        };
-        self.verb == Some(verb) && change.attribute == self.subject && self.matches(model, change.value.as_deref())
+        self.verb == Some(change.operator.verb())
+            && change.attribute == self.subject
+            && self.matches(model, change.value.as_deref())
     }
 
     /// The refusal that it gives instead of the service, if that is its effect.
@@ -212,12 +207,7 @@ impl Fault {
         else {
             return true;
         };
-        let components = model.schema.kind(*record).members().iter().zip(&model[class].fields);
-        let values = components.filter_map(|(component, field)| {
-            let held = given.iter().find(|held| model[field.attribute].head.known_oid() == Some(&held.attribute))?;
-            Some((component.name.clone(), ber::decode(&model.schema, component.ty, &held.value).ok()?))
-        });
-        pattern.test(model, *record, &Value::Record(values.collect()), &[]).is_ok()
+        pattern.test(model, *record, &attribute_record(model, class, given), &[]).is_ok()
     }
 }
 

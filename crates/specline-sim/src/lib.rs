@@ -1,8 +1,7 @@
 //! A simulated network element: a tree of managed objects, built from any model, that answers as X.710 says.
 //!
-//! It knows what GDMO states formally (syntax, access, permitted values, containment) and keeps state; rules can tell it the rest.
-//! A [`Fault`]
-//! makes it misbehave on purpose, which is what shows that a suite can fail.
+//! It knows what GDMO states formally (syntax, access, permitted values, containment) and keeps state; rules can tell
+//! it the rest. A [`Fault`] makes it misbehave on purpose, which is what shows that a suite can fail.
 
 mod action;
 mod attributes;
@@ -17,13 +16,12 @@ mod provide;
 mod serve;
 mod session;
 mod tree;
-mod x721;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use specline_case::{Inventory, Step};
-use specline_gdmo::Model;
+use specline_gdmo::{Model, x721};
 use specline_rules::{Actor, Rules};
 
 pub use fault::Fault;

@@ -159,7 +159,8 @@ fn admit(
     }
     let Some(field) = object.field(model, &given.attribute) else {
         // Events flow even where the folder's copy of X.721 has lost its registrations.
-        let is_known = object.is_discriminator(model) && x721::steers_forwarding(&given.attribute);
+        let steering = [x721::ADMINISTRATIVE_STATE, x721::DESTINATION, x721::DISCRIMINATOR_CONSTRUCT];
+        let is_known = object.is_discriminator(model) && steering.iter().any(|own| own.is(&given.attribute));
         return if is_known { Ok(given.value.clone()) } else { Err(CmipError::NoSuchAttribute) };
     };
     let syntax = field.syntax.clone().map_err(|_| CmipError::NoSuchAttribute)?;

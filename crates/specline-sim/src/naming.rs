@@ -12,8 +12,7 @@ pub(crate) type NamingAttribute = (Oid, TypeId);
 
 /// The class that a request means by `oid`: the user's edition, if there is one.
 pub(crate) fn class_registered_as(model: &Model, oid: &Oid) -> Option<Id<Class>> {
-    let editions = model.all::<Class>().filter(|(_, class)| class.head.known_oid() == Some(oid));
-    editions.min_by_key(|(_, class)| !model.is_users(&class.head)).map(|(id, _)| id)
+    model.registered_as(oid).first().copied()
 }
 
 fn usable(model: &Model, attribute: Id<Attribute>) -> Option<NamingAttribute> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Tag, Value, ber};
-use specline_case::element::AttributeValue;
+use specline_case::element::{AttributeValue, global_form};
 use specline_case::{Inventory, InventoryObject};
 use specline_gdmo::{Class, Field, Id, Model, ObjectName};
 
@@ -153,7 +153,7 @@ impl Tree {
         let attributes = self.prototype(model, class).to_vec();
         let mut object = Object { class_oid, class: Some(class), attributes, source };
         object.store(&rdn.attribute, rdn.value.clone());
-        object.store(&x721::OBJECT_CLASS.oid(), x721::global_form(&object.class_oid));
+        object.store(&x721::OBJECT_CLASS.oid(), global_form(&object.class_oid));
         let binding = naming::bindings(model, class, &rdn.attribute).find_map(|binding| binding.head.known_oid());
         if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {
             object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::universal(6), binding));
@@ -173,7 +173,7 @@ impl Tree {
                 }
             }
         }
-        object.store(&x721::OBJECT_CLASS.oid(), x721::global_form(&listed.class));
+        object.store(&x721::OBJECT_CLASS.oid(), global_form(&listed.class));
         self.insert(model, listed.name.clone(), object);
     }
 

@@ -118,8 +118,7 @@ fn read_modification(element: Element<'_>) -> Result<Modification, Flaw> {
     let mut parts = element.children()?;
     let number = parts.optional(context(2))?.as_ref().map(read_integer).transpose()?.unwrap_or(0);
     let attribute = ATTRIBUTE_ID.read(&parts.element()?)?;
-    let operators = [Operator::Replace, Operator::AddValues, Operator::RemoveValues, Operator::SetToDefault];
-    let Some(operator) = operators.into_iter().find(|operator| *operator as i64 == number) else {
+    let Some(operator) = Operator::ALL.into_iter().find(|operator| *operator as i64 == number) else {
         let status = integer(ENUMERATED, CmipError::InvalidOperator as i64);
         let error = constructed(context(0), &[&status, &integer(context(2), number), &ATTRIBUTE_ID.encode(&attribute)]);
         return Err(Flaw::Refused(CmipError::SetListError, constructed(SEQUENCE, &[&list(context(6), [error])])));

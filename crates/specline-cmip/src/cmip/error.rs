@@ -2,6 +2,7 @@
 
 use specline_asn1::{Oid, Tag};
 use specline_case::element::{AttributeValue, CmipError, Refusal, Reply, Request, Service};
+use specline_gdmo::x721;
 
 use super::common::{self, ACTION_TYPE, ATTRIBUTE_ID, CLASS};
 use super::result::{head, read_head};
@@ -10,9 +11,6 @@ use crate::tlv::{
     ENUMERATED, Element, Error, Fields, NULL, OID, Reader, SEQUENCE, SET, constructed, context, encode_oid, explicit,
     integer, list, primitive, read_integer, read_oid,
 };
-
-/// X.721's `miscellaneousError`, for a failure that must be specific and is not.
-const MISCELLANEOUS_ERROR: [u128; 6] = [2, 9, 3, 2, 5, 1];
 
 /// Whether X.711 lets this confirmed operation end with this error.
 pub(crate) fn is_allowed(operation: i64, error: CmipError) -> bool {
@@ -132,7 +130,9 @@ pub(super) fn list_error(tag: Tag, request: &Request, reply: &Reply, refusal: &R
 }
 
 pub(super) fn processing_failure(tag: Tag, request: &Request, reply: &Reply, refusal: &Refusal) -> Vec<u8> {
-    let (id, info) = refusal.specific.clone().unwrap_or_else(|| (Oid::new(MISCELLANEOUS_ERROR), primitive(NULL, &[])));
+    // X.711 has this failure be specific, so one that is not takes the error which X.721 keeps for that.
+    let (id, info) =
+        refusal.specific.clone().unwrap_or_else(|| (x721::MISCELLANEOUS_ERROR.oid(), primitive(NULL, &[])));
     let class = Some(reply.class.as_ref().unwrap_or(&request.class).clone());
     let head = head(&Reply { class, name: reply.name.clone(), ..Reply::default() });
     constructed(tag, &[&head, &constructed(context(5), &[&constructed(SEQUENCE, &[&encode_oid(OID, &id), &info])])])

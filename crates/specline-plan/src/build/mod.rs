@@ -251,8 +251,11 @@ impl Builder<'_> {
     /// The attribute that a component stands for, at the root of a CREATE.
     fn created_field(&self, record: TypeId, name: &Name) -> Option<&'_ Field> {
         let Operation::Create(class) = self.form.operation else { return None };
-        let index = self.model.schema.kind(record).members().iter().position(|member| member.name == *name);
-        index.filter(|_| Some(record) == self.form.syntax).map(|index| &self.model[class].fields[index])
+        let mut fields = self.model.record_fields(class);
+        fields
+            .find(|(member, _)| member.name == *name)
+            .map(|(_, field)| field)
+            .filter(|_| Some(record) == self.form.syntax)
     }
 
     fn settled(&self, ty: TypeId) -> Option<Cell> {
