@@ -1,4 +1,4 @@
-//! Judges the answer to a trigger (PLANS.md 7). Nothing here talks to the element.
+//! Judges the answer to a trigger, as docs/running.md says. Nothing here talks to the element.
 
 use std::time::Duration;
 
@@ -37,7 +37,15 @@ pub(crate) fn attribute_record(model: &Model, class: Id<Class>, reply: &Reply) -
 }
 
 /// The value in the answer to a trigger that was not refused.
-pub(crate) fn reply_value(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>> {
+pub(crate) fn reply_value(model: &Model, step: &Step, reply: &Reply) -> Attempt<Option<Value>> {
+    let value = value_in(model, &step.form, reply);
+    // An element that takes a wrong value may repeat it, and the news is that it took it. Only an action's reply could
+    // still turn out to be a refusal.
+    let is_accepted = must_be_refused(step) && !matches!(step.form.operation, Operation::Action(..));
+    if is_accepted { value.or(Ok(None)) } else { value }
+}
+
+fn value_in(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>> {
     let Some(ty) = form.reply else { return Ok(None) };
     let octets = match form.operation {
         Operation::Create(class) => return attribute_record(model, class, reply).map(Some),

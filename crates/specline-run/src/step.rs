@@ -97,7 +97,7 @@ impl Conversation<'_> {
         let delay = self.last_delay;
         let object = self.note_life(step, object, &reply, creation);
 
-        let decoded = if reply.refusal.is_none() { judge::reply_value(model, form, &reply) } else { Ok(None) };
+        let decoded = if reply.refusal.is_none() { judge::reply_value(model, step, &reply) } else { Ok(None) };
         let answered = decoded.as_ref().ok().and_then(Option::as_ref);
         let is_failed = |part: &Value| judge::failed_part(form, Some(part)).is_some();
         let is_all_failed = match answered {

@@ -128,3 +128,10 @@ fn a_failed_link_is_not_the_elements_verdict() {
         assert!(matches!(conclusion.halt, Some(Halt::Link(_))));
     }
 }
+
+#[test]
+fn a_wrong_value_that_the_reply_repeats_is_accepted_and_not_malformed() {
+    let create = r#"CREATE unit AT /shelfId=1/unitId=2 ({ level 101 }) INVALID "outside the attribute's own syntax""#;
+    catches("accept CREATE unit", create, Symptom::Accepted);
+    catches("accept SET level", r#"SET level (101) INVALID "outside the attribute's own syntax""#, Symptom::Accepted);
+}
