@@ -171,6 +171,18 @@ pub enum Service {
     Delete,
 }
 
+impl Service {
+    /// Whether it carries a value of one of the model's types.
+    pub fn has_value(&self) -> bool {
+        match self {
+            Self::Get(_) | Self::Delete => false,
+            Self::Set(changes) => changes.iter().any(|change| change.value.is_some()),
+            Self::Action { information, .. } => information.is_some(),
+            Self::Create { attributes, .. } => !attributes.is_empty(),
+        }
+    }
+}
+
 /// What the name in a CREATE request says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Naming {
@@ -312,16 +324,19 @@ macro_rules! errors {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum CmipError {
             $(#[doc = concat!("`", $name, "`")] $variant = $code,)*
+            /// Not one of X.711's, but ROSE's reject of a request in which the element cannot decode a value.
+            MistypedArgument = -1,
         }
 
         impl CmipError {
-            /// All, in the order of their numbers.
+            /// All of X.711's, in the order of their numbers.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// Its name in X.711.
+            /// Its name in its standard.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
+                    Self::MistypedArgument => "mistypedArgument",
                 }
             }
         }

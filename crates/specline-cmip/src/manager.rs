@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
-use specline_case::element::{Element, Event, Reply, Request, RigError, Scope};
+use specline_case::element::{CmipError, Element, Event, Reply, Request, RigError, Scope};
 
 use crate::association::{Arrival, Association};
 use crate::cmip::{self, argument, error, event, result};
@@ -141,6 +141,10 @@ impl<S: Stream> Manager<S> {
                         Layer::Cmip.failure(format!("the peer answered with error {error}, which X.711 does not have"))
                     };
                     Some(error::decode(error::numbered(error).ok_or_else(unknown)?, parameter).map_err(unreadable)?)
+                }
+                // A stack that decodes values with the rest of the argument has no other way to refuse a wrong one.
+                Apdu::Reject { id, problem: Problem::MISTYPED_ARGUMENT } if id == Some(own) && service.has_value() => {
+                    Some(Reply { refusal: Some(CmipError::MistypedArgument.into()), ..Reply::default() })
                 }
                 Apdu::Reject { id, problem } if id.is_none_or(|id| id == own) && problem.concerns_invocation() => {
                     return Err(Layer::Rose.failure(format!("the peer rejected the request: {problem}")));

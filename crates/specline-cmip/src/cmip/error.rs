@@ -34,7 +34,7 @@ pub(crate) fn is_allowed(operation: i64, error: CmipError) -> bool {
         | MissingAttributeValue => operation == CREATE,
         NoSuchEventType => operation == EVENT_REPORT_CONFIRMED,
         MistypedOperation | NoSuchInvokeId => operation == CANCEL_GET,
-        InvalidOperation | InvalidOperator => false,
+        InvalidOperation | InvalidOperator | MistypedArgument => false,
     }
 }
 

@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::time::Duration;
 
 use proptest::prelude::*;
-use specline_case::element::{Element, Response};
+use specline_case::element::{CmipError, Element, Response, Service};
 use specline_cmip::replay::{Replay, to_agent, to_manager};
 use specline_cmip::{Layer, MAX_MESSAGE, Manager, Profile};
 
@@ -66,7 +66,7 @@ fn each_kind_of_trouble_is_named_with_its_layer() {
         ),
         (associated(FINISH), "association: the peer released the association"),
         (associated(&data("0500")), "ROSE: the peer sent something unreadable"),
-        (associated(&data("a406020101810102")), "ROSE: the peer rejected the request: mistypedArgument"),
+        (associated(&data("a406020101810101")), "ROSE: the peer rejected the request: unrecognizedOperation"),
         (associated(&data("a4050500800100")), "ROSE: the peer rejected the request: unrecognizedPDU"),
         (associated(&data("a306020101020163")), "CMIP: the peer answered with error 99"),
         (associated(&data("a20a020101 3005020105 0500")), "CMIP: the peer sent something unreadable"),
@@ -109,6 +109,17 @@ fn an_association_outlives_silence_a_late_reply_and_a_reject() {
     }
     served.puppet.will(Response::Replies(vec![reply(1)], Duration::from_millis(600)));
     assert_eq!(manager.submit(&set(locked())), Ok(vec![reply(1)]));
+}
+
+#[test]
+fn a_mistyped_argument_is_a_refusal_only_where_the_request_has_a_value() {
+    let said = bytes(&[CC, ACCEPT, &data("a406020101810102")]);
+    let answer = |request| Manager::over(&mut Replay::new(&said, usize::MAX), &profile()).unwrap().submit(&request);
+    assert_eq!(answer(set(locked())).unwrap()[0].refusal, Some(CmipError::MistypedArgument.into()));
+    assert_eq!(
+        answer(request(Service::Get(None))).unwrap_err().0,
+        "ROSE: the peer rejected the request: mistypedArgument"
+    );
 }
 
 #[test]
