@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use specline_asn1::{Name, Value};
-use specline_gdmo::{Model, ObjectName};
+use specline_asn1::{Name, Value, ber};
+use specline_gdmo::{Head, Model, ObjectName};
 use specline_source::parse::whole;
 use specline_source::{Outcome, Phrase};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::element::{Modification, Naming, Service};
 use crate::notation::time_text;
 use crate::{Flow, Form, Layout, LineScope, Operation, Reference};
 
@@ -160,6 +161,30 @@ impl Step {
     /// That encoding, or else the value's notation.
     pub fn identifying_octets(&self, model: &Model) -> Vec<u8> {
         self.ber(model).unwrap_or_else(|| self.value_text(model).unwrap_or_default().into_bytes())
+    }
+
+    /// What it asks of an element. `value` is its own, with nothing left deferred. None if it sends nothing.
+    pub fn service(&self, model: &Model, value: Option<&Value>) -> Option<Service> {
+        let (form, oid) = (&self.form, |head: &Head| head.known_oid().cloned());
+        let encoded = || form.syntax.zip(value).map(|(ty, value)| ber::encode(&model.schema, ty, value));
+        Some(match form.operation {
+            Operation::Modify(_, id, operator) => {
+                Service::Set(vec![Modification { operator, attribute: oid(&model[id].head)?, value: encoded() }])
+            }
+            Operation::Get(_, id) => Service::Get(Some(vec![oid(&model[id].head)?])),
+            Operation::Action(_, id) => Service::Action { action: oid(&model[id].head)?, information: encoded() },
+            Operation::Create(_) => Service::Create {
+                naming: if self.at.is_some() { Naming::Instance } else { Naming::Automatic },
+                attributes: value.map(|value| form.attribute_list(model, value)).unwrap_or_default(),
+            },
+            Operation::Delete(_) => Service::Delete,
+            Operation::Value(_) | Operation::Wait(..) => return None,
+        })
+    }
+
+    /// Whether the element must refuse it.
+    pub fn must_be_refused(&self) -> bool {
+        self.invalid.is_some() || self.form.expects_error()
     }
 
     /// Its value in value notation.

@@ -147,7 +147,7 @@ impl Scope {
 }
 
 /// A CMIS service, always in its confirmed mode.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Service {
     /// M-GET of these attributes, or of all.
     Get(Option<Vec<Oid>>),
@@ -184,7 +184,7 @@ impl Service {
 }
 
 /// What the name in a CREATE request says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Naming {
     /// It is the new object's.
     Instance,
@@ -195,7 +195,7 @@ pub enum Naming {
 }
 
 /// One change to one attribute.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Modification {
     /// How it changes.
     pub operator: Operator,
@@ -241,7 +241,7 @@ impl Operator {
 }
 
 /// An attribute and its encoded value.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AttributeValue {
     /// Which attribute.
     pub attribute: Oid,

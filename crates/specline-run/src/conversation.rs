@@ -47,8 +47,11 @@ pub(crate) type Attempt<T = ()> = Result<T, Setback>;
 
 /// The identifier of a template. Binding a line has made sure of those that it uses.
 pub(crate) fn registration(head: &Head) -> Attempt<Oid> {
-    let missing = || Setback::blocked(Symptom::Unresolved, format!("a registration of {}", head.name()), "none");
-    head.known_oid().cloned().ok_or_else(missing)
+    head.known_oid().cloned().ok_or_else(|| unregistered(head.name()))
+}
+
+pub(crate) fn unregistered(label: &str) -> Setback {
+    Setback::blocked(Symptom::Unresolved, format!("a registration of {label}"), "none")
 }
 
 /// A runner, an element and a journal, for the length of one case or of one of its branches.

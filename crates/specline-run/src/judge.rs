@@ -10,11 +10,6 @@ use specline_gdmo::{Class, Id, Model};
 use crate::conversation::{Attempt, Setback};
 use crate::{Reason, Symptom, Verdict, describe};
 
-/// Whether the element must refuse this trigger.
-pub(crate) fn must_be_refused(step: &Step) -> bool {
-    step.invalid.is_some() || step.form.expects_error()
-}
-
 /// Decodes what the element sent, which must conform to its syntax.
 pub(crate) fn received(model: &Model, ty: TypeId, octets: &[u8]) -> Attempt<Value> {
     let malformed = |why: String| {
@@ -41,7 +36,7 @@ pub(crate) fn reply_value(model: &Model, step: &Step, reply: &Reply) -> Attempt<
     let value = value_in(model, &step.form, reply);
     // An element that takes a wrong value may repeat it, and the news is that it took it. Only an action's reply could
     // still turn out to be a refusal.
-    let is_accepted = must_be_refused(step) && !matches!(step.form.operation, Operation::Action(..));
+    let is_accepted = step.must_be_refused() && !matches!(step.form.operation, Operation::Action(..));
     if is_accepted { value.or(Ok(None)) } else { value }
 }
 
@@ -106,7 +101,7 @@ pub(crate) struct Answer<'a> {
 
 impl Answer<'_> {
     pub(crate) fn judge(&self) -> Attempt {
-        if must_be_refused(self.step) {
+        if self.step.must_be_refused() {
             self.is_refusal()?;
         } else if !self.step.form.expects_any() {
             self.is_success()?;

@@ -14,7 +14,6 @@ use specline_gdmo::{Class, Id, Model, ObjectName};
 use crate::conversation::{Attempt, Conversation, Setback, micros};
 use crate::events::expects_events;
 use crate::findings::Findings;
-use crate::judge::must_be_refused;
 use crate::record::{Heading, Judgement, Purpose};
 use crate::restore::Ledger;
 use crate::state::{State, lock};
@@ -235,7 +234,7 @@ impl Conversation<'_> {
             let Err(Setback::Judged(verdict, reason)) = &attempt else { continue };
             let is_undone = *verdict != Verdict::Skip
                 && !self.state.progress.carried_out[index]
-                && !must_be_refused(step)
+                && !step.must_be_refused()
                 && !matches!(step.form.operation, Operation::Get(..) | Operation::Value(_) | Operation::Wait(..));
             let is_passed_over = (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved);
             if is_passed_over {

@@ -8,10 +8,10 @@ use specline_case::element::{AttributeValue, CmipError, Modification, Naming, Re
 use specline_case::{Address, Form, History, Operation, Phase, Step};
 use specline_gdmo::{Class, Field, Id, ObjectName};
 
-use crate::conversation::{Attempt, Conversation, Setback, is_gone, micros, registration};
+use crate::conversation::{Attempt, Conversation, Setback, is_gone, micros, registration, unregistered};
 use crate::deferred::Past;
 use crate::events::forwards_to;
-use crate::judge::{self, Answer, must_be_refused};
+use crate::judge::{self, Answer};
 use crate::read_back::{lack, readable_field};
 use crate::record::{Purpose, Timer};
 use crate::{Debt, Object, Record, Symptom, Way};
@@ -76,7 +76,8 @@ impl Conversation<'_> {
             return Ok(());
         };
         let object = self.object_of(steps, index, class)?;
-        let request = object.request(self.service(step, value.as_ref())?);
+        let request = object
+            .request(step.service(model, value.as_ref()).ok_or_else(|| unregistered(form.operation.name(model)))?);
         self.arrange_forwarding(form, &object.name)?;
         let before = self.save(step, &object)?;
         self.drain_events()?;
@@ -84,7 +85,7 @@ impl Conversation<'_> {
         let is_vacant = creation.is_some() && self.state.ledger.creation_of(&object.name).is_some();
         let unanswered =
             self.state.progress.teardown_debts[index].take().inspect(|&number| self.begin_teardown(number));
-        if matches!(form.operation, Operation::Modify(..)) && !form.nest.is_empty() && !must_be_refused(step) {
+        if matches!(form.operation, Operation::Modify(..)) && !form.nest.is_empty() && !step.must_be_refused() {
             self.state.progress.changes_in_blocks.push((index, object.name.clone(), value.clone()));
         }
         let reply = self.ask_owing(Purpose::Trigger, &request, creation).inspect_err(|setback| {
@@ -204,28 +205,6 @@ impl Conversation<'_> {
         Ok(Object { class: registration(&model[class].head)?, name })
     }
 
-    fn service(&self, step: &Step, value: Option<&Value>) -> Attempt<Service> {
-        let (model, form) = (self.model, &step.form);
-        let encoded = || form.syntax.zip(value).map(|(ty, value)| ber::encode(&model.schema, ty, value));
-        Ok(match form.operation {
-            Operation::Modify(_, id, operator) => Service::Set(vec![Modification {
-                operator,
-                attribute: registration(&model[id].head)?,
-                value: encoded(),
-            }]),
-            Operation::Get(_, id) => Service::Get(Some(vec![registration(&model[id].head)?])),
-            Operation::Action(_, id) => {
-                Service::Action { action: registration(&model[id].head)?, information: encoded() }
-            }
-            Operation::Create(_) => Service::Create {
-                naming: if step.at.is_some() { Naming::Instance } else { Naming::Automatic },
-                attributes: value.map(|value| form.attribute_list(model, value)).unwrap_or_default(),
-            },
-            Operation::Delete(_) => Service::Delete,
-            Operation::Value(_) | Operation::Wait(..) => Service::Get(None),
-        })
-    }
-
     /// Reads and journals what a line may change. Gives what must stay as it is if the line is refused.
     fn save(&mut self, step: &Step, object: &Object) -> Attempt<Vec<AttributeValue>> {
         let (model, form) = (self.model, &step.form);
@@ -239,7 +218,7 @@ impl Conversation<'_> {
         };
         let known = fields.into_iter().filter_map(|field| Some((model[field.attribute].head.known_oid()?, field)));
         let due: Vec<_> =
-            known.filter(|(oid, _)| must_be_refused(step) || !self.state.ledger.covers(&object.name, oid)).collect();
+            known.filter(|(oid, _)| step.must_be_refused() || !self.state.ledger.covers(&object.name, oid)).collect();
         if due.is_empty() {
             return Ok(vec![]);
         }
@@ -350,7 +329,7 @@ impl Conversation<'_> {
         for (index, step) in steps.iter().enumerate().skip(first) {
             let form = &step.form;
             let is_covered = matches!(form.operation, Operation::Get(..)) || readable_field(self.model, form).is_some();
-            if form.phase != Phase::Teardown || is_covered || must_be_refused(step) {
+            if form.phase != Phase::Teardown || is_covered || step.must_be_refused() {
                 continue;
             }
             if let (None, Some(line)) = (self.state.progress.teardown_debts[index], self.spell_out(step)) {

@@ -73,7 +73,7 @@ impl Rack<'_> {
         let stored = match effect {
             Some(Effect::Ignore) => None,
             Some(Effect::Corrupt) => {
-                invent::other_than(schema, syntax, &value).map(|wrong| ber::encode(schema, syntax, &wrong))
+                invent::others(schema, syntax, &value).next().map(|wrong| ber::encode(schema, syntax, &wrong))
             }
             _ => Some(due.clone()),
         };

@@ -47,10 +47,10 @@ pub(crate) fn numbered(schema: &Schema, ty: TypeId, number: u32) -> Option<Value
     first_conforming(schema, ty, bare.iter().cloned().chain(chosen).chain(plain))
 }
 
-/// Another value of the type, close to this one.
-pub(crate) fn other_than(schema: &Schema, ty: TypeId, original: &Value) -> Option<Value> {
+/// Other values of the type, those close to this one first.
+pub(crate) fn others(schema: &Schema, ty: TypeId, original: &Value) -> impl Iterator<Item = Value> {
     let candidates = neighbours(schema, ty, original).into_iter().chain(value(schema, ty));
-    candidates.filter_map(|value| first_conforming(schema, ty, [value])).find(|value| value != original)
+    candidates.filter_map(move |value| first_conforming(schema, ty, [value])).filter(move |value| value != original)
 }
 
 /// What steers an [`Inventor`] away from the plainest value.

@@ -11,6 +11,7 @@ mod fault;
 mod filter;
 mod invent;
 mod lifecycle;
+mod limits;
 mod naming;
 mod provide;
 mod serve;
@@ -29,6 +30,7 @@ pub use session::Session;
 
 use crate::behaviour::Clock;
 use crate::events::Outboxes;
+use crate::limits::Limits;
 use crate::serve::Rack;
 use crate::tree::Tree;
 
@@ -48,6 +50,7 @@ struct State {
     tree: Tree,
     outboxes: Outboxes,
     faults: Vec<Fault>,
+    limits: Limits,
     is_desk_copy: bool,
     actor: Option<Actor>,
     clock: Clock,
@@ -61,11 +64,15 @@ impl Simulator {
 
     /// Makes the objects exist that a case's triggers address. A desk copy stays as it is, so that a case that would
     /// miss its object in the rack misses it here too. What rules speak of is then as they begin.
+    ///
+    /// From then on any simulator refuses the values that the case marks invalid, though only a plan's `LIMITS` say so.
     pub fn provide(&self, steps: &[Step]) {
+        self.state().limits.learn(&self.0.model, steps);
         if !self.state().is_desk_copy {
             self.with_rack(|rack| {
                 let rules = rack.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
                 provide::provide(rack.model, rack.tree, steps, rules.as_deref());
+                rack.limits.bring_within(rack.model, rack.tree, steps);
                 rules.into_iter().for_each(|rules| rack.begin(Actor::new(rules, true)));
             });
         }
@@ -110,7 +117,7 @@ impl Simulator {
     }
 
     fn with_rack<T>(&self, work: impl FnOnce(&mut Rack<'_>) -> T) -> T {
-        let State { tree, outboxes, faults, actor, clock, .. } = &mut *self.state();
-        work(&mut Rack { model: &self.0.model, tree, outboxes, faults, actor, clock })
+        let State { tree, outboxes, faults, limits, actor, clock, .. } = &mut *self.state();
+        work(&mut Rack { model: &self.0.model, tree, outboxes, faults, limits, actor, clock })
     }
 }

@@ -11,6 +11,7 @@ use crate::behaviour::Clock;
 use crate::events::Outboxes;
 use crate::fault::{Effect, Fault};
 use crate::filter::Filter;
+use crate::limits::Limits;
 use crate::naming;
 use crate::tree::Tree;
 
@@ -20,6 +21,7 @@ pub(crate) struct Rack<'r> {
     pub tree: &'r mut Tree,
     pub outboxes: &'r mut Outboxes,
     pub faults: &'r [Fault],
+    pub limits: &'r Limits,
     pub actor: &'r mut Option<Actor>,
     pub clock: &'r mut Clock,
 }
@@ -50,7 +52,9 @@ impl Rack<'_> {
                 Some(Effect::Delay(time)) => delay = delay.max(time),
                 _ => {}
             }
-            let served = match fault.and_then(|fault| fault.refusal(&request.service)) {
+            let is_lax = fault.is_some_and(|fault| fault.effect == Effect::Accept);
+            let beyond_limits = || self.limits.refusal(self.model, &class, &request.service).filter(|_| !is_lax);
+            let served = match fault.and_then(|fault| fault.refusal(&request.service)).or_else(beyond_limits) {
                 Some(refusal) => Err(refusal),
                 None => self.serve(request, &name, fault),
             };

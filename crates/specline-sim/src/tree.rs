@@ -141,6 +141,17 @@ impl Tree {
         })
     }
 
+    /// The attributes of every object of a class or its subclasses, and those that new ones start with.
+    pub(crate) fn attributes_of_all(
+        &mut self,
+        model: &Model,
+        class: Id<Class>,
+    ) -> impl Iterator<Item = &mut AttributeValue> {
+        let objects = self.objects.values_mut().filter_map(|object| object.class.zip(Some(&mut object.attributes)));
+        let prototypes = self.prototypes.iter_mut().map(|(&own, attributes)| (own, attributes));
+        objects.chain(prototypes).filter(move |&(own, _)| model.is_a(own, class)).flat_map(|(_, attributes)| attributes)
+    }
+
     /// An object as it starts out, not yet in the tree. None if the class has no registration.
     pub(crate) fn fresh(
         &mut self,

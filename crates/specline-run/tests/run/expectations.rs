@@ -135,3 +135,26 @@ fn a_wrong_value_that_the_reply_repeats_is_accepted_and_not_malformed() {
     catches("accept CREATE unit", create, Symptom::Accepted);
     catches("accept SET level", r#"SET level (101) INVALID "outside the attribute's own syntax""#, Symptom::Accepted);
 }
+
+#[test]
+fn the_simulator_refuses_what_is_invalid_only_by_a_plans_limits() {
+    let judge = |bench: &mut Bench, lines: &str| {
+        bench.simulator.provide(&bench.case(lines).steps);
+        bench.judge(lines)
+    };
+    for (fault, line) in [
+        ("accept SET level", "SET level (9)"),
+        ("accept CREATE unit", "CREATE unit AT /shelfId=1/unitId=2 ({ level 9 })"),
+        ("accept ACTION disconnect", "ACTION disconnect ({ /unitId=1, /unitId=2 })"),
+    ] {
+        let (mut sound, invalid) = (Bench::new(&[]), format!("{line} INVALID \"outside the LIMITS\""));
+        assert_eq!(judge(&mut sound, &invalid), (Verdict::Pass, None), "{line}");
+        assert_eq!(judge(&mut sound, line), (Verdict::Pass, None), "a test with no such limit: {line}");
+        assert_eq!(judge(&mut Bench::new(&[fault]), &invalid), (Verdict::Fail, Some(Symptom::Accepted)), "{line}");
+    }
+    // The level begins as 7. Were it left so, the second case could not put it back.
+    let mut bench = Bench::new(&[]);
+    for lines in ["SET level (7) INVALID \"outside 0..6\"", "SET level (3)"] {
+        assert_eq!(judge(&mut bench, lines), (Verdict::Pass, None), "{lines}");
+    }
+}

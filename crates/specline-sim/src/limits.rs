@@ -1,0 +1,96 @@
+//! The limits that only a data sheet states. The model lacks them, so the simulator learns them from the cases: it
+//! refuses each value that one marks invalid although its type permits it.
+
+use rustc_hash::FxHashMap;
+use specline_asn1::{Oid, Strictness, TypeId, ber};
+use specline_case::element::{AttributeValue, CmipError, Modification, Operator, Refusal, Service};
+use specline_case::{Operation, Step};
+use specline_gdmo::{Class, Id, Model};
+
+use crate::invent;
+use crate::tree::Tree;
+
+/// The requests to refuse, each with the classes whose objects refuse it.
+#[derive(Default)]
+pub(crate) struct Limits(FxHashMap<Service, Vec<Id<Class>>>);
+
+impl Limits {
+    /// Takes a case's word for what is invalid, and for what is not. Its word overrules that of earlier cases.
+    pub(crate) fn learn(&mut self, model: &Model, steps: &[Step]) {
+        for (class, service) in steps.iter().filter(|step| is_beyond(model, step)).filter_map(|step| sent(model, step))
+        {
+            let classes = self.0.entry(service).or_default();
+            if !classes.contains(&class) {
+                classes.push(class);
+            }
+        }
+        if self.0.is_empty() {
+            return;
+        }
+        for (class, service) in steps.iter().filter(|step| !step.must_be_refused()).filter_map(|step| sent(model, step))
+        {
+            if let Some(classes) = self.0.get_mut(&service) {
+                classes.retain(|&own| !model.is_a(class, own));
+            }
+        }
+    }
+
+    /// How an object of the class registered as `class` refuses a request, if that is beyond the limits.
+    pub(crate) fn refusal(&self, model: &Model, class: &Oid, service: &Service) -> Option<Refusal> {
+        let classes = self.0.get(service)?;
+        if !model.registered_as(class).iter().any(|&own| classes.iter().any(|&class| model.is_a(own, class))) {
+            return None;
+        }
+        Some(match service {
+            Service::Set(changes) => {
+                let attributes =
+                    changes.iter().map(|change| (change.attribute.clone(), CmipError::InvalidAttributeValue));
+                Refusal { attributes: attributes.collect(), ..CmipError::SetListError.into() }
+            }
+            Service::Action { .. } => CmipError::InvalidArgumentValue.into(),
+            _ => CmipError::InvalidAttributeValue.into(),
+        })
+    }
+
+    /// Replaces each made-up value that these lines have shown to be invalid, since nothing could set it back.
+    pub(crate) fn bring_within(&self, model: &Model, tree: &mut Tree, steps: &[Step]) {
+        for step in steps.iter().filter(|step| is_beyond(model, step)) {
+            if let Operation::Modify(class, attribute, Operator::Replace) = step.form.operation
+                && let Some(attribute) = model[attribute].head.known_oid().cloned()
+                && let Some((syntax, value)) = step.form.syntax.zip(step.ber(model))
+            {
+                let wrong = AttributeValue { attribute, value };
+                for held in tree.attributes_of_all(model, class).filter(|held| **held == wrong) {
+                    held.value = self.other_than(model, syntax, &wrong).unwrap_or_else(|| wrong.value.clone());
+                }
+            }
+        }
+    }
+
+    /// The encoding of a value near a wrong one that is not known to be wrong too.
+    fn other_than(&self, model: &Model, syntax: TypeId, wrong: &AttributeValue) -> Option<Vec<u8>> {
+        let is_refused = |octets: &Vec<u8>| {
+            let (attribute, value) = (wrong.attribute.clone(), Some(octets.clone()));
+            let service = Service::Set(vec![Modification { operator: Operator::Replace, attribute, value }]);
+            self.0.get(&service).is_some_and(|classes| !classes.is_empty())
+        };
+        let (schema, value) = (&model.schema, ber::decode(&model.schema, syntax, &wrong.value).ok()?);
+        invent::others(schema, syntax, &value)
+            .map(|other| ber::encode(schema, syntax, &other))
+            .find(|other| !is_refused(other))
+    }
+}
+
+/// Whether a line's value is invalid by nothing that the model says. One that expects a certain error is left to
+/// the model and the rules, which alone can say why.
+fn is_beyond(model: &Model, step: &Step) -> bool {
+    step.invalid.is_some()
+        && !step.form.expects_error()
+        && step.value.as_ref().is_some_and(|value| step.form.conform(model, value, Strictness::Known).is_ok())
+}
+
+/// What a line sends, and to which class, if that is known before it runs.
+fn sent(model: &Model, step: &Step) -> Option<(Id<Class>, Service)> {
+    let value = step.value.as_ref().filter(|value| !value.is_deferred())?;
+    step.form.operation.class().zip(step.service(model, Some(value)))
+}
