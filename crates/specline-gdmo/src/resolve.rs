@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use specline_asn1::notation::Scope;
 use specline_asn1::{Kind, Strictness, TypeId, Value};
 use specline_source::parse::whole;
-use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic};
+use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic, listing};
 
 use crate::ast::{self, AttributeUse, Clause, Initializer, Relation, SyntaxRole};
 use crate::catalog::Catalog;
@@ -55,7 +55,25 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     model.problems.extend(shared_registrations(&model));
     model.problems.retain(|problem| !problem.span.file().path().starts_with("(built in)"));
     Diagnostic::sort_and_dedup(&mut model.problems);
+    model.problems = each_lack_once(std::mem::take(&mut model.problems));
     model
+}
+
+/// A module or document that is not there is one mistake, however many others need it.
+fn each_lack_once(problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let is_lack = |problem: &Diagnostic| problem.topic == Topic::Missing && problem.is_error();
+    let lacks = problems.iter().filter(|problem| is_lack(problem));
+    let mut places = lacks.map(|problem| (problem.message.clone(), problem.span.clone())).into_group_map();
+    let once = |problem: Diagnostic| {
+        if !is_lack(&problem) {
+            return Some(problem);
+        }
+        Some(match &places.remove(&problem.message)?[1..] {
+            [] => problem,
+            others => problem.hint(format!("it is also needed at {}", listing(others, "and"))),
+        })
+    };
+    problems.into_iter().filter_map(once).collect()
 }
 
 /// An element could not tell two such templates apart. Other documents are left alone: they may be other editions.

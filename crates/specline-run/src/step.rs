@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use specline_asn1::{Value, ber};
-use specline_case::element::{AttributeValue, CmipError, Modification, Naming, Reply, Service};
+use specline_asn1::Value;
+use specline_case::element::{AttributeValue, CmipError, Reply};
 use specline_case::{Address, Form, History, Operation, Phase, Step};
 use specline_gdmo::{Class, Field, Id, ObjectName};
 

@@ -2,7 +2,7 @@
 
 use specline_gdmo::{Attribute, Class};
 
-use crate::support::{Questions, rough};
+use crate::support::{Questions, files, rough};
 
 const CARD: &str = "
 card MANAGED OBJECT CLASS
@@ -71,4 +71,15 @@ fn a_default_of_a_broken_type_adds_no_error() {
          N DEFINITIONS ::= BEGIN T ::= CHOICE { x NULL, y NULL }  v T ::= y : NULL END",
     );
     model.one_problem(&["cannot be told apart"]);
+}
+
+#[test]
+fn a_missing_module_is_one_error_however_many_need_it() {
+    let importer = |name| format!("{name} DEFINITIONS ::= BEGIN IMPORTS T FROM Lost; U ::= SET OF T END");
+    let model = files(&[
+        ("a.asn", &importer("A")),
+        ("b.asn", &importer("B")),
+        ("c.gdmo", "c ATTRIBUTE WITH ATTRIBUTE SYNTAX Lost.T; REGISTERED AS { 2 999 1 };"),
+    ]);
+    model.one_problem(&["no module is named `Lost`", "a.asn:1", "also needed at `b.asn:1", "`c.gdmo:1"]);
 }
