@@ -7,9 +7,13 @@ use specline_asn1::{Origin, Tag, ber};
 use specline_gdmo::{Definitions, Model};
 use specline_source::{Diagnostic, SourceFile};
 
-/// The example model.
-pub static EXAMPLE: LazyLock<Model> =
-    LazyLock::new(|| Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../gdmo")], &[]).resolve());
+/// The example model, for the targets that do not change it.
+pub static EXAMPLE: LazyLock<Model> = LazyLock::new(example);
+
+/// Reads the example model.
+pub fn example() -> Model {
+    Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../gdmo")], &[]).resolve()
+}
 
 /// Reads one file of definitions, and draws its problems.
 pub fn model_of(text: &str) -> Model {
