@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use specline_case::element::{Element, Event, Reply, Request, RigError};
-use specline_cmip::{Capture, Manager, Profile};
+use specline_cmip::{Capture, Failure, Layer, Manager, Profile};
 use specline_gdmo::Model;
 use specline_link::Link;
 
@@ -43,6 +43,13 @@ impl Line {
     }
 }
 
+/// Why there is no association with `address`. On this machine, the usual reason is a simulator that nobody started.
+pub fn unreached(address: &str, failure: &Failure) -> RigError {
+    let is_local = address.starts_with("127.") || address.starts_with("localhost:");
+    let hint = if is_local && failure.layer == Layer::Tcp { "; is `simulate` running?" } else { "" };
+    RigError(format!("{failure}{hint}"))
+}
+
 impl Connection {
     /// Not yet connected. CMIP traffic goes into `capture`.
     pub fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
@@ -56,7 +63,10 @@ impl Connection {
             None => match &self.target.route {
                 Route::Cmip(address, profile) => {
                     let profile = Profile { timeout: self.target.timeout, ..Profile::clone(profile) };
-                    Line::Cmip(Box::new(Manager::connect(address, &profile, self.capture.as_ref())?))
+                    Line::Cmip(Box::new(
+                        Manager::connect(address, &profile, self.capture.as_ref())
+                            .map_err(|failure| unreached(address, &failure))?,
+                    ))
                 }
                 Route::Adapter(address) => {
                     Line::Adapter(Link::open(Arc::clone(&self.model), address, self.target.timeout)?)

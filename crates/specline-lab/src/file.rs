@@ -14,7 +14,7 @@ use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Topic, listing};
 use toml::Spanned;
 
-use crate::{Hook, Recovery, Risk, Route, Target};
+use crate::{Hook, Recovery, Risk, Route, Target, read_settings};
 
 /// The targets that a lab has named.
 pub struct Lab {
@@ -99,17 +99,24 @@ impl Lab {
 
     /// Reads text that is already at hand.
     pub fn parse(source: Arc<SourceFile>) -> Outcome<Self> {
-        let Contents { targets, export } = toml::from_str(source.text()).map_err(|error| {
-            let place = source.span(error.span().unwrap_or(0..0));
+        let (Contents { targets, export }, source) = read_settings(source).map_err(|problem| {
+            let (source, place) = (problem.span.file(), &problem.span);
             let line = source.text().lines().nth(place.line() - 1).unwrap_or_default();
             match line.split('=').next().is_some_and(|key| key.trim() == "password") {
                 // The usual form of an error would show the line.
                 true => Diagnostic::in_file(source.path(), format!("line {} holds a password", place.line()))
                     .hint("put it in a variable of the environment, and name that with `password-env`"),
-                false => Diagnostic::error(Topic::Syntax, &place, error.message()),
+                false => problem,
             }
         })?;
         Ok(Self { source, entries: targets, export })
+    }
+
+    /// The first mistake of each target. No secret need be set.
+    pub fn problems(&self) -> Vec<Diagnostic> {
+        /// BER's NULL, which will do for any of them.
+        const SECRET: &str = "0500";
+        self.entries.keys().filter_map(|name| self.target_in(name, &|_| Some(SECRET.into())).err()).collect()
     }
 
     /// The target of this name or address, with its secrets from this process's environment.

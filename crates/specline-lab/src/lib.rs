@@ -8,12 +8,14 @@ mod file;
 mod hooks;
 mod local_names;
 mod lock;
+mod settings;
 mod target;
 
-pub use connection::Connection;
+pub use connection::{Connection, unreached};
 pub use consent::{Risk, Risks};
 pub use discover::{Discovery, discover};
 pub use file::Lab;
 pub use hooks::{Hook, Recovery};
 pub use lock::{Lock, Turn};
+pub use settings::read_settings;
 pub use target::{Route, Target};

@@ -84,7 +84,13 @@ impl Diagnostic {
 
     /// The file at `path` could not be read.
     pub fn unreadable(path: &Path, error: &io::Error) -> Self {
-        Self::in_file(path, format!("cannot read {}: {error}", path.display()))
+        let problem =
+            |cause: &dyn fmt::Display| Self::in_file(path, format!("cannot read {}: {cause}", path.display()));
+        match error.kind() {
+            io::ErrorKind::NotFound => problem(&"there is no such file"),
+            io::ErrorKind::IsADirectory => problem(&"it is a folder").hint("name a file in it"),
+            _ => problem(error),
+        }
     }
 
     /// The same problem with another severity.

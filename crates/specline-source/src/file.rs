@@ -35,8 +35,12 @@ impl SourceFile {
         Arc::new(Self { path: path.into(), text: text.into(), first_line, line_starts: OnceLock::new() })
     }
 
+    pub(crate) fn with_text(&self, text: String) -> Arc<Self> {
+        Self::excerpt(&self.path, text, self.first_line)
+    }
+
     /// Reads UTF-8, or UTF-16 with a byte order mark. Any other byte becomes U+FFFD, which the lexer refuses outside
-    /// comments and prose.
+    /// comments and prose. Where every line ends in a carriage return alone, each becomes a line feed.
     pub fn read(path: &Path) -> Outcome<Arc<Self>> {
         let unreadable = |error| Diagnostic::unreadable(path, &error);
         let file = File::open(path).map_err(unreadable)?;
@@ -50,7 +54,8 @@ impl SourceFile {
             let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
             return Err(Diagnostic::error(Topic::Limit, &Self::new(path, "").span(0..0), message));
         }
-        Ok(Self::new(path, encoding_rs::UTF_8.decode(&bytes).0))
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        Ok(Self::new(path, if text.contains('\n') { text } else { text.replace('\r', "\n").into() }))
     }
 
     /// The path as the user gave it.

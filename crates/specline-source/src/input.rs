@@ -7,7 +7,7 @@ use std::slice::Iter;
 use std::sync::Arc;
 
 use crate::lexer::lex;
-use crate::{Dialect, SourceFile, Span, Token, TokenKind};
+use crate::{Dialect, SourceFile, Span, Token, TokenKind, typeset};
 
 struct Lexed {
     file: Arc<SourceFile>,
@@ -24,11 +24,15 @@ pub struct Phrase {
 }
 
 impl Phrase {
-    /// All the tokens of a file.
+    /// All the tokens of a file. If it has a word processor's punctuation, their places are in a copy without.
     pub fn lex(file: &Arc<SourceFile>, dialect: Dialect) -> Self {
-        let (tokens, directives) = lex(file.text(), dialect);
+        let (mut file, (mut tokens, mut directives)) = (Arc::clone(file), lex(file.text(), dialect));
+        if let Some(typed) = typeset::as_typed(file.text(), &tokens, dialect) {
+            file = file.with_text(typed);
+            (tokens, directives) = lex(file.text(), dialect);
+        }
         let end = tokens.len() as u32 - 1;
-        Self { lexed: Arc::new(Lexed { file: Arc::clone(file), tokens, directives }), start: 0, end }
+        Self { lexed: Arc::new(Lexed { file, tokens, directives }), start: 0, end }
     }
 
     /// The position before its first token.

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3};
 
+use crate::typeset;
+
 /// The few ways in which the languages differ below their grammars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -113,11 +115,24 @@ impl<'a> Lexer<'a> {
                 },
                 [0x80..=0xFF, ..] => match self.rest().chars().next() {
                     Some(c) if c.is_whitespace() || c == '\u{FEFF}' => self.at += c.len_utf8(),
+                    Some(_) if self.dash_opens_comment() => {
+                        self.at += self.rest().find(['\n', '\r']).unwrap_or(self.rest().len())
+                    }
                     _ => return true,
                 },
                 _ => return true,
             }
         }
+    }
+
+    fn dash_opens_comment(&self) -> bool {
+        /// Enough to see a blank line. Without a bound, each of many comments would look through all the earlier ones.
+        const LONGEST_GAP: usize = 200;
+        let previous = self.tokens.last().map(|token| token.range());
+        let start = previous.as_ref().map_or(0, |token| token.end).max(self.at.saturating_sub(LONGEST_GAP));
+        let gap = &self.text[self.text.ceil_char_boundary(start)..self.at];
+        !self.prose_is_next()
+            && typeset::opens_comment(previous.map(|token| &self.text[token]), gap, self.rest(), self.dialect)
     }
 
     fn line_comment(&self) -> usize {

@@ -7,6 +7,7 @@ mod lexer;
 pub mod parse;
 mod render;
 mod suggest;
+mod typeset;
 
 pub use diagnostic::{Details, Diagnostic, Outcome, Severity, Topic};
 pub use file::{MAX_FILE_BYTES, SourceFile, Span};

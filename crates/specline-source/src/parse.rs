@@ -60,7 +60,8 @@ pub fn diagnose(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
 pub fn unexpected(input: Input<'_>, wanted: &str) -> Diagnostic {
     let span = input.span();
     let found = match input.following().kind {
-        TokenKind::Invalid => return invalid_token(&span),
+        TokenKind::Invalid => return stray_character(&span),
+        TokenKind::Text if span.text().contains('\u{FFFD}') => return not_utf8(&span),
         TokenKind::End => "the end of the text".to_owned(),
         TokenKind::Text | TokenKind::Prose => "a quoted text".to_owned(),
         _ => format!("`{}`", span.text().chars().take(60).collect::<String>()),
@@ -68,7 +69,7 @@ pub fn unexpected(input: Input<'_>, wanted: &str) -> Diagnostic {
     // A foreign byte cuts a name in two, and the first half is not the cause.
     let next = input.skip(1);
     if next.kind() == TokenKind::Invalid && next.touches_previous() && (!next.text().is_ascii() || next.is("\0")) {
-        return invalid_token(&next.span());
+        return stray_character(&next.span());
     }
     let error = Diagnostic::error(Topic::Syntax, &span, format!("expected {wanted}, found {found}"));
     likely_slip(input, wanted).into_iter().fold(error, Diagnostic::hint)
@@ -100,21 +101,22 @@ fn follows_comment(input: Input<'_>) -> bool {
         .any(|span| span.file().text()[..span.range().start].trim_end_matches(' ').ends_with("--"))
 }
 
-fn invalid_token(span: &Span) -> Diagnostic {
+/// The error for a character that begins no token, with what probably put it there.
+pub fn stray_character(span: &Span) -> Diagnostic {
     let error = |message: &str| Diagnostic::error(Topic::Syntax, span, message);
     match span.text() {
         "\u{FFFD}" => not_utf8(span),
         "\0" => error("a NUL byte: this looks like UTF-16 with no byte order mark").hint("save the file as UTF-8"),
         "'" => error("expected binary digits as in '0101'B, or hexadecimal ones as in '0F'H"),
         "/*" => error("this comment is never closed").hint("end it with `*/`"),
-        "–" | "—" | "‐" | "‑" | "−" => {
-            error("a typographic dash, as word processors write it").hint("type `-`, or `--` to begin a comment")
-        }
-        "…" => error("a typographic ellipsis, as word processors write it").hint("type `..` or `...`"),
-        "‘" | "’" | "”" | "„" => {
+        "–" | "—" => error("a typographic dash, as word processors write it")
+            .hint("type `--` to begin a comment, `-` for a minus, or `..` for a range"),
+        "‘" | "’" | "”" | "„" | "«" | "»" => {
             error("a typographic quote, as word processors write it").hint("type `'` or `\"`")
         }
         quote @ ("\"" | "“" | "!" | "*") => error(&format!("the text that this {quote} opens is never closed")),
+        letter if letter.starts_with(char::is_alphabetic) => error(&format!("the letter `{letter}` cannot stand here"))
+            .hint("a name has only ASCII letters, digits and hyphens; other text goes in quotes"),
         other if other.starts_with(char::is_control) => {
             error(&format!("the control character `{}` cannot stand here", other.escape_debug()))
                 .hint("it may be a quote or a dash that was damaged in copying; type it afresh")
@@ -276,7 +278,7 @@ pub fn group(input: Input<'_>) -> Parsed<'_, ()> {
             }
             // No bracket holds these, so one that is never closed cannot swallow the next definition.
             "}" | ")" | "]" | "::=" | "END" | ";" => return unclosed(input, at, &closers),
-            _ if at.kind() == TokenKind::Invalid => return Err(fatal(invalid_token(&at.span()))),
+            _ if at.kind() == TokenKind::Invalid => return Err(fatal(stray_character(&at.span()))),
             _ => {}
         }
         if closers.is_empty() {

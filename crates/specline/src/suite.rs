@@ -3,7 +3,7 @@
 use std::io::{self, Cursor};
 use std::ops::Range;
 use std::panic::Location;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use itertools::Itertools;
@@ -152,7 +152,12 @@ impl Suite {
 }
 
 fn stale(what: &str, input: &Input, option: &str) -> Failure {
-    Failure::Failed(format!("{what}; run `cargo xtask expand {}{option}`", spelled(&input.path)))
+    // Only in Specline's own checkout is this file's path relative, and to be found from where the tests run.
+    let has_this_file = |here: PathBuf| here.ancestors().any(|root| root.join(file!()).is_file());
+    let is_checkout = Path::new(file!()).is_relative() && std::env::current_dir().is_ok_and(has_this_file);
+    let (command, plan) = (if is_checkout { "cargo xtask" } else { "specline" }, spelled(&input.path));
+    let plan = if plan.contains(' ') { format!("\"{plan}\"") } else { plan };
+    Failure::Failed(format!("{what}; run `{command} expand {plan}{option}`"))
 }
 
 impl Session {

@@ -1,22 +1,24 @@
-//! `check`: every problem in definitions, plans and scripts, in one pass.
+//! `check`: every problem in the files of a lab, in one pass.
 
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use itertools::Itertools;
 use serde::Serialize;
 use specline_gdmo::{Counts, Definitions, is_definition_file};
+use specline_lab::Lab;
 use specline_plan::Effort;
-use specline_source::{Diagnostic, Severity};
+use specline_source::{Diagnostic, Severity, SourceFile};
 
 use super::Home;
 use crate::Failure;
 use crate::console::{Console, counted};
 use crate::files::{Files, RULES, has_extension, real, tidy, under};
 use crate::input::{Input, Models};
+use crate::run::waivers;
 
-/// Reports every problem in definitions, plans and scripts
+/// Reports every problem in definitions, plans, rules, scripts, lab.toml and waivers.toml
 #[derive(Args)]
 #[command(after_help = "Example: specline check vendor/ --fix vendor.fix.gdmo")]
 pub struct Check {
@@ -36,6 +38,10 @@ pub struct Check {
 /// With more problems than this, most get one line each.
 const MOST_IN_FULL: usize = 25;
 
+/// The files that are not definitions: each kind's extension, and what it is called.
+const INPUTS: [(&str, &str); 4] =
+    [("plan", "plan"), ("trig", "script"), (RULES, "rules file"), ("toml", "settings file")];
+
 impl Check {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let defaults = || {
@@ -50,11 +56,9 @@ impl Check {
                 true => {
                     let files = under(&path).collect_vec();
                     definitions.extend(files.iter().any(|file| is_definition_file(file)).then_some(path));
-                    inputs.extend(files.into_iter().filter(|file| has_extension(file, "plan")));
+                    inputs.extend(files.into_iter().filter(|file| has_extension(file, "plan") || is_settings(file)));
                 }
-                false if ["plan", "trig", RULES].iter().any(|extension| has_extension(&path, extension)) => {
-                    inputs.push(path)
-                }
+                false if INPUTS.iter().any(|(extension, _)| has_extension(&path, extension)) => inputs.push(path),
                 false => definitions.push(path),
             }
         }
@@ -66,7 +70,7 @@ impl Check {
         // Nothing is freed: that takes a tenth as long as reading, and the process is about to end.
         if inputs.is_empty() {
             let checked = ManuallyDrop::new(Definitions::read(&definitions, &self.fixes).check());
-            return self.conclude(checked.counts(), 0, checked.problems());
+            return self.conclude(checked.counts(), &[], checked.problems());
         }
         let (mut models, mut problems) = (ManuallyDrop::new(Models::default()), vec![]);
         let own = (!definitions.is_empty())
@@ -89,15 +93,15 @@ impl Check {
             },
             |model| model.counts(),
         );
-        self.conclude(counts, inputs.len(), &problems)
+        self.conclude(counts, &inputs, &problems)
     }
 
-    fn conclude(&self, counts: Counts, plans: usize, problems: &[Diagnostic]) -> Result<(), Failure> {
-        let report = self.report(counts, plans, problems);
+    fn conclude(&self, counts: Counts, inputs: &[PathBuf], problems: &[Diagnostic]) -> Result<(), Failure> {
+        let report = self.report(counts, inputs, problems);
         if problems.iter().any(Diagnostic::is_error) { Err(Failure::Problems(vec![])) } else { report }
     }
 
-    fn report(&self, counts: Counts, plans: usize, problems: &[Diagnostic]) -> Result<(), Failure> {
+    fn report(&self, counts: Counts, inputs: &[PathBuf], problems: &[Diagnostic]) -> Result<(), Failure> {
         let Counts { classes, attributes, actions, notifications, modules, types } = counts;
         if self.json {
             let counts = JsonCounts { classes, attributes, actions, notifications, modules, types };
@@ -109,6 +113,12 @@ impl Check {
         } else {
             grouped(problems)
         }
+        if problems.iter().any(|problem| problem.is_error() && is_definition_file(problem.span.file().path())) {
+            Console::say(
+                "note: a broken definition stops only the plans that reach it. \
+                 To mend one, write it anew in a file that the plan names with FIX",
+            );
+        }
         let read = [
             (classes, "class"),
             (attributes, "attribute"),
@@ -116,15 +126,25 @@ impl Check {
             (notifications, "notification"),
             (modules, "module"),
             (types, "type"),
-            (plans, "plan"),
         ];
-        let read =
-            read.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).join(", ");
+        let of_kind = |extension| inputs.iter().filter(|path| has_extension(path, extension)).count();
+        let read = read.into_iter().chain(INPUTS.map(|(extension, noun)| (of_kind(extension), noun)));
+        let read = read.filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).join(", ");
         Console::print(format_args!("{}: {}", if read.is_empty() { "no definition" } else { &read }, tally(problems)))
     }
 }
 
-fn problems_of(path: &std::path::Path, models: &mut Models) -> Result<Vec<Diagnostic>, Failure> {
+fn is_settings(path: &Path) -> bool {
+    path.ends_with(Lab::FILE_NAME) || path.ends_with(waivers::FILE_NAME)
+}
+
+fn problems_of(path: &Path, models: &mut Models) -> Result<Vec<Diagnostic>, Failure> {
+    if path.ends_with(waivers::FILE_NAME) {
+        return Ok(waivers::read(Some(path), path).err().into_iter().collect());
+    } else if has_extension(path, "toml") {
+        let lab = SourceFile::read(path).and_then(Lab::parse);
+        return Ok(lab.map_or_else(|problem| vec![problem], |lab| lab.problems()));
+    }
     let warnings = Input::load_sharing(path, models).and_then(|input| match input.is_plan() {
         true if input.rules.is_some() => input.with_plan(|plan| {
             let suite = plan.suite(Effort::Low, &mut |_, _| {})?;

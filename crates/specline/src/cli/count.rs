@@ -58,7 +58,7 @@ pub(super) fn explanation(advice: &Advice) -> String {
     let settings = advice.settings.iter().map(|(setting, estimate)| match estimate {
         Estimate::Exactly(count) => format!("  {setting:<14} {count}"),
         Estimate::AtLeast(count) => format!("  {setting:<14} at least {count}"),
-        Estimate::Unknown => format!("  {setting:<14} not known without a search: see `count --help`"),
+        Estimate::Unknown => format!("  {setting:<14} not known without a search, which --search makes up to 3-WISE"),
         Estimate::Refused => format!("  {setting:<14} too many to work out"),
     });
     (!widest.is_empty()).then(|| format!("  most values: {widest}")).into_iter().chain(settings).join("\n")

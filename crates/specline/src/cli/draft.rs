@@ -12,7 +12,7 @@ use specline_source::parse::whole;
 use super::Home;
 use super::options::{DefinitionOptions, argument};
 use crate::Failure;
-use crate::console::Console;
+use crate::console::{Console, counted};
 use crate::files::{real, relative, spelled};
 
 /// Writes a commented starter plan for a class, which expands as it is
@@ -45,6 +45,13 @@ impl Draft {
                 Err(Failure::BadInput(format!("{} is there already, and is left alone", out.display())))
             }
             written => written.map_err(|error| Failure::cannot_write(&out, &error)),
-        }
+        }?;
+        let count = |start: &str| plan.lines().filter(|line| line.starts_with(start)).count();
+        let (ready, waiting) = (counted(count("TEST "), "test"), count("-- TEST "));
+        Console::say(format_args!(
+            "{}: {ready}, and {waiting} more commented out, each with its reason",
+            out.display()
+        ));
+        Ok(())
     }
 }

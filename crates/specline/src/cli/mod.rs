@@ -105,7 +105,7 @@ impl Verb {
             Self::Count(verb) => verb.run(),
             Self::Expand(verb) => verb.run(home),
             Self::Run(verb) => verb.run(home),
-            Self::Report(verb) => verb.run(),
+            Self::Report(verb) => verb.run(home),
             Self::Diff(verb) => verb.run(),
             Self::Coverage(verb) => verb.run(),
             Self::Simulate(verb) => verb.run(home),

@@ -7,7 +7,7 @@ use std::time::Instant;
 use specline_case::element::Element;
 use specline_cmip::{Layer, Manager, Profile};
 use specline_gdmo::Definitions;
-use specline_lab::Route;
+use specline_lab::{Route, unreached};
 use specline_link::Link;
 
 use super::Home;
@@ -50,7 +50,7 @@ fn associate(address: &str, profile: &Profile) -> Result<(), Failure> {
     for layer in Layer::ALL.into_iter().filter(|&layer| layer < stopped_at) {
         Console::print(format_args!("  {layer:<13} ok"))?;
     }
-    let mut manager = outcome.map_err(|failure| Failure::Rig(failure.to_string()))?;
+    let mut manager = outcome.map_err(|failure| unreached(address, &failure))?;
     let terms = manager.terms().clone();
     manager.close()?;
     Console::print(format_args!(

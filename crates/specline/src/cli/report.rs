@@ -7,6 +7,7 @@ use clap::Args;
 use itertools::Itertools;
 use specline_report::{Log, Summary, msc, printable};
 
+use super::Home;
 use crate::Failure;
 use crate::console::Console;
 use crate::files::real;
@@ -19,8 +20,7 @@ const MOST_CAUSES: usize = 10;
 #[derive(Args)]
 #[command(after_help = "Example: specline report runs/rack-1 runs/rack-2 --out runs/both")]
 pub struct Report {
-    /// The runs' folders or journals
-    #[arg(required = true)]
+    /// The runs' folders or journals [default: the latest run]
     runs: Vec<PathBuf>,
     /// The folder for junit.xml and report.html [default: the run's own]
     #[arg(long, value_name = "DIR")]
@@ -34,7 +34,12 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn run(self) -> Result<(), Failure> {
+    pub(super) fn run(mut self, home: &Home) -> Result<(), Failure> {
+        if self.runs.is_empty() {
+            let runs = home.join(folder::RUNS)?;
+            let none = || Failure::BadInput(format!("{} holds no run; name the run's folder", runs.display()));
+            self.runs.push(folder::known(&runs).next().ok_or_else(none)?.1);
+        }
         let journals = self.runs.iter().map(|run| folder::journal(run)).unique_by(|path| real(path)).collect_vec();
         let folder = match (&self.out, &journals[..]) {
             _ if self.msc => return self.chart(&journals),

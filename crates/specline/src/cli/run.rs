@@ -82,6 +82,9 @@ impl Run {
             } else {
                 Some(begin(&path, &header, durability)?)
             };
+            if self.out.is_some() && fresh.is_some() && !rig.is_simulator() {
+                enlist(&folder, home);
+            }
             let station = Station::new(&input, &self.choice, rig, folder::next_capture(&folder).as_deref())?;
             let mut station = station.heeding_interrupts().with_waivers(waivers);
             let (mut journal, done) = match fresh {
@@ -129,6 +132,14 @@ impl Run {
             conclusion.halt.map_or(Ok(()), |halt| Err(station.failure(&halt)))?;
         }
         Ok(None)
+    }
+}
+
+/// The run is sound without this, as from a checkout that may not be written to.
+fn enlist(folder: &Path, home: &Home) {
+    let note = |runs: PathBuf| folder::enlist(&runs, folder).map_err(|error| Failure::cannot_write(&runs, &error));
+    if let Err(failure) = home.join(folder::RUNS).and_then(note) {
+        Console::say(format_args!("warning: later runs will not know of this one: {failure}"));
     }
 }
 

@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use jiff::{Timestamp, Zoned};
 use specline_report::{Summary, html, junit};
 use specline_run::journal::Reader;
 use specline_run::record::Header;
 
 use crate::Failure;
-use crate::files::{real, spelled};
+use crate::files::{real, relative, spelled, tidy};
 use crate::input::Input;
 use crate::target::{Choice, Rig};
 
@@ -20,6 +21,8 @@ pub(crate) const JOURNAL: &str = "journal.jsonl";
 pub(crate) const CAPTURE: &str = "wire.pcap";
 pub(crate) const PAGE: &str = "report.html";
 const JUNIT: &str = "junit.xml";
+/// In [`RUNS`]: the folders of runs on equipment that are not, one to a line. It is hidden from `report runs/*`.
+const ELSEWHERE: &str = ".elsewhere";
 
 /// Makes a folder in `runs` that no other run has, named for the input and the time.
 pub(crate) fn fresh(runs: &Path, input: &Input) -> Result<PathBuf, Failure> {
@@ -62,17 +65,37 @@ pub(crate) fn header(input: &Input, choice: &Choice, rig: &Rig) -> Header {
     }
 }
 
-/// The folder of the input's newest run in `runs`, other than `except`.
+/// Notes a run whose folder is not in `runs`, so that later ones know what it has left changed.
+pub(crate) fn enlist(runs: &Path, folder: &Path) -> io::Result<()> {
+    if real(folder).parent() == Some(&real(runs)) {
+        return Ok(());
+    }
+    std::fs::create_dir_all(runs)?;
+    let mut list = File::options().create(true).append(true).open(runs.join(ELSEWHERE))?;
+    list.write_all(format!("{}\n", relative(folder, runs)).as_bytes())
+}
+
+/// The runs that are in `runs` or noted there, the newest first.
+pub(crate) fn known(runs: &Path) -> impl Iterator<Item = (Header, PathBuf)> + use<> {
+    let inside = std::fs::read_dir(runs).into_iter().flatten().flatten().map(|entry| entry.path());
+    let list = std::fs::read_to_string(runs.join(ELSEWHERE)).unwrap_or_default();
+    let dated = inside.chain(list.lines().unique().map(|line| tidy(&runs.join(line)))).filter_map(|folder| {
+        let (header, _) = Reader::open(&folder.join(JOURNAL)).ok()?;
+        let written = std::fs::metadata(folder.join(JOURNAL)).and_then(|file| file.modified()).ok();
+        Some(((header.time.parse::<Timestamp>().ok(), written, folder), header))
+    });
+    dated.sorted_by(|(a, _), (b, _)| b.cmp(a)).map(|((.., folder), header)| (header, folder))
+}
+
+pub(crate) fn is_of(header: &Header, input: &Input) -> bool {
+    real(header.input.as_ref()) == real(&input.path)
+}
+
+/// The folder of the input's newest run, other than `except`.
 pub(crate) fn latest(runs: &Path, input: &Input, except: Option<&Path>) -> Result<PathBuf, Failure> {
-    let folders = std::fs::read_dir(runs).into_iter().flatten().flatten().map(|entry| entry.path());
-    let dated =
-        folders.filter(|folder| except.is_none_or(|except| real(except) != real(folder))).filter_map(|folder| {
-            let (header, _) = Reader::open(&folder.join(JOURNAL)).ok()?;
-            let written = std::fs::metadata(folder.join(JOURNAL)).and_then(|file| file.modified()).ok();
-            (real(header.input.as_ref()) == real(&input.path))
-                .then(|| (header.time.parse::<Timestamp>().ok(), written, folder))
-        });
-    dated.max().map(|(.., folder)| folder).ok_or_else(|| {
+    let is_other = |folder: &Path| except.is_none_or(|except| real(except) != real(folder));
+    let found = known(runs).find(|(header, folder)| is_of(header, input) && is_other(folder));
+    found.map(|(_, folder)| folder).ok_or_else(|| {
         Failure::BadInput(format!("{} holds no run of {}; name the run's folder", runs.display(), input.path.display()))
     })
 }

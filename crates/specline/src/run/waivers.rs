@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use serde::Deserialize;
+use specline_lab::read_settings;
 use specline_run::Waiver;
-use specline_source::{Diagnostic, Outcome, SourceFile, Topic};
+use specline_source::{Outcome, SourceFile};
 
-const FILE_NAME: &str = "waivers.toml";
+pub(crate) const FILE_NAME: &str = "waivers.toml";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,9 +20,5 @@ struct Contents {
 pub(crate) fn read(named: Option<&Path>, input: &Path) -> Outcome<Vec<Waiver>> {
     let beside = input.with_file_name(FILE_NAME);
     let Some(path) = named.or(beside.exists().then_some(&beside)) else { return Ok(vec![]) };
-    let source = SourceFile::read(path)?;
-    let contents = toml::from_str::<Contents>(source.text());
-    contents
-        .map(|contents| contents.waiver)
-        .map_err(|error| Diagnostic::error(Topic::Syntax, &source.span(error.span().unwrap_or(0..0)), error.message()))
+    Ok(read_settings::<Contents>(SourceFile::read(path)?)?.0.waiver)
 }

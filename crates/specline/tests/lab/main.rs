@@ -3,6 +3,8 @@
 mod bench;
 mod branches;
 mod jobs;
+mod newcomer;
 mod rules;
 mod safety;
+mod saved;
 mod trouble;

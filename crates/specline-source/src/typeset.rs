@@ -1,0 +1,54 @@
+//! What word processors and PDF files make of punctuation, read as what was typed wherever that is certain.
+
+use crate::{Dialect, Token, TokenKind};
+
+const EN_DASH: char = '–';
+const EM_DASH: char = '—';
+
+/// Whether `rest` begins with a dash that can only have been `--`. `gap` is what parts it from the `previous` token.
+pub(crate) fn opens_comment(previous: Option<&str>, gap: &str, rest: &str, dialect: Dialect) -> bool {
+    let Some(after) = rest.strip_prefix([EN_DASH, EM_DASH]) else { return false };
+    let begins_line = gap.contains(['\n', '\r']);
+    let begins_paragraph = || gap.matches('\n').nth(1).or(gap.matches('\r').nth(1)).is_some();
+    let could_be_sign = after.trim_start().starts_with(|next: char| next.is_ascii_digit());
+    let is_certain = match (previous, dialect) {
+        (None, _) => true,
+        (_, Dialect::Plan) if rest.starts_with(EM_DASH) && begins_line || begins_paragraph() => true,
+        _ if could_be_sign => false,
+        (Some("," | ";" | "{" | "}"), _) => true,
+        // In a plan it may go on with a subtraction.
+        (_, dialect) => begins_line && dialect == Dialect::Definitions,
+    };
+    // In definitions a second one may have ended the comment.
+    let is_closed = || {
+        let (line, end) = after.split_at(after.find(['\n', '\r', EN_DASH, EM_DASH]).unwrap_or(after.len()));
+        line.contains("--") || end.starts_with([EN_DASH, EM_DASH])
+    };
+    is_certain && (dialect == Dialect::Plan || !is_closed())
+}
+
+/// The text as it was typed, if that differs. Strings, prose and comments stay as they are.
+pub(crate) fn as_typed(text: &str, tokens: &[Token], dialect: Dialect) -> Option<String> {
+    let (mut typed, mut copied) = (String::new(), 0);
+    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Invalid) {
+        let (place, next) = (token.range(), tokens[index + 1]);
+        // `1–3` is more likely a range than a subtraction.
+        let is_sign = next.start == token.end
+            && matches!(next.kind, TokenKind::Number | TokenKind::Real)
+            && !token.starts_line
+            && !text[..place.start].ends_with(|before: char| before.is_alphanumeric() || before == ')');
+        let plain = match &text[place.clone()] {
+            "−" | "‐" | "‑" => "-",
+            "–" if is_sign && dialect == Dialect::Plan => "-",
+            "‘" | "’" => "'",
+            "…" if matches!(&text[next.range()], "," | "}" | ")" | "!") => "...",
+            "…" => "..",
+            // A soft hyphen, and a space of no width.
+            "\u{AD}" | "\u{200B}" => "",
+            _ => continue,
+        };
+        typed.extend([&text[copied..place.start], plain]);
+        copied = place.end;
+    }
+    (copied > 0).then(|| typed + &text[copied..])
+}
