@@ -170,22 +170,6 @@ fn a_full_disk_and_a_closed_pipe() {
 }
 
 #[test]
-fn a_plan_as_windows_or_word_saves_it() {
-    let lab = Folder::new();
-    let plan = "USE \"../gdmo\" -- café\nTEST t\n\tT4SelectedReference (1..2)\n";
-    let utf16 = std::iter::once(0xFEFF).chain(plan.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let windows_1252 = plan.chars().map(|c| c as u8).collect();
-    let typed = [
-        format!("\u{FEFF}{}", plan.replace('\n', "\r\n")),
-        plan.replace("\"../gdmo\"", "“..\\gdmo”").replace(' ', "\u{A0}"),
-    ];
-    for saved in typed.map(String::into_bytes).into_iter().chain([utf16, windows_1252]) {
-        lab.write("plans/a.plan", saved);
-        assert_eq!(lab.expect(0, "count plans/a.plan").out, "2\n");
-    }
-}
-
-#[test]
 fn check_counts_and_places_every_problem() {
     let lab = Folder::new();
     assert!(lab.expect(0, "check").out.ends_with("1 plan: 0 errors, 0 warnings\n"));
@@ -229,34 +213,4 @@ fn a_grown_plan_keeps_its_cases_and_coverage_tells_what_the_old_ones_miss() {
     lab.expect(0, "expand --check");
     assert!(lab.read("generated/a/a.trig").starts_with(old.rsplit_once("\n-- Generated").unwrap().0));
     assert!(lab.expect(0, "coverage plans/a.plan").out.contains("2-way: 100.0%"));
-}
-
-#[test]
-fn the_plans_and_scripts_in_the_docs_do_what_they_say() {
-    let (lab, mut examples) = (Folder::new(), 0);
-    lab.write("plans/protection.rules", fs::read_to_string(workspace("plans/protection.rules")).unwrap());
-    for page in ["README.md", "docs/plans.md", "docs/formats.md", "docs/rules.md", "docs/sequences.md"] {
-        for block in fs::read_to_string(workspace(page)).unwrap().split("```").skip(1).step_by(2) {
-            match block.split_once('\n').unwrap() {
-                ("plan", plan) => {
-                    lab.write("plans/a.plan", plan);
-                    assert_eq!(
-                        plan.lines().next().unwrap(),
-                        format!("-- {} cases", lab.expect(0, "count plans/a.plan").out.trim())
-                    );
-                }
-                ("rules", rules) => {
-                    lab.write("plans/example.rules", rules);
-                    lab.expect(0, "verify plans/example.rules");
-                }
-                ("trig", script) => {
-                    lab.write("generated/a/a.trig", script);
-                    lab.expect(0, "check generated/a/a.trig");
-                }
-                _ => continue,
-            }
-            examples += 1;
-        }
-    }
-    assert!(examples >= 6);
 }

@@ -106,18 +106,3 @@ fn a_desk_copy_is_what_was_discovered() {
     assert_eq!(bench.state_of(&bench.simulate("plans/sweep.plan", &[])), bench.state_of(&rack));
     check(&bench, "plans/sweep.plan", "plans/rack.plan", &["ignore SET revertive"], |_, _| ());
 }
-
-#[test]
-fn the_adapter_in_the_docs_runs_the_example_plan() {
-    let (bench, docs) = (Bench::new(), std::fs::read_to_string(workspace("docs/lab.md")).unwrap());
-    let adapter = docs.split("```python").nth(1).unwrap().split("```").next().unwrap();
-    bench.write("plans/lab.toml", "[targets.bench]\ncommand = ['python3', 'adapter.py']");
-    bench.write("plans/adapter.py", adapter);
-    bench.specline(&["ping", "bench"]).is(0, "it answered");
-    bench.run("plans/msi.plan", "bench", &[]).is(0, "504");
-    bench.write(
-        "plans/adapter.py",
-        &adapter.replace(r#"if request["op"] == "set""#, r#"if request.get("value", 2) != 2"#),
-    );
-    bench.run("plans/msi.plan", "bench", &[]).is(1, "t4SelectedReference");
-}
