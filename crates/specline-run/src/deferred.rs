@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use specline_asn1::{Open, TypeId, Value, ber};
-use specline_case::{Form, History, LineScope, Reference, TESTER, fit, part_type};
+use specline_case::{Form, History, LineScope, Reference, Step, TESTER, fit, part_type};
 use specline_gdmo::{Model, ObjectName};
 use specline_source::{Dialect, Phrase, SourceFile};
 
-use crate::conversation::{Attempt, Setback};
+use crate::conversation::{Attempt, Conversation, Setback};
 use crate::{Reason, Symptom, Verdict};
 
 /// What a running case knows so far.
@@ -20,6 +20,23 @@ pub(crate) struct Past<'p> {
     pub history: &'p [History],
     /// The encoding of the runner's AE title.
     pub title: &'p [u8],
+}
+
+impl Conversation<'_> {
+    pub(crate) fn with_past<T>(&self, work: impl FnOnce(Past<'_>) -> T) -> T {
+        let title = &self.element.manager_title();
+        work(Past {
+            model: self.model,
+            forms: &self.state.progress.forms,
+            history: &self.state.progress.history,
+            title,
+        })
+    }
+
+    pub(crate) fn value_of(&self, step: &Step) -> Attempt<Option<Value>> {
+        let typed = step.form.syntax.zip(step.value.as_ref());
+        typed.map(|(ty, value)| self.with_past(|past| past.value(ty, value))).transpose()
+    }
 }
 
 impl Past<'_> {

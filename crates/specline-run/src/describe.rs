@@ -4,7 +4,7 @@ use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
 use specline_case::element::{AttributeValue, Event, Modification, Refusal, Reply, Request, Scope, Service};
 use specline_case::{Case, Layout, Step};
-use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter, Template};
+use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
 use crate::Leaf;
 use crate::record::{Heading, Line, Message};

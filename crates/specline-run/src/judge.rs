@@ -31,7 +31,7 @@ pub(crate) fn attribute_record(model: &Model, class: Id<Class>, reply: &Reply) -
     held.collect::<Attempt<_>>().map(Value::Record)
 }
 
-/// The value in the answer to a trigger that was not refused.
+/// The value in the answer to a trigger. A refusal has none.
 pub(crate) fn reply_value(model: &Model, step: &Step, reply: &Reply) -> Attempt<Option<Value>> {
     let value = value_in(model, &step.form, reply);
     // An element that takes a wrong value may repeat it, and the news is that it took it. Only an action's reply could
@@ -41,7 +41,7 @@ pub(crate) fn reply_value(model: &Model, step: &Step, reply: &Reply) -> Attempt<
 }
 
 fn value_in(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>> {
-    let Some(ty) = form.reply else { return Ok(None) };
+    let Some(ty) = form.reply.filter(|_| reply.refusal.is_none()) else { return Ok(None) };
     let octets = match form.operation {
         Operation::Create(class) => return attribute_record(model, class, reply).map(Some),
         Operation::Modify(_, id, _) | Operation::Get(_, id) => {
@@ -64,6 +64,16 @@ fn value_in(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>>
 /// The first alternative named `failed` in an action's reply.
 pub(crate) fn failed_part<'v>(form: &Form, reply: Option<&'v Value>) -> Option<&'v Value> {
     reply.filter(|_| matches!(form.operation, Operation::Action(..))).and_then(specline_case::failed_part)
+}
+
+/// Whether the element did any of what a line asks. A reply that is a list has a result for each part of the request.
+pub(crate) fn is_carried_out(form: &Form, reply: &Reply, value: Option<&Value>) -> bool {
+    let is_failed = |part: &Value| failed_part(form, Some(part)).is_some();
+    let is_all_failed = match value {
+        Some(Value::List(results)) => !results.is_empty() && results.iter().all(is_failed),
+        other => other.is_some_and(is_failed),
+    };
+    reply.refusal.is_none() && !is_all_failed
 }
 
 /// Whether the refusal of a GET says no more than that the object lacks some of the attributes.

@@ -4,6 +4,7 @@
 //! and [`Remains`], from which a dead run goes on, are views of that stream.
 
 mod conversation;
+mod course;
 mod debt;
 mod deferred;
 mod describe;
@@ -15,13 +16,16 @@ mod inspect;
 pub mod journal;
 mod judge;
 mod leaf;
+mod ledger;
 mod locate;
+mod progress;
 mod read_back;
 pub mod record;
 mod remains;
 mod restore;
 mod rivals;
 mod runner;
+mod save;
 mod state;
 mod step;
 mod teardown;

@@ -1,8 +1,9 @@
-//! Finds the object for a line that names none.
+//! Finds a line's object: by its address, or for a line that has none, by asking the element.
 
 use itertools::Itertools;
 use specline_asn1::{Oid, ber};
 use specline_case::element::{Reply, Request, Scope, Service, actual_class, object_class};
+use specline_case::{Address, Operation, Step};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
@@ -71,6 +72,41 @@ fn class_of(reply: &Reply) -> Option<Oid> {
 }
 
 impl Conversation<'_> {
+    pub(crate) fn object_of(&mut self, steps: &[Step], index: usize, class: Id<Class>) -> Attempt<Object> {
+        let step = &steps[index];
+        match (&step.at, step.form.operation) {
+            (None, Operation::Create(_)) => self.find(index, class, Some(&Address::Name(ObjectName::default()))),
+            (at, _) => self.find(index, class, at.as_ref()),
+        }
+    }
+
+    /// The object that an address means after the first `index` lines.
+    pub(crate) fn find(&mut self, index: usize, class: Id<Class>, at: Option<&Address>) -> Attempt<Object> {
+        let model = self.model;
+        let name = match at {
+            Some(Address::Name(name)) => name.clone(),
+            Some(Address::Deferred(text)) => {
+                let reference = self.with_past(|past| past.reference(text))?;
+                let name = self.with_past(|past| past.name(&reference))?;
+                self.state.named_in_replies.extend(reference.is_reply.then(|| name.clone()));
+                name
+            }
+            None => {
+                let mut earlier = self.state.progress.forms[..index].iter().map(|form| form.operation);
+                let has_changed_class = earlier.clone().any(|operation| {
+                    matches!(operation, Operation::Create(own) | Operation::Delete(own) if model.is_a(own, class))
+                });
+                let has_acted = earlier.any(|operation| matches!(operation, Operation::Action(..)));
+                return match self.usual_object(class) {
+                    Ok(_) | Err(Setback::Judged(..)) if has_changed_class => self.present_object(class),
+                    Err(Setback::Judged(..)) if has_acted => self.present_object(class),
+                    usual => usual,
+                };
+            }
+        };
+        Ok(Object { class: registration(&model[class].head)?, name })
+    }
+
     /// The target's entry for a class, or else its one instance as the element was before the case.
     pub(crate) fn usual_object(&mut self, class: Id<Class>) -> Attempt<Object> {
         if let Some(name) = self.state.entries.get(&class) {

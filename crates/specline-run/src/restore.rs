@@ -1,102 +1,14 @@
-//! Keeps the ledger of what is changed, and puts that back with as few requests as is safe.
-
-use std::collections::BTreeMap;
+//! Puts back what the ledger says is changed, with as few requests as is safe.
 
 use itertools::Itertools;
-use specline_asn1::{Oid, Value, ber};
+use specline_asn1::{Value, ber};
 use specline_case::element::{AttributeValue, Modification, Operator, Reply, Request, Service};
-use specline_gdmo::{Access, Model, ObjectName};
+use specline_gdmo::{Access, Model};
 
 use crate::conversation::{Attempt, Conversation, Setback, is_gone};
 use crate::read_back::{is_same, lack};
 use crate::record::Purpose;
-use crate::{Debt, Object, Reason, Record, Symptom, Way, describe};
-
-/// The debts that are not settled, in the order in which they arose.
-#[derive(Debug, Default)]
-pub(crate) struct Ledger {
-    entries: BTreeMap<u64, Entry>,
-    next: u64,
-}
-
-#[derive(Clone, Debug)]
-struct Entry {
-    debt: Debt,
-    /// What an attribute was last seen to hold, and after how many changes to the element.
-    seen: Option<(Vec<u8>, u64)>,
-    /// Whether it may be paid already, so that it must be looked at before a request is sent.
-    is_in_doubt: bool,
-    /// What the element last answered, or held instead.
-    obstacle: Option<String>,
-}
-
-impl Ledger {
-    pub(crate) fn inherit(debts: BTreeMap<u64, Debt>) -> Self {
-        let next = debts.last_key_value().map_or(0, |(last, _)| last.saturating_add(1));
-        let entry = |debt| Entry { debt, seen: None, is_in_doubt: true, obstacle: None };
-        Self { entries: debts.into_iter().map(|(number, debt)| (number, entry(debt))).collect(), next }
-    }
-
-    pub(crate) fn add(&mut self, debt: Debt) -> u64 {
-        let number = self.next;
-        self.next = number.wrapping_add(1);
-        self.entries.insert(number, Entry { debt, seen: None, is_in_doubt: false, obstacle: None });
-        number
-    }
-
-    pub(crate) fn remove(&mut self, number: u64) -> bool {
-        self.entries.remove(&number).is_some()
-    }
-
-    pub(crate) fn debts(&self) -> impl Iterator<Item = (u64, &Debt)> {
-        self.entries.iter().map(|(&number, entry)| (number, &entry.debt))
-    }
-
-    /// The debt to delete this object.
-    pub(crate) fn creation_of(&self, name: &ObjectName) -> Option<u64> {
-        self.debts().find(|(_, debt)| matches!(debt, Debt::Object(own) if own.name == *name)).map(|(number, _)| number)
-    }
-
-    pub(crate) fn doubt(&mut self, number: u64) {
-        self.entries.entry(number).and_modify(|entry| entry.is_in_doubt = true);
-    }
-
-    pub(crate) fn doubt_all(&mut self) {
-        self.entries.values_mut().for_each(|entry| (entry.seen, entry.is_in_doubt) = (None, true));
-    }
-
-    /// Notes what an object was read to hold.
-    pub(crate) fn observe(&mut self, name: &ObjectName, reply: &Reply, changes: u64) {
-        for entry in self.entries.values_mut() {
-            if let Debt::Attribute { object, attribute, .. } = &entry.debt
-                && let Some(octets) = reply.attribute(attribute).filter(|_| object.name == *name)
-            {
-                entry.seen = Some((octets.to_vec(), changes));
-            }
-        }
-    }
-
-    /// Whether an attribute needs no saving: it is saved, or its object will be deleted.
-    pub(crate) fn covers(&self, name: &ObjectName, wanted: &Oid) -> bool {
-        self.debts().any(|(_, debt)| match debt {
-            Debt::Attribute { object, attribute, .. } => object.name == *name && attribute == wanted,
-            Debt::Object(object) => object.name == *name,
-            _ => false,
-        })
-    }
-
-    fn obstruct(&mut self, number: u64, obstacle: String) {
-        self.entries.entry(number).and_modify(|entry| _ = entry.obstacle.get_or_insert(obstacle));
-    }
-
-    /// A reason for each debt.
-    pub(crate) fn reasons(&self, model: &Model) -> impl Iterator<Item = Reason> {
-        self.entries.values().map(|entry| {
-            let actual = entry.obstacle.as_deref().unwrap_or("that is not done");
-            Reason::new(Symptom::NotRestored, format!("to {}", entry.debt.to_string(model)), actual)
-        })
-    }
-}
+use crate::{Debt, Object, Record, Way, describe};
 
 impl Way {
     pub(crate) fn of(access: Access) -> Self {
@@ -126,25 +38,14 @@ impl Conversation<'_> {
         number
     }
 
-    /// Replaces the debt to send a TEARDOWN line: its outcome may stay unknown, and then it must not be sent blindly.
-    /// The number stays, so that the lines are made up for in their order.
-    pub(crate) fn begin_teardown(&mut self, number: u64) {
-        if let Some(Entry { debt, .. }) = self.state.ledger.entries.get_mut(&number)
-            && let Debt::Teardown(line) = debt
-        {
-            *debt = Debt::Unanswered(std::mem::take(line));
-            let debt = debt.clone();
-            self.record(Record::Owed { number, debt });
-        }
-    }
-
     /// Undoes the changes, the last first. One may stand in another's way, so it goes round while that helps.
     pub(crate) fn restore(&mut self) -> Attempt {
         loop {
-            let numbers = self.state.ledger.entries.keys().copied().rev().collect_vec();
-            numbers.iter().try_for_each(|&number| self.pay(number))?;
+            let numbers = self.state.ledger.debts().map(|(number, _)| number).collect_vec();
+            numbers.iter().rev().try_for_each(|&number| self.pay(number))?;
             self.verify_attributes()?;
-            if [0, numbers.len()].contains(&self.state.ledger.entries.len()) {
+            let left = self.state.ledger.debts().count();
+            if left == 0 || left == numbers.len() {
                 return Ok(());
             }
         }
@@ -152,9 +53,9 @@ impl Conversation<'_> {
 
     /// Sends what undoes one change. An attribute's debt stands until it has been read back.
     pub(crate) fn pay(&mut self, number: u64) -> Attempt {
-        let Some(entry) = self.state.ledger.entries.get(&number).cloned() else { return Ok(()) };
-        match entry.debt {
-            Debt::Object(object) => self.delete(number, &object, entry.is_in_doubt),
+        let Some(debt) = self.state.ledger.debt(number).cloned() else { return Ok(()) };
+        match debt {
+            Debt::Object(object) => self.delete(number, &object),
             Debt::Attribute { object, attribute, value, way } => {
                 self.write_back(number, &object, &AttributeValue { attribute, value }, way)
             }
@@ -162,8 +63,8 @@ impl Conversation<'_> {
         }
     }
 
-    fn delete(&mut self, number: u64, object: &Object, is_in_doubt: bool) -> Attempt {
-        if !is_in_doubt || self.exists(Purpose::Restore, object)? != Some(false) {
+    fn delete(&mut self, number: u64, object: &Object) -> Attempt {
+        if !self.state.ledger.is_in_doubt(number) || self.exists(Purpose::Restore, object)? != Some(false) {
             let reply = self.ask(Purpose::Restore, &object.request(Service::Delete))?;
             let obstacle = match &reply.refusal {
                 _ if is_gone(&reply) => None,
@@ -181,12 +82,12 @@ impl Conversation<'_> {
 
     fn write_back(&mut self, number: u64, object: &Object, saved: &AttributeValue, way: Way) -> Attempt {
         // Replacing is right whatever the attribute holds by now. Anything else needs a current reading.
-        let seen = self.state.ledger.entries.get(&number).and_then(|entry| entry.seen.as_ref());
+        let seen = self.state.ledger.seen(number);
         if way != Way::Replace || seen.is_none_or(|(octets, _)| is_same(self.model, saved, octets)) {
             self.refresh(number, object)?;
         }
         let now = self.current(number);
-        if !self.state.ledger.entries.contains_key(&number) || now.is_some_and(|now| is_same(self.model, saved, now)) {
+        if self.state.ledger.debt(number).is_none() || now.is_some_and(|now| is_same(self.model, saved, now)) {
             return Ok(());
         }
         let changes = modifications(self.model, saved, way, now);
@@ -226,7 +127,7 @@ impl Conversation<'_> {
     }
 
     fn current(&self, number: u64) -> Option<&[u8]> {
-        let (octets, changes) = self.state.ledger.entries.get(&number)?.seen.as_ref()?;
+        let (octets, changes) = self.state.ledger.seen(number)?;
         (*changes == self.state.changes).then_some(octets)
     }
 

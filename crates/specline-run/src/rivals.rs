@@ -5,7 +5,7 @@ use specline_case::element::Operator;
 use specline_case::{Enclosure, Form, Operation};
 use specline_gdmo::{Model, ObjectName};
 
-use crate::step::Progress;
+use crate::progress::Progress;
 
 /// A line, and the value that it sent.
 pub(crate) type Change<'c> = (&'c Form, Option<&'c Value>);

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use specline_gdmo::{Class, Id, ObjectName};
 
 use crate::findings::Findings;
+use crate::ledger::Ledger;
 use crate::locate::Census;
-use crate::restore::Ledger;
-use crate::step::Progress;
+use crate::progress::Progress;
 
 /// All that the branches of a case share.
 #[derive(Default)]

@@ -1,17 +1,82 @@
-//! Makes up for the TEARDOWN lines that a lost link or a dead run left unsent, or unanswered.
+//! Journals TEARDOWN lines as debts, and makes up for those that a lost link or a dead run left unsent, or unanswered.
 
 use std::io::Cursor;
 use std::path::Path;
+use std::sync::Arc;
 
 use specline_case::script::Script;
-use specline_case::{Address, Operation, Step};
+use specline_case::{Address, Form, Operation, Phase, Step};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
+use crate::progress::Progress;
+use crate::read_back::readable_field;
 use crate::record::Purpose;
-use crate::step::Progress;
-use crate::{Debt, Object};
+use crate::{Debt, Object, Record};
 
 impl Conversation<'_> {
+    /// Saves the attributes that TEARDOWN lines write. By then an action may have changed them.
+    pub(crate) fn save_for_teardowns(&mut self, steps: &[Step]) -> Attempt {
+        let older = self.state.ledger.debts().count();
+        for (index, step) in steps.iter().enumerate() {
+            let (Phase::Teardown, Operation::Modify(class, ..)) = (step.form.phase, step.form.operation) else {
+                continue;
+            };
+            match self.object_of(steps, index, class).and_then(|object| self.save(step, &object)) {
+                // The object may be yet to come. If not, the line itself will say what is wrong.
+                Ok(_) | Err(Setback::Judged(..)) => {}
+                Err(setback) => {
+                    // Nothing is changed yet.
+                    let saved: Vec<_> = self.state.ledger.debts().skip(older).map(|(number, _)| number).collect();
+                    saved.into_iter().for_each(|number| self.settle(number));
+                    return Err(setback);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Journals each TEARDOWN line that can be spelled out by now, from the line `first` on, so that a later process
+    /// can send it.
+    pub(crate) fn owe_teardowns(&mut self, steps: &[Step], first: usize) {
+        for (index, step) in steps.iter().enumerate().skip(first) {
+            let form = &step.form;
+            let is_covered = matches!(form.operation, Operation::Get(..)) || readable_field(self.model, form).is_some();
+            if form.phase != Phase::Teardown || is_covered || step.must_be_refused() {
+                continue;
+            }
+            if let (None, Some(line)) = (self.state.progress.teardown_debts[index], self.spell_out(step)) {
+                self.state.progress.teardown_debts[index] = Some(self.owe(Debt::Teardown(line)));
+                self.commit();
+            }
+        }
+    }
+
+    fn spell_out(&self, step: &Step) -> Option<String> {
+        if let Operation::Value(_) = step.form.operation {
+            return None;
+        }
+        let at = match &step.at {
+            Some(Address::Deferred(text)) => {
+                Some(Address::Name(self.with_past(|past| past.name(&past.reference(text)?)).ok()?))
+            }
+            other => other.clone(),
+        };
+        let form = Arc::new(Form { label: None, expectations: vec![], ..Form::clone(&step.form) });
+        Some(Step { form, at, value: self.value_of(step).ok()?, invalid: None }.to_string(self.model))
+    }
+
+    /// Replaces the debt to send a TEARDOWN line: its outcome may stay unknown, and then it must not be sent blindly.
+    /// The number stays, so that the lines are made up for in their order.
+    pub(crate) fn begin_teardown(&mut self, number: u64) {
+        if let Some(debt) = self.state.ledger.debt_mut(number)
+            && let Debt::Teardown(line) = debt
+        {
+            *debt = Debt::Unanswered(std::mem::take(line));
+            let debt = debt.clone();
+            self.record(Record::Owed { number, debt });
+        }
+    }
+
     /// Sends the `line` of a debt, unless it is done or may be. Gives what someone should look into.
     pub(crate) fn make_up_teardown(&mut self, number: u64, debt: &Debt, line: &str) -> Attempt<Option<String>> {
         let Some(step) = self.read_line(line) else { return Ok(Some(format!("{line}: the model no longer has this"))) };
