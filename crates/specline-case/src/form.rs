@@ -9,13 +9,13 @@ use nom::combinator::{cut, peek};
 use nom::multi::many0;
 use nom::sequence::preceded;
 use specline_asn1::{Name, Strictness, Tag, TypeId, Value, Violation, ber};
-use specline_gdmo::{Access, Action, Attribute, Class, Id, Model};
+use specline_gdmo::{Class, Id, Model};
 use specline_source::parse::{token, whole};
 use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Span, Topic};
 
-use crate::element::{AttributeValue, Operator, global_form};
+use crate::element::{AttributeValue, global_form};
 use crate::notation::{Expect, expect, time_text};
-use crate::{Enclosure, Expectation, Expected, LineScope, in_branch};
+use crate::{Enclosure, Expectation, Expected, LineScope, Operation, Verb, in_branch};
 
 /// When in a case a trigger is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,121 +35,6 @@ impl Phase {
             Self::Setup => Some("SETUP"),
             Self::Main => None,
             Self::Teardown => Some("TEARDOWN"),
-        }
-    }
-}
-
-/// The keyword that says what a line does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "each is the verb of that name")]
-pub enum Verb {
-    Set,
-    Add,
-    Remove,
-    Reset,
-    Get,
-    Action,
-    Create,
-    Delete,
-    Value,
-    Wait,
-}
-
-impl Verb {
-    /// Every verb.
-    pub const ALL: [Self; 10] = [
-        Self::Set,
-        Self::Add,
-        Self::Remove,
-        Self::Reset,
-        Self::Get,
-        Self::Action,
-        Self::Create,
-        Self::Delete,
-        Self::Value,
-        Self::Wait,
-    ];
-
-    /// As a plan writes it.
-    pub fn keyword(self) -> &'static str {
-        ["SET", "ADD", "REMOVE", "RESET", "GET", "ACTION", "CREATE", "DELETE", "VALUE", "WAIT"][self as usize]
-    }
-
-    /// How it changes an attribute, if it does.
-    pub fn operator(self) -> Option<Operator> {
-        Operator::ALL.into_iter().find(|operator| operator.verb() == self)
-    }
-
-    /// Whether it may be used on an attribute to which a class gives this access.
-    pub fn is_permitted(self, access: Access) -> bool {
-        self.operator().map_or(self == Self::Get && access.get, |operator| operator.is_permitted(access))
-    }
-}
-
-/// What a trigger does, and to what.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    /// `SET`, `ADD`, `REMOVE` or `RESET`
-    Modify(Id<Class>, Id<Attribute>, Operator),
-    /// `GET`
-    Get(Id<Class>, Id<Attribute>),
-    /// `ACTION`
-    Action(Id<Class>, Id<Action>),
-    /// `CREATE`
-    Create(Id<Class>),
-    /// `DELETE`
-    Delete(Id<Class>),
-    /// `VALUE`, which involves no element.
-    Value(TypeId),
-    /// `WAIT`, which sends nothing. The class is that of the object which it watches.
-    Wait(Option<Id<Class>>, Duration),
-}
-
-impl Operation {
-    /// Its verb.
-    pub fn verb(self) -> Verb {
-        match self {
-            Self::Modify(.., operator) => operator.verb(),
-            Self::Get(..) => Verb::Get,
-            Self::Action(..) => Verb::Action,
-            Self::Create(_) => Verb::Create,
-            Self::Delete(_) => Verb::Delete,
-            Self::Value(_) => Verb::Value,
-            Self::Wait(..) => Verb::Wait,
-        }
-    }
-
-    /// The class of its object.
-    pub fn class(self) -> Option<Id<Class>> {
-        match self {
-            Self::Modify(class, ..)
-            | Self::Get(class, _)
-            | Self::Action(class, _)
-            | Self::Create(class)
-            | Self::Delete(class) => Some(class),
-            Self::Value(_) => None,
-            Self::Wait(class, _) => class,
-        }
-    }
-
-    /// How long it lets time pass. Only a WAIT does.
-    pub fn pause(self) -> Duration {
-        if let Self::Wait(_, time) = self { time } else { Duration::ZERO }
-    }
-
-    /// The attribute that it changes or reads.
-    pub fn attribute(self) -> Option<Id<Attribute>> {
-        if let Self::Modify(_, attribute, _) | Self::Get(_, attribute) = self { Some(attribute) } else { None }
-    }
-
-    /// The label of its attribute, action or class, or the name of its type. A WAIT has none.
-    pub fn name(self, model: &Model) -> &str {
-        match self {
-            Self::Modify(_, attribute, _) | Self::Get(_, attribute) => model[attribute].head.name(),
-            Self::Action(_, action) => model[action].head.name(),
-            Self::Create(class) | Self::Delete(class) => model[class].head.name(),
-            Self::Value(ty) => model.schema.type_name(ty),
-            Self::Wait(..) => "",
         }
     }
 }

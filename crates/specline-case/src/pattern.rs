@@ -91,14 +91,7 @@ fn check(scope: LineScope<'_>, clause: &Clause, ty: TypeId) -> Outcome<()> {
         }
         Aspect::Values(_) if levels.iter().any(|&ty| matches!(schema.kind(ty), Kind::Open)) => Ok(()),
         Aspect::Values(set) => match Reference::whole(scope, set).transpose()? {
-            Some(reference)
-                if levels
-                    .iter()
-                    .cartesian_product(&reference.types)
-                    .any(|(&ty, &source)| fit(schema, ty, source).is_some()) =>
-            {
-                Ok(())
-            }
+            Some(reference) if reference.fits_any(schema, &levels) => Ok(()),
             Some(_) => fails("the earlier value is not of this node's type"),
             None => {
                 levels.iter().map(|&ty| ValueSet::read(scope, ty, set).map(drop)).reduce(Result::or).unwrap_or(Ok(()))

@@ -97,6 +97,11 @@ impl Reference {
         !self.is_reply && self.selector.segments.is_empty()
     }
 
+    /// Whether something that it may mean can stand in a node of one of these types.
+    pub fn fits_any(&self, schema: &Schema, targets: &[TypeId]) -> bool {
+        targets.iter().cartesian_product(&self.types).any(|(&target, &source)| fit(schema, target, source).is_some())
+    }
+
     /// As what follows `AT`: an object's name, or a line's own object.
     pub fn address(&self, schema: &Schema) -> Outcome<Address> {
         fn may_be_name(schema: &Schema, ty: TypeId, levels: usize) -> bool {

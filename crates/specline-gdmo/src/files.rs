@@ -1,13 +1,12 @@
 //! Finds and reads the files of definitions. Nothing after this touches a disk.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use specline_asn1::{Nearness, Origin};
+use rustc_hash::FxHashSet;
+use specline_asn1::Origin;
 use specline_source::{Diagnostic, SourceFile, Topic};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{Counts, Model, ast, grammar};
@@ -54,33 +53,7 @@ impl Definitions {
     pub fn read(paths: &[PathBuf], fixes: &[PathBuf]) -> Self {
         let mut definitions = Self::default();
         for (paths, origin) in [(fixes, Origin::Fix), (paths, Origin::Folder)] {
-            for path in paths {
-                let is_hidden = |entry: &walkdir::DirEntry| {
-                    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
-                };
-                for entry in WalkDir::new(path)
-                    .follow_links(true)
-                    .sort_by_file_name()
-                    .into_iter()
-                    .filter_entry(|entry| !is_hidden(entry))
-                {
-                    match entry {
-                        Ok(entry)
-                            if entry.file_type().is_file()
-                                && (entry.depth() == 0 || is_definition_file(entry.path())) =>
-                        {
-                            definitions.read_file(entry.path(), origin);
-                        }
-                        Err(error) if error.loop_ancestor().is_none() => {
-                            let place = error.path().unwrap_or(path).to_owned();
-                            definitions
-                                .problems
-                                .extend(error.io_error().map(|error| Diagnostic::unreadable(&place, error)));
-                        }
-                        _ => {}
-                    }
-                }
-            }
+            paths.iter().for_each(|path| definitions.read_all_under(path, origin));
         }
         definitions.follow_includes();
         definitions
@@ -115,6 +88,24 @@ impl Definitions {
         let mut again = Self::default();
         sources.into_iter().for_each(|source| again.add(source, Origin::Folder));
         Checked(again.resolve())
+    }
+
+    /// A file that is named itself is read whatever it is called.
+    fn read_all_under(&mut self, path: &Path, origin: Origin) {
+        let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_wanted =
+            |entry: &DirEntry| entry.file_type().is_file() && (entry.depth() == 0 || is_definition_file(entry.path()));
+        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        for entry in entries.filter_entry(|entry| !is_hidden(entry)) {
+            match entry {
+                Ok(entry) if is_wanted(&entry) => self.read_file(entry.path(), origin),
+                Err(error) if error.loop_ancestor().is_none() => {
+                    let place = error.path().unwrap_or(path);
+                    self.problems.extend(error.io_error().map(|error| Diagnostic::unreadable(place, error)));
+                }
+                _ => {}
+            }
+        }
     }
 
     fn read_file(&mut self, path: &Path, origin: Origin) {
@@ -153,64 +144,5 @@ impl Definitions {
         let users = self.files.iter().filter(|(_, origin, _)| *origin != Origin::BuiltIn);
         users.for_each(|(source, ..)| hasher.update(&source.digest().to_le_bytes()));
         hasher.digest()
-    }
-}
-
-/// How near files are: the same file, its twin of another extension, what either includes, then by a common path.
-#[derive(Debug, Default)]
-pub(crate) struct Neighbourhood {
-    /// Steps along includes, between files without their extensions.
-    hops: FxHashMap<PathBuf, FxHashMap<PathBuf, u64>>,
-}
-
-impl Neighbourhood {
-    pub(crate) fn new(definitions: &Definitions) -> Self {
-        let mut edges: FxHashMap<PathBuf, Vec<PathBuf>> = FxHashMap::default();
-        for (source, _, file) in definitions.files.iter().filter(|(.., file)| !file.includes.is_empty()) {
-            let included = file.includes.iter().map(|(name, _)| source.path().with_file_name(name).with_extension(""));
-            edges.entry(source.path().with_extension("")).or_default().extend(included);
-        }
-        let reach = |start: &PathBuf| {
-            let (mut hops, mut queue) = (FxHashMap::default(), VecDeque::from([(start, 0)]));
-            while let Some((stem, count)) = queue.pop_front() {
-                if !hops.contains_key(stem) {
-                    hops.insert(stem.clone(), count);
-                    queue.extend(edges.get(stem).into_iter().flatten().map(|next| (next, count + 1)));
-                }
-            }
-            (start.clone(), hops)
-        };
-        Self { hops: edges.keys().map(reach).collect() }
-    }
-
-    pub(crate) fn are_twins(a: &SourceFile, b: &SourceFile) -> bool {
-        a.path().parent() == b.path().parent() && a.path().file_stem() == b.path().file_stem()
-    }
-}
-
-impl Nearness for Neighbourhood {
-    fn distance(&self, from: &SourceFile, to: &SourceFile) -> u64 {
-        const UNRELATED: u64 = 1 << 40;
-        if Self::are_twins(from, to) {
-            return u64::from(from.path() != to.path());
-        }
-        let (from, to) = (from.path().with_extension(""), to.path().with_extension(""));
-        if let Some(hops) = self.hops.get(&from).and_then(|hops| hops.get(&to)) {
-            return 1 + hops;
-        }
-        let (here, there) = (from.parent().unwrap_or(&from), to.parent().unwrap_or(&to));
-        let shared = here.components().zip(there.components()).take_while(|(a, b)| a == b).count();
-        let steps = here.components().count() + there.components().count() - 2 * shared;
-        // Editions are told apart by whole parts of their names, as in `m3100_2005_Types`.
-        let parts = |path: &Path| {
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .split(['_', '.', '-', ' '])
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        };
-        let common = parts(&from).into_iter().zip(parts(&to)).take_while(|(a, b)| a == b).count();
-        UNRELATED + 1000 * steps as u64 - common as u64
     }
 }

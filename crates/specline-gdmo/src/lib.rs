@@ -9,6 +9,7 @@ mod inherit;
 mod lookup;
 mod model;
 mod name;
+mod neighbourhood;
 mod references;
 mod resolve;
 mod scope;

@@ -9,7 +9,7 @@ use specline_asn1::{ModuleId, Origin, nearest_of};
 use specline_source::{Diagnostic, MAX_SUGGESTIONS, Outcome, Span, Topic, matching};
 
 use crate::document::{DocumentIndex, numbers};
-use crate::files::Neighbourhood;
+use crate::neighbourhood::Neighbourhood;
 use crate::{Document, DocumentId, Id, Label, Model, Qualifier, Template, TemplateKind};
 
 /// Where a label is defined.
@@ -92,8 +92,9 @@ impl Directory {
 
     pub(crate) fn no_document(&self, span: &Span) -> Diagnostic {
         let name = span.text().split_whitespace().join(" ");
-        Diagnostic::error(Topic::Missing, span, format!("no document is named {name}"))
-            .hint("put its file with the other definitions; if it is there, name it in a FIX file with `--<GDMO.Document \"its file\">--` and `--<GDMO.Alias \"this name\">--`")
+        let hint = "put its file with the other definitions; if it is there, name it in a FIX file with \
+                    `--<GDMO.Document \"its file\">--` and `--<GDMO.Alias \"this name\">--`";
+        Diagnostic::error(Topic::Missing, span, format!("no document is named {name}")).hint(hint)
     }
 }
 

@@ -59,7 +59,7 @@ pub struct Document {
 
 impl Document {
     /// The names of the files that hold it.
-    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn file_names(&self) -> impl Iterator<Item = &str> {
         self.copies.iter().filter_map(|copy| copy.file().path().file_name()?.to_str())
     }
 

@@ -11,8 +11,8 @@ use specline_asn1::{Definition, ModuleId, Origin, Schema, Strictness, TypeId, Va
 use specline_source::parse::{Parsed, fatal, spanned, token, whole, word};
 use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, TokenKind, Topic, matching};
 
-use crate::files::Neighbourhood;
 use crate::grammar::{label, starts_qualified};
+use crate::neighbourhood::Neighbourhood;
 use crate::{DocumentId, Label, Model, Qualifier, TemplateKind, name};
 
 /// Reads types and values by the names of a whole model.

@@ -1,9 +1,9 @@
 //! The grammar of a spec-line, which plans and scripts share.
 
-use std::fmt;
-use std::time::Duration;
+mod keyword;
+mod syntax;
+mod time;
 
-use itertools::Itertools;
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{cut, opt, value};
@@ -13,182 +13,15 @@ use specline_asn1::grammar::value_extent;
 use specline_gdmo::Label;
 use specline_gdmo::grammar::label;
 use specline_source::parse::{
-    Mistake, Parsed, after, diagnose, expected, fatal, flag, group, phrase, quoted, spanned, token, word,
+    Mistake, Parsed, after, expected, fatal, flag, group, phrase, quoted, spanned, token, word,
 };
-use specline_source::{Diagnostic, Input, Phrase, Span, TokenKind, Topic};
+use specline_source::{Diagnostic, Input, Phrase, TokenKind, Topic};
 
-use crate::{Enclosure, Phase, Verb};
-
-/// The words that end a line or begin a part of one, and so cannot be a name there.
-pub const KEYWORDS: &[&str] = &[
-    "ABSENT",
-    "ACTION",
-    "ADD",
-    "AND",
-    "AT",
-    "CASE",
-    "COVER",
-    "CREATE",
-    "DELETE",
-    "DEPTH",
-    "EVERY",
-    "EXCEPT",
-    "EXPECT",
-    "FILTER",
-    "FIX",
-    "GET",
-    "IF",
-    "IN",
-    "INCLUDE",
-    "INVALID",
-    "KEEP",
-    "LIMITS",
-    "MAX",
-    "MIN",
-    "NOT",
-    "ON",
-    "OR",
-    "OTHERS",
-    "PRESENT",
-    "REMOVE",
-    "REQUIREMENT",
-    "RESET",
-    "SET",
-    "SETUP",
-    "SIZE",
-    "STEP",
-    "TEARDOWN",
-    "TEST",
-    "TESTER",
-    "THEN",
-    "USE",
-    "VALUE",
-    "VALUES",
-    "WHERE",
-    "WITHIN",
-];
-
-/// The longest time that a line can give: a day.
-pub const LONGEST_TIME: Duration = Duration::from_secs(86_400);
-
-/// A spec-line as it is written.
-#[derive(Clone, Debug)]
-pub struct Line {
-    /// When it is sent.
-    pub phase: Phase,
-    /// The name that later lines know it by.
-    pub label: Option<Span>,
-    /// Its verb, if it has one.
-    pub verb: Option<Verb>,
-    /// The module before a type's name.
-    pub module: Option<Span>,
-    /// The attribute, action, class or type; of a WAIT, its time.
-    pub name: Label,
-    /// How long a WAIT takes.
-    pub wait: Option<Duration>,
-    /// The blocks that it stands in, outermost first.
-    pub nest: Vec<Enclosure>,
-    /// Its clauses.
-    pub clauses: Vec<Clause>,
-    /// Its own `ON`.
-    pub on: Option<Label>,
-    /// Its own `AT`.
-    pub at: Option<Phrase>,
-    /// In a script, what is wrong with its value on purpose.
-    pub invalid: Option<String>,
-    /// Its `EXPECT` parts.
-    pub expectations: Vec<Expect>,
-}
-
-/// `(selector set)`
-#[derive(Clone, Debug)]
-pub struct Clause {
-    /// All between its brackets.
-    pub inside: Phrase,
-    /// Which nodes it is about.
-    pub selector: Selector,
-    /// What it says of them.
-    pub aspect: Aspect,
-}
-
-/// What a clause says of its nodes. A set is read when the node's type is known.
-#[derive(Clone, Debug)]
-pub enum Aspect {
-    /// The values that they take.
-    Values(Phrase),
-    /// `SIZE`
-    Size(Phrase),
-    /// `LIMITS`
-    Limits(Phrase),
-    /// `PRESENT` or `ABSENT`
-    Presence(bool),
-}
-
-/// The dotted end of a path. That of the root is anchored and has no segments.
-#[derive(Clone, Debug)]
-pub struct Selector {
-    /// Its place.
-    pub span: Span,
-    /// Whether it must begin at the root.
-    pub anchored: bool,
-    /// Its names.
-    pub segments: Vec<Span>,
-}
-
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", if self.anchored { "." } else { "" }, self.segments.iter().map(Span::text).format("."))
-    }
-}
-
-/// `EXPECT ...`
-#[derive(Clone, Debug)]
-pub struct Expect {
-    /// All of it.
-    pub text: Phrase,
-    /// What is expected.
-    pub what: ExpectKind,
-    /// What it must hold.
-    pub clauses: Vec<Clause>,
-    /// How long it may take.
-    pub within: Option<Duration>,
-}
-
-/// The word after `EXPECT`.
-#[derive(Clone, Debug)]
-pub enum ExpectKind {
-    /// `REPLY`
-    Reply,
-    /// `VALUE`
-    Value,
-    /// `ERROR name`, or `ERROR ANY`
-    Error(Option<Label>),
-    /// `EVENT name` or `NO EVENT name`
-    Event {
-        /// Which of the two.
-        occurs: bool,
-        /// The notification.
-        name: Label,
-        /// The class after `FROM`, and its `AT`.
-        source: Option<(Label, Option<Phrase>)>,
-    },
-    /// `OBJECT` or `NO OBJECT`
-    Object {
-        /// Which of the two.
-        exists: bool,
-        /// Its own `ON`.
-        on: Option<Label>,
-        /// Its own `AT`.
-        at: Option<Phrase>,
-    },
-    /// `ANY`
-    Any,
-}
-
-/// Whether a keyword stands here.
-pub fn is_keyword(input: Input<'_>) -> bool {
-    input.is_upper() && KEYWORDS.contains(&input.text())
-}
+pub(crate) use self::keyword::small_keyword;
+pub use self::keyword::{KEYWORDS, explain, is_keyword};
+pub use self::syntax::{Aspect, Clause, Expect, ExpectKind, Line, Selector};
+pub use self::time::{LONGEST_TIME, duration, time_text};
+use crate::{Phase, Verb};
 
 /// Whether a spec-line begins here.
 pub fn starts_line(input: Input<'_>) -> bool {
@@ -365,46 +198,4 @@ fn object(input: Input<'_>, exists: bool) -> Parsed<'_, ExpectKind> {
     let (rest, (on, at)) = (after("ON", name), after("AT", address)).parse(input)?;
     let (rest, on) = if on.is_none() { after("ON", name).parse(rest)? } else { (rest, on) };
     Ok((rest, ExpectKind::Object { exists, on, at }))
-}
-
-/// A time as [`duration`] reads it: in seconds if they are whole, else in milliseconds.
-pub fn time_text(time: Duration) -> String {
-    match time.subsec_nanos() {
-        0 => format!("{} s", time.as_secs()),
-        _ => format!("{} ms", time.as_nanos() as f64 / 1e6),
-    }
-}
-
-/// `2 s`, `500 ms`, `1.5 min`; the space is optional.
-pub fn duration(input: Input<'_>) -> Parsed<'_, Duration> {
-    let (number, glued) = input.text().split_at(input.text().find(char::is_alphabetic).unwrap_or(input.text().len()));
-    let (unit, rest) = if glued.is_empty() { (input.skip(1).text(), input.skip(2)) } else { (glued, input.skip(1)) };
-    let scale = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("h", 3600.0)].into_iter().find(|(name, _)| *name == unit);
-    match number.parse::<f64>().ok().zip(scale).map(|(number, (_, scale))| number * scale) {
-        Some(seconds) if seconds <= LONGEST_TIME.as_secs_f64() => Ok((rest, Duration::from_secs_f64(seconds))),
-        _ => expected(input, "a time of at most a day, such as `2 s` or `500 ms`"),
-    }
-}
-
-/// Words a syntax error, and points out a keyword in small letters on the same line, which is then the likely cause.
-pub fn explain(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
-    let problem = diagnose(failure);
-    let (text, end) = (problem.span.file().text(), problem.span.range().end);
-    let start = text[..problem.span.range().start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
-    let words = text[start..end].split(|c: char| !c.is_alphanumeric() && c != '-');
-    match words.filter_map(small_keyword).next() {
-        Some(hint) => problem.hint(hint),
-        None => problem,
-    }
-}
-
-/// A hint, if `word` is a keyword but for its letter case.
-pub fn small_keyword(word: &str) -> Option<String> {
-    let others = [
-        "ALL", "ANY", "EACH", "EDGES", "ERROR", "EVENT", "FALSE", "NULL", "PAIRS", "PARALLEL", "REPLY", "SAMPLE",
-        "TRUE", "WAIT",
-    ];
-    let keyword =
-        KEYWORDS.iter().chain(&others).find(|keyword| keyword.eq_ignore_ascii_case(word) && **keyword != word)?;
-    Some(format!("keywords are upper case: write `{keyword}`, not `{word}`"))
 }

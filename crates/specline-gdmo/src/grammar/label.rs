@@ -10,7 +10,7 @@ use specline_source::{Input, TokenKind};
 use crate::{Label, Qualifier};
 
 /// Whether `"document":label` begins here.
-pub fn starts_qualified(input: Input<'_>) -> bool {
+pub(crate) fn starts_qualified(input: Input<'_>) -> bool {
     input.kind() == TokenKind::Text && input.skip(1).is(":")
 }
 

@@ -7,4 +7,5 @@ mod label;
 mod template;
 
 pub(crate) use file::file;
-pub use label::{label, starts_qualified};
+pub use label::label;
+pub(crate) use label::starts_qualified;

@@ -1,22 +1,22 @@
-//! Resolves each template's references, types and values.
+//! Makes a model of definitions: the modules first, then each kind of template after those that it refers to.
 
-use std::mem::discriminant;
+mod problems;
+mod reading;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_asn1::notation::Scope;
-use specline_asn1::{Kind, Strictness, TypeId, Value};
-use specline_source::parse::whole;
-use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic, listing};
+use specline_source::{Diagnostic, MAX_NESTING, Topic};
 
-use crate::ast::{self, AttributeUse, Clause, Initializer, Relation, SyntaxRole};
+use self::problems::{each_lack_once, shared_registrations};
+use self::reading::{Reading, SyntaxSource};
+use crate::ast::{self, Clause, Relation, SyntaxRole};
 use crate::catalog::Catalog;
-use crate::files::Neighbourhood;
 use crate::lookup::{Directory, Entry};
+use crate::neighbourhood::Neighbourhood;
 use crate::references::References;
 use crate::{
-    Action, Attribute, AttributeGroup, Behaviour, Class, Definitions, DocumentId, Field, Head, Id, Model, ModelScope,
-    NameBinding, Notification, Package, PackageUse, Parameter, Template, TemplateKind, inherit,
+    Action, Attribute, AttributeGroup, Behaviour, Class, Definitions, DocumentId, Head, Model, ModelScope, NameBinding,
+    Notification, Package, Parameter, Template, TemplateKind, inherit,
 };
 
 /// A template and the document that it is in.
@@ -59,40 +59,6 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     model
 }
 
-/// A module or document that is not there is one mistake, however many others need it.
-fn each_lack_once(problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let is_lack = |problem: &Diagnostic| problem.topic == Topic::Missing && problem.is_error();
-    let lacks = problems.iter().filter(|problem| is_lack(problem));
-    let mut places = lacks.map(|problem| (problem.message.clone(), problem.span.clone())).into_group_map();
-    let once = |problem: Diagnostic| {
-        if !is_lack(&problem) {
-            return Some(problem);
-        }
-        Some(match &places.remove(&problem.message)?[1..] {
-            [] => problem,
-            others => problem.hint(format!("it is also needed at {}", listing(others, "and"))),
-        })
-    };
-    problems.into_iter().filter_map(once).collect()
-}
-
-/// An element could not tell two such templates apart. Other documents are left alone: they may be other editions.
-fn shared_registrations(model: &Model) -> Vec<Diagnostic> {
-    let mut owners: FxHashMap<_, &Head> = FxHashMap::default();
-    let mut warnings = vec![];
-    for (kind, head) in model.heads() {
-        let Some(oid) = head.known_oid() else { continue };
-        let first = *owners.entry((head.document, kind, oid)).or_insert(head);
-        if first.name() != head.name() {
-            let message = format!("the {kind} `{}` is registered as {oid}, and so is `{}`", head.name(), first.name());
-            let warning =
-                Diagnostic::warning(Topic::Ambiguous, &head.label, message).related(&first.label, "the earlier one");
-            warnings.push(warning.hint("give one of them its right `REGISTERED AS` in a FIX file"));
-        }
-    }
-    warnings
-}
-
 fn list_templates(
     templates: Vec<Vec<ast::Template>>,
     directory: &mut Directory,
@@ -127,16 +93,6 @@ fn list_templates(
 struct Resolver {
     model: Model,
     references: References,
-}
-
-/// One template that is being resolved.
-struct Reading<'r> {
-    scope: ModelScope<'r>,
-    references: &'r mut References,
-    document: DocumentId,
-    template: &'r ast::Template,
-    /// The references that failed, of those that give a class its members.
-    gaps: Vec<Diagnostic>,
 }
 
 impl Resolver {
@@ -204,9 +160,6 @@ impl Resolver {
     }
 }
 
-/// A syntax, or the attribute to take it from.
-type SyntaxSource = Outcome<Result<TypeId, Id<Attribute>>>;
-
 fn derive_syntaxes(attributes: Vec<(Head, SyntaxSource)>, problems: &mut Vec<Diagnostic>) -> Vec<Attribute> {
     let syntax = |start: usize| {
         let chain = std::iter::successors(Some(start), |&index| {
@@ -231,240 +184,4 @@ fn derive_syntaxes(attributes: Vec<(Head, SyntaxSource)>, problems: &mut Vec<Dia
         .collect_vec();
     problems.extend(resolved.iter().filter_map(|attribute| attribute.syntax.as_ref().err().cloned()));
     resolved
-}
-
-impl<'r> Reading<'r> {
-    fn clauses(&self) -> &'r [Clause] {
-        self.template.clauses.as_deref().unwrap_or_default()
-    }
-
-    fn reported<T>(&mut self, outcome: Outcome<T>) -> Outcome<T> {
-        outcome.map_err(|problem| self.references.report(self.document, problem))
-    }
-
-    fn lacks<T>(&mut self, what: &str) -> Outcome<T> {
-        let ast::Template { label, kind, clauses, .. } = self.template;
-        clauses.as_ref().map_err(Clone::clone)?;
-        self.reported(Err(Diagnostic::error(
-            Topic::Meaning,
-            label,
-            format!("the {kind} `{}` has no {what}", label.text()),
-        )))
-    }
-
-    fn find<T: Template>(&mut self, label: &crate::Label) -> Outcome<Id<T>> {
-        self.references.find(&self.scope.model.directory, self.document, T::KIND, label).map(Id::new)
-    }
-
-    fn labels(&self, relation: Relation) -> impl Iterator<Item = &'r crate::Label> + use<'r> {
-        self.clauses().iter().flat_map(move |clause| match clause {
-            Clause::Refers(own, labels) if *own == relation => &labels[..],
-            _ => &[],
-        })
-    }
-
-    fn member<T: Template>(&mut self, label: &crate::Label) -> Option<Id<T>> {
-        self.find(label).map_err(|gap| self.gaps.push(gap)).ok()
-    }
-
-    fn related<T: Template>(&mut self, relation: Relation) -> Vec<Id<T>> {
-        self.labels(relation).filter_map(|label| self.member(label)).collect()
-    }
-
-    fn head(&mut self) -> Head {
-        let mut registration = self.template.clauses.as_ref().map(|_| None).map_err(Clone::clone);
-        for clause in self.clauses() {
-            match clause {
-                Clause::Registered(phrase) => {
-                    let ty = self.scope.model.schema.built_in("OBJECT IDENTIFIER");
-                    let value = ty.map(|ty| self.scope.value(ty, phrase)).transpose();
-                    registration = value.map(|value| if let Some(Value::Oid(oid)) = value { Some(oid) } else { None });
-                }
-                Clause::Refers(Relation::Mentions(kind), labels) => labels.iter().for_each(|label| {
-                    // The error is reported, and nothing that is sent depends on these.
-                    let _ = self.references.find(&self.scope.model.directory, self.document, *kind, label);
-                }),
-                _ => {}
-            }
-        }
-        let behaviours = self.labels(Relation::Behaviours).filter_map(|label| self.find(label).ok()).collect();
-        Head {
-            label: self.template.label.clone(),
-            document: self.document,
-            registration: self.reported(registration),
-            behaviours,
-        }
-    }
-
-    fn ty(&mut self, phrase: &Phrase) -> Outcome<TypeId> {
-        let mut scope = self.scope;
-        self.reported(whole(phrase, |input| scope.ty(input)))
-    }
-
-    fn syntax(&mut self, role: SyntaxRole) -> Outcome<Option<TypeId>> {
-        self.template.clauses.as_ref().map_err(Clone::clone)?;
-        let phrase = self.clauses().iter().find_map(|clause| match clause {
-            Clause::Syntax(own, phrase) if *own == role => Some(phrase),
-            _ => None,
-        });
-        phrase.map(|phrase| self.ty(phrase)).transpose()
-    }
-
-    fn syntax_or_source(&mut self, relation: Relation) -> SyntaxSource {
-        match (self.syntax(SyntaxRole::Main)?, self.labels(relation).next()) {
-            (Some(syntax), _) => Ok(Ok(syntax)),
-            (None, Some(source)) => self.find(source).map(Err),
-            (None, None) => self.lacks("syntax"),
-        }
-    }
-
-    fn notification(&mut self, head: Head) -> Notification {
-        let pairs = self
-            .clauses()
-            .iter()
-            .flat_map(|clause| if let Clause::AttributeIds(pairs) = clause { &pairs[..] } else { &[] });
-        let attribute_ids =
-            pairs.filter_map(|(field, label)| Some((field.text().into(), self.find(label).ok()?))).collect();
-        Notification {
-            head,
-            information: self.syntax(SyntaxRole::Main),
-            reply: self.syntax(SyntaxRole::Reply),
-            attribute_ids,
-        }
-    }
-
-    fn package(&mut self, head: Head) -> Package {
-        let uses = self
-            .clauses()
-            .iter()
-            .flat_map(|clause| if let Clause::Attributes(uses) = clause { &uses[..] } else { &[] });
-        let fields = uses.filter_map(|written| self.field(written)).collect();
-        let (actions, notifications) = (self.related(Relation::Actions), self.related(Relation::Notifications));
-        Package { head, fields, actions, notifications, gaps: std::mem::take(&mut self.gaps) }
-    }
-
-    fn check_subset(&mut self, written: &Phrase, subset: TypeId, syntax: TypeId) {
-        let kinds = [subset, syntax].map(|ty| self.scope.model.schema.kind(ty));
-        let is_telling = |kind: &&Kind| !matches!(kind, Kind::Broken(_) | Kind::Open);
-        if kinds.iter().all(is_telling) && discriminant(kinds[0]) != discriminant(kinds[1]) {
-            let [own, due] = kinds.map(Kind::keyword);
-            let message =
-                format!("`{written}` is {own}, but the attribute's syntax is {due}, so no value is permitted");
-            self.references.problems.push(Diagnostic::warning(Topic::Meaning, &written.span(), message));
-        }
-    }
-
-    fn value(&mut self, ty: TypeId, phrase: &Phrase) -> Option<Value> {
-        let value = self.reported(self.scope.unchecked_value(ty, phrase)).ok()?;
-        match self.scope.model.schema.conform(ty, &value, Strictness::Known) {
-            Ok(()) => Some(value),
-            Err(violation) if violation.is_inherited => None,
-            Err(violation) => self.reported(Err(violation.at(&phrase.span()))).ok(),
-        }
-    }
-
-    fn field(&mut self, written: &AttributeUse) -> Option<Field> {
-        let attribute: Id<Attribute> = self.member(&written.attribute)?;
-        let own = self.scope.model[attribute].syntax.clone();
-        let permitted = written.permitted.as_ref().map(|subset| self.ty(subset)).transpose();
-        if let (Some(phrase), Ok(Some(subset)), Ok(syntax)) = (&written.permitted, &permitted, &own) {
-            self.check_subset(phrase, *subset, *syntax);
-        }
-        let required = written.required.as_ref().and_then(|subset| self.ty(subset).ok());
-        let mut value = |initializer: &Option<Initializer>| match (initializer, &own) {
-            (Some(Initializer::Value(phrase)), &Ok(syntax)) if self.scope.model.schema.fault(syntax).is_none() => {
-                self.value(syntax, phrase)
-            }
-            _ => None,
-        };
-        let (default, initial) = (value(&written.default), value(&written.initial));
-        Some(Field {
-            attribute,
-            span: written.attribute.span(),
-            access: written.access,
-            // Without its permitted values, nothing is known to be safe to send.
-            syntax: permitted.clone().and(own),
-            permitted: permitted.into_iter().flatten().collect(),
-            required: required.into_iter().collect(),
-            default,
-            initial,
-            is_initialized: written.default.is_some() || written.initial.is_some(),
-            is_conditional: false,
-        })
-    }
-
-    /// With its own superclasses and packages only; [`inherit`] adds the rest.
-    fn class(&mut self, head: Head) -> Class {
-        let from = Id::new(
-            self.scope
-                .model
-                .directory
-                .entries(head.name())
-                .iter()
-                .find(|entry| entry.label == head.label && entry.document == head.document)
-                .map_or(0, |entry| entry.index),
-        );
-        let superclasses = self.related(Relation::DerivedFrom);
-        let conditional = self
-            .clauses()
-            .iter()
-            .flat_map(|clause| if let Clause::ConditionalPackages(listed) = clause { &listed[..] } else { &[] });
-        let listed: Vec<(&crate::Label, Option<&Span>)> = self
-            .labels(Relation::CharacterizedBy)
-            .map(|label| (label, None))
-            .chain(conditional.map(|(label, condition)| (label, Some(condition))))
-            .collect();
-        let packages = listed
-            .into_iter()
-            .filter_map(|(label, condition)| {
-                Some(PackageUse { package: self.member(label)?, condition: condition.cloned(), from })
-            })
-            .collect();
-        Class {
-            head,
-            superclasses,
-            ancestors: vec![],
-            packages,
-            fields: vec![],
-            attribute_record: None,
-            actions: vec![],
-            notifications: vec![],
-            gaps: std::mem::take(&mut self.gaps),
-        }
-    }
-
-    fn binding(&mut self, head: Head) -> NameBinding {
-        let (mut subordinate, mut superior, mut allows_create, mut deletes) = (None, None, false, None);
-        for clause in self.clauses() {
-            match clause {
-                Clause::Subordinate { class, and_subclasses } => {
-                    subordinate = Some((self.find(class), *and_subclasses))
-                }
-                Clause::Superior { class, and_subclasses } => superior = Some((self.find(class), *and_subclasses)),
-                Clause::Create => allows_create = true,
-                Clause::Delete { contained_too } => deletes = Some(*contained_too),
-                _ => {}
-            }
-        }
-        let (subordinate, subordinate_subclasses) =
-            subordinate.unwrap_or_else(|| (self.lacks("`SUBORDINATE OBJECT CLASS`"), false));
-        let (superior, superior_subclasses) =
-            superior.unwrap_or_else(|| (self.lacks("`NAMED BY SUPERIOR OBJECT CLASS`"), false));
-        let attribute = match self.labels(Relation::Attribute).next() {
-            Some(label) => self.find(label),
-            None => self.lacks("`WITH ATTRIBUTE`"),
-        };
-        let (allows_delete, deletes_contained) = (deletes.is_some(), deletes == Some(true));
-        NameBinding {
-            head,
-            subordinate,
-            subordinate_subclasses,
-            superior,
-            superior_subclasses,
-            attribute,
-            allows_create,
-            allows_delete,
-            deletes_contained,
-        }
-    }
 }

@@ -1,0 +1,124 @@
+//! A spec-line as it is written, before any model gives it meaning.
+
+use std::fmt;
+use std::time::Duration;
+
+use itertools::Itertools;
+use specline_gdmo::Label;
+use specline_source::{Phrase, Span};
+
+use crate::{Enclosure, Phase, Verb};
+
+/// A spec-line as it is written.
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// When it is sent.
+    pub phase: Phase,
+    /// The name that later lines know it by.
+    pub label: Option<Span>,
+    /// Its verb, if it has one.
+    pub verb: Option<Verb>,
+    /// The module before a type's name.
+    pub module: Option<Span>,
+    /// The attribute, action, class or type; of a WAIT, its time.
+    pub name: Label,
+    /// How long a WAIT takes.
+    pub wait: Option<Duration>,
+    /// The blocks that it stands in, outermost first.
+    pub nest: Vec<Enclosure>,
+    /// Its clauses.
+    pub clauses: Vec<Clause>,
+    /// Its own `ON`.
+    pub on: Option<Label>,
+    /// Its own `AT`.
+    pub at: Option<Phrase>,
+    /// In a script, what is wrong with its value on purpose.
+    pub invalid: Option<String>,
+    /// Its `EXPECT` parts.
+    pub expectations: Vec<Expect>,
+}
+
+/// `(selector set)`
+#[derive(Clone, Debug)]
+pub struct Clause {
+    /// All between its brackets.
+    pub inside: Phrase,
+    /// Which nodes it is about.
+    pub selector: Selector,
+    /// What it says of them.
+    pub aspect: Aspect,
+}
+
+/// What a clause says of its nodes. A set is read when the node's type is known.
+#[derive(Clone, Debug)]
+pub enum Aspect {
+    /// The values that they take.
+    Values(Phrase),
+    /// `SIZE`
+    Size(Phrase),
+    /// `LIMITS`
+    Limits(Phrase),
+    /// `PRESENT` or `ABSENT`
+    Presence(bool),
+}
+
+/// The dotted end of a path. That of the root is anchored and has no segments.
+#[derive(Clone, Debug)]
+pub struct Selector {
+    /// Its place.
+    pub span: Span,
+    /// Whether it must begin at the root.
+    pub anchored: bool,
+    /// Its names.
+    pub segments: Vec<Span>,
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.anchored { "." } else { "" }, self.segments.iter().map(Span::text).format("."))
+    }
+}
+
+/// `EXPECT ...`
+#[derive(Clone, Debug)]
+pub struct Expect {
+    /// All of it.
+    pub text: Phrase,
+    /// What is expected.
+    pub what: ExpectKind,
+    /// What it must hold.
+    pub clauses: Vec<Clause>,
+    /// How long it may take.
+    pub within: Option<Duration>,
+}
+
+/// The word after `EXPECT`.
+#[derive(Clone, Debug)]
+pub enum ExpectKind {
+    /// `REPLY`
+    Reply,
+    /// `VALUE`
+    Value,
+    /// `ERROR name`, or `ERROR ANY`
+    Error(Option<Label>),
+    /// `EVENT name` or `NO EVENT name`
+    Event {
+        /// Which of the two.
+        occurs: bool,
+        /// The notification.
+        name: Label,
+        /// The class after `FROM`, and its `AT`.
+        source: Option<(Label, Option<Phrase>)>,
+    },
+    /// `OBJECT` or `NO OBJECT`
+    Object {
+        /// Which of the two.
+        exists: bool,
+        /// Its own `ON`.
+        on: Option<Label>,
+        /// Its own `AT`.
+        at: Option<Phrase>,
+    },
+    /// `ANY`
+    Any,
+}
