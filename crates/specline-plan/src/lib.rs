@@ -10,6 +10,7 @@ mod coverage;
 mod domain;
 mod draft;
 pub mod expression;
+mod flaws;
 mod goal;
 mod grammar;
 mod invalid;

@@ -17,7 +17,7 @@ use crate::domain::Domain;
 use crate::lines::Lines;
 use crate::logic::{Logic, What};
 use crate::narrow;
-use crate::syntax::{self};
+use crate::syntax;
 use crate::tree::{At, LineTree, Node, Shape};
 
 /// Something that Specline chose because no clause did.
@@ -225,7 +225,9 @@ impl<'m> TestPlan<'m> {
                     &line.form.span,
                     format!("a {keyword} line yields one trigger, but {subject} could be more than one thing"),
                 );
-                return Err(error.hint("give it one value with a clause, or take it from an earlier line; `OTHERS ABSENT` settles the optional parts"));
+                let hint = "give it one value with a clause, or take it from an earlier line; `OTHERS ABSENT` settles \
+                            the optional parts";
+                return Err(error.hint(hint));
             }
         }
         Ok(())

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use specline_asn1::{Kind, Name, Schema, ShapeId, TypeId};
 use specline_case::notation::{Aspect, Clause};
-use specline_case::{Form, LineScope, Reference, Selection, ValueSet, fit, matches_in_type};
-use specline_source::{Diagnostic, MAX_NESTING, Outcome, Topic};
+use specline_case::{Form, LineScope, Reference, Selection, ValueSet, matches_in_type};
+use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Topic};
 
 pub(super) struct Clauses<'c> {
     scope: LineScope<'c>,
@@ -162,30 +162,37 @@ fn can_act(scope: LineScope<'_>, clause: &Clause, selection: &Selection) -> Outc
         return Ok(());
     }
     let subject = if selector.segments.is_empty() { "the whole value".to_owned() } else { format!("`{selector}`") };
-    let fails = |message: String| Err(Diagnostic::error(Topic::Meaning, &clause.inside.span(), message));
+    let error = |message: String| Diagnostic::error(Topic::Meaning, &clause.inside.span(), message);
+    let any_has_size = types.iter().any(|&ty| has_size(schema.kind(ty)));
     match &clause.aspect {
         Aspect::Presence(_) if selection.matches.iter().any(|found| found.is_optional) => Ok(()),
-        Aspect::Presence(_) => fails(format!("{subject} is always there, so PRESENT and ABSENT cannot act on it")).map_err(|error| error.hint("they act on alternatives and on OPTIONAL components; a DEFAULT one is left out by giving it its default value")),
-        Aspect::Size(_) if types.iter().any(|&ty| has_size(schema.kind(ty))) => Ok(()),
-        Aspect::Size(_) => types.iter().find_map(|&ty| schema.fault(ty)).map_or_else(|| fails(format!("{subject} is neither a list nor a string, so it has no SIZE")), |cause| Err(cause.clone())),
-        Aspect::Limits(set) if set.input().is("SIZE") && types.iter().any(|&ty| has_size(schema.kind(ty))) => Ok(()),
+        Aspect::Presence(_) => {
+            let hint = "they act on alternatives and on OPTIONAL components; a DEFAULT one is left out by giving it \
+                        its default value";
+            Err(error(format!("{subject} is always there, so PRESENT and ABSENT cannot act on it")).hint(hint))
+        }
+        Aspect::Size(_) if any_has_size => Ok(()),
+        Aspect::Size(_) => {
+            let cause = types.iter().find_map(|&ty| schema.fault(ty)).cloned();
+            Err(cause.unwrap_or_else(|| error(format!("{subject} is neither a list nor a string, so it has no SIZE"))))
+        }
+        Aspect::Limits(set) if set.input().is("SIZE") && any_has_size => Ok(()),
         Aspect::Values(set) | Aspect::Limits(set) => match Reference::whole(scope, set).transpose()? {
-            Some(reference) if types.iter().cartesian_product(&reference.types).any(|(&ty, &source)| fit(schema, ty, source).is_some()) => Ok(()),
+            Some(reference) if reference.fits_any(schema, &types) => Ok(()),
             Some(reference) => {
                 let source = reference.types.first().map_or("no value", |&source| schema.type_name(source));
-                fails(format!("`{}` is {source}, but {subject} is {}", reference.notation(), schema.type_name(types[0])))
+                let (name, target) = (reference.notation(), schema.type_name(types[0]));
+                Err(error(format!("`{name}` is {source}, but {subject} is {target}")))
             }
-            None => {
-                let mut failures = vec![];
-                for &ty in &types {
-                    match ValueSet::read(scope, ty, set) {
-                        Ok(_) => return Ok(()),
-                        Err(failure) => failures.push(failure),
-                    }
-                }
-                // The reading that got furthest is the one that was meant.
-                failures.into_iter().max_by_key(|failure| (!set.span().contains(&failure.span), failure.span.range().start)).map_or(Ok(()), Err)
-            }
+            None => reads_as_any(scope, set, &types),
         },
     }
+}
+
+/// Fails unless `set` is one of values of some of these types.
+fn reads_as_any(scope: LineScope<'_>, set: &Phrase, types: &[TypeId]) -> Outcome<()> {
+    let failures: Option<Vec<_>> = types.iter().map(|&ty| ValueSet::read(scope, ty, set).err()).collect();
+    // The reading that got furthest is the one that was meant.
+    let reach = |failure: &Diagnostic| (!set.span().contains(&failure.span), failure.span.range().start);
+    failures.into_iter().flatten().max_by_key(reach).map_or(Ok(()), Err)
 }

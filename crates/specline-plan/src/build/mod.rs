@@ -3,6 +3,7 @@
 
 mod clauses;
 mod leaf;
+mod set;
 mod structure;
 mod values;
 
@@ -18,7 +19,7 @@ use specline_source::{Diagnostic, MAX_NESTING, Outcome, Topic};
 use specline_space::Tree;
 
 use self::clauses::Clauses;
-pub(crate) use self::values::SetReader;
+pub(crate) use self::set::SetReader;
 use crate::domain::Domain;
 use crate::narrow::{self, Part};
 use crate::syntax::Settings;
@@ -369,6 +370,8 @@ impl Builder<'_> {
             format!(", at `{}`", self.path.iter().take(8).format("."))
         };
         let error = self.error(Topic::Limit, format!("the tree has more nodes than the limit of {MAX_NODES}{place}"));
-        Err(error.hint("leave parts out with `OTHERS ABSENT` or `(name ABSENT)`, shorten lists with `(name SIZE 1)`, or fix a part's value"))
+        let hint = "leave parts out with `OTHERS ABSENT` or `(name ABSENT)`, shorten lists with `(name SIZE 1)`, or \
+                    fix a part's value";
+        Err(error.hint(hint))
     }
 }

@@ -1,5 +1,6 @@
 //! Streams cases as a script, as JSON lines or as bare BER, in constant memory.
 
+mod case;
 mod compile;
 mod tape;
 
@@ -9,15 +10,15 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_asn1::json;
 use specline_case::script::test_line;
-use specline_case::{Address, Case, CaseId, Flow, Layout, Operation, Step};
+use specline_case::{Case, Step};
 use specline_gdmo::Model;
 use specline_space::Point;
 
 use self::tape::{Syntax, Tape};
 use crate::suite::Stretch;
 
+use self::case::{Trigger, json_opening, triggers, write_case};
 use crate::{Suite, TestPlan};
 
 /// How cases are written. docs/formats.md defines each.
@@ -86,92 +87,6 @@ pub fn print_cases(
 #[inline]
 fn hand_on(buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
     if buffer.len() < CHUNK { Ok(()) } else { out.write_all(buffer).map(|()| buffer.clear()) }
-}
-
-fn triggers(model: &Model, format: Format, case: &Case) -> Vec<Trigger> {
-    let trigger = |(step, layout)| {
-        let mut trigger = Trigger::default();
-        trigger.frame(model, format, step, &layout);
-        trigger.fill(model, format, step);
-        trigger
-    };
-    case.steps.iter().zip(case.layout()).map(trigger).collect()
-}
-
-/// One trigger of the case at hand.
-#[derive(Default)]
-struct Trigger {
-    heading: u64,
-    before: Vec<u8>,
-    after: Vec<u8>,
-    /// Its encoding, or if it has none yet what identifies it instead.
-    octets: Vec<u8>,
-    is_encoded: bool,
-    text: Vec<u8>,
-}
-
-impl Trigger {
-    /// Sets all but its value.
-    fn frame(&mut self, model: &Model, format: Format, step: &Step, layout: &Layout) {
-        let (form, operation) = (&step.form, step.form.operation);
-        self.heading = layout.mark(CaseId::heading(model, form, step.at.as_ref()));
-        (self.before, self.after) = match format {
-            Format::Ber => (vec![], vec![]),
-            Format::Trig => {
-                let indent = &layout.before[layout.before.trim_end_matches(' ').len()..];
-                let (before, after) = step.indented_frame(model, &format!("    {indent}"));
-                let [opening, closing] = [&layout.before, &layout.after].map(|text| text.replace('\n', "\n    "));
-                (format!("    {opening}{before}").into_bytes(), format!("{after}{closing}\n").into_bytes())
-            }
-            Format::Jsonl => {
-                let (verb, phase) =
-                    (operation.verb().keyword().to_lowercase(), form.phase.keyword().map(str::to_lowercase));
-                let (at, expect) = (
-                    step.at.as_ref().map(|at| Address::to_string(at, model)),
-                    Some(form.closing()).filter(|text| !text.is_empty()),
-                );
-                let class = operation.class().map(|class| model[class].head.name());
-                let mut before = b"{".to_vec();
-                for (key, text) in [
-                    ("op", Some(&*verb)),
-                    ("class", class),
-                    ("name", Some(operation.name(model))),
-                    ("at", at.as_deref()),
-                    ("phase", phase.as_deref()),
-                    ("invalid", step.invalid.as_deref()),
-                    ("expect", expect.as_deref().map(str::trim)),
-                ] {
-                    if text.is_some() || key == "class" {
-                        json::write_key(key, &mut before);
-                        if let Some(text) = text {
-                            json::write_string(text, &mut before)
-                        } else {
-                            before.extend(b"null")
-                        }
-                        before.push(b',');
-                    }
-                }
-                if let Operation::Wait(_, time) = operation {
-                    before.extend(format!("\"seconds\":{},", time.as_secs_f64()).bytes());
-                }
-                json::write_key("value", &mut before);
-                (before, b"}".to_vec())
-            }
-        };
-    }
-
-    /// Sets its value the slow way, which serves for any.
-    fn fill(&mut self, model: &Model, format: Format, step: &Step) {
-        self.is_encoded = !step.value.as_ref().is_some_and(|value| value.is_deferred());
-        self.octets = step.identifying_octets(model);
-        self.text.clear();
-        match (format, step.form.syntax.zip(step.value.as_ref())) {
-            (Format::Jsonl, Some((syntax, value))) => json::write(&model.schema, syntax, value, &mut self.text),
-            (Format::Jsonl, None) => self.text.extend(b"null"),
-            (Format::Trig, _) => self.text.extend(step.value_text(model).unwrap_or_default().bytes()),
-            (Format::Ber, _) => {}
-        }
-    }
 }
 
 /// How a line's value is kept up to date.
@@ -270,63 +185,4 @@ impl<'p> Printer<'p> {
             (octets_from, text_from) = (0, 0);
         }
     }
-}
-
-fn json_opening(case: &Case) -> Vec<u8> {
-    let test = &case.test;
-    let mut opening = b"\",\"test\":".to_vec();
-    json::write_string(&test.name, &mut opening);
-    for (index, requirement) in test.requirements.iter().enumerate() {
-        opening.extend(if index == 0 { &b",\"requirements\":["[..] } else { b"," });
-        json::write_string(requirement, &mut opening);
-    }
-    opening.extend((!test.requirements.is_empty()).then_some(b']'));
-    if case.has_blocks() {
-        opening.extend(format!(",\"flow\":{}", json_flow(&case.flow())).bytes());
-    }
-    opening.extend(b",\"steps\":[");
-    opening
-}
-
-fn json_flow(sequence: &[Flow]) -> String {
-    let part = |part: &Flow| match part {
-        Flow::Step(index) => index.to_string(),
-        Flow::Parallel(branches) => {
-            format!("{{\"parallel\":[{}]}}", branches.iter().map(|own| json_flow(own)).join(","))
-        }
-        Flow::Deadline(time, body) => format!("{{\"within\":{},\"flow\":{}}}", time.as_secs_f64(), json_flow(body)),
-    };
-    format!("[{}]", sequence.iter().map(part).join(","))
-}
-
-#[inline]
-fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], out: &mut Vec<u8>) {
-    if format == Format::Ber {
-        return triggers
-            .iter()
-            .filter(|trigger| trigger.is_encoded)
-            .for_each(|trigger| out.extend_from_slice(&trigger.octets));
-    }
-    let is_json = format == Format::Jsonl;
-    out.extend_from_slice(if is_json { b"{\"id\":\"" } else { b"\nCASE " });
-    out.extend_from_slice(
-        &triggers.iter().fold(CaseId::default(), |id, trigger| id.then(trigger.heading, &trigger.octets)).digits(),
-    );
-    out.extend_from_slice(if is_json { opening } else { b"\n" });
-    for (index, trigger) in triggers.iter().enumerate() {
-        out.extend((is_json && index > 0).then_some(b','));
-        out.extend_from_slice(&trigger.before);
-        out.extend_from_slice(&trigger.text);
-        if is_json && trigger.is_encoded {
-            out.extend_from_slice(b",\"ber\":\"");
-            let start = out.len();
-            out.resize(start + 2 * trigger.octets.len(), 0);
-            hex::encode_to_slice(&trigger.octets, &mut out[start..]).expect("there are two digits to an octet");
-            out.push(b'"');
-        } else if is_json {
-            out.extend_from_slice(b",\"ber\":null");
-        }
-        out.extend_from_slice(&trigger.after);
-    }
-    out.extend_from_slice(if is_json { b"]}\n" } else { b"" });
 }

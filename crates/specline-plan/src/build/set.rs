@@ -1,0 +1,220 @@
+//! Turns the set that a clause gives into the values of a leaf.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use num_bigint::BigInt;
+use num_traits::{One, ToPrimitive};
+use specline_asn1::{End, Extent, Integers, Kind, Name, Rule, Strictness, TypeId, Value};
+use specline_case::{LineScope, Range, Term, ValueSet};
+use specline_gdmo::Model;
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
+use specline_space::Run;
+
+use crate::domain::{self, Domain, MAX_LISTED, Piece};
+use crate::narrow;
+use crate::syntax::Profile;
+
+/// Turns a set into the values of a leaf.
+#[derive(Clone, Copy)]
+pub(crate) struct SetReader<'r> {
+    pub model: &'r Model,
+    pub profiles: &'r [Profile],
+    /// Whether a value outside the type is an error. It is not where the line expects a refusal.
+    pub is_checked: bool,
+}
+
+impl SetReader<'_> {
+    /// Reads what follows `AT`.
+    pub(crate) fn objects(scope: LineScope<'_>, names: &Phrase) -> Outcome<Domain> {
+        let (model, ty) = (scope.model, scope.model.object_instance());
+        let domain = SetReader { model, profiles: &[], is_checked: true }.domain(
+            ty,
+            &Rule::All,
+            &ValueSet::read(scope, ty, names)?,
+        )?;
+        match num_traits::Zero::is_zero(domain.size()) {
+            true => Err(Diagnostic::error(Topic::Meaning, &names.span(), "the test has no case: this names no object")),
+            false => Ok(domain),
+        }
+    }
+
+    pub(super) fn domain(self, ty: TypeId, inherited: &Rule, set: &ValueSet) -> Outcome<Domain> {
+        let (model, schema) = (self.model, &self.model.schema);
+        let is_number = |term: &Term| span_of(term).is_some() && !matches!(schema.kind(ty), Kind::Enumerated(_));
+        let mut pieces = vec![];
+        for alternatives in
+            set.terms.iter().filter(|(term, _)| is_number(term)).filter_map(|(term, _)| Some(span_of(term)?.0)).unique()
+        {
+            let (inner, rule) = narrow::through(schema, ty, narrow::rule_of(schema, ty, inherited), &alternatives);
+            let runs = self
+                .runs(set, &alternatives, &schema.integers_of(&rule, Extent::Known))
+                .map_err(|problem| cite(problem, model, inner))?;
+            pieces.extend(runs.into_iter().map(|run| Piece::Run(alternatives.clone(), run)));
+        }
+        let others = set.terms.iter().filter(|(term, _)| !is_number(term)).collect_vec();
+        let mut values = vec![];
+        for (term, span) in &others {
+            let piece = match term {
+                Term::Names(alternatives, ty, steps) => {
+                    let step = |(attribute, syntax, set): &(_, TypeId, _)| {
+                        Ok((Clone::clone(attribute), *syntax, Arc::new(self.domain(*syntax, &Rule::All, set)?)))
+                    };
+                    Piece::Names(alternatives.clone(), *ty, steps.iter().map(step).collect::<Outcome<_>>()?)
+                }
+                Term::Value(value) => Piece::Value(value.clone()),
+                Term::Range(_) => continue,
+            };
+            let own = Domain::new(vec![piece.clone()]);
+            let is_alone = others.len() == 1 && set.except.is_empty() && matches!(piece, Piece::Names(..));
+            let listed = own.values(model).map(|values| values.take(if is_alone { 1 } else { MAX_LISTED }));
+            let listed = listed.map(Vec::from_iter).or(is_alone.then(Vec::new)).ok_or_else(|| too_many(span))?;
+            for value in
+                listed.into_iter().filter(|value| !set.except.iter().any(|(term, _)| term.contains(model, ty, value)))
+            {
+                self.check(ty, inherited, &value, span)?;
+                values.extend((!is_alone).then_some(value));
+            }
+            pieces.extend(is_alone.then_some(piece));
+        }
+        pieces.extend(values.into_iter().unique().map(Piece::Value));
+        Ok(Domain::new(pieces))
+    }
+
+    fn check(self, ty: TypeId, inherited: &Rule, value: &Value, span: &Span) -> Outcome<()> {
+        let schema = &self.model.schema;
+        if self.is_checked {
+            schema.conform(ty, value, Strictness::Known).map_err(|violation| violation.at(span))?;
+            if !schema.permits(inherited, ty, value, Strictness::Known) {
+                return Err(Diagnostic::error(
+                    Topic::Value,
+                    span,
+                    "this value is outside the LIMITS, or what the types around it permit",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The integers of `set` inside `alternatives`. `MIN` and `MAX` reach as far as `permitted` does.
+    pub(super) fn runs(self, set: &ValueSet, alternatives: &[Name], permitted: &Integers) -> Outcome<Vec<Run>> {
+        let own = |terms: &'_ [(Term, Span)]| {
+            terms
+                .iter()
+                .filter_map(|(term, span)| Some((span_of(term).filter(|(own, ..)| own == alternatives)?, span.clone())))
+                .collect_vec()
+        };
+        let mut excepted = Integers::default();
+        for ((_, numbers, step), span) in own(&set.except) {
+            excepted = excepted.union(&if step.is_one() {
+                numbers
+            } else {
+                listed(&stepped(&numbers, permitted, step, &span)?, &span)?
+            });
+        }
+        let terms = own(&set.terms);
+        let mut all = vec![];
+        for ((_, numbers, step), span) in &terms {
+            let whole = stepped(numbers, permitted, step.clone(), span)?;
+            let reach = Integers::range(End::At(whole.first.clone()), End::At(domain::last(&whole)));
+            // A lone stepped range that nothing cuts stays whole, however long it is.
+            if !step.is_one()
+                && terms.len() == 1
+                && reach.intersection(&excepted.union(&permitted.complement())).is_empty()
+                && self.profiles.is_empty()
+            {
+                return Ok(vec![whole]);
+            }
+            let mut kept = if step.is_one() { reach } else { listed(&whole, span)? }.without(&excepted);
+            if !numbers.is_bounded() {
+                kept = kept.intersection(permitted);
+            }
+            if let Some(outside) = kept.without(permitted).least().filter(|_| self.is_checked) {
+                let message = if permitted.is_empty() {
+                    format!("{outside} is not permitted here, nor is any other number")
+                } else {
+                    format!("{outside} is outside what is permitted here, which is {permitted}")
+                };
+                return Err(Diagnostic::error(Topic::Value, span, message));
+            }
+            match (self.profiles, step.is_one()) {
+                ([], _) => all.extend(kept.ranges().iter().cloned()),
+                (_, true) => all.extend(
+                    Integers::of(
+                        domain::runs(&kept).flat_map(|run| domain::narrowed(&run, self.profiles).collect_vec()),
+                    )
+                    .ranges()
+                    .to_vec(),
+                ),
+                (_, false) => {
+                    let numbers = domain::runs(&kept).map(|run| run.first).collect_vec();
+                    let places = (!numbers.is_empty())
+                        .then(|| domain::run(&0.into(), &(numbers.len() - 1).into(), BigInt::one()));
+                    let picked = places
+                        .iter()
+                        .flat_map(|places| domain::narrowed(places, self.profiles))
+                        .filter_map(|place| numbers.get(place.to_usize()?).cloned());
+                    all.extend(Integers::of(picked).ranges().to_vec());
+                }
+            }
+        }
+        Ok(domain::runs(&all.into_iter().collect()).collect())
+    }
+}
+
+pub(super) fn cite(problem: Diagnostic, model: &Model, ty: TypeId) -> Diagnostic {
+    let constraint = model.schema.constraints(ty).last().filter(|_| problem.topic == Topic::Value);
+    constraint
+        .into_iter()
+        .fold(problem, |problem, constraint| problem.related(&constraint.span, "the model says so here"))
+}
+
+/// The alternatives around an integer term, and its numbers but for any step.
+pub(super) fn span_of(term: &Term) -> Option<(Vec<Name>, Integers, BigInt)> {
+    match term {
+        Term::Range(Range { alternatives, lower, upper, step, .. }) => {
+            Some((alternatives.clone(), Integers::range(lower.clone(), upper.clone()), step.clone()))
+        }
+        Term::Value(value) => {
+            let Value::Integer(number) = value.innermost() else { return None };
+            let layers = std::iter::successors(Some(value), |value| {
+                if let Value::Choice(_, inner) = value { Some(inner) } else { None }
+            });
+            let alternatives =
+                layers.filter_map(|value| if let Value::Choice(name, _) = value { Some(name.clone()) } else { None });
+            Some((alternatives.collect(), Integers::of([number.clone()]), BigInt::one()))
+        }
+        Term::Names(..) => None,
+    }
+}
+
+/// A range with `MIN` and `MAX` put in, as a run.
+fn stepped(numbers: &Integers, permitted: &Integers, step: BigInt, span: &Span) -> Outcome<Run> {
+    let open = |end: &str| {
+        Diagnostic::error(Topic::Value, span, format!("the type has no {end}"))
+            .hint("write a number, or narrow the type with `(name LIMITS 0..900)` or `(name LIMITS SIZE 0..9)`")
+    };
+    let first = numbers.least().or(permitted.least()).ok_or_else(|| open("MIN"))?;
+    let last = numbers.greatest().or(permitted.greatest()).ok_or_else(|| open("MAX"))?;
+    match first <= last {
+        true => Ok(domain::run(first, last, step)),
+        false => Err(Diagnostic::error(
+            Topic::Value,
+            span,
+            format!("this range is outside what is permitted here, which is {permitted}"),
+        )),
+    }
+}
+
+fn listed(run: &Run, span: &Span) -> Outcome<Integers> {
+    let count = run.count.to_usize().filter(|&count| count <= MAX_LISTED).ok_or_else(|| too_many(span))?;
+    Ok(Integers::of((0..count).map(|index| &run.first + &run.step * index)))
+}
+
+fn too_many(span: &Span) -> Diagnostic {
+    Diagnostic::error(
+        Topic::Limit,
+        span,
+        format!("joined with others, this must be listed, and has more values than the limit of {MAX_LISTED}"),
+    )
+}

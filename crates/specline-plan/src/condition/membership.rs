@@ -1,0 +1,128 @@
+//! `a IN (set)`, which is also what a comparison with one value comes to.
+
+use itertools::Itertools;
+use num_traits::One;
+use specline_asn1::{Integers, Kind, Name, TypeId, Value};
+use specline_case::{Term as SetTerm, ValueSet};
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
+use specline_space::Formula;
+
+use super::{Conditions, Operand, Truth, said};
+use crate::expression::Expression;
+use crate::logic::{Site, What, within};
+
+impl<'t> Conditions<'t> {
+    pub(super) fn membership(&self, tested: &Expression, set: &Phrase) -> Outcome<Truth> {
+        if let Operand::Nodes(sites, types) = self.operand(tested, &[])? {
+            return self.in_sets(self.tested(sites, &types, set)?, &set.span());
+        }
+        let numbers = self.numbers(tested, &[])?;
+        let plain = self
+            .logic
+            .model
+            .schema
+            .built_in("INTEGER")
+            .map(|integer| ValueSet::read(self.scope(), integer, set))
+            .transpose()?;
+        let integers = plain.and_then(|set| integers_of(&set, &[])).ok_or_else(|| {
+            Diagnostic::error(
+                Topic::Limit,
+                &set.span(),
+                "a stepped range here needs both its ends, and at most 100000 values",
+            )
+        })?;
+        Ok(Truth::of(numbers.into_iter().map(|(when, term)| (when, within(&term, &integers)))))
+    }
+
+    /// Each site with the set read at its type, or at its elements' where only they fit.
+    pub(super) fn tested(
+        &self,
+        mut sites: Vec<Site<'t>>,
+        types: &[TypeId],
+        set: &Phrase,
+    ) -> Outcome<Vec<(Site<'t>, ValueSet)>> {
+        let schema = &self.logic.model.schema;
+        let read = |ty: TypeId| ValueSet::read(self.scope(), ty, set);
+        let mut types = types.to_vec();
+        for _ in 0..specline_source::MAX_NESTING {
+            let readings = types
+                .iter()
+                .copied()
+                .chain(sites.iter().map(|site| site.ty))
+                .unique()
+                .map(|ty| (ty, read(ty)))
+                .collect_vec();
+            if readings.iter().any(|(_, reading)| reading.is_ok()) {
+                let of = |ty| readings.iter().find(|(own, _)| *own == ty)?.1.clone().ok();
+                return Ok(sites.into_iter().filter_map(|site| of(site.ty).map(|set| (site, set))).collect());
+            }
+            let has_inside = readings.iter().any(|(ty, _)| matches!(schema.kind(*ty), Kind::List { .. } | Kind::Open));
+            if let Some((_, Err(problem))) = readings.into_iter().next().filter(|_| !has_inside) {
+                return Err(problem);
+            }
+            types = types
+                .iter()
+                .filter_map(|&ty| if let Kind::List { element, .. } = schema.kind(ty) { Some(*element) } else { None })
+                .collect();
+            sites = said(self.logic.elements(sites), &set.span())?;
+        }
+        Err(Diagnostic::error(Topic::Value, &set.span(), "this fits no node that the selector means"))
+    }
+
+    pub(super) fn in_sets(&self, tested: Vec<(Site<'t>, ValueSet)>, span: &Span) -> Outcome<Truth> {
+        let situation = |(site, set): (Site<'t>, ValueSet)| {
+            let is_in = match (&site.what, &set.terms[..], &set.except[..]) {
+                (What::Node(node), [(SetTerm::Value(value), _)], []) => said(self.logic.has(node, Some(value)), span)?,
+                _ => self.passes(
+                    &site,
+                    &|alternatives| integers_of(&set, alternatives),
+                    &|value| set.contains(self.logic.model, site.ty, value),
+                    span,
+                )?,
+            };
+            Ok((site.held, is_in))
+        };
+        tested.into_iter().map(situation).collect::<Outcome<Vec<_>>>().map(Truth::of)
+    }
+
+    pub(super) fn passes(
+        &self,
+        site: &Site<'t>,
+        integers: &dyn Fn(&[Name]) -> Option<Integers>,
+        test: &dyn Fn(&Value) -> bool,
+        span: &Span,
+    ) -> Outcome<Formula> {
+        match &site.what {
+            What::Node(node) => said(self.logic.passes(node, integers, test), span),
+            What::Value(value) => Ok(Formula::Const(test(value))),
+        }
+    }
+}
+
+/// The integers of a set that lie inside `alternatives`; none if a stepped range is too long to list.
+fn integers_of(set: &ValueSet, alternatives: &[Name]) -> Option<Integers> {
+    let of = |(term, _): &(SetTerm, Span)| match term {
+        SetTerm::Range(range) if range.alternatives != alternatives => Some(Integers::default()),
+        SetTerm::Range(range) if range.step.is_one() => Some(Integers::range(range.lower.clone(), range.upper.clone())),
+        SetTerm::Range(range) => {
+            let run = crate::domain::run(range.lower.finite()?, range.upper.finite()?, range.step.clone());
+            Some(Integers::of(
+                (0..u32::try_from(&run.count).ok().filter(|&count| count <= 100_000)?)
+                    .map(|index| &run.first + &run.step * index),
+            ))
+        }
+        SetTerm::Value(value) => match alternatives.iter().try_fold(value, |value, name| value.member(name)) {
+            Some(Value::Integer(number)) => Some(Integers::of([number.clone()])),
+            _ => Some(Integers::default()),
+        },
+        SetTerm::Names(..) => Some(Integers::default()),
+    };
+    let union = |terms: &[(SetTerm, Span)]| {
+        terms
+            .iter()
+            .map(of)
+            .collect::<Option<Vec<_>>>()
+            .map(|sets| sets.iter().flat_map(|set| set.ranges().to_vec()).collect::<Integers>())
+    };
+    Some(union(&set.terms)?.without(&union(&set.except)?))
+}

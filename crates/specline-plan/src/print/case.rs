@@ -1,0 +1,151 @@
+//! One case in each format. What stands around a value is worked out apart from it, so that many cases can share it.
+
+use itertools::Itertools;
+use specline_asn1::json;
+use specline_case::{Case, CaseId, Flow, Layout, Operation, Step};
+use specline_gdmo::Model;
+
+use super::Format;
+
+/// One trigger of the case at hand.
+#[derive(Default)]
+pub(super) struct Trigger {
+    heading: u64,
+    before: Vec<u8>,
+    after: Vec<u8>,
+    /// Its encoding, or if it has none yet what identifies it instead.
+    pub octets: Vec<u8>,
+    is_encoded: bool,
+    pub text: Vec<u8>,
+}
+
+impl Trigger {
+    /// Sets all but its value.
+    fn frame(&mut self, model: &Model, format: Format, step: &Step, layout: &Layout) {
+        self.heading = layout.mark(CaseId::heading(model, &step.form, step.at.as_ref()));
+        (self.before, self.after) = match format {
+            Format::Ber => (vec![], vec![]),
+            Format::Trig => {
+                let indent = &layout.before[layout.before.trim_end_matches(' ').len()..];
+                let (before, after) = step.indented_frame(model, &format!("    {indent}"));
+                let [opening, closing] = [&layout.before, &layout.after].map(|text| text.replace('\n', "\n    "));
+                (format!("    {opening}{before}").into_bytes(), format!("{after}{closing}\n").into_bytes())
+            }
+            Format::Jsonl => (json_before_value(model, step), b"}".to_vec()),
+        };
+    }
+
+    /// Sets its value the slow way, which serves for any.
+    pub(super) fn fill(&mut self, model: &Model, format: Format, step: &Step) {
+        self.is_encoded = !step.value.as_ref().is_some_and(|value| value.is_deferred());
+        self.octets = step.identifying_octets(model);
+        self.text.clear();
+        match (format, step.form.syntax.zip(step.value.as_ref())) {
+            (Format::Jsonl, Some((syntax, value))) => json::write(&model.schema, syntax, value, &mut self.text),
+            (Format::Jsonl, None) => self.text.extend(b"null"),
+            (Format::Trig, _) => self.text.extend(step.value_text(model).unwrap_or_default().bytes()),
+            (Format::Ber, _) => {}
+        }
+    }
+}
+
+pub(super) fn triggers(model: &Model, format: Format, case: &Case) -> Vec<Trigger> {
+    let trigger = |(step, layout)| {
+        let mut trigger = Trigger::default();
+        trigger.frame(model, format, step, &layout);
+        trigger.fill(model, format, step);
+        trigger
+    };
+    case.steps.iter().zip(case.layout()).map(trigger).collect()
+}
+
+pub(super) fn json_opening(case: &Case) -> Vec<u8> {
+    let test = &case.test;
+    let mut opening = b"\",\"test\":".to_vec();
+    json::write_string(&test.name, &mut opening);
+    for (index, requirement) in test.requirements.iter().enumerate() {
+        opening.extend(if index == 0 { &b",\"requirements\":["[..] } else { b"," });
+        json::write_string(requirement, &mut opening);
+    }
+    opening.extend((!test.requirements.is_empty()).then_some(b']'));
+    if case.has_blocks() {
+        opening.extend(format!(",\"flow\":{}", json_flow(&case.flow())).bytes());
+    }
+    opening.extend(b",\"steps\":[");
+    opening
+}
+
+/// A step's JSON object, up to and with the key of its value.
+fn json_before_value(model: &Model, step: &Step) -> Vec<u8> {
+    let (form, operation) = (&step.form, step.form.operation);
+    let (verb, phase) = (operation.verb().keyword().to_lowercase(), form.phase.keyword().map(str::to_lowercase));
+    let at = step.at.as_ref().map(|at| at.to_string(model));
+    let expect = Some(form.closing()).filter(|text| !text.is_empty());
+    let mut before = b"{".to_vec();
+    for (key, text) in [
+        ("op", Some(&*verb)),
+        ("class", operation.class().map(|class| model[class].head.name())),
+        ("name", Some(operation.name(model))),
+        ("at", at.as_deref()),
+        ("phase", phase.as_deref()),
+        ("invalid", step.invalid.as_deref()),
+        ("expect", expect.as_deref().map(str::trim)),
+    ] {
+        if text.is_some() || key == "class" {
+            json::write_key(key, &mut before);
+            match text {
+                Some(text) => json::write_string(text, &mut before),
+                None => before.extend(b"null"),
+            }
+            before.push(b',');
+        }
+    }
+    if let Operation::Wait(_, time) = operation {
+        before.extend(format!("\"seconds\":{},", time.as_secs_f64()).bytes());
+    }
+    json::write_key("value", &mut before);
+    before
+}
+
+fn json_flow(sequence: &[Flow]) -> String {
+    let part = |part: &Flow| match part {
+        Flow::Step(index) => index.to_string(),
+        Flow::Parallel(branches) => {
+            format!("{{\"parallel\":[{}]}}", branches.iter().map(|own| json_flow(own)).join(","))
+        }
+        Flow::Deadline(time, body) => format!("{{\"within\":{},\"flow\":{}}}", time.as_secs_f64(), json_flow(body)),
+    };
+    format!("[{}]", sequence.iter().map(part).join(","))
+}
+
+#[inline]
+pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], out: &mut Vec<u8>) {
+    if format == Format::Ber {
+        return triggers
+            .iter()
+            .filter(|trigger| trigger.is_encoded)
+            .for_each(|trigger| out.extend_from_slice(&trigger.octets));
+    }
+    let is_json = format == Format::Jsonl;
+    out.extend_from_slice(if is_json { b"{\"id\":\"" } else { b"\nCASE " });
+    out.extend_from_slice(
+        &triggers.iter().fold(CaseId::default(), |id, trigger| id.then(trigger.heading, &trigger.octets)).digits(),
+    );
+    out.extend_from_slice(if is_json { opening } else { b"\n" });
+    for (index, trigger) in triggers.iter().enumerate() {
+        out.extend((is_json && index > 0).then_some(b','));
+        out.extend_from_slice(&trigger.before);
+        out.extend_from_slice(&trigger.text);
+        if is_json && trigger.is_encoded {
+            out.extend_from_slice(b",\"ber\":\"");
+            let start = out.len();
+            out.resize(start + 2 * trigger.octets.len(), 0);
+            hex::encode_to_slice(&trigger.octets, &mut out[start..]).expect("there are two digits to an octet");
+            out.push(b'"');
+        } else if is_json {
+            out.extend_from_slice(b",\"ber\":null");
+        }
+        out.extend_from_slice(&trigger.after);
+    }
+    out.extend_from_slice(if is_json { b"]}\n" } else { b"" });
+}
