@@ -13,6 +13,7 @@ mod invent;
 mod lifecycle;
 mod limits;
 mod naming;
+mod outbox;
 mod provide;
 mod serve;
 mod session;
@@ -29,8 +30,8 @@ pub use fault::Fault;
 pub use session::Session;
 
 use crate::behaviour::Clock;
-use crate::events::Outboxes;
 use crate::limits::Limits;
+use crate::outbox::Outboxes;
 use crate::serve::Rack;
 use crate::tree::Tree;
 

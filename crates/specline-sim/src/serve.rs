@@ -8,11 +8,11 @@ use specline_gdmo::{Model, ObjectName};
 use specline_rules::Actor;
 
 use crate::behaviour::Clock;
-use crate::events::Outboxes;
 use crate::fault::{Effect, Fault};
 use crate::filter::Filter;
 use crate::limits::Limits;
 use crate::naming;
+use crate::outbox::Outboxes;
 use crate::tree::Tree;
 
 /// The element, for the length of one request.

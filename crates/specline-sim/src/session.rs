@@ -5,28 +5,21 @@ use std::time::Duration;
 use specline_case::element::{Agent, Element, Event, Reply, Request, Response, RigError};
 
 use crate::Simulator;
-use crate::events::Outbox;
+use crate::outbox::Outbox;
+
+/// How long a manager in this process waits for a reply, in virtual time.
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A conversation: an [`Element`] to a runner in this process, or an [`Agent`] to a server.
 pub struct Session {
     simulator: Simulator,
     number: u64,
     title: Vec<u8>,
-    timeout: Duration,
 }
 
 impl Session {
-    /// How long a manager in this process waits for a reply, in virtual time, unless told otherwise.
-    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-
     pub(crate) fn new(simulator: Simulator, number: u64, title: Vec<u8>) -> Self {
-        Self { simulator, number, title, timeout: Self::DEFAULT_TIMEOUT }
-    }
-
-    /// The same conversation with another timeout.
-    pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        self.timeout = timeout;
-        self
+        Self { simulator, number, title }
     }
 
     fn with_outbox<T>(&self, work: impl FnOnce(&mut Outbox) -> T) -> Result<T, RigError> {
@@ -58,13 +51,13 @@ impl Element for Session {
     fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
         match self.perform(request) {
             Response::Replies(replies, Duration::ZERO) => Ok(replies),
-            Response::Replies(replies, delay) if delay <= self.timeout => {
+            Response::Replies(replies, delay) if delay <= TIMEOUT => {
                 self.pause(delay);
                 Ok(replies)
             }
             Response::Replies(..) | Response::Silence => {
-                self.pause(self.timeout);
-                Err(RigError(format!("the simulated element did not reply within {:?}", self.timeout)))
+                self.pause(TIMEOUT);
+                Err(RigError(format!("the simulated element did not reply within {TIMEOUT:?}")))
             }
             Response::Reject => Err(RigError("the simulated element rejected the request".into())),
             Response::Abort => Err(RigError("the simulated element aborted the association".into())),
@@ -98,7 +91,7 @@ impl Element for Session {
     }
 
     fn associate(&self) -> Result<Box<dyn Element>, RigError> {
-        Ok(Box::new(self.simulator.connect_as(Some(self.title.clone())).with_timeout(self.timeout)))
+        Ok(Box::new(self.simulator.connect_as(Some(self.title.clone()))))
     }
 }
 
