@@ -154,9 +154,7 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         if is_atomic {
             return Err(Flaw::Refused(CmipError::SyncNotSupported, integer(ENUMERATED, argument::ATOMIC)));
         }
-        if request.scope != Scope::BaseObject && !self.units.has(Units::SCOPE)
-            || request.filter.is_some() && !self.units.has(Units::FILTER)
-        {
+        if !Units::needed_by(&request).all(|units| self.units.has(units)) {
             return Err(Flaw::Refused(CmipError::ComplexityLimitation, vec![]));
         }
         if let (Some(reference), Service::Create { attributes, .. }) = (reference, &mut request.service) {

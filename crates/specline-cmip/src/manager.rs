@@ -101,12 +101,8 @@ impl<S: Stream> Manager<S> {
 
     fn exchange(&mut self, request: &Request) -> Result<Vec<Reply>, Failure> {
         let is_scoped = request.scope != Scope::BaseObject;
-        for (is_used, units) in [(is_scoped, Units::SCOPE), (request.filter.is_some(), Units::FILTER)] {
-            if is_used && !self.terms.units.has(units) {
-                return Err(
-                    Layer::Cmip.failure(format!("the request needs functional units that were not agreed: {units}"))
-                );
-            }
+        if let Some(units) = Units::needed_by(request).find(|&units| !self.terms.units.has(units)) {
+            return Err(Layer::Cmip.failure(units.not_agreed()));
         }
         let (service, operation) = (&request.service, cmip::operation(&request.service));
         let own = self.invoke(operation, &argument::encode(request, &self.profile))?;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use specline_asn1::Oid;
+use specline_case::element::{Request, Scope};
 
 use crate::tlv::{self, EXTERNAL, Element, INTEGER, OID, Reader, constructed, context, encode_oid};
 
@@ -123,15 +124,26 @@ impl Units {
     /// All but `extendedService`.
     pub const USUAL: Self = Self(0xE8);
     /// Scoping, which is of no use without multiple replies.
-    pub const SCOPE: Self = Self(0xA0);
+    const SCOPE: Self = Self(0xA0);
     /// Filters.
     pub const FILTER: Self = Self(0x40);
     /// M-CANCEL-GET
-    pub const CANCEL_GET: Self = Self(0x08);
+    pub(crate) const CANCEL_GET: Self = Self(0x08);
 
     /// These and the one of this name, if there is such a unit.
     pub fn with(self, name: &str) -> Option<Self> {
         Self::NAMES.iter().position(|own| *own == name).map(|bit| Self(self.0 | 0x80 >> bit))
+    }
+
+    /// Those that a request needs, each set by itself.
+    pub(crate) fn needed_by(request: &Request) -> impl Iterator<Item = Self> {
+        let (is_scoped, is_filtered) = (request.scope != Scope::BaseObject, request.filter.is_some());
+        is_scoped.then_some(Self::SCOPE).into_iter().chain(is_filtered.then_some(Self::FILTER))
+    }
+
+    /// What to say of a request that needs these, where they were not agreed.
+    pub(crate) fn not_agreed(self) -> String {
+        format!("the request needs functional units that were not agreed: {self}")
     }
 
     /// Whether all of `others` are among these.

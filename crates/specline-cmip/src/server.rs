@@ -28,7 +28,7 @@ pub struct Stopper {
 
 impl Server {
     /// How many connections it serves at once. One more is closed as it comes.
-    pub const MAX_CONNECTIONS: usize = 256;
+    const MAX_CONNECTIONS: usize = 256;
 
     /// Listens at `address`.
     pub fn bind(address: impl ToSocketAddrs, policy: Policy) -> io::Result<Self> {

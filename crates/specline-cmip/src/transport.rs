@@ -92,6 +92,10 @@ pub(crate) fn find_data_packet(octets: &[u8]) -> Option<usize> {
     memchr::memchr_iter(3, octets).find(is_header)
 }
 
+pub(crate) fn too_long() -> String {
+    format!("a message goes on past the limit of {} MiB", MAX_MESSAGE >> 20)
+}
+
 /// A point in time until which to wait. What has already come is taken even when it has passed.
 #[derive(Clone, Copy)]
 pub(crate) struct Deadline {
@@ -199,9 +203,7 @@ impl<S: Stream> Transport<S> {
                 return Err(unwanted(&packet[TPKT_HEADER..], "data"));
             };
             if self.message.len() + payload.len() > MAX_MESSAGE {
-                return Err(
-                    Layer::Transport.failure(format!("a message goes on past the limit of {} MiB", MAX_MESSAGE >> 20))
-                );
+                return Err(Layer::Transport.failure(too_long()));
             }
             self.message.extend(payload);
             if let Some(tap) = &mut self.tap {

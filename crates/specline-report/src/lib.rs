@@ -15,7 +15,7 @@ pub use diff::Difference;
 pub use evidence::Term;
 pub use log::{CaseLog, Log};
 pub use summary::Summary;
-pub use timing::Timing;
+use timing::Timing;
 
 /// Text with nothing in it that XML forbids or a terminal would obey.
 pub fn printable(text: &str) -> String {

@@ -47,7 +47,7 @@ pub struct CaseLog {
 
 impl CaseLog {
     /// For each trigger that was answered, its verb and name, and how many microseconds that took.
-    pub fn response_times(&self) -> impl Iterator<Item = (&str, u64)> {
+    pub(crate) fn response_times(&self) -> impl Iterator<Item = (&str, u64)> {
         let (mut triggers, mut branch) = (BTreeMap::new(), "");
         self.records.iter().filter_map(move |record| {
             match record {

@@ -25,7 +25,7 @@ pub struct Summary {
     /// Why cases failed, the commonest cause first.
     pub causes: Vec<Cause>,
     /// Response times, by the trigger's verb and name.
-    pub timings: BTreeMap<String, Timing>,
+    pub(crate) timings: BTreeMap<String, Timing>,
     pub(crate) tests: IndexMap<String, TestSummary>,
     /// For each ticket, the verdicts of the cases that it is about.
     pub(crate) tickets: BTreeMap<String, Tally>,

@@ -7,7 +7,7 @@ const PRECISION: u32 = 6;
 
 /// How long the replies to one kind of trigger took, in microseconds.
 #[derive(Clone, Debug, Default)]
-pub struct Timing {
+pub(crate) struct Timing {
     /// For each time, rounded down: how many took that long, and the longest of them.
     counts: BTreeMap<u64, (u64, u64)>,
     /// The longest.
@@ -23,12 +23,12 @@ impl Timing {
     }
 
     /// How many replies there were.
-    pub fn count(&self) -> u64 {
+    pub(crate) fn count(&self) -> u64 {
         self.counts.values().map(|(count, _)| count).sum()
     }
 
     /// The time within which this percentage of them came.
-    pub fn percentile(&self, percent: u64) -> u64 {
+    pub(crate) fn percentile(&self, percent: u64) -> u64 {
         let (due, mut seen) = ((self.count() * percent).div_ceil(100), 0);
         let reached = self.counts.values().find(|(count, _)| {
             seen += count;

@@ -93,7 +93,7 @@ impl Framer {
     fn packet(&mut self, packet: &[u8], take: &mut dyn FnMut(Piece<'_>, Moment)) -> Result<(), String> {
         match Tpdu::of(packet) {
             Tpdu::Data { payload, .. } if self.message.len() + payload.len() > MAX_MESSAGE => {
-                return Err(format!("a message goes on past the limit of {} MiB", MAX_MESSAGE >> 20));
+                return Err(transport::too_long());
             }
             Tpdu::Data { payload, is_last: false } => self.message.extend(payload),
             Tpdu::Data { payload, is_last: true } => {

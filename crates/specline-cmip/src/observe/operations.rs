@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use specline_case::element::{CmipError, Event, Reply, Request, Scope};
+use specline_case::element::{CmipError, Event, Reply, Request};
 
 use super::{Moment, Seen, Side, Witness};
 use crate::cmip::argument::{self, Flaw};
@@ -158,8 +158,7 @@ impl Operations {
             cmip::GET..=cmip::DELETE => match argument::decode(operation, argument) {
                 Ok(argument::Argument { request, .. }) => {
                     witness.tell(Seen::Request(&request, cmip::is_confirmed(operation)));
-                    self.require(request.scope != Scope::BaseObject, Units::SCOPE, witness);
-                    self.require(request.filter.is_some(), Units::FILTER, witness);
+                    Units::needed_by(&request).for_each(|units| self.require(units, witness));
                     return Ok(Subject::Request(request));
                 }
                 Err(Flaw::Mistyped(error)) => return Err(error),
@@ -168,7 +167,7 @@ impl Operations {
             },
             cmip::CANCEL_GET => {
                 read_integer(&tagged(Reader::new(argument).only()?, INTEGER)?)?;
-                self.require(true, Units::CANCEL_GET, witness);
+                self.require(Units::CANCEL_GET, witness);
                 return Ok(Subject::CancelGet);
             }
             cmip::LINKED_REPLY => "a linked reply has no linked id".into(),
@@ -178,9 +177,9 @@ impl Operations {
         Ok(Subject::Unreadable)
     }
 
-    fn require(&self, is_used: bool, units: Units, witness: &mut Witness<'_>) {
-        if is_used && self.units.is_some_and(|agreed| !agreed.has(units)) {
-            witness.forbidden(format!("the request needs functional units that were not agreed: {units}"));
+    fn require(&self, units: Units, witness: &mut Witness<'_>) {
+        if self.units.is_some_and(|agreed| !agreed.has(units)) {
+            witness.forbidden(units.not_agreed());
         }
     }
 
