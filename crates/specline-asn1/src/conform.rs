@@ -91,7 +91,7 @@ impl Schema {
             Rule::Elements(each) => vec![each],
             Rule::Intersection(rules) => rules.iter().flat_map(|rule| self.element_rules(rule)).collect(),
             Rule::Includes(other) => {
-                let own = if let Kind::List { element, .. } = *self.kind(*other) { Some(element) } else { None };
+                let own = self.kind(*other).element();
                 let own =
                     own.into_iter().flat_map(|element| self.constraints(element)).map(|constraint| &constraint.rule);
                 own.chain(self.constraints(*other).flat_map(|constraint| self.element_rules(&constraint.rule)))
@@ -107,7 +107,7 @@ impl Schema {
     }
 
     /// Whether the `FROM` constraints in `rule` leave a character.
-    pub fn permits_character(&self, rule: &Rule, c: char) -> bool {
+    pub(crate) fn permits_character(&self, rule: &Rule, c: char) -> bool {
         Judge { schema: self, strictness: Strictness::Root }.has_character(rule, c, false)
     }
 }

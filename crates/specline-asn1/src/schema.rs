@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
-use specline_source::{Diagnostic, Outcome, Span};
+use specline_source::{Diagnostic, MAX_NESTING, Outcome, Span};
 
 use crate::types::Table;
 use crate::{
@@ -84,6 +84,11 @@ impl Schema {
     #[inline]
     pub fn kind(&self, ty: TypeId) -> &Kind {
         &self.shapes[self[ty].shape.0 as usize]
+    }
+
+    /// A type, and if it is a list its elements' type, and so on: all that stands at one path.
+    pub fn levels(&self, ty: TypeId) -> impl Iterator<Item = TypeId> {
+        std::iter::successors(Some(ty), |&ty| self.kind(ty).element()).take(MAX_NESTING)
     }
 
     /// Its name, or else its keyword.

@@ -7,7 +7,7 @@ use crate::{Bits, Extent, Integers, Kind, Real, Rule, Schema, Strictness, TypeId
 
 impl Schema {
     /// The longest string that is made up.
-    pub const MAX_STAND_IN: usize = 1 << 20;
+    const MAX_STAND_IN: usize = 1 << 20;
 
     /// The permitted number nearest 1, the shortest string that is not empty, or the first day of 2000. None for
     /// other kinds, and where the constraints leave no such value.

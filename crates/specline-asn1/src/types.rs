@@ -175,6 +175,16 @@ impl Kind {
             .or_else(|| members.find(|member| &*member.name == name))
     }
 
+    /// The type of its elements, if it is a list.
+    pub fn element(&self) -> Option<TypeId> {
+        if let Self::List { element, .. } = self { Some(*element) } else { None }
+    }
+
+    /// The number that it gives this name.
+    pub fn number_of(&self, name: &str) -> Option<&BigInt> {
+        self.named_numbers().iter().find(|item| &*item.name == name).map(|item| &item.number)
+    }
+
     /// The named numbers, enumeration items or named bits.
     pub fn named_numbers(&self) -> &[NamedNumber] {
         match self {
@@ -263,6 +273,23 @@ pub enum Class {
 }
 
 impl Tag {
+    /// The tag of an `INTEGER`.
+    pub const INTEGER: Self = Self::universal(2);
+    /// The tag of an `OCTET STRING`.
+    pub const OCTET_STRING: Self = Self::universal(4);
+    /// The tag of a `NULL`.
+    pub const NULL: Self = Self::universal(5);
+    /// The tag of an `OBJECT IDENTIFIER`.
+    pub const OID: Self = Self::universal(6);
+    /// The tag of an `EXTERNAL`.
+    pub const EXTERNAL: Self = Self::universal(8);
+    /// The tag of an `ENUMERATED`.
+    pub const ENUMERATED: Self = Self::universal(10);
+    /// The tag of a `SEQUENCE` or `SEQUENCE OF`.
+    pub const SEQUENCE: Self = Self::universal(16);
+    /// The tag of a `SET` or `SET OF`.
+    pub const SET: Self = Self::universal(17);
+
     /// `[UNIVERSAL number]`
     pub const fn universal(number: u32) -> Self {
         Self { class: Class::Universal, number }

@@ -63,6 +63,11 @@ impl Value {
         alternatives.iter().rev().fold(self, |value, name| Self::choice(name.clone(), value))
     }
 
+    /// The reverse of [`Value::within`]: what it holds inside these alternatives, if it takes them.
+    pub fn inside(&self, alternatives: &[Name]) -> Option<&Self> {
+        alternatives.iter().try_fold(self, |value, name| value.member(name))
+    }
+
     /// A value of `ty`, as an open type holds it.
     pub fn typed(ty: TypeId, value: Self) -> Self {
         Self::Open(Open::Typed(ty, Box::new(value)))
@@ -91,6 +96,16 @@ impl Value {
             .map(|(name, value)| (Some(name), value))
             .chain(unnamed.iter().map(|value| (None, value)))
             .chain(one)
+    }
+
+    /// The one at this place among its [`Value::parts`], to be changed.
+    pub fn part_mut(&mut self, index: usize) -> Option<&mut Self> {
+        match self {
+            Self::Record(components) => components.get_mut(index).map(|(_, value)| value),
+            Self::List(elements) => elements.get_mut(index),
+            Self::Choice(_, value) | Self::Open(Open::Typed(_, value)) if index == 0 => Some(value),
+            _ => None,
+        }
     }
 
     /// Whether any part of it is [`Value::Deferred`].

@@ -61,6 +61,16 @@ impl Expectation {
         self.at.is_none() && operation.class() == Some(class)
     }
 
+    /// As it is written, without its first word.
+    pub fn wording(&self) -> String {
+        self.text.to_string().trim_start_matches("EXPECT").trim_start().into()
+    }
+
+    /// Whether it tests a value, and not only that something comes or is there.
+    pub fn has_clauses(&self) -> bool {
+        !self.pattern.is_empty()
+    }
+
     /// How long an event that it expects, or forbids, is watched for after the reply; on a WAIT line, after the wait.
     pub fn event_time(&self, operation: Operation) -> Duration {
         /// Where the line has no `WITHIN`.
@@ -94,8 +104,7 @@ impl Expectation {
         let (what, syntax, name) = match &written.what {
             ExpectKind::Reply => (Expected::Reply, reply, operation.name(model)),
             ExpectKind::Value => {
-                let is_readable = |attribute| model[class].field(attribute).is_some_and(|field| field.access.get);
-                if !operation.attribute().map_or(matches!(operation, Operation::Create(_)), is_readable) {
+                if !matches!(operation, Operation::Create(_)) && operation.readable_field(model).is_none() {
                     return Err(unfit("this line has no attribute that can be read back")
                         .hint("follow it with `GET attribute EXPECT VALUE (...)`"));
                 }

@@ -10,13 +10,9 @@ use specline_source::parse::{Parsed, bracketed, expected, fatal, flag, list, nes
 use specline_source::{Diagnostic, Input, Topic};
 
 use crate::LineScope;
+use crate::element::filter_tags::{AND, EQUALITY, GREATER_OR_EQUAL, ITEM, LESS_OR_EQUAL, NOT, OR, PRESENT};
 use crate::element::global_form;
 use crate::notation::name;
-
-const ITEM: u32 = 8;
-const AND: u32 = 9;
-const OR: u32 = 10;
-const NOT: u32 = 11;
 
 pub(crate) fn read<'a>(scope: LineScope<'_>, ty: TypeId, input: Input<'a>) -> Parsed<'a, Value> {
     let (rest, mut octets) = cut(|input| disjunction(scope, input)).parse(input)?;
@@ -81,18 +77,17 @@ fn item<'a>(mut scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Vec<u8>> {
         Ok((rest, ber::encode(&model.schema, syntax, &value)))
     };
     // X.710 8.3.1: the value in the filter is the left operand, so `attribute <= value` is greaterOrEqual.
-    let (equality, greater_or_equal, less_or_equal, present) = (0, 2, 3, 4);
     let rest = operator.skip(1);
     match operator.text() {
-        "PRESENT" => Ok((rest, item(present, &[]))),
-        "ABSENT" => Ok((rest, not(item(present, &[])))),
-        "IN" => bracketed("(", list("|", operand.map(|value| item(equality, &value))), ")")
+        "PRESENT" => Ok((rest, item(PRESENT, &[]))),
+        "ABSENT" => Ok((rest, not(item(PRESENT, &[])))),
+        "IN" => bracketed("(", list("|", operand.map(|value| item(EQUALITY, &value))), ")")
             .map(|items| joined(OR, items))
             .parse(rest),
         relation @ ("=" | "/=" | "<=" | ">=" | "<" | ">") => operand(rest).map(|(rest, value)| {
             let (equal, ordered) = (
-                item(equality, &value),
-                item(if relation.starts_with('<') { greater_or_equal } else { less_or_equal }, &value),
+                item(EQUALITY, &value),
+                item(if relation.starts_with('<') { GREATER_OR_EQUAL } else { LESS_OR_EQUAL }, &value),
             );
             let filter = match relation {
                 "=" => equal,

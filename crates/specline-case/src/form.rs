@@ -139,14 +139,14 @@ impl Form {
         };
         let encode = |AttributeValue { attribute, value }| {
             let mut encoding = vec![];
-            ber::write_nested(Tag::universal(16), &mut encoding, |out| {
+            ber::write_nested(Tag::SEQUENCE, &mut encoding, |out| {
                 out.extend([global_form(&attribute), value].concat())
             });
             encoding
         };
         let mut attributes: Vec<Vec<u8>> = self.attribute_list(model, value).into_iter().map(encode).collect();
         attributes.sort();
-        ber::write_nested(Tag::universal(17), out, |out| out.extend(attributes.concat()));
+        ber::write_nested(Tag::SET, out, |out| out.extend(attributes.concat()));
     }
 
     /// A script's line up to its object: `TEARDOWN c: SET userLabel ON fabric`.

@@ -31,5 +31,5 @@ pub use operation::{Operation, Verb};
 pub use pattern::{Mismatch, Pattern};
 pub use reference::{History, Reference, fit};
 pub use scope::{LineScope, TESTER};
-pub use select::{Match, Resolved, Selection, matches_in_type, part_type, typed_parts};
+pub use select::{Match, Resolved, Selection, matches_in_type, may_hold, part_type, typed_parts};
 pub use set::{Range, Term, ValueSet};

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use specline_asn1::TypeId;
-use specline_gdmo::{Access, Action, Attribute, Class, Id, Model};
+use specline_gdmo::{Access, Action, Attribute, Class, Field, Id, Model};
 
-use crate::element::Operator;
+use crate::element::{CmipError, Operator};
 
 /// The keyword that says what a line does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +108,24 @@ impl Operation {
     /// The attribute that it changes or reads.
     pub fn attribute(self) -> Option<Id<Attribute>> {
         if let Self::Modify(_, attribute, _) | Self::Get(_, attribute) = self { Some(attribute) } else { None }
+    }
+
+    /// How its class has that attribute, if the class lets it be read.
+    pub fn readable_field(self, model: &Model) -> Option<&Field> {
+        model[self.class()?].field(self.attribute()?).filter(|field| field.access.get)
+    }
+
+    /// The error by which an object says that it lacks the attribute or action, if only a conditional package has it.
+    pub fn absence(self, model: &Model) -> Option<CmipError> {
+        let class = &model[self.class()?];
+        match self {
+            Self::Action(_, id) => class
+                .actions
+                .iter()
+                .any(|offer| offer.id == id && offer.is_conditional)
+                .then_some(CmipError::NoSuchAction),
+            _ => class.field(self.attribute()?)?.is_conditional.then_some(CmipError::NoSuchAttribute),
+        }
     }
 
     /// The label of its attribute, action or class, or the name of its type. A WAIT has none.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use specline_asn1::{Kind, Name, Open, TypeId, Value};
 use specline_gdmo::Model;
 
-use specline_source::{Diagnostic, MAX_NESTING, Outcome, Topic};
+use specline_source::{Diagnostic, Outcome, Topic};
 
 use crate::notation::{Aspect, Clause};
 use crate::{Form, History, LineScope, Reference, Resolved, ValueSet, fit, matches_in_type, typed_parts};
@@ -80,8 +80,7 @@ impl Pattern {
 /// Whether a clause could apply at a node of type `ty`, or to the elements of that.
 fn check(scope: LineScope<'_>, clause: &Clause, ty: TypeId) -> Outcome<()> {
     let schema = &scope.model.schema;
-    let element = |&ty: &TypeId| if let Kind::List { element, .. } = schema.kind(ty) { Some(*element) } else { None };
-    let levels = std::iter::successors(Some(ty), element).take(MAX_NESTING).collect_vec();
+    let levels = schema.levels(ty).collect_vec();
     let fails = |message: &str| Err(Diagnostic::error(Topic::Meaning, &clause.inside.span(), message));
     match &clause.aspect {
         Aspect::Presence(_) => Ok(()),

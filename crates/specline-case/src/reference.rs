@@ -6,7 +6,7 @@ use itertools::Itertools;
 use specline_asn1::{Kind, Name, Role, Schema, TypeId, Value};
 use specline_gdmo::{Model, ObjectName};
 use specline_source::parse::{Parsed, diagnose, fatal, unexpected};
-use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
+use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic};
 
 use crate::notation::{Selector, selector};
 use crate::{Address, Form, LineScope, Resolved, matches_in_type};
@@ -57,6 +57,11 @@ impl Reference {
             Ok((rest, _)) => Err(unexpected(rest, "nothing more").hint("a reference to an earlier line stands alone")),
             Err(failure) => Err(diagnose(failure)),
         })
+    }
+
+    /// Reads one from its [`Reference::notation`], as a deferred value or address keeps it.
+    pub fn of_notation(scope: LineScope<'_>, text: &str) -> Option<Self> {
+        Self::whole(scope, &Phrase::lex(&SourceFile::new("", text), Dialect::Plan))?.ok()
     }
 
     /// Resolves `path`, which begins with the label of `form`.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use specline_asn1::{Component, Kind, Name, Open, Presence, Schema, TypeId, Value};
-use specline_source::{Diagnostic, MAX_NESTING, Outcome, Span, Topic, listing, matching};
+use specline_source::{Diagnostic, Outcome, Span, Topic, listing, matching};
 
 use crate::notation::Selector;
 
@@ -113,7 +113,7 @@ pub struct Selection {
 /// Finds what `selector` means in values of `root`. The line's own name, `root_name`, may stand for the root.
 pub fn matches_in_type(schema: &Schema, root: TypeId, root_name: &str, selector: &Selector) -> Outcome<Selection> {
     let Selector { anchored, segments, .. } = selector;
-    let reachable = reachable(schema, root);
+    let reachable = reachable(schema, root).collect_vec();
     let starts = if *anchored { std::slice::from_ref(&root) } else { &reachable[..] };
     let mut found = starts.iter().flat_map(|&start| follow(schema, start, segments)).collect_vec();
     let mut written = (*anchored, &segments[..]);
@@ -146,21 +146,23 @@ pub fn matches_in_type(schema: &Schema, root: TypeId, root_name: &str, selector:
 
 /// The type inside any lists.
 fn unlisted(schema: &Schema, ty: TypeId) -> TypeId {
-    let element = |&ty: &TypeId| if let Kind::List { element, .. } = schema.kind(ty) { Some(*element) } else { None };
-    std::iter::successors(Some(ty), element).take(MAX_NESTING).last().unwrap_or(ty)
+    schema.levels(ty).last().unwrap_or(ty)
 }
 
 /// One type of each structure that can occur in `root`, beginning with that.
-fn reachable(schema: &Schema, root: TypeId) -> Vec<TypeId> {
-    let (mut seen, mut found, mut queue) = (FxHashSet::default(), vec![], VecDeque::from([root]));
-    while let Some(ty) = queue.pop_front().map(|ty| unlisted(schema, ty)) {
-        if seen.insert(schema[ty].shape) {
-            found.push(ty);
-            queue.extend(schema.kind(ty).members().iter().map(|member| member.ty));
-            queue.extend(schema.column_types(ty));
-        }
-    }
-    found
+fn reachable(schema: &Schema, root: TypeId) -> impl Iterator<Item = TypeId> {
+    let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([root]));
+    std::iter::from_fn(move || {
+        let mut waiting = std::iter::from_fn(|| queue.pop_front()).map(|ty| unlisted(schema, ty));
+        let ty = waiting.find(|&ty| seen.insert(schema[ty].shape))?;
+        queue.extend(schema.kind(ty).members().iter().map(|member| member.ty).chain(schema.column_types(ty)));
+        Some(ty)
+    })
+}
+
+/// Whether a value of `ty` can hold, at any depth, a component or alternative whose name `is_wanted`.
+pub fn may_hold(schema: &Schema, ty: TypeId, is_wanted: impl Fn(&Name) -> bool) -> bool {
+    reachable(schema, ty).any(|ty| schema.kind(ty).members().iter().any(|member| is_wanted(&member.name)))
 }
 
 fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, Match)> {

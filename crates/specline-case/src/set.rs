@@ -68,19 +68,18 @@ impl ValueSet {
 impl Term {
     /// Whether a canonical value of `ty` is in it.
     pub fn contains(&self, model: &Model, ty: TypeId, value: &Value) -> bool {
-        let inside = |alternatives: &[Name]| alternatives.iter().try_fold(value, |value, name| value.member(name));
         match self {
             Self::Value(own) => {
                 own == value
                     || model.value_as_name(ty, own).is_some_and(|name| model.value_as_name(ty, value) == Some(name))
             }
             Self::Range(Range { alternatives, lower, upper, step, .. }) => {
-                let Some(Value::Integer(number)) = inside(alternatives) else { return false };
+                let Some(Value::Integer(number)) = value.inside(alternatives) else { return false };
                 (lower..=upper).contains(&&End::At(number.clone()))
                     && lower.finite().is_none_or(|lower| ((number - lower) % step).is_zero())
             }
             Self::Names(alternatives, ty, steps) => {
-                inside(alternatives).and_then(|value| model.value_as_name(*ty, value)).is_some_and(|name| {
+                value.inside(alternatives).and_then(|value| model.value_as_name(*ty, value)).is_some_and(|name| {
                     name.0.len() == steps.len()
                         && name.0.iter().zip(steps).all(|(rdn, (attribute, syntax, set))| {
                             rdn.attribute == *attribute
@@ -164,9 +163,7 @@ impl Reader<'_> {
         let kind = schema.kind(inner);
         let number = |value: &Value| match value {
             Value::Integer(number) => Some(number.clone()),
-            Value::Enumerated(name) => {
-                kind.named_numbers().iter().find(|item| item.name == *name).map(|item| item.number.clone())
-            }
+            Value::Enumerated(name) => kind.number_of(name).cloned(),
             _ => None,
         };
         if !matches!(kind, Kind::Integer(_) | Kind::Enumerated(_)) {

@@ -68,7 +68,7 @@ fn values(user_data: Element<'_>) -> Result<Vec<Value<'_>>, Error> {
 pub(crate) fn encodings<'a>(fields: &Fields<'a>) -> Result<Vec<&'a [u8]>, Error> {
     let held = fields.any_of(&[0, 1]).ok_or_else(|| fields.missing("encoding"))?;
     let is_segmented =
-        held.tag == context(1) && held.constructed && held.children()?.next_tag()? == Some(Tag::universal(4));
+        held.tag == context(1) && held.constructed && held.children()?.next_tag()? == Some(Tag::OCTET_STRING);
     let pieces = if is_segmented { held.segments()? } else { vec![held.contents] };
     pieces.into_iter().flat_map(Reader::new).map(|value| Ok(value?.whole)).collect()
 }

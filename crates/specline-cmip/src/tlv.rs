@@ -5,13 +5,13 @@ pub(crate) use specline_asn1::ber::{Element, Error, Reader, encode_oid, read_oid
 use num_traits::ToPrimitive;
 use specline_asn1::{Oid, Tag, ber};
 
-pub(crate) const INTEGER: Tag = Tag::universal(2);
-pub(crate) const NULL: Tag = Tag::universal(5);
-pub(crate) const OID: Tag = Tag::universal(6);
-pub(crate) const EXTERNAL: Tag = Tag::universal(8);
-pub(crate) const ENUMERATED: Tag = Tag::universal(10);
-pub(crate) const SEQUENCE: Tag = Tag::universal(16);
-pub(crate) const SET: Tag = Tag::universal(17);
+pub(crate) const INTEGER: Tag = Tag::INTEGER;
+pub(crate) const NULL: Tag = Tag::NULL;
+pub(crate) const OID: Tag = Tag::OID;
+pub(crate) const EXTERNAL: Tag = Tag::EXTERNAL;
+pub(crate) const ENUMERATED: Tag = Tag::ENUMERATED;
+pub(crate) const SEQUENCE: Tag = Tag::SEQUENCE;
+pub(crate) const SET: Tag = Tag::SET;
 
 pub(crate) const fn context(number: u32) -> Tag {
     Tag::context(number)

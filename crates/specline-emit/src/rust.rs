@@ -9,7 +9,7 @@ use specline_gdmo::Model;
 use specline_plan::Suite;
 
 /// Up to this many cases, each is a function. The compiler takes about a millisecond for one.
-pub const MOST_SPELLED_OUT: u64 = 1000;
+pub(crate) const MOST_SPELLED_OUT: u64 = 1000;
 
 /// Beyond, the script is run in at most this many batches. Each must read past the cases before its own.
 const MOST_BATCHES: u64 = 32;

@@ -5,7 +5,7 @@ use nom::combinator::cut;
 use nom::multi::many1;
 use nom::sequence::preceded;
 use specline_asn1::notation::{self, Style, adapt};
-use specline_asn1::{Kind, Oid, Open, Role, Strictness, TypeId, Value, ber};
+use specline_asn1::{Oid, Open, Role, Strictness, TypeId, Value, ber};
 use specline_source::parse::{Parsed, fatal, token};
 use specline_source::{Diagnostic, Input, Outcome, Topic};
 
@@ -76,7 +76,7 @@ impl Model {
     /// A name as a canonical value of `ty`, if `ty` is a type of names that can hold it.
     pub fn name_as_value(&self, ty: TypeId, name: &ObjectName) -> Option<Value> {
         let schema = &self.schema;
-        let element = |ty| if let Kind::List { element, .. } = *schema.kind(ty) { Some(element) } else { None };
+        let element = |ty| schema.kind(ty).element();
         let step = |ty, rdn: &Rdn| {
             let [id, value, ..] = schema.kind(element(ty)?).members() else { return None };
             let encoded = Value::Open(Open::Encoded(rdn.value.clone()));

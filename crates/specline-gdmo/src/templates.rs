@@ -151,6 +151,11 @@ impl Access {
         }
     }
 
+    /// Whether it is one of an object's settings: a manager can change it, and see that it has changed.
+    pub fn is_setting(self) -> bool {
+        self.get && (self.replace || self.add)
+    }
+
     /// Whether a CREATE may give it a value.
     pub fn at_creation(self) -> bool {
         self.replace || self.set_by_create

@@ -171,6 +171,6 @@ impl Element for Link {
 
     /// Every event that the adapter writes is for this manager, so any title will do.
     fn manager_title(&self) -> Vec<u8> {
-        ber::encode_oid(Tag::universal(6), &Oid::new([2, 999, 2, 1]))
+        ber::encode_oid(Tag::OID, &Oid::new([2, 999, 2, 1]))
     }
 }

@@ -88,13 +88,13 @@ fn leaf(model: &Model, ty: TypeId, json: &RawValue) -> Option<Value> {
         length: usize,
     }
     let (kind, text) = (model.schema.kind(ty), parse::<String>(json));
-    let named = || kind.named_numbers().iter().find(|item| Some(&*item.name) == text.as_deref());
+    let named = || text.as_deref().and_then(|name| Some((name, kind.number_of(name)?)));
     let number = || Some(json.get()).filter(|digits| digits.len() <= MOST_DIGITS)?.parse().ok().map(Value::Integer);
     match kind {
         Kind::Null => parse::<()>(json).map(|()| Value::Null),
         Kind::Boolean => parse(json).map(Value::Boolean),
-        Kind::Integer(_) => named().map(|item| Value::Integer(item.number.clone())).or_else(number),
-        Kind::Enumerated(_) => named().map(|item| Value::Enumerated(item.name.clone())).or_else(number),
+        Kind::Integer(_) => named().map(|(_, number)| Value::Integer(number.clone())).or_else(number),
+        Kind::Enumerated(_) => named().map(|(name, _)| Value::Enumerated(name.into())).or_else(number),
         Kind::Real => match text.as_deref() {
             Some("-0") => Some(Real::MinusZero),
             Some("INF") => Some(Real::PlusInfinity),

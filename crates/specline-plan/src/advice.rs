@@ -31,7 +31,7 @@ pub enum Estimate {
 }
 
 impl TestPlan<'_> {
-    /// With an `effort`, covering suites are searched for; without, only bounded from below, which costs next to nothing.
+    /// With an `effort`, covering suites are searched for. Without, they are only bounded from below, which is cheap.
     pub fn advice(&self, effort: Option<Effort>) -> Advice {
         const MOST_NAMED: usize = 5;
         let multiplies = |node: &crate::tree::Node| {

@@ -66,17 +66,16 @@ impl Piece {
     }
 
     fn pick_of(&self, model: &Model, value: &Value) -> Option<BigUint> {
-        let inside = |alternatives: &[Name]| alternatives.iter().try_fold(value, |value, name| value.member(name));
         match self {
             Self::Value(own) => (own == value).then(BigUint::zero),
             Self::Run(alternatives, run) => {
-                let Value::Integer(number) = inside(alternatives)? else { return None };
+                let Value::Integer(number) = value.inside(alternatives)? else { return None };
                 let (index, remainder) = (number - &run.first).div_rem(&run.step);
                 index.to_biguint().filter(|index| remainder.is_zero() && *index < run.count)
             }
             Self::Names(alternatives, ty, steps) => {
                 let name =
-                    model.value_as_name(*ty, inside(alternatives)?).filter(|name| name.0.len() == steps.len())?;
+                    model.value_as_name(*ty, value.inside(alternatives)?).filter(|name| name.0.len() == steps.len())?;
                 name.0.iter().zip(steps).try_fold(BigUint::zero(), |pick, (rdn, (attribute, syntax, values))| {
                     let value =
                         ber::decode(&model.schema, *syntax, &rdn.value).ok().filter(|_| rdn.attribute == *attribute)?;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use specline_asn1::{End, Extent, Integers, Kind, Name, Open, Presence, Rule, Schema, Strictness, TypeId, Value};
+use specline_asn1::{End, Extent, Integers, Kind, Name, Presence, Rule, Schema, Strictness, TypeId, Value};
 use specline_case::part_type;
 
 use crate::narrow;
@@ -110,11 +110,8 @@ impl Flaws<'_> {
                 part_type(self.schema, ty, value, name).map(|ty| self.of(ty, &limits, part)).unwrap_or_default();
             let lifted = |(wrong, path, why): Flaw| {
                 let mut whole = value.clone();
-                match &mut whole {
-                    Value::Record(parts) => parts[index].1 = wrong,
-                    Value::List(elements) => elements[index] = wrong,
-                    Value::Choice(_, inner) | Value::Open(Open::Typed(_, inner)) => **inner = wrong,
-                    _ => {}
+                if let Some(part) = whole.part_mut(index) {
+                    *part = wrong;
                 }
                 (whole, name.cloned().into_iter().chain(path).collect(), why)
             };

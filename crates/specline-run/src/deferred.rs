@@ -6,7 +6,6 @@ use itertools::Itertools;
 use specline_asn1::{Open, TypeId, Value, ber};
 use specline_case::{Form, History, LineScope, Reference, Step, TESTER, fit, part_type};
 use specline_gdmo::{Model, ObjectName};
-use specline_source::{Dialect, Phrase, SourceFile};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::{Reason, Symptom, Verdict};
@@ -69,10 +68,9 @@ impl Past<'_> {
     }
 
     pub(crate) fn reference(&self, text: &str) -> Attempt<Reference> {
-        let phrase = Phrase::lex(&SourceFile::new("", text), Dialect::Plan);
-        let reference = Reference::whole(LineScope { model: self.model, earlier: self.forms }, &phrase);
+        let reference = Reference::of_notation(LineScope { model: self.model, earlier: self.forms }, text);
         let blocked = |actual| Setback::blocked(Symptom::Unresolved, format!("a value at {text}"), actual);
-        let reference = reference.and_then(Result::ok).ok_or_else(|| blocked("no earlier line has that"))?;
+        let reference = reference.ok_or_else(|| blocked("no earlier line has that"))?;
         match self.history.get(reference.line) {
             Some(History { object: None, value: None, reply: None }) | None => {
                 Err(blocked("that line did not succeed"))

@@ -52,7 +52,7 @@ impl<'w> Watch<'w> {
     }
 
     fn failure(&self, symptom: Symptom, actual: impl ToString) -> Setback {
-        Setback::failure(symptom, judge::wanted(self.expectation), actual)
+        Setback::failure(symptom, self.expectation.wording(), actual)
     }
 
     fn missed(&self) -> Setback {
@@ -193,7 +193,7 @@ impl Conversation<'_> {
                 Some((ty, octets)) => {
                     watch.expectation.pattern.test(model, ty, &judge::received(model, ty, octets)?, history).is_ok()
                 }
-                None => !judge::has_clauses(watch.expectation),
+                None => !watch.expectation.has_clauses(),
             };
             match (is_match, watch.is_wanted) {
                 (false, _) => watch.near_miss = Some(describe::event(model, event).text),

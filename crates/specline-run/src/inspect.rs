@@ -26,7 +26,7 @@ impl Conversation<'_> {
                 if is_match == is_wanted {
                     break;
                 } else if !self.await_next_poll(expectation, &mut waited)? {
-                    return Err(Setback::failure(Symptom::WrongValue, judge::wanted(expectation), actual));
+                    return Err(Setback::failure(Symptom::WrongValue, expectation.wording(), actual));
                 }
             }
         }

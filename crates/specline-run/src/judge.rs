@@ -84,16 +84,7 @@ pub(crate) fn only_lacks_attributes(refusal: &Refusal) -> bool {
 
 /// A skip, if the refusal says that the object lacks what only a conditional package has.
 pub(crate) fn absent_package(model: &Model, form: &Form, refusal: &Refusal) -> Option<Setback> {
-    let is_absent = match form.operation {
-        Operation::Modify(class, id, _) | Operation::Get(class, id) => {
-            refusal.is(CmipError::NoSuchAttribute) && model[class].field(id)?.is_conditional
-        }
-        Operation::Action(class, id) => {
-            refusal.is(CmipError::NoSuchAction)
-                && model[class].actions.iter().any(|offer| offer.id == id && offer.is_conditional)
-        }
-        _ => false,
-    };
+    let is_absent = form.operation.absence(model).is_some_and(|error| refusal.is(error));
     let expected = format!("{}, which only a conditional package has", form.operation.name(model));
     is_absent.then(|| Setback::Judged(Verdict::Skip, Reason::new(Symptom::AbsentPackage, expected, refusal)))
 }
@@ -152,12 +143,12 @@ impl Answer<'_> {
 
     fn meets(&self, expectation: &Expectation) -> Attempt {
         let (model, form) = (self.model, &self.step.form);
-        let wrong = |symptom| Setback::failure(symptom, wanted(expectation), self.in_words());
+        let wrong = |symptom| Setback::failure(symptom, expectation.wording(), self.in_words());
         let holds = |ty, value| expectation.pattern.test(model, ty, value, self.history).is_ok();
         match expectation.what {
             Expected::Reply => match form.reply.zip(self.value) {
                 Some((ty, value)) if !holds(ty, value) => return Err(wrong(Symptom::WrongReply)),
-                None if has_clauses(expectation) => return Err(wrong(Symptom::WrongReply)),
+                None if expectation.has_clauses() => return Err(wrong(Symptom::WrongReply)),
                 _ => {}
             },
             Expected::Error(Some(error)) if !self.refusal.is_some_and(|refusal| refusal.is(error)) => {
@@ -182,25 +173,16 @@ impl Answer<'_> {
         }
         match expectation.within {
             Some(limit) if self.delay > limit => {
-                Err(Setback::failure(Symptom::Late, wanted(expectation), format!("an answer after {:?}", self.delay)))
+                Err(Setback::failure(Symptom::Late, expectation.wording(), format!("an answer after {:?}", self.delay)))
             }
             _ => Ok(()),
         }
     }
 }
 
-/// An expectation as it is written, without its first word.
-pub(crate) fn wanted(expectation: &Expectation) -> String {
-    expectation.text.to_string().trim_start_matches("EXPECT").trim_start().into()
-}
-
 fn mentions(expectation: &Expectation, word: &str) -> bool {
     let mut tokens = expectation.text.input().onward().take_while(|token| !token.is_empty());
     tokens.any(|token| token.text().eq_ignore_ascii_case(word))
-}
-
-pub(crate) fn has_clauses(expectation: &Expectation) -> bool {
-    mentions(expectation, "(")
 }
 
 fn names_any_of(expectation: &Expectation, value: &Value) -> bool {

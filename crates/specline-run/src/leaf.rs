@@ -1,6 +1,6 @@
 //! The leaves of a trigger's value, by which failures are told from passes.
 
-use specline_asn1::{Open, TypeId, Value};
+use specline_asn1::{TypeId, Value};
 use specline_case::{Step, typed_parts};
 use specline_gdmo::Model;
 
@@ -43,14 +43,7 @@ impl<'v> Leaf<'v> {
 
     /// Puts another value in its place, in a copy of the trigger that it is from.
     pub fn replace(&self, step: &mut Step, other: Value) {
-        let place = step.value.as_mut().and_then(|root| {
-            self.route.iter().try_fold(root, |whole, &index| match whole {
-                Value::Record(parts) => parts.get_mut(index).map(|(_, part)| part),
-                Value::List(parts) => parts.get_mut(index),
-                Value::Choice(_, part) | Value::Open(Open::Typed(_, part)) => Some(&mut **part),
-                _ => None,
-            })
-        });
+        let place = step.value.as_mut().and_then(|root| self.route.iter().copied().try_fold(root, Value::part_mut));
         if let Some(place) = place {
             *place = other;
         }

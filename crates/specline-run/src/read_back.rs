@@ -6,7 +6,7 @@ use itertools::Itertools;
 use specline_asn1::{TypeId, Value, ber};
 use specline_case::element::{AttributeValue, Operator, Reply, Service};
 use specline_case::{Expectation, Expected, Form, History, Operation};
-use specline_gdmo::{Field, Model};
+use specline_gdmo::Model;
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::record::Purpose;
@@ -16,11 +16,6 @@ use crate::{Object, Symptom, describe, judge};
 /// How many reads a `WITHIN` is spread over, as far as the pauses between them allow.
 const POLLS: u32 = 20;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
-
-/// The attribute that a line changes or reads, if its class lets it be read.
-pub(crate) fn readable_field<'m>(model: &'m Model, form: &Form) -> Option<&'m Field> {
-    model[form.operation.class()?].field(form.operation.attribute()?).filter(|field| field.access.get)
-}
 
 /// Whether two encodings are of the same value of an attribute.
 pub(crate) fn is_same(model: &Model, held: &AttributeValue, other: &[u8]) -> bool {
@@ -39,7 +34,7 @@ impl Conversation<'_> {
         let (model, Some(own)) = (self.model, history.last()) else { return Ok(None) };
         let mut expectations = form.expectations.iter().filter(|own| matches!(own.what, Expected::Value)).peekable();
         let is_read = matches!(form.operation, Operation::Get(..));
-        let mut found = match (form.operation, readable_field(model, form)) {
+        let mut found = match (form.operation, form.operation.readable_field(model)) {
             _ if form.expects_any() && expectations.peek().is_none() => return Ok(None),
             (Operation::Delete(_), _) => return self.check_absence(object).map(|()| None),
             (Operation::Get(..), _) if own.reply.is_some() => own.reply.clone(),
@@ -82,7 +77,7 @@ impl Conversation<'_> {
                 break;
             } else if !self.await_next_poll(expectation, waited)? {
                 let actual = model.value_to_string(ty, value);
-                return Err(Setback::failure(Symptom::WrongValue, judge::wanted(expectation), actual));
+                return Err(Setback::failure(Symptom::WrongValue, expectation.wording(), actual));
             }
             *found = self.read_value(form, object)?;
         }
@@ -156,7 +151,8 @@ impl Conversation<'_> {
 /// The default expectation of what is `found` after a trigger that `sent` this.
 fn as_sent(model: &Model, form: &Form, ty: TypeId, sent: Option<&Value>, found: &Value) -> Attempt {
     let text = |value: &Value| model.value_to_string(ty, value);
-    let default = || readable_field(model, form)?.default.clone().map(|value| model.schema.canonical(ty, value));
+    let default =
+        || form.operation.readable_field(model)?.default.clone().map(|value| model.schema.canonical(ty, value));
     let unmet = match (form.operation, sent, found) {
         (Operation::Modify(.., Operator::SetToDefault), ..) => {
             default().filter(|due| due != found).map(|due| text(&due))

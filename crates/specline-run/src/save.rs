@@ -6,7 +6,7 @@ use specline_gdmo::Field;
 
 use crate::conversation::{Attempt, Conversation, Setback, is_gone};
 use crate::judge;
-use crate::read_back::{lack, readable_field};
+use crate::read_back::lack;
 use crate::record::Purpose;
 use crate::{Debt, Object, Symptom, Way};
 
@@ -14,9 +14,9 @@ impl Conversation<'_> {
     /// Reads and journals what a line may change. Gives what must stay as it is if the line is refused.
     pub(crate) fn save(&mut self, step: &Step, object: &Object) -> Attempt<Vec<AttributeValue>> {
         let (model, form) = (self.model, &step.form);
-        let is_setting = |field: &&Field| field.access.get && (field.access.replace || field.access.add);
+        let is_setting = |field: &&Field| field.access.is_setting();
         let fields: Vec<&Field> = match form.operation {
-            Operation::Modify(..) => readable_field(model, form).into_iter().collect(),
+            Operation::Modify(..) => form.operation.readable_field(model).into_iter().collect(),
             Operation::Action(class, _) if step.invalid.is_some() => {
                 model[class].fields.iter().filter(is_setting).collect()
             }

@@ -10,7 +10,6 @@ use crate::Record;
 use crate::conversation::{Attempt, Conversation, Setback, micros, unregistered};
 use crate::events::forwards_to;
 use crate::judge::{self, Answer};
-use crate::read_back::readable_field;
 use crate::record::{Purpose, Timer};
 
 /// Whether a line must know its object. A WAIT that expects nothing of it need not.
@@ -134,7 +133,7 @@ impl Conversation<'_> {
         match form.operation {
             Operation::Action(..) => true,
             Operation::Delete(_) => self.state.deleted.contains(name),
-            Operation::Modify(..) => readable_field(self.model, form).is_none(),
+            Operation::Modify(..) => form.operation.readable_field(self.model).is_none(),
             _ => false,
         }
     }

@@ -9,7 +9,6 @@ use specline_case::{Address, Form, Operation, Phase, Step};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::progress::Progress;
-use crate::read_back::readable_field;
 use crate::record::Purpose;
 use crate::{Debt, Object, Record};
 
@@ -40,7 +39,8 @@ impl Conversation<'_> {
     pub(crate) fn owe_teardowns(&mut self, steps: &[Step], first: usize) {
         for (index, step) in steps.iter().enumerate().skip(first) {
             let form = &step.form;
-            let is_covered = matches!(form.operation, Operation::Get(..)) || readable_field(self.model, form).is_some();
+            let is_covered =
+                matches!(form.operation, Operation::Get(..)) || form.operation.readable_field(self.model).is_some();
             if form.phase != Phase::Teardown || is_covered || step.must_be_refused() {
                 continue;
             }

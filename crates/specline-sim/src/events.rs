@@ -30,9 +30,9 @@ impl Rack<'_> {
     pub(crate) fn report_changes(&mut self, name: &ObjectName, kind: Registration, changes: &[Change]) {
         let Some(object) = self.tree.discriminators().next().and(self.tree.get(name)).cloned() else { return };
         let mut definition = vec![];
-        ber::write_nested(Tag::universal(17), &mut definition, |out| {
+        ber::write_nested(Tag::SET, &mut definition, |out| {
             for Change { attribute, old, new, .. } in changes.iter().filter(|change| change.object == *name) {
-                ber::write_nested(Tag::universal(16), out, |out| {
+                ber::write_nested(Tag::SEQUENCE, out, |out| {
                     out.extend(global_form(attribute));
                     old.iter().for_each(|old| ber::write_nested(Tag::context(1), out, |out| out.extend(old)));
                     ber::write_nested(Tag::context(2), out, |out| out.extend(new));
@@ -56,7 +56,7 @@ impl Rack<'_> {
             return;
         };
         let mut information = vec![];
-        ber::write_nested(Tag::universal(16), &mut information, |out| out.extend([&BY_MANAGEMENT, details].concat()));
+        ber::write_nested(Tag::SEQUENCE, &mut information, |out| out.extend([&BY_MANAGEMENT, details].concat()));
         let (class, name) = (object.class_oid.clone(), name.clone());
         self.emit(notification, &Event { class, name, event_type: kind.oid(), information: Some(information) });
     }
@@ -109,7 +109,7 @@ fn event_attribute(model: &Model, notification: &Notification, event: &Event, at
 
 /// Whether a `Destination`, single or multiple, holds this title.
 fn is_among(title: &[u8], destination: &[u8]) -> bool {
-    let multiple = ber::Reader::new(destination).optional(Tag::universal(17)).ok().flatten();
+    let multiple = ber::Reader::new(destination).optional(Tag::SET).ok().flatten();
     let mut titles = multiple.and_then(|set| set.children().ok()).into_iter().flatten().flatten();
     destination == title || titles.any(|one| one.whole == title)
 }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use specline_asn1::ber::{self, Element, Error, Reader};
 use specline_asn1::{Class, Oid, Schema, Value};
+use specline_case::element::filter_tags as tags;
 
 pub(crate) enum Filter {
     And(Vec<Filter>),
@@ -48,10 +49,10 @@ impl Filter {
     fn read(element: Element<'_>) -> Result<Self, Error> {
         let operands = || element.children()?.map(|child| Self::read(child?)).collect::<Result<_, _>>();
         match context_number(&element)? {
-            8 => Self::item(element.only_child()?),
-            9 => operands().map(Self::And),
-            10 => operands().map(Self::Or),
-            11 => Ok(Self::Not(Box::new(Self::read(element.only_child()?)?))),
+            tags::ITEM => Self::item(element.only_child()?),
+            tags::AND => operands().map(Self::And),
+            tags::OR => operands().map(Self::Or),
+            tags::NOT => Ok(Self::Not(Box::new(Self::read(element.only_child()?)?))),
             _ => Err(element.error("this is no filter")),
         }
     }
@@ -63,14 +64,16 @@ impl Filter {
             Ok((*position.ok_or_else(|| piece.error("this is no substring"))?, Assertion::read(piece)?))
         };
         let relation = match context_number(&element)? {
-            0 => Relation::Equal,
-            1 => return element.children()?.map(substring).collect::<Result<_, _>>().map(Self::Substrings),
-            2 => Relation::GreaterOrEqual,
-            3 => Relation::LessOrEqual,
-            4 => return ber::read_oid(&element.only_child()?).map(Self::Present),
-            5 => Relation::Subset,
-            6 => Relation::Superset,
-            7 => Relation::Intersects,
+            tags::EQUALITY => Relation::Equal,
+            tags::SUBSTRINGS => {
+                return element.children()?.map(substring).collect::<Result<_, _>>().map(Self::Substrings);
+            }
+            tags::GREATER_OR_EQUAL => Relation::GreaterOrEqual,
+            tags::LESS_OR_EQUAL => Relation::LessOrEqual,
+            tags::PRESENT => return ber::read_oid(&element.only_child()?).map(Self::Present),
+            tags::SUBSET_OF => Relation::Subset,
+            tags::SUPERSET_OF => Relation::Superset,
+            tags::INTERSECTION => Relation::Intersects,
             _ => return Err(element.error("this is no filter item")),
         };
         Ok(Self::Compare(relation, Assertion::read(element)?))
@@ -109,9 +112,8 @@ impl Assertion {
     fn decode(&self, schema: &Schema, octets: &[u8]) -> Option<Value> {
         let syntax = schema.registered(&self.attribute)?;
         let value = ber::decode(schema, syntax, octets).ok()?;
-        let mut items = schema.kind(syntax).named_numbers().iter();
-        let item = items.find(|item| matches!(&value, Value::Enumerated(name) if *name == item.name));
-        Some(item.map_or(value, |item| Value::Integer(item.number.clone())))
+        let number = if let Value::Enumerated(name) = &value { schema.kind(syntax).number_of(name) } else { None };
+        Some(number.cloned().map_or(value, Value::Integer))
     }
 }
 

@@ -28,8 +28,7 @@ impl Outboxes {
     /// Gives the new outbox's number, and its manager's title.
     pub(crate) fn open(&mut self, title: Option<Vec<u8>>, now: Duration) -> (u64, Vec<u8>) {
         self.opened += 1;
-        let title =
-            title.unwrap_or_else(|| ber::encode_oid(Tag::universal(6), &Oid::new([2, 999, 0, self.opened.into()])));
+        let title = title.unwrap_or_else(|| ber::encode_oid(Tag::OID, &Oid::new([2, 999, 0, self.opened.into()])));
         self.open.insert(self.opened, Outbox { title: title.clone(), now, waiting: VecDeque::new() });
         (self.opened, title)
     }

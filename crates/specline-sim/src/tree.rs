@@ -167,7 +167,7 @@ impl Tree {
         object.store(&x721::OBJECT_CLASS.oid(), global_form(&object.class_oid));
         let binding = naming::bindings(model, class, &rdn.attribute).find_map(|binding| binding.head.known_oid());
         if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {
-            object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::universal(6), binding));
+            object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::OID, binding));
         }
         Some(object)
     }

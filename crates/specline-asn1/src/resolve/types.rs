@@ -205,7 +205,8 @@ impl Resolver {
 
 /// X.683 8.3 does not let a dummy reference be tagged implicitly by default, since it might stand for a CHOICE.
 pub(super) fn is_dummy(written: &ast::Type, env: &Env) -> bool {
-    matches!(&written.form, Form::Reference(reference) if reference.fields.is_empty() && env.bound(reference.name.text()).is_some())
+    let Form::Reference(reference) = &written.form else { return false };
+    reference.fields.is_empty() && env.bound(reference.name.text()).is_some()
 }
 
 /// By name alone here; validation takes the role away from a namesake of another structure.

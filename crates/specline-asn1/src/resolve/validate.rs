@@ -78,7 +78,8 @@ fn drop_false_roles(schema: &mut Schema) {
             }
             (Role::DistinguishedName, &Kind::List { element, .. }) => holds(schema, element, Role::RelativeName),
             (Role::RelativeName, &Kind::List { element, .. }) => {
-                matches!(schema.kind(element).members(), [id, value, ..] if matches!((schema.kind(id.ty), schema.kind(value.ty)), (Kind::Oid, Kind::Open)))
+                let [id, value, ..] = schema.kind(element).members() else { return false };
+                matches!((schema.kind(id.ty), schema.kind(value.ty)), (Kind::Oid, Kind::Open))
             }
             (Role::Filter, kind) => kind.member("item").is_some(),
             (role, kind) => role == Role::Title && matches!(kind, Kind::Choice(_) | Kind::Open),

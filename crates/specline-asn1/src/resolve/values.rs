@@ -45,7 +45,8 @@ impl Resolver {
         let library = std::rc::Rc::clone(&self.library);
         let Body::Value(governor, _) = &library.assignment(place).body else { return false };
         let Form::Reference(reference) = &governor.form else { return false };
-        matches!(self.find(reference, env), Some(Ok(Target::Defined((place, _), _))) if matches!(library.assignment(place).body, Body::Macro))
+        let Some(Ok(Target::Defined((place, _), _))) = self.find(reference, env) else { return false };
+        matches!(library.assignment(place).body, Body::Macro)
     }
 
     pub(super) fn read_value(&mut self, ty: TypeId, closure: &Closure) -> Outcome<Value> {

@@ -3,6 +3,7 @@
 //! Values cross as BER, so an element in this process decodes what it gets just as one in a rack does.
 
 mod error;
+pub mod filter_tags;
 mod message;
 
 use std::fmt;

@@ -1,5 +1,6 @@
 //! The arguments of the five requests.
 
+use specline_case::element::filter_tags::{AND, ITEM, NOT, OR};
 use specline_case::element::{CmipError, Modification, Naming, Operator, Request, Scope, Service};
 use specline_gdmo::ObjectName;
 
@@ -12,7 +13,7 @@ use crate::tlv::{
 use crate::{External, Profile};
 
 /// The tags of `CMISFilter`.
-const FILTER: [u32; 4] = [8, 9, 10, 11];
+const FILTER: [u32; 4] = [ITEM, AND, OR, NOT];
 const EMPTY_AND: [u8; 2] = [0xA9, 0];
 pub(crate) const ATOMIC: i64 = 1;
 

@@ -1,7 +1,7 @@
 //! Errors and their parameters.
 
 use specline_asn1::{Oid, Tag};
-use specline_case::element::{AttributeValue, CmipError, Refusal, Reply, Request, Service};
+use specline_case::element::{AttributeValue, CmipError, Refusal, Reply, Request, Service, filter_tags};
 use specline_gdmo::x721;
 
 use super::common::{self, ACTION_TYPE, ATTRIBUTE_ID, CLASS};
@@ -56,7 +56,7 @@ pub(crate) fn encode(request: &Request, reply: &Reply, refusal: &Refusal) -> (Cm
         NoSuchObjectInstance | DuplicateManagedObjectInstance | NoSuchReferenceObject | InvalidObjectInstance => name,
         ClassInstanceConflict => constructed(SEQUENCE, &[&class, &name]),
         SyncNotSupported => integer(ENUMERATED, 0),
-        InvalidFilter => request.filter.clone().unwrap_or_else(|| constructed(context(9), &[])),
+        InvalidFilter => request.filter.clone().unwrap_or_else(|| constructed(context(filter_tags::AND), &[])),
         InvalidScope => common::scope(request.scope),
         NoSuchAttribute => ATTRIBUTE_ID.encode(&blamed.attribute),
         InvalidAttributeValue => common::attribute(SEQUENCE, &blamed),

@@ -107,7 +107,6 @@ impl Frame {
         let (model, step, form) = (&*self.model, &self.step, &self.step.form);
         let (operation, class) = (form.operation, form.operation.class().map(|class| &model[class]));
         let oid = |head: Option<&Head>| head.and_then(Head::known_oid).map(Oid::to_string).into();
-        let must_be_refused = step.invalid.is_some() || form.expects_error();
         Some(match name {
             "number" => (self.index + 1).into(),
             "phase" => form.phase.keyword().unwrap_or("main").to_lowercase().into(),
@@ -131,16 +130,14 @@ impl Frame {
             "invalid" => step.invalid.as_deref().into(),
             "outcome" => match operation {
                 Operation::Value(_) | Operation::Wait(..) => None,
-                _ if must_be_refused => Some("refusal"),
+                _ if step.must_be_refused() => Some("refusal"),
                 _ if form.expects_any() => Some("any"),
                 _ => Some("success"),
             }
             .into(),
             "reads_back" => match operation {
                 _ if form.expects_any() => false,
-                Operation::Modify(class, attribute, _) => {
-                    model[class].field(attribute).is_some_and(|field| field.access.get)
-                }
+                Operation::Modify(..) => operation.readable_field(model).is_some(),
                 _ => matches!(operation, Operation::Create(_) | Operation::Delete(_)),
             }
             .into(),
@@ -169,8 +166,8 @@ fn expectation(model: &Model, expectation: &Expectation) -> Value {
         Expected::Object(id) => ("object", Some(model[id].head.name())),
         Expected::NoObject(id) => ("no-object", Some(model[id].head.name())),
     };
-    let (text, at) = (expectation.text.to_string(), expectation.at.as_ref().map(|at| at.to_string(model)));
-    context! { kind, name, at, text => text.trim_start_matches("EXPECT").trim_start(), seconds => expectation.within.map(seconds) }
+    let at = expectation.at.as_ref().map(|at| at.to_string(model));
+    context! { kind, name, at, text => expectation.wording(), seconds => expectation.within.map(seconds) }
 }
 
 fn enclosure(enclosure: &Enclosure) -> Value {

@@ -332,9 +332,9 @@ fn tags(schema: &Schema, ty: TypeId) -> Vec<Tag> {
 fn keyword(schema: &Schema, ty: TypeId) -> (&'static str, Option<Tag>) {
     let built_in = |keyword| (keyword, schema.built_in(keyword).and_then(|ty| schema[ty].tag));
     match *schema.kind(ty) {
-        Kind::Record { is_set: true, .. } | Kind::List { is_set: true, .. } => ("SET", Some(Tag::universal(17))),
-        Kind::Record { .. } | Kind::List { .. } => ("SEQUENCE", Some(Tag::universal(16))),
-        Kind::Enumerated(_) => ("ENUMERATED", Some(Tag::universal(10))),
+        Kind::Record { is_set: true, .. } | Kind::List { is_set: true, .. } => ("SET", Some(Tag::SET)),
+        Kind::Record { .. } | Kind::List { .. } => ("SEQUENCE", Some(Tag::SEQUENCE)),
+        Kind::Enumerated(_) => ("ENUMERATED", Some(Tag::ENUMERATED)),
         Kind::Choice(_) => ("CHOICE", None),
         Kind::Open | Kind::Broken(_) => ("ANY", None),
         // TTCN-3 has no notation for its values.

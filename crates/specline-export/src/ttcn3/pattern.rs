@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use specline_asn1::{Component, Kind, TypeId, Value, notation};
 use specline_case::notation::{Aspect, clauses};
-use specline_case::{Expectation, LineScope, Resolved, ValueSet, matches_in_type};
+use specline_case::{Expectation, FAILED, LineScope, Resolved, ValueSet, matches_in_type};
 
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 
@@ -16,9 +16,6 @@ use super::value::Use;
 
 /// The most nodes that are visited for one expectation, and the most numbers of a stepped range that are listed.
 pub(super) const BUDGET: usize = 20_000;
-
-/// The alternative by which M.3100 reports that an action was not carried out.
-const FAILED: &str = "failed";
 
 /// What a clause demands of the nodes that it means.
 #[derive(Clone)]

@@ -10,7 +10,7 @@ use specline_gdmo::{Class, Id};
 use specline_source::Outcome;
 
 use super::asn1::may_hold_real;
-use super::step::{Carried, Line, alt, has_clauses, saved, wanted};
+use super::step::{Carried, Line, alt, saved};
 use super::syntax::{all_of, block, bracketed, call, seconds};
 use super::value::Use;
 
@@ -86,9 +86,9 @@ impl Line<'_, '_> {
 
     /// `EXPECT VALUE` and `EXPECT [NO] OBJECT`.
     pub(super) fn state(&mut self, expectation: &Expectation) -> Outcome<()> {
-        let (model, form, expected) = (self.module.model, &*self.step.form, wanted(expectation));
+        let (model, form, expected) = (self.module.model, &*self.step.form, expectation.wording());
         match (expectation.what, form.reply) {
-            (Expected::Value, Some(_)) if self.step.invalid.is_some() || form.expects_error() => {}
+            (Expected::Value, Some(_)) if self.step.must_be_refused() => {}
             (Expected::Value, Some(ty)) => {
                 let template = self.pattern(expectation, ty, form.operation.name(model))?;
                 let condition = match form.operation {
@@ -115,7 +115,7 @@ impl Line<'_, '_> {
             false => self.module.address(form, expectation.at.as_ref())?,
         };
         self.body.append(&mut self.module.preparations);
-        let record = class.attribute_record.filter(|_| has_clauses(expectation));
+        let record = class.attribute_record.filter(|_| expectation.has_clauses());
         let template = record.map(|ty| self.pattern(expectation, ty, class.head.name())).transpose()?;
         let accepted = match expectation.what {
             Expected::Object(_) => vec![call("mw_result", template.as_slice())],

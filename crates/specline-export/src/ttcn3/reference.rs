@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Name, Role, Schema, ShapeId, TypeId};
 use specline_case::{LineScope, Reference, Resolved, fit};
-use specline_source::{Dialect, Phrase, SourceFile};
 
 use super::asn1::{is_attribute_list, is_recent, is_structured};
 use super::module::{Module, Section};
@@ -75,8 +74,7 @@ impl Module<'_> {
     }
 
     fn reference(&self, text: &str) -> Option<Reference> {
-        let phrase = Phrase::lex(&SourceFile::new("", text), Dialect::Plan);
-        Reference::whole(LineScope { model: self.model, earlier: &self.forms }, &phrase)?.ok()
+        Reference::of_notation(LineScope { model: self.model, earlier: &self.forms }, text)
     }
 
     fn search(&mut self, reference: &Reference, sought: Sought, condition: &str) -> Option<String> {
@@ -162,7 +160,7 @@ impl Module<'_> {
 
     fn collect_name(&mut self, ty: TypeId, place: &str, depth: usize) -> Option<Vec<String>> {
         let schema = &self.model.schema;
-        let element = |ty| if let Kind::List { element, .. } = *schema.kind(ty) { Some(element) } else { None };
+        let element = |ty| schema.kind(ty).element();
         if schema[ty].role == Some(Role::DistinguishedName) {
             let assertion = element(element(ty)?)?;
             let [id, value, ..] = schema.kind(assertion).members() else { return None };

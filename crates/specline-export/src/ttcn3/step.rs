@@ -1,20 +1,15 @@
 //! A line as a function: send, take the answer by alternatives, await events, read back. Lines that differ only in
 //! value and object share one.
 
-use std::time::Duration;
-
 use itertools::Itertools;
 use specline_asn1::TypeId;
 use specline_case::element::object_class;
 use specline_case::{Address, Expectation, Expected, Form, Operation, Phase, Step};
-use specline_gdmo::{Class, Field, Head, Model};
+use specline_gdmo::{Field, Head, Model};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::module::{Module, Section};
 use super::syntax::{all_of, block, braces, call, comment, go_on_if, message, or_missing, seconds};
-
-/// How long an event may take where the plan does not say.
-const EVENT_TIME: Duration = Duration::from_secs(5);
 
 /// How a function gets the value that it sends.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,8 +40,7 @@ pub(super) fn inexpressible(form: &Form, what: &str) -> Diagnostic {
 
 /// The attribute that a line changes, if it can be read, and the operation that puts it back.
 pub(super) fn saved<'m>(model: &'m Model, form: &Form) -> Option<(&'m Field, &'static str)> {
-    let Operation::Modify(class, attribute, _) = form.operation else { return None };
-    let field = model[class].field(attribute).filter(|field| field.access.get)?;
+    let field = form.operation.readable_field(model).filter(|_| matches!(form.operation, Operation::Modify(..)))?;
     let has_only = |has: bool| has && !field.access.replace;
     let way = [(has_only(field.access.add), "e_add"), (has_only(field.access.reset), "e_reset")]
         .into_iter()
@@ -124,7 +118,7 @@ impl<'a, 'm> Line<'a, 'm> {
 
     fn statements(&mut self) -> Outcome<()> {
         let form = &*self.step.form;
-        let must_be_refused = self.step.invalid.is_some() || form.expects_error();
+        let must_be_refused = self.step.must_be_refused();
         let unchanged = if must_be_refused { self.unchanged() } else { None };
         match form.operation {
             Operation::Value(_) => self.body.extend(["cmis.send(vc_request);".into(), "setverdict(pass);".into()]),
@@ -151,10 +145,6 @@ impl<'a, 'm> Line<'a, 'm> {
         self.step.form.expectations.iter().filter(|expectation| is_wanted(expectation.what)).collect()
     }
 
-    fn class(&self) -> Option<&'m Class> {
-        self.step.form.operation.class().map(|class| &self.module.model[class])
-    }
-
     fn fail_if(&mut self, condition: &str, expected: &str, found: &str) {
         let unmet = call("f_unmet", &[self.verdict.into(), message(expected), message(found)]);
         self.body.push(block(&format!("if ({condition})"), &[unmet + ";", "return;".into()]));
@@ -165,17 +155,6 @@ impl<'a, 'm> Line<'a, 'm> {
         let template = self.module.pattern(expectation, ty, name)?;
         self.body.append(&mut self.module.preparations);
         Ok(template)
-    }
-
-    /// The error by which an object says that it lacks what only a conditional package has.
-    fn absent_package(&self) -> Option<&'static str> {
-        let class = self.class()?;
-        match self.step.form.operation {
-            Operation::Action(_, id) => {
-                class.actions.iter().any(|offer| offer.id == id && offer.is_conditional).then_some("noSuchAction")
-            }
-            operation => class.field(operation.attribute()?)?.is_conditional.then_some("noSuchAttribute"),
-        }
     }
 
     /// What could not be read is not changed.
@@ -191,7 +170,7 @@ impl<'a, 'm> Line<'a, 'm> {
     fn unchanged(&mut self) -> Option<String> {
         let (model, step) = (self.module.model, self.step);
         let of_field = |field: &Field| model[field.attribute].head.known_oid().cloned();
-        let is_setting = |field: &&Field| field.access.get && (field.access.replace || field.access.add);
+        let is_setting = |field: &&Field| field.access.is_setting();
         let ids = match step.form.operation {
             Operation::Action(class, _) if step.invalid.is_some() => {
                 model[class].fields.iter().filter(is_setting).filter_map(of_field).collect()
@@ -241,12 +220,12 @@ impl<'a, 'm> Line<'a, 'm> {
         if must_be_refused || form.expects_any() {
             accept(if errors.is_empty() { "mw_error".into() } else { all_of(errors, []) }, false);
         }
-        if let Some(code) = self.absent_package() {
+        if let Some(code) = form.operation.absence(model) {
             let statements = ["setverdict(inconc, \"the object lacks this conditional package\"); return;".into()];
             alternatives.push(block(&format!("[] cmis.receive(mw_error(\"{code}\"))"), &statements));
         }
         let usual = if must_be_refused { "a refusal" } else { "success" };
-        let expected = Some(judged.iter().map(|own| wanted(own)).join(" and ")).filter(|text| !text.is_empty());
+        let expected = Some(judged.iter().map(|own| own.wording()).join(" and ")).filter(|text| !text.is_empty());
         alternatives.push(self.last_alternative("as_wrong_answer", expected.as_deref().unwrap_or(usual)));
         let limit = judged.iter().filter_map(|own| own.within).min();
         self.body.extend([format!("f_send({});", limit.map(seconds).unwrap_or_default()), alt(&alternatives)]);
@@ -284,26 +263,16 @@ impl<'a, 'm> Line<'a, 'm> {
     fn event(&mut self, expectation: &Expectation) -> Outcome<()> {
         let (Expected::Event(id) | Expected::NoEvent(id)) = expectation.what else { return Ok(()) };
         let (notification, is_due) = (&self.module.model[id], matches!(expectation.what, Expected::Event(_)));
-        let information = notification.information.clone()?.filter(|_| has_clauses(expectation));
+        let information = notification.information.clone()?.filter(|_| expectation.has_clauses());
         let information = information.map(|ty| self.pattern(expectation, ty, notification.head.name())).transpose()?;
-        let covers_only_the_wait = !is_due && matches!(self.step.form.operation, Operation::Wait(..));
-        let within = expectation.within.unwrap_or(if covers_only_the_wait { Duration::ZERO } else { EVENT_TIME });
+        let within = expectation.event_time(self.step.form.operation);
         let arguments = [self.module.oid(notification.head.oid()?), information.unwrap_or("*".into()), seconds(within)];
         let (negation, found) = if is_due { ("not ", "none") } else { ("", "one") };
-        self.fail_if(&format!("{negation}{}", call("f_has_event", &arguments)), &wanted(expectation), found);
+        self.fail_if(&format!("{negation}{}", call("f_has_event", &arguments)), &expectation.wording(), found);
         Ok(())
     }
 }
 
 pub(super) fn alt(alternatives: &[String]) -> String {
     block("alt", alternatives)
-}
-
-/// An expectation as it is written, without its first word.
-pub(super) fn wanted(expectation: &Expectation) -> String {
-    expectation.text.to_string().trim_start_matches("EXPECT").trim_start().into()
-}
-
-pub(super) fn has_clauses(expectation: &Expectation) -> bool {
-    expectation.text.input().onward().take_while(|token| !token.is_empty()).any(|token| token.is("("))
 }

@@ -109,8 +109,7 @@ impl Module<'_> {
             return Ok(Carried::Encoded);
         };
         let is_read_back = matches!(form.operation, Operation::Modify(.., Operator::Replace) | Operation::Create(_))
-            && step.invalid.is_none()
-            && !form.expects_error();
+            && !step.must_be_refused();
         let due = is_read_back.then(|| self.value(ty, value, Use::Match)).flatten().filter(|due| *due != sent);
         let carried = if due.is_some() { Carried::TypedWithDue } else { Carried::Typed };
         let type_name = self.types.name(ty, name);

@@ -5,10 +5,10 @@ use std::ops::Index;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use specline_asn1::{Kind, Name, Schema, ShapeId, TypeId};
+use specline_asn1::{Kind, Name, ShapeId, TypeId};
 use specline_case::notation::{Aspect, Clause};
-use specline_case::{Form, LineScope, Reference, Selection, ValueSet, matches_in_type};
-use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Topic};
+use specline_case::{Form, LineScope, Reference, Selection, ValueSet, matches_in_type, may_hold};
+use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 
 pub(super) struct Clauses<'c> {
     scope: LineScope<'c>,
@@ -76,20 +76,10 @@ impl<'c> Clauses<'c> {
         let (schema, by_ending) = (&self.scope.model.schema, &self.by_ending);
         let is_named = |name: &Name| by_ending.contains_key(&Some(name.clone()));
         is_named(name)
-            || *self.may_hold_named.entry(schema[ty].shape).or_insert_with(|| {
-                let (mut seen, mut waiting) = (FxHashSet::default(), vec![ty]);
-                while let Some(ty) = waiting.pop().filter(|_| !by_ending.is_empty()) {
-                    match schema.kind(ty) {
-                        _ if !seen.insert(schema[ty].shape) => {}
-                        Kind::List { element, .. } => waiting.push(*element),
-                        kind if kind.members().iter().any(|member| is_named(&member.name)) => return true,
-                        kind => {
-                            waiting.extend(kind.members().iter().map(|member| member.ty).chain(schema.column_types(ty)))
-                        }
-                    }
-                }
-                false
-            })
+            || *self
+                .may_hold_named
+                .entry(schema[ty].shape)
+                .or_insert_with(|| !by_ending.is_empty() && may_hold(schema, ty, is_named))
     }
 
     /// A warning for each clause that did nothing.
@@ -99,7 +89,7 @@ impl<'c> Clauses<'c> {
             let span = self.written[index].inside.span();
             let schema = &self.scope.model.schema;
             let is_open =
-                |found: &specline_case::Match| levels(schema, found.ty).any(|ty| matches!(schema.kind(ty), Kind::Open));
+                |found: &specline_case::Match| schema.levels(found.ty).any(|ty| matches!(schema.kind(ty), Kind::Open));
             match (self.overridden.contains(&index), self.selections[index].matches.iter().all(is_open)) {
                 (true, _) => Ok(Diagnostic::warning(
                     Topic::Meaning,
@@ -140,12 +130,6 @@ fn aspect_name(aspect: &Aspect) -> &'static str {
     }
 }
 
-/// A type, and if it is a list its elements' type, and so on: all that stands at one path.
-pub(super) fn levels(schema: &Schema, ty: TypeId) -> impl Iterator<Item = TypeId> {
-    let element = |&ty: &TypeId| if let Kind::List { element, .. } = schema.kind(ty) { Some(*element) } else { None };
-    std::iter::successors(Some(ty), element).take(MAX_NESTING)
-}
-
 pub(super) fn has_size(kind: &Kind) -> bool {
     matches!(kind, Kind::List { .. } | Kind::Octets | Kind::Bits(_))
         || matches!(kind, Kind::Text(text) if text.stand_in().is_none())
@@ -154,7 +138,7 @@ pub(super) fn has_size(kind: &Kind) -> bool {
 /// Fails unless the clause can act on some node that its selector matches.
 fn can_act(scope: LineScope<'_>, clause: &Clause, selection: &Selection) -> Outcome<()> {
     let (schema, selector) = (&scope.model.schema, &clause.selector);
-    let types = selection.matches.iter().flat_map(|found| levels(schema, found.ty)).unique().collect_vec();
+    let types = selection.matches.iter().flat_map(|found| schema.levels(found.ty)).unique().collect_vec();
     if types.is_empty()
         || types.iter().any(|&ty| matches!(schema.kind(ty), Kind::Open))
             && !matches!(clause.aspect, Aspect::Presence(_))

@@ -10,7 +10,7 @@ use specline_case::{Reference, Term, ValueSet, fit};
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 
-use super::clauses::{has_size, levels};
+use super::clauses::has_size;
 use super::set::{SetReader, cite, span_of};
 use super::{Builder, Context, Entry, Lack, Why};
 use crate::domain::{Domain, Piece};
@@ -47,7 +47,7 @@ impl Builder<'_> {
         for (rank, &index) in candidates.iter().enumerate() {
             let Aspect::Values(set) = self.clauses[index].aspect.clone() else { continue };
             let mut inner =
-                inner_root.into_iter().flat_map(|syntax| levels(schema, syntax)).chain(levels(schema, ty).skip(1));
+                inner_root.into_iter().flat_map(|syntax| schema.levels(syntax)).chain(schema.levels(ty).skip(1));
             let reading = self.reading(ty, &set).filter(|_| {
                 inner_root.is_none() || set.input().onward().take(4).any(|at| at.is(":")) && set.input().is_upper()
             });
@@ -166,11 +166,7 @@ fn as_rule(set: &ValueSet, alternatives: &[Name]) -> Outcome<Rule> {
         Term::Range(range) if range.step.is_one() && range.alternatives == alternatives => {
             Ok(Rule::Range(bound(&range.lower), bound(&range.upper)))
         }
-        Term::Value(value)
-            if let Some(inner) = alternatives.iter().try_fold(value, |value, name| value.member(name)) =>
-        {
-            Ok(Rule::Value(inner.clone()))
-        }
+        Term::Value(value) if let Some(inner) = value.inside(alternatives) => Ok(Rule::Value(inner.clone())),
         _ => Err(Diagnostic::error(Topic::Meaning, span, "limits are values and plain ranges, all of one alternative")),
     };
     let union = |terms: &[(Term, Span)]| terms.iter().map(rule).collect::<Outcome<_>>().map(Rule::Union);

@@ -60,10 +60,7 @@ impl<'t> Conditions<'t> {
             if let Some((_, Err(problem))) = readings.into_iter().next().filter(|_| !has_inside) {
                 return Err(problem);
             }
-            types = types
-                .iter()
-                .filter_map(|&ty| if let Kind::List { element, .. } = schema.kind(ty) { Some(*element) } else { None })
-                .collect();
+            types = types.iter().filter_map(|&ty| schema.kind(ty).element()).collect();
             sites = said(self.logic.elements(sites), &set.span())?;
         }
         Err(Diagnostic::error(Topic::Value, &set.span(), "this fits no node that the selector means"))
@@ -111,7 +108,7 @@ fn integers_of(set: &ValueSet, alternatives: &[Name]) -> Option<Integers> {
                     .map(|index| &run.first + &run.step * index),
             ))
         }
-        SetTerm::Value(value) => match alternatives.iter().try_fold(value, |value, name| value.member(name)) {
+        SetTerm::Value(value) => match value.inside(alternatives) {
             Some(Value::Integer(number)) => Some(Integers::of([number.clone()])),
             _ => Some(Integers::default()),
         },

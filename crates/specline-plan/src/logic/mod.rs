@@ -312,9 +312,7 @@ impl<'t> Logic<'t> {
         let kind = self.model.schema.kind(ty);
         match value {
             Value::Integer(number) => Some(number.clone()),
-            Value::Enumerated(name) => {
-                kind.named_numbers().iter().find(|item| item.name == *name).map(|item| item.number.clone())
-            }
+            Value::Enumerated(name) => kind.number_of(name).cloned(),
             Value::Choice(name, inner) => self.number(kind.member(name)?.ty, inner),
             _ => None,
         }

@@ -1,7 +1,7 @@
 //! The places in a tree that a selector means.
 
 use specline_asn1::{Kind, Name, TypeId, Value};
-use specline_case::{Resolved, typed_parts};
+use specline_case::{Resolved, may_hold, typed_parts};
 use specline_space::Formula;
 
 use crate::tree::{Node, Shape};
@@ -42,7 +42,8 @@ impl<'t> Logic<'t> {
             _ if is_here => vec![Site { held: Formula::Held(node.id), ty: node.ty, what: What::Node(node) }],
             Shape::Leaf(_) | Shape::Copy(_) => {
                 let mut sites = vec![];
-                if self.may_lie_in(node.ty, selector) {
+                // Asking the type first spares listing the values of most leaves.
+                if may_hold(schema, node.ty, |name| selector.segments.last() == Some(name)) {
                     for (held, value) in self.cases(node)? {
                         match selector.parts_at(schema, node.ty, &value, path)[..] {
                             [] => {}
@@ -66,21 +67,6 @@ impl<'t> Logic<'t> {
             found.extend(below);
         }
         Ok(found)
-    }
-
-    /// Whether a value of `ty` could hold what the selector ends with, which spares listing the values of most leaves.
-    fn may_lie_in(self, ty: TypeId, selector: &Resolved) -> bool {
-        let schema = &self.model.schema;
-        let (mut seen, mut waiting) = (rustc_hash::FxHashSet::default(), vec![ty]);
-        while let Some(ty) = waiting.pop() {
-            match schema.kind(ty) {
-                kind if selector.segments.last().is_some_and(|last| kind.member(last).is_some()) => return true,
-                _ if !seen.insert(schema[ty].shape) => {}
-                Kind::List { element, .. } => waiting.push(*element),
-                kind => waiting.extend(kind.members().iter().map(|member| member.ty).chain(schema.column_types(ty))),
-            }
-        }
-        false
     }
 
     /// The elements of lists among `sites`, where a list holds at most one; other sites as they are.
