@@ -39,6 +39,9 @@ impl Draft {
             self.out.as_ref().map_or_else(|| spelled(&real(path)), |out| relative(path, out.parent().unwrap_or(out)))
         });
         let plan = format!("{header}\n{}", specline_plan::draft(&model, class)?);
+        if model.problems.iter().any(|problem| problem.is_error() && plan.contains(&problem.message)) {
+            Console::say("note: broken definitions keep some tests out; `check` shows where, and --fix mends them");
+        }
         let Some(out) = self.out else { return Console::print(plan.trim_end()) };
         match File::create_new(&out).and_then(|mut file| file.write_all(plan.as_bytes())) {
             Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {

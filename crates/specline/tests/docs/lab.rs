@@ -50,7 +50,10 @@ impl Lab {
                 lab.ends(2, "specline check vendor").unwrap();
             }
             "docs/import.md" => copy("tests/data/call.xml", "call.xml"),
-            "docs/running.md" => ["Cargo.toml", "generated/msi/tests.rs"].iter().for_each(|file| copy(file, file)),
+            "docs/running.md" => {
+                // As much of a checkout as archived tests need.
+                ["Cargo.toml", "tests/generated.rs", "generated/msi/tests.rs"].iter().for_each(|file| copy(file, file))
+            }
             _ => {}
         }
         page.blocks.iter().filter(|block| block.kind == "jinja").for_each(|block| lab.write("tl1.txt", &block.text));

@@ -28,6 +28,13 @@ fn a_simulator_that_is_not_served_is_the_likely_cause() {
 }
 
 #[test]
+fn a_draft_says_what_keeps_tests_out() {
+    let bench = Bench::new();
+    bench.write("gdmo/msi.asn", &bench.read("gdmo/msi.asn").replace("(3..12)", "(3..most)"));
+    bench.specline(&["draft", "msiFp", "--out", "plans/a.plan"]).is(0, "`check` shows where");
+}
+
+#[test]
 fn report_takes_the_latest_run() {
     let bench = Bench::new();
     bench.specline(&["report"]).is(2, "holds no run");

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use specline::Suite;
 
-use crate::desk::{Desk, PLAN};
+use crate::desk::{Desk, PLAN, Ran};
 
 /// The suite in a file that `expand` has written.
 pub(crate) fn suite_in(file: &std::path::Path) -> &'static Suite {
@@ -60,5 +60,17 @@ fn tests_of_a_changed_plan_say_what_to_run() {
     let (desk, suite) = expanded(PLAN);
     desk.write("p.plan", &desk.read("p.plan").replace("1..3", "1..4"));
     let message = failure(|| suite.case("levels", &["SET level ON unit (1)"]));
-    assert!(message.contains("changed after these tests were generated; run `cargo xtask expand "), "{message}");
+    let command = std::env::var("EXPECTED_COMMAND").unwrap_or("cargo xtask".into());
+    assert!(
+        message.contains(&format!("changed after these tests were generated; run `{command} expand ")),
+        "{message}"
+    );
+}
+
+#[test]
+fn outside_the_checkout_that_is_the_installed_command() {
+    let desk = Desk::new("");
+    let mut again = desk.command(std::env::current_exe().unwrap());
+    again.arg("tests_of_a_changed_plan_say_what_to_run").env("EXPECTED_COMMAND", "specline");
+    Ran::from(again.output().unwrap()).ends(0, "1 passed");
 }
