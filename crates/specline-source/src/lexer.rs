@@ -65,7 +65,8 @@ const PROSE_DELIMITERS: &[u8] = b"!\"#$%^&*'`~?@\\";
 /// The tokens, closed by [`TokenKind::End`], and the insides of the `--< ... >--` directives.
 pub(crate) fn lex(text: &str, dialect: Dialect) -> (Vec<Token>, Vec<Range<usize>>) {
     let tokens = Vec::with_capacity(text.len() / 16);
-    let mut lexer = Lexer { text, dialect, at: 0, starts_line: true, tokens, directives: vec![], unclosed: vec![] };
+    let mut lexer =
+        Lexer { text, dialect, at: 0, starts_line: true, tokens, directives: vec![], unclosed: vec![], dashed: None };
     while lexer.skip_blanks() {
         let (kind, length) = if lexer.prose_is_next() { lexer.prose() } else { lexer.token() };
         lexer.push(kind, length);
@@ -84,6 +85,8 @@ struct Lexer<'a> {
     directives: Vec<Range<usize>>,
     /// Closers known not to occur again, so that no search to the end of the file is made twice.
     unclosed: Vec<&'static str>,
+    /// The last comment that a dash began.
+    dashed: Option<Range<usize>>,
 }
 
 impl<'a> Lexer<'a> {
@@ -115,9 +118,7 @@ impl<'a> Lexer<'a> {
                 },
                 [0x80..=0xFF, ..] => match self.rest().chars().next() {
                     Some(c) if c.is_whitespace() || c == '\u{FEFF}' => self.at += c.len_utf8(),
-                    Some(_) if self.dash_opens_comment() => {
-                        self.at += self.rest().find(['\n', '\r']).unwrap_or(self.rest().len())
-                    }
+                    _ if self.skip_dashed_comment() => {}
                     _ => return true,
                 },
                 _ => return true,
@@ -125,14 +126,18 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn dash_opens_comment(&self) -> bool {
-        /// Enough to see a blank line. Without a bound, each of many comments would look through all the earlier ones.
-        const LONGEST_GAP: usize = 200;
-        let previous = self.tokens.last().map(|token| token.range());
-        let start = previous.as_ref().map_or(0, |token| token.end).max(self.at.saturating_sub(LONGEST_GAP));
-        let gap = &self.text[self.text.ceil_char_boundary(start)..self.at];
-        !self.prose_is_next()
-            && typeset::opens_comment(previous.map(|token| &self.text[token]), gap, self.rest(), self.dialect)
+    /// Passes a comment whose `--` has become a dash, if one is next.
+    fn skip_dashed_comment(&mut self) -> bool {
+        let earlier = self.tokens.last().map(|token| token.range()).into_iter().chain(self.dashed.clone());
+        let previous = earlier.max_by_key(|place| place.end).unwrap_or(0..0);
+        let (gap, previous) = (&self.text[previous.end..self.at], &self.text[previous]);
+        if self.prose_is_next() || !typeset::opens_comment(previous, gap, self.rest(), self.dialect) {
+            return false;
+        }
+        let start = self.at;
+        self.at += self.rest().find(['\n', '\r']).unwrap_or(self.rest().len());
+        self.dashed = Some(start..self.at);
+        true
     }
 
     fn line_comment(&self) -> usize {

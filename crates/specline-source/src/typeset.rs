@@ -5,19 +5,20 @@ use crate::{Dialect, Token, TokenKind};
 const EN_DASH: char = '–';
 const EM_DASH: char = '—';
 
-/// Whether `rest` begins with a dash that can only have been `--`. `gap` is what parts it from the `previous` token.
-pub(crate) fn opens_comment(previous: Option<&str>, gap: &str, rest: &str, dialect: Dialect) -> bool {
+/// Whether `rest` begins with a dash that can only have been `--`. `gap` parts it from the `previous` token or such
+/// comment, which is empty at the start of the text.
+pub(crate) fn opens_comment(previous: &str, gap: &str, rest: &str, dialect: Dialect) -> bool {
     let Some(after) = rest.strip_prefix([EN_DASH, EM_DASH]) else { return false };
     let begins_line = gap.contains(['\n', '\r']);
-    let begins_paragraph = || gap.matches('\n').nth(1).or(gap.matches('\r').nth(1)).is_some();
-    let could_be_sign = after.trim_start().starts_with(|next: char| next.is_ascii_digit());
-    let is_certain = match (previous, dialect) {
-        (None, _) => true,
-        (_, Dialect::Plan) if rest.starts_with(EM_DASH) && begins_line || begins_paragraph() => true,
-        _ if could_be_sign => false,
-        (Some("," | ";" | "{" | "}"), _) => true,
+    let follows_blank_line =
+        gap.split_inclusive('\n').skip(1).any(|line| line.ends_with('\n') && line.trim().is_empty());
+    let is_certain = match previous {
+        "" => true,
+        _ if follows_blank_line || begins_line && dialect == Dialect::Plan && rest.starts_with(EM_DASH) => true,
+        _ if after.trim_start().starts_with(|next: char| next.is_ascii_digit()) => false,
+        "," | ";" | "{" | "}" => true,
         // In a plan it may go on with a subtraction.
-        (_, dialect) => begins_line && dialect == Dialect::Definitions,
+        _ => begins_line && (dialect == Dialect::Definitions || previous.starts_with([EN_DASH, EM_DASH])),
     };
     // In definitions a second one may have ended the comment.
     let is_closed = || {

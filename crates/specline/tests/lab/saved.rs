@@ -10,7 +10,10 @@ const FILES: [(&str, &str); 8] = [
         "-- café\nM DEFINITIONS ::= BEGIN\n-- a note\nT ::= SEQUENCE { low-mark INTEGER (-2..-1), -- a note\n  \
          b OCTET STRING DEFAULT '0F'H, ... }\nEND\n",
     ),
-    ("mes défs/v.plan", "-- café\nUSE \"m.asn\"\n\n-- a note\nVALUE T (low-mark -2..-1) (b '01'H | '02'H)\n"),
+    (
+        "mes défs/v.plan",
+        "-- café\nUSE \"m.asn\"\n\n-- a note\n-- in two lines\nVALUE T (low-mark -2..-1) (b '01'H | '02'H)\n",
+    ),
     ("plans/à b.plan", "-- café\nUSE \"r.rules\"\nSET degradeThreshold (5..9) -- a note\n"),
     (
         "plans/r.rules",
@@ -104,7 +107,11 @@ fn what_could_mean_two_things_is_named() {
     let unmarked = |text: &str| utf16(text, u16::to_le_bytes).split_off(2);
     for (name, saved, cause) in [
         ("plans/a.plan", "SET degradeThreshold (5–9)".into(), "typographic dash"),
-        ("plans/a.plan", "SET connectionChoice WHERE from.sN = to.sN\n  – to.inst".into(), "typographic dash"),
+        (
+            "plans/a.plan",
+            "SET connectionChoice WHERE from.sN = to.sN\n  -- less\n  – to.inst".into(),
+            "typographic dash",
+        ),
         ("plans/a.plan", "TEST débit SET degradeThreshold".into(), "the letter `é`"),
         ("plans/a.plan", "USE „../gdmo“ SET degradeThreshold".into(), "typographic quote"),
         ("plans/a.plan", windows_1252("TEST \"débit\" SET degradeThreshold"), "Windows-1252"),
