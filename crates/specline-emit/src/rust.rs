@@ -86,9 +86,9 @@ fn literal(text: &str) -> String {
 struct Identifiers(BTreeSet<String>);
 
 impl Identifiers {
-    const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false final fn \
-        for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct super trait true try \
-        type typeof unsafe unsized use virtual where while yield";
+    const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern \
+        false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static \
+        struct super trait true try type typeof unsafe unsized use virtual where while yield";
 
     /// An identifier in snake case that resembles `name`, and was not given before.
     fn fresh(&mut self, name: &str) -> String {

@@ -49,7 +49,7 @@ pub enum Debt {
     Forwarding(Vec<Object>),
     /// This TEARDOWN line of a script must be sent.
     Teardown(String),
-    /// This one is being sent. If no answer comes, it is sent again only if a reading shows that it was not carried out.
+    /// This one is being sent. If no answer comes, it is sent again only if a reading shows that it had no effect.
     Unanswered(String),
 }
 

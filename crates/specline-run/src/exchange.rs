@@ -1,7 +1,7 @@
 //! The associations on which a block's branches run, with the events and the clock that they share.
 //!
-//! An agent may send an event on any of a manager's associations, or on all. So the case's own association stays free to
-//! listen, the events of all are pooled, and each branch reads the pool.
+//! An agent may send an event on any of a manager's associations, or on all. So the case's own association stays free
+//! to listen, the events of all are pooled, and each branch reads the pool.
 //!
 //! In real time, branches run freely. In virtual time one runs at once, in an order that is the same on every machine,
 //! and the clock moves only when all are waiting.
