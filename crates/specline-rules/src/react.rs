@@ -124,6 +124,12 @@ impl<'r> Reaction<'r> {
         (self.answer, self.choices_made) = (Answer::Done(vec![]), 0);
     }
 
+    /// Each slot that has changed, with its value now.
+    #[inline]
+    pub(crate) fn patch(&self) -> impl Iterator<Item = (usize, Code)> {
+        self.changes.iter().map(|&(slot, _)| (slot, self.state[slot]))
+    }
+
     /// Takes it all back. Says whether the same cause would now lead to a possibility that has not been tried.
     #[inline]
     pub(crate) fn undo(&mut self) -> bool {
@@ -140,6 +146,11 @@ impl<'r> Reaction<'r> {
 
     /// A trigger comes, with these parameters.
     pub(crate) fn submit(&mut self, trigger: usize, sent: &[Code]) {
+        self.submit_to(&self.rules.by_trigger[trigger], trigger, sent);
+    }
+
+    /// The same, where no other rules than `candidates` can fire.
+    pub(crate) fn submit_to(&mut self, candidates: &[usize], trigger: usize, sent: &[Code]) {
         let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
         let is_create = matches!(own.operation, Operation::Create(_));
         let presence = rules.names.objects[own.object].presence.map_or(1, |slot| self.state[slot]);
@@ -150,7 +161,7 @@ impl<'r> Reaction<'r> {
         }
         let (first, first_doubt) = (self.fired.len(), self.doubtful.len());
         for is_otherwise in [false, true] {
-            for &index in &rules.by_trigger[trigger] {
+            for &index in candidates {
                 let rule = &rules.rules[index];
                 if rule.is_otherwise == is_otherwise {
                     match rules.scene(&self.state, sent).truth(&rule.guard) {

@@ -3,5 +3,6 @@
 pub(crate) mod alphabet;
 pub(crate) mod classes;
 pub(crate) mod obstacle;
+mod shortcut;
 pub(crate) mod states;
 pub(crate) mod verify;

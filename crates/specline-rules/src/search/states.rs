@@ -89,17 +89,18 @@ impl States {
         self.insert_scratch()
     }
 
-    /// The same for what a reaction has made of the state with this number. Only its changes are packed anew.
+    /// The same for what a reaction has made of the state with this number.
     #[inline]
     pub(crate) fn insert_after(&mut self, number: u32, reaction: &Reaction<'_>) -> (u32, bool) {
-        if reaction.changes.is_empty() {
-            return (number, false);
-        }
+        if reaction.changes.is_empty() { (number, false) } else { self.insert_patched(number, reaction.patch()) }
+    }
+
+    /// The same for a state that differs from that one in these slots. Only they are packed anew.
+    #[inline]
+    pub(crate) fn insert_patched(&mut self, number: u32, patch: impl Iterator<Item = (usize, Code)>) -> (u32, bool) {
         let start = number as usize * self.width;
         self.scratch.iter_mut().zip(&self.words[start..]).for_each(|(word, own)| *word = *own);
-        for &(slot, _) in &reaction.changes {
-            self.fields[slot].put(reaction.state[slot], &mut self.scratch);
-        }
+        patch.for_each(|(slot, code)| self.fields[slot].put(code, &mut self.scratch));
         self.insert_scratch()
     }
 

@@ -8,6 +8,7 @@ use specline_source::{Diagnostic, Outcome, Severity, Span, Topic};
 use super::alphabet::{Alphabet, Picker};
 use super::classes::Classes;
 use super::obstacle::obstacle;
+use super::shortcut::Shortcut;
 use super::states::States;
 use crate::code::Code;
 use crate::logic::Truth;
@@ -195,18 +196,30 @@ impl<'s> Search<'s> {
                 break;
             }
         }
-        let mut number = 0;
+        let (mut number, mut shortcuts) = (0, alphabet.stimuli.iter().map(|stimulus| Shortcut::new(rules, stimulus)).collect_vec());
         while (number as usize) < self.states.len() {
             self.states.load(number, &mut self.reaction.state);
             self.check_invariants(number);
             for rank in 0..alphabet.len() {
+                let mut shortcut = shortcuts.get_mut(rank);
+                let combination = shortcut.as_ref().and_then(|own| own.combination(&self.reaction.state));
+                if let Some(patches) = shortcut.as_ref().zip(combination).and_then(|(own, combination)| own.get(combination)) {
+                    for patch in patches {
+                        let next = self.states.insert_patched(number, patch.iter().copied());
+                        self.link(number, next);
+                    }
+                    continue;
+                }
                 let Some(chosen) = alphabet.nth(rank, rules, &self.reaction.state) else { continue };
                 loop {
-                    alphabet.make(chosen, &mut self.reaction);
+                    match (&shortcut, alphabet.stimuli.get(rank)) {
+                        (Some(own), Some(stimulus)) => self.reaction.submit_to(&own.rules, stimulus.trigger, &stimulus.sent),
+                        _ => alphabet.make(chosen, &mut self.reaction),
+                    }
                     self.note(number, Some(rank));
-                    let (next, is_new) = self.states.insert_after(number, &self.reaction);
-                    self.parents.extend(is_new.then_some(number));
-                    self.targets.extend((next != number).then_some(next));
+                    shortcut.as_mut().zip(combination).into_iter().for_each(|(own, combination)| own.add(combination, &self.reaction));
+                    let next = self.states.insert_after(number, &self.reaction);
+                    self.link(number, next);
                     if !self.reaction.undo() {
                         break;
                     }
@@ -226,6 +239,16 @@ impl<'s> Search<'s> {
             }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn link(&mut self, from: u32, (to, is_new): (u32, bool)) {
+        if is_new {
+            self.parents.push(from);
+        }
+        if to != from {
+            self.targets.push(to);
+        }
     }
 
     /// Takes note of what the reaction to a move has met.
