@@ -1,6 +1,7 @@
 //! How long `cargo test` takes to compile and to run the tests of a small plan and of a large one.
 
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::Result;
 use xshell::cmd;
@@ -34,4 +35,21 @@ pub(super) fn run(bed: &Bed, target: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The README's commands on a fresh copy of the workspace with an empty target folder, and again after a one-line change.
+pub(super) fn cold(bed: &Bed) -> Result<()> {
+    let (shell, workspace) = (&bed.shell, &bed.workspace);
+    println!("a newcomer's wait, with the crates downloaded");
+    cmd!(shell, "git clone --quiet {workspace} .").quiet().run()?;
+    let timed = |title: &str, arguments: &str| {
+        let start = Instant::now();
+        let cost = measure(shell.cmd("cargo").args(arguments.split(' ')).env_remove("CARGO_TARGET_DIR"), 1, &[0])?;
+        println!("  {title:<28} cargo {arguments:<34} {:6.1} s, {:6.1} CPU s", start.elapsed().as_secs_f64(), cost.cpu_seconds);
+        anyhow::Ok(())
+    };
+    let commands = ["xtask expand plans/msi.plan", "test --test generated", "test"];
+    commands.iter().try_for_each(|arguments| timed("at first", arguments))?;
+    shell.write_file("plans/msi.plan", shell.read_file("plans/msi.plan")?.replace("line2)", "line3)"))?;
+    commands.iter().try_for_each(|arguments| timed("after a change to the plan", arguments))
 }

@@ -8,7 +8,11 @@ mod expand;
 mod export;
 mod load;
 mod run;
+mod served;
+mod verbs;
+mod verify;
 mod wire;
+mod workload;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -37,6 +41,12 @@ enum Job {
     Cover,
     /// Running cases with journal and reports, beside Robot Framework
     Run,
+    /// Going through a million states, beside Spin
+    Verify,
+    /// Every verb through both commands, at three sizes
+    Verbs,
+    /// The first build, and the first `cargo test`
+    Cold,
     /// CMIP over loopback, beside bare TCP
     Wire,
     /// Exporting through a template, beside Jinja2
@@ -67,6 +77,9 @@ impl Bench {
                 Job::Load => load::run(&bed),
                 Job::Cover => cover::run(&bed),
                 Job::Run => run::run(&bed),
+                Job::Verify => verify::run(&bed),
+                Job::Verbs => verbs::run(&bed),
+                Job::Cold => compile::cold(&bed),
                 Job::Wire => wire::run(&bed),
                 Job::Export => export::run(&bed),
             }?;
@@ -106,6 +119,12 @@ struct Cost {
     peak_megabytes: f64,
 }
 
+impl From<wait4::ResourceUsage> for Cost {
+    fn from(usage: wait4::ResourceUsage) -> Self {
+        Self { cpu_seconds: (usage.utime + usage.stime).as_secs_f64(), peak_megabytes: usage.maxrss as f64 / 1e6 }
+    }
+}
+
 impl std::fmt::Display for Cost {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{:9.1} ms {:7.1} MB", self.cpu_seconds * 1000.0, self.peak_megabytes)
@@ -122,10 +141,7 @@ fn measure(command: Cmd<'_>, runs: usize, statuses: &[i32]) -> Result<Cost> {
             "{command:?} ended with {}",
             ended.status
         );
-        Ok(Cost {
-            cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
-            peak_megabytes: ended.rusage.maxrss as f64 / 1e6,
-        })
+        Ok(Cost::from(ended.rusage))
     };
     let costs = (0..runs).map(|_| once()).collect::<Result<Vec<_>>>()?;
     costs.into_iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).context("no run")

@@ -7,16 +7,21 @@ use xshell::cmd;
 use super::{Bed, Cost, measure};
 
 /// So many like parts, each with a variable from 0 to `greatest`. A transition is one kind of request to one part.
-struct Machine {
+#[derive(Clone, Copy)]
+pub(super) struct Machine {
     title: &'static str,
-    parts: usize,
+    pub parts: usize,
     greatest: usize,
-    /// For each kind of request, its guard and the new value, with `x` for the part's variable and `y` for the next part's.
+    /// For each kind of request, its guard and the new value. `x` is the part's variable, `y` the next part's, and `z`
+    /// the sum of all.
     requests: &'static [(&'static str, &'static str)],
 }
 
-const MACHINES: [Machine; 2] = [
-    Machine { title: "six counters", parts: 6, greatest: 9, requests: &[("x < 9", "x + 1"), ("x > 0", "x - 1")] },
+pub(super) const COUNTERS: Machine = Machine { title: "six counters", parts: 6, greatest: 9, requests: &[("x < 9", "x + 1"), ("x > 0", "x - 1")] };
+
+const MACHINES: [Machine; 3] = [
+    COUNTERS,
+    Machine { title: "a shared budget", requests: &[("x < 9 AND z < 54", "x + 1"), ("x > 0 AND z > 0", "x - 1")], ..COUNTERS },
     Machine {
         title: "ten linked ports",
         parts: 10,
@@ -59,18 +64,19 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
 }
 
 impl Machine {
-    fn write(&self, bed: &Bed) -> Result<()> {
+    /// Writes gdmo/m.*, plans/m.rules and m.pml.
+    pub(super) fn write(&self, bed: &Bed) -> Result<()> {
         let Self { parts, greatest, requests, .. } = *self;
-        let kinds = requests.len();
+        let (kinds, sum, most) = (requests.len(), (1..=parts).map(|part| format!("v{part}")).join(" + "), parts * greatest);
         let module = format!("M DEFINITIONS ::= BEGIN Request ::= SEQUENCE {{ part INTEGER (1..{parts}), kind INTEGER (1..{kinds}) }} END");
         let class = "unit MANAGED OBJECT CLASS DERIVED FROM \"X.721\":top; CHARACTERIZED BY unitPackage PACKAGE ACTIONS request;;;
             REGISTERED AS { 2 999 1 };
             request ACTION MODE CONFIRMED; WITH INFORMATION SYNTAX M.Request; REGISTERED AS { 2 999 2 };";
         let transitions = (1..=parts).cartesian_product((1..).zip(requests)).map(|(part, (kind, (guard, value)))| {
-            let named = |text: &str| text.replace('x', &format!("v{part}")).replace('y', &format!("v{}", part % parts + 1));
+            let named = |text: &str| text.replace('x', &format!("v{part}")).replace('y', &format!("v{}", part % parts + 1)).replace('z', &sum);
             (part, kind, named(guard), named(value))
         });
-        let (sum, most) = ((1..=parts).map(|part| format!("v{part}")).join(" + "), parts * greatest);
+        
         let rules = transitions.clone().map(|(part, kind, guard, value)| {
             format!("RULE r{part}-{kind} ON ACTION request (part {part}) (kind {kind}) WHEN {guard} THEN v{part} := {value}\n")
         });

@@ -1,9 +1,8 @@
 //! CMIP over loopback: its rate beside bare TCP, and the memory of both sides in a long run.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -11,8 +10,8 @@ use specline_asn1::Oid;
 use specline_case::element::{Element, Modification, Operator, Request, Service};
 use specline_cmip::{Manager, Profile, Stream};
 use specline_gdmo::{ObjectName, Rdn};
-use wait4::Wait4;
 
+use super::served::Served;
 use super::{Bed, measure};
 
 const ROUNDS: usize = 5;
@@ -39,39 +38,8 @@ fn write_plan(bed: &Bed, connections: &str, times: &str) -> Result<()> {
     Ok(bed.shell.write_file("wire.plan", format!("USE {:?}\n{lines}", bed.workspace.join("gdmo")))?)
 }
 
-/// A `simulate` in a process of its own.
-struct Served {
-    child: Option<Child>,
-    address: String,
-}
-
-impl Served {
-    fn start(bed: &Bed) -> Result<Self> {
-        let mut command = Command::from(bed.specline().args(["simulate", "wire.plan", "--listen", "0"]));
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let (output, mut served) = (child.stdout.take(), Self { child: Some(child), address: String::new() });
-        let line =
-            BufReader::new(output.context("no output")?).lines().next().context("`simulate` did not start")??;
-        served.address = line.rsplit("cmip://").next().unwrap_or_default().to_owned();
-        Ok(served)
-    }
-
-    /// Ends it, and gives its peak memory in megabytes.
-    fn stop(mut self) -> Result<f64> {
-        let mut child = self.child.take().context("it has ended")?;
-        child.kill()?;
-        Ok(child.wait4()?.rusage.maxrss as f64 / 1e6)
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _ = self.child.take().map(|mut child| child.kill().and_then(|()| child.wait()));
-    }
-}
-
 fn rate(bed: &Bed) -> Result<()> {
-    let served = Served::start(bed)?;
+    let served = Served::start(bed, "wire.plan")?;
     let attribute = |number| Oid::new([2, 999, 1, 7, number]);
     let unit = ObjectName([1, 3].map(|number| Rdn { attribute: attribute(number), value: vec![2, 1, 1] }).into());
     let change = Modification { operator: Operator::Replace, attribute: attribute(4), value: Some(CONNECTION.into()) };
@@ -140,7 +108,7 @@ fn memory(bed: &Bed) -> Result<()> {
     let cases: u64 = bed.specline().args(["count", "wire.plan"]).quiet().ignore_stderr().read()?.parse()?;
     // The journal is synced before every trigger, and the disk is not what is measured here.
     let scratch = if Path::new("/dev/shm").is_dir() { tempfile::tempdir_in("/dev/shm") } else { tempfile::tempdir() }?;
-    let (served, start) = (Served::start(bed)?, Instant::now());
+    let (served, start) = (Served::start(bed, "wire.plan")?, Instant::now());
     let target = format!("cmip://{}", served.address);
     let run =
         measure(bed.specline().args(["run", "wire.plan", "--target", &target, "--out"]).arg(scratch.path()), 1, &[0])?;
@@ -148,7 +116,7 @@ fn memory(bed: &Bed) -> Result<()> {
     println!(
         "  {triggers:<36} run {:5.1} MB, simulate {:5.1} MB, in {seconds:.1} s",
         run.peak_megabytes,
-        served.stop()?
+        served.stop()?.peak_megabytes
     );
     Ok(())
 }
