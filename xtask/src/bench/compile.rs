@@ -45,7 +45,11 @@ pub(super) fn cold(bed: &Bed) -> Result<()> {
     let timed = |title: &str, arguments: &str| {
         let start = Instant::now();
         let cost = measure(shell.cmd("cargo").args(arguments.split(' ')).env_remove("CARGO_TARGET_DIR"), 1, &[0])?;
-        println!("  {title:<28} cargo {arguments:<34} {:6.1} s, {:6.1} CPU s", start.elapsed().as_secs_f64(), cost.cpu_seconds);
+        println!(
+            "  {title:<28} cargo {arguments:<34} {:6.1} s, {:6.1} CPU s",
+            start.elapsed().as_secs_f64(),
+            cost.cpu_seconds
+        );
         anyhow::Ok(())
     };
     let commands = ["xtask expand plans/msi.plan", "test --test generated", "test"];

@@ -37,4 +37,3 @@ impl Drop for Served {
         let _ = self.child.take().map(|mut child| child.kill().and_then(|()| child.wait()));
     }
 }
-

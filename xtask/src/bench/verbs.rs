@@ -48,17 +48,29 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
         let _inside = bed.shell.push_dir(bed.shell.create_dir(&folder)?);
         workload::write(bed, scale)?;
         for ((_, command), (own, through_cargo)) in VERBS.iter().zip(&mut rows) {
-            let cargo = || bed.shell.cmd("cargo").args(["run", "--quiet", "--release", "--package", "xtask", "--manifest-path"]).arg(bed.workspace.join("Cargo.toml")).arg("--");
+            let cargo = || {
+                bed.shell
+                    .cmd("cargo")
+                    .args(["run", "--quiet", "--release", "--package", "xtask", "--manifest-path"])
+                    .arg(bed.workspace.join("Cargo.toml"))
+                    .arg("--")
+            };
             through_cargo.push(once(bed, cargo(), command)?);
-            let runs = (0..if scale == 1 { 5 } else { 1 }).map(|_| once(bed, bed.specline(), command)).collect::<Result<Vec<_>>>()?;
+            let runs = (0..if scale == 1 { 5 } else { 1 })
+                .map(|_| once(bed, bed.specline(), command))
+                .collect::<Result<Vec<_>>>()?;
             own.extend(runs.into_iter().min_by(|a: &Cost, b: &Cost| a.cpu_seconds.total_cmp(&b.cpu_seconds)));
         }
         bed.shell.remove_path(folder)?;
     }
-    println!("| Verb | Small is | Small | 100 times | 1,000 times | Growth | Through `cargo xtask` |\n|---|---|--:|--:|--:|--:|--:|");
+    println!(
+        "| Verb | Small is | Small | 100 times | 1,000 times | Growth | Through `cargo xtask` |\n|---|---|--:|--:|--:|--:|--:|"
+    );
     for ((size, command), (own, through_cargo)) in VERBS.iter().zip(rows) {
-        let costs: String = own.iter().map(|cost| format!(" {} ms, {:.0} MB |", milliseconds(cost), cost.peak_megabytes)).collect();
-        let (growth, through_cargo) = (own[2].cpu_seconds / own[1].cpu_seconds, through_cargo.iter().map(milliseconds).collect::<Vec<_>>());
+        let costs: String =
+            own.iter().map(|cost| format!(" {} ms, {:.0} MB |", milliseconds(cost), cost.peak_megabytes)).collect();
+        let (growth, through_cargo) =
+            (own[2].cpu_seconds / own[1].cpu_seconds, through_cargo.iter().map(milliseconds).collect::<Vec<_>>());
         println!("| `{}` | {size} |{costs} {growth:.1} | {} ms |", title(command), through_cargo.join(", "));
     }
     Ok(())

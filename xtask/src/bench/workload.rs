@@ -12,17 +12,29 @@ pub(super) fn write(bed: &Bed, scale: usize) -> Result<()> {
     let (shell, mut chance) = (&bed.shell, Rng::with_seed(scale as u64));
     let classes = 0..5 * scale;
     let types = classes.clone().map(|class| types(class, &mut chance)).join("");
-    shell.write_file("wide/w.asn", format!("W DEFINITIONS AUTOMATIC TAGS ::= BEGIN\nId ::= INTEGER (1..100000)\nIds ::= SEQUENCE OF Id\n{types}END\n"))?;
+    shell.write_file(
+        "wide/w.asn",
+        format!(
+            "W DEFINITIONS AUTOMATIC TAGS ::= BEGIN\nId ::= INTEGER (1..100000)\nIds ::= SEQUENCE OF Id\n{types}END\n"
+        ),
+    )?;
     let templates = classes.map(|class| templates(class, &mut chance)).join("");
-    shell.write_file("wide/w.gdmo", format!("id ATTRIBUTE WITH ATTRIBUTE SYNTAX W.Id; REGISTERED AS {{ 2 999 0 }};\n{templates}"))?;
+    shell.write_file(
+        "wide/w.gdmo",
+        format!("id ATTRIBUTE WITH ATTRIBUTE SYNTAX W.Id; REGISTERED AS {{ 2 999 0 }};\n{templates}"),
+    )?;
     let example = |file: &str| shell.read_file(bed.workspace.join(file));
     for file in ["msi.asn", "msi.gdmo"] {
         shell.write_file(format!("card/{file}"), example(&format!("gdmo/{file}"))?)?;
     }
     shell.write_file("protection.rules", example("plans/protection.rules")?)?;
     let sample = format!("COVER SAMPLE {}", 100 * scale);
-    shell.write_file("cases.plan", format!("USE \"card\" {sample} SET connectionChoice SET maskedDefects (SIZE 0..2)"))?;
-    let commands = "ACTION injectSignalFail ACTION invokeProtection SET waitToRestoreTime (60..720) ACTION releaseProtection";
+    shell.write_file(
+        "cases.plan",
+        format!("USE \"card\" {sample} SET connectionChoice SET maskedDefects (SIZE 0..2)"),
+    )?;
+    let commands =
+        "ACTION injectSignalFail ACTION invokeProtection SET waitToRestoreTime (60..720) ACTION releaseProtection";
     shell.write_file("ruled.plan", format!("USE \"card\", \"protection.rules\" {sample} {commands}"))?;
     shell.write_file("objects.plan", format!("USE \"wide\" GET id ON c0 AT /id=1..{}", 10 * scale))?;
     shell.write_file("scenarios.xml", scenarios(10 * scale, &mut chance))?;
@@ -32,8 +44,14 @@ pub(super) fn write(bed: &Bed, scale: usize) -> Result<()> {
     shell.write_file("plans/chain.rules", chain(3 * scale.isqrt().max(1)))?;
     shell.write_file("plans/chain.plan", "USE \"chain.rules\" COVER RULES")?;
     let rules = (1..=1 + digits).map(|part| {
-        format!("VARIABLE v{part} INTEGER (0..9)\nRULE r{part} ON ACTION request (part {}) (kind 1) THEN v{part} := 0\n", part.min(3))
-            + &format!("RULE s{part} ON ACTION request (part {}) (kind 2) WHEN v{part} < 9 {} THEN v{part} := v{part} + 1\n", part.min(3), if part > 3 { "AND v3 = 9" } else { "" })
+        format!(
+            "VARIABLE v{part} INTEGER (0..9)\nRULE r{part} ON ACTION request (part {}) (kind 1) THEN v{part} := 0\n",
+            part.min(3)
+        ) + &format!(
+            "RULE s{part} ON ACTION request (part {}) (kind 2) WHEN v{part} < 9 {} THEN v{part} := v{part} + 1\n",
+            part.min(3),
+            if part > 3 { "AND v3 = 9" } else { "" }
+        )
     });
     shell.write_file("plans/states.rules", rules.collect::<String>())?;
     Ok(shell.write_file("plans/states.plan", "USE \"states.rules\" COVER STATES")?)
@@ -47,7 +65,10 @@ fn types(class: usize, chance: &mut Rng) -> String {
         _ => "BOOLEAN OPTIONAL".into(),
     };
     let record = (0..4).map(|field| format!("f{field} {}", leaf())).join(", ");
-    format!("R{class} ::= SEQUENCE {{ {record} }}\nC{class} ::= CHOICE {{ one R{class}, many SET OF R{} }}\n", chance.usize(..=class))
+    format!(
+        "R{class} ::= SEQUENCE {{ {record} }}\nC{class} ::= CHOICE {{ one R{class}, many SET OF R{} }}\n",
+        chance.usize(..=class)
+    )
 }
 
 /// A class is derived from an early one, and has two attributes and an action of its own.
@@ -65,17 +86,38 @@ do{class} ACTION MODE CONFIRMED; WITH INFORMATION SYNTAX W.R{class}; REGISTERED 
 
 /// So many rules in a row, each of which the one before makes possible.
 fn chain(length: usize) -> String {
-    let link = |step: usize| format!("RULE r{step} ON ACTION request (part {}) (kind 1) WHEN at = {step} THEN at := {}\n", step % 3 + 1, step + 1);
+    let link = |step: usize| {
+        format!(
+            "RULE r{step} ON ACTION request (part {}) (kind 1) WHEN at = {step} THEN at := {}\n",
+            step % 3 + 1,
+            step + 1
+        )
+    };
     let links = (0..length).map(link).join("");
-    format!("VARIABLE at INTEGER (0..{length})\n{links}RULE back ON ACTION request (kind 2) THEN at := 0\nRULE no ON ACTION request OTHERWISE THEN REFUSE ANY\n")
+    format!(
+        "VARIABLE at INTEGER (0..{length})\n{links}RULE back ON ACTION request (kind 2) THEN at := 0\nRULE no ON ACTION request OTHERWISE THEN REFUSE ANY\n"
+    )
 }
 
 fn scenarios(count: usize, chance: &mut Rng) -> String {
     let mut steps = |count: usize| {
-        let step = |_| format!(r#"<do hyperedge-id="1" name="task {}" type="Resp" component-name="Part {}"/>"#, chance.u8(..50), chance.u8(..8));
+        let step = |_| {
+            format!(
+                r#"<do hyperedge-id="1" name="task {}" type="Resp" component-name="Part {}"/>"#,
+                chance.u8(..50),
+                chance.u8(..8)
+            )
+        };
         (0..count).map(step).join("\n")
     };
-    let scenario = |number| format!("<scenario name=\"s{number}\"><seq>{}<par><seq>{}</seq><seq>{}</seq></par></seq></scenario>\n", steps(5), steps(3), steps(3));
+    let scenario = |number| {
+        format!(
+            "<scenario name=\"s{number}\"><seq>{}<par><seq>{}</seq><seq>{}</seq></par></seq></scenario>\n",
+            steps(5),
+            steps(3),
+            steps(3)
+        )
+    };
     format!("<scenarios><group name=\"calls\">\n{}</group></scenarios>\n", (0..count).map(scenario).join(""))
 }
 

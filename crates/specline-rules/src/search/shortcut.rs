@@ -31,7 +31,8 @@ impl Shortcut {
     pub(super) fn new(rules: &Rules, Stimulus { trigger, sent, .. }: &Stimulus) -> Self {
         let (names, anything) = (&*rules.names, vec![UNKNOWN; rules.names.slots.len()]);
         let may_fire = |rule: &usize| rules.scene(&anything, sent).truth(&rules.rules[*rule].guard) != Truth::False;
-        let (own, candidates) = (&names.triggers[*trigger], rules.by_trigger[*trigger].iter().copied().filter(may_fire).collect_vec());
+        let (own, candidates) =
+            (&names.triggers[*trigger], rules.by_trigger[*trigger].iter().copied().filter(may_fire).collect_vec());
         let usual = own.usual.iter().map(|(slot, _)| *slot).chain(names.objects[own.object].presence);
         let mut slots = candidates.iter().flat_map(|&rule| rules.slots_of(rule)).chain(usual).unique().collect_vec();
         // A timer goes with all that its rule reads and writes, and an object that may be absent with its attributes.
@@ -46,16 +47,29 @@ impl Shortcut {
             Some((slot, least, greatest.abs_diff(least).checked_add(3)?))
         };
         let slots: Option<Vec<_>> = slots.into_iter().map(digit).collect();
-        let count = slots.as_ref().and_then(|slots| slots.iter().try_fold(1, |count: u64, slot| count.checked_mul(slot.2)));
+        let count =
+            slots.as_ref().and_then(|slots| slots.iter().try_fold(1, |count: u64, slot| count.checked_mul(slot.2)));
         let count = count.filter(|&count| count <= MOST_COMBINATIONS);
-        Self { rules: candidates, slots: slots.filter(|_| count.is_some()), known: vec![None; count.unwrap_or(0) as usize], patches: vec![] }
+        Self {
+            rules: candidates,
+            slots: slots.filter(|_| count.is_some()),
+            known: vec![None; count.unwrap_or(0) as usize],
+            patches: vec![],
+        }
     }
 
     /// The number of a state's combination, if they are kept.
     #[inline]
     pub(super) fn combination(&self, state: &[Code]) -> Option<usize> {
-        let digit = |code: Code, least: Code| if is_value(code) { code.abs_diff(least) + 2 } else { code.abs_diff(UNKNOWN) };
-        Some(self.slots.as_ref()?.iter().fold(0, |number, &(slot, least, count)| number * count + digit(state[slot], least)) as usize)
+        let digit =
+            |code: Code, least: Code| if is_value(code) { code.abs_diff(least) + 2 } else { code.abs_diff(UNKNOWN) };
+        Some(
+            self.slots
+                .as_ref()?
+                .iter()
+                .fold(0, |number, &(slot, least, count)| number * count + digit(state[slot], least))
+                as usize,
+        )
     }
 
     #[inline]

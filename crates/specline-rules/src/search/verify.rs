@@ -196,14 +196,17 @@ impl<'s> Search<'s> {
                 break;
             }
         }
-        let (mut number, mut shortcuts) = (0, alphabet.stimuli.iter().map(|stimulus| Shortcut::new(rules, stimulus)).collect_vec());
+        let (mut number, mut shortcuts) =
+            (0, alphabet.stimuli.iter().map(|stimulus| Shortcut::new(rules, stimulus)).collect_vec());
         while (number as usize) < self.states.len() {
             self.states.load(number, &mut self.reaction.state);
             self.check_invariants(number);
             for rank in 0..alphabet.len() {
                 let mut shortcut = shortcuts.get_mut(rank);
                 let combination = shortcut.as_ref().and_then(|own| own.combination(&self.reaction.state));
-                if let Some(patches) = shortcut.as_ref().zip(combination).and_then(|(own, combination)| own.get(combination)) {
+                if let Some(patches) =
+                    shortcut.as_ref().zip(combination).and_then(|(own, combination)| own.get(combination))
+                {
                     for patch in patches {
                         let next = self.states.insert_patched(number, patch.iter().copied());
                         self.link(number, next);
@@ -213,11 +216,17 @@ impl<'s> Search<'s> {
                 let Some(chosen) = alphabet.nth(rank, rules, &self.reaction.state) else { continue };
                 loop {
                     match (&shortcut, alphabet.stimuli.get(rank)) {
-                        (Some(own), Some(stimulus)) => self.reaction.submit_to(&own.rules, stimulus.trigger, &stimulus.sent),
+                        (Some(own), Some(stimulus)) => {
+                            self.reaction.submit_to(&own.rules, stimulus.trigger, &stimulus.sent)
+                        }
                         _ => alphabet.make(chosen, &mut self.reaction),
                     }
                     self.note(number, Some(rank));
-                    shortcut.as_mut().zip(combination).into_iter().for_each(|(own, combination)| own.add(combination, &self.reaction));
+                    shortcut
+                        .as_mut()
+                        .zip(combination)
+                        .into_iter()
+                        .for_each(|(own, combination)| own.add(combination, &self.reaction));
                     let next = self.states.insert_after(number, &self.reaction);
                     self.link(number, next);
                     if !self.reaction.undo() {
