@@ -46,7 +46,8 @@ pub trait Behaviour: Sync {
     /// Whether they have anything to say of such a line.
     fn concerns(&self, operation: Operation) -> bool;
 
-    /// A case with all that they expect of it, and the first place where it contradicts them.
+    /// A case with all that they expect of it, and an error where it contradicts them or a warning if it
+    /// leaves the element changed.
     fn complete(&self, case: Case) -> (Case, Option<Diagnostic>);
 }
 

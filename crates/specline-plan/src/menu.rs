@@ -10,16 +10,16 @@ use specline_case::notation::{self, Line};
 use specline_case::{Address, Defaults, Form, LineScope, Phase, Resolved, Step, bind};
 use specline_gdmo::{Class, Id, Model};
 use specline_source::parse::whole;
-use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Topic};
+use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Span, Topic};
 use specline_space::{Formula, NodeId, Point, Run};
 
-use crate::TestPlan;
 use crate::condition::said;
 use crate::domain::narrowed;
 use crate::logic::{Site, What};
 use crate::syntax::{Profile, Settings, SpecLine, Test};
 use crate::test::Instance;
 use crate::tree::Shape;
+use crate::{Plan, TestPlan};
 
 /// How many objects one line may offer.
 const MOST_OBJECTS: usize = 1000;
@@ -49,6 +49,13 @@ pub struct Stock {
     pub has_more: bool,
 }
 
+impl Plan<'_> {
+    /// The lines of all its tests that can stand alone.
+    pub fn offers(&self) -> Vec<Offer> {
+        self.tests.iter().flat_map(|test| test.offers().flatten()).collect()
+    }
+}
+
 impl TestPlan<'_> {
     /// Its lines, each by itself, but for SETUP and TEARDOWN.
     pub fn offers(&self) -> impl Iterator<Item = Outcome<Offer>> {
@@ -74,11 +81,14 @@ impl Offer {
         Ok(Self { form: Arc::new(form), line, settings: Settings { goals: vec![], offered: vec![], ..settings } })
     }
 
-    /// All that a line with this text offers, under the `VALUES` and `AT` of `test`.
-    pub fn of_text(model: &Model, text: &str, test: Option<&TestPlan<'_>>) -> Outcome<Self> {
+    /// All that a line with this text offers, under the `VALUES` and `AT` of `test`. `span` is what asks for it.
+    pub fn of_text(model: &Model, text: &str, span: &Span, test: Option<&TestPlan<'_>>) -> Outcome<Self> {
         let line = whole(&lex(text), |input| notation::line(input, |_| Ok(None)))?;
         let settings = test.map(|test| test.instance.written.settings.clone()).unwrap_or_default();
-        Self::new(model, SpecLine { line, every_attribute: None, conditions: vec![], includes: vec![] }, settings)
+        let mut offer =
+            Self::new(model, SpecLine { line, every_attribute: None, conditions: vec![], includes: vec![] }, settings)?;
+        Arc::make_mut(&mut offer.form).span = span.clone();
+        Ok(offer)
     }
 
     /// Builds its tree. `fallbacks` are sets for nodes that would else take a stand-in, where it gives them none.
@@ -92,7 +102,9 @@ impl Offer {
         let profiles = std::mem::take(&mut settings.profiles);
         let written = Test { name: String::new(), span: self.form.span.clone(), settings, lines: vec![line] };
         let plan = TestPlan::new(model, Instance { written, defaults: Defaults::default(), objects: None });
-        Ok(Menu { plan: plan.map_err(|mut problems| problems.swap_remove(0))?, profiles })
+        let mut plan = plan.map_err(|mut problems| problems.swap_remove(0))?;
+        plan.lines[0].form = Arc::clone(&self.form);
+        Ok(Menu { plan, profiles })
     }
 }
 

@@ -131,6 +131,11 @@ impl Actor {
         acted
     }
 
+    /// Whether a deed in one world can start or stop a timer in another.
+    pub fn has_rivals(&self) -> bool {
+        self.worlds.all.len() > 1 && self.rules.names.objects.len() > 1 && !self.rules.timers.is_empty()
+    }
+
     /// How long it is until a timer fires.
     pub fn next_due(&self) -> Option<Duration> {
         self.worlds

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use specline_asn1::{Name, Strictness, TypeId, Value};
 use specline_case::element::CmipError;
 use specline_case::{Operation, Resolved};
-use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName, Parameter};
+use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName, Parameter, x721};
 use specline_source::{Diagnostic, SourceFile, Span};
 
 use crate::code::{ABSENT, Code, Codes, Ranges, UNKNOWN, is_value};
@@ -61,6 +61,8 @@ pub(crate) struct Slot {
     pub start: Code,
     /// Whether neither the rules nor the model gave that value.
     pub is_assumed: bool,
+    /// Whether no rule reads or writes it. It is kept only because setting it back makes rules fire.
+    pub is_bystander: bool,
     /// Where it is first named.
     pub span: Span,
 }
@@ -106,6 +108,8 @@ pub(crate) struct Rule {
     pub assignments: Vec<Assignment>,
     pub response: Response,
     pub may_refuse: bool,
+    /// Whether it says `ACCEPT`, and so does not go with a reply that says `failed`.
+    pub accepts: bool,
     pub emissions: Vec<Emission>,
 }
 
@@ -244,10 +248,8 @@ impl Rules {
     /// Whether, after an operation, an event comes only if a rule emits it. Those of X.721 that report a change or a
     /// new or lost object also come by themselves, when a manager is the cause.
     pub(crate) fn governs(&self, object: usize, event: Id<Notification>, after: Operation) -> bool {
-        let is_report = matches!(
-            self.model()[event].head.known_oid().map(|oid| oid.arcs()),
-            Some([2, 9, 3, 2, 10, 1 | 6 | 7 | 14])
-        );
+        let reports = [x721::ATTRIBUTE_VALUE_CHANGE, x721::OBJECT_CREATION, x721::OBJECT_DELETION, x721::STATE_CHANGE];
+        let is_report = self.model()[event].head.known_oid().is_some_and(|oid| reports.iter().any(|own| own.is(oid)));
         let is_change = matches!(after, Operation::Modify(..) | Operation::Create(_) | Operation::Delete(_));
         !(is_report && is_change) && self.events().any(|own| own == (object, event))
     }
@@ -261,9 +263,8 @@ impl Rules {
 
 /// The record of a class's attributes, and the name of one attribute in it.
 pub(crate) fn member_of(model: &Model, class: Id<Class>, attribute: Id<Attribute>) -> Option<(TypeId, &Name)> {
-    let (record, rank) =
-        (model[class].attribute_record?, model[class].fields.iter().position(|own| own.attribute == attribute)?);
-    Some((record, &model.schema.kind(record).members()[rank].name))
+    let (component, _) = model.record_fields(class).find(|(_, field)| field.attribute == attribute)?;
+    Some((model[class].attribute_record?, &component.name))
 }
 
 impl Trigger {

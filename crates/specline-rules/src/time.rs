@@ -2,20 +2,36 @@
 
 use std::time::Duration;
 
-use crate::code::Code;
-use crate::rules::Rules;
+use crate::code::{Code, is_value};
+use crate::rules::{Rules, Timer};
 
 pub(crate) const SECOND: Code = 1000;
 /// The longest that one line may wait.
 pub(crate) const DAY: Code = 86_400 * SECOND;
+
+/// Less time than this is lost among the delays of a link.
+const MOMENT: Code = 500;
+
+impl Rules {
+    /// By how much a running timer may be off.
+    pub(crate) fn tolerance_in(&self, timer: &Timer, state: &[Code]) -> Code {
+        tolerance(timer.tolerance, self.scene(state, &[]).value(&timer.length).max(state[timer.slot]))
+    }
+
+    /// Whether no timer may fire yet, so that a tester can count on a state.
+    pub(crate) fn is_calm(&self, state: &[Code]) -> bool {
+        let is_far = |timer: &Timer| state[timer.slot] + MOMENT / 2 >= self.tolerance_in(timer, state).max(MOMENT);
+        self.timers.iter().all(|timer| !is_value(state[timer.slot]) || is_far(timer))
+    }
+}
 
 /// A wait as the lines that make it. One that ends with a timeout stops shortly before that too, to see that the
 /// timer is not early.
 pub(crate) fn parts_of_wait(rules: &Rules, state: &[Code], time: Code) -> Vec<Code> {
     let timeout = rules.next_due(state).filter(|&(_, left)| left == time);
     let last = timeout
-        .map(|(timer, _)| tolerance(timer.tolerance, time).min(time / 2))
-        .filter(|&last| last >= SECOND / 2)
+        .map(|(timer, _)| rules.tolerance_in(timer, state).max(MOMENT))
+        .filter(|&last| time - last >= MOMENT)
         .unwrap_or(0);
     let days = std::iter::repeat_n(DAY, ((time - last) / DAY).min(366) as usize);
     days.chain([(time - last) % DAY, last]).filter(|&part| part > 0).collect()

@@ -1,14 +1,20 @@
 //! Rules about a class hold for each of its objects. A world is one choice of objects, with a state of its own.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_asn1::{TypeId, Value, ber};
 use specline_gdmo::{Attribute, Class, Id, Model, ObjectName};
 
 use crate::code::Code;
-use crate::rules::{Rules, SlotKind};
+use crate::rules::{Rule, Rules, SlotKind};
+use crate::syntax::Heading;
 
 /// How many worlds there may be. Further objects are outside the rules.
 const MOST_WORLDS: usize = 10_000;
+/// How deep objects are taken to nest. Name bindings may go in circles.
+const MOST_LEVELS: usize = 10;
 
 #[derive(Clone)]
 pub(crate) struct World<S> {
@@ -16,6 +22,8 @@ pub(crate) struct World<S> {
     pub names: Vec<Option<ObjectName>>,
     /// For each, whether anything has been sent to it.
     pub is_met: Vec<bool>,
+    /// For each, the first world that has it.
+    origins: Vec<usize>,
     pub state: S,
 }
 
@@ -72,6 +80,37 @@ impl Rules {
         })
     }
 
+    /// A rule by which each object of a class changes one that they all share. A search follows only one of them.
+    pub(crate) fn rule_of_many(&self) -> Option<&Heading> {
+        let (model, names) = (self.model(), &self.names);
+        let contains = |outer: Id<Class>, inner: Id<Class>| {
+            let above = |classes: &Vec<Id<Class>>| {
+                let superiors = classes
+                    .iter()
+                    .flat_map(|&class| model.bindings_of(class))
+                    .filter_map(|binding| binding.superior.clone().ok());
+                Some(superiors.unique().collect_vec()).filter(|superiors| !superiors.is_empty())
+            };
+            std::iter::successors(above(&vec![inner]), above)
+                .take(MOST_LEVELS)
+                .flatten()
+                .any(|superior| model.is_a(outer, superior))
+        };
+        let writes_shared = |rule: &&Arc<Rule>| {
+            let own = rule
+                .trigger
+                .map(|trigger| &names.objects[names.triggers[trigger].object])
+                .filter(|own| own.name.is_none());
+            rule.assignments.iter().any(|assignment| match (names.slots[assignment.slot].kind, own) {
+                (SlotKind::Attribute(other, _), Some(own)) if names.objects[other].class != own.class => {
+                    contains(names.objects[other].class, own.class)
+                }
+                _ => false,
+            })
+        };
+        self.rules.iter().find(writes_shared).map(|rule| &rule.heading)
+    }
+
     /// The slots that are an object's own.
     pub(crate) fn slots_in(&self, object: usize) -> impl Iterator<Item = usize> {
         self.names.objects[object].attributes.iter().copied().chain(self.names.objects[object].presence)
@@ -83,7 +122,7 @@ impl<S> Worlds<S> {
     pub(crate) fn new(rules: &Rules, state: S) -> Self {
         let mut worlds = Self { all: vec![], by_name: FxHashMap::default() };
         let names: Vec<_> = rules.names.objects.iter().map(|object| object.name.clone()).collect();
-        worlds.add(World { is_met: vec![false; names.len()], names, state });
+        worlds.add(World { is_met: vec![false; names.len()], origins: vec![0; names.len()], names, state });
         worlds
     }
 
@@ -96,21 +135,34 @@ impl<S> Worlds<S> {
         self.all.push(world);
     }
 
+    /// Names an object, in all the worlds that share it.
     pub(crate) fn bind(&mut self, world: usize, object: usize, name: &ObjectName) {
-        self.all[world].names[object] = Some(name.clone());
-        self.by_name.entry(name.clone()).or_default().push(world);
+        for world in self.sharing(world, object) {
+            self.all[world].names[object] = Some(name.clone());
+            self.by_name.entry(name.clone()).or_default().push(world);
+        }
+    }
+
+    /// The worlds that have the same object as this one, itself included.
+    pub(crate) fn sharing(&self, world: usize, object: usize) -> Vec<usize> {
+        let origin = self.all[world].origins[object];
+        (origin..self.all.len()).filter(|&other| self.all[other].origins[object] == origin).collect()
+    }
+
+    /// Whether an object of this name would belong to the first world, which does not know its name yet.
+    pub(crate) fn awaits(&self, object: usize, name: &ObjectName) -> bool {
+        let names = &self.all[0].names;
+        names[object].is_none() && names.iter().flatten().all(|own| are_compatible(own, name))
     }
 
     /// The worlds in which an object already is.
     pub(crate) fn holding(&self, object: usize, name: Option<&ObjectName>) -> Vec<usize> {
         match name {
             Some(name) => self.by_name.get(name).cloned().unwrap_or_default(),
-            None => self
-                .all
-                .iter()
-                .rposition(|world| world.is_met[object] || world.names[object].is_some())
-                .into_iter()
-                .collect(),
+            None => {
+                let last = self.all.iter().rposition(|world| world.is_met[object] || world.names[object].is_some());
+                last.map(|world| self.sharing(world, object)).unwrap_or_default()
+            }
         }
     }
 
@@ -151,12 +203,14 @@ impl<S> Worlds<S> {
                         .collect();
                     let is_met =
                         (0..nearest.names.len()).map(|own| nearest.is_met[own] && shared.contains(&own)).collect();
-                    self.add(World { names, is_met, state: fork(&nearest.state, &shared) });
+                    let origin = |own| if shared.contains(&own) { nearest.origins[own] } else { self.all.len() };
+                    let origins = (0..nearest.names.len()).map(origin).collect();
+                    self.add(World { names, is_met, origins, state: fork(&nearest.state, &shared) });
                     self.all.len() - 1
                 }
             };
             name.into_iter().for_each(|name| self.bind(world, object, name));
-            worlds.push(world);
+            worlds = self.sharing(world, object);
         }
         let is_first = worlds.iter().all(|&world| !self.all[world].is_met[object]);
         worlds.iter().for_each(|&world| self.all[world].is_met[object] = true);

@@ -100,7 +100,15 @@ impl Rack<'_> {
     }
 
     /// `changes` are those that the trigger itself has made.
-    pub(crate) fn carry_out(&mut self, deeds: &[Deed], mut changes: Vec<Change>) {
+    pub(crate) fn carry_out(&mut self, deeds: &[Deed], changes: Vec<Change>) {
+        self.apply(deeds, changes);
+        if !deeds.is_empty() && self.actor.as_ref().is_some_and(Actor::has_rivals) {
+            let more = self.actor.as_mut().map(|actor| actor.pass(&Objects(self.model, self.tree), Duration::ZERO));
+            self.apply(&more.unwrap_or_default(), vec![]);
+        }
+    }
+
+    fn apply(&mut self, deeds: &[Deed], mut changes: Vec<Change>) {
         let model = self.model;
         for deed in deeds {
             match deed {

@@ -97,9 +97,9 @@ impl Input {
         let loaded = models.get(&files);
         let (digest, (model, rules)) = (loaded.digest, loaded.into_parts()?);
         let inventory = files.inventory.as_deref().map(Inventory::read).transpose()?;
-        let saved = files.inventory.as_deref().map(SourceFile::read).transpose()?;
-        let texts = plan.iter().map(|plan| &plan.source).chain(&saved);
-        let digest = texts.fold(digest, |digest, text| digest.rotate_left(1) ^ text.digest());
+        let saved = files.inventory.as_deref().map(digest_of_inventory).transpose()?;
+        let parts = plan.iter().map(|plan| plan.source.digest()).chain(saved);
+        let digest = parts.fold(digest, |digest, part| digest.rotate_left(1) ^ part);
         Ok(Self { path: path.to_owned(), files, model, inventory, rules, digest, plan })
     }
 
@@ -147,7 +147,9 @@ impl Input {
             scripts.map(|(name, path)| Ok((name.clone(), self.kept_cases(&path)?))).collect::<Outcome<Vec<_>>>()?;
         let inputs =
             Inputs { inventory: self.inventory.as_ref(), kept: &kept, behaviour: director.map(|own| own as _) };
-        work(&Plan::new(file, &self.model, inputs).map_err(|problems| with_likely_cause(&self.model, problems))?)
+        let plan = Plan::new(file, &self.model, inputs).map_err(|problems| with_likely_cause(&self.model, problems))?;
+        director.into_iter().for_each(|director| director.learn(&plan));
+        work(&plan)
     }
 
     /// A case that the model no longer permits is dropped, but a damaged script must not lose its cases unseen.
@@ -207,9 +209,14 @@ impl Input {
     }
 }
 
-/// Refuses a suite that contradicts its rules.
+/// Refuses a suite that contradicts its rules, and warns of one that leaves the element changed.
 pub(crate) fn agreeing(suite: &Suite<'_>) -> Result<(), Failure> {
-    Some(suite.contradictions()).filter(|problems| !problems.is_empty()).map_or(Ok(()), |problems| Err(problems.into()))
+    let problems = suite.contradictions();
+    if problems.iter().any(Diagnostic::is_error) {
+        return Err(problems.into());
+    }
+    Console::problems(&problems);
+    Ok(())
 }
 
 /// A name that is not found may be in text that could not be read.
@@ -269,4 +276,11 @@ impl Cases<'_> {
             }
         })
     }
+}
+
+/// An inventory may be larger than a [`SourceFile`]. As with one, its line ends do not count.
+fn digest_of_inventory(path: &Path) -> Outcome<u64> {
+    let mut bytes = std::fs::read(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
+    bytes.retain(|&byte| byte != b'\r');
+    Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
 }

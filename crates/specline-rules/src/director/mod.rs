@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use itertools::Itertools;
 use specline_case::element::Operator;
 use specline_case::{Case, Form, Operation, Phase, Step, Test};
-use specline_plan::{Behaviour, TestPlan};
-use specline_source::{Diagnostic, Outcome};
+use specline_plan::{Behaviour, Offer, Plan, TestPlan};
+use specline_source::{Diagnostic, Outcome, Topic};
 
 pub use self::diagram::Diagram;
 pub(crate) use self::lines::steps;
@@ -34,6 +34,8 @@ pub struct Director<'r> {
     checks: Option<[Arc<Form>; 2]>,
     /// For the ways home of cases that no search found. It is drawn when the first needs one.
     atlas: Mutex<Option<Atlas<'r>>>,
+    /// The plan's lines, for the triggers on those ways whose values cannot be made up.
+    offers: Mutex<Vec<Offer>>,
     searches: Mutex<Searches>,
 }
 
@@ -57,12 +59,25 @@ impl Director<'_> {
             .first()
             .map(|rule| [Phase::Setup, Phase::Teardown].map(|phase| wait(phase, None, 0, &rule.heading.span)));
         let (footprints, forms) = (&Footprints::new(rules), Forms::default());
-        work(&Director { rules, footprints, forms, checks, atlas: Mutex::default(), searches: Mutex::default() })
+        work(&Director {
+            rules,
+            footprints,
+            forms,
+            checks,
+            atlas: Mutex::default(),
+            offers: Mutex::default(),
+            searches: Mutex::default(),
+        })
     }
 
     /// The states and transitions that the searches so far have met, if there has been any.
     pub fn diagram(&self) -> Option<Diagram> {
         Some(locked(&self.searches).diagram.clone()).filter(|diagram| !diagram.states.is_empty())
+    }
+
+    /// Takes note of a plan's lines, before any of its cases is asked for.
+    pub fn learn(&self, plan: &Plan<'_>) {
+        *locked(&self.offers) = plan.offers();
     }
 
     /// From now on, a random walk is measured beside each search.
@@ -93,21 +108,42 @@ impl Director<'_> {
             states.for_each(|(states, world)| states.push(world.state.now.clone()));
         });
         let mut has_way_home = is_homeward;
-        for (world, states) in passed.into_iter().enumerate() {
-            if !self.is_put_back(&mut completion, world) {
+        for (world, mut states) in passed.into_iter().enumerate() {
+            if !self.is_put_back(&completion, world) {
+                states.push(completion.stage.state(world).to_vec());
                 let way = self.way_home(&completion, world, &states);
                 way.iter().for_each(|step| completion.play(step, true, false));
                 has_way_home |= !way.is_empty();
             }
         }
+        let astray = (0..completion.stage.worlds.all.len()).find(|&world| !self.is_put_back(&completion, world));
+        let stranded = astray.zip(case.steps.last()).map(|(world, last)| self.stranding(&completion, world, last));
         let [before, after] = self.checks.as_ref().map_or([None, None], |[before, after]| {
             [completion.check_of_start(before), has_way_home.then(|| completion.check_of_start(after)).flatten()]
         });
-        (before.into_iter().chain(completion.steps).chain(after).collect(), completion.fired, completion.problem)
+        (
+            before.into_iter().chain(completion.steps).chain(after).collect(),
+            completion.fired,
+            completion.problem.or(stranded),
+        )
+    }
+
+    /// The warning for a case that leaves a world changed.
+    fn stranding(&self, completion: &Completion<'_>, world: usize, last: &Step) -> Diagnostic {
+        let known = &completion.stage.worlds.all[world].state;
+        let left =
+            (0..known.now.len()).filter(|&slot| self.footprints.is_kept[slot] && known.now[slot] != known.start[slot]);
+        let left = left.map(|slot| self.rules.names.fact(slot, known.now[slot])).join(", ");
+        Diagnostic::warning(
+            Topic::Meaning,
+            &last.form.span,
+            format!("no way leads home after this, so equipment needs a reset: a case ends with {left}"),
+        )
+        .hint("add a TEARDOWN line, or a rule for the trigger that undoes it")
     }
 
     /// Whether a world is as it was, once the runner has set back what the case set and deleted what it created.
-    fn is_put_back(&self, completion: &mut Completion<'_>, world: usize) -> bool {
+    fn is_put_back(&self, completion: &Completion<'_>, world: usize) -> bool {
         let (rules, known) = (self.rules, &completion.stage.worlds.all[world].state);
         let mut reaction = Reaction::new(rules, Latitude::Keep, known.now.clone());
         let changed =
@@ -141,13 +177,18 @@ impl Director<'_> {
             atlas.states.len() > sequences::atlas::MOST_STATES / 2 && atlas.ways.values().all(Option::is_some)
         });
         let atlas = atlas.get_or_insert_with(|| {
-            let (alphabet, _) =
-                Picker { rules, classes: &Classes::new(&[rules], &[]), both_ends: false }.everything(None);
+            let (alphabet, _) = Picker { rules, classes: &Classes::new(&[rules], &[]), both_ends: false }
+                .everything(&locked(&self.offers));
             Atlas::new(rules, self.footprints, alphabet, &self.footprints.home)
         });
         let states = [0].into_iter().chain(states.iter().map(|state| atlas.states.insert(state).0)).collect_vec();
-        let moves = atlas.way_home_from_all(&states).unwrap_or_default();
-        steps(atlas, states[states.len() - 1], &moves, 0, &|object| completion.at(world, object))
+        // What it shares with a later world is for that one to put right.
+        let shared = (0..rules.names.objects.len())
+            .filter(|&object| completion.stage.worlds.sharing(world, object).last() != Some(&world));
+        let (last, shared) = (states[states.len() - 1], shared.flat_map(|object| rules.slots_in(object)).collect_vec());
+        let moves =
+            if shared.is_empty() { atlas.way_home_from_all(&states) } else { atlas.way_home_but_for(last, &shared) };
+        steps(atlas, last, &moves.unwrap_or_default(), 0, &|object| completion.at(world, object))
     }
 }
 
@@ -164,7 +205,7 @@ impl Behaviour for Director<'_> {
             let own = steps(&mut atlas, 0, &tour.moves, tour.outward, &|_| None);
             let case = Case { test: Arc::clone(&test.test), steps: [&prelude.steps[..], &own, &teardown].concat() };
             let (steps, fired, problem) = self.completed(&case, tour.is_round && tour.moves.len() > tour.outward);
-            problem.map_or(Ok(()), Err)?;
+            problem.filter(Diagnostic::is_error).map_or(Ok(()), Err)?;
             let met = fired.iter().flat_map(|&rule| &self.rules.rules[rule].heading.requirements).sorted();
             let requirements = test.test.requirements.iter().chain(met).unique().cloned().collect();
             cases.push(Case { test: Arc::new(Test { name: test.test.name.clone(), requirements }), steps });

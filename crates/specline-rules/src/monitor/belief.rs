@@ -56,12 +56,13 @@ impl<'r> Prior<'r> {
             matches!(names.slots[slot].kind, SlotKind::Attribute(..)) && !is_settable(slot) && !rules.is_written(slot)
         };
         let volatile = (0..names.slots.len()).filter(is_volatile).collect_vec();
-        let (alphabet, untried) = Picker { rules, classes: &classes, both_ends: false }.everything(None);
+        let (alphabet, untried) = Picker { rules, classes: &classes, both_ends: false }.everything(&[]);
         let is_sure = untried.is_empty() && alphabet.guessed.is_empty() && volatile.is_empty();
         let blurred = |mut state: Vec<Code>| {
             for (slot, own) in names.slots.iter().enumerate() {
                 state[slot] = match own.kind {
                     SlotKind::Timer if is_value(state[slot]) => FOREVER,
+                    _ if own.is_bystander => UNKNOWN,
                     SlotKind::Presence(object) if names.objects[object].name.is_none() => UNKNOWN,
                     _ if alphabet.sampled.contains(&classes.group_of_slot(slot)) && state[slot] != ABSENT => UNKNOWN,
                     _ => state[slot],
@@ -237,6 +238,19 @@ impl<'r> Belief<'r> {
         }
         self.settle_on(states);
         Ok(())
+    }
+
+    /// Slots may have been changed from another world.
+    pub(super) fn forget(&mut self, slots: &[usize]) {
+        let mut states = Hypotheses::default();
+        for (state, events) in self.states.iter() {
+            self.add(&mut states, (state, events), 0, |reaction| {
+                slots.iter().for_each(|&slot| reaction.set(slot, UNKNOWN));
+                reaction.settle();
+                true
+            });
+        }
+        self.states = Arc::new(states);
     }
 
     /// Slots were seen to have these values.

@@ -249,6 +249,24 @@ impl<'m> Monitor<'m> {
         self.observe(own.object, name, at, what, |belief| {
             belief.submit(trigger, &sent, |answer| seen.is_none_or(|seen| seen.fits(rules, answer)))
         });
+        let own_worlds = self.worlds.holding(own.object, Some(name));
+        for slot in rules.by_trigger[trigger]
+            .iter()
+            .flat_map(|&rule| &rules.rules[rule].assignments)
+            .map(|own| own.slot)
+            .unique()
+        {
+            let (SlotKind::Attribute(object, _) | SlotKind::Presence(object)) = rules.names.slots[slot].kind else {
+                continue;
+            };
+            let others =
+                own_worlds.first().filter(|_| object != own.object).map(|&world| self.worlds.sharing(world, object));
+            others
+                .into_iter()
+                .flatten()
+                .filter(|other| !own_worlds.contains(other))
+                .for_each(|other| self.worlds.all[other].state.forget(&[slot]));
+        }
     }
 
     fn see_attributes(&mut self, object: usize, name: &ObjectName, reply: &Reply, at: Stamp) {

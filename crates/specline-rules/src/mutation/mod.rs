@@ -28,6 +28,10 @@ pub struct Mutant {
     pub span: Span,
     /// The rules with it.
     pub rules: Arc<Rules>,
+    /// The place among them of the rule that is changed or added.
+    index: usize,
+    /// That rule's trigger. None if it is a timer's, or if the rules leave anything open, which the two settle apart.
+    trigger: Option<usize>,
 }
 
 /// What a search through all triggers says of a mutant.
@@ -52,14 +56,14 @@ impl<'r> Hunter<'r> {
     pub fn with<T>(rules: &Rules, mutants: &[&Mutant], plan: &Plan<'_>, work: impl FnOnce(&mut Hunter<'_>) -> T) -> T {
         let classes =
             Classes::new(&[rules].into_iter().chain(mutants.iter().map(|mutant| &*mutant.rules)).collect_vec(), &[]);
-        let (alphabet, untried) = Picker { rules, classes: &classes, both_ends: true }.everything(Some(plan));
+        let (alphabet, untried) = Picker { rules, classes: &classes, both_ends: true }.everything(&plan.offers());
         let (footprints, is_complete) = (Footprints::new(rules), untried.is_empty() && alphabet.guessed.is_empty());
         work(&mut Hunter { atlas: Atlas::new(rules, &footprints, alphabet, &footprints.home), is_complete })
     }
 
     /// Searches for one mutant.
     pub fn hunt(&mut self, mutant: &Mutant) -> Trail {
-        match self.atlas.way_to_tell(&mutant.rules) {
+        match self.atlas.way_to_tell(mutant) {
             Ok(Some(moves)) => {
                 let steps = crate::director::steps(&mut self.atlas, 0, &moves, moves.len(), &|_| None);
                 Trail::Told(steps.iter().map(|step| step.to_string(self.atlas.rules.model())).collect())

@@ -9,7 +9,7 @@ use specline_plan::expression::Relation;
 use specline_source::Span;
 
 use super::Mutant;
-use crate::code::{Code, Ranges};
+use crate::code::{Code, FunctionKind, Ranges};
 use crate::logic::{Atom, Guard, Operator, Term, Variable};
 use crate::rehearsal::Footprints;
 use crate::rules::{Denial, Part, Response, Rule, Rules};
@@ -28,13 +28,9 @@ pub fn mutants(rules: &Rules) -> Vec<Mutant> {
         mutator.effects();
         mutator.timer();
         let group = |trigger: usize| footprints.group_of_trigger(trigger);
-        let near =
-            rule.trigger.map(group).or_else(|| rules.slots_of(index).next().map(|slot| footprints.group_of_slot(slot)));
-        let others = triggers
-            .iter()
-            .copied()
-            .filter(|&other| Some(other) != rule.trigger && Some(group(other)) == near)
-            .collect_vec();
+        let near = footprints.group_of_rule(rules, index);
+        let others =
+            triggers.iter().copied().filter(|&other| Some(other) != rule.trigger && group(other) == near).collect_vec();
         others.iter().cycle().skip(index).take(others.len().min(MOST_ADDED)).for_each(|&other| mutator.add_on(other));
     }
     all
@@ -53,7 +49,12 @@ fn quoted(span: &Span) -> String {
 
 impl Mutator<'_> {
     fn push(&mut self, kind: &'static str, span: &Span, change: String, rules: Rules) {
+        let index = if kind == "add" { rules.rules.len() - 1 } else { self.index };
+        let is_open = |rule: &Arc<Rule>| rule.may_refuse || rule.assignments.iter().any(|own| own.value.is_none());
+        let trigger = rules.rules[index].trigger.filter(|_| !self.rules.rules.iter().any(is_open));
         self.all.push(Mutant {
+            index,
+            trigger,
             rule: self.rule.heading.name.clone(),
             kind,
             change,
@@ -62,7 +63,8 @@ impl Mutator<'_> {
         });
     }
 
-    /// The changed rule goes first, so that it prevails wherever it now conflicts with another.
+    /// The changed rule goes first, so that it prevails wherever it now conflicts with another. Where it used to reply
+    /// and now nothing does, the trigger is refused: a reply that the simulator makes up might be the right one.
     fn change(&mut self, kind: &'static str, span: &Span, change: String, edit: impl FnOnce(&mut Rule)) {
         let mut rules = self.rules.clone();
         edit(Arc::make_mut(&mut rules.rules[self.index]));
@@ -70,6 +72,20 @@ impl Mutator<'_> {
             .trigger
             .into_iter()
             .for_each(|trigger| rules.by_trigger[trigger].sort_by_key(|&rule| rule != self.index));
+        if let (Some(trigger), Response::Reply(parts), "delete" | "guard" | "comparison" | "constant") =
+            (self.rule.trigger, &self.rule.response, kind)
+            && !parts.is_empty()
+        {
+            let (assignments, emissions, response) = (vec![], vec![], Response::Refusal(Denial::Any, span.clone()));
+            rules.by_trigger[trigger].push(rules.rules.len());
+            rules.rules.push(Arc::new(Rule {
+                is_otherwise: true,
+                assignments,
+                emissions,
+                response,
+                ..self.rule.clone()
+            }));
+        }
         self.push(kind, span, change, rules);
     }
 
@@ -103,6 +119,8 @@ impl Mutator<'_> {
                 );
             }
             let is_truth = matches!(self.rules.model().schema.kind(atom.ty), Kind::Boolean);
+            let is_order =
+                matches!(&atom.left, Term::Call(function, _) if matches!(function.kind, FunctionKind::Order));
             let rules = self.rules;
             let lefts = variants(rules, &atom.left, atom.ty)
                 .into_iter()
@@ -110,7 +128,7 @@ impl Mutator<'_> {
             let rights = variants(rules, &atom.right, atom.ty)
                 .into_iter()
                 .map(|(right, how)| (Atom { right, ..atom.clone() }, how));
-            for (other, how) in lefts.chain(rights).filter(|_| atom.relation.is_some() && !is_truth) {
+            for (other, how) in lefts.chain(rights).filter(|_| atom.relation.is_some() && !is_truth && !is_order) {
                 self.change("constant", span, format!("in {text}, {how}"), |own| {
                     own.guard = rule.guard.with_atom(rank, &like(other))
                 });

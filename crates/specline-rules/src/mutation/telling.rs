@@ -6,12 +6,17 @@ use rustc_hash::FxBuildHasher;
 use specline_asn1::Value;
 use specline_case::Operation;
 
+use super::Mutant;
 use crate::code::{Code, is_value};
+use crate::logic::Truth;
 use crate::react::{Answer, Emitted, Filled, Latitude, Reaction};
 use crate::rules::{Denial, Rules, SlotKind};
 use crate::search::alphabet::Move;
 use crate::sequences::atlas::{Atlas, MOST_STATES};
 use crate::time;
+
+/// The moves of a case, each with the state in which it is made.
+pub(crate) type Track = Vec<(Vec<Code>, Move)>;
 
 /// The search gave up.
 pub(crate) struct TooMany;
@@ -23,20 +28,41 @@ struct Pair<'p> {
 }
 
 impl<'p> Atlas<'p> {
-    fn pair<'m>(&self, mutant: &'m Rules) -> Pair<'m>
+    fn pair<'m>(&self, mutant: &'m Rules, state: &[Code]) -> Pair<'m>
     where
         'p: 'm,
     {
-        let mut real = Reaction::new(mutant, Latitude::Keep, self.states.get(0));
+        let mut real = Reaction::new(mutant, Latitude::Keep, state.to_vec());
         real.settle();
         real.accept();
-        Pair { due: Reaction::new(self.rules, Latitude::Forget, self.states.get(0)), real }
+        Pair { due: Reaction::new(self.rules, Latitude::Forget, state.to_vec()), real }
     }
 
-    /// Whether a case of these moves fails on a mutant.
-    pub(crate) fn kills(&self, mutant: &Rules, moves: &[Move]) -> bool {
-        let mut pair = self.pair(mutant);
-        moves.iter().any(|&chosen| {
+    /// Each move from home, with the state in which it is made.
+    pub(crate) fn track(&mut self, moves: &[Move]) -> Track {
+        let states = [0].into_iter().chain(self.walk(0, moves).into_iter().map(|edge| edge.to));
+        states.map(|state| self.states.get(state)).zip(moves.iter().copied()).collect()
+    }
+
+    /// Whether a move could bring out a difference between the two, while they are in the same state.
+    fn may_differ(&self, mutant: &Mutant, state: &[Code], chosen: Move) -> bool {
+        let (Some(trigger), Move::Send(rank)) = (mutant.trigger, chosen) else { return mutant.trigger.is_none() };
+        let stimulus = &self.alphabet.stimuli[rank];
+        let may_fire = |rules: &Rules| {
+            rules
+                .rules
+                .get(mutant.index)
+                .is_some_and(|rule| rules.scene(state, &stimulus.sent).truth(&rule.guard) != Truth::False)
+        };
+        stimulus.trigger == trigger && (may_fire(self.rules) || may_fire(&mutant.rules))
+    }
+
+    /// Whether a case fails on a mutant.
+    pub(crate) fn kills(&self, mutant: &Mutant, track: &Track) -> bool {
+        let is_alike = |(state, chosen): &(Vec<Code>, Move)| !self.may_differ(mutant, state, *chosen);
+        let Some(first) = track.iter().position(|own| !is_alike(own)) else { return false };
+        let mut pair = self.pair(&mutant.rules, &track[first].0);
+        track[first..].iter().any(|&(_, chosen)| {
             pair.due.accept();
             pair.real.accept();
             self.tells(&mut pair, chosen)
@@ -44,8 +70,8 @@ impl<'p> Atlas<'p> {
     }
 
     /// Cheap moves from home that fail on a mutant, as few as can be. None if no moves do.
-    pub(crate) fn way_to_tell(&mut self, mutant: &Rules) -> Result<Option<Vec<Move>>, TooMany> {
-        let mut pair = self.pair(mutant);
+    pub(crate) fn way_to_tell(&mut self, mutant: &Mutant) -> Result<Option<Vec<Move>>, TooMany> {
+        let mut pair = self.pair(&mutant.rules, &self.states.get(0));
         let mut nodes: IndexSet<(u32, Vec<Code>), FxBuildHasher> = IndexSet::from_iter([(0, pair.real.state.clone())]);
         let mut arrivals: Vec<(usize, Move, u64)> = vec![(0, Move::Wait(0), 0)];
         let mut waiting = std::collections::BinaryHeap::from([std::cmp::Reverse((0, 0))]);
@@ -63,6 +89,7 @@ impl<'p> Atlas<'p> {
             pair.real.state.clone_from(&nodes[node].1);
             // A timer that only the mutant has is waited for too.
             let own = mutant
+                .rules
                 .next_due(&pair.real.state)
                 .map(|(_, left)| left)
                 .filter(|&left| self.rules.next_due(&pair.due.state).is_none() && left > 0);
@@ -71,11 +98,14 @@ impl<'p> Atlas<'p> {
             });
             for edge in self.draw(state).to_vec().into_iter().chain(own) {
                 let total = cost + edge.cost;
-                if self.tells(&mut pair, edge.chosen) {
+                let is_alike =
+                    pair.real.state == pair.due.state && !self.may_differ(mutant, &pair.due.state, edge.chosen);
+                if !is_alike && self.tells(&mut pair, edge.chosen) {
                     let tour = total + self.ways.get(&edge.to).copied().flatten().map_or(0, |(home, _)| home);
                     best = best.filter(|(least, ..)| *least <= tour).or(Some((tour, node, edge.chosen)));
                 } else if edge.to != state || !pair.real.changes.is_empty() {
-                    let (next, is_new) = nodes.insert_full((edge.to, pair.real.state.clone()));
+                    let real = if is_alike { self.states.get(edge.to) } else { pair.real.state.clone() };
+                    let (next, is_new) = nodes.insert_full((edge.to, real));
                     arrivals.extend(is_new.then_some((0, edge.chosen, u64::MAX)));
                     if total < arrivals[next].2 {
                         arrivals[next] = (node, edge.chosen, total);
@@ -124,7 +154,11 @@ impl<'p> Atlas<'p> {
 impl Pair<'_> {
     fn differs(&self, operation: Operation) -> bool {
         !matches!(self.due.answer, Answer::Silent)
-            && (self.answers_differ() || self.events_differ(operation) || self.readings_differ())
+            && (self.answers_differ() || self.events_differ(operation) || self.is_calm() && self.readings_differ())
+    }
+
+    fn is_calm(&self) -> bool {
+        self.due.rules.is_calm(&self.due.state)
     }
 
     fn answers_differ(&self) -> bool {
@@ -157,7 +191,7 @@ impl Pair<'_> {
             !due.iter().any(|own| is_alike(event, own))
                 && self.due.rules.governs(event.emission.object, event.emission.notification, operation)
         };
-        due.iter().any(is_missing) || real.iter().any(is_unwanted)
+        due.iter().any(is_missing) || self.is_calm() && real.iter().any(is_unwanted)
     }
 
     fn readings_differ(&self) -> bool {

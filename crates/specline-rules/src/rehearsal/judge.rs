@@ -9,10 +9,7 @@ use crate::code::{Code, UNKNOWN};
 use crate::parts::assemble;
 use crate::react::{Answer, Filled, Flaw};
 use crate::rules::{Denial, Rules, member_of};
-use crate::time::{self, SECOND};
-
-/// How long a run waits for an event where the line has no `WITHIN`.
-const USUAL_WAIT: Code = 5 * SECOND;
+use crate::time::{self};
 
 /// Why an expectation is not known to be met.
 pub(crate) struct Objection<'s> {
@@ -174,8 +171,7 @@ impl<'r> Stage<'r> {
         for expectation in &step.form.expectations {
             let (Expected::Event(id) | Expected::NoEvent(id)) = expectation.what else { continue };
             let is_wanted = matches!(expectation.what, Expected::Event(_));
-            let usual = if is_wanted || wait.is_none() { USUAL_WAIT } else { 0 };
-            let end = wait.unwrap_or(0).saturating_add(expectation.within.map_or(usual, time::millis));
+            let end = wait.unwrap_or(0).saturating_add(time::millis(expectation.event_time(step.form.operation)));
             let source = match expectation.source {
                 Some(class) => self.locate(class, expectation.at.as_ref(), false).first().copied(),
                 None => happening.place,
@@ -277,7 +273,7 @@ impl<'r> Stage<'r> {
             None if !is_own || matches!(step.form.operation, Operation::Wait(..)) && expectation.pattern.is_empty() => {
                 UNKNOWN
             }
-            _ => Code::from(!matches!(step.form.operation, Operation::Delete(_))),
+            _ => Code::from(!(is_own && matches!(step.form.operation, Operation::Delete(_)))),
         };
         let known = model[class].fields.iter().filter_map(|field| {
             let value = self.read(place, (at.clone(), class, field.attribute))?;

@@ -1,12 +1,14 @@
 //! Plays a case on the rules alone, knowing only what they say.
 
 mod complete;
+mod footprints;
 mod judge;
 mod stage;
 
 use specline_source::Span;
 
-pub(crate) use self::complete::{Completion, Footprints, Forms, wait};
+pub(crate) use self::complete::{Completion, Forms, wait};
+pub(crate) use self::footprints::Footprints;
 
 /// What the rules say of a case.
 #[derive(Clone, Debug)]
@@ -40,7 +42,7 @@ pub struct Doubt {
 pub struct Rehearsed {
     /// What the rules say of it.
     pub verdict: Verdict,
-    /// The rules that fired, by their places in [`Rules::headings`], each once.
+    /// The rules that fired, by their places in [`Rules::headings`](crate::Rules::headings), each once.
     pub fired: Vec<usize>,
     /// The first step of which the rules expect something that it does not, with that.
     pub lacking: Option<(usize, String)>,

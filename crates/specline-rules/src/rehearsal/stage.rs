@@ -8,7 +8,7 @@ use specline_gdmo::{Attribute, Class, Id, Model, ObjectName};
 
 use crate::code::{ABSENT, Code, UNKNOWN, is_value};
 use crate::react::{Answer, Emitted, Flaw, Latitude, Reaction};
-use crate::rules::{Denial, Rules};
+use crate::rules::{Denial, Rules, SlotKind};
 use crate::time;
 use crate::worlds::Worlds;
 
@@ -63,6 +63,8 @@ pub(crate) struct Stage<'r> {
     labelled: FxHashMap<specline_asn1::Name, Option<Place>>,
     /// The rule of a timer that has run while the case did.
     pub timed: Option<usize>,
+    /// The slots that have changed in a world, of which others that share their objects do not know yet.
+    unshared: Vec<(usize, usize)>,
 }
 
 impl Known {
@@ -73,9 +75,32 @@ impl Known {
 }
 
 impl<'r> Stage<'r> {
-    pub(crate) fn new(rules: &'r Rules, home: Vec<Code>) -> Self {
-        let worlds = Worlds::new(rules, Known::new(rules, home));
-        Self { rules, worlds, plain: vec![], history: vec![], labelled: FxHashMap::default(), timed: None }
+    /// An object that one of `steps` names is known by that name from the start.
+    pub(crate) fn new(rules: &'r Rules, home: Vec<Code>, steps: &[Step]) -> Self {
+        let mut worlds = Worlds::new(rules, Known::new(rules, home));
+        for step in steps
+            .iter()
+            .filter(|step| !step.form.expects_error() && !matches!(step.form.operation, Operation::Create(_)))
+        {
+            let Some((class, name)) = step.form.operation.class().zip(name_of(step)) else { continue };
+            let is_made = |object| {
+                steps.iter().any(|own| matches!(own.form.operation, Operation::Create(made) if rules.object(made, name_of(own)) == Some(object)))
+            };
+            if let Some(object) =
+                rules.object(class, Some(name)).filter(|&object| worlds.awaits(object, name) && !is_made(object))
+            {
+                worlds.bind(0, object, name);
+            }
+        }
+        Self {
+            rules,
+            worlds,
+            plain: vec![],
+            history: vec![],
+            labelled: FxHashMap::default(),
+            timed: None,
+            unshared: vec![],
+        }
     }
 
     pub(crate) fn state(&self, world: usize) -> &[Code] {
@@ -167,6 +192,7 @@ impl<'r> Stage<'r> {
                         (happening.answer, happening.is_ruled) = (answer, true);
                     }
                 }
+                self.share(&mut happening);
             }
             None if matches!(operation, Operation::Action(..)) => happening.answer = Answer::Silent,
             None => {}
@@ -224,13 +250,16 @@ impl<'r> Stage<'r> {
             rules.rules[rule].assignments.iter().for_each(|assignment| known.writers[assignment.slot] = Some(rule));
         }
         known.now = reaction.state;
+        if self.worlds.all.len() > 1 {
+            self.unshared.extend(reaction.changes.iter().map(|&(slot, _)| (world, slot)));
+        }
         happening.fired.extend(reaction.fired);
         // Worlds that share an object each see its events.
         let is_echo = |event: &Emitted<'_>| {
-            let name = |world: usize| self.worlds.all[world].names[event.emission.object].as_ref();
             let mut earlier = happening.events.iter().filter(|(at, other, _)| *at == happening.now && *other != world);
             earlier.any(|(_, other, own)| {
-                std::ptr::eq(own.emission, event.emission) && name(*other).is_some() && name(*other) == name(world)
+                std::ptr::eq(own.emission, event.emission)
+                    && self.worlds.sharing(world, event.emission.object).contains(other)
             })
         };
         let events: Vec<_> = reaction
@@ -242,6 +271,26 @@ impl<'r> Stage<'r> {
         happening.events.extend(events);
         happening.flaw = happening.flaw.take().or(reaction.flaws.into_iter().next());
         reaction.answer
+    }
+
+    /// Tells each world what has become of its objects in the others.
+    fn share(&mut self, happening: &mut Happening<'r>) {
+        const MOST_ROUNDS: usize = 100;
+        for _ in 0..MOST_ROUNDS {
+            for (world, slot) in std::mem::take(&mut self.unshared) {
+                let (SlotKind::Attribute(object, _) | SlotKind::Presence(object)) = self.rules.names.slots[slot].kind
+                else {
+                    continue;
+                };
+                let code = self.state(world)[slot];
+                for other in self.worlds.sharing(world, object) {
+                    if self.state(other)[slot] != code {
+                        self.worlds.all[other].state.now[slot] = code;
+                        self.react(other, happening, Reaction::settle);
+                    }
+                }
+            }
+        }
     }
 
     /// How long it is until a timer fires.
@@ -263,6 +312,7 @@ impl<'r> Stage<'r> {
                 reaction.pass(time);
             });
         }
+        self.share(happening);
         true
     }
 
@@ -296,12 +346,7 @@ fn name_of(step: &Step) -> Option<&ObjectName> {
 fn is_forbidden(model: &Model, step: &Step) -> bool {
     let is_permitted = || match step.form.operation {
         Operation::Modify(class, attribute, operator) => {
-            model[class].field(attribute).is_some_and(|field| match operator {
-                Operator::Replace => field.access.replace,
-                Operator::AddValues => field.access.add,
-                Operator::RemoveValues => field.access.remove,
-                Operator::SetToDefault => field.access.reset,
-            })
+            model[class].field(attribute).is_some_and(|field| operator.is_permitted(field.access))
         }
         Operation::Get(class, attribute) => model[class].field(attribute).is_some_and(|field| field.access.get),
         Operation::Action(class, action) => model[class].actions.iter().any(|offer| offer.id == action),

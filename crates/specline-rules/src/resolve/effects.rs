@@ -10,7 +10,7 @@ use specline_source::{Outcome, Span};
 use super::{Resolver, paths, unfit};
 use crate::code::{FunctionKind, Ranges};
 use crate::logic::Term;
-use crate::rules::{Assignment, Denial, Emission, Part, Response, Rule};
+use crate::rules::{Assignment, Denial, Emission, Part, Response, Rule, SlotKind};
 use crate::syntax::{self, Effect};
 
 impl Resolver<'_> {
@@ -25,7 +25,7 @@ impl Resolver<'_> {
                 return Err(unfit(span, "a timer has nobody to answer"));
             }
             match effect {
-                Effect::Accept => {}
+                Effect::Accept => rule.accepts = true,
                 Effect::MayRefuse => rule.may_refuse = true,
                 Effect::ReplyAny => rule.response = Response::AnyReply,
                 Effect::Refuse(error) => rule.response = Response::Refusal(self.denial(error)?, span.clone()),
@@ -68,7 +68,26 @@ impl Resolver<'_> {
                 }
             }
         }
-        Ok(())
+        self.check_own_writes(rule)
+    }
+
+    /// A run checks that a refused trigger has left its attribute alone, and that a CREATE or DELETE has done as it says.
+    fn check_own_writes(&self, rule: &Rule) -> Outcome<()> {
+        let Some(trigger) = rule.trigger.map(|trigger| &self.triggers[trigger]) else { return Ok(()) };
+        let (object, refuses) = (trigger.object, matches!(rule.response, Response::Refusal(..)));
+        let objection = |assignment: &Assignment| match (self.slots[assignment.slot].kind, trigger.operation) {
+            (SlotKind::Attribute(own, attribute), Operation::Modify(_, changed, _))
+                if refuses && (own, attribute) == (object, changed) =>
+            {
+                Some(unfit(&assignment.span, "a trigger that is refused leaves its own attribute as it is"))
+            }
+            (SlotKind::Presence(own), Operation::Create(_) | Operation::Delete(_)) if own == object => Some(
+                unfit(&assignment.span, "whether this object is there is for the trigger to say")
+                    .hint("to prevent that, `REFUSE`"),
+            ),
+            _ => None,
+        };
+        rule.assignments.iter().find_map(objection).map_or(Ok(()), Err)
     }
 
     fn assign(&self, rule: &mut Rule, slot: usize, value: Option<Term>, span: &Span) -> Outcome<()> {

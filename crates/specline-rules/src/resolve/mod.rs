@@ -67,7 +67,7 @@ pub(crate) fn state_condition(names: &Vocabulary, condition: &Condition) -> Outc
     let mut resolver = Resolver { objects, slots, ..Resolver::new(&names.file, &names.codes) };
     let guard = resolver.guard(condition)?;
     match resolver.slots.get(names.slots.len()) {
-        Some(new) => Err(unfit(&new.span, format!("the rules do not speak of `{}`", new.name))),
+        Some(new) => Err(unfit(&new.span, format!("no rule reads or writes `{}`", new.name))),
         None => Ok(guard),
     }
 }
@@ -135,6 +135,7 @@ impl<'r> Resolver<'r> {
             (Ok(rules), Ok(invariants), Ok(_)) => (rules, invariants),
             (a, b, c) => return Err([a.err(), b.err(), c.err()].into_iter().flatten().concat()),
         };
+        rules.iter().try_for_each(|rule| self.add_bystander(rule)).map_err(|problem| vec![problem])?;
         self.add_usual_effects();
         let of_trigger = |trigger| rules.iter().positions(|rule: &Arc<Rule>| rule.trigger == Some(trigger)).collect();
         let by_trigger = (0..self.triggers.len()).map(of_trigger).collect();
@@ -142,6 +143,16 @@ impl<'r> Resolver<'r> {
         let (file, codes) = (Arc::clone(file), Arc::clone(self.codes));
         let names = Arc::new(Vocabulary { file, codes, objects, slots, triggers, invariants });
         Ok(Rules { names, rules, by_trigger, timers })
+    }
+
+    /// Keeps the attribute that a rule with effects is triggered by, though no rule reads it: a case must put it back.
+    fn add_bystander(&mut self, rule: &Rule) -> Outcome<()> {
+        let Some(trigger) = rule.trigger.filter(|_| !rule.assignments.is_empty()) else { return Ok(()) };
+        let (Trigger { object, operation, .. }, known) = (&self.triggers[trigger], self.slots.len());
+        let Some(attribute) = operation.attribute() else { return Ok(()) };
+        let slot = self.attribute_slot(*object, attribute, &rule.heading.span)?;
+        self.slots[slot].is_bystander |= slot >= known;
+        Ok(())
     }
 
     fn cause(&mut self, cause: &'r Cause) -> Outcome<Context<'r>> {
@@ -163,6 +174,7 @@ impl<'r> Resolver<'r> {
             assignments: vec![],
             response: Response::Reply(vec![]),
             may_refuse: false,
+            accepts: false,
             emissions: vec![],
         };
         self.effects(&written.effects, &mut rule)?;

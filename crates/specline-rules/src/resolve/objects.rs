@@ -186,16 +186,9 @@ impl Resolver<'_> {
                 SlotKind::Attribute(object, attribute) => {
                     let (class, has_life) = (self.objects[object].class, self.objects[object].presence.is_some());
                     let Some(field) = model[class].field(attribute) else { continue };
-                    let access = field.access;
-                    for (operator, is_permitted) in [
-                        (Operator::Replace, access.replace),
-                        (Operator::AddValues, access.add),
-                        (Operator::RemoveValues, access.remove),
-                        (Operator::SetToDefault, access.reset),
-                    ] {
-                        if !is_permitted {
-                            continue;
-                        }
+                    let operators =
+                        [Operator::Replace, Operator::AddValues, Operator::RemoveValues, Operator::SetToDefault];
+                    for operator in operators.into_iter().filter(|operator| operator.is_permitted(field.access)) {
                         let syntax = (operator != Operator::SetToDefault).then_some(ty);
                         let trigger = self.trigger(object, Operation::Modify(class, attribute, operator), syntax);
                         let value = match (operator, syntax.map(|ty| self.parameter(trigger, at(vec![]), ty))) {

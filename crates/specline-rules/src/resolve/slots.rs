@@ -22,7 +22,10 @@ pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<Ty
     fn declare(model: &mut Model, ty: &Type, span: &Span) -> Outcome<TypeId> {
         let (kind, tag) = match ty {
             Type::Named(name) => {
-                let ty = whole(name, |input| model.scope().ty(input))?;
+                let ty = model
+                    .schema
+                    .built_in(&name.to_string())
+                    .map_or_else(|| whole(name, |input| model.scope().ty(input)), Ok)?;
                 return model.schema.fault(ty).cloned().map_or(Ok(ty), Err);
             }
             Type::SetOf(element) => (Kind::List { is_set: true, element: declare(model, element, span)? }, 17),
@@ -72,7 +75,17 @@ impl Resolver<'_> {
     pub(super) fn add_slot(&mut self, name: &str, kind: SlotKind, ty: TypeId, span: &Span) -> usize {
         let ranges = Ranges::of(&self.model.schema, ty);
         let (name, selector, span) = (name.into(), String::new(), span.clone());
-        self.slots.push(Slot { name, selector, kind, ty, ranges, start: UNKNOWN, is_assumed: false, span });
+        self.slots.push(Slot {
+            name,
+            selector,
+            kind,
+            ty,
+            ranges,
+            start: UNKNOWN,
+            is_assumed: false,
+            is_bystander: false,
+            span,
+        });
         self.slots.len() - 1
     }
 

@@ -203,7 +203,7 @@ impl Picker<'_> {
             alphabet.stimuli.push(Stimulus { trigger, sent: vec![], step, strays: 0, marks: vec![] });
             return Ok(());
         }
-        let offer = Offer::of_text(rules.model(), &step.to_string(rules.model()), test);
+        let offer = Offer::of_text(rules.model(), &step.to_string(rules.model()), &step.form.span, test);
         offer.and_then(|offer| self.add_offer(&offer, alphabet)).map_err(|problem| {
             let message =
                 format!("no value can be made for `{}`: {}", step.form.opening(rules.model()), problem.message);
@@ -224,10 +224,14 @@ impl Picker<'_> {
                 |stimulus: &&Stimulus| rules.names.triggers[stimulus.trigger].usual.iter().any(|(own, _)| *own == slot);
             let is_there =
                 |stimulus: &Stimulus| stimulus.trigger == trigger && stimulus.step.value.as_ref() == Some(&value);
-            if let Some(other) =
-                alphabet.stimuli.iter().find(changes).filter(|_| !alphabet.stimuli.iter().any(is_there))
-            {
-                let (sent, at) = (rules.parameters(trigger, Some(&value)), other.step.at.clone());
+            let is_changed = rules.is_written(slot) || alphabet.stimuli.iter().any(|own| changes(&own));
+            if is_changed && !alphabet.stimuli.iter().any(is_there) {
+                let others = alphabet.stimuli.iter().filter(|own| rules.names.triggers[own.trigger].object == object);
+                let named = rules.names.objects[object].name.clone().map(Address::Name);
+                let (sent, at) = (
+                    rules.parameters(trigger, Some(&value)),
+                    others.filter_map(|own| own.step.at.clone()).chain(named).next(),
+                );
                 let step = Step { at, value: Some(value), ..rules.bare_step(trigger) };
                 alphabet.stimuli.push(Stimulus { trigger, sent, step, strays: 1, marks: vec![] });
             }
@@ -307,7 +311,13 @@ impl Picker<'_> {
                 || matches!(kind, Kind::Text(_) | Kind::Octets | Kind::Bits(_) | Kind::Real | Kind::Oid) =>
             {
                 let constants = usage.constants.iter().filter_map(|&code| codes.decode(ty, code));
-                let others = (1..=2).filter_map(|size| schema.stand_in_of_size(ty, size)).chain(schema.stand_in(ty));
+                let plain = (1..=usage.others() + usage.constants.len())
+                    .filter_map(|size| schema.stand_in_of_size(ty, size))
+                    .chain(schema.stand_in(ty));
+                // Of two texts that begin alike, the longer comes after the shorter.
+                let after =
+                    |value: Value| if let Value::Text(text) = value { Some(Value::Text(text + "a")) } else { None };
+                let others = plain.chain(constants.clone().filter(|_| usage.is_reckoned).filter_map(after));
                 let values = constants
                     .chain(others)
                     .filter(|value| schema.conform(ty, value, specline_asn1::Strictness::Known).is_ok());
@@ -377,19 +387,22 @@ impl Picker<'_> {
         let (rules, usage) = (self.rules, self.classes.of_parameter(trigger, rank));
         let (own, codes) = (&rules.names.triggers[trigger], &rules.names.codes);
         let (selector, ty) = &own.parameters[rank];
-        let most = if usage.is_reckoned { MOST_SAMPLES } else { usage.constants.len() + 2 };
+        let most = if usage.is_reckoned { MOST_SAMPLES } else { usage.constants.len() + usage.others() };
         let stock = menu.stock(selector, most)?;
         let listed = stock.values.iter().map(|value: &Value| codes.encode(*ty, value)).filter(|&code| is_value(code));
         let (mut choices, is_sure) = match Ranges::of(&rules.model().schema, *ty) {
             None => {
-                let others = listed.filter(|code| !usage.constants.contains(code)).take(if usage.is_reckoned {
-                    usize::MAX
-                } else {
-                    2
-                });
+                let others = listed
+                    .filter(|code| !usage.constants.contains(code))
+                    .take(if usage.is_reckoned { usize::MAX } else { usage.others() })
+                    .collect_vec();
+                let is_finite =
+                    matches!(rules.model().schema.kind(*ty), Kind::Record { .. } | Kind::Choice(_) | Kind::Null)
+                        && !stock.has_more;
+                let is_sure = is_finite || !usage.is_reckoned && (!usage.is_compared || others.len() == usage.others());
                 (
-                    others.chain(usage.constants.iter().copied()).map(|code| (code, true)).collect_vec(),
-                    !(usage.is_reckoned && stock.has_more),
+                    others.into_iter().chain(usage.constants.iter().copied()).map(|code| (code, true)).collect_vec(),
+                    is_sure,
                 )
             }
             Some(_) => {

@@ -6,10 +6,11 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use specline_plan::expression::Relation;
 
 use crate::code::{Code, FunctionKind, LEAST, Ranges, UNKNOWN, is_value};
-use crate::logic::{Atom, Guard, Operator, Term, Variable};
+use crate::logic::{Guard, Operator, Term, Variable};
 use crate::rules::Rules;
 
 /// Values that are kept or compared with each other are all tried, if there are no more than this.
@@ -53,6 +54,8 @@ pub(crate) struct Use {
     pub sets: BTreeSet<String>,
     /// The sizes on both sides of each bound on its size.
     pub sizes: BTreeSet<Code>,
+    /// How many slots and parameters it has.
+    pub members: usize,
     /// Whether it outlives the trigger, or shows in a reply or an event.
     pub is_kept: bool,
     /// Whether two of its members are compared.
@@ -90,7 +93,11 @@ impl Classes {
         }
         for (index, trigger) in names.triggers.iter().enumerate() {
             survey.first = offsets[index];
-            trigger.usual.iter().for_each(|(slot, term)| survey.flow(term, Some(*slot), None));
+            trigger
+                .usual
+                .iter()
+                .filter(|(slot, _)| !names.slots[*slot].is_bystander)
+                .for_each(|(slot, term)| survey.flow(term, Some(*slot), None));
         }
         others
             .iter()
@@ -111,6 +118,12 @@ impl Classes {
         // A timer of no length fires at once.
         for slot in variants[0].timers.iter().flat_map(|timer| timer.length.variables()).filter_map(Variable::slot) {
             survey.uses[slot].cuts.insert(1);
+        }
+        // Which of two timers is the longer decides which wins.
+        for (a, b) in variants[0].timers.iter().tuple_combinations() {
+            for relation in [Relation::Lt, Relation::Le] {
+                survey.comparison(&a.length, Some(relation), &b.length);
+            }
         }
         let group_of: Vec<_> = (0..count).map(|member| survey.groups.find(member)).collect();
         let mut uses = vec![Use::default(); count];
@@ -158,6 +171,7 @@ impl Classes {
 
 impl Use {
     fn absorb(&mut self, other: Self) {
+        self.members += 1;
         self.cuts.extend(other.cuts);
         self.constants.extend(other.constants);
         self.sets.extend(other.sets);
@@ -165,6 +179,11 @@ impl Use {
         self.is_kept |= other.is_kept;
         self.is_compared |= other.is_compared;
         self.is_reckoned |= other.is_reckoned;
+    }
+
+    /// How many values beside its constants it takes to make its members all differ, and one to change.
+    pub(crate) fn others(&self) -> usize {
+        if self.is_compared { self.members.max(2) } else { 2 }
     }
 
     /// Runs of numbers, each as its first, its last and its step, cut into classes.
@@ -236,11 +255,11 @@ impl Survey {
     }
 
     fn guard(&mut self, guard: &Guard) {
-        guard.atoms().into_iter().for_each(|atom| self.atom(atom));
+        guard.atoms().into_iter().for_each(|atom| self.comparison(&atom.left, atom.relation, &atom.right));
     }
 
-    fn atom(&mut self, Atom { left, relation, right, .. }: &Atom) {
-        let Some(relation) = *relation else { return self.reckon(&[left], left.variable().is_none()) };
+    fn comparison(&mut self, left: &Term, relation: Option<Relation>, right: &Term) {
+        let Some(relation) = relation else { return self.reckon(&[left], left.variable().is_none()) };
         let difference = linear(left).zip(linear(right)).and_then(|(a, b)| sum(a, b, -1));
         match (difference, left.variable().zip(right.variable())) {
             (Some(Linear { variable: Some(variable), factor, offset }), _) if factor != 0 => {

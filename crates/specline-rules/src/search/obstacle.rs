@@ -26,12 +26,20 @@ pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &
         None => vec![&[]],
     };
     let (mut furthest, mut nearest, mut is_ever_true) = (0, 0, vec![false; conjuncts.len()]);
+    let mut is_ever_open = false;
     for number in 0..states.len() as u32 {
         states.load(number, &mut state);
         for sent in &sent {
+            let rivals =
+                rule.trigger.iter().flat_map(|&trigger| &rules.by_trigger[trigger]).filter(|_| rule.is_otherwise);
+            is_ever_open |= rivals
+                .into_iter()
+                .any(|&rival| rules.scene(&state, sent).truth(&rules.rules[rival].guard) == Truth::Open);
             let mut leading = 0;
             for (rank, conjunct) in conjuncts.iter().enumerate() {
-                let is_true = rules.scene(&state, sent).truth(conjunct) == Truth::True;
+                let truth = rules.scene(&state, sent).truth(conjunct);
+                let is_true = truth == Truth::True;
+                is_ever_open |= truth == Truth::Open;
                 is_ever_true[rank] |= is_true;
                 leading += usize::from(is_true && leading == rank);
             }
@@ -39,6 +47,13 @@ pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &
                 (furthest, nearest) = (leading, number);
             }
         }
+    }
+    if is_ever_open {
+        let (span, why) = (
+            rule.guard.span().unwrap_or_else(|| rule.heading.span.clone()),
+            "it depends on a value that the rules leave unspecified",
+        );
+        return Obstacle { span, why: why.into(), nearest };
     }
     let blamed = is_ever_true.iter().position(|is_true| !is_true).unwrap_or(furthest);
     let Some((guard, span)) = conjuncts.get(blamed).and_then(|guard| Some((guard, guard.span()?))) else {

@@ -34,12 +34,13 @@ impl Field {
     #[inline]
     fn put(&self, code: Code, words: &mut [u64]) {
         let stored = if is_value(code) { code.abs_diff(self.least) + 2 } else { code.abs_diff(UNKNOWN) };
-        words[self.word] = words[self.word] & !(self.mask << self.shift) | stored << self.shift;
+        words[self.word] = words[self.word] & !(self.mask << self.shift) | (stored & self.mask) << self.shift;
     }
 
     #[inline]
     fn get(&self, words: &[u64]) -> Code {
         match words[self.word] >> self.shift & self.mask {
+            _ if self.mask == 0 => self.least,
             stored @ (0 | 1) => UNKNOWN.wrapping_add_unsigned(stored),
             stored => self.least.wrapping_add_unsigned(stored - 2),
         }
@@ -47,9 +48,13 @@ impl Field {
 }
 
 impl States {
-    pub(crate) fn new(rules: &Rules) -> Self {
+    /// A slot that is not kept always has its starting value.
+    pub(crate) fn new(rules: &Rules, is_kept: &dyn Fn(usize) -> bool) -> Self {
         let (mut word, mut used) = (0, 0);
         let field = |(slot, own): (usize, &crate::rules::Slot)| {
+            if !is_kept(slot) {
+                return Field { word: 0, shift: 0, mask: 0, least: own.start };
+            }
             let (least, greatest) = match (own.kind, &own.ranges) {
                 (SlotKind::Timer, _) => {
                     let fixed = rules

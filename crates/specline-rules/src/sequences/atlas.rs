@@ -45,6 +45,7 @@ pub(crate) struct Atlas<'r> {
     /// of which one does if it is an action. Only such moves are planned.
     edges: Vec<Option<Box<[Edge]>>>,
     edge_count: usize,
+    explored: u32,
     others: FxHashMap<(u32, Move), Edge>,
     /// For some states, the cost of the way home and its first move; nothing if there is none.
     pub ways: FxHashMap<u32, Option<(u64, Option<Edge>)>>,
@@ -59,7 +60,7 @@ impl<'r> Atlas<'r> {
                 || own.step.at.is_some()
                 || presence.is_some_and(|slot| home[slot] == 0)
         });
-        let mut states = States::new(rules);
+        let mut states = States::new(rules, &|_| true);
         states.insert(home);
         let (firings, edges, others, ways) =
             (IndexSet::from_iter([vec![]]), vec![], FxHashMap::default(), FxHashMap::default());
@@ -73,6 +74,7 @@ impl<'r> Atlas<'r> {
             has_one_home: footprints.is_exact(rules, home),
             edges,
             edge_count: 0,
+            explored: 0,
             others,
             ways,
         }
@@ -80,6 +82,13 @@ impl<'r> Atlas<'r> {
 
     pub(crate) fn is_home(&self, state: u32) -> bool {
         state == 0 || !self.has_one_home && self.footprints.is_back(self.rules, &self.states.get(state), &self.home)
+    }
+
+    /// Whether a state is as good as home, but for some slots.
+    pub(crate) fn is_home_but_for(&self, state: u32, slots: &[usize]) -> bool {
+        let mut state = self.states.get(state);
+        slots.iter().for_each(|&slot| state[slot] = self.home[slot]);
+        self.footprints.is_back(self.rules, &state, &self.home)
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -100,13 +109,14 @@ impl<'r> Atlas<'r> {
                     .hint("a test's own lines can offer fewer triggers and values"));
             }
         }
+        self.explored = next as u32;
         self.find_ways_home();
         Ok(())
     }
 
-    /// How many states have been drawn with their moves. After [`Atlas::explore`], these are all that a tour can reach.
+    /// How many states [`Atlas::explore`] has reached. They have the first numbers.
     pub(crate) fn drawn(&self) -> u32 {
-        self.edges.iter().take_while(|edges| edges.is_some()).count() as u32
+        self.explored
     }
 
     /// The sure moves from a state that has been drawn.

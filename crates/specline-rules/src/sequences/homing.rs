@@ -84,6 +84,22 @@ impl Atlas<'_> {
         }
     }
 
+    /// The cheapest moves that put all right but some slots.
+    pub(crate) fn way_home_but_for(&mut self, from: u32, slots: &[usize]) -> Option<Vec<Move>> {
+        let next = |&(state, _): &(u32, Option<Move>)| match self.is_home_but_for(state, slots) {
+            true => vec![((u32::MAX, None), 0)],
+            false if self.is_full() => vec![],
+            false => self
+                .draw(state)
+                .iter()
+                .filter(|edge| edge.to != state)
+                .map(|edge| ((edge.to, Some(edge.chosen)), edge.cost))
+                .collect(),
+        };
+        let (way, _) = dijkstra(&(from, None), next, |&(state, _)| state == u32::MAX)?;
+        Some(way.into_iter().filter_map(|(_, chosen)| chosen).collect())
+    }
+
     /// Moves that lead home from the last of `states`, and from as many of the others as can be.
     pub(crate) fn way_home_from_all(&mut self, states: &[u32]) -> Option<Vec<Move>> {
         let states = states.iter().copied().rev().unique().collect_vec();

@@ -111,20 +111,21 @@ fn killing(
     given: &[Tour],
     mut covering: Vec<Tour>,
 ) -> Vec<Tour> {
-    let survives = |mutant: &Mutant, tours: &[Tour]| !tours.iter().any(|tour| atlas.kills(&mutant.rules, &tour.moves));
+    let [given_tracks, tracks] =
+        [given, &covering].map(|tours| tours.iter().map(|tour| atlas.track(&tour.moves)).collect_vec());
+    let survives = |mutant: &Mutant, tracks: &[_]| !tracks.iter().any(|track| atlas.kills(mutant, track));
     let (told, alive): (Vec<_>, Vec<_>) =
-        mutants.iter().filter(|mutant| survives(mutant, given)).partition(|mutant| !survives(mutant, &covering));
+        mutants.iter().filter(|mutant| survives(mutant, &given_tracks)).partition(|mutant| !survives(mutant, &tracks));
     let (found, ways): (Vec<_>, Vec<_>) =
-        alive.into_iter().filter_map(|mutant| Some((mutant, atlas.way_to_tell(&mutant.rules).ok()??))).unzip();
+        alive.into_iter().filter_map(|mutant| Some((mutant, atlas.way_to_tell(mutant).ok()??))).unzip();
     covering.extend(ways.into_iter().unique().map(|way| atlas.close(way)));
     let (mortal, met) =
         ([told, found].concat(), given.iter().flat_map(|tour| goals.along(atlas, &tour.moves)).collect_vec());
     let candidate = |tour: Tour| {
+        let track = atlas.track(&tour.moves);
         let reached = goals.along(atlas, &tour.moves).into_iter().filter(|goal| !met.contains(goal));
-        let killed = mortal
-            .iter()
-            .positions(|mutant| atlas.kills(&mutant.rules, &tour.moves))
-            .map(|rank| (goals.len() + rank) as u32);
+        let killed =
+            mortal.iter().positions(|mutant| atlas.kills(mutant, &track)).map(|rank| (goals.len() + rank) as u32);
         Some(Candidate { goals: reached.chain(killed).collect(), tour }).filter(|candidate| !candidate.goals.is_empty())
     };
     cheapest_cover(covering.into_iter().filter_map(candidate).collect(), goals.len() + mortal.len())

@@ -7,4 +7,5 @@ mod newcomer;
 mod rules;
 mod safety;
 mod saved;
+mod side_effects;
 mod trouble;

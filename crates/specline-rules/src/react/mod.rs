@@ -1,8 +1,10 @@
 //! The interpreter: what a trigger, or the passing of time, makes of a state.
 
+mod fire;
+
 use crate::code::{ABSENT, Code, UNKNOWN, is_value};
-use crate::logic::{Term, Truth};
-use crate::rules::{Denial, Emission, Part, Response, Rule, Rules, Timer};
+use crate::logic::Truth;
+use crate::rules::{Denial, Emission, Part, Rules, Timer};
 use specline_case::Operation;
 use specline_case::element::CmipError;
 use specline_source::Span;
@@ -306,138 +308,6 @@ impl<'r> Reaction<'r> {
         }
     }
 
-    /// Follows the rules in `fired` from `first` on. All read the state as it was, and then all write.
-    fn fire(&mut self, first: usize, usual: &[(usize, Term)], sent: &[Code], is_answer: bool) {
-        let rules = self.rules;
-        self.pending.clear();
-        let mut next = first;
-        while let Some(&index) = self.fired.get(next) {
-            match self.admit(index, self.fired[first], sent) {
-                None => next += 1,
-                Some(conflict) => {
-                    self.flaws.push(conflict);
-                    self.fired.remove(next);
-                }
-            }
-        }
-        let refusal = self.fired.get(first).and_then(|&index| denial(&rules.rules[index]));
-        let may_refuse = refusal.is_none() && self.fired[first..].iter().any(|&index| rules.rules[index].may_refuse);
-        let is_open = may_refuse && self.forgets();
-        if may_refuse && matches!(self.latitude, Latitude::Try(_)) && self.choose(2) == 1 {
-            return self.answer = Answer::Refused(Denial::Any);
-        }
-        for (slot, term) in usual.iter().filter(|_| refusal.is_none()) {
-            if self.pending.iter().all(|(written, ..)| written != slot) {
-                self.pending.push((*slot, rules.scene(&self.state, sent).value(term), usize::MAX));
-            }
-        }
-        for index in 0..self.pending.len() {
-            let (slot, code, _) = self.pending[index];
-            self.set(slot, if is_open && code != self.state[slot] { UNKNOWN } else { code });
-        }
-        self.speak(first, sent, !is_open, is_answer);
-        match refusal {
-            _ if is_open => self.answer = Answer::Open,
-            Some(denial) => self.answer = Answer::Refused(denial),
-            None => {}
-        }
-    }
-
-    /// Adds what a rule writes to what is pending, unless it conflicts with the rules before it.
-    fn admit(&mut self, index: usize, leader: usize, sent: &[Code]) -> Option<Flaw<'r>> {
-        let (rules, names, earlier, flaws) = (self.rules, &*self.rules.names, self.pending.len(), self.flaws.len());
-        let rule = &*rules.rules[index];
-        if index != leader && denial(rule) != denial(&rules.rules[leader]) {
-            return Some(Flaw::Conflict { rules: [leader, index], slot: None });
-        }
-        for assignment in &rule.assignments {
-            let (slot, own) = (assignment.slot, &names.slots[assignment.slot]);
-            let code = match (&assignment.value, self.latitude) {
-                (Some(term), _) => rules.scene(&self.state, sent).value(term),
-                (None, Latitude::Forget | Latitude::Observe) => UNKNOWN,
-                (None, Latitude::Keep) => continue,
-                (None, Latitude::Try(values)) => values[slot][self.choose(values[slot].len())],
-            };
-            if !names.conforms(own.ty, own.ranges.as_ref(), code) {
-                self.flaws.push(Flaw::OutOfType { rule: index, span: &assignment.span, ty: own.ty, code });
-                continue;
-            }
-            match self.pending[..earlier].iter().find(|(written, ..)| *written == slot) {
-                Some(&(_, other, rival)) if other != code => {
-                    self.pending.truncate(earlier);
-                    self.flaws.truncate(flaws);
-                    return Some(Flaw::Conflict { rules: [rival, index], slot: Some(slot) });
-                }
-                Some(_) => {}
-                None => self.pending.push((slot, code, index)),
-            }
-        }
-        None
-    }
-
-    /// Makes the reply and the events of the rules that have just written.
-    fn speak(&mut self, first: usize, sent: &[Code], is_certain: bool, is_answer: bool) {
-        let (rules, mut speaker) = (self.rules, None);
-        for at in first..self.fired.len() {
-            let index = self.fired[at];
-            let rule = &*rules.rules[index];
-            match &rule.response {
-                Response::Reply(parts) if is_answer && !parts.is_empty() => {
-                    let parts = self.fill(index, parts, sent);
-                    match (speaker, &self.answer) {
-                        (Some(rival), Answer::Done(said)) if !is_same(said, &parts) => {
-                            self.flaws.push(Flaw::Conflict { rules: [rival, index], slot: None });
-                        }
-                        _ => (speaker, self.answer) = (Some(index), Answer::Done(parts)),
-                    }
-                }
-                Response::AnyReply if speaker.is_none() => self.answer = Answer::Open,
-                _ => {}
-            }
-            for emission in &rule.emissions {
-                let parts = self.fill(index, &emission.parts, sent);
-                self.events.push(Emitted { emission, parts, is_certain: is_certain && !emission.is_optional });
-            }
-        }
-    }
-
-    /// A part whose value is absent is left out.
-    fn fill(&mut self, rule: usize, parts: &'r [Part], sent: &[Code]) -> Filled<'r> {
-        let mut filled = Vec::with_capacity(parts.len());
-        for part in parts {
-            match self.rules.scene(&self.state, sent).value(&part.value) {
-                ABSENT => {}
-                code if self.rules.names.conforms(part.ty, part.ranges.as_ref(), code) => filled.push((part, code)),
-                code => self.flaws.push(Flaw::OutOfType { rule, span: &part.span, ty: part.ty, code }),
-            }
-        }
-        filled
-    }
-
-    /// Forgets all that the rules in `doubtful`, from `first` on, may have changed. Their events may or may not come.
-    fn doubt(&mut self, first: usize, usual: &[(usize, Term)], sent: &[Code]) {
-        let rules = self.rules;
-        self.pending.clear();
-        let scene = rules.scene(&self.state, sent);
-        for &index in &self.doubtful[first..] {
-            let rule = &*rules.rules[index];
-            let value = |term: &Option<Term>| term.as_ref().map_or(UNKNOWN, |term| scene.value(term));
-            self.pending.extend(rule.assignments.iter().map(|own| (own.slot, value(&own.value), index)));
-            self.events.extend(rule.emissions.iter().map(|emission| Emitted {
-                emission,
-                parts: vec![],
-                is_certain: false,
-            }));
-        }
-        self.pending.extend(usual.iter().map(|(slot, term)| (*slot, scene.value(term), usize::MAX)));
-        for index in 0..self.pending.len() {
-            let (slot, code, _) = self.pending[index];
-            if code != self.state[slot] {
-                self.set(slot, UNKNOWN);
-            }
-        }
-    }
-
     fn forgets(&self) -> bool {
         matches!(self.latitude, Latitude::Forget | Latitude::Observe)
     }
@@ -449,10 +319,6 @@ impl<'r> Reaction<'r> {
         self.choices_made += 1;
         self.choices[self.choices_made - 1].0
     }
-}
-
-fn denial(rule: &Rule) -> Option<Denial> {
-    if let Response::Refusal(denial, _) = rule.response { Some(denial) } else { None }
 }
 
 /// Whether two replies, or two events of one kind, say the same.

@@ -1,19 +1,20 @@
 //! Finds mistakes in rules by going through every state that they can reach, breadth first.
 
+mod trace;
+mod unreached;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use specline_plan::Plan;
+use specline_plan::{Offer, Plan};
 use specline_source::{Diagnostic, Outcome, Severity, Span, Topic};
 
 use super::alphabet::{Alphabet, Picker};
 use super::classes::Classes;
-use super::obstacle::obstacle;
 use super::shortcut::Shortcut;
 use super::states::States;
 use crate::code::Code;
 use crate::logic::Truth;
 use crate::react::{Answer, Flaw, Latitude, Reaction};
-use crate::rehearsal::Footprints;
 use crate::rules::Rules;
 
 /// How many states [`verify`] goes through, unless it is told otherwise.
@@ -75,7 +76,8 @@ pub struct Verification {
 /// names, it takes them from the plan.
 pub fn verify(rules: &Rules, plan: Option<&Plan<'_>>, most_states: usize) -> Outcome<Verification> {
     let classes = Classes::new(&[rules], &[]);
-    let (alphabet, mut warnings) = Picker { rules, classes: &classes, both_ends: false }.everything(plan);
+    let (alphabet, mut warnings) =
+        Picker { rules, classes: &classes, both_ends: false }.everything(&plan.map(Plan::offers).unwrap_or_default());
     let values = classes.of_slots(rules);
     let mut search = Search::new(rules, &alphabet, &values);
     search.explore(most_states.min(u32::MAX as usize / TRANSITIONS_EACH))?;
@@ -119,22 +121,31 @@ pub(crate) fn reachable(rules: &Rules, alphabet: &Alphabet, classes: &Classes, m
 }
 
 impl Picker<'_> {
-    /// Every trigger that matters, with a warning for each of which no value can be made.
-    pub(crate) fn everything(&self, plan: Option<&Plan<'_>>) -> (Alphabet, Vec<Diagnostic>) {
+    /// Every trigger that matters, with a warning for each that is not tried. Values that cannot be made up come from `offers`.
+    pub(crate) fn everything(&self, offers: &[Offer]) -> (Alphabet, Vec<Diagnostic>) {
         let (mut alphabet, mut warnings) = (Alphabet::new(self.rules), vec![]);
         for trigger in self.rules.relevant_triggers() {
             let Err(problem) = self.add_trigger(trigger, None, &mut alphabet) else { continue };
             let own = &self.rules.names.triggers[trigger];
-            let offers = plan.iter().flat_map(|plan| &plan.tests).flat_map(|test| test.offers().flatten());
+
             // A line that cannot stand alone, as when it refers to another, is of no help.
             offers
+                .iter()
                 .filter(|offer| own.is(own.object, offer.form.operation))
-                .for_each(|offer| _ = self.add_offer(&offer, &mut alphabet));
+                .for_each(|offer| _ = self.add_offer(offer, &mut alphabet));
             warnings.extend(
                 (!alphabet.has(trigger))
                     .then(|| problem.with_severity(Severity::Warning).hint("its rules are not tried")),
             );
         }
+        warnings.extend(self.rules.rule_of_many().map(|rule| {
+            Diagnostic::warning(
+                Topic::Meaning,
+                &rule.span,
+                "every object of its class can do this to the one above, and a search follows only one",
+            )
+            .hint("to follow several, give each a label and rules of its own: `OBJECT label class AT name`")
+        }));
         self.add_restoring(&mut alphabet);
         (alphabet, warnings)
     }
@@ -175,7 +186,7 @@ impl<'s> Search<'s> {
                 Latitude::Try(values),
                 rules.names.slots.iter().map(|slot| slot.start).collect(),
             ),
-            states: States::new(rules),
+            states: States::new(rules, &|slot| !rules.names.slots[slot].is_bystander),
             parents: vec![],
             targets: vec![],
             ends: vec![],
@@ -329,122 +340,5 @@ impl<'s> Search<'s> {
                 });
             }
         }
-    }
-
-    fn successors(&self, state: usize) -> &[u32] {
-        &self.targets[state.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[state] as usize]
-    }
-
-    /// For each state, whether some way leads from it to home.
-    fn leads_home(&self) -> Vec<bool> {
-        let (footprints, mut state) = (Footprints::new(self.rules), self.reaction.state.clone());
-        let mut is_home = |number: usize| {
-            self.states.load(number as u32, &mut state);
-            footprints.is_back(self.rules, &state, &footprints.home)
-        };
-        let mut leads: Vec<bool> = vec![false; self.states.len()];
-        // Most states lead straight to one found before them, and this spares turning their transitions round.
-        let mut unsure = vec![];
-        for number in 0..leads.len() {
-            leads[number] = self.successors(number).iter().any(|&next| leads[next as usize]) || is_home(number);
-            unsure.extend((!leads[number]).then_some(number as u32));
-        }
-        let mut sources = vec![];
-        let mut waiting = vec![];
-        for &number in unsure.iter().rev() {
-            match self.successors(number as usize).iter().any(|&next| leads[next as usize]) {
-                true => (leads[number as usize], ()) = (true, waiting.push(number)),
-                false => sources.extend(self.successors(number as usize).iter().map(|&next| (next, number))),
-            }
-        }
-        sources.sort_unstable();
-        while let Some(reached) = waiting.pop() {
-            let first = sources.partition_point(|&(next, _)| next < reached);
-            for &(_, number) in sources[first..].iter().take_while(|&&(next, _)| next == reached) {
-                waiting.extend((!std::mem::replace(&mut leads[number as usize], true)).then_some(number));
-            }
-        }
-        leads
-    }
-
-    fn find_dead_end(&mut self) {
-        let leads = self.leads_home();
-        let Some(first) = leads.iter().position(|leads| !leads) else { return };
-        let (count, rules) = (leads.iter().filter(|leads| !**leads).count(), self.rules);
-        let fired = self.trace(first as u32).pop().map(|(_, fired)| fired).unwrap_or_default();
-        let others = if count > 1 { format!(", nor from {} more", count - 1) } else { String::new() };
-        let message = match self.successors(first).is_empty() {
-            true => format!("a dead end: nothing changes this state, so nothing leads home from it{others}"),
-            false => format!("a dead end: nothing leads home from this state{others}"),
-        };
-        let span = &rules.rules[fired.first().copied().unwrap_or(0)].heading.span;
-        let names = fired.iter().map(|&rule| rules.rules[rule].heading.name.clone()).collect();
-        let problem = Diagnostic::error(Topic::Meaning, span, message);
-        self.sightings.push(Sighting { kind: FindingKind::DeadEnd, problem, names, state: first as u32, last: None });
-    }
-
-    fn find_idle_rules(&mut self) {
-        for (index, rule) in self.rules.rules.iter().enumerate() {
-            if !self.has_fired[index] && rule.trigger.is_none_or(|trigger| self.alphabet.has(trigger)) {
-                let (found, name) = (obstacle(self.rules, index, &self.states, self.alphabet), &rule.heading.name);
-                let problem = Diagnostic::error(
-                    Topic::Meaning,
-                    &found.span,
-                    format!("the rule `{name}` can never fire: {}", found.why),
-                );
-                self.sightings.push(Sighting {
-                    kind: FindingKind::NeverFires,
-                    problem,
-                    names: vec![name.clone()],
-                    state: found.nearest,
-                    last: None,
-                });
-            }
-        }
-    }
-
-    /// The first way by which a state was reached: each move as a line, with the rules that fire.
-    fn trace(&mut self, state: u32) -> Vec<(String, Vec<usize>)> {
-        let way =
-            std::iter::successors(Some(state), |&own| Some(self.parents[own as usize]).filter(|&parent| parent != own))
-                .collect_vec();
-        way.into_iter()
-            .rev()
-            .tuple_windows()
-            .filter_map(|(from, to)| (0..self.alphabet.len()).find_map(|rank| self.replay(from, rank, Some(to))))
-            .collect()
-    }
-
-    /// A move from a state, if it can be made and can lead to `to`.
-    fn replay(&mut self, from: u32, rank: usize, to: Option<u32>) -> Option<(String, Vec<usize>)> {
-        self.states.load(from, &mut self.reaction.state);
-        let (chosen, mut found) = (self.alphabet.nth(rank, self.rules, &self.reaction.state)?, None);
-        loop {
-            self.alphabet.make(chosen, &mut self.reaction);
-            if found.is_none() && to.is_none_or(|to| self.states.insert_after(from, &self.reaction).0 == to) {
-                found = Some((
-                    self.alphabet.text(self.rules, chosen),
-                    self.reaction.fired.iter().copied().unique().collect(),
-                ));
-            }
-            if !self.reaction.undo() {
-                return found;
-            }
-        }
-    }
-
-    fn finding(&mut self, Sighting { kind, problem, names, state, last }: Sighting) -> Finding {
-        let rules = self.rules;
-        let mut trace = self.trace(state);
-        trace.extend(last.and_then(|rank| self.replay(state, rank, None)));
-        let named = |(line, fired): (String, Vec<usize>)| {
-            (line, fired.into_iter().map(|rule| rules.rules[rule].heading.name.clone()).collect())
-        };
-        let (home, state) = (self.states.get(0), self.states.get(state));
-        let state = (0..home.len())
-            .filter(|&slot| home[slot] != state[slot])
-            .map(|slot| rules.names.fact(slot, state[slot]))
-            .collect();
-        Finding { kind, problem, names, trace: trace.into_iter().map(named).collect(), state }
     }
 }
