@@ -69,7 +69,7 @@ impl Template {
     /// The template in a file.
     pub fn read(path: &Path) -> Outcome<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self::new(name, path.parent().unwrap_or(path).to_owned(), SourceFile::read(path)?.text())
+        Self::new(name, path.parent().unwrap_or(path).to_owned(), read(path)?.text())
     }
 
     fn new(name: String, folder: PathBuf, text: &str) -> Outcome<Self> {
@@ -149,6 +149,11 @@ impl Template {
         let line_start = || text.split_inclusive('\n').take(error.line().unwrap_or(1).max(1) - 1).map(str::len).sum();
         let range = error.range().filter(|range| text.get(range.clone()).is_some());
         let span = SourceFile::new(path, text).span(range.unwrap_or_else(|| line_start()..line_start()));
+        let line = text[line_start()..].lines().next().unwrap_or_default();
+        if message.ends_with("unexpected character") && !line.is_ascii() {
+            let hint = "a word processor's quotes, dashes and no-break spaces cannot stand in a tag; type it afresh";
+            return Diagnostic::error(Topic::Syntax, &span, message).hint(hint);
+        }
         if error.kind() != ErrorKind::UndefinedError {
             return Diagnostic::error(Topic::Syntax, &span, message);
         }
@@ -175,13 +180,25 @@ fn output_extension(name: &str) -> Option<&str> {
     name.rsplit_once('.').map(|(_, extension)| extension)
 }
 
+/// A template's text is its output, so a byte that is not UTF-8 is harmless only in a comment.
+fn read(path: &Path) -> Outcome<Arc<SourceFile>> {
+    let (file, mut start) = (SourceFile::read(path)?, 0);
+    for part in file.text().split_inclusive("#}") {
+        if let Some(at) = part.split("{#").next().and_then(|text| text.find(char::REPLACEMENT_CHARACTER)) {
+            let place = file.span(start + at..start + at + char::REPLACEMENT_CHARACTER.len_utf8());
+            return Err(specline_source::parse::stray_character(&place));
+        }
+        start += part.len();
+    }
+    Ok(file)
+}
+
 /// A template that another names: one in its folder or under that, else a bundled one.
 fn load(folder: &Path, name: &str) -> Result<Option<String>, minijinja::Error> {
     let path = folder.join(name);
     if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) || !path.is_file() {
         return Ok(BUNDLED.iter().find(|(own, _)| *own == name).map(|(_, text)| text.replace("\r\n", "\n")));
     }
-    let file = SourceFile::read(&path)
-        .map_err(|problem| minijinja::Error::new(ErrorKind::BadInclude, problem.message.clone()))?;
+    let file = read(&path).map_err(|problem| minijinja::Error::new(ErrorKind::BadInclude, problem.message.clone()))?;
     Ok(Some(file.text().replace("\r\n", "\n")))
 }
