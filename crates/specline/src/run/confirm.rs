@@ -213,7 +213,7 @@ impl Inquiry<'_, '_> {
         let conclusion = self.station.run(case, &mut Experiments(self.journal))?;
         match &conclusion.halt {
             Some(halt) => Err(self.station.failure(halt)),
-            None => Ok(Some(conclusion).filter(|own| matches!(own.judgement.verdict, Verdict::Pass | Verdict::Fail))),
+            None => Ok(Some(conclusion).filter(is_conclusive)),
         }
     }
 }
@@ -232,6 +232,12 @@ fn permits(plan: &Plan<'_>, case: &Case) -> bool {
         && plan.tests.iter().any(|own| own.test.name == case.test.name && own.has(case))
 }
 
+/// A waived case has failed too. An experiment may well be one, since it can be another case of the plan.
+fn is_conclusive(conclusion: &Conclusion) -> bool {
+    matches!(conclusion.judgement.verdict, Verdict::Pass | Verdict::Fail | Verdict::Waived)
+}
+
 fn shows(conclusion: &Conclusion, cause: &Cause) -> bool {
-    conclusion.judgement.reasons.first().is_some_and(|reason| reason.symptom == cause.symptom)
+    conclusion.judgement.verdict == Verdict::Fail
+        && conclusion.judgement.reasons.first().is_some_and(|reason| reason.symptom == cause.symptom)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use specline_report::{Cause, Summary};
+use specline_run::Verdict;
 
 use crate::desk::{Desk, PLAN};
 
@@ -84,6 +85,14 @@ fn confirming_keeps_to_its_budget_and_leaves_the_verdicts_alone() {
     run("--confirm 2").ends(1, "3 cases, suspected\n9 passed, 3 failed");
     assert_eq!(desk.cases("a").iter().filter(|log| log.case.is_experiment).count(), 2);
     run("--resume --confirm 20").ends(1, "3 cases, confirmed\n9 passed, 3 failed");
+}
+
+#[test]
+fn an_experiment_that_is_waived_does_not_end_the_inquiry() {
+    let desk = Desk::new(PLAN);
+    desk.write("waivers.toml", "[[waiver]]\nticket = 'HW-1'\nsymptom = 'refused'\ntrigger = 'slot 3, port 3'");
+    desk.with_faults("run p.plan --confirm 100 --out a", &["refuse SET route (slot 3)"]).ends(1, "2 cases, confirmed");
+    assert!(desk.cases("a").iter().any(|log| log.case.is_experiment && log.judgement.verdict == Verdict::Waived));
 }
 
 /// Confirms a fault of one slot. Gives the triggers of the experiments that are no case of the plan.
