@@ -10,7 +10,7 @@ use crate::events::expects_events;
 use crate::findings::Findings;
 use crate::record::Purpose;
 use crate::step::needs_object;
-use crate::{Debt, Object, Reason, Record, Symptom, Verdict};
+use crate::{Debt, Doubt, Object, Reason, Record, Symptom, Verdict};
 
 impl Conversation<'_> {
     pub(crate) fn case(&mut self, steps: &[Step]) -> Findings {
@@ -26,7 +26,7 @@ impl Conversation<'_> {
         gate.iter().for_each(|part| self.outermost(steps, part));
         if self.state.findings.verdict.is_some() {
             return std::mem::take(&mut self.state.findings);
-        } else if !findings.note(None, self.save_for_teardowns(steps)) {
+        } else if !findings.note(None, self.save_in_advance(steps)) {
             return findings;
         }
         self.owe_teardowns(steps, 0);
@@ -119,18 +119,19 @@ impl Conversation<'_> {
         }
     }
 
-    pub(crate) fn mend(&mut self, doubts: &mut Vec<String>) -> Attempt {
+    pub(crate) fn mend(&mut self, doubts: &mut Vec<Doubt>) -> Attempt {
         self.probe()?;
         for (number, debt) in self.state.ledger.debts().map(|(number, debt)| (number, debt.clone())).collect_vec() {
-            let doubt = match &debt {
+            let task = match &debt {
                 Debt::Forwarding(others) if self.find_forwarding(others)? => None,
                 Debt::Unnamed(_) | Debt::Forwarding(_) => Some(debt.to_string(self.model)),
                 Debt::Teardown(line) | Debt::Unanswered(line) => self.make_up_teardown(number, &debt, line)?,
                 Debt::Attribute { .. } | Debt::Object(_) => continue,
             };
-            doubt.iter().for_each(|doubt| self.record(Record::Doubt(doubt.clone())));
+            task.iter().for_each(|task| self.record(Record::Doubt(task.clone())));
             self.settle(number);
-            doubts.extend(doubt);
+            let is_stray = matches!(debt, Debt::Unnamed(_) | Debt::Forwarding(_));
+            doubts.extend(task.map(|task| Doubt { task, is_stray }));
         }
         self.restore()
     }

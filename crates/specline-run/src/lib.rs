@@ -37,6 +37,6 @@ pub use journal::Journal;
 pub use leaf::Leaf;
 pub use record::Record;
 pub use remains::Remains;
-pub use runner::{Conclusion, Halt, Runner};
+pub use runner::{Conclusion, Doubt, Halt, Runner};
 pub use verdict::{Reason, Symptom, Tally, Verdict};
 pub use waiver::Waiver;

@@ -16,7 +16,7 @@ use crate::ledger::Ledger;
 use crate::progress::Progress;
 use crate::record::{Heading, Judgement};
 use crate::state::{State, lock};
-use crate::{Debt, Journal, Reason, Record, Symptom, Verdict, Waiver, describe};
+use crate::{Debt, Journal, Reason, Record, Verdict, Waiver, describe};
 
 /// Runs cases, one at a time, and remembers what it has yet to put back.
 pub struct Runner {
@@ -26,6 +26,8 @@ pub struct Runner {
     /// That of the last case.
     test: Option<Arc<Test>>,
     state: Mutex<State>,
+    /// Those of attempts to mend that broke off. Their debts are settled, so the next attempt would not find them.
+    doubts: Vec<Doubt>,
 }
 
 /// How a case ended.
@@ -37,6 +39,15 @@ pub struct Conclusion {
     pub judgement: Judgement,
     /// Why no other case may follow as things are.
     pub halt: Option<Halt>,
+}
+
+/// What mending has to leave to a person.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Doubt {
+    /// What they should do.
+    pub task: String,
+    /// Whether it is about an object that may have been created under a name that never arrived.
+    pub is_stray: bool,
 }
 
 /// Why a run cannot simply go on. Whatever the reason, [`Runner::left_changed`] says how the element stands.
@@ -69,7 +80,7 @@ impl fmt::Display for Halt {
 impl Runner {
     /// A runner for cases of this model.
     pub fn new(model: Arc<Model>) -> Self {
-        Self { model, waivers: vec![], epoch: Instant::now(), test: None, state: Mutex::default() }
+        Self { model, waivers: vec![], epoch: Instant::now(), test: None, state: Mutex::default(), doubts: vec![] }
     }
 
     /// With the target's entries: for a class, the object that a line with no `AT` means.
@@ -99,16 +110,6 @@ impl Runner {
         lock(&self.state).ledger.debts().map(|(_, debt)| debt.to_string(&self.model)).collect()
     }
 
-    /// The objects that may have been created under a name that never arrived. No mending can delete them.
-    pub fn strays(&self) -> Vec<Reason> {
-        let state = lock(&self.state);
-        let unnamed = state.ledger.debts().filter_map(|(_, debt)| match debt {
-            Debt::Unnamed(class) => Some(format!("to delete a new {}", describe::class(&self.model, class))),
-            _ => None,
-        });
-        unnamed.map(|task| Reason::new(Symptom::NotRestored, task, "the reply with its name was lost")).collect()
-    }
-
     /// Runs a case, and puts the element back.
     pub fn run(&mut self, case: &Case, element: &mut dyn Element, journal: &mut dyn Journal) -> Conclusion {
         let (model, began) = (&*self.model, Instant::now());
@@ -133,16 +134,16 @@ impl Runner {
     }
 
     /// Puts back what a lost link or a dead run left changed. Gives what someone should look into all the same.
-    pub fn mend(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<Vec<String>, Halt> {
+    pub fn mend(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
         let mut conversation = Conversation::new(&self.model, self.epoch, &self.state, element, journal);
         (conversation.state.census, conversation.state.journal_failure) = (None, None);
         conversation.state.ledger.doubt_all();
-        let (mut findings, mut doubts) = (Findings::default(), vec![]);
+        let mut findings = Findings::default();
         conversation.is_cleaning_up = true;
-        if findings.note(None, conversation.mend(&mut doubts)) {
+        if findings.note(None, conversation.mend(&mut self.doubts)) {
             conversation.note_unrestored(&mut findings);
         }
-        conversation.halt(findings).map_or(Ok(doubts), Err)
+        conversation.halt(findings).map_or_else(|| Ok(std::mem::take(&mut self.doubts)), Err)
     }
 }
 

@@ -14,12 +14,15 @@ use crate::{Debt, Object, Record};
 
 impl Conversation<'_> {
     /// Saves the attributes that TEARDOWN lines write. By then an action may have changed them.
-    pub(crate) fn save_for_teardowns(&mut self, steps: &[Step]) -> Attempt {
+    ///
+    /// A case with a check is about side effects: any of its lines may change what a later one writes, so those
+    /// attributes are saved too.
+    pub(crate) fn save_in_advance(&mut self, steps: &[Step]) -> Attempt {
         let older = self.state.ledger.debts().count();
+        let has_check = steps.iter().any(|step| step.form.is_check());
         for (index, step) in steps.iter().enumerate() {
-            let (Phase::Teardown, Operation::Modify(class, ..)) = (step.form.phase, step.form.operation) else {
-                continue;
-            };
+            let is_due = has_check || step.form.phase == Phase::Teardown;
+            let (true, Operation::Modify(class, ..)) = (is_due, step.form.operation) else { continue };
             match self.object_of(steps, index, class).and_then(|object| self.save(step, &object)) {
                 // The object may be yet to come. If not, the line itself will say what is wrong.
                 Ok(_) | Err(Setback::Judged(..)) => {}

@@ -8,7 +8,7 @@ use specline_case::Address;
 use specline_case::element::{Element, Modification, Operator, Request, Service, actual_class};
 use specline_run::journal::{Durability, Reader, Writer};
 use specline_run::record::{Header, Purpose};
-use specline_run::{Halt, Journal, Record, Runner, Verdict};
+use specline_run::{Doubt, Halt, Journal, Record, Runner, Verdict};
 
 use crate::bench::{Bench, CONNECT};
 
@@ -102,16 +102,43 @@ fn what_a_crash_left_is_mended_on_a_new_link() {
 }
 
 #[test]
+fn a_stray_is_reported_though_the_first_attempt_to_mend_broke_off() {
+    let mut bench = Bench::new(&["crash CREATE unit"]);
+    assert!(matches!(bench.run("SET level (1) CREATE unit ({ })").halt, Some(Halt::Link(_))));
+    let mut full = Watched(vec![], |record: &Record| match record {
+        Record::Send { purpose: Purpose::Restore, .. } => Err(io::ErrorKind::StorageFull.into()),
+        _ => Ok(()),
+    });
+    assert!(bench.runner.mend(&mut bench.simulator.connect(), &mut full).is_err());
+    let mut mend = || bench.runner.mend(&mut bench.simulator.connect(), &mut bench.journal).unwrap();
+    assert!(matches!(&mend()[..], [Doubt { task, is_stray: true }] if task.contains("a new unit")));
+    assert_eq!(mend(), []);
+}
+
+#[test]
 fn an_attribute_that_an_action_changes_and_a_teardown_sets_ends_as_it_began() {
+    survives_a_side_effect_on_level(&format!("{CONNECT} TEARDOWN SET level (7) AT /shelfId=1/unitId=1"));
+}
+
+#[test]
+fn in_a_case_with_a_check_an_attribute_that_an_earlier_line_changes_ends_as_it_began() {
+    survives_a_side_effect_on_level(
+        r#"SET label ("x") WAIT 0 s ON unit EXPECT OBJECT (level 3) SET level (1) AT /shelfId=1/unitId=1"#,
+    );
+}
+
+/// Runs three lines, of which the first sets `level` to 3 on the side, and the last names the unit.
+#[track_caller]
+fn survives_a_side_effect_on_level(lines: &str) {
     let bench = Bench::new(&[]);
     let before = bench.simulator.inventory();
-    // No action of the simulator changes an attribute, so a second manager does as the action is sent.
+    // This simulator has no side effects, so a second manager makes the change as the first trigger is sent.
     let change = Modification {
         operator: Operator::Replace,
         attribute: "2.999.7.7.7".parse().unwrap(),
         value: Some(vec![2, 1, 3]),
     };
-    let case = bench.case(&format!("{CONNECT} TEARDOWN SET level (7) AT /shelfId=1/unitId=1"));
+    let case = bench.case(lines);
     let Some(Address::Name(unit)) = case.steps[2].at.clone() else { panic!("the line names its object") };
     let mut side_effect = Some(Request::to(actual_class(), unit, Service::Set(vec![change])));
     let mut journal = Watched(vec![], |record: &Record| {

@@ -11,7 +11,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use specline_case::element::{Element, RigError};
 use specline_case::{Case, Test};
 use specline_run::record::{Heading, Judgement};
-use specline_run::{Conclusion, Debt, Halt, Journal, Record, Runner, Waiver};
+use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Runner, Symptom, Waiver};
 
 use crate::Failure;
 use crate::cli::Home;
@@ -97,9 +97,7 @@ impl<'s> Station<'s> {
         }
         let mut conclusion = self.runner.run(case, &mut *self.element, journal);
         if let Some(Halt::Link(_)) = conclusion.halt {
-            // Each further case might leave one more behind.
-            let strays = self.runner.strays();
-            conclusion.halt = self.recover(journal).err().or((!strays.is_empty()).then_some(Halt::NotRestored(strays)));
+            conclusion.halt = self.recover(journal).and_then(halt_on_strays).err();
         }
         if self.hangs_up {
             conclusion.halt = conclusion.halt.or(self.element.close().err().map(Halt::Link));
@@ -112,7 +110,8 @@ impl<'s> Station<'s> {
         let nothing = Case { test: Arc::new(Test { name: String::new(), requirements: vec![] }), steps: vec![] };
         let _turn = self.rig.begin(&nothing, &|| self.stop.load(Ordering::Relaxed))?;
         self.runner.inherit(debts);
-        self.recover(journal).map_err(|halt| self.failure(&halt))
+        self.recover(journal).map_err(|halt| self.failure(&halt))?.iter().for_each(warn);
+        Ok(())
     }
 
     /// If the element is the simulator, replaces it with one that is as good as new.
@@ -126,7 +125,7 @@ impl<'s> Station<'s> {
     }
 
     /// Associates again, with the lab's help if need be, and puts the element back.
-    fn recover(&mut self, journal: &mut dyn Journal) -> Result<(), Halt> {
+    fn recover(&mut self, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
         let mut outcome = self.try_mending(journal);
         let recovery = self.rig.equipment().map(|target| target.recovery.clone()).unwrap_or_default();
         let Some(Halt::Link(error)) = outcome.as_ref().err().filter(|_| !self.is_interrupted()) else { return outcome };
@@ -150,13 +149,11 @@ impl<'s> Station<'s> {
         outcome
     }
 
-    fn try_mending(&mut self, journal: &mut dyn Journal) -> Result<(), Halt> {
+    fn try_mending(&mut self, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
         if self.rig.is_simulator() {
             self.element = self.rig.connect(None).map_err(|failure| Halt::Link(RigError(failure.to_string())))?;
         }
-        let doubts = self.runner.mend(&mut *self.element, journal)?;
-        doubts.iter().for_each(|doubt| Console::say(format_args!("warning: check the element by hand: {doubt}")));
-        Ok(())
+        self.runner.mend(&mut *self.element, journal)
     }
 
     /// Why the run stops, and how that leaves the element.
@@ -173,4 +170,19 @@ impl<'s> Station<'s> {
     pub(crate) fn close(&mut self) -> Result<(), Failure> {
         Ok(self.element.close()?)
     }
+}
+
+/// Each further case might leave one more stray behind. Other doubts only get a warning.
+fn halt_on_strays(doubts: Vec<Doubt>) -> Result<(), Halt> {
+    let (strays, others): (Vec<_>, Vec<_>) = doubts.into_iter().partition(|doubt| doubt.is_stray);
+    others.iter().for_each(warn);
+    let reason = |Doubt { task, .. }| {
+        let actual = format!("the reply with its name was lost; {task}");
+        Reason::new(Symptom::NotRestored, "to delete what the case created", actual)
+    };
+    if strays.is_empty() { Ok(()) } else { Err(Halt::NotRestored(strays.into_iter().map(reason).collect())) }
+}
+
+fn warn(doubt: &Doubt) {
+    Console::say(format_args!("warning: check the element by hand: {}", doubt.task));
 }
