@@ -5,7 +5,7 @@ use itertools::Itertools;
 use specline_asn1::TypeId;
 use specline_case::element::object_class;
 use specline_case::{Address, Expectation, Expected, Form, Operation, Phase, Step};
-use specline_gdmo::{Field, Head, Model};
+use specline_gdmo::{Access, Field, Head, Model};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::module::{Module, Section};
@@ -41,11 +41,13 @@ pub(super) fn inexpressible(form: &Form, what: &str) -> Diagnostic {
 /// The attribute that a line changes, if it can be read, and the operation that puts it back.
 pub(super) fn saved<'m>(model: &'m Model, form: &Form) -> Option<(&'m Field, &'static str)> {
     let field = form.operation.readable_field(model).filter(|_| matches!(form.operation, Operation::Modify(..)))?;
-    let has_only = |has: bool| has && !field.access.replace;
-    let way = [(has_only(field.access.add), "e_add"), (has_only(field.access.reset), "e_reset")]
-        .into_iter()
-        .find(|way| way.0);
-    Some((field, way.map_or("e_replace", |(_, way)| way)))
+    let way = match field.access {
+        Access { replace: false, add: true, .. } => "e_add",
+        Access { replace: false, remove: true, .. } => "e_remove",
+        Access { replace: false, reset: true, .. } => "e_reset",
+        _ => "e_replace",
+    };
+    Some((field, way))
 }
 
 impl Module<'_> {

@@ -19,6 +19,10 @@ impl Module<'_> {
         let (main, teardown) =
             flow.split_at(flow.partition_point(|part| case.steps[part.steps().start].form.phase != Phase::Teardown));
         let mut body = vec![format!("f_choose_ber(); f_begin({});", case.steps.len())];
+        // As in the runner: these attributes may be changed as a side effect before the line that writes them.
+        let has_check = case.steps.iter().any(|step| step.form.is_check());
+        let early = case.steps.iter().filter(|step| has_check || step.form.phase == Phase::Teardown);
+        body.extend(self.save_in_advance(early)?);
         body.extend(self.sequence(&case.steps, main)?);
         body.extend((!teardown.is_empty()).then(|| "f_teardown();".into()));
         body.extend(self.sequence(&case.steps, teardown)?);
@@ -48,7 +52,8 @@ impl Module<'_> {
                     statements.push(block(&format!("if (f_proceeds() and not t_block_{own}.running)"), &[late]));
                 }
                 Flow::Parallel(branches) => {
-                    let mut fork = self.save_before_fork(&steps[part.steps()])?;
+                    // In a branch, the value that is saved may be one that another branch has just set.
+                    let mut fork = self.save_in_advance(steps[part.steps()].iter())?;
                     for (number, branch) in (1..).zip(branches) {
                         let function = self.branch(steps, branch)?;
                         let component = format!("v_branch_{number}");
@@ -64,10 +69,10 @@ impl Module<'_> {
         Ok(statements)
     }
 
-    /// In a branch, the value that is saved may be one that another branch has just set.
-    fn save_before_fork(&mut self, steps: &[Step]) -> Outcome<Vec<String>> {
+    /// Saves what these lines write. What was saved first is put back last, so it prevails.
+    fn save_in_advance<'s>(&mut self, steps: impl Iterator<Item = &'s Step>) -> Outcome<Vec<String>> {
         let mut statements = vec![];
-        for step in steps.iter().filter(|step| !matches!(step.at, Some(Address::Deferred(_)))) {
+        for step in steps.filter(|step| !matches!(step.at, Some(Address::Deferred(_)))) {
             let Some((_, way)) = saved(self.model, &step.form) else { continue };
             let at = self.address(&step.form, step.at.as_ref())?;
             statements.push(call("f_save_if_there", &[self.request(&step.form, at, "omit".into())?, way.into()]) + ";");

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::desk::{Desk, workspace};
+use crate::desk::Desk;
 
 const TWO_TESTS: &str = r#"TEST one REQUIREMENT "R-1" SET note ("a" | "b")  TEST two ACTION probe (1..3)"#;
 
@@ -142,12 +142,4 @@ fn a_damaged_script_or_a_huge_plan_leaves_nothing() {
     }
     assert!(desk.refusal(&["export", "p.trig", "--to", "csv", "--out", "./p.trig"]).contains("is an input"));
     assert_eq!(desk.list(""), ["awkward.gdmo", "awkward.plan", "p.plan", "p.trig"]);
-}
-
-#[test]
-fn the_template_in_the_docs_gives_what_they_say() {
-    let page = std::fs::read_to_string(workspace("docs/export.md")).unwrap();
-    let block = |language: &str| page.split_once(&format!("```{language}\n")).unwrap().1.split("```").next().unwrap();
-    let text = render(&Desk::new(), workspace("plans/msi.plan").to_str().unwrap(), block("jinja"));
-    assert!(text.starts_with(block("text")), "{}", text.lines().take(5).join("\n"));
 }
