@@ -96,3 +96,14 @@ fn a_known_fault_is_waived_until_it_is_mended() {
     desk.write("waivers.toml", "[[waiver]]\nticket = 'HW-7'\nsymptom = 'wrong'\n");
     desk.specline("run p.plan").ends(2, "`wrong-value`");
 }
+
+#[test]
+fn a_name_without_its_folder_or_extension_gets_a_hint() {
+    let desk = Desk::new(PLAN);
+    std::fs::create_dir(desk.path("plans")).unwrap();
+    desk.write("plans/msi.plan", "");
+    for (given, meant) in [("msi", "plans/msi.plan"), ("msi.plan", "plans/msi.plan"), ("p", "p.plan")] {
+        desk.specline(&format!("run {given}")).ends(2, &format!("did you mean `{meant}`?"));
+    }
+    assert!(!desk.specline("run other").ends(2, "other").text.contains("did you mean"));
+}
