@@ -62,11 +62,12 @@ impl Risks {
             Operation::Delete(_) => Some(Risk::Delete),
             Operation::Modify(class, attribute, operator) => {
                 let access = model[class].field(attribute).map(|field| field.access).unwrap_or_default();
-                let (is_permitted, has_inverse) = match operator {
-                    Operator::Replace => (access.replace, false),
-                    Operator::AddValues => (access.add, access.remove),
-                    Operator::RemoveValues => (access.remove, access.add),
-                    Operator::SetToDefault => (access.reset, access.add && access.remove),
+                let is_permitted = operator.is_permitted(access);
+                let has_inverse = match operator {
+                    Operator::Replace => false,
+                    Operator::AddValues => access.remove,
+                    Operator::RemoveValues => access.add,
+                    Operator::SetToDefault => access.add && access.remove,
                 };
                 is_invalid |= !is_permitted;
                 (is_permitted && !(access.get && (access.replace || has_inverse))).then_some(Risk::Unreadable)

@@ -73,7 +73,7 @@ impl Recovery {
 /// Carries a request out, if it is for an action that the target has a command for.
 pub(crate) fn stand_in(target: &Target, model: &Model, request: &Request) -> Option<Result<Vec<Reply>, RigError>> {
     let Service::Action { action, information } = &request.service else { return None };
-    let mut meant = model.all::<Action>().map(|(_, own)| own).filter(|own| own.head.known_oid() == Some(action));
+    let mut meant = model.registered_as::<Action>(action).iter().map(|&id| &model[id]);
     let (action, hook) = meant.find_map(|own| Some((own, target.commands.get(own.head.name())?)))?;
     if !matches!(action.reply, Ok(None)) {
         let name = action.head.name();

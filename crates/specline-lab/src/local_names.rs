@@ -31,10 +31,7 @@ pub(crate) fn request(model: &Model, request: &Request) -> Request {
 pub(crate) fn replies(model: &Model, request: &Request, mut replies: Vec<Reply>) -> Vec<Reply> {
     let schema = &model.schema;
     let reply_syntax = match &request.service {
-        Service::Action { action, .. } => model
-            .all::<Action>()
-            .find(|(_, own)| own.head.known_oid() == Some(action))
-            .and_then(|(_, own)| own.reply.clone().ok()?),
+        Service::Action { action, .. } => model.registered::<Action>(action).and_then(|own| own.reply.clone().ok()?),
         _ => None,
     };
     for reply in &mut replies {

@@ -118,13 +118,15 @@ pub(crate) fn unreadable(error: io::Error) -> Failure {
 
 /// Writes junit.xml and report.html. Each takes the place of an earlier one only when it is whole.
 pub(crate) fn write_reports(summary: &Summary, folder: &Path) -> Result<(), Failure> {
-    let write = |name: &str, report: &dyn Fn(&mut BufWriter<File>) -> io::Result<()>| {
-        let (path, draft) = (folder.join(name), folder.join(format!(".{name}.{}", std::process::id())));
-        let written = File::create(&draft).map(BufWriter::new).and_then(|mut out| report(&mut out).and(out.flush()));
-        written.and_then(|()| std::fs::rename(&draft, &path)).map_err(|error| {
-            let _ = std::fs::remove_file(&draft);
-            Failure::cannot_write(&path, &error)
-        })
+    let write = |name: &str, report: &dyn Fn(&mut BufWriter<&File>) -> io::Result<()>| {
+        let path = folder.join(name);
+        let written = specline_emit::beside(&path).and_then(|draft| {
+            let mut out = BufWriter::new(draft.as_file());
+            report(&mut out).and(out.flush())?;
+            drop(out);
+            Ok(draft.persist(&path)?)
+        });
+        written.map(drop).map_err(|error| Failure::cannot_write(&path, &error))
     };
     write(JUNIT, &|out| junit::write(summary, out))?;
     write(PAGE, &|out| html::write(summary, out))
