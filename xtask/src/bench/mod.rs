@@ -64,7 +64,8 @@ struct Bed {
 impl Bench {
     pub(crate) fn run(self, workspace: &Path, target: &Path) -> Result<()> {
         let shell = Shell::new()?;
-        cmd!(shell, "cargo build --quiet --release --package specline --manifest-path {workspace}/Cargo.toml")
+        // Built without xtask, its dependencies would have other features, and everything would be compiled again.
+        cmd!(shell, "cargo build --quiet --release -p specline -p xtask --manifest-path {workspace}/Cargo.toml")
             .quiet()
             .run()?;
         let bed = Bed { shell, workspace: workspace.to_owned(), specline: target.join("release/specline") };

@@ -23,7 +23,7 @@ const VERBS: &[(&str, &str)] = &[
     ("100 cases", "report @night --out @again"),
     ("100 cases", "diff @night @night"),
     ("100 cases", "export @cases.plan --to ttcn3 --out @ttcn3"),
-    ("100 cases", "export @cases.plan --to csv"),
+    ("100 cases", "export @cases.plan --to csv --out @csv"),
     ("100 cases", "run @cases.plan --out @wire --target #cases.plan"),
     ("100 cases", "audit @wire/wire.pcap --use @card"),
     ("100 cases", "expand @ruled.plan --out @generated"),

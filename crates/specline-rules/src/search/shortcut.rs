@@ -7,34 +7,40 @@ use itertools::Itertools;
 
 use super::alphabet::Stimulus;
 use crate::code::{Code, UNKNOWN, is_value};
-use crate::logic::Truth;
+use crate::logic::{Guard, Scene, Term, Truth, Variable};
 use crate::react::Reaction;
-use crate::rules::Rules;
+use crate::rules::{Rule, Rules};
 
 /// With more combinations than this, a trigger is worked out in every state.
 const MOST_COMBINATIONS: u64 = 1 << 14;
+/// How many values a [`Truth`] has.
+const TRUTHS: u64 = 3;
 
 /// The changes that lead from a state to another.
 pub(super) type Patch = Vec<(usize, Code)>;
 
-pub(super) struct Shortcut {
+pub(super) struct Shortcut<'r> {
     /// The rules of the trigger that its parameters do not rule out.
     pub rules: Vec<usize>,
-    /// The slots that it may read or write, each with its least value and how many codes it has. None if too many.
-    slots: Option<Vec<(usize, Code, u64)>>,
+    /// None if there are too many combinations.
+    key: Option<Key<'r>>,
     /// For each combination that has been met, its place in `patches`.
     known: Vec<Option<Range<u32>>>,
     patches: Vec<Patch>,
 }
 
-impl Shortcut {
-    pub(super) fn new(rules: &Rules, Stimulus { trigger, sent, .. }: &Stimulus) -> Self {
-        let (names, anything) = (&*rules.names, vec![UNKNOWN; rules.names.slots.len()]);
-        let may_fire = |rule: &usize| rules.scene(&anything, sent).truth(&rules.rules[*rule].guard) != Truth::False;
-        let (own, candidates) =
-            (&names.triggers[*trigger], rules.by_trigger[*trigger].iter().copied().filter(may_fire).collect_vec());
-        let usual = own.usual.iter().map(|(slot, _)| *slot).chain(names.objects[own.object].presence);
-        let mut slots = candidates.iter().flat_map(|&rule| rules.slots_of(rule)).chain(usual).unique().collect_vec();
+/// All that decides what a trigger does.
+struct Key<'r> {
+    /// Each with its least value and how many codes it has.
+    slots: Vec<(usize, Code, u64)>,
+    /// Guards that stand for the slots that they read.
+    guards: Vec<&'r Guard>,
+    combinations: u64,
+}
+
+impl<'r> Key<'r> {
+    fn new(rules: &Rules, slots: impl Iterator<Item = usize>, guards: Vec<&'r Guard>) -> Option<Self> {
+        let (names, mut slots) = (&*rules.names, slots.unique().collect_vec());
         // A timer goes with all that its rule reads and writes, and an object that may be absent with its attributes.
         let timers = rules.timers.iter().map(|timer| rules.slots_of(timer.rule).chain([timer.slot]).collect_vec());
         let objects = (0..names.objects.len()).filter(|&object| names.objects[object].presence.is_some());
@@ -46,30 +52,43 @@ impl Shortcut {
             let (least, greatest) = names.slots[slot].ranges.as_ref()?.ends()?;
             Some((slot, least, greatest.abs_diff(least).checked_add(3)?))
         };
-        let slots: Option<Vec<_>> = slots.into_iter().map(digit).collect();
-        let count =
-            slots.as_ref().and_then(|slots| slots.iter().try_fold(1, |count: u64, slot| count.checked_mul(slot.2)));
-        let count = count.filter(|&count| count <= MOST_COMBINATIONS);
-        Self {
-            rules: candidates,
-            slots: slots.filter(|_| count.is_some()),
-            known: vec![None; count.unwrap_or(0) as usize],
-            patches: vec![],
-        }
+        let slots: Vec<_> = slots.into_iter().map(digit).collect::<Option<_>>()?;
+        let mut counts = slots.iter().map(|&(.., count)| count).chain(guards.iter().map(|_| TRUTHS));
+        let combinations = counts.try_fold(1, u64::checked_mul).filter(|&count| count <= MOST_COMBINATIONS)?;
+        Some(Self { slots, guards, combinations })
+    }
+}
+
+impl<'r> Shortcut<'r> {
+    pub(super) fn new(rules: &'r Rules, Stimulus { trigger, sent, .. }: &Stimulus) -> Self {
+        let (own, anything) = (&rules.names.triggers[*trigger], vec![UNKNOWN; rules.names.slots.len()]);
+        let may_fire = |rule: &usize| rules.scene(&anything, sent).truth(&rules.rules[*rule].guard) != Truth::False;
+        let candidates = rules.by_trigger[*trigger].iter().copied().filter(may_fire).collect_vec();
+        let each = || candidates.iter().map(|&rule| &*rules.rules[rule]);
+        let of_effects = || {
+            let read = each().flat_map(Rule::terms).flat_map(Term::variables).filter_map(Variable::slot);
+            let written = each().flat_map(|rule| &rule.assignments).map(|own| own.slot);
+            let usual = own.usual.iter().map(|(slot, _)| *slot);
+            read.chain(written).chain(usual).chain(rules.names.objects[own.object].presence)
+        };
+        let read_by = |guard: &'r Guard| guard.variables().filter_map(Variable::slot);
+        let guards = || each().map(|rule| &rule.guard).filter(|guard| read_by(guard).next().is_some());
+        // Looking at slots is quicker than working out guards, if they are few enough.
+        let key = Key::new(rules, of_effects().chain(guards().flat_map(read_by)), vec![])
+            .or_else(|| Key::new(rules, of_effects(), guards().collect()));
+        let known = vec![None; key.as_ref().map_or(0, |key| key.combinations as usize)];
+        Self { rules: candidates, key, known, patches: vec![] }
     }
 
-    /// The number of a state's combination, if they are kept.
+    /// The number of a scene's combination, if they are kept.
     #[inline]
-    pub(super) fn combination(&self, state: &[Code]) -> Option<usize> {
+    pub(super) fn combination(&self, scene: Scene<'_>) -> Option<usize> {
         let digit =
             |code: Code, least: Code| if is_value(code) { code.abs_diff(least) + 2 } else { code.abs_diff(UNKNOWN) };
-        Some(
-            self.slots
-                .as_ref()?
-                .iter()
-                .fold(0, |number, &(slot, least, count)| number * count + digit(state[slot], least))
-                as usize,
-        )
+        let Key { slots, guards, .. } = self.key.as_ref()?;
+        let number =
+            slots.iter().fold(0, |number, &(slot, least, count)| number * count + digit(scene.state[slot], least));
+        Some(guards.iter().fold(number, |number, guard| number * TRUTHS + scene.truth(guard) as u64) as usize)
     }
 
     #[inline]

@@ -115,3 +115,21 @@ fn too_many_states_are_refused_with_the_variables_to_blame() {
     let refusal = specline_rules::verify(&rules(text), None, 1000).unwrap_err().render(false);
     assert!(refusal.contains("limit of 1000 states") && refusal.contains("most come from `count` (50"), "{refusal}");
 }
+
+#[test]
+fn a_guard_over_many_variables_is_heeded_in_every_state() {
+    let counter = |(port, name)| {
+        format!(
+            "VARIABLE {name} INTEGER (0..29)
+             RULE up-{name} ON ACTION stopLoopback ({port}) WHEN {name} < 29 AND a + 2 * b + 3 * c < 60 THEN {name} := {name} + 1 "
+        )
+    };
+    let clear = "RULE clear ON ACTION stopLoopback OTHERWISE THEN a := 0, b := 0, c := 0";
+    let found = verify(&([(1, "a"), (2, "b"), (3, "c")].map(counter).concat() + clear));
+    // A state is reached if one of its counters could take its last step.
+    let is_reached = |&(a, b, c): &(i32, i32, i32)| {
+        let last = [(c, 3), (b, 2), (a, 1)].into_iter().find(|&(count, _)| count > 0);
+        last.is_none_or(|(_, weight)| a + 2 * b + 3 * c - weight < 60)
+    };
+    assert_eq!(found.states, itertools::iproduct!(0..30, 0..30, 0..30).filter(is_reached).count());
+}

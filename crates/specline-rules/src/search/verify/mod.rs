@@ -214,7 +214,9 @@ impl<'s> Search<'s> {
             self.check_invariants(number);
             for rank in 0..alphabet.len() {
                 let mut shortcut = shortcuts.get_mut(rank);
-                let combination = shortcut.as_ref().and_then(|own| own.combination(&self.reaction.state));
+                let combination = shortcut
+                    .as_ref()
+                    .and_then(|own| own.combination(rules.scene(&self.reaction.state, &alphabet.stimuli[rank].sent)));
                 if let Some(patches) =
                     shortcut.as_ref().zip(combination).and_then(|(own, combination)| own.get(combination))
                 {
