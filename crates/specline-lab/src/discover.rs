@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use specline_asn1::{Oid, ber};
-use specline_case::element::{CmipError, Element, Refusal, Reply, Request, RigError, Scope, Service, object_class};
+use specline_asn1::Oid;
+use specline_case::element::{CmipError, Element, Refusal, Request, RigError, Scope, Service};
 use specline_case::{Inventory, InventoryObject};
 use specline_gdmo::ObjectName;
 
@@ -58,7 +58,8 @@ impl Walk<'_> {
         {
             let name = reply.name.take().unwrap_or_else(|| base.clone());
             let is_given = reply.refusal.as_ref().is_none_or(|refusal| refusal.error == CmipError::GetListError);
-            let class = class_of(&reply).filter(|_| is_given && name.0.iter().all(|rdn| rdn.attribute.is_absolute()));
+            let class =
+                reply.object_class().filter(|_| is_given && name.0.iter().all(|rdn| rdn.attribute.is_absolute()));
             self.refused.extend(reply.refusal.map(|refusal| (name.clone(), refusal)));
             if let Some(class) = class.filter(|_| !self.objects.contains_key(&name)) {
                 reply.attributes.retain(|held| held.attribute.is_absolute());
@@ -71,11 +72,4 @@ impl Walk<'_> {
         }
         Ok(found)
     }
-}
-
-/// The actual class, which `objectClass` gives even where the reply repeats the class that was asked for.
-fn class_of(reply: &Reply) -> Option<Oid> {
-    let stated = reply.attribute(&object_class()).and_then(|octets| ber::Reader::new(octets).only().ok());
-    let global = stated.filter(|form| form.tag.number == 0).and_then(|form| ber::read_oid(&form).ok());
-    global.or(reply.class.clone()).filter(Oid::is_absolute)
 }

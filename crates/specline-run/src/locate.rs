@@ -1,7 +1,7 @@
 //! Finds a line's object: by its address, or for a line that has none, by asking the element.
 
 use itertools::Itertools;
-use specline_asn1::{Oid, ber};
+use specline_asn1::Oid;
 use specline_case::element::{Reply, Request, Scope, Service, actual_class, object_class};
 use specline_case::{Address, Operation, Step};
 use specline_gdmo::{Class, Id, Model, ObjectName};
@@ -24,9 +24,9 @@ pub(crate) struct Census {
 
 impl Census {
     fn new(model: &Model, replies: Vec<Reply>) -> Self {
-        let refused = replies.iter().filter(|reply| class_of(reply).is_none() || reply.name.is_none());
+        let refused = replies.iter().filter(|reply| reply.object_class().is_none() || reply.name.is_none());
         let refusal = refused.flat_map(|reply| &reply.refusal).next().map(|why| describe::refusal(model, why));
-        let found = replies.into_iter().filter_map(|reply| class_of(&reply).zip(reply.name));
+        let found = replies.into_iter().filter_map(|reply| reply.object_class().zip(reply.name));
         let named = found.filter(|(_, name)| !name.0.is_empty());
         Self { objects: named.into_group_map().into_iter().sorted().collect(), refusal }
     }
@@ -64,11 +64,6 @@ impl Census {
         let expected = format!("one {class}; else name it with AT, or in the target's entry for the class");
         Err(Setback::blocked(Symptom::NoObject, expected, actual))
     }
-}
-
-fn class_of(reply: &Reply) -> Option<Oid> {
-    let from_attribute = || ber::read_oid(&ber::Reader::new(reply.attribute(&object_class())?).only().ok()?).ok();
-    reply.class.clone().filter(|class| *class != actual_class()).or_else(from_attribute)
 }
 
 impl Conversation<'_> {

@@ -194,6 +194,13 @@ impl Reply {
     pub fn attribute(&self, attribute: &Oid) -> Option<&[u8]> {
         self.attributes.iter().find(|held| held.attribute == *attribute).map(|held| &held.value[..])
     }
+
+    /// The object's actual class, which `objectClass` gives even where the reply repeats the class that was asked for.
+    pub fn object_class(&self) -> Option<Oid> {
+        let stated = self.attribute(&object_class()).and_then(|octets| ber::Reader::new(octets).only().ok());
+        let global = stated.filter(|form| form.tag.number == 0).and_then(|form| ber::read_oid(&form).ok());
+        global.or(self.class.clone()).filter(|class| class.is_absolute() && *class != actual_class())
+    }
 }
 
 /// An element's refusal of a request.
