@@ -15,7 +15,7 @@ use specline_source::{Diagnostic, Outcome, Severity, SourceFile, Topic};
 
 use crate::Failure;
 use crate::console::{Console, Search};
-use crate::files::{Files, RULES, beside, has_extension};
+use crate::files::{Files, RULES, beside, has_extension, spelled};
 
 /// A plan or a script, with its model. A plan is expanded only when its cases are asked for.
 pub(crate) struct Input {
@@ -85,6 +85,7 @@ impl Input {
     }
 
     pub(crate) fn load_sharing(path: &Path, models: &mut Models) -> Result<Self, Failure> {
+        check_name(path)?;
         let is_plan = !has_extension(path, "trig") && !has_extension(path, RULES);
         let plan = if is_plan { Some(PlanFile::parse(&SourceFile::read(path)?)?) } else { None };
         let files = match &plan {
@@ -283,4 +284,12 @@ fn digest_of_inventory(path: &Path) -> Outcome<u64> {
     let mut bytes = std::fs::read(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
     bytes.retain(|&byte| byte != b'\r');
     Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
+}
+
+/// Refuses a plan's name that lacks its folder or its extension, and says which file it would be.
+fn check_name(given: &Path) -> Outcome<()> {
+    let in_plans = Path::new("plans").join(given);
+    let guesses = [given.with_extension("plan"), in_plans.clone(), in_plans.with_extension("plan")];
+    let Some(meant) = guesses.iter().find(|guess| !given.exists() && guess.is_file()) else { return Ok(()) };
+    Err(Diagnostic::in_file(given, "there is no such file").hint(format!("did you mean `{}`?", spelled(meant))))
 }

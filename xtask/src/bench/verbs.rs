@@ -47,6 +47,7 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
         let folder = scratch.path().join(scale.to_string());
         let _inside = bed.shell.push_dir(bed.shell.create_dir(&folder)?);
         workload::write(bed, scale)?;
+        bed.shell.write_file("Cargo.toml", "[workspace]")?;
         for ((_, command), (own, through_cargo)) in VERBS.iter().zip(&mut rows) {
             let cargo = || {
                 bed.shell

@@ -9,13 +9,11 @@ use specline_report::Summary;
 use specline_run::journal::{Durability, Writer};
 use specline_run::record::Header;
 use specline_run::{Halt, Journal, Record, Tally, Verdict};
-use specline_source::{Diagnostic, Outcome};
 
 use super::Home;
 use super::report::conclude;
 use crate::Failure;
 use crate::console::{Console, counted};
-use crate::files::spelled;
 use crate::input::Input;
 use crate::run::confirm::Inquiry;
 use crate::run::deadline::Deadline;
@@ -58,7 +56,6 @@ pub struct Run {
 
 impl Run {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
-        check_name(&self.input)?;
         let input = Input::load(&self.input)?;
         let (rig, waivers) =
             (Rig::choose(&self.choice, &input, home)?, waivers::read(self.waivers.as_deref(), &input.path)?);
@@ -183,12 +180,4 @@ fn finish(folder: &Path, mut journal: Writer, ending: Result<Option<&str>, Failu
         }
         _ => Ok(()),
     }
-}
-
-/// Refuses a plan's name that lacks its folder or its extension, and says which file it would be.
-fn check_name(given: &Path) -> Outcome<()> {
-    let in_plans = Path::new("plans").join(given);
-    let guesses = [given.with_extension("plan"), in_plans.clone(), in_plans.with_extension("plan")];
-    let Some(meant) = guesses.iter().find(|guess| !given.exists() && guess.is_file()) else { return Ok(()) };
-    Err(Diagnostic::in_file(given, "there is no such file").hint(format!("did you mean `{}`?", spelled(meant))))
 }
