@@ -24,11 +24,11 @@ const VERBS: &[(&str, &str)] = &[
     ("100 cases", "diff @night @night"),
     ("100 cases", "export @cases.plan --to ttcn3 --out @ttcn3"),
     ("100 cases", "export @cases.plan --to csv --out @csv"),
-    ("100 cases", "run @cases.plan --out @wire --target #cases.plan"),
-    ("100 cases", "audit @wire/wire.pcap --use @card"),
-    ("100 cases", "expand @ruled.plan --out @generated"),
-    ("100 cases", "rehearse @ruled.plan --generated @none"),
-    ("100 cases", "run @ruled.plan --out @ruled"),
+    ("10 cases", "run @few.plan --out @wire --target #few.plan"),
+    ("10 cases", "audit @wire/wire.pcap --use @card"),
+    ("10 cases", "expand @ruled.plan --out @generated"),
+    ("10 cases", "rehearse @ruled.plan --generated @none"),
+    ("10 cases", "run @ruled.plan --out @ruled"),
     ("1,000 states", "verify @plans/m.rules"),
     ("10 states", "expand @plans/states.plan --out @generated"),
     ("3 rules, squared", "mutate @plans/chain.plan"),
@@ -47,7 +47,12 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
         let folder = scratch.path().join(scale.to_string());
         let _inside = bed.shell.push_dir(bed.shell.create_dir(&folder)?);
         workload::write(bed, scale)?;
+        // `cargo xtask` works in a workspace, from which its `init` copies the example.
         bed.shell.write_file("Cargo.toml", "[workspace]")?;
+        for folder in ["gdmo", "plans"] {
+            let files = bed.shell.read_dir(bed.workspace.join(folder))?;
+            files.iter().try_for_each(|file| bed.shell.copy_file(file, folder))?;
+        }
         for ((_, command), (own, through_cargo)) in VERBS.iter().zip(&mut rows) {
             let cargo = || {
                 bed.shell
@@ -57,7 +62,7 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
                     .arg("--")
             };
             through_cargo.push(once(bed, cargo(), command)?);
-            let runs = (0..if scale == 1 { 5 } else { 1 })
+            let runs = (0..if scale == 1 { 5 } else { 3 })
                 .map(|_| once(bed, bed.specline(), command))
                 .collect::<Result<Vec<_>>>()?;
             own.extend(runs.into_iter().min_by(|a: &Cost, b: &Cost| a.cpu_seconds.total_cmp(&b.cpu_seconds)));

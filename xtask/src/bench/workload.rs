@@ -28,14 +28,16 @@ pub(super) fn write(bed: &Bed, scale: usize) -> Result<()> {
         shell.write_file(format!("card/{file}"), example(&format!("gdmo/{file}"))?)?;
     }
     shell.write_file("protection.rules", example("plans/protection.rules")?)?;
-    let sample = format!("COVER SAMPLE {}", 100 * scale);
-    shell.write_file(
-        "cases.plan",
-        format!("USE \"card\" {sample} SET connectionChoice SET maskedDefects (SIZE 0..2)"),
-    )?;
+    let sample = |cases: usize| format!("COVER SAMPLE {}", cases * scale);
+    for (file, cases) in [("cases.plan", 100), ("few.plan", 10)] {
+        shell.write_file(
+            file,
+            format!("USE \"card\" {} SET connectionChoice SET maskedDefects (SIZE 0..2)", sample(cases)),
+        )?;
+    }
     let commands =
         "ACTION injectSignalFail ACTION invokeProtection SET waitToRestoreTime (60..720) ACTION releaseProtection";
-    shell.write_file("ruled.plan", format!("USE \"card\", \"protection.rules\" {sample} {commands}"))?;
+    shell.write_file("ruled.plan", format!("USE \"card\", \"protection.rules\" {} {commands}", sample(10)))?;
     shell.write_file("objects.plan", format!("USE \"wide\" GET id ON c0 AT /id=1..{}", 10 * scale))?;
     shell.write_file("scenarios.xml", scenarios(10 * scale, &mut chance))?;
     shell.write_file("ids.hex", ids(10 * scale))?;
