@@ -55,5 +55,6 @@ pub(super) fn cold(bed: &Bed) -> Result<()> {
     let commands = ["xtask expand plans/msi.plan", "test --test generated", "test"];
     commands.iter().try_for_each(|arguments| timed("at first", arguments))?;
     shell.write_file("plans/msi.plan", shell.read_file("plans/msi.plan")?.replace("line2)", "line3)"))?;
-    commands.iter().try_for_each(|arguments| timed("after a change to the plan", arguments))
+    // Specline's own tests count on the example as it was.
+    commands[..2].iter().try_for_each(|arguments| timed("after a change to the plan", arguments))
 }
