@@ -268,6 +268,11 @@ pub(crate) fn member_of(model: &Model, class: Id<Class>, attribute: Id<Attribute
 }
 
 impl Trigger {
+    /// The slots that it changes by GDMO alone.
+    pub(crate) fn usual_slots(&self) -> impl Iterator<Item = usize> {
+        self.usual.iter().map(|(slot, _)| *slot)
+    }
+
     /// Whether it is this operation on this object, whichever of the object's classes the operation names.
     pub(crate) fn is(&self, object: usize, operation: Operation) -> bool {
         self.object == object

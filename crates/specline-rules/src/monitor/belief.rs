@@ -51,7 +51,7 @@ impl<'r> Prior<'r> {
     pub fn new(rules: &'r Rules) -> Self {
         let (names, classes) = (&*rules.names, Classes::new(&[rules], &[]));
         let is_settable =
-            |slot: usize| names.triggers.iter().any(|trigger| trigger.usual.iter().any(|(own, _)| *own == slot));
+            |slot: usize| names.triggers.iter().any(|trigger| trigger.usual_slots().any(|own| own == slot));
         let is_volatile = |&slot: &usize| {
             matches!(names.slots[slot].kind, SlotKind::Attribute(..)) && !is_settable(slot) && !rules.is_written(slot)
         };

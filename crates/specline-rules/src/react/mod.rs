@@ -201,7 +201,7 @@ impl<'r> Reaction<'r> {
         let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
         let assigned =
             rules.by_trigger[trigger].iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
-        assigned.chain(own.usual.iter().map(|(slot, _)| *slot)).for_each(|slot| self.set(slot, UNKNOWN));
+        assigned.chain(own.usual_slots()).for_each(|slot| self.set(slot, UNKNOWN));
         self.doubtful.extend(&rules.by_trigger[trigger]);
         self.doubt(0, &[], &vec![UNKNOWN; own.parameters.len()]);
         self.answer = if self.doubtful.is_empty() { Answer::Done(vec![]) } else { Answer::Open };

@@ -23,7 +23,7 @@ impl Footprints {
             groups.join(rules.slots_of(index).chain(timer).chain(rule.trigger.map(|trigger| slots + trigger)));
         }
         for (index, trigger) in rules.names.triggers.iter().enumerate() {
-            groups.join(trigger.usual.iter().map(|(slot, _)| *slot).chain([slots + index]));
+            groups.join(trigger.usual_slots().chain([slots + index]));
         }
         let read: FxHashSet<usize> =
             rules.rules.iter().flat_map(|rule| rule.variables()).filter_map(|own| own.slot()).collect();

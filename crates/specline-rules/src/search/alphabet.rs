@@ -149,7 +149,7 @@ impl Rules {
                     {
                         false
                     }
-                    _ => own.usual.iter().any(|(slot, _)| matters(*slot)),
+                    _ => own.usual_slots().any(matters),
                 }
         };
         (0..self.names.triggers.len()).filter(is_relevant).collect()
@@ -221,7 +221,7 @@ impl Picker<'_> {
                 .trigger(object, Operation::Modify(rules.names.objects[object].class, attribute, Operator::Replace));
             let Some((trigger, value)) = set.zip(rules.names.codes.decode(own.ty, own.start)) else { continue };
             let changes =
-                |stimulus: &&Stimulus| rules.names.triggers[stimulus.trigger].usual.iter().any(|(own, _)| *own == slot);
+                |stimulus: &&Stimulus| rules.names.triggers[stimulus.trigger].usual_slots().any(|own| own == slot);
             let is_there =
                 |stimulus: &Stimulus| stimulus.trigger == trigger && stimulus.step.value.as_ref() == Some(&value);
             let is_changed = rules.is_written(slot) || alphabet.stimuli.iter().any(|own| changes(&own));

@@ -65,10 +65,8 @@ pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &
         return Obstacle { span: rule.heading.span.clone(), why: why.into(), nearest };
     };
     let is_fixed = |slot: &usize| {
-        let is_settable = alphabet
-            .stimuli
-            .iter()
-            .any(|own| rules.names.triggers[own.trigger].usual.iter().any(|(own, _)| own == slot));
+        let is_settable =
+            alphabet.stimuli.iter().any(|own| rules.names.triggers[own.trigger].usual_slots().any(|own| own == *slot));
         rules.names.slots[*slot].kind != SlotKind::Timer && !is_settable && !rules.is_written(*slot)
     };
     let fixed = guard.variables().filter_map(|variable| variable.slot()).find(is_fixed);

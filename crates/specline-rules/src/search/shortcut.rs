@@ -6,7 +6,8 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::alphabet::Stimulus;
-use crate::code::{Code, UNKNOWN, is_value};
+use super::states::digit;
+use crate::code::{Code, UNKNOWN};
 use crate::logic::{Guard, Scene, Term, Truth, Variable};
 use crate::react::Reaction;
 use crate::rules::{Rule, Rules};
@@ -48,11 +49,11 @@ impl<'r> Key<'r> {
         while let Some(index) = linked.iter().position(|group| group.iter().any(|slot| slots.contains(slot))) {
             slots = slots.into_iter().chain(linked.swap_remove(index)).unique().collect();
         }
-        let digit = |slot: usize| {
+        let extent = |slot: usize| {
             let (least, greatest) = names.slots[slot].ranges.as_ref()?.ends()?;
             Some((slot, least, greatest.abs_diff(least).checked_add(3)?))
         };
-        let slots: Vec<_> = slots.into_iter().map(digit).collect::<Option<_>>()?;
+        let slots: Vec<_> = slots.into_iter().map(extent).collect::<Option<_>>()?;
         let mut counts = slots.iter().map(|&(.., count)| count).chain(guards.iter().map(|_| TRUTHS));
         let combinations = counts.try_fold(1, u64::checked_mul).filter(|&count| count <= MOST_COMBINATIONS)?;
         Some(Self { slots, guards, combinations })
@@ -68,7 +69,7 @@ impl<'r> Shortcut<'r> {
         let of_effects = || {
             let read = each().flat_map(Rule::terms).flat_map(Term::variables).filter_map(Variable::slot);
             let written = each().flat_map(|rule| &rule.assignments).map(|own| own.slot);
-            let usual = own.usual.iter().map(|(slot, _)| *slot);
+            let usual = own.usual_slots();
             read.chain(written).chain(usual).chain(rules.names.objects[own.object].presence)
         };
         let read_by = |guard: &'r Guard| guard.variables().filter_map(Variable::slot);
@@ -83,8 +84,6 @@ impl<'r> Shortcut<'r> {
     /// The number of a scene's combination, if they are kept.
     #[inline]
     pub(super) fn combination(&self, scene: Scene<'_>) -> Option<usize> {
-        let digit =
-            |code: Code, least: Code| if is_value(code) { code.abs_diff(least) + 2 } else { code.abs_diff(UNKNOWN) };
         let Key { slots, guards, .. } = self.key.as_ref()?;
         let number =
             slots.iter().fold(0, |number, &(slot, least, count)| number * count + digit(scene.state[slot], least));

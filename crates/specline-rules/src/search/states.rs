@@ -33,7 +33,7 @@ pub(crate) struct States {
 impl Field {
     #[inline]
     fn put(&self, code: Code, words: &mut [u64]) {
-        let stored = if is_value(code) { code.abs_diff(self.least) + 2 } else { code.abs_diff(UNKNOWN) };
+        let stored = digit(code, self.least);
         words[self.word] = words[self.word] & !(self.mask << self.shift) | (stored & self.mask) << self.shift;
     }
 
@@ -165,4 +165,10 @@ impl States {
             .hint(format!("most come from {}", list.format(", ")))
             .hint("narrow those variables, or leave them unspecified with `:= ANY`")
     }
+}
+
+/// A code as a small number: 0 and 1 for the two that are no values, and from 2 on the values from `least`.
+#[inline]
+pub(super) fn digit(code: Code, least: Code) -> u64 {
+    if is_value(code) { code.abs_diff(least) + 2 } else { code.abs_diff(UNKNOWN) }
 }

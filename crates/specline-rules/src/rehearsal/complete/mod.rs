@@ -185,7 +185,7 @@ impl<'c> Completion<'c> {
             }
         }
         let Some((Place { world, .. }, trigger)) = happening.place.zip(happening.trigger) else { return };
-        self.changed.extend(rules.names.triggers[trigger].usual.iter().map(|(slot, _)| (world, *slot)));
+        self.changed.extend(rules.names.triggers[trigger].usual_slots().map(|slot| (world, slot)));
         let group = footprints.group_of_trigger(trigger);
         let timers = rules.timers.iter().filter(|timer| footprints.groups[timer.slot] == group);
         let is_running = |slot: usize| self.stage.state(world)[slot] != crate::code::ABSENT;
@@ -205,7 +205,7 @@ impl<'c> Completion<'c> {
         let is_replaced =
             matches!(step.form.operation, Operation::Modify(.., specline_case::element::Operator::Replace))
                 && matches!(happening.answer, Answer::Done(_));
-        let usual = || rules.names.triggers[trigger].usual.iter().map(|(slot, _)| *slot);
+        let usual = || rules.names.triggers[trigger].usual_slots();
         let (own, read) = (
             usual().filter(|_| is_replaced && !has_effects).collect_vec(),
             read.chain(usual().filter(|_| has_effects)),
