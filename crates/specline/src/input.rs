@@ -279,11 +279,11 @@ impl Cases<'_> {
     }
 }
 
-/// An inventory may be larger than a [`SourceFile`]. As with one, its line ends do not count.
+/// An inventory may be larger than a [`SourceFile`]. As with one, its line ends and a BOM do not count.
 fn digest_of_inventory(path: &Path) -> Outcome<u64> {
     let mut bytes = std::fs::read(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
     bytes.retain(|&byte| byte != b'\r');
-    Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
+    Ok(xxhash_rust::xxh3::xxh3_64(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes)))
 }
 
 /// Refuses a plan's name that lacks its folder or its extension, and says which file it would be.
