@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 
-use crate::{Name, Oid, Real, TypeId};
+use crate::{Deferred, Name, Oid, Real, TypeId};
 
 /// A value of some type. Two canonical values ([`crate::Schema::canonical`]) are equal when their encodings are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,8 +33,8 @@ pub enum Value {
     Choice(Name, Box<Value>),
     /// A value of an open type.
     Open(Open),
-    /// A value that is not known yet, by the notation that asks for it. It fits any type and has no encoding.
-    Deferred(Name),
+    /// A value that is not known yet. It fits any type and has no encoding.
+    Deferred(Deferred),
 }
 
 /// What an open type holds.

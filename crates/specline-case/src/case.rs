@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use specline_asn1::{Name, Value, ber};
+use specline_asn1::{Earlier, Value, ber};
 use specline_gdmo::{Head, Model, ObjectName};
 use specline_source::parse::whole;
 use specline_source::{Outcome, Phrase};
@@ -50,7 +50,7 @@ pub enum Address {
     /// By its distinguished name.
     Name(ObjectName),
     /// By a reference to an earlier trigger, such as `c.REPLY.xCon`.
-    Deferred(Name),
+    Deferred(Arc<Earlier>),
 }
 
 impl Address {
@@ -174,6 +174,7 @@ impl Step {
             Operation::Get(_, id) => Service::Get(Some(vec![oid(&model[id].head)?])),
             Operation::Action(_, id) => Service::Action { action: oid(&model[id].head)?, information: encoded() },
             Operation::Create(_) => Service::Create {
+                reference: None,
                 naming: if self.at.is_some() { Naming::Instance } else { Naming::Automatic },
                 attributes: value.map(|value| form.attribute_list(model, value)).unwrap_or_default(),
             },

@@ -66,6 +66,12 @@ impl Expectation {
         self.text.to_string().trim_start_matches("EXPECT").trim_start().into()
     }
 
+    /// The labels of the lines that it refers to.
+    pub fn labels(&self) -> impl Iterator<Item = &specline_asn1::Name> {
+        let at = if let Some(Address::Deferred(earlier)) = &self.at { Some(&earlier.label) } else { None };
+        at.into_iter().chain(self.pattern.references().into_iter().map(|reference| &reference.label))
+    }
+
     /// Whether it tests a value, and not only that something comes or is there.
     pub fn has_clauses(&self) -> bool {
         !self.pattern.is_empty()

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Kind, Name, Role, Schema, TypeId, Value};
-use specline_gdmo::{Model, ObjectName};
+use specline_asn1::{Deferred, Earlier, Kind, Name, Resolved, Role, Schema, TypeId, Value};
+use specline_gdmo::Model;
 use specline_source::parse::{Parsed, diagnose, fatal, unexpected};
-use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic};
+use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
 
 use crate::notation::{Selector, selector};
-use crate::{Address, Form, LineScope, Resolved, matches_in_type};
+use crate::{Address, Form, LineScope, matches_in_type};
 
 /// A reference to an earlier line.
 #[derive(Clone, Debug)]
@@ -18,23 +18,10 @@ pub struct Reference {
     pub span: Span,
     /// The line's place in its case.
     pub line: usize,
-    /// Whether it is about what came back, and not what was sent.
-    pub is_reply: bool,
-    /// Which part of that.
-    pub selector: Resolved,
+    /// What it means of that line.
+    pub part: Arc<Earlier>,
     /// The types of the parts that it may mean. None where the line has no value, and only its object can be meant.
     pub types: Vec<TypeId>,
-}
-
-/// What one trigger of a running case sent and got, for later ones to refer to.
-#[derive(Clone, Debug, Default)]
-pub struct History {
-    /// Its object.
-    pub object: Option<ObjectName>,
-    /// The value that it sent.
-    pub value: Option<Value>,
-    /// The value that came back.
-    pub reply: Option<Value>,
 }
 
 impl Reference {
@@ -59,16 +46,15 @@ impl Reference {
         })
     }
 
-    /// Reads one from its [`Reference::notation`], as a deferred value or address keeps it.
-    pub fn of_notation(scope: LineScope<'_>, text: &str) -> Option<Self> {
-        Self::whole(scope, &Phrase::lex(&SourceFile::new("", text), Dialect::Plan))?.ok()
-    }
-
     /// Resolves `path`, which begins with the label of `form`.
     pub fn resolve(model: &Model, form: &Form, line: usize, path: &Selector) -> Outcome<Self> {
         let is_reply = path.segments.get(1).is_some_and(|segment| segment.text() == "REPLY");
         let segments = path.segments[1 + usize::from(is_reply)..].to_vec();
         let (span, anchored) = (path.span.clone(), segments.is_empty());
+        let part = |selector| {
+            let spelling = path.span.text().split_whitespace().join("").into();
+            Arc::new(Earlier { label: path.segments[0].text().into(), is_reply, selector, spelling })
+        };
         let Some(root) = (if is_reply { form.reply } else { form.syntax }) else {
             let message = format!(
                 "the line `{}` {}",
@@ -77,7 +63,7 @@ impl Reference {
             );
             let selector = Resolved { anchored, segments: vec![] };
             return if anchored && !is_reply {
-                Ok(Self { span, line, is_reply, selector, types: vec![] })
+                Ok(Self { span, line, part: part(selector), types: vec![] })
             } else {
                 Err(Diagnostic::error(Topic::Meaning, &span, message))
             };
@@ -89,17 +75,12 @@ impl Reference {
             &Selector { span: span.clone(), anchored, segments },
         )?;
         let types = selection.matches.iter().map(|found| found.ty).collect();
-        Ok(Self { span, line, is_reply, selector: selection.resolved, types })
+        Ok(Self { span, line, part: part(selection.resolved), types })
     }
 
-    /// As a script writes it.
-    pub fn notation(&self) -> Name {
-        self.span.text().split_whitespace().join("").into()
-    }
-
-    /// Whether it is a label alone, which after `AT` means that line's object.
-    pub fn is_whole_line(&self) -> bool {
-        !self.is_reply && self.selector.segments.is_empty()
+    /// The value that stands for it until the case runs.
+    pub fn deferred(&self) -> Value {
+        Value::Deferred(Deferred::Earlier(Arc::clone(&self.part)))
     }
 
     /// Whether something that it may mean can stand in a node of one of these types.
@@ -119,28 +100,13 @@ impl Reference {
                         .iter()
                         .any(|alternative| may_be_name(schema, alternative.ty, levels - 1))
         }
-        match self.is_whole_line() || self.types.iter().any(|&ty| may_be_name(schema, ty, 4)) {
-            true => Ok(Address::Deferred(self.notation())),
-            false => Err(Diagnostic::error(
-                Topic::Meaning,
-                &self.span,
-                format!("`{}` is not an object's name", self.notation()),
-            )
-            .hint("a line's label alone, as in `AT c`, means the object that the line created or went to")),
+        match self.part.is_whole_line() || self.types.iter().any(|&ty| may_be_name(schema, ty, 4)) {
+            true => Ok(Address::Deferred(Arc::clone(&self.part))),
+            false => {
+                Err(Diagnostic::error(Topic::Meaning, &self.span, format!("`{}` is not an object's name", self.part))
+                    .hint("a line's label alone, as in `AT c`, means the object that the line created or went to"))
+            }
         }
-    }
-
-    /// The values that it means in a running case.
-    pub fn values<'h>(
-        &self,
-        model: &'h Model,
-        forms: &[Arc<Form>],
-        history: &'h [History],
-    ) -> Vec<(TypeId, &'h Value)> {
-        let (form, Some(past)) = (&forms[self.line], history.get(self.line)) else { return vec![] };
-        let whole =
-            if self.is_reply { form.reply.zip(past.reply.as_ref()) } else { form.syntax.zip(past.value.as_ref()) };
-        whole.map(|(ty, value)| self.selector.parts(&model.schema, ty, value)).unwrap_or_default()
     }
 }
 

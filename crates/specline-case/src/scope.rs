@@ -3,15 +3,12 @@
 use std::sync::Arc;
 
 use specline_asn1::notation::Scope;
-use specline_asn1::{Role, Schema, TypeId, Value};
+use specline_asn1::{Deferred, Role, Schema, TypeId, Value};
 use specline_gdmo::Model;
 use specline_source::Input;
 use specline_source::parse::{Parsed, expected};
 
 use crate::{Form, Reference, filter, fit};
-
-/// Stands for the AE title of whoever runs the case.
-pub const TESTER: &str = "TESTER";
 
 /// The names that a value in a spec-line can use.
 #[derive(Clone, Copy)]
@@ -43,13 +40,15 @@ impl Scope for LineScope<'_> {
         let schema = &self.model.schema;
         match schema[ty].role {
             Some(Role::Filter) if input.is("FILTER") => return Some(filter::read(*self, ty, input.skip(1))),
-            Some(Role::Title) if input.is(TESTER) => return Some(Ok((input.skip(1), Value::Deferred(TESTER.into())))),
+            Some(Role::Title) if input.is(Deferred::TESTER) => {
+                return Some(Ok((input.skip(1), Value::Deferred(Deferred::Tester))));
+            }
             _ => {}
         }
         if input.skip(1).is(".") && input.skip(2).is("REPLY") {
             return Some(Reference::read(self.model, self.earlier, input)?.and_then(|(rest, reference)| {
                 match reference.types.iter().find_map(|&source| fit(schema, ty, source)) {
-                    Some(alternatives) => Ok((rest, Value::Deferred(reference.notation()).within(&alternatives))),
+                    Some(alternatives) => Ok((rest, reference.deferred().within(&alternatives))),
                     None => expected(input, "a reply whose type fits here"),
                 }
             }));

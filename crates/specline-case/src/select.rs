@@ -1,96 +1,13 @@
-//! Which nodes a selector means: in a type, and in a value.
+//! Which nodes of a type a selector means.
 
 use std::collections::VecDeque;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use specline_asn1::{Component, Kind, Name, Open, Presence, Schema, TypeId, Value};
+use specline_asn1::{Component, Kind, Name, Presence, Resolved, Schema, TypeId};
 use specline_source::{Diagnostic, Outcome, Span, Topic, listing, matching};
 
 use crate::notation::Selector;
-
-/// A selector, with its names spelled as the model spells them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Resolved {
-    /// Whether it must begin at the root.
-    pub anchored: bool,
-    /// Its names.
-    pub segments: Vec<Name>,
-}
-
-impl Resolved {
-    /// Whether it means the node at the end of `path`.
-    pub fn matches(&self, path: &[Name]) -> bool {
-        path.ends_with(&self.segments) && (!self.anchored || path.len() == self.segments.len())
-    }
-
-    /// Of several selectors that match a node, the longest wins.
-    pub fn length(&self) -> usize {
-        self.segments.len() + usize::from(self.anchored)
-    }
-
-    /// The parts of a value that it means, outermost first. A list adds no segment, so it stands for its elements.
-    pub fn parts<'v>(&self, schema: &'v Schema, ty: TypeId, value: &'v Value) -> Vec<(TypeId, &'v Value)> {
-        self.parts_at(schema, ty, value, &[])
-    }
-
-    /// The same, in a value that lies at `path` in another.
-    pub fn parts_at<'v>(
-        &self,
-        schema: &'v Schema,
-        ty: TypeId,
-        value: &'v Value,
-        path: &[Name],
-    ) -> Vec<(TypeId, &'v Value)> {
-        fn visit<'v>(
-            this: &Resolved,
-            schema: &'v Schema,
-            ty: TypeId,
-            value: &'v Value,
-            path: &mut Vec<Name>,
-            found: &mut Vec<(TypeId, &'v Value)>,
-        ) {
-            if this.matches(path) {
-                return found.push((ty, value));
-            }
-            for (name, ty, part) in typed_parts(schema, ty, value) {
-                path.extend(name.cloned());
-                visit(this, schema, ty, part, path, found);
-                path.truncate(path.len() - usize::from(name.is_some()));
-            }
-        }
-        let mut found = vec![];
-        visit(self, schema, ty, value, &mut path.to_vec(), &mut found);
-        found
-    }
-}
-
-/// The values directly inside a value, with their names and types; a default that it leaves out is among them.
-pub fn typed_parts<'v>(
-    schema: &'v Schema,
-    ty: TypeId,
-    whole: &'v Value,
-) -> impl Iterator<Item = (Option<&'v Name>, TypeId, &'v Value)> {
-    let left_out = schema
-        .kind(ty)
-        .members()
-        .iter()
-        .filter(|member| matches!(whole, Value::Record(_)) && whole.member(&member.name).is_none());
-    let defaults = left_out.filter_map(|member| Some((Some(&member.name), member.ty, schema.default_of(member)?)));
-    whole
-        .parts()
-        .filter_map(move |(name, part)| Some((name, part_type(schema, ty, whole, name)?, part)))
-        .chain(defaults)
-}
-
-/// The type of a part that [`Value::parts`] gives under `name`.
-pub fn part_type(schema: &Schema, ty: TypeId, whole: &Value, name: Option<&Name>) -> Option<TypeId> {
-    match (schema.kind(ty), whole) {
-        (_, Value::Open(Open::Typed(syntax, _))) => Some(*syntax),
-        (Kind::List { element, .. }, _) => Some(*element),
-        (kind, _) => kind.member(name?).map(|member| member.ty),
-    }
-}
 
 /// A node of a type that a selector means.
 #[derive(Clone, Copy, Debug)]

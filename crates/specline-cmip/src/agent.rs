@@ -150,15 +150,15 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
     }
 
     /// Checks a request against the agreed units, and gives a CREATE the values of its reference object.
-    fn complete(&mut self, Argument { mut request, reference, is_atomic }: Argument) -> Result<Request, Flaw> {
+    fn complete(&mut self, Argument { mut request, is_atomic }: Argument) -> Result<Request, Flaw> {
         if is_atomic {
             return Err(Flaw::Refused(CmipError::SyncNotSupported, integer(ENUMERATED, argument::ATOMIC)));
         }
         if !Units::needed_by(&request).all(|units| self.units.has(units)) {
             return Err(Flaw::Refused(CmipError::ComplexityLimitation, vec![]));
         }
-        if let (Some(reference), Service::Create { attributes, .. }) = (reference, &mut request.service) {
-            let model = self.read_reference(&reference)?;
+        if let Service::Create { reference: Some(reference), attributes, .. } = &mut request.service {
+            let model = self.read_reference(reference)?;
             let is_its_name = |oid| reference.0.last().is_some_and(|rdn| rdn.attribute == oid);
             let given: Vec<_> = attributes.iter().map(|held| held.attribute.clone()).collect();
             attributes.extend(

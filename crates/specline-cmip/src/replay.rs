@@ -57,7 +57,7 @@ pub fn to_manager(bytes: &[u8]) -> Result<Vec<Result<Vec<Reply>, RigError>>, Fai
         request(Service::Action { action: actual_class(), information: None }),
         request(Service::Get(None)),
         Request { scope: Scope::WholeSubtree, ..request(Service::Get(None)) },
-        request(Service::Create { naming: Naming::Automatic, attributes: vec![] }),
+        request(Service::Create { naming: Naming::Automatic, attributes: vec![], reference: None }),
         request(Service::Delete),
     ];
     let mut outcomes: Vec<_> = requests.iter().map(|request| manager.submit(request)).collect();

@@ -137,7 +137,9 @@ fn errors_objects_names_and_events_come_back() {
         .submit(&Request { scope: Scope::WholeSubtree, ..request(Service::Get(Some(vec![object_class()]))) })
         .unwrap();
     assert_eq!((objects.len(), objects[0].attributes.len()), (1, 1));
-    let created = link.submit(&request(Service::Create { naming: Naming::Automatic, attributes: vec![] })).unwrap();
+    let created = link
+        .submit(&request(Service::Create { naming: Naming::Automatic, attributes: vec![], reference: None }))
+        .unwrap();
     assert_eq!(created[0].name, Some(lock().name));
     assert_eq!(link.next_event(Duration::ZERO).unwrap().unwrap().information, Some(vec![0x30, 0]));
     assert_eq!(

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 use num_traits::{One, ToPrimitive, Zero};
-use specline_asn1::{End, Integers, Name, Oid, TypeId, Value, ber};
+use specline_asn1::{Deferred, End, Integers, Name, Oid, TypeId, Value, ber};
 use specline_gdmo::{Attribute, Model, ObjectName, Rdn};
 use specline_space::{Numbers, Run};
 
@@ -168,11 +168,11 @@ impl Domain {
         }
     }
 
-    /// The notation of every part of its values that is not known yet.
-    pub(crate) fn deferred(&self) -> Vec<Name> {
-        fn within(value: &Value) -> Vec<Name> {
-            if let Value::Deferred(notation) = value {
-                vec![notation.clone()]
+    /// Every part of its values that is not known yet.
+    pub(crate) fn deferred(&self) -> Vec<Deferred> {
+        fn within(value: &Value) -> Vec<Deferred> {
+            if let Value::Deferred(deferred) = value {
+                vec![deferred.clone()]
             } else {
                 value.parts().flat_map(|(_, part)| within(part)).collect()
             }

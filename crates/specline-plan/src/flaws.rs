@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use specline_asn1::{End, Extent, Integers, Kind, Name, Presence, Rule, Schema, Strictness, TypeId, Value};
-use specline_case::part_type;
+use specline_asn1::{End, Extent, Integers, Kind, Name, Presence, Rule, Schema, Strictness, TypeId, Value, part_type};
 
 use crate::narrow;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Extent, Open, Rule, Schema, Strictness, Value, ber};
+use specline_asn1::{Deferred, Extent, Name, Open, Rule, Schema, Strictness, Value, ber};
 use specline_case::{Address, Case, Form, Phase, Step};
 use specline_source::Outcome;
 use specline_space::{Formula, Point};
@@ -105,13 +105,11 @@ impl TestPlan<'_> {
             .filter_map(|line| line.form.label.clone())
             .collect_vec();
         for (index, later) in self.lines.iter().enumerate().filter(|(_, line)| line.form.phase == Phase::Teardown) {
-            let is_lost = |reference: &str| lost.iter().any(|label| reference.split('.').next() == Some(label));
-            let needs_lost = matches!(&later.at, At::Fixed(Some(Address::Deferred(reference))) if is_lost(reference))
-                || later.form.closing().split(|c: char| " ()".contains(c)).any(is_lost)
-                || later
-                    .root
-                    .iter()
-                    .any(|root| root.any(&|node| node.references().iter().any(|reference| is_lost(reference))));
+            let is_lost = |label: &Name| lost.contains(label);
+            let is_from_lost = |part: &Deferred| matches!(part, Deferred::Earlier(own) if is_lost(&own.label));
+            let needs_lost = matches!(&later.at, At::Fixed(Some(Address::Deferred(reference))) if is_lost(&reference.label))
+                || later.form.expectations.iter().flat_map(|expectation| expectation.labels()).any(is_lost)
+                || later.root.iter().any(|root| root.any(&|node| node.references().iter().any(is_from_lost)));
             if needs_lost { lost.extend(later.form.label.clone()) } else { kept.push((index, steps[index].clone())) }
         }
         kept

@@ -73,7 +73,7 @@ impl TestPlan<'_> {
             }
             Shape::Open(inner) => return self.node_outline(label, inner),
             Shape::Leaf(domain) => domain.describe(self.model, node.ty),
-            Shape::Copy(reference) => format!("as {}", reference.notation()),
+            Shape::Copy(reference) => format!("as {}", reference.part),
             Shape::List { lengths, .. } => {
                 format!("{keyword}, SIZE {}", specline_asn1::Integers::of(lengths.iter().map(|&length| length.into())))
             }

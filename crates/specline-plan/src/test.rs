@@ -172,8 +172,8 @@ impl<'m> TestPlan<'m> {
             })
         });
         for (node, reference) in copies {
-            let (span, name) = (&reference.span, reference.notation());
-            let sites = said(logic.sites(reference.line, &reference.selector), span)?;
+            let (span, name) = (&reference.span, &reference.part);
+            let sites = said(logic.sites(reference.line, &reference.part.selector), span)?;
             let is_missing =
                 Formula::and([Formula::Held(node.id), !Formula::or(sites.iter().map(|site| site.held.clone()))]);
             if self.witness(&is_missing)?.is_some() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use num_bigint::BigUint;
-use specline_asn1::{Name, Rule, TypeId, Value};
+use specline_asn1::{Deferred, Name, Rule, TypeId, Value};
 use specline_case::{Address, Form, Reference, fit};
 use specline_gdmo::Model;
 use specline_space::{NodeId, Order, Point, Tree};
@@ -128,10 +128,10 @@ impl Node {
         }
     }
 
-    /// The notation of the references to earlier lines that it takes its value from.
-    pub(crate) fn references(&self) -> Vec<Name> {
+    /// What it takes from earlier lines, or from the run.
+    pub(crate) fn references(&self) -> Vec<Deferred> {
         match &self.shape {
-            Shape::Copy(reference) => vec![reference.notation()],
+            Shape::Copy(reference) => vec![Deferred::Earlier(Arc::clone(&reference.part))],
             Shape::Leaf(domain) => domain.deferred(),
             _ => vec![],
         }
@@ -174,7 +174,7 @@ impl Node {
             Shape::Open(inner) => Value::typed(inner.ty, of(inner)?),
             Shape::Copy(reference) => {
                 let (Some(ty), Some(whole)) = &earlier[reference.line] else { return None };
-                let (source, part) = *reference.selector.parts(&model.schema, *ty, whole).first()?;
+                let (source, part) = *reference.part.selector.parts(&model.schema, *ty, whole).first()?;
                 part.clone().within(&fit(&model.schema, self.ty, source)?)
             }
         })

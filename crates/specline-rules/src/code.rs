@@ -10,8 +10,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use indexmap::IndexSet;
 use num_traits::ToPrimitive;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use specline_asn1::{End, Extent, Integers, Kind, Name, Schema, Strictness, TypeId, Value};
-use specline_case::{Resolved, ValueSet};
+use specline_asn1::{End, Extent, Integers, Kind, Name, Resolved, Schema, Strictness, TypeId, Value};
+use specline_case::ValueSet;
 use specline_gdmo::Model;
 
 pub(crate) type Code = i64;

@@ -69,7 +69,7 @@ impl Codes {
     /// Whether a value that was seen has each of these parts that is known.
     pub(crate) fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &Filled<'_>) -> bool {
         parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
-            let selector = specline_case::Resolved { anchored: true, segments: part.path.clone() };
+            let selector = specline_asn1::Resolved { anchored: true, segments: part.path.clone() };
             seen.is_some_and(|(ty, value)| {
                 selector.parts(&self.model.schema, *ty, value).iter().any(|(_, own)| self.encode(part.ty, own) == *code)
             })

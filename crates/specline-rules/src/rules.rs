@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use specline_asn1::{Name, Strictness, TypeId, Value};
+use specline_asn1::{Name, Resolved, Strictness, TypeId, Value};
+use specline_case::Operation;
 use specline_case::element::CmipError;
-use specline_case::{Operation, Resolved};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName, Parameter, x721};
 use specline_source::{Diagnostic, SourceFile, Span};
 

@@ -57,6 +57,8 @@ pub(crate) fn unregistered(label: &str) -> Setback {
 /// A runner, an element and a journal, for the length of one case or of one of its branches.
 pub(crate) struct Conversation<'c> {
     pub model: &'c Model,
+    /// The encoding of the runner's AE title.
+    pub title: Vec<u8>,
     /// The start of the clock for an element that has none.
     pub epoch: Instant,
     pub state: Hold<'c>,
@@ -84,6 +86,7 @@ impl<'c> Conversation<'c> {
         let (state, last_delay, branch) = (Hold::new(state), Duration::ZERO, String::new());
         Self {
             model,
+            title: element.manager_title(),
             epoch,
             state,
             element,

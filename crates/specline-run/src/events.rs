@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_case::element::{AttributeValue, Event, Naming, Request, Service};
-use specline_case::{Address, Expectation, Expected, Form, History, Operation, Step};
+use specline_case::{Address, Expectation, Expected, Form, Operation, Step};
 use specline_gdmo::x721::{DESTINATION, EVENT_FORWARDING_DISCRIMINATOR};
 use specline_gdmo::{Id, Notification, ObjectName};
 
@@ -97,7 +97,11 @@ impl Conversation<'_> {
         let class = EVENT_FORWARDING_DISCRIMINATOR.oid();
         let (mut refusal, others) = (String::new(), self.usual_census()?.complete(&class));
         for (naming, name) in [(Naming::Automatic, ObjectName::default()), (Naming::Superior, top)] {
-            let request = Request::to(class.clone(), name, Service::Create { naming, attributes: attributes.clone() });
+            let request = Request::to(
+                class.clone(),
+                name,
+                Service::Create { naming, attributes: attributes.clone(), reference: None },
+            );
             let unnamed = self.owe(others.clone().map_or(Debt::Unnamed(class.clone()), Debt::Forwarding));
             let reply = self.ask_owing(Purpose::Forward, &request, Some(unnamed))?;
             match (reply.refusal, reply.name) {
@@ -146,7 +150,7 @@ impl Conversation<'_> {
 
     /// Judges the events that follow a trigger to `object`. Their time counts from its reply. For a WAIT, it
     /// takes at least the time of that.
-    pub(crate) fn check_events(&mut self, form: &Form, object: &ObjectName, history: &[History]) -> Attempt {
+    pub(crate) fn check_events(&mut self, form: &Form, object: &ObjectName) -> Attempt {
         let mut watches = form.expectations.iter().filter_map(|own| Watch::new(own, form.operation)).collect_vec();
         let (mut waited, mut events) = (Duration::ZERO, 0);
         while let Some(end) = watches.iter().map(Watch::end).min() {
@@ -157,7 +161,7 @@ impl Conversation<'_> {
             waited = waited.saturating_add(passed);
             events += usize::from(event.is_some());
             if let Some(event) = &event {
-                self.credit(&mut watches, event, is_about(form, object, event), waited, history)?;
+                self.credit(&mut watches, event, is_about(form, object, event), waited)?;
             }
             if event.is_none() || events > MOST_EVENTS {
                 self.may_go_on()?;
@@ -170,14 +174,7 @@ impl Conversation<'_> {
     }
 
     /// One event meets one expectation. `is_own` says that it is from the line's object.
-    fn credit(
-        &self,
-        watches: &mut Vec<Watch<'_>>,
-        event: &Event,
-        is_own: bool,
-        waited: Duration,
-        history: &[History],
-    ) -> Attempt {
+    fn credit(&self, watches: &mut Vec<Watch<'_>>, event: &Event, is_own: bool, waited: Duration) -> Attempt {
         let (model, mut met) = (self.model, None);
         for (index, watch) in watches.iter_mut().enumerate() {
             let notification = &model[watch.notification];
@@ -191,7 +188,7 @@ impl Conversation<'_> {
             }
             let is_match = match notification.information.clone().ok().flatten().zip(event.information.as_ref()) {
                 Some((ty, octets)) => {
-                    watch.expectation.pattern.test(model, ty, &judge::received(model, ty, octets)?, history).is_ok()
+                    watch.expectation.pattern.test(self.past(), ty, &judge::received(model, ty, octets)?).is_ok()
                 }
                 None => !watch.expectation.has_clauses(),
             };

@@ -69,9 +69,6 @@ impl Conversation<'_> {
         }
         let ty = model[class].attribute_record.ok_or_else(|| unreadable(lack(model, &reply)))?;
         let record = judge::attribute_record(model, class, &reply)?;
-        Ok((
-            expectation.pattern.test(model, ty, &record, &self.state.progress.history).is_ok(),
-            model.value_to_string(ty, &record),
-        ))
+        Ok((expectation.pattern.test(self.past(), ty, &record).is_ok(), model.value_to_string(ty, &record)))
     }
 }

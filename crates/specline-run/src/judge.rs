@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use specline_asn1::{Strictness, TypeId, Value, ber};
 use specline_case::element::{CmipError, Refusal, Reply};
-use specline_case::{Expectation, Expected, Form, History, Operation, Step};
+use specline_case::{Expectation, Expected, Form, Operation, Step};
 use specline_gdmo::{Class, Id, Model};
 
 use crate::conversation::{Attempt, Setback};
@@ -97,7 +97,7 @@ pub(crate) struct Answer<'a> {
     pub value: Option<&'a Value>,
     pub delay: Duration,
     /// What the case's lines sent and got, this one's included.
-    pub history: &'a [History],
+    pub past: specline_case::Past<'a>,
 }
 
 impl Answer<'_> {
@@ -144,7 +144,7 @@ impl Answer<'_> {
     fn meets(&self, expectation: &Expectation) -> Attempt {
         let (model, form) = (self.model, &self.step.form);
         let wrong = |symptom| Setback::failure(symptom, expectation.wording(), self.in_words());
-        let holds = |ty, value| expectation.pattern.test(model, ty, value, self.history).is_ok();
+        let holds = |ty, value| expectation.pattern.test(self.past, ty, value).is_ok();
         match expectation.what {
             Expected::Reply => match form.reply.zip(self.value) {
                 Some((ty, value)) if !holds(ty, value) => return Err(wrong(Symptom::WrongReply)),
@@ -161,7 +161,7 @@ impl Answer<'_> {
                 let octets = specific.filter(|(oid, _)| model[id].head.known_oid() == Some(oid));
                 let (&ty, (_, octets)) =
                     model[id].syntax.as_ref().ok().zip(octets).ok_or_else(|| wrong(Symptom::WrongError))?;
-                if expectation.pattern.test(model, ty, &received(model, ty, octets)?, self.history).is_err() {
+                if expectation.pattern.test(self.past, ty, &received(model, ty, octets)?).is_err() {
                     return Err(wrong(Symptom::WrongError));
                 }
             }

@@ -1,7 +1,7 @@
 //! The leaves of a trigger's value, by which failures are told from passes.
 
-use specline_asn1::{TypeId, Value};
-use specline_case::{Step, typed_parts};
+use specline_asn1::{TypeId, Value, typed_parts};
+use specline_case::Step;
 use specline_gdmo::Model;
 
 /// A part of a value that has no parts of its own, or is an object's name, a title or a filter.

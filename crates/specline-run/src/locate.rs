@@ -80,9 +80,8 @@ impl Conversation<'_> {
         let model = self.model;
         let name = match at {
             Some(Address::Name(name)) => name.clone(),
-            Some(Address::Deferred(text)) => {
-                let reference = self.with_past(|past| past.reference(text))?;
-                let name = self.with_past(|past| past.name(&reference))?;
+            Some(Address::Deferred(reference)) => {
+                let name = self.past().name(reference)?;
                 self.state.named_in_replies.extend(reference.is_reply.then(|| name.clone()));
                 name
             }

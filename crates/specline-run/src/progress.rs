@@ -30,7 +30,7 @@ impl Progress {
     pub(crate) fn new(steps: &[Step]) -> Self {
         Self {
             forms: steps.iter().map(|step| Arc::clone(&step.form)).collect(),
-            history: vec![History::default(); steps.len()],
+            history: steps.iter().map(|step| History::new(&step.form)).collect(),
             carried_out: vec![false; steps.len()],
             teardown_debts: vec![None; steps.len()],
             ..Self::default()
@@ -40,6 +40,6 @@ impl Progress {
     /// What was never done needs no undoing, so a TEARDOWN line cannot refer to it.
     pub(crate) fn forget_refused(&mut self) {
         let refused = self.history.iter_mut().zip(&self.carried_out).filter(|(_, is_done)| !**is_done);
-        refused.for_each(|(past, _)| *past = History::default());
+        refused.for_each(|(past, _)| *past = History::new(&past.form));
     }
 }

@@ -57,7 +57,7 @@ impl Conversation<'_> {
         }
         let mut waited = Duration::ZERO;
         for expectation in expectations {
-            self.poll(form, object, expectation, history, &mut found, &mut waited)?;
+            self.poll(form, object, expectation, &mut found, &mut waited)?;
         }
         Ok(found)
     }
@@ -67,13 +67,12 @@ impl Conversation<'_> {
         form: &Form,
         object: &Object,
         expectation: &Expectation,
-        history: &[History],
         found: &mut Option<Value>,
         waited: &mut Duration,
     ) -> Attempt {
         let model = self.model;
         while let Some((ty, value)) = form.reply.zip(found.as_ref()) {
-            if expectation.pattern.test(model, ty, value, history).is_ok() {
+            if expectation.pattern.test(self.past(), ty, value).is_ok() {
                 break;
             } else if !self.await_next_poll(expectation, waited)? {
                 let actual = model.value_to_string(ty, value);

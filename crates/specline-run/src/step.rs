@@ -61,14 +61,15 @@ impl Conversation<'_> {
         let answered = decoded.as_ref().ok().and_then(Option::as_ref);
         let is_carried_out = judge::is_carried_out(form, &reply, answered);
         self.state.progress.history[index] =
-            History { object: Some(object.name.clone()), value, reply: answered.cloned() };
+            History { form: step.form.clone(), object: Some(object.name.clone()), value, reply: answered.cloned() };
         if is_carried_out {
             self.note_carried_out(steps, index, &object.name, &request);
         }
 
         let (answered, history) = (decoded?, &self.history_for(form, index)[..]);
-        Answer { model, step, refusal: reply.refusal.as_ref(), value: answered.as_ref(), delay, history }.judge()?;
-        self.check_events(form, &object.name, history)?;
+        Answer { model, step, refusal: reply.refusal.as_ref(), value: answered.as_ref(), delay, past: self.past() }
+            .judge()?;
+        self.check_events(form, &object.name)?;
         match form.operation {
             // An object that got no name cannot be read back.
             _ if is_carried_out && object.name.0.is_empty() => {}
@@ -117,7 +118,7 @@ impl Conversation<'_> {
         self.drain_events()?;
         let timer = |change| Record::Timer { name: "wait".into(), change };
         self.record(timer(Timer::Set(micros(time))));
-        let waited = self.check_events(form, &name, &self.history_for(form, index));
+        let waited = self.check_events(form, &name);
         self.record(timer(if waited.is_ok() { Timer::Expired } else { Timer::Stopped }));
         waited?;
         self.check_objects(steps, index, object.as_ref())

@@ -59,9 +59,7 @@ impl Conversation<'_> {
             return None;
         }
         let at = match &step.at {
-            Some(Address::Deferred(text)) => {
-                Some(Address::Name(self.with_past(|past| past.name(&past.reference(text)?)).ok()?))
-            }
+            Some(Address::Deferred(reference)) => Some(Address::Name(self.past().name(reference).ok()?)),
             other => other.clone(),
         };
         let form = Arc::new(Form { label: None, expectations: vec![], ..Form::clone(&step.form) });

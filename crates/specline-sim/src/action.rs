@@ -2,9 +2,9 @@
 //! that all went well, and repeats the request's parts. M.3100's `connect` and `disconnect` also keep connections.
 
 use itertools::Itertools;
-use specline_asn1::{Component, Kind, Name, Oid, Role, Strictness, TypeId, Value, ber};
+use specline_asn1::{Component, Kind, Name, Oid, Role, Strictness, TypeId, Value, ber, part_type};
 use specline_case::element::{CmipError, Reply};
-use specline_case::{FAILED, Operation, part_type};
+use specline_case::{FAILED, Operation};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
 use specline_rules::{Acted, says_failed};

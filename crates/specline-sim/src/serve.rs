@@ -70,7 +70,9 @@ impl Rack<'_> {
             Service::Get(attributes) => self.get(name, attributes.as_deref()),
             Service::Set(modifications) => self.set(name, modifications, fault),
             Service::Action { action, information } => self.act(name, action, information.as_deref(), effect),
-            Service::Create { naming, attributes } => self.create(&request.class, name, *naming, attributes, effect),
+            Service::Create { naming, attributes, .. } => {
+                self.create(&request.class, name, *naming, attributes, effect)
+            }
             Service::Delete => self.delete(name, effect),
         }
     }

@@ -49,7 +49,8 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
             Some(named) => out.write_str(&named.name),
             None => with_digits(number, |digits| out.write_str(digits)),
         },
-        Value::Enumerated(name) | Value::Deferred(name) => out.write_str(name),
+        Value::Enumerated(name) => out.write_str(name),
+        Value::Deferred(deferred) => write!(out, "{deferred}"),
         Value::Real(Real::Finite { mantissa, base: 2, exponent }) => {
             write!(out, "{{ mantissa {mantissa}, base 2, exponent {exponent} }}")
         }

@@ -89,6 +89,8 @@ pub enum Service {
     Create {
         /// What the request's name says.
         naming: Naming,
+        /// The object whose values the new one takes where the request gives none.
+        reference: Option<ObjectName>,
         /// The new object's attributes.
         attributes: Vec<AttributeValue>,
     },

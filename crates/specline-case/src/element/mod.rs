@@ -9,19 +9,36 @@ mod message;
 use std::fmt;
 use std::time::Duration;
 
+use specline_gdmo::ObjectName;
+
 pub use self::error::CmipError;
 pub use self::message::{
     AttributeValue, Event, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service, actual_class,
     global_form, object_class,
 };
 
-/// A network element, real or simulated.
+/// A network element, real or simulated. On this side of the trait an object has one name, in one form and encoding.
 pub trait Element: Send {
     /// Sends a request and waits for all its replies: one, unless a scope or filter selects more objects or none.
     fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError>;
 
     /// The oldest event not yet taken, waiting up to `wait` for one to come.
     fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError>;
+
+    /// How many event reports have been lost so far, because there was no room for them or they could not be read.
+    fn dropped_events(&self) -> u64 {
+        0
+    }
+
+    /// Whether it has agreed to requests with a scope. If not, it cannot be asked which objects it has.
+    fn takes_scopes(&mut self) -> Result<bool, RigError> {
+        Ok(true)
+    }
+
+    /// The name of the object at the top of the tree that holds `object`.
+    fn top_object(&self, object: &ObjectName) -> ObjectName {
+        ObjectName(object.0.iter().take(1).cloned().collect())
+    }
 
     /// The encoding of the AE title by which the element knows this manager.
     fn manager_title(&self) -> Vec<u8>;

@@ -22,13 +22,16 @@ pub(crate) fn encode(request: &Request, profile: &Profile) -> Vec<u8> {
     let access_control = profile.credentials.access_control.as_ref().filter(|_| profile.access_control_on_requests);
     let access_control = explicit(context(5), access_control.map(External::encode));
     let detail = match &request.service {
-        Service::Create { naming, attributes } => {
+        Service::Create { naming, reference, attributes } => {
             let name = match naming {
                 Naming::Instance => name,
                 Naming::Superior => constructed(context(8), &[&name]),
                 Naming::Automatic => vec![],
             };
-            return constructed(SEQUENCE, &[&class, &name, &access_control, &common::attributes(7, attributes)]);
+            let reference =
+                explicit(context(6), reference.as_ref().map(|own| common::instance(own, profile.local_names)));
+            let attributes = common::attributes(7, attributes);
+            return constructed(SEQUENCE, &[&class, &name, &access_control, &reference, &attributes]);
         }
         Service::Get(None) | Service::Delete => vec![],
         Service::Get(Some(wanted)) => list(context(12), wanted.iter().map(|oid| ATTRIBUTE_ID.encode(oid))),
@@ -54,8 +57,6 @@ fn modification(change: &Modification) -> Vec<u8> {
 /// A request as it was received.
 pub(crate) struct Argument {
     pub request: Request,
-    /// The object that a CREATE takes its other values from.
-    pub reference: Option<ObjectName>,
     /// Whether it is to succeed on all the objects in its scope or on none.
     pub is_atomic: bool,
 }
@@ -84,9 +85,9 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
             (None, Some(superior)) => (Naming::Superior, common::read_instance(superior)?),
             (None, None) => (Naming::Automatic, ObjectName::default()),
         };
-        let service = Service::Create { naming, attributes: fields.each(7, common::read_attribute)? };
         let reference = fields.inside(6)?.map(common::read_instance).transpose()?;
-        return Ok(Argument { request: Request::to(class, name, service), reference, is_atomic: false });
+        let service = Service::Create { naming, reference, attributes: fields.each(7, common::read_attribute)? };
+        return Ok(Argument { request: Request::to(class, name, service), is_atomic: false });
     }
     let scope = match fields.inside(7)? {
         Some(given) => common::read_scope(&given)?.ok_or(Flaw::Refused(CmipError::InvalidScope, definite(&given)?))?,
@@ -112,7 +113,7 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
     };
     let filter = fields.any_of(&FILTER).as_ref().map(definite).transpose()?.filter(|filter| *filter != EMPTY_AND);
     let name = name.ok_or_else(|| fields.missing("baseManagedObjectInstance"))?;
-    Ok(Argument { request: Request { class, name, scope, filter, service }, reference: None, is_atomic })
+    Ok(Argument { request: Request { class, name, scope, filter, service }, is_atomic })
 }
 
 fn read_modification(element: Element<'_>) -> Result<Modification, Flaw> {

@@ -35,7 +35,7 @@ fn requests() -> [Request; 7] {
         request(Service::Action { action: oid("2.999.9.1"), information: Some(bytes(&["3003020105"])) }),
         Request { name: name(99), ..get.clone() },
         Request { scope: Scope::WholeSubtree, filter, ..get },
-        request(Service::Create { naming: Naming::Superior, attributes: vec![unlocked] }),
+        request(Service::Create { naming: Naming::Superior, attributes: vec![unlocked], reference: None }),
         Request { name: name(7), ..request(Service::Delete) },
         set(text(&[b'x'; 5000])),
     ]

@@ -18,7 +18,7 @@ fn services() -> Vec<(Request, Reply)> {
     let set_of = Some(vec![0x31, 3, 2, 1, 1]);
     let changes = [Operator::Replace, Operator::AddValues, Operator::RemoveValues]
         .map(|operator| change(operator, set_of.clone()));
-    let create = |naming| request(Service::Create { naming, attributes: vec![locked()] });
+    let create = |naming| request(Service::Create { naming, attributes: vec![locked()], reference: None });
     let action = |information| request(Service::Action { action: oid("2.999.9.1"), information });
     let bare = Reply { attributes: vec![], ..reply(1) };
     vec![

@@ -5,8 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Environment, Error, ErrorKind, Value};
-use specline_asn1::{self as asn1, Open, TypeId, ber, json};
-use specline_case::typed_parts;
+use specline_asn1::{self as asn1, Open, TypeId, ber, json, typed_parts};
 use specline_gdmo::Names;
 
 use super::step::Frame;

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use specline_asn1::{Component, Kind, TypeId, Value, notation};
+use specline_asn1::{Component, Kind, Resolved, TypeId, Value, notation};
 use specline_case::notation::{Aspect, clauses};
-use specline_case::{Expectation, FAILED, LineScope, Resolved, ValueSet, matches_in_type};
+use specline_case::{Expectation, FAILED, LineScope, ValueSet, matches_in_type};
 
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 

@@ -1,8 +1,8 @@
 //! References to earlier lines, as functions that search what those lines sent and got.
 
 use rustc_hash::FxHashSet;
-use specline_asn1::{Kind, Name, Role, Schema, ShapeId, TypeId};
-use specline_case::{LineScope, Reference, Resolved, fit};
+use specline_asn1::{Earlier, Kind, Name, Resolved, Role, Schema, ShapeId, TypeId};
+use specline_case::fit;
 
 use super::asn1::{is_attribute_list, is_recent, is_structured};
 use super::module::{Module, Section};
@@ -58,34 +58,34 @@ enum Sought {
 
 impl Module<'_> {
     /// A variable with the values of `ty` that a reference finds, whose number meets `condition`.
-    pub(super) fn found(&mut self, ty: TypeId, text: &str, condition: &str) -> Option<String> {
-        self.search(&self.reference(text)?, Sought::Values(ty), condition)
+    pub(super) fn found(&mut self, ty: TypeId, reference: &Earlier, condition: &str) -> Option<String> {
+        self.search(reference, Sought::Values(ty), condition)
     }
 
     /// The name that a reference after `AT` means.
-    pub(super) fn found_name(&mut self, text: &str) -> Option<String> {
-        let reference = self.reference(text)?;
+    pub(super) fn found_name(&mut self, reference: &Earlier) -> Option<String> {
         if !reference.is_whole_line() {
-            return self.search(&reference, Sought::Names, "== 1").map(|names| format!("{names}[0]"));
+            return self.search(reference, Sought::Names, "== 1").map(|names| format!("{names}[0]"));
         }
-        let name = format!("vc_progress.lines[{}].instance", reference.line);
-        self.preparations.push(go_on_if(&format!("f_resolves(ispresent({name}), {})", message(text))));
+        let name = format!("vc_progress.lines[{}].instance", self.line_of(reference)?);
+        self.preparations.push(go_on_if(&format!("f_resolves(ispresent({name}), {})", message(&reference.spelling))));
         Some(name)
     }
 
-    fn reference(&self, text: &str) -> Option<Reference> {
-        Reference::of_notation(LineScope { model: self.model, earlier: &self.forms }, text)
+    fn line_of(&self, reference: &Earlier) -> Option<usize> {
+        self.forms.iter().position(|form| form.label.as_ref() == Some(&reference.label))
     }
 
-    fn search(&mut self, reference: &Reference, sought: Sought, condition: &str) -> Option<String> {
-        let form = self.forms[reference.line].clone();
+    fn search(&mut self, reference: &Earlier, sought: Sought, condition: &str) -> Option<String> {
+        let line = self.line_of(reference)?;
+        let form = self.forms[line].clone();
         let (root, part) = if reference.is_reply { (form.reply?, "got") } else { (form.syntax?, "sent") };
         let walk = self.walk(&reference.selector, sought, root, "v_root", &Trail::default());
         if walk.is_empty() {
             return None;
         }
         let element = match sought {
-            Sought::Values(ty) => self.types.name(ty, &reference.notation()),
+            Sought::Values(ty) => self.types.name(ty, &reference.spelling),
             Sought::Names => "CmisName".into(),
         };
         let list = self.define(Section::Codecs, &format!("type record of {element}"), &format!("found_{element}"), ";");
@@ -99,11 +99,11 @@ impl Module<'_> {
             &format!("(LineRecord p_line) return {list}"),
             &[&opening[..], &walk, &["return v_found;".into()]].concat(),
         );
-        let finder = self.define(Section::Steps, "function", &format!("f_find_{}", reference.notation()), &body);
+        let finder = self.define(Section::Steps, "function", &format!("f_find_{}", reference.spelling), &body);
         let found = self.variable();
         self.preparations.extend([
-            format!("var {list} {found} := {finder}(vc_progress.lines[{}]);", reference.line),
-            go_on_if(&format!("f_resolves(lengthof({found}) {condition}, {})", message(&reference.notation()))),
+            format!("var {list} {found} := {finder}(vc_progress.lines[{line}]);"),
+            go_on_if(&format!("f_resolves(lengthof({found}) {condition}, {})", message(&reference.spelling))),
         ]);
         Some(found)
     }

@@ -28,7 +28,7 @@ impl Matcher<'_, '_> {
                 Some(reference) => {
                     let reference = reference.ok()?;
                     reference.types.iter().find_map(|&source| fit(schema, ty, source))?;
-                    self.module.found(ty, &reference.notation(), "> 0").map(|values| format!("(all from {values})"))
+                    self.module.found(ty, &reference.part, "> 0").map(|values| format!("(all from {values})"))
                 }
                 None => self.set(ty, &ValueSet::read(self.scope(), ty, set).ok()?),
             },

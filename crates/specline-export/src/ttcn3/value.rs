@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 use num_traits::ToPrimitive;
-use specline_asn1::{Kind, Name, Oid, Open, Real, Tag, TypeId, Value, ber};
-use specline_case::{TESTER, part_type};
+use specline_asn1::{Deferred, Kind, Name, Oid, Open, Real, Tag, TypeId, Value, ber, part_type};
 use specline_gdmo::ObjectName;
 
 use super::asn1::{is_attribute_list, is_recent, may_hold_real};
@@ -33,8 +32,10 @@ impl Module<'_> {
             return None;
         }
         let text = match (value, schema.kind(ty)) {
-            (Value::Deferred(text), _) if &**text == TESTER => self.title(ty, 0),
-            (Value::Deferred(text), _) => self.found(ty, text, "== 1").map(|values| format!("{values}[0]")),
+            (Value::Deferred(Deferred::Tester), _) => self.title(ty, 0),
+            (Value::Deferred(Deferred::Earlier(reference)), _) => {
+                self.found(ty, reference, "== 1").map(|values| format!("{values}[0]"))
+            }
             (Value::Null, Kind::Null) => Some("NULL".into()),
             (Value::Boolean(truth), Kind::Boolean) => Some(truth.to_string()),
             (Value::Integer(number), Kind::Integer(_)) => Some(number.to_string()),
@@ -168,7 +169,7 @@ impl Module<'_> {
 
     /// In a list, a reference stands for all that it finds.
     fn list(&mut self, ty: TypeId, element: TypeId, elements: &[Value], purpose: Use) -> Option<String> {
-        let is_reference = |value: &Value| matches!(value.innermost(), Value::Deferred(text) if &**text != TESTER);
+        let is_reference = |value: &Value| matches!(value.innermost(), Value::Deferred(Deferred::Earlier(_)));
         if !elements.iter().any(is_reference) {
             return Some(braces(
                 &elements.iter().map(|own| self.value(element, own, purpose)).collect::<Option<Vec<_>>>()?,
@@ -185,8 +186,8 @@ impl Module<'_> {
                 (ty, inner) = (self.model.schema.kind(ty).member(name)?.ty, part);
             }
             match inner {
-                Value::Deferred(text) if is_reference(own) => {
-                    let found = self.found(ty, text, "> 0")?;
+                Value::Deferred(Deferred::Earlier(reference)) => {
+                    let found = self.found(ty, reference, "> 0")?;
                     statements.push(syntax::for_each("i", &found, &append(&place, &format!("{found}[i]"))));
                 }
                 _ => statements.extend(append("", &self.value(element, own, Use::Send)?)),

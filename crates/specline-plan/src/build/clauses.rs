@@ -165,7 +165,7 @@ fn can_act(scope: LineScope<'_>, clause: &Clause, selection: &Selection) -> Outc
             Some(reference) if reference.fits_any(schema, &types) => Ok(()),
             Some(reference) => {
                 let source = reference.types.first().map_or("no value", |&source| schema.type_name(source));
-                let (name, target) = (reference.notation(), schema.type_name(types[0]));
+                let (name, target) = (&reference.part, schema.type_name(types[0]));
                 Err(error(format!("`{name}` is {source}, but {subject} is {target}")))
             }
             None => reads_as_any(scope, set, &types),

@@ -60,8 +60,8 @@ impl Builder<'_> {
             self.clauses.overridden.extend(&candidates[rank + 1..]);
             self.log.push(Entry::Applied(index));
             let domain = match reading {
-                Reading::Earlier(reference, alternatives) if reference.is_reply => {
-                    Domain::of_values([Value::Deferred(reference.notation()).within(&alternatives)])
+                Reading::Earlier(reference, alternatives) if reference.part.is_reply => {
+                    Domain::of_values([reference.deferred().within(&alternatives)])
                 }
                 Reading::Earlier(reference, _) => {
                     return Ok(Some(Ok(Node::new(self.tree, ty, Shape::Copy(Arc::new(reference))))));

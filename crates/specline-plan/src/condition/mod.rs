@@ -7,9 +7,9 @@ mod membership;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::TypeId;
+use specline_asn1::{Resolved, TypeId};
 use specline_case::notation::Selector;
-use specline_case::{Form, LineScope, Reference, Resolved, matches_in_type};
+use specline_case::{Form, LineScope, Reference, matches_in_type};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Formula;
 
@@ -103,13 +103,13 @@ impl<'t> Conditions<'t> {
         };
         match labelled.filter(|_| selector.segments.len() > 1 || in_own_line.is_err()) {
             Some(line) => match Reference::resolve(model, &self.forms[line], line, selector)? {
-                reference if reference.is_reply => Err(Diagnostic::error(
+                reference if reference.part.is_reply => Err(Diagnostic::error(
                     Topic::Meaning,
                     &selector.span,
                     "a condition chooses cases before any is sent, so it cannot read a reply",
                 )
                 .hint("test a reply with `EXPECT REPLY`")),
-                reference => Ok((line, reference.selector, reference.types)),
+                reference => Ok((line, reference.part.selector.clone(), reference.types)),
             },
             None => in_own_line
                 .map(|selection| (own, selection.resolved, selection.matches.iter().map(|found| found.ty).collect())),

@@ -173,7 +173,7 @@ impl<'t> Logic<'t> {
                         .map(|(when, value)| (Formula::and([held.clone(), when]), value.within(&alternatives)))
                         .collect_vec())
                 };
-                self.sites(reference.line, &reference.selector)?
+                self.sites(reference.line, &reference.part.selector)?
                     .into_iter()
                     .map(of_site)
                     .flatten_ok()

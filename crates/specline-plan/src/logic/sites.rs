@@ -1,7 +1,7 @@
 //! The places in a tree that a selector means.
 
-use specline_asn1::{Kind, Name, TypeId, Value};
-use specline_case::{Resolved, may_hold, typed_parts};
+use specline_asn1::{Kind, Name, Resolved, TypeId, Value, typed_parts};
+use specline_case::may_hold;
 use specline_space::Formula;
 
 use crate::tree::{Node, Shape};

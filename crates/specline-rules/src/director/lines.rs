@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use specline_asn1::Earlier;
 use specline_case::{Address, Form, Operation, Phase, Step};
 
 use crate::rehearsal::wait;
@@ -40,7 +41,7 @@ pub(crate) fn steps(
                         continue;
                     };
                     let label = Arc::make_mut(&mut maker.form).label.insert(format!("made{index}").into());
-                    step.at = Some(Address::Deferred(label.clone()));
+                    step.at = Some(Address::Deferred(Earlier::line(label.clone()).into()));
                 }
                 steps.push(step);
             }

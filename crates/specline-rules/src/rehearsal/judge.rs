@@ -158,7 +158,11 @@ impl<'r> Stage<'r> {
         let Some((ty, (value, is_whole))) = ty.zip(value) else {
             return expectation.pattern.is_empty().then_some(true);
         };
-        match expectation.pattern.test(self.rules.model(), ty, value, &self.history) {
+        match expectation.pattern.test(
+            specline_case::Past { model: self.rules.model(), lines: &self.history, title: &[] },
+            ty,
+            value,
+        ) {
             Ok(()) => Some(true),
             Err(mismatch) => (*is_whole || !mismatch.is_absence()).then_some(false),
         }

@@ -110,7 +110,10 @@ impl<'r> Stage<'r> {
     /// The worlds of the object that a line or an expectation means. One that a line creates was not there before.
     pub(crate) fn locate(&mut self, class: Id<Class>, at: Option<&Address>, is_create: bool) -> Vec<Place> {
         let (rules, name) = match at {
-            Some(Address::Deferred(label)) => return self.labelled.get(label).copied().flatten().into_iter().collect(),
+            Some(Address::Deferred(reference)) => {
+                let line = self.labelled.get(&reference.label).filter(|_| reference.is_whole_line());
+                return line.copied().flatten().into_iter().collect();
+            }
             Some(Address::Name(name)) => (self.rules, Some(name)),
             None => (self.rules, None),
         };
@@ -163,7 +166,7 @@ impl<'r> Stage<'r> {
         let trigger = place.and_then(|place| rules.trigger(place.object, operation));
         let mut happening = Happening::new(place, trigger);
         form.label.iter().for_each(|label| _ = self.labelled.insert(label.clone(), place));
-        self.history.push(History { object: name_of(step).cloned(), value: step.value.clone(), reply: None });
+        self.history.push(History { object: name_of(step).cloned(), value: step.value.clone(), ..History::new(form) });
         let has_rules = trigger.is_some_and(|trigger| !rules.by_trigger[trigger].is_empty());
         let has_life = place.is_some_and(|place| rules.names.objects[place.object].presence.is_some());
         let is_gone = place.is_some_and(|place| {

@@ -1,9 +1,9 @@
 //! Where in a type a selector leads.
 
 use itertools::Itertools;
-use specline_asn1::{Kind, Name, Schema, ShapeId, TypeId};
+use specline_asn1::{Kind, Name, Resolved, Schema, ShapeId, TypeId};
+use specline_case::matches_in_type;
 use specline_case::notation::Selector;
-use specline_case::{Resolved, matches_in_type};
 use specline_source::{Diagnostic, Outcome, Topic, listing};
 
 /// How many nodes of a type are looked at. Selectors that reach further are checked when a value comes.

@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use specline_asn1::{Kind, Name, TypeId};
+use specline_asn1::{Kind, Name, Resolved, TypeId};
 use specline_case::notation::Selector;
-use specline_case::{Operation, Resolved, fit};
+use specline_case::{Operation, fit};
 use specline_plan::expression::{Expression, Measure};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 

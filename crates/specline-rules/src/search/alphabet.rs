@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Extent, Kind, TypeId, Value};
+use specline_asn1::{Extent, Kind, Resolved, TypeId, Value};
 use specline_case::element::Operator;
-use specline_case::{Address, Form, Operation, Phase, Resolved, Step};
+use specline_case::{Address, Form, Operation, Phase, Step};
 use specline_plan::{Menu, Offer, TestPlan};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 

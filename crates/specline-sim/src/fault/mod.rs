@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use specline_asn1::{Oid, TypeId, ber};
 use specline_case::element::{AttributeValue, CmipError, Event, Modification, Refusal, Service};
-use specline_case::{Pattern, Verb, attribute_record};
+use specline_case::{Past, Pattern, Verb, attribute_record};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
 use crate::naming;
@@ -103,7 +103,7 @@ impl Fault {
     fn matches(&self, model: &Model, octets: Option<&[u8]>) -> bool {
         self.condition.as_ref().is_none_or(|(syntax, pattern)| {
             let value = octets.and_then(|octets| ber::decode(&model.schema, *syntax, octets).ok());
-            value.is_some_and(|value| pattern.test(model, *syntax, &value, &[]).is_ok())
+            value.is_some_and(|value| pattern.test(Past::empty(model), *syntax, &value).is_ok())
         })
     }
 
@@ -113,7 +113,7 @@ impl Fault {
         else {
             return true;
         };
-        pattern.test(model, *record, &attribute_record(model, class, given), &[]).is_ok()
+        pattern.test(Past::empty(model), *record, &attribute_record(model, class, given)).is_ok()
     }
 }
 

@@ -77,6 +77,7 @@ impl Bench {
                 Service::Action { action: model[id].head.oid().unwrap().clone(), information: value }
             }
             Operation::Create(_) => Service::Create {
+                reference: None,
                 naming: if step.at.is_some() { Naming::Instance } else { Naming::Automatic },
                 attributes: step.form.attribute_list(model, step.value.as_ref().unwrap()),
             },

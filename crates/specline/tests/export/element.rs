@@ -69,7 +69,7 @@ fn service(operation: &str, id: Option<Oid>, argument: Option<Vec<u8>>, is_named
         "e_delete" => return Service::Delete,
         "e_create" => {
             let naming = if is_named { Naming::Instance } else { Naming::Automatic };
-            return Service::Create { naming, attributes: read_attributes(&argument.unwrap()) };
+            return Service::Create { naming, attributes: read_attributes(&argument.unwrap()), reference: None };
         }
         "e_replace" => Operator::Replace,
         "e_add" => Operator::AddValues,

@@ -1,0 +1,122 @@
+//! Tests a value against a pattern.
+
+use std::fmt;
+
+use itertools::Itertools;
+use specline_asn1::{Name, Open, TypeId, Value, typed_parts};
+
+use super::{Criterion, Demand, Pattern};
+use crate::{Past, Term, fit};
+
+/// Why a value does not match.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    /// The clause that does not hold.
+    clause: String,
+    /// What stands there instead, if the value has the node.
+    found: Option<String>,
+    /// Whether no other element of a list can make up for it.
+    is_final: bool,
+}
+
+impl Mismatch {
+    /// Whether the value merely lacks the node that the clause is about.
+    pub fn is_absence(&self) -> bool {
+        self.found.is_none()
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "expected ({}), found {}", self.clause, self.found.as_deref().unwrap_or("nothing there"))
+    }
+}
+
+impl Pattern {
+    /// Whether a canonical value matches. References take their values from `past`.
+    pub fn test(&self, past: Past<'_>, ty: TypeId, value: &Value) -> Result<(), Mismatch> {
+        let met = Matcher { criteria: &self.criteria, past }.node(ty, value, &mut vec![], &[])?;
+        let is_unmet =
+            |(index, own): &(usize, &Criterion)| !matches!(own.demand, Demand::Absent) && !met.contains(index);
+        match self.criteria.iter().enumerate().find(is_unmet) {
+            Some((_, unmet)) => Err(Mismatch { clause: unmet.text.clone(), found: None, is_final: false }),
+            None => Ok(()),
+        }
+    }
+}
+
+struct Matcher<'m> {
+    criteria: &'m [Criterion],
+    past: Past<'m>,
+}
+
+impl Matcher<'_> {
+    /// The criteria that were met at or under this node. Those in `settled` were met by a list that it is in.
+    fn node(&self, ty: TypeId, value: &Value, path: &mut Vec<Name>, settled: &[usize]) -> Result<Vec<usize>, Mismatch> {
+        let model = self.past.model;
+        let here = (0..self.criteria.len())
+            .filter(|index| self.criteria[*index].selector.matches(path) && !settled.contains(index))
+            .collect_vec();
+        let mut met = vec![];
+        for &index in &here {
+            let criterion = &self.criteria[index];
+            let is_overridden = here.iter().any(|&other| self.criteria[other].overrides(criterion));
+            match if is_overridden { Some(true) } else { self.holds(&criterion.demand, ty, value) } {
+                Some(true) => met.push(index),
+                Some(false) => {
+                    return Err(Mismatch {
+                        clause: criterion.text.clone(),
+                        found: Some(model.value_to_string(ty, value)),
+                        is_final: matches!(criterion.demand, Demand::Absent),
+                    });
+                }
+                None => {}
+            }
+        }
+        let settled = [settled, &met].concat();
+        let results = typed_parts(&model.schema, ty, value).map(|(name, part_type, part)| {
+            path.extend(name.cloned());
+            let result = self.node(part_type, part, path, if name.is_some() { &[] } else { &settled });
+            path.truncate(path.len() - usize::from(name.is_some()));
+            result
+        });
+        let (matched, mut failed): (Vec<Vec<usize>>, Vec<Mismatch>) = results.partition_result();
+        failed.sort_by_key(|mismatch| !mismatch.is_final);
+        let is_list = matches!(value, Value::List(_));
+        let inner =
+            if is_list { matched.into_iter().max_by_key(Vec::len).unwrap_or_default() } else { matched.concat() };
+        match failed.into_iter().next() {
+            Some(mismatch) if !is_list || mismatch.is_final || inner.is_empty() => Err(mismatch),
+            _ => Ok([met, inner].concat()),
+        }
+    }
+
+    /// None if the demand is not about this node but about what is inside it.
+    fn holds(&self, demand: &Demand, ty: TypeId, value: &Value) -> Option<bool> {
+        let model = self.past.model;
+        let is = |wanted: Value| Term::Value(wanted).contains(model, ty, value);
+        let verdict = match demand {
+            Demand::Present => Some(true),
+            Demand::Absent => Some(false),
+            Demand::Size(sizes) => {
+                let integer = model.schema.built_in("INTEGER")?;
+                value.size().map(|size| sizes.contains(model, integer, &Value::integer(size)))
+            }
+            Demand::Values(sets) => sets.at(model, ty).map(|set| {
+                let has = |(term, _): &(Term, _)| match term {
+                    Term::Value(own) if own.is_deferred() => self.past.value(ty, own).is_ok_and(is),
+                    _ => term.contains(model, ty, value),
+                };
+                set.terms.iter().any(has) && !set.except.iter().any(has)
+            }),
+            Demand::Value(source, wanted) => {
+                fit(&model.schema, ty, *source).map(|alternatives| is(wanted.clone().within(&alternatives)))
+            }
+            Demand::Earlier(reference) => {
+                self.past.fitting(ty, &reference.part).ok().map(|all| all.into_iter().any(is))
+            }
+        };
+        let has_inside = matches!(value, Value::List(_) | Value::Open(Open::Typed(..)));
+        verdict.or((!has_inside).then_some(false))
+    }
+}
