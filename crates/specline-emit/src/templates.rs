@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use specline_asn1::TypeId;
 use specline_gdmo::{
-    Action, Attribute, AttributeGroup, Behaviour, Class, Field, Head, Id, Model, NameBinding, Notification, Offer,
-    Package, Parameter, Template,
+    Action, Attribute, AttributeGroup, Behaviour, Class, ContainedObjects, Field, Head, Id, Model, NameBinding,
+    Notification, Offer, Package, Parameter, Template,
 };
 use specline_source::{Diagnostic, Outcome};
 
@@ -215,7 +215,11 @@ impl Shown for Parameter {
 impl Shown for NameBinding {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let binding = &model[id];
-        let contained = if binding.deletes_contained { ", with all that it contains" } else { "" };
+        let contained = match binding.contained {
+            ContainedObjects::Unstated => "",
+            ContainedObjects::PreventDeletion => ", only if it contains nothing",
+            ContainedObjects::AreDeleted => ", with all that it contains",
+        };
         vec![
             Outline::new("names", name_of(model, &binding.subordinate, binding.subordinate_subclasses)),
             Outline::new("under", name_of(model, &binding.superior, binding.superior_subclasses)),

@@ -5,7 +5,7 @@ use std::fmt;
 use specline_asn1::{Module, Oid, Origin};
 use specline_source::{Diagnostic, Phrase, Span};
 
-use crate::Access;
+use crate::{Access, ContainedObjects, ParameterContext};
 
 /// What one file holds.
 #[derive(Default)]
@@ -107,14 +107,17 @@ pub(crate) enum Clause {
         class: Label,
         and_subclasses: bool,
     },
-    Create,
-    Delete {
-        contained_too: bool,
+    Create {
+        names_automatically: bool,
+        takes_reference: bool,
     },
+    Delete(ContainedObjects),
+    MatchesFor(Vec<Span>),
+    Context(ParameterContext),
     Confirmed,
     DefinedAs(Span),
     Registered(Phrase),
-    /// Read, and of no use to a test: matching rules, contexts, descriptions.
+    /// Read, and of no use to a test: an attribute group's `FIXED` and `DESCRIPTION`.
     Other,
 }
 

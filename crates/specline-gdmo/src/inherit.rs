@@ -119,13 +119,57 @@ impl Heirs<'_> {
             first.is_conditional &= again.is_conditional;
         });
         for field in &mut fields {
-            let Ok(syntax) = &mut field.syntax else { continue };
-            for &subset in field.permitted.iter().unique() {
-                let schema = &mut self.model.schema;
-                *syntax = *self.narrowed.entry((*syntax, subset)).or_insert_with(|| schema.narrowed(*syntax, subset));
+            if field.access != field.access.enforced() {
+                self.report_modification(packages, field);
+                field.access = field.access.enforced();
+            }
+            if let Ok(own) = field.syntax {
+                let certain = self.certain_subsets(packages, field);
+                field.widest_syntax = Ok(self.narrow(own, &certain));
+                field.syntax = Ok(self.narrow(own, &field.permitted));
+            } else {
+                field.widest_syntax = field.syntax.clone();
             }
         }
         fields
+    }
+
+    fn narrow(&mut self, mut syntax: TypeId, subsets: &[TypeId]) -> TypeId {
+        let schema = &mut self.model.schema;
+        for &subset in subsets.iter().unique() {
+            syntax = *self.narrowed.entry((syntax, subset)).or_insert_with(|| schema.narrowed(syntax, subset));
+        }
+        syntax
+    }
+
+    /// The `PERMITTED VALUES` that hold for an attribute whichever conditional packages an object has.
+    fn certain_subsets(&self, packages: &[PackageUse], field: &Field) -> Vec<TypeId> {
+        let is_certain = |subset: &TypeId| {
+            let mut listings = self.model.listings(packages, field.attribute);
+            if field.is_conditional {
+                listings.all(|(_, listed)| listed.permitted.contains(subset))
+            } else {
+                listings.any(|(used, listed)| used.condition.is_none() && listed.permitted.contains(subset))
+            }
+        };
+        field.permitted.iter().copied().filter(is_certain).collect()
+    }
+
+    /// Reports each package that lets a manager modify an attribute which the class has as `NO-MODIFY`.
+    fn report_modification(&mut self, packages: &[PackageUse], field: &Field) {
+        let listings = self.model.listings(packages, field.attribute).map(|(_, listed)| listed).collect_vec();
+        let Some(forbidding) = listings.iter().find(|listed| listed.access.no_modify) else { return };
+        let name = self.model[field.attribute].head.name();
+        let problem = |listed: &&Field| {
+            let message = format!("`{name}` is NO-MODIFY, so no package may make it {}", listed.access);
+            Diagnostic::error(Topic::Meaning, &listed.span, message)
+                .related(&forbidding.span, "it is NO-MODIFY here")
+                .hint("the attribute stays unmodifiable; a FIX file can replace either package")
+        };
+        let modifying =
+            listings.iter().filter(|listed| listed.access.replace || listed.access.add || listed.access.remove);
+        let problems = modifying.map(problem).collect_vec();
+        self.model.problems.extend(problems);
     }
 }
 

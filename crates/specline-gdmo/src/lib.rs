@@ -10,6 +10,7 @@ mod lookup;
 mod model;
 mod name;
 mod neighbourhood;
+mod packages;
 mod references;
 mod resolve;
 mod scope;
@@ -20,8 +21,9 @@ pub use ast::{Label, Qualifier, TemplateKind};
 pub use files::{Checked, Definitions, is_definition_file};
 pub use model::{Counts, Document, DocumentId, Id, Model, Template};
 pub use name::{Names, ObjectName, Rdn};
+pub use packages::{Capabilities, PackageList};
 pub use scope::ModelScope;
 pub use templates::{
-    Access, Action, Attribute, AttributeGroup, Behaviour, Class, Field, Head, NameBinding, Notification, Offer,
-    Package, PackageUse, Parameter,
+    Access, Action, Attribute, AttributeGroup, Behaviour, Class, ContainedObjects, Field, Head, MatchingRule,
+    NameBinding, Notification, Offer, Package, PackageUse, Parameter, ParameterContext,
 };

@@ -98,6 +98,9 @@ pub struct Field {
     pub access: Access,
     /// Its syntax, narrowed by every `PERMITTED VALUES`.
     pub syntax: Outcome<TypeId>,
+    /// Its syntax, narrowed only by the `PERMITTED VALUES` that hold for every object which has the attribute. That is
+    /// wider than `syntax` where a conditional package narrows an attribute that an object can have without it.
+    pub widest_syntax: Outcome<TypeId>,
     /// The types of its `PERMITTED VALUES`.
     pub permitted: Vec<TypeId>,
     /// The types of its `REQUIRED VALUES`.
@@ -136,6 +139,8 @@ pub struct Access {
     pub reset: bool,
     /// `SET-BY-CREATE`
     pub set_by_create: bool,
+    /// `NO-MODIFY`: no other package, and no subclass, may give it `REPLACE`, `ADD` or `REMOVE`.
+    pub no_modify: bool,
 }
 
 impl Access {
@@ -148,7 +153,14 @@ impl Access {
             remove: self.remove || other.remove,
             reset: self.reset || other.reset,
             set_by_create: self.set_by_create || other.set_by_create,
+            no_modify: self.no_modify || other.no_modify,
         }
+    }
+
+    /// The same, less what its `NO-MODIFY` forbids. That leaves `REPLACE-WITH-DEFAULT`, which gives a manager no
+    /// control over the value.
+    pub(crate) fn enforced(self) -> Self {
+        if self.no_modify { Self { replace: false, add: false, remove: false, ..self } } else { self }
     }
 
     /// Whether it is one of an object's settings: a manager can change it, and see that it has changed.
@@ -173,6 +185,7 @@ impl fmt::Display for Access {
             pair(self.add, "ADD", self.remove, "REMOVE"),
             pair(self.reset, "REPLACE-WITH-DEFAULT", false, ""),
             pair(self.set_by_create, "SET-BY-CREATE", false, ""),
+            pair(self.no_modify, "NO-MODIFY", false, ""),
         ];
         let text = words.iter().filter(|words| !words.is_empty()).join(" ");
         f.pad(if text.is_empty() { "no access" } else { &text })
@@ -201,6 +214,35 @@ pub struct Attribute {
     pub head: Head,
     /// Its own syntax, or that of the attribute that it is derived from.
     pub syntax: Outcome<TypeId>,
+    /// Its `MATCHES FOR`, with those of the attributes that it is derived from. A filter may always test for presence.
+    pub matches_for: Vec<MatchingRule>,
+}
+
+/// A kind of test that a filter may make on an attribute's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(missing_docs, reason = "each is the qualifier of that name")]
+pub enum MatchingRule {
+    Equality,
+    Ordering,
+    Substrings,
+    SetComparison,
+    SetIntersection,
+}
+
+impl MatchingRule {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Equality, Self::Ordering, Self::Substrings, Self::SetComparison, Self::SetIntersection];
+
+    /// As `MATCHES FOR` writes it.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Equality => "EQUALITY",
+            Self::Ordering => "ORDERING",
+            Self::Substrings => "SUBSTRINGS",
+            Self::SetComparison => "SET-COMPARISON",
+            Self::SetIntersection => "SET-INTERSECTION",
+        }
+    }
 }
 
 /// An attribute group.
@@ -241,10 +283,47 @@ pub struct Notification {
 /// A parameter.
 #[derive(Debug)]
 pub struct Parameter {
-    /// Its label and registration.
+    /// Its label and registration. One that has `ATTRIBUTE` in place of a registration has its attribute's.
     pub head: Head,
     /// Its own syntax, or its attribute's.
     pub syntax: Outcome<TypeId>,
+    /// Where it may be sent. A template that does not say counts as a specific error.
+    pub context: ParameterContext,
+}
+
+/// The part of a message in which a parameter is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterContext {
+    /// A `processingFailure`.
+    SpecificError,
+    /// An action's information.
+    ActionInfo,
+    /// An action's reply.
+    ActionReply,
+    /// A notification's information.
+    EventInfo,
+    /// The reply to a notification.
+    EventReply,
+    /// A field of an ASN.1 type, which the template names.
+    Field,
+}
+
+impl ParameterContext {
+    /// Those for which X.722 has a keyword.
+    pub(crate) const NAMED: [Self; 5] =
+        [Self::SpecificError, Self::ActionInfo, Self::ActionReply, Self::EventInfo, Self::EventReply];
+
+    /// As `CONTEXT` writes it; for a field, a description.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::SpecificError => "SPECIFIC-ERROR",
+            Self::ActionInfo => "ACTION-INFO",
+            Self::ActionReply => "ACTION-REPLY",
+            Self::EventInfo => "EVENT-INFO",
+            Self::EventReply => "EVENT-REPLY",
+            Self::Field => "a field of a type",
+        }
+    }
 }
 
 /// A name binding.
@@ -264,10 +343,25 @@ pub struct NameBinding {
     pub attribute: Outcome<Id<Attribute>>,
     /// Whether a manager may create such objects.
     pub allows_create: bool,
+    /// Whether a CREATE may leave the new object's name to the element: `WITH-AUTOMATIC-INSTANCE-NAMING`.
+    pub names_automatically: bool,
+    /// Whether a CREATE may name an object to copy values from: `WITH-REFERENCE-OBJECT`.
+    pub takes_reference: bool,
     /// Whether a manager may delete them.
     pub allows_delete: bool,
-    /// Whether deleting one deletes all that it contains.
-    pub deletes_contained: bool,
+    /// What deleting one means for the objects that it contains.
+    pub contained: ContainedObjects,
+}
+
+/// What a name binding's `DELETE` says of the objects inside the one to delete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ContainedObjects {
+    /// Nothing, so only a behaviour can say.
+    Unstated,
+    /// `ONLY-IF-NO-CONTAINED-OBJECTS`
+    PreventDeletion,
+    /// `DELETES-CONTAINED-OBJECTS`
+    AreDeleted,
 }
 
 /// A behaviour.

@@ -41,7 +41,7 @@ impl Host for Objects<'_> {
     }
 
     fn read(&self, name: &ObjectName, attribute: Id<Attribute>) -> Option<Value> {
-        let Attribute { head, syntax } = &self.0[attribute];
+        let Attribute { head, syntax, .. } = &self.0[attribute];
         ber::decode(&self.0.schema, *syntax.as_ref().ok()?, self.1.get(name)?.value(head.known_oid()?)?).ok()
     }
 }

@@ -75,7 +75,9 @@ impl<'r> Rack<'r> {
         if !is_deletable && !matches!(object.source, Source::Connection(_)) {
             return Err(CmipError::AccessDenied.into());
         }
-        if self.tree.subtree(name).nth(1).is_some() && permits(|binding| binding.deletes_contained) != Some(true) {
+        if self.tree.subtree(name).nth(1).is_some()
+            && permits(|binding| binding.contained == specline_gdmo::ContainedObjects::AreDeleted) != Some(true)
+        {
             return Err(CmipError::ProcessingFailure.into());
         }
         if effect != Some(Effect::Ignore) {

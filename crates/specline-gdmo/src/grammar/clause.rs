@@ -2,8 +2,8 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::combinator::{cut, opt};
-use nom::multi::{many0, separated_list1};
+use nom::combinator::cut;
+use nom::multi::separated_list1;
 use specline_asn1::grammar::value_extent;
 use specline_source::parse::{Mistake, Parsed, after, flag, group, list, of_kind, phrase, token, unexpected, word};
 use specline_source::{Diagnostic, Input, Phrase, TokenKind};
@@ -11,7 +11,7 @@ use specline_source::{Diagnostic, Input, Phrase, TokenKind};
 use super::template::{head, is_keyword, reference};
 use crate::TemplateKind::{self, *};
 use crate::ast::{AttributeUse, Clause, Initializer, Relation, SyntaxRole, Template};
-use crate::{Access, Label};
+use crate::{Access, ContainedObjects, Label, ParameterContext};
 
 /// The words that begin each clause of a kind of template.
 fn keywords(kind: TemplateKind) -> &'static [&'static str] {
@@ -138,8 +138,8 @@ impl Reader<'_> {
                 self.clauses.extend(fields.map(Clause::AttributeIds));
                 Ok((rest, Clause::Syntax(SyntaxRole::Main, syntax)))
             }
-            "MATCHES FOR" => separated_list1(token(","), cut(word)).map(|_| Clause::Other).parse(input),
-            "CONTEXT" => separated_list1(token("."), cut(word)).map(|_| Clause::Other).parse(input),
+            "MATCHES FOR" => separated_list1(token(","), cut(word)).map(Clause::MatchesFor).parse(input),
+            "CONTEXT" => context.map(Clause::Context).parse(input),
             "DESCRIPTION" | "DEFINED AS" => {
                 let is_behaviour = kind == Behaviour;
                 of_kind(TokenKind::Prose, "its text")
@@ -153,22 +153,37 @@ impl Reader<'_> {
                 let (rest, (class, and_subclasses)) = self.bound_class(token("SUPERIOR OBJECT CLASS")(input)?.0)?;
                 Ok((rest, Clause::Superior { class, and_subclasses }))
             }
-            "CREATE" | "DELETE" => {
-                let modifier = alt((
-                    token("WITH-REFERENCE-OBJECT"),
-                    token("WITH-AUTOMATIC-INSTANCE-NAMING"),
-                    token("ONLY-IF-NO-CONTAINED-OBJECTS"),
-                    token("DELETES-CONTAINED-OBJECTS"),
-                ));
-                let (rest, _) = many0((modifier, opt(token(",")))).parse(input)?;
-                let (rest, ()) = self.mentions(rest, Parameter)?;
-                let contained_too = input.is("DELETES-CONTAINED-OBJECTS");
-                Ok((rest, if words == "CREATE" { Clause::Create } else { Clause::Delete { contained_too } }))
-            }
+            "CREATE" | "DELETE" => self.create_or_delete(input, words == "CREATE"),
             "MODE CONFIRMED" => Ok((input, Clause::Confirmed)),
             "REGISTERED AS" => phrase(alt((group, value_extent))).map(Clause::Registered).parse(input),
             _ => Ok((input, Clause::Other)),
         }
+    }
+
+    /// The modifiers and parameters after a name binding's `CREATE` or `DELETE`.
+    fn create_or_delete<'a>(&mut self, input: Input<'a>, is_create: bool) -> Parsed<'a, Clause> {
+        const REFERENCE: &str = "WITH-REFERENCE-OBJECT";
+        const AUTOMATIC: &str = "WITH-AUTOMATIC-INSTANCE-NAMING";
+        const ONLY_IF_EMPTY: &str = "ONLY-IF-NO-CONTAINED-OBJECTS";
+        const DELETES_CONTAINED: &str = "DELETES-CONTAINED-OBJECTS";
+        let mut rest = input;
+        let mut modifiers = vec![];
+        while [REFERENCE, AUTOMATIC, ONLY_IF_EMPTY, DELETES_CONTAINED].contains(&rest.text()) {
+            modifiers.push(rest.text());
+            (rest, _) = flag(rest.skip(1), ",");
+        }
+        let (rest, ()) = self.mentions(rest, Parameter)?;
+        let has = |modifier| modifiers.contains(&modifier);
+        let clause = if is_create {
+            Clause::Create { names_automatically: has(AUTOMATIC), takes_reference: has(REFERENCE) }
+        } else if has(ONLY_IF_EMPTY) {
+            Clause::Delete(ContainedObjects::PreventDeletion)
+        } else if has(DELETES_CONTAINED) {
+            Clause::Delete(ContainedObjects::AreDeleted)
+        } else {
+            Clause::Delete(ContainedObjects::Unstated)
+        };
+        Ok((rest, clause))
     }
 
     fn bound_class<'a>(&mut self, input: Input<'a>) -> Parsed<'a, (Label, bool)> {
@@ -240,6 +255,7 @@ impl Reader<'_> {
                     access.remove |= matches!(property, "REMOVE" | "ADD-REMOVE");
                     access.reset |= property == "REPLACE-WITH-DEFAULT";
                     access.set_by_create |= property == "SET-BY-CREATE";
+                    access.no_modify |= property == "NO-MODIFY";
                     rest.skip(1)
                 }
                 _ => return self.mentions(rest, Parameter).map(|(rest, ())| (rest, found)),
@@ -262,6 +278,13 @@ impl Reader<'_> {
         *slot = Some(initializer);
         Ok((rest, ()))
     }
+}
+
+/// One of X.722's five keywords, or `Module.Type.field`.
+fn context(input: Input<'_>) -> Parsed<'_, ParameterContext> {
+    let (rest, _) = separated_list1(token("."), cut(word)).parse(input)?;
+    let named = ParameterContext::NAMED.into_iter().find(|context| input.is(context.keyword()));
+    Ok((rest, named.unwrap_or(ParameterContext::Field)))
 }
 
 /// `Module.Type`; also a type's name alone, and ASN.1's types of two words.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use specline_source::{Diagnostic, MAX_NESTING, Topic};
 
 use self::problems::{each_lack_once, shared_registrations};
-use self::reading::{Reading, SyntaxSource};
+use self::reading::{Reading, WrittenAttribute};
 use crate::ast::{self, Clause, Relation, SyntaxRole};
 use crate::catalog::Catalog;
 use crate::lookup::{Directory, Entry};
@@ -119,15 +119,9 @@ impl Resolver {
                 .iter()
                 .find_map(|clause| if let Clause::DefinedAs(text) = clause { Some(text.clone()) } else { None }),
         });
-        let attributes =
-            self.each::<Attribute, _>(written, |reading, head| (head, reading.syntax_or_source(Relation::DerivedFrom)));
-        self.model.attributes = derive_syntaxes(attributes, &mut self.references.problems);
-        self.model.parameters = self.each::<Parameter, _>(written, |reading, head| {
-            let syntax = reading
-                .syntax_or_source(Relation::Attribute)
-                .and_then(|source| source.or_else(|attribute| reading.scope.model[attribute].syntax.clone()));
-            Parameter { head, syntax }
-        });
+        let attributes = self.each::<Attribute, _>(written, |reading, head| reading.attribute(head));
+        self.model.attributes = derive_attributes(&attributes, &mut self.references.problems);
+        self.model.parameters = self.each::<Parameter, _>(written, |reading, head| reading.parameter(head));
         self.model.groups = self.each::<AttributeGroup, _>(written, |reading, head| AttributeGroup {
             head,
             elements: reading.related(Relation::GroupElements),
@@ -160,28 +154,31 @@ impl Resolver {
     }
 }
 
-fn derive_syntaxes(attributes: Vec<(Head, SyntaxSource)>, problems: &mut Vec<Diagnostic>) -> Vec<Attribute> {
-    let syntax = |start: usize| {
+/// Gives each attribute the syntax and the matching rules of those that it is derived from.
+fn derive_attributes(attributes: &[WrittenAttribute], problems: &mut Vec<Diagnostic>) -> Vec<Attribute> {
+    let derive = |start: usize| {
         let chain = std::iter::successors(Some(start), |&index| {
-            attributes[index].1.as_ref().ok()?.err().map(|source| source.0)
+            attributes[index].syntax.as_ref().ok()?.err().map(|source| source.0)
         });
         let chain = chain.take(MAX_NESTING).collect_vec();
         let last = chain[chain.len() - 1];
-        attributes[last].1.clone()?.map_err(|_| {
+        let endless = |_| {
             // Every attribute in or under one circle blames the same one.
-            let label = &attributes[chain[MAX_NESTING / 2..].iter().copied().min().unwrap_or(last)].0.label;
+            let label = &attributes[chain[MAX_NESTING / 2..].iter().copied().min().unwrap_or(last)].head.label;
             let message = format!(
                 "`{}` is derived from itself, or through more attributes than the limit of {MAX_NESTING}",
                 label.text()
             );
             Diagnostic::error(Topic::Meaning, label, message)
-        })
+        };
+        let rules = chain.iter().flat_map(|&index| &attributes[index].matches_for);
+        Attribute {
+            head: attributes[start].head.clone(),
+            syntax: attributes[last].syntax.clone().and_then(|source| source.map_err(endless)),
+            matches_for: rules.copied().sorted().dedup().collect(),
+        }
     };
-    let resolved = attributes
-        .iter()
-        .enumerate()
-        .map(|(index, (head, _))| Attribute { head: head.clone(), syntax: syntax(index) })
-        .collect_vec();
+    let resolved = (0..attributes.len()).map(derive).collect_vec();
     problems.extend(resolved.iter().filter_map(|attribute| attribute.syntax.as_ref().err().cloned()));
     resolved
 }

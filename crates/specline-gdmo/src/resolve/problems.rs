@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_source::{Diagnostic, Topic, listing};
 
-use crate::{Head, Model};
+use crate::{Attribute, Head, Model, TemplateKind};
 
 /// A module or document that is not there is one mistake, however many others need it.
 pub(super) fn each_lack_once(problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
@@ -29,6 +29,10 @@ pub(super) fn shared_registrations(model: &Model) -> Vec<Diagnostic> {
     let mut warnings = vec![];
     for (kind, head) in model.heads() {
         let Some(oid) = head.known_oid() else { continue };
+        // Several parameters may take their registration from one attribute.
+        if kind == TemplateKind::Parameter && model.registered::<Attribute>(oid).is_some() {
+            continue;
+        }
         let first = *owners.entry((head.document, kind, oid)).or_insert(head);
         if first.name() != head.name() {
             let message = format!("the {kind} `{}` is registered as {oid}, and so is `{}`", head.name(), first.name());

@@ -10,11 +10,19 @@ use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use crate::ast::{self, AttributeUse, Clause, Initializer, Relation, SyntaxRole};
 use crate::references::References;
 use crate::{
-    Attribute, Class, DocumentId, Field, Head, Id, ModelScope, NameBinding, Notification, Package, PackageUse, Template,
+    Attribute, Class, ContainedObjects, DocumentId, Field, Head, Id, MatchingRule, ModelScope, NameBinding,
+    Notification, Package, PackageUse, Parameter, ParameterContext, Template,
 };
 
 /// A syntax, or the attribute to take it from.
-pub(super) type SyntaxSource = Outcome<Result<TypeId, Id<Attribute>>>;
+type SyntaxSource = Outcome<Result<TypeId, Id<Attribute>>>;
+
+/// An attribute, without what it derives from another.
+pub(super) struct WrittenAttribute {
+    pub head: Head,
+    pub syntax: SyntaxSource,
+    pub matches_for: Vec<MatchingRule>,
+}
 
 /// One template that is being resolved.
 pub(super) struct Reading<'r> {
@@ -103,12 +111,49 @@ impl<'r> Reading<'r> {
         phrase.map(|phrase| self.ty(phrase)).transpose()
     }
 
-    pub(super) fn syntax_or_source(&mut self, relation: Relation) -> SyntaxSource {
+    fn syntax_or_source(&mut self, relation: Relation) -> SyntaxSource {
         match (self.syntax(SyntaxRole::Main)?, self.labels(relation).next()) {
             (Some(syntax), _) => Ok(Ok(syntax)),
             (None, Some(source)) => self.find(source).map(Err),
             (None, None) => self.lacks("syntax"),
         }
+    }
+
+    pub(super) fn attribute(&mut self, head: Head) -> WrittenAttribute {
+        let words = self.clauses().iter().flat_map(|clause| match clause {
+            Clause::MatchesFor(words) => &words[..],
+            _ => &[],
+        });
+        let matches_for = words.filter_map(|word| self.matching_rule(word)).collect();
+        WrittenAttribute { head, syntax: self.syntax_or_source(Relation::DerivedFrom), matches_for }
+    }
+
+    fn matching_rule(&mut self, word: &Span) -> Option<MatchingRule> {
+        let rule = MatchingRule::ALL.into_iter().find(|rule| word.text().eq_ignore_ascii_case(rule.keyword()));
+        if rule.is_none() {
+            let warning = Diagnostic::warning(Topic::Meaning, word, format!("`{}` is no matching rule", word.text()));
+            self.references.problems.push(warning.suggest(word.text(), MatchingRule::ALL.map(MatchingRule::keyword)));
+        }
+        rule
+    }
+
+    pub(super) fn parameter(&mut self, mut head: Head) -> Parameter {
+        let model = self.scope.model;
+        let syntax = match self.syntax_or_source(Relation::Attribute) {
+            Ok(Ok(own)) => Ok(own),
+            Ok(Err(attribute)) => {
+                if matches!(head.registration, Ok(None)) {
+                    head.registration = model[attribute].head.registration.clone();
+                }
+                model[attribute].syntax.clone()
+            }
+            Err(problem) => Err(problem),
+        };
+        let context = self.clauses().iter().find_map(|clause| match clause {
+            Clause::Context(context) => Some(*context),
+            _ => None,
+        });
+        Parameter { head, syntax, context: context.unwrap_or(ParameterContext::SpecificError) }
     }
 
     pub(super) fn notification(&mut self, head: Head) -> Notification {
@@ -171,12 +216,14 @@ impl<'r> Reading<'r> {
             _ => None,
         };
         let (default, initial) = (value(&written.default), value(&written.initial));
+        // Without its permitted values, nothing is known to be safe to send.
+        let syntax = permitted.clone().and(own);
         Some(Field {
             attribute,
             span: written.attribute.span(),
             access: written.access,
-            // Without its permitted values, nothing is known to be safe to send.
-            syntax: permitted.clone().and(own),
+            widest_syntax: syntax.clone(),
+            syntax,
             permitted: permitted.into_iter().flatten().collect(),
             required: required.into_iter().collect(),
             default,
@@ -227,15 +274,20 @@ impl<'r> Reading<'r> {
     }
 
     pub(super) fn binding(&mut self, head: Head) -> NameBinding {
-        let (mut subordinate, mut superior, mut allows_create, mut deletes) = (None, None, false, None);
+        let mut subordinate = None;
+        let mut superior = None;
+        let mut create = None;
+        let mut delete = None;
         for clause in self.clauses() {
             match clause {
                 Clause::Subordinate { class, and_subclasses } => {
                     subordinate = Some((self.find(class), *and_subclasses))
                 }
                 Clause::Superior { class, and_subclasses } => superior = Some((self.find(class), *and_subclasses)),
-                Clause::Create => allows_create = true,
-                Clause::Delete { contained_too } => deletes = Some(*contained_too),
+                &Clause::Create { names_automatically, takes_reference } => {
+                    create = Some((names_automatically, takes_reference));
+                }
+                Clause::Delete(contained) => delete = Some(*contained),
                 _ => {}
             }
         }
@@ -247,7 +299,7 @@ impl<'r> Reading<'r> {
             Some(label) => self.find(label),
             None => self.lacks("`WITH ATTRIBUTE`"),
         };
-        let (allows_delete, deletes_contained) = (deletes.is_some(), deletes == Some(true));
+        let (names_automatically, takes_reference) = create.unwrap_or_default();
         NameBinding {
             head,
             subordinate,
@@ -255,9 +307,11 @@ impl<'r> Reading<'r> {
             superior,
             superior_subclasses,
             attribute,
-            allows_create,
-            allows_delete,
-            deletes_contained,
+            allows_create: create.is_some(),
+            names_automatically,
+            takes_reference,
+            allows_delete: delete.is_some(),
+            contained: delete.unwrap_or(ContainedObjects::Unstated),
         }
     }
 }

@@ -120,6 +120,7 @@ fn their_templates_are_registered_as_the_published_ones() {
         let other = theirs.template::<Attribute>(&format!("\"X.721\":{}", own.head.name()));
         let [own_syntax, other_syntax] = [own, other].map(|attribute| attribute.syntax.clone().unwrap());
         assert_eq!(described(&ours, own_syntax), described(&theirs, other_syntax), "{}", own.head.name());
+        assert_eq!(own.matches_for, other.matches_for, "{}", own.head.name());
     }
     for (_, own) in ours.all::<Notification>() {
         let other = theirs.template::<Notification>(&format!("\"X.721\":{}", own.head.name()));

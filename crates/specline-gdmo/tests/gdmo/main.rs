@@ -1,6 +1,7 @@
 //! Folders of GDMO and ASN.1, read through the public API.
 
 mod built_in;
+mod constraints;
 mod corpus;
 mod encodings;
 mod fixes;

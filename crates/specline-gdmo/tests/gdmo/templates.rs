@@ -51,7 +51,7 @@ fn templates_nest_and_properties_come_in_any_order() {
             copy ATTRIBUTE DERIVED FROM level;; NO-MODIFY SET-BY-CREATE GET
                 INITIAL VALUE DERIVATION RULE how BEHAVIOUR DEFINED AS "by itself";;;;"#
     ));
-    assert_eq!(model.fields("card"), ["level GET-REPLACE REPLACE-WITH-DEFAULT", "copy GET SET-BY-CREATE"]);
+    assert_eq!(model.fields("card"), ["level GET-REPLACE REPLACE-WITH-DEFAULT", "copy GET SET-BY-CREATE NO-MODIFY"]);
     let card = model.template::<Class>("card");
     let [level, copy] = &card.fields[..] else { panic!() };
     assert_eq!(level.default, Some(Value::integer(1)));
@@ -87,7 +87,7 @@ fn the_other_templates() {
     ));
     let (go, under) = (model.template::<Action>("go"), model.template::<NameBinding>("under"));
     assert!(go.is_confirmed && matches!((&go.information, &go.reply), (Ok(None), Ok(Some(_)))));
-    assert!(under.subordinate_subclasses && under.deletes_contained && !under.allows_create);
+    assert!(under.subordinate_subclasses && !under.allows_create);
     assert_eq!(&*model.template::<Notification>("done").attribute_ids[0].0, "to");
     assert_eq!(model.template::<Parameter>("why").syntax.clone().unwrap(), model.ty("Level"));
     assert_eq!(model.template::<AttributeGroup>("all").elements.len(), 1);
