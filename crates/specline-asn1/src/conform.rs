@@ -5,9 +5,12 @@ use std::fmt;
 use std::ops::Bound;
 
 use itertools::Itertools;
+use num_bigint::BigInt;
 use specline_source::{Diagnostic, Span, Topic};
 
-use crate::{Cell, Enclosing, Kind, Name, Open, Presence, Real, Rule, Schema, TypeId, Value, ber, notation, time};
+use crate::{
+    Cell, ComponentRule, Enclosing, Kind, Name, Open, Presence, Real, Rule, Schema, TypeId, Value, ber, notation, time,
+};
 
 /// How to take what an extension marker leaves open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +19,7 @@ pub enum Strictness {
     Root,
     /// Only what these definitions list: for what is sent.
     Known,
-    /// Also what a later version might add: for what is received.
+    /// Also what a later version might add, and a real or a time however it is written: for what is received.
     Received,
 }
 
@@ -244,6 +247,9 @@ impl Judge<'_> {
                 _ => schema.constraints(other).all(|constraint| self.permits(&constraint.rule, ty, value)),
             };
         }
+        if let Some(verdict) = self.permits_received(rule, ty, value) {
+            return verdict;
+        }
         if let Some(verdict) = self.combine(rule, &|rule| self.permits(rule, ty, value)) {
             return verdict;
         }
@@ -266,14 +272,7 @@ impl Judge<'_> {
                 _ => true,
             },
             (Rule::Components(rules), Value::Real(Real::Finite { mantissa, base, exponent })) => {
-                rules.iter().all(|rule| {
-                    let part = match &*rule.name {
-                        "mantissa" => Value::Integer(mantissa.clone()),
-                        "base" => Value::integer(*base),
-                        _ => Value::integer(*exponent),
-                    };
-                    self.permits(&rule.rule, ty, &part)
-                })
+                self.permits_real_parts(rules, ty, mantissa, *base, *exponent)
             }
             (Rule::Components(rules), Value::Record(_) | Value::Choice(..)) => rules.iter().all(|rule| {
                 let Some(member) = schema.kind(ty).member(&rule.name) else { return true };
@@ -287,6 +286,61 @@ impl Judge<'_> {
             }),
             _ => true,
         }
+    }
+
+    /// The verdict where it differs for a received value, whose base, precision and spelling are the peer's choice.
+    fn permits_received(self, rule: &Rule, ty: TypeId, value: &Value) -> Option<bool> {
+        if self.strictness != Strictness::Received {
+            return None;
+        }
+        let schema = self.schema;
+        let is_time = matches!(*schema.kind(ty), Kind::Text(kind) if time::is_moment(kind));
+        Some(match (rule, value) {
+            // Leniency about what is excluded would refuse more, not less.
+            (Rule::Except(kept, excluded), _) => {
+                let strict = Self { strictness: Strictness::Known, ..self };
+                self.permits(kept, ty, value) && !strict.permits(excluded, ty, value)
+            }
+            (Rule::Value(only), _) => schema.same(ty, only, value),
+            (Rule::Range(lower, upper), Value::Real(_)) => {
+                let is_at = |bound: &Bound<Value>| matches!(bound, Bound::Included(end) if schema.same(ty, end, value));
+                is_within(lower, upper, value) || is_at(lower) || is_at(upper)
+            }
+            (Rule::Components(rules), Value::Real(real @ Real::Finite { .. })) => {
+                real.readings().iter().any(|reading| self.permits_scaled_real(rules, ty, reading))
+            }
+            (Rule::Size(_) | Rule::From(_) | Rule::Pattern(_), _) if is_time => true,
+            _ => return None,
+        })
+    }
+
+    /// Whether the rules permit some way to write a real in its base: 100 is 1 × 10², 10 × 10¹, 100 × 10⁰ and so on.
+    fn permits_scaled_real(self, rules: &[ComponentRule], ty: TypeId, real: &Real) -> bool {
+        /// The mantissa of IEEE 754's quadruple precision has 113 bits.
+        const MOST_ZEROS: i32 = 128;
+        let Real::Finite { mantissa, base, exponent } = real else { return false };
+        let mantissas = std::iter::successors(Some(mantissa.clone()), |mantissa| Some(mantissa * base));
+        (0..=MOST_ZEROS)
+            .zip(mantissas)
+            .any(|(zeros, mantissa)| self.permits_real_parts(rules, ty, &mantissa, *base, exponent - zeros))
+    }
+
+    fn permits_real_parts(
+        self,
+        rules: &[ComponentRule],
+        ty: TypeId,
+        mantissa: &BigInt,
+        base: u32,
+        exponent: i32,
+    ) -> bool {
+        rules.iter().all(|rule| {
+            let part = match &*rule.name {
+                "mantissa" => Value::Integer(mantissa.clone()),
+                "base" => Value::integer(base),
+                _ => Value::integer(exponent),
+            };
+            self.permits(&rule.rule, ty, &part)
+        })
     }
 
     fn has_character(self, rule: &Rule, c: char, under_from: bool) -> bool {

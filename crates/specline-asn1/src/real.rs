@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
-use num_traits::{Signed, Zero};
+use num_traits::{Float, Signed, Zero};
 
 /// A value of `REAL`. X.680 keeps a number in base 2 apart from the same number in base 10, and so do the encodings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +103,71 @@ impl Real {
             _ => Some(0),
         };
         self.aligned(other).map(|(a, b, _)| a.cmp(&b)).or_else(|| Some(rank(self)?.cmp(&rank(other)?)))
+    }
+
+    /// The same number in base 2, if that is exact: 0.5 and 3 are, 0.1 is not. Zero and the special values have no base.
+    pub(crate) fn to_base_two(&self) -> Option<Self> {
+        let Self::Finite { mantissa, base, exponent } = self else { return None };
+        if *base == 2 {
+            return Some(self.clone());
+        }
+        let fives = BigInt::from(5).pow(exponent.unsigned_abs());
+        let mantissa = if *exponent >= 0 {
+            mantissa * fives
+        } else if mantissa.is_multiple_of(&fives) {
+            mantissa / fives
+        } else {
+            return None;
+        };
+        Self::new(mantissa, 2, (*exponent).into())
+    }
+
+    /// The same number in base 10, which is always exact.
+    fn to_base_ten(&self) -> Option<Self> {
+        let (digits, exponent) = self.in_base_ten()?;
+        Self::new(digits, 10, exponent.into())
+    }
+
+    /// The nearest IEEE 754 double. None for zero, and for a number that would overflow or become zero.
+    fn nearest_double(&self) -> Option<f64> {
+        let (digits, exponent) = self.in_base_ten()?;
+        let double: f64 = format!("{digits}e{exponent}").parse().ok()?;
+        (double.is_finite() && double != 0.0).then_some(double)
+    }
+
+    /// Whether both are one number, as far as an element that holds a double can tell.
+    ///
+    /// They are if they round to the same double. They also are if one is what the other's double looks like with
+    /// 15 or 16 digits, which are too few to lead back to that double.
+    pub(crate) fn is_close_to(&self, other: &Self) -> bool {
+        if self == other || self.compare(other) == Some(Ordering::Equal) {
+            return true;
+        }
+        let (Some(own_double), Some(other_double)) = (self.nearest_double(), other.nearest_double()) else {
+            return false;
+        };
+        let is_printed_from = |real: &Self, double: f64| {
+            let mut printed = [15, 16].into_iter().filter_map(|digits| Self::rounded(double, digits));
+            printed.any(|printed| printed == *real)
+        };
+        own_double == other_double || is_printed_from(self, other_double) || is_printed_from(other, own_double)
+    }
+
+    /// A double in base 10, with so many significant digits.
+    fn rounded(double: f64, digits: usize) -> Option<Self> {
+        Self::from_decimal(&format!("{double:.*e}", digits - 1))
+    }
+
+    /// What a peer may have meant by this number: itself in either base, or the double that it stands for.
+    pub(crate) fn readings(&self) -> Vec<Self> {
+        let mut readings = vec![self.to_base_two(), self.to_base_ten()];
+        if let Some(double) = self.nearest_double() {
+            let (mantissa, exponent, sign) = double.integer_decode();
+            readings.push(Self::new(BigInt::from(mantissa) * sign, 2, exponent.into()));
+            readings.push(Self::from_decimal(&format!("{double:e}")));
+            readings.push(Self::rounded(double, 15));
+        }
+        readings.into_iter().flatten().collect()
     }
 
     /// Two finite numbers as multiples of one power of ten.

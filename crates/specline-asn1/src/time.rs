@@ -46,9 +46,93 @@ pub(crate) fn is_well_formed(kind: StringKind, text: &str) -> bool {
     }
 }
 
+/// A point in time, however it is spelled.
+#[derive(PartialEq)]
+struct Moment {
+    /// Whether it has no zone, so that nobody can say which UTC time it is.
+    is_local: bool,
+    /// Whole seconds since the day that [`day_number`] counts from.
+    seconds: i64,
+    /// A leap second has the same count as the second after it.
+    is_leap_second: bool,
+    /// The decimal digits of the fraction of a second, with no zeros at their end.
+    fraction: Vec<u8>,
+}
+
+impl Moment {
+    fn read(kind: StringKind, text: &str) -> Option<Self> {
+        let parts = parts(kind, text)?;
+        let number = |name: &str| parts.name(name).and_then(|part| part.as_str().parse::<i64>().ok());
+        let year = match (kind, number("year")?) {
+            (StringKind::UtcTime, year @ ..50) => 2000 + year,
+            (StringKind::UtcTime, year) => 1900 + year,
+            (_, year) => year,
+        };
+        let midnight = day_number(year, number("month")?, number("day")?) * 86_400;
+        let [hour, minute, second] = ["hour", "minute", "second"].map(number);
+        let time_of_day = hour? * 3600 + minute.unwrap_or(0) * 60 + second.unwrap_or(0);
+
+        // The fraction is one of the last unit that is given: `12.5` is half past twelve.
+        let unit = match (minute, second) {
+            (None, _) => 3600,
+            (Some(_), None) => 60,
+            (Some(_), Some(_)) => 1,
+        };
+        let (more_seconds, fraction) = scale_fraction(parts.name("fraction").map_or("", |part| part.as_str()), unit);
+        let zone = parts.name("zone").map(|zone| zone.as_str());
+        Some(Self {
+            is_local: zone.is_none(),
+            seconds: midnight + time_of_day + more_seconds - zone.map_or(0, offset_in_seconds),
+            is_leap_second: second == Some(60),
+            fraction,
+        })
+    }
+}
+
+/// Counts the days of the Gregorian calendar, from 1 March of the year 0.
+fn day_number(year: i64, month: i64, day: i64) -> i64 {
+    // In a year that begins in March, the leap day comes last, and every five months have 153 days.
+    let year = if month < 3 { year - 1 } else { year };
+    let months_since_march = (month + 9) % 12;
+    let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
+    365 * year + leap_days + (153 * months_since_march + 2) / 5 + day - 1
+}
+
+/// Multiplies `0.digits` by `factor`. Gives the whole part, and the digits of the rest.
+fn scale_fraction(digits: &str, factor: i64) -> (i64, Vec<u8>) {
+    let mut fraction: Vec<u8> = digits.bytes().map(|digit| digit - b'0').collect();
+    let mut carry = 0;
+    for digit in fraction.iter_mut().rev() {
+        let product = i64::from(*digit) * factor + carry;
+        *digit = (product % 10) as u8;
+        carry = product / 10;
+    }
+    while fraction.last() == Some(&0) {
+        fraction.pop();
+    }
+    (carry, fraction)
+}
+
+/// How far `Z`, `+01` or `-0530` is ahead of UTC.
+fn offset_in_seconds(zone: &str) -> i64 {
+    let number = |place| zone.get(place).and_then(|digits: &str| digits.parse::<i64>().ok()).unwrap_or(0);
+    let seconds = number(1..3) * 3600 + number(3..5) * 60;
+    if zone.starts_with('-') { -seconds } else { seconds }
+}
+
+/// Whether values of this kind are moments that can be spelled in several ways.
+pub(crate) fn is_moment(kind: StringKind) -> bool {
+    matches!(kind, StringKind::UtcTime | StringKind::GeneralizedTime)
+}
+
+/// Whether two times are well formed and name one moment. A local time never equals one that has a zone.
+pub(crate) fn is_same_moment(kind: StringKind, one: &str, other: &str) -> bool {
+    is_moment(kind) && Moment::read(kind, one).is_some_and(|one| Moment::read(kind, other) == Some(one))
+}
+
 /// A UTC time with its seconds, and with no zeros ending its fraction. Other zones say more than the instant, so stay.
 pub(crate) fn canonical(kind: StringKind, text: &str) -> Option<String> {
-    if !matches!(kind, StringKind::UtcTime | StringKind::GeneralizedTime) {
+    if !is_moment(kind) {
         return None;
     }
     let parts = parts(kind, text).filter(|_| text.ends_with('Z'))?;

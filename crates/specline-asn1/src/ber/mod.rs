@@ -9,4 +9,4 @@ pub use contents::{encode_oid, read_integer, read_oid, write_arcs, write_oid};
 pub use decode::decode;
 pub(crate) use decode::decode_raw;
 pub use encode::{encode, write};
-pub use tlv::{Element, Error, Reader, write_element, write_length, write_nested, write_tag};
+pub use tlv::{Element, Error, Reader, normalized, write_element, write_length, write_nested, write_tag};

@@ -5,6 +5,7 @@ use std::fmt;
 
 use specline_source::MAX_NESTING;
 
+use super::contents::{read_bits, write_bits};
 use crate::{Class, Tag};
 
 /// Why octets could not be decoded, and where.
@@ -92,6 +93,31 @@ impl<'a> Element<'a> {
         }
         write_nested(self.tag, out, |out| self.children()?.try_for_each(|child| child?.write_definite(out)))
     }
+
+    /// As [`Element::write_definite`], and each string that has its universal tag is written in one segment. Without
+    /// the type, that is as near as two encodings of one value can be brought.
+    pub fn write_normalized(&self, out: &mut Vec<u8>) -> Result<(), Error> {
+        match (self.constructed, self.tag.class, self.tag.number) {
+            (false, ..) => write_element(self.tag, self.contents, out),
+            (true, Class::Universal, 3) => {
+                let bits = read_bits(self)?;
+                write_framed(self.tag, false, out, |out| write_bits(&bits, out));
+            }
+            // OCTET STRING, ObjectDescriptor, the character strings and the times (X.680 8.4).
+            (true, Class::Universal, 4 | 7 | 12 | 18..=28 | 30) => write_element(self.tag, &self.octets()?, out),
+            (true, ..) => {
+                write_nested(self.tag, out, |out| self.children()?.try_for_each(|child| child?.write_normalized(out)))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One whole encoding as [`Element::write_normalized`] writes it.
+pub fn normalized(octets: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut out = Vec::with_capacity(octets.len());
+    Reader::new(octets).only()?.write_normalized(&mut out)?;
+    Ok(out)
 }
 
 /// Reads elements that lie end to end.

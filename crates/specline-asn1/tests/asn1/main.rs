@@ -7,5 +7,6 @@ mod notation;
 mod received;
 mod recovery;
 mod round_trip;
+mod same;
 mod support;
 mod tagging;

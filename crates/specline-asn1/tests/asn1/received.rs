@@ -72,3 +72,34 @@ fn an_error_says_at_which_octet() {
         assert_eq!(loaded.receive("T", digits).unwrap_err(), error);
     }
 }
+
+#[test]
+fn a_real_is_not_refused_for_its_base_or_for_being_a_double() {
+    let loaded = sound(
+        "Small ::= REAL (0..0.1)  Tenth ::= REAL (0.1)  Open ::= REAL (0..<0.5)
+         Decimal ::= REAL (WITH COMPONENTS { mantissa (1..999), base (10), exponent (-1..0) })
+         Binary ::= REAL (WITH COMPONENTS { mantissa (1..255), base (2), exponent (-4..4) })",
+    );
+    // The double nearest to 0.1, which is a little more than that.
+    let tenth = "09 09 80 C9 0C CC CC CC CC CC CD";
+    let half = "09 03 80 FF 01";
+    let hundred = "09 03 80 02 19";
+    for (ty, digits) in
+        [("Small", tenth), ("Tenth", tenth), ("Decimal", tenth), ("Decimal", hundred), ("Binary", "09 04 02 30 2E 35")]
+    {
+        assert_eq!(loaded.receive(ty, digits).err(), None, "{ty} {digits}");
+    }
+    let quarter = "09 03 80 FE 01";
+    for (ty, digits) in [("Small", half), ("Tenth", half), ("Open", half), ("Decimal", quarter), ("Binary", tenth)] {
+        assert!(loaded.receive(ty, digits).unwrap_err().contains("outside the constraint"), "{ty} {digits}");
+    }
+}
+
+#[test]
+fn a_time_is_not_refused_for_its_spelling() {
+    let loaded = sound(r#"Noon ::= GeneralizedTime ("20270101120000Z")  Tenths ::= GeneralizedTime (SIZE (17))"#);
+    let receive = |ty, time: &str| loaded.receive(ty, &format!("18{:02X}{}", time.len(), hex::encode(time)));
+    assert!(receive("Noon", "20270101130000.0+0100").is_ok());
+    assert!(receive("Noon", "20270101120000").is_err());
+    assert!(receive("Tenths", "20270101120000.0Z").is_ok());
+}
