@@ -4,6 +4,7 @@
 
 mod ast;
 pub mod ber;
+mod binary_reals;
 mod canonical;
 mod conform;
 mod constraint;
@@ -17,6 +18,7 @@ mod oid;
 mod pattern;
 mod real;
 mod resolve;
+mod rewrite;
 mod same;
 mod schema;
 mod select;

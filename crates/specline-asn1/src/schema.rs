@@ -148,7 +148,16 @@ impl Schema {
     ) -> TypeId {
         let component = |(name, span, ty): (Name, Span, Outcome<TypeId>)| {
             let ty = ty.unwrap_or_else(|cause| self.add_shape(&span, Kind::Broken(cause), None));
-            Component { name, is_named: true, span, ty, presence: Presence::Optional, is_addition: false }
+            Component {
+                name,
+                is_named: true,
+                span,
+                ty,
+                presence: Presence::Optional,
+                is_addition: false,
+                group: None,
+                follows_additions: false,
+            }
         };
         let components = Members { items: components.map(component).collect(), extensible: false };
         self.add_shape(span, Kind::Record { is_set: false, components }, None)

@@ -230,6 +230,11 @@ pub struct Component {
     pub presence: Presence,
     /// Whether it is an extension addition, which a peer of an earlier version leaves out.
     pub is_addition: bool,
+    /// The number of the `[[ ]]` that it stands in. A value has all of a group's required components, or none of the
+    /// group.
+    pub(crate) group: Option<usize>,
+    /// Whether it follows the second extension marker, and so follows the additions of every later version too.
+    pub(crate) follows_additions: bool,
 }
 
 impl Component {

@@ -114,6 +114,12 @@ fn binary_real(first: u8, rest: &[u8]) -> Option<Real> {
     Real::new(BigInt::from_bytes_be(sign, mantissa), 2, exponent.to_i64()?).filter(|_| !mantissa.is_empty())
 }
 
+/// False if an encoding that Specline wrote holds no real in base 10. It is far quicker than decoding.
+#[inline]
+pub fn may_hold_decimal_real(octets: &[u8]) -> bool {
+    octets.contains(&b'E') && octets.windows(2).any(|pair| pair == b".E")
+}
+
 /// X.690 11.3
 pub(super) fn write_real(real: &Real, out: &mut Vec<u8>) {
     match real {

@@ -2,7 +2,7 @@
 
 use super::contents::{read_arcs, read_bits, read_integer, read_oid, read_real};
 use super::tlv::{Element, Error, Reader};
-use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
+use crate::{Component, Kind, Members, Oid, Open, Presence, Schema, Tag, TypeId, Value};
 
 /// Decodes one whole value into its canonical form. Constraints are left to [`Schema::conform`].
 pub fn decode(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Value, Error> {
@@ -50,14 +50,16 @@ fn value(schema: &Schema, ty: TypeId, mut element: Element<'_>) -> Result<Value,
         &Kind::List { element: each, .. } => {
             Value::List(element.children()?.map(|child| value(schema, each, child?)).collect::<Result<_, _>>()?)
         }
-        Kind::Choice(alternatives) => match find(schema, &alternatives.items, element.tag) {
-            Some(index) => {
-                let alternative = &alternatives.items[index];
-                Value::choice(alternative.name.clone(), value(schema, alternative.ty, element)?)
+        Kind::Choice(alternatives) => {
+            let items = &alternatives.items;
+            let known = find(schema, items, element.tag).map(|index| &items[index]);
+            if known.is_none() && alternatives.extensible {
+                return encoded(element);
             }
-            None if alternatives.extensible => encoded(element)?,
-            None => return Err(mismatch(element, &"the tag of an alternative")),
-        },
+            let alternative = known.or_else(|| items.iter().find(|item| takes_unknown_alternative(schema, item.ty)));
+            let alternative = alternative.ok_or_else(|| mismatch(element, &"the tag of an alternative"))?;
+            Value::choice(alternative.name.clone(), value(schema, alternative.ty, element)?)
+        }
         Kind::Open => encoded(element)?,
         Kind::Broken(cause) => {
             return Err(element.error(format!("its definition is broken: {} ({})", cause.message, cause.span)));
@@ -71,37 +73,98 @@ fn encoded(element: Element<'_>) -> Result<Value, Error> {
     Ok(Value::Open(Open::Encoded(octets)))
 }
 
+/// The values of a record's components, by their places in its type.
+type Slots = Vec<Option<Value>>;
+
 fn record(schema: &Schema, is_set: bool, components: &Members<Component>, whole: Element<'_>) -> Result<Value, Error> {
     let items = &components.items;
+    let values = if is_set { set(schema, components, whole)? } else { sequence(schema, components, whole)? };
+    let present = || items.iter().zip(&values).filter(|(_, value)| value.is_some()).map(|(item, _)| item);
+    for (item, _) in items.iter().zip(&values).filter(|(_, value)| value.is_none()) {
+        if !item.may_be_missing() {
+            return Err(whole.error(format!("`{}` is missing", item.name)));
+        }
+        if item.group.is_some()
+            && item.presence == Presence::Required
+            && let Some(other) = present().find(|other| other.group == item.group)
+        {
+            let message = format!("`{}` is missing, but `{}` of its extension group is there", item.name, other.name);
+            return Err(whole.error(message));
+        }
+    }
+    Ok(Value::Record(items.iter().zip(values).filter_map(|(item, value)| Some((item.name.clone(), value?))).collect()))
+}
+
+fn sequence(schema: &Schema, components: &Members<Component>, whole: Element<'_>) -> Result<Slots, Error> {
+    let items = &components.items;
+    // What later versions add stands after the known additions, and before the rest of the root.
+    let insertion_point = items.partition_point(|item| !item.follows_additions);
     let mut values = vec![None; items.len()];
     let mut next = 0;
+    let mut is_among_unknown_additions = false;
     for element in whole.children()? {
         let element = element?;
-        let due = items[next..].iter().position(|component| !component.may_be_missing()).filter(|_| !is_set);
-        let candidates = &items[next..due.map_or(items.len(), |due| next + due + 1)];
-        let index = match (find(schema, candidates, element.tag), due.map(|due| &items[next + due])) {
-            (Some(index), _) => next + index,
-            // An addition that a later version made; a tag that this version knows cannot be one.
-            (None, _)
-                if components.extensible
-                    && !items.iter().any(|item| schema[item.ty].outer_tag() == Some(element.tag)) =>
-            {
+        let due = (next..items.len()).find(|&index| !items[index].may_be_missing());
+        let candidates = &items[next..due.map_or(items.len(), |due| due + 1)];
+        let mut found = find(schema, candidates, element.tag);
+        if found.is_none() {
+            // An addition's tag differs from those of the optional components just before it. It may repeat any other.
+            let optional_before = || items[..insertion_point].iter().rev().take_while(|item| item.may_be_missing());
+            let is_repeat = || optional_before().any(|item| takes(schema, item.ty, element.tag, false));
+            let is_at_insertion_point = next <= insertion_point && due.is_none_or(|due| due >= insertion_point);
+            if components.extensible && is_at_insertion_point && (is_among_unknown_additions || !is_repeat()) {
+                next = insertion_point;
+                is_among_unknown_additions = true;
                 continue;
             }
-            (None, Some(due)) => return Err(element.error(format!("expected `{}`, found {}", due.name, element.tag))),
-            (None, None) => return Err(element.error(format!("no component has the tag {} here", element.tag))),
+            found = candidates.iter().rposition(|item| takes_unknown_alternative(schema, item.ty));
+        }
+        let Some(index) = found.map(|index| next + index) else {
+            return Err(match due {
+                Some(due) => element.error(format!("expected `{}`, found {}", items[due].name, element.tag)),
+                None => no_component(&element),
+            });
+        };
+        values[index] = Some(value(schema, items[index].ty, element)?);
+        next = index + 1;
+    }
+    Ok(values)
+}
+
+fn set(schema: &Schema, components: &Members<Component>, whole: Element<'_>) -> Result<Slots, Error> {
+    let items = &components.items;
+    let mut values = vec![None; items.len()];
+    let mut unknown = vec![];
+    for element in whole.children()? {
+        let element = element?;
+        let Some(index) = find(schema, items, element.tag) else {
+            // One for each component, and one more to be refused, are all that can matter.
+            if unknown.len() <= items.len() {
+                unknown.push(element);
+            }
+            continue;
         };
         if values[index].replace(value(schema, items[index].ty, element)?).is_some() {
             return Err(element.error(format!("`{}` appears twice", items[index].name)));
         }
-        next = if is_set { 0 } else { index + 1 };
     }
-    if let Some((missing, _)) =
-        items.iter().zip(&values).find(|(item, value)| value.is_none() && !item.may_be_missing())
-    {
-        return Err(whole.error(format!("`{}` is missing", missing.name)));
+    // Only now is it clear which choices have none of their known alternatives.
+    for element in unknown {
+        let vacant = (0..items.len()).filter(|&index| values[index].is_none());
+        let choices = vacant.filter(|&index| takes_unknown_alternative(schema, items[index].ty));
+        match choices.min_by_key(|&index| items[index].may_be_missing()) {
+            Some(index) if !(components.extensible && items[index].may_be_missing()) => {
+                values[index] = Some(value(schema, items[index].ty, element)?);
+            }
+            _ if components.extensible => {}
+            _ => return Err(no_component(&element)),
+        }
     }
-    Ok(Value::Record(items.iter().zip(values).filter_map(|(item, value)| Some((item.name.clone(), value?))).collect()))
+    Ok(values)
+}
+
+fn no_component(element: &Element<'_>) -> Error {
+    element.error(format!("no component has the tag {} here", element.tag))
 }
 
 /// The member that has this tag, else the first that takes any.
@@ -118,4 +181,10 @@ fn takes(schema: &Schema, ty: TypeId, tag: Tag, any: bool) -> bool {
         }
         (None, kind) => any && matches!(kind, Kind::Open),
     }
+}
+
+/// Whether it is a CHOICE with no tag, to which a later version may add an alternative with any tag.
+fn takes_unknown_alternative(schema: &Schema, ty: TypeId) -> bool {
+    let (None, Kind::Choice(alternatives)) = (schema[ty].outer_tag(), schema.kind(ty)) else { return false };
+    alternatives.extensible || alternatives.items.iter().any(|member| takes_unknown_alternative(schema, member.ty))
 }

@@ -5,7 +5,7 @@ mod decode;
 mod encode;
 mod tlv;
 
-pub use contents::{encode_oid, read_integer, read_oid, write_arcs, write_oid};
+pub use contents::{encode_oid, may_hold_decimal_real, read_integer, read_oid, write_arcs, write_oid};
 pub use decode::decode;
 pub(crate) use decode::decode_raw;
 pub use encode::{encode, write};

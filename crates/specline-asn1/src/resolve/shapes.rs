@@ -85,10 +85,10 @@ impl Resolver {
             .iter()
             .map(|(item, _)| item.number.as_ref().map(|number| self.read_integer(&env.close(number))).transpose());
         let stated = stated.collect::<Outcome<Vec<Option<BigInt>>>>()?;
-        let in_root = written.iter().zip(&stated).filter(|((_, is_addition), _)| !is_addition);
+        let in_root = written.iter().zip(&stated).filter(|((_, place), _)| !place.is_addition);
         let mut taken: FxHashSet<BigInt> = in_root.filter_map(|(_, number)| number.clone()).collect();
         let (mut free, mut resolved) = (BigInt::ZERO, Vec::with_capacity(written.len()));
-        for (&(item, is_addition), stated) in written.iter().zip(stated) {
+        for (&(item, Place { is_addition, .. }), stated) in written.iter().zip(stated) {
             let number = stated.unwrap_or_else(|| {
                 while taken.contains(&free) {
                     free += 1;
@@ -114,7 +114,7 @@ impl Resolver {
         let mut members: Vec<Component> = Vec::with_capacity(written.len());
         let mut dummies = FxHashSet::default();
         let mut namesakes: FxHashMap<Name, usize> = FxHashMap::default();
-        for &(member, is_addition) in &written {
+        for &(member, Place { is_addition, group, follows_additions }) in &written {
             match member {
                 Member::ComponentsOf(source) => {
                     let ty = self.ty(source, env)?;
@@ -130,7 +130,12 @@ impl Resolver {
                     for component in root.clone().filter(|component| !component.is_named) {
                         *namesakes.entry(component.name.clone()).or_default() += 1;
                     }
-                    members.extend(root.map(|component| Component { is_addition, ..component.clone() }));
+                    members.extend(root.map(|component| Component {
+                        is_addition,
+                        group,
+                        follows_additions,
+                        ..component.clone()
+                    }));
                 }
                 Member::Component { name, ty: written, optional, default } => {
                     let ty = self.type_or_broken(written, env);
@@ -148,7 +153,16 @@ impl Resolver {
                         Some(name) => name.text().into(),
                         None => numbered(type_label(written), &mut namesakes),
                     };
-                    members.push(Component { name: label, is_named: name.is_some(), span, ty, presence, is_addition });
+                    members.push(Component {
+                        name: label,
+                        is_named: name.is_some(),
+                        span,
+                        ty,
+                        presence,
+                        is_addition,
+                        group,
+                        follows_additions,
+                    });
                 }
             }
         }
@@ -169,13 +183,27 @@ impl Resolver {
     }
 }
 
-/// Each item, and whether it lies between the first extension marker and the second.
-fn flatten<T>(items: &[Item<T>]) -> Vec<(&T, bool)> {
-    let (mut flat, mut markers) = (Vec::with_capacity(items.len()), 0);
-    for item in items {
+/// Where an item stands among the extension markers.
+#[derive(Clone, Copy)]
+struct Place {
+    is_addition: bool,
+    group: Option<usize>,
+    follows_additions: bool,
+}
+
+/// Each item, with its place.
+fn flatten<T>(items: &[Item<T>]) -> Vec<(&T, Place)> {
+    let mut flat = Vec::with_capacity(items.len());
+    let mut markers = 0;
+    for (index, item) in items.iter().enumerate() {
         match item {
-            Item::One(one) => flat.push((one, markers == 1)),
-            Item::Group(group) => flat.extend(group.iter().map(|one| (one, true))),
+            Item::One(one) => {
+                flat.push((one, Place { is_addition: markers == 1, group: None, follows_additions: markers > 1 }));
+            }
+            Item::Group(group) => {
+                let place = Place { is_addition: true, group: Some(index), follows_additions: false };
+                flat.extend(group.iter().map(|one| (one, place)));
+            }
             Item::Marker => markers += 1,
         }
     }

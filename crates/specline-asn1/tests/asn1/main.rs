@@ -1,6 +1,8 @@
 //! The ASN.1 front end and codec, through their public API.
 
+mod binary_reals;
 mod constraints;
+mod extensions;
 mod limits;
 mod modules;
 mod notation;

@@ -1,0 +1,50 @@
+//! Changes to the parts of a value, each with its type at hand.
+
+use crate::{Kind, Open, Schema, TypeId, Value};
+
+impl Schema {
+    /// Calls `change` on each value directly inside `value`, with its type. Says whether any call returned true.
+    pub fn change_parts(
+        &self,
+        ty: TypeId,
+        value: &mut Value,
+        change: &mut dyn FnMut(TypeId, &mut Value) -> bool,
+    ) -> bool {
+        let kind = self.kind(ty);
+        let mut has_changed = false;
+        match (value, kind) {
+            (Value::Record(components), _) => {
+                for (name, part) in components {
+                    has_changed |= kind.member(name).is_some_and(|member| change(member.ty, part));
+                }
+            }
+            (Value::Choice(name, part), _) => {
+                has_changed = kind.member(name).is_some_and(|member| change(member.ty, part));
+            }
+            (Value::List(elements), &Kind::List { element, .. }) => {
+                for part in elements {
+                    has_changed |= change(element, part);
+                }
+            }
+            (Value::Open(Open::Typed(syntax, part)), _) => has_changed = change(*syntax, part),
+            _ => {}
+        }
+        has_changed
+    }
+
+    /// Whether `ty` itself, or any type that its values are made of, passes the test.
+    pub fn reaches(&self, ty: TypeId, test: impl Fn(TypeId) -> bool) -> bool {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut waiting = vec![ty];
+        while let Some(ty) = waiting.pop() {
+            if test(ty) {
+                return true;
+            }
+            if seen.insert(self[ty].shape) {
+                let kind = self.kind(ty);
+                waiting.extend(kind.members().iter().map(|member| member.ty).chain(kind.element()));
+            }
+        }
+        false
+    }
+}
