@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use specline_case::element::{Agent, CmipError, Reply, Request, Response, Scope, Service, actual_class};
 use specline_gdmo::ObjectName;
 
+use crate::agent_names::LocalNames;
 use crate::association::{Arrival, Association};
 use crate::cmip::argument::{self, Argument, Flaw};
 use crate::cmip::{self, error, event, result};
@@ -31,7 +32,8 @@ pub(crate) fn serve<S: Stream, A: Agent>(
     let (association, units, title) =
         handshake::respond(Transport::new(stream, None), policy, &mut Deadline::after(PATIENCE))?;
     let agent = open(title.map(|title| title.entity()));
-    Conversation { association, agent, policy, units, last_id: 0, held: vec![] }.run(stop)
+    Conversation { association, agent, policy, units, last_id: 0, held: vec![], local_names: LocalNames::default() }
+        .run(stop)
 }
 
 struct Conversation<'p, S, A> {
@@ -41,6 +43,7 @@ struct Conversation<'p, S, A> {
     units: Units,
     last_id: i64,
     held: Vec<Held>,
+    local_names: LocalNames,
 }
 
 /// An answer whose time has not come.
@@ -129,7 +132,11 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
     /// Carries out a request and holds its replies for their time. Gives what is to be said at once instead.
     fn perform(&mut self, id: i64, operation: i64, octets: &[u8]) -> Result<Option<Vec<u8>>, Failure> {
         let is_confirmed = cmip::is_confirmed(operation);
-        let request = match argument::decode(operation, octets).and_then(|argument| self.complete(argument)) {
+        let argument = argument::decode(operation, octets).map(|mut argument| {
+            self.local_names.resolve(&mut self.agent, self.policy.model.as_deref(), &mut argument.request);
+            argument
+        });
+        let request = match argument.and_then(|argument| self.complete(argument)) {
             Ok(request) => request,
             Err(Flaw::Mistyped(_)) => return Ok(reject(id, Problem::MISTYPED_ARGUMENT)),
             Err(Flaw::Refused(error, parameter)) => return Ok(is_confirmed.then(|| refuse(id, error, &parameter))),
@@ -174,7 +181,7 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
     fn read_reference(&mut self, name: &ObjectName) -> Result<Reply, Flaw> {
         let get = Request::to(actual_class(), name.clone(), Service::Get(None));
         let found = if let Response::Replies(mut replies, _) = self.agent.respond(&get) { replies.pop() } else { None };
-        let missing = || Flaw::Refused(CmipError::NoSuchReferenceObject, cmip::instance(name, false));
+        let missing = || Flaw::Refused(CmipError::NoSuchReferenceObject, cmip::instance(name));
         found.filter(|reply| reply.refusal.is_none()).ok_or_else(missing)
     }
 

@@ -11,13 +11,16 @@
 //! | management | X.711 | `cmip` |
 //!
 //! Any BER is read, and the shortest definite form is written. Attribute, action and event values pass as they are.
+//! So do local names and identifiers, until [`forms`] translates them.
 
 mod acse;
 mod agent;
+mod agent_names;
 mod association;
 mod capture;
 mod cmip;
 mod failure;
+pub mod forms;
 mod handshake;
 mod manager;
 pub mod observe;

@@ -20,7 +20,7 @@ const MOST_EVENT_OCTETS: usize = 16 << 20;
 /// What holding one reply or event costs beside its octets.
 const OVERHEAD: usize = 256;
 
-/// An association with an agent.
+/// An association with an agent. Names and identifiers keep the forms that they have on the wire; see [`crate::forms`].
 pub struct Manager<S: Stream = Socket> {
     /// Once it is over, why.
     association: Result<Association<S>, Failure>,
@@ -30,6 +30,7 @@ pub struct Manager<S: Stream = Socket> {
     /// Each with its weight against [`MOST_EVENT_OCTETS`].
     events: VecDeque<(Event, usize)>,
     event_octets: usize,
+    dropped_events: u64,
 }
 
 impl Manager {
@@ -62,6 +63,7 @@ impl<S: Stream> Manager<S> {
             last_id: 0,
             events: VecDeque::new(),
             event_octets: 0,
+            dropped_events: 0,
         })
     }
 
@@ -162,6 +164,8 @@ impl<S: Stream> Manager<S> {
 
     fn read<'a>(&mut self, octets: &'a [u8]) -> Result<Apdu<'a>, Failure> {
         Apdu::decode(octets).or_else(|error| {
+            // It may have been an event report.
+            self.dropped_events += 1;
             Apdu::rejection_of(octets)
                 .into_iter()
                 .try_for_each(|reject| self.attempt(|association| association.send(&reject)))?;
@@ -180,14 +184,19 @@ impl<S: Stream> Manager<S> {
                 return confirmation
                     .map_or(Ok(()), |result| self.send(Apdu::ReturnResult { id, operation, result: &result }));
             }
-            (cmip::EVENT_REPORT | cmip::EVENT_REPORT_CONFIRMED, Err(_)) => Problem::MISTYPED_ARGUMENT,
+            (cmip::EVENT_REPORT | cmip::EVENT_REPORT_CONFIRMED, Err(_)) => {
+                self.dropped_events += 1;
+                Problem::MISTYPED_ARGUMENT
+            }
             _ => Problem::UNRECOGNIZED_OPERATION,
         };
         self.send(Apdu::Reject { id: Some(id), problem })
     }
 
     fn keep(&mut self, event: Event, weight: usize) {
-        while self.event_octets + weight > MOST_EVENT_OCTETS && self.take_event().is_some() {}
+        while self.event_octets + weight > MOST_EVENT_OCTETS && self.take_event().is_some() {
+            self.dropped_events += 1;
+        }
         self.event_octets += weight;
         self.events.push_back((event, weight));
     }
@@ -215,6 +224,14 @@ impl<S: Stream> Element for Manager<S> {
         let mut deadline = Deadline::after(wait);
         while self.events.is_empty() && self.listen(&mut deadline)? {}
         Ok(self.take_event())
+    }
+
+    fn dropped_events(&self) -> u64 {
+        self.dropped_events
+    }
+
+    fn takes_scopes(&mut self) -> Result<bool, RigError> {
+        Ok(self.terms.units.has(Units::SCOPE))
     }
 
     fn manager_title(&self) -> Vec<u8> {

@@ -1,10 +1,12 @@
 //! What differs from one peer to the next: addresses, titles, functional units and credentials.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use specline_asn1::Oid;
 use specline_case::element::{Request, Scope};
+use specline_gdmo::Model;
 
 use crate::tlv::{self, EXTERNAL, Element, INTEGER, OID, Reader, constructed, context, encode_oid};
 
@@ -23,8 +25,6 @@ pub struct Profile {
     pub credentials: Credentials,
     /// Whether the access control goes with every request too.
     pub access_control_on_requests: bool,
-    /// Whether requests name their objects in the local form.
-    pub local_names: bool,
     /// How long the agent may take to connect, and for each reply.
     pub timeout: Duration,
 }
@@ -45,7 +45,6 @@ impl Default for Profile {
             units: Units::USUAL,
             credentials: Credentials::default(),
             access_control_on_requests: false,
-            local_names: false,
             timeout: Duration::from_secs(10),
         }
     }
@@ -62,6 +61,8 @@ pub struct Policy {
     pub delay: Duration,
     /// Whether event reports ask for a confirmation.
     pub confirmed_events: bool,
+    /// The definitions by which to find local names inside values. Without them, values pass as they are.
+    pub model: Option<Arc<Model>>,
 }
 
 /// One end's address above TCP. An empty selector is an absent one.
@@ -124,7 +125,7 @@ impl Units {
     /// All but `extendedService`.
     pub const USUAL: Self = Self(0xE8);
     /// Scoping, which is of no use without multiple replies.
-    const SCOPE: Self = Self(0xA0);
+    pub(crate) const SCOPE: Self = Self(0xA0);
     /// Filters.
     pub const FILTER: Self = Self(0x40);
     /// M-CANCEL-GET

@@ -63,6 +63,12 @@ pub(crate) fn definite(element: &Element<'_>) -> Result<Vec<u8>, Error> {
     element.write_definite(&mut out).map(|()| out)
 }
 
+/// As [`definite`], and with each string in one segment.
+pub(crate) fn normalized(element: &Element<'_>) -> Result<Vec<u8>, Error> {
+    let mut out = Vec::with_capacity(element.whole.len());
+    element.write_normalized(&mut out).map(|()| out)
+}
+
 /// Checks an element's tag.
 pub(crate) fn tagged(element: Element<'_>, tag: Tag) -> Result<Element<'_>, Error> {
     if element.tag == tag { Ok(element) } else { Err(element.error(format!("expected {tag}, found {}", element.tag))) }

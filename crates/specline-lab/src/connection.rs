@@ -1,143 +1,96 @@
-//! A target as an element: connected when first needed and again after a loss, and spoken to at its own pace.
+//! A target as an element, with one form for each name and identifier.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use specline_case::element::{Element, Event, Reply, Request, RigError};
-use specline_cmip::{Capture, Failure, Layer, Manager, Profile};
-use specline_gdmo::Model;
-use specline_link::Link;
+use specline_cmip::{Capture, Profile};
+use specline_gdmo::{Model, ObjectName};
 
-use crate::{Route, Target, hooks, local_names};
+use crate::translation::Translation;
+use crate::wire::Wire;
+use crate::{Route, Target, hooks};
 
 /// The way to a [`Target`]. A request is never sent twice; after a loss, the next one connects anew, so that the
 /// element can still be put back.
 pub struct Connection {
-    target: Target,
-    model: Arc<Model>,
-    capture: Option<Capture>,
-    line: Option<Line>,
-    last_reply: Option<Instant>,
-    /// The start of a clock that stands still while a request waits for its pace.
-    epoch: Instant,
-}
-
-enum Line {
-    Cmip(Box<Manager>),
-    Adapter(Link),
-}
-
-impl Line {
-    fn element(&mut self) -> &mut dyn Element {
-        match self {
-            Self::Cmip(manager) => &mut **manager,
-            Self::Adapter(link) => link,
-        }
-    }
-
-    fn is_up(&self) -> bool {
-        match self {
-            Self::Cmip(manager) => manager.is_associated(),
-            Self::Adapter(link) => link.is_open(),
-        }
-    }
-}
-
-/// Why there is no association with `address`. On this machine, the usual reason is a simulator that nobody started.
-pub fn unreached(address: &str, failure: &Failure) -> RigError {
-    let is_local = address.starts_with("127.") || address.starts_with("localhost:");
-    let hint = if is_local && failure.layer == Layer::Tcp { "; is `simulate` running?" } else { "" };
-    RigError(format!("{failure}{hint}"))
+    wire: Wire,
+    /// An error if the target's entry does not fit the model. [`Target::check`] gives that error with its place.
+    translation: Result<Translation, RigError>,
+    /// The event reports whose object or notification could not be told.
+    unreadable_events: u64,
 }
 
 impl Connection {
     /// Not yet connected. CMIP traffic goes into `capture`.
     pub fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
-        Self { target, model, capture, line: None, last_reply: None, epoch: Instant::now() }
-    }
-
-    /// Connects, unless it is connected.
-    pub fn open(&mut self) -> Result<&mut dyn Element, RigError> {
-        let line = match self.line.take().filter(Line::is_up) {
-            Some(line) => line,
-            None => match &self.target.route {
-                Route::Cmip(address, profile) => {
-                    let profile = Profile { timeout: self.target.timeout, ..Profile::clone(profile) };
-                    Line::Cmip(Box::new(
-                        Manager::connect(address, &profile, self.capture.as_ref())
-                            .map_err(|failure| unreached(address, &failure))?,
-                    ))
-                }
-                Route::Adapter(address) => {
-                    Line::Adapter(Link::open(Arc::clone(&self.model), address, self.target.timeout)?)
-                }
-            },
-        };
-        Ok(self.line.insert(line).element())
-    }
-
-    fn has_local_names(&self) -> bool {
-        matches!(&self.target.route, Route::Cmip(_, profile) if profile.local_names)
+        let translation = Translation::new(&target, Arc::clone(&model))
+            .map_err(|problem| RigError(format!("{}: {}", problem.span, problem.message)));
+        Self { wire: Wire::new(target, model, capture), translation, unreadable_events: 0 }
     }
 }
 
 impl Element for Connection {
     fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
-        if let Some(outcome) = hooks::stand_in(&self.target, &self.model, request) {
+        if let Some(outcome) = hooks::stand_in(&self.wire.target, &self.wire.model, request) {
             return outcome;
         }
-        if let Some(rest) = self.last_reply.and_then(|then| self.target.pace.checked_sub(then.elapsed())) {
-            self.pause(rest);
-            self.epoch += rest;
-        }
-        let outcome = match self.has_local_names() {
-            true => {
-                let local = local_names::request(&self.model, request);
-                self.open()?.submit(&local).map(|replies| local_names::replies(&self.model, request, replies))
-            }
-            false => self.open()?.submit(request),
-        };
-        self.last_reply = (!self.target.pace.is_zero()).then(Instant::now);
-        outcome
+        let translation = self.translation.as_mut().map_err(|error| error.clone())?;
+        translation.submit(request, &mut |request| self.wire.submit(request))
     }
 
     /// A lost link is an error here, since events may have been lost with it.
     fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError> {
-        let event = match &mut self.line {
-            Some(line) => line.element().next_event(wait)?,
-            None => self.open()?.next_event(wait)?,
-        };
-        Ok(event.map(|event| if self.has_local_names() { local_names::event(&self.model, event) } else { event }))
+        let translation = self.translation.as_mut().map_err(|error| error.clone())?;
+        let Some(event) = self.wire.next_event(wait)? else { return Ok(None) };
+        let event = translation.read_event(&event, &mut |request| self.wire.submit_without_reconnecting(request));
+        // A number that nothing maps may stand for any notification, also for one that a plan forbids.
+        if !event.as_ref().is_ok_and(|event| event.event_type.is_absolute()) {
+            self.unreadable_events += 1;
+        }
+        event.map(Some)
+    }
+
+    fn dropped_events(&self) -> u64 {
+        self.wire.dropped_events() + self.unreadable_events
+    }
+
+    fn takes_scopes(&mut self) -> Result<bool, RigError> {
+        self.wire.open()?.takes_scopes()
+    }
+
+    fn top_object(&self, object: &ObjectName) -> ObjectName {
+        let translation = self.translation.as_ref().ok();
+        if self.wire.target.local_names && !translation.is_some_and(Translation::has_top_in_local_names) {
+            return ObjectName::default();
+        }
+        let known = translation.and_then(Translation::global_top).filter(|top| top.contains(object));
+        known.cloned().unwrap_or_else(|| ObjectName(object.0.iter().take(1).cloned().collect()))
     }
 
     fn manager_title(&self) -> Vec<u8> {
-        match &self.target.route {
+        match &self.wire.target.route {
             Route::Cmip(_, profile) => profile.manager_title(),
             Route::Adapter(_) => Profile::default().manager_title(),
         }
     }
 
     fn pause(&mut self, time: Duration) {
-        match self.line.as_mut().filter(|line| line.is_up()) {
-            Some(line) => line.element().pause(time),
-            None => std::thread::sleep(time),
-        }
+        self.wire.pause(time);
     }
 
     /// Pacing is not the element's slowness, so it is no part of a response time.
     fn virtual_time(&self) -> Option<Duration> {
-        Some(self.epoch.elapsed())
+        Some(self.wire.time_without_pacing())
     }
 
     fn associate(&self) -> Result<Box<dyn Element>, RigError> {
-        let mut other = Self::new(self.target.clone(), Arc::clone(&self.model), self.capture.clone());
-        other.open()?;
-        Ok(Box::new(other))
+        let mut wire = self.wire.another();
+        wire.open()?;
+        Ok(Box::new(Self { wire, translation: self.translation.clone(), unreadable_events: 0 }))
     }
 
     fn close(&mut self) -> Result<(), RigError> {
-        let released = self.line.take().map_or(Ok(()), |mut line| line.element().close());
-        let recorded = self.capture.as_ref().map_or(Ok(()), Capture::flush);
-        released.and(recorded.map_err(|error| RigError(format!("cannot write the capture: {error}"))))
+        self.wire.close()
     }
 }

@@ -17,30 +17,36 @@ pub struct Discovery {
     pub inventory: Inventory,
     /// The objects that the element would not give, wholly or in part.
     pub refused: Vec<(ObjectName, Refusal)>,
+    /// Whether the element takes no scope, so that only the base object was asked for.
+    pub is_base_only: bool,
 }
 
 /// Reads the object `base` of this class and all under it: in one request, or where the element finds that too much,
 /// level by level.
 pub fn discover(element: &mut dyn Element, class: &Oid, base: &ObjectName) -> Result<Discovery, RigError> {
+    let is_base_only = !element.takes_scopes()?;
     let mut walk = Walk { element, objects: BTreeMap::new(), refused: vec![] };
-    walk.read(class, base, Scope::WholeSubtree)?;
+    walk.read(class, base, if is_base_only { Scope::BaseObject } else { Scope::WholeSubtree })?;
     let is_too_much = |(_, refusal): &(_, Refusal)| {
         matches!(
             refusal.error,
             CmipError::ComplexityLimitation | CmipError::InvalidScope | CmipError::ProcessingFailure
         )
     };
-    if walk.objects.is_empty() && walk.refused.iter().any(is_too_much) {
+    if !is_base_only && walk.objects.is_empty() && walk.refused.iter().any(is_too_much) {
         walk.refused.clear();
-        if !base.0.is_empty() {
-            walk.read(class, base, Scope::BaseObject)?;
+        walk.read(class, base, Scope::BaseObject)?;
+        // The empty name is the top object's where names are local. Otherwise it is the root, which is no object.
+        if base.0.is_empty() && walk.objects.is_empty() {
+            walk.refused.clear();
         }
         let mut waiting = vec![(class.clone(), base.clone())];
         while let Some((class, name)) = waiting.pop() {
             waiting.extend(walk.read(&class, &name, Scope::Level(1))?);
         }
     }
-    Ok(Discovery { inventory: Inventory { objects: walk.objects.into_values().collect() }, refused: walk.refused })
+    let inventory = Inventory { objects: walk.objects.into_values().collect() };
+    Ok(Discovery { inventory, refused: walk.refused, is_base_only })
 }
 
 struct Walk<'w> {

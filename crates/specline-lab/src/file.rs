@@ -8,13 +8,14 @@ use std::time::Duration;
 use serde::Deserialize;
 use specline_asn1::{Oid, ber};
 use specline_case::notation::duration;
+use specline_cmip::forms::IdentifierKind;
 use specline_cmip::{Credentials, Endpoint, External, Profile, Title, Units};
 use specline_link::Address;
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Topic, listing};
 use toml::Spanned;
 
-use crate::{Hook, Recovery, Risk, Route, Target, read_settings};
+use crate::{Hook, LocalForm, Recovery, Risk, Route, Target, read_settings};
 
 /// The targets that a lab has named.
 pub struct Lab {
@@ -55,10 +56,23 @@ struct Entry {
     context: Option<Text>,
     units: Option<Vec<Text>>,
     local_names: bool,
+    top: Option<Text>,
+    local_forms: LocalForms,
     password_env: Option<Text>,
     access_control: Option<Secret>,
     access_control_on_requests: bool,
     user_info: Option<Secret>,
+}
+
+type Numbers = BTreeMap<String, Spanned<i64>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct LocalForms {
+    classes: Numbers,
+    attributes: Numbers,
+    actions: Numbers,
+    notifications: Numbers,
 }
 
 #[derive(Default, Deserialize)]
@@ -191,8 +205,31 @@ impl Lab {
             ),
             commands: entry.commands.iter().map(hook).collect::<Outcome<_>>()?,
             objects: entry.objects.iter().map(place).collect(),
+            local_names: entry.local_names,
+            top: entry.top.as_ref().map(|name| (name.get_ref().clone(), self.source.span(name.span()))),
+            local_forms: self.local_forms(&entry.local_forms)?,
             ..usual
         })
+    }
+
+    fn local_forms(&self, tables: &LocalForms) -> Outcome<Vec<LocalForm>> {
+        let mut forms = vec![];
+        for (kind, numbers) in [
+            (IdentifierKind::Class, &tables.classes),
+            (IdentifierKind::Attribute, &tables.attributes),
+            (IdentifierKind::Action, &tables.actions),
+            (IdentifierKind::Notification, &tables.notifications),
+        ] {
+            let mut labels = BTreeMap::new();
+            for (label, placed) in numbers {
+                let number = *placed.get_ref();
+                if let Some(other) = labels.insert(number, label) {
+                    return Err(self.error(placed, format!("{number} already stands for `{other}`")));
+                }
+                forms.push(LocalForm { kind, label: label.clone(), number, place: self.source.span(placed.span()) });
+            }
+        }
+        Ok(forms)
     }
 
     fn profile(&self, entry: &Entry, environment: Environment<'_>) -> Outcome<Profile> {
@@ -228,7 +265,6 @@ impl Lab {
                 user_info: entry.user_info.as_ref().map(external).transpose()?,
             },
             access_control_on_requests: entry.access_control_on_requests,
-            local_names: entry.local_names,
             timeout: usual.timeout,
         })
     }

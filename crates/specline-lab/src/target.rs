@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use specline_cmip::Profile;
-use specline_gdmo::{Class, Id, Model, ObjectName, grammar};
 use specline_link::Address;
-use specline_source::parse::whole;
-use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Span, Topic};
+use specline_source::Span;
 
-use crate::{Hook, Lock, Recovery, Risks};
+use crate::{Hook, LocalForm, Lock, Recovery, Risks};
 
 /// RFC 1006's port.
 const CMIP_PORT: u16 = 102;
@@ -40,6 +38,12 @@ pub struct Target {
     pub commands: BTreeMap<String, Hook>,
     /// The object to use for a class where a line has no `AT`: the class's label, the object's name, and their place.
     pub objects: Vec<(String, String, Span)>,
+    /// Whether plans name objects relative to the top object, and requests go out in the local form.
+    pub local_names: bool,
+    /// The global name of the top object and its place, where the lab has given it.
+    pub top: Option<(String, Span)>,
+    /// The numbers by which the element identifies things.
+    pub local_forms: Vec<LocalForm>,
 }
 
 /// How a [`Target`] is reached.
@@ -122,6 +126,9 @@ impl Target {
             recovery: Recovery::default(),
             commands: BTreeMap::new(),
             objects: vec![],
+            local_names: false,
+            top: None,
+            local_forms: vec![],
         }
     }
 
@@ -132,19 +139,6 @@ impl Target {
             std::env::temp_dir().join(format!("specline-{digest:016x}.lock"))
         };
         Lock::new(self.lock_file.clone().unwrap_or_else(by_address), self.lock_timeout)
-    }
-
-    /// The object that the lab has named for each class. A class that the model lacks belongs to another plan.
-    pub fn objects(&self, model: &Model) -> Outcome<Vec<(Id<Class>, ObjectName)>> {
-        let lex = |text: &str| Phrase::lex(&SourceFile::new("", text), Dialect::Plan);
-        let mut objects = vec![];
-        for (class, name, place) in &self.objects {
-            let here = |problem: Diagnostic| Diagnostic::error(Topic::Value, place, &problem.message);
-            for class in whole(&lex(class), grammar::label).and_then(|label| model.candidates(&label)).map_err(here)? {
-                objects.push((class, whole(&lex(name), |input| model.read_name(input)).map_err(here)?));
-            }
-        }
-        Ok(objects)
     }
 }
 

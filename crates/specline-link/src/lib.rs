@@ -32,6 +32,7 @@ pub struct Link {
     timeout: Duration,
     last_id: u64,
     events: VecDeque<Event>,
+    dropped_events: u64,
 }
 
 impl Link {
@@ -39,7 +40,7 @@ impl Link {
     pub fn open(model: Arc<Model>, address: &Address, timeout: Duration) -> Result<Self, RigError> {
         let channel =
             Channel::open(address, timeout).map_err(|error| RigError(format!("cannot reach {address}: {error}")))?;
-        Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new() })
+        Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new(), dropped_events: 0 })
     }
 
     /// Whether the adapter is still there. A timeout leaves it there.
@@ -68,14 +69,17 @@ impl Link {
     /// The next line, if one comes and it is no event.
     fn listen(&mut self, wait: Duration) -> Result<Option<Incoming>, RigError> {
         let Some(text) = self.channel.receive(wait)? else { return Ok(None) };
-        let line = Incoming::parse(&text)?;
+        // A line that cannot be read may have been an event.
+        let line = Incoming::parse(&text).inspect_err(|_| self.dropped_events += 1)?;
         if !line.is_event() {
             return Ok(Some(line));
         }
-        if self.events.len() == MOST_EVENTS {
+        let event = line.into_event(&self.model).inspect_err(|_| self.dropped_events += 1)?;
+        self.events.extend(event);
+        if self.events.len() > MOST_EVENTS {
             self.events.pop_front();
+            self.dropped_events += 1;
         }
-        self.events.extend(line.into_event(&self.model)?);
         Ok(None)
     }
 
@@ -167,6 +171,10 @@ impl Element for Link {
             left = deadline.checked_duration_since(Instant::now());
         }
         Ok(self.events.pop_front())
+    }
+
+    fn dropped_events(&self) -> u64 {
+        self.dropped_events
     }
 
     /// Every event that the adapter writes is for this manager, so any title will do.

@@ -18,7 +18,7 @@ const EMPTY_AND: [u8; 2] = [0xA9, 0];
 pub(crate) const ATOMIC: i64 = 1;
 
 pub(crate) fn encode(request: &Request, profile: &Profile) -> Vec<u8> {
-    let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name, profile.local_names));
+    let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name));
     let access_control = profile.credentials.access_control.as_ref().filter(|_| profile.access_control_on_requests);
     let access_control = explicit(context(5), access_control.map(External::encode));
     let detail = match &request.service {
@@ -28,8 +28,7 @@ pub(crate) fn encode(request: &Request, profile: &Profile) -> Vec<u8> {
                 Naming::Superior => constructed(context(8), &[&name]),
                 Naming::Automatic => vec![],
             };
-            let reference =
-                explicit(context(6), reference.as_ref().map(|own| common::instance(own, profile.local_names)));
+            let reference = explicit(context(6), reference.as_ref().map(common::instance));
             let attributes = common::attributes(7, attributes);
             return constructed(SEQUENCE, &[&class, &name, &access_control, &reference, &attributes]);
         }

@@ -1,16 +1,17 @@
 //! The types that all operations share: identifiers, object names, attributes and scopes.
 //!
 //! Forms that mean something only to one peer still make the round trip. An identifier in `localForm` becomes an
-//! [`Oid`] of one arc, which no global one is. A name in `nonSpecificForm`, or with several attributes in one step,
-//! becomes a single step under the arc 0 that holds its whole encoding.
+//! [`Oid`] of one arc, which no global one is. A local name gets a mark as its first step. A name in
+//! `nonSpecificForm`, or with several attributes in one step, becomes a single step that holds its whole encoding.
 
 use specline_asn1::Oid;
 use specline_case::element::{AttributeValue, Scope};
 use specline_gdmo::{ObjectName, Rdn};
 
+use crate::forms;
 use crate::tlv::{
-    Element, Error, Fields, INTEGER, OID, SEQUENCE, SET, constructed, context, definite, encode_oid, integer, list,
-    read_integer, read_oid,
+    Element, Error, Fields, INTEGER, OID, SEQUENCE, SET, constructed, context, encode_oid, integer, list, normalized,
+    primitive, read_integer, read_oid,
 };
 
 /// A CHOICE of a global form under this tag and a local form under the next.
@@ -44,32 +45,36 @@ impl Identifier {
 }
 
 /// The tags of `ObjectInstance`.
-pub(super) const INSTANCE: [u32; 3] = [2, 3, 4];
-const OPAQUE: [u128; 1] = [0];
+const INSTANCE: [u32; 3] = [GLOBAL_NAME, NON_SPECIFIC_NAME, LOCAL_NAME];
+const GLOBAL_NAME: u32 = 2;
+const NON_SPECIFIC_NAME: u32 = 3;
+const LOCAL_NAME: u32 = 4;
 
-pub(crate) fn instance(name: &ObjectName, is_local: bool) -> Vec<u8> {
+pub(crate) fn instance(name: &ObjectName) -> Vec<u8> {
+    if let Some(encoding) = forms::as_opaque(name) {
+        return encoding.to_vec();
+    }
     let step = |rdn: &Rdn| constructed(SET, &[&constructed(SEQUENCE, &[&encode_oid(OID, &rdn.attribute), &rdn.value])]);
-    match &name.0[..] {
-        [only] if only.attribute.arcs() == OPAQUE => only.value.clone(),
-        steps => list(context(if is_local { 4 } else { 2 }), steps.iter().map(step)),
+    match forms::as_local(name) {
+        Some(steps) => list(context(LOCAL_NAME), steps.iter().map(step)),
+        None => list(context(GLOBAL_NAME), name.0.iter().map(step)),
     }
 }
 
 pub(super) fn read_instance(element: Element<'_>) -> Result<ObjectName, Error> {
-    let opaque = || Ok(ObjectName(vec![Rdn { attribute: Oid::new(OPAQUE), value: definite(&element)? }]));
-    if element.tag == context(3) {
-        return opaque();
+    if element.tag == context(NON_SPECIFIC_NAME) {
+        return Ok(forms::opaque(primitive(element.tag, &element.octets()?)));
     }
     let mut steps = vec![];
     for step in element.children()? {
         let mut assertions = step?.children()?;
         let mut parts = assertions.element()?.children()?;
         if !assertions.is_empty() {
-            return opaque();
+            return Ok(forms::opaque(normalized(&element)?));
         }
-        steps.push(Rdn { attribute: read_oid(&parts.element()?)?, value: definite(&parts.element()?)? });
+        steps.push(Rdn { attribute: read_oid(&parts.element()?)?, value: normalized(&parts.element()?)? });
     }
-    Ok(ObjectName(steps))
+    Ok(if element.tag == context(LOCAL_NAME) { forms::local(&steps) } else { ObjectName(steps) })
 }
 
 pub(super) fn find_instance(fields: &Fields<'_>) -> Result<Option<ObjectName>, Error> {

@@ -49,7 +49,7 @@ pub(crate) fn encode(request: &Request, reply: &Reply, refusal: &Refusal) -> (Cm
     use CmipError::*;
     let error =
         if is_allowed(super::operation(&request.service), refusal.error) { refusal.error } else { ProcessingFailure };
-    let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name, false));
+    let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name));
     let blamed = blamed_attribute(request, refusal);
     let parameter = match error {
         NoSuchObjectClass => class,

@@ -7,7 +7,7 @@ use crate::tlv::{Error, Fields, Reader, SEQUENCE, constructed, context, explicit
 
 pub(crate) fn encode(event: &Event) -> Vec<u8> {
     let (kind, information) = (EVENT_TYPE.encode(&event.event_type), explicit(context(8), event.information.as_ref()));
-    constructed(SEQUENCE, &[&CLASS.encode(&event.class), &common::instance(&event.name, false), &kind, &information])
+    constructed(SEQUENCE, &[&CLASS.encode(&event.class), &common::instance(&event.name), &kind, &information])
 }
 
 pub(crate) fn decode(octets: &[u8]) -> Result<Event, Error> {
@@ -22,7 +22,7 @@ pub(crate) fn decode(octets: &[u8]) -> Result<Event, Error> {
 
 /// An `EventReportResult`.
 pub(crate) fn confirmation(event: &Event) -> Vec<u8> {
-    constructed(SEQUENCE, &[&CLASS.encode(&event.class), &common::instance(&event.name, false)])
+    constructed(SEQUENCE, &[&CLASS.encode(&event.class), &common::instance(&event.name)])
 }
 
 /// The encoded reply in an `EventReportResult`, if it has one.

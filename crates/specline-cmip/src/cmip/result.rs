@@ -20,7 +20,7 @@ const DELETE_ERROR: u32 = 8;
 /// The class and name with which results and most errors begin.
 pub(super) fn head(reply: &Reply) -> Vec<u8> {
     let mut head = reply.class.as_ref().map(|class| CLASS.encode(class)).unwrap_or_default();
-    head.extend(reply.name.iter().flat_map(|name| common::instance(name, false)));
+    head.extend(reply.name.iter().flat_map(common::instance));
     head
 }
 

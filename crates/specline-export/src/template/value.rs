@@ -35,18 +35,30 @@ impl Typed {
         self.notation_value().as_str().unwrap_or_default()
     }
 
-    /// None if a part of it is known only when the case runs.
+    /// The encoding that case ids are made of. None if a part of it is known only when the case runs.
     pub(super) fn ber(&self) -> Option<&[u8]> {
+        self.ber.get_or_init(|| (!self.value.is_deferred()).then(|| self.encode(&self.value))).as_deref()
+    }
+
+    /// The encoding as it is sent, in hexadecimal.
+    fn sent_ber(&self) -> Option<String> {
+        let octets = self.ber()?;
+        if ber::may_hold_decimal_real(octets)
+            && let Some(sent) = self.frame.model.schema.value_to_send(self.ty, &self.value)
+        {
+            return Some(hexadecimal(&self.encode(&sent)));
+        }
+        Some(hexadecimal(octets))
+    }
+
+    fn encode(&self, value: &asn1::Value) -> Vec<u8> {
         let (model, form) = (&self.frame.model, &self.frame.step.form);
-        let encode = || {
-            let mut octets = Vec::with_capacity(64);
-            match form.syntax == Some(self.ty) {
-                true => form.encode(model, &self.value, &mut octets),
-                false => ber::write(&model.schema, self.ty, &self.value, &mut octets),
-            }
-            octets
-        };
-        self.ber.get_or_init(|| (!self.value.is_deferred()).then(encode)).as_deref()
+        let mut octets = Vec::with_capacity(64);
+        match form.syntax == Some(self.ty) {
+            true => form.encode(model, value, &mut octets),
+            false => ber::write(&model.schema, self.ty, value, &mut octets),
+        }
+        octets
     }
 
     fn json(&self) -> String {
@@ -110,7 +122,7 @@ impl Object for Typed {
 
 pub(super) fn add_filters(environment: &mut Environment<'_>) {
     environment.add_filter("notation", |value: &Value| of_typed(value, |typed| Ok(typed.notation_value().clone())));
-    environment.add_filter("ber", |value: &Value| of_typed(value, |typed| Ok(typed.ber().map(hexadecimal).into())));
+    environment.add_filter("ber", |value: &Value| of_typed(value, |typed| Ok(typed.sent_ber().into())));
     environment.add_filter("data", |value: &Value| {
         of_typed(value, |typed| {
             serde_json::from_str::<serde_json::Value>(&typed.json()).map(Value::from_serialize).map_err(unfit)

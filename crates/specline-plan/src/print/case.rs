@@ -1,7 +1,7 @@
 //! One case in each format. What stands around a value is worked out apart from it, so that many cases can share it.
 
 use itertools::Itertools;
-use specline_asn1::json;
+use specline_asn1::{ber, json};
 use specline_case::{Case, CaseId, Flow, Layout, Operation, Step};
 use specline_gdmo::Model;
 
@@ -16,6 +16,8 @@ pub(super) struct Trigger {
     /// Its encoding, or if it has none yet what identifies it instead.
     pub octets: Vec<u8>,
     is_encoded: bool,
+    /// Its encoding as it is sent, if that may differ from `octets`: a real goes in binary where that is exact.
+    pub sent: Option<Vec<u8>>,
     pub text: Vec<u8>,
 }
 
@@ -35,10 +37,22 @@ impl Trigger {
         };
     }
 
+    #[inline]
+    fn sent(&self) -> &[u8] {
+        self.sent.as_deref().unwrap_or(&self.octets)
+    }
+
     /// Sets its value the slow way, which serves for any.
     pub(super) fn fill(&mut self, model: &Model, format: Format, step: &Step) {
         self.is_encoded = !step.value.as_ref().is_some_and(|value| value.is_deferred());
         self.octets = step.identifying_octets(model);
+        self.sent = None;
+        if format != Format::Trig && self.is_encoded && ber::may_hold_decimal_real(&self.octets) {
+            let typed = step.form.syntax.zip(step.value.as_ref());
+            if let Some(value) = typed.and_then(|(syntax, value)| model.schema.value_to_send(syntax, value)) {
+                step.form.encode(model, &value, self.sent.insert(vec![]));
+            }
+        }
         self.text.clear();
         match (format, step.form.syntax.zip(step.value.as_ref())) {
             (Format::Jsonl, Some((syntax, value))) => json::write(&model.schema, syntax, value, &mut self.text),
@@ -124,7 +138,7 @@ pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], o
         return triggers
             .iter()
             .filter(|trigger| trigger.is_encoded)
-            .for_each(|trigger| out.extend_from_slice(&trigger.octets));
+            .for_each(|trigger| out.extend_from_slice(trigger.sent()));
     }
     let is_json = format == Format::Jsonl;
     out.extend_from_slice(if is_json { b"{\"id\":\"" } else { b"\nCASE " });
@@ -139,8 +153,8 @@ pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], o
         if is_json && trigger.is_encoded {
             out.extend_from_slice(b",\"ber\":\"");
             let start = out.len();
-            out.resize(start + 2 * trigger.octets.len(), 0);
-            hex::encode_to_slice(&trigger.octets, &mut out[start..]).expect("there are two digits to an octet");
+            out.resize(start + 2 * trigger.sent().len(), 0);
+            hex::encode_to_slice(trigger.sent(), &mut out[start..]).expect("there are two digits to an octet");
             out.push(b'"');
         } else if is_json {
             out.extend_from_slice(b",\"ber\":null");

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use num_traits::{One, ToPrimitive};
-use specline_asn1::{Kind, Name, Tag, ber, json};
+use specline_asn1::{Constraint, Kind, Name, Rule, Tag, ber, json};
 use specline_gdmo::Model;
 use specline_space::NodeId;
 
@@ -82,8 +82,7 @@ impl<'t> Compiler<'t, '_> {
             }
             _ => {
                 let ty = &self.model.schema[node.ty];
-                let tags =
-                    ty.wrappers.iter().copied().chain(ty.tag).filter(|_| self.syntax == Syntax::Ber).collect_vec();
+                let tags = ty.wrappers.iter().copied().chain(ty.tag).filter(|_| self.syntax.is_ber()).collect_vec();
                 let starts = tags.into_iter().map(|tag| self.open(tag)).collect_vec();
                 self.contents(node);
                 starts.into_iter().rev().for_each(|contents| _ = self.push(Step::Length { contents }));
@@ -93,13 +92,18 @@ impl<'t> Compiler<'t, '_> {
 
     fn is_irregular(&self, node: &Node) -> bool {
         let schema = &self.model.schema;
+        // A constraint on the whole may forbid base 2 for a part.
+        let restricts_parts = |constraint: &Constraint| !matches!(constraint.rule, Rule::Size(_));
+        if self.syntax == Syntax::SentBer && schema.constraints(node.ty).any(restricts_parts) {
+            return true;
+        }
         match (&node.shape, schema.kind(node.ty)) {
             (Shape::List { slots, is_set, .. }, _) => *is_set && slots.len() > 1,
             (Shape::Record(parts), kind @ Kind::Record { is_set, .. }) => parts.iter().any(|(name, part)| {
                 let has_default = kind.member(name).is_some_and(|member| schema.default_of(member).is_some());
                 let is_small_leaf = matches!(&part.shape, Shape::Leaf(domain) if domain.size().bits() < 64);
                 has_default && !is_small_leaf
-                    || *is_set && self.syntax == Syntax::Ber && schema[part.ty].outer_tag().is_none()
+                    || *is_set && self.syntax.is_ber() && schema[part.ty].outer_tag().is_none()
             }),
             (shape, _) => matches!(shape, Shape::Open(_)) && self.syntax == Syntax::Notation,
         }
@@ -114,7 +118,11 @@ impl<'t> Compiler<'t, '_> {
     }
 
     fn text(&mut self, json: &str, notation: &str) {
-        self.bytes(["", json, notation][self.syntax as usize].as_bytes());
+        match self.syntax {
+            Syntax::Ber | Syntax::SentBer => {}
+            Syntax::Json => self.bytes(json.as_bytes()),
+            Syntax::Notation => self.bytes(notation.as_bytes()),
+        }
     }
 
     fn name(&mut self, name: &Name, after: &str) {
@@ -125,9 +133,13 @@ impl<'t> Compiler<'t, '_> {
 
     /// `preceded` says whether a part stands before this one, if that is the same in every case.
     fn separator(&mut self, contents: usize, preceded: Option<bool>) {
-        let bytes: [&'static [u8]; 2] = [[&b""[..], b""], [b"", b","], [b" ", b", "]][self.syntax as usize];
+        let bytes: [&'static [u8]; 2] = match self.syntax {
+            Syntax::Ber | Syntax::SentBer => [b"", b""],
+            Syntax::Json => [b"", b","],
+            Syntax::Notation => [b" ", b", "],
+        };
         match preceded {
-            None if self.syntax != Syntax::Ber => _ = self.push(Step::Separator { contents, bytes }),
+            None if !self.syntax.is_ber() => _ = self.push(Step::Separator { contents, bytes }),
             _ => self.bytes(bytes[usize::from(preceded == Some(true))]),
         }
     }
@@ -179,7 +191,7 @@ impl<'t> Compiler<'t, '_> {
     fn record(&mut self, node: &'t Node, parts: &'t [(Name, Node)]) {
         let (schema, mut ordered) = (&self.model.schema, parts.iter().collect_vec());
         let kind = schema.kind(node.ty);
-        let is_sorted = self.syntax == Syntax::Ber
+        let is_sorted = self.syntax.is_ber()
             && matches!(kind, Kind::Record { is_set: true, .. })
             && !ordered.is_sorted_by_key(|(_, part)| schema[part.ty].outer_tag());
         if is_sorted {

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use num_bigint::BigUint;
+use specline_asn1::{Kind, TypeId};
 use specline_case::script::test_line;
 use specline_case::{Case, Step};
 use specline_gdmo::Model;
@@ -92,9 +93,24 @@ fn hand_on(buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
 /// How a line's value is kept up to date.
 enum Source<'p> {
     Constant,
-    Tapes(Box<(Tape<'p>, Option<Tape<'p>>)>),
+    Tapes(Box<Tapes<'p>>),
     /// It depends on other lines, or has no encoding of its own.
     Afresh,
+}
+
+struct Tapes<'p> {
+    octets: Tape<'p>,
+    text: Option<Tape<'p>>,
+    sent: Sent<'p>,
+}
+
+/// How a line's encoding as it is sent is kept up to date.
+enum Sent<'p> {
+    /// It is not printed, or the type has no real.
+    Same,
+    Tape(Tape<'p>),
+    /// The type has an open type, and only the whole value shows whether that holds a real.
+    FromOctets(TypeId),
 }
 
 struct Printer<'p> {
@@ -103,17 +119,17 @@ struct Printer<'p> {
     sources: Vec<Source<'p>>,
     triggers: Vec<Trigger>,
     /// For each node, its line and where each tape resumes when the node changes.
-    resume: Vec<[u32; 3]>,
+    resume: Vec<[u32; 4]>,
     opening: Vec<u8>,
 }
 
 impl<'p> Printer<'p> {
     fn new(plan: &'p TestPlan<'p>, format: Format) -> Self {
-        let mut resume: Vec<[u32; 3]> = vec![];
+        let mut resume: Vec<[u32; 4]> = vec![];
         let mut sources = vec![];
         for (index, line) in plan.lines.iter().enumerate() {
             let mut note = |column: usize, node: specline_space::NodeId, value: usize| {
-                resume.resize(resume.len().max(node.index() + 1), [0; 3]);
+                resume.resize(resume.len().max(node.index() + 1), [0; 4]);
                 resume[node.index()][column] = value as u32;
             };
             line.root.iter().for_each(|root| root.walk(true, &mut |_, node| note(0, node.id, index)));
@@ -126,12 +142,21 @@ impl<'p> Printer<'p> {
                 Some(root) => {
                     let octets = compile::compile(plan.model, root, Syntax::Ber, &mut |node, step| note(1, node, step));
                     let syntax = [Some(Syntax::Notation), Some(Syntax::Json), None][format as usize];
-                    Source::Tapes(Box::new((
-                        octets,
-                        syntax.map(|syntax| {
-                            compile::compile(plan.model, root, syntax, &mut |node, step| note(2, node, step))
-                        }),
-                    )))
+                    let text = syntax.map(|syntax| {
+                        compile::compile(plan.model, root, syntax, &mut |node, step| note(2, node, step))
+                    });
+                    let schema = &plan.model.schema;
+                    let sent = match line.form.syntax.filter(|_| format != Format::Trig) {
+                        Some(ty) if schema.reaches(ty, |ty| matches!(schema.kind(ty), Kind::Open)) => {
+                            Sent::FromOctets(ty)
+                        }
+                        Some(ty) if schema.reaches(ty, |ty| matches!(schema.kind(ty), Kind::Real)) => {
+                            let resume = &mut |node, step| note(3, node, step);
+                            Sent::Tape(compile::compile(plan.model, root, Syntax::SentBer, resume))
+                        }
+                        _ => Sent::Same,
+                    };
+                    Source::Tapes(Box::new(Tapes { octets, text, sent }))
                 }
             });
         }
@@ -148,7 +173,7 @@ impl<'p> Printer<'p> {
             }
             self.update(
                 point,
-                changed.map_or([0; 3], |node| self.resume.get(node.index()).copied().unwrap_or_default()),
+                changed.map_or([0; 4], |node| self.resume.get(node.index()).copied().unwrap_or_default()),
             );
             write_case(format, &self.opening, &self.triggers, buffer);
             hand_on(buffer, out)?;
@@ -162,15 +187,22 @@ impl<'p> Printer<'p> {
 
     /// Redoes the line that changed from where it changed, and the lines after it.
     #[inline]
-    fn update(&mut self, point: &Point, [first, mut octets_from, mut text_from]: [u32; 3]) {
+    fn update(&mut self, point: &Point, [first, mut octets_from, mut text_from, mut sent_from]: [u32; 4]) {
         for index in first as usize..self.sources.len() {
             let trigger = &mut self.triggers[index];
             match &mut self.sources[index] {
                 Source::Constant => {}
                 Source::Tapes(tapes) => {
-                    tapes.0.play(point, octets_from as usize, &mut trigger.octets);
-                    if let Some(text) = &mut tapes.1 {
+                    tapes.octets.play(point, octets_from as usize, &mut trigger.octets);
+                    if let Some(text) = &mut tapes.text {
                         text.play(point, text_from as usize, &mut trigger.text);
+                    }
+                    match &mut tapes.sent {
+                        Sent::Same => {}
+                        Sent::Tape(sent) => sent.play(point, sent_from as usize, trigger.sent.get_or_insert_default()),
+                        Sent::FromOctets(ty) => {
+                            trigger.sent = self.plan.model.schema.octets_to_send(*ty, &trigger.octets)
+                        }
                     }
                 }
                 Source::Afresh => {
@@ -182,7 +214,7 @@ impl<'p> Printer<'p> {
                     );
                 }
             }
-            (octets_from, text_from) = (0, 0);
+            (octets_from, text_from, sent_from) = (0, 0, 0);
         }
     }
 }

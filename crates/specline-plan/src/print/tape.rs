@@ -14,12 +14,22 @@ pub(super) enum Syntax {
     Ber,
     Json,
     Notation,
+    /// BER as it is sent, with reals in binary where that is exact.
+    SentBer,
 }
 
 impl Syntax {
+    pub(super) fn is_ber(self) -> bool {
+        matches!(self, Self::Ber | Self::SentBer)
+    }
+
     pub(super) fn write(self, model: &Model, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
         match self {
             Self::Ber => ber::write(&model.schema, ty, value, out),
+            Self::SentBer => {
+                let sent = model.schema.value_to_send(ty, value);
+                ber::write(&model.schema, ty, sent.as_ref().unwrap_or(value), out);
+            }
             Self::Json => json::write(&model.schema, ty, value, out),
             Self::Notation => out.extend(model.value_to_string(ty, value).bytes()),
         }

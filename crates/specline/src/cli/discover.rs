@@ -18,6 +18,7 @@ use crate::{Failure, target};
 
 /// How many of the objects that could not be read are named.
 const MOST_SHOWN: usize = 10;
+const NO_SCOPES: &str = "has not agreed to the functional units multipleObjectSelection and multipleReply";
 
 /// Reads every object of an element, and saves them for a plan to USE
 #[derive(clap::Args)]
@@ -51,8 +52,8 @@ impl Discover {
             (target::find(&self.target, self.lab.as_deref(), None, home)?, Arc::new(self.model(home)?));
         let lex = |option, text: &String| Phrase::lex(&SourceFile::new(option, text.as_str()), Dialect::Plan);
         let base = match &self.at {
-            Some(name) => whole(&lex("--at", name), |input| model.read_name(input))?,
-            None => ObjectName::default(),
+            Some(name) if name.trim() != "/" => whole(&lex("--at", name), |input| model.read_name(input))?,
+            _ => ObjectName::default(),
         };
         let class = match &self.on {
             Some(label) => {
@@ -63,13 +64,23 @@ impl Discover {
         let stem = if self.target.contains(':') { "element" } else { &self.target };
         let out = self.out.clone().map_or_else(|| home.join(&format!("plans/{stem}.{}", Inventory::EXTENSION)), Ok)?;
 
+        target.check(&model)?;
+
         // Under the lock, no case is half done while the element is read.
         let turn = target.lock().take(&|| false)?;
         let mut element = Connection::new(target.clone(), Arc::clone(&model), None);
-        let Discovery { inventory, refused } = discover(&mut element, &class, &base)?;
+        // With no object named, a walk that can read only one would replace an inventory with next to nothing.
+        let can_walk = self.at.is_some() || element.takes_scopes()?;
+        let discovery = can_walk.then(|| discover(&mut element, &class, &base)).transpose()?;
         element.close().unwrap_or_else(|error| Console::say(format_args!("warning: {error}")));
         drop(turn);
 
+        let Some(Discovery { inventory, refused, is_base_only }) = discovery else {
+            return Err(Failure::Rig(format!(
+                "{target} {NO_SCOPES}, so it cannot list its objects; read one with `--at` and `--on`, \
+                 and name those that plans use with `AT`, or under `objects` in lab.toml"
+            )));
+        };
         if inventory.objects.is_empty() {
             let why = refused.first().map_or("it reports none".into(), |(_, refusal)| format!("it answered {refusal}"));
             return Err(Failure::Rig(format!(
@@ -77,6 +88,9 @@ impl Discover {
             )));
         }
         save(&inventory, &model, &out).map_err(|error| Failure::cannot_write(&out, &error))?;
+        if is_base_only {
+            Console::say(format_args!("warning: {target} {NO_SCOPES}, so no object under that one was read"));
+        }
         for (name, refusal) in refused.iter().take(MOST_SHOWN) {
             Console::say(format_args!("warning: {} answered {refusal}", model.name_to_string(name)));
         }

@@ -1,0 +1,86 @@
+//! The octets behind translated values, so that a restore writes back exactly what was read.
+
+use std::collections::BTreeMap;
+
+use specline_asn1::{Oid, ber};
+use specline_case::element::AttributeValue;
+use specline_cmip::forms::Translator;
+use specline_gdmo::ObjectName;
+
+/// How many attributes are remembered. A restore of a forgotten one writes the same value in Specline's own form.
+const MOST_ATTRIBUTES: usize = 10_000;
+
+/// One value on both sides of the translation.
+#[derive(Clone)]
+struct Pair {
+    runner: Vec<u8>,
+    wire: Vec<u8>,
+}
+
+#[derive(Clone, Default)]
+struct History {
+    /// What the attribute held before it was changed, if sending that would not give the same octets.
+    saved: Option<Pair>,
+    is_changed: bool,
+    /// What last replaced its value.
+    written: Option<Pair>,
+}
+
+/// What was read from and written to each attribute of each object.
+#[derive(Clone, Default)]
+pub(crate) struct Originals(BTreeMap<(ObjectName, Oid), History>);
+
+impl Originals {
+    /// Takes note that `wire` was read and translated to `held`.
+    ///
+    /// A plan may write a value in a local form on purpose. If that value is read back, `held` gets the plan's form.
+    pub(crate) fn read(
+        &mut self,
+        object: &ObjectName,
+        held: &mut AttributeValue,
+        wire: &[u8],
+        translator: &Translator<'_>,
+    ) {
+        let is_at_risk = held.value != wire || ber::may_hold_decimal_real(wire);
+        let key = (object.clone(), held.attribute.clone());
+        if !is_at_risk && !self.0.contains_key(&key) {
+            return;
+        }
+        let history = self.history(key);
+        if let Some(written) = history.written.as_ref().filter(|written| written.runner != held.value) {
+            let mut sent = AttributeValue { attribute: held.attribute.clone(), value: written.wire.clone() };
+            translator.read_attribute(&mut sent);
+            if sent.value != written.wire && sent.value == held.value {
+                held.value.clone_from(&written.runner);
+            }
+        }
+        if !history.is_changed {
+            history.saved = is_at_risk.then(|| Pair { runner: held.value.clone(), wire: wire.to_vec() });
+        }
+    }
+
+    /// Takes note of a change. `replacement` is the new value as the runner gave it and as it was sent.
+    pub(crate) fn changed(&mut self, object: &ObjectName, attribute: &Oid, replacement: Option<(Vec<u8>, Vec<u8>)>) {
+        let history = self.history((object.clone(), attribute.clone()));
+        history.is_changed = true;
+        history.written = replacement.map(|(runner, wire)| Pair { runner, wire });
+    }
+
+    /// The octets that were read, if `value` is what the attribute held before it was changed.
+    pub(crate) fn take_for_restore(&mut self, object: &ObjectName, attribute: &Oid, value: &[u8]) -> Option<Vec<u8>> {
+        let history = self.0.get_mut(&(object.clone(), attribute.clone()))?;
+        if !history.is_changed {
+            return None;
+        }
+        let saved = history.saved.take_if(|saved| saved.runner == value)?;
+        *history = History::default();
+        Some(saved.wire)
+    }
+
+    fn history(&mut self, key: (ObjectName, Oid)) -> &mut History {
+        if self.0.len() >= MOST_ATTRIBUTES && !self.0.contains_key(&key) {
+            self.0.clear();
+        }
+        self.0.entry(key).or_default()
+    }
+}

@@ -1,0 +1,144 @@
+//! The link to a target: connected when first needed and again after a loss, and spoken to at its own pace.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use specline_case::element::{Element, Event, Reply, Request, RigError};
+use specline_cmip::{Capture, Failure, Layer, Manager, Profile};
+use specline_gdmo::Model;
+use specline_link::Link;
+
+use crate::{Route, Target};
+
+/// Messages cross it in the target's own forms.
+pub(crate) struct Wire {
+    pub target: Target,
+    pub model: Arc<Model>,
+    capture: Option<Capture>,
+    line: Option<Line>,
+    last_reply: Option<Instant>,
+    /// The start of a clock that stands still while a request waits for its pace.
+    epoch: Instant,
+    /// The event reports that earlier lines dropped, or still held when they were lost.
+    earlier_dropped_events: u64,
+}
+
+enum Line {
+    Cmip(Box<Manager>),
+    Adapter(Link),
+}
+
+impl Line {
+    fn element(&mut self) -> &mut dyn Element {
+        match self {
+            Self::Cmip(manager) => &mut **manager,
+            Self::Adapter(link) => link,
+        }
+    }
+
+    fn is_up(&self) -> bool {
+        match self {
+            Self::Cmip(manager) => manager.is_associated(),
+            Self::Adapter(link) => link.is_open(),
+        }
+    }
+
+    fn dropped_events(&self) -> u64 {
+        match self {
+            Self::Cmip(manager) => manager.dropped_events(),
+            Self::Adapter(link) => link.dropped_events(),
+        }
+    }
+}
+
+/// Why there is no association with `address`. On this machine, the usual reason is a simulator that nobody started.
+pub fn unreached(address: &str, failure: &Failure) -> RigError {
+    let is_local = address.starts_with("127.") || address.starts_with("localhost:");
+    let hint = if is_local && failure.layer == Layer::Tcp { "; is `simulate` running?" } else { "" };
+    RigError(format!("{failure}{hint}"))
+}
+
+impl Wire {
+    pub(crate) fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
+        Self { target, model, capture, line: None, last_reply: None, epoch: Instant::now(), earlier_dropped_events: 0 }
+    }
+
+    /// One to the same target, not yet connected.
+    pub(crate) fn another(&self) -> Self {
+        Self::new(self.target.clone(), Arc::clone(&self.model), self.capture.clone())
+    }
+
+    /// Connects, unless it is connected.
+    pub(crate) fn open(&mut self) -> Result<&mut dyn Element, RigError> {
+        if let Some(mut lost) = self.line.take_if(|line| !line.is_up()) {
+            while let Ok(Some(_)) = lost.element().next_event(Duration::ZERO) {
+                self.earlier_dropped_events += 1;
+            }
+            self.earlier_dropped_events += lost.dropped_events();
+        }
+        let line = match self.line.take() {
+            Some(line) => line,
+            None => self.connect()?,
+        };
+        Ok(self.line.insert(line).element())
+    }
+
+    fn connect(&self) -> Result<Line, RigError> {
+        let timeout = self.target.timeout;
+        match &self.target.route {
+            Route::Cmip(address, profile) => {
+                let profile = Profile { timeout, ..Profile::clone(profile) };
+                let manager = Manager::connect(address, &profile, self.capture.as_ref());
+                Ok(Line::Cmip(Box::new(manager.map_err(|failure| unreached(address, &failure))?)))
+            }
+            Route::Adapter(address) => Ok(Line::Adapter(Link::open(Arc::clone(&self.model), address, timeout)?)),
+        }
+    }
+
+    pub(crate) fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
+        if let Some(rest) = self.last_reply.and_then(|then| self.target.pace.checked_sub(then.elapsed())) {
+            self.pause(rest);
+            self.epoch += rest;
+        }
+        let outcome = self.open()?.submit(request);
+        self.last_reply = (!self.target.pace.is_zero()).then(Instant::now);
+        outcome
+    }
+
+    /// For a request made while events are awaited. Connecting anew would hide that the link, and events, were lost.
+    pub(crate) fn submit_without_reconnecting(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
+        if !self.line.as_ref().is_some_and(Line::is_up) {
+            return Err(RigError("the link is lost".into()));
+        }
+        self.submit(request)
+    }
+
+    pub(crate) fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError> {
+        match &mut self.line {
+            Some(line) => line.element().next_event(wait),
+            None => self.open()?.next_event(wait),
+        }
+    }
+
+    pub(crate) fn dropped_events(&self) -> u64 {
+        self.earlier_dropped_events + self.line.as_ref().map_or(0, Line::dropped_events)
+    }
+
+    pub(crate) fn pause(&mut self, time: Duration) {
+        match self.line.as_mut().filter(|line| line.is_up()) {
+            Some(line) => line.element().pause(time),
+            None => std::thread::sleep(time),
+        }
+    }
+
+    pub(crate) fn time_without_pacing(&self) -> Duration {
+        self.epoch.elapsed()
+    }
+
+    pub(crate) fn close(&mut self) -> Result<(), RigError> {
+        self.earlier_dropped_events = self.dropped_events();
+        let released = self.line.take().map_or(Ok(()), |mut line| line.element().close());
+        let recorded = self.capture.as_ref().map_or(Ok(()), Capture::flush);
+        released.and(recorded.map_err(|error| RigError(format!("cannot write the capture: {error}"))))
+    }
+}
