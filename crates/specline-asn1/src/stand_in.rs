@@ -1,4 +1,4 @@
-//! One plain value of a simple type, for where any will do.
+//! One plain value of a simple type, for where any will do, and a second one that differs from it.
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
@@ -8,6 +8,8 @@ use crate::{Bits, Extent, Integers, Kind, Real, Rule, Schema, Strictness, TypeId
 impl Schema {
     /// The longest string that is made up.
     const MAX_STAND_IN: usize = 1 << 20;
+    /// How many characters are tried in a second stand-in, where a pattern may refuse some.
+    const MOST_CHARACTERS_TRIED: usize = 64;
 
     /// The permitted number nearest 1, the shortest string that is not empty, or the first day of 2000. None for
     /// other kinds, and where the constraints leave no such value.
@@ -38,6 +40,70 @@ impl Schema {
         candidates.find(|value| {
             self.conform(ty, value, Strictness::Root).is_ok() && self.permits(rule, ty, value, Strictness::Root)
         })
+    }
+
+    /// Another plain value, for a line that must be able to change what an element holds. It conforms to `ty` and to
+    /// `rule`, and does not mean the same as `first`.
+    pub fn second_stand_in(&self, ty: TypeId, rule: &Rule, first: &Value) -> Option<Value> {
+        let plain = self.stand_in_within(ty, rule);
+        let bases = plain.iter().chain([first]);
+        let variations = bases.flat_map(|base| self.variations(ty, rule, base));
+        let mut mentioned = self.landmarks(ty);
+        self.collect_landmarks(rule, &mut mentioned);
+        let candidates = plain.clone().into_iter().chain(variations).chain(mentioned).chain(self.reals_around(ty));
+        candidates.map(|value| self.canonical(ty, value)).find(|value| {
+            self.conform(ty, value, Strictness::Root).is_ok()
+                && self.permits(rule, ty, value, Strictness::Root)
+                && !self.same(ty, value, first)
+        })
+    }
+
+    /// Values a little different from `base`, the plainest first. They need not conform.
+    fn variations(&self, ty: TypeId, rule: &Rule, base: &Value) -> Vec<Value> {
+        let mut values = match (base, self.kind(ty)) {
+            (Value::Integer(number), _) => {
+                let permitted = self.integers(ty, Extent::Root).intersection(&self.integers_of(rule, Extent::Root));
+                let others = permitted.without(&Integers::of([number.clone()]));
+                return Vec::from_iter(others.nearest(&(number + 1)).map(Value::Integer));
+            }
+            // Every binary format holds these exactly.
+            (Value::Real(_), _) => {
+                let numbers = [(1, 1), (1, -1), (0, 0), (-1, 0)].into_iter();
+                return numbers
+                    .filter_map(|(mantissa, exponent)| Real::new(mantissa.into(), 2, exponent))
+                    .map(Value::Real)
+                    .collect();
+            }
+            (Value::Text(_), Kind::Text(kind)) if let Some(time) = kind.stand_in() => {
+                return vec![Value::Text(later_time(time))];
+            }
+            (Value::Text(text), Kind::Text(kind)) => {
+                let kept: String = text.chars().take(text.chars().count().saturating_sub(1)).collect();
+                let is_permitted = |&c: &char| {
+                    kind.has(c)
+                        && self.permits_character(rule, c)
+                        && self.constraints(ty).all(|constraint| self.permits_character(&constraint.rule, c))
+                };
+                // A space comes last, since an element may trim it.
+                let characters = ('a'..='z').chain('0'..='9').chain('!'..='\u{FFFF}').chain([' ']).filter(is_permitted);
+                characters.take(Self::MOST_CHARACTERS_TRIED).map(|c| Value::Text(format!("{kept}{c}"))).collect()
+            }
+            (Value::Octets(octets), _) => match octets.split_last() {
+                Some((last, kept)) => vec![Value::Octets([kept, &[last ^ 1]].concat())],
+                None => vec![],
+            },
+            (Value::Bits(bits), _) => {
+                let bits = bits.resized(bits.len().max(1));
+                vec![Value::Bits(bits.iter().enumerate().map(|(place, bit)| bit ^ (place == 0)).collect())]
+            }
+            _ => return vec![],
+        };
+        // Where the type has only one string of this size, another size must do.
+        let sizes = self.sizes(ty, Extent::Root).intersection(&self.sizes_of(rule, Extent::Root));
+        let size = BigInt::from(base.size().unwrap_or_default());
+        let other_size = sizes.without(&Integers::of([size.clone()])).nearest(&(size + 1));
+        values.extend(other_size.and_then(|size| self.filler(ty, size.to_usize()?)));
+        values
     }
 
     /// A string of exactly this size that the type permits.
@@ -118,5 +184,14 @@ impl Schema {
             }
             _ => {}
         }
+    }
+}
+
+/// The stand-in of a time type, a day later; without a date, an hour later; of a duration, a second longer.
+fn later_time(time: &str) -> String {
+    let steps = [("000101", "000102"), ("-01-01", "-01-02"), ("00:00:00", "01:00:00"), ("PT1S", "PT2S")];
+    match steps.into_iter().find(|(old, _)| time.contains(old)) {
+        Some((old, new)) => time.replacen(old, new, 1),
+        None => time.to_owned(),
     }
 }

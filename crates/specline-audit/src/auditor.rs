@@ -8,6 +8,7 @@ use specline_gdmo::{Model, TemplateKind};
 use crate::catalog::Catalog;
 use crate::conformance::{Inspection, Remark};
 use crate::connections::Ends;
+use crate::objects::Objects;
 use crate::{Exchange, Finding, Kind, Moment, Referee, Summary, Unknown};
 
 const MOST_UNKNOWN: usize = 1000;
@@ -15,6 +16,7 @@ const MOST_UNKNOWN: usize = 1000;
 pub(crate) struct Auditor<'a, 'r> {
     pub summary: Summary,
     catalog: Catalog<'a>,
+    objects: Objects,
     referee: Option<&'a mut (dyn Referee + 'r)>,
     found: &'a mut dyn FnMut(Finding),
     /// Where each is in the summary's list.
@@ -27,14 +29,22 @@ impl<'a, 'r> Auditor<'a, 'r> {
         referee: Option<&'a mut (dyn Referee + 'r)>,
         found: &'a mut dyn FnMut(Finding),
     ) -> Self {
-        Self { summary: Summary::default(), catalog: Catalog { model }, referee, found, unknown: FxHashMap::default() }
+        Self {
+            summary: Summary::default(),
+            catalog: Catalog { model },
+            objects: Objects::default(),
+            referee,
+            found,
+            unknown: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn see(&mut self, ends: Ends, Sighting { at, from, what }: Sighting<'_>) {
-        if let (Seen::Unreadable(..) | Seen::Unpaired | Seen::Unsettled | Seen::Gap, Some(referee)) =
-            (&what, &mut self.referee)
-        {
-            referee.lose_track(ends, at);
+        if matches!(what, Seen::Unreadable(..) | Seen::Unpaired | Seen::Unsettled | Seen::Gap) {
+            self.objects.lose_track(ends);
+            if let Some(referee) = &mut self.referee {
+                referee.lose_track(ends, at);
+            }
         }
         match what {
             Seen::Cmip => self.summary.connections += 1,
@@ -43,6 +53,7 @@ impl<'a, 'r> Auditor<'a, 'r> {
             Seen::Request(request, is_confirmed) => {
                 self.summary.requests += 1;
                 self.inspect(at, |inspection| inspection.request(request, is_confirmed));
+                self.objects.request(&self.catalog, ends[from.other() as usize], request);
             }
             Seen::Reply(request, reply) => {
                 self.summary.replies += 1;
@@ -51,11 +62,17 @@ impl<'a, 'r> Auditor<'a, 'r> {
             Seen::Completed { request, asked, replies, is_confirmed } => {
                 let agent = ends[if is_confirmed { from } else { from.other() } as usize];
                 let exchange = Exchange { agent, request, replies, asked, answered: is_confirmed.then_some(at) };
+                for (kind, message) in self.objects.exchange(&self.catalog, &exchange) {
+                    self.find(at, kind, message);
+                }
                 self.consult(|referee| referee.exchange(&exchange));
             }
             Seen::Event(event) => {
                 self.summary.events += 1;
                 self.inspect(at, |inspection| inspection.event(event));
+                if let Some((kind, message)) = self.objects.event(&self.catalog, ends[from as usize], event) {
+                    self.find(at, kind, message);
+                }
                 self.consult(|referee| referee.event(ends[from as usize], event, at));
             }
             Seen::EventReply(event, reply) => self.inspect(at, |inspection| inspection.event_reply(event, reply)),

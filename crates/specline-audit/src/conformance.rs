@@ -5,8 +5,12 @@
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
-use specline_case::element::{Event, Modification, Operator, Reply, Request, Scope, Service, actual_class};
-use specline_gdmo::{Action, Attribute, Class, Field, Id, NameBinding, Notification, ObjectName, TemplateKind};
+use specline_case::element::{Event, Modification, Naming, Operator, Reply, Request, Scope, Service, actual_class};
+use specline_case::filter::Filter;
+use specline_gdmo::{
+    Action, Attribute, Class, Field, Id, NameBinding, Notification, ObjectName, Parameter, ParameterContext,
+    TemplateKind,
+};
 
 use crate::Kind;
 use crate::catalog::Catalog;
@@ -41,6 +45,8 @@ enum Extent {
     Whole,
     /// Members to add to a set or to remove.
     Members,
+    /// The whole of some information or of a reply, in which parameters have this context.
+    Message(ParameterContext),
 }
 
 impl<'c> Inspection<'c> {
@@ -51,6 +57,9 @@ impl<'c> Inspection<'c> {
     pub(crate) fn request(&mut self, request: &Request, is_confirmed: bool) {
         let (catalog, base) = (self.catalog, self.class(&request.class));
         self.name(&request.name);
+        if let Some(Err(error)) = request.filter.as_deref().map(Filter::decode) {
+            self.fault(Kind::Encoding, format!("the request's filter does not decode: {error}"));
+        }
         self.operands(request, if request.scope == Scope::BaseObject { base } else { &[] }, "the request gives");
         if let Service::Action { action, .. } = &request.service
             && let editions @ [first, ..] = catalog.editions::<Action>(action)
@@ -88,8 +97,11 @@ impl<'c> Inspection<'c> {
         }
         if let (Service::Action { action, .. }, Some(value)) = (&request.service, &reply.action_reply) {
             let syntaxes = catalog.editions::<Action>(action).iter().map(|&id| catalog.model[id].reply.clone().ok());
-            let verdict = self.optional(syntaxes, Some(value));
+            let verdict = self.optional(syntaxes, Some(value), ParameterContext::ActionReply);
             self.note(verdict, TemplateKind::Action, action, "the agent gives", "a reply");
+        }
+        if let Some((error, information)) = reply.refusal.as_ref().and_then(|refusal| refusal.specific.as_ref()) {
+            self.specific_error(error, information);
         }
         self.acceptance(request, reply, class);
     }
@@ -99,7 +111,7 @@ impl<'c> Inspection<'c> {
         self.name(&event.name);
         let editions = catalog.editions::<Notification>(kind);
         let syntaxes = editions.iter().map(|&id| catalog.model[id].information.clone().ok());
-        let verdict = self.optional(syntaxes, event.information.as_deref());
+        let verdict = self.optional(syntaxes, event.information.as_deref(), ParameterContext::EventInfo);
         self.note(verdict, TemplateKind::Notification, kind, "the event report gives", "information");
         if !editions.is_empty() && catalog.lacks(class, |class| &class.notifications, kind) {
             let (class, label) = (self.label(class), catalog.model.label_of::<Notification>(kind));
@@ -110,8 +122,21 @@ impl<'c> Inspection<'c> {
     pub(crate) fn event_reply(&mut self, event: &Event, reply: &[u8]) {
         let (catalog, kind) = (self.catalog, &event.event_type);
         let syntaxes = catalog.editions::<Notification>(kind).iter().map(|&id| catalog.model[id].reply.clone().ok());
-        let verdict = self.optional(syntaxes, Some(reply));
+        let verdict = self.optional(syntaxes, Some(reply), ParameterContext::EventReply);
         self.note(verdict, TemplateKind::Notification, kind, "the manager gives", "a reply");
+    }
+
+    /// The parameter of a processing failure. One that the definitions lack is not judged.
+    fn specific_error(&mut self, error: &Oid, information: &[u8]) {
+        let catalog = self.catalog;
+        if let Some(misplaced) = catalog.model.misplaced_parameter(error, ParameterContext::SpecificError) {
+            self.fault(Kind::Model, format!("the agent gives a specific error that is none: {misplaced}"));
+        }
+        let syntaxes =
+            catalog.editions::<Parameter>(error).iter().filter_map(|&id| catalog.model[id].syntax.clone().ok());
+        if let Some(verdict) = syntaxes.map(|ty| self.value(ty, information, Extent::Whole)).min() {
+            self.note(verdict, TemplateKind::Parameter, error, "the agent's refusal gives", "a value");
+        }
     }
 
     /// The values in a request.
@@ -128,7 +153,7 @@ impl<'c> Inspection<'c> {
                 let model = self.catalog.model;
                 let syntaxes =
                     self.catalog.editions::<Action>(action).iter().map(|&id| model[id].information.clone().ok());
-                let verdict = self.optional(syntaxes, information.as_deref());
+                let verdict = self.optional(syntaxes, information.as_deref(), ParameterContext::ActionInfo);
                 self.note(verdict, TemplateKind::Action, action, who, "information");
             }
             Service::Get(_) | Service::Delete => {}
@@ -152,21 +177,10 @@ impl<'c> Inspection<'c> {
         // The request's values were counted when it was seen.
         let mut again = Self::new(catalog);
         match (&request.service, &reply.refusal) {
-            (Service::Set(changes), refusal) => {
-                // Beside a list error, those that were done are listed with their values.
-                let mut listed = given(reply);
-                refusal
-                    .iter()
-                    .flat_map(|refusal| &refusal.attributes)
-                    .for_each(|(failed, _)| _ = listed.remove(failed));
-                for change in changes.iter().filter(|change| refusal.is_none() || listed.contains(&change.attribute)) {
+            (Service::Set(changes), _) => {
+                for change in accepted(changes, reply) {
                     again.operand(change, class, WHO);
-                    let deed = match change.operator {
-                        Operator::Replace => "accepted a SET of",
-                        Operator::AddValues => "accepted an ADD to",
-                        Operator::RemoveValues => "accepted a REMOVE from",
-                        Operator::SetToDefault => "accepted a SET to the default of",
-                    };
+                    let deed = acceptance_text(change.operator);
                     self.access(class, &change.attribute, deed, |field| change.operator.is_permitted(field.access));
                 }
             }
@@ -179,13 +193,24 @@ impl<'c> Inspection<'c> {
                     self.fault(Kind::Model, format!("the agent accepted {label}, which {class} does not have"));
                 }
             }
-            (Service::Create { .. }, None) => {
+            (Service::Create { naming, reference, attributes }, None) => {
                 again.operands(request, class, WHO);
-                self.binding(class, "CREATE", |binding| binding.allows_create);
+                let name = reply.name.as_ref().or((*naming == Naming::Instance).then_some(&request.name));
+                let is_named = |binding: &NameBinding| {
+                    let attribute = binding.attribute.as_ref().ok().and_then(|&id| catalog.model[id].head.known_oid());
+                    let is_in_attributes = attributes.iter().any(|held| Some(&held.attribute) == attribute);
+                    *naming == Naming::Instance || *naming == Naming::Superior && is_in_attributes
+                };
+                if self.binding(class, None, "CREATE", |binding| binding.allows_create) {
+                    let names_it = |binding: &NameBinding| binding.names_automatically || is_named(binding);
+                    self.binding(class, name, "CREATE with automatic naming", names_it);
+                    let copies = |binding: &NameBinding| binding.takes_reference || reference.is_none();
+                    self.binding(class, name, "CREATE with a reference object", copies);
+                }
             }
             // An object that goes with the one that contains it needs no leave of its own.
             (Service::Delete, None) if request.scope == Scope::BaseObject => {
-                self.binding(class, "DELETE", |binding| binding.allows_delete);
+                self.binding(class, None, "DELETE", |binding| binding.allows_delete);
             }
             _ => {}
         }
@@ -208,12 +233,27 @@ impl<'c> Inspection<'c> {
         self.fault(Kind::Model, format!("the agent {deed} {label}, which {class} {how}"));
     }
 
-    fn binding(&mut self, class: Editions<'_>, verb: &str, is_allowed: fn(&NameBinding) -> bool) {
-        let bindings: Vec<_> = class.iter().flat_map(|&id| self.catalog.model.bindings_of(id)).collect();
-        if !bindings.is_empty() && !bindings.into_iter().any(is_allowed) {
+    /// Whether a name binding allows what the agent did; if not, that is a fault. Where the object's `name` is known,
+    /// only the bindings that could give it count.
+    fn binding(
+        &mut self,
+        class: Editions<'_>,
+        name: Option<&ObjectName>,
+        verb: &str,
+        is_allowed: impl Fn(&NameBinding) -> bool,
+    ) -> bool {
+        let model = self.catalog.model;
+        let of_name = |name| class.iter().flat_map(move |&id| model.bindings_of_name(id, name));
+        let mut bindings: Vec<_> = name.into_iter().flat_map(of_name).collect();
+        if bindings.is_empty() {
+            bindings = class.iter().flat_map(|&id| model.bindings_of(id)).collect();
+        }
+        let is_allowed = bindings.is_empty() || bindings.into_iter().any(is_allowed);
+        if !is_allowed {
             let class = self.label(class);
             self.fault(Kind::Model, format!("the agent accepted a {verb} of {class}, which no name binding allows"));
         }
+        is_allowed
     }
 
     /// A reply must be for an object that the request selects. Names from different roots cannot be compared, since
@@ -262,11 +302,11 @@ impl<'c> Inspection<'c> {
         }
     }
 
-    /// By the class's `PERMITTED VALUES` where it has the attribute, and else by the attribute's own syntax.
+    /// By the `PERMITTED VALUES` that hold for every object of the class, and else by the attribute's own syntax.
     fn attribute(&mut self, class: Editions<'_>, attribute: &Oid, octets: &[u8], extent: Extent) -> Verdict {
         let catalog = self.catalog;
         let mut judge = |syntax: Option<&TypeId>| syntax.map_or(Verdict::Unknown, |&ty| self.value(ty, octets, extent));
-        let narrowed = catalog.fields(class, attribute).map(|field| judge(field.syntax.as_ref().ok())).min();
+        let narrowed = catalog.fields(class, attribute).map(|field| judge(field.widest_syntax.as_ref().ok())).min();
         let editions = catalog.editions::<Attribute>(attribute).iter();
         narrowed
             .or_else(|| editions.map(|&id| judge(catalog.model[id].syntax.as_ref().ok())).min())
@@ -274,13 +314,18 @@ impl<'c> Inspection<'c> {
     }
 
     /// Information or a reply, by the syntax that each edition gives it: unknown, none, or a type.
-    fn optional(&mut self, syntaxes: impl Iterator<Item = Option<Option<TypeId>>>, octets: Option<&[u8]>) -> Verdict {
+    fn optional(
+        &mut self,
+        syntaxes: impl Iterator<Item = Option<Option<TypeId>>>,
+        octets: Option<&[u8]>,
+        place: ParameterContext,
+    ) -> Verdict {
         let verdicts = syntaxes.map(|syntax| match (syntax, octets) {
             (None, _) => Verdict::Unknown,
             (Some(None), None) => Verdict::Conforms,
             (Some(None), Some(_)) => Verdict::Outside("it is defined to have none".into()),
             (Some(Some(_)), None) => Verdict::Outside("there is none".into()),
-            (Some(Some(ty)), Some(octets)) => self.value(ty, octets, Extent::Whole),
+            (Some(Some(ty)), Some(octets)) => self.value(ty, octets, Extent::Message(place)),
         });
         verdicts.min().unwrap_or(Verdict::Unknown)
     }
@@ -290,6 +335,13 @@ impl<'c> Inspection<'c> {
         let verdict = match ber::decode(schema, ty, octets) {
             Ok(Value::List(members)) if extent == Extent::Members => {
                 schema.conform_elements(ty, &members, Strictness::Received)
+            }
+            Ok(value)
+                if let Extent::Message(place) = extent
+                    && let Some(misplaced) = self.catalog.model.misplaced_parameter_in(ty, &value, place) =>
+            {
+                self.values += 1;
+                return Verdict::Outside(misplaced.to_string());
             }
             Ok(value) => schema.conform(ty, &value, Strictness::Received),
             Err(_) if self.catalog.reaches_fault(ty) => return Verdict::Unknown,
@@ -315,6 +367,7 @@ impl<'c> Inspection<'c> {
                 let label = match kind {
                     TemplateKind::Action => catalog.model.label_of::<Action>(oid),
                     TemplateKind::Notification => catalog.model.label_of::<Notification>(oid),
+                    TemplateKind::Parameter => catalog.model.label_of::<Parameter>(oid),
                     _ => catalog.model.label_of::<Attribute>(oid),
                 };
                 self.fault(Kind::Value, format!("{who} {label} {what} that does not conform: {why}"));
@@ -324,6 +377,25 @@ impl<'c> Inspection<'c> {
 
     fn fault(&mut self, kind: Kind, message: String) {
         self.remarks.push(Remark::Fault(kind, message));
+    }
+}
+
+/// The modifications that a reply says were carried out. Beside a list error, they are listed with their values.
+pub(crate) fn accepted<'c>(changes: &'c [Modification], reply: &'c Reply) -> impl Iterator<Item = &'c Modification> {
+    let mut listed = given(reply);
+    for (failed, _) in reply.refusal.iter().flat_map(|refusal| &refusal.attributes) {
+        listed.remove(failed);
+    }
+    changes.iter().filter(move |change| reply.refusal.is_none() || listed.contains(&change.attribute))
+}
+
+/// What an agent did that carried out a modification, up to the attribute's label.
+pub(crate) fn acceptance_text(operator: Operator) -> &'static str {
+    match operator {
+        Operator::Replace => "accepted a SET of",
+        Operator::AddValues => "accepted an ADD to",
+        Operator::RemoveValues => "accepted a REMOVE from",
+        Operator::SetToDefault => "accepted a SET to the default of",
     }
 }
 

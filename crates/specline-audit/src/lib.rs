@@ -7,13 +7,17 @@
 //! | segments, to each side's octets in order | `connections`, `reassembly` |
 //! | octets, to requests, replies and events | [`specline_cmip::observe`] |
 //! | those, against the definitions | `conformance`, `catalog` |
+//! | exchanges, against what earlier ones showed of the objects | `objects`, `packages`, `filters` |
 //! | exchanges and events, against behaviour | a [`Referee`] |
 
 mod auditor;
 mod catalog;
 mod conformance;
 mod connections;
+mod filters;
 mod frames;
+mod objects;
+mod packages;
 mod reassembly;
 mod referee;
 mod report;

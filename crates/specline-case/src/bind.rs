@@ -253,8 +253,10 @@ impl Binder<'_> {
         let (class, attribute) = self.owner(&candidates, |class, id| class.field(id).is_some())?;
         let field = model[class].field(attribute);
         model[attribute].head.oid()?;
-        let (full, syntax) =
-            (model[attribute].syntax.clone()?, field.map_or(&model[attribute].syntax, |field| &field.syntax).clone()?);
+        let (full, syntax) = (
+            model[attribute].syntax.clone()?,
+            field.map_or(&model[attribute].syntax, |field| &field.widest_syntax).clone()?,
+        );
         let access = field.map(|field| field.access).unwrap_or_default();
         let name = model[attribute].head.name();
         if let Some(field) = field.filter(|_| !verb.is_permitted(access) && !self.expects_error) {

@@ -7,7 +7,7 @@ mod case;
 pub mod element;
 mod expectation;
 mod failed;
-mod filter;
+pub mod filter;
 mod flow;
 mod form;
 mod history;

@@ -3,8 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use specline_case::element::{Agent, CmipError, Reply, Request, Response, Scope, Service, actual_class};
-use specline_gdmo::ObjectName;
+use specline_case::element::{Agent, CmipError, Reply, Request, Response, Scope};
 
 use crate::agent_names::LocalNames;
 use crate::association::{Arrival, Association};
@@ -136,7 +135,7 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
             self.local_names.resolve(&mut self.agent, self.policy.model.as_deref(), &mut argument.request);
             argument
         });
-        let request = match argument.and_then(|argument| self.complete(argument)) {
+        let request = match argument.and_then(|argument| self.admit(argument)) {
             Ok(request) => request,
             Err(Flaw::Mistyped(_)) => return Ok(reject(id, Problem::MISTYPED_ARGUMENT)),
             Err(Flaw::Refused(error, parameter)) => return Ok(is_confirmed.then(|| refuse(id, error, &parameter))),
@@ -156,33 +155,15 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         }
     }
 
-    /// Checks a request against the agreed units, and gives a CREATE the values of its reference object.
-    fn complete(&mut self, Argument { mut request, is_atomic }: Argument) -> Result<Request, Flaw> {
+    /// Checks a request against the agreed units.
+    fn admit(&self, Argument { request, is_atomic }: Argument) -> Result<Request, Flaw> {
         if is_atomic {
             return Err(Flaw::Refused(CmipError::SyncNotSupported, integer(ENUMERATED, argument::ATOMIC)));
         }
         if !Units::needed_by(&request).all(|units| self.units.has(units)) {
             return Err(Flaw::Refused(CmipError::ComplexityLimitation, vec![]));
         }
-        if let Service::Create { reference: Some(reference), attributes, .. } = &mut request.service {
-            let model = self.read_reference(reference)?;
-            let is_its_name = |oid| reference.0.last().is_some_and(|rdn| rdn.attribute == oid);
-            let given: Vec<_> = attributes.iter().map(|held| held.attribute.clone()).collect();
-            attributes.extend(
-                model
-                    .attributes
-                    .into_iter()
-                    .filter(|held| !given.contains(&held.attribute) && !is_its_name(held.attribute.clone())),
-            );
-        }
         Ok(request)
-    }
-
-    fn read_reference(&mut self, name: &ObjectName) -> Result<Reply, Flaw> {
-        let get = Request::to(actual_class(), name.clone(), Service::Get(None));
-        let found = if let Response::Replies(mut replies, _) = self.agent.respond(&get) { replies.pop() } else { None };
-        let missing = || Flaw::Refused(CmipError::NoSuchReferenceObject, cmip::instance(name));
-        found.filter(|reply| reply.refusal.is_none()).ok_or_else(missing)
     }
 
     /// One result or error; or, for the objects in a scope, a linked reply each and then an empty result.

@@ -1,6 +1,7 @@
 //! A folder of GDMO (X.722) and ASN.1, read as it is into one resolved [`Model`].
 
 mod ast;
+mod bindings;
 mod catalog;
 mod document;
 mod files;
@@ -11,6 +12,7 @@ mod model;
 mod name;
 mod neighbourhood;
 mod packages;
+mod parameters;
 mod references;
 mod resolve;
 mod scope;
@@ -22,6 +24,7 @@ pub use files::{Checked, Definitions, is_definition_file};
 pub use model::{Counts, Document, DocumentId, Id, Model, Template};
 pub use name::{Names, ObjectName, Rdn};
 pub use packages::{Capabilities, PackageList};
+pub use parameters::MisplacedParameter;
 pub use scope::ModelScope;
 pub use templates::{
     Access, Action, Attribute, AttributeGroup, Behaviour, Class, ContainedObjects, Field, Head, MatchingRule,

@@ -72,6 +72,11 @@ impl Model {
         })
     }
 
+    /// What every object of `class` can do with an attribute, whichever conditional packages it has.
+    pub fn mandatory_access(&self, class: Id<Class>, attribute: Id<Attribute>) -> Access {
+        self.capabilities(class, attribute, |used| used.condition.is_none()).unwrap_or_default().access
+    }
+
     /// What an object of `class` can do with an attribute, if it has just the packages that pass the test. None if
     /// none of those lists the attribute.
     pub fn capabilities(

@@ -4,8 +4,9 @@
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Name, Oid, Role, Strictness, TypeId, Value, ber, part_type};
 use specline_case::element::{CmipError, Reply};
+use specline_case::filter::Filter;
 use specline_case::{FAILED, Operation};
-use specline_gdmo::{Class, Id, Model, ObjectName};
+use specline_gdmo::{Class, Id, Model, ObjectName, ParameterContext};
 
 use specline_rules::{Acted, says_failed};
 
@@ -27,8 +28,10 @@ impl Rack<'_> {
         effect: Option<Effect>,
     ) -> Served {
         let (model, schema) = (self.model, &self.model.schema);
-        let class = self.tree.get(name).and_then(|object| object.class).ok_or(CmipError::NoSuchAction)?;
-        let mut offered = model[class].actions.iter().map(|offer| (offer.id, &model[offer.id]));
+        let object = self.tree.get(name).ok_or(CmipError::NoSuchAction)?;
+        let class = object.class.ok_or(CmipError::NoSuchAction)?;
+        let offers = model[class].actions.iter().filter(|offer| object.has_offer(model, offer, |own| &own.actions));
+        let mut offered = offers.map(|offer| (offer.id, &model[offer.id]));
         let (id, action) =
             offered.find(|(_, action)| action.head.known_oid() == Some(oid)).ok_or(CmipError::NoSuchAction)?;
         let (Ok(syntax), Ok(reply)) = (&action.information, &action.reply) else {
@@ -38,9 +41,7 @@ impl Rack<'_> {
             (None, None) => None,
             (None, Some(_)) => return Err(CmipError::NoSuchArgument.into()),
             (Some(syntax), octets) => {
-                let is_valid = |value: &Value| {
-                    effect == Some(Effect::Accept) || schema.conform(syntax, value, Strictness::Known).is_ok()
-                };
+                let is_valid = |value: &Value| effect == Some(Effect::Accept) || is_valid(model, syntax, value);
                 let value = octets.and_then(|octets| ber::decode(schema, syntax, octets).ok()).filter(is_valid);
                 Some((syntax, value.ok_or(CmipError::InvalidArgumentValue)?))
             }
@@ -125,6 +126,13 @@ impl Rack<'_> {
         });
         connections.map(|(name, _)| name.clone()).collect_vec().iter().for_each(|name| self.remove(name));
     }
+}
+
+/// Whether a value may be an action's information.
+fn is_valid(model: &Model, syntax: TypeId, value: &Value) -> bool {
+    model.schema.conform(syntax, value, Strictness::Known).is_ok()
+        && model.misplaced_parameter_in(syntax, value, ParameterContext::ActionInfo).is_none()
+        && Filter::unsupported_test_in(model, syntax, value).is_none()
 }
 
 /// Steers a made-up reply towards the request.

@@ -3,20 +3,22 @@
 use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, Schema, Strictness, TypeId, Value, ber};
 use specline_case::element::{AttributeValue, CmipError, Modification, Operator, Refusal, Reply};
-use specline_gdmo::{AttributeGroup, ObjectName};
+use specline_case::filter::Filter;
+use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
 
 use specline_case::Operation;
 use specline_rules::Acted;
 
 use crate::events::Change;
 use crate::fault::{Effect, Fault};
+use crate::filter::is_member;
 use crate::serve::{Rack, Served};
 use crate::{invent, x721};
 
 impl Rack<'_> {
     pub(crate) fn get(&self, name: &ObjectName, wanted: Option<&[Oid]>) -> Served {
         let (model, object) = (self.model, self.tree.get(name).ok_or(CmipError::NoSuchObjectInstance)?);
-        let is_readable = |attribute: &Oid| object.field(model, attribute).is_none_or(|field| field.access.get);
+        let is_readable = |attribute: &Oid| object.is_readable(model, attribute);
         let readable = || object.attributes.iter().filter(|held| is_readable(&held.attribute));
         let Some(wanted) = wanted else {
             return Ok(listed(readable().cloned().collect(), CmipError::GetListError, vec![]));
@@ -56,10 +58,12 @@ impl Rack<'_> {
     /// Gives the value that the attribute ought to have now. Under a fault it has another.
     fn modify(&mut self, name: &ObjectName, change: &Modification, effect: Option<Effect>) -> Result<Vec<u8>, Refusal> {
         let (schema, attribute) = (&self.model.schema, &change.attribute);
-        let (syntax, value) = self.outcome(name, change)?;
-        if effect != Some(Effect::Accept) {
-            schema.conform(syntax, &value, Strictness::Known).map_err(|_| CmipError::InvalidAttributeValue)?;
+        let (syntax, capabilities, value) = self.outcome(name, change)?;
+        let is_valid = |value: &Value| is_valid(self.model, syntax, &capabilities, value);
+        if effect != Some(Effect::Accept) && !is_valid(&value) {
+            return Err(CmipError::InvalidAttributeValue.into());
         }
+        let wrong = (effect == Some(Effect::Corrupt)).then(|| invent::others(schema, syntax, &value).find(is_valid));
         let acted = if effect == Some(Effect::Ignore) {
             Acted::default()
         } else {
@@ -72,9 +76,7 @@ impl Rack<'_> {
         let due = ber::encode(schema, syntax, &value);
         let stored = match effect {
             Some(Effect::Ignore) => None,
-            Some(Effect::Corrupt) => {
-                invent::others(schema, syntax, &value).next().map(|wrong| ber::encode(schema, syntax, &wrong))
-            }
+            Some(Effect::Corrupt) => wrong.flatten().map(|wrong| ber::encode(schema, syntax, &wrong)),
             _ => Some(due.clone()),
         };
         let changes = Vec::from_iter(stored.and_then(|new| self.store(name, attribute, new)));
@@ -105,8 +107,8 @@ impl Rack<'_> {
         self.consult(name, Operation::Modify(class, field.attribute, change.operator), operand.as_ref())
     }
 
-    /// The attribute's syntax, and its value after a modification that its class permits.
-    fn outcome(&self, name: &ObjectName, change: &Modification) -> Result<(TypeId, Value), CmipError> {
+    /// The attribute's syntax, what the object's packages say of it, and its value after a modification that they permit.
+    fn outcome(&self, name: &ObjectName, change: &Modification) -> Result<(TypeId, Capabilities, Value), CmipError> {
         let (model, schema, attribute) = (self.model, &self.model.schema, &change.attribute);
         let object = self.tree.get(name).ok_or(CmipError::NoSuchAttribute)?;
         let (held, field) = (object.value(attribute), object.field(model, attribute));
@@ -116,20 +118,29 @@ impl Rack<'_> {
             (Some(_), None) => return Err(CmipError::InvalidOperation),
             _ => return Err(CmipError::NoSuchAttribute),
         };
-        let syntax = field.syntax.clone().map_err(|_| CmipError::InvalidOperation)?;
+        let capabilities = object.capabilities(model, field).ok_or(CmipError::NoSuchAttribute)?;
+        let syntax = field.widest_syntax.clone().map_err(|_| CmipError::InvalidOperation)?;
         let operand = || decode(schema, syntax, change.value.as_deref());
         let value = match change.operator {
-            operator if !operator.is_permitted(field.access) => return Err(CmipError::InvalidOperation),
+            operator if !operator.is_permitted(capabilities.access) => return Err(CmipError::InvalidOperation),
             Operator::Replace => operand()?,
             Operator::AddValues => combine(schema, syntax, held, operand()?, true)?,
             Operator::RemoveValues => combine(schema, syntax, held, operand()?, false)?,
             Operator::SetToDefault => {
                 let default = invent::first_conforming(schema, syntax, field.default.clone());
-                default.or_else(|| invent::value(schema, syntax)).ok_or(CmipError::InvalidOperation)?
+                let plain = || invent::value(schema, *field.syntax.as_ref().ok()?);
+                default.or_else(plain).ok_or(CmipError::InvalidOperation)?
             }
         };
-        Ok((syntax, value))
+        Ok((syntax, capabilities, value))
     }
+}
+
+/// Whether an object with these capabilities may hold a value.
+pub(crate) fn is_valid(model: &Model, syntax: TypeId, capabilities: &Capabilities, value: &Value) -> bool {
+    model.schema.conform(syntax, value, Strictness::Known).is_ok()
+        && capabilities.permits(&model.schema, syntax, value, Strictness::Known)
+        && Filter::unsupported_test_in(model, syntax, value).is_none()
 }
 
 /// X.711's `AttributeError`: whether an error can be that of one attribute in a list.
@@ -151,15 +162,19 @@ fn combine(
     operand: Value,
     adds: bool,
 ) -> Result<Value, CmipError> {
-    let (Kind::List { .. }, Value::List(given)) = (schema.kind(syntax), operand) else {
+    let (Kind::List { .. }, Value::List(mut given)) = (schema.kind(syntax), operand) else {
         return Err(CmipError::InvalidOperation);
     };
     schema.conform_elements(syntax, &given, Strictness::Known).map_err(|_| CmipError::InvalidAttributeValue)?;
     let mut members = if let Ok(Value::List(members)) = decode(schema, syntax, held) { members } else { vec![] };
+    // Comparing by meaning takes every pair, so huge sets are compared only by their canonical values.
+    let is_small = members.len().saturating_mul(given.len()) <= 1_000_000;
     if adds {
+        given.retain(|member| !(is_small && is_member(schema, syntax, member, &members)));
         let mut present: FxHashSet<Value> = members.iter().cloned().collect();
         members.extend(given.into_iter().filter(|member| present.insert(member.clone())));
     } else {
+        members.retain(|member| !(is_small && is_member(schema, syntax, member, &given)));
         let unwanted: FxHashSet<Value> = given.into_iter().collect();
         members.retain(|member| !unwanted.contains(member));
     }

@@ -80,17 +80,7 @@ impl Rack<'_> {
         Some(match acted.denial? {
             Denial::Any => CmipError::ProcessingFailure.into(),
             Denial::Error(error) => error.into(),
-            Denial::Specific(id) => {
-                let information = model[id]
-                    .syntax
-                    .as_ref()
-                    .ok()
-                    .and_then(|&ty| Some(ber::encode(&model.schema, ty, &invent::value(&model.schema, ty)?)));
-                Refusal {
-                    specific: model[id].head.known_oid().cloned().zip(information),
-                    ..CmipError::ProcessingFailure.into()
-                }
-            }
+            Denial::Specific(id) => invent::specific_error(model, id),
         })
     }
 
@@ -119,7 +109,7 @@ impl Rack<'_> {
                 }
                 Deed::Create(name, class) => {
                     self.tree
-                        .fresh(model, *class, name, Source::Real)
+                        .fresh(model, *class, name, Source::Created)
                         .into_iter()
                         .for_each(|object| self.tree.insert(model, name.clone(), object));
                 }

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use specline_asn1::{Oid, Tag, Value, ber};
 use specline_case::element::{Event, global_form};
+use specline_case::filter::Filter;
 use specline_gdmo::{Model, Notification, ObjectName};
 
 use crate::fault::Effect;
-use crate::filter::Filter;
+use crate::filter;
 use crate::serve::Rack;
 use crate::tree::Object;
 use crate::x721::{self, Registration};
@@ -50,11 +51,14 @@ impl Rack<'_> {
     /// Emits a notification if the object's class has it. `details` follow the source indicator in its information.
     fn report(&mut self, name: &ObjectName, object: &Object, kind: Registration, details: &[u8]) {
         let model = self.model;
-        let mut offered =
-            object.class.iter().flat_map(|&class| &model[class].notifications).map(|offer| &model[offer.id]);
-        let Some(notification) = offered.find(|own| own.head.known_oid().is_some_and(|oid| kind.is(oid))) else {
+        let mut offered = object.class.iter().flat_map(|&class| &model[class].notifications);
+        let Some(offer) = offered.find(|offer| model[offer.id].head.known_oid().is_some_and(|oid| kind.is(oid))) else {
             return;
         };
+        if !object.has_offer(model, offer, |package| &package.notifications) {
+            return;
+        }
+        let notification = &model[offer.id];
         let mut information = vec![];
         ber::write_nested(Tag::SEQUENCE, &mut information, |out| out.extend([&BY_MANAGEMENT, details].concat()));
         let (class, name) = (object.class_oid.clone(), name.clone());
@@ -79,7 +83,7 @@ impl Rack<'_> {
 fn forwards(model: &Model, discriminator: &Object, notification: &Notification, event: &Event) -> bool {
     let passes = |construct| {
         let lookup = |attribute: &Oid| event_attribute(model, notification, event, attribute);
-        Filter::decode(construct).is_ok_and(|filter| filter.passes(&model.schema, &lookup))
+        Filter::decode(construct).is_ok_and(|decoded| filter::passes(&decoded, &model.schema, &lookup))
     };
     discriminator.value(&x721::ADMINISTRATIVE_STATE.oid()) != Some(&LOCKED)
         && discriminator.value(&x721::DISCRIMINATOR_CONSTRUCT.oid()).is_none_or(passes)

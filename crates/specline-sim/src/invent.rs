@@ -5,8 +5,10 @@ use std::iter::once;
 use num_traits::ToPrimitive;
 use specline_asn1::{
     Cell, Component, Enclosing, Extent, Kind, Name, Oid, Open, Role, Rule, Schema, ShapeId, Strictness, TypeId, Value,
+    ber,
 };
-
+use specline_case::element::{CmipError, Refusal};
+use specline_gdmo::{Id, Model, Parameter};
 use specline_rules::{Given, IN_SERVICE, assemble};
 
 /// How many nodes one made-up value may take to find.
@@ -25,6 +27,14 @@ pub(crate) fn value(schema: &Schema, ty: TypeId) -> Option<Value> {
 pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[Given]) -> Option<Value> {
     let other = |component: &Component| (!component.may_be_missing()).then(|| value(schema, component.ty)).flatten();
     assemble(schema, ty, parts, &other).map(|whole| schema.canonical(ty, whole)).or_else(|| value(schema, ty))
+}
+
+/// A processing failure with this parameter, and a plain value of its syntax.
+pub(crate) fn specific_error(model: &Model, parameter: Id<Parameter>) -> Refusal {
+    let schema = &model.schema;
+    let Parameter { head, syntax, .. } = &model[parameter];
+    let information = syntax.as_ref().ok().and_then(|&ty| Some(ber::encode(schema, ty, &value(schema, ty)?)));
+    Refusal { specific: head.known_oid().cloned().zip(information), ..CmipError::ProcessingFailure.into() }
 }
 
 /// The first of `candidates` that is a value of the type, in its canonical form.
@@ -265,6 +275,7 @@ fn neighbours(schema: &Schema, ty: TypeId, original: &Value) -> Vec<Value> {
     };
     near.truncate(MOST_NEIGHBOURS);
     near.extend(schema.landmarks(ty));
+    near.extend(schema.second_stand_in(ty, &Rule::All, original));
     near.retain(|value| value != original);
     near
 }

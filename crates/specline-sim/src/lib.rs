@@ -6,14 +6,16 @@
 mod action;
 mod attributes;
 mod behaviour;
+mod create;
+mod delete;
 mod events;
 mod fault;
 mod filter;
 mod invent;
-mod lifecycle;
 mod limits;
 mod naming;
 mod outbox;
+mod packages;
 mod provide;
 mod serve;
 mod session;
@@ -87,7 +89,11 @@ impl Simulator {
 
     /// Puts a fault in. Where several apply to a request, the first does.
     pub fn add_fault(&self, fault: Fault) {
-        self.state().faults.push(fault);
+        let mut state = self.state();
+        if fault.denies_existence() {
+            state.tree.imitate_absence(&self.0.model, fault.clone());
+        }
+        state.faults.push(fault);
     }
 
     /// Makes it a desk copy of the element that `inventory` was taken from.

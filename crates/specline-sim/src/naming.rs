@@ -35,6 +35,11 @@ pub(crate) fn bindings<'m>(
         .filter(move |binding| attribute_of(model, binding).is_some_and(|(own, _)| own == *attribute))
 }
 
+/// The bindings under which the element names a new object itself. Where none lets it, they are all of the class's.
+pub(crate) fn automatic_bindings(model: &Model, class: Id<Class>) -> Vec<&NameBinding> {
+    model.bindings_of(class).max_set_by_key(|binding| (binding.names_automatically, binding.allows_create))
+}
+
 /// Whether an object can be the superior under this binding.
 pub(crate) fn admits(model: &Model, binding: &NameBinding, superior: &Object) -> bool {
     let wanted = binding.superior.as_ref().ok().and_then(|&class| model[class].head.known_oid());
@@ -89,15 +94,17 @@ pub(crate) fn is_topmost(model: &Model, class: Id<Class>) -> bool {
         || line.any(|&own| matches!(model[own].head.name(), "managedElement" | "system"))
 }
 
-/// The shortest chain of bindings from `class` up to a topmost class; empty if there is none.
-pub(crate) fn way_up(model: &Model, class: Id<Class>) -> Vec<&NameBinding> {
+/// The shortest chain of bindings from `class` up to a topmost class; empty if there is none. It begins with one of
+/// `first`.
+pub(crate) fn way_up<'m>(model: &'m Model, class: Id<Class>, first: &[&'m NameBinding]) -> Vec<&'m NameBinding> {
     let mut ways = vec![(class, vec![])];
     let mut next = 0;
     while let Some((reached, way)) = ways.get(next).cloned() {
         if is_topmost(model, reached) {
             return way;
         }
-        for binding in model.bindings_of(reached).filter(|binding| attribute_of(model, binding).is_some()) {
+        let onward = if way.is_empty() { first.to_vec() } else { model.bindings_of(reached).collect() };
+        for binding in onward.into_iter().filter(|binding| attribute_of(model, binding).is_some()) {
             if let Ok(superior) = binding.superior
                 && model[superior].head.known_oid().is_some()
                 && ways.iter().all(|(seen, _)| *seen != superior)

@@ -20,6 +20,8 @@ pub(crate) struct Outbox {
     title: Vec<u8>,
     /// The element's time, as far as this manager has come.
     pub now: Duration,
+    /// How many events there was no room for.
+    pub dropped: u64,
     /// Each with the time at which it is due, in that order.
     waiting: VecDeque<(Duration, Event)>,
 }
@@ -29,7 +31,7 @@ impl Outboxes {
     pub(crate) fn open(&mut self, title: Option<Vec<u8>>, now: Duration) -> (u64, Vec<u8>) {
         self.opened += 1;
         let title = title.unwrap_or_else(|| ber::encode_oid(Tag::OID, &Oid::new([2, 999, 0, self.opened.into()])));
-        self.open.insert(self.opened, Outbox { title: title.clone(), now, waiting: VecDeque::new() });
+        self.open.insert(self.opened, Outbox { title: title.clone(), now, dropped: 0, waiting: VecDeque::new() });
         (self.opened, title)
     }
 
@@ -70,6 +72,7 @@ impl Outbox {
     fn put(&mut self, event: Event, sent: Duration, delay: Duration) {
         if self.waiting.len() == MOST_WAITING {
             self.waiting.pop_front();
+            self.dropped += 1;
         }
         let due = self.now.max(sent).saturating_add(delay);
         self.waiting.insert(self.waiting.partition_point(|(other, _)| *other <= due), (due, event));

@@ -1,8 +1,8 @@
 //! Makes the objects exist that a case's triggers address.
 
-use specline_case::element::CmipError;
+use specline_case::element::{CmipError, Service};
 use specline_case::{Address, Expected, Operation, Step};
-use specline_gdmo::{Class, Id, Model, ObjectName};
+use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName};
 
 use specline_rules::Rules;
 
@@ -49,6 +49,13 @@ fn provide_addressed(provider: &mut Provider<'_>, steps: &[Step]) {
             expectations.any(|expectation| matches!(expectation.what, Expected::Error(Some(own)) if own == error))
         };
         let is_create = matches!(step.form.operation, Operation::Create(_));
+        if is_create
+            && let Some(Service::Create { reference: Some(reference), .. }) = step.service(model, None)
+            && !expects(CmipError::NoSuchReferenceObject)
+            && !steps[..index].iter().any(may_make)
+        {
+            provider.object(class, &reference, Source::Provided);
+        }
         let is_missed = expects(CmipError::NoSuchObjectInstance) || expects(CmipError::InvalidObjectInstance);
         let mut created = steps[..index].iter().filter_map(|earlier| match earlier.form.operation {
             Operation::Create(class) if !earlier.form.expects_error() && earlier.invalid.is_none() => {
@@ -65,7 +72,7 @@ fn provide_addressed(provider: &mut Provider<'_>, steps: &[Step]) {
                 provider.vacancy(class, name);
             }
             Some(Address::Name(name)) => provider.object(class, name, Source::Provided),
-            None if is_create => drop(provider.superior_for(class)),
+            None if is_create => drop(provider.superior_for(class, &naming::automatic_bindings(model, class))),
             None if created.any(|(made, _)| model.is_a(made, class)) => {}
             None => provider.instance(class, Source::Provided),
         }
@@ -122,17 +129,17 @@ impl Provider<'_> {
     /// Makes some object of this class exist.
     fn instance(&mut self, class: Id<Class>, source: Source) {
         if self.tree.instance_of(self.model, class).is_none()
-            && let Some(name) = self.superior_for(class)
+            && let Some(name) = self.superior_for(class, &self.model.bindings_of(class).collect::<Vec<_>>())
         {
             self.object(class, &name, source);
         }
     }
 
-    /// Makes a superior for an object of this class exist, and gives a name under it that is free.
-    fn superior_for(&mut self, class: Id<Class>) -> Option<ObjectName> {
+    /// Makes a superior for an object of this class exist under one of these bindings, and gives a free name there.
+    fn superior_for(&mut self, class: Id<Class>, bindings: &[&NameBinding]) -> Option<ObjectName> {
         let model = self.model;
         let mut name = ObjectName::default();
-        let way = naming::way_up(model, class);
+        let way = naming::way_up(model, class, bindings);
         let top = way.last().map_or(Some(class), |binding| binding.superior.clone().ok())?;
         let mut attribute = naming::own_attribute(model, top)?;
         for binding in way.into_iter().rev() {

@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use specline_case::element::{CmipError, Refusal, Reply, Request, Response, Scope, Service, actual_class};
+use specline_case::filter::{Filter, Filtered};
 use specline_gdmo::{Model, ObjectName};
 
 use specline_rules::Actor;
 
 use crate::behaviour::Clock;
+use crate::create::Creation;
 use crate::fault::{Effect, Fault};
-use crate::filter::Filter;
+use crate::filter::passes;
 use crate::limits::Limits;
 use crate::naming;
 use crate::outbox::Outboxes;
@@ -54,10 +56,11 @@ impl Rack<'_> {
             }
             let is_lax = fault.is_some_and(|fault| fault.effect == Effect::Accept);
             let beyond_limits = || self.limits.refusal(self.model, &class, &request.service).filter(|_| !is_lax);
-            let served = match fault.and_then(|fault| fault.refusal(&request.service)).or_else(beyond_limits) {
-                Some(refusal) => Err(refusal),
-                None => self.serve(request, &name, fault),
-            };
+            let served =
+                match fault.and_then(|fault| fault.refusal(self.model, &request.service)).or_else(beyond_limits) {
+                    Some(refusal) => Err(refusal),
+                    None => self.serve(request, &name, fault),
+                };
             let reply = served.unwrap_or_else(refused);
             replies.push(Reply { class: Some(class), name: reply.name.or(Some(name)), ..reply });
         }
@@ -70,8 +73,15 @@ impl Rack<'_> {
             Service::Get(attributes) => self.get(name, attributes.as_deref()),
             Service::Set(modifications) => self.set(name, modifications, fault),
             Service::Action { action, information } => self.act(name, action, information.as_deref(), effect),
-            Service::Create { naming, attributes, .. } => {
-                self.create(&request.class, name, *naming, attributes, effect)
+            Service::Create { naming, reference, attributes } => {
+                let creation = Creation {
+                    class: &request.class,
+                    name,
+                    naming: *naming,
+                    reference: reference.as_ref(),
+                    attributes,
+                };
+                self.create(creation, effect)
             }
             Service::Delete => self.delete(name, effect),
         }
@@ -96,11 +106,14 @@ impl Rack<'_> {
             return Ok(vec![base.clone()]);
         }
         let filter = request.filter.as_deref().map(Filter::decode).transpose().map_err(|_| CmipError::InvalidFilter)?;
+        if filter.as_ref().is_some_and(|filter| filter.unsupported_test(model, Filtered::Objects).is_some()) {
+            return Err(CmipError::InvalidFilter);
+        }
         let selected = self.tree.subtree(base).filter(|(name, object)| {
             request.scope.levels().contains(&(name.0.len() - base.0.len()))
                 && filter
                     .as_ref()
-                    .is_none_or(|filter| filter.passes(&model.schema, &|oid| object.value(oid).map(Vec::from)))
+                    .is_none_or(|filter| passes(filter, &model.schema, &|oid| object.value(oid).map(Vec::from)))
         });
         let mut names: Vec<_> = selected.map(|(name, _)| name.clone()).collect();
         if request.service == Service::Delete {

@@ -69,6 +69,11 @@ impl Element for Session {
         self.simulator.with_rack(|rack| rack.await_event(self.number, wait)).ok_or_else(link_lost)
     }
 
+    fn dropped_events(&self) -> u64 {
+        // A lost link shows at the next request.
+        self.with_outbox(|outbox| outbox.dropped).unwrap_or_default()
+    }
+
     fn manager_title(&self) -> Vec<u8> {
         self.title.clone()
     }

@@ -3,19 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use specline_asn1::{Oid, Tag, Value, ber};
+use specline_asn1::{Oid, Tag, ber};
 use specline_case::element::{AttributeValue, global_form};
 use specline_case::{Inventory, InventoryObject};
 use specline_gdmo::{Class, Field, Id, Model, ObjectName};
 
+use crate::fault::Fault;
 use crate::naming::{self, NamingAttribute};
+use crate::packages::package_list;
 use crate::{invent, x721};
 
 /// How an object came to be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
-    /// A manager created it, or an inventory lists it.
-    Real,
+    /// A manager created it.
+    Created,
+    /// An inventory lists it.
+    Listed,
     /// A trigger addresses it.
     Provided,
     /// It contains one that a trigger addresses, so its class is a guess.
@@ -70,6 +74,8 @@ pub(crate) struct Tree {
     prototypes: FxHashMap<Id<Class>, Vec<AttributeValue>>,
     /// An instance of each class that was asked for, if it is still there.
     instances: FxHashMap<Id<Class>, ObjectName>,
+    /// The faults that say that an attribute or action is not there.
+    absences: Vec<Fault>,
     /// How many connections actions have made.
     pub connections_made: u32,
 }
@@ -169,13 +175,25 @@ impl Tree {
         if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {
             object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::OID, binding));
         }
+        for fault in &self.absences {
+            object.lose_packages(model, name, fault);
+        }
         Some(object)
+    }
+
+    /// Makes objects, now and later, lack the conditional packages whose attribute or action a fault denies. Those of
+    /// an inventory claim what the inventory says.
+    pub(crate) fn imitate_absence(&mut self, model: &Model, fault: Fault) {
+        for (name, object) in self.objects.iter_mut().filter(|(_, object)| object.source != Source::Listed) {
+            object.lose_packages(model, name, &fault);
+        }
+        self.absences.push(fault);
     }
 
     /// Adds an object as an inventory lists it. What no manager can read is made up, unless it is conditional.
     pub(crate) fn copy(&mut self, model: &Model, listed: &InventoryObject) {
         let (class, attributes) = (naming::class_registered_as(model, &listed.class), listed.attributes.clone());
-        let mut object = Object { class_oid: listed.class.clone(), class, attributes, source: Source::Real };
+        let mut object = Object { class_oid: listed.class.clone(), class, attributes, source: Source::Listed };
         for &class in class.iter() {
             let hidden = model[class].fields.iter().filter(|field| !field.access.get && !field.is_conditional);
             for held in hidden.filter_map(|field| starting_value(model, class, field)) {
@@ -202,10 +220,7 @@ impl Tree {
 fn starting_value(model: &Model, class: Id<Class>, field: &Field) -> Option<AttributeValue> {
     let (attribute, &syntax) = (model[field.attribute].head.known_oid()?.clone(), field.syntax.as_ref().ok()?);
     if x721::PACKAGES.is(&attribute) {
-        let registered = model[class].packages.iter().filter_map(|used| model[used.package].head.known_oid());
-        let packages = Value::List(registered.cloned().map(Value::Oid).collect());
-        let value = ber::encode(&model.schema, syntax, &model.schema.canonical(syntax, packages));
-        return Some(AttributeValue { attribute, value });
+        return Some(AttributeValue { attribute, value: package_list(model, model[class].packages.iter()) });
     }
     let stated = [&field.initial, &field.default].into_iter().flatten().cloned();
     let value =

@@ -3,6 +3,7 @@
 mod dialogue;
 mod files;
 mod findings;
+mod gdmo;
 mod network;
 mod referee;
 mod streams;

@@ -53,6 +53,9 @@ pub(crate) fn encode(request: &Request, reply: &Reply, refusal: &Refusal) -> (Cm
     let blamed = blamed_attribute(request, refusal);
     let parameter = match error {
         NoSuchObjectClass => class,
+        NoSuchReferenceObject if let Service::Create { reference: Some(reference), .. } = &request.service => {
+            common::instance(reference)
+        }
         NoSuchObjectInstance | DuplicateManagedObjectInstance | NoSuchReferenceObject | InvalidObjectInstance => name,
         ClassInstanceConflict => constructed(SEQUENCE, &[&class, &name]),
         SyncNotSupported => integer(ENUMERATED, 0),

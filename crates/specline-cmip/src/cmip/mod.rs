@@ -6,7 +6,6 @@ pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod result;
 
-pub(crate) use common::instance;
 use specline_case::element::Service;
 
 pub(crate) const EVENT_REPORT: i64 = 0;

@@ -227,10 +227,10 @@ fn a_get_that_is_held_back_can_be_cancelled() {
 }
 
 #[test]
-fn a_create_takes_the_values_of_its_reference_object() {
+fn a_create_reaches_the_element_with_its_reference_object() {
     let puppet = Puppet::default();
     let argument = nest("30", &format!("80055903020304{}", nest("a6", &HEAD[14..])));
     agent_says(&puppet, &data(&nest("a1", &format!("020101020108{argument}"))));
-    let Service::Create { attributes, .. } = puppet.requests().remove(1).service else { panic!("not a CREATE") };
-    assert_eq!(attributes, [locked()]);
+    let Service::Create { reference, .. } = puppet.requests().remove(0).service else { panic!("not a CREATE") };
+    assert_eq!(reference, Some(set(locked()).name));
 }

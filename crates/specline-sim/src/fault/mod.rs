@@ -8,15 +8,17 @@ use std::time::Duration;
 use specline_asn1::{Oid, TypeId, ber};
 use specline_case::element::{AttributeValue, CmipError, Event, Modification, Refusal, Service};
 use specline_case::{Past, Pattern, Verb, attribute_record};
-use specline_gdmo::{Class, Id, Model, ObjectName};
+use specline_gdmo::{Class, Id, Model, ObjectName, Package, Parameter};
 
-use crate::naming;
+use crate::{invent, naming};
 
 /// Something that the simulator is to do wrong, and when.
 #[derive(Clone, Debug)]
 pub struct Fault {
     text: String,
     pub(crate) effect: Effect,
+    /// The specific error that it refuses with, if it names one.
+    specific: Option<Id<Parameter>>,
     /// None for an event.
     verb: Option<Verb>,
     /// The attribute, action, class or notification.
@@ -78,10 +80,30 @@ impl Fault {
             && self.matches(model, change.value.as_deref())
     }
 
+    /// Whether it says, of every request for its attribute or action, that there is no such thing.
+    pub(crate) fn denies_existence(&self) -> bool {
+        let is_denial = match self.effect {
+            Effect::Refuse(Some(CmipError::NoSuchAction)) => self.verb == Some(Verb::Action),
+            Effect::Refuse(Some(CmipError::NoSuchAttribute)) => self.verb != Some(Verb::Action),
+            _ => false,
+        };
+        is_denial && self.condition.is_none()
+    }
+
+    /// Whether a package has the attribute or action that it strikes.
+    pub(crate) fn is_about_part_of(&self, model: &Model, package: &Package) -> bool {
+        let attributes = package.fields.iter().map(|field| &model[field.attribute].head);
+        let actions = package.actions.iter().map(|&action| &model[action].head);
+        attributes.chain(actions).any(|head| head.known_oid() == Some(&self.subject))
+    }
+
     /// The refusal that it gives instead of the service, if that is its effect.
-    pub(crate) fn refusal(&self, service: &Service) -> Option<Refusal> {
+    pub(crate) fn refusal(&self, model: &Model, service: &Service) -> Option<Refusal> {
         use CmipError::*;
         let Effect::Refuse(error) = self.effect else { return None };
+        if let Some(parameter) = self.specific {
+            return Some(invent::specific_error(model, parameter));
+        }
         let listed =
             |error, status| Refusal { error, attributes: vec![(self.subject.clone(), status)], specific: None };
         Some(match (service, error) {
@@ -95,7 +117,8 @@ impl Fault {
         })
     }
 
-    fn covers(&self, model: &Model, class: &Oid, name: &ObjectName) -> bool {
+    /// Whether its `ON` and `AT` take in this object.
+    pub(crate) fn covers(&self, model: &Model, class: &Oid, name: &ObjectName) -> bool {
         let is_of = |wanted| naming::class_registered_as(model, class).is_some_and(|own| model.is_a(own, wanted));
         self.at.as_ref().is_none_or(|at| at == name) && self.class.is_none_or(is_of)
     }

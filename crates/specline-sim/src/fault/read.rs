@@ -10,11 +10,12 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use nom::Parser;
+use nom::combinator::cond;
 use specline_asn1::{Kind, Oid, TypeId};
 use specline_case::element::CmipError;
 use specline_case::notation::{self, Line};
 use specline_case::{FAILED, LineScope, Pattern, Phase, Verb};
-use specline_gdmo::{Action, Attribute, Class, Id, Model, Notification, Template};
+use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, Notification, Parameter, ParameterContext, Template};
 use specline_source::parse::{Parsed, fatal, flag, whole};
 use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic, listing};
 
@@ -24,11 +25,13 @@ impl Fault {
     /// Reads a fault such as `refuse SET connectionChoice (from.sN 5)`. With no `ON` or `AT`, it strikes every object.
     pub fn parse(model: &Model, text: &str) -> Outcome<Self> {
         let phrase = Phrase::lex(&SourceFile::new("fault", text), Dialect::Plan);
-        let (effect, is_event, line) = whole(&phrase, |input| {
+        let (effect, error, is_event, line) = whole(&phrase, |input| {
             let (rest, effect) = Effect::read(input)?;
+            let names_parameter = effect == Effect::Refuse(None) && is_label_before_verb(rest);
+            let (rest, error) = cond(names_parameter, notation::name).parse(rest)?;
             let (rest, is_event) = flag(rest, "EVENT");
             let (rest, line) = notation::line(rest, |_| Ok(None))?;
-            Ok((rest, (effect, is_event, line)))
+            Ok((rest, (effect, error, is_event, line)))
         })?;
         let wrong = |span: &Span, message: &str| Diagnostic::error(Topic::Meaning, span, message);
         if is_event == line.verb.is_some() || matches!(line.verb, Some(Verb::Value | Verb::Wait)) {
@@ -47,6 +50,7 @@ impl Fault {
             let error = wrong(&word.span(), &format!("`{}` does not apply to `{what}`", word.text()));
             return Err(error.hint(format!("these do: {}", fitting.format(", "))));
         }
+        let specific = error.map(|label| specific_error(model, &label)).transpose()?;
         let class = line.on.as_ref().map(|label| model.find::<Class>(label)).transpose()?;
         let (subject, syntax) = subject(model, &line, class, effect)?;
         let scope = LineScope { model, earlier: &[] };
@@ -58,7 +62,7 @@ impl Fault {
             }
         };
         let at = line.at.as_ref().map(|at| whole(at, |input| model.read_name(input))).transpose()?;
-        Ok(Self { text: phrase.to_string(), effect, verb: line.verb, subject, condition, class, at })
+        Ok(Self { text: phrase.to_string(), effect, specific, verb: line.verb, subject, condition, class, at })
     }
 }
 
@@ -104,6 +108,21 @@ impl Effect {
             (Self::Accept, Some(verb)) => matches!(verb, Verb::Set | Verb::Action | Verb::Create),
             _ => true,
         }
+    }
+}
+
+fn is_label_before_verb(input: Input<'_>) -> bool {
+    let is_verb = |input: Input<'_>| Verb::ALL.iter().any(|verb| input.is(verb.keyword()));
+    !is_verb(input) && notation::name(input).is_ok_and(|(rest, _)| is_verb(rest))
+}
+
+/// The parameter that a `refuse` names as its error.
+fn specific_error(model: &Model, label: &Label) -> Outcome<Id<Parameter>> {
+    let cmip_errors = CmipError::ALL.iter().map(|error| error.name());
+    let id = model.find::<Parameter>(label).map_err(|problem| problem.suggest(label.name.text(), cmip_errors))?;
+    match model.misplaced_parameter(model[id].head.oid()?, ParameterContext::SpecificError) {
+        Some(misplaced) => Err(Diagnostic::error(Topic::Meaning, &label.span(), misplaced.to_string())),
+        None => Ok(id),
     }
 }
 

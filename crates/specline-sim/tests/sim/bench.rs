@@ -34,6 +34,14 @@ impl Bench {
         Self::on("tests/sim/card.gdmo", &[])
     }
 
+    /// On the model of racks, shelves, cards and ports, with the objects that these lines address.
+    pub(crate) fn rack(lines: &str) -> Self {
+        let bench = Self::on("../../tests/data/rack.gdmo", &[]);
+        assert!(bench.model.problems.is_empty(), "{}", bench.model.problems.iter().join("\n"));
+        bench.provide(lines);
+        bench
+    }
+
     pub(crate) fn on(path: &str, fixes: &[&str]) -> Self {
         let full = |path: &&str| Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
         let model = Arc::new(Definitions::read(&[full(&path)], &fixes.iter().map(full).collect_vec()).resolve());

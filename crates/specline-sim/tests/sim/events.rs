@@ -53,3 +53,14 @@ fn an_event_can_be_lost_or_late() {
     assert_eq!(bench.events(3599), [""; 0]);
     assert_eq!(bench.events(1), ["stateChange"]);
 }
+
+#[test]
+fn events_that_find_no_room_are_counted() {
+    let mut bench = Bench::new();
+    bench.forward("and : { }");
+    let requests = [1, 2].map(|level| bench.request(&format!("SET level ({level}) {}", crate::bench::UNIT)));
+    for request in requests.iter().cycle().take(10_003) {
+        bench.session.submit(request).unwrap();
+    }
+    assert_eq!(bench.session.dropped_events(), 3);
+}

@@ -125,7 +125,7 @@ fn scope_and_filter_select_objects() {
         ("FILTER level < 7".into(), 1),
         ("FILTER level >= 2".into(), 2),
         ("FILTER level ABSENT OR level = 7".into(), 2),
-        ("FILTER administrativeState > locked".into(), 2),
+        ("FILTER administrativeState = unlocked".into(), 2),
         (of_slots("subsetOf", "{ 1 }"), 1),
         (of_slots("supersetOf", "{ 1 }"), 1),
         (of_slots("supersetOf", "{ 1, 2, 3 }"), 2),

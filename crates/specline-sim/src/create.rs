@@ -1,58 +1,65 @@
-//! M-CREATE and M-DELETE.
+//! M-CREATE.
 
 use itertools::Itertools;
-use specline_asn1::{Oid, Strictness, ber};
+use specline_asn1::{Oid, ber};
 use specline_case::element::{AttributeValue, CmipError, Naming, Refusal, Reply};
 use specline_case::{Operation, attribute_record};
 use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName, Rdn};
 
+use crate::attributes::is_valid;
 use crate::fault::Effect;
 use crate::serve::{Rack, Served};
 use crate::tree::{Object, Source};
 use crate::{naming, x721};
 
+/// What a CREATE request asks for.
+#[derive(Clone, Copy)]
+pub(crate) struct Creation<'c> {
+    pub class: &'c Oid,
+    pub name: &'c ObjectName,
+    pub naming: Naming,
+    pub reference: Option<&'c ObjectName>,
+    pub attributes: &'c [AttributeValue],
+}
+
 impl<'r> Rack<'r> {
-    pub(crate) fn create(
-        &mut self,
-        class: &Oid,
-        name: &ObjectName,
-        naming: Naming,
-        given: &[AttributeValue],
-        effect: Option<Effect>,
-    ) -> Served {
+    pub(crate) fn create(&mut self, creation: Creation<'_>, effect: Option<Effect>) -> Served {
         let model = self.model;
-        let class = naming::class_registered_as(model, class).ok_or(CmipError::NoSuchObjectClass)?;
+        let class = naming::class_registered_as(model, creation.class).ok_or(CmipError::NoSuchObjectClass)?;
         if self.tree.is_full() {
             return Err(CmipError::ProcessingFailure.into());
         }
-        let name = match naming {
-            Naming::Instance => name.clone(),
-            Naming::Superior => self.choose_name(class, Some(name), given)?,
-            Naming::Automatic => self.choose_name(class, None, given)?,
+        let name = match creation.naming {
+            Naming::Instance => creation.name.clone(),
+            Naming::Superior => self.choose_name(class, Some(creation.name), creation.attributes)?,
+            Naming::Automatic => self.choose_name(class, None, creation.attributes)?,
         };
         if self.tree.get(&name).is_some() {
             return Err(CmipError::DuplicateManagedObjectInstance.into());
         }
-        let mut object = self.tree.fresh(model, class, &name, Source::Real).ok_or(CmipError::InvalidObjectInstance)?;
-        if !self.bindings_for(&object, &name)?.is_none_or(|bindings| bindings.iter().any(|one| one.allows_create)) {
-            return Err(CmipError::AccessDenied.into());
+        let mut object =
+            self.tree.fresh(model, class, &name, Source::Created).ok_or(CmipError::InvalidObjectInstance)?;
+        check_bindings(&self.bindings_for(&object, &name)?, creation, &name)?;
+        let mut given = self.copied_values(creation, &name)?;
+        for held in &given {
+            object.store(&held.attribute, held.value.clone());
         }
-        for held in given {
+        for held in creation.attributes {
             let value = admit(model, &object, &name, held, effect)
                 .map_err(|error| naming_attributes(error, [&held.attribute]))?;
             object.store(&held.attribute, value);
         }
+        given.extend_from_slice(creation.attributes);
         let missing =
             due_attributes(model, class).filter(|&due| given.iter().all(|held| held.attribute != *due)).collect_vec();
         if !missing.is_empty() && effect != Some(Effect::Accept) {
             return Err(naming_attributes(CmipError::MissingAttributeValue, missing));
         }
-        let is_readable =
-            |held: &&AttributeValue| object.field(model, &held.attribute).is_none_or(|field| field.access.get);
-        let attributes = object.attributes.iter().filter(is_readable).cloned().collect();
+        let readable = object.attributes.iter().filter(|held| object.is_readable(model, &held.attribute));
+        let attributes = readable.cloned().collect();
         if effect != Some(Effect::Ignore) {
             self.meet(class, &name);
-            let record = self.actor.is_some().then(|| attribute_record(model, class, given));
+            let record = self.actor.is_some().then(|| attribute_record(model, class, &given));
             let acted = self.consult(&name, Operation::Create(class), record.as_ref());
             let refusal = self.denial(&acted);
             if refusal.is_none() {
@@ -67,40 +74,27 @@ impl<'r> Rack<'r> {
         Ok(Reply { name: Some(name), attributes, ..Reply::default() })
     }
 
-    pub(crate) fn delete(&mut self, name: &ObjectName, effect: Option<Effect>) -> Served {
-        let object = self.tree.get(name).ok_or(CmipError::NoSuchObjectInstance)?;
-        let bindings = self.bindings_for(object, name).ok().flatten();
-        let permits = |what: fn(&NameBinding) -> bool| bindings.as_ref().map(|all| all.iter().any(|one| what(one)));
-        let is_deletable = permits(|binding| binding.allows_delete) != Some(false);
-        if !is_deletable && !matches!(object.source, Source::Connection(_)) {
-            return Err(CmipError::AccessDenied.into());
+    /// The values that a new object takes from its reference object: all but those that the request gives, those that
+    /// say which object it is, and those that have an INITIAL VALUE.
+    fn copied_values(&self, creation: Creation<'_>, name: &ObjectName) -> Result<Vec<AttributeValue>, CmipError> {
+        let Some(reference) = creation.reference else { return Ok(vec![]) };
+        let original = self.tree.get(reference).ok_or(CmipError::NoSuchReferenceObject)?;
+        if original.class_oid != *creation.class {
+            return Err(CmipError::ClassInstanceConflict);
         }
-        if self.tree.subtree(name).nth(1).is_some()
-            && permits(|binding| binding.contained == specline_gdmo::ContainedObjects::AreDeleted) != Some(true)
-        {
-            return Err(CmipError::ProcessingFailure.into());
-        }
-        if effect != Some(Effect::Ignore) {
-            let acted =
-                object.class.map(|class| self.consult(name, Operation::Delete(class), None)).unwrap_or_default();
-            self.carry_out(&acted.deeds, vec![]);
-            self.denial(&acted).map_or(Ok(()), Err)?;
-            self.remove(name);
-        }
-        Ok(Reply::default())
+        let is_copied = |held: &&AttributeValue| {
+            let attribute = &held.attribute;
+            let is_given = creation.attributes.iter().any(|given| given.attribute == *attribute);
+            let is_naming =
+                [name, reference].iter().filter_map(|own| own.0.last()).any(|rdn| rdn.attribute == *attribute);
+            let has_initial = original.field(self.model, attribute).is_some_and(|field| field.initial.is_some());
+            !(is_given || is_naming || has_initial || x721::NAME_BINDING.is(attribute))
+        };
+        Ok(original.attributes.iter().filter(is_copied).cloned().collect())
     }
 
-    /// Takes an object away with all that it contains, and reports each.
-    pub(crate) fn remove(&mut self, name: &ObjectName) {
-        let doomed = self.tree.subtree(name).map(|(name, object)| (name.clone(), object.clone())).collect_vec();
-        for (name, object) in doomed.iter().rev() {
-            self.tree.remove(name);
-            self.report_life(name, object, x721::OBJECT_DELETION);
-        }
-    }
-
-    /// The bindings under which an object may have this name; none at all where the model does not say.
-    fn bindings_for(&self, object: &Object, name: &ObjectName) -> Result<Option<Vec<&'r NameBinding>>, CmipError> {
+    /// The bindings under which an object may have this name. There are none where the model does not say.
+    pub(crate) fn bindings_for(&self, object: &Object, name: &ObjectName) -> Result<Vec<&'r NameBinding>, CmipError> {
         let model = self.model;
         let (Some(rdn), Some(above)) = (name.0.last(), name.superior()) else {
             return Err(CmipError::InvalidObjectInstance);
@@ -113,14 +107,16 @@ impl<'r> Rack<'r> {
             .class
             .filter(|&class| model.bindings_of(class).any(|binding| naming::attribute_of(model, binding).is_some()))
         else {
-            return Ok(None);
+            return Ok(vec![]);
         };
         // Events can be asked for anywhere, and a made-up superior's class is no ground for a refusal.
-        let checked = superior.filter(|superior| superior.source == Source::Real && !object.is_discriminator(model));
+        let checked = superior.filter(|superior| {
+            matches!(superior.source, Source::Created | Source::Listed) && !object.is_discriminator(model)
+        });
         let bindings = naming::bindings(model, class, &rdn.attribute)
             .filter(|binding| checked.is_none_or(|superior| naming::admits(model, binding, superior)))
             .collect_vec();
-        if bindings.is_empty() { Err(CmipError::InvalidObjectInstance) } else { Ok(Some(bindings)) }
+        if bindings.is_empty() { Err(CmipError::InvalidObjectInstance) } else { Ok(bindings) }
     }
 
     /// A name for a new object: under `superior`, else under the first object that may contain it, else at the top.
@@ -130,13 +126,23 @@ impl<'r> Rack<'r> {
         superior: Option<&ObjectName>,
         given: &[AttributeValue],
     ) -> Result<ObjectName, CmipError> {
-        let (model, root) = (self.model, ObjectName::default());
-        let place = model.bindings_of(class).sorted_by_key(|binding| !binding.allows_create).find_map(|binding| {
+        let model = self.model;
+        let root = ObjectName::default();
+        let bindings = match superior {
+            Some(_) => {
+                model.bindings_of(class).sorted_by_key(|own| (!own.names_automatically, !own.allows_create)).collect()
+            }
+            None => naming::automatic_bindings(model, class),
+        };
+        let place = bindings.iter().find_map(|binding| {
             let mut objects = self.tree.subtree(superior.unwrap_or(&root)).take(superior.map_or(usize::MAX, |_| 1));
             let (name, _) = objects.find(|(_, object)| naming::admits(model, binding, object))?;
             Some((superior.unwrap_or(name), naming::attribute_of(model, binding)?))
         });
-        let anywhere = || Some((superior.unwrap_or(&root), naming::own_attribute(model, class)?));
+        let anywhere = || {
+            let bound = bindings.iter().find_map(|binding| naming::attribute_of(model, binding));
+            Some((superior.unwrap_or(&root), bound.or_else(|| naming::own_attribute(model, class))?))
+        };
         let (superior, attribute) = place.or_else(anywhere).ok_or(CmipError::InvalidObjectInstance)?;
         match given.iter().find(|held| held.attribute == attribute.0) {
             Some(held) => {
@@ -145,6 +151,29 @@ impl<'r> Rack<'r> {
             None => self.tree.free_name(model, superior, &attribute).ok_or(CmipError::ProcessingFailure),
         }
     }
+}
+
+/// Fails unless one of the bindings permits all that the request asks. Where there are none, anything goes.
+fn check_bindings(bindings: &[&NameBinding], creation: Creation<'_>, name: &ObjectName) -> Result<(), CmipError> {
+    if bindings.is_empty() {
+        return Ok(());
+    }
+    let is_in_attributes = |rdn: &Rdn| creation.attributes.iter().any(|held| held.attribute == rdn.attribute);
+    let is_named = match creation.naming {
+        Naming::Instance => true,
+        Naming::Superior => name.0.last().is_some_and(is_in_attributes),
+        Naming::Automatic => false,
+    };
+    let permits =
+        |binding: &&&NameBinding| binding.allows_create && (binding.takes_reference || creation.reference.is_none());
+    let permitting = bindings.iter().filter(permits).collect_vec();
+    if permitting.is_empty() {
+        return Err(CmipError::AccessDenied);
+    }
+    if !is_named && !permitting.iter().any(|binding| binding.names_automatically) {
+        return Err(CmipError::InvalidObjectInstance);
+    }
+    Ok(())
 }
 
 /// The canonical encoding of a value that a CREATE gives, if the new object may have it.
@@ -165,11 +194,13 @@ fn admit(
         let is_known = object.is_discriminator(model) && steering.iter().any(|own| own.is(&given.attribute));
         return if is_known { Ok(given.value.clone()) } else { Err(CmipError::NoSuchAttribute) };
     };
-    let syntax = field.syntax.clone().map_err(|_| CmipError::NoSuchAttribute)?;
+    let capabilities = object.capabilities(model, field).ok_or(CmipError::NoSuchAttribute)?;
+    let syntax = field.widest_syntax.clone().map_err(|_| CmipError::NoSuchAttribute)?;
     let value = ber::decode(schema, syntax, &given.value).map_err(|_| CmipError::InvalidAttributeValue)?;
     // Models older than SET-BY-CREATE let a CREATE give any attribute that has no INITIAL VALUE.
-    let is_fixed = !field.access.at_creation() && field.initial.as_ref().is_some_and(|initial| *initial != value);
-    if effect != Some(Effect::Accept) && (is_fixed || schema.conform(syntax, &value, Strictness::Known).is_err()) {
+    let is_fixed =
+        !capabilities.access.at_creation() && field.initial.as_ref().is_some_and(|initial| *initial != value);
+    if effect != Some(Effect::Accept) && (is_fixed || !is_valid(model, syntax, &capabilities, &value)) {
         return Err(CmipError::InvalidAttributeValue);
     }
     Ok(ber::encode(schema, syntax, &value))
@@ -179,7 +210,8 @@ fn admit(
 fn due_attributes(model: &Model, class: Id<Class>) -> impl Iterator<Item = &Oid> {
     model[class].fields.iter().filter_map(move |field| {
         let oid = model[field.attribute].head.known_oid()?;
-        let is_once_only = field.access.set_by_create && !field.access.replace || x721::DESTINATION.is(oid);
+        let is_set_by_create = model.mandatory_access(class, field.attribute).set_by_create;
+        let is_once_only = is_set_by_create && !field.access.replace || x721::DESTINATION.is(oid);
         let is_due = is_once_only && !field.is_initialized && !field.is_conditional && field.syntax.is_ok();
         (is_due && naming::bindings(model, class, oid).next().is_none()).then_some(oid)
     })

@@ -1,0 +1,156 @@
+//! Holds what an agent does against the conditional packages that its object lists, and against `REQUIRED VALUES`.
+//!
+//! What no object of the class may do is found by `conformance`, and is not found here again.
+
+use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
+use specline_case::element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
+use specline_gdmo::{Access, Capabilities, Class, Field, Id, Model, Offer, Package, PackageList, Template};
+
+use crate::Kind;
+use crate::catalog::Catalog;
+use crate::conformance::{acceptance_text, accepted};
+
+/// One object, with what the capture has shown of its packages.
+pub(crate) struct PackageJudge<'j> {
+    pub catalog: &'j Catalog<'j>,
+    pub class: Id<Class>,
+    pub packages: &'j PackageList,
+}
+
+impl<'j> PackageJudge<'j> {
+    pub(crate) fn reply(&self, request: &Request, reply: &Reply) -> Vec<(Kind, String)> {
+        let mut faults = vec![];
+        match &request.service {
+            Service::Get(_) => {
+                for held in &reply.attributes {
+                    faults.extend(self.access(&held.attribute, "gave a value of", |access| access.get));
+                    faults.extend(self.permitted(&held.attribute, &held.value, "gave"));
+                }
+            }
+            Service::Set(changes) => {
+                for change in accepted(changes, reply) {
+                    let is_permitted = |access| change.operator.is_permitted(access);
+                    faults.extend(self.access(&change.attribute, acceptance_text(change.operator), is_permitted));
+                    if let Some(value) = replacement(change) {
+                        faults.extend(self.permitted(&change.attribute, value, "accepted"));
+                    }
+                }
+                for change in changes.iter().filter(|change| is_called_invalid(reply, &change.attribute)) {
+                    faults.extend(replacement(change).and_then(|value| self.required(&change.attribute, value)));
+                }
+            }
+            Service::Action { action, .. } if reply.refusal.is_none() => {
+                faults.extend(self.offer(&self.model()[self.class].actions, |own| &own.actions, action, "accepted"));
+            }
+            Service::Create { attributes, .. } => {
+                for held in attributes {
+                    if reply.refusal.is_none() {
+                        faults.extend(self.permitted(&held.attribute, &held.value, "accepted"));
+                    } else if is_called_invalid(reply, &held.attribute) {
+                        faults.extend(self.required(&held.attribute, &held.value));
+                    }
+                }
+            }
+            _ => {}
+        }
+        faults
+    }
+
+    pub(crate) fn event(&self, event: &Event) -> Option<(Kind, String)> {
+        self.offer(&self.model()[self.class].notifications, |own| &own.notifications, &event.event_type, "reports")
+    }
+
+    fn model(&self) -> &'j Model {
+        self.catalog.model
+    }
+
+    fn field(&self, attribute: &Oid) -> Option<&'j Field> {
+        self.catalog.fields(&[self.class], attribute).next()
+    }
+
+    /// By the packages that the object is known to have.
+    fn certain(&self, field: &Field) -> Option<Capabilities> {
+        let model = self.model();
+        model.capabilities(self.class, field.attribute, |used| self.packages.has(model, used) == Some(true))
+    }
+
+    /// By the packages that it is not known to lack.
+    fn possible(&self, field: &Field) -> Option<Capabilities> {
+        let model = self.model();
+        model.capabilities(self.class, field.attribute, |used| self.packages.has(model, used) != Some(false))
+    }
+
+    /// A value that some object of the class could hold.
+    fn decode(&self, field: &Field, octets: &[u8]) -> Option<(TypeId, Value)> {
+        let schema = &self.model().schema;
+        let syntax = field.widest_syntax.clone().ok()?;
+        let value = ber::decode(schema, syntax, octets).ok()?;
+        schema.conform(syntax, &value, Strictness::Received).ok().map(|()| (syntax, value))
+    }
+
+    fn access(&self, attribute: &Oid, deed: &str, is_permitted: impl Fn(Access) -> bool) -> Option<(Kind, String)> {
+        let field = self.field(attribute).filter(|field| is_permitted(field.access))?;
+        if self.possible(field).is_some_and(|own| is_permitted(own.access)) {
+            return None;
+        }
+        let label = self.model()[field.attribute].head.name();
+        Some((Kind::Model, format!("the agent {deed} {label}, which needs a package that the object does not list")))
+    }
+
+    fn permitted(&self, attribute: &Oid, octets: &[u8], deed: &str) -> Option<(Kind, String)> {
+        let model = self.model();
+        let field = self.field(attribute).filter(|field| !field.permitted.is_empty())?;
+        let (syntax, value) = self.decode(field, octets)?;
+        if self.certain(field)?.permits(&model.schema, syntax, &value, Strictness::Received) {
+            return None;
+        }
+        let label = model[field.attribute].head.name();
+        let value = model.value_to_string(syntax, &value);
+        Some((
+            Kind::Value,
+            format!("the agent {deed} {value} for {label}, which a package of the object does not permit"),
+        ))
+    }
+
+    /// The agent has called this value invalid.
+    fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(Kind, String)> {
+        let model = self.model();
+        let field = self.field(attribute).filter(|field| field.access.at_creation())?;
+        let (syntax, value) = self.decode(field, octets)?;
+        let is_due = self.certain(field)?.requires(&model.schema, syntax, &value)
+            && self.possible(field)?.permits(&model.schema, syntax, &value, Strictness::Known);
+        let label = model[field.attribute].head.name();
+        let value = model.value_to_string(syntax, &value);
+        is_due.then(|| {
+            (
+                Kind::Model,
+                format!("the agent calls {value} invalid for {label}, which has it among its REQUIRED VALUES"),
+            )
+        })
+    }
+
+    fn offer<T: Template>(
+        &self,
+        offers: &[Offer<T>],
+        listed: fn(&Package) -> &[Id<T>],
+        oid: &Oid,
+        deed: &str,
+    ) -> Option<(Kind, String)> {
+        let model = self.model();
+        let offer = offers.iter().find(|offer| model[offer.id].head().known_oid() == Some(oid))?;
+        if self.packages.may_have(model, self.class, |package| listed(package).contains(&offer.id)) {
+            return None;
+        }
+        let label = model[offer.id].head().name();
+        Some((Kind::Model, format!("the agent {deed} {label}, which needs a package that the object does not list")))
+    }
+}
+
+fn replacement(change: &Modification) -> Option<&[u8]> {
+    change.value.as_deref().filter(|_| change.operator == Operator::Replace)
+}
+
+fn is_called_invalid(reply: &Reply, attribute: &Oid) -> bool {
+    let mut statuses = reply.refusal.iter().flat_map(|refusal| &refusal.attributes);
+    statuses.any(|(own, status)| own == attribute && *status == CmipError::InvalidAttributeValue)
+}

@@ -1,0 +1,67 @@
+//! What an object has by its conditional packages, which its `packages` attribute lists.
+
+use specline_asn1::{Oid, Tag, ber};
+use specline_gdmo::{Capabilities, Field, Id, Model, ObjectName, Offer, Package, PackageList, PackageUse};
+
+use crate::fault::Fault;
+use crate::tree::Object;
+use crate::x721;
+
+impl Object {
+    fn packages(&self) -> PackageList {
+        PackageList::decode(self.value(&x721::PACKAGES.oid()))
+    }
+
+    /// What its packages say of an attribute of its class. None if it has no package with that attribute.
+    pub(crate) fn capabilities(&self, model: &Model, field: &Field) -> Option<Capabilities> {
+        let class = self.class?;
+        let packages = self.packages();
+        let own = model.capabilities(class, field.attribute, |used| packages.has(model, used) != Some(false));
+        // An inventory may give a value although the object's list leaves the package out.
+        let is_held = || model[field.attribute].head.known_oid().is_some_and(|oid| self.value(oid).is_some());
+        own.or_else(|| model.capabilities(class, field.attribute, |_| is_held()))
+    }
+
+    /// Whether a manager may read an attribute that it holds.
+    pub(crate) fn is_readable(&self, model: &Model, attribute: &Oid) -> bool {
+        let Some(field) = self.field(model, attribute) else { return true };
+        self.capabilities(model, field).is_some_and(|own| own.access.get)
+    }
+
+    /// Whether it has an action or a notification of its class. `listed` gives those of a package.
+    pub(crate) fn has_offer<T>(&self, model: &Model, offer: &Offer<T>, listed: fn(&Package) -> &[Id<T>]) -> bool {
+        let has_it = |class| self.packages().may_have(model, class, |package| listed(package).contains(&offer.id));
+        !offer.is_conditional || self.class.is_some_and(has_it)
+    }
+
+    /// Takes away the conditional packages that a fault says it lacks, with the attributes that only those give.
+    pub(crate) fn lose_packages(&mut self, model: &Model, name: &ObjectName, fault: &Fault) {
+        let Some(class) = self.class.filter(|_| fault.covers(model, &self.class_oid, name)) else { return };
+        let all = &model[class].packages;
+        let is_denied = |used: &PackageUse| fault.is_about_part_of(model, &model[used.package]);
+        let is_mandatory = all.iter().any(|used| is_denied(used) && used.condition.is_none());
+        if is_mandatory || self.value(&x721::PACKAGES.oid()).is_none() {
+            return;
+        }
+        let before = self.packages();
+        let kept = all.iter().filter(|used| !is_denied(used) && before.has(model, used) == Some(true));
+        self.store(&x721::PACKAGES.oid(), package_list(model, kept));
+        let after = self.packages();
+        for field in &model[class].fields {
+            if model.capabilities(class, field.attribute, |used| after.has(model, used) != Some(false)).is_none() {
+                self.attributes.retain(|held| model[field.attribute].head.known_oid() != Some(&held.attribute));
+            }
+        }
+    }
+}
+
+/// The encoded value of `packages` that lists these.
+pub(crate) fn package_list<'m>(model: &Model, packages: impl Iterator<Item = &'m PackageUse>) -> Vec<u8> {
+    let registered = packages.filter_map(|used| model[used.package].head.known_oid());
+    let mut members: Vec<_> = registered.map(|oid| ber::encode_oid(Tag::OID, oid)).collect();
+    members.sort();
+    members.dedup();
+    let mut list = vec![];
+    ber::write_nested(Tag::SET, &mut list, |out| out.extend(members.concat()));
+    list
+}
