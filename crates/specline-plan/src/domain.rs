@@ -126,11 +126,13 @@ impl Domain {
         Self::new(values.into_iter().unique().map(Piece::Value).collect())
     }
 
-    /// Bounded `integers`, less those that the profiles drop.
-    pub(crate) fn of_integers(integers: &Integers, profiles: &[Profile]) -> Self {
-        let kept = (!profiles.is_empty())
-            .then(|| Integers::of(runs(integers).flat_map(|run| narrowed(&run, profiles).collect_vec())));
-        Self::new(runs(kept.as_ref().unwrap_or(integers)).map(|run| Piece::Run(vec![], run)).collect())
+    /// The integers that the profiles keep of each of these bounded sets.
+    pub(crate) fn of_integers(sets: &[&Integers], profiles: &[Profile]) -> Self {
+        let kept = sets.iter().fold(Integers::of([]), |kept, integers| match profiles {
+            [] => kept.union(integers),
+            _ => kept.union(&Integers::of(runs(integers).flat_map(|run| narrowed(&run, profiles).collect_vec()))),
+        });
+        Self::new(runs(&kept).map(|run| Piece::Run(vec![], run)).collect())
     }
 
     pub(crate) fn size(&self) -> &BigUint {

@@ -1,158 +1,184 @@
 //! Writes a starter plan for a class. Each line is tried first, so the plan expands as it is.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use itertools::Itertools;
-use specline_gdmo::{Class, Id, Model};
+use num_bigint::BigUint;
+use specline_case::Verb;
+use specline_gdmo::{Class, Field, Id, Model};
 use specline_source::{Diagnostic, Outcome, SourceFile, Topic};
 use specline_space::Effort;
 
+use crate::preparation::{CannotShow, prepare};
 use crate::{Inputs, Plan, PlanFile};
 
 /// More cases than this get `VALUES EDGES`, and then `COVER PAIRS`.
 const MOST_CASES: u32 = 64;
 
-/// The plan, without its `USE`. What cannot be undone on equipment, or needs a clause, is commented out.
-/// If the definitions let no line at all expand, it fails with the first reason.
+/// The settings that a test may get, from the most cases to the fewest.
+const SETTINGS: [&str; 5] = [
+    "",
+    "  VALUES EDGES",
+    "  VALUES EDGES  COVER PAIRS",
+    "  VALUES EDGES  COVER PAIRS  OTHERS ABSENT",
+    "  VALUES EDGES  COVER EACH  OTHERS ABSENT",
+];
+
+/// The file name under which lines are tried.
+const TRIAL: &str = "draft.plan";
+
+/// The plan, without its `USE`. What cannot be undone on equipment, needs a clause, or could show nothing is commented
+/// out. If the definitions let no line at all expand, it fails with the first reason.
 pub fn draft(model: &Model, id: Id<Class>) -> Outcome<String> {
-    let (class, on) = (&model[id], model.reference(id));
-    let mut drafter = Drafter { model, on: &on, text: String::new(), names: vec![] };
-    let _ = writeln!(
-        drafter.text,
-        "-- A starter plan for {on}. Narrow or widen any node with a clause, such as (name 1..4)."
+    let class = &model[id];
+    let on = model.reference(id);
+    let text = format!(
+        "-- A starter plan for {on}. Narrow or widen any node with a clause, such as (name 1..4).\n\
+         -- Where the element has several such objects, name one after ON: AT /managedElementId=1/...\n"
     );
-    let _ = writeln!(
-        drafter.text,
-        "-- Where the element has several such objects, name one after ON: AT /managedElementId=1/..."
-    );
-    let readable = class
-        .fields
-        .iter()
-        .filter(|field| field.access.get && !field.is_conditional)
-        .map(|field| format!("GET {}", model.reference(field.attribute)));
-    let readable = readable.filter(|line| drafter.count("", line).is_ok()).collect_vec();
-    if !readable.is_empty() {
-        drafter.test(
-            "read",
-            &readable.join("\n    "),
-            "Every attribute that is always there can be read, and conforms to its syntax.",
-            None,
-        );
-    }
+    let mut drafter = Drafter { model, on: &on, text, names: vec![] };
+    drafter.reading(class);
     for field in &class.fields {
-        let (name, label) = (model[field.attribute].head.name(), model.reference(field.attribute));
-        let remark =
-            format!("{}{}", field.access, if field.is_conditional { ", in a conditional package" } else { "" });
-        let danger = (!field.access.get).then_some("It cannot be read, so it cannot be put back.");
-        let lines = [
-            (field.access.replace, "set", format!("SET {label}")),
-            (field.access.add && field.access.remove, "add", format!("added: ADD {label}\n    REMOVE {label} (added)")),
-            (field.access.add && !field.access.remove, "add", format!("ADD {label}")),
-            (field.access.reset, "reset", format!("RESET {label}")),
-        ];
-        for (_, verb, line) in lines.iter().filter(|(is_permitted, ..)| *is_permitted) {
-            let cannot_be_undone =
-                (*verb != "set" && !field.access.replace && !(field.access.add && field.access.remove))
-                    .then_some("It cannot be put back.");
-            drafter.test(&format!("{verb}-{name}"), line, &remark, danger.or(cannot_be_undone));
+        for verb in [Verb::Set, Verb::Add, Verb::Remove, Verb::Reset] {
+            if verb.is_permitted(field.access) {
+                drafter.change(field, verb);
+            }
         }
     }
     for offer in &class.actions {
         let remark = if offer.is_conditional { "An action of a conditional package." } else { "An action." };
-        drafter.test(
-            model[offer.id].head.name(),
-            &format!("ACTION {}", model.reference(offer.id)),
-            remark,
-            Some("On equipment it cannot be undone: give it a TEARDOWN."),
-        );
+        let test = drafter.fit(format!("ACTION {}", model.reference(offer.id)));
+        let danger = "On equipment it cannot be undone: give it a TEARDOWN.";
+        drafter.write(model[offer.id].head.name(), &test, remark, Some(danger));
     }
     if model.bindings_of(id).any(|binding| binding.allows_create) {
-        drafter.test(
-            "create",
-            &format!("CREATE {on}"),
-            "A name binding permits it; AT names the new object.",
-            Some("On equipment it needs consent."),
-        );
+        let test = drafter.fit(format!("CREATE {on}"));
+        let remark = "A name binding permits it; AT names the new object.";
+        drafter.write("create", &test, remark, Some("On equipment it needs consent."));
     }
     for gap in &class.gaps {
         let _ = writeln!(drafter.text, "\n-- The class may have more than this: {} ({})", gap.message, gap.span);
     }
-    match drafter.text.lines().any(|line| line.starts_with("TEST")) {
-        true => Ok(drafter.text),
-        false => {
-            let first = class
-                .fields
-                .iter()
-                .find_map(|field| drafter.count("", &format!("GET {}", model.reference(field.attribute))).err());
-            let cause = first
-                .filter(|cause| cause.span.file().path() != std::path::Path::new("draft.plan"))
-                .or(class.gaps.first().cloned());
-            let cause = cause.unwrap_or_else(|| {
-                Diagnostic::error(
-                    Topic::Meaning,
-                    &class.head.label,
-                    format!("`{on}` has nothing that can safely be read or set"),
-                )
-            });
-            Err(cause.hint(format!(
-                "no line for `{on}` expands without it; a FIX file, given with --fix, can mend a definition"
-            )))
-        }
+    if !drafter.text.lines().any(|line| line.starts_with("TEST")) {
+        return Err(drafter.why_empty(class));
     }
+    Ok(drafter.text)
 }
 
 struct Drafter<'d> {
     model: &'d Model,
     on: &'d str,
     text: String,
+    /// The names of the tests so far.
     names: Vec<String>,
 }
 
-impl Drafter<'_> {
-    fn count(&self, settings: &str, lines: &str) -> Result<num_bigint::BigUint, Diagnostic> {
-        let first = |mut problems: Vec<Diagnostic>| problems.swap_remove(0);
-        let file = PlanFile::parse(&SourceFile::new("draft.plan", format!("ON {} {settings}\n{lines}", self.on)))
-            .map_err(first)?;
-        Ok(Plan::new(&file, self.model, Inputs::default())
-            .map_err(first)?
-            .suite(Effort::Default, &mut |_, _| {})?
-            .count())
+/// A test that has been tried.
+struct Trial {
+    settings: &'static str,
+    lines: String,
+    /// How many cases it has, or why it has none.
+    count: Outcome<BigUint>,
+}
+
+impl<'d> Drafter<'d> {
+    fn reading(&mut self, class: &Class) {
+        let readable = class.fields.iter().filter(|field| field.access.get && !field.is_conditional);
+        let lines =
+            readable.map(|field| self.get_line(field)).filter(|line| self.count("", line).is_ok()).join("\n    ");
+        if !lines.is_empty() {
+            let remark = "Every attribute that is always there can be read, and conforms to its syntax.";
+            self.write("read", &self.fit(lines), remark, None);
+        }
     }
 
-    fn test(&mut self, name: &str, lines: &str, remark: &str, danger: Option<&str>) {
-        let choices = [
-            "",
-            "  VALUES EDGES",
-            "  VALUES EDGES  COVER PAIRS",
-            "  VALUES EDGES  COVER PAIRS  OTHERS ABSENT",
-            "  VALUES EDGES  COVER EACH  OTHERS ABSENT",
-        ];
-        let mut outcome = (choices[0], self.count(choices[0], lines));
-        for settings in &choices[1..] {
-            if !outcome.1.as_ref().is_ok_and(|count| *count <= MOST_CASES.into())
-                && let Ok(count) = self.count(settings, lines)
-            {
-                outcome = (settings, Ok(count));
+    fn get_line(&self, field: &Field) -> String {
+        format!("GET {}", self.model.reference(field.attribute))
+    }
+
+    fn change(&mut self, field: &Field, verb: Verb) {
+        let model = self.model;
+        let access = field.access;
+        let mut test = self.fit(format!("{} {}", verb.keyword(), model.reference(field.attribute)));
+        let mut danger = if !access.get {
+            Some("It cannot be read, so it cannot be put back.".to_owned())
+        } else if !(access.replace || access.add && access.remove) {
+            Some("It cannot be put back.".to_owned())
+        } else {
+            None
+        };
+        match self.plan(test.settings, &test.lines).map(|plan| prepare(&plan.tests[0], 0)) {
+            Ok(Ok(preparation)) if !preparation.before.is_empty() => {
+                let lines = preparation.text(model, verb, field).join("\n    ");
+                // Settings choose among the values of the last line, unless those are now written out.
+                let settings = if preparation.operands.is_some() { "" } else { test.settings };
+                test = Trial { settings, count: self.count(settings, &lines), lines };
+            }
+            Ok(Err(CannotShow(why))) => {
+                danger = Some(danger.into_iter().chain([format!("It could show nothing: {why}.")]).join(" "));
+            }
+            _ => {}
+        }
+        let name = format!("{}-{}", verb.keyword().to_lowercase(), model[field.attribute].head.name());
+        let remark = format!("{access}{}.", if field.is_conditional { ", in a conditional package" } else { "" });
+        self.write(&name, &test, &remark, danger.as_deref());
+    }
+
+    fn plan(&self, settings: &str, lines: &str) -> Outcome<Plan<'d>> {
+        let first = |mut problems: Vec<Diagnostic>| problems.swap_remove(0);
+        let source = SourceFile::new(TRIAL, format!("ON {} {settings}\n{lines}", self.on));
+        Plan::new(&PlanFile::parse(&source).map_err(first)?, self.model, Inputs::default()).map_err(first)
+    }
+
+    fn count(&self, settings: &str, lines: &str) -> Outcome<BigUint> {
+        Ok(self.plan(settings, lines)?.suite(Effort::Default, &mut |_, _| {})?.count())
+    }
+
+    /// These lines, with the first settings that leave them few enough cases.
+    fn fit(&self, lines: String) -> Trial {
+        let mut trial = Trial { settings: SETTINGS[0], count: self.count(SETTINGS[0], &lines), lines };
+        for settings in &SETTINGS[1..] {
+            if trial.count.as_ref().is_ok_and(|count| *count <= MOST_CASES.into()) {
+                break;
+            }
+            if let Ok(count) = self.count(settings, &trial.lines) {
+                trial = Trial { settings, count: Ok(count), ..trial };
             }
         }
-        let (settings, count) = outcome;
+        trial
+    }
+
+    /// Writes a test, which is commented out if it has no case or there is a `reservation` about it.
+    fn write(&mut self, name: &str, test: &Trial, remark: &str, reservation: Option<&str>) {
         let namesakes = self.names.iter().filter(|earlier| *earlier == name).count();
         self.names.push(name.to_owned());
         let name = if namesakes == 0 { name.to_owned() } else { format!("{name}-{}", namesakes + 1) };
-        let obstacle =
-            count.as_ref().err().map(|problem| std::iter::once(&problem.message).chain(&problem.hints).join("; "));
-        let size = count.map(|count| format!("{count} case{}.", if count == 1u8.into() { "" } else { "s" })).ok();
-        let remarks = [Some(format!("{}.", remark.trim_end_matches('.'))), size, danger.map(str::to_owned)]
-            .into_iter()
-            .flatten()
-            .join(" ");
-        let prefix = if obstacle.is_some() || danger.is_some() { "-- " } else { "" };
-        let heading = specline_case::script::test_line(&specline_case::Test { name, requirements: vec![] });
+        let size =
+            test.count.iter().map(|count| format!("{count} case{}.", if *count == 1u8.into() { "" } else { "s" }));
+        let remarks = std::iter::once(remark.to_owned()).chain(size).chain(reservation.map(str::to_owned)).join(" ");
         let _ = writeln!(self.text, "\n-- {remarks}");
-        let _ =
-            obstacle.iter().try_for_each(|obstacle| writeln!(self.text, "-- {}", obstacle.replace(['\n', '\r'], " ")));
-        let _ = format!("{heading}\n    ON {}{settings}\n    {lines}", self.on)
-            .lines()
-            .try_for_each(|line| writeln!(self.text, "{prefix}{line}"));
+        if let Err(problem) = &test.count {
+            let obstacle = std::iter::once(&problem.message).chain(&problem.hints).join("; ");
+            let _ = writeln!(self.text, "-- {}", obstacle.replace(['\n', '\r'], " "));
+        }
+        let prefix = if test.count.is_err() || reservation.is_some() { "-- " } else { "" };
+        let heading = specline_case::script::test_line(&specline_case::Test { name, requirements: vec![] });
+        for line in format!("{heading}\n    ON {}{}\n    {}", self.on, test.settings, test.lines).lines() {
+            let _ = writeln!(self.text, "{prefix}{line}");
+        }
+    }
+
+    /// Why a class got no test.
+    fn why_empty(&self, class: &Class) -> Diagnostic {
+        let on = self.on;
+        let first = class.fields.iter().find_map(|field| self.count("", &self.get_line(field)).err());
+        let cause = first.filter(|cause| cause.span.file().path() != Path::new(TRIAL)).or(class.gaps.first().cloned());
+        let cause = cause.unwrap_or_else(|| {
+            let message = format!("`{on}` has nothing that can safely be read or set");
+            Diagnostic::error(Topic::Meaning, &class.head.label, message)
+        });
+        cause
+            .hint(format!("no line for `{on}` expands without it; a FIX file, given with --fix, can mend a definition"))
     }
 }

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Deferred, Extent, Name, Open, Rule, Schema, Strictness, Value, ber};
-use specline_case::{Address, Case, Form, Phase, Step};
+use specline_asn1::{Deferred, Extent, Name, Open, Rule, Schema, Strictness, TypeId, Value, ber};
+use specline_case::{Address, Case, Form, Operation, Phase, Step};
 use specline_source::Outcome;
 use specline_space::{Formula, Point};
 
 use crate::TestPlan;
 use crate::flaws::{Flaw, Flaws};
+use crate::lines::conditional_narrowing;
+use crate::test::{Instance, Purpose};
 use crate::tree::{At, Node, Shape};
 
 impl TestPlan<'_> {
@@ -23,25 +25,65 @@ impl TestPlan<'_> {
         let mut cases = vec![];
         let tested = self.lines.iter().enumerate().filter(|(_, line)| line.is_main() && !line.form.expects_error());
         for (index, line) in tested {
-            let Some(root) = &line.root else { continue };
-            // What the line expects is about its conforming values.
-            let refused = Arc::new(Form { expectations: vec![], ..Form::clone(&line.form) });
-            let mut nodes = vec![];
-            root.walk(false, &mut |path, node| nodes.push((path.to_vec(), node)));
-            for (path, node) in nodes {
-                let Some(point) = self.case_to_spoil(node)? else { continue };
-                let steps = self.steps(&point);
-                for (whole, below, why) in self.spoiled(index, root, node, &point, &steps) {
-                    let subject = self.name_of(line, &[&path[..], &below].concat());
-                    let (form, invalid) = (Arc::clone(&refused), Some(format!("{subject} {why}")));
-                    cases.push(self.ending_at(index, &steps, Step { form, at: None, value: Some(whole), invalid }));
-                }
+            if self.may_escape_narrowing(&line.form) {
+                let instance = Instance { purpose: Purpose::InvalidValues(index), ..self.instance.clone() };
+                let widened = Self::new(self.model, instance).map_err(|mut problems| problems.swap_remove(0))?;
+                cases.extend(widened.invalid_cases_of(index)?);
+            } else {
+                cases.extend(self.invalid_cases_of(index)?);
             }
         }
         let id = |steps: &Vec<(usize, Step)>| {
             Case { test: self.test.clone(), steps: steps.iter().map(|(_, step)| step.clone()).collect() }.id(self.model)
         };
         Ok(cases.into_iter().unique_by(id).collect())
+    }
+
+    /// Whether an object can have the operation of a line and lack a package that narrows its values.
+    fn may_escape_narrowing(&self, form: &Form) -> bool {
+        let model = self.model;
+        let Operation::Modify(class, attribute, operator) = form.operation else { return false };
+        let listings = || model.listings(&model[class].packages, attribute);
+        let granting = || listings().filter(|(_, listed)| operator.is_permitted(listed.access));
+        let mut narrowing =
+            listings().filter(|(used, listed)| used.condition.is_some() && !listed.permitted.is_empty());
+        conditional_narrowing(model, form).is_some()
+            && narrowing.any(|(narrower, _)| granting().any(|(used, _)| used.package != narrower.package))
+    }
+
+    fn invalid_cases_of(&self, index: usize) -> Outcome<Vec<Vec<(usize, Step)>>> {
+        let line = &self.lines[index];
+        let Some(root) = &line.root else { return Ok(vec![]) };
+        // What the line expects is about its conforming values.
+        let refused = Arc::new(Form { expectations: vec![], ..Form::clone(&line.form) });
+        let mut nodes = vec![];
+        root.walk(false, &mut |path, node| nodes.push((path.to_vec(), node)));
+        let mut cases = vec![];
+        for (path, node) in nodes {
+            let Some(point) = self.case_to_spoil(node)? else { continue };
+            let steps = self.steps(&point);
+            for (whole, below, why) in self.spoiled(index, root, node, &point, &steps) {
+                let path = [&path[..], &below].concat();
+                if path.first().is_some_and(|attribute| self.may_be_created_with(&line.form, attribute, &whole)) {
+                    continue;
+                }
+                let invalid = Some(format!("{} {why}", self.name_of(line, &path)));
+                let step = Step { form: Arc::clone(&refused), at: None, value: Some(whole), invalid };
+                cases.push(self.ending_at(index, &steps, step));
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Whether only a conditional package forbids the value that a CREATE gives this attribute.
+    fn may_be_created_with(&self, form: &Form, attribute: &Name, record: &Value) -> bool {
+        let Operation::Create(class) = form.operation else { return false };
+        let found = self.model.record_fields(class).find(|(member, _)| member.name == *attribute);
+        let (Some((_, field)), Some(value)) = (found, record.member(attribute)) else { return false };
+        let conforms = |syntax: &Outcome<TypeId>| {
+            syntax.as_ref().is_ok_and(|&ty| self.model.schema.conform(ty, value, Strictness::Received).is_ok())
+        };
+        conforms(&field.widest_syntax) && !conforms(&field.syntax)
     }
 
     /// A conforming case that holds a node, if the node is of a kind that can be wrong in itself.
@@ -69,17 +111,18 @@ impl TestPlan<'_> {
         let in_whole = |(wrong, below, why): Flaw| {
             let whole = root.value_with(self.model, point, &earlier, Some((node.id, &wrong)))?;
             let whole = schema.canonical(root.ty, encode_unnamed(schema, whole));
-            self.is_noticeable(index, &whole, limits).then_some((whole, below, why))
+            self.is_noticeable(index, root.ty, &whole, limits).then_some((whole, below, why))
         };
         flaws.of(node.ty, limits, &value).into_iter().filter_map(in_whole).collect()
     }
 
     /// A missing component can leave bytes that are a good encoding of another value.
-    fn is_noticeable(&self, line: usize, value: &Value, limits: &Rule) -> bool {
-        let (schema, form) = (&self.model.schema, &self.lines[line].form);
-        let Some(syntax) = form.syntax.filter(|_| matches!(limits, Rule::All) && !value.is_deferred()) else {
+    fn is_noticeable(&self, line: usize, syntax: TypeId, value: &Value, limits: &Rule) -> bool {
+        if !matches!(limits, Rule::All) || value.is_deferred() {
             return true;
-        };
+        }
+        let schema = &self.model.schema;
+        let form = Form { syntax: Some(syntax), ..Form::clone(&self.lines[line].form) };
         let decoded = match form.operation.verb() {
             specline_case::Verb::Create => Ok(value.clone()),
             _ => ber::decode(schema, syntax, &ber::encode(schema, syntax, value)),

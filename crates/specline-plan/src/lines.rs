@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
+use specline_asn1::TypeId;
 use specline_case::notation::Line;
-use specline_case::{Defaults, Form, LineScope, Operation, Reference, bind, in_branch};
+use specline_case::{Defaults, Form, LineScope, Operation, Phase, Reference, bind, in_branch};
 use specline_gdmo::{Class, Model};
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 use specline_space::Tree;
 
-use crate::build::{SetReader, build};
+use crate::build::{Built, Request, SetReader, build};
 use crate::domain::Domain;
-use crate::tree::{At, LineTree};
+use crate::syntax::SpecLine;
+use crate::tree::{At, LineTree, Node, Shape};
 
-use crate::test::{Decision, Instance};
+use crate::test::{Decision, Instance, Purpose};
 
 /// A test's lines, as far as they have been read.
 pub(crate) struct Lines<'d> {
@@ -46,7 +48,7 @@ impl<'d> Lines<'d> {
         let mut problems = vec![];
         for line in &written.lines {
             let earlier = self.forms.clone();
-            let read = |earlier: &_| self.line(&line.line, earlier, defaults);
+            let read = |earlier: &_| self.line(line, earlier, defaults);
             if let Err(problem) = in_branch(&earlier, &line.line.nest, line.line.label.as_ref(), read) {
                 let is_later = written.lines[self.lines.len()..]
                     .iter()
@@ -66,13 +68,17 @@ impl<'d> Lines<'d> {
         if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
 
-    fn line(&mut self, line: &Line, earlier: &[Arc<Form>], defaults: Defaults) -> Outcome<()> {
+    fn line(&mut self, written: &SpecLine, earlier: &[Arc<Form>], defaults: Defaults) -> Outcome<()> {
+        let line = &written.line;
         let (model, scope) = (self.model, LineScope { model: self.model, earlier });
         let form = Arc::new(bind(scope, line, defaults)?);
         let root = match (form.syntax, line.clauses.first()) {
+            (Some(syntax), _) if let Some(values) = &written.values => {
+                let domain = Domain::of_values(values.iter().cloned());
+                Some(Node::new(&mut self.tree, syntax, Shape::Leaf(domain.into())))
+            }
             (Some(syntax), _) => {
-                let mut built =
-                    build(scope, &form, syntax, &line.clauses, &self.instance.written.settings, &mut self.tree)?;
+                let mut built = self.value_tree(scope, &form, syntax, line)?;
                 self.decisions.append(&mut built.decisions);
                 self.warnings.append(&mut built.warnings);
                 Some(built.root)
@@ -115,6 +121,31 @@ impl<'d> Lines<'d> {
         Ok(())
     }
 
+    /// The tree of a line's value. `widest` is its syntax for an object that has no conditional package to narrow it.
+    fn value_tree(&mut self, scope: LineScope<'_>, form: &Form, widest: TypeId, line: &Line) -> Outcome<Built> {
+        let Instance { written, purpose, .. } = self.instance;
+        let is_change = matches!(form.operation, Operation::Modify(..)) && form.phase == Phase::Main;
+        let request = Request {
+            scope,
+            form,
+            root: widest,
+            clauses: &line.clauses,
+            settings: &written.settings,
+            needs_two_values: is_change && !form.expects_error() && *purpose != Purpose::Search,
+        };
+        let is_for_invalid = *purpose == Purpose::InvalidValues(self.lines.len());
+        let Some(narrowest) = conditional_narrowing(self.model, form).filter(|_| !is_for_invalid) else {
+            return build(request, &mut self.tree);
+        };
+        // Values that every object takes come first. Only a clause can ask for others.
+        build(Request { root: narrowest, ..request }, &mut self.tree).or_else(|problem| {
+            let mut built = build(request, &mut self.tree)?;
+            let message = "an object that has all its conditional packages refuses some of these values";
+            built.warnings.push(Diagnostic::warning(Topic::Value, &problem.span, message).hint(&*problem.message));
+            Ok(built)
+        })
+    }
+
     fn address(&mut self, scope: LineScope<'_>, at: &Phrase) -> Outcome<At> {
         match Reference::whole(scope, at) {
             Some(reference) => Ok(At::Fixed(Some(reference?.address(&self.model.schema)?))),
@@ -142,4 +173,10 @@ impl<'d> Lines<'d> {
             self.objects.len() - 1
         }))
     }
+}
+
+/// The syntax of a line's attribute under all its class's packages, if a conditional one narrows it.
+pub(crate) fn conditional_narrowing(model: &Model, form: &Form) -> Option<TypeId> {
+    let field = model[form.operation.class()?].field(form.operation.attribute()?)?;
+    field.syntax.clone().ok().filter(|&narrowest| form.syntax.is_some_and(|widest| widest != narrowest))
 }

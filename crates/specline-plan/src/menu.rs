@@ -17,7 +17,7 @@ use crate::condition::said;
 use crate::domain::narrowed;
 use crate::logic::{Site, What};
 use crate::syntax::{Profile, Settings, SpecLine, Test};
-use crate::test::Instance;
+use crate::test::{Instance, Purpose};
 use crate::tree::Shape;
 use crate::{Plan, TestPlan};
 
@@ -85,8 +85,7 @@ impl Offer {
     pub fn of_text(model: &Model, text: &str, span: &Span, test: Option<&TestPlan<'_>>) -> Outcome<Self> {
         let line = whole(&lex(text), |input| notation::line(input, |_| Ok(None)))?;
         let settings = test.map(|test| test.instance.written.settings.clone()).unwrap_or_default();
-        let mut offer =
-            Self::new(model, SpecLine { line, every_attribute: None, conditions: vec![], includes: vec![] }, settings)?;
+        let mut offer = Self::new(model, SpecLine::plain(line), settings)?;
         Arc::make_mut(&mut offer.form).span = span.clone();
         Ok(offer)
     }
@@ -101,7 +100,7 @@ impl Offer {
         }
         let profiles = std::mem::take(&mut settings.profiles);
         let written = Test { name: String::new(), span: self.form.span.clone(), settings, lines: vec![line] };
-        let plan = TestPlan::new(model, Instance { written, defaults: Defaults::default(), objects: None });
+        let plan = TestPlan::new(model, Instance::plain(written, Purpose::Search));
         let mut plan = plan.map_err(|mut problems| problems.swap_remove(0))?;
         plan.lines[0].form = Arc::clone(&self.form);
         Ok(Menu { plan, profiles })

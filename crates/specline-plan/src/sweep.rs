@@ -1,13 +1,14 @@
 //! `EVERY ATTRIBUTE`, `EVERY CLASS` and `EVERY INSTANCE`: one written test becomes many.
 
 use itertools::Itertools;
-use specline_case::{Defaults, Inventory, InventoryObject, Verb, matches_in_type};
+use specline_case::{Defaults, Inventory, InventoryObject, Phase, Verb, matches_in_type};
 use specline_gdmo::{Attribute, Class, Field, Id, Model};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use crate::TestPlan;
+use crate::preparation::{CannotShow, prepare};
 use crate::syntax::{SpecLine, Test};
-use crate::test::Instance;
+use crate::test::{Instance, Purpose};
 
 /// A class, with its objects if an inventory chooses them.
 type Population<'i> = (Id<Class>, Option<Vec<&'i InventoryObject>>);
@@ -23,12 +24,10 @@ pub(crate) fn tests<'m>(
     let Some(every) =
         swept.map(|line| &line.line.name.name).or(settings.every_class.as_ref()).or(settings.every_instance.as_ref())
     else {
-        return Ok(vec![TestPlan::new(
-            model,
-            Instance { written: written.clone(), defaults: Defaults::default(), objects: None },
-        )?]);
+        return Ok(vec![TestPlan::new(model, Instance::plain(written.clone(), Purpose::Cases))?]);
     };
     let (mut tests, mut first_problems) = (vec![], vec![]);
+    let skipped_before = skipped.len();
     let populations = populations(model, written, inventory).map_err(|problem| vec![problem])?;
     let names_class = settings.every_class.is_some() || populations.len() > 1;
     for (class, objects) in populations {
@@ -72,20 +71,16 @@ pub(crate) fn tests<'m>(
                 lines: written.lines.iter().map(|line| for_field(model, line, field)).collect(),
                 ..written.clone()
             };
-            match TestPlan::new(
-                model,
-                Instance {
-                    written,
-                    defaults: Defaults { class: Some(class), attribute: field.map(|field| field.attribute) },
-                    objects,
-                },
-            ) {
-                Ok(test)
+            let defaults = Defaults { class: Some(class), attribute: field.map(|field| field.attribute) };
+            let test = TestPlan::new(model, Instance { written, defaults, objects, purpose: Purpose::Cases });
+            match test.and_then(prepared) {
+                Ok(Err(CannotShow(why))) => skipped.push(format!("{name}: {why}")),
+                Ok(Ok(test))
                     if test.asks_only_for_invalid() && test.invalid_cases().is_ok_and(|cases| cases.is_empty()) =>
                 {
                     skipped.push(format!("{name}: nothing in its values can be wrong"));
                 }
-                Ok(test) => tests.push(test),
+                Ok(Ok(test)) => tests.push(test),
                 Err(problems) => {
                     skipped.extend(problems.first().map(|problem| format!("{name}: {}", problem.message)));
                     first_problems = if first_problems.is_empty() { problems } else { first_problems };
@@ -94,14 +89,33 @@ pub(crate) fn tests<'m>(
         }
     }
     match (tests.is_empty(), first_problems.is_empty()) {
-        (true, true) => Err(vec![Diagnostic::error(
-            Topic::Meaning,
-            every,
-            format!("the test `{}` has no case: there is nothing for `EVERY` to range over", written.name),
-        )]),
+        (true, true) => {
+            let message =
+                format!("the test `{}` has no case: there is nothing for `EVERY` to range over", written.name);
+            let reasons = skipped[skipped_before..].iter().take(3).cloned();
+            Err(vec![reasons.fold(Diagnostic::error(Topic::Meaning, every, message), Diagnostic::hint)])
+        }
         (true, false) => Err(first_problems),
         _ => Ok(tests),
     }
+}
+
+/// A test with the lines that let its swept change show. One that sweeps in several lines has made its own provision.
+fn prepared(test: TestPlan<'_>) -> Result<Result<TestPlan<'_>, CannotShow>, Vec<Diagnostic>> {
+    let written = &test.instance.written;
+    let is_swept_change = |line: &SpecLine| {
+        line.every_attribute.is_some() && line.line.verb != Some(Verb::Get) && line.line.phase != Phase::Teardown
+    };
+    let Ok(index) = written.lines.iter().positions(is_swept_change).exactly_one() else { return Ok(Ok(test)) };
+    let preparation = match prepare(&test, index) {
+        Ok(preparation) if preparation.before.is_empty() => return Ok(Ok(test)),
+        Ok(preparation) => preparation,
+        Err(why) => return Ok(Err(why)),
+    };
+    let lines = preparation.lines(&written.lines[index], &written.settings).map_err(|problem| vec![problem])?;
+    let mut instance = test.instance.clone();
+    instance.written.lines.splice(index..=index, lines);
+    TestPlan::new(test.model, instance).map(Ok)
 }
 
 fn populations<'i>(model: &Model, written: &Test, inventory: Option<&'i Inventory>) -> Outcome<Vec<Population<'i>>> {

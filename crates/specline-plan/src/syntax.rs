@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use specline_asn1::Value;
 use specline_case::notation::{Line, Selector};
 use specline_case::script::Uses;
 use specline_gdmo::Label;
@@ -92,6 +93,15 @@ pub(crate) struct SpecLine {
     pub every_attribute: Option<Vec<Label>>,
     pub conditions: Vec<(Condition, Span)>,
     pub includes: Vec<(Condition, Span)>,
+    /// For a line that Specline adds to a test, its values, in place of clauses.
+    pub values: Option<Vec<Value>>,
+}
+
+impl SpecLine {
+    /// A line with nothing that only a plan can say.
+    pub(crate) fn plain(line: Line) -> Self {
+        Self { line, every_attribute: None, conditions: vec![], includes: vec![], values: None }
+    }
 }
 
 impl AsMut<Line> for SpecLine {

@@ -43,6 +43,25 @@ pub(crate) struct Instance {
     pub written: syntax::Test,
     pub defaults: Defaults,
     pub objects: Option<Vec<ObjectName>>,
+    pub purpose: Purpose,
+}
+
+/// What a test's trees are built for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Its conforming cases.
+    Cases,
+    /// A search, which chooses the values that it needs.
+    Search,
+    /// The invalid values of the line at this index, which every object must refuse, whatever its packages.
+    InvalidValues(usize),
+}
+
+impl Instance {
+    /// A test that has no `EVERY`.
+    pub(crate) fn plain(written: syntax::Test, purpose: Purpose) -> Self {
+        Self { written, defaults: Defaults::default(), objects: None, purpose }
+    }
 }
 
 /// A test, checked against its model.
@@ -140,6 +159,7 @@ impl<'m> TestPlan<'m> {
 
     fn check(&mut self) -> Outcome<()> {
         let Some(some_case) = self.witness(&Formula::Const(true))? else { return Err(self.no_case()) };
+        self.check_lifecycle()?;
         for (index, span) in self.conditions.iter().enumerate() {
             if self.space.can_be_false(index) == Ok(false) {
                 let warning =

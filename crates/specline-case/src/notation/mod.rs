@@ -167,7 +167,8 @@ pub fn address(input: Input<'_>) -> Parsed<'_, Phrase> {
     })
 }
 
-pub(crate) fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
+/// `EXPECT ...`
+pub fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
     let (start, next) = (input.skip(1), input.skip(2));
     let (rest, what) = match start.text() {
         "REPLY" => (next, ExpectKind::Reply),

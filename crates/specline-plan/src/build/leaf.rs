@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use num_bigint::BigUint;
+use num_traits::One;
 use specline_asn1::{Extent, Kind, Role, Rule, Schema, Strictness, TypeId, Value};
 use specline_source::{Diagnostic, Topic};
 
 use super::clauses::has_size;
-use super::{Builder, Context, Lack, Outcomes, Why};
+use super::{Builder, Context, Entry, Lack, Outcomes, Why};
 use crate::domain::Domain;
 use crate::narrow;
 use crate::tree::Node;
@@ -19,47 +21,78 @@ impl Builder<'_> {
             && schema[ty].role.is_none()
             && let Some((sizes, clause)) = self.given_sizes(ty, context)?
         {
-            return self.strings(ty, &sizes, clause);
+            return self.strings(ty, context, &sizes, clause);
         }
-        let is_plain = matches!(context.inherited, Rule::All);
+        let is_plain = matches!(context.inherited, Rule::All) && matches!(context.required, Rule::All);
         if let Some(domain) = self.plain.get(&ty).filter(|_| is_plain) {
             return Ok(self.leaf(ty, Arc::clone(domain)));
         }
-        let is_unprompted = is_plain && context.default.is_none() && matches!(context.required, Rule::All);
+        let is_unprompted = is_plain && context.default.is_none();
         if let Some(domain) = self.stand_ins.get(&ty).filter(|_| is_unprompted) {
-            return Ok(self.stand_in(ty, Arc::clone(domain)));
+            return Ok(self.stand_in(ty, context, Arc::clone(domain)));
         }
         let rule = narrow::rule_of(schema, ty, &context.inherited);
-        if let Some(domain) = self.finite(ty, &rule).map(Arc::new) {
+        if let Some(domain) = self.finite(ty, &rule, &context.required).map(Arc::new) {
             self.plain.extend(is_plain.then(|| (ty, Arc::clone(&domain))));
             return Ok(self.leaf(ty, domain));
         }
         let required = (!matches!(context.required, Rule::All))
-            .then(|| self.finite(ty, &narrow::all_of([rule.clone(), context.required.clone()])));
+            .then(|| self.finite(ty, &narrow::all_of([rule.clone(), context.required.clone()]), &Rule::All));
         if let Some(domain) = required.flatten().filter(|domain| !num_traits::Zero::is_zero(domain.size())) {
             self.decide(|builder| format!("takes its REQUIRED VALUES, {}", domain.describe(builder.model, ty)));
+            let domain = self.with_second_value(ty, context, domain.into());
             return Ok(self.leaf(ty, domain));
         }
         let permits = |value: &Value| self.permits(ty, context, value);
+        let is_required = |value: &Value| schema.permits(&context.required, ty, value, Strictness::Root);
         if let Kind::Integer(named) = schema.kind(ty) {
             let named = named.iter().map(|named| Value::Integer(named.number.clone())).filter(permits).collect_vec();
             if !named.is_empty() {
-                return Ok(self.leaf(ty, Domain::of_values(named)));
+                let required = self.required_stand_in(ty, context).filter(|_| !named.iter().any(is_required));
+                let domain = Domain::of_values(named.into_iter().chain(required));
+                let domain = self.with_second_value(ty, context, domain.into());
+                return Ok(self.leaf(ty, domain));
             }
         }
         let stand_in = context
             .default
             .clone()
             .filter(permits)
-            .or_else(|| {
-                schema.stand_in_within(ty, &narrow::all_of([context.inherited.clone(), context.required.clone()]))
-            })
+            .or_else(|| self.required_stand_in(ty, context))
             .or_else(|| schema.stand_in_within(ty, &context.inherited));
         let Some(domain) = stand_in.map(|value| Arc::new(Domain::of_values([value]))) else {
             return Ok(Err(self.lack(needs(schema, ty))));
         };
         self.stand_ins.extend(is_unprompted.then(|| (ty, Arc::clone(&domain))));
-        Ok(self.stand_in(ty, domain))
+        Ok(self.stand_in(ty, context, domain))
+    }
+
+    fn required_stand_in(&self, ty: TypeId, context: &Context) -> Option<Value> {
+        self.model.schema.stand_in_within(ty, &context.inherited_and_required())
+    }
+
+    /// A leaf's values. Where it has only one, and is the leaf that must vary, it gets another.
+    fn with_second_value(&mut self, ty: TypeId, context: &Context, domain: Arc<Domain>) -> Arc<Domain> {
+        if !domain.size().is_one() {
+            return domain;
+        }
+        let number = self.stand_ins_made;
+        self.stand_ins_made += 1;
+        self.log.push(Entry::StandIn(number));
+        if self.doubled != Some(number) {
+            return domain;
+        }
+        let schema = &self.model.schema;
+        let first = domain.value(self.model, &BigUint::ZERO);
+        let second = schema
+            .second_stand_in(ty, &context.inherited_and_required(), &first)
+            .or_else(|| schema.second_stand_in(ty, &context.inherited, &first));
+        let Some(second) = second else { return domain };
+        self.decide(|builder| {
+            let text = abridged(&builder.model.value_to_string(ty, &second));
+            format!("also takes the stand-in {text}, in case the element holds the first already")
+        });
+        Arc::new(Domain::of_values([first, second]))
     }
 
     pub(super) fn permits(&self, ty: TypeId, context: &Context, value: &Value) -> bool {
@@ -68,21 +101,22 @@ impl Builder<'_> {
             && schema.permits(&context.inherited, ty, value, Strictness::Known)
     }
 
-    pub(super) fn stand_in(&mut self, ty: TypeId, only: Arc<Domain>) -> Result<Node, Lack> {
-        self.decide(|builder| {
-            format!("takes the stand-in {}", only.describe(builder.model, ty).chars().take(100).collect::<String>())
-        });
-        self.leaf(ty, only)
+    pub(super) fn stand_in(&mut self, ty: TypeId, context: &Context, only: Arc<Domain>) -> Result<Node, Lack> {
+        self.decide(|builder| format!("takes the stand-in {}", abridged(&only.describe(builder.model, ty))));
+        let domain = self.with_second_value(ty, context, only);
+        self.leaf(ty, domain)
     }
 
-    /// All that `rule` leaves of the root of `ty`, if that is finitely much.
-    fn finite(&self, ty: TypeId, rule: &Rule) -> Option<Domain> {
+    /// All that `rule` leaves of the root of `ty`, if that is finitely much. `VALUES` narrows the `required` integers
+    /// apart from the others, so that some are kept.
+    fn finite(&self, ty: TypeId, rule: &Rule, required: &Rule) -> Option<Domain> {
         let schema = &self.model.schema;
         let values = match schema.kind(ty) {
             Kind::Integer(_) => {
                 let integers = schema.integers_of(rule, Extent::Root);
+                let required = integers.intersection(&schema.integers_of(required, Extent::Root));
                 return (integers.is_bounded() || integers.is_empty())
-                    .then(|| Domain::of_integers(&integers, &self.settings.profiles));
+                    .then(|| Domain::of_integers(&[&integers, &required], &self.settings.profiles));
             }
             Kind::Boolean => vec![Value::Boolean(false), Value::Boolean(true)],
             Kind::Null => vec![Value::Null],
@@ -97,7 +131,7 @@ impl Builder<'_> {
         Some(Domain::of_values(values.into_iter().filter(conforms)))
     }
 
-    fn strings(&mut self, ty: TypeId, sizes: &[usize], clause: usize) -> Outcomes {
+    fn strings(&mut self, ty: TypeId, context: &Context, sizes: &[usize], clause: usize) -> Outcomes {
         /// The stand-ins of one clause are all held at once.
         const MAX_TOTAL: usize = 16 << 20;
         let (schema, span) = (&self.model.schema, self.clauses[clause].inside.span());
@@ -123,8 +157,15 @@ impl Builder<'_> {
         };
         let domain = Domain::of_values(sizes.iter().map(of_size).collect::<Result<Vec<_>, _>>()?);
         self.decide(|_| "takes one stand-in of each size".to_owned());
+        let size = sizes.first().map_or(Rule::All, |&size| Rule::Value(Value::integer(size)));
+        let inherited = narrow::all_of([context.inherited.clone(), Rule::Size(Box::new(size))]);
+        let domain = self.with_second_value(ty, &Context { inherited, ..context.clone() }, domain.into());
         Ok(self.leaf(ty, domain).map_err(|lack| Lack { why: Why::Emptied(clause), ..lack }))
     }
+}
+
+fn abridged(text: &str) -> String {
+    text.chars().take(100).collect()
 }
 
 fn needs(schema: &Schema, ty: TypeId) -> Why {

@@ -34,16 +34,44 @@ pub(crate) struct Built {
     pub root: Node,
     pub decisions: Vec<Decision>,
     pub warnings: Vec<Diagnostic>,
+    /// The numbers of the stand-ins in it.
+    stand_ins: Vec<usize>,
 }
 
-pub(crate) fn build(
-    scope: LineScope<'_>,
-    form: &Form,
-    root: TypeId,
-    clauses: &[Clause],
-    settings: &Settings,
-    tree: &mut Tree,
-) -> Outcome<Built> {
+/// A line whose tree is to be built.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'r> {
+    pub scope: LineScope<'r>,
+    pub form: &'r Form,
+    /// The type of its value.
+    pub root: TypeId,
+    pub clauses: &'r [Clause],
+    pub settings: &'r Settings,
+    /// Whether one value is too few, because the element may hold it already and the line would then show nothing.
+    pub needs_two_values: bool,
+}
+
+pub(crate) fn build(request: Request<'_>, tree: &mut Tree) -> Outcome<Built> {
+    /// How many stand-ins of one line are asked for a second value.
+    const MOST_ATTEMPTS: usize = 16;
+    let has_one_value =
+        |built: &Built| !built.root.any(&|node| node.options() > 1u8.into() || !node.references().is_empty());
+    let plain = unfold(request, None, tree)?;
+    if !request.needs_two_values || !has_one_value(&plain) {
+        return Ok(plain);
+    }
+    for &stand_in in plain.stand_ins.iter().take(MOST_ATTEMPTS) {
+        let doubled = unfold(request, Some(stand_in), tree)?;
+        if !has_one_value(&doubled) {
+            return Ok(doubled);
+        }
+    }
+    Ok(plain)
+}
+
+/// `doubled` is the number of the stand-in that takes a second value.
+fn unfold(request: Request<'_>, doubled: Option<usize>, tree: &mut Tree) -> Outcome<Built> {
+    let Request { scope, form, root, clauses, settings, .. } = request;
     let model = scope.model;
     let clauses = Clauses::new(scope, root, form, clauses)?;
     let (path, open, governors, log) = (vec![], vec![], vec![], vec![]);
@@ -61,6 +89,8 @@ pub(crate) fn build(
         stand_ins: FxHashMap::default(),
         plain: FxHashMap::default(),
         work: 0,
+        stand_ins_made: 0,
+        doubled,
     };
     let field = form
         .operation
@@ -79,11 +109,16 @@ pub(crate) fn build(
         .filter_map(|entry| if let Entry::Applied(clause) = entry { Some(*clause) } else { None })
         .collect_vec();
     let warnings = builder.clauses.unused(&applied)?;
+    let stand_ins = builder
+        .log
+        .iter()
+        .filter_map(|entry| if let Entry::StandIn(number) = entry { Some(*number) } else { None })
+        .collect();
     let decisions = builder
         .log
         .into_iter()
         .filter_map(|entry| if let Entry::Decided(decision) = entry { Some(decision) } else { None });
-    Ok(Built { root, decisions: decisions.unique().collect(), warnings })
+    Ok(Built { root, decisions: decisions.unique().collect(), warnings, stand_ins })
 }
 
 /// Why a node has no value. Whatever holds it leaves it out if it can.
@@ -126,6 +161,11 @@ impl Default for Context {
 }
 
 impl Context {
+    /// The values that it may take and that every element must support.
+    fn inherited_and_required(&self) -> Rule {
+        narrow::all_of([self.inherited.clone(), self.required.clone()])
+    }
+
     fn of_field(field: &Field) -> Self {
         let required = if field.required.is_empty() {
             Rule::All
@@ -140,6 +180,7 @@ impl Context {
 enum Entry {
     Applied(usize),
     Decided(Decision),
+    StandIn(usize),
 }
 
 struct Builder<'b> {
@@ -160,6 +201,10 @@ struct Builder<'b> {
     /// The values of the other such leaves.
     plain: FxHashMap<TypeId, Arc<Domain>>,
     work: usize,
+    /// How many leaves have taken a stand-in, which numbers them.
+    stand_ins_made: usize,
+    /// The one of them that takes a second value.
+    doubled: Option<usize>,
 }
 
 impl Builder<'_> {
@@ -190,7 +235,7 @@ impl Builder<'_> {
             && self.permits(ty, &context, default)
         {
             self.log.truncate(mark);
-            built = self.stand_in(ty, Domain::of_values([default.clone()]).into());
+            built = self.stand_in(ty, &context, Domain::of_values([default.clone()]).into());
         }
         match &mut built {
             Ok(node) => node.narrowing = (!matches!(context.inherited, Rule::All)).then(|| Arc::new(context.inherited)),

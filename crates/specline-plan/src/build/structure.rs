@@ -5,7 +5,7 @@ use num_traits::ToPrimitive;
 use specline_asn1::{Component, Extent, Kind, Name, Presence, Schema, TypeId, Value};
 use specline_case::Operation;
 use specline_case::notation::Aspect;
-use specline_gdmo::Field;
+use specline_gdmo::{Field, Model, ParameterContext};
 use specline_source::{Outcome, Topic};
 
 use super::{Builder, Context, Entry, Lack, Outcomes, Why};
@@ -104,6 +104,7 @@ impl Builder<'_> {
         };
         let (mut variants, mut first_lack) = (vec![], None);
         for identifier in identifiers {
+            self.check_parameter(identifier.as_ref())?;
             let (mark, outer) = (self.log.len(), self.governors.len());
             self.governors.extend(identifier.clone().map(|value| (governor.name.clone(), governor.ty, value)));
             let variant = self.components(ty, context, Some((&governor.name, identifier.as_ref())));
@@ -130,6 +131,22 @@ impl Builder<'_> {
             Err(none) if none.is_empty() => Err(first_lack.unwrap_or_else(|| self.lack(Why::Impossible))),
             Err(several) => Ok(Node::new(self.tree, ty, Shape::Variants(several))),
         })
+    }
+
+    /// An action's information may hold only the parameters whose `CONTEXT` puts them there.
+    fn check_parameter(&self, identifier: Option<&Value>) -> Outcome<()> {
+        let is_checked = matches!(self.form.operation, Operation::Action(..)) && !self.form.expects_error();
+        if let Some(Value::Oid(identifier)) = identifier.map(Value::innermost)
+            && is_checked
+            && self.open.len() <= Model::PARAMETER_DEPTH + 1
+            && let Some(misplaced) = self.model.misplaced_parameter(identifier, ParameterContext::ActionInfo)
+        {
+            return Err(self
+                .error(Topic::Meaning, misplaced.to_string())
+                .related(&misplaced.parameter.head.label, "it is defined here")
+                .hint("to test that it is refused, add `EXPECT ERROR ANY`"));
+        }
+        Ok(())
     }
 
     fn components(&mut self, ty: TypeId, context: &Context, fixed: Option<(&Name, Option<&Value>)>) -> Outcomes {
@@ -212,7 +229,7 @@ impl Builder<'_> {
             .model
             .bindings_of(class)
             .any(|binding| binding.attribute.as_ref().is_ok_and(|&attribute| attribute == field.attribute));
-        field.access.at_creation() && !field.is_initialized && !field.is_conditional && !names_it
+        self.model.mandatory_access(class, field.attribute).at_creation() && !field.is_initialized && !names_it
     }
 
     pub(super) fn list(&mut self, ty: TypeId, element: TypeId, is_set: bool, context: &Context) -> Outcomes {
@@ -227,7 +244,12 @@ impl Builder<'_> {
                 let above_zero = sizes.intersection(&specline_asn1::Integers::at_least(1));
                 let next = above_zero.least().filter(|&next| context.never_empty || *next == 1.into());
                 let least = Some(least).filter(|&least| !context.never_empty || *least > 0.into() || next.is_none());
-                least.into_iter().chain(next).map(|length| length.to_usize().unwrap_or(usize::MAX)).dedup().collect()
+                let mut lengths = least.into_iter().chain(next).dedup().collect_vec();
+                let required = sizes.intersection(&schema.sizes_of(&context.required, Extent::Root));
+                if !context.never_empty && !lengths.iter().any(|length| required.contains(length)) {
+                    lengths.extend(required.least());
+                }
+                lengths.into_iter().map(|length| length.to_usize().unwrap_or(usize::MAX)).collect()
             }
         };
         let (before, mut slots) = (self.tree.len(), vec![]);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use num_traits::{One, ToPrimitive};
 use specline_asn1::{Cell, ComponentRule, End, Extent, Integers, Name, Open, Rule, TypeId, Value, ber};
+use specline_case::filter::Filter;
 use specline_case::notation::Aspect;
 use specline_case::{Reference, Term, ValueSet, fit};
 use specline_gdmo::Model;
@@ -68,12 +69,28 @@ impl Builder<'_> {
                 }
                 Reading::Set(mut set) => {
                     inner_root.into_iter().for_each(|syntax| retype(self.model, &mut set, syntax));
+                    self.check_filters(ty, &set)?;
                     self.set_reader().domain(ty, &context.inherited, &set)?
                 }
             };
             return Ok(Some(self.leaf(ty, domain).map_err(|lack| Lack { why: Why::Emptied(index), ..lack })));
         }
         Ok(None)
+    }
+
+    /// A filter may make only the tests that its attributes' `MATCHES FOR` allow.
+    fn check_filters(&self, ty: TypeId, set: &ValueSet) -> Outcome<()> {
+        for (term, span) in set.terms.iter().filter(|_| !self.form.expects_error()) {
+            if let Term::Value(value) = term
+                && let Some(test) = Filter::unsupported_test_in(self.model, ty, value)
+            {
+                return Err(Diagnostic::error(Topic::Meaning, span, test.to_string())
+                    .related(&test.attribute.head.label, "it is defined here")
+                    .hint("to test that it is refused, add `EXPECT ERROR ANY`")
+                    .hint("if the element does support the test, say so in a FIX file"));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn set_reader(&self) -> SetReader<'_> {

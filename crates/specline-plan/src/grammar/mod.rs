@@ -153,5 +153,5 @@ fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, SpecLi
             "`EVERY ATTRIBUTE` follows `SET`, `ADD`, `REMOVE`, `RESET` or `GET`",
         )));
     }
-    Ok((rest, SpecLine { line, every_attribute, conditions, includes }))
+    Ok((rest, SpecLine { line, every_attribute, conditions, includes, values: None }))
 }

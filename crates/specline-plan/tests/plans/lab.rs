@@ -32,6 +32,11 @@ impl Lab {
         Self(Definitions::read(&[workspace("gdmo")], &[]).resolve())
     }
 
+    /// The model of racks, shelves, cards and ports.
+    pub(crate) fn rack() -> Self {
+        Self(Definitions::read(&[workspace("tests/data/rack.gdmo")], &[]).resolve())
+    }
+
     pub(crate) fn with<T>(
         &self,
         plan: &str,

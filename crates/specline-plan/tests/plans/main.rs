@@ -2,9 +2,11 @@
 
 mod blocks;
 mod brute;
+mod changes;
 mod conditions;
 mod corpus;
 mod errors;
+mod gdmo;
 mod lab;
 mod language;
 mod peers;

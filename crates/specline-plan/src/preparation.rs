@@ -1,0 +1,362 @@
+//! The lines that let a change show on any element, whatever it holds at the start. `draft` and `EVERY` add them.
+//!
+//! A RESET shows only off the default, an ADD only where the member is missing, and a REMOVE only where it is there.
+//! Another member stays in the set, so that an element which replaces or empties the set is caught too.
+
+use itertools::Itertools;
+use num_bigint::BigUint;
+use specline_asn1::{Extent, Strictness, TypeId, Value};
+use specline_case::notation::{self, Line};
+use specline_case::{Defaults, Operation, Phase, Verb};
+use specline_gdmo::{Access, Capabilities, Field, Model};
+use specline_source::parse::whole;
+use specline_source::{Dialect, Outcome, Phrase, SourceFile};
+use specline_space::Effort;
+
+use crate::syntax::{Settings, SpecLine, Test};
+use crate::test::{Instance, Purpose};
+use crate::{Inputs, Plan, TestPlan};
+
+/// How many of a line's values are looked at.
+const MOST_SAMPLES: u32 = 1000;
+/// How many members one line puts into a set or takes out, unless the set must be larger.
+const MOST_MEMBERS: usize = 8;
+
+/// The label of a line whose reply is the value that the element holds.
+const HELD: &str = "held";
+/// The clause that gives that value.
+const HELD_VALUE: &str = "(held.REPLY)";
+/// The expectation that it holds that value again.
+const EXPECT_HELD: &str = "EXPECT VALUE (held.REPLY)";
+
+/// What a test needs around the line that it is about.
+#[derive(Default)]
+pub(crate) struct Preparation {
+    pub before: Vec<AddedLine>,
+    /// For a REMOVE, those of the line's values that take something out.
+    pub operands: Option<Vec<Value>>,
+    /// Whether the line must bring back what the first added line found.
+    expects_held: bool,
+}
+
+/// A line about the same attribute of the same object.
+pub(crate) struct AddedLine {
+    phase: Phase,
+    verb: Verb,
+    operand: Operand,
+}
+
+enum Operand {
+    /// It has none, and a later line refers to its reply.
+    None,
+    /// One case for each.
+    Values(Vec<Value>),
+    /// That reply.
+    Held,
+}
+
+/// Why no test of a line could show anything.
+pub(crate) struct CannotShow(pub &'static str);
+
+const ONE_VALUE: CannotShow = CannotShow("it has only one value to try, which the element may hold already");
+const CANNOT_MOVE: CannotShow = CannotShow("no line can move it off its default");
+const NO_ROOM: CannotShow = CannotShow("no set of the members at hand leaves room for the change");
+
+/// The preparation for the line at `index` of a test. It is empty for a line that changes no readable attribute.
+pub(crate) fn prepare(test: &TestPlan<'_>, index: usize) -> Result<Preparation, CannotShow> {
+    let form = &test.lines[index].form;
+    let is_tested = form.phase == Phase::Main && !form.expects_error() && !test.asks_only_for_invalid();
+    let Some(preparer) = Preparer::new(test, index).filter(|_| is_tested) else { return Ok(Preparation::default()) };
+    match form.operation.verb() {
+        Verb::Set => preparer.set(),
+        Verb::Reset => preparer.reset(),
+        verb if preparer.can_place_members() => {
+            if verb == Verb::Add {
+                preparer.add()
+            } else {
+                preparer.remove()
+            }
+        }
+        // What the set holds is then up to the element.
+        _ => Ok(Preparation::default()),
+    }
+}
+
+struct Preparer<'p> {
+    model: &'p Model,
+    instance: &'p Instance,
+    line: &'p SpecLine,
+    defaults: Defaults,
+    field: &'p Field,
+    syntax: TypeId,
+    /// What every object that has the line's operation can also do.
+    access: Access,
+    /// What all the class's packages say.
+    capabilities: Capabilities,
+}
+
+impl<'p> Preparer<'p> {
+    fn new(test: &'p TestPlan<'_>, index: usize) -> Option<Self> {
+        let model = test.model;
+        let operation = test.lines[index].form.operation;
+        let Operation::Modify(class, attribute, operator) = operation else { return None };
+        let field = operation.readable_field(model)?;
+        let with = |package| {
+            let own = model.capabilities(class, attribute, |used| used.condition.is_none() || used.package == package);
+            own.map(|own| own.access).filter(|&access| operator.is_permitted(access))
+        };
+        let accesses = model.listings(&model[class].packages, attribute).filter_map(|(used, _)| with(used.package));
+        let access = accesses.reduce(|one, other| Access {
+            replace: one.replace && other.replace,
+            add: one.add && other.add,
+            remove: one.remove && other.remove,
+            ..one
+        })?;
+        // Where only a conditional package can prepare the line, objects without it skip the test.
+        let access = if access.replace || access.add && access.remove { access } else { field.access };
+        Some(Self {
+            model,
+            instance: &test.instance,
+            line: &test.instance.written.lines[index],
+            defaults: Defaults { class: Some(class), attribute: Some(attribute) },
+            field,
+            syntax: field.syntax.clone().ok()?,
+            access,
+            capabilities: model.capabilities(class, attribute, |_| true)?,
+        })
+    }
+
+    fn set(&self) -> Result<Preparation, CannotShow> {
+        let has_one_value = self.line.line.clauses.is_empty() && self.plain_values(Verb::Set).len() == 1;
+        if has_one_value { Err(ONE_VALUE) } else { Ok(Preparation::default()) }
+    }
+
+    fn reset(&self) -> Result<Preparation, CannotShow> {
+        let verb = match self.access {
+            Access { replace: true, .. } => Verb::Set,
+            Access { add: true, remove: true, .. } => Verb::Add,
+            _ => return Err(CANNOT_MOVE),
+        };
+        let values = self.plain_values(verb);
+        let Some(default) = &self.field.default else {
+            // The default is whatever the element says. One of two values differs from it.
+            let two = values.into_iter().take(2).collect_vec();
+            if two.len() < 2 {
+                return Err(CANNOT_MOVE);
+            }
+            let before = vec![setup(Verb::Reset, Operand::None), main(verb, Operand::Values(two))];
+            return Ok(Preparation { before, expects_held: true, ..Preparation::default() });
+        };
+        let default = self.model.schema.canonical(self.syntax, default.clone());
+        let moves_it = |value: &Value| match verb {
+            Verb::Set => !self.model.schema.same(self.syntax, value, &default),
+            _ => members(value).iter().any(|member| !members(&default).contains(member)),
+        };
+        let other = values.into_iter().find(moves_it).ok_or(CANNOT_MOVE)?;
+        let mut before = if verb == Verb::Add { self.emptying() } else { vec![] };
+        before.push(setup(verb, Operand::Values(vec![other])));
+        Ok(Preparation { before, ..Preparation::default() })
+    }
+
+    fn can_place_members(&self) -> bool {
+        self.access.replace || self.access.add && self.access.remove
+    }
+
+    fn add(&self) -> Result<Preparation, CannotShow> {
+        let operands = self.own_values();
+        if operands.is_empty() {
+            return Ok(Preparation::default());
+        }
+        let pool = self.pool(&operands);
+        let result =
+            |start: &[Value], operand: &Value| start.iter().chain(members(operand)).unique().cloned().collect_vec();
+        let mut starts = (1..=pool.len()).chain([0]).map(|size| &pool[pool.len() - size..]);
+        let start = starts.find(|start| self.is_good_start(start, &operands, result)).ok_or(NO_ROOM)?;
+        if self.access.replace {
+            return Ok(Preparation { before: vec![setup(Verb::Set, self.set_of(start))], ..Preparation::default() });
+        }
+        let missing = pool.iter().filter(|member| !start.contains(member)).take(MOST_MEMBERS).cloned().collect_vec();
+        let mut before = self.emptying();
+        if self.conforms(&[]) {
+            if before.is_empty() {
+                before.push(setup(Verb::Remove, self.set_of(&[start, &missing].concat())));
+            }
+            // As a main line, it makes an element that ignores ADD fail the case and not block it.
+            before.extend((!start.is_empty()).then(|| main(Verb::Add, self.set_of(start))));
+        } else {
+            before.extend([setup(Verb::Add, self.set_of(start)), setup(Verb::Remove, self.set_of(&missing))]);
+        }
+        Ok(Preparation { before, ..Preparation::default() })
+    }
+
+    fn remove(&self) -> Result<Preparation, CannotShow> {
+        let operands = self.own_values();
+        if operands.is_empty() {
+            return Ok(Preparation::default());
+        }
+        let pool = self.pool(&operands);
+        let result = |start: &[Value], operand: &Value| {
+            start.iter().filter(|member| !members(operand).contains(member)).cloned().collect_vec()
+        };
+        let preferred = pool.len().min(MOST_MEMBERS);
+        let mut starts = (1..=preferred).rev().chain(preferred + 1..=pool.len()).map(|size| &pool[..size]);
+        let start = starts.find(|start| self.is_good_start(start, &operands, result)).ok_or(NO_ROOM)?;
+        let before = if self.access.replace {
+            vec![setup(Verb::Set, self.set_of(start))]
+        } else {
+            self.emptying().into_iter().chain([setup(Verb::Add, self.set_of(start))]).collect()
+        };
+        let showing = operands.iter().filter(|operand| result(start, operand).len() < start.len());
+        Ok(Preparation { before, operands: Some(showing.cloned().collect()), expects_held: false })
+    }
+
+    /// Whether the set may hold `start`, may hold the result of each operand, and is changed by one of them.
+    fn is_good_start(
+        &self,
+        start: &[Value],
+        operands: &[Value],
+        result: impl Fn(&[Value], &Value) -> Vec<Value>,
+    ) -> bool {
+        self.conforms(start)
+            && operands.iter().all(|operand| self.conforms(&result(start, operand)))
+            && operands.iter().any(|operand| result(start, operand).len() != start.len())
+    }
+
+    /// Lines that take out all that the element holds, if the set's size is limited and so may leave no room.
+    fn emptying(&self) -> Vec<AddedLine> {
+        if !self.model.schema.sizes(self.syntax, Extent::Known).is_bounded() || !self.conforms(&[]) {
+            return vec![];
+        }
+        vec![setup(Verb::Get, Operand::None), setup(Verb::Remove, Operand::Held)]
+    }
+
+    /// Members to build a set from, those of the line's own values first.
+    fn pool(&self, operands: &[Value]) -> Vec<Value> {
+        let plain = self.plain_values(self.line.line.verb.unwrap_or(Verb::Add));
+        let least = self.model.schema.sizes(self.syntax, Extent::Root).least().and_then(|least| least.try_into().ok());
+        let most = least.unwrap_or(0usize).saturating_mul(2).saturating_add(MOST_MEMBERS);
+        operands.iter().chain(&plain).flat_map(members).unique().take(most).cloned().collect()
+    }
+
+    fn list(&self, members: &[Value]) -> Value {
+        self.model.schema.canonical(self.syntax, Value::List(members.to_vec()))
+    }
+
+    fn set_of(&self, members: &[Value]) -> Operand {
+        Operand::Values(vec![self.list(members)])
+    }
+
+    fn conforms(&self, members: &[Value]) -> bool {
+        self.model.schema.conform(self.syntax, &self.list(members), Strictness::Known).is_ok()
+    }
+
+    /// The values of the line itself, as its test's settings choose them.
+    fn own_values(&self) -> Vec<Value> {
+        let settings = &self.instance.written.settings;
+        let settings = Settings {
+            cover: settings.cover.clone(),
+            profiles: settings.profiles.clone(),
+            others_absent: settings.others_absent,
+            depth: settings.depth,
+            ..Settings::default()
+        };
+        let line = Line { at: None, label: None, expectations: vec![], nest: vec![], ..self.line.line.clone() };
+        self.values(SpecLine { line, ..self.line.clone() }, settings)
+    }
+
+    /// The values of a line with this verb and no clause.
+    fn plain_values(&self, verb: Verb) -> Vec<Value> {
+        let line = Line { at: None, ..bare(&self.line.line, Phase::Main, verb) };
+        self.values(SpecLine::plain(line), Settings::default())
+    }
+
+    /// The first values of a line, REQUIRED VALUES before the others. None if the line cannot stand alone.
+    fn values(&self, line: SpecLine, settings: Settings) -> Vec<Value> {
+        let written =
+            Test { name: String::new(), span: self.instance.written.span.clone(), settings, lines: vec![line] };
+        let instance = Instance { defaults: self.defaults, ..Instance::plain(written, Purpose::Cases) };
+        let Ok(test) = TestPlan::new(self.model, instance) else { return vec![] };
+        let plan = Plan { tests: vec![test], skipped: vec![], inputs: Inputs::default() };
+        let Ok(suite) = plan.suite(Effort::Default, &mut |_, _| {}) else { return vec![] };
+        let cases = suite.cases(BigUint::ZERO..suite.count().min(MOST_SAMPLES.into()));
+        let values = cases.filter_map(|mut case| case.steps.swap_remove(0).value);
+        values.sorted_by_key(|value| !self.capabilities.requires(&self.model.schema, self.syntax, value)).collect()
+    }
+}
+
+fn members(set: &Value) -> &[Value] {
+    if let Value::List(members) = set { members } else { &[] }
+}
+
+fn setup(verb: Verb, operand: Operand) -> AddedLine {
+    AddedLine { phase: Phase::Setup, verb, operand }
+}
+
+fn main(verb: Verb, operand: Operand) -> AddedLine {
+    AddedLine { phase: Phase::Main, verb, operand }
+}
+
+/// A line about the same attribute and object, with nothing more.
+fn bare(line: &Line, phase: Phase, verb: Verb) -> Line {
+    Line { phase, verb: Some(verb), label: None, nest: vec![], clauses: vec![], expectations: vec![], ..line.clone() }
+}
+
+fn lex(text: &str) -> Phrase {
+    Phrase::lex(&SourceFile::new("(added for EVERY)", text), Dialect::Plan)
+}
+
+impl Preparation {
+    /// The added lines and then `line`, as parts of a test.
+    pub(crate) fn lines(&self, line: &SpecLine, settings: &Settings) -> Outcome<Vec<SpecLine>> {
+        let mut lines = vec![];
+        for added in &self.before {
+            let mut written = SpecLine::plain(bare(&line.line, added.phase, added.verb));
+            match &added.operand {
+                Operand::None => written.line.label = Some(lex(HELD).span()),
+                Operand::Values(values) => written.values = Some(values.clone()),
+                Operand::Held => written.line.clauses.push(whole(&lex(HELD_VALUE), notation::clause)?),
+            }
+            lines.push(written);
+        }
+        let mut line = line.clone();
+        if self.expects_held {
+            line.line.expectations.push(whole(&lex(EXPECT_HELD), notation::expect)?);
+        }
+        // A covering search may choose otherwise among more lines, and miss every member that was put in.
+        if let Some(operands) =
+            self.operands.as_ref().filter(|_| settings.cover.is_some() && settings.invalid.is_none())
+        {
+            line =
+                SpecLine { values: Some(operands.clone()), ..SpecLine::plain(Line { clauses: vec![], ..line.line }) };
+        }
+        lines.push(line);
+        Ok(lines)
+    }
+
+    /// The same as the text of a plan, for a line that has only a verb and an attribute.
+    pub(crate) fn text(&self, model: &Model, verb: Verb, field: &Field) -> Vec<String> {
+        let attribute = model.reference(field.attribute);
+        let clause = |values: &[Value]| {
+            let texts =
+                field.syntax.iter().cartesian_product(values).map(|(&ty, value)| model.value_to_string(ty, value));
+            let texts = texts.collect_vec();
+            let is_long = texts.iter().map(String::len).sum::<usize>() > 80;
+            format!("({})", texts.join(if is_long { "\n        | " } else { " | " }))
+        };
+        let added = self.before.iter().map(|added| {
+            let phase = added.phase.keyword().map(|keyword| format!("{keyword} ")).unwrap_or_default();
+            let verb = added.verb.keyword();
+            match &added.operand {
+                Operand::None => format!("{phase}{HELD}: {verb} {attribute}"),
+                Operand::Values(values) => format!("{phase}{verb} {attribute} {}", clause(values)),
+                Operand::Held => format!("{phase}{verb} {attribute} {HELD_VALUE}"),
+            }
+        });
+        let parts = [
+            Some(format!("{} {attribute}", verb.keyword())),
+            self.operands.as_deref().map(clause),
+            self.expects_held.then(|| EXPECT_HELD.to_owned()),
+        ];
+        added.chain([parts.into_iter().flatten().join(" ")]).collect()
+    }
+}
