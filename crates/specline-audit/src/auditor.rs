@@ -8,6 +8,7 @@ use specline_gdmo::{Model, TemplateKind};
 use crate::catalog::Catalog;
 use crate::conformance::{Inspection, Remark};
 use crate::connections::Ends;
+use crate::forms::Forms;
 use crate::objects::Objects;
 use crate::{Exchange, Finding, Kind, Moment, Referee, Summary, Unknown};
 
@@ -17,6 +18,7 @@ pub(crate) struct Auditor<'a, 'r> {
     pub summary: Summary,
     catalog: Catalog<'a>,
     objects: Objects,
+    forms: Forms<'a>,
     referee: Option<&'a mut (dyn Referee + 'r)>,
     found: &'a mut dyn FnMut(Finding),
     /// Where each is in the summary's list.
@@ -33,6 +35,7 @@ impl<'a, 'r> Auditor<'a, 'r> {
             summary: Summary::default(),
             catalog: Catalog { model },
             objects: Objects::default(),
+            forms: Forms::new(model),
             referee,
             found,
             unknown: FxHashMap::default(),
@@ -46,21 +49,30 @@ impl<'a, 'r> Auditor<'a, 'r> {
                 referee.lose_track(ends, at);
             }
         }
+        let sender = ends[from as usize];
+        let receiver = ends[from.other() as usize];
         match what {
             Seen::Cmip => self.summary.connections += 1,
             Seen::Unreadable(layer, why) => self.find(at, Kind::Encoding, format!("{layer} does not decode: {why}")),
             Seen::Forbidden(what) => self.find(at, Kind::Protocol, what),
+            Seen::Refused(failure) => self.find(at, Kind::Association, format!("the association failed: {failure}")),
             Seen::Request(request, is_confirmed) => {
+                let request = &self.forms.request(receiver, request);
                 self.summary.requests += 1;
                 self.inspect(at, |inspection| inspection.request(request, is_confirmed));
-                self.objects.request(&self.catalog, ends[from.other() as usize], request);
+                self.objects.request(&self.catalog, receiver, request);
             }
             Seen::Reply(request, reply) => {
+                self.forms.hear_reply(sender, request, reply);
+                let request = &self.forms.request(sender, request);
+                let reply = &self.forms.replies(sender, request, std::slice::from_ref(reply))[0];
                 self.summary.replies += 1;
                 self.inspect(at, |inspection| inspection.reply(request, reply));
             }
             Seen::Completed { request, asked, replies, is_confirmed } => {
-                let agent = ends[if is_confirmed { from } else { from.other() } as usize];
+                let agent = if is_confirmed { sender } else { receiver };
+                let request = &self.forms.request(agent, request);
+                let replies = &self.forms.replies(agent, request, replies);
                 let exchange = Exchange { agent, request, replies, asked, answered: is_confirmed.then_some(at) };
                 for (kind, message) in self.objects.exchange(&self.catalog, &exchange) {
                     self.find(at, kind, message);
@@ -68,14 +80,18 @@ impl<'a, 'r> Auditor<'a, 'r> {
                 self.consult(|referee| referee.exchange(&exchange));
             }
             Seen::Event(event) => {
+                let event = &self.forms.event(sender, event);
                 self.summary.events += 1;
                 self.inspect(at, |inspection| inspection.event(event));
-                if let Some((kind, message)) = self.objects.event(&self.catalog, ends[from as usize], event) {
+                if let Some((kind, message)) = self.objects.event(&self.catalog, sender, event) {
                     self.find(at, kind, message);
                 }
-                self.consult(|referee| referee.event(ends[from as usize], event, at));
+                self.consult(|referee| referee.event(sender, event, at));
             }
-            Seen::EventReply(event, reply) => self.inspect(at, |inspection| inspection.event_reply(event, reply)),
+            Seen::EventReply(event, reply) => {
+                let event = &self.forms.event(receiver, event);
+                self.inspect(at, |inspection| inspection.event_reply(event, reply));
+            }
             Seen::Unpaired => self.summary.unpaired_replies += 1,
             Seen::Unsettled => self.summary.unsettled_requests += 1,
             Seen::Gap => self.summary.gaps += 1,

@@ -59,6 +59,11 @@ impl Connections {
         connection.latest = at;
         if !tcp.rst() {
             connection.work(ends, auditor, |reassembly, to| reassembly.take(side, segment, to));
+        } else if let Some((reassembly, observer)) = &mut connection.open
+            // The answer may be among the segments that wait behind a hole.
+            && reassembly.weight() == 0
+        {
+            observer.reset(side, at, &mut |sighting| auditor.see(ends, sighting));
         }
         match &connection.open {
             Some((reassembly, _)) if tcp.rst() || Side::BOTH.iter().all(|&side| reassembly.has_ended(side)) => {

@@ -6,6 +6,7 @@
 //! | a frame, to a TCP segment | `segment` |
 //! | segments, to each side's octets in order | `connections`, `reassembly` |
 //! | octets, to requests, replies and events | [`specline_cmip::observe`] |
+//! | local names and identifiers, to global ones | `forms` |
 //! | those, against the definitions | `conformance`, `catalog` |
 //! | exchanges, against what earlier ones showed of the objects | `objects`, `packages`, `filters` |
 //! | exchanges and events, against behaviour | a [`Referee`] |
@@ -15,6 +16,7 @@ mod catalog;
 mod conformance;
 mod connections;
 mod filters;
+mod forms;
 mod frames;
 mod objects;
 mod packages;

@@ -29,6 +29,8 @@ pub enum Kind {
     Encoding,
     /// The protocol does not allow it at that point.
     Protocol,
+    /// It refuses an association, or ends the connection in place of an answer.
+    Association,
     /// A value in it is outside its type, or its class's `PERMITTED VALUES`.
     Value,
     /// The class or its name bindings do not allow it.

@@ -49,6 +49,15 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// A TCP connection that stood and is then closed was given up by the layer that was asked for something.
+    pub(crate) fn instead_of_answer(self, layer: Layer, question: &str) -> Self {
+        if self.layer == Layer::Tcp {
+            layer.failure(format!("no answer to {question}: {}", self.message))
+        } else {
+            self
+        }
+    }
+
     /// Why the peer's octets could not be read, if that is what went wrong.
     pub(crate) fn why_unreadable(&self) -> Option<&str> {
         self.message.strip_prefix(UNREADABLE)

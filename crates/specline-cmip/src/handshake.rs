@@ -29,6 +29,9 @@ pub(crate) fn initiate<S: Stream>(
     let (Profile { calling, called, .. }, contexts) = (profile, Contexts::PROPOSED);
     let data =
         presentation::connect(&calling.presentation, &called.presentation, &acse::request(profile, contexts.cmip));
+    transport
+        .connect(&calling.transport, &called.transport, &mut Deadline::after(profile.timeout))
+        .map_err(|failure| failure.instead_of_answer(Layer::Transport, "the connection request"))?;
     if data.len() + calling.session.len() + called.session.len() > session::MOST_CONNECT_DATA {
         let message = format!(
             "the selectors, titles and credentials exceed the {} octets that a CONNECT holds",
@@ -36,28 +39,34 @@ pub(crate) fn initiate<S: Stream>(
         );
         return Err(Layer::Session.failure(message));
     }
-    transport.connect(&calling.transport, &called.transport, &mut Deadline::after(profile.timeout))?;
-    transport.send(
-        &Spdu::Connect { calling: &calling.session, called: &called.session, is_supported: true, data: &data }.encode(),
-    )?;
+    let connect = Spdu::Connect { calling: &calling.session, called: &called.session, is_supported: true, data: &data };
     let mut deadline = Deadline::after(profile.timeout);
     let answer = transport
-        .receive(&mut deadline)?
+        .send(&connect.encode())
+        .and_then(|()| transport.receive(&mut deadline))
+        .map_err(|failure| failure.instead_of_answer(Layer::Session, "the association request"))?
         .ok_or_else(|| deadline.missed(Layer::Session, "answer to the association request"))?;
     let response = match Spdu::decode(&answer)? {
         Spdu::Accept { data, .. } => presentation::read_acceptance(data)?,
-        Spdu::Refuse { reason, data } => {
-            if !data.is_empty() {
-                acse::read_response(presentation::read_refusal(data)?, contexts.cmip)?;
-            }
-            return Err(session::refusal(reason));
-        }
+        Spdu::Refuse { reason, data } => return Err(refusal(reason, data, contexts.cmip, &presentation::NEEDED)),
         Spdu::Abort(data) => return Err(aborted(data)),
         other => return Err(other.out_of_turn()),
     };
     let (context, info) = acse::read_response(response, contexts.cmip)?;
     let terms = Terms { context, version: info.version(), units: Units(info.units.0 & profile.units.0) };
     Ok((Association::new(transport, contexts), terms))
+}
+
+/// Which layer refused, and why, from a REFUSE. Each layer passes up only what it has no objection to, so the lowest
+/// one that gives a reason of its own is the one that refused.
+pub(crate) fn refusal(reason: u8, data: &[u8], cmip: i64, needed: &[presentation::Needed]) -> Failure {
+    if data.is_empty() || session::is_own_refusal(reason) {
+        return session::refusal(reason);
+    }
+    match presentation::read_refusal(data, needed).and_then(|response| acse::read_response(response, cmip)) {
+        Ok(_) => session::refusal(reason),
+        Err(failure) => failure,
+    }
 }
 
 /// Gives the association, the functional units agreed, and the manager's title.

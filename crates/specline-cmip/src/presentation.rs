@@ -143,6 +143,13 @@ impl<'a> Proposal<'a> {
         })
     }
 
+    /// The contexts that its association cannot do without.
+    pub(crate) fn needed(&self) -> Vec<Needed> {
+        let Some(Contexts { acse, cmip }) = self.contexts else { return vec![] };
+        let place = |(id, name)| Some((self.ids.iter().position(|own| *own == Some(id))?, name));
+        [(acse, "ACSE"), (cmip, "CMIP")].into_iter().filter_map(place).collect()
+    }
+
     /// A CPA.
     pub(crate) fn accept(&self, response: Value<'_>) -> Vec<u8> {
         let responding = selector(3, &self.called);
@@ -160,12 +167,30 @@ impl<'a> Proposal<'a> {
     }
 }
 
+/// A context that an association cannot do without: its place among those proposed, and the name of its syntax.
+pub(crate) type Needed = (usize, &'static str);
+
+/// Those of [`connect`].
+pub(crate) const NEEDED: [Needed; 2] = [(0, "ACSE"), (1, "CMIP")];
+
+/// Whether a CPA or CPR takes each context, in the order proposed.
+fn verdicts(fields: &Fields<'_>) -> Result<Vec<bool>, Error> {
+    fields.each(5, |result| Ok(Fields::of(result)?.integer(context(0))? == Some(0)))
+}
+
+/// Fails if a needed context is rejected.
+pub(crate) fn require_contexts(verdicts: &[bool], needed: &[Needed]) -> Result<(), Failure> {
+    match needed.iter().find(|(place, _)| verdicts.get(*place) == Some(&false)) {
+        Some((_, syntax)) => Err(Layer::Presentation.failure(format!("the peer does not take {syntax} in BER"))),
+        None => Ok(()),
+    }
+}
+
 /// Whether a CPA takes each context, in the order proposed; and the association's response.
 pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), Failure> {
     let read = || {
         let fields = normal_mode_parameters(octets)?;
-        let verdicts = fields.each(5, |result| Ok(Fields::of(result)?.integer(context(0))? == Some(0)))?;
-        Ok::<_, Error>((verdicts, only_value(&fields)?.ok_or_else(|| fields.missing("user-data"))?))
+        Ok::<_, Error>((verdicts(&fields)?, only_value(&fields)?.ok_or_else(|| fields.missing("user-data"))?))
     };
     read().map_err(|error| Layer::Presentation.unreadable(error))
 }
@@ -173,21 +198,25 @@ pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), Failure
 /// The association's response in the CPA that answers [`connect`].
 pub(crate) fn read_acceptance(octets: &[u8]) -> Result<&[u8], Failure> {
     let (verdicts, response) = read_verdicts(octets)?;
-    match verdicts.into_iter().zip(["ACSE", "CMIP"]).find(|(is_taken, _)| !is_taken) {
-        Some((_, syntax)) => Err(Layer::Presentation.failure(format!("the peer does not take {syntax} in BER"))),
-        None => Ok(response),
-    }
+    require_contexts(&verdicts, &NEEDED).map(|()| response)
 }
 
 /// The association's response in a CPR; the failure, if it is this layer that refuses.
-pub(crate) fn read_refusal(octets: &[u8]) -> Result<&[u8], Failure> {
+pub(crate) fn read_refusal<'a>(octets: &'a [u8], needed: &[Needed]) -> Result<&'a [u8], Failure> {
     let read = || {
         let fields = Fields::of(Reader::new(octets).only()?)?;
-        Ok::<_, Error>((fields.integer(context(10))?, only_value(&fields)?))
+        Ok::<_, Error>((fields.integer(context(10))?, verdicts(&fields)?, only_value(&fields)?))
     };
-    let (reason, response) = read().map_err(|error| Layer::Presentation.unreadable(error))?;
-    let why = in_words(reason.unwrap_or(0), &REFUSAL_REASONS);
-    response.ok_or_else(|| Layer::Presentation.failure(format!("the peer refused the connection: {why}")))
+    let (reason, verdicts, response) = read().map_err(|error| Layer::Presentation.unreadable(error))?;
+    let refused = |reason| {
+        Layer::Presentation.failure(format!("the peer refused the connection: {}", in_words(reason, &REFUSAL_REASONS)))
+    };
+    // Reason 0 says nothing, so a response of the layer above says more.
+    if let Some(reason) = reason.filter(|&reason| reason != 0) {
+        return Err(refused(reason));
+    }
+    require_contexts(&verdicts, needed)?;
+    response.ok_or_else(|| refused(0))
 }
 
 /// An ARU.

@@ -145,6 +145,11 @@ pub(crate) fn is_whole(message: &[u8]) -> bool {
         || matches!(split_unit(message), Ok((_, [_, ..], []))) && Spdu::decode(message).is_ok()
 }
 
+/// Whether a REFUSE with this reason comes from the session layer itself, and not from its user.
+pub(crate) fn is_own_refusal(reason: u8) -> bool {
+    reason >= UNKNOWN_SELECTOR
+}
+
 /// Why the session layer itself refused.
 pub(crate) fn refusal(reason: u8) -> Failure {
     let why = match reason {

@@ -60,10 +60,13 @@ impl Front {
 /// What a packet holds.
 pub(crate) enum Tpdu<'a> {
     ConnectionRequest,
+    ConnectionConfirm,
     Data {
         payload: &'a [u8],
         is_last: bool,
     },
+    /// A disconnect request or an error report.
+    Refusal,
     /// Another of class 0 or RFC 1006.
     Control,
     Unknown(u8),
@@ -76,7 +79,9 @@ impl<'a> Tpdu<'a> {
             [2, DATA, flags, ref payload @ ..] => Self::Data { payload, is_last: flags & LAST_OF_MESSAGE != 0 },
             _ => match packet[TPKT_HEADER + 1] & 0xF0 {
                 CONNECTION_REQUEST => Self::ConnectionRequest,
-                CONNECTION_CONFIRM | DISCONNECT_REQUEST | EXPEDITED_DATA | ERROR => Self::Control,
+                DISCONNECT_REQUEST | ERROR => Self::Refusal,
+                CONNECTION_CONFIRM => Self::ConnectionConfirm,
+                EXPEDITED_DATA => Self::Control,
                 _ => Self::Unknown(packet[TPKT_HEADER + 1]),
             },
         }
@@ -312,6 +317,11 @@ fn size_in(header: &[u8]) -> Result<u8, Failure> {
         [size] if size >= SMALLEST_SIZE => Ok(size),
         _ => Err(Layer::Transport.unreadable("a TPDU size below 128 octets")),
     }
+}
+
+/// What the packet of a [`Tpdu::Refusal`] means.
+pub(crate) fn refusal(packet: &[u8]) -> Failure {
+    unwanted(&packet[TPKT_HEADER..], "a connection confirm")
 }
 
 fn unwanted(tpdu: &[u8], due: &str) -> Failure {

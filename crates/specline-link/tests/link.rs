@@ -170,3 +170,14 @@ fn a_mistaken_adapter_is_told_what_is_wrong() {
         assert!(message.contains(words), "{message}");
     }
 }
+
+#[test]
+fn events_that_find_no_room_or_cannot_be_read_are_counted() {
+    let event = |at: &str| format!(r#"{{"event":"stateChange","class":"system","at":"{at}"}}"#) + "\n";
+    let burst = event("/systemId=1").repeat(10_003) + r#"{"id":1}"#;
+    let (mut link, _adapter) = over_tcp(&[&burst, &(event("nowhere") + r#"{"id":2}"#)], PATIENT);
+    link.submit(&lock()).unwrap();
+    assert_eq!(link.dropped_events(), 3);
+    assert!(link.submit(&lock()).is_err());
+    assert_eq!(link.dropped_events(), 4);
+}

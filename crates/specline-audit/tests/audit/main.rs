@@ -1,9 +1,11 @@
 //! The audit, on captures that are written octet by octet.
 
+mod associations;
 mod dialogue;
 mod files;
 mod findings;
 mod gdmo;
+mod local_names;
 mod network;
 mod referee;
 mod streams;

@@ -2,10 +2,12 @@
 
 use super::Moment;
 use crate::transport::{self, Front, SHORTEST_PACKET, Tpdu};
-use crate::{MAX_MESSAGE, session};
+use crate::{Failure, MAX_MESSAGE, session};
 
 pub(super) enum Piece<'a> {
     ConnectionRequest,
+    Confirmation,
+    Refusal(Failure),
     Message(&'a [u8]),
     Unreadable(String),
 }
@@ -109,6 +111,8 @@ impl Framer {
                 }
             }
             Tpdu::ConnectionRequest => take(Piece::ConnectionRequest, self.latest),
+            Tpdu::ConnectionConfirm => take(Piece::Confirmation, self.latest),
+            Tpdu::Refusal => take(Piece::Refusal(transport::refusal(packet)), self.latest),
             Tpdu::Control => {}
             Tpdu::Unknown(code) => return Err(format!("class 0 has no such TPDU of type {code:02X}")),
         }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use specline_case::element::{Event, Reply, Request};
 
-use crate::Layer;
+use crate::{Failure, Layer};
 use framing::{Framer, Piece};
 use stages::Association;
 
@@ -55,12 +55,14 @@ pub struct Sighting<'a> {
 /// What an [`Observer`] can see.
 #[derive(Debug)]
 pub enum Seen<'a> {
-    /// The connection carries CMIP. This comes once, and nothing comes before it.
+    /// The connection carries CMIP. This comes once, and only a refusal of the transport connection can come without it.
     Cmip,
     /// A message does not decode in this layer, for this reason.
     Unreadable(Layer, String),
     /// A message decodes, and the protocol does not allow it here.
     Forbidden(String),
+    /// An association was asked for, and this layer refused it.
+    Refused(Failure),
     /// A request, and whether it is to be answered.
     Request(&'a Request, bool),
     /// One object's reply to a request.
@@ -140,6 +142,15 @@ impl Witness<'_> {
         self.remark(self.at, Seen::Unreadable(layer, why.to_string()));
     }
 
+    fn refused(&mut self, failure: Failure) {
+        self.remark(self.at, Seen::Refused(failure));
+    }
+
+    /// A transport connection ends before anything can show what it was for, so its refusal is never withheld.
+    fn transport_refused(&mut self, failure: Failure) {
+        (self.listener)(Sighting { at: self.at, from: self.from, what: Seen::Refused(failure) });
+    }
+
     fn forbidden(&mut self, what: impl Into<String>) {
         self.remark(self.at, Seen::Forbidden(what.into()));
     }
@@ -162,6 +173,8 @@ impl Observer {
             let witness = &mut Witness { at, from, evidence, listener };
             match piece {
                 Piece::ConnectionRequest => association.begin(witness),
+                Piece::Refusal(failure) => association.refuse_transport(failure, witness),
+                Piece::Confirmation => association.confirm_transport(),
                 Piece::Message(message) => association.hear(message, witness),
                 Piece::Unreadable(why) => {
                     witness.unreadable(Layer::Transport, why);
@@ -180,10 +193,16 @@ impl Observer {
 
     /// Takes note that one side closed the connection.
     pub fn close(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
+        let witness = &mut Witness { at, from, evidence: &mut self.evidence, listener };
         if std::mem::replace(&mut self.framers[from as usize], Framer::new(false)).is_within_message() {
-            Witness { at, from, evidence: &mut self.evidence, listener }
-                .unreadable(Layer::Tcp, "the connection was closed in the middle of a message");
+            witness.unreadable(Layer::Tcp, "the connection was closed in the middle of a message");
         }
+        self.association.close(witness);
+    }
+
+    /// Takes note that one side reset the connection.
+    pub fn reset(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
+        self.association.close(&mut Witness { at, from, evidence: &mut self.evidence, listener });
     }
 
     /// Stops listening, and gives up on what is unfinished.

@@ -2,9 +2,10 @@
 
 use super::operations::Operations;
 use super::{Side, Witness};
+use crate::association::aborted;
 use crate::presentation::{self, Proposal};
 use crate::session::Spdu;
-use crate::{Failure, Layer, Units, acse};
+use crate::{Failure, Layer, Units, acse, handshake};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
@@ -19,6 +20,8 @@ enum Stage {
 
 pub(super) struct Association {
     stage: Stage,
+    /// Whether a request for a transport connection has had no answer yet.
+    awaits_transport: bool,
     /// By side, whether it has said its last word. The other's messages may still cross that.
     is_done: [bool; 2],
     /// By side, whether anything that it sent was missed.
@@ -26,6 +29,7 @@ pub(super) struct Association {
     /// The presentation contexts in the order proposed, each while it stands; and which is CMIP's.
     contexts: Option<Vec<Option<i64>>>,
     cmip: Option<i64>,
+    needed: Vec<presentation::Needed>,
     operations: Operations,
 }
 
@@ -33,10 +37,12 @@ impl Association {
     pub(super) fn new(is_from_start: bool) -> Self {
         Self {
             stage: if is_from_start { Stage::Idle } else { Stage::Unknown },
+            awaits_transport: false,
             is_done: [false; 2],
             was_missed: [!is_from_start; 2],
             contexts: None,
             cmip: None,
+            needed: vec![],
             operations: Operations::default(),
         }
     }
@@ -44,12 +50,47 @@ impl Association {
     /// A transport connection is asked for, so nothing can have gone before.
     pub(super) fn begin(&mut self, witness: &mut Witness<'_>) {
         match self.stage {
-            Stage::Unknown | Stage::Idle => self.stage = Stage::Idle,
+            Stage::Unknown | Stage::Idle => {
+                self.stage = Stage::Idle;
+                self.awaits_transport = true;
+            }
             _ => witness.forbidden("a second transport connection request"),
         }
     }
 
+    pub(super) fn confirm_transport(&mut self) {
+        self.awaits_transport = false;
+    }
+
+    /// Takes a disconnect request or an error report of the transport layer.
+    pub(super) fn refuse_transport(&mut self, failure: Failure, witness: &mut Witness<'_>) {
+        if std::mem::take(&mut self.awaits_transport) {
+            witness.transport_refused(failure);
+        } else {
+            self.fail(failure, witness);
+        }
+    }
+
+    /// One side ends the TCP connection, which fails whatever still awaits an answer.
+    pub(super) fn close(&mut self, witness: &mut Witness<'_>) {
+        let closed = Layer::Tcp.failure("the connection was closed");
+        if std::mem::take(&mut self.awaits_transport) {
+            witness.transport_refused(closed.instead_of_answer(Layer::Transport, "the connection request"));
+        } else {
+            self.fail(closed.instead_of_answer(Layer::Session, "the association request"), witness);
+        }
+    }
+
+    /// Ends an attempt to associate, if one is under way.
+    fn fail(&mut self, failure: Failure, witness: &mut Witness<'_>) {
+        if let Stage::Proposed(_) = self.stage {
+            self.stage = Stage::Idle;
+            witness.refused(failure);
+        }
+    }
+
     pub(super) fn miss(&mut self, from: Side) {
+        self.awaits_transport = false;
         self.was_missed[from as usize] = true;
         self.operations.miss(from);
         if self.stage != Stage::Established {
@@ -66,6 +107,7 @@ impl Association {
     }
 
     pub(super) fn hear(&mut self, message: &[u8], witness: &mut Witness<'_>) {
+        self.awaits_transport = false;
         let outcome = match Spdu::decode(message) {
             Ok(spdu) => self.follow(&spdu, witness),
             // An ABORT may be acknowledged.
@@ -87,13 +129,9 @@ impl Association {
         match *spdu {
             Spdu::Data(data) => return self.transfer(data, witness),
             Spdu::Connect { data, .. } => return self.propose(data, witness),
-            Spdu::Accept { data, .. } => return self.accept(data),
-            Spdu::Refuse { data, .. } => {
-                self.stage = Stage::Idle;
-                if !data.is_empty() {
-                    let response = presentation::read_refusal(data);
-                    readable(response.and_then(|response| acse::read_response(response, self.cmip.unwrap_or(0))))?;
-                }
+            Spdu::Accept { data, .. } => return self.accept(data, witness),
+            Spdu::Refuse { reason, data } => {
+                return self.refuse(handshake::refusal(reason, data, self.cmip.unwrap_or(0), &self.needed), witness);
             }
             Spdu::Finish(data) => {
                 self.is_done[own] = true;
@@ -105,7 +143,11 @@ impl Association {
                 self.operations.end(true, witness);
                 values(data)?;
             }
-            Spdu::Abort(_) => (self.stage, self.is_done[own]) = (Stage::Aborted, true),
+            Spdu::Abort(data) => {
+                self.fail(aborted(data), witness);
+                self.stage = Stage::Aborted;
+                self.is_done[own] = true;
+            }
         }
         Ok(())
     }
@@ -142,20 +184,32 @@ impl Association {
         // Under another name for its abstract syntax, CMIP is still known by its operations.
         let Some(contexts) = proposal.contexts else { return Ok(()) };
         witness.recognize();
+        self.needed = proposal.needed();
         (self.contexts, self.cmip) = (Some(proposal.ids), Some(contexts.cmip));
         let request = acse::Request::decode(proposal.request, contexts.cmip);
         self.operations.units = Some(request.map_err(|error| Layer::Association.unreadable(error))?.info.units);
         Ok(())
     }
 
-    fn accept(&mut self, data: &[u8]) -> Result<(), Failure> {
+    /// Takes an answer that refuses. Gives the failure back if it is only that the answer cannot be read.
+    fn refuse(&mut self, failure: Failure, witness: &mut Witness<'_>) -> Result<(), Failure> {
+        if failure.why_unreadable().is_some() {
+            return Err(failure);
+        }
+        self.fail(failure, witness);
+        self.stage = Stage::Idle;
+        Ok(())
+    }
+
+    fn accept(&mut self, data: &[u8], witness: &mut Witness<'_>) -> Result<(), Failure> {
         let (verdicts, response) = presentation::read_verdicts(data)?;
+        let contexts = presentation::require_contexts(&verdicts, &self.needed);
         for (context, is_taken) in self.contexts.iter_mut().flatten().zip(verdicts) {
             *context = context.filter(|_| is_taken);
         }
-        let Some((_, info)) = readable(acse::read_response(response, self.cmip.unwrap_or(0)))? else {
-            self.stage = Stage::Idle;
-            return Ok(());
+        let info = match contexts.and_then(|()| acse::read_response(response, self.cmip.unwrap_or(0))) {
+            Ok((_, info)) => info,
+            Err(failure) => return self.refuse(failure, witness),
         };
         self.operations.units = self.operations.units.map(|proposed| Units(proposed.0 & info.units.0));
         self.stage = Stage::Established;
@@ -177,12 +231,4 @@ impl Association {
 
 fn values(data: &[u8]) -> Result<Vec<presentation::Value<'_>>, Failure> {
     presentation::read_user_data(data).map_err(|error| Layer::Presentation.unreadable(error))
-}
-
-/// To an observer, a refusal that can be read is no failure.
-fn readable<T>(outcome: Result<T, Failure>) -> Result<Option<T>, Failure> {
-    match outcome {
-        Err(failure) if failure.why_unreadable().is_some() => Err(failure),
-        outcome => Ok(outcome.ok()),
-    }
 }

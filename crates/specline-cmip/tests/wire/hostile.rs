@@ -31,7 +31,13 @@ fn four_gigabytes() -> String {
 fn a_link_cut_at_any_byte_is_reported_in_both_roles() {
     let agent = bytes(&[CC, ACCEPT, RESULT, DISCONNECT]);
     for cut in 0..agent.len() {
-        assert!(trouble(&agent[..cut]).unwrap().starts_with("TCP: the peer closed the connection"), "{cut}");
+        let layer = match cut {
+            _ if cut < bytes(&[CC]).len() => "transport: no answer to the connection request",
+            _ if cut < bytes(&[CC, ACCEPT]).len() => "session: no answer to the association request",
+            _ => "TCP",
+        };
+        let message = trouble(&agent[..cut]).unwrap();
+        assert!(message.starts_with(&format!("{layer}: the peer closed the connection")), "{cut}: {message}");
     }
     assert_eq!(trouble(&agent), None);
     let manager = bytes(&[CR, CONNECT, SET, FINISH]);
@@ -78,6 +84,24 @@ fn each_kind_of_trouble_is_named_with_its_layer() {
     ] {
         let found = trouble(&bytes(&[&said])).unwrap();
         assert!(found.starts_with(message), "{found}");
+    }
+}
+
+#[test]
+fn a_refusal_is_laid_to_the_lowest_layer_that_gives_a_reason() {
+    let verdicts = |cmip: &str| nest("a5", &format!("3003800100 3003 8001{cmip} 3003800100"));
+    let rejection = nest("61", "a106060459000002 a203020101 a305a103020102");
+    let user_data = nest("61", &nest("30", &format!("020101{}", nest("a0", &rejection))));
+    for (reason, parts, message) in [
+        ("02", [verdicts("00"), user_data.clone()].concat(), "association: the peer rejected the association"),
+        ("02", [verdicts("02"), user_data.clone()].concat(), "presentation: the peer does not take CMIP"),
+        ("02", verdicts("01"), "presentation: the peer does not take CMIP"),
+        ("02", format!("8a0103{user_data}"), "presentation: the peer refused the connection: it does not know"),
+        ("81", user_data.clone(), "session: the peer refused the connection: it does not know"),
+    ] {
+        let refuse = packet(&nest("0c", &nest("32", &format!("{reason}{}", nest("30", &parts)))));
+        let said = trouble(&bytes(&[CC, &refuse])).unwrap();
+        assert!(said.starts_with(message), "{said}");
     }
 }
 

@@ -119,7 +119,13 @@ fn any_ber_is_read_in_a_reply() {
         ("a time of all zeros", set_result(&format!("{HEAD}{}{attributes}", time("00000000000000.0Z")))),
         ("a doubled ending", set_result(&format!("{HEAD}{}{attributes}", time("20260102030405.0Z.0Z")))),
         ("a constructed time", set_result(&format!("{HEAD}a580040132040130 0000{attributes}"))),
-        ("the local form of the name", set_result(&format!("{}{attributes}", HEAD.replace("a21e", "a41e")))),
+        (
+            "a segmented string in the name",
+            set_result(&format!(
+                "{}{attributes}",
+                HEAD.replace("a21e310e300c", "a22231123010").replace("19036e6531", "3907 04016e 04026531")
+            )),
+        ),
         (
             "octet-aligned data",
             packet(&format!("01000100{}", nest("61", &nest("30", &format!("06025101020103{}", nest("81", &plain)))))),

@@ -58,7 +58,9 @@ impl Audit {
         let summary = outcome.map_err(|why| unreadable(&why))?;
         describe(&summary);
         match summary {
-            Summary { connections: 0, .. } => Err(Failure::BadInput(format!("{name} holds no CMIP over TCP"))),
+            Summary { connections: 0, findings: 0, .. } => {
+                Err(Failure::BadInput(format!("{name} holds no CMIP over TCP")))
+            }
             Summary { findings: 0, .. } => Ok(()),
             Summary { findings, .. } => Err(Failure::Failed(format!("{} in {name}", counted(findings, "finding")))),
         }

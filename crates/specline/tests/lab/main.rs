@@ -2,6 +2,7 @@
 
 mod bench;
 mod branches;
+mod conforming_agents;
 mod jobs;
 mod newcomer;
 mod rules;
