@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use specline_asn1::{Earlier, Value, ber};
+use specline_asn1::{Earlier, Strictness, Value, ber};
 use specline_gdmo::{Head, Model, ObjectName};
 use specline_source::parse::whole;
 use specline_source::{Outcome, Phrase};
@@ -124,6 +124,11 @@ impl Case {
         Flow::of(self.steps.iter().map(|step| &step.form))
     }
 
+    /// Whether it sends any request. VALUE lines do not, and neither does a WAIT that expects nothing.
+    pub fn involves_element(&self) -> bool {
+        self.steps.iter().any(|step| step.form.operation.is_request() || !step.form.expectations.is_empty())
+    }
+
     /// Whether it has parallel branches or deadlines.
     pub fn has_blocks(&self) -> bool {
         self.steps.iter().any(|step| !step.form.nest.is_empty())
@@ -188,6 +193,19 @@ impl Step {
         self.invalid.is_some() || self.form.expects_error()
     }
 
+    /// Whether the model itself, or a plan's `LIMITS`, has the element refuse it.
+    pub fn is_forbidden(&self, model: &Model) -> bool {
+        let conforms = |value| self.form.conform(model, value, Strictness::Known).is_ok();
+        let is_allowed = || self.form.operation.is_permitted(model) && self.value.as_ref().is_none_or(conforms);
+        self.invalid.is_some() || self.form.expects_error() && !is_allowed()
+    }
+
+    /// Whether it is meant to change the element.
+    pub fn is_change(&self) -> bool {
+        let operation = self.form.operation;
+        operation.is_request() && !matches!(operation, Operation::Get(..)) && !self.must_be_refused()
+    }
+
     /// Its value in value notation.
     pub fn value_text(&self, model: &Model) -> Option<String> {
         Some(model.value_to_string(self.form.syntax?, self.value.as_ref()?))
@@ -205,7 +223,7 @@ impl Step {
 
     fn frame_with(&self, model: &Model, before_expectation: &str) -> (String, String) {
         let expectations: String =
-            self.form.expectations.iter().map(|own| format!("{before_expectation}{}", own.text)).collect();
+            self.form.expectations.iter().map(|own| format!("{before_expectation}{own}")).collect();
         let at = self.at.as_ref().map(|at| format!(" AT {}", at.to_string(model))).unwrap_or_default();
         let invalid = self.invalid.as_ref().map(|why| format!(" INVALID {}", crate::script::quote(why)));
         let (open, close) = if self.value.is_some() { (" (", ")") } else { ("", "") };

@@ -1,22 +1,25 @@
 //! What a line's `EXPECT` parts ask for.
 
+use std::fmt;
 use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::TypeId;
-use specline_gdmo::{Attribute, Class, Id, Label, Model, Notification, Parameter};
+use specline_gdmo::{Attribute, Class, Id, Label, Model, Notification, ObjectName, Parameter, ParameterContext};
 use specline_source::parse::whole;
-use specline_source::{Diagnostic, Outcome, Phrase, Topic, matching};
+use specline_source::{Diagnostic, Outcome, Span, Topic, matching};
 
 use crate::element::CmipError;
-use crate::notation::{Clause, Expect, ExpectKind};
+use crate::notation::{Clause, Expect, ExpectKind, time_text};
 use crate::{Address, LineScope, Operation, Pattern, matches_in_type};
 
 /// One `EXPECT`.
 #[derive(Clone, Debug)]
 pub struct Expectation {
-    /// As it is written.
-    pub text: Phrase,
+    /// Its place, or that of its line if rules gave it.
+    pub span: Span,
+    /// What follows `EXPECT`, in the user's own spelling if they wrote it.
+    wording: String,
     /// What is expected.
     pub what: Expected,
     /// What that must hold.
@@ -54,16 +57,62 @@ pub enum Expected {
     Any,
 }
 
+/// Another object than a line's own: its class, and its name if that is known.
+pub type OtherObject<'o> = (Id<Class>, Option<&'o ObjectName>);
+
 impl Expectation {
+    /// One that nobody wrote, such as the rules give. `other` is the object after `ON` or `FROM`.
+    pub fn new(
+        model: &Model,
+        span: &Span,
+        what: Expected,
+        other: Option<OtherObject<'_>>,
+        pattern: Pattern,
+        within: Option<Duration>,
+    ) -> Self {
+        let (subject, preposition) = match what {
+            Expected::Reply => ("REPLY".into(), ""),
+            Expected::Value => ("VALUE".into(), ""),
+            Expected::Any => ("ANY".into(), ""),
+            Expected::Error(None) => ("ERROR ANY".into(), ""),
+            Expected::Error(Some(error)) => (format!("ERROR {error}"), ""),
+            Expected::SpecificError(id) => (format!("ERROR {}", model.reference(id)), ""),
+            Expected::Event(id) => (format!("EVENT {}", model.reference(id)), "FROM"),
+            Expected::NoEvent(id) => (format!("NO EVENT {}", model.reference(id)), "FROM"),
+            Expected::Object(_) => ("OBJECT".into(), "ON"),
+            Expected::NoObject(_) => ("NO OBJECT".into(), "ON"),
+        };
+        let (class, name) = other.unzip();
+        let at = name.flatten().cloned().map(Address::Name);
+        let wording = [
+            Some(subject),
+            class.map(|class| format!(" {preposition} {}", model.reference(class))),
+            at.as_ref().map(|at| format!(" AT {}", at.to_string(model))),
+            Some(pattern.to_string()),
+            within.map(|time| format!(" WITHIN {}", time_text(time))),
+        ];
+        let (source, attributes) = match what {
+            Expected::Object(class) | Expected::NoObject(class) => (None, attributes_in(model, class, &pattern)),
+            _ => (class, vec![]),
+        };
+        let wording = wording.into_iter().flatten().collect();
+        Self { span: span.clone(), wording, what, pattern, within, source, at, attributes }
+    }
+
     /// Whether it is about the object of the line, which does this. If not and it has no `AT`, the target knows.
     pub fn is_about_own_object(&self, operation: Operation) -> bool {
         let (Expected::Object(class) | Expected::NoObject(class)) = self.what else { return self.source.is_none() };
         self.at.is_none() && operation.class() == Some(class)
     }
 
-    /// As it is written, without its first word.
-    pub fn wording(&self) -> String {
-        self.text.to_string().trim_start_matches("EXPECT").trim_start().into()
+    /// Whether it says what the answer to the trigger must be.
+    pub fn is_about_answer(&self) -> bool {
+        matches!(self.what, Expected::Reply | Expected::Error(_) | Expected::SpecificError(_))
+    }
+
+    /// What follows `EXPECT`.
+    pub fn wording(&self) -> &str {
+        &self.wording
     }
 
     /// The labels of the lines that it refers to.
@@ -75,14 +124,6 @@ impl Expectation {
     /// Whether it tests a value, and not only that something comes or is there.
     pub fn has_clauses(&self) -> bool {
         !self.pattern.is_empty()
-    }
-
-    /// How long an event that it expects, or forbids, is watched for after the reply; on a WAIT line, after the wait.
-    pub fn event_time(&self, operation: Operation) -> Duration {
-        /// Where the line has no `WITHIN`.
-        const USUAL: Duration = Duration::from_secs(5);
-        let covers_only_the_wait = matches!((self.what, operation), (Expected::NoEvent(_), Operation::Wait(..)));
-        self.within.unwrap_or(if covers_only_the_wait { Duration::ZERO } else { USUAL })
     }
 
     pub(crate) fn resolve(
@@ -164,8 +205,22 @@ impl Expectation {
                 return Err(error.hint("the line's own clauses stand before `EXPECT`"));
             }
         };
-        Ok(Self { text: written.text.clone(), what, pattern, within: written.within, source, at, attributes })
+        let wording = written.text.to_string().trim_start_matches("EXPECT").trim_start().into();
+        Ok(Self { span, wording, what, pattern, within: written.within, source, at, attributes })
     }
+}
+
+impl fmt::Display for Expectation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "EXPECT {}", self.wording)
+    }
+}
+
+/// The attributes with which the selectors of a pattern begin.
+fn attributes_in(model: &Model, class: Id<Class>, pattern: &Pattern) -> Vec<Id<Attribute>> {
+    let first_segments = pattern.criteria.iter().filter_map(|criterion| criterion.selector.segments.first());
+    let fields = first_segments.filter_map(|name| model.record_fields(class).find(|(member, _)| member.name == *name));
+    fields.map(|(_, field)| field.attribute).unique().collect()
 }
 
 /// The attribute whose name a clause begins with, or else those in which its selector finds something.
@@ -201,5 +256,10 @@ fn error<'m>(model: &'m Model, label: &Label) -> Outcome<(Expected, Option<TypeI
     }
     let id = model.find::<Parameter>(label)?;
     model[id].head.oid()?;
+    if !matches!(model[id].context, ParameterContext::SpecificError) {
+        let message = format!("the parameter `{}` is not an error", label.name.text());
+        let error = Diagnostic::error(Topic::Meaning, &label.span(), message);
+        return Err(error.related(&model[id].head.label, "its CONTEXT is not SPECIFIC-ERROR"));
+    }
     Ok((Expected::SpecificError(id), Some(model[id].syntax.clone()?), model[id].head.name()))
 }

@@ -1,21 +1,16 @@
 //! What a spec-line fixes for all its triggers: everything but the value and the object.
 
 use std::fmt::Write;
-use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
-use nom::combinator::{cut, peek};
-use nom::multi::many0;
-use nom::sequence::preceded;
 use specline_asn1::{Name, Strictness, Tag, TypeId, Value, Violation, ber};
 use specline_gdmo::{Class, Id, Model};
-use specline_source::parse::{token, whole};
-use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Span, Topic};
+use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::element::{AttributeValue, global_form};
-use crate::notation::{Expect, expect, time_text};
-use crate::{Enclosure, Expectation, Expected, LineScope, Operation, Verb, in_branch};
+use crate::notation::{Expect, time_text};
+use crate::{Enclosure, Expectation, Expected, LineScope, Operation};
 
 /// When in a case a trigger is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,15 +65,6 @@ pub struct Form {
 }
 
 impl Form {
-    /// The same with more `EXPECT` parts, written as in a script. `earlier` are the lines before it in its case.
-    pub fn expecting(&self, model: &Model, earlier: &[Arc<Self>], text: &str) -> Outcome<Self> {
-        let phrase = Phrase::lex(&SourceFile::new("expectation", text), Dialect::Plan);
-        let written = whole(&phrase, many0(preceded(peek(token("EXPECT")), cut(expect))))?;
-        in_branch(earlier, &self.nest, None, |earlier| {
-            self.clone().with_expectations(LineScope { model, earlier }, &written)
-        })
-    }
-
     pub(crate) fn with_expectations(mut self, scope: LineScope<'_>, written: &[Expect]) -> Outcome<Self> {
         let Some(last) = written.last() else { return Ok(self) };
         // What a line expects may refer to what the line itself sends.
@@ -101,6 +87,11 @@ impl Form {
         matches!(self.operation, Operation::Wait(_, Duration::ZERO)) && self.expectations.iter().any(is_reading)
     }
 
+    /// Whether it is the kind of line that, as the first of a case, says what state the case needs.
+    pub fn is_precondition(&self) -> bool {
+        self.phase == Phase::Setup && self.is_check()
+    }
+
     /// Whether the element may carry it out or refuse it.
     pub fn expects_any(&self) -> bool {
         self.expectations.iter().any(|expectation| matches!(expectation.what, Expected::Any))
@@ -113,13 +104,9 @@ impl Form {
             .any(|expectation| matches!(expectation.what, Expected::Error(_) | Expected::SpecificError(_)))
     }
 
-    /// Checks a trigger's value. What ADD and REMOVE carry is not the whole set, so only its elements must conform.
+    /// Checks a trigger's value.
     pub fn conform(&self, model: &Model, value: &Value, strictness: Strictness) -> Result<(), Violation> {
-        let (schema, Some(syntax)) = (&model.schema, self.syntax) else { return Ok(()) };
-        match (self.operation.verb(), value) {
-            (Verb::Add | Verb::Remove, Value::List(elements)) => schema.conform_elements(syntax, elements, strictness),
-            _ => schema.conform(syntax, value, strictness),
-        }
+        self.syntax.map_or(Ok(()), |syntax| self.operation.conform(model, syntax, value, strictness))
     }
 
     /// The attributes in the value of a CREATE.
@@ -168,6 +155,6 @@ impl Form {
 
     /// A script's line after its value.
     pub fn closing(&self) -> String {
-        self.expectations.iter().map(|expectation| format!(" {}", expectation.text)).collect()
+        self.expectations.iter().map(|expectation| format!(" {expectation}")).collect()
     }
 }

@@ -15,6 +15,7 @@ mod inventory;
 pub mod notation;
 mod operation;
 mod pattern;
+pub mod procedure;
 mod reference;
 mod scope;
 pub mod script;
@@ -23,8 +24,8 @@ mod set;
 
 pub use bind::{Defaults, bind};
 pub use case::{Address, Case, CaseId, Step, Test};
-pub use expectation::{Expectation, Expected};
-pub use failed::{FAILED, failed_part};
+pub use expectation::{Expectation, Expected, OtherObject};
+pub use failed::{FAILED, failed_part, has_wholly_failed};
 pub use flow::{Enclosure, Flow, Layout, in_branch};
 pub use form::{Form, Phase, attribute_record};
 pub use history::{History, Past, Unresolved};

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use specline_asn1::TypeId;
-use specline_gdmo::{Access, Action, Attribute, Class, Field, Id, Model};
+use specline_asn1::{Strictness, TypeId, Value, Violation};
+use specline_gdmo::{Access, Action, Attribute, Class, Field, Id, Model, NameBinding};
 
-use crate::element::{CmipError, Operator};
+use crate::element::Operator;
 
 /// The keyword that says what a line does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,17 +115,42 @@ impl Operation {
         model[self.class()?].field(self.attribute()?).filter(|field| field.access.get)
     }
 
-    /// The error by which an object says that it lacks the attribute or action, if only a conditional package has it.
-    pub fn absence(self, model: &Model) -> Option<CmipError> {
-        let class = &model[self.class()?];
+    /// Whether its class has the attribute or action and permits the verb, or a name binding permits it.
+    pub fn is_permitted(self, model: &Model) -> bool {
+        let is_bound = |class, permits: fn(&NameBinding) -> bool| {
+            let mut bindings = model.bindings_of(class).peekable();
+            bindings.peek().is_none() || bindings.any(permits)
+        };
         match self {
-            Self::Action(_, id) => class
-                .actions
-                .iter()
-                .any(|offer| offer.id == id && offer.is_conditional)
-                .then_some(CmipError::NoSuchAction),
-            _ => class.field(self.attribute()?)?.is_conditional.then_some(CmipError::NoSuchAttribute),
+            Self::Modify(class, attribute, _) | Self::Get(class, attribute) => {
+                model[class].field(attribute).is_some_and(|field| self.verb().is_permitted(field.access))
+            }
+            Self::Action(class, action) => model[class].actions.iter().any(|offer| offer.id == action),
+            Self::Create(class) => is_bound(class, |binding| binding.allows_create),
+            Self::Delete(class) => is_bound(class, |binding| binding.allows_delete),
+            Self::Value(_) | Self::Wait(..) => true,
         }
+    }
+
+    /// Checks its value against `ty`. What ADD and REMOVE carry is not the whole set, so only its elements must conform.
+    pub(crate) fn conform(
+        self,
+        model: &Model,
+        ty: TypeId,
+        value: &Value,
+        strictness: Strictness,
+    ) -> Result<(), Violation> {
+        match (self.verb(), value) {
+            (Verb::Add | Verb::Remove, Value::List(elements)) => {
+                model.schema.conform_elements(ty, elements, strictness)
+            }
+            _ => model.schema.conform(ty, value, strictness),
+        }
+    }
+
+    /// Whether it sends a request to the element.
+    pub fn is_request(self) -> bool {
+        !matches!(self, Self::Value(_) | Self::Wait(..))
     }
 
     /// The label of its attribute, action or class, or the name of its type. A WAIT has none.

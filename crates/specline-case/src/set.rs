@@ -6,8 +6,8 @@ use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
 use specline_asn1::notation::{self, Scope, adapt, read_number};
 use specline_asn1::{End, Kind, Name, Oid, Role, TypeId, Value, ber};
-use specline_gdmo::Model;
 use specline_gdmo::grammar::label;
+use specline_gdmo::{Model, ObjectName};
 use specline_source::parse::{Parsed, after, bracketed, diagnose, expected, fatal, flag, token, whole};
 use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
 
@@ -66,13 +66,16 @@ impl ValueSet {
 }
 
 impl Term {
+    /// Whether two canonical values of `ty` mean the same.
+    pub(crate) fn is_same(model: &Model, ty: TypeId, one: &Value, other: &Value) -> bool {
+        model.schema.same(ty, one, other)
+            || model.value_as_name(ty, one).is_some_and(|name| model.value_as_name(ty, other) == Some(name))
+    }
+
     /// Whether a canonical value of `ty` is in it.
     pub fn contains(&self, model: &Model, ty: TypeId, value: &Value) -> bool {
         match self {
-            Self::Value(own) => {
-                own == value
-                    || model.value_as_name(ty, own).is_some_and(|name| model.value_as_name(ty, value) == Some(name))
-            }
+            Self::Value(own) => Self::is_same(model, ty, own, value),
             Self::Range(Range { alternatives, lower, upper, step, .. }) => {
                 let Some(Value::Integer(number)) = value.inside(alternatives) else { return false };
                 (lower..=upper).contains(&&End::At(number.clone()))
@@ -221,7 +224,7 @@ impl Reader<'_> {
         let (path, ty) = name_taker(model, ty, 0)?;
         alternatives.extend(path);
         Some(self.steps(input).and_then(|(rest, steps)| {
-            if steps.len() > 1 && model.schema[ty].role == Some(Role::RelativeName) {
+            if steps.len() != 1 && model.schema[ty].role == Some(Role::RelativeName) {
                 return Err(fatal(Diagnostic::error(
                     Topic::Value,
                     &input.span_to(rest),
@@ -234,6 +237,9 @@ impl Reader<'_> {
 
     fn steps<'a>(self, mut input: Input<'a>) -> Parsed<'a, Vec<(Oid, TypeId, ValueSet)>> {
         let mut steps = vec![];
+        if ObjectName::is_empty_at(input) {
+            return Ok((input.skip(1), steps));
+        }
         while input.is("/") {
             let (rest, (label, ())) = cut((label, token("="))).parse(input.skip(1))?;
             let (attribute, syntax) = self.scope.model.naming_attribute(&label).map_err(fatal)?;

@@ -7,7 +7,7 @@ use nom::sequence::preceded;
 use specline_asn1::notation::{self, Style, adapt};
 use specline_asn1::{Oid, Open, Role, Strictness, TypeId, Value, ber};
 use specline_source::parse::{Parsed, fatal, token};
-use specline_source::{Diagnostic, Input, Outcome, Topic};
+use specline_source::{Diagnostic, Input, Outcome, TokenKind, Topic};
 
 use crate::grammar::label;
 use crate::{Attribute, Id, Label, Model, ModelScope};
@@ -26,6 +26,14 @@ pub struct Rdn {
 }
 
 impl ObjectName {
+    /// Whether a `/` stands here that no step follows. Among local names, that is the name of the top object.
+    pub fn is_empty_at(input: Input<'_>) -> bool {
+        let (next, after) = (input.skip(1), input.skip(2));
+        let is_word = matches!(next.kind(), TokenKind::Word | TokenKind::Text);
+        let is_qualified = next.kind() == TokenKind::Text && after.is(":") && input.skip(4).is("=");
+        input.is("/") && !(is_word && (next.touches_previous() || after.is("=") || is_qualified))
+    }
+
     /// The name of the object that contains this one.
     pub fn superior(&self) -> Option<Self> {
         self.0.split_last().map(|(_, above)| Self(above.to_vec()))
@@ -58,8 +66,11 @@ impl Model {
         Ok((attribute.head.oid()?.clone(), attribute.syntax.clone()?))
     }
 
-    /// Reads `/attribute=value/...`.
+    /// Reads `/attribute=value/...`, or `/` alone.
     pub fn read_name<'a>(&self, input: Input<'a>) -> Parsed<'a, ObjectName> {
+        if ObjectName::is_empty_at(input) {
+            return Ok((input.skip(1), ObjectName::default()));
+        }
         let step = |input: Input<'a>| {
             let (start, (label, ())) = (label, token("=")).parse(input)?;
             let (attribute, syntax) = self.naming_attribute(&label).map_err(fatal)?;
@@ -126,6 +137,9 @@ impl Model {
 
     /// A name in the short notation. A step that the model cannot explain is given in numbers.
     pub fn name_to_string(&self, name: &ObjectName) -> String {
+        if name.0.is_empty() {
+            return "/".into();
+        }
         let in_numbers = |rdn: &Rdn| format!("/{}='{}'H", rdn.attribute, hex::encode_upper(&rdn.value));
         name.0.iter().map(|rdn| self.short_step(rdn).unwrap_or_else(|| in_numbers(rdn))).collect()
     }

@@ -10,7 +10,7 @@ use specline_run::record::{Header, Message, Timer};
 use specline_run::{Reason, Record, Tally, Verdict};
 
 use crate::timing::in_words;
-use crate::{CaseLog, Cause, Log, Summary, printable};
+use crate::{CaseLog, Cause, IdleLine, Log, Summary, printable};
 
 /// Longer text is cut; the journal has it whole.
 const LONGEST_TEXT: usize = 2000;
@@ -33,7 +33,10 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
         style => Value::from_safe_string(include_str!("report.css").into()),
         title => summary.runs.iter().map(|run| &run.header.input).unique().join(", "),
         places => summary.runs.iter().map(|run| &run.header.target).unique().join("; "),
-        all => verdicts(&summary.tally),
+        all => verdicts(&summary.tally, false),
+        idle_tests => summary.idle_tests().collect_vec(),
+        idle_lines => summary.idle_lines().take(MOST_CAUSES).map(idle_line).collect_vec(),
+        more_idle_lines => summary.idle_lines().skip(MOST_CAUSES).count(),
         runs => summary.runs.iter().map(run).collect_vec(),
         causes => summary.causes.iter().take(MOST_CAUSES).map(cause).collect_vec(),
         more_causes => summary.causes.len().saturating_sub(MOST_CAUSES),
@@ -41,7 +44,7 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
         cases,
         tickets => tickets.collect_vec(),
         requirements => requirements(summary),
-        tests => summary.tests.iter().map(|(name, test)| context! { name, ..verdicts(&test.tally) }).collect_vec(),
+        tests => summary.tests.iter().map(|(name, test)| context! { name, ..verdicts(&test.tally, test.changes.show_nothing()) }).collect_vec(),
         plot => plot(summary),
     };
     let html = environment.render_str(include_str!("report.html"), page).map_err(io::Error::other)?;
@@ -57,12 +60,17 @@ fn class(verdict: Verdict) -> &'static str {
     }
 }
 
-fn verdicts(tally: &Tally) -> Value {
+fn idle_line(line: &IdleLine) -> Value {
+    context! { test => line.test, subject => line.subject, place => line.place, cases => line.cases, advice => line.advice() }
+}
+
+/// `is_idle` says that the cases are those of a test that showed nothing, or include such.
+fn verdicts(tally: &Tally, is_idle: bool) -> Value {
     let parts = tally.iter().map(|(own, count)| context! { count, word => own.to_string(), class => class(own) });
     let judged = tally.of(Verdict::Pass) + tally.of(Verdict::Fail) + tally.of(Verdict::Waived);
     let standing = match judged {
         _ if tally.of(Verdict::Fail) + tally.of(Verdict::Waived) > 0 => ("fail", "failed"),
-        1.. if judged + tally.of(Verdict::Skip) == tally.total() => ("pass", "passed"),
+        1.. if !is_idle && judged + tally.of(Verdict::Skip) == tally.total() => ("pass", "passed"),
         _ => ("doubt", "not shown"),
     };
     let percent = u128::from(judged) * 100 / u128::from(tally.total().max(1));
@@ -176,7 +184,11 @@ fn requirements(summary: &Summary) -> Vec<Value> {
             test.tally.iter().for_each(|(verdict, cases)| tally.add(verdict, cases));
         }
     }
-    all.into_iter().map(|(name, (tests, tally))| context! { name, tests, ..verdicts(&tally) }).collect()
+    let row = |(name, (tests, tally)): (&str, (Vec<&str>, Tally))| {
+        let is_idle = tests.iter().any(|&test| summary.tests[test].changes.show_nothing());
+        context! { name, tests, ..verdicts(&tally, is_idle) }
+    };
+    all.into_iter().map(row).collect()
 }
 
 /// Response times, on a scale of powers of ten.

@@ -15,10 +15,29 @@ pub fn write(summary: &Summary, out: impl Write) -> io::Result<()> {
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let mut all = Tally::default();
     summary.runs.iter().for_each(|run| reported(run).iter().for_each(|(verdict, cases)| all.add(verdict, cases)));
+    all.add(Verdict::Inconclusive, summary.idle_tests().count() as u64);
     element(&mut xml, "testsuites", &counts("specline", &all), |xml| {
-        summary.runs.iter().try_for_each(|run| suite(xml, run))
+        summary.runs.iter().try_for_each(|run| suite(xml, run))?;
+        idle_tests(xml, summary)
     })?;
     xml.get_mut().write_all(b"\n")
+}
+
+/// Each test that showed nothing stands as an error, so that no CI server takes its passes for evidence.
+fn idle_tests<W: Write>(xml: &mut Writer<W>, summary: &Summary) -> io::Result<()> {
+    let mut tally = Tally::default();
+    tally.add(Verdict::Inconclusive, summary.idle_tests().count() as u64);
+    if tally.total() == 0 {
+        return Ok(());
+    }
+    element(xml, "testsuite", &counts("tests that showed nothing", &tally), |xml| {
+        summary.idle_tests().try_for_each(|test| {
+            let lines = summary.tests[test].changes.idle_lines().join("\n");
+            let attributes = [("name", "its changes".into()), ("classname", test.into())];
+            let message = [("message", "none of its changes showed anything".into())];
+            element(xml, "testcase", &attributes, |xml| leaf(xml, "error", &message, &lines))
+        })
+    })
 }
 
 fn not_run(run: &Log) -> u64 {

@@ -1,6 +1,7 @@
 //! Views of journals. Each reads them as a stream, so it can be made while a run goes on, or of several runs as one.
 
 mod cause;
+mod changes;
 mod diff;
 mod evidence;
 pub mod html;
@@ -11,6 +12,7 @@ mod summary;
 mod timing;
 
 pub use cause::Cause;
+pub use changes::{Changes, IdleLine};
 pub use diff::Difference;
 pub use evidence::Term;
 pub use log::{CaseLog, Log};

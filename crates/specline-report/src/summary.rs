@@ -9,7 +9,7 @@ use specline_run::record::Planned;
 use specline_run::{Symptom, Tally, Verdict};
 
 use crate::evidence::Evidence;
-use crate::{CaseLog, Cause, Log, Timing};
+use crate::{CaseLog, Cause, Changes, IdleLine, Log, Timing};
 
 /// How many cases that did not pass are kept whole: in all, and of those alike.
 const MOST_KEPT: usize = 200;
@@ -38,6 +38,7 @@ pub(crate) struct TestSummary {
     pub requirements: Vec<String>,
     planned: u64,
     pub tally: Tally,
+    pub changes: Changes,
     kept: BTreeMap<(Verdict, Option<Symptom>), usize>,
 }
 
@@ -69,6 +70,16 @@ impl Summary {
         self.tickets.iter().filter(|(_, tally)| tally.of(Verdict::Waived) == 0).map(|(ticket, _)| &**ticket)
     }
 
+    /// The lines that changed nothing in any of their cases.
+    pub fn idle_lines(&self) -> impl Iterator<Item = &IdleLine> {
+        self.tests.values().flat_map(|test| test.changes.idle_lines())
+    }
+
+    /// The tests none of whose changes showed anything. Their passes are no evidence.
+    pub fn idle_tests(&self) -> impl Iterator<Item = &str> {
+        self.tests.iter().filter(|(_, test)| test.changes.show_nothing()).map(|(name, _)| &**name)
+    }
+
     fn add(&mut self, log: CaseLog) {
         if log.case.is_experiment {
             return;
@@ -78,6 +89,7 @@ impl Summary {
         }
         let (test, verdict) = (self.tests.entry(log.case.test.clone()).or_default(), log.judgement.verdict);
         test.tally.add(verdict, 1);
+        test.changes.add(&log.case, &log.judgement);
         log.judgement.ticket.iter().for_each(|ticket| self.tickets.entry(ticket.clone()).or_default().add(verdict, 1));
         let alike = test.kept.entry((verdict, log.judgement.reasons.first().map(|reason| reason.symptom))).or_default();
         let room = if verdict.is_acceptable() { MOST_KEPT / 4 } else { MOST_KEPT };

@@ -1,10 +1,10 @@
 //! Replies and events of which the rules give only parts.
 
 use itertools::Itertools;
-use specline_asn1::{Component, Kind, Name, Schema, TypeId, Value};
-use specline_case::{FAILED, failed_part};
+use specline_asn1::{Component, Kind, Name, Resolved, Schema, TypeId, Value};
+use specline_case::{Criterion, FAILED, Pattern, failed_part};
 
-use crate::code::Codes;
+use crate::code::{Code, Codes};
 use crate::react::Filled;
 
 /// A part's value, with the names that lead to it from the root.
@@ -56,20 +56,23 @@ impl Codes {
         parts.iter().filter_map(|(part, code)| Some((part.path.clone(), self.decode(part.ty, *code)?))).collect()
     }
 
-    /// The clauses that a value with these parts matches, each with a space before it.
-    pub(crate) fn clauses(&self, parts: &Filled<'_>) -> String {
-        parts.iter().filter_map(|(part, code)| self.clause(&part.selector, part.ty, *code)).collect()
+    /// The pattern that a value with these parts matches.
+    pub(crate) fn pattern(&self, parts: &Filled<'_>) -> Pattern {
+        let criteria =
+            parts.iter().filter_map(|(part, code)| self.criterion(&part.path, &part.selector, part.ty, *code));
+        Pattern { criteria: criteria.collect() }
     }
 
-    pub(crate) fn clause(&self, selector: &str, ty: TypeId, code: crate::code::Code) -> Option<String> {
-        let value = self.model.value_to_string(ty, &self.decode(ty, code)?);
-        Some(if selector.is_empty() { format!(" ({value})") } else { format!(" ({selector} {value})") })
+    /// That the node at the end of `path` has this code, if that is a value. A clause selects the node by `spelling`.
+    pub(crate) fn criterion(&self, path: &[Name], spelling: &str, ty: TypeId, code: Code) -> Option<Criterion> {
+        let selector = Resolved { anchored: true, segments: path.to_vec() };
+        Some(Criterion::equal_to(&self.model, selector, spelling, ty, self.decode(ty, code)?))
     }
 
     /// Whether a value that was seen has each of these parts that is known.
     pub(crate) fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &Filled<'_>) -> bool {
         parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
-            let selector = specline_asn1::Resolved { anchored: true, segments: part.path.clone() };
+            let selector = Resolved { anchored: true, segments: part.path.clone() };
             seen.is_some_and(|(ty, value)| {
                 selector.parts(&self.model.schema, *ty, value).iter().any(|(_, own)| self.encode(part.ty, own) == *code)
             })

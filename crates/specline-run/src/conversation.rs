@@ -4,13 +4,14 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_case::element::{CmipError, Element, Reply, Request, RigError, Service, object_class};
-use specline_gdmo::{Head, Model, ObjectName};
+use specline_case::element::{CmipError, Element, Reply, Request, RigError, Scope, Service, object_class};
+use specline_gdmo::{Head, Model};
 
 use crate::exchange::Lane;
 use crate::flow::Deadline;
-use crate::record::Purpose;
+use crate::record::{Message, Purpose};
 use crate::state::{Hold, State};
 use crate::{Debt, Journal, Object, Reason, Record, Symptom, Verdict, describe};
 
@@ -18,7 +19,7 @@ use crate::{Debt, Journal, Object, Reason, Record, Symptom, Verdict, describe};
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 
 /// Why a step cannot go on.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Setback {
     /// There is a verdict.
     Judged(Verdict, Reason),
@@ -141,6 +142,7 @@ impl<'c> Conversation<'c> {
             self.may_go_on()?;
             let part = self.part_of(time);
             self.state.released(|| self.element.pause(part));
+            self.state.readings.changes += 1;
             time -= part;
         }
         Ok(())
@@ -149,7 +151,7 @@ impl<'c> Conversation<'c> {
     pub(crate) fn submit(&mut self, purpose: Purpose, request: &Request) -> Attempt<Vec<Reply>> {
         self.may_go_on()?;
         let (name, words) = &mut self.state.last_name;
-        if *name != request.name {
+        if *name != request.name || words.is_empty() {
             (*name, *words) = (request.name.clone(), self.model.name_to_string(&request.name));
         }
         let message = describe::request(self.model, request, words);
@@ -161,40 +163,57 @@ impl<'c> Conversation<'c> {
         if self.state.journal_failure.is_some() {
             self.may_go_on()?;
         }
-        self.state.changes += u64::from(may_change);
+        self.state.readings.changes += u64::from(may_change);
+        let changes = self.state.readings.changes;
+        self.state.progress.has_sent |= purpose == Purpose::Trigger;
         let sent = self.now();
         let replies = self.state.released(|| self.element.submit(request));
-        let replies = replies.inspect_err(|error| self.record(Record::Note(error.to_string())))?;
+        let mut replies = replies.inspect_err(|error| self.record(Record::Note(error.to_string())))?;
         self.last_delay = self.now().saturating_sub(sent);
-        let message = describe::replies(self.model, request, &replies);
-        self.record(Record::Reply { micros: micros(self.last_delay), message });
+        let micros = micros(self.last_delay);
+        if request.scope != Scope::BaseObject {
+            let message = Message { text: format!("{} replies", replies.len()), ber: String::new() };
+            self.record(Record::Reply { micros, message });
+            return Ok(replies);
+        }
+        // X.711 lets a result be empty.
+        if replies.is_empty() {
+            replies.push(Reply::default());
+        }
+        for reply in &replies {
+            self.record(Record::Reply { micros, message: describe::reply(self.model, request, reply) });
+            if !may_change {
+                self.state.readings.note(self.model, &request.name, reply, changes);
+            }
+        }
         Ok(replies)
     }
 
-    /// Submits a request to one object. X.711 lets a result be empty.
+    /// Submits a request to one object, and gives all that its replies say as one.
     pub(crate) fn ask(&mut self, purpose: Purpose, request: &Request) -> Attempt<Reply> {
-        let replies = self.submit(purpose, request)?;
-        Ok(replies.into_iter().min_by_key(|reply| reply.refusal.is_none()).unwrap_or_default())
+        self.submit(purpose, request).map(merged)
+    }
+
+    /// Reads these attributes of an object, or all.
+    pub(crate) fn read(&mut self, purpose: Purpose, object: &Object, attributes: Option<Vec<Oid>>) -> Attempt<Reply> {
+        self.ask(purpose, &object.request(Service::Get(attributes)))
     }
 
     pub(crate) fn get(&mut self, purpose: Purpose, object: &Object, attributes: Vec<Oid>) -> Attempt<Reply> {
-        self.ask(purpose, &object.request(Service::Get(Some(attributes))))
+        self.read(purpose, object, Some(attributes))
     }
 
-    /// Whether an object is there. None if the element will not say.
-    pub(crate) fn exists(&mut self, purpose: Purpose, object: &Object) -> Attempt<Option<bool>> {
-        let reply = self.get(purpose, object, vec![object_class()])?;
-        Ok(match reply.refusal.as_ref().map(|refusal| refusal.error) {
-            _ if is_gone(&reply) => Some(false),
-            None | Some(CmipError::GetListError | CmipError::ClassInstanceConflict) => Some(true),
-            Some(_) => None,
+    /// Whether an object is there; or the refusal, in words, if the element will not say.
+    pub(crate) fn exists(&mut self, purpose: Purpose, object: &Object) -> Attempt<Result<bool, String>> {
+        let Some(refusal) = self.get(purpose, object, vec![object_class()])?.refusal else { return Ok(Ok(true)) };
+        // Only an object that is there can have an error for one of its attributes.
+        let is_about_attribute = !refusal.attributes.is_empty() || refusal.error == CmipError::NoSuchAttribute;
+        Ok(match refusal.error {
+            _ if refusal.is_no_such_object() => Ok(false),
+            _ if is_about_attribute => Ok(true),
+            CmipError::GetListError | CmipError::ClassInstanceConflict => Ok(true),
+            _ => Err(describe::refusal(self.model, &refusal)),
         })
-    }
-
-    /// Notes what an object was just read to hold.
-    pub(crate) fn observe(&mut self, name: &ObjectName, reply: &Reply) {
-        let State { ledger, changes, .. } = &mut *self.state;
-        ledger.observe(name, reply, *changes);
     }
 
     /// Journals a debt, and gives its number.
@@ -211,11 +230,20 @@ impl<'c> Conversation<'c> {
     }
 }
 
-/// Whether a reply says that there is no such object.
-pub(crate) fn is_gone(reply: &Reply) -> bool {
-    use CmipError::{InvalidObjectInstance, NoSuchObjectClass, NoSuchObjectInstance};
-    let error = reply.refusal.as_ref().map(|refusal| refusal.error);
-    matches!(error, Some(NoSuchObjectInstance | InvalidObjectInstance | NoSuchObjectClass))
+/// Linked replies as one. It has the first refusal. An attribute for which they give different values counts as not read.
+pub(crate) fn merged(replies: Vec<Reply>) -> Reply {
+    let merge = |mut all: Reply, next: Reply| {
+        all.attributes.extend(next.attributes);
+        Reply { name: all.name.or(next.name), refusal: all.refusal.or(next.refusal), ..all }
+    };
+    let is_series = replies.len() > 1;
+    let mut reply = replies.into_iter().reduce(merge).unwrap_or_default();
+    if is_series {
+        let distinct = reply.attributes.drain(..).unique().collect_vec();
+        let counts = distinct.iter().counts_by(|held| held.attribute.clone());
+        reply.attributes = distinct.into_iter().filter(|held| counts[&held.attribute] == 1).collect();
+    }
+    reply
 }
 
 pub(crate) fn micros(time: Duration) -> u64 {

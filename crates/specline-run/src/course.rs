@@ -1,126 +1,172 @@
-//! The course of one case: getting ready, its lines, its TEARDOWN lines, and putting the element back.
+//! Carries out the stages of a case: getting ready, its lines, its TEARDOWN lines, and putting the element back.
 
 use itertools::Itertools;
 use specline_case::element::actual_class;
-use specline_case::{Expected, Flow, Operation, Phase, Step};
-use specline_gdmo::{Class, Id};
+use specline_case::procedure::{Instruction, Procedure, Role, Stage};
+use specline_case::{Flow, Operation};
 
 use crate::conversation::{Attempt, Conversation, Setback};
-use crate::events::expects_events;
-use crate::findings::Findings;
 use crate::record::Purpose;
-use crate::step::needs_object;
 use crate::{Debt, Doubt, Object, Reason, Record, Symptom, Verdict};
 
+/// Whether a case goes on to its next stage.
+#[derive(PartialEq)]
+enum Next {
+    Continue,
+    End,
+}
+
 impl Conversation<'_> {
-    pub(crate) fn case(&mut self, steps: &[Step]) -> Findings {
-        let mut findings = Findings::default();
-        if !findings.note(None, self.prepare(steps)) {
-            return findings;
-        }
-        let teardown = steps.iter().position(|step| step.form.phase == Phase::Teardown).unwrap_or(steps.len());
-        let mut parts = Flow::of(steps[..teardown].iter().map(|step| &step.form)).into_iter().peekable();
-        // An element that is not as the case needs it is somebody else's, and not for the TEARDOWN lines to change.
-        let is_gate = |step: &Step| step.form.phase == Phase::Setup && step.form.is_check();
-        let gate = parts.next_if(|part| *part == Flow::Step(0) && is_gate(&steps[0]));
-        gate.iter().for_each(|part| self.outermost(steps, part));
-        if self.state.findings.verdict.is_some() {
-            return std::mem::take(&mut self.state.findings);
-        } else if !findings.note(None, self.save_in_advance(steps)) {
-            return findings;
-        }
-        self.owe_teardowns(steps, 0);
-        for part in parts {
-            if self.state.findings.verdict.is_none() {
-                self.outermost(steps, &part);
+    /// Carries out a procedure. What goes wrong is in the findings.
+    pub(crate) fn case(&mut self, procedure: &Procedure<'_>) {
+        let older_debts = self.state.ledger.debts().count();
+        let prepared = self.prepare(procedure);
+        self.state.findings.note(None, prepared);
+        for stage in &procedure.stages {
+            match self.stage(procedure, stage, older_debts) {
+                Ok(Next::Continue) => {}
+                Ok(Next::End) => return,
+                Err(setback) => {
+                    self.state.findings.note(None, Err(setback));
+                    if self.is_cleaning_up {
+                        return;
+                    }
+                }
             }
         }
-        (findings, self.is_cleaning_up) = (std::mem::take(&mut self.state.findings), true);
-        let attempt = self.clean_up(steps, teardown, &mut findings);
-        if findings.note(None, attempt) && findings.link_failure.is_none() {
-            self.note_unrestored(&mut findings);
-        }
-        findings
     }
 
-    /// Learns which objects there are before any trigger changes that.
-    fn prepare(&mut self, steps: &[Step]) -> Attempt {
-        self.may_go_on()?;
-        for class in steps.iter().flat_map(unaddressed_classes) {
-            match self.usual_object(class) {
-                Ok(_) | Err(Setback::Judged(..)) => {}
-                Err(setback) => return Err(setback),
+    fn stage(&mut self, procedure: &Procedure<'_>, stage: &Stage, older_debts: usize) -> Attempt<Next> {
+        let has_verdict = self.state.findings.verdict.is_some();
+        match stage {
+            Stage::Require(_) | Stage::SaveEarly(_) | Stage::ForwardForBlock(_) | Stage::Run(_) if has_verdict => {}
+            Stage::Require(line) => self.outermost(procedure, &Flow::Step(*line)),
+            Stage::SaveEarly(lines) => self.save_early(procedure, lines)?,
+            Stage::Begin if has_verdict => return self.abandon(older_debts).map(|()| Next::End),
+            Stage::Begin => self.owe_teardowns(procedure.steps, 0),
+            Stage::ForwardForBlock(watcher) => {
+                let arranged = self.forward_for_block(procedure, *watcher);
+                self.state.findings.note(*watcher, arranged);
+            }
+            Stage::Run(part) => self.outermost(procedure, part),
+            Stage::TearDown { line, role } => {
+                self.begin_cleaning_up()?;
+                return self.tear_down(procedure, *line, *role);
+            }
+            Stage::Restore => {
+                self.begin_cleaning_up()?;
+                self.stop_forwarding()?;
+                self.restore()?;
+                if self.state.findings.link_failure.is_none() {
+                    self.note_unrestored();
+                }
             }
         }
-        if steps.iter().any(|step| expects_events(&step.form)) {
-            self.usual_census()?;
+        Ok(Next::Continue)
+    }
+
+    /// Learns which objects there are, before any trigger changes that.
+    fn prepare(&mut self, procedure: &Procedure<'_>) -> Attempt {
+        self.may_go_on()?;
+        for (step, instructions) in procedure.steps.iter().zip(&procedure.lines) {
+            let is_unaddressed = step.at.is_none() && !matches!(step.form.operation, Operation::Create(_));
+            for instruction in instructions {
+                let found = match instruction {
+                    Instruction::Locate(class) if is_unaddressed => self.usual_object(*class).map(drop),
+                    Instruction::Object(check) if !check.is_own && check.expectation.at.is_none() => {
+                        self.usual_object(check.class).map(drop)
+                    }
+                    // The runner's own discriminator is told from these if its name is lost.
+                    Instruction::Events(checks) if !checks.is_empty() => self.usual_census().map(drop),
+                    _ => Ok(()),
+                };
+                // The object may be yet to come. If not, its line says what is wrong.
+                if !matches!(found, Err(Setback::Judged(..))) {
+                    found?;
+                }
+            }
         }
         Ok(())
     }
 
-    fn clean_up(&mut self, steps: &[Step], teardown: usize, findings: &mut Findings) -> Attempt {
-        if findings.link_failure.is_some() {
-            self.state.ledger.doubt_all();
-            self.probe()?;
+    /// Ends a case that has sent no trigger, so that none of the attributes which it saved has changed.
+    fn abandon(&mut self, older_debts: usize) -> Attempt {
+        self.is_cleaning_up = true;
+        let own_debts = self.state.ledger.debts().skip(older_debts);
+        let saved = own_debts.filter(|(_, debt)| matches!(debt, Debt::Attribute { .. })).map(|(number, _)| number);
+        for number in saved.collect_vec() {
+            self.settle(number);
         }
-        // Where the last line checks the element, it alone says whether the others have done their work.
-        let check = steps.len().checked_sub(1).filter(|&last| last >= teardown && steps[last].form.is_check());
-        for index in teardown..steps.len() {
-            let (step, had_passed) = (&steps[index], findings.verdict.is_none());
-            self.state.progress.forget_refused();
-            let attempt = self.step(steps, index);
-            if let Err(Setback::Rig(_)) = attempt {
-                findings.note(Some(index), attempt);
-                self.state.ledger.doubt_all();
-                self.probe()?;
-                // A later line could blur what a reading shows of this one, so they wait for `mend` with it.
-                if self.has_readable_unanswered() {
-                    return Ok(());
-                }
-                continue;
-            }
-            self.state.progress.teardown_debts[index].take().into_iter().for_each(|number| self.settle(number));
-            let Err(Setback::Judged(verdict, reason)) = &attempt else { continue };
-            if (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved) {
-                self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));
-                continue;
-            }
-            let left_to_do = match check {
-                _ if !self.state.progress.has_lasting_effect => None,
-                Some(check) => (check == index).then(|| format!("to leave {}", reason.expected)),
-                None => {
-                    let is_undone =
-                        *verdict != Verdict::Skip && !self.state.progress.carried_out[index] && is_change(step);
-                    is_undone.then(|| format!("to send {}", step.to_string(self.model)))
-                }
-            };
-            let unrestored = left_to_do.map(|task| Reason::new(Symptom::NotRestored, task, &reason.actual));
-            // After a failure, it is no news that there is nothing to tear down.
-            if unrestored.is_some() || had_passed {
-                findings.unrestored.extend(unrestored);
-                findings.note(Some(index), attempt);
-            }
+        if self.state.findings.link_failure.is_none() && self.state.progress.forwarding.is_some() {
+            self.stop_forwarding()?;
+            self.note_unrestored();
         }
-        self.forward(None)?;
-        self.restore()
+        Ok(())
     }
 
-    /// Asks something harmless, so that no TEARDOWN is lost on a dead link. Any answer will do.
-    fn probe(&mut self) -> Attempt {
+    fn begin_cleaning_up(&mut self) -> Attempt {
+        let has_begun = std::mem::replace(&mut self.is_cleaning_up, true);
+        if has_begun || self.state.findings.link_failure.is_none() { Ok(()) } else { self.reconnect() }
+    }
+
+    fn tear_down(&mut self, procedure: &Procedure<'_>, index: usize, role: Role) -> Attempt<Next> {
+        let step = &procedure.steps[index];
+        self.state.progress.forget_refused();
+        // A resumed run begins this case anew, since the journal shows no trigger. It must not tear down twice.
+        let is_premature = self.state.journal_failure.is_some() && !self.state.progress.has_sent;
+        let attempt = if is_premature { Ok(()) } else { self.step(procedure, index) };
+        if let Err(Setback::Rig(_)) = attempt {
+            self.state.findings.note(Some(index), attempt);
+            self.reconnect()?;
+            // A later line could blur what a reading shows of this one, so the later lines wait for `mend` with it.
+            return Ok(if self.has_readable_unanswered() { Next::End } else { Next::Continue });
+        }
+        if let Some(number) = self.state.progress.teardown_debts[index].take() {
+            self.settle(number);
+        }
+        let Err(Setback::Judged(verdict, reason)) = &attempt else { return Ok(Next::Continue) };
+        if (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved) {
+            self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));
+            return Ok(Next::Continue);
+        }
+        let is_not_done = *verdict != Verdict::Skip && !self.state.progress.carried_out[index];
+        let task = match role {
+            _ if !self.state.progress.has_lasting_effect => None,
+            Role::Check => Some(format!("to leave {}", reason.expected)),
+            Role::Undo if is_not_done => Some(format!("to send {}", step.to_string(self.model))),
+            Role::Undo | Role::Other => None,
+        };
+        let unrestored = task.map(|task| Reason::new(Symptom::NotRestored, task, &reason.actual));
+        // After a failure, it is no news that there is nothing to tear down.
+        let findings = &mut self.state.findings;
+        if unrestored.is_some() || findings.verdict.is_none() {
+            findings.unrestored.extend(unrestored);
+            findings.note(Some(index), attempt);
+        }
+        Ok(Next::Continue)
+    }
+
+    /// After a lost link nothing that was read holds. Asks something harmless, so that no TEARDOWN is lost on a dead
+    /// link. Any answer will do.
+    fn reconnect(&mut self) -> Attempt {
+        self.state.ledger.doubt_all();
+        self.state.readings.forget();
         let owed = self.state.ledger.debts().find_map(|(_, debt)| debt.object().cloned());
         let last = || Object { class: actual_class(), name: self.state.last_name.0.clone() };
         self.exists(Purpose::Probe, &owed.unwrap_or_else(last)).map(drop)
     }
 
-    pub(crate) fn note_unrestored(&mut self, findings: &mut Findings) {
+    fn note_unrestored(&mut self) {
         for reason in self.state.ledger.reasons(self.model).collect_vec() {
-            findings.note(None, Err(Setback::Judged(Verdict::Fail, reason.clone())));
-            findings.unrestored.push(reason);
+            self.state.findings.note(None, Err(Setback::Judged(Verdict::Fail, reason.clone())));
+            self.state.findings.unrestored.push(reason);
         }
     }
 
+    /// Pays the debts that a lost link or a dead run left.
     pub(crate) fn mend(&mut self, doubts: &mut Vec<Doubt>) -> Attempt {
-        self.probe()?;
+        self.is_cleaning_up = true;
+        self.reconnect()?;
         for (number, debt) in self.state.ledger.debts().map(|(number, debt)| (number, debt.clone())).collect_vec() {
             let task = match &debt {
                 Debt::Forwarding(others) if self.find_forwarding(others)? => None,
@@ -133,27 +179,8 @@ impl Conversation<'_> {
             let is_stray = matches!(debt, Debt::Unnamed(_) | Debt::Forwarding(_));
             doubts.extend(task.map(|task| Doubt { task, is_stray }));
         }
-        self.restore()
+        self.restore()?;
+        self.note_unrestored();
+        Ok(())
     }
-}
-
-/// The classes whose usual object a line needs.
-fn unaddressed_classes(step: &Step) -> impl Iterator<Item = Id<Class>> {
-    let (form, operation) = (&step.form, step.form.operation);
-    let own = operation
-        .class()
-        .filter(|_| step.at.is_none() && needs_object(form) && !matches!(operation, Operation::Create(_)));
-    let others = form.expectations.iter().filter_map(move |expectation| match expectation.what {
-        Expected::Object(class) | Expected::NoObject(class) if !expectation.is_about_own_object(operation) => {
-            expectation.at.is_none().then_some(class)
-        }
-        _ => None,
-    });
-    own.into_iter().chain(others)
-}
-
-/// Whether a line is meant to change the element.
-fn is_change(step: &Step) -> bool {
-    !step.must_be_refused()
-        && !matches!(step.form.operation, Operation::Get(..) | Operation::Value(_) | Operation::Wait(..))
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specline_asn1::Oid;
 use specline_case::element::{Request, Service};
+use specline_case::procedure::Way;
 use specline_gdmo::{Model, ObjectName};
 
 use crate::describe;
@@ -39,6 +40,7 @@ pub enum Debt {
         #[serde(with = "hex")]
         value: Vec<u8>,
         /// How it can be written.
+        #[serde(with = "StoredWay")]
         way: Way,
     },
     /// An object must be deleted.
@@ -53,19 +55,20 @@ pub enum Debt {
     Unanswered(String),
 }
 
-/// How an attribute is given its value back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Way {
-    /// By replacing it.
+/// How a journal spells a [`Way`].
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Way", rename_all = "kebab-case")]
+enum StoredWay {
     Replace,
-    /// By adding and removing members.
     Members,
-    /// By setting it to its default, which is all that its class permits.
     Reset,
 }
 
 impl Debt {
+    /// The object that it is to delete.
+    pub(crate) fn created(&self) -> Option<&Object> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
     pub(crate) fn object(&self) -> Option<&Object> {
         if let Self::Attribute { object, .. } | Self::Object(object) = self { Some(object) } else { None }
     }

@@ -1,7 +1,7 @@
 //! Fills in what a trigger can know only when it runs: `TESTER`, and what earlier lines sent and got.
 
-use specline_asn1::Value;
-use specline_case::{Past, Step, Unresolved};
+use specline_asn1::{TypeId, Value};
+use specline_case::{Expectation, Past, Step, Unresolved};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::{Reason, Symptom, Verdict};
@@ -9,6 +9,20 @@ use crate::{Reason, Symptom, Verdict};
 impl Conversation<'_> {
     pub(crate) fn past(&self) -> Past<'_> {
         Past { model: self.model, lines: &self.state.progress.history, title: &self.title }
+    }
+
+    /// Whether a value of `ty` meets the clauses of an expectation.
+    pub(crate) fn matches(&self, expectation: &Expectation, ty: TypeId, value: &Value) -> Attempt<bool> {
+        self.check_references(expectation)?;
+        Ok(expectation.pattern.test(self.past(), ty, value).is_ok())
+    }
+
+    /// A clause whose reference has no value matches nothing, so a `NO EVENT` with it could not fail.
+    pub(crate) fn check_references(&self, expectation: &Expectation) -> Attempt {
+        for reference in expectation.pattern.references() {
+            self.past().parts(reference)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn value_of(&self, step: &Step) -> Attempt<Option<Value>> {

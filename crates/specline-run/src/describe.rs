@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
-use specline_case::element::{AttributeValue, Event, Modification, Refusal, Reply, Request, Scope, Service};
+use specline_case::element::{AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service};
 use specline_case::{Case, Layout, Step};
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
@@ -51,7 +51,7 @@ pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message
         Service::Delete => (format!("DELETE {}", class(model, &request.class)), String::new()),
     };
     let text = match request.scope {
-        Scope::BaseObject if object.is_empty() => text,
+        _ if matches!(request.service, Service::Create { naming: Naming::Automatic, .. }) => text,
         Scope::BaseObject => format!("{text} AT {object}"),
         _ => format!("{text} of every object"),
     };
@@ -64,8 +64,7 @@ fn modification(model: &Model, change: &Modification) -> String {
     format!("{verb} {}{value}", attribute(model, &change.attribute))
 }
 
-pub(crate) fn replies(model: &Model, request: &Request, replies: &[Reply]) -> Message {
-    let [reply] = replies else { return Message { text: format!("{} replies", replies.len()), ber: String::new() } };
+pub(crate) fn reply(model: &Model, request: &Request, reply: &Reply) -> Message {
     match (&reply.refusal, &request.service, &reply.action_reply) {
         (Some(why), ..) => Message {
             text: refusal(model, why),

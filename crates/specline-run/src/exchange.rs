@@ -50,6 +50,10 @@ struct Board {
     /// What [`Exchange::tend`] has yet to hand on.
     news: Vec<Result<Event, RigError>>,
     is_own_lost: bool,
+    /// How many events each association has dropped.
+    dropped: BTreeMap<Option<usize>, u64>,
+    /// How many have left the pool before a branch read them.
+    missed: u64,
 }
 
 /// A branch that has not ended.
@@ -103,6 +107,7 @@ impl Board {
         let lost = self.arrived - self.events.len();
         let next = self.seat(seat).read.max(lost);
         let event = self.events.get(next - lost)?.clone();
+        self.missed += (next - self.seat(seat).read) as u64;
         self.seat(seat).read = next + 1;
         Some(event)
     }
@@ -123,7 +128,9 @@ impl Exchange {
     /// Opens so many more associations with the element of the case's `own`.
     pub(crate) fn open(own: &dyn Element, count: usize) -> Result<Self, RigError> {
         let now = own.virtual_time().unwrap_or_default();
-        let (title, is_virtual, board) = (own.manager_title(), own.is_virtual(), Board { now, ..Board::default() });
+        let dropped = BTreeMap::from([(None, own.dropped_events())]);
+        let (title, is_virtual, board) =
+            (own.manager_title(), own.is_virtual(), Board { now, dropped, ..Board::default() });
         let mut exchange =
             Self { associations: vec![], title, is_virtual, board: board.into(), attention: Condvar::new() };
         for number in 1..=count {
@@ -196,8 +203,10 @@ impl Exchange {
     /// Says whether an event came on the case's own association.
     fn listen(&self, own: &mut dyn Element, wait: Duration) -> bool {
         let is_lost = lock(&self.board).is_own_lost;
-        let Some(heard) = (!is_lost).then(|| own.next_event(wait).transpose()).flatten() else { return false };
+        let heard = (!is_lost).then(|| own.next_event(wait).transpose()).flatten();
         let mut board = lock(&self.board);
+        board.dropped.insert(None, own.dropped_events());
+        let Some(heard) = heard else { return false };
         board.is_own_lost = heard.is_err();
         board.hear(None, heard);
         !board.is_own_lost
@@ -214,6 +223,7 @@ impl Exchange {
                 association.is_lost = heard.is_err();
                 lock(&self.board).hear(Some(index), heard);
             }
+            lock(&self.board).dropped.insert(Some(index), association.element.dropped_events());
         }
     }
 }
@@ -300,6 +310,15 @@ impl Element for Lane<'_> {
             board = self.wait(|now| Until::EventOr(now.saturating_add(wait)));
         }
         Ok(board.take_event(self.seat))
+    }
+
+    fn dropped_events(&self) -> u64 {
+        let board = lock(&self.exchange.board);
+        board.missed + board.dropped.values().sum::<u64>()
+    }
+
+    fn takes_scopes(&mut self) -> Result<bool, RigError> {
+        lock(&self.exchange.associations[self.association]).element.takes_scopes()
     }
 
     fn manager_title(&self) -> Vec<u8> {

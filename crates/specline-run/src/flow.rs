@@ -7,7 +7,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use specline_case::element::RigError;
 use specline_case::notation::time_text;
-use specline_case::{Flow, Phase, Step};
+use specline_case::procedure::Procedure;
+use specline_case::{Flow, Phase};
 
 use crate::conversation::{Attempt, Conversation, Setback, micros};
 use crate::exchange::{Admission, Exchange};
@@ -35,27 +36,21 @@ struct Branch<'b> {
 
 impl Conversation<'_> {
     /// Runs a part that stands in no block. What goes wrong is noted, and stops every branch at its next request.
-    pub(crate) fn outermost(&mut self, steps: &[Step], part: &Flow) {
-        let (parts, first) = (std::slice::from_ref(part), part.steps().start);
-        // What a block needs is arranged before it, so that its branches begin together and lose no time.
-        let arranged =
-            if let Flow::Step(_) = part { Ok(()) } else { self.arrange_block_forwarding(steps, part.steps()) };
-        if !self.state.findings.note(Some(first), arranged) {
-            return;
-        }
+    pub(crate) fn outermost(&mut self, procedure: &Procedure<'_>, part: &Flow) {
+        let parts = std::slice::from_ref(part);
         match Flow::width(parts) {
-            1 => self.sequence(steps, parts, 0),
+            1 => self.sequence(procedure, parts, 0),
             width => {
-                let outcome = self.may_go_on().and_then(|()| self.on_associations(steps, parts, width));
+                let outcome = self.may_go_on().and_then(|()| self.on_associations(procedure, parts, width));
                 self.note(None, outcome);
             }
         }
     }
 
-    fn on_associations(&mut self, steps: &[Step], parts: &[Flow], width: usize) -> Attempt {
+    fn on_associations(&mut self, procedure: &Procedure<'_>, parts: &[Flow], width: usize) -> Attempt {
         let exchange = Exchange::open(self.element, width)?;
         let whole = Branch { name: String::new(), parts, admission: exchange.admit(None, 0) };
-        self.fork(steps, vec![whole], 0, |own| {
+        self.fork(procedure, vec![whole], 0, |own| {
             while let Some(news) = own.state.released(|| exchange.tend(own.element)) {
                 for heard in news {
                     match heard {
@@ -66,29 +61,30 @@ impl Conversation<'_> {
             }
         });
         // A reading in one branch may have crossed a change in another.
-        self.state.changes += 1;
+        self.state.readings.forget();
         Ok(exchange.close()?)
     }
 
     /// The parts stand under so many `deadlines`.
-    fn sequence(&mut self, steps: &[Step], parts: &[Flow], deadlines: usize) {
+    fn sequence(&mut self, procedure: &Procedure<'_>, parts: &[Flow], deadlines: usize) {
         for part in parts {
             match part {
                 _ if self.state.findings.verdict.is_some() => return,
-                Flow::Step(index) => self.line(steps, *index),
-                Flow::Deadline(within, body) => self.under_deadline(steps, *within, body, deadlines + 1),
-                Flow::Parallel(branches) => self.parallel(steps, branches, deadlines),
+                Flow::Step(index) => self.line(procedure, *index),
+                Flow::Deadline(within, body) => self.under_deadline(procedure, *within, body, deadlines + 1),
+                Flow::Parallel(branches) => self.parallel(procedure, branches, deadlines),
             }
         }
     }
 
-    fn line(&mut self, steps: &[Step], index: usize) {
-        let attempt = self.step(steps, index).and_then(|()| self.keeps_deadline()).map_err(|setback| match setback {
-            Setback::Judged(Verdict::Fail, reason) if steps[index].form.phase == Phase::Setup => {
-                Setback::Judged(Verdict::Blocked, reason)
-            }
-            other => other,
-        });
+    fn line(&mut self, procedure: &Procedure<'_>, index: usize) {
+        let attempt =
+            self.step(procedure, index).and_then(|()| self.keeps_deadline()).map_err(|setback| match setback {
+                Setback::Judged(Verdict::Fail, reason) if procedure.steps[index].form.phase == Phase::Setup => {
+                    Setback::Judged(Verdict::Blocked, reason)
+                }
+                other => other,
+            });
         self.note(Some(index), attempt);
     }
 
@@ -103,12 +99,12 @@ impl Conversation<'_> {
         }
     }
 
-    fn under_deadline(&mut self, steps: &[Step], within: Duration, body: &[Flow], depth: usize) {
+    fn under_deadline(&mut self, procedure: &Procedure<'_>, within: Duration, body: &[Flow], depth: usize) {
         let (outer, name) = (self.deadline, format!("deadline_{depth}"));
         self.record(Record::Timer { name: name.clone(), change: Timer::Set(micros(within)) });
         let own = Deadline { within, end: self.now().saturating_add(within) };
         self.deadline = outer.filter(|outer| outer.end < own.end).or(Some(own));
-        self.sequence(steps, body, depth);
+        self.sequence(procedure, body, depth);
         self.deadline = outer;
         self.record(Record::Timer { name, change: if self.now() > own.end { Timer::Expired } else { Timer::Stopped } });
     }
@@ -124,7 +120,7 @@ impl Conversation<'_> {
         Err(Setback::failure(Symptom::Deadline, format!("the block to end WITHIN {}", time_text(within)), actual))
     }
 
-    fn parallel(&mut self, steps: &[Step], sequences: &[Vec<Flow>], deadlines: usize) {
+    fn parallel(&mut self, procedure: &Procedure<'_>, sequences: &[Vec<Flow>], deadlines: usize) {
         let lane = self.lane.expect("a block with branches runs on an exchange");
         let (mut association, dot) = (lane.association, if self.branch.is_empty() { "" } else { "." });
         let branches = (1..).zip(sequences).map(|(number, parts)| {
@@ -135,14 +131,14 @@ impl Conversation<'_> {
         let branches = branches.collect_vec();
         let names = branches.iter().map(|branch| branch.name.clone()).collect_vec();
         self.record(Record::Fork(names.clone()));
-        self.fork(steps, branches, deadlines, |own| own.state.released(|| lane.give_way()));
+        self.fork(procedure, branches, deadlines, |own| own.state.released(|| lane.give_way()));
         self.record(Record::Join(names));
     }
 
     /// Runs each branch in a thread, and `meanwhile` in this one, until all have ended.
     fn fork(
         &mut self,
-        steps: &[Step],
+        procedure: &Procedure<'_>,
         branches: Vec<Branch<'_>>,
         deadlines: usize,
         meanwhile: impl FnOnce(&mut Conversation<'_>),
@@ -156,7 +152,7 @@ impl Conversation<'_> {
             let mut own = Conversation::new(model, epoch, state, &mut lane, &mut journal);
             (own.lane, own.branch) = (place, name);
             own.deadline = left.map(|(within, left)| Deadline { within, end: own.now().saturating_add(left) });
-            own.sequence(steps, parts, deadlines);
+            own.sequence(procedure, parts, deadlines);
         };
         self.state.released(|| {
             std::thread::scope(|scope| {

@@ -1,9 +1,8 @@
-//! The ledger of what is changed and not yet put back, and of what each such thing was last seen to hold.
+//! The ledger of what is changed and not yet put back.
 
 use std::collections::BTreeMap;
 
 use specline_asn1::Oid;
-use specline_case::element::Reply;
 use specline_gdmo::{Model, ObjectName};
 
 use crate::{Debt, Reason, Symptom};
@@ -18,7 +17,6 @@ pub(crate) struct Ledger {
 #[derive(Clone, Debug)]
 struct Entry {
     debt: Debt,
-    seen: Option<(Vec<u8>, u64)>,
     is_in_doubt: bool,
     /// What the element last answered, or held instead.
     obstacle: Option<String>,
@@ -27,14 +25,14 @@ struct Entry {
 impl Ledger {
     pub(crate) fn inherit(debts: BTreeMap<u64, Debt>) -> Self {
         let next = debts.last_key_value().map_or(0, |(last, _)| last.saturating_add(1));
-        let entry = |debt| Entry { debt, seen: None, is_in_doubt: true, obstacle: None };
+        let entry = |debt| Entry { debt, is_in_doubt: true, obstacle: None };
         Self { entries: debts.into_iter().map(|(number, debt)| (number, entry(debt))).collect(), next }
     }
 
     pub(crate) fn add(&mut self, debt: Debt) -> u64 {
         let number = self.next;
         self.next = number.wrapping_add(1);
-        self.entries.insert(number, Entry { debt, seen: None, is_in_doubt: false, obstacle: None });
+        self.entries.insert(number, Entry { debt, is_in_doubt: false, obstacle: None });
         number
     }
 
@@ -59,11 +57,6 @@ impl Ledger {
         self.entries.get(&number).is_some_and(|entry| entry.is_in_doubt)
     }
 
-    /// What the attribute of a debt was last seen to hold, and after how many changes to the element.
-    pub(crate) fn seen(&self, number: u64) -> Option<&(Vec<u8>, u64)> {
-        self.entries.get(&number)?.seen.as_ref()
-    }
-
     /// The debt to delete this object.
     pub(crate) fn creation_of(&self, name: &ObjectName) -> Option<u64> {
         self.debts().find(|(_, debt)| matches!(debt, Debt::Object(own) if own.name == *name)).map(|(number, _)| number)
@@ -74,18 +67,7 @@ impl Ledger {
     }
 
     pub(crate) fn doubt_all(&mut self) {
-        self.entries.values_mut().for_each(|entry| (entry.seen, entry.is_in_doubt) = (None, true));
-    }
-
-    /// Notes what an object was read to hold.
-    pub(crate) fn observe(&mut self, name: &ObjectName, reply: &Reply, changes: u64) {
-        for entry in self.entries.values_mut() {
-            if let Debt::Attribute { object, attribute, .. } = &entry.debt
-                && let Some(octets) = reply.attribute(attribute).filter(|_| object.name == *name)
-            {
-                entry.seen = Some((octets.to_vec(), changes));
-            }
-        }
+        self.entries.values_mut().for_each(|entry| entry.is_in_doubt = true);
     }
 
     /// Whether an attribute needs no saving: it is saved, or its object will be deleted.

@@ -3,6 +3,7 @@
 //! All that a [`Runner`] does is one ordered stream of [`Record`]s, which it hands to a [`Journal`]. Consoles, reports
 //! and [`Remains`], from which a dead run goes on, are views of that stream.
 
+mod answer;
 mod conversation;
 mod course;
 mod debt;
@@ -10,29 +11,31 @@ mod deferred;
 mod describe;
 mod events;
 mod exchange;
+mod excuse;
 mod findings;
 mod flow;
+mod forwarding;
 mod inspect;
 pub mod journal;
-mod judge;
 mod leaf;
 mod ledger;
 mod locate;
 mod progress;
 mod read_back;
+mod readings;
 pub mod record;
 mod remains;
 mod restore;
-mod rivals;
 mod runner;
 mod save;
 mod state;
 mod step;
 mod teardown;
+mod trigger;
 mod verdict;
 mod waiver;
 
-pub use debt::{Debt, Object, Way};
+pub use debt::{Debt, Object};
 pub use journal::Journal;
 pub use leaf::Leaf;
 pub use record::Record;

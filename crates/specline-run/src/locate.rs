@@ -27,8 +27,7 @@ impl Census {
         let refused = replies.iter().filter(|reply| reply.object_class().is_none() || reply.name.is_none());
         let refusal = refused.flat_map(|reply| &reply.refusal).next().map(|why| describe::refusal(model, why));
         let found = replies.into_iter().filter_map(|reply| reply.object_class().zip(reply.name));
-        let named = found.filter(|(_, name)| !name.0.is_empty());
-        Self { objects: named.into_group_map().into_iter().sorted().collect(), refusal }
+        Self { objects: found.into_group_map().into_iter().sorted().collect(), refusal }
     }
 
     fn instances(&self, model: &Model, wanted: Id<Class>) -> Vec<Object> {
@@ -67,11 +66,11 @@ impl Census {
 }
 
 impl Conversation<'_> {
-    pub(crate) fn object_of(&mut self, steps: &[Step], index: usize, class: Id<Class>) -> Attempt<Object> {
-        let step = &steps[index];
+    /// The object of the line at `index`. None for a CREATE that leaves the name to the element.
+    pub(crate) fn object_of(&mut self, step: &Step, index: usize, class: Id<Class>) -> Attempt<Option<Object>> {
         match (&step.at, step.form.operation) {
-            (None, Operation::Create(_)) => self.find(index, class, Some(&Address::Name(ObjectName::default()))),
-            (at, _) => self.find(index, class, at.as_ref()),
+            (None, Operation::Create(_)) => Ok(None),
+            (at, _) => self.find(index, class, at.as_ref()).map(Some),
         }
     }
 
@@ -86,7 +85,7 @@ impl Conversation<'_> {
                 name
             }
             None => {
-                let mut earlier = self.state.progress.forms[..index].iter().map(|form| form.operation);
+                let mut earlier = self.state.progress.history[..index].iter().map(|line| line.form.operation);
                 let has_changed_class = earlier.clone().any(|operation| {
                     matches!(operation, Operation::Create(own) | Operation::Delete(own) if model.is_a(own, class))
                 });
@@ -132,6 +131,9 @@ impl Conversation<'_> {
     }
 
     pub(crate) fn take_census(&mut self) -> Attempt<Census> {
+        if !self.state.released(|| self.element.takes_scopes())? {
+            return Ok(Census { objects: vec![], refusal: Some("it has not agreed to scoping".into()) });
+        }
         let request = Request::to(actual_class(), ObjectName::default(), Service::Get(Some(vec![object_class()])));
         let replies = self.submit(Purpose::Probe, &Request { scope: Scope::WholeSubtree, ..request })?;
         Ok(Census::new(self.model, replies))

@@ -1,21 +1,26 @@
 //! What the lines of a running case have sent and got so far.
 
-use std::sync::Arc;
-
 use specline_asn1::Value;
-use specline_case::{Form, History, Step};
+use specline_case::{History, Step};
 use specline_gdmo::ObjectName;
+
+use crate::Object;
 
 /// How far a case has come.
 #[derive(Default)]
 pub(crate) struct Progress {
-    pub forms: Vec<Arc<Form>>,
     /// For each line, what it sent and got.
     pub history: Vec<History>,
     /// For each line, whether the element carried it out.
     pub carried_out: Vec<bool>,
-    /// Each change to an attribute that a line in a block has sent: the line, the object and the value.
-    pub changes_in_blocks: Vec<(usize, ObjectName, Option<Value>)>,
+    /// The changes that were seen to do something.
+    pub shown: Vec<usize>,
+    /// The changes after which all that was read held what it did before.
+    pub idle: Vec<usize>,
+    /// Whether any trigger has been sent.
+    pub has_sent: bool,
+    /// Each trigger that a line in a block has sent: the line, the object and the value.
+    pub sent_in_blocks: Vec<(usize, ObjectName, Option<Value>)>,
     /// For each TEARDOWN line, the debt that stands for it.
     pub teardown_debts: Vec<Option<u64>>,
     /// The debt to delete the runner's discriminator.
@@ -29,7 +34,6 @@ pub(crate) struct Progress {
 impl Progress {
     pub(crate) fn new(steps: &[Step]) -> Self {
         Self {
-            forms: steps.iter().map(|step| Arc::clone(&step.form)).collect(),
             history: steps.iter().map(|step| History::new(&step.form)).collect(),
             carried_out: vec![false; steps.len()],
             teardown_debts: vec![None; steps.len()],
@@ -37,9 +41,18 @@ impl Progress {
         }
     }
 
+    /// Notes where a line went, what it sent and what it got.
+    pub(crate) fn note(&mut self, index: usize, object: Option<&Object>, value: Option<Value>, reply: Option<Value>) {
+        let line = &mut self.history[index];
+        line.object = object.map(|object| object.name.clone());
+        line.value = value;
+        line.reply = reply;
+    }
+
     /// What was never done needs no undoing, so a TEARDOWN line cannot refer to it.
     pub(crate) fn forget_refused(&mut self) {
-        let refused = self.history.iter_mut().zip(&self.carried_out).filter(|(_, is_done)| !**is_done);
-        refused.for_each(|(past, _)| *past = History::new(&past.form));
+        for (line, _) in self.history.iter_mut().zip(&self.carried_out).filter(|(_, is_done)| !**is_done) {
+            *line = History::new(&line.form);
+        }
     }
 }

@@ -1,17 +1,19 @@
-//! Reads what a trigger did to the element, and judges that.
+//! Reads what a trigger did to its own object, and judges that.
 
 use std::time::Duration;
 
 use itertools::Itertools;
-use specline_asn1::{TypeId, Value, ber};
-use specline_case::element::{AttributeValue, Operator, Reply, Service};
-use specline_case::{Expectation, Expected, Form, History, Operation};
+use specline_asn1::{Value, ber};
+use specline_case::element::{AttributeValue, Reply};
+use specline_case::procedure::{Change, Effect, Presence};
+use specline_case::{Expectation, Operation};
 use specline_gdmo::Model;
 
+use crate::answer::{received, received_record};
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::record::Purpose;
-use crate::rivals::conflicts;
-use crate::{Object, Symptom, describe, judge};
+use crate::step::RunningLine;
+use crate::{Object, Symptom, describe};
 
 /// How many reads a `WITHIN` is spread over, as far as the pauses between them allow.
 const POLLS: u32 = 20;
@@ -19,8 +21,12 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Whether two encodings are of the same value of an attribute.
 pub(crate) fn is_same(model: &Model, held: &AttributeValue, other: &[u8]) -> bool {
-    let decode = |octets| ber::decode(&model.schema, describe::attribute_syntax(model, &held.attribute)?, octets).ok();
-    held.value == other || decode(&held.value).is_some_and(|value| Some(value) == decode(other))
+    let has_same_value = || {
+        let ty = describe::attribute_syntax(model, &held.attribute)?;
+        let decode = |octets| ber::decode(&model.schema, ty, octets).ok();
+        Some(model.schema.same(ty, &decode(&held.value)?, &decode(other)?))
+    };
+    held.value == other || has_same_value() == Some(true)
 }
 
 /// Why a reply gives no value.
@@ -28,57 +34,81 @@ pub(crate) fn lack(model: &Model, reply: &Reply) -> String {
     reply.refusal.as_ref().map_or_else(|| "a reply without it".into(), |refusal| describe::refusal(model, refusal))
 }
 
+/// What the attribute that a line changes held just before.
+pub(crate) fn held_value(model: &Model, line: &RunningLine<'_>) -> Option<Value> {
+    let (Operation::Modify(..), [held]) = (line.step.form.operation, &line.before[..]) else { return None };
+    ber::decode(&model.schema, line.step.form.reply?, &held.value).ok()
+}
+
 impl Conversation<'_> {
-    /// Judges the state after a trigger that was carried out. `history` ends with that trigger. Gives what was read.
-    pub(crate) fn check_effect(&mut self, form: &Form, object: &Object, history: &[History]) -> Attempt<Option<Value>> {
-        let (model, Some(own)) = (self.model, history.last()) else { return Ok(None) };
-        let mut expectations = form.expectations.iter().filter(|own| matches!(own.what, Expected::Value)).peekable();
-        let is_read = matches!(form.operation, Operation::Get(..));
-        let mut found = match (form.operation, form.operation.readable_field(model)) {
-            _ if form.expects_any() && expectations.peek().is_none() => return Ok(None),
-            (Operation::Delete(_), _) => return self.check_absence(object).map(|()| None),
-            (Operation::Get(..), _) if own.reply.is_some() => own.reply.clone(),
-            (Operation::Create(_) | Operation::Get(..), _) | (Operation::Modify(..), Some(_)) => {
-                self.read_value(form, object)?
-            }
-            _ => None,
+    /// Reads the line's attribute, or the attributes of the object that it created.
+    pub(crate) fn read_back(&mut self, line: &mut RunningLine<'_>) -> Attempt {
+        let model = self.model;
+        let form = &line.step.form;
+        let unreadable = |what: &str, reply: &Reply| {
+            Setback::failure(Symptom::Unreadable, format!("to read {what} back"), lack(model, reply))
         };
-        if let (None, false, Some((ty, found))) = (expectations.peek(), is_read, form.reply.zip(found.as_ref())) {
-            let (change, fits) = ((form, own.value.as_ref()), |(form, sent)| as_sent(model, form, ty, sent, found));
-            fits(change).or_else(|mismatch| {
-                // Whichever branch came last has its way.
-                let attribute = form.operation.attribute().and_then(|id| model[id].head.known_oid());
-                let rivals =
-                    attribute.map(|oid| self.state.progress.rivals(model, form, &object.name, oid)).unwrap_or_default();
-                let is_undone = rivals.iter().any(|&rival| conflicts(change, rival))
-                    && rivals.iter().any(|&rival| fits(rival).is_ok());
-                if is_undone { Ok(()) } else { Err(mismatch) }
-            })?;
-        }
-        let mut waited = Duration::ZERO;
-        for expectation in expectations {
-            self.poll(form, object, expectation, &mut found, &mut waited)?;
-        }
-        Ok(found)
+        line.found = match (form.operation, form.operation.attribute().zip(form.reply)) {
+            (Operation::Create(class), _) => {
+                let reply = self.read(Purpose::Check, line.object()?, None)?;
+                if reply.refusal.is_some() && reply.attributes.is_empty() {
+                    return Err(unreadable("the new object", &reply));
+                }
+                Some(received_record(model, class, &reply)?)
+            }
+            (_, Some((attribute, ty))) => {
+                let head = &model[attribute].head;
+                let oid = registration(head)?;
+                let reply = self.get(Purpose::Check, line.object()?, vec![oid.clone()])?;
+                Some(received(model, ty, reply.attribute(&oid).ok_or_else(|| unreadable(head.name(), &reply))?)?)
+            }
+            (_, None) => None,
+        };
+        Ok(())
     }
 
-    fn poll(
-        &mut self,
-        form: &Form,
-        object: &Object,
-        expectation: &Expectation,
-        found: &mut Option<Value>,
-        waited: &mut Duration,
-    ) -> Attempt {
+    /// Judges what was read back by what the trigger should have done.
+    pub(crate) fn compare(&self, effect: Effect<'_>, line: &RunningLine<'_>) -> Attempt {
         let model = self.model;
-        while let Some((ty, value)) = form.reply.zip(found.as_ref()) {
-            if expectation.pattern.test(self.past(), ty, value).is_ok() {
+        let Some((ty, found)) = line.step.form.reply.zip(line.found.as_ref()) else { return Ok(()) };
+        if line.was_there == Some(true) {
+            return Err(Setback::failure(Symptom::Accepted, "a refusal, since an object had that name", "success"));
+        }
+        let rivals = self
+            .rivals(line)
+            .into_iter()
+            .filter_map(|(rival, sent)| Some(Change { effect: Effect::of(model, rival)?, sent, before: None }));
+        let rivals = rivals.collect_vec();
+        let before = if effect.keeps_other_members() && rivals.is_empty() { held_value(model, line) } else { None };
+        let change = Change { effect, sent: line.value.as_ref(), before: before.as_ref() };
+        let Err((expected, actual)) = change.check(model, ty, found) else { return Ok(()) };
+        // Whichever branch came last has its way.
+        let is_undone = rivals.iter().any(|rival| change.conflicts_with(rival))
+            && rivals.iter().any(|rival| rival.check(model, ty, found).is_ok());
+        if is_undone { Ok(()) } else { Err(Setback::failure(Symptom::WrongValue, expected, actual)) }
+    }
+
+    /// The changes that lines beside this one have sent to its object so far, each with its value.
+    fn rivals(&self, line: &RunningLine<'_>) -> Vec<(Operation, Option<&Value>)> {
+        let lines = line.procedure.rivals(line.index);
+        let sent = self.state.progress.sent_in_blocks.iter();
+        sent.filter(|(index, name, _)| {
+            lines.contains(index) && line.object.as_ref().is_some_and(|own| own.name == *name)
+        })
+        .map(|(index, _, value)| (line.procedure.steps[*index].form.operation, value.as_ref()))
+        .collect()
+    }
+
+    /// Judges what was read by an `EXPECT VALUE`, and reads again while its time lasts.
+    pub(crate) fn poll_value(&mut self, expectation: &Expectation, line: &mut RunningLine<'_>) -> Attempt {
+        while let Some((ty, found)) = line.step.form.reply.zip(line.found.as_ref()) {
+            if self.matches(expectation, ty, found)? {
                 break;
-            } else if !self.await_next_poll(expectation, waited)? {
-                let actual = model.value_to_string(ty, value);
+            } else if !self.await_next_poll(expectation, &mut line.polled)? {
+                let actual = self.model.value_to_string(ty, found);
                 return Err(Setback::failure(Symptom::WrongValue, expectation.wording(), actual));
             }
-            *found = self.read_value(form, object)?;
+            self.read_back(line)?;
         }
         Ok(())
     }
@@ -97,45 +127,53 @@ impl Conversation<'_> {
         self.pause(pause).map(|()| true)
     }
 
-    /// The line's attribute, or the attributes of the object that it created.
-    fn read_value(&mut self, form: &Form, object: &Object) -> Attempt<Option<Value>> {
-        let model = self.model;
-        let unreadable = |what: &str, reply: &Reply| {
-            Setback::failure(Symptom::Unreadable, format!("to read {what} back"), lack(model, reply))
-        };
-        let Some((id, ty)) = form.operation.attribute().zip(form.reply) else {
-            let reply = self.ask(Purpose::Check, &object.request(Service::Get(None)))?;
-            return match form.operation.class().filter(|_| reply.refusal.is_none() || !reply.attributes.is_empty()) {
-                Some(class) => judge::attribute_record(model, class, &reply).map(Some),
-                None => Err(unreadable("the new object", &reply)),
-            };
-        };
-        let oid = registration(&model[id].head)?;
-        let reply = self.get(Purpose::Check, object, vec![oid.clone()])?;
-        self.observe(&object.name, &reply);
-        let octets = reply.attribute(&oid).ok_or_else(|| unreadable(model[id].head.name(), &reply))?;
-        judge::received(model, ty, octets).map(Some)
+    pub(crate) fn check_presence(&mut self, presence: Presence, line: &RunningLine<'_>) -> Attempt {
+        let object = line.object()?;
+        let mut refusals = line.replies.iter().flat_map(|reply| &reply.refusal);
+        match presence {
+            Presence::NotCreated if line.was_there == Some(true) => Ok(()),
+            Presence::NotCreated => self.confirm(object, false),
+            Presence::NotDeleted if refusals.any(|refusal| refusal.is_wrong_object()) => Ok(()),
+            Presence::NotDeleted => self.confirm(object, true),
+            Presence::Needed => match self.exists(Purpose::Check, object)? {
+                Ok(true) => Ok(()),
+                Ok(false) => Err(Setback::blocked(Symptom::NoObject, "an object to refuse it", "there is none")),
+                Err(why) => Err(Setback::failure(Symptom::Unreadable, "an object to refuse it", why)),
+            },
+            Presence::Gone => {
+                let created = self.state.ledger.debts().filter_map(|(_, debt)| debt.created());
+                let inside =
+                    created.filter(|own| *own != object && object.name.contains(&own.name)).cloned().collect_vec();
+                [object].into_iter().chain(&inside).try_for_each(|object| self.confirm(object, false))
+            }
+        }
     }
 
-    pub(crate) fn check_absence(&mut self, object: &Object) -> Attempt {
-        if self.exists(Purpose::Check, object)? != Some(true) {
-            return Ok(());
+    /// Judges that an object is there, or that it is not. One that is not needs no deleting.
+    fn confirm(&mut self, object: &Object, is_wanted: bool) -> Attempt {
+        let name = self.model.name_to_string(&object.name);
+        let expected = if is_wanted { format!("{name} still there") } else { format!("no object {name}") };
+        let is_there = self
+            .exists(Purpose::Check, object)?
+            .map_err(|why| Setback::failure(Symptom::Unreadable, &expected, why))?;
+        if let Some(number) = self.state.ledger.creation_of(&object.name).filter(|_| !is_there) {
+            self.settle(number);
         }
-        let expected = format!("no object {}", self.model.name_to_string(&object.name));
-        Err(Setback::failure(Symptom::WrongValue, expected, "it is there"))
+        let actual = if is_there { "it is there" } else { "it is gone" };
+        if is_there == is_wanted { Ok(()) } else { Err(Setback::failure(Symptom::WrongValue, expected, actual)) }
     }
 
-    /// Judges that a refused trigger left these attributes as they were, unless a branch beside it changes them.
-    pub(crate) fn check_unchanged(&mut self, form: &Form, object: &Object, before: &[AttributeValue]) -> Attempt {
-        if before.is_empty() {
+    /// Judges that a refused trigger left its saved attributes as they were, unless a branch beside it changes them.
+    pub(crate) fn check_unchanged(&mut self, line: &RunningLine<'_>) -> Attempt {
+        if line.before.is_empty() {
             return Ok(());
         }
         let model = self.model;
-        let reply = self.get(Purpose::Check, object, before.iter().map(|held| held.attribute.clone()).collect())?;
-        self.observe(&object.name, &reply);
-        let is_alone =
-            |held: &&AttributeValue| self.state.progress.rivals(model, form, &object.name, &held.attribute).is_empty();
-        before.iter().filter(is_alone).try_for_each(|held| {
+        let attributes = line.before.iter().map(|held| held.attribute.clone()).collect();
+        let reply = self.get(Purpose::Check, line.object()?, attributes)?;
+        let rivals = self.rivals(line);
+        let contested = rivals.iter().filter_map(|(rival, _)| model[rival.attribute()?].head.known_oid()).collect_vec();
+        line.before.iter().filter(|held| !contested.contains(&&held.attribute)).try_for_each(|held| {
             let text = |octets| describe::attribute_value(model, &held.attribute, octets);
             let expected = || format!("{} still {}", describe::attribute(model, &held.attribute), text(&held.value));
             match reply.attribute(&held.attribute) {
@@ -145,38 +183,4 @@ impl Conversation<'_> {
             }
         })
     }
-}
-
-/// The default expectation of what is `found` after a trigger that `sent` this.
-fn as_sent(model: &Model, form: &Form, ty: TypeId, sent: Option<&Value>, found: &Value) -> Attempt {
-    let text = |value: &Value| model.value_to_string(ty, value);
-    let default =
-        || form.operation.readable_field(model)?.default.clone().map(|value| model.schema.canonical(ty, value));
-    let unmet = match (form.operation, sent, found) {
-        (Operation::Modify(.., Operator::SetToDefault), ..) => {
-            default().filter(|due| due != found).map(|due| text(&due))
-        }
-        (Operation::Modify(.., Operator::AddValues), Some(sent @ Value::List(added)), Value::List(members)) => {
-            (!added.iter().all(|one| members.contains(one))).then(|| format!("all of {}", text(sent)))
-        }
-        (Operation::Modify(.., Operator::RemoveValues), Some(sent @ Value::List(removed)), Value::List(members)) => {
-            removed.iter().any(|one| members.contains(one)).then(|| format!("none of {}", text(sent)))
-        }
-        (Operation::Create(class), Some(sent), _) => {
-            let given =
-                model.record_fields(class).filter(|(own, field)| field.access.get && sent.member(&own.name).is_some());
-            let names = given.map(|(component, _)| &component.name).collect_vec();
-            let part = |whole: &Value| {
-                Value::Record(
-                    names.iter().filter_map(|&name| Some((name.clone(), whole.member(name)?.clone()))).collect(),
-                )
-            };
-            return match (part(sent), part(found)) {
-                (sent, found) if sent == found => Ok(()),
-                (sent, found) => Err(Setback::failure(Symptom::WrongValue, text(&sent), text(&found))),
-            };
-        }
-        (_, sent, _) => sent.filter(|&sent| sent != found).map(text),
-    };
-    unmet.map_or(Ok(()), |expected| Err(Setback::failure(Symptom::WrongValue, expected, text(found))))
 }

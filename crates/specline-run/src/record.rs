@@ -48,7 +48,7 @@ pub enum Record {
         /// The request.
         message: Message,
     },
-    /// The element answered.
+    /// The element answered. Each linked reply from one object has a record of its own.
     Reply {
         /// After how many microseconds.
         micros: u64,
@@ -225,6 +225,12 @@ pub struct Judgement {
     pub ticket: Option<String>,
     /// How many microseconds it took, with putting the element back.
     pub micros: u64,
+    /// The lines, from 0, that changed the element and met their expectations.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shown: Vec<usize>,
+    /// The lines that met theirs only because their attribute held that value already.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub idle: Vec<usize>,
 }
 
 impl Judgement {

@@ -67,6 +67,14 @@ impl Remains {
             triggers => format!("the run died, and it is not known what became of {triggers}"),
         };
         let reasons = vec![Reason::new(Symptom::Interrupted, "the whole case", actual)];
-        Some(Judgement { id, verdict: Verdict::Inconclusive, reasons, ticket: None, micros: 0 })
+        Some(Judgement {
+            id,
+            verdict: Verdict::Inconclusive,
+            reasons,
+            ticket: None,
+            micros: 0,
+            shown: vec![],
+            idle: vec![],
+        })
     }
 }

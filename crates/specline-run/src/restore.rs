@@ -2,32 +2,28 @@
 
 use itertools::Itertools;
 use specline_asn1::{Value, ber};
-use specline_case::element::{AttributeValue, Modification, Operator, Reply, Request, Service};
-use specline_gdmo::{Access, Model};
+use specline_case::element::{AttributeValue, Modification, Operator, Refusal, Reply, Request, Service};
+use specline_case::procedure::Way;
+use specline_gdmo::Model;
 
-use crate::conversation::{Attempt, Conversation, Setback, is_gone};
+use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::{is_same, lack};
 use crate::record::Purpose;
-use crate::{Debt, Object, Record, Way, describe};
-
-impl Way {
-    pub(crate) fn of(access: Access) -> Self {
-        match access {
-            Access { replace: false, add: true, .. } | Access { replace: false, remove: true, .. } => Self::Members,
-            Access { replace: false, reset: true, .. } => Self::Reset,
-            _ => Self::Replace,
-        }
-    }
-}
+use crate::{Debt, Object, Record, describe};
 
 impl Conversation<'_> {
     /// Sends a request for which a debt was just journalled. If it is not sent after all, nothing is owed.
-    pub(crate) fn ask_owing(&mut self, purpose: Purpose, request: &Request, debt: Option<u64>) -> Attempt<Reply> {
-        let answer = self.ask(purpose, request);
-        debt.into_iter()
-            .filter(|_| matches!(answer, Err(Setback::Stopped | Setback::Judged(..))))
-            .for_each(|number| self.settle(number));
-        answer
+    pub(crate) fn submit_owing(
+        &mut self,
+        purpose: Purpose,
+        request: &Request,
+        debt: Option<u64>,
+    ) -> Attempt<Vec<Reply>> {
+        let replies = self.submit(purpose, request);
+        if let (Some(number), Err(Setback::Stopped | Setback::Judged(..))) = (debt, &replies) {
+            self.settle(number);
+        }
+        replies
     }
 
     /// Replaces the debt for an object that had no name.
@@ -64,12 +60,14 @@ impl Conversation<'_> {
     }
 
     fn delete(&mut self, number: u64, object: &Object) -> Attempt {
-        if !self.state.ledger.is_in_doubt(number) || self.exists(Purpose::Restore, object)? != Some(false) {
-            let reply = self.ask(Purpose::Restore, &object.request(Service::Delete))?;
-            let obstacle = match &reply.refusal {
-                _ if is_gone(&reply) => None,
-                Some(refusal) => Some(describe::refusal(self.model, refusal)),
-                None => (self.exists(Purpose::Restore, object)? == Some(true)).then(|| "it is still there".into()),
+        if !self.state.ledger.is_in_doubt(number) || self.exists(Purpose::Restore, object)? != Ok(false) {
+            let obstacle = match self.ask(Purpose::Restore, &object.request(Service::Delete))?.refusal {
+                Some(refusal) if refusal.is_no_such_object() => None,
+                Some(refusal) => Some(describe::refusal(self.model, &refusal)),
+                None => match self.exists(Purpose::Restore, object)? {
+                    Ok(is_there) => is_there.then(|| "it is still there".into()),
+                    Err(why) => Some(format!("it is not known to be gone, since it cannot be read: {why}")),
+                },
             };
             if let Some(obstacle) = obstacle {
                 self.state.ledger.obstruct(number, obstacle);
@@ -82,8 +80,8 @@ impl Conversation<'_> {
 
     fn write_back(&mut self, number: u64, object: &Object, saved: &AttributeValue, way: Way) -> Attempt {
         // Replacing is right whatever the attribute holds by now. Anything else needs a current reading.
-        let seen = self.state.ledger.seen(number);
-        if way != Way::Replace || seen.is_none_or(|(octets, _)| is_same(self.model, saved, octets)) {
+        let seen = self.state.readings.last(&object.name, &saved.attribute);
+        if way != Way::Replace || seen.is_none_or(|octets| is_same(self.model, saved, octets)) {
             self.refresh(number, object)?;
         }
         let now = self.current(number);
@@ -106,9 +104,10 @@ impl Conversation<'_> {
         }
         let reply =
             self.get(Purpose::Restore, object, stale.iter().map(|(.., held)| held.attribute.clone()).collect())?;
-        self.observe(&object.name, &reply);
         let mut removable = self.state.deleted.iter().chain(&self.state.named_in_replies);
-        if is_gone(&reply) && removable.any(|removed| removed.contains(&object.name)) {
+        if reply.refusal.as_ref().is_some_and(Refusal::is_no_such_object)
+            && removable.any(|removed| removed.contains(&object.name))
+        {
             stale.iter().for_each(|&(number, ..)| self.settle(number));
             let name = self.model.name_to_string(&object.name);
             self.record(Record::Note(format!("{name} is deleted, so its attributes are not put back")));
@@ -127,8 +126,8 @@ impl Conversation<'_> {
     }
 
     fn current(&self, number: u64) -> Option<&[u8]> {
-        let (octets, changes) = self.state.ledger.seen(number)?;
-        (*changes == self.state.changes).then_some(octets)
+        let Debt::Attribute { object, attribute, .. } = self.state.ledger.debt(number)? else { return None };
+        self.state.readings.current(&object.name, attribute)
     }
 
     /// Settles each attribute that holds its old value, with one GET to an object.
@@ -159,7 +158,9 @@ fn modifications(model: &Model, saved: &AttributeValue, way: Way, now: Option<&[
             return None;
         };
         let only_in = |these: &[Value], those: &[Value], operator| {
-            let members = these.iter().filter(|member| !those.contains(member)).cloned().collect_vec();
+            let element = schema.kind(ty).element()?;
+            let is_in_those = |member: &Value| those.iter().any(|other| schema.same(element, member, other));
+            let members = these.iter().filter(|member| !is_in_those(member)).cloned().collect_vec();
             (!members.is_empty()).then(|| change(operator, Some(ber::encode(schema, ty, &Value::List(members)))))
         };
         let both = [only_in(&held, &due, Operator::RemoveValues), only_in(&due, &held, Operator::AddValues)];

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use specline_case::element::{Element, RigError};
+use specline_case::procedure::Procedure;
 use specline_case::{Case, Test};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
@@ -118,15 +119,24 @@ impl Runner {
         if self.test.replace(Arc::clone(&case.test)).is_none_or(|test| test != case.test) {
             state.census = None;
         }
+        state.readings.forget();
         state.deleted.clear();
         state.named_in_replies.clear();
         (state.progress, state.journal_failure) = (Progress::new(&case.steps), None);
         let heading = describe::case(model, case);
         conversation.record(Record::Case(heading.clone()));
-        let mut findings = conversation.case(&case.steps);
-        let (verdict, reasons) = (findings.verdict.unwrap_or(Verdict::Pass), std::mem::take(&mut findings.reasons));
-        let mut judgement =
-            Judgement { id: heading.id.clone(), verdict, reasons, ticket: None, micros: micros(began.elapsed()) };
+        conversation.case(&Procedure::new(model, &case.steps));
+        let state = &mut *conversation.state;
+        let mut findings = std::mem::take(&mut state.findings);
+        let mut judgement = Judgement {
+            id: heading.id.clone(),
+            verdict: findings.verdict.unwrap_or(Verdict::Pass),
+            reasons: std::mem::take(&mut findings.reasons),
+            ticket: None,
+            micros: micros(began.elapsed()),
+            shown: std::mem::take(&mut state.progress.shown),
+            idle: std::mem::take(&mut state.progress.idle),
+        };
         judgement.waive(&heading, &self.waivers);
         conversation.record(Record::Verdict(judgement.clone()));
         let halt = conversation.halt(findings).or(conversation.is_asked_to_stop().then_some(Halt::Stopped));
@@ -137,12 +147,9 @@ impl Runner {
     pub fn mend(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
         let mut conversation = Conversation::new(&self.model, self.epoch, &self.state, element, journal);
         (conversation.state.census, conversation.state.journal_failure) = (None, None);
-        conversation.state.ledger.doubt_all();
-        let mut findings = Findings::default();
-        conversation.is_cleaning_up = true;
-        if findings.note(None, conversation.mend(&mut self.doubts)) {
-            conversation.note_unrestored(&mut findings);
-        }
+        let mended = conversation.mend(&mut self.doubts);
+        let mut findings = std::mem::take(&mut conversation.state.findings);
+        findings.note(None, mended);
         conversation.halt(findings).map_or_else(|| Ok(std::mem::take(&mut self.doubts)), Err)
     }
 }

@@ -1,106 +1,101 @@
-//! Journals how to undo a trigger, before it is sent.
+//! Reads attributes before a trigger, and journals how to put them back.
 
+use itertools::Itertools;
+use specline_asn1::Oid;
+use specline_case::Operation;
 use specline_case::element::{AttributeValue, CmipError, Reply};
-use specline_case::{Operation, Step};
+use specline_case::procedure::{Excuse, IfMissing, Procedure, Save, Way};
 use specline_gdmo::Field;
 
-use crate::conversation::{Attempt, Conversation, Setback, is_gone};
-use crate::judge;
+use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::lack;
 use crate::record::Purpose;
-use crate::{Debt, Object, Symptom, Way};
+use crate::step::RunningLine;
+use crate::{Debt, Object, Symptom};
 
 impl Conversation<'_> {
-    /// Reads and journals what a line may change. Gives what must stay as it is if the line is refused.
-    pub(crate) fn save(&mut self, step: &Step, object: &Object) -> Attempt<Vec<AttributeValue>> {
-        let (model, form) = (self.model, &step.form);
-        let is_setting = |field: &&Field| field.access.is_setting();
-        let fields: Vec<&Field> = match form.operation {
-            Operation::Modify(..) => form.operation.readable_field(model).into_iter().collect(),
-            Operation::Action(class, _) if step.invalid.is_some() => {
-                model[class].fields.iter().filter(is_setting).collect()
-            }
-            _ => vec![],
-        };
-        let known = fields.into_iter().filter_map(|field| Some((model[field.attribute].head.known_oid()?, field)));
-        let due: Vec<_> =
-            known.filter(|(oid, _)| step.must_be_refused() || !self.state.ledger.covers(&object.name, oid)).collect();
-        if due.is_empty() {
-            return Ok(vec![]);
+    /// Saves a line's attributes, and gives what they hold. What cannot be read is not changed.
+    pub(crate) fn save(&mut self, save: &Save<'_>, line: &RunningLine<'_>) -> Attempt<Vec<AttributeValue>> {
+        let (reply, unread) = self.read_and_owe(&save.fields, save.is_compared, line.object()?)?;
+        for (attribute, field) in unread {
+            self.judge_unread(save.if_missing, line, (attribute, field), &reply)?;
         }
-        let reply = self.get(Purpose::Save, object, due.iter().map(|&(oid, _)| oid.clone()).collect())?;
-        let mut before = vec![];
-        for (attribute, field) in due {
-            let Some(value) = reply.attribute(attribute).map(Vec::from) else { continue };
-            before.push(AttributeValue { attribute: attribute.clone(), value: value.clone() });
-            if !self.state.ledger.covers(&object.name, attribute) {
-                let (object, attribute, way) = (object.clone(), attribute.clone(), Way::of(field.access));
-                self.owe(Debt::Attribute { object, attribute, value, way });
+        Ok(reply.attributes)
+    }
+
+    /// Saves the attributes of these lines, as far as their objects are there yet.
+    pub(crate) fn save_early(&mut self, procedure: &Procedure<'_>, lines: &[usize]) -> Attempt {
+        for &index in lines {
+            let step = &procedure.steps[index];
+            let Some((class, save)) = step.form.operation.class().zip(procedure.save(index)) else { continue };
+            match self.object_of(step, index, class) {
+                Ok(Some(object)) => drop(self.read_and_owe(&save.fields, false, &object)?),
+                Ok(None) | Err(Setback::Judged(..)) => {}
+                Err(setback) => return Err(setback),
             }
         }
-        if before.is_empty() && matches!(form.operation, Operation::Modify(..)) {
-            self.excuse_unsaved(step, &reply)?;
-        }
-        Ok(before)
+        Ok(())
     }
 
-    /// What could not be read is not changed, unless it is not there and the line expects to hear that.
-    fn excuse_unsaved(&self, step: &Step, reply: &Reply) -> Attempt {
-        let (model, form) = (self.model, &step.form);
-        let is_missing = is_gone(reply)
-            || reply.refusal.as_ref().is_some_and(|refusal| {
-                refusal.is(CmipError::NoSuchAttribute) || refusal.is(CmipError::ClassInstanceConflict)
-            });
-        if is_missing && (form.expects_error() || form.expects_any()) {
-            return Ok(());
-        }
-        let expected = format!("to read {} before changing it", form.operation.name(model));
-        let skip = reply.refusal.as_ref().and_then(|refusal| judge::absent_package(model, form, refusal));
-        Err(skip.unwrap_or_else(|| Setback::failure(Symptom::Unreadable, expected, lack(model, reply))))
-    }
-
-    /// Journals that the object of a CREATE must be deleted, unless it was there before the case.
-    pub(crate) fn owe_creation(&mut self, step: &Step, object: &Object) -> Attempt<Option<u64>> {
-        let debt = match (step.form.operation, &step.at) {
-            (Operation::Create(_), None) => Some(Debt::Unnamed(object.class.clone())),
-            (Operation::Create(_), _) if self.state.deleted.iter().any(|gone| gone.contains(&object.name)) => None,
-            (Operation::Create(_), _) => match self.exists(Purpose::Save, object)? {
-                Some(true) => None,
-                Some(false) => Some(Debt::Object(object.clone())),
-                // It may be somebody else's, so it is deleted only if the element says that it made it.
-                None => Some(Debt::Unnamed(object.class.clone())),
-            },
-            _ => None,
-        };
-        Ok(debt.map(|debt| self.owe(debt)))
-    }
-
-    /// Brings the ledger up to date after a CREATE or DELETE. Gives the line's object, with the name that it got.
-    pub(crate) fn note_life(
+    /// Gives what the attributes hold, as a reply, and those that could not be read. One that is saved already is left
+    /// out, unless the line compares it.
+    fn read_and_owe<'f>(
         &mut self,
-        step: &Step,
-        mut object: Object,
-        reply: &Reply,
-        creation: Option<u64>,
-    ) -> Object {
-        match (step.form.operation, creation, &reply.refusal) {
-            // A name that was free is looked at again, in case the refusal is not the truth.
-            (_, Some(number), Some(refusal)) => match self.state.ledger.creation_of(&object.name) {
-                Some(_) if !refusal.is(CmipError::DuplicateManagedObjectInstance) => self.state.ledger.doubt(number),
-                _ => self.settle(number),
-            },
-            (_, Some(number), None) => {
-                object.name = reply.name.clone().filter(|_| step.at.is_none()).unwrap_or(object.name);
-                if !object.name.0.is_empty() && self.state.ledger.creation_of(&object.name) != Some(number) {
-                    self.name_creation(number, object.clone());
+        fields: &[&'f Field],
+        is_compared: bool,
+        object: &Object,
+    ) -> Attempt<(Reply, Vec<(Oid, &'f Field)>)> {
+        let registered = |&field: &&'f Field| Some((self.model[field.attribute].head.known_oid()?.clone(), field));
+        let mut due = fields.iter().filter_map(registered).collect_vec();
+        due.retain(|(attribute, _)| is_compared || !self.state.ledger.covers(&object.name, attribute));
+        let known = |(attribute, _): &(Oid, _)| {
+            // Beside other branches, a reading may be outdated by a request that is still on its way.
+            let value = self.state.readings.current(&object.name, attribute).filter(|_| self.lane.is_none())?;
+            Some(AttributeValue { attribute: attribute.clone(), value: value.to_vec() })
+        };
+        let mut reply = match due.iter().map(known).collect() {
+            Some(attributes) => Reply { attributes, ..Reply::default() },
+            None => self.get(Purpose::Save, object, due.iter().map(|(attribute, _)| attribute.clone()).collect())?,
+        };
+        reply.attributes.retain(|held| due.iter().any(|(attribute, _)| *attribute == held.attribute));
+        let mut unread = vec![];
+        for (attribute, field) in due {
+            match reply.attribute(&attribute).map(Vec::from) {
+                None => unread.push((attribute, field)),
+                Some(_) if self.state.ledger.covers(&object.name, &attribute) => {}
+                Some(value) => {
+                    self.owe(Debt::Attribute { object: object.clone(), attribute, value, way: Way::of(field.access) });
                 }
             }
-            (Operation::Delete(_), _, None) => match self.state.ledger.creation_of(&object.name) {
-                Some(number) => self.state.ledger.doubt(number),
-                None => self.state.deleted.push(object.name.clone()),
-            },
-            _ => {}
         }
-        object
+        Ok((reply, unread))
+    }
+
+    fn judge_unread(
+        &mut self,
+        if_missing: IfMissing,
+        line: &RunningLine<'_>,
+        (attribute, field): (Oid, &Field),
+        reply: &Reply,
+    ) -> Attempt {
+        let model = self.model;
+        let operation = line.step.form.operation;
+        let expected = format!("to read {} before the trigger", model[field.attribute].head.name());
+        let failure = Setback::failure(Symptom::Unreadable, expected, lack(model, reply));
+        let (Some(refusal), Some(class)) = (&reply.refusal, operation.class()) else { return Err(failure) };
+        let is_missing = refusal.is_wrong_object() || refusal.status_of(&attribute) == Some(CmipError::NoSuchAttribute);
+        match if_missing {
+            IfMissing::Proceed if is_missing => return Ok(()),
+            IfMissing::Block if refusal.is_wrong_object() => {
+                return Err(Setback::blocked(Symptom::NoObject, "an object to refuse it", lack(model, reply)));
+            }
+            IfMissing::Proceed | IfMissing::Block | IfMissing::Fail => {}
+        }
+        let excuses = Excuse::for_not_reading(model, class, field.attribute);
+        match excuses.into_iter().find(|excuse| excuse.explains(model, refusal)) {
+            // An action does not need the settings that its object lacks.
+            Some(_) if matches!(operation, Operation::Action(..)) => Ok(()),
+            excuse => Err(self.unless_excused(failure, excuse, line)),
+        }
     }
 }

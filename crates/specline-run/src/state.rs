@@ -11,6 +11,7 @@ use crate::findings::Findings;
 use crate::ledger::Ledger;
 use crate::locate::Census;
 use crate::progress::Progress;
+use crate::readings::Readings;
 
 /// All that the branches of a case share.
 #[derive(Default)]
@@ -18,8 +19,7 @@ pub(crate) struct State {
     pub entries: BTreeMap<Id<Class>, ObjectName>,
     pub stop: Arc<AtomicBool>,
     pub ledger: Ledger,
-    /// How many requests may have changed the element. What was read is current while this stays the same.
-    pub changes: u64,
+    pub readings: Readings,
     /// The objects that the running case deleted and had not created.
     pub deleted: Vec<ObjectName>,
     /// The objects that it knows only from a reply. An action made them, and another may remove them.
@@ -29,10 +29,17 @@ pub(crate) struct State {
     /// The object last addressed, and its name in words.
     pub last_name: (ObjectName, String),
     pub progress: Progress,
-    /// What has gone wrong before the case is cleaned up.
+    /// What has gone wrong so far.
     pub findings: Findings,
     /// Why the journal takes no more.
     pub journal_failure: Option<String>,
+}
+
+impl State {
+    /// Whether the running case has deleted this object, or one that held it, and had not created that.
+    pub(crate) fn is_deleted(&self, name: &ObjectName) -> bool {
+        self.deleted.iter().any(|gone| gone.contains(name))
+    }
 }
 
 /// A panic in one branch is passed on when it is joined, so the others need not fail for it too.

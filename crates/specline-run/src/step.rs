@@ -1,141 +1,157 @@
-//! One line of a running case: find its object, save what it changes, send it, and have all that follows judged.
+//! Carries out the instructions of one line.
 
 use std::time::Duration;
 
-use specline_case::element::{Reply, Request, Service};
-use specline_case::{Form, History, Operation, Phase, Step};
-use specline_gdmo::{Class, Id, ObjectName};
+use specline_asn1::Value;
+use specline_case::element::AttributeValue;
+use specline_case::procedure::{Instruction, Procedure};
+use specline_case::{Operation, Phase, Step};
 
-use crate::Record;
-use crate::conversation::{Attempt, Conversation, Setback, micros, unregistered};
-use crate::events::forwards_to;
-use crate::judge::{self, Answer};
-use crate::record::{Purpose, Timer};
+use crate::answer::{Answered, round_trip};
+use crate::conversation::{Attempt, Conversation, Setback, micros};
+use crate::read_back::held_value;
+use crate::record::Timer;
+use crate::{Object, Record, Symptom};
 
-/// Whether a line must know its object. A WAIT that expects nothing of it need not.
-pub(crate) fn needs_object(form: &Form) -> bool {
-    !matches!(form.operation, Operation::Wait(..))
-        || form.expectations.iter().any(|own| own.is_about_own_object(form.operation))
+/// What the instructions of a running line hand on to each other.
+pub(crate) struct RunningLine<'l> {
+    pub procedure: &'l Procedure<'l>,
+    pub index: usize,
+    pub step: &'l Step,
+    /// The value that it sends, with nothing left deferred.
+    pub value: Option<Value>,
+    /// Its object. That of a CREATE with no `AT` is known only from the reply.
+    pub object: Option<Object>,
+    /// What its saved attributes held just before the trigger.
+    pub before: Vec<AttributeValue>,
+    /// For a CREATE, whether an object had the name before, if that is known.
+    pub was_there: Option<bool>,
+    /// The replies to its trigger.
+    pub replies: Vec<Answered>,
+    /// How long they took.
+    pub delay: Duration,
+    /// What it last read of its attribute, or of its new object.
+    pub found: Option<Value>,
+    /// How long it has been polling.
+    pub polled: Duration,
+    /// How many events had been lost when it began to listen.
+    pub events_lost: u64,
+    /// How many readings had differed from earlier ones by then.
+    pub differences: u64,
+    /// Whether an event came that it expects.
+    pub has_seen_event: bool,
+}
+
+impl RunningLine<'_> {
+    /// Its object, for reading what the trigger did.
+    pub(crate) fn object(&self) -> Attempt<&Object> {
+        let unnamed = || Setback::failure(Symptom::Unreadable, "the name of the new object", "a reply without it");
+        self.object.as_ref().ok_or_else(unnamed)
+    }
 }
 
 impl Conversation<'_> {
     /// Runs the line at `index`.
-    pub(crate) fn step(&mut self, steps: &[Step], index: usize) -> Attempt {
-        let operation = steps[index].form.operation;
-        match (operation, operation.class()) {
-            (Operation::Wait(_, time), class) => self.wait(steps, index, class, time),
-            (_, Some(class)) => self.trigger(steps, index, class),
-            (_, None) => self.bare_value(&steps[index], index),
+    pub(crate) fn step(&mut self, procedure: &Procedure<'_>, index: usize) -> Attempt {
+        let step = &procedure.steps[index];
+        let mut line = RunningLine {
+            procedure,
+            index,
+            step,
+            value: self.value_of(step)?,
+            object: None,
+            before: vec![],
+            was_there: None,
+            replies: vec![],
+            delay: Duration::ZERO,
+            found: None,
+            polled: Duration::ZERO,
+            events_lost: 0,
+            differences: self.state.readings.differences,
+            has_seen_event: false,
+        };
+        for instruction in &procedure.lines[index] {
+            self.carry_out(instruction, &mut line)?;
         }
-    }
-
-    fn bare_value(&mut self, step: &Step, index: usize) -> Attempt {
-        let value = self.value_of(step)?;
-        if let Some((ty, value)) = step.form.syntax.zip(value.as_ref()) {
-            judge::round_trip(self.model, ty, value, step.invalid.as_deref())?;
+        self.note_evidence(&line);
+        // For later lines, what was read back is the line's reply.
+        if let Some(found) = line.found {
+            self.state.progress.history[index].reply = Some(found);
         }
-        (self.state.progress.history[index].value, self.state.progress.carried_out[index]) = (value, true);
         Ok(())
     }
 
-    fn trigger(&mut self, steps: &[Step], index: usize, class: Id<Class>) -> Attempt {
-        let (model, step) = (self.model, &steps[index]);
-        let (form, value) = (&*step.form, self.value_of(step)?);
-        let object = self.object_of(steps, index, class)?;
-        let service = step.service(model, value.as_ref()).ok_or_else(|| unregistered(form.operation.name(model)))?;
-        let request = object.request(service);
-        self.arrange_forwarding(form, &object.name)?;
-        let before = self.save(step, &object)?;
-        self.drain_events()?;
-        let creation = self.owe_creation(step, &object)?;
-        let was_vacant = creation.is_some() && self.state.ledger.creation_of(&object.name).is_some();
-        if matches!(form.operation, Operation::Modify(..)) && !form.nest.is_empty() && !step.must_be_refused() {
-            self.state.progress.changes_in_blocks.push((index, object.name.clone(), value.clone()));
-        }
-
-        let (reply, delay) = (self.send(index, &request, creation)?, self.last_delay);
-
-        // What was done must be on record before any judgement can end the line.
-        let object = self.note_life(step, object, &reply, creation);
-        let decoded = judge::reply_value(model, step, &reply);
-        let answered = decoded.as_ref().ok().and_then(Option::as_ref);
-        let is_carried_out = judge::is_carried_out(form, &reply, answered);
-        self.state.progress.history[index] =
-            History { form: step.form.clone(), object: Some(object.name.clone()), value, reply: answered.cloned() };
-        if is_carried_out {
-            self.note_carried_out(steps, index, &object.name, &request);
-        }
-
-        let (answered, history) = (decoded?, &self.history_for(form, index)[..]);
-        Answer { model, step, refusal: reply.refusal.as_ref(), value: answered.as_ref(), delay, past: self.past() }
-            .judge()?;
-        self.check_events(form, &object.name)?;
-        match form.operation {
-            // An object that got no name cannot be read back.
-            _ if is_carried_out && object.name.0.is_empty() => {}
-            _ if is_carried_out || form.expects_any() => {
-                if let Some(found) = self.check_effect(form, &object, history)? {
-                    self.state.progress.history[index].reply = Some(found);
+    fn carry_out(&mut self, instruction: &Instruction<'_>, line: &mut RunningLine<'_>) -> Attempt {
+        match instruction {
+            Instruction::RoundTrip => {
+                round_trip(self.model, line)?;
+                self.note_done(line);
+            }
+            Instruction::Locate(class) => line.object = self.object_of(line.step, line.index, *class)?,
+            Instruction::Forward(forwarding) => self.forward(*forwarding, line.object.as_ref())?,
+            Instruction::Save(save) => line.before = self.save(save, line)?,
+            Instruction::LookUp => line.was_there = self.look_up(line.object()?)?,
+            Instruction::Send => {
+                self.begin_listening(line)?;
+                self.send_trigger(line)?;
+            }
+            Instruction::Answer(answer) => self.judge_answer(answer, line)?,
+            Instruction::Wait(time) => {
+                self.note_done(line);
+                self.begin_listening(line)?;
+                self.record(wait_timer(Timer::Set(micros(*time))));
+            }
+            Instruction::Events(checks) => {
+                let judged = self.check_events(checks, line);
+                if let Operation::Wait(..) = line.step.form.operation {
+                    self.record(wait_timer(if judged.is_ok() { Timer::Expired } else { Timer::Stopped }));
                 }
+                judged?;
             }
-            Operation::Create(_) if was_vacant => self.check_absence(&object)?,
-            _ => self.check_unchanged(form, &object, &before)?,
+            Instruction::ReadBack => self.read_back(line)?,
+            Instruction::Compare(effect) => self.compare(*effect, line)?,
+            Instruction::Match(expectation) => self.poll_value(expectation, line)?,
+            Instruction::Unchanged => self.check_unchanged(line)?,
+            Instruction::Presence(presence) => self.check_presence(*presence, line)?,
+            Instruction::Object(check) => self.check_object(check, line)?,
         }
-        self.check_objects(steps, index, Some(&object))
+        Ok(())
     }
 
-    /// Sends the trigger of the line at `index`, in such a way that the ledger stays true if no answer comes.
-    fn send(&mut self, index: usize, request: &Request, creation: Option<u64>) -> Attempt<Reply> {
-        let teardown = self.state.progress.teardown_debts[index].take().inspect(|&number| self.begin_teardown(number));
-        let reply = self.ask_owing(Purpose::Trigger, request, creation);
-        match (&reply, teardown) {
-            (Ok(_), Some(number)) => self.settle(number),
-            // It may be gone, and then what a TEARDOWN creates in its place must stay.
-            (Err(Setback::Rig(_)), _) if request.service == Service::Delete => {
-                self.state.deleted.push(request.name.clone())
+    /// Lets later lines refer to one that sends nothing.
+    fn note_done(&mut self, line: &RunningLine<'_>) {
+        self.state.progress.note(line.index, line.object.as_ref(), line.value.clone(), None);
+        self.state.progress.carried_out[line.index] = true;
+    }
+
+    /// Notes whether a change that met its expectations could have failed them. An element that ignores a SET passes
+    /// where the attribute holds that value already, unless an event or a change to another attribute is seen.
+    fn note_evidence(&mut self, line: &RunningLine<'_>) {
+        let steps = line.procedure.steps;
+        if line.step.form.phase != Phase::Main {
+            return;
+        }
+        // Beside other branches, a difference may be their doing.
+        let has_read_difference = self.lane.is_none() && self.state.readings.differences > line.differences;
+        let has_seen_more = line.has_seen_event || has_read_difference;
+        let readings = line.step.form.reply.zip(held_value(self.model, line)).zip(line.found.as_ref());
+        let is_as_before = readings.is_some_and(|((ty, before), found)| self.model.schema.same(ty, &before, found));
+        let progress = &mut self.state.progress;
+        if !line.step.is_change() {
+            // What a reading or a wait sees is the doing of the change before it.
+            let last_change = steps[..line.index].iter().rposition(Step::is_change);
+            if has_seen_more && last_change.is_some() && progress.idle.last() == last_change.as_ref() {
+                progress.shown.extend(progress.idle.pop());
             }
-            _ => {}
-        }
-        reply
-    }
-
-    fn note_carried_out(&mut self, steps: &[Step], index: usize, object: &ObjectName, request: &Request) {
-        let form = &steps[index].form;
-        self.state.progress.carried_out[index] = true;
-        self.state.progress.has_lasting_effect |= form.phase != Phase::Teardown && self.is_lasting(form, object);
-        self.state.progress.has_own_forwarding |= forwards_to(request, &self.element.manager_title());
-        self.owe_teardowns(steps, index + 1);
-    }
-
-    fn wait(&mut self, steps: &[Step], index: usize, class: Option<Id<Class>>, time: Duration) -> Attempt {
-        let form = &*steps[index].form;
-        let class = class.filter(|_| needs_object(form) || form.label.is_some());
-        let object = class.map(|class| self.object_of(steps, index, class)).transpose()?;
-        let name = object.as_ref().map(|object| object.name.clone());
-        (self.state.progress.history[index].object, self.state.progress.carried_out[index]) = (name.clone(), true);
-        let name = name.unwrap_or_default();
-        self.arrange_forwarding(form, &name)?;
-        self.drain_events()?;
-        let timer = |change| Record::Timer { name: "wait".into(), change };
-        self.record(timer(Timer::Set(micros(time))));
-        let waited = self.check_events(form, &name);
-        self.record(timer(if waited.is_ok() { Timer::Expired } else { Timer::Stopped }));
-        waited?;
-        self.check_objects(steps, index, object.as_ref())
-    }
-
-    /// What judging a line needs of the history, which ends with its own. Only an expectation can refer to the rest.
-    fn history_for(&self, form: &Form, index: usize) -> Vec<History> {
-        self.state.progress.history[if form.expectations.is_empty() { index } else { 0 }..=index].to_vec()
-    }
-
-    /// Whether what a line did stays unless a TEARDOWN undoes it.
-    fn is_lasting(&self, form: &Form, name: &ObjectName) -> bool {
-        match form.operation {
-            Operation::Action(..) => true,
-            Operation::Delete(_) => self.state.deleted.contains(name),
-            Operation::Modify(..) => form.operation.readable_field(self.model).is_none(),
-            _ => false,
+        } else if !is_as_before || has_seen_more {
+            progress.shown.push(line.index);
+        } else if !steps[line.index..].iter().any(|later| later.form.phase == Phase::Main && later.must_be_refused()) {
+            // Before a refusal, a line only prepares for that.
+            progress.idle.push(line.index);
         }
     }
+}
+
+fn wait_timer(change: Timer) -> Record {
+    Record::Timer { name: "wait".into(), change }
 }

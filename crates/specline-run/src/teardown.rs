@@ -4,6 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
+use specline_case::procedure::Procedure;
 use specline_case::script::Script;
 use specline_case::{Address, Form, Operation, Phase, Step};
 
@@ -13,30 +14,6 @@ use crate::record::Purpose;
 use crate::{Debt, Object, Record};
 
 impl Conversation<'_> {
-    /// Saves the attributes that TEARDOWN lines write. By then an action may have changed them.
-    ///
-    /// A case with a check is about side effects: any of its lines may change what a later one writes, so those
-    /// attributes are saved too.
-    pub(crate) fn save_in_advance(&mut self, steps: &[Step]) -> Attempt {
-        let older = self.state.ledger.debts().count();
-        let has_check = steps.iter().any(|step| step.form.is_check());
-        for (index, step) in steps.iter().enumerate() {
-            let is_due = has_check || step.form.phase == Phase::Teardown;
-            let (true, Operation::Modify(class, ..)) = (is_due, step.form.operation) else { continue };
-            match self.object_of(steps, index, class).and_then(|object| self.save(step, &object)) {
-                // The object may be yet to come. If not, the line itself will say what is wrong.
-                Ok(_) | Err(Setback::Judged(..)) => {}
-                Err(setback) => {
-                    // Nothing is changed yet.
-                    let saved: Vec<_> = self.state.ledger.debts().skip(older).map(|(number, _)| number).collect();
-                    saved.into_iter().for_each(|number| self.settle(number));
-                    return Err(setback);
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Journals each TEARDOWN line that can be spelled out by now, from the line `first` on, so that a later process
     /// can send it.
     pub(crate) fn owe_teardowns(&mut self, steps: &[Step], first: usize) {
@@ -83,7 +60,7 @@ impl Conversation<'_> {
         let Some(step) = self.read_line(line) else { return Ok(Some(format!("{line}: the model no longer has this"))) };
         let mut is_done = None;
         if let Some((object, must_exist)) = self.outcome_of(&step) {
-            is_done = self.exists(Purpose::Restore, &object)?.map(|exists| exists == must_exist);
+            is_done = self.exists(Purpose::Restore, &object)?.ok().map(|exists| exists == must_exist);
             if must_exist && is_done != Some(true) {
                 // It takes the place of one that the case deleted, so it must stay.
                 self.state.deleted.push(object.name);
@@ -97,7 +74,7 @@ impl Conversation<'_> {
         let steps = std::slice::from_ref(&step);
         self.state.progress = Progress::new(steps);
         self.state.progress.teardown_debts[0] = Some(number);
-        match self.step(steps, 0) {
+        match self.step(&Procedure::new(self.model, steps), 0) {
             Ok(()) => Ok(None),
             // That may only mean that what it undoes was never done.
             Err(Setback::Judged(_, reason)) => Ok(Some(format!("{line}: {}", reason.actual))),

@@ -16,11 +16,11 @@ pub enum Verdict {
     Fail,
     /// It failed in a way that is known, and has a ticket.
     Waived,
-    /// The object lacks a conditional package, so the case does not apply to it.
+    /// The case needs something that the object need not have, such as a conditional package.
     Skip,
     /// What the case needs could not be had: its SETUP, its object, or event forwarding.
     Blocked,
-    /// The case was cut short, so it shows nothing.
+    /// The case was cut short, or events were lost, so it shows nothing.
     Inconclusive,
     /// The link or the lab failed.
     RigError,
@@ -90,7 +90,9 @@ symptoms! {
     UnwantedEvent "unwanted-event" "an event came that must not",
     NotRestored "not-restored" "the element could not be put back as it was",
     AbsentPackage "absent-package" "the object lacks a conditional package",
-    NoObject "no-object" "it is not known which object is meant",
+    OptionalValue "optional-value" "the element does not take a value that the model does not require",
+    EventsLost "events-lost" "not every event was seen",
+    NoObject "no-object" "the object was not found",
     Unresolved "unresolved" "a reference has no value",
     NoForwarding "no-forwarding" "event forwarding could not be set up",
     Link "link" "the link to the element failed",

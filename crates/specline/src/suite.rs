@@ -1,5 +1,6 @@
 //! What generated tests call.
 
+use std::collections::BTreeMap;
 use std::io::{self, Cursor};
 use std::ops::Range;
 use std::panic::Location;
@@ -9,6 +10,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use itertools::Itertools;
 use specline_case::script::{Script, test_line};
 use specline_case::{Case, Test};
+use specline_report::Changes;
 use specline_run::journal::{Durability, Writer};
 use specline_run::{Conclusion, Halt, Journal, Verdict};
 use specline_source::Outcome;
@@ -17,7 +19,7 @@ use crate::cli::Home;
 use crate::console::counted;
 use crate::files::{relative, spelled, tidy};
 use crate::input::Input;
-use crate::run::{Station, explain, folder};
+use crate::run::{Station, explain, folder, shows_nothing};
 use crate::target::{Choice, Rig};
 use crate::{Failure, on_large_stack};
 
@@ -34,6 +36,10 @@ pub struct Suite {
     is_sealed: OnceLock<bool>,
     /// Opened by the first test that goes to equipment.
     session: Mutex<Option<Session>>,
+    /// By the name of each of the plan's tests, how many of its cases this process has run and what they showed.
+    seen: Mutex<BTreeMap<String, (u64, Changes)>>,
+    /// How many cases each of those tests has. They are counted only if one of them has shown nothing so far.
+    sizes: OnceLock<Result<BTreeMap<String, u64>, Failure>>,
 }
 
 struct Loaded {
@@ -58,7 +64,16 @@ impl Suite {
     /// `file` is the generated file's `file!()`, `plan` the way from its folder to the plan, and `digest` that of the
     /// plan and its definitions when it was expanded.
     pub const fn new(file: &'static str, plan: &'static str, digest: &'static str) -> Self {
-        Self { file, plan, digest, loaded: OnceLock::new(), is_sealed: OnceLock::new(), session: Mutex::new(None) }
+        Self {
+            file,
+            plan,
+            digest,
+            loaded: OnceLock::new(),
+            is_sealed: OnceLock::new(),
+            session: Mutex::new(None),
+            seen: Mutex::new(BTreeMap::new()),
+            sizes: OnceLock::new(),
+        }
     }
 
     /// Runs the case of this test that has these lines of a script.
@@ -124,31 +139,40 @@ impl Suite {
     ) -> Result<(), Failure> {
         let Loaded { input, choice, .. } = loaded;
         let rig = Rig::choose(choice, input, &Home::default())?;
-        let mut results = Results { place: rig.to_string(), ..Results::default() };
+        let mut results = Results::new(self, rig.to_string());
         if rig.is_simulator() {
             let mut station = Station::new(input, choice, rig, None)?;
             for case in cases {
-                if results.add(station.run(&case?, &mut io::sink())?).is_some() {
+                let case = case?;
+                results.involves_element |= case.involves_element();
+                if results.add(station.run(&case, &mut io::sink())?).is_some() {
                     station.renew_simulator()?;
                 }
             }
-            return results.verdict(input, count);
+            results.place = station.rig().place(results.involves_element);
+            return results.verdict(loaded, count);
         }
         let cases: Vec<Case> = cases.try_collect()?;
-        rig.check_consent(cases.iter().cloned().map(Ok))?;
+        rig.check_cases(cases.iter().cloned().map(Ok))?;
         let mut shared = self.session.lock().unwrap_or_else(PoisonError::into_inner);
         let session = match &mut *shared {
             Some(session) => session,
             none => none.insert(Session::open(loaded, rig)?),
         };
         let outcome = cases.iter().try_for_each(|case| session.run(case, &mut results));
-        let verdict = results.verdict(input, if outcome.is_ok() { count } else { 0 });
+        let verdict = results.verdict(loaded, if outcome.is_ok() { count } else { 0 });
         let problems = [verdict, outcome].into_iter().filter_map(Result::err).join("\n\n");
         if problems.is_empty() {
             return Ok(());
         }
         Err(Failure::Failed(format!("{problems}\n\nthe journal is in {}", session.folder.display())))
     }
+}
+
+/// How many cases each test has in the script beside the generated file.
+fn sizes(loaded: &Loaded) -> Result<BTreeMap<String, u64>, Failure> {
+    let script = loaded.file.with_file_name(format!("{}.trig", loaded.input.name()));
+    Ok(Script::open(&script)?.cases(&loaded.input.model).sizes()?)
 }
 
 fn stale(what: &str, input: &Input, option: &str) -> Failure {
@@ -171,7 +195,7 @@ impl Session {
         Ok(Self { station: station.heeding_interrupts().hanging_up(), journal, folder, stopped: None })
     }
 
-    fn run(&mut self, case: &Case, results: &mut Results) -> Result<(), Failure> {
+    fn run(&mut self, case: &Case, results: &mut Results<'_>) -> Result<(), Failure> {
         if let Some(why) = &self.stopped {
             return Err(Failure::Rig(format!("not run, because an earlier case stopped the run: {why}")));
         }
@@ -183,17 +207,38 @@ impl Session {
 }
 
 /// What became of the cases of one test function.
-#[derive(Default)]
-struct Results {
+struct Results<'s> {
+    suite: &'s Suite,
     place: String,
+    involves_element: bool,
+    /// The plan's tests that its cases belong to, each with how many of their cases the process had run after its last.
+    tests: BTreeMap<String, u64>,
     cases: u64,
     explained: Vec<String>,
     named: Vec<String>,
 }
 
-impl Results {
+impl<'s> Results<'s> {
+    fn new(suite: &'s Suite, place: String) -> Self {
+        Self {
+            suite,
+            place,
+            involves_element: false,
+            tests: BTreeMap::new(),
+            cases: 0,
+            explained: vec![],
+            named: vec![],
+        }
+    }
+
     fn add(&mut self, Conclusion { case, judgement, halt }: Conclusion) -> Option<Halt> {
         self.cases += 1;
+        let mut seen = self.suite.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let (count, changes) = seen.entry(case.test.clone()).or_default();
+        *count += 1;
+        changes.add(&case, &judgement);
+        self.tests.insert(case.test.clone(), *count);
+        drop(seen);
         let explanation = || explain(&case, &judgement, &self.place);
         match judgement.verdict {
             Verdict::Pass => {}
@@ -208,14 +253,29 @@ impl Results {
         halt
     }
 
-    fn verdict(self, input: &Input, due: u64) -> Result<(), Failure> {
+    /// Fails if it ran the last case of a test, and none of that test's changes showed anything.
+    fn check_evidence(&self, loaded: &Loaded) -> Result<(), Failure> {
+        let seen = self.suite.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        for (test, &count) in &self.tests {
+            let Some((_, changes)) = seen.get(test).filter(|(_, changes)| changes.show_nothing()) else { continue };
+            let sizes = self.suite.sizes.get_or_init(|| sizes(loaded)).as_ref().map_err(Clone::clone)?;
+            if sizes.get(test) == Some(&count) {
+                let failure = shows_nothing([test.as_str()].into_iter());
+                return Err(Failure::Failed(format!("{failure}\n{}", changes.idle_lines().join("\n"))));
+            }
+        }
+        Ok(())
+    }
+
+    fn verdict(self, loaded: &Loaded, due: u64) -> Result<(), Failure> {
+        let input = &loaded.input;
         let failed = self.explained.len() + self.named.len();
         let cases = counted(self.cases, "case");
         if self.cases < due {
             return Err(stale(&format!("found {cases} where there should be {due}"), input, " --force"));
         } else if failed == 0 {
             println!("{cases} ran on {}", self.place);
-            return Ok(());
+            return self.check_evidence(loaded);
         }
         let total = if self.cases > 1 { format!("\n\n{failed} of {cases} did not pass") } else { String::new() };
         Err(Failure::Failed(format!("{}{}{total}", self.explained.join("\n\n"), self.named.concat())))

@@ -143,12 +143,25 @@ impl Rig {
         if let Kind::Equipment { target, .. } = &self.kind { target.objects(&self.model) } else { Ok(vec![]) }
     }
 
-    /// Refuses cases that would do to equipment what has not been allowed. It is for before the first trigger.
-    pub(crate) fn check_consent(&self, cases: impl Iterator<Item = Outcome<Case>>) -> Result<(), Failure> {
+    /// What a result names as the place where it was got. Cases that send nothing say nothing of any element.
+    pub(crate) fn place(&self, is_involved: bool) -> String {
+        if is_involved { self.to_string() } else { "no element".into() }
+    }
+
+    /// Refuses cases that would do to equipment what has not been allowed, or that would pass in its name and never
+    /// reach it. It is for before the first trigger.
+    pub(crate) fn check_cases(&self, cases: impl Iterator<Item = Outcome<Case>>) -> Result<(), Failure> {
         let Kind::Equipment { target, .. } = &self.kind else { return Ok(()) };
         let (mut lacking, mut problems) = (Risks::default(), vec![]);
         for case in cases {
-            for step in &case?.steps {
+            let case = case?;
+            if let Some(first) = case.steps.first().filter(|_| !case.involves_element()) {
+                let message =
+                    format!("the test `{}` sends nothing, so its result would say nothing of {target}", case.test.name);
+                let hint = "run it with no target, and select the other tests for this one with `--test`";
+                return Err(Diagnostic::error(Topic::Meaning, &first.form.span, message).hint(hint).into());
+            }
+            for step in &case.steps {
                 let risks = Risks::of(&self.model, step).without(target.allowed.and(lacking));
                 if !risks.is_empty() {
                     let message = format!("this cannot be undone, and `{risks}` is not allowed on {target}");
@@ -181,7 +194,7 @@ impl Rig {
     /// Readies the element for a case. On equipment it gives the lock, to be held until the case has been undone.
     pub(crate) fn begin(&mut self, case: &Case, is_cancelled: &dyn Fn() -> bool) -> Result<Option<Turn>, Failure> {
         if !self.is_simulator() {
-            self.check_consent(std::iter::once(Ok(case.clone())))?;
+            self.check_cases(std::iter::once(Ok(case.clone())))?;
         }
         match &mut self.kind {
             Kind::Simulator { simulator, .. } => {

@@ -56,6 +56,12 @@ errors! {
     InvalidOperator = 25 "invalidOperator",
 }
 
+impl CmipError {
+    /// Those that say that nothing has the name which a request gave.
+    pub const NO_SUCH_OBJECT: [Self; 3] =
+        [Self::NoSuchObjectInstance, Self::InvalidObjectInstance, Self::NoSuchObjectClass];
+}
+
 impl fmt::Display for CmipError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())

@@ -221,6 +221,22 @@ impl Refusal {
     pub fn is(&self, error: CmipError) -> bool {
         self.error == error || self.attributes.iter().any(|(_, status)| *status == error)
     }
+
+    /// What it says of one attribute. None if it names other attributes, and not this one.
+    pub fn status_of(&self, attribute: &Oid) -> Option<CmipError> {
+        let named = self.attributes.iter().find(|(own, _)| own == attribute).map(|&(_, status)| status);
+        named.or(self.attributes.is_empty().then_some(self.error))
+    }
+
+    /// Whether it says that nothing has the name.
+    pub fn is_no_such_object(&self) -> bool {
+        CmipError::NO_SUCH_OBJECT.contains(&self.error)
+    }
+
+    /// Whether it says that no object of the class has the name.
+    pub fn is_wrong_object(&self) -> bool {
+        self.is_no_such_object() || self.error == CmipError::ClassInstanceConflict
+    }
 }
 
 impl From<CmipError> for Refusal {

@@ -10,8 +10,8 @@ use nom::combinator::{cut, opt, value};
 use nom::multi::{many0, many1, separated_list1};
 use nom::sequence::{preceded, terminated};
 use specline_asn1::grammar::value_extent;
-use specline_gdmo::Label;
 use specline_gdmo::grammar::label;
+use specline_gdmo::{Label, ObjectName};
 use specline_source::parse::{
     Mistake, Parsed, after, expected, fatal, flag, group, phrase, quoted, spanned, token, word,
 };
@@ -150,7 +150,7 @@ pub fn clauses<'a>(input: Input<'a>) -> Parsed<'a, Vec<Clause>> {
 }
 
 /// What follows `AT`: object names with sets in them, or a reference to an earlier line.
-pub fn address(input: Input<'_>) -> Parsed<'_, Phrase> {
+pub fn address<'a>(input: Input<'a>) -> Parsed<'a, Phrase> {
     let one = || {
         alt((token("MIN"), token("MAX"), |input| {
             if is_keyword(input) { expected(input, "a value") } else { value_extent(input) }
@@ -158,7 +158,10 @@ pub fn address(input: Input<'_>) -> Parsed<'_, Phrase> {
     };
     let term = (one(), after("..", one()), after("STEP", one()));
     let step = (token("/"), cut((label, token("="), separated_list1(alt((token("|"), token("EXCEPT"))), term))));
-    let names = separated_list1(alt((token("|"), token("EXCEPT"))), many1(step)).map(drop);
+    let top = |input: Input<'a>| {
+        if ObjectName::is_empty_at(input) { token("/").parse(input) } else { expected(input, "`/`") }
+    };
+    let names = separated_list1(alt((token("|"), token("EXCEPT"))), alt((top, many1(step).map(drop)))).map(drop);
     phrase(alt((names, selector.map(drop)))).parse(input).map_err(|failure| match failure {
         nom::Err::Error(_) => {
             nom::Err::Error(Mistake::Expected(input, "an object's name, as in /managedElementId=1/fabricId=1"))

@@ -1,6 +1,6 @@
 //! Reads the cases of a script, and gives each trigger its meaning in a model.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -63,17 +63,31 @@ impl Iterator for Cases<'_> {
 impl Cases<'_> {
     /// Passes over cases without reading their triggers. Each `CASE` must begin a line, as in a generated script.
     pub fn pass(&mut self, mut count: u64) -> Outcome<()> {
-        self.script.after_header = None;
-        while count > 0 {
-            let Some((line, text)) = self.script.next_text()? else { break };
-            match text.starts_with("CASE") {
-                true => count -= 1,
-                false => {
-                    self.read(&Phrase::lex(&SourceFile::excerpt(self.script.path.clone(), text, line), Dialect::Plan))?
-                }
-            }
+        while count > 0 && self.pass_one()? {
+            count -= 1;
         }
         Ok(())
+    }
+
+    /// How many cases each test has. They are passed over as by [`Cases::pass`].
+    pub fn sizes(mut self) -> Outcome<BTreeMap<String, u64>> {
+        let mut sizes = BTreeMap::new();
+        while self.pass_one()? {
+            *sizes.entry(self.test.name.clone()).or_default() += 1;
+        }
+        Ok(sizes)
+    }
+
+    /// Says whether there was a case to pass over.
+    fn pass_one(&mut self) -> Outcome<bool> {
+        self.script.after_header = None;
+        while let Some((line, text)) = self.script.next_text()? {
+            if text.starts_with("CASE") {
+                return Ok(true);
+            }
+            self.read(&Phrase::lex(&SourceFile::excerpt(self.script.path.clone(), text, line), Dialect::Plan))?;
+        }
+        Ok(false)
     }
 
     fn read(&mut self, run: &Phrase) -> Outcome<()> {

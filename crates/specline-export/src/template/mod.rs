@@ -1,6 +1,7 @@
 //! Cases through a template of the user's, or one that is bundled. docs/export.md describes what a template sees.
 
 mod feed;
+mod instruction;
 mod quote;
 mod step;
 mod suite;

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use minijinja::{Value, context};
 use specline_asn1::Oid;
-use specline_case::{CaseId, Enclosure, Expectation, Expected, Form, Operation, Step};
+use specline_case::procedure::{Instruction, instructions};
+use specline_case::{CaseId, Enclosure, Form, Operation, Step};
 use specline_gdmo::{Head, Model};
 
+use super::instruction;
 use super::suite::fields;
 use super::value::Typed;
 
-pub(super) const FIELDS: [&str; 19] = [
+pub(super) const FIELDS: [&str; 20] = [
     "number",
     "phase",
     "label",
@@ -29,6 +31,7 @@ pub(super) const FIELDS: [&str; 19] = [
     "reads_back",
     "expect",
     "expectations",
+    "instructions",
     "nest",
     "text",
 ];
@@ -89,6 +92,11 @@ impl StepView {
         let frame = &self.frame;
         match name {
             "value" => Some(self.value.clone().map(Value::from_dyn_object).into()),
+            // Which refusals count can depend on the value, of which the frame has only a placeholder.
+            "instructions" if frame.step.form.expects_error() => {
+                let value = self.value.as_ref().map(|typed| typed.value.clone());
+                Some(instruction::list(&frame.model, &Step { value, ..frame.step.clone() }))
+            }
             "text" => {
                 let (before, after) = frame.around_value.get_or_init(|| frame.step.frame(&frame.model));
                 Some([before.as_str(), self.value.as_ref().map_or("", |value| value.notation()), after].concat().into())
@@ -128,21 +136,22 @@ impl Frame {
                 .into(),
             "seconds" => if let Operation::Wait(_, time) = operation { Some(seconds(time)) } else { None }.into(),
             "invalid" => step.invalid.as_deref().into(),
-            "outcome" => match operation {
-                Operation::Value(_) | Operation::Wait(..) => None,
-                _ if step.must_be_refused() => Some("refusal"),
-                _ if form.expects_any() => Some("any"),
-                _ => Some("success"),
+            "outcome" => {
+                let outcome = instructions(model, step).into_iter().find_map(|instruction| match instruction {
+                    Instruction::Answer(answer) => Some(answer.outcome),
+                    _ => None,
+                });
+                outcome.map(instruction::outcome).into()
             }
-            .into(),
-            "reads_back" => match operation {
-                _ if form.expects_any() => false,
-                Operation::Modify(..) => operation.readable_field(model).is_some(),
-                _ => matches!(operation, Operation::Create(_) | Operation::Delete(_)),
+            "reads_back" => {
+                let reads = |own: &Instruction<'_>| {
+                    matches!(own, Instruction::ReadBack | Instruction::Unchanged | Instruction::Presence(_))
+                };
+                instructions(model, step).iter().any(reads).into()
             }
-            .into(),
+            "instructions" => instruction::list(model, step),
             "expect" => form.closing().trim().into(),
-            "expectations" => form.expectations.iter().map(|own| expectation(model, own)).collect(),
+            "expectations" => form.expectations.iter().map(|own| instruction::expectation(model, own)).collect(),
             "nest" => form.nest.iter().map(enclosure).collect(),
             _ => return None,
         })
@@ -152,22 +161,6 @@ impl Frame {
 /// A whole number where it is one.
 pub(super) fn seconds(time: Duration) -> Value {
     if time.subsec_nanos() == 0 { time.as_secs().into() } else { time.as_secs_f64().into() }
-}
-
-fn expectation(model: &Model, expectation: &Expectation) -> Value {
-    let (kind, name) = match expectation.what {
-        Expected::Reply => ("reply", None),
-        Expected::Value => ("value", None),
-        Expected::Any => ("any", None),
-        Expected::Error(error) => ("error", error.map(|error| error.name())),
-        Expected::SpecificError(id) => ("error", Some(model[id].head.name())),
-        Expected::Event(id) => ("event", Some(model[id].head.name())),
-        Expected::NoEvent(id) => ("no-event", Some(model[id].head.name())),
-        Expected::Object(id) => ("object", Some(model[id].head.name())),
-        Expected::NoObject(id) => ("no-object", Some(model[id].head.name())),
-    };
-    let at = expectation.at.as_ref().map(|at| at.to_string(model));
-    context! { kind, name, at, text => expectation.wording(), seconds => expectation.within.map(seconds) }
 }
 
 fn enclosure(enclosure: &Enclosure) -> Value {

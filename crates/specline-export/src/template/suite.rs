@@ -14,7 +14,7 @@ use super::feed::Feed;
 use super::step::StepView;
 
 /// The names here, for suggesting one.
-pub(super) const FIELDS: [&str; 17] = [
+pub(super) const FIELDS: [&str; 18] = [
     "version",
     "options",
     "suite",
@@ -30,6 +30,7 @@ pub(super) const FIELDS: [&str; 17] = [
     "number",
     "steps",
     "flow",
+    "precondition",
     "step",
     "branches",
 ];
@@ -194,7 +195,7 @@ pub(super) struct CaseView {
     id: OnceLock<CaseId>,
 }
 
-fields!(CaseView: ["id", "number", "test", "steps", "flow"]);
+fields!(CaseView: ["id", "number", "test", "steps", "flow", "precondition"]);
 
 impl CaseView {
     fn field(&self, name: &str) -> Option<Value> {
@@ -204,6 +205,10 @@ impl CaseView {
             "test" => Value::from_dyn_object(Arc::clone(&self.test)),
             "steps" => Value::from_dyn_object(Arc::clone(&self.steps)),
             "flow" => self.sequence(&self.flow()),
+            "precondition" => {
+                let first = self.steps.0.first().filter(|step| step.form().is_precondition());
+                first.cloned().map(Value::from_dyn_object).into()
+            }
             _ => return None,
         })
     }

@@ -14,10 +14,6 @@ use specline_asn1::{Component, Definition, Extent, Integers, Kind, Schema, Shape
 use super::names::{Names, identifier, in_ttcn3, type_reference};
 use super::value::is_plain_oid;
 
-/// The module `Specline`, and its types.
-const RESERVED: &str = "CmisError CmisEvent CmisEvents CmisIds CmisName CmisOperation CmisPort CmisRdn CmisRequest \
-    CmisResult CmisValues Element LineRecord Progress Specline Tester";
-
 /// What is to be written under a name.
 enum Pending {
     /// A type with its tags and constraint.
@@ -52,7 +48,7 @@ impl<'m> Types<'m> {
         Self {
             schema,
             origins: FxHashMap::from_iter(origins),
-            names: Names::new('-', RESERVED.split(' ')),
+            names: Names::new('-', super::shared::words().filter(|word| word.starts_with(char::is_uppercase))),
             defined: FxHashMap::default(),
             hoisted: FxHashMap::default(),
             exact: FxHashMap::default(),

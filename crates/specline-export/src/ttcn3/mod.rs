@@ -1,12 +1,13 @@
 //! Cases as TTCN-3: a module of testcases, the ASN.1 that they reach, and the module that all exports share.
 
 mod asn1;
+mod instruction;
 mod module;
 mod names;
 mod pattern;
-mod read_back;
 mod reference;
 mod sets;
+mod shared;
 mod step;
 mod syntax;
 mod testcase;
@@ -22,9 +23,6 @@ use specline_gdmo::Model;
 use self::module::{Module, Section};
 use self::syntax::{block, comment};
 use crate::{Cases, Error};
-
-/// The module that all exports share: the port, the components, and what every line needs.
-const SHARED: &str = include_str!("Specline.ttcn");
 
 /// The files of an export, which are ready to be written.
 pub struct Ttcn3<'m> {
@@ -56,8 +54,7 @@ impl Part {
 impl<'m> Ttcn3<'m> {
     /// Translates the cases of the file named `source`, in constant memory.
     pub fn new(model: &'m Model, source: &str, cases: Cases<'_>) -> Result<Self, Error> {
-        let shared = SHARED.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let mut module = Module::new(model, shared.chain(["f_choose_ber"]))?;
+        let mut module = Module::new(model, shared::words().chain(["f_choose_ber", "f_canonical"]))?;
         let (mut count, mut test, mut prefix, mut number) = (0, None, String::new(), 0);
         for case in cases {
             let case = case?;
@@ -72,6 +69,7 @@ impl<'m> Ttcn3<'m> {
             module.testcase(&format!("{prefix}_{number}_{}", case.id(model)), &case)?;
             std::mem::replace(&mut module.written, Ok(()))?;
         }
+        module.write_canonical();
         let stem = names::type_reference(source.rsplit_once('.').map_or(source, |(stem, _)| stem));
         Ok(Self { module, stem, source: source.to_owned(), count })
     }
@@ -96,7 +94,7 @@ impl<'m> Ttcn3<'m> {
                 let body = body.unwrap_or("\nNothing ::= NULL\n");
                 writeln!(out, "{}-Types DEFINITIONS EXPLICIT TAGS ::= BEGIN\nIMPORTS ;\n{body}\nEND", self.stem)
             }
-            Part::Shared => out.write_all(SHARED.as_bytes()),
+            Part::Shared => out.write_all(shared::text().as_bytes()),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The TTCN-3 module while it grows. Each definition is written once, to the file of its section.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::sync::Arc;
@@ -8,12 +9,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_asn1::{Component, Oid, ShapeId, TypeId};
 use specline_case::Form;
-use specline_gdmo::{Class, Field, Model};
+use specline_gdmo::{Attribute, Class, Field, Id, Model};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::asn1::{Types, may_hold_real};
 use super::names::{Names, words};
-use super::syntax::{ANY, braces, call, indented};
+use super::syntax::{ANY, block, braces, call, indented};
 
 /// The parts of a module, in their order.
 #[derive(Clone, Copy)]
@@ -42,6 +43,8 @@ pub(super) struct Module<'m> {
     pub variables: usize,
     /// The types that are matched inside their encodings.
     pub decoded: Vec<String>,
+    /// The attributes whose values are compared or checked as encodings.
+    pub compared: BTreeSet<Id<Attribute>>,
     pub names: Names,
     labels: FxHashMap<&'m Oid, &'m str>,
     classes: FxHashMap<ShapeId, &'m Class>,
@@ -62,6 +65,7 @@ impl<'m> Module<'m> {
             preparations: vec![],
             variables: 0,
             decoded: vec![],
+            compared: BTreeSet::new(),
             names: Names::new('_', reserved),
             labels: model.heads().filter_map(|(_, head)| Some((head.known_oid()?, head.name()))).collect(),
             classes: classes.filter_map(|class| Some((model.schema[class.attribute_record?].shape, class))).collect(),
@@ -155,6 +159,29 @@ impl<'m> Module<'m> {
     /// A template for the encodings of all its values.
     pub(super) fn well_formed(&mut self, ty: TypeId, hint: &str) -> String {
         if may_hold_real(&self.model.schema, ty) { ANY.into() } else { self.decoded_match(ty, hint, ANY.into()) }
+    }
+
+    /// Writes the function that gives one encoding for each value of the attributes that are compared.
+    pub(super) fn write_canonical(&mut self) {
+        let model = self.model;
+        let mut body = vec![];
+        for attribute in std::mem::take(&mut self.compared).into_iter().map(|id| &model[id]) {
+            let (Some(oid), &Ok(ty)) = (attribute.head.known_oid(), &attribute.syntax) else { continue };
+            if may_hold_real(&model.schema, ty) {
+                continue;
+            }
+            let name = attribute.head.name();
+            let statements = [
+                block(&format!("if (not match(p_ber, {}))", self.well_formed(ty, name)), &["return ''O;".into()]),
+                format!("return {}({}(p_ber));", self.encoder(ty, name), self.decoder(ty, name)),
+            ];
+            body.push(block(&format!("if (p_id == {})", self.oid(oid)), &statements));
+        }
+        body.push("return p_ber;".into());
+        self.write(
+            Section::Steps,
+            &block("function f_canonical(objid p_id, octetstring p_ber) return octetstring", &body),
+        );
     }
 
     /// A component of the record of a class's attributes, and the attribute that it is.

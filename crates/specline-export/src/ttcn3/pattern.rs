@@ -1,12 +1,9 @@
 //! The clauses of an `EXPECT` as one template, which matches what [`specline_case::Pattern`] does.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use specline_asn1::{Component, Kind, Resolved, TypeId, Value, notation};
-use specline_case::notation::{Aspect, clauses};
-use specline_case::{Expectation, FAILED, LineScope, ValueSet, matches_in_type};
-
-use specline_source::{Diagnostic, Outcome, Phrase, Topic};
+use specline_case::{Criterion, Demand, Expectation, FAILED, Past, Pattern};
+use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::asn1::is_attribute_list;
 use super::module::Module;
@@ -17,20 +14,14 @@ use super::value::Use;
 /// The most nodes that are visited for one expectation, and the most numbers of a stepped range that are listed.
 pub(super) const BUDGET: usize = 20_000;
 
-/// What a clause demands of the nodes that it means.
-#[derive(Clone)]
-pub(super) enum Demand {
-    Values(Phrase),
-    Size(Phrase),
-    Present,
-    /// Present, and an alternative.
-    Chosen,
-}
-
 pub(super) struct Matcher<'a, 'm> {
     pub module: &'a mut Module<'m>,
-
-    clauses: Vec<(Resolved, Demand)>,
+    /// The criteria that must each be met somewhere.
+    clauses: Vec<Criterion>,
+    /// Criteria that need not be met, but that take the place of those at the nodes which they win.
+    winners: &'a [Criterion],
+    /// Whether a node named `failed` counts only if it is an alternative.
+    seeks_failure: bool,
     pub budget: usize,
 }
 
@@ -49,24 +40,17 @@ struct Place {
 impl Module<'_> {
     /// A template for the encodings of the values of `ty` that meet an expectation. `name` may stand for the root.
     pub(super) fn pattern(&mut self, expectation: &Expectation, ty: TypeId, name: &str) -> Outcome<String> {
-        let first = expectation.text.input().onward().find(|token| token.is("(") || token.is_empty());
-        let written = first.and_then(|first| clauses(first).ok()).map(|(_, written)| written).unwrap_or_default();
-        let (mut positive, mut absent) = (vec![], vec![]);
-        for clause in written {
-            let selector = matches_in_type(&self.model.schema, ty, name, &clause.selector)?.resolved;
-            match clause.aspect {
-                Aspect::Values(set) => positive.push((selector, Demand::Values(set))),
-                Aspect::Size(set) | Aspect::Limits(set) => positive.push((selector, Demand::Size(set))),
-                Aspect::Presence(true) => positive.push((selector, Demand::Present)),
-                Aspect::Presence(false) => absent.push(vec![(selector, Demand::Present)]),
-            }
-        }
-        let mut matcher = Matcher { module: self, clauses: vec![], budget: BUDGET };
-        let due = matcher.root(ty, positive).unwrap_or(NOTHING.into());
-        let barred = absent.into_iter().filter_map(|clause| matcher.root(ty, clause)).collect_vec();
+        let criteria = &expectation.pattern.criteria;
+        let (absent, positive): (Vec<_>, Vec<_>) =
+            criteria.iter().cloned().partition(|own| matches!(own.demand, Demand::Absent));
+        let mut matcher = Matcher::new(self);
+        let due = matcher.root(ty, positive.clone()).unwrap_or(NOTHING.into());
+        matcher.winners = &positive;
+        let barred =
+            absent.into_iter().filter_map(|own| matcher.root(ty, vec![Criterion::present(own.selector)])).collect_vec();
         if matcher.budget == 0 {
             let message = format!("as a template of TTCN-3, this takes more than the limit of {BUDGET} nodes");
-            let error = Diagnostic::error(Topic::Limit, &expectation.text.span(), message);
+            let error = Diagnostic::error(Topic::Limit, &expectation.span, message);
             return Err(error.hint("write longer selectors, so that each means fewer nodes"));
         }
         Ok(self.decoded_match(ty, name, all_of([due], barred)))
@@ -74,36 +58,34 @@ impl Module<'_> {
 
     /// A template for the replies that hold an alternative named `failed`, if any can.
     pub(super) fn failed(&mut self, ty: TypeId, name: &str) -> Option<String> {
-        let clause = (Resolved { anchored: false, segments: vec![FAILED.into()] }, Demand::Chosen);
-        let template = Matcher { module: self, clauses: vec![], budget: BUDGET }.root(ty, vec![clause])?;
+        let template = Matcher::new(self).failed(ty)?;
         Some(self.decoded_match(ty, name, template))
     }
 
-    /// Whether an expectation names that alternative or something in it, and so permits it.
-    pub(super) fn names_failure(&self, expectation: &Expectation, reply: Option<TypeId>) -> bool {
-        let schema = &self.model.schema;
-        let words = expectation.text.input().onward().take_while(|token| !token.is_empty()).collect_vec();
-        let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(reply.map(|ty| (ty, false))));
-        while let Some((ty, is_inside)) = pending.pop() {
-            if !seen.insert((schema[ty].shape, is_inside)) {
-                continue;
-            } else if let Kind::List { element, .. } = *schema.kind(ty) {
-                pending.push((element, is_inside));
-            }
-            for member in schema.kind(ty).members() {
-                let is_inside = is_inside || &*member.name == FAILED;
-                if is_inside && words.iter().any(|word| word.text().eq_ignore_ascii_case(&member.name)) {
-                    return true;
-                }
-                pending.push((member.ty, is_inside));
-            }
-        }
-        false
+    /// One for those of which [`specline_case::has_wholly_failed`] holds.
+    pub(super) fn wholly_failed(&mut self, ty: TypeId, name: &str) -> Option<String> {
+        let &Kind::List { is_set, element } = self.model.schema.kind(ty) else { return self.failed(ty, name) };
+        let done = all_of([], [Matcher::new(self).failed(element)?]);
+        Some(self.decoded_match(ty, name, all_of(["? length(1 .. infinity)".into()], [holding(is_set, done)])))
     }
 }
 
-impl Matcher<'_, '_> {
-    fn root(&mut self, ty: TypeId, clauses: Vec<(Resolved, Demand)>) -> Option<String> {
+/// A template for the lists that hold an element which matches.
+fn holding(is_set: bool, element: String) -> String {
+    if is_set { superset(&[element]) } else { braces(&["*".into(), element, "*".into()]) }
+}
+
+impl<'a, 'm> Matcher<'a, 'm> {
+    fn new(module: &'a mut Module<'m>) -> Self {
+        Self { module, clauses: vec![], winners: &[], seeks_failure: false, budget: BUDGET }
+    }
+
+    fn failed(mut self, ty: TypeId) -> Option<String> {
+        self.seeks_failure = true;
+        self.root(ty, vec![Criterion::present(Resolved { anchored: false, segments: vec![FAILED.into()] })])
+    }
+
+    fn root(&mut self, ty: TypeId, clauses: Vec<Criterion>) -> Option<String> {
         self.clauses = clauses;
         self.node(ty, Place { due: (0..self.clauses.len()).collect(), ..Place::default() })
     }
@@ -113,14 +95,16 @@ impl Matcher<'_, '_> {
         self.budget = self.budget.checked_sub(1)?;
         let (schema, mut own) = (&self.module.model.schema, vec![]);
         let here = (0..self.clauses.len())
-            .filter(|index| self.clauses[*index].0.matches(&place.trail.path) && !place.settled.contains(index))
+            .filter(|index| self.clauses[*index].selector.matches(&place.trail.path) && !place.settled.contains(index))
             .collect_vec();
         for &index in &here {
-            let (selector, demand) = self.clauses[index].clone();
-            let is_overridden = here.iter().map(|&other| &self.clauses[other]).any(|(longer, other)| {
-                std::mem::discriminant(other) == std::mem::discriminant(&demand) && longer.length() > selector.length()
-            });
-            match if is_overridden { Some(ANY.into()) } else { self.demand(ty, &demand) } {
+            let criterion = self.clauses[index].clone();
+            if self.winners.iter().any(|other| other.selector.matches(&place.trail.path) && other.overrides(&criterion))
+            {
+                continue;
+            }
+            let is_overridden = here.iter().any(|&other| self.clauses[other].overrides(&criterion));
+            match if is_overridden { Some(ANY.into()) } else { self.demand(ty, &criterion.demand) } {
                 Some(template) => own.push(template),
                 None if matches!(schema.kind(ty), Kind::List { .. } | Kind::Open) => continue,
                 None => return None,
@@ -140,7 +124,7 @@ impl Matcher<'_, '_> {
             }))?,
             &Kind::List { is_set, element } if !place.due.is_empty() => {
                 let one = self.node(element, Place { trail: place.trail.further(schema, ty, None)?, ..place })?;
-                if is_set { superset(&[one]) } else { braces(&["*".into(), one, "*".into()]) }
+                holding(is_set, one)
             }
             Kind::Open => {
                 let syntaxes = place.syntax.map_or_else(|| schema.column_types(ty).unique().collect(), |own| vec![own]);
@@ -157,7 +141,7 @@ impl Matcher<'_, '_> {
 
     /// Whether a clause may mean this node or one under it.
     fn concerns(&self, index: usize, ty: TypeId, place: &Place) -> bool {
-        let (schema, selector) = (&self.module.model.schema, &self.clauses[index].0);
+        let (schema, selector) = (&self.module.model.schema, &self.clauses[index].selector);
         !place.settled.contains(&index) && place.trail.may_lead_to(schema, ty, selector)
     }
 
@@ -165,10 +149,9 @@ impl Matcher<'_, '_> {
     fn step(&self, ty: TypeId, member: &Component, place: &Place) -> Option<Place> {
         let schema = &self.module.model.schema;
         let is_component = matches!(schema.kind(ty), Kind::Record { .. });
-        let passes_over =
-            |index: &usize| is_component && matches!(self.clauses[*index].1, Demand::Chosen) && &*member.name == FAILED;
+        let passes_over = self.seeks_failure && is_component && &*member.name == FAILED;
         let trail = place.trail.further(schema, ty, Some(&member.name))?;
-        Some(Place { trail, settled: (0..self.clauses.len()).filter(passes_over).collect(), ..Place::default() })
+        Some(Place { trail, settled: Vec::from_iter(passes_over.then_some(0)), ..Place::default() })
     }
 
     /// Each clause that is due must be met in some component, and what an open type holds depends on its identifier.
@@ -213,8 +196,10 @@ impl Matcher<'_, '_> {
         let (model, schema) = (self.module.model, &self.module.model.schema);
         let (id_type, open_type) = (schema.kind(ty).members()[governor].ty, schema.kind(ty).members()[open].ty);
         let path = &places[governor].as_ref()?.trail.path;
-        let asked = self.clauses.iter().filter_map(|(selector, demand)| match demand {
-            Demand::Values(set) if selector.matches(path) => ValueSet::read(self.scope(), id_type, set).ok(),
+        let asked = self.clauses.iter().filter_map(|criterion| match &criterion.demand {
+            Demand::Values(sets) if criterion.selector.matches(path) => {
+                sets.at(model, id_type).map(|set| set.into_owned())
+            }
             _ => None,
         });
         let asked = asked.collect_vec();
@@ -272,22 +257,17 @@ impl Matcher<'_, '_> {
     fn default_matches(&self, member: &Component, place: &Option<Place>) -> bool {
         let model = self.module.model;
         let Some((default, place)) = model.schema.default_of(member).zip(place.as_ref()) else { return false };
+        let whole = Resolved { anchored: true, segments: vec![] };
         place.due.iter().all(|&index| {
-            let (selector, demand) = &self.clauses[index];
-            let parts = selector.parts_at(&model.schema, member.ty, default, &place.trail.path);
-            parts.into_iter().any(|(ty, part)| match demand {
-                Demand::Values(set) => {
-                    ValueSet::read(self.scope(), ty, set).is_ok_and(|set| set.contains(model, ty, part))
-                }
-                Demand::Size(set) => {
-                    self.sizes(set).zip(part.size()).is_some_and(|(sizes, size)| sizes.contains(&size.into()))
-                }
-                Demand::Present | Demand::Chosen => true,
-            })
+            let mut criterion = self.clauses[index].clone();
+            let parts = std::mem::replace(&mut criterion.selector, whole.clone()).parts_at(
+                &model.schema,
+                member.ty,
+                default,
+                &place.trail.path,
+            );
+            let pattern = Pattern { criteria: vec![criterion] };
+            parts.into_iter().any(|(ty, part)| pattern.test(Past::empty(model), ty, part).is_ok())
         })
-    }
-
-    pub(super) fn scope(&self) -> LineScope<'_> {
-        LineScope { model: self.module.model, earlier: &self.module.forms }
     }
 }

@@ -65,10 +65,14 @@ impl Module<'_> {
     /// The name that a reference after `AT` means.
     pub(super) fn found_name(&mut self, reference: &Earlier) -> Option<String> {
         if !reference.is_whole_line() {
-            return self.search(reference, Sought::Names, "== 1").map(|names| format!("{names}[0]"));
+            let name = format!("{}[0]", self.search(reference, Sought::Names, "== 1")?);
+            self.preparations.extend(reference.is_reply.then(|| format!("f_named_in_reply({name});")));
+            return Some(name);
         }
-        let name = format!("vc_progress.lines[{}].instance", self.line_of(reference)?);
-        self.preparations.push(go_on_if(&format!("f_resolves(ispresent({name}), {})", message(&reference.spelling))));
+        let line = self.line_of(reference)?;
+        let name = format!("vc_progress.lines[{line}].instance");
+        self.preparations
+            .push(go_on_if(&format!("f_resolves({line}, ispresent({name}), {})", message(&reference.spelling))));
         Some(name)
     }
 
@@ -92,7 +96,7 @@ impl Module<'_> {
         let hint = form.operation.name(self.model);
         let opening = [
             format!("var {list} v_found := {{ }};"),
-            format!("if (not ispresent(p_line.{part})) {{ return v_found; }}"),
+            format!("if (not match(p_line.{part}, {})) {{ return v_found; }}", self.well_formed(root, hint)),
             format!("var {} v_root := {}(p_line.{part});", self.types.name(root, hint), self.decoder(root, hint)),
         ];
         let body = block(
@@ -103,7 +107,7 @@ impl Module<'_> {
         let found = self.variable();
         self.preparations.extend([
             format!("var {list} {found} := {finder}(vc_progress.lines[{line}]);"),
-            go_on_if(&format!("f_resolves(lengthof({found}) {condition}, {})", message(&reference.spelling))),
+            go_on_if(&format!("f_resolves({line}, lengthof({found}) {condition}, {})", message(&reference.spelling))),
         ]);
         Some(found)
     }

@@ -2,10 +2,9 @@
 
 use num_traits::One;
 use specline_asn1::{End, Integers, Kind, Name, Role, TypeId, Value};
-use specline_case::{Range, Reference, Term, ValueSet, fit};
-use specline_source::Phrase;
+use specline_case::{Demand, Range, Term, ValueSet, fit};
 
-use super::pattern::{BUDGET, Demand, Matcher};
+use super::pattern::{BUDGET, Matcher};
 use super::syntax::{ANY, NOTHING, all_of, any_of, braces, chosen};
 use super::value::Use;
 
@@ -14,38 +13,26 @@ impl Matcher<'_, '_> {
     pub(super) fn demand(&mut self, ty: TypeId, demand: &Demand) -> Option<String> {
         let schema = &self.module.model.schema;
         match demand {
-            Demand::Present | Demand::Chosen => Some(ANY.into()),
+            Demand::Present => Some(ANY.into()),
+            Demand::Absent => Some(NOTHING.into()),
             Demand::Size(set) => {
                 matches!(schema.kind(ty), Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_))
                     .then_some(())?;
-                let sizes =
-                    self.sizes(set)?.intersection(&self.module.types.limits(ty).unwrap_or(Integers::at_least(0)));
+                let sizes = sizes(set).intersection(&self.module.types.limits(ty).unwrap_or(Integers::at_least(0)));
                 let lengths = sizes.ranges().iter().map(|(lower, upper)| format!("? length({})", range(lower, upper)));
                 any_of(lengths).or(Some(NOTHING.into()))
             }
-            Demand::Values(_) if matches!(schema.kind(ty), Kind::Open) => None,
-            Demand::Values(set) => match Reference::whole(self.scope(), set) {
-                Some(reference) => {
-                    let reference = reference.ok()?;
-                    reference.types.iter().find_map(|&source| fit(schema, ty, source))?;
-                    self.module.found(ty, &reference.part, "> 0").map(|values| format!("(all from {values})"))
-                }
-                None => self.set(ty, &ValueSet::read(self.scope(), ty, set).ok()?),
-            },
+            _ if matches!(schema.kind(ty), Kind::Open) => None,
+            Demand::Values(sets) => self.set(ty, &*sets.at(self.module.model, ty)?),
+            Demand::Value(source, value) => {
+                let value = value.clone().within(&fit(schema, ty, *source)?);
+                Some(self.module.value(ty, &value, Use::Match).unwrap_or(NOTHING.into()))
+            }
+            Demand::Earlier(reference) => {
+                reference.types.iter().find_map(|&source| fit(schema, ty, source))?;
+                self.module.found(ty, &reference.part, "> 0").map(|values| format!("(all from {values})"))
+            }
         }
-    }
-
-    pub(super) fn sizes(&self, set: &Phrase) -> Option<Integers> {
-        let set = ValueSet::read(self.scope(), self.module.model.schema.built_in("INTEGER")?, set).ok()?;
-        let union = |terms: &[(Term, _)]| {
-            let each = terms.iter().map(|(term, _)| match term {
-                Term::Value(Value::Integer(size)) => Integers::of([size.clone()]),
-                Term::Range(range) => integers(range, None),
-                _ => Integers::default(),
-            });
-            each.fold(Integers::default(), |all, one| all.union(&one))
-        };
-        Some(union(&set.terms).without(&union(&set.except)))
     }
 
     fn set(&mut self, ty: TypeId, set: &ValueSet) -> Option<String> {
@@ -97,6 +84,18 @@ impl Matcher<'_, '_> {
         let inner = self.within(self.module.model.schema.kind(ty).member(name)?.ty, rest, inner)?;
         Some(chosen(&self.module.types.member(ty, name)?, &inner))
     }
+}
+
+fn sizes(set: &ValueSet) -> Integers {
+    let union = |terms: &[(Term, _)]| {
+        let each = terms.iter().map(|(term, _)| match term {
+            Term::Value(Value::Integer(size)) => Integers::of([size.clone()]),
+            Term::Range(range) => integers(range, None),
+            _ => Integers::default(),
+        });
+        each.fold(Integers::default(), |all, one| all.union(&one))
+    };
+    union(&set.terms).without(&union(&set.except))
 }
 
 /// The numbers of a range that lie within `limits`. Of a stepped one, no more than the budget can pay for.

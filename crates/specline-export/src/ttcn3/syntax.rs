@@ -39,6 +39,11 @@ pub(super) fn call(function: &str, arguments: &[String]) -> String {
     bracketed(&format!("{function}("), arguments, ")")
 }
 
+/// A call as a statement.
+pub(super) fn statement(function: &str, arguments: &[String]) -> String {
+    call(function, arguments) + ";"
+}
+
 /// A value or template of a union.
 pub(super) fn chosen(alternative: &str, inner: &str) -> String {
     braces(&[format!("{alternative} := {inner}")])

@@ -1,67 +1,81 @@
-//! A case as a testcase: its lines as calls, its branches as parallel components, its deadlines as timers.
+//! A case as a testcase: its stages as statements, its branches as parallel components.
 
-use itertools::Itertools;
 use specline_asn1::Value;
-use specline_case::element::Operator;
-use specline_case::{Address, Case, Flow, Operation, Phase, Step};
+use specline_case::procedure::{Effect, Forwarding, Instruction, Procedure, Role, Stage};
+use specline_case::{Case, Flow, Phase};
 use specline_source::Outcome;
 
 use super::module::{Module, Section};
-use super::step::{Carried, Line, inexpressible, saved};
-use super::syntax::{block, call, comment, go_on_if, seconds};
+use super::step::{Carried, Line, inexpressible};
+use super::syntax::{block, comment, go_on_if, seconds, statement};
 use super::value::Use;
 
 impl Module<'_> {
     /// Writes the testcase, and its line in the control part.
     pub(super) fn testcase(&mut self, name: &str, case: &Case) -> Outcome<()> {
         self.forms = case.steps.iter().map(|step| step.form.clone()).collect();
-        let flow = case.flow();
-        let (main, teardown) =
-            flow.split_at(flow.partition_point(|part| case.steps[part.steps().start].form.phase != Phase::Teardown));
-        let mut body = vec![format!("f_choose_ber(); f_begin({});", case.steps.len())];
-        // As in the runner: these attributes may be changed as a side effect before the line that writes them.
-        let has_check = case.steps.iter().any(|step| step.form.is_check());
-        let early = case.steps.iter().filter(|step| has_check || step.form.phase == Phase::Teardown);
-        body.extend(self.save_in_advance(early)?);
-        body.extend(self.sequence(&case.steps, main)?);
-        body.extend((!teardown.is_empty()).then(|| "f_teardown();".into()));
-        body.extend(self.sequence(&case.steps, teardown)?);
-        body.push("f_end();".into());
+        let procedure = Procedure::new(self.model, &case.steps);
+        let mut body = vec![opening(case.steps.len())];
+        // Where the statements begin that a case which never begins passes over.
+        let mut begun = None;
+        for stage in &procedure.stages {
+            match stage {
+                Stage::Require(line) => body.extend(self.line(&procedure, *line, "e_setup")?),
+                Stage::SaveEarly(lines) => {
+                    for &line in lines {
+                        body.push(self.save_early(&procedure, line)?);
+                    }
+                }
+                Stage::Begin => begun = Some(body.len()),
+                Stage::ForwardForBlock(watcher) => body.push(self.forward_for_block(&procedure, *watcher)?),
+                Stage::Run(part) => body.extend(self.sequence(&procedure, std::slice::from_ref(part))?),
+                Stage::TearDown { line, role } => {
+                    let phase = match role {
+                        Role::Undo => "e_undo",
+                        Role::Check => "e_check",
+                        Role::Other => "e_teardown",
+                    };
+                    body.extend(self.line(&procedure, *line, phase)?);
+                }
+                Stage::Restore => {
+                    // With nothing before it but the opening, a case always begins.
+                    if let Some(start) = begun.filter(|&start| start > 1) {
+                        let lines = body.split_off(start);
+                        body.push(block("if (f_begins())", &lines));
+                    }
+                    body.push("f_restore(); f_close();".into());
+                }
+            }
+        }
         self.write(Section::Testcases, &block(&format!("testcase {name}() runs on Tester system Element"), &body));
         self.write(Section::Control, &format!("  execute({name}());"));
         Ok(())
     }
 
-    fn sequence(&mut self, steps: &[Step], sequence: &[Flow]) -> Outcome<Vec<String>> {
+    fn sequence(&mut self, procedure: &Procedure<'_>, sequence: &[Flow]) -> Outcome<Vec<String>> {
         let mut statements = vec![];
         for part in sequence {
-            let first = part.steps().start;
             match part {
                 Flow::Step(index) => {
-                    let step = &steps[*index];
-                    statements.extend([comment(&step.to_string(self.model)), self.call_line(*index, step)?]);
+                    let is_setup = procedure.steps[*index].form.phase == Phase::Setup;
+                    statements.extend(self.line(procedure, *index, if is_setup { "e_setup" } else { "e_main" })?);
                 }
                 Flow::Deadline(within, body) => {
-                    let (own, time) = (format!("{}_{}", first + 1, depth(body)), seconds(*within));
-                    statements.push(format!("timer t_block_{own} := {time};\nt_block_{own}.start;"));
-                    statements.push(format!("var float v_outer_{own} := f_set_deadline({time});"));
-                    statements.extend(self.sequence(steps, body)?);
-                    statements.push(format!("vc_deadline := v_outer_{own};"));
-                    let late =
-                        format!("setverdict(fail, \"the block at line {} took more than {time} s\");", first + 1);
-                    statements.push(block(&format!("if (f_proceeds() and not t_block_{own}.running)"), &[late]));
+                    let outer = format!("v_outer_{}_{}", part.steps().start + 1, depth(body));
+                    statements.push(format!("var float {outer} := f_set_deadline({});", seconds(*within)));
+                    statements.extend(self.sequence(procedure, body)?);
+                    statements.push(format!("vc_deadline := {outer};"));
                 }
                 Flow::Parallel(branches) => {
-                    // In a branch, the value that is saved may be one that another branch has just set.
-                    let mut fork = self.save_in_advance(steps[part.steps()].iter())?;
+                    let mut fork = vec!["var Progress v_start := f_fork();".to_owned()];
                     for (number, branch) in (1..).zip(branches) {
-                        let function = self.branch(steps, branch)?;
+                        let function = self.branch(procedure, branch)?;
                         let component = format!("v_branch_{number}");
                         fork.push(format!(
-                            "var Tester {component} := Tester.create;\n{component}.start({function}(f_fork()));"
+                            "var Tester {component} := Tester.create;\n{component}.start({function}(v_start));"
                         ));
                     }
-                    fork.extend((1..=branches.len()).map(|number| format!("f_join(v_branch_{number});")));
+                    fork.extend((1..=branches.len()).map(|number| format!("f_join(v_branch_{number}, v_start);")));
                     statements.push(block("if (f_proceeds())", &fork));
                 }
             }
@@ -69,53 +83,86 @@ impl Module<'_> {
         Ok(statements)
     }
 
-    /// Saves what these lines write. What was saved first is put back last, so it prevails.
-    fn save_in_advance<'s>(&mut self, steps: impl Iterator<Item = &'s Step>) -> Outcome<Vec<String>> {
-        let mut statements = vec![];
-        for step in steps.filter(|step| !matches!(step.at, Some(Address::Deferred(_)))) {
-            let Some((_, way)) = saved(self.model, &step.form) else { continue };
-            let at = self.address(&step.form, step.at.as_ref())?;
-            statements.push(call("f_save_if_there", &[self.request(&step.form, at, "omit".into())?, way.into()]) + ";");
-        }
-        Ok(statements.into_iter().unique().collect())
-    }
-
-    fn branch(&mut self, steps: &[Step], sequence: &[Flow]) -> Outcome<String> {
-        let mut body = vec!["f_choose_ber(); f_enter_branch(p_parent);".to_owned()];
-        body.extend(self.sequence(steps, sequence)?);
+    fn branch(&mut self, procedure: &Procedure<'_>, sequence: &[Flow]) -> Outcome<String> {
+        let mut body = vec![format!("{} f_enter_branch(p_parent);", opening(0))];
+        body.extend(self.sequence(procedure, sequence)?);
         body.push("return f_leave_branch();".into());
         let rest = block("(Progress p_parent) runs on Tester return Progress", &body);
         Ok(self.define(Section::Testcases, "function", "f_branch", &rest))
     }
 
-    /// The statement that runs a line.
-    fn call_line(&mut self, index: usize, step: &Step) -> Outcome<String> {
+    fn save_early(&mut self, procedure: &Procedure<'_>, index: usize) -> Outcome<String> {
+        let operation = procedure.steps[index].form.operation;
+        let mut body = self.located(procedure, index)?;
+        body.extend(procedure.save(index).map(|save| self.save(operation, save, false)).transpose()?);
+        let function = self.function(&format!("f_save_{}", operation.name(self.model)), &body);
+        Ok(format!("f_line({index}, e_early); {function}"))
+    }
+
+    fn forward_for_block(&mut self, procedure: &Procedure<'_>, watcher: Option<usize>) -> Outcome<String> {
+        let Some(index) = watcher else { return Ok(format!("f_line(0, e_main); {}", self.forward(Forwarding::Off))) };
+        // The object may be yet to come, and only helps to place the discriminator.
+        let mut body = self.located(procedure, index)?;
+        body.insert(0, self.request(&procedure.steps[index].form, "omit".into(), "omit".into())?);
+        let locate = self.function("f_locate_for_block", &body);
+        Ok(format!("f_line({index}, e_early); {locate}\nf_line({index}, e_main); {}", self.forward(Forwarding::On)))
+    }
+
+    /// The statements that find the object of a line.
+    fn located(&mut self, procedure: &Procedure<'_>, index: usize) -> Outcome<Vec<String>> {
+        let step = &procedure.steps[index];
         self.variables = 0;
-        let mut arguments = vec![index.to_string(), self.address(&step.form, step.at.as_ref())?];
-        let carried =
-            step.value.as_ref().map_or(Ok(Carried::Nothing), |value| self.carry(step, value, &mut arguments))?;
-        let preparations = std::mem::take(&mut self.preparations);
+        let at = self.address(&step.form, step.at.as_ref())?;
+        let mut statements = std::mem::take(&mut self.preparations);
+        statements.push(self.request(&step.form, at, "omit".into())?);
+        statements.extend(step.form.operation.class().map(|_| "f_locate();".into()));
+        Ok(statements)
+    }
+
+    /// The statements that run a line.
+    fn line(&mut self, procedure: &Procedure<'_>, index: usize, phase: &str) -> Outcome<[String; 2]> {
+        let step = &procedure.steps[index];
         self.variables = 0;
-        let statement = call(&Line::function(self, step, carried)?, &arguments) + ";";
-        if preparations.is_empty() {
-            return Ok(statement);
+        let mut arguments = vec![self.address(&step.form, step.at.as_ref())?];
+        let carried = match &step.value {
+            Some(value) => self.carry(procedure, index, value, &mut arguments)?,
+            None => Carried::Nothing,
+        };
+        let mut body = std::mem::take(&mut self.preparations);
+        self.variables = 0;
+        let mut run = statement(&Line::function(self, procedure, index, carried)?, &arguments);
+        if !body.is_empty() {
+            body.push(run);
+            run = self.function(&format!("f_line_{}_{}", index + 1, step.form.operation.name(self.model)), &body);
         }
-        let body = [vec![go_on_if("f_proceeds()")], preparations, vec![statement]].concat();
-        let wanted = format!("f_line_{}_{}", index + 1, step.form.operation.name(self.model));
-        Ok(self.define(Section::Steps, "function", &wanted, &block("() runs on Tester", &body)) + "();")
+        Ok([comment(&step.to_string(self.model)), format!("f_line({index}, {phase}); {run}")])
+    }
+
+    /// The call of a function that runs these statements if the line is on. They may leave it early.
+    fn function(&mut self, wanted: &str, statements: &[String]) -> String {
+        let body = [&[go_on_if("vc_is_on")], statements].concat();
+        self.define(Section::Steps, "function", wanted, &block("() runs on Tester", &body)) + "();"
     }
 
     /// Adds the arguments that give a line its value.
-    fn carry(&mut self, step: &Step, value: &Value, arguments: &mut Vec<String>) -> Outcome<Carried> {
-        let (form, name) = (&step.form, step.form.operation.name(self.model));
+    fn carry(
+        &mut self,
+        procedure: &Procedure<'_>,
+        index: usize,
+        value: &Value,
+        arguments: &mut Vec<String>,
+    ) -> Outcome<Carried> {
+        let form = &procedure.steps[index].form;
+        let name = form.operation.name(self.model);
         let Some(ty) = form.syntax else { return Ok(Carried::Nothing) };
         let Some(sent) = self.value(ty, value, Use::Send) else {
             arguments.push(self.raw(ty, value).ok_or_else(|| inexpressible(form, "this value"))?);
             return Ok(Carried::Encoded);
         };
-        let is_read_back = matches!(form.operation, Operation::Modify(.., Operator::Replace) | Operation::Create(_))
-            && !step.must_be_refused();
-        let due = is_read_back.then(|| self.value(ty, value, Use::Match)).flatten().filter(|due| *due != sent);
+        let compares_it =
+            |own: &Instruction<'_>| matches!(own, Instruction::Compare(Effect::Replaced | Effect::Created(_)));
+        let is_compared = procedure.lines[index].iter().any(compares_it);
+        let due = is_compared.then(|| self.value(ty, value, Use::Match)).flatten().filter(|due| *due != sent);
         let carried = if due.is_some() { Carried::TypedWithDue } else { Carried::Typed };
         let type_name = self.types.name(ty, name);
         for (text, heading, prefix) in [(Some(sent), "template (value)", "m"), (due, "template", "mw")] {
@@ -133,7 +180,12 @@ impl Module<'_> {
     }
 }
 
-/// How many deadlines nest at the start of a sequence, which tells apart the timers that begin with one line.
+/// The statements with which a component begins, for a case of so many lines.
+fn opening(lines: usize) -> String {
+    format!("f_choose_ber(); f_open({lines}, refers(f_canonical));")
+}
+
+/// How many deadlines nest at the start of a sequence, which tells apart those that begin with one line.
 fn depth(sequence: &[Flow]) -> usize {
     if let [Flow::Deadline(_, body), ..] = sequence { depth(body) + 1 } else { 1 }
 }

@@ -95,15 +95,15 @@ fn a_model_may_use_the_words() {
 }
 
 #[test]
-fn expectations_can_be_added() {
+fn an_object_expectation_reads_the_attributes_that_its_clauses_mean() {
     let lab = card();
-    let steps = cases(&lab, "a: SET level (1) GET route").remove(0).steps;
-    let expecting = |text| steps[1].form.expecting(&lab.0, &[steps[0].form.clone()], text);
-    let form = expecting("EXPECT ANY EXPECT OBJECT (level a) (slot 1) (port 2)").unwrap();
+    let steps =
+        cases(&lab, "a: SET level (1) GET route EXPECT ANY EXPECT OBJECT (level a) (slot 1) (port 2)").remove(0).steps;
+    let form = &steps[1].form;
     assert!(form.expects_any() && matches!(form.expectations[1].what, Expected::Object(_)));
     let named = form.expectations[1].attributes.iter().map(|&id| lab.0[id].head.name()).collect_vec();
     assert_eq!(named, ["level", "route"]);
-    assert!(expecting("EXPECT OBJECT (levl 1)").is_err());
+    assert!(lab.error("GET route EXPECT OBJECT (levl 1)").message.contains("matches nothing"));
 }
 
 #[test]

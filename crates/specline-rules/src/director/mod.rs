@@ -99,7 +99,7 @@ impl Director<'_> {
     fn completed(&self, case: &Case, is_homeward: bool) -> (Vec<Step>, Vec<usize>, Option<Diagnostic>) {
         let mut completion = Completion::new(self.rules, self.footprints, &self.forms, case);
         let mut passed: Vec<Vec<Vec<Code>>> = vec![];
-        completion.play_case(true, |own| {
+        completion.play_draft(|own| {
             passed.resize(own.stage.worlds.all.len(), vec![]);
             let states = passed
                 .iter_mut()
@@ -197,7 +197,7 @@ impl Behaviour for Director<'_> {
         let (setup, teardown) = test.frame()?;
         let prelude = Case { test: Arc::clone(&test.test), steps: setup };
         let mut start = Completion::new(self.rules, self.footprints, &self.forms, &prelude);
-        start.play_case(true, |_| {});
+        start.play_draft(|_| {});
         let Found { mut atlas, tours, warnings } =
             sequences::find(self.rules, self.footprints, test, start.stage.state(0))?;
         let mut cases = vec![];

@@ -311,7 +311,7 @@ impl<'r> Belief<'r> {
         let name = rules.model()[id].head.name();
         let latest = self.states.values().flatten().filter(is_kin).max_by_key(|(at, _)| *at);
         Err(latest.map_or(format!("NO EVENT {name}"), |(_, event)| {
-            format!("EVENT {name}{}", rules.names.codes.clauses(&event.parts))
+            format!("EVENT {name}{}", rules.names.codes.pattern(&event.parts))
         }))
     }
 }

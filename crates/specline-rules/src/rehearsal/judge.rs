@@ -1,7 +1,10 @@
 //! Holds what a step expects against what the rules say, as a run would against what the element does.
 
+use itertools::Itertools;
 use specline_asn1::{TypeId, Value};
-use specline_case::{Expectation, Expected, Operation, Step};
+use specline_case::element::CmipError;
+use specline_case::procedure::{self, Change, Effect, EventCheck, Instruction, Outcome, Source, instructions};
+use specline_case::{Address, Expectation, Operation, Past, Step};
 use specline_gdmo::{Class, Id, Notification};
 
 use super::stage::{Happening, Place, Stage};
@@ -16,6 +19,8 @@ pub(crate) struct Objection<'s> {
     /// Whether the rules say otherwise, and do not merely leave it open.
     pub is_failure: bool,
     pub expectation: Option<&'s Expectation>,
+    /// What the step expects by default instead, if that is more than success.
+    pub default: Option<String>,
     /// What the rules say.
     pub said: String,
     /// The rules to blame, if not those that the step made fire.
@@ -25,7 +30,7 @@ pub(crate) struct Objection<'s> {
 type Judged<'s> = Result<(), Objection<'s>>;
 
 fn object<'s>(is_failure: bool, expectation: Option<&'s Expectation>, said: impl Into<String>) -> Judged<'s> {
-    Err(Objection { is_failure, expectation, said: said.into(), rules: vec![] })
+    Err(Objection { is_failure, expectation, default: None, said: said.into(), rules: vec![] })
 }
 
 /// A failure comes before any doubt.
@@ -72,7 +77,7 @@ impl Rules {
     pub(crate) fn answer_text(&self, answer: &Answer<'_>) -> String {
         match answer {
             Answer::Done(parts) if parts.is_empty() => "success".into(),
-            Answer::Done(parts) => format!("REPLY{}", self.names.codes.clauses(parts)),
+            Answer::Done(parts) => format!("REPLY{}", self.names.codes.pattern(parts)),
             Answer::Refused(denial) => self.denial_text(*denial),
             Answer::Open => "that its outcome is open".into(),
             Answer::Silent => "nothing of this trigger here".into(),
@@ -82,68 +87,135 @@ impl Rules {
 
 impl<'r> Stage<'r> {
     /// Judges a step whose trigger has been sent, and lets as much time pass as a run would wait.
-    pub(crate) fn judge<'s>(&mut self, step: &'s Step, happening: &mut Happening<'r>) -> Judged<'s> {
-        let answer = self.judge_answer(step, happening);
-        let events = self.judge_events(step, happening);
-        let (start, mut readings) = (happening.now, vec![]);
-        for expectation in &step.form.expectations {
-            let end = start.saturating_add(expectation.within.map_or(0, time::millis));
-            readings.push(loop {
-                match self.judge_reading(step, expectation, happening) {
-                    Err(objection) if objection.is_failure && self.tick(happening, end) => {}
-                    judged => break judged,
+    pub(crate) fn judge<'s>(&mut self, step: &'s Step, happening: &mut Happening<'r>) -> Judged<'s>
+    where
+        'r: 's,
+    {
+        let mut judged = vec![];
+        let mut polling_since = None;
+        for instruction in instructions(self.rules.model(), step) {
+            judged.push(match instruction {
+                // `Stage::perform` has done what the rules make of these.
+                Instruction::RoundTrip | Instruction::Locate(_) | Instruction::Send | Instruction::Wait(_) => continue,
+                // A reading changes nothing. The rules keep the attribute of a refused trigger as it is, and create and
+                // delete its object as the answer says, so these checks follow from the answer.
+                Instruction::Forward(_)
+                | Instruction::Save(_)
+                | Instruction::LookUp
+                | Instruction::ReadBack
+                | Instruction::Unchanged
+                | Instruction::Presence(_) => continue,
+                Instruction::Answer(answer) => self.judge_answer(step, &answer, happening),
+                Instruction::Events(checks) => self.judge_events(step, &checks, happening),
+                Instruction::Compare(effect) => self.judge_effect(step, effect, happening),
+                Instruction::Match(expectation) => {
+                    self.poll(expectation, &mut polling_since, happening, |stage, now| {
+                        stage.judge_value(step, expectation, now)
+                    })
+                }
+                Instruction::Object(check) => {
+                    self.poll(check.expectation, &mut polling_since, happening, |stage, now| {
+                        let at = check.expectation.at.as_ref();
+                        let place = if check.is_own {
+                            now.place
+                        } else {
+                            stage.locate(check.class, at, false).first().copied()
+                        };
+                        stage.judge_object(step, check.expectation, (check.class, place), check.is_wanted)
+                    })
                 }
             });
         }
         if let Some(flaw) = &happening.flaw {
             let (said, rules) = self.rules.flaw_text(flaw);
-            return Err(Objection { is_failure: false, expectation: None, said, rules });
+            return Err(Objection { is_failure: false, expectation: None, default: None, said, rules });
         }
-        gravest([answer, events].into_iter().chain(readings))
+        gravest(judged)
     }
 
-    fn judge_answer<'s>(&mut self, step: &'s Step, happening: &Happening<'r>) -> Judged<'s> {
+    /// Judges a reading, and again after each timer while the expectation's time lasts.
+    fn poll<'s>(
+        &mut self,
+        expectation: &Expectation,
+        since: &mut Option<Code>,
+        happening: &mut Happening<'r>,
+        judge: impl Fn(&mut Self, &Happening<'r>) -> Judged<'s>,
+    ) -> Judged<'s> {
+        let end = since.get_or_insert(happening.now).saturating_add(expectation.within.map_or(0, time::millis));
+        loop {
+            match judge(self, happening) {
+                Err(objection) if objection.is_failure && self.tick(happening, end) => {}
+                judged => return judged,
+            }
+        }
+    }
+
+    fn judge_answer<'s>(
+        &mut self,
+        step: &'s Step,
+        due: &procedure::Answer<'s>,
+        happening: &Happening<'r>,
+    ) -> Judged<'s> {
         let (rules, form, answer) = (self.rules, &step.form, &happening.answer);
         let say = |is_failure, expectation| object(is_failure, expectation, rules.answer_text(answer));
-        let is_about_answer =
-            |own: &&Expectation| matches!(own.what, Expected::Reply | Expected::Error(_) | Expected::SpecificError(_));
-        let stated = || form.expectations.iter().filter(is_about_answer);
-        let is_refused = match answer {
-            Answer::Open | Answer::Silent => return say(false, stated().next()),
-            Answer::Refused(_) => true,
-            Answer::Done(parts) => rules.names.codes.says_failed(parts),
+        let stated = form.expectations.iter().find(|own| own.is_about_answer());
+        let (denial, says_failed) = match answer {
+            Answer::Open | Answer::Silent => return say(false, stated),
+            Answer::Refused(denial) => (Some(*denial), false),
+            Answer::Done(parts) => (None, rules.names.codes.says_failed(parts)),
         };
         let reply =
             if let (Answer::Done(parts), Some(ty)) = (answer, form.reply) { self.partial(ty, parts) } else { None };
         if let Some(own) = self.history.last_mut() {
             own.reply = reply.as_ref().map(|(value, _)| value.clone());
         }
-        if is_refused && step.invalid.is_none() && !form.expects_any() && stated().next().is_none() {
-            return say(true, None);
-        }
-        gravest(stated().map(|own| match (own.what, answer) {
-            (Expected::Reply, Answer::Refused(_)) if form.expects_any() => Ok(()),
-            (Expected::Reply, Answer::Refused(_)) => say(true, Some(own)),
-            (Expected::Reply, _) if form.operation.attribute().is_some() => Ok(()),
-            (Expected::Reply, _) => match self.matches(own, form.reply, reply.as_ref()) {
-                Some(true) if is_refused && !form.expects_error() && !own.text.to_string().contains('(') => {
-                    say(true, Some(own))
-                }
-                Some(true) => Ok(()),
-                verdict => say(verdict.is_some(), Some(own)),
-            },
-            (Expected::Error(None), _) if is_refused => Ok(()),
-            (Expected::Error(Some(error)), Answer::Refused(Denial::Error(given))) if error == *given => Ok(()),
-            (Expected::SpecificError(id), Answer::Refused(Denial::Specific(given))) if id == *given => {
-                self.matches(own, None, None).map_or_else(|| say(false, Some(own)), |_| Ok(()))
+        let outcome = match due.outcome {
+            Outcome::Success if denial.is_some() || says_failed && !due.permits_failed(rules.model()) => {
+                say(true, stated)
             }
-            (
-                Expected::Error(Some(specline_case::element::CmipError::ProcessingFailure)),
-                Answer::Refused(Denial::Specific(_)),
-            ) => Ok(()),
-            (_, Answer::Refused(Denial::Any)) => say(false, Some(own)),
+            Outcome::Refusal(_) if denial.is_none() && !says_failed => say(happening.is_ruled, stated),
+            Outcome::Success | Outcome::Refusal(_) | Outcome::Either => Ok(()),
+        };
+        let errors = due.errors.iter().map(|&(error, own)| match denial {
+            Some(Denial::Error(given)) if given == error => Ok(()),
+            Some(Denial::Specific(_)) if error == CmipError::ProcessingFailure => Ok(()),
+            Some(Denial::Any) => say(false, Some(own)),
             _ => say(happening.is_ruled, Some(own)),
-        }))
+        });
+        let specific_errors = due.specific_errors.iter().map(|&(parameter, own)| match denial {
+            // The rules do not give a specific error's value.
+            Some(Denial::Specific(given)) if given == parameter && !own.has_clauses() => Ok(()),
+            Some(Denial::Specific(given)) if given == parameter => say(false, Some(own)),
+            Some(Denial::Any) => say(false, Some(own)),
+            _ => say(happening.is_ruled, Some(own)),
+        });
+        let replies = due.replies.iter().map(|&own| match self.matches(own, form.reply, reply.as_ref()) {
+            Some(true) => Ok(()),
+            _ if denial.is_some() => say(true, Some(own)),
+            _ if form.operation.attribute().is_some() => self.judge_value(step, own, happening),
+            verdict => say(verdict.is_some(), Some(own)),
+        });
+        gravest([outcome].into_iter().chain(errors).chain(specific_errors).chain(replies))
+    }
+
+    /// The default read-back. It fails where a rule gives the attribute another value than the trigger does.
+    fn judge_effect<'s>(&self, step: &'s Step, effect: Effect<'_>, happening: &Happening<'r>) -> Judged<'s> {
+        let (Operation::Modify(class, attribute, _), Answer::Done(_)) = (step.form.operation, &happening.answer) else {
+            return Ok(());
+        };
+        let found = self.read(happening.place, (step.at.clone(), class, attribute));
+        let Some((ty, found)) = step.form.reply.zip(found).filter(|_| !happening.fired.is_empty()) else {
+            return Ok(());
+        };
+        let sent = step.value.as_ref().filter(|value| !value.is_deferred());
+        let change = Change { effect, sent, before: happening.before.as_ref() };
+        change.check(self.rules.model(), ty, &found).map_err(|(expected, found)| Objection {
+            is_failure: true,
+            expectation: None,
+            default: Some(format!("to read back {expected}")),
+            said: format!("VALUE ({found})"),
+            rules: vec![],
+        })
     }
 
     /// As much of a value as is known, and whether that is all of it.
@@ -158,28 +230,25 @@ impl<'r> Stage<'r> {
         let Some((ty, (value, is_whole))) = ty.zip(value) else {
             return expectation.pattern.is_empty().then_some(true);
         };
-        match expectation.pattern.test(
-            specline_case::Past { model: self.rules.model(), lines: &self.history, title: &[] },
-            ty,
-            value,
-        ) {
+        match expectation.pattern.test(Past { model: self.rules.model(), lines: &self.history, title: &[] }, ty, value)
+        {
             Ok(()) => Some(true),
             Err(mismatch) => (*is_whole || !mismatch.is_absence()).then_some(false),
         }
     }
 
-    fn judge_events<'s>(&mut self, step: &'s Step, happening: &mut Happening<'r>) -> Judged<'s> {
-        let wait = if let Operation::Wait(_, time) = step.form.operation { Some(time::millis(time)) } else { None };
-        self.wait_until(happening, wait.unwrap_or(0));
+    fn judge_events<'s>(
+        &mut self,
+        step: &'s Step,
+        checks: &[EventCheck<'s>],
+        happening: &mut Happening<'r>,
+    ) -> Judged<'s> {
+        self.wait_until(happening, time::millis(step.form.operation.pause()));
         let (mut taken, mut judged) = (vec![], vec![]);
-        for expectation in &step.form.expectations {
-            let (Expected::Event(id) | Expected::NoEvent(id)) = expectation.what else { continue };
-            let is_wanted = matches!(expectation.what, Expected::Event(_));
-            let end = wait.unwrap_or(0).saturating_add(time::millis(expectation.event_time(step.form.operation)));
-            let source = match expectation.source {
-                Some(class) => self.locate(class, expectation.at.as_ref(), false).first().copied(),
-                None => happening.place,
-            };
+        for &EventCheck { expectation, notification: id, is_wanted, source, limit } in checks {
+            let end = time::millis(limit);
+            let sources = self.sources(source, happening.place);
+            let source = sources.first().copied();
             let (mut next, mut is_open) = (0, !self.is_governed(step, happening, source, id));
             let found = loop {
                 let Some((at, world, event)) = happening.events.get(next) else {
@@ -188,7 +257,7 @@ impl<'r> Stage<'r> {
                         false => break None,
                     }
                 };
-                let is_its = source == Some(Place { world: *world, object: event.emission.object })
+                let is_its = sources.contains(&Place { world: *world, object: event.emission.object })
                     && event.emission.notification == id;
                 if is_its && *at <= end && !(is_wanted && taken.contains(&next)) {
                     let ty = self.rules.model()[id].information.clone().ok().flatten();
@@ -205,7 +274,7 @@ impl<'r> Stage<'r> {
             let said = happening.events.iter().filter(|(.., own)| own.emission.notification == id && own.is_certain);
             let said: Vec<_> = said
                 .take(3)
-                .map(|(.., own)| format!("EVENT {name}{}", self.rules.names.codes.clauses(&own.parts)))
+                .map(|(.., own)| format!("EVENT {name}{}", self.rules.names.codes.pattern(&own.parts)))
                 .collect();
             judged.push(match (found.is_some(), is_open) {
                 (true, _) | (false, false) if found.is_some() == is_wanted => Ok(()),
@@ -215,6 +284,30 @@ impl<'r> Stage<'r> {
             });
         }
         gravest(judged)
+    }
+
+    /// The objects of the rules whose events count, the one that is chiefly meant first.
+    fn sources(&mut self, source: Source<'_>, own: Option<Place>) -> Vec<Place> {
+        match (source, own) {
+            (Source::Named(class, name), _) => self.locate(class, Some(&Address::Name(name.clone())), false),
+            (Source::Class(class), _) => {
+                let mut places = self.locate(class, None, false);
+                let objects =
+                    self.rules.names.objects.iter().positions(|object| self.rules.model().is_a(object.class, class));
+                let all = (0..self.worlds.all.len()).cartesian_product(objects.collect_vec());
+                places.extend(all.map(|(world, object)| Place { world, object }));
+                places
+            }
+            (Source::OwnOrInside, Some(own)) => {
+                let names = &self.worlds.all[own.world].names;
+                let is_inside = |name: &Option<_>| {
+                    names[own.object].as_ref().zip(name.as_ref()).is_some_and(|(outer, name)| outer.contains(name))
+                };
+                let inside = names.iter().positions(is_inside).map(|object| Place { object, ..own });
+                [own].into_iter().chain(inside).collect()
+            }
+            (Source::Own | Source::OwnOrInside, _) => Vec::from_iter(own),
+        }
     }
 
     /// Whether an event comes only if a rule emits it. X.721's own also report what a manager has changed.
@@ -229,36 +322,19 @@ impl<'r> Stage<'r> {
             && !matches!(happening.answer, Answer::Silent)
     }
 
-    fn judge_reading<'s>(
-        &mut self,
-        step: &'s Step,
-        expectation: &'s Expectation,
-        happening: &Happening<'r>,
-    ) -> Judged<'s> {
-        let (model, operation) = (&**self.rules.model(), step.form.operation);
-        let is_reading = matches!(expectation.what, Expected::Value)
-            || matches!((expectation.what, operation), (Expected::Reply, Operation::Get(..) | Operation::Modify(..)));
-        match (expectation.what, operation) {
-            (_, Operation::Modify(class, attribute, _) | Operation::Get(class, attribute)) if is_reading => {
-                let value = self.read(happening.place, (step.at.clone(), class, attribute)).map(|value| (value, true));
-                let said = value
-                    .as_ref()
-                    .zip(step.form.reply)
-                    .map(|((value, _), ty)| format!("VALUE ({})", model.value_to_string(ty, value)));
-                match self.matches(expectation, step.form.reply, value.as_ref()) {
-                    Some(true) => Ok(()),
-                    verdict => self.blame(verdict.is_some(), expectation, said, happening.place, &[attribute]),
-                }
-            }
-            (Expected::Value, Operation::Create(class)) => self.judge_object(step, expectation, class, happening.place),
-            (Expected::Object(class) | Expected::NoObject(class), _) => {
-                let place = match expectation.is_about_own_object(operation) {
-                    true => happening.place,
-                    false => self.locate(class, expectation.at.as_ref(), false).first().copied(),
-                };
-                self.judge_object(step, expectation, class, place)
-            }
-            _ => Ok(()),
+    /// Holds an expectation against the line's attribute, or against the object that it created.
+    fn judge_value<'s>(&self, step: &Step, expectation: &'s Expectation, happening: &Happening<'r>) -> Judged<'s> {
+        let (class, attribute) = match step.form.operation {
+            Operation::Modify(class, attribute, _) | Operation::Get(class, attribute) => (class, attribute),
+            Operation::Create(class) => return self.judge_object(step, expectation, (class, happening.place), true),
+            _ => return Ok(()),
+        };
+        let value = self.read(happening.place, (step.at.clone(), class, attribute)).map(|value| (value, true));
+        let typed = step.form.reply.zip(value.as_ref());
+        let said = typed.map(|(ty, (value, _))| format!("VALUE ({})", self.rules.model().value_to_string(ty, value)));
+        match self.matches(expectation, step.form.reply, value.as_ref()) {
+            Some(true) => Ok(()),
+            verdict => self.blame(verdict.is_some(), expectation, said, happening.place, &[attribute]),
         }
     }
 
@@ -266,8 +342,8 @@ impl<'r> Stage<'r> {
         &self,
         step: &Step,
         expectation: &'s Expectation,
-        class: Id<Class>,
-        place: Option<Place>,
+        (class, place): (Id<Class>, Option<Place>),
+        is_wanted: bool,
     ) -> Judged<'s> {
         let (rules, model) = (self.rules, &**self.rules.model());
         let is_own = expectation.is_about_own_object(step.form.operation);
@@ -299,7 +375,7 @@ impl<'r> Stage<'r> {
             _ => (None, None),
         };
         match verdict {
-            Some(is_match) if is_match != matches!(expectation.what, Expected::NoObject(_)) => Ok(()),
+            Some(is_match) if is_match == is_wanted => Ok(()),
             _ => self.blame(
                 verdict.is_some(),
                 expectation,
@@ -326,6 +402,7 @@ impl<'r> Stage<'r> {
         Err(Objection {
             is_failure,
             expectation: Some(expectation),
+            default: None,
             said,
             rules: attributes.iter().filter_map(writer).collect(),
         })

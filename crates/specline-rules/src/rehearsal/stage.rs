@@ -1,10 +1,10 @@
 //! What is known of an element while a case is played, and what each step does to it.
 
 use rustc_hash::FxHashMap;
-use specline_asn1::{Strictness, Value};
+use specline_asn1::Value;
 use specline_case::element::{CmipError, Operator};
 use specline_case::{Address, Enclosure, Expected, History, Operation, Step};
-use specline_gdmo::{Attribute, Class, Id, Model, ObjectName};
+use specline_gdmo::{Attribute, Class, Id, ObjectName};
 
 use crate::code::{ABSENT, Code, UNKNOWN, is_value};
 use crate::react::{Answer, Emitted, Flaw, Latitude, Reaction};
@@ -33,6 +33,8 @@ pub(crate) struct Happening<'r> {
     /// Each with its time and its world.
     pub events: Vec<(Code, usize, Emitted<'r>)>,
     pub flaw: Option<Flaw<'r>>,
+    /// What the attribute that it changes held before, if that is known.
+    pub before: Option<Value>,
     /// The time since it began.
     pub now: Code,
     /// By how much the timers that have fired may be off.
@@ -165,6 +167,9 @@ impl<'r> Stage<'r> {
         let place = places.first().copied();
         let trigger = place.and_then(|place| rules.trigger(place.object, operation));
         let mut happening = Happening::new(place, trigger);
+        if let Operation::Modify(class, attribute, Operator::AddValues | Operator::RemoveValues) = operation {
+            happening.before = self.read(place, (step.at.clone(), class, attribute));
+        }
         form.label.iter().for_each(|label| _ = self.labelled.insert(label.clone(), place));
         self.history.push(History { object: name_of(step).cloned(), value: step.value.clone(), ..History::new(form) });
         let has_rules = trigger.is_some_and(|trigger| !rules.by_trigger[trigger].is_empty());
@@ -173,7 +178,7 @@ impl<'r> Stage<'r> {
             rules.names.objects[place.object].presence.is_some_and(|slot| self.state(place.world)[slot] == 0)
         });
         match trigger {
-            _ if is_forbidden(rules.model(), step) => {
+            _ if step.is_forbidden(rules.model()) => {
                 (happening.answer, happening.is_ruled) = (Answer::Refused(Denial::Any), true)
             }
             _ if is_gone && !is_create && !matches!(operation, Operation::Wait(..)) => {
@@ -335,6 +340,7 @@ impl Happening<'_> {
             fired,
             events,
             flaw: None,
+            before: None,
             now: 0,
             tolerance: 0,
         }
@@ -343,21 +349,6 @@ impl Happening<'_> {
 
 fn name_of(step: &Step) -> Option<&ObjectName> {
     if let Some(Address::Name(name)) = &step.at { Some(name) } else { None }
-}
-
-/// Whether GDMO itself has a step refused.
-fn is_forbidden(model: &Model, step: &Step) -> bool {
-    let is_permitted = || match step.form.operation {
-        Operation::Modify(class, attribute, operator) => {
-            model[class].field(attribute).is_some_and(|field| operator.is_permitted(field.access))
-        }
-        Operation::Get(class, attribute) => model[class].field(attribute).is_some_and(|field| field.access.get),
-        Operation::Action(class, action) => model[class].actions.iter().any(|offer| offer.id == action),
-        _ => true,
-    };
-    let conforms =
-        || step.value.as_ref().is_none_or(|value| step.form.conform(model, value, Strictness::Known).is_ok());
-    step.invalid.is_some() || step.form.expects_error() && !(is_permitted() && conforms())
 }
 
 /// For each step, whether another that the rules speak of runs at the same time and may change what it meets.

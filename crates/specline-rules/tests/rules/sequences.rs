@@ -178,8 +178,16 @@ fn the_teardown_lines_lead_home_wherever_a_case_stops() {
                 .iter_mut()
                 .filter(|step| !matches!(step.form.operation, Operation::Wait(..)))
             {
-                let bare = specline_case::Form { expectations: vec![], ..(*step.form).clone() };
-                step.form = bare.expecting(rules.model(), &[], "EXPECT ANY").unwrap().into();
+                let (span, pattern) = (&step.form.span, Default::default());
+                let any = specline_case::Expectation::new(
+                    rules.model(),
+                    span,
+                    specline_case::Expected::Any,
+                    None,
+                    pattern,
+                    None,
+                );
+                std::sync::Arc::make_mut(&mut step.form).expectations = vec![any];
             }
             steps.retain_mut(|step| {
                 if matches!(step.form.operation, Operation::Wait(..)) && !step.form.is_check() {

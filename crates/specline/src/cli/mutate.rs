@@ -13,13 +13,13 @@ use specline_case::script::test_line;
 use specline_case::{Case, Test};
 use specline_plan::{Effort, Plan};
 use specline_rules::{Hunter, Mutant, Rules, Trail, mutants};
-use specline_run::Verdict;
+use specline_run::{Conclusion, Tally, Verdict};
 
 use super::Home;
 use crate::Failure;
 use crate::console::{Console, counted};
 use crate::input::Input;
-use crate::run::Station;
+use crate::run::{Station, explain};
 use crate::target::{Choice, Rig};
 
 /// Each survivor has to pass them all.
@@ -109,19 +109,25 @@ fn measure(path: &Path) -> Result<(Fates, Vec<String>), Failure> {
                 suite.count()
             )));
         }
-        let cases = sound(&input, suite.cases(0u8.into()..suite.count()).collect())?;
+        let cases = suite.cases(0u8.into()..suite.count()).collect_vec();
+        check_baseline(&input, &cases)?;
         Ok((fates(&input, rules, plan, &cases)?, plan.tests.iter().map(|test| test.test.name.clone()).collect()))
     })
 }
 
-/// The first of some cases that does not pass on a simulator with these rules.
+/// A runner at a simulator that follows a mutant, or with none the plan's own rules.
+fn station<'i>(input: &'i Input, mutant: Option<&Arc<Rules>>) -> Result<Station<'i>, Failure> {
+    let choice = Choice { mutant: mutant.cloned(), ..Choice::default() };
+    Station::new(input, &choice, Rig::choose(&choice, input, &Home::default())?, None)
+}
+
+/// The first of some cases that does not pass on a mutant.
 fn first_failure<'c>(
     input: &Input,
-    mutant: Option<&Arc<Rules>>,
+    mutant: &Arc<Rules>,
     cases: impl Iterator<Item = &'c Case>,
 ) -> Result<Option<&'c Case>, Failure> {
-    let choice = Choice { mutant: mutant.cloned(), ..Choice::default() };
-    let mut station = Station::new(input, &choice, Rig::choose(&choice, input, &Home::default())?, None)?;
+    let mut station = station(input, Some(mutant))?;
     for case in cases {
         if !matches!(station.run(case, &mut io::sink())?.judgement.verdict, Verdict::Pass | Verdict::Skip) {
             return Ok(Some(case));
@@ -130,21 +136,25 @@ fn first_failure<'c>(
     Ok(None)
 }
 
-/// A case that fails whatever the rules are kills nothing.
-fn sound(input: &Input, mut cases: Vec<Case>) -> Result<Vec<Case>, Failure> {
-    let (mut rest, mut failing) = (cases.iter(), vec![]);
-    while let Some(case) = first_failure(input, None, rest.by_ref())? {
-        failing.push(case.id(&input.model));
+/// Runs the suite with no mutant. Unless it passes, no count of mutants would mean anything.
+fn check_baseline(input: &Input, cases: &[Case]) -> Result<(), Failure> {
+    let mut station = station(input, None)?;
+    let (mut tally, mut first_problem) = (Tally::default(), None);
+    for case in cases {
+        let Conclusion { case, judgement, halt } = station.run(case, &mut io::sink())?;
+        tally.add(judgement.verdict, 1);
+        if !judgement.verdict.is_acceptable() {
+            first_problem.get_or_insert_with(|| explain(&case, &judgement, station.rig()));
+        }
+        if halt.is_some() {
+            station.renew_simulator()?;
+        }
     }
-    if let Some(first) = failing.first() {
-        Console::say(format_args!(
-            "warning: left out, as they fail with no mutant: {}, such as {first}",
-            counted(failing.len(), "case")
-        ));
-        failing.sort();
-        cases.retain(|case| failing.binary_search(&case.id(&input.model)).is_err());
+    if first_problem.is_none() && tally.of(Verdict::Pass) > 0 {
+        return Ok(());
     }
-    Ok(cases)
+    first_problem.into_iter().for_each(Console::say);
+    Err(Failure::Failed(format!("no mutant was tried, since the suite does not pass with no mutant: {tally}")))
 }
 
 fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Result<Fates, Failure> {
@@ -157,7 +167,7 @@ fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Resul
         let rule = rules.headings().position(|heading| heading.name == mutant.rule);
         let likeliest =
             cases.iter().zip(&fired).sorted_by_key(|(_, fired)| !rule.is_some_and(|rule| fired.contains(&rule)));
-        Ok(first_failure(input, Some(&mutant.rules), likeliest.map(|(case, _)| case))?
+        Ok(first_failure(input, &mutant.rules, likeliest.map(|(case, _)| case))?
             .map(|case| case.id(&input.model).to_string()))
     };
     let killers: Vec<Option<String>> = all.iter().progress().map(killer).collect::<Result<_, Failure>>()?;

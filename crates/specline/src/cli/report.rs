@@ -15,6 +15,8 @@ use crate::run::folder;
 
 /// How many causes the console names. The page has the others.
 const MOST_CAUSES: usize = 10;
+/// The same for lines that changed nothing.
+const MOST_IDLE_LINES: usize = 25;
 
 /// Writes the reports of a run, even one that is still going, or of several as one
 #[derive(Args)]
@@ -71,6 +73,12 @@ pub(super) fn conclude(summary: &Summary, folder: &Path) -> Result<(), Failure> 
     folder::write_reports(summary, folder)?;
     for ticket in summary.needless_waivers() {
         Console::say(format_args!("warning: the fault waived under {} no longer shows", printable(ticket)));
+    }
+    for line in summary.idle_lines().take(MOST_IDLE_LINES) {
+        Console::say(format_args!("warning: {}", printable(&line.to_string())));
+    }
+    if let more @ 1.. = summary.idle_lines().skip(MOST_IDLE_LINES).count() {
+        Console::say(format_args!("warning: {more} more lines changed nothing; the report lists them"));
     }
     let causes = summary.causes.iter().take(MOST_CAUSES).map(|cause| format!("{cause}\n")).join("");
     let places = summary.runs.iter().map(|run| &run.header.target).unique().join("; ");

@@ -21,7 +21,7 @@ use crate::run::forecast::announce;
 use crate::run::progress::Progress;
 use crate::run::resume::{check_target, resume};
 use crate::run::selection::{Selection, SelectionOptions};
-use crate::run::{Station, folder, waivers};
+use crate::run::{Station, folder, shows_nothing, waivers};
 use crate::target::{Choice, Rig};
 
 /// Submits the cases of a plan or a script, and writes a journal and reports
@@ -66,18 +66,23 @@ impl Run {
         input.with_cases(|cases| {
             let selection = self.selection.select(&input, cases, home, named.as_deref())?;
             let extent = selection.extent()?;
-            rig.check_consent(selection.iter()?)?;
+            rig.check_cases(selection.iter()?)?;
+            let place = rig.place(extent.involves_element);
             announce(&input, &extent, &rig, home, self.resume);
             if self.dry_run {
                 return Ok(());
             }
             let folder = named.clone().map_or_else(|| folder::fresh(&home.join(folder::RUNS)?, &input), Ok)?;
             let path = folder.join(folder::JOURNAL);
-            let header =
-                Header { selection: extent.digest, tests: extent.tests, ..folder::header(&input, &self.choice, &rig) };
+            let header = Header {
+                target: place,
+                selection: extent.digest,
+                tests: extent.tests,
+                ..folder::header(&input, &self.choice, &rig)
+            };
             let durability = if rig.is_simulator() { Durability::Buffered } else { Durability::Synced };
             let fresh = if self.resume {
-                check_target(&path, &header)?;
+                check_target(&path, &header, &rig)?;
                 None
             } else {
                 Some(begin(&path, &header, durability)?)
@@ -162,14 +167,15 @@ fn finish(folder: &Path, mut journal: Writer, ending: Result<Option<&str>, Failu
     let recorded = journal.record(Record::End { time: folder::now(), stopped: stopped.clone() });
     let recorded = recorded.and_then(|()| journal.flush()).and_then(|()| journal.commit());
     let summary = Summary::of(std::slice::from_ref(&path)).map_err(|error| Failure::Rig(error.to_string()));
-    let reported = summary.and_then(|summary| conclude(&summary, folder).map(|()| summary.tally));
+    let reported = summary.and_then(|summary| conclude(&summary, folder).map(|()| summary));
     if let Some(stopped) = stopped {
         let why = if ending.is_ok() { format!("{stopped}; ") } else { String::new() };
         Console::say(format_args!("note: {why}to go on, repeat the command with --resume --out {}", folder.display()));
     }
     ending?;
     recorded.map_err(|error| Failure::cannot_write(&path, &error))?;
-    let tally = reported?;
+    let summary = reported?;
+    let tally = &summary.tally;
     let wrong = tally.iter().filter(|(own, _)| !own.is_acceptable() && *own != Verdict::NotRun).map(|(_, n)| n).sum();
     let message = format!("{} did not pass", counted(wrong, "case"));
     match wrong {
@@ -178,6 +184,7 @@ fn finish(folder: &Path, mut journal: Writer, ending: Result<Option<&str>, Failu
         0_u64 if tally.of(Verdict::Pass) + tally.of(Verdict::Waived) == 0 => {
             Err(Failure::Failed("no case passed".into()))
         }
+        _ if summary.idle_tests().next().is_some() => Err(shows_nothing(summary.idle_tests())),
         _ => Ok(()),
     }
 }

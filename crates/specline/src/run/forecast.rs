@@ -19,7 +19,7 @@ const USUAL_TRIGGER: Duration = Duration::from_secs(1);
 
 pub(crate) fn announce(input: &Input, extent: &Extent, rig: &Rig, home: &Home, is_resuming: bool) {
     let (cases, triggers) = (counted(extent.cases, "case"), counted(extent.triggers, "trigger"));
-    let amount = format!("{}: {cases}, {triggers}, on {rig}", input.path.display());
+    let amount = format!("{}: {cases}, {triggers}, on {}", input.path.display(), rig.place(extent.involves_element));
     if rig.is_simulator() {
         return Console::say(amount);
     }

@@ -10,4 +10,4 @@ pub(crate) mod selection;
 mod station;
 pub(crate) mod waivers;
 
-pub(crate) use station::{Station, explain};
+pub(crate) use station::{Station, explain, shows_nothing};

@@ -11,11 +11,12 @@ use specline_run::{Debt, Journal, Record, Tally};
 use super::{Station, folder};
 use crate::Failure;
 use crate::console::Console;
+use crate::target::Rig;
 
 /// Refuses a journal that is not there, or is of another target, before anything is opened or written.
-pub(crate) fn check_target(path: &Path, header: &Header) -> Result<(), Failure> {
+pub(crate) fn check_target(path: &Path, header: &Header, rig: &Rig) -> Result<(), Failure> {
     let begun = Log::open(path).map_err(folder::unreadable)?.header.target;
-    if begun != header.target {
+    if begun != header.target && begun != rig.to_string() {
         return Err(Failure::BadInput(format!("that run was on {begun}, and cannot go on on {}", header.target)));
     }
     Ok(())

@@ -60,6 +60,8 @@ pub(crate) struct Extent {
     pub tests: Vec<Planned>,
     pub cases: u64,
     pub triggers: u64,
+    /// Whether any of them sends a request.
+    pub involves_element: bool,
     /// What their WAIT lines take.
     pub waiting: Duration,
     /// Changes with any case, and with what is expected of it.
@@ -126,6 +128,7 @@ impl Selection<'_> {
                 }),
             }
             (extent.cases, extent.triggers) = (extent.cases + 1, extent.triggers + case.steps.len() as u64);
+            extent.involves_element |= case.involves_element();
             extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
             unseen.retain(|start| !id.starts_with(&start.to_ascii_lowercase()));
             digest.update(id.as_bytes());

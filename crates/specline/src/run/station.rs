@@ -12,6 +12,7 @@ use specline_case::element::{Element, RigError};
 use specline_case::{Case, Test};
 use specline_run::record::{Heading, Judgement};
 use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Runner, Symptom, Waiver};
+use specline_source::listing;
 
 use crate::Failure;
 use crate::cli::Home;
@@ -37,6 +38,13 @@ pub(crate) fn explain(case: &Heading, judgement: &Judgement, place: impl std::fm
     let (id, verdict) = (&case.id, judgement.verdict);
     let why = judgement.explain(case);
     specline_report::printable(&format!("case {id} of test {} on {place}: {verdict}{ticket}: {why}", case.test))
+}
+
+/// The failure for tests none of whose changes showed anything.
+pub(crate) fn shows_nothing<'t>(tests: impl Iterator<Item = &'t str>) -> Failure {
+    let tests = listing(tests, "and");
+    let message = format!("no change in {tests} showed anything, so an element that ignores them would pass too");
+    Failure::Failed(specline_report::printable(&message))
 }
 
 /// A runner at its element.

@@ -42,8 +42,8 @@ fn what_a_side_effect_may_change_is_saved_before_the_first_line() {
         let desk = Desk::with_plan(lines);
         desk.output(&EXPORT);
         let module = desk.read("out/P_Tests.ttcn");
-        let before_lines = module.split_once("f_begin(").unwrap().1.split_once("// ").unwrap().0;
-        before_lines.matches("f_save_if_there(").count()
+        let before_lines = module.split_once("f_open(").unwrap().1.split_once("// ").unwrap().0;
+        before_lines.matches("e_early").count()
     };
     assert_eq!(saved_early(r#"SET flags ({ a }) SET note ("a")"#), 0);
     assert_eq!(saved_early(r#"SET flags ({ a }) TEARDOWN SET note ("a")"#), 1);
@@ -55,7 +55,7 @@ fn a_set_that_only_permits_removing_is_put_back_by_its_members() {
     let desk = Desk::with_plan("REMOVE colours ({ red })");
     desk.write("awkward.gdmo", desk.read("awkward.gdmo").replace("GET ADD-REMOVE", "GET REMOVE"));
     desk.output(&EXPORT);
-    assert!(desk.read("out/P_Tests.ttcn").contains("f_save(vc_request, e_remove)"));
+    assert!(desk.read("out/P_Tests.ttcn").contains("e_by_members"));
 }
 
 #[test]

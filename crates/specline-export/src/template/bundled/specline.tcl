@@ -4,7 +4,7 @@
 {{ indent }}    value {{ step.value|tcl }} ber {{ step.value|ber|tcl }} \
 {{ indent }}    seconds {{ step.seconds|tcl }} outcome {{ step.outcome|tcl }} invalid {{ step.invalid|tcl }} expect {{ step.expect|tcl }}
 {% endmacro %}
-{% macro sequence(flow) %}
+{% macro sequence(flow, skipped) %}
 {% set level = namespace(indent="") %}
 {% for part in flow recursive %}
 {% set inner, indent = loop, level.indent ~ "    " %}
@@ -15,7 +15,7 @@
 {% elif part.kind == "deadline" %}
 {{ indent }}within {{ part.seconds }} {
 {{ inner(part.flow) }}{{ indent }}}
-{% elif part.step.phase != "teardown" %}
+{% elif part.step.phase != "teardown" and part.step.number > skipped %}
 {{ line(part.step, indent) -}}
 {% endif %}
 {% set level.indent = indent[4:] %}
@@ -48,14 +48,16 @@ namespace eval specline {
         puts "TEST $name"
     }
 
-    proc case {id body teardown} {
+    # If the opening check fails, nothing else runs: a TEARDOWN could undo another user's setup.
+    proc case {id check body teardown} {
         variable case $id
         variable failures
         variable errors
         puts "CASE $id"
-        spawn [list apply {{ "{{" }}scripts} {
-            set ::specline::errors [concat {*}[lmap script $scripts {attempt $script}]]
-        } ::specline} [list $body {*}$teardown]]
+        spawn [list apply {{ "{{" }}check scripts} {
+            set unmet [attempt $check]
+            set ::specline::errors [expr {[llength $unmet] ? $unmet : [concat {*}[lmap script $scripts {attempt $script}]]}]
+        } ::specline} $check [list $body {*}$teardown]]
         vwait ::specline::errors
         foreach error $errors { puts "FAIL $id: $error" }
         incr failures [expr {[llength $errors] > 0}]
@@ -96,7 +98,11 @@ specline::test {{ test.name|tcl }}{% for requirement in test.requirements %} {{ 
 {% for case in test.cases %}
 
 specline::case {{ case.id }} {
-{{ sequence(case.flow) }}} {
+{% if case.precondition %}
+{{ line(case.precondition, "    ") -}}
+{% endif %}
+} {
+{{ sequence(case.flow, 1 if case.precondition else 0) }}} {
 {% for step in case.steps if step.phase == "teardown" %}
     {
 {{ line(step, "        ") }}    }

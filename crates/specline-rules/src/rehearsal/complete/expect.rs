@@ -1,120 +1,128 @@
-//! Puts what the rules make of a step into the words of `EXPECT`.
+//! Turns what the rules make of a step into expectations.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use specline_case::{Expectation, Expected, Operation, OtherObject, Pattern, Step};
+use specline_source::Span;
 
 use super::Completion;
 use crate::code::Code;
 use crate::react::Answer;
 use crate::rehearsal::stage::{Happening, Place};
+use crate::rules::{Denial, Object, member_of};
 use crate::time;
-use itertools::Itertools;
-use specline_case::{Expectation, Expected, Operation, Step};
-use std::fmt::Write;
 
 /// How long a line watches out for an event that must not come. One that follows a reply at once is then seen.
 const WATCH: Code = 50;
 
 impl<'c> Completion<'c> {
-    /// The `EXPECT` parts that a step lacks, each with a space before it.
+    /// The expectations that a step lacks.
     pub(super) fn expectations(
         &mut self,
         step: &Step,
         happening: &mut Happening<'c>,
         is_racing: bool,
         is_draft: bool,
-    ) -> String {
+    ) -> Vec<Expectation> {
         let (rules, form) = (self.stage.rules, &*step.form);
-        let has = |is_it: &dyn Fn(Expected) -> bool| form.expectations.iter().any(|own| is_it(own.what));
-        let mut parts = vec![];
-        match &happening.answer {
-            _ if !happening.is_ruled => {}
-            Answer::Open if !form.expects_error() && !has(&|own| matches!(own, Expected::Reply)) => {
-                parts.push("ANY".to_owned())
+        let changed = match (happening.place, form.operation) {
+            (Some(place), Operation::Modify(_, attribute, _)) => {
+                rules.names.slot_of(place.object, attribute).map(|slot| (place.world, slot))
             }
-            Answer::Refused(_) if form.expects_any() => {}
-            Answer::Refused(denial) if *denial != crate::Denial::Any || !form.expects_error() => {
-                parts.push(rules.denial_text(*denial))
-            }
-            Answer::Done(given) if !given.is_empty() => parts.push(rules.answer_text(&happening.answer)),
-            _ => {}
-        }
-        let own = happening
-            .place
-            .zip(form.operation.attribute())
-            .and_then(|(place, own)| Some((place, rules.names.slot_of(place.object, own)?)));
-        let is_overridden =
-            |slot| happening.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments).any(|own| own.slot == slot);
-        if let (Some((place, slot)), Answer::Done(_), Operation::Modify(..)) = (own, &happening.answer, form.operation)
-            && is_overridden(slot)
-            && rules.names.readable(slot).is_some()
-        {
-            let clause = rules.names.codes.clause("", rules.names.slots[slot].ty, self.stage.state(place.world)[slot]);
-            parts.push(format!("VALUE{}", clause.unwrap_or_default()));
-        }
+            _ => None,
+        };
+        let own = [self.answer(step, happening), changed.and_then(|changed| self.value(changed, happening))];
+        let own = own.into_iter().flatten();
+        let mut all = own
+            .map(|(what, pattern)| Expectation::new(rules.model(), &form.span, what, None, pattern, None))
+            .collect_vec();
         let wait = if let Operation::Wait(_, time) = form.operation { Some(time::millis(time)) } else { None };
-        let is_calm = self.stage.worlds.all.iter().all(|world| rules.is_calm(&world.state.now));
         let is_concerned = happening.trigger.is_some() && !matches!(happening.answer, Answer::Silent)
             || wait.is_some_and(|time| time > 0);
-        let mut is_watching = false;
         if is_concerned && !is_racing {
-            let within = Some(happening.tolerance)
-                .filter(|&own| own > 0)
-                .map(|own| format!(" WITHIN {}", time::text(own)))
-                .unwrap_or_default();
-            if self.has_events {
-                is_watching = self.events(step, happening, (wait, &within), is_calm, &mut parts);
-            }
-            let checked = own
-                .filter(|_| matches!(form.operation, Operation::Modify(..)))
-                .map(|(place, slot)| (place.world, slot));
-            let is_read = |world, slot| {
-                self.footprints.is_written[slot]
-                    && self.relied_on.contains_key(&(world, slot))
-                    && checked != Some((world, slot))
-            };
+            let is_calm = self.stage.worlds.all.iter().all(|world| rules.is_calm(&world.state.now));
+            let within = (happening.tolerance > 0).then(|| time::duration(happening.tolerance));
+            let events = if self.has_events { self.events(step, happening, (wait, within), is_calm) } else { vec![] };
+            let is_watching = events.iter().any(|own| matches!(own.what, Expected::NoEvent(_)));
+            all.extend(events);
             let worlds = (0..self.stage.worlds.all.len())
                 .filter(|&world| is_calm && (wait.is_some() || happening.place.is_some_and(|own| own.world == world)));
             for world in worlds {
-                let objects =
-                    self.objects(world, self.stage.state(world), happening.place, &|slot| is_read(world, slot));
-                parts.extend(objects.into_iter().map(|object| object + &within));
+                let is_read = |slot| {
+                    self.footprints.is_written[slot]
+                        && self.relied_on.contains_key(&(world, slot))
+                        && changed != Some((world, slot))
+                };
+                all.extend(self.objects(
+                    &form.span,
+                    (world, self.stage.state(world)),
+                    happening.place,
+                    &is_read,
+                    within,
+                ));
+            }
+            if is_watching && is_draft && wait.is_none() {
+                self.stage.wait_until(happening, WATCH);
             }
         }
-        if is_watching && is_draft && wait.is_none() {
-            self.stage.wait_until(happening, WATCH);
-        }
-        let bare = |text: &str| text.split_whitespace().collect::<String>();
-        let stated = form.expectations.iter().map(|own: &Expectation| bare(&own.text.to_string())).collect_vec();
-        parts.iter().map(|part| format!(" EXPECT {part}")).filter(|part| !stated.contains(&bare(part))).collect()
+        let bare = |expectation: &Expectation| expectation.wording().split_whitespace().collect::<String>();
+        let stated = form.expectations.iter().map(bare).collect_vec();
+        all.retain(|own| stated.is_empty() || !stated.contains(&bare(own)));
+        all
     }
 
-    /// Adds the events that must and must not come. Says whether any must not.
+    /// What the rules say of the answer, beyond what the line says itself.
+    fn answer(&self, step: &Step, happening: &Happening<'_>) -> Option<(Expected, Pattern)> {
+        let form = &step.form;
+        let what = match &happening.answer {
+            _ if !happening.is_ruled => return None,
+            Answer::Open if !form.expectations.iter().any(Expectation::is_about_answer) => Expected::Any,
+            Answer::Refused(_) if form.expects_any() => return None,
+            Answer::Refused(Denial::Any) if !form.expects_error() => Expected::Error(None),
+            Answer::Refused(Denial::Error(error)) => Expected::Error(Some(*error)),
+            Answer::Refused(Denial::Specific(parameter)) => Expected::SpecificError(*parameter),
+            Answer::Done(given) if !given.is_empty() => {
+                return Some((Expected::Reply, self.stage.rules.names.codes.pattern(given)));
+            }
+            _ => return None,
+        };
+        Some((what, Pattern::default()))
+    }
+
+    /// The value of the attribute that a line has changed, if a rule has given it another.
+    fn value(&self, (world, slot): (usize, usize), happening: &Happening<'_>) -> Option<(Expected, Pattern)> {
+        let (rules, names) = (self.stage.rules, &self.stage.rules.names);
+        let mut assignments = happening.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments);
+        let is_overridden = matches!(happening.answer, Answer::Done(_)) && assignments.any(|own| own.slot == slot);
+        names.readable(slot).filter(|_| is_overridden)?;
+        let criterion = names.codes.criterion(&[], "", names.slots[slot].ty, self.stage.state(world)[slot]);
+        Some((Expected::Value, Pattern { criteria: Vec::from_iter(criterion) }))
+    }
+
+    /// The events that must come, and those that must not.
     fn events(
         &self,
         step: &Step,
         happening: &Happening<'_>,
-        (wait, within): (Option<Code>, &str),
+        (wait, within): (Option<Code>, Option<Duration>),
         is_calm: bool,
-        parts: &mut Vec<String>,
-    ) -> bool {
-        let (rules, mut is_watching) = (self.stage.rules, false);
-        let Some(world) = happening.place.map(|place| place.world).or(wait.map(|_| 0)) else { return false };
+    ) -> Vec<Expectation> {
+        let (rules, mut all) = (self.stage.rules, vec![]);
+        let Some(world) = happening.place.map(|place| place.world).or(wait.map(|_| 0)) else { return all };
         for (object, id) in rules.events() {
-            let place = Place { world, object };
-            let is_stated = step
-                .form
-                .expectations
-                .iter()
-                .any(|own| matches!(own.what, Expected::Event(it) | Expected::NoEvent(it) if it == id));
-            let mut name = rules.model().reference(id);
-            if happening.place != Some(place) {
-                let _ = write!(name, " FROM {}", self.address(place));
+            let is_it = |own: &Expectation| matches!(own.what, Expected::Event(it) | Expected::NoEvent(it) if it == id);
+            if step.form.expectations.iter().any(is_it) {
+                continue;
             }
+            let place = Place { world, object };
+            let source = self.other_object(place, happening.place);
+            let expect =
+                |what, pattern, within| Expectation::new(rules.model(), &step.form.span, what, source, pattern, within);
             let emitted = happening.events.iter().filter(|(_, own, event)| {
                 (*own, event.emission.object, event.emission.notification) == (world, object, id)
             });
-            let (is_quiet, due) = (
-                emitted.clone().next().is_none(),
-                emitted.filter(|(at, _, event)| *at <= wait.unwrap_or(0) && event.is_certain),
-            );
+            let is_quiet = emitted.clone().next().is_none();
             let is_near = happening.trigger.is_none_or(|trigger| {
                 let mut emitters = rules.rules.iter().enumerate().filter(|(_, rule)| {
                     rule.emissions.iter().any(|own| (own.object, own.notification) == (object, id))
@@ -123,58 +131,56 @@ impl<'c> Completion<'c> {
                 emitters.any(|(index, _)| self.footprints.group_of_rule(rules, index) == group)
             });
             let exists = rules.names.objects[object].presence.is_none_or(|slot| self.stage.state(world)[slot] == 1);
-
-            if is_stated {
-                continue;
-            } else if is_quiet
-                && is_calm
-                && is_near
-                && exists
-                && self.stage.is_governed(step, happening, Some(place), id)
-            {
-                is_watching = true;
-                parts.push(format!(
-                    "NO EVENT {name}{}",
-                    if wait.is_some() { String::new() } else { format!(" WITHIN {}", time::text(WATCH)) }
+            if is_quiet && is_calm && is_near && exists && self.stage.is_governed(step, happening, Some(place), id) {
+                all.push(expect(
+                    Expected::NoEvent(id),
+                    Pattern::default(),
+                    wait.is_none().then(|| time::duration(WATCH)),
                 ));
             }
-            parts.extend(
-                due.take(10)
-                    .map(|(.., event)| format!("EVENT {name}{}{within}", rules.names.codes.clauses(&event.parts))),
+            let due = emitted.filter(|(at, _, event)| *at <= wait.unwrap_or(0) && event.is_certain).take(10);
+            all.extend(
+                due.map(|(.., event)| expect(Expected::Event(id), rules.names.codes.pattern(&event.parts), within)),
             );
         }
-        is_watching
+        all
     }
 
-    /// An object's class and name, as they follow `ON` or `FROM`.
-    fn address(&self, Place { world, object }: Place) -> String {
-        let model = self.stage.rules.model();
-        let at = self.stage.worlds.all[world].names[object]
-            .as_ref()
-            .map(|name| format!(" AT {}", model.name_to_string(name)));
-        format!("{}{}", model.reference(self.stage.rules.names.objects[object].class), at.unwrap_or_default())
+    /// The class and name of the object at `place`, unless it is the line's `own`.
+    fn other_object(&self, place: Place, own: Option<Place>) -> Option<OtherObject<'_>> {
+        let name = self.stage.worlds.all[place.world].names[place.object].as_ref();
+        (own != Some(place)).then_some((self.stage.rules.names.objects[place.object].class, name))
     }
 
-    /// An `OBJECT` expectation for each object that has slots to read, of the values that `state` has.
+    /// An `OBJECT` expectation for each object of a world that has slots to read, of the values that `state` has.
     pub(super) fn objects(
         &self,
-        world: usize,
-        state: &[Code],
+        span: &Span,
+        (world, state): (usize, &[Code]),
         own: Option<Place>,
         is_read: &dyn Fn(usize) -> bool,
-    ) -> Vec<String> {
-        let names = &self.stage.rules.names;
-        let expectation = |(index, object): (usize, &crate::rules::Object)| {
-            let place = Place { world, object: index };
-            let on = if own == Some(place) { String::new() } else { format!(" ON {}", self.address(place)) };
-            let readable = object.attributes.iter().filter(|&&slot| is_read(slot) && names.readable(slot).is_some());
-            let clauses: String = readable
-                .filter_map(|&slot| names.codes.clause(&names.slots[slot].selector, names.slots[slot].ty, state[slot]))
-                .collect();
-            match object.presence.filter(|&slot| is_read(slot) && object.name.is_some()).map(|slot| state[slot]) {
-                Some(0) => Some(format!("NO OBJECT{on}")),
-                presence => (presence == Some(1) || !clauses.is_empty()).then(|| format!("OBJECT{on}{clauses}")),
-            }
+        within: Option<Duration>,
+    ) -> Vec<Expectation> {
+        let (model, names) = (self.stage.rules.model(), &self.stage.rules.names);
+        let expectation = |(index, object): (usize, &Object)| {
+            let criterion = |&slot: &usize| {
+                let (_, member) = member_of(model, object.class, names.readable(slot).filter(|_| is_read(slot))?.1)?;
+                names.codes.criterion(
+                    std::slice::from_ref(member),
+                    &names.slots[slot].selector,
+                    names.slots[slot].ty,
+                    state[slot],
+                )
+            };
+            let pattern = Pattern { criteria: object.attributes.iter().filter_map(criterion).collect() };
+            let (what, pattern) =
+                match object.presence.filter(|&slot| is_read(slot) && object.name.is_some()).map(|slot| state[slot]) {
+                    Some(0) => (Expected::NoObject(object.class), Pattern::default()),
+                    presence if presence == Some(1) || !pattern.is_empty() => (Expected::Object(object.class), pattern),
+                    _ => return None,
+                };
+            let other = self.other_object(Place { world, object: index }, own);
+            Some(Expectation::new(model, span, what, other, pattern, within))
         };
         names.objects.iter().enumerate().filter_map(expectation).collect()
     }

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_case::{Address, Case, Form, Operation, Phase, Step};
+use specline_case::procedure::{self, Procedure};
+use specline_case::{Address, Case, Expectation, Expected, Form, Operation, Phase, Step};
 use specline_gdmo::{Class, Id};
-use specline_source::{Diagnostic, Outcome, Span, Topic};
+use specline_source::{Diagnostic, Span, Topic};
 
 use super::footprints::Footprints;
 use super::judge::Objection;
@@ -19,28 +20,29 @@ use crate::react::Answer;
 use crate::rules::Rules;
 use crate::time;
 
-/// Lines with more expectations. Cases share most of them, so each is read once.
+/// Lines with more expectations. Cases share most of them, so each is made once.
 #[derive(Default)]
 pub(crate) struct Forms(Mutex<FxHashMap<Addition, [Arc<Form>; 2]>>);
 
-/// A line's address, and what is added to it.
+/// A line's address, and the words of what is added to it.
 type Addition = (usize, String);
 
 impl Forms {
-    fn expecting(&self, rules: &Rules, form: &Arc<Form>, earlier: &[Step], text: String) -> Outcome<Arc<Form>> {
+    fn expecting(&self, form: &Arc<Form>, added: Vec<Expectation>) -> Arc<Form> {
         const MOST_KEPT: usize = 10_000;
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // The line is kept with its entry, so that no other takes its address.
-        let key = (Arc::as_ptr(form).addr(), text);
+        let key = (Arc::as_ptr(form).addr(), added.iter().join(" "));
         if let Some([_, completed]) = known.get(&key) {
-            return Ok(Arc::clone(completed));
+            return Arc::clone(completed);
         } else if known.len() == MOST_KEPT {
             known.clear();
         }
-        let earlier = earlier.iter().map(|step| Arc::clone(&step.form)).collect_vec();
-        let completed = Arc::new(form.expecting(rules.model(), &earlier, &key.1)?);
+        let mut completed = Form::clone(form);
+        completed.expectations.extend(added);
+        let completed = Arc::new(completed);
         known.insert(key, [Arc::clone(form), Arc::clone(&completed)]);
-        Ok(completed)
+        completed
     }
 }
 
@@ -94,7 +96,7 @@ impl<'c> Completion<'c> {
     }
 
     pub(crate) fn rehearse(mut self) -> Rehearsed {
-        self.play_case(false, |_| {});
+        self.play_procedure();
         let rules = self.stage.rules;
         let verdict = match (self.failure, self.doubt, self.stage.timed) {
             (Some(failure), ..) => Verdict::Failed(failure),
@@ -105,10 +107,28 @@ impl<'c> Completion<'c> {
         Rehearsed { verdict, fired: self.fired.into_iter().unique().collect(), lacking: self.lacking }
     }
 
-    /// Plays the case's own lines. `after` sees it after each.
-    pub(crate) fn play_case(&mut self, is_draft: bool, mut after: impl FnMut(&Self)) {
+    /// Plays the lines that a run would, in its order. The rules say nothing of saving and of forwarding events.
+    fn play_procedure(&mut self) {
+        let (rules, steps) = (self.stage.rules, &self.case.steps);
+        let racing = racing(rules, steps);
+        for stage in Procedure::new(rules.model(), steps).stages {
+            let lines = match stage {
+                procedure::Stage::Require(line) | procedure::Stage::TearDown { line, .. } => line..line + 1,
+                procedure::Stage::Run(part) => part.steps(),
+                procedure::Stage::Begin if self.failure.is_some() => return,
+                procedure::Stage::Begin
+                | procedure::Stage::SaveEarly(_)
+                | procedure::Stage::ForwardForBlock(_)
+                | procedure::Stage::Restore => continue,
+            };
+            lines.for_each(|line| self.play(&steps[line], false, racing[line]));
+        }
+    }
+
+    /// Plays all of a draft's lines, and gives them their expectations. `after` sees it after each.
+    pub(crate) fn play_draft(&mut self, mut after: impl FnMut(&Self)) {
         for (step, is_racing) in self.case.steps.iter().zip(racing(self.stage.rules, &self.case.steps)) {
-            self.play(step, is_draft, is_racing);
+            self.play(step, true, is_racing);
             after(self);
         }
     }
@@ -128,29 +148,34 @@ impl<'c> Completion<'c> {
         let is_contradicted = judged.as_ref().is_err_and(|objection| objection.is_failure);
         judged.unwrap_or_else(|objection| self.object(step, &happening, objection));
         let is_silent = is_contradicted || happening.flaw.is_some() || step.invalid.is_some();
-        let text = if is_silent { String::new() } else { self.expectations(step, &mut happening, is_racing, is_draft) };
+        let lacking = if is_silent { vec![] } else { self.expectations(step, &mut happening, is_racing, is_draft) };
+        for expectation in &lacking {
+            if let Expected::Event(id) | Expected::NoEvent(id) = expectation.what
+                && let Err(problem) = self.stage.rules.model()[id].head.oid()
+            {
+                self.problem.get_or_insert(problem);
+            }
+        }
         self.fired.extend(&happening.fired);
         let mut step = step.clone();
-        if !text.is_empty() && is_draft {
-            match self.forms.expecting(self.stage.rules, &step.form, &self.steps, text) {
-                Ok(form) => step.form = form,
-                Err(problem) => _ = self.problem.get_or_insert(problem),
-            }
-        } else if !text.is_empty() {
-            self.lacking.get_or_insert((self.steps.len(), text.trim_start().into()));
+        if !lacking.is_empty() && is_draft {
+            step.form = self.forms.expecting(&step.form, lacking);
+        } else if !lacking.is_empty() {
+            self.lacking.get_or_insert((self.steps.len(), lacking.iter().join(" ")));
         }
         self.steps.push(step);
     }
 
     fn object(&mut self, step: &Step, happening: &Happening<'_>, objection: Objection<'_>) {
-        let (rules, Objection { is_failure, expectation, said, rules: blamed }) = (self.stage.rules, objection);
+        let (rules, Objection { is_failure, expectation, default, said, rules: blamed }) =
+            (self.stage.rules, objection);
         let blamed = if blamed.is_empty() { &happening.fired } else { &blamed };
         let blamed = blamed.iter().unique().take(10).map(|&rule| &rules.rules[rule].heading);
         let usual = if step.form.expects_any() { "anything" } else { "success" };
-        let wanted = expectation.map_or(usual.into(), |own| own.text.to_string().replacen("EXPECT ", "", 1));
+        let wanted = default.as_deref().or(expectation.map(Expectation::wording)).unwrap_or(usual);
         let doubt = Doubt {
             step: self.steps.len(),
-            span: expectation.map_or_else(|| step.form.span.clone(), |own| own.text.span()),
+            span: expectation.map_or_else(|| step.form.span.clone(), |own| own.span.clone()),
             rules: blamed.map(|heading| (heading.name.clone(), heading.span.clone())).collect(),
             reason: match &happening.flaw {
                 Some(flaw) => rules.flaw_text(flaw).0,
@@ -220,23 +245,17 @@ impl<'c> Completion<'c> {
     }
 
     /// A line that checks that the element is as the case takes it to be at its start. None if nothing can be read.
-    pub(crate) fn check_of_start(&mut self, line: &Arc<Form>) -> Option<Step> {
+    pub(crate) fn check_of_start(&self, line: &Arc<Form>) -> Option<Step> {
         let of_world = |(index, world): (usize, &crate::worlds::World<super::stage::Known>)| {
             // What the runner puts back itself comes after the last line.
             let is_due =
                 |slot: usize| line.phase == Phase::Setup || self.stage.state(index)[slot] == world.state.start[slot];
-            self.objects(index, &world.state.start, None, &|slot| {
-                self.relied_on.get(&(index, slot)) == Some(&true) && is_due(slot)
-            })
+            let is_read = |slot| self.relied_on.get(&(index, slot)) == Some(&true) && is_due(slot);
+            self.objects(&line.span, (index, &world.state.start), None, &is_read, None)
         };
-        let objects = self.stage.worlds.all.iter().enumerate().flat_map(of_world).unique();
-        let text = Some(objects.map(|object| format!(" EXPECT {object}")).collect::<String>())
-            .filter(|text| !text.is_empty())?;
-        let form = self
-            .forms
-            .expecting(self.stage.rules, line, &[], text)
-            .map_err(|problem| self.problem = Some(problem))
-            .ok()?;
+        let objects = self.stage.worlds.all.iter().enumerate().flat_map(of_world);
+        let objects = objects.unique_by(|own| own.wording().to_owned()).collect_vec();
+        let form = (!objects.is_empty()).then(|| self.forms.expecting(line, objects))?;
         Some(Step { form, at: None, value: None, invalid: None })
     }
 

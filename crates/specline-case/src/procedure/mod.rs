@@ -1,0 +1,163 @@
+//! What a case means, as a list of typed instructions.
+//!
+//! This is the one place that decides what is saved, sent, expected, read back and put back. The runner carries a
+//! procedure out, the exports print it, and a rehearsal plays it on the rules. Each matches [`Stage`] and
+//! [`Instruction`] exhaustively.
+
+mod answer;
+mod effect;
+mod excuse;
+mod forwarding;
+mod instruction;
+mod line;
+
+use itertools::Itertools;
+use specline_gdmo::Model;
+
+pub use self::answer::{Answer, Grounds, Outcome};
+pub use self::effect::{Change, Effect};
+pub use self::excuse::{Excuse, Lack};
+pub use self::forwarding::{Forwarding, discriminator_step};
+pub use self::instruction::{EventCheck, IfMissing, Instruction, ObjectCheck, Presence, Save, Source, Way};
+pub use self::line::instructions;
+use crate::{Address, Enclosure, Flow, Operation, Phase, Step};
+
+/// All that is done for one case.
+#[derive(Clone, Debug)]
+pub struct Procedure<'c> {
+    /// The case's lines.
+    pub steps: &'c [Step],
+    /// The instructions of each line. A line ends at the first one that is not met.
+    pub lines: Vec<Vec<Instruction<'c>>>,
+    /// The order in which the lines run, and what is done between them.
+    pub stages: Vec<Stage>,
+}
+
+/// One part of a [`Procedure`]. Lines are given by their indices.
+///
+/// Once a case that has begun has a verdict, only [`Stage::TearDown`] and [`Stage::Restore`] are carried out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Runs the opening check.
+    Require(usize),
+    /// Saves the attributes that these lines write, before other lines can change them. If one cannot be read yet,
+    /// its own line deals with that.
+    SaveEarly(Vec<usize>),
+    /// From here on, the TEARDOWN lines are due. A case that has a verdict already ends here: it has sent no trigger,
+    /// and a TEARDOWN could undo another user's setup.
+    Begin,
+    /// Has events forwarded for a whole block, if this line of it expects some. With no line, ends the forwarding.
+    ForwardForBlock(Option<usize>),
+    /// Runs a line or a block.
+    Run(Flow),
+    /// Runs a TEARDOWN line.
+    TearDown {
+        /// Which line.
+        line: usize,
+        /// What its failure says about the element.
+        role: Role,
+    },
+    /// Ends the forwarding of events, deletes what the case created and writes back what was saved, the last first.
+    Restore,
+}
+
+/// What the failure of a TEARDOWN line means, after the case has done something that only a TEARDOWN can undo.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It undoes something. If the element does not carry it out, the element is left changed.
+    Undo,
+    /// It is the closing check. If it fails, the element is left changed.
+    Check,
+    /// Nothing: it changes nothing, or the closing check speaks for it.
+    Other,
+}
+
+impl<'c> Procedure<'c> {
+    /// Lowers a case.
+    pub fn new(model: &'c Model, steps: &'c [Step]) -> Self {
+        let lines = steps.iter().map(|step| instructions(model, step)).collect();
+        let mut procedure = Self { steps, lines, stages: vec![] };
+        let teardown = steps.partition_point(|step| step.form.phase != Phase::Teardown);
+        let mut parts = Flow::of(steps[..teardown].iter().map(|step| &step.form)).into_iter();
+        if steps.first().is_some_and(|first| first.form.is_precondition()) {
+            parts.next();
+            procedure.stages.push(Stage::Require(0));
+        }
+        // A case with a check is about side effects, so any of its lines may change what a later one writes.
+        let has_check = steps.iter().any(|step| step.form.is_check());
+        procedure.save_early(if has_check { 0..steps.len() } else { teardown..steps.len() });
+        procedure.stages.push(Stage::Begin);
+        for part in parts {
+            if !matches!(part, Flow::Step(_)) {
+                procedure.prepare_block(&part);
+            }
+            procedure.stages.push(Stage::Run(part));
+        }
+        procedure.tear_down(teardown);
+        procedure.stages.push(Stage::Restore);
+        procedure
+    }
+
+    /// What a line saves.
+    pub fn save(&self, line: usize) -> Option<&Save<'c>> {
+        self.lines[line].iter().find_map(|own| if let Instruction::Save(save) = own { Some(save) } else { None })
+    }
+
+    /// Whether a line expects or forbids events.
+    pub fn watches_events(&self, line: usize) -> bool {
+        self.lines[line].iter().any(|own| matches!(own, Instruction::Events(checks) if !checks.is_empty()))
+    }
+
+    /// The lines that run beside this one, and may change the same attribute of the same object.
+    pub fn rivals(&self, line: usize) -> Vec<usize> {
+        let own = &self.steps[line];
+        if own.form.nest.is_empty() {
+            return vec![];
+        }
+        let is_rival = |other: &Step| {
+            let is_elsewhere =
+                matches!((&own.at, &other.at), (Some(Address::Name(a)), Some(Address::Name(b))) if a != b);
+            // A refused action must leave all of its object's settings as they were.
+            let is_same_attribute =
+                own.form.operation.attribute().is_none_or(|id| other.form.operation.attribute() == Some(id));
+            matches!(other.form.operation, Operation::Modify(..))
+                && is_same_attribute
+                && !is_elsewhere
+                && !other.must_be_refused()
+                && Enclosure::are_concurrent(&own.form.nest, &other.form.nest)
+        };
+        self.steps.iter().positions(is_rival).collect()
+    }
+
+    fn save_early(&mut self, lines: impl Iterator<Item = usize>) {
+        let writes = |&line: &usize| {
+            let step = &self.steps[line];
+            matches!(step.form.operation, Operation::Modify(..)) && self.save(line).is_some()
+        };
+        let lines = lines.filter(writes).collect_vec();
+        if !lines.is_empty() {
+            self.stages.push(Stage::SaveEarly(lines));
+        }
+    }
+
+    /// What a block needs is arranged before it, so that its branches begin together and lose no time.
+    fn prepare_block(&mut self, block: &Flow) {
+        let watcher = block.steps().find(|&line| self.watches_events(line));
+        self.stages.push(Stage::ForwardForBlock(watcher));
+        let contested = block.steps().filter(|&line| !self.rivals(line).is_empty()).collect_vec();
+        self.save_early(contested.into_iter());
+    }
+
+    fn tear_down(&mut self, first: usize) {
+        let steps = self.steps;
+        let closing_check = (first..steps.len()).last().filter(|&last| steps[last].form.is_check());
+        for (line, step) in steps.iter().enumerate().skip(first) {
+            let role = match closing_check {
+                Some(check) if check == line => Role::Check,
+                None if step.is_change() => Role::Undo,
+                _ => Role::Other,
+            };
+            self.stages.push(Stage::TearDown { line, role });
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! A step's instructions and expectations, as a template sees them.
+
+use minijinja::{Value, context};
+use specline_case::procedure::{Effect, Forwarding, Grounds, Instruction, Outcome, Presence, instructions};
+use specline_case::{Expectation, Expected, Step};
+use specline_gdmo::Model;
+
+use super::step::seconds;
+
+pub(super) fn list(model: &Model, step: &Step) -> Value {
+    instructions(model, step).iter().map(|instruction| view(model, instruction)).collect()
+}
+
+fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
+    let list = |all: &mut dyn Iterator<Item = &Expectation>| Value::from_iter(all.map(|own| expectation(model, own)));
+    match instruction {
+        Instruction::RoundTrip => context! { kind => "round-trip" },
+        Instruction::Locate(_) => context! { kind => "locate" },
+        Instruction::Forward(forwarding) => {
+            let what = match forwarding {
+                Forwarding::On => "on",
+                Forwarding::Off => "off",
+                Forwarding::AsArranged => "as-arranged",
+            };
+            context! { kind => "forward", what }
+        }
+        Instruction::Save(save) => {
+            let attributes = Value::from_iter(save.fields.iter().map(|field| model[field.attribute].head.name()));
+            context! { kind => "save", attributes }
+        }
+        Instruction::LookUp => context! { kind => "look-up" },
+        Instruction::Send => context! { kind => "send" },
+        Instruction::Answer(answer) => {
+            let grounds = match answer.outcome {
+                Outcome::Refusal(Grounds::Value) => Some("value"),
+                Outcome::Refusal(Grounds::Operation) => Some("operation"),
+                Outcome::Refusal(Grounds::Any) => Some("any"),
+                Outcome::Success | Outcome::Either => None,
+            };
+            let errors =
+                answer.errors.iter().map(|&(_, own)| own).chain(answer.specific_errors.iter().map(|&(_, own)| own));
+            let expectations = list(&mut errors.chain(answer.replies.iter().copied()));
+            context! { kind => "answer", outcome => outcome(answer.outcome), grounds, expectations }
+        }
+        Instruction::Wait(time) => context! { kind => "wait", seconds => seconds(*time) },
+        Instruction::Events(checks) => {
+            context! { kind => "events", expectations => list(&mut checks.iter().map(|check| check.expectation)) }
+        }
+        Instruction::ReadBack => context! { kind => "read-back" },
+        Instruction::Compare(effect) => {
+            let what = match effect {
+                Effect::Replaced => "replaced",
+                Effect::Reset(_) => "reset",
+                Effect::Added => "added",
+                Effect::Removed => "removed",
+                Effect::Created(_) => "created",
+            };
+            context! { kind => "compare", what }
+        }
+        Instruction::Match(own) => context! { kind => "match", expectations => list(&mut [*own].into_iter()) },
+        Instruction::Unchanged => context! { kind => "unchanged" },
+        Instruction::Presence(presence) => {
+            let what = match presence {
+                Presence::Gone => "gone",
+                Presence::NotCreated => "not-created",
+                Presence::NotDeleted => "not-deleted",
+                Presence::Needed => "needed",
+            };
+            context! { kind => "presence", what }
+        }
+        Instruction::Object(check) => {
+            context! { kind => "object", expectations => list(&mut [check.expectation].into_iter()) }
+        }
+    }
+}
+
+pub(super) fn outcome(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Success => "success",
+        Outcome::Refusal(_) => "refusal",
+        Outcome::Either => "any",
+    }
+}
+
+pub(super) fn expectation(model: &Model, expectation: &Expectation) -> Value {
+    let (kind, name) = match expectation.what {
+        Expected::Reply => ("reply", None),
+        Expected::Value => ("value", None),
+        Expected::Any => ("any", None),
+        Expected::Error(error) => ("error", error.map(|error| error.name())),
+        Expected::SpecificError(id) => ("error", Some(model[id].head.name())),
+        Expected::Event(id) => ("event", Some(model[id].head.name())),
+        Expected::NoEvent(id) => ("no-event", Some(model[id].head.name())),
+        Expected::Object(id) => ("object", Some(model[id].head.name())),
+        Expected::NoObject(id) => ("no-object", Some(model[id].head.name())),
+    };
+    let source = expectation.source.map(|class| model[class].head.name());
+    let at = expectation.at.as_ref().map(|at| at.to_string(model));
+    context! { kind, name, source, at, text => expectation.wording(), seconds => expectation.within.map(seconds) }
+}

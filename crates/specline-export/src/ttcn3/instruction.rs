@@ -1,0 +1,302 @@
+//! Each instruction of a line as a call into the shared module.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use specline_asn1::ber;
+use specline_case::element::CmipError;
+use specline_case::procedure::{
+    Answer, Change, Effect, EventCheck, Excuse, Forwarding, Grounds, IfMissing, Instruction,
+};
+use specline_case::procedure::{Lack, ObjectCheck, Outcome as Due, Presence, Save, Source, Way, discriminator_step};
+use specline_case::{Expectation, Operation};
+use specline_gdmo::{Attribute, Class, Field, Id};
+use specline_source::Outcome;
+
+use super::asn1::may_hold_real;
+use super::module::Module;
+use super::step::{Carried, Line, operation_name};
+use super::syntax::{ANY, braces, bracketed, chosen, message, octets, or_missing, seconds, statement};
+use super::value::Use;
+
+impl Line<'_, '_> {
+    pub(super) fn instruction(&mut self, instruction: &Instruction<'_>) -> Outcome<()> {
+        let (model, form) = (self.module.model, &*self.step.form);
+        match instruction {
+            Instruction::RoundTrip => self.call("f_round_trip", &[]),
+            Instruction::Locate(_) => self.call("f_locate", &[]),
+            Instruction::Forward(forwarding) => self.body.push(self.module.forward(*forwarding)),
+            Instruction::Save(save) => {
+                let statement = self.module.save(form.operation, save, save.is_compared)?;
+                self.body.push(statement);
+            }
+            Instruction::LookUp => self.call("f_look_up", &[]),
+            // The answer says what counts as carried out, and how long to wait, so its call comes with that.
+            Instruction::Send => {}
+            Instruction::Answer(answer) => self.answer(answer)?,
+            Instruction::Wait(_) => self.call("f_wait", &[]),
+            Instruction::Events(checks) => {
+                checks.iter().try_for_each(|check| self.event(check))?;
+                if let Operation::Wait(_, time) = form.operation {
+                    self.call("f_wait_until", &[seconds(time)]);
+                }
+            }
+            Instruction::ReadBack => {
+                self.module.compared.extend(form.operation.attribute());
+                self.call("f_read_back", &[]);
+            }
+            Instruction::Compare(effect) => self.compare(*effect),
+            Instruction::Match(expectation) => {
+                self.module.compared.extend(form.operation.attribute());
+                let pattern = form.reply.map(|ty| self.module.pattern(expectation, ty, form.operation.name(model)));
+                let pattern = pattern.transpose()?.unwrap_or(ANY.into());
+                self.call("f_match", &[pattern, within(expectation), message(expectation.wording())]);
+            }
+            Instruction::Unchanged => self.call("f_unchanged", &[]),
+            Instruction::Presence(presence) => {
+                let presence = match presence {
+                    Presence::Gone => "e_gone",
+                    Presence::NotCreated => "e_not_created",
+                    Presence::NotDeleted => "e_not_deleted",
+                    Presence::Needed => "e_needed",
+                };
+                self.call("f_presence", &[presence.into()]);
+            }
+            Instruction::Object(check) => self.object(check)?,
+        }
+        Ok(())
+    }
+
+    /// Says which changes to the line's object run beside it. Branches share nothing, so all of them count.
+    pub(super) fn rivals(&mut self) -> Outcome<()> {
+        let model = self.module.model;
+        let change = |index: usize| {
+            let step = &self.procedure.steps[index];
+            Some(Change { effect: Effect::of(model, step.form.operation)?, sent: step.value.as_ref(), before: None })
+        };
+        let (mut items, mut may_undo) = (vec![], false);
+        for index in self.procedure.rivals(self.index) {
+            let (rival, Some(other)) = (&self.procedure.steps[index], change(index)) else { continue };
+            may_undo |= change(self.index).is_some_and(|own| own.conflicts_with(&other));
+            let argument = match (other.effect, rival.form.reply) {
+                (Effect::Reset(Some(default)), Some(ty)) => Some(ber::encode(&model.schema, ty, default)),
+                (Effect::Reset(_), _) => None,
+                _ => rival.ber(model),
+            };
+            let id = self.module.registration(rival.form.operation.attribute().map(|id| &model[id].head))?;
+            let argument = argument.map_or("omit".into(), |argument| octets(&argument));
+            items.push(braces(&[operation_name(rival.form.operation).into(), id, argument]));
+        }
+        if !items.is_empty() {
+            self.call("f_rivals", &[braces(&items), may_undo.to_string()]);
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, answer: &Answer<'_>) -> Outcome<()> {
+        let (model, step, form) = (self.module.model, self.step, &*self.step.form);
+        let name = form.operation.name(model);
+        let is_action = matches!(form.operation, Operation::Action(..));
+        let action_reply = form.reply.filter(|_| is_action);
+        let failed = action_reply.and_then(|ty| self.module.failed(ty, name));
+        let nothing_done = action_reply.and_then(|ty| self.module.wholly_failed(ty, name));
+        let extra_time = answer.time_limits.iter().map(|&(limit, _)| limit).max().map(seconds);
+        let nothing_done = nothing_done.or(extra_time.as_ref().map(|_| "omit".into()));
+        self.call("f_send", &nothing_done.into_iter().chain(extra_time).collect_vec());
+
+        let excuses = Excuse::for_refusing(model, step, step.value.as_ref());
+        if !excuses.is_empty() {
+            let excuses = self.module.excuses(&excuses)?;
+            self.body.push(format!("vc_excuses := {excuses};"));
+        }
+        if let Some(ty) = form.reply.filter(|_| answer.judges_form()) {
+            let well_formed = self.module.well_formed(ty, name);
+            self.call("f_expect_form", &[well_formed, answer.needs_value().to_string()]);
+        }
+        match answer.outcome {
+            Due::Success => self.call("f_expect_success", failed.filter(|_| !answer.permits_failed(model)).as_slice()),
+            Due::Refusal(grounds) => self.refusal(answer, grounds, failed)?,
+            Due::Either => {}
+        }
+        for (error, expectation) in &answer.errors {
+            self.call("f_expect_error", &[message(error.name()), message(expectation.wording())]);
+        }
+        for &(parameter, expectation) in &answer.specific_errors {
+            let parameter = &model[parameter];
+            let pattern = self.module.pattern(expectation, parameter.syntax.clone()?, parameter.head.name())?;
+            let id = self.module.oid(parameter.head.oid()?);
+            self.call("f_expect_specific_error", &[id, pattern, message(expectation.wording())]);
+        }
+        for expectation in answer.replies.iter().filter(|expectation| expectation.has_clauses()) {
+            let pattern = form.reply.map(|ty| self.module.pattern(expectation, ty, name)).transpose()?;
+            self.call("f_expect_reply", &[pattern.unwrap_or(ANY.into()), message(expectation.wording())]);
+        }
+        for &(limit, expectation) in &answer.time_limits {
+            self.call("f_expect_within", &[seconds(limit), message(expectation.wording())]);
+        }
+        Ok(())
+    }
+
+    fn refusal(&mut self, answer: &Answer<'_>, grounds: Grounds, failed: Option<String>) -> Outcome<()> {
+        let model = self.module.model;
+        let (grounds, codes, culprits) = match grounds {
+            Grounds::Value => ("e_about_value", &Answer::VALUE_ERRORS[..], answer.culprits(model)),
+            Grounds::Operation => ("e_about_operation", &[][..], vec![]),
+            Grounds::Any => ("e_any", &[][..], vec![]),
+        };
+        let excuse = Excuse::for_accepting(model, self.step, self.step.value.as_ref());
+        let arguments =
+            [grounds.into(), self::codes(codes), self.module.ids(culprits)?, self.module.excuses(excuse.as_slice())?];
+        self.call("f_expect_refusal", &arguments.into_iter().chain(failed).collect_vec());
+        Ok(())
+    }
+
+    fn event(&mut self, check: &EventCheck<'_>) -> Outcome<()> {
+        let model = self.module.model;
+        let notification = &model[check.notification];
+        let name = notification.head.name();
+        let source = match check.source {
+            Source::Own => chosen("withInside", "false"),
+            Source::OwnOrInside => chosen("withInside", "true"),
+            Source::Named(_, name) => chosen("instance", &format!("valueof({})", self.module.object(name))),
+            Source::Class(class) => {
+                let family = model.all::<Class>().filter(|&(id, _)| model.is_a(id, class));
+                let ids =
+                    family.filter_map(|(_, class)| class.head.known_oid()).unique().map(|oid| self.module.oid(oid));
+                chosen("classes", &braces(&ids.collect_vec()))
+            }
+        };
+        let syntax = notification.information.clone()?;
+        let well_formed = syntax.map_or(ANY.into(), |ty| self.module.well_formed(ty, name));
+        let pattern = syntax
+            .filter(|_| check.expectation.has_clauses())
+            .map(|ty| self.module.pattern(check.expectation, ty, name));
+        let id = self.module.oid(notification.head.oid()?);
+        let mut arguments = vec![
+            id,
+            source,
+            or_missing(&well_formed),
+            pattern.transpose()?.unwrap_or("*".into()),
+            seconds(check.limit),
+        ];
+        if check.is_wanted {
+            let excuses = self.module.excuses(check.excuse(model, self.step).as_slice())?;
+            arguments.extend([seconds(check.limit + EventCheck::GRACE), excuses]);
+        }
+        arguments.push(message(check.expectation.wording()));
+        self.call(if check.is_wanted { "f_expect_event" } else { "f_forbid_event" }, &arguments);
+        Ok(())
+    }
+
+    fn compare(&mut self, effect: Effect<'_>) {
+        let (model, form) = (self.module.model, &*self.step.form);
+        let Some(ty) = form.reply else { return };
+        let name = form.operation.name(model);
+        let (due, expected) = match (effect, self.carried) {
+            (Effect::Added | Effect::Removed, _) => {
+                return self.call("f_compare_members", &[model.schema[ty].wrappers.len().to_string()]);
+            }
+            (Effect::Reset(None), _) => return,
+            (Effect::Reset(Some(default)), _) => {
+                let default = model.schema.canonical(ty, default.clone());
+                (self.module.encoding(ty, &default, Use::Match).unwrap_or(ANY.into()), "its default")
+            }
+            (Effect::Replaced | Effect::Created(_), Carried::Encoded) => ("p_value".into(), "the value that was sent"),
+            (Effect::Replaced | Effect::Created(_), carried) => {
+                let due = if carried == Carried::TypedWithDue { "p_due" } else { "p_value" };
+                let mut template = self.module.decoded_match(ty, name, due.into());
+                if may_hold_real(&model.schema, ty) {
+                    template = bracketed("(", &["vc_request.argument".into(), template], ")");
+                }
+                (template, "the value that was sent")
+            }
+        };
+        self.call("f_compare", &[due, message(expected)]);
+    }
+
+    fn object(&mut self, check: &ObjectCheck<'_>) -> Outcome<()> {
+        let ObjectCheck { expectation, class, is_wanted, is_own } = *check;
+        let class = &self.module.model[class];
+        let mut arguments = vec![];
+        if !is_own {
+            arguments.push(self.module.oid(class.head.oid()?));
+            arguments.push(self.module.address(&self.step.form, expectation.at.as_ref())?);
+        }
+        let attributes = expectation.attributes.iter().copied();
+        self.module.compared.extend(attributes.clone());
+        let conditional = attributes.clone().filter(|&id| class.field(id).is_some_and(|field| field.is_conditional));
+        let record = class.attribute_record.filter(|_| expectation.has_clauses());
+        let pattern = record.map(|ty| self.module.pattern(expectation, ty, class.head.name())).transpose()?;
+        arguments.extend([self.module.ids(attributes)?, self.module.ids(conditional)?, pattern.unwrap_or(ANY.into())]);
+        arguments.extend([is_wanted.to_string(), within(expectation), message(expectation.wording())]);
+        self.call(if is_own { "f_own_object" } else { "f_object" }, &arguments);
+        Ok(())
+    }
+}
+
+impl Module<'_> {
+    pub(super) fn forward(&mut self, forwarding: Forwarding) -> String {
+        let arguments = match forwarding {
+            Forwarding::On => {
+                let step = discriminator_step(self.model)
+                    .map(|step| braces(&[self.oid(&step.attribute), octets(&step.value)]));
+                ["e_on".into()].into_iter().chain(step).collect()
+            }
+            Forwarding::Off => vec!["e_off".into()],
+            Forwarding::AsArranged => vec!["e_as_arranged".into()],
+        };
+        statement("f_forward", &arguments)
+    }
+
+    pub(super) fn save(&mut self, operation: Operation, save: &Save<'_>, is_compared: bool) -> Outcome<String> {
+        let settings: Vec<_> = save.fields.iter().map(|field| self.setting(operation, field)).try_collect()?;
+        let if_missing = match save.if_missing {
+            IfMissing::Fail => "e_fail",
+            IfMissing::Block => "e_block",
+            IfMissing::Proceed => "e_proceed",
+        };
+        Ok(statement("f_save", &[braces(&settings), is_compared.to_string(), if_missing.into()]))
+    }
+
+    fn setting(&mut self, operation: Operation, field: &Field) -> Outcome<String> {
+        let model = self.model;
+        let attribute = &model[field.attribute];
+        self.compared.insert(field.attribute);
+        let way = match Way::of(field.access) {
+            Way::Replace => "e_by_value",
+            Way::Members => "e_by_members",
+            Way::Reset => "e_by_reset",
+        };
+        let depth = attribute.syntax.as_ref().map_or(0, |&ty| model.schema[ty].wrappers.len());
+        let excuses = operation.class().map(|class| Excuse::for_not_reading(model, class, field.attribute));
+        let excuses = self.excuses(&excuses.unwrap_or_default())?;
+        Ok(braces(&[self.oid(attribute.head.oid()?), way.into(), depth.to_string(), excuses]))
+    }
+
+    fn excuses(&mut self, excuses: &[Excuse]) -> Outcome<String> {
+        let model = self.model;
+        let mut all = vec![];
+        for Excuse { lack, attribute, packages } in excuses {
+            let symptom = if *lack == Lack::Value { "optional-value" } else { "absent-package" };
+            let packages =
+                packages.iter().filter_map(|&id| model[id].head.known_oid()).map(|oid| self.oid(oid)).collect_vec();
+            let attribute = self.registration(attribute.map(|id| &model[id].head))?;
+            all.push(braces(&[message(symptom), codes(lack.errors()), attribute, braces(&packages)]));
+        }
+        Ok(braces(&all))
+    }
+
+    fn ids(&mut self, attributes: impl IntoIterator<Item = Id<Attribute>>) -> Outcome<String> {
+        let model = self.model;
+        let ids: Vec<_> = attributes.into_iter().map(|id| self.registration(Some(&model[id].head))).try_collect()?;
+        Ok(braces(&ids))
+    }
+}
+
+fn codes(errors: &[CmipError]) -> String {
+    braces(&errors.iter().map(|error| message(error.name())).collect_vec())
+}
+
+fn within(expectation: &Expectation) -> String {
+    seconds(expectation.within.unwrap_or(Duration::ZERO))
+}

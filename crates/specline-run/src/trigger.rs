@@ -1,0 +1,126 @@
+//! Sends a line's trigger, in such a way that the ledger stays true whatever the answer is, and if none comes.
+
+use specline_case::element::{CmipError, Reply, Request, Service};
+use specline_case::{Operation, Phase};
+use specline_gdmo::ObjectName;
+
+use crate::answer::Answered;
+use crate::conversation::{Attempt, Conversation, Setback, registration, unregistered};
+use crate::forwarding::forwards_to;
+use crate::record::Purpose;
+use crate::step::RunningLine;
+use crate::{Debt, Object};
+
+impl Conversation<'_> {
+    /// Whether an object has the name that a CREATE is about to give. None if the element will not say, or if the case
+    /// has deleted what stood there.
+    pub(crate) fn look_up(&mut self, object: &Object) -> Attempt<Option<bool>> {
+        if self.state.is_deleted(&object.name) { Ok(None) } else { self.exists(Purpose::Save, object).map(Result::ok) }
+    }
+
+    pub(crate) fn send_trigger(&mut self, line: &mut RunningLine<'_>) -> Attempt {
+        let model = self.model;
+        let operation = line.step.form.operation;
+        let unnamed = || unregistered(operation.name(model));
+        let service = line.step.service(model, line.value.as_ref()).ok_or_else(unnamed)?;
+        let request = match &line.object {
+            Some(object) => object.request(service),
+            None => Request::to(
+                registration(&model[operation.class().ok_or_else(unnamed)?].head)?,
+                ObjectName::default(),
+                service,
+            ),
+        };
+        let creation = self.owe_creation(line, &request);
+        if !line.step.form.nest.is_empty() {
+            self.state.progress.sent_in_blocks.push((line.index, request.name.clone(), line.value.clone()));
+        }
+        let replies = self.send(line.index, &request, creation)?;
+        line.delay = self.last_delay;
+
+        // What was done must be on record before any judgement can end the line.
+        self.note_life(line, &request, &replies, creation);
+        line.replies = replies.into_iter().map(|reply| Answered::new(model, line.step, reply)).collect();
+        let reply = line.replies.iter().rev().find_map(|reply| reply.value()).cloned();
+        if let Operation::Get(..) = operation {
+            line.found.clone_from(&reply);
+        }
+        self.state.progress.note(line.index, line.object.as_ref(), line.value.clone(), reply);
+        if line.replies.iter().any(Answered::is_carried_out) {
+            self.note_carried_out(line, &request);
+        }
+        Ok(())
+    }
+
+    /// Journals that the object of a CREATE must be deleted, unless it was there before the case.
+    fn owe_creation(&mut self, line: &RunningLine<'_>, request: &Request) -> Option<u64> {
+        let Service::Create { .. } = request.service else { return None };
+        let debt = match (&line.object, line.was_there) {
+            (Some(object), _) if self.state.is_deleted(&object.name) => return None,
+            (_, Some(true)) => return None,
+            (Some(object), Some(false)) => Debt::Object(object.clone()),
+            // An object of that name may be somebody else's, so it is deleted only if the element says that it made it.
+            _ => Debt::Unnamed(request.class.clone()),
+        };
+        Some(self.owe(debt))
+    }
+
+    fn send(&mut self, index: usize, request: &Request, creation: Option<u64>) -> Attempt<Vec<Reply>> {
+        let teardown = self.state.progress.teardown_debts[index].take().inspect(|&number| self.begin_teardown(number));
+        let replies = self.submit_owing(Purpose::Trigger, request, creation);
+        match (&replies, teardown) {
+            (Ok(_), Some(number)) => self.settle(number),
+            // The object may be gone, and then what a TEARDOWN creates in its place must stay.
+            (Err(Setback::Rig(_)), _) if request.service == Service::Delete => {
+                self.state.deleted.push(request.name.clone())
+            }
+            _ => {}
+        }
+        replies
+    }
+
+    /// Brings the ledger up to date after a CREATE or DELETE, and gives the line the name that its new object got.
+    fn note_life(&mut self, line: &mut RunningLine<'_>, request: &Request, replies: &[Reply], creation: Option<u64>) {
+        let is_done = replies.iter().any(|reply| reply.refusal.is_none());
+        let debt_to_delete = line.object.as_ref().and_then(|object| self.state.ledger.creation_of(&object.name));
+        match (creation, debt_to_delete) {
+            (Some(number), _) if is_done => {
+                let given = || replies.iter().find_map(|reply| reply.name.clone()).filter(|name| !name.0.is_empty());
+                line.object =
+                    line.object.take().or_else(|| Some(Object { class: request.class.clone(), name: given()? }));
+                if let Some(object) = line.object.clone().filter(|_| debt_to_delete != Some(number)) {
+                    self.name_creation(number, object);
+                }
+            }
+            (Some(number), _) => {
+                // A name that was free is looked at again, in case the refusal is not the truth.
+                let mut refusals = replies.iter().flat_map(|reply| &reply.refusal);
+                let is_taken = refusals.any(|refusal| refusal.is(CmipError::DuplicateManagedObjectInstance));
+                if debt_to_delete.is_some() && !is_taken {
+                    self.state.ledger.doubt(number)
+                } else {
+                    self.settle(number)
+                }
+            }
+            (None, _) if request.service != Service::Delete || !is_done => {}
+            (None, Some(number)) => self.state.ledger.doubt(number),
+            (None, None) => self.state.deleted.push(request.name.clone()),
+        }
+    }
+
+    fn note_carried_out(&mut self, line: &RunningLine<'_>, request: &Request) {
+        let form = &line.step.form;
+        // These stay unless a TEARDOWN undoes them.
+        let is_lasting = match form.operation {
+            Operation::Action(..) => true,
+            Operation::Delete(_) => self.state.deleted.contains(&request.name),
+            Operation::Modify(..) => line.procedure.save(line.index).is_none(),
+            _ => false,
+        };
+        let progress = &mut self.state.progress;
+        progress.carried_out[line.index] = true;
+        progress.has_lasting_effect |= is_lasting && form.phase != Phase::Teardown;
+        progress.has_own_forwarding |= forwards_to(request, &self.title);
+        self.owe_teardowns(line.procedure.steps, line.index + 1);
+    }
+}
