@@ -170,7 +170,9 @@ impl Shown for Package {
 impl Shown for Attribute {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let owners = classes(model, |class| class.field(id).is_some());
-        syntax(model, "syntax", model[id].syntax.clone().map(Some)).into_iter().chain(owners).collect()
+        let rules = model[id].matches_for.iter().map(|rule| rule.keyword()).join(", ");
+        let matching = (!rules.is_empty()).then(|| Outline::new("matches for", rules));
+        [syntax(model, "syntax", model[id].syntax.clone().map(Some)), matching, owners].into_iter().flatten().collect()
     }
 }
 
@@ -208,7 +210,8 @@ impl Shown for AttributeGroup {
 
 impl Shown for Parameter {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
-        syntax(model, "syntax", model[id].syntax.clone().map(Some)).into_iter().collect()
+        let context = Outline::new("context", model[id].context.keyword());
+        syntax(model, "syntax", model[id].syntax.clone().map(Some)).into_iter().chain([context]).collect()
     }
 }
 
@@ -220,12 +223,17 @@ impl Shown for NameBinding {
             ContainedObjects::PreventDeletion => ", only if it contains nothing",
             ContainedObjects::AreDeleted => ", with all that it contains",
         };
-        vec![
+        let modifiers =
+            [(binding.names_automatically, "automatic naming"), (binding.takes_reference, "a reference object")];
+        let modifiers = modifiers.iter().filter(|(is_given, _)| *is_given).map(|(_, text)| text).join(", ");
+        let mut parts = vec![
             Outline::new("names", name_of(model, &binding.subordinate, binding.subordinate_subclasses)),
             Outline::new("under", name_of(model, &binding.superior, binding.superior_subclasses)),
             Outline::new("by", name_of(model, &binding.attribute, false)),
             Outline::new("life", format!("{}{contained}", lifecycle(binding))),
-        ]
+        ];
+        parts.extend((!modifiers.is_empty()).then(|| Outline::new("CREATE may use", modifiers)));
+        parts
     }
 }
 

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_asn1::{Extent, Strictness, TypeId, Value};
+use specline_asn1::{Extent, Kind, Strictness, TypeId, Value};
 use specline_case::notation::{self, Line};
 use specline_case::{Defaults, Operation, Phase, Verb};
 use specline_gdmo::{Access, Capabilities, Field, Model};
@@ -19,8 +19,6 @@ use crate::{Inputs, Plan, TestPlan};
 
 /// How many of a line's values are looked at.
 const MOST_SAMPLES: u32 = 1000;
-/// How many members one line puts into a set or takes out, unless the set must be larger.
-const MOST_MEMBERS: usize = 8;
 
 /// The label of a line whose reply is the value that the element holds.
 const HELD: &str = "held";
@@ -59,7 +57,10 @@ enum Operand {
 pub(crate) struct CannotShow(pub &'static str);
 
 const ONE_VALUE: CannotShow = CannotShow("it has only one value to try, which the element may hold already");
+const NEEDS_CLAUSE: CannotShow =
+    CannotShow("the element may hold its one value already, and only a clause can give another");
 const CANNOT_MOVE: CannotShow = CannotShow("no line can move it off its default");
+const NO_MEMBER: CannotShow = CannotShow("no line can put a member there to remove");
 const NO_ROOM: CannotShow = CannotShow("no set of the members at hand leaves room for the change");
 
 /// The preparation for the line at `index` of a test. It is empty for a line that changes no readable attribute.
@@ -68,16 +69,12 @@ pub(crate) fn prepare(test: &TestPlan<'_>, index: usize) -> Result<Preparation, 
     let is_tested = form.phase == Phase::Main && !form.expects_error() && !test.asks_only_for_invalid();
     let Some(preparer) = Preparer::new(test, index).filter(|_| is_tested) else { return Ok(Preparation::default()) };
     match form.operation.verb() {
-        Verb::Set => preparer.set(),
+        Verb::Set => preparer.set(!test.decisions.is_empty()),
         Verb::Reset => preparer.reset(),
-        verb if preparer.can_place_members() => {
-            if verb == Verb::Add {
-                preparer.add()
-            } else {
-                preparer.remove()
-            }
-        }
-        // What the set holds is then up to the element.
+        Verb::Add if preparer.can_place_members() => preparer.add(),
+        Verb::Remove if preparer.can_place_members() => preparer.remove(),
+        Verb::Remove => Err(NO_MEMBER),
+        // An ADD that nothing can prepare still shows on an element that lacks one of its members.
         _ => Ok(Preparation::default()),
     }
 }
@@ -126,9 +123,12 @@ impl<'p> Preparer<'p> {
         })
     }
 
-    fn set(&self) -> Result<Preparation, CannotShow> {
-        let has_one_value = self.line.line.clauses.is_empty() && self.plain_values(Verb::Set).len() == 1;
-        if has_one_value { Err(ONE_VALUE) } else { Ok(Preparation::default()) }
+    /// `has_parts_left_out` says whether the line's type has values that only a clause can give.
+    fn set(&self, has_parts_left_out: bool) -> Result<Preparation, CannotShow> {
+        if self.line.line.clauses.is_empty() && self.plain_values(Verb::Set).len() == 1 {
+            return Err(if has_parts_left_out { NEEDS_CLAUSE } else { ONE_VALUE });
+        }
+        Ok(Preparation::default())
     }
 
     fn reset(&self) -> Result<Preparation, CannotShow> {
@@ -175,7 +175,8 @@ impl<'p> Preparer<'p> {
         if self.access.replace {
             return Ok(Preparation { before: vec![setup(Verb::Set, self.set_of(start))], ..Preparation::default() });
         }
-        let missing = pool.iter().filter(|member| !start.contains(member)).take(MOST_MEMBERS).cloned().collect_vec();
+        let missing =
+            pool.iter().filter(|member| !start.contains(member)).take(self.most_members()).cloned().collect_vec();
         let mut before = self.emptying();
         if self.conforms(&[]) {
             if before.is_empty() {
@@ -198,7 +199,7 @@ impl<'p> Preparer<'p> {
         let result = |start: &[Value], operand: &Value| {
             start.iter().filter(|member| !members(operand).contains(member)).cloned().collect_vec()
         };
-        let preferred = pool.len().min(MOST_MEMBERS);
+        let preferred = pool.len().min(self.most_members());
         let mut starts = (1..=preferred).rev().chain(preferred + 1..=pool.len()).map(|size| &pool[..size]);
         let start = starts.find(|start| self.is_good_start(start, &operands, result)).ok_or(NO_ROOM)?;
         let before = if self.access.replace {
@@ -234,8 +235,15 @@ impl<'p> Preparer<'p> {
     fn pool(&self, operands: &[Value]) -> Vec<Value> {
         let plain = self.plain_values(self.line.line.verb.unwrap_or(Verb::Add));
         let least = self.model.schema.sizes(self.syntax, Extent::Root).least().and_then(|least| least.try_into().ok());
-        let most = least.unwrap_or(0usize).saturating_mul(2).saturating_add(MOST_MEMBERS);
+        let most = least.unwrap_or(0usize).saturating_mul(2).saturating_add(self.most_members());
         operands.iter().chain(&plain).flat_map(members).unique().take(most).cloned().collect()
+    }
+
+    /// How many members one line puts into the set or takes out, unless the set must be larger. A person reads them.
+    fn most_members(&self) -> usize {
+        let schema = &self.model.schema;
+        let element = schema.kind(self.syntax).element().map(|element| schema.kind(element));
+        if matches!(element, Some(Kind::Record { .. } | Kind::List { .. })) { 3 } else { 8 }
     }
 
     fn list(&self, members: &[Value]) -> Value {

@@ -1,8 +1,9 @@
 //! `EVERY ATTRIBUTE`, `EVERY CLASS` and `EVERY INSTANCE`: one written test becomes many.
 
 use itertools::Itertools;
+use specline_asn1::Oid;
 use specline_case::{Defaults, Inventory, InventoryObject, Phase, Verb, matches_in_type};
-use specline_gdmo::{Attribute, Class, Field, Id, Model};
+use specline_gdmo::{Attribute, Class, Field, Id, Model, PackageList, x721};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use crate::TestPlan;
@@ -42,16 +43,9 @@ pub(crate) fn tests<'m>(
             .into_iter()
             .flatten()
             .join("-");
-            let has_it = |object: &&InventoryObject| {
-                field.is_none_or(|field| {
-                    !field.is_conditional
-                        || !field.access.get
-                        || object
-                            .attributes
-                            .iter()
-                            .any(|held| Some(&held.attribute) == model[field.attribute].head.known_oid())
-                })
-            };
+            let verb = swept.and_then(|line| line.line.verb).unwrap_or(Verb::Set);
+            let has_it =
+                |object: &&InventoryObject| field.is_none_or(|field| permits(model, class, object, field, verb));
             let (having, lacking): (Vec<_>, Vec<_>) = objects.iter().flatten().copied().partition(has_it);
             if let Some(first) = lacking.first() {
                 let others = if lacking.len() > 1 { format!(" and {} more", lacking.len() - 1) } else { String::new() };
@@ -116,6 +110,17 @@ fn prepared(test: TestPlan<'_>) -> Result<Result<TestPlan<'_>, CannotShow>, Vec<
     let mut instance = test.instance.clone();
     instance.written.lines.splice(index..=index, lines);
     TestPlan::new(test.model, instance).map(Ok)
+}
+
+/// Whether an object has the conditional packages that a verb needs for an attribute of its class.
+fn permits(model: &Model, class: Id<Class>, object: &InventoryObject, field: &Field, verb: Verb) -> bool {
+    let value = |attribute: &Oid| object.attributes.iter().find(|held| held.attribute == *attribute);
+    let is_held = model[field.attribute].head.known_oid().and_then(value).is_some();
+    let packages = PackageList::decode(value(&x721::PACKAGES.oid()).map(|held| &held.value[..]));
+    match model.capabilities(class, field.attribute, |used| packages.has(model, used) != Some(false)) {
+        Some(own) => verb.is_permitted(own.access) && (is_held || !field.is_conditional || !own.access.get),
+        None => is_held,
+    }
 }
 
 fn populations<'i>(model: &Model, written: &Test, inventory: Option<&'i Inventory>) -> Outcome<Vec<Population<'i>>> {

@@ -1,5 +1,11 @@
 //! Plans are held to what GDMO says of naming, deletion, matching, packages and parameters.
 
+use specline_asn1::Oid;
+use specline_case::element::AttributeValue;
+use specline_case::{Inventory, InventoryObject};
+use specline_gdmo::{ObjectName, Rdn, x721};
+use specline_plan::Inputs;
+
 use crate::lab::Lab;
 
 #[track_caller]
@@ -87,4 +93,21 @@ fn an_action_takes_only_parameters_of_its_context() {
     let lab = Lab::rack();
     assert_eq!(lab.count("ACTION configure (extras SIZE 1) (id option)"), "9");
     refused(&lab, "ACTION configure (extras SIZE 1) (id tooHot)", "has CONTEXT SPECIFIC-ERROR, not ACTION-INFO");
+}
+
+#[test]
+fn every_passes_over_an_object_whose_packages_lack_the_access() {
+    let lab = Lab::rack();
+    let card = |number: u8, packages: &[u8]| InventoryObject {
+        class: Oid::new([2, 999, 8, 3, 3]),
+        name: ObjectName(vec![Rdn { attribute: Oid::new([2, 999, 8, 7, 3]), value: vec![2, 1, number] }]),
+        attributes: vec![AttributeValue { attribute: x721::PACKAGES.oid(), value: packages.to_vec() }],
+    };
+    let tuning = [0x31, 7, 6, 5, 0x88, 0x37, 8, 4, 1];
+    let inventory = Inventory { objects: vec![card(1, &tuning), card(2, &[0x31, 0])] };
+    let inputs = Inputs { inventory: Some(&inventory), ..Inputs::default() };
+    let plan = "ON card AT EVERY INSTANCE SET EVERY ATTRIBUTE EXCEPT gain | rate";
+    let (skipped, count) = lab.with(plan, inputs, |plan, suite| (plan.skipped.clone(), suite.count())).unwrap();
+    assert_eq!(skipped, ["p-level: its conditional package is absent at /cardId=2"]);
+    assert_eq!(count, 9u8.into());
 }
