@@ -146,8 +146,9 @@ pub(crate) fn numbered(code: i64) -> Option<CmipError> {
     CmipError::ALL.iter().copied().find(|error| *error as i64 == code)
 }
 
-pub(super) fn read_status(element: &Element<'_>) -> Result<CmipError, Error> {
-    numbered(read_integer(element)?).ok_or_else(|| element.error("X.711 has no such error status"))
+/// X.711's lists of statuses are extensible. One that a later version added counts as `otherwise`.
+pub(super) fn read_status(element: &Element<'_>, otherwise: CmipError) -> Result<CmipError, Error> {
+    Ok(numbered(read_integer(element)?).unwrap_or(otherwise))
 }
 
 pub(crate) fn decode(error: CmipError, parameter: &[u8]) -> Result<Reply, Error> {
@@ -177,7 +178,7 @@ pub(super) fn read(error: CmipError, parameter: Element<'_>) -> Result<Reply, Er
                     continue;
                 }
                 let mut parts = item.children()?;
-                let status = read_status(&parts.element()?)?;
+                let status = read_status(&parts.element()?, error)?;
                 parts.optional(context(2))?;
                 refusal.attributes.push((ATTRIBUTE_ID.read(&parts.element()?)?, status));
             }

@@ -112,7 +112,8 @@ pub(crate) fn decode_linked(service: &Service, octets: &[u8]) -> Result<Reply, E
         Some(ACTION_ERROR | DELETE_ERROR) => {
             let fields = Fields::of(element)?;
             let info = fields.require(context(6), "error information")?.only_child()?;
-            let status = error::read_status(&if info.constructed { info.children()?.element()? } else { info })?;
+            let status = if info.constructed { info.children()?.element()? } else { info };
+            let status = error::read_status(&status, CmipError::ProcessingFailure)?;
             Ok(Reply { refusal: Some(status.into()), ..read_head(&fields)? })
         }
         Some(_) => read(service, element),

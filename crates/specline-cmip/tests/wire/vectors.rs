@@ -177,6 +177,13 @@ fn an_optional_open_type_may_be_absent_before_the_end_of_contents() {
 }
 
 #[test]
+fn a_status_that_a_later_version_added_is_still_a_refusal() {
+    let parameter = nest("30", &nest("a6", &nest("a0", "0a0163 8005590302071f")));
+    let refusal = answer(&data(&nest("a3", &format!("020101 020108 {parameter}")))).unwrap().refusal.unwrap();
+    assert_eq!(refusal.attributes, [(locked().attribute, CmipError::SetListError)]);
+}
+
+#[test]
 fn several_apdus_may_share_a_message() {
     let event = nest("a1", &format!("020109020100{}", nest("30", &format!("{HEAD}86055903020a0e"))));
     let value = |apdu: &str| nest("30", &format!("020103{}", nest("a0", apdu)));
