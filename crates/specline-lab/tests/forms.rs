@@ -1,5 +1,7 @@
 //! Above a connection an object has one name, and an identifier one form, whichever the agent uses.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -409,5 +411,28 @@ fn scopes_need_two_functional_units() {
         [("", false), ("'multipleReply'", false), ("'multipleReply', 'multipleObjectSelection'", true)]
     {
         talk(&format!("units = [{units}]"), |connection, _| assert_eq!(connection.takes_scopes(), Ok(expected)));
+    }
+}
+
+#[test]
+fn an_adapter_may_give_local_names_in_values() {
+    let answer = format!(r#"{{"id":1,"ber":"{}"}}"#, hex::encode(pointer(LOCAL, &[(SLOT, 2)])));
+    for (settings, top, at) in [("", &[(RACK, 1)][..], "/rackId=1"), ("local-names = true", &[], "/")] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let text = format!("[targets.rack]\naddress = 'tcp://{}'\n{settings}", listener.local_addr().unwrap());
+        let target = Lab::parse(SourceFile::new("lab.toml", text)).unwrap().target("rack").unwrap();
+        let answer = answer.clone();
+        let adapter = thread::spawn(move || {
+            let mut stream = BufReader::new(listener.accept().unwrap().0);
+            let mut request = String::new();
+            stream.read_line(&mut request).unwrap();
+            writeln!(stream.get_mut(), "{answer}").unwrap();
+            request
+        });
+        let mut connection = Connection::new(target, Arc::clone(&MODEL), None);
+        let slot = [top, &[(SLOT, 2)]].concat();
+        assert_eq!(ask(&mut connection, &get(name(top), PEER)), holding(PEER, pointer(GLOBAL, &slot)));
+        assert_eq!(connection.top_object(&name(&slot)), name(top));
+        assert!(adapter.join().unwrap().contains(&format!(r#""at":"{at}""#)));
     }
 }
