@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use num_bigint::BigUint;
 use serde_json::Value as Json;
 use specline_asn1::{Origin, Strictness, ber};
+use specline_case::Step;
 use specline_case::script::Script;
 use specline_gdmo::{Definitions, Model};
 use specline_plan::{Effort, Format, Inputs, Plan, PlanFile, Suite};
@@ -90,8 +91,11 @@ impl Lab {
             assert_eq!([line["id"].as_str().unwrap(), &again.id(model).to_string()], [&case.id(model).to_string(); 2]);
             for ((step, again), printed) in case.steps.iter().zip(&again.steps).zip(line["steps"].as_array().unwrap()) {
                 assert_eq!(step.to_string(model), again.to_string(model));
-                assert_eq!(printed["ber"].as_str(), step.ber(model).map(hex::encode).as_deref());
-                encodings.extend(step.ber(model).unwrap_or_default());
+                let typed = step.form.syntax.zip(step.value.as_ref());
+                let binary = typed.and_then(|(syntax, value)| model.schema.value_to_send(syntax, value));
+                let sent = Step { value: binary.or(step.value.clone()), ..step.clone() }.ber(model);
+                assert_eq!(printed["ber"].as_str(), sent.as_ref().map(hex::encode).as_deref());
+                encodings.extend(sent.unwrap_or_default());
                 let (Some(syntax), Some(value), Some(ber)) = (step.form.syntax, &step.value, step.ber(model)) else {
                     continue;
                 };

@@ -67,7 +67,7 @@ fn reals_are_printed_in_binary_and_their_cases_keep_the_ids_of_the_first_release
 fn the_wire_has_the_octets_that_are_printed() {
     let bench = with_reals();
     let served = bench.simulate("plans/reals.plan", &[]);
-    bench.run("plans/reals.plan", &served.address, &["--allow", "create,invalid"]);
+    bench.run("plans/reals.plan", &served.address, &["--allow", "create,invalid"]).is(0, "7 passed");
     let wire = hex::encode(std::fs::read(bench.path("out/wire.pcap")).unwrap());
     for (id, ber) in printed(&bench) {
         // The attributes of a CREATE travel under a tag of its own.
