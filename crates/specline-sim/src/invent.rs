@@ -59,7 +59,12 @@ pub(crate) fn numbered(schema: &Schema, ty: TypeId, number: u32) -> Option<Value
 
 /// Other values of the type, those close to this one first.
 pub(crate) fn others(schema: &Schema, ty: TypeId, original: &Value) -> impl Iterator<Item = Value> {
-    let candidates = neighbours(schema, ty, original).into_iter().chain(value(schema, ty));
+    let alternatives = if let Kind::Choice(alternatives) = schema.kind(ty) { &alternatives.items[..] } else { &[] };
+    let filled = move |ty| Inventor::new(schema, &Filling).value(ty, None);
+    let chosen =
+        alternatives.iter().filter_map(move |member| Some(Value::choice(member.name.clone(), filled(member.ty)?)));
+    let distant = once(ty).flat_map(move |ty| value(schema, ty).into_iter().chain(filled(ty))).chain(chosen);
+    let candidates = neighbours(schema, ty, original).into_iter().chain(distant);
     candidates.filter_map(move |value| first_conforming(schema, ty, [value])).filter(move |value| value != original)
 }
 
@@ -84,6 +89,15 @@ pub(crate) trait Guide {
 struct Unguided;
 
 impl Guide for Unguided {}
+
+/// Makes values whose lists are not empty.
+struct Filling;
+
+impl Guide for Filling {
+    fn fills_lists(&self) -> bool {
+        true
+    }
+}
 
 pub(crate) struct Inventor<'i> {
     schema: &'i Schema,

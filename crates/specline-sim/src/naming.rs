@@ -49,12 +49,14 @@ pub(crate) fn admits(model: &Model, binding: &NameBinding, superior: &Object) ->
 /// The attribute that names an object of `class`: a binding's, else its own identifier, else one of X.721's.
 pub(crate) fn own_attribute(model: &Model, class: Id<Class>) -> Option<NamingAttribute> {
     let fields = model[class].fields.iter().map(|field| field.attribute);
-    let mut identifiers = fields.filter(|&attribute| model[attribute].head.name().ends_with("Id"));
+    let identifiers = fields.filter(|&attribute| model[attribute].head.name().ends_with("Id"));
+    // One such as M.3100's `signalId` identifies something else, and cannot tell two objects apart.
+    let can_count = |(_, syntax): &NamingAttribute| invent::numbered(&model.schema, *syntax, 2).is_some();
     let is_discriminator =
         model[class].head.known_oid().is_some_and(|oid| x721::EVENT_FORWARDING_DISCRIMINATOR.is(oid));
     let standard = if is_discriminator { x721::DISCRIMINATOR_ID } else { x721::SYSTEM_ID };
     (model.bindings_of(class).find_map(|binding| attribute_of(model, binding)))
-        .or_else(|| identifiers.find_map(|attribute| usable(model, attribute)))
+        .or_else(|| identifiers.filter_map(|attribute| usable(model, attribute)).find(can_count))
         .or_else(|| Some((standard.oid(), model.schema.built_in("INTEGER")?)))
 }
 
