@@ -9,7 +9,7 @@ use crate::lab::Lab;
 fn attribute(syntax: &str, properties: &str) -> Lab {
     let lab = Lab::of(&format!(
         "M DEFINITIONS AUTOMATIC TAGS ::= BEGIN T ::= {syntax}  Seven ::= INTEGER (7)  empty GraphicString ::= \"\" END
-         unit MANAGED OBJECT CLASS CHARACTERIZED BY p PACKAGE ATTRIBUTES x {properties} GET-REPLACE ADD-REMOVE;;;
+         unit MANAGED OBJECT CLASS CHARACTERIZED BY p PACKAGE ATTRIBUTES x {properties};;;
          REGISTERED AS {{ 2 999 1 }};
          x ATTRIBUTE WITH ATTRIBUTE SYNTAX M.T; REGISTERED AS {{ 2 999 2 }};"
     ));
@@ -51,13 +51,13 @@ fn a_line_whose_only_value_is_a_stand_in_gets_a_second() {
         ("CHOICE { a SEQUENCE SIZE (1) OF INTEGER }", "", "SET x", ["a : { 1 }", "a : { 2 }"]),
         ("SET OF INTEGER", "", "ADD x", ["{ 1 }", "{ 2 }"]),
     ] {
-        assert_eq!(attribute(syntax, properties).values(line), values, "{syntax}");
+        assert_eq!(attribute(syntax, &format!("{properties} GET-REPLACE ADD-REMOVE")).values(line), values, "{syntax}");
     }
 }
 
 #[test]
 fn other_lines_keep_their_one_stand_in() {
-    let lab = attribute("SEQUENCE { a BOOLEAN, b INTEGER }", "");
+    let lab = attribute("SEQUENCE { a BOOLEAN, b INTEGER }", "GET-REPLACE");
     assert_eq!(lab.count("SET x"), "2");
     assert_eq!(lab.count("SET x (a TRUE) (b 1)"), "1");
     assert_eq!(lab.count("SETUP SET x (a TRUE) GET x TEARDOWN SET x (a FALSE)"), "1");
@@ -68,7 +68,7 @@ fn other_lines_keep_their_one_stand_in() {
 #[test]
 fn every_puts_the_attribute_where_the_change_shows() {
     let lab = Lab::rack();
-    let all = ["name", "level", "gain", "rate", "slots", "pair", "some", "growing", "shrinking", "log"];
+    let all = ["name", "level", "gain", "rate", "slots", "pair", "growing", "shrinking", "log"];
     for (verb, attribute, lines) in [
         ("RESET", "level", &["SETUP SET level (2)", "RESET level"][..]),
         ("RESET", "gain", &["SETUP held: RESET gain", "SET gain (1)", "RESET gain EXPECT VALUE (held.REPLY)"]),
@@ -91,6 +91,13 @@ fn every_puts_the_attribute_where_the_change_shows() {
         assert_eq!(first_case(&lab, &plan), lines);
         lab.values(&plan);
     }
+}
+
+#[test]
+fn a_set_that_may_not_be_empty_never_is() {
+    let lab = attribute("SET SIZE (1..MAX) OF INTEGER (1..3)", "GET ADD-REMOVE");
+    assert_eq!(lab.values("ADD EVERY ATTRIBUTE ON unit")[0], "{ 3 }; { 1, 2 }; { 1 }");
+    assert_eq!(lab.values("REMOVE EVERY ATTRIBUTE ON unit")[0], "{ 1, 2, 3 }; { 1 }");
 }
 
 #[test]
