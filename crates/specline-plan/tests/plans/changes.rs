@@ -8,7 +8,8 @@ use crate::lab::Lab;
 /// A class with the one attribute `x`, of this type.
 fn attribute(syntax: &str, properties: &str) -> Lab {
     let lab = Lab::of(&format!(
-        "M DEFINITIONS AUTOMATIC TAGS ::= BEGIN T ::= {syntax}  Seven ::= INTEGER (7)  empty GraphicString ::= \"\" END
+        "M DEFINITIONS AUTOMATIC TAGS ::= BEGIN T ::= {syntax}  Seven ::= INTEGER (7)  empty GraphicString ::= \"\"
+         Large ::= INTEGER (100..MAX)  Two ::= SEQUENCE SIZE (2) OF NULL END
          unit MANAGED OBJECT CLASS CHARACTERIZED BY p PACKAGE ATTRIBUTES x {properties};;;
          REGISTERED AS {{ 2 999 1 }};
          x ATTRIBUTE WITH ATTRIBUTE SYNTAX M.T; REGISTERED AS {{ 2 999 2 }};"
@@ -53,6 +54,14 @@ fn a_line_whose_only_value_is_a_stand_in_gets_a_second() {
     ] {
         assert_eq!(attribute(syntax, &format!("{properties} GET-REPLACE ADD-REMOVE")).values(line), values, "{syntax}");
     }
+}
+
+#[test]
+fn a_required_value_is_among_those_of_a_list_or_of_named_numbers() {
+    let named = attribute("INTEGER { off(0), on(1) }", "REQUIRED VALUES M.Large GET-REPLACE");
+    assert_eq!(named.values("SET x"), ["off", "on", "100"]);
+    let list = attribute("SEQUENCE OF NULL", "REQUIRED VALUES M.Two GET-REPLACE");
+    assert_eq!(list.values("SET x"), ["{ }", "{ NULL }", "{ NULL, NULL }"]);
 }
 
 #[test]
