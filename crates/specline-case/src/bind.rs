@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use specline_asn1::{Kind, TypeId};
-use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, Template};
-use specline_source::{Diagnostic, Outcome, Topic, listing};
+use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, ObjectName, Template};
+use specline_source::parse::whole;
+use specline_source::{Diagnostic, Outcome, Phrase, Topic, listing};
 
 use crate::notation::{ExpectKind, Line, small_keyword};
 use crate::{Form, LineScope, Operation, Verb};
@@ -36,7 +37,8 @@ pub fn bind(scope: LineScope<'_>, line: &Line, defaults: Defaults) -> Outcome<Fo
     }
     let label = line.label.as_ref().map(|label| label.text().into());
     let (span, nest) = (line.name.span(), line.nest.clone());
-    let form = Form { span, phase: line.phase, label, nest, operation, syntax, reply, expectations: vec![] };
+    let like = line.like.as_ref().map(|name| binder.reference_object(operation, name)).transpose()?;
+    let form = Form { span, phase: line.phase, label, nest, operation, like, syntax, reply, expectations: vec![] };
     form.with_expectations(scope, &line.expectations)
 }
 
@@ -88,6 +90,21 @@ impl Binder<'_> {
                 }
             }
         }
+    }
+
+    /// The object after `LIKE`, from which a new one takes its other values.
+    fn reference_object(&self, operation: Operation, name: &Phrase) -> Outcome<ObjectName> {
+        let model = self.model;
+        let bindings = operation.class().into_iter().flat_map(|class| model.bindings_of(class)).collect_vec();
+        let is_permitted = self.expects_error || bindings.iter().any(|binding| binding.takes_reference);
+        if let Some(binding) = bindings.first().filter(|_| !is_permitted) {
+            let message = format!("no name binding of `{}` has WITH-REFERENCE-OBJECT", operation.name(model));
+            return Err(Diagnostic::error(Topic::Meaning, &name.span(), message)
+                .related(&binding.head.label, "this is one of them")
+                .hint("to test that it is refused, add `EXPECT ERROR ANY`"));
+        }
+        whole(name, |input| model.read_name(input))
+            .map_err(|problem| problem.hint("`LIKE` takes the name of one object"))
     }
 
     fn types(&self) -> Outcome<Vec<TypeId>> {

@@ -79,13 +79,17 @@ pub struct CaseId(pub u64);
 impl CaseId {
     /// A digest of all of a trigger but its value.
     pub fn heading(model: &Model, form: &Form, at: Option<&Address>) -> u64 {
-        let at = match at {
-            Some(Address::Name(name)) => {
-                name.0.iter().map(|rdn| format!("/{}={}", rdn.attribute, hex::encode(&rdn.value))).collect()
-            }
+        let in_numbers = |name: &ObjectName| -> String {
+            name.0.iter().map(|rdn| format!("/{}={}", rdn.attribute, hex::encode(&rdn.value))).collect()
+        };
+        let mut at = match at {
+            // The top object's local name has no steps, and is not the same as no name.
+            Some(Address::Name(name)) if name.0.is_empty() => "/".into(),
+            Some(Address::Name(name)) => in_numbers(name),
             Some(Address::Deferred(reference)) => reference.to_string(),
             None => String::new(),
         };
+        at.extend(form.like.as_ref().map(|name| format!(" LIKE {}", in_numbers(name))));
         let (operation, phase) = (form.operation, form.phase.keyword().unwrap_or_default());
         let class = operation.class().map_or("", |class| model[class].head.name());
         let time = if let Operation::Wait(_, time) = operation { Some(time_text(time)) } else { None };
@@ -179,7 +183,7 @@ impl Step {
             Operation::Get(_, id) => Service::Get(Some(vec![oid(&model[id].head)?])),
             Operation::Action(_, id) => Service::Action { action: oid(&model[id].head)?, information: encoded() },
             Operation::Create(_) => Service::Create {
-                reference: None,
+                reference: form.like.clone(),
                 naming: if self.at.is_some() { Naming::Instance } else { Naming::Automatic },
                 attributes: value.map(|value| form.attribute_list(model, value)).unwrap_or_default(),
             },

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::{Name, Strictness, Tag, TypeId, Value, Violation, ber};
-use specline_gdmo::{Class, Id, Model};
+use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::element::{AttributeValue, global_form};
@@ -56,6 +56,8 @@ pub struct Form {
     pub nest: Vec<Enclosure>,
     /// What it does.
     pub operation: Operation,
+    /// For a CREATE, the reference object: the one whose values the new object takes where the line gives none.
+    pub like: Option<ObjectName>,
     /// The type of the value that it carries, narrowed to what the class permits.
     pub syntax: Option<TypeId>,
     /// The type of what it gets back: an action's reply, or an attribute's value.
@@ -150,7 +152,8 @@ impl Form {
             Operation::Wait(class, time) => (time_text(time), class),
         };
         let on = on.map(|class| format!(" ON {}", model.reference(class))).unwrap_or_default();
-        format!("{text}{} {name}{on}", self.operation.verb().keyword())
+        let like = self.like.as_ref().map(|name| format!(" LIKE {}", model.name_to_string(name))).unwrap_or_default();
+        format!("{text}{} {name}{on}{like}", self.operation.verb().keyword())
     }
 
     /// A script's line after its value.

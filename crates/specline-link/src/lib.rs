@@ -152,8 +152,8 @@ impl Element for Link {
                 let action_reply = if refusal.is_none() { answer.action_reply(&model, action)? } else { None };
                 Reply { action_reply, refusal, ..Reply::default() }
             }
-            Service::Create { naming, attributes, .. } => {
-                let answer = self.ask(Outgoing::create(&model, request, *naming, attributes))?;
+            Service::Create { naming, reference, attributes } => {
+                let answer = self.ask(Outgoing::create(&model, request, *naming, reference.as_ref(), attributes))?;
                 let name = answer.name(&model)?.or((*naming == Naming::Instance).then(|| request.name.clone()));
                 Reply { name, refusal: answer.refusal(&model)?, ..Reply::default() }
             }

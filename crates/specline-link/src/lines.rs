@@ -25,6 +25,8 @@ pub(crate) struct Outgoing {
     #[serde(skip_serializing_if = "Option::is_none")]
     under: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    like: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<Box<RawValue>>,
@@ -37,7 +39,7 @@ impl Outgoing {
         Self {
             op,
             class: Some(model.label_of::<Class>(&request.class)),
-            at: Some(show(model, &request.name)),
+            at: Some(model.name_to_string(&request.name)),
             ..Self::default()
         }
     }
@@ -52,7 +54,7 @@ impl Outgoing {
     }
 
     pub(crate) fn walk(model: &Model, base: &ObjectName) -> Self {
-        Self { op: "walk", at: Some(show(model, base)), ..Self::default() }
+        Self { op: "walk", at: Some(model.name_to_string(base)), ..Self::default() }
     }
 
     pub(crate) fn get(model: &Model, request: &Request, attribute: &Oid) -> Self {
@@ -76,12 +78,19 @@ impl Outgoing {
         )
     }
 
-    pub(crate) fn create(model: &Model, request: &Request, naming: Naming, attributes: &[AttributeValue]) -> Self {
+    pub(crate) fn create(
+        model: &Model,
+        request: &Request,
+        naming: Naming,
+        reference: Option<&ObjectName>,
+        attributes: &[AttributeValue],
+    ) -> Self {
         let line = Self::to(model, "create", request);
         let given = attributes
             .iter()
             .map(|held| (model.label_of::<Attribute>(&held.attribute), to_json(model, &held.attribute, &held.value)));
         Self {
+            like: reference.map(|name| model.name_to_string(name)),
             under: line.at.clone().filter(|_| naming == Naming::Superior),
             at: line.at.clone().filter(|_| naming == Naming::Instance),
             value: serde_json::value::to_raw_value(&given.collect::<BTreeMap<_, _>>()).ok(),
@@ -96,10 +105,6 @@ impl Outgoing {
     pub(crate) fn with_id(self, id: u64) -> String {
         serde_json::to_string(&Self { id, ..self }).expect("strings and JSON values always serialise")
     }
-}
-
-fn show(model: &Model, name: &ObjectName) -> String {
-    if name.0.is_empty() { "/".into() } else { model.name_to_string(name) }
 }
 
 /// The registration of the first template of this label that `is_offered`, else of any.

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::sync::atomic::{self, AtomicUsize};
 use std::sync::{Arc, PoisonError, RwLock};
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use num_traits::ToPrimitive;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use specline_asn1::{End, Extent, Integers, Kind, Name, Resolved, Schema, Strictness, TypeId, Value};
@@ -113,7 +113,8 @@ pub(crate) enum FunctionKind {
 /// The numbering of values, and what functions have made of them.
 pub(crate) struct Codes {
     pub model: Arc<Model>,
-    values: RwLock<IndexSet<Value, FxBuildHasher>>,
+    /// By its form with binary reals, each value as it was first seen.
+    values: RwLock<IndexMap<Value, Value, FxBuildHasher>>,
     results: RwLock<FxHashMap<(usize, Code, Code), Code>>,
     functions: AtomicUsize,
 }
@@ -138,8 +139,21 @@ impl Codes {
             }
             (_, Kind::Boolean | Kind::Integer(_) | Kind::Enumerated(_)) => UNKNOWN,
             _ if value.is_deferred() => UNKNOWN,
-            _ => self.values.write().unwrap_or_else(PoisonError::into_inner).insert_full(value.clone()).0 as Code,
+            _ => self.number_of(ty, value),
         }
+    }
+
+    /// A real that the rules write as 0.5 crosses the wire in base 2, and both must have one code.
+    fn number_of(&self, ty: TypeId, value: &Value) -> Code {
+        let schema = &self.model.schema;
+        let unconstrained = schema.built_in("REAL").filter(|_| matches!(value, Value::Real(_)));
+        let mut key = value.clone();
+        schema.make_reals_binary(unconstrained.unwrap_or(ty), &mut key);
+        let mut values = self.values.write().unwrap_or_else(PoisonError::into_inner);
+        let entry = values.entry(key);
+        let code = entry.index() as Code;
+        entry.or_insert_with(|| value.clone());
+        code
     }
 
     pub(crate) fn decode(&self, ty: TypeId, code: Code) -> Option<Value> {
@@ -151,7 +165,10 @@ impl Codes {
                 let item = members.items.iter().find(|item| item.number.to_i64() == Some(code));
                 Some(item.map_or(Value::integer(code), |item| Value::Enumerated(item.name.clone())))
             }
-            _ => self.values.read().unwrap_or_else(PoisonError::into_inner).get_index(code as usize).cloned(),
+            _ => {
+                let values = self.values.read().unwrap_or_else(PoisonError::into_inner);
+                values.get_index(code as usize).map(|(_, value)| value.clone())
+            }
         }
     }
 

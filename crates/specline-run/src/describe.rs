@@ -44,9 +44,11 @@ pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message
             let text = format!("ACTION {}{}", model.label_of::<Action>(action), bracketed(model, syntax, information));
             (text, information.iter().map(hex::encode).collect())
         }
-        Service::Create { attributes: given, .. } => {
+        Service::Create { reference, attributes: given, .. } => {
+            let like =
+                reference.as_ref().map(|name| format!(" LIKE {}", model.name_to_string(name))).unwrap_or_default();
             let Message { text, ber } = attributes(model, given);
-            (format!("CREATE {} ({text})", class(model, &request.class)), ber)
+            (format!("CREATE {}{like} ({text})", class(model, &request.class)), ber)
         }
         Service::Delete => (format!("DELETE {}", class(model, &request.class)), String::new()),
     };

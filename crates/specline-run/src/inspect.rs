@@ -13,6 +13,7 @@ use crate::{Object, Symptom};
 
 impl Conversation<'_> {
     pub(crate) fn check_object(&mut self, check: &ObjectCheck<'_>, line: &mut RunningLine<'_>) -> Attempt {
+        self.check_references(check.expectation)?;
         loop {
             let (is_match, actual) = match self.checked_object(check, line)? {
                 Some(object) => self.inspect(check, &object)?,

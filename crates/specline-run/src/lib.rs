@@ -24,6 +24,7 @@ mod progress;
 mod read_back;
 mod readings;
 pub mod record;
+mod reference_object;
 mod remains;
 mod restore;
 mod runner;

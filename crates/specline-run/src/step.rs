@@ -24,6 +24,8 @@ pub(crate) struct RunningLine<'l> {
     pub object: Option<Object>,
     /// What its saved attributes held just before the trigger.
     pub before: Vec<AttributeValue>,
+    /// For a CREATE, what it must take from its reference object.
+    pub copied: Vec<AttributeValue>,
     /// For a CREATE, whether an object had the name before, if that is known.
     pub was_there: Option<bool>,
     /// The replies to its trigger.
@@ -61,6 +63,7 @@ impl Conversation<'_> {
             value: self.value_of(step)?,
             object: None,
             before: vec![],
+            copied: vec![],
             was_there: None,
             replies: vec![],
             delay: Duration::ZERO,
@@ -91,6 +94,7 @@ impl Conversation<'_> {
             Instruction::Forward(forwarding) => self.forward(*forwarding, line.object.as_ref())?,
             Instruction::Save(save) => line.before = self.save(save, line)?,
             Instruction::LookUp => line.was_there = self.look_up(line.object()?)?,
+            Instruction::ReadReference(name, fields) => line.copied = self.read_reference(line, name, fields)?,
             Instruction::Send => {
                 self.begin_listening(line)?;
                 self.send_trigger(line)?;
@@ -110,6 +114,7 @@ impl Conversation<'_> {
             }
             Instruction::ReadBack => self.read_back(line)?,
             Instruction::Compare(effect) => self.compare(*effect, line)?,
+            Instruction::CompareWithReference => self.compare_with_reference(line)?,
             Instruction::Match(expectation) => self.poll_value(expectation, line)?,
             Instruction::Unchanged => self.check_unchanged(line)?,
             Instruction::Presence(presence) => self.check_presence(*presence, line)?,

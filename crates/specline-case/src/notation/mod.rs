@@ -71,6 +71,7 @@ pub fn line<'a>(
         clauses: vec![],
         on: None,
         at: None,
+        like: None,
         invalid: None,
         expectations: vec![],
     };
@@ -94,6 +95,9 @@ pub fn line<'a>(
             "AT" if line.at.is_some() => return twice(),
             "ON" => cut(self::name).map(|class| line.on = Some(class)).parse(next)?.0,
             "AT" => cut(address).map(|at| line.at = Some(at)).parse(next)?.0,
+            // `LIKE` is a keyword only in a CREATE, so a model may have a type of that name.
+            "LIKE" if line.like.is_some() => return twice(),
+            "LIKE" if verb == Some(Verb::Create) => cut(address).map(|like| line.like = Some(like)).parse(next)?.0,
             "INVALID" => cut(quoted).map(|why| line.invalid = Some(why)).parse(next)?.0,
             "EXPECT" => cut(expect).map(|expect| line.expectations.push(expect)).parse(rest)?.0,
             _ => return Ok((rest, line)),

@@ -32,6 +32,8 @@ pub struct Line {
     pub on: Option<Label>,
     /// Its own `AT`.
     pub at: Option<Phrase>,
+    /// For a CREATE, the name after `LIKE`.
+    pub like: Option<Phrase>,
     /// In a script, what is wrong with its value on purpose.
     pub invalid: Option<String>,
     /// Its `EXPECT` parts.

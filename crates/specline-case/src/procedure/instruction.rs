@@ -20,6 +20,8 @@ pub enum Instruction<'c> {
     Save(Save<'c>),
     /// Looks whether the name of the object to create is free.
     LookUp,
+    /// Reads the attributes that the object to create must take from its reference object.
+    ReadReference(&'c ObjectName, Vec<&'c Field>),
     /// Sends the trigger. Only events from now on count for the line.
     Send,
     /// Judges every reply to the trigger.
@@ -32,6 +34,8 @@ pub enum Instruction<'c> {
     ReadBack,
     /// Judges what was read back by what the trigger should have done.
     Compare(Effect<'c>),
+    /// Judges that the new object, as it was read back, holds what was read of its reference object.
+    CompareWithReference,
     /// Judges what was read by an `EXPECT VALUE`, and reads again while its time lasts.
     Match(&'c Expectation),
     /// Reads the saved attributes again. They must be as they were.

@@ -99,7 +99,11 @@ impl<'c> Lowering<'c> {
         all.push(self.forwarding());
         all.extend(self.save().map(Instruction::Save));
         all.extend(is_named_creation.then_some(Instruction::LookUp));
-        let afterwards = self.afterwards();
+        let mut afterwards = self.afterwards();
+        if let Some(reading) = self.reference_reading() {
+            all.push(reading);
+            afterwards.push(Instruction::CompareWithReference);
+        }
         all.extend([Instruction::Send, Instruction::Answer(self.answer)]);
         if !self.events.is_empty() {
             all.push(Instruction::Events(self.events));
@@ -134,6 +138,24 @@ impl<'c> Lowering<'c> {
             Outcome::Refusal(Grounds::Value | Grounds::Operation) => (true, IfMissing::Block),
         };
         (!fields.is_empty()).then_some(Save { fields, is_compared, if_missing })
+    }
+
+    /// X.720: a new object takes from its reference object what a manager could have given it and has not. An INITIAL
+    /// VALUE comes before both.
+    fn reference_reading(&self) -> Option<Instruction<'c>> {
+        let model = self.model;
+        let name = self.step.form.like.as_ref().filter(|_| self.answer.outcome == Outcome::Success)?;
+        let Some(Effect::Created(class)) = self.effect() else { return None };
+        let copied = model.record_fields(class).filter(|(member, field)| {
+            let access = model.mandatory_access(class, field.attribute);
+            let is_given = self.step.value.as_ref().is_some_and(|value| value.member(&member.name).is_some());
+            let is_naming =
+                model.bindings_of(class).any(|binding| binding.attribute.as_ref().ok() == Some(&field.attribute));
+            let is_registered = model[field.attribute].head.known_oid().is_some();
+            access.get && access.at_creation() && is_registered && field.initial.is_none() && !is_given && !is_naming
+        });
+        let fields: Vec<&Field> = copied.map(|(_, field)| field).collect();
+        (!fields.is_empty()).then_some(Instruction::ReadReference(name, fields))
     }
 
     /// What the trigger should do, unless an `EXPECT VALUE` says that instead.

@@ -160,6 +160,7 @@ impl Cases<'_> {
         key.extend([
             text.span().to(&name).text().get(..name.range().end - text.span().range().start).unwrap_or_default(),
             on.as_ref().map_or("", Span::text),
+            &line.like.iter().join(""),
             &line.expectations.iter().map(|expect| &expect.text).join(" "),
             &line.nest.iter().map(|block| format!("{block:?}")).join(""),
             if line.invalid.is_some() { "!\n" } else { "\n" },

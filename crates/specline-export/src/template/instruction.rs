@@ -3,7 +3,7 @@
 use minijinja::{Value, context};
 use specline_case::procedure::{Effect, Forwarding, Grounds, Instruction, Outcome, Presence, instructions};
 use specline_case::{Expectation, Expected, Step};
-use specline_gdmo::Model;
+use specline_gdmo::{Field, Model};
 
 use super::step::seconds;
 
@@ -13,6 +13,7 @@ pub(super) fn list(model: &Model, step: &Step) -> Value {
 
 fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
     let list = |all: &mut dyn Iterator<Item = &Expectation>| Value::from_iter(all.map(|own| expectation(model, own)));
+    let labels = |fields: &[&Field]| Value::from_iter(fields.iter().map(|field| model[field.attribute].head.name()));
     match instruction {
         Instruction::RoundTrip => context! { kind => "round-trip" },
         Instruction::Locate(_) => context! { kind => "locate" },
@@ -24,11 +25,10 @@ fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
             };
             context! { kind => "forward", what }
         }
-        Instruction::Save(save) => {
-            let attributes = Value::from_iter(save.fields.iter().map(|field| model[field.attribute].head.name()));
-            context! { kind => "save", attributes }
-        }
+        Instruction::Save(save) => context! { kind => "save", attributes => labels(&save.fields) },
         Instruction::LookUp => context! { kind => "look-up" },
+        Instruction::ReadReference(_, fields) => context! { kind => "read-reference", attributes => labels(fields) },
+        Instruction::CompareWithReference => context! { kind => "compare", what => "copied" },
         Instruction::Send => context! { kind => "send" },
         Instruction::Answer(answer) => {
             let grounds = match answer.outcome {

@@ -13,7 +13,7 @@ use super::instruction;
 use super::suite::fields;
 use super::value::Typed;
 
-pub(super) const FIELDS: [&str; 20] = [
+pub(super) const FIELDS: [&str; 21] = [
     "number",
     "phase",
     "label",
@@ -23,6 +23,7 @@ pub(super) const FIELDS: [&str; 20] = [
     "name",
     "oid",
     "at",
+    "like",
     "type",
     "value",
     "seconds",
@@ -92,8 +93,8 @@ impl StepView {
         let frame = &self.frame;
         match name {
             "value" => Some(self.value.clone().map(Value::from_dyn_object).into()),
-            // Which refusals count can depend on the value, of which the frame has only a placeholder.
-            "instructions" if frame.step.form.expects_error() => {
+            // These two kinds of line have instructions that depend on the value, of which the frame has only a placeholder.
+            "instructions" if frame.step.form.expects_error() || frame.step.form.like.is_some() => {
                 let value = self.value.as_ref().map(|typed| typed.value.clone());
                 Some(instruction::list(&frame.model, &Step { value, ..frame.step.clone() }))
             }
@@ -129,6 +130,7 @@ impl Frame {
                 _ => operation.attribute().map(|attribute| &model[attribute].head),
             }),
             "at" => step.at.as_ref().map(|at| at.to_string(model)).into(),
+            "like" => form.like.as_ref().map(|name| model.name_to_string(name)).into(),
             "type" => form
                 .syntax
                 .filter(|_| !matches!(operation, Operation::Create(_)))

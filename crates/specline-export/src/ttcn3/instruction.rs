@@ -16,7 +16,7 @@ use specline_source::Outcome;
 use super::asn1::may_hold_real;
 use super::module::Module;
 use super::step::{Carried, Line, operation_name};
-use super::syntax::{ANY, braces, bracketed, chosen, message, octets, or_missing, seconds, statement};
+use super::syntax::{ANY, any_of, braces, bracketed, chosen, message, octets, or_missing, seconds, statement};
 use super::value::Use;
 
 impl Line<'_, '_> {
@@ -31,6 +31,13 @@ impl Line<'_, '_> {
                 self.body.push(statement);
             }
             Instruction::LookUp => self.call("f_look_up", &[]),
+            Instruction::ReadReference(_, fields) => {
+                let attributes = fields.iter().map(|field| field.attribute);
+                self.module.compared.extend(attributes.clone());
+                let ids = self.module.ids(attributes)?;
+                self.call("f_read_reference", &[ids]);
+            }
+            Instruction::CompareWithReference => self.call("f_compare_with_reference", &[]),
             // The answer says what counts as carried out, and how long to wait, so its call comes with that.
             Instruction::Send => {}
             Instruction::Answer(answer) => self.answer(answer)?,
@@ -201,7 +208,11 @@ impl Line<'_, '_> {
                 let default = model.schema.canonical(ty, default.clone());
                 (self.module.encoding(ty, &default, Use::Match).unwrap_or(ANY.into()), "its default")
             }
-            (Effect::Replaced | Effect::Created(_), Carried::Encoded) => ("p_value".into(), "the value that was sent"),
+            (Effect::Replaced | Effect::Created(_), Carried::Encoded) => {
+                let alike = self.step.value.as_ref().and_then(|value| self.module.value(ty, value, Use::Match));
+                let alike = alike.map(|template| self.module.decoded_match(ty, name, template));
+                (any_of(["p_value".into()].into_iter().chain(alike)).unwrap_or_default(), "the value that was sent")
+            }
             (Effect::Replaced | Effect::Created(_), carried) => {
                 let due = if carried == Carried::TypedWithDue { "p_due" } else { "p_value" };
                 let mut template = self.module.decoded_match(ty, name, due.into());

@@ -96,7 +96,10 @@ impl Module<'_> {
         let hint = form.operation.name(self.model);
         let opening = [
             format!("var {list} v_found := {{ }};"),
-            format!("if (not match(p_line.{part}, {})) {{ return v_found; }}", self.well_formed(root, hint)),
+            format!(
+                "if (not (ispresent(p_line.{part}) and match(p_line.{part}, {}))) {{ return v_found; }}",
+                self.well_formed(root, hint)
+            ),
             format!("var {} v_root := {}(p_line.{part});", self.types.name(root, hint), self.decoder(root, hint)),
         ];
         let body = block(

@@ -72,6 +72,7 @@ impl Module<'_> {
         };
         let class = self.registration(form.operation.class().map(|class| &model[class].head))?;
         let parts = [operation_name(form.operation).into(), class, at, self.registration(id)?, argument];
+        let parts = Vec::from_iter(parts.into_iter().chain(form.like.as_ref().map(|name| self.object(name))));
         Ok(statement("f_request", &[call("m_request", &parts)]))
     }
 

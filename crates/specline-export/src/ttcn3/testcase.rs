@@ -155,6 +155,8 @@ impl Module<'_> {
         let form = &procedure.steps[index].form;
         let name = form.operation.name(self.model);
         let Some(ty) = form.syntax else { return Ok(Carried::Nothing) };
+        let converted = self.model.schema.value_to_send(ty, value);
+        let value = converted.as_ref().unwrap_or(value);
         let Some(sent) = self.value(ty, value, Use::Send) else {
             arguments.push(self.raw(ty, value).ok_or_else(|| inexpressible(form, "this value"))?);
             return Ok(Carried::Encoded);

@@ -229,7 +229,10 @@ impl Builder<'_> {
             .model
             .bindings_of(class)
             .any(|binding| binding.attribute.as_ref().is_ok_and(|&attribute| attribute == field.attribute));
-        self.model.mandatory_access(class, field.attribute).at_creation() && !field.is_initialized && !names_it
+        self.model.mandatory_access(class, field.attribute).at_creation()
+            && !field.is_initialized
+            && !names_it
+            && self.form.like.is_none()
     }
 
     pub(super) fn list(&mut self, ty: TypeId, element: TypeId, is_set: bool, context: &Context) -> Outcomes {

@@ -94,6 +94,7 @@ fn json_before_value(model: &Model, step: &Step) -> Vec<u8> {
     let (form, operation) = (&step.form, step.form.operation);
     let (verb, phase) = (operation.verb().keyword().to_lowercase(), form.phase.keyword().map(str::to_lowercase));
     let at = step.at.as_ref().map(|at| at.to_string(model));
+    let like = form.like.as_ref().map(|name| model.name_to_string(name));
     let expect = Some(form.closing()).filter(|text| !text.is_empty());
     let mut before = b"{".to_vec();
     for (key, text) in [
@@ -101,6 +102,7 @@ fn json_before_value(model: &Model, step: &Step) -> Vec<u8> {
         ("class", operation.class().map(|class| model[class].head.name())),
         ("name", Some(operation.name(model))),
         ("at", at.as_deref()),
+        ("like", like.as_deref()),
         ("phase", phase.as_deref()),
         ("invalid", step.invalid.as_deref()),
         ("expect", expect.as_deref().map(str::trim)),

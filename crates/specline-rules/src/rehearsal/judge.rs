@@ -102,6 +102,8 @@ impl<'r> Stage<'r> {
                 Instruction::Forward(_)
                 | Instruction::Save(_)
                 | Instruction::LookUp
+                | Instruction::ReadReference(..)
+                | Instruction::CompareWithReference
                 | Instruction::ReadBack
                 | Instruction::Unchanged
                 | Instruction::Presence(_) => continue,

@@ -177,6 +177,7 @@ impl Rules {
             label: None,
             nest: vec![],
             operation,
+            like: None,
             syntax,
             reply,
             expectations: vec![],

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use specline_cmip::{Policy, Server};
@@ -44,6 +45,7 @@ impl Simulate {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let input = Input::load(&self.plan)?;
         let (simulator, policy) = (target::simulator(&input, &self.faults)?, self.policy(home)?);
+        let policy = Policy { model: Some(Arc::clone(&input.model)), ..policy };
         input.with_cases(|cases| {
             let mut cases = cases.iter()?;
             cases.by_ref().take(MOST_CASES).try_for_each(|case| case.map(|case| simulator.provide(&case.steps)))?;

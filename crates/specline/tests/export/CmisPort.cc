@@ -25,6 +25,11 @@ static std::string text(const CmisName &name) {
 
 template <class T> static std::string text(const OPTIONAL<T> &field) { return field.ispresent() ? text(field()) : "-"; }
 
+// Of a request, or of one of its further items.
+template <class T> static std::string item(const T &item) {
+  return std::string(" ") + CmisOperation::enum_to_str(item.operation()) + " " + text(item.id()) + " " + text(item.argument());
+}
+
 static OPTIONAL<OCTETSTRING> octets(const std::string &field) {
   if (field == "-") return OMIT_VALUE;
   return str2oct(field.c_str() + 1);
@@ -63,16 +68,25 @@ void CmisPort::user_unmap(const char *, Map_Params &) {
 }
 
 void CmisPort::outgoing_send(const CmisRequest &request) {
-  fprintf(to, "%s %s %s %s %s\n", CmisOperation::enum_to_str(request.operation()), text(request.objectClass()).c_str(),
-          text(request.instance()).c_str(), text(request.id()).c_str(), text(request.argument()).c_str());
+  std::string sent = text(request.objectClass()) + " " + text(request.instance()) + " " + text(request.superior()) + " " +
+                     text(request.reference()) + item(request);
+  for (int i = 0; i < request.more().size_of(); i++) sent += item(request.more()[i]);
+  fprintf(to, "%s\n", sent.c_str());
   fflush(to);
   char *line = NULL;
   for (size_t size = 0; getline(&line, &size, from) > 1;) {
-    std::string kind, first, id, information;
-    std::istringstream(line) >> kind >> first >> id >> information;
-    if (kind == "result") incoming_message(CmisResult(name(first), octets(information)));
-    if (kind == "error") incoming_message(CmisError(first.c_str(), objid(id), octets(information)));
-    if (kind == "event") incoming_message(CmisEvent(name(first), objid(id)(), octets(information)));
+    std::string kind, first, id, information, last;
+    std::istringstream(line) >> kind >> first >> id >> information >> last;
+    if (kind == "event") {
+      incoming_message(CmisEvent(objid(last)(), name(first), objid(id)(), octets(information)));
+      continue;
+    }
+    CmisPart part;
+    if (kind == "result") part.result() = CmisResult(name(first), octets(information));
+    else part.refusal() = CmisError(first.c_str(), objid(id), octets(information));
+    if (last == "more") incoming_message(part);
+    else if (kind == "result") incoming_message(part.result());
+    else incoming_message(part.refusal());
   }
   free(line);
 }

@@ -50,7 +50,7 @@ impl Forms {
 pub(crate) fn wait(phase: Phase, class: Option<Id<Class>>, time: Code, span: &Span) -> Arc<Form> {
     let operation = Operation::Wait(class, time::duration(time));
     let (span, label, nest, expectations) = (span.clone(), None, vec![], vec![]);
-    Arc::new(Form { span, phase, label, nest, operation, syntax: None, reply: None, expectations })
+    Arc::new(Form { span, phase, label, nest, operation, like: None, syntax: None, reply: None, expectations })
 }
 
 /// A case as far as it has been played.
