@@ -7,6 +7,7 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_asn1::{Extent, Kind, Strictness, TypeId, Value};
 use specline_case::notation::{self, Line};
+use specline_case::procedure::Way;
 use specline_case::{Defaults, Operation, Phase, Verb};
 use specline_gdmo::{Access, Capabilities, Field, Model};
 use specline_source::parse::whole;
@@ -234,8 +235,7 @@ impl<'p> Preparer<'p> {
     /// Members to build a set from, those of the line's own values first.
     fn pool(&self, operands: &[Value]) -> Vec<Value> {
         let plain = self.plain_values(self.line.line.verb.unwrap_or(Verb::Add));
-        let least = self.model.schema.sizes(self.syntax, Extent::Root).least().and_then(|least| least.try_into().ok());
-        let most = least.unwrap_or(0usize).saturating_mul(2).saturating_add(self.most_members());
+        let most = Way::least_members(self.model, self.syntax).saturating_mul(2).saturating_add(self.most_members());
         operands.iter().chain(&plain).flat_map(members).unique().take(most).cloned().collect()
     }
 

@@ -157,14 +157,21 @@ fn modifications(model: &Model, saved: &AttributeValue, way: Way, now: Option<&[
         else {
             return None;
         };
-        let only_in = |these: &[Value], those: &[Value], operator| {
-            let element = schema.kind(ty).element()?;
+        let element = schema.kind(ty).element()?;
+        let only_in = |these: &[Value], those: &[Value]| {
             let is_in_those = |member: &Value| those.iter().any(|other| schema.same(element, member, other));
-            let members = these.iter().filter(|member| !is_in_those(member)).cloned().collect_vec();
-            (!members.is_empty()).then(|| change(operator, Some(ber::encode(schema, ty, &Value::List(members)))))
+            these.iter().filter(|member| !is_in_those(member)).cloned().collect_vec()
         };
-        let both = [only_in(&held, &due, Operator::RemoveValues), only_in(&due, &held, Operator::AddValues)];
-        Some(both.into_iter().flatten().collect_vec()).filter(|changes| !changes.is_empty())
+        let (surplus, missing) = (only_in(&held, &due), only_in(&due, &held));
+        let adds_first = held.len() - surplus.len() < Way::least_members(model, ty);
+        let mut both = [(Operator::RemoveValues, surplus), (Operator::AddValues, missing)];
+        if adds_first {
+            both.reverse();
+        }
+        let needed = both.into_iter().filter(|(_, members)| !members.is_empty());
+        let changes =
+            needed.map(|(operator, members)| change(operator, Some(ber::encode(schema, ty, &Value::List(members)))));
+        Some(changes.collect_vec()).filter(|changes| !changes.is_empty())
     };
     let changes = match way {
         Way::Members => by_members(),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use specline_asn1::{Extent, TypeId};
 use specline_gdmo::{Access, Class, Field, Id, Model, Notification, ObjectName};
 
 use super::{Answer, Effect, Excuse, Forwarding};
@@ -73,7 +74,8 @@ pub enum IfMissing {
 pub enum Way {
     /// By replacing it.
     Replace,
-    /// By removing and adding the members that differ.
+    /// By removing and adding the members that differ. Adding comes first if fewer than
+    /// [`Way::least_members`] would stay.
     Members,
     /// By setting it to its default, which is all that its class permits.
     Reset,
@@ -87,6 +89,11 @@ impl Way {
             Access { replace: false, reset: true, .. } => Self::Reset,
             _ => Self::Replace,
         }
+    }
+
+    /// How many members a set of this type must have at every moment.
+    pub fn least_members(model: &Model, ty: TypeId) -> usize {
+        model.schema.sizes(ty, Extent::Root).least().and_then(|least| least.try_into().ok()).unwrap_or(0)
     }
 }
 

@@ -279,9 +279,10 @@ impl Module<'_> {
             Way::Reset => "e_by_reset",
         };
         let depth = attribute.syntax.as_ref().map_or(0, |&ty| model.schema[ty].wrappers.len());
+        let least = attribute.syntax.as_ref().map_or(0, |&ty| Way::least_members(model, ty));
         let excuses = operation.class().map(|class| Excuse::for_not_reading(model, class, field.attribute));
         let excuses = self.excuses(&excuses.unwrap_or_default())?;
-        Ok(braces(&[self.oid(attribute.head.oid()?), way.into(), depth.to_string(), excuses]))
+        Ok(braces(&[self.oid(attribute.head.oid()?), way.into(), depth.to_string(), least.to_string(), excuses]))
     }
 
     fn excuses(&mut self, excuses: &[Excuse]) -> Outcome<String> {

@@ -77,7 +77,7 @@ fn other_lines_keep_their_one_stand_in() {
 #[test]
 fn every_puts_the_attribute_where_the_change_shows() {
     let lab = Lab::rack();
-    let all = ["name", "level", "gain", "rate", "slots", "pair", "growing", "shrinking", "log"];
+    let all = ["name", "level", "gain", "rate", "slots", "pair", "some", "growing", "shrinking", "log"];
     for (verb, attribute, lines) in [
         ("RESET", "level", &["SETUP SET level (2)", "RESET level"][..]),
         ("RESET", "gain", &["SETUP held: RESET gain", "SET gain (1)", "RESET gain EXPECT VALUE (held.REPLY)"]),

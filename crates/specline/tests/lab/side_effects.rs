@@ -45,7 +45,10 @@ fn siblings_share_the_object_above_them() {
 #[test]
 fn a_rule_reaches_every_object_below() {
     let lines = "SET flag (FALSE) AT /boxId=1\nGET lit AT /boxId=1/cardId=1\nGET lit AT /boxId=1/cardId=2";
-    leaves_no_trace("INITIALLY flag := TRUE, lit := TRUE  RULE f ON SET flag (FALSE) THEN lit := FALSE", lines);
+    let rules = "INITIALLY flag := TRUE, lit := TRUE
+                 RULE off ON SET flag (FALSE) THEN lit := FALSE
+                 RULE on  ON SET flag (TRUE)  THEN lit := TRUE";
+    leaves_no_trace(rules, lines);
 }
 
 #[test]
