@@ -25,6 +25,22 @@ fn a_create_needs_a_name_unless_a_binding_names_automatically() {
 }
 
 #[test]
+fn a_reference_object_needs_a_binding_that_has_one() {
+    let lab = Lab::rack();
+    let shelf = "/rackId=1/shelfId=1";
+    refused(&lab, &format!("CREATE card AT {shelf}/cardId=2 LIKE {shelf}/cardId=1"), "WITH-REFERENCE-OBJECT");
+    assert_eq!(lab.count(&format!("CREATE shelf AT /rackId=1/shelfId=2 LIKE {shelf}")), "1");
+}
+
+#[test]
+fn only_a_parameter_of_that_context_is_an_error_to_expect() {
+    let lab = Lab::rack();
+    assert_eq!(lab.count("GET rackId ON rack EXPECT ERROR tooHot"), "1");
+    let problem = lab.error("GET rackId ON rack EXPECT ERROR option");
+    assert!(problem.message.contains("is not an error"), "{problem}");
+}
+
+#[test]
 fn a_delete_that_the_cases_own_lines_rule_out_is_an_error() {
     let lab = Lab::rack();
     let shelf = "/rackId=1/shelfId=1";

@@ -145,6 +145,17 @@ fn verdict_in(run: &Path, output: &Output) -> String {
 }
 
 #[test]
+fn each_linked_reply_is_journalled() {
+    let lab = Lab::new();
+    let number =
+        ROWS.iter().position(|row| row.verdict == "passed" && row.lines == "ACTION probe ON unit (1)").unwrap();
+    lab.by_run(number);
+    let journal = lab.desk.read(&format!("r{number}/journal.jsonl"));
+    let after_trigger = journal.lines().skip_while(|line| !line.contains("\"trigger\""));
+    assert_eq!(after_trigger.filter(|line| line.starts_with("{\"reply\"")).count(), 2, "{journal}");
+}
+
+#[test]
 fn run_gives_each_row_its_verdict() {
     let lab = Lab::new();
     // A missing event is waited for in real time, so those rows are left to the test below.

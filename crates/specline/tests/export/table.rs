@@ -56,6 +56,7 @@ pub(crate) const ROWS: &[Row] = &[
     odd("failed, wrong-value", MEMBERS, removes_every_member),
     odd("failed, wrong-value", MEMBERS, adds_a_stranger),
     row("passed", "SETUP ADD slots ({ 1 })  ADD slots ({ 2 })  TEARDOWN REMOVE slots ({ 2 })", ""),
+    row("passed", "ADD lanes ({ 2 })  REMOVE lanes ({ 1 })", ""),
     // Objects, and what cannot be read.
     row("passed", NEW, ""),
     row("failed, unreadable", NEW, "ignore CREATE unit"),

@@ -56,6 +56,34 @@ fn values_have_parts_and_cases_have_a_flow() {
 }
 
 #[test]
+fn a_template_sees_the_instructions_that_run_carries_out() {
+    let desk = Desk::new();
+    desk.write("table.gdmo", include_str!("table.gdmo"));
+    let script = "USE \"table.gdmo\" CASE SETUP WAIT 0 s ON unit EXPECT OBJECT (level 5)
+        ADD slots ({ 1 }) EXPECT NO EVENT stateChange FROM shelf
+        SET level (10) INVALID \"too high\"
+        CASE CREATE unit LIKE /shelfId=1/unitId=1 ({ })";
+    desk.write("p.trig", script);
+    let template = "{% for case in suite.cases %}{{ case.precondition.op if case.precondition else '' }};
+{% for step in case.steps %}
+{{ step.like }}{{ step.expectations|map(attribute='source')|select|join }}:\
+{% for own in step.instructions %} {{ own.kind }}{{ '=' ~ own.what if own.what is defined else '' }}\
+{{ '=' ~ own.grounds if own.grounds is defined and own.grounds else '' }}{% endfor %};
+{% endfor %}{% endfor %}";
+    let expected = [
+        "wait;",
+        ": locate forward=off wait events object;",
+        "shelf: locate forward=on save send answer events read-back compare=added;",
+        ": locate forward=off save send answer=value unchanged;",
+        ";",
+        "/shelfId=1/unitId=1: locate forward=off read-reference send answer read-back compare=created compare=copied;",
+    ];
+    assert_eq!(render(&desk, "p.trig", template).lines().collect::<Vec<_>>(), expected);
+    desk.write("p.plan", "USE \"table.gdmo\" CREATE unit LIKE /shelfId=1/unitId=1");
+    assert_eq!(desk.cases("p.plan")[0]["steps"][0]["like"], "/shelfId=1/unitId=1");
+}
+
+#[test]
 fn a_suite_can_be_gone_through_often_and_partly() {
     let desk = Desk::with_plan(&format!("{TWO_TESTS} TEST many SET twin SET flags ({{ }} | {{ a }}) ACTION probe"));
     desk.write("p.trig", desk.output(&["expand", "p.plan", "--print", "trig"]));

@@ -143,4 +143,9 @@ fn the_tcl_export_runs() {
         (ended.status.code(), printed),
         (Some(1), vec!["1", "2", "4", "5", "a block took more than 0.01 s", "refused"])
     );
+
+    let checked = "SETUP WAIT 0 s ON rack EXPECT OBJECT  ACTION probe (1)  TEARDOWN ACTION probe (4)";
+    desk.write("p.plan", format!("USE \"awkward.gdmo\" {checked}"));
+    let ended = tclsh("p.plan", "proc specline::send {step} { puts sent; error unmet }");
+    assert_eq!((ended.status.code(), String::from_utf8(ended.stdout).unwrap().matches("sent").count()), (Some(1), 1));
 }

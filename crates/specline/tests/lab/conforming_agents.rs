@@ -76,6 +76,38 @@ fn the_wire_has_the_octets_that_are_printed() {
 }
 
 #[test]
+fn rules_see_a_real_that_came_in_binary() {
+    let bench = with_reals();
+    bench.write("plans/r.rules", "RULE r ON SET gain (0.5) THEN REFUSE accessDenied");
+    bench.write("plans/p.plan", "USE \"amplifier.gdmo\", \"r.rules\"\nSET gain (0.5 | 3)");
+    let served = bench.simulate("plans/p.plan", &[]);
+    bench.run("plans/p.plan", &served.address, &[]).is(0, "2 passed");
+    assert!(bench.read("out/journal.jsonl").contains("accessDenied"));
+}
+
+#[test]
+fn the_top_object_can_be_addressed_by_its_local_name() {
+    let bench = Bench::new();
+    let served = bench.simulate("plans/msi.plan", &[]);
+    bench.name_rack(&served.address, "local-names = true");
+    bench.write("plans/p.plan", "SET userLabel ON multiplexer AT /");
+    bench.run("plans/p.plan", "rack", &[]).is(0, "2 passed");
+}
+
+#[test]
+fn the_runner_names_its_discriminator_where_the_element_may_not() {
+    let bench = Bench::new();
+    let binding = r#"own NAME BINDING SUBORDINATE OBJECT CLASS "X.721":eventForwardingDiscriminator;
+        NAMED BY SUPERIOR OBJECT CLASS multiplexer; WITH ATTRIBUTE "X.721":discriminatorId; CREATE; DELETE;
+        REGISTERED AS { 2 999 8 6 1 };"#;
+    let model = bench.read("gdmo/msi.gdmo").replace("WITH-AUTOMATIC-INSTANCE-NAMING", "");
+    bench.write("gdmo/msi.gdmo", &format!("{model}\n{binding}"));
+    bench.write("plans/p.plan", "SET administrativeState ON msiFp (locked) EXPECT EVENT stateChange");
+    bench.specline(&["run", "plans/p.plan", "--out", "out"]).is(0, "1 passed");
+    assert!(bench.read("out/journal.jsonl").contains("32001"));
+}
+
+#[test]
 fn discover_names_objects_from_the_top_where_names_are_local() {
     let bench = Bench::new();
     let served = bench.simulate("plans/msi.plan", &[]);

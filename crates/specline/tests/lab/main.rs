@@ -3,6 +3,7 @@
 mod bench;
 mod branches;
 mod conforming_agents;
+mod evidence;
 mod jobs;
 mod newcomer;
 mod rules;

@@ -37,6 +37,14 @@ fn a_failure_gives_the_case_the_trigger_both_values_and_the_place() {
 }
 
 #[test]
+fn the_last_case_of_a_test_that_showed_nothing_fails() {
+    let (_desk, suite) = expanded("TEST idle SET level (7)  GET level AT /shelfId=1/unitId=1..2");
+    suite.case("idle", &["SET level ON unit AT /shelfId=1/unitId=1 (7)"]);
+    let message = failure(|| suite.case("idle", &["SET level ON unit AT /shelfId=1/unitId=1 (7)"]));
+    assert!(message.contains("SET level changed nothing in any of its 2 cases"), "{message}");
+}
+
+#[test]
 fn a_batch_names_every_case_that_fails() {
     let (_desk, suite) = expanded("SET route (port 1..2) EXPECT VALUE (port 1)");
     suite.batch("p.trig", 2..3);
