@@ -9,7 +9,8 @@ use num_bigint::BigInt;
 use specline_source::{Diagnostic, Span, Topic};
 
 use crate::{
-    Cell, ComponentRule, Enclosing, Kind, Name, Open, Presence, Real, Rule, Schema, TypeId, Value, ber, notation, time,
+    Cell, Component, ComponentRule, Enclosing, Kind, Name, Open, Presence, Real, Rule, Schema, TypeId, Value, ber,
+    notation, time,
 };
 
 /// How to take what an extension marker leaves open.
@@ -161,9 +162,9 @@ impl Judge<'_> {
         };
         match (kind, value) {
             (Kind::Record { .. }, Value::Record(values)) => {
-                let due = kind.members().iter().find(|due| !due.may_be_missing() && value.member(&due.name).is_none());
-                if let Some(missing) = due {
-                    return violation(format!("`{}` is missing", missing.name), Some(&missing.span));
+                let is_held = |index: usize| value.member(&kind.members()[index].name).is_some();
+                if let Some((missing, message)) = Component::first_missing(kind.members(), is_held) {
+                    return violation(message, Some(&missing.span));
                 }
                 values
                     .iter()

@@ -1,5 +1,6 @@
-//! Whether a value that came back is the one that was sent.
+//! Compares values by what they mean, however they are written.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
@@ -17,7 +18,7 @@ impl Schema {
         }
         match (self.kind(ty), one, other) {
             (_, Value::Real(one), Value::Real(other)) => one.is_close_to(other),
-            (&Kind::Text(kind), Value::Text(one), Value::Text(other)) => time::is_same_moment(kind, one, other),
+            (_, Value::Text(_), Value::Text(_)) => self.order(ty, one, other) == Some(Ordering::Equal),
             (_, Value::Record(_), Value::Record(_)) | (_, Value::Choice(..), Value::Choice(..)) => {
                 self.same_members(ty, one, other)
             }
@@ -30,6 +31,24 @@ impl Schema {
             }
             (_, Value::Open(one), Value::Open(other)) => self.same_open(one, other),
             _ => false,
+        }
+    }
+
+    /// The order of two values of `ty`: of enumerations by their numbers, and of times by the moments that they name.
+    pub fn order(&self, ty: TypeId, one: &Value, other: &Value) -> Option<Ordering> {
+        let kind = self.kind(ty);
+        match (kind, one, other) {
+            (&Kind::Text(kind), Value::Text(one), Value::Text(other)) if time::is_moment(kind) => {
+                time::order(kind, one, other)
+            }
+            (_, Value::Enumerated(one), Value::Enumerated(other)) => {
+                Some(kind.number_of(one)?.cmp(kind.number_of(other)?))
+            }
+            (_, Value::Octets(one), Value::Octets(other)) => Some(one.cmp(other)),
+            (_, Value::Choice(name, one), Value::Choice(other_name, other)) if name == other_name => {
+                self.order(kind.member(name)?.ty, one, other)
+            }
+            _ => one.innermost().compare(other.innermost()),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The forms of time values (X.680 clauses 46 and 47), and the one that DER picks (X.690 11.7 and 11.8).
 
+use std::cmp::Ordering;
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
@@ -47,14 +48,14 @@ pub(crate) fn is_well_formed(kind: StringKind, text: &str) -> bool {
 }
 
 /// A point in time, however it is spelled.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Moment {
     /// Whether it has no zone, so that nobody can say which UTC time it is.
     is_local: bool,
     /// Whole seconds since the day that [`day_number`] counts from.
     seconds: i64,
-    /// A leap second has the same count as the second after it.
-    is_leap_second: bool,
+    /// A leap second has the same count as the second after it, and comes first.
+    is_usual_second: bool,
     /// The decimal digits of the fraction of a second, with no zeros at their end.
     fraction: Vec<u8>,
 }
@@ -83,7 +84,7 @@ impl Moment {
         Some(Self {
             is_local: zone.is_none(),
             seconds: midnight + time_of_day + more_seconds - zone.map_or(0, offset_in_seconds),
-            is_leap_second: second == Some(60),
+            is_usual_second: second != Some(60),
             fraction,
         })
     }
@@ -125,9 +126,10 @@ pub(crate) fn is_moment(kind: StringKind) -> bool {
     matches!(kind, StringKind::UtcTime | StringKind::GeneralizedTime)
 }
 
-/// Whether two times are well formed and name one moment. A local time never equals one that has a zone.
-pub(crate) fn is_same_moment(kind: StringKind, one: &str, other: &str) -> bool {
-    is_moment(kind) && Moment::read(kind, one).is_some_and(|one| Moment::read(kind, other) == Some(one))
+/// Which of two times is earlier. None unless both are well formed, and both or neither have a zone.
+pub(crate) fn order(kind: StringKind, one: &str, other: &str) -> Option<Ordering> {
+    let (one, other) = (Moment::read(kind, one)?, Moment::read(kind, other)?);
+    (one.is_local == other.is_local).then(|| one.cmp(&other))
 }
 
 /// A UTC time with its seconds, and with no zeros ending its fraction. Other zones say more than the instant, so stay.

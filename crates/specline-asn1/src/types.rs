@@ -242,6 +242,21 @@ impl Component {
     pub fn may_be_missing(&self) -> bool {
         self.is_addition || self.presence != Presence::Required
     }
+
+    /// The first of a record's components that a value must hold and does not, and that in words. `is_held` gets the
+    /// index of a component.
+    pub(crate) fn first_missing(all: &[Self], is_held: impl Fn(usize) -> bool) -> Option<(&Self, String)> {
+        let mut missing = (0..all.len()).filter(|&index| all[index].presence == Presence::Required && !is_held(index));
+        missing.find_map(|index| {
+            let due = &all[index];
+            if !due.is_addition {
+                return Some((due, format!("`{}` is missing", due.name)));
+            }
+            let group = due.group?;
+            let other = &all[(0..all.len()).find(|&other| all[other].group == Some(group) && is_held(other))?];
+            Some((due, format!("`{}` is missing, but `{}` of its extension group is there", due.name, other.name)))
+        })
+    }
 }
 
 /// Whether a value must hold a component.

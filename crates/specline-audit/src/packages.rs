@@ -31,7 +31,10 @@ impl<'j> PackageJudge<'j> {
                 for change in accepted(changes, reply) {
                     let is_permitted = |access| change.operator.is_permitted(access);
                     faults.extend(self.access(&change.attribute, acceptance_text(change.operator), is_permitted));
-                    if let Some(value) = replacement(change) {
+                    // What an ADD leads to shows only in the reply.
+                    let outcome =
+                        || reply.attribute(&change.attribute).filter(|_| change.operator == Operator::AddValues);
+                    if let Some(value) = replacement(change).or_else(outcome) {
                         faults.extend(self.permitted(&change.attribute, value, "accepted"));
                     }
                 }

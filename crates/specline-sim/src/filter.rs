@@ -32,7 +32,7 @@ fn holds(schema: &Schema, relation: Relation, assertion: &AttributeValue, held: 
         return relation == Relation::Equality && assertion.value == held;
     };
     let is_same = || schema.same(syntax, &asserted, &held);
-    let order = || compare(schema, syntax, &asserted, &held);
+    let order = || schema.order(syntax, &asserted, &held);
     match (relation, asserted.innermost(), held.innermost()) {
         (Relation::Equality, ..) => is_same(),
         (Relation::GreaterOrEqual, ..) => is_same() || order().is_some_and(Ordering::is_ge),
@@ -53,15 +53,6 @@ pub(crate) fn is_member(schema: &Schema, set: TypeId, value: &Value, members: &[
     match schema.kind(set).element() {
         Some(element) => members.iter().any(|member| schema.same(element, member, value)),
         None => members.contains(value),
-    }
-}
-
-fn compare(schema: &Schema, syntax: TypeId, one: &Value, other: &Value) -> Option<Ordering> {
-    let kind = schema.kind(syntax);
-    match (one.innermost(), other.innermost()) {
-        (Value::Enumerated(one), Value::Enumerated(other)) => Some(kind.number_of(one)?.cmp(kind.number_of(other)?)),
-        (Value::Octets(one), Value::Octets(other)) => Some(one.cmp(other)),
-        (one, other) => one.compare(other),
     }
 }
 

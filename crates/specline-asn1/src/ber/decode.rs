@@ -2,7 +2,7 @@
 
 use super::contents::{read_arcs, read_bits, read_integer, read_oid, read_real};
 use super::tlv::{Element, Error, Reader};
-use crate::{Component, Kind, Members, Oid, Open, Presence, Schema, Tag, TypeId, Value};
+use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
 
 /// Decodes one whole value into its canonical form. Constraints are left to [`Schema::conform`].
 pub fn decode(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Value, Error> {
@@ -79,18 +79,8 @@ type Slots = Vec<Option<Value>>;
 fn record(schema: &Schema, is_set: bool, components: &Members<Component>, whole: Element<'_>) -> Result<Value, Error> {
     let items = &components.items;
     let values = if is_set { set(schema, components, whole)? } else { sequence(schema, components, whole)? };
-    let present = || items.iter().zip(&values).filter(|(_, value)| value.is_some()).map(|(item, _)| item);
-    for (item, _) in items.iter().zip(&values).filter(|(_, value)| value.is_none()) {
-        if !item.may_be_missing() {
-            return Err(whole.error(format!("`{}` is missing", item.name)));
-        }
-        if item.group.is_some()
-            && item.presence == Presence::Required
-            && let Some(other) = present().find(|other| other.group == item.group)
-        {
-            let message = format!("`{}` is missing, but `{}` of its extension group is there", item.name, other.name);
-            return Err(whole.error(message));
-        }
+    if let Some((_, message)) = Component::first_missing(items, |index| values[index].is_some()) {
+        return Err(whole.error(message));
     }
     Ok(Value::Record(items.iter().zip(values).filter_map(|(item, value)| Some((item.name.clone(), value?))).collect()))
 }

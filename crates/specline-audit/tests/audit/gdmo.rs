@@ -110,6 +110,19 @@ fn an_object_is_held_to_the_packages_that_it_lists() {
 }
 
 #[test]
+fn what_an_add_leads_to_is_held_to_the_packages_too() {
+    let add = |member: u8| {
+        let (card, lanes) = (object(CARD), format!("80{{8837080712}} 31{{0201{member:02x}}}"));
+        [
+            invoke(1, SET, &format!("{card} ac{{30{{820101 {lanes}}}}}")),
+            result(1, SET, &format!("{card} a6{{30{{{lanes}}}}}")),
+        ]
+    };
+    finds(&[listing(&[]), add(7)], "");
+    finds(&[listing(&[2]), add(2), add(7)], "accepted { 7 } for lanes, which a package of the object");
+}
+
+#[test]
 fn only_a_value_that_is_not_required_may_be_called_invalid() {
     let refused = |value| {
         let [request, _] = set(RATE, value);

@@ -25,6 +25,14 @@ fn a_create_needs_a_name_unless_a_binding_names_automatically() {
 }
 
 #[test]
+fn half_an_extension_group_is_no_value() {
+    let lab = Lab::types("T ::= SEQUENCE { id NULL, ..., [[ low NULL, high NULL ]] }");
+    assert_eq!(lab.count("VALUE T ({ id NULL } | { id NULL, low NULL, high NULL })"), "2");
+    let problem = lab.error("VALUE T ({ id NULL, low NULL })");
+    assert!(problem.to_string().contains("`high` is missing, but `low`"), "{problem}");
+}
+
+#[test]
 fn a_reference_object_needs_a_binding_that_has_one() {
     let lab = Lab::rack();
     let shelf = "/rackId=1/shelfId=1";

@@ -76,4 +76,6 @@ fn reals_and_times_are_compared_by_value() {
     assert_eq!(selects(&mut bench, "ratio = 2"), Ok(false));
     assert_eq!(selects(&mut bench, "since = \"20000101010000.0+0100\""), Ok(true));
     assert_eq!(selects(&mut bench, "since = \"20000101010000Z\""), Ok(false));
+    assert_eq!(selects(&mut bench, "since >= \"20000101003000+0100\""), Ok(true));
+    assert_eq!(selects(&mut bench, "since <= \"20000101003000+0100\""), Ok(false));
 }
