@@ -62,6 +62,7 @@ const NEEDS_CLAUSE: CannotShow =
     CannotShow("the element may hold its one value already, and only a clause can give another");
 const CANNOT_MOVE: CannotShow = CannotShow("no line can move it off its default");
 const NO_MEMBER: CannotShow = CannotShow("no line can put a member there to remove");
+const MAY_BE_FULL: CannotShow = CannotShow("the set is small, and no line can empty it to make room");
 const NO_ROOM: CannotShow = CannotShow("no set of the members at hand leaves room for the change");
 
 /// The preparation for the line at `index` of a test. It is empty for a line that changes no readable attribute.
@@ -71,6 +72,7 @@ pub(crate) fn prepare(test: &TestPlan<'_>, index: usize) -> Result<Preparation, 
     let Some(preparer) = Preparer::new(test, index).filter(|_| is_tested) else { return Ok(Preparation::default()) };
     match form.operation.verb() {
         Verb::Set => preparer.set(!test.decisions.is_empty()),
+        Verb::Reset | Verb::Add | Verb::Remove if preparer.may_be_full() => Err(MAY_BE_FULL),
         Verb::Reset => preparer.reset(),
         Verb::Add if preparer.can_place_members() => preparer.add(),
         Verb::Remove if preparer.can_place_members() => preparer.remove(),
@@ -157,6 +159,13 @@ impl<'p> Preparer<'p> {
         let mut before = if verb == Verb::Add { self.emptying() } else { vec![] };
         before.push(setup(verb, Operand::Values(vec![other])));
         Ok(Preparation { before, ..Preparation::default() })
+    }
+
+    /// Whether what the element holds may leave no room for the members to add, and cannot be taken out.
+    fn may_be_full(&self) -> bool {
+        let sizes = self.model.schema.sizes(self.syntax, Extent::Known);
+        let is_small = sizes.greatest().is_some_and(|most| *most < (2 * self.most_members()).into());
+        !self.access.replace && is_small && !self.conforms(&[])
     }
 
     fn can_place_members(&self) -> bool {

@@ -140,7 +140,11 @@ impl Plan<'_> {
                 span,
                 format!("the test `{}` has no case: nothing in its values can be wrong", plan.test.name),
             );
-            return Err(error.hint("give the data sheet's limits, as in `(threshold LIMITS 0..900)`"));
+            return Err(error.hint(if plan.lines.iter().any(|line| line.form.expects_error()) {
+                "a line with `EXPECT ERROR` gets no invalid values; leave that out, or write each value in its clause"
+            } else {
+                "give the data sheet's limits, as in `(threshold LIMITS 0..900)`"
+            }));
         }
         let behaviour =
             self.inputs.behaviour.filter(|rules| plan.lines.iter().any(|line| rules.concerns(line.form.operation)));

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use specline_asn1::{Strictness, TypeId, Value, ber};
 use specline_case::element::{Refusal, Reply};
-use specline_case::procedure::{Answer, Excuse, Grounds, Outcome};
+use specline_case::procedure::{Answer, Excuse, Grounds, Lack, Outcome};
 use specline_case::{Expectation, Form, Operation, Step, failed_part, has_wholly_failed};
 use specline_gdmo::{Class, Id, Model, Parameter};
 
@@ -175,7 +175,12 @@ impl Conversation<'_> {
 
     fn excuse_for(&self, line: &RunningLine<'_>, refusal: &Refusal) -> Option<Excuse> {
         let excuses = Excuse::for_refusing(self.model, line.step, line.value.as_ref());
-        excuses.into_iter().find(|excuse| excuse.explains(self.model, refusal))
+        // An object has an attribute that was just read from it.
+        let is_refuted = |excuse: &Excuse| {
+            let attribute = excuse.attribute.and_then(|id| self.model[id].head.known_oid());
+            excuse.lack == Lack::Attribute && line.before.iter().any(|held| Some(&held.attribute) == attribute)
+        };
+        excuses.into_iter().find(|excuse| excuse.explains(self.model, refusal) && !is_refuted(excuse))
     }
 
     /// The failure for a refusal that the line does not expect, or a skip if the element may refuse so.

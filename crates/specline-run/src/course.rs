@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use specline_case::element::actual_class;
 use specline_case::procedure::{Instruction, Procedure, Role, Stage};
-use specline_case::{Flow, Operation};
+use specline_case::{Flow, Operation, Step};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::record::Purpose;
@@ -78,6 +78,7 @@ impl Conversation<'_> {
                     }
                     // The runner's own discriminator is told from these if its name is lost.
                     Instruction::Events(checks) if !checks.is_empty() => self.usual_census().map(drop),
+                    Instruction::LookUp if step.at.is_none() && !is_unaddressed => self.usual_census().map(drop),
                     _ => Ok(()),
                 };
                 // The object may be yet to come. If not, its line says what is wrong.
@@ -112,6 +113,9 @@ impl Conversation<'_> {
     fn tear_down(&mut self, procedure: &Procedure<'_>, index: usize, role: Role) -> Attempt<Next> {
         let step = &procedure.steps[index];
         self.state.progress.forget_refused();
+        if self.state.progress.lacks_object(procedure.steps, index) {
+            return Ok(self.pass_over(step));
+        }
         // A resumed run begins this case anew, since the journal shows no trigger. It must not tear down twice.
         let is_premature = self.state.journal_failure.is_some() && !self.state.progress.has_sent;
         let attempt = if is_premature { Ok(()) } else { self.step(procedure, index) };
@@ -126,8 +130,7 @@ impl Conversation<'_> {
         }
         let Err(Setback::Judged(verdict, reason)) = &attempt else { return Ok(Next::Continue) };
         if (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved) {
-            self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));
-            return Ok(Next::Continue);
+            return Ok(self.pass_over(step));
         }
         let is_not_done = *verdict != Verdict::Skip && !self.state.progress.carried_out[index];
         let task = match role {
@@ -144,6 +147,11 @@ impl Conversation<'_> {
             findings.note(Some(index), attempt);
         }
         Ok(Next::Continue)
+    }
+
+    fn pass_over(&mut self, step: &Step) -> Next {
+        self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));
+        Next::Continue
     }
 
     /// After a lost link nothing that was read holds. Asks something harmless, so that no TEARDOWN is lost on a dead

@@ -99,7 +99,7 @@ impl Conversation<'_> {
     }
 
     /// Judges a watch whose time is over, and in which no matching event was seen.
-    fn end_watch(&mut self, watch: &Watch<'_>, line: &RunningLine<'_>) -> Attempt {
+    fn end_watch(&mut self, watch: &Watch<'_>, line: &mut RunningLine<'_>) -> Attempt {
         let lost = self.element.dropped_events().saturating_sub(line.events_lost);
         if lost > 0 {
             return Err(watch.unseen(format!("{lost} events were lost unseen, and it may be among them")));
@@ -108,7 +108,11 @@ impl Conversation<'_> {
         }
         let actual = watch.near_miss.clone().unwrap_or_else(|| format!("no such event within {:?}", watch.end()));
         let excuse = watch.check.excuse(self.model, line.step).filter(|_| watch.near_miss.is_none());
-        Err(self.unless_excused(watch.failure(Symptom::NoEvent, actual), excuse, line))
+        match self.unless_excused(watch.failure(Symptom::NoEvent, actual), excuse, line) {
+            skip @ Setback::Judged(Verdict::Skip, _) => drop(line.postponed.get_or_insert(skip)),
+            failure => return Err(failure),
+        }
+        Ok(())
     }
 
     /// One event meets one expectation.

@@ -124,8 +124,22 @@ impl Conversation<'_> {
         (!has_none).then(|| census.only(self.model, class)).transpose()
     }
 
+    /// The objects of exactly this class that are there now; none if the element does not list them.
+    pub(crate) fn objects_of(&mut self, class: &Oid) -> Attempt<Option<Vec<Object>>> {
+        if self.state.is_census_outdated {
+            return Ok(self.take_census()?.complete(class));
+        }
+        let mut objects = self.usual_census()?.complete(class);
+        let created = self.state.ledger.debts().filter_map(|(_, debt)| debt.created());
+        if let Some(objects) = &mut objects {
+            objects.extend(created.filter(|object| object.class == *class).cloned());
+        }
+        Ok(objects)
+    }
+
     /// The one that was taken for this test.
     pub(crate) fn usual_census(&mut self) -> Attempt<&Census> {
+        self.state.is_census_outdated &= self.state.census.is_some();
         let census = self.state.census.take().map_or_else(|| self.take_census(), Ok)?;
         Ok(self.state.census.insert(census))
     }

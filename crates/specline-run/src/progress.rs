@@ -1,6 +1,7 @@
 //! What the lines of a running case have sent and got so far.
 
 use specline_asn1::Value;
+use specline_case::procedure::creator;
 use specline_case::{History, Step};
 use specline_gdmo::ObjectName;
 
@@ -47,6 +48,11 @@ impl Progress {
         line.object = object.map(|object| object.name.clone());
         line.value = value;
         line.reply = reply;
+    }
+
+    /// Whether a TEARDOWN line is for an object that the case was to create, and has not.
+    pub(crate) fn lacks_object(&self, steps: &[Step], line: usize) -> bool {
+        creator(steps, line).is_some_and(|creator| !self.carried_out[creator])
     }
 
     /// What was never done needs no undoing, so a TEARDOWN line cannot refer to it.

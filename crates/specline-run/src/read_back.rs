@@ -72,7 +72,7 @@ impl Conversation<'_> {
         let model = self.model;
         let Some((ty, found)) = line.step.form.reply.zip(line.found.as_ref()) else { return Ok(()) };
         if line.was_there == Some(true) {
-            return Err(Setback::failure(Symptom::Accepted, "a refusal, since an object had that name", "success"));
+            return Err(Setback::failure(Symptom::Accepted, "a new object", "success, with a name that was in use"));
         }
         let rivals = self
             .rivals(line)
@@ -128,11 +128,13 @@ impl Conversation<'_> {
     }
 
     pub(crate) fn check_presence(&mut self, presence: Presence, line: &RunningLine<'_>) -> Attempt {
+        if presence == Presence::NotCreated && line.object.is_none() {
+            return self.confirm_no_new_object(line);
+        }
         let object = line.object()?;
         let mut refusals = line.replies.iter().flat_map(|reply| &reply.refusal);
         match presence {
-            Presence::NotCreated if line.was_there == Some(true) => Ok(()),
-            Presence::NotCreated => self.confirm(object, false),
+            Presence::NotCreated => self.confirm(object, line.was_there == Some(true)),
             Presence::NotDeleted if refusals.any(|refusal| refusal.is_wrong_object()) => Ok(()),
             Presence::NotDeleted => self.confirm(object, true),
             Presence::Needed => match self.exists(Purpose::Check, object)? {
@@ -140,6 +142,9 @@ impl Conversation<'_> {
                 Ok(false) => Err(Setback::blocked(Symptom::NoObject, "an object to refuse it", "there is none")),
                 Err(why) => Err(Setback::failure(Symptom::Unreadable, "an object to refuse it", why)),
             },
+            Presence::Gone if line.was_there == Some(false) => {
+                Err(Setback::failure(Symptom::Accepted, "a refusal, since there was no such object", "success"))
+            }
             Presence::Gone => {
                 let created = self.state.ledger.debts().filter_map(|(_, debt)| debt.created());
                 let inside =
@@ -147,6 +152,20 @@ impl Conversation<'_> {
                 [object].into_iter().chain(&inside).try_for_each(|object| self.confirm(object, false))
             }
         }
+    }
+
+    /// Judges a refused CREATE that named no object. A new one may be another manager's, so it is not deleted.
+    fn confirm_no_new_object(&mut self, line: &RunningLine<'_>) -> Attempt {
+        // Beside other branches, a new object may be their doing.
+        let class = line.step.form.operation.class().filter(|_| line.step.form.nest.is_empty());
+        let Some((class, others)) = class.zip(line.others.as_ref()) else { return Ok(()) };
+        let class = registration(&self.model[class].head)?;
+        let unlisted = || Setback::failure(Symptom::Unreadable, "no new object", "the element no longer lists them");
+        let objects = self.take_census()?.complete(&class).ok_or_else(unlisted)?;
+        let Some(new) = objects.iter().find(|object| !others.contains(object)) else { return Ok(()) };
+        self.state.is_census_outdated = true;
+        let actual = format!("{} is there, and is left for you to delete", self.model.name_to_string(&new.name));
+        Err(Setback::failure(Symptom::WrongValue, "no new object", actual))
     }
 
     /// Judges that an object is there, or that it is not. One that is not needs no deleting.

@@ -162,16 +162,24 @@ fn modifications(model: &Model, saved: &AttributeValue, way: Way, now: Option<&[
             let is_in_those = |member: &Value| those.iter().any(|other| schema.same(element, member, other));
             these.iter().filter(|member| !is_in_those(member)).cloned().collect_vec()
         };
-        let (surplus, missing) = (only_in(&held, &due), only_in(&due, &held));
-        let adds_first = held.len() - surplus.len() < Way::least_members(model, ty);
-        let mut both = [(Operator::RemoveValues, surplus), (Operator::AddValues, missing)];
-        if adds_first {
-            both.reverse();
+        let (mut surplus, mut missing) = (only_in(&held, &due), only_in(&due, &held));
+        let mut size = held.len();
+        let due_size = size - surplus.len() + missing.len();
+        let least = Way::least_members(model, ty).min(size).min(due_size);
+        let most = size.max(due_size).max(least + 1);
+        let mut changes = vec![];
+        while !surplus.is_empty() || !missing.is_empty() {
+            let removed = surplus.drain(..surplus.len().min(size - least)).collect_vec();
+            size -= removed.len();
+            let added = missing.drain(..missing.len().min(most - size)).collect_vec();
+            size += added.len();
+            for (operator, members) in [(Operator::RemoveValues, removed), (Operator::AddValues, added)] {
+                if !members.is_empty() {
+                    changes.push(change(operator, Some(ber::encode(schema, ty, &Value::List(members)))));
+                }
+            }
         }
-        let needed = both.into_iter().filter(|(_, members)| !members.is_empty());
-        let changes =
-            needed.map(|(operator, members)| change(operator, Some(ber::encode(schema, ty, &Value::List(members)))));
-        Some(changes.collect_vec()).filter(|changes| !changes.is_empty())
+        Some(changes).filter(|changes| !changes.is_empty())
     };
     let changes = match way {
         Way::Members => by_members(),

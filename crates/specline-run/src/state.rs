@@ -26,6 +26,8 @@ pub(crate) struct State {
     pub named_in_replies: Vec<ObjectName>,
     /// Taken when a test first needs it, and kept until the next test.
     pub census: Option<Census>,
+    /// Whether an action or a deletion may have changed which objects there are since then.
+    pub is_census_outdated: bool,
     /// The object last addressed, and its name in words.
     pub last_name: (ObjectName, String),
     pub progress: Progress,

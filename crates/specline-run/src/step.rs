@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use specline_asn1::Value;
 use specline_case::element::AttributeValue;
-use specline_case::procedure::{Instruction, Procedure};
+use specline_case::procedure::{Grounds, Instruction, Outcome, Procedure};
 use specline_case::{Operation, Phase, Step};
 
 use crate::answer::{Answered, round_trip};
@@ -26,8 +26,13 @@ pub(crate) struct RunningLine<'l> {
     pub before: Vec<AttributeValue>,
     /// For a CREATE, what it must take from its reference object.
     pub copied: Vec<AttributeValue>,
-    /// For a CREATE, whether an object had the name before, if that is known.
+    /// For a CREATE or DELETE, whether an object had the name before, if that is known.
     pub was_there: Option<bool>,
+    /// For a CREATE with no `AT`, the objects of its class that were there before, if the element lists them.
+    pub others: Option<Vec<Object>>,
+    /// A verdict that holds only if the line's other instructions are met. A skip, or a failure that a lab may waive,
+    /// must not hide what else is wrong.
+    pub postponed: Option<Setback>,
     /// The replies to its trigger.
     pub replies: Vec<Answered>,
     /// How long they took.
@@ -65,6 +70,8 @@ impl Conversation<'_> {
             before: vec![],
             copied: vec![],
             was_there: None,
+            others: None,
+            postponed: None,
             replies: vec![],
             delay: Duration::ZERO,
             found: None,
@@ -76,6 +83,7 @@ impl Conversation<'_> {
         for instruction in &procedure.lines[index] {
             self.carry_out(instruction, &mut line)?;
         }
+        line.postponed.take().map_or(Ok(()), Err)?;
         self.note_evidence(&line);
         // For later lines, what was read back is the line's reply.
         if let Some(found) = line.found {
@@ -93,13 +101,20 @@ impl Conversation<'_> {
             Instruction::Locate(class) => line.object = self.object_of(line.step, line.index, *class)?,
             Instruction::Forward(forwarding) => self.forward(*forwarding, line.object.as_ref())?,
             Instruction::Save(save) => line.before = self.save(save, line)?,
-            Instruction::LookUp => line.was_there = self.look_up(line.object()?)?,
+            Instruction::LookUp => self.look_up(line)?,
             Instruction::ReadReference(name, fields) => line.copied = self.read_reference(line, name, fields)?,
             Instruction::Send => {
                 self.begin_listening(line)?;
                 self.send_trigger(line)?;
             }
-            Instruction::Answer(answer) => self.judge_answer(answer, line)?,
+            Instruction::Answer(answer) => match self.judge_answer(answer, line) {
+                Err(Setback::Judged(verdict, reason))
+                    if reason.symptom == Symptom::WrongError && answer.outcome == Outcome::Refusal(Grounds::Value) =>
+                {
+                    line.postponed = Some(Setback::Judged(verdict, reason));
+                }
+                judged => judged?,
+            },
             Instruction::Wait(time) => {
                 self.note_done(line);
                 self.begin_listening(line)?;

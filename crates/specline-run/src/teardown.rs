@@ -21,7 +21,8 @@ impl Conversation<'_> {
             let form = &step.form;
             let is_covered =
                 matches!(form.operation, Operation::Get(..)) || form.operation.readable_field(self.model).is_some();
-            if form.phase != Phase::Teardown || is_covered || step.must_be_refused() {
+            let is_due = form.phase == Phase::Teardown && !self.state.progress.lacks_object(steps, index);
+            if !is_due || is_covered || step.must_be_refused() {
                 continue;
             }
             if let (None, Some(line)) = (self.state.progress.teardown_debts[index], self.spell_out(step)) {

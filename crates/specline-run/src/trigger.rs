@@ -12,10 +12,18 @@ use crate::step::RunningLine;
 use crate::{Debt, Object};
 
 impl Conversation<'_> {
-    /// Whether an object has the name that a CREATE is about to give. None if the element will not say, or if the case
-    /// has deleted what stood there.
-    pub(crate) fn look_up(&mut self, object: &Object) -> Attempt<Option<bool>> {
-        if self.state.is_deleted(&object.name) { Ok(None) } else { self.exists(Purpose::Save, object).map(Result::ok) }
+    /// Looks what is there before a CREATE or DELETE. That stays unknown if the element will not say, or if the case
+    /// has deleted what stood where it creates.
+    pub(crate) fn look_up(&mut self, line: &mut RunningLine<'_>) -> Attempt {
+        match (line.step.form.operation, &line.object) {
+            (Operation::Create(class), None) => {
+                line.others = self.objects_of(&registration(&self.model[class].head)?)?
+            }
+            (Operation::Create(_), Some(object)) if self.state.is_deleted(&object.name) => {}
+            (Operation::Delete(_), Some(object)) if self.state.ledger.creation_of(&object.name).is_some() => {}
+            _ => line.was_there = self.exists(Purpose::Save, line.object()?)?.ok(),
+        }
+        Ok(())
     }
 
     pub(crate) fn send_trigger(&mut self, line: &mut RunningLine<'_>) -> Attempt {
@@ -46,7 +54,9 @@ impl Conversation<'_> {
             line.found.clone_from(&reply);
         }
         self.state.progress.note(line.index, line.object.as_ref(), line.value.clone(), reply);
-        if line.replies.iter().any(Answered::is_carried_out) {
+        // Whatever the element says, the case has not made an object that was there before.
+        let is_taken = matches!(operation, Operation::Create(_)) && line.was_there == Some(true);
+        if line.replies.iter().any(Answered::is_carried_out) && !is_taken {
             self.note_carried_out(line, &request);
         }
         Ok(())
@@ -88,7 +98,10 @@ impl Conversation<'_> {
                 let given = || replies.iter().find_map(|reply| reply.name.clone()).filter(|name| !name.0.is_empty());
                 line.object =
                     line.object.take().or_else(|| Some(Object { class: request.class.clone(), name: given()? }));
-                if let Some(object) = line.object.clone().filter(|_| debt_to_delete != Some(number)) {
+                if line.others.iter().flatten().any(|other| Some(other) == line.object.as_ref()) {
+                    line.was_there = Some(true);
+                    self.settle(number);
+                } else if let Some(object) = line.object.clone().filter(|_| debt_to_delete != Some(number)) {
                     self.name_creation(number, object);
                 }
             }
@@ -117,6 +130,7 @@ impl Conversation<'_> {
             Operation::Modify(..) => line.procedure.save(line.index).is_none(),
             _ => false,
         };
+        self.state.is_census_outdated |= is_lasting && !matches!(form.operation, Operation::Modify(..));
         let progress = &mut self.state.progress;
         progress.carried_out[line.index] = true;
         progress.has_lasting_effect |= is_lasting && form.phase != Phase::Teardown;

@@ -166,14 +166,17 @@ impl Tree {
         name: &ObjectName,
         source: Source,
     ) -> Option<Object> {
-        let (class_oid, rdn) = (model[class].head.known_oid()?.clone(), name.0.last()?);
+        let class_oid = model[class].head.known_oid()?.clone();
         let attributes = self.prototype(model, class).to_vec();
         let mut object = Object { class_oid, class: Some(class), attributes, source };
-        object.store(&rdn.attribute, rdn.value.clone());
         object.store(&x721::OBJECT_CLASS.oid(), global_form(&object.class_oid));
-        let binding = naming::bindings(model, class, &rdn.attribute).find_map(|binding| binding.head.known_oid());
-        if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {
-            object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::OID, binding));
+        // Among local names, the top object's is empty.
+        if let Some(rdn) = name.0.last() {
+            object.store(&rdn.attribute, rdn.value.clone());
+            let binding = naming::bindings(model, class, &rdn.attribute).find_map(|binding| binding.head.known_oid());
+            if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {
+                object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::OID, binding));
+            }
         }
         for fault in &self.absences {
             object.lose_packages(model, name, fault);

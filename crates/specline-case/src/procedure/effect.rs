@@ -108,7 +108,9 @@ impl Change<'_> {
         }
         let before = members(Some(self.before?));
         let keeps = |these: &[Value], those: &[Value]| these.iter().all(|own| has(changed, own) || has(those, own));
-        if keeps(before, held) && keeps(held, before) {
+        let count = |set: &[Value], member| set.iter().filter(|own| Term::is_same(model, element, own, member)).count();
+        let has_doubled = changed.iter().any(|member| count(held, member) > count(before, member).max(1));
+        if keeps(before, held) && keeps(held, before) && !has_doubled {
             return None;
         }
         let others = before.iter().filter(|own| !has(changed, own));

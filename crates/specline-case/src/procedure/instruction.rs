@@ -19,7 +19,8 @@ pub enum Instruction<'c> {
     Forward(Forwarding),
     /// Reads attributes before the trigger.
     Save(Save<'c>),
-    /// Looks whether the name of the object to create is free.
+    /// Looks whether the object to create or delete is there. Where the element is to choose the name, notes which
+    /// objects of the class there are.
     LookUp,
     /// Reads the attributes that the object to create must take from its reference object.
     ReadReference(&'c ObjectName, Vec<&'c Field>),
@@ -74,8 +75,8 @@ pub enum IfMissing {
 pub enum Way {
     /// By replacing it.
     Replace,
-    /// By removing and adding the members that differ. Adding comes first if fewer than
-    /// [`Way::least_members`] would stay.
+    /// By removing and adding the members that differ. They take turns where the set would else get smaller than
+    /// [`Way::least_members`], or larger than it must.
     Members,
     /// By setting it to its default, which is all that its class permits.
     Reset,
@@ -139,9 +140,9 @@ pub enum Source<'c> {
 /// What must be true of the line's object afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
-    /// It is gone, and so are the objects that the case created inside it.
+    /// It was there and is gone, and so are the objects that the case created inside it.
     Gone,
-    /// A refused CREATE has not made it. An object that had the name before does not count.
+    /// A refused CREATE has not made it, and has left an object that had the name before.
     NotCreated,
     /// A refused DELETE has left it, unless the refusal said that there is no such object.
     NotDeleted,

@@ -93,12 +93,16 @@ impl<'c> Lowering<'c> {
 
     fn trigger(self) -> Vec<Instruction<'c>> {
         let operation = self.step.form.operation;
-        let is_named_creation = matches!(operation, Operation::Create(_)) && self.step.at.is_some();
+        let looks_up = match operation {
+            Operation::Create(_) => true,
+            Operation::Delete(_) => self.step.form.phase == Phase::Main && self.answer.outcome == Outcome::Success,
+            _ => false,
+        };
         let mut all = Vec::with_capacity(8);
         all.extend(operation.class().map(Instruction::Locate));
         all.push(self.forwarding());
         all.extend(self.save().map(Instruction::Save));
-        all.extend(is_named_creation.then_some(Instruction::LookUp));
+        all.extend(looks_up.then_some(Instruction::LookUp));
         let mut afterwards = self.afterwards();
         if let Some(reading) = self.reference_reading() {
             all.push(reading);
@@ -174,9 +178,7 @@ impl<'c> Lowering<'c> {
                 None => vec![],
             },
             (Outcome::Refusal(_), Operation::Delete(_)) => vec![Instruction::Presence(Presence::NotDeleted)],
-            (Outcome::Refusal(_), Operation::Create(_)) => {
-                Vec::from_iter(self.step.at.is_some().then_some(Instruction::Presence(Presence::NotCreated)))
-            }
+            (Outcome::Refusal(_), Operation::Create(_)) => vec![Instruction::Presence(Presence::NotCreated)],
             (Outcome::Refusal(_), _) if self.save().is_some() => vec![Instruction::Unchanged],
             (Outcome::Refusal(Grounds::Value), _) => vec![Instruction::Presence(Presence::Needed)],
             (Outcome::Refusal(_), _) => vec![],

@@ -50,7 +50,7 @@ pub enum Stage {
     ForwardForBlock(Option<usize>),
     /// Runs a line or a block.
     Run(Flow),
-    /// Runs a TEARDOWN line.
+    /// Runs a TEARDOWN line, unless it has a [`creator`] that did not make its object.
     TearDown {
         /// Which line.
         line: usize,
@@ -70,6 +70,17 @@ pub enum Role {
     Check,
     /// Nothing: it changes nothing, or the closing check speaks for it.
     Other,
+}
+
+/// For a TEARDOWN line that changes an object, the CREATE by which the case first touches that name. If that has not
+/// made the object, then one that stands there is somebody else's, and must be left alone.
+pub fn creator(steps: &[Step], line: usize) -> Option<usize> {
+    let own = &steps[line];
+    if own.form.phase != Phase::Teardown || !own.is_change() || !matches!(own.at, Some(Address::Name(_))) {
+        return None;
+    }
+    let first = steps[..line].iter().position(|step| step.is_change() && step.at == own.at)?;
+    matches!(steps[first].form.operation, Operation::Create(_)).then_some(first)
 }
 
 impl<'c> Procedure<'c> {

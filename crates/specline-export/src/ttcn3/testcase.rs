@@ -1,7 +1,7 @@
 //! A case as a testcase: its stages as statements, its branches as parallel components.
 
 use specline_asn1::Value;
-use specline_case::procedure::{Effect, Forwarding, Instruction, Procedure, Role, Stage};
+use specline_case::procedure::{Effect, Forwarding, Instruction, Procedure, Role, Stage, creator};
 use specline_case::{Case, Flow, Phase};
 use specline_source::Outcome;
 
@@ -35,7 +35,11 @@ impl Module<'_> {
                         Role::Check => "e_check",
                         Role::Other => "e_teardown",
                     };
-                    body.extend(self.line(&procedure, *line, phase)?);
+                    let calls = self.line(&procedure, *line, phase)?;
+                    match creator(procedure.steps, *line) {
+                        Some(creator) => body.push(block(&format!("if (f_is_done({creator}))"), &calls)),
+                        None => body.extend(calls),
+                    }
                 }
                 Stage::Restore => {
                     // With nothing before it but the opening, a case always begins.

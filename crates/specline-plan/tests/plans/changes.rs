@@ -110,6 +110,15 @@ fn a_set_that_may_not_be_empty_never_is() {
 }
 
 #[test]
+fn a_small_set_that_cannot_be_emptied_is_left_out() {
+    let lab = attribute("SET SIZE (1..2) OF INTEGER (1..4)", "GET ADD-REMOVE");
+    for verb in ["ADD", "REMOVE"] {
+        let problem = lab.error(&format!("{verb} EVERY ATTRIBUTE ON unit"));
+        assert!(problem.to_string().contains("no line can empty it"), "{problem}");
+    }
+}
+
+#[test]
 fn what_cannot_show_is_left_out_with_the_reason() {
     let lab = Lab::rack();
     let skipped = |verb| lab.expanded(&format!("{verb} EVERY ATTRIBUTE ON panel"), |plan, _| plan.skipped.clone());

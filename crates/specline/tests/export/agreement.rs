@@ -12,7 +12,7 @@ use specline_gdmo::Model;
 
 use crate::desk::{Desk, succeeded, workspace};
 use crate::rack::{PLAIN, Rack, model};
-use crate::table::{OBJECTS, ROWS, Row};
+use crate::table::{FOREIGN, OBJECTS, ROWS, Row};
 use crate::{port, titan};
 
 /// What one way of running a row came to: its verdict and symptom, and the requests that the element got.
@@ -142,6 +142,16 @@ fn verdict_in(run: &Path, output: &Output) -> String {
     let judgement = log.map(|case| case.unwrap().judgement).exactly_one().unwrap_or_else(|_| panic!("{output:?}"));
     let symptom = judgement.reasons.first().map(|reason| format!(", {}", reason.symptom.name()));
     format!("{}{}", judgement.verdict, symptom.unwrap_or_default())
+}
+
+#[test]
+fn an_object_that_was_there_before_is_never_deleted() {
+    let lab = Lab::new();
+    let is_about_it = |row: &Row| row.lines == FOREIGN || row.lines.ends_with("TEARDOWN DELETE unit AT u");
+    for number in ROWS.iter().positions(is_about_it) {
+        let (_, requests) = lab.by_run(number);
+        assert!(requests.iter().all(|request| !request.contains("Delete")), "{requests:#?}");
+    }
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn converse(mut link: UnixStream, mut attendant: Attendant) {
         let fields = line.split(' ').map(|field| Some(field).filter(|&field| field != "-")).collect_vec();
         let parts = match (fields[0], fields[4]) {
             (None, _) => vec![],
-            (Some(class), Some("e_find")) => vec![find(&mut attendant, &class.parse().unwrap())],
+            (Some(class), Some("e_find")) => find(&mut attendant, &class.parse().unwrap()),
             (Some(class), _) => {
                 let request = request(class.parse().unwrap(), &fields[1..]);
                 attendant.replies(&request).iter().flat_map(|reply| answer(&request, reply)).collect()
@@ -50,13 +50,12 @@ fn converse(mut link: UnixStream, mut attendant: Attendant) {
     }
 }
 
-fn find(attendant: &mut Attendant, class: &Oid) -> String {
+fn find(attendant: &mut Attendant, class: &Oid) -> Vec<String> {
     let request = Request::to(actual_class(), ObjectName::default(), Service::Get(Some(vec![object_class()])));
     let replies = attendant.replies(&Request { scope: Scope::WholeSubtree, ..request });
     match &replies.into_iter().filter(|reply| reply.object_class().as_ref() == Some(class)).collect_vec()[..] {
-        [] => "error noSuchObjectInstance - -".into(),
-        [only] => format!("result {} - -", name_text(only.name.as_ref().unwrap())),
-        _ => "error complexityLimitation - -".into(),
+        [] => vec!["error noSuchObjectInstance - -".into()],
+        all => all.iter().map(|one| format!("result {} - -", name_text(one.name.as_ref().unwrap()))).collect(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use specline_asn1::Oid;
 use specline_case::element::{CmipError, Operator, Refusal, Reply, Request, Service};
-use specline_gdmo::x721;
+use specline_gdmo::{ObjectName, Rdn, x721};
 
 use crate::rack::{PLAIN, Quirk};
 
@@ -32,6 +32,9 @@ const NEW: &str = "CREATE unit AT /shelfId=1/unitId=2 ({ level 3 })";
 const LIFE: &str = "u: CREATE unit ({ })  SET level AT u (2)  DELETE unit AT u";
 const NESTED: &str = "CREATE unit AT /shelfId=1/unitId=2 ({ })  CREATE lane AT /shelfId=1/unitId=2/laneId=1 ({ }) \
                       DELETE unit AT /shelfId=1/unitId=2";
+const DUPLICATE: &str = "CREATE lane AT /shelfId=1/unitId=1/laneId=1 ({ }) EXPECT ERROR duplicateManagedObjectInstance";
+/// The lane is the lab's own.
+pub(crate) const FOREIGN: &str = "SETUP CREATE lane AT /shelfId=1/unitId=1/laneId=1 ({ })  GET level  TEARDOWN DELETE lane AT /shelfId=1/unitId=1/laneId=1";
 const COPY: &str = "SETUP SET rate (2)  CREATE unit LIKE /shelfId=1/unitId=1 ({ level 3 })";
 const BAD_SET: &str = "SET level (10) INVALID \"too high\"";
 const BAD_ACTION: &str = "ACTION probe ON unit (10) INVALID \"too high\"";
@@ -56,7 +59,8 @@ pub(crate) const ROWS: &[Row] = &[
     odd("failed, wrong-value", MEMBERS, removes_every_member),
     odd("failed, wrong-value", MEMBERS, adds_a_stranger),
     row("passed", "SETUP ADD slots ({ 1 })  ADD slots ({ 2 })  TEARDOWN REMOVE slots ({ 2 })", ""),
-    row("passed", "ADD lanes ({ 2 })  REMOVE lanes ({ 1 })", ""),
+    row("passed", "ADD lanes ({ 2 })  REMOVE lanes ({ 1 })  ADD lanes ({ 3 })", ""),
+    odd("failed, wrong-value", "ADD slots ({ 3 })", doubles_a_member),
     // Objects, and what cannot be read.
     row("passed", NEW, ""),
     row("failed, unreadable", NEW, "ignore CREATE unit"),
@@ -71,6 +75,13 @@ pub(crate) const ROWS: &[Row] = &[
     row("passed", NESTED, ""),
     odd("failed, wrong-value", NESTED, keeps_lanes),
     odd("failed, accepted", "CREATE lane AT /shelfId=1/unitId=1/laneId=1 ({ })", never_refuses),
+    odd("failed, accepted", "DELETE lane AT /shelfId=1/unitId=1/laneId=9", accepts_every_deletion),
+    odd("failed, accepted", "u: CREATE unit ({ })  TEARDOWN DELETE unit AT u", names_the_old_unit),
+    odd("failed, wrong-value", "CREATE unit ({ level 10 }) INVALID \"too high\"", changes_and_refuses),
+    row("passed", "CREATE unit ({ level 10 }) INVALID \"too high\"", ""),
+    row("passed", DUPLICATE, ""),
+    odd("failed, wrong-value", DUPLICATE, replaces_by_nothing),
+    row("blocked, refused", FOREIGN, ""),
     row("passed", "DELETE lane AT /shelfId=1/unitId=1/laneId=1 EXPECT NO OBJECT  TEARDOWN CREATE lane AT /shelfId=1/unitId=1/laneId=1 ({ })", ""),
     row("failed, unreadable", "WAIT 0 s ON unit EXPECT NO OBJECT (level 5)", "refuse noSuchAttribute GET level"),
     row("passed", "GET laneId EXPECT OBJECT ON unit (level 5) (rate 1..9) EXPECT NO OBJECT ON unit AT /shelfId=1/unitId=2", ""),
@@ -82,6 +93,7 @@ pub(crate) const ROWS: &[Row] = &[
     row("failed, wrong-error", BAD_SET, "refuse accessDenied SET level"),
     row("failed, wrong-error", BAD_SET, "refuse processingFailure SET level"),
     odd("failed, wrong-value", BAD_SET, changes_and_refuses),
+    odd("failed, wrong-value", BAD_SET, |request, simulator| vaguely(changes_and_refuses(request, simulator))),
     row("blocked, no-object", "SET level AT /shelfId=1/unitId=9 (10) INVALID \"too high\"", ""),
     row("blocked, no-object", "SET level AT /shelfId=1/unitId=9 (10) EXPECT ERROR ANY", ""),
     row("passed", "SET level AT /shelfId=1/unitId=9 (1) EXPECT ERROR noSuchObjectInstance", ""),
@@ -105,6 +117,7 @@ pub(crate) const ROWS: &[Row] = &[
     odd("failed, unreadable", "SET note (2)", only_claims_the_extras),
     odd("failed, refused", "SET gain (2)", only_claims_the_extras),
     odd("failed, refused", "ACTION calibrate (1)", only_claims_the_extras),
+    odd("failed, refused", "SET note (2)", reads_but_denies_the_note),
     row("failed, accepted", "SET width (3) INVALID \"not permitted\"", "accept SET width"),
     Row { faults: "accept SET width", ..odd("skipped, absent-package", "SET width (3) INVALID \"not permitted\"", lacks_the_extras) },
     row("skipped, optional-value", "SET rate (3)", "refuse SET rate (3)"),
@@ -131,6 +144,7 @@ pub(crate) const ROWS: &[Row] = &[
     row("passed", "SET administrativeState ON unit (locked) EXPECT NO EVENT stateChange FROM unit AT /shelfId=1/unitId=2 WITHIN 100 ms", ""),
     row("passed", "CREATE unit ({ }) EXPECT EVENT objectCreation  SET level AT /shelfId=1/unitId=1 (2)", ""),
     Row { faults: "lose EVENT attributeValueChange", ..odd("skipped, absent-package", "SET level (2) EXPECT EVENT attributeValueChange WITHIN 1 ms", lacks_the_extras) },
+    Row { faults: "lose EVENT attributeValueChange;ignore SET level", ..odd("failed, wrong-value", "SET level (2) EXPECT EVENT attributeValueChange WITHIN 1 ms", lacks_the_extras) },
     row("passed", "CREATE eventForwardingDiscriminator ({ discriminatorConstruct FILTER eventType = objectCreation, destination single : TESTER }) \
                    SET administrativeState ON unit (locked) EXPECT NO EVENT stateChange WITHIN 100 ms", ""),
     // The opening check, TEARDOWN, and putting back.
@@ -198,6 +212,7 @@ fn changes_and_refuses(request: &Request, simulator: Simulator<'_>) -> Vec<Reply
     let mut request = request.clone();
     match &mut request.service {
         Service::Set(changes) if changes[0].value == Some(vec![2, 1, 10]) => changes[0].value = Some(vec![2, 1, 9]),
+        Service::Create { attributes, .. } => attributes.clear(),
         Service::Delete => {}
         _ => return simulator(&request),
     }
@@ -206,7 +221,54 @@ fn changes_and_refuses(request: &Request, simulator: Simulator<'_>) -> Vec<Reply
         Service::Set(changes) => {
             list_error(CmipError::SetListError, &changes[0].attribute, CmipError::InvalidAttributeValue)
         }
+        Service::Create { .. } => refusal(CmipError::InvalidAttributeValue),
         _ => refusal(CmipError::AccessDenied),
+    }
+}
+
+/// The same replies, with no reason for a refusal.
+fn vaguely(replies: Vec<Reply>) -> Vec<Reply> {
+    if replies[0].refusal.is_some() { refusal(CmipError::ProcessingFailure) } else { replies }
+}
+
+fn doubles_a_member(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
+    let mut replies = simulator(request);
+    for held in replies.iter_mut().flat_map(|reply| &mut reply.attributes) {
+        if held.value == [0x31, 3, 2, 1, 3] {
+            held.value = vec![0x31, 6, 2, 1, 3, 2, 1, 3];
+        }
+    }
+    replies
+}
+
+fn accepts_every_deletion(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
+    if request.service == Service::Delete { never_refuses(request, simulator) } else { simulator(request) }
+}
+
+/// It creates nothing, and answers with the unit that is there.
+fn names_the_old_unit(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
+    let Service::Create { .. } = request.service else { return simulator(request) };
+    let step = |attribute: &str| Rdn { attribute: attribute.parse().unwrap(), value: vec![2, 1, 1] };
+    let name = ObjectName(vec![step("2.999.8.7.1"), step("2.999.8.7.2")]);
+    vec![Reply { class: Some(request.class.clone()), name: Some(name), ..Reply::default() }]
+}
+
+/// A CREATE under a name in use is refused, and costs the object that had it.
+fn replaces_by_nothing(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
+    let replies = simulator(request);
+    if let Service::Create { .. } = request.service {
+        simulator(&Request { service: Service::Delete, ..request.clone() });
+    }
+    replies
+}
+
+fn reads_but_denies_the_note(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
+    match &request.service {
+        Service::Set(changes) => list_error(CmipError::SetListError, &changes[0].attribute, CmipError::NoSuchAttribute),
+        Service::Get(Some(wanted)) if x721::PACKAGES.is(&wanted[0]) => {
+            list_error(CmipError::GetListError, &wanted[0], CmipError::NoSuchAttribute)
+        }
+        _ => simulator(request),
     }
 }
 

@@ -76,7 +76,8 @@ fn a_template_sees_the_instructions_that_run_carries_out() {
         "shelf: locate forward=on save send answer events read-back compare=added;",
         ": locate forward=off save send answer=value unchanged;",
         ";",
-        "/shelfId=1/unitId=1: locate forward=off read-reference send answer read-back compare=created compare=copied;",
+        "/shelfId=1/unitId=1: locate forward=off look-up read-reference send answer read-back compare=created \
+         compare=copied;",
     ];
     assert_eq!(render(&desk, "p.trig", template).lines().collect::<Vec<_>>(), expected);
     desk.write("p.plan", "USE \"table.gdmo\" CREATE unit LIKE /shelfId=1/unitId=1");

@@ -92,6 +92,11 @@ fn the_top_object_can_be_addressed_by_its_local_name() {
     bench.name_rack(&served.address, "local-names = true");
     bench.write("plans/p.plan", "SET userLabel ON multiplexer AT /");
     bench.run("plans/p.plan", "rack", &[]).is(0, "2 passed");
+    let lines = "SET userLabel ON multiplexer AT / EXPECT VALUE
+                 SET administrativeState ON msiFp AT /msiFpId=1 (locked) EXPECT EVENT stateChange
+                 c: CREATE errorCounter  GET multiplexerId";
+    bench.write("plans/p.plan", lines);
+    bench.specline(&["run", "plans/p.plan"]).is(0, "passed on the simulator");
 }
 
 #[test]
