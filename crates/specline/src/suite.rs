@@ -169,10 +169,19 @@ impl Suite {
     }
 }
 
-/// How many cases each test has in the script beside the generated file.
+/// How many cases each test has. The script beside the generated file says that without a search, if it is there.
 fn sizes(loaded: &Loaded) -> Result<BTreeMap<String, u64>, Failure> {
     let script = loaded.file.with_file_name(format!("{}.trig", loaded.input.name()));
-    Ok(Script::open(&script)?.cases(&loaded.input.model).sizes()?)
+    if script.is_file() {
+        return Ok(Script::open(&script)?.cases(&loaded.input.model).sizes()?);
+    }
+    loaded.input.with_cases(|cases| {
+        let mut sizes = BTreeMap::new();
+        for case in cases.iter()? {
+            *sizes.entry(case?.test.name.clone()).or_default() += 1;
+        }
+        Ok(sizes)
+    })
 }
 
 fn stale(what: &str, input: &Input, option: &str) -> Failure {

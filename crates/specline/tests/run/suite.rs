@@ -38,10 +38,16 @@ fn a_failure_gives_the_case_the_trigger_both_values_and_the_place() {
 
 #[test]
 fn the_last_case_of_a_test_that_showed_nothing_fails() {
-    let (_desk, suite) = expanded("TEST idle SET level (7)  GET level AT /shelfId=1/unitId=1..2");
-    suite.case("idle", &["SET level ON unit AT /shelfId=1/unitId=1 (7)"]);
-    let message = failure(|| suite.case("idle", &["SET level ON unit AT /shelfId=1/unitId=1 (7)"]));
-    assert!(message.contains("SET level changed nothing in any of its 2 cases"), "{message}");
+    for has_script in [true, false] {
+        let (desk, suite) = expanded("TEST idle SET level (7)  GET level AT /shelfId=1/unitId=1..2");
+        if !has_script {
+            std::fs::remove_file(desk.path("generated/p/p.trig")).unwrap();
+        }
+        let case = || suite.case("idle", &["SET level ON unit AT /shelfId=1/unitId=1 (7)"]);
+        case();
+        let message = failure(case);
+        assert!(message.contains("SET level changed nothing in any of its 2 cases"), "{message}");
+    }
 }
 
 #[test]
