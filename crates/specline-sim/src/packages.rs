@@ -1,5 +1,7 @@
 //! What an object has by its conditional packages, which its `packages` attribute lists.
 
+use std::cell::LazyCell;
+
 use specline_asn1::{Oid, Tag, ber};
 use specline_gdmo::{Capabilities, Field, Id, Model, ObjectName, Offer, Package, PackageList, PackageUse};
 
@@ -15,8 +17,10 @@ impl Object {
     /// What its packages say of an attribute of its class. None if it has no package with that attribute.
     pub(crate) fn capabilities(&self, model: &Model, field: &Field) -> Option<Capabilities> {
         let class = self.class?;
-        let packages = self.packages();
-        let own = model.capabilities(class, field.attribute, |used| packages.has(model, used) != Some(false));
+        // Most attributes have no conditional package, and every request asks.
+        let packages = LazyCell::new(|| self.packages());
+        let may_have = |used: &PackageUse| used.condition.is_none() || packages.has(model, used) != Some(false);
+        let own = model.capabilities(class, field.attribute, may_have);
         // An inventory may give a value although the object's list leaves the package out.
         let is_held = || model[field.attribute].head.known_oid().is_some_and(|oid| self.value(oid).is_some());
         own.or_else(|| model.capabilities(class, field.attribute, |_| is_held()))
