@@ -14,12 +14,21 @@ use crate::notation::time_text;
 use crate::{Flow, Form, Layout, LineScope, Operation, Reference};
 
 /// What the cases of one test share.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Test {
     /// Its name.
     pub name: String,
     /// The requirements that it checks.
     pub requirements: Vec<String>,
+    /// Whether its cases follow one another, and the element is put back only after the last: `RESTORE AFTER TEST`.
+    pub restores_once: bool,
+}
+
+impl Test {
+    /// One with no requirements, whose cases are each undone.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
 }
 
 /// Triggers to send in order, after which the element is put back as it was.

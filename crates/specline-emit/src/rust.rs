@@ -37,7 +37,13 @@ pub fn tests(model: &Model, suite: &Suite<'_>, count: u64, links: &Links<'_>, ou
     writeln!(out, "// Each sends its triggers in order, checks what comes back, and puts the element back as it was.")?;
     writeln!(out, "\nuse specline::Suite;\n")?;
     writeln!(out, "static SUITE: Suite = Suite::new(file!(), {}, \"{:016x}\");", literal(links.plan), links.digest)?;
-    if count <= MOST_SPELLED_OUT { spelled_out(model, suite, out) } else { batches(count, links.script, out) }
+    // Cases can follow one another only within one function.
+    let has_series = suite.tests().any(|(plan, _)| plan.test.restores_once);
+    if count <= MOST_SPELLED_OUT && !has_series {
+        spelled_out(model, suite, out)
+    } else {
+        batches(count, links.script, out)
+    }
 }
 
 fn spelled_out(model: &Model, suite: &Suite<'_>, out: &mut dyn Write) -> io::Result<()> {

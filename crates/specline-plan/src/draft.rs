@@ -163,7 +163,7 @@ impl<'d> Drafter<'d> {
             let _ = writeln!(self.text, "-- {}", obstacle.replace(['\n', '\r'], " "));
         }
         let prefix = if test.count.is_err() || reservation.is_some() { "-- " } else { "" };
-        let heading = specline_case::script::test_line(&specline_case::Test { name, requirements: vec![] });
+        let heading = specline_case::script::test_line(&specline_case::Test::named(name));
         for line in format!("{heading}\n    ON {}{}\n    {}", self.on, test.settings, test.lines).lines() {
             let _ = writeln!(self.text, "{prefix}{line}");
         }

@@ -58,6 +58,7 @@ pub(crate) struct Settings {
     pub every_class: Option<Span>,
     pub every_instance: Option<Span>,
     pub others_absent: bool,
+    pub restores_once: bool,
     pub depth: Option<usize>,
     pub requirements: Vec<String>,
     pub goals: Vec<(Goal, Span)>,

@@ -126,6 +126,7 @@ impl<'m> TestPlan<'m> {
         let test = Arc::new(Test {
             name: instance.written.name.clone(),
             requirements: instance.written.settings.requirements.clone(),
+            restores_once: instance.written.settings.restores_once,
         });
 
         let mut plan = Self {

@@ -48,7 +48,7 @@ impl Summary {
         let mut summary = Self::default();
         for path in journals {
             let mut log = Log::open(path)?;
-            for Planned { name, requirements, cases } in log.header.tests.clone() {
+            for Planned { name, requirements, cases, .. } in log.header.tests.clone() {
                 let test = summary.tests.entry(name).or_default();
                 (test.requirements, test.planned) = (requirements, test.planned.saturating_add(cases));
             }

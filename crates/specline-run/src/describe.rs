@@ -11,7 +11,7 @@ use crate::record::{Heading, Line, Message};
 
 pub(crate) fn case(model: &Model, case: &Case) -> Heading {
     let lines = case.steps.iter().zip(case.layout()).map(|(step, layout)| line(model, step, layout)).collect();
-    Heading { id: case.id(model).to_string(), test: case.test.name.clone(), lines, is_experiment: false }
+    Heading { id: case.id(model).to_string(), test: case.test.name.clone(), lines, ..Heading::default() }
 }
 
 fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {

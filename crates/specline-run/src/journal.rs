@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crate::Record;
-use crate::record::{FORMAT, Header};
+use crate::record::{FORMAT, Header, Plan};
 
 /// A line longer than this is damage, and is not read into memory.
 const LONGEST_LINE: u64 = 1 << 30;
@@ -140,7 +140,13 @@ impl Reader {
         let file = BufReader::with_capacity(1 << 16, File::open(path)?);
         let mut reader = Self { file, line: vec![], lines: 0, whole_bytes: 0, is_skimming: false };
         match reader.next().transpose()? {
-            Some(Record::Run(header)) if header.format == FORMAT => Ok((header, reader)),
+            Some(Record::Run(mut header)) if header.format == FORMAT => {
+                if header.plans.is_empty() {
+                    let name = Path::new(&header.input).file_stem().unwrap_or_default().to_string_lossy().into();
+                    header.plans.push(Plan { name, input: header.input.clone(), digest: header.digest.clone() });
+                }
+                Ok((header, reader))
+            }
             Some(Record::Run(Header { format, .. })) => {
                 Err(damaged(format!("it is in format {format}, and this release reads only format {FORMAT}")))
             }

@@ -1,5 +1,7 @@
 //! The records of a journal. docs/running.md describes them for other programs to read.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Debt, Reason, Verdict};
@@ -108,29 +110,61 @@ pub struct Header {
     pub release: String,
     /// When, as RFC 3339 writes it.
     pub time: String,
-    /// The path of the plan or script.
+    /// The plans, scripts and folders that it was given, with spaces between them.
     pub input: String,
-    /// A digest of that file and its definitions.
+    /// A digest of its plans and their definitions.
     pub digest: String,
+    /// Those plans or scripts, in order. A journal's reader supplies the one plan of a journal that lists none.
+    pub plans: Vec<Plan>,
     /// Where the cases run, in words.
     pub target: String,
     /// The options that send a case to the same place again.
     pub options: Vec<String>,
+    /// The address under which this machine keeps what the run has left changed. Empty for the built-in simulator.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub element: String,
+    /// Which part of the cases it is of, such as `2/3`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
     /// A digest of the cases that were selected, in order.
     pub selection: String,
     /// The tests that those belong to.
     pub tests: Vec<Planned>,
 }
 
+impl Header {
+    /// The plan that a [`Heading`] or a [`Planned`] test names. In a run of one plan they leave the name out.
+    pub fn plan(&self, name: &str) -> Option<&Plan> {
+        self.plans.iter().find(|plan| name.is_empty() || plan.name == name)
+    }
+}
+
+/// A plan or script of a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    /// Its file's name without the extension, or its path if another of the run has that name too.
+    pub name: String,
+    /// Its path.
+    pub input: String,
+    /// A digest of that file and its definitions.
+    pub digest: String,
+}
+
 /// A test, as far as a run is to cover it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Planned {
+    /// The name of its plan, in a run of several.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub plan: String,
     /// Its name.
     pub name: String,
     /// The requirements that it checks.
     pub requirements: Vec<String>,
     /// How many of its cases are to run.
     pub cases: u64,
+    /// Where the run is one of several shards or processes, how many cases they have together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole: Option<u64>,
 }
 
 /// A case.
@@ -138,6 +172,9 @@ pub struct Planned {
 pub struct Heading {
     /// Its id.
     pub id: String,
+    /// The name of its plan, in a run of several.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub plan: String,
     /// The name of its test.
     pub test: String,
     /// Its triggers.
@@ -231,9 +268,60 @@ pub struct Judgement {
     /// The lines that met theirs only because their attribute held that value already.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub idle: Vec<usize>,
+    /// If it failed right after another case, what came of trying it again from the starting state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry: Option<Retry>,
+    /// What differed afterwards, where it had an action and no TEARDOWN.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aftereffects: Vec<Aftereffect>,
+}
+
+/// The second try of a case that failed while the element still held its predecessor's changes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retry {
+    /// The id of the case before it.
+    pub predecessor: String,
+    /// Whether it failed from the starting state too.
+    pub fails_alone: bool,
+}
+
+/// An attribute of an action's object that held another value after the case than before.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Aftereffect {
+    /// The object's name.
+    pub object: String,
+    /// The attribute's label. Empty if the object as a whole could not be read.
+    pub attribute: String,
+    /// What it held before, in value notation, or why that is not known.
+    pub before: String,
+    /// The same for afterwards.
+    pub after: String,
+}
+
+impl fmt::Display for Aftereffect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { object, attribute, before, after } = self;
+        let of = if attribute.is_empty() { "" } else { " of " };
+        write!(f, "{attribute}{of}{object} is now {after}, and was {before}")
+    }
 }
 
 impl Judgement {
+    /// A verdict with nothing more to say than its reasons.
+    pub fn new(id: String, verdict: Verdict, reasons: Vec<Reason>) -> Self {
+        Self {
+            id,
+            verdict,
+            reasons,
+            ticket: None,
+            micros: 0,
+            shown: vec![],
+            idle: vec![],
+            retry: None,
+            aftereffects: vec![],
+        }
+    }
+
     /// Its reasons in words, each after the trigger that it is about.
     pub fn explain(&self, case: &Heading) -> String {
         let explain = |reason: &Reason| match reason.step.and_then(|step| case.lines.get(step)) {

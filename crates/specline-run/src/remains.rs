@@ -67,14 +67,6 @@ impl Remains {
             triggers => format!("the run died, and it is not known what became of {triggers}"),
         };
         let reasons = vec![Reason::new(Symptom::Interrupted, "the whole case", actual)];
-        Some(Judgement {
-            id,
-            verdict: Verdict::Inconclusive,
-            reasons,
-            ticket: None,
-            micros: 0,
-            shown: vec![],
-            idle: vec![],
-        })
+        Some(Judgement::new(id, Verdict::Inconclusive, reasons))
     }
 }

@@ -128,14 +128,12 @@ impl Runner {
         conversation.case(&Procedure::new(model, &case.steps));
         let state = &mut *conversation.state;
         let mut findings = std::mem::take(&mut state.findings);
+        let verdict = findings.verdict.unwrap_or(Verdict::Pass);
         let mut judgement = Judgement {
-            id: heading.id.clone(),
-            verdict: findings.verdict.unwrap_or(Verdict::Pass),
-            reasons: std::mem::take(&mut findings.reasons),
-            ticket: None,
             micros: micros(began.elapsed()),
             shown: std::mem::take(&mut state.progress.shown),
             idle: std::mem::take(&mut state.progress.idle),
+            ..Judgement::new(heading.id.clone(), verdict, std::mem::take(&mut findings.reasons))
         };
         judgement.waive(&heading, &self.waivers);
         conversation.record(Record::Verdict(judgement.clone()));

@@ -9,6 +9,9 @@ use specline_gdmo::{Definitions, Model, is_definition_file};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 use walkdir::WalkDir;
 
+use crate::Failure;
+use crate::cli::Home;
+
 /// The extension of a file of behaviour rules.
 pub(crate) const RULES: &str = "rules";
 
@@ -98,6 +101,24 @@ pub(crate) fn under(folder: &Path) -> impl Iterator<Item = PathBuf> {
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
     entries.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+}
+
+/// The files that are given, and the plans under the folders that are. With nothing given, those under `plans`.
+pub(crate) fn plans_in(given: &[PathBuf], home: &Home) -> Result<Vec<PathBuf>, Failure> {
+    let roots = if given.is_empty() { vec![home.join("plans")?] } else { given.to_vec() };
+    let mut plans = vec![];
+    for root in roots {
+        if !root.is_dir() && !given.is_empty() {
+            plans.push(root);
+            continue;
+        }
+        let found = under(&root).filter(|path| has_extension(path, "plan")).collect_vec();
+        if found.is_empty() {
+            return Err(Failure::BadInput(format!("there is no plan in {}", root.display())));
+        }
+        plans.extend(found);
+    }
+    Ok(plans.into_iter().unique_by(|plan| real(plan)).collect())
 }
 
 /// The same place without detours, and still relative if it was.

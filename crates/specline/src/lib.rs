@@ -2,6 +2,7 @@
 
 pub mod cli;
 mod console;
+mod environment;
 mod failure;
 mod files;
 mod generated;

@@ -82,7 +82,7 @@ impl Suite {
         // The lines follow the call, so with this before them a message gives their place in the file.
         let above = "\n".repeat((Location::caller().line() as usize).saturating_sub(1));
         self.test(|loaded| {
-            let heading = test_line(&Test { name: test.into(), requirements: vec![] });
+            let heading = test_line(&Test::named(test));
             let text = Cursor::new(format!("{above}{heading} CASE\n{}", lines.join("\n")));
             let script = Script::new(&loaded.file, text)?;
             self.run(loaded, script.cases(&loaded.input.model), 1)

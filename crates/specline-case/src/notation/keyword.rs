@@ -52,9 +52,9 @@ pub const KEYWORDS: &[&str] = &[
     "WITHIN",
 ];
 
-/// Whether a keyword stands here.
+/// Whether a keyword stands here. `RESTORE` is one only before `AFTER`, so a model may have a type of that name.
 pub fn is_keyword(input: Input<'_>) -> bool {
-    input.is_upper() && KEYWORDS.contains(&input.text())
+    input.is_upper() && (KEYWORDS.contains(&input.text()) || input.is("RESTORE") && input.skip(1).is("AFTER"))
 }
 
 /// Words a syntax error, and points out a keyword in small letters on the same line, which is then the likely cause.
@@ -73,7 +73,7 @@ pub fn explain(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
 pub(crate) fn small_keyword(word: &str) -> Option<String> {
     let others = [
         "ALL", "ANY", "EACH", "EDGES", "ERROR", "EVENT", "FALSE", "NULL", "PAIRS", "PARALLEL", "REPLY", "SAMPLE",
-        "TRUE", "WAIT",
+        "RESTORE", "TRUE", "WAIT",
     ];
     let keyword =
         KEYWORDS.iter().chain(&others).find(|keyword| keyword.eq_ignore_ascii_case(word) && **keyword != word)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use nom::Parser;
-use nom::combinator::cut;
+use nom::combinator::{cut, opt};
 use nom::multi::many0;
 use nom::sequence::preceded;
 use rustc_hash::FxHashMap;
@@ -14,7 +14,7 @@ use specline_gdmo::Model;
 use specline_source::parse::{Parsed, expected, fatal, quoted, token, whole};
 use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic};
 
-use super::{Script, test_name};
+use super::{RESTORE_AFTER_TEST, Script, test_name};
 use crate::block::{self, starts_part};
 use crate::notation::{self, Line, explain};
 use crate::{Address, Case, Defaults, Form, LineScope, Operation, Step, Test, bind, in_branch};
@@ -23,7 +23,7 @@ impl Script {
     /// Its cases, in order.
     pub fn cases(self, model: &Model) -> Cases<'_> {
         let name = self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let test = Arc::new(Test { name, requirements: vec![] });
+        let test = Arc::new(Test::named(name));
         Cases { script: self, model, test, ready: VecDeque::new(), forms: FxHashMap::default() }
     }
 }
@@ -101,8 +101,10 @@ impl Cases<'_> {
     fn item<'a>(&mut self, input: Input<'a>) -> Parsed<'a, ()> {
         if input.is("TEST") {
             let requirements = many0(preceded(token("REQUIREMENT"), cut(quoted)));
-            let (rest, (name, requirements)) = (test_name, requirements).parse(input.skip(1))?;
-            self.test = Arc::new(Test { name, requirements });
+            let restores_once = opt(token(RESTORE_AFTER_TEST)).map(|setting| setting.is_some());
+            let (rest, (name, requirements, restores_once)) =
+                (test_name, requirements, restores_once).parse(input.skip(1))?;
+            self.test = Arc::new(Test { name, requirements, restores_once });
             self.forms.clear();
             return Ok((rest, ()));
         }

@@ -21,6 +21,9 @@ pub use self::cases::Cases;
 use crate::Test;
 use crate::notation::{self, explain};
 
+/// The setting under which a test's cases follow one another.
+pub const RESTORE_AFTER_TEST: &str = "RESTORE AFTER TEST";
+
 /// A string as plans and scripts quote it, on one line.
 pub fn quote(text: &str) -> String {
     format!("\"{}\"", text.replace('"', "\"\"").replace(char::is_control, " "))
@@ -33,7 +36,8 @@ pub fn test_line(test: &Test) -> String {
         && is_word.input().kind() == TokenKind::Word
         && !notation::is_keyword(is_word.input());
     let requirements: String = test.requirements.iter().map(|id| format!(" REQUIREMENT {}", quote(id))).collect();
-    format!("TEST {}{requirements}", if is_word { test.name.clone() } else { quote(&test.name) })
+    let restoring = if test.restores_once { format!(" {RESTORE_AFTER_TEST}") } else { String::new() };
+    format!("TEST {}{requirements}{restoring}", if is_word { test.name.clone() } else { quote(&test.name) })
 }
 
 /// A test's name: a word, or any text in quotes.

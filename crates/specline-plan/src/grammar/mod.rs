@@ -75,7 +75,10 @@ fn set_aside_offers(test: &mut Test) -> Result<(), Diagnostic> {
 fn recovering<'a>(parsed: Parsed<'a, ()>, from: Input<'a>, problems: &mut Vec<Diagnostic>) -> Input<'a> {
     parsed.map(|(rest, ())| rest).unwrap_or_else(|failure| {
         problems.push(explain(failure));
-        from.onward().find(|at| at.is("TEST")).unwrap_or(from.at_end())
+        // The last word of `RESTORE AFTER TEST` begins no test.
+        let mut words =
+            from.onward().scan(false, |is_after, at| Some((std::mem::replace(is_after, at.is("AFTER")), at)));
+        words.find(|(is_after, at)| at.is("TEST") && !is_after).map_or(from.at_end(), |(_, at)| at)
     })
 }
 

@@ -16,6 +16,7 @@ use crate::syntax::{Cover, Profile, Settings};
 
 pub(super) fn starts_setting(input: Input<'_>) -> bool {
     matches!(input.text(), "COVER" | "VALUES" | "ON" | "AT" | "OTHERS" | "DEPTH" | "REQUIREMENT" | "KEEP")
+        || input.is("RESTORE") && input.skip(1).is("AFTER")
 }
 
 /// `stated` holds the settings that this test has made itself, of those that it can make only once.
@@ -27,6 +28,7 @@ pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mu
         "ON" => name.map(|class| (settings.on, settings.every_class) = (Some(class), None)).parse(rest)?,
         "AT" => address.map(|at| (settings.at, settings.every_instance) = (Some(at), None)).parse(rest)?,
         "OTHERS" => token("ABSENT").map(|()| settings.others_absent = true).parse(rest)?,
+        "RESTORE" => token("TEST").map(|()| settings.restores_once = true).parse(rest.skip(1))?,
         "DEPTH" => number(rest, 1, 50, "a depth from 1 to 50")
             .map(|(rest, depth)| (rest, settings.depth = Some(depth as usize)))?,
         "REQUIREMENT" => list(",", quoted)

@@ -208,7 +208,7 @@ impl Behaviour for Director<'_> {
             problem.filter(Diagnostic::is_error).map_or(Ok(()), Err)?;
             let met = fired.iter().flat_map(|&rule| &self.rules.rules[rule].heading.requirements).sorted();
             let requirements = test.test.requirements.iter().chain(met).unique().cloned().collect();
-            cases.push(Case { test: Arc::new(Test { name: test.test.name.clone(), requirements }), steps });
+            cases.push(Case { test: Arc::new(Test { requirements, ..Test::clone(&test.test) }), steps });
         }
         let mut searches = locked(&self.searches);
         searches.diagram.add(&atlas);

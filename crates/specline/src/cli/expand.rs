@@ -13,7 +13,7 @@ use super::count::explanation;
 use super::options::EffortOption;
 use crate::Failure;
 use crate::console::{Console, counted};
-use crate::files::{has_extension, spelled, under};
+use crate::files::{plans_in, spelled};
 use crate::generated::{Generated, script_header};
 use crate::input::{Input, Models, agreeing};
 
@@ -65,20 +65,7 @@ impl Expand {
         }
         let folder = self.out.clone().map_or_else(|| home.join("generated"), Ok)?;
         let mut generated = Generated { folder, is_dry_run: self.check, may_overwrite: self.force, changed: vec![] };
-        let roots = if self.plans.is_empty() { vec![home.join("plans")?] } else { self.plans.clone() };
-        let plans = roots
-            .iter()
-            .flat_map(|root| {
-                if root.is_dir() {
-                    under(root).filter(|path| has_extension(path, "plan")).collect()
-                } else {
-                    vec![root.clone()]
-                }
-            })
-            .collect_vec();
-        if plans.is_empty() {
-            return Err(Failure::BadInput(format!("there is no plan in {}", roots[0].display())));
-        }
+        let plans = plans_in(&self.plans, home)?;
         // One broken plan does not keep the others from being brought up to date.
         let mut models = Models::default();
         let mut failures =

@@ -193,7 +193,7 @@ fn append_killers(plan: &Path, fates: &Fates, tests: &[String]) -> Result<(), Fa
     let mut names = (1..).map(|number| format!("kills-{number}")).filter(|name| !tests.contains(name));
     let test = |((mutant, lines), name): (&(&Mutant, &Vec<String>), String)| {
         let comment = format!("In {}, {}.", mutant.rule, mutant.change).replace(char::is_control, " ");
-        format!("\n-- {comment}\n{}\n    {}\n", test_line(&Test { name, requirements: vec![] }), lines.join("\n    "))
+        format!("\n-- {comment}\n{}\n    {}\n", test_line(&Test::named(name)), lines.join("\n    "))
     };
     let tests = needed.zip(&mut names).map(test).collect_vec();
     let append = || {

@@ -125,6 +125,7 @@ impl Selection<'_> {
                     name: test.name.clone(),
                     requirements: test.requirements.clone(),
                     cases: 1,
+                    ..Planned::default()
                 }),
             }
             (extent.cases, extent.triggers) = (extent.cases + 1, extent.triggers + case.steps.len() as u64);

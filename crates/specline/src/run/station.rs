@@ -115,7 +115,7 @@ impl<'s> Station<'s> {
 
     /// Puts back what a dead run left changed.
     pub(crate) fn mend(&mut self, debts: BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<(), Failure> {
-        let nothing = Case { test: Arc::new(Test { name: String::new(), requirements: vec![] }), steps: vec![] };
+        let nothing = Case { test: Arc::default(), steps: vec![] };
         let _turn = self.rig.begin(&nothing, &|| self.stop.load(Ordering::Relaxed))?;
         self.runner.inherit(debts);
         self.recover(journal).map_err(|halt| self.failure(&halt))?.iter().for_each(warn);
