@@ -234,6 +234,10 @@ impl<S: Stream> Element for Manager<S> {
         Ok(self.terms.units.has(Units::SCOPE))
     }
 
+    fn takes_filters(&mut self) -> Result<bool, RigError> {
+        Ok(self.terms.units.has(Units::FILTER))
+    }
+
     fn manager_title(&self) -> Vec<u8> {
         self.profile.manager_title()
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use specline_case::element::{Element, Event, Reply, Request, RigError};
+use specline_case::element::{AttributeValue, Element, Event, Reply, Request, RigError};
 use specline_cmip::{Capture, Profile};
 use specline_gdmo::{Model, ObjectName};
 
@@ -57,6 +57,22 @@ impl Element for Connection {
 
     fn takes_scopes(&mut self) -> Result<bool, RigError> {
         self.wire.open()?.takes_scopes()
+    }
+
+    /// An element that knows its classes by numbers may match no filter on their registrations.
+    fn takes_filters(&mut self) -> Result<bool, RigError> {
+        let has_numbers = self.translation.as_ref().is_ok_and(Translation::has_local_identifiers);
+        Ok(!has_numbers && self.wire.open()?.takes_filters()?)
+    }
+
+    fn original(&self, object: &ObjectName, held: &AttributeValue) -> Option<Vec<u8>> {
+        self.translation.as_ref().ok()?.originals.of(object, held)
+    }
+
+    fn expect_restore(&mut self, object: &ObjectName, held: &AttributeValue, original: &[u8]) {
+        if let Ok(translation) = &mut self.translation {
+            translation.originals.expect_restore(object, held, original);
+        }
     }
 
     fn top_object(&self, object: &ObjectName) -> ObjectName {

@@ -4,43 +4,76 @@
 //! waits holds it, which keeps a long run from taking the lock back before anyone else can.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Seek, Write};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use specline_case::element::RigError;
 
+use crate::open_shared;
+
 const POLL: Duration = Duration::from_millis(2);
 
-/// A target's lock.
+/// A target's lock: this machine's file for its address, and any that the lab has added.
 pub struct Lock {
-    path: PathBuf,
+    files: Vec<LockFile>,
     timeout: Duration,
-    /// The lock's file and the turnstile's, once opened.
-    files: Option<(File, File)>,
+    /// What it last wrote into them.
+    note: Option<String>,
+}
+
+struct LockFile {
+    path: PathBuf,
+    /// The file itself and its turnstile, once opened.
+    open: Option<(File, File)>,
 }
 
 /// The lock, held until this is dropped.
-pub struct Turn(File);
+pub struct Turn {
+    files: Vec<File>,
+    /// Whether the turn before it was this lock's too, so that nobody else has had the target since.
+    pub follows_own: bool,
+}
 
 impl Lock {
-    pub(crate) fn new(path: PathBuf, timeout: Duration) -> Self {
-        Self { path, timeout, files: None }
+    pub(crate) fn new(paths: impl Iterator<Item = PathBuf>, timeout: Duration) -> Self {
+        Self { files: paths.map(|path| LockFile { path, open: None }).collect(), timeout, note: None }
     }
 
-    /// Waits for the lock. It gives up only when one holder has kept it for the whole timeout, or when `is_cancelled`.
+    /// Waits for the lock. It gives up only when one case has kept it for the whole timeout, or when `is_cancelled`.
     pub fn take(&mut self, is_cancelled: &dyn Fn() -> bool) -> Result<Turn, RigError> {
-        self.attempt(is_cancelled)
-            .unwrap_or_else(|error| Err(format!("cannot use the lock {}: {error}", self.path.display())))
-            .map_err(RigError)
+        let mut turn = Turn { files: vec![], follows_own: true };
+        for file in &mut self.files {
+            let taken = file.take(self.timeout, is_cancelled).map_err(|error| file.unusable(&error))??;
+            turn.follows_own &= read_note(&taken).ok().is_some_and(|note| Some(note) == self.note);
+            turn.files.push(taken);
+        }
+        self.renew(&mut turn).map(|()| turn)
     }
 
-    fn attempt(&mut self, is_cancelled: &dyn Fn() -> bool) -> io::Result<Result<Turn, String>> {
-        static TURNS: AtomicU64 = AtomicU64::new(0);
-        let (lock, turnstile) = match &self.files {
+    /// Shows those who wait that another case begins under this turn.
+    pub fn renew(&mut self, turn: &mut Turn) -> Result<(), RigError> {
+        static CASES: AtomicU64 = AtomicU64::new(0);
+        let note = format!("process {}, case {}", std::process::id(), CASES.fetch_add(1, Ordering::Relaxed));
+        let note = self.note.insert(format!("{note:NOTE_LENGTH$}"));
+        for (own, file) in self.files.iter().zip(&mut turn.files) {
+            file.rewind().and_then(|()| file.write_all(note.as_bytes())).map_err(|error| own.unusable(&error))?;
+        }
+        Ok(())
+    }
+}
+
+impl LockFile {
+    fn unusable(&self, error: &io::Error) -> RigError {
+        RigError(format!("cannot use the lock {}: {error}", self.path.display()))
+    }
+
+    /// Gives the file, locked. The inner error says who keeps it.
+    fn take(&mut self, timeout: Duration, is_cancelled: &dyn Fn() -> bool) -> io::Result<Result<File, RigError>> {
+        let (lock, turnstile) = match &self.open {
             Some(files) => files,
-            None => self.files.insert((open(&self.path)?, open(&self.path.with_extension("turnstile"))?)),
+            None => self.open.insert((open_shared(&self.path)?, open_shared(&self.path.with_extension("turnstile"))?)),
         };
         let (mut is_next, mut holder, mut since) = (false, String::new(), Instant::now());
         let refusal = loop {
@@ -52,7 +85,7 @@ impl Lock {
             if now_holding != holder {
                 (holder, since) = (now_holding, Instant::now());
             }
-            if is_cancelled() || since.elapsed() >= self.timeout {
+            if is_cancelled() || since.elapsed() >= timeout {
                 let who = holder.split(',').next().filter(|who| !who.is_empty()).unwrap_or("another process");
                 break Some(format!(
                     "the target is locked: {who} has held {} for {:.0?}",
@@ -65,21 +98,19 @@ impl Lock {
         if is_next {
             turnstile.unlock()?;
         }
-        if let Some(refusal) = refusal {
-            return Ok(Err(refusal));
+        match refusal {
+            Some(refusal) => Ok(Err(RigError(refusal))),
+            None => lock.try_clone().map(Ok),
         }
-        let mut turn = Turn(lock.try_clone()?);
-        let note = format!("process {}, turn {}", std::process::id(), TURNS.fetch_add(1, Ordering::Relaxed));
-        turn.0.rewind()?;
-        turn.0.write_all(format!("{note:NOTE_LENGTH$}").as_bytes())?;
-        Ok(Ok(turn))
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
         // Should this fail, the lock is freed when its file is closed.
-        let _ = self.0.unlock();
+        for file in self.files.iter().rev() {
+            let _ = file.unlock();
+        }
     }
 }
 
@@ -99,18 +130,5 @@ fn try_lock(file: &File) -> io::Result<bool> {
         Ok(()) => Ok(true),
         Err(TryLockError::WouldBlock) => Ok(false),
         Err(TryLockError::Error(error)) => Err(error),
-    }
-}
-
-/// Opens a file that all users of the rack share, making it if it is not there.
-fn open(path: &Path) -> io::Result<File> {
-    match File::options().read(true).write(true).create_new(true).open(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists && path.is_symlink() => {
-            Err(io::Error::other("it is a symbolic link"))
-        }
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => File::options().read(true).write(true).open(path),
-        #[cfg(unix)]
-        Ok(file) => file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666)).map(|()| file),
-        outcome => outcome,
     }
 }

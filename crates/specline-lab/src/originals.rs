@@ -7,7 +7,7 @@ use specline_case::element::AttributeValue;
 use specline_cmip::forms::Translator;
 use specline_gdmo::ObjectName;
 
-/// How many attributes are remembered. A restore of a forgotten one writes the same value in Specline's own form.
+/// How many attributes are remembered. The runner asks for an original as soon as it has read it.
 const MOST_ATTRIBUTES: usize = 10_000;
 
 /// One value on both sides of the translation.
@@ -19,9 +19,10 @@ struct Pair {
 
 #[derive(Clone, Default)]
 struct History {
-    /// What the attribute held before it was changed, if sending that would not give the same octets.
-    saved: Option<Pair>,
-    is_changed: bool,
+    /// What the attribute was last read to hold, if sending that would not give the same octets.
+    read: Option<Pair>,
+    /// What the restore that is about to be sent must write.
+    restoring: Option<Pair>,
     /// What last replaced its value.
     written: Option<Pair>,
 }
@@ -54,27 +55,33 @@ impl Originals {
                 held.value.clone_from(&written.runner);
             }
         }
-        if !history.is_changed {
-            history.saved = is_at_risk.then(|| Pair { runner: held.value.clone(), wire: wire.to_vec() });
-        }
+        history.read = is_at_risk.then(|| Pair { runner: held.value.clone(), wire: wire.to_vec() });
+    }
+
+    /// The octets that were last read, if they were translated to `held`.
+    pub(crate) fn of(&self, object: &ObjectName, held: &AttributeValue) -> Option<Vec<u8>> {
+        let read = self.0.get(&(object.clone(), held.attribute.clone()))?.read.as_ref()?;
+        (read.runner == held.value).then(|| read.wire.clone())
+    }
+
+    /// Takes note that a restore to `held` is about to be sent, and must write the `original` octets.
+    pub(crate) fn expect_restore(&mut self, object: &ObjectName, held: &AttributeValue, original: &[u8]) {
+        let history = self.history((object.clone(), held.attribute.clone()));
+        history.restoring = Some(Pair { runner: held.value.clone(), wire: original.to_vec() });
     }
 
     /// Takes note of a change. `replacement` is the new value as the runner gave it and as it was sent.
     pub(crate) fn changed(&mut self, object: &ObjectName, attribute: &Oid, replacement: Option<(Vec<u8>, Vec<u8>)>) {
         let history = self.history((object.clone(), attribute.clone()));
-        history.is_changed = true;
         history.written = replacement.map(|(runner, wire)| Pair { runner, wire });
     }
 
-    /// The octets that were read, if `value` is what the attribute held before it was changed.
+    /// The octets to write, if a restore to `value` is expected.
     pub(crate) fn take_for_restore(&mut self, object: &ObjectName, attribute: &Oid, value: &[u8]) -> Option<Vec<u8>> {
         let history = self.0.get_mut(&(object.clone(), attribute.clone()))?;
-        if !history.is_changed {
-            return None;
-        }
-        let saved = history.saved.take_if(|saved| saved.runner == value)?;
+        let restoring = history.restoring.take_if(|restoring| restoring.runner == value)?;
         *history = History::default();
-        Some(saved.wire)
+        Some(restoring.wire)
     }
 
     fn history(&mut self, key: (ObjectName, Oid)) -> &mut History {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::net::ToSocketAddrs;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use specline_cmip::Profile;
 use specline_link::Address;
 use specline_source::Span;
 
-use crate::{Hook, LocalForm, Lock, Recovery, Risks};
+use crate::{Hook, LocalForm, Lock, Recovery, Risks, shared};
 
 /// RFC 1006's port.
 const CMIP_PORT: u16 = 102;
@@ -28,7 +28,7 @@ pub struct Target {
     pub pace: Duration,
     /// What the lab has consented to.
     pub allowed: Risks,
-    /// The lock's file, where the lab has chosen one.
+    /// A further file to lock, which several machines share.
     pub lock_file: Option<PathBuf>,
     /// How long to wait for another's case to end.
     pub lock_timeout: Duration,
@@ -73,11 +73,18 @@ impl Route {
         }
     }
 
+    /// This machine's file with this extension for the element at the end of the route.
+    pub fn shared_file(&self, extension: &str) -> PathBuf {
+        let digest = xxhash_rust::xxh3::xxh3_64(self.identity().as_bytes());
+        shared::folder().join(format!("{digest:016x}.{extension}"))
+    }
+
     /// What is the same however the route is spelled.
     fn identity(&self) -> String {
         match self {
             Self::Cmip(address, _) | Self::Adapter(Address::Tcp(address) | Address::Udp(address)) => {
-                let resolved = address.to_socket_addrs().ok().and_then(Iterator::min);
+                let canonical = |own: SocketAddr| SocketAddr::new(own.ip().to_canonical(), own.port());
+                let resolved = address.to_socket_addrs().ok().and_then(|all| all.map(canonical).min());
                 resolved.map_or_else(|| address.clone(), |address| address.to_string())
             }
             Self::Adapter(Address::Unix(path)) => canonical(path),
@@ -134,11 +141,8 @@ impl Target {
 
     /// Its lock, which all routes to the same address share.
     pub fn lock(&self) -> Lock {
-        let by_address = || {
-            let digest = xxhash_rust::xxh3::xxh3_64(self.route.identity().as_bytes());
-            std::env::temp_dir().join(format!("specline-{digest:016x}.lock"))
-        };
-        Lock::new(self.lock_file.clone().unwrap_or_else(by_address), self.lock_timeout)
+        let paths = [self.route.shared_file("lock")].into_iter().chain(self.lock_file.clone());
+        Lock::new(paths, self.lock_timeout)
     }
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct Translation {
     may_search: bool,
     /// Whether the element has shown that no object has the empty local name.
     lacks_empty_name: bool,
-    originals: Originals,
+    pub originals: Originals,
 }
 
 impl Translation {
@@ -42,6 +42,10 @@ impl Translation {
             originals: Originals::default(),
             model,
         })
+    }
+
+    pub(crate) fn has_local_identifiers(&self) -> bool {
+        !self.identifiers.is_empty()
     }
 
     /// Whether the element has shown that its local names begin with the top object's own step.

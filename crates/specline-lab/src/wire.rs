@@ -17,6 +17,8 @@ pub(crate) struct Wire {
     capture: Option<Capture>,
     line: Option<Line>,
     last_reply: Option<Instant>,
+    /// Whether the last request got no answer. A release would then most likely get none either.
+    is_unanswered: bool,
     /// The start of a clock that stands still while a request waits for its pace.
     epoch: Instant,
     /// The event reports that earlier lines dropped, or still held when they were lost.
@@ -60,7 +62,16 @@ pub fn unreached(address: &str, failure: &Failure) -> RigError {
 
 impl Wire {
     pub(crate) fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
-        Self { target, model, capture, line: None, last_reply: None, epoch: Instant::now(), earlier_dropped_events: 0 }
+        Self {
+            target,
+            model,
+            capture,
+            line: None,
+            last_reply: None,
+            is_unanswered: false,
+            epoch: Instant::now(),
+            earlier_dropped_events: 0,
+        }
     }
 
     /// One to the same target, not yet connected.
@@ -101,6 +112,7 @@ impl Wire {
             self.epoch += rest;
         }
         let outcome = self.open()?.submit(request);
+        self.is_unanswered = outcome.is_err();
         self.last_reply = (!self.target.pace.is_zero()).then(Instant::now);
         outcome
     }
@@ -137,7 +149,9 @@ impl Wire {
 
     pub(crate) fn close(&mut self) -> Result<(), RigError> {
         self.earlier_dropped_events = self.dropped_events();
-        let released = self.line.take().map_or(Ok(()), |mut line| line.element().close());
+        // A line that is dropped is aborted.
+        let line = self.line.take().filter(|_| !std::mem::take(&mut self.is_unanswered));
+        let released = line.map_or(Ok(()), |mut line| line.element().close());
         let recorded = self.capture.as_ref().map_or(Ok(()), Capture::flush);
         released.and(recorded.map_err(|error| RigError(format!("cannot write the capture: {error}"))))
     }

@@ -177,6 +177,10 @@ impl Element for Link {
         self.dropped_events
     }
 
+    fn takes_filters(&mut self) -> Result<bool, RigError> {
+        Ok(false)
+    }
+
     /// Every event that the adapter writes is for this manager, so any title will do.
     fn manager_title(&self) -> Vec<u8> {
         ber::encode_oid(Tag::OID, &Oid::new([2, 999, 2, 1]))

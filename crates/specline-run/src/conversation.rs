@@ -108,9 +108,10 @@ impl<'c> Conversation<'c> {
         self.with_journal(|journal| journal.commit());
     }
 
+    /// A journal that has failed still gets every record, since it may keep debts in a second place.
     fn with_journal(&mut self, work: impl FnOnce(&mut dyn Journal) -> std::io::Result<()>) {
-        if self.state.journal_failure.is_none() {
-            self.state.journal_failure = work(self.journal).err().map(|error| error.to_string());
+        if let Err(error) = work(self.journal) {
+            self.state.journal_failure.get_or_insert_with(|| error.to_string());
         }
     }
 

@@ -4,10 +4,11 @@ use itertools::Itertools;
 use specline_case::element::actual_class;
 use specline_case::procedure::{Instruction, Procedure, Role, Stage};
 use specline_case::{Flow, Operation, Step};
+use specline_gdmo::x721::EVENT_FORWARDING_DISCRIMINATOR;
 
-use crate::conversation::{Attempt, Conversation, Setback};
+use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::record::Purpose;
-use crate::{Debt, Doubt, Object, Reason, Record, Symptom, Verdict};
+use crate::{Debt, Object, Reason, Record, Symptom, Verdict};
 
 /// Whether a case goes on to its next stage.
 #[derive(PartialEq)]
@@ -39,9 +40,11 @@ impl Conversation<'_> {
     fn stage(&mut self, procedure: &Procedure<'_>, stage: &Stage, older_debts: usize) -> Attempt<Next> {
         let has_verdict = self.state.findings.verdict.is_some();
         match stage {
-            Stage::Require(_) | Stage::SaveEarly(_) | Stage::ForwardForBlock(_) | Stage::Run(_) if has_verdict => {}
+            Stage::Require(_) | Stage::SaveEarly(_) | Stage::Survey(_) | Stage::ForwardForBlock(_) | Stage::Run(_)
+                if has_verdict => {}
             Stage::Require(line) => self.outermost(procedure, &Flow::Step(*line)),
             Stage::SaveEarly(lines) => self.save_early(procedure, lines)?,
+            Stage::Survey(lines) => self.survey(procedure, lines)?,
             Stage::Begin if has_verdict => return self.abandon(older_debts).map(|()| Next::End),
             Stage::Begin => self.owe_teardowns(procedure.steps, 0),
             Stage::ForwardForBlock(watcher) => {
@@ -56,13 +59,33 @@ impl Conversation<'_> {
             Stage::Restore => {
                 self.begin_cleaning_up()?;
                 self.stop_forwarding()?;
-                self.restore()?;
-                if self.state.findings.link_failure.is_none() {
-                    self.note_unrestored();
+                self.state.progress.hands_changes_on = self.may_hand_changes_on();
+                if !self.state.progress.hands_changes_on {
+                    self.put_back()?;
                 }
             }
+            Stage::Resurvey if self.state.findings.link_failure.is_some() => {}
+            Stage::Resurvey => self.resurvey()?,
         }
         Ok(Next::Continue)
+    }
+
+    /// Whether the case has passed in a series, so that the next begins with the attributes as they are.
+    fn may_hand_changes_on(&self) -> bool {
+        let state = &*self.state;
+        let has_passed = state.findings.verdict.is_none() && state.journal_failure.is_none();
+        let has_only_attributes = state.ledger.debts().all(|(_, debt)| matches!(debt, Debt::Attribute { .. }));
+        state.is_in_series && has_passed && has_only_attributes && !self.is_asked_to_stop()
+    }
+
+    /// Restores, and notes what stays changed. After a lost link that is left to `mend`.
+    pub(crate) fn put_back(&mut self) -> Attempt {
+        self.is_cleaning_up = true;
+        self.restore()?;
+        if self.state.findings.link_failure.is_none() {
+            self.note_unrestored();
+        }
+        Ok(())
     }
 
     /// Learns which objects there are, before any trigger changes that.
@@ -71,19 +94,19 @@ impl Conversation<'_> {
         for (step, instructions) in procedure.steps.iter().zip(&procedure.lines) {
             let is_unaddressed = step.at.is_none() && !matches!(step.form.operation, Operation::Create(_));
             for instruction in instructions {
-                let found = match instruction {
-                    Instruction::Locate(class) if is_unaddressed => self.usual_object(*class).map(drop),
+                match instruction {
+                    Instruction::Locate(class) if is_unaddressed => self.find_usual_object(*class)?,
                     Instruction::Object(check) if !check.is_own && check.expectation.at.is_none() => {
-                        self.usual_object(check.class).map(drop)
+                        self.find_usual_object(check.class)?;
                     }
                     // The runner's own discriminator is told from these if its name is lost.
-                    Instruction::Events(checks) if !checks.is_empty() => self.usual_census().map(drop),
-                    Instruction::LookUp if step.at.is_none() && !is_unaddressed => self.usual_census().map(drop),
-                    _ => Ok(()),
-                };
-                // The object may be yet to come. If not, its line says what is wrong.
-                if !matches!(found, Err(Setback::Judged(..))) {
-                    found?;
+                    Instruction::Events(checks) if !checks.is_empty() => {
+                        self.usual_census(&[EVENT_FORWARDING_DISCRIMINATOR.oid()])?;
+                    }
+                    Instruction::LookUp if let (None, Operation::Create(class)) = (&step.at, step.form.operation) => {
+                        self.update_census(&[registration(&self.model[class].head)?])?;
+                    }
+                    _ => {}
                 }
             }
         }
@@ -100,7 +123,10 @@ impl Conversation<'_> {
         }
         if self.state.findings.link_failure.is_none() && self.state.progress.forwarding.is_some() {
             self.stop_forwarding()?;
-            self.note_unrestored();
+        }
+        // The older debts are those of the cases before it in a series.
+        if self.state.findings.link_failure.is_none() {
+            self.put_back()?;
         }
         Ok(())
     }
@@ -114,7 +140,8 @@ impl Conversation<'_> {
         let step = &procedure.steps[index];
         self.state.progress.forget_refused();
         if self.state.progress.lacks_object(procedure.steps, index) {
-            return Ok(self.pass_over(step));
+            self.pass_over(step);
+            return Ok(Next::Continue);
         }
         // A resumed run begins this case anew, since the journal shows no trigger. It must not tear down twice.
         let is_premature = self.state.journal_failure.is_some() && !self.state.progress.has_sent;
@@ -125,12 +152,20 @@ impl Conversation<'_> {
             // A later line could blur what a reading shows of this one, so the later lines wait for `mend` with it.
             return Ok(if self.has_readable_unanswered() { Next::End } else { Next::Continue });
         }
-        if let Some(number) = self.state.progress.teardown_debts[index].take() {
+        let debt = self.state.progress.teardown_debts[index].take();
+        self.judge_teardown(procedure.steps, index, role, attempt);
+        if let Some(number) = debt {
             self.settle(number);
         }
-        let Err(Setback::Judged(verdict, reason)) = &attempt else { return Ok(Next::Continue) };
+        Ok(Next::Continue)
+    }
+
+    /// Notes the failure of a TEARDOWN line. If that leaves the element changed, what undoes the change is owed again.
+    fn judge_teardown(&mut self, steps: &[Step], index: usize, role: Role, attempt: Attempt) {
+        let step = &steps[index];
+        let Err(Setback::Judged(verdict, reason)) = &attempt else { return };
         if (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved) {
-            return Ok(self.pass_over(step));
+            return self.pass_over(step);
         }
         let is_not_done = *verdict != Verdict::Skip && !self.state.progress.carried_out[index];
         let task = match role {
@@ -140,23 +175,24 @@ impl Conversation<'_> {
             Role::Undo | Role::Other => None,
         };
         let unrestored = task.map(|task| Reason::new(Symptom::NotRestored, task, &reason.actual));
+        if unrestored.is_some() {
+            self.owe_again(steps, if role == Role::Check { 0..index + 1 } else { index..index + 1 });
+        }
         // After a failure, it is no news that there is nothing to tear down.
         let findings = &mut self.state.findings;
         if unrestored.is_some() || findings.verdict.is_none() {
             findings.unrestored.extend(unrestored);
             findings.note(Some(index), attempt);
         }
-        Ok(Next::Continue)
     }
 
-    fn pass_over(&mut self, step: &Step) -> Next {
+    fn pass_over(&mut self, step: &Step) {
         self.record(Record::Note(format!("passed over: {}", step.to_string(self.model))));
-        Next::Continue
     }
 
     /// After a lost link nothing that was read holds. Asks something harmless, so that no TEARDOWN is lost on a dead
     /// link. Any answer will do.
-    fn reconnect(&mut self) -> Attempt {
+    pub(crate) fn reconnect(&mut self) -> Attempt {
         self.state.ledger.doubt_all();
         self.state.readings.forget();
         let owed = self.state.ledger.debts().find_map(|(_, debt)| debt.object().cloned());
@@ -164,31 +200,10 @@ impl Conversation<'_> {
         self.exists(Purpose::Probe, &owed.unwrap_or_else(last)).map(drop)
     }
 
-    fn note_unrestored(&mut self) {
+    pub(crate) fn note_unrestored(&mut self) {
         for reason in self.state.ledger.reasons(self.model).collect_vec() {
             self.state.findings.note(None, Err(Setback::Judged(Verdict::Fail, reason.clone())));
             self.state.findings.unrestored.push(reason);
         }
-    }
-
-    /// Pays the debts that a lost link or a dead run left.
-    pub(crate) fn mend(&mut self, doubts: &mut Vec<Doubt>) -> Attempt {
-        self.is_cleaning_up = true;
-        self.reconnect()?;
-        for (number, debt) in self.state.ledger.debts().map(|(number, debt)| (number, debt.clone())).collect_vec() {
-            let task = match &debt {
-                Debt::Forwarding(others) if self.find_forwarding(others)? => None,
-                Debt::Unnamed(_) | Debt::Forwarding(_) => Some(debt.to_string(self.model)),
-                Debt::Teardown(line) | Debt::Unanswered(line) => self.make_up_teardown(number, &debt, line)?,
-                Debt::Attribute { .. } | Debt::Object(_) => continue,
-            };
-            task.iter().for_each(|task| self.record(Record::Doubt(task.clone())));
-            self.settle(number);
-            let is_stray = matches!(debt, Debt::Unnamed(_) | Debt::Forwarding(_));
-            doubts.extend(task.map(|task| Doubt { task, is_stray }));
-        }
-        self.restore()?;
-        self.note_unrestored();
-        Ok(())
     }
 }

@@ -39,6 +39,9 @@ pub enum Debt {
         /// The encoding of what it held.
         #[serde(with = "hex")]
         value: Vec<u8>,
+        /// The octets in which the element gave that, where it has other forms of names or REALs.
+        #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
+        original: Vec<u8>,
         /// How it can be written.
         #[serde(with = "StoredWay")]
         way: Way,
@@ -53,6 +56,8 @@ pub enum Debt {
     Teardown(String),
     /// This one is being sent. If no answer comes, it is sent again only if a reading shows that it had no effect.
     Unanswered(String),
+    /// This closing check must hold. It alone says whether the TEARDOWN lines have done their work.
+    Check(String),
 }
 
 /// How a journal spells a [`Way`].
@@ -73,6 +78,11 @@ impl Debt {
         if let Self::Attribute { object, .. } | Self::Object(object) = self { Some(object) } else { None }
     }
 
+    /// Whether it is due only once its case has sent a trigger.
+    pub fn awaits_trigger(&self) -> bool {
+        matches!(self, Self::Teardown(_) | Self::Check(_))
+    }
+
     /// What someone would have to do by hand.
     pub fn to_string(&self, model: &Model) -> String {
         match self {
@@ -89,6 +99,7 @@ impl Debt {
             Self::Forwarding(_) => "look for a new eventForwardingDiscriminator that forwards to the tester".into(),
             Self::Teardown(line) => format!("send {line}"),
             Self::Unanswered(line) => format!("find out whether this was carried out: {line}"),
+            Self::Check(line) => format!("make this check hold: {line}"),
         }
     }
 }

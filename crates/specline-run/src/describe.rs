@@ -55,6 +55,7 @@ pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message
     let text = match request.scope {
         _ if matches!(request.service, Service::Create { naming: Naming::Automatic, .. }) => text,
         Scope::BaseObject => format!("{text} AT {object}"),
+        _ if request.filter.is_some() => format!("{text} of the objects that a filter selects"),
         _ => format!("{text} of every object"),
     };
     Message { text, ber }

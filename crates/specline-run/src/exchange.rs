@@ -10,7 +10,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use specline_case::element::{Element, Event, Reply, Request, RigError};
+use specline_case::element::{AttributeValue, Element, Event, Reply, Request, RigError};
+use specline_gdmo::ObjectName;
 
 use crate::state::lock;
 
@@ -319,6 +320,14 @@ impl Element for Lane<'_> {
 
     fn takes_scopes(&mut self) -> Result<bool, RigError> {
         lock(&self.exchange.associations[self.association]).element.takes_scopes()
+    }
+
+    fn takes_filters(&mut self) -> Result<bool, RigError> {
+        lock(&self.exchange.associations[self.association]).element.takes_filters()
+    }
+
+    fn original(&self, object: &ObjectName, held: &AttributeValue) -> Option<Vec<u8>> {
+        lock(&self.exchange.associations[self.association]).element.original(object, held)
     }
 
     fn manager_title(&self) -> Vec<u8> {

@@ -56,7 +56,7 @@ impl Conversation<'_> {
             Some(step) => vec![(Naming::Instance, ObjectName([top.0, vec![step]].concat()))],
             None => vec![(Naming::Automatic, ObjectName::default()), (Naming::Superior, top)],
         };
-        let others = self.usual_census()?.complete(&class);
+        let others = self.usual_census(std::slice::from_ref(&class))?.complete(&class);
         let mut refusal = String::new();
         for (naming, name) in attempts {
             let attributes = vec![AttributeValue { attribute: DESTINATION.oid(), value: self.title.clone() }];
@@ -77,7 +77,7 @@ impl Conversation<'_> {
 
     /// Finds the discriminator whose name never came, and owes its deletion. Says whether the element let it look.
     pub(crate) fn find_forwarding(&mut self, others: &[Object]) -> Attempt<bool> {
-        let Some(all) = self.take_census()?.complete(&EVENT_FORWARDING_DISCRIMINATOR.oid()) else { return Ok(false) };
+        let Some(all) = self.objects_now(&EVENT_FORWARDING_DISCRIMINATOR.oid())? else { return Ok(false) };
         for object in all.into_iter().filter(|object| !others.contains(object)) {
             let reply = self.get(Purpose::Probe, &object, vec![DESTINATION.oid()])?;
             match reply.attribute(&DESTINATION.oid()) {

@@ -20,19 +20,21 @@ struct Entry {
     is_in_doubt: bool,
     /// What the element last answered, or held instead.
     obstacle: Option<String>,
+    /// Whether the case has a reason for it already.
+    is_reported: bool,
 }
 
 impl Ledger {
     pub(crate) fn inherit(debts: BTreeMap<u64, Debt>) -> Self {
         let next = debts.last_key_value().map_or(0, |(last, _)| last.saturating_add(1));
-        let entry = |debt| Entry { debt, is_in_doubt: true, obstacle: None };
+        let entry = |debt| Entry { debt, is_in_doubt: true, obstacle: None, is_reported: false };
         Self { entries: debts.into_iter().map(|(number, debt)| (number, entry(debt))).collect(), next }
     }
 
     pub(crate) fn add(&mut self, debt: Debt) -> u64 {
         let number = self.next;
         self.next = number.wrapping_add(1);
-        self.entries.insert(number, Entry { debt, is_in_doubt: false, obstacle: None });
+        self.entries.insert(number, Entry { debt, is_in_doubt: false, obstacle: None, is_reported: false });
         number
     }
 
@@ -42,6 +44,15 @@ impl Ledger {
 
     pub(crate) fn debts(&self) -> impl Iterator<Item = (u64, &Debt)> {
         self.entries.iter().map(|(&number, entry)| (number, &entry.debt))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// A copy of the debts, to go through while they are paid.
+    pub(crate) fn snapshot(&self) -> Vec<(u64, Debt)> {
+        self.debts().map(|(number, debt)| (number, debt.clone())).collect()
     }
 
     pub(crate) fn debt(&self, number: u64) -> Option<&Debt> {
@@ -83,9 +94,30 @@ impl Ledger {
         self.entries.entry(number).and_modify(|entry| _ = entry.obstacle.get_or_insert(obstacle));
     }
 
-    /// A reason for each debt.
+    pub(crate) fn clear_obstacle(&mut self, number: u64) {
+        self.entries.entry(number).and_modify(|entry| entry.obstacle = None);
+    }
+
+    /// Before a new attempt to pay, which gives its own reasons.
+    pub(crate) fn forget_obstacles(&mut self) {
+        for entry in self.entries.values_mut() {
+            entry.obstacle = None;
+            entry.is_reported = false;
+        }
+    }
+
+    pub(crate) fn mark_reported(&mut self, number: u64) {
+        self.entries.entry(number).and_modify(|entry| entry.is_reported = true);
+    }
+
+    /// What the element last answered about a debt, or held instead.
+    pub(crate) fn obstacle(&self, number: u64) -> Option<&str> {
+        self.entries.get(&number)?.obstacle.as_deref()
+    }
+
+    /// A reason for each debt that has none yet.
     pub(crate) fn reasons(&self, model: &Model) -> impl Iterator<Item = Reason> {
-        self.entries.values().map(|entry| {
+        self.entries.values().filter(|entry| !entry.is_reported).map(|entry| {
             let actual = entry.obstacle.as_deref().unwrap_or("that is not done");
             Reason::new(Symptom::NotRestored, format!("to {}", entry.debt.to_string(model)), actual)
         })

@@ -4,6 +4,7 @@
 //! and [`Remains`], from which a dead run goes on, are views of that stream.
 
 mod answer;
+mod census;
 mod conversation;
 mod course;
 mod debt;
@@ -20,6 +21,7 @@ pub mod journal;
 mod leaf;
 mod ledger;
 mod locate;
+mod mend;
 mod progress;
 mod read_back;
 mod readings;
@@ -31,10 +33,12 @@ mod runner;
 mod save;
 mod state;
 mod step;
+mod survey;
 mod teardown;
 mod trigger;
 mod verdict;
 mod waiver;
+mod write_back;
 
 pub use debt::{Debt, Object};
 pub use journal::Journal;

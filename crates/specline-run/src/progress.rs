@@ -6,6 +6,7 @@ use specline_case::{History, Step};
 use specline_gdmo::ObjectName;
 
 use crate::Object;
+use crate::record::Aftereffect;
 
 /// How far a case has come.
 #[derive(Default)]
@@ -18,6 +19,10 @@ pub(crate) struct Progress {
     pub shown: Vec<usize>,
     /// The changes after which all that was read held what it did before.
     pub idle: Vec<usize>,
+    /// What its actions have left different.
+    pub aftereffects: Vec<Aftereffect>,
+    /// Whether it has left its attributes changed for the next case of a series.
+    pub hands_changes_on: bool,
     /// Whether any trigger has been sent.
     pub has_sent: bool,
     /// Each trigger that a line in a block has sent: the line, the object and the value.

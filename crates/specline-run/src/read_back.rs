@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use specline_asn1::{Value, ber};
+use specline_asn1::{Oid, Value, ber};
 use specline_case::element::{AttributeValue, Reply};
 use specline_case::procedure::{Change, Effect, Presence};
 use specline_case::{Expectation, Operation};
@@ -13,7 +13,7 @@ use crate::answer::{received, received_record};
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::record::Purpose;
 use crate::step::RunningLine;
-use crate::{Object, Symptom, describe};
+use crate::{Object, Record, Symptom, describe};
 
 /// How many reads a `WITHIN` is spread over, as far as the pauses between them allow.
 const POLLS: u32 = 20;
@@ -59,12 +59,29 @@ impl Conversation<'_> {
             (_, Some((attribute, ty))) => {
                 let head = &model[attribute].head;
                 let oid = registration(head)?;
-                let reply = self.get(Purpose::Check, line.object()?, vec![oid.clone()])?;
+                let reply = match self.read_ahead(line, &oid)? {
+                    Some(reply) => reply,
+                    None => self.get(Purpose::Check, line.object()?, vec![oid.clone()])?,
+                };
                 Some(received(model, ty, reply.attribute(&oid).ok_or_else(|| unreadable(head.name(), &reply))?)?)
             }
             (_, None) => None,
         };
         Ok(())
+    }
+
+    /// Reads the line's `attribute` together with the one that the next line saves. In a series, the last line is
+    /// followed by the first of the next case. None if there is no such attribute, or the line's own was not given.
+    fn read_ahead(&mut self, line: &RunningLine<'_>, attribute: &Oid) -> Attempt<Option<Reply>> {
+        let is_last = line.index + 1 == line.procedure.steps.len();
+        let next = if is_last && self.state.is_in_series { 0 } else { line.index + 1 };
+        let ahead = line.procedure.read_ahead(self.model, line.index, next);
+        let Some(ahead) = ahead.and_then(|id| self.model[id].head.known_oid()) else { return Ok(None) };
+        let object = line.object()?;
+        // That it has moved is no evidence for this line, which never meant to look at it.
+        self.state.readings.forget_attribute(&object.name, ahead);
+        let reply = self.get(Purpose::Check, object, vec![attribute.clone(), ahead.clone()])?;
+        Ok(reply.attribute(attribute).is_some().then_some(reply))
     }
 
     /// Judges what was read back by what the trigger should have done.
@@ -161,10 +178,12 @@ impl Conversation<'_> {
         let Some((class, others)) = class.zip(line.others.as_ref()) else { return Ok(()) };
         let class = registration(&self.model[class].head)?;
         let unlisted = || Setback::failure(Symptom::Unreadable, "no new object", "the element no longer lists them");
-        let objects = self.take_census()?.complete(&class).ok_or_else(unlisted)?;
+        let objects = self.objects_now(&class)?.ok_or_else(unlisted)?;
         let Some(new) = objects.iter().find(|object| !others.contains(object)) else { return Ok(()) };
-        self.state.is_census_outdated = true;
-        let actual = format!("{} is there, and is left for you to delete", self.model.name_to_string(&new.name));
+        self.state.censuses.outdate();
+        let name = self.model.name_to_string(&new.name);
+        self.record(Record::Doubt(format!("delete {name} if a refused CREATE has made it")));
+        let actual = format!("{name} is there, and is left for you to delete");
         Err(Setback::failure(Symptom::WrongValue, "no new object", actual))
     }
 

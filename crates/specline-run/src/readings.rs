@@ -8,7 +8,7 @@ use specline_gdmo::{Model, ObjectName};
 
 use crate::read_back::is_same;
 
-/// The readings of the running case.
+/// The readings of the running case, and those with which the case before it ended.
 #[derive(Debug, Default)]
 pub(crate) struct Readings {
     /// For each object, its attributes' encoded values, each with the count of changes when it was asked for.
@@ -45,5 +45,22 @@ impl Readings {
 
     pub(crate) fn forget(&mut self) {
         self.objects.clear();
+        // What is kept elsewhere with the count so far is no longer current either.
+        self.changes += 1;
+    }
+
+    /// Forgets one attribute, so that its next reading differs from none.
+    pub(crate) fn forget_attribute(&mut self, object: &ObjectName, attribute: &Oid) {
+        if let Some(attributes) = self.objects.get_mut(object) {
+            attributes.remove(attribute);
+        }
+    }
+
+    /// Keeps only the readings that no change has followed.
+    pub(crate) fn keep_current(&mut self) {
+        self.objects.retain(|_, attributes| {
+            attributes.retain(|_, (_, changes)| *changes == self.changes);
+            !attributes.is_empty()
+        });
     }
 }

@@ -110,6 +110,9 @@ pub struct Header {
     pub release: String,
     /// When, as RFC 3339 writes it.
     pub time: String,
+    /// What tells it from every other run. Only a run on equipment has one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub id: String,
     /// The plans, scripts and folders that it was given, with spaces between them.
     pub input: String,
     /// A digest of its plans and their definitions.
@@ -120,9 +123,6 @@ pub struct Header {
     pub target: String,
     /// The options that send a case to the same place again.
     pub options: Vec<String>,
-    /// The address under which this machine keeps what the run has left changed. Empty for the built-in simulator.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub element: String,
     /// Which part of the cases it is of, such as `2/3`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<String>,

@@ -14,6 +14,8 @@ pub struct Remains {
     pub tally: Tally,
     /// What is changed and not put back.
     pub debts: BTreeMap<u64, Debt>,
+    /// The name of the plan whose case began last.
+    pub plan: String,
     /// The id of the case that began and has no verdict, and whether any of its triggers was sent.
     open_case: Option<(String, bool)>,
     /// The branch whose records these are.
@@ -27,7 +29,8 @@ impl Remains {
     /// Takes the next record.
     pub fn read(&mut self, record: &Record) {
         match record {
-            Record::Case(Heading { id, is_experiment, .. }) => {
+            Record::Case(Heading { id, plan, is_experiment, .. }) => {
+                self.plan.clone_from(plan);
                 (self.open_case, self.is_experiment) = (Some((id.clone(), false)), *is_experiment);
                 self.branch.clear();
                 self.unanswered.clear();
@@ -56,7 +59,7 @@ impl Remains {
 
     /// Whether a debt is the TEARDOWN of a case that had sent no trigger yet, and so has nothing to undo.
     pub fn is_premature(&self, debt: &Debt) -> bool {
-        matches!((debt, &self.open_case), (Debt::Teardown(_), Some((_, false))))
+        debt.awaits_trigger() && matches!(self.open_case, Some((_, false)))
     }
 
     /// The verdict for a case that the run died in, which is not run again. One that had sent no trigger is.

@@ -1,14 +1,13 @@
 //! Puts back what the ledger says is changed, with as few requests as is safe.
 
 use itertools::Itertools;
-use specline_asn1::{Value, ber};
-use specline_case::element::{AttributeValue, Modification, Operator, Refusal, Reply, Request, Service};
+use specline_case::element::{AttributeValue, Modification, Refusal, Reply, Request, Service};
 use specline_case::procedure::Way;
-use specline_gdmo::Model;
 
 use crate::conversation::{Attempt, Conversation, Setback};
-use crate::read_back::{is_same, lack};
+use crate::read_back::lack;
 use crate::record::Purpose;
+use crate::write_back::{is_restored, modifications};
 use crate::{Debt, Object, Record, describe};
 
 impl Conversation<'_> {
@@ -35,27 +34,46 @@ impl Conversation<'_> {
     }
 
     /// Undoes the changes, the last first. One may stand in another's way, so it goes round while that helps.
+    /// The first round writes an object's attributes in one request. Later ones write each alone.
     pub(crate) fn restore(&mut self) -> Attempt {
-        loop {
-            let numbers = self.state.ledger.debts().map(|(number, _)| number).collect_vec();
-            numbers.iter().rev().try_for_each(|&number| self.pay(number))?;
-            self.verify_attributes()?;
-            let left = self.state.ledger.debts().count();
-            if left == 0 || left == numbers.len() {
-                return Ok(());
+        let mut combines = !self.state.restores_singly;
+        while !self.state.ledger.is_empty() {
+            let mut waiting = self.state.ledger.debts().map(|(number, _)| number).collect_vec();
+            let owed = waiting.len();
+            let mut combined = vec![];
+            while let Some(number) = waiting.pop() {
+                match self.owner(number).filter(|_| combines).cloned() {
+                    Some(object) => {
+                        let others = waiting.extract_if(.., |other| self.owner(*other) == Some(&object)).collect_vec();
+                        let written = self.write_back(&object, [number].into_iter().chain(others.into_iter().rev()))?;
+                        combined.extend(Some(written).filter(|written| written.len() > 1).into_iter().flatten());
+                    }
+                    None => self.pay(number)?,
+                }
             }
+            self.verify_attributes()?;
+            self.state.restores_singly |= combined.iter().any(|&number| self.state.ledger.debt(number).is_some());
+            if combined.is_empty() && self.state.ledger.debts().count() == owed {
+                break;
+            }
+            combined.into_iter().for_each(|number| self.state.ledger.clear_obstacle(number));
+            combines = false;
         }
+        Ok(())
+    }
+
+    /// The object whose attribute a debt is about.
+    fn owner(&self, number: u64) -> Option<&Object> {
+        if let Debt::Attribute { object, .. } = self.state.ledger.debt(number)? { Some(object) } else { None }
     }
 
     /// Sends what undoes one change. An attribute's debt stands until it has been read back.
     pub(crate) fn pay(&mut self, number: u64) -> Attempt {
-        let Some(debt) = self.state.ledger.debt(number).cloned() else { return Ok(()) };
-        match debt {
-            Debt::Object(object) => self.delete(number, &object),
-            Debt::Attribute { object, attribute, value, way } => {
-                self.write_back(number, &object, &AttributeValue { attribute, value }, way)
-            }
-            Debt::Unnamed(_) | Debt::Forwarding(_) | Debt::Teardown(_) | Debt::Unanswered(_) => Ok(()),
+        match self.state.ledger.debt(number).cloned() {
+            Some(Debt::Object(object)) => self.delete(number, &object),
+            Some(Debt::Attribute { object, .. }) => self.write_back(&object, [number]).map(drop),
+            Some(Debt::Unnamed(_) | Debt::Forwarding(_) | Debt::Teardown(_) | Debt::Unanswered(_) | Debt::Check(_))
+            | None => Ok(()),
         }
     }
 
@@ -78,21 +96,46 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    fn write_back(&mut self, number: u64, object: &Object, saved: &AttributeValue, way: Way) -> Attempt {
+    /// Writes attributes of an object back in one request. Gives the debts that needed that.
+    fn write_back(&mut self, object: &Object, numbers: impl IntoIterator<Item = u64>) -> Attempt<Vec<u64>> {
+        let (mut written, mut changes) = (vec![], vec![]);
+        for number in numbers {
+            let own = self.changes_for(number)?;
+            written.extend((!own.is_empty()).then_some(number));
+            changes.extend(own);
+        }
+        if !changes.is_empty()
+            && let Some(refusal) = self.ask(Purpose::Restore, &object.request(Service::Set(changes)))?.refusal
+        {
+            let obstacle = describe::refusal(self.model, &refusal);
+            written.iter().for_each(|&number| self.state.ledger.obstruct(number, obstacle.clone()));
+        }
+        Ok(written)
+    }
+
+    /// What gives an attribute its value back. Nothing if it holds that.
+    fn changes_for(&mut self, number: u64) -> Attempt<Vec<Modification>> {
+        let Some(Debt::Attribute { object, attribute, value, original, way }) = self.state.ledger.debt(number).cloned()
+        else {
+            return Ok(vec![]);
+        };
+        let saved = AttributeValue { attribute, value };
         // Replacing is right whatever the attribute holds by now. Anything else needs a current reading.
         let seen = self.state.readings.last(&object.name, &saved.attribute);
-        if way != Way::Replace || seen.is_none_or(|octets| is_same(self.model, saved, octets)) {
-            self.refresh(number, object)?;
+        if way != Way::Replace || seen.is_none_or(|octets| octets == saved.value) {
+            self.refresh(number, &object)?;
         }
         let now = self.current(number);
-        if self.state.ledger.debt(number).is_none() || now.is_some_and(|now| is_same(self.model, saved, now)) {
-            return Ok(());
+        // Where the octets can be written, only the same octets are sure to be the same in all that they hold.
+        let holds = |now: &[u8]| now == saved.value || way != Way::Replace && is_restored(self.model, &saved, now);
+        if self.state.ledger.debt(number).is_none() || now.is_some_and(holds) {
+            return Ok(vec![]);
         }
-        let changes = modifications(self.model, saved, way, now);
-        if let Some(refusal) = self.ask(Purpose::Restore, &object.request(Service::Set(changes)))?.refusal {
-            self.state.ledger.obstruct(number, describe::refusal(self.model, &refusal));
+        let changes = modifications(self.model, &saved, way, now);
+        if !original.is_empty() {
+            self.element.expect_restore(&object.name, &saved, &original);
         }
-        Ok(())
+        Ok(changes)
     }
 
     /// Gets a current reading for a debt, and with the same GET for the object's others.
@@ -131,11 +174,11 @@ impl Conversation<'_> {
     }
 
     /// Settles each attribute that holds its old value, with one GET to an object.
-    fn verify_attributes(&mut self) -> Attempt {
+    pub(crate) fn verify_attributes(&mut self) -> Attempt {
         for (number, object, held) in self.saved_attributes() {
             self.refresh(number, &object)?;
             match self.current(number) {
-                Some(now) if is_same(self.model, &held, now) => self.settle(number),
+                Some(now) if is_restored(self.model, &held, now) => self.settle(number),
                 Some(now) => {
                     let obstacle = format!("it holds {}", describe::attribute_value(self.model, &held.attribute, now));
                     self.state.ledger.obstruct(number, obstacle);
@@ -145,46 +188,4 @@ impl Conversation<'_> {
         }
         Ok(())
     }
-}
-
-/// What takes an attribute from what it holds `now` to what was saved.
-fn modifications(model: &Model, saved: &AttributeValue, way: Way, now: Option<&[u8]>) -> Vec<Modification> {
-    let change = |operator, value| Modification { operator, attribute: saved.attribute.clone(), value };
-    let by_members = || {
-        let (schema, ty) = (&model.schema, describe::attribute_syntax(model, &saved.attribute)?);
-        let (Value::List(due), Value::List(held)) =
-            (ber::decode(schema, ty, &saved.value).ok()?, ber::decode(schema, ty, now?).ok()?)
-        else {
-            return None;
-        };
-        let element = schema.kind(ty).element()?;
-        let only_in = |these: &[Value], those: &[Value]| {
-            let is_in_those = |member: &Value| those.iter().any(|other| schema.same(element, member, other));
-            these.iter().filter(|member| !is_in_those(member)).cloned().collect_vec()
-        };
-        let (mut surplus, mut missing) = (only_in(&held, &due), only_in(&due, &held));
-        let mut size = held.len();
-        let due_size = size - surplus.len() + missing.len();
-        let least = Way::least_members(model, ty).min(size).min(due_size);
-        let most = size.max(due_size).max(least + 1);
-        let mut changes = vec![];
-        while !surplus.is_empty() || !missing.is_empty() {
-            let removed = surplus.drain(..surplus.len().min(size - least)).collect_vec();
-            size -= removed.len();
-            let added = missing.drain(..missing.len().min(most - size)).collect_vec();
-            size += added.len();
-            for (operator, members) in [(Operator::RemoveValues, removed), (Operator::AddValues, added)] {
-                if !members.is_empty() {
-                    changes.push(change(operator, Some(ber::encode(schema, ty, &Value::List(members)))));
-                }
-            }
-        }
-        Some(changes).filter(|changes| !changes.is_empty())
-    };
-    let changes = match way {
-        Way::Members => by_members(),
-        Way::Reset => Some(vec![change(Operator::SetToDefault, None)]),
-        Way::Replace => None,
-    };
-    changes.unwrap_or_else(|| vec![change(Operator::Replace, Some(saved.value.clone()))])
 }

@@ -64,7 +64,11 @@ impl Conversation<'_> {
                 None => unread.push((attribute, field)),
                 Some(_) if self.state.ledger.covers(&object.name, &attribute) => {}
                 Some(value) => {
-                    self.owe(Debt::Attribute { object: object.clone(), attribute, value, way: Way::of(field.access) });
+                    let held = AttributeValue { attribute, value };
+                    let original = self.element.original(&object.name, &held).unwrap_or_default();
+                    let AttributeValue { attribute, value } = held;
+                    let way = Way::of(field.access);
+                    self.owe(Debt::Attribute { object: object.clone(), attribute, value, original, way });
                 }
             }
         }

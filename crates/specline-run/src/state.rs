@@ -1,17 +1,18 @@
 //! What a runner knows, and how the branches of a case take turns at it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use specline_gdmo::{Class, Id, ObjectName};
 
+use crate::census::Censuses;
 use crate::findings::Findings;
 use crate::ledger::Ledger;
-use crate::locate::Census;
 use crate::progress::Progress;
 use crate::readings::Readings;
+use crate::survey::Survey;
 
 /// All that the branches of a case share.
 #[derive(Default)]
@@ -24,10 +25,15 @@ pub(crate) struct State {
     pub deleted: Vec<ObjectName>,
     /// The objects that it knows only from a reply. An action made them, and another may remove them.
     pub named_in_replies: Vec<ObjectName>,
-    /// Taken when a test first needs it, and kept until the next test.
-    pub census: Option<Census>,
-    /// Whether an action or a deletion may have changed which objects there are since then.
-    pub is_census_outdated: bool,
+    pub censuses: Censuses,
+    /// The classes whose usual object the running test has made sure of.
+    pub located: BTreeSet<Id<Class>>,
+    /// What the objects of actions were last read to hold.
+    pub surveys: Vec<Survey>,
+    /// Whether the running case may leave its attributes changed for the next.
+    pub is_in_series: bool,
+    /// Whether the element has failed to take several attributes back in one request.
+    pub restores_singly: bool,
     /// The object last addressed, and its name in words.
     pub last_name: (ObjectName, String),
     pub progress: Progress,

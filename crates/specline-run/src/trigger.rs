@@ -43,7 +43,8 @@ impl Conversation<'_> {
         if !line.step.form.nest.is_empty() {
             self.state.progress.sent_in_blocks.push((line.index, request.name.clone(), line.value.clone()));
         }
-        let replies = self.send(line.index, &request, creation)?;
+        let unanswered = self.owe_unanswered(line);
+        let replies = self.send(line.index, &request, creation.or(unanswered))?;
         line.delay = self.last_delay;
 
         // What was done must be on record before any judgement can end the line.
@@ -58,6 +59,9 @@ impl Conversation<'_> {
         let is_taken = matches!(operation, Operation::Create(_)) && line.was_there == Some(true);
         if line.replies.iter().any(Answered::is_carried_out) && !is_taken {
             self.note_carried_out(line, &request);
+        }
+        if let Some(number) = unanswered {
+            self.settle(number);
         }
         Ok(())
     }
@@ -75,9 +79,10 @@ impl Conversation<'_> {
         Some(self.owe(debt))
     }
 
-    fn send(&mut self, index: usize, request: &Request, creation: Option<u64>) -> Attempt<Vec<Reply>> {
+    /// `debt` is one that is void if the request is not sent.
+    fn send(&mut self, index: usize, request: &Request, debt: Option<u64>) -> Attempt<Vec<Reply>> {
         let teardown = self.state.progress.teardown_debts[index].take().inspect(|&number| self.begin_teardown(number));
-        let replies = self.submit_owing(Purpose::Trigger, request, creation);
+        let replies = self.submit_owing(Purpose::Trigger, request, debt);
         match (&replies, teardown) {
             (Ok(_), Some(number)) => self.settle(number),
             // The object may be gone, and then what a TEARDOWN creates in its place must stay.
@@ -130,7 +135,9 @@ impl Conversation<'_> {
             Operation::Modify(..) => line.procedure.save(line.index).is_none(),
             _ => false,
         };
-        self.state.is_census_outdated |= is_lasting && !matches!(form.operation, Operation::Modify(..));
+        if is_lasting && !matches!(form.operation, Operation::Modify(..)) {
+            self.state.censuses.outdate();
+        }
         let progress = &mut self.state.progress;
         progress.carried_out[line.index] = true;
         progress.has_lasting_effect |= is_lasting && form.phase != Phase::Teardown;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_traits::ToPrimitive;
 use specline_case::script::{Script, Uses};
-use specline_case::{Case, Inventory};
+use specline_case::{Case, Inventory, Test};
 use specline_gdmo::Model;
 use specline_plan::{Effort, Inputs, Plan, PlanFile, Suite};
 use specline_rules::{Director, Rules};
@@ -260,6 +260,22 @@ impl Cases<'_> {
             }),
             None => self.iter()?.try_fold(0, |count, case| Ok(case.map(|_| count + 1)?)),
         }
+    }
+
+    /// Each test, with how many cases it has.
+    pub(crate) fn sizes(&self) -> Result<Vec<(Arc<Test>, u64)>, Failure> {
+        let Some(suite) = self.suite else {
+            let tests: Vec<_> = self
+                .iter()?
+                .map_ok(|case| case.test)
+                .dedup_by_with_count(|one, next| {
+                    one.as_ref().is_ok_and(|one| next.as_ref().is_ok_and(|next| one == next))
+                })
+                .map(|(count, test)| test.map(|test| (test, count as u64)))
+                .try_collect()?;
+            return Ok(tests);
+        };
+        Ok(suite.tests().map(|(plan, count)| (Arc::clone(&plan.test), count.to_u64().unwrap_or(u64::MAX))).collect())
     }
 
     pub(crate) fn iter(&self) -> Result<Box<dyn Iterator<Item = Outcome<Case>> + '_>, Failure> {

@@ -10,16 +10,17 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use itertools::Itertools;
 use specline_case::script::{Script, test_line};
 use specline_case::{Case, Test};
-use specline_report::Changes;
+use specline_report::{Changes, printable};
 use specline_run::journal::{Durability, Writer};
+use specline_run::record::{Header, Planned};
 use specline_run::{Conclusion, Halt, Journal, Verdict};
 use specline_source::Outcome;
 
 use crate::cli::Home;
-use crate::console::counted;
+use crate::console::{Console, counted};
 use crate::files::{relative, spelled, tidy};
 use crate::input::Input;
-use crate::run::{Station, explain, folder, shows_nothing};
+use crate::run::{Station, explain, folder, interrupt, leftovers, part, shows_nothing};
 use crate::target::{Choice, Rig};
 use crate::{Failure, on_large_stack};
 
@@ -38,7 +39,7 @@ pub struct Suite {
     session: Mutex<Option<Session>>,
     /// By the name of each of the plan's tests, how many of its cases this process has run and what they showed.
     seen: Mutex<BTreeMap<String, (u64, Changes)>>,
-    /// How many cases each of those tests has. They are counted only if one of them has shown nothing so far.
+    /// How many cases each of those tests has. They are counted only for a journal, or if one has shown nothing so far.
     sizes: OnceLock<Result<BTreeMap<String, u64>, Failure>>,
 }
 
@@ -130,6 +131,10 @@ impl Suite {
         Ok(Loaded { root: root.into(), file, choice: Choice::from_environment(&input.name())?, input })
     }
 
+    fn sizes(&self, loaded: &Loaded) -> Result<&BTreeMap<String, u64>, Failure> {
+        self.sizes.get_or_init(|| sizes(loaded)).as_ref().map_err(Clone::clone)
+    }
+
     /// Runs cases, of which there must be `count`.
     fn run(
         &self,
@@ -149,6 +154,7 @@ impl Suite {
                     station.renew_simulator()?;
                 }
             }
+            station.end_series(&mut io::sink())?;
             results.place = station.rig().place(results.involves_element);
             return results.verdict(loaded, count);
         }
@@ -157,11 +163,12 @@ impl Suite {
         let mut shared = self.session.lock().unwrap_or_else(PoisonError::into_inner);
         let session = match &mut *shared {
             Some(session) => session,
-            none => none.insert(Session::open(loaded, rig)?),
+            none => none.insert(Session::open(loaded, rig, self.sizes(loaded)?)?),
         };
         let outcome = cases.iter().try_for_each(|case| session.run(case, &mut results));
+        let put_back = session.end_series();
         let verdict = results.verdict(loaded, if outcome.is_ok() { count } else { 0 });
-        let problems = [verdict, outcome].into_iter().filter_map(Result::err).join("\n\n");
+        let problems = [verdict, outcome, put_back].into_iter().filter_map(Result::err).join("\n\n");
         if problems.is_empty() {
             return Ok(());
         }
@@ -175,13 +182,9 @@ fn sizes(loaded: &Loaded) -> Result<BTreeMap<String, u64>, Failure> {
     if script.is_file() {
         return Ok(Script::open(&script)?.cases(&loaded.input.model).sizes()?);
     }
-    loaded.input.with_cases(|cases| {
-        let mut sizes = BTreeMap::new();
-        for case in cases.iter()? {
-            *sizes.entry(case?.test.name.clone()).or_default() += 1;
-        }
-        Ok(sizes)
-    })
+    loaded
+        .input
+        .with_cases(|cases| Ok(cases.sizes()?.into_iter().map(|(test, cases)| (test.name.clone(), cases)).collect()))
 }
 
 fn stale(what: &str, input: &Input, option: &str) -> Failure {
@@ -194,13 +197,23 @@ fn stale(what: &str, input: &Input, option: &str) -> Failure {
 }
 
 impl Session {
-    fn open(loaded: &'static Loaded, rig: Rig) -> Result<Self, Failure> {
+    /// The journal lists the `sizes` of all tests, so that a report on all processes can tell what none has run.
+    fn open(loaded: &'static Loaded, rig: Rig, sizes: &BTreeMap<String, u64>) -> Result<Self, Failure> {
         let Loaded { root, input, choice, .. } = loaded;
-        let folder = folder::fresh(&root.join(folder::RUNS), input)?;
+        if let Some(target) = rig.equipment() {
+            leftovers::check_before_run(target, &input.model, &interrupt::flag())?;
+        }
+        let folder = folder::fresh(&root.join(folder::RUNS), &input.name())?;
         let path = folder.join(folder::JOURNAL);
-        let journal = Writer::create(&path, folder::header(input, choice, &rig), Durability::Synced)
+        let planned =
+            |(name, &cases): (&String, _)| Planned { name: name.clone(), whole: Some(cases), ..Planned::default() };
+        let header = Header {
+            tests: sizes.iter().map(planned).collect(),
+            ..folder::header(spelled(&input.path), vec![part::entry(input, input.name())], choice, &rig)
+        };
+        let journal = Writer::create(&path, header.clone(), Durability::Synced)
             .map_err(|error| Failure::cannot_write(&path, &error))?;
-        let station = Station::new(input, choice, rig, Some(&folder.join(folder::CAPTURE)))?;
+        let station = Station::new(input, choice, rig, Some((&header, &folder)))?;
         Ok(Self { station: station.heeding_interrupts().hanging_up(), journal, folder, stopped: None })
     }
 
@@ -212,6 +225,12 @@ impl Session {
         let unwritten = self.journal.commit().err().map(|error| Failure::cannot_write(&self.folder, &error));
         self.stopped = halt.map(|halt| self.station.failure(&halt)).or(unwritten);
         self.stopped.clone().map_or(Ok(()), Err)
+    }
+
+    /// Puts the element back after the last case of a test function.
+    fn end_series(&mut self) -> Result<(), Failure> {
+        self.station.end_series(&mut self.journal).inspect_err(|failure| self.stopped = Some(failure.clone()))?;
+        self.station.doubts().map_or(Ok(()), |doubts| Err(Failure::Failed(doubts)))
     }
 }
 
@@ -248,6 +267,10 @@ impl<'s> Results<'s> {
         changes.add(&case, &judgement);
         self.tests.insert(case.test.clone(), *count);
         drop(seen);
+        for effect in &judgement.aftereffects {
+            // This goes past the test harness, which hides what a passing test prints.
+            Console::say(printable(&format!("warning: after case {} of test {}, {effect}", case.id, case.test)));
+        }
         let explanation = || explain(&case, &judgement, &self.place);
         match judgement.verdict {
             Verdict::Pass => {}
@@ -267,8 +290,7 @@ impl<'s> Results<'s> {
         let seen = self.suite.seen.lock().unwrap_or_else(PoisonError::into_inner);
         for (test, &count) in &self.tests {
             let Some((_, changes)) = seen.get(test).filter(|(_, changes)| changes.show_nothing()) else { continue };
-            let sizes = self.suite.sizes.get_or_init(|| sizes(loaded)).as_ref().map_err(Clone::clone)?;
-            if sizes.get(test) == Some(&count) {
+            if self.suite.sizes(loaded)?.get(test) == Some(&count) {
                 let failure = shows_nothing([test.as_str()].into_iter());
                 return Err(Failure::Failed(format!("{failure}\n{}", changes.idle_lines().join("\n"))));
             }

@@ -1,7 +1,7 @@
 //! Which element the triggers go to, and on what terms.
 //!
-//! A run makes a [`Rig`] from the user's [`Choice`], checks its consent, connects, and calls [`Rig::begin`] around
-//! each case.
+//! A run makes a [`Rig`] from the user's [`Choice`], checks its consent, connects, and calls [`Rig::prepare`]
+//! before each case.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use specline_case::Case;
 use specline_case::element::Element;
 use specline_cmip::Capture;
 use specline_gdmo::{Class, Id, Model, ObjectName};
-use specline_lab::{Connection, Lab, Lock, Risks, Route, Target, Turn};
+use specline_lab::{Connection, Lab, Risks, Target};
 use specline_rules::Rules;
 use specline_sim::{Fault, Simulator};
 use specline_source::{Diagnostic, Outcome, Topic};
@@ -68,14 +68,16 @@ pub(crate) fn simulator(input: &Input, faults: &[String]) -> Outcome<Simulator> 
 }
 
 /// The element of one run, or of one generated test.
+#[derive(Clone)]
 pub(crate) struct Rig {
     model: Arc<Model>,
     kind: Kind,
 }
 
+#[derive(Clone)]
 enum Kind {
     Simulator { simulator: Simulator, faults: Vec<String> },
-    Equipment { target: Box<Target>, lock: Lock },
+    Equipment { target: Box<Target> },
 }
 
 impl Rig {
@@ -95,7 +97,7 @@ impl Rig {
             Some(name) => {
                 let mut target = find(name, choice.lab.as_deref(), Some(&input.path), home)?;
                 target.allowed = choice.allow.iter().copied().fold(target.allowed, Risks::and);
-                Kind::Equipment { lock: target.lock(), target: Box::new(target) }
+                Kind::Equipment { target: Box::new(target) }
             }
         };
         Ok(Self { model: Arc::clone(&input.model), kind })
@@ -152,30 +154,22 @@ impl Rig {
     }
 
     /// The element. Equipment is connected at the first request, so under the lock; CMIP is recorded in `capture`.
-    pub(crate) fn connect(&self, capture: Option<&Path>) -> Result<Box<dyn Element>, Failure> {
-        let target = match &self.kind {
-            Kind::Simulator { simulator, .. } => return Ok(Box::new(simulator.connect())),
-            Kind::Equipment { target, .. } => target,
-        };
-        let capture = capture.filter(|_| matches!(target.route, Route::Cmip(..)));
-        let capture = capture
-            .map(|path| Capture::create(path).map_err(|error| Failure::cannot_write(path, &error)))
-            .transpose()?;
-        Ok(Box::new(Connection::new(Target::clone(target), Arc::clone(&self.model), capture)))
+    pub(crate) fn connect(&self, capture: Option<Capture>) -> Box<dyn Element> {
+        match &self.kind {
+            Kind::Simulator { simulator, .. } => Box::new(simulator.connect()),
+            Kind::Equipment { target } => {
+                Box::new(Connection::new(Target::clone(target), Arc::clone(&self.model), capture))
+            }
+        }
     }
 
-    /// Readies the element for a case. On equipment it gives the lock, to be held until the case has been undone.
-    pub(crate) fn begin(&mut self, case: &Case, is_cancelled: &dyn Fn() -> bool) -> Result<Option<Turn>, Failure> {
-        if !self.is_simulator() {
-            self.check_cases(std::iter::once(Ok(case.clone())))?;
+    /// Gives the simulator the objects of a case, or checks that equipment may be sent it.
+    pub(crate) fn prepare(&self, case: &Case) -> Result<(), Failure> {
+        match &self.kind {
+            Kind::Simulator { simulator, .. } => simulator.provide(&case.steps),
+            Kind::Equipment { .. } => self.check_cases(std::iter::once(Ok(case.clone())))?,
         }
-        match &mut self.kind {
-            Kind::Simulator { simulator, .. } => {
-                simulator.provide(&case.steps);
-                Ok(None)
-            }
-            Kind::Equipment { lock, .. } => Ok(Some(lock.take(is_cancelled)?)),
-        }
+        Ok(())
     }
 }
 

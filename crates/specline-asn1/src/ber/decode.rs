@@ -1,7 +1,7 @@
 //! Octets to values.
 
 use super::contents::{read_arcs, read_bits, read_integer, read_oid, read_real};
-use super::tlv::{Element, Error, Reader};
+use super::tlv::{Element, Error, Reader, normalized};
 use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
 
 /// Decodes one whole value into its canonical form. Constraints are left to [`Schema::conform`].
@@ -10,10 +10,28 @@ pub fn decode(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Value, Error
 }
 
 pub(crate) fn decode_raw(schema: &Schema, ty: TypeId, octets: &[u8], depth: usize) -> Result<Value, Error> {
-    value(schema, ty, Reader::at_depth(octets, depth).only()?)
+    value(schema, ty, Reader::at_depth(octets, depth).only()?, &mut vec![])
 }
 
-fn value(schema: &Schema, ty: TypeId, mut element: Element<'_>) -> Result<Value, Error> {
+/// The components in an encoding that a later version of the type has added, and that [`decode`] leaves out. They are
+/// normalized and sorted, so that two lists can be compared.
+pub fn unknown_additions(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
+    let mut additions = vec![];
+    value(schema, ty, Reader::new(octets).only()?, &mut additions)?;
+    let mut additions = additions.into_iter().map(normalized).collect::<Result<Vec<_>, _>>()?;
+    additions.sort();
+    Ok(additions)
+}
+
+/// Gathers the encodings of the components that the type does not know.
+type Additions<'a> = Vec<&'a [u8]>;
+
+fn value<'a>(
+    schema: &Schema,
+    ty: TypeId,
+    mut element: Element<'a>,
+    additions: &mut Additions<'a>,
+) -> Result<Value, Error> {
     let kind = schema.kind(ty);
     let mismatch = |element: Element<'_>, wanted: &dyn std::fmt::Display| {
         element.error(format!("expected {wanted} for {}, found {}", schema.type_name(ty), element.tag))
@@ -46,10 +64,10 @@ fn value(schema: &Schema, ty: TypeId, mut element: Element<'_>) -> Result<Value,
             let text = string.decode(&element.octets()?);
             Value::Text(text.ok_or_else(|| element.error(format!("the octets are not a {}", string.name())))?)
         }
-        Kind::Record { is_set, components } => record(schema, *is_set, components, element)?,
-        &Kind::List { element: each, .. } => {
-            Value::List(element.children()?.map(|child| value(schema, each, child?)).collect::<Result<_, _>>()?)
-        }
+        Kind::Record { is_set, components } => record(schema, *is_set, components, element, additions)?,
+        &Kind::List { element: each, .. } => Value::List(
+            element.children()?.map(|child| value(schema, each, child?, additions)).collect::<Result<_, _>>()?,
+        ),
         Kind::Choice(alternatives) => {
             let items = &alternatives.items;
             let known = find(schema, items, element.tag).map(|index| &items[index]);
@@ -58,7 +76,7 @@ fn value(schema: &Schema, ty: TypeId, mut element: Element<'_>) -> Result<Value,
             }
             let alternative = known.or_else(|| items.iter().find(|item| takes_unknown_alternative(schema, item.ty)));
             let alternative = alternative.ok_or_else(|| mismatch(element, &"the tag of an alternative"))?;
-            Value::choice(alternative.name.clone(), value(schema, alternative.ty, element)?)
+            Value::choice(alternative.name.clone(), value(schema, alternative.ty, element, additions)?)
         }
         Kind::Open => encoded(element)?,
         Kind::Broken(cause) => {
@@ -76,16 +94,31 @@ fn encoded(element: Element<'_>) -> Result<Value, Error> {
 /// The values of a record's components, by their places in its type.
 type Slots = Vec<Option<Value>>;
 
-fn record(schema: &Schema, is_set: bool, components: &Members<Component>, whole: Element<'_>) -> Result<Value, Error> {
+fn record<'a>(
+    schema: &Schema,
+    is_set: bool,
+    components: &Members<Component>,
+    whole: Element<'a>,
+    additions: &mut Additions<'a>,
+) -> Result<Value, Error> {
     let items = &components.items;
-    let values = if is_set { set(schema, components, whole)? } else { sequence(schema, components, whole)? };
+    let values = if is_set {
+        set(schema, components, whole, additions)?
+    } else {
+        sequence(schema, components, whole, additions)?
+    };
     if let Some((_, message)) = Component::first_missing(items, |index| values[index].is_some()) {
         return Err(whole.error(message));
     }
     Ok(Value::Record(items.iter().zip(values).filter_map(|(item, value)| Some((item.name.clone(), value?))).collect()))
 }
 
-fn sequence(schema: &Schema, components: &Members<Component>, whole: Element<'_>) -> Result<Slots, Error> {
+fn sequence<'a>(
+    schema: &Schema,
+    components: &Members<Component>,
+    whole: Element<'a>,
+    additions: &mut Additions<'a>,
+) -> Result<Slots, Error> {
     let items = &components.items;
     // What later versions add stands after the known additions, and before the rest of the root.
     let insertion_point = items.partition_point(|item| !item.follows_additions);
@@ -105,6 +138,7 @@ fn sequence(schema: &Schema, components: &Members<Component>, whole: Element<'_>
             if components.extensible && is_at_insertion_point && (is_among_unknown_additions || !is_repeat()) {
                 next = insertion_point;
                 is_among_unknown_additions = true;
+                additions.push(element.whole);
                 continue;
             }
             found = candidates.iter().rposition(|item| takes_unknown_alternative(schema, item.ty));
@@ -115,13 +149,18 @@ fn sequence(schema: &Schema, components: &Members<Component>, whole: Element<'_>
                 None => no_component(&element),
             });
         };
-        values[index] = Some(value(schema, items[index].ty, element)?);
+        values[index] = Some(value(schema, items[index].ty, element, additions)?);
         next = index + 1;
     }
     Ok(values)
 }
 
-fn set(schema: &Schema, components: &Members<Component>, whole: Element<'_>) -> Result<Slots, Error> {
+fn set<'a>(
+    schema: &Schema,
+    components: &Members<Component>,
+    whole: Element<'a>,
+    additions: &mut Additions<'a>,
+) -> Result<Slots, Error> {
     let items = &components.items;
     let mut values = vec![None; items.len()];
     let mut unknown = vec![];
@@ -131,10 +170,12 @@ fn set(schema: &Schema, components: &Members<Component>, whole: Element<'_>) -> 
             // One for each component, and one more to be refused, are all that can matter.
             if unknown.len() <= items.len() {
                 unknown.push(element);
+            } else {
+                additions.push(element.whole);
             }
             continue;
         };
-        if values[index].replace(value(schema, items[index].ty, element)?).is_some() {
+        if values[index].replace(value(schema, items[index].ty, element, additions)?).is_some() {
             return Err(element.error(format!("`{}` appears twice", items[index].name)));
         }
     }
@@ -144,9 +185,9 @@ fn set(schema: &Schema, components: &Members<Component>, whole: Element<'_>) -> 
         let choices = vacant.filter(|&index| takes_unknown_alternative(schema, items[index].ty));
         match choices.min_by_key(|&index| items[index].may_be_missing()) {
             Some(index) if !(components.extensible && items[index].may_be_missing()) => {
-                values[index] = Some(value(schema, items[index].ty, element)?);
+                values[index] = Some(value(schema, items[index].ty, element, additions)?);
             }
-            _ if components.extensible => {}
+            _ if components.extensible => additions.push(element.whole),
             _ => return Err(no_component(&element)),
         }
     }

@@ -35,6 +35,19 @@ pub trait Element: Send {
         Ok(true)
     }
 
+    /// Whether it has agreed to requests with a filter.
+    fn takes_filters(&mut self) -> Result<bool, RigError> {
+        Ok(true)
+    }
+
+    /// The octets in which the element itself gave an attribute's value, if sending that value would give others.
+    fn original(&self, _object: &ObjectName, _held: &AttributeValue) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Has the next SET to this value send those octets, which another process may have read.
+    fn expect_restore(&mut self, _object: &ObjectName, _held: &AttributeValue, _original: &[u8]) {}
+
     /// The name of the object at the top of the tree that holds `object`.
     fn top_object(&self, object: &ObjectName) -> ObjectName {
         ObjectName(object.0.iter().take(1).cloned().collect())

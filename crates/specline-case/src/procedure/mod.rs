@@ -12,7 +12,7 @@ mod instruction;
 mod line;
 
 use itertools::Itertools;
-use specline_gdmo::Model;
+use specline_gdmo::{Attribute, Id, Model};
 
 pub use self::answer::{Answer, Grounds, Outcome};
 pub use self::effect::{Change, Effect};
@@ -20,6 +20,7 @@ pub use self::excuse::{Excuse, Lack};
 pub use self::forwarding::{Forwarding, discriminator_step};
 pub use self::instruction::{EventCheck, IfMissing, Instruction, ObjectCheck, Presence, Save, Source, Way};
 pub use self::line::instructions;
+use crate::element::Operator;
 use crate::{Address, Enclosure, Flow, Operation, Phase, Step};
 
 /// All that is done for one case.
@@ -35,7 +36,7 @@ pub struct Procedure<'c> {
 
 /// One part of a [`Procedure`]. Lines are given by their indices.
 ///
-/// Once a case that has begun has a verdict, only [`Stage::TearDown`] and [`Stage::Restore`] are carried out.
+/// Once a case that has begun has a verdict, only [`Stage::TearDown`] and the stages after it are carried out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stage {
     /// Runs the opening check.
@@ -43,6 +44,8 @@ pub enum Stage {
     /// Saves the attributes that these lines write, before other lines can change them. If one cannot be read yet,
     /// its own line deals with that.
     SaveEarly(Vec<usize>),
+    /// Reads all attributes of the objects of these lines. They are actions, and no TEARDOWN undoes them.
+    Survey(Vec<usize>),
     /// From here on, the TEARDOWN lines are due. A case that has a verdict already ends here: it has sent no trigger,
     /// and a TEARDOWN could undo another user's setup.
     Begin,
@@ -59,6 +62,8 @@ pub enum Stage {
     },
     /// Ends the forwarding of events, deletes what the case created and writes back what was saved, the last first.
     Restore,
+    /// Reads the surveyed objects again, and says which attributes differ. That changes no verdict.
+    Resurvey,
 }
 
 /// What the failure of a TEARDOWN line means, after the case has done something that only a TEARDOWN can undo.
@@ -97,6 +102,10 @@ impl<'c> Procedure<'c> {
         // A case with a check is about side effects, so any of its lines may change what a later one writes.
         let has_check = steps.iter().any(|step| step.form.is_check());
         procedure.save_early(if has_check { 0..steps.len() } else { teardown..steps.len() });
+        let is_action = |step: &Step| matches!(step.form.operation, Operation::Action(..));
+        let surveyed = steps.iter().positions(is_action).filter(|_| teardown == steps.len()).collect_vec();
+        let has_survey = !surveyed.is_empty();
+        procedure.stages.extend(has_survey.then_some(Stage::Survey(surveyed)));
         procedure.stages.push(Stage::Begin);
         for part in parts {
             if !matches!(part, Flow::Step(_)) {
@@ -106,7 +115,37 @@ impl<'c> Procedure<'c> {
         }
         procedure.tear_down(teardown);
         procedure.stages.push(Stage::Restore);
+        procedure.stages.extend(has_survey.then_some(Stage::Resurvey));
         procedure
+    }
+
+    /// The attribute that the line `next` will save, if the read-back of `line` can read it in the same request.
+    pub fn read_ahead(&self, model: &Model, line: usize, next: usize) -> Option<Id<Attribute>> {
+        let (own, other) = (&self.steps[line], self.steps.get(next)?);
+        let (Operation::Modify(class, attribute, _), Operation::Modify(next_class, ahead, _)) =
+            (own.form.operation, other.form.operation)
+        else {
+            return None;
+        };
+        let is_same_object = class == next_class && own.at == other.at;
+        let is_outside_blocks = own.form.nest.is_empty() && other.form.nest.is_empty();
+        // An attribute that may be missing would make the element refuse the request.
+        let is_due = self.save(next)?.is_compared && model.mandatory_access(class, ahead).get;
+        (is_same_object && is_outside_blocks && is_due && ahead != attribute).then_some(ahead)
+    }
+
+    /// Whether the case can begin while attributes still hold what the case before it wrote, and leave its own so.
+    /// A check needs the starting state, and so do the members of a set and the life of an object.
+    pub fn suits_series(steps: &[Step]) -> bool {
+        steps.iter().all(|step| {
+            let needs_starting_state = matches!(
+                step.form.operation,
+                Operation::Create(_)
+                    | Operation::Delete(_)
+                    | Operation::Modify(.., Operator::AddValues | Operator::RemoveValues)
+            );
+            !needs_starting_state && !step.form.is_check() && !matches!(step.at, Some(Address::Deferred(_)))
+        })
     }
 
     /// What a line saves.

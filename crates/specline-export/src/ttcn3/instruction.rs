@@ -50,7 +50,9 @@ impl Line<'_, '_> {
             }
             Instruction::ReadBack => {
                 self.module.compared.extend(form.operation.attribute());
-                self.call("f_read_back", &[]);
+                let ahead = self.procedure.read_ahead(model, self.index, self.index + 1);
+                let ahead = ahead.map(|id| self.module.registration(Some(&model[id].head))).transpose()?;
+                self.call("f_read_back", ahead.as_slice());
             }
             Instruction::Compare(effect) => self.compare(*effect),
             Instruction::Match(expectation) => {

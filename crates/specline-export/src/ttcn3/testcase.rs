@@ -26,6 +26,13 @@ impl Module<'_> {
                         body.push(self.save_early(&procedure, line)?);
                     }
                 }
+                Stage::Survey(lines) => {
+                    for &line in lines {
+                        let mut survey = self.located(&procedure, line)?;
+                        survey.push("f_survey();".into());
+                        body.push(format!("f_line({line}, e_early); {}", self.function("f_survey_object", &survey)));
+                    }
+                }
                 Stage::Begin => begun = Some(body.len()),
                 Stage::ForwardForBlock(watcher) => body.push(self.forward_for_block(&procedure, *watcher)?),
                 Stage::Run(part) => body.extend(self.sequence(&procedure, std::slice::from_ref(part))?),
@@ -47,10 +54,12 @@ impl Module<'_> {
                         let lines = body.split_off(start);
                         body.push(block("if (f_begins())", &lines));
                     }
-                    body.push("f_restore(); f_close();".into());
+                    body.push("f_restore();".into());
                 }
+                Stage::Resurvey => body.push("f_resurvey();".into()),
             }
         }
+        body.push("f_close();".into());
         self.write(Section::Testcases, &block(&format!("testcase {name}() runs on Tester system Element"), &body));
         self.write(Section::Control, &format!("  execute({name}());"));
         Ok(())

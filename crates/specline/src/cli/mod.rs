@@ -18,6 +18,7 @@ mod options;
 mod ping;
 mod rehearse;
 mod report;
+mod restore;
 mod run;
 mod show;
 mod simulate;
@@ -55,6 +56,7 @@ pub enum Verb {
     Count(count::Count),
     Expand(expand::Expand),
     Run(Box<run::Run>),
+    Restore(restore::Restore),
     Report(report::Report),
     Diff(diff::Diff),
     Coverage(coverage::Coverage),
@@ -105,6 +107,7 @@ impl Verb {
             Self::Count(verb) => verb.run(),
             Self::Expand(verb) => verb.run(home),
             Self::Run(verb) => verb.run(home),
+            Self::Restore(verb) => verb.run(home),
             Self::Report(verb) => verb.run(home),
             Self::Diff(verb) => verb.run(),
             Self::Coverage(verb) => verb.run(),

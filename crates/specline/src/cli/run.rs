@@ -1,9 +1,10 @@
-//! `run`: submits the cases of a plan or a script, and writes a journal and reports.
+//! `run`: submits the cases of plans and scripts, and writes a journal and reports.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use itertools::Itertools;
 use specline_plan::Plan;
 use specline_report::Summary;
 use specline_run::journal::{Durability, Writer};
@@ -14,22 +15,23 @@ use super::Home;
 use super::report::conclude;
 use crate::Failure;
 use crate::console::{Console, counted};
-use crate::input::Input;
+use crate::files::{plans_in, real, spelled};
 use crate::run::confirm::Inquiry;
 use crate::run::deadline::Deadline;
 use crate::run::forecast::announce;
+use crate::run::owed::Owed;
+use crate::run::part::Part;
 use crate::run::progress::Progress;
-use crate::run::resume::{check_target, resume};
 use crate::run::selection::{Selection, SelectionOptions};
-use crate::run::{Station, folder, shows_nothing, waivers};
+use crate::run::{Station, folder, interrupt, leftovers, resume, shows_nothing};
 use crate::target::{Choice, Rig};
 
-/// Submits the cases of a plan or a script, and writes a journal and reports
+/// Submits the cases of plans and scripts as one run, and writes a journal and reports
 #[derive(Args)]
-#[command(after_help = "Example: specline run plans/msi.plan --target rack --until 07:00")]
+#[command(after_help = "Example: specline run plans --target rack --until 07:00")]
 pub struct Run {
-    /// A plan, or a trigger script (.trig)
-    input: PathBuf,
+    /// Plans, folders of plans, and trigger scripts (.trig) [default: plans]
+    inputs: Vec<PathBuf>,
     #[command(flatten)]
     choice: Choice,
     /// The folder for the journal and the reports [default: a new one in runs]
@@ -44,7 +46,7 @@ pub struct Run {
     /// Afterwards, send up to so many further triggers to confirm the causes of failures
     #[arg(long, value_name = "TRIGGERS")]
     confirm: Option<usize>,
-    /// The file of known faults [default: waivers.toml beside the plan]
+    /// The file of known faults [default: waivers.toml beside each plan]
     #[arg(long, value_name = "FILE")]
     waivers: Option<PathBuf>,
     /// Say what would be sent and how long it would take, and send nothing
@@ -56,60 +58,57 @@ pub struct Run {
 
 impl Run {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
-        let input = Input::load(&self.input)?;
-        let (rig, waivers) =
-            (Rig::choose(&self.choice, &input, home)?, waivers::read(self.waivers.as_deref(), &input.path)?);
+        let parts = Part::load_all(&plans_in(&self.inputs, home)?, &self.choice, self.waivers.as_deref(), home)?;
+        let Part { input: first, rig, .. } = &parts[0];
+        let given = if self.inputs.is_empty() { vec![home.join("plans")?] } else { self.inputs.clone() };
+        let plans = parts.iter().map(|part| part.plan.clone()).collect();
+        let header = folder::header(given.iter().map(|path| spelled(path)).join(" "), plans, &self.choice, rig);
         let named = match &self.out {
-            None if self.resume => Some(folder::latest(&home.join(folder::RUNS)?, &input, None)?),
+            None if self.resume => Some(folder::latest(&home.join(folder::RUNS)?, &header, folder::is_same_run, None)?),
             out => out.clone(),
         };
-        input.with_cases(|cases| {
-            let selection = self.selection.select(&input, cases, home, named.as_deref())?;
-            let extent = selection.extent()?;
-            rig.check_cases(selection.iter()?)?;
-            let place = rig.place(extent.involves_element);
-            announce(&input, &extent, &rig, home, self.resume);
-            if self.dry_run {
-                return Ok(());
-            }
-            let folder = named.clone().map_or_else(|| folder::fresh(&home.join(folder::RUNS)?, &input), Ok)?;
-            let path = folder.join(folder::JOURNAL);
+        Part::with_cases(&parts, |cases| {
+            let selections =
+                self.selection.select(parts.iter().zip(cases.iter().copied()), &header, home, named.as_deref())?;
+            let extent = self.selection.extent(&selections)?;
+            selections.iter().try_for_each(|selection| selection.part.rig.check_cases(selection.iter()?))?;
             let header = Header {
-                target: place,
-                selection: extent.digest,
-                tests: extent.tests,
-                ..folder::header(&input, &self.choice, &rig)
+                target: rig.place(extent.involves_element),
+                shard: self.selection.shard.map(|shard| shard.to_string()),
+                selection: extent.digest.clone(),
+                tests: extent.tests.clone(),
+                ..header
             };
+            announce(&header, &extent, rig, home);
+            if self.dry_run {
+                return warn_of_leftovers(rig);
+            } else if let Some(target) = rig.equipment().filter(|_| !self.resume) {
+                leftovers::check_before_run(target, &first.model, &interrupt::flag())?;
+            }
+            let folder = named.map_or_else(|| folder::fresh(&home.join(folder::RUNS)?, &run_name(&given)), Ok)?;
+            let path = folder.join(folder::JOURNAL);
             let durability = if rig.is_simulator() { Durability::Buffered } else { Durability::Synced };
-            let fresh = if self.resume {
-                check_target(&path, &header, &rig)?;
-                None
-            } else {
-                Some(begin(&path, &header, durability)?)
+            let (begun, fresh) = match self.resume {
+                true => (resume::begun(&path, &header, rig)?, None),
+                false => (header.clone(), Some(begin(&path, &header, durability)?)),
             };
             if self.out.is_some() && fresh.is_some() && !rig.is_simulator() {
                 enlist(&folder, home);
             }
-            let station = Station::new(&input, &self.choice, rig, folder::next_capture(&folder).as_deref())?;
-            let mut station = station.heeding_interrupts().with_waivers(waivers);
+            let mut station =
+                Station::new(first, &self.choice, rig.clone(), Some((&begun, &folder)))?.heeding_interrupts();
             let (mut journal, done) = match fresh {
                 Some(journal) => (journal, Tally::default()),
-                None => resume(&path, &header, durability, &mut station)?,
+                None => resume::resume(&path, &header, durability, &parts, &mut station)?,
             };
 
             let progress = Progress::new(extent.cases, done.clone(), header.target.clone());
-            let mut ending = self.submit(&selection, done.total(), &mut station, &mut journal, progress);
+            let mut ending = self.submit(&selections, done.total(), &mut station, &mut journal, progress);
             if let (Ok(None), Some(budget)) = (&ending, self.confirm) {
-                let mut inquire = |plan: Option<&Plan<'_>>| {
-                    let (model, selection, station, journal) = (&*input.model, &selection, &mut station, &mut journal);
-                    let is_time_up = &|| self.is_time_up();
-                    Inquiry { model, plan, selection, station, journal, path: &path, budget, is_time_up }.run()
-                };
-                let inquiry = if input.is_plan() { input.with_plan(|plan| inquire(Some(plan))) } else { inquire(None) };
-                ending = inquiry.map(|()| None);
+                ending = self.confirm(&selections, budget, &mut station, &mut journal, &path).map(|()| None);
             }
             let closed = station.close();
-            finish(&folder, journal, ending.and_then(|pause| closed.map(|()| pause)))
+            finish(&folder, journal, ending.and_then(|pause| closed.map(|()| pause)), station.doubts())
         })
     }
 
@@ -118,26 +117,93 @@ impl Run {
     }
 
     /// Runs the cases after the first `done`. Gives why it stopped, if it did so in good order before the last.
-    fn submit(
+    fn submit<'s>(
         &self,
-        selection: &Selection<'_>,
-        done: u64,
-        station: &mut Station<'_>,
+        selections: &[Selection<'s>],
+        mut done: u64,
+        station: &mut Station<'s>,
         journal: &mut Writer,
         mut progress: Progress,
     ) -> Result<Option<&'static str>, Failure> {
-        for case in selection.iter()?.skip(done.try_into().unwrap_or(usize::MAX)) {
-            if self.is_time_up() {
-                return Ok(Some("the time given with --until has come"));
-            } else if station.is_interrupted() {
-                return Err(station.failure(&Halt::Stopped));
+        for selection in selections {
+            let pause = at_part(selection.part, station, journal, |station, journal| {
+                for case in selection.iter()? {
+                    if done > 0 {
+                        done -= 1;
+                        continue;
+                    } else if self.is_time_up() {
+                        return Ok(Some("the time given with --until has come"));
+                    } else if station.is_interrupted() {
+                        return Err(station.failure(&Halt::Stopped));
+                    }
+                    let conclusion = station.run(&case?, journal)?;
+                    progress.show(&conclusion);
+                    conclusion.halt.map_or(Ok(()), |halt| Err(station.failure(&halt)))?;
+                }
+                Ok(None)
+            })?;
+            if pause.is_some() {
+                return Ok(pause);
             }
-            let conclusion = station.run(&case?, journal)?;
-            progress.show(&conclusion);
-            conclusion.halt.map_or(Ok(()), |halt| Err(station.failure(&halt)))?;
         }
         Ok(None)
     }
+
+    /// Tests the suspected causes, plan by plan, with up to `budget` triggers in all.
+    fn confirm<'s>(
+        &self,
+        selections: &[Selection<'s>],
+        budget: usize,
+        station: &mut Station<'s>,
+        journal: &mut Writer,
+        path: &Path,
+    ) -> Result<(), Failure> {
+        for selection in selections {
+            let input = &selection.part.input;
+            at_part(selection.part, station, journal, |station, journal| {
+                let mut inquire = |plan: Option<&Plan<'_>>| {
+                    let (model, is_time_up) = (&*input.model, &|| self.is_time_up());
+                    Inquiry { model, plan, selection, station, journal, path, budget, is_time_up }.run()
+                };
+                if input.is_plan() { input.with_plan(|plan| inquire(Some(plan))) } else { inquire(None) }
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Turns the station to a part for some `work`. However that ends, a series of cases is put back.
+fn at_part<'s, T>(
+    part: &'s Part,
+    station: &mut Station<'s>,
+    journal: &mut Writer,
+    work: impl FnOnce(&mut Station<'s>, &mut Writer) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    station.turn_to(&part.input, &part.rig, &part.tag, part.waivers.clone())?;
+    let outcome = work(station, journal);
+    // That the element is left changed matters more than why the work stopped.
+    station.end_series(journal).and(outcome)
+}
+
+/// What the folder of a run is named after.
+fn run_name(given: &[PathBuf]) -> String {
+    match given {
+        [only] if only.is_dir() => real(only).file_name().unwrap_or_default().to_string_lossy().into(),
+        [only] => only.file_stem().unwrap_or_default().to_string_lossy().into(),
+        _ => "plans".into(),
+    }
+}
+
+/// A dry run sends nothing, so it cannot tell whether they are still true.
+fn warn_of_leftovers(rig: &Rig) -> Result<(), Failure> {
+    let Some(target) = rig.equipment() else { return Ok(()) };
+    let mut owed = Owed::open(&target.route)?;
+    owed.read()?;
+    if !owed.is_empty() {
+        let account = leftovers::account(target, &owed, leftovers::tasks(&owed));
+        Console::say(format_args!("warning: unless that run is still going, {account}\n{}", leftovers::advice(target)));
+    }
+    Ok(())
 }
 
 /// The run is sound without this, as from a checkout that may not be written to.
@@ -161,7 +227,12 @@ fn begin(path: &Path, header: &Header, durability: Durability) -> Result<Writer,
 }
 
 /// Ends the journal, writes the reports, and says what it all comes to.
-fn finish(folder: &Path, mut journal: Writer, ending: Result<Option<&str>, Failure>) -> Result<(), Failure> {
+fn finish(
+    folder: &Path,
+    mut journal: Writer,
+    ending: Result<Option<&str>, Failure>,
+    doubts: Option<String>,
+) -> Result<(), Failure> {
     let path = folder.join(folder::JOURNAL);
     let stopped = ending.as_ref().map_or_else(|failure| Some(failure.to_string()), |pause| pause.map(Into::into));
     let recorded = journal.record(Record::End { time: folder::now(), stopped: stopped.clone() });
@@ -172,6 +243,7 @@ fn finish(folder: &Path, mut journal: Writer, ending: Result<Option<&str>, Failu
         let why = if ending.is_ok() { format!("{stopped}; ") } else { String::new() };
         Console::say(format_args!("note: {why}to go on, repeat the command with --resume --out {}", folder.display()));
     }
+    doubts.iter().for_each(|doubts| Console::say(format_args!("warning: {doubts}")));
     ending?;
     recorded.map_err(|error| Failure::cannot_write(&path, &error))?;
     let summary = reported?;
@@ -181,9 +253,11 @@ fn finish(folder: &Path, mut journal: Writer, ending: Result<Option<&str>, Failu
     match wrong {
         1.. if tally.of(Verdict::RigError) > 0 && tally.of(Verdict::Fail) == 0 => Err(Failure::Rig(message)),
         1.. => Err(Failure::Failed(message)),
-        0_u64 if tally.of(Verdict::Pass) + tally.of(Verdict::Waived) == 0 => {
-            Err(Failure::Failed("no case passed".into()))
+        0_u64 if doubts.is_some() => Err(Failure::Failed("the element may be left changed".into())),
+        _ if tally.of(Verdict::NotRun) > 0 => {
+            Err(Failure::Rig(format!("{} not run", counted(tally.of(Verdict::NotRun), "case"))))
         }
+        _ if tally.of(Verdict::Pass) + tally.of(Verdict::Waived) == 0 => Err(Failure::Failed("no case passed".into())),
         _ if summary.idle_tests().next().is_some() => Err(shows_nothing(summary.idle_tests())),
         _ => Ok(()),
     }

@@ -11,6 +11,7 @@ use specline_lab::Route;
 use super::Home;
 use crate::console::Console;
 use crate::input::Input;
+use crate::run::owed::Owed;
 use crate::{Failure, target};
 
 /// How many cases are looked through for the objects that they address.
@@ -59,6 +60,10 @@ impl Simulate {
             ErrorKind::InvalidInput => Failure::BadInput(format!("`{address}` is not host:port: {error}")),
             _ => Failure::Rig(format!("cannot listen on {address}: {error}")),
         })?;
+        // This is a new element, whatever runs have left changed on the last one at its address.
+        if let Err(failure) = Owed::forget_element_at(server.address()) {
+            Console::say(format_args!("warning: {failure}"));
+        }
         if !server.address().ip().is_loopback() {
             Console::say("warning: other machines can reach this simulator");
         }

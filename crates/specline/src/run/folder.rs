@@ -8,11 +8,11 @@ use itertools::Itertools;
 use jiff::{Timestamp, Zoned};
 use specline_report::{Summary, html, junit};
 use specline_run::journal::Reader;
-use specline_run::record::Header;
+use specline_run::record::{Header, Plan};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Failure;
 use crate::files::{real, relative, spelled, tidy};
-use crate::input::Input;
 use crate::target::{Choice, Rig};
 
 /// Where runs are kept unless the user says otherwise.
@@ -24,10 +24,10 @@ const JUNIT: &str = "junit.xml";
 /// In [`RUNS`]: the folders of runs on equipment that are not, one to a line. It is hidden from `report runs/*`.
 const ELSEWHERE: &str = ".elsewhere";
 
-/// Makes a folder in `runs` that no other run has, named for the input and the time.
-pub(crate) fn fresh(runs: &Path, input: &Input) -> Result<PathBuf, Failure> {
+/// Makes a folder in `runs` that no other run has, with this name and the time.
+pub(crate) fn fresh(runs: &Path, name: &str) -> Result<PathBuf, Failure> {
     std::fs::create_dir_all(runs).map_err(|error| Failure::cannot_write(runs, &error))?;
-    let stem = format!("{}-{}", input.name(), Zoned::now().strftime("%Y%m%d-%H%M%S"));
+    let stem = format!("{name}-{}", Zoned::now().strftime("%Y%m%d-%H%M%S"));
     let (mut folder, mut number) = (runs.join(&stem), 1_u64);
     loop {
         match std::fs::create_dir(&folder) {
@@ -44,8 +44,8 @@ pub(crate) fn now() -> String {
     Zoned::now().strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
 }
 
-/// The header of a journal that does not say which cases are to come.
-pub(crate) fn header(input: &Input, choice: &Choice, rig: &Rig) -> Header {
+/// The header of a journal that does not say which cases are to come. `input` is what the user named.
+pub(crate) fn header(input: String, plans: Vec<Plan>, choice: &Choice, rig: &Rig) -> Header {
     let named = [
         ("--target", choice.target.iter().cloned().collect::<Vec<_>>()),
         ("--lab", choice.lab.as_deref().map(spelled).into_iter().collect()),
@@ -57,15 +57,20 @@ pub(crate) fn header(input: &Input, choice: &Choice, rig: &Rig) -> Header {
     Header {
         release: env!("CARGO_PKG_VERSION").into(),
         time: now(),
-        input: spelled(&input.path),
-        digest: format!("{:016x}", input.digest),
+        id: if rig.is_simulator() { String::new() } else { format!("{}/{}", Timestamp::now(), std::process::id()) },
+        input,
+        digest: match &plans[..] {
+            [only] => only.digest.clone(),
+            all => format!("{:016x}", xxh3_64(all.iter().map(|plan| &plan.digest).join(" ").as_bytes())),
+        },
+        plans,
         target: rig.to_string(),
         options: options.collect(),
         ..Header::default()
     }
 }
 
-/// Notes a run whose folder is not in `runs`, so that later ones know what it has left changed.
+/// Notes a run whose folder is not in `runs`, so that `--resume` and `--failed` find it.
 pub(crate) fn enlist(runs: &Path, folder: &Path) -> io::Result<()> {
     if real(folder).parent() == Some(&real(runs)) {
         return Ok(());
@@ -87,16 +92,32 @@ pub(crate) fn known(runs: &Path) -> impl Iterator<Item = (Header, PathBuf)> + us
     dated.sorted_by(|(a, _), (b, _)| b.cmp(a)).map(|((.., folder), header)| (header, folder))
 }
 
-pub(crate) fn is_of(header: &Header, input: &Input) -> bool {
-    real(header.input.as_ref()) == real(&input.path)
+/// Whether two runs were given the same, or came to the same plans.
+pub(crate) fn is_same_run(one: &Header, other: &Header) -> bool {
+    one.input == other.input || paths(one).eq(paths(other))
 }
 
-/// The folder of the input's newest run, other than `except`.
-pub(crate) fn latest(runs: &Path, input: &Input, except: Option<&Path>) -> Result<PathBuf, Failure> {
+/// Whether two runs have a plan in common.
+pub(crate) fn share_a_plan(one: &Header, other: &Header) -> bool {
+    let own = paths(one).collect_vec();
+    paths(other).any(|path| own.contains(&path))
+}
+
+fn paths(header: &Header) -> impl Iterator<Item = PathBuf> {
+    header.plans.iter().map(|plan| real(plan.input.as_ref()))
+}
+
+/// The folder of the newest run that `is_like` this one, other than `except`.
+pub(crate) fn latest(
+    runs: &Path,
+    run: &Header,
+    is_like: fn(&Header, &Header) -> bool,
+    except: Option<&Path>,
+) -> Result<PathBuf, Failure> {
     let is_other = |folder: &Path| except.is_none_or(|except| real(except) != real(folder));
-    let found = known(runs).find(|(header, folder)| is_of(header, input) && is_other(folder));
+    let found = known(runs).find(|(header, folder)| is_like(header, run) && is_other(folder));
     found.map(|(_, folder)| folder).ok_or_else(|| {
-        Failure::BadInput(format!("{} holds no run of {}; name the run's folder", runs.display(), input.path.display()))
+        Failure::BadInput(format!("{} holds no run of {}; name the run's folder", runs.display(), run.input))
     })
 }
 

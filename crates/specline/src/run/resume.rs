@@ -1,34 +1,43 @@
 //! Takes up a run that stopped or died.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use specline_report::Log;
 use specline_run::journal::{Durability, Writer};
 use specline_run::record::Header;
-use specline_run::{Debt, Journal, Record, Tally};
+use specline_run::{Journal, Record, Tally};
 
+use super::part::Part;
 use super::{Station, folder};
 use crate::Failure;
 use crate::console::Console;
 use crate::target::Rig;
 
-/// Refuses a journal that is not there, or is of another target, before anything is opened or written.
-pub(crate) fn check_target(path: &Path, header: &Header, rig: &Rig) -> Result<(), Failure> {
-    let begun = Log::open(path).map_err(folder::unreadable)?.header.target;
-    if begun != header.target && begun != rig.to_string() {
-        return Err(Failure::BadInput(format!("that run was on {begun}, and cannot go on on {}", header.target)));
+/// The header of the journal to go on with. One that is not there, or is of another target, is refused before
+/// anything is opened or written.
+pub(crate) fn begun(path: &Path, header: &Header, rig: &Rig) -> Result<Header, Failure> {
+    let mut begun = Log::open(path).map_err(folder::unreadable)?.header;
+    if begun.target != header.target && begun.target != rig.to_string() {
+        return Err(Failure::BadInput(format!(
+            "that run was on {}, and cannot go on on {}",
+            begun.target, header.target
+        )));
     }
-    Ok(())
+    if begun.id.is_empty() {
+        // Release 0.1 gave its runs none.
+        begun.id = format!("{}/{}", begun.time, begun.digest);
+    }
+    Ok(begun)
 }
 
 /// Closes the case that the run died in and puts the element back. Then, if the journal is of the run that `header`
 /// would begin, gives it with the verdicts so far.
-pub(crate) fn resume(
+pub(crate) fn resume<'s>(
     path: &Path,
     header: &Header,
     durability: Durability,
-    station: &mut Station<'_>,
+    parts: &'s [Part],
+    station: &mut Station<'s>,
 ) -> Result<(Writer, Tally), Failure> {
     let unwritten = |error| Failure::cannot_write(path, &error);
     let mut journal = Writer::append(path, durability).map_err(unwritten)?;
@@ -44,17 +53,19 @@ pub(crate) fn resume(
         remains.read(&record);
         journal.record(record).map_err(unwritten)?;
     }
-    // What was changed on the built-in simulator died with the process.
-    let is_void = |(_, debt): &(u64, Debt)| station.rig().is_simulator() || remains.is_premature(debt);
-    let (void, due): (BTreeMap<_, _>, _) = remains.debts.clone().into_iter().partition(is_void);
-    void.into_keys().try_for_each(|number| journal.record(Record::Settled { number })).map_err(unwritten)?;
-    if !due.is_empty() {
-        station.mend(due, &mut journal)?;
+    let (void, due) = remains.debts.clone().into_iter().partition::<Vec<_>, _>(|(_, debt)| remains.is_premature(debt));
+    void.into_iter().try_for_each(|(number, _)| journal.record(Record::Settled { number })).map_err(unwritten)?;
+    // The debts are in the words of the plan that ran last.
+    let last = log.header.plan(&remains.plan).map(|plan| &plan.name);
+    if let Some(part) = parts.iter().find(|part| Some(&part.plan.name) == last) {
+        station.turn_to(&part.input, &part.rig, &part.tag, vec![])?;
+    }
+    if station.mend(due.into_iter().collect(), &mut journal)? {
         Console::say("note: what that run left changed is put back");
     }
     let refusal = match () {
         () if log.header.selection.is_empty() => "that journal is of generated tests, which `cargo test` runs again",
-        () if log.header.digest != header.digest => "the plan or its definitions changed after that run began",
+        () if log.header.digest != header.digest => "a plan or its definitions changed after that run began",
         () if log.header.selection != header.selection => "that run is of other cases: select them as it did",
         () => return Ok((journal, remains.tally)),
     };

@@ -1,6 +1,6 @@
 //! Which cases a run is of, and what they come to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,18 +8,18 @@ use std::time::Duration;
 use clap::Args;
 use itertools::Itertools;
 use num_traits::ToPrimitive;
-use specline_case::{Case, Flow, Operation};
-use specline_gdmo::Model;
+use specline_case::{Case, Flow, Operation, Test};
 use specline_plan::Shard;
-use specline_report::Log;
-use specline_run::record::Planned;
+use specline_report::{CaseLog, Log};
+use specline_run::record::{Header, Planned};
 use specline_source::Outcome;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::folder;
+use super::part::Part;
 use crate::Failure;
 use crate::cli::Home;
-use crate::input::{Cases, Input};
+use crate::input::Cases;
 
 /// The options that select cases. A case must fit each kind that is given.
 #[derive(Args)]
@@ -34,27 +34,28 @@ pub(crate) struct SelectionOptions {
     /// Only the tests of this requirement
     #[arg(long = "requirement", value_name = "ID")]
     requirements: Vec<String>,
-    /// Only the cases that went wrong in this run [default: the latest of this plan]
+    /// Only the cases that went wrong in this run [default: the latest of these plans]
     #[arg(long, value_name = "RUN")]
     failed: Option<Option<PathBuf>>,
-    /// Only part i of n
+    /// Only part i of n of each plan
     #[arg(long, value_name = "i/n")]
-    shard: Option<Shard>,
+    pub shard: Option<Shard>,
     /// Refuse to go through more cases
     #[arg(long, value_name = "CASES", default_value_t = 10_000_000)]
     limit: u64,
 }
 
-/// The cases of a run.
+/// The cases that a run takes from one plan or script.
 pub(crate) struct Selection<'s> {
     options: &'s SelectionOptions,
-    model: &'s Model,
+    pub part: &'s Part,
     cases: &'s Cases<'s>,
     ranks: Range<u64>,
+    /// The ids of the cases that went wrong before.
     failed: Option<BTreeSet<String>>,
 }
 
-/// What a [`Selection`] comes to.
+/// What the selections of a run come to.
 #[derive(Default)]
 pub(crate) struct Extent {
     pub tests: Vec<Planned>,
@@ -69,34 +70,93 @@ pub(crate) struct Extent {
 }
 
 impl SelectionOptions {
-    /// `own` is the folder of the run that the cases are for.
+    /// One for each part. `run` is the header of the run that the cases are for, and `own` its folder.
     pub(crate) fn select<'s>(
         &'s self,
-        input: &'s Input,
-        cases: &'s Cases<'s>,
+        parts: impl Iterator<Item = (&'s Part, &'s Cases<'s>)>,
+        run: &Header,
         home: &Home,
         own: Option<&Path>,
-    ) -> Result<Selection<'s>, Failure> {
-        let Range { start, end } = self.shard.unwrap_or(Shard::WHOLE).of(&cases.count()?.into());
-        let ranks = start.to_u64().unwrap_or(u64::MAX)..end.to_u64().unwrap_or(u64::MAX);
-        if ranks.end - ranks.start > self.limit {
+    ) -> Result<Vec<Selection<'s>>, Failure> {
+        let latest = || folder::latest(&home.join(folder::RUNS)?, run, folder::share_a_plan, own);
+        let failed = self.failed.clone().map(|run| GoneWrong::read(&run.map_or_else(latest, Ok)?)).transpose()?;
+        let (mut selections, mut total) = (vec![], 0_u64);
+        for (part, cases) in parts {
+            let Range { start, end } = self.shard.unwrap_or(Shard::WHOLE).of(&cases.count()?.into());
+            let ranks = start.to_u64().unwrap_or(u64::MAX)..end.to_u64().unwrap_or(u64::MAX);
+            total = total.saturating_add(ranks.end - ranks.start);
+            let failed = failed.as_ref().map(|failed| failed.of(part));
+            selections.push(Selection { options: self, part, cases, ranks, failed });
+        }
+        if total > self.limit {
             return Err(Failure::BadInput(format!(
-                "{} has {} cases, more than the limit of {}; `count` says how to have fewer, and --limit raises it",
-                input.path.display(),
-                ranks.end - ranks.start,
-                self.limit
+                "{} has {total} cases, more than the limit of {}; `count` says how to have fewer, and --limit raises it",
+                run.input, self.limit
             )));
         }
-        let latest = || folder::latest(&home.join(folder::RUNS)?, input, own);
-        let failed = self.failed.clone().map(|run| gone_wrong(&run.map_or_else(latest, Ok)?)).transpose()?;
-        Ok(Selection { options: self, model: &input.model, cases, ranks, failed })
+        Ok(selections)
+    }
+
+    /// Goes through the cases. A name that selects none of them is an error, lest a slip pass for a success.
+    pub(crate) fn extent(&self, selections: &[Selection<'_>]) -> Result<Extent, Failure> {
+        let (mut extent, mut digest, mut unseen) = (Extent::default(), Xxh3::new(), self.cases.clone());
+        for selection in selections {
+            let mut tests = vec![];
+            for case in selection.iter()? {
+                let case = case?;
+                let id = case.id(&selection.part.input.model).to_string();
+                selection.entry(&mut tests, &case.test).cases += 1;
+                extent.cases += 1;
+                extent.triggers += case.steps.len() as u64;
+                extent.involves_element |= case.involves_element();
+                extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
+                unseen.retain(|start| !id.starts_with(&start.to_ascii_lowercase()));
+                digest.update(id.as_bytes());
+                for step in &case.steps {
+                    digest.update(step.invalid.clone().unwrap_or_else(|| step.form.closing()).as_bytes());
+                }
+            }
+            if self.shard.is_some() {
+                selection.count_all_shards(&mut tests)?;
+            }
+            extent.tests.extend(tests);
+        }
+        let tests = self.tests.iter().filter(|name| extent.tests.iter().all(|test| test.name != **name));
+        let is_checked = |id: &String| extent.tests.iter().any(|test| test.requirements.contains(id));
+        let requirements = self.requirements.iter().filter(|id| !is_checked(id));
+        // Another shard may have the case.
+        let ids = unseen.iter().filter(|_| self.shard.is_none());
+        if let Some(name) = ids.chain(tests).chain(requirements).next() {
+            return Err(Failure::BadInput(format!("`{name}` selects no case")));
+        } else if extent.cases == 0 {
+            return Err(Failure::BadInput("there is no case to run".into()));
+        }
+        Ok(Extent { digest: format!("{:016x}", digest.digest()), ..extent })
     }
 }
 
-fn gone_wrong(run: &Path) -> Result<BTreeSet<String>, Failure> {
-    let all = Log::open(&folder::journal(run)).map_err(folder::unreadable)?;
-    let wrong = all.filter_ok(|log| !log.judgement.verdict.is_acceptable()).map_ok(|log| log.case.id);
-    wrong.try_collect().map_err(folder::unreadable)
+/// The ids of the cases that went wrong in a run, by the name of their plan.
+struct GoneWrong(BTreeMap<String, BTreeSet<String>>);
+
+impl GoneWrong {
+    fn read(run: &Path) -> Result<Self, Failure> {
+        let mut log = Log::open(&folder::journal(run)).map_err(folder::unreadable)?;
+        let mut plans = BTreeMap::<_, BTreeSet<_>>::new();
+        let is_of_one_plan = log.header.plans.len() == 1;
+        for case in &mut log {
+            let CaseLog { case, judgement, .. } = case.map_err(folder::unreadable)?;
+            if !judgement.verdict.is_acceptable() && !case.is_experiment {
+                let plan = if is_of_one_plan { String::new() } else { case.plan };
+                plans.entry(plan).or_default().insert(case.id);
+            }
+        }
+        Ok(Self(plans))
+    }
+
+    /// After a run of one plan, its cases are found under any name of the plan.
+    fn of(&self, part: &Part) -> BTreeSet<String> {
+        self.0.get("").or(self.0.get(&part.plan.name)).cloned().unwrap_or_default()
+    }
 }
 
 impl Selection<'_> {
@@ -105,48 +165,48 @@ impl Selection<'_> {
     }
 
     fn holds(&self, case: &Case) -> bool {
-        let SelectionOptions { cases, tests, requirements, .. } = self.options;
-        let id = || case.id(self.model).to_string();
-        (tests.is_empty() || tests.contains(&case.test.name))
+        let SelectionOptions { cases, requirements, .. } = self.options;
+        let id = || case.id(&self.part.input.model).to_string();
+        self.holds_test(&case.test)
             && (requirements.is_empty() || case.test.requirements.iter().any(|own| requirements.contains(own)))
             && (cases.is_empty() || cases.iter().any(|start| id().starts_with(&start.to_ascii_lowercase())))
             && self.failed.as_ref().is_none_or(|failed| failed.contains(&id()))
     }
 
-    /// Goes through the cases. A name that selects none of them is an error, lest a slip pass for a success.
-    pub(crate) fn extent(&self) -> Result<Extent, Failure> {
-        let (mut extent, mut digest, mut unseen) = (Extent::default(), Xxh3::new(), self.options.cases.clone());
-        for case in self.iter()? {
-            let case = case?;
-            let (test, id) = (&case.test, case.id(self.model).to_string());
-            match extent.tests.last_mut().filter(|last| last.name == test.name) {
-                Some(last) => last.cases += 1,
-                None => extent.tests.push(Planned {
-                    name: test.name.clone(),
-                    requirements: test.requirements.clone(),
-                    cases: 1,
-                    ..Planned::default()
-                }),
-            }
-            (extent.cases, extent.triggers) = (extent.cases + 1, extent.triggers + case.steps.len() as u64);
-            extent.involves_element |= case.involves_element();
-            extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
-            unseen.retain(|start| !id.starts_with(&start.to_ascii_lowercase()));
-            digest.update(id.as_bytes());
-            for step in &case.steps {
-                digest.update(step.invalid.clone().unwrap_or_else(|| step.form.closing()).as_bytes());
+    fn holds_test(&self, test: &Test) -> bool {
+        self.options.tests.is_empty() || self.options.tests.contains(&test.name)
+    }
+
+    /// The entry for a test, which is added if it is not there. Cases that a search found have requirements of their own.
+    fn entry<'t>(&self, tests: &'t mut Vec<Planned>, test: &Test) -> &'t mut Planned {
+        let index = tests.iter().rposition(|own| own.name == test.name).unwrap_or_else(|| {
+            tests.push(Planned { plan: self.part.tag.clone(), name: test.name.clone(), ..Planned::default() });
+            tests.len() - 1
+        });
+        let entry = &mut tests[index];
+        for id in &test.requirements {
+            if !entry.requirements.contains(id) {
+                entry.requirements.push(id.clone());
             }
         }
-        let tests = self.options.tests.iter().filter(|name| extent.tests.iter().all(|test| test.name != **name));
-        let is_checked = |id: &String| extent.tests.iter().any(|test| test.requirements.contains(id));
-        let requirements = self.options.requirements.iter().filter(|id| !is_checked(id));
-        let mut idle = unseen.iter().chain(tests).chain(requirements).filter(|_| self.options.shard.is_none());
-        if let Some(name) = idle.next() {
-            return Err(Failure::BadInput(format!("`{name}` selects no case")));
-        } else if extent.cases == 0 {
-            return Err(Failure::BadInput("there is no case to run".into()));
+        entry
+    }
+
+    /// Notes how many cases each test has in all shards together, so that a merged report can tell what is missing.
+    fn count_all_shards(&self, tests: &mut Vec<Planned>) -> Result<(), Failure> {
+        let mut add = |test: &Test, cases| *self.entry(tests, test).whole.get_or_insert_default() += cases;
+        if self.options.cases.is_empty() && self.options.requirements.is_empty() && self.failed.is_none() {
+            self.cases
+                .sizes()?
+                .iter()
+                .filter(|(test, _)| self.holds_test(test))
+                .for_each(|(test, cases)| add(test, *cases));
+            return Ok(());
         }
-        Ok(Extent { digest: format!("{:016x}", digest.digest()), ..extent })
+        for case in self.cases.part(0..self.options.limit)?.filter_ok(|case| self.holds(case)) {
+            add(&case?.test, 1);
+        }
+        Ok(())
     }
 }
 

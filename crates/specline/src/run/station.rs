@@ -1,36 +1,31 @@
-//! A runner at its element: takes the lock for each case, and brings a lost element back.
+//! A runner at its element: takes turns with other runs, and brings a lost element back.
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use specline_case::element::{Element, RigError};
 use specline_case::{Case, Test};
-use specline_run::record::{Heading, Judgement};
+use specline_cmip::Capture;
+use specline_lab::{Lock, Route, Turn};
+use specline_run::record::{Header, Heading, Judgement};
 use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Runner, Symptom, Waiver};
 use specline_source::listing;
 
+use super::leftovers::{self, advice, listed};
+use super::owed::{Debtor, Owed};
+use super::{folder, interrupt};
 use crate::Failure;
 use crate::cli::Home;
 use crate::console::Console;
+use crate::files::{real, spelled};
 use crate::input::Input;
 use crate::target::{Choice, Rig};
 
 /// The time between two attempts to reach an element that is starting up.
 const RETRY: Duration = Duration::from_secs(1);
-
-/// Set by Ctrl-C. A second one ends the process at once, and leaves the rest to `--resume`.
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-    let flag = Arc::new(AtomicBool::new(false));
-    // Where signals cannot be caught they end the process, which the journal provides for.
-    let _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&flag));
-    let _ = [SIGINT, SIGTERM].map(|signal| signal_hook::flag::register(signal, Arc::clone(&flag)));
-    flag
-});
 
 /// A case's verdict in words, for someone who has nothing else to go by.
 pub(crate) fn explain(case: &Heading, judgement: &Judgement, place: impl std::fmt::Display) -> String {
@@ -54,33 +49,90 @@ pub(crate) struct Station<'s> {
     rig: Rig,
     element: Box<dyn Element>,
     runner: Runner,
+    /// None on the built-in simulator.
+    share: Option<Share>,
+    capture: Option<Capture>,
     stop: Arc<AtomicBool>,
     /// The test of the last case.
     test: Option<Arc<Test>>,
     resets: u32,
-    /// Whether the association ends with each case, so that another process can have it.
+    /// Whether the association ends with each turn, so that another process can have it.
     hangs_up: bool,
 }
 
+/// A run's share in equipment that other runs use too.
+struct Share {
+    lock: Lock,
+    /// Held for a case, or for a series of them.
+    turn: Option<Turn>,
+    owed: Owed,
+    debtor: Debtor,
+}
+
 impl<'s> Station<'s> {
-    /// `rig` is what `choice` chose. CMIP traffic goes into `capture`.
-    pub(crate) fn new(input: &'s Input, choice: &Choice, rig: Rig, capture: Option<&Path>) -> Result<Self, Failure> {
-        let runner = Runner::new(Arc::clone(&input.model)).with_objects(rig.objects()?);
-        let (element, choice, stop) = (rig.connect(capture)?, choice.clone(), Arc::default());
-        Ok(Self { input, choice, rig, element, runner, stop, test: None, resets: 0, hangs_up: false })
+    /// `rig` is what `choice` chose. On equipment, `run` gives the header of the run's journal, and its folder.
+    pub(crate) fn new(
+        input: &'s Input,
+        choice: &Choice,
+        rig: Rig,
+        run: Option<(&Header, &Path)>,
+    ) -> Result<Self, Failure> {
+        let (mut share, mut capture) = (None, None);
+        if let Some(target) = rig.equipment() {
+            let (header, folder) = run.ok_or_else(|| Failure::BadInput(format!("{target} needs a journal")))?;
+            let user = ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default();
+            let (id, time) = (header.id.clone(), header.time.clone());
+            let debtor =
+                Debtor { id, time, user, folder: spelled(&real(folder)), ..Debtor::default() }.at(input, target);
+            share = Some(Share { lock: target.lock(), turn: None, owed: Owed::open(&target.route)?, debtor });
+            let path = folder::next_capture(folder).filter(|_| matches!(target.route, Route::Cmip(..)));
+            let create = |path| Capture::create(path).map_err(|error| Failure::cannot_write(path, &error));
+            capture = path.as_deref().map(create).transpose()?;
+        }
+        Ok(Self {
+            input,
+            choice: choice.clone(),
+            element: rig.connect(capture.clone()),
+            runner: Runner::new(Arc::clone(&input.model)).with_objects(rig.objects()?),
+            rig,
+            share,
+            capture,
+            stop: Arc::default(),
+            test: None,
+            resets: 0,
+            hangs_up: false,
+        })
     }
 
     /// From now on, Ctrl-C lets the running case be undone before the process ends.
     pub(crate) fn heeding_interrupts(self) -> Self {
-        Self { runner: self.runner.with_stop(Arc::clone(&INTERRUPTED)), stop: Arc::clone(&INTERRUPTED), ..self }
+        Self { runner: self.runner.with_stop(interrupt::flag()), stop: interrupt::flag(), ..self }
     }
 
     pub(crate) fn hanging_up(self) -> Self {
         Self { hangs_up: true, ..self }
     }
 
-    pub(crate) fn with_waivers(self, waivers: Vec<Waiver>) -> Self {
-        Self { runner: self.runner.with_waivers(waivers), ..self }
+    /// Goes on with a plan of the run, which journals know by `name`. Its `rig` leads to the same element.
+    pub(crate) fn turn_to(
+        &mut self,
+        input: &'s Input,
+        rig: &Rig,
+        name: &str,
+        waivers: Vec<Waiver>,
+    ) -> Result<(), Failure> {
+        let runner = Runner::new(Arc::clone(&input.model)).with_objects(rig.objects()?).with_waivers(waivers);
+        self.runner = runner.with_stop(Arc::clone(&self.stop)).after(&mut self.runner, name);
+        self.close()?;
+        self.input = input;
+        self.rig = rig.clone();
+        self.element = rig.connect(self.capture.clone());
+        self.test = None;
+        if let Some((share, target)) = self.share.as_mut().zip(rig.equipment()) {
+            share.debtor = share.debtor.at(input, target);
+            share.lock = target.lock();
+        }
+        self.renew_simulator()
     }
 
     pub(crate) fn rig(&self) -> &Rig {
@@ -91,43 +143,140 @@ impl<'s> Station<'s> {
         self.stop.load(Ordering::Relaxed)
     }
 
-    /// Runs a case. An error means that it did not begin.
+    /// Runs a case. An error means that it did not begin. After the last, [`Station::end_series`] is due.
     pub(crate) fn run(&mut self, case: &Case, journal: &mut dyn Journal) -> Result<Conclusion, Failure> {
+        if !self.runner.may_follow(case) {
+            self.end_series(journal)?;
+        }
         // The objects that were made up for one test must not stand in the way of the next.
         let is_new_test = self.test.replace(Arc::clone(&case.test)).is_some_and(|test| test != case.test);
-        if is_new_test && self.input.inventory.is_none() {
+        if is_new_test && self.input.inventory.is_none() && !self.runner.is_in_series() {
             self.renew_simulator()?;
         }
-        let _turn = self.rig.begin(case, &|| self.stop.load(Ordering::Relaxed))?;
+        self.rig.prepare(case)?;
+        let conclusion = self.begin_turn().map(|()| {
+            let mut conclusion =
+                self.keeping_debts(journal, |runner, element, journal| runner.run(case, element, journal));
+            if let Some(Halt::Link(_)) = conclusion.halt {
+                conclusion.halt = self.recover(journal).and_then(halt_on_strays).err();
+            }
+            conclusion
+        });
+        let ended = if self.runner.is_in_series() { Ok(()) } else { self.end_turn() };
+        conclusion.map(|conclusion| Conclusion { halt: conclusion.halt.or(ended.err()), ..conclusion })
+    }
+
+    /// Puts the element back, if it still holds the changes of a series.
+    pub(crate) fn end_series(&mut self, journal: &mut dyn Journal) -> Result<(), Failure> {
+        if !self.runner.is_in_series() {
+            return Ok(());
+        }
+        let mut outcome = self.keeping_debts(journal, Runner::put_back);
+        if let Err(Halt::Link(_)) = outcome {
+            outcome = self.recover(journal).map(drop);
+        }
+        outcome.and(self.end_turn()).map_err(|halt| self.failure(&halt))
+    }
+
+    /// Takes the lock, makes sure that the element is not left changed, and that there is an association.
+    fn begin_turn(&mut self) -> Result<(), Failure> {
+        if let Some(Share { lock, turn: Some(turn), .. }) = &mut self.share {
+            lock.renew(turn)?;
+        } else {
+            self.take_lock()?;
+            self.require_unchanged()?;
+        }
         if let Err(error) = self.element.next_event(Duration::ZERO) {
+            self.runner.forget_readings();
             // An element that was never there is not reset: more likely its address is wrong.
             self.element.close().and_then(|()| self.element.next_event(Duration::ZERO)).map_err(|_| error)?;
         }
-        let mut conclusion = self.runner.run(case, &mut *self.element, journal);
-        if let Some(Halt::Link(_)) = conclusion.halt {
-            conclusion.halt = self.recover(journal).and_then(halt_on_strays).err();
-        }
-        if self.hangs_up {
-            conclusion.halt = conclusion.halt.or(self.element.close().err().map(Halt::Link));
-        }
-        Ok(conclusion)
+        Ok(())
     }
 
-    /// Puts back what a dead run left changed.
-    pub(crate) fn mend(&mut self, debts: BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<(), Failure> {
-        let nothing = Case { test: Arc::default(), steps: vec![] };
-        let _turn = self.rig.begin(&nothing, &|| self.stop.load(Ordering::Relaxed))?;
-        self.runner.inherit(debts);
+    fn take_lock(&mut self) -> Result<(), Failure> {
+        let Some(share) = &mut self.share else { return Ok(()) };
+        if !share.turn.insert(share.lock.take(&|| self.stop.load(Ordering::Relaxed))?).follows_own {
+            self.runner.forget_readings();
+        }
+        share.owed.read()
+    }
+
+    /// A run goes on past its own doubts, which it has reported. It does not go on past anything else.
+    fn require_unchanged(&mut self) -> Result<(), Failure> {
+        let Some((Share { owed, debtor, .. }, target)) = self.share.as_mut().zip(self.rig.equipment()) else {
+            return Ok(());
+        };
+        if owed.debts.is_empty() && (owed.is_empty() || owed.is_owed_by(&debtor.id)) {
+            return Ok(());
+        }
+        // The element may take only one association.
+        let _ = self.element.close();
+        leftovers::require_none(target, owed, &self.input.model)
+    }
+
+    fn end_turn(&mut self) -> Result<(), Halt> {
+        let closed = if self.hangs_up { self.element.close() } else { Ok(()) };
+        if let Some(share) = &mut self.share {
+            share.turn = None;
+        }
+        closed.map_err(Halt::Link)
+    }
+
+    /// Lets the runner work with a journal that also keeps its debts with the element.
+    fn keeping_debts<T>(
+        &mut self,
+        journal: &mut dyn Journal,
+        work: impl FnOnce(&mut Runner, &mut dyn Element, &mut dyn Journal) -> T,
+    ) -> T {
+        match &mut self.share {
+            Some(Share { owed, debtor, .. }) => {
+                work(&mut self.runner, &mut *self.element, &mut owed.beside(journal, debtor, &self.input.model))
+            }
+            None => work(&mut self.runner, &mut *self.element, journal),
+        }
+    }
+
+    /// Puts back what an earlier process of this run left changed, of which its journal lists these `debts`. Says
+    /// whether there was anything.
+    pub(crate) fn mend(&mut self, debts: BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<bool, Failure> {
+        let outcome = self.take_lock().and_then(|()| self.mend_in_turn(debts, journal));
+        let ended = self.end_turn();
+        outcome.and_then(|has_mended| ended.map(|()| has_mended).map_err(|halt| self.failure(&halt)))
+    }
+
+    fn mend_in_turn(&mut self, listed: BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<bool, Failure> {
+        let due = match &self.share {
+            // What was changed on the built-in simulator died with the process.
+            None => BTreeMap::new(),
+            Some(Share { owed, debtor, .. }) if owed.is_owed_by(&debtor.id) => owed.to_pay(),
+            Some(Share { owed, debtor, .. }) => {
+                // Otherwise the element's file is lost, or the run began on another machine.
+                let due = if owed.overrules_journal(&debtor.id) { BTreeMap::new() } else { listed.clone() };
+                self.require_unchanged()?;
+                due
+            }
+        };
+        let void =
+            listed.into_keys().filter(|number| !due.contains_key(number)).map(|number| Record::Settled { number });
+        let mut records = void.chain(due.clone().into_iter().map(|(number, debt)| Record::Owed { number, debt }));
+        let recorded =
+            self.keeping_debts(journal, |_, _, journal| records.try_for_each(|record| journal.record(record)));
+        recorded.map_err(|error| self.failure(&Halt::Journal(error.to_string())))?;
+        if due.is_empty() {
+            return Ok(false);
+        }
+        self.runner.inherit(due);
         self.recover(journal).map_err(|halt| self.failure(&halt))?.iter().for_each(warn);
-        Ok(())
+        Ok(true)
     }
 
     /// If the element is the simulator, replaces it with one that is as good as new.
     pub(crate) fn renew_simulator(&mut self) -> Result<(), Failure> {
         if self.rig.is_simulator() {
             self.rig = Rig::choose(&self.choice, self.input, &Home::default())?;
-            self.element = self.rig.connect(None)?;
-            self.runner.inherit(BTreeMap::new());
+            self.element = self.rig.connect(None);
+            self.runner.start_afresh();
         }
         Ok(())
     }
@@ -157,21 +306,39 @@ impl<'s> Station<'s> {
         outcome
     }
 
+    /// Each attempt has a new association, since the old one may be all that is stuck.
     fn try_mending(&mut self, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
         if self.rig.is_simulator() {
-            self.element = self.rig.connect(None).map_err(|failure| Halt::Link(RigError(failure.to_string())))?;
+            self.element = self.rig.connect(None);
+        } else {
+            // It is gone whether or not the element agrees to release it.
+            let _ = self.element.close();
         }
-        self.runner.mend(&mut *self.element, journal)
+        self.keeping_debts(journal, Runner::mend)
     }
 
     /// Why the run stops, and how that leaves the element.
     pub(crate) fn failure(&self, halt: &Halt) -> Failure {
-        let left = self.runner.left_changed().iter().map(|task| format!("\n  {task}")).join("");
+        let advice = self.rig.equipment().map(|target| format!("\n{}", advice(target))).unwrap_or_default();
+        let left = if self.runner.is_in_series() { String::new() } else { listed(self.runner.left_changed()) };
         match halt {
-            Halt::NotRestored(_) => Failure::Failed(format!("on {}, {halt}", self.rig)),
+            Halt::NotRestored(_) => Failure::Failed(format!("on {}, {halt}{advice}", self.rig)),
             _ if left.is_empty() => Failure::Rig(format!("on {}: {halt}", self.rig)),
-            _ => Failure::Rig(format!("on {}: {halt}\nthe element may be left changed; still to do:{left}", self.rig)),
+            _ => Failure::Rig(format!(
+                "on {}: {halt}\nthe element may be left changed; still to do:{left}{advice}",
+                self.rig
+            )),
         }
+    }
+
+    /// What this run has left for a person to look into, in words.
+    pub(crate) fn doubts(&self) -> Option<String> {
+        let (Share { owed, debtor, .. }, target) = self.share.as_ref().zip(self.rig.equipment())?;
+        let name = &target.name;
+        (owed.is_owed_by(&debtor.id) && !owed.doubts.is_empty()).then(|| {
+            let tasks = specline_report::printable(&listed(owed.doubts.clone()));
+            format!("no other run starts on {target} until you have seen to this, and said so with `restore {name} --settled`:{tasks}")
+        })
     }
 
     /// Ends the conversation in good order.

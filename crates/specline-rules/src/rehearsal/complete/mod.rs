@@ -119,7 +119,9 @@ impl<'c> Completion<'c> {
                 procedure::Stage::Begin
                 | procedure::Stage::SaveEarly(_)
                 | procedure::Stage::ForwardForBlock(_)
-                | procedure::Stage::Restore => continue,
+                | procedure::Stage::Survey(_)
+                | procedure::Stage::Restore
+                | procedure::Stage::Resurvey => continue,
             };
             lines.for_each(|line| self.play(&steps[line], false, racing[line]));
         }

@@ -1,0 +1,78 @@
+//! The changes that give an attribute its saved value back, and whether it has that again.
+
+use itertools::Itertools;
+use specline_asn1::{Schema, TypeId, ber};
+use specline_case::element::{AttributeValue, Modification, Operator};
+use specline_case::procedure::Way;
+use specline_gdmo::Model;
+
+use crate::describe;
+
+/// Whether an attribute that holds `now` is as it was saved, also in extensions that the model does not know.
+pub(crate) fn is_restored(model: &Model, saved: &AttributeValue, now: &[u8]) -> bool {
+    let syntax = describe::attribute_syntax(model, &saved.attribute);
+    saved.value == now || syntax.is_some_and(|ty| is_wholly_same(&model.schema, ty, &saved.value, now))
+}
+
+fn is_wholly_same(schema: &Schema, ty: TypeId, one: &[u8], other: &[u8]) -> bool {
+    let read = |octets| ber::decode(schema, ty, octets).ok().zip(ber::unknown_additions(schema, ty, octets).ok());
+    one == other
+        || read(one).zip(read(other)).is_some_and(|(one, other)| schema.same(ty, &one.0, &other.0) && one.1 == other.1)
+}
+
+/// What takes an attribute from what it holds `now` to what was saved.
+pub(crate) fn modifications(model: &Model, saved: &AttributeValue, way: Way, now: Option<&[u8]>) -> Vec<Modification> {
+    let changes = match way {
+        Way::Members => now.and_then(|now| by_members(model, saved, now)).filter(|changes| !changes.is_empty()),
+        Way::Reset => Some(vec![(Operator::SetToDefault, None)]),
+        Way::Replace => None,
+    };
+    let changes = changes.unwrap_or_else(|| vec![(Operator::Replace, Some(saved.value.clone()))]);
+    let modification = |(operator, value)| Modification { operator, attribute: saved.attribute.clone(), value };
+    changes.into_iter().map(modification).collect()
+}
+
+/// Removes and adds the members that differ, each in the octets in which it was read.
+fn by_members(model: &Model, saved: &AttributeValue, now: &[u8]) -> Option<Vec<(Operator, Option<Vec<u8>>)>> {
+    let schema = &model.schema;
+    let ty = describe::attribute_syntax(model, &saved.attribute)?;
+    let element = schema.kind(ty).element()?;
+    let (due, held) = (members(schema, ty, &saved.value)?, members(schema, ty, now)?);
+    let is_in = |set: &[&[u8]], member: &[u8]| set.iter().any(|own| is_wholly_same(schema, element, member, own));
+    let mut surplus = held.iter().copied().filter(|member| !is_in(&due, member)).collect_vec();
+    let mut missing = due.iter().copied().filter(|member| !is_in(&held, member)).collect_vec();
+    let mut size = held.len();
+    let due_size = size - surplus.len() + missing.len();
+    let least = Way::least_members(model, ty).min(size).min(due_size);
+    let most = size.max(due_size).max(least + 1);
+    let mut changes = vec![];
+    while !surplus.is_empty() || !missing.is_empty() {
+        let removed = surplus.drain(..surplus.len().min(size - least)).collect_vec();
+        size -= removed.len();
+        let added = missing.drain(..missing.len().min(most - size)).collect_vec();
+        size += added.len();
+        for (operator, members) in [(Operator::RemoveValues, removed), (Operator::AddValues, added)] {
+            if !members.is_empty() {
+                changes.push((operator, Some(set_of(schema, ty, &members))));
+            }
+        }
+    }
+    Some(changes)
+}
+
+/// The encodings of a set's members.
+fn members<'o>(schema: &Schema, ty: TypeId, octets: &'o [u8]) -> Option<Vec<&'o [u8]>> {
+    let whole = ber::Reader::new(octets).only().ok()?;
+    let set = schema[ty].wrappers.iter().try_fold(whole, |outer, _| outer.only_child().ok())?;
+    set.children().ok()?.map(|member| Some(member.ok()?.whole)).collect()
+}
+
+/// The encoding of a set that has these members.
+fn set_of(schema: &Schema, ty: TypeId, members: &[&[u8]]) -> Vec<u8> {
+    let tags = schema[ty].wrappers.iter().chain(&schema[ty].tag).rev();
+    tags.fold(members.concat(), |contents, &tag| {
+        let mut octets = vec![];
+        ber::write_nested(tag, &mut octets, |out| out.extend(contents));
+        octets
+    })
+}

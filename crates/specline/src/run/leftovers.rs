@@ -1,0 +1,160 @@
+//! What another run has left changed on an element: says it, drops what is no longer true, and puts it back.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use itertools::Itertools;
+use specline_case::element::Element;
+use specline_gdmo::{Definitions, Model};
+use specline_lab::{Connection, Target};
+use specline_report::printable;
+use specline_run::{Halt, Runner};
+
+use super::owed::{Debtor, Owed, called};
+use crate::Failure;
+use crate::console::Console;
+
+/// How many tasks a message lists.
+const MOST_LISTED: usize = 20;
+
+/// What an element is owed, in the hands of a process that holds its lock.
+pub(crate) struct Leftovers<'l> {
+    target: &'l Target,
+    owed: &'l mut Owed,
+    debtor: Debtor,
+    model: Arc<Model>,
+    runner: Runner,
+    element: Connection,
+}
+
+impl<'l> Leftovers<'l> {
+    /// The debts are in the words of the definitions that their run used. If those are gone, `spare` stands in.
+    pub(crate) fn new(target: &'l Target, owed: &'l mut Owed, spare: &Arc<Model>) -> Result<Self, Failure> {
+        let debtor = owed.debtor.clone().unwrap_or_default();
+        if debtor.called != called(target) {
+            let why = format!(
+                "that run called other selectors at this address, so `{}` cannot look; use its target, `{}`",
+                target.name, debtor.target
+            );
+            return Err(Failure::Rig(format!("{}\n{}", account(target, owed, tasks(owed)), printable(&why))));
+        }
+        let paths = |names: &[String]| names.iter().map(PathBuf::from).collect_vec();
+        let (definitions, fixes) = (paths(&debtor.definitions), paths(&debtor.fixes));
+        let is_at_hand = definitions.iter().chain(&fixes).all(|path| path.exists());
+        let model =
+            if is_at_hand { Arc::new(Definitions::read(&definitions, &fixes).resolve()) } else { Arc::clone(spare) };
+        let mut as_debtor = Target { local_names: debtor.local_names, ..target.clone() };
+        if as_debtor.local_names != target.local_names {
+            as_debtor.objects.clear();
+        }
+        let mut runner = Runner::new(Arc::clone(&model)).with_objects(as_debtor.objects(&model).unwrap_or_default());
+        runner.inherit(owed.to_pay());
+        let element = Connection::new(as_debtor, Arc::clone(&model), None);
+        Ok(Self { target, owed, debtor, model, runner, element })
+    }
+
+    /// Reads the element, and drops the debts that are no longer true. Gives their tasks.
+    pub(crate) fn review(&mut self) -> Result<Vec<String>, Failure> {
+        self.settling(Runner::review)
+    }
+
+    /// Pays the debts, and gives the tasks that are done.
+    pub(crate) fn put_back(&mut self) -> Result<Vec<String>, Failure> {
+        self.settling(|runner, element, journal| runner.mend(element, journal).map(drop))
+    }
+
+    fn settling(
+        &mut self,
+        work: impl FnOnce(&mut Runner, &mut dyn Element, &mut dyn specline_run::Journal) -> Result<(), Halt>,
+    ) -> Result<Vec<String>, Failure> {
+        if self.owed.debts.is_empty() {
+            return Ok(vec![]);
+        }
+        let before = tasks(self.owed);
+        self.owed.overrule_journal(&self.debtor.id)?;
+        let outcome = work(
+            &mut self.runner,
+            &mut self.element,
+            &mut self.owed.beside(&mut io::sink(), &self.debtor, &self.model),
+        );
+        match outcome {
+            Ok(()) | Err(Halt::NotRestored(_)) => {
+                let is_left = |task: &String| {
+                    let line = task.split_once("TEARDOWN").map_or(&**task, |(_, line)| line);
+                    tasks(self.owed).iter().chain(&self.owed.doubts).any(|own| own.contains(line))
+                };
+                Ok(before.into_iter().filter(|task| !is_left(task)).collect())
+            }
+            Err(halt) => Err(Failure::Rig(format!("{}\nit cannot be looked at now: {halt}", self.account()))),
+        }
+    }
+
+    /// What is still owed, in words. None if nothing is.
+    pub(crate) fn end(mut self) -> Option<String> {
+        // What was read and done stands, however the association ends.
+        let _ = self.element.close();
+        (!self.owed.is_empty()).then(|| self.account())
+    }
+
+    fn account(&self) -> String {
+        let has_own_model = self.debtor.definitions.iter().all(|path| PathBuf::from(path).exists());
+        account(self.target, self.owed, if has_own_model { self.runner.left_changed() } else { tasks(self.owed) })
+    }
+}
+
+/// Refuses an element that is left changed, after dropping what is no longer true. The caller holds the lock.
+pub(crate) fn require_none(target: &Target, owed: &mut Owed, spare: &Arc<Model>) -> Result<(), Failure> {
+    if owed.is_empty() {
+        return Ok(());
+    }
+    let run = owed.debtor.clone().unwrap_or_default().folder;
+    let mut leftovers = Leftovers::new(target, owed, spare)?;
+    let dropped = leftovers.review()?;
+    if !dropped.is_empty() {
+        Console::say(printable(&format!(
+            "note: the run in {run} left this to do, and it is no longer needed:{}",
+            listed(dropped)
+        )));
+    }
+    leftovers.end().map_or(Ok(()), |account| Err(Failure::Rig(format!("{account}\n{}", advice(target)))))
+}
+
+/// The same before a run has a folder. It takes the lock only if something seems to be owed.
+pub(crate) fn check_before_run(target: &Target, spare: &Arc<Model>, stop: &AtomicBool) -> Result<(), Failure> {
+    let mut owed = Owed::open(&target.route)?;
+    if owed.read().is_ok() && owed.is_empty() {
+        return Ok(());
+    }
+    let _turn = target.lock().take(&|| stop.load(std::sync::atomic::Ordering::Relaxed))?;
+    owed.read()?;
+    require_none(target, &mut owed, spare)
+}
+
+/// The tasks as their run put them.
+pub(crate) fn tasks(owed: &Owed) -> Vec<String> {
+    owed.debts.values().map(|(_, task)| task.clone()).collect()
+}
+
+/// Says who has left the element changed, and lists these tasks and the doubts.
+pub(crate) fn account(target: &Target, owed: &Owed, tasks: Vec<String>) -> String {
+    let Debtor { folder, time, user, plan, .. } = owed.debtor.clone().unwrap_or_default();
+    let by = if user.is_empty() { String::new() } else { format!(" by {user}") };
+    let doubts = owed.doubts.iter().map(|task| format!("by hand: {task}"));
+    let list = listed(tasks.into_iter().chain(doubts).collect());
+    printable(&format!(
+        "{target} is left changed by the run in {folder}, of {plan}, begun{by} at {time}; still to do:{list}"
+    ))
+}
+
+/// The two ways out.
+pub(crate) fn advice(target: &Target) -> String {
+    let name = &target.name;
+    format!("`restore {name}` puts it back; if you have seen to it yourself, say so with `restore {name} --settled`")
+}
+
+pub(crate) fn listed(tasks: Vec<String>) -> String {
+    let more = tasks.len().checked_sub(MOST_LISTED).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    tasks.into_iter().take(MOST_LISTED).chain(more).map(|task| format!("\n  {task}")).collect()
+}

@@ -1,0 +1,88 @@
+//! The plans and scripts that make up one run.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use specline_run::Waiver;
+use specline_run::record::Plan;
+
+use super::waivers;
+use crate::Failure;
+use crate::cli::Home;
+use crate::console::Console;
+use crate::files::spelled;
+use crate::input::{Cases, Input, Models};
+use crate::target::{Choice, Rig};
+
+/// One plan or script of a run.
+pub(crate) struct Part {
+    pub input: Input,
+    /// As the journal's header lists it.
+    pub plan: Plan,
+    /// What its cases call it: nothing, if it is the run's only one.
+    pub tag: String,
+    pub rig: Rig,
+    pub waivers: Vec<Waiver>,
+}
+
+impl Part {
+    /// Loads them all. If several are wrong, the mistakes of each are shown.
+    pub(crate) fn load_all(
+        paths: &[PathBuf],
+        choice: &Choice,
+        waivers: Option<&Path>,
+        home: &Home,
+    ) -> Result<Vec<Self>, Failure> {
+        let mut models = Models::default();
+        let (inputs, mut failures): (Vec<_>, Vec<_>) =
+            paths.iter().map(|path| Input::load_sharing(path, &mut models)).partition_result();
+        if let Some(last) = failures.pop() {
+            failures.iter().for_each(Console::failure);
+            return Err(last);
+        }
+        let stems = inputs.iter().map(Input::name).counts();
+        let part = |input: Input| {
+            let name = if stems[&input.name()] == 1 { input.name() } else { spelled(&input.path) };
+            Ok(Self {
+                tag: if paths.len() > 1 { name.clone() } else { String::new() },
+                plan: entry(&input, name),
+                rig: Rig::choose(choice, &input, home)?,
+                waivers: waivers::read(waivers, &input.path)?,
+                input,
+            })
+        };
+        let parts = inputs.into_iter().map(part).collect::<Result<Vec<_>, Failure>>()?;
+        // Each plan looks for lab.toml beside itself.
+        let element = |part: &Self| part.rig.equipment().map(|target| target.route.shared_file(""));
+        match parts.iter().tuple_windows().find(|(one, other)| element(one) != element(other)) {
+            Some((one, other)) => Err(Failure::BadInput(format!(
+                "a run is on one element, but the target is {} for {} and {} for {}; name one file of targets with --lab",
+                one.rig, one.plan.input, other.rig, other.plan.input
+            ))),
+            None => Ok(parts),
+        }
+    }
+
+    /// Hands the cases of each part to `work`.
+    pub(crate) fn with_cases<T>(
+        parts: &[Self],
+        work: impl FnOnce(&[&Cases<'_>]) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        with_more_cases(parts, &[], Box::new(work))
+    }
+}
+
+/// A plan as a journal's header lists it.
+pub(crate) fn entry(input: &Input, name: String) -> Plan {
+    Plan { name, input: spelled(&input.path), digest: format!("{:016x}", input.digest) }
+}
+
+type Work<'w, T> = Box<dyn FnOnce(&[&Cases<'_>]) -> Result<T, Failure> + 'w>;
+
+/// A plan's cases borrow from the search that found them, so each plan's are held while the next is expanded.
+fn with_more_cases<T>(parts: &[Part], earlier: &[&Cases<'_>], work: Work<'_, T>) -> Result<T, Failure> {
+    match parts.split_first() {
+        None => work(earlier),
+        Some((next, rest)) => next.input.with_cases(|cases| with_more_cases(rest, &[earlier, &[cases]].concat(), work)),
+    }
+}
