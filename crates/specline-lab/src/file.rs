@@ -193,6 +193,7 @@ impl Lab {
             read_time(text).and_then(|time| if time.is_zero() { Err("a timeout cannot be 0".into()) } else { Ok(time) })
         };
         Ok(Target {
+            lab_file: Some(self.source.path().to_owned()),
             timeout: self.optional(&entry.timeout, timeout)?.unwrap_or(usual.timeout),
             pace: self.optional(&entry.pace, read_time)?.unwrap_or(usual.pace),
             allowed: entry.allow.iter().map(|word| self.value(word, str::parse::<Risk>)).collect::<Outcome<_>>()?,

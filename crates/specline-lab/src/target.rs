@@ -20,6 +20,8 @@ const CMIP_PORT: u16 = 102;
 pub struct Target {
     /// Its name in lab.toml, or its address.
     pub name: String,
+    /// The file that gives it that name.
+    pub lab_file: Option<PathBuf>,
     /// The way to it.
     pub route: Route,
     /// How long it may take to connect, and for each reply.
@@ -124,6 +126,7 @@ impl Target {
     pub fn new(name: &str, route: Route) -> Self {
         Self {
             name: name.to_owned(),
+            lab_file: None,
             route,
             timeout: Profile::default().timeout,
             pace: Duration::ZERO,

@@ -315,11 +315,13 @@ fn a_restore_writes_back_the_octets_that_were_read() {
         talk("top = '/rackId=1'", |connection, agent| {
             let rack = || name(&[(RACK, 1)]);
             agent.answers(holding(id, held.clone()));
-            let saved = ask(connection, &get(rack(), id)).attributes.remove(0).value;
+            let saved = ask(connection, &get(rack(), id)).attributes.remove(0);
+            let original = connection.original(&rack(), &saved).unwrap_or(saved.value.clone());
             ask(connection, &set(rack(), id, other.clone()));
             agent.answers(holding(id, other));
             ask(connection, &get(rack(), id));
-            ask(connection, &set(rack(), id, saved));
+            connection.expect_restore(&rack(), &saved, &original);
+            ask(connection, &set(rack(), id, saved.value));
             assert_eq!(agent.last_value(), held);
         });
     }

@@ -81,8 +81,10 @@ fn a_line_with_no_object_needs_just_one_instance_or_an_entry() {
     let mut bench = Bench::new(&[]);
     assert_eq!(bench.judge("GET crossConnectionId"), (Verdict::Blocked, Some(Symptom::NoObject)));
     assert_eq!(bench.judge("GET level"), (Verdict::Pass, None));
-    assert_eq!(bench.sent(Some(Purpose::Probe)).len(), 1);
+    // The filter found nothing, so the whole tree was read once to make sure.
+    assert_eq!(bench.sent(Some(Purpose::Probe)).len(), 2);
 
+    let mut bench = Bench::new(&[]);
     let second = bench.case("GET level AT /shelfId=1/unitId=2");
     bench.simulator.provide(&second.steps);
     let reasons = bench.run("TEST other CASE GET level").judgement.reasons;

@@ -11,7 +11,7 @@ use specline_report::printable;
 use super::Home;
 use crate::console::Console;
 use crate::run::interrupt;
-use crate::run::leftovers::{Leftovers, account, listed, tasks};
+use crate::run::leftovers::{Leftovers, account, listed, restore_command, tasks};
 use crate::run::owed::Owed;
 use crate::{Failure, target};
 
@@ -58,8 +58,8 @@ impl Restore {
             None => Console::print(format_args!("{target} is as it was")),
             Some(account) if self.dry_run => Err(Failure::Failed(account)),
             Some(account) => Err(Failure::Failed(format!(
-                "{account}\nwhen you have seen to that, say so with `restore {} --settled`",
-                target.name
+                "{account}\nwhen you have seen to that, say so with `{} --settled`",
+                restore_command(&target)
             ))),
         }
     }

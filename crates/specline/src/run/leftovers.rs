@@ -15,6 +15,7 @@ use specline_run::{Halt, Runner};
 use super::owed::{Debtor, Owed, called};
 use crate::Failure;
 use crate::console::Console;
+use crate::files::{spelled, tidy};
 
 /// How many tasks a message lists.
 const MOST_LISTED: usize = 20;
@@ -150,8 +151,15 @@ pub(crate) fn account(target: &Target, owed: &Owed, tasks: Vec<String>) -> Strin
 
 /// The two ways out.
 pub(crate) fn advice(target: &Target) -> String {
-    let name = &target.name;
-    format!("`restore {name}` puts it back; if you have seen to it yourself, say so with `restore {name} --settled`")
+    let restore = restore_command(target);
+    format!("`{restore}` puts it back; if you have seen to it yourself, say so with `{restore} --settled`")
+}
+
+/// The verb and its arguments, as a shell takes them.
+pub(crate) fn restore_command(target: &Target) -> String {
+    let lab = target.lab_file.as_deref().map(|path| spelled(&tidy(path))).filter(|path| path != "plans/lab.toml");
+    let words = ["restore", &target.name].into_iter().chain(lab.iter().flat_map(|path| ["--lab", path]));
+    printable(&shlex::try_join(words).unwrap_or_default())
 }
 
 pub(crate) fn listed(tasks: Vec<String>) -> String {

@@ -14,7 +14,7 @@ use specline_run::record::{Header, Heading, Judgement};
 use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Runner, Symptom, Waiver};
 use specline_source::listing;
 
-use super::leftovers::{self, advice, listed};
+use super::leftovers::{self, advice, listed, restore_command};
 use super::owed::{Debtor, Owed};
 use super::{folder, interrupt};
 use crate::Failure;
@@ -334,10 +334,10 @@ impl<'s> Station<'s> {
     /// What this run has left for a person to look into, in words.
     pub(crate) fn doubts(&self) -> Option<String> {
         let (Share { owed, debtor, .. }, target) = self.share.as_ref().zip(self.rig.equipment())?;
-        let name = &target.name;
+        let restore = restore_command(target);
         (owed.is_owed_by(&debtor.id) && !owed.doubts.is_empty()).then(|| {
             let tasks = specline_report::printable(&listed(owed.doubts.clone()));
-            format!("no other run starts on {target} until you have seen to this, and said so with `restore {name} --settled`:{tasks}")
+            format!("no other run starts on {target} until you have seen to this, and said so with `{restore} --settled`:{tasks}")
         })
     }
 

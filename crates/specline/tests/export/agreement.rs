@@ -51,6 +51,7 @@ impl Lab {
         let rack = Rack::new(&self.model, OBJECTS, &row.faults.split_terminator(';').collect_vec(), row.quirk);
         *self.rack.lock().unwrap() = rack.clone();
         let verdict = execute(&rack);
+        self.desk.output(&["restore", "rack", "--lab", "lab.toml", "--settled"]);
         let in_words = |mut request: Request| {
             // They are a SET OF, so their order means nothing.
             if let Service::Create { attributes, .. } = &mut request.service {
@@ -162,7 +163,7 @@ fn each_linked_reply_is_journalled() {
     lab.by_run(number);
     let journal = lab.desk.read(&format!("r{number}/journal.jsonl"));
     let after_trigger = journal.lines().skip_while(|line| !line.contains("\"trigger\""));
-    assert_eq!(after_trigger.filter(|line| line.starts_with("{\"reply\"")).count(), 2, "{journal}");
+    assert_eq!(after_trigger.skip(1).take_while(|line| line.starts_with("{\"reply\"")).count(), 2, "{journal}");
 }
 
 #[test]

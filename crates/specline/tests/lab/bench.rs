@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use specline_lab::Route;
 use tempfile::TempDir;
 
 pub(crate) const EVERYTHING: &str = "action,create,delete,invalid,unreadable";
@@ -66,14 +67,9 @@ impl Bench {
         self.write("plans/lab.toml", &format!("[targets.rack]\naddress = '{address}'\n{settings}"));
     }
 
-    /// Its locks stay in its own folder.
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_specline"));
-        command
-            .args(arguments)
-            .current_dir(self.folder.path())
-            .env("TMPDIR", self.folder.path())
-            .envs(self.variables.clone());
+        command.args(arguments).current_dir(self.folder.path()).envs(self.variables.clone());
         command
     }
 
@@ -119,6 +115,8 @@ pub(crate) struct Served {
 
 impl Drop for Served {
     fn drop(&mut self) {
+        // Another test may get the port.
+        let _ = Route::parse(&self.address, "".as_ref()).map(|route| fs::remove_file(route.shared_file("owed")));
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

@@ -51,7 +51,7 @@ fn what_a_run_left_changed_is_known_wherever_its_folder_is() {
     let served = bench.simulate("plans/a.plan", &["--fault", "refuse SET t4SelectedReference (systemClock)"]);
     bench.run("plans/a.plan", &served.address, &[]).is(1, "");
     bench.specline(&["run", "plans/a.plan"]).is(0, "on the simulator");
-    let remedy = format!("run plans/a.plan --target {} --resume --out out", served.address);
+    let remedy = format!("`restore {}` puts it back", served.address);
     for plan in ["plans/a.plan", "plans/msi.plan"] {
         bench.specline(&["run", plan, "--target", &served.address, "--dry-run"]).is(0, &remedy);
     }

@@ -4,9 +4,15 @@ mod causes;
 mod desk;
 #[cfg(unix)]
 mod import;
-mod night;
+mod leftovers;
+#[cfg(unix)]
+mod mishaps;
 #[cfg(unix)]
 mod rack;
+#[cfg(unix)]
+mod rack_time;
 mod reports;
 mod running;
+#[cfg(unix)]
+mod several_plans;
 mod suite;

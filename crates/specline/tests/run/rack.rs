@@ -1,16 +1,17 @@
 //! The simulator on a loopback socket, with a hand on each request.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 
-use specline_case::Inventory;
-use specline_case::element::{Agent, Event, Request, Response, RigError};
+use specline_case::element::{Agent, Element, Event, Request, Response, RigError};
 use specline_case::script::Script;
+use specline_case::{Address, Inventory};
 use specline_cmip::{Policy, Server, Stopper};
 use specline_gdmo::Definitions;
+use specline_lab::Route;
 use specline_sim::{Session, Simulator};
 
-use crate::desk::{Desk, card};
+use crate::desk::{Desk, Ran, card};
 
 /// Gets each request, with the means to have it carried out.
 type Hand = Box<dyn FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send>;
@@ -20,17 +21,30 @@ pub(crate) struct Rack {
     hand: Arc<Mutex<Hand>>,
     stopper: Stopper,
     thread: Option<JoinHandle<()>>,
+    /// As a target is written.
+    pub address: String,
 }
 
-struct Handled(Session, Arc<Mutex<Hand>>);
+/// One association.
+struct Handled {
+    session: Session,
+    hand: Arc<Mutex<Hand>>,
+    /// After one silence it answers no more.
+    is_wedged: bool,
+}
 
 impl Agent for Handled {
     fn respond(&mut self, request: &Request) -> Response {
-        self.1.lock().unwrap()(request, &mut || self.0.respond(request))
+        if self.is_wedged {
+            return Response::Silence;
+        }
+        let response = self.hand.lock().unwrap()(request, &mut || self.session.respond(request));
+        self.is_wedged = response == Response::Silence;
+        response
     }
 
     fn due_event(&mut self) -> Result<Option<Event>, RigError> {
-        self.0.due_event()
+        self.session.due_event()
     }
 }
 
@@ -42,14 +56,55 @@ impl Rack {
         let mut cases = Script::new("unit".as_ref(), &b"GET level AT /shelfId=1/unitId=1"[..]).unwrap().cases(&model);
         simulator.provide(&cases.next().unwrap().unwrap().steps);
         let server = Server::bind("127.0.0.1:0", Policy::default()).unwrap();
-        let target =
-            format!("address = 'cmip://{}'\nlock = 'lock'\nallow = ['action', 'create', 'delete']", server.address());
+        let address = format!("cmip://{}", server.address());
+        let target = format!("address = '{address}'\nallow = ['action', 'create', 'delete']");
         desk.write("lab.toml", &format!("[targets.rack]\n{target}\n{settings}"));
         let hand: Arc<Mutex<Hand>> = Arc::new(Mutex::new(Box::new(|_, carry_out| carry_out())));
         let (stopper, served, shared) = (server.stopper(), simulator.clone(), Arc::clone(&hand));
-        let open = move |title| Handled(served.connect_as(title), Arc::clone(&shared));
+        let open =
+            move |title| Handled { session: served.connect_as(title), hand: Arc::clone(&shared), is_wedged: false };
         let thread = Some(std::thread::spawn(move || server.serve(open, |_, _| {})));
-        Self { simulator, hand, stopper, thread }
+        let rack = Self { simulator, hand, stopper, thread, address };
+        rack.lose_debts();
+        rack
+    }
+
+    /// Removes what this machine keeps on the element's address.
+    pub(crate) fn lose_debts(&self) {
+        let route = Route::parse(&self.address, "".as_ref()).unwrap();
+        for extension in ["owed", "overruled"] {
+            let _ = std::fs::remove_file(route.shared_file(extension));
+        }
+    }
+
+    /// Runs a command, and gives the requests that came.
+    pub(crate) fn observe(&self, desk: &Desk, words: &str) -> (Ran, Vec<Request>) {
+        let (tell, told) = mpsc::channel();
+        self.handle(move |request, carry_out| {
+            let _ = tell.send(request.clone());
+            carry_out()
+        });
+        (desk.specline(words), told.try_iter().collect())
+    }
+
+    /// Sends a line of a script behind the runner's back, as another manager would.
+    pub(crate) fn change_by_hand(&self, line: &'static str) {
+        let model = Definitions::read(&[card()], &[]).resolve();
+        let step = Script::new("hand".as_ref(), line.as_bytes())
+            .unwrap()
+            .cases(&model)
+            .next()
+            .unwrap()
+            .unwrap()
+            .steps
+            .remove(0);
+        let (Some(class), Some(Address::Name(name))) = (step.form.operation.class(), step.at.clone()) else {
+            panic!("{line}")
+        };
+        let service = step.service(&model, step.value.as_ref()).unwrap();
+        let replies =
+            self.simulator.connect().submit(&Request::to(model[class].head.oid().unwrap().clone(), name, service));
+        assert_eq!(replies.unwrap()[0].refusal, None);
     }
 
     pub(crate) fn handle(&self, hand: impl FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send + 'static) {
@@ -63,6 +118,7 @@ impl Rack {
 
 impl Drop for Rack {
     fn drop(&mut self) {
+        self.lose_debts();
         self.stopper.stop();
         let _ = self.thread.take().map(JoinHandle::join);
     }

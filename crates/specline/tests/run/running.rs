@@ -73,7 +73,7 @@ fn a_crash_costs_one_case() {
 #[test]
 fn a_run_stops_on_time_and_is_resumed_unless_it_has_changed() {
     let desk = Desk::new(PLAN);
-    desk.specline("run p.plan --until 2000-01-01T07:00").ends(1, "12 not run");
+    desk.specline("run p.plan --until 2000-01-01T07:00").ends(3, "12 not run");
     desk.specline("run p.plan --resume --test levels").ends(2, "other cases");
     desk.with_faults("run p.plan --resume", &[FAULT]).ends(2, "that run was on the simulator");
     let plan = desk.read("p.plan");

@@ -1,5 +1,6 @@
 //! Runs on equipment that are killed, interrupted, starved of disk, or left without an answer.
 
+use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 
@@ -12,12 +13,14 @@ use crate::suite::suite_in;
 
 const RUN: &str = "run p.plan --target rack --out a";
 
-/// Seven cases that make every kind of change. No two of their triggers are alike.
+/// Ten cases that make every kind of change. No two of their triggers are alike.
 const NIGHT: &str = "
 TEST set     SET level (1..2) EXPECT EVENT attributeValueChange
 TEST add     ADD slots (SIZE 1) (4..5)
 TEST connect c: ACTION connect (fromTp /shelfId=2..3) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.fromTp)
 TEST create  CREATE unit (slot 1) (port 1) (administrativeState locked) AT /shelfId=1/unitId=2
+TEST by-name c: ACTION connect (fromTp /shelfId=4) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.REPLY.xCon)
+TEST series  RESTORE AFTER TEST  SET level (3..4)
 ";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +31,14 @@ enum Mishap {
     /// The element goes away until the run has ended.
     Outage,
     FullDisk,
+    /// The association answers no more, but a new one does.
+    Wedge,
+}
+
+impl Mishap {
+    const INTERRUPT: Self = Self::Signal("-INT");
+    const HANG_UP: Self = Self::Signal("-HUP");
+    const KILL: Self = Self::Signal("-KILL");
 }
 
 /// Runs with a mishap at the `moment`-th request, before or after that is carried out. Gives what was carried out.
@@ -38,16 +49,20 @@ fn run_into(desk: &Desk, rack: &Rack, mishap: Mishap, moment: usize, is_after: b
         requests += 1;
         let is_struck =
             mishap != Mishap::FullDisk && requests == moment || mishap == Mishap::Outage && requests > moment;
-        let is_spared = !is_struck || mishap == Mishap::Signal("-INT");
+        let is_spared = !is_struck || [Mishap::INTERRUPT, Mishap::HANG_UP].contains(&mishap);
         let response = (is_spared || is_after && requests == moment).then(|| {
             log.lock().unwrap().push(request.clone());
             carry_out()
         });
-        if is_struck && mishap != Mishap::Outage {
+        if is_struck && ![Mishap::Outage, Mishap::Wedge].contains(&mishap) {
             let signal = if let Mishap::Signal(signal) = mishap { signal } else { "-KILL" };
             Command::new("sh").args(["-c", &format!("kill {signal} {}", told.recv().unwrap())]).status().unwrap();
         }
-        response.filter(|_| is_spared).unwrap_or(Response::Crash)
+        response.filter(|_| is_spared).unwrap_or(if mishap == Mishap::Wedge {
+            Response::Silence
+        } else {
+            Response::Crash
+        })
     });
     let limit =
         if mishap == Mishap::FullDisk { format!("trap '' XFSZ; ulimit -f {};", moment / 2 + 2) } else { "".into() };
@@ -64,51 +79,75 @@ fn run_into(desk: &Desk, rack: &Rack, mishap: Mishap, moment: usize, is_after: b
     (ran, done.lock().unwrap().clone())
 }
 
-/// Runs, and gives the requests that came.
-fn observed(desk: &Desk, rack: &Rack, words: &str) -> (Ran, Vec<Request>) {
-    let (tell, told) = mpsc::channel();
-    rack.handle(move |request, carry_out| {
-        let _ = tell.send(request.clone());
-        carry_out()
-    });
-    (desk.specline(words), told.try_iter().collect())
+#[test]
+fn after_a_mishap_nothing_is_lost_or_repeated_and_no_run_passes_on_a_changed_element() {
+    try_mishaps(18);
 }
 
 #[test]
-fn after_a_mishap_a_resumed_run_loses_and_repeats_nothing() {
-    try_mishaps(16);
-}
-
-#[test]
-#[ignore = "takes a minute"]
-fn nor_does_it_in_200_seeded_trials() {
+#[ignore = "takes two minutes"]
+fn nor_in_200_seeded_trials() {
     try_mishaps(200);
 }
 
 fn try_mishaps(trials: u64) {
     let desk = Desk::new(NIGHT);
-    let (whole, requests) = observed(&desk, &Rack::serve(&desk, ""), RUN);
-    whole.ends(0, "7 passed");
+    let (whole, requests) = Rack::serve(&desk, "").observe(&desk, RUN);
+    whole.ends(0, "10 passed");
     let ids = desk.cases("a").into_iter().map(|log| log.case.id).collect_vec();
     // The triggers that nothing else sends: restoring never adds, acts or names a new unit.
     let is_trigger = |request: &&Request| match &request.service {
         Service::Set(changes) => {
-            matches!(changes[0].value.as_deref(), Some([2, 1, 1..=2])) || changes[0].operator == Operator::AddValues
+            matches!(changes[0].value.as_deref(), Some([2, 1, 1..=4])) || changes[0].operator == Operator::AddValues
         }
         Service::Create { .. } => !request.name.0.is_empty(),
         service => matches!(service, Service::Action { .. }),
     };
-    assert_eq!(requests.iter().filter(is_trigger).count(), 9);
-    let mut unsure_teardowns = 0;
+    assert_eq!(requests.iter().filter(is_trigger).count(), 13);
+    let mut counts = BTreeMap::<&str, u64>::new();
     for seed in 0..trials {
         let (desk, mut random) = (Desk::new(NIGHT), fastrand::Rng::with_seed(seed));
-        let mishap = [Mishap::Signal("-KILL"), Mishap::Outage, Mishap::CutRecord, Mishap::FullDisk][seed as usize % 4];
+        let mishaps =
+            [Mishap::KILL, Mishap::Outage, Mishap::CutRecord, Mishap::FullDisk, Mishap::HANG_UP, Mishap::Wedge];
+        let mishap = mishaps[seed as usize % mishaps.len()];
         let (moment, is_after) = (random.usize(1..=requests.len()), random.bool() && mishap != Mishap::CutRecord);
-        let (rack, trial) = (Rack::serve(&desk, ""), format!("seed {seed}: {mishap:?} at {moment}"));
-        let before = rack.objects();
+        let rack = Rack::serve(
+            &desk,
+            if mishap == Mishap::Wedge { "timeout = '1 s'\nreset = ['touch', 'reset']" } else { "" },
+        );
+        let (before, trial) = (rack.objects(), format!("seed {seed}: {mishap:?} at {moment}"));
+        let mut count = |what, holds: bool| *counts.entry(what).or_default() += u64::from(holds);
+        let never_passes_if_changed = |ran: &Ran| {
+            assert!(ran.status != Some(0) || rack.objects() == before, "{trial}: {}", ran.text);
+        };
+        // Another user's plan, in a folder of its own, knows the element only by its address.
+        let elsewhere = Desk::new("SET route (slot 5..6) (port 1)");
+        let run_elsewhere = || {
+            let ran =
+                elsewhere.specline(&format!("run p.plan --target {}", rack.address.replace("127.0.0.1", "localhost")));
+            never_passes_if_changed(&ran);
+            assert!(
+                ran.status == Some(0) || ran.text.contains("is left changed by the run in"),
+                "{trial}: {}",
+                ran.text
+            );
+            ran.status == Some(0)
+        };
+
         let (first, mut done) = run_into(&desk, &rack, mishap, moment, is_after);
-        assert!(matches!(first.status, None | Some(3)), "{trial}: {}", first.text);
-        let (second, more) = observed(&desk, &rack, &format!("{RUN} --resume"));
+        assert!(matches!(first.status, None | Some(1 | 3)), "{trial}: {}", first.text);
+        assert!(!desk.path("reset").exists(), "{trial}");
+        assert!(mishap != Mishap::HANG_UP || rack.objects() == before, "{trial}");
+        count("left the element changed", rack.objects() != before);
+        count("kept the second plan from starting", !run_elsewhere());
+        // In half of the trials the other user puts it back, and the resumed run must not do so again.
+        if random.bool() {
+            let (restored, more) = rack.observe(&elsewhere, &format!("restore {}", rack.address));
+            never_passes_if_changed(&restored);
+            done.extend(more);
+        }
+        let (second, more) = rack.observe(&desk, &format!("{RUN} --resume"));
+        never_passes_if_changed(&second);
         done.extend(more);
 
         let cases = desk.cases("a");
@@ -121,17 +160,14 @@ fn try_mishaps(trials: u64) {
         assert!(cases.iter().filter(|log| !log.judgement.verdict.is_acceptable()).count() <= 1, "{trial}");
         let repeated = done.iter().filter(is_trigger).map(|request| format!("{request:?}")).duplicates().collect_vec();
         assert!(repeated.is_empty(), "{trial}: {repeated:?}");
-        if rack.objects() != before {
-            // An action that may have been carried out cannot be both kept from going twice and sure to be done.
-            assert!(
-                second.text.contains("find out whether this was carried out: TEARDOWN ACTION"),
-                "{trial}: {}",
-                second.text
-            );
-            unsure_teardowns += 1;
-        }
+        // An action that may have been carried out cannot be both kept from going twice and sure to be undone.
+        let is_left_to_a_person = !run_elsewhere();
+        assert_eq!(is_left_to_a_person, second.text.contains("--settled"), "{trial}: {}", second.text);
+        assert!(!is_left_to_a_person || second.text.contains("ACTION"), "{trial}: {}", second.text);
+        count("were left to a person", is_left_to_a_person);
+        count("were still changed then", rack.objects() != before);
     }
-    println!("{unsure_teardowns} of {trials} ended with a TEARDOWN ACTION of unknown outcome undone, and said so");
+    println!("of {trials} trials: {counts:#?}");
 }
 
 /// TEARDOWN lines of which a reading tells the outcome.
@@ -148,16 +184,16 @@ fn a_teardown_whose_outcome_can_be_read_is_carried_out_once_whenever_a_mishap_st
     let desk = Desk::new(READABLE);
     let rack = Rack::serve(&desk, "");
     // After a first run the unit is as its TEARDOWN creates it.
-    let (whole, requests) = observed(&desk, &rack, RUN);
+    let (whole, requests) = rack.observe(&desk, RUN);
     whole.ends(0, "3 passed");
     let before = rack.objects();
-    let (kill, outage) = (Mishap::Signal("-KILL"), Mishap::Outage);
+    let (kill, outage) = (Mishap::KILL, Mishap::Outage);
     let mishaps = [(kill, false), (kill, true), (outage, false), (outage, true), (Mishap::CutRecord, false)];
     let changes = requests.iter().positions(|request| !matches!(request.service, Service::Get(_)));
     for (index, (mishap, is_after)) in changes.cartesian_product(mishaps) {
         std::fs::remove_dir_all(desk.path("a")).unwrap();
         let (_, mut done) = run_into(&desk, &rack, mishap, index + 1, is_after);
-        let (second, more) = observed(&desk, &rack, &format!("{RUN} --resume"));
+        let (second, more) = rack.observe(&desk, &format!("{RUN} --resume"));
         done.extend(more);
         let trial = format!("{mishap:?} at {index}, after it: {is_after}: {}", second.text);
         assert_eq!(rack.objects(), before, "{trial}");
@@ -185,14 +221,38 @@ fn teardown_lines_keep_their_order_when_the_link_drops_at_one() {
 }
 
 #[test]
-fn ctrl_c_at_any_moment_leaves_the_rack_as_it_was() {
-    for moment in (1..40).step_by(3) {
+fn ctrl_c_or_a_hang_up_at_any_moment_leaves_the_rack_as_it_was() {
+    for (moment, signal) in (1..42).step_by(3).zip([Mishap::INTERRUPT, Mishap::HANG_UP].into_iter().cycle()) {
         let desk = Desk::new(NIGHT);
         let rack = Rack::serve(&desk, "");
         let before = rack.objects();
-        run_into(&desk, &rack, Mishap::Signal("-INT"), moment, true).0.ends(3, "interrupted");
+        run_into(&desk, &rack, signal, moment, true).0.ends(3, "interrupted");
         assert_eq!(rack.objects(), before, "at {moment}");
     }
+}
+
+#[test]
+fn a_run_under_nohup_outlasts_a_hang_up() {
+    let desk = Desk::new(PLAN);
+    let rack = Rack::serve(&desk, "");
+    let (tell, told) = mpsc::channel::<u32>();
+    rack.handle(move |_, carry_out| {
+        if let Ok(process) = told.recv() {
+            Command::new("sh").args(["-c", &format!("kill -HUP {process}")]).status().unwrap();
+        }
+        carry_out()
+    });
+    let child = desk
+        .command("nohup")
+        .arg(SPECLINE)
+        .args(RUN.split(' '))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    tell.send(child.id()).unwrap();
+    drop(tell);
+    Ran::from(child.wait_with_output().unwrap()).ends(0, "12 passed");
 }
 
 #[test]
@@ -219,20 +279,24 @@ fn a_lab_command_stands_in_for_an_action_and_gets_its_values_as_text() {
     let desk = Desk::new("ACTION disconnect (/shelfId=2..3)");
     let rack = Rack::serve(&desk, "commands.disconnect = ['sh', 'test-set']");
     desk.write("test-set", "echo \"$SPECLINE_OBJECT $SPECLINE_INFORMATION\" >> log; test $(wc -l < log) = 1");
-    let (ran, requests) = observed(&desk, &rack, RUN);
+    let (ran, requests) = rack.observe(&desk, RUN);
     ran.ends(3, "the lab's command `sh` ended with exit status: 1").ends(3, "1 passed, 1 rig error");
     assert_eq!(desk.read("log"), "/shelfId=1/unitId=1 { /shelfId=2 }\n/shelfId=1/unitId=1 { /shelfId=3 }\n");
     assert!(requests.iter().all(|request| matches!(request.service, Service::Get(_))));
 }
 
 #[test]
-fn two_runs_never_interleave_their_cases() {
-    let desk = Desk::new("SET route");
-    let rack = Rack::serve(&desk, "");
+fn runs_never_interleave_their_cases_whatever_their_folders_and_targets() {
+    let desks = ["SET route", "RESTORE AFTER TEST SET route", "SET route"].map(Desk::new);
+    let rack = Rack::serve(&desks[0], "lock = 'shared.lock'");
     let before = rack.objects();
     std::thread::scope(|scope| {
-        let runs = [(); 3].map(|()| scope.spawn(|| desk.specline("run p.plan --target rack")));
-        runs.into_iter().for_each(|run| drop(run.join().unwrap().ends(0, "64 passed")));
+        let runs = desks.iter().zip(["rack", &rack.address, &rack.address]).map(|(desk, target)| {
+            let mut command = desk.command(SPECLINE);
+            command.args(["run", "p.plan", "--target", target]).env("TMPDIR", desk.path(""));
+            scope.spawn(move || Ran::from(command.output().unwrap()))
+        });
+        runs.collect_vec().into_iter().for_each(|run| drop(run.join().unwrap().ends(0, "64 passed")));
     });
     assert_eq!(rack.objects(), before);
 }
@@ -271,7 +335,8 @@ fn generated_tests_on_equipment_journal_and_stop_at_a_failed_restore() {
 
     rack.handle(|_, carry_out| carry_out());
     let forecast = || desk.specline("run p.plan --target rack --dry-run").ends(0, "going by the last run").text;
-    assert!(forecast().contains("has not put everything back"));
+    assert!(forecast().contains("set level of /shelfId=1/unitId=1 back to 7"));
+    Ran::from(tests.output().unwrap()).ends(0, "is left changed by the run in");
     desk.specline("run p.plan --target rack --resume").ends(2, "what that run left changed is put back");
     assert!(!forecast().contains("warning"));
 }

@@ -1,0 +1,220 @@
+//! What a run leaves changed belongs to the element: later runs refuse it, and `restore` puts it back.
+
+use specline_case::element::{CmipError, Reply, Response, Service};
+
+use crate::desk::Desk;
+use crate::rack::Rack;
+
+const RUN: &str = "run p.plan --target rack --out a";
+const RESTORE: &str = "restore rack --lab lab.toml";
+const CONNECT: &str =
+    "c: ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.REPLY.xCon)";
+
+/// Has the rack refuse the requests that `is_meant` picks.
+fn refuse(rack: &Rack, is_meant: fn(&Service) -> bool) {
+    rack.handle(move |request, carry_out| match is_meant(&request.service) {
+        true => Response::Replies(
+            vec![Reply { refusal: Some(CmipError::AccessDenied.into()), ..Reply::default() }],
+            Default::default(),
+        ),
+        false => carry_out(),
+    });
+}
+
+fn is_back_to_seven(service: &Service) -> bool {
+    matches!(service, Service::Set(changes) if changes[0].value.as_deref() == Some(&[2, 1, 7]))
+}
+
+fn is_disconnect(service: &Service) -> bool {
+    matches!(service, Service::Action { action, .. } if action.to_string().ends_with(".2"))
+}
+
+/// A rack on which a run of `plan` has failed to undo its change, and which refuses nothing any more.
+fn left_changed(plan: &str, is_refused: fn(&Service) -> bool) -> (Desk, Rack) {
+    let desk = Desk::new(plan);
+    let rack = Rack::serve(&desk, "");
+    refuse(&rack, is_refused);
+    desk.specline(RUN).ends(1, &format!("`{RESTORE}` puts it back"));
+    rack.handle(|_, carry_out| carry_out());
+    (desk, rack)
+}
+
+/// Another user, whose definitions share nothing with the card's but X.721.
+fn stranger() -> Desk {
+    let desk = Desk::new("");
+    desk.write("other.gdmo", "Other DEFINITIONS ::= BEGIN END");
+    desk.write("p.plan", "USE \"other.gdmo\" WAIT 0 s ON top AT /\"X.721\":systemId=1 EXPECT NO OBJECT");
+    desk
+}
+
+#[test]
+fn no_run_starts_on_a_changed_element_until_it_is_restored() {
+    for (plan, is_refused, task) in [
+        ("SET level (1)", is_back_to_seven as fn(&Service) -> bool, "set level of /shelfId=1/unitId=1 back to 7"),
+        (CONNECT, is_disconnect, "send TEARDOWN ACTION disconnect ON unit AT /shelfId=1/unitId=1"),
+        (
+            "CREATE unit (slot 1) (port 1) (administrativeState locked)",
+            |service| *service == Service::Delete,
+            "delete /shelfId=1/unitId=2",
+        ),
+    ] {
+        let (desk, rack) = left_changed(plan, is_refused);
+        let (other, address) = (stranger(), &rack.address);
+        let run = format!("run p.plan --target {address}");
+        for _ in 0..2 {
+            let (ran, requests) = rack.observe(&other, &run);
+            ran.ends(3, task).ends(3, &format!("the run in {}", desk.path("a").canonicalize().unwrap().display()));
+            assert!(requests.iter().all(|request| matches!(request.service, Service::Get(_))));
+        }
+        assert!(!other.path("runs").exists());
+        other.specline(&format!("restore {address} --dry-run")).ends(1, task);
+        other.specline(&format!("restore {address}")).ends(0, &format!("done:\n  {task}"));
+        assert_eq!(rack.objects(), Rack::serve(&Desk::new(""), "").objects());
+        other.specline(&run).ends(0, "1 passed");
+        other.specline(&format!("restore {address}")).ends(0, "nothing is left changed");
+    }
+}
+
+#[test]
+fn what_is_no_longer_true_is_dropped() {
+    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
+    rack.change_by_hand("SET level AT /shelfId=1/unitId=1 (2)");
+    desk.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 2)");
+    rack.change_by_hand("SET level AT /shelfId=1/unitId=1 (7)");
+    desk.specline("run p.plan --target rack").ends(0, "no longer needed").ends(0, "1 passed");
+}
+
+#[test]
+fn what_cannot_be_read_is_not_dropped() {
+    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
+    refuse(&rack, |_| true);
+    desk.specline("run p.plan --target rack").ends(3, "it cannot be read");
+    desk.specline(RESTORE).ends(1, "--settled");
+    rack.handle(|_, _| Response::Crash);
+    desk.specline("run p.plan --target rack").ends(3, "back to 7").ends(3, "cannot be looked at now");
+}
+
+#[test]
+fn a_person_can_say_that_it_is_settled_and_resuming_then_leaves_it_alone() {
+    let (desk, rack) = left_changed("SET level (1..2)", is_back_to_seven);
+    let (ran, requests) = rack.observe(&desk, &format!("{RESTORE} --settled"));
+    ran.ends(0, "back to 7").ends(0, "may start again");
+    assert_eq!(requests, []);
+    let settled = rack.objects();
+    desk.specline(&format!("{RUN} --resume")).ends(1, "1 passed, 1 failed");
+    assert_eq!(rack.objects(), settled);
+}
+
+#[test]
+fn a_closing_check_says_whether_actions_are_undone() {
+    let plan = "c: ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.fromTp)
+                TEARDOWN WAIT 0 s EXPECT NO OBJECT ON crossConnection";
+    for is_by_hand in [false, true] {
+        let desk = Desk::new(plan);
+        let rack = Rack::serve(&desk, "");
+        let before = rack.objects();
+        rack.handle(|request, carry_out| match is_disconnect(&request.service) {
+            true => Response::Replies(vec![Reply::default()], Default::default()),
+            false => carry_out(),
+        });
+        desk.specline(RUN).ends(1, "left changed");
+        desk.specline("run p.plan --target rack").ends(3, "make this check hold");
+        desk.specline(RESTORE).ends(1, "make this check hold");
+        rack.handle(|_, carry_out| carry_out());
+        if is_by_hand {
+            rack.change_by_hand("ACTION disconnect AT /shelfId=1/unitId=1 ({ /shelfId=2 })");
+        } else {
+            desk.specline(RESTORE).ends(0, "is as it was");
+        }
+        assert_eq!(rack.objects(), before);
+        desk.specline("run p.plan --target rack").ends(0, "1 passed");
+    }
+}
+
+#[test]
+fn an_unanswered_action_whose_teardown_needs_its_reply_is_left_to_a_person() {
+    let desk = Desk::new(CONNECT);
+    let rack = Rack::serve(&desk, "");
+    rack.handle(|request, carry_out| match (carry_out(), &request.service) {
+        (_, Service::Action { .. }) => Response::Crash,
+        (response, _) => response,
+    });
+    desk.specline(RUN).ends(3, "find out whether this was carried out: ACTION connect");
+    desk.specline(RESTORE).ends(1, "by hand: find out whether");
+    desk.specline("run p.plan --target rack").ends(3, "is left changed");
+}
+
+#[test]
+fn debts_are_paid_though_the_folder_and_the_definitions_of_their_run_are_gone() {
+    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
+    drop(desk);
+    let other = stranger();
+    other
+        .specline(&format!("run p.plan --target {}", rack.address))
+        .ends(3, "set level of /shelfId=1/unitId=1 back to 7");
+    other.specline(&format!("restore {}", rack.address)).ends(0, "is as it was");
+    assert_eq!(rack.objects(), Rack::serve(&other, "").objects());
+}
+
+#[test]
+fn a_journal_of_release_0_1_is_warned_of_and_resumed() {
+    let (desk, rack) = left_changed("SET level (1..2)", is_back_to_seven);
+    let journal = desk.read("a/journal.jsonl");
+    let (first, rest) = journal.split_once('\n').unwrap();
+    let mut header: serde_json::Value = serde_json::from_str(first).unwrap();
+    header["run"].as_object_mut().unwrap().retain(|key, _| key != "id" && key != "plans");
+    desk.write("a/journal.jsonl", &format!("{header}\n{rest}"));
+    rack.lose_debts();
+    desk.specline("run p.plan --target rack --dry-run").ends(0, "has not put everything back");
+    desk.specline(&format!("{RUN} --resume")).ends(1, "what that run left changed is put back");
+    assert_eq!(rack.objects(), Rack::serve(&Desk::new(""), "").objects());
+}
+
+#[test]
+fn a_damaged_file_of_debts_stops_runs_until_it_is_settled() {
+    let desk = Desk::new("SET level (1)");
+    let rack = Rack::serve(&desk, "");
+    let route = specline_lab::Route::parse(&rack.address, "".as_ref()).unwrap();
+    desk.specline(RESTORE).ends(0, "nothing is left changed");
+    std::fs::write(route.shared_file("owed"), "{\"owed\n").unwrap();
+    desk.specline(RUN).ends(3, "line 1 is damaged");
+    desk.specline(&format!("{RESTORE} --settled")).ends(0, "may start again");
+    desk.specline(RUN).ends(0, "1 passed");
+}
+
+/// An adapter whose one attribute holds what the file `state` does. It adds and removes whole members.
+const ADAPTER: &str = r#"
+while read -r line; do
+    field() { echo "$line" | sed -n "s/.*\"$1\":\"\{0,1\}\([0-9a-z]*\).*/\1/p"; }
+    case $(field op) in set) field ber > state ;; add) echo "$(field ber)" >> added; cp original state ;; remove) echo 3100 > state ;; esac
+    echo "{\"id\":$(field id),\"ber\":\"$(cat state)\"}"
+done"#;
+
+#[test]
+fn a_restore_writes_back_extensions_that_the_definitions_do_not_know() {
+    for (syntax, access, line, held) in [
+        ("Config", "GET-REPLACE", "SET config (a 1..2)", "3006800101850107"),
+        ("Configs", "GET ADD-REMOVE", "REMOVE config (SIZE 1) (a 1)", "31083006800101850107"),
+    ] {
+        let desk = Desk::new("");
+        desk.write(
+            "m.gdmo",
+            &format!(
+                "M DEFINITIONS IMPLICIT TAGS ::= BEGIN
+                 Id ::= INTEGER  Config ::= SEQUENCE {{ a [0] INTEGER (1..2), ... }}  Configs ::= SET OF Config END
+                 box MANAGED OBJECT CLASS DERIVED FROM \"X.721\":top;
+                     CHARACTERIZED BY p PACKAGE ATTRIBUTES boxId GET, config {access};;; REGISTERED AS {{2 999 2 3 1}};
+                 boxId ATTRIBUTE WITH ATTRIBUTE SYNTAX M.Id; REGISTERED AS {{2 999 2 7 1}};
+                 config ATTRIBUTE WITH ATTRIBUTE SYNTAX M.{syntax}; REGISTERED AS {{2 999 2 7 2}};"
+            ),
+        );
+        desk.write("p.plan", &format!("USE \"m.gdmo\" AT /boxId=1 {line}"));
+        desk.write("lab.toml", "[targets.rack]\ncommand = ['sh', 'adapter']");
+        for (name, text) in [("adapter", ADAPTER), ("state", held), ("original", held), ("added", "")] {
+            desk.write(name, text);
+        }
+        desk.specline(RUN).ends(0, "passed");
+        assert_eq!(desk.read("state").trim(), held);
+        assert_eq!(desk.read("added").trim(), if syntax == "Configs" { held } else { "" });
+    }
+}

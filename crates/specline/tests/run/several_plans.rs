@@ -1,0 +1,80 @@
+//! Several plans and folders as one run.
+
+use itertools::Itertools;
+use specline_case::element::Response;
+
+use crate::desk::{Desk, PLAN};
+use crate::rack::Rack;
+
+/// A lab with two plans in plans/, which both have a test `levels` of the same three cases.
+fn lab() -> Desk {
+    let desk = Desk::new("");
+    std::fs::create_dir_all(desk.path("plans/more")).unwrap();
+    desk.write("plans/first.plan", &format!("USE \"../card.gdmo\" {PLAN}"));
+    desk.write("plans/more/second.plan", "USE \"../../card.gdmo\" TEST levels SET level (1..3)");
+    desk
+}
+
+fn plans_and_verdicts(desk: &Desk, run: &str) -> Vec<(usize, String)> {
+    desk.cases(run)
+        .into_iter()
+        .map(|log| format!("{} {}", log.case.plan, log.judgement.verdict))
+        .dedup_with_count()
+        .collect()
+}
+
+#[test]
+fn with_no_plan_named_all_of_plans_is_one_run() {
+    let desk = lab();
+    desk.specline("run --out a").ends(0, "plans: 2 plans, 15 cases").ends(0, "15 passed");
+    assert_eq!(plans_and_verdicts(&desk, "a"), [(12, "first passed".into()), (3, "second passed".into())]);
+    assert_eq!(desk.read("a/junit.xml").matches("<testcase ").count(), 15);
+    desk.specline("run plans/more plans/first.plan plans/more/second.plan --test levels").ends(0, "6 passed");
+    desk.specline("run --test routes").ends(0, "9 passed");
+    desk.specline("run --test nothing").ends(2, "selects no case");
+    desk.specline("run --limit 14").ends(2, "15 cases, more than the limit");
+}
+
+#[test]
+fn a_mistake_in_any_plan_stops_the_run_before_its_first_trigger() {
+    let desk = lab();
+    let rack = Rack::serve(&desk, "");
+    for (plan, problem) in [("SET nothing", "nothing"), ("SET secret", "`unreadable` is not allowed")] {
+        desk.write("plans/third.plan", &format!("USE \"../card.gdmo\" {plan}"));
+        let (ran, requests) = rack.observe(&desk, "run --target rack --lab lab.toml");
+        ran.ends(2, problem);
+        assert_eq!(requests, []);
+    }
+}
+
+#[test]
+fn plans_whose_labs_give_the_target_two_addresses_are_refused() {
+    let desk = lab();
+    desk.write("plans/lab.toml", "[targets.rack]\naddress = 'cmip://127.0.0.1:1'");
+    desk.write("plans/more/lab.toml", "[targets.rack]\naddress = 'cmip://127.0.0.1:2'");
+    desk.specline("run --target rack --dry-run").ends(2, "a run is on one element");
+}
+
+#[test]
+fn a_run_is_resumed_in_the_plan_where_it_stopped() {
+    let desk = lab();
+    let rack = Rack::serve(&desk, "");
+    let (before, mut requests) = (rack.objects(), 0);
+    rack.handle(move |_, carry_out| {
+        requests += 1;
+        if requests > 60 { Response::Crash } else { carry_out() }
+    });
+    desk.specline("run --target rack --lab lab.toml").ends(3, "13 passed, 1 rig error, 1 not run");
+    rack.handle(|_, carry_out| carry_out());
+    desk.specline("run --target rack --lab lab.toml --resume").ends(3, "14 passed, 1 rig error on");
+    assert_eq!(rack.objects(), before);
+    desk.specline("run --target rack --lab lab.toml --failed --out again").ends(0, "1 passed");
+    assert_eq!(plans_and_verdicts(&desk, "again"), [(1, "second passed".into())]);
+}
+
+#[test]
+fn each_plan_has_the_waivers_beside_it() {
+    let desk = lab();
+    desk.write("plans/more/waivers.toml", "[[waiver]]\nticket = 'HW-1'\nsymptom = 'wrong-value'");
+    desk.with_faults("run", &["ignore SET level (2)"]).ends(1, "13 passed, 1 failed, 1 waived");
+}
