@@ -29,6 +29,7 @@ mod sweep;
 mod syntax;
 mod test;
 mod tree;
+mod variant;
 
 pub use advice::{Advice, Estimate};
 pub use coverage::TestCoverage;

@@ -152,9 +152,12 @@ impl Plan<'_> {
                 "give the data sheet's limits, as in `(threshold LIMITS 0..900)`"
             }));
         }
-        let behaviour =
-            self.inputs.behaviour.filter(|rules| plan.lines.iter().any(|line| rules.concerns(line.form.operation)));
-        Ok(Selection { plan, chosen, conforming, invalid, sequences: vec![], behaviour })
+        Ok(Selection { plan, chosen, conforming, invalid, sequences: vec![], behaviour: self.rules_for(plan) })
+    }
+
+    /// The rules, if they have something to add to a test's cases.
+    pub(crate) fn rules_for(&self, test: &TestPlan<'_>) -> Option<&dyn Behaviour> {
+        self.inputs.behaviour.filter(|rules| test.lines.iter().any(|line| rules.concerns(line.form.operation)))
     }
 }
 

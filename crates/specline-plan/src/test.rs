@@ -305,13 +305,7 @@ impl<'m> TestPlan<'m> {
     /// The point of a case that was written earlier, if it still is a case.
     pub(crate) fn locate(&self, steps: &[Step]) -> Option<Point> {
         let mut point = self.space.blank();
-        // Rules add a check before the SETUP lines, and the way home after the TEARDOWN lines.
-        let lead = steps.iter().take_while(|step| step.form.phase == Phase::Setup).count();
-        let added = lead.saturating_sub(self.lines.iter().filter(|line| line.form.phase == Phase::Setup).count());
-        let own = (steps.iter().skip(added).enumerate())
-            .filter(|(index, step)| *index < self.lines.len() || step.form.phase != Phase::Teardown)
-            .map(|(_, step)| step);
-        for pair in self.lines.iter().zip_longest(own) {
+        for pair in self.lines.iter().zip_longest(self.own_steps(steps)) {
             let (line, step) = pair.both().filter(|(line, step)| {
                 line.form.operation.name(self.model) == step.form.operation.name(self.model)
                     && line.form.operation.verb() == step.form.operation.verb()

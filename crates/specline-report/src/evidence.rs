@@ -1,5 +1,6 @@
 //! What the cases of a test held, and which of them passed: a set of cases for each thing that can be said of one.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use fixedbitset::FixedBitSet;
@@ -11,7 +12,7 @@ use specline_run::{Symptom, Tally, Verdict};
 
 use crate::CaseLog;
 
-/// Of more passes or failures than this, an even sample is weighed.
+/// Of more cases with one verdict than this, an even sample is weighed.
 const MOST_CASES: u64 = 20_000;
 /// Further values are not told apart.
 const MOST_TERMS: usize = 5000;
@@ -85,6 +86,15 @@ fn terms(name: &str, line: &Line) -> Vec<Term> {
     held.chain(present.into_iter().unique().map(|selector| term(selector, None))).collect()
 }
 
+/// How some cases failed, and where.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct FailureKind {
+    pub line: Option<String>,
+    pub symptom: Symptom,
+    /// Whether they passed when they were tried again from the starting state.
+    pub needs_predecessor: bool,
+}
+
 /// The cases that failed in one way at one line.
 #[derive(Default)]
 pub(crate) struct Failures {
@@ -93,36 +103,53 @@ pub(crate) struct Failures {
     pub lines: Vec<String>,
 }
 
-/// The passes and failures of one test.
+/// The passes, failures and link failures of one test.
 #[derive(Default)]
 pub(crate) struct Evidence {
     pub terms: IndexMap<Term, FixedBitSet, FxBuildHasher>,
-    pub passes: FixedBitSet,
-    pub failures: IndexMap<(Option<String>, Symptom), Failures>,
+    pub failures: IndexMap<FailureKind, Failures>,
     /// The id of each case; none for an experiment.
     pub ids: Vec<Option<String>>,
-    /// For passes and for failures: one in how many is weighed, and how many were seen.
-    sampling: [(u64, u64); 2],
+    passes: FixedBitSet,
+    /// For each line, the cases that did not pass, but sent it and kept the link. Under none, all such cases.
+    kept_link: BTreeMap<Option<String>, FixedBitSet>,
+    has_rig_errors: bool,
+    /// For each verdict: one in how many of its cases is weighed, and how many were seen.
+    sampling: BTreeMap<Verdict, (u64, u64)>,
 }
 
 impl Evidence {
     pub(crate) fn new(tally: &Tally) -> Self {
-        let sampling = [Verdict::Pass, Verdict::Fail].map(|verdict| (tally.of(verdict).div_ceil(MOST_CASES).max(1), 0));
-        Self { sampling, ..Self::default() }
+        let sampling = tally.iter().map(|(verdict, cases)| (verdict, (cases.div_ceil(MOST_CASES), 0))).collect();
+        Self { sampling, has_rig_errors: tally.of(Verdict::RigError) > 0, ..Self::default() }
     }
 
-    /// How many failures each one that is weighed stands for.
-    pub(crate) fn weight(&self) -> u64 {
-        self.sampling[1].0
+    /// How many failures of this kind each one that is weighed stands for.
+    pub(crate) fn weight(&self, kind: &FailureKind) -> u64 {
+        let verdict = if kind.symptom == Symptom::Link { Verdict::RigError } else { Verdict::Fail };
+        self.sampling.get(&verdict).map_or(1, |(one_in, _)| *one_in)
     }
 
-    pub(crate) fn add(&mut self, CaseLog { case, judgement, .. }: &CaseLog) {
-        let reason = match judgement.verdict {
-            Verdict::Pass => None,
-            Verdict::Fail if !judgement.reasons.is_empty() => judgement.reasons.first(),
-            _ => return,
+    /// The cases whose values cannot be the cause of this kind of failure. A case that fails in another way shows that
+    /// its values do not drop the link.
+    pub(crate) fn counterexamples(&self, kind: &FailureKind) -> FixedBitSet {
+        match self.kept_link.get(&kind.line).filter(|_| kind.symptom == Symptom::Link) {
+            Some(others) => &self.passes | others,
+            None => self.passes.clone(),
+        }
+    }
+
+    pub(crate) fn add(&mut self, log: &CaseLog) {
+        let CaseLog { case, judgement, .. } = log;
+        let (verdict, reason) = (judgement.verdict, judgement.reasons.first());
+        let is_evidence = match verdict {
+            Verdict::Pass => true,
+            Verdict::Fail => reason.is_some(),
+            Verdict::RigError => log.has_lost_link_after_a_trigger(),
+            Verdict::Waived | Verdict::Skip => self.has_rig_errors,
+            Verdict::Blocked | Verdict::Inconclusive | Verdict::NotRun => false,
         };
-        if !self.is_sampled(case, reason.is_some()) {
+        if !is_evidence || !self.is_sampled(case, verdict) {
             return;
         }
         let (index, names) = (self.ids.len(), Term::line_names(&case.lines));
@@ -132,20 +159,35 @@ impl Evidence {
                 self.terms.entry(term).or_default().grow_and_insert(index);
             }
         }
-        let Some(reason) = reason else { return self.passes.grow_and_insert(index) };
-        let line = reason.step.and_then(|step| names.get(step).cloned());
-        let failures = self.failures.entry((line, reason.symptom)).or_default();
-        failures.cases.grow_and_insert(index);
+        let Some(reason) = reason.filter(|_| verdict != Verdict::Pass) else {
+            return self.passes.grow_and_insert(index);
+        };
         // In a block, a line that is written later may have been sent before.
         let last = reason.step.filter(|&step| case.lines.get(step).is_none_or(|line| line.before.is_empty()));
-        let sent = names.into_iter().take(last.map_or(usize::MAX, |step| step.saturating_add(1)));
-        let new = sent.filter(|name| !failures.lines.contains(name)).collect_vec();
+        let sent = names.iter().take(last.map_or(usize::MAX, |step| step.saturating_add(1)));
+        if self.has_rig_errors && judgement.reasons.iter().all(|reason| reason.symptom != Symptom::Link) {
+            for line in sent.clone().cloned().map(Some).chain([None]) {
+                self.kept_link.entry(line).or_default().grow_and_insert(index);
+            }
+        }
+        if verdict.is_acceptable() {
+            return;
+        }
+        let needs_predecessor = judgement.retry.as_ref().is_some_and(|retry| !retry.fails_alone);
+        if needs_predecessor {
+            self.passes.grow_and_insert(index);
+        }
+        let line = reason.step.and_then(|step| names.get(step).cloned());
+        let failures =
+            self.failures.entry(FailureKind { line, symptom: reason.symptom, needs_predecessor }).or_default();
+        failures.cases.grow_and_insert(index);
+        let new = sent.filter(|name| !failures.lines.contains(name)).cloned().collect_vec();
         failures.lines.extend(new);
     }
 
     /// By the id, which is a digest: every n-th case would fall in step with the order of the values.
-    fn is_sampled(&mut self, case: &Heading, has_failed: bool) -> bool {
-        let (one_in, seen) = &mut self.sampling[usize::from(has_failed)];
+    fn is_sampled(&mut self, case: &Heading, verdict: Verdict) -> bool {
+        let (one_in, seen) = self.sampling.entry(verdict).or_insert((1, 0));
         *seen += 1;
         case.is_experiment || *seen == 1 || u64::from_str_radix(&case.id, 16).unwrap_or(*seen).is_multiple_of(*one_in)
     }

@@ -6,10 +6,14 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use minijinja::{AutoEscape, Environment, Value, context};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use specline_run::record::{Header, Message, Timer};
+use specline_run::record::{Aftereffect, Header, Message, Timer};
 use specline_run::{Reason, Record, Tally, Verdict};
 
+use crate::merge::Unsteady;
+use crate::summary::TestSummary;
+use crate::test_id::TestId;
 use crate::timing::in_words;
+use crate::waivers::WaiverUse;
 use crate::{CaseLog, Cause, IdleLine, Log, Summary, printable};
 
 /// Longer text is cut; the journal has it whole.
@@ -24,31 +28,45 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
     let kept = summary.kept.iter().sorted_by_key(|(_, log)| log.judgement.verdict.is_acceptable());
-    let cases = kept.map(|(run, log)| case(&summary.runs[*run].header, log)).collect_vec();
+    let cases = kept.map(|(run, log)| case(summary, &summary.runs[*run], log)).collect_vec();
     let unpassed = summary.tally.iter().filter(|(verdict, _)| !matches!(verdict, Verdict::Pass | Verdict::NotRun));
-    let tickets = summary.tickets.iter().map(|(ticket, tally)| {
-        context! { ticket, waived => tally.of(Verdict::Waived), passed => tally.of(Verdict::Pass) }
+    let waivers = summary.waivers.0.iter().map(|WaiverUse { ticket, waiver, waived, passed }| {
+        context! { ticket, keys => waiver.as_ref().map(|waiver| waiver.keys().to_string()), waived, passed }
     });
+    let aftereffects = summary.aftereffects.iter().map(|(target, change)| aftereffect(target, change));
+    let tests = listed_tests(summary)
+        .map(|test| context! { name => test.label, ..verdicts(&test.tally, test.changes.show_nothing()) });
     let page = context! {
         style => Value::from_safe_string(include_str!("report.css").into()),
         title => summary.runs.iter().map(|run| &run.header.input).unique().join(", "),
         places => summary.runs.iter().map(|run| &run.header.target).unique().join("; "),
         all => verdicts(&summary.tally, false),
         idle_tests => summary.idle_tests().collect_vec(),
+        skipped_tests => summary.skipped_tests().map(|(test, why)| (test, abridged(&why))).collect_vec(),
+        missing_shards => summary.missing_shards,
+        aftereffects => aftereffects.collect_vec(),
+        more_aftereffects => summary.aftereffects.left_out,
+        unsteady => summary.unsteady.iter().map(|case| unsteady(summary, case)).collect_vec(),
+        unsteady_count => summary.unsteady_count,
         idle_lines => summary.idle_lines().take(MOST_CAUSES).map(idle_line).collect_vec(),
         more_idle_lines => summary.idle_lines().skip(MOST_CAUSES).count(),
         runs => summary.runs.iter().map(run).collect_vec(),
-        causes => summary.causes.iter().take(MOST_CAUSES).map(cause).collect_vec(),
+        causes => summary.causes.iter().take(MOST_CAUSES).map(|own| cause(summary, own)).collect_vec(),
         more_causes => summary.causes.len().saturating_sub(MOST_CAUSES),
         unpassed => unpassed.map(|(_, cases)| cases).sum::<u64>(),
         cases,
-        tickets => tickets.collect_vec(),
+        waivers => waivers.collect_vec(),
         requirements => requirements(summary),
-        tests => summary.tests.iter().map(|(name, test)| context! { name, ..verdicts(&test.tally, test.changes.show_nothing()) }).collect_vec(),
+        tests => tests.collect_vec(),
         plot => plot(summary),
     };
     let html = environment.render_str(include_str!("report.html"), page).map_err(io::Error::other)?;
     writeln!(out, "{}", printable(&html.replace('\r', "")))
+}
+
+/// The journal of a shard also names the tests that have no case in it.
+fn listed_tests(summary: &Summary) -> impl Iterator<Item = &TestSummary> {
+    summary.tests.values().filter(|test| test.tally.total() > 0)
 }
 
 fn class(verdict: Verdict) -> &'static str {
@@ -79,12 +97,35 @@ fn verdicts(tally: &Tally, is_idle: bool) -> Value {
 
 fn run(log: &Log) -> Value {
     let Log { header, notes, doubts, stopped, ended, .. } = log;
-    context! { header, notes, doubts, stopped, ended, debts => log.remains.debts.len() }
+    context! { header, notes, doubts, stopped, ended, debts => log.remains.debts.len(), ..verdicts(&log.tally(), false) }
 }
 
-fn cause(cause: &Cause) -> Value {
+fn aftereffect(target: &str, Aftereffect { object, attribute, before, after }: &Aftereffect) -> Value {
+    context! { target, object, attribute, before => abridged(before), after => abridged(after) }
+}
+
+fn unsteady(summary: &Summary, case: &Unsteady) -> Value {
+    let verdicts = case.verdicts.iter().map(|&(run, verdict)| {
+        context! { run => run + 1, word => verdict.to_string(), class => class(verdict) }
+    });
     context! {
-        test => cause.test,
+        id => case.id,
+        test => summary.tests[case.test].label,
+        trigger => abridged(&case.trigger),
+        verdicts => verdicts.collect_vec(),
+    }
+}
+
+/// What a link to a case points to. Cases of different tests may have one id.
+fn anchor(summary: &Summary, test: &TestId, id: &str) -> String {
+    format!("case-{id}-{}", summary.tests.get_index_of(test).unwrap_or_default())
+}
+
+fn cause(summary: &Summary, cause: &Cause) -> Value {
+    let test = cause.test_id();
+    context! {
+        test => summary.tests.get(&test).map(|test| &test.label),
+        anchor => anchor(summary, &test, &cause.example),
         line => cause.line,
         condition => abridged(&cause.condition()),
         meaning => cause.symptom.meaning(),
@@ -95,7 +136,8 @@ fn cause(cause: &Cause) -> Value {
     }
 }
 
-fn case(header: &Header, CaseLog { case, records, judgement }: &CaseLog) -> Value {
+fn case(summary: &Summary, run: &Log, log: &CaseLog) -> Value {
+    let (header, CaseLog { case, records, judgement }) = (&run.header, log);
     let reason = |reason: &Reason| {
         let [expected, actual] = marked(&abridged(&reason.expected), &abridged(&reason.actual));
         context! { meaning => reason.symptom.meaning(), expected, actual }
@@ -105,8 +147,6 @@ fn case(header: &Header, CaseLog { case, records, judgement }: &CaseLog) -> Valu
         let (before, after) = (&line.before, line.after.trim_start_matches('\n'));
         context! { before, text => abridged(&line.text), after, place => line.place, is_at_fault }
     });
-    let options = header.options.iter().map(String::as_str);
-    let words = ["specline", "run", &header.input, "--case", &case.id].into_iter().chain(options);
     let first = judgement.reasons.first();
     let mut branch = "";
     let mut messages = records.iter().filter_map(|record| {
@@ -117,7 +157,9 @@ fn case(header: &Header, CaseLog { case, records, judgement }: &CaseLog) -> Valu
     });
     context! {
         id => case.id,
-        test => case.test,
+        anchor => anchor(summary, &TestId::of(header, case), &case.id),
+        test => summary.label(run, log),
+        retry => judgement.retry.as_ref().map(ToString::to_string),
         verdict => judgement.verdict.to_string(),
         class => class(judgement.verdict),
         ticket => judgement.ticket,
@@ -127,8 +169,24 @@ fn case(header: &Header, CaseLog { case, records, judgement }: &CaseLog) -> Valu
         lines => lines.collect_vec(),
         messages => messages.by_ref().take(MOST_MESSAGES).collect_vec(),
         is_cut => messages.next().is_some(),
-        command => shlex::try_join(words).ok(),
+        command => repeat_command(header, log),
     }
+}
+
+/// The command that runs a case again, after its predecessor if it fails only then.
+fn repeat_command(header: &Header, CaseLog { case, judgement, .. }: &CaseLog) -> Option<String> {
+    let input = &header.plan(&case.plan)?.input;
+    // A word that begins with a hyphen would be taken for an option.
+    let option = |name: &str, value: &str| match value.starts_with('-') {
+        true => vec![format!("{name}={value}")],
+        false => vec![name.to_owned(), value.to_owned()],
+    };
+    let mut words = vec!["specline".into(), "run".into()];
+    words.push(if input.starts_with('-') { format!("./{input}") } else { input.clone() });
+    words.extend(option("--test", &case.test));
+    let predecessor = judgement.retry.iter().filter(|retry| !retry.fails_alone).map(|retry| &retry.predecessor);
+    words.extend(predecessor.chain([&case.id]).flat_map(|id| option("--case", id)));
+    shlex::try_join(words.iter().chain(&header.options).map(String::as_str)).ok()
 }
 
 fn message(record: &Record) -> Option<Value> {
@@ -176,17 +234,15 @@ fn marked(expected: &str, actual: &str) -> [Vec<(bool, String)>; 2] {
 }
 
 fn requirements(summary: &Summary) -> Vec<Value> {
-    let mut all: BTreeMap<&str, (Vec<&str>, Tally)> = BTreeMap::new();
-    for (name, test) in &summary.tests {
-        for requirement in test.requirements.iter().unique() {
-            let (tests, tally) = all.entry(requirement).or_default();
-            tests.push(name);
-            test.tally.iter().for_each(|(verdict, cases)| tally.add(verdict, cases));
-        }
+    let mut all: BTreeMap<&str, Vec<&TestSummary>> = BTreeMap::new();
+    for test in listed_tests(summary) {
+        test.requirements.iter().unique().for_each(|requirement| all.entry(requirement).or_default().push(test));
     }
-    let row = |(name, (tests, tally)): (&str, (Vec<&str>, Tally))| {
-        let is_idle = tests.iter().any(|&test| summary.tests[test].changes.show_nothing());
-        context! { name, tests, ..verdicts(&tally, is_idle) }
+    let row = |(name, tests): (&str, Vec<&TestSummary>)| {
+        let mut tally = Tally::default();
+        tests.iter().flat_map(|test| test.tally.iter()).for_each(|(verdict, cases)| tally.add(verdict, cases));
+        let is_idle = tests.iter().any(|test| test.changes.show_nothing());
+        context! { name, tests => tests.iter().map(|test| &test.label).collect_vec(), ..verdicts(&tally, is_idle) }
     };
     all.into_iter().map(row).collect()
 }

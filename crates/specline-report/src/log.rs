@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use specline_run::journal::Reader;
 use specline_run::record::{Header, Heading, Judgement, Purpose};
-use specline_run::{Record, Remains};
+use specline_run::{Record, Remains, Tally, Verdict};
+
+use crate::planned;
 
 /// How many records of a case are kept. A flood of events must not fill the memory.
 const MOST_RECORDS: usize = 1000;
@@ -28,8 +30,11 @@ pub struct Log {
     pub stopped: Option<String>,
     /// When it ended, unless it is running or died.
     pub ended: Option<String>,
+    /// When a later process last took it up, as far as it has been read.
+    pub(crate) resumed: Option<String>,
     path: PathBuf,
-    reader: Reader,
+    /// None at the end, so that a report of thousands of journals does not hold them all open.
+    reader: Option<Reader>,
     /// How many more cases to give.
     left: u64,
 }
@@ -46,6 +51,12 @@ pub struct CaseLog {
 }
 
 impl CaseLog {
+    /// The line that decided its verdict, or else its first.
+    pub(crate) fn deciding_trigger(&self) -> &str {
+        let step = self.judgement.reasons.first().and_then(|reason| reason.step);
+        self.case.lines.get(step.unwrap_or_default()).map_or("", |line| &line.text)
+    }
+
     /// For each trigger that was answered, its verb and name, and how many microseconds that took.
     pub(crate) fn response_times(&self) -> impl Iterator<Item = (&str, u64)> {
         let (mut triggers, mut branch) = (BTreeMap::new(), "");
@@ -70,9 +81,31 @@ impl Log {
     /// Opens a journal. Errors name the file.
     pub fn open(path: &Path) -> io::Result<Self> {
         let (header, reader) = Reader::open(path).map_err(|error| naming(path, &error))?;
-        let (remains, path) = (Remains::default(), path.to_owned());
-        let (notes, doubts, confirmed) = (vec![], vec![], vec![]);
-        Ok(Self { header, remains, notes, doubts, confirmed, stopped: None, ended: None, path, reader, left: u64::MAX })
+        Ok(Self {
+            header,
+            remains: Remains::default(),
+            notes: vec![],
+            doubts: vec![],
+            confirmed: vec![],
+            stopped: None,
+            ended: None,
+            resumed: None,
+            path: path.to_owned(),
+            reader: Some(reader),
+            left: u64::MAX,
+        })
+    }
+
+    /// How many of the cases that it was to have, have no verdict so far.
+    pub(crate) fn not_run(&self) -> u64 {
+        planned::total(&self.header).saturating_sub(self.remains.tally.total())
+    }
+
+    /// The verdicts of this run alone, with the cases that it has not run.
+    pub(crate) fn tally(&self) -> Tally {
+        let mut tally = self.remains.tally.clone();
+        tally.add(Verdict::NotRun, self.not_run());
+        tally
     }
 
     /// The journal again, as far as it has been read, however it has grown since.
@@ -83,13 +116,14 @@ impl Log {
     /// The same, without the messages.
     pub(crate) fn verdicts(&self) -> io::Result<Self> {
         let mut log = self.again()?;
-        log.reader.skim();
+        log.reader.iter_mut().for_each(Reader::skim);
         Ok(log)
     }
 
     fn read(&mut self) -> io::Result<Option<CaseLog>> {
         let (mut case, mut records) = (None, vec![]);
-        while let Some(record) = self.reader.next().transpose().map_err(|error| naming(&self.path, &error))? {
+        while let Some(record) = self.reader.as_mut().and_then(Reader::next) {
+            let record = record.map_err(|error| naming(&self.path, &error))?;
             self.remains.read(&record);
             match record {
                 Record::Case(heading) => (case, records) = (Some(heading), vec![]),
@@ -98,7 +132,7 @@ impl Log {
                     self.left -= 1;
                     return Ok(Some(CaseLog { case, records, judgement }));
                 }
-                Record::Resume { .. } => (self.ended, self.stopped) = (None, None),
+                Record::Resume { time } => (self.resumed, self.ended, self.stopped) = (Some(time), None, None),
                 Record::End { time, stopped } => (self.ended, self.stopped) = (Some(time), stopped),
                 Record::Doubt(doubt) => self.doubts.push(doubt),
                 Record::Confirmed { cause, shortest } => self.confirmed.push((cause, shortest)),
@@ -118,6 +152,7 @@ impl Log {
                 Record::Run(_) | Record::Gap {} | Record::Owed { .. } | Record::Settled { .. } => {}
             }
         }
+        self.reader = None;
         Ok(None)
     }
 }

@@ -1,73 +1,103 @@
-//! What one or more journals come to, in memory that does not grow with the number of cases.
+//! What one or more journals come to. For one journal, the memory does not grow with the number of cases.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
-use specline_run::record::Planned;
-use specline_run::{Symptom, Tally, Verdict};
+use itertools::Itertools;
+use specline_run::{Reason, Symptom, Tally, Verdict};
 
+use crate::aftereffects::Aftereffects;
 use crate::evidence::Evidence;
-use crate::{CaseLog, Cause, Changes, IdleLine, Log, Timing};
+use crate::merge::{History, Unsteady, in_time_order};
+use crate::test_id::TestId;
+use crate::waivers::Waivers;
+use crate::{CaseLog, Cause, Changes, IdleLine, Log, Timing, planned};
 
 /// How many cases that did not pass are kept whole: in all, and of those alike.
 const MOST_KEPT: usize = 200;
 const MOST_ALIKE: usize = 10;
 
-/// What one or more journals come to.
+/// What one or more journals come to. A case that several of them have counts once.
 #[derive(Default)]
 pub struct Summary {
-    /// The journals, read to their ends.
+    /// The journals, read to their ends, the earliest run first.
     pub runs: Vec<Log>,
     /// The verdicts of all cases, with those that were planned and not run.
     pub tally: Tally,
-    /// Why cases failed, the commonest cause first.
+    /// Why cases failed: first the causes of link failures, and then the commonest.
     pub causes: Vec<Cause>,
+    /// For each run, what it adds to the tally.
+    pub(crate) shares: Vec<Share>,
     /// Response times, by the trigger's verb and name.
     pub(crate) timings: BTreeMap<String, Timing>,
-    pub(crate) tests: IndexMap<String, TestSummary>,
-    /// For each ticket, the verdicts of the cases that it is about.
-    pub(crate) tickets: BTreeMap<String, Tally>,
+    pub(crate) tests: IndexMap<TestId, TestSummary>,
+    pub(crate) waivers: Waivers,
+    pub(crate) aftereffects: Aftereffects,
     /// Some cases that did not pass, each with the index of its run.
     pub(crate) kept: Vec<(usize, CaseLog)>,
+    /// Some of the cases whose verdicts differ between runs, and how many there are.
+    pub(crate) unsteady: Vec<Unsteady>,
+    pub(crate) unsteady_count: u64,
+    /// In sentences.
+    pub(crate) missing_shards: Vec<String>,
+    has_several_plans: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct TestSummary {
+    /// What reports call it.
+    pub label: String,
     pub requirements: Vec<String>,
-    planned: u64,
     pub tally: Tally,
     pub changes: Changes,
+    first_skip: Option<Reason>,
     kept: BTreeMap<(Verdict, Option<Symptom>), usize>,
+}
+
+/// The cases of a run whose verdicts count.
+#[derive(Default)]
+pub(crate) struct Share {
+    /// Their places in the journal. None if all count.
+    positions: Option<FixedBitSet>,
+    pub tally: Tally,
+    /// The indexes of the tests in which one of them may have a cause.
+    failing_tests: BTreeSet<usize>,
+}
+
+impl Share {
+    pub(crate) fn has(&self, position: usize, log: &CaseLog) -> bool {
+        !log.case.is_experiment && self.positions.as_ref().is_none_or(|own| own.contains(position))
+    }
 }
 
 impl Summary {
     /// Reads journals.
     pub fn of(journals: &[PathBuf]) -> io::Result<Self> {
         let mut summary = Self::default();
-        for path in journals {
-            let mut log = Log::open(path)?;
-            for Planned { name, requirements, cases, .. } in log.header.tests.clone() {
-                let test = summary.tests.entry(name).or_default();
-                (test.requirements, test.planned) = (requirements, test.planned.saturating_add(cases));
-            }
-            log.try_for_each(|case| case.map(|case| summary.add(case)))?;
-            summary.runs.push(log);
-        }
-        for test in summary.tests.values_mut() {
-            test.tally.add(Verdict::NotRun, test.planned.saturating_sub(test.tally.total()));
+        let planned = match journals {
+            [only] => summary.read_one(Log::open(only)?)?,
+            several => summary.read_several(several)?,
+        };
+        summary.has_several_plans = !summary.tests.keys().map(|id| &id.plan).all_equal()
+            || summary.runs.iter().any(|run| run.header.plans.len() > 1);
+        for (id, test) in &mut summary.tests {
+            test.label = id.label(summary.has_several_plans);
+            let planned = planned.get(id).copied().unwrap_or_default();
+            test.tally.add(Verdict::NotRun, planned.saturating_sub(test.tally.total()));
             test.tally.iter().for_each(|(verdict, cases)| summary.tally.add(verdict, cases));
         }
-        if summary.tally.of(Verdict::Fail) > 0 {
+        if summary.is_merged() {
+            summary.missing_shards = planned::missing_shards(&summary.runs, summary.tally.of(Verdict::NotRun) > 0);
+        }
+        if summary.shares.iter().any(|share| !share.failing_tests.is_empty()) {
             summary.find_causes()?;
+            summary.keep_examples()?;
         }
         Ok(summary)
-    }
-
-    /// The tickets whose cases ran and no longer fail.
-    pub fn needless_waivers(&self) -> impl Iterator<Item = &str> {
-        self.tickets.iter().filter(|(_, tally)| tally.of(Verdict::Waived) == 0).map(|(ticket, _)| &**ticket)
     }
 
     /// The lines that changed nothing in any of their cases.
@@ -77,54 +107,172 @@ impl Summary {
 
     /// The tests none of whose changes showed anything. Their passes are no evidence.
     pub fn idle_tests(&self) -> impl Iterator<Item = &str> {
-        self.tests.iter().filter(|(_, test)| test.changes.show_nothing()).map(|(name, _)| &**name)
+        self.tests.values().filter(|test| test.changes.show_nothing()).map(|test| &*test.label)
     }
 
-    fn add(&mut self, log: CaseLog) {
-        if log.case.is_experiment {
-            return;
+    /// The tests in which every case that ran was skipped, each with why its first was.
+    pub fn skipped_tests(&self) -> impl Iterator<Item = (&str, String)> {
+        let is_skipped = |test: &&TestSummary| {
+            let mut verdicts = test.tally.iter().map(|(verdict, _)| verdict);
+            test.tally.of(Verdict::Skip) > 0 && verdicts.all(|own| matches!(own, Verdict::Skip | Verdict::NotRun))
+        };
+        let why = |reason: &Reason| format!("{} ({})", reason.symptom.meaning(), reason.actual);
+        self.tests
+            .values()
+            .filter(is_skipped)
+            .map(move |test| (&*test.label, test.first_skip.as_ref().map_or("no reason is recorded".into(), why)))
+    }
+
+    pub(crate) fn is_merged(&self) -> bool {
+        self.runs.len() > 1
+    }
+
+    /// What reports call the test of a case of this run.
+    pub(crate) fn label(&self, run: &Log, log: &CaseLog) -> String {
+        TestId::of(&run.header, &log.case).label(self.has_several_plans)
+    }
+
+    /// Gives how many cases each test was to have.
+    fn read_one(&mut self, mut run: Log) -> io::Result<BTreeMap<TestId, u64>> {
+        self.declare(&run);
+        while let Some(log) = run.next().transpose()? {
+            self.observe(&run, &log);
+            if !log.case.is_experiment {
+                self.count(0, &run, log);
+            }
         }
-        for (subject, micros) in log.response_times() {
+        let planned = planned::of_one(&run.header);
+        self.runs.push(run);
+        Ok(planned)
+    }
+
+    /// Reads each journal twice: to learn which verdicts count, and then to count them.
+    fn read_several(&mut self, journals: &[PathBuf]) -> io::Result<BTreeMap<TestId, u64>> {
+        let (mut history, mut runs) = (History::default(), vec![]);
+        for (index, path) in in_time_order(journals)?.into_iter().enumerate() {
+            let mut run = Log::open(path)?;
+            self.declare(&run);
+            for position in 0.. {
+                let Some(log) = run.next().transpose()? else { break };
+                self.observe(&run, &log);
+                if !log.case.is_experiment {
+                    history.add(index, &run, position, self.test_index(&run, &log), &log);
+                }
+            }
+            runs.push(run);
+        }
+        (self.unsteady_count, self.unsteady) = history.unsteady();
+        for (index, (run, positions)) in runs.iter().zip(history.counted(&runs)).enumerate() {
+            self.shares[index].positions = Some(positions);
+            for (position, log) in run.again()?.enumerate() {
+                let log = log?;
+                if self.shares[index].has(position, &log) {
+                    self.count(index, run, log);
+                }
+            }
+        }
+        self.runs = runs;
+        Ok(planned::of_several(&self.runs, &history.overlaps()))
+    }
+
+    /// Takes the header of the next run.
+    fn declare(&mut self, Log { header, .. }: &Log) {
+        for planned in &header.tests {
+            let test = self.tests.entry(TestId::new(header, &planned.plan, &planned.name)).or_default();
+            test.requirements.clone_from(&planned.requirements);
+        }
+        header.waivers.iter().for_each(|waiver| self.waivers.declare(waiver));
+        self.shares.push(Share::default());
+    }
+
+    /// Takes what a case shows whether or not its verdict counts.
+    fn observe(&mut self, run: &Log, log: &CaseLog) {
+        log.judgement.aftereffects.iter().for_each(|change| self.aftereffects.add(&run.header.target, change));
+        for (subject, micros) in log.response_times().filter(|_| !log.case.is_experiment) {
             self.timings.entry(subject.into()).or_default().add(micros);
         }
-        let (test, verdict) = (self.tests.entry(log.case.test.clone()).or_default(), log.judgement.verdict);
+    }
+
+    fn test_index(&mut self, run: &Log, log: &CaseLog) -> usize {
+        let entry = self.tests.entry(TestId::of(&run.header, &log.case));
+        let index = entry.index();
+        entry.or_default();
+        index
+    }
+
+    /// Takes a case whose verdict counts, of the run at `index`.
+    fn count(&mut self, index: usize, run: &Log, log: CaseLog) {
+        let test_index = self.test_index(run, &log);
+        let (test, share) = (&mut self.tests[test_index], &mut self.shares[index]);
+        let (verdict, reason) = (log.judgement.verdict, log.judgement.reasons.first());
         test.tally.add(verdict, 1);
+        share.tally.add(verdict, 1);
         test.changes.add(&log.case, &log.judgement);
-        log.judgement.ticket.iter().for_each(|ticket| self.tickets.entry(ticket.clone()).or_default().add(verdict, 1));
-        let alike = test.kept.entry((verdict, log.judgement.reasons.first().map(|reason| reason.symptom))).or_default();
+        self.waivers.add(&run.header.waivers, &log.case, &log.judgement);
+        if verdict == Verdict::Fail || verdict == Verdict::RigError && log.has_lost_link_after_a_trigger() {
+            share.failing_tests.insert(test_index);
+        } else if verdict == Verdict::Skip && test.first_skip.is_none() {
+            test.first_skip = reason.cloned();
+        }
+        for unsteady in self.unsteady.iter_mut().filter(|own| own.test == test_index && own.id == log.case.id) {
+            unsteady.trigger = log.deciding_trigger().into();
+        }
+        let alike = test.kept.entry((verdict, reason.map(|reason| reason.symptom))).or_default();
         let room = if verdict.is_acceptable() { MOST_KEPT / 4 } else { MOST_KEPT };
         if verdict != Verdict::Pass && *alike < MOST_ALIKE && self.kept.len() < room {
             *alike += 1;
-            self.kept.push((self.runs.len(), log));
+            self.kept.push((index, log));
         }
     }
 
-    /// Each case again, with the index of its run.
-    fn revisit(&self, reopen: fn(&Log) -> io::Result<Log>, mut visit: impl FnMut(usize, CaseLog)) -> io::Result<()> {
-        let mut runs = self.runs.iter().enumerate();
-        runs.try_for_each(|(run, log)| reopen(log)?.try_for_each(|case| case.map(|case| visit(run, case))))
+    /// Visits again each case that counts, and the experiments that were made for the failures among them. `visit`
+    /// gets the indexes of the run and of the test.
+    fn revisit(&self, with_messages: bool, mut visit: impl FnMut(usize, usize, CaseLog)) -> io::Result<()> {
+        for (index, (run, share)) in self.runs.iter().zip(&self.shares).enumerate() {
+            let cases = if with_messages { run.again()? } else { run.verdicts()? };
+            for (position, log) in cases.enumerate() {
+                let log = log?;
+                let Some(test) = self.tests.get_index_of(&TestId::of(&run.header, &log.case)) else { continue };
+                if share.has(position, &log) || log.case.is_experiment && share.failing_tests.contains(&test) {
+                    visit(index, test, log);
+                }
+            }
+        }
+        Ok(())
     }
 
     fn find_causes(&mut self) -> io::Result<()> {
-        let failing = self.tests.iter().filter(|(_, test)| test.tally.of(Verdict::Fail) > 0);
-        let mut evidence: IndexMap<_, _> = failing.map(|(name, test)| (&**name, Evidence::new(&test.tally))).collect();
-        self.revisit(Log::verdicts, |_, log| {
-            evidence.get_mut(&*log.case.test).into_iter().for_each(|own| own.add(&log))
+        let failing = self.shares.iter().flat_map(|share| &share.failing_tests);
+        let mut evidence: BTreeMap<_, _> =
+            failing.map(|&test| (test, Evidence::new(&self.tests[test].tally))).collect();
+        // Only its messages show whether a case lost the link before its trigger or after it.
+        self.revisit(self.tally.of(Verdict::RigError) > 0, |_, test, log| {
+            evidence.get_mut(&test).into_iter().for_each(|own| own.add(&log))
         })?;
-        self.causes = evidence.iter().flat_map(|(test, evidence)| evidence.causes(test)).collect();
-        self.causes.sort_by_key(|cause| std::cmp::Reverse(cause.cases));
-        for cause in &mut self.causes {
-            let (name, mut confirmed) = (cause.name(), self.runs.iter().flat_map(|log| &log.confirmed));
-            cause.shortest = confirmed.find(|(own, _)| *own == name).map(|(_, lines)| lines.clone());
+        for (test, (id, _)) in self.tests.iter().enumerate() {
+            let runs = self.runs.iter().zip(&self.shares).filter(|(_, share)| share.failing_tests.contains(&test));
+            for mut cause in evidence.get(&test).map(|own| own.causes(id, self.has_several_plans)).unwrap_or_default() {
+                cause.shortest = runs.clone().find_map(|(run, _)| cause.confirmation_in(run));
+                self.causes.push(cause);
+            }
         }
-        let is_kept = |id: &str| self.kept.iter().any(|(_, log)| log.case.id == id);
-        let mut wanted: Vec<&str> =
-            self.causes.iter().take(MOST_KEPT).map(|cause| &*cause.example).filter(|id| !is_kept(id)).collect();
+        self.causes.sort_by_key(|cause| Reverse((cause.is_of_link_failures(), cause.cases)));
+        Ok(())
+    }
+
+    /// Keeps the case that each cause points to.
+    fn keep_examples(&mut self) -> io::Result<()> {
+        let example = |cause: &Cause| Some((self.tests.get_index_of(&cause.test_id())?, cause.example.clone()));
+        let mut wanted: BTreeSet<_> = self.causes.iter().take(MOST_KEPT).filter_map(example).collect();
+        for (run, log) in &self.kept {
+            let test = self.tests.get_index_of(&TestId::of(&self.runs[*run].header, &log.case));
+            wanted.retain(|(own, id)| Some(*own) != test || *id != log.case.id);
+        }
         let mut examples = vec![];
         if !wanted.is_empty() {
-            self.revisit(Log::again, |run, log| {
-                if log.judgement.verdict == Verdict::Fail && wanted.contains(&&*log.case.id) {
-                    wanted.retain(|id| *id != log.case.id);
+            self.revisit(true, |run, test, log| {
+                let is_candidate = !log.case.is_experiment && !log.judgement.verdict.is_acceptable();
+                if is_candidate && wanted.remove(&(test, log.case.id.clone())) {
                     examples.push((run, log));
                 }
             })?;

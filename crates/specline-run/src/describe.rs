@@ -6,8 +6,8 @@ use specline_case::element::{AttributeValue, Event, Modification, Naming, Refusa
 use specline_case::{Case, Layout, Step};
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
-use crate::Leaf;
 use crate::record::{Heading, Line, Message};
+use crate::{Leaf, labels};
 
 pub(crate) fn case(model: &Model, case: &Case) -> Heading {
     let lines = case.steps.iter().zip(case.layout()).map(|(step, layout)| line(model, step, layout)).collect();
@@ -15,7 +15,7 @@ pub(crate) fn case(model: &Model, case: &Case) -> Heading {
 }
 
 fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
-    let in_words = |leaf: Leaf<'_>| (leaf.path, model.value_to_string(leaf.ty, leaf.value));
+    let in_words = |leaf: Leaf<'_>| (leaf.path, labels::value_to_string(model, leaf.ty, leaf.value));
     let (form, mut leaves) = (&step.form, Leaf::all(model, step).into_iter().map(in_words).collect_vec());
     leaves.extend(step.at.as_ref().map(|at| (Line::OBJECT.into(), at.to_string(model))));
     Line {

@@ -4,7 +4,9 @@ use specline_asn1::{TypeId, Value, typed_parts};
 use specline_case::Step;
 use specline_gdmo::Model;
 
-/// A part of a value that has no parts of its own, or is an object's name, a title or a filter.
+use crate::labels::is_identifier;
+
+/// A part of a value that has no parts of its own, or is an identifier, an object's name, a title or a filter.
 #[derive(Clone, Debug)]
 pub struct Leaf<'v> {
     /// The names down to it, with dots between.
@@ -25,7 +27,8 @@ impl<'v> Leaf<'v> {
             Vec::from_iter(root.map(|(ty, value)| Self { path: String::new(), ty, value, route: vec![] }));
         let mut leaves = vec![];
         while let Some(node) = pending.pop() {
-            if model.schema[node.ty].role.is_some() || node.value.parts().next().is_none() {
+            let is_whole = model.schema[node.ty].role.is_some() || is_identifier(&model.schema, node.ty);
+            if is_whole || node.value.parts().next().is_none() {
                 leaves.push(node);
                 continue;
             }

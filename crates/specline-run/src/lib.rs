@@ -18,6 +18,7 @@ mod flow;
 mod forwarding;
 mod inspect;
 pub mod journal;
+mod labels;
 mod leaf;
 mod ledger;
 mod locate;

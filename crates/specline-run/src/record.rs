@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Debt, Reason, Verdict};
+use crate::{Debt, Reason, Verdict, Waiver};
 
 /// The version of the format. It changes when a reader of the old one would misread the new.
 pub const FORMAT: u32 = 1;
@@ -130,6 +130,9 @@ pub struct Header {
     pub selection: String,
     /// The tests that those belong to.
     pub tests: Vec<Planned>,
+    /// The known faults that it began with.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waivers: Vec<Waiver>,
 }
 
 impl Header {
@@ -285,6 +288,15 @@ pub struct Retry {
     pub fails_alone: bool,
 }
 
+impl fmt::Display for Retry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.fails_alone {
+            true => write!(f, "it fails alone too"),
+            false => write!(f, "it fails only after case {}", self.predecessor),
+        }
+    }
+}
+
 /// An attribute of an action's object that held another value after the case than before.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Aftereffect {
@@ -328,6 +340,7 @@ impl Judgement {
             Some(line) => format!("{reason}\n  trigger:  {}\n  from:     {}", line.text, line.place),
             None => reason.to_string(),
         };
-        self.reasons.iter().map(explain).collect::<Vec<_>>().join("\n")
+        let retry = self.retry.iter().map(|retry| format!("  tried again: {retry}"));
+        self.reasons.iter().map(explain).chain(retry).collect::<Vec<_>>().join("\n")
     }
 }

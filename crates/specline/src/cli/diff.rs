@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use itertools::Itertools;
 use specline_report::Difference;
 
 use crate::Failure;
@@ -23,10 +24,18 @@ impl Diff {
     pub(super) fn run(self) -> Result<(), Failure> {
         let [old, new] = [&self.old, &self.new].map(|run| folder::journal(run));
         let difference = Difference::between(&old, &new).map_err(folder::unreadable)?;
-        let printed = Console::print(&difference);
-        match difference.new_failures.len() {
-            0 => printed,
-            count => Err(Failure::Failed(counted(count, "new failure"))),
+        if !difference.are_related {
+            let (old, new) = (self.old.display(), self.new.display());
+            return Err(Failure::BadInput(format!(
+                "{old} and {new} have no case in common, so they cannot be compared"
+            )));
         }
+        let printed = Console::print(&difference);
+        let (failures, lost) = (difference.new_failures(), difference.lost_passes);
+        let findings = [
+            (failures > 0).then(|| counted(failures, "new failure")),
+            (lost > 0).then(|| format!("{} passed before and did not now", counted(lost, "case"))),
+        ];
+        if failures + lost == 0 { printed } else { Err(Failure::Failed(findings.iter().flatten().join("; "))) }
     }
 }

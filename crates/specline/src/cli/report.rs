@@ -5,18 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use itertools::Itertools;
-use specline_report::{Log, Summary, msc, printable};
+use specline_report::{Log, Summary, msc, printable, text};
 
 use super::Home;
 use crate::Failure;
 use crate::console::Console;
 use crate::files::real;
 use crate::run::folder;
-
-/// How many causes the console names. The page has the others.
-const MOST_CAUSES: usize = 10;
-/// The same for lines that changed nothing.
-const MOST_IDLE_LINES: usize = 25;
 
 /// Writes the reports of a run, even one that is still going, or of several as one
 #[derive(Args)]
@@ -71,20 +66,12 @@ impl Report {
 /// Writes the reports into `folder`, and prints what they come to.
 pub(super) fn conclude(summary: &Summary, folder: &Path) -> Result<(), Failure> {
     folder::write_reports(summary, folder)?;
-    for ticket in summary.needless_waivers() {
-        Console::say(format_args!("warning: the fault waived under {} no longer shows", printable(ticket)));
+    for warning in text::warnings(summary) {
+        Console::say(format_args!("warning: {warning}"));
     }
-    for line in summary.idle_lines().take(MOST_IDLE_LINES) {
-        Console::say(format_args!("warning: {}", printable(&line.to_string())));
-    }
-    if let more @ 1.. = summary.idle_lines().skip(MOST_IDLE_LINES).count() {
-        Console::say(format_args!("warning: {more} more lines changed nothing; the report lists them"));
-    }
-    let causes = summary.causes.iter().take(MOST_CAUSES).map(|cause| format!("{cause}\n")).join("");
-    let places = summary.runs.iter().map(|run| &run.header.target).unique().join("; ");
-    let text = format!("{causes}{} on {places}\nreport: {}", summary.tally, folder.join(folder::PAGE).display());
+    let page = printable(&folder.join(folder::PAGE).display().to_string());
     // The verdicts decide the exit status, whether or not anyone reads this.
-    match Console::print(printable(&text)) {
+    match Console::print(format_args!("{}\nreport: {page}", text::outcome(summary))) {
         Err(Failure::OutputClosed) => Ok(()),
         printed => printed,
     }

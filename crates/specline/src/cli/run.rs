@@ -77,6 +77,7 @@ impl Run {
                 shard: self.selection.shard.map(|shard| shard.to_string()),
                 selection: extent.digest.clone(),
                 tests: extent.tests.clone(),
+                waivers: parts.iter().flat_map(|part| &part.waivers).unique().cloned().collect(),
                 ..header
             };
             announce(&header, &extent, rig, home);
@@ -153,17 +154,18 @@ impl Run {
     fn confirm<'s>(
         &self,
         selections: &[Selection<'s>],
-        budget: usize,
+        mut budget: usize,
         station: &mut Station<'s>,
         journal: &mut Writer,
         path: &Path,
     ) -> Result<(), Failure> {
         for selection in selections {
             let input = &selection.part.input;
-            at_part(selection.part, station, journal, |station, journal| {
+            let plan_name = &selection.part.plan.name;
+            budget = at_part(selection.part, station, journal, |station, journal| {
                 let mut inquire = |plan: Option<&Plan<'_>>| {
                     let (model, is_time_up) = (&*input.model, &|| self.is_time_up());
-                    Inquiry { model, plan, selection, station, journal, path, budget, is_time_up }.run()
+                    Inquiry { model, plan, plan_name, selection, station, journal, path, budget, is_time_up }.run()
                 };
                 if input.is_plan() { input.with_plan(|plan| inquire(Some(plan))) } else { inquire(None) }
             })?;

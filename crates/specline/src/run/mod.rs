@@ -2,6 +2,7 @@
 
 pub(crate) mod confirm;
 pub(crate) mod deadline;
+mod experiments;
 pub(crate) mod folder;
 pub(crate) mod forecast;
 pub(crate) mod interrupt;

@@ -120,7 +120,7 @@ fn a_cause_that_only_forbidden_cases_could_test_stays_suspected() {
 #[test]
 fn no_experiment_parts_a_copied_value_from_its_source() {
     let desk = Desk::new("a: SET level (1..3)  SET level (a)");
-    desk.with_faults("run p.plan --confirm 100 --out a", &["refuse SET level (2)"]).ends(1, "suspected");
+    desk.with_faults("run p.plan --confirm 100 --out a", &["refuse SET level (2)"]).ends(1, "confirmed");
     assert!(desk.cases("a").iter().all(|log| log.case.lines.iter().map(|line| &line.leaves).all_equal()));
 }
 
@@ -130,4 +130,74 @@ fn a_failing_sequence_is_shrunk_to_the_lines_that_it_needs() {
     desk.with_faults("run p.plan --confirm 100 --out a", &["ignore RESET level"])
         .ends(1, "RESET level fails whenever SET level comes before it");
     assert_eq!(causes(&desk, "a")[0].shortest.as_deref().unwrap(), ["SET level ON unit (1)", "RESET level ON unit"]);
+}
+
+const CONNECT: &str = "
+    c: ACTION connect (fromTp /shelfId=2..4) (toTp /shelfId=4..7) WHERE fromTp /= toTp
+    GET weight ON crossConnection AT c.REPLY.xCon
+    TEARDOWN ACTION disconnect (c.fromTp)";
+
+/// Checks that there were experiments, and that each disconnects what it connects and connects no point to itself.
+fn check_cross_connects(desk: &Desk, run: &str) {
+    let experiments = desk.cases(run).into_iter().filter(|log| log.case.is_experiment).collect_vec();
+    assert!(experiments.iter().any(|log| log.judgement.verdict == Verdict::Pass));
+    for log in experiments {
+        let (connect, teardown) = (&log.case.lines[0], log.case.lines.last().unwrap());
+        assert_eq!((&*connect.subject, &*teardown.subject), ("ACTION connect", "ACTION disconnect"));
+        assert_eq!(connect.leaves[0].1, teardown.leaves[0].1);
+        assert_ne!(connect.leaves[0].1, connect.leaves[1].1);
+    }
+}
+
+#[test]
+fn a_cause_among_cross_connects_is_confirmed_from_a_plan_and_from_its_script() {
+    let desk = Desk::new(CONNECT);
+    desk.write("p.trig", &desk.specline("expand p.plan --print trig").ends(0, "CASE").text);
+    for input in ["p.plan", "p.trig"] {
+        desk.with_faults(
+            &format!("run {input} --confirm 100 --out {input}.a"),
+            &["refuse ACTION connect (toTp /shelfId=6)"],
+        )
+        .ends(1, "ACTION connect fails whenever toTp = /shelfId=6 (refused): 3 cases, confirmed");
+        check_cross_connects(&desk, &format!("{input}.a"));
+        let shortest = causes(&desk, &format!("{input}.a")).remove(0).shortest.unwrap();
+        assert!(shortest.len() == 2 && shortest[1].starts_with("TEARDOWN"), "{shortest:?}");
+    }
+}
+
+#[test]
+fn experiments_that_the_cover_left_out_keep_to_the_plan_too() {
+    let desk = Desk::new(&format!("COVER EACH {CONNECT}"));
+    desk.with_faults("run p.plan --confirm 200 --out a", &["refuse ACTION connect (toTp /shelfId=6)"])
+        .ends(1, "whenever toTp = /shelfId=6 (refused): 1 case, confirmed");
+    check_cross_connects(&desk, "a");
+    let (experiments, planned): (Vec<_>, Vec<_>) = desk.cases("a").into_iter().partition(|log| log.case.is_experiment);
+    assert!(experiments.iter().any(|log| planned.iter().all(|own| own.case.lines[0].text != log.case.lines[0].text)));
+}
+
+#[test]
+fn a_line_that_an_expectation_needs_is_not_left_out() {
+    let desk = Desk::new("a: SET level (1..3) EXPECT ANY  GET level EXPECT VALUE (a)");
+    desk.with_faults("run p.plan --confirm 100 --out a", &["ignore SET level (2)"]).ends(1, "1 case, confirmed");
+    assert!(desk.cases("a").iter().all(|log| log.case.lines.len() == 2));
+}
+
+#[test]
+fn a_cause_names_identifiers_by_their_labels() {
+    let desk =
+        Desk::new("SET route (what level | slots | unit | stateChange) (why 1 | overheated | noFan) (port 1..2)");
+    let types = "Route ::= SEQUENCE { what Form, why Form, port INTEGER (1..4) }
+        Form ::= CHOICE { globalForm [0] OBJECT IDENTIFIER, localForm [1] INTEGER }
+        overheated Form ::= localForm : 8  noFan Form ::= globalForm : { card 99 } --";
+    desk.write("card.gdmo", &desk.read("card.gdmo").replace("Route ::=", types));
+    for (clauses, cause) in [
+        ("(what slots) (port 2)", "whenever port = 2 and what = slots ("),
+        ("(what unit)", "whenever what = unit ("),
+        ("(what stateChange) (why noFan)", "whenever what = stateChange and why = noFan ("),
+        ("(why overheated)", "whenever why = overheated ("),
+    ] {
+        desk.with_faults("run p.plan --confirm 100", &[&format!("refuse SET route {clauses}")])
+            .ends(1, cause)
+            .ends(1, "confirmed");
+    }
 }

@@ -2,9 +2,14 @@
 
 mod causes;
 mod desk;
+mod diff;
 #[cfg(unix)]
 mod import;
+#[cfg(unix)]
 mod leftovers;
+#[cfg(unix)]
+mod link_causes;
+mod merging;
 #[cfg(unix)]
 mod mishaps;
 #[cfg(unix)]
@@ -16,3 +21,5 @@ mod running;
 #[cfg(unix)]
 mod several_plans;
 mod suite;
+mod waivers;
+mod written;

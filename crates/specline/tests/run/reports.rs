@@ -1,31 +1,12 @@
 //! The views of a journal.
 
-use crate::desk::{Desk, PLAN, Ran};
+use specline_run::record::{Aftereffect, Judgement, Retry};
+use specline_run::{Debt, Record};
+
+use crate::desk::{Desk, PLAN, Ran, SPECLINE};
+use crate::written::{Written, junit_counts};
 
 const FAULT: &str = "ignore SET route (slot 3)";
-
-/// The counts that a JUnit file gives, and those of its elements.
-fn junit_counts(xml: &str) -> [[usize; 3]; 2] {
-    let document = roxmltree::Document::parse(xml).unwrap();
-    let given =
-        ["tests", "failures", "errors"].map(|name| document.root_element().attribute(name).unwrap().parse().unwrap());
-    let found =
-        ["testcase", "failure", "error"].map(|tag| document.descendants().filter(|own| own.has_tag_name(tag)).count());
-    [given, found]
-}
-
-#[test]
-fn shards_merge_into_one_report() {
-    let desk = Desk::new(PLAN);
-    desk.with_faults("run p.plan --shard 1/2 --out a", &[FAULT]).ends(1, "6 cases");
-    desk.with_faults("run p.plan --shard 2/2 --out b", &[FAULT]).ends(0, "6 passed");
-    desk.specline("report a b a --out both").ends(0, "slot = 3").ends(0, "9 passed, 3 failed");
-    assert_eq!(junit_counts(&desk.read("both/junit.xml")), [[12, 3, 0]; 2]);
-    let page = desk.read("both/report.html");
-    assert!(
-        page.contains("<td>R-1<td>routes") && page.contains(">passed</b></tr>") && page.contains(">failed</b></tr>")
-    );
-}
 
 #[test]
 fn a_report_can_be_made_of_any_part_of_a_journal() {
@@ -44,15 +25,112 @@ fn a_report_can_be_made_of_any_part_of_a_journal() {
 }
 
 #[test]
-fn a_diff_shows_new_failures_fixes_and_slower_replies() {
+fn tests_of_one_name_in_two_plans_stay_apart() {
     let desk = Desk::new(PLAN);
-    desk.with_faults("run p.plan --out old", &[FAULT]).ends(1, "3 failed");
-    desk.with_faults("run p.plan --out new", &["refuse SET level (2)", "delay 1 s SET route"]).ends(1, "1 failed");
-    desk.specline("diff old new")
-        .ends(1, "new failures: 1\n")
-        .ends(1, "SET level ON unit (2) [refused]\nfixed: 3\n")
-        .ends(1, "slower: 1\n  SET route: median 1.0 s, was 0 µs");
-    desk.specline("diff old old").ends(0, "new failures: 0");
+    let run = Written::of_plans(&["a", "b"]).cases("a", "t", "ppp").cases("b", "t", "pfp").cases("b", "u", "s");
+    run.save(&desk, "both");
+    desk.specline("report both")
+        .ends(0, "b/t: SET level fails whenever the value is 1 (wrong-value): 1 case, suspected\n5 passed, 1 failed")
+        .ends(0, "test b/u was wholly skipped");
+    let (page, xml) = (desk.read("both/report.html").replace("&#x2f;", "/"), desk.read("both/junit.xml"));
+    assert!(page.contains("specline run plans/b.plan --test t --case 0000000000000001<"), "{page}");
+    assert!(page.contains("<td>R-t<td>a/t, b/t<td>"));
+    assert_eq!([xml.matches("classname=\"a/t\"").count(), xml.matches("classname=\"b/t\"").count()], [3, 3]);
+}
+
+#[test]
+fn the_command_on_the_page_repeats_the_case() {
+    let desk = Desk::new("TEST \"-it's\" SET level (1..2)  TEST other SET level (1..2)");
+    desk.with_faults("run p.plan --out a", &["refuse SET level (2)"]).ends(1, "2 failed");
+    let page = desk.read("a/report.html");
+    let command = page.split("class=\"command\">").nth(1).unwrap().split('<').next().unwrap();
+    let words = shlex::split(&command.replace("&#x27;", "'").replace("&quot;", "\"")).unwrap();
+    Ran::from(desk.command(SPECLINE).args(&words[1..]).output().unwrap()).ends(1, "\n1 failed on");
+}
+
+#[test]
+fn a_failure_that_needs_its_predecessor_is_not_blamed_on_its_values() {
+    let desk = Desk::new(PLAN);
+    let retried = |fails_alone| {
+        move |judgement: &mut Judgement| {
+            judgement.retry = Some(Retry { predecessor: "00000000000000aa".into(), fails_alone })
+        }
+    };
+    let run = Written::of_plans(&["a"]).cases("a", "t", "pf").amend(retried(false));
+    run.cases("a", "u", "pf").amend(retried(true)).save(&desk, "a");
+    let text = desk
+        .specline("report a")
+        .ends(0, "t: SET level fails only after the case before it (wrong-value): 1 case, passed alone")
+        .ends(0, "u: SET level fails whenever the value is 1")
+        .text;
+    assert_eq!(text.matches("whenever").count(), 1);
+    let (page, xml) = (desk.read("a/report.html"), desk.read("a/junit.xml"));
+    for words in ["it fails only after case 00000000000000aa", "it fails alone too"] {
+        assert!(page.contains(words) && xml.contains(words), "{words}");
+    }
+    assert!(page.contains("--test t --case 00000000000000aa --case 0000000000000001<"));
+    assert!(page.contains("--test u --case 0000000000000001<"));
+}
+
+#[test]
+fn what_actions_left_changed_is_listed_unless_it_is_back() {
+    let desk = Desk::new(PLAN);
+    let changed = |changes: Vec<[String; 3]>| {
+        let change =
+            |[attribute, before, after]: [String; 3]| Aftereffect { object: "/u=1".into(), attribute, before, after };
+        move |judgement: &mut Judgement| judgement.aftereffects = changes.into_iter().map(change).collect()
+    };
+    let some = |changes: [[&str; 3]; 2]| changed(changes.map(|change| change.map(String::from)).into());
+    let run = Written::of_plans(&["a"]).cases("a", "t", "p").amend(some([["state", "idle", "b"], ["mode", "x", "y"]]));
+    let run = run.cases("a", "u", "p").amend(some([["state", "b", "<lockout>"], ["mode", "y", "x"]]));
+    run.clone().save(&desk, "a");
+    let text = desk.specline("report a").ends(0, "state of /u=1 is now <lockout>, and was idle").text;
+    let page = desk.read("a/report.html");
+    assert!(page.contains("&lt;lockout&gt;") && !page.contains("<td>mode") && !text.contains("mode"));
+
+    let many = (0..1500).map(|number| [format!("a{number}"), "0".into(), "1".into()]).collect();
+    run.cases("a", "v", "p").amend(changed(many)).save(&desk, "b");
+    let text = desk.specline("report b").ends(0, "990 more attributes").ends(0, "501 further changes").text;
+    assert!(text.lines().count() < 20);
+}
+
+#[test]
+fn a_run_that_stopped_or_left_changes_is_an_error_in_junit_though_every_case_passed() {
+    let desk = Desk::new(PLAN);
+    let passed = Written::of_plans(&["a"]).cases("a", "t", "pp");
+    let debt = Record::Owed { number: 1, debt: Debt::Teardown("TEARDOWN SET level (1)".into()) };
+    passed.clone().save(&desk, "clean");
+    passed.clone().record(debt).save(&desk, "owing");
+    passed.stopped("the element is left changed").save(&desk, "stopped");
+    for (run, errors) in [("clean", 0), ("owing", 1), ("stopped", 1)] {
+        desk.specline(&format!("report {run}")).ends(0, "2 passed");
+        assert_eq!(junit_counts(&desk.read(&format!("{run}/junit.xml"))), [[2 + errors, 0, errors]; 2], "{run}");
+    }
+    assert!(desk.read("owing/report.html").contains("restore TARGET</code> or <code>--resume</code> puts them back"));
+}
+
+#[test]
+fn a_wholly_skipped_test_is_named_with_why() {
+    let desk = Desk::new("TEST display GET label  TEST levels SET level (1..2)");
+    // An object's `packages` cannot list a package that is not registered.
+    desk.write("card.gdmo", &desk.read("card.gdmo").replace(" REGISTERED AS { Card.card 4 1 };", ";"));
+    let why = "display was wholly skipped: the object lacks a conditional package";
+    let ran = desk.with_faults("run p.plan --out a", &["refuse noSuchAttribute GET label"]).ends(0, why);
+    assert!(!ran.text.contains("levels was"));
+    assert!(desk.read("a/report.html").split("</header>").next().unwrap().contains(why));
+}
+
+#[test]
+fn the_console_explains_the_first_few_failures_of_each_kind() {
+    let desk = Desk::new("TEST routes SET route (slot 2..9) (port 2..3)  TEST levels SET level (1..2)");
+    let faults = ["refuse SET route (port 2)", "ignore SET route (port 3)", "refuse SET level (2)"];
+    let text = desk.with_faults("run p.plan", &faults).ends(1, "17 failed").text;
+    let cases = text.lines().filter(|line| line.starts_with("case ")).count();
+    assert_eq!([cases, text.matches("are only counted").count()], [3 + 3 + 1, 2], "{text}");
+
+    let desk = Desk::new(&(0..40).map(|number| format!("TEST t{number} SET level (2)\n")).collect::<String>());
+    let text = desk.with_faults("run p.plan", &faults).ends(1, "40 failed").ends(1, "30 more causes").text;
+    assert_eq!([text.matches("  expected: ").count(), text.matches("are only counted").count()], [30, 1]);
 }
 
 #[test]

@@ -1,0 +1,40 @@
+//! Tells a link that dropped after a trigger from the other rig errors, which say nothing about a case's values.
+
+use itertools::Itertools;
+use specline_run::record::{Judgement, Purpose};
+use specline_run::{Record, Symptom, Verdict};
+
+use crate::CaseLog;
+
+/// A journal gives every rig error the symptom `link`. These words show that the fault was on the tester's side.
+const TESTERS_OWN: [&str; 7] = [
+    "the lab's command ",
+    "a command cannot stand in ",
+    "no association for parallel branch ",
+    "the element takes only one association",
+    "cannot start a thread ",
+    "cannot write the capture",
+    "an adapter takes ",
+];
+
+/// Whether a case ended because the element dropped the link or stopped answering.
+pub fn has_lost_link(judgement: &Judgement) -> bool {
+    let reason = judgement.reasons.first().filter(|reason| reason.symptom == Symptom::Link);
+    judgement.verdict == Verdict::RigError
+        && reason.is_some_and(|reason| !TESTERS_OWN.iter().any(|words| reason.actual.starts_with(words)))
+}
+
+impl CaseLog {
+    /// Whether the link was lost after the case had sent a trigger. This needs its messages.
+    pub(crate) fn has_lost_link_after_a_trigger(&self) -> bool {
+        let is_trigger = |record: &Record| matches!(record, Record::Send { purpose: Purpose::Trigger, .. });
+        let Some(first_trigger) = self.records.iter().position(is_trigger) else { return false };
+        let before = self.records[..first_trigger].iter();
+        let messages = before.filter(|record| matches!(record, Record::Send { .. } | Record::Reply { .. }));
+        // After a request with no reply, the runner probes and then sends the TEARDOWN lines, which are triggers too.
+        let was_lost_before = messages
+            .tuple_windows()
+            .any(|pair| matches!(pair, (Record::Send { .. }, Record::Send { purpose: Purpose::Probe, .. })));
+        has_lost_link(&self.judgement) && !was_lost_before
+    }
+}

@@ -1,0 +1,137 @@
+//! Several runs as one: their order, which verdict of a case counts, and the cases whose verdicts differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
+
+use fixedbitset::FixedBitSet;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use jiff::Timestamp;
+use rustc_hash::FxBuildHasher;
+use specline_run::Verdict;
+
+use crate::{CaseLog, Log};
+
+/// How many of the cases that come and go are listed.
+const MOST_UNSTEADY: usize = 200;
+
+/// The journals, the earliest run first. A journal's time has only seconds, so its file's time settles a tie.
+pub(crate) fn in_time_order(journals: &[PathBuf]) -> io::Result<Vec<&PathBuf>> {
+    let mut dated = vec![];
+    for path in journals {
+        let began = Log::open(path)?.header.time.parse::<Timestamp>().ok();
+        dated.push((began, path.metadata().and_then(|file| file.modified()).ok(), path));
+    }
+    Ok(dated.into_iter().sorted().map(|(.., path)| path).collect())
+}
+
+/// The verdicts that each case got, in all runs.
+#[derive(Default)]
+pub(crate) struct History {
+    /// By the index of the test, the case's id, and how often its journal has had that case before.
+    cases: IndexMap<(usize, Box<str>, usize), Vec<Outcome>, FxBuildHasher>,
+    /// For a run and an index into `cases`, how often that run has had the case again.
+    repetitions: BTreeMap<(usize, usize), usize>,
+}
+
+/// What became of a case in one run.
+#[derive(Clone, Copy)]
+struct Outcome {
+    run: usize,
+    /// Its place among the cases of that run's journal.
+    position: usize,
+    /// When the process that ran it began. A resumed run may have cases that are later than those of the next run.
+    time: Option<Timestamp>,
+    verdict: Verdict,
+}
+
+/// A case whose verdict differs between runs.
+pub(crate) struct Unsteady {
+    /// The index of its test.
+    pub test: usize,
+    pub id: String,
+    /// The trigger that it is best known by.
+    pub trigger: String,
+    /// Its verdict in each run that had it, with the index of that run.
+    pub verdicts: Vec<(usize, Verdict)>,
+}
+
+impl History {
+    /// Takes the case at this `position` in the journal of a run. The runs come one after another.
+    pub(crate) fn add(&mut self, run: usize, log: &Log, position: usize, test: usize, case: &CaseLog) {
+        let time = log.resumed.as_ref().unwrap_or(&log.header.time).parse().ok();
+        let mut key = (test, case.case.id.as_str().into(), 0);
+        // A script may hold one case twice, and then it counts twice, as it does in the report of that run alone.
+        if let Some((first, _, outcomes)) = self.cases.get_full(&key)
+            && outcomes.last().is_some_and(|last| last.run == run)
+        {
+            let repetitions = self.repetitions.entry((run, first)).or_default();
+            *repetitions += 1;
+            key.2 = *repetitions;
+        }
+        let outcomes = self.cases.entry(key).or_default();
+        outcomes.reserve_exact(1);
+        outcomes.push(Outcome { run, position, time, verdict: case.judgement.verdict });
+    }
+
+    /// For each run, the positions of the cases whose verdict is the one that counts.
+    pub(crate) fn counted(&self, runs: &[Log]) -> Vec<FixedBitSet> {
+        let mut counted = vec![FixedBitSet::new(); runs.len()];
+        let target = |outcome: &Outcome| &runs[outcome.run].header.target;
+        for outcomes in self.cases.values() {
+            let in_order = outcomes.iter().copied().sorted_by_key(|own| (target(own), own.time, own.run)).collect_vec();
+            let on_targets = in_order.chunk_by(|a, b| target(a) == target(b));
+            let standing = on_targets.filter_map(|outcomes| outcomes.iter().copied().reduce(standing_outcome));
+            if let Some(worst) = standing.max_by_key(|own| (severity(own.verdict), own.time, own.run)) {
+                counted[worst.run].grow_and_insert(worst.position);
+            }
+        }
+        counted
+    }
+
+    /// Pairs of runs that have a case in common, the earlier first.
+    pub(crate) fn overlaps(&self) -> BTreeSet<(usize, usize)> {
+        let pairs = self.cases.values().flat_map(|outcomes| outcomes.iter().map(|own| own.run).tuple_windows());
+        pairs.collect()
+    }
+
+    /// How many cases come and go, and some of them, the worst first. Their triggers are yet to be filled in.
+    pub(crate) fn unsteady(&self) -> (u64, Vec<Unsteady>) {
+        let all = || self.cases.iter().filter(|(_, outcomes)| !outcomes.iter().map(|own| own.verdict).all_equal());
+        let worst = |outcomes: &[Outcome]| outcomes.iter().map(|own| severity(own.verdict)).max();
+        let listed = all()
+            .enumerate()
+            .k_smallest_by_key(MOST_UNSTEADY, |(index, (_, outcomes))| (std::cmp::Reverse(worst(outcomes)), *index));
+        let listed = listed.map(|(_, ((test, id, _), outcomes))| Unsteady {
+            test: *test,
+            id: id.to_string(),
+            trigger: String::new(),
+            verdicts: outcomes.iter().map(|own| (own.run, own.verdict)).collect(),
+        });
+        (all().count() as u64, listed.collect())
+    }
+}
+
+/// Of two outcomes on one target, the later counts, unless it shows nothing and would wipe out a failure.
+fn standing_outcome(earlier: Outcome, later: Outcome) -> Outcome {
+    match (earlier.verdict, later.verdict) {
+        (_, Verdict::Pass | Verdict::Fail | Verdict::Waived) => later,
+        // A waived failure must not hide a later rig error, which is not acceptable.
+        (Verdict::Fail, _) | (Verdict::Waived, Verdict::Skip) => earlier,
+        _ => later,
+    }
+}
+
+fn severity(verdict: Verdict) -> u8 {
+    match verdict {
+        Verdict::Pass => 0,
+        Verdict::Skip => 1,
+        Verdict::Waived => 2,
+        Verdict::NotRun => 3,
+        Verdict::Blocked => 4,
+        Verdict::Inconclusive => 5,
+        Verdict::RigError => 6,
+        Verdict::Fail => 7,
+    }
+}

@@ -1,0 +1,101 @@
+//! How many cases some runs were to have together, and which of their shards are missing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use specline_run::record::Header;
+
+use crate::Log;
+use crate::test_id::TestId;
+
+/// How many missing shards of a run are named.
+const MOST_NAMED: usize = 20;
+
+/// For each test, how many cases this run alone was to have.
+pub(crate) fn of_one(header: &Header) -> BTreeMap<TestId, u64> {
+    let mut planned = BTreeMap::<_, u64>::new();
+    for test in &header.tests {
+        let cases = planned.entry(TestId::new(header, &test.plan, &test.name)).or_default();
+        *cases = cases.saturating_add(test.cases);
+    }
+    planned
+}
+
+/// For each test, how many cases the runs were to have together. `overlaps` are the runs that have a case in common.
+///
+/// Shards say how many cases the whole has. Runs that repeat one another count once. The cases of other runs add up.
+pub(crate) fn of_several(runs: &[Log], overlaps: &BTreeSet<(usize, usize)>) -> BTreeMap<TestId, u64> {
+    let mut wholes = BTreeMap::<TestId, u64>::new();
+    // For each test, groups of runs that repeat one another, each with the most cases that one of them planned.
+    let mut repeats = BTreeMap::<TestId, Vec<(Vec<usize>, u64)>>::new();
+    for (run, Log { header, .. }) in runs.iter().enumerate() {
+        for test in &header.tests {
+            let whole = wholes.entry(TestId::new(header, &test.plan, &test.name)).or_default();
+            *whole = test.whole.unwrap_or_default().max(*whole);
+        }
+        if header.tests.iter().any(|test| test.whole.is_some()) {
+            continue;
+        }
+        let is_repeated =
+            |&earlier: &usize| overlaps.contains(&(earlier, run)) || !are_parts(&runs[earlier], &runs[run]);
+        for (test, cases) in of_one(header) {
+            let groups = repeats.entry(test).or_default();
+            match groups.iter_mut().find(|(members, _)| members.iter().any(is_repeated)) {
+                Some((members, most)) => {
+                    members.push(run);
+                    *most = cases.max(*most);
+                }
+                None => groups.push((vec![run], cases)),
+            }
+        }
+    }
+    for (test, whole) in &mut wholes {
+        let parts = repeats.get(test).into_iter().flatten().map(|(_, cases)| *cases);
+        *whole = parts.fold(0, u64::saturating_add).max(*whole);
+    }
+    wholes
+}
+
+/// Whether two runs with no case in common are taken for different parts of the same plans. A journal does not list the
+/// cases that were not run, so this goes by the sizes: shards are equal to within one case.
+fn are_parts(one: &Log, other: &Log) -> bool {
+    let [one, other] = [&one.header, &other.header];
+    one.digest == other.digest && one.selection != other.selection && total(one).abs_diff(total(other)) <= 1
+}
+
+/// How many cases this run alone was to have.
+pub(crate) fn total(header: &Header) -> u64 {
+    header.tests.iter().map(|test| test.cases).fold(0, u64::saturating_add)
+}
+
+/// A sentence for each sharded run of which not every shard is there.
+///
+/// Other runs may have made up for a shard. That is so if no case is left to run, and all ran the same plans.
+pub(crate) fn missing_shards(runs: &[Log], is_any_case_left: bool) -> Vec<String> {
+    let mut present = BTreeMap::<(&str, u64), (&str, BTreeSet<u64>)>::new();
+    for Log { header, .. } in runs {
+        if let Some((index, count)) = header.shard.as_deref().and_then(shard) {
+            present.entry((&header.digest, count)).or_insert((&header.input, BTreeSet::new())).1.insert(index);
+        }
+    }
+    let is_one_version = runs.iter().map(|run| &run.header.digest).all_equal();
+    let has_whole_run = |digest: &str| runs.iter().any(|run| run.header.digest == digest && run.header.shard.is_none());
+    present.retain(|(digest, _), _| is_any_case_left || !is_one_version && !has_whole_run(digest));
+    let sentences = present.into_iter().filter_map(|((_, count), (input, present))| {
+        let missing = (1..=count).filter(|index| !present.contains(index));
+        let named = missing.take(MOST_NAMED).map(|index| format!("{index}/{count}")).join(", ");
+        match count - present.len() as u64 {
+            0 => None,
+            1 => Some(format!("shard {named} of {input} is missing")),
+            all if all <= MOST_NAMED as u64 => Some(format!("shards {named} of {input} are missing")),
+            all => Some(format!("shards {named} and {} more of {input} are missing", all - MOST_NAMED as u64)),
+        }
+    });
+    sentences.collect()
+}
+
+/// The two numbers of `2/3`.
+fn shard(text: &str) -> Option<(u64, u64)> {
+    let (index, count) = text.split_once('/')?;
+    Some((index.parse().ok()?, count.parse().ok()?)).filter(|(index, count)| (1..=*count).contains(index))
+}

@@ -1,0 +1,66 @@
+//! Link failures that follow the same values get a cause, and others do not.
+
+use specline_case::element::{Response, Service};
+
+use crate::desk::{Desk, PLAN};
+use crate::rack::Rack;
+
+const ON_THREE_UNITS: &str = "SET level AT /shelfId=1/unitId=1..3 (1..4)";
+
+#[test]
+fn a_value_that_crashes_the_element_is_the_first_cause_and_can_be_confirmed() {
+    let desk = Desk::new(ON_THREE_UNITS);
+    let faults = ["crash SET level (3)", "refuse SET level (1..2)"];
+    let cause = "p: SET level drops the link whenever level = 3 (link): 3 cases";
+    desk.with_faults("run p.plan", &faults).ends(1, &format!("{cause}, suspected\np: SET level fails whenever"));
+    desk.with_faults("run p.plan --confirm 50 --out a", &faults)
+        .ends(1, &format!("{cause}, confirmed"))
+        .ends(1, "3 passed, 6 failed, 3 rig error");
+    assert!(desk.read("a/report.html").contains("drops the link whenever level = 3"));
+}
+
+#[test]
+fn cases_that_fail_in_another_way_show_which_values_keep_the_link() {
+    Desk::new(ON_THREE_UNITS)
+        .with_faults("run p.plan", &["crash SET level (3)", "refuse SET level (1 | 2 | 4)"])
+        .ends(1, "drops the link whenever level = 3");
+}
+
+#[test]
+fn a_single_link_failure_may_be_chance_until_it_is_repeated() {
+    let desk = Desk::new(PLAN);
+    desk.with_faults("run p.plan", &["crash SET level (2)"])
+        .ends(3, "levels: SET level lost the link when level = 2 (link): 1 case, may be chance");
+    desk.with_faults("run p.plan --confirm 20", &["crash SET level (2)"])
+        .ends(3, "levels: SET level drops the link whenever level = 2 (link): 1 case, confirmed");
+}
+
+#[test]
+fn an_outage_that_does_not_come_again_is_not_blamed_on_values() {
+    let desk = Desk::new(PLAN);
+    let (rack, mut changes) = (Rack::serve(&desk, ""), 0);
+    rack.handle(move |request, carry_out| {
+        changes += u32::from(matches!(request.service, Service::Set(_)));
+        if changes == 5 && matches!(request.service, Service::Set(_)) { Response::Crash } else { carry_out() }
+    });
+    let ran = desk.specline("run p.plan --target rack --confirm 50").ends(3, "1 case, unexplained");
+    assert!(!ran.text.contains("whenever"), "{}", ran.text);
+}
+
+#[test]
+fn a_link_that_is_lost_before_the_trigger_gives_no_cause() {
+    let desk = Desk::new("SET level (1..3) TEARDOWN SET route (slot 2) (port 2)");
+    let (rack, mut has_dropped) = (Rack::serve(&desk, ""), false);
+    rack.handle(move |request, carry_out| {
+        let is_of_level = matches!(&request.service, Service::Get(Some(wanted)) if wanted.iter().any(|own| own.arcs().ends_with(&[7, 7])));
+        if is_of_level && !std::mem::replace(&mut has_dropped, true) { Response::Crash } else { carry_out() }
+    });
+    assert!(!desk.specline("run p.plan --target rack").ends(3, "1 rig error").text.contains("(link)"));
+}
+
+#[test]
+fn a_lab_command_that_fails_is_not_a_dropped_link() {
+    let desk = Desk::new("ACTION disconnect (/shelfId=2..4)");
+    let _rack = Rack::serve(&desk, "commands.disconnect = ['false']");
+    assert!(!desk.specline("run p.plan --target rack").ends(3, "3 rig error").text.contains("(link)"));
+}
