@@ -73,9 +73,10 @@ fn problems_of_run(summary: &Summary, run: &Log) -> Vec<Problem> {
         message,
         details: details.into(),
     };
-    let (not_run, debts) =
-        (if summary.is_merged() { run.not_run() } else { summary.tally.of(Verdict::NotRun) }, run.remains.debts.len());
-    let (stopped, mut problems) = (run.stopped.as_deref(), vec![]);
+    let not_run = if summary.is_merged() { run.not_run() } else { summary.tally.of(Verdict::NotRun) };
+    let debts = run.remains.debts.len();
+    let stopped = run.stopped.as_deref();
+    let mut problems = vec![];
     if not_run > 0 && !summary.is_merged() {
         let why = stopped.unwrap_or("the run has not ended");
         problems.push(problem("the rest of the run", format!("{not_run} not run"), why));

@@ -15,8 +15,10 @@ pub(crate) fn case(model: &Model, case: &Case) -> Heading {
 }
 
 fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
-    let in_words = |leaf: Leaf<'_>| (leaf.path, labels::value_to_string(model, leaf.ty, leaf.value));
-    let (form, mut leaves) = (&step.form, Leaf::all(model, step).into_iter().map(in_words).collect_vec());
+    let (form, mut leaves) = (&step.form, vec![]);
+    for leaf in Leaf::all(model, step) {
+        leaves.extend(leaf.paths().map(|path| (path.into(), labels::value_to_string(model, leaf.ty, leaf.value))));
+    }
     leaves.extend(step.at.as_ref().map(|at| (Line::OBJECT.into(), at.to_string(model))));
     Line {
         text: step.to_string(model),

@@ -48,7 +48,7 @@ impl Waiver {
         let keys = [
             Some(self.symptom.name().to_owned()),
             self.test.as_ref().map(|test| format!("test {test}")),
-            self.cases.as_ref().map(|ids| format!("{} listed by id", ids.len())),
+            self.cases.as_ref().map(|ids| format!("case ids: {}", ids.len())),
             self.trigger.as_ref().map(|part| format!("trigger `{part}`")),
             self.actual.as_ref().map(|part| format!("actual `{part}`")),
         ];

@@ -10,7 +10,7 @@ use crate::Failure;
 use crate::console::{Console, counted};
 use crate::run::folder;
 
-/// Compares two runs: new failures, fixes, and slower replies
+/// Compares two runs: cases that no longer pass, fixes, and slower replies
 #[derive(Args)]
 #[command(after_help = "Example: specline diff runs/firmware-4.1 runs/firmware-4.2")]
 pub struct Diff {

@@ -125,7 +125,9 @@ impl<'d> Design<'d> {
         let mut suspects = leaves(self.model, &self.example);
         suspects.retain(|(line, leaf)| {
             let mut terms = self.cause.terms.iter().flatten();
-            terms.any(|term| term.value.is_some() && term.line == names[*line] && term.selects(&leaf.path))
+            terms.any(|term| {
+                term.value.is_some() && term.line == names[*line] && leaf.paths().any(|path| term.selects(path))
+            })
         });
         let transplant = |host: &Case| {
             let mut case = host.clone();

@@ -176,10 +176,31 @@ fn experiments_that_the_cover_left_out_keep_to_the_plan_too() {
 }
 
 #[test]
+fn an_experiment_gets_its_own_way_home_from_the_rules() {
+    let desk = Desk::new(PLAN);
+    desk.specline("init").ends(0, "");
+    desk.write("plans/r.plan", "USE \"protection.rules\"\nACTION invokeProtection ON protectionGroup");
+    desk.with_faults("run plans/r.plan --confirm 100 --out a", &["refuse ACTION invokeProtection (switchType forced)"])
+        .ends(1, "fails whenever switchType = forced (refused): 3 cases, confirmed");
+    let (experiments, planned): (Vec<_>, Vec<_>) = desk.cases("a").into_iter().partition(|log| log.case.is_experiment);
+    assert!(experiments.iter().any(|log| log.judgement.verdict == Verdict::Pass));
+    assert!(experiments.iter().all(|log| planned.iter().any(|own| own.case.script() == log.case.script())));
+}
+
+#[test]
 fn a_line_that_an_expectation_needs_is_not_left_out() {
     let desk = Desk::new("a: SET level (1..3) EXPECT ANY  GET level EXPECT VALUE (a)");
     desk.with_faults("run p.plan --confirm 100 --out a", &["ignore SET level (2)"]).ends(1, "1 case, confirmed");
     assert!(desk.cases("a").iter().all(|log| log.case.lines.len() == 2));
+}
+
+#[test]
+fn a_cause_names_an_alternative_only_where_it_matters() {
+    let desk = Desk::new("SET route (integer 2..3) (real 2.5 | 3.5) (port 2..3)");
+    let types = "Route ::= SEQUENCE { threshold CHOICE { integer INTEGER, real REAL }, port INTEGER (1..4) } --";
+    desk.write("card.gdmo", &desk.read("card.gdmo").replace("Route ::=", types));
+    desk.with_faults("run p.plan", &["refuse SET route (threshold 3)"]).ends(1, "whenever threshold = 3 (");
+    desk.with_faults("run p.plan", &["refuse SET route (real PRESENT)"]).ends(1, "whenever real is present (");
 }
 
 #[test]

@@ -121,6 +121,14 @@ fn a_wholly_skipped_test_is_named_with_why() {
 }
 
 #[test]
+fn of_many_skipped_tests_the_console_names_some_and_the_page_all() {
+    let desk = Desk::new(PLAN);
+    (0..30).fold(Written::of_plans(&["a"]), |run, test| run.cases("a", &format!("t{test}"), "s-")).save(&desk, "a");
+    desk.specline("report a").ends(0, "test t24 was wholly skipped").ends(0, "5 more tests were wholly skipped");
+    assert_eq!(desk.read("a/report.html").matches(" was wholly skipped").count(), 30);
+}
+
+#[test]
 fn the_console_explains_the_first_few_failures_of_each_kind() {
     let desk = Desk::new("TEST routes SET route (slot 2..9) (port 2..3)  TEST levels SET level (1..2)");
     let faults = ["refuse SET route (port 2)", "ignore SET route (port 3)", "refuse SET level (2)"];
