@@ -152,7 +152,7 @@ impl Evidence {
                 let mut planned = cases.ones().filter_map(|case| self.ids[case].as_ref()).peekable();
                 let Some(example) = planned.peek().map(ToString::to_string) else { continue };
                 let (count, weight) = (planned.count(), self.weight(kind));
-                // Any one link failure fits some values. Each term needs one more, unless an experiment has lost it too.
+                // Any one link failure fits some values. So it takes more of them than terms, or an experiment.
                 let is_thin = |terms: &Vec<Term>| count <= terms.len().max(1) && count == cases.count_ones(..);
                 causes.push(Cause {
                     plan: test.plan.clone(),

@@ -79,7 +79,8 @@ fn class(verdict: Verdict) -> &'static str {
 }
 
 fn idle_line(line: &IdleLine) -> Value {
-    context! { test => line.test, subject => line.subject, place => line.place, cases => line.cases, advice => line.advice() }
+    let IdleLine { test, subject, place, cases } = line;
+    context! { test, subject, place, cases, advice => line.advice() }
 }
 
 /// `is_idle` says that the cases are those of a test that showed nothing, or include such.
@@ -97,7 +98,8 @@ fn verdicts(tally: &Tally, is_idle: bool) -> Value {
 
 fn run(log: &Log) -> Value {
     let Log { header, notes, doubts, stopped, ended, .. } = log;
-    context! { header, notes, doubts, stopped, ended, debts => log.remains.debts.len(), ..verdicts(&log.tally(), false) }
+    let debts = log.remains.debts.len();
+    context! { header, notes, doubts, stopped, ended, debts, ..verdicts(&log.tally(), false) }
 }
 
 fn aftereffect(target: &str, Aftereffect { object, attribute, before, after }: &Aftereffect) -> Value {

@@ -33,6 +33,8 @@ pub(crate) struct History {
     cases: IndexMap<(usize, Box<str>, usize), Vec<Outcome>, FxBuildHasher>,
     /// For a run and an index into `cases`, how often that run has had the case again.
     repetitions: BTreeMap<(usize, usize), usize>,
+    /// Each run with each test that it has a verdict in.
+    begun: BTreeSet<(usize, usize)>,
 }
 
 /// What became of a case in one run.
@@ -61,6 +63,7 @@ impl History {
     /// Takes the case at this `position` in the journal of a run. The runs come one after another.
     pub(crate) fn add(&mut self, run: usize, log: &Log, position: usize, test: usize, case: &CaseLog) {
         let time = log.resumed.as_ref().unwrap_or(&log.header.time).parse().ok();
+        self.begun.insert((run, test));
         let mut key = (test, case.case.id.as_str().into(), 0);
         // A script may hold one case twice, and then it counts twice, as it does in the report of that run alone.
         if let Some((first, _, outcomes)) = self.cases.get_full(&key)
@@ -88,6 +91,10 @@ impl History {
             }
         }
         counted
+    }
+
+    pub(crate) fn has_begun(&self, run: usize, test: usize) -> bool {
+        self.begun.contains(&(run, test))
     }
 
     /// Pairs of runs that have a case in common, the earlier first.

@@ -22,11 +22,16 @@ pub(crate) fn of_one(header: &Header) -> BTreeMap<TestId, u64> {
 }
 
 /// For each test, how many cases the runs were to have together. `overlaps` are the runs that have a case in common.
+/// `has_begun` says whether a run has a verdict in a test.
 ///
 /// Shards say how many cases the whole has. Runs that repeat one another count once. The cases of other runs add up.
-pub(crate) fn of_several(runs: &[Log], overlaps: &BTreeSet<(usize, usize)>) -> BTreeMap<TestId, u64> {
+pub(crate) fn of_several(
+    runs: &[Log],
+    overlaps: &BTreeSet<(usize, usize)>,
+    has_begun: impl Fn(usize, &TestId) -> bool,
+) -> BTreeMap<TestId, u64> {
     let mut wholes = BTreeMap::<TestId, u64>::new();
-    // For each test, groups of runs that repeat one another, each with the most cases that one of them planned.
+    // For each test, groups of runs that repeat one another, each with how many cases it was to have.
     let mut repeats = BTreeMap::<TestId, Vec<(Vec<usize>, u64)>>::new();
     for (run, Log { header, .. }) in runs.iter().enumerate() {
         for test in &header.tests {
@@ -36,17 +41,18 @@ pub(crate) fn of_several(runs: &[Log], overlaps: &BTreeSet<(usize, usize)>) -> B
         if header.tests.iter().any(|test| test.whole.is_some()) {
             continue;
         }
-        let is_repeated =
-            |&earlier: &usize| overlaps.contains(&(earlier, run)) || !are_parts(&runs[earlier], &runs[run]);
         for (test, cases) in of_one(header) {
-            let groups = repeats.entry(test).or_default();
-            match groups.iter_mut().find(|(members, _)| members.iter().any(is_repeated)) {
-                Some((members, most)) => {
-                    members.push(run);
-                    *most = cases.max(*most);
-                }
-                None => groups.push((vec![run], cases)),
+            let is_repeated = |&earlier: &usize| {
+                let have_both_begun = has_begun(earlier, &test) && has_begun(run, &test);
+                overlaps.contains(&(earlier, run)) || !are_parts(&runs[earlier].header, header, have_both_begun)
+            };
+            let groups = repeats.entry(test.clone()).or_default();
+            let (mut members, mut before) = (vec![run], 0_u64);
+            for (earlier, cases) in groups.extract_if(.., |(members, _)| members.iter().any(is_repeated)) {
+                members.extend(earlier);
+                before = before.saturating_add(cases);
             }
+            groups.push((members, cases.max(before)));
         }
     }
     for (test, whole) in &mut wholes {
@@ -56,11 +62,11 @@ pub(crate) fn of_several(runs: &[Log], overlaps: &BTreeSet<(usize, usize)>) -> B
     wholes
 }
 
-/// Whether two runs with no case in common are taken for different parts of the same plans. A journal does not list the
-/// cases that were not run, so this goes by the sizes: shards are equal to within one case.
-fn are_parts(one: &Log, other: &Log) -> bool {
-    let [one, other] = [&one.header, &other.header];
-    one.digest == other.digest && one.selection != other.selection && total(one).abs_diff(total(other)) <= 1
+/// Whether two runs with no case in common are taken for different parts of a test. A journal does not list the cases
+/// that were not run. So unless both have begun the test, this goes by size: shards are equal to within one case.
+fn are_parts(one: &Header, other: &Header, have_both_begun: bool) -> bool {
+    let are_equal = || total(one).abs_diff(total(other)) <= 1;
+    one.digest == other.digest && one.selection != other.selection && (have_both_begun || are_equal())
 }
 
 /// How many cases this run alone was to have.

@@ -172,7 +172,9 @@ impl Summary {
             }
         }
         self.runs = runs;
-        Ok(planned::of_several(&self.runs, &history.overlaps()))
+        let has_begun =
+            |run, test: &TestId| self.tests.get_index_of(test).is_some_and(|test| history.has_begun(run, test));
+        Ok(planned::of_several(&self.runs, &history.overlaps(), has_begun))
     }
 
     /// Takes the header of the next run.

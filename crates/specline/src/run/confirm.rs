@@ -1,7 +1,7 @@
 //! `--confirm`: tests suspected causes with further cases, and shrinks the sequences that fail.
 //!
-//! The verdict of each experiment joins the evidence. A cause is confirmed if it still is the best explanation after all
-//! of them.
+//! The verdict of each experiment joins the evidence. A cause is confirmed if it still is the best explanation after
+//! all of them.
 
 use std::collections::BTreeSet;
 use std::io;

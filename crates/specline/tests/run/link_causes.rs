@@ -52,7 +52,8 @@ fn a_link_that_is_lost_before_the_trigger_gives_no_cause() {
     let desk = Desk::new("SET level (1..3) TEARDOWN SET route (slot 2) (port 2)");
     let (rack, mut has_dropped) = (Rack::serve(&desk, ""), false);
     rack.handle(move |request, carry_out| {
-        let is_of_level = matches!(&request.service, Service::Get(Some(wanted)) if wanted.iter().any(|own| own.arcs().ends_with(&[7, 7])));
+        let Service::Get(Some(wanted)) = &request.service else { return carry_out() };
+        let is_of_level = wanted.iter().any(|own| own.arcs().ends_with(&[7, 7]));
         if is_of_level && !std::mem::replace(&mut has_dropped, true) { Response::Crash } else { carry_out() }
     });
     assert!(!desk.specline("run p.plan --target rack").ends(3, "1 rig error").text.contains("(link)"));

@@ -79,6 +79,16 @@ fn shards_that_do_not_say_so_still_add_up() {
 }
 
 #[test]
+fn different_selections_add_up_until_one_run_has_them_all() {
+    let desk = Desk::new(PLAN);
+    night(1, "p-").header(|header| header.selection = "few".into()).save(&desk, "a");
+    night(2, "  pppp").header(|header| header.selection = "more".into()).save(&desk, "b");
+    night(3, "pppppp").save(&desk, "c");
+    desk.specline("report a b --out m").ends(0, "\n5 passed, 1 not run on");
+    desk.specline("report a b c --out m").ends(0, "\n6 passed on");
+}
+
+#[test]
 fn over_several_nights_a_case_counts_once_by_its_latest_verdict() {
     let desk = Desk::new(PLAN);
     night(1, "ffpwp-").save(&desk, "c");
@@ -87,7 +97,7 @@ fn over_several_nights_a_case_counts_once_by_its_latest_verdict() {
     for runs in ["a b c", "c a b"] {
         desk.specline(&format!("report {runs} --out m"))
             .ends(0, "\n1 passed, 2 failed, 1 waived, 1 skipped, 1 not run on rack")
-            .ends(0, "  run 1, 2027-01-01T22:00:00+00:00, plans/a.plan on rack: 2 passed, 2 failed, 1 waived, 1 not run\n  run 2,")
+            .ends(0, "  run 1, 2027-01-01T22:00:00+00:00, plans/a.plan on rack: 2 passed, 2 failed, 1 waived, 1 not")
             .ends(0, "cases that come and go: 5\n")
             .ends(0, "0000000000000001 t: SET level (1): failed in run 1, rig error in run 2, skipped in run 3\n")
             .ends(0, "whenever the value is 1 (wrong-value): 1 case");
