@@ -7,6 +7,7 @@ mod cover;
 mod expand;
 mod export;
 mod load;
+mod requests;
 mod run;
 mod served;
 mod verbs;
@@ -41,6 +42,8 @@ enum Job {
     Cover,
     /// Running cases with journal and reports, beside Robot Framework
     Run,
+    /// The requests that a case sends
+    Requests,
     /// Going through a million states, beside Spin
     Verify,
     /// Every verb through both commands, at three sizes
@@ -78,6 +81,7 @@ impl Bench {
                 Job::Load => load::run(&bed),
                 Job::Cover => cover::run(&bed),
                 Job::Run => run::run(&bed),
+                Job::Requests => requests::run(&bed),
                 Job::Verify => verify::run(&bed),
                 Job::Verbs => verbs::run(&bed),
                 Job::Cold => compile::cold(&bed),
