@@ -212,6 +212,8 @@ pub struct Package {
 pub struct Attribute {
     /// Its label and registration.
     pub head: Head,
+    /// The attribute that it is derived from, then the one that that is derived from, and so on.
+    pub ancestors: Vec<Id<Attribute>>,
     /// Its own syntax, or that of the attribute that it is derived from.
     pub syntax: Outcome<TypeId>,
     /// Its `MATCHES FOR`, with those of the attributes that it is derived from. A filter may always test for presence.

@@ -11,7 +11,7 @@ use specline_source::{Diagnostic, Outcome, SourceFile, Topic};
 use specline_space::Effort;
 
 use crate::preparation::{CannotShow, prepare};
-use crate::{Inputs, Plan, PlanFile};
+use crate::{Inputs, Plan, PlanFile, interruption};
 
 /// More cases than this get `VALUES EDGES`, and then `COVER PAIRS`.
 const MOST_CASES: u32 = 64;
@@ -28,8 +28,8 @@ const SETTINGS: [&str; 5] = [
 /// The file name under which lines are tried.
 const TRIAL: &str = "draft.plan";
 
-/// The plan, without its `USE`. What cannot be undone on equipment, needs a clause, or could show nothing is commented
-/// out. If the definitions let no line at all expand, it fails with the first reason.
+/// The plan, without its `USE`. What cannot be undone on equipment, can interrupt service or management, needs a
+/// clause, or could show nothing is commented out. If the definitions let no line at all expand, it fails with the first reason.
 pub fn draft(model: &Model, id: Id<Class>) -> Outcome<String> {
     let class = &model[id];
     let on = model.reference(id);
@@ -101,13 +101,15 @@ impl<'d> Drafter<'d> {
         let model = self.model;
         let access = field.access;
         let mut test = self.fit(format!("{} {}", verb.keyword(), model.reference(field.attribute)));
-        let mut danger = if !access.get {
-            Some("It cannot be read, so it cannot be put back.".to_owned())
+        let mut reservations = vec![];
+        if let Some(how) = interruption(model, field.attribute) {
+            reservations.push(format!("It can interrupt service or management: {how}."));
+        }
+        if !access.get {
+            reservations.push("It cannot be read, so it cannot be put back.".to_owned());
         } else if !(access.replace || access.add && access.remove) {
-            Some("It cannot be put back.".to_owned())
-        } else {
-            None
-        };
+            reservations.push("It cannot be put back.".to_owned());
+        }
         match self.plan(test.settings, &test.lines).map(|plan| prepare(&plan.tests[0], 0)) {
             Ok(Ok(preparation)) if !preparation.before.is_empty() => {
                 let lines = preparation.text(model, verb, field).join("\n    ");
@@ -115,14 +117,13 @@ impl<'d> Drafter<'d> {
                 let settings = if preparation.operands.is_some() { "" } else { test.settings };
                 test = Trial { settings, count: self.count(settings, &lines), lines };
             }
-            Ok(Err(CannotShow(why))) => {
-                danger = Some(danger.into_iter().chain([format!("It could show nothing: {why}.")]).join(" "));
-            }
+            Ok(Err(CannotShow(why))) => reservations.push(format!("It could show nothing: {why}.")),
             _ => {}
         }
         let name = format!("{}-{}", verb.keyword().to_lowercase(), model[field.attribute].head.name());
         let remark = format!("{access}{}.", if field.is_conditional { ", in a conditional package" } else { "" });
-        self.write(&name, &test, &remark, danger.as_deref());
+        let reservation = (!reservations.is_empty()).then(|| reservations.join(" "));
+        self.write(&name, &test, &remark, reservation.as_deref());
     }
 
     fn plan(&self, settings: &str, lines: &str) -> Outcome<Plan<'d>> {

@@ -6,10 +6,10 @@ use specline_case::{Defaults, Inventory, InventoryObject, Phase, Verb, matches_i
 use specline_gdmo::{Attribute, Class, Field, Id, Model, PackageList, x721};
 use specline_source::{Diagnostic, Outcome, Topic};
 
-use crate::TestPlan;
 use crate::preparation::{CannotShow, prepare};
 use crate::syntax::{SpecLine, Test};
 use crate::test::{Instance, Purpose};
+use crate::{TestPlan, interruption};
 
 /// A class, with its objects if an inventory chooses them.
 type Population<'i> = (Id<Class>, Option<Vec<&'i InventoryObject>>);
@@ -60,6 +60,12 @@ pub(crate) fn tests<'m>(
             if objects.as_ref().is_some_and(Vec::is_empty) {
                 continue;
             }
+            if let Some(how) = field.and_then(|field| unasked_interruption(model, written, field)) {
+                skipped.push(format!(
+                    "{name}: it can interrupt service or management ({how}); to test it, name it in a line of its own"
+                ));
+                continue;
+            }
             let written = Test {
                 name: name.clone(),
                 lines: written.lines.iter().map(|line| for_field(model, line, field)).collect(),
@@ -92,6 +98,19 @@ pub(crate) fn tests<'m>(
         (true, false) => Err(first_problems),
         _ => Ok(tests),
     }
+}
+
+/// How the swept lines of a test would interrupt service or management by changing this attribute. A line that names
+/// the attribute in a clause asks for that.
+fn unasked_interruption(model: &Model, written: &Test, field: &Field) -> Option<&'static str> {
+    let label = model[field.attribute].head.name();
+    let names_it = |line: &SpecLine| {
+        let mut roots = line.line.clauses.iter().filter_map(|clause| clause.selector.segments.first());
+        roots.any(|root| root.text().eq_ignore_ascii_case(label))
+    };
+    let mut changes =
+        written.lines.iter().filter(|line| line.every_attribute.is_some() && line.line.verb != Some(Verb::Get));
+    interruption(model, field.attribute).filter(|_| !changes.all(names_it))
 }
 
 /// A test with the lines that let its swept change show. One that sweeps in several lines has made its own provision.

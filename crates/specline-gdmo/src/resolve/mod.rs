@@ -174,6 +174,7 @@ fn derive_attributes(attributes: &[WrittenAttribute], problems: &mut Vec<Diagnos
         let rules = chain.iter().flat_map(|&index| &attributes[index].matches_for);
         Attribute {
             head: attributes[start].head.clone(),
+            ancestors: chain[1..].iter().copied().map(crate::Id::new).collect(),
             syntax: attributes[last].syntax.clone().and_then(|source| source.map_err(endless)),
             matches_for: rules.copied().sorted().dedup().collect(),
         }

@@ -42,7 +42,8 @@ pub(crate) fn check_built_in(drafts: &Drafts) {
 /// An object of the class `reporter` is also made to send an event, since some modes change only those.
 pub(crate) fn check_proxied(drafts: &Drafts, reporter: Option<&str>) {
     let model = &drafts.model;
-    let is_wanted = |test: &&Drafted| !test.is_commented_out || test.operation().verb() == Verb::Action;
+    let is_wanted =
+        |test: &&Drafted| !test.is_commented_out || test.only_interrupts || test.operation().verb() == Verb::Action;
     let repeats_tests = std::env::var("SPECLINE_MATRIX").is_ok_and(|extent| extent == "all");
     let wording = |test: &&Drafted| {
         (test.body.replacen(&format!("ON {}", model.reference(test.class)), "", 1), repeats_tests.then_some(test.class))

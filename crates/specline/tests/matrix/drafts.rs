@@ -33,6 +33,8 @@ pub(crate) struct Drafted {
     /// Its settings and lines.
     pub body: String,
     pub is_commented_out: bool,
+    /// Whether it is commented out only because it can interrupt service or management.
+    pub only_interrupts: bool,
     /// Whether the draft warns that it could show nothing.
     pub cannot_show: bool,
     /// Whether that is because no clause could give its attribute a second value.
@@ -99,11 +101,14 @@ impl Drafted {
         let cannot_show = paragraph.contains("It could show nothing");
         let has_one_possible_value = paragraph.contains("it has only one value");
         let is_irreversible = name.starts_with("add-") && paragraph.contains("It cannot be put back");
+        let only_interrupts =
+            paragraph.contains("It can interrupt") && !cannot_show && !paragraph.contains("cannot be put back");
         Some(Self {
             class,
             name,
             body,
             is_commented_out,
+            only_interrupts,
             cannot_show,
             has_one_possible_value,
             is_irreversible,
