@@ -12,11 +12,12 @@ use specline_emit::{Seal, Staged};
 use specline_plan::{Format, Suite};
 use specline_rules::Director;
 
-use crate::Failure;
 use crate::files::{beside, real, relative};
 use crate::input::Input;
+use crate::{Failure, output};
 
 const ORIGIN: &str = "-- The cases of ";
+const INDEX_FILE: &str = "mod.rs";
 
 /// The first lines of a script: where it comes from, and what it stands on.
 pub(crate) fn script_header(input: &Input, spell: impl Fn(&Path) -> String) -> String {
@@ -29,6 +30,13 @@ pub(crate) fn origin(script: &Path) -> Option<PathBuf> {
     Some(beside(script, first.strip_prefix(ORIGIN)?))
 }
 
+/// The names of the plans that have tests in a generated folder.
+pub(crate) fn plans(folder: &Path) -> Vec<String> {
+    let folders =
+        fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().join(TESTS_FILE).is_file());
+    folders.filter_map(|entry| entry.file_name().into_string().ok()).sorted().collect()
+}
+
 pub(crate) struct Generated {
     pub folder: PathBuf,
     /// Only to find out what is stale.
@@ -39,6 +47,18 @@ pub(crate) struct Generated {
 }
 
 impl Generated {
+    /// Refuses an index that may not be replaced. It is for before any plan is expanded.
+    pub(crate) fn check_index(&self) -> Result<(), Failure> {
+        self.check_replaceable(&self.folder.join(INDEX_FILE))
+    }
+
+    /// Refuses a plan's script and tests if they may not be replaced. It is for before the search for its cases.
+    pub(crate) fn check_plan(&self, input: &Input) -> Result<(), Failure> {
+        let folder = self.folder.join(input.name());
+        self.check_replaceable(&folder.join(format!("{}.trig", input.name())))?;
+        self.check_replaceable(&folder.join(TESTS_FILE))
+    }
+
     /// Writes a plan's script and tests, and what comes with a search: all, or none.
     pub(crate) fn write_plan(
         &mut self,
@@ -100,13 +120,13 @@ impl Generated {
 
     /// Removes what was written for plans that are gone.
     pub(crate) fn remove_orphans(&mut self) -> Result<(), Failure> {
-        for name in self.plans() {
+        for name in plans(&self.folder) {
             let folder = self.folder.join(&name);
             let files = [folder.join(TESTS_FILE), folder.join(format!("{name}.trig"))];
             if origin(&files[1]).is_none_or(|plan| plan.exists()) {
                 continue;
             }
-            files.iter().try_for_each(|file| self.check_unedited(file, Seal::of(file).unwrap_or(Seal::Broken)))?;
+            files.iter().try_for_each(|file| self.check_replaceable(file))?;
             let others = [MATRIX_FILE, DIAGRAM_FILE]
                 .map(|file| folder.join(file))
                 .into_iter()
@@ -121,6 +141,7 @@ impl Generated {
     }
 
     fn remove(&mut self, files: Vec<PathBuf>) -> Result<(), Failure> {
+        files.iter().try_for_each(|file| self.check_kind(file))?;
         for file in files.iter().filter(|_| !self.is_dry_run) {
             fs::remove_file(file).map_err(|error| Failure::cannot_write(file, &error))?;
         }
@@ -130,22 +151,14 @@ impl Generated {
 
     /// Writes the module that mounts every plan's tests.
     pub(crate) fn write_index(&mut self) -> Result<(), Failure> {
-        let plans = self.plans();
+        let plans = plans(&self.folder);
         let staged =
-            self.stage(self.folder.join("mod.rs"), |out| rust::index(plans.iter().map(String::as_str), out))?;
+            self.stage(self.folder.join(INDEX_FILE), |out| rust::index(plans.iter().map(String::as_str), out))?;
         self.commit(vec![staged])
     }
 
-    fn plans(&self) -> Vec<String> {
-        let folders = fs::read_dir(&self.folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.path().join(TESTS_FILE).is_file());
-        folders.filter_map(|entry| entry.file_name().into_string().ok()).sorted().collect()
-    }
-
     fn stage(&self, path: PathBuf, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Staged, Failure> {
+        self.check_kind(&path)?;
         Staged::new(path.clone(), self.is_dry_run, content).map_err(|error| Failure::cannot_write(&path, &error))
     }
 
@@ -157,6 +170,18 @@ impl Generated {
             self.changed.push(path);
         }
         Ok(())
+    }
+
+    fn check_replaceable(&self, path: &Path) -> Result<(), Failure> {
+        self.check_kind(path)?;
+        if self.may_overwrite || self.is_dry_run {
+            return Ok(());
+        }
+        self.check_unedited(path, Seal::of(path).map_err(|error| Failure::cannot_write(path, &error))?)
+    }
+
+    fn check_kind(&self, path: &Path) -> Result<(), Failure> {
+        output::check_kind(path, self.may_overwrite || self.is_dry_run)
     }
 
     fn check_unedited(&self, path: &Path, found: Seal) -> Result<(), Failure> {

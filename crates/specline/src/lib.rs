@@ -7,6 +7,7 @@ mod failure;
 mod files;
 mod generated;
 mod input;
+mod output;
 mod pasted;
 mod run;
 mod suite;

@@ -128,7 +128,8 @@ impl Suite {
             let what = format!("{} or its definitions changed after these tests were generated", input.path.display());
             return Err(stale(&what, &input, ""));
         }
-        Ok(Loaded { root: root.into(), file, choice: Choice::from_environment(&input.name())?, input })
+        let choice = Choice::from_environment(&input.name(), &here.join(&file))?;
+        Ok(Loaded { root: root.into(), file, choice, input })
     }
 
     fn sizes(&self, loaded: &Loaded) -> Result<&BTreeMap<String, u64>, Failure> {

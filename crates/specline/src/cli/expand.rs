@@ -35,7 +35,7 @@ pub struct Expand {
     /// The folder that gets a folder for each plan [default: generated]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Replace generated files even if they have been edited
+    /// Replace generated files even if they have been edited, or are symbolic links
     #[arg(long)]
     force: bool,
     /// Refuse a plan with more cases [default: 1000000, or with --print no limit]
@@ -66,6 +66,7 @@ impl Expand {
         let folder = self.out.clone().map_or_else(|| home.join("generated"), Ok)?;
         let mut generated = Generated { folder, is_dry_run: self.check, may_overwrite: self.force, changed: vec![] };
         let plans = plans_in(&self.plans, home)?;
+        generated.check_index()?;
         // One broken plan does not keep the others from being brought up to date.
         let mut models = Models::default();
         let mut failures =
@@ -103,6 +104,7 @@ impl Expand {
 
     fn write(&self, path: &Path, models: &mut Models, generated: &mut Generated) -> Result<(), Failure> {
         let input = Input::load_sharing(path, models)?;
+        generated.check_plan(&input)?;
         input.with_director(|director| {
             input.with_any_suite(self.effort.effort, director, |plan, suite| {
                 let (count, before) =

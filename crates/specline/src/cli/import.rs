@@ -12,8 +12,8 @@ use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, MAX_FILE_BYTES, Phrase, SourceFile};
 
 use super::Home;
-use crate::Failure;
 use crate::console::{Console, counted};
+use crate::{Failure, output};
 
 /// A file may have one flaw many thousand times.
 const MOST_WARNINGS: usize = 20;
@@ -30,7 +30,7 @@ pub struct Import {
     /// How long each timer runs, which scenarios do not say
     #[arg(long, value_name = "TIME", default_value = "5 s", value_parser = time)]
     timer: Duration,
-    /// Replace files that are there already
+    /// Replace files and symbolic links that are there already
     #[arg(long)]
     force: bool,
 }
@@ -47,6 +47,7 @@ impl Import {
         }
 
         let folder = self.out.map_or_else(|| home.join("plans"), Ok)?;
+        imported.files.iter().try_for_each(|(name, _)| output::check_kind(&folder.join(name), self.force))?;
         let stage = |(name, text): &(String, String)| {
             let path = folder.join(name);
             Staged::new(path.clone(), false, |out| writeln!(out, "{}", text.trim_end()))

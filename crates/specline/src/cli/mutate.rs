@@ -1,7 +1,6 @@
 //! `mutate`: how many mistakes in the element a plan's cases would find.
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,11 +15,11 @@ use specline_rules::{Hunter, Mutant, Rules, Trail, mutants};
 use specline_run::{Conclusion, Tally, Verdict};
 
 use super::Home;
-use crate::Failure;
 use crate::console::{Console, counted};
 use crate::input::Input;
 use crate::run::{Station, explain};
 use crate::target::{Choice, Rig};
+use crate::{Failure, output};
 
 /// Each survivor has to pass them all.
 const MOST_CASES: usize = 100_000;
@@ -34,6 +33,9 @@ pub struct Mutate {
     /// Append to the plan a test for each case that kills a survivor, and measure again
     #[arg(long)]
     add: bool,
+    /// Append to it even through a symbolic link
+    #[arg(long, requires = "add")]
+    force: bool,
     /// Print one JSON object, of counts and mutants
     #[arg(long)]
     json: bool,
@@ -62,6 +64,9 @@ impl Fate {
 
 impl Mutate {
     pub(super) fn run(self) -> Result<(), Failure> {
+        if self.add {
+            output::check_kind(&self.plan, self.force)?;
+        }
         let (mut fates, tests) = measure(&self.plan)?;
         if self.add && fates.iter().any(|(_, fate)| fate.killer().is_some()) {
             append_killers(&self.plan, &fates, &tests)?;
@@ -204,7 +209,7 @@ fn append_killers(plan: &Path, fates: &Fates, tests: &[String]) -> Result<(), Fa
             [0xFE, 0xFF, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             _ => text.into_bytes(),
         };
-        OpenOptions::new().append(true).open(plan)?.write_all(&bytes)
+        output::amend(plan, &[old, bytes].concat())
     };
     append().map_err(|error| Failure::cannot_write(plan, &error))?;
     Console::say(format_args!("added {} to {}", counted(tests.len(), "test"), plan.display()));

@@ -65,7 +65,7 @@ impl Report {
 
 /// Writes the reports into `folder`, and prints what they come to.
 pub(super) fn conclude(summary: &Summary, folder: &Path) -> Result<(), Failure> {
-    folder::write_reports(summary, folder)?;
+    folder::write_reports(summary, folder, false)?;
     for warning in text::warnings(summary) {
         Console::say(format_args!("warning: {warning}"));
     }

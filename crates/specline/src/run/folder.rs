@@ -11,9 +11,9 @@ use specline_run::journal::Reader;
 use specline_run::record::{Header, Plan};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Failure;
 use crate::files::{real, relative, spelled, tidy};
 use crate::target::{Choice, Rig};
+use crate::{Failure, output};
 
 /// Where runs are kept unless the user says otherwise.
 pub(crate) const RUNS: &str = "runs";
@@ -129,7 +129,7 @@ pub(crate) fn journal(run: &Path) -> PathBuf {
 /// A capture's file for a run that may have some already.
 pub(crate) fn next_capture(folder: &Path) -> Option<PathBuf> {
     let names = std::iter::once(CAPTURE.to_owned()).chain((2..=u32::MAX).map(|number| format!("wire-{number}.pcap")));
-    names.map(|name| folder.join(name)).find(|path| !path.exists())
+    names.map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_err())
 }
 
 /// The failure for an error that names the journal which it is about.
@@ -137,17 +137,22 @@ pub(crate) fn unreadable(error: io::Error) -> Failure {
     Failure::BadInput(error.to_string())
 }
 
+/// Refuses a folder whose junit.xml or report.html is a symbolic link or is not Specline's, unless `force` is given.
+pub(crate) fn check_reports(folder: &Path, force: bool) -> Result<(), Failure> {
+    output::check(&folder.join(JUNIT), force, |opening| opening.contains("<testsuites name=\"specline\""))?;
+    // The page is known by the colours that its style sheet names.
+    output::check(&folder.join(PAGE), force, |opening| {
+        opening.starts_with("<!doctype html>")
+            && ["--pass:", "--fail:", "--doubt:"].iter().all(|name| opening.contains(name))
+    })
+}
+
 /// Writes junit.xml and report.html. Each takes the place of an earlier one only when it is whole.
-pub(crate) fn write_reports(summary: &Summary, folder: &Path) -> Result<(), Failure> {
+pub(crate) fn write_reports(summary: &Summary, folder: &Path, force: bool) -> Result<(), Failure> {
+    check_reports(folder, force)?;
     let write = |name: &str, report: &dyn Fn(&mut BufWriter<&File>) -> io::Result<()>| {
         let path = folder.join(name);
-        let written = specline_emit::beside(&path).and_then(|draft| {
-            let mut out = BufWriter::new(draft.as_file());
-            report(&mut out).and(out.flush())?;
-            drop(out);
-            Ok(draft.persist(&path)?)
-        });
-        written.map(drop).map_err(|error| Failure::cannot_write(&path, &error))
+        output::write(&path, report).map_err(|error| Failure::cannot_write(&path, &error))
     };
     write(JUNIT, &|out| junit::write(summary, out))?;
     write(PAGE, &|out| html::write(summary, out))

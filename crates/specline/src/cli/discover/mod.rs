@@ -1,6 +1,7 @@
 //! `discover`: walks an element and saves its inventory.
 
-use std::io::{self, BufWriter, Write};
+mod earlier;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,9 +13,10 @@ use specline_lab::{Connection, Discovery, discover};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Phrase, SourceFile};
 
+use self::earlier::Earlier;
 use super::Home;
 use crate::console::Console;
-use crate::{Failure, target};
+use crate::{Failure, output, target};
 
 /// How many of the objects that could not be read are named.
 const MOST_SHOWN: usize = 10;
@@ -29,6 +31,9 @@ pub struct Discover {
     /// Where to save them [default: plans/<TARGET>.inventory, or plans/element.inventory for an address]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Replace that file even if it is a symbolic link, is no inventory, or holds more than this walk reads
+    #[arg(long)]
+    force: bool,
     /// The object to begin at, such as /managedElementId=1 [default: the root]
     #[arg(long, value_name = "NAME")]
     at: Option<String>,
@@ -65,30 +70,40 @@ impl Discover {
         let out = self.out.clone().map_or_else(|| home.join(&format!("plans/{stem}.{}", Inventory::EXTENSION)), Ok)?;
 
         target.check(&model)?;
+        let earlier = Earlier::at(&out, &model, self.force)?;
+        if !base.0.is_empty() {
+            earlier.check_reach(|name| base.contains(name))?;
+        }
 
         // Under the lock, no case is half done while the element is read.
         let turn = target.lock().take(&|| false)?;
         let mut element = Connection::new(target.clone(), Arc::clone(&model), None);
-        // With no object named, a walk that can read only one would replace an inventory with next to nothing.
-        let can_walk = self.at.is_some() || element.takes_scopes()?;
-        let discovery = can_walk.then(|| discover(&mut element, &class, &base)).transpose()?;
+        let permission = match (element.takes_scopes()?, &self.at) {
+            (true, _) => Ok(()),
+            (false, Some(_)) => earlier.check_reach(|name| *name == base),
+            (false, None) => Err(Failure::Rig(format!(
+                "{target} {NO_SCOPES}, so it cannot list its objects; read one with `--at` and `--on`, \
+                 and name those that plans use with `AT`, or under `objects` in lab.toml"
+            ))),
+        };
+        let discovery = permission.and_then(|()| Ok(discover(&mut element, &class, &base)?));
         element.close().unwrap_or_else(|error| Console::say(format_args!("warning: {error}")));
         drop(turn);
 
-        let Some(Discovery { inventory, refused, is_base_only }) = discovery else {
-            return Err(Failure::Rig(format!(
-                "{target} {NO_SCOPES}, so it cannot list its objects; read one with `--at` and `--on`, \
-                 and name those that plans use with `AT`, or under `objects` in lab.toml"
-            )));
-        };
+        let discovery = discovery?;
+        let Discovery { inventory, refused, is_base_only } = &discovery;
         if inventory.objects.is_empty() {
             let why = refused.first().map_or("it reports none".into(), |(_, refusal)| format!("it answered {refusal}"));
             return Err(Failure::Rig(format!(
                 "{target} gave no object: {why}; name its top object with `--at` and `--on`"
             )));
         }
-        save(&inventory, &model, &out).map_err(|error| Failure::cannot_write(&out, &error))?;
-        if is_base_only {
+        // A walk that may not replace the earlier inventory has still cost rack time, so it is saved beside that.
+        let replacement = earlier.check_refusals(&discovery);
+        let path = if replacement.is_ok() { out.clone() } else { unused_name(&out) };
+        output::write(&path, |file| inventory.write(&model, file))
+            .map_err(|error| Failure::cannot_write(&path, &error))?;
+        if *is_base_only {
             Console::say(format_args!("warning: {target} {NO_SCOPES}, so no object under that one was read"));
         }
         for (name, refusal) in refused.iter().take(MOST_SHOWN) {
@@ -98,11 +113,13 @@ impl Discover {
             Console::say(format_args!("warning: so did {} more objects", refused.len() - MOST_SHOWN));
         }
         let classes = inventory.objects.iter().map(|object| &object.class).unique().count();
-        Console::print(format_args!(
-            "{} objects of {classes} classes from {target} are in {}",
-            inventory.objects.len(),
-            out.display()
-        ))
+        let summary =
+            format!("{} objects of {classes} classes from {target} are in {}", inventory.objects.len(), path.display());
+        if replacement.is_ok() && !output::is_stream(&path) {
+            return Console::print(summary);
+        }
+        Console::say(summary);
+        replacement
     }
 
     fn model(&self, home: &Home) -> Result<Model, Failure> {
@@ -114,15 +131,8 @@ impl Discover {
     }
 }
 
-/// An earlier inventory stays whole unless this one is.
-fn save(inventory: &Inventory, model: &Model, path: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(path.with_file_name(""))?;
-    let draft = path.with_extension(format!("{}.part", std::process::id()));
-    let write = || {
-        let mut file = BufWriter::new(std::fs::File::create_new(&draft)?);
-        inventory.write(model, &mut file)?;
-        file.flush()?;
-        std::fs::rename(&draft, path)
-    };
-    write().inspect_err(|_| drop(std::fs::remove_file(&draft)))
+/// A name for a partial inventory beside the one at `path`, which nothing has yet.
+fn unused_name(path: &Path) -> PathBuf {
+    let numbered = |number: u64| path.with_extension(format!("partial-{number}.{}", Inventory::EXTENSION));
+    (1..=u64::MAX).map(numbered).find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
 }

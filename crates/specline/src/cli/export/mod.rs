@@ -1,13 +1,15 @@
 //! `export`: a plan's or script's cases, for the lab's other tools.
 
-use std::fs::{self, File};
+mod marks;
+
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{ArgGroup, Args, ValueEnum};
 use itertools::Itertools;
-use specline_emit::{Seal, Staged, beside};
+use specline_emit::{Seal, Staged};
 use specline_export::template::{Suite, Template};
 use specline_export::ttcn3::{Part, Ttcn3};
 use specline_export::{Cases, Error};
@@ -19,6 +21,7 @@ use crate::Failure;
 use crate::console::{Console, counted};
 use crate::files::real;
 use crate::input::{self, Input};
+use crate::output::{self, Staging};
 
 /// Writes the cases of a plan or script as TTCN-3, CSV, HTML or Tcl, or through your own template
 #[derive(Args)]
@@ -46,7 +49,7 @@ pub struct Export {
     /// The file with those options [default: lab.toml beside the plan, or in plans]
     #[arg(long, value_name = "FILE")]
     lab: Option<PathBuf>,
-    /// Replace TTCN-3 files even if they have been edited
+    /// Replace symbolic links, files that export did not write, and TTCN-3 files that have been edited
     #[arg(long)]
     force: bool,
     /// Refuse a plan with more cases
@@ -89,6 +92,10 @@ impl Export {
             }
             _ => None,
         };
+        if let Some(file) = template.as_ref().and_then(|template| self.single_file(path, template)) {
+            // What a template of the user's writes is known only once there are cases.
+            self.check_place(&file, |opening| self.template.is_some() || marks::is_bundled(opening))?;
+        }
         let input = Input::load(path)?;
         input.with_cases(|cases| {
             let count = input.is_plan().then(|| cases.count()).transpose()?;
@@ -123,6 +130,9 @@ impl Export {
     fn write_ttcn3(&self, input: &Input, cases: Cases<'_>) -> Result<(), Failure> {
         let (folder, source) = (self.out.clone().unwrap_or_default(), input.path.file_name().unwrap_or_default());
         let mut export = Ttcn3::new(&input.model, &source.to_string_lossy(), cases).map_err(failure(&folder))?;
+        Part::ALL
+            .into_iter()
+            .try_for_each(|part| output::check_kind(&folder.join(export.file_name(part)), self.force))?;
         let stage = |part| {
             let path = folder.join(export.file_name(part));
             Staged::new(path.clone(), false, |out| export.write(part, out))
@@ -151,13 +161,26 @@ impl Export {
             let usual = format!("{{{{ case.number }}}}-{{{{ case.id }}}}.{}", template.extension());
             return self.write_each(&mut template, suite, name.as_ref().unwrap_or(&usual), out);
         }
-        let is_folder = out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator);
-        let name = Path::new(suite.path.file_name().unwrap_or_default()).with_extension(template.extension());
-        let path = if is_folder { out.join(name) } else { out.clone() };
-        self.spare_inputs(&path)?;
-        write_whole(&path, |file| stream(&template, suite, file)).map_err(failure(&path))?;
+        let path = self.single_file(suite.path, &template).unwrap_or_else(|| out.clone());
+        self.check_place(&path, |old| {
+            marks::is_bundled(old) || marks::is_from_same_template(old, &opening(&template, suite))
+        })?;
+        output::write(&path, |file| stream(&template, suite, file)).map_err(failure(&path))?;
         Console::say(format_args!("written to {}", path.display()));
         Ok(())
+    }
+
+    /// The file that gets all the cases, unless they go to standard output or to a file each.
+    fn single_file(&self, input: &Path, template: &Template) -> Option<PathBuf> {
+        let out = self.out.as_ref().filter(|_| self.each.is_none())?;
+        let is_folder = out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator);
+        let name = Path::new(input.file_name().unwrap_or_default()).with_extension(template.extension());
+        Some(if is_folder { out.join(name) } else { out.clone() })
+    }
+
+    fn check_place(&self, path: &Path, is_own: impl FnOnce(&str) -> bool) -> Result<(), Failure> {
+        self.spare_inputs(path)?;
+        output::check(path, self.force, is_own)
     }
 
     fn spare_inputs(&self, path: &Path) -> Result<(), Failure> {
@@ -167,11 +190,10 @@ impl Export {
         }
     }
 
-    /// The files gather in a hidden folder, and move to their places only when all are whole.
+    /// Writes all the files, or none.
     fn write_each(&self, template: &mut Template, suite: &Suite<'_>, name: &str, folder: &Path) -> Result<(), Failure> {
         let cannot_write = |error| Failure::cannot_write(folder, &error);
-        let existing = real(folder).ancestors().find(|above| above.is_dir()).map(Path::to_owned).unwrap_or_default();
-        let staging = tempfile::Builder::new().prefix(".specline-").tempdir_in(existing).map_err(cannot_write)?;
+        let staging = Staging::new(folder).map_err(cannot_write)?;
         let mut count = 0;
         let keep = |name: &str, text: &[u8]| {
             let refuse = |why| Error::from(Diagnostic::in_file("--each".as_ref(), format!("the name {name:?} {why}")));
@@ -182,6 +204,10 @@ impl Export {
             } else if self.spare_inputs(&folder.join(name)).is_err() {
                 return Err(refuse("is that of an input"));
             }
+            let is_own =
+                |old: &str| marks::is_bundled(old) || marks::is_from_same_template(old, &String::from_utf8_lossy(text));
+            output::check(&folder.join(name), self.force, is_own)
+                .map_err(|refusal| Diagnostic::in_file("--each".as_ref(), refusal.to_string()))?;
             count += 1;
             match File::create_new(staging.path().join(name)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -191,10 +217,7 @@ impl Export {
             }
         };
         template.render_each(suite, name, keep).map_err(failure(folder))?;
-        let mut files = fs::create_dir_all(folder).and_then(|()| fs::read_dir(&staging)).map_err(cannot_write)?;
-        files
-            .try_for_each(|file| file.and_then(|file| fs::rename(file.path(), folder.join(file.file_name()))))
-            .map_err(cannot_write)?;
+        staging.commit().map_err(cannot_write)?;
         Console::say(format_args!("{} written to {}", counted(count, "file"), folder.display()));
         Ok(())
     }
@@ -220,15 +243,10 @@ fn stream(template: &Template, suite: &Suite<'_>, out: impl Write + Send) -> Res
     written
 }
 
-/// Puts a file in its place once it is whole. A device or a pipe is written as it is.
-fn write_whole(path: &Path, write: impl FnOnce(&File) -> Result<(), Error>) -> Result<(), Error> {
-    if path.exists() && !path.is_file() {
-        return write(&File::create(path)?);
-    }
-    let path = real(path);
-    let file = beside(&path)?;
-    write(file.as_file())?;
-    // Some file systems report a full disk only now.
-    file.as_file().sync_data()?;
-    Ok(file.persist(path).map(drop).map_err(|error| error.error)?)
+/// The start of what a template writes.
+fn opening(template: &Template, suite: &Suite<'_>) -> String {
+    let mut start = io::Cursor::new([0; 4096]);
+    // It stops with an error when the buffer is full. A real error comes again when the file is written.
+    let _ = template.render(suite, &mut start);
+    String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]).into_owned()
 }

@@ -40,6 +40,9 @@ pub struct Init {
     /// Have the tests take Specline from this checkout
     #[arg(long, value_name = "DIR", conflicts_with = "git")]
     path: Option<PathBuf>,
+    /// Add the tests to a Cargo.toml even through a symbolic link
+    #[arg(long, conflicts_with = "no_cargo")]
+    force: bool,
 }
 
 impl Init {
@@ -50,6 +53,7 @@ impl Init {
         }
         // All that can be wrong with the workspace is found before anything is written.
         let workspace = if self.no_cargo { None } else { Workspace::around(&lab, || self.source())? };
+        workspace.iter().try_for_each(|workspace| workspace.check_links(self.force))?;
         let has_example = furnish(&lab, home)?;
         if let Some(workspace) = &workspace {
             generate(&lab, home)?;

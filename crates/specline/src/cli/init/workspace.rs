@@ -1,17 +1,15 @@
 //! Mounts a lab's generated tests in the Cargo package around it. A virtual workspace gets a package for them.
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use specline_source::{Diagnostic, SourceFile, Topic};
-use tempfile::NamedTempFile;
 use toml_edit::{DocumentMut, Item, Table, array, table, value};
 
 use super::source::Source;
 use super::{create, report};
-use crate::Failure;
 use crate::files::{real, relative};
+use crate::{Failure, output};
 
 const MANIFEST: &str = "Cargo.toml";
 const MEMBER: &str = "specline-tests";
@@ -77,6 +75,12 @@ impl Workspace {
             "//! The tests that `specline expand` wrote for every plan.\n\n{import}#[rustfmt::skip]\n{line}\nmod generated;\n"
         );
         Ok(Some(Self { mount: (tests.join(name).with_extension("rs"), text), manifests }))
+    }
+
+    /// Refuses to change a manifest through a symbolic link, unless `force` is given.
+    pub(super) fn check_links(&self, force: bool) -> Result<(), Failure> {
+        let mut changed = self.manifests.iter().filter(|manifest| manifest.is_changed && manifest.original.is_some());
+        changed.try_for_each(|manifest| output::check_kind(&manifest.path, force))
     }
 
     /// In an order that leaves the workspace building at each step.
@@ -182,20 +186,12 @@ impl Manifest {
             Some(original) if self.is_changed => {
                 let text =
                     if original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
-                replace(&real(&self.path), &text).map_err(|error| Failure::cannot_write(&self.path, &error))?;
+                output::amend(&self.path, text.as_bytes())
+                    .map_err(|error| Failure::cannot_write(&self.path, &error))?;
             }
             Some(_) => {}
         }
         report(if self.is_changed { "changed" } else { "kept" }, &self.path);
         Ok(())
     }
-}
-
-/// Whole or not at all, and with its permissions.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let mut new = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().set_permissions(fs::metadata(path)?.permissions())?;
-    new.as_file().sync_all()?;
-    new.persist(path).map(drop).map_err(|refusal| refusal.error)
 }

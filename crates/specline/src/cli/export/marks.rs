@@ -1,0 +1,31 @@
+//! Recognises the files that a template has written.
+
+use itertools::Itertools;
+
+const CSV_FIRST_LINE: &str = "case,test,requirements,step,phase,block,op,class,name,at,value,ber,invalid,expect";
+const TCL_START: &str = "# Cases written by Specline.";
+const HTML_START: &str = "<!DOCTYPE html>";
+/// The style of the sequence diagrams, which stands in the page's head.
+const HTML_STYLE: &str = "\n.lifelines { ";
+
+/// Whether a file that begins like this is from a bundled template.
+pub(super) fn is_bundled(opening: &str) -> bool {
+    opening.lines().next() == Some(CSV_FIRST_LINE)
+        || opening.starts_with(TCL_START)
+        || opening.starts_with(HTML_START) && opening.contains(HTML_STYLE)
+}
+
+/// Whether a file that begins with `old` is from the template that now gives `new`. A user's template has no mark, so
+/// the two must agree up to the first line that is the template's own. Numbers in those lines may differ.
+pub(super) fn is_from_same_template(old: &str, new: &str) -> bool {
+    let Some(last) = new.lines().position(is_distinctive) else { return old == new };
+    let start = |text: &str| text.lines().take(last + 1).map(|line| line.replace(char::is_numeric, "")).collect_vec();
+    start(old) == start(new)
+}
+
+/// Whether a line says more than the language of its file.
+fn is_distinctive(line: &str) -> bool {
+    const OPENERS: [&str; 7] = ["#!", "<?", "<!doctype", "<html", "<head", "<meta", "<body"];
+    let line = line.trim_start().to_lowercase();
+    line.contains(char::is_alphabetic) && !OPENERS.iter().any(|opener| line.starts_with(opener))
+}
