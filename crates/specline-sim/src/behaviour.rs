@@ -59,9 +59,13 @@ impl Rack<'_> {
 
     /// Lets the rules know of an object that a request has come to.
     pub(crate) fn meet(&mut self, class: Id<Class>, name: &ObjectName) {
-        if let Some(deeds) =
+        if let Some(mut deeds) =
             self.actor.as_mut().and_then(|actor| actor.meet(&Objects(self.model, self.tree), class, name))
         {
+            // An object of an inventory keeps what that says, also where it is served beside made-up ones.
+            let is_listed =
+                |name: &ObjectName| self.tree.get(name).is_some_and(|object| object.source == Source::Listed);
+            deeds.retain(|deed| !matches!(deed, Deed::Write(name, ..) | Deed::Delete(name) if is_listed(name)));
             self.carry_out(&deeds, vec![]);
             self.pass(Duration::ZERO);
         }

@@ -148,7 +148,7 @@ impl<'r> Rack<'r> {
             Some(held) => {
                 Ok(naming::child(superior, Rdn { attribute: held.attribute.clone(), value: held.value.clone() }))
             }
-            None => self.tree.free_name(model, superior, &attribute).ok_or(CmipError::ProcessingFailure),
+            None => self.tree.free_name(model, superior, &attribute, &[]).ok_or(CmipError::ProcessingFailure),
         }
     }
 }

@@ -8,12 +8,14 @@ mod attributes;
 mod behaviour;
 mod create;
 mod delete;
+mod demand;
 mod events;
 mod fault;
 mod filter;
 mod invent;
 mod limits;
 mod naming;
+mod need;
 mod outbox;
 mod packages;
 mod provide;
@@ -28,6 +30,7 @@ use specline_case::{Inventory, Step};
 use specline_gdmo::{Model, x721};
 use specline_rules::{Actor, Rules};
 
+pub use demand::{Demand, Lack};
 pub use fault::Fault;
 pub use session::Session;
 
@@ -70,12 +73,13 @@ impl Simulator {
     ///
     /// From then on any simulator refuses the values that the case marks invalid, though only a plan's `LIMITS` say so.
     pub fn provide(&self, steps: &[Step]) {
-        self.state().limits.learn(&self.0.model, steps);
+        let model = &self.0.model;
+        self.state().limits.learn(model, limits::refused(model, steps), limits::accepted(model, steps));
         if !self.state().is_desk_copy {
             self.with_rack(|rack| {
                 let rules = rack.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
-                provide::provide(rack.model, rack.tree, steps, rules.as_deref());
-                rack.limits.bring_within(rack.model, rack.tree, steps);
+                provide::provide(model, rack.tree, need::of_case(model, steps, rules.as_deref()).iter());
+                rack.limits.bring_within(model, rack.tree, limits::refused(model, steps));
                 rules.into_iter().for_each(|rules| rack.begin(Actor::new(rules, true)));
             });
         }

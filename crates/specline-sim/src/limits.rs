@@ -3,12 +3,15 @@
 
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Strictness, TypeId, ber};
+use specline_case::Step;
 use specline_case::element::{AttributeValue, CmipError, Modification, Operator, Refusal, Service};
-use specline_case::{Operation, Step};
 use specline_gdmo::{Class, Id, Model};
 
 use crate::invent;
 use crate::tree::Tree;
+
+/// A request, and the class that it goes to.
+pub(crate) type Trigger = (Id<Class>, Service);
 
 /// The requests to refuse, each with the classes whose objects refuse it.
 #[derive(Default)]
@@ -16,9 +19,13 @@ pub(crate) struct Limits(FxHashMap<Service, Vec<Id<Class>>>);
 
 impl Limits {
     /// Takes a case's word for what is invalid, and for what is not. Its word overrules that of earlier cases.
-    pub(crate) fn learn(&mut self, model: &Model, steps: &[Step]) {
-        for (class, service) in steps.iter().filter(|step| is_beyond(model, step)).filter_map(|step| sent(model, step))
-        {
+    pub(crate) fn learn(
+        &mut self,
+        model: &Model,
+        refused: impl Iterator<Item = Trigger>,
+        accepted: impl Iterator<Item = Trigger>,
+    ) {
+        for (class, service) in refused {
             let classes = self.0.entry(service).or_default();
             if !classes.contains(&class) {
                 classes.push(class);
@@ -27,12 +34,24 @@ impl Limits {
         if self.0.is_empty() {
             return;
         }
-        for (class, service) in steps.iter().filter(|step| !step.must_be_refused()).filter_map(|step| sent(model, step))
-        {
+        for (class, service) in accepted {
             if let Some(classes) = self.0.get_mut(&service) {
                 classes.retain(|&own| !model.is_a(class, own));
             }
         }
+    }
+
+    /// Refuses all that `other` does too.
+    pub(crate) fn extend(&mut self, model: &Model, other: &Self) {
+        self.learn(model, other.triggers(), std::iter::empty());
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.values().all(Vec::is_empty)
+    }
+
+    fn triggers(&self) -> impl Iterator<Item = Trigger> {
+        self.0.iter().flat_map(|(service, classes)| classes.iter().map(|&class| (class, service.clone())))
     }
 
     /// How an object of the class registered as `class` refuses a request, if that is beyond the limits.
@@ -52,14 +71,21 @@ impl Limits {
         })
     }
 
-    /// Replaces each made-up value that these lines have shown to be invalid, since nothing could set it back.
-    pub(crate) fn bring_within(&self, model: &Model, tree: &mut Tree, steps: &[Step]) {
-        for step in steps.iter().filter(|step| is_beyond(model, step)) {
-            if let Operation::Modify(class, attribute, Operator::Replace) = step.form.operation
-                && let Some(attribute) = model[attribute].head.known_oid().cloned()
-                && let Some((syntax, value)) = step.form.syntax.zip(step.ber(model))
+    /// Replaces each made-up value that is known to be invalid.
+    pub(crate) fn bring_all_within(&self, model: &Model, tree: &mut Tree) {
+        self.bring_within(model, tree, self.triggers());
+    }
+
+    /// Replaces each made-up value that these triggers have shown to be invalid, since nothing could set it back.
+    pub(crate) fn bring_within(&self, model: &Model, tree: &mut Tree, refused: impl Iterator<Item = Trigger>) {
+        for (class, service) in refused {
+            if let Service::Set(changes) = service
+                && let [Modification { operator: Operator::Replace, attribute, value: Some(value) }] = &changes[..]
+                && let Some(field) =
+                    model[class].fields.iter().find(|field| model[field.attribute].head.known_oid() == Some(attribute))
+                && let Ok(syntax) = field.syntax
             {
-                let wrong = AttributeValue { attribute, value };
+                let wrong = AttributeValue { attribute: attribute.clone(), value: value.clone() };
                 for held in tree.attributes_of_all(model, class).filter(|held| **held == wrong) {
                     held.value = self.other_than(model, syntax, &wrong).unwrap_or_else(|| wrong.value.clone());
                 }
@@ -81,6 +107,16 @@ impl Limits {
     }
 }
 
+/// What these lines send that only a limit forbids.
+pub(crate) fn refused(model: &Model, steps: &[Step]) -> impl Iterator<Item = Trigger> {
+    steps.iter().filter(|step| is_beyond(model, step)).filter_map(|step| sent(model, step))
+}
+
+/// What these lines send that may succeed.
+pub(crate) fn accepted(model: &Model, steps: &[Step]) -> impl Iterator<Item = Trigger> {
+    steps.iter().filter(|step| !step.must_be_refused()).filter_map(|step| sent(model, step))
+}
+
 /// Whether a line's value is invalid by nothing that the model says. One that expects a certain error is left to
 /// the model and the rules, which alone can say why.
 fn is_beyond(model: &Model, step: &Step) -> bool {
@@ -90,7 +126,7 @@ fn is_beyond(model: &Model, step: &Step) -> bool {
 }
 
 /// What a line sends, and to which class, if that is known before it runs.
-fn sent(model: &Model, step: &Step) -> Option<(Id<Class>, Service)> {
+fn sent(model: &Model, step: &Step) -> Option<Trigger> {
     let value = step.value.as_ref().filter(|value| !value.is_deferred())?;
     step.form.operation.class().zip(step.service(model, Some(value)))
 }

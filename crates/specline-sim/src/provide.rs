@@ -1,87 +1,37 @@
 //! Makes the objects exist that a case's triggers address.
 
-use specline_case::element::{CmipError, Service};
-use specline_case::{Address, Expected, Operation, Step};
+use itertools::Itertools;
 use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName};
 
-use specline_rules::Rules;
-
 use crate::naming;
+use crate::need::{Need, NeedKind};
 use crate::tree::{Source, Tree};
 
-pub(crate) fn provide(model: &Model, tree: &mut Tree, steps: &[Step], rules: Option<&Rules>) {
-    let mut provider = Provider { model, tree };
-    let ruled = || rules.into_iter().flat_map(Rules::objects).filter(|(.., exists)| *exists);
-    for (class, name) in ruled().filter_map(|(class, name, _)| Some((class, name?))) {
-        provider.object(class, name, Source::Provided);
+/// The named objects come first, so that a line with no `AT` takes one of those and gets no second instance.
+pub(crate) fn provide<'n>(model: &Model, tree: &mut Tree, needs: impl Iterator<Item = &'n Need> + Clone) {
+    let mut provider = Provider { model, tree, vacancies: vec![] };
+    for need in needs.clone() {
+        match &need.kind {
+            NeedKind::Object(name) => provider.object(need.class, name, Source::Provided),
+            NeedKind::Vacancy(name) => provider.vacancy(need.class, name),
+            NeedKind::Instance | NeedKind::Superior => {}
+        }
     }
-    provide_addressed(&mut provider, steps);
-    let is_created = |class| {
-        steps.iter().any(|step| matches!(step.form.operation, Operation::Create(own) if model.is_a(own, class)))
-    };
-    for (class, ..) in ruled().filter(|&(class, name, _)| name.is_none() && !is_created(class)) {
-        provider.instance(class, Source::Provided);
+    let classes = |kind: NeedKind| needs.clone().filter(move |need| need.kind == kind).map(|need| need.class);
+    // An instance of a subclass serves for its superclasses too.
+    for class in classes(NeedKind::Instance).sorted_by_key(|&class| std::cmp::Reverse(model[class].ancestors.len())) {
+        provider.instance(class);
     }
-}
-
-fn provide_addressed(provider: &mut Provider<'_>, steps: &[Step]) {
-    let model = provider.model;
-    for (index, step) in steps.iter().enumerate() {
-        // What an action or a CREATE may have made is theirs to make.
-        let may_make = |step: &Step| matches!(step.form.operation, Operation::Action(..) | Operation::Create(_));
-        let mut is_gone = false;
-        for expectation in &step.form.expectations {
-            let is_own = expectation.is_about_own_object(step.form.operation);
-            match (expectation.what, &expectation.at) {
-                (Expected::NoObject(_), _) => is_gone |= is_own && expectation.attributes.is_empty(),
-                (Expected::Object(class), None) if !is_own && !steps[..=index].iter().any(may_make) => {
-                    provider.instance(class, Source::Provided);
-                }
-                (Expected::Object(class), Some(Address::Name(name))) if !steps[..=index].iter().any(may_make) => {
-                    provider.object(class, name, Source::Provided);
-                }
-                _ => {}
-            }
-        }
-        let Some(class) = step.form.operation.class() else { continue };
-        let expects = |error| {
-            let mut expectations = step.form.expectations.iter();
-            expectations.any(|expectation| matches!(expectation.what, Expected::Error(Some(own)) if own == error))
-        };
-        let is_create = matches!(step.form.operation, Operation::Create(_));
-        if is_create
-            && let Some(Service::Create { reference: Some(reference), .. }) = step.service(model, None)
-            && !expects(CmipError::NoSuchReferenceObject)
-            && !steps[..index].iter().any(may_make)
-        {
-            provider.object(class, &reference, Source::Provided);
-        }
-        let is_missed = expects(CmipError::NoSuchObjectInstance) || expects(CmipError::InvalidObjectInstance);
-        let mut created = steps[..index].iter().filter_map(|earlier| match earlier.form.operation {
-            Operation::Create(class) if !earlier.form.expects_error() && earlier.invalid.is_none() => {
-                Some((class, &earlier.at))
-            }
-            _ => None,
-        });
-        match &step.at {
-            _ if is_missed || is_gone && matches!(step.form.operation, Operation::Wait(..)) => {}
-            Some(Address::Deferred(_)) => {}
-            Some(Address::Name(name))
-                if created.any(|(_, at)| matches!(at, Some(Address::Name(made)) if made.contains(name))) => {}
-            Some(Address::Name(name)) if is_create && !expects(CmipError::DuplicateManagedObjectInstance) => {
-                provider.vacancy(class, name);
-            }
-            Some(Address::Name(name)) => provider.object(class, name, Source::Provided),
-            None if is_create => drop(provider.superior_for(class, &naming::automatic_bindings(model, class))),
-            None if created.any(|(made, _)| model.is_a(made, class)) => {}
-            None => provider.instance(class, Source::Provided),
-        }
+    for class in classes(NeedKind::Superior) {
+        provider.superior_for(class, &naming::automatic_bindings(model, class));
     }
 }
 
 struct Provider<'p> {
     model: &'p Model,
     tree: &'p mut Tree,
+    /// The names that a CREATE will give, which no made-up object may take.
+    vacancies: Vec<ObjectName>,
 }
 
 impl Provider<'_> {
@@ -120,6 +70,7 @@ impl Provider<'_> {
     /// Makes room for a CREATE: the superiors are there, and nothing made up for an earlier case has the name.
     fn vacancy(&mut self, class: Id<Class>, name: &ObjectName) {
         self.superiors(class, name);
+        self.vacancies.push(name.clone());
         if self.tree.subtree(name).all(|(_, object)| matches!(object.source, Source::Provided | Source::Presumed)) {
             let names: Vec<_> = self.tree.subtree(name).map(|(name, _)| name.clone()).collect();
             names.iter().for_each(|name| self.tree.remove(name));
@@ -127,11 +78,19 @@ impl Provider<'_> {
     }
 
     /// Makes some object of this class exist.
-    fn instance(&mut self, class: Id<Class>, source: Source) {
-        if self.tree.instance_of(self.model, class).is_none()
-            && let Some(name) = self.superior_for(class, &self.model.bindings_of(class).collect::<Vec<_>>())
-        {
-            self.object(class, &name, source);
+    fn instance(&mut self, class: Id<Class>) {
+        let model = self.model;
+        if self.tree.instance_of(model, class).is_some() {
+            return;
+        }
+        // A superior whose class was guessed may as well be of this subclass.
+        let root = ObjectName::default();
+        let guessed = self.tree.subtree(&root).find(|(_, object)| {
+            object.source == Source::Presumed && object.class.is_some_and(|own| model.is_a(class, own))
+        });
+        let guessed = guessed.map(|(name, _)| name.clone());
+        if let Some(name) = guessed.or_else(|| self.superior_for(class, &model.bindings_of(class).collect_vec())) {
+            self.object(class, &name, Source::Provided);
         }
     }
 
@@ -147,13 +106,13 @@ impl Provider<'_> {
             name = match self.tree.instance_of(model, superior) {
                 Some(found) => found.clone(),
                 None => {
-                    let made = self.tree.free_name(model, &name, &attribute)?;
+                    let made = self.tree.free_name(model, &name, &attribute, &self.vacancies)?;
                     self.object(superior, &made, Source::Presumed);
                     made
                 }
             };
             attribute = naming::attribute_of(model, binding)?;
         }
-        self.tree.free_name(model, &name, &attribute)
+        self.tree.free_name(model, &name, &attribute, &self.vacancies)
     }
 }

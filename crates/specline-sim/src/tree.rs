@@ -114,18 +114,19 @@ impl Tree {
         self.instances.get(&class)
     }
 
-    /// The first numbered name under `superior` that no object has.
+    /// The first numbered name under `superior` that no object has, and that is not `reserved`.
     pub(crate) fn free_name(
         &self,
         model: &Model,
         superior: &ObjectName,
         attribute: &NamingAttribute,
+        reserved: &[ObjectName],
     ) -> Option<ObjectName> {
         /// How many numbers in all may lie outside the attribute's range.
         const SLACK: u32 = 1000;
         let numbers = 1..=u32::try_from(self.objects.len()).ok()?.saturating_add(SLACK);
         let mut names = numbers.chain([0]).filter_map(|number| naming::numbered(model, superior, attribute, number));
-        names.find(|name| self.get(name).is_none())
+        names.find(|name| self.get(name).is_none() && !reserved.contains(name))
     }
 
     pub(crate) fn insert(&mut self, model: &Model, name: ObjectName, object: Object) {

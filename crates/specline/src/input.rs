@@ -104,6 +104,19 @@ impl Input {
         Ok(Self { path: path.to_owned(), files, model, inventory, rules, digest, plan })
     }
 
+    /// These definitions and rules with this inventory, for a simulator that serves the cases of other inputs.
+    pub(crate) fn without_cases(
+        path: PathBuf,
+        files: Files,
+        inventory: Option<Inventory>,
+        models: &mut Models,
+    ) -> Result<Self, Failure> {
+        let loaded = models.get(&files);
+        let digest = loaded.digest;
+        let (model, rules) = loaded.into_parts()?;
+        Ok(Self { path, files, model, inventory, rules, digest, plan: None })
+    }
+
     /// Its file's name, without the extension.
     pub(crate) fn name(&self) -> String {
         self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()

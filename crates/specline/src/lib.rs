@@ -10,6 +10,7 @@ mod input;
 mod output;
 mod pasted;
 mod run;
+mod served;
 mod suite;
 mod target;
 

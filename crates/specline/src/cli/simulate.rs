@@ -1,7 +1,7 @@
 //! `simulate`: serves the simulated element over CMIP.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,18 +10,15 @@ use specline_lab::Route;
 
 use super::Home;
 use crate::console::Console;
-use crate::input::Input;
+use crate::files::plans_in;
 use crate::run::owed::Owed;
-use crate::{Failure, target};
-
-/// How many cases are looked through for the objects that they address.
-const MOST_CASES: usize = 1_000_000;
+use crate::{Failure, served, target};
 
 /// The arguments of `simulate`.
 #[derive(clap::Args)]
 pub struct Simulate {
-    /// A plan or a script. If it names an inventory, the element is a copy of that
-    plan: PathBuf,
+    /// Plans, scripts, and folders of plans. The element has the objects of them all [default: all in plans]
+    plans: Vec<PathBuf>,
     /// host:port, or a port on loopback; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:10102")]
     listen: String,
@@ -37,24 +34,17 @@ pub struct Simulate {
     /// Demands the selectors, title and credentials of this target in lab.toml
     #[arg(long, value_name = "TARGET")]
     like: Option<String>,
-    /// The file of targets [default: lab.toml beside the plan, else plans/lab.toml]
+    /// The file of targets [default: lab.toml beside the first plan, else plans/lab.toml]
     #[arg(long, value_name = "FILE", requires = "like")]
     lab: Option<PathBuf>,
 }
 
 impl Simulate {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
-        let input = Input::load(&self.plan)?;
-        let (simulator, policy) = (target::simulator(&input, &self.faults)?, self.policy(home)?);
+        let plans = plans_in(&self.plans, home)?;
+        let policy = self.policy(plans.first().map(PathBuf::as_path), home)?;
+        let (simulator, input) = served::element(&plans, &self.faults)?;
         let policy = Policy { model: Some(Arc::clone(&input.model)), ..policy };
-        input.with_cases(|cases| {
-            let mut cases = cases.iter()?;
-            cases.by_ref().take(MOST_CASES).try_for_each(|case| case.map(|case| simulator.provide(&case.steps)))?;
-            if cases.next().is_some() {
-                Console::say(format_args!("warning: only the objects of the first {MOST_CASES} cases are served"));
-            }
-            Ok(())
-        })?;
         let address = self.listen.parse::<u16>().map_or(self.listen, |port| format!("127.0.0.1:{port}"));
         let server = Server::bind(&address, policy).map_err(|error| match error.kind() {
             ErrorKind::InvalidInput => Failure::BadInput(format!("`{address}` is not host:port: {error}")),
@@ -79,14 +69,14 @@ impl Simulate {
         Ok(())
     }
 
-    fn policy(&self, home: &Home) -> Result<Policy, Failure> {
+    fn policy(&self, plan: Option<&Path>, home: &Home) -> Result<Policy, Failure> {
         let open = Policy {
             delay: Duration::from_millis(self.delay.into()),
             confirmed_events: self.confirmed_events,
             ..Policy::default()
         };
         let Some(name) = &self.like else { return Ok(open) };
-        match target::find(name, self.lab.as_deref(), Some(&self.plan), home)?.route {
+        match target::find(name, self.lab.as_deref(), plan, home)?.route {
             Route::Cmip(_, profile) => Ok(Policy { own: profile.called, credentials: profile.credentials, ..open }),
             Route::Adapter(_) => {
                 Err(Failure::BadInput(format!("`{name}` is an adapter, and the simulator serves only CMIP")))

@@ -1,0 +1,94 @@
+//! Works out which objects a case needs the element to have.
+
+use specline_case::element::{CmipError, Service};
+use specline_case::{Address, Expected, Operation, Step};
+use specline_gdmo::{Class, Id, Model, ObjectName};
+use specline_rules::Rules;
+
+/// Something that must be so before a case begins.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Need {
+    pub class: Id<Class>,
+    pub kind: NeedKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum NeedKind {
+    /// The object of this name exists.
+    Object(ObjectName),
+    /// An object can be created with this name.
+    Vacancy(ObjectName),
+    /// Some object of the class exists.
+    Instance,
+    /// An object can be created with a name that the element chooses.
+    Superior,
+}
+
+/// What these lines need, and what the rules that speak of them do.
+pub(crate) fn of_case(model: &Model, steps: &[Step], rules: Option<&Rules>) -> Vec<Need> {
+    let ruled = || rules.into_iter().flat_map(Rules::objects).filter(|(.., exists)| *exists);
+    let named = ruled().filter_map(|(class, name, _)| Some(Need { class, kind: NeedKind::Object(name?.clone()) }));
+    let is_created = |class| {
+        steps.iter().any(|step| matches!(step.form.operation, Operation::Create(own) if model.is_a(own, class)))
+    };
+    let unnamed = ruled().filter(|&(class, name, _)| name.is_none() && !is_created(class));
+    let unnamed = unnamed.map(|(class, ..)| Need { class, kind: NeedKind::Instance });
+    named.chain(of_lines(model, steps)).chain(unnamed).collect()
+}
+
+fn of_lines(model: &Model, steps: &[Step]) -> Vec<Need> {
+    let mut needs = vec![];
+    let mut need = |class, kind| needs.push(Need { class, kind });
+    for (index, step) in steps.iter().enumerate() {
+        // What an action or a CREATE may have made is theirs to make.
+        let may_make = |step: &Step| matches!(step.form.operation, Operation::Action(..) | Operation::Create(_));
+        let mut is_gone = false;
+        for expectation in &step.form.expectations {
+            let is_own = expectation.is_about_own_object(step.form.operation);
+            match (expectation.what, &expectation.at) {
+                (Expected::NoObject(_), _) => is_gone |= is_own && expectation.attributes.is_empty(),
+                (Expected::Object(class), None) if !is_own && !steps[..=index].iter().any(may_make) => {
+                    need(class, NeedKind::Instance);
+                }
+                (Expected::Object(class), Some(Address::Name(name))) if !steps[..=index].iter().any(may_make) => {
+                    need(class, NeedKind::Object(name.clone()));
+                }
+                _ => {}
+            }
+        }
+        let Some(class) = step.form.operation.class() else { continue };
+        let expects = |error| {
+            let mut expectations = step.form.expectations.iter();
+            expectations.any(|expectation| matches!(expectation.what, Expected::Error(Some(own)) if own == error))
+        };
+        let is_create = matches!(step.form.operation, Operation::Create(_));
+        if is_create
+            && let Some(Service::Create { reference: Some(reference), .. }) = step.service(model, None)
+            && !expects(CmipError::NoSuchReferenceObject)
+            && !steps[..index].iter().any(may_make)
+        {
+            need(class, NeedKind::Object(reference));
+        }
+        let is_missed = expects(CmipError::NoSuchObjectInstance) || expects(CmipError::InvalidObjectInstance);
+        let mut created = steps[..index].iter().filter_map(|earlier| match earlier.form.operation {
+            Operation::Create(class) if !earlier.form.expects_error() && earlier.invalid.is_none() => {
+                Some((class, &earlier.at))
+            }
+            _ => None,
+        });
+        match &step.at {
+            _ if is_missed || is_gone && matches!(step.form.operation, Operation::Wait(..)) => {}
+            Some(Address::Deferred(_)) => {}
+            Some(Address::Name(name))
+                if created.any(|(_, at)| matches!(at, Some(Address::Name(made)) if made.contains(name))) => {}
+            Some(Address::Name(name)) if is_create && !expects(CmipError::DuplicateManagedObjectInstance) => {
+                need(class, NeedKind::Vacancy(name.clone()));
+            }
+            Some(Address::Name(name)) => need(class, NeedKind::Object(name.clone())),
+            None if is_create => need(class, NeedKind::Superior),
+            None if created.any(|(made, _)| model.is_a(made, class)) => {}
+            None => need(class, NeedKind::Instance),
+        }
+    }
+    needs
+}
