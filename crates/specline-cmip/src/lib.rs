@@ -34,7 +34,7 @@ mod stream;
 mod tlv;
 mod transport;
 
-pub use capture::Capture;
+pub use capture::{Capture, CapturedRequest};
 pub use failure::{Failure, Layer};
 pub use handshake::Terms;
 pub use manager::Manager;

@@ -12,6 +12,8 @@ use crate::{Access, ContainedObjects, ParameterContext};
 pub(crate) struct File {
     pub documents: Vec<Document>,
     pub modules: Vec<Module>,
+    /// The name and the whole text of each module.
+    pub module_spans: Vec<(Span, Span)>,
     pub includes: Vec<(String, Span)>,
     /// Syntax errors that belong to no template.
     pub problems: Vec<Diagnostic>,
@@ -25,6 +27,15 @@ pub(crate) struct Document {
     pub oids: Vec<Oid>,
     pub origin: Origin,
     pub templates: Vec<Template>,
+}
+
+impl Document {
+    /// The ways in which it names itself. One with no name goes by its file's.
+    pub(crate) fn qualifiers(&self) -> impl Iterator<Item = Qualifier> {
+        let file_name = self.copies[0].file().path().file_stem().map(|stem| stem.to_string_lossy().into_owned());
+        let names = self.names.iter().cloned().chain(file_name.filter(|_| self.names.is_empty()));
+        names.map(Qualifier::Name).chain(self.oids.iter().cloned().map(Qualifier::Oid))
+    }
 }
 
 /// The kinds of template.

@@ -6,7 +6,7 @@ use specline_asn1::Origin;
 use specline_source::{Diagnostic, Topic};
 
 use crate::document::DocumentIndex;
-use crate::{Document, DocumentId, Qualifier, ast};
+use crate::{Document, DocumentId, ast};
 
 #[derive(Default)]
 pub(crate) struct Catalog {
@@ -57,10 +57,8 @@ impl Catalog {
     }
 
     fn namesakes(&self, document: &ast::Document) -> Vec<DocumentId> {
-        let file_name = document.copies[0].file().path().file_stem().map(|stem| stem.to_string_lossy().into_owned());
-        let names = document.names.iter().cloned().chain(file_name.filter(|_| document.names.is_empty()));
-        let qualifiers = names.map(Qualifier::Name).chain(document.oids.iter().cloned().map(Qualifier::Oid));
-        let mut groups = qualifiers
+        let mut groups = document
+            .qualifiers()
             .flat_map(|qualifier| self.index.matches(&qualifier))
             .update(|group| group.retain(|id| self.documents[id.0].has_templates));
         groups.find(|group| !group.is_empty()).unwrap_or_default()

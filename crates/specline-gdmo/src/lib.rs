@@ -16,6 +16,7 @@ mod parameters;
 mod references;
 mod resolve;
 mod scope;
+mod subset;
 mod templates;
 pub mod x721;
 
@@ -26,6 +27,7 @@ pub use name::{Names, ObjectName, Rdn};
 pub use packages::{Capabilities, PackageList};
 pub use parameters::MisplacedParameter;
 pub use scope::ModelScope;
+pub use subset::NeededFile;
 pub use templates::{
     Access, Action, Attribute, AttributeGroup, Behaviour, Class, ContainedObjects, Field, Head, MatchingRule,
     NameBinding, Notification, Offer, Package, PackageUse, Parameter, ParameterContext,

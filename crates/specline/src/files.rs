@@ -141,7 +141,8 @@ pub(crate) fn relative(path: &Path, folder: &Path) -> String {
     if way.as_os_str().is_empty() { ".".to_owned() } else { spelled(&way) }
 }
 
-fn lexical(path: &Path) -> PathBuf {
+/// The absolute path, with links kept as they are.
+pub(crate) fn lexical(path: &Path) -> PathBuf {
     path_clean::clean(std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned()))
 }
 

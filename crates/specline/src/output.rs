@@ -11,7 +11,7 @@ use crate::Failure;
 use crate::files::real;
 
 /// How much of a file's start is searched for the mark of the verb that wrote it.
-pub(crate) const OPENING_BYTES: usize = 64 << 10;
+const OPENING_BYTES: u64 = 64 << 10;
 
 /// Refuses a path whose contents would be lost, unless `force` is given. A verb calls it before any slow work.
 ///
@@ -50,7 +50,7 @@ pub(crate) fn is_stream(path: &Path) -> bool {
 
 fn opening(path: &Path) -> io::Result<String> {
     let mut bytes = vec![];
-    File::open(path)?.take(OPENING_BYTES as u64).read_to_end(&mut bytes)?;
+    File::open(path)?.take(OPENING_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned())
 }
 
@@ -85,6 +85,13 @@ pub(crate) fn amend(path: &Path, contents: &[u8]) -> io::Result<()> {
     write(&path, |out| out.get_ref().set_permissions(permissions).and_then(|()| out.write_all(contents)))
 }
 
+/// The plain files anywhere under a folder, by their paths from it. No link inside it is followed.
+pub(crate) fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.filter_map(move |entry| entry.path().strip_prefix(folder).ok().map(Path::to_owned))
+}
+
 /// Files that gather in a hidden folder, and move to their places only when all are whole.
 pub(crate) struct Staging {
     hidden: TempDir,
@@ -106,9 +113,7 @@ impl Staging {
 
     /// The files so far, by their paths from the folder.
     pub(crate) fn names(&self) -> impl Iterator<Item = PathBuf> {
-        let files = WalkDir::new(self.path()).sort_by_file_name().into_iter().flatten();
-        let files = files.filter(|entry| entry.file_type().is_file());
-        files.filter_map(|entry| entry.path().strip_prefix(self.path()).ok().map(Path::to_owned))
+        files_in(self.path())
     }
 
     /// Moves every file to its place.

@@ -3,6 +3,9 @@
 //! The octets above TCP are the real ones, with secrets blanked. The IP and TCP headers are made up around them, from
 //! the real addresses, so no privilege is needed.
 
+mod excerpt;
+mod read;
+
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter};
@@ -14,6 +17,8 @@ use std::time::{Duration, Instant, SystemTime};
 use etherparse::PacketBuilder;
 use pcap_file::DataLink;
 use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
+
+pub use self::excerpt::CapturedRequest;
 
 /// The most that one made-up segment holds, and that goes unacknowledged: well inside the window.
 const SEGMENT: usize = 16 << 10;
@@ -42,25 +47,35 @@ impl Capture {
 
     /// Writes out all so far, and says whether anything was lost.
     pub fn flush(&self) -> io::Result<()> {
-        self.write(None).map_err(io::Error::other)
+        self.write(None, None).map_err(io::Error::other)
     }
 
-    pub(crate) fn tap(&self, (own, peer): (SocketAddr, SocketAddr), blanks: Vec<(Vec<u8>, Vec<u8>)>) -> Tap {
+    pub(crate) fn tap(&self, ends: (SocketAddr, SocketAddr), blanks: Vec<(Vec<u8>, Vec<u8>)>) -> Tap {
+        self.tap_at(ends, blanks, None)
+    }
+
+    fn tap_at(
+        &self,
+        (own, peer): (SocketAddr, SocketAddr),
+        blanks: Vec<(Vec<u8>, Vec<u8>)>,
+        time: Option<Duration>,
+    ) -> Tap {
         let end = |address| End { address, sequence: 0, unacknowledged: 0 };
-        let mut tap = Tap { capture: self.clone(), ends: [end(own), end(peer)], blanks, segments: vec![] };
+        let mut tap = Tap { capture: self.clone(), ends: [end(own), end(peer)], blanks, segments: vec![], time };
         tap.segment(Direction::Sent, Flag::Syn, &[]);
         tap.segment(Direction::Received, Flag::Syn, &[]);
         tap.segment(Direction::Sent, Flag::None, &[]);
         tap
     }
 
-    /// Adds a packet; with none, flushes.
-    fn write(&self, packet: Option<&[u8]>) -> Result<(), String> {
+    /// Adds a packet, at this time or else now. With no packet, it flushes.
+    fn write(&self, packet: Option<&[u8]>, time: Option<Duration>) -> Result<(), String> {
         let Sink { writer, flushed } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let file = writer.as_mut().map_err(|error| error.clone())?;
         let mut attempt = || -> Result<(), Box<dyn std::error::Error>> {
             if let Some(packet) = packet {
-                file.write_packet(&PcapPacket::new(SystemTime::UNIX_EPOCH.elapsed()?, packet.len() as u32, packet)?)?;
+                let time = time.map_or_else(|| SystemTime::UNIX_EPOCH.elapsed(), Ok)?;
+                file.write_packet(&PcapPacket::new(time, packet.len() as u32, packet)?)?;
             }
             if packet.is_none() || flushed.elapsed() > FLUSH_INTERVAL {
                 *flushed = Instant::now();
@@ -101,6 +116,8 @@ pub(crate) struct Tap {
     blanks: Vec<(Vec<u8>, Vec<u8>)>,
     /// The header and payload length of each packet of the message that is coming in.
     segments: Vec<(Vec<u8>, usize)>,
+    /// For a copy of another capture, the time that its packets get.
+    time: Option<Duration>,
 }
 
 impl Tap {
@@ -178,7 +195,7 @@ impl Tap {
         let mut packet = Vec::with_capacity(builder.size(payload.len()));
         if builder.write(&mut packet, payload).is_ok() {
             // The sink keeps a failure for `Capture::flush` to report.
-            let _ = self.capture.write(Some(&packet));
+            let _ = self.capture.write(Some(&packet), self.time);
         }
     }
 }

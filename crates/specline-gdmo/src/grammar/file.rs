@@ -89,6 +89,7 @@ impl Reader {
         }
         if let Ok((rest, module)) = module(input) {
             self.file.modules.push(module);
+            self.file.module_spans.push((input.span(), input.phrase_to(rest).span()));
             return rest;
         }
         match head(input) {

@@ -128,8 +128,13 @@ pub(crate) fn journal(run: &Path) -> PathBuf {
 
 /// A capture's file for a run that may have some already.
 pub(crate) fn next_capture(folder: &Path) -> Option<PathBuf> {
+    captures(folder).find(|path| path.symlink_metadata().is_err())
+}
+
+/// The files that a run's captures take, in order.
+pub(crate) fn captures(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let names = std::iter::once(CAPTURE.to_owned()).chain((2..=u32::MAX).map(|number| format!("wire-{number}.pcap")));
-    names.map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_err())
+    names.map(|name| folder.join(name))
 }
 
 /// The failure for an error that names the journal which it is about.

@@ -1,5 +1,6 @@
 //! The parts of a run. `run` uses them all; generated tests, the station and the folder.
 
+pub(crate) mod bundle;
 pub(crate) mod confirm;
 pub(crate) mod deadline;
 mod experiments;

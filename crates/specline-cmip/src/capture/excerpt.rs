@@ -1,0 +1,131 @@
+//! Finds the requests in a capture, and copies a stretch of it with the associations that it needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+use std::time::Duration;
+
+use specline_case::element::Request;
+
+use super::read::{Entries, Entry, Happening, Message};
+use super::{Capture, Direction, Tap};
+use crate::cmip::{self, argument};
+use crate::rose::Apdu;
+
+/// A request in a capture.
+pub struct CapturedRequest {
+    /// What was asked.
+    pub request: Request,
+    /// When, since 1970.
+    pub time: Duration,
+    /// Whether it is the first on its association.
+    pub is_first: bool,
+    /// Whether an answer came before the next request.
+    pub is_answered: bool,
+    /// The stretch of the capture from it to the next request, as [`Capture::copy`] takes it.
+    pub stretch: Range<usize>,
+}
+
+impl Capture {
+    /// The requests in the capture at `path`, which Specline has written.
+    pub fn requests(path: &Path) -> io::Result<impl Iterator<Item = CapturedRequest> + use<>> {
+        let mut entries = Entries::open(path)?.enumerate();
+        let mut used = BTreeSet::new();
+        let mut latest: Option<CapturedRequest> = None;
+        Ok(std::iter::from_fn(move || {
+            for (place, Entry { connection, time, what }) in entries.by_ref() {
+                let Happening::Message(message) = what else { continue };
+                let Some(request) = request_in(&message) else {
+                    let is_answer = message.direction == Direction::Received
+                        && message.apdus().iter().any(|apdu| answered_id(apdu).is_some());
+                    latest.iter_mut().for_each(|latest| latest.is_answered |= is_answer);
+                    continue;
+                };
+                let is_first = used.insert(connection);
+                let next = CapturedRequest { request, time, is_first, is_answered: false, stretch: place..usize::MAX };
+                if let Some(done) = latest.replace(next) {
+                    return Some(CapturedRequest { stretch: done.stretch.start..place, ..done });
+                }
+            }
+            latest.take()
+        }))
+    }
+
+    /// Adds a stretch of the capture at `path`: its requests and events with all their answers, and how their
+    /// associations were set up and released. TCP's numbers are made anew, so that no reader finds a gap.
+    pub fn copy(&self, path: &Path, stretch: &Range<usize>) -> io::Result<()> {
+        let is_request = |entry: &Entry| matches!(&entry.what, Happening::Message(own) if request_in(own).is_some());
+        let inside = Entries::open(path)?.take(stretch.end).skip(stretch.start);
+        let wanted: BTreeSet<u64> = inside.filter(is_request).map(|entry| entry.connection).collect();
+        let mut copies = BTreeMap::new();
+        for (place, Entry { connection, time, what }) in Entries::open(path)?.enumerate() {
+            match what {
+                Happening::Opened(own, peer) if wanted.contains(&connection) => {
+                    let tap = self.tap_at((own, peer), vec![], Some(time));
+                    copies.insert(connection, CopiedConnection { tap, is_in_use: false, invocations: BTreeSet::new() });
+                }
+                Happening::Opened(..) => {}
+                Happening::Message(message) => {
+                    if let Some(copy) = copies.get_mut(&connection) {
+                        copy.take(&message, time, stretch.contains(&place));
+                    }
+                }
+                Happening::Closed => {
+                    if let Some(mut copy) = copies.remove(&connection) {
+                        copy.tap.time = Some(time);
+                    }
+                }
+            }
+        }
+        drop(copies);
+        self.flush()
+    }
+}
+
+/// The copy of one connection.
+struct CopiedConnection {
+    tap: Tap,
+    /// Whether its association has carried an APDU yet.
+    is_in_use: bool,
+    /// The invocations that were copied: whether the manager sent each, and its id.
+    invocations: BTreeSet<(bool, i64)>,
+}
+
+impl CopiedConnection {
+    /// Copies a message if it belongs to the stretch, or sets up or releases the association.
+    fn take(&mut self, message: &Message, time: Duration, is_inside: bool) {
+        let apdus = message.apdus();
+        let is_sent = message.direction == Direction::Sent;
+        self.is_in_use |= !apdus.is_empty();
+        let mut is_wanted = apdus.is_empty() && (is_inside || !self.is_in_use || message.is_release());
+        for apdu in &apdus {
+            is_wanted |= answered_id(apdu).map_or(is_inside, |id| self.invocations.contains(&(!is_sent, id)));
+            if let (Apdu::Invoke { id, .. }, true) = (apdu, is_wanted) {
+                self.invocations.insert((is_sent, *id));
+            }
+        }
+        if is_wanted {
+            self.tap.time = Some(time);
+            self.tap.record(message.direction, &message.octets);
+        }
+    }
+}
+
+fn request_in(message: &Message) -> Option<Request> {
+    let request = |apdu: &Apdu<'_>| match *apdu {
+        Apdu::Invoke { operation: operation @ cmip::GET..=cmip::DELETE, argument, .. } => {
+            argument::decode(operation, argument).ok().map(|argument| argument.request)
+        }
+        _ => None,
+    };
+    (message.direction == Direction::Sent).then(|| message.apdus().iter().find_map(request))?
+}
+
+/// The id of the invocation that an APDU answers.
+fn answered_id(apdu: &Apdu<'_>) -> Option<i64> {
+    match *apdu {
+        Apdu::Invoke { linked: id, .. } | Apdu::Reject { id, .. } => id,
+        Apdu::ReturnResult { id, .. } | Apdu::ReturnError { id, .. } => Some(id),
+    }
+}
