@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use specline_case::{Case, Inventory};
-use specline_gdmo::Model;
+use specline_gdmo::{Attribute, Id, Model};
 use specline_source::{Diagnostic, Topic};
 
 use crate::{Behaviour, PlanFile, TestPlan, sweep};
@@ -24,13 +24,15 @@ pub struct Plan<'m> {
     pub tests: Vec<TestPlan<'m>>,
     /// What the `EVERY` forms passed over, and why.
     pub skipped: Vec<String>,
+    /// The attributes among those whose change can interrupt service or management.
+    pub interrupting: Vec<Id<Attribute>>,
     pub(crate) inputs: Inputs<'m>,
 }
 
 impl<'m> Plan<'m> {
     /// Builds every test's tree. It fails with the errors of all tests.
     pub fn new(file: &PlanFile, model: &'m Model, inputs: Inputs<'m>) -> Result<Self, Vec<Diagnostic>> {
-        let (mut plan, mut problems) = (Self { tests: vec![], skipped: vec![], inputs }, vec![]);
+        let (mut plan, mut problems) = (Self { tests: vec![], skipped: vec![], interrupting: vec![], inputs }, vec![]);
         let mut by_name = FxHashMap::default();
         for test in &file.tests {
             if let Some(first) = by_name.insert(&test.name, test) {
@@ -42,7 +44,7 @@ impl<'m> Plan<'m> {
                 let error = Diagnostic::error(Topic::Missing, goal, "a search needs rules, and the plan uses none");
                 problems.push(error.hint("name them: `USE \"name.rules\"`"));
             }
-            match sweep::tests(model, test, inputs.inventory, &mut plan.skipped) {
+            match sweep::tests(model, test, inputs.inventory, &mut plan.skipped, &mut plan.interrupting) {
                 Ok(tests) => plan.tests.extend(tests),
                 Err(more) => problems.extend(more),
             }

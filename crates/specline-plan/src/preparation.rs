@@ -293,7 +293,7 @@ impl<'p> Preparer<'p> {
             Test { name: String::new(), span: self.instance.written.span.clone(), settings, lines: vec![line] };
         let instance = Instance { defaults: self.defaults, ..Instance::plain(written, Purpose::Cases) };
         let Ok(test) = TestPlan::new(self.model, instance) else { return vec![] };
-        let plan = Plan { tests: vec![test], skipped: vec![], inputs: Inputs::default() };
+        let plan = Plan { tests: vec![test], skipped: vec![], interrupting: vec![], inputs: Inputs::default() };
         let Ok(suite) = plan.suite(Effort::Default, &mut |_, _| {}) else { return vec![] };
         let cases = suite.cases(BigUint::ZERO..suite.count().min(MOST_SAMPLES.into()));
         let values = cases.filter_map(|mut case| case.steps.swap_remove(0).value);

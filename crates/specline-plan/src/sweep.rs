@@ -19,6 +19,7 @@ pub(crate) fn tests<'m>(
     written: &Test,
     inventory: Option<&Inventory>,
     skipped: &mut Vec<String>,
+    interrupting: &mut Vec<Id<Attribute>>,
 ) -> Result<Vec<TestPlan<'m>>, Vec<Diagnostic>> {
     let settings = &written.settings;
     let swept = written.lines.iter().find(|line| line.every_attribute.is_some());
@@ -64,6 +65,7 @@ pub(crate) fn tests<'m>(
                 skipped.push(format!(
                     "{name}: it can interrupt service or management ({how}); to test it, name it in a line of its own"
                 ));
+                interrupting.extend(field.map(|field| field.attribute));
                 continue;
             }
             let written = Test {

@@ -210,10 +210,23 @@ impl Input {
         })
     }
 
+    fn note_interrupting(&self, plan: &Plan<'_>) {
+        let labels = plan.interrupting.iter().map(|&id| self.model[id].head.name()).unique().join(", ");
+        if !labels.is_empty() {
+            Console::say(format_args!(
+                "note: {}: EVERY leaves out changes to {labels}, because they can interrupt service or management",
+                self.path.display()
+            ));
+        }
+    }
+
     /// Hands its cases to `work`, which may go through them more than once.
     pub(crate) fn with_cases<T>(&self, work: impl FnOnce(&Cases<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
         match self.plan {
-            Some(_) => self.with_suite(Effort::Default, |_, suite| work(&Cases { input: self, suite: Some(suite) })),
+            Some(_) => self.with_suite(Effort::Default, |plan, suite| {
+                self.note_interrupting(plan);
+                work(&Cases { input: self, suite: Some(suite) })
+            }),
             None if has_extension(&self.path, RULES) => Err(Failure::BadInput(format!(
                 "{} holds rules, and no cases: name a plan that uses it",
                 self.path.display()

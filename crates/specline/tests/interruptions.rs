@@ -56,6 +56,7 @@ fn every_lists_what_it_leaves_out() {
         }
         assert!(said.contains("SET gain"));
     }
+    bench.run("plans/p.plan", "simulator", &[]).is(0, "EVERY leaves out changes to clock, spareClock,");
 }
 
 #[test]

@@ -80,13 +80,7 @@ fn lock_an_object_and_hear_of_it() {
 fn sweep_every_writable_attribute() {
     let bench = on_standard_models(&["objects.plan", "sweep.plan"]);
     bench.write("element.inventory", &bench.state_of(&bench.simulate("objects.plan", &[])));
-    check(
-        &bench,
-        "sweep.plan",
-        "objects.plan",
-        &["ignore SET administrativeState AT /managedElementId=1/equipmentId=2"],
-        judge,
-    );
+    check(&bench, "sweep.plan", "objects.plan", &["ignore SET userLabel AT /managedElementId=1/equipmentId=2"], judge);
     bench.run("sweep.plan", "simulator", &[]).is(0, "simulator");
 }
 

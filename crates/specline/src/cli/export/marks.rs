@@ -8,6 +8,11 @@ const HTML_START: &str = "<!DOCTYPE html>";
 /// The style of the sequence diagrams, which stands in the page's head.
 const HTML_STYLE: &str = "\n.lifelines { ";
 
+/// Whether `export` wrote the file that begins with `old`, given that it now writes one that begins with `new`.
+pub(super) fn is_own(old: &str, new: &str) -> bool {
+    is_bundled(old) || is_from_same_template(old, new)
+}
+
 /// Whether a file that begins like this is from a bundled template.
 pub(super) fn is_bundled(opening: &str) -> bool {
     opening.lines().next() == Some(CSV_FIRST_LINE)
@@ -17,7 +22,7 @@ pub(super) fn is_bundled(opening: &str) -> bool {
 
 /// Whether a file that begins with `old` is from the template that now gives `new`. A user's template has no mark, so
 /// the two must agree up to the first line that is the template's own. Numbers in those lines may differ.
-pub(super) fn is_from_same_template(old: &str, new: &str) -> bool {
+fn is_from_same_template(old: &str, new: &str) -> bool {
     let Some(last) = new.lines().position(is_distinctive) else { return old == new };
     let start = |text: &str| text.lines().take(last + 1).map(|line| line.replace(char::is_numeric, "")).collect_vec();
     start(old) == start(new)

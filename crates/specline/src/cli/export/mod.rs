@@ -162,9 +162,10 @@ impl Export {
             return self.write_each(&mut template, suite, name.as_ref().unwrap_or(&usual), out);
         }
         let path = self.single_file(suite.path, &template).unwrap_or_else(|| out.clone());
-        self.check_place(&path, |old| {
-            marks::is_bundled(old) || marks::is_from_same_template(old, &opening(&template, suite))
-        })?;
+        if self.template.is_some() && path.is_file() {
+            let new = opening(&template, suite)?;
+            self.check_place(&path, |old| marks::is_own(old, &new))?;
+        }
         output::write(&path, |file| stream(&template, suite, file)).map_err(failure(&path))?;
         Console::say(format_args!("written to {}", path.display()));
         Ok(())
@@ -204,8 +205,7 @@ impl Export {
             } else if self.spare_inputs(&folder.join(name)).is_err() {
                 return Err(refuse("is that of an input"));
             }
-            let is_own =
-                |old: &str| marks::is_bundled(old) || marks::is_from_same_template(old, &String::from_utf8_lossy(text));
+            let is_own = |old: &str| marks::is_own(old, &String::from_utf8_lossy(text));
             output::check(&folder.join(name), self.force, is_own)
                 .map_err(|refusal| Diagnostic::in_file("--each".as_ref(), refusal.to_string()))?;
             count += 1;
@@ -244,9 +244,11 @@ fn stream(template: &Template, suite: &Suite<'_>, out: impl Write + Send) -> Res
 }
 
 /// The start of what a template writes.
-fn opening(template: &Template, suite: &Suite<'_>) -> String {
+fn opening(template: &Template, suite: &Suite<'_>) -> Result<String, Diagnostic> {
     let mut start = io::Cursor::new([0; 4096]);
-    // It stops with an error when the buffer is full. A real error comes again when the file is written.
-    let _ = template.render(suite, &mut start);
-    String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]).into_owned()
+    // An error of the output only says that the buffer is full.
+    if let Err(Error::Input(problem)) = template.render(suite, &mut start) {
+        return Err(problem);
+    }
+    Ok(String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]).into_owned())
 }
