@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use itertools::Itertools;
 use specline_report::{Log, Summary, msc, printable, text};
 
@@ -11,10 +11,11 @@ use super::Home;
 use crate::Failure;
 use crate::console::Console;
 use crate::files::real;
-use crate::run::folder;
+use crate::run::{bundle, folder};
 
 /// Writes the reports of a run, even one that is still going, or of several as one
 #[derive(Args)]
+#[command(group(ArgGroup::new("excerpt").args(["msc", "bundle"])))]
 #[command(after_help = "Example: specline report runs/rack-1 runs/rack-2 --out runs/both")]
 pub struct Report {
     /// The runs' folders or journals [default: the latest run]
@@ -25,9 +26,15 @@ pub struct Report {
     /// Print message sequence charts (Z.120) instead
     #[arg(long, conflicts_with = "out")]
     msc: bool,
-    /// Chart only the cases whose ids begin like this
-    #[arg(long, value_name = "ID", requires = "msc")]
+    /// Chart or bundle only the cases whose ids begin like this
+    #[arg(long, value_name = "ID", requires = "excerpt")]
     case: Option<String>,
+    /// Write what a vendor needs for that one case into this folder: its script, definitions, packets and page
+    #[arg(long, value_name = "DIR", requires = "case", conflicts_with = "out")]
+    bundle: Option<PathBuf>,
+    /// Replace symbolic links there, and files that are not an earlier bundle's
+    #[arg(long, requires = "bundle")]
+    force: bool,
 }
 
 impl Report {
@@ -38,6 +45,10 @@ impl Report {
             self.runs.push(folder::known(&runs).next().ok_or_else(none)?.1);
         }
         let journals = self.runs.iter().map(|run| folder::journal(run)).unique_by(|path| real(path)).collect_vec();
+        if let Some((folder, case)) = self.bundle.as_ref().zip(self.case.as_ref()) {
+            let [journal] = &journals[..] else { return Err(Failure::BadInput("--bundle takes one run".into())) };
+            return bundle::write(journal, case, folder, self.force);
+        }
         let folder = match (&self.out, &journals[..]) {
             _ if self.msc => return self.chart(&journals),
             (Some(folder), _) => folder,
