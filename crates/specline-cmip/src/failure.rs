@@ -74,7 +74,7 @@ impl std::error::Error for Failure {}
 
 impl From<Failure> for RigError {
     fn from(failure: Failure) -> Self {
-        Self(failure.to_string())
+        Self::link(failure.to_string())
     }
 }
 

@@ -25,7 +25,7 @@ impl Connection {
     /// Not yet connected. CMIP traffic goes into `capture`.
     pub fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
         let translation = Translation::new(&target, Arc::clone(&model))
-            .map_err(|problem| RigError(format!("{}: {}", problem.span, problem.message)));
+            .map_err(|problem| RigError::own(format!("{}: {}", problem.span, problem.message)));
         Self { wire: Wire::new(target, model, capture), translation, unreadable_events: 0 }
     }
 }

@@ -74,7 +74,7 @@ impl Walk<'_> {
             }
         }
         if self.objects.len() > MOST_OBJECTS {
-            return Err(RigError(format!("the element has more objects than the limit of {MOST_OBJECTS}")));
+            return Err(RigError::own(format!("the element has more objects than the limit of {MOST_OBJECTS}")));
         }
         Ok(found)
     }

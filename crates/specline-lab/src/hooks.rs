@@ -31,7 +31,7 @@ impl Hook {
     /// Runs it with these further variables, for no longer than `limit`.
     pub fn run(&self, variables: &[(&str, String)], limit: Duration) -> Result<(), RigError> {
         let Self { program, arguments, folder } = self;
-        let failed = |why: String| RigError(format!("the lab's command `{program}` {why}"));
+        let failed = |why: String| RigError::own(format!("the lab's command `{program}` {why}"));
         let mut command = Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
         command.args(arguments).envs(variables.iter().cloned()).current_dir(folder);
         let child = command.stdin(Stdio::null()).stdout(std::io::stderr()).spawn();
@@ -77,7 +77,7 @@ pub(crate) fn stand_in(target: &Target, model: &Model, request: &Request) -> Opt
     let (action, hook) = meant.find_map(|own| Some((own, target.commands.get(own.head.name())?)))?;
     if !matches!(action.reply, Ok(None)) {
         let name = action.head.name();
-        return Some(Err(RigError(format!("a command cannot stand in for `{name}`, which has a reply syntax"))));
+        return Some(Err(RigError::own(format!("a command cannot stand in for `{name}`, which has a reply syntax"))));
     }
     let typed = action.information.clone().ok().flatten().zip(information.as_ref());
     let in_words =

@@ -66,7 +66,7 @@ impl Lock {
 
 impl LockFile {
     fn unusable(&self, error: &io::Error) -> RigError {
-        RigError(format!("cannot use the lock {}: {error}", self.path.display()))
+        RigError::own(format!("cannot use the lock {}: {error}", self.path.display()))
     }
 
     /// Gives the file, locked. The inner error says who keeps it.
@@ -99,7 +99,7 @@ impl LockFile {
             turnstile.unlock()?;
         }
         match refusal {
-            Some(refusal) => Ok(Err(RigError(refusal))),
+            Some(refusal) => Ok(Err(RigError::own(refusal))),
             None => lock.try_clone().map(Ok),
         }
     }

@@ -179,9 +179,8 @@ fn require_placed(name: &ObjectName) -> Result<(), RigError> {
     if as_local(name).is_none() {
         return Ok(());
     }
-    Err(RigError(
+    Err(RigError::own(
         "the element gives local names, and does not say which object they are relative to; \
-         name it with `top` in lab.toml, or set `local-names = true`"
-            .into(),
+         name it with `top` in lab.toml, or set `local-names = true`",
     ))
 }

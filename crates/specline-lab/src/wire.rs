@@ -57,7 +57,7 @@ impl Line {
 pub fn unreached(address: &str, failure: &Failure) -> RigError {
     let is_local = address.starts_with("127.") || address.starts_with("localhost:");
     let hint = if is_local && failure.layer == Layer::Tcp { "; is `simulate` running?" } else { "" };
-    RigError(format!("{failure}{hint}"))
+    RigError::link(format!("{failure}{hint}"))
 }
 
 impl Wire {
@@ -120,7 +120,7 @@ impl Wire {
     /// For a request made while events are awaited. Connecting anew would hide that the link, and events, were lost.
     pub(crate) fn submit_without_reconnecting(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
         if !self.line.as_ref().is_some_and(Line::is_up) {
-            return Err(RigError("the link is lost".into()));
+            return Err(RigError::link("the link is lost"));
         }
         self.submit(request)
     }
@@ -153,6 +153,6 @@ impl Wire {
         let line = self.line.take().filter(|_| !std::mem::take(&mut self.is_unanswered));
         let released = line.map_or(Ok(()), |mut line| line.element().close());
         let recorded = self.capture.as_ref().map_or(Ok(()), Capture::flush);
-        released.and(recorded.map_err(|error| RigError(format!("cannot write the capture: {error}"))))
+        released.and(recorded.map_err(|error| RigError::own(format!("cannot write the capture: {error}"))))
     }
 }

@@ -232,7 +232,9 @@ fn an_element_that_never_gives_a_global_name_is_placed_by_its_naming_attribute()
             match expected {
                 Some(name) => assert_eq!(outcome, Ok(Some(moved(name)))),
                 None => {
-                    assert!(outcome.unwrap_err().0.contains("`top` in lab.toml") && connection.dropped_events() == 1)
+                    assert!(
+                        outcome.unwrap_err().message.contains("`top` in lab.toml") && connection.dropped_events() == 1
+                    )
                 }
             }
         });

@@ -147,7 +147,7 @@ fn the_lock_admits_one_at_a_time_and_names_a_holder_that_stays() {
     });
     let (turn, hasty) =
         (target.lock().take(&|| false).unwrap(), Target { lock_timeout: Duration::ZERO, ..target.clone() });
-    let refusal = hasty.lock().take(&|| false).err().unwrap().0;
+    let refusal = hasty.lock().take(&|| false).err().unwrap().message;
     assert!(refusal.starts_with(&format!("the target is locked: process {}", std::process::id())), "{refusal}");
     assert!(target.lock().take(&|| true).is_err());
     drop(turn);

@@ -138,7 +138,7 @@ impl Channel {
 
     fn lose(&mut self, why: &str) -> RigError {
         self.outgoing = None;
-        RigError(format!("the link to the adapter is lost: {why}"))
+        RigError::link(format!("the link to the adapter is lost: {why}"))
     }
 }
 

@@ -38,8 +38,8 @@ pub struct Link {
 impl Link {
     /// Starts or connects to the adapter, which may then take `timeout` for each answer.
     pub fn open(model: Arc<Model>, address: &Address, timeout: Duration) -> Result<Self, RigError> {
-        let channel =
-            Channel::open(address, timeout).map_err(|error| RigError(format!("cannot reach {address}: {error}")))?;
+        let channel = Channel::open(address, timeout)
+            .map_err(|error| RigError::link(format!("cannot reach {address}: {error}")))?;
         Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new(), dropped_events: 0 })
     }
 
@@ -63,7 +63,7 @@ impl Link {
                 return Ok(answer);
             }
         }
-        Err(RigError(format!("the adapter gave no reply within {:?}", self.timeout)))
+        Err(RigError::link(format!("the adapter gave no reply within {:?}", self.timeout)))
     }
 
     /// The next line, if one comes and it is no event.
@@ -131,7 +131,7 @@ impl Element for Link {
     fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
         let model = Arc::clone(&self.model);
         let reply = match &request.service {
-            _ if request.filter.is_some() => return Err(RigError("an adapter takes no filter".into())),
+            _ if request.filter.is_some() => return Err(RigError::own("an adapter takes no filter")),
             Service::Get(Some(wanted)) if request.scope == Scope::BaseObject && !wanted.contains(&object_class()) => {
                 let lines =
                     wanted.iter().map(|attribute| (attribute.clone(), Outgoing::get(&model, request, attribute)));
@@ -139,7 +139,7 @@ impl Element for Link {
             }
             Service::Get(wanted) => return self.walk(request, wanted.as_deref()),
             _ if request.scope != Scope::BaseObject => {
-                return Err(RigError("an adapter takes a scope only to read".into()));
+                return Err(RigError::own("an adapter takes a scope only to read"));
             }
             Service::Set(changes) => {
                 let lines =

@@ -147,7 +147,7 @@ fn even_null<'d, D: Deserializer<'d>>(deserializer: D) -> Result<Option<Box<RawV
 }
 
 fn mistaken(message: impl std::fmt::Display) -> RigError {
-    RigError(format!("the adapter wrote a line that cannot be used: {message}"))
+    RigError::link(format!("the adapter wrote a line that cannot be used: {message}"))
 }
 
 impl Incoming {

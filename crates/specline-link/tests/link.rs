@@ -151,9 +151,9 @@ fn errors_objects_names_and_events_come_back() {
 #[test]
 fn a_late_answer_is_not_credited_to_the_next_request() {
     let (mut link, _) = over_tcp(&["", "{\"id\":1,\"error\":\"accessDenied\"}\n{\"id\":2}"], Duration::from_secs(1));
-    assert_eq!(link.submit(&lock()).unwrap_err().0, "the adapter gave no reply within 1s");
+    assert_eq!(link.submit(&lock()).unwrap_err().message, "the adapter gave no reply within 1s");
     assert_eq!(link.submit(&lock()).unwrap()[0].refusal, None);
-    assert!(link.submit(&lock()).unwrap_err().0.contains("is lost") && !link.is_open());
+    assert!(link.submit(&lock()).unwrap_err().message.contains("is lost") && !link.is_open());
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn a_mistaken_adapter_is_told_what_is_wrong() {
         (r#"{"event":"stateChange"}"#, "`class` or `at` is missing"),
         (&"x".repeat(17 << 20), "past the limit of 16 MiB"),
     ] {
-        let message = over_tcp(&[answer], PATIENT).0.submit(&lock()).unwrap_err().0;
+        let message = over_tcp(&[answer], PATIENT).0.submit(&lock()).unwrap_err().message;
         assert!(message.contains(words), "{message}");
     }
 }

@@ -6,22 +6,10 @@ use specline_run::{Record, Symptom, Verdict};
 
 use crate::CaseLog;
 
-/// A journal gives every rig error the symptom `link`. These words show that the fault was on the tester's side.
-const TESTERS_OWN: [&str; 7] = [
-    "the lab's command ",
-    "a command cannot stand in ",
-    "no association for parallel branch ",
-    "the element takes only one association",
-    "cannot start a thread ",
-    "cannot write the capture",
-    "an adapter takes ",
-];
-
 /// Whether a case ended because the element dropped the link or stopped answering.
 pub fn has_lost_link(judgement: &Judgement) -> bool {
-    let reason = judgement.reasons.first().filter(|reason| reason.symptom == Symptom::Link);
     judgement.verdict == Verdict::RigError
-        && reason.is_some_and(|reason| !TESTERS_OWN.iter().any(|words| reason.actual.starts_with(words)))
+        && judgement.reasons.first().is_some_and(|reason| reason.symptom == Symptom::Link)
 }
 
 impl CaseLog {

@@ -143,7 +143,9 @@ impl Exchange {
                 Err(error) => {
                     // That one could not be had is the news.
                     let _ = exchange.close();
-                    return Err(RigError(format!("no association for parallel branch {number} of {count}: {error}")));
+                    return Err(RigError::own(format!(
+                        "no association for parallel branch {number} of {count}: {error}"
+                    )));
                 }
             }
         }

@@ -31,7 +31,8 @@ impl Findings {
                 return false;
             }
             Err(Setback::Rig(error)) => {
-                (Verdict::RigError, Reason::new(Symptom::Link, "an answer", self.link_failure.insert(error)))
+                let symptom = if error.is_link { Symptom::Link } else { Symptom::Lab };
+                (Verdict::RigError, Reason::new(symptom, "an answer", self.link_failure.insert(error)))
             }
         };
         self.verdict = self.verdict.filter(|&first| first != Verdict::Skip).or(Some(verdict));

@@ -161,7 +161,7 @@ impl Conversation<'_> {
                 for branch in branches {
                     let spawned =
                         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || run(branch));
-                    let failure = |error| RigError(format!("cannot start a thread for a branch: {error}")).into();
+                    let failure = |error| RigError::own(format!("cannot start a thread for a branch: {error}")).into();
                     own.note(None, spawned.map(drop).map_err(failure));
                 }
                 meanwhile(&mut own);

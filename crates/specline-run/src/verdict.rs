@@ -96,6 +96,7 @@ symptoms! {
     Unresolved "unresolved" "a reference has no value",
     NoForwarding "no-forwarding" "event forwarding could not be set up",
     Link "link" "the link to the element failed",
+    Lab "lab" "the tester or a command of the lab failed",
     Interrupted "interrupted" "the case was cut short",
 }
 

@@ -44,7 +44,7 @@ impl Session {
 }
 
 fn link_lost() -> RigError {
-    RigError("the simulated element dropped the link".into())
+    RigError::link("the simulated element dropped the link")
 }
 
 impl Element for Session {
@@ -57,10 +57,10 @@ impl Element for Session {
             }
             Response::Replies(..) | Response::Silence => {
                 self.pause(TIMEOUT);
-                Err(RigError(format!("the simulated element did not reply within {TIMEOUT:?}")))
+                Err(RigError::link(format!("the simulated element did not reply within {TIMEOUT:?}")))
             }
-            Response::Reject => Err(RigError("the simulated element rejected the request".into())),
-            Response::Abort => Err(RigError("the simulated element aborted the association".into())),
+            Response::Reject => Err(RigError::link("the simulated element rejected the request")),
+            Response::Abort => Err(RigError::link("the simulated element aborted the association")),
             Response::Crash => Err(link_lost()),
         }
     }

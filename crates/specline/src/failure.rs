@@ -71,6 +71,6 @@ impl From<Vec<Diagnostic>> for Failure {
 
 impl From<RigError> for Failure {
     fn from(error: RigError) -> Self {
-        Self::Rig(error.0)
+        Self::Rig(error.message)
     }
 }

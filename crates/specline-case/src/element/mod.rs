@@ -73,7 +73,7 @@ pub trait Element: Send {
 
     /// Another association with the same element, for a parallel branch.
     fn associate(&self) -> Result<Box<dyn Element>, RigError> {
-        Err(RigError("the element takes only one association, and parallel branches need more".into()))
+        Err(RigError::own("the element takes only one association, and parallel branches need more"))
     }
 
     /// Ends the conversation in good order.
@@ -108,11 +108,28 @@ pub enum Response {
 
 /// The link or the lab failed, so nothing is known about the element's behaviour.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RigError(pub String);
+pub struct RigError {
+    /// What went wrong.
+    pub message: String,
+    /// Whether the element dropped the link or stopped answering. If not, the trouble is on the tester's side.
+    pub is_link: bool,
+}
+
+impl RigError {
+    /// The element cannot be reached, dropped the link or stopped answering.
+    pub fn link(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_link: true }
+    }
+
+    /// The tester or a command of the lab failed.
+    pub fn own(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_link: false }
+    }
+}
 
 impl fmt::Display for RigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.message)
     }
 }
 

@@ -72,7 +72,7 @@ fn the_manager_understands_isode_as_an_agent() {
     // Here the recorded manager sent a CANCEL-GET, and after the long SET an operation that does not exist.
     assert_eq!(manager.submit(&set).unwrap()[0].refusal, Some(CmipError::NoSuchInvokeId.into()));
     assert_eq!(manager.submit(&long).unwrap()[0].refusal, Some(CmipError::AccessDenied.into()));
-    assert!(manager.submit(&set).unwrap_err().0.ends_with("unrecognizedOperation"));
+    assert!(manager.submit(&set).unwrap_err().message.ends_with("unrecognizedOperation"));
     assert_eq!(manager.next_event(Duration::from_secs(1)), Ok(Some(state_change())));
     assert_eq!(manager.close(), Ok(()));
 }

@@ -15,7 +15,7 @@ use crate::peer::*;
 fn trouble(said: &[u8]) -> Option<String> {
     let mut agent = Replay::new(said, usize::MAX);
     let converse = |mut manager: Manager<_>| manager.submit(&set(locked())).and_then(|_| manager.close());
-    Manager::over(&mut agent, &profile()).map_err(Into::into).and_then(converse).err().map(|error| error.0)
+    Manager::over(&mut agent, &profile()).map_err(Into::into).and_then(converse).err().map(|error| error.message)
 }
 
 fn endless_message() -> Vec<u8> {
@@ -129,7 +129,7 @@ fn an_association_outlives_silence_a_late_reply_and_a_reject() {
         (Response::Reject, "ROSE: the peer rejected the request: resourceLimitation"),
     ] {
         served.puppet.will(response);
-        assert_eq!(manager.submit(&set(locked())).unwrap_err().0, message);
+        assert_eq!(manager.submit(&set(locked())).unwrap_err().message, message);
     }
     served.puppet.will(Response::Replies(vec![reply(1)], Duration::from_millis(600)));
     assert_eq!(manager.submit(&set(locked())), Ok(vec![reply(1)]));
@@ -141,7 +141,7 @@ fn a_mistyped_argument_is_a_refusal_only_where_the_request_has_a_value() {
     let answer = |request| Manager::over(&mut Replay::new(&said, usize::MAX), &profile()).unwrap().submit(&request);
     assert_eq!(answer(set(locked())).unwrap()[0].refusal, Some(CmipError::MistypedArgument.into()));
     assert_eq!(
-        answer(request(Service::Get(None))).unwrap_err().0,
+        answer(request(Service::Get(None))).unwrap_err().message,
         "ROSE: the peer rejected the request: mistypedArgument"
     );
 }
@@ -154,7 +154,7 @@ fn an_abort_or_a_crash_ends_the_association() {
     {
         let mut manager = served.connect(&profile()).unwrap();
         served.puppet.will(response);
-        assert!(manager.submit(&set(locked())).unwrap_err().0.starts_with(message));
+        assert!(manager.submit(&set(locked())).unwrap_err().message.starts_with(message));
         assert!(!manager.is_associated());
     }
 }

@@ -182,7 +182,7 @@ fn each_layer_says_why_it_refuses() {
     }
     let mut kernel = served.connect(&Profile { units: Units::default(), ..welcome }).unwrap();
     let scoped = Request { scope: Scope::WholeSubtree, ..request(Service::Delete) };
-    assert!(kernel.submit(&scoped).unwrap_err().0.contains("not agreed: multipleObjectSelection"));
+    assert!(kernel.submit(&scoped).unwrap_err().message.contains("not agreed: multipleObjectSelection"));
     assert_eq!(served.puppet.requests(), []);
 }
 

@@ -19,7 +19,7 @@ fn answer(packets: &str) -> Result<Reply, String> {
     let said = bytes(&[CC, ACCEPT, packets]);
     let mut agent = Replay::new(&said, usize::MAX);
     let outcome = Manager::over(&mut agent, &profile()).unwrap().submit(&set(locked()));
-    outcome.map(|mut replies| replies.remove(0)).map_err(|error| error.0)
+    outcome.map(|mut replies| replies.remove(0)).map_err(|error| error.message)
 }
 
 fn set_result(contents: &str) -> String {

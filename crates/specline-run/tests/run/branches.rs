@@ -69,7 +69,7 @@ impl Element for Meeting {
 
     fn associate(&self) -> Result<Box<dyn Element>, RigError> {
         let taken = self.2.spare.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |spare| spare.checked_sub(1));
-        taken.map_err(|_| RigError("too many".into()))?;
+        taken.map_err(|_| RigError::link("too many"))?;
         Ok(Box::new(Self(self.1.connect_as(Some(self.manager_title())), self.1.clone(), Arc::clone(&self.2))))
     }
 }

@@ -46,7 +46,7 @@ fn silence_spares_the_link_and_a_crash_drops_every_link() {
     ] {
         let mut bench = Bench::with_fault(&format!("{effect} SET level"));
         let (mut other, get) = (bench.simulator.connect(), bench.request(&format!("GET level {UNIT}")));
-        assert!(bench.submit(&format!("SET level (1) {UNIT}")).unwrap_err().0.contains(message));
+        assert!(bench.submit(&format!("SET level (1) {UNIT}")).unwrap_err().message.contains(message));
         assert_eq!(
             (bench.session.submit(&get).is_ok(), other.submit(&get).is_ok()),
             (own_lives, other_lives),

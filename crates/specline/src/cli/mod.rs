@@ -66,7 +66,7 @@ pub enum Verb {
     Mutate(mutate::Mutate),
     Rehearse(rehearse::Rehearse),
     Verify(verify::Verify),
-    /// Serves the simulated element over CMIP, with the objects that a plan names
+    /// Serves the simulated element over CMIP, with the objects that plans name
     #[command(after_help = r#"Example: specline simulate plans/msi.plan --fault "ignore SET connectionChoice""#)]
     Simulate(simulate::Simulate),
     Ping(ping::Ping),

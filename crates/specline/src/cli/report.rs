@@ -32,8 +32,8 @@ pub struct Report {
     /// Write what a vendor needs for that one case into this folder: its script, definitions, packets and page
     #[arg(long, value_name = "DIR", requires = "case", conflicts_with = "out")]
     bundle: Option<PathBuf>,
-    /// Replace symbolic links there, and files that are not an earlier bundle's
-    #[arg(long, requires = "bundle")]
+    /// Replace symbolic links, and files that Specline did not write
+    #[arg(long, conflicts_with = "msc")]
     force: bool,
 }
 
@@ -55,9 +55,10 @@ impl Report {
             (None, [only]) => only.parent().unwrap_or(only),
             (None, _) => return Err(Failure::BadInput("say with --out where the report of several runs goes".into())),
         };
+        folder::check_reports(folder, self.force)?;
         let summary = Summary::of(&journals).map_err(folder::unreadable)?;
         std::fs::create_dir_all(folder).map_err(|error| Failure::cannot_write(folder, &error))?;
-        conclude(&summary, folder)
+        conclude(&summary, folder, self.force)
     }
 
     fn chart(&self, journals: &[PathBuf]) -> Result<(), Failure> {
@@ -75,8 +76,8 @@ impl Report {
 }
 
 /// Writes the reports into `folder`, and prints what they come to.
-pub(super) fn conclude(summary: &Summary, folder: &Path) -> Result<(), Failure> {
-    folder::write_reports(summary, folder, false)?;
+pub(super) fn conclude(summary: &Summary, folder: &Path, force: bool) -> Result<(), Failure> {
+    folder::write_reports(summary, folder, force)?;
     for warning in text::warnings(summary) {
         Console::say(format_args!("warning: {warning}"));
     }

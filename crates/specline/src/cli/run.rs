@@ -52,6 +52,9 @@ pub struct Run {
     /// Say what would be sent and how long it would take, and send nothing
     #[arg(long, conflicts_with = "resume")]
     dry_run: bool,
+    /// Replace a report.html or junit.xml in --out that is a symbolic link, or that Specline did not write
+    #[arg(long, requires = "out")]
+    force: bool,
     #[command(flatten)]
     selection: SelectionOptions,
 }
@@ -67,6 +70,7 @@ impl Run {
             None if self.resume => Some(folder::latest(&home.join(folder::RUNS)?, &header, folder::is_same_run, None)?),
             out => out.clone(),
         };
+        named.iter().try_for_each(|folder| folder::check_reports(folder, self.force))?;
         Part::with_cases(&parts, |cases| {
             let selections =
                 self.selection.select(parts.iter().zip(cases.iter().copied()), &header, home, named.as_deref())?;
@@ -109,7 +113,7 @@ impl Run {
                 ending = self.confirm(&selections, budget, &mut station, &mut journal, &path).map(|()| None);
             }
             let closed = station.close();
-            finish(&folder, journal, ending.and_then(|pause| closed.map(|()| pause)), station.doubts())
+            self.finish(&folder, journal, ending.and_then(|pause| closed.map(|()| pause)), station.doubts())
         })
     }
 
@@ -172,6 +176,33 @@ impl Run {
         }
         Ok(())
     }
+
+    /// Ends the journal, writes the reports, and says what it all comes to.
+    fn finish(
+        &self,
+        folder: &Path,
+        mut journal: Writer,
+        ending: Result<Option<&str>, Failure>,
+        doubts: Option<String>,
+    ) -> Result<(), Failure> {
+        let path = folder.join(folder::JOURNAL);
+        let stopped = ending.as_ref().map_or_else(|failure| Some(failure.to_string()), |pause| pause.map(Into::into));
+        let recorded = journal.record(Record::End { time: folder::now(), stopped: stopped.clone() });
+        let recorded = recorded.and_then(|()| journal.flush()).and_then(|()| journal.commit());
+        let summary = Summary::of(std::slice::from_ref(&path)).map_err(|error| Failure::Rig(error.to_string()));
+        let reported = summary.and_then(|summary| conclude(&summary, folder, self.force).map(|()| summary));
+        if let Some(stopped) = stopped {
+            let why = if ending.is_ok() { format!("{stopped}; ") } else { String::new() };
+            Console::say(format_args!(
+                "note: {why}to go on, repeat the command with --resume --out {}",
+                folder.display()
+            ));
+        }
+        doubts.iter().for_each(|doubts| Console::say(format_args!("warning: {doubts}")));
+        ending?;
+        recorded.map_err(|error| Failure::cannot_write(&path, &error))?;
+        judge(&reported?, doubts.is_some())
+    }
 }
 
 /// Turns the station to a part for some `work`. However that ends, a series of cases is put back.
@@ -228,34 +259,15 @@ fn begin(path: &Path, header: &Header, durability: Durability) -> Result<Writer,
     })
 }
 
-/// Ends the journal, writes the reports, and says what it all comes to.
-fn finish(
-    folder: &Path,
-    mut journal: Writer,
-    ending: Result<Option<&str>, Failure>,
-    doubts: Option<String>,
-) -> Result<(), Failure> {
-    let path = folder.join(folder::JOURNAL);
-    let stopped = ending.as_ref().map_or_else(|failure| Some(failure.to_string()), |pause| pause.map(Into::into));
-    let recorded = journal.record(Record::End { time: folder::now(), stopped: stopped.clone() });
-    let recorded = recorded.and_then(|()| journal.flush()).and_then(|()| journal.commit());
-    let summary = Summary::of(std::slice::from_ref(&path)).map_err(|error| Failure::Rig(error.to_string()));
-    let reported = summary.and_then(|summary| conclude(&summary, folder).map(|()| summary));
-    if let Some(stopped) = stopped {
-        let why = if ending.is_ok() { format!("{stopped}; ") } else { String::new() };
-        Console::say(format_args!("note: {why}to go on, repeat the command with --resume --out {}", folder.display()));
-    }
-    doubts.iter().for_each(|doubts| Console::say(format_args!("warning: {doubts}")));
-    ending?;
-    recorded.map_err(|error| Failure::cannot_write(&path, &error))?;
-    let summary = reported?;
+/// The exit status of a run that has come to its end, or to its `--until`.
+fn judge(summary: &Summary, has_doubts: bool) -> Result<(), Failure> {
     let tally = &summary.tally;
     let wrong = tally.iter().filter(|(own, _)| !own.is_acceptable() && *own != Verdict::NotRun).map(|(_, n)| n).sum();
     let message = format!("{} did not pass", counted(wrong, "case"));
     match wrong {
         1.. if tally.of(Verdict::RigError) > 0 && tally.of(Verdict::Fail) == 0 => Err(Failure::Rig(message)),
         1.. => Err(Failure::Failed(message)),
-        0_u64 if doubts.is_some() => Err(Failure::Failed("the element may be left changed".into())),
+        0_u64 if has_doubts => Err(Failure::Failed("the element may be left changed".into())),
         _ if tally.of(Verdict::NotRun) > 0 => {
             Err(Failure::Rig(format!("{} not run", counted(tally.of(Verdict::NotRun), "case"))))
         }

@@ -286,7 +286,7 @@ impl<'s> Station<'s> {
         let mut outcome = self.try_mending(journal);
         let recovery = self.rig.equipment().map(|target| target.recovery.clone()).unwrap_or_default();
         let Some(Halt::Link(error)) = outcome.as_ref().err().filter(|_| !self.is_interrupted()) else { return outcome };
-        let lost = |why: String| Halt::Link(RigError(format!("{error}; {why}")));
+        let lost = |why: String| Halt::Link(RigError::link(format!("{error}; {why}")));
         if let Some(reset) = &recovery.reset {
             if self.resets == recovery.limit {
                 return Err(lost(format!("the limit of resets, {}, is reached", recovery.limit)));
@@ -295,7 +295,7 @@ impl<'s> Station<'s> {
             let note = format!("{error}; resetting the element ({} of {})", self.resets, recovery.limit);
             Console::say(format_args!("note: {note}"));
             journal.record(Record::Note(note)).map_err(|error| Halt::Journal(error.to_string()))?;
-            reset.run(&[], recovery.wait).map_err(|why| lost(why.0))?;
+            reset.run(&[], recovery.wait).map_err(|why| lost(why.message))?;
             outcome = self.try_mending(journal);
         }
         let since = Instant::now();
