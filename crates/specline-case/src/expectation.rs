@@ -57,6 +57,13 @@ pub enum Expected {
     Any,
 }
 
+impl Expected {
+    /// Whether it is `OBJECT` or `NO OBJECT`.
+    pub fn is_about_object(self) -> bool {
+        matches!(self, Self::Object(_) | Self::NoObject(_))
+    }
+}
+
 /// Another object than a line's own: its class, and its name if that is known.
 pub type OtherObject<'o> = (Id<Class>, Option<&'o ObjectName>);
 

@@ -84,8 +84,7 @@ impl Form {
 
     /// Whether it only reads: it waits no time, and expects something of objects.
     pub fn is_check(&self) -> bool {
-        let is_reading =
-            |expectation: &Expectation| matches!(expectation.what, Expected::Object(_) | Expected::NoObject(_));
+        let is_reading = |expectation: &Expectation| expectation.what.is_about_object();
         matches!(self.operation, Operation::Wait(_, Duration::ZERO)) && self.expectations.iter().any(is_reading)
     }
 

@@ -90,7 +90,10 @@ impl Route {
                 resolved.map_or_else(|| address.clone(), |address| address.to_string())
             }
             Self::Adapter(Address::Unix(path)) => canonical(path),
-            Self::Adapter(Address::Command { words, folder }) => format!("{} {words:?}", canonical(folder)),
+            Self::Adapter(Address::Command { words, folder }) => {
+                let words = words.iter().map(|word| word.trim_start_matches("./"));
+                format!("{} {:?}", canonical(folder), words.collect::<Vec<_>>())
+            }
         }
     }
 }

@@ -22,6 +22,7 @@ const SWITCHES: &str = "it can switch external equipment";
 const MISMATCHES: &str = "a mismatch replaces the traffic with AIS";
 const REPROTECTS: &str = "both ends of a protected section must agree on it";
 const GENERATES: &str = "it switches a supervisory signal on or off";
+const DARKENS: &str = "it can switch a transmitter off";
 const LOOPS: &str = "a loopback cuts the traffic off";
 
 /// Each standard attribute that interrupts: its arc, its number, its label, and how it interrupts.
@@ -57,18 +58,18 @@ const STANDARD: &[(&[u128], u128, &str, &str)] = &[
     (G774_5, 7, "j2PathTraceSend", MISMATCHES),
 ];
 
-/// No standard registers these for every vendor, so they are known by how their labels end, in lower case.
-const LABEL_ENDINGS: &[(&str, &str)] = &[
-    ("administrativestate", LOCKS),
-    ("adminstate", LOCKS),
+/// No standard registers these for every vendor, so they are known by a part of their labels, in lower case.
+const LABEL_PARTS: &[(&str, &str)] = &[
+    ("administrativestat", LOCKS),
+    ("adminstat", LOCKS),
     ("loopback", LOOPS),
-    ("loopbackactive", LOOPS),
-    ("loopbackenabled", LOOPS),
-    ("loopbackmode", LOOPS),
-    ("loopbackstate", LOOPS),
-    ("loopbacktype", LOOPS),
+    ("laserenable", DARKENS),
+    ("laseroff", DARKENS),
+    ("lasershutdown", DARKENS),
     ("aetitle", ADDRESSES),
-    ("ipaddress", ADDRESSES),
+    ("ipaddr", ADDRESSES),
+    ("gateway", ADDRESSES),
+    ("netmask", ADDRESSES),
     ("networkaddress", ADDRESSES),
     ("sapaddress", ADDRESSES),
 ];
@@ -77,7 +78,8 @@ const LABEL_ENDINGS: &[(&str, &str)] = &[
 pub fn interruption(model: &Model, id: Id<Attribute>) -> Option<&'static str> {
     let attribute = &model[id];
     let mut heads = std::iter::once(&id).chain(&attribute.ancestors).map(|&id| &model[id].head);
-    let locks = || attribute.syntax.as_ref().is_ok_and(|&syntax| is_administrative_state(model, syntax));
+    let holds_state = |&syntax: &TypeId| model.schema.reaches(syntax, |part| is_administrative_state(model, part));
+    let locks = || attribute.syntax.as_ref().is_ok_and(holds_state);
     heads.find_map(|head| by_registration(head).or_else(|| by_label(head.name()))).or_else(|| locks().then_some(LOCKS))
 }
 
@@ -89,7 +91,7 @@ fn by_registration(head: &Head) -> Option<&'static str> {
 fn by_label(label: &str) -> Option<&'static str> {
     let standard = STANDARD.iter().find(|(_, _, own, _)| own.eq_ignore_ascii_case(label)).map(|&(.., how)| how);
     let label = label.to_ascii_lowercase();
-    standard.or_else(|| LABEL_ENDINGS.iter().find(|(ending, _)| label.ends_with(ending)).map(|&(_, how)| how))
+    standard.or_else(|| LABEL_PARTS.iter().find(|(part, _)| label.contains(part)).map(|&(_, how)| how))
 }
 
 /// Whether a type is X.721's `AdministrativeState`, or a vendor's copy of it.

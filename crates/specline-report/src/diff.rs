@@ -27,6 +27,8 @@ pub struct Difference {
     pub compared: u64,
     /// Whether the runs have a case in common, if only one that the new run did not come to.
     pub are_related: bool,
+    /// Whether the new run could not put the element back. After a series, that is no case's failure.
+    pub is_left_changed: bool,
     changes: BTreeMap<Change, Listing>,
     /// The kinds of trigger that are answered more slowly.
     slower: Vec<String>,
@@ -81,6 +83,7 @@ impl Difference {
         })?;
         let is_same_selection = !old.header.selection.is_empty() && old.header.selection == new.header.selection;
         difference.are_related = difference.compared > 0 || is_same_selection && !unmatched.is_empty();
+        difference.is_left_changed = !new.remains.debts.is_empty();
         difference.add_absent(&old, unmatched, not_run, names.show_plans())?;
         let slower = timings.iter().filter_map(|(subject, timing)| {
             let (was, is) = (timings_before.get(subject)?.percentile(50), timing.percentile(50));
@@ -167,8 +170,8 @@ impl Names<'_> {
     /// and `EVERY` puts more after that.
     fn in_old_run(&self, test: TestId) -> TestId {
         let ([old], [new]) = (&self.old.plans[..], &self.new.plans[..]) else { return test };
-        let suffix = test.name.strip_prefix(&new.name).filter(|rest| rest.is_empty() || rest.starts_with('-'));
-        let renamed = suffix.map(|suffix| TestId { plan: old.name.clone(), name: format!("{}{suffix}", old.name) });
+        let suffix = test.name.strip_prefix(new.stem()).filter(|rest| rest.is_empty() || rest.starts_with('-'));
+        let renamed = suffix.map(|suffix| TestId { plan: old.name.clone(), name: format!("{}{suffix}", old.stem()) });
         let namesake = TestId { plan: old.name.clone(), name: test.name };
         renamed.filter(|_| !self.old_tests.contains(&namesake)).unwrap_or(namesake)
     }

@@ -41,6 +41,7 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
         title => summary.runs.iter().map(|run| &run.header.input).unique().join(", "),
         places => summary.runs.iter().map(|run| &run.header.target).unique().join("; "),
         all => verdicts(&summary.tally, false),
+        crashing_experiments => summary.crashing_experiments().collect_vec(),
         idle_tests => summary.idle_tests().collect_vec(),
         skipped_tests => summary.skipped_tests().map(|(test, why)| (test, abridged(&why))).collect_vec(),
         missing_shards => summary.missing_shards,
@@ -175,7 +176,7 @@ fn case(summary: &Summary, run: &Log, log: &CaseLog) -> Value {
     }
 }
 
-/// The command that runs a case again, after its predecessor if it fails only then.
+/// The command that runs a case again, after the cases before it if it may need those.
 fn repeat_command(header: &Header, CaseLog { case, judgement, .. }: &CaseLog) -> Option<String> {
     let input = &header.plan(&case.plan)?.input;
     // A word that begins with a hyphen would be taken for an option.
@@ -186,8 +187,8 @@ fn repeat_command(header: &Header, CaseLog { case, judgement, .. }: &CaseLog) ->
     let mut words = vec!["specline".into(), "run".into()];
     words.push(if input.starts_with('-') { format!("./{input}") } else { input.clone() });
     words.extend(option("--test", &case.test));
-    let predecessor = judgement.retry.iter().filter(|retry| !retry.fails_alone).map(|retry| &retry.predecessor);
-    words.extend(predecessor.chain([&case.id]).flat_map(|id| option("--case", id)));
+    let ids = judgement.needed_series(case).into_iter().chain([&*case.id]).join("..");
+    words.extend(option("--case", &ids));
     shlex::try_join(words.iter().chain(&header.options).map(String::as_str)).ok()
 }
 

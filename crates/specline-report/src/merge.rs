@@ -46,6 +46,9 @@ struct Outcome {
     /// When the process that ran it began. A resumed run may have cases that are later than those of the next run.
     time: Option<Timestamp>,
     verdict: Verdict,
+    /// Whether it followed other cases in a series, and whether it may have taken those for it to go wrong.
+    is_in_series: bool,
+    needs_series: bool,
 }
 
 /// A case whose verdict differs between runs.
@@ -75,7 +78,9 @@ impl History {
         }
         let outcomes = self.cases.entry(key).or_default();
         outcomes.reserve_exact(1);
-        outcomes.push(Outcome { run, position, time, verdict: case.judgement.verdict });
+        let is_in_series = case.case.series.is_some();
+        let needs_series = case.judgement.needed_series(&case.case).is_some();
+        outcomes.push(Outcome { run, position, time, verdict: case.judgement.verdict, is_in_series, needs_series });
     }
 
     /// For each run, the positions of the cases whose verdict is the one that counts.
@@ -95,6 +100,15 @@ impl History {
 
     pub(crate) fn has_begun(&self, run: usize, test: usize) -> bool {
         self.begun.contains(&(run, test))
+    }
+
+    /// For each test, how many of its cases have a verdict in the runs that `is_wanted` takes for that test.
+    pub(crate) fn judged(&self, is_wanted: impl Fn(usize, usize) -> bool) -> BTreeMap<usize, u64> {
+        let mut counts = BTreeMap::new();
+        for (&(test, ..), outcomes) in &self.cases {
+            *counts.entry(test).or_default() += u64::from(outcomes.iter().any(|own| is_wanted(own.run, test)));
+        }
+        counts
     }
 
     /// Pairs of runs that have a case in common, the earlier first.
@@ -123,6 +137,8 @@ impl History {
 /// Of two outcomes on one target, the later counts, unless it shows nothing and would wipe out a failure.
 fn standing_outcome(earlier: Outcome, later: Outcome) -> Outcome {
     match (earlier.verdict, later.verdict) {
+        // That it passes alone was known already.
+        (Verdict::Fail, Verdict::Pass) if earlier.needs_series && !later.is_in_series => earlier,
         (_, Verdict::Pass | Verdict::Fail | Verdict::Waived) => later,
         // A waived failure must not hide a later rig error, which is not acceptable.
         (Verdict::Fail, _) | (Verdict::Waived, Verdict::Skip) => earlier,

@@ -22,26 +22,30 @@ pub(crate) fn of_one(header: &Header) -> BTreeMap<TestId, u64> {
 }
 
 /// For each test, how many cases the runs were to have together. `overlaps` are the runs that have a case in common.
-/// `has_begun` says whether a run has a verdict in a test.
+/// `has_begun` says whether a run has a verdict in a test, and `is_wanted` whether it is to count for that test.
 ///
 /// Shards say how many cases the whole has. Runs that repeat one another count once. The cases of other runs add up.
 pub(crate) fn of_several(
     runs: &[Log],
     overlaps: &BTreeSet<(usize, usize)>,
     has_begun: impl Fn(usize, &TestId) -> bool,
+    is_wanted: impl Fn(usize, &TestId) -> bool,
 ) -> BTreeMap<TestId, u64> {
     let mut wholes = BTreeMap::<TestId, u64>::new();
     // For each test, groups of runs that repeat one another, each with how many cases it was to have.
     let mut repeats = BTreeMap::<TestId, Vec<(Vec<usize>, u64)>>::new();
     for (run, Log { header, .. }) in runs.iter().enumerate() {
         for test in &header.tests {
-            let whole = wholes.entry(TestId::new(header, &test.plan, &test.name)).or_default();
-            *whole = test.whole.unwrap_or_default().max(*whole);
+            let id = TestId::new(header, &test.plan, &test.name);
+            if is_wanted(run, &id) {
+                let whole = wholes.entry(id).or_default();
+                *whole = test.whole.unwrap_or_default().max(*whole);
+            }
         }
         if header.tests.iter().any(|test| test.whole.is_some()) {
             continue;
         }
-        for (test, cases) in of_one(header) {
+        for (test, cases) in of_one(header).into_iter().filter(|(test, _)| is_wanted(run, test)) {
             let is_repeated = |&earlier: &usize| {
                 let have_both_begun = has_begun(earlier, &test) && has_begun(run, &test);
                 overlaps.contains(&(earlier, run)) || !are_parts(&runs[earlier].header, header, have_both_begun)
@@ -60,6 +64,20 @@ pub(crate) fn of_several(
         *whole = parts.fold(0, u64::saturating_add).max(*whole);
     }
     wholes
+}
+
+/// For each run, the plans that it had as the last run with that plan had them, or that gave it the same cases.
+pub(crate) fn latest_versions(runs: &[Log]) -> Vec<BTreeSet<String>> {
+    let plans = runs.iter().flat_map(|run| run.header.plans.iter().map(move |plan| (&plan.name, (plan, &run.header))));
+    let latest: BTreeMap<_, _> = plans.collect();
+    let of_run = |Log { header, .. }: &Log| {
+        let current = header.plans.iter().filter(|plan| {
+            let (newest, run) = latest[&plan.name];
+            newest.digest == plan.digest || !run.selection.is_empty() && run.selection == header.selection
+        });
+        current.map(|plan| plan.name.clone()).collect()
+    };
+    runs.iter().map(of_run).collect()
 }
 
 /// Whether two runs with no case in common are taken for different parts of a test. A journal does not list the cases

@@ -44,6 +44,8 @@ pub struct Summary {
     pub(crate) unsteady_count: u64,
     /// In sentences.
     pub(crate) missing_shards: Vec<String>,
+    /// Some of the experiments that lost the link: the test of each, and its trigger.
+    lost_in_experiments: Vec<(TestId, String)>,
     has_several_plans: bool,
 }
 
@@ -123,6 +125,15 @@ impl Summary {
             .map(move |test| (&*test.label, test.first_skip.as_ref().map_or("no reason is recorded".into(), why)))
     }
 
+    /// A sentence for each experiment that lost the link in a test whose own cases give no such cause.
+    pub(crate) fn crashing_experiments(&self) -> impl Iterator<Item = String> {
+        let has_cause =
+            |test: &TestId| self.causes.iter().any(|own| own.is_of_link_failures() && own.test_id() == *test);
+        self.lost_in_experiments.iter().filter(move |(test, _)| !has_cause(test)).map(|(test, trigger)| {
+            format!("an experiment for test {} lost the link at {trigger}", test.label(self.has_several_plans))
+        })
+    }
+
     pub(crate) fn is_merged(&self) -> bool {
         self.runs.len() > 1
     }
@@ -174,7 +185,18 @@ impl Summary {
         self.runs = runs;
         let has_begun =
             |run, test: &TestId| self.tests.get_index_of(test).is_some_and(|test| history.has_begun(run, test));
-        Ok(planned::of_several(&self.runs, &history.overlaps(), has_begun))
+        let overlaps = history.overlaps();
+        let mut planned = planned::of_several(&self.runs, &overlaps, has_begun, |_, _| true);
+        // The cases that a plan had before it was edited must not stand in for those that it has now.
+        let versions = planned::latest_versions(&self.runs);
+        let is_current = |run: usize, test: &TestId| versions[run].contains(&test.plan);
+        let judged = history.judged(|run, test| self.tests.get_index(test).is_some_and(|(id, _)| is_current(run, id)));
+        for (id, due) in planned::of_several(&self.runs, &overlaps, has_begun, is_current) {
+            let Some((index, _, test)) = self.tests.get_full(&id) else { continue };
+            let left = due.saturating_sub(judged.get(&index).copied().unwrap_or_default());
+            planned.entry(id).and_modify(|cases| *cases = test.tally.total().saturating_add(left).max(*cases));
+        }
+        Ok(planned)
     }
 
     /// Takes the header of the next run.
@@ -190,6 +212,9 @@ impl Summary {
     /// Takes what a case shows whether or not its verdict counts.
     fn observe(&mut self, run: &Log, log: &CaseLog) {
         log.judgement.aftereffects.iter().for_each(|change| self.aftereffects.add(&run.header.target, change));
+        if log.case.is_experiment && log.has_lost_link_after_a_trigger() && self.lost_in_experiments.len() < MOST_KEPT {
+            self.lost_in_experiments.push((TestId::of(&run.header, &log.case), log.deciding_trigger().into()));
+        }
         for (subject, micros) in log.response_times().filter(|_| !log.case.is_experiment) {
             self.timings.entry(subject.into()).or_default().add(micros);
         }

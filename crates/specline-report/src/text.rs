@@ -16,6 +16,10 @@ const MOST_RUNS: usize = 30;
 /// What a reader must not miss though no case need have failed for it, a line for each.
 pub fn warnings(summary: &Summary) -> Vec<String> {
     let mut lines = summary.missing_shards.clone();
+    // Where there are several runs, the trend says it.
+    let single = summary.runs.iter().filter(|run| !summary.is_merged() && !run.remains.debts.is_empty());
+    lines.extend(single.map(|_| "the run has not put everything back; the report lists what is left changed".into()));
+    lines.extend(summary.crashing_experiments());
     lines.extend(summary.waivers.needless().map(|ticket| format!("the fault waived under {ticket} no longer shows")));
     lines.extend(first_few(summary.idle_lines(), MOST_IDLE, |more| format!("{more} more lines changed nothing")));
     let skipped = summary.skipped_tests().map(|(test, why)| format!("test {test} was wholly skipped: {why}"));

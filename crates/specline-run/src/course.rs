@@ -64,7 +64,6 @@ impl Conversation<'_> {
                     self.put_back()?;
                 }
             }
-            Stage::Resurvey if self.state.findings.link_failure.is_some() => {}
             Stage::Resurvey => self.resurvey()?,
         }
         Ok(Next::Continue)

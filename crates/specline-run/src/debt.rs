@@ -56,8 +56,13 @@ pub enum Debt {
     Teardown(String),
     /// This one is being sent. If no answer comes, it is sent again only if a reading shows that it had no effect.
     Unanswered(String),
-    /// This closing check must hold. It alone says whether the TEARDOWN lines have done their work.
-    Check(String),
+    /// A closing check must hold.
+    Check {
+        /// The check, as a line of a script.
+        line: String,
+        /// Whether it alone says that the TEARDOWN lines have done their work.
+        is_decisive: bool,
+    },
 }
 
 /// How a journal spells a [`Way`].
@@ -74,13 +79,20 @@ impl Debt {
     pub(crate) fn created(&self) -> Option<&Object> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
+
+    pub(crate) fn is_about_the_same(&self, other: &Self) -> bool {
+        let attribute =
+            |debt: &Self| if let Self::Attribute { attribute, .. } = debt { Some(attribute.clone()) } else { None };
+        self.object() == other.object() && attribute(self) == attribute(other)
+    }
+
     pub(crate) fn object(&self) -> Option<&Object> {
         if let Self::Attribute { object, .. } | Self::Object(object) = self { Some(object) } else { None }
     }
 
     /// Whether it is due only once its case has sent a trigger.
     pub fn awaits_trigger(&self) -> bool {
-        matches!(self, Self::Teardown(_) | Self::Check(_))
+        matches!(self, Self::Teardown(_) | Self::Check { .. })
     }
 
     /// What someone would have to do by hand.
@@ -99,7 +111,7 @@ impl Debt {
             Self::Forwarding(_) => "look for a new eventForwardingDiscriminator that forwards to the tester".into(),
             Self::Teardown(line) => format!("send {line}"),
             Self::Unanswered(line) => format!("find out whether this was carried out: {line}"),
-            Self::Check(line) => format!("make this check hold: {line}"),
+            Self::Check { line, .. } => format!("make this check hold: {line}"),
         }
     }
 }

@@ -142,7 +142,7 @@ impl Reader {
         match reader.next().transpose()? {
             Some(Record::Run(mut header)) if header.format == FORMAT => {
                 if header.plans.is_empty() {
-                    let name = Path::new(&header.input).file_stem().unwrap_or_default().to_string_lossy().into();
+                    let name = Plan::name_for(&header.input);
                     header.plans.push(Plan { name, input: header.input.clone(), digest: header.digest.clone() });
                 }
                 Ok((header, reader))

@@ -12,7 +12,8 @@ impl Conversation<'_> {
     pub(crate) fn review(&mut self) -> Attempt {
         self.is_cleaning_up = true;
         self.reconnect()?;
-        let is_torn_down = self.pass_closing_check()? == Some(true);
+        let has_check = self.has_decisive_check();
+        let is_torn_down = self.pass_closing_check()? == Some(true) && has_check;
         let mut waits = vec![];
         let mut has_lines_left = false;
         for (number, debt) in self.state.ledger.snapshot() {
@@ -28,7 +29,7 @@ impl Conversation<'_> {
                 },
                 Debt::Forwarding(others) => self.find_forwarding(others)?,
                 Debt::Object(object) => self.exists(Purpose::Probe, object)? == Ok(false),
-                Debt::Attribute { .. } | Debt::Unnamed(_) | Debt::Check(_) => continue,
+                Debt::Attribute { .. } | Debt::Unnamed(_) | Debt::Check { .. } => continue,
             };
             has_lines_left |= !is_void && matches!(debt, Debt::Teardown(_) | Debt::Unanswered(_));
             if is_void {
@@ -37,13 +38,13 @@ impl Conversation<'_> {
         }
         if !has_lines_left {
             waits.into_iter().for_each(|number| self.settle(number));
-            // No line will bring back an object that is gone, so its attributes are no longer changed.
-            let objects = self.state.ledger.snapshot().into_iter().filter_map(|(_, debt)| debt.object().cloned());
-            self.state.deleted.extend(objects.map(|object| object.name));
         }
-        let verified = self.verify_attributes();
-        self.state.deleted.clear();
-        verified
+        // An object that seems to be gone may be a card that is starting up, so its attributes stay owed.
+        self.verify_attributes()
+    }
+
+    fn has_decisive_check(&self) -> bool {
+        self.state.ledger.debts().any(|(_, debt)| matches!(debt, Debt::Check { is_decisive: true, .. }))
     }
 
     /// Pays the debts.
@@ -54,7 +55,7 @@ impl Conversation<'_> {
         self.state.located.clear();
         self.state.ledger.forget_obstacles();
         self.reconnect()?;
-        let has_check = self.state.ledger.debts().any(|(_, debt)| matches!(debt, Debt::Check(_)));
+        let has_check = self.has_decisive_check();
         let mut lines = vec![];
         for (number, debt) in self.state.ledger.snapshot() {
             let task = match &debt {
@@ -64,7 +65,7 @@ impl Conversation<'_> {
                     lines.push(line.clone());
                     self.make_up_teardown(number, &debt, line)?.filter(|_| !has_check)
                 }
-                Debt::Attribute { .. } | Debt::Object(_) | Debt::Check(_) => continue,
+                Debt::Attribute { .. } | Debt::Object(_) | Debt::Check { .. } => continue,
             };
             task.iter().for_each(|task| self.record(Record::Doubt(task.clone())));
             self.settle(number);
@@ -87,7 +88,7 @@ impl Conversation<'_> {
     fn pass_closing_check(&mut self) -> Attempt<Option<bool>> {
         let mut outcome = None;
         for (number, debt) in self.state.ledger.snapshot() {
-            let Debt::Check(line) = debt else { continue };
+            let Debt::Check { line, .. } = debt else { continue };
             let judged = self.run_check(&line)?;
             outcome = Some(judged.is_ok() && outcome != Some(false));
             match judged {

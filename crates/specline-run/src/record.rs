@@ -1,6 +1,7 @@
 //! The records of a journal. docs/running.md describes them for other programs to read.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -145,12 +146,28 @@ impl Header {
 /// A plan or script of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
-    /// Its file's name without the extension, or its path if another of the run has that name too.
+    /// What [`Plan::name_for`] gives, or its path if another of the run has that name too.
     pub name: String,
     /// Its path.
     pub input: String,
     /// A digest of that file and its definitions.
     pub digest: String,
+}
+
+impl Plan {
+    /// The name by which runs in any checkout know the plan at this path: what follows the folder `plans`, if it is
+    /// under one, without the extension `.plan`.
+    pub fn name_for(path: &str) -> String {
+        let parts: Vec<_> = path.split('/').filter(|&part| part != ".").collect();
+        let name =
+            parts.rsplit(|&part| part == "plans").next().filter(|rest| !rest.is_empty()).unwrap_or(&parts).join("/");
+        name.strip_suffix(".plan").unwrap_or(&name).to_owned()
+    }
+
+    /// The name of its test that has no `TEST` line.
+    pub fn stem(&self) -> &str {
+        Path::new(&self.input).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
 }
 
 /// A test, as far as a run is to cover it.
@@ -182,6 +199,9 @@ pub struct Heading {
     pub test: String,
     /// Its triggers.
     pub lines: Vec<Line>,
+    /// If it began with the changes of the cases before it, the id of the first of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub series: Option<String>,
     /// Whether it is not one of the plan's, but is made up to test a suspected cause.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_experiment: bool,
@@ -332,6 +352,12 @@ impl Judgement {
             retry: None,
             aftereffects: vec![],
         }
+    }
+
+    /// If it may take the cases before this one to repeat what went wrong, the id of the first of those.
+    pub fn needed_series<'c>(&self, case: &'c Heading) -> Option<&'c str> {
+        let is_known_alone = self.retry.as_ref().is_some_and(|retry| retry.fails_alone);
+        case.series.as_deref().filter(|_| !is_known_alone && !matches!(self.verdict, Verdict::Pass | Verdict::Skip))
     }
 
     /// Its reasons in words, each after the trigger that it is about.

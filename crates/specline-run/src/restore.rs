@@ -72,7 +72,9 @@ impl Conversation<'_> {
         match self.state.ledger.debt(number).cloned() {
             Some(Debt::Object(object)) => self.delete(number, &object),
             Some(Debt::Attribute { object, .. }) => self.write_back(&object, [number]).map(drop),
-            Some(Debt::Unnamed(_) | Debt::Forwarding(_) | Debt::Teardown(_) | Debt::Unanswered(_) | Debt::Check(_))
+            Some(
+                Debt::Unnamed(_) | Debt::Forwarding(_) | Debt::Teardown(_) | Debt::Unanswered(_) | Debt::Check { .. },
+            )
             | None => Ok(()),
         }
     }

@@ -32,13 +32,19 @@ pub struct Runner {
     plan: String,
     /// That of the last case.
     test: Option<Arc<Test>>,
-    /// The id of the last case, if the element still holds its changes.
-    predecessor: Option<String>,
+    /// The cases whose changes the element still holds.
+    series: Option<Series>,
     /// When the last case ended, on the element's clock.
     ended: Duration,
     state: Mutex<State>,
     /// Those of attempts to mend that broke off. Their debts are settled, so the next attempt would not find them.
     doubts: Vec<Doubt>,
+}
+
+/// The ids of the first and the last of some cases that followed one another.
+struct Series {
+    first: String,
+    last: String,
 }
 
 /// How a case ended.
@@ -97,7 +103,7 @@ impl Runner {
             epoch: Instant::now(),
             plan: String::new(),
             test: None,
-            predecessor: None,
+            series: None,
             ended: Duration::ZERO,
             state: Mutex::default(),
             doubts: vec![],
@@ -141,7 +147,7 @@ impl Runner {
         let state = &mut *lock(&self.state);
         *state =
             State { entries: std::mem::take(&mut state.entries), stop: Arc::clone(&state.stop), ..State::default() };
-        self.predecessor = None;
+        self.series = None;
     }
 
     /// Forgets what it has read, because someone else has had the element since.
@@ -161,9 +167,14 @@ impl Runner {
         ledger.debts().map(in_words).collect()
     }
 
+    /// Hands over the debts that it has paid, but that a trigger with no answer may make true again.
+    pub fn take_overdue(&mut self) -> BTreeMap<u64, Debt> {
+        (0..).zip(std::mem::take(&mut lock(&self.state).overdue)).collect()
+    }
+
     /// Whether the element still holds the changes of a series, under `RESTORE AFTER TEST`.
     pub fn is_in_series(&self) -> bool {
-        self.predecessor.is_some()
+        self.series.is_some()
     }
 
     /// Whether a case can go on with the series as the element is. If not, [`Runner::put_back`] must come before it.
@@ -205,12 +216,16 @@ impl Runner {
         }
         state.is_in_series = is_for_series(case);
         state.journal_failure = None;
-        let heading = Heading { plan: self.plan.clone(), ..describe::case(model, case) };
+        let mut series = self.series.take();
+        let first = series.as_ref().map(|series| series.first.clone());
+        let heading = Heading { plan: self.plan.clone(), series: first, ..describe::case(model, case) };
         conversation.record(Record::Case(heading.clone()));
         let procedure = Procedure::new(model, &case.steps);
         let (mut judgement, mut halt) = conversation.attempt(&procedure, &heading.id);
         let has_failed = matches!(judgement.verdict, Verdict::Fail | Verdict::Blocked) && halt.is_none();
-        if let Some(predecessor) = self.predecessor.take().filter(|_| has_failed && !conversation.is_asked_to_stop()) {
+        if let Some(Series { last: predecessor, .. }) =
+            series.take_if(|_| has_failed && !conversation.is_asked_to_stop())
+        {
             let note = format!("that followed case {predecessor}; the case is now tried from the starting state");
             conversation.record(Record::Note(note));
             let (again, later_halt) = conversation.attempt(&procedure, &heading.id);
@@ -222,7 +237,10 @@ impl Runner {
         let halt = conversation.state.journal_failure.clone().map(Halt::Journal).or(halt);
         // Whatever stops the run now, the caller must still end the series.
         let is_in_series = !conversation.state.ledger.is_empty() && conversation.state.progress.hands_changes_on;
-        self.predecessor = (is_in_series && !matches!(halt, Some(Halt::Link(_)))).then(|| heading.id.clone());
+        if is_in_series && !matches!(halt, Some(Halt::Link(_))) {
+            let first = series.map_or_else(|| heading.id.clone(), |series| series.first);
+            self.series = Some(Series { first, last: heading.id.clone() });
+        }
         self.ended = conversation.now();
         let halt = halt.or(conversation.is_asked_to_stop().then_some(Halt::Stopped));
         Conclusion { case: heading, judgement, halt }
@@ -230,7 +248,7 @@ impl Runner {
 
     /// Ends a series, if there is one, by putting the element back.
     pub fn put_back(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<(), Halt> {
-        if self.predecessor.take().is_none() {
+        if self.series.take().is_none() {
             return Ok(());
         }
         self.between_cases(element, journal, |conversation, _| conversation.put_back())

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use specline_gdmo::{Class, Id, ObjectName};
 
+use crate::Debt;
 use crate::census::Censuses;
 use crate::findings::Findings;
 use crate::ledger::Ledger;
@@ -20,6 +21,8 @@ pub(crate) struct State {
     pub entries: BTreeMap<Id<Class>, ObjectName>,
     pub stop: Arc<AtomicBool>,
     pub ledger: Ledger,
+    /// The debts that would be true again if a trigger with no answer were carried out late.
+    pub overdue: Vec<Debt>,
     pub readings: Readings,
     /// The objects that the running case deleted and had not created.
     pub deleted: Vec<ObjectName>,

@@ -1,7 +1,6 @@
 //! Says what actions have left different, where no TEARDOWN undoes them.
 
 use itertools::Itertools;
-use specline_asn1::Oid;
 use specline_case::element::{Refusal, Reply};
 use specline_case::procedure::Procedure;
 
@@ -16,8 +15,6 @@ pub(crate) struct Survey {
     reply: Reply,
     /// The count of changes when they were read.
     changes: u64,
-    /// The attributes that were yet to be put back, as they are in a series.
-    owed: Vec<Oid>,
 }
 
 impl Conversation<'_> {
@@ -60,9 +57,7 @@ impl Conversation<'_> {
 
     fn read_whole(&mut self, object: Object) -> Attempt<Survey> {
         let reply = self.read(Purpose::Probe, &object, None)?;
-        let attributes = reply.attributes.iter().map(|held| held.attribute.clone());
-        let owed = attributes.filter(|attribute| self.state.ledger.covers(&object.name, attribute)).collect();
-        Ok(Survey { object, reply, changes: self.state.readings.changes, owed })
+        Ok(Survey { object, reply, changes: self.state.readings.changes })
     }
 
     fn differences(&self, before: &Survey, after: Option<&Survey>) -> Vec<Aftereffect> {
@@ -85,8 +80,7 @@ impl Conversation<'_> {
         let differing = all.filter(|held| {
             let is_kept =
                 |survey: &Survey| survey.reply.attribute(&held.attribute).is_some_and(|own| is_same(model, held, own));
-            let is_owed = before.owed.contains(&held.attribute) || after.owed.contains(&held.attribute);
-            !(is_owed || is_kept(before) && is_kept(after))
+            !(is_kept(before) && is_kept(after))
         });
         let text = |survey: &Survey, attribute| match survey.reply.attribute(attribute) {
             Some(octets) => describe::attribute_value(model, attribute, octets),

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use specline_case::procedure::Procedure;
+use specline_case::procedure::{Procedure, has_decisive_check};
 use specline_case::script::Script;
-use specline_case::{Address, Expectation, Expected, Form, Operation, Phase, Step};
+use specline_case::{Address, Expectation, Form, Operation, Phase, Step};
 use specline_gdmo::ObjectName;
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
@@ -68,13 +68,13 @@ impl Conversation<'_> {
     /// None if the line cannot be spelled out yet.
     fn debt_for(&mut self, steps: &[Step], index: usize) -> Option<Debt> {
         let form = &steps[index].form;
-        let readings =
-            form.expectations.iter().filter(|own| matches!(own.what, Expected::Object(_) | Expected::NoObject(_)));
+        let readings = form.expectations.iter().filter(|own| own.what.is_about_object());
         let stands_alone = |own: &Expectation| {
             own.pattern.references().into_iter().next().is_none() && !matches!(own.at, Some(Address::Deferred(_)))
         };
         if index + 1 == steps.len() && form.is_check() && readings.clone().all(stands_alone) {
-            self.spell_out(steps, index, readings.cloned().collect()).map(Debt::Check)
+            let line = self.spell_out(steps, index, readings.cloned().collect())?;
+            Some(Debt::Check { line, is_decisive: has_decisive_check(steps) })
         } else {
             self.spell_out(steps, index, vec![]).map(Debt::Teardown)
         }
@@ -133,6 +133,7 @@ impl Conversation<'_> {
         let steps = std::slice::from_ref(&step);
         self.state.progress = Progress::new(steps);
         self.state.progress.teardown_debts[0] = Some(number);
+        self.state.progress.has_lasting_effect = true;
         match self.step(&Procedure::new(self.model, steps), 0) {
             Ok(()) => Ok(None),
             // That may only mean that what it undoes was never done.

@@ -71,6 +71,7 @@ impl Conversation<'_> {
         let Service::Create { .. } = request.service else { return None };
         let debt = match (&line.object, line.was_there) {
             (Some(object), _) if self.state.is_deleted(&object.name) => return None,
+            (Some(_), _) if self.is_replacement(line) => return None,
             (_, Some(true)) => return None,
             (Some(object), Some(false)) => Debt::Object(object.clone()),
             // An object of that name may be somebody else's, so it is deleted only if the element says that it made it.
@@ -79,10 +80,19 @@ impl Conversation<'_> {
         Some(self.owe(debt))
     }
 
+    /// Whether a CREATE is a TEARDOWN that makes up for a deletion or an action, so that its object must stay.
+    fn is_replacement(&self, line: &RunningLine<'_>) -> bool {
+        let undoes = line.step.form.phase == Phase::Teardown && !line.step.must_be_refused();
+        undoes && self.state.progress.has_lasting_effect
+    }
+
     /// `debt` is one that is void if the request is not sent.
     fn send(&mut self, index: usize, request: &Request, debt: Option<u64>) -> Attempt<Vec<Reply>> {
         let teardown = self.state.progress.teardown_debts[index].take().inspect(|&number| self.begin_teardown(number));
         let replies = self.submit_owing(Purpose::Trigger, request, debt);
+        if let Err(Setback::Rig(_)) = replies {
+            self.note_overdue(&request.name);
+        }
         match (&replies, teardown) {
             (Ok(_), Some(number)) => self.settle(number),
             // The object may be gone, and then what a TEARDOWN creates in its place must stay.
@@ -92,6 +102,16 @@ impl Conversation<'_> {
             _ => {}
         }
         replies
+    }
+
+    /// Keeps the debts of an object whose trigger has no answer. The element may yet carry that out.
+    fn note_overdue(&mut self, name: &ObjectName) {
+        let state = &mut *self.state;
+        for (_, debt) in state.ledger.debts().filter(|(_, debt)| debt.object().is_some_and(|own| own.name == *name)) {
+            if !state.overdue.iter().any(|earlier| earlier.is_about_the_same(debt)) {
+                state.overdue.push(debt.clone());
+            }
+        }
     }
 
     /// Brings the ledger up to date after a CREATE or DELETE, and gives the line the name that its new object got.
@@ -105,6 +125,8 @@ impl Conversation<'_> {
                     line.object.take().or_else(|| Some(Object { class: request.class.clone(), name: given()? }));
                 if line.others.iter().flatten().any(|other| Some(other) == line.object.as_ref()) {
                     line.was_there = Some(true);
+                    self.settle(number);
+                } else if self.is_replacement(line) {
                     self.settle(number);
                 } else if let Some(object) = line.object.clone().filter(|_| debt_to_delete != Some(number)) {
                     self.name_creation(number, object);

@@ -35,10 +35,15 @@ impl Waiver {
             && self.trigger.as_ref().is_none_or(|part| lines.any(|(_, line)| holds_whole(&line.text, part)))
     }
 
+    /// No ticket excuses a rig error, or an element that is left changed.
+    fn can_waive(&self) -> bool {
+        !matches!(self.symptom, Symptom::NotRestored | Symptom::Link | Symptom::Lab)
+    }
+
     /// Whether this reason for a failure is the known fault.
     pub fn covers(&self, case: &Heading, reason: &Reason) -> bool {
         self.symptom == reason.symptom
-            && self.symptom != Symptom::NotRestored
+            && self.can_waive()
             && self.is_about(case, reason.step)
             && self.actual.as_ref().is_none_or(|part| holds_whole(&reason.actual, part))
     }
@@ -84,7 +89,7 @@ impl Judgement {
     pub(crate) fn waive(&mut self, case: &Heading, waivers: &[Waiver]) {
         let covering = |reason| waivers.iter().find(|waiver| waiver.covers(case, reason));
         let waiver = match self.verdict {
-            Verdict::Pass => waivers.iter().find(|waiver| waiver.is_about(case, None)),
+            Verdict::Pass => waivers.iter().find(|waiver| waiver.can_waive() && waiver.is_about(case, None)),
             Verdict::Fail if self.reasons.iter().all(|reason| covering(reason).is_some()) => {
                 self.verdict = Verdict::Waived;
                 self.reasons.first().and_then(covering)

@@ -76,9 +76,13 @@ fn of_lines(model: &Model, steps: &[Step]) -> Vec<Need> {
             }
             _ => None,
         });
+        let frees_name = |earlier: &Step| {
+            matches!(earlier.form.operation, Operation::Delete(_)) && earlier.is_change() && earlier.at == step.at
+        };
         match &step.at {
             _ if is_missed || is_gone && matches!(step.form.operation, Operation::Wait(..)) => {}
             Some(Address::Deferred(_)) => {}
+            Some(Address::Name(_)) if is_create && steps[..index].iter().any(frees_name) => {}
             Some(Address::Name(name))
                 if created.any(|(_, at)| matches!(at, Some(Address::Name(made)) if made.contains(name))) => {}
             Some(Address::Name(name)) if is_create && !expects(CmipError::DuplicateManagedObjectInstance) => {

@@ -1,5 +1,6 @@
 //! Loads a plan or a script, with the definitions that it names.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,7 +25,7 @@ pub(crate) struct Input {
     pub files: Files,
     pub model: Arc<Model>,
     /// The saved element that it names with `USE`.
-    pub inventory: Option<Inventory>,
+    pub inventory: Option<Arc<Inventory>>,
     /// The behaviour rules that it names.
     pub rules: Option<Arc<Rules>>,
     /// Changes with the text of the plan, its rules and its definitions. A script's own text does not count.
@@ -33,9 +34,13 @@ pub(crate) struct Input {
     plan: Option<PlanFile>,
 }
 
-/// Models that several inputs share.
+/// Models and inventories that several inputs share.
 #[derive(Default)]
-pub(crate) struct Models(pub Vec<(Files, Loaded)>);
+pub(crate) struct Models {
+    pub loaded: Vec<(Files, Loaded)>,
+    /// By path, each with its digest.
+    inventories: BTreeMap<PathBuf, (Arc<Inventory>, u64)>,
+}
 
 /// A model, with the rules whose variables have given it types.
 #[derive(Clone)]
@@ -71,11 +76,20 @@ impl Loaded {
 impl Models {
     pub(crate) fn get(&mut self, files: &Files) -> Loaded {
         let files = Files { inventory: None, ..files.clone() };
-        self.0.iter().find(|(known, _)| *known == files).map(|(_, loaded)| loaded.clone()).unwrap_or_else(|| {
+        self.loaded.iter().find(|(known, _)| *known == files).map(|(_, loaded)| loaded.clone()).unwrap_or_else(|| {
             let loaded = Loaded::new(&files);
-            self.0.push((files, loaded.clone()));
+            self.loaded.push((files, loaded.clone()));
             loaded
         })
+    }
+
+    fn inventory(&mut self, path: &Path) -> Outcome<(Arc<Inventory>, u64)> {
+        if let Some(known) = self.inventories.get(path) {
+            return Ok(known.clone());
+        }
+        let read = (Arc::new(Inventory::read(path)?), digest_of_inventory(path)?);
+        self.inventories.insert(path.to_owned(), read.clone());
+        Ok(read)
     }
 }
 
@@ -97,8 +111,7 @@ impl Input {
         };
         let loaded = models.get(&files);
         let (digest, (model, rules)) = (loaded.digest, loaded.into_parts()?);
-        let inventory = files.inventory.as_deref().map(Inventory::read).transpose()?;
-        let saved = files.inventory.as_deref().map(digest_of_inventory).transpose()?;
+        let (inventory, saved) = files.inventory.as_deref().map(|path| models.inventory(path)).transpose()?.unzip();
         let parts = plan.iter().map(|plan| plan.source.digest()).chain(saved);
         let digest = parts.fold(digest, |digest, part| digest.rotate_left(1) ^ part);
         Ok(Self { path: path.to_owned(), files, model, inventory, rules, digest, plan })
@@ -114,7 +127,7 @@ impl Input {
         let loaded = models.get(&files);
         let digest = loaded.digest;
         let (model, rules) = loaded.into_parts()?;
-        Ok(Self { path, files, model, inventory, rules, digest, plan: None })
+        Ok(Self { path, files, model, inventory: inventory.map(Arc::new), rules, digest, plan: None })
     }
 
     /// Its file's name, without the extension.
@@ -160,7 +173,7 @@ impl Input {
         let kept =
             scripts.map(|(name, path)| Ok((name.clone(), self.kept_cases(&path)?))).collect::<Outcome<Vec<_>>>()?;
         let inputs =
-            Inputs { inventory: self.inventory.as_ref(), kept: &kept, behaviour: director.map(|own| own as _) };
+            Inputs { inventory: self.inventory.as_deref(), kept: &kept, behaviour: director.map(|own| own as _) };
         let plan = Plan::new(file, &self.model, inputs).map_err(|problems| with_likely_cause(&self.model, problems))?;
         director.into_iter().for_each(|director| director.learn(&plan));
         work(&plan)
@@ -210,28 +223,27 @@ impl Input {
         })
     }
 
-    fn note_interrupting(&self, plan: &Plan<'_>) {
+    /// What its `EVERY` lines leave out for safety, in a sentence.
+    fn omission(&self, plan: &Plan<'_>) -> Option<String> {
         let labels = plan.interrupting.iter().map(|&id| self.model[id].head.name()).unique().join(", ");
-        if !labels.is_empty() {
-            Console::say(format_args!(
-                "note: {}: EVERY leaves out changes to {labels}, because they can interrupt service or management",
-                self.path.display()
-            ));
-        }
+        let path = self.path.display();
+        (!labels.is_empty()).then(|| {
+            format!("{path}: EVERY leaves out changes to {labels}, because they can interrupt service or management")
+        })
     }
 
     /// Hands its cases to `work`, which may go through them more than once.
     pub(crate) fn with_cases<T>(&self, work: impl FnOnce(&Cases<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
         match self.plan {
             Some(_) => self.with_suite(Effort::Default, |plan, suite| {
-                self.note_interrupting(plan);
-                work(&Cases { input: self, suite: Some(suite) })
+                let omission = self.omission(plan).inspect(|omission| Console::say(format_args!("note: {omission}")));
+                work(&Cases { input: self, suite: Some(suite), omission })
             }),
             None if has_extension(&self.path, RULES) => Err(Failure::BadInput(format!(
                 "{} holds rules, and no cases: name a plan that uses it",
                 self.path.display()
             ))),
-            None => work(&Cases { input: self, suite: None }),
+            None => work(&Cases { input: self, suite: None, omission: None }),
         }
     }
 }
@@ -273,6 +285,8 @@ fn with_likely_cause(model: &Model, problems: Vec<Diagnostic>) -> Vec<Diagnostic
 pub(crate) struct Cases<'i> {
     input: &'i Input,
     suite: Option<&'i Suite<'i>>,
+    /// What the plan's `EVERY` lines leave out for safety, in a sentence.
+    pub omission: Option<String>,
 }
 
 impl Cases<'_> {

@@ -20,7 +20,7 @@ use crate::cli::Home;
 use crate::console::{Console, counted};
 use crate::files::{relative, spelled, tidy};
 use crate::input::Input;
-use crate::run::{Station, explain, folder, interrupt, leftovers, part, shows_nothing};
+use crate::run::{Station, explain, folder, leftovers, part, shows_nothing};
 use crate::target::{Choice, Rig};
 use crate::{Failure, on_large_stack};
 
@@ -147,7 +147,7 @@ impl Suite {
         let rig = Rig::choose(choice, input, &Home::default())?;
         let mut results = Results::new(self, rig.to_string());
         if rig.is_simulator() {
-            let mut station = Station::new(input, choice, rig, None)?;
+            let mut station = Station::new(input, rig, None)?;
             for case in cases {
                 let case = case?;
                 results.involves_element |= case.involves_element();
@@ -155,7 +155,7 @@ impl Suite {
                     station.renew_simulator()?;
                 }
             }
-            station.end_series(&mut io::sink())?;
+            station.leave(&mut io::sink())?;
             results.place = station.rig().place(results.involves_element);
             return results.verdict(loaded, count);
         }
@@ -167,7 +167,7 @@ impl Suite {
             none => none.insert(Session::open(loaded, rig, self.sizes(loaded)?)?),
         };
         let outcome = cases.iter().try_for_each(|case| session.run(case, &mut results));
-        let put_back = session.end_series();
+        let put_back = session.leave();
         let verdict = results.verdict(loaded, if outcome.is_ok() { count } else { 0 });
         let problems = [verdict, outcome, put_back].into_iter().filter_map(Result::err).join("\n\n");
         if problems.is_empty() {
@@ -202,7 +202,7 @@ impl Session {
     fn open(loaded: &'static Loaded, rig: Rig, sizes: &BTreeMap<String, u64>) -> Result<Self, Failure> {
         let Loaded { root, input, choice, .. } = loaded;
         if let Some(target) = rig.equipment() {
-            leftovers::check_before_run(target, &input.model, &interrupt::flag())?;
+            leftovers::check_before_run(target, &input.model)?;
         }
         let folder = folder::fresh(&root.join(folder::RUNS), &input.name())?;
         let path = folder.join(folder::JOURNAL);
@@ -210,11 +210,11 @@ impl Session {
             |(name, &cases): (&String, _)| Planned { name: name.clone(), whole: Some(cases), ..Planned::default() };
         let header = Header {
             tests: sizes.iter().map(planned).collect(),
-            ..folder::header(spelled(&input.path), vec![part::entry(input, input.name())], choice, &rig)
+            ..folder::header(spelled(&input.path), vec![part::entry(input, root)], choice, &rig)
         };
         let journal = Writer::create(&path, header.clone(), Durability::Synced)
             .map_err(|error| Failure::cannot_write(&path, &error))?;
-        let station = Station::new(input, choice, rig, Some((&header, &folder)))?;
+        let station = Station::new(input, rig, Some((&header, &folder)))?;
         Ok(Self { station: station.heeding_interrupts().hanging_up(), journal, folder, stopped: None })
     }
 
@@ -229,8 +229,8 @@ impl Session {
     }
 
     /// Puts the element back after the last case of a test function.
-    fn end_series(&mut self) -> Result<(), Failure> {
-        self.station.end_series(&mut self.journal).inspect_err(|failure| self.stopped = Some(failure.clone()))?;
+    fn leave(&mut self) -> Result<(), Failure> {
+        self.station.leave(&mut self.journal).inspect_err(|failure| self.stopped = Some(failure.clone()))?;
         self.station.doubts().map_or(Ok(()), |doubts| Err(Failure::Failed(doubts)))
     }
 }

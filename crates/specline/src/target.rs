@@ -1,7 +1,6 @@
 //! Which element the triggers go to, and on what terms.
 //!
-//! A run makes a [`Rig`] from the user's [`Choice`], checks its consent, connects, and calls [`Rig::prepare`]
-//! before each case.
+//! A run makes a [`Rig`] from the user's [`Choice`], checks its consent, and opens a [`Site`] on it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -76,7 +75,7 @@ pub(crate) struct Rig {
 
 #[derive(Clone)]
 enum Kind {
-    Simulator { simulator: Simulator, faults: Vec<String> },
+    Simulator { faults: Vec<String>, mutant: Option<Arc<Rules>> },
     Equipment { target: Box<Target> },
 }
 
@@ -85,9 +84,8 @@ impl Rig {
     pub(crate) fn choose(choice: &Choice, input: &Input, home: &Home) -> Result<Self, Failure> {
         let kind = match choice.target.as_deref() {
             None | Some(SIMULATOR) => {
-                let simulator = simulator(input, &choice.faults)?;
-                choice.mutant.iter().for_each(|mutant| simulator.follow(Arc::clone(mutant)));
-                Kind::Simulator { simulator, faults: choice.faults.clone() }
+                choice.faults.iter().try_for_each(|text| Fault::parse(&input.model, text).map(drop))?;
+                Kind::Simulator { faults: choice.faults.clone(), mutant: choice.mutant.clone() }
             }
             Some(_) if !choice.faults.is_empty() => {
                 return Err(Failure::BadInput(
@@ -153,23 +151,41 @@ impl Rig {
         Err(problems.into())
     }
 
-    /// The element. Equipment is connected at the first request, so under the lock; CMIP is recorded in `capture`.
-    pub(crate) fn connect(&self, capture: Option<Capture>) -> Box<dyn Element> {
+    /// Gets the element ready for this input. The simulator is a new one each time. CMIP is recorded in `capture`.
+    pub(crate) fn open(&self, input: &Input, capture: Option<Capture>) -> Outcome<Site> {
         match &self.kind {
-            Kind::Simulator { simulator, .. } => Box::new(simulator.connect()),
+            Kind::Simulator { faults, mutant } => {
+                let simulator = simulator(input, faults)?;
+                mutant.iter().for_each(|mutant| simulator.follow(Arc::clone(mutant)));
+                Ok(Site { element: Box::new(simulator.connect()), simulator: Some(simulator) })
+            }
             Kind::Equipment { target } => {
-                Box::new(Connection::new(Target::clone(target), Arc::clone(&self.model), capture))
+                let connection = Connection::new(Target::clone(target), Arc::clone(&self.model), capture);
+                Ok(Site { element: Box::new(connection), simulator: None })
             }
         }
     }
+}
 
-    /// Gives the simulator the objects of a case, or checks that equipment may be sent it.
-    pub(crate) fn prepare(&self, case: &Case) -> Result<(), Failure> {
-        match &self.kind {
-            Kind::Simulator { simulator, .. } => simulator.provide(&case.steps),
-            Kind::Equipment { .. } => self.check_cases(std::iter::once(Ok(case.clone())))?,
+/// An element that is ready for requests. Equipment is connected at the first one, so under the lock.
+pub(crate) struct Site {
+    pub element: Box<dyn Element>,
+    simulator: Option<Simulator>,
+}
+
+impl Site {
+    /// Gives the simulator the objects that a case needs.
+    pub(crate) fn provide(&self, case: &Case) {
+        self.simulator.iter().for_each(|simulator| simulator.provide(&case.steps));
+    }
+
+    /// Gives up the association, so that the next request has a new one.
+    pub(crate) fn associate_anew(&mut self) {
+        match &self.simulator {
+            Some(simulator) => self.element = Box::new(simulator.connect()),
+            // It is gone whether or not the element agrees to release it.
+            None => drop(self.element.close()),
         }
-        Ok(())
     }
 }
 

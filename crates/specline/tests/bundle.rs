@@ -123,23 +123,6 @@ fn a_case_is_found_in_the_capture_of_a_resumed_run() {
 }
 
 #[test]
-fn a_case_that_fails_only_after_another_brings_that_one() {
-    let bench = lab(PLAN);
-    bench.run("plans/p.plan", "simulator", &["--fault", FAULT]).is(1, "1 failed");
-    let (before, id) = (cases(&bench)[2].case.id.clone(), failed(&bench).case.id);
-    let verdict = format!("{{\"verdict\":{{\"id\":\"{id}\",");
-    let retried = format!("{verdict}\"retry\":{{\"predecessor\":\"{before}\",\"fails_alone\":false}},");
-    bench.write("out/journal.jsonl", &bench.read("out/journal.jsonl").replace(&verdict, &retried));
-    bundle(&bench, &id).is(0, "the run has no capture");
-    let script = bench.read("bundle/case.trig");
-    assert!(
-        script.contains(&format!("TEST times REQUIREMENT \"R-1\" RESTORE AFTER TEST\n\nCASE {before}")),
-        "{script}"
-    );
-    bench.run("bundle/case.trig", "simulator", &[]).is(0, "2 passed");
-}
-
-#[test]
 fn a_wrong_id_or_folder_is_refused_and_a_changed_plan_is_named() {
     let bench = lab(PLAN);
     run(&bench, &["--fault", FAULT], "");

@@ -11,7 +11,7 @@ const CARD: &str = r#"
 card MANAGED OBJECT CLASS DERIVED FROM "X.721":top;
     CHARACTERIZED BY cardPackage PACKAGE ATTRIBUTES
         gain GET-REPLACE, clock GET-REPLACE, spareClock GET-REPLACE, portState GET-REPLACE, copiedState GET-REPLACE,
-        j1PathTraceExpected GET-REPLACE, lineLoopback GET-REPLACE;;;
+        j1PathTraceExpected GET-REPLACE, lineLoopback GET-REPLACE, loopbackSetting GET-REPLACE, portSettings GET-REPLACE;;;
 REGISTERED AS { 2 999 7 3 1 };
 gain ATTRIBUTE WITH ATTRIBUTE SYNTAX Card.Level; REGISTERED AS { 2 999 7 7 1 };
 clock ATTRIBUTE WITH ATTRIBUTE SYNTAX Card.Level; REGISTERED AS { 0 0 13 3100 0 7 41 };
@@ -20,7 +20,10 @@ portState ATTRIBUTE DERIVED FROM "X.721":administrativeState; REGISTERED AS { 2 
 copiedState ATTRIBUTE WITH ATTRIBUTE SYNTAX Card.State; REGISTERED AS { 2 999 7 7 4 };
 j1PathTraceExpected ATTRIBUTE WITH ATTRIBUTE SYNTAX Card.Level; REGISTERED AS { 2 999 7 7 5 };
 lineLoopback ATTRIBUTE WITH ATTRIBUTE SYNTAX Card.Level; REGISTERED AS { 2 999 7 7 6 };
+loopbackSetting ATTRIBUTE WITH ATTRIBUTE SYNTAX Card.Level; REGISTERED AS { 2 999 7 7 7 };
+portSettings ATTRIBUTE WITH ATTRIBUTE SYNTAX Card.Settings; REGISTERED AS { 2 999 7 7 8 };
 Card DEFINITIONS ::= BEGIN
+    Settings ::= SEQUENCE { gain Level, state State }
     Level ::= INTEGER (1..2)
     State ::= ENUMERATED { locked(0), unlocked(1), shuttingDown(2) }
 END
@@ -50,7 +53,8 @@ fn every_lists_what_it_leaves_out() {
     bench.write("plans/card.gdmo", CARD);
     for settings in ["", "VALUES INVALID"] {
         let said = expanded(&bench, &format!("USE \"card.gdmo\" {settings} SET EVERY ATTRIBUTE ON card"));
-        for label in ["clock", "spareClock", "portState", "copiedState", "j1PathTraceExpected", "lineLoopback"] {
+        let by_label = ["j1PathTraceExpected", "lineLoopback", "loopbackSetting"];
+        for label in ["clock", "spareClock", "portState", "copiedState", "portSettings"].into_iter().chain(by_label) {
             assert!(said.contains(&format!("skipped p-{label}: it can interrupt service")), "{label}: {said}");
             assert!(!said.contains(&format!("SET {label}")), "{said}");
         }

@@ -21,7 +21,7 @@ pub use self::forwarding::{Forwarding, discriminator_step};
 pub use self::instruction::{EventCheck, IfMissing, Instruction, ObjectCheck, Presence, Save, Source, Way};
 pub use self::line::instructions;
 use crate::element::Operator;
-use crate::{Address, Enclosure, Flow, Operation, Phase, Step};
+use crate::{Address, Enclosure, Expected, Flow, Operation, Phase, Step};
 
 /// All that is done for one case.
 #[derive(Clone, Debug)]
@@ -88,6 +88,39 @@ pub fn creator(steps: &[Step], line: usize) -> Option<usize> {
     matches!(steps[first].form.operation, Operation::Create(_)).then_some(first)
 }
 
+/// Whether a case ends with a check that alone says whether the TEARDOWN lines have done their work.
+///
+/// A check may only repeat what the case required at first, while an action changes something that no attribute shows.
+/// So after an opening check, each action must be expected to show in an object that the closing check reads.
+pub fn has_decisive_check(steps: &[Step]) -> bool {
+    let Some(check) = steps.last().filter(|last| last.form.phase == Phase::Teardown && last.form.is_check()) else {
+        return false;
+    };
+    let is_checked =
+        |attribute: &Id<Attribute>| check.form.expectations.iter().any(|own| own.attributes.contains(attribute));
+    let shows = |step: &Step| {
+        let mut readings = step.form.expectations.iter().filter(|own| own.what.is_about_object());
+        readings.any(|own| own.attributes.is_empty() || own.attributes.iter().any(is_checked))
+    };
+    let acts = |step: &&Step| is_action(step) && step.is_change() && step.form.phase != Phase::Teardown;
+    !steps[0].form.is_precondition() || steps.iter().filter(acts).all(shows)
+}
+
+fn is_action(step: &Step) -> bool {
+    matches!(step.form.operation, Operation::Action(..))
+}
+
+fn is_about_life(step: &Step) -> bool {
+    matches!(step.form.operation, Operation::Create(_) | Operation::Delete(_))
+}
+
+/// The actions of a case whose TEARDOWN lines, if it has any, only read and write attributes.
+fn actions_without_teardown(steps: &[Step]) -> Vec<usize> {
+    let undoes = |step: &Step| is_action(step) || is_about_life(step) || step.form.is_check();
+    let has_teardown = steps.iter().any(|step| step.form.phase == Phase::Teardown && undoes(step));
+    steps.iter().positions(is_action).filter(|_| !has_teardown).collect()
+}
+
 impl<'c> Procedure<'c> {
     /// Lowers a case.
     pub fn new(model: &'c Model, steps: &'c [Step]) -> Self {
@@ -99,11 +132,14 @@ impl<'c> Procedure<'c> {
             parts.next();
             procedure.stages.push(Stage::Require(0));
         }
-        // A case with a check is about side effects, so any of its lines may change what a later one writes.
+        // Any line may change what a later one writes. After a CREATE or DELETE, a name may mean another object.
         let has_check = steps.iter().any(|step| step.form.is_check());
-        procedure.save_early(if has_check { 0..steps.len() } else { teardown..steps.len() });
-        let is_action = |step: &Step| matches!(step.form.operation, Operation::Action(..));
-        let surveyed = steps.iter().positions(is_action).filter(|_| teardown == steps.len()).collect_vec();
+        let lasting = steps.iter().take(teardown).take_while(|step| !is_about_life(step)).count();
+        let sends = |step: &&Step| step.form.operation.attribute().is_some() && step.is_change() || is_action(step);
+        let has_several = steps[..lasting].iter().filter(sends).count() > 1;
+        let is_early = |&line: &usize| has_check || line >= teardown || has_several && line < lasting;
+        procedure.save_early((0..steps.len()).filter(is_early));
+        let surveyed = actions_without_teardown(steps);
         let has_survey = !surveyed.is_empty();
         procedure.stages.extend(has_survey.then_some(Stage::Survey(surveyed)));
         procedure.stages.push(Stage::Begin);
@@ -135,17 +171,18 @@ impl<'c> Procedure<'c> {
     }
 
     /// Whether the case can begin while attributes still hold what the case before it wrote, and leave its own so.
-    /// A check needs the starting state, and so do the members of a set and the life of an object.
     pub fn suits_series(steps: &[Step]) -> bool {
-        steps.iter().all(|step| {
-            let needs_starting_state = matches!(
-                step.form.operation,
-                Operation::Create(_)
-                    | Operation::Delete(_)
-                    | Operation::Modify(.., Operator::AddValues | Operator::RemoveValues)
-            );
-            !needs_starting_state && !step.form.is_check() && !matches!(step.at, Some(Address::Deferred(_)))
-        })
+        let needs_starting_state = |step: &Step| {
+            let is_reading = matches!(step.form.operation, Operation::Get(..));
+            let is_about_state = |what: Expected| what.is_about_object() || matches!(what, Expected::NoEvent(_));
+            is_about_life(step)
+                || matches!(step.form.operation, Operation::Modify(.., Operator::AddValues | Operator::RemoveValues))
+                || matches!(step.at, Some(Address::Deferred(_)))
+                || step.form.expectations.iter().any(|own| is_reading || is_about_state(own.what))
+                // What an element wrongly stores may be just what the case before has left.
+                || step.must_be_refused()
+        };
+        !steps.iter().any(needs_starting_state) && actions_without_teardown(steps).is_empty()
     }
 
     /// What a line saves.
@@ -201,10 +238,12 @@ impl<'c> Procedure<'c> {
     fn tear_down(&mut self, first: usize) {
         let steps = self.steps;
         let closing_check = (first..steps.len()).last().filter(|&last| steps[last].form.is_check());
+        let is_decisive = has_decisive_check(steps);
         for (line, step) in steps.iter().enumerate().skip(first) {
             let role = match closing_check {
                 Some(check) if check == line => Role::Check,
                 None if step.is_change() => Role::Undo,
+                Some(_) if !is_decisive && is_action(step) && step.is_change() => Role::Undo,
                 _ => Role::Other,
             };
             self.stages.push(Stage::TearDown { line, role });

@@ -12,7 +12,7 @@ use std::io::{self, BufWriter};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use etherparse::PacketBuilder;
 use pcap_file::DataLink;
@@ -22,8 +22,6 @@ pub use self::excerpt::CapturedRequest;
 
 /// The most that one made-up segment holds, and that goes unacknowledged: well inside the window.
 const SEGMENT: usize = 16 << 10;
-/// How long a packet may lie in the buffer while others follow, should the process be killed.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A pcap file. Its clones write to the same one.
 #[derive(Clone)]
@@ -32,7 +30,6 @@ pub struct Capture(Arc<Mutex<Sink>>);
 struct Sink {
     /// After a failure, that failure: a full disk must not keep the element from being put back.
     writer: Result<PcapWriter<BufWriter<File>>, String>,
-    flushed: Instant,
 }
 
 impl Capture {
@@ -42,7 +39,7 @@ impl Capture {
         let mut writer =
             PcapWriter::with_header(BufWriter::new(File::create(path)?), header).map_err(io::Error::other)?;
         writer.flush().map_err(io::Error::other)?;
-        Ok(Self(Arc::new(Mutex::new(Sink { writer: Ok(writer), flushed: Instant::now() }))))
+        Ok(Self(Arc::new(Mutex::new(Sink { writer: Ok(writer) }))))
     }
 
     /// Writes out all so far, and says whether anything was lost.
@@ -70,15 +67,13 @@ impl Capture {
 
     /// Adds a packet, at this time or else now. With no packet, it flushes.
     fn write(&self, packet: Option<&[u8]>, time: Option<Duration>) -> Result<(), String> {
-        let Sink { writer, flushed } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Sink { writer } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let file = writer.as_mut().map_err(|error| error.clone())?;
         let mut attempt = || -> Result<(), Box<dyn std::error::Error>> {
             if let Some(packet) = packet {
                 let time = time.map_or_else(|| SystemTime::UNIX_EPOCH.elapsed(), Ok)?;
                 file.write_packet(&PcapPacket::new(time, packet.len() as u32, packet)?)?;
-            }
-            if packet.is_none() || flushed.elapsed() > FLUSH_INTERVAL {
-                *flushed = Instant::now();
+            } else {
                 file.flush()?;
             }
             Ok(())
@@ -142,6 +137,10 @@ impl Tap {
                     &[],
                 );
             }
+        }
+        // If the process is killed, the file still ends with the last request. The sink keeps a failure.
+        if direction == Direction::Sent {
+            let _ = self.capture.flush();
         }
     }
 

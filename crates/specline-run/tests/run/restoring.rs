@@ -27,7 +27,7 @@ fn restoring_sends_no_more_than_it_must() {
     bench.judge("SET level (1) SET level (2) ADD slots ({ 3 })");
     let restoring = bench.sent(Some(Purpose::Restore)).into_iter().map(|text| text.split(" AT ").next().unwrap());
     assert_eq!(restoring.collect::<Vec<_>>(), ["REMOVE slots ({ 3 }), SET level (7)", "GET level, slots"]);
-    assert_eq!(bench.sent(Some(Purpose::Save)).len(), 1);
+    assert_eq!(bench.sent(Some(Purpose::Save)).len(), 2);
 
     bench.journal.clear();
     bench.judge("SET level (7)");

@@ -78,9 +78,9 @@ impl Check {
         for path in &inputs {
             problems.extend(problems_of(path, &mut models)?);
         }
-        problems.extend(models.0.iter().flat_map(|(_, own)| own.model.problems.iter().cloned()));
+        problems.extend(models.loaded.iter().flat_map(|(_, own)| own.model.problems.iter().cloned()));
         Diagnostic::sort_and_dedup(&mut problems);
-        if models.0.len() > 1 {
+        if models.loaded.len() > 1 {
             problems = problems
                 .into_iter()
                 .unique_by(|problem| (real(problem.span.file().path()), problem.span.range(), problem.message.clone()))
@@ -88,7 +88,7 @@ impl Check {
         }
         let counts = own.map_or_else(
             || {
-                let distinct = models.0.iter().unique_by(|(files, _)| (&files.definitions, &files.fixes));
+                let distinct = models.loaded.iter().unique_by(|(files, _)| (&files.definitions, &files.fixes));
                 distinct.map(|(_, own)| own.model.counts()).fold(Counts::default(), sum)
             },
             |model| model.counts(),

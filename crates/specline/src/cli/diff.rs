@@ -35,7 +35,12 @@ impl Diff {
         let findings = [
             (failures > 0).then(|| counted(failures, "new failure")),
             (lost > 0).then(|| format!("{} passed before and did not now", counted(lost, "case"))),
+            difference.is_left_changed.then(|| "the new run has not put the element back".into()),
         ];
-        if failures + lost == 0 { printed } else { Err(Failure::Failed(findings.iter().flatten().join("; "))) }
+        if findings.iter().all(Option::is_none) {
+            printed
+        } else {
+            Err(Failure::Failed(findings.iter().flatten().join("; ")))
+        }
     }
 }

@@ -123,7 +123,7 @@ fn measure(path: &Path) -> Result<(Fates, Vec<String>), Failure> {
 /// A runner at a simulator that follows a mutant, or with none the plan's own rules.
 fn station<'i>(input: &'i Input, mutant: Option<&Arc<Rules>>) -> Result<Station<'i>, Failure> {
     let choice = Choice { mutant: mutant.cloned(), ..Choice::default() };
-    Station::new(input, &choice, Rig::choose(&choice, input, &Home::default())?, None)
+    Station::new(input, Rig::choose(&choice, input, &Home::default())?, None)
 }
 
 /// The first of some cases that does not pass on a mutant.

@@ -1,6 +1,5 @@
 //! `run`: submits the cases of plans and scripts, and writes a journal and reports.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -13,7 +12,6 @@ use specline_run::{Halt, Journal, Record, Tally, Verdict};
 
 use super::Home;
 use super::report::conclude;
-use crate::Failure;
 use crate::console::{Console, counted};
 use crate::files::{plans_in, real, spelled};
 use crate::run::confirm::Inquiry;
@@ -23,8 +21,9 @@ use crate::run::owed::Owed;
 use crate::run::part::Part;
 use crate::run::progress::Progress;
 use crate::run::selection::{Selection, SelectionOptions};
-use crate::run::{Station, folder, interrupt, leftovers, resume, shows_nothing};
+use crate::run::{Station, folder, leftovers, resume, shows_nothing};
 use crate::target::{Choice, Rig};
+use crate::{Failure, output};
 
 /// Submits the cases of plans and scripts as one run, and writes a journal and reports
 #[derive(Args)]
@@ -52,7 +51,7 @@ pub struct Run {
     /// Say what would be sent and how long it would take, and send nothing
     #[arg(long, conflicts_with = "resume")]
     dry_run: bool,
-    /// Replace a report.html or junit.xml in --out that is a symbolic link, or that Specline did not write
+    /// Replace a report or capture in --out that is a symbolic link, or is not this run's
     #[arg(long, requires = "out")]
     force: bool,
     #[command(flatten)]
@@ -88,20 +87,19 @@ impl Run {
             if self.dry_run {
                 return warn_of_leftovers(rig);
             } else if let Some(target) = rig.equipment().filter(|_| !self.resume) {
-                leftovers::check_before_run(target, &first.model, &interrupt::flag())?;
+                leftovers::check_before_run(target, &first.model)?;
             }
             let folder = named.map_or_else(|| folder::fresh(&home.join(folder::RUNS)?, &run_name(&given)), Ok)?;
             let path = folder.join(folder::JOURNAL);
             let durability = if rig.is_simulator() { Durability::Buffered } else { Durability::Synced };
             let (begun, fresh) = match self.resume {
                 true => (resume::begun(&path, &header, rig)?, None),
-                false => (header.clone(), Some(begin(&path, &header, durability)?)),
+                false => (header.clone(), Some(self.begin(&path, &header, durability, &selections)?)),
             };
             if self.out.is_some() && fresh.is_some() && !rig.is_simulator() {
                 enlist(&folder, home);
             }
-            let mut station =
-                Station::new(first, &self.choice, rig.clone(), Some((&begun, &folder)))?.heeding_interrupts();
+            let mut station = Station::new(first, rig.clone(), Some((&begun, &folder)))?.heeding_interrupts();
             let (mut journal, done) = match fresh {
                 Some(journal) => (journal, Tally::default()),
                 None => resume::resume(&path, &header, durability, &parts, &mut station)?,
@@ -115,6 +113,34 @@ impl Run {
             let closed = station.close();
             self.finish(&folder, journal, ending.and_then(|pause| closed.map(|()| pause)), station.doubts())
         })
+    }
+
+    /// Begins the journal, in a folder that holds nothing which could be taken for this run's.
+    fn begin(
+        &self,
+        path: &Path,
+        header: &Header,
+        durability: Durability,
+        selections: &[Selection<'_>],
+    ) -> Result<Writer, Failure> {
+        let folder = path.parent().unwrap_or(path);
+        if path.symlink_metadata().is_ok() {
+            return Err(Failure::BadInput(format!(
+                "{} is there, and a journal is never overwritten; go on with --resume, or choose another --out",
+                path.display()
+            )));
+        }
+        for capture in folder::captures(folder).take_while(|capture| capture.symlink_metadata().is_ok()).collect_vec() {
+            output::check(&capture, self.force, |_| false)?;
+            std::fs::remove_file(&capture).map_err(|error| Failure::cannot_write(&capture, &error))?;
+        }
+        let begin = || {
+            std::fs::create_dir_all(folder)?;
+            let mut journal = Writer::create(path, header.clone(), durability)?;
+            let mut omissions = selections.iter().filter_map(|selection| selection.cases.omission.clone());
+            omissions.try_for_each(|omission| journal.record(Record::Note(omission))).map(|()| journal)
+        };
+        begin().map_err(|error| Failure::cannot_write(path, &error))
     }
 
     fn is_time_up(&self) -> bool {
@@ -215,7 +241,7 @@ fn at_part<'s, T>(
     station.turn_to(&part.input, &part.rig, &part.tag, part.waivers.clone())?;
     let outcome = work(station, journal);
     // That the element is left changed matters more than why the work stopped.
-    station.end_series(journal).and(outcome)
+    station.leave(journal).and(outcome)
 }
 
 /// What the folder of a run is named after.
@@ -245,18 +271,6 @@ fn enlist(folder: &Path, home: &Home) {
     if let Err(failure) = home.join(folder::RUNS).and_then(note) {
         Console::say(format_args!("warning: later runs will not know of this one: {failure}"));
     }
-}
-
-fn begin(path: &Path, header: &Header, durability: Durability) -> Result<Writer, Failure> {
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder).map_err(|error| Failure::cannot_write(folder, &error))?;
-    Writer::create(path, header.clone(), durability).map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => Failure::BadInput(format!(
-            "{} is there, and a journal is never overwritten; go on with --resume, or choose another --out",
-            path.display()
-        )),
-        _ => Failure::cannot_write(path, &error),
-    })
 }
 
 /// The exit status of a run that has come to its end, or to its `--until`.

@@ -76,6 +76,9 @@ pub(crate) fn enlist(runs: &Path, folder: &Path) -> io::Result<()> {
         return Ok(());
     }
     std::fs::create_dir_all(runs)?;
+    if runs.join(ELSEWHERE).is_symlink() {
+        return Err(io::Error::other(format!("{ELSEWHERE} is a symbolic link")));
+    }
     let mut list = File::options().create(true).append(true).open(runs.join(ELSEWHERE))?;
     list.write_all(format!("{}\n", relative(folder, runs)).as_bytes())
 }

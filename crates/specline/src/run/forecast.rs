@@ -13,8 +13,10 @@ use crate::cli::Home;
 use crate::console::{Console, counted};
 use crate::target::Rig;
 
-/// With no earlier run to go by: a trigger, with saving, checking and restoring, is five requests of 200 ms.
+/// With no earlier run to go by: a trigger, with saving, checking and restoring, is at most five requests of 200 ms.
 const USUAL_TRIGGER: Duration = Duration::from_secs(1);
+/// How many journals of release 0.1 are read for debts.
+const MOST_OLD_RUNS: usize = 3;
 
 /// `run` is the header that the run's journal will have.
 pub(crate) fn announce(run: &Header, extent: &Extent, rig: &Rig, home: &Home) {
@@ -50,9 +52,6 @@ pub(crate) fn announce(run: &Header, extent: &Extent, rig: &Rig, home: &Home) {
         }
     }
 }
-
-/// How many journals of release 0.1 are read for debts.
-const MOST_OLD_RUNS: usize = 3;
 
 /// What an earlier run on the same target tells.
 struct PastRun {

@@ -3,15 +3,16 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 use specline_case::element::Element;
 use specline_gdmo::{Definitions, Model};
-use specline_lab::{Connection, Target};
+use specline_lab::{Connection, Route, Target};
 use specline_report::printable;
-use specline_run::{Halt, Runner};
+use specline_run::{Debt, Halt, Journal, Runner};
 
+use super::interrupt;
 use super::owed::{Debtor, Owed, called};
 use crate::Failure;
 use crate::console::Console;
@@ -26,6 +27,8 @@ pub(crate) struct Leftovers<'l> {
     owed: &'l mut Owed,
     debtor: Debtor,
     model: Arc<Model>,
+    /// Whether that is the model of the run that owes.
+    has_own_model: bool,
     runner: Runner,
     element: Connection,
 }
@@ -34,18 +37,26 @@ impl<'l> Leftovers<'l> {
     /// The debts are in the words of the definitions that their run used. If those are gone, `spare` stands in.
     pub(crate) fn new(target: &'l Target, owed: &'l mut Owed, spare: &Arc<Model>) -> Result<Self, Failure> {
         let debtor = owed.debtor.clone().unwrap_or_default();
-        if debtor.called != called(target) {
-            let why = format!(
-                "that run called other selectors at this address, so `{}` cannot look; use its target, `{}`",
-                target.name, debtor.target
-            );
-            return Err(Failure::Rig(format!("{}\n{}", account(target, owed, tasks(owed)), printable(&why))));
-        }
         let paths = |names: &[String]| names.iter().map(PathBuf::from).collect_vec();
         let (definitions, fixes) = (paths(&debtor.definitions), paths(&debtor.fixes));
-        let is_at_hand = definitions.iter().chain(&fixes).all(|path| path.exists());
+        let has_own_model = definitions.iter().chain(&fixes).all(|path| path.exists());
+        let obstacle = if owed.debts.is_empty() {
+            None
+        } else if debtor.called != called(target) {
+            Some(format!("that run called other selectors at this address; use its target, `{}`", debtor.target))
+        } else if !has_own_model && matches!(target.route, Route::Adapter(_)) {
+            Some(format!("an adapter needs that run's definitions, {}", debtor.definitions.join(", ")))
+        } else {
+            None
+        };
+        if let Some(why) = obstacle {
+            let settled =
+                format!("if you have seen to it yourself, say so with `{} --settled`", restore_command(target));
+            let account = account(target, owed, tasks(owed));
+            return Err(Failure::Rig(format!("{account}\nit cannot be looked at: {}\n{settled}", printable(&why))));
+        }
         let model =
-            if is_at_hand { Arc::new(Definitions::read(&definitions, &fixes).resolve()) } else { Arc::clone(spare) };
+            if has_own_model { Arc::new(Definitions::read(&definitions, &fixes).resolve()) } else { Arc::clone(spare) };
         let mut as_debtor = Target { local_names: debtor.local_names, ..target.clone() };
         if as_debtor.local_names != target.local_names {
             as_debtor.objects.clear();
@@ -53,7 +64,7 @@ impl<'l> Leftovers<'l> {
         let mut runner = Runner::new(Arc::clone(&model)).with_objects(as_debtor.objects(&model).unwrap_or_default());
         runner.inherit(owed.to_pay());
         let element = Connection::new(as_debtor, Arc::clone(&model), None);
-        Ok(Self { target, owed, debtor, model, runner, element })
+        Ok(Self { target, owed, debtor, model, has_own_model, runner, element })
     }
 
     /// Reads the element, and drops the debts that are no longer true. Gives their tasks.
@@ -68,12 +79,12 @@ impl<'l> Leftovers<'l> {
 
     fn settling(
         &mut self,
-        work: impl FnOnce(&mut Runner, &mut dyn Element, &mut dyn specline_run::Journal) -> Result<(), Halt>,
+        work: impl FnOnce(&mut Runner, &mut dyn Element, &mut dyn Journal) -> Result<(), Halt>,
     ) -> Result<Vec<String>, Failure> {
         if self.owed.debts.is_empty() {
             return Ok(vec![]);
         }
-        let before = tasks(self.owed);
+        let before = self.owed.debts.clone();
         self.owed.overrule_journal(&self.debtor.id)?;
         let outcome = work(
             &mut self.runner,
@@ -82,13 +93,21 @@ impl<'l> Leftovers<'l> {
         );
         match outcome {
             Ok(()) | Err(Halt::NotRestored(_)) => {
-                let is_left = |task: &String| {
-                    let line = task.split_once("TEARDOWN").map_or(&**task, |(_, line)| line);
-                    tasks(self.owed).iter().chain(&self.owed.doubts).any(|own| own.contains(line))
-                };
-                Ok(before.into_iter().filter(|task| !is_left(task)).collect())
+                let done = before.into_iter().filter(|(number, (debt, _))| !self.is_still_owed(*number, debt));
+                Ok(done.map(|(_, (_, task))| task).collect())
             }
             Err(halt) => Err(Failure::Rig(format!("{}\nit cannot be looked at now: {halt}", self.account()))),
+        }
+    }
+
+    /// A line that has not done its work comes back under another number, or as a doubt.
+    fn is_still_owed(&self, number: u64, debt: &Debt) -> bool {
+        let mut left = self.owed.debts.values().map(|(_, task)| task).chain(&self.owed.doubts);
+        match debt {
+            _ if self.owed.debts.contains_key(&number) => true,
+            Debt::Teardown(line) | Debt::Unanswered(line) => left.any(|task| task.contains(line)),
+            Debt::Unnamed(_) | Debt::Forwarding(_) => self.owed.doubts.contains(&debt.to_string(&self.model)),
+            Debt::Attribute { .. } | Debt::Object(_) | Debt::Check { .. } => false,
         }
     }
 
@@ -100,8 +119,7 @@ impl<'l> Leftovers<'l> {
     }
 
     fn account(&self) -> String {
-        let has_own_model = self.debtor.definitions.iter().all(|path| PathBuf::from(path).exists());
-        account(self.target, self.owed, if has_own_model { self.runner.left_changed() } else { tasks(self.owed) })
+        account(self.target, self.owed, if self.has_own_model { self.runner.left_changed() } else { tasks(self.owed) })
     }
 }
 
@@ -123,12 +141,12 @@ pub(crate) fn require_none(target: &Target, owed: &mut Owed, spare: &Arc<Model>)
 }
 
 /// The same before a run has a folder. It takes the lock only if something seems to be owed.
-pub(crate) fn check_before_run(target: &Target, spare: &Arc<Model>, stop: &AtomicBool) -> Result<(), Failure> {
+pub(crate) fn check_before_run(target: &Target, spare: &Arc<Model>) -> Result<(), Failure> {
     let mut owed = Owed::open(&target.route)?;
     if owed.read().is_ok() && owed.is_empty() {
         return Ok(());
     }
-    let _turn = target.lock().take(&|| stop.load(std::sync::atomic::Ordering::Relaxed))?;
+    let _turn = target.lock().take(&|| interrupt::flag().load(Ordering::Relaxed))?;
     owed.read()?;
     require_none(target, &mut owed, spare)
 }

@@ -10,7 +10,7 @@ use super::waivers;
 use crate::Failure;
 use crate::cli::Home;
 use crate::console::Console;
-use crate::files::spelled;
+use crate::files::{relative, spelled};
 use crate::input::{Cases, Input, Models};
 use crate::target::{Choice, Rig};
 
@@ -40,12 +40,16 @@ impl Part {
             failures.iter().for_each(Console::failure);
             return Err(last);
         }
-        let stems = inputs.iter().map(Input::name).counts();
+        let root = home.join("")?;
+        let names = inputs.iter().map(|input| entry(input, &root).name).counts();
         let part = |input: Input| {
-            let name = if stems[&input.name()] == 1 { input.name() } else { spelled(&input.path) };
+            let mut plan = entry(&input, &root);
+            if names[&plan.name] > 1 {
+                plan.name = relative(&input.path, &root);
+            }
             Ok(Self {
-                tag: if paths.len() > 1 { name.clone() } else { String::new() },
-                plan: entry(&input, name),
+                tag: if paths.len() > 1 { plan.name.clone() } else { String::new() },
+                plan,
                 rig: Rig::choose(choice, &input, home)?,
                 waivers: waivers::read(waivers, &input.path)?,
                 input,
@@ -72,8 +76,9 @@ impl Part {
     }
 }
 
-/// A plan as a journal's header lists it.
-pub(crate) fn entry(input: &Input, name: String) -> Plan {
+/// A plan as a journal's header lists it. `root` is the lab's folder.
+pub(crate) fn entry(input: &Input, root: &Path) -> Plan {
+    let name = Plan::name_for(&relative(&input.path, root));
     Plan { name, input: spelled(&input.path), digest: format!("{:016x}", input.digest) }
 }
 

@@ -53,14 +53,12 @@ pub(crate) fn resume<'s>(
         remains.read(&record);
         journal.record(record).map_err(unwritten)?;
     }
-    let (void, due) = remains.debts.clone().into_iter().partition::<Vec<_>, _>(|(_, debt)| remains.is_premature(debt));
-    void.into_iter().try_for_each(|(number, _)| journal.record(Record::Settled { number })).map_err(unwritten)?;
     // The debts are in the words of the plan that ran last.
     let last = log.header.plan(&remains.plan).map(|plan| &plan.name);
     if let Some(part) = parts.iter().find(|part| Some(&part.plan.name) == last) {
         station.turn_to(&part.input, &part.rig, &part.tag, vec![])?;
     }
-    if station.mend(due.into_iter().collect(), &mut journal)? {
+    if station.mend(&remains, &mut journal)? {
         Console::say("note: what that run left changed is put back");
     }
     let refusal = match () {

@@ -1,5 +1,6 @@
 //! Which cases a run is of, and what they come to.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -19,13 +20,14 @@ use super::folder;
 use super::part::Part;
 use crate::Failure;
 use crate::cli::Home;
+use crate::console::Console;
 use crate::input::Cases;
 
 /// The options that select cases. A case must fit each kind that is given.
 #[derive(Args)]
 #[command(next_help_heading = "Selecting cases")]
 pub(crate) struct SelectionOptions {
-    /// Only the cases whose ids begin like this
+    /// Only the cases whose ids begin like this; with FIRST..LAST, also those between the two
     #[arg(long = "case", value_name = "ID", value_delimiter = ',')]
     cases: Vec<String>,
     /// Only this test
@@ -49,7 +51,7 @@ pub(crate) struct SelectionOptions {
 pub(crate) struct Selection<'s> {
     options: &'s SelectionOptions,
     pub part: &'s Part,
-    cases: &'s Cases<'s>,
+    pub cases: &'s Cases<'s>,
     ranks: Range<u64>,
     /// The ids of the cases that went wrong before.
     failed: Option<BTreeSet<String>>,
@@ -78,7 +80,19 @@ impl SelectionOptions {
         home: &Home,
         own: Option<&Path>,
     ) -> Result<Vec<Selection<'s>>, Failure> {
-        let latest = || folder::latest(&home.join(folder::RUNS)?, run, folder::share_a_plan, own);
+        let latest = || {
+            let runs = home.join(folder::RUNS)?;
+            // Only a run on equipment has an id. The simulator counts as one target, whatever its faults.
+            let is_on_target = |one: &Header, other: &Header| {
+                let are_simulated = one.id.is_empty() && other.id.is_empty();
+                (are_simulated || one.target == other.target) && folder::share_a_plan(one, other)
+            };
+            let found = folder::latest(&runs, run, is_on_target, own)
+                .or_else(|_| folder::latest(&runs, run, folder::share_a_plan, own));
+            found.inspect(|folder| {
+                Console::say(format_args!("note: taking the cases that went wrong in {}", folder.display()))
+            })
+        };
         let failed = self.failed.clone().map(|run| GoneWrong::read(&run.map_or_else(latest, Ok)?)).transpose()?;
         let (mut selections, mut total) = (vec![], 0_u64);
         for (part, cases) in parts {
@@ -99,7 +113,8 @@ impl SelectionOptions {
 
     /// Goes through the cases. A name that selects none of them is an error, lest a slip pass for a success.
     pub(crate) fn extent(&self, selections: &[Selection<'_>]) -> Result<Extent, Failure> {
-        let (mut extent, mut digest, mut unseen) = (Extent::default(), Xxh3::new(), self.cases.clone());
+        let (mut extent, mut digest) = (Extent::default(), Xxh3::new());
+        let mut unseen = self.cases.iter().flat_map(|ids| ids.split("..")).map(str::to_ascii_lowercase).collect_vec();
         for selection in selections {
             let mut tests = vec![];
             for case in selection.iter()? {
@@ -110,7 +125,7 @@ impl SelectionOptions {
                 extent.triggers += case.steps.len() as u64;
                 extent.involves_element |= case.involves_element();
                 extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
-                unseen.retain(|start| !id.starts_with(&start.to_ascii_lowercase()));
+                unseen.retain(|start| !id.starts_with(start));
                 digest.update(id.as_bytes());
                 for step in &case.steps {
                     digest.update(step.invalid.clone().unwrap_or_else(|| step.form.closing()).as_bytes());
@@ -121,7 +136,8 @@ impl SelectionOptions {
             }
             extent.tests.extend(tests);
         }
-        let tests = self.tests.iter().filter(|name| extent.tests.iter().all(|test| test.name != **name));
+        let tests =
+            self.tests.iter().filter(|name| !extent.tests.iter().any(|test| is_called(name, &test.plan, &test.name)));
         let is_checked = |id: &String| extent.tests.iter().any(|test| test.requirements.contains(id));
         let requirements = self.requirements.iter().filter(|id| !is_checked(id));
         // Another shard may have the case.
@@ -143,11 +159,19 @@ impl GoneWrong {
         let mut log = Log::open(&folder::journal(run)).map_err(folder::unreadable)?;
         let mut plans = BTreeMap::<_, BTreeSet<_>>::new();
         let is_of_one_plan = log.header.plans.len() == 1;
+        // The ids of the cases since the element was last put back.
+        let mut series = vec![];
         for case in &mut log {
             let CaseLog { case, judgement, .. } = case.map_err(folder::unreadable)?;
+            if case.series.as_ref().is_none_or(|first| series.first() != Some(first)) {
+                series = case.series.iter().cloned().collect();
+            }
+            series.push(case.id.clone());
             if !judgement.verdict.is_acceptable() && !case.is_experiment {
+                let needed =
+                    if judgement.needed_series(&case).is_some() { &series[..] } else { &series[series.len() - 1..] };
                 let plan = if is_of_one_plan { String::new() } else { case.plan };
-                plans.entry(plan).or_default().insert(case.id);
+                plans.entry(plan).or_default().extend(needed.iter().cloned());
             }
         }
         Ok(Self(plans))
@@ -161,20 +185,25 @@ impl GoneWrong {
 
 impl Selection<'_> {
     pub(crate) fn iter(&self) -> Result<impl Iterator<Item = Outcome<Case>>, Failure> {
-        Ok(self.cases.part(self.ranks.clone())?.filter_ok(|case| self.holds(case)))
+        self.among(self.ranks.clone())
     }
 
-    fn holds(&self, case: &Case) -> bool {
-        let SelectionOptions { cases, requirements, .. } = self.options;
-        let id = || case.id(&self.part.input.model).to_string();
-        self.holds_test(&case.test)
-            && (requirements.is_empty() || case.test.requirements.iter().any(|own| requirements.contains(own)))
-            && (cases.is_empty() || cases.iter().any(|start| id().starts_with(&start.to_ascii_lowercase())))
-            && self.failed.as_ref().is_none_or(|failed| failed.contains(&id()))
+    /// The selected cases among those of these ranks.
+    fn among(&self, ranks: Range<u64>) -> Result<impl Iterator<Item = Outcome<Case>>, Failure> {
+        let mut spans = self.options.cases.iter().map(|ids| IdSpan::new(ids)).collect_vec();
+        Ok(self.cases.part(ranks)?.filter_ok(move |case| {
+            let id = LazyCell::new(|| case.id(&self.part.input.model).to_string());
+            let requirements = &self.options.requirements;
+            self.holds_test(&case.test)
+                && (requirements.is_empty() || case.test.requirements.iter().any(|own| requirements.contains(own)))
+                && (spans.is_empty() || spans.iter_mut().map(|span| usize::from(span.takes(&id))).sum::<usize>() > 0)
+                && self.failed.as_ref().is_none_or(|failed| failed.contains(&*id))
+        }))
     }
 
     fn holds_test(&self, test: &Test) -> bool {
-        self.options.tests.is_empty() || self.options.tests.contains(&test.name)
+        let names = &self.options.tests;
+        names.is_empty() || names.iter().any(|name| is_called(name, &self.part.tag, &test.name))
     }
 
     /// The entry for a test, which is added if it is not there. Cases that a search found have requirements of their own.
@@ -203,10 +232,36 @@ impl Selection<'_> {
                 .for_each(|(test, cases)| add(test, *cases));
             return Ok(());
         }
-        for case in self.cases.part(0..self.options.limit)?.filter_ok(|case| self.holds(case)) {
+        for case in self.among(0..self.options.limit)? {
             add(&case?.test, 1);
         }
         Ok(())
+    }
+}
+
+/// In a run of several plans, a test also goes by `PLAN/TEST`, as in the reports.
+fn is_called(name: &str, plan: &str, test: &str) -> bool {
+    name == test || name.strip_prefix(plan).and_then(|rest| rest.strip_prefix('/')) == Some(test)
+}
+
+/// The starts of two ids, which select those cases and the ones between them. One id is both.
+struct IdSpan {
+    first: String,
+    last: String,
+    is_open: bool,
+}
+
+impl IdSpan {
+    fn new(ids: &str) -> Self {
+        let (first, last) = ids.split_once("..").unwrap_or((ids, ids));
+        Self { first: first.to_ascii_lowercase(), last: last.to_ascii_lowercase(), is_open: false }
+    }
+
+    /// Whether it holds the next case.
+    fn takes(&mut self, id: &str) -> bool {
+        let is_held = self.is_open || id.starts_with(&self.first);
+        self.is_open = is_held && !id.starts_with(&self.last);
+        is_held
     }
 }
 

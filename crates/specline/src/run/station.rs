@@ -1,6 +1,7 @@
 //! A runner at its element: takes turns with other runs, and brings a lost element back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,21 +12,23 @@ use specline_case::{Case, Test};
 use specline_cmip::Capture;
 use specline_lab::{Lock, Route, Turn};
 use specline_run::record::{Header, Heading, Judgement};
-use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Runner, Symptom, Waiver};
+use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Remains, Runner, Symptom, Waiver};
 use specline_source::listing;
 
 use super::leftovers::{self, advice, listed, restore_command};
 use super::owed::{Debtor, Owed};
 use super::{folder, interrupt};
 use crate::Failure;
-use crate::cli::Home;
 use crate::console::Console;
 use crate::files::{real, spelled};
 use crate::input::Input;
-use crate::target::{Choice, Rig};
+use crate::target::{Rig, Site};
 
 /// The time between two attempts to reach an element that is starting up.
 const RETRY: Duration = Duration::from_secs(1);
+
+/// For how long after its timeout an element is thought able to carry out a trigger still.
+const LONGEST_OVERDUE: Duration = Duration::from_secs(600);
 
 /// A case's verdict in words, for someone who has nothing else to go by.
 pub(crate) fn explain(case: &Heading, judgement: &Judgement, place: impl std::fmt::Display) -> String {
@@ -45,9 +48,8 @@ pub(crate) fn shows_nothing<'t>(tests: impl Iterator<Item = &'t str>) -> Failure
 /// A runner at its element.
 pub(crate) struct Station<'s> {
     input: &'s Input,
-    choice: Choice,
     rig: Rig,
-    element: Box<dyn Element>,
+    site: Site,
     runner: Runner,
     /// None on the built-in simulator.
     share: Option<Share>,
@@ -56,6 +58,8 @@ pub(crate) struct Station<'s> {
     /// The test of the last case.
     test: Option<Arc<Test>>,
     resets: u32,
+    /// When the link was last lost in a case.
+    lost: Option<Instant>,
     /// Whether the association ends with each turn, so that another process can have it.
     hangs_up: bool,
 }
@@ -70,13 +74,8 @@ struct Share {
 }
 
 impl<'s> Station<'s> {
-    /// `rig` is what `choice` chose. On equipment, `run` gives the header of the run's journal, and its folder.
-    pub(crate) fn new(
-        input: &'s Input,
-        choice: &Choice,
-        rig: Rig,
-        run: Option<(&Header, &Path)>,
-    ) -> Result<Self, Failure> {
+    /// On equipment, `run` gives the header of the run's journal, and its folder.
+    pub(crate) fn new(input: &'s Input, rig: Rig, run: Option<(&Header, &Path)>) -> Result<Self, Failure> {
         let (mut share, mut capture) = (None, None);
         if let Some(target) = rig.equipment() {
             let (header, folder) = run.ok_or_else(|| Failure::BadInput(format!("{target} needs a journal")))?;
@@ -91,8 +90,7 @@ impl<'s> Station<'s> {
         }
         Ok(Self {
             input,
-            choice: choice.clone(),
-            element: rig.connect(capture.clone()),
+            site: rig.open(input, capture.clone())?,
             runner: Runner::new(Arc::clone(&input.model)).with_objects(rig.objects()?),
             rig,
             share,
@@ -100,6 +98,7 @@ impl<'s> Station<'s> {
             stop: Arc::default(),
             test: None,
             resets: 0,
+            lost: None,
             hangs_up: false,
         })
     }
@@ -123,14 +122,16 @@ impl<'s> Station<'s> {
     ) -> Result<(), Failure> {
         let runner = Runner::new(Arc::clone(&input.model)).with_objects(rig.objects()?).with_waivers(waivers);
         self.runner = runner.with_stop(Arc::clone(&self.stop)).after(&mut self.runner, name);
-        self.close()?;
+        if self.test.take().is_none() && std::ptr::eq(self.input, input) {
+            return Ok(());
+        }
+        self.site.associate_anew();
         self.input = input;
         self.rig = rig.clone();
-        self.element = rig.connect(self.capture.clone());
-        self.test = None;
         if let Some((share, target)) = self.share.as_mut().zip(rig.equipment()) {
             share.debtor = share.debtor.at(input, target);
             share.lock = target.lock();
+            self.site = rig.open(input, self.capture.clone())?;
         }
         self.renew_simulator()
     }
@@ -143,7 +144,7 @@ impl<'s> Station<'s> {
         self.stop.load(Ordering::Relaxed)
     }
 
-    /// Runs a case. An error means that it did not begin. After the last, [`Station::end_series`] is due.
+    /// Runs a case. An error means that it did not begin. After the last, [`Station::leave`] is due.
     pub(crate) fn run(&mut self, case: &Case, journal: &mut dyn Journal) -> Result<Conclusion, Failure> {
         if !self.runner.may_follow(case) {
             self.end_series(journal)?;
@@ -153,11 +154,15 @@ impl<'s> Station<'s> {
         if is_new_test && self.input.inventory.is_none() && !self.runner.is_in_series() {
             self.renew_simulator()?;
         }
-        self.rig.prepare(case)?;
+        if !self.rig.is_simulator() {
+            self.rig.check_cases(std::iter::once(Ok(case.clone())))?;
+        }
+        self.site.provide(case);
         let conclusion = self.begin_turn().map(|()| {
             let mut conclusion =
                 self.keeping_debts(journal, |runner, element, journal| runner.run(case, element, journal));
             if let Some(Halt::Link(_)) = conclusion.halt {
+                self.lost = Some(Instant::now());
                 conclusion.halt = self.recover(journal).and_then(halt_on_strays).err();
             }
             conclusion
@@ -166,8 +171,28 @@ impl<'s> Station<'s> {
         conclusion.map(|conclusion| Conclusion { halt: conclusion.halt.or(ended.err()), ..conclusion })
     }
 
+    /// Puts back what the cases so far have left changed.
+    pub(crate) fn leave(&mut self, journal: &mut dyn Journal) -> Result<(), Failure> {
+        self.end_series(journal)?;
+        let overdue = self.runner.take_overdue();
+        if overdue.is_empty() || self.share.is_none() || !self.runner.left_changed().is_empty() {
+            return Ok(());
+        }
+        let outcome = self.take_lock().and_then(|()| self.look_again(&overdue, journal));
+        let ended = self.end_turn();
+        outcome.and(ended.map_err(|halt| self.failure(&halt)))
+    }
+
+    /// Undoes the triggers that were carried out after their timeout. If it is too early to tell, the next run looks.
+    fn look_again(&mut self, overdue: &BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<(), Failure> {
+        self.require_unchanged()?;
+        self.pay(overdue.clone(), journal)?;
+        let is_recent = self.lost.is_some_and(|lost| lost.elapsed() < LONGEST_OVERDUE);
+        if is_recent { self.record(owing(overdue), &mut io::sink()) } else { Ok(()) }
+    }
+
     /// Puts the element back, if it still holds the changes of a series.
-    pub(crate) fn end_series(&mut self, journal: &mut dyn Journal) -> Result<(), Failure> {
+    fn end_series(&mut self, journal: &mut dyn Journal) -> Result<(), Failure> {
         if !self.runner.is_in_series() {
             return Ok(());
         }
@@ -186,10 +211,10 @@ impl<'s> Station<'s> {
             self.take_lock()?;
             self.require_unchanged()?;
         }
-        if let Err(error) = self.element.next_event(Duration::ZERO) {
+        if let Err(error) = self.site.element.next_event(Duration::ZERO) {
             self.runner.forget_readings();
             // An element that was never there is not reset: more likely its address is wrong.
-            self.element.close().and_then(|()| self.element.next_event(Duration::ZERO)).map_err(|_| error)?;
+            self.site.element.close().and_then(|()| self.site.element.next_event(Duration::ZERO)).map_err(|_| error)?;
         }
         Ok(())
     }
@@ -211,12 +236,12 @@ impl<'s> Station<'s> {
             return Ok(());
         }
         // The element may take only one association.
-        let _ = self.element.close();
+        self.site.associate_anew();
         leftovers::require_none(target, owed, &self.input.model)
     }
 
     fn end_turn(&mut self) -> Result<(), Halt> {
-        let closed = if self.hangs_up { self.element.close() } else { Ok(()) };
+        let closed = if self.hangs_up { self.site.element.close() } else { Ok(()) };
         if let Some(share) = &mut self.share {
             share.turn = None;
         }
@@ -231,51 +256,58 @@ impl<'s> Station<'s> {
     ) -> T {
         match &mut self.share {
             Some(Share { owed, debtor, .. }) => {
-                work(&mut self.runner, &mut *self.element, &mut owed.beside(journal, debtor, &self.input.model))
+                work(&mut self.runner, &mut *self.site.element, &mut owed.beside(journal, debtor, &self.input.model))
             }
-            None => work(&mut self.runner, &mut *self.element, journal),
+            None => work(&mut self.runner, &mut *self.site.element, journal),
         }
     }
 
-    /// Puts back what an earlier process of this run left changed, of which its journal lists these `debts`. Says
-    /// whether there was anything.
-    pub(crate) fn mend(&mut self, debts: BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<bool, Failure> {
-        let outcome = self.take_lock().and_then(|()| self.mend_in_turn(debts, journal));
+    /// Puts back what an earlier process of this run left changed, and says whether there was anything.
+    /// `remains` is what its journal says.
+    pub(crate) fn mend(&mut self, remains: &Remains, journal: &mut dyn Journal) -> Result<bool, Failure> {
+        let outcome = self.take_lock().and_then(|()| self.mend_in_turn(remains, journal));
         let ended = self.end_turn();
         outcome.and_then(|has_mended| ended.map(|()| has_mended).map_err(|halt| self.failure(&halt)))
     }
 
-    fn mend_in_turn(&mut self, listed: BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<bool, Failure> {
-        let due = match &self.share {
+    fn mend_in_turn(&mut self, remains: &Remains, journal: &mut dyn Journal) -> Result<bool, Failure> {
+        let mut due = match &self.share {
             // What was changed on the built-in simulator died with the process.
             None => BTreeMap::new(),
             Some(Share { owed, debtor, .. }) if owed.is_owed_by(&debtor.id) => owed.to_pay(),
             Some(Share { owed, debtor, .. }) => {
                 // Otherwise the element's file is lost, or the run began on another machine.
-                let due = if owed.overrules_journal(&debtor.id) { BTreeMap::new() } else { listed.clone() };
+                let due = if owed.overrules_journal(&debtor.id) { BTreeMap::new() } else { remains.debts.clone() };
                 self.require_unchanged()?;
                 due
             }
         };
+        let known: BTreeSet<u64> = remains.debts.keys().chain(due.keys()).copied().collect();
+        due.retain(|_, debt| !remains.is_premature(debt));
         let void =
-            listed.into_keys().filter(|number| !due.contains_key(number)).map(|number| Record::Settled { number });
-        let mut records = void.chain(due.clone().into_iter().map(|(number, debt)| Record::Owed { number, debt }));
+            known.into_iter().filter(|number| !due.contains_key(number)).map(|number| Record::Settled { number });
+        self.record(void, journal)?;
+        if due.is_empty() { Ok(false) } else { self.pay(due, journal).map(|()| true) }
+    }
+
+    /// Takes debts on, and pays them.
+    fn pay(&mut self, debts: BTreeMap<u64, Debt>, journal: &mut dyn Journal) -> Result<(), Failure> {
+        self.record(owing(&debts), journal)?;
+        self.runner.inherit(debts);
+        self.recover(journal).map_err(|halt| self.failure(&halt))?.iter().for_each(warn);
+        Ok(())
+    }
+
+    fn record(&mut self, mut records: impl Iterator<Item = Record>, journal: &mut dyn Journal) -> Result<(), Failure> {
         let recorded =
             self.keeping_debts(journal, |_, _, journal| records.try_for_each(|record| journal.record(record)));
-        recorded.map_err(|error| self.failure(&Halt::Journal(error.to_string())))?;
-        if due.is_empty() {
-            return Ok(false);
-        }
-        self.runner.inherit(due);
-        self.recover(journal).map_err(|halt| self.failure(&halt))?.iter().for_each(warn);
-        Ok(true)
+        recorded.map_err(|error| self.failure(&Halt::Journal(error.to_string())))
     }
 
     /// If the element is the simulator, replaces it with one that is as good as new.
     pub(crate) fn renew_simulator(&mut self) -> Result<(), Failure> {
         if self.rig.is_simulator() {
-            self.rig = Rig::choose(&self.choice, self.input, &Home::default())?;
-            self.element = self.rig.connect(None);
+            self.site = self.rig.open(self.input, None)?;
             self.runner.start_afresh();
         }
         Ok(())
@@ -308,12 +340,7 @@ impl<'s> Station<'s> {
 
     /// Each attempt has a new association, since the old one may be all that is stuck.
     fn try_mending(&mut self, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
-        if self.rig.is_simulator() {
-            self.element = self.rig.connect(None);
-        } else {
-            // It is gone whether or not the element agrees to release it.
-            let _ = self.element.close();
-        }
+        self.site.associate_anew();
         self.keeping_debts(journal, Runner::mend)
     }
 
@@ -343,8 +370,12 @@ impl<'s> Station<'s> {
 
     /// Ends the conversation in good order.
     pub(crate) fn close(&mut self) -> Result<(), Failure> {
-        Ok(self.element.close()?)
+        Ok(self.site.element.close()?)
     }
+}
+
+fn owing(debts: &BTreeMap<u64, Debt>) -> impl Iterator<Item = Record> {
+    debts.iter().map(|(&number, debt)| Record::Owed { number, debt: debt.clone() })
 }
 
 /// Each further case might leave one more stray behind. Other doubts only get a warning.

@@ -47,6 +47,9 @@ const CHECKED: &str =
 pub(crate) const ROWS: &[Row] = &[
     // What is read back by default.
     row("passed", "SET level (2)  SET rate (2)  SET level (3)  RESET level", ""),
+    row("failed, unreadable", "SET level (2)  SET rate (2)", "refuse GET rate"),
+    row("failed, not-restored", "SET level (2)  SET rate (2)", "refuse SET level (5)"),
+    odd("passed", "SET level (2)  SET rate (2)", takes_one_change_at_a_time),
     row("failed, wrong-value", "SET level (2)", "ignore SET level"),
     row("failed, wrong-value", "SET level (2)", "corrupt SET level (2)"),
     row("failed, refused", "SET level (2)", "refuse SET level"),
@@ -83,6 +86,7 @@ pub(crate) const ROWS: &[Row] = &[
     odd("failed, wrong-value", DUPLICATE, replaces_by_nothing),
     row("blocked, refused", FOREIGN, ""),
     row("passed", "DELETE lane AT /shelfId=1/unitId=1/laneId=1 EXPECT NO OBJECT  TEARDOWN CREATE lane AT /shelfId=1/unitId=1/laneId=1 ({ })", ""),
+    row("passed", "DELETE lane AT /shelfId=1/unitId=1/laneId=1  TEARDOWN CREATE lane AT /shelfId=1/unitId=1/laneId=5 ({ })", ""),
     row("failed, unreadable", "WAIT 0 s ON unit EXPECT NO OBJECT (level 5)", "refuse noSuchAttribute GET level"),
     row("passed", "GET laneId EXPECT OBJECT ON unit (level 5) (rate 1..9) EXPECT NO OBJECT ON unit AT /shelfId=1/unitId=2", ""),
     row("failed, wrong-value", "GET level EXPECT VALUE (1) WITHIN 200 ms", ""),
@@ -192,6 +196,15 @@ fn removes_every_member(request: &Request, simulator: Simulator<'_>) -> Vec<Repl
 
 fn adds_a_stranger(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
     with_members(request, simulator, Operator::AddValues, &[3, 9])
+}
+
+fn takes_one_change_at_a_time(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
+    match &request.service {
+        Service::Set(changes) if changes.len() > 1 => {
+            vec![Reply { refusal: Some(CmipError::ComplexityLimitation.into()), ..Reply::default() }]
+        }
+        _ => simulator(request),
+    }
 }
 
 /// A lane outlives its unit.

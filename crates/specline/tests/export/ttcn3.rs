@@ -45,7 +45,8 @@ fn what_a_side_effect_may_change_is_saved_before_the_first_line() {
         let before_lines = module.split_once("f_open(").unwrap().1.split_once("// ").unwrap().0;
         before_lines.matches("e_early").count()
     };
-    assert_eq!(saved_early(r#"SET flags ({ a }) SET note ("a")"#), 0);
+    assert_eq!(saved_early(r#"SET flags ({ a }) SET note ("a")"#), 2);
+    assert_eq!(saved_early(r#"GET note SET flags ({ a })"#), 0);
     assert_eq!(saved_early(r#"SET flags ({ a }) TEARDOWN SET note ("a")"#), 1);
     assert_eq!(saved_early(r#"SET flags ({ a }) WAIT 0 s ON card EXPECT OBJECT (note "b") SET note ("a")"#), 2);
 }

@@ -1,6 +1,6 @@
 //! What a run leaves changed belongs to the element: later runs refuse it, and `restore` puts it back.
 
-use specline_case::element::{CmipError, Reply, Response, Service};
+use specline_case::element::{CmipError, Reply, Request, Response, Service};
 
 use crate::desk::Desk;
 use crate::rack::Rack;
@@ -92,6 +92,51 @@ fn what_cannot_be_read_is_not_dropped() {
     desk.specline(RESTORE).ends(1, "--settled");
     rack.handle(|_, _| Response::Crash);
     desk.specline("run p.plan --target rack").ends(3, "back to 7").ends(3, "cannot be looked at now");
+}
+
+#[test]
+fn a_card_that_is_away_for_a_moment_is_still_owed_its_value() {
+    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
+    let absent = Reply { refusal: Some(CmipError::NoSuchObjectInstance.into()), ..Reply::default() };
+    rack.handle(move |_, _| Response::Replies(vec![absent.clone()], Default::default()));
+    desk.specline("run p.plan --target rack").ends(3, "noSuchObjectInstance");
+    rack.handle(|_, carry_out| carry_out());
+    desk.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 1)");
+}
+
+#[test]
+fn a_trigger_that_is_carried_out_after_its_timeout_is_noticed() {
+    let desk = Desk::new("SET level (1)");
+    let rack = Rack::serve(&desk, "timeout = '300 ms'");
+    let is_set = |request: &Request| matches!(request.service, Service::Set(_));
+    rack.handle(move |request, carry_out| if is_set(request) { Response::Silence } else { carry_out() });
+    desk.specline(RUN).ends(3, "1 rig error");
+    rack.handle(|_, carry_out| carry_out());
+    rack.change_by_hand("SET level AT /shelfId=1/unitId=1 (1)");
+    desk.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 1)");
+    desk.specline(RESTORE).ends(0, "is as it was");
+}
+
+#[test]
+fn a_closing_check_that_cannot_see_an_action_does_not_excuse_its_teardown() {
+    let check = "WAIT 0 s EXPECT OBJECT ON unit (level 7)";
+    let (desk, rack) = left_changed(&format!("SETUP {check} {CONNECT} TEARDOWN {check}"), is_disconnect);
+    desk.specline("run p.plan --target rack").ends(3, "send TEARDOWN ACTION disconnect");
+    desk.specline(RESTORE).ends(0, "is as it was");
+    assert_eq!(rack.objects(), Rack::serve(&desk, "").objects());
+}
+
+#[test]
+fn what_a_teardown_creates_in_place_of_a_deleted_object_stays() {
+    let create = "TEARDOWN CREATE unit (slot 1) (port 1) (administrativeState locked)";
+    for name in ["", "AT /shelfId=1/unitId=1", "AT /shelfId=1/unitId=2"] {
+        let desk = Desk::new(&format!("DELETE unit AT /shelfId=1/unitId=1 {create} {name}"));
+        desk.specline("run p.plan").ends(0, "1 passed");
+        let rack = Rack::serve(&desk, "");
+        let before = rack.objects().objects.len();
+        desk.specline(RUN).ends(0, "1 passed");
+        assert_eq!(rack.objects().objects.len(), before);
+    }
 }
 
 #[test]

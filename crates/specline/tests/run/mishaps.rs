@@ -135,13 +135,16 @@ fn try_mishaps(trials: u64) {
         };
 
         let (first, mut done) = run_into(&desk, &rack, mishap, moment, is_after);
-        assert!(matches!(first.status, None | Some(1 | 3)), "{trial}: {}", first.text);
+        never_passes_if_changed(&first);
+        // A hang-up during the last restore finds nothing left to stop.
+        assert!(first.status != Some(0) || mishap == Mishap::HANG_UP, "{trial}: {}", first.text);
         assert!(!desk.path("reset").exists(), "{trial}");
         assert!(mishap != Mishap::HANG_UP || rack.objects() == before, "{trial}");
         count("left the element changed", rack.objects() != before);
         count("kept the second plan from starting", !run_elsewhere());
-        // In half of the trials the other user puts it back, and the resumed run must not do so again.
-        if random.bool() {
+        // In half of the trials the other user puts it back, and the resumed run must not do so again. A journal that is
+        // cut afterwards lacks what the element's file has, which no real kill can bring about.
+        if random.bool() && mishap != Mishap::CutRecord {
             let (restored, more) = rack.observe(&elsewhere, &format!("restore {}", rack.address));
             never_passes_if_changed(&restored);
             done.extend(more);

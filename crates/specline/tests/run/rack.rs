@@ -107,6 +107,11 @@ impl Rack {
         assert_eq!(replies.unwrap()[0].refusal, None);
     }
 
+    /// The way in for another manager, or for a side effect.
+    pub(crate) fn manager(&self) -> Simulator {
+        self.simulator.clone()
+    }
+
     pub(crate) fn handle(&self, hand: impl FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send + 'static) {
         *self.hand.lock().unwrap() = Box::new(hand);
     }

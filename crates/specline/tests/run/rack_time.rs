@@ -1,7 +1,7 @@
 //! How many requests cases cost, and cases that follow one another under `RESTORE AFTER TEST`.
 
 use itertools::Itertools;
-use specline_case::element::{CmipError, Reply, Request, Response, Scope, Service};
+use specline_case::element::{CmipError, Element, Modification, Operator, Reply, Request, Response, Scope, Service};
 use specline_run::record::Retry;
 
 use crate::desk::Desk;
@@ -21,8 +21,8 @@ fn sets_level(request: &Request, level: u8) -> bool {
 
 #[test]
 fn a_case_of_two_changes_costs_six_requests_and_in_a_series_four() {
-    // Beyond the cases' own: finding the object and the first save; in a series also the one restore and its check.
-    for (setting, due) in [("", 12 * 6 + 2), ("RESTORE AFTER TEST", 12 * 4 + 4)] {
+    // Beyond the cases' own: finding the object and the first saves; in a series also the one restore and its check.
+    for (setting, due) in [("", 12 * 6 + 3), ("RESTORE AFTER TEST", 12 * 4 + 5)] {
         let desk = Desk::new(&format!("{setting} {TWO_LINES}"));
         let rack = Rack::serve(&desk, "");
         let before = rack.objects();
@@ -79,21 +79,28 @@ fn a_series_finds_the_faults_that_single_cases_find() {
 
 #[test]
 fn a_case_that_fails_only_after_its_predecessor_says_so() {
-    let desk = Desk::new("RESTORE AFTER TEST  SET level (1..3)");
+    let desk = Desk::new("RESTORE AFTER TEST  SET level (1..5)");
     let rack = Rack::serve(&desk, "");
-    let (before, mut is_at_one) = (rack.objects(), false);
+    let (before, mut written) = (rack.objects(), vec![]);
+    // It ignores a 4 that comes after a 2 and a 3.
     rack.handle(move |request, carry_out| {
-        if is_at_one && sets_level(request, 2) {
-            return answer(None);
-        } else if matches!(request.service, Service::Set(_)) {
-            is_at_one = sets_level(request, 1);
-        }
-        carry_out()
+        written.extend((1..=7).find(|&level| sets_level(request, level)));
+        if sets_level(request, 4) && written.ends_with(&[2, 3, 4]) { answer(None) } else { carry_out() }
     });
-    desk.specline(RUN).ends(1, "2 passed, 1 failed");
-    let cases = desk.cases("a");
-    assert_eq!(cases[1].judgement.retry, Some(Retry { predecessor: cases[0].case.id.clone(), fails_alone: false }));
+    desk.specline(RUN).ends(1, "4 passed, 1 failed");
+    let ids = desk.cases("a").into_iter().map(|log| log.case.id).collect_vec();
+    assert_eq!(desk.cases("a")[3].judgement.retry, Some(Retry { predecessor: ids[2].clone(), fails_alone: false }));
     assert_eq!(rack.objects(), before);
+
+    // Each way to repeat it has its whole series.
+    let span = format!("--case {}..{}", ids[0], ids[3]);
+    assert!(desk.read("a/report.html").contains(&span));
+    desk.specline(&format!("report a --case {} --bundle b", ids[3])).ends(0, "the bundle");
+    for again in [&format!("p.plan {span}"), "p.plan --failed a", "b/case.trig --lab lab.toml"] {
+        desk.specline(&format!("run {again} --target rack")).ends(1, "3 passed, 1 failed");
+    }
+    desk.specline(&format!("run p.plan --target rack --case {} --out alone", ids[3])).ends(0, "1 passed");
+    desk.specline("report a alone --out both").ends(0, "4 passed, 1 failed");
 }
 
 #[test]
@@ -101,6 +108,9 @@ fn a_conforming_element_passes_every_kind_of_case_in_a_series() {
     let desk = Desk::new(
         "RESTORE AFTER TEST
          TEST events   SET level (1..2) EXPECT EVENT attributeValueChange  SET route (slot 2..3) (port 2)
+         TEST reading  GET level EXPECT VALUE (7)  SET level (1..2)
+         TEST quiet    SET level (7) EXPECT NO EVENT attributeValueChange WITHIN 20 ms  SET level (1..2)
+         TEST others   SET route (slot 2) (port 2) EXPECT OBJECT (level 7)  SET level (1..2)
          TEST members  ADD slots (SIZE 1) (1..5)
          TEST objects  CREATE unit (slot 1..2) (port 1) (administrativeState locked) AT /shelfId=1/unitId=2
          TEST checks   SETUP WAIT 0 s EXPECT OBJECT ON unit (level 7)  SET level (1..2)
@@ -108,12 +118,12 @@ fn a_conforming_element_passes_every_kind_of_case_in_a_series() {
     );
     let rack = Rack::serve(&desk, "");
     let before = rack.objects();
-    desk.specline(RUN).ends(0, "15 passed");
+    desk.specline(RUN).ends(0, "21 passed");
     assert_eq!(rack.objects(), before);
     desk.specline("expand p.plan").ends(0, "written");
     assert!(desk.read("generated/p/tests.rs").contains("SUITE.batch"));
     assert!(desk.read("generated/p/p.trig").contains("TEST events RESTORE AFTER TEST"));
-    desk.specline("run generated/p/p.trig").ends(0, "15 passed");
+    desk.specline("run generated/p/p.trig").ends(0, "21 passed");
 }
 
 #[test]
@@ -122,6 +132,49 @@ fn a_series_that_cannot_be_put_back_fails_the_run() {
     let rack = Rack::serve(&desk, "");
     rack.handle(|request, carry_out| if sets_level(request, 7) { answer(None) } else { carry_out() });
     desk.specline(RUN).ends(1, "to set level of /shelfId=1/unitId=1 back to 7").ends(1, "2 passed, 1 not run");
+    desk.specline("report a").ends(0, "has not put everything back");
+    desk.specline("diff a a").ends(1, "has not put the element back");
+}
+
+#[test]
+fn a_series_does_not_hide_a_refusal_that_changes_something() {
+    let desk = Desk::new("RESTORE AFTER TEST  VALUES RIGHT, INVALID  COVER EACH  SET level");
+    let rack = Rack::serve(&desk, "");
+    let mut last_taken = None;
+    // When it refuses a value, it stores the last trigger that it took.
+    let by_hand = rack.manager();
+    rack.handle(move |request, carry_out| {
+        let response = carry_out();
+        match (&request.service, &response) {
+            (Service::Set(_), Response::Replies(replies, _)) if replies[0].refusal.is_some() => {
+                last_taken.iter().for_each(|taken| drop(by_hand.connect().submit(taken)));
+            }
+            (Service::Set(_), _) if !sets_level(request, 7) => last_taken = Some(request.clone()),
+            _ => {}
+        }
+        response
+    });
+    desk.specline(&format!("{RUN} --allow invalid")).ends(1, "wrong-value");
+}
+
+#[test]
+fn an_attribute_is_put_back_though_an_earlier_line_changes_it_as_a_side_effect() {
+    for setting in ["", "RESTORE AFTER TEST"] {
+        let desk = Desk::new(&format!("{setting} SET route (slot 2) (port 2)  SET level (1..2)"));
+        let rack = Rack::serve(&desk, "");
+        let (before, by_hand) = (rack.objects(), rack.manager());
+        let level = before.objects.iter().flat_map(|object| &object.attributes).find(|held| held.value == [2, 1, 7]);
+        let attribute = level.unwrap().attribute.clone();
+        rack.handle(move |request, carry_out| {
+            if matches!(&request.service, Service::Set(changes) if changes.len() == 1 && changes[0].attribute != attribute) {
+                let change = Modification { operator: Operator::Replace, attribute: attribute.clone(), value: Some(vec![2, 1, 5]) };
+                by_hand.connect().submit(&Request { service: Service::Set(vec![change]), ..request.clone() }).unwrap();
+            }
+            carry_out()
+        });
+        desk.specline(RUN).ends(0, "2 passed");
+        assert_eq!(rack.objects(), before);
+    }
 }
 
 #[test]
@@ -166,4 +219,7 @@ fn what_an_action_with_no_teardown_leaves_different_is_said() {
     desk.specline("run s.trig --out a").ends(0, "1 passed");
     let said = desk.cases("a")[0].judgement.aftereffects.iter().map(ToString::to_string).collect_vec();
     assert_eq!(said, ["level of /shelfId=1/unitId=1 is now 9, and was 7"]);
+
+    desk.write("t.trig", &(desk.read("s.trig") + "\nTEARDOWN SET route ({ slot 3, port 3 })"));
+    desk.specline("run t.trig").ends(0, "is now 9, and was 7");
 }

@@ -68,7 +68,6 @@ fn a_failure_that_needs_its_predecessor_is_not_blamed_on_its_values() {
     for words in ["it fails only after case 00000000000000aa", "it fails alone too"] {
         assert!(page.contains(words) && xml.contains(words), "{words}");
     }
-    assert!(page.contains("--test t --case 00000000000000aa --case 0000000000000001<"));
     assert!(page.contains("--test u --case 0000000000000001<"));
 }
 

@@ -27,7 +27,7 @@ fn plans_and_verdicts(desk: &Desk, run: &str) -> Vec<(usize, String)> {
 fn with_no_plan_named_all_of_plans_is_one_run() {
     let desk = lab();
     desk.specline("run --out a").ends(0, "plans: 2 plans, 15 cases").ends(0, "15 passed");
-    assert_eq!(plans_and_verdicts(&desk, "a"), [(12, "first passed".into()), (3, "second passed".into())]);
+    assert_eq!(plans_and_verdicts(&desk, "a"), [(12, "first passed".into()), (3, "more/second passed".into())]);
     assert_eq!(desk.read("a/junit.xml").matches("<testcase ").count(), 15);
     desk.specline("run plans/more plans/first.plan plans/more/second.plan --test levels").ends(0, "6 passed");
     desk.specline("run --test routes").ends(0, "9 passed");
@@ -69,7 +69,44 @@ fn a_run_is_resumed_in_the_plan_where_it_stopped() {
     desk.specline("run --target rack --lab lab.toml --resume").ends(3, "14 passed, 1 rig error on");
     assert_eq!(rack.objects(), before);
     desk.specline("run --target rack --lab lab.toml --failed --out again").ends(0, "1 passed");
-    assert_eq!(plans_and_verdicts(&desk, "again"), [(1, "second passed".into())]);
+    assert_eq!(plans_and_verdicts(&desk, "again"), [(1, "more/second passed".into())]);
+}
+
+#[test]
+fn plans_of_one_name_in_two_folders_are_two_plans_in_every_run() {
+    let desk = lab();
+    desk.write("plans/second.plan", &desk.read("plans/more/second.plan").replace("../../", "../"));
+    desk.with_faults("run plans/second.plan plans/more --out both", &["ignore SET level (2)"])
+        .ends(1, "4 passed, 2 failed");
+    desk.specline("run plans/second.plan --failed both --out one").ends(0, "1 passed");
+    desk.specline("run plans/more --out other").ends(0, "3 passed");
+    desk.specline("report one other --out merged").ends(0, "4 passed on");
+    desk.specline("report both other --out merged").ends(0, "4 passed, 2 failed on");
+}
+
+#[test]
+fn the_old_cases_of_an_edited_plan_do_not_stand_in_for_its_new_ones() {
+    let desk = Desk::new("SET level (1..3)");
+    desk.specline("run p.plan --out a").ends(0, "3 passed");
+    desk.write("p.plan", &desk.read("p.plan").replace("1..3", "4..6"));
+    desk.specline("run p.plan --until 2000-01-01T07:00 --out b").ends(3, "3 not run");
+    desk.specline("report a b --out both").ends(0, "3 passed, 3 not run on");
+}
+
+#[test]
+fn a_report_says_what_every_left_out_and_that_an_experiment_lost_the_link() {
+    let desk = Desk::new("ON unit SET EVERY ATTRIBUTE EXCEPT secret");
+    desk.specline("run p.plan --out a").ends(0, "passed");
+    assert!(desk.read("a/report.html").contains("EVERY leaves out changes to administrativeState"));
+
+    let desk = Desk::new("COVER EACH  SET route (slot 2..3) (port 2..3)");
+    desk.specline("run p.plan --out a").ends(0, "2 passed");
+    let others =
+        if desk.read("a/journal.jsonl").contains("slot 3, port 2") { "(slot 3) (port 3)" } else { "(slot 3) (port 2)" };
+    let faults = [&format!("crash SET route {others}"), "ignore SET route (slot 3)"];
+    desk.with_faults("run p.plan --confirm 20 --out b", &faults)
+        .ends(1, "an experiment for test p lost the link at SET route");
+    assert!(desk.read("b/report.html").contains("lost the link at SET route"));
 }
 
 #[test]

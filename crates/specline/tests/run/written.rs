@@ -65,7 +65,7 @@ impl Written {
                 plan: plan.into(),
                 test: test.into(),
                 lines: vec![line],
-                is_experiment: false,
+                ..Heading::default()
             };
             let reasons = symptom.map(|symptom| Reason { step: Some(0), ..Reason::new(symptom, "this", "that") });
             self.records.push(Record::Case(case));

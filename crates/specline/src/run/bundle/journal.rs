@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
+use itertools::Itertools;
 use specline_run::journal::{Durability, Reader, Writer};
-use specline_run::record::{Header, Heading, Judgement, Planned};
+use specline_run::record::{Header, Heading, Judgement, Planned, Purpose};
 use specline_run::{Journal, Record};
 use specline_source::listing;
 
@@ -16,8 +17,8 @@ pub(super) struct Excerpt {
     pub header: Header,
     pub case: Heading,
     pub judgement: Judgement,
-    /// The case before it, if it fails only after that one.
-    pub predecessor: Option<Heading>,
+    /// The cases before it in its series, if it may take those for it to go wrong.
+    pub predecessors: Vec<Heading>,
     /// The places of its records among those after the header.
     pub places: std::ops::Range<usize>,
     /// Its messages, notes, branches and timers.
@@ -43,7 +44,8 @@ impl Excerpt {
                     ids.insert(case.id.clone());
                     if found.as_ref().is_none_or(|earlier| earlier.judgement.verdict.is_acceptable()) {
                         let (header, places) = (header.clone(), first..place);
-                        found = Some(Self { header, case, judgement, predecessor: None, places, records, ended: None });
+                        found =
+                            Some(Self { header, case, judgement, predecessors: vec![], places, records, ended: None });
                     }
                 }
                 Record::End { time, .. } => ended = Some(time),
@@ -61,26 +63,40 @@ impl Excerpt {
             Some(found) => Ok(found),
         };
         let found = found.map_err(Failure::BadInput)?;
-        Ok(Self { predecessor: found.find_predecessor(path)?, ended, ..found })
+        Ok(Self { predecessors: found.find_predecessors(path)?, ended, ..found })
     }
 
-    fn find_predecessor(&self, path: &Path) -> Result<Option<Heading>, Failure> {
-        let Some(retry) = self.judgement.retry.as_ref().filter(|retry| !retry.fails_alone) else { return Ok(None) };
+    fn find_predecessors(&self, path: &Path) -> Result<Vec<Heading>, Failure> {
+        let Some(first) = self.judgement.needed_series(&self.case) else { return Ok(vec![]) };
+        let mut series = vec![];
         for record in records(path)?.take(self.places.start) {
             match record? {
-                Record::Case(case) if case.id == retry.predecessor && case.plan == self.case.plan => {
-                    return Ok(Some(case));
-                }
+                Record::Case(case) if case.id == first => series = vec![case],
+                Record::Case(case) if !series.is_empty() => series.push(case),
                 _ => {}
             }
         }
-        let (path, id) = (path.display(), &retry.predecessor);
-        Err(Failure::BadInput(format!("that case fails only after case {id}, which {path} does not have")))
+        if series.is_empty() {
+            return Err(Failure::BadInput(format!(
+                "that case came after case {first}, which {} does not have",
+                path.display()
+            )));
+        }
+        Ok(series)
+    }
+
+    /// The objects that its triggers went to, as the journal names them.
+    pub(super) fn objects(&self) -> impl Iterator<Item = &str> {
+        let names = self.records.iter().filter_map(|record| match record {
+            Record::Send { purpose: Purpose::Trigger, message } => Some(message.text.rsplit_once(" AT ")?.1),
+            _ => None,
+        });
+        names.unique()
     }
 
     /// The cases that reproduce it, in order.
     pub(super) fn headings(&self) -> impl Iterator<Item = &Heading> {
-        self.predecessor.iter().chain([&self.case])
+        self.predecessors.iter().chain([&self.case])
     }
 
     pub(super) fn requirements(&self) -> Vec<String> {

@@ -85,11 +85,14 @@ fn load_plan(journal: &Path, excerpt: &Excerpt) -> Result<Input, Failure> {
 }
 
 fn introduction(excerpt: &Excerpt) -> String {
-    let after = match excerpt.predecessor {
-        Some(_) => "-- It fails only after the case before it, so the element is put back once, at the end.\n",
-        None => "",
-    };
-    format!("-- Case {}. To send it: specline run {SCRIPT} --target cmip://HOST:PORT\n{after}", excerpt.case.id)
+    let mut lines =
+        vec![format!("Case {}. To send it: specline run {SCRIPT} --target cmip://HOST:PORT", excerpt.case.id)];
+    if !excerpt.predecessors.is_empty() {
+        lines.push("It went wrong after the cases before it, so the element is put back once, at the end.".into());
+    }
+    lines.extend(excerpt.objects().map(|name| format!("In the run, its triggers went to {name}")));
+    lines.push("If the element has several objects of a line's class, give the line `AT` and the name of one.".into());
+    lines.iter().map(|line| format!("-- {}\n", line.replace(char::is_control, " "))).collect()
 }
 
 /// The script, without its `USE` and `FIX`.
@@ -97,7 +100,7 @@ fn cases_text(excerpt: &Excerpt) -> String {
     let test = Test {
         name: excerpt.case.test.clone(),
         requirements: excerpt.requirements(),
-        restores_once: excerpt.predecessor.is_some(),
+        restores_once: !excerpt.predecessors.is_empty(),
     };
     let cases = excerpt.headings().map(|case| {
         format!("\nCASE {}\n{}", case.id, case.script().lines().map(|line| format!("    {line}\n")).join(""))
