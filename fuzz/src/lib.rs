@@ -12,7 +12,7 @@ pub static EXAMPLE: LazyLock<Model> = LazyLock::new(example);
 
 /// Reads the example model.
 pub fn example() -> Model {
-    Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../gdmo")], &[]).resolve()
+    Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/specline/example/gdmo")], &[]).resolve()
 }
 
 /// Reads one file of definitions, and draws its problems.

@@ -2,7 +2,6 @@
 
 mod bench;
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -23,7 +22,7 @@ enum Task {
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Specline(verb) => {
-            Ok(verb.run(&Home { folder: root, example: |path| fs::read(root().ok()?.join(path)).ok() }))
+            Ok(verb.run(&Home { folder: root }))
         }
         Task::Bench(bench) => {
             let workspace = workspace()?;

@@ -6,7 +6,7 @@ mod bench;
 
 use std::fs::{self, File};
 
-use bench::{Bench, EVERYTHING, workspace};
+use bench::{Bench, EVERYTHING, example, workspace};
 
 /// Runs a plan on a served simulator, which leaves out/wire.pcap.
 fn record(plan: &str, options: &[&str]) -> Bench {
@@ -34,7 +34,7 @@ fn findings(bench: &Bench) -> Vec<serde_json::Value> {
 
 #[test]
 fn clean_runs_pass() {
-    passes(&fs::read_to_string(workspace("plans/msi.plan")).unwrap());
+    passes(&example("plans/msi.plan"));
     passes("TEST lock\n  SET administrativeState (locked) ON msiFp EXPECT EVENT stateChange WITHIN 1 s");
     passes("TEST counters COVER EACH\n  CREATE errorCounter\n\nTEST switches COVER EACH\n  ACTION invokeProtection");
 }

@@ -15,8 +15,8 @@ struct Ended {
     err: String,
 }
 
-fn workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+fn example(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("example").join(path)
 }
 
 impl Folder {
@@ -24,7 +24,7 @@ impl Folder {
     fn new() -> Self {
         let folder = Self(tempfile::Builder::new().prefix("a lab ").tempdir().unwrap());
         for file in ["gdmo/msi.asn", "gdmo/msi.gdmo"] {
-            folder.write(file, fs::read(workspace(file)).unwrap());
+            folder.write(file, fs::read(example(file)).unwrap());
         }
         folder.write("plans/a.plan", "T4SelectedReference");
         folder

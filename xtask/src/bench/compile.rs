@@ -26,7 +26,7 @@ pub(super) fn run(bed: &Bed, target: &Path) -> Result<()> {
     };
     // The first is only there to have the library built.
     for (index, cases) in [10, 1000, 100_000].into_iter().enumerate() {
-        let plan = format!("USE \"{workspace}/gdmo\" COVER SAMPLE {cases} ConnectionChoice ConnectionChoice");
+        let plan = format!("USE {:?} COVER SAMPLE {cases} ConnectionChoice ConnectionChoice", bed.example("gdmo"));
         shell.write_file("plans/bench.plan", plan)?;
         let expanding = measure(bed.specline().arg("expand"), 1, &[0])?;
         let (compiling, running) = (measure(test(&["--no-run"]), 1, &[0])?, measure(test(&["generated::"]), 1, &[0])?);
@@ -55,6 +55,5 @@ pub(super) fn cold(bed: &Bed) -> Result<()> {
     let commands = ["xtask expand plans/msi.plan", "test --test generated", "test"];
     commands.iter().try_for_each(|arguments| timed("at first", arguments))?;
     shell.write_file("plans/msi.plan", shell.read_file("plans/msi.plan")?.replace("line2)", "line3)"))?;
-    // Specline's own tests count on the example as it was.
     commands[..2].iter().try_for_each(|arguments| timed("after a change to the plan", arguments))
 }

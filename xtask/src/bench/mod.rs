@@ -98,6 +98,11 @@ impl Bed {
         self.shell.cmd(&self.specline)
     }
 
+    /// A path in the example lab.
+    fn example(&self, path: &str) -> PathBuf {
+        self.workspace.join("crates/specline/example").join(path)
+    }
+
     /// A folder of the material that lies beside the workspace, or a line that says it does not.
     fn shared(&self, path: &str) -> Option<PathBuf> {
         let found = self.workspace.join("../shared").join(path).canonicalize().ok();

@@ -8,8 +8,8 @@ use super::served::Served;
 pub(super) fn run(bed: &Bed) -> Result<()> {
     let shell = &bed.shell;
     println!("requests, for each case");
-    let example = shell.read_file(bed.workspace.join("plans/msi.plan"))?;
-    let definitions = bed.workspace.join("gdmo");
+    let example = shell.read_file(bed.example("plans/msi.plan"))?;
+    let definitions = bed.example("gdmo");
     let three = "SET connectionChoice (sN 1..2) (inst 1)  SET t4SelectedReference  SET degradeThreshold (5..6)";
     for (name, lines) in
         [("plans/msi.plan", &*example), ("one SET", "SET connectionChoice (sN 1..2)"), ("three SETs", three)]

@@ -18,7 +18,7 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
         let rate = peer.insert(f64::from(EMPTY_TESTS) / cost.cpu_seconds);
         println!("  {:<36} {rate:7.0} {cost}", format!("Robot Framework, {EMPTY_TESTS} tests"));
     }
-    let definitions = bed.workspace.join("gdmo");
+    let definitions = bed.example("gdmo");
     for lines in ["SET connectionChoice", "SET connectionChoice  SET t4SelectedReference  SET degradeThreshold (5..6)"]
     {
         shell.write_file("bench.plan", format!("USE \"{}\" {lines}", definitions.display()))?;

@@ -47,10 +47,10 @@ pub(super) fn run(bed: &Bed) -> Result<()> {
         let folder = scratch.path().join(scale.to_string());
         let _inside = bed.shell.push_dir(bed.shell.create_dir(&folder)?);
         workload::write(bed, scale)?;
-        // `cargo xtask` works in a workspace, from which its `init` copies the example.
+        // `cargo xtask` works in a workspace. This one also has the example's files.
         bed.shell.write_file("Cargo.toml", "[workspace]")?;
         for folder in ["gdmo", "plans"] {
-            let files = bed.shell.read_dir(bed.workspace.join(folder))?;
+            let files = bed.shell.read_dir(bed.example(folder))?;
             files.iter().try_for_each(|file| bed.shell.copy_file(file, folder))?;
         }
         for ((_, command), (own, through_cargo)) in VERBS.iter().zip(&mut rows) {

@@ -35,7 +35,7 @@ fn write_plan(bed: &Bed, connections: &str, times: &str) -> Result<()> {
     let rest: String = [5, 6, 7, 8, 9, 8, 7, 6].map(|level| format!("SET degradeThreshold ({level})\n")).concat();
     let lines =
         format!("SET connectionChoice (crossConnUni PRESENT) {connections}\nSET waitToRestoreTime ({times})\n{rest}");
-    Ok(bed.shell.write_file("wire.plan", format!("USE {:?}\n{lines}", bed.workspace.join("gdmo")))?)
+    Ok(bed.shell.write_file("wire.plan", format!("USE {:?}\n{lines}", bed.example("gdmo")))?)
 }
 
 fn rate(bed: &Bed) -> Result<()> {

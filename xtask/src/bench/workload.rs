@@ -23,7 +23,7 @@ pub(super) fn write(bed: &Bed, scale: usize) -> Result<()> {
         "wide/w.gdmo",
         format!("id ATTRIBUTE WITH ATTRIBUTE SYNTAX W.Id; REGISTERED AS {{ 2 999 0 }};\n{templates}"),
     )?;
-    let example = |file: &str| shell.read_file(bed.workspace.join(file));
+    let example = |file: &str| shell.read_file(bed.example(file));
     for file in ["msi.asn", "msi.gdmo"] {
         shell.write_file(format!("card/{file}"), example(&format!("gdmo/{file}"))?)?;
     }

@@ -119,7 +119,7 @@ fn names_reach_through_modules() {
 
 #[test]
 fn the_example_has_no_problem() {
-    let model = Definitions::read(&[in_workspace("gdmo")], &[]).resolve().clean();
+    let model = Definitions::read(&[in_workspace("crates/specline/example/gdmo")], &[]).resolve().clean();
     let value = "crossConnUni : { from { sN 1, inst 1 }, to { sN 2, inst 1 } }";
     assert_eq!(model.encoding("ConnectionChoice", value), "a01030060201010201013006020102020101");
 }

@@ -30,7 +30,7 @@ impl Lab {
     }
 
     pub(crate) fn example() -> Self {
-        Self(Definitions::read(&[workspace("gdmo")], &[]).resolve())
+        Self(Definitions::read(&[workspace("crates/specline/example/gdmo")], &[]).resolve())
     }
 
     /// The model of racks, shelves, cards and ports.

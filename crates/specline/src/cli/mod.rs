@@ -78,8 +78,6 @@ pub enum Verb {
 pub struct Home {
     /// The folder that holds gdmo/, plans/ and generated/. It is looked for only when it is needed.
     pub folder: fn() -> Result<PathBuf, Failure>,
-    /// A file of the example lab, by its path from such a folder.
-    pub example: fn(&str) -> Option<Vec<u8>>,
 }
 
 impl Home {
@@ -88,10 +86,10 @@ impl Home {
     }
 }
 
-/// The current folder, and no example.
+/// The current folder.
 impl Default for Home {
     fn default() -> Self {
-        Self { folder: || Ok(PathBuf::new()), example: |_| None }
+        Self { folder: || Ok(PathBuf::new()) }
     }
 }
 

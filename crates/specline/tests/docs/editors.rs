@@ -9,7 +9,7 @@ use itertools::Itertools;
 use specline_source::{Dialect, Phrase, SourceFile, TokenKind};
 use walkdir::WalkDir;
 
-use crate::page::{Page, workspace};
+use crate::page::{Page, example, workspace};
 
 const GRAMMAR: &str = "editors/specline.tmLanguage.json";
 
@@ -70,7 +70,7 @@ fn vs_code_sees_the_tokens_that_the_lexer_does() {
     let blocks = Page::all().into_iter().flat_map(|page| page.blocks);
     let shown = blocks.filter(|block| ["plan", "rules", "trig"].contains(&block.kind.as_str())).map(|block| block.text);
     let files =
-        ["plans/protection.plan", "plans/protection.rules"].map(|path| fs::read_to_string(workspace(path)).unwrap());
+        ["plans/protection.plan", "plans/protection.rules"].map(|path| fs::read_to_string(example(path)).unwrap());
     let (texts, keywords) = (shown.chain(files).chain([AWKWARD.into()]).collect_vec(), keywords());
     for (text, scopes) in texts.iter().zip_eq(scopes(&texts)) {
         let mut due: Vec<&[&str]> = vec![&["comment"]; text.len()];

@@ -52,7 +52,8 @@ impl Lab {
             "docs/import.md" => copy("tests/data/call.xml", "call.xml"),
             "docs/running.md" => {
                 // As much of a checkout as archived tests need.
-                ["Cargo.toml", "tests/generated.rs", "generated/msi/tests.rs"].iter().for_each(|file| copy(file, file))
+                ["Cargo.toml", "tests/generated.rs"].iter().for_each(|file| copy(file, file));
+                lab.ends(0, "specline expand plans/msi.plan").unwrap();
             }
             _ => {}
         }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use specline::cli::Cli;
 
 use lab::Lab;
-use page::{Block, Page, workspace};
+use page::{Block, Page, example, workspace};
 
 #[test]
 fn every_example_does_what_its_page_says() {
@@ -72,7 +72,8 @@ fn try_block(lab: &mut Lab, block: &Block, earlier: &[Block], later: &[Block]) -
             text.lines().try_for_each(run)
         }
         ("rust", ..) => {
-            let generated = fs::read_to_string(workspace("generated/msi/tests.rs")).unwrap();
+            lab.ends(0, "specline expand plans/msi.plan")?;
+            let generated = lab.read("generated/msi/tests.rs");
             generated.contains(text).then_some(()).ok_or("this is not among the generated tests".into())
         }
         ("python", Some(path), _) => {
@@ -126,7 +127,12 @@ fn every_link_leads_somewhere_and_the_readme_to_every_page() {
         for link in links.filter(|link| !link.contains("://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let own = workspace(&page.name);
-            let path = if file.is_empty() { own } else { own.with_file_name(file) };
+            let path = match file.trim_start_matches("../") {
+                "" => own,
+                // The user may have changed the workspace's copy.
+                users if matches!(users.split('/').next(), Some("gdmo" | "plans")) => example(users),
+                _ => own.with_file_name(file),
+            };
             let has_anchor = || Page::new(file, &fs::read_to_string(&path).unwrap()).anchors().contains(&anchor.into());
             assert!(path.exists() && (anchor.is_empty() || has_anchor()), "{}: {link}", page.name);
         }

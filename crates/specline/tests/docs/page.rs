@@ -13,6 +13,11 @@ pub(crate) fn workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// A path in the example lab, which is what the pages describe.
+pub(crate) fn example(path: &str) -> PathBuf {
+    workspace("crates/specline/example").join(path)
+}
+
 pub(crate) struct Page {
     /// Its path from the workspace's root.
     pub name: String,

@@ -90,9 +90,11 @@ fn titan_accepts_the_examples_and_an_imported_scenario() {
     let desk = Desk::new();
     desk.output(&["import", workspace("tests/data/call.xml").to_str().unwrap(), "--out", "imported"]);
     desk.write("3 änd.action.plan", desk.read("awkward.plan"));
-    let plans = [plans_in(&workspace("plans")), plans_in(&desk.path("imported")), plans_in(&desk.path(""))];
+    let example = workspace("crates/specline/example/plans");
+    let plans = [plans_in(&example), plans_in(&desk.path("imported")), plans_in(&desk.path(""))];
     plans.concat().iter().for_each(|plan| is_accepted(&desk, plan));
-    is_accepted(&desk, &workspace("generated/msi/msi.trig"));
+    desk.output(&["expand", example.join("msi.plan").to_str().unwrap(), "--out", "generated"]);
+    is_accepted(&desk, &desk.path("generated/msi/msi.trig"));
 }
 
 #[test]

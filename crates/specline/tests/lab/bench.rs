@@ -15,6 +15,11 @@ pub(crate) fn workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// A file of the example lab. The workspace's own gdmo/ and plans/ are the user's, and no test reads them.
+pub(crate) fn example(path: &str) -> String {
+    fs::read_to_string(workspace("crates/specline/example").join(path)).unwrap()
+}
+
 pub(crate) struct Bench {
     folder: TempDir,
     /// Added to the environment of every command.
@@ -44,7 +49,7 @@ impl Bench {
     pub(crate) fn new() -> Self {
         let bench = Self { folder: tempfile::tempdir().unwrap(), variables: vec![] };
         for file in ["gdmo/msi.asn", "gdmo/msi.gdmo", "plans/msi.plan"] {
-            bench.write(file, &fs::read_to_string(workspace(file)).unwrap());
+            bench.write(file, &example(file));
         }
         bench
     }

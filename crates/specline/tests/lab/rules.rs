@@ -6,7 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::bench::{Bench, EVERYTHING, workspace};
+use crate::bench::{Bench, EVERYTHING, example};
 
 const PLAN: &str = "plans/protection.plan";
 const RULES: &str = "plans/protection.rules";
@@ -14,7 +14,7 @@ const FORCE: &str = "ACTION invokeProtection ({ switchType forced, channel 2 })"
 
 fn bench() -> Bench {
     let bench = Bench::new();
-    [PLAN, RULES].iter().for_each(|file| bench.write(file, &fs::read_to_string(workspace(file)).unwrap()));
+    [PLAN, RULES].iter().for_each(|file| bench.write(file, &example(file)));
     bench
 }
 
@@ -45,10 +45,12 @@ fn the_example_verifies_and_leaves_no_survivor() {
 
 #[test]
 fn the_example_covers_every_rule_in_a_fifth_of_a_random_walks_triggers() {
-    let said = bench().specline(&["coverage", PLAN]).said;
+    let bench = bench();
+    let said = bench.specline(&["coverage", PLAN]).said;
     let numbers = said.lines().next().unwrap().split(' ').filter_map(|word| word.parse::<usize>().ok()).collect_vec();
     assert!(matches!(numbers[..], [14, own, random] if own * 5 <= random), "{said}");
-    let matrix = fs::read_to_string(workspace("generated/protection/traceability.md")).unwrap();
+    bench.specline(&["expand", PLAN]).is(0, "written");
+    let matrix = bench.read("generated/protection/traceability.md");
     assert!(
         !matrix.contains("**none**") && (1..=8).all(|number| matrix.contains(&format!("| PS-{number} |"))),
         "{matrix}"

@@ -17,6 +17,20 @@ fn each_run_gets_a_folder_and_says_where_it_ran() {
     desk.specline("run p.plan --failed").ends(0, "3 passed");
 }
 
+/// A pass on the simulator shows only that plan and model agree. That a suite finds faults shows when one is put in.
+#[test]
+fn the_example_suite_catches_each_kind_of_fault() {
+    let desk = Desk::new("");
+    desk.specline("init").ends(0, "msi.plan");
+    for (fault, tally) in [
+        ("ignore SET connectionChoice", "3 passed, 501 failed"),
+        ("corrupt SET connectionChoice (inst 2)", "passed, "),
+        ("refuse SET connectionChoice (from.sN 3) (to.inst 2)", "passed, "),
+    ] {
+        desk.with_faults("run plans/msi.plan", &[fault]).ends(1, "SET connectionChoice fails").ends(1, tally);
+    }
+}
+
 #[test]
 fn bad_input_is_found_before_anything_is_sent() {
     let desk = Desk::new(PLAN);

@@ -20,10 +20,16 @@ use crate::generated::Generated;
 use source::Source;
 use workspace::Workspace;
 
-const TARGETS: &str = "plans/lab.toml";
 const FIRST_PLAN: &str = "plans/msi.plan";
-const EXAMPLE: [&str; 5] =
-    ["gdmo/msi.asn", "gdmo/msi.gdmo", FIRST_PLAN, "plans/protection.plan", "plans/protection.rules"];
+/// Each file's path in a lab, and its text.
+const EXAMPLE: [(&str, &str); 5] = [
+    ("gdmo/msi.asn", include_str!("../../../example/gdmo/msi.asn")),
+    ("gdmo/msi.gdmo", include_str!("../../../example/gdmo/msi.gdmo")),
+    (FIRST_PLAN, include_str!("../../../example/plans/msi.plan")),
+    ("plans/protection.plan", include_str!("../../../example/plans/protection.plan")),
+    ("plans/protection.rules", include_str!("../../../example/plans/protection.rules")),
+];
+const TARGETS: (&str, &str) = ("plans/lab.toml", include_str!("../../../example/plans/lab.toml"));
 
 /// Makes a lab folder with a working example; in a Cargo workspace, also sets up `cargo test`
 #[derive(clap::Args)]
@@ -54,7 +60,7 @@ impl Init {
         // All that can be wrong with the workspace is found before anything is written.
         let workspace = if self.no_cargo { None } else { Workspace::around(&lab, || self.source())? };
         workspace.iter().try_for_each(|workspace| workspace.check_links(self.force))?;
-        let has_example = furnish(&lab, home)?;
+        let has_example = furnish(&lab)?;
         if let Some(workspace) = &workspace {
             generate(&lab, home)?;
             workspace.save()?;
@@ -88,19 +94,15 @@ impl Init {
 }
 
 /// Writes the lab's files, and says whether the example is among them.
-fn furnish(lab: &Path, home: &Home) -> Result<bool, Failure> {
+fn furnish(lab: &Path) -> Result<bool, Failure> {
     // Beside a vendor's definitions, the example's labels could make those of a working plan ambiguous.
-    let is_own = |path: PathBuf| is_definition_file(&path) && !EXAMPLE.iter().any(|name| lab.join(name) == path);
+    let is_own = |path: PathBuf| is_definition_file(&path) && !EXAMPLE.iter().any(|(name, _)| lab.join(name) == path);
     let has_example = !under(&lab.join("gdmo")).any(is_own);
     if !has_example {
         Console::say("note: gdmo holds definitions already, so the example is left out");
     }
-    for name in EXAMPLE.into_iter().filter(|_| has_example).chain([TARGETS]) {
-        match (home.example)(name) {
-            Some(contents) => create(&lab.join(name), &contents)?,
-            None if name == TARGETS => return Err(Failure::BadInput(format!("the example has no {TARGETS} to copy"))),
-            None => {}
-        }
+    for (name, text) in EXAMPLE.into_iter().filter(|_| has_example).chain([TARGETS]) {
+        create(&lab.join(name), text.as_bytes())?;
     }
     Ok(has_example)
 }
