@@ -21,9 +21,7 @@ enum Task {
 
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
-        Task::Specline(verb) => {
-            Ok(verb.run(&Home { folder: root }))
-        }
+        Task::Specline(verb) => Ok(verb.run(&Home { folder: root })),
         Task::Bench(bench) => {
             let workspace = workspace()?;
             bench

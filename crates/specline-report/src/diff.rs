@@ -58,7 +58,8 @@ struct Listing {
 }
 
 /// The verdicts of the old run that no case of the new one has been compared with. A script may hold a case twice.
-type Unmatched = FxHashMap<(TestId, String), VecDeque<Verdict>>;
+/// Each comes with whether it may have taken the cases before it in a series.
+type Unmatched = FxHashMap<(TestId, String), VecDeque<(Verdict, bool)>>;
 
 impl Difference {
     /// Compares two journals.
@@ -68,7 +69,8 @@ impl Difference {
         let timings_before = read(&mut old, |header, log| {
             let test = TestId::of(header, &log.case);
             old_tests.insert(test.clone());
-            unmatched.entry((test, log.case.id)).or_default().push_back(log.judgement.verdict);
+            let needs_series = log.judgement.needed_series(&log.case).is_some();
+            unmatched.entry((test, log.case.id)).or_default().push_back((log.judgement.verdict, needs_series));
         })?;
         let names = Names { old: &old.header, old_tests, new: new.header.clone() };
         let mut not_run: BTreeMap<_, _> =
@@ -99,16 +101,17 @@ impl Difference {
         self.changes.get(&Change::NewFailure).map_or(0, |listing| listing.count)
     }
 
-    fn compare(&mut self, before: Option<Verdict>, log: &CaseLog, line: impl FnOnce() -> String) {
+    fn compare(&mut self, before: Option<(Verdict, bool)>, log: &CaseLog, line: impl FnOnce() -> String) {
         use Verdict::{Fail, Pass, Waived};
-        let now = log.judgement.verdict;
+        let lacks_series = before.is_some_and(|(_, needs_series)| needs_series) && log.case.series.is_none();
+        let (before, now) = (before.map(|(verdict, _)| verdict), log.judgement.verdict);
         self.compared += u64::from(before.is_some());
         self.lost_passes += u64::from(before == Some(Pass) && now != Pass);
         match (before, now) {
             (Some(Pass), Pass) | (Some(Fail | Waived), Fail | Waived) => {}
             (Some(Pass), Fail) => self.add(Change::NewFailure, line),
             (Some(Pass), _) => self.add(Change::PassedBefore(now), line),
-            (Some(Fail | Waived), Pass) => self.add(Change::Fixed, line),
+            (Some(Fail | Waived), Pass) if !lacks_series => self.add(Change::Fixed, line),
             (Some(Fail | Waived), _) => self.add(Change::FailedBefore, line),
             (_, Fail | Waived) => self.add(Change::NewFailure, || format!("{} (not judged before)", line())),
             _ if !now.is_acceptable() && before != Some(now) => self.add(Change::NewError, line),
@@ -128,7 +131,7 @@ impl Difference {
             let log = log?;
             let key = (TestId::of(&old.header, &log.case), log.case.id.clone());
             let verdicts = unmatched.get_mut(&key).filter(|_| !log.case.is_experiment);
-            let Some(before) = verdicts.and_then(VecDeque::pop_front) else { continue };
+            let Some((before, _)) = verdicts.and_then(VecDeque::pop_front) else { continue };
             let was_planned = take_one(&mut not_run, &key.0);
             let change = match before {
                 Verdict::Pass if was_planned => Change::PassedBefore(Verdict::NotRun),

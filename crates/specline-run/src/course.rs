@@ -166,7 +166,10 @@ impl Conversation<'_> {
         if (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved) {
             return self.pass_over(step);
         }
-        let is_not_done = *verdict != Verdict::Skip && !self.state.progress.carried_out[index];
+        // After an earlier failure, the line's expectations may not fit the state that the element is in.
+        let is_belied = self.state.findings.verdict.is_none()
+            && matches!(reason.symptom, Symptom::WrongValue | Symptom::Unreadable);
+        let is_not_done = *verdict != Verdict::Skip && (is_belied || !self.state.progress.carried_out[index]);
         let task = match role {
             _ if !self.state.progress.has_lasting_effect => None,
             Role::Check => Some(format!("to leave {}", reason.expected)),
@@ -174,7 +177,10 @@ impl Conversation<'_> {
             Role::Undo | Role::Other => None,
         };
         let unrestored = task.map(|task| Reason::new(Symptom::NotRestored, task, &reason.actual));
-        if unrestored.is_some() {
+        if unrestored.is_some() && self.state.progress.has_taken_name(steps, index) {
+            let line = step.to_string(self.model);
+            self.record(Record::Doubt(format!("delete the case's own object, and then send {line}")));
+        } else if unrestored.is_some() {
             self.owe_again(steps, if role == Role::Check { 0..index + 1 } else { index..index + 1 });
         }
         // After a failure, it is no news that there is nothing to tear down.

@@ -46,6 +46,10 @@ impl Ledger {
         self.entries.iter().map(|(&number, entry)| (number, &entry.debt))
     }
 
+    pub(crate) fn numbers(&self) -> Vec<u64> {
+        self.entries.keys().copied().collect()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

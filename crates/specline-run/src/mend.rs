@@ -40,7 +40,12 @@ impl Conversation<'_> {
             waits.into_iter().for_each(|number| self.settle(number));
         }
         // An object that seems to be gone may be a card that is starting up, so its attributes stay owed.
-        self.verify_attributes()
+        let unpaid = self.unpaid()?;
+        // Paying one debt may change an attribute that holds its old value now, so they are only settled together.
+        if unpaid.is_empty() {
+            self.settle_all_but(&unpaid);
+        }
+        Ok(())
     }
 
     fn has_decisive_check(&self) -> bool {

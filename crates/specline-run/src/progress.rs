@@ -2,7 +2,7 @@
 
 use specline_asn1::Value;
 use specline_case::procedure::creator;
-use specline_case::{History, Step};
+use specline_case::{History, Operation, Step};
 use specline_gdmo::ObjectName;
 
 use crate::Object;
@@ -58,6 +58,17 @@ impl Progress {
     /// Whether a TEARDOWN line is for an object that the case was to create, and has not.
     pub(crate) fn lacks_object(&self, steps: &[Step], line: usize) -> bool {
         creator(steps, line).is_some_and(|creator| !self.carried_out[creator])
+    }
+
+    /// Whether a line is a CREATE under a name where the case's own object still stands.
+    pub(crate) fn has_taken_name(&self, steps: &[Step], line: usize) -> bool {
+        let creates = |index: usize| matches!(steps[index].form.operation, Operation::Create(_));
+        let is_on_name = |&index: &usize| {
+            let step = &steps[index];
+            let has_life = creates(index) || matches!(step.form.operation, Operation::Delete(_));
+            has_life && self.carried_out[index] && step.at.is_some() && step.at == steps[line].at
+        };
+        creates(line) && (0..line).rfind(is_on_name).is_some_and(creates)
     }
 
     /// What was never done needs no undoing, so a TEARDOWN line cannot refer to it.

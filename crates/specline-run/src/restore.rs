@@ -37,9 +37,9 @@ impl Conversation<'_> {
     /// The first round writes an object's attributes in one request. Later ones write each alone.
     pub(crate) fn restore(&mut self) -> Attempt {
         let mut combines = !self.state.restores_singly;
-        while !self.state.ledger.is_empty() {
-            let mut waiting = self.state.ledger.debts().map(|(number, _)| number).collect_vec();
-            let owed = waiting.len();
+        let mut unpaid = self.state.ledger.numbers();
+        for _ in 0..=unpaid.len() {
+            let mut waiting = self.state.ledger.numbers();
             let mut combined = vec![];
             while let Some(number) = waiting.pop() {
                 match self.owner(number).filter(|_| combines).cloned() {
@@ -51,14 +51,15 @@ impl Conversation<'_> {
                     None => self.pay(number)?,
                 }
             }
-            self.verify_attributes()?;
-            self.state.restores_singly |= combined.iter().any(|&number| self.state.ledger.debt(number).is_some());
-            if combined.is_empty() && self.state.ledger.debts().count() == owed {
+            let before = std::mem::replace(&mut unpaid, self.unpaid()?);
+            self.state.restores_singly |= combined.iter().any(|number| unpaid.contains(number));
+            if unpaid.is_empty() || combined.is_empty() && unpaid == before {
                 break;
             }
             combined.into_iter().for_each(|number| self.state.ledger.clear_obstacle(number));
             combines = false;
         }
+        self.settle_all_but(&unpaid);
         Ok(())
     }
 
@@ -175,12 +176,14 @@ impl Conversation<'_> {
         self.state.readings.current(&object.name, attribute)
     }
 
-    /// Settles each attribute that holds its old value, with one GET to an object.
-    pub(crate) fn verify_attributes(&mut self) -> Attempt {
+    /// Reads the saved attributes, with one GET to an object. Gives all debts but those that hold their old values.
+    /// These are not settled yet, since writing another back may change them again.
+    pub(crate) fn unpaid(&mut self) -> Attempt<Vec<u64>> {
+        let mut restored = vec![];
         for (number, object, held) in self.saved_attributes() {
             self.refresh(number, &object)?;
             match self.current(number) {
-                Some(now) if is_restored(self.model, &held, now) => self.settle(number),
+                Some(now) if is_restored(self.model, &held, now) => restored.push(number),
                 Some(now) => {
                     let obstacle = format!("it holds {}", describe::attribute_value(self.model, &held.attribute, now));
                     self.state.ledger.obstruct(number, obstacle);
@@ -188,6 +191,12 @@ impl Conversation<'_> {
                 None => {}
             }
         }
-        Ok(())
+        Ok(self.state.ledger.numbers().into_iter().filter(|number| !restored.contains(number)).collect())
+    }
+
+    pub(crate) fn settle_all_but(&mut self, unpaid: &[u64]) {
+        for number in self.state.ledger.numbers().into_iter().filter(|number| !unpaid.contains(number)) {
+            self.settle(number);
+        }
     }
 }

@@ -159,12 +159,18 @@ impl Runner {
 
     /// What someone would have to do by hand to put the element back, each with what was last found, if anything.
     pub fn left_changed(&self) -> Vec<String> {
-        let ledger = &lock(&self.state).ledger;
+        let State { ledger, readings, .. } = &*lock(&self.state);
+        let is_changed = |(_, debt): &(u64, &Debt)| match debt {
+            Debt::Attribute { object, attribute, value, .. } => {
+                readings.current(&object.name, attribute) != Some(value)
+            }
+            _ => true,
+        };
         let in_words = |(number, debt): (u64, &Debt)| match ledger.obstacle(number) {
             Some(obstacle) => format!("{} ({obstacle})", debt.to_string(&self.model)),
             None => debt.to_string(&self.model),
         };
-        ledger.debts().map(in_words).collect()
+        ledger.debts().filter(is_changed).map(in_words).collect()
     }
 
     /// Hands over the debts that it has paid, but that a trigger with no answer may make true again.

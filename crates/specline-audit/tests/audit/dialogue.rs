@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use specline_audit::{Finding, Summary, audit};
 use specline_gdmo::{Definitions, Model};
 
-pub(crate) static MODEL: LazyLock<Model> =
-    LazyLock::new(|| Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline/example/gdmo")], &[]).resolve());
+pub(crate) static MODEL: LazyLock<Model> = LazyLock::new(|| {
+    Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline/example/gdmo")], &[]).resolve()
+});
 
 pub(crate) fn audited(capture: &[u8]) -> (Vec<Finding>, Summary) {
     let mut findings = vec![];

@@ -114,6 +114,19 @@ fn is_about_life(step: &Step) -> bool {
     matches!(step.form.operation, Operation::Create(_) | Operation::Delete(_))
 }
 
+/// Whether no earlier line creates or deletes what may be this line's object.
+fn has_object_from_start(model: &Model, steps: &[Step], line: usize) -> bool {
+    let own = &steps[line];
+    let may_be_own = |other: &Step| match (&other.at, &own.at) {
+        (Some(Address::Name(theirs)), Some(Address::Name(ours))) => theirs.contains(ours),
+        _ => {
+            let classes = own.form.operation.class().zip(other.form.operation.class());
+            classes.is_some_and(|(ours, theirs)| model.is_a(ours, theirs) || model.is_a(theirs, ours))
+        }
+    };
+    !steps[..line].iter().any(|other| is_about_life(other) && may_be_own(other))
+}
+
 /// The actions of a case whose TEARDOWN lines, if it has any, only read and write attributes.
 fn actions_without_teardown(steps: &[Step]) -> Vec<usize> {
     let undoes = |step: &Step| is_action(step) || is_about_life(step) || step.form.is_check();
@@ -132,12 +145,11 @@ impl<'c> Procedure<'c> {
             parts.next();
             procedure.stages.push(Stage::Require(0));
         }
-        // Any line may change what a later one writes. After a CREATE or DELETE, a name may mean another object.
+        // Any line may change what a later one writes.
         let has_check = steps.iter().any(|step| step.form.is_check());
-        let lasting = steps.iter().take(teardown).take_while(|step| !is_about_life(step)).count();
-        let sends = |step: &&Step| step.form.operation.attribute().is_some() && step.is_change() || is_action(step);
-        let has_several = steps[..lasting].iter().filter(sends).count() > 1;
-        let is_early = |&line: &usize| has_check || line >= teardown || has_several && line < lasting;
+        let has_several = steps[..teardown].iter().filter(|step| step.is_change()).count() > 1;
+        let is_early =
+            |&line: &usize| has_check || line >= teardown || has_several && has_object_from_start(model, steps, line);
         procedure.save_early((0..steps.len()).filter(is_early));
         let surveyed = actions_without_teardown(steps);
         let has_survey = !surveyed.is_empty();

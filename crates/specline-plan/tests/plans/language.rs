@@ -16,7 +16,10 @@ fn the_first_plan() {
     assert_eq!(values.iter().unique().count(), 168);
     assert!(values.contains(&"crossConnBI : fromTo2 : { from { sN 3, inst 2 }, to { sN 1, inst 2 } }".into()));
     assert_eq!(lab.count(&format!("{FIRST} (fromTo1 PRESENT)")), "96");
-    assert_eq!(lab.values(&std::fs::read_to_string(workspace("crates/specline/example/plans/msi.plan")).unwrap()).len(), 504);
+    assert_eq!(
+        lab.values(&std::fs::read_to_string(workspace("crates/specline/example/plans/msi.plan")).unwrap()).len(),
+        504
+    );
 }
 
 #[test]

@@ -13,7 +13,8 @@ use specline_source::{Diagnostic, SourceFile};
 pub(crate) const PROTECTION: &str = include_str!("../../../specline/example/plans/protection.rules");
 
 pub(crate) fn read(text: &str) -> Result<Rules, String> {
-    let model = Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline/example/gdmo")], &[]).resolve();
+    let model =
+        Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline/example/gdmo")], &[]).resolve();
     Rules::read(&[SourceFile::new("r.rules", text)], model).1.map_err(|problems| said(&problems))
 }
 

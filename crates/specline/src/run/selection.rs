@@ -20,7 +20,7 @@ use super::folder;
 use super::part::Part;
 use crate::Failure;
 use crate::cli::Home;
-use crate::console::Console;
+use crate::console::{Console, counted};
 use crate::input::Cases;
 
 /// The options that select cases. A case must fit each kind that is given.
@@ -115,6 +115,8 @@ impl SelectionOptions {
     pub(crate) fn extent(&self, selections: &[Selection<'_>]) -> Result<Extent, Failure> {
         let (mut extent, mut digest) = (Extent::default(), Xxh3::new());
         let mut unseen = self.cases.iter().flat_map(|ids| ids.split("..")).map(str::to_ascii_lowercase).collect_vec();
+        let mut unseen_tests = self.tests.iter().collect_vec();
+        let mut unseen_failures: BTreeSet<_> = selections.iter().flat_map(|own| own.failed.iter().flatten()).collect();
         for selection in selections {
             let mut tests = vec![];
             for case in selection.iter()? {
@@ -126,6 +128,7 @@ impl SelectionOptions {
                 extent.involves_element |= case.involves_element();
                 extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
                 unseen.retain(|start| !id.starts_with(start));
+                unseen_failures.remove(&id);
                 digest.update(id.as_bytes());
                 for step in &case.steps {
                     digest.update(step.invalid.clone().unwrap_or_else(|| step.form.closing()).as_bytes());
@@ -134,15 +137,21 @@ impl SelectionOptions {
             if self.shard.is_some() {
                 selection.count_all_shards(&mut tests)?;
             }
+            let plan = &selection.part.plan;
+            unseen_tests.retain(|name| !tests.iter().any(|test| is_called(name, &plan.name, &test.name)));
             extent.tests.extend(tests);
         }
-        let tests =
-            self.tests.iter().filter(|name| !extent.tests.iter().any(|test| is_called(name, &test.plan, &test.name)));
+        if !unseen_failures.is_empty() {
+            let left_out = counted(unseen_failures.len() as u64, "case");
+            Console::say(format_args!(
+                "warning: this run leaves out {left_out} that went wrong; the plan has changed, or other options select less"
+            ));
+        }
         let is_checked = |id: &String| extent.tests.iter().any(|test| test.requirements.contains(id));
         let requirements = self.requirements.iter().filter(|id| !is_checked(id));
         // Another shard may have the case.
         let ids = unseen.iter().filter(|_| self.shard.is_none());
-        if let Some(name) = ids.chain(tests).chain(requirements).next() {
+        if let Some(name) = ids.chain(unseen_tests).chain(requirements).next() {
             return Err(Failure::BadInput(format!("`{name}` selects no case")));
         } else if extent.cases == 0 {
             return Err(Failure::BadInput("there is no case to run".into()));
@@ -203,7 +212,7 @@ impl Selection<'_> {
 
     fn holds_test(&self, test: &Test) -> bool {
         let names = &self.options.tests;
-        names.is_empty() || names.iter().any(|name| is_called(name, &self.part.tag, &test.name))
+        names.is_empty() || names.iter().any(|name| is_called(name, &self.part.plan.name, &test.name))
     }
 
     /// The entry for a test, which is added if it is not there. Cases that a search found have requirements of their own.
@@ -239,7 +248,7 @@ impl Selection<'_> {
     }
 }
 
-/// In a run of several plans, a test also goes by `PLAN/TEST`, as in the reports.
+/// A test also goes by `PLAN/TEST`, as in the reports of several plans.
 fn is_called(name: &str, plan: &str, test: &str) -> bool {
     name == test || name.strip_prefix(plan).and_then(|rest| rest.strip_prefix('/')) == Some(test)
 }

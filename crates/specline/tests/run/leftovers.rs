@@ -1,5 +1,6 @@
 //! What a run leaves changed belongs to the element: later runs refuse it, and `restore` puts it back.
 
+use itertools::Itertools;
 use specline_case::element::{CmipError, Reply, Request, Response, Service};
 
 use crate::desk::Desk;
@@ -137,6 +138,73 @@ fn what_a_teardown_creates_in_place_of_a_deleted_object_stays() {
         desk.specline(RUN).ends(0, "1 passed");
         assert_eq!(rack.objects().objects.len(), before);
     }
+}
+
+const SET_ROUTE: &str = "SET route AT /shelfId=1/unitId=1 ({ slot 2, port 2 })";
+const SET_LEVEL: &str = "SET level AT /shelfId=1/unitId=1 (5)";
+const SET_SLOTS: &str = "ADD slots AT /shelfId=1/unitId=1 ({ 4 })";
+
+#[test]
+fn attributes_are_put_back_though_writing_one_changes_another() {
+    let lines = [
+        "SET route AT /shelfId=1/unitId=1 (slot 3) (port 3)",
+        "SET level AT /shelfId=1/unitId=1 (1)",
+        "ADD slots AT /shelfId=1/unitId=1 (SIZE 1) (3)",
+        "CREATE unit AT /shelfId=1/unitId=2 (slot 1) (port 1) (administrativeState locked)",
+    ];
+    for order in lines.into_iter().permutations(lines.len()) {
+        let desk = Desk::new(&order.join("\n"));
+        let rack = Rack::serve(&desk, "");
+        let before = rack.objects();
+        rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL), (SET_LEVEL, SET_SLOTS)]);
+        desk.specline(RUN).ends(0, "1 passed");
+        assert_eq!(rack.objects(), before, "{order:?}");
+    }
+}
+
+#[test]
+fn attributes_that_keep_changing_one_another_are_left_changed() {
+    let desk = Desk::new("SET route (slot 3) (port 3)  SET level (1)");
+    let rack = Rack::serve(&desk, "");
+    rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL), (SET_LEVEL, SET_ROUTE)]);
+    desk.specline(RUN).ends(1, "left changed");
+}
+
+#[test]
+fn restore_keeps_an_attribute_right_that_its_own_writing_changes() {
+    let desk = Desk::new("SET route (slot 3) (port 3)  SET level (1)");
+    let rack = Rack::serve(&desk, "");
+    let (before, mut sets) = (rack.objects(), 0);
+    rack.handle(move |request, carry_out| {
+        sets += usize::from(matches!(request.service, Service::Set(_)));
+        if sets > 1 { Response::Crash } else { carry_out() }
+    });
+    desk.specline(RUN).ends(3, "left changed");
+    rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL)]);
+    assert!(!desk.specline("run p.plan --target rack").ends(3, "set route").text.contains("set level"));
+    desk.specline(RESTORE).ends(0, "is as it was");
+    assert_eq!(rack.objects(), before);
+}
+
+#[test]
+fn a_teardown_that_is_seen_not_to_have_worked_stays_owed() {
+    let delete = "DELETE unit AT /shelfId=1/unitId=1";
+    let create =
+        |slot| format!("CREATE unit (slot {slot}) (port 1) (administrativeState locked) AT /shelfId=1/unitId=1");
+    let desk = Desk::new(&format!("{delete} TEARDOWN {}", create(1)));
+    let rack = Rack::serve(&desk, "");
+    rack.handle(|request, carry_out| match request.service {
+        Service::Create { .. } => Response::Replies(vec![Reply::default()], Default::default()),
+        _ => carry_out(),
+    });
+    desk.specline(RUN).ends(1, "left changed");
+    desk.specline(&format!("{RESTORE} --dry-run")).ends(1, "send TEARDOWN CREATE unit");
+
+    // The case's own object is no substitute for the one that it deleted.
+    let desk = Desk::new(&format!("{delete} {} TEARDOWN {}", create(2), create(1)));
+    let _rack = Rack::serve(&desk, "");
+    desk.specline(RUN).ends(1, "left changed");
+    desk.specline(RESTORE).ends(1, "by hand: delete the case's own object");
 }
 
 #[test]

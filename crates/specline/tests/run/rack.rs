@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 
-use specline_case::element::{Agent, Element, Event, Request, Response, RigError};
+use specline_case::element::{Agent, Element, Event, Request, Response, RigError, Service};
 use specline_case::script::Script;
 use specline_case::{Address, Inventory};
 use specline_cmip::{Policy, Server, Stopper};
@@ -48,6 +48,17 @@ impl Agent for Handled {
     }
 }
 
+/// What a line of a script sends.
+fn request(line: &'static str) -> Request {
+    let model = Definitions::read(&[card()], &[]).resolve();
+    let mut cases = Script::new("hand".as_ref(), line.as_bytes()).unwrap().cases(&model);
+    let step = cases.next().unwrap().unwrap().steps.remove(0);
+    let (Some(class), Some(Address::Name(name))) = (step.form.operation.class(), step.at.clone()) else {
+        panic!("{line}")
+    };
+    Request::to(model[class].head.oid().unwrap().clone(), name, step.service(&model, step.value.as_ref()).unwrap())
+}
+
 impl Rack {
     /// Serves one unit as the desk's target `rack`, which has these further `settings`.
     pub(crate) fn serve(desk: &Desk, settings: &str) -> Self {
@@ -89,22 +100,24 @@ impl Rack {
 
     /// Sends a line of a script behind the runner's back, as another manager would.
     pub(crate) fn change_by_hand(&self, line: &'static str) {
-        let model = Definitions::read(&[card()], &[]).resolve();
-        let step = Script::new("hand".as_ref(), line.as_bytes())
-            .unwrap()
-            .cases(&model)
-            .next()
-            .unwrap()
-            .unwrap()
-            .steps
-            .remove(0);
-        let (Some(class), Some(Address::Name(name))) = (step.form.operation.class(), step.at.clone()) else {
-            panic!("{line}")
+        assert_eq!(self.simulator.connect().submit(&request(line)).unwrap()[0].refusal, None);
+    }
+
+    /// After any SET of the attribute in the first line of a pair, the element carries out the second line.
+    pub(crate) fn add_side_effects(&self, pairs: &[(&'static str, &'static str)]) {
+        let written = |request: &Request| match &request.service {
+            Service::Set(changes) => changes.iter().map(|change| change.attribute.clone()).collect(),
+            _ => vec![],
         };
-        let service = step.service(&model, step.value.as_ref()).unwrap();
-        let replies =
-            self.simulator.connect().submit(&Request::to(model[class].head.oid().unwrap().clone(), name, service));
-        assert_eq!(replies.unwrap()[0].refusal, None);
+        let effects: Vec<_> = pairs.iter().map(|(cause, effect)| (written(&request(cause)), request(effect))).collect();
+        let simulator = self.simulator.clone();
+        self.handle(move |request, carry_out| {
+            let response = carry_out();
+            for (_, effect) in effects.iter().filter(|(cause, _)| written(request).contains(&cause[0])) {
+                simulator.connect().submit(effect).unwrap();
+            }
+            response
+        });
     }
 
     /// The way in for another manager, or for a side effect.

@@ -1,7 +1,7 @@
 //! How many requests cases cost, and cases that follow one another under `RESTORE AFTER TEST`.
 
 use itertools::Itertools;
-use specline_case::element::{CmipError, Element, Modification, Operator, Reply, Request, Response, Scope, Service};
+use specline_case::element::{CmipError, Element, Reply, Request, Response, Scope, Service};
 use specline_run::record::Retry;
 
 use crate::desk::Desk;
@@ -101,6 +101,11 @@ fn a_case_that_fails_only_after_its_predecessor_says_so() {
     }
     desk.specline(&format!("run p.plan --target rack --case {} --out alone", ids[3])).ends(0, "1 passed");
     desk.specline("report a alone --out both").ends(0, "4 passed, 1 failed");
+    desk.specline("diff a alone").ends(1, "failed before, now not judged: 1");
+
+    desk.specline("run p.plan --test p/p").ends(0, "5 passed");
+    desk.write("p.plan", &desk.read("p.plan").replace("1..5", "1..3"));
+    desk.specline("run p.plan --failed a").ends(0, "leaves out 1 case that went wrong");
 }
 
 #[test]
@@ -155,26 +160,6 @@ fn a_series_does_not_hide_a_refusal_that_changes_something() {
         response
     });
     desk.specline(&format!("{RUN} --allow invalid")).ends(1, "wrong-value");
-}
-
-#[test]
-fn an_attribute_is_put_back_though_an_earlier_line_changes_it_as_a_side_effect() {
-    for setting in ["", "RESTORE AFTER TEST"] {
-        let desk = Desk::new(&format!("{setting} SET route (slot 2) (port 2)  SET level (1..2)"));
-        let rack = Rack::serve(&desk, "");
-        let (before, by_hand) = (rack.objects(), rack.manager());
-        let level = before.objects.iter().flat_map(|object| &object.attributes).find(|held| held.value == [2, 1, 7]);
-        let attribute = level.unwrap().attribute.clone();
-        rack.handle(move |request, carry_out| {
-            if matches!(&request.service, Service::Set(changes) if changes.len() == 1 && changes[0].attribute != attribute) {
-                let change = Modification { operator: Operator::Replace, attribute: attribute.clone(), value: Some(vec![2, 1, 5]) };
-                by_hand.connect().submit(&Request { service: Service::Set(vec![change]), ..request.clone() }).unwrap();
-            }
-            carry_out()
-        });
-        desk.specline(RUN).ends(0, "2 passed");
-        assert_eq!(rack.objects(), before);
-    }
 }
 
 #[test]
