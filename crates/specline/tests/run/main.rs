@@ -16,6 +16,8 @@ mod mishaps;
 mod rack;
 #[cfg(unix)]
 mod rack_time;
+#[cfg(unix)]
+mod released;
 mod reports;
 mod running;
 #[cfg(unix)]
