@@ -74,6 +74,11 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// Whether it is a `CREATE` or a `DELETE`.
+    pub fn creates_or_deletes(self) -> bool {
+        matches!(self, Self::Create(_) | Self::Delete(_))
+    }
+
     /// Its verb.
     pub fn verb(self) -> Verb {
         match self {

@@ -167,9 +167,9 @@ impl Conversation<'_> {
             return self.pass_over(step);
         }
         // After an earlier failure, the line's expectations may not fit the state that the element is in.
-        let is_belied = self.state.findings.verdict.is_none()
+        let reads_as_not_done = self.state.findings.verdict.is_none()
             && matches!(reason.symptom, Symptom::WrongValue | Symptom::Unreadable);
-        let is_not_done = *verdict != Verdict::Skip && (is_belied || !self.state.progress.carried_out[index]);
+        let is_not_done = *verdict != Verdict::Skip && (reads_as_not_done || !self.state.progress.carried_out[index]);
         let task = match role {
             _ if !self.state.progress.has_lasting_effect => None,
             Role::Check => Some(format!("to leave {}", reason.expected)),

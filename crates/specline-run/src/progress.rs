@@ -65,8 +65,8 @@ impl Progress {
         let creates = |index: usize| matches!(steps[index].form.operation, Operation::Create(_));
         let is_on_name = |&index: &usize| {
             let step = &steps[index];
-            let has_life = creates(index) || matches!(step.form.operation, Operation::Delete(_));
-            has_life && self.carried_out[index] && step.at.is_some() && step.at == steps[line].at
+            let is_same_name = step.at.is_some() && step.at == steps[line].at;
+            is_same_name && step.form.operation.creates_or_deletes() && self.carried_out[index]
         };
         creates(line) && (0..line).rfind(is_on_name).is_some_and(creates)
     }

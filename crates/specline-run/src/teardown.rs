@@ -97,8 +97,8 @@ impl Conversation<'_> {
 
     /// The name of the object that a line with no `AT` will go to, if that is sure by now.
     fn known_name(&mut self, steps: &[Step], index: usize) -> Option<ObjectName> {
-        let has_life = |step: &Step| matches!(step.form.operation, Operation::Create(_) | Operation::Delete(_));
-        let class = steps[index].form.operation.class().filter(|_| !steps[..=index].iter().any(has_life))?;
+        let changes_objects = steps[..=index].iter().any(|step| step.form.operation.creates_or_deletes());
+        let class = steps[index].form.operation.class().filter(|_| !changes_objects)?;
         let is_known = self.state.entries.contains_key(&class) || self.state.located.contains(&class);
         let object = is_known.then(|| self.usual_object(class))?.ok()?;
         // With `AT`, a request names the line's class, which an element need not take for a subclass.
@@ -133,6 +133,7 @@ impl Conversation<'_> {
         let steps = std::slice::from_ref(&step);
         self.state.progress = Progress::new(steps);
         self.state.progress.teardown_debts[0] = Some(number);
+        // The line is owed because its case had such an effect, so an object that it creates must stay.
         self.state.progress.has_lasting_effect = true;
         match self.step(&Procedure::new(self.model, steps), 0) {
             Ok(()) => Ok(None),

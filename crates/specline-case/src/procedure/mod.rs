@@ -110,10 +110,6 @@ fn is_action(step: &Step) -> bool {
     matches!(step.form.operation, Operation::Action(..))
 }
 
-fn is_about_life(step: &Step) -> bool {
-    matches!(step.form.operation, Operation::Create(_) | Operation::Delete(_))
-}
-
 /// Whether no earlier line creates or deletes what may be this line's object.
 fn has_object_from_start(model: &Model, steps: &[Step], line: usize) -> bool {
     let own = &steps[line];
@@ -124,12 +120,12 @@ fn has_object_from_start(model: &Model, steps: &[Step], line: usize) -> bool {
             classes.is_some_and(|(ours, theirs)| model.is_a(ours, theirs) || model.is_a(theirs, ours))
         }
     };
-    !steps[..line].iter().any(|other| is_about_life(other) && may_be_own(other))
+    !steps[..line].iter().any(|other| other.form.operation.creates_or_deletes() && may_be_own(other))
 }
 
 /// The actions of a case whose TEARDOWN lines, if it has any, only read and write attributes.
 fn actions_without_teardown(steps: &[Step]) -> Vec<usize> {
-    let undoes = |step: &Step| is_action(step) || is_about_life(step) || step.form.is_check();
+    let undoes = |step: &Step| is_action(step) || step.form.operation.creates_or_deletes() || step.form.is_check();
     let has_teardown = steps.iter().any(|step| step.form.phase == Phase::Teardown && undoes(step));
     steps.iter().positions(is_action).filter(|_| !has_teardown).collect()
 }
@@ -147,9 +143,10 @@ impl<'c> Procedure<'c> {
         }
         // Any line may change what a later one writes.
         let has_check = steps.iter().any(|step| step.form.is_check());
-        let has_several = steps[..teardown].iter().filter(|step| step.is_change()).count() > 1;
-        let is_early =
-            |&line: &usize| has_check || line >= teardown || has_several && has_object_from_start(model, steps, line);
+        let has_several_changes = steps[..teardown].iter().filter(|step| step.is_change()).count() > 1;
+        let is_early = |&line: &usize| {
+            has_check || line >= teardown || has_several_changes && has_object_from_start(model, steps, line)
+        };
         procedure.save_early((0..steps.len()).filter(is_early));
         let surveyed = actions_without_teardown(steps);
         let has_survey = !surveyed.is_empty();
@@ -187,7 +184,7 @@ impl<'c> Procedure<'c> {
         let needs_starting_state = |step: &Step| {
             let is_reading = matches!(step.form.operation, Operation::Get(..));
             let is_about_state = |what: Expected| what.is_about_object() || matches!(what, Expected::NoEvent(_));
-            is_about_life(step)
+            step.form.operation.creates_or_deletes()
                 || matches!(step.form.operation, Operation::Modify(.., Operator::AddValues | Operator::RemoveValues))
                 || matches!(step.at, Some(Address::Deferred(_)))
                 || step.form.expectations.iter().any(|own| is_reading || is_about_state(own.what))

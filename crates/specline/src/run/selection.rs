@@ -203,6 +203,7 @@ impl Selection<'_> {
         Ok(self.cases.part(ranks)?.filter_ok(move |case| {
             let id = LazyCell::new(|| case.id(&self.part.input.model).to_string());
             let requirements = &self.options.requirements;
+            // Each span must see the case, to know whether it has begun or ended. So `any` would not do below.
             self.holds_test(&case.test)
                 && (requirements.is_empty() || case.test.requirements.iter().any(|own| requirements.contains(own)))
                 && (spans.is_empty() || spans.iter_mut().map(|span| usize::from(span.takes(&id))).sum::<usize>() > 0)
