@@ -91,13 +91,19 @@ pub fn creator(steps: &[Step], line: usize) -> Option<usize> {
 /// Whether a case ends with a check that alone says whether the TEARDOWN lines have done their work.
 ///
 /// A check may only repeat what the case required at first, while an action changes something that no attribute shows.
-/// So after an opening check, each action must be expected to show in an object that the closing check reads.
+/// So after an opening check, each action must be expected to show in an object that the closing check reads. An
+/// attribute that a TEARDOWN line writes does not count, since that line alone makes the check hold.
 pub fn has_decisive_check(steps: &[Step]) -> bool {
     let Some(check) = steps.last().filter(|last| last.form.phase == Phase::Teardown && last.form.is_check()) else {
         return false;
     };
-    let is_checked =
-        |attribute: &Id<Attribute>| check.form.expectations.iter().any(|own| own.attributes.contains(attribute));
+    let is_written_back = |attribute: Id<Attribute>| {
+        let mut teardown = steps.iter().filter(|step| step.form.phase == Phase::Teardown && step.is_change());
+        teardown.any(|step| step.form.operation.attribute() == Some(attribute))
+    };
+    let is_checked = |attribute: &Id<Attribute>| {
+        check.form.expectations.iter().any(|own| own.attributes.contains(attribute)) && !is_written_back(*attribute)
+    };
     let shows = |step: &Step| {
         let mut readings = step.form.expectations.iter().filter(|own| own.what.is_about_object());
         readings.any(|own| own.attributes.is_empty() || own.attributes.iter().any(is_checked))

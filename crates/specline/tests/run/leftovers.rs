@@ -121,10 +121,14 @@ fn a_trigger_that_is_carried_out_after_its_timeout_is_noticed() {
 #[test]
 fn a_closing_check_that_cannot_see_an_action_does_not_excuse_its_teardown() {
     let check = "WAIT 0 s EXPECT OBJECT ON unit (level 7)";
-    let (desk, rack) = left_changed(&format!("SETUP {check} {CONNECT} TEARDOWN {check}"), is_disconnect);
-    desk.specline("run p.plan --target rack").ends(3, "send TEARDOWN ACTION disconnect");
-    desk.specline(RESTORE).ends(0, "is as it was");
-    assert_eq!(rack.objects(), Rack::serve(&desk, "").objects());
+    // In the second, the check reads an attribute that the action is about, but a SET alone puts that back.
+    let with_set = CONNECT.replace("TEARDOWN", "EXPECT OBJECT (level 7)  TEARDOWN SET level (7)  TEARDOWN");
+    for lines in [CONNECT, &with_set] {
+        let (desk, rack) = left_changed(&format!("SETUP {check} {lines} TEARDOWN {check}"), is_disconnect);
+        desk.specline("run p.plan --target rack").ends(3, "send TEARDOWN ACTION disconnect");
+        desk.specline(RESTORE).ends(0, "is as it was");
+        assert_eq!(rack.objects(), Rack::serve(&desk, "").objects());
+    }
 }
 
 #[test]
