@@ -4,6 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 use num_bigint::BigInt;
+use specline_numbers::{Ordinal, Ranges};
 
 /// The longest number that is read, in digits or in octets. Printing one takes time in the square of its length.
 pub(crate) const MAX_DIGITS: usize = 10_000;
@@ -38,9 +39,23 @@ impl End {
     }
 }
 
-/// A set of integers: ascending ranges that neither overlap nor touch.
+impl Ordinal for End {
+    fn next(&self) -> Self {
+        self.plus(1)
+    }
+
+    fn previous(&self) -> Self {
+        self.plus(-1)
+    }
+
+    fn is_empty_range(lower: &Self, upper: &Self) -> bool {
+        lower > upper || matches!(lower, Self::Max) || matches!(upper, Self::Min)
+    }
+}
+
+/// A set of integers, which may have no least or no greatest member.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Integers(Vec<(End, End)>);
+pub struct Integers(Ranges<End>);
 
 impl Integers {
     /// Every integer.
@@ -50,7 +65,7 @@ impl Integers {
 
     /// From `lower` to `upper`, both included.
     pub fn range(lower: End, upper: End) -> Self {
-        Self::from_iter([(lower, upper)])
+        Self(Ranges::span(lower, upper))
     }
 
     /// From `lower` upward.
@@ -65,7 +80,7 @@ impl Integers {
 
     /// Its ranges, ascending.
     pub fn ranges(&self) -> &[(End, End)] {
-        &self.0
+        self.0.spans()
     }
 
     /// Whether it has no integer.
@@ -75,12 +90,12 @@ impl Integers {
 
     /// Its least integer, if it has one.
     pub fn least(&self) -> Option<&BigInt> {
-        self.0.first()?.0.finite()
+        self.0.ends()?.0.finite()
     }
 
     /// Its greatest integer, if it has one.
     pub fn greatest(&self) -> Option<&BigInt> {
-        self.0.last()?.1.finite()
+        self.0.ends()?.1.finite()
     }
 
     /// Whether it has both.
@@ -90,58 +105,47 @@ impl Integers {
 
     /// Whether `number` is in it.
     pub fn contains(&self, number: &BigInt) -> bool {
-        let next = self.0.partition_point(|(_, upper)| upper.finite().is_some_and(|upper| upper < number));
-        self.0.get(next).is_some_and(|(lower, _)| lower.finite().is_none_or(|lower| lower <= number))
+        self.0.contains(&End::At(number.clone()))
     }
 
     /// Its integer nearest to `target`; of two, the lesser.
     pub fn nearest(&self, target: &BigInt) -> Option<BigInt> {
         let end = End::At(target.clone());
-        let candidates = self.0.iter().filter_map(|(lower, upper)| (&end).clamp(lower, upper).finite());
+        let candidates = self.ranges().iter().filter_map(|(lower, upper)| (&end).clamp(lower, upper).finite());
         candidates.min_by_key(|&number| (number - target).magnitude().clone()).cloned()
     }
 
     /// The integers in either.
     pub fn union(&self, other: &Self) -> Self {
-        self.0.iter().chain(&other.0).cloned().collect()
+        Self(self.0.union(&other.0))
     }
 
     /// The integers in both.
     pub fn intersection(&self, other: &Self) -> Self {
-        self.complement().union(&other.complement()).complement()
+        Self(self.0.intersection(&other.0))
     }
 
     /// The integers in this and not in `other`.
     pub fn without(&self, other: &Self) -> Self {
-        self.complement().union(other).complement()
+        self.intersection(&other.complement())
     }
 
     /// The integers not in it.
     pub fn complement(&self) -> Self {
-        let lowers = std::iter::once(End::Min).chain(self.0.iter().map(|(_, upper)| upper.plus(1)));
-        lowers.zip(self.0.iter().map(|(lower, _)| lower.plus(-1)).chain([End::Max])).collect()
+        Self(self.0.complement(End::Min, End::Max))
     }
 }
 
 impl FromIterator<(End, End)> for Integers {
     fn from_iter<I: IntoIterator<Item = (End, End)>>(ranges: I) -> Self {
-        let ranges =
-            ranges.into_iter().filter(|(lower, upper)| lower <= upper && *lower != End::Max && *upper != End::Min);
-        let mut merged: Vec<(End, End)> = vec![];
-        for (lower, upper) in ranges.sorted() {
-            match merged.last_mut() {
-                Some((_, last)) if lower <= last.plus(1) => *last = upper.max(last.clone()),
-                _ => merged.push((lower, upper)),
-            }
-        }
-        Self(merged)
+        Self(ranges.into_iter().collect())
     }
 }
 
 /// As a constraint writes it: `1..3 | 7 | 14..MAX`
 impl fmt::Display for Integers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ranges = self.0.iter().format_with(" | ", |(lower, upper), write| match lower == upper {
+        let ranges = self.ranges().iter().format_with(" | ", |(lower, upper), write| match lower == upper {
             true => write(lower),
             false => write(&format_args!("{lower}..{upper}")),
         });

@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
-use specline_case::element::{Event, Modification, Naming, Operator, Reply, Request, Scope, Service, actual_class};
-use specline_case::filter::Filter;
+use specline_element::filter::Filter;
+use specline_element::{Event, Modification, Naming, Operator, Reply, Request, Scope, Service, actual_class};
 use specline_gdmo::{
     Action, Attribute, Class, Field, Id, NameBinding, Notification, ObjectName, Parameter, ParameterContext,
     TemplateKind,

@@ -1,8 +1,8 @@
 //! Holds the filters that an agent accepted against the `MATCHES FOR` of their attributes.
 
 use specline_asn1::{Oid, ber};
-use specline_case::element::{Reply, Request, Service};
-use specline_case::filter::{Filter, Filtered};
+use specline_element::filter::{Filter, Filtered};
+use specline_element::{Reply, Request, Service};
 use specline_gdmo::Model;
 
 use crate::conformance::accepted;

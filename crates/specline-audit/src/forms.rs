@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::net::SocketAddr;
 
 use rustc_hash::FxHashMap;
-use specline_case::element::{Event, Reply, Request, Service};
 use specline_cmip::forms::{LocalIdentifiers, TopObject, Translator, View, as_local};
+use specline_element::{Event, Reply, Request, Service};
 use specline_gdmo::{Model, ObjectName};
 
 /// For how many agents the top object is remembered.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use specline_asn1::Oid;
-use specline_case::element::{CmipError, Event, Naming, Reply, Request, Scope, Service};
+use specline_element::{CmipError, Event, Naming, Reply, Request, Scope, Service};
 use specline_gdmo::{Class, Id, NameBinding, ObjectName, PackageList, x721};
 
 use crate::catalog::Catalog;

@@ -3,7 +3,7 @@
 //! What no object of the class may do is found by `conformance`, and is not found here again.
 
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
-use specline_case::element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
+use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
 use specline_gdmo::{Access, Capabilities, Class, Field, Id, Model, Offer, Package, PackageList, Template};
 
 use crate::Kind;

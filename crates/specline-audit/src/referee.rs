@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use specline_case::element::{Event, Reply, Request};
+use specline_element::{Event, Reply, Request};
 
 use crate::{Finding, Moment};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-use specline_case::element::Event;
-use specline_rules::{Monitor, Prior, Stamp};
+use specline_element::Event;
+use specline_search::{Monitor, Prior, Stamp};
 
 use crate::{Exchange, Finding, Kind, Moment, Referee};
 

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use specline_asn1::{Earlier, Strictness, Value, ber};
+use specline_element::{Modification, Naming, Service};
 use specline_gdmo::{Head, Model, ObjectName};
 use specline_source::parse::whole;
 use specline_source::{Outcome, Phrase};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::element::{Modification, Naming, Service};
 use crate::notation::time_text;
 use crate::{Flow, Form, Layout, LineScope, Operation, Reference};
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::TypeId;
+use specline_element::CmipError;
 use specline_gdmo::{Attribute, Class, Id, Label, Model, Notification, ObjectName, Parameter, ParameterContext};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Span, Topic, matching};
 
-use crate::element::CmipError;
 use crate::notation::{Clause, Expect, ExpectKind, time_text};
 use crate::{Address, LineScope, Operation, Pattern, matches_in_type};
 

@@ -25,7 +25,7 @@ pub fn has_wholly_failed(reply: &Value) -> bool {
 }
 
 /// Whether a pattern for replies of `ty` asks for that alternative: by its value, or by a node that lies only in it.
-pub(crate) fn asks_for_failure(schema: &Schema, ty: TypeId, pattern: &Pattern) -> bool {
+pub fn asks_for_failure(schema: &Schema, ty: TypeId, pattern: &Pattern) -> bool {
     pattern.criteria.iter().any(|criterion| match &criterion.demand {
         Demand::Absent => false,
         Demand::Value(_, value) if failed_part(value).is_some() => true,

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::{Name, Strictness, Tag, TypeId, Value, Violation, ber};
+use specline_element::{AttributeValue, global_form};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
-use crate::element::{AttributeValue, global_form};
 use crate::notation::{Expect, time_text};
 use crate::{Enclosure, Expectation, Expected, LineScope, Operation};
 

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use specline_asn1::{Strictness, TypeId, Value, Violation};
+use specline_element::Operator;
 use specline_gdmo::{Access, Action, Attribute, Class, Field, Id, Model, NameBinding};
-
-use crate::element::Operator;
 
 /// The keyword that says what a line does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,17 +39,40 @@ impl Verb {
 
     /// As a plan writes it.
     pub fn keyword(self) -> &'static str {
-        ["SET", "ADD", "REMOVE", "RESET", "GET", "ACTION", "CREATE", "DELETE", "VALUE", "WAIT"][self as usize]
+        match self {
+            Self::Set => "SET",
+            Self::Add => "ADD",
+            Self::Remove => "REMOVE",
+            Self::Reset => "RESET",
+            Self::Get => "GET",
+            Self::Action => "ACTION",
+            Self::Create => "CREATE",
+            Self::Delete => "DELETE",
+            Self::Value => "VALUE",
+            Self::Wait => "WAIT",
+        }
     }
 
     /// How it changes an attribute, if it does.
     pub fn operator(self) -> Option<Operator> {
-        Operator::ALL.into_iter().find(|operator| operator.verb() == self)
+        Operator::ALL.into_iter().find(|&operator| Verb::from(operator) == self)
     }
 
     /// Whether it may be used on an attribute to which a class gives this access.
     pub fn is_permitted(self, access: Access) -> bool {
         self.operator().map_or(self == Self::Get && access.get, |operator| operator.is_permitted(access))
+    }
+}
+
+/// The verb by which a plan asks for this change.
+impl From<Operator> for Verb {
+    fn from(operator: Operator) -> Self {
+        match operator {
+            Operator::Replace => Self::Set,
+            Operator::AddValues => Self::Add,
+            Operator::RemoveValues => Self::Remove,
+            Operator::SetToDefault => Self::Reset,
+        }
     }
 }
 
@@ -82,7 +104,7 @@ impl Operation {
     /// Its verb.
     pub fn verb(self) -> Verb {
         match self {
-            Self::Modify(.., operator) => operator.verb(),
+            Self::Modify(.., operator) => Verb::from(operator),
             Self::Get(..) => Verb::Get,
             Self::Action(..) => Verb::Action,
             Self::Create(_) => Verb::Create,
@@ -138,13 +160,7 @@ impl Operation {
     }
 
     /// Checks its value against `ty`. What ADD and REMOVE carry is not the whole set, so only its elements must conform.
-    pub(crate) fn conform(
-        self,
-        model: &Model,
-        ty: TypeId,
-        value: &Value,
-        strictness: Strictness,
-    ) -> Result<(), Violation> {
+    pub fn conform(self, model: &Model, ty: TypeId, value: &Value, strictness: Strictness) -> Result<(), Violation> {
         match (self.verb(), value) {
             (Verb::Add | Verb::Remove, Value::List(elements)) => {
                 model.schema.conform_elements(ty, elements, strictness)

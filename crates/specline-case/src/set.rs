@@ -67,7 +67,7 @@ impl ValueSet {
 
 impl Term {
     /// Whether two canonical values of `ty` mean the same.
-    pub(crate) fn is_same(model: &Model, ty: TypeId, one: &Value, other: &Value) -> bool {
+    pub fn is_same(model: &Model, ty: TypeId, one: &Value, other: &Value) -> bool {
         model.schema.same(ty, one, other)
             || model.value_as_name(ty, one).is_some_and(|name| model.value_as_name(ty, other) == Some(name))
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use specline_case::element::{Agent, CmipError, Reply, Request, Response, Scope};
+use specline_element::{Agent, CmipError, Reply, Request, Response, Scope};
 
 use crate::agent_names::LocalNames;
 use crate::association::{Arrival, Association};

@@ -1,6 +1,6 @@
 //! Local names in the requests that an agent gets. The [`Agent`] behind it knows only global ones.
 
-use specline_case::element::{Agent, Request, Response, Scope, Service, actual_class, object_class};
+use specline_element::{Agent, Request, Response, Scope, Service, actual_class, object_class};
 use specline_gdmo::{Model, ObjectName, Rdn};
 
 use crate::forms::{LocalIdentifiers, Translator, View, as_local};

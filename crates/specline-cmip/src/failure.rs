@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use specline_case::element::RigError;
+use specline_element::RigError;
 
 const UNREADABLE: &str = "the peer sent something unreadable: ";
 

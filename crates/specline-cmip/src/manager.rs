@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
-use specline_case::element::{CmipError, Element, Event, Reply, Request, RigError, Scope};
+use specline_element::{CmipError, Element, Event, Reply, Request, RigError, Scope};
 
 use crate::association::{Arrival, Association};
 use crate::cmip::{self, argument, error, event, result};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use specline_asn1::Oid;
-use specline_case::element::{Request, Scope};
+use specline_element::{Request, Scope};
 use specline_gdmo::Model;
 
 use crate::tlv::{self, EXTERNAL, Element, INTEGER, OID, Reader, constructed, context, encode_oid};

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use specline_case::element::{Agent, Element, Naming, Reply, Request, RigError, Scope, Service, actual_class};
+use specline_element::{Agent, Element, Naming, Reply, Request, RigError, Scope, Service, actual_class};
 use specline_gdmo::ObjectName;
 
 use crate::{Failure, Manager, Policy, Profile, Stream, agent};

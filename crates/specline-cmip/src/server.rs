@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use specline_case::element::Agent;
+use specline_element::Agent;
 
 use crate::agent::{self, PATIENCE};
 use crate::{Failure, Layer, Policy, Socket};

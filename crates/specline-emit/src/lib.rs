@@ -1,11 +1,10 @@
-//! What Specline writes for people and for other tools.
+//! The files that `expand` writes beside a plan's script: Rust tests, and for a plan with rules a matrix and a picture.
 
-pub mod behaviour;
-pub mod picture;
+mod diagram;
+mod matrix;
 pub mod rust;
 mod seal;
-pub mod templates;
-pub mod types;
 
+pub use diagram::{DIAGRAM_FILE, diagram};
+pub use matrix::{MATRIX_FILE, matrix};
 pub use seal::{Seal, Staged, beside, is_sealed};
-pub use specline_plan::Outline;

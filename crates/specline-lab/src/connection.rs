@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use specline_case::element::{AttributeValue, Element, Event, Reply, Request, RigError};
 use specline_cmip::{Capture, Profile};
+use specline_element::{AttributeValue, Element, Event, Reply, Request, RigError};
 use specline_gdmo::{Model, ObjectName};
 
 use crate::translation::Translation;

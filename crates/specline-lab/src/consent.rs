@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 use specline_asn1::Strictness;
-use specline_case::element::Operator;
 use specline_case::{Operation, Step};
+use specline_element::Operator;
 use specline_gdmo::Model;
 use specline_source::listing;
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use specline_asn1::Oid;
-use specline_case::element::{CmipError, Element, Refusal, Request, RigError, Scope, Service};
-use specline_case::{Inventory, InventoryObject};
+use specline_element::{CmipError, Element, Inventory, InventoryObject, Refusal, Request, RigError, Scope, Service};
 use specline_gdmo::ObjectName;
 
 /// How many objects are taken from one element.

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use specline_asn1::ber;
-use specline_case::element::{Reply, Request, RigError, Service};
+use specline_element::{Reply, Request, RigError, Service};
 use specline_gdmo::{Action, Model};
 
 use crate::Target;

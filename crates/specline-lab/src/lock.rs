@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use specline_case::element::RigError;
+use specline_element::RigError;
 
 use crate::open_shared;
 

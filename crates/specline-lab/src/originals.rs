@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use specline_asn1::{Oid, ber};
-use specline_case::element::AttributeValue;
 use specline_cmip::forms::Translator;
+use specline_element::AttributeValue;
 use specline_gdmo::ObjectName;
 
 /// How many attributes are remembered. The runner asks for an original as soon as it has read it.

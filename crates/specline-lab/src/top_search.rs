@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use specline_asn1::ber;
-use specline_case::element::{CmipError, Reply, Request, RigError, Service, actual_class};
 use specline_cmip::forms::{LocalIdentifiers, TopObject, Translator, View, local};
+use specline_element::{CmipError, Reply, Request, RigError, Service, actual_class};
 use specline_gdmo::{Class, Model, ObjectName, Rdn};
 
 use crate::translation::Ask;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use specline_asn1::{Oid, TypeId};
-use specline_case::element::{CmipError, Event, Modification, Operator, Reply, Request, RigError, Service};
 use specline_cmip::forms::{LocalIdentifiers, TopObject, Translator, View, as_local};
+use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, RigError, Service};
 use specline_gdmo::{Attribute, Class, Model, ObjectName};
 use specline_source::Outcome;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use specline_case::element::{Element, Event, Reply, Request, RigError};
 use specline_cmip::{Capture, Failure, Layer, Manager, Profile};
+use specline_element::{Element, Event, Reply, Request, RigError};
 use specline_gdmo::Model;
 use specline_link::Link;
 

@@ -7,11 +7,11 @@ use std::thread;
 use std::time::Duration;
 
 use specline_asn1::{Oid, Origin, Tag, ber};
-use specline_case::element::{
+use specline_cmip::{Policy, Server, forms};
+use specline_element::{
     Agent, AttributeValue, CmipError, Element, Event, Modification, Operator, Refusal, Reply, Request, Response,
     RigError, Scope, Service, global_form,
 };
-use specline_cmip::{Policy, Server, forms};
 use specline_gdmo::{Definitions, Model, ObjectName, Rdn};
 use specline_lab::{Connection, Lab, Target};
 use specline_source::{Outcome, SourceFile};

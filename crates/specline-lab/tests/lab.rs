@@ -8,11 +8,11 @@ use std::thread;
 use std::time::Duration;
 
 use specline_case::Step;
-use specline_case::element::{
-    CmipError, Element, Event, Modification, Operator, Reply, Request, RigError, Scope, Service, actual_class,
-};
 use specline_case::script::Script;
 use specline_cmip::{Policy, Server, Units};
+use specline_element::{
+    CmipError, Element, Event, Modification, Operator, Reply, Request, RigError, Scope, Service, actual_class,
+};
 use specline_gdmo::{Definitions, Model, ObjectName};
 use specline_lab::{Connection, Lab, Risks, Route, Target, discover};
 use specline_sim::{Fault, Session, Simulator};

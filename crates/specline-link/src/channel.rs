@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use specline_case::element::RigError;
+use specline_element::RigError;
 
 /// The longest line that is taken.
 const MAX_LINE: u64 = 16 << 20;

@@ -12,15 +12,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use specline_asn1::{Oid, Tag, ber};
-use specline_case::element::{
+use specline_element::{
     CmipError, Element, Event, Naming, Refusal, Reply, Request, RigError, Scope, Service, object_class,
 };
 use specline_gdmo::{Model, ObjectName};
 
-pub use channel::Address;
-
 use crate::channel::Channel;
 use crate::lines::{Incoming, Outgoing};
+pub use channel::Address;
 
 /// How many events may wait to be taken. Beyond, the oldest are dropped.
 const MOST_EVENTS: usize = 10_000;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use specline_asn1::{Oid, TypeId, ber, json};
-use specline_case::element::{
+use specline_element::{
     AttributeValue, CmipError, Event, Modification, Naming, Refusal, Reply, Request, RigError, global_form,
     object_class,
 };

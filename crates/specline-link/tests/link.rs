@@ -7,9 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use specline_asn1::{Oid, Origin};
-use specline_case::element::{
-    CmipError, Element, Modification, Naming, Operator, Request, Scope, Service, object_class,
-};
+use specline_element::{CmipError, Element, Modification, Naming, Operator, Request, Scope, Service, object_class};
 use specline_gdmo::{Definitions, Model, ObjectName, Rdn};
 use specline_link::{Address, Link};
 use specline_source::SourceFile;

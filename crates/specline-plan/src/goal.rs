@@ -1,12 +1,12 @@
 //! What a plan asks of behaviour rules, which another crate interprets.
 
+use specline_case::notation::expression::Condition;
 use specline_case::{Case, Operation, Phase, Step};
 use specline_gdmo::Label;
 use specline_source::{Diagnostic, Outcome, Span};
 use specline_space::Formula;
 
 use crate::TestPlan;
-use crate::expression::Condition;
 
 /// What a test's sequences must reach.
 #[derive(Clone, Debug)]

@@ -9,7 +9,6 @@ mod condition;
 mod coverage;
 mod domain;
 mod draft;
-pub mod expression;
 mod flaws;
 mod goal;
 mod grammar;

@@ -1,7 +1,8 @@
 //! A whole plan, checked against its model.
 
 use rustc_hash::FxHashMap;
-use specline_case::{Case, Inventory};
+use specline_case::Case;
+use specline_element::Inventory;
 use specline_gdmo::{Attribute, Id, Model};
 use specline_source::{Diagnostic, Topic};
 

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_case::{Defaults, Inventory, InventoryObject, Phase, Verb, matches_in_type};
+use specline_case::{Defaults, Phase, Verb, matches_in_type};
+use specline_element::{Inventory, InventoryObject};
 use specline_gdmo::{Attribute, Class, Field, Id, Model, PackageList, x721};
 use specline_source::{Diagnostic, Outcome, Topic};
 

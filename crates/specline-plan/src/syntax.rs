@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use specline_asn1::Value;
+use specline_case::notation::expression::Condition;
 use specline_case::notation::{Line, Selector};
 use specline_case::script::Uses;
 use specline_gdmo::Label;
 use specline_source::{Diagnostic, Phrase, SourceFile, Span};
 
-use crate::expression::Condition;
 use crate::goal::Goal;
 
 /// A plan that has been parsed, but not yet held against a model.

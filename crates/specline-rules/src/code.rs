@@ -14,16 +14,16 @@ use specline_asn1::{End, Extent, Integers, Kind, Name, Resolved, Schema, Strictn
 use specline_case::ValueSet;
 use specline_gdmo::Model;
 
-pub(crate) type Code = i64;
+pub type Code = i64;
 
 /// A value that the rules do not give.
-pub(crate) const UNKNOWN: Code = Code::MIN;
+pub const UNKNOWN: Code = Code::MIN;
 /// No value: a part that is left out, an attribute of an object that is not there, a timer that is stopped.
-pub(crate) const ABSENT: Code = Code::MIN + 1;
-pub(crate) const LEAST: Code = Code::MIN + 2;
+pub const ABSENT: Code = Code::MIN + 1;
+pub const LEAST: Code = Code::MIN + 2;
 
 #[inline]
-pub(crate) fn is_value(code: Code) -> bool {
+pub fn is_value(code: Code) -> bool {
     code >= LEAST
 }
 
@@ -33,12 +33,12 @@ pub(crate) fn lacking(a: Code, b: Code) -> Code {
     if a == ABSENT || b == ABSENT { ABSENT } else { UNKNOWN }
 }
 
-/// Ascending ranges of codes.
+/// A set of codes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Ranges(pub Vec<(Code, Code)>);
+pub struct CodeSet(specline_numbers::Ranges<Code>);
 
-impl Ranges {
-    pub(crate) fn new(integers: &Integers) -> Self {
+impl CodeSet {
+    pub fn new(integers: &Integers) -> Self {
         let code = |end: &End| match end {
             End::At(number) if let Some(code) = number.to_i64() => code.max(LEAST),
             End::At(number) if *number > 0.into() => Code::MAX,
@@ -49,7 +49,7 @@ impl Ranges {
     }
 
     /// The codes of a type's values, if they are numbers in their own right.
-    pub(crate) fn of(schema: &Schema, ty: TypeId) -> Option<Self> {
+    pub fn of(schema: &Schema, ty: TypeId) -> Option<Self> {
         let conforms = |name: &Name| schema.conform(ty, &Value::Enumerated(name.clone()), Strictness::Known).is_ok();
         Some(Self::new(&match schema.kind(ty) {
             Kind::Boolean => Integers::of([0.into(), 1.into()]),
@@ -62,27 +62,32 @@ impl Ranges {
     }
 
     #[inline]
-    pub(crate) fn contains(&self, code: Code) -> bool {
-        self.0.iter().any(|&(lower, upper)| lower <= code && code <= upper)
+    pub fn contains(&self, code: Code) -> bool {
+        self.0.contains(&code)
     }
 
-    pub(crate) fn len(&self) -> u128 {
-        self.0.iter().map(|&(lower, upper)| u128::from(upper.abs_diff(lower)) + 1).sum()
+    /// Its ranges, ascending.
+    pub fn spans(&self) -> &[(Code, Code)] {
+        self.0.spans()
     }
 
-    pub(crate) fn codes(&self) -> impl Iterator<Item = Code> + '_ {
-        self.0.iter().flat_map(|&(lower, upper)| lower..=upper)
+    pub fn len(&self) -> u128 {
+        self.spans().iter().map(|&(lower, upper)| u128::from(upper.abs_diff(lower)) + 1).sum()
+    }
+
+    pub fn codes(&self) -> impl Iterator<Item = Code> + '_ {
+        self.spans().iter().flat_map(|&(lower, upper)| lower..=upper)
     }
 
     /// Its least and greatest code.
-    pub(crate) fn ends(&self) -> Option<(Code, Code)> {
-        Some((self.0.first()?.0, self.0.last()?.1))
+    pub fn ends(&self) -> Option<(Code, Code)> {
+        self.0.ends().map(|(&least, &greatest)| (least, greatest))
     }
 }
 
 /// Something done to one or two values that takes more than their codes.
 #[derive(Debug)]
-pub(crate) struct Function {
+pub struct Function {
     /// Tells its results from those of others.
     number: usize,
     pub kind: FunctionKind,
@@ -91,7 +96,7 @@ pub(crate) struct Function {
 }
 
 #[derive(Debug)]
-pub(crate) enum FunctionKind {
+pub enum FunctionKind {
     Part(Resolved),
     /// The same value in another type, inside these alternatives.
     Wrap(Vec<Name>),
@@ -111,7 +116,7 @@ pub(crate) enum FunctionKind {
 }
 
 /// The numbering of values, and what functions have made of them.
-pub(crate) struct Codes {
+pub struct Codes {
     pub model: Arc<Model>,
     /// By its form with binary reals, each value as it was first seen.
     values: RwLock<IndexMap<Value, Value, FxBuildHasher>>,
@@ -129,7 +134,7 @@ impl Codes {
     }
 
     /// The code of a canonical value. A number that no machine word holds is beyond what rules speak of.
-    pub(crate) fn encode(&self, ty: TypeId, value: &Value) -> Code {
+    pub fn encode(&self, ty: TypeId, value: &Value) -> Code {
         let number = |number: &num_bigint::BigInt| number.to_i64().filter(|&code| is_value(code)).unwrap_or(UNKNOWN);
         match (value, self.model.schema.kind(ty)) {
             (Value::Boolean(truth), Kind::Boolean) => Code::from(*truth),
@@ -156,7 +161,7 @@ impl Codes {
         code
     }
 
-    pub(crate) fn decode(&self, ty: TypeId, code: Code) -> Option<Value> {
+    pub fn decode(&self, ty: TypeId, code: Code) -> Option<Value> {
         match self.model.schema.kind(ty) {
             _ if !is_value(code) => None,
             Kind::Boolean => Some(Value::Boolean(code != 0)),
@@ -173,7 +178,7 @@ impl Codes {
     }
 
     /// A value in its notation.
-    pub(crate) fn text(&self, ty: TypeId, code: Code) -> String {
+    pub fn text(&self, ty: TypeId, code: Code) -> String {
         let lack = || if code == ABSENT { "absent" } else { "unspecified" }.to_owned();
         self.decode(ty, code).map_or_else(lack, |value| self.model.value_to_string(ty, &value))
     }

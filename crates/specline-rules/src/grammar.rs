@@ -7,9 +7,9 @@ use nom::branch::alt;
 use nom::combinator::{cut, opt};
 use nom::multi::{many0, many1};
 use nom::sequence::preceded;
+use specline_case::notation::expression::{Expression, rule_condition, rule_expression};
 use specline_case::notation::{self, Expect, ExpectKind, Selector, address, duration, explain, name, selector};
 use specline_case::script::test_name;
-use specline_plan::expression::{Expression, rule_condition, rule_expression};
 use specline_source::parse::{
     Parsed, after, braced_list, bracketed, expected, flag, group, list, nested, phrase, quoted, spanned, token, word,
 };

@@ -1,41 +1,25 @@
-//! Behaviour rules: one interpreter, and all that is done with it.
+//! Behaviour rules: how they are read, and the one interpreter that carries them out.
 //!
-//! | To | Use |
-//! |---|---|
-//! | read rules | [`Rules::read`] |
-//! | give a plan's cases their expected results, and find sequences for its goals | [`Director`] |
-//! | behave as the rules say | [`Actor`] |
-//! | hold a case against the rules | [`Director::rehearse`] |
-//! | find mistakes in the rules themselves | [`verify`] |
-//! | measure a suite | [`mutants`], [`Hunter`] |
-//! | judge what a real element did | [`Monitor`] |
+//! [`Rules::read`] reads them, and an [`Actor`] makes the simulator follow them. The public modules are the
+//! interpreter's own parts, on which `specline-search` builds.
 
 mod actor;
-mod code;
-mod director;
+pub mod code;
+mod describe;
 mod grammar;
-mod logic;
-mod monitor;
-mod mutation;
-mod parts;
-mod react;
-mod rehearsal;
+pub mod logic;
+pub mod parts;
+pub mod react;
 mod resolve;
-mod rules;
-mod search;
-mod sequences;
+pub mod rules;
 mod syntax;
-mod time;
-mod worlds;
+pub mod time;
+pub mod worlds;
 
 pub use actor::{Acted, Actor, Deed, Host};
-pub use director::{Diagram, Director, Reach};
-pub use monitor::{Monitor, Prior, Stamp};
-pub use mutation::{Hunter, Mutant, Trail, mutants};
 pub use parts::{Given, assemble, says_failed};
-pub use rehearsal::{Doubt, Rehearsed, Verdict};
+pub use resolve::state_condition;
 pub use rules::{Denial, Rules};
-pub use search::verify::{Finding, FindingKind, MOST_STATES, Verification, verify};
 pub use syntax::Heading;
 
 /// The states of X.731 in which an element is in service. One starts in these unless something says otherwise.

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use specline_asn1::TypeId;
-use specline_plan::expression::Relation;
+use specline_case::notation::expression::Relation;
 use specline_source::Span;
 
 use crate::code::{ABSENT, Code, Codes, Function, UNKNOWN, is_value, lacking};
 
 /// What a term can read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Variable {
+pub enum Variable {
     /// A slot of the state.
     Slot(usize),
     /// A parameter of the trigger.
@@ -18,7 +18,7 @@ pub(crate) enum Variable {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Term {
+pub enum Term {
     Constant(Code),
     Slot(usize),
     Sent(usize),
@@ -27,7 +27,7 @@ pub(crate) enum Term {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operator {
+pub enum Operator {
     Add,
     Subtract,
     Multiply,
@@ -35,14 +35,14 @@ pub(crate) enum Operator {
 
 /// A condition, with its negations moved in to the atoms.
 #[derive(Clone, Debug)]
-pub(crate) enum Guard {
+pub enum Guard {
     All(Vec<Guard>),
     Any(Vec<Guard>),
     Atom(Box<Atom>),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Atom {
+pub struct Atom {
     pub left: Term,
     /// None asks whether `left` is present.
     pub relation: Option<Relation>,
@@ -55,7 +55,7 @@ pub(crate) struct Atom {
 
 /// Kleene's three values, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Truth {
+pub enum Truth {
     False,
     /// It depends on something that the rules leave open.
     Open,
@@ -70,7 +70,7 @@ impl From<bool> for Truth {
 
 /// What terms are read in.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'s> {
+pub struct Scene<'s> {
     pub codes: &'s Codes,
     pub state: &'s [Code],
     pub sent: &'s [Code],
@@ -78,7 +78,7 @@ pub(crate) struct Scene<'s> {
 
 impl Scene<'_> {
     #[inline]
-    pub(crate) fn value(self, term: &Term) -> Code {
+    pub fn value(self, term: &Term) -> Code {
         match *term {
             Term::Constant(code) => code,
             Term::Slot(slot) => self.state[slot],
@@ -107,7 +107,7 @@ impl Scene<'_> {
     }
 
     #[inline]
-    pub(crate) fn truth(self, guard: &Guard) -> Truth {
+    pub fn truth(self, guard: &Guard) -> Truth {
         match guard {
             Guard::Atom(atom) => self.atom(atom),
             Guard::All(parts) => self.joined(parts, Truth::False),
@@ -130,7 +130,7 @@ impl Scene<'_> {
 
     /// As in a plan, a comparison with something absent is not true, and neither is its negation.
     #[inline]
-    pub(crate) fn atom(self, atom: &Atom) -> Truth {
+    pub fn atom(self, atom: &Atom) -> Truth {
         let (a, b) = (self.value(&atom.left), self.value(&atom.right));
         let holds = match atom.relation {
             Some(relation) if is_value(a) && is_value(b) => stands(relation, a, b),
@@ -143,7 +143,7 @@ impl Scene<'_> {
 }
 
 #[inline]
-pub(crate) fn stands(relation: Relation, a: Code, b: Code) -> bool {
+pub fn stands(relation: Relation, a: Code, b: Code) -> bool {
     match relation {
         Relation::Eq => a == b,
         Relation::Ne => a != b,
@@ -155,11 +155,11 @@ pub(crate) fn stands(relation: Relation, a: Code, b: Code) -> bool {
 }
 
 impl Term {
-    pub(crate) fn arithmetic(operator: Operator, a: Self, b: Self) -> Self {
+    pub fn arithmetic(operator: Operator, a: Self, b: Self) -> Self {
         Self::Arithmetic(operator, Box::new([a, b]))
     }
 
-    pub(crate) fn variable(&self) -> Option<Variable> {
+    pub fn variable(&self) -> Option<Variable> {
         match *self {
             Self::Slot(slot) => Some(Variable::Slot(slot)),
             Self::Sent(parameter) => Some(Variable::Sent(parameter)),
@@ -175,21 +175,21 @@ impl Term {
     }
 
     /// Itself and all the terms in it.
-    pub(crate) fn all(&self) -> Vec<&Self> {
+    pub fn all(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.operands().iter().flat_map(Self::all)).collect()
     }
 
-    pub(crate) fn variables(&self) -> impl Iterator<Item = Variable> {
+    pub fn variables(&self) -> impl Iterator<Item = Variable> {
         self.all().into_iter().filter_map(Self::variable)
     }
 }
 
 impl Guard {
-    pub(crate) const ALWAYS: Self = Self::All(vec![]);
-    pub(crate) const NEVER: Self = Self::Any(vec![]);
+    pub const ALWAYS: Self = Self::All(vec![]);
+    pub const NEVER: Self = Self::Any(vec![]);
 
     /// All of `parts`, or if `is_all` is false any of them, without needless nesting.
-    pub(crate) fn join(is_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
+    pub fn join(is_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
         let flat = parts.into_iter().flat_map(|part| match (part, is_all) {
             (Self::All(inner), true) | (Self::Any(inner), false) => inner,
             (other, _) => vec![other],
@@ -198,7 +198,7 @@ impl Guard {
         <[Self; 1]>::try_from(flat.collect::<Vec<_>>()).map_or_else(join, |[only]| only)
     }
 
-    pub(crate) fn negated(self) -> Self {
+    pub fn negated(self) -> Self {
         match self {
             Self::All(parts) => Self::Any(parts.into_iter().map(Self::negated).collect()),
             Self::Any(parts) => Self::All(parts.into_iter().map(Self::negated).collect()),
@@ -207,23 +207,23 @@ impl Guard {
     }
 
     /// The parts that must all hold.
-    pub(crate) fn conjuncts(&self) -> &[Self] {
+    pub fn conjuncts(&self) -> &[Self] {
         if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) }
     }
 
-    pub(crate) fn atoms(&self) -> Vec<&Atom> {
+    pub fn atoms(&self) -> Vec<&Atom> {
         match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::atoms).collect(),
             Self::Atom(atom) => vec![atom],
         }
     }
 
-    pub(crate) fn variables(&self) -> impl Iterator<Item = Variable> {
+    pub fn variables(&self) -> impl Iterator<Item = Variable> {
         self.atoms().into_iter().flat_map(|atom| atom.left.variables().chain(atom.right.variables()))
     }
 
     /// The same, with `other` in the place of the atom of this rank in [`Guard::atoms`].
-    pub(crate) fn with_atom(&self, rank: usize, other: &Self) -> Self {
+    pub fn with_atom(&self, rank: usize, other: &Self) -> Self {
         fn copy(guard: &Guard, rank: &mut usize, other: &Guard) -> Guard {
             match guard {
                 Guard::All(parts) => Guard::All(parts.iter().map(|part| copy(part, rank, other)).collect()),
@@ -237,7 +237,7 @@ impl Guard {
     }
 
     /// The place of its atoms, or of the first where they are in different places.
-    pub(crate) fn span(&self) -> Option<Span> {
+    pub fn span(&self) -> Option<Span> {
         let atoms = self.atoms();
         let (first, last) = (&atoms.first()?.span, &atoms.last()?.span);
         let is_one_stretch = Arc::ptr_eq(first.file(), last.file())

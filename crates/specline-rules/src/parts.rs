@@ -52,25 +52,25 @@ pub fn says_failed((path, value): &Given) -> bool {
 
 impl Codes {
     /// The parts whose values are known.
-    pub(crate) fn given(&self, parts: &Filled<'_>) -> Vec<Given> {
+    pub fn given(&self, parts: &Filled<'_>) -> Vec<Given> {
         parts.iter().filter_map(|(part, code)| Some((part.path.clone(), self.decode(part.ty, *code)?))).collect()
     }
 
     /// The pattern that a value with these parts matches.
-    pub(crate) fn pattern(&self, parts: &Filled<'_>) -> Pattern {
+    pub fn pattern(&self, parts: &Filled<'_>) -> Pattern {
         let criteria =
             parts.iter().filter_map(|(part, code)| self.criterion(&part.path, &part.selector, part.ty, *code));
         Pattern { criteria: criteria.collect() }
     }
 
     /// That the node at the end of `path` has this code, if that is a value. A clause selects the node by `spelling`.
-    pub(crate) fn criterion(&self, path: &[Name], spelling: &str, ty: TypeId, code: Code) -> Option<Criterion> {
+    pub fn criterion(&self, path: &[Name], spelling: &str, ty: TypeId, code: Code) -> Option<Criterion> {
         let selector = Resolved { anchored: true, segments: path.to_vec() };
         Some(Criterion::equal_to(&self.model, selector, spelling, ty, self.decode(ty, code)?))
     }
 
     /// Whether a value that was seen has each of these parts that is known.
-    pub(crate) fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &Filled<'_>) -> bool {
+    pub fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &Filled<'_>) -> bool {
         parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
             let selector = Resolved { anchored: true, segments: part.path.clone() };
             seen.is_some_and(|(ty, value)| {
@@ -80,7 +80,7 @@ impl Codes {
     }
 
     /// Whether a reply says that its action was not carried out.
-    pub(crate) fn says_failed(&self, parts: &Filled<'_>) -> bool {
+    pub fn says_failed(&self, parts: &Filled<'_>) -> bool {
         self.given(parts).iter().any(says_failed)
     }
 }

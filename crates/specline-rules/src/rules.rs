@@ -1,14 +1,15 @@
 //! Rules that have been held against a model: no name in them is left to look up.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use specline_asn1::{Name, Resolved, Strictness, TypeId, Value};
-use specline_case::Operation;
-use specline_case::element::CmipError;
+use specline_case::{Address, Form, Operation, Phase, Step};
+use specline_element::{CmipError, Operator};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName, Parameter, x721};
 use specline_source::{Diagnostic, SourceFile, Span};
 
-use crate::code::{ABSENT, Code, Codes, Ranges, UNKNOWN, is_value};
+use crate::code::{ABSENT, Code, CodeSet, Codes, UNKNOWN, is_value};
 use crate::logic::{Guard, Scene, Term, Variable};
 use crate::syntax::{File, Heading};
 use crate::{grammar, resolve};
@@ -17,15 +18,15 @@ use crate::{grammar, resolve};
 #[derive(Clone)]
 pub struct Rules {
     /// What mutants share with the rules that they come from.
-    pub(crate) names: Arc<Vocabulary>,
-    pub(crate) rules: Vec<Arc<Rule>>,
+    pub names: Arc<Vocabulary>,
+    pub rules: Vec<Arc<Rule>>,
     /// For each trigger its rules. Of two that conflict, the earlier is followed.
-    pub(crate) by_trigger: Vec<Vec<usize>>,
-    pub(crate) timers: Vec<Timer>,
+    pub by_trigger: Vec<Vec<usize>>,
+    pub timers: Vec<Timer>,
 }
 
 /// All that rules speak of.
-pub(crate) struct Vocabulary {
+pub struct Vocabulary {
     pub file: Arc<File>,
     pub codes: Arc<Codes>,
     pub objects: Vec<Object>,
@@ -37,7 +38,7 @@ pub(crate) struct Vocabulary {
 
 /// A managed object, or with no name each object of its class.
 #[derive(Clone)]
-pub(crate) struct Object {
+pub struct Object {
     pub label: String,
     pub class: Id<Class>,
     pub name: Option<ObjectName>,
@@ -49,14 +50,14 @@ pub(crate) struct Object {
 
 /// One part of the state.
 #[derive(Clone)]
-pub(crate) struct Slot {
+pub struct Slot {
     pub name: String,
     /// How a clause of `EXPECT OBJECT` selects it, if it is an attribute.
     pub selector: String,
     pub kind: SlotKind,
     pub ty: TypeId,
     /// The codes of its values, if those are numbers.
-    pub ranges: Option<Ranges>,
+    pub ranges: Option<CodeSet>,
     /// Its value at home, or when its object comes to be.
     pub start: Code,
     /// Whether neither the rules nor the model gave that value.
@@ -68,7 +69,7 @@ pub(crate) struct Slot {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SlotKind {
+pub enum SlotKind {
     Attribute(usize, Id<Attribute>),
     Presence(usize),
     Hidden,
@@ -77,7 +78,7 @@ pub(crate) enum SlotKind {
 }
 
 /// An operation on one of the objects.
-pub(crate) struct Trigger {
+pub struct Trigger {
     pub object: usize,
     pub operation: Operation,
     pub syntax: Option<TypeId>,
@@ -88,7 +89,7 @@ pub(crate) struct Trigger {
 }
 
 #[derive(Clone)]
-pub(crate) struct Timer {
+pub struct Timer {
     pub rule: usize,
     pub slot: usize,
     /// In milliseconds.
@@ -98,7 +99,7 @@ pub(crate) struct Timer {
 }
 
 #[derive(Clone)]
-pub(crate) struct Rule {
+pub struct Rule {
     pub heading: Heading,
     /// None for a timer's.
     pub trigger: Option<usize>,
@@ -114,7 +115,7 @@ pub(crate) struct Rule {
 }
 
 #[derive(Clone)]
-pub(crate) struct Assignment {
+pub struct Assignment {
     pub slot: usize,
     /// None leaves it unspecified.
     pub value: Option<Term>,
@@ -122,7 +123,7 @@ pub(crate) struct Assignment {
 }
 
 #[derive(Clone)]
-pub(crate) enum Response {
+pub enum Response {
     /// Success, with a reply that has these parts.
     Reply(Vec<Part>),
     /// Any reply, also one that says `failed`.
@@ -143,19 +144,19 @@ pub enum Denial {
 
 /// A part of a reply or of an event's information.
 #[derive(Clone)]
-pub(crate) struct Part {
+pub struct Part {
     /// The names from the root to it.
     pub path: Vec<Name>,
     /// How a clause selects it.
     pub selector: String,
     pub ty: TypeId,
-    pub ranges: Option<Ranges>,
+    pub ranges: Option<CodeSet>,
     pub value: Term,
     pub span: Span,
 }
 
 #[derive(Clone)]
-pub(crate) struct Emission {
+pub struct Emission {
     pub object: usize,
     pub notification: Id<Notification>,
     pub parts: Vec<Part>,
@@ -197,17 +198,17 @@ impl Rules {
         })
     }
 
-    pub(crate) fn scene<'s>(&'s self, state: &'s [Code], sent: &'s [Code]) -> Scene<'s> {
+    pub fn scene<'s>(&'s self, state: &'s [Code], sent: &'s [Code]) -> Scene<'s> {
         Scene { codes: &self.names.codes, state, sent }
     }
 
     /// The trigger that an operation on an object is, if the rules know it.
-    pub(crate) fn trigger(&self, object: usize, operation: Operation) -> Option<usize> {
+    pub fn trigger(&self, object: usize, operation: Operation) -> Option<usize> {
         self.names.triggers.iter().position(|trigger| trigger.is(object, operation))
     }
 
     /// The codes of the parameters in a value that a trigger carries.
-    pub(crate) fn parameters(&self, trigger: usize, value: Option<&Value>) -> Vec<Code> {
+    pub fn parameters(&self, trigger: usize, value: Option<&Value>) -> Vec<Code> {
         let Trigger { syntax, parameters, .. } = &self.names.triggers[trigger];
         let code = |(selector, ty): &(Resolved, TypeId)| {
             syntax.zip(value).map_or(UNKNOWN, |(syntax, value)| self.names.codes.part(syntax, value, selector, *ty))
@@ -216,26 +217,105 @@ impl Rules {
     }
 
     /// The slots that rules read or write, whatever the trigger.
-    pub(crate) fn slots_of(&self, rule: usize) -> impl Iterator<Item = usize> {
+    pub fn slots_of(&self, rule: usize) -> impl Iterator<Item = usize> {
         let length =
             self.timers.iter().filter(move |timer| timer.rule == rule).flat_map(|timer| timer.length.variables());
         let read = self.rules[rule].variables().chain(length).filter_map(Variable::slot);
         read.chain(self.rules[rule].assignments.iter().map(|assignment| assignment.slot))
     }
 
+    /// The triggers that have rules, or that change something which rules read.
+    pub fn relevant_triggers(&self) -> Vec<usize> {
+        let guards = self.names.invariants.iter().flat_map(|(_, guard)| guard.variables());
+        let lengths = self.timers.iter().flat_map(|timer| timer.length.variables());
+        let read: BTreeSet<_> = self
+            .rules
+            .iter()
+            .flat_map(|rule| rule.variables())
+            .chain(guards)
+            .chain(lengths)
+            .filter_map(Variable::slot)
+            .collect();
+        let is_relevant = |&trigger: &usize| {
+            let own = &self.names.triggers[trigger];
+            let matters = |slot: usize| read.contains(&slot) || self.is_written(slot);
+            let is_undone = || {
+                self.names.objects[own.object]
+                    .presence
+                    .is_some_and(|slot| matters(slot) || self.names.slots[slot].start == 0)
+            };
+            !self.by_trigger[trigger].is_empty()
+                || match own.operation {
+                    Operation::Create(class) | Operation::Delete(class) => {
+                        is_undone()
+                            && self
+                                .model()
+                                .bindings_of(class)
+                                .any(|binding| binding.allows_create && binding.allows_delete)
+                    }
+                    // A SET does all that a RESET could.
+                    Operation::Modify(class, attribute, Operator::SetToDefault)
+                        if self
+                            .trigger(own.object, Operation::Modify(class, attribute, Operator::Replace))
+                            .is_some() =>
+                    {
+                        false
+                    }
+                    _ => own.usual_slots().any(matters),
+                }
+        };
+        (0..self.names.triggers.len()).filter(is_relevant).collect()
+    }
+
+    /// Where a trigger is first spoken of.
+    pub fn span_of(&self, trigger: usize) -> &Span {
+        let own = &self.names.triggers[trigger];
+        self.by_trigger[trigger]
+            .first()
+            .map_or_else(|| &self.names.slots[own.usual[0].0].span, |&rule| &self.rules[rule].heading.span)
+    }
+
+    /// The step that sends a trigger, with no value and no expectation.
+    pub fn bare_step(&self, trigger: usize) -> Step {
+        let own = &self.names.triggers[trigger];
+        let reply = match own.operation {
+            Operation::Action(_, action) => self.model()[action].reply.clone().ok().flatten(),
+            Operation::Modify(_, attribute, _) => self.model()[attribute].syntax.clone().ok(),
+            _ => own.syntax,
+        };
+        let (span, operation, syntax) = (self.span_of(trigger).clone(), own.operation, own.syntax);
+        let form = Form {
+            span,
+            phase: Phase::Main,
+            label: None,
+            nest: vec![],
+            operation,
+            like: None,
+            syntax,
+            reply,
+            expectations: vec![],
+        };
+        Step {
+            form: Arc::new(form),
+            at: self.names.objects[own.object].name.clone().map(Address::Name),
+            value: None,
+            invalid: None,
+        }
+    }
+
     /// Whether some rule gives a slot a value.
-    pub(crate) fn is_written(&self, slot: usize) -> bool {
+    pub fn is_written(&self, slot: usize) -> bool {
         self.rules.iter().flat_map(|rule| &rule.assignments).any(|assignment| assignment.slot == slot)
     }
 
     /// Each event that some rule emits, once, with its object.
-    pub(crate) fn events(&self) -> impl Iterator<Item = (usize, Id<Notification>)> {
+    pub fn events(&self) -> impl Iterator<Item = (usize, Id<Notification>)> {
         let emissions = self.rules.iter().flat_map(|rule| &rule.emissions);
         itertools::Itertools::unique(emissions.map(|emission| (emission.object, emission.notification)))
     }
 
     /// Whether they have anything to say of an operation, on one object or another.
-    pub(crate) fn concerns(&self, operation: Operation) -> bool {
+    pub fn concerns(&self, operation: Operation) -> bool {
         match operation {
             Operation::Wait(..) => !self.timers.is_empty(),
             Operation::Get(_, attribute) => {
@@ -247,7 +327,7 @@ impl Rules {
 
     /// Whether, after an operation, an event comes only if a rule emits it. Those of X.721 that report a change or a
     /// new or lost object also come by themselves, when a manager is the cause.
-    pub(crate) fn governs(&self, object: usize, event: Id<Notification>, after: Operation) -> bool {
+    pub fn governs(&self, object: usize, event: Id<Notification>, after: Operation) -> bool {
         let reports = [x721::ATTRIBUTE_VALUE_CHANGE, x721::OBJECT_CREATION, x721::OBJECT_DELETION, x721::STATE_CHANGE];
         let is_report = self.model()[event].head.known_oid().is_some_and(|oid| reports.iter().any(|own| own.is(oid)));
         let is_change = matches!(after, Operation::Modify(..) | Operation::Create(_) | Operation::Delete(_));
@@ -255,26 +335,26 @@ impl Rules {
     }
 
     /// The names of some rules, for a sentence.
-    pub(crate) fn called(&self, rules: &[usize]) -> String {
+    pub fn called(&self, rules: &[usize]) -> String {
         let names = itertools::Itertools::unique(rules.iter()).map(|&rule| &self.rules[rule].heading.name);
         specline_source::listing(names, "and")
     }
 }
 
 /// The record of a class's attributes, and the name of one attribute in it.
-pub(crate) fn member_of(model: &Model, class: Id<Class>, attribute: Id<Attribute>) -> Option<(TypeId, &Name)> {
+pub fn member_of(model: &Model, class: Id<Class>, attribute: Id<Attribute>) -> Option<(TypeId, &Name)> {
     let (component, _) = model.record_fields(class).find(|(_, field)| field.attribute == attribute)?;
     Some((model[class].attribute_record?, &component.name))
 }
 
 impl Trigger {
     /// The slots that it changes by GDMO alone.
-    pub(crate) fn usual_slots(&self) -> impl Iterator<Item = usize> {
+    pub fn usual_slots(&self) -> impl Iterator<Item = usize> {
         self.usual.iter().map(|(slot, _)| *slot)
     }
 
     /// Whether it is this operation on this object, whichever of the object's classes the operation names.
-    pub(crate) fn is(&self, object: usize, operation: Operation) -> bool {
+    pub fn is(&self, object: usize, operation: Operation) -> bool {
         self.object == object
             && match (self.operation, operation) {
                 (Operation::Modify(_, a, how), Operation::Modify(_, b, also)) => (a, how) == (b, also),
@@ -292,26 +372,26 @@ impl std::fmt::Debug for Rules {
 }
 
 impl Variable {
-    pub(crate) fn slot(self) -> Option<usize> {
+    pub fn slot(self) -> Option<usize> {
         if let Self::Slot(slot) = self { Some(slot) } else { None }
     }
 }
 
 impl Rule {
     /// The terms of its effects.
-    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let assigned = self.assignments.iter().filter_map(|assignment| assignment.value.as_ref());
         assigned.chain(self.parts().map(|part| &part.value))
     }
 
     /// The parts of its reply and of its events.
-    pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
         let replied = if let Response::Reply(parts) = &self.response { &parts[..] } else { &[] };
         replied.iter().chain(self.emissions.iter().flat_map(|emission| &emission.parts))
     }
 
     /// All that it reads.
-    pub(crate) fn variables(&self) -> impl Iterator<Item = Variable> {
+    pub fn variables(&self) -> impl Iterator<Item = Variable> {
         self.guard.variables().chain(self.terms().flat_map(Term::variables))
     }
 }
@@ -319,7 +399,7 @@ impl Rule {
 impl Vocabulary {
     /// Whether a code is one of the type that has these ranges. What is not known cannot be faulted.
     #[inline]
-    pub(crate) fn conforms(&self, ty: TypeId, ranges: Option<&Ranges>, code: Code) -> bool {
+    pub(crate) fn conforms(&self, ty: TypeId, ranges: Option<&CodeSet>, code: Code) -> bool {
         let is_of_type = |value| self.codes.model.schema.conform(ty, &value, Strictness::Known).is_ok();
         code == UNKNOWN
             || ranges
@@ -327,19 +407,19 @@ impl Vocabulary {
     }
 
     /// The slot of an object's attribute, if the rules speak of it.
-    pub(crate) fn slot_of(&self, object: usize, attribute: Id<Attribute>) -> Option<usize> {
+    pub fn slot_of(&self, object: usize, attribute: Id<Attribute>) -> Option<usize> {
         let is_it = |&slot: &usize| self.slots[slot].kind == SlotKind::Attribute(object, attribute);
         self.objects[object].attributes.iter().copied().find(is_it)
     }
 
     /// A slot's object and attribute, if a manager can read it.
-    pub(crate) fn readable(&self, slot: usize) -> Option<(usize, Id<Attribute>)> {
+    pub fn readable(&self, slot: usize) -> Option<(usize, Id<Attribute>)> {
         let SlotKind::Attribute(object, attribute) = self.slots[slot].kind else { return None };
         self.codes.model[self.objects[object].class].field(attribute)?.access.get.then_some((object, attribute))
     }
 
     /// `name = value`
-    pub(crate) fn fact(&self, slot: usize, code: Code) -> String {
+    pub fn fact(&self, slot: usize, code: Code) -> String {
         let Slot { name, kind, ty, .. } = &self.slots[slot];
         match kind {
             SlotKind::Presence(_) if is_value(code) => {

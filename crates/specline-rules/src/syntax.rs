@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use specline_case::notation::expression::{Condition, Expression};
 use specline_case::notation::{Expect, Line, Selector};
 use specline_gdmo::Label;
-use specline_plan::expression::{Condition, Expression};
 use specline_source::{Phrase, Span};
 
 /// The declarations of all the files that a plan names.
 #[derive(Default)]
-pub(crate) struct File {
+pub struct File {
     pub objects: Vec<Object>,
     pub variables: Vec<Variable>,
     pub starts: Vec<(Selector, Expression)>,
@@ -19,7 +19,7 @@ pub(crate) struct File {
 }
 
 /// `OBJECT label class [AT name] [ABSENT]`
-pub(crate) struct Object {
+pub struct Object {
     pub label: Span,
     pub class: Label,
     pub at: Option<Phrase>,
@@ -27,14 +27,14 @@ pub(crate) struct Object {
 }
 
 /// `VARIABLE name type [(set)] [:= value]`
-pub(crate) struct Variable {
+pub struct Variable {
     pub name: Span,
     pub ty: Type,
     pub range: Option<Phrase>,
     pub start: Option<Expression>,
 }
 
-pub(crate) enum Type {
+pub enum Type {
     Named(Phrase),
     Enumerated(Vec<Span>),
     SetOf(Box<Type>),
@@ -51,7 +51,7 @@ pub struct Heading {
     pub requirements: Vec<String>,
 }
 
-pub(crate) struct Rule {
+pub struct Rule {
     pub heading: Heading,
     pub cause: Cause,
     pub is_otherwise: bool,
@@ -59,18 +59,18 @@ pub(crate) struct Rule {
     pub effects: Vec<(Effect, Span)>,
 }
 
-pub(crate) enum Cause {
+pub enum Cause {
     On(Box<Line>),
     After { length: Length, tolerance: Option<Duration>, span: Span },
 }
 
-pub(crate) enum Length {
+pub enum Length {
     Fixed(Duration),
     /// So many of a unit, which is given in milliseconds.
     Of(Expression, i64),
 }
 
-pub(crate) enum Effect {
+pub enum Effect {
     Accept,
     /// With no expression, `ANY`.
     Assign(Selector, Option<Expression>),

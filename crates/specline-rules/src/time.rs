@@ -5,9 +5,9 @@ use std::time::Duration;
 use crate::code::{Code, is_value};
 use crate::rules::{Rules, Timer};
 
-pub(crate) const SECOND: Code = 1000;
+pub const SECOND: Code = 1000;
 /// The longest that one line may wait.
-pub(crate) const DAY: Code = 86_400 * SECOND;
+pub const DAY: Code = 86_400 * SECOND;
 
 /// Less time than this is lost among the delays of a link.
 const MOMENT: Code = 500;
@@ -19,7 +19,7 @@ impl Rules {
     }
 
     /// Whether no timer may fire yet, so that a tester can count on a state.
-    pub(crate) fn is_calm(&self, state: &[Code]) -> bool {
+    pub fn is_calm(&self, state: &[Code]) -> bool {
         let is_far = |timer: &Timer| state[timer.slot] + MOMENT / 2 >= self.tolerance_in(timer, state).max(MOMENT);
         self.timers.iter().all(|timer| !is_value(state[timer.slot]) || is_far(timer))
     }
@@ -27,7 +27,7 @@ impl Rules {
 
 /// A wait as the lines that make it. One that ends with a timeout stops shortly before that too, to see that the
 /// timer is not early.
-pub(crate) fn parts_of_wait(rules: &Rules, state: &[Code], time: Code) -> Vec<Code> {
+pub fn parts_of_wait(rules: &Rules, state: &[Code], time: Code) -> Vec<Code> {
     let timeout = rules.next_due(state).filter(|&(_, left)| left == time);
     let last = timeout
         .map(|(timer, _)| rules.tolerance_in(timer, state).max(MOMENT))
@@ -37,20 +37,20 @@ pub(crate) fn parts_of_wait(rules: &Rules, state: &[Code], time: Code) -> Vec<Co
     days.chain([(time - last) % DAY, last]).filter(|&part| part > 0).collect()
 }
 
-pub(crate) fn millis(time: Duration) -> Code {
+pub fn millis(time: Duration) -> Code {
     time.as_millis().try_into().unwrap_or(Code::MAX)
 }
 
-pub(crate) fn duration(millis: Code) -> Duration {
+pub fn duration(millis: Code) -> Duration {
     Duration::from_millis(millis.max(0).unsigned_abs())
 }
 
 /// As a plan writes it.
-pub(crate) fn text(millis: Code) -> String {
+pub fn text(millis: Code) -> String {
     specline_case::notation::time_text(duration(millis))
 }
 
 /// By how much a timer of this length may be off: what its rule says, else a tenth, and at least a second.
-pub(crate) fn tolerance(stated: Option<Code>, length: Code) -> Code {
+pub fn tolerance(stated: Option<Code>, length: Code) -> Code {
     stated.unwrap_or((length / 10).max(SECOND))
 }

@@ -17,7 +17,7 @@ const MOST_WORLDS: usize = 10_000;
 const MOST_LEVELS: usize = 10;
 
 #[derive(Clone)]
-pub(crate) struct World<S> {
+pub struct World<S> {
     /// For each object of the rules, which one it is here, if that is known.
     pub names: Vec<Option<ObjectName>>,
     /// For each, whether anything has been sent to it.
@@ -28,13 +28,13 @@ pub(crate) struct World<S> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Worlds<S> {
+pub struct Worlds<S> {
     pub all: Vec<World<S>>,
     by_name: FxHashMap<ObjectName, Vec<usize>>,
 }
 
 /// The worlds in which an object is.
-pub(crate) struct Entry {
+pub struct Entry {
     pub object: usize,
     pub worlds: Vec<usize>,
     /// Whether it is met for the first time.
@@ -58,7 +58,7 @@ pub(crate) fn are_compatible(a: &ObjectName, b: &ObjectName) -> bool {
 
 impl Rules {
     /// Which of the objects of the rules one of this class is. With no name, it is the only one that there is.
-    pub(crate) fn object(&self, class: Id<Class>, name: Option<&ObjectName>) -> Option<usize> {
+    pub fn object(&self, class: Id<Class>, name: Option<&ObjectName>) -> Option<usize> {
         let (model, objects) = (self.model(), &self.names.objects);
         let mut fitting = (0..objects.len()).filter(|&object| match (&objects[object].name, name) {
             (Some(own), Some(name)) => own == name,
@@ -70,7 +70,7 @@ impl Rules {
     }
 
     /// The slot of an object's naming attribute, if the rules read that, with the value that this name gives it.
-    pub(crate) fn naming_slot(&self, object: usize, name: &ObjectName) -> Option<(usize, Code)> {
+    pub fn naming_slot(&self, object: usize, name: &ObjectName) -> Option<(usize, Code)> {
         self.names.objects[object].attributes.iter().find_map(|&slot| {
             let (SlotKind::Attribute(_, attribute), ty) = (self.names.slots[slot].kind, self.names.slots[slot].ty)
             else {
@@ -81,7 +81,7 @@ impl Rules {
     }
 
     /// A rule by which each object of a class changes one that they all share. A search follows only one of them.
-    pub(crate) fn rule_of_many(&self) -> Option<&Heading> {
+    pub fn rule_of_many(&self) -> Option<&Heading> {
         let (model, names) = (self.model(), &self.names);
         let contains = |outer: Id<Class>, inner: Id<Class>| {
             let above = |classes: &Vec<Id<Class>>| {
@@ -112,14 +112,14 @@ impl Rules {
     }
 
     /// The slots that are an object's own.
-    pub(crate) fn slots_in(&self, object: usize) -> impl Iterator<Item = usize> {
+    pub fn slots_in(&self, object: usize) -> impl Iterator<Item = usize> {
         self.names.objects[object].attributes.iter().copied().chain(self.names.objects[object].presence)
     }
 }
 
 impl<S> Worlds<S> {
     /// One world, in which only the objects that the rules name are known.
-    pub(crate) fn new(rules: &Rules, state: S) -> Self {
+    pub fn new(rules: &Rules, state: S) -> Self {
         let mut worlds = Self { all: vec![], by_name: FxHashMap::default() };
         let names: Vec<_> = rules.names.objects.iter().map(|object| object.name.clone()).collect();
         worlds.add(World { is_met: vec![false; names.len()], origins: vec![0; names.len()], names, state });
@@ -136,7 +136,7 @@ impl<S> Worlds<S> {
     }
 
     /// Names an object, in all the worlds that share it.
-    pub(crate) fn bind(&mut self, world: usize, object: usize, name: &ObjectName) {
+    pub fn bind(&mut self, world: usize, object: usize, name: &ObjectName) {
         for world in self.sharing(world, object) {
             self.all[world].names[object] = Some(name.clone());
             self.by_name.entry(name.clone()).or_default().push(world);
@@ -144,19 +144,19 @@ impl<S> Worlds<S> {
     }
 
     /// The worlds that have the same object as this one, itself included.
-    pub(crate) fn sharing(&self, world: usize, object: usize) -> Vec<usize> {
+    pub fn sharing(&self, world: usize, object: usize) -> Vec<usize> {
         let origin = self.all[world].origins[object];
         (origin..self.all.len()).filter(|&other| self.all[other].origins[object] == origin).collect()
     }
 
     /// Whether an object of this name would belong to the first world, which does not know its name yet.
-    pub(crate) fn awaits(&self, object: usize, name: &ObjectName) -> bool {
+    pub fn awaits(&self, object: usize, name: &ObjectName) -> bool {
         let names = &self.all[0].names;
         names[object].is_none() && names.iter().flatten().all(|own| are_compatible(own, name))
     }
 
     /// The worlds in which an object already is.
-    pub(crate) fn holding(&self, object: usize, name: Option<&ObjectName>) -> Vec<usize> {
+    pub fn holding(&self, object: usize, name: Option<&ObjectName>) -> Vec<usize> {
         match name {
             Some(name) => self.by_name.get(name).cloned().unwrap_or_default(),
             None => {
@@ -168,7 +168,7 @@ impl<S> Worlds<S> {
 
     /// Finds an object's worlds. A further one of its class, as any that `is_new`, gets a world of its own: `fork`
     /// makes its state from that of the nearest world, given the objects that the two share.
-    pub(crate) fn enter(
+    pub fn enter(
         &mut self,
         rules: &Rules,
         (object, name): (usize, Option<&ObjectName>),

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use specline_asn1::{Strictness, TypeId, Value, ber};
-use specline_case::element::{Refusal, Reply};
-use specline_case::procedure::{Answer, Excuse, Grounds, Lack, Outcome};
 use specline_case::{Expectation, Form, Operation, Step, failed_part, has_wholly_failed};
+use specline_element::{Refusal, Reply};
 use specline_gdmo::{Class, Id, Model, Parameter};
+use specline_procedure::{Answer, Excuse, Grounds, Lack, Outcome};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::step::RunningLine;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_case::element::{AttributeValue, Reply, Request, Scope, Service, actual_class, global_form, object_class};
-use specline_case::filter::{Filter, Relation};
+use specline_element::filter::{Filter, Relation};
+use specline_element::{AttributeValue, Reply, Request, Scope, Service, actual_class, global_form, object_class};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback};

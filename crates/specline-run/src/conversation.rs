@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_case::element::{CmipError, Element, Reply, Request, RigError, Scope, Service, object_class};
+use specline_element::{CmipError, Element, Reply, Request, RigError, Scope, Service, object_class};
 use specline_gdmo::{Head, Model};
 
 use crate::exchange::Lane;

@@ -1,10 +1,10 @@
 //! Carries out the stages of a case: getting ready, its lines, its TEARDOWN lines, and putting the element back.
 
 use itertools::Itertools;
-use specline_case::element::actual_class;
-use specline_case::procedure::{Instruction, Procedure, Role, Stage};
 use specline_case::{Flow, Operation, Step};
+use specline_element::actual_class;
 use specline_gdmo::x721::EVENT_FORWARDING_DISCRIMINATOR;
+use specline_procedure::{Instruction, Procedure, Role, Stage};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::record::Purpose;

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use specline_asn1::Oid;
-use specline_case::element::{Request, Service};
-use specline_case::procedure::Way;
+use specline_element::{Request, Service};
 use specline_gdmo::{Model, ObjectName};
+use specline_procedure::Way;
 
 use crate::describe;
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
-use specline_case::element::{AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service};
-use specline_case::{Case, Layout, Step};
+use specline_case::{Case, Layout, Step, Verb};
+use specline_element::{AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
 use crate::record::{Heading, Line, Message};
@@ -64,7 +64,7 @@ pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message
 }
 
 fn modification(model: &Model, change: &Modification) -> String {
-    let verb = change.operator.verb().keyword();
+    let verb = Verb::from(change.operator).keyword();
     let value = bracketed(model, attribute_syntax(model, &change.attribute), &change.value);
     format!("{verb} {}{value}", attribute(model, &change.attribute))
 }

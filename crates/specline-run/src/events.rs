@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use specline_case::element::Event;
-use specline_case::procedure::{EventCheck, Source};
+use specline_element::Event;
+use specline_procedure::{EventCheck, Source};
 
 use crate::answer::received;
 use crate::conversation::{Attempt, Conversation, Setback};

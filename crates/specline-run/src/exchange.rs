@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use specline_case::element::{AttributeValue, Element, Event, Reply, Request, RigError};
+use specline_element::{AttributeValue, Element, Event, Reply, Request, RigError};
 use specline_gdmo::ObjectName;
 
 use crate::state::lock;

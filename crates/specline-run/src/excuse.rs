@@ -1,9 +1,9 @@
 //! Turns a failure into a skip where the element need not have what the line needs, and does not claim to have it.
 
 use specline_asn1::{Oid, ber};
-use specline_case::element::CmipError;
-use specline_case::procedure::{Excuse, Lack};
+use specline_element::CmipError;
 use specline_gdmo::{Id, Package, x721};
+use specline_procedure::{Excuse, Lack};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::lack;

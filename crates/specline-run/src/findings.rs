@@ -1,6 +1,6 @@
 //! Setbacks, gathered into a verdict.
 
-use specline_case::element::RigError;
+use specline_element::RigError;
 
 use crate::conversation::{Attempt, Setback};
 use crate::{Reason, Symptom, Verdict};

@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use itertools::Itertools;
-use specline_case::element::RigError;
 use specline_case::notation::time_text;
-use specline_case::procedure::Procedure;
 use specline_case::{Flow, Phase};
+use specline_element::RigError;
+use specline_procedure::Procedure;
 
 use crate::conversation::{Attempt, Conversation, Setback, micros};
 use crate::exchange::{Admission, Exchange};

@@ -1,9 +1,9 @@
 //! Has events forwarded to the runner, by a discriminator of its own (X.734).
 
-use specline_case::element::{AttributeValue, Naming, Request, Service};
-use specline_case::procedure::{Forwarding, Procedure, discriminator_step};
+use specline_element::{AttributeValue, Naming, Request, Service};
 use specline_gdmo::ObjectName;
 use specline_gdmo::x721::{DESTINATION, EVENT_FORWARDING_DISCRIMINATOR};
+use specline_procedure::{Forwarding, Procedure, discriminator_step};
 
 use crate::conversation::{Attempt, Conversation, Setback, merged};
 use crate::record::Purpose;

@@ -1,8 +1,8 @@
 //! `EXPECT [NO] OBJECT`: reads an object after a line, and tests its attributes.
 
 use itertools::Itertools;
-use specline_case::element::{CmipError, Refusal};
-use specline_case::procedure::ObjectCheck;
+use specline_element::{CmipError, Refusal};
+use specline_procedure::ObjectCheck;
 
 use crate::answer::received_record;
 use crate::conversation::{Attempt, Conversation, Setback, registration};

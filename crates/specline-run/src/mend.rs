@@ -1,6 +1,6 @@
 //! Deals with the debts that a lost link or another process left: sees which are still true, and pays them.
 
-use specline_case::procedure::Procedure;
+use specline_procedure::Procedure;
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::progress::Progress;

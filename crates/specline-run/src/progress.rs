@@ -1,9 +1,9 @@
 //! What the lines of a running case have sent and got so far.
 
 use specline_asn1::Value;
-use specline_case::procedure::creator;
 use specline_case::{History, Operation, Step};
 use specline_gdmo::ObjectName;
+use specline_procedure::creator;
 
 use crate::Object;
 use crate::record::Aftereffect;

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::{Oid, Value, ber};
-use specline_case::element::{AttributeValue, Reply};
-use specline_case::procedure::{Change, Effect, Presence};
 use specline_case::{Expectation, Operation};
+use specline_element::{AttributeValue, Reply};
 use specline_gdmo::Model;
+use specline_procedure::{Change, Effect, Presence};
 
 use crate::answer::{received, received_record};
 use crate::conversation::{Attempt, Conversation, Setback, registration};

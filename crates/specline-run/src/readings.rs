@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use specline_asn1::Oid;
-use specline_case::element::Reply;
+use specline_element::Reply;
 use specline_gdmo::{Model, ObjectName};
 
 use crate::read_back::is_same;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use specline_case::attribute_record;
-use specline_case::element::{AttributeValue, Refusal};
+use specline_element::{AttributeValue, Refusal};
 use specline_gdmo::{Field, ObjectName};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};

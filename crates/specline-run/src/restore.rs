@@ -1,8 +1,8 @@
 //! Puts back what the ledger says is changed, with as few requests as is safe.
 
 use itertools::Itertools;
-use specline_case::element::{AttributeValue, Modification, Refusal, Reply, Request, Service};
-use specline_case::procedure::Way;
+use specline_element::{AttributeValue, Modification, Refusal, Reply, Request, Service};
+use specline_procedure::Way;
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::lack;

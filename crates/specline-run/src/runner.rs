@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use specline_case::element::{AttributeValue, Element, RigError};
-use specline_case::procedure::Procedure;
 use specline_case::{Case, Expected, Operation, Step, Test};
+use specline_element::{AttributeValue, Element, RigError};
 use specline_gdmo::{Class, Id, Model, ObjectName};
+use specline_procedure::Procedure;
 
 use crate::conversation::{Attempt, Conversation, micros};
 use crate::findings::Findings;

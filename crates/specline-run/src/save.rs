@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use specline_asn1::Oid;
 use specline_case::Operation;
-use specline_case::element::{AttributeValue, CmipError, Reply};
-use specline_case::procedure::{Excuse, IfMissing, Procedure, Save, Way};
+use specline_element::{AttributeValue, CmipError, Reply};
 use specline_gdmo::Field;
+use specline_procedure::{Excuse, IfMissing, Procedure, Save, Way};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::lack;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use specline_asn1::Value;
-use specline_case::element::AttributeValue;
-use specline_case::procedure::{Grounds, Instruction, Outcome, Procedure};
 use specline_case::{Operation, Phase, Step};
+use specline_element::AttributeValue;
+use specline_procedure::{Grounds, Instruction, Outcome, Procedure};
 
 use crate::answer::{Answered, round_trip};
 use crate::conversation::{Attempt, Conversation, Setback, micros};

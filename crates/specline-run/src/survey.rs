@@ -1,8 +1,8 @@
 //! Says what actions have left different, where no TEARDOWN undoes them.
 
 use itertools::Itertools;
-use specline_case::element::{Refusal, Reply};
-use specline_case::procedure::Procedure;
+use specline_element::{Refusal, Reply};
+use specline_procedure::Procedure;
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::{is_same, lack};

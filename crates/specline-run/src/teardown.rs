@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use specline_case::procedure::{Procedure, has_decisive_check};
 use specline_case::script::Script;
 use specline_case::{Address, Expectation, Form, Operation, Phase, Step};
 use specline_gdmo::ObjectName;
+use specline_procedure::{Procedure, has_decisive_check};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::progress::Progress;

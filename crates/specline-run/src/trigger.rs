@@ -1,7 +1,7 @@
 //! Sends a line's trigger, in such a way that the ledger stays true whatever the answer is, and if none comes.
 
-use specline_case::element::{CmipError, Reply, Request, Service};
 use specline_case::{Operation, Phase};
+use specline_element::{CmipError, Reply, Request, Service};
 use specline_gdmo::ObjectName;
 
 use crate::answer::Answered;

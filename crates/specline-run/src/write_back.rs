@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use specline_asn1::{Schema, TypeId, ber};
-use specline_case::element::{AttributeValue, Modification, Operator};
-use specline_case::procedure::Way;
+use specline_element::{AttributeValue, Modification, Operator};
 use specline_gdmo::Model;
+use specline_procedure::Way;
 
 use crate::describe;
 

@@ -3,11 +3,10 @@
 
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Name, Oid, Role, Strictness, TypeId, Value, ber, part_type};
-use specline_case::element::{CmipError, Reply};
-use specline_case::filter::Filter;
 use specline_case::{FAILED, Operation};
+use specline_element::filter::Filter;
+use specline_element::{CmipError, Reply};
 use specline_gdmo::{Class, Id, Model, ObjectName, ParameterContext};
-
 use specline_rules::{Acted, says_failed};
 
 use crate::fault::Effect;

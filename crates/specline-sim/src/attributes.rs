@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, Schema, Strictness, TypeId, Value, ber};
-use specline_case::element::{AttributeValue, CmipError, Modification, Operator, Refusal, Reply};
-use specline_case::filter::Filter;
-use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
-
 use specline_case::Operation;
+use specline_element::filter::Filter;
+use specline_element::{AttributeValue, CmipError, Modification, Operator, Refusal, Reply};
+use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
 use specline_rules::Acted;
 
 use crate::events::Change;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use specline_asn1::{Value, ber};
 use specline_case::Operation;
-use specline_case::element::{CmipError, Event, Refusal};
+use specline_element::{CmipError, Event, Refusal};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName};
 use specline_rules::{Acted, Actor, Deed, Denial, Given, Host};
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use specline_asn1::{Oid, ber};
-use specline_case::element::{AttributeValue, CmipError, Naming, Refusal, Reply};
 use specline_case::{Operation, attribute_record};
+use specline_element::{AttributeValue, CmipError, Naming, Refusal, Reply};
 use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName, Rdn};
 
 use crate::attributes::is_valid;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use specline_case::Operation;
-use specline_case::element::{CmipError, Reply};
+use specline_element::{CmipError, Reply};
 use specline_gdmo::{ContainedObjects, NameBinding, ObjectName};
 
 use crate::fault::Effect;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use specline_asn1::{Oid, Tag, Value, ber};
-use specline_case::element::{Event, global_form};
-use specline_case::filter::Filter;
+use specline_element::filter::Filter;
+use specline_element::{Event, global_form};
 use specline_gdmo::{Model, Notification, ObjectName};
 
 use crate::fault::Effect;

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use specline_asn1::{Oid, Schema, TypeId, Value, ber};
-use specline_case::element::AttributeValue;
-use specline_case::filter::{Filter, Position, Relation};
+use specline_element::AttributeValue;
+use specline_element::filter::{Filter, Position, Relation};
 
 /// The encoded value of an attribute of whatever is being filtered, if it has the attribute.
 pub(crate) type Lookup<'l> = &'l dyn Fn(&Oid) -> Option<Vec<u8>>;

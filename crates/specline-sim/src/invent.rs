@@ -7,7 +7,7 @@ use specline_asn1::{
     Cell, Component, Enclosing, Extent, Kind, Name, Oid, Open, Role, Rule, Schema, ShapeId, Strictness, TypeId, Value,
     ber,
 };
-use specline_case::element::{CmipError, Refusal};
+use specline_element::{CmipError, Refusal};
 use specline_gdmo::{Id, Model, Parameter};
 use specline_rules::{Given, IN_SERVICE, assemble};
 

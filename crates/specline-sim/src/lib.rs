@@ -26,19 +26,19 @@ mod tree;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use specline_case::{Inventory, Step};
+use specline_case::Step;
+use specline_element::Inventory;
 use specline_gdmo::{Model, x721};
 use specline_rules::{Actor, Rules};
-
-pub use demand::{Demand, Lack};
-pub use fault::Fault;
-pub use session::Session;
 
 use crate::behaviour::Clock;
 use crate::limits::Limits;
 use crate::outbox::Outboxes;
 use crate::serve::Rack;
 use crate::tree::Tree;
+pub use demand::{Demand, Lack};
+pub use fault::Fault;
+pub use session::Session;
 
 /// A simulated element. Its clones are the same element.
 #[derive(Clone)]

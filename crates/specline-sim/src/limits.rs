@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Strictness, TypeId, ber};
 use specline_case::Step;
-use specline_case::element::{AttributeValue, CmipError, Modification, Operator, Refusal, Service};
+use specline_element::{AttributeValue, CmipError, Modification, Operator, Refusal, Service};
 use specline_gdmo::{Class, Id, Model};
 
 use crate::invent;

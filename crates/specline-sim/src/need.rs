@@ -1,7 +1,7 @@
 //! Works out which objects a case needs the element to have.
 
-use specline_case::element::{CmipError, Service};
 use specline_case::{Address, Expected, Operation, Step};
+use specline_element::{CmipError, Service};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_rules::Rules;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use specline_asn1::{Oid, Tag, ber};
-use specline_case::element::Event;
+use specline_element::Event;
 
 /// How many events wait for one manager. Beyond, the oldest is lost.
 const MOST_WAITING: usize = 10_000;

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use specline_case::element::{CmipError, Refusal, Reply, Request, Response, Scope, Service, actual_class};
-use specline_case::filter::{Filter, Filtered};
+use specline_element::filter::{Filter, Filtered};
+use specline_element::{CmipError, Refusal, Reply, Request, Response, Scope, Service, actual_class};
 use specline_gdmo::{Model, ObjectName};
-
 use specline_rules::Actor;
 
 use crate::behaviour::Clock;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use specline_case::element::{Agent, Element, Event, Reply, Request, Response, RigError};
+use specline_element::{Agent, Element, Event, Reply, Request, Response, RigError};
 
 use crate::Simulator;
 use crate::outbox::Outbox;

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Tag, ber};
-use specline_case::element::{AttributeValue, global_form};
-use specline_case::{Inventory, InventoryObject};
+use specline_element::{AttributeValue, Inventory, InventoryObject, global_form};
 use specline_gdmo::{Class, Field, Id, Model, ObjectName};
 
 use crate::fault::Fault;

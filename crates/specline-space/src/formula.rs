@@ -3,6 +3,7 @@
 use std::ops::{Not, RangeInclusive};
 
 use num_bigint::BigInt;
+use specline_numbers::Relation;
 
 use crate::{NodeId, Numbers};
 
@@ -25,23 +26,6 @@ pub enum Formula {
     Or(Vec<Formula>),
 }
 
-/// How two numbers compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Relation {
-    /// Equal.
-    Eq,
-    /// Not equal.
-    Ne,
-    /// Less.
-    Lt,
-    /// Less or equal.
-    Le,
-    /// Greater.
-    Gt,
-    /// Greater or equal.
-    Ge,
-}
-
 /// A number computed from a case, exactly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Term {
@@ -55,19 +39,6 @@ pub enum Term {
     Sub(Box<Term>, Box<Term>),
     /// A product.
     Mul(Box<Term>, Box<Term>),
-}
-
-impl Relation {
-    /// The same with its sides exchanged.
-    pub fn mirrored(self) -> Self {
-        match self {
-            Self::Lt => Self::Gt,
-            Self::Le => Self::Ge,
-            Self::Gt => Self::Lt,
-            Self::Ge => Self::Le,
-            symmetric => symmetric,
-        }
-    }
 }
 
 impl Formula {

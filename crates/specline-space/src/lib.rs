@@ -32,11 +32,12 @@ mod tree;
 
 pub use cover::{Combination, Cover, Coverage, Effort, Progress};
 pub use diagram::Cursor;
-pub use formula::{Formula, Relation, Term};
+pub use formula::{Formula, Term};
 pub use numbers::{Numbers, Run};
 pub use point::Point;
 pub use refusal::Refusal;
 pub use space::Space;
+pub use specline_numbers::Relation;
 pub use tree::{NodeId, Order, Tree};
 
 /// Runs one level of a recursion whose depth the input decides, on more stack if little is left.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
-use specline_case::element::RigError;
+use specline_element::RigError;
 use specline_source::Diagnostic;
 
 /// Why a command did not succeed.

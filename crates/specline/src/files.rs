@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
-use specline_case::Inventory;
 use specline_case::script::{Uses, quote};
+use specline_element::Inventory;
 use specline_gdmo::{Definitions, Model, is_definition_file};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 use walkdir::WalkDir;

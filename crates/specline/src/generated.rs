@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_emit::behaviour::{self, DIAGRAM_FILE, MATRIX_FILE};
 use specline_emit::rust::{self, Links, TESTS_FILE};
-use specline_emit::{Seal, Staged};
+use specline_emit::{DIAGRAM_FILE, MATRIX_FILE, Seal, Staged};
 use specline_plan::{Format, Suite};
-use specline_rules::Director;
+use specline_search::Director;
 
 use crate::files::{beside, real, relative};
 use crate::input::Input;
@@ -96,8 +95,8 @@ impl Generated {
             {
                 let played =
                     suite.cases(BigUint::ZERO..count.into()).map(|case| (director.rehearse(&case).fired, case));
-                all.push(self.stage(folder.join(MATRIX_FILE), |out| behaviour::matrix(rules, played, out))?);
-                all.push(self.stage(folder.join(DIAGRAM_FILE), |out| behaviour::diagram(&diagram, out))?);
+                all.push(self.stage(folder.join(MATRIX_FILE), |out| specline_emit::matrix(rules, played, out))?);
+                all.push(self.stage(folder.join(DIAGRAM_FILE), |out| specline_emit::diagram(&diagram, out))?);
             }
             Ok(all)
         });

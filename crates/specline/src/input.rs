@@ -8,10 +8,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_traits::ToPrimitive;
 use specline_case::script::{Script, Uses};
-use specline_case::{Case, Inventory, Test};
+use specline_case::{Case, Test};
+use specline_element::Inventory;
 use specline_gdmo::Model;
 use specline_plan::{Effort, Inputs, Plan, PlanFile, Suite};
-use specline_rules::{Director, Rules};
+use specline_rules::Rules;
+use specline_search::Director;
 use specline_source::{Diagnostic, Outcome, Severity, SourceFile, Topic};
 
 use crate::Failure;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use specline_case::Case;
-use specline_case::element::Element;
 use specline_cmip::Capture;
+use specline_element::Element;
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_lab::{Connection, Lab, Risks, Target};
 use specline_rules::Rules;

@@ -14,8 +14,9 @@ mod rack;
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use specline_element::{CmipError, Refusal, Response};
+
 use bench::{Bench, Ending, workspace};
-use specline_case::element::{CmipError, Refusal, Response};
 
 fn specline(bench: &Bench, words: &str) -> Ending {
     bench.specline(&words.split_whitespace().collect::<Vec<_>>())

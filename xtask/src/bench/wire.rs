@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use specline_asn1::Oid;
-use specline_case::element::{Element, Modification, Operator, Request, Service};
 use specline_cmip::{Manager, Profile, Stream};
+use specline_element::{Element, Modification, Operator, Request, Service};
 use specline_gdmo::{ObjectName, Rdn};
 
 use super::served::Served;

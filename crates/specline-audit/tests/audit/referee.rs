@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use specline_audit::{Exchange, Finding, Kind, Moment, Referee, audit};
-use specline_case::element::Event;
+use specline_element::Event;
 
 use crate::dialogue::*;
 use crate::network::{pcap, plain};

@@ -1,5 +1,7 @@
 //! The grammar of a spec-line, which plans and scripts share.
 
+mod condition;
+pub mod expression;
 mod keyword;
 mod syntax;
 mod time;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use specline_case::element::Request;
+use specline_element::Request;
 
 use super::read::{Entries, Entry, Happening, Message};
 use super::{Capture, Direction, Tap};

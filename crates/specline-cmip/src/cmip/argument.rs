@@ -1,7 +1,7 @@
 //! The arguments of the five requests.
 
-use specline_case::element::filter_tags::{AND, ITEM, NOT, OR};
-use specline_case::element::{CmipError, Modification, Naming, Operator, Request, Scope, Service};
+use specline_element::filter_tags::{AND, ITEM, NOT, OR};
+use specline_element::{CmipError, Modification, Naming, Operator, Request, Scope, Service};
 use specline_gdmo::ObjectName;
 
 use super::common::{self, ACTION_TYPE, ATTRIBUTE_ID, CLASS};

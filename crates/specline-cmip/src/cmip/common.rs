@@ -5,7 +5,7 @@
 //! `nonSpecificForm`, or with several attributes in one step, becomes a single step that holds its whole encoding.
 
 use specline_asn1::Oid;
-use specline_case::element::{AttributeValue, Scope};
+use specline_element::{AttributeValue, Scope};
 use specline_gdmo::{ObjectName, Rdn};
 
 use crate::forms;

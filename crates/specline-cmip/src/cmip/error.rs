@@ -1,7 +1,7 @@
 //! Errors and their parameters.
 
 use specline_asn1::{Oid, Tag};
-use specline_case::element::{AttributeValue, CmipError, Refusal, Reply, Request, Service, filter_tags};
+use specline_element::{AttributeValue, CmipError, Refusal, Reply, Request, Service, filter_tags};
 use specline_gdmo::x721;
 
 use super::common::{self, ACTION_TYPE, ATTRIBUTE_ID, CLASS};
@@ -77,8 +77,7 @@ pub(crate) fn encode(request: &Request, reply: &Reply, refusal: &Refusal) -> (Cm
 fn blamed_attribute(request: &Request, refusal: &Refusal) -> AttributeValue {
     let given = if let Service::Create { attributes, .. } = &request.service { &attributes[..] } else { &[] };
     let named = given.iter().find(|held| refusal.attributes.iter().any(|(oid, _)| *oid == held.attribute));
-    let class =
-        || AttributeValue { attribute: specline_case::element::object_class(), value: CLASS.encode(&request.class) };
+    let class = || AttributeValue { attribute: specline_element::object_class(), value: CLASS.encode(&request.class) };
     named.or(given.first()).cloned().unwrap_or_else(class)
 }
 

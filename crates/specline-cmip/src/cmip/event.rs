@@ -1,6 +1,6 @@
 //! Event reports and their confirmations.
 
-use specline_case::element::Event;
+use specline_element::Event;
 
 use super::common::{self, CLASS, EVENT_TYPE};
 use crate::tlv::{Error, Fields, Reader, SEQUENCE, constructed, context, explicit, tagged};

@@ -1,4 +1,4 @@
-//! CMIP's arguments, results and errors (X.711), to and from the messages of `specline_case::element`.
+//! CMIP's arguments, results and errors (X.711), to and from the messages of `specline_element`.
 
 pub(crate) mod argument;
 mod common;
@@ -6,7 +6,7 @@ pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod result;
 
-use specline_case::element::Service;
+use specline_element::Service;
 
 pub(crate) const EVENT_REPORT: i64 = 0;
 pub(crate) const EVENT_REPORT_CONFIRMED: i64 = 1;

@@ -1,7 +1,7 @@
 //! Results, alone and as linked replies.
 
 use specline_asn1::Tag;
-use specline_case::element::{CmipError, Reply, Request, Scope, Service};
+use specline_element::{CmipError, Reply, Request, Scope, Service};
 
 use super::common::{self, ACTION_TYPE, CLASS};
 use super::error;

@@ -1,6 +1,6 @@
 //! What the messages of a conversation reveal about the object to which its local names are relative.
 
-use specline_case::element::{CmipError, Naming, Reply, Request, Scope, Service};
+use specline_element::{CmipError, Naming, Reply, Request, Scope, Service};
 use specline_gdmo::{ObjectName, Rdn};
 
 use super::{as_local, as_opaque};

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use specline_asn1::{Kind, Oid, TypeId, ber};
-use specline_case::element::{AttributeValue, Event, Naming, Reply, Request, Service};
+use specline_element::{AttributeValue, Event, Naming, Reply, Request, Service};
 use specline_gdmo::{Action, Model, ObjectName, Rdn};
 
 use super::{IdentifierKind, LocalIdentifiers, as_local, as_opaque, local};

@@ -8,7 +8,7 @@ mod stages;
 
 use std::time::Duration;
 
-use specline_case::element::{Event, Reply, Request};
+use specline_element::{Event, Reply, Request};
 
 use crate::{Failure, Layer};
 use framing::{Framer, Piece};

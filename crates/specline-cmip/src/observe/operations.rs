@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use specline_case::element::{CmipError, Event, Reply, Request};
+use specline_element::{CmipError, Event, Reply, Request};
 
 use super::{Moment, Seen, Side, Witness};
 use crate::cmip::argument::{self, Flaw};

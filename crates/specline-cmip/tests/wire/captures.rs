@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use etherparse::{SlicedPacket, TransportSlice};
 use pcap_file::pcap::PcapReader;
-use specline_case::element::{CmipError, Element, Naming, Request, Scope, Service};
 use specline_cmip::replay::{Replay, to_agent};
 use specline_cmip::{Manager, Policy};
+use specline_element::{CmipError, Element, Naming, Request, Scope, Service};
 
 use crate::peer::*;
 
@@ -29,7 +29,7 @@ fn recorded(file: &str, is_agent: bool) -> Vec<u8> {
 fn requests() -> [Request; 7] {
     let get = request(Service::Get(Some(vec![oid("2.9.3.2.7.31"), oid("2.9.3.2.7.35")])));
     let filter = Some(bytes(&["a91ba80ca00a8005590302071f0a0100ab0ba809a40780055903020723"]));
-    let unlocked = specline_case::element::AttributeValue { value: vec![0x0A, 1, 1], ..locked() };
+    let unlocked = specline_element::AttributeValue { value: vec![0x0A, 1, 1], ..locked() };
     [
         set(locked()),
         request(Service::Action { action: oid("2.999.9.1"), information: Some(bytes(&["3003020105"])) }),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use specline_case::element::{Element, Event, Service};
 use specline_cmip::Manager;
 use specline_cmip::replay::Replay;
+use specline_element::{Element, Event, Service};
 
 use crate::peer::*;
 

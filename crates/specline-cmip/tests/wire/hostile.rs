@@ -5,9 +5,9 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::time::Duration;
 
 use proptest::prelude::*;
-use specline_case::element::{CmipError, Element, Response, Service};
 use specline_cmip::replay::{Replay, to_agent, to_manager};
 use specline_cmip::{Layer, MAX_MESSAGE, Manager, Profile};
+use specline_element::{CmipError, Element, Response, Service};
 
 use crate::peer::*;
 

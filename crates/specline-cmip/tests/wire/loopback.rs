@@ -4,10 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use specline_case::element::{
-    CmipError, Element, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service,
-};
 use specline_cmip::{Capture, Credentials, Endpoint, External, Manager, Policy, Profile, Units};
+use specline_element::{CmipError, Element, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::ObjectName;
 
 use crate::peer::*;

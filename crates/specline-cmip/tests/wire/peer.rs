@@ -7,10 +7,10 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use specline_asn1::{Oid, Tag, ber};
-use specline_case::element::{
+use specline_cmip::{Endpoint, Failure, Manager, Policy, Profile, Server, Stopper, Title};
+use specline_element::{
     Agent, AttributeValue, Event, Modification, Operator, Reply, Request, Response, RigError, Service,
 };
-use specline_cmip::{Endpoint, Failure, Manager, Policy, Profile, Server, Stopper, Title};
 use specline_gdmo::{ObjectName, Rdn};
 
 pub(crate) const CR: &str = "0300001611e00000000100c0010bc1020002c2020001";

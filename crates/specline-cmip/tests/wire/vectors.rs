@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use specline_asn1::{Real, Strictness, Value, ber};
-use specline_case::element::{CmipError, Element, Reply, Response, Service};
 use specline_cmip::replay::{Replay, to_agent};
 use specline_cmip::{Manager, Units};
+use specline_element::{CmipError, Element, Reply, Response, Service};
 use specline_gdmo::Definitions;
 
 use crate::peer::*;

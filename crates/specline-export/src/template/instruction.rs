@@ -1,9 +1,9 @@
 //! A step's instructions and expectations, as a template sees them.
 
 use minijinja::{Value, context};
-use specline_case::procedure::{Effect, Forwarding, Grounds, Instruction, Outcome, Presence, instructions};
 use specline_case::{Expectation, Expected, Step};
 use specline_gdmo::{Field, Model};
+use specline_procedure::{Effect, Forwarding, Grounds, Instruction, Outcome, Presence, instructions};
 
 use super::step::seconds;
 

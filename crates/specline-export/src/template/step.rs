@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use minijinja::{Value, context};
 use specline_asn1::Oid;
-use specline_case::procedure::{Instruction, instructions};
 use specline_case::{CaseId, Enclosure, Form, Operation, Step};
 use specline_gdmo::{Head, Model};
+use specline_procedure::{Instruction, instructions};
 
 use super::instruction;
 use super::suite::fields;

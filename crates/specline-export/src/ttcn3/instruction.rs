@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::ber;
-use specline_case::element::CmipError;
-use specline_case::procedure::{
-    Answer, Change, Effect, EventCheck, Excuse, Forwarding, Grounds, IfMissing, Instruction,
-};
-use specline_case::procedure::{Lack, ObjectCheck, Outcome as Due, Presence, Save, Source, Way, discriminator_step};
 use specline_case::{Expectation, Operation};
+use specline_element::CmipError;
 use specline_gdmo::{Attribute, Class, Field, Id};
+use specline_procedure::{
+    Answer, Change, Effect, EventCheck, Excuse, Forwarding, Grounds, IfMissing, Instruction, Lack, ObjectCheck,
+    Outcome as Due, Presence, Save, Source, Way, discriminator_step,
+};
 use specline_source::Outcome;
 
 use super::asn1::may_hold_real;

@@ -1,9 +1,9 @@
 //! A line as a function, with a call for each of its instructions. Lines that differ only in value and object share one.
 
-use specline_case::element::Operator;
-use specline_case::procedure::Procedure;
 use specline_case::{Address, Form, Operation, Phase, Step};
+use specline_element::Operator;
 use specline_gdmo::Head;
+use specline_procedure::Procedure;
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::module::{Module, Section};

@@ -1,8 +1,8 @@
 //! A case as a testcase: its stages as statements, its branches as parallel components.
 
 use specline_asn1::Value;
-use specline_case::procedure::{Effect, Forwarding, Instruction, Procedure, Role, Stage, creator};
 use specline_case::{Case, Flow, Phase};
+use specline_procedure::{Effect, Forwarding, Instruction, Procedure, Role, Stage, creator};
 use specline_source::Outcome;
 
 use super::module::{Module, Section};

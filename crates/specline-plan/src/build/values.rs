@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use num_traits::{One, ToPrimitive};
 use specline_asn1::{Cell, ComponentRule, End, Extent, Integers, Name, Open, Rule, TypeId, Value, ber};
-use specline_case::filter::Filter;
 use specline_case::notation::Aspect;
 use specline_case::{Reference, Term, ValueSet, fit};
+use specline_element::filter::Filter;
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 

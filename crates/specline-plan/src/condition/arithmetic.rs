@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use specline_asn1::{Kind, Schema, TypeId};
+use specline_case::notation::expression::Expression;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::{Formula, Term};
 
 use super::{Conditions, Operand, pairs, said};
-use crate::expression::Expression;
 use crate::logic::{Site, What};
 
 impl<'t> Conditions<'t> {

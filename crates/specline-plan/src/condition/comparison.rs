@@ -5,12 +5,12 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 use num_bigint::BigInt;
 use specline_asn1::{End, Integers, Kind, TypeId, Value};
+use specline_case::notation::expression::Expression;
 use specline_case::{Term as SetTerm, fit};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::{Formula, Relation, Term};
 
 use super::{Conditions, Operand, Truth, both, pairs, said};
-use crate::expression::Expression;
 use crate::logic::{Said, Site, What};
 
 impl<'t> Conditions<'t> {

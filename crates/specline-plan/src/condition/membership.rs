@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use num_traits::One;
 use specline_asn1::{Integers, Kind, Name, TypeId, Value};
+use specline_case::notation::expression::Expression;
 use specline_case::{Term as SetTerm, ValueSet};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Formula;
 
 use super::{Conditions, Operand, Truth, said};
-use crate::expression::Expression;
 use crate::logic::{Site, What, within};
 
 impl<'t> Conditions<'t> {

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 use specline_asn1::{Resolved, TypeId};
 use specline_case::notation::Selector;
+use specline_case::notation::expression::{Condition, Expression};
 use specline_case::{Form, LineScope, Reference, matches_in_type};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Formula;
 
-use crate::expression::{Condition, Expression};
 use crate::logic::{Logic, Said, Site, Unsayable};
 
 /// When a condition is true, and when it is false.

@@ -1,6 +1,5 @@
 //! The grammar of plans: tests, their settings, and what a plan adds to a spec-line.
 
-pub(crate) mod condition;
 mod setting;
 
 use std::sync::Arc;
@@ -9,13 +8,13 @@ use nom::Parser;
 use nom::combinator::cut;
 use nom::multi::separated_list1;
 use specline_case::block::{self, starts_part};
+use specline_case::notation::expression::condition;
 use specline_case::notation::{self, explain};
 use specline_case::script::{Uses, test_name};
 use specline_case::{Phase, Verb};
 use specline_source::parse::{Parsed, after, expected, fatal, spanned, token};
 use specline_source::{Diagnostic, Dialect, Input, Phrase, SourceFile, Topic};
 
-use self::condition::condition;
 use self::setting::{every, setting, starts_setting};
 use crate::PlanFile;
 use crate::syntax::{Settings, SpecLine, Test};
@@ -124,12 +123,8 @@ fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, SpecLi
     let (mut conditions, mut includes, mut every_attribute) = (vec![], vec![], None);
     let (rest, line) = notation::line(input, |input| {
         let (rest, ()) = match input.text() {
-            "WHERE" => {
-                cut(spanned(condition::<false>)).map(|condition| conditions.push(condition)).parse(input.skip(1))?
-            }
-            "INCLUDE" => {
-                cut(spanned(condition::<false>)).map(|condition| includes.push(condition)).parse(input.skip(1))?
-            }
+            "WHERE" => cut(spanned(condition)).map(|condition| conditions.push(condition)).parse(input.skip(1))?,
+            "INCLUDE" => cut(spanned(condition)).map(|condition| includes.push(condition)).parse(input.skip(1))?,
             "EVERY" => {
                 let excepted = after("EXCEPT", separated_list1(token("|"), cut(notation::name)));
                 cut((token("EVERY ATTRIBUTE"), excepted))

@@ -5,12 +5,12 @@ use nom::branch::alt;
 use nom::combinator::{cut, opt};
 use nom::multi::many1;
 use nom::sequence::{preceded, terminated};
+use specline_case::notation::expression::rule_condition;
 use specline_case::notation::{address, name, selector};
 use specline_case::script::test_name;
 use specline_source::parse::{Parsed, after, bracketed, expected, fatal, flag, list, quoted, spanned, token};
 use specline_source::{Diagnostic, Input, TokenKind, Topic};
 
-use crate::expression::rule_condition;
 use crate::goal::{Goal, KeyEvent};
 use crate::syntax::{Cover, Profile, Settings};
 

@@ -1,8 +1,7 @@
 //! Plans are held to what GDMO says of naming, deletion, matching, packages and parameters.
 
 use specline_asn1::Oid;
-use specline_case::element::AttributeValue;
-use specline_case::{Inventory, InventoryObject};
+use specline_element::{AttributeValue, Inventory, InventoryObject};
 use specline_gdmo::{ObjectName, Rdn, x721};
 use specline_plan::Inputs;
 

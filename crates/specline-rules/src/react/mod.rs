@@ -2,22 +2,23 @@
 
 mod fire;
 
+use specline_case::Operation;
+use specline_element::CmipError;
+use specline_source::Span;
+
 use crate::code::{ABSENT, Code, UNKNOWN, is_value};
 use crate::logic::Truth;
 use crate::rules::{Denial, Emission, Part, Rules, Timer};
-use specline_case::Operation;
-use specline_case::element::CmipError;
-use specline_source::Span;
 
 /// How many rounds of timers of no length may follow one another.
 const MOST_ROUNDS: usize = 1000;
 
 /// The length of a timer that is running, of which nobody knows when it fires.
-pub(crate) const FOREVER: Code = 1 << 50;
+pub const FOREVER: Code = 1 << 50;
 
 /// What becomes of an outcome that the rules leave open.
 #[derive(Clone, Copy)]
-pub(crate) enum Latitude<'r> {
+pub enum Latitude<'r> {
     /// It is unknown from then on, as for whoever tests the element.
     Forget,
     /// The same, for whoever watches an element that no case has prepared. Nothing is assumed of a new object, and a
@@ -30,10 +31,10 @@ pub(crate) enum Latitude<'r> {
 }
 
 /// The parts of a reply or an event, with their values.
-pub(crate) type Filled<'r> = Vec<(&'r Part, Code)>;
+pub type Filled<'r> = Vec<(&'r Part, Code)>;
 
 #[derive(Clone)]
-pub(crate) enum Answer<'r> {
+pub enum Answer<'r> {
     Done(Filled<'r>),
     Refused(Denial),
     /// A rule leaves it open.
@@ -43,7 +44,7 @@ pub(crate) enum Answer<'r> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Emitted<'r> {
+pub struct Emitted<'r> {
     pub emission: &'r Emission,
     pub parts: Filled<'r>,
     pub is_certain: bool,
@@ -51,7 +52,7 @@ pub(crate) struct Emitted<'r> {
 
 /// A mistake in the rules that a reaction has run into.
 #[derive(Clone)]
-pub(crate) enum Flaw<'r> {
+pub enum Flaw<'r> {
     /// The second rule is not followed.
     Conflict { rules: [usize; 2], slot: Option<usize> },
     /// A slot keeps its value.
@@ -62,7 +63,7 @@ pub(crate) enum Flaw<'r> {
 
 /// A state, and what has happened to it since it was last accepted. It can be taken back to that at little cost.
 #[derive(Clone)]
-pub(crate) struct Reaction<'r> {
+pub struct Reaction<'r> {
     pub rules: &'r Rules,
     latitude: Latitude<'r>,
     pub state: Vec<Code>,
@@ -83,7 +84,7 @@ pub(crate) struct Reaction<'r> {
 
 impl Rules {
     /// The state in which every case begins and ends.
-    pub(crate) fn home(&self) -> Vec<Code> {
+    pub fn home(&self) -> Vec<Code> {
         let mut reaction =
             Reaction::new(self, Latitude::Forget, self.names.slots.iter().map(|slot| slot.start).collect());
         reaction.settle();
@@ -91,14 +92,14 @@ impl Rules {
     }
 
     /// The timer that is due first, with the time that it has left.
-    pub(crate) fn next_due(&self, state: &[Code]) -> Option<(&Timer, Code)> {
+    pub fn next_due(&self, state: &[Code]) -> Option<(&Timer, Code)> {
         let running = self.timers.iter().map(|timer| (timer, state[timer.slot])).filter(|&(_, left)| is_value(left));
         running.min_by_key(|&(_, left)| left)
     }
 }
 
 impl<'r> Reaction<'r> {
-    pub(crate) fn new(rules: &'r Rules, latitude: Latitude<'r>, state: Vec<Code>) -> Self {
+    pub fn new(rules: &'r Rules, latitude: Latitude<'r>, state: Vec<Code>) -> Self {
         Self {
             rules,
             latitude,
@@ -117,7 +118,7 @@ impl<'r> Reaction<'r> {
 
     /// Forgets what has happened, and keeps the state.
     #[inline]
-    pub(crate) fn accept(&mut self) {
+    pub fn accept(&mut self) {
         self.changes.clear();
         self.fired.clear();
         self.doubtful.clear();
@@ -128,13 +129,13 @@ impl<'r> Reaction<'r> {
 
     /// Each slot that has changed, with its value now.
     #[inline]
-    pub(crate) fn patch(&self) -> impl Iterator<Item = (usize, Code)> {
+    pub fn patch(&self) -> impl Iterator<Item = (usize, Code)> {
         self.changes.iter().map(|&(slot, _)| (slot, self.state[slot]))
     }
 
     /// Takes it all back. Says whether the same cause would now lead to a possibility that has not been tried.
     #[inline]
-    pub(crate) fn undo(&mut self) -> bool {
+    pub fn undo(&mut self) -> bool {
         self.changes.iter().rev().for_each(|&(slot, before)| self.state[slot] = before);
         self.accept();
         while let Some((choice, count)) = self.choices.pop() {
@@ -147,12 +148,12 @@ impl<'r> Reaction<'r> {
     }
 
     /// A trigger comes, with these parameters.
-    pub(crate) fn submit(&mut self, trigger: usize, sent: &[Code]) {
+    pub fn submit(&mut self, trigger: usize, sent: &[Code]) {
         self.submit_to(&self.rules.by_trigger[trigger], trigger, sent);
     }
 
     /// The same, where no other rules than `candidates` can fire.
-    pub(crate) fn submit_to(&mut self, candidates: &[usize], trigger: usize, sent: &[Code]) {
+    pub fn submit_to(&mut self, candidates: &[usize], trigger: usize, sent: &[Code]) {
         let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
         let is_create = matches!(own.operation, Operation::Create(_));
         let presence = rules.names.objects[own.object].presence.map_or(1, |slot| self.state[slot]);
@@ -197,7 +198,7 @@ impl<'r> Reaction<'r> {
     }
 
     /// A trigger comes while others do, in an order that nobody knows.
-    pub(crate) fn race(&mut self, trigger: usize) {
+    pub fn race(&mut self, trigger: usize) {
         let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
         let assigned =
             rules.by_trigger[trigger].iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
@@ -209,7 +210,7 @@ impl<'r> Reaction<'r> {
     }
 
     /// Any time passes. Timers that fire more often than anyone could follow come to rest.
-    pub(crate) fn wait(&mut self, mut time: Code) {
+    pub fn wait(&mut self, mut time: Code) {
         for _ in 0..MOST_ROUNDS {
             let part = self.rules.next_due(&self.state).map_or(time, |(_, left)| left.min(time));
             self.pass(part);
@@ -221,7 +222,7 @@ impl<'r> Reaction<'r> {
     }
 
     /// Time passes, no more than the first timer has left.
-    pub(crate) fn pass(&mut self, time: Code) {
+    pub fn pass(&mut self, time: Code) {
         for timer in &self.rules.timers {
             if is_value(self.state[timer.slot]) {
                 self.set(timer.slot, self.state[timer.slot] - time);
@@ -231,7 +232,7 @@ impl<'r> Reaction<'r> {
     }
 
     /// Brings in line with the state all that depends on it, and fires the timers that have no time left.
-    pub(crate) fn settle(&mut self) {
+    pub fn settle(&mut self) {
         let rules = self.rules;
         for round in 0..=MOST_ROUNDS {
             self.align();
@@ -269,7 +270,7 @@ impl<'r> Reaction<'r> {
     }
 
     /// Gives objects that have come or gone their attributes, and starts and stops timers.
-    pub(crate) fn align(&mut self) {
+    pub fn align(&mut self) {
         let (rules, names, is_watcher) = (self.rules, &*self.rules.names, matches!(self.latitude, Latitude::Observe));
         for object in &names.objects {
             let Some(presence) = object.presence else { continue };
@@ -301,7 +302,7 @@ impl<'r> Reaction<'r> {
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, slot: usize, code: Code) {
+    pub fn set(&mut self, slot: usize, code: Code) {
         let before = std::mem::replace(&mut self.state[slot], code);
         if before != code {
             self.changes.push((slot, before));
@@ -322,7 +323,7 @@ impl<'r> Reaction<'r> {
 }
 
 /// Whether two replies, or two events of one kind, say the same.
-pub(crate) fn is_same(a: &Filled<'_>, b: &Filled<'_>) -> bool {
+pub fn is_same(a: &Filled<'_>, b: &Filled<'_>) -> bool {
     a.len() == b.len()
         && a.iter().all(|(part, code)| b.iter().any(|(own, also)| (&own.path, also) == (&part.path, code)))
 }

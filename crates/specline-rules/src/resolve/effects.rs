@@ -8,7 +8,7 @@ use specline_gdmo::{Id, Label, Notification};
 use specline_source::{Outcome, Span};
 
 use super::{Resolver, paths, unfit};
-use crate::code::{FunctionKind, Ranges};
+use crate::code::{CodeSet, FunctionKind};
 use crate::logic::Term;
 use crate::rules::{Assignment, Denial, Emission, Part, Response, Rule, SlotKind};
 use crate::syntax::{self, Effect};
@@ -136,7 +136,7 @@ impl Resolver<'_> {
     }
 
     fn part(&self, root: TypeId, path: Vec<Name>, ty: TypeId, value: Term, span: &Span) -> Part {
-        let (selector, ranges) = (paths::spelled(&self.model.schema, root, &path), Ranges::of(&self.model.schema, ty));
+        let (selector, ranges) = (paths::spelled(&self.model.schema, root, &path), CodeSet::of(&self.model.schema, ty));
         Part { path, selector, ty, ranges, value, span: span.clone() }
     }
 

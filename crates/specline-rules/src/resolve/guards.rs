@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use num_traits::{One, ToPrimitive};
 use specline_asn1::{End, Kind, Name, TypeId, Value};
+use specline_case::notation::expression::{Condition, Expression, Measure, Relation, rule_expression};
 use specline_case::notation::{Aspect, Clause, Selector};
 use specline_case::{LineScope, Term as SetTerm, ValueSet};
-use specline_plan::expression::{Condition, Expression, Measure, Relation, rule_expression};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic, with_stack};
 

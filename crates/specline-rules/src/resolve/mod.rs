@@ -13,8 +13,8 @@ use itertools::Itertools;
 use specline_asn1::TypeId;
 use specline_case::Form;
 use specline_case::notation::Line;
+use specline_case::notation::expression::Condition;
 use specline_gdmo::Model;
-use specline_plan::expression::Condition;
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::code::{ABSENT, Codes};
@@ -62,7 +62,7 @@ pub(crate) fn rules(file: &Arc<File>, mut model: Model) -> (Arc<Model>, Result<R
 }
 
 /// A condition in a plan, on the state of rules that have been read.
-pub(crate) fn state_condition(names: &Vocabulary, condition: &Condition) -> Outcome<Guard> {
+pub fn state_condition(names: &Vocabulary, condition: &Condition) -> Outcome<Guard> {
     let (objects, slots) = (names.objects.clone(), names.slots.clone());
     let mut resolver = Resolver { objects, slots, ..Resolver::new(&names.file, &names.codes) };
     let guard = resolver.guard(condition)?;

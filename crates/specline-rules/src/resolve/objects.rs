@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use specline_asn1::{Resolved, TypeId};
-use specline_case::element::Operator;
 use specline_case::notation::Line;
 use specline_case::{Defaults, Form, LineScope, Operation, Phase, bind};
+use specline_element::Operator;
 use specline_gdmo::{Class, Id, ObjectName};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};

@@ -4,15 +4,15 @@ use itertools::Itertools;
 use specline_asn1::notation::Scope;
 use specline_asn1::{End, Extent, Integers, Kind, Members, NamedNumber, Schema, Strictness, Tag, TypeId, Value};
 use specline_case::notation::Selector;
+use specline_case::notation::expression::Expression;
 use specline_case::{LineScope, Term as SetTerm, ValueSet};
 use specline_gdmo::{Attribute, Class, Id, Label, Model};
-use specline_plan::expression::Expression;
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 
 use super::{Context, Resolver, unfit};
 use crate::IN_SERVICE;
-use crate::code::{Code, Ranges, UNKNOWN};
+use crate::code::{Code, CodeSet, UNKNOWN};
 use crate::logic::Term;
 use crate::rules::{Slot, SlotKind};
 use crate::syntax::{Type, Variable};
@@ -73,7 +73,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn add_slot(&mut self, name: &str, kind: SlotKind, ty: TypeId, span: &Span) -> usize {
-        let ranges = Ranges::of(&self.model.schema, ty);
+        let ranges = CodeSet::of(&self.model.schema, ty);
         let (name, selector, span) = (name.into(), String::new(), span.clone());
         self.slots.push(Slot {
             name,
@@ -98,7 +98,7 @@ impl Resolver<'_> {
             start = Some(Value::Integer(
                 integers.nearest(&0.into()).ok_or_else(|| unfit(&range.span(), "no value is left"))?,
             ));
-            self.slots[slot].ranges = Some(Ranges::new(&integers));
+            self.slots[slot].ranges = Some(CodeSet::new(&integers));
         } else if matches!(schema.kind(ty), Kind::Integer(named) if named.is_empty()) {
             start = schema.integers(ty, Extent::Known).nearest(&0.into()).map(Value::Integer);
         }

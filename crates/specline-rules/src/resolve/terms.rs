@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use specline_asn1::{Kind, Name, Resolved, TypeId};
 use specline_case::notation::Selector;
+use specline_case::notation::expression::{Expression, Measure};
 use specline_case::{Operation, fit};
-use specline_plan::expression::{Expression, Measure};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use super::{Resolver, paths, unfit};

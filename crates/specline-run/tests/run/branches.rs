@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use specline_case::element::{Element, Event, Reply, Request, RigError, Service};
+use specline_element::{Element, Event, Reply, Request, RigError, Service};
 use specline_run::record::{Purpose, Timer};
 use specline_run::{Conclusion, Debt, Halt, Record, Remains, Runner, Symptom, Verdict};
 use specline_sim::{Session, Simulator};

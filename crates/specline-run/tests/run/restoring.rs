@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use specline_case::Address;
-use specline_case::element::{Element, Modification, Operator, Request, Service, actual_class};
+use specline_element::{Element, Modification, Operator, Request, Service, actual_class};
 use specline_run::journal::{Durability, Reader, Writer};
 use specline_run::record::{Header, Purpose};
 use specline_run::{Doubt, Halt, Journal, Record, Runner, Verdict};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use specline_case::element::Element;
+use specline_element::Element;
 use specline_run::record::Purpose;
 use specline_run::{Symptom, Verdict};
 

@@ -6,8 +6,8 @@ use std::fmt;
 use std::time::Duration;
 
 use specline_asn1::{Oid, TypeId, ber};
-use specline_case::element::{AttributeValue, CmipError, Event, Modification, Refusal, Service};
 use specline_case::{Past, Pattern, Verb, attribute_record};
+use specline_element::{AttributeValue, CmipError, Event, Modification, Refusal, Service};
 use specline_gdmo::{Class, Id, Model, ObjectName, Package, Parameter};
 
 use crate::{invent, naming};
@@ -75,7 +75,7 @@ impl Fault {
 
     /// Whether it waits for this modification.
     pub(crate) fn is_about(&self, model: &Model, change: &Modification) -> bool {
-        self.verb == Some(change.operator.verb())
+        self.verb == Some(Verb::from(change.operator))
             && change.attribute == self.subject
             && self.matches(model, change.value.as_deref())
     }

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_asn1::ber;
-use specline_case::element::{Element, Modification, Naming, Reply, Request, RigError, Service};
 use specline_case::script::Script;
 use specline_case::{Address, Operation, Step};
+use specline_element::{Element, Modification, Naming, Reply, Request, RigError, Service};
 use specline_gdmo::{Definitions, Model, Notification};
 use specline_sim::{Fault, Session, Simulator};
 
@@ -134,7 +134,7 @@ impl Bench {
     /// The labels of the events that come within this many seconds of each other.
     pub(crate) fn events(&mut self, seconds: u64) -> Vec<String> {
         let events = std::iter::from_fn(|| self.session.next_event(Duration::from_secs(seconds)).unwrap());
-        let label = |event: specline_case::element::Event| {
+        let label = |event: specline_element::Event| {
             let mut all = self.model.all::<Notification>().map(|(_, notification)| notification);
             let notification = all.find(|own| own.head.known_oid() == Some(&event.event_type)).unwrap();
             let syntax = notification.information.clone().unwrap().unwrap();

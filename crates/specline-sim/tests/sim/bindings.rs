@@ -1,6 +1,6 @@
 //! CREATE and DELETE follow the modifiers of their name bindings.
 
-use specline_case::element::{CmipError, Element, Naming, Request, Service};
+use specline_element::{CmipError, Element, Naming, Request, Service};
 
 use crate::bench::Bench;
 

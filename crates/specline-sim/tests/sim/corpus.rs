@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use specline_asn1::{Strictness, ber};
-use specline_case::element::{Element, Request, Service};
 use specline_case::{Operation, Step};
+use specline_element::{Element, Request, Service};
 use specline_gdmo::Class;
 use specline_sim::Simulator;
 
@@ -27,7 +27,7 @@ fn every_class_has_an_instance_whose_attributes_conform() {
         simulator.provide(&[Step { form: Arc::new(form), ..sample.clone() }]);
         let objects = simulator.inventory().objects;
         let Some(object) = objects.iter().find(|object| object.class == *oid) else {
-            let is_covered = |object: &specline_case::InventoryObject| {
+            let is_covered = |object: &specline_element::InventoryObject| {
                 let request = Request::to(oid.clone(), object.name.clone(), Service::Get(None));
                 simulator.connect().submit(&request).unwrap()[0].refusal.is_none()
             };

@@ -1,6 +1,6 @@
 //! Each fault does what it says, and only when it says.
 
-use specline_case::element::Element;
+use specline_element::Element;
 use specline_sim::Fault;
 
 use crate::bench::{Bench, UNIT};

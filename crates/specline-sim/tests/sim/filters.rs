@@ -1,7 +1,7 @@
 //! Filters: their notation and encoding, the tests that `MATCHES FOR` allows, and comparison by value.
 
-use specline_case::element::{CmipError, Element, Request};
-use specline_case::filter::Filter;
+use specline_element::filter::Filter;
+use specline_element::{CmipError, Element, Request};
 
 use crate::bench::Bench;
 

@@ -1,8 +1,7 @@
 //! The five services, their errors, scope and filter, and where objects come from.
 
 use specline_asn1::{Oid, ber};
-use specline_case::Inventory;
-use specline_case::element::{CmipError, Element, Request, Scope, Service, actual_class, object_class};
+use specline_element::{CmipError, Element, Inventory, Request, Scope, Service, actual_class, object_class};
 use specline_gdmo::ObjectName;
 
 use crate::bench::{Bench, UNIT};

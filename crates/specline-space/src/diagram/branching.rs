@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::int::Int;
 use crate::layout::Pos;
-use crate::logic::{Expr, ExprId, Logic};
+use crate::logic::{Expr, ExprId, Logic, ranges};
 
 /// What a look at a rule shows.
 pub(super) struct Survey {
@@ -37,7 +37,7 @@ pub(super) fn survey(logic: &Logic, rule: ExprId) -> Survey {
         reads.iter().map(|&pos| Usage { picks: logic.layout.size(pos).clamped(), ..Usage::default() }).collect_vec();
     for &part in logic.conjuncts(&rule) {
         if let Expr::In { pos, picks, .. } = logic.get(part) {
-            usages[place(*pos)].picks = picks.count().clamped();
+            usages[place(*pos)].picks = ranges::count(picks).clamped();
         }
     }
     let mut atoms = 0;

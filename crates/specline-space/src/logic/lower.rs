@@ -14,7 +14,7 @@ impl Logic {
             Formula::Held(node) => self.layout.pos(*node).map_or(FALSE, |pos| self.held(pos, top)),
             Formula::Picks(node, ranges) => self.layout.pos(*node).map_or(FALSE, |pos| {
                 let spans = ranges.iter().map(|range| (Int::from(*range.start()), Int::from(*range.end())));
-                self.holds_pick(pos, &Ranges::union(spans), top)
+                self.holds_pick(pos, &Ranges::from_iter(spans), top)
             }),
             Formula::Compare(left, relation, right) => self.lower_comparison(left, *relation, right, top),
             Formula::Not(inner) => {

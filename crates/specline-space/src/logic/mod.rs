@@ -5,7 +5,7 @@
 
 mod comparison;
 mod lower;
-mod ranges;
+pub(crate) mod ranges;
 
 use std::sync::Arc;
 
@@ -14,12 +14,11 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-pub(crate) use comparison::Comparison;
-pub(crate) use ranges::Ranges;
-
 use crate::deeper;
 use crate::int::Int;
 use crate::layout::{Layout, Pos};
+pub(crate) use comparison::Comparison;
+pub(crate) use ranges::Ranges;
 
 /// An expression of a [`Logic`]. Equal expressions have equal ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,7 +90,7 @@ impl Logic {
         match picks.intersection(&every) {
             picks if picks.is_empty() => FALSE,
             picks if picks == every => TRUE,
-            picks => self.intern(Expr::In { pos, mask: picks.mask(), picks: Box::new(picks) }),
+            picks => self.intern(Expr::In { pos, mask: ranges::mask(&picks), picks: Box::new(picks) }),
         }
     }
 
@@ -124,7 +123,7 @@ impl Logic {
 
     pub(crate) fn not(&mut self, id: ExprId) -> ExprId {
         match self.get(id) {
-            Expr::In { pos, picks, .. } => self.is_in(*pos, &picks.complement(&self.layout.last_pick(*pos))),
+            Expr::In { pos, picks, .. } => self.is_in(*pos, &picks.complement(Int::ZERO, self.layout.last_pick(*pos))),
             Expr::Compare(comparison) => self.intern(Expr::Compare(comparison.opposite())),
             Expr::Join { all, parts } => {
                 let (all, mut parts) = (*all, parts.clone());
@@ -233,7 +232,7 @@ impl Logic {
                 });
                 let picks = match all {
                     true => sets.tree_reduce(|a, b| a.intersection(&b)).unwrap_or_default(),
-                    false => Ranges::union(sets.flat_map(|set| set.spans().to_vec())),
+                    false => Ranges::from_iter(sets.flat_map(|set| set.spans().to_vec())),
                 };
                 merged = self.is_in(pos, &picks);
             }

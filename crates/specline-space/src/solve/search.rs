@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::deeper;
 use crate::int::Int;
 use crate::layout::Pos;
-use crate::logic::{Comparison, Expr, ExprId, Logic, Ranges};
+use crate::logic::{Comparison, Expr, ExprId, Logic, Ranges, ranges};
 use crate::rules::Stuck;
 
 /// The steps allowed for one search, besides those for each constraint.
@@ -220,7 +220,7 @@ impl Search {
             Expr::In { pos, picks, .. } => {
                 let mut parts = self.divide(logic, *pos, picks)?;
                 if let Some(rng) = &mut self.rng {
-                    let (low, high) = parts[0].0.hull();
+                    let (low, high) = ranges::hull(&parts[0].0);
                     let pick = &low + &rng.u64(..=(&high - &low).clamped()).into();
                     parts[0].1 = Some(pick);
                 }
@@ -232,7 +232,7 @@ impl Search {
     }
 
     fn split_comparison(&self, logic: &Logic, comparison: &Comparison, reads: &[Pos]) -> Option<(Pos, Parts)> {
-        let width = |pos: Pos| self.domains[pos].as_ref().map_or_else(|| logic.layout.size(pos).clone(), Ranges::count);
+        let width = |pos: Pos| self.domains[pos].as_ref().map_or_else(|| logic.layout.size(pos).clone(), ranges::count);
         let open = || reads.iter().copied().filter(|&pos| width(pos) > Int::ONE);
         let at = open().min_by_key(|&pos| width(pos))?;
         let (low, high) = self.hull(logic, at);
@@ -274,7 +274,7 @@ impl Search {
 
     /// The node's domain inside `picks` and outside, unless nothing is inside.
     fn divide(&self, logic: &Logic, pos: Pos, picks: &Ranges) -> Option<Parts> {
-        let (inside, outside) = (self.within(pos, picks), picks.complement(&logic.layout.last_pick(pos)));
+        let (inside, outside) = (self.within(pos, picks), picks.complement(Int::ZERO, logic.layout.last_pick(pos)));
         (!inside.is_empty()).then(|| smallvec![(inside, None), (self.within(pos, &outside), None)])
     }
 
@@ -283,7 +283,7 @@ impl Search {
     }
 
     fn hull(&self, logic: &Logic, pos: Pos) -> (Int, Int) {
-        self.domains[pos].as_ref().map_or_else(|| (Int::ZERO, logic.layout.last_pick(pos)), Ranges::hull)
+        self.domains[pos].as_ref().map_or_else(|| (Int::ZERO, logic.layout.last_pick(pos)), ranges::hull)
     }
 
     /// Confines a node to `domain`, near `wish` or else near its pick. False if that is plainly a dead end.
@@ -292,7 +292,8 @@ impl Search {
         if domain.is_empty() {
             return false;
         }
-        let pick = domain.at_least(wish.as_ref().unwrap_or(&self.picks[pos])).cloned().unwrap_or(domain.hull().1);
+        let pick =
+            domain.at_least(wish.as_ref().unwrap_or(&self.picks[pos])).cloned().unwrap_or(ranges::hull(&domain).1);
         let moved = pick != self.picks[pos];
         self.trail.push((pos, std::mem::replace(&mut self.picks[pos], pick), self.domains[pos].replace(domain)));
         if !moved {

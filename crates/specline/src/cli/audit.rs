@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use specline_audit::{Finding, RulesReferee, Summary, audit};
-use specline_rules::Prior;
+use specline_search::Prior;
 
 use super::Home;
 use super::options::DefinitionOptions;

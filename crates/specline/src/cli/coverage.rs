@@ -7,8 +7,7 @@ use itertools::Itertools;
 use specline_case::Case;
 use specline_case::script::Script;
 use specline_plan::{TestCoverage, TestPlan};
-
-use specline_rules::{Director, Reach};
+use specline_search::{Director, Reach};
 
 use super::options::EffortOption;
 use crate::Failure;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use specline_case::element::Operator;
+use specline_element::Operator;
 use specline_gdmo::grammar::label;
 use specline_gdmo::{Class, Model};
 use specline_source::parse::whole;

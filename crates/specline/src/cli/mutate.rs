@@ -11,8 +11,9 @@ use serde_json::json;
 use specline_case::script::test_line;
 use specline_case::{Case, Test};
 use specline_plan::{Effort, Plan};
-use specline_rules::{Hunter, Mutant, Rules, Trail, mutants};
+use specline_rules::Rules;
 use specline_run::{Conclusion, Tally, Verdict};
+use specline_search::{Hunter, Mutant, Trail, mutants};
 
 use super::Home;
 use crate::console::{Console, counted};
@@ -164,7 +165,7 @@ fn check_baseline(input: &Input, cases: &[Case]) -> Result<(), Failure> {
 
 fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Result<Fates, Failure> {
     let all = mutants(rules);
-    let fired = specline_rules::Director::with(rules, |director| {
+    let fired = specline_search::Director::with(rules, |director| {
         cases.iter().map(|case| director.rehearse(case).fired).collect_vec()
     });
     let killer = |mutant: &Mutant| {

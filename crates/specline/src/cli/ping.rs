@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use specline_case::element::Element;
 use specline_cmip::{Layer, Manager, Profile};
+use specline_element::Element;
 use specline_gdmo::Definitions;
 use specline_lab::{Route, unreached};
 use specline_link::Link;

@@ -7,7 +7,7 @@ use serde_json::json;
 use specline_case::Case;
 use specline_case::script::Script;
 use specline_plan::Effort;
-use specline_rules::{Director, Doubt, Rehearsed, Verdict};
+use specline_search::{Director, Doubt, Rehearsed, Verdict};
 use specline_source::Outcome;
 
 use super::Home;

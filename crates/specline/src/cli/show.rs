@@ -6,13 +6,13 @@ use clap::Args;
 use itertools::Itertools;
 use specline_asn1::notation::Scope;
 use specline_asn1::{Definition, Origin};
-use specline_emit::templates::{self, Shown};
-use specline_emit::{Outline, picture, types};
 use specline_gdmo::grammar::label;
 use specline_gdmo::{
     Action, Attribute, AttributeGroup, Behaviour, Class, Label, Model, NameBinding, Notification, Package, Parameter,
     TemplateKind,
 };
+use specline_outline::templates::{self, Shown};
+use specline_outline::{Outline, picture, types};
 use specline_plan::TestPlan;
 use specline_source::parse::whole;
 use specline_source::{Outcome, Phrase, Topic, listing, matching, nearest};

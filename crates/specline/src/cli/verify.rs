@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde_json::json;
-use specline_rules::{Finding, FindingKind, MOST_STATES, Verification, verify};
+use specline_search::{Finding, FindingKind, MOST_STATES, Verification, verify};
 
 use crate::Failure;
 use crate::console::{Console, counted};

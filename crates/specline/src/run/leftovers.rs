@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
-use specline_case::element::Element;
+use specline_element::Element;
 use specline_gdmo::{Definitions, Model};
 use specline_lab::{Connection, Route, Target};
 use specline_report::printable;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use specline_case::element::{Element, RigError};
 use specline_case::{Case, Test};
 use specline_cmip::Capture;
+use specline_element::{Element, RigError};
 use specline_lab::{Lock, Route, Turn};
 use specline_run::record::{Header, Heading, Judgement};
 use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Remains, Runner, Symptom, Waiver};

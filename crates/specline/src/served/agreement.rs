@@ -2,7 +2,7 @@
 
 use specline_asn1::{Oid, Strictness, TypeId, ber};
 use specline_case::Step;
-use specline_case::element::{Operator, Service};
+use specline_element::{Operator, Service};
 use specline_gdmo::{Class, Field, Model};
 
 /// Whether `served` permits the trigger of a line exactly if `own`, the model in which it is written, does.

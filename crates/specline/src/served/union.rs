@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use specline_case::{Inventory, InventoryObject};
+use specline_element::{Inventory, InventoryObject};
 use specline_source::SourceFile;
 
 use super::conflict;

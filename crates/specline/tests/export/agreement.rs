@@ -6,8 +6,8 @@ use std::process::Output;
 use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
-use specline_case::element::{Request, Service};
 use specline_cmip::{Policy, Server, Stopper};
+use specline_element::{Request, Service};
 use specline_gdmo::Model;
 
 use crate::desk::{Desk, succeeded, workspace};

@@ -1,7 +1,7 @@
 //! An export that Titan builds and runs on the simulator sends our values, and comes to the verdicts that `run` does.
 
 use itertools::Itertools;
-use specline_case::element::Service;
+use specline_element::Service;
 
 use crate::desk::Desk;
 use crate::port::serve;

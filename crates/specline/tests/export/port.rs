@@ -5,10 +5,10 @@ use std::os::unix::net::{UnixListener, UnixStream};
 
 use itertools::Itertools;
 use specline_asn1::{Oid, Tag, ber};
-use specline_case::element::{
-    Agent, AttributeValue, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service,
+use specline_element::{
+    Agent, AttributeValue, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service, actual_class,
+    object_class,
 };
-use specline_case::element::{actual_class, object_class};
 use specline_gdmo::{ObjectName, Rdn};
 
 use crate::desk::Desk;

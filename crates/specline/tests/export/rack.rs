@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use specline_case::element::{Agent, Event, Reply, Request, Response, RigError, Scope};
 use specline_case::script::Script;
+use specline_element::{Agent, Event, Reply, Request, Response, RigError, Scope};
 use specline_gdmo::{Definitions, Model};
 use specline_sim::{Fault, Session, Simulator};
 

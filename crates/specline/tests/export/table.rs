@@ -1,7 +1,7 @@
 //! Cases on table.gdmo, each with what is wrong with the element, and the verdict that it must get.
 
 use specline_asn1::Oid;
-use specline_case::element::{CmipError, Operator, Refusal, Reply, Request, Service};
+use specline_element::{CmipError, Operator, Refusal, Reply, Request, Service};
 use specline_gdmo::{ObjectName, Rdn, x721};
 
 use crate::rack::{PLAIN, Quirk};

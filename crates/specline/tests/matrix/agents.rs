@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_case::element::AttributeValue;
-use specline_case::{Inventory, InventoryObject, Verb};
+use specline_case::Verb;
+use specline_element::{AttributeValue, Inventory, InventoryObject};
 use specline_gdmo::{Attribute, ObjectName, Rdn};
 use specline_sim::Simulator;
 

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_case::element::Operator;
 use specline_case::{Operation, Verb};
+use specline_element::Operator;
 use specline_run::{Runner, Verdict};
 use specline_sim::{Fault, Simulator};
 

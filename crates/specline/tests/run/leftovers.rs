@@ -1,7 +1,7 @@
 //! What a run leaves changed belongs to the element: later runs refuse it, and `restore` puts it back.
 
 use itertools::Itertools;
-use specline_case::element::{CmipError, Reply, Request, Response, Service};
+use specline_element::{CmipError, Reply, Request, Response, Service};
 
 use crate::desk::Desk;
 use crate::rack::Rack;

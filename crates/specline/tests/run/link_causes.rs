@@ -1,6 +1,6 @@
 //! Link failures that follow the same values get a cause, and others do not.
 
-use specline_case::element::{Response, Service};
+use specline_element::{Response, Service};
 
 use crate::desk::{Desk, PLAN};
 use crate::rack::Rack;

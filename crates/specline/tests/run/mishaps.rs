@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 
 use itertools::Itertools;
-use specline_case::element::{Operator, Request, Response, Service};
+use specline_element::{Operator, Request, Response, Service};
 
 use crate::desk::{Desk, PLAN, Ran, SPECLINE};
 use crate::rack::Rack;

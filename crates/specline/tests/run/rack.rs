@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 
-use specline_case::element::{Agent, Element, Event, Request, Response, RigError, Service};
+use specline_case::Address;
 use specline_case::script::Script;
-use specline_case::{Address, Inventory};
 use specline_cmip::{Policy, Server, Stopper};
+use specline_element::{Agent, Element, Event, Inventory, Request, Response, RigError, Service};
 use specline_gdmo::Definitions;
 use specline_lab::Route;
 use specline_sim::{Session, Simulator};

@@ -1,7 +1,7 @@
 //! How many requests cases cost, and cases that follow one another under `RESTORE AFTER TEST`.
 
 use itertools::Itertools;
-use specline_case::element::{CmipError, Element, Reply, Request, Response, Scope, Service};
+use specline_element::{CmipError, Element, Reply, Request, Response, Scope, Service};
 use specline_run::record::Retry;
 
 use crate::desk::Desk;

@@ -1,7 +1,7 @@
 //! Several plans and folders as one run.
 
 use itertools::Itertools;
-use specline_case::element::Response;
+use specline_element::Response;
 
 use crate::desk::{Desk, PLAN};
 use crate::rack::Rack;

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use specline_asn1::Oid;
-use specline_case::element::CmipError;
-use specline_case::{Inventory, InventoryObject};
+use specline_element::{CmipError, Inventory, InventoryObject};
 use specline_gdmo::{Model, ObjectName};
 use specline_lab::Discovery;
 

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_case::Inventory;
-use specline_case::element::{Element, actual_class};
+use specline_element::{Element, Inventory, actual_class};
 use specline_gdmo::{Class, Definitions, Model, ObjectName, grammar};
 use specline_lab::{Connection, Discovery, discover};
 use specline_source::parse::whole;

@@ -13,8 +13,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use specline_asn1::Oid;
 use specline_case::Verb;
-use specline_case::element::Service;
 use specline_cmip::{Capture, CapturedRequest};
+use specline_element::Service;
 use specline_gdmo::{Action, Attribute, Model, Template};
 use specline_run::Record;
 use specline_run::record::Message;
@@ -131,7 +131,7 @@ fn describes(model: &Model, message: &Message, service: &Service) -> bool {
             (Verb::Get, wanted.iter().all(|oid| names::<Attribute>(model, text, oid)), vec![])
         }
         Service::Set(changes) => (
-            changes.first().map_or(Verb::Set, |change| change.operator.verb()),
+            changes.first().map_or(Verb::Set, |change| Verb::from(change.operator)),
             changes.iter().all(|change| names::<Attribute>(model, text, &change.attribute)),
             changes.iter().flat_map(|change| &change.value).collect(),
         ),

@@ -1,0 +1,91 @@
+//! X.711's `CMISFilter` as a typed value.
+//!
+//! Editions of X.711 name its parts differently but encode them alike, so it meets a model's own type only as BER.
+
+mod encoding;
+mod matching;
+mod write;
+
+use specline_asn1::Oid;
+
+pub use self::matching::{Filtered, UnsupportedTest};
+use crate::AttributeValue;
+
+/// A condition on the attributes of an object or an event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Filter {
+    /// All of these hold. With none, it is true.
+    And(Vec<Filter>),
+    /// One of these holds. With none, it is false.
+    Or(Vec<Filter>),
+    /// This does not hold.
+    Not(Box<Filter>),
+    /// The attribute is there.
+    Present(Oid),
+    /// The given value has this relation to the attribute's.
+    Compare(Relation, AttributeValue),
+    /// These pieces occur in the attribute's text, in this order.
+    Substrings(Vec<(Position, AttributeValue)>),
+}
+
+/// What the value in a filter must be to the attribute's. It is the left operand (X.710 8.3.1), so
+/// `attribute <= value` is `GreaterOrEqual`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is the filter item of that name")]
+pub enum Relation {
+    Equality,
+    GreaterOrEqual,
+    LessOrEqual,
+    SubsetOf,
+    SupersetOf,
+    NonNullSetIntersection,
+}
+
+impl Relation {
+    /// Each of them.
+    pub const ALL: [Self; 6] = [
+        Self::Equality,
+        Self::GreaterOrEqual,
+        Self::LessOrEqual,
+        Self::SubsetOf,
+        Self::SupersetOf,
+        Self::NonNullSetIntersection,
+    ];
+
+    /// What a plan writes between the attribute and the value.
+    pub fn operator(self) -> &'static str {
+        match self {
+            Self::Equality => "=",
+            Self::GreaterOrEqual => "<=",
+            Self::LessOrEqual => ">=",
+            Self::SubsetOf => "SUPERSET-OF",
+            Self::SupersetOf => "SUBSET-OF",
+            Self::NonNullSetIntersection => "INTERSECTS",
+        }
+    }
+}
+
+/// Where in a text a piece must stand. The numbers are X.711's tags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// At its start.
+    Initial = 0,
+    /// Anywhere.
+    Any = 1,
+    /// At its end.
+    Final = 2,
+}
+
+impl Position {
+    /// Each of them.
+    pub const ALL: [Self; 3] = [Self::Initial, Self::Any, Self::Final];
+
+    /// What a plan writes before the piece.
+    pub fn operator(self) -> &'static str {
+        match self {
+            Self::Initial => "STARTS-WITH",
+            Self::Any => "CONTAINS",
+            Self::Final => "ENDS-WITH",
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! The messages of CMIS (X.710): requests, replies, refusals and events.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use specline_asn1::{Oid, Tag, ber};
+use specline_gdmo::{Access, ObjectName, x721};
+
+use crate::CmipError;
+
+/// X.722's `actualClass`: whatever class the object has.
+pub fn actual_class() -> Oid {
+    Oid::new([2, 9, 3, 4, 3, 42])
+}
+
+/// X.721's `objectClass`, the attribute that every object has.
+pub fn object_class() -> Oid {
+    x721::OBJECT_CLASS.oid()
+}
+
+/// The encoding of an `ObjectClass` or an `AttributeId`.
+pub fn global_form(oid: &Oid) -> Vec<u8> {
+    ber::encode_oid(Tag::context(0), oid)
+}
+
+/// What a manager asks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// The class of the base object, or of the one to create.
+    pub class: Oid,
+    /// The base object; for a CREATE, see [`Naming`]. The empty name is the root above all objects.
+    pub name: ObjectName,
+    /// Which objects at and under the base are meant.
+    pub scope: Scope,
+    /// An encoded `CMISFilter` that they must pass.
+    pub filter: Option<Vec<u8>>,
+    /// What to do with them.
+    pub service: Service,
+}
+
+impl Request {
+    /// A request to one object.
+    pub fn to(class: Oid, name: ObjectName, service: Service) -> Self {
+        Self { class, name, scope: Scope::BaseObject, filter: None, service }
+    }
+}
+
+/// Which objects at and under the base object a request means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// That one alone.
+    BaseObject,
+    /// Those exactly so many levels down.
+    Level(u32),
+    /// Those down to that level.
+    BaseToLevel(u32),
+    /// All.
+    WholeSubtree,
+}
+
+impl Scope {
+    /// How far under the base object the objects that it means lie.
+    pub fn levels(self) -> RangeInclusive<usize> {
+        match self {
+            Self::BaseObject => 0..=0,
+            Self::Level(level) => level as usize..=level as usize,
+            Self::BaseToLevel(level) => 0..=level as usize,
+            Self::WholeSubtree => 0..=usize::MAX,
+        }
+    }
+}
+
+/// A CMIS service, always in its confirmed mode.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Service {
+    /// M-GET of these attributes, or of all.
+    Get(Option<Vec<Oid>>),
+    /// M-SET
+    Set(Vec<Modification>),
+    /// M-ACTION
+    Action {
+        /// Which action.
+        action: Oid,
+        /// Its encoded information.
+        information: Option<Vec<u8>>,
+    },
+    /// M-CREATE
+    Create {
+        /// What the request's name says.
+        naming: Naming,
+        /// The object whose values the new one takes where the request gives none.
+        reference: Option<ObjectName>,
+        /// The new object's attributes.
+        attributes: Vec<AttributeValue>,
+    },
+    /// M-DELETE
+    Delete,
+}
+
+impl Service {
+    /// Whether it carries a value of one of the model's types.
+    pub fn has_value(&self) -> bool {
+        match self {
+            Self::Get(_) | Self::Delete => false,
+            Self::Set(changes) => changes.iter().any(|change| change.value.is_some()),
+            Self::Action { information, .. } => information.is_some(),
+            Self::Create { attributes, .. } => !attributes.is_empty(),
+        }
+    }
+}
+
+/// What the name in a CREATE request says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Naming {
+    /// It is the new object's.
+    Instance,
+    /// It is that of the object to contain it.
+    Superior,
+    /// Nothing: the element chooses.
+    Automatic,
+}
+
+/// One change to one attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Modification {
+    /// How it changes.
+    pub operator: Operator,
+    /// Which attribute.
+    pub attribute: Oid,
+    /// The encoded operand.
+    pub value: Option<Vec<u8>>,
+}
+
+/// X.711's `ModifyOperator`, with its numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is the operator of that name")]
+pub enum Operator {
+    Replace = 0,
+    AddValues = 1,
+    RemoveValues = 2,
+    SetToDefault = 3,
+}
+
+impl Operator {
+    /// All, in the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Replace, Self::AddValues, Self::RemoveValues, Self::SetToDefault];
+
+    /// Whether it may be used on an attribute to which a class gives this access.
+    pub fn is_permitted(self, access: Access) -> bool {
+        match self {
+            Self::Replace => access.replace,
+            Self::AddValues => access.add,
+            Self::RemoveValues => access.remove,
+            Self::SetToDefault => access.reset,
+        }
+    }
+}
+
+/// An attribute and its encoded value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct AttributeValue {
+    /// Which attribute.
+    pub attribute: Oid,
+    /// Its value.
+    pub value: Vec<u8>,
+}
+
+/// What an element answers for one object.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    /// The object's class, if the element says.
+    pub class: Option<Oid>,
+    /// Its name, if the element says.
+    pub name: Option<ObjectName>,
+    /// The attributes read, set or created; beside a list error, those that did not fail.
+    pub attributes: Vec<AttributeValue>,
+    /// An action's encoded reply.
+    pub action_reply: Option<Vec<u8>>,
+    /// Why the request failed, if it did.
+    pub refusal: Option<Refusal>,
+}
+
+impl Reply {
+    /// The encoded value that it gives for an attribute.
+    pub fn attribute(&self, attribute: &Oid) -> Option<&[u8]> {
+        self.attributes.iter().find(|held| held.attribute == *attribute).map(|held| &held.value[..])
+    }
+
+    /// The object's actual class, which `objectClass` gives even where the reply repeats the class that was asked for.
+    pub fn object_class(&self) -> Option<Oid> {
+        let stated = self.attribute(&object_class()).and_then(|octets| ber::Reader::new(octets).only().ok());
+        let global = stated.filter(|form| form.tag.number == 0).and_then(|form| ber::read_oid(&form).ok());
+        global.or(self.class.clone()).filter(|class| class.is_absolute() && *class != actual_class())
+    }
+}
+
+/// An element's refusal of a request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// The error.
+    pub error: CmipError,
+    /// The attributes at fault, each with its status: under a list error, and for the errors that name attributes.
+    pub attributes: Vec<(Oid, CmipError)>,
+    /// The identifier and encoded information of a `processingFailure`.
+    pub specific: Option<(Oid, Vec<u8>)>,
+}
+
+impl Refusal {
+    /// Whether it is this error, or a list error with this status.
+    pub fn is(&self, error: CmipError) -> bool {
+        self.error == error || self.attributes.iter().any(|(_, status)| *status == error)
+    }
+
+    /// What it says of one attribute. None if it names other attributes, and not this one.
+    pub fn status_of(&self, attribute: &Oid) -> Option<CmipError> {
+        let named = self.attributes.iter().find(|(own, _)| own == attribute).map(|&(_, status)| status);
+        named.or(self.attributes.is_empty().then_some(self.error))
+    }
+
+    /// Whether it says that nothing has the name.
+    pub fn is_no_such_object(&self) -> bool {
+        CmipError::NO_SUCH_OBJECT.contains(&self.error)
+    }
+
+    /// Whether it says that no object of the class has the name.
+    pub fn is_wrong_object(&self) -> bool {
+        self.is_no_such_object() || self.error == CmipError::ClassInstanceConflict
+    }
+}
+
+impl From<CmipError> for Refusal {
+    fn from(error: CmipError) -> Self {
+        Self { error, attributes: vec![], specific: None }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.error)?;
+        self.attributes
+            .iter()
+            .filter(|(_, status)| *status != self.error)
+            .try_for_each(|(_, status)| write!(f, " ({status})"))
+    }
+}
+
+/// An event report.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Event {
+    /// The class of the object that it is about.
+    pub class: Oid,
+    /// That object.
+    pub name: ObjectName,
+    /// Which notification.
+    pub event_type: Oid,
+    /// Its encoded information.
+    pub information: Option<Vec<u8>>,
+}

@@ -1,0 +1,120 @@
+//! What the answer to a trigger must be.
+
+use std::time::Duration;
+
+use specline_asn1::Strictness;
+use specline_case::{Expectation, Expected, Operation, Step, asks_for_failure};
+use specline_element::{CmipError, Refusal};
+use specline_gdmo::{Attribute, Id, Model, Parameter, x721};
+
+/// What the answer to a trigger must be. Where it comes as linked replies, each of them must be that.
+#[derive(Clone, Debug)]
+pub struct Answer<'c> {
+    step: &'c Step,
+    /// Whether the element must carry the trigger out.
+    pub outcome: Outcome,
+    /// The `EXPECT REPLY` parts.
+    pub replies: Vec<&'c Expectation>,
+    /// The CMIP errors that the refusal must have.
+    pub errors: Vec<(CmipError, &'c Expectation)>,
+    /// The parameters that it must have as its specific error, whose value must match.
+    pub specific_errors: Vec<(Id<Parameter>, &'c Expectation)>,
+    /// How long the answer may take.
+    pub time_limits: Vec<(Duration, &'c Expectation)>,
+}
+
+/// Whether the element must carry a trigger out. An action's reply that says `failed` is a refusal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It must.
+    Success,
+    /// It must refuse, on these grounds.
+    Refusal(Grounds),
+    /// It may do either.
+    Either,
+}
+
+/// Which refusals show what a line is meant to show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grounds {
+    /// Only one that is about the value, which is invalid on purpose.
+    Value,
+    /// Any from an object that is there. The model forbids what the line asks of such an object.
+    Operation,
+    /// Any, or the one that the line names.
+    Any,
+}
+
+impl<'c> Answer<'c> {
+    /// The errors that say that a value is wrong.
+    pub const VALUE_ERRORS: [CmipError; 5] = [
+        CmipError::InvalidAttributeValue,
+        CmipError::MissingAttributeValue,
+        CmipError::InvalidArgumentValue,
+        CmipError::NoSuchArgument,
+        CmipError::MistypedArgument,
+    ];
+
+    pub(crate) fn new(model: &Model, step: &'c Step) -> Self {
+        let form = &step.form;
+        let names_error = |own: &Expectation| matches!(own.what, Expected::Error(Some(_)) | Expected::SpecificError(_));
+        let outcome = if !step.must_be_refused() {
+            if form.expects_any() { Outcome::Either } else { Outcome::Success }
+        } else if form.expectations.iter().any(names_error) {
+            Outcome::Refusal(Grounds::Any)
+        } else if step.invalid.is_some() && step.value.is_some() && form.operation.is_permitted(model) {
+            Outcome::Refusal(Grounds::Value)
+        } else if step.is_forbidden(model) {
+            Outcome::Refusal(Grounds::Operation)
+        } else {
+            Outcome::Refusal(Grounds::Any)
+        };
+        Self { step, outcome, replies: vec![], errors: vec![], specific_errors: vec![], time_limits: vec![] }
+    }
+
+    /// Whether the value in a reply must conform. An element that takes a wrong value may repeat it, and the news is
+    /// then that it took it. Only an action's reply could still turn out to be a refusal.
+    pub fn judges_form(&self) -> bool {
+        matches!(self.step.form.operation, Operation::Action(..)) || !self.step.must_be_refused()
+    }
+
+    /// Whether a result must hold a value. X.710 8.3.2 leaves it to the element whether to repeat what it has set.
+    pub fn needs_value(&self) -> bool {
+        matches!(self.step.form.operation, Operation::Action(..) | Operation::Get(..))
+    }
+
+    /// Whether a reply that says `failed` counts as a success, because an `EXPECT REPLY` asks for just that.
+    pub fn permits_failed(&self, model: &Model) -> bool {
+        let Some(ty) = self.step.form.reply else { return false };
+        self.replies.iter().any(|expectation| asks_for_failure(&model.schema, ty, &expectation.pattern))
+    }
+
+    /// Whether a refusal is about the trigger's value, as [`Grounds::Value`] demands.
+    pub fn is_about_value(&self, model: &Model, refusal: &Refusal) -> bool {
+        if let Some((parameter, _)) = &refusal.specific {
+            // A model's own error may say anything. X.721's is the one for a failure that has no reason to give.
+            return !x721::MISCELLANEOUS_ERROR.is(parameter);
+        }
+        let culprits = self.culprits(model);
+        let is_culprit = |attribute| culprits.iter().any(|&id| model[id].head.known_oid() == Some(attribute));
+        let names_another = !culprits.is_empty()
+            && !refusal.attributes.is_empty()
+            && !refusal.attributes.iter().any(|(attribute, _)| is_culprit(attribute));
+        Self::VALUE_ERRORS.iter().any(|&error| refusal.is(error)) && !names_another
+    }
+
+    /// The attributes whose values are wrong, as far as the model shows. A refusal that names attributes must name one.
+    pub fn culprits(&self, model: &Model) -> Vec<Id<Attribute>> {
+        match (self.step.form.operation, &self.step.value) {
+            (Operation::Modify(_, attribute, _), _) => vec![attribute],
+            (Operation::Create(class), Some(value)) => {
+                let wrong = model.record_fields(class).filter(|(member, _)| {
+                    let given = value.member(&member.name);
+                    given.is_some_and(|given| model.schema.conform(member.ty, given, Strictness::Known).is_err())
+                });
+                wrong.map(|(_, field)| field.attribute).collect()
+            }
+            _ => vec![],
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Lowers one line to its instructions: the defaults of its verb, and its `EXPECT` parts.
+
+use std::time::Duration;
+
+use specline_case::{Address, Expectation, Expected, Operation, Phase, Step};
+use specline_gdmo::{Field, Model};
+
+use crate::{
+    Answer, Effect, EventCheck, Forwarding, Grounds, IfMissing, Instruction, ObjectCheck, Outcome, Presence, Save,
+    Source,
+};
+
+/// How long an event is watched for where the line has no `WITHIN`.
+const USUAL_EVENT_TIME: Duration = Duration::from_secs(5);
+
+/// The instructions of a line.
+pub fn instructions<'c>(model: &'c Model, step: &'c Step) -> Vec<Instruction<'c>> {
+    let mut line = Lowering::new(model, step);
+    for expectation in &step.form.expectations {
+        line.expect(expectation);
+    }
+    match step.form.operation {
+        Operation::Value(_) => vec![Instruction::RoundTrip],
+        Operation::Wait(_, time) => line.wait(time),
+        _ => line.trigger(),
+    }
+}
+
+/// A line's expectations, sorted by when they are judged.
+struct Lowering<'c> {
+    model: &'c Model,
+    step: &'c Step,
+    answer: Answer<'c>,
+    events: Vec<EventCheck<'c>>,
+    values: Vec<&'c Expectation>,
+    objects: Vec<ObjectCheck<'c>>,
+}
+
+impl<'c> Lowering<'c> {
+    fn new(model: &'c Model, step: &'c Step) -> Self {
+        Self { model, step, answer: Answer::new(model, step), events: vec![], values: vec![], objects: vec![] }
+    }
+
+    fn expect(&mut self, expectation: &'c Expectation) {
+        let operation = self.step.form.operation;
+        match expectation.what {
+            Expected::Reply => self.answer.replies.push(expectation),
+            Expected::Error(Some(error)) => self.answer.errors.push((error, expectation)),
+            Expected::SpecificError(parameter) => self.answer.specific_errors.push((parameter, expectation)),
+            // These two have decided the outcome already.
+            Expected::Error(None) | Expected::Any => {}
+            Expected::Value => self.values.push(expectation),
+            Expected::Event(notification) | Expected::NoEvent(notification) => {
+                let is_wanted = matches!(expectation.what, Expected::Event(_));
+                let covers_only_the_wait = !is_wanted && matches!(operation, Operation::Wait(..));
+                let usual = if covers_only_the_wait { Duration::ZERO } else { USUAL_EVENT_TIME };
+                let limit = operation.pause() + expectation.within.unwrap_or(usual);
+                let source = match (expectation.source, &expectation.at) {
+                    (Some(class), Some(Address::Name(name))) => Source::Named(class, name),
+                    (Some(class), _) => Source::Class(class),
+                    (None, _) if matches!(operation, Operation::Action(..)) => Source::OwnOrInside,
+                    (None, _) => Source::Own,
+                };
+                self.events.push(EventCheck { expectation, notification, is_wanted, source, limit });
+            }
+            Expected::Object(class) | Expected::NoObject(class) => {
+                let is_wanted = matches!(expectation.what, Expected::Object(_));
+                let is_own = expectation.is_about_own_object(operation);
+                self.objects.push(ObjectCheck { expectation, class, is_wanted, is_own });
+            }
+        }
+        let limits_answer = expectation.is_about_answer() || matches!(expectation.what, Expected::Any);
+        if let Some(limit) = expectation.within.filter(|_| limits_answer) {
+            self.answer.time_limits.push((limit, expectation));
+        }
+    }
+
+    fn forwarding(&self) -> Instruction<'c> {
+        Instruction::Forward(match self.events.is_empty() {
+            _ if !self.step.form.nest.is_empty() => Forwarding::AsArranged,
+            true => Forwarding::Off,
+            false => Forwarding::On,
+        })
+    }
+
+    fn wait(self, time: Duration) -> Vec<Instruction<'c>> {
+        let form = &self.step.form;
+        let is_watched = form.expectations.iter().any(|own| own.is_about_own_object(form.operation));
+        let class = form.operation.class().filter(|_| is_watched || form.label.is_some());
+        let mut all = Vec::from_iter(class.map(Instruction::Locate));
+        all.extend([self.forwarding(), Instruction::Wait(time), Instruction::Events(self.events)]);
+        all.extend(self.objects.into_iter().map(Instruction::Object));
+        all
+    }
+
+    fn trigger(self) -> Vec<Instruction<'c>> {
+        let operation = self.step.form.operation;
+        let looks_up = match operation {
+            Operation::Create(_) => true,
+            Operation::Delete(_) => self.step.form.phase == Phase::Main && self.answer.outcome == Outcome::Success,
+            _ => false,
+        };
+        let mut all = Vec::with_capacity(8);
+        all.extend(operation.class().map(Instruction::Locate));
+        all.push(self.forwarding());
+        all.extend(self.save().map(Instruction::Save));
+        all.extend(looks_up.then_some(Instruction::LookUp));
+        let mut afterwards = self.afterwards();
+        if let Some(reading) = self.reference_reading() {
+            all.push(reading);
+            afterwards.push(Instruction::CompareWithReference);
+        }
+        all.extend([Instruction::Send, Instruction::Answer(self.answer)]);
+        if !self.events.is_empty() {
+            all.push(Instruction::Events(self.events));
+        }
+        all.extend(afterwards);
+        all.extend(self.objects.into_iter().map(Instruction::Object));
+        all
+    }
+
+    fn save(&self) -> Option<Save<'c>> {
+        let form = &self.step.form;
+        let fields: Vec<&Field> = match form.operation {
+            Operation::Modify(..) => form.operation.readable_field(self.model).into_iter().collect(),
+            Operation::Action(class, _) if self.step.invalid.is_some() => {
+                let is_registered = |field: &&Field| self.model[field.attribute].head.known_oid().is_some();
+                self.model[class]
+                    .fields
+                    .iter()
+                    .filter(|field| field.access.is_setting())
+                    .filter(is_registered)
+                    .collect()
+            }
+            _ => return None,
+        };
+        let (is_compared, if_missing) = match self.answer.outcome {
+            Outcome::Success => {
+                let keeps_members = self.effect().is_some_and(|effect| effect.keeps_other_members());
+                (form.phase == Phase::Main || keeps_members, IfMissing::Fail)
+            }
+            Outcome::Either => (false, IfMissing::Proceed),
+            Outcome::Refusal(Grounds::Any) => (true, IfMissing::Proceed),
+            Outcome::Refusal(Grounds::Value | Grounds::Operation) => (true, IfMissing::Block),
+        };
+        (!fields.is_empty()).then_some(Save { fields, is_compared, if_missing })
+    }
+
+    /// X.720: a new object takes from its reference object what a manager could have given it and has not. An INITIAL
+    /// VALUE comes before both.
+    fn reference_reading(&self) -> Option<Instruction<'c>> {
+        let model = self.model;
+        let name = self.step.form.like.as_ref().filter(|_| self.answer.outcome == Outcome::Success)?;
+        let Some(Effect::Created(class)) = self.effect() else { return None };
+        let copied = model.record_fields(class).filter(|(member, field)| {
+            let access = model.mandatory_access(class, field.attribute);
+            let is_given = self.step.value.as_ref().is_some_and(|value| value.member(&member.name).is_some());
+            let is_naming =
+                model.bindings_of(class).any(|binding| binding.attribute.as_ref().ok() == Some(&field.attribute));
+            let is_registered = model[field.attribute].head.known_oid().is_some();
+            access.get && access.at_creation() && is_registered && field.initial.is_none() && !is_given && !is_naming
+        });
+        let fields: Vec<&Field> = copied.map(|(_, field)| field).collect();
+        (!fields.is_empty()).then_some(Instruction::ReadReference(name, fields))
+    }
+
+    /// What the trigger should do, unless an `EXPECT VALUE` says that instead.
+    fn effect(&self) -> Option<Effect<'c>> {
+        Effect::of(self.model, self.step.form.operation).filter(|_| self.values.is_empty())
+    }
+
+    /// The readings of the line's own object that follow the answer and the events.
+    fn afterwards(&self) -> Vec<Instruction<'c>> {
+        let operation = self.step.form.operation;
+        let mut all = match (self.answer.outcome, operation) {
+            (Outcome::Either, _) => vec![],
+            (Outcome::Success, Operation::Delete(_)) => vec![Instruction::Presence(Presence::Gone)],
+            (Outcome::Success, _) => match self.effect() {
+                Some(effect) => vec![Instruction::ReadBack, Instruction::Compare(effect)],
+                None => vec![],
+            },
+            (Outcome::Refusal(_), Operation::Delete(_)) => vec![Instruction::Presence(Presence::NotDeleted)],
+            (Outcome::Refusal(_), Operation::Create(_)) => vec![Instruction::Presence(Presence::NotCreated)],
+            (Outcome::Refusal(_), _) if self.save().is_some() => vec![Instruction::Unchanged],
+            (Outcome::Refusal(Grounds::Value), _) => vec![Instruction::Presence(Presence::Needed)],
+            (Outcome::Refusal(_), _) => vec![],
+        };
+        // The reply to a GET is a reading already.
+        let is_read = matches!(operation, Operation::Get(..)) && self.answer.outcome == Outcome::Success;
+        if !self.values.is_empty() && !is_read {
+            all.push(Instruction::ReadBack);
+        }
+        all.extend(self.values.iter().copied().map(Instruction::Match));
+        all
+    }
+}

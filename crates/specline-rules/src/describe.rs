@@ -1,0 +1,52 @@
+//! Describes in words what the rules say of a trigger.
+
+use crate::react::{Answer, Flaw};
+use crate::{Denial, Rules};
+
+impl Rules {
+    /// A refusal, as it stands after `EXPECT`.
+    pub fn denial_text(&self, denial: Denial) -> String {
+        match denial {
+            Denial::Any => "ERROR ANY".into(),
+            Denial::Error(error) => format!("ERROR {error}"),
+            Denial::Specific(parameter) => format!("ERROR {}", self.model().reference(parameter)),
+        }
+    }
+
+    /// What is wrong, and the rules to blame.
+    pub fn flaw_text(&self, flaw: &Flaw<'_>) -> (String, Vec<usize>) {
+        match *flaw {
+            Flaw::Conflict { rules, slot } => {
+                let what = slot.map_or("answer differently".into(), |slot| {
+                    format!("give `{}` different values", self.names.slots[slot].name)
+                });
+                (format!("{} both fire, and {what}", self.called(&rules)), rules.to_vec())
+            }
+            Flaw::OutOfType { rule, span, ty, code } => {
+                let value = self.names.codes.text(ty, code);
+                (
+                    format!(
+                        "in {}, `{}` comes to {value}, which is outside its type",
+                        self.called(&[rule]),
+                        span.text()
+                    ),
+                    vec![rule],
+                )
+            }
+            Flaw::Endless { rule } => {
+                (format!("{} fires again and again while no time passes", self.called(&[rule])), vec![rule])
+            }
+        }
+    }
+
+    /// An answer, as it would follow "the rules say".
+    pub fn answer_text(&self, answer: &Answer<'_>) -> String {
+        match answer {
+            Answer::Done(parts) if parts.is_empty() => "success".into(),
+            Answer::Done(parts) => format!("REPLY{}", self.names.codes.pattern(parts)),
+            Answer::Refused(denial) => self.denial_text(*denial),
+            Answer::Open => "that its outcome is open".into(),
+            Answer::Silent => "nothing of this trigger here".into(),
+        }
+    }
+}

@@ -1,0 +1,352 @@
+//! Splits wide values into the classes that the rules tell apart.
+//!
+//! Slots and parameters that are copied to or compared with each other form a group. A group is cut wherever a
+//! comparison with a constant, or the type of a place that it flows to, changes its answer. One value of each piece
+//! then stands for all, unless the group is reckoned with.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use specline_case::notation::expression::Relation;
+use specline_rules::code::{Code, CodeSet, FunctionKind, LEAST, UNKNOWN, is_value};
+use specline_rules::logic::{Guard, Operator, Term, Variable};
+use specline_rules::rules::Rules;
+
+/// Values that are kept or compared with each other are all tried, if there are no more than this.
+const FEW: u128 = 16;
+/// So are values that are reckoned with, up to this many.
+const SOME: u128 = 256;
+
+/// Disjoint sets of numbers.
+pub(crate) struct Groups(Vec<usize>);
+
+impl Groups {
+    pub(crate) fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    pub(crate) fn find(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    pub(crate) fn join(&mut self, members: impl IntoIterator<Item = usize>) {
+        let mut first = None;
+        for member in members {
+            let root = self.find(member);
+            self.0[root] = *first.get_or_insert(root);
+        }
+    }
+}
+
+/// What the rules do with a group.
+#[derive(Clone, Default)]
+pub(crate) struct Use {
+    /// The numbers that begin a class.
+    pub cuts: BTreeSet<Code>,
+    /// The constants that it is compared with or given.
+    pub constants: BTreeSet<Code>,
+    /// The sets that it is looked for in, as they are written.
+    pub sets: BTreeSet<String>,
+    /// The sizes on both sides of each bound on its size.
+    pub sizes: BTreeSet<Code>,
+    /// How many slots and parameters it has.
+    pub members: usize,
+    /// Whether it outlives the trigger, or shows in a reply or an event.
+    pub is_kept: bool,
+    /// Whether two of its members are compared.
+    pub is_compared: bool,
+    /// Whether it goes through arithmetic or a function, so that its classes are only a guess.
+    pub is_reckoned: bool,
+}
+
+/// The [`Use`] of every slot and parameter.
+pub(crate) struct Classes {
+    /// Where each trigger's parameters begin, after the slots.
+    offsets: Vec<usize>,
+    group_of: Vec<usize>,
+    uses: Vec<Use>,
+}
+
+/// `factor * variable + offset`
+struct Linear {
+    variable: Option<Variable>,
+    factor: i128,
+    offset: i128,
+}
+
+impl Classes {
+    /// The classes that any of `variants`, which differ only in their rules, or of the `other` guards tell apart.
+    pub(crate) fn new(variants: &[&Rules], others: &[&Guard]) -> Self {
+        let names = &*variants[0].names;
+        let mut offsets = vec![names.slots.len()];
+        names.triggers.iter().for_each(|trigger| offsets.push(offsets[offsets.len() - 1] + trigger.parameters.len()));
+        let count = offsets[offsets.len() - 1];
+        let mut survey = Survey { groups: Groups::new(count), uses: vec![Use::default(); count], first: 0 };
+        for (slot, own) in names.slots.iter().enumerate() {
+            survey.uses[slot].is_kept = true;
+            survey.uses[slot].constants.extend(Some(own.start).filter(|&start| is_value(start)));
+        }
+        for (index, trigger) in names.triggers.iter().enumerate() {
+            survey.first = offsets[index];
+            trigger
+                .usual
+                .iter()
+                .filter(|(slot, _)| !names.slots[*slot].is_bystander)
+                .for_each(|(slot, term)| survey.flow(term, Some(*slot), None));
+        }
+        others
+            .iter()
+            .copied()
+            .chain(names.invariants.iter().map(|(_, guard)| guard))
+            .for_each(|guard| survey.guard(guard));
+        let mut seen = rustc_hash::FxHashSet::default();
+        for rule in
+            variants.iter().flat_map(|rules| &rules.rules).filter(|rule| seen.insert(std::sync::Arc::as_ptr(rule)))
+        {
+            survey.first = rule.trigger.map_or(0, |trigger| offsets[trigger]);
+            survey.guard(&rule.guard);
+            for (slot, term) in rule.assignments.iter().filter_map(|own| Some((own.slot, own.value.as_ref()?))) {
+                survey.flow(term, Some(slot), names.slots[slot].ranges.as_ref());
+            }
+            rule.parts().for_each(|part| survey.flow(&part.value, None, part.ranges.as_ref()));
+        }
+        // A timer of no length fires at once.
+        for slot in variants[0].timers.iter().flat_map(|timer| timer.length.variables()).filter_map(Variable::slot) {
+            survey.uses[slot].cuts.insert(1);
+        }
+        // Which of two timers is the longer decides which wins.
+        for (a, b) in variants[0].timers.iter().tuple_combinations() {
+            for relation in [Relation::Lt, Relation::Le] {
+                survey.comparison(&a.length, Some(relation), &b.length);
+            }
+        }
+        let group_of: Vec<_> = (0..count).map(|member| survey.groups.find(member)).collect();
+        let mut uses = vec![Use::default(); count];
+        survey.uses.into_iter().zip(&group_of).for_each(|(own, &group)| uses[group].absorb(own));
+        for (slot, own) in names.slots.iter().enumerate() {
+            let group = &mut uses[group_of[slot]];
+            // Beside something that has few values, a wide one matters only near those.
+            let few =
+                own.ranges.iter().filter(|ranges| (group.is_compared || group.is_reckoned) && ranges.len() <= SOME);
+            let near: Vec<_> = few
+                .flat_map(CodeSet::codes)
+                .chain(group.constants.iter().copied().filter(|_| group.is_compared))
+                .collect();
+            group.cuts.extend(near.into_iter().flat_map(|code| [code, code.saturating_add(1)]));
+        }
+        Self { offsets, group_of, uses }
+    }
+
+    pub(crate) fn group_of_slot(&self, slot: usize) -> usize {
+        self.group_of[slot]
+    }
+
+    pub(crate) fn group_of_parameter(&self, trigger: usize, parameter: usize) -> usize {
+        self.group_of[self.offsets[trigger] + parameter]
+    }
+
+    pub(crate) fn of_parameter(&self, trigger: usize, parameter: usize) -> &Use {
+        &self.uses[self.group_of_parameter(trigger, parameter)]
+    }
+
+    /// For each slot, values that stand for all that it may take.
+    pub(crate) fn of_slots(&self, rules: &Rules) -> Vec<Vec<Code>> {
+        let values = |(slot, own): (usize, &specline_rules::rules::Slot)| {
+            let usage = &self.uses[self.group_of[slot]];
+            match &own.ranges {
+                Some(ranges) => {
+                    usage
+                        .pick(&ranges.spans().iter().map(|&(first, last)| [first, last, 1]).collect::<Vec<_>>(), false)
+                        .0
+                }
+                None => usage.constants.iter().copied().chain([UNKNOWN]).collect(),
+            }
+        };
+        rules.names.slots.iter().enumerate().map(values).collect()
+    }
+}
+
+impl Use {
+    fn absorb(&mut self, other: Self) {
+        self.members += 1;
+        self.cuts.extend(other.cuts);
+        self.constants.extend(other.constants);
+        self.sets.extend(other.sets);
+        self.sizes.extend(other.sizes);
+        self.is_kept |= other.is_kept;
+        self.is_compared |= other.is_compared;
+        self.is_reckoned |= other.is_reckoned;
+    }
+
+    /// How many values beside its constants it takes to make its members all differ, and one to change.
+    pub(crate) fn others(&self) -> usize {
+        if self.is_compared { self.members.max(2) } else { 2 }
+    }
+
+    /// Runs of numbers, each as its first, its last and its step, cut into classes.
+    pub(crate) fn split(&self, runs: &[[Code; 3]]) -> Vec<[Code; 3]> {
+        let mut classes = vec![];
+        for &[mut first, last, step] in runs {
+            for &cut in self.cuts.range(first.saturating_add(1).min(last)..=last) {
+                let below = (i128::from(cut) - i128::from(first) + i128::from(step) - 1) / i128::from(step);
+                let next = i128::from(first) + below * i128::from(step);
+                if below > 0 && next <= last.into() {
+                    classes.push([first, (next - i128::from(step)) as Code, step]);
+                    first = next as Code;
+                }
+            }
+            classes.push([first, last, step]);
+        }
+        classes
+    }
+
+    /// Numbers that stand for all in `runs`, and whether they surely do. With `both_ends`, each class gives its two.
+    pub(crate) fn pick(&self, runs: &[[Code; 3]], both_ends: bool) -> (Vec<Code>, bool) {
+        let count: u128 = runs.iter().map(|&run| u128::from(length(run))).sum();
+        let is_linked = self.is_compared || self.is_reckoned;
+        if count <= FEW && (self.is_kept || is_linked) || count <= SOME && self.is_reckoned {
+            return (runs.iter().flat_map(|&run| (0..length(run)).map(move |rank| nth(run, rank))).collect(), true);
+        }
+        let ends = |run: [Code; 3]| {
+            let last = length(run) - 1;
+            // The end nearer to zero is the plainer one.
+            let (near, far) = if run[0] == LEAST || run[1] < 0 { (last, 0) } else { (0, last) };
+            let inner = [1.min(last), last.saturating_sub(1)].into_iter().filter(move |_| is_linked);
+            let ranks = [near].into_iter().chain((both_ends || is_linked).then_some(far)).chain(inner);
+            // An end of a machine word stands for a type with no end.
+            let picked: Vec<_> =
+                ranks.map(|rank| nth(run, rank)).filter(|code| (LEAST + 2..Code::MAX - 1).contains(code)).collect();
+            if picked.is_empty() { vec![0.clamp(run[0], run[1])] } else { picked }
+        };
+        let is_offered = |code: &Code| {
+            runs.iter().any(|run| (run[0]..=run[1]).contains(code) && code.abs_diff(run[0]) % run[2] as u64 == 0)
+        };
+        let constants = self.constants.iter().copied().filter(|code| self.is_kept && is_offered(code));
+        let picked: BTreeSet<_> = self.split(runs).into_iter().flat_map(ends).chain(constants).collect();
+        (picked.into_iter().collect(), !self.is_reckoned)
+    }
+}
+
+/// How many numbers a run has, as far as that can be said in a machine word.
+pub(crate) fn length([first, last, step]: [Code; 3]) -> u64 {
+    (last.abs_diff(first) / step.unsigned_abs()).saturating_add(1)
+}
+
+pub(crate) fn nth([first, _, step]: [Code; 3], rank: u64) -> Code {
+    (i128::from(first) + i128::from(rank) * i128::from(step)) as Code
+}
+
+struct Survey {
+    groups: Groups,
+    uses: Vec<Use>,
+    /// Where the parameters of the trigger at hand begin.
+    first: usize,
+}
+
+impl Survey {
+    fn member(&self, variable: Variable) -> usize {
+        match variable {
+            Variable::Slot(slot) => slot,
+            Variable::Sent(parameter) => self.first + parameter,
+        }
+    }
+
+    fn guard(&mut self, guard: &Guard) {
+        guard.atoms().into_iter().for_each(|atom| self.comparison(&atom.left, atom.relation, &atom.right));
+    }
+
+    fn comparison(&mut self, left: &Term, relation: Option<Relation>, right: &Term) {
+        let Some(relation) = relation else { return self.reckon(&[left], left.variable().is_none()) };
+        let difference = linear(left).zip(linear(right)).and_then(|(a, b)| sum(a, b, -1));
+        match (difference, left.variable().zip(right.variable())) {
+            (Some(Linear { variable: Some(variable), factor, offset }), _) if factor != 0 => {
+                let (own, root) = (self.member(variable), (-offset).div_euclid(factor));
+                let holds = |x: i128| stands(relation, factor.saturating_mul(x).saturating_add(offset));
+                let cuts = (root - 1..=root + 2).filter(|&x| holds(x) != holds(x - 1));
+                self.uses[own].cuts.extend(cuts.filter_map(|cut| Code::try_from(cut).ok()));
+                if let (Term::Constant(code), Relation::Eq | Relation::Ne) = (right, relation) {
+                    self.uses[own].constants.insert(*code);
+                }
+            }
+            (_, Some((a, b))) => {
+                let members = [self.member(a), self.member(b)];
+                self.groups.join(members);
+                self.uses[members[0]].is_compared = true;
+            }
+            _ => self.reckon(&[left, right], true),
+        }
+    }
+
+    /// A term's value goes to a slot, or into a reply or an event.
+    fn flow(&mut self, term: &Term, slot: Option<usize>, ranges: Option<&CodeSet>) {
+        self.reckon(&[term], term.variable().is_none());
+        let members: Vec<_> = term.variables().map(|variable| self.member(variable)).chain(slot).collect();
+        self.groups.join(members.iter().copied());
+        let Some(own) = members.first().map(|&first| &mut self.uses[first]) else { return };
+        own.is_kept = true;
+        match (term, ranges) {
+            (Term::Constant(code), _) => own.constants.extend(Some(*code).filter(|&code| is_value(code))),
+            (_, Some(ranges)) => {
+                own.cuts.extend(ranges.spans().iter().flat_map(|&(first, last)| [first, last.saturating_add(1)]))
+            }
+            _ => {}
+        }
+    }
+
+    /// Terms whose variables meet in a way that classes cannot follow. The constants in them are the best guess.
+    fn reckon(&mut self, terms: &[&Term], is_reckoned: bool) {
+        let all = || terms.iter().flat_map(|term| term.all());
+        let members: Vec<_> = all().filter_map(Term::variable).map(|variable| self.member(variable)).collect();
+        let Some(&first) = members.first().filter(|_| is_reckoned) else { return };
+        self.groups.join(members);
+        let own = &mut self.uses[first];
+        own.is_reckoned = true;
+        let constants: Vec<_> =
+            all().filter_map(|term| if let Term::Constant(code) = term { Some(*code) } else { None }).collect();
+        let around = || constants.iter().flat_map(|code| [code.saturating_sub(1), *code, code.saturating_add(1)]);
+        own.cuts.extend(around());
+        for term in all() {
+            let Term::Call(function, operands) = term else { continue };
+            match (&function.kind, &operands[1]) {
+                (FunctionKind::Within(set), _) => {
+                    own.sets.extend(set.terms.iter().chain(&set.except).map(|(_, span)| span.text().to_owned()))
+                }
+                (FunctionKind::Size, _) => own.sizes.extend(around()),
+                (FunctionKind::Order, Term::Constant(code)) => _ = own.constants.insert(*code),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn stands(relation: Relation, difference: i128) -> bool {
+    specline_rules::logic::stands(relation, difference.signum() as Code, 0)
+}
+
+fn linear(term: &Term) -> Option<Linear> {
+    match term {
+        Term::Constant(code) => Some(Linear { variable: None, factor: 0, offset: (*code).into() }),
+        Term::Slot(_) | Term::Sent(_) => Some(Linear { variable: term.variable(), factor: 1, offset: 0 }),
+        Term::Arithmetic(operator, operands) => match (operator, linear(&operands[0])?, linear(&operands[1])?) {
+            (Operator::Add, a, b) => sum(a, b, 1),
+            (Operator::Subtract, a, b) => sum(a, b, -1),
+            (_, Linear { variable: None, offset, .. }, other) | (_, other, Linear { variable: None, offset, .. }) => {
+                sum(Linear { variable: None, factor: 0, offset: 0 }, other, offset)
+            }
+            _ => None,
+        },
+        Term::Call(..) => None,
+    }
+}
+
+/// `a + times * b`, if that has one variable at most.
+fn sum(a: Linear, b: Linear, times: i128) -> Option<Linear> {
+    let variable = a.variable.or(b.variable);
+    b.variable.is_none_or(|own| Some(own) == variable).then_some(())?;
+    let add = |a: i128, b: i128| a.checked_add(b.checked_mul(times)?).filter(|sum| sum.unsigned_abs() < 1 << 100);
+    Some(Linear { variable, factor: add(a.factor, b.factor)?, offset: add(a.offset, b.offset)? })
+}

@@ -1,0 +1,291 @@
+//! The mistakes that are put into rules, one at a time.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use specline_asn1::{Kind, TypeId};
+use specline_case::notation::expression::Relation;
+use specline_element::CmipError;
+use specline_rules::code::{Code, CodeSet, FunctionKind};
+use specline_rules::logic::{Atom, Guard, Operator, Term, Variable};
+use specline_rules::rules::{Denial, Part, Response, Rule, Rules};
+use specline_source::Span;
+
+use super::Mutant;
+use crate::rehearsal::Footprints;
+
+/// On how many other triggers a rule is made to fire.
+const MOST_ADDED: usize = 2;
+
+/// Every mutant of some rules, in the order of those.
+pub fn mutants(rules: &Rules) -> Vec<Mutant> {
+    let (footprints, triggers) = (Footprints::new(rules), rules.relevant_triggers());
+    let mut all = vec![];
+    for (index, rule) in rules.rules.iter().enumerate() {
+        let mut mutator = Mutator { rules, index, rule, all: &mut all };
+        mutator.change("delete", &rule.heading.span, "the rule is deleted".into(), |own| own.guard = Guard::NEVER);
+        mutator.guard();
+        mutator.effects();
+        mutator.timer();
+        let group = |trigger: usize| footprints.group_of_trigger(trigger);
+        let near = footprints.group_of_rule(rules, index);
+        let others =
+            triggers.iter().copied().filter(|&other| Some(other) != rule.trigger && group(other) == near).collect_vec();
+        others.iter().cycle().skip(index).take(others.len().min(MOST_ADDED)).for_each(|&other| mutator.add_on(other));
+    }
+    all
+}
+
+struct Mutator<'m> {
+    rules: &'m Rules,
+    index: usize,
+    rule: &'m Rule,
+    all: &'m mut Vec<Mutant>,
+}
+
+fn quoted(span: &Span) -> String {
+    format!("`{}`", span.text().split_whitespace().join(" "))
+}
+
+impl Mutator<'_> {
+    fn push(&mut self, kind: &'static str, span: &Span, change: String, rules: Rules) {
+        let index = if kind == "add" { rules.rules.len() - 1 } else { self.index };
+        let is_open = |rule: &Arc<Rule>| rule.may_refuse || rule.assignments.iter().any(|own| own.value.is_none());
+        let trigger = rules.rules[index].trigger.filter(|_| !self.rules.rules.iter().any(is_open));
+        self.all.push(Mutant {
+            index,
+            trigger,
+            rule: self.rule.heading.name.clone(),
+            kind,
+            change,
+            span: span.clone(),
+            rules: Arc::new(rules),
+        });
+    }
+
+    /// The changed rule goes first, so that it prevails wherever it now conflicts with another. Where it used to reply
+    /// and now nothing does, the trigger is refused: a reply that the simulator makes up might be the right one.
+    fn change(&mut self, kind: &'static str, span: &Span, change: String, edit: impl FnOnce(&mut Rule)) {
+        let mut rules = self.rules.clone();
+        edit(Arc::make_mut(&mut rules.rules[self.index]));
+        self.rule
+            .trigger
+            .into_iter()
+            .for_each(|trigger| rules.by_trigger[trigger].sort_by_key(|&rule| rule != self.index));
+        if let (Some(trigger), Response::Reply(parts), "delete" | "guard" | "comparison" | "constant") =
+            (self.rule.trigger, &self.rule.response, kind)
+            && !parts.is_empty()
+        {
+            let (assignments, emissions, response) = (vec![], vec![], Response::Refusal(Denial::Any, span.clone()));
+            rules.by_trigger[trigger].push(rules.rules.len());
+            rules.rules.push(Arc::new(Rule {
+                is_otherwise: true,
+                assignments,
+                emissions,
+                response,
+                ..self.rule.clone()
+            }));
+        }
+        self.push(kind, span, change, rules);
+    }
+
+    fn guard(&mut self) {
+        let (rule, atoms) = (self.rule, self.rule.guard.atoms());
+        if !atoms.is_empty() || rule.is_otherwise {
+            let span = rule.guard.span().unwrap_or_else(|| rule.heading.span.clone());
+            self.change("guard", &span, "its guard is always true".into(), |own| {
+                (own.guard, own.is_otherwise) = (Guard::ALWAYS, false)
+            });
+        }
+        for (rank, &atom) in atoms.iter().enumerate() {
+            let (span, text) = (&atom.span, quoted(&atom.span));
+            let mut put = |kind, change, other: Guard| {
+                self.change(kind, span, change, |own| own.guard = rule.guard.with_atom(rank, &other))
+            };
+            let like = |other: Atom| Guard::Atom(Box::new(other));
+            if atoms.len() > 1 {
+                put("guard", format!("{text} never stands in its way"), Guard::ALWAYS);
+            }
+            put("comparison", format!("{text} is negated"), like(atom.clone()).negated());
+            let (others, signs) = ([Relation::Le, Relation::Lt, Relation::Ge, Relation::Gt], ["<=", "<", ">=", ">"]);
+            let own = [Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge]
+                .iter()
+                .position(|&own| Some(own) == atom.relation);
+            if let Some(own) = own {
+                put(
+                    "comparison",
+                    format!("{text} compares with `{}`", signs[own]),
+                    like(Atom { relation: Some(others[own]), ..atom.clone() }),
+                );
+            }
+            let is_truth = matches!(self.rules.model().schema.kind(atom.ty), Kind::Boolean);
+            let is_order =
+                matches!(&atom.left, Term::Call(function, _) if matches!(function.kind, FunctionKind::Order));
+            let rules = self.rules;
+            let lefts = variants(rules, &atom.left, atom.ty)
+                .into_iter()
+                .map(|(left, how)| (Atom { left, ..atom.clone() }, how));
+            let rights = variants(rules, &atom.right, atom.ty)
+                .into_iter()
+                .map(|(right, how)| (Atom { right, ..atom.clone() }, how));
+            for (other, how) in lefts.chain(rights).filter(|_| atom.relation.is_some() && !is_truth && !is_order) {
+                self.change("constant", span, format!("in {text}, {how}"), |own| {
+                    own.guard = rule.guard.with_atom(rank, &like(other))
+                });
+            }
+        }
+    }
+
+    fn effects(&mut self) {
+        let (rules, rule) = (self.rules, self.rule);
+        for (rank, assignment) in rule.assignments.iter().enumerate() {
+            let (Some(term), text) = (&assignment.value, quoted(&assignment.span)) else { continue };
+            self.change("effect", &assignment.span, format!("{text} is left out"), |own| {
+                _ = own.assignments.remove(rank)
+            });
+            for (other, how) in variants(rules, term, rules.names.slots[assignment.slot].ty) {
+                self.change("constant", &assignment.span, format!("in {text}, {how}"), |own| {
+                    own.assignments[rank].value = Some(other)
+                });
+            }
+        }
+        for (rank, emission) in rule.emissions.iter().enumerate().filter(|(_, own)| !own.is_optional) {
+            self.change("effect", &emission.span, format!("{} is left out", quoted(&emission.span)), |own| {
+                _ = own.emissions.remove(rank)
+            });
+            self.parts(&emission.parts, |own| &mut own.emissions[rank].parts);
+        }
+        match &rule.response {
+            Response::Refusal(denial, span) => {
+                self.change("effect", span, "it accepts instead of refusing".into(), |own| {
+                    own.response = Response::Reply(vec![])
+                });
+                let other = if *denial == Denial::Error(CmipError::AccessDenied) {
+                    CmipError::ProcessingFailure
+                } else {
+                    CmipError::AccessDenied
+                };
+                if *denial != Denial::Any {
+                    self.change("constant", span, format!("it refuses with {other}"), |own| {
+                        own.response = Response::Refusal(Denial::Error(other), span.clone())
+                    });
+                }
+            }
+            Response::Reply(parts) => self.parts(parts, |own| match &mut own.response {
+                Response::Reply(parts) => parts,
+                _ => unreachable!("it is a copy of a rule that replies"),
+            }),
+            Response::AnyReply => {}
+        }
+    }
+
+    fn parts(&mut self, parts: &[Part], of: impl Fn(&mut Rule) -> &mut Vec<Part>) {
+        for (rank, part) in parts.iter().enumerate() {
+            for (other, how) in variants(self.rules, &part.value, part.ty) {
+                self.change("constant", &part.span, format!("in {}, {how}", quoted(&part.span)), |own| {
+                    of(own)[rank].value = other
+                });
+            }
+        }
+    }
+
+    /// A timer is only ever nearly right, so it is made wrong by much.
+    fn timer(&mut self) {
+        let Some((rank, timer)) = self.rules.timers.iter().find_position(|timer| timer.rule == self.index) else {
+            return;
+        };
+        let scaled = |above: Code, below: Code| match &timer.length {
+            Term::Constant(length) => Some(Term::Constant(length * above / below)),
+            Term::Arithmetic(Operator::Multiply, both) if let Term::Constant(unit) = both[1] => {
+                Some(Term::arithmetic(Operator::Multiply, both[0].clone(), Term::Constant(unit * above / below)))
+                    .filter(|_| unit >= below)
+            }
+            _ => None,
+        };
+        for (length, how) in [(scaled(1, 4), "a quarter"), (scaled(3, 1), "three times")] {
+            let Some(length) = length.filter(|length| !matches!(length, Term::Constant(0))) else { continue };
+            let mut rules = self.rules.clone();
+            rules.timers[rank].length = length;
+            self.push("constant", &timer.span, format!("it waits {how} as long"), rules);
+        }
+    }
+
+    /// A transition that is not there: what the rule does to the state, where its guard on the state holds, on another trigger.
+    fn add_on(&mut self, trigger: usize) {
+        let is_of_state = |variable: Variable| variable.slot().is_some();
+        let is_free = |term: &Term| term.variables().all(is_of_state);
+        let mut added = self.rule.clone();
+        added.guard = Guard::join(
+            true,
+            self.rule.guard.conjuncts().iter().filter(|own| own.variables().all(is_of_state)).cloned(),
+        );
+        added.assignments.retain(|own| own.value.as_ref().is_some_and(is_free));
+        added.emissions.retain(|own| !own.is_optional && own.parts.iter().all(|part| is_free(&part.value)));
+        (added.trigger, added.is_otherwise, added.may_refuse, added.response) =
+            (Some(trigger), false, false, Response::Reply(vec![]));
+        if added.assignments.is_empty() && added.emissions.is_empty() {
+            return;
+        }
+        let (mut rules, operation) = (self.rules.clone(), self.rules.names.triggers[trigger].operation);
+        rules.by_trigger[trigger].insert(0, rules.rules.len());
+        rules.rules.push(Arc::new(added));
+        let change = format!("it also fires on {} {}", operation.verb().keyword(), operation.name(self.rules.model()));
+        self.push("add", &self.rule.heading.span, change, rules);
+    }
+}
+
+/// A term with one constant in it changed, each with the change in words.
+fn variants(rules: &Rules, term: &Term, ty: TypeId) -> Vec<(Term, String)> {
+    let (codes, schema) = (&rules.names.codes, &rules.model().schema);
+    match term {
+        Term::Constant(code) => {
+            let others = match CodeSet::of(schema, ty) {
+                Some(ranges) if matches!(schema.kind(ty), Kind::Integer(_)) => {
+                    [code.saturating_sub(1), code.saturating_add(1)]
+                        .into_iter()
+                        .filter(|&other| ranges.contains(other))
+                        .collect_vec()
+                }
+                Some(ranges) => ranges
+                    .codes()
+                    .filter(|other| other < code)
+                    .last()
+                    .into_iter()
+                    .chain(ranges.codes().find(|other| other > code))
+                    .collect(),
+                // Other values have no neighbours, so it is mistaken for another that the rules give.
+                None => {
+                    let parts = rules
+                        .rules
+                        .iter()
+                        .flat_map(|rule| rule.parts())
+                        .filter(|part| schema[part.ty].shape == schema[ty].shape);
+                    let constants = parts
+                        .filter_map(|part| if let Term::Constant(other) = part.value { Some(other) } else { None });
+                    constants.filter(|other| other != code).unique().take(2).collect()
+                }
+            };
+            others
+                .into_iter()
+                .map(|other| {
+                    (Term::Constant(other), format!("{} becomes {}", codes.text(ty, *code), codes.text(ty, other)))
+                })
+                .collect()
+        }
+        Term::Arithmetic(operator, operands) => {
+            let Some(integer) = schema.built_in("INTEGER") else { return vec![] };
+            let [a, b] = &**operands;
+            let lefts = variants(rules, a, integer)
+                .into_iter()
+                .map(|(a, how)| (Term::arithmetic(*operator, a, b.clone()), how));
+            lefts
+                .chain(
+                    variants(rules, b, integer)
+                        .into_iter()
+                        .map(|(b, how)| (Term::arithmetic(*operator, a.clone(), b), how)),
+                )
+                .collect()
+        }
+        _ => vec![],
+    }
+}

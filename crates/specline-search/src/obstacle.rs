@@ -1,0 +1,83 @@
+//! Why a rule fires in none of the states that a search has reached.
+
+use specline_rules::logic::Truth;
+use specline_rules::rules::{Rules, SlotKind};
+use specline_source::Span;
+
+use crate::alphabet::Alphabet;
+use crate::states::States;
+
+/// What keeps a rule from firing.
+pub(crate) struct Obstacle {
+    pub span: Span,
+    pub why: String,
+    /// The first state in which it comes nearest to firing.
+    pub nearest: u32,
+}
+
+/// The first part of a rule's guard that is never true together with those before it.
+pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &Alphabet) -> Obstacle {
+    let (rule, mut state) = (&rules.rules[index], vec![0; rules.names.slots.len()]);
+    let conjuncts = rule.guard.conjuncts();
+    let sent: Vec<&[_]> = match rule.trigger {
+        Some(trigger) => {
+            alphabet.stimuli.iter().filter(|own| own.trigger == trigger).map(|own| &own.sent[..]).collect()
+        }
+        None => vec![&[]],
+    };
+    let (mut furthest, mut nearest, mut is_ever_true) = (0, 0, vec![false; conjuncts.len()]);
+    let mut is_ever_open = false;
+    for number in 0..states.len() as u32 {
+        states.load(number, &mut state);
+        for sent in &sent {
+            let rivals =
+                rule.trigger.iter().flat_map(|&trigger| &rules.by_trigger[trigger]).filter(|_| rule.is_otherwise);
+            is_ever_open |= rivals
+                .into_iter()
+                .any(|&rival| rules.scene(&state, sent).truth(&rules.rules[rival].guard) == Truth::Open);
+            let mut leading = 0;
+            for (rank, conjunct) in conjuncts.iter().enumerate() {
+                let truth = rules.scene(&state, sent).truth(conjunct);
+                let is_true = truth == Truth::True;
+                is_ever_open |= truth == Truth::Open;
+                is_ever_true[rank] |= is_true;
+                leading += usize::from(is_true && leading == rank);
+            }
+            if leading > furthest {
+                (furthest, nearest) = (leading, number);
+            }
+        }
+    }
+    if is_ever_open {
+        let (span, why) = (
+            rule.guard.span().unwrap_or_else(|| rule.heading.span.clone()),
+            "it depends on a value that the rules leave unspecified",
+        );
+        return Obstacle { span, why: why.into(), nearest };
+    }
+    let blamed = is_ever_true.iter().position(|is_true| !is_true).unwrap_or(furthest);
+    let Some((guard, span)) = conjuncts.get(blamed).and_then(|guard| Some((guard, guard.span()?))) else {
+        let why = match rule.trigger {
+            None => "another timer always fires first, and stops this one",
+            Some(_) if rule.is_otherwise => "another rule of its trigger always fires",
+            Some(_) => "its trigger never finds its object as it needs it",
+        };
+        return Obstacle { span: rule.heading.span.clone(), why: why.into(), nearest };
+    };
+    let is_fixed = |slot: &usize| {
+        let is_settable =
+            alphabet.stimuli.iter().any(|own| rules.names.triggers[own.trigger].usual_slots().any(|own| own == *slot));
+        rules.names.slots[*slot].kind != SlotKind::Timer && !is_settable && !rules.is_written(*slot)
+    };
+    let fixed = guard.variables().filter_map(|variable| variable.slot()).find(is_fixed);
+    let fixed = fixed
+        .map(|slot| format!(": nothing changes {}", rules.names.fact(slot, rules.names.slots[slot].start)))
+        .unwrap_or_default();
+    let how = if is_ever_true[blamed] { "never holds together with what stands before it" } else { "never holds" };
+    let negation = if guard.atoms().iter().all(|atom| atom.is_negated) { "the opposite of " } else { "" };
+    Obstacle {
+        why: format!("{negation}`{}` {how}{fixed}", span.text().split_whitespace().collect::<Vec<_>>().join(" ")),
+        span,
+        nearest,
+    }
+}

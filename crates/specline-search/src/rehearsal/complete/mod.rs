@@ -1,0 +1,269 @@
+//! Plays a case, and writes into each of its lines what the rules expect of it.
+
+mod expect;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use specline_case::{Address, Case, Expectation, Expected, Form, Operation, Phase, Step};
+use specline_gdmo::{Class, Id};
+use specline_procedure::Procedure;
+use specline_rules::code::Code;
+use specline_rules::react::Answer;
+use specline_rules::rules::Rules;
+use specline_rules::time;
+use specline_source::{Diagnostic, Span, Topic};
+
+use super::footprints::Footprints;
+use super::judge::Objection;
+use super::stage::{Happening, Place, Stage, racing};
+use super::{Doubt, Rehearsed, Verdict};
+
+/// Lines with more expectations. Cases share most of them, so each is made once.
+#[derive(Default)]
+pub(crate) struct Forms(Mutex<FxHashMap<Addition, [Arc<Form>; 2]>>);
+
+/// A line's address, and the words of what is added to it.
+type Addition = (usize, String);
+
+impl Forms {
+    fn expecting(&self, form: &Arc<Form>, added: Vec<Expectation>) -> Arc<Form> {
+        const MOST_KEPT: usize = 10_000;
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // The line is kept with its entry, so that no other takes its address.
+        let key = (Arc::as_ptr(form).addr(), added.iter().join(" "));
+        if let Some([_, completed]) = known.get(&key) {
+            return Arc::clone(completed);
+        } else if known.len() == MOST_KEPT {
+            known.clear();
+        }
+        let mut completed = Form::clone(form);
+        completed.expectations.extend(added);
+        let completed = Arc::new(completed);
+        known.insert(key, [Arc::clone(form), Arc::clone(&completed)]);
+        completed
+    }
+}
+
+/// A WAIT line.
+pub(crate) fn wait(phase: Phase, class: Option<Id<Class>>, time: Code, span: &Span) -> Arc<Form> {
+    let operation = Operation::Wait(class, time::duration(time));
+    let (span, label, nest, expectations) = (span.clone(), None, vec![], vec![]);
+    Arc::new(Form { span, phase, label, nest, operation, like: None, syntax: None, reply: None, expectations })
+}
+
+/// A case as far as it has been played.
+pub(crate) struct Completion<'c> {
+    pub stage: Stage<'c>,
+    footprints: &'c Footprints,
+    forms: &'c Forms,
+    case: &'c Case,
+    /// With their expectations.
+    pub steps: Vec<Step>,
+    /// Each world's slots that the case has come to rely on; if true, on the value that they had before it.
+    relied_on: FxHashMap<(usize, usize), bool>,
+    /// Whether events can be expected. A case that forwards them itself may filter them.
+    has_events: bool,
+    pub fired: Vec<usize>,
+    /// The slots that the runner will put back itself, each with its world, in the order in which the case changed them.
+    pub changed: Vec<(usize, usize)>,
+    lacking: Option<(usize, String)>,
+    doubt: Option<Doubt>,
+    failure: Option<Doubt>,
+    /// The first thing that keeps the case from being written.
+    pub problem: Option<Diagnostic>,
+}
+
+impl<'c> Completion<'c> {
+    pub(crate) fn new(rules: &'c Rules, footprints: &'c Footprints, forms: &'c Forms, case: &'c Case) -> Self {
+        let is_discriminator = |step: &Step| step.form.operation.name(rules.model()) == "eventForwardingDiscriminator";
+        Self {
+            stage: Stage::new(rules, footprints.home.clone(), &case.steps),
+            footprints,
+            forms,
+            case,
+            steps: Vec::with_capacity(case.steps.len()),
+            relied_on: FxHashMap::default(),
+            has_events: !case.steps.iter().any(is_discriminator),
+            fired: vec![],
+            changed: vec![],
+            lacking: None,
+            doubt: None,
+            failure: None,
+            problem: None,
+        }
+    }
+
+    pub(crate) fn rehearse(mut self) -> Rehearsed {
+        self.play_procedure();
+        let rules = self.stage.rules;
+        let verdict = match (self.failure, self.doubt, self.stage.timed) {
+            (Some(failure), ..) => Verdict::Failed(failure),
+            (None, Some(doubt), _) => Verdict::Inconclusive(doubt),
+            (None, None, Some(rule)) => Verdict::ProbablyPassed(rules.rules[rule].heading.name.clone()),
+            (None, None, None) => Verdict::Passed,
+        };
+        Rehearsed { verdict, fired: self.fired.into_iter().unique().collect(), lacking: self.lacking }
+    }
+
+    /// Plays the lines that a run would, in its order. The rules say nothing of saving and of forwarding events.
+    fn play_procedure(&mut self) {
+        let (rules, steps) = (self.stage.rules, &self.case.steps);
+        let racing = racing(rules, steps);
+        for stage in Procedure::new(rules.model(), steps).stages {
+            let lines = match stage {
+                specline_procedure::Stage::Require(line) | specline_procedure::Stage::TearDown { line, .. } => {
+                    line..line + 1
+                }
+                specline_procedure::Stage::Run(part) => part.steps(),
+                specline_procedure::Stage::Begin if self.failure.is_some() => return,
+                specline_procedure::Stage::Begin
+                | specline_procedure::Stage::SaveEarly(_)
+                | specline_procedure::Stage::ForwardForBlock(_)
+                | specline_procedure::Stage::Survey(_)
+                | specline_procedure::Stage::Restore
+                | specline_procedure::Stage::Resurvey => continue,
+            };
+            lines.for_each(|line| self.play(&steps[line], false, racing[line]));
+        }
+    }
+
+    /// Plays all of a draft's lines, and gives them their expectations. `after` sees it after each.
+    pub(crate) fn play_draft(&mut self, mut after: impl FnMut(&Self)) {
+        for (step, is_racing) in self.case.steps.iter().zip(racing(self.stage.rules, &self.case.steps)) {
+            self.play(step, true, is_racing);
+            after(self);
+        }
+    }
+
+    /// Plays a step. If it `is_draft` it gets the expectations that it lacks, and else they are only noted.
+    pub(crate) fn play(&mut self, step: &Step, is_draft: bool, is_racing: bool) {
+        let mut happening = self.stage.perform(step, is_racing);
+        self.rely(step, &happening);
+        let mut judged = self.stage.judge(step, &mut happening);
+        if is_racing && let Err(objection) = &mut judged {
+            (objection.is_failure, objection.said) =
+                (false, "nothing of the order in which parallel branches run".into());
+        }
+        // A draft's line need not say that it is refused.
+        let judged = judged
+            .or_else(|own| if is_draft && own.is_failure && own.expectation.is_none() { Ok(()) } else { Err(own) });
+        let is_contradicted = judged.as_ref().is_err_and(|objection| objection.is_failure);
+        judged.unwrap_or_else(|objection| self.object(step, &happening, objection));
+        let is_silent = is_contradicted || happening.flaw.is_some() || step.invalid.is_some();
+        let lacking = if is_silent { vec![] } else { self.expectations(step, &mut happening, is_racing, is_draft) };
+        for expectation in &lacking {
+            if let Expected::Event(id) | Expected::NoEvent(id) = expectation.what
+                && let Err(problem) = self.stage.rules.model()[id].head.oid()
+            {
+                self.problem.get_or_insert(problem);
+            }
+        }
+        self.fired.extend(&happening.fired);
+        let mut step = step.clone();
+        if !lacking.is_empty() && is_draft {
+            step.form = self.forms.expecting(&step.form, lacking);
+        } else if !lacking.is_empty() {
+            self.lacking.get_or_insert((self.steps.len(), lacking.iter().join(" ")));
+        }
+        self.steps.push(step);
+    }
+
+    fn object(&mut self, step: &Step, happening: &Happening<'_>, objection: Objection<'_>) {
+        let (rules, Objection { is_failure, expectation, default, said, rules: blamed }) =
+            (self.stage.rules, objection);
+        let blamed = if blamed.is_empty() { &happening.fired } else { &blamed };
+        let blamed = blamed.iter().unique().take(10).map(|&rule| &rules.rules[rule].heading);
+        let usual = if step.form.expects_any() { "anything" } else { "success" };
+        let wanted = default.as_deref().or(expectation.map(Expectation::wording)).unwrap_or(usual);
+        let doubt = Doubt {
+            step: self.steps.len(),
+            span: expectation.map_or_else(|| step.form.span.clone(), |own| own.span.clone()),
+            rules: blamed.map(|heading| (heading.name.clone(), heading.span.clone())).collect(),
+            reason: match &happening.flaw {
+                Some(flaw) => rules.flaw_text(flaw).0,
+                None => format!("it expects {wanted}, and the rules say {said}"),
+            },
+            is_stated: expectation.is_some(),
+        };
+        if self.problem.is_none() && (is_failure || happening.flaw.is_some()) {
+            let what = if is_failure { "this contradicts the rules" } else { "here the rules go wrong" };
+            let error = Diagnostic::error(Topic::Meaning, &doubt.span, format!("{what}: {}", doubt.reason));
+            let error = doubt.rules.iter().fold(error, |error, (_, span)| error.related(span, "this rule decides it"));
+            let lines = self
+                .case
+                .steps
+                .iter()
+                .take(doubt.step + 1)
+                .map(|step| format!("\n  {}", step.to_string(rules.model())));
+            self.problem = Some(error.hint(format!("in a case that begins{}", lines.collect::<String>())));
+        }
+        if is_failure { &mut self.failure } else { &mut self.doubt }.get_or_insert(doubt);
+    }
+
+    /// Notes the slots on which the outcome of a step depends, and those that it will read back.
+    fn rely(&mut self, step: &Step, happening: &Happening<'_>) {
+        let (rules, footprints) = (self.stage.rules, self.footprints);
+        if matches!(step.form.operation, Operation::Wait(_, time) if !time.is_zero()) {
+            for (world, timer) in (0..self.stage.worlds.all.len()).cartesian_product(&rules.timers) {
+                let read = rules.rules[timer.rule].guard.variables().filter_map(|own| own.slot());
+                let written =
+                    footprints.written_in(footprints.groups[timer.slot]).filter(|&slot| footprints.is_kept[slot]);
+                read.chain(written).for_each(|slot| _ = self.relied_on.entry((world, slot)).or_insert(true));
+            }
+        }
+        let Some((Place { world, .. }, trigger)) = happening.place.zip(happening.trigger) else { return };
+        self.changed.extend(rules.names.triggers[trigger].usual_slots().map(|slot| (world, slot)));
+        let group = footprints.group_of_trigger(trigger);
+        let timers = rules.timers.iter().filter(|timer| footprints.groups[timer.slot] == group);
+        let is_running = |slot: usize| self.stage.state(world)[slot] != specline_rules::code::ABSENT;
+        let timed = timers.flat_map(|timer| {
+            let length =
+                timer.length.variables().filter(|_| is_running(timer.slot) || happening.fired.contains(&timer.rule));
+            rules.rules[timer.rule].variables().chain(length).collect_vec()
+        });
+        let read = rules.by_trigger[trigger]
+            .iter()
+            .flat_map(|&rule| rules.rules[rule].variables())
+            .chain(timed)
+            .filter_map(|own| own.slot());
+        let written = footprints.written_in(group);
+        // Setting it back would make these rules fire again, so the case does that itself, to the value that it checks.
+        let has_effects = rules.by_trigger[trigger].iter().any(|&rule| !rules.rules[rule].assignments.is_empty());
+        let is_replaced = matches!(step.form.operation, Operation::Modify(.., specline_element::Operator::Replace))
+            && matches!(happening.answer, Answer::Done(_));
+        let usual = || rules.names.triggers[trigger].usual_slots();
+        let (own, read) = (
+            usual().filter(|_| is_replaced && !has_effects).collect_vec(),
+            read.chain(usual().filter(|_| has_effects)),
+        );
+        for slot in read.chain(written.filter(|slot| footprints.is_kept[*slot] && !own.contains(slot))).collect_vec() {
+            self.relied_on.entry((world, slot)).or_insert(true);
+        }
+        let assigned = happening.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
+        for slot in own.into_iter().chain(assigned) {
+            self.relied_on.entry((world, slot)).or_insert(false);
+        }
+    }
+
+    /// A line that checks that the element is as the case takes it to be at its start. None if nothing can be read.
+    pub(crate) fn check_of_start(&self, line: &Arc<Form>) -> Option<Step> {
+        let of_world = |(index, world): (usize, &specline_rules::worlds::World<super::stage::Known>)| {
+            // What the runner puts back itself comes after the last line.
+            let is_due =
+                |slot: usize| line.phase == Phase::Setup || self.stage.state(index)[slot] == world.state.start[slot];
+            let is_read = |slot| self.relied_on.get(&(index, slot)) == Some(&true) && is_due(slot);
+            self.objects(&line.span, (index, &world.state.start), None, &is_read, None)
+        };
+        let objects = self.stage.worlds.all.iter().enumerate().flat_map(of_world);
+        let objects = objects.unique_by(|own| own.wording().to_owned()).collect_vec();
+        let form = (!objects.is_empty()).then(|| self.forms.expecting(line, objects))?;
+        Some(Step { form, at: None, value: None, invalid: None })
+    }
+
+    /// The name of an object in a world, for a line that goes to it.
+    pub(crate) fn at(&self, world: usize, object: usize) -> Option<Address> {
+        self.stage.worlds.all[world].names[object].clone().map(Address::Name)
+    }
+}

@@ -1,0 +1,364 @@
+//! What is known of an element while a case is played, and what each step does to it.
+
+use rustc_hash::FxHashMap;
+use specline_asn1::Value;
+use specline_case::{Address, Enclosure, Expected, History, Operation, Step};
+use specline_element::{CmipError, Operator};
+use specline_gdmo::{Attribute, Class, Id, ObjectName};
+use specline_rules::code::{ABSENT, Code, UNKNOWN, is_value};
+use specline_rules::react::{Answer, Emitted, Flaw, Latitude, Reaction};
+use specline_rules::rules::{Denial, Rules, SlotKind};
+use specline_rules::time;
+use specline_rules::worlds::Worlds;
+
+/// How many timers may fire in one wait. After that, nothing is known of them.
+const MOST_FIRINGS: usize = 100_000;
+
+/// An object of the rules, in one of its worlds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Place {
+    pub world: usize,
+    pub object: usize,
+}
+
+/// What a step has brought about so far.
+pub(crate) struct Happening<'r> {
+    pub place: Option<Place>,
+    pub trigger: Option<usize>,
+    pub answer: Answer<'r>,
+    /// Whether the answer is the rules', or only what GDMO leads one to expect.
+    pub is_ruled: bool,
+    pub fired: Vec<usize>,
+    /// Each with its time and its world.
+    pub events: Vec<(Code, usize, Emitted<'r>)>,
+    pub flaw: Option<Flaw<'r>>,
+    /// What the attribute that it changes held before, if that is known.
+    pub before: Option<Value>,
+    /// The time since it began.
+    pub now: Code,
+    /// By how much the timers that have fired may be off.
+    pub tolerance: Code,
+}
+
+#[derive(Clone)]
+pub(crate) struct Known {
+    pub now: Vec<Code>,
+    /// As it was before the case.
+    pub start: Vec<Code>,
+    /// For each timer, its length when it last started.
+    lengths: Vec<Code>,
+    /// For each slot, the rule that last gave it a value.
+    pub writers: Vec<Option<usize>>,
+}
+
+/// An attribute that the rules do not speak of.
+type Plain = (Option<Address>, Id<Class>, Id<Attribute>);
+
+pub(crate) struct Stage<'r> {
+    pub rules: &'r Rules,
+    pub worlds: Worlds<Known>,
+    /// What has been set in attributes that the rules do not speak of.
+    plain: Vec<(Plain, Option<Value>)>,
+    pub history: Vec<History>,
+    /// The objects of the lines that have labels.
+    labelled: FxHashMap<specline_asn1::Name, Option<Place>>,
+    /// The rule of a timer that has run while the case did.
+    pub timed: Option<usize>,
+    /// The slots that have changed in a world, of which others that share their objects do not know yet.
+    unshared: Vec<(usize, usize)>,
+}
+
+impl Known {
+    fn new(rules: &Rules, state: Vec<Code>) -> Self {
+        let lengths = rules.timers.iter().map(|timer| state[timer.slot]).collect();
+        Self { start: state.clone(), writers: vec![None; state.len()], now: state, lengths }
+    }
+}
+
+impl<'r> Stage<'r> {
+    /// An object that one of `steps` names is known by that name from the start.
+    pub(crate) fn new(rules: &'r Rules, home: Vec<Code>, steps: &[Step]) -> Self {
+        let mut worlds = Worlds::new(rules, Known::new(rules, home));
+        for step in steps
+            .iter()
+            .filter(|step| !step.form.expects_error() && !matches!(step.form.operation, Operation::Create(_)))
+        {
+            let Some((class, name)) = step.form.operation.class().zip(name_of(step)) else { continue };
+            let is_made = |object| {
+                steps.iter().any(|own| matches!(own.form.operation, Operation::Create(made) if rules.object(made, name_of(own)) == Some(object)))
+            };
+            if let Some(object) =
+                rules.object(class, Some(name)).filter(|&object| worlds.awaits(object, name) && !is_made(object))
+            {
+                worlds.bind(0, object, name);
+            }
+        }
+        Self {
+            rules,
+            worlds,
+            plain: vec![],
+            history: vec![],
+            labelled: FxHashMap::default(),
+            timed: None,
+            unshared: vec![],
+        }
+    }
+
+    pub(crate) fn state(&self, world: usize) -> &[Code] {
+        &self.worlds.all[world].state.now
+    }
+
+    /// The worlds of the object that a line or an expectation means. One that a line creates was not there before.
+    pub(crate) fn locate(&mut self, class: Id<Class>, at: Option<&Address>, is_create: bool) -> Vec<Place> {
+        let (rules, name) = match at {
+            Some(Address::Deferred(reference)) => {
+                let line = self.labelled.get(&reference.label).filter(|_| reference.is_whole_line());
+                return line.copied().flatten().into_iter().collect();
+            }
+            Some(Address::Name(name)) => (self.rules, Some(name)),
+            None => (self.rules, None),
+        };
+        let fork = |nearest: &Known, shared: &[usize]| {
+            let mut known = Known::new(rules, rules.home());
+            for slot in shared.iter().flat_map(|&object| rules.slots_in(object)) {
+                (known.now[slot], known.start[slot]) = (nearest.now[slot], nearest.start[slot]);
+            }
+            known
+        };
+        let object = rules
+            .object(class, name)
+            .filter(|&object| !(is_create && name.is_none() && rules.names.objects[object].name.is_some()));
+        let Some(entry) = object.and_then(|object| self.worlds.enter(rules, (object, name), is_create, fork)) else {
+            return vec![];
+        };
+        let own = &rules.names.objects[entry.object];
+        if entry.is_first && own.name.is_none() {
+            let presence = own.presence.map(|slot| (slot, Code::from(!is_create)));
+            let naming = name.and_then(|name| rules.naming_slot(entry.object, name));
+            let known = &mut self.worlds.all[entry.worlds[0]].state;
+            for state in [&mut known.now, &mut known.start] {
+                let mut reaction = Reaction::new(rules, Latitude::Forget, std::mem::take(state));
+                presence.into_iter().chain(naming).for_each(|(slot, code)| reaction.set(slot, code));
+                reaction.align();
+                *state = reaction.state;
+            }
+        }
+        entry.worlds.into_iter().map(|world| Place { world, object: entry.object }).collect()
+    }
+
+    /// Sends a step's trigger. `is_racing` says that other steps which the rules speak of run at the same time.
+    pub(crate) fn perform(&mut self, step: &Step, is_racing: bool) -> Happening<'r> {
+        let (rules, form, operation) = (self.rules, &step.form, step.form.operation);
+        let is_missing = |error| matches!(error, CmipError::NoSuchObjectInstance | CmipError::InvalidObjectInstance);
+        let is_stranger =
+            form.expectations.iter().any(|own| matches!(own.what, Expected::Error(Some(error)) if is_missing(error)))
+                && operation
+                    .class()
+                    .zip(name_of(step))
+                    .and_then(|(class, name)| rules.object(class, Some(name)))
+                    .is_some_and(|object| self.worlds.holding(object, name_of(step)).is_empty());
+        let is_create = matches!(operation, Operation::Create(_));
+        let places = operation
+            .class()
+            .filter(|_| !is_stranger)
+            .map(|class| self.locate(class, step.at.as_ref(), is_create))
+            .unwrap_or_default();
+        let place = places.first().copied();
+        let trigger = place.and_then(|place| rules.trigger(place.object, operation));
+        let mut happening = Happening::new(place, trigger);
+        if let Operation::Modify(class, attribute, Operator::AddValues | Operator::RemoveValues) = operation {
+            happening.before = self.read(place, (step.at.clone(), class, attribute));
+        }
+        form.label.iter().for_each(|label| _ = self.labelled.insert(label.clone(), place));
+        self.history.push(History { object: name_of(step).cloned(), value: step.value.clone(), ..History::new(form) });
+        let has_rules = trigger.is_some_and(|trigger| !rules.by_trigger[trigger].is_empty());
+        let has_life = place.is_some_and(|place| rules.names.objects[place.object].presence.is_some());
+        let is_gone = place.is_some_and(|place| {
+            rules.names.objects[place.object].presence.is_some_and(|slot| self.state(place.world)[slot] == 0)
+        });
+        match trigger {
+            _ if step.is_forbidden(rules.model()) => {
+                (happening.answer, happening.is_ruled) = (Answer::Refused(Denial::Any), true)
+            }
+            _ if is_gone && !is_create && !matches!(operation, Operation::Wait(..)) => {
+                (happening.answer, happening.is_ruled) =
+                    (Answer::Refused(Denial::Error(CmipError::NoSuchObjectInstance)), true);
+            }
+            // The line knows of a reason that the rules do not.
+            _ if form.expects_error() && !has_rules && !(has_life && is_create && !is_gone) => {
+                happening.answer = Answer::Silent
+            }
+            Some(trigger) => {
+                let sent = rules.parameters(trigger, step.value.as_ref());
+                for (rank, place) in places.iter().enumerate() {
+                    let answer = self.react(place.world, &mut happening, |reaction| match is_racing {
+                        true => reaction.race(trigger),
+                        false => reaction.submit(trigger, &sent),
+                    });
+                    if rank == 0 {
+                        (happening.answer, happening.is_ruled) = (answer, true);
+                    }
+                }
+                self.share(&mut happening);
+            }
+            None if matches!(operation, Operation::Action(..)) => happening.answer = Answer::Silent,
+            None => {}
+        }
+        self.note_plain(step, &happening.answer);
+        happening
+    }
+
+    fn note_plain(&mut self, step: &Step, answer: &Answer<'_>) {
+        let Operation::Modify(class, attribute, operator) = step.form.operation else { return };
+        let value = match operator {
+            _ if matches!(answer, Answer::Refused(_) | Answer::Silent) => return,
+            _ if matches!(answer, Answer::Open) => None,
+            Operator::Replace => step.value.clone(),
+            Operator::SetToDefault => {
+                self.rules.model()[class].field(attribute).and_then(|field| field.default.clone())
+            }
+            _ => None,
+        };
+        self.plain.push(((step.at.clone(), class, attribute), value));
+    }
+
+    /// An attribute's value, if it is known.
+    pub(crate) fn read(&self, place: Option<Place>, plain: Plain) -> Option<Value> {
+        let names = &self.rules.names;
+        match place.and_then(|place| Some((place.world, names.slot_of(place.object, plain.2)?))) {
+            Some((world, slot)) => names.codes.decode(names.slots[slot].ty, self.state(world)[slot]),
+            None => self.plain.iter().rfind(|(own, _)| *own == plain)?.1.clone().filter(|value| !value.is_deferred()),
+        }
+    }
+
+    /// Lets something happen in one world.
+    pub(crate) fn react(
+        &mut self,
+        world: usize,
+        happening: &mut Happening<'r>,
+        cause: impl FnOnce(&mut Reaction<'r>),
+    ) -> Answer<'r> {
+        let (rules, known) = (self.rules, &mut self.worlds.all[world].state);
+        let mut reaction = Reaction::new(rules, Latitude::Forget, std::mem::take(&mut known.now));
+        cause(&mut reaction);
+        for (timer, length) in rules.timers.iter().zip(&mut known.lengths) {
+            let left = reaction.state[timer.slot];
+            if reaction.fired.contains(&timer.rule) {
+                happening.tolerance = happening.tolerance.max(time::tolerance(timer.tolerance, (*length).max(0)));
+            }
+            if reaction.changes.contains(&(timer.slot, ABSENT)) {
+                *length = left;
+            }
+            self.timed = self
+                .timed
+                .or((is_value(left) || reaction.fired.contains(&timer.rule) && *length > 0).then_some(timer.rule));
+        }
+        for &rule in reaction.fired.iter().chain(&reaction.doubtful) {
+            rules.rules[rule].assignments.iter().for_each(|assignment| known.writers[assignment.slot] = Some(rule));
+        }
+        known.now = reaction.state;
+        if self.worlds.all.len() > 1 {
+            self.unshared.extend(reaction.changes.iter().map(|&(slot, _)| (world, slot)));
+        }
+        happening.fired.extend(reaction.fired);
+        // Worlds that share an object each see its events.
+        let is_echo = |event: &Emitted<'_>| {
+            let mut earlier = happening.events.iter().filter(|(at, other, _)| *at == happening.now && *other != world);
+            earlier.any(|(_, other, own)| {
+                std::ptr::eq(own.emission, event.emission)
+                    && self.worlds.sharing(world, event.emission.object).contains(other)
+            })
+        };
+        let events: Vec<_> = reaction
+            .events
+            .into_iter()
+            .filter(|event| !is_echo(event))
+            .map(|event| (happening.now, world, event))
+            .collect();
+        happening.events.extend(events);
+        happening.flaw = happening.flaw.take().or(reaction.flaws.into_iter().next());
+        reaction.answer
+    }
+
+    /// Tells each world what has become of its objects in the others.
+    fn share(&mut self, happening: &mut Happening<'r>) {
+        const MOST_ROUNDS: usize = 100;
+        for _ in 0..MOST_ROUNDS {
+            for (world, slot) in std::mem::take(&mut self.unshared) {
+                let (SlotKind::Attribute(object, _) | SlotKind::Presence(object)) = self.rules.names.slots[slot].kind
+                else {
+                    continue;
+                };
+                let code = self.state(world)[slot];
+                for other in self.worlds.sharing(world, object) {
+                    if self.state(other)[slot] != code {
+                        self.worlds.all[other].state.now[slot] = code;
+                        self.react(other, happening, Reaction::settle);
+                    }
+                }
+            }
+        }
+    }
+
+    /// How long it is until a timer fires.
+    pub(crate) fn next_due(&self) -> Option<Code> {
+        self.worlds.all.iter().filter_map(|world| self.rules.next_due(&world.state.now)).map(|(_, left)| left).min()
+    }
+
+    /// Lets time pass until the next timer fires, or until the step has taken `end`. Says whether any was left.
+    pub(crate) fn tick(&mut self, happening: &mut Happening<'r>, end: Code) -> bool {
+        let time = self.next_due().unwrap_or(Code::MAX).min(end - happening.now);
+        if time <= 0 {
+            return false;
+        }
+        happening.now += time;
+        let (timers, is_spent) = (&self.rules.timers, happening.fired.len() > MOST_FIRINGS);
+        for world in (0..self.worlds.all.len()).filter(|_| !timers.is_empty()) {
+            self.react(world, happening, |reaction| {
+                timers.iter().filter(|_| is_spent).for_each(|timer| reaction.set(timer.slot, UNKNOWN));
+                reaction.pass(time);
+            });
+        }
+        self.share(happening);
+        true
+    }
+
+    pub(crate) fn wait_until(&mut self, happening: &mut Happening<'r>, end: Code) {
+        while self.tick(happening, end) {}
+    }
+}
+
+impl Happening<'_> {
+    pub(crate) fn new(place: Option<Place>, trigger: Option<usize>) -> Self {
+        let (fired, events) = (vec![], vec![]);
+        Self {
+            place,
+            trigger,
+            answer: Answer::Done(vec![]),
+            is_ruled: false,
+            fired,
+            events,
+            flaw: None,
+            before: None,
+            now: 0,
+            tolerance: 0,
+        }
+    }
+}
+
+fn name_of(step: &Step) -> Option<&ObjectName> {
+    if let Some(Address::Name(name)) = &step.at { Some(name) } else { None }
+}
+
+/// For each step, whether another that the rules speak of runs at the same time and may change what it meets.
+pub(crate) fn racing(rules: &Rules, steps: &[Step]) -> Vec<bool> {
+    let is_active =
+        |step: &Step| rules.concerns(step.form.operation) && !matches!(step.form.operation, Operation::Get(..));
+    let races = |step: &Step| {
+        !step.form.nest.is_empty()
+            && steps
+                .iter()
+                .any(|other| Enclosure::are_concurrent(&step.form.nest, &other.form.nest) && is_active(other))
+    };
+    steps.iter().map(races).collect()
+}

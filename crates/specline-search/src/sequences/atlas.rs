@@ -1,0 +1,196 @@
+//! The states of an element as a tester knows them, and what each move costs. It is drawn as it is walked.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use specline_case::Operation;
+use specline_rules::code::Code;
+use specline_rules::react::{Answer, Latitude, Reaction};
+use specline_rules::rules::Rules;
+use specline_rules::time::SECOND;
+use specline_source::Outcome;
+
+use crate::alphabet::{Alphabet, Move};
+use crate::rehearsal::Footprints;
+use crate::states::States;
+
+/// How many states, and how many moves from them all, a search for sequences may hold.
+pub(crate) const MOST_STATES: usize = 200_000;
+const MOST_EDGES: usize = 10_000_000;
+
+/// What a trigger costs. A second of waiting costs the same, since with its readings a trigger takes about that long.
+pub(crate) const TRIGGER: u64 = 100;
+/// A trigger that a timer this near could overtake on equipment is avoided, at the cost of so many others.
+const HURRY: (Code, u64) = (10 * SECOND, 5);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub chosen: Move,
+    pub to: u32,
+    pub cost: u64,
+    /// The number of the set of rules that fire.
+    pub fired: u32,
+}
+
+pub(crate) struct Atlas<'r> {
+    pub rules: &'r Rules,
+    footprints: &'r Footprints,
+    pub alphabet: Alphabet,
+    /// The first is home.
+    pub states: States,
+    pub firings: IndexSet<Vec<usize>, FxBuildHasher>,
+    home: Vec<Code>,
+    /// Whether no other state is as good as home.
+    has_one_home: bool,
+    /// The sure moves from each state that has been looked at: those for which the rules say which of them fire, and
+    /// of which one does if it is an action. Only such moves are planned.
+    edges: Vec<Option<Box<[Edge]>>>,
+    edge_count: usize,
+    explored: u32,
+    others: FxHashMap<(u32, Move), Edge>,
+    /// For some states, the cost of the way home and its first move; nothing if there is none.
+    pub ways: FxHashMap<u32, Option<(u64, Option<Edge>)>>,
+}
+
+impl<'r> Atlas<'r> {
+    pub(crate) fn new(rules: &'r Rules, footprints: &'r Footprints, mut alphabet: Alphabet, home: &[Code]) -> Self {
+        // An object with no name can be deleted only by the case that made it.
+        alphabet.stimuli.retain(|own| {
+            let presence = rules.names.objects[rules.names.triggers[own.trigger].object].presence;
+            !matches!(own.step.form.operation, Operation::Delete(_))
+                || own.step.at.is_some()
+                || presence.is_some_and(|slot| home[slot] == 0)
+        });
+        let mut states = States::new(rules, &|_| true);
+        states.insert(home);
+        let (firings, edges, others, ways) =
+            (IndexSet::from_iter([vec![]]), vec![], FxHashMap::default(), FxHashMap::default());
+        Self {
+            rules,
+            footprints,
+            alphabet,
+            states,
+            firings,
+            home: home.to_vec(),
+            has_one_home: footprints.is_exact(rules, home),
+            edges,
+            edge_count: 0,
+            explored: 0,
+            others,
+            ways,
+        }
+    }
+
+    pub(crate) fn is_home(&self, state: u32) -> bool {
+        state == 0 || !self.has_one_home && self.footprints.is_back(self.rules, &self.states.get(state), &self.home)
+    }
+
+    /// Whether a state is as good as home, but for some slots.
+    pub(crate) fn is_home_but_for(&self, state: u32, slots: &[usize]) -> bool {
+        let mut state = self.states.get(state);
+        slots.iter().for_each(|&slot| state[slot] = self.home[slot]);
+        self.footprints.is_back(self.rules, &state, &self.home)
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.states.len() > MOST_STATES || self.edge_count > MOST_EDGES
+    }
+
+    /// Draws all that can be reached from home.
+    pub(crate) fn explore(&mut self) -> Outcome<()> {
+        let mut next = 0;
+        while next < self.states.len() {
+            self.draw(next as u32);
+            next += 1;
+            if self.is_full() {
+                let limit = format!("{MOST_STATES} states or {MOST_EDGES} transitions in a search for sequences");
+                return Err(self
+                    .states
+                    .refusal(self.rules, &limit)
+                    .hint("a test's own lines can offer fewer triggers and values"));
+            }
+        }
+        self.explored = next as u32;
+        self.find_ways_home();
+        Ok(())
+    }
+
+    /// How many states [`Atlas::explore`] has reached. They have the first numbers.
+    pub(crate) fn drawn(&self) -> u32 {
+        self.explored
+    }
+
+    /// The sure moves from a state that has been drawn.
+    pub(crate) fn edges(&self, state: u32) -> &[Edge] {
+        self.edges.get(state as usize).and_then(Option::as_deref).unwrap_or_default()
+    }
+
+    pub(crate) fn draw(&mut self, state: u32) -> &[Edge] {
+        if self.edges.get(state as usize).is_none_or(Option::is_none) {
+            let (mut reaction, mut edges) =
+                (Reaction::new(self.rules, Latitude::Forget, self.states.get(state)), vec![]);
+            for rank in 0..self.alphabet.len() {
+                let chosen = self.alphabet.nth(rank, self.rules, &reaction.state);
+                edges.extend(chosen.and_then(|chosen| self.try_move(state, chosen, &mut reaction, false)));
+            }
+            edges.sort_by_key(|edge| edge.chosen);
+            self.edge_count += edges.len();
+            self.edges.resize(self.edges.len().max(state as usize + 1), None);
+            self.edges[state as usize] = Some(edges.into());
+        }
+        self.edges(state)
+    }
+
+    /// The place of a move among the sure ones of a state.
+    pub(crate) fn rank(&self, state: u32, chosen: Move) -> Option<usize> {
+        self.edges(state).binary_search_by_key(&chosen, |edge| edge.chosen).ok()
+    }
+
+    /// What comes of any move in a state, sure or not.
+    pub(crate) fn follow(&mut self, state: u32, chosen: Move) -> Edge {
+        let known =
+            self.rank(state, chosen).map(|rank| &self.edges(state)[rank]).or_else(|| self.others.get(&(state, chosen)));
+        known.copied().unwrap_or_else(|| {
+            let mut reaction = Reaction::new(self.rules, Latitude::Forget, self.states.get(state));
+            let edge = self.try_move(state, chosen, &mut reaction, true).expect("any move was asked for");
+            *self.others.entry((state, chosen)).or_insert(edge)
+        })
+    }
+
+    fn try_move(&mut self, from: u32, chosen: Move, reaction: &mut Reaction<'_>, takes_any: bool) -> Option<Edge> {
+        let cost = match chosen {
+            Move::Wait(time) => TRIGGER + time.unsigned_abs().saturating_mul(TRIGGER) / SECOND.unsigned_abs(),
+            Move::Send(rank) => {
+                let is_hurried = self.rules.next_due(&reaction.state).is_some_and(|(_, left)| left < HURRY.0);
+                TRIGGER * (1 + u64::from(is_hurried) * HURRY.1) + u64::from(self.alphabet.stimuli[rank].strays)
+            }
+        };
+        self.alphabet.make(chosen, reaction);
+        let is_sure =
+            reaction.doubtful.is_empty() && reaction.flaws.is_empty() && !matches!(reaction.answer, Answer::Silent);
+        let edge = (is_sure || takes_any).then(|| {
+            let fired = self
+                .firings
+                .get_index_of(&reaction.fired)
+                .unwrap_or_else(|| self.firings.insert_full(reaction.fired.clone()).0);
+            Edge { chosen, to: self.states.insert_after(from, reaction).0, cost, fired: fired as u32 }
+        });
+        reaction.undo();
+        edge
+    }
+
+    /// Whether a move is sure in a state, or is a wait, which always is.
+    pub(crate) fn is_sure(&mut self, state: u32, chosen: Move) -> bool {
+        self.draw(state);
+        matches!(chosen, Move::Wait(_)) || self.rank(state, chosen).is_some()
+    }
+
+    /// The edges along moves from a state.
+    pub(crate) fn walk(&mut self, mut state: u32, moves: &[Move]) -> Vec<Edge> {
+        let step = |&chosen: &Move| {
+            let edge = self.follow(state, chosen);
+            state = edge.to;
+            edge
+        };
+        moves.iter().map(step).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! The cheapest case that meets key events in their order.
+
+use itertools::Itertools;
+use specline_gdmo::{Id, Notification};
+use specline_plan::KeyEvent;
+use specline_rules::logic::{Guard, Truth};
+use specline_source::{Diagnostic, Outcome, Span, Topic};
+
+use super::atlas::{Atlas, Edge};
+use super::cheapest::CheapestPaths;
+use super::homing::Tour;
+use crate::alphabet::Move;
+use crate::obstacle::obstacle;
+
+enum Link {
+    Rule(usize),
+    Line(String),
+    Event(Vec<Id<Notification>>),
+    State(Guard),
+}
+
+/// A state, and how many links have been met. None stands for home, after the last.
+type Node = Option<(u32, usize)>;
+
+pub(super) fn tour(atlas: &mut Atlas<'_>, written: &[(KeyEvent, Span)]) -> Outcome<Tour> {
+    let links: Vec<Link> = written.iter().map(|(event, span)| link(atlas, event, span)).try_collect()?;
+    let holds = |link: &Link, state: u32| matches!(link, Link::State(guard) if atlas.rules.scene(&atlas.states.get(state), &[]).truth(guard) == Truth::True);
+    let settled =
+        |state: u32, met: usize| Some((state, met + links[met..].iter().take_while(|link| holds(link, state)).count()));
+    let after = |met: usize, edge: &Edge| settled(edge.to, met + usize::from(is_met(atlas, &links[met], edge)));
+    let mut furthest = 0;
+    let next = |node: &Node| match *node {
+        Some((state, met)) if met == links.len() => vec![(None, atlas.distance_home(state))],
+        Some((state, met)) => {
+            furthest = furthest.max(met);
+            atlas.edges(state).iter().map(|edge| (after(met, edge), edge.cost)).collect()
+        }
+        None => vec![],
+    };
+    let Some(way) = CheapestPaths::to_goal(settled(0, 0), next, Option::is_none) else {
+        return Err(unreachable_link(atlas, &links[furthest], &written[furthest].1, furthest > 0));
+    };
+    let moves = way.into_iter().flatten().tuple_windows().filter_map(|((state, met), next)| {
+        atlas
+            .edges(state)
+            .iter()
+            .filter(|edge| after(met, edge) == Some(next))
+            .min_by_key(|edge| edge.cost)
+            .map(|edge| edge.chosen)
+    });
+    match moves.collect_vec() {
+        moves if moves.is_empty() => {
+            Err(Diagnostic::error(Topic::Meaning, &written[0].1, "all of this chain holds before any trigger is sent"))
+        }
+        moves => Ok(atlas.close(moves)),
+    }
+}
+
+fn link(atlas: &Atlas<'_>, event: &KeyEvent, span: &Span) -> Outcome<Link> {
+    let rules = atlas.rules;
+    let labels = || atlas.alphabet.stimuli.iter().filter_map(|stimulus| stimulus.step.form.label.as_deref());
+    Ok(match event {
+        KeyEvent::Named(name) if labels().contains(&**name) => Link::Line(name.clone()),
+        KeyEvent::Named(name) => {
+            Link::Rule(rules.headings().position(|heading| heading.name == *name).ok_or_else(|| {
+                Diagnostic::error(
+                    Topic::Undefined,
+                    span,
+                    format!("`{name}` is no rule, and no label of this test's lines"),
+                )
+                .suggest(name, rules.headings().map(|heading| &*heading.name).chain(labels()))
+            })?)
+        }
+        KeyEvent::Event(label) => match rules.model().candidates(label)? {
+            none if none.is_empty() => Link::Event(vec![rules.model().find(label)?]),
+            events => Link::Event(events),
+        },
+        KeyEvent::State(condition) => Link::State(specline_rules::state_condition(&rules.names, condition)?),
+    })
+}
+
+fn is_met(atlas: &Atlas<'_>, link: &Link, edge: &Edge) -> bool {
+    let fired = &atlas.firings[edge.fired as usize];
+    match (link, edge.chosen) {
+        (Link::Rule(rule), _) => fired.contains(rule),
+        (Link::Line(label), Move::Send(rank)) => atlas.alphabet.stimuli[rank].step.form.label.as_deref() == Some(label),
+        (Link::Event(events), _) => fired
+            .iter()
+            .flat_map(|&rule| &atlas.rules.rules[rule].emissions)
+            .any(|own| !own.is_optional && events.contains(&own.notification)),
+        _ => false,
+    }
+}
+
+fn unreachable_link(atlas: &Atlas<'_>, link: &Link, span: &Span, has_earlier: bool) -> Diagnostic {
+    let place = if has_earlier { "after what stands before it" } else { "with this test's triggers" };
+    let error = Diagnostic::error(Topic::Meaning, span, format!("no case reaches `{}` {place}", span.text()));
+    let never_fires = |rule: usize| {
+        (0..atlas.drawn())
+            .flat_map(|from| atlas.edges(from))
+            .all(|edge| !atlas.firings[edge.fired as usize].contains(&rule))
+    };
+    match *link {
+        Link::Rule(rule) if atlas.rules.rules[rule].trigger.is_some_and(|trigger| !atlas.alphabet.has(trigger)) => {
+            error.hint("the test has no line for its trigger")
+        }
+        Link::Rule(rule) if never_fires(rule) => {
+            let found = obstacle(atlas.rules, rule, &atlas.states, &atlas.alphabet);
+            error.related(&found.span, found.why)
+        }
+        Link::Rule(rule) => atlas.rules.rules[rule]
+            .guard
+            .span()
+            .iter()
+            .fold(error, |error, guard| error.related(guard, "this does not come to hold again")),
+        _ => error,
+    }
+}

@@ -1,0 +1,107 @@
+//! What a trigger does depends on few slots, where a state has many. So it is worked out once for each combination of
+//! their values, and looked up in all other states.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use specline_rules::code::{Code, UNKNOWN};
+use specline_rules::logic::{Guard, Scene, Term, Truth, Variable};
+use specline_rules::react::Reaction;
+use specline_rules::rules::{Rule, Rules};
+
+use crate::alphabet::Stimulus;
+use crate::states::digit;
+
+/// With more combinations than this, a trigger is worked out in every state.
+const MOST_COMBINATIONS: u64 = 1 << 14;
+/// How many values a [`Truth`] has.
+const TRUTHS: u64 = 3;
+
+/// The changes that lead from a state to another.
+pub(crate) type Patch = Vec<(usize, Code)>;
+
+pub(crate) struct Shortcut<'r> {
+    /// The rules of the trigger that its parameters do not rule out.
+    pub rules: Vec<usize>,
+    /// None if there are too many combinations.
+    key: Option<Key<'r>>,
+    /// For each combination that has been met, its place in `patches`.
+    known: Vec<Option<Range<u32>>>,
+    patches: Vec<Patch>,
+}
+
+/// All that decides what a trigger does.
+struct Key<'r> {
+    /// Each with its least value and how many codes it has.
+    slots: Vec<(usize, Code, u64)>,
+    /// Guards that stand for the slots that they read.
+    guards: Vec<&'r Guard>,
+    combinations: u64,
+}
+
+impl<'r> Key<'r> {
+    fn new(rules: &Rules, slots: impl Iterator<Item = usize>, guards: Vec<&'r Guard>) -> Option<Self> {
+        let (names, mut slots) = (&*rules.names, slots.unique().collect_vec());
+        // A timer goes with all that its rule reads and writes, and an object that may be absent with its attributes.
+        let timers = rules.timers.iter().map(|timer| rules.slots_of(timer.rule).chain([timer.slot]).collect_vec());
+        let objects = (0..names.objects.len()).filter(|&object| names.objects[object].presence.is_some());
+        let mut linked = timers.chain(objects.map(|object| rules.slots_in(object).collect())).collect_vec();
+        while let Some(index) = linked.iter().position(|group| group.iter().any(|slot| slots.contains(slot))) {
+            slots = slots.into_iter().chain(linked.swap_remove(index)).unique().collect();
+        }
+        let extent = |slot: usize| {
+            let (least, greatest) = names.slots[slot].ranges.as_ref()?.ends()?;
+            Some((slot, least, greatest.abs_diff(least).checked_add(3)?))
+        };
+        let slots: Vec<_> = slots.into_iter().map(extent).collect::<Option<_>>()?;
+        let mut counts = slots.iter().map(|&(.., count)| count).chain(guards.iter().map(|_| TRUTHS));
+        let combinations = counts.try_fold(1, u64::checked_mul).filter(|&count| count <= MOST_COMBINATIONS)?;
+        Some(Self { slots, guards, combinations })
+    }
+}
+
+impl<'r> Shortcut<'r> {
+    pub(crate) fn new(rules: &'r Rules, Stimulus { trigger, sent, .. }: &Stimulus) -> Self {
+        let (own, anything) = (&rules.names.triggers[*trigger], vec![UNKNOWN; rules.names.slots.len()]);
+        let may_fire = |rule: &usize| rules.scene(&anything, sent).truth(&rules.rules[*rule].guard) != Truth::False;
+        let candidates = rules.by_trigger[*trigger].iter().copied().filter(may_fire).collect_vec();
+        let each = || candidates.iter().map(|&rule| &*rules.rules[rule]);
+        let of_effects = || {
+            let read = each().flat_map(Rule::terms).flat_map(Term::variables).filter_map(Variable::slot);
+            let written = each().flat_map(|rule| &rule.assignments).map(|own| own.slot);
+            let usual = own.usual_slots();
+            read.chain(written).chain(usual).chain(rules.names.objects[own.object].presence)
+        };
+        let read_by = |guard: &'r Guard| guard.variables().filter_map(Variable::slot);
+        let guards = || each().map(|rule| &rule.guard).filter(|guard| read_by(guard).next().is_some());
+        // Looking at slots is quicker than working out guards, if they are few enough.
+        let key = Key::new(rules, of_effects().chain(guards().flat_map(read_by)), vec![])
+            .or_else(|| Key::new(rules, of_effects(), guards().collect()));
+        let known = vec![None; key.as_ref().map_or(0, |key| key.combinations as usize)];
+        Self { rules: candidates, key, known, patches: vec![] }
+    }
+
+    /// The number of a scene's combination, if they are kept.
+    #[inline]
+    pub(crate) fn combination(&self, scene: Scene<'_>) -> Option<usize> {
+        let Key { slots, guards, .. } = self.key.as_ref()?;
+        let number =
+            slots.iter().fold(0, |number, &(slot, least, count)| number * count + digit(scene.state[slot], least));
+        Some(guards.iter().fold(number, |number, guard| number * TRUTHS + scene.truth(guard) as u64) as usize)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, combination: usize) -> Option<&[Patch]> {
+        self.known[combination].as_ref().map(|place| &self.patches[place.start as usize..place.end as usize])
+    }
+
+    /// Adds one thing that may come of a combination. All of them must be added in a row.
+    pub(crate) fn add(&mut self, combination: usize, reaction: &Reaction<'_>) {
+        let end = self.patches.len() as u32;
+        let place = self.known[combination].get_or_insert(end..end);
+        if !reaction.changes.is_empty() {
+            self.patches.push(reaction.patch().collect());
+            place.end += 1;
+        }
+    }
+}

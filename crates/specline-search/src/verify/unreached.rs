@@ -1,0 +1,81 @@
+//! The findings that show only when every state is known: dead ends, and rules that never fire.
+
+use specline_source::{Diagnostic, Topic};
+
+use super::{FindingKind, Search, Sighting};
+use crate::obstacle::obstacle;
+use crate::rehearsal::Footprints;
+
+impl Search<'_> {
+    fn successors(&self, state: usize) -> &[u32] {
+        &self.targets[state.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[state] as usize]
+    }
+
+    /// For each state, whether some way leads from it to home.
+    fn leads_home(&self) -> Vec<bool> {
+        let (footprints, mut state) = (Footprints::new(self.rules), self.reaction.state.clone());
+        let mut is_home = |number: usize| {
+            self.states.load(number as u32, &mut state);
+            footprints.is_back(self.rules, &state, &footprints.home)
+        };
+        let mut leads: Vec<bool> = vec![false; self.states.len()];
+        // Most states lead straight to one found before them, and this spares turning their transitions round.
+        let mut unsure = vec![];
+        for number in 0..leads.len() {
+            leads[number] = self.successors(number).iter().any(|&next| leads[next as usize]) || is_home(number);
+            unsure.extend((!leads[number]).then_some(number as u32));
+        }
+        let mut sources = vec![];
+        let mut waiting = vec![];
+        for &number in unsure.iter().rev() {
+            match self.successors(number as usize).iter().any(|&next| leads[next as usize]) {
+                true => (leads[number as usize], ()) = (true, waiting.push(number)),
+                false => sources.extend(self.successors(number as usize).iter().map(|&next| (next, number))),
+            }
+        }
+        sources.sort_unstable();
+        while let Some(reached) = waiting.pop() {
+            let first = sources.partition_point(|&(next, _)| next < reached);
+            for &(_, number) in sources[first..].iter().take_while(|&&(next, _)| next == reached) {
+                waiting.extend((!std::mem::replace(&mut leads[number as usize], true)).then_some(number));
+            }
+        }
+        leads
+    }
+
+    pub(super) fn find_dead_end(&mut self) {
+        let leads = self.leads_home();
+        let Some(first) = leads.iter().position(|leads| !leads) else { return };
+        let (count, rules) = (leads.iter().filter(|leads| !**leads).count(), self.rules);
+        let fired = self.trace(first as u32).pop().map(|(_, fired)| fired).unwrap_or_default();
+        let others = if count > 1 { format!(", nor from {} more", count - 1) } else { String::new() };
+        let message = match self.successors(first).is_empty() {
+            true => format!("a dead end: nothing changes this state, so nothing leads home from it{others}"),
+            false => format!("a dead end: nothing leads home from this state{others}"),
+        };
+        let span = &rules.rules[fired.first().copied().unwrap_or(0)].heading.span;
+        let names = fired.iter().map(|&rule| rules.rules[rule].heading.name.clone()).collect();
+        let problem = Diagnostic::error(Topic::Meaning, span, message);
+        self.sightings.push(Sighting { kind: FindingKind::DeadEnd, problem, names, state: first as u32, last: None });
+    }
+
+    pub(super) fn find_idle_rules(&mut self) {
+        for (index, rule) in self.rules.rules.iter().enumerate() {
+            if !self.has_fired[index] && rule.trigger.is_none_or(|trigger| self.alphabet.has(trigger)) {
+                let (found, name) = (obstacle(self.rules, index, &self.states, self.alphabet), &rule.heading.name);
+                let problem = Diagnostic::error(
+                    Topic::Meaning,
+                    &found.span,
+                    format!("the rule `{name}` can never fire: {}", found.why),
+                );
+                self.sightings.push(Sighting {
+                    kind: FindingKind::NeverFires,
+                    problem,
+                    names: vec![name.clone()],
+                    state: found.nearest,
+                    last: None,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Reads rules, plans and scripts from text.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use specline_case::Case;
+use specline_case::script::Script;
+use specline_gdmo::Definitions;
+use specline_plan::{Effort, Inputs, Plan, PlanFile};
+use specline_rules::Rules;
+use specline_search::{Director, MOST_STATES, Rehearsed, Verification};
+use specline_source::{Diagnostic, SourceFile};
+
+pub(crate) const PROTECTION: &str = include_str!("../../../specline/example/plans/protection.rules");
+
+pub(crate) fn read(text: &str) -> Result<Rules, String> {
+    let model =
+        Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline/example/gdmo")], &[]).resolve();
+    Rules::read(&[SourceFile::new("r.rules", text)], model).1.map_err(|problems| said(&problems))
+}
+
+#[track_caller]
+pub(crate) fn rules(text: &str) -> Rules {
+    read(text).unwrap_or_else(|problems| panic!("{problems}"))
+}
+
+pub(crate) fn said(problems: &[Diagnostic]) -> String {
+    problems.iter().map(|problem| problem.render(false)).join("\n")
+}
+
+#[track_caller]
+pub(crate) fn verify(text: &str) -> Verification {
+    specline_search::verify(&rules(text), None, MOST_STATES).unwrap()
+}
+
+/// A plan's cases and all that is said of them, or why it has none.
+pub(crate) fn expand(rules: &Rules, plan: &str) -> Result<(Vec<Case>, String), String> {
+    let file = PlanFile::parse(&SourceFile::new("p.plan", plan)).map_err(|problems| said(&problems))?;
+    Director::with(rules, |director| {
+        let inputs = Inputs { behaviour: Some(director), ..Inputs::default() };
+        let plan = Plan::new(&file, rules.model(), inputs).map_err(|problems| said(&problems))?;
+        let suite = plan.suite(Effort::Default, &mut |_, _| {}).map_err(|problem| said(&[problem]))?;
+        Ok((
+            suite.cases(0u8.into()..suite.count()).collect(),
+            said(&[suite.contradictions(), suite.warnings.clone()].concat()),
+        ))
+    })
+}
+
+#[track_caller]
+pub(crate) fn cases(rules: &Rules, plan: &str) -> Vec<Case> {
+    expand(rules, plan).unwrap_or_else(|problems| panic!("{problems}")).0
+}
+
+/// A case's lines, without the classes that they name.
+pub(crate) fn lines(rules: &Rules, case: &Case) -> Vec<String> {
+    let bare = |line: String| {
+        ["msiFp", "protectionGroup"].iter().fold(line, |line, class| line.replace(&format!(" ON {class}"), ""))
+    };
+    case.steps.iter().map(|step| bare(step.to_string(rules.model()))).collect()
+}
+
+#[track_caller]
+pub(crate) fn rehearse(rules: &Rules, script: &str) -> Rehearsed {
+    let mut cases =
+        Script::new("s.trig".as_ref(), std::io::Cursor::new(script.to_owned())).unwrap().cases(rules.model());
+    let case = cases.next().unwrap().unwrap_or_else(|problem| panic!("{problem}"));
+    Director::with(rules, |director| director.rehearse(&case))
+}
