@@ -8,13 +8,12 @@
 //!
 //! Identifiers and BER are the data, so a file keeps what no definition explains. The comments are for people.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::path::Path;
 
 use specline_asn1::{Oid, ber};
 use specline_gdmo::{Attribute, Class, Model, ObjectName, Rdn};
-use specline_source::{Diagnostic, MAX_FILE_BYTES, Outcome, SourceFile, Topic};
+use specline_source::{Diagnostic, MAX_FILE_BYTES, Outcome, SourceFile, Sources, Topic};
 
 use crate::AttributeValue;
 
@@ -44,17 +43,17 @@ impl Inventory {
     pub const EXTENSION: &str = "inventory";
 
     /// Reads a file, of any size.
-    pub fn read(path: &Path) -> Outcome<Self> {
-        let unreadable = |error| Diagnostic::unreadable(path, &error);
-        let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
-        let (mut inventory, mut bytes) = (None, vec![]);
+    pub fn read(sources: &dyn Sources, path: &Path) -> Outcome<Self> {
+        let mut text = sources.stream(path)?;
+        let mut inventory = None;
+        let mut line = String::new();
         for number in 1.. {
-            bytes.clear();
-            if file.by_ref().take(MAX_FILE_BYTES).read_until(b'\n', &mut bytes).map_err(unreadable)? == 0 {
+            line.clear();
+            let length = text.by_ref().take(MAX_FILE_BYTES).read_line(&mut line);
+            if length.map_err(|error| Diagnostic::unreadable(path, &error))? == 0 {
                 break;
             }
-            let line = String::from_utf8_lossy(&bytes);
-            let data = line.trim_start_matches('\u{FEFF}').split("--").next().unwrap_or_default().trim();
+            let data = line.split("--").next().unwrap_or_default().trim();
             let verdict = match (&mut inventory, data) {
                 (_, "") => Ok(()),
                 (None, HEADER) => {

@@ -3,8 +3,6 @@
 mod diagram;
 mod matrix;
 pub mod rust;
-mod seal;
 
 pub use diagram::{DIAGRAM_FILE, diagram};
 pub use matrix::{MATRIX_FILE, matrix};
-pub use seal::{Seal, Staged, beside, is_sealed};

@@ -14,9 +14,6 @@ pub(crate) const MOST_SPELLED_OUT: u64 = 1000;
 /// Beyond, the script is run in at most this many batches. Each must read past the cases before its own.
 const MOST_BATCHES: u64 = 32;
 
-/// The name of the file of tests in a plan's folder.
-pub const TESTS_FILE: &str = "tests.rs";
-
 /// Where a file of tests finds what it needs, relative to itself.
 pub struct Links<'l> {
     /// The plan.
@@ -69,12 +66,12 @@ fn batches(count: u64, script: &str, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes the module that mounts the tests in each of these folders.
-pub fn index<'a>(folders: impl IntoIterator<Item = &'a str>, out: &mut dyn Write) -> io::Result<()> {
+/// Writes the module that mounts the `file` of tests in each of these folders.
+pub fn index<'a>(folders: impl IntoIterator<Item = &'a str>, file: &str, out: &mut dyn Write) -> io::Result<()> {
     let mut names = Identifiers::default();
     writeln!(out, "// Mounts the tests of every plan that has been expanded.")?;
     folders.into_iter().try_for_each(|folder| {
-        writeln!(out, "\n#[path = {}]\nmod {};", literal(&format!("{folder}/{TESTS_FILE}")), names.fresh(folder))
+        writeln!(out, "\n#[path = {}]\nmod {};", literal(&format!("{folder}/{file}")), names.fresh(folder))
     })
 }
 

@@ -1,12 +1,11 @@
-//! Finds and reads the files of definitions. Nothing after this touches a disk.
+//! Finds and reads the files of definitions.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use specline_asn1::Origin;
-use specline_source::{Diagnostic, SourceFile, Topic};
-use walkdir::{DirEntry, WalkDir};
+use specline_source::{Diagnostic, SourceFile, Sources, Topic, paths};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{Counts, Model, ast, grammar};
@@ -50,12 +49,14 @@ impl Checked {
 impl Definitions {
     /// Reads files, the definition files anywhere under folders, and all that those include. A file in `fixes` is a
     /// fix, even where a folder holds it.
-    pub fn read(paths: &[PathBuf], fixes: &[PathBuf]) -> Self {
+    pub fn read(sources: &dyn Sources, paths: &[PathBuf], fixes: &[PathBuf]) -> Self {
         let mut definitions = Self::default();
         for (paths, origin) in [(fixes, Origin::Fix), (paths, Origin::Folder)] {
-            paths.iter().for_each(|path| definitions.read_all_under(path, origin));
+            for path in paths {
+                definitions.read_all_under(sources, path, origin);
+            }
         }
-        definitions.follow_includes();
+        definitions.follow_includes(sources);
         definitions
     }
 
@@ -91,40 +92,36 @@ impl Definitions {
     }
 
     /// A file that is named itself is read whatever it is called.
-    fn read_all_under(&mut self, path: &Path, origin: Origin) {
-        let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-        let is_wanted =
-            |entry: &DirEntry| entry.file_type().is_file() && (entry.depth() == 0 || is_definition_file(entry.path()));
-        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| !is_hidden(entry)) {
-            match entry {
-                Ok(entry) if is_wanted(&entry) => self.read_file(entry.path(), origin),
-                Err(error) if error.loop_ancestor().is_none() => {
-                    let place = error.path().unwrap_or(path);
-                    self.problems.extend(error.io_error().map(|error| Diagnostic::unreadable(place, error)));
-                }
-                _ => {}
+    fn read_all_under(&mut self, sources: &dyn Sources, path: &Path, origin: Origin) {
+        if sources.is_file(path) {
+            return self.read_file(sources, path, origin);
+        }
+        for file in sources.files_under(path) {
+            match file {
+                Ok(file) if is_definition_file(&file) => self.read_file(sources, &file, origin),
+                Ok(_) => {}
+                Err(problem) => self.problems.push(problem),
             }
         }
     }
 
-    fn read_file(&mut self, path: &Path, origin: Origin) {
-        if self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
-            match SourceFile::read(path) {
+    fn read_file(&mut self, sources: &dyn Sources, path: &Path, origin: Origin) {
+        if self.seen.insert(paths::real(path)) {
+            match sources.read(path) {
                 Ok(source) => self.add(source, origin),
                 Err(problem) => self.problems.push(problem),
             }
         }
     }
 
-    fn follow_includes(&mut self) {
+    fn follow_includes(&mut self, sources: &dyn Sources) {
         let mut next = 0;
         while let Some((source, _, file)) = self.files.get(next) {
             let folder = source.path().parent().unwrap_or(Path::new("")).to_owned();
             for (name, directive) in file.includes.clone() {
                 let path = folder.join(&name);
-                if path.is_file() {
-                    self.read_file(&path, Origin::Folder);
+                if sources.is_file(&path) {
+                    self.read_file(sources, &path, Origin::Folder);
                 } else {
                     // Whatever was needed from it gets its own error.
                     self.problems.push(Diagnostic::warning(

@@ -12,7 +12,7 @@ use specline_cmip::forms::IdentifierKind;
 use specline_cmip::{Credentials, Endpoint, External, Profile, Title, Units};
 use specline_link::Address;
 use specline_source::parse::whole;
-use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Topic, listing};
+use specline_source::{Diagnostic, Dialect, Disk, Outcome, Phrase, SourceFile, Sources, Topic, listing};
 use toml::Spanned;
 
 use crate::{Hook, LocalForm, Recovery, Risk, Route, Target, read_settings};
@@ -108,7 +108,7 @@ impl Lab {
 
     /// Reads the file. Where there is none, the lab has no named targets.
     pub fn read(path: &Path) -> Outcome<Self> {
-        Self::parse(if path.exists() { SourceFile::read(path)? } else { SourceFile::new(path, "") })
+        Self::parse(if path.exists() { Disk.read(path)? } else { SourceFile::new(path, "") })
     }
 
     /// Reads text that is already at hand.

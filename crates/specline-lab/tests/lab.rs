@@ -16,11 +16,11 @@ use specline_element::{
 use specline_gdmo::{Definitions, Model, ObjectName};
 use specline_lab::{Connection, Lab, Risks, Route, Target, discover};
 use specline_sim::{Fault, Session, Simulator};
-use specline_source::{Outcome, SourceFile};
+use specline_source::{Disk, Outcome, SourceFile};
 
 static MODEL: LazyLock<Arc<Model>> = LazyLock::new(|| {
     let card = Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-sim/tests/sim/card.gdmo");
-    Arc::new(Definitions::read(&[card], &[]).resolve())
+    Arc::new(Definitions::read(&Disk, &[card], &[]).resolve())
 });
 
 fn steps(lines: &str) -> Vec<Step> {

@@ -184,7 +184,7 @@ fn repeat_command(header: &Header, CaseLog { case, judgement, .. }: &CaseLog) ->
         true => vec![format!("{name}={value}")],
         false => vec![name.to_owned(), value.to_owned()],
     };
-    let mut words = vec!["specline".into(), "run".into()];
+    let mut words: Vec<String> = header.command().split(' ').chain(["run"]).map(Into::into).collect();
     words.push(if input.starts_with('-') { format!("./{input}") } else { input.clone() });
     words.extend(option("--test", &case.test));
     let ids = judgement.needed_series(case).into_iter().chain([&*case.id]).join("..");

@@ -109,6 +109,8 @@ pub struct Header {
     pub format: u32,
     /// The release of Specline that began it.
     pub release: String,
+    /// What its user types before a verb: `specline` or `cargo xtask`. Release 0.1 left it empty.
+    pub command: String,
     /// When, as RFC 3339 writes it.
     pub time: String,
     /// What tells it from every other run. Only a run on equipment has one.
@@ -137,6 +139,11 @@ pub struct Header {
 }
 
 impl Header {
+    /// What to type before a verb. A journal can come from anywhere, so only the two known commands are passed on.
+    pub fn command(&self) -> &'static str {
+        if self.command == "cargo xtask" { "cargo xtask" } else { "specline" }
+    }
+
     /// The plan that a [`Heading`] or a [`Planned`] test names. In a run of one plan they leave the name out.
     pub fn plan(&self, name: &str) -> Option<&Plan> {
         self.plans.iter().find(|plan| name.is_empty() || plan.name == name)

@@ -59,17 +59,44 @@ pub struct Details {
     pub message: String,
     /// Where. The file's text is empty if the problem concerns a whole file.
     pub span: Span,
-    /// Likely fixes.
+    /// Advice, in words.
     pub hints: Vec<String>,
+    /// Edits that may mend the problem, the likeliest first. Each is meant to be applied alone.
+    pub fixes: Vec<Edit>,
     /// Other places that explain it.
     pub related: Vec<(Span, String)>,
+}
+
+/// A change to a file's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    /// The text to replace. It is empty for an insertion.
+    pub span: Span,
+    /// The text to put there.
+    pub replacement: String,
+}
+
+impl Edit {
+    /// The whole text of its file, with the change made.
+    pub fn applied(&self) -> String {
+        let mut text = self.span.file().text().to_owned();
+        text.replace_range(self.span.range(), &self.replacement);
+        text
+    }
 }
 
 impl Diagnostic {
     /// An error at `span`.
     pub fn error(topic: Topic, span: &Span, message: impl Into<String>) -> Self {
-        let (message, span) = (message.into(), span.clone());
-        Self(Arc::new(Details { severity: Severity::Error, topic, message, span, hints: vec![], related: vec![] }))
+        Self(Arc::new(Details {
+            severity: Severity::Error,
+            topic,
+            message: message.into(),
+            span: span.clone(),
+            hints: vec![],
+            fixes: vec![],
+            related: vec![],
+        }))
     }
 
     /// A warning at `span`.
@@ -105,7 +132,13 @@ impl Diagnostic {
         self
     }
 
-    /// Adds a likely fix.
+    /// Adds an edit that may mend the problem. A [hint](Self::hint) says the same to a reader.
+    pub fn fix(mut self, span: &Span, replacement: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.0).fixes.push(Edit { span: span.clone(), replacement: replacement.into() });
+        self
+    }
+
+    /// Adds advice.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         Arc::make_mut(&mut self.0).hints.push(hint.into());
         self
@@ -117,11 +150,21 @@ impl Diagnostic {
         self
     }
 
-    /// Adds the names nearest to `wanted` as a hint, if any is near.
+    /// Offers the names that are nearest to the misspelt `wanted`, if any is near.
     pub fn suggest<'a>(self, wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
-        match nearest(wanted, names).as_slice() {
-            [] => self,
-            near => self.hint(format!("did you mean {}?", listing(near, "or"))),
+        self.offer(wanted, &nearest(wanted, names))
+    }
+
+    /// Offers each of `names` in place of `wanted`: as a hint, and as edits if the problem's span holds `wanted`.
+    pub fn offer(self, wanted: &str, names: &[impl AsRef<str>]) -> Self {
+        if names.is_empty() {
+            return self;
+        }
+        let names = names.iter().map(AsRef::as_ref);
+        let problem = self.hint(format!("did you mean {}?", listing(names.clone(), "or")));
+        match problem.span.find_name(wanted) {
+            Some(place) => names.fold(problem, |problem, name| problem.fix(&place, name)),
+            None => problem,
         }
     }
 
@@ -155,6 +198,12 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+impl From<Diagnostic> for Vec<Diagnostic> {
+    fn from(problem: Diagnostic) -> Self {
+        vec![problem]
+    }
+}
 
 impl fmt::Display for Severity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Diagnostic, Outcome, Topic};
@@ -39,23 +39,18 @@ impl SourceFile {
         Self::excerpt(&self.path, text, self.first_line)
     }
 
-    /// Reads UTF-8, or UTF-16 with a byte order mark. Any other byte becomes U+FFFD, which the lexer refuses outside
-    /// comments and prose. Where every line ends in a carriage return alone, each becomes a line feed.
-    pub fn read(path: &Path) -> Outcome<Arc<Self>> {
-        let unreadable = |error| Diagnostic::unreadable(path, &error);
-        let file = File::open(path).map_err(unreadable)?;
-        let size = file.metadata().map_err(unreadable)?.len();
-        let mut bytes = Vec::new();
-        if size <= MAX_FILE_BYTES {
-            bytes.reserve(size as usize + 1);
-            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-        }
-        if size.max(bytes.len() as u64) > MAX_FILE_BYTES {
+    /// Reads decoded text to its end. Where every line ends in a carriage return alone, each becomes a line feed.
+    pub fn from_stream(path: &Path, stream: impl Read) -> Outcome<Arc<Self>> {
+        let mut limited = stream.take(MAX_FILE_BYTES + 1);
+        let mut text = String::new();
+        let outcome = limited.read_to_string(&mut text);
+        // The limit may cut a character in two, so it is checked before the outcome.
+        if limited.limit() == 0 {
             let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-            return Err(Diagnostic::error(Topic::Limit, &Self::new(path, "").span(0..0), message));
+            return Err(Diagnostic::in_file(path, message).with_topic(Topic::Limit));
         }
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        Ok(Self::new(path, if text.contains('\n') { text } else { text.replace('\r', "\n").into() }))
+        outcome.map_err(|error| Diagnostic::unreadable(path, &error))?;
+        Ok(Self::new(path, if text.contains('\n') { text } else { text.replace('\r', "\n") }))
     }
 
     /// The path as the user gave it.
@@ -127,6 +122,17 @@ impl Span {
     /// From the start of this span to the end of a later one in the same file.
     pub fn to(&self, last: &Span) -> Span {
         Span { end: last.end.max(self.end), ..self.clone() }
+    }
+
+    /// The place of a name in this span, if it stands there exactly once as a whole word.
+    pub(crate) fn find_name(&self, name: &str) -> Option<Span> {
+        let text = self.text();
+        let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
+        let is_whole =
+            |&at: &usize| !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name);
+        let at = text.match_indices(name).map(|(at, _)| at).filter(is_whole).exactly_one().ok()?;
+        let start = self.range().start + at;
+        Some(self.file.span(start..start + name.len()))
     }
 
     /// Whether `other` starts inside it.

@@ -5,15 +5,20 @@ mod file;
 mod input;
 mod lexer;
 pub mod parse;
+pub mod paths;
 mod render;
+mod sources;
 mod suggest;
+mod text;
 mod typeset;
 
-pub use diagnostic::{Details, Diagnostic, Outcome, Severity, Topic};
+pub use diagnostic::{Details, Diagnostic, Edit, Outcome, Severity, Topic};
 pub use file::{MAX_FILE_BYTES, SourceFile, Span};
 pub use input::{Input, Phrase};
 pub use lexer::{Dialect, Token, TokenKind};
+pub use sources::{Buffers, Disk, Sources};
 pub use suggest::{MAX_SUGGESTIONS, listing, matching, nearest};
+pub use text::{decode, decode_as};
 
 /// How deep brackets, types and values may nest.
 pub const MAX_NESTING: usize = 100;

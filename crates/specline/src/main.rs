@@ -1,10 +1,5 @@
 //! The installed command, which works in the current folder.
 
-use std::process::ExitCode;
-
-use clap::Parser;
-use specline::cli::{Cli, Home};
-
-fn main() -> ExitCode {
-    Cli::parse().verb.run(&Home::default())
+fn main() -> std::process::ExitCode {
+    specline_cli::main()
 }

@@ -9,7 +9,7 @@ const UNIDIRECTIONAL: &str = "a0 10 30 06 02 01 01 02 01 01 30 06 02 01 02 02 01
 
 /// The exit status, and both streams with standard output first.
 fn specline(arguments: &[&str]) -> (i32, String) {
-    let lab = Path::new(env!("CARGO_MANIFEST_DIR")).join("example");
+    let lab = Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-cli/example");
     let output = Command::new(env!("CARGO_BIN_EXE_specline")).args(arguments).current_dir(lab).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }

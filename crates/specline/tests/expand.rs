@@ -16,7 +16,7 @@ struct Ended {
 }
 
 fn example(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("example").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-cli/example").join(path)
 }
 
 impl Folder {

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use clap::{CommandFactory, Parser};
-use specline::cli::Cli;
+use specline_cli::Cli;
 
 fn output(program: &str, arguments: &[&str]) -> String {
     let output = Command::new(program).args(arguments).output().unwrap();

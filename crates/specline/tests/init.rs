@@ -76,7 +76,7 @@ fn a_new_lab_is_the_example_and_works_with_no_cargo() {
     {
         assert_eq!(
             fs::read(folder.path("my labs/één").join(name)).ok(),
-            fs::read(checkout().join("crates/specline/example").join(name)).ok(),
+            fs::read(checkout().join("crates/specline-cli/example").join(name)).ok(),
             "{name}"
         );
     }

@@ -5,9 +5,11 @@ use std::sync::LazyLock;
 
 use specline_audit::{Finding, Summary, audit};
 use specline_gdmo::{Definitions, Model};
+use specline_source::Disk;
 
 pub(crate) static MODEL: LazyLock<Model> = LazyLock::new(|| {
-    Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline/example/gdmo")], &[]).resolve()
+    Definitions::read(&Disk, &[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-cli/example/gdmo")], &[])
+        .resolve()
 });
 
 pub(crate) fn audited(capture: &[u8]) -> (Vec<Finding>, Summary) {

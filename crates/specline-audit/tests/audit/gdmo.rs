@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 
 use specline_audit::audit;
 use specline_gdmo::{Definitions, Model};
+use specline_source::Disk;
 
 use crate::dialogue::{AGENT, MANAGER, apdu, associated, denied, done, invoke, result};
 use crate::network::{pcap, plain};
 
 static RACK: LazyLock<Model> = LazyLock::new(|| {
-    Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data/rack.gdmo")], &[]).resolve()
+    Definitions::read(&Disk, &[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data/rack.gdmo")], &[]).resolve()
 });
 
 const GET: u8 = 3;

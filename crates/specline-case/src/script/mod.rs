@@ -2,11 +2,9 @@
 
 mod cases;
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{cut, not, opt};
@@ -14,7 +12,7 @@ use nom::multi::many0;
 use nom::sequence::preceded;
 use specline_source::parse::{Parsed, expected, quoted, spanned, token};
 use specline_source::{
-    Diagnostic, Dialect, Input, MAX_FILE_BYTES, Outcome, Phrase, SourceFile, Span, TokenKind, Topic,
+    Diagnostic, Dialect, Input, MAX_FILE_BYTES, Outcome, Phrase, SourceFile, Sources, Span, TokenKind, Topic,
 };
 
 pub use self::cases::Cases;
@@ -87,19 +85,14 @@ pub struct Script {
 
 impl Script {
     /// Opens a script and reads its header.
-    pub fn open(path: &Path) -> Outcome<Self> {
-        let file = File::open(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
-        Self::new(path, file)
+    pub fn open(sources: &dyn Sources, path: &Path) -> Outcome<Self> {
+        Self::new(path, sources.stream(path)?)
     }
 
     /// Reads the header of a script that is known by `path` in messages.
-    pub fn new(path: &Path, bytes: impl Read + Send + 'static) -> Outcome<Self> {
-        let text = DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding_rs::UTF_8))
-            .bom_override(true)
-            .strip_bom(true)
-            .build(bytes);
-        let (lines, pending) = (Box::new(BufReader::with_capacity(1 << 16, text)), String::new());
+    pub fn new(path: &Path, text: impl BufRead + Send + 'static) -> Outcome<Self> {
+        let lines = Box::new(text);
+        let pending = String::new();
         let mut script =
             Self { path: path.to_owned(), lines, next_line: 1, pending, after_header: None, uses: Uses::default() };
         if let Some(header) = script.next_run()? {

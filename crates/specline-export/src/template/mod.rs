@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value, context};
 use specline_gdmo::Model;
-use specline_source::{Diagnostic, Outcome, SourceFile, Topic};
+use specline_source::{Diagnostic, Disk, Outcome, SourceFile, Sources, Topic};
 
 use self::feed::{Feed, serve};
 use self::suite::{Part, SuiteView};
@@ -183,7 +183,7 @@ fn output_extension(name: &str) -> Option<&str> {
 
 /// A template's text is its output, so a byte that is not UTF-8 is harmless only in a comment.
 fn read(path: &Path) -> Outcome<Arc<SourceFile>> {
-    let (file, mut start) = (SourceFile::read(path)?, 0);
+    let (file, mut start) = (Disk.read(path)?, 0);
     for part in file.text().split_inclusive("#}") {
         if let Some(at) = part.split("{#").next().and_then(|text| text.find(char::REPLACEMENT_CHARACTER)) {
             let place = file.span(start + at..start + at + char::REPLACEMENT_CHARACTER.len_utf8());

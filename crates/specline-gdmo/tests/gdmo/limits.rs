@@ -4,7 +4,7 @@ use std::fs::File;
 
 use itertools::Itertools;
 use specline_gdmo::{Class, Definitions};
-use specline_source::{MAX_FILE_BYTES, Topic};
+use specline_source::{Disk, MAX_FILE_BYTES, Topic};
 
 use crate::support::{Questions, rough, sound};
 
@@ -69,5 +69,5 @@ fn what_is_never_closed_is_not_searched_again_and_again() {
 fn a_file_past_the_limit_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     File::create(folder.path().join("huge.asn")).unwrap().set_len(MAX_FILE_BYTES + 1).unwrap();
-    Definitions::read(&[folder.path().to_owned()], &[]).resolve().one_problem(&["limit of 32 MiB"]);
+    Definitions::read(&Disk, &[folder.path().to_owned()], &[]).resolve().one_problem(&["limit of 32 MiB"]);
 }

@@ -8,7 +8,7 @@ use specline_asn1::notation::Scope;
 use specline_asn1::{Origin, TypeId, ber};
 use specline_gdmo::{Attribute, Class, Definitions, Model, Template, grammar};
 use specline_source::parse::whole;
-use specline_source::{Dialect, Phrase, SourceFile};
+use specline_source::{Dialect, Disk, Phrase, SourceFile};
 
 /// Files by their paths. Those whose names begin with `fix` are fixes.
 pub(crate) fn files(files: &[(&str, &str)]) -> Model {
@@ -40,7 +40,7 @@ pub(crate) fn on_disk(files: &[(&str, &[u8])], used: &str) -> Model {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
     }
-    Definitions::read(&[folder.path().join(used)], &[]).resolve()
+    Definitions::read(&Disk, &[folder.path().join(used)], &[]).resolve()
 }
 
 pub(crate) fn in_workspace(path: &str) -> PathBuf {
@@ -52,11 +52,11 @@ pub(crate) fn in_corpus(path: &str) -> PathBuf {
 }
 
 pub(crate) fn corpus(path: &str) -> Model {
-    Definitions::read(&[in_corpus(path)], &[]).resolve()
+    Definitions::read(&Disk, &[in_corpus(path)], &[]).resolve()
 }
 
 pub(crate) fn mended_tmn() -> Model {
-    Definitions::read(&[in_corpus("tmn")], &[in_workspace("tests/data/tmn.fix.gdmo")]).resolve()
+    Definitions::read(&Disk, &[in_corpus("tmn")], &[in_workspace("tests/data/tmn.fix.gdmo")]).resolve()
 }
 
 pub(crate) fn phrase(text: &str) -> Phrase {

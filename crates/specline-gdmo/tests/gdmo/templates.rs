@@ -2,6 +2,7 @@
 
 use specline_asn1::{Extent, Value};
 use specline_gdmo::{Action, AttributeGroup, Behaviour, Class, Definitions, NameBinding, Notification, Parameter};
+use specline_source::Disk;
 
 use crate::support::{Questions, files, in_workspace, sound};
 
@@ -119,7 +120,7 @@ fn names_reach_through_modules() {
 
 #[test]
 fn the_example_has_no_problem() {
-    let model = Definitions::read(&[in_workspace("crates/specline/example/gdmo")], &[]).resolve().clean();
+    let model = Definitions::read(&Disk, &[in_workspace("crates/specline-cli/example/gdmo")], &[]).resolve().clean();
     let value = "crossConnUni : { from { sN 1, inst 1 }, to { sN 2, inst 1 } }";
     assert_eq!(model.encoding("ConnectionChoice", value), "a01030060201010201013006020102020101");
 }

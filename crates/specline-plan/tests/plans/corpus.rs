@@ -3,12 +3,13 @@
 use itertools::Itertools;
 use specline_gdmo::{Class, Definitions};
 use specline_plan::Inputs;
+use specline_source::Disk;
 
 use crate::lab::{Lab, workspace};
 use crate::peers::disputed_by_erlang;
 
 fn tmn(fixes: &[std::path::PathBuf]) -> Lab {
-    Lab(Definitions::read(&[workspace("../shared/corpus/tmn")], fixes).resolve())
+    Lab(Definitions::read(&Disk, &[workspace("../shared/corpus/tmn")], fixes).resolve())
 }
 
 #[test]

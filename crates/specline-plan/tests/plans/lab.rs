@@ -9,7 +9,7 @@ use specline_case::Step;
 use specline_case::script::Script;
 use specline_gdmo::{Definitions, Model};
 use specline_plan::{Effort, Format, Inputs, Plan, PlanFile, Suite};
-use specline_source::{Diagnostic, SourceFile};
+use specline_source::{Diagnostic, Disk, SourceFile};
 
 pub(crate) struct Lab(pub Model);
 
@@ -30,12 +30,12 @@ impl Lab {
     }
 
     pub(crate) fn example() -> Self {
-        Self(Definitions::read(&[workspace("crates/specline/example/gdmo")], &[]).resolve())
+        Self(Definitions::read(&Disk, &[workspace("crates/specline-cli/example/gdmo")], &[]).resolve())
     }
 
     /// The model of racks, shelves, cards and ports.
     pub(crate) fn rack() -> Self {
-        Self(Definitions::read(&[workspace("tests/data/rack.gdmo")], &[]).resolve())
+        Self(Definitions::read(&Disk, &[workspace("tests/data/rack.gdmo")], &[]).resolve())
     }
 
     pub(crate) fn with<T>(

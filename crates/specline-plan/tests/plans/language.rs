@@ -17,7 +17,7 @@ fn the_first_plan() {
     assert!(values.contains(&"crossConnBI : fromTo2 : { from { sN 3, inst 2 }, to { sN 1, inst 2 } }".into()));
     assert_eq!(lab.count(&format!("{FIRST} (fromTo1 PRESENT)")), "96");
     assert_eq!(
-        lab.values(&std::fs::read_to_string(workspace("crates/specline/example/plans/msi.plan")).unwrap()).len(),
+        lab.values(&std::fs::read_to_string(workspace("crates/specline-cli/example/plans/msi.plan")).unwrap()).len(),
         504
     );
 }

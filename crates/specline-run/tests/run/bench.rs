@@ -10,6 +10,7 @@ use specline_gdmo::{Definitions, Model};
 use specline_run::record::Purpose;
 use specline_run::{Conclusion, Record, Runner, Symptom, Verdict};
 use specline_sim::{Fault, Simulator};
+use specline_source::Disk;
 
 pub(crate) const CONNECT: &str = "c: ACTION connect ({ { fromTp /shelfId=1/unitId=8, toTp /shelfId=1/unitId=9 } }) TEARDOWN ACTION disconnect ({ c.REPLY.xCon })";
 
@@ -24,7 +25,7 @@ impl Bench {
     /// With one unit in one shelf, and these faults.
     pub(crate) fn new(faults: &[&str]) -> Self {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-sim/tests/sim/card.gdmo");
-        let model = Arc::new(Definitions::read(&[path], &[]).resolve());
+        let model = Arc::new(Definitions::read(&Disk, &[path], &[]).resolve());
         let (simulator, runner) = (Simulator::new(Arc::clone(&model)), Runner::new(Arc::clone(&model)));
         faults.iter().for_each(|fault| simulator.add_fault(Fault::parse(&model, fault).unwrap()));
         let bench = Self { model, simulator, runner, journal: vec![] };

@@ -9,13 +9,14 @@ use specline_gdmo::Definitions;
 use specline_plan::{Effort, Inputs, Plan, PlanFile};
 use specline_rules::Rules;
 use specline_search::{Director, MOST_STATES, Rehearsed, Verification};
-use specline_source::{Diagnostic, SourceFile};
+use specline_source::{Diagnostic, Disk, SourceFile};
 
-pub(crate) const PROTECTION: &str = include_str!("../../../specline/example/plans/protection.rules");
+pub(crate) const PROTECTION: &str = include_str!("../../../specline-cli/example/plans/protection.rules");
 
 pub(crate) fn read(text: &str) -> Result<Rules, String> {
     let model =
-        Definitions::read(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline/example/gdmo")], &[]).resolve();
+        Definitions::read(&Disk, &[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-cli/example/gdmo")], &[])
+            .resolve();
     Rules::read(&[SourceFile::new("r.rules", text)], model).1.map_err(|problems| said(&problems))
 }
 

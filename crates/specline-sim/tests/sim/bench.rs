@@ -12,6 +12,7 @@ use specline_case::{Address, Operation, Step};
 use specline_element::{Element, Modification, Naming, Reply, Request, RigError, Service};
 use specline_gdmo::{Definitions, Model, Notification};
 use specline_sim::{Fault, Session, Simulator};
+use specline_source::Disk;
 
 pub(crate) const UNIT: &str = "AT /shelfId=1/unitId=1";
 
@@ -44,7 +45,7 @@ impl Bench {
 
     pub(crate) fn on(path: &str, fixes: &[&str]) -> Self {
         let full = |path: &&str| Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
-        let model = Arc::new(Definitions::read(&[full(&path)], &fixes.iter().map(full).collect_vec()).resolve());
+        let model = Arc::new(Definitions::read(&Disk, &[full(&path)], &fixes.iter().map(full).collect_vec()).resolve());
         let simulator = Simulator::new(Arc::clone(&model));
         Self { model, session: simulator.connect(), simulator }
     }

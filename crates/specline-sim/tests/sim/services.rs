@@ -3,6 +3,7 @@
 use specline_asn1::{Oid, ber};
 use specline_element::{CmipError, Element, Inventory, Request, Scope, Service, actual_class, object_class};
 use specline_gdmo::ObjectName;
+use specline_source::Disk;
 
 use crate::bench::{Bench, UNIT};
 
@@ -179,7 +180,7 @@ fn a_desk_copy_has_only_what_its_inventory_lists() {
     inventory.objects[1].attributes.retain(|held| held.attribute != Oid::new([2, 999, 7, 7, 5]));
     let file = tempfile::NamedTempFile::new().unwrap();
     inventory.write(&rack.model, &mut file.as_file()).unwrap();
-    assert_eq!(Inventory::read(file.path()).unwrap(), inventory);
+    assert_eq!(Inventory::read(&Disk, file.path()).unwrap(), inventory);
 
     let mut desk = Bench::empty();
     desk.simulator.load(&inventory);
@@ -200,7 +201,7 @@ fn a_damaged_inventory_is_an_error_at_its_line() {
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(file.path(), text).unwrap();
-        let problem = Inventory::read(file.path()).unwrap_err();
+        let problem = Inventory::read(&Disk, file.path()).unwrap_err();
         assert!(problem.message.contains(message) && problem.span.line() == line, "{problem}");
     }
 }

@@ -9,7 +9,7 @@ use std::fs;
 
 use clap::CommandFactory;
 use itertools::Itertools;
-use specline::cli::Cli;
+use specline_cli::Cli;
 
 use lab::Lab;
 use page::{Block, Page, example, workspace};

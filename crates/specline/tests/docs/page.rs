@@ -15,7 +15,7 @@ pub(crate) fn workspace(path: &str) -> PathBuf {
 
 /// A path in the example lab, which is what the pages describe.
 pub(crate) fn example(path: &str) -> PathBuf {
-    workspace("crates/specline/example").join(path)
+    workspace("crates/specline-cli/example").join(path)
 }
 
 pub(crate) struct Page {

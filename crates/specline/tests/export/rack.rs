@@ -7,6 +7,7 @@ use specline_case::script::Script;
 use specline_element::{Agent, Event, Reply, Request, Response, RigError, Scope};
 use specline_gdmo::{Definitions, Model};
 use specline_sim::{Fault, Session, Simulator};
+use specline_source::Disk;
 
 /// Gets each request, with the means to have the simulator carry out any, and gives the replies.
 pub(crate) type Quirk = fn(&Request, &mut dyn FnMut(&Request) -> Vec<Reply>) -> Vec<Reply>;
@@ -25,7 +26,7 @@ pub(crate) struct Rack {
 pub(crate) struct Attendant(Rack, Session);
 
 pub(crate) fn model(path: &Path) -> Arc<Model> {
-    Arc::new(Definitions::read(&[path.to_owned()], &[]).resolve())
+    Arc::new(Definitions::read(&Disk, &[path.to_owned()], &[]).resolve())
 }
 
 impl Rack {

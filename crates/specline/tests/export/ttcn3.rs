@@ -90,7 +90,7 @@ fn titan_accepts_the_examples_and_an_imported_scenario() {
     let desk = Desk::new();
     desk.output(&["import", workspace("tests/data/call.xml").to_str().unwrap(), "--out", "imported"]);
     desk.write("3 änd.action.plan", desk.read("awkward.plan"));
-    let example = workspace("crates/specline/example/plans");
+    let example = workspace("crates/specline-cli/example/plans");
     let plans = [plans_in(&example), plans_in(&desk.path("imported")), plans_in(&desk.path(""))];
     plans.concat().iter().for_each(|plan| is_accepted(&desk, plan));
     desk.output(&["expand", example.join("msi.plan").to_str().unwrap(), "--out", "generated"]);

@@ -17,7 +17,7 @@ pub(crate) fn workspace(path: &str) -> PathBuf {
 
 /// A file of the example lab. The workspace's own gdmo/ and plans/ are the user's, and no test reads them.
 pub(crate) fn example(path: &str) -> String {
-    fs::read_to_string(workspace("crates/specline/example").join(path)).unwrap()
+    fs::read_to_string(workspace("crates/specline-cli/example").join(path)).unwrap()
 }
 
 pub(crate) struct Bench {

@@ -8,7 +8,7 @@ use num_bigint::BigUint;
 use specline_case::{Case, Operation};
 use specline_gdmo::{Class, Definitions, Id, Model};
 use specline_plan::{Effort, Inputs, Plan, PlanFile};
-use specline_source::SourceFile;
+use specline_source::{Disk, SourceFile};
 
 pub(crate) fn workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
@@ -51,7 +51,7 @@ impl Drafts {
         let used = workspace(name);
         let fixes = fixes.iter().map(|fix| workspace(fix)).collect_vec();
         let header = format!("USE {used:?}\n{}", fixes.iter().map(|fix| format!("FIX {fix:?}\n")).join(""));
-        let model = Arc::new(Definitions::read(&[used], &fixes).resolve());
+        let model = Arc::new(Definitions::read(&Disk, &[used], &fixes).resolve());
         let classes = model.all::<Class>().filter(|(_, class)| model.is_users(&class.head));
         let classes = classes.sorted_by_key(|(_, class)| class.ancestors.len()).map(|(id, _)| id).collect_vec();
         let mut tests = vec![];

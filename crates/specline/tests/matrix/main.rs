@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use drafts::Drafts;
 
-static EXAMPLE: LazyLock<Drafts> = LazyLock::new(|| Drafts::of("crates/specline/example/gdmo", &[]));
+static EXAMPLE: LazyLock<Drafts> = LazyLock::new(|| Drafts::of("crates/specline-cli/example/gdmo", &[]));
 static RACK: LazyLock<Drafts> = LazyLock::new(|| Drafts::of("tests/data/rack.gdmo", &[]));
 static TMN: LazyLock<Drafts> = LazyLock::new(|| Drafts::of("../shared/corpus/tmn", &["tests/data/tmn.fix.gdmo"]));
 

@@ -10,6 +10,7 @@ use specline_element::{Agent, Element, Event, Inventory, Request, Response, RigE
 use specline_gdmo::Definitions;
 use specline_lab::Route;
 use specline_sim::{Session, Simulator};
+use specline_source::Disk;
 
 use crate::desk::{Desk, Ran, card};
 
@@ -50,7 +51,7 @@ impl Agent for Handled {
 
 /// What a line of a script sends.
 fn request(line: &'static str) -> Request {
-    let model = Definitions::read(&[card()], &[]).resolve();
+    let model = Definitions::read(&Disk, &[card()], &[]).resolve();
     let mut cases = Script::new("hand".as_ref(), line.as_bytes()).unwrap().cases(&model);
     let step = cases.next().unwrap().unwrap().steps.remove(0);
     let (Some(class), Some(Address::Name(name))) = (step.form.operation.class(), step.at.clone()) else {
@@ -62,7 +63,7 @@ fn request(line: &'static str) -> Request {
 impl Rack {
     /// Serves one unit as the desk's target `rack`, which has these further `settings`.
     pub(crate) fn serve(desk: &Desk, settings: &str) -> Self {
-        let model = Arc::new(Definitions::read(&[card()], &[]).resolve());
+        let model = Arc::new(Definitions::read(&Disk, &[card()], &[]).resolve());
         let simulator = Simulator::new(Arc::clone(&model));
         let mut cases = Script::new("unit".as_ref(), &b"GET level AT /shelfId=1/unitId=1"[..]).unwrap().cases(&model);
         simulator.provide(&cases.next().unwrap().unwrap().steps);

@@ -1,0 +1,78 @@
+//! Copies the definition files that some cases reach.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use itertools::Itertools;
+use specline_asn1::Origin;
+use specline_case::{Address, Case, Operation, Step};
+use specline_gdmo::{Definitions, Model, NameBinding, NeededFile};
+use specline_load::{Files, Input};
+use specline_source::paths::{lexical, spelled};
+use specline_source::{Disk, Outcome, Span};
+
+const FOLDER: &str = "definitions";
+
+/// Copies the files into `bundle`, and gives the `USE` and `FIX` lines that name them there. `read` reads the cases anew
+/// in another model.
+pub(super) fn copy(
+    input: &Input,
+    cases: &[Case],
+    read: impl Fn(&Model) -> Outcome<Vec<Case>>,
+    bundle: &Path,
+) -> io::Result<String> {
+    let model = &input.model;
+    let reached = cases.iter().flat_map(|case| &case.steps).flat_map(|step| reached_by(model, step)).collect_vec();
+    let all = Definitions::read(&Disk, &input.files.definitions, &input.files.fixes);
+    let needed = all.needed_for(model, &reached, |part| read(part).err().into_iter().collect());
+    // The files keep their places towards one another, on which includes and the choice among namesakes depend.
+    let sources = needed.iter().map(|file| lexical(&file.path)).collect_vec();
+    let mut folders = sources.iter().take(1).flat_map(|first| first.ancestors().skip(1));
+    let common = folders.find(|folder| sources.iter().all(|path| path.starts_with(folder))).unwrap_or(Path::new(""));
+    let mut files = Files::default();
+    for (NeededFile { path, origin, excerpt }, source) in needed.iter().zip(&sources) {
+        let within = source.iter().skip(common.iter().count());
+        let name: PathBuf = std::iter::once(FOLDER.as_ref()).chain(within).collect();
+        let copy = bundle.join(&name);
+        copy.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(copy, excerpt.clone().map_or_else(|| fs::read(path), |text| Ok(text.into_bytes()))?)?;
+        if *origin == Origin::Fix { &mut files.fixes } else { &mut files.definitions }.push(name);
+    }
+    if files.definitions.is_empty() {
+        // A script with no `USE` would look for ../gdmo.
+        let name = Path::new(FOLDER).join("built-in.gdmo");
+        fs::create_dir_all(bundle.join(FOLDER))?;
+        fs::write(bundle.join(&name), "-- The case needs only the definitions that are built into Specline.\n")?;
+        files.definitions.push(name);
+    }
+    Ok(files.header(spelled))
+}
+
+/// Where the class of a line is defined, with all that it is made of, and the line's types.
+fn reached_by<'m>(model: &'m Model, step: &Step) -> Vec<&'m Span> {
+    let bare_type = if let Operation::Value(ty) = step.form.operation { Some(ty) } else { None };
+    let types = [step.form.syntax, step.form.reply, bare_type].into_iter().flatten();
+    let mut spans = types.map(|ty| &model.schema[ty].span).collect_vec();
+    let Some(id) = step.form.operation.class() else { return spans };
+    let class = &model[id];
+    spans.push(&class.head.label);
+    spans.extend(class.ancestors.iter().map(|&ancestor| &model[ancestor].head.label));
+    spans.extend(class.packages.iter().map(|used| &model[used.package].head.label));
+    spans.extend(class.fields.iter().map(|field| &model[field.attribute].head.label));
+    spans.extend(class.actions.iter().map(|offer| &model[offer.id].head.label));
+    spans.extend(class.notifications.iter().map(|offer| &model[offer.id].head.label));
+    let mut bindings = model.bindings_of(id).filter(|binding| may_name(model, binding, step));
+    match step.form.operation {
+        Operation::Create(_) | Operation::Delete(_) => spans.extend(bindings.map(|binding| &binding.head.label)),
+        // One binding is enough for a simulator to place the object.
+        _ => spans.extend(bindings.next().map(|binding| &binding.head.label)),
+    }
+    spans
+}
+
+/// Whether the object of a line may be named under this binding.
+fn may_name(model: &Model, binding: &NameBinding, step: &Step) -> bool {
+    let Some(Address::Name(name)) = &step.at else { return true };
+    let attribute = binding.attribute.as_ref().ok().and_then(|&id| model[id].head.known_oid());
+    name.0.last().is_some_and(|last| Some(&last.attribute) == attribute)
+}

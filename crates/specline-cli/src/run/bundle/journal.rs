@@ -1,0 +1,133 @@
+//! Finds one case in a journal, and writes a journal of that case alone.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+
+use itertools::Itertools;
+use specline_command::Failure;
+use specline_run::journal::{Durability, Reader, Writer};
+use specline_run::record::{Header, Heading, Judgement, Planned, Purpose};
+use specline_run::{Journal, Record};
+use specline_source::listing;
+
+/// What a journal has on one case.
+pub(super) struct Excerpt {
+    pub header: Header,
+    pub case: Heading,
+    pub judgement: Judgement,
+    /// The cases before it in its series, if it may take those for it to go wrong.
+    pub predecessors: Vec<Heading>,
+    /// The places of its records among those after the header.
+    pub places: std::ops::Range<usize>,
+    /// Its messages, notes, branches and timers.
+    records: Vec<Record>,
+    /// When the run ended, if it has.
+    ended: Option<String>,
+}
+
+impl Excerpt {
+    /// The case whose id begins with `start`. If it ran more than once, a time that it did not pass is preferred.
+    pub(super) fn find(path: &Path, start: &str) -> Result<Self, Failure> {
+        let (header, _) = Reader::open(path).map_err(|error| unreadable(path, &error))?;
+        let (mut ids, mut ended) = (BTreeSet::new(), None);
+        let mut found: Option<Self> = None;
+        let mut current: Option<(usize, Heading, Vec<Record>)> = None;
+        for (place, record) in records(path)?.enumerate() {
+            match record? {
+                Record::Case(case) => {
+                    current = (case.id.starts_with(start) && !case.is_experiment).then(|| (place, case, vec![]));
+                }
+                Record::Verdict(judgement) => {
+                    let Some((first, case, records)) = current.take() else { continue };
+                    ids.insert(case.id.clone());
+                    if found.as_ref().is_none_or(|earlier| earlier.judgement.verdict.is_acceptable()) {
+                        let (header, places) = (header.clone(), first..place);
+                        found =
+                            Some(Self { header, case, judgement, predecessors: vec![], places, records, ended: None });
+                    }
+                }
+                Record::End { time, .. } => ended = Some(time),
+                // A debt may be settled in another case, so it would stand here as unpaid.
+                Record::Owed { .. } | Record::Settled { .. } | Record::Resume { .. } | Record::Gap {} => {}
+                record => current.iter_mut().for_each(|(.., records)| records.push(record.clone())),
+            }
+        }
+        let path_text = path.display();
+        let found = match found {
+            None => Err(format!("{path_text} has no finished case whose id begins with `{start}`")),
+            Some(_) if ids.len() > 1 => {
+                Err(format!("{} cases begin with `{start}`: {}; give more of the id", ids.len(), listing(&ids, "and")))
+            }
+            Some(found) => Ok(found),
+        };
+        let found = found.map_err(Failure::BadInput)?;
+        Ok(Self { predecessors: found.find_predecessors(path)?, ended, ..found })
+    }
+
+    fn find_predecessors(&self, path: &Path) -> Result<Vec<Heading>, Failure> {
+        let Some(first) = self.judgement.needed_series(&self.case) else { return Ok(vec![]) };
+        let mut series = vec![];
+        for record in records(path)?.take(self.places.start) {
+            match record? {
+                Record::Case(case) if case.id == first => series = vec![case],
+                Record::Case(case) if !series.is_empty() => series.push(case),
+                _ => {}
+            }
+        }
+        if series.is_empty() {
+            return Err(Failure::BadInput(format!(
+                "that case came after case {first}, which {} does not have",
+                path.display()
+            )));
+        }
+        Ok(series)
+    }
+
+    /// The objects that its triggers went to, as the journal names them.
+    pub(super) fn objects(&self) -> impl Iterator<Item = &str> {
+        let names = self.records.iter().filter_map(|record| match record {
+            Record::Send { purpose: Purpose::Trigger, message } => Some(message.text.rsplit_once(" AT ")?.1),
+            _ => None,
+        });
+        names.unique()
+    }
+
+    /// The cases that reproduce it, in order.
+    pub(super) fn headings(&self) -> impl Iterator<Item = &Heading> {
+        self.predecessors.iter().chain([&self.case])
+    }
+
+    pub(super) fn requirements(&self) -> Vec<String> {
+        let test = self.header.tests.iter().find(|test| test.name == self.case.test && test.plan == self.case.plan);
+        test.map(|test| test.requirements.clone()).unwrap_or_default()
+    }
+
+    /// Writes the journal of a run of `script` that had only this case. It names nothing else of the lab's run.
+    pub(super) fn write(&self, path: &Path, script: &str, digest: u64) -> io::Result<()> {
+        let Header { release, time, target, .. } = self.header.clone();
+        let name = self.case.test.clone();
+        let tests = vec![Planned { name, requirements: self.requirements(), cases: 1, ..Planned::default() }];
+        let options =
+            self.header.options.windows(2).filter(|option| option[0] == "--allow").flatten().cloned().collect();
+        let end = Record::End { time: self.ended.clone().unwrap_or_else(|| time.clone()), stopped: None };
+        let (input, digest) = (script.into(), format!("{digest:016x}"));
+        let header = Header { release, time, input, digest, target, options, tests, ..Header::default() };
+        let mut journal = Writer::create(path, header, Durability::Buffered)?;
+        journal.record(Record::Case(Heading { plan: String::new(), ..self.case.clone() }))?;
+        self.records.iter().try_for_each(|record| journal.record(record.clone()))?;
+        journal.record(Record::Verdict(self.judgement.clone()))?;
+        journal.record(end)?;
+        journal.flush()
+    }
+}
+
+/// The records of a journal after its header.
+pub(super) fn records(path: &Path) -> Result<impl Iterator<Item = Result<Record, Failure>>, Failure> {
+    let (_, reader) = Reader::open(path).map_err(|error| unreadable(path, &error))?;
+    Ok(reader.map(|record| record.map_err(|error| unreadable(path, &error))))
+}
+
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> Failure {
+    Failure::BadInput(format!("cannot read {}: {error}", path.display()))
+}

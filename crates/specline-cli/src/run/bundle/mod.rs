@@ -1,0 +1,119 @@
+//! What a vendor needs to reproduce one case: a script, its definitions, its packets and its page, in one folder.
+
+mod capture;
+mod contents;
+mod definitions;
+mod journal;
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use specline_case::script::{Script, test_line};
+use specline_case::{Case, Test};
+use specline_command::output::{self, Staging};
+use specline_command::{Console, Failure};
+use specline_gdmo::Model;
+use specline_load::Input;
+use specline_report::{Summary, html};
+use specline_runtime::folder::{self, CAPTURE, JOURNAL, PAGE};
+use specline_source::paths::real;
+use specline_source::{Diagnostic, Outcome};
+
+use self::journal::Excerpt;
+
+const SCRIPT: &str = "case.trig";
+
+/// Writes the bundle for the one case of a journal whose id begins with `case_id_start`. Without `force` it replaces
+/// only the unchanged files of an earlier bundle.
+pub(crate) fn write(journal: &Path, case_id_start: &str, folder: &Path, force: bool) -> Result<(), Failure> {
+    if folder.exists() && !folder.is_dir() {
+        return Err(Failure::BadInput(format!("{} is a file, not a folder", folder.display())));
+    } else if real(journal).parent() == Some(&real(folder)) {
+        return Err(Failure::BadInput(format!("{} is the run's own folder; name another", folder.display())));
+    }
+    let earlier = contents::Earlier::read(folder, force);
+    earlier.check([SCRIPT, JOURNAL, PAGE].map(PathBuf::from).into_iter())?;
+    let excerpt = Excerpt::find(journal, case_id_start)?;
+    let input = load_plan(journal, &excerpt)?;
+    let text = cases_text(&excerpt);
+    let read = |model: &Model| read_cases(&text, model, &excerpt);
+    let cases = read(&input.model).map_err(|problem| {
+        problem.hint(format!("the definitions of {} are no longer those of the run", input.path.display()))
+    })?;
+
+    let cannot_write = |error: io::Error| Failure::cannot_write(folder, &error);
+    let staging = Staging::new(folder).map_err(cannot_write)?;
+    let uses = definitions::copy(&input, &cases, read, staging.path()).map_err(cannot_write)?;
+    let script = format!("{}{uses}\n{text}", introduction(&excerpt));
+    fs::write(staging.path().join(SCRIPT), script).map_err(cannot_write)?;
+    let standalone = specline_command::load(&staging.path().join(SCRIPT))?;
+    let capture = capture::copy(journal, &excerpt, &input.model, &staging.path().join(CAPTURE))?;
+    excerpt.write(&staging.path().join(JOURNAL), SCRIPT, standalone.digest).map_err(cannot_write)?;
+    let summary = Summary::of(&[staging.path().join(JOURNAL)]).map_err(folder::unreadable)?;
+    output::write(&staging.path().join(PAGE), |out| html::write(&summary, out)).map_err(cannot_write)?;
+    earlier.replace_with(staging)?;
+
+    capture.into_iter().for_each(Console::say);
+    if standalone.model.problems.iter().any(Diagnostic::is_error) {
+        Console::say("note: these definition files have errors that the case does not reach, which `check` will list");
+    }
+    let (id, verdict) = (&excerpt.case.id, excerpt.judgement.verdict);
+    Console::print(format_args!("the bundle for case {id} ({verdict}) is in {}", folder.display()))
+}
+
+/// The case's plan. A journal gives its path from where the run was started, which may be a folder above the journal.
+fn load_plan(journal: &Path, excerpt: &Excerpt) -> Result<Input, Failure> {
+    let unnamed = || Failure::BadInput(format!("{} does not say which plan that case is of", journal.display()));
+    let plan = excerpt.header.plan(&excerpt.case.plan).ok_or_else(unnamed)?;
+    let journal = real(journal);
+    let mut places = std::iter::once(Path::new("")).chain(journal.ancestors().skip(1));
+    let path = places.find_map(|folder| Some(folder.join(&plan.input)).filter(|path| path.is_file()));
+    let input = specline_command::load(&path.ok_or_else(|| {
+        Failure::BadInput(format!("{} is not found; give this command in the folder of the run's lab", plan.input))
+    })?)?;
+    if format!("{:016x}", input.digest) != plan.digest {
+        Console::say(format_args!(
+            "warning: {} or its definitions changed after that run; the bundle has the case as it ran, with the \
+             definitions as they are now",
+            plan.input
+        ));
+    }
+    Ok(input)
+}
+
+fn introduction(excerpt: &Excerpt) -> String {
+    let mut lines =
+        vec![format!("Case {}. To send it: specline run {SCRIPT} --target cmip://HOST:PORT", excerpt.case.id)];
+    if !excerpt.predecessors.is_empty() {
+        lines.push("It went wrong after the cases before it, so the element is put back once, at the end.".into());
+    }
+    lines.extend(excerpt.objects().map(|name| format!("In the run, its triggers went to {name}")));
+    lines.push("If the element has several objects of a line's class, give the line `AT` and the name of one.".into());
+    lines.iter().map(|line| format!("-- {}\n", line.replace(char::is_control, " "))).collect()
+}
+
+/// The script, without its `USE` and `FIX`.
+fn cases_text(excerpt: &Excerpt) -> String {
+    let test = Test {
+        name: excerpt.case.test.clone(),
+        requirements: excerpt.requirements(),
+        restores_once: !excerpt.predecessors.is_empty(),
+    };
+    let cases = excerpt.headings().map(|case| {
+        format!("\nCASE {}\n{}", case.id, case.script().lines().map(|line| format!("    {line}\n")).join(""))
+    });
+    format!("{}\n{}", test_line(&test), cases.format(""))
+}
+
+/// Reads the script in a model. Its cases must be the very ones that ran.
+fn read_cases(text: &str, model: &Model, excerpt: &Excerpt) -> Outcome<Vec<Case>> {
+    let cases: Vec<Case> =
+        Script::new(SCRIPT.as_ref(), io::Cursor::new(text.to_owned()))?.cases(model).try_collect()?;
+    let ids = cases.iter().map(|case| case.id(model).to_string());
+    if ids.ne(excerpt.headings().map(|case| case.id.clone())) {
+        return Err(Diagnostic::in_file(SCRIPT.as_ref(), "these lines would not send what the run sent"));
+    }
+    Ok(cases)
+}

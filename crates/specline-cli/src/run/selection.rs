@@ -1,0 +1,285 @@
+//! Which cases a run is of, and what they come to.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use itertools::Itertools;
+use num_traits::ToPrimitive;
+use specline_case::{Case, Flow, Operation, Test};
+use specline_command::{Console, Failure, Home, counted};
+use specline_load::Cases;
+use specline_plan::Shard;
+use specline_report::{CaseLog, Log};
+use specline_run::record::{Header, Planned};
+use specline_runtime::folder;
+use specline_source::Outcome;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::part::Part;
+
+/// The options that select cases. A case must fit each kind that is given.
+#[derive(Args)]
+#[command(next_help_heading = "Selecting cases")]
+pub(crate) struct SelectionOptions {
+    /// Only the cases whose ids begin like this; with FIRST..LAST, also those between the two
+    #[arg(long = "case", value_name = "ID", value_delimiter = ',')]
+    cases: Vec<String>,
+    /// Only this test
+    #[arg(long = "test", value_name = "NAME")]
+    tests: Vec<String>,
+    /// Only the tests of this requirement
+    #[arg(long = "requirement", value_name = "ID")]
+    requirements: Vec<String>,
+    /// Only the cases that went wrong in this run [default: the latest of these plans]
+    #[arg(long, value_name = "RUN")]
+    failed: Option<Option<PathBuf>>,
+    /// Only part i of n of each plan
+    #[arg(long, value_name = "i/n")]
+    pub shard: Option<Shard>,
+    /// Refuse to go through more cases
+    #[arg(long, value_name = "CASES", default_value_t = 10_000_000)]
+    limit: u64,
+}
+
+/// The cases that a run takes from one plan or script.
+pub(crate) struct Selection<'s> {
+    options: &'s SelectionOptions,
+    pub part: &'s Part,
+    pub cases: &'s Cases<'s>,
+    ranks: Range<u64>,
+    /// The ids of the cases that went wrong before.
+    failed: Option<BTreeSet<String>>,
+}
+
+/// What the selections of a run come to.
+#[derive(Default)]
+pub(crate) struct Extent {
+    pub tests: Vec<Planned>,
+    pub cases: u64,
+    pub triggers: u64,
+    /// Whether any of them sends a request.
+    pub involves_element: bool,
+    /// What their WAIT lines take.
+    pub waiting: Duration,
+    /// Changes with any case, and with what is expected of it.
+    pub digest: String,
+}
+
+impl SelectionOptions {
+    /// One for each part. `run` is the header of the run that the cases are for, and `own` its folder.
+    pub(crate) fn select<'s>(
+        &'s self,
+        parts: impl Iterator<Item = (&'s Part, &'s Cases<'s>)>,
+        run: &Header,
+        home: &Home,
+        own: Option<&Path>,
+    ) -> Result<Vec<Selection<'s>>, Failure> {
+        let latest = || {
+            let runs = home.join(folder::RUNS);
+            // Only a run on equipment has an id. The simulator counts as one target, whatever its faults.
+            let is_on_target = |one: &Header, other: &Header| {
+                let are_simulated = one.id.is_empty() && other.id.is_empty();
+                (are_simulated || one.target == other.target) && folder::share_a_plan(one, other)
+            };
+            let found = folder::latest(&runs, run, is_on_target, own)
+                .or_else(|_| folder::latest(&runs, run, folder::share_a_plan, own));
+            found.inspect(|folder| {
+                Console::say(format_args!("note: taking the cases that went wrong in {}", folder.display()))
+            })
+        };
+        let failed = self.failed.clone().map(|run| GoneWrong::read(&run.map_or_else(latest, Ok)?)).transpose()?;
+        let (mut selections, mut total) = (vec![], 0_u64);
+        for (part, cases) in parts {
+            let Range { start, end } = self.shard.unwrap_or(Shard::WHOLE).of(&cases.count()?.into());
+            let ranks = start.to_u64().unwrap_or(u64::MAX)..end.to_u64().unwrap_or(u64::MAX);
+            total = total.saturating_add(ranks.end - ranks.start);
+            let failed = failed.as_ref().map(|failed| failed.of(part));
+            selections.push(Selection { options: self, part, cases, ranks, failed });
+        }
+        if total > self.limit {
+            return Err(Failure::BadInput(format!(
+                "{} has {total} cases, more than the limit of {}; `count` says how to have fewer, and --limit raises it",
+                run.input, self.limit
+            )));
+        }
+        Ok(selections)
+    }
+
+    /// Goes through the cases. A name that selects none of them is an error, lest a slip pass for a success.
+    pub(crate) fn extent(&self, selections: &[Selection<'_>]) -> Result<Extent, Failure> {
+        let (mut extent, mut digest) = (Extent::default(), Xxh3::new());
+        let mut unseen = self.cases.iter().flat_map(|ids| ids.split("..")).map(str::to_ascii_lowercase).collect_vec();
+        let mut unseen_tests = self.tests.iter().collect_vec();
+        let mut unseen_failures: BTreeSet<_> = selections.iter().flat_map(|own| own.failed.iter().flatten()).collect();
+        for selection in selections {
+            let mut tests = vec![];
+            for case in selection.iter()? {
+                let case = case?;
+                let id = case.id(&selection.part.input.model).to_string();
+                selection.entry(&mut tests, &case.test).cases += 1;
+                extent.cases += 1;
+                extent.triggers += case.steps.len() as u64;
+                extent.involves_element |= case.involves_element();
+                extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
+                unseen.retain(|start| !id.starts_with(start));
+                unseen_failures.remove(&id);
+                digest.update(id.as_bytes());
+                for step in &case.steps {
+                    digest.update(step.invalid.clone().unwrap_or_else(|| step.form.closing()).as_bytes());
+                }
+            }
+            if self.shard.is_some() {
+                selection.count_all_shards(&mut tests)?;
+            }
+            let plan = &selection.part.plan;
+            unseen_tests.retain(|name| !tests.iter().any(|test| is_called(name, &plan.name, &test.name)));
+            extent.tests.extend(tests);
+        }
+        if !unseen_failures.is_empty() {
+            let left_out = counted(unseen_failures.len() as u64, "case");
+            Console::say(format_args!(
+                "warning: this run leaves out {left_out} that went wrong; the plan has changed, or other options select less"
+            ));
+        }
+        let is_checked = |id: &String| extent.tests.iter().any(|test| test.requirements.contains(id));
+        let requirements = self.requirements.iter().filter(|id| !is_checked(id));
+        // Another shard may have the case.
+        let ids = unseen.iter().filter(|_| self.shard.is_none());
+        if let Some(name) = ids.chain(unseen_tests).chain(requirements).next() {
+            return Err(Failure::BadInput(format!("`{name}` selects no case")));
+        } else if extent.cases == 0 {
+            return Err(Failure::BadInput("there is no case to run".into()));
+        }
+        Ok(Extent { digest: format!("{:016x}", digest.digest()), ..extent })
+    }
+}
+
+/// The ids of the cases that went wrong in a run, by the name of their plan.
+struct GoneWrong(BTreeMap<String, BTreeSet<String>>);
+
+impl GoneWrong {
+    fn read(run: &Path) -> Result<Self, Failure> {
+        let mut log = Log::open(&folder::journal(run)).map_err(folder::unreadable)?;
+        let mut plans = BTreeMap::<_, BTreeSet<_>>::new();
+        let is_of_one_plan = log.header.plans.len() == 1;
+        // The ids of the cases since the element was last put back.
+        let mut series = vec![];
+        for case in &mut log {
+            let CaseLog { case, judgement, .. } = case.map_err(folder::unreadable)?;
+            if case.series.as_ref().is_none_or(|first| series.first() != Some(first)) {
+                series = case.series.iter().cloned().collect();
+            }
+            series.push(case.id.clone());
+            if !judgement.verdict.is_acceptable() && !case.is_experiment {
+                let needed =
+                    if judgement.needed_series(&case).is_some() { &series[..] } else { &series[series.len() - 1..] };
+                let plan = if is_of_one_plan { String::new() } else { case.plan };
+                plans.entry(plan).or_default().extend(needed.iter().cloned());
+            }
+        }
+        Ok(Self(plans))
+    }
+
+    /// After a run of one plan, its cases are found under any name of the plan.
+    fn of(&self, part: &Part) -> BTreeSet<String> {
+        self.0.get("").or(self.0.get(&part.plan.name)).cloned().unwrap_or_default()
+    }
+}
+
+impl Selection<'_> {
+    pub(crate) fn iter(&self) -> Result<impl Iterator<Item = Outcome<Case>>, Failure> {
+        self.among(self.ranks.clone())
+    }
+
+    /// The selected cases among those of these ranks.
+    fn among(&self, ranks: Range<u64>) -> Result<impl Iterator<Item = Outcome<Case>>, Failure> {
+        let mut spans = self.options.cases.iter().map(|ids| IdSpan::new(ids)).collect_vec();
+        Ok(self.cases.part(ranks)?.filter_ok(move |case| {
+            let id = LazyCell::new(|| case.id(&self.part.input.model).to_string());
+            let requirements = &self.options.requirements;
+            // Each span must see the case, to know whether it has begun or ended. So `any` would not do below.
+            self.holds_test(&case.test)
+                && (requirements.is_empty() || case.test.requirements.iter().any(|own| requirements.contains(own)))
+                && (spans.is_empty() || spans.iter_mut().map(|span| usize::from(span.takes(&id))).sum::<usize>() > 0)
+                && self.failed.as_ref().is_none_or(|failed| failed.contains(&*id))
+        }))
+    }
+
+    fn holds_test(&self, test: &Test) -> bool {
+        let names = &self.options.tests;
+        names.is_empty() || names.iter().any(|name| is_called(name, &self.part.plan.name, &test.name))
+    }
+
+    /// The entry for a test, which is added if it is not there. Cases that a search found have requirements of their own.
+    fn entry<'t>(&self, tests: &'t mut Vec<Planned>, test: &Test) -> &'t mut Planned {
+        let index = tests.iter().rposition(|own| own.name == test.name).unwrap_or_else(|| {
+            tests.push(Planned { plan: self.part.tag.clone(), name: test.name.clone(), ..Planned::default() });
+            tests.len() - 1
+        });
+        let entry = &mut tests[index];
+        for id in &test.requirements {
+            if !entry.requirements.contains(id) {
+                entry.requirements.push(id.clone());
+            }
+        }
+        entry
+    }
+
+    /// Notes how many cases each test has in all shards together, so that a merged report can tell what is missing.
+    fn count_all_shards(&self, tests: &mut Vec<Planned>) -> Result<(), Failure> {
+        let mut add = |test: &Test, cases| *self.entry(tests, test).whole.get_or_insert_default() += cases;
+        if self.options.cases.is_empty() && self.options.requirements.is_empty() && self.failed.is_none() {
+            self.cases
+                .sizes()?
+                .iter()
+                .filter(|(test, _)| self.holds_test(test))
+                .for_each(|(test, cases)| add(test, *cases));
+            return Ok(());
+        }
+        for case in self.among(0..self.options.limit)? {
+            add(&case?.test, 1);
+        }
+        Ok(())
+    }
+}
+
+/// A test also goes by `PLAN/TEST`, as in the reports of several plans.
+fn is_called(name: &str, plan: &str, test: &str) -> bool {
+    name == test || name.strip_prefix(plan).and_then(|rest| rest.strip_prefix('/')) == Some(test)
+}
+
+/// The starts of two ids, which select those cases and the ones between them. One id is both.
+struct IdSpan {
+    first: String,
+    last: String,
+    is_open: bool,
+}
+
+impl IdSpan {
+    fn new(ids: &str) -> Self {
+        let (first, last) = ids.split_once("..").unwrap_or((ids, ids));
+        Self { first: first.to_ascii_lowercase(), last: last.to_ascii_lowercase(), is_open: false }
+    }
+
+    /// Whether it holds the next case.
+    fn takes(&mut self, id: &str) -> bool {
+        let is_held = self.is_open || id.starts_with(&self.first);
+        self.is_open = is_held && !id.starts_with(&self.last);
+        is_held
+    }
+}
+
+/// The least time that the WAIT lines of a sequence take.
+fn waiting(case: &Case, sequence: &[Flow]) -> Duration {
+    let part = |part: &Flow| match part {
+        Flow::Step(index) if let Operation::Wait(_, time) = case.steps[*index].form.operation => time,
+        Flow::Step(_) => Duration::ZERO,
+        Flow::Parallel(branches) => branches.iter().map(|branch| waiting(case, branch)).max().unwrap_or_default(),
+        Flow::Deadline(_, body) => waiting(case, body),
+    };
+    sequence.iter().map(part).sum()
+}

@@ -1,0 +1,122 @@
+//! Sets up one simulated element for several plans. Where they cannot share it, the error names two that conflict.
+
+mod agreement;
+mod union;
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use specline_case::Step;
+use specline_command::{Console, Failure};
+use specline_load::{Input, Loader};
+use specline_runtime::target;
+use specline_sim::{Demand, Lack, Simulator};
+
+/// How many cases of a plan are looked through for the objects that they address.
+const MOST_CASES: usize = 1_000_000;
+
+/// The element for these plans or scripts, with the definitions, rules and inventory that it stands on.
+pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator, Input), Failure> {
+    let mut loader = specline_command::loader();
+    let plans: Vec<Input> = paths.iter().map(|path| loader.load(path)).try_collect()?;
+    let union = union::of_all(&plans, &mut loader)?;
+    let simulator = target::simulator(&union, faults)?;
+    let mut demands = vec![];
+    for plan in &plans {
+        let mut demand = simulator.demand(Arc::clone(&plan.model), plan.rules.clone(), plan.inventory.is_some());
+        let has_other_definitions = plan.model.digest != union.model.digest;
+        let is_whole = visit_cases(plan, |steps| {
+            demand.add(steps);
+            let misread = |step: &&Step| has_other_definitions && !agreement::agree(&plan.model, &union.model, step);
+            steps.iter().find(misread).map_or(Ok(()), |step| Err(misreading(plan, step, &plans, &mut loader)))
+        })?;
+        if !is_whole {
+            let path = plan.path.display();
+            Console::say(format_args!(
+                "warning: only the objects of the first {MOST_CASES} cases of {path} are served"
+            ));
+        }
+        demands.push(demand);
+    }
+    simulator.meet(&demands);
+    for (index, plan) in plans.iter().enumerate() {
+        let others = plans.iter().zip(&demands).enumerate().filter(|(other, _)| *other != index);
+        let others = others.map(|(_, other)| other).collect_vec();
+        check_limits(plan, &others)?;
+        simulator.lacks(&demands[index]).iter().try_for_each(|lack| check_lack(plan, lack, &others, &union))?;
+    }
+    Ok((simulator, union))
+}
+
+/// Hands the lines of each case to `visit`. Says whether those were all the cases.
+fn visit_cases(plan: &Input, mut visit: impl FnMut(&[Step]) -> Result<(), Failure>) -> Result<bool, Failure> {
+    plan.with_cases(|cases| {
+        let mut cases = cases.iter()?;
+        cases.by_ref().take(MOST_CASES).try_for_each(|case| visit(&case?.steps))?;
+        Ok(cases.next().is_none())
+    })
+}
+
+fn conflict(first: &Input, second: &Input, why: impl Display) -> Failure {
+    Failure::BadInput(format!(
+        "one element cannot serve both {} and {}, so simulate them apart: {why}",
+        first.path.display(),
+        second.path.display()
+    ))
+}
+
+/// The failure for a line that the definitions of all plans read otherwise than its own do.
+fn misreading(plan: &Input, step: &Step, plans: &[Input], loader: &mut Loader) -> Failure {
+    let others = plans.iter().filter(|other| other.model.digest != plan.model.digest).collect_vec();
+    let mut is_cause = |other: &Input| {
+        // Which of two definitions wins can depend on their order.
+        let pair = plans.iter().filter(|own| own.path == plan.path || own.path == other.path).collect_vec();
+        union::of(&pair, loader).is_ok_and(|pair| !agreement::agree(&plan.model, &pair.model, step))
+    };
+    let other = others.iter().find(|other| is_cause(other)).or(others.first()).map_or(plan, |other| other);
+    conflict(plan, other, format_args!("their definitions disagree about `{}`", step.to_string(&plan.model)))
+}
+
+fn check_limits(plan: &Input, others: &[(&Input, &Demand)]) -> Result<(), Failure> {
+    let limiting = others.iter().filter(|(_, demand)| demand.has_limits()).collect_vec();
+    if limiting.is_empty() {
+        return Ok(());
+    }
+    let check = |steps: &[Step]| {
+        let mut pairs = steps.iter().cartesian_product(&limiting);
+        let Some((step, (other, _))) = pairs.find(|(step, (_, demand))| demand.refuses(&plan.model, step)) else {
+            return Ok(());
+        };
+        let line = step.to_string(&plan.model);
+        Err(conflict(plan, other, format_args!("the first sends `{line}`, which the LIMITS of the second refuse")))
+    };
+    visit_cases(plan, check).map(drop)
+}
+
+/// A lack that no other plan causes is the plan's own affair, and shows when it runs.
+fn check_lack(plan: &Input, lack: &Lack, others: &[(&Input, &Demand)], union: &Input) -> Result<(), Failure> {
+    let model = &union.model;
+    let (name, why) = match lack {
+        Lack::Object(class, name) => {
+            let class = model[*class].head.name();
+            (name, format!("the first needs an object of the class {class} there, and the second does not have one"))
+        }
+        Lack::Vacancy(name) => (name, "the first creates that object, and the second needs it to exist".into()),
+        Lack::OnlyInstance(class) => {
+            Console::say(format_args!(
+                "warning: {} does not say which {} it means, and several are served; name one with `AT`, or under \
+                 `objects` in lab.toml",
+                plan.path.display(),
+                model[*class].head.name()
+            ));
+            return Ok(());
+        }
+    };
+    let lists_it = |other: &Input| other.inventory.iter().flat_map(|own| &own.objects).any(|own| own.name == *name);
+    match others.iter().find(|(other, demand)| demand.causes(lack) || lists_it(other)) {
+        Some((other, _)) => Err(conflict(plan, other, format_args!("at {}, {why}", model.name_to_string(name)))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,140 @@
+//! `audit`: the messages in a capture that are not allowed, by frame number.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use specline_audit::{Finding, RulesReferee, Summary, audit};
+use specline_command::{Console, Failure, Home, counted, restart};
+use specline_search::Prior;
+
+use super::options::DefinitionOptions;
+
+/// How many of the things that the definitions do not know are named.
+const MOST_NAMED: usize = 10;
+
+/// Reads a capture of any manager and agent, and lists each message that is not allowed
+#[derive(clap::Args)]
+#[command(after_help = "Example: specline audit night.pcapng --use vendor/gdmo")]
+pub(crate) struct Audit {
+    /// A pcap or pcapng file; `-` reads it from standard input
+    capture: PathBuf,
+    #[command(flatten)]
+    definitions: DefinitionOptions,
+    /// Take the definitions and the rules from this plan
+    #[arg(long, conflicts_with_all = ["used", "fixes"])]
+    plan: Option<PathBuf>,
+    /// Print one JSON object, with the findings and the counts
+    #[arg(long)]
+    json: bool,
+}
+
+impl Audit {
+    pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
+        restart::decide(restart::is_large_file(&self.capture));
+        let name = self.capture.display();
+        let unreadable = |why: &dyn std::fmt::Display| Failure::BadInput(format!("cannot read {name}: {why}"));
+        let capture: Box<dyn Read> = match self.capture.to_str() {
+            Some("-") => Box::new(io::stdin()),
+            _ => Box::new(File::open(&self.capture).map_err(|error| unreadable(&error))?),
+        };
+        let (model, rules) = match &self.plan {
+            Some(plan) => specline_command::load(plan).map(|input| (input.model, input.rules))?,
+            None => specline_command::loader().model(&self.definitions.files(home)?).into_parts()?,
+        };
+        let prior = rules.as_deref().map(Prior::new);
+        let mut referee = prior.as_ref().map(RulesReferee::new);
+        let mut listing = Listing::new(self.json);
+        let outcome =
+            audit(capture, &model, referee.as_mut().map(|own| own as _), &mut |finding| listing.add(&finding));
+        // The verdict stands even if nobody read the list to its end.
+        match listing.finish(outcome.as_ref().ok()).map_err(Failure::of_output) {
+            Ok(()) | Err(Failure::OutputClosed) => {}
+            Err(failure) => return Err(failure),
+        }
+        let summary = outcome.map_err(|why| unreadable(&why))?;
+        describe(&summary);
+        match summary {
+            Summary { connections: 0, findings: 0, .. } => {
+                Err(Failure::BadInput(format!("{name} holds no CMIP over TCP")))
+            }
+            Summary { findings: 0, .. } => Ok(()),
+            Summary { findings, .. } => Err(Failure::Failed(format!("{} in {name}", counted(findings, "finding")))),
+        }
+    }
+}
+
+/// Writes findings as they come, so that none has to be kept.
+struct Listing {
+    /// After a failure, that failure.
+    out: io::Result<BufWriter<io::Stdout>>,
+    is_json: bool,
+    is_empty: bool,
+}
+
+impl Listing {
+    fn new(is_json: bool) -> Self {
+        let mut listing = Self { out: Ok(BufWriter::new(io::stdout())), is_json, is_empty: true };
+        listing.write(|out| if is_json { write!(out, r#"{{"findings":["#) } else { Ok(()) });
+        listing
+    }
+
+    fn add(&mut self, finding: &Finding) {
+        let separator = if std::mem::take(&mut self.is_empty) { "" } else { "," };
+        match self.is_json {
+            true => self.write(|out| writeln!(out, "{separator}").and(Ok(serde_json::to_writer(out, finding)?))),
+            false => self.write(|out| writeln!(out, "{finding}")),
+        }
+    }
+
+    fn finish(mut self, summary: Option<&Summary>) -> io::Result<()> {
+        if self.is_json {
+            self.write(|out| writeln!(out, "],\n\"summary\":{}}}", serde_json::to_string(&summary)?));
+        }
+        self.out?.flush()
+    }
+
+    fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+        if let Ok(out) = &mut self.out
+            && let Err(error) = write(out)
+        {
+            self.out = Err(error);
+        }
+    }
+}
+
+/// Says what was judged, and what could not be.
+fn describe(summary: &Summary) {
+    let replies = if summary.replies == 1 { "reply" } else { "replies" };
+    Console::say(format_args!(
+        "{}, {}: {}, {} {replies}, {}; {} checked, {}",
+        counted(summary.frames, "frame"),
+        counted(summary.connections, "CMIP connection"),
+        counted(summary.requests, "request"),
+        summary.replies,
+        counted(summary.events, "event"),
+        counted(summary.values, "value"),
+        counted(summary.findings, "finding"),
+    ));
+    let unjudged = [
+        (summary.is_cut_off.into(), "frames that the end of the file cuts off"),
+        (summary.frames_of_unknown_links, "frames of a link type that is not read"),
+        (summary.truncated_frames, "frames that were not captured whole"),
+        (summary.ip_fragments, "IP fragments"),
+        (summary.gaps, "gaps in the capture"),
+        (summary.unpaired_replies, "replies whose requests are not in the capture"),
+        (summary.unsettled_requests, "requests that were rejected, or lack a whole answer"),
+        (summary.unknown_uses, "uses of what the definitions lack, or have broken"),
+    ];
+    for (count, what) in unjudged.into_iter().filter(|(count, _)| *count > 0) {
+        Console::say(format_args!("not judged: {what}: {count}"));
+    }
+    for unknown in summary.unknown.iter().sorted_by_key(|unknown| !unknown.count).take(MOST_NAMED) {
+        let (times, frame) = (counted(unknown.count, "time"), unknown.frame);
+        Console::say(format_args!("  {} {}: {times}, first in frame {frame}", unknown.kind, unknown.id));
+    }
+    if let Some(more @ 1..) = summary.unknown.len().checked_sub(MOST_NAMED) {
+        Console::say(format_args!("  and {more} more, which --json lists"));
+    }
+}

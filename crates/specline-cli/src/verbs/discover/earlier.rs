@@ -1,0 +1,69 @@
+//! The inventory that `discover` is about to replace. A partial walk must not lose what that one holds.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use specline_asn1::Oid;
+use specline_command::{Failure, counted, output};
+use specline_element::{CmipError, Inventory, InventoryObject};
+use specline_gdmo::{Model, ObjectName};
+use specline_lab::Discovery;
+use specline_source::Disk;
+
+pub(super) struct Earlier<'e> {
+    path: &'e Path,
+    model: &'e Model,
+    /// Whether there is a file whose contents must not be lost.
+    is_protected: bool,
+}
+
+impl<'e> Earlier<'e> {
+    /// Refuses a file that is no inventory, unless `force` is given.
+    pub(super) fn at(path: &'e Path, model: &'e Model, force: bool) -> Result<Self, Failure> {
+        output::check(path, force, |opening| opening.lines().next().map(str::trim_end) == Some("INVENTORY 1"))?;
+        let has_contents = !output::is_stream(path) && path.metadata().is_ok_and(|file| file.len() > 0);
+        Ok(Self { path, model, is_protected: has_contents && !force })
+    }
+
+    /// Refuses a walk that will not come to all of its objects.
+    pub(super) fn check_reach(&self, is_reached: impl Fn(&ObjectName) -> bool) -> Result<(), Failure> {
+        self.check("that this walk would not read", |object| !is_reached(&object.name))
+    }
+
+    /// Refuses a walk that lacks an object or an attribute because the element refused to give it.
+    pub(super) fn check_refusals(&self, discovery: &Discovery) -> Result<(), Failure> {
+        // An object that the element says is gone is no loss.
+        let refused: Vec<_> = discovery.refused.iter().filter(|(_, refusal)| !refusal.is_no_such_object()).collect();
+        if refused.is_empty() {
+            return Ok(());
+        }
+        let found: BTreeMap<_, _> = discovery.inventory.objects.iter().map(|object| (&object.name, object)).collect();
+        self.check("that the element would not give in full", |old| match found.get(&old.name) {
+            Some(new) => {
+                let is_kept = |attribute: &Oid| new.attributes.iter().any(|held| held.attribute == *attribute);
+                !old.attributes.iter().all(|held| is_kept(&held.attribute))
+                    && refused.iter().any(|(name, _)| *name == old.name)
+            }
+            // A list error is about one object's attributes, and hides no object under it.
+            None => refused.iter().any(|(name, refusal)| {
+                *name == old.name || name.contains(&old.name) && refusal.error != CmipError::GetListError
+            }),
+        })
+    }
+
+    fn check(&self, which: &str, is_lost: impl Fn(&InventoryObject) -> bool) -> Result<(), Failure> {
+        const WAY_OUT: &str = "choose another file with --out, or add --force to replace it";
+        if !self.is_protected {
+            return Ok(());
+        }
+        let inventory = Inventory::read(&Disk, self.path).map_err(|problem| problem.hint(WAY_OUT))?;
+        let mut lost = inventory.objects.iter().filter(|object| is_lost(object));
+        let Some(first) = lost.next() else { return Ok(()) };
+        Err(Failure::BadInput(format!(
+            "{} holds {} {which}, such as {}, so it is left alone; {WAY_OUT}",
+            self.path.display(),
+            counted(1 + lost.count(), "object"),
+            self.model.name_to_string(&first.name)
+        )))
+    }
+}

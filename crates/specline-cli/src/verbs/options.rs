@@ -1,0 +1,69 @@
+//! Options that several verbs take.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use specline_command::{Failure, Home};
+use specline_lab::Risks;
+use specline_load::{Files, RULES};
+use specline_runtime::target::Choice;
+use specline_source::paths::{has_extension, tidy};
+use specline_source::{Dialect, Phrase, SourceFile};
+
+/// The tokens of a name on the command line.
+pub(crate) fn argument(text: &str) -> Phrase {
+    Phrase::lex(&SourceFile::new("(command line)", text), Dialect::Plan)
+}
+
+/// The definitions, for a verb that has no plan to name them.
+#[derive(Args)]
+pub(crate) struct DefinitionOptions {
+    /// A file or folder of definitions [default: gdmo]
+    #[arg(long = "use", value_name = "PATH")]
+    pub used: Vec<PathBuf>,
+    /// A file whose definitions add to or replace those
+    #[arg(long = "fix", value_name = "FILE")]
+    pub fixes: Vec<PathBuf>,
+}
+
+impl DefinitionOptions {
+    pub(crate) fn files(&self, home: &Home) -> Result<Files, Failure> {
+        let (rules, used): (Vec<_>, Vec<_>) = self.used.iter().cloned().partition(|path| has_extension(path, RULES));
+        let definitions = if used.is_empty() { vec![home.join("gdmo")] } else { used };
+        match definitions.iter().chain(&self.fixes).chain(&rules).find(|path| !path.exists()) {
+            Some(missing) => {
+                Err(Failure::BadInput(format!("there is no {}; name the definitions with --use", missing.display())))
+            }
+            None => Ok(Files {
+                definitions: definitions.iter().map(|path| tidy(path)).collect(),
+                fixes: self.fixes.iter().map(|path| tidy(path)).collect(),
+                rules,
+                inventory: None,
+            }),
+        }
+    }
+}
+
+/// Where the user wants the triggers to go.
+#[derive(Args)]
+pub(crate) struct TargetOptions {
+    /// A name in plans/lab.toml, or cmip://host:port [default: the built-in simulator]
+    #[arg(long, value_name = "TARGET")]
+    target: Option<String>,
+    /// Consent to what cannot be undone: action, create, delete, invalid, unreadable
+    #[arg(long, value_name = "KINDS")]
+    allow: Vec<Risks>,
+    /// A fault for the simulator, such as "ignore SET connectionChoice"
+    #[arg(long = "fault", value_name = "FAULT")]
+    faults: Vec<String>,
+    /// The file of targets [default: lab.toml beside the plan, else plans/lab.toml]
+    #[arg(long, value_name = "FILE")]
+    lab: Option<PathBuf>,
+}
+
+impl TargetOptions {
+    pub(crate) fn choice(&self) -> Choice {
+        let Self { target, allow, faults, lab } = self;
+        Choice { target: target.clone(), allow: allow.clone(), faults: faults.clone(), lab: lab.clone(), mutant: None }
+    }
+}

@@ -1,0 +1,77 @@
+//! `restore`: puts back what a run has left changed on an element.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use specline_command::{Console, Failure, Home};
+use specline_gdmo::Definitions;
+use specline_lab::Target;
+use specline_report::printable;
+use specline_runtime::leftovers::{Leftovers, account, listed, restore_command, tasks};
+use specline_runtime::owed::Owed;
+use specline_runtime::{interrupt, target};
+
+/// Puts back what any run on this machine has left changed on a target
+#[derive(clap::Args)]
+#[command(after_help = "Example: specline restore desk")]
+pub(crate) struct Restore {
+    /// A name in plans/lab.toml, or cmip://host:port
+    target: String,
+    /// Send nothing, and say that the element is as it should be
+    #[arg(long)]
+    settled: bool,
+    /// Only read the element, and list what is still to do
+    #[arg(long, conflicts_with = "settled")]
+    dry_run: bool,
+    /// The file of targets [default: plans/lab.toml]
+    #[arg(long, value_name = "FILE")]
+    lab: Option<PathBuf>,
+}
+
+impl Restore {
+    pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
+        if self.target == target::SIMULATOR {
+            return Console::print("the built-in simulator is new in each run, so nothing is left changed on it");
+        }
+        let target = target::find(&self.target, self.lab.as_deref(), None, home)?;
+        // A restore that has begun is carried through.
+        let stop = interrupt::flag();
+        let _turn = target.lock().take(&|| stop.load(Ordering::Relaxed))?;
+        let mut owed = Owed::open(&target.route)?;
+        let read = owed.read();
+        if read.is_ok() && owed.is_empty() {
+            return Console::print(format_args!("nothing is left changed on {target}"));
+        } else if self.settled {
+            return settle(&target, &mut owed);
+        }
+        read?;
+        let mut leftovers = Leftovers::new(&target, &mut owed, &Arc::new(Definitions::default().resolve()))?;
+        say("no longer needed", leftovers.review()?);
+        if !self.dry_run {
+            say("done", leftovers.put_back()?);
+        }
+        match leftovers.end() {
+            None => Console::print(format_args!("{target} is as it was")),
+            Some(account) if self.dry_run => Err(Failure::Failed(account)),
+            Some(account) => Err(Failure::Failed(format!(
+                "{account}\nwhen you have seen to that, say so with `{} --settled`",
+                restore_command(&target)
+            ))),
+        }
+    }
+}
+
+fn settle(target: &Target, owed: &mut Owed) -> Result<(), Failure> {
+    if !owed.is_empty() {
+        Console::say(format_args!("note: {}", account(target, owed, tasks(owed))));
+    }
+    owed.settle()?;
+    Console::print(format_args!("that is settled: runs on {target} may start again"))
+}
+
+fn say(what: &str, tasks: Vec<String>) {
+    if !tasks.is_empty() {
+        Console::say(printable(&format!("{what}:{}", listed(tasks))));
+    }
+}

@@ -1,0 +1,175 @@
+//! `expand`: a plan's cases, as generated files or as a stream.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use itertools::Itertools;
+use num_traits::ToPrimitive;
+use specline_command::{Console, Failure, Home, counted, restart};
+use specline_load::{Input, Loader};
+use specline_plan::{Format, Plan, Shard, Suite};
+use specline_source::paths::spelled;
+
+use crate::EffortOption;
+use crate::count::explanation;
+use crate::generated::{Generated, script_header};
+
+/// Writes each plan's Rust tests and trigger script, or prints its cases
+#[derive(Args)]
+#[command(after_help = "Example: specline expand plans/msi.plan --print jsonl --shard 1/4")]
+pub struct Expand {
+    /// The plans [default: all in plans]
+    plans: Vec<PathBuf>,
+    /// Stream the cases to standard output instead
+    #[arg(long, value_name = "FORMAT", requires = "plans", conflicts_with_all = ["check", "out", "force"])]
+    print: Option<Printed>,
+    /// Print only part i of n
+    #[arg(long, value_name = "i/n", requires = "print")]
+    shard: Option<Shard>,
+    /// Write nothing, and fail if any generated file is stale
+    #[arg(long, conflicts_with = "force")]
+    check: bool,
+    /// The folder that gets a folder for each plan [default: generated]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace generated files even if they have been edited, or are symbolic links
+    #[arg(long)]
+    force: bool,
+    /// Refuse a plan with more cases [default: 1000000, or with --print no limit]
+    #[arg(long, value_name = "CASES")]
+    limit: Option<u64>,
+    #[command(flatten)]
+    effort: EffortOption,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Printed {
+    /// A trigger script
+    Trig,
+    /// A JSON object for each case
+    Jsonl,
+    /// The encodings alone, end to end
+    Ber,
+}
+
+const DEFAULT_LIMIT: u64 = 1_000_000;
+
+/// An unoptimised build takes some seconds to write or print this many cases.
+const MANY_CASES: u64 = 200_000;
+
+impl Expand {
+    /// Carries out the verb.
+    pub fn run(self, home: &Home) -> Result<(), Failure> {
+        restart::allow();
+        if let Some(format) = self.print {
+            let [plan] = &self.plans[..] else { return Err(Failure::BadInput("--print takes one plan".into())) };
+            return self.stream(&specline_command::load(plan)?, format);
+        }
+        let folder = self.out.clone().unwrap_or_else(|| home.join("generated"));
+        let mut generated = Generated { folder, is_dry_run: self.check, may_overwrite: self.force, changed: vec![] };
+        let plans = home.plans(&self.plans)?;
+        generated.check_index()?;
+        // One broken plan does not keep the others from being brought up to date.
+        let mut loader = specline_command::loader();
+        let mut failures =
+            plans.iter().filter_map(|plan| self.write(plan, &mut loader, &mut generated).err()).collect_vec();
+        if failures.len() < plans.len() {
+            failures.extend(self.plans.is_empty().then(|| generated.remove_orphans().err()).flatten());
+            failures.extend(generated.write_index().err());
+        }
+        if self.check && !generated.changed.is_empty() {
+            let stale = generated.changed.iter().map(|path| format!("\n  {}", path.display())).join("");
+            failures.push(Failure::Failed(format!("these generated files are stale; run `expand` again:{stale}")));
+        }
+        failures.sort_by_key(Failure::status);
+        let gravest = failures.pop();
+        failures.iter().for_each(Console::failure);
+        gravest.map_or(Ok(()), Err)
+    }
+
+    fn stream(&self, input: &Input, printed: Printed) -> Result<(), Failure> {
+        input.with_suite(self.effort.effort, |plan, suite| {
+            self.limit.map(|limit| within(limit, input, suite)).transpose()?;
+            restart::decide(suite.count() > MANY_CASES.into());
+            list_decisions(input, plan);
+            let (format, header) = match printed {
+                Printed::Trig => (Format::Trig, script_header(input, spelled)),
+                Printed::Jsonl => (Format::Jsonl, String::new()),
+                Printed::Ber => (Format::Ber, String::new()),
+            };
+            let ranks = self.shard.unwrap_or(Shard::WHOLE).of(&suite.count());
+            let print = |mut out: std::fs::File| {
+                out.write_all(header.as_bytes()).and_then(|()| suite.print(format, ranks, &mut out))
+            };
+            unbuffered_output().and_then(print).map_err(Failure::of_output)
+        })
+    }
+
+    fn write(&self, path: &Path, loader: &mut Loader, generated: &mut Generated) -> Result<(), Failure> {
+        // The files of the plans before this one are whole, and a second start would find them unchanged.
+        restart::allow();
+        let input = loader.load(path)?;
+        generated.check_plan(&input)?;
+        input.with_director(|director| {
+            input.with_unchecked_suite(self.effort.effort, director, |plan, suite| {
+                let count = within(self.limit.unwrap_or(DEFAULT_LIMIT), &input, suite)?;
+                input.check_against_rules(suite)?;
+                restart::decide(count > MANY_CASES);
+                let before = generated.changed.len();
+                generated.write_plan(&input, suite, count, director)?;
+                if !self.check {
+                    list_decisions(&input, plan);
+                    let outcome = if generated.changed.len() > before { "written to" } else { "unchanged in" };
+                    Console::say(format_args!(
+                        "{}: {} {outcome} {}",
+                        path.display(),
+                        counted(count, "case"),
+                        generated.folder.join(input.name()).display()
+                    ));
+                }
+                Ok(())
+            })
+        })
+    }
+}
+
+/// Standard output without its line buffer, which would search and split every piece of a stream of bytes.
+fn unbuffered_output() -> io::Result<std::fs::File> {
+    #[cfg(unix)]
+    let handle = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    handle.map(Into::into)
+}
+
+/// The number of cases, if it is no more than `limit`.
+fn within(limit: u64, input: &Input, suite: &Suite<'_>) -> Result<u64, Failure> {
+    let count = suite.count();
+    count.to_u64().filter(|&count| count <= limit).ok_or_else(|| {
+        let largest = suite.tests().max_by(|a, b| a.1.cmp(&b.1));
+        let why = largest.map(|(test, count)| format!("the test `{}` has {count}:\n{}", test.test.name, explanation(&test.advice(None)))).unwrap_or_default();
+        let way_out = "narrow those leaves with clauses, or put one of those settings before the first spec-line; --limit raises the limit";
+        Failure::BadInput(format!("{} has {count} cases, more than the limit of {limit}\n{why}\n{way_out}", input.path.display()))
+    })
+}
+
+/// Nothing is chosen silently.
+fn list_decisions(input: &Input, plan: &Plan<'_>) {
+    input
+        .rules
+        .iter()
+        .flat_map(|rules| rules.assumptions())
+        .for_each(|assumption| Console::say(format_args!("note: {assumption}")));
+    for test in &plan.tests {
+        if let Some((earlier, kept)) = plan.kept(test) {
+            Console::say(format_args!(
+                "note: {}: KEEP finds {}, and keeps {kept}",
+                test.test.name,
+                counted(earlier, "earlier case")
+            ));
+        }
+        test.decisions.iter().for_each(|decision| Console::say(format_args!("note: {}: {decision}", test.test.name)));
+    }
+    plan.skipped.iter().for_each(|why| Console::say(format_args!("note: skipped {why}")));
+}

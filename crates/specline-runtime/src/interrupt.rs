@@ -1,0 +1,44 @@
+//! The signals that end a run after its case is undone.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag::{register, register_conditional_default};
+
+/// A flag that Ctrl-C, SIGTERM and a hang-up set from now on. A second Ctrl-C ends the process at once.
+pub fn flag() -> Arc<AtomicBool> {
+    // Where signals cannot be caught they end the process, which the journal provides for.
+    static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+        let flag = Arc::new(AtomicBool::new(false));
+        let _ = register_conditional_default(SIGINT, Arc::clone(&flag));
+        for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up()) {
+            let _ = register(signal, Arc::clone(&flag));
+        }
+        flag
+    });
+    Arc::clone(&INTERRUPTED)
+}
+
+/// SIGHUP, unless the process was started to outlast it, as by `nohup`. Catching it would undo that.
+#[cfg(unix)]
+fn hang_up() -> Option<i32> {
+    use std::io::IsTerminal;
+
+    use signal_hook::consts::SIGHUP;
+
+    let is_ignored = if cfg!(target_os = "linux") {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        mask.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
+    } else {
+        // Other systems do not say. `nohup` takes standard output off the terminal.
+        !std::io::stdout().is_terminal()
+    };
+    (!is_ignored).then_some(SIGHUP)
+}
+
+#[cfg(not(unix))]
+fn hang_up() -> Option<i32> {
+    None
+}

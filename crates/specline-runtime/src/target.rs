@@ -1,0 +1,194 @@
+//! Which element the triggers go to, and on what terms.
+//!
+//! A run makes a [`Rig`] from the user's [`Choice`], checks its consent, and opens a [`Site`] on it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use specline_case::Case;
+use specline_cmip::Capture;
+use specline_command::{Failure, Home};
+use specline_element::Element;
+use specline_gdmo::{Class, Id, Model, ObjectName};
+use specline_lab::{Connection, Lab, Risks, Target};
+use specline_load::Input;
+use specline_rules::Rules;
+use specline_sim::{Fault, Simulator};
+use specline_source::{Diagnostic, Outcome, Topic};
+
+/// The name of the default target.
+pub const SIMULATOR: &str = "simulator";
+
+/// Where the user wants the triggers to go.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    /// A name in lab.toml, or an address. None means the built-in simulator.
+    pub target: Option<String>,
+    /// What the user consents to, beyond what lab.toml allows.
+    pub allow: Vec<Risks>,
+    /// Faults to put into the simulator.
+    pub faults: Vec<String>,
+    /// The file of targets, if the user has named one.
+    pub lab: Option<PathBuf>,
+    /// Rules for the simulator to follow instead of the plan's.
+    pub mutant: Option<Arc<Rules>>,
+}
+
+/// The equipment of this name or address. `plan` is where to look first for a lab.toml.
+pub fn find(name: &str, lab: Option<&Path>, plan: Option<&Path>, home: &Home) -> Result<Target, Failure> {
+    let beside = plan.map(|plan| plan.with_file_name(Lab::FILE_NAME)).filter(|path| path.exists());
+    let path = match lab.map(Path::to_owned).or(beside) {
+        Some(path) if !path.exists() => {
+            return Err(Diagnostic::in_file(&path, "there is no such file of targets").into());
+        }
+        Some(path) => path,
+        None => home.join("plans").join(Lab::FILE_NAME),
+    };
+    Ok(Lab::read(&path)?.target(name)?)
+}
+
+/// A simulator of the input's model: a desk copy if the input names an inventory, following its rules, and with these faults in it.
+pub fn simulator(input: &Input, faults: &[String]) -> Outcome<Simulator> {
+    let simulator = Simulator::new(Arc::clone(&input.model));
+    input.inventory.iter().for_each(|inventory| simulator.load(inventory));
+    input.rules.iter().for_each(|rules| simulator.follow(Arc::clone(rules)));
+    for text in faults {
+        simulator.add_fault(Fault::parse(&input.model, text)?);
+    }
+    Ok(simulator)
+}
+
+/// The element of one run, or of one generated test.
+#[derive(Clone)]
+pub struct Rig {
+    model: Arc<Model>,
+    kind: Kind,
+}
+
+#[derive(Clone)]
+enum Kind {
+    Simulator { faults: Vec<String>, mutant: Option<Arc<Rules>> },
+    Equipment { target: Box<Target> },
+}
+
+impl Rig {
+    /// Settles the choice. Nothing is connected yet.
+    pub fn choose(choice: &Choice, input: &Input, home: &Home) -> Result<Self, Failure> {
+        let kind = match choice.target.as_deref() {
+            None | Some(SIMULATOR) => {
+                choice.faults.iter().try_for_each(|text| Fault::parse(&input.model, text).map(drop))?;
+                Kind::Simulator { faults: choice.faults.clone(), mutant: choice.mutant.clone() }
+            }
+            Some(_) if !choice.faults.is_empty() => {
+                return Err(Failure::BadInput(
+                    "a fault goes only into the simulator: give it to `simulate`, or name no target".into(),
+                ));
+            }
+            Some(name) => {
+                let mut target = find(name, choice.lab.as_deref(), Some(&input.path), home)?;
+                target.allowed = choice.allow.iter().copied().fold(target.allowed, Risks::and);
+                Kind::Equipment { target: Box::new(target) }
+            }
+        };
+        Ok(Self { model: Arc::clone(&input.model), kind })
+    }
+
+    /// Whether it is the built-in simulator, on which a pass says nothing about equipment.
+    pub fn is_simulator(&self) -> bool {
+        matches!(self.kind, Kind::Simulator { .. })
+    }
+
+    /// The equipment, unless it is the simulator.
+    pub fn equipment(&self) -> Option<&Target> {
+        if let Kind::Equipment { target, .. } = &self.kind { Some(target) } else { None }
+    }
+
+    /// The object that the lab has named for each class, for lines with no `AT`.
+    pub(crate) fn objects(&self) -> Outcome<Vec<(Id<Class>, ObjectName)>> {
+        if let Kind::Equipment { target, .. } = &self.kind { target.objects(&self.model) } else { Ok(vec![]) }
+    }
+
+    /// What a result names as the place where it was got. Cases that send nothing say nothing of any element.
+    pub fn place(&self, is_involved: bool) -> String {
+        if is_involved { self.to_string() } else { "no element".into() }
+    }
+
+    /// Refuses cases that would do to equipment what has not been allowed, or that would pass in its name and never
+    /// reach it. It is for before the first trigger.
+    pub fn check_cases(&self, cases: impl Iterator<Item = Outcome<Case>>) -> Result<(), Failure> {
+        let Kind::Equipment { target, .. } = &self.kind else { return Ok(()) };
+        let (mut lacking, mut problems) = (Risks::default(), vec![]);
+        for case in cases {
+            let case = case?;
+            if let Some(first) = case.steps.first().filter(|_| !case.involves_element()) {
+                let message =
+                    format!("the test `{}` sends nothing, so its result would say nothing of {target}", case.test.name);
+                let hint = "run it with no target, and select the other tests for this one with `--test`";
+                return Err(Diagnostic::error(Topic::Meaning, &first.form.span, message).hint(hint).into());
+            }
+            for step in &case.steps {
+                let risks = Risks::of(&self.model, step).without(target.allowed.and(lacking));
+                if !risks.is_empty() {
+                    let message = format!("this cannot be undone, and `{risks}` is not allowed on {target}");
+                    problems.push(Diagnostic::error(Topic::Meaning, &step.form.span, message));
+                    lacking = lacking.and(risks);
+                }
+            }
+        }
+        let Some(last) = problems.pop() else { return Ok(()) };
+        let hint = format!(
+            "to consent, give `--allow {lacking}` (for `cargo test`, SPECLINE_ALLOW), or list that under `allow` in lab.toml"
+        );
+        problems.push(last.hint(hint));
+        Err(problems.into())
+    }
+
+    /// Gets the element ready for this input. The simulator is a new one each time. CMIP is recorded in `capture`.
+    pub(crate) fn open(&self, input: &Input, capture: Option<Capture>) -> Outcome<Site> {
+        match &self.kind {
+            Kind::Simulator { faults, mutant } => {
+                let simulator = simulator(input, faults)?;
+                mutant.iter().for_each(|mutant| simulator.follow(Arc::clone(mutant)));
+                Ok(Site { element: Box::new(simulator.connect()), simulator: Some(simulator) })
+            }
+            Kind::Equipment { target } => {
+                let connection = Connection::new(Target::clone(target), Arc::clone(&self.model), capture);
+                Ok(Site { element: Box::new(connection), simulator: None })
+            }
+        }
+    }
+}
+
+/// An element that is ready for requests. Equipment is connected at the first one, so under the lock.
+pub(crate) struct Site {
+    pub element: Box<dyn Element>,
+    simulator: Option<Simulator>,
+}
+
+impl Site {
+    /// Gives the simulator the objects that a case needs.
+    pub(crate) fn provide(&self, case: &Case) {
+        self.simulator.iter().for_each(|simulator| simulator.provide(&case.steps));
+    }
+
+    /// Gives up the association, so that the next request has a new one.
+    pub(crate) fn associate_anew(&mut self) {
+        match &self.simulator {
+            Some(simulator) => self.element = Box::new(simulator.connect()),
+            // It is gone whether or not the element agrees to release it.
+            None => drop(self.element.close()),
+        }
+    }
+}
+
+/// Where a result was got.
+impl fmt::Display for Rig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::Simulator { faults, .. } if faults.is_empty() => f.write_str("the simulator"),
+            Kind::Simulator { faults, .. } => write!(f, "the simulator, with `{}`", faults.join("`, `")),
+            Kind::Equipment { target, .. } => write!(f, "{target}"),
+        }
+    }
+}
