@@ -151,12 +151,7 @@ impl<'c> Conversation<'c> {
 
     pub(crate) fn submit(&mut self, purpose: Purpose, request: &Request) -> Attempt<Vec<Reply>> {
         self.may_go_on()?;
-        let (name, words) = &mut self.state.last_name;
-        if *name != request.name || words.is_empty() {
-            (*name, *words) = (request.name.clone(), self.model.name_to_string(&request.name));
-        }
-        let message = describe::request(self.model, request, words);
-        self.record(Record::Send { purpose, message });
+        self.record_request(purpose, request);
         let may_change = !matches!(request.service, Service::Get(_));
         if may_change {
             self.commit();
@@ -182,12 +177,27 @@ impl<'c> Conversation<'c> {
             replies.push(Reply::default());
         }
         for reply in &replies {
-            self.record(Record::Reply { micros, message: describe::reply(self.model, request, reply) });
+            if self.journal.keeps_messages() {
+                self.record(Record::Reply { micros, message: describe::reply(self.model, request, reply) });
+            }
             if !may_change {
                 self.state.readings.note(self.model, &request.name, reply, changes);
             }
         }
         Ok(replies)
+    }
+
+    fn record_request(&mut self, purpose: Purpose, request: &Request) {
+        if !self.journal.keeps_messages() {
+            return;
+        }
+        let (name, words) = &mut self.state.last_name;
+        if *name != request.name || words.is_empty() {
+            *name = request.name.clone();
+            *words = self.model.name_to_string(&request.name);
+        }
+        let message = describe::request(self.model, request, words);
+        self.record(Record::Send { purpose, message });
     }
 
     /// Submits a request to one object, and gives all that its replies say as one.

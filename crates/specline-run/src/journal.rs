@@ -15,6 +15,11 @@ pub trait Journal: Send {
     /// Takes the next.
     fn record(&mut self, record: Record) -> io::Result<()>;
 
+    /// Whether it keeps requests and replies. If not, the runner saves the time of putting them into words.
+    fn keeps_messages(&self) -> bool {
+        true
+    }
+
     /// Makes all so far outlast a crash. It is called before each request that may change the element.
     fn commit(&mut self) -> io::Result<()> {
         Ok(())
@@ -32,6 +37,10 @@ impl Journal for Vec<Record> {
 impl Journal for io::Sink {
     fn record(&mut self, _: Record) -> io::Result<()> {
         Ok(())
+    }
+
+    fn keeps_messages(&self) -> bool {
+        false
     }
 }
 

@@ -14,6 +14,10 @@ pub fn read_integer(element: &Element<'_>) -> Result<BigInt, Error> {
         octets if octets.len() > MAX_DIGITS => {
             Err(element.error(format!("a number is longer than the limit of {MAX_DIGITS} octets")))
         }
+        // The common case, without the copies that the general one makes.
+        [first, rest @ ..] if rest.len() < 8 => {
+            Ok(rest.iter().fold(i64::from(first.cast_signed()), |number, &octet| number << 8 | i64::from(octet)).into())
+        }
         octets => Ok(BigInt::from_signed_bytes_be(octets)),
     }
 }
