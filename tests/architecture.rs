@@ -4,29 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use cargo_metadata::{DependencyKind, MetadataCommand};
 use walkdir::WalkDir;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// What the table calls each part of the outside world, and the code by which a crate would reach it. An address is
 /// only a number, so `std::net` as such is allowed.
-const WORLD: [(&str, &[&str]); 3] = [
-    (
-        "files",
-        &[
-            "fs::",
-            "std::fs",
-            "tempfile",
-            "walkdir",
-            "SourceFile::read",
-            "Definitions::read",
-            "Inventory::read",
-            "Script::open",
-        ],
-    ),
+const WORLD: [(&str, &[&str]); 4] = [
+    ("the disk", &["fs::", "std::fs", "tempfile", "walkdir", "Disk", ".exists()", ".is_dir()", ".is_file()"]),
     ("the network", &["TcpStream", "TcpListener", "UdpSocket", "UnixStream", "ToSocketAddrs", "Command::"]),
     ("the clock", &["Instant", "SystemTime", "thread::sleep"]),
+    ("the console", &["println!", "print!", "io::stdout", "io::stderr", "Console"]),
 ];
 
 /// For each crate, those of the workspace that it depends on. Its tests may use any.
@@ -52,16 +40,15 @@ fn table() -> Vec<Row> {
 }
 
 fn arrows() -> Arrows {
-    let workspace = MetadataCommand::new().current_dir(ROOT).no_deps().exec().unwrap();
-    let crates = workspace
-        .packages
-        .iter()
-        .filter(|package| package.manifest_path.starts_with(workspace.workspace_root.join("crates")));
-    let arrows = crates.map(|package| {
-        let own = package.dependencies.iter().filter(|on| on.path.is_some() && on.kind != DependencyKind::Development);
-        (package.name.to_string(), own.map(|on| on.name.clone()).collect())
-    });
-    arrows.collect()
+    let mut arrows = Arrows::new();
+    for folder in fs::read_dir(Path::new(ROOT).join("crates")).unwrap() {
+        let manifest = fs::read_to_string(folder.unwrap().path().join("Cargo.toml")).unwrap();
+        let manifest: toml::Table = manifest.parse().unwrap();
+        let dependencies = manifest["dependencies"].as_table().unwrap().keys();
+        let own = dependencies.filter(|name| name.starts_with("specline")).cloned().collect();
+        arrows.insert(manifest["package"]["name"].as_str().unwrap().into(), own);
+    }
+    arrows
 }
 
 /// All that a crate depends on, directly or not.
@@ -116,19 +103,19 @@ fn every_crate_has_its_row_and_keeps_to_it() {
 fn each_kind_of_breach_is_found() {
     let mut arrows = arrows();
     for (from, to) in
-        [("specline-space", "specline-source"), ("specline-cmip", "specline-rules"), ("specline-link", "specline-run")]
+        [("specline-space", "specline-source"), ("specline-cmip", "specline-search"), ("specline-link", "specline-run")]
     {
         arrows.get_mut(from).unwrap().push(to.into());
     }
     let mut table = table();
     let lab = table.iter_mut().find(|row| row.name == "specline-lab").unwrap();
-    lab.unknown.extend(["files".into(), "grammars".into()]);
+    lab.unknown.extend(["the disk".into(), "grammars".into()]);
     let breaches = breaches(&table, &arrows);
     for expected in [
         "specline-space knows of specline-source",
         "specline-cmip knows of specline-plan",
         "specline-link depends on specline-run, which is not above it",
-        "specline-lab knows of files",
+        "specline-lab knows of the disk",
         "the row of specline-lab says \"grammars\"",
     ] {
         assert!(breaches.iter().any(|breach| breach.starts_with(expected)), "{expected}");

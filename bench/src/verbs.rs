@@ -47,7 +47,7 @@ pub(crate) fn run(bed: &Bed) -> Result<()> {
         let folder = scratch.path().join(scale.to_string());
         let _inside = bed.shell.push_dir(bed.shell.create_dir(&folder)?);
         workload::write(bed, scale)?;
-        // `cargo xtask` works in a workspace. This one also has the example's files.
+        // Some verbs need the example's files, and `init` also sets up a Cargo workspace.
         bed.shell.write_file("Cargo.toml", "[workspace]")?;
         for folder in ["gdmo", "plans"] {
             let files = bed.shell.read_dir(bed.example(folder))?;

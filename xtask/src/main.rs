@@ -36,8 +36,11 @@ fn main() -> ExitCode {
 }
 
 fn launch() -> io::Result<std::convert::Infallible> {
-    let own_folder = env::var_os("CARGO_MANIFEST_DIR").ok_or_else(|| io::Error::other("run this as `cargo xtask`"))?;
+    // `cargo run` says where this package is now, which matters if the checkout was moved after the build.
+    let own_folder = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
     let root = Path::new(&own_folder).parent().unwrap_or(Path::new("."));
+    let here = env::current_dir()?;
+    let lab = if here.starts_with(root.canonicalize()?) { root } else { &here };
     let mut arguments = env::args_os().skip(1).peekable();
     let is_optimised = arguments.next_if_eq("--optimised").is_some() || OPTIMISED.path()?.exists();
     let program = match arguments.peek().and_then(|verb| verb.to_str()) {
@@ -48,7 +51,7 @@ fn launch() -> io::Result<std::convert::Infallible> {
     };
     program.build(root)?;
     let mut command = Command::new(program.path()?);
-    Err(process::replace(command.args(["--xtask", program.profile()]).arg(root).args(arguments)))
+    Err(process::replace(command.args(["--xtask", program.profile()]).arg(lab).args(arguments)))
 }
 
 impl Program {
