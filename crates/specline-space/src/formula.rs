@@ -1,4 +1,4 @@
-//! Conditions on a case, as their user writes them.
+//! Formulas over a case, in the form in which a caller writes them.
 
 use std::ops::{Not, RangeInclusive};
 
@@ -16,7 +16,7 @@ pub enum Formula {
     Held(NodeId),
     /// The case holds the leaf, choice or list, and its pick is in one of the ascending ranges.
     Picks(NodeId, Vec<RangeInclusive<u64>>),
-    /// The case holds every leaf that the terms read, and the relation is true of them.
+    /// The case holds every leaf that the terms read, and the relation between the terms is true.
     Compare(Term, Relation, Term),
     /// The formula is false.
     Not(Box<Formula>),
@@ -26,12 +26,12 @@ pub enum Formula {
     Or(Vec<Formula>),
 }
 
-/// A number computed from a case, exactly.
+/// A number that is computed exactly from a case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Term {
     /// A fixed number.
     Const(BigInt),
-    /// What the node's pick is worth.
+    /// The number that the node's pick stands for.
     Read(NodeId, Numbers),
     /// A sum.
     Add(Box<Term>, Box<Term>),

@@ -8,7 +8,7 @@ use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive};
 
-/// An integer of any size. `Big` never holds what fits `Small`, so equal values are equal structures.
+/// An integer of any size. `Big` never holds a value that fits `Small`, so the derived equality is correct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Int {
     Small(i64),
@@ -49,7 +49,7 @@ impl Int {
         (self + other).div_rem(&Int::Small(2)).0
     }
 
-    /// The product of many, taken in pairs so that a million factors stay quick.
+    /// The product of many factors. They are multiplied in pairs, which stays fast even for a million.
     pub(crate) fn product(factors: impl Iterator<Item = Int>) -> Int {
         itertools::Itertools::tree_reduce(factors, |a, b| &a * &b).unwrap_or(Int::ONE)
     }

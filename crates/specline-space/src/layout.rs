@@ -1,4 +1,4 @@
-//! The tree under the root, laid out in preorder: a subtree is a range, and a list's slots lie a stride apart.
+//! Lays out the tree in preorder. Each subtree is then a range of positions, and a list's slots are evenly spaced.
 
 use std::iter::successors;
 
@@ -9,7 +9,7 @@ use crate::{NodeId, Order, Point};
 /// A node's place in preorder. The root is 0.
 pub(crate) type Pos = usize;
 
-/// The most picks that the cases of one sample or suite may have between them.
+/// The most picks that all the cases of one sample or suite may have together.
 const MOST_PICKS: usize = 1 << 26;
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ struct Place {
     gate: Option<Gate>,
 }
 
-/// The nearest choice or list above a node, and those of its picks that lead to the node.
+/// The nearest choice or list above a node. Its picks `low..=high` lead to the node.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gate {
     pub(crate) pos: Pos,
@@ -46,11 +46,13 @@ impl Layout {
         for node in &nodes {
             spans.push(1 + node.children.iter().map(|child| spans[child.index()]).sum::<usize>());
         }
-        let (mut ids, mut places) = (Vec::new(), Vec::new());
+        let mut ids = Vec::new();
+        let mut places = Vec::new();
         let mut positions = vec![None; nodes.len()];
         let mut waiting = vec![(root, None)];
         while let Some((id, gate)) = waiting.pop() {
-            let (pos, node) = (places.len(), &nodes[id.index()]);
+            let pos = places.len();
+            let node = &nodes[id.index()];
             positions[id.index()] = Some(pos);
             ids.push(id);
             places.push(Place { end: pos + spans[id.index()], gate });
@@ -100,7 +102,8 @@ impl Layout {
         &self.node(pos).size
     }
 
-    /// The greatest pick. A node without any pick is given 0, and a guard that is never true.
+    /// The node's greatest pick. For a node with no picks it is 0, and [`crate::rules::Rules`] gives that node a guard
+    /// that is always false.
     pub(crate) fn last_pick(&self, pos: Pos) -> Int {
         self.size(pos).previous().max(Int::ZERO)
     }
@@ -146,7 +149,7 @@ impl Layout {
         }
     }
 
-    /// Whether the node is a set with slots enough for their order to matter.
+    /// Whether the node is a set with more than one slot, so that the order of its slots matters.
     pub(crate) fn is_set(&self, pos: Pos) -> bool {
         matches!(self.kind(pos), Kind::List { order: Order::Set, .. }) && self.slots(pos) > 1
     }
@@ -177,16 +180,21 @@ impl Layout {
 
     pub(crate) fn point(&self, picks: &[Int]) -> Point {
         let mut point = self.blank();
-        self.ids.iter().zip(picks).for_each(|(&id, pick)| point.put(id, pick));
+        for (&id, pick) in self.ids.iter().zip(picks) {
+            point.put(id, pick);
+        }
         point
     }
 
-    /// Zeroes the picks that are not held, and returns the sets that are, innermost first.
+    /// Sets the picks of nodes that are not held to zero. Returns the sets that are held, innermost first.
     pub(crate) fn clear_unheld(&self, picks: &mut [Int]) -> Vec<Pos> {
-        let (mut pos, mut sets) = (0, Vec::new());
+        let mut pos = 0;
+        let mut sets = Vec::new();
         while pos < self.len() {
             if self.gate(pos).is_none_or(|gate| gate.admits(picks[gate.pos].clamped())) {
-                sets.extend(self.is_set(pos).then_some(pos));
+                if self.is_set(pos) {
+                    sets.push(pos);
+                }
                 pos += 1;
             } else {
                 picks[pos..self.end(pos)].fill(Int::ZERO);
@@ -203,7 +211,7 @@ impl Layout {
         &mut picks[list + 1..][..length * self.stride(list)]
     }
 
-    /// Sorts the held slots of a set, and says whether they all differ.
+    /// Sorts the held slots of a set, and returns whether they all differ.
     pub(crate) fn sort_set(&self, set: Pos, picks: &mut [Int]) -> bool {
         let held = self.held_slots(set, picks);
         let mut slots: Vec<&[Int]> = held.chunks(self.stride(set)).collect();
@@ -214,7 +222,8 @@ impl Layout {
         distinct
     }
 
-    /// Gives the picks their one normal form, and says whether they fit the tree's shape.
+    /// Puts the picks in normal form: zero for nodes that are not held, and the slots of each set sorted. Returns
+    /// whether every pick is in range and no set has a repeat.
     pub(crate) fn normalise(&self, picks: &mut [Int]) -> bool {
         let sets = self.clear_unheld(picks);
         let in_range = picks.iter().enumerate().all(|(pos, pick)| *pick <= self.last_pick(pos));

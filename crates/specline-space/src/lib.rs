@@ -1,19 +1,23 @@
-//! Trees of choices with conditions: count, n-th, enumerate, sample, cover.
+//! Counts, lists, samples and covers the cases of a tree of choices.
 //!
-//! A [`Tree`] describes what can be chosen, [`Formula`]s rule some choices out, and a [`Space`] answers questions
-//! about the cases that remain. Each case is a [`Point`]. Every answer is exact or a [`Refusal`], and is the same on
-//! every machine.
+//! A [`Tree`] describes what can be chosen, [`Formula`]s rule some choices out, and a [`Space`] answers questions about
+//! the cases that remain. Each case is a [`Point`]. Every answer is either exact or a [`Refusal`], and is the same on
+//! every machine. `tests/space/example.rs` shows a small space.
 //!
-//! ```
-//! use specline_space::{Formula, Space, Tree};
+//! The crate uses these terms:
 //!
-//! let mut tree = Tree::default();
-//! let (slot, port) = (tree.leaf(3u8.into()), tree.leaf(4u8.into()));
-//! let root = tree.product(vec![slot, port]);
-//! let forbidden = Formula::and([Formula::Picks(slot, vec![0..=0]), Formula::Picks(port, vec![2..=3])]);
-//! let space = Space::new(tree, root, vec![!forbidden]);
-//! assert_eq!(space.count(), Ok(10u8.into()));
-//! ```
+//! A node's *pick* is the number that a case chooses there: a leaf's value, a choice's alternative, or an index into a
+//! list's lengths.
+//!
+//! A case *holds* a node if the picks above the node lead to it. It does not hold the alternatives that it did not
+//! choose.
+//!
+//! A *slot* is the subtree for one element of a list.
+//!
+//! A *condition* is a formula that must be true of every case. A *guard* belongs to one node, and must be true of every
+//! case that holds that node. A *rule* is a condition or a guard.
+//!
+//! Work is measured in *steps* and never in time, so that every machine reaches a limit at the same point.
 
 mod cover;
 mod diagram;
@@ -40,7 +44,7 @@ pub use space::Space;
 pub use specline_numbers::Relation;
 pub use tree::{NodeId, Order, Tree};
 
-/// Runs one level of a recursion whose depth the input decides, on more stack if little is left.
+/// Runs one level of a recursion whose depth depends on the input. It grows the stack if little is left.
 fn deeper<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 << 10, 4 << 20, level)
 }

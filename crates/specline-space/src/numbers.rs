@@ -1,4 +1,4 @@
-//! What the picks of a leaf are worth in arithmetic.
+//! The numbers that a leaf's picks stand for in arithmetic.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -28,7 +28,7 @@ struct Table {
     pieces: Vec<Piece>,
 }
 
-/// The picks `low..=high`, each worth `base + step * pick`.
+/// The picks `low..=high`. Each stands for the number `base + step * pick`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Piece {
     pub(crate) low: Int,
@@ -44,12 +44,14 @@ impl Piece {
 }
 
 impl Numbers {
-    /// The runs laid end to end, in any order of value. Together they are as long as the leaf is large.
+    /// Gives the picks the numbers of these runs, one run after another. The numbers need not ascend. The runs' counts
+    /// must add up to the leaf's size.
     pub fn new(runs: Vec<Run>) -> Numbers {
         let mut pieces = Vec::with_capacity(runs.len());
         let mut low = Int::ZERO;
         for run in runs {
-            let (end, step) = (&low + &Int::from(&run.count), Int::from(run.step));
+            let end = &low + &Int::from(&run.count);
+            let step = Int::from(run.step);
             if end > low {
                 let base = &Int::from(run.first) - &(&step * &low);
                 pieces.push(Piece { low, high: end.previous(), base, step });
@@ -60,7 +62,7 @@ impl Numbers {
         Numbers(Arc::new(Table { extremes, pieces }))
     }
 
-    /// Each of `size` picks is worth itself.
+    /// Each of `size` picks stands for itself.
     pub(crate) fn identity(size: &Int) -> Numbers {
         Numbers::new(vec![Run { first: 0.into(), step: 1.into(), count: size.magnitude() }])
     }
@@ -70,7 +72,7 @@ impl Numbers {
         pieces.get(pieces.partition_point(|piece| piece.high < *pick)).map_or(Int::ZERO, |piece| piece.worth(pick))
     }
 
-    /// The least and greatest worth of the picks `low..=high`.
+    /// The least and the greatest number that the picks `low..=high` stand for.
     pub(crate) fn bounds(&self, low: &Int, high: &Int) -> (Int, Int) {
         if low.is_zero() && self.0.pieces.last().is_none_or(|last| last.high <= *high) {
             return self.0.extremes.clone();
@@ -78,7 +80,7 @@ impl Numbers {
         extremes(self.pieces(low, high), low, high)
     }
 
-    /// The pieces that meet the picks `low..=high`.
+    /// The pieces that overlap the picks `low..=high`.
     pub(crate) fn pieces(&self, low: &Int, high: &Int) -> &[Piece] {
         let rest = &self.0.pieces[self.0.pieces.partition_point(|piece| piece.high < *low)..];
         &rest[..rest.partition_point(|piece| piece.low <= *high)]

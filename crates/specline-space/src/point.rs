@@ -9,7 +9,7 @@ use crate::int::Int;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Point {
     low: Vec<u64>,
-    /// The bits above the 64th, for the few picks that have any, in order of node.
+    /// The bits above the 64th, for the few picks that have any. Sorted by node.
     high: Vec<(NodeId, BigUint)>,
 }
 
@@ -36,7 +36,9 @@ impl Point {
     pub fn set(&mut self, node: NodeId, pick: BigUint) {
         self.low[node.index()] = pick.iter_u64_digits().next().unwrap_or(0);
         self.high.retain(|(other, _)| *other != node);
-        if let (Err(place), true) = (self.high_place(node), pick.bits() > 64) {
+        if pick.bits() > 64
+            && let Err(place) = self.high_place(node)
+        {
             self.high.insert(place, (node, pick >> 64u8));
         }
     }

@@ -1,10 +1,10 @@
-//! Why a question about a space was not answered.
+//! The reasons why a space cannot answer a question.
 
 use num_bigint::BigUint;
 
 use crate::NodeId;
 
-/// The cause of a refusal. Every limit behind one is a number of steps or items, never a time.
+/// Why a space could not answer a question. Each limit is a number of steps or items, and never a time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     /// Linked conditions or guards read too many combinations of values.
@@ -20,7 +20,7 @@ pub enum Refusal {
         widest: Vec<NodeId>,
         /// The number of factors.
         factors: usize,
-        /// The strength that asks too much.
+        /// The strength at which there are too many.
         strength: usize,
     },
     /// The cases asked for would not fit in memory.
@@ -30,9 +30,9 @@ pub enum Refusal {
         /// The most that this tree allows.
         limit: usize,
     },
-    /// No case makes this formula of a cover's `include` true.
+    /// No case satisfies one of the formulas in a cover's `include`.
     Unmeetable {
-        /// Its index.
+        /// The formula's index in `include`.
         include: usize,
     },
 }

@@ -14,16 +14,16 @@ use crate::{Formula, NodeId, Refusal};
 pub(crate) struct Rules {
     pub(crate) logic: Logic,
     pub(crate) conditions: Vec<ExprId>,
-    /// For each node, what is true whenever it is held. It reads only inside the node.
+    /// For each node, an expression that must be true whenever the node is held. It reads only inside the node.
     pub(crate) guards: Vec<ExprId>,
-    /// For each list of several slots, whether a rule from outside a slot reads inside it. Such slots are not
-    /// interchangeable, so if the list is a set, its guard spells out that they ascend.
+    /// For each list of several slots, whether a rule from outside a slot reads inside it. The slots are then not
+    /// interchangeable. If such a list is a set, its guard states explicitly that its slots ascend.
     pub(crate) entered: Vec<bool>,
 }
 
-/// Work ran out of budget while it was busy with these nodes.
+/// The budget of steps ran out while working on these nodes.
 #[derive(Clone, Debug)]
-pub(crate) struct Stuck(pub(crate) Vec<Pos>);
+pub(crate) struct OutOfSteps(pub(crate) Vec<Pos>);
 
 impl Rules {
     pub(crate) fn new(layout: &Arc<Layout>, guards: &[(NodeId, Formula)], conditions: &[Formula]) -> Rules {
@@ -39,7 +39,9 @@ impl Rules {
                 rules.add_guard(pos, guard);
             }
         }
-        conditions.iter().for_each(|condition| rules.add_condition(condition));
+        for condition in conditions.iter() {
+            rules.add_condition(condition);
+        }
         rules
     }
 
@@ -71,7 +73,7 @@ impl Rules {
             && self.guards.iter().enumerate().all(|(pos, &guard)| guard == TRUE || is_true(guard) || !is_held(pos))
     }
 
-    pub(crate) fn refusal(&self, Stuck(reads): &Stuck) -> Refusal {
+    pub(crate) fn refusal(&self, OutOfSteps(reads): &OutOfSteps) -> Refusal {
         let layout = &self.logic.layout;
         let reads = reads.iter().copied().sorted_unstable().dedup().collect_vec();
         let involved = |&rule: &ExprId| self.logic.reads(rule).iter().any(|pos| reads.binary_search(pos).is_ok());
@@ -86,10 +88,13 @@ impl Rules {
         self.enter_lists(guard, pos);
     }
 
+    /// Calls [`Self::enter`] for each list, at or under `top`, whose slots the rule reads.
     fn enter_lists(&mut self, rule: ExprId, top: Pos) {
         let layout = &self.logic.layout;
         let above = |&pos: &Pos| layout.gates(pos).map(|gate| gate.pos).take_while(|&gate| gate >= top);
         let lists = self.logic.reads(rule).iter().flat_map(above).filter(|&pos| layout.slots(pos) > 1).collect_vec();
-        lists.into_iter().for_each(|list| self.enter(list));
+        for list in lists.into_iter() {
+            self.enter(list);
+        }
     }
 }

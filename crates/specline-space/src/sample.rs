@@ -1,4 +1,4 @@
-//! Draws different ranks, uniformly.
+//! Draws distinct ranks at random, each with the same probability.
 
 use fastrand::Rng;
 use num_bigint::BigUint;
@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::int::Int;
 
-/// The first `n` of a random shuffle of `0..count`, so that a larger sample extends a smaller one.
+/// The first `n` numbers of a random shuffle of `0..count`. With the same seed, a larger sample extends a smaller one.
 pub(crate) fn ranks(count: &Int, n: usize, seed: u64) -> Vec<Int> {
     let mut rng = Rng::with_seed(seed);
     let mut moved = FxHashMap::<Int, Int>::default();
@@ -19,6 +19,7 @@ pub(crate) fn ranks(count: &Int, n: usize, seed: u64) -> Vec<Int> {
     (0..n).map(draw).collect()
 }
 
+/// A uniformly random number in `0..bound`.
 fn below(bound: &Int, rng: &mut Rng) -> Int {
     if let Int::Small(small) = bound {
         return Int::Small(rng.i64(0..*small));

@@ -1,4 +1,4 @@
-//! A tree with its conditions, and the questions that it answers. Each engine is built when first needed.
+//! [`Space`]: a tree with its conditions. The diagram and the solver behind its answers are each built on first use.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -8,7 +8,7 @@ use crate::diagram::{Compiler, Diagram, PartId};
 use crate::int::Int;
 use crate::layout::Layout;
 use crate::logic::ExprId;
-use crate::rules::{Rules, Stuck};
+use crate::rules::{OutOfSteps, Rules};
 use crate::solve::Solver;
 use crate::{Cursor, Formula, NodeId, Point, Refusal, Tree, sample};
 
@@ -30,11 +30,11 @@ pub struct Space {
 #[derive(Debug)]
 struct Finder {
     solver: Solver,
-    start: Result<Option<Vec<Int>>, Stuck>,
+    start: Result<Option<Vec<Int>>, OutOfSteps>,
 }
 
 impl Space {
-    /// The cases of the subtree at `root` of which every condition is true. No other node is ever held.
+    /// The cases of the subtree at `root` that meet every condition. No case holds a node outside that subtree.
     pub fn new(tree: Tree, root: NodeId, conditions: Vec<Formula>) -> Space {
         Space {
             layout: Arc::new(Layout::new(tree.nodes, root)),
@@ -53,8 +53,8 @@ impl Space {
         Ok(diagram.count(*root).magnitude())
     }
 
-    /// The number of values of a subtree, without the conditions. A guard that is too costly to count is passed
-    /// over. A node outside the root has none.
+    /// The number of values of a subtree, ignoring the conditions. A guard that is too costly to count is ignored too.
+    /// A node outside the root's subtree has no values.
     pub fn count_under(&self, node: NodeId) -> BigUint {
         let counts = self.subtree_counts.get_or_init(|| {
             let mut compiler = Compiler::new(Rules::new(&self.layout, &self.guards, &[]));
@@ -73,16 +73,17 @@ impl Space {
         Ok(self.cursor(n)?.map(Cursor::into_point))
     }
 
-    /// A cursor that stands on the case at rank `from`, or `None` past the end.
+    /// A cursor on the case at rank `from`, or `None` past the end.
     pub fn cursor(&self, from: &BigUint) -> Result<Option<Cursor<'_>>, Refusal> {
         let (diagram, root) = self.cases()?;
         Ok(Cursor::new(diagram, &self.layout, *root, &from.into()))
     }
 
-    /// `n` different cases, drawn uniformly; all of them in order, if there are no more than `n`.
+    /// `n` distinct cases, drawn uniformly at random. If the space has at most `n` cases, it returns them all in order.
     pub fn sample(&self, n: usize, seed: u64) -> Result<Vec<Point>, Refusal> {
         let (diagram, root) = self.cases()?;
-        let (count, limit) = (diagram.count(*root), self.layout.most_cases());
+        let count = diagram.count(*root);
+        let limit = self.layout.most_cases();
         let n = n.min(count.index());
         if n > limit {
             return Err(Refusal::TooManyCases { cases: n.into(), limit });
@@ -92,13 +93,13 @@ impl Space {
         Ok(cursors.map(Cursor::into_point).collect())
     }
 
-    /// Some case of which `extra` is true too.
+    /// Any one case that also satisfies `extra`.
     pub fn witness(&self, extra: &Formula) -> Result<Option<Point>, Refusal> {
         let found = self.find(extra, true)?;
         Ok(found.map(|picks| self.layout.point(&picks)))
     }
 
-    /// Whether the tree and its guards alone allow a value of which this condition is false.
+    /// Whether this condition rules anything out: whether the tree and its guards allow a value for which it is false.
     pub fn can_be_false(&self, condition: usize) -> Result<bool, Refusal> {
         match self.find(&!self.conditions[condition].clone(), false) {
             Ok(found) => Ok(found.is_some()),
@@ -107,8 +108,8 @@ impl Space {
         }
     }
 
-    /// When there is no case, a minimal set of conditions that leaves none. It is empty if the tree itself has no
-    /// case, and also if the space has one.
+    /// For a space with no case, a minimal set of conditions that causes this. The set is empty if the tree itself has
+    /// no case, and also if the space has a case.
     pub fn blame(&self) -> Result<Vec<usize>, Refusal> {
         if self.find(&Formula::Const(true), true)?.is_some() {
             return Ok(Vec::new());
@@ -132,7 +133,8 @@ impl Space {
         layout.pos(node).is_some_and(|pos| layout.holds(pos, |above| point.pick(layout.id(above))))
     }
 
-    /// The point in normal form, with what it does not hold zeroed and the slots of its sets sorted, if it is a case.
+    /// If the point is a case, returns it in normal form: zero for nodes that it does not hold, and the slots of each
+    /// set sorted.
     pub fn admit(&self, point: Point) -> Option<Point> {
         self.case_picks(&point).map(|picks| self.layout.point(&picks))
     }
@@ -161,7 +163,10 @@ impl Space {
         work(&mut finder.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// The picks of a case of which `extra` is true, by the cheapest of three means that gives an answer.
+    /// The picks of a case that satisfies `extra`, and also the conditions if `conditional` is set.
+    ///
+    /// It tries three ways, cheapest first: the shared solver, a new solver that has `extra` as a condition, and a
+    /// diagram.
     fn find(&self, extra: &Formula, conditional: bool) -> Result<Option<Vec<Int>>, Refusal> {
         let quick = self.with_finder(|finder| {
             let known = finder.solver.rules.logic.len();
@@ -188,7 +193,8 @@ impl Space {
 }
 
 impl Finder {
-    /// The answer, unless the search is stuck, or the demand reads a plain set and sorting it makes the demand false.
+    /// Returns `Some(answer)` if the shared solver can decide. It cannot if the search runs out of steps, or if sorting
+    /// a plain set afterwards makes the demand false.
     fn find(&mut self, demand: ExprId, conditional: bool) -> Option<Option<Vec<Int>>> {
         let solver = &mut self.solver;
         let found = match &self.start {

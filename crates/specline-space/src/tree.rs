@@ -1,4 +1,4 @@
-//! The tree of choices, as its user builds it.
+//! The tree of choices, in the form in which a caller builds it.
 
 use num_bigint::BigUint;
 
@@ -26,7 +26,7 @@ pub enum Order {
     Set,
 }
 
-/// What can be chosen. It is built bottom-up, and each node has one parent.
+/// A description of what can be chosen. It is built bottom-up, and each node has one parent.
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     pub(crate) nodes: Vec<Node>,
@@ -74,7 +74,7 @@ impl Tree {
         self.add(Kind::List { lengths, order }, size, slots)
     }
 
-    /// Requires `formula`, which reads only inside `node`, of every case that holds `node`.
+    /// Requires `formula` to be true of every case that holds `node`. The formula may read only inside `node`.
     pub fn guard(&mut self, node: NodeId, formula: Formula) {
         self.guards.push((node, formula));
     }

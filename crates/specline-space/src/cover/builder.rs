@@ -1,14 +1,15 @@
-//! Makes a suite: the cases that are asked for, a design if one helps, greedy rows for the rest, and then shrinking.
+//! Builds a suite in four stages: the cases that were asked for, a design if one helps, greedy rows for the
+//! combinations still missing, and then shrinking.
 
 use fastrand::Rng;
 
-use super::design::{Design, Frame};
+use super::design::{Design, DesignFactors};
 use super::effort::{Budget, Effort, Progress};
 use super::factors::Factors;
-use super::floor;
 use super::greedy::Greedy;
 use super::layer::Layer;
 use super::ledger::Ledger;
+use super::lower_bound;
 use super::oracle::Oracle;
 use super::shrink::shrink;
 use super::suite::{Failure, Suite, most_rows};
@@ -18,23 +19,24 @@ use crate::solve::Solver;
 
 /// Up to this many combinations a suite is built both without a design and with one, and the smaller is taken.
 const MOST_BUILT_TWICE: u64 = 300_000;
-/// Beyond, a design may take this many steps per combination whatever the effort, since it saves more.
+/// With more combinations than that, a design may take this many steps for each, whatever the effort. It saves more
+/// steps than it costs.
 const DESIGN_STEPS: u64 = 100;
 
 pub(super) struct Builder<'a> {
     pub(super) factors: &'a Factors,
     pub(super) layers: &'a [Layer],
     pub(super) strength: usize,
-    /// Different cases that come first.
+    /// Distinct cases that must come first.
     pub(super) kept: Vec<Vec<u64>>,
-    /// Formulas that must each be true of some row, each with a case of which it is.
+    /// Formulas that must each be true of some row. Each comes with a case that satisfies it.
     pub(super) included: Vec<(&'a Formula, Vec<u64>)>,
-    /// No suite is smaller.
+    /// A lower bound on the size of the suite.
     pub(super) floor: usize,
 }
 
 impl<'a> Builder<'a> {
-    /// The rows of the suite in their final order. The solver's picks meet its constraints.
+    /// The rows of the suite in their final order. The solver's picks must already meet its constraints.
     pub(super) fn build(
         &self,
         mut solver: Solver,
@@ -51,7 +53,7 @@ impl<'a> Builder<'a> {
             self.fill(&mut suite, None, &mut budget)?;
             self.try_design(&mut suite, &mut budget)?
         } else {
-            let frame = Frame::new(&suite, self.strength, true).filter(|_| self.kept.is_empty());
+            let frame = DesignFactors::new(&suite, self.strength, true).filter(|_| self.kept.is_empty());
             let start = frame.as_ref().and_then(|frame| {
                 let limit = frame.usual_size().min(most_rows(&self.factors.layout));
                 Some((frame, frame.design(&mut suite, limit, 0, DESIGN_STEPS * combinations)?))
@@ -59,15 +61,20 @@ impl<'a> Builder<'a> {
             self.fill(&mut suite, start, &mut budget)?;
             0
         };
-        let floor = self.floor.max(floor::from_suite(&suite));
+        let floor = self.floor.max(lower_bound::from_suite(&suite));
         shrink(&mut suite, floor, spent, &mut budget);
         Ok(suite.into_ordered())
     }
 
-    /// Builds a complete suite again from a design if that makes it smaller. Returns the steps spent looking for one.
+    /// Rebuilds a complete suite from a design, and keeps the smaller of the two. Returns the steps spent on finding
+    /// the design.
     fn try_design(&self, suite: &mut Suite, budget: &mut Budget) -> Result<u64, Failure> {
-        let (before, size, fixed) = (suite.steps(), suite.rows.len(), suite.fixed);
-        let Some(frame) = Frame::new(suite, self.strength, false).filter(|_| size > self.floor) else { return Ok(0) };
+        let before = suite.steps();
+        let size = suite.rows.len();
+        let fixed = suite.fixed;
+        let Some(frame) = DesignFactors::new(suite, self.strength, false).filter(|_| size > self.floor) else {
+            return Ok(0);
+        };
         let design = frame.design(suite, size, budget.total / 2, budget.total / 32);
         let spent = suite.steps() - before;
         if let Some(design) = design {
@@ -82,8 +89,13 @@ impl<'a> Builder<'a> {
         Ok(spent)
     }
 
-    /// Makes an empty suite complete.
-    fn fill(&self, suite: &mut Suite, start: Option<(&Frame, Design)>, budget: &mut Budget) -> Result<(), Failure> {
+    /// Adds rows to an empty suite until it is complete, beginning with the design in `start` if there is one.
+    fn fill(
+        &self,
+        suite: &mut Suite,
+        start: Option<(&DesignFactors, Design)>,
+        budget: &mut Budget,
+    ) -> Result<(), Failure> {
         let mut report = |suite: &Suite| budget.report(suite.steps(), 0, suite.rows.len());
         let mut greedy = Greedy::new(suite, &mut report);
         let mut fixed = self.kept.clone();
@@ -93,7 +105,7 @@ impl<'a> Builder<'a> {
             let demand = logic.lower(formula, 0);
             let meets = |row: &Vec<u64>| logic.is_true(demand, &|pos| row[pos].into());
             if !fixed.iter().any(meets) {
-                // Sorting a set can move what the formula reads.
+                // Sorting a set's slots can move the values that the formula reads, so the varied row is checked again.
                 let row = Some(greedy.vary(case, logic.reads(demand))).filter(meets).unwrap_or_else(|| case.clone());
                 greedy.add(row.clone())?;
                 fixed.push(row);

@@ -3,14 +3,15 @@
 use super::factors::{Factors, Symbol, row_of};
 use super::layer::{Layer, MOST_STRENGTH};
 use super::oracle::Oracle;
-use crate::rules::{Rules, Stuck};
+use crate::rules::{OutOfSteps, Rules};
 use crate::solve::Solver;
 use crate::{NodeId, Point, Refusal, Space};
 
-/// The solver's steps allowed for telling missing combinations from impossible ones.
+/// How many steps the solver may take to tell missing combinations from impossible ones.
 const BUDGET: u64 = 1_000_000_000;
 
-/// Values of factors, in preorder: each is a node in the first slot of every list above it, and a pick.
+/// A combination of factor values, in preorder. Each is a node and its pick. A node inside a list is given as its copy
+/// in the first slot.
 pub type Combination = Vec<(NodeId, u64)>;
 
 /// How some cases cover the combinations of one strength.
@@ -18,9 +19,9 @@ pub type Combination = Vec<(NodeId, u64)>;
 pub struct Coverage {
     /// How many combinations the cases hold.
     pub held: u64,
-    /// How many they do not hold, though some case does.
+    /// How many they do not hold, although some case of the space does.
     pub missing: u64,
-    /// How many the conditions rule out. What the tree and its guards rule out is not counted.
+    /// How many the conditions rule out. Combinations that the tree or its guards rule out are not counted.
     pub impossible: u64,
     /// Some of the missing ones.
     pub missing_examples: Vec<Combination>,
@@ -29,8 +30,8 @@ pub struct Coverage {
 }
 
 impl Space {
-    /// How the points cover the combinations of exactly `strength` values, from 1 to 6, with up to `examples` of
-    /// each kind that they lack. Points that are not cases hold nothing.
+    /// Measures how `points` cover the combinations of exactly `strength` values, from 1 to 6. The result has up to
+    /// `examples` missing combinations, and as many impossible ones. Points that are not cases are ignored.
     pub fn coverage(
         &self,
         points: &mut dyn Iterator<Item = Point>,
@@ -50,21 +51,29 @@ impl Space {
                     continue;
                 }
                 layer.around(&symbols[..index], symbol, &mut |batch| {
-                    batch.symbols.iter().for_each(|&other| is_held[batch.slot(other)] = true);
+                    for &other in batch.symbols.iter() {
+                        is_held[batch.slot(other)] = true;
+                    }
                 });
             }
         }
         self.classify(&factors, &layer, &is_held, examples).map_err(|stuck| self.rules().refusal(&stuck))
     }
 
-    fn classify(&self, factors: &Factors, layer: &Layer, is_held: &[bool], examples: usize) -> Result<Coverage, Stuck> {
+    fn classify(
+        &self,
+        factors: &Factors,
+        layer: &Layer,
+        is_held: &[bool],
+        examples: usize,
+    ) -> Result<Coverage, OutOfSteps> {
         let oracle = |rules: Rules| {
             let mut solver = Solver::new(rules);
             Ok(solver.solve(&[], false)?.then(|| Oracle::new(factors, solver, layer.strength)))
         };
         let reaches = |oracle: &mut Option<Oracle>, symbols: &[Symbol]| match oracle {
             Some(oracle) if oracle.solver.search.steps > BUDGET => {
-                Err(Stuck((0..self.layout.len()).filter(|&pos| oracle.solver.search.is_watched(pos)).collect()))
+                Err(OutOfSteps((0..self.layout.len()).filter(|&pos| oracle.solver.search.is_watched(pos)).collect()))
             }
             Some(oracle) => oracle.reach(symbols),
             None => Ok(false),

@@ -1,4 +1,4 @@
-//! Budgets of steps, and reports of how much of one is spent.
+//! The budget of steps for shrinking a suite, and reports of progress.
 
 use super::ledger::Ledger;
 
@@ -10,16 +10,17 @@ const REPORT_EVERY: u64 = 20_000_000;
 pub enum Effort {
     /// A tenth of the default.
     Low,
-    /// Enough to come within a few percent of what far more would reach, on suites of up to some thousand cases.
+    /// For suites of up to a few thousand cases, this comes within a few percent of the size that much more effort
+    /// would reach.
     #[default]
     Default,
-    /// Seconds rather than milliseconds.
+    /// A budget that takes seconds rather than milliseconds.
     High,
     /// This many steps. A step is about one look at one combination.
     Steps(u64),
 }
 
-/// How far a cover has come.
+/// The progress of building a covering suite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
     /// The steps spent on making the suite smaller. It is 0 while the first suite is built.
@@ -30,10 +31,10 @@ pub struct Progress {
     pub rows: usize,
 }
 
-/// When to stop, in steps, and whom to tell in the meantime.
+/// The limits on the steps for shrinking, and the listener for reports of progress.
 pub(super) struct Budget<'a> {
     pub(super) total: u64,
-    /// The most that may pass without the suite getting smaller.
+    /// The most steps that may pass without the suite getting smaller.
     pub(super) patience: u64,
     listener: &'a mut dyn FnMut(Progress),
     last_report: u64,
@@ -42,7 +43,7 @@ pub(super) struct Budget<'a> {
 impl<'a> Budget<'a> {
     pub(super) fn new(effort: Effort, ledger: &Ledger, listener: &'a mut dyn FnMut(Progress)) -> Budget<'a> {
         let combinations: u64 = ledger.layers.iter().map(|layer| layer.combinations).sum();
-        // Pairs among leaves settle far sooner than anything else.
+        // Pairwise suites over leaves alone stop improving much sooner than any others.
         let is_easy = ledger.layers.iter().all(|layer| layer.strength <= 2) && !ledger.factors.has_shapes();
         let base: u64 = if is_easy { 10_000_000 } else { 70_000_000 };
         let usual = base.min(20_000 * combinations).max((100 * combinations).min(250_000_000));
@@ -55,7 +56,8 @@ impl<'a> Budget<'a> {
         Budget { total, patience, listener, last_report: 0 }
     }
 
-    /// Reports now and then. `steps` counts all work, and `spent` that which the budget pays for.
+    /// Reports progress, at most once in `REPORT_EVERY` steps. `steps` counts all work so far. `spent` counts only the
+    /// work that is charged to the budget.
     #[inline]
     pub(super) fn report(&mut self, steps: u64, spent: u64, rows: usize) {
         if steps.abs_diff(self.last_report) >= REPORT_EVERY {

@@ -1,4 +1,4 @@
-//! The factors of a tree, and a number for each of their values: its symbol.
+//! Lists the factors of a tree, and gives each value of each factor a number: its symbol.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -11,34 +11,37 @@ use crate::layout::{Gate, Layout, Pos};
 use crate::tree::Kind;
 use crate::{NodeId, Refusal, deeper};
 
-/// One value of one factor. Symbols follow the tree, each alternative's just before those inside it.
+/// One value of one factor. Symbols are numbered in tree order: an alternative's symbol comes just before the symbols
+/// of the factors inside it.
 pub(super) type Symbol = u32;
 
 /// The most values that all factors may have together.
 const MOST_SYMBOLS: u64 = 1 << 22;
-/// How many values of a repeated factor have a loss of their own in each row. Further ones share.
+/// The most seats that a factor inside a list may have. Further values share those seats.
 const MOST_SEATS: usize = 16;
 
 pub(super) struct Factors {
     pub(super) layout: Arc<Layout>,
     pub(super) factors: Vec<Factor>,
     pub(super) values: Vec<Value>,
-    /// For each symbol, where a row keeps what it would lose by giving that symbol up.
+    /// Each symbol's seat: the counter in which a row tracks what it would lose by giving up that symbol. A factor
+    /// outside any list has one seat, since a row holds only one of its values.
     pub(super) seat_of: Vec<u32>,
+    /// The number of seats.
     pub(super) seats: usize,
-    /// Every leaf, choice and list in every slot, parents first and wide siblings first.
+    /// Every leaf, choice and list, in every slot. Parents come before children, and wide siblings before narrow ones.
     pub(super) columns: Vec<Column>,
     factor_at: Vec<Option<usize>>,
 }
 
 pub(super) struct Factor {
-    /// The node in the first slot of every list above it, and then its copies.
+    /// The factor's nodes. A factor inside a list has a copy in each slot, and the one in the first slot comes first.
     pub(super) copies: Vec<Pos>,
-    /// In ascending order of pick.
+    /// The symbols of its values, in ascending order of pick.
     pub(super) symbols: Vec<Symbol>,
-    /// The number of symbols before its own.
+    /// The number of symbols before the factor's own.
     pub(super) first: Symbol,
-    /// The symbol of the nearest alternative above it, or the last of the nearest list.
+    /// The symbol of the nearest alternative above the factor. If a list is nearer, it is that list's last symbol.
     pub(super) above: Option<Symbol>,
     /// The number of choices and lists above it.
     pub(super) depth: u64,
@@ -49,11 +52,12 @@ pub(super) struct Factor {
 pub(super) struct Value {
     pub(super) factor: usize,
     pub(super) pick: u64,
-    /// The symbol of the nearest alternative above, if it excludes other alternatives. The earlier symbols that a
-    /// case can hold with this one lie from there up to `limit`, or are those that it can hold with that one.
+    /// The symbol of the nearest alternative above this value, if choosing it excludes the other alternatives.
     pub(super) parent: Option<Symbol>,
+    /// The earlier symbols that a case can hold along with this one are those in `parent..limit`, and those that it can
+    /// hold along with `parent`.
     pub(super) limit: Symbol,
-    /// The first symbol after those that this one leads to.
+    /// The first symbol after those of the factors inside this alternative or list.
     pub(super) end: Symbol,
 }
 
@@ -77,24 +81,25 @@ impl Factor {
 }
 
 impl Column {
+    /// Whether the nearest choice or list above the column leads to it.
     pub(super) fn is_open(&self, pick: impl Fn(Pos) -> u64) -> bool {
         self.gate.is_none_or(|gate| gate.admits(pick(gate.pos)))
     }
 }
 
 /// What is known of each node before the symbols are numbered.
-struct Survey {
+struct NodeFacts {
     constants: bool,
     copies: Vec<Vec<Pos>>,
-    /// The picks of a factor, where fewer than all are possible.
+    /// For a leaf, the picks that cases can hold, if those are fewer than all.
     narrowed: Vec<Option<Vec<u64>>>,
-    /// Roughly how many cases it takes to hold each value under the node.
+    /// An estimate of how many cases it takes to hold every value under each node.
     widths: Vec<u64>,
 }
 
 impl Factors {
-    /// Leaves of one value are factors only with `constants`.
-    /// `narrow` is given the copies of each leaf, and may name the only picks that cases hold.
+    /// Leaves with only one value are factors only if `constants` is set. `narrow` is called with the copies of each
+    /// leaf, and may return the only picks that cases can hold there.
     pub(super) fn new(
         layout: &Arc<Layout>,
         strength: usize,
@@ -103,21 +108,29 @@ impl Factors {
     ) -> Result<Factors, Refusal> {
         let originals = layout.originals();
         let nodes = layout.len();
-        let mut survey =
-            Survey { constants, copies: vec![Vec::new(); nodes], narrowed: vec![None; nodes], widths: vec![1; nodes] };
-        originals.iter().enumerate().for_each(|(pos, &original)| survey.copies[original].push(pos));
+        let mut facts = NodeFacts {
+            constants,
+            copies: vec![Vec::new(); nodes],
+            narrowed: vec![None; nodes],
+            widths: vec![1; nodes],
+        };
+        for (pos, &original) in originals.iter().enumerate() {
+            facts.copies[original].push(pos);
+        }
         let mut sizes = Vec::new();
         for pos in (0..nodes).rev().filter(|&pos| originals[pos] == pos) {
             if matches!(layout.kind(pos), Kind::Leaf) {
-                survey.narrowed[pos] = narrow(&survey.copies[pos]);
+                facts.narrowed[pos] = narrow(&facts.copies[pos]);
             }
-            let size = survey.narrowed[pos].as_ref().map_or(layout.size(pos).clamped(), |picks| picks.len() as u64);
-            let below = layout.children(pos).map(|child| survey.widths[child]);
-            survey.widths[pos] = match layout.kind(pos) {
+            let size = facts.narrowed[pos].as_ref().map_or(layout.size(pos).clamped(), |picks| picks.len() as u64);
+            let below = layout.children(pos).map(|child| facts.widths[child]);
+            facts.widths[pos] = match layout.kind(pos) {
                 Kind::Choice => below.fold(0, u64::saturating_add),
                 _ => below.fold(size, u64::max),
             };
-            sizes.extend((!matches!(layout.kind(pos), Kind::Product)).then_some((pos, size)));
+            if !matches!(layout.kind(pos), Kind::Product) {
+                sizes.push((pos, size));
+            }
         }
         if sizes.iter().map(|(_, size)| *size).fold(0, u64::saturating_add) > MOST_SYMBOLS {
             return Err(too_many(layout, sizes, strength));
@@ -131,8 +144,8 @@ impl Factors {
             columns: Vec::new(),
             factor_at: vec![None; nodes],
         };
-        factors.number(0, None, &mut survey);
-        factors.list_columns(0, &originals, &survey.widths);
+        factors.number(0, None, &mut facts);
+        factors.list_columns(0, &originals, &facts.widths);
         Ok(factors)
     }
 
@@ -159,7 +172,7 @@ impl Factors {
         self.columns.iter().any(|column| column.gate.is_some())
     }
 
-    /// The symbol for a pick of any copy of a factor, unless no case holds it.
+    /// The symbol for a pick at any copy of a factor. `None` if no case can hold that pick.
     pub(super) fn symbol(&self, pos: Pos, pick: u64) -> Option<Symbol> {
         let symbols = &self.factors[self.factor_at[pos]?].symbols;
         let direct = usize::try_from(pick).ok().and_then(|index| symbols.get(index));
@@ -172,9 +185,10 @@ impl Factors {
         (self.layout.id(self.factor_of(symbol).pos()), self.value(symbol).pick)
     }
 
-    /// The ascending symbols that a case holds.
+    /// The symbols that a case holds, in ascending order.
     pub(super) fn held(&self, picks: &[u64]) -> Vec<Symbol> {
-        let (mut symbols, mut index) = (Vec::with_capacity(self.columns.len().min(256)), 0);
+        let mut symbols = Vec::with_capacity(self.columns.len().min(256));
+        let mut index = 0;
         while let Some(column) = self.columns.get(index) {
             if column.is_open(|pos| picks[pos]) {
                 symbols.extend(self.symbol(column.pos, picks[column.pos]));
@@ -188,13 +202,15 @@ impl Factors {
         symbols
     }
 
-    /// The earlier symbols that no choice keeps apart from this one, latest first.
+    /// The ranges of earlier symbols that a case can hold along with this one, as far as choices decide. The latest
+    /// range comes first.
     pub(super) fn companions(&self, symbol: Symbol) -> impl Iterator<Item = Range<Symbol>> {
         let chain = std::iter::successors(Some(self.value(symbol)), |value| Some(self.value(value.parent?)));
         chain.map(|value| value.parent.unwrap_or(0)..value.limit)
     }
 
-    /// The fewest and the most values of the chosen factors that the tree's shape lets a case hold.
+    /// The least and the greatest number of values of the `chosen` factors that one case can hold, judging by the
+    /// tree's shape alone.
     pub(super) fn span(&self, chosen: &[bool]) -> (u64, u64) {
         let layout = &self.layout;
         let mut spans = vec![(0u64, 0u64); layout.len()];
@@ -209,28 +225,30 @@ impl Factors {
             };
             spans[pos] = (own + fewest, own + most);
         }
-        let values = self.factors.iter().zip(chosen).filter(|(_, chosen)| **chosen);
-        (
-            spans[0].0,
-            spans[0].1.min(values.map(|(factor, _)| factor.symbols.len().min(factor.copies.len()) as u64).sum()),
-        )
+        let chosen_factors = self.factors.iter().zip(chosen).filter(|(_, chosen)| **chosen);
+        let distinct = chosen_factors.map(|(factor, _)| factor.symbols.len().min(factor.copies.len()) as u64).sum();
+        let (fewest, most) = spans[0];
+        (fewest, most.min(distinct))
     }
 
-    /// Numbers the values under a node. Wide siblings come last, since covering starts from the last symbols.
-    fn number(&mut self, pos: Pos, parent: Option<Symbol>, survey: &mut Survey) {
+    /// Numbers the values under a node. Wide siblings come last, because covering starts from the last symbols.
+    fn number(&mut self, pos: Pos, parent: Option<Symbol>, facts: &mut NodeFacts) {
         let layout = Arc::clone(&self.layout);
         let is_leaf = matches!(layout.kind(pos), Kind::Leaf);
-        if matches!(layout.kind(pos), Kind::Product) || (is_leaf && !survey.constants && *layout.size(pos) == Int::ONE)
-        {
-            for child in layout.children(pos).rev().sorted_by_key(|&child| survey.widths[child]) {
-                deeper(|| self.number(child, parent, survey));
+        if matches!(layout.kind(pos), Kind::Product) || (is_leaf && !facts.constants && *layout.size(pos) == Int::ONE) {
+            for child in layout.children(pos).rev().sorted_by_key(|&child| facts.widths[child]) {
+                deeper(|| self.number(child, parent, facts));
             }
             return;
         }
-        let (factor, start, first_seat) = (self.factors.len(), self.values.len() as Symbol, self.seats);
-        let copies = std::mem::take(&mut survey.copies[pos]);
-        copies.iter().for_each(|&copy| self.factor_at[copy] = Some(factor));
-        let picks = survey.narrowed[pos].take().unwrap_or_else(|| (0..layout.size(pos).clamped()).collect());
+        let factor = self.factors.len();
+        let start = self.values.len() as Symbol;
+        let first_seat = self.seats;
+        let copies = std::mem::take(&mut facts.copies[pos]);
+        for &copy in copies.iter() {
+            self.factor_at[copy] = Some(factor);
+        }
+        let picks = facts.narrowed[pos].take().unwrap_or_else(|| (0..layout.size(pos).clamped()).collect());
         let repeats = copies.len() > 1;
         let seats = if repeats { picks.len().min(MOST_SEATS) } else { 1 };
         self.seats += seats;
@@ -248,15 +266,18 @@ impl Factors {
                 let only_way_in =
                     !repeats && (is_choice || layout.length(pos, index.saturating_sub(1)) == 0 || index == 0);
                 let child = layout.child(pos, if is_choice { index } else { 0 });
-                deeper(|| self.number(child, if only_way_in { Some(symbol) } else { parent }, survey));
+                deeper(|| self.number(child, if only_way_in { Some(symbol) } else { parent }, facts));
             }
             self.values[symbol as usize].end = self.values.len() as Symbol;
         }
     }
 
     fn list_columns(&mut self, pos: Pos, originals: &[Pos], widths: &[u64]) {
-        let (layout, index) = (Arc::clone(&self.layout), self.columns.len());
-        self.columns.extend(self.factor_at[pos].map(|factor| Column { pos, factor, gate: layout.gate(pos), after: 0 }));
+        let layout = Arc::clone(&self.layout);
+        let index = self.columns.len();
+        if let Some(factor) = self.factor_at[pos] {
+            self.columns.push(Column { pos, factor, gate: layout.gate(pos), after: 0 });
+        }
         for child in layout.children(pos).sorted_by_key(|&child| Reverse(widths[originals[child]])) {
             deeper(|| self.list_columns(child, originals, widths));
         }
@@ -266,7 +287,7 @@ impl Factors {
     }
 }
 
-/// The picks of a case as the cover keeps them. The values of factors all fit.
+/// Converts a case's picks to a row. Every pick of a factor fits in 64 bits.
 pub(super) fn row_of(picks: &[Int]) -> Vec<u64> {
     picks.iter().map(Int::clamped).collect()
 }

@@ -1,17 +1,19 @@
-//! Builds a first suite row by row: a combination that is still missing, and then the best value for each column.
+//! Builds a first complete suite, one row at a time. Each row starts from a missing combination, and then takes the
+//! best value for each remaining column.
 
 use fastrand::Rng;
 
 use super::factors::{Column, Factors, Symbol};
-use super::outlook::Outlook;
+use super::lookahead::Lookahead;
 use super::suite::{Failure, Suite};
 use crate::layout::Pos;
 use crate::logic::{ExprId, Ranges};
 
-/// How many values of one column are weighed at most, and for how many of them other columns may have to make way.
+/// The most values of one column that are scored.
 const MOST_WEIGHED: usize = 256;
+/// For how many of a column's best values the solver may change other columns, so that the value meets the constraints.
 const MOST_REPAIRS: usize = 4;
-/// Building is given up beyond this many steps.
+/// Building fails after this many steps.
 const BUDGET: u64 = 10_000_000_000;
 
 pub(super) struct Greedy<'a, 'b> {
@@ -19,10 +21,12 @@ pub(super) struct Greedy<'a, 'b> {
     factors: &'a Factors,
     report: &'b mut dyn FnMut(&Suite),
     rng: Rng,
-    outlook: Outlook<'a>,
-    /// The row in hand: the least and greatest pick left to each node, the same as demands, and its symbols so far.
+    lookahead: Lookahead<'a>,
+    /// The least and greatest pick that each node may still have in the current row.
     bounds: Vec<(u64, u64)>,
+    /// The same bounds as demands for the solver, for the nodes that a constraint reads.
     settled: Vec<ExprId>,
+    /// The symbols of the current row so far.
     symbols: Vec<Symbol>,
 }
 
@@ -30,7 +34,7 @@ impl<'a, 'b> Greedy<'a, 'b> {
     pub(super) fn new(suite: &'b mut Suite<'a>, report: &'b mut dyn FnMut(&Suite)) -> Greedy<'a, 'b> {
         let factors = suite.ledger.factors;
         Greedy {
-            outlook: Outlook::new(&suite.ledger),
+            lookahead: Lookahead::new(&suite.ledger),
             suite,
             factors,
             report,
@@ -46,7 +50,7 @@ impl<'a, 'b> Greedy<'a, 'b> {
         self.suite.push(row)?;
         let ledger = &self.suite.ledger;
         for &symbol in &ledger.rows[index] {
-            self.outlook.settle(symbol, ledger.loss(index, symbol) as u64);
+            self.lookahead.settle(symbol, ledger.loss(index, symbol) as u64);
         }
         self.check_budget()
     }
@@ -56,14 +60,16 @@ impl<'a, 'b> Greedy<'a, 'b> {
         if self.suite.steps() > BUDGET { Err(Failure::TooMuchWork) } else { Ok(()) }
     }
 
-    /// The best row that keeps these picks of a case.
+    /// The best row that has the same picks as `case` at the `kept` positions.
     pub(super) fn vary(&mut self, case: &[u64], kept: &[Pos]) -> Vec<u64> {
         self.suite.oracle.stand_on(case);
-        kept.iter().for_each(|&pos| self.confine(pos, case[pos], case[pos]));
+        for &pos in kept.iter() {
+            self.confine(pos, case[pos], case[pos]);
+        }
         self.complete()
     }
 
-    /// Adds the best row that has as many of these values as the constraints allow.
+    /// Adds the best row that has as many of `wishes` as the constraints allow.
     pub(super) fn add_like(&mut self, wishes: impl Iterator<Item = Symbol>) -> Result<(), Failure> {
         for symbol in wishes {
             let (pos, pick) = (self.factors.factor_of(symbol).pos(), self.factors.value(symbol).pick);
@@ -75,7 +81,7 @@ impl<'a, 'b> Greedy<'a, 'b> {
         self.add(row)
     }
 
-    /// Adds rows until every combination that any case holds is held.
+    /// Adds rows until the suite is complete.
     pub(super) fn finish(&mut self) -> Result<(), Failure> {
         let factors = self.factors;
         for (index, layer) in self.suite.ledger.layers.iter().enumerate() {
@@ -86,20 +92,27 @@ impl<'a, 'b> Greedy<'a, 'b> {
         Ok(())
     }
 
+    /// Adds the best row that holds the combination `seed`, if any case holds it.
     #[inline(never)]
     fn add_with(&mut self, seed: &[Symbol]) -> Result<(), Failure> {
-        let (factors, layout) = (self.factors, &self.factors.layout);
+        let factors = self.factors;
+        let layout = &factors.layout;
         if !self.suite.oracle.reach(seed)? {
-            seed.iter().for_each(|&symbol| self.outlook.settle(symbol, 1));
+            for &symbol in seed.iter() {
+                self.lookahead.settle(symbol, 1);
+            }
             return self.check_budget();
         }
         for &symbol in seed {
-            let (oracle, pick) = (&self.suite.oracle, factors.value(symbol).pick);
+            let oracle = &self.suite.oracle;
+            let pick = factors.value(symbol).pick;
             let is_held = |pos| layout.holds(pos, |above| oracle.pick(above));
             let copies = &factors.factor_of(symbol).copies;
             if let Some(&pos) = copies.iter().find(|&&pos| oracle.pick(pos) == pick && is_held(pos)) {
                 self.confine(pos, pick, pick);
-                layout.gates(pos).for_each(|gate| self.confine(gate.pos, gate.low as u64, gate.high as u64));
+                for gate in layout.gates(pos) {
+                    self.confine(gate.pos, gate.low as u64, gate.high as u64);
+                }
             }
         }
         self.symbols.extend(seed);
@@ -107,6 +120,7 @@ impl<'a, 'b> Greedy<'a, 'b> {
         self.add(row)
     }
 
+    /// Restricts a node's pick to `low..=high` for the rest of the current row.
     fn confine(&mut self, pos: Pos, low: u64, high: u64) {
         let (low, high) = (low.max(self.bounds[pos].0), high.min(self.bounds[pos].1));
         let solver = &mut self.suite.oracle.solver;
@@ -115,10 +129,12 @@ impl<'a, 'b> Greedy<'a, 'b> {
         }
     }
 
+    /// Chooses a pick for every column that is still free, and returns the finished row.
     fn complete(&mut self) -> Vec<u64> {
         let factors = self.factors;
-        self.outlook.begin_row();
-        let (mut index, mut looked_until) = (0, 0);
+        self.lookahead.begin_row();
+        let mut index = 0;
+        let mut looked_until = 0;
         while let Some(column) = factors.columns.get(index) {
             if !column.is_open(|pos| self.suite.oracle.pick(pos)) {
                 index = column.after;
@@ -126,8 +142,8 @@ impl<'a, 'b> Greedy<'a, 'b> {
             }
             if self.bounds[column.pos].0 < self.bounds[column.pos].1 {
                 if index >= looked_until && column.after > index + 1 {
-                    self.outlook.look_ahead(column.factor, &self.symbols, &mut self.suite.ledger);
-                    // The slots of a list each see what the earlier ones have taken.
+                    self.lookahead.look_ahead(column.factor, &self.symbols, &mut self.suite.ledger);
+                    // In a list, look ahead again for each slot, so that it sees what the earlier slots have taken.
                     looked_until = if factors.factors[column.factor].is_list { index } else { column.after };
                 }
                 self.choose(column);
@@ -148,9 +164,10 @@ impl<'a, 'b> Greedy<'a, 'b> {
         self.suite.oracle.row()
     }
 
-    /// Gives a column the value that adds most, of those that the constraints allow.
+    /// Gives a column the value that adds most coverage, among those that the constraints allow.
     fn choose(&mut self, column: &Column) {
-        let (factors, (low, high)) = (self.factors, self.bounds[column.pos]);
+        let factors = self.factors;
+        let (low, high) = self.bounds[column.pos];
         let factor = &factors.factors[column.factor];
         if factor.symbols.len() < 2 {
             return;
@@ -161,8 +178,8 @@ impl<'a, 'b> Greedy<'a, 'b> {
         for &symbol in allowed.take(MOST_WEIGHED) {
             let is_new = self.symbols.binary_search(&symbol).is_err();
             let (new, all) = if is_new { self.suite.ledger.gain(&self.symbols, symbol) } else { (0, 1) };
-            let score = new as f64 + if factor.is_leaf { 0.0 } else { self.outlook.promise(symbol) };
-            ranked.push((score, self.outlook.settled(symbol), factors.value(symbol).pick));
+            let score = new as f64 + if factor.is_leaf { 0.0 } else { self.lookahead.promise(symbol) };
+            ranked.push((score, self.lookahead.settled(symbol), factors.value(symbol).pick));
             if new == all && factor.is_leaf && ranked.len() >= 8 {
                 break;
             }

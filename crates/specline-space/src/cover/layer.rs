@@ -1,4 +1,4 @@
-//! Numbers the combinations of a given strength among some factors, and runs through them.
+//! Numbers the combinations of one strength among some factors, and iterates over them.
 
 use std::borrow::Cow;
 use std::convert::Infallible;
@@ -8,32 +8,36 @@ use rustc_hash::FxHashMap;
 use super::factors::{Factors, Symbol};
 
 pub(super) const MOST_STRENGTH: usize = 6;
-/// The most combinations that may be numbered: by arithmetic, and through a table.
+/// The most slots that a layer may have when keys are used as slots directly.
 pub(super) const MOST_SLOTS: u64 = 1 << 26;
+/// The most combinations that a layer may have when a table maps keys to slots.
 const MOST_LISTED: u64 = 1 << 23;
 
-/// The combinations of exactly `strength` values of some factors.
+/// The combinations of exactly `strength` values of some factors. Each has a *slot*: its index in the ledger.
 ///
-/// The key of ascending symbols `s0 < s1 < ...` is `offsets[0][s0] + offsets[1][s1] + ...`. Keys are dense, but for
-/// combinations across the alternatives of a choice. Where those would waste too much, a table maps keys to slots.
+/// The key of ascending symbols `s0 < s1 < ...` is `offsets[0][s0] + offsets[1][s1] + ...`, and usually the key is the
+/// slot. But keys are also given to combinations across the alternatives of a choice, which no case can hold. If those
+/// would waste too many slots, a table maps keys to slots.
 pub(super) struct Layer {
     pub(super) strength: usize,
     pub(super) slots: usize,
     /// The number of combinations that no choice rules out.
     pub(super) combinations: u64,
+    /// For each symbol, whether it takes part in this layer.
     members: Vec<bool>,
     has_all: bool,
     offsets: Vec<Vec<u64>>,
     table: Option<FxHashMap<u64, u32>>,
 }
 
-/// Combinations that share all but one symbol, one for each of `symbols`.
+/// Combinations that differ in only one symbol. There is one for each of `symbols`.
 pub(super) struct Batch<'a> {
-    /// What the shared symbols add to the key, and what each symbol would add in the varying place.
+    /// The part of the key that comes from the shared symbols.
     base: u64,
+    /// The part of the key that each symbol adds in the varying place.
     offsets: &'a [u64],
     pub(super) symbols: &'a [Symbol],
-    /// The shared symbols, apart from the one in the centre.
+    /// The shared symbols, other than the `centre` that was passed to [`Layer::around`].
     pub(super) shared: &'a [Symbol],
     table: Option<&'a FxHashMap<u64, u32>>,
 }
@@ -47,15 +51,18 @@ impl Batch<'_> {
 }
 
 impl Layer {
-    /// `None` if there are too many combinations.
+    /// A layer over the `chosen` factors, or `None` if they have too many combinations.
     pub(super) fn new(factors: &Factors, chosen: &[bool], strength: usize) -> Option<Layer> {
         let members: Vec<bool> = factors.values.iter().map(|value| chosen[value.factor]).collect();
         let symbols = members.len();
-        // For each size of combination, how many lie wholly before each symbol: of all, and of the possible ones.
-        let (mut keyed, mut possible) = (vec![1u64; symbols + 1], Vec::<u64>::new());
+        // For the current size of combination, how many combinations lie wholly before each symbol. `keyed` counts all
+        // that get a key. `possible` counts those that no choice rules out.
+        let mut keyed = vec![1u64; symbols + 1];
+        let mut possible = Vec::<u64>::new();
         let mut offsets = Vec::new();
         for size in 0..strength {
-            let (mut more_keyed, mut more_possible) = (vec![0u64], vec![0u64]);
+            let mut more_keyed = vec![0u64];
+            let mut more_possible = vec![0u64];
             let mut companions = Vec::<u64>::with_capacity(symbols);
             for (symbol, value) in factors.values.iter().enumerate() {
                 companions.push(match value.parent {
@@ -69,10 +76,12 @@ impl Layer {
                 more_keyed.push(more_keyed[symbol].checked_add(member * keyed[value.limit as usize])?);
                 more_possible.push(more_possible[symbol] + member * companions[symbol]);
             }
-            (keyed, possible) = (more_keyed, more_possible);
+            keyed = more_keyed;
+            possible = more_possible;
             offsets.push(keyed.clone());
         }
-        let (keys, combinations) = (keyed[symbols], possible[symbols]);
+        let keys = keyed[symbols];
+        let combinations = possible[symbols];
         let has_all = members.iter().all(|&member| member);
         let mut layer = Layer { strength, slots: 0, combinations, members, has_all, offsets, table: None };
         if keys <= MOST_SLOTS && (keys < 1 << 22 || keys / 16 < combinations) {
@@ -83,7 +92,8 @@ impl Layer {
                 table.insert(key as u64, table.len() as u32);
                 Ok(())
             });
-            (layer.slots, layer.table) = (table.len(), Some(table));
+            layer.slots = table.len();
+            layer.table = Some(table);
         } else {
             return None;
         }
@@ -94,7 +104,7 @@ impl Layer {
         self.members[symbol as usize]
     }
 
-    /// Those of the symbols that take part.
+    /// Those of `symbols` that take part in this layer.
     #[inline]
     pub(super) fn select<'a>(&self, symbols: &'a [Symbol]) -> Cow<'a, [Symbol]> {
         if self.has_all { symbols.into() } else { symbols.iter().copied().filter(|&symbol| self.has(symbol)).collect() }
@@ -108,7 +118,8 @@ impl Layer {
         )
     }
 
-    /// Visits the slot and ascending symbols of every combination that no choice rules out, last symbols first.
+    /// Calls `visit` with the slot and the ascending symbols of each combination that no choice rules out. Combinations
+    /// with the highest symbols come first.
     pub(super) fn each<E>(
         &self,
         factors: &Factors,
@@ -151,8 +162,8 @@ impl Layer {
         Ok(())
     }
 
-    /// Visits the combinations of `centre` with the ascending `others`, which all take part. The strength is at
-    /// least 2.
+    /// Visits, in batches, every combination of `centre` with some of `others`. The `others` must ascend and take part
+    /// in this layer, and the strength must be at least 2.
     #[inline]
     pub(super) fn around(&self, others: &[Symbol], centre: Symbol, visit: &mut impl FnMut(&Batch)) {
         let split = others.partition_point(|&other| other < centre);
@@ -171,13 +182,15 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Chooses `left + 1` more of the first `end` others, from the top. `place` is the centre's, once known.
+    /// Chooses `left + 1` more symbols from `others[..end]`, highest first. `place` is the centre's index in the
+    /// combination, once that is known.
     fn choose(&mut self, left: usize, end: usize, key: u64, place: Option<usize>, visit: &mut impl FnMut(&Batch)) {
         if left == 0 {
             return self.finish(end, key, place, visit);
         }
         for index in left..end {
-            let (symbol, after) = (self.others[index], index >= self.split);
+            let symbol = self.others[index];
+            let after = index >= self.split;
             self.shared[left - 1] = symbol;
             let key = key + self.layer.offsets[left + usize::from(after)][symbol as usize];
             let place = if after { None } else { place.or(Some(left + 1)) };
@@ -193,7 +206,8 @@ impl Walk<'_> {
     fn finish(&self, end: usize, base: u64, place: Option<usize>, visit: &mut impl FnMut(&Batch)) {
         let Layer { offsets, strength, table, .. } = self.layer;
         let (before, after) = self.others[..end].split_at(self.split.min(end));
-        let (shared, table) = (&self.shared[..strength - 2], table.as_ref());
+        let shared = &self.shared[..strength - 2];
+        let table = table.as_ref();
         for (symbols, place, varying) in [(before, place.unwrap_or(1), 0), (after, 0, 1)] {
             if !symbols.is_empty() {
                 let base = base + offsets[place][self.centre as usize];

@@ -1,17 +1,25 @@
-//! Covering suites: few cases that hold every possible combination of up to t factor values.
+//! Builds covering suites: small sets of cases that hold every possible combination of up to t factor values. The
+//! number t is the strength.
+//!
+//! Each value of each factor has a number, its *symbol* ([`factors`]). A case in a suite is a *row*. A [`layer`]
+//! numbers the combinations of one strength, and the [`ledger`] counts the rows that hold each. A suite is *complete*
+//! when it holds every combination that some case holds.
+//!
+//! The [`builder`] starts from a [`design`] if that helps, and adds [`greedy`] rows until the suite is complete. Then
+//! [`shrink`] removes rows by local search.
 
 mod builder;
 mod coverage;
 mod design;
 mod effort;
 mod factors;
-mod floor;
 mod greedy;
 mod layer;
 mod ledger;
+mod lookahead;
+mod lower_bound;
 mod moves;
 mod oracle;
-mod outlook;
 mod shrink;
 mod suite;
 
@@ -30,36 +38,38 @@ use crate::layout::Pos;
 use crate::solve::Solver;
 use crate::{Formula, NodeId, Point, Refusal, Space};
 
-/// The most combinations that the rows of the smallest conceivable suite may hold, counting repeats.
+/// The most combinations that the rows of a suite may hold in all, counting repeats. It is checked against the lower
+/// bound on the suite's size.
 const MOST_HOLDINGS: f64 = 4e9;
 
 /// What a covering suite must hold.
 ///
-/// The factors are the choices, list lengths and leaves. A node that is not held holds no value. The slots of a
-/// list share their factors, so a case may hold several values of one.
+/// The factors are the choices, list lengths and leaves. A case has no value for a factor that it does not hold. The
+/// slots of a list share their factors, so one case may have several values of such a factor.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cover {
-    /// Every combination of up to this many values, from 1 to 6, is held if any case holds it.
+    /// The suite holds every combination of up to this many values that any case holds. It is from 1 to 6.
     pub strength: usize,
-    /// A higher strength among the factors at or under some nodes.
+    /// Groups of nodes, each with a higher strength that applies among the factors at or under those nodes.
     pub groups: Vec<(Vec<NodeId>, usize)>,
     /// Formulas that must each be true of some case.
     pub include: Vec<Formula>,
-    /// Earlier cases, which come first and in order. Repeats, and points that are not cases, are left out.
+    /// Cases from an earlier suite, which come first and keep their order. Repeats, and points that are not cases, are
+    /// left out.
     pub keep: Vec<Point>,
     /// How hard to try for a small suite.
     pub effort: Effort,
 }
 
 impl Cover {
-    /// A plain request at the default effort.
+    /// A request for this strength alone, at the default effort.
     pub fn new(strength: usize) -> Cover {
         Cover { strength, groups: Vec::new(), include: Vec::new(), keep: Vec::new(), effort: Effort::Default }
     }
 }
 
 impl Space {
-    /// Few different cases that hold all that `request` asks for, ordered so that coverage comes early.
+    /// A small set of distinct cases that holds everything in `request`. The cases that add most coverage come first.
     pub fn cover(&self, request: &Cover, progress: &mut dyn FnMut(Progress)) -> Result<Vec<Point>, Refusal> {
         let case_of = |formula| Ok::<_, Refusal>(self.witness(formula)?.and_then(|point| self.layout.picks(&point)));
         let mut included = Vec::new();
@@ -73,10 +83,11 @@ impl Space {
 
         let strength = request.strength.clamp(1, MOST_STRENGTH);
         let highest = request.groups.iter().map(|group| group.1.min(MOST_STRENGTH)).fold(strength, usize::max);
-        // A leaf of one value comes with a value of the choice or list above it, so only a group can need it.
+        // A leaf with one value is covered along with the choice or list above it. It needs to be a factor only if a
+        // group has a higher strength.
         let factors =
             Factors::new(&self.layout, highest, highest > strength, |copies| possible_picks(&mut solver, copies))?;
-        let floor = floor::from_shape(self.rules(), strength);
+        let floor = lower_bound::from_shape(self.rules(), strength);
         let layers = layers(&factors, request, &floor)?;
         let limit = most_rows(&self.layout);
         if floor.index() > limit {
@@ -84,10 +95,11 @@ impl Space {
         }
 
         let kept = request.keep.iter().filter_map(|point| self.case_picks(point)).map(|picks| row_of(&picks));
-        let (kept, floor) = (kept.unique().collect(), floor.index());
+        let kept = kept.unique().collect();
+        let floor = floor.index();
         let builder = Builder { factors: &factors, layers: &layers, strength, kept, included, floor };
         let rows = builder.build(solver, request.effort, progress).map_err(|failure| match failure {
-            Failure::Stuck(stuck) => self.rules().refusal(&stuck),
+            Failure::OutOfSteps(stuck) => self.rules().refusal(&stuck),
             Failure::TooManyRows => Refusal::TooManyCases { cases: (limit + 1).into(), limit },
             Failure::TooMuchWork => factors.too_many(highest),
         })?;
@@ -97,16 +109,18 @@ impl Space {
         Ok(rows.into_iter().map(|row| self.layout.point(&row.into_iter().map(Int::from).collect_vec())).collect())
     }
 
-    /// A lower bound on the size of a suite of this strength, from the tree's shape alone. It takes for granted that
-    /// the guards and conditions leave some case. `None` unless the strength is from 1 to 6.
+    /// A lower bound on the size of a suite of this strength, from the tree's shape alone. It assumes that the guards
+    /// and conditions leave at least one case. Returns `None` unless the strength is from 1 to 6.
     pub fn cover_floor(&self, strength: usize) -> Option<BigUint> {
-        (1..=MOST_STRENGTH).contains(&strength).then(|| floor::from_shape(self.rules(), strength).magnitude())
+        (1..=MOST_STRENGTH).contains(&strength).then(|| lower_bound::from_shape(self.rules(), strength).magnitude())
     }
 }
 
-/// The combinations to hold, strongest first.
+/// The layers of combinations that the suite must hold, highest strength first.
 fn layers(factors: &Factors, request: &Cover, floor: &Int) -> Result<Vec<Layer>, Refusal> {
-    let (layout, base) = (&factors.layout, request.strength.clamp(1, MOST_STRENGTH));
+    let layout = &factors.layout;
+    let base = request.strength.clamp(1, MOST_STRENGTH);
+    // Each entry has the factors that take part, and the lowest and highest strength among them.
     let mut wanted = vec![(vec![true; factors.factors.len()], 1, base)];
     for (nodes, strength) in request.groups.iter().filter(|(_, strength)| *strength > base) {
         let tops = nodes.iter().filter_map(|&node| layout.pos(node)).collect_vec();
@@ -114,9 +128,11 @@ fn layers(factors: &Factors, request: &Cover, floor: &Int) -> Result<Vec<Layer>,
         let chosen = factors.factors.iter().map(|factor| factor.copies.iter().any(is_under)).collect();
         wanted.push((chosen, base + 1, MOST_STRENGTH.min(*strength)));
     }
-    let (mut layers, mut slots) = (Vec::new(), 0);
+    let mut layers = Vec::new();
+    let mut slots = 0;
     for (chosen, lowest, highest) in wanted {
-        // A smaller combination needs a layer only if some case holds nothing more.
+        // A combination is usually covered as part of a larger one. It needs a layer of its own only if some case has
+        // too few values to form a larger one.
         let (fewest, most) = factors.span(&chosen);
         let highest = most.min(highest as u64);
         for strength in fewest.min(highest).max(lowest as u64)..=highest {

@@ -1,7 +1,9 @@
-//! One move of the local search: take a missing combination, and put it in the row where that does most good.
+//! The moves of the local search. A move takes a missing combination, and puts it into the row where that gains most.
 //!
-//! A combination that cannot be placed at a profit gains weight, which steers the search out of local optima, and
-//! no move undoes the one before it.
+//! If no row can take the combination with a net gain, its weight increases. That steers the search out of local
+//! optima. No move may undo the move before it.
+//!
+//! A *near* row lacks only one symbol of the combination. Any other row is *far*.
 
 use fastrand::Rng;
 use smallvec::SmallVec;
@@ -12,27 +14,28 @@ use super::ledger::bits;
 use super::suite::Suite;
 use crate::layout::Pos;
 
-/// How many rows are weighed in one move: of those one symbol short, of those among them that lack its whole
-/// alternative, and of any kind.
+/// The most near rows that are scored for one symbol.
 const MOST_NEAR: usize = 256;
+/// The most of those that would have to change an alternative or a length.
 const MOST_RESHAPED: usize = 4;
+/// How many random rows are compared for a far move.
 const MOST_FAR: usize = 12;
-/// How many changes of more than one leaf are worked out in one move.
+/// How many changes of more than one leaf are computed in full in one move.
 const MOST_PROPOSALS: usize = 2;
-/// One move in this many ignores the near rows, so that every suite stays within reach.
+/// One move in this many ignores the near rows, so that the search can reach every possible suite.
 const FAR_EVERY: u32 = 10_000;
 
-pub(super) struct Mover<'a, 'b> {
+pub(super) struct LocalSearch<'a, 'b> {
     pub(super) suite: &'b mut Suite<'a>,
     pub(super) rng: Rng,
     factors: &'a Factors,
-    /// For each symbol, a bit for each free row that holds it.
+    /// For each symbol, the set of free rows that hold it, as `words` words of bits.
     holders: Vec<u64>,
     words: usize,
     /// For each row and seat, the move that last changed it.
     changed: Vec<u32>,
     moves: u32,
-    /// The rows as they were when the suite was last complete, for those that have changed since.
+    /// The old picks of each row that has changed since the suite was last complete.
     saved: Vec<(usize, Vec<u64>)>,
     is_saved: Vec<bool>,
     candidates: Vec<Candidate>,
@@ -40,13 +43,13 @@ pub(super) struct Mover<'a, 'b> {
     gains: Vec<i64>,
 }
 
-/// A row that lacks one symbol of the combination in hand.
+/// A row that lacks only one symbol of the wanted combination.
 #[derive(Clone, Copy)]
 struct Candidate {
     row: usize,
     symbol: Symbol,
     score: i64,
-    /// When that cell last changed. Of equals, the one longest untouched is taken.
+    /// The move that last changed this cell. Of candidates with equal scores, the one unchanged for longest wins.
     changed: u32,
 }
 
@@ -61,12 +64,13 @@ struct Move {
     change: Change,
 }
 
-impl<'a, 'b> Mover<'a, 'b> {
-    pub(super) fn new(suite: &'b mut Suite<'a>) -> Mover<'a, 'b> {
-        let (factors, rows) = (suite.ledger.factors, suite.rows.len());
+impl<'a, 'b> LocalSearch<'a, 'b> {
+    pub(super) fn new(suite: &'b mut Suite<'a>) -> LocalSearch<'a, 'b> {
+        let factors = suite.ledger.factors;
+        let rows = suite.rows.len();
         let words = rows.div_ceil(64);
         suite.ledger.lists_gaps = true;
-        let mut mover = Mover {
+        let mut search = LocalSearch {
             suite,
             rng: Rng::with_seed(2),
             factors,
@@ -80,8 +84,10 @@ impl<'a, 'b> Mover<'a, 'b> {
             near: vec![0; words],
             gains: vec![0; rows],
         };
-        (mover.suite.fixed..rows).for_each(|row| mover.flip_row(row));
-        mover
+        for row in search.suite.fixed..rows {
+            search.flip_row(row);
+        }
+        search
     }
 
     pub(super) fn drop_row(&mut self, row: usize) {
@@ -89,9 +95,11 @@ impl<'a, 'b> Mover<'a, 'b> {
         self.rewrite(row, Vec::new(), &[]);
     }
 
-    /// Makes the present rows the ones to roll back to.
+    /// Accepts the changes so far. A later roll-back returns to the present rows.
     pub(super) fn commit(&mut self) {
-        self.saved.drain(..).for_each(|(row, _)| self.is_saved[row] = false);
+        for (row, _) in self.saved.drain(..) {
+            self.is_saved[row] = false;
+        }
     }
 
     pub(super) fn roll_back(&mut self) {
@@ -102,7 +110,7 @@ impl<'a, 'b> Mover<'a, 'b> {
         }
     }
 
-    /// Makes one move. There is a gap, and `free` lists the rows that may change, and perhaps a dropped one.
+    /// Makes one move. There must be a gap. `free` lists the rows that may change, and may also list a dropped row.
     pub(super) fn step(&mut self, free: &[usize]) {
         self.moves = self.moves.wrapping_add(1);
         let gaps = &self.suite.ledger.gaps;
@@ -110,29 +118,37 @@ impl<'a, 'b> Mover<'a, 'b> {
         let wanted = SmallVec::<[Symbol; MOST_STRENGTH]>::from_slice(&gaps[chosen].symbols);
         self.candidates.clear();
         if self.rng.u32(..FAR_EVERY) != 0 {
-            wanted.iter().for_each(|&symbol| self.gather(&wanted, symbol));
+            for &symbol in wanted.iter() {
+                self.gather(&wanted, symbol);
+            }
         }
         self.suite.ledger.steps += 60 + 6 * self.candidates.len() as u64;
         let best = self.best_near(&wanted).or_else(|| self.far(&wanted, free));
         if best.as_ref().is_none_or(|best| best.score <= 0) {
-            self.suite.ledger.stress(chosen);
+            self.suite.ledger.add_weight(chosen);
         }
         if let Some(best) = best {
             self.apply(best);
         }
     }
 
-    /// Lists the rows that hold all of `wanted` but `symbol`, each with what it would gain and lose by taking it.
+    /// Adds a candidate for each row that holds all of `wanted` except `symbol`. Its score is what the row would gain
+    /// by taking `symbol`, less what it would lose.
     fn gather(&mut self, wanted: &[Symbol], symbol: Symbol) {
-        let (ledger, words) = (&mut self.suite.ledger, self.words);
+        let ledger = &mut self.suite.ledger;
+        let words = self.words;
         let holders = |symbol: Symbol| &self.holders[symbol as usize * words..][..words];
         self.near.fill(if wanted.len() > 1 { !0 } else { 0 });
         for &other in wanted.iter().filter(|&&other| other != symbol) {
-            self.near.iter_mut().zip(holders(other)).for_each(|(near, holders)| *near &= holders);
+            for (near, holders) in self.near.iter_mut().zip(holders(other)) {
+                *near &= holders;
+            }
         }
         ledger.steps += (words * wanted.len() + 2 * ledger.gaps.len()) as u64;
-        let (first, mut reshaped) = (self.candidates.len(), 0);
-        let (factor, seat) = (self.factors.factor_of(symbol), self.factors.seat_of[symbol as usize] as usize);
+        let first = self.candidates.len();
+        let mut reshaped = 0;
+        let factor = self.factors.factor_of(symbol);
+        let seat = self.factors.seat_of[symbol as usize] as usize;
         let is_plain = factor.is_leaf && factor.depth == 0;
         let start = if words > 1 { self.rng.u32(..words as u32) as usize } else { 0 };
         for word in (start..words).chain(0..start) {
@@ -162,16 +178,22 @@ impl<'a, 'b> Mover<'a, 'b> {
             for (word, &near) in self.near.iter().enumerate() {
                 let others = gap.symbols.iter().filter(|&&other| other != symbol);
                 let both = others.fold(near, |set, &other| set & self.holders[other as usize * words + word]);
-                rows_in(word, both).for_each(|row| self.gains[row] = self.gains[row].wrapping_add(gap.weight));
+                for row in rows_in(word, both) {
+                    self.gains[row] = self.gains[row].wrapping_add(gap.weight);
+                }
             }
             ledger.steps += 4 + 2 * words as u64;
         }
-        self.candidates[first..].iter_mut().for_each(|candidate| candidate.score += self.gains[candidate.row]);
+        for candidate in self.candidates[first..].iter_mut() {
+            candidate.score += self.gains[candidate.row];
+        }
     }
 
-    /// The best move among the candidates. Those that take more than one leaf can only turn out worse than they look.
+    /// The best move among the candidates. If a candidate must change more than one leaf, its score is only an upper
+    /// bound, and the true score is computed.
     fn best_near(&mut self, wanted: &[Symbol]) -> Option<Move> {
-        let (mut best, mut proposals) = (None::<Move>, 0);
+        let mut best: Option<Move> = None;
+        let mut proposals = 0;
         loop {
             let merits = self.candidates.iter().map(|candidate| (candidate.score, !candidate.changed));
             let Some(index) = itertools::Itertools::position_max(merits) else { return best };
@@ -179,7 +201,8 @@ impl<'a, 'b> Mover<'a, 'b> {
             if best.as_ref().is_some_and(|best| best.score >= score) {
                 return best;
             }
-            let (factor, picks) = (self.factors.factor_of(symbol), &self.suite.rows[row]);
+            let factor = self.factors.factor_of(symbol);
+            let picks = &self.suite.rows[row];
             let pos = factor.pos();
             let is_held = self.factors.layout.holds(pos, |above| picks[above]);
             self.suite.ledger.steps +=
@@ -199,7 +222,7 @@ impl<'a, 'b> Mover<'a, 'b> {
         }
     }
 
-    /// A move in whichever of a few random rows seems to lose least.
+    /// A far move: of a few random rows, it changes the one that seems to lose least.
     fn far(&mut self, wanted: &[Symbol], free: &[usize]) -> Option<Move> {
         let Suite { ledger, rows, .. } = &*self.suite;
         let sample = (0..MOST_FAR).map(|_| free[self.rng.u32(..free.len() as u32) as usize]);
@@ -215,7 +238,7 @@ impl<'a, 'b> Mover<'a, 'b> {
         self.propose(row, wanted)
     }
 
-    /// The move to a nearby case that holds `wanted`.
+    /// The move that changes `row` to a nearby case that holds `wanted`, if the solver finds one quickly.
     fn propose(&mut self, row: usize, wanted: &[Symbol]) -> Option<Move> {
         let Suite { ledger, oracle, rows, .. } = &mut *self.suite;
         ledger.steps += 100 + 8 * (rows[row].len() + ledger.gaps.len()) as u64;
@@ -266,9 +289,12 @@ impl<'a, 'b> Mover<'a, 'b> {
     }
 
     fn flip_row(&mut self, row: usize) {
-        (0..self.suite.ledger.rows[row].len()).for_each(|index| self.flip(row, self.suite.ledger.rows[row][index]));
+        for index in 0..self.suite.ledger.rows[row].len() {
+            self.flip(row, self.suite.ledger.rows[row][index]);
+        }
     }
 
+    /// Toggles the row's bit among the holders of `symbol`.
     fn flip(&mut self, row: usize, symbol: Symbol) {
         self.holders[symbol as usize * self.words + row / 64] ^= 1 << (row % 64);
     }

@@ -1,4 +1,4 @@
-//! Says which combinations some case holds, and finds such a case near a given one.
+//! Uses the solver to tell whether any case holds a combination, and to find such a case near a given one.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -9,37 +9,41 @@ use super::layer::MOST_STRENGTH;
 use crate::int::Int;
 use crate::layout::Pos;
 use crate::logic::{ExprId, Ranges};
-use crate::rules::Stuck;
+use crate::rules::OutOfSteps;
 use crate::solve::Solver;
 
-/// The sizes of leaf for which it is worth finding out which picks are possible, and the most that are looked for.
+/// The possible picks of a leaf are listed only if it has at least this many.
 const NARROW_FROM: u64 = 64;
+/// The most possible picks that are listed for one leaf.
 const NARROW_TO: usize = 1 << 16;
 
 type Symbols = SmallVec<[Symbol; MOST_STRENGTH]>;
 
-/// A solver that always stands on some case.
+/// A solver whose current picks are always a valid case.
 pub(super) struct Oracle<'a> {
     factors: &'a Factors,
     pub(super) solver: Solver,
     strength: usize,
-    /// For each symbol, that a case holds it.
+    /// For each symbol, the expression that says a case holds it. It is built on first use.
     demands: Vec<Option<ExprId>>,
-    /// Combinations that no case holds, learnt from larger ones, and the symbols in them.
+    /// Minimal impossible combinations, learnt from larger ones that failed.
     impossible: FxHashSet<Symbols>,
+    /// For each symbol, whether it is in any of those.
     suspect: Vec<bool>,
 }
 
 impl<'a> Oracle<'a> {
-    /// The solver's picks meet its constraints. No combination will have more than `strength` symbols.
+    /// The solver's picks must already meet its constraints. No combination may have more than `strength` symbols.
     pub(super) fn new(factors: &'a Factors, solver: Solver, strength: usize) -> Oracle<'a> {
         let symbols = factors.values.len();
-        let (demands, suspect) = (vec![None; symbols], vec![false; symbols]);
+        let demands = vec![None; symbols];
+        let suspect = vec![false; symbols];
         Oracle { factors, solver, strength, demands, impossible: FxHashSet::default(), suspect }
     }
 
-    /// Moves to a case that holds the ascending symbols, if there is one, and remembers why if there is not.
-    pub(super) fn reach(&mut self, symbols: &[Symbol]) -> Result<bool, Stuck> {
+    /// Moves to a case that holds the ascending `symbols`, and returns whether there is one. If there is none, it
+    /// remembers a minimal subset of them that is impossible.
+    pub(super) fn reach(&mut self, symbols: &[Symbol]) -> Result<bool, OutOfSteps> {
         let suspects: Symbols = symbols.iter().copied().filter(|&symbol| self.suspect[symbol as usize]).collect();
         let subset =
             |bits: u32| (0..suspects.len()).filter(|index| bits >> index & 1 == 1).map(|i| suspects[i]).collect();
@@ -57,14 +61,16 @@ impl<'a> Oracle<'a> {
             }
         }
         if cause.len() < symbols.len() {
-            cause.iter().for_each(|&symbol| self.suspect[symbol as usize] = true);
+            for &symbol in cause.iter() {
+                self.suspect[symbol as usize] = true;
+            }
             self.impossible.insert(cause);
         }
         Ok(false)
     }
 
     /// Moves to a nearby case that holds the symbols, if there is one.
-    fn hold(&mut self, symbols: &[Symbol]) -> Result<bool, Stuck> {
+    fn hold(&mut self, symbols: &[Symbol]) -> Result<bool, OutOfSteps> {
         let demands = self.demands(symbols);
         self.solver.solve(&demands, true)
     }
@@ -86,28 +92,31 @@ impl<'a> Oracle<'a> {
         self.solver.search.attempt(&self.solver.rules.logic, &demands).then(|| self.row())
     }
 
+    /// Makes `row` the current case.
     pub(super) fn stand_on(&mut self, row: &[u64]) {
-        self.solver.search.picks.iter_mut().zip(row).for_each(|(pick, &value)| *pick = value.into());
+        for (pick, &value) in self.solver.search.picks.iter_mut().zip(row) {
+            *pick = value.into();
+        }
     }
 
     pub(super) fn pick(&self, pos: Pos) -> u64 {
         self.solver.search.picks[pos].clamped()
     }
 
-    /// The case that the solver stands on, in normal form.
+    /// The current case, in normal form.
     pub(super) fn row(&mut self) -> Vec<u64> {
         row_of(self.solver.finish())
     }
 
-    /// Whether a case remains one when the pick of a leaf outside any set changes.
+    /// Whether `row` is still a case when the leaf `at`, which is outside any set, changes to `pick`.
     #[inline]
     pub(super) fn allows(&self, row: &[u64], at: Pos, pick: u64) -> bool {
         let picks = |pos| Int::from(if pos == at { pick } else { row[pos] });
         self.solver.search.allows(&self.solver.rules.logic, at, &picks)
     }
 
-    /// Changes one pick if the constraints allow it, or else with `repair`, if other picks can make way while
-    /// `settled` stays true.
+    /// Changes one pick if the constraints allow it, and returns whether they did. With `repair`, other picks may
+    /// change too, as long as `settled` stays true.
     pub(super) fn try_pick(&mut self, at: Pos, pick: u64, settled: &[ExprId], repair: bool) -> bool {
         let Solver { search, rules, .. } = &mut self.solver;
         let before = std::mem::replace(&mut search.picks[at], pick.into());
@@ -122,15 +131,18 @@ impl<'a> Oracle<'a> {
     }
 }
 
-/// The picks that cases hold of a large leaf that constraints read, if they are few enough to list.
+/// For a large leaf that constraints read, the picks that some case holds. `None` for other leaves, and if there are
+/// too many picks to list.
 pub(super) fn possible_picks(solver: &mut Solver, copies: &[Pos]) -> Option<Vec<u64>> {
     let layout = solver.rules.logic.layout.clone();
     if layout.size(copies[0]).clamped() < NARROW_FROM || !copies.iter().any(|&pos| solver.search.is_watched(pos)) {
         return None;
     }
-    let (mut found, mut waiting) = (Vec::new(), vec![(Int::ZERO, layout.last_pick(copies[0]))]);
+    let mut found = Vec::new();
+    let mut waiting = vec![(Int::ZERO, layout.last_pick(copies[0]))];
     while let Some((low, high)) = waiting.pop() {
-        let (known, range) = (solver.rules.logic.len(), Ranges::span(low.clone(), high.clone()));
+        let known = solver.rules.logic.len();
+        let range = Ranges::span(low.clone(), high.clone());
         let demand = some_copy(solver, copies, &range, 1);
         let possible = solver.solve(&[demand], true);
         solver.rules.logic.truncate(known);
@@ -149,10 +161,13 @@ pub(super) fn possible_picks(solver: &mut Solver, copies: &[Pos]) -> Option<Vec<
     Some(found)
 }
 
-/// Some copy of a factor is held and has one of the picks. Where no rule tells the slots of a list apart, the first
-/// `strength` of them are enough to hold any combination.
+/// The expression that says some copy of a factor is held and has one of `picks`.
+///
+/// If no rule tells a list's slots apart, only its first `strength` slots are considered. They can hold any combination
+/// that the list can.
 fn some_copy(solver: &mut Solver, copies: &[Pos], picks: &Ranges, strength: usize) -> ExprId {
-    let (rules, layout) = (&solver.rules, &solver.rules.logic.layout);
+    let rules = &solver.rules;
+    let layout = &rules.logic.layout;
     let is_early = |pos: Pos, list: Pos| {
         layout.slots(list) <= strength || rules.entered[list] || pos <= list + strength * layout.stride(list)
     };

@@ -1,70 +1,76 @@
-//! Makes a complete suite smaller: drops the row that is missed least, and changes others until nothing is missing.
+//! Makes a complete suite smaller. It drops the row whose loss matters least, changes other rows until nothing is
+//! missing, and repeats.
 
 use rustc_hash::FxHashMap;
 
 use super::effort::Budget;
 use super::ledger::Ledger;
-use super::moves::Mover;
+use super::moves::LocalSearch;
 use super::suite::Suite;
 
 /// The most bits that the index from symbols to rows may have.
 const MOST_INDEX_BITS: u64 = 1 << 31;
-/// The moves allowed for the first attempt to do without a row of some shape. Each failure doubles them.
+/// The moves allowed for the first attempt to drop a row of a given shape. Each failure doubles the number.
 const FIRST_MOVES: u64 = 200;
 /// How many rows are looked at to choose the one to drop.
 const MOST_CANDIDATES: usize = 2048;
 /// A row that alone holds more combinations than this is never dropped.
 const MOST_GAPS: i64 = 100_000;
 
-/// Shrinks the suite, at most to `floor` rows. It is complete before and after. Some of the budget is `spent`.
+/// Shrinks a complete suite, but not below `floor` rows. It is still complete afterwards. `spent` steps of the budget
+/// are already used.
 pub(super) fn shrink(suite: &mut Suite, floor: usize, spent: u64, budget: &mut Budget) {
-    let (start, factors) = (suite.steps() - spent, suite.ledger.factors);
+    let start = suite.steps() - spent;
+    let factors = suite.ledger.factors;
     let mut free: Vec<usize> = suite.free_rows().collect();
     if suite.fixed + free.len() <= floor || suite.rows.len() as u64 * factors.values.len() as u64 > MOST_INDEX_BITS {
         return;
     }
-    let (mut setbacks, has_shapes) = (Setbacks::default(), factors.has_shapes());
-    let mut mover = Mover::new(suite);
-    let (end, patience) = (start.saturating_add(budget.total), budget.patience);
+    let mut failures = DropFailures::default();
+    let has_shapes = factors.has_shapes();
+    let mut search = LocalSearch::new(suite);
+    let end = start.saturating_add(budget.total);
+    let patience = budget.patience;
     let deadline_from = |now: u64| now.saturating_add(patience).min(end);
-    let mut deadline = deadline_from(mover.suite.steps());
-    while mover.suite.fixed + free.len() > floor && mover.suite.steps() < deadline && !free.is_empty() {
-        let first = mover.rng.u32(..free.len() as u32) as usize;
-        let Some(index) = setbacks.next_to_drop(&mut mover.suite.ledger, &free, first) else { break };
-        let dropped = shape(&mover.suite.ledger, free[index]);
-        let mut moves = if has_shapes { FIRST_MOVES << setbacks.of(dropped).min(32) } else { u64::MAX };
-        mover.drop_row(free[index]);
-        while !mover.suite.ledger.gaps.is_empty() && moves > 0 && mover.suite.steps() < deadline {
-            mover.step(&free);
+    let mut deadline = deadline_from(search.suite.steps());
+    while search.suite.fixed + free.len() > floor && search.suite.steps() < deadline && !free.is_empty() {
+        let first = search.rng.u32(..free.len() as u32) as usize;
+        let Some(index) = failures.next_to_drop(&mut search.suite.ledger, &free, first) else { break };
+        let dropped = shape(&search.suite.ledger, free[index]);
+        let mut moves = if has_shapes { FIRST_MOVES << failures.of(dropped).min(32) } else { u64::MAX };
+        search.drop_row(free[index]);
+        while !search.suite.ledger.gaps.is_empty() && moves > 0 && search.suite.steps() < deadline {
+            search.step(&free);
             moves -= 1;
-            budget.report(mover.suite.steps(), mover.suite.steps() - start, mover.suite.fixed + free.len());
+            budget.report(search.suite.steps(), search.suite.steps() - start, search.suite.fixed + free.len());
         }
-        if mover.suite.ledger.gaps.is_empty() {
-            mover.commit();
+        if search.suite.ledger.gaps.is_empty() {
+            search.commit();
             free.swap_remove(index);
-            deadline = deadline_from(mover.suite.steps());
+            deadline = deadline_from(search.suite.steps());
         } else {
-            mover.roll_back();
-            *setbacks.0.entry(dropped).or_default() += 1;
+            search.roll_back();
+            *failures.0.entry(dropped).or_default() += 1;
         }
     }
 }
 
-/// How often dropping a row has failed, by shape: rows that take different alternatives can seldom stand in for each
-/// other, so one shape may be tight while another still has rows to spare.
+/// How often dropping a row has failed, for each shape of row. Rows with different alternatives can seldom replace each
+/// other. So one shape may have no row to spare while another still has.
 #[derive(Default)]
-struct Setbacks(FxHashMap<u64, u32>);
+struct DropFailures(FxHashMap<u64, u32>);
 
-impl Setbacks {
+impl DropFailures {
     fn of(&self, shape: u64) -> u32 {
         self.0.get(&shape).copied().unwrap_or(0)
     }
 
-    /// The index into `free`, from about `first` on, of the row that is likeliest to be spared.
+    /// The index into `free` of the row that is most likely to be unnecessary. The search starts at index `first`.
     fn next_to_drop(&self, ledger: &mut Ledger, free: &[usize], first: usize) -> Option<usize> {
         let mut best = None;
         for index in (first..free.len()).chain(0..first).take(MOST_CANDIDATES) {
-            let (row, sole) = (free[index], ledger.sole(free[index]));
+            let row = free[index];
+            let sole = ledger.sole(row);
             if sole == 0 {
                 return Some(index);
             }
@@ -78,7 +84,7 @@ impl Setbacks {
     }
 }
 
-/// A digest of the alternatives that a row takes.
+/// A row's shape: a digest of the alternatives that it takes.
 fn shape(ledger: &Ledger, row: usize) -> u64 {
     let alternatives = ledger.rows[row].iter().filter(|&&symbol| ledger.factors.leads_somewhere(symbol));
     alternatives.fold(0, |digest, &symbol| (digest ^ u64::from(symbol + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15))

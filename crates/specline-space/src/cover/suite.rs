@@ -1,4 +1,4 @@
-//! The rows of a suite while it is made, and their final order.
+//! A suite under construction, and the final ordering of its rows.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::ledger::{Ledger, MOST_ROWS};
 use super::oracle::Oracle;
 use crate::layout::Layout;
-use crate::rules::Stuck;
+use crate::rules::OutOfSteps;
 
 /// What one step of the solver costs, in steps of the ledger.
 const SOLVER_STEP: u64 = 16;
@@ -22,14 +22,14 @@ pub(super) struct Suite<'a> {
 
 /// Why no suite was made.
 pub(super) enum Failure {
-    Stuck(Stuck),
+    OutOfSteps(OutOfSteps),
     TooManyRows,
     TooMuchWork,
 }
 
-impl From<Stuck> for Failure {
-    fn from(stuck: Stuck) -> Failure {
-        Failure::Stuck(stuck)
+impl From<OutOfSteps> for Failure {
+    fn from(stuck: OutOfSteps) -> Failure {
+        Failure::OutOfSteps(stuck)
     }
 }
 
@@ -68,8 +68,10 @@ impl<'a> Suite<'a> {
         (self.fixed..self.rows.len()).filter(|&row| !self.rows[row].is_empty())
     }
 
-    /// The fixed rows, and then the others so that each is the one that adds least to those before it, of all up to
-    /// there. Rows that add nothing, as a repeated one would, are left out.
+    /// The rows in their final order: the fixed rows, and then the others with the most useful first.
+    ///
+    /// The order is built from the end, by repeatedly removing the row that alone holds the fewest combinations. A row
+    /// that adds nothing, such as a repeat, is left out.
     pub(super) fn into_ordered(mut self) -> Vec<Vec<u64>> {
         self.ledger.lists_gaps = false;
         let mut waiting: BinaryHeap<_> = self.free_rows().map(|row| (Reverse(self.ledger.sole(row)), row)).collect();

@@ -1,4 +1,4 @@
-//! Chooses the node to decide next, and the ranges of its picks that a rule cannot tell apart.
+//! Chooses the node to branch on next, and divides its picks into ranges that a rule treats alike.
 
 use std::cmp::Reverse;
 
@@ -8,16 +8,17 @@ use crate::int::Int;
 use crate::layout::Pos;
 use crate::logic::{Expr, ExprId, Logic, ranges};
 
-/// What a look at a rule shows.
-pub(super) struct Survey {
+/// A summary of a rule, for deciding how to branch on it.
+pub(super) struct RuleSummary {
     /// The node that is best decided first.
     pub(super) best: Pos,
     /// How many combinations of values the rule can tell apart, at most.
     pub(super) combinations: u64,
-    /// The size of the rule.
+    /// The size of the rule: how many times its atoms read a node.
     pub(super) atoms: u64,
 }
 
+/// How a rule uses one node.
 #[derive(Clone, Default)]
 struct Usage {
     /// How many picks it may have.
@@ -25,12 +26,13 @@ struct Usage {
     /// How many ends of ranges are tested.
     cuts: u64,
     compared: bool,
-    /// It is compared with a narrower node, after which it need not be tried pick by pick.
+    /// The node is compared with one that has fewer picks. If that one is decided first, this one can be split into
+    /// ranges and need not be tried pick by pick.
     waits: bool,
     weight: u64,
 }
 
-pub(super) fn survey(logic: &Logic, rule: ExprId) -> Survey {
+pub(super) fn survey(logic: &Logic, rule: ExprId) -> RuleSummary {
     let reads = logic.reads(rule);
     let place = |pos: Pos| reads.partition_point(|&other| other < pos);
     let mut usages =
@@ -59,7 +61,7 @@ pub(super) fn survey(logic: &Logic, rule: ExprId) -> Survey {
     }
     let urgency = |usage: &&Usage| (usage.waits, usage.compared && usage.picks > 1, Reverse(usage.weight));
     let classes = |usage: &Usage| if usage.compared { usage.picks } else { usage.picks.min(usage.cuts + 1) };
-    Survey {
+    RuleSummary {
         best: reads[usages.iter().position_min_by_key(urgency).unwrap_or(0)],
         combinations: usages.iter().map(classes).fold(1, u64::saturating_mul),
         atoms,

@@ -1,4 +1,5 @@
-//! Builds the diagram: decide one node, simplify the rules, split what remains, and remember each piece.
+//! Builds the diagram. It decides one node, simplifies the rules, splits what remains into independent components, and
+//! recurses. Each component's result is cached.
 
 use std::sync::Arc;
 
@@ -11,16 +12,18 @@ use crate::deeper;
 use crate::int::Int;
 use crate::layout::{Layout, Pos};
 use crate::logic::{ExprId, FALSE, TRUE};
-use crate::rules::{Rules, Stuck};
+use crate::rules::{OutOfSteps, Rules};
 use crate::tree::Kind;
 
-/// Linked rules that read no more combinations of values than this are counted whatever it takes.
+/// Linked rules that read at most this many combinations of values are always counted, at no charge to the budget.
 const ALWAYS_COUNTED: u64 = 10_000_000;
-/// The steps allowed for all other rules together, and for each expression and node that they start with.
+/// The steps allowed for all other rules together.
 const BUDGET: u64 = 30_000_000;
+/// The extra steps allowed for each expression and each node.
 const BUDGET_PER_ITEM: u64 = 200;
-/// What one branch costs in steps, besides the size of its rule, and what it costs to remember a component.
+/// What one branch costs in steps, in addition to the size of its rule.
 const BRANCH_STEPS: u64 = 30;
+/// What it costs in steps to cache a component.
 const COMPONENT_STEPS: u64 = 150;
 
 pub(crate) struct Compiler {
@@ -30,10 +33,11 @@ pub(crate) struct Compiler {
     wholes: Vec<Option<PartId>>,
     bodies: Vec<Option<PartId>>,
     components: FxHashMap<Component, PartId>,
-    /// The last number of slots counted and its count, for each first slot: lengths come in ascending order.
+    /// For each list, keyed by its first slot, the last length that was counted and its count. Lengths are asked for in
+    /// ascending order, so each count continues from the one before.
     slot_counts: FxHashMap<(PartId, bool), (usize, Int)>,
-    /// The nodes that have been counted free of charge. Each gets that once, or there would be no bound.
-    excused: Vec<bool>,
+    /// The nodes that have been counted free of charge. Each node is free only once, or the work would have no bound.
+    counted_free: Vec<bool>,
     steps_left: u64,
 }
 
@@ -53,7 +57,7 @@ impl Compiler {
             bodies: vec![None; layout.len()],
             components: FxHashMap::default(),
             slot_counts: FxHashMap::default(),
-            excused: vec![false; layout.len()],
+            counted_free: vec![false; layout.len()],
             steps_left: BUDGET + BUDGET_PER_ITEM * (rules.logic.len() + layout.len()) as u64,
             rules,
             layout,
@@ -61,14 +65,14 @@ impl Compiler {
     }
 
     /// The cases that meet the guards and the conditions.
-    pub(crate) fn cases(mut self) -> Result<(Diagram, PartId), Stuck> {
+    pub(crate) fn cases(mut self) -> Result<(Diagram, PartId), OutOfSteps> {
         let rule = self.rules.logic.all(self.rules.conditions.iter().copied());
         let root = self.conjunction(&[Item::Whole(0)], rule, Mode { lexicographic: false, free_of_charge: false })?;
         Ok((self.diagram, root))
     }
 
     /// The values of a subtree that meet its guards.
-    pub(crate) fn whole(&mut self, pos: Pos) -> Result<PartId, Stuck> {
+    pub(crate) fn whole(&mut self, pos: Pos) -> Result<PartId, OutOfSteps> {
         if let Some(part) = self.wholes[pos] {
             return Ok(part);
         }
@@ -83,7 +87,8 @@ impl Compiler {
         Ok(part)
     }
 
-    /// Like `whole`, for a subtree whose children are done, but a guard that is too costly is passed over.
+    /// Like `whole`, but ignores the node's guard if that is too costly to count. The node's children must be done
+    /// already.
     pub(crate) fn whole_or_more(&mut self, pos: Pos) -> PartId {
         let part = self.whole(pos).or_else(|_| self.body(pos)).unwrap_or(EMPTY);
         self.wholes[pos] = Some(part);
@@ -91,7 +96,7 @@ impl Compiler {
     }
 
     /// The values of a subtree that meet the guards below its root.
-    fn body(&mut self, pos: Pos) -> Result<PartId, Stuck> {
+    fn body(&mut self, pos: Pos) -> Result<PartId, OutOfSteps> {
         if let Some(part) = self.bodies[pos] {
             return Ok(part);
         }
@@ -116,7 +121,8 @@ impl Compiler {
         Ok(part)
     }
 
-    /// What a choice or list holds with this pick. The slots after the last that `rule` reads are one item.
+    /// The items inside a choice or list that has this pick. The slots after the last one that `rule` reads form one
+    /// item.
     fn below(&self, pos: Pos, pick: usize, rule: ExprId) -> Vec<Item> {
         let layout = &self.layout;
         if matches!(layout.kind(pos), Kind::Choice) {
@@ -129,12 +135,14 @@ impl Compiler {
         layout.children(pos).take(from).map(Item::Whole).chain(rest).collect()
     }
 
-    fn unread(&mut self, item: Item) -> Result<PartId, Stuck> {
+    /// The part for an item that no rule from outside reads.
+    fn unread(&mut self, item: Item) -> Result<PartId, OutOfSteps> {
         match item {
             Item::Whole(pos) => self.whole(pos),
             Item::Body(pos) => self.body(pos),
             Item::Slots { list, from, to, .. } => {
-                let (first, ascending) = (self.whole(list + 1)?, to > 1 && self.rules.is_plain_set(list));
+                let first = self.whole(list + 1)?;
+                let ascending = to > 1 && self.rules.is_plain_set(list);
                 let count = self.count_slots(first, to - from, ascending);
                 let slots = Slots { first, stride: self.layout.stride(list), from, to, ascending };
                 Ok(if to == 1 { first } else { self.diagram.add(Part::Slots(slots), count) })
@@ -152,43 +160,46 @@ impl Compiler {
         count
     }
 
-    fn conjunction(&mut self, items: &[Item], rule: ExprId, mode: Mode) -> Result<PartId, Stuck> {
+    /// The part for the values of `items` that meet `rule`.
+    fn conjunction(&mut self, items: &[Item], rule: ExprId, mode: Mode) -> Result<PartId, OutOfSteps> {
         let opened = open(&mut self.rules, items, rule);
         if opened.rule == FALSE {
             return Ok(EMPTY);
         }
-        let (mut parts, mut stuck) = (Vec::new(), None);
+        let mut parts = Vec::new();
+        let mut stuck = None;
         for component in split(&mut self.rules.logic, opened, mode.lexicographic) {
             match self.component(component, mode) {
                 Ok(EMPTY) => return Ok(EMPTY),
                 Ok(part) => parts.push(part),
-                // Another piece may yet show that there is no case at all.
+                // Keep going: if another component has no case, the answer is known after all.
                 Err(error) => stuck = stuck.or(Some(error)),
             }
         }
         stuck.map_or_else(|| Ok(self.diagram.all(parts)), Err)
     }
 
-    fn component(&mut self, component: Component, mode: Mode) -> Result<PartId, Stuck> {
+    fn component(&mut self, component: Component, mode: Mode) -> Result<PartId, OutOfSteps> {
         if component.rule == TRUE {
             return self.unread(component.items[0]);
         }
         if let Some(&part) = self.components.get(&component) {
             return Ok(part);
         }
-        let part = deeper(|| self.branch(&component, mode)).map_err(|Stuck(mut reads)| {
+        let part = deeper(|| self.branch(&component, mode)).map_err(|OutOfSteps(mut reads)| {
             reads.extend(self.rules.logic.reads(component.rule));
             reads.sort_unstable();
             reads.dedup();
-            Stuck(reads)
+            OutOfSteps(reads)
         })?;
         self.components.insert(component, part);
         Ok(part)
     }
 
-    fn branch(&mut self, Component { items, rule }: &Component, mut mode: Mode) -> Result<PartId, Stuck> {
+    fn branch(&mut self, Component { items, rule }: &Component, mut mode: Mode) -> Result<PartId, OutOfSteps> {
         let survey = survey(&self.rules.logic, *rule);
-        mode.free_of_charge = survey.combinations <= ALWAYS_COUNTED && (mode.free_of_charge || self.excuse(*rule));
+        mode.free_of_charge =
+            survey.combinations <= ALWAYS_COUNTED && (mode.free_of_charge || self.claim_free_count(*rule));
         let index = if mode.lexicographic { 0 } else { holder(items, survey.best) };
         let at = items[index].start();
         let steps = if mode.free_of_charge { 0 } else { BRANCH_STEPS + survey.atoms + items.len() as u64 };
@@ -199,7 +210,7 @@ impl Compiler {
         let mut waiting = segments(&self.rules.logic, *rule, at);
         waiting.reverse();
         while let Some((low, high)) = waiting.pop() {
-            self.steps_left = self.steps_left.checked_sub(steps).ok_or(Stuck(Vec::new()))?;
+            self.steps_left = self.steps_left.checked_sub(steps).ok_or(OutOfSteps(Vec::new()))?;
             let rest = self.rules.logic.restrict(*rule, at, &low, &high);
             if rest == FALSE {
                 continue;
@@ -216,9 +227,13 @@ impl Compiler {
         Ok(self.diagram.decide(at, options))
     }
 
-    /// Marks the nodes that the rule reads as excused, and says whether any was not yet.
-    fn excuse(&mut self, rule: ExprId) -> bool {
-        let reads = self.rules.logic.reads(rule).iter();
-        reads.filter(|&&pos| !std::mem::replace(&mut self.excused[pos], true)).count() > 0
+    /// Marks the nodes that the rule reads as counted free of charge. Returns whether any of them was not yet marked.
+    fn claim_free_count(&mut self, rule: ExprId) -> bool {
+        let mut is_any_new = false;
+        for &pos in self.rules.logic.reads(rule) {
+            is_any_new |= !self.counted_free[pos];
+            self.counted_free[pos] = true;
+        }
+        is_any_new
     }
 }

@@ -1,4 +1,4 @@
-//! Splits what is left to decide into pieces that no rule links.
+//! Splits the undecided parts of the tree into components that no rule links, so that each can be counted alone.
 
 use itertools::Itertools;
 
@@ -7,14 +7,14 @@ use crate::logic::{ExprId, Logic, TRUE};
 use crate::rules::Rules;
 use crate::tree::Kind;
 
-/// A held piece of the tree that is still undecided.
+/// A part of the tree that the case holds, and whose picks are not decided yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Item {
     /// A subtree whose own guard is still to be met.
     Whole(Pos),
     /// A subtree whose own guard is accounted for.
     Body(Pos),
-    /// The slots `from..to` of a list, which no rule from outside reads. `start` is where they begin.
+    /// The slots `from..to` of a list, which no rule from outside reads. `start` is the position of the first.
     Slots { start: Pos, list: Pos, from: usize, to: usize },
 }
 
@@ -32,9 +32,11 @@ pub(super) struct Component {
     pub(super) rule: ExprId,
 }
 
-/// Opens the items that `rule` reads, down to leaves, choices and lists, and takes on the guards on the way.
+/// Replaces each product that `rule` reads by its children, down to leaves, choices and lists. The guards of the nodes
+/// that are opened are added to the rule.
 pub(super) fn open(rules: &mut Rules, items: &[Item], rule: ExprId) -> Component {
-    let (logic, layout) = (&rules.logic, &rules.logic.layout);
+    let logic = &rules.logic;
+    let layout = &logic.layout;
     let mut parts = vec![rule];
     let mut opened = Vec::with_capacity(items.len());
     // The guards of the products that enclose the current item, each with the end of its product.
@@ -71,15 +73,16 @@ pub(super) fn holder(items: &[Item], pos: Pos) -> usize {
     items.partition_point(|item| item.start() <= pos).saturating_sub(1)
 }
 
-/// The independent pieces, in order of their last items. With `contiguous`, no piece reaches across another.
+/// The independent components, in order of their last items. With `contiguous`, each is an unbroken run of items.
 pub(super) fn split(logic: &mut Logic, whole: Component, contiguous: bool) -> Vec<Component> {
     let Component { items, rule } = &whole;
-    // Each item leads to a later one of its piece, and the last leads to itself.
+    // A union-find structure. Each item points to a later item of its component, and the last points to itself.
     let mut leaders = (0..items.len()).collect_vec();
     for &part in logic.conjuncts(rule) {
         let holders = logic.reads(part).iter().map(|&pos| holder(items, pos));
         for (a, b) in holders.tuple_windows() {
-            for other in if contiguous { a..b } else { a..a + 1 } {
+            let linked = if contiguous { a..b } else { a..a + 1 };
+            for other in linked {
                 let (one, two) = (leader(&mut leaders, other), leader(&mut leaders, b));
                 leaders[one.min(two)] = one.max(two);
             }

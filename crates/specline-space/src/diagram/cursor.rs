@@ -1,4 +1,5 @@
-//! Walks the cases of a diagram like an odometer, from any rank, in constant memory.
+//! Iterates over the cases of a diagram, from any rank and in constant memory. It works like an odometer, with one
+//! wheel for each decision.
 
 use super::{Diagram, Edge, Part, PartId, Slots, UNIT, subsets};
 use crate::int::Int;
@@ -8,16 +9,17 @@ use crate::{NodeId, Point};
 /// A place in the fixed order of a space's cases.
 #[derive(Debug)]
 pub struct Cursor<'a> {
-    canvas: Canvas<'a>,
+    output: Output<'a>,
     odometer: Odometer<'a>,
-    /// The fastest wheel's node and remaining turns, taken out of the odometer so that most steps touch nothing else.
+    /// The node of the fastest wheel, and how many turns it has left. They are kept outside the odometer, so that most
+    /// steps touch nothing else.
     fast_node: NodeId,
     fast_turns: u64,
 }
 
-/// What odometers read and write.
+/// The point that odometers write to, and the diagram and layout that they read.
 #[derive(Debug)]
-struct Canvas<'a> {
+struct Output<'a> {
     diagram: &'a Diagram,
     layout: &'a Layout,
     point: Point,
@@ -25,20 +27,21 @@ struct Canvas<'a> {
     first: Pos,
 }
 
-/// The decisions that make up one case of a part, slowest first. Positions are relative to a shift that each call
-/// is given, so that the odometer of one slot can be copied to the next.
+/// The decisions that make up one case of a part, slowest wheel first. Positions are relative to a `base` that is
+/// passed to each call, so that the odometer of one slot can be copied to the next.
 #[derive(Clone, Debug, Default)]
 struct Odometer<'a> {
     wheels: Vec<Wheel<'a>>,
-    /// Linked lists of the parts that come after each wheel.
+    /// Linked lists of the parts that are still to be decided after each wheel.
     agenda: Vec<Task>,
 }
 
+/// A part that is still to be decided. `then` is the index of the next task in the agenda.
 #[derive(Clone, Copy, Debug)]
 struct Task {
     part: PartId,
     shift: usize,
-    /// How many members of the part are dealt with.
+    /// How many members of the part are already decided.
     done: usize,
     then: Option<u32>,
 }
@@ -46,8 +49,9 @@ struct Task {
 #[derive(Clone, Debug)]
 struct Wheel<'a> {
     shift: usize,
-    /// What comes after this wheel's part, and the length of the agenda that holds it.
+    /// The task that follows this wheel's part, as an index into the agenda.
     then: Option<u32>,
+    /// The agenda's length when this wheel was added.
     agenda_len: usize,
     kind: WheelKind<'a>,
 }
@@ -55,8 +59,8 @@ struct Wheel<'a> {
 #[derive(Clone, Debug)]
 enum WheelKind<'a> {
     Pick(Dial<'a>),
-    /// Sets nest only a few deep, since each level at least doubles the tree.
-    /// Each slot of a set has an odometer, and a number of turns left before it crowds the slots after it.
+    /// The slots of a set. Each has an odometer, and the number of turns that it has left before the later slots would
+    /// run out of values. Sets nest only a few deep, since each level at least doubles the tree.
     Set {
         stride: usize,
         slots: Vec<(Odometer<'a>, u64)>,
@@ -68,58 +72,61 @@ enum WheelKind<'a> {
 struct Dial<'a> {
     pos: Pos,
     edges: &'a [Edge],
-    /// The index of the current edge, and how many more picks it has. No walk lasts 2^64 steps, so more than that
-    /// need not be told apart.
+    /// The index of the current edge.
     at: usize,
+    /// How many more picks the current edge has. It is capped at `u64::MAX`, since no walk takes that many steps.
     turns: u64,
     next: PartId,
 }
 
 impl<'a> Cursor<'a> {
-    /// Stands on the case of `part` at `rank`, if there is one.
+    /// A cursor on the case of `part` at `rank`, if there is one.
     pub(crate) fn new(diagram: &'a Diagram, layout: &'a Layout, part: PartId, rank: &Int) -> Option<Cursor<'a>> {
         (rank < diagram.count(part)).then(|| {
-            let mut canvas = Canvas { diagram, layout, point: layout.blank(), first: 0 };
-            let odometer = Odometer::at(&mut canvas, part, 0, rank.clone());
-            Cursor { canvas, odometer, fast_node: layout.id(0), fast_turns: 0 }
+            let mut output = Output { diagram, layout, point: layout.blank(), first: 0 };
+            let odometer = Odometer::at(&mut output, part, 0, rank.clone());
+            Cursor { output, odometer, fast_node: layout.id(0), fast_turns: 0 }
         })
     }
 
     /// The current case.
     #[inline]
     pub fn point(&self) -> &Point {
-        &self.canvas.point
+        &self.output.point
     }
 
     pub(crate) fn into_point(self) -> Point {
-        self.canvas.point
+        self.output.point
     }
 
-    /// Moves to the next case, and returns a held node before which, in preorder, nothing changed. Without
-    /// conditions and guards it is the first node that did change. At the end it returns `None`, and stays.
+    /// Moves to the next case. Returns a held node such that nothing before it in preorder has changed. Without
+    /// conditions and guards, that is the first node that did change.
+    ///
+    /// At the last case it returns `None` and does not move.
     #[inline]
     pub fn advance(&mut self) -> Option<NodeId> {
         if self.fast_turns == 0 {
             return self.carry();
         }
         self.fast_turns -= 1;
-        self.canvas.point.increment(self.fast_node);
+        self.output.point.increment(self.fast_node);
         Some(self.fast_node)
     }
 
     fn carry(&mut self) -> Option<NodeId> {
-        self.canvas.first = Pos::MAX;
-        if !self.odometer.advance(&mut self.canvas, 0) {
+        self.output.first = Pos::MAX;
+        if !self.odometer.advance(&mut self.output, 0) {
             return None;
         }
         if let Some((pos, turns)) = self.odometer.lend(0, u64::MAX) {
-            (self.fast_node, self.fast_turns) = (self.canvas.layout.id(pos), turns);
+            self.fast_node = self.output.layout.id(pos);
+            self.fast_turns = turns;
         }
-        Some(self.canvas.layout.id(self.canvas.first))
+        Some(self.output.layout.id(self.output.first))
     }
 }
 
-impl Canvas<'_> {
+impl Output<'_> {
     #[inline]
     fn write(&mut self, pos: Pos, pick: &Int) {
         self.first = self.first.min(pos);
@@ -128,37 +135,40 @@ impl Canvas<'_> {
 }
 
 impl<'a> Odometer<'a> {
-    fn at(canvas: &mut Canvas<'a>, part: PartId, base: usize, rank: Int) -> Odometer<'a> {
+    fn at(output: &mut Output<'a>, part: PartId, base: usize, rank: Int) -> Odometer<'a> {
         let mut odometer = Odometer::default();
-        odometer.descend::<true>(canvas, base, Task { part, shift: 0, done: 0, then: None }, &mut vec![rank]);
+        odometer.descend::<true>(output, base, Task { part, shift: 0, done: 0, then: None }, &mut vec![rank]);
         odometer
     }
 
     #[inline]
-    fn advance(&mut self, canvas: &mut Canvas<'a>, base: usize) -> bool {
+    fn advance(&mut self, output: &mut Output<'a>, base: usize) -> bool {
         let Some(moving) = self.wheels.iter().rposition(Wheel::can_turn) else { return false };
         let (wheel, later) = self.wheels[moving..].split_first_mut().expect("the moving wheel is there");
-        let (before, next) = wheel.turn(canvas, base);
-        // Mostly the same wheels follow as before, and they only go back to their first picks.
+        let (before, next) = wheel.turn(output, base);
+        // Usually the same wheels follow as before, and they only need resetting to their first picks.
         if next == before && later.iter().all(Wheel::ends_as_it_starts) {
             for wheel in later {
                 if let WheelKind::Pick(dial) = &mut wheel.kind {
-                    dial.start_edge(canvas, base + wheel.shift, 0);
+                    dial.start_edge(output, base + wheel.shift, 0);
                 }
             }
             return true;
         }
-        later.iter().for_each(|wheel| wheel.erase(canvas, base));
+        for wheel in later.iter() {
+            wheel.erase(output, base);
+        }
         let task = Task { part: next, shift: wheel.shift, done: 0, then: wheel.then };
         self.agenda.truncate(wheel.agenda_len);
         self.wheels.truncate(moving + 1);
         if next != UNIT || task.then.is_some() {
-            self.descend::<false>(canvas, base, task, &mut Vec::new());
+            self.descend::<false>(output, base, task, &mut Vec::new());
         }
         true
     }
 
-    /// Hands over up to `most` of the turns that only add 1 to the last pick, and says where that is.
+    /// Takes up to `most` turns from the last wheel, of those that only add 1 to its pick. Returns the wheel's position
+    /// and the number of turns, which the caller then makes itself.
     #[inline]
     fn lend(&mut self, base: usize, most: u64) -> Option<(Pos, u64)> {
         let Wheel { shift, kind, .. } = self.wheels.last_mut()?;
@@ -172,17 +182,17 @@ impl<'a> Odometer<'a> {
         }
     }
 
-    /// Adds the wheels for a task and all that follows it. With `SEEK` each part is set to the rank on top of
-    /// `ranks`, and otherwise to its first case.
+    /// Adds the wheels for a task and for all that follows it. With `SEEK`, each part is set to the rank on top of
+    /// `ranks`. Otherwise it is set to its first case.
     #[inline]
     fn descend<const SEEK: bool>(
         &mut self,
-        canvas: &mut Canvas<'a>,
+        output: &mut Output<'a>,
         base: usize,
         mut task: Task,
         ranks: &mut Vec<Int>,
     ) {
-        let diagram = canvas.diagram;
+        let diagram = output.diagram;
         loop {
             let Task { part, shift, done, then } = task;
             let rank = if SEEK && done == 0 { ranks.pop().unwrap_or(Int::ZERO) } else { Int::ZERO };
@@ -190,9 +200,9 @@ impl<'a> Odometer<'a> {
                 Part::Decide { pos, edges } => {
                     let mut dial = Dial { pos: *pos, edges, at: 0, turns: 0, next: UNIT };
                     if SEEK {
-                        ranks.push(dial.seek(canvas, base + shift, &rank));
+                        ranks.push(dial.seek(output, base + shift, &rank));
                     } else {
-                        dial.start_edge(canvas, base + shift, 0);
+                        dial.start_edge(output, base + shift, 0);
                     }
                     task.part = dial.next;
                     self.add(shift, then, WheelKind::Pick(dial));
@@ -217,7 +227,7 @@ impl<'a> Odometer<'a> {
                     continue;
                 }
                 Part::Slots(slots) => {
-                    let set = set_at(canvas, slots, base + shift, diagram.count(part), &rank);
+                    let set = set_at(output, slots, base + shift, diagram.count(part), &rank);
                     self.add(shift, then, set);
                 }
             }
@@ -231,7 +241,7 @@ impl<'a> Odometer<'a> {
         self.wheels.push(Wheel { shift, then, agenda_len: self.agenda.len(), kind });
     }
 
-    /// What follows the current member of a task that has `members` in all.
+    /// Queues the rest of a task that has `members` members. Returns the task that follows its current member.
     #[inline]
     fn defer(&mut self, task: Task, members: usize) -> Option<u32> {
         if task.done + 1 == members {
@@ -251,27 +261,28 @@ impl<'a> Wheel<'a> {
         }
     }
 
+    /// Whether the same part follows the wheel's current pick as follows its first.
     #[inline]
     fn ends_as_it_starts(&self) -> bool {
         matches!(&self.kind, WheelKind::Pick(dial) if dial.next == dial.edges[0].next)
     }
 
-    /// Moves on by one, and returns the parts that follow from the old pick and from the new.
+    /// Turns the wheel by one. Returns the part that followed the old pick, and the part that follows the new one.
     #[inline]
-    fn turn(&mut self, canvas: &mut Canvas<'a>, base: usize) -> (PartId, PartId) {
+    fn turn(&mut self, output: &mut Output<'a>, base: usize) -> (PartId, PartId) {
         let base = base + self.shift;
         match &mut self.kind {
-            WheelKind::Pick(dial) => (dial.next, dial.turn(canvas, base)),
+            WheelKind::Pick(dial) => (dial.next, dial.turn(output, base)),
             WheelKind::Set { stride, slots } => {
-                turn_set(canvas, base, *stride, slots);
+                turn_set(output, base, *stride, slots);
                 (UNIT, UNIT)
             }
         }
     }
 
     #[inline]
-    fn erase(&self, canvas: &mut Canvas<'a>, base: usize) {
-        self.each_position(base, &mut |pos| canvas.point.put(canvas.layout.id(pos), &Int::ZERO));
+    fn erase(&self, output: &mut Output<'a>, base: usize) {
+        self.each_position(base, &mut |pos| output.point.put(output.layout.id(pos), &Int::ZERO));
     }
 
     #[inline]
@@ -280,7 +291,9 @@ impl<'a> Wheel<'a> {
             WheelKind::Pick(dial) => visit(base + self.shift + dial.pos),
             WheelKind::Set { stride, slots } => {
                 for (index, (slot, _)) in slots.iter().enumerate() {
-                    slot.wheels.iter().for_each(|wheel| wheel.each_position(base + self.shift + index * stride, visit));
+                    for wheel in slot.wheels.iter() {
+                        wheel.each_position(base + self.shift + index * stride, visit);
+                    }
                 }
             }
         }
@@ -289,32 +302,35 @@ impl<'a> Wheel<'a> {
 
 impl Dial<'_> {
     #[inline(always)]
-    fn start_edge(&mut self, canvas: &mut Canvas, base: usize, at: usize) {
+    fn start_edge(&mut self, output: &mut Output, base: usize, at: usize) {
         let edge = &self.edges[at];
-        (self.at, self.turns, self.next) = (at, edge.turns, edge.next);
-        canvas.write(base + self.pos, &edge.low);
+        self.at = at;
+        self.turns = edge.turns;
+        self.next = edge.next;
+        output.write(base + self.pos, &edge.low);
     }
 
     #[inline(always)]
-    fn turn(&mut self, canvas: &mut Canvas, base: usize) -> PartId {
+    fn turn(&mut self, output: &mut Output, base: usize) -> PartId {
         if self.turns == 0 {
-            self.start_edge(canvas, base, self.at + 1);
+            self.start_edge(output, base, self.at + 1);
         } else {
             self.turns -= 1;
-            canvas.first = canvas.first.min(base + self.pos);
-            canvas.point.increment(canvas.layout.id(base + self.pos));
+            output.first = output.first.min(base + self.pos);
+            output.point.increment(output.layout.id(base + self.pos));
         }
         self.next
     }
 
     /// Goes to the pick of the case at `rank`, and returns that case's rank in the part that follows.
-    fn seek(&mut self, canvas: &mut Canvas, base: usize, rank: &Int) -> Int {
+    fn seek(&mut self, output: &mut Output, base: usize, rank: &Int) -> Int {
         self.at = self.edges.partition_point(|edge| edge.before <= *rank) - 1;
         let Edge { low, high, next, before, .. } = &self.edges[self.at];
-        let (offset, rest) = (rank - before).div_rem(canvas.diagram.count(*next));
+        let (offset, rest) = (rank - before).div_rem(output.diagram.count(*next));
         let pick = low + &offset;
-        (self.turns, self.next) = ((high - &pick).clamped(), *next);
-        canvas.write(base + self.pos, &pick);
+        self.turns = (high - &pick).clamped();
+        self.next = *next;
+        output.write(base + self.pos, &pick);
         rest
     }
 }
@@ -322,20 +338,20 @@ impl Dial<'_> {
 /// Pushes the digits of `rank` in a mixed radix, so that the most significant ends on top.
 fn push_digits<'a>(mut rank: Int, radices: impl DoubleEndedIterator<Item = &'a Int>, ranks: &mut Vec<Int>) {
     for radix in radices.rev() {
-        let digit;
-        (rank, digit) = rank.div_rem(radix);
+        let (quotient, digit) = rank.div_rem(radix);
+        rank = quotient;
         ranks.push(digit);
     }
 }
 
 #[inline(never)]
-fn set_at<'a>(canvas: &mut Canvas<'a>, set: &Slots, base: usize, total: &Int, rank: &Int) -> WheelKind<'a> {
-    let values = canvas.diagram.count(set.first);
+fn set_at<'a>(output: &mut Output<'a>, set: &Slots, base: usize, total: &Int, rank: &Int) -> WheelKind<'a> {
+    let values = output.diagram.count(set.first);
     let spare = values - &set.to.into();
     let rooms = if rank.is_zero() { vec![spare.clone(); set.to] } else { subsets::rooms(values, set.to, total, rank) };
     let slots = rooms.iter().enumerate().map(|(index, room)| {
         let rank = &(&spare - room) + &index.into();
-        (Odometer::at(canvas, set.first, base + index * set.stride, rank), room.clamped())
+        (Odometer::at(output, set.first, base + index * set.stride, rank), room.clamped())
     });
     WheelKind::Set { stride: set.stride, slots: slots.collect() }
 }
@@ -347,22 +363,26 @@ fn lend_from_set(base: usize, stride: usize, slots: &mut [(Odometer, u64)], most
     slot.lend(base, most.min(*room)).inspect(|(_, lent)| *room -= lent)
 }
 
-/// Advances the last slot that has room, and puts each later slot just after the one before it.
+/// Advances the last slot that can still turn. Each later slot is then set to the value just after its predecessor's.
 #[inline(never)]
-fn turn_set<'a>(canvas: &mut Canvas<'a>, base: usize, stride: usize, slots: &mut [(Odometer<'a>, u64)]) {
+fn turn_set<'a>(output: &mut Output<'a>, base: usize, stride: usize, slots: &mut [(Odometer<'a>, u64)]) {
     let moving = slots.iter().rposition(|(_, turns)| *turns > 0).unwrap_or(0);
-    slots[moving].0.advance(canvas, base + moving * stride);
+    slots[moving].0.advance(output, base + moving * stride);
     slots[moving].1 -= 1;
     for index in moving + 1..slots.len() {
         let (earlier, later) = slots.split_at_mut(index);
-        let ((model, room), (slot, turns), base) = (&earlier[index - 1], &mut later[0], base + index * stride);
-        slot.wheels.iter().for_each(|wheel| wheel.erase(canvas, base));
+        let (model, room) = &earlier[index - 1];
+        let (slot, turns) = &mut later[0];
+        let base = base + index * stride;
+        for wheel in slot.wheels.iter() {
+            wheel.erase(output, base);
+        }
         slot.wheels.clone_from(&model.wheels);
         slot.agenda.clone_from(&model.agenda);
         for wheel in &slot.wheels {
-            wheel.each_position(base, &mut |pos| canvas.write(pos, &canvas.point.get(canvas.layout.id(pos - stride))));
+            wheel.each_position(base, &mut |pos| output.write(pos, &output.point.get(output.layout.id(pos - stride))));
         }
-        slot.advance(canvas, base);
+        slot.advance(output, base);
         *turns = *room;
     }
 }

@@ -1,4 +1,5 @@
-//! The cases of a space as a shared graph of decisions without dead ends, in which every part knows its count.
+//! A decision diagram of a space's cases. Equal parts are shared, no path is a dead end, and every part stores its
+//! number of cases. That makes it cheap to count the cases and to find the n-th.
 
 mod branching;
 mod compile;
@@ -15,7 +16,7 @@ use crate::layout::Pos;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PartId(u32);
 
-/// The part without a case.
+/// The part that has no case.
 const EMPTY: PartId = PartId(0);
 /// The part with one case and nothing to decide.
 const UNIT: PartId = PartId(1);
@@ -27,9 +28,9 @@ pub(crate) struct Diagram {
 
 #[derive(Debug)]
 enum Part {
-    /// Independent parts. The last moves fastest.
+    /// A product of independent parts. The last one changes fastest.
     All(Box<[PartId]>),
-    /// The pick of one node, and what follows from it.
+    /// A decision on one node's pick. Each edge leads to the part that follows those picks.
     Decide {
         pos: Pos,
         edges: Box<[Edge]>,
@@ -42,7 +43,7 @@ enum Part {
 struct Edge {
     low: Int,
     high: Int,
-    /// `high - low`, as far as that fits.
+    /// `high - low`, capped at `u64::MAX`.
     turns: u64,
     next: PartId,
     /// The number of cases on earlier edges.
@@ -83,7 +84,7 @@ impl Diagram {
 
     fn all(&mut self, mut parts: Vec<PartId>) -> PartId {
         parts.retain(|&part| part != UNIT);
-        // Parts that never move go first, out of the way of those that do.
+        // Parts with only one case go first, so that a cursor never has to step over them.
         parts.sort_by_key(|&part| *self.count(part) != Int::ONE);
         match parts[..] {
             [] => UNIT,
@@ -97,13 +98,15 @@ impl Diagram {
 
     /// A decision among ascending ranges of picks.
     fn decide(&mut self, pos: Pos, options: Vec<(Int, Int, PartId)>) -> PartId {
-        let (mut edges, mut count) = (Vec::<Edge>::new(), Int::ZERO);
+        let mut edges = Vec::<Edge>::new();
+        let mut count = Int::ZERO;
         for (low, high, next) in options.into_iter().filter(|option| option.2 != EMPTY) {
             let after = &count + &(&(&high - &low).next() * self.count(next));
             let before = std::mem::replace(&mut count, after);
             match edges.last_mut() {
                 Some(last) if last.next == next && last.high.next() == low => {
-                    (last.turns, last.high) = ((&high - &last.low).clamped(), high)
+                    last.turns = (&high - &last.low).clamped();
+                    last.high = high;
                 }
                 _ => edges.push(Edge { turns: (&high - &low).clamped(), low, high, next, before }),
             }

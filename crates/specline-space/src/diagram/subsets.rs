@@ -13,14 +13,17 @@ fn binomial(n: &Int, k: usize) -> Int {
 
 /// The subset at `rank` among the `total` subsets of `size` members of `0..n`, in lexicographic order.
 ///
-/// Each member is given by its room: how far it could still rise.
+/// Each member is given by its *room*: how much it could increase and still leave values for the members after it. For
+/// example, the subset {0, 2} of `0..4` has the rooms 2 and 1.
 pub(super) fn rooms(n: &Int, size: usize, total: &Int, rank: &Int) -> Vec<Int> {
     // Counted from the end, the rank is a sum of C(room + k - 1, k) for k = size down to 1, each as large as fits.
     let mut rest = (total - rank).previous();
-    let (mut top, mut ways) = (n.clone(), total.clone());
+    let mut top = n.clone();
+    let mut ways = total.clone();
     let mut rooms = Vec::with_capacity(size);
     for k in (1..=size).rev() {
-        // Here `ways` is C(top, k), which is too many. Stepping down is cheap, and halving is for long distances.
+        // Here `ways` is C(top, k), which is too large. First lower `top` one by one, which is cheap. If the answer is
+        // far away, bisect.
         for _ in 0..8 * k {
             if ways <= rest {
                 break;
@@ -34,7 +37,8 @@ pub(super) fn rooms(n: &Int, size: usize, total: &Int, rank: &Int) -> Vec<Int> {
                 let middle = fits.midpoint(&top);
                 if binomial(&middle, k) <= rest { fits = middle } else { top = middle }
             }
-            (ways, top) = (binomial(&fits, k), fits);
+            ways = binomial(&fits, k);
+            top = fits;
         }
         let room = &top - &(k - 1).into();
         rest = &rest - &ways;

@@ -5,10 +5,10 @@ use crate::int::Int;
 use crate::layout::Pos;
 use crate::{Numbers, deeper};
 
-/// How many ranges are looked at to solve a comparison that is not linear, before it is left as it is.
+/// How many ranges are tried in solving a non-linear comparison by bisection. After that it is left unsolved.
 const MOST_BISECTIONS: usize = 1024;
 
-/// A constant plus multiples of atoms, which ascend and differ.
+/// A constant plus multiples of atoms. The atoms are sorted and distinct.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Sum {
     constant: Int,
@@ -21,7 +21,7 @@ enum Atom {
     Product(Box<[Sum; 2]>),
 }
 
-/// What a comparison asks of its sum.
+/// The test that a comparison applies to its sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Test {
     Zero,
@@ -52,7 +52,9 @@ impl Sum {
     /// Adds `times` copies of `other`.
     pub(crate) fn plus(mut self, other: Sum, times: &Int) -> Sum {
         self.constant = &self.constant + &(&other.constant * times);
-        other.terms.into_iter().for_each(|(atom, factor)| self.add_term(atom, &factor * times));
+        for (atom, factor) in other.terms.into_iter() {
+            self.add_term(atom, &factor * times);
+        }
         self
     }
 
@@ -70,7 +72,11 @@ impl Sum {
         for (atom, _) in &self.terms {
             match atom {
                 Atom::Read(pos, _) => found.push(*pos),
-                Atom::Product(sides) => sides.iter().for_each(|side| deeper(|| side.reads(found))),
+                Atom::Product(sides) => {
+                    for side in sides.iter() {
+                        deeper(|| side.reads(found));
+                    }
+                }
             }
         }
     }
@@ -86,6 +92,7 @@ impl Sum {
         }
     }
 
+    /// The sum with the `known` picks substituted.
     fn given(&self, known: &impl Fn(Pos) -> Option<Int>) -> Sum {
         let mut sum = Sum::constant(self.constant.clone());
         for (atom, factor) in &self.terms {
@@ -112,8 +119,10 @@ impl Sum {
         })
     }
 
+    /// Bounds on the sum's value, given the least and greatest pick of each node.
     fn bounds(&self, span: &impl Fn(Pos) -> (Int, Int)) -> (Int, Int) {
-        let (mut least, mut most) = (self.constant.clone(), self.constant.clone());
+        let mut least = self.constant.clone();
+        let mut most = self.constant.clone();
         for (atom, factor) in &self.terms {
             let (low, high) = match atom {
                 Atom::Read(pos, numbers) => {
@@ -129,7 +138,8 @@ impl Sum {
                 }
             };
             let (low, high) = if factor.is_negative() { (high, low) } else { (low, high) };
-            (least, most) = (&least + &(factor * &low), &most + &(factor * &high));
+            least = &least + &(factor * &low);
+            most = &most + &(factor * &high);
         }
         (least, most)
     }
@@ -154,9 +164,9 @@ impl Test {
         }
     }
 
-    /// Appends the picks of `low..=high` for which `base + slope * pick` passes.
+    /// Appends the picks in `low..=high` for which `base + slope * pick` passes the test.
     fn solve_line(self, base: &Int, slope: &Int, low: &Int, high: &Int, found: &mut Ranges) {
-        // The sign is constant on either side of the root, so three stretches settle it.
+        // The sign is constant on each side of the root. So it is enough to test below, at and above the root.
         let root = match slope {
             _ if slope.is_zero() => low.clone(),
             _ if slope.is_negative() => base.div_rem(&-slope).0,
@@ -176,7 +186,7 @@ impl Comparison {
         Comparison { sum: self.sum.clone(), test: self.test.opposite() }
     }
 
-    /// What remains once the `known` picks are put in.
+    /// The comparison with the `known` picks substituted.
     pub(crate) fn given(&self, known: &impl Fn(Pos) -> Option<Int>) -> Comparison {
         Comparison { sum: self.sum.given(known), test: self.test }
     }
@@ -185,7 +195,7 @@ impl Comparison {
         self.test.passes(&self.sum.value(pick))
     }
 
-    /// The outcome, if the span of each pick is enough to tell.
+    /// The comparison's result, if the least and greatest pick of each node are enough to decide it.
     pub(crate) fn verdict(&self, span: &impl Fn(Pos) -> (Int, Int)) -> Option<bool> {
         let (least, most) = self.sum.bounds(span);
         let settled = match self.test {
@@ -195,12 +205,14 @@ impl Comparison {
         settled.then(|| self.test.passes(&least))
     }
 
-    /// The picks of `low..=high` that make a comparison of one node true, unless they are costly to find.
+    /// For a comparison that reads only one node, the picks in `low..=high` that make it true. `None` if they are too
+    /// costly to find.
     pub(crate) fn solve(&self, low: &Int, high: &Int) -> Option<Ranges> {
         let mut found = Ranges::default();
         if let [(Atom::Read(_, numbers), factor)] = &self.sum.terms[..] {
             for piece in numbers.pieces(low, high) {
-                let (base, slope) = (&self.sum.constant + &(factor * &piece.base), factor * &piece.step);
+                let base = &self.sum.constant + &(factor * &piece.base);
+                let slope = factor * &piece.step;
                 self.test.solve_line(&base, &slope, low.max(&piece.low), high.min(&piece.high), &mut found);
             }
             return Some(found);

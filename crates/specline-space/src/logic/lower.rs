@@ -1,4 +1,4 @@
-//! From formulas, and from the order within sets, to expressions.
+//! Translates formulas, and the order of a set's slots, into expressions.
 
 use super::comparison::{Sum, Test};
 use super::{Comparison, ExprId, FALSE, Logic, Ranges, constant};
@@ -7,7 +7,7 @@ use crate::layout::{Gate, Pos};
 use crate::{Formula, Numbers, Relation, Term, deeper};
 
 impl Logic {
-    /// The formula as it reads in cases that hold the node at `top`.
+    /// The expression for a formula, in cases that are known to hold the node at `top`.
     pub(crate) fn lower(&mut self, formula: &Formula, top: Pos) -> ExprId {
         deeper(|| match formula {
             Formula::Const(value) => constant(*value),
@@ -28,34 +28,36 @@ impl Logic {
         })
     }
 
-    /// The node is held, given that the one at `top` is.
+    /// The expression that the node at `pos` is held, given that the node at `top` is.
     pub(crate) fn held(&mut self, pos: Pos, top: Pos) -> ExprId {
         let gates: Vec<_> = self.layout.gates(pos).take_while(|gate| gate.pos >= top).collect();
         let open: Vec<_> = gates.into_iter().rev().map(|gate| self.is_open(gate)).collect();
         self.all(open)
     }
 
-    /// The node is held, given that the one at `top` is, and has one of these picks.
+    /// Like [`Self::held`], and the node also has one of these picks.
     pub(crate) fn holds_pick(&mut self, pos: Pos, picks: &Ranges, top: Pos) -> ExprId {
         let parts = [self.held(pos, top), self.is_in(pos, picks)];
         self.all(parts)
     }
 
-    /// The held slots of a set ascend.
+    /// The expression that the held slots of a set are in ascending order.
     pub(crate) fn ascending(&mut self, set: Pos) -> ExprId {
         let slots: Vec<Pos> = self.layout.children(set).collect();
         let steps = slots.windows(2).map(|pair| {
-            let (held, less) = (self.held(pair[1], set), self.precedes(pair[0], pair[1]));
+            let held = self.held(pair[1], set);
+            let less = self.precedes(pair[0], pair[1]);
             self.implies(held, less)
         });
         let steps: Vec<_> = steps.collect();
         self.all(steps)
     }
 
-    /// The subtree at `first` comes before its copy at `second`.
+    /// The expression that the subtree at `first` sorts before its copy at `second`.
     fn precedes(&mut self, first: Pos, second: Pos) -> ExprId {
         let mut rest = FALSE;
-        // Up to the first difference both hold the same nodes, so the gates of one speak for both.
+        // Up to the first difference, both subtrees hold the same nodes. So a node that only one holds need not be
+        // compared.
         for offset in (0..self.layout.end(first) - first).rev() {
             let (ours, theirs) = (first + offset, second + offset);
             if *self.layout.size(ours) <= Int::ONE {
@@ -67,7 +69,8 @@ impl Logic {
             let held = self.all(held);
             let less = self.compare(Comparison { sum: sum.clone(), test: Test::Negative });
             let same = self.compare(Comparison { sum, test: Test::Zero });
-            let (wins, draws) = (self.all([held, less]), self.implies(held, same));
+            let wins = self.all([held, less]);
+            let draws = self.implies(held, same);
             let later = self.all([draws, rest]);
             rest = self.any([wins, later]);
         }
@@ -80,7 +83,8 @@ impl Logic {
 
     fn lower_comparison(&mut self, left: &Term, relation: Relation, right: &Term, top: Pos) -> ExprId {
         let mut parts = Vec::new();
-        let (left, right) = (self.lower_term(left, top, &mut parts), self.lower_term(right, top, &mut parts));
+        let left = self.lower_term(left, top, &mut parts);
+        let right = self.lower_term(right, top, &mut parts);
         let (sum, test) = match relation {
             Relation::Eq => (left.minus(right), Test::Zero),
             Relation::Ne => (left.minus(right), Test::NotZero),
@@ -93,7 +97,7 @@ impl Logic {
         self.all(parts)
     }
 
-    /// Appends to `held` what it takes for the term to have a value.
+    /// The sum for a term. The expressions that its leaves are held are appended to `held`.
     fn lower_term(&mut self, term: &Term, top: Pos, held: &mut Vec<ExprId>) -> Sum {
         match term {
             Term::Const(value) => Sum::constant(value.clone().into()),

@@ -1,7 +1,7 @@
-//! Formulas in the form that counting and searching use: shared, simplified, and without negation.
+//! Expressions: the form of formulas that counting and searching use. They are shared, simplified and free of negation.
 //!
-//! Here every node has a pick, held or not. Lowering puts the gates above a node beside each mention of it, so no
-//! expression depends on a pick that is not held.
+//! Here every node has a pick, whether or not the case holds it. Lowering adds a test of the gates above each node that
+//! a formula mentions. So the pick of a node that is not held never affects a result.
 
 mod comparison;
 mod lower;
@@ -29,14 +29,14 @@ pub(crate) const TRUE: ExprId = ExprId(1);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Expr {
-    /// The node's pick is one of `picks`. `mask` repeats those below 64, for speed.
+    /// The node's pick is one of `picks`. For speed, `mask` has a bit for each of those picks below 64.
     In {
         pos: Pos,
         picks: Box<Ranges>,
         mask: u64,
     },
     Compare(Comparison),
-    /// Every part is true, or with `all` unset, some part is.
+    /// A conjunction if `all` is set, and otherwise a disjunction.
     Join {
         all: bool,
         parts: SmallVec<[ExprId; 4]>,
@@ -117,8 +117,8 @@ impl Logic {
     }
 
     pub(crate) fn implies(&mut self, premise: ExprId, conclusion: ExprId) -> ExprId {
-        let excuse = self.not(premise);
-        self.any([excuse, conclusion])
+        let unless = self.not(premise);
+        self.any([unless, conclusion])
     }
 
     pub(crate) fn not(&mut self, id: ExprId) -> ExprId {
@@ -126,15 +126,20 @@ impl Logic {
             Expr::In { pos, picks, .. } => self.is_in(*pos, &picks.complement(Int::ZERO, self.layout.last_pick(*pos))),
             Expr::Compare(comparison) => self.intern(Expr::Compare(comparison.opposite())),
             Expr::Join { all, parts } => {
-                let (all, mut parts) = (*all, parts.clone());
-                deeper(|| parts.iter_mut().for_each(|part| *part = self.not(*part)));
+                let all = *all;
+                let mut parts = parts.clone();
+                deeper(|| {
+                    for part in &mut parts {
+                        *part = self.not(*part);
+                    }
+                });
                 self.join(!all, parts)
             }
         }
     }
 
-    /// What remains of an expression when the pick at `at` lies in `low..=high`, a range that no `In` divides.
-    /// A comparison that the range does not settle stays as it is.
+    /// Simplifies an expression, given that the pick at `at` lies in `low..=high`. No `In` may divide that range. A
+    /// comparison that the range does not decide stays as it is.
     pub(crate) fn restrict(&mut self, id: ExprId, at: Pos, low: &Int, high: &Int) -> ExprId {
         if self.reads(id).binary_search(&at).is_err() {
             return id;
@@ -150,7 +155,8 @@ impl Logic {
                 comparison.verdict(&span).map_or(id, constant)
             }
             Expr::Join { all, parts } => {
-                let (all, mut parts) = (*all, parts.clone());
+                let all = *all;
+                let mut parts = parts.clone();
                 for part in &mut parts {
                     *part = deeper(|| self.restrict(*part, at, low, high));
                     if *part == constant(!all) {
@@ -181,11 +187,16 @@ impl Logic {
         }
     }
 
-    /// Visits each `In` and `Compare`, with its part of `share` when every join divides its own evenly.
+    /// Visits each atom, that is, each `In` and `Compare`. Each join divides its `share` evenly among its parts, and
+    /// `visit` gets the atom's share.
     pub(crate) fn atoms<'a>(&'a self, id: ExprId, share: u64, visit: &mut impl FnMut(ExprId, &'a Expr, u64)) {
         match self.get(id) {
             Expr::Join { parts, .. } => {
-                deeper(|| parts.iter().for_each(|&part| self.atoms(part, share / parts.len() as u64, visit)));
+                deeper(|| {
+                    for &part in parts {
+                        self.atoms(part, share / parts.len() as u64, visit);
+                    }
+                });
             }
             atom => visit(id, atom, share),
         }
@@ -211,7 +222,7 @@ impl Logic {
         }
     }
 
-    /// Leaves one `In` per node among the parts of a join. False if that settles the join.
+    /// Merges the `In` parts of a join that test the same node. Returns false if a merged part decides the whole join.
     fn merge_picks(&mut self, all: bool, parts: &mut SmallVec<[ExprId; 4]>) -> bool {
         let mut tests = SmallVec::<[(Pos, ExprId); 8]>::new();
         parts.retain(|part| match self.get(*part) {
@@ -230,9 +241,10 @@ impl Logic {
                     Expr::In { picks, .. } => Some(Ranges::clone(picks)),
                     _ => None,
                 });
-                let picks = match all {
-                    true => sets.tree_reduce(|a, b| a.intersection(&b)).unwrap_or_default(),
-                    false => Ranges::from_iter(sets.flat_map(|set| set.spans().to_vec())),
+                let picks = if all {
+                    sets.tree_reduce(|a, b| a.intersection(&b)).unwrap_or_default()
+                } else {
+                    Ranges::from_iter(sets.flat_map(|set| set.spans().to_vec()))
                 };
                 merged = self.is_in(pos, &picks);
             }
@@ -250,7 +262,11 @@ impl Logic {
             match &expr {
                 Expr::In { pos, .. } => reads.push(*pos),
                 Expr::Compare(comparison) => comparison.sum.reads(&mut reads),
-                Expr::Join { parts, .. } => parts.iter().for_each(|&part| reads.extend(self.reads(part))),
+                Expr::Join { parts, .. } => {
+                    for &part in parts.iter() {
+                        reads.extend(self.reads(part));
+                    }
+                }
             }
             reads.sort_unstable();
             reads.dedup();

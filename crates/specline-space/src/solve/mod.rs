@@ -1,4 +1,4 @@
-//! Finds single cases without counting them, and the conditions to blame when there is none.
+//! Finds single cases without counting them. If there is no case, finds the conditions that cause this.
 
 mod search;
 
@@ -11,17 +11,17 @@ use crate::diagram::{Compiler, Diagram, PartId};
 use crate::int::Int;
 use crate::layout::Pos;
 use crate::logic::{ExprId, Ranges, TRUE};
-use crate::rules::{Rules, Stuck};
+use crate::rules::{OutOfSteps, Rules};
 
-/// The rules as constraints on picks.
+/// Solves the rules as constraints on picks.
 ///
-/// That the slots of a plain set differ is no constraint. It is enough that the set is no longer than its slot has
-/// values, because a repeated slot can then be replaced by an unused value afterwards.
+/// There is no constraint that the slots of a plain set differ. The set need only be no longer than the number of
+/// values that a slot has. [`Solver::finish`] can then replace each repeated slot with an unused value.
 #[derive(Debug)]
 pub(crate) struct Solver {
     pub(crate) rules: Rules,
     pub(crate) search: Search,
-    /// The values of a slot, for each plain set in ascending order.
+    /// For each plain set, in order of position, the part of `diagram` that lists the values of one slot.
     slot_values: Vec<(Pos, PartId)>,
     diagram: Diagram,
 }
@@ -29,7 +29,8 @@ pub(crate) struct Solver {
 impl Solver {
     pub(crate) fn new(mut rules: Rules) -> Solver {
         let layout = rules.logic.layout.clone();
-        let (mut compiler, mut slot_values) = (None, Vec::new());
+        let mut compiler = None;
+        let mut slot_values = Vec::new();
         for set in 0..layout.len() {
             if rules.is_plain_set(set) {
                 match compiler.get_or_insert_with(|| Compiler::new(rules.clone())).whole(set + 1) {
@@ -46,7 +47,8 @@ impl Solver {
             let fitting = Int::from((0..layout.size(set).index()).take_while(fits).count());
             guards.push((set, rules.logic.is_in(set, &Ranges::span(Int::ZERO, fitting.previous()))));
         }
-        let (mut search, logic) = (Search::new(layout.len()), &mut rules.logic);
+        let mut search = Search::new(layout.len());
+        let logic = &mut rules.logic;
         for (pos, guard) in guards {
             let held = logic.held(pos, 0);
             for part in logic.conjuncts(&guard).to_vec() {
@@ -55,33 +57,38 @@ impl Solver {
             }
         }
         for (index, condition) in rules.conditions.iter().enumerate() {
-            logic.conjuncts(condition).iter().for_each(|&part| search.add(logic, part, Some(index)));
+            for &part in logic.conjuncts(condition).iter() {
+                search.add(logic, part, Some(index));
+            }
         }
         Solver { rules, search, slot_values, diagram }
     }
 
     /// See [`Search::solve`].
-    pub(crate) fn solve(&mut self, demands: &[ExprId], sound: bool) -> Result<bool, Stuck> {
+    pub(crate) fn solve(&mut self, demands: &[ExprId], sound: bool) -> Result<bool, OutOfSteps> {
         self.search.solve(&self.rules.logic, demands, sound)
     }
 
-    /// Solves from scratch, under the guards and these ascending conditions alone.
-    pub(crate) fn solve_under(&mut self, conditions: &[usize], demands: &[ExprId]) -> Result<bool, Stuck> {
+    /// Solves from scratch, under the guards and only these conditions, whose indexes must ascend.
+    pub(crate) fn solve_under(&mut self, conditions: &[usize], demands: &[ExprId]) -> Result<bool, OutOfSteps> {
         for constraint in &mut self.search.constraints {
             constraint.enabled = constraint.condition.is_none_or(|index| conditions.binary_search(&index).is_ok());
         }
         let outcome = self.solve(demands, false);
-        self.search.constraints.iter_mut().for_each(|constraint| constraint.enabled = true);
+        for constraint in self.search.constraints.iter_mut() {
+            constraint.enabled = true;
+        }
         outcome
     }
 
-    /// A minimal set of conditions that rules out `demands`, which all of them together do. Where the search is
-    /// stuck, `otherwise` says whether some conditions allow them.
+    /// A minimal set of conditions that rules out `demands`. All the conditions together must rule them out.
+    ///
+    /// If a search runs out of steps, `otherwise` is asked whether those conditions allow the demands.
     pub(crate) fn blame(
         &mut self,
         demands: &[ExprId],
-        otherwise: impl Fn(&[usize], Stuck) -> Result<bool, Stuck>,
-    ) -> Result<Vec<usize>, Stuck> {
+        otherwise: impl Fn(&[usize], OutOfSteps) -> Result<bool, OutOfSteps>,
+    ) -> Result<Vec<usize>, OutOfSteps> {
         let mut suspects = (0..self.rules.conditions.len()).collect_vec();
         let start = self.search.steps;
         if let Ok(false) = self.solve_under(&suspects, demands) {
@@ -97,15 +104,17 @@ impl Solver {
         Ok(suspects)
     }
 
-    /// Makes a case in normal form of the picks that were found. It holds every value that they held.
+    /// Turns the picks that were found into a case in normal form. The case still holds every value that they held.
     pub(crate) fn finish(&mut self) -> &[Int] {
-        let (layout, picks) = (&self.rules.logic.layout, &mut self.search.picks);
+        let layout = &self.rules.logic.layout;
+        let picks = &mut self.search.picks;
         for set in layout.clear_unheld(picks) {
             let Ok(place) = self.slot_values.binary_search_by_key(&set, |(set, _)| *set) else { continue };
             if layout.sort_set(set, picks) {
                 continue;
             }
-            let (held, stride) = (layout.held_slots(set, picks), layout.stride(set));
+            let held = layout.held_slots(set, picks);
+            let stride = layout.stride(set);
             let mut used = FxHashSet::default();
             let repeats = held.chunks_mut(stride).filter(|slot| !used.insert(slot.to_vec())).collect_vec();
             let Some(mut values) = Cursor::new(&self.diagram, layout, self.slot_values[place].1, &Int::ZERO) else {
@@ -113,7 +122,9 @@ impl Solver {
             };
             for slot in repeats {
                 loop {
-                    slot.iter_mut().zip(set + 1..).for_each(|(pick, pos)| *pick = values.point().get(layout.id(pos)));
+                    for (pick, pos) in slot.iter_mut().zip(set + 1..) {
+                        *pick = values.point().get(layout.id(pos));
+                    }
                     if values.advance().is_none() || !used.contains(slot) {
                         break;
                     }

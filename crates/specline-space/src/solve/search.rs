@@ -1,7 +1,7 @@
-//! A complete search that starts from given picks and changes only what broken constraints force it to.
+//! A complete backtracking search. It starts from given picks, and changes only what broken constraints force it to.
 //!
-//! It takes a broken constraint, splits the picks that one of its nodes may still have, and tries each part.
-//! Constraints that stay true are never looked at, so a small change to a large case is cheap.
+//! It takes a broken constraint, splits the domain of one of its nodes, and tries each part. It never looks at
+//! constraints that stay true, so a small change to a large case is cheap.
 
 use fastrand::Rng;
 use smallvec::{SmallVec, smallvec};
@@ -10,14 +10,14 @@ use crate::deeper;
 use crate::int::Int;
 use crate::layout::Pos;
 use crate::logic::{Comparison, Expr, ExprId, Logic, Ranges, ranges};
-use crate::rules::Stuck;
+use crate::rules::OutOfSteps;
 
-/// The steps allowed for one search, besides those for each constraint.
+/// The steps allowed for one search, in addition to `BUDGET_PER_CONSTRAINT` for each constraint.
 const BUDGET: u64 = 4_000_000;
 const BUDGET_PER_CONSTRAINT: u64 = 200;
-/// The steps allowed for a search that can be done without, besides those for each demand.
+/// The steps allowed for an optional search, in addition to a few for each demand.
 const SMALL_BUDGET: u64 = 2_000;
-/// The deepest that a search may go, besides a few levels for each constraint.
+/// The greatest depth of a search, in addition to a few levels for each constraint.
 const MOST_DEPTH: usize = 20_000;
 
 #[derive(Debug)]
@@ -29,14 +29,16 @@ pub(crate) struct Search {
     /// The steps taken by all searches so far.
     pub(crate) steps: u64,
     pub(super) constraints: Vec<Constraint>,
+    /// For each node, the constraints that read it.
     watchers: Vec<Vec<Watcher>>,
-    /// The picks that each node may still have, where that is not all of them.
+    /// Each node's domain: the picks that it may still have. `None` means all of them.
     domains: Vec<Option<Ranges>>,
+    /// The earlier picks and domains, for backtracking.
     trail: Vec<(Pos, Int, Option<Ranges>)>,
-    /// A linked stack of the constraints that may be broken, and its top.
+    /// A linked stack of the constraints that may be broken. `top` is the index of its top.
     suspects: Vec<(usize, Option<usize>)>,
     top: Option<usize>,
-    /// The step at which each node last had a part in a dead end.
+    /// The step at which each node was last involved in a dead end.
     blamed: Vec<u64>,
     last_step: u64,
 }
@@ -47,7 +49,7 @@ pub(super) struct Constraint {
     /// The condition that it is part of, if any.
     pub(super) condition: Option<usize>,
     pub(super) enabled: bool,
-    /// The step at which it last closed a branch.
+    /// The step at which the constraint last caused a dead end.
     pub(super) blamed: u64,
 }
 
@@ -58,7 +60,8 @@ struct Watcher {
     harmless: u64,
 }
 
-/// How a false expression could still become true: an atom to work on, and how many there are to choose from.
+/// How a false expression could still become true: an atom to work on, and the number of atoms that could be chosen.
+/// `None` if it cannot become true.
 type Opening = Option<(ExprId, usize)>;
 
 impl Search {
@@ -81,11 +84,15 @@ impl Search {
     pub(super) fn add(&mut self, logic: &Logic, expr: ExprId, condition: Option<usize>) {
         let constraint = self.constraints.len();
         self.constraints.push(Constraint { expr, condition, enabled: true, blamed: 0 });
-        logic.reads(expr).iter().for_each(|&pos| self.watchers[pos].push(Watcher { constraint, harmless: !0 }));
+        for &pos in logic.reads(expr).iter() {
+            self.watchers[pos].push(Watcher { constraint, harmless: !0 });
+        }
         logic.atoms(expr, 0, &mut |id, atom, _| {
             let harmless = if let Expr::In { mask, .. } = atom { *mask } else { 0 };
             for &pos in logic.reads(id) {
-                self.watchers[pos].last_mut().into_iter().for_each(|watcher| watcher.harmless &= harmless);
+                if let Some(watcher) = self.watchers[pos].last_mut() {
+                    watcher.harmless &= harmless;
+                }
             }
         });
     }
@@ -106,24 +113,25 @@ impl Search {
         self.endangered(pos, &pick(pos)).all(|constraint| logic.is_true(self.constraints[constraint].expr, pick))
     }
 
-    /// Changes the picks so that they meet the constraints and `demands`, or says that none do and leaves them.
-    /// With `sound`, they are known to meet the constraints already.
-    pub(crate) fn solve(&mut self, logic: &Logic, demands: &[ExprId], sound: bool) -> Result<bool, Stuck> {
+    /// Changes the picks so that they meet the constraints and `demands`. If no picks do, it returns false and leaves
+    /// them unchanged. Set `sound` if the picks are known to meet the constraints already.
+    pub(crate) fn solve(&mut self, logic: &Logic, demands: &[ExprId], sound: bool) -> Result<bool, OutOfSteps> {
         self.solve_within(logic, demands, sound, BUDGET + BUDGET_PER_CONSTRAINT * self.constraints.len() as u64)
     }
 
-    /// Like `solve` for picks that meet the constraints, but gives up early.
+    /// Like `solve` with `sound` set, but gives up after a small budget.
     pub(crate) fn attempt(&mut self, logic: &Logic, demands: &[ExprId]) -> bool {
         self.solve_within(logic, demands, true, SMALL_BUDGET + 2 * demands.len() as u64).unwrap_or(false)
     }
 
-    fn solve_within(&mut self, logic: &Logic, demands: &[ExprId], sound: bool, steps: u64) -> Result<bool, Stuck> {
+    fn solve_within(&mut self, logic: &Logic, demands: &[ExprId], sound: bool, steps: u64) -> Result<bool, OutOfSteps> {
         let lasting = self.constraints.len();
         let parts = || demands.iter().flat_map(|demand| logic.conjuncts(demand));
         for &part in parts().filter(|&&part| !matches!(logic.get(part), Expr::In { .. })) {
             self.add(logic, part, None);
         }
-        for constraint in (if sound { lasting } else { 0 }..self.constraints.len()).rev() {
+        let first_unchecked = if sound { lasting } else { 0 };
+        for constraint in (first_unchecked..self.constraints.len()).rev() {
             self.suspect(constraint);
         }
         self.last_step = self.steps + steps;
@@ -136,16 +144,20 @@ impl Search {
         if !matches!(outcome, Ok(true)) {
             self.undo(0);
         }
-        self.trail.drain(..).for_each(|(pos, ..)| self.domains[pos] = None);
+        for (pos, ..) in self.trail.drain(..) {
+            self.domains[pos] = None;
+        }
         self.suspects.clear();
         self.top = None;
         for Constraint { expr, .. } in self.constraints.drain(lasting..) {
-            logic.reads(expr).iter().for_each(|&pos| _ = self.watchers[pos].pop());
+            for &pos in logic.reads(expr) {
+                self.watchers[pos].pop();
+            }
         }
         outcome
     }
 
-    fn search(&mut self, logic: &Logic, depth: usize) -> Result<bool, Stuck> {
+    fn search(&mut self, logic: &Logic, depth: usize) -> Result<bool, OutOfSteps> {
         let broken = loop {
             let Some(top) = self.top else { return Ok(true) };
             let (constraint, below) = self.suspects[top];
@@ -158,13 +170,15 @@ impl Search {
         self.steps += 4 + logic.reads(expr).len() as u64;
         if self.steps > self.last_step || depth > MOST_DEPTH + 8 * self.constraints.len() {
             let tried = self.trail.iter().map(|(pos, ..)| *pos);
-            return Err(Stuck(tried.chain(logic.reads(expr).iter().copied()).collect()));
+            return Err(OutOfSteps(tried.chain(logic.reads(expr).iter().copied()).collect()));
         }
         let Some((pos, parts)) = self.opening(logic, expr).and_then(|(atom, _)| self.split(logic, atom)) else {
             self.blame(logic, broken);
             return Ok(false);
         };
-        let (trail, suspects, top) = (self.trail.len(), self.suspects.len(), self.top);
+        let trail = self.trail.len();
+        let suspects = self.suspects.len();
+        let top = self.top;
         for (domain, pick) in parts.into_iter().filter(|(domain, _)| !domain.is_empty()) {
             let start = self.steps;
             if self.narrow(logic, pos, domain, pick) && deeper(|| self.search(logic, depth + 1))? {
@@ -173,7 +187,7 @@ impl Search {
             self.undo(trail);
             self.suspects.truncate(suspects);
             self.top = top;
-            // A dead end in which this node had no part is there for its other picks too.
+            // If this node was not involved in the dead end, its other picks would reach the same dead end.
             if self.blamed[pos] <= start {
                 break;
             }
@@ -200,7 +214,8 @@ impl Search {
                 tightest
             }),
             Expr::Join { all: false, parts } => deeper(|| {
-                let (mut chosen, mut ways) = (None, 0);
+                let mut chosen = None;
+                let mut ways = 0;
                 for &part in parts {
                     if let Some((atom, more)) = self.opening(logic, part) {
                         ways += more;
@@ -214,7 +229,7 @@ impl Search {
         }
     }
 
-    /// A node of a false atom, and a partition of its domain, each part with the pick to try first if that matters.
+    /// Chooses a node of a false atom, and partitions its domain. A part may come with the pick to try first.
     fn split(&mut self, logic: &Logic, atom: ExprId) -> Option<(Pos, Parts)> {
         match logic.get(atom) {
             Expr::In { pos, picks, .. } => {
@@ -254,7 +269,8 @@ impl Search {
         Some((at, parts.into()))
     }
 
-    /// If the comparison rules out the node's pick and all on one side of it: the domain without those, and those.
+    /// Applies if the comparison rules out the node's current pick and every pick on one side of it. It then splits the
+    /// domain into the picks that are not ruled out and those that are.
     fn shave(&self, logic: &Logic, comparison: &Comparison, at: Pos) -> Option<(Pos, Parts)> {
         let (low, high) = self.hull(logic, at);
         let between = |a: &Int, b: &Int| (a.min(b).clone(), a.max(b).clone());
@@ -263,7 +279,8 @@ impl Search {
         };
         let (end, other) =
             [(&low, &high), (&high, &low)].into_iter().find(|(end, _)| rules_out(end, &self.picks[at]))?;
-        let (mut out, mut open) = (self.picks[at].clone(), other.clone());
+        let mut out = self.picks[at].clone();
+        let mut open = other.clone();
         while !(-1..=1).any(|distance| &open - &out == Int::Small(distance)) {
             let middle = out.midpoint(&open);
             if rules_out(end, &middle) { out = middle } else { open = middle }
@@ -272,9 +289,10 @@ impl Search {
         Some((at, self.divide(logic, at, &Ranges::span(from, to))?))
     }
 
-    /// The node's domain inside `picks` and outside, unless nothing is inside.
+    /// Splits the node's domain into the part inside `picks` and the part outside. `None` if nothing is inside.
     fn divide(&self, logic: &Logic, pos: Pos, picks: &Ranges) -> Option<Parts> {
-        let (inside, outside) = (self.within(pos, picks), picks.complement(Int::ZERO, logic.layout.last_pick(pos)));
+        let inside = self.within(pos, picks);
+        let outside = picks.complement(Int::ZERO, logic.layout.last_pick(pos));
         (!inside.is_empty()).then(|| smallvec![(inside, None), (self.within(pos, &outside), None)])
     }
 
@@ -286,7 +304,8 @@ impl Search {
         self.domains[pos].as_ref().map_or_else(|| (Int::ZERO, logic.layout.last_pick(pos)), ranges::hull)
     }
 
-    /// Confines a node to `domain`, near `wish` or else near its pick. False if that is plainly a dead end.
+    /// Restricts a node to `domain`, and moves its pick near to `wish`, or else near to where it is. Returns false if
+    /// that is clearly a dead end.
     fn narrow(&mut self, logic: &Logic, pos: Pos, domain: Ranges, wish: Option<Int>) -> bool {
         self.steps += 1;
         if domain.is_empty() {
@@ -295,7 +314,9 @@ impl Search {
         let pick =
             domain.at_least(wish.as_ref().unwrap_or(&self.picks[pos])).cloned().unwrap_or(ranges::hull(&domain).1);
         let moved = pick != self.picks[pos];
-        self.trail.push((pos, std::mem::replace(&mut self.picks[pos], pick), self.domains[pos].replace(domain)));
+        let old_pick = std::mem::replace(&mut self.picks[pos], pick);
+        let old_domain = self.domains[pos].replace(domain);
+        self.trail.push((pos, old_pick, old_domain));
         if !moved {
             return true;
         }
@@ -312,7 +333,9 @@ impl Search {
             *ways = opening.1;
         }
         broken.sort_unstable();
-        broken.into_iter().rev().for_each(|(_, constraint)| self.suspect(constraint));
+        for (_, constraint) in broken.into_iter().rev() {
+            self.suspect(constraint);
+        }
         true
     }
 
@@ -329,19 +352,24 @@ impl Search {
     }
 
     fn suspect(&mut self, constraint: usize) {
-        self.suspects.push((constraint, self.top.replace(self.suspects.len())));
+        let below = self.top.replace(self.suspects.len());
+        self.suspects.push((constraint, below));
     }
 
     fn blame(&mut self, logic: &Logic, constraint: usize) {
         self.constraints[constraint].blamed = self.steps;
-        logic.reads(self.constraints[constraint].expr).iter().for_each(|&pos| self.blamed[pos] = self.steps);
+        for &pos in logic.reads(self.constraints[constraint].expr).iter() {
+            self.blamed[pos] = self.steps;
+        }
     }
 
     fn undo(&mut self, length: usize) {
         for (pos, pick, domain) in self.trail.drain(length..).rev() {
-            (self.picks[pos], self.domains[pos]) = (pick, domain);
+            self.picks[pos] = pick;
+            self.domains[pos] = domain;
         }
     }
 }
 
+/// A partition of a node's domain. Each part may come with the pick to try first.
 type Parts = SmallVec<[(Ranges, Option<Int>); 3]>;

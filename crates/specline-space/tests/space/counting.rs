@@ -120,7 +120,9 @@ fn admit_normalises_cases_and_turns_away_the_rest() {
         let cases = model.cases();
         for _ in 0..20 {
             let mut point = space.blank();
-            nodes.iter().for_each(|node| point.set(node.id, big(maker.rng.u64(..node.size()))));
+            for node in nodes.iter() {
+                point.set(node.id, big(maker.rng.u64(..node.size())));
+            }
             let held = nodes.iter().filter(|node| space.holds(&point, node.id));
             let case: Case = held.map(|node| (node.id, point.pick(node.id))).collect();
             match space.admit(point) {

@@ -1,11 +1,13 @@
-//! Finite fields, by tables.
+//! Arithmetic in finite fields, using tables of powers and logarithms.
 
-/// The field of `order` elements. An element is a polynomial over a prime, written as a number in that base.
+/// The field of `order` elements. An element is a polynomial with coefficients modulo `prime`, stored as a number whose
+/// digits in that base are the coefficients.
 pub(super) struct Field {
     pub(super) order: u32,
     prime: u32,
-    /// The powers of a generator, twice round, and the exponent of each element but 0.
+    /// The powers of a generator. They are listed twice, so that a sum of two logarithms is a valid index.
     powers: Vec<u32>,
+    /// The exponent of each element other than 0.
     logarithms: Vec<u32>,
 }
 
@@ -22,8 +24,8 @@ impl Field {
             return None;
         }
         let mut field = Field { order, prime, powers: Vec::new(), logarithms: vec![0; order as usize] };
-        // Multiplying by x shifts the digits, and each unit that falls off the top is worth `rest`. Some `rest`
-        // makes x a generator.
+        // Multiplying by x shifts the digits up by one. Each unit that overflows the top digit is replaced by the
+        // element `rest`. Try each `rest` until one makes x a generator.
         let top = order / prime;
         let cycle = |rest: u32| {
             let times_x = |&element: &u32| {
@@ -38,7 +40,9 @@ impl Field {
             (powers[1..].iter().position(|&power| power == 1) == Some(order as usize - 2)).then_some(powers)
         };
         let powers = &(1..order).find_map(cycle)?[..order as usize - 1];
-        (0..).zip(powers).for_each(|(exponent, &power)| field.logarithms[power as usize] = exponent);
+        for (exponent, &power) in (0..).zip(powers) {
+            field.logarithms[power as usize] = exponent;
+        }
         field.powers = powers.repeat(2);
         Some(field)
     }
@@ -51,10 +55,13 @@ impl Field {
         if self.prime == self.order {
             return if a + b >= self.order { a + b - self.order } else { a + b };
         }
-        let (mut sum, mut place) = (0, 1);
+        let mut sum = 0;
+        let mut place = 1;
         while a + b > 0 {
             sum += (a % self.prime + b % self.prime) % self.prime * place;
-            (a, b, place) = (a / self.prime, b / self.prime, place * self.prime);
+            a /= self.prime;
+            b /= self.prime;
+            place *= self.prime;
         }
         sum
     }

@@ -1,8 +1,10 @@
-//! Designs from linear algebra.
+//! Designs from linear algebra, known as covering perfect hash families.
 //!
-//! A block gives each column a vector of length t over a field, and has a row for every such vector: its products
-//! with them. Any t columns with independent vectors get all their combinations from that block. A few blocks do for
-//! all sets of columns; they are known as a covering perfect hash family.
+//! A *block* gives each column a vector of length t over a finite field. The block has one row for every vector r of
+//! that length, and that row's cell in a column is the dot product of r with the column's vector.
+//!
+//! If t columns have independent vectors in a block, then that block holds all their combinations. A few blocks are
+//! enough to give every set of t columns independent vectors somewhere.
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -13,13 +15,13 @@ use crate::cover::layer::MOST_STRENGTH;
 
 /// How many vectors are tried for one column of one block at a time.
 const TRIES: usize = 48;
-/// A search that has not improved in this many sweeps needs another block.
+/// A search that has not improved for this many sweeps gives up, and one with another block is tried.
 const MOST_IDLE_SWEEPS: usize = 6;
 
 type Vector = [u32; MOST_STRENGTH];
 
-/// A design of fewer than `limit` rows for columns of these descending sizes. Each number of blocks is tried for
-/// about `budget` steps, which are added to `spent`.
+/// Finds a design of fewer than `limit` rows for columns of these `sizes`, which descend. Each number of blocks is
+/// tried for about `budget` steps. The steps taken are added to `spent`.
 pub(super) fn design(sizes: &[usize], strength: usize, limit: usize, budget: u64, spent: &mut u64) -> Option<Design> {
     let width = sizes.len();
     if width == strength + 1 {
@@ -27,16 +29,18 @@ pub(super) fn design(sizes: &[usize], strength: usize, limit: usize, budget: u64
             .then(|| with_checksum(sizes));
     }
     let field = Field::at_least(sizes[0] as u32);
-    let (points, block_rows) = (field.order as usize + 1, (field.order as usize).checked_pow(strength as u32)? - 1);
+    let points = field.order as usize + 1;
+    let block_rows = (field.order as usize).checked_pow(strength as u32)? - 1;
     let mut family = Family { field, strength, width, blocks: Vec::new(), rng: Rng::with_seed(3), steps: 0 };
     let found = (1..=limit.saturating_sub(2) / block_rows).any(|blocks| {
-        // On the curve any t points are independent. For pairs it is enough that two columns differ in some digit.
+        // Any t distinct points of the curve are independent. Each block places a column by one digit of its number.
+        // That is enough for pairs, since any two columns differ in some digit.
         let digit = |block: usize, column: usize| (0..block).fold(column, |rest, _| rest / points) % points;
         let on_curve = |block| (0..width).map(|column| family.curve(digit(block, column) as u32)).collect();
         family.blocks = (0..blocks).map(on_curve).collect();
         match (strength, blocks) {
             (2, _) | (_, 1) => points.saturating_pow(blocks as u32) >= width,
-            // Over two elements too few vectors are independent for a search to pay.
+            // A field of two elements has too few independent vectors for a search to be worthwhile.
             _ => points > 3 && family.search(budget),
         }
     });
@@ -44,9 +48,10 @@ pub(super) fn design(sizes: &[usize], strength: usize, limit: usize, budget: u64
     found.then(|| family.rows())
 }
 
-/// Every combination of all columns but the last, which gets their sum.
+/// The design for t + 1 columns. It has every combination of the first t, and the last column holds their sum.
 fn with_checksum(sizes: &[usize]) -> Design {
-    let (last, others) = (sizes[sizes.len() - 1] as u32, &sizes[..sizes.len() - 1]);
+    let last = sizes[sizes.len() - 1] as u32;
+    let others = &sizes[..sizes.len() - 1];
     let mut cells = Vec::new();
     for row in others.iter().map(|&size| 0..size as u32).multi_cartesian_product() {
         cells.extend(&row);
@@ -65,14 +70,16 @@ struct Family {
 }
 
 impl Family {
-    /// The powers of an element, or for one past the last element, the point at infinity.
+    /// The point `(1, at, at², ...)` of the curve. If `at` equals the field's order, it is the point at infinity.
     fn curve(&self, at: u32) -> Vector {
         let mut vector = [0; MOST_STRENGTH];
         if at == self.field.order {
             vector[self.strength - 1] = 1;
         } else {
             let powers = std::iter::successors(Some(1), |&power| Some(self.field.multiply(power, at)));
-            vector[..self.strength].iter_mut().zip(powers).for_each(|(cell, power)| *cell = power);
+            for (cell, power) in vector[..self.strength].iter_mut().zip(powers) {
+                *cell = power;
+            }
         }
         vector
     }
@@ -81,13 +88,15 @@ impl Family {
         std::array::from_fn(|place| if place < self.strength { self.rng.u32(..self.field.order) } else { 0 })
     }
 
-    /// Improves one column after another until no set of columns is missed.
+    /// Improves one column after another, until every set of t columns is independent in some block. Returns whether
+    /// that succeeded.
     fn search(&mut self, budget: u64) -> bool {
         let end = self.steps + budget;
         for (block, column) in (1..self.blocks.len()).cartesian_product(0..self.width) {
             self.blocks[block][column] = self.random();
         }
-        let (mut fewest, mut idle) = (usize::MAX, 0);
+        let mut fewest = usize::MAX;
+        let mut idle = 0;
         while fewest > 0 && idle < MOST_IDLE_SWEEPS {
             let mut missed = 0;
             for column in 0..self.width {
@@ -97,14 +106,21 @@ impl Family {
                     return false;
                 }
             }
-            (fewest, idle) = if missed < fewest { (missed, 0) } else { (fewest, idle + 1) };
+            if missed < fewest {
+                fewest = missed;
+                idle = 0;
+            } else {
+                idle += 1;
+            }
         }
         fewest == 0
     }
 
-    /// Chooses a column's vector afresh in each block, and returns how many sets with that column are still missed.
+    /// Chooses a better vector for a column in each block. Returns how many sets with that column are still independent
+    /// in no block.
     fn improve(&mut self, column: usize) -> usize {
-        let (strength, blocks) = (self.strength, self.blocks.len());
+        let strength = self.strength;
+        let blocks = self.blocks.len();
         let mut normals = Vec::new();
         for set in (0..self.width).filter(|&other| other != column).combinations(strength - 1) {
             normals.extend(self.blocks.iter().map(|block| self.normal(set.iter().map(|&other| &block[other]))));
@@ -129,7 +145,8 @@ impl Family {
                 let vector = self.random();
                 let count = missed(&self.field, &vector, fewest);
                 if count <= fewest {
-                    (fewest, self.blocks[block][column]) = (count, vector);
+                    fewest = count;
+                    self.blocks[block][column] = vector;
                 }
             }
             self.steps += ((TRIES * (critical.len() + 4) + normals.len()) * strength) as u64;
@@ -137,10 +154,11 @@ impl Family {
         fewest
     }
 
-    /// A vector at right angles to t - 1 others, or zero if they depend on each other.
+    /// A vector that is orthogonal to t - 1 others, or zero if those are linearly dependent.
     fn normal<'a>(&self, vectors: impl Iterator<Item = &'a Vector>) -> Vector {
-        let (field, mut left) = (&self.field, self.strength);
-        // A basis of what is at right angles to the vectors so far. Each of them takes one member away.
+        let field = &self.field;
+        let mut left = self.strength;
+        // A basis of the space that is orthogonal to the vectors so far. Each vector reduces it by one member.
         let mut basis: [Vector; MOST_STRENGTH] =
             std::array::from_fn(|row| std::array::from_fn(|at| u32::from(at == row)));
         for vector in vectors.map(|vector| &vector[..self.strength]) {
@@ -149,7 +167,8 @@ impl Family {
             };
             left -= 1;
             basis.swap(pivot, left);
-            let (leaving, scale) = (basis[left], field.negate(field.dot(&basis[left], vector)));
+            let leaving = basis[left];
+            let scale = field.negate(field.dot(&leaving, vector));
             for member in &mut basis[..left] {
                 let lean = field.dot(member, vector);
                 for (cell, &other) in member[..self.strength].iter_mut().zip(&leaving) {

@@ -1,4 +1,5 @@
-//! Arrays from algebra that cover the widest factors, as a better start than adding rows one by one.
+//! Designs: covering arrays for the widest factors, constructed by algebra. A suite that starts from one is often
+//! smaller than a suite built row by row.
 
 mod field;
 mod linear;
@@ -11,14 +12,15 @@ use itertools::Itertools;
 use super::factors::{Factor, Symbol};
 use super::suite::Suite;
 
-/// The factors that a design is made for: those that every case holds, and that are more than half as wide as the
-/// widest. They descend by width.
-pub(super) struct Frame<'a> {
+/// The factors that a design is made for, widest first. They are those that every case holds and that have more than
+/// half as many values as the widest factor.
+pub(super) struct DesignFactors<'a> {
     factors: Vec<&'a Factor>,
     strength: usize,
 }
 
-/// Rows with a cell for each factor of a frame. A cell is an index into the factor's values, or free if beyond them.
+/// Rows with one cell for each of the design's factors. A cell is an index into the factor's values. An index past the
+/// end means that any value will do.
 pub(super) struct Design {
     width: usize,
     cells: Vec<u32>,
@@ -30,9 +32,10 @@ impl Design {
     }
 }
 
-impl<'a> Frame<'a> {
-    /// `None` unless there are more such factors than the strength. With `unread`, no constraint may read them.
-    pub(super) fn new(suite: &Suite<'a>, strength: usize, unread: bool) -> Option<Frame<'a>> {
+impl<'a> DesignFactors<'a> {
+    /// Returns `None` unless there are more such factors than the strength. If `unread` is set, factors that a
+    /// constraint reads are left out.
+    pub(super) fn new(suite: &Suite<'a>, strength: usize, unread: bool) -> Option<DesignFactors<'a>> {
         let all = &suite.ledger.factors.factors;
         let widest = all.iter().map(|factor| factor.symbols.len()).max()?;
         let is_fit = |factor: &&Factor| {
@@ -40,14 +43,14 @@ impl<'a> Frame<'a> {
             factor.above.is_none() && factor.symbols.len() > (widest / 2).max(1) && !(unread && is_read)
         };
         let factors = all.iter().filter(is_fit).sorted_by_key(|factor| Reverse(factor.symbols.len())).collect_vec();
-        (strength > 1 && factors.len() > strength).then_some(Frame { factors, strength })
+        (strength > 1 && factors.len() > strength).then_some(DesignFactors { factors, strength })
     }
 
-    /// About how many rows it takes without a design.
+    /// An estimate of how many rows the suite would have without a design.
     pub(super) fn usual_size(&self) -> usize {
         let sets = (0..self.strength)
             .fold(1u128, |sets, taken| sets * (self.factors.len() - taken) as u128 / (taken as u128 + 1));
-        // The factors in the middle stand for all.
+        // Take the factors of middling width as typical.
         let typical = self
             .sizes()
             .skip((self.factors.len() - self.strength) / 2)
@@ -57,8 +60,8 @@ impl<'a> Frame<'a> {
         typical.saturating_mul(least + sets.ilog2() as usize) / divisor
     }
 
-    /// The smallest design of fewer than `limit` rows that can be found in about so many steps: for symmetry in
-    /// all, and for each number of linear blocks.
+    /// The smallest design of fewer than `limit` rows that can be found within the budgets. `symmetric_steps` is for
+    /// the whole symmetric search. `linear_steps` is for each number of blocks in the linear search.
     pub(super) fn design(
         &self,
         suite: &mut Suite,

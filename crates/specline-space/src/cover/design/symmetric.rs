@@ -1,7 +1,8 @@
-//! Designs with symmetry, for factors that all have the same size.
+//! Symmetric designs, for factors that all have the same size.
 //!
-//! A group rotates the columns and permutes the values. A few starter rows need to hold only one combination of each
-//! orbit, and their images hold the rest. That search is far smaller than the whole, so many groups can be tried.
+//! A group acts on rows by rotating the columns and permuting the values. It divides the combinations into orbits. If a
+//! few *starter* rows hold one combination of each orbit, then their images under the group hold all the rest.
+//! Searching for starters is much cheaper than searching for a whole suite, so many groups can be tried.
 
 use std::convert::Infallible;
 
@@ -18,24 +19,24 @@ use crate::cover::layer::{Layer, MOST_STRENGTH};
 const ORBIT_STEPS: u64 = 20;
 /// The moves per cell in a group's first trial.
 const FIRST_MOVES: u64 = 20;
-/// The chance of accepting a move for each orbit that it loses, at the start of a trial and at its end.
+/// The chance of accepting a move that loses one orbit. It falls from `HOT` to `COLD` during a trial.
 const HOT: f64 = 0.3;
 const COLD: f64 = 0.02;
 
-/// The orbit of the combinations that are left to other rows than the starters' images.
+/// The orbit number for excused combinations. The starters need not hold these, because extra rows do.
 const EXCUSED: u32 = 0;
 
 struct Group {
-    /// Columns rotate in runs of this length. Those left over stay.
+    /// The columns rotate in runs of this length. Columns after the last full run do not move.
     cycle: usize,
     permutations: Vec<Vec<u32>>,
-    /// Values from here on are fixed, and their combinations among themselves are excused.
+    /// The permutations leave the values from this one on unchanged. Combinations of only such values are excused.
     fixed_from: u32,
-    /// Whether combinations of one value are excused, by a constant row for each.
+    /// Whether combinations that repeat one value are excused. A constant row for each value holds them.
     constant_rows: bool,
 }
 
-/// How the search with one group has gone.
+/// The state of the search with one group.
 struct Trial {
     group: Group,
     orbit_of: Vec<u32>,
@@ -45,7 +46,7 @@ struct Trial {
     fewest_missing: u64,
 }
 
-/// The table of columns by values, with symbol `column * values + value`.
+/// The factors as a grid of columns and values. The symbol of a value is `column * values + value`.
 struct Grid<'a> {
     factors: &'a Factors,
     layer: &'a Layer,
@@ -53,8 +54,8 @@ struct Grid<'a> {
     values: u32,
 }
 
-/// A design of fewer than `limit` rows, found in about `budget` steps, which are added to `spent`. It may leave a few
-/// combinations to be covered by other means, and counts rows for them.
+/// Finds a design of fewer than `limit` rows in about `budget` steps, and adds the steps taken to `spent`. The design
+/// may leave a few combinations uncovered. The rows that those will need count toward `limit`.
 pub(super) fn design(
     factors: &Factors,
     layer: &Layer,
@@ -73,15 +74,18 @@ pub(super) fn design(
     groups.truncate((budget / 2 / ORBIT_STEPS / layer.combinations).min(64) as usize);
     let mut steps = ORBIT_STEPS * layer.combinations * groups.len() as u64;
     let mut trials = groups.into_iter().map(|group| grid.orbits(group)).collect_vec();
-    let (mut rng, mut best) = (Rng::with_seed(4), None);
+    let mut rng = Rng::with_seed(4);
+    let mut best = None;
     while steps < budget && limit > least {
         for trial in &mut trials {
             let starters = grid.starters(&trial.group, limit);
-            if std::mem::replace(&mut trial.starters, starters) != starters {
-                (trial.spent, trial.fewest_missing) = (0, u64::MAX);
+            if trial.starters != starters {
+                trial.starters = starters;
+                trial.spent = 0;
+                trial.fewest_missing = u64::MAX;
             }
         }
-        // Steps go to the groups that come closest.
+        // Give the next run to a group that has come close and has used few steps.
         let cost =
             |trial: &&mut Trial| trial.spent.saturating_mul(trial.fewest_missing.saturating_add(1).saturating_pow(3));
         let Some(trial) = trials.iter_mut().filter(|trial| trial.starters > 0).min_by_key(cost) else { break };
@@ -108,7 +112,8 @@ impl Group {
 
 impl Grid<'_> {
     fn groups(&self) -> Vec<Group> {
-        let (columns, values) = (self.columns, self.values);
+        let columns = self.columns;
+        let values = self.values;
         let shifts = |moving: u32| {
             let shift =
                 |by| (0..values).map(|value| if value < moving { (value + by) % moving } else { value }).collect();
@@ -141,7 +146,7 @@ impl Grid<'_> {
         among_fixed + if group.constant_rows { group.fixed_from as usize } else { 0 }
     }
 
-    /// The most starters that give fewer than `limit` rows.
+    /// The greatest number of starters that gives fewer than `limit` rows.
     fn starters(&self, group: &Group, limit: usize) -> usize {
         limit.saturating_sub(1 + self.extra_rows(group)) / group.order()
     }
@@ -154,7 +159,8 @@ impl Grid<'_> {
     }
 
     fn orbits(&self, group: Group) -> Trial {
-        let (mut orbit_of, mut orbits) = (vec![u32::MAX; self.layer.slots], 1);
+        let mut orbit_of = vec![u32::MAX; self.layer.slots];
+        let mut orbits = 1;
         let Ok(()) = self.layer.each::<Infallible>(self.factors, &mut |slot, symbols| {
             let mut values = symbols.iter().map(|symbol| symbol % self.values);
             if values.clone().all(|value| value >= group.fixed_from) || (group.constant_rows && values.all_equal()) {
@@ -173,7 +179,8 @@ impl Grid<'_> {
         Trial { group, orbit_of, orbits: orbits as usize, starters: 0, spent: 0, fewest_missing: u64::MAX }
     }
 
-    /// One run of simulated annealing from random starters, longer the more the group has had, within `most` steps.
+    /// One run of simulated annealing from random starters, of at most `most` steps. A group's runs get longer as it
+    /// uses more steps. Returns the starters if they hold every orbit.
     fn anneal(&self, trial: &mut Trial, most: u64, rng: &mut Rng) -> Option<Vec<Vec<Symbol>>> {
         let list = |others: &[Symbol], symbol: Symbol, orbits: &mut Vec<u32>| {
             orbits.clear();
@@ -183,7 +190,8 @@ impl Grid<'_> {
         };
         let mut tally = Tally { counts: vec![0; trial.orbits], missing: trial.orbits as u64 };
         tally.shift(&[], &[EXCUSED]);
-        let (mut old, mut new) = (Vec::new(), Vec::new());
+        let mut old = Vec::new();
+        let mut new = Vec::new();
         let mut rows = vec![Vec::new(); trial.starters];
         for row in &mut rows {
             for column in 0..self.columns as u32 {
@@ -193,7 +201,8 @@ impl Grid<'_> {
                 row.push(symbol);
             }
         }
-        let (cells, per_move) = ((trial.starters * self.columns) as u64, 30 + 3 * new.len() as u64);
+        let cells = (trial.starters * self.columns) as u64;
+        let per_move = 30 + 3 * new.len() as u64;
         let moves = (FIRST_MOVES * cells).max(trial.spent / 4 / per_move).min(most / per_move);
         trial.spent += cells * per_move;
         for done in 0..moves {
@@ -202,8 +211,10 @@ impl Grid<'_> {
                 return Some(rows);
             }
             trial.spent += per_move;
-            let (row, column) = (&mut rows[rng.u32(..trial.starters as u32) as usize], rng.u32(..self.columns as u32));
-            let (before, from) = (tally.missing, row.remove(column as usize));
+            let row = &mut rows[rng.u32(..trial.starters as u32) as usize];
+            let column = rng.u32(..self.columns as u32);
+            let before = tally.missing;
+            let from = row.remove(column as usize);
             let to = column * self.values + (from + rng.u32(1..self.values)) % self.values;
             list(row, from, &mut old);
             list(row, to, &mut new);
@@ -218,13 +229,15 @@ impl Grid<'_> {
         None
     }
 
+    /// The whole design: every image of every starter, and the constant rows.
     fn develop(&self, group: &Group, starters: &[Vec<Symbol>]) -> Design {
         let mut cells = Vec::new();
         for (starter, element) in iproduct!(starters, group.elements().collect_vec()) {
             let image = starter.iter().map(|&symbol| self.image(group, element, symbol)).sorted_unstable();
             cells.extend(image.map(|symbol| symbol % self.values));
         }
-        for value in if group.constant_rows { 0 } else { group.fixed_from }..self.values {
+        let first_constant = if group.constant_rows { 0 } else { group.fixed_from };
+        for value in first_constant..self.values {
             cells.extend(std::iter::repeat_n(value, self.columns));
         }
         Design { width: self.columns, cells }

@@ -1,4 +1,4 @@
-//! Lower bounds on the size of a suite: families of combinations of which no case holds two.
+//! Lower bounds on the size of a suite. Each bound counts a family of combinations of which no case can hold two.
 
 use std::cmp::Reverse;
 
@@ -12,14 +12,17 @@ use crate::logic::TRUE;
 use crate::rules::Rules;
 use crate::tree::Kind;
 
-/// The bound from the tree's shape. A node that a rule reads counts as having one value.
+/// The bound from the tree's shape. A node that a rule reads counts as having only one value.
 pub(super) fn from_shape(rules: &Rules, strength: usize) -> Int {
     let layout = &rules.logic.layout;
     let mut is_read = vec![false; layout.len()];
     for &rule in rules.conditions.iter().chain(&rules.guards) {
-        rules.logic.reads(rule).iter().for_each(|&pos| is_read[pos] = true);
+        for &pos in rules.logic.reads(rule).iter() {
+            is_read[pos] = true;
+        }
     }
-    // For each node, if it has any value: the bound for combinations of up to 0, 1, ... `strength` values under it.
+    // For each node, the bounds for combinations of up to 0, 1, ... `strength` values under it. They apply only if the
+    // node has a value at all. `has_values` says whether that is certain.
     let mut bounds: Vec<Vec<Int>> = vec![Vec::new(); layout.len()];
     let mut has_values = vec![false; layout.len()];
     let each = |size: Int| [Int::ONE].into_iter().chain(vec![size.max(Int::ONE); strength]).collect_vec();
@@ -44,8 +47,10 @@ pub(super) fn from_shape(rules: &Rules, strength: usize) -> Int {
                 let sure = &lengths[..lengths.partition_point(|&length| length <= longest)];
                 let mut bound = each(sure.len().into());
                 if let (Some(slot), Some(1..)) = (slot, sure.last()) {
-                    // Each value of a combination may come from any slot, so one case can hold several of a family.
-                    let (mut at_once, empty) = (Int::ONE, Int::from(usize::from(sure[0] == 0)));
+                    // Each value of a combination may come from any slot, so one case can hold several combinations of
+                    // a family.
+                    let mut at_once = Int::ONE;
+                    let empty = Int::from(usize::from(sure[0] == 0));
                     for size in 1..=strength {
                         at_once = &at_once * &layout.slots(pos).into();
                         bound[size] = (&slot[size].div_rem(&at_once).0 + &empty)
@@ -62,7 +67,8 @@ pub(super) fn from_shape(rules: &Rules, strength: usize) -> Int {
     bounds[0][strength].clone()
 }
 
-/// The bound from a complete suite: the different combinations that it holds of a few of the widest factors.
+/// The bound from a complete suite. For a few sets of the widest factors, it counts the distinct combinations that the
+/// suite holds. Each of those needs a row of its own.
 pub(super) fn from_suite(suite: &Suite) -> usize {
     let factors = suite.ledger.factors;
     let of_layer = |layer: &Layer| {
