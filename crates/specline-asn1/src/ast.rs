@@ -1,4 +1,4 @@
-//! Modules as they are written, before any name is looked up. A name is its own [`Span`].
+//! The syntax tree of ASN.1 modules, before any name is looked up. Each name is kept as the [`Span`] of its text.
 
 use std::sync::Arc;
 
@@ -18,18 +18,18 @@ pub struct Module {
     pub(crate) text: Phrase,
     /// Syntax errors that belong to no assignment.
     pub(crate) problems: Vec<Diagnostic>,
-    /// What part it plays.
+    /// Where the module comes from.
     pub origin: Origin,
 }
 
-/// What part a module or document plays among the others.
+/// Where a module or document comes from. This decides which of several with the same name is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     /// It is in the user's folder.
     Folder,
-    /// Its definitions add to or replace those of its namesake.
+    /// It is in a FIX file. Its definitions add to or replace those of the module or document with the same name.
     Fix,
-    /// It serves where the folder has no copy.
+    /// It is built into Specline, and is used if the user has no copy.
     BuiltIn,
 }
 
@@ -52,7 +52,8 @@ pub(crate) struct Assignment {
     pub name: Span,
     pub parameters: Vec<Parameter>,
     pub text: Phrase,
-    /// The default that its module states, which a fix keeps when it moves into another.
+    /// The tag default of the module in which it is written. An assignment from a FIX file keeps this default when it
+    /// is moved into the module that it corrects.
     pub tagging: Option<Tagging>,
     pub body: Body,
 }
@@ -68,7 +69,7 @@ pub(crate) enum Body {
     /// A type, or another name for a class.
     Type(Type),
     Class(Arc<ObjectClass>),
-    /// A value or an object: only the governor's definition tells which.
+    /// A value or an information object. They look alike, and only the definition of the governing type tells which.
     Value(Type, Phrase),
     /// A value set or an object set.
     Set(Type, Phrase),
@@ -76,6 +77,7 @@ pub(crate) enum Body {
     Macro,
     /// A value of a macro.
     MacroValue(Phrase),
+    /// The assignment has this syntax error.
     Broken(Diagnostic),
 }
 
@@ -100,7 +102,8 @@ pub(crate) enum Form {
         alternative: Span,
         choice: Box<Type>,
     },
-    /// A type that X.680 defines by another, under its name in the prelude.
+    /// A type that X.680 defines in terms of another, such as `EMBEDDED PDV`. It holds that type's name in
+    /// `prelude.asn`.
     Associated(&'static str),
 }
 
@@ -213,7 +216,7 @@ pub(crate) struct ObjectClass {
 #[derive(Debug)]
 pub(crate) struct Field {
     pub name: Span,
-    /// None for a type field, and for one whose type is another field's.
+    /// The field's type or class. It is `None` for a type field, and for a field whose type is given by another field.
     pub governor: Option<Type>,
     pub kind: FieldKind,
     pub optional: bool,
@@ -229,6 +232,7 @@ pub(crate) enum FieldKind {
     Set,
 }
 
+/// One part of a class's `WITH SYNTAX`.
 #[derive(Debug)]
 pub(crate) enum Syntax {
     Literal(Span),

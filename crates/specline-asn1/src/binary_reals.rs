@@ -1,24 +1,29 @@
-//! The form in which reals are sent: base 2 where that is exact, since some agents read no other.
+//! Converts reals to base 2 for sending, wherever that is exact, because some agents read no other base.
 //!
-//! A value itself keeps the base in which it was written, because case ids are digests of that encoding.
+//! The case itself keeps the base in which the real was written, because its id is a digest of that encoding.
 
 use crate::integers::MAX_DIGITS;
 use crate::{Kind, Real, Schema, Strictness, TypeId, Value, ber};
 
 impl Schema {
-    /// What to send for an encoded value of `ty`. None if that is `octets` as they are.
+    /// The octets to send for an encoded value of `ty`, or `None` if `octets` should be sent unchanged.
     ///
-    /// Octets that are not a value as Specline writes it are wrong on purpose, or are the element's own. They stay.
+    /// Octets that differ from Specline's own encoding are never changed. They are either wrong on purpose, or were
+    /// read from the element.
     pub fn octets_to_send(&self, ty: TypeId, octets: &[u8]) -> Option<Vec<u8>> {
         self.decode_with_binary_reals(ty, octets).map(|value| ber::encode(self, ty, &value))
     }
 
-    /// The value whose encoding is [`Schema::octets_to_send`]. None if that is `value` itself.
+    /// The value whose encoding is [`Schema::octets_to_send`], or `None` if `value` should be sent unchanged.
     pub fn value_to_send(&self, ty: TypeId, value: &Value) -> Option<Value> {
-        // The components of a record from `add_record` travel apart.
+        // A record from `add_record` is never encoded as a whole. Its components are sent one by one.
         if matches!(self.kind(ty), Kind::Record { .. }) && self[ty].tag.is_none() {
             let mut record = value.clone();
-            let mut replace = |ty, part: &mut Value| self.value_to_send(ty, part).map(|sent| *part = sent).is_some();
+            let mut replace = |ty, part: &mut Value| {
+                let Some(sent) = self.value_to_send(ty, part) else { return false };
+                *part = sent;
+                true
+            };
             return self.change_parts(ty, &mut record, &mut replace).then_some(record);
         }
         self.decode_with_binary_reals(ty, &ber::encode(self, ty, value))
@@ -32,12 +37,16 @@ impl Schema {
         self.make_reals_binary(ty, &mut value).then_some(value)
     }
 
-    /// Changes each real that has an exact form in base 2, unless a constraint would then judge the value differently.
-    /// Says whether anything changed.
+    /// Converts to base 2 each real that has an exact form in it, unless that would change whether a constraint permits
+    /// the value. Returns whether anything changed.
     pub fn make_reals_binary(&self, ty: TypeId, value: &mut Value) -> bool {
         let original = self.constraints(ty).next().map(|_| value.clone());
         let has_changed = match value {
-            Value::Real(real) => binary_form(real).map(|binary| *real = binary).is_some(),
+            Value::Real(real) => {
+                let Some(binary) = binary_form(real) else { return false };
+                *real = binary;
+                true
+            }
             _ => self.change_parts(ty, value, &mut |ty, part| self.make_reals_binary(ty, part)),
         };
         if !has_changed {
@@ -61,7 +70,7 @@ impl Schema {
     }
 }
 
-/// None for a real that is binary already, is not exact in binary, or would be too long to be read back.
+/// The real in base 2. `None` if it is already in base 2, has no exact form in it, or would be too long to read back.
 fn binary_form(real: &Real) -> Option<Real> {
     let Real::Finite { base: 10, .. } = real else { return None };
     let most_bits = 8 * (MAX_DIGITS as u64 - 2);

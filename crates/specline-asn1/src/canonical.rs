@@ -1,11 +1,12 @@
-//! The one form of a value in which equal values are the same.
+//! The canonical form of values, in which equal values have the same representation.
 
 use num_traits::ToPrimitive;
 
 use crate::{Cell, Enclosing, Extent, Integers, Kind, Open, Schema, TypeId, Value, ber, time};
 
 impl Schema {
-    /// Leaves out defaults, sorts sets, evens out named bits and times, and decodes open types whose syntax is known.
+    /// The canonical form of a value. Components that equal their defaults are left out, each `SET OF` is sorted, named
+    /// bits and times get one spelling, and open types are decoded where their syntax is known.
     pub fn canonical(&self, ty: TypeId, value: Value) -> Value {
         self.canonical_within(ty, value, &Enclosing::default(), 0)
     }
@@ -58,7 +59,7 @@ impl Schema {
                     settled.and_then(|syntax| Some((syntax, ber::decode_raw(self, syntax, &octets, depth).ok()?)));
                 decoded.map_or(Value::Open(Open::Encoded(octets)), |(syntax, value)| typed(syntax, value))
             }
-            // X.680 22.7: with named bits, zeros at the end mean nothing, and are there as the size needs them.
+            // X.680 22.7: with named bits, trailing zeros mean nothing. Keep only as many as the size constraint needs.
             (Kind::Bits(named), Value::Bits(bits)) if !named.is_empty() => {
                 let bits = bits.trimmed();
                 let sizes = self.sizes(ty, Extent::Known).intersection(&Integers::at_least(bits.len()));

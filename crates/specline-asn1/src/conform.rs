@@ -1,4 +1,4 @@
-//! Whether a value is a value of its type, and if not, why.
+//! Checks a value against the structure and constraints of its type, and explains any violation.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -13,32 +13,33 @@ use crate::{
     notation, time,
 };
 
-/// How to take what an extension marker leaves open.
+/// Which values of an extensible type are accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
-    /// Only values of the root.
+    /// Only the values of the root, which stands before the extension marker.
     Root,
-    /// Only what these definitions list: for what is sent.
+    /// The root and the additions that these definitions list. This is used for values that Specline sends.
     Known,
-    /// Also what a later version might add, and a real or a time however it is written: for what is received.
+    /// Also anything that a later version might add, and any spelling of a real or a time. This is used for values that
+    /// Specline receives.
     Received,
 }
 
 /// Why a value is not a value of its type.
 #[derive(Clone, Debug)]
 pub struct Violation {
-    /// The components and alternatives down to the part at fault.
+    /// The names of the components and alternatives that lead to the faulty part.
     pub path: Vec<Name>,
     /// What is wrong with that part.
     pub message: String,
     /// The constraint or definition that it breaks.
     pub source: Option<Span>,
-    /// Whether the fault is in the type's definition, and so is reported there.
+    /// Whether the type's definition is broken. That error is reported at the definition, and not again for the value.
     pub is_inherited: bool,
 }
 
 impl Violation {
-    /// As an error at the place where the value is written.
+    /// The violation as an error at `span`, where the value is written.
     pub fn at(&self, span: &Span) -> Diagnostic {
         let error = Diagnostic::error(Topic::Value, span, self.to_string());
         match &self.source {
@@ -89,7 +90,7 @@ impl Schema {
         })
     }
 
-    /// What a rule on a list demands of every element.
+    /// The rules that a constraint on a list imposes on each of its elements.
     fn element_rules<'a>(&'a self, rule: &'a Rule) -> Vec<&'a Rule> {
         match rule {
             Rule::Elements(each) => vec![each],
@@ -110,7 +111,7 @@ impl Schema {
         Judge { schema: self, strictness }.permits(rule, ty, value)
     }
 
-    /// Whether the `FROM` constraints in `rule` leave a character.
+    /// Whether the `FROM` constraints in `rule` permit a character.
     pub(crate) fn permits_character(&self, rule: &Rule, c: char) -> bool {
         Judge { schema: self, strictness: Strictness::Root }.has_character(rule, c, false)
     }
@@ -217,7 +218,7 @@ impl Judge<'_> {
         extensible && self.strictness == Strictness::Received
     }
 
-    /// The operators that sets of values and sets of characters share.
+    /// Evaluates the set operators, which work alike on values and on characters. Returns `None` for any other rule.
     fn combine(self, rule: &Rule, operand: &dyn Fn(&Rule) -> bool) -> Option<bool> {
         Some(match rule {
             Rule::All | Rule::Broken(_) => true,
@@ -243,7 +244,7 @@ impl Judge<'_> {
             return match value {
                 Value::Open(Open::Typed(_, inner)) => self.value(other, inner, &Enclosing::default()).is_ok(),
                 Value::Open(Open::Encoded(octets)) => ber::decode(schema, other, octets).is_ok(),
-                // Its parts may be constrained too, where it is written out afresh.
+                // The included type has a structure of its own, so its components may have constraints too.
                 _ if schema[other].shape != schema[ty].shape => self.value(other, value, &Enclosing::default()).is_ok(),
                 _ => schema.constraints(other).all(|constraint| self.permits(&constraint.rule, ty, value)),
             };
@@ -264,7 +265,7 @@ impl Judge<'_> {
                 text.chars().all(|c| self.has_character(characters, c, true))
             }
             (Rule::Pattern(pattern), Value::Text(text)) => pattern.is_match(text),
-            // Other encoding rules may be in use inside, so only what Specline itself makes up is held to BER.
+            // The contents may use other encoding rules. So only values that Specline itself generates must be BER.
             (&Rule::Containing(contained), Value::Octets(octets)) if self.strictness == Strictness::Root => {
                 ber::decode(schema, contained, octets).is_ok()
             }
@@ -289,7 +290,8 @@ impl Judge<'_> {
         }
     }
 
-    /// The verdict where it differs for a received value, whose base, precision and spelling are the peer's choice.
+    /// Judges a received value, whose base, precision and spelling are the peer's choice. Returns `None` where the
+    /// ordinary check applies.
     fn permits_received(self, rule: &Rule, ty: TypeId, value: &Value) -> Option<bool> {
         if self.strictness != Strictness::Received {
             return None;
@@ -297,7 +299,7 @@ impl Judge<'_> {
         let schema = self.schema;
         let is_time = matches!(*schema.kind(ty), Kind::Text(kind) if time::is_moment(kind));
         Some(match (rule, value) {
-            // Leniency about what is excluded would refuse more, not less.
+            // The excluded set is judged strictly. Judging it leniently would exclude more values, not fewer.
             (Rule::Except(kept, excluded), _) => {
                 let strict = Self { strictness: Strictness::Known, ..self };
                 self.permits(kept, ty, value) && !strict.permits(excluded, ty, value)

@@ -1,4 +1,4 @@
-//! Resolved constraints, and the integers and sizes that they leave.
+//! Resolved constraints, and the sets of integers and sizes that they permit.
 
 use std::ops::Bound;
 
@@ -31,7 +31,7 @@ pub enum Rule {
     Extensible(Box<Rule>, Box<Rule>),
     /// One value.
     Value(Value),
-    /// Numbers, or under `FROM` characters.
+    /// A range of numbers, or of characters under `FROM`.
     Range(Bound<Value>, Bound<Value>),
     /// `SIZE`
     Size(Box<Rule>),
@@ -45,9 +45,9 @@ pub enum Rule {
     Pattern(Regex),
     /// `WITH COMPONENT`: what each element must meet.
     Elements(Box<Rule>),
-    /// `WITH COMPONENTS`, with those that a full specification leaves out listed as absent.
+    /// `WITH COMPONENTS`. Components that a full specification leaves out are listed here as absent.
     Components(Vec<ComponentRule>),
-    /// It could not be resolved, and why.
+    /// The constraint could not be resolved, because of this error.
     Broken(Diagnostic),
 }
 
@@ -65,13 +65,13 @@ pub struct ComponentRule {
 /// How much of an extensible constraint counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// What stands before the marker.
+    /// Only the root, which stands before the extension marker.
     Root,
-    /// That and the additions after it.
+    /// The root and the additions after the marker.
     Known,
 }
 
-/// Which numbers of a value a rule is asked about.
+/// What is measured: an integer's value, or the size of a string or list.
 #[derive(Clone, Copy, PartialEq)]
 enum Measure {
     Number,
@@ -89,7 +89,7 @@ impl Schema {
         self.measure(rule, Measure::Number, extent)
     }
 
-    /// The sizes of a string or list type. Another constraint may yet forbid every value of some size.
+    /// The sizes that a string or list type permits. Other constraints may still forbid every value of such a size.
     pub fn sizes(&self, ty: TypeId, extent: Extent) -> Integers {
         self.measure_type(ty, Measure::Size, extent).intersection(&Integers::at_least(0))
     }

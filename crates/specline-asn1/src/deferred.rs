@@ -5,25 +5,25 @@ use std::sync::Arc;
 
 use crate::{Name, Resolved};
 
-/// What stands in a value for a part that is not known yet.
+/// A placeholder for a part of a value that is not known until the case runs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Deferred {
-    /// `TESTER`: the AE title of whoever runs the case.
+    /// `TESTER`: the AE title of the manager that runs the case.
     Tester,
-    /// A part of what an earlier line sent or got.
+    /// A part of an earlier line's request or reply.
     Earlier(Arc<Earlier>),
 }
 
-/// A part of what a labelled line sent or got, such as `c.REPLY.xCon`.
+/// A reference to a part of a labelled line's request or reply, such as `c.REPLY.xCon`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Earlier {
     /// The line's label.
     pub label: Name,
-    /// Whether it is about what came back, and not what was sent.
+    /// Whether it refers to the reply, and not to the request.
     pub is_reply: bool,
-    /// Which part of that.
+    /// Which part of the request or reply it means.
     pub selector: Resolved,
-    /// As the user spelled it. Case ids depend on this.
+    /// The reference exactly as the user wrote it. Case ids depend on this text.
     pub spelling: Name,
 }
 
@@ -33,13 +33,13 @@ impl Deferred {
 }
 
 impl Earlier {
-    /// The line of this label as a whole.
+    /// A reference to the whole line that has this label.
     pub fn line(label: Name) -> Self {
         let selector = Resolved { anchored: true, segments: vec![] };
         Self { spelling: label.clone(), label, is_reply: false, selector }
     }
 
-    /// Whether it is a label alone, which after `AT` means that line's object.
+    /// Whether the reference is a label alone. After `AT`, that means the object of the labelled line.
     pub fn is_whole_line(&self) -> bool {
         !self.is_reply && self.selector.segments.is_empty()
     }

@@ -1,8 +1,11 @@
-//! Components that depend on another: `ANY DEFINED BY`, and the table constraints of X.682.
+//! Components whose type or value depends on another component: `ANY DEFINED BY`, and the table constraints of X.682.
+//!
+//! The other component is the governor. In `SEQUENCE { id OBJECT IDENTIFIER, value ANY DEFINED BY id }`, `id` governs
+//! `value`.
 
 use crate::{Cell, Component, Kind, Name, Schema, TypeId, Value};
 
-/// The records around a value, the innermost first, as far as they are known.
+/// The records that enclose a value, innermost first, with those of their components that are known so far.
 #[derive(Clone, Copy, Default)]
 pub struct Enclosing<'a> {
     components: &'a [Component],
@@ -11,7 +14,7 @@ pub struct Enclosing<'a> {
 }
 
 impl<'a> Enclosing<'a> {
-    /// One record further in.
+    /// The enclosing records of a component of this record.
     pub fn within(&'a self, components: &'a [Component], values: &'a [(Name, Value)]) -> Self {
         Self { components, values, outer: Some(self) }
     }
@@ -27,12 +30,13 @@ pub struct Governor<'a> {
 }
 
 impl Schema {
-    /// The path to the component that `ty` depends on, from the nearest record that has its first name.
+    /// The path to the governor of `ty`, or an empty path if it has none. The path starts in the nearest enclosing
+    /// record that has a component with its first name.
     pub fn governor_path(&self, ty: TypeId) -> &[Name] {
         self[ty].relation.as_ref().map_or(&[], |relation| &relation.governor)
     }
 
-    /// What the records around it settle for a component of type `ty`.
+    /// The type or value that a component of type `ty` must have, given the governor's value in the enclosing records.
     pub fn settled(&self, ty: TypeId, enclosing: &Enclosing<'_>) -> Option<Cell> {
         let (first, path) = self.governor_path(ty).split_first()?;
         let (record, component) = std::iter::successors(Some(enclosing), |record| record.outer)
@@ -45,7 +49,8 @@ impl Schema {
         self.settled_by(ty, governor)
     }
 
-    /// What `governor` settles for a component of type `ty`: by the object set, else by registration.
+    /// The type or value that a component of type `ty` must have, given its governor. The object set is asked first,
+    /// and then the registered syntaxes.
     pub fn settled_by(&self, ty: TypeId, governor: Governor<'_>) -> Option<Cell> {
         let from_table = || {
             let relation = self[ty].relation.as_ref()?;
@@ -70,7 +75,8 @@ impl Schema {
         cells.filter_map(|cell| if let Cell::Type(ty) = cell { Some(*ty) } else { None })
     }
 
-    /// The values that an object set lists for a type taken from a value field, and whether there may be others.
+    /// If `ty` is taken from a value field of a class, the values that its object set lists, and whether that set is
+    /// extensible.
     pub fn column_values(&self, ty: TypeId) -> Option<(Vec<&Value>, bool)> {
         let relation = self[ty].relation.as_ref().filter(|_| !matches!(self.kind(ty), Kind::Open))?;
         let (table, column) = (&self.tables[relation.table? as usize], relation.column.as_ref()?);

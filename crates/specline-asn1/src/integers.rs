@@ -6,10 +6,11 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use specline_numbers::{Ordinal, Ranges};
 
-/// The longest number that is read, in digits or in octets. Printing one takes time in the square of its length.
+/// The length of the longest number that is accepted, in digits or in octets. The time to print a number grows with the
+/// square of its length.
 pub(crate) const MAX_DIGITS: usize = 10_000;
 
-/// Hands `write` a number in decimal. The general way allocates, and takes many times as long.
+/// Calls `write` with the number in decimal. For small numbers this is much faster than `to_string`, which allocates.
 pub(crate) fn with_digits<T>(number: &BigInt, write: impl FnOnce(&str) -> T) -> T {
     match i64::try_from(number) {
         Ok(small) => write(itoa::Buffer::new().format(small)),
@@ -98,7 +99,7 @@ impl Integers {
         self.0.ends()?.1.finite()
     }
 
-    /// Whether it has both.
+    /// Whether it has both a least and a greatest integer.
     pub fn is_bounded(&self) -> bool {
         self.least().is_some() && self.greatest().is_some()
     }
@@ -108,7 +109,7 @@ impl Integers {
         self.0.contains(&End::At(number.clone()))
     }
 
-    /// Its integer nearest to `target`; of two, the lesser.
+    /// The member nearest to `target`. Of two that are equally near, it is the lesser.
     pub fn nearest(&self, target: &BigInt) -> Option<BigInt> {
         let end = End::At(target.clone());
         let candidates = self.ranges().iter().filter_map(|(lower, upper)| (&end).clamp(lower, upper).finite());
@@ -142,7 +143,7 @@ impl FromIterator<(End, End)> for Integers {
     }
 }
 
-/// As a constraint writes it: `1..3 | 7 | 14..MAX`
+/// Writes the set as a constraint does: `1..3 | 7 | 14..MAX`.
 impl fmt::Display for Integers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ranges = self.ranges().iter().format_with(" | ", |(lower, upper), write| match lower == upper {

@@ -1,5 +1,7 @@
-//! Values in the JSON of X.697. Every character string is a JSON string and every finite real a JSON number, where
-//! X.697 would give hexadecimal for the ISO 2022 types and an object for base 10.
+//! Writes values as JSON, following X.697 with two exceptions.
+//!
+//! Every character string is a JSON string, though X.697 uses hexadecimal for the ISO 2022 types. Every finite real is
+//! a JSON number, though X.697 uses an object for base 10.
 
 use std::io::Write;
 
@@ -25,11 +27,14 @@ pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
         Value::Oid(oid) => write!(out, "\"{oid}\""),
         Value::Octets(octets) | Value::Open(Open::Encoded(octets)) => write!(out, "\"{}\"", hex::encode_upper(octets)),
         Value::Bits(bits) => {
-            let (sizes, digits) = (schema.sizes(ty, Extent::Known), hex::encode_upper(bits.octets()));
+            let sizes = schema.sizes(ty, Extent::Known);
+            let digits = hex::encode_upper(bits.octets());
             let size = Some(&bits.len().into());
-            match sizes.least() == size && sizes.greatest() == size {
-                true => write!(out, "\"{digits}\""),
-                false => write!(out, "{{\"value\":\"{digits}\",\"length\":{}}}", bits.len()),
+            let is_fixed_size = sizes.least() == size && sizes.greatest() == size;
+            if is_fixed_size {
+                write!(out, "\"{digits}\"")
+            } else {
+                write!(out, "{{\"value\":\"{digits}\",\"length\":{}}}", bits.len())
             }
         }
         Value::Enumerated(name) => return write_string(name, out),
@@ -39,7 +44,9 @@ pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
             let is_list = matches!(value, Value::List(_));
             out.push(if is_list { b'[' } else { b'{' });
             for (index, (name, part)) in value.parts().enumerate() {
-                out.extend((index > 0).then_some(b','));
+                if index > 0 {
+                    out.push(b',');
+                }
                 match (name, kind) {
                     (Some(name), _) => member(name, part, out),
                     (None, &Kind::List { element, .. }) => write(schema, element, part, out),

@@ -1,6 +1,7 @@
-//! ASN.1 from 1988 to today, read into resolved types and values; with value notation, BER and JSON for them.
+//! Reads ASN.1, from the 1988 notation to today's, into resolved types and values. Values can be read and written in
+//! value notation and BER, and written as JSON.
 //!
-//! [`grammar`] reads modules, [`resolve()`] makes one [`Schema`] of them, and all else works on that schema.
+//! [`grammar`] parses modules, and [`resolve()`] builds one [`Schema`] from them. Everything else works on that schema.
 
 mod ast;
 pub mod ber;

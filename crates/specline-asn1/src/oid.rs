@@ -21,12 +21,13 @@ impl Oid {
         &self.0
     }
 
-    /// Whether it begins as X.660 demands, without which it has no encoding.
+    /// Whether its first two arcs are valid under X.660. Otherwise it cannot be encoded.
     pub fn is_absolute(&self) -> bool {
         matches!(*self.0, [0 | 1, 0..40, ..]) || matches!(*self.0, [2, second, ..] if second <= u128::MAX - 80)
     }
 
-    /// The number of an arc that X.660 lets stand by its name alone, below the arcs `above`.
+    /// The number of an arc that X.660 allows to be written by name alone, such as `iso`. `above` holds the arcs before
+    /// it.
     pub(crate) fn well_known_arc(above: &[u128], name: &str) -> Option<u128> {
         Some(match (above, name.as_bytes()) {
             ([], b"itu-t" | b"ccitt" | b"itu-r") | ([0], b"recommendation") | ([1], b"standard") => 0,
@@ -40,7 +41,7 @@ impl Oid {
     }
 }
 
-/// With dots: `2.9.3.2.7.31`
+/// Writes the arcs with dots: `2.9.3.2.7.31`.
 impl fmt::Display for Oid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.0.iter().format("."))

@@ -1,8 +1,8 @@
-//! The regular expressions of `PATTERN` (X.680 annex A), put into the syntax that the library reads.
+//! Translates the regular expressions of `PATTERN` (X.680 annex A) into the syntax of `regex_lite`.
 
 use regex_lite::Regex;
 
-/// None if it uses named characters, or is malformed.
+/// Returns `None` if the pattern is malformed, or names characters with `\N`.
 pub(crate) fn compile(pattern: &str) -> Option<Regex> {
     let mut translated = String::from("^(?:");
     let mut rest = pattern;

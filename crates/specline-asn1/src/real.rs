@@ -1,4 +1,4 @@
-//! Real numbers, kept exact.
+//! Exact real numbers.
 
 use std::cmp::Ordering;
 
@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Float, Signed, Zero};
 
-/// A value of `REAL`. X.680 keeps a number in base 2 apart from the same number in base 10, and so do the encodings.
+/// A value of `REAL`. In X.680 and in the encodings, a number in base 2 differs from the same number in base 10.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Real {
     /// `mantissa × base ^ exponent`, with a mantissa that the base does not divide. Made by [`Real::new`].
@@ -34,7 +34,8 @@ impl Real {
     /// Wide enough for every IEEE 754 format up to quadruple precision.
     pub const MAX_EXPONENT: i32 = 20_000;
 
-    /// None unless the base is 2 or 10 and the exponent within the limit.
+    /// The number `mantissa × base ^ exponent`. Returns `None` unless the base is 2 or 10 and the exponent is within
+    /// the limit.
     pub fn new(mut mantissa: BigInt, base: u32, mut exponent: i64) -> Option<Self> {
         if base != 2 && base != 10 {
             return None;
@@ -78,11 +79,12 @@ impl Real {
         }
     }
 
-    /// The exact number in decimal, as both JSON and value notation write it; none if it is not finite.
+    /// The exact number in decimal, as JSON and value notation write it. `None` if it is not finite.
     pub fn to_decimal(&self) -> Option<String> {
         let (mantissa, exponent) = self.in_base_ten()?;
         let sign = if mantissa.is_negative() || *self == Self::MinusZero { "-" } else { "" };
-        let (digits, places) = (mantissa.magnitude().to_string(), exponent.unsigned_abs() as usize);
+        let digits = mantissa.magnitude().to_string();
+        let places = exponent.unsigned_abs() as usize;
         Some(match exponent {
             0..=9 => format!("{sign}{digits}{}.0", "0".repeat(places)),
             ..0 if places < digits.len() + 9 => {
@@ -135,10 +137,10 @@ impl Real {
         (double.is_finite() && double != 0.0).then_some(double)
     }
 
-    /// Whether both are one number, as far as an element that holds a double can tell.
+    /// Whether two numbers are the same to an element that stores them as doubles.
     ///
-    /// They are if they round to the same double. They also are if one is what the other's double looks like with
-    /// 15 or 16 digits, which are too few to lead back to that double.
+    /// They are if they round to the same double. They also are if one is the other's double printed with 15 or 16
+    /// digits, which can be too few digits to give that double back.
     pub(crate) fn is_close_to(&self, other: &Self) -> bool {
         if self == other || self.compare(other) == Some(Ordering::Equal) {
             return true;
@@ -153,12 +155,13 @@ impl Real {
         own_double == other_double || is_printed_from(self, other_double) || is_printed_from(other, own_double)
     }
 
-    /// A double in base 10, with so many significant digits.
+    /// A double, rounded to this many significant decimal digits.
     fn rounded(double: f64, digits: usize) -> Option<Self> {
         Self::from_decimal(&format!("{double:.*e}", digits - 1))
     }
 
-    /// What a peer may have meant by this number: itself in either base, or the double that it stands for.
+    /// The numbers that a peer may have meant by this one: the number itself in each base, and the nearest double in
+    /// its usual spellings.
     pub(crate) fn readings(&self) -> Vec<Self> {
         let mut readings = vec![self.to_base_two(), self.to_base_ten()];
         if let Some(double) = self.nearest_double() {
@@ -170,9 +173,10 @@ impl Real {
         readings.into_iter().flatten().collect()
     }
 
-    /// Two finite numbers as multiples of one power of ten.
+    /// Writes two finite numbers as `a × 10 ^ exponent` and `b × 10 ^ exponent`, and returns `(a, b, exponent)`.
     fn aligned(&self, other: &Self) -> Option<(BigInt, BigInt, i32)> {
-        let ((a, a_exponent), (b, b_exponent)) = (self.in_base_ten()?, other.in_base_ten()?);
+        let (a, a_exponent) = self.in_base_ten()?;
+        let (b, b_exponent) = other.in_base_ten()?;
         let exponent = a_exponent.min(b_exponent);
         let scale = |own: i32| BigInt::from(10).pow(own.abs_diff(exponent));
         Some((a * scale(a_exponent), b * scale(b_exponent), exponent))
@@ -182,10 +186,12 @@ impl Real {
         self.aligned(other).and_then(|(a, b, exponent)| Self::new((a - b).abs(), 10, exponent.into()))
     }
 
-    /// A number inside a range, neither of whose ends need be given or finite.
+    /// A number inside a range: its middle if both ends are finite, and otherwise one step in from the finite end.
+    /// `None` if neither end is finite.
     pub(crate) fn between(lower: Option<&Self>, upper: Option<&Self>) -> Option<Self> {
         let finite = |end: Option<&Self>| end.filter(|end| end.in_base_ten().is_some()).cloned();
-        let (other, sign) = (Self::new(1.into(), 10, 0)?, if finite(lower).is_some() { 1 } else { -1 });
+        let other = Self::new(1.into(), 10, 0)?;
+        let sign = if finite(lower).is_some() { 1 } else { -1 };
         match (finite(lower), finite(upper)) {
             (Some(lower), Some(upper)) => {
                 lower.aligned(&upper).and_then(|(a, b, exponent)| Self::new((a + b) * 5, 10, i64::from(exponent) - 1))

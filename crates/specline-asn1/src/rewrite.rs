@@ -1,9 +1,9 @@
-//! Changes to the parts of a value, each with its type at hand.
+//! Walks over the parts of a value, and over the types inside a type.
 
 use crate::{Kind, Open, Schema, TypeId, Value};
 
 impl Schema {
-    /// Calls `change` on each value directly inside `value`, with its type. Says whether any call returned true.
+    /// Calls `change` on each value directly inside `value`, with its type. Returns whether any call returned true.
     pub fn change_parts(
         &self,
         ty: TypeId,
@@ -32,7 +32,7 @@ impl Schema {
         has_changed
     }
 
-    /// Whether `ty` itself, or any type that its values are made of, passes the test.
+    /// Whether `test` is true of `ty`, or of any type that its values can contain.
     pub fn reaches(&self, ty: TypeId, test: impl Fn(TypeId) -> bool) -> bool {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut waiting = vec![ty];

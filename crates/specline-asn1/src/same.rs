@@ -52,7 +52,7 @@ impl Schema {
         }
     }
 
-    /// A component that is left out counts with its default.
+    /// Compares two records or alternatives. A component that is left out has its default value.
     fn same_members(&self, ty: TypeId, one: &Value, other: &Value) -> bool {
         let others: Vec<_> = typed_parts(self, ty, other).collect();
         let has_match = |(name, member_type, part)| {
@@ -62,7 +62,8 @@ impl Schema {
         count > 0 && count == others.len() && typed_parts(self, ty, one).all(has_match)
     }
 
-    /// The lists are equally long. Equal elements are paired first, so that only the rest is searched.
+    /// Compares two lists of equal length as sets. Identical elements are paired first, so that only the rest need a
+    /// search.
     fn same_in_any_order(&self, element: TypeId, one: &[Value], other: &[Value]) -> bool {
         let mut places: FxHashMap<&Value, Vec<usize>> = FxHashMap::default();
         for (index, value) in other.iter().enumerate() {
@@ -83,7 +84,7 @@ impl Schema {
         })
     }
 
-    /// Where only one side knows its type, the other is read as that type.
+    /// Compares the values of open types. If only one has a known type, the other is decoded as that type.
     fn same_open(&self, one: &Open, other: &Open) -> bool {
         let same_as_octets = |ty, value, octets: &[u8]| {
             ber::decode(self, ty, octets).is_ok_and(|decoded| self.same(ty, value, &decoded))

@@ -11,7 +11,7 @@ use crate::{
     Value,
 };
 
-/// A module in its [`Schema`].
+/// Identifies a module in its [`Schema`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(pub(crate) u32);
 
@@ -46,11 +46,12 @@ pub enum Definition {
     Value(Outcome<(TypeId, Value)>),
     /// A type that has parameters.
     ParameterisedType,
-    /// A class, object, object set, macro or parameterised definition, which only other definitions use.
+    /// A class, object, object set, macro or parameterised definition, with words that say which. Only other
+    /// definitions can use these.
     Other(&'static str),
 }
 
-/// All the types and values of a set of modules. What could not be resolved is there too, with its cause.
+/// All the types and values of a set of modules. A definition that could not be resolved is included, with its error.
 #[derive(Debug, Default)]
 pub struct Schema {
     pub(crate) modules: Vec<ModuleInfo>,
@@ -69,13 +70,13 @@ impl Schema {
         (0..).map(ModuleId).zip(&self.modules)
     }
 
-    /// What `name` means in a module that defines or imports it, and where it is defined.
+    /// The definition of `name`, if `module` defines or imports it.
     pub fn lookup(&self, module: ModuleId, name: &str) -> Option<Outcome<&(Span, Definition)>> {
         let place = self[module].visible.get(name)?.clone();
         Some(place.map(|(module, index)| &self[module].definitions[index]))
     }
 
-    /// A type of ASN.1's own, such as `INTEGER` or `OCTET STRING`.
+    /// A built-in type, such as `INTEGER` or `OCTET STRING`.
     pub fn built_in(&self, keyword: &str) -> Option<TypeId> {
         self.built_in.get(keyword).copied()
     }
@@ -86,17 +87,18 @@ impl Schema {
         &self.shapes[self[ty].shape.0 as usize]
     }
 
-    /// A type, and if it is a list its elements' type, and so on: all that stands at one path.
+    /// The type itself, then its element type if it is a list, and so on. A list adds no name to a path, so all these
+    /// types have the same path.
     pub fn levels(&self, ty: TypeId) -> impl Iterator<Item = TypeId> {
         std::iter::successors(Some(ty), |&ty| self.kind(ty).element()).take(MAX_NESTING)
     }
 
-    /// Its name, or else its keyword.
+    /// The type's name, or its keyword if it has no name.
     pub fn type_name(&self, ty: TypeId) -> &str {
         self[ty].name.as_ref().map_or_else(|| self.kind(ty).keyword(), |name| &name.name)
     }
 
-    /// Its name with its module's before it.
+    /// The type's name as `Module.Type`, or its plain name if no module defines it.
     pub fn qualified_name(&self, ty: TypeId) -> String {
         match self[ty].name.as_ref().and_then(|name| name.module) {
             Some(module) => format!("{}.{}", self[module].name(), self.type_name(ty)),
@@ -104,12 +106,12 @@ impl Schema {
         }
     }
 
-    /// Its constraints, all of which a value must meet.
+    /// The type's constraints. A value must meet all of them.
     pub fn constraints(&self, ty: TypeId) -> impl Iterator<Item = &Constraint> {
         self[ty].constraints.iter().map(|&index| &self.constraints[index as usize])
     }
 
-    /// Why the type itself cannot be used, if it cannot. Its parts have their own answers.
+    /// The error that makes this type unusable, if any. Errors in its components and elements do not count.
     pub fn fault(&self, ty: TypeId) -> Option<&Diagnostic> {
         if let Kind::Broken(cause) = self.kind(ty) {
             return Some(cause);
@@ -125,7 +127,7 @@ impl Schema {
         if let Presence::Default(default) = component.presence { self[default].as_ref().ok() } else { None }
     }
 
-    /// Says that an open type identified by `identifier` holds a `syntax`. The first to say so is kept.
+    /// Records that an open type identified by `identifier` holds a value of `syntax`. The first registration wins.
     pub fn register(&mut self, identifier: Oid, syntax: TypeId) {
         self.syntaxes.entry(identifier).or_insert(syntax);
     }
@@ -140,7 +142,8 @@ impl Schema {
         TypeId(self.types.len() as u32 - 1)
     }
 
-    /// A record of these components, all optional, for naming values that travel apart. It is never encoded.
+    /// Adds a record type with these components, all optional. It groups values that are sent separately, such as the
+    /// attributes of a CREATE, and is never encoded itself.
     pub fn add_record(
         &mut self,
         span: &Span,
@@ -163,13 +166,13 @@ impl Schema {
         self.add_shape(span, Kind::Record { is_set: false, components }, None)
     }
 
-    /// A type that no module defines.
+    /// Adds a type that no module defines.
     pub fn add_shape(&mut self, span: &Span, kind: Kind, tag: Option<Tag>) -> TypeId {
-        let (name, span, shape) = (None, span.clone(), ShapeId(self.shapes.len() as u32));
+        let shape = ShapeId(self.shapes.len() as u32);
         self.shapes.push(kind);
         self.add_type(Type {
-            name,
-            span,
+            name: None,
+            span: span.clone(),
             shape,
             wrappers: vec![],
             tag,
@@ -179,7 +182,7 @@ impl Schema {
         })
     }
 
-    /// A type encoded as `base`, with only those of its values that `subset` has too.
+    /// Adds a type that is encoded like `base`, and has only those of its values that are also values of `subset`.
     pub fn narrowed(&mut self, base: TypeId, subset: TypeId) -> TypeId {
         let mut ty = self[base].clone();
         ty.constraints.push(self.constraints.len() as u32);

@@ -1,33 +1,35 @@
-//! The parts of a value, and those of them that a selector such as `from.sN` means.
+//! Finds the parts of a value that a selector such as `from.sN` means.
 
 use crate::{Kind, Name, Open, Schema, TypeId, Value};
 
 /// A selector, with its names spelled as the model spells them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Resolved {
-    /// Whether it must begin at the root.
+    /// Whether the selector must match from the root, and not only at the end of a path.
     pub anchored: bool,
     /// Its names.
     pub segments: Vec<Name>,
 }
 
 impl Resolved {
-    /// Whether it means the node at the end of `path`.
+    /// Whether the selector matches the node at the end of `path`.
     pub fn matches(&self, path: &[Name]) -> bool {
         path.ends_with(&self.segments) && (!self.anchored || path.len() == self.segments.len())
     }
 
-    /// Of several selectors that match a node, the longest wins.
+    /// The selector's length, in which an anchor counts as one. Of several selectors that match a node, the longest
+    /// wins.
     pub fn length(&self) -> usize {
         self.segments.len() + usize::from(self.anchored)
     }
 
-    /// The parts of a value that it means, outermost first. A list adds no segment, so it stands for its elements.
+    /// The parts of `value` that the selector matches, outermost first. A list adds no name to the path, so a selector
+    /// reaches through it to each element.
     pub fn parts<'v>(&self, schema: &'v Schema, ty: TypeId, value: &'v Value) -> Vec<(TypeId, &'v Value)> {
         self.parts_at(schema, ty, value, &[])
     }
 
-    /// The same, in a value that lies at `path` in another.
+    /// Like [`Self::parts`], for a value that lies at `path` inside another.
     pub fn parts_at<'v>(
         &self,
         schema: &'v Schema,
@@ -58,7 +60,8 @@ impl Resolved {
     }
 }
 
-/// The values directly inside a value, with their names and types; a default that it leaves out is among them.
+/// The values directly inside a value, with their names and types. A component that is left out appears with its
+/// default, if it has one.
 pub fn typed_parts<'v>(
     schema: &'v Schema,
     ty: TypeId,

@@ -1,4 +1,4 @@
-//! One plain value of a simple type, for where any will do, and a second one that differs from it.
+//! Chooses stand-ins: one plain value of a simple type for when any value will do, and a second value that differs.
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
@@ -6,18 +6,18 @@ use num_traits::ToPrimitive;
 use crate::{Bits, Extent, Integers, Kind, Real, Rule, Schema, Strictness, TypeId, Value};
 
 impl Schema {
-    /// The longest string that is made up.
+    /// The size of the longest string that is generated.
     const MAX_STAND_IN: usize = 1 << 20;
-    /// How many characters are tried in a second stand-in, where a pattern may refuse some.
+    /// How many characters are tried for a second stand-in. More than one may be needed if a pattern refuses some.
     const MOST_CHARACTERS_TRIED: usize = 64;
 
-    /// The permitted number nearest 1, the shortest string that is not empty, or the first day of 2000. None for
-    /// other kinds, and where the constraints leave no such value.
+    /// The stand-in for `ty`: the permitted number nearest to 1, the shortest non-empty string, or 1 January 2000.
+    /// Returns `None` for other kinds of type, and if the constraints permit no such value.
     pub fn stand_in(&self, ty: TypeId) -> Option<Value> {
         self.stand_in_within(ty, &Rule::All)
     }
 
-    /// The same, among the values that `rule` permits too.
+    /// Like [`Self::stand_in`], among the values that `rule` also permits.
     pub fn stand_in_within(&self, ty: TypeId, rule: &Rule) -> Option<Value> {
         let one = BigInt::from(1);
         let plain = match self.kind(ty) {
@@ -42,8 +42,8 @@ impl Schema {
         })
     }
 
-    /// Another plain value, for a line that must be able to change what an element holds. It conforms to `ty` and to
-    /// `rule`, and does not mean the same as `first`.
+    /// A second stand-in, for a line that must change the element's value even if that is already `first`. The result
+    /// conforms to `ty` and to `rule`, and does not mean the same as `first`.
     pub fn second_stand_in(&self, ty: TypeId, rule: &Rule, first: &Value) -> Option<Value> {
         let plain = self.stand_in_within(ty, rule);
         let bases = plain.iter().chain([first]);
@@ -66,7 +66,7 @@ impl Schema {
                 let others = permitted.without(&Integers::of([number.clone()]));
                 return Vec::from_iter(others.nearest(&(number + 1)).map(Value::Integer));
             }
-            // Every binary format holds these exactly.
+            // These are 2, 0.5, 0 and -1, which every binary format holds exactly.
             (Value::Real(_), _) => {
                 let numbers = [(1, 1), (1, -1), (0, 0), (-1, 0)].into_iter();
                 return numbers
@@ -98,7 +98,7 @@ impl Schema {
             }
             _ => return vec![],
         };
-        // Where the type has only one string of this size, another size must do.
+        // The type may have only one string of this size, so offer another size too.
         let sizes = self.sizes(ty, Extent::Root).intersection(&self.sizes_of(rule, Extent::Root));
         let size = BigInt::from(base.size().unwrap_or_default());
         let other_size = sizes.without(&Integers::of([size.clone()])).nearest(&(size + 1));
@@ -114,13 +114,15 @@ impl Schema {
         candidates.into_iter().find(is_permitted).map(|value| self.canonical(ty, value))
     }
 
-    /// A string of this size, whatever sizes the type permits: of `a`, of its least character, or of zeros.
+    /// A string of this size, even if the type forbids that size. Text repeats `a`, or else the least permitted
+    /// character. Octets and bits are zeros.
     pub fn filler(&self, ty: TypeId, size: usize) -> Option<Value> {
         match self.kind(ty) {
             _ if size > Self::MAX_STAND_IN => None,
             Kind::Octets => Some(Value::Octets(vec![0; size])),
             Kind::Bits(_) => {
-                // With named bits, zeros at the end do not count, so only a last bit that is set makes the size.
+                // With named bits, trailing zeros are dropped. The last bit must then be set for the string to keep its
+                // size.
                 let keeps_size = self.canonical(ty, Value::Bits(Bits::new(vec![], size))).size() == Some(size);
                 Some(Value::Bits((1..=size).map(|place| place == size && !keeps_size).collect()))
             }
@@ -147,10 +149,12 @@ impl Schema {
             .map(Value::Real)
     }
 
-    /// The values that the constraints of `ty` mention, and reals between them, those nearest 1 first.
+    /// The values that the constraints of `ty` mention, and a real inside each range. Reals nearest to 1 come first.
     pub fn landmarks(&self, ty: TypeId) -> Vec<Value> {
         let mut values = vec![];
-        self.constraints(ty).for_each(|constraint| self.collect_landmarks(&constraint.rule, &mut values));
+        for constraint in self.constraints(ty) {
+            self.collect_landmarks(&constraint.rule, &mut values);
+        }
         let one = Real::new(1.into(), 10, 0).unwrap_or(Real::Zero);
         values.sort_by(|a, b| match (a, b) {
             (Value::Real(a), Value::Real(b)) => a
@@ -168,11 +172,15 @@ impl Schema {
         match rule {
             Rule::Value(value) => values.push(value.clone()),
             Rule::Union(rules) | Rule::Intersection(rules) => {
-                rules.iter().for_each(|rule| self.collect_landmarks(rule, values))
+                for rule in rules {
+                    self.collect_landmarks(rule, values);
+                }
             }
             Rule::Except(rule, _) | Rule::Extensible(rule, _) => self.collect_landmarks(rule, values),
             Rule::Includes(other) => {
-                self.constraints(*other).for_each(|constraint| self.collect_landmarks(&constraint.rule, values))
+                for constraint in self.constraints(*other) {
+                    self.collect_landmarks(&constraint.rule, values);
+                }
             }
             Rule::Range(lower, upper) => {
                 let [lower, upper] = [lower, upper].map(|end| {
@@ -187,7 +195,7 @@ impl Schema {
     }
 }
 
-/// The stand-in of a time type, a day later; without a date, an hour later; of a duration, a second longer.
+/// A time just after a stand-in: a day later, or an hour later if it has no date. A duration gets a second longer.
 fn later_time(time: &str) -> String {
     let steps = [("000101", "000102"), ("-01-01", "-01-02"), ("00:00:00", "01:00:00"), ("PT1S", "PT2S")];
     match steps.into_iter().find(|(old, _)| time.contains(old)) {

@@ -31,49 +31,75 @@ pub enum StringKind {
 
 use StringKind::*;
 
-/// X.680 8.4: names and universal tags. A kind's first name is its usual one.
-const KINDS: [(&str, StringKind, u32); 23] = [
-    ("ObjectDescriptor", ObjectDescriptor, 7),
-    ("UTF8String", Utf8, 12),
-    ("TIME", Time, 14),
-    ("NumericString", Numeric, 18),
-    ("PrintableString", Printable, 19),
-    ("TeletexString", Teletex, 20),
-    ("VideotexString", Videotex, 21),
-    ("IA5String", Ia5, 22),
-    ("UTCTime", UtcTime, 23),
-    ("GeneralizedTime", GeneralizedTime, 24),
-    ("GraphicString", Graphic, 25),
-    ("VisibleString", Visible, 26),
-    ("GeneralString", General, 27),
-    ("UniversalString", Universal, 28),
-    ("BMPString", Bmp, 30),
-    ("DATE", Date, 31),
-    ("TIME-OF-DAY", TimeOfDay, 32),
-    ("DATE-TIME", DateTime, 33),
-    ("DURATION", Duration, 34),
-    ("OID-IRI", OidIri, 35),
-    ("RELATIVE-OID-IRI", RelativeOidIri, 36),
-    ("T61String", Teletex, 20),
-    ("ISO646String", Visible, 26),
-];
-
 impl StringKind {
-    /// Every name that stands for one.
+    const ALL: [Self; 21] = [
+        ObjectDescriptor,
+        Utf8,
+        Time,
+        Numeric,
+        Printable,
+        Teletex,
+        Videotex,
+        Ia5,
+        UtcTime,
+        GeneralizedTime,
+        Graphic,
+        Visible,
+        General,
+        Universal,
+        Bmp,
+        Date,
+        TimeOfDay,
+        DateTime,
+        Duration,
+        OidIri,
+        RelativeOidIri,
+    ];
+
+    /// Every name of a string or time type, including the two synonyms.
     pub(crate) fn names() -> impl Iterator<Item = (&'static str, Self)> {
-        KINDS.iter().map(|&(name, kind, _)| (name, kind))
+        let synonyms = [("T61String", Teletex), ("ISO646String", Visible)];
+        Self::ALL.into_iter().map(|kind| (kind.name(), kind)).chain(synonyms)
     }
 
-    /// Its name in ASN.1.
+    /// Its usual name in ASN.1.
     pub fn name(self) -> &'static str {
-        KINDS[self as usize].0
+        self.name_and_tag().0
     }
 
     pub(crate) fn tag_number(self) -> u32 {
-        KINDS[self as usize].2
+        self.name_and_tag().1
     }
 
-    /// For the types whose text has a form of its own, one value of that form: midnight UTC on 1 January 2000.
+    /// The type's usual name and the number of its universal tag (X.680 8.4).
+    fn name_and_tag(self) -> (&'static str, u32) {
+        match self {
+            ObjectDescriptor => ("ObjectDescriptor", 7),
+            Utf8 => ("UTF8String", 12),
+            Time => ("TIME", 14),
+            Numeric => ("NumericString", 18),
+            Printable => ("PrintableString", 19),
+            Teletex => ("TeletexString", 20),
+            Videotex => ("VideotexString", 21),
+            Ia5 => ("IA5String", 22),
+            UtcTime => ("UTCTime", 23),
+            GeneralizedTime => ("GeneralizedTime", 24),
+            Graphic => ("GraphicString", 25),
+            Visible => ("VisibleString", 26),
+            General => ("GeneralString", 27),
+            Universal => ("UniversalString", 28),
+            Bmp => ("BMPString", 30),
+            Date => ("DATE", 31),
+            TimeOfDay => ("TIME-OF-DAY", 32),
+            DateTime => ("DATE-TIME", 33),
+            Duration => ("DURATION", 34),
+            OidIri => ("OID-IRI", 35),
+            RelativeOidIri => ("RELATIVE-OID-IRI", 36),
+        }
+    }
+
+    /// The stand-in for a time type: midnight UTC on 1 January 2000, or one second for a duration. `None` for the
+    /// character string types.
     pub fn stand_in(self) -> Option<&'static str> {
         Some(match self {
             UtcTime => "000101000000Z",
@@ -102,7 +128,8 @@ impl StringKind {
         }
     }
 
-    /// X.690 8.26: what the value notation has and the encoding leaves out; `#` stands for what both have.
+    /// The punctuation that value notation has and the encoding leaves out (X.690 8.26). Each `#` stands for a
+    /// character that both have.
     fn frame(self) -> Option<&'static str> {
         match self {
             Date => Some("####-##-##"),

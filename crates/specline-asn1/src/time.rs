@@ -1,4 +1,4 @@
-//! The forms of time values (X.680 clauses 46 and 47), and the one that DER picks (X.690 11.7 and 11.8).
+//! Checks and compares time values (X.680 clauses 46 and 47), and puts them in DER's form (X.690 11.7 and 11.8).
 
 use std::cmp::Ordering;
 use std::sync::LazyLock;
@@ -50,11 +50,11 @@ pub(crate) fn is_well_formed(kind: StringKind, text: &str) -> bool {
 /// A point in time, however it is spelled.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Moment {
-    /// Whether it has no zone, so that nobody can say which UTC time it is.
+    /// Whether it is a local time with no zone, so that its UTC time is unknown.
     is_local: bool,
     /// Whole seconds since the day that [`day_number`] counts from.
     seconds: i64,
-    /// A leap second has the same count as the second after it, and comes first.
+    /// False for a leap second. A leap second has the same count as the second after it, and must sort before that.
     is_usual_second: bool,
     /// The decimal digits of the fraction of a second, with no zeros at their end.
     fraction: Vec<u8>,
@@ -73,7 +73,7 @@ impl Moment {
         let [hour, minute, second] = ["hour", "minute", "second"].map(number);
         let time_of_day = hour? * 3600 + minute.unwrap_or(0) * 60 + second.unwrap_or(0);
 
-        // The fraction is one of the last unit that is given: `12.5` is half past twelve.
+        // The fraction applies to the last unit that is given, so `12.5` is half past twelve.
         let unit = match (minute, second) {
             (None, _) => 3600,
             (Some(_), None) => 60,
@@ -99,7 +99,7 @@ fn day_number(year: i64, month: i64, day: i64) -> i64 {
     365 * year + leap_days + (153 * months_since_march + 2) / 5 + day - 1
 }
 
-/// Multiplies `0.digits` by `factor`. Gives the whole part, and the digits of the rest.
+/// Multiplies `0.digits` by `factor`. Returns the whole part, and the digits of the fraction that remains.
 fn scale_fraction(digits: &str, factor: i64) -> (i64, Vec<u8>) {
     let mut fraction: Vec<u8> = digits.bytes().map(|digit| digit - b'0').collect();
     let mut carry = 0;
@@ -132,7 +132,9 @@ pub(crate) fn order(kind: StringKind, one: &str, other: &str) -> Option<Ordering
     (one.is_local == other.is_local).then(|| one.cmp(&other))
 }
 
-/// A UTC time with its seconds, and with no zeros ending its fraction. Other zones say more than the instant, so stay.
+/// The canonical spelling of a time in UTC: with seconds, and without trailing zeros in its fraction.
+///
+/// Returns `None` for a time in another zone. Converting that to UTC would lose the zone.
 pub(crate) fn canonical(kind: StringKind, text: &str) -> Option<String> {
     if !is_moment(kind) {
         return None;

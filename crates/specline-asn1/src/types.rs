@@ -1,4 +1,4 @@
-//! Resolved types: no name in them is left to look up.
+//! Resolved types, in which every reference has been looked up.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,22 +11,22 @@ use crate::{ModuleId, StringKind, Value};
 /// The name of a component, an alternative or an enumeration item.
 pub type Name = Arc<str>;
 
-/// A type in its [`crate::Schema`].
+/// Identifies a type in its [`crate::Schema`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TypeId(pub(crate) u32);
 
-/// A structure that types share when they differ only in name, tags or constraints.
+/// Identifies a shape: the structure that types share when they differ only in name, tags or constraints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ShapeId(pub(crate) u32);
 
-/// The `DEFAULT` of a component.
+/// Identifies the `DEFAULT` value of a component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DefaultId(pub(crate) u32);
 
-/// A type, with all that it inherits from the types that it is defined by.
+/// A type, including the tags and constraints that it inherits from the types that it is defined in terms of.
 #[derive(Clone, Debug)]
 pub struct Type {
-    /// The nearest name that it was given or refers to.
+    /// The type's own name, or else the name of the nearest type that it refers to.
     pub name: Option<TypeName>,
     /// Where it is written.
     pub span: Span,
@@ -36,29 +36,29 @@ pub struct Type {
     pub wrappers: Vec<Tag>,
     /// The tag of its contents. A CHOICE and an open type have none of their own.
     pub tag: Option<Tag>,
-    /// What it stands for in OSI management.
+    /// Its special meaning in OSI management, if it has one.
     pub role: Option<Role>,
     pub(crate) constraints: Vec<u32>,
     pub(crate) relation: Option<Arc<Relation>>,
 }
 
 impl Type {
-    /// The tag that its encodings begin with, unless that depends on the value.
+    /// The tag that its encodings begin with. `None` if that depends on the value, as for an untagged CHOICE.
     pub fn outer_tag(&self) -> Option<Tag> {
         self.wrappers.first().copied().or(self.tag)
     }
 }
 
-/// A type's name, and the module that defines it; none for ASN.1's own.
+/// A type's name, and the module that defines it.
 #[derive(Clone, Debug)]
 pub struct TypeName {
-    /// The module.
+    /// The module, or `None` for a built-in type.
     pub module: Option<ModuleId>,
     /// The name in it.
     pub name: Name,
 }
 
-/// Types whose values mean something only to a particular element, and so are never invented.
+/// Types whose values make sense only to a particular element. Specline never invents a value for one of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// CMIP's `ObjectInstance`.
@@ -114,12 +114,12 @@ pub enum Kind {
     Choice(Members<Component>),
     /// `ANY`, or a type field of a class.
     Open,
-    /// A definition that could not be read or resolved, and why.
+    /// A definition that could not be read or resolved, with its error.
     Broken(Diagnostic),
 }
 
 impl Kind {
-    /// Whether both are of one kind whose structure alone says nothing more about a value.
+    /// Whether this is a simple type and `value` is of its kind, so that there is no further structure to check.
     pub(crate) fn is_plain_kind_of(&self, value: &Value) -> bool {
         matches!(
             (self, value),
@@ -133,7 +133,7 @@ impl Kind {
         )
     }
 
-    /// The keywords that write it.
+    /// The keywords for this kind of type, such as `SET OF`.
     pub fn keyword(&self) -> &'static str {
         match self {
             Self::Boolean => "BOOLEAN",
@@ -167,7 +167,8 @@ impl Kind {
     /// The component or alternative of this exact name.
     #[inline]
     pub fn member(&self, name: &str) -> Option<&Component> {
-        // A value's names are mostly the type's own, which their address tells sooner than their text.
+        // A value's names are usually clones of the type's own. Comparing addresses finds those faster than comparing
+        // text.
         let mut members = self.members().iter();
         members
             .clone()
@@ -180,7 +181,7 @@ impl Kind {
         if let Self::List { element, .. } = self { Some(*element) } else { None }
     }
 
-    /// The number that it gives this name.
+    /// The number of the named number, enumeration item or named bit with this name.
     pub fn number_of(&self, name: &str) -> Option<&BigInt> {
         self.named_numbers().iter().find(|item| &*item.name == name).map(|item| &item.number)
     }
@@ -195,10 +196,10 @@ impl Kind {
     }
 }
 
-/// What stands between a type's braces.
+/// The members that are listed between a type's braces.
 #[derive(Clone, Debug)]
 pub struct Members<T> {
-    /// In the order written.
+    /// The members, in the order written.
     pub items: Arc<[T]>,
     /// Whether a later version may have more.
     pub extensible: bool,
@@ -230,8 +231,8 @@ pub struct Component {
     pub presence: Presence,
     /// Whether it is an extension addition, which a peer of an earlier version leaves out.
     pub is_addition: bool,
-    /// The number of the `[[ ]]` that it stands in. A value has all of a group's required components, or none of the
-    /// group.
+    /// Identifies the `[[ ]]` group that it is in. A value has either all of a group's required components, or no
+    /// component of the group.
     pub(crate) group: Option<usize>,
     /// Whether it follows the second extension marker, and so follows the additions of every later version too.
     pub(crate) follows_additions: bool,
@@ -243,8 +244,8 @@ impl Component {
         self.is_addition || self.presence != Presence::Required
     }
 
-    /// The first of a record's components that a value must hold and does not, and that in words. `is_held` gets the
-    /// index of a component.
+    /// The first component that a record value must have but lacks, with a message that says so. `is_held` tells
+    /// whether the value has the component at an index.
     pub(crate) fn first_missing(all: &[Self], is_held: impl Fn(usize) -> bool) -> Option<(&Self, String)> {
         let mut missing = (0..all.len()).filter(|&index| all[index].presence == Presence::Required && !is_held(index));
         missing.find_map(|index| {
@@ -342,24 +343,25 @@ impl fmt::Display for Tag {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Relation {
     /// The field of the class that the type is taken from.
+    /// The object set of the table constraint, as an index into the schema's tables.
     pub column: Option<Name>,
     pub table: Option<u32>,
-    /// The path to the component that identifies the row or the syntax.
+    /// The path to the governor: the component whose value selects the table's row or the registered syntax.
     pub governor: Vec<Name>,
 }
 
-/// An object set, with the types and values of its objects.
+/// An object set as a table. Each row holds the type and value settings of one object.
 #[derive(Debug, Default)]
 pub(crate) struct Table {
     pub rows: Vec<Vec<(Name, Cell)>>,
     pub extensible: bool,
 }
 
-/// What an identifier settles for a component that depends on it.
+/// A cell of an object set's table: the type or value that a governor's value requires of another component.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
     /// The type of an open type's value.
     Type(TypeId),
-    /// The only value that it may have.
+    /// The only value that the component may have.
     Value(Value),
 }

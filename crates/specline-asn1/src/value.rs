@@ -1,4 +1,4 @@
-//! Values. They name their parts, so one serves for any two types of the same structure.
+//! ASN.1 values. A value names its components, so it can be used with any type that has the same structure.
 
 use num_bigint::BigInt;
 
@@ -11,7 +11,7 @@ pub enum Value {
     Null,
     /// `TRUE` or `FALSE`
     Boolean(bool),
-    /// An integer; or for an enumeration, a number that it does not name.
+    /// An integer, or a value of an enumeration that has no name for it.
     Integer(BigInt),
     /// An enumeration item.
     Enumerated(Name),
@@ -57,13 +57,13 @@ impl Value {
         Self::Choice(name.into(), Box::new(value))
     }
 
-    /// This value inside each of `alternatives`, the outermost first.
+    /// Wraps this value in each of `alternatives`, which are listed outermost first.
     #[inline]
     pub fn within(self, alternatives: &[Name]) -> Self {
         alternatives.iter().rev().fold(self, |value, name| Self::choice(name.clone(), value))
     }
 
-    /// The reverse of [`Value::within`]: what it holds inside these alternatives, if it takes them.
+    /// The reverse of [`Value::within`]: the value inside these alternatives, or `None` if it has other ones.
     pub fn inside(&self, alternatives: &[Name]) -> Option<&Self> {
         alternatives.iter().try_fold(self, |value, name| value.member(name))
     }
@@ -98,7 +98,7 @@ impl Value {
             .chain(one)
     }
 
-    /// The one at this place among its [`Value::parts`], to be changed.
+    /// A mutable reference to the part at this index of [`Value::parts`].
     pub fn part_mut(&mut self, index: usize) -> Option<&mut Self> {
         match self {
             Self::Record(components) => components.get_mut(index).map(|(_, value)| value),
@@ -118,7 +118,7 @@ impl Value {
         }
     }
 
-    /// What `SIZE` constrains: its elements, characters, octets or bits.
+    /// The size that `SIZE` constrains: the number of elements, characters, octets or bits.
     pub fn size(&self) -> Option<usize> {
         match self {
             Self::List(elements) => Some(elements.len()),
@@ -129,7 +129,7 @@ impl Value {
         }
     }
 
-    /// The value inside any alternatives that wrap it, as an identifier's `globalForm` wraps its OID.
+    /// The value inside any CHOICE values that wrap it. For `globalForm : { 2 9 3 }`, that is `{ 2 9 3 }`.
     pub fn innermost(&self) -> &Self {
         match self {
             Self::Choice(_, value) => value.innermost(),
@@ -147,7 +147,7 @@ pub struct Bits {
 }
 
 impl Bits {
-    /// The first `len` bits of `octets`, with zeros where those end.
+    /// The first `len` bits of `octets`, padded with zeros if `octets` is too short.
     pub fn new(mut octets: Vec<u8>, len: usize) -> Self {
         octets.resize(len.div_ceil(8), 0);
         if let Some(last) = octets.last_mut() {
@@ -166,7 +166,7 @@ impl Bits {
         self.len == 0
     }
 
-    /// The bits, the first of them highest, filled up with zeros.
+    /// The bits as octets, with the first bit highest and the last octet padded with zeros.
     pub fn octets(&self) -> &[u8] {
         &self.octets
     }
@@ -176,12 +176,12 @@ impl Bits {
         (0..self.len).map(|index| self.octets[index / 8] & (0x80 >> (index % 8)) != 0)
     }
 
-    /// Cut, or filled up with zeros, to `len` bits.
+    /// A copy that is cut, or padded with zeros, to `len` bits.
     pub fn resized(&self, len: usize) -> Self {
         Self::new(self.octets.clone(), len)
     }
 
-    /// Without the zeros at its end.
+    /// A copy without trailing zeros.
     pub fn trimmed(&self) -> Self {
         self.resized(self.iter().rposition(|bit| bit).map_or(0, |last| last + 1))
     }

@@ -1,6 +1,6 @@
 //! Sets of whole numbers as ranges, and the relations that compare two numbers.
 //!
-//! ASN.1 constraints, the choice trees and the rules each have their own type of number. They share this code.
+//! ASN.1 constraints, choice trees and rules each use their own type of number, so the sets here are generic.
 
 mod ranges;
 mod relation;

@@ -18,7 +18,7 @@ pub enum Relation {
 }
 
 impl Relation {
-    /// The same with its sides exchanged.
+    /// The relation with its two sides exchanged: `a < b` becomes `b > a`.
     pub fn mirrored(self) -> Self {
         match self {
             Self::Lt => Self::Gt,

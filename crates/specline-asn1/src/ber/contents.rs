@@ -20,7 +20,7 @@ pub fn read_integer(element: &Element<'_>) -> Result<BigInt, Error> {
 
 pub(super) fn write_integer(number: &BigInt, out: &mut Vec<u8>) {
     match number.to_i64() {
-        // The common case, without the allocation of the general one.
+        // Most integers are small. This way avoids the allocation of the general one.
         Some(small) => out.extend(&small.to_be_bytes()[((small ^ small >> 63).leading_zeros() as usize - 1) / 8..]),
         None => out.extend(number.to_signed_bytes_be()),
     }
@@ -54,7 +54,7 @@ pub fn write_oid(oid: &Oid, out: &mut Vec<u8>) {
     }
 }
 
-/// The whole encoding of an `OBJECT IDENTIFIER` under this tag.
+/// The complete encoding of an `OBJECT IDENTIFIER` under this tag.
 pub fn encode_oid(tag: Tag, oid: &Oid) -> Vec<u8> {
     let mut out = vec![];
     write_framed(tag, false, &mut out, |out| write_oid(oid, out));
@@ -86,7 +86,7 @@ pub(super) fn write_bits(bits: &Bits, out: &mut Vec<u8>) {
     out.extend(bits.octets());
 }
 
-/// X.690 8.5
+/// Reads a `REAL` (X.690 8.5).
 pub(super) fn read_real(element: &Element<'_>) -> Result<Real, Error> {
     let real = match *element.primitive()? {
         [] => Some(Real::Zero),
@@ -114,13 +114,14 @@ fn binary_real(first: u8, rest: &[u8]) -> Option<Real> {
     Real::new(BigInt::from_bytes_be(sign, mantissa), 2, exponent.to_i64()?).filter(|_| !mantissa.is_empty())
 }
 
-/// False if an encoding that Specline wrote holds no real in base 10. It is far quicker than decoding.
+/// A quick test for a real in base 10, in an encoding that Specline wrote. If it returns false, there is none. It is
+/// much faster than decoding.
 #[inline]
 pub fn may_hold_decimal_real(octets: &[u8]) -> bool {
     octets.contains(&b'E') && octets.windows(2).any(|pair| pair == b".E")
 }
 
-/// X.690 11.3
+/// Appends the contents octets of a `REAL`, in the form that DER requires (X.690 11.3).
 pub(super) fn write_real(real: &Real, out: &mut Vec<u8>) {
     match real {
         Real::Zero => {}

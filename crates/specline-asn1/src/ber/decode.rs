@@ -1,10 +1,10 @@
-//! Octets to values.
+//! Decodes BER into values.
 
 use super::contents::{read_arcs, read_bits, read_integer, read_oid, read_real};
 use super::tlv::{Element, Error, Reader, normalized};
 use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
 
-/// Decodes one whole value into its canonical form. Constraints are left to [`Schema::conform`].
+/// Decodes one complete value into its canonical form. It does not check constraints: [`Schema::conform`] does.
 pub fn decode(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Value, Error> {
     decode_raw(schema, ty, octets, 0).map(|value| schema.canonical(ty, value))
 }
@@ -13,8 +13,8 @@ pub(crate) fn decode_raw(schema: &Schema, ty: TypeId, octets: &[u8], depth: usiz
     value(schema, ty, Reader::at_depth(octets, depth).only()?, &mut vec![])
 }
 
-/// The components in an encoding that a later version of the type has added, and that [`decode`] leaves out. They are
-/// normalized and sorted, so that two lists can be compared.
+/// The encodings of the components that a later version of the type has added, which [`decode`] leaves out. They are
+/// normalized and sorted, so that two such lists can be compared.
 pub fn unknown_additions(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
     let mut additions = vec![];
     value(schema, ty, Reader::new(octets).only()?, &mut additions)?;
@@ -23,7 +23,7 @@ pub fn unknown_additions(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<V
     Ok(additions)
 }
 
-/// Gathers the encodings of the components that the type does not know.
+/// The encodings of the components that the type does not define.
 type Additions<'a> = Vec<&'a [u8]>;
 
 fn value<'a>(
@@ -91,7 +91,7 @@ fn encoded(element: Element<'_>) -> Result<Value, Error> {
     Ok(Value::Open(Open::Encoded(octets)))
 }
 
-/// The values of a record's components, by their places in its type.
+/// The values of a record's components, in the order of its type.
 type Slots = Vec<Option<Value>>;
 
 fn record<'a>(
@@ -120,7 +120,7 @@ fn sequence<'a>(
     additions: &mut Additions<'a>,
 ) -> Result<Slots, Error> {
     let items = &components.items;
-    // What later versions add stands after the known additions, and before the rest of the root.
+    // Additions from later versions come after the known additions, and before the rest of the root.
     let insertion_point = items.partition_point(|item| !item.follows_additions);
     let mut values = vec![None; items.len()];
     let mut next = 0;
@@ -131,7 +131,8 @@ fn sequence<'a>(
         let candidates = &items[next..due.map_or(items.len(), |due| due + 1)];
         let mut found = find(schema, candidates, element.tag);
         if found.is_none() {
-            // An addition's tag differs from those of the optional components just before it. It may repeat any other.
+            // An addition may not have the tag of an optional component just before it, so such a tag is a repeated
+            // component. An addition may have the tag of any other component.
             let optional_before = || items[..insertion_point].iter().rev().take_while(|item| item.may_be_missing());
             let is_repeat = || optional_before().any(|item| takes(schema, item.ty, element.tag, false));
             let is_at_insertion_point = next <= insertion_point && due.is_none_or(|due| due >= insertion_point);
@@ -167,7 +168,8 @@ fn set<'a>(
     for element in whole.children()? {
         let element = element?;
         let Some(index) = find(schema, items, element.tag) else {
-            // One for each component, and one more to be refused, are all that can matter.
+            // Each component can take at most one unknown element, and one more is enough to cause an error. So there
+            // is no need to keep more.
             if unknown.len() <= items.len() {
                 unknown.push(element);
             } else {
@@ -179,7 +181,8 @@ fn set<'a>(
             return Err(element.error(format!("`{}` appears twice", items[index].name)));
         }
     }
-    // Only now is it clear which choices have none of their known alternatives.
+    // An unknown element may be a new alternative of an extensible CHOICE. That is decided last, when it is clear which
+    // components are still without a value.
     for element in unknown {
         let vacant = (0..items.len()).filter(|&index| values[index].is_none());
         let choices = vacant.filter(|&index| takes_unknown_alternative(schema, items[index].ty));
@@ -198,7 +201,7 @@ fn no_component(element: &Element<'_>) -> Error {
     element.error(format!("no component has the tag {} here", element.tag))
 }
 
-/// The member that has this tag, else the first that takes any.
+/// The index of the member that has this tag, or else of the first that accepts any tag.
 fn find(schema: &Schema, members: &[Component], tag: Tag) -> Option<usize> {
     let taking = |any| members.iter().position(|member| takes(schema, member.ty, tag, any));
     taking(false).or_else(|| taking(true))
@@ -214,7 +217,7 @@ fn takes(schema: &Schema, ty: TypeId, tag: Tag, any: bool) -> bool {
     }
 }
 
-/// Whether it is a CHOICE with no tag, to which a later version may add an alternative with any tag.
+/// Whether `ty` is an untagged CHOICE to which a later version may add an alternative, which could have any tag.
 fn takes_unknown_alternative(schema: &Schema, ty: TypeId) -> bool {
     let (None, Kind::Choice(alternatives)) = (schema[ty].outer_tag(), schema.kind(ty)) else { return false };
     alternatives.extensible || alternatives.items.iter().any(|member| takes_unknown_alternative(schema, member.ty))

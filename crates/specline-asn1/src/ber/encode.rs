@@ -1,4 +1,4 @@
-//! Values to octets.
+//! Encodes values as BER.
 
 use super::contents::{write_arcs, write_bits, write_integer, write_oid, write_real};
 use super::tlv::{Reader, write_framed, write_nested};
@@ -11,7 +11,7 @@ pub fn encode(schema: &Schema, ty: TypeId, value: &Value) -> Vec<u8> {
     out
 }
 
-/// Appends what [`encode`] gives.
+/// Like [`encode`], but appends to `out`.
 pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
     wrapped(schema, ty, &schema[ty].wrappers, value, out);
 }
@@ -51,7 +51,7 @@ fn contents(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
         (Value::Record(_) | Value::Choice(..), _) => {
             let parts = value.parts().filter_map(|(name, part)| Some((kind.member(name?)?.ty, part)));
             if let Kind::Record { is_set: true, .. } = kind {
-                // X.690 10.3: by the tag that each component's encoding has.
+                // X.690 10.3: a SET's components are sorted by the tags of their encodings.
                 let mut encodings: Vec<_> = parts.map(|(ty, part)| encode(schema, ty, part)).collect();
                 encodings.sort_by_key(|octets| Reader::new(octets).next_tag().ok());
                 out.extend(encodings.concat());

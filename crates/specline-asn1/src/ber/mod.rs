@@ -1,4 +1,4 @@
-//! X.690: any valid BER is read, and the one form that DER picks is written.
+//! The Basic Encoding Rules (X.690). The decoder accepts any valid BER. The encoder writes the form that DER requires.
 
 mod contents;
 mod decode;

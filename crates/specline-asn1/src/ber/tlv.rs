@@ -94,8 +94,8 @@ impl<'a> Element<'a> {
         write_nested(self.tag, out, |out| self.children()?.try_for_each(|child| child?.write_definite(out)))
     }
 
-    /// As [`Element::write_definite`], and each string that has its universal tag is written in one segment. Without
-    /// the type, that is as near as two encodings of one value can be brought.
+    /// Like [`Element::write_definite`], but also joins the segments of each string that has its universal tag. Two
+    /// encodings of one value cannot be made more alike than this without knowing the type.
     pub fn write_normalized(&self, out: &mut Vec<u8>) -> Result<(), Error> {
         match (self.constructed, self.tag.class, self.tag.number) {
             (false, ..) => write_element(self.tag, self.contents, out),
@@ -113,14 +113,14 @@ impl<'a> Element<'a> {
     }
 }
 
-/// One whole encoding as [`Element::write_normalized`] writes it.
+/// Rewrites one complete encoding with [`Element::write_normalized`].
 pub fn normalized(octets: &[u8]) -> Result<Vec<u8>, Error> {
     let mut out = Vec::with_capacity(octets.len());
     Reader::new(octets).only()?.write_normalized(&mut out)?;
     Ok(out)
 }
 
-/// Reads elements that lie end to end.
+/// Reads a series of elements that follow each other.
 #[derive(Clone, Debug)]
 pub struct Reader<'a> {
     rest: &'a [u8],
@@ -129,7 +129,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// At the start of `octets`.
+    /// A reader at the start of `octets`.
     pub fn new(octets: &'a [u8]) -> Self {
         Self::at_depth(octets, 0)
     }
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
         Self { rest: octets, offset: 0, depth }
     }
 
-    /// Whether all is read.
+    /// Whether every element has been read.
     pub fn is_empty(&self) -> bool {
         self.rest.is_empty()
     }
@@ -204,7 +204,7 @@ struct Header {
     tag: Tag,
     constructed: bool,
     length: usize,
-    /// None if indefinite.
+    /// The length of the contents, or `None` if it is indefinite.
     contents: Option<usize>,
 }
 
@@ -236,7 +236,7 @@ fn header(octets: &[u8]) -> Result<Header, &'static str> {
     Ok(Header { tag: Tag { class, number }, constructed, length: octets.len() - rest.len(), contents })
 }
 
-/// How many octets lie before the end-of-contents octets that match.
+/// The length of contents in the indefinite form: the number of octets before the matching end-of-contents octets.
 fn indefinite_length(octets: &[u8]) -> Result<usize, &'static str> {
     let (mut at, mut open) = (0usize, 1usize);
     loop {

@@ -1,4 +1,4 @@
-//! Assignments, the macros of 1988, and finding the next assignment after an error.
+//! Parses assignments and the macros of 1988, and finds the next assignment after an error.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::{preceded, terminated};
 use specline_source::parse::{Parsed, braced_list, diagnose, expected, group, phrase, token, unexpected, word};
-use specline_source::{Input, TokenKind};
+use specline_source::{Diagnostic, Input, TokenKind};
 
 use super::class::object_class;
 use super::module::starts_module;
@@ -14,32 +14,49 @@ use super::types::{is_reserved, ty};
 use super::value::assigned_value;
 use crate::ast::{Assignment, Body, Form, Parameter, Type};
 
-/// How far past a name its `::=` is looked for, when telling where an assignment begins.
+/// How many tokens after a name are searched for `::=`, to decide whether an assignment begins there.
 const LONGEST_HEAD: usize = 120;
 
-/// Fails only if not even a name stands here. Any later error makes the body [`Body::Broken`].
+/// Reads an assignment. It fails only if no name stands here. After any later error, the body is [`Body::Broken`].
 pub(super) fn assignment(input: Input<'_>) -> Parsed<'_, Assignment> {
     if input.kind() != TokenKind::Word || is_reserved(input.text()) && !input.skip(1).is("::=") {
         return expected(input, "a definition or `END`");
     }
     let (rest, (parameters, body)) =
         (parameters, |rest| body(input, rest)).parse(input.skip(1)).unwrap_or_else(|failure| {
-            let own = input.onward().take(LONGEST_HEAD).find(|at| at.is("::=")).filter(|_| starts_assignment(input));
-            (next_assignment(own.unwrap_or(input).skip(1)), (vec![], Body::Broken(diagnose(failure))))
+            // Look for the next assignment only after this one's own `::=`.
+            let sign = input.onward().take(LONGEST_HEAD).find(|at| at.is("::=")).filter(|_| starts_assignment(input));
+            let rest = next_assignment(sign.unwrap_or(input).skip(1));
+            (rest, (vec![], Body::Broken(diagnose(failure))))
         });
     let text = input.phrase_to(rest);
     let mut assignment = Assignment { name: input.span(), parameters, text, tagging: None, body };
-    // What is left over belongs to this definition, which must not pass for whole without it.
+    // Stray tokens here were meant as part of this definition. Without them it would be wrong, so it is broken.
     let is_left_over = matches!(rest.text(), "SIZE" | "FROM" | "WITH" | "OPTIONAL" | "DEFAULT")
         || matches!(rest.kind(), TokenKind::Symbol | TokenKind::Invalid) && !rest.is(";") && !rest.starts_line();
     if is_left_over {
-        let error = unexpected(rest, "the next definition");
-        let is_constraint = matches!(rest.text(), "SIZE" | "FROM" | "WITH");
-        assignment.body =
-            Body::Broken(if is_constraint { error.hint("a constraint stands in round brackets") } else { error });
+        assignment.body = Body::Broken(left_over(rest));
         return Ok((next_assignment(rest.skip(1)), assignment));
     }
     Ok((rest, assignment))
+}
+
+/// The error for tokens that follow a complete definition, such as the constraint in `OCTET STRING SIZE (4)`.
+fn left_over(input: Input<'_>) -> Diagnostic {
+    let error = unexpected(input, "the next definition");
+    let argument = match input.text() {
+        "SIZE" | "FROM" => input.skip(1),
+        "WITH" => input.skip(2),
+        _ => return error,
+    };
+    let error = error.hint("a constraint stands in round brackets");
+    match group(argument) {
+        Ok((end, ())) if argument.is("(") || argument.is("{") => {
+            let constraint = input.span_to(end);
+            error.fix(&constraint, format!("({})", constraint.text()))
+        }
+        _ => error,
+    }
 }
 
 fn parameters(input: Input<'_>) -> Parsed<'_, Vec<Parameter>> {
@@ -88,12 +105,12 @@ fn type_or_class(input: Input<'_>) -> Parsed<'_, Body> {
     Ok((next_assignment(rest), Body::Macro))
 }
 
-/// X.208 A.2.8: a macro's name has no small letters.
+/// Whether `ty` could be a macro's name, which has no small letters (X.208 A.2.8).
 fn may_be_macro(ty: &Type) -> bool {
     matches!(&ty.form, Form::Reference(reference) if !reference.name.text().contains(char::is_lowercase))
 }
 
-/// Whether a name, and soon after it `::=`, stand here.
+/// Whether an assignment begins here: a name, and soon after it `::=`.
 pub(super) fn starts_assignment(input: Input<'_>) -> bool {
     if input.kind() != TokenKind::Word || is_reserved(input.text()) {
         return false;
@@ -105,13 +122,13 @@ pub(super) fn starts_assignment(input: Input<'_>) -> bool {
     }
     let Ok((end, governor)) = ty(rest) else { return false };
     if end.position() == sign.position() {
-        // In `... a` then a new line `B ::=`, the `a` ends the previous definition.
+        // If `a` ends one line and `B ::=` begins the next, then `a` is the end of the previous definition.
         return !rest.starts_line() || input.is_lower() && matches!(sign.skip(1).text(), "{");
     }
     input.is_lower() && input.starts_line() && !rest.starts_line() && may_be_macro(&governor) && end.is_upper()
 }
 
-/// The first place from here on where an assignment begins a line or follows a bracket, or the module ends.
+/// The next place where the module ends, or where an assignment begins at the start of a line or after a bracket.
 pub(super) fn next_assignment(input: Input<'_>) -> Input<'_> {
     let may_begin = |at: Input<'_>| at.starts_line() || matches!(at.back().text(), "}" | ")");
     let resumes = |&at: &Input<'_>| at.is("END") || may_begin(at) && (starts_assignment(at) || starts_module(at));

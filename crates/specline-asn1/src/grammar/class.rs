@@ -13,7 +13,7 @@ use super::types::ty;
 use super::value::{value_extent, value_of_1988};
 use crate::ast::{Field, FieldKind, Form, ObjectClass, Syntax};
 
-/// What an object gives for its fields, by their place in the class.
+/// An object's settings, each with the index of its field in the class.
 pub(crate) type Settings = Vec<(usize, Phrase)>;
 
 pub(super) fn object_class(input: Input<'_>) -> Parsed<'_, ObjectClass> {
@@ -34,12 +34,17 @@ fn field(input: Input<'_>) -> Parsed<'_, Field> {
         _ if after_name.kind() == TokenKind::Field => list(".", field_name).map(|_| None).parse(after_name)?,
         _ => ty.map(Some).parse(after_name)?,
     };
-    let kind = match name.text().as_bytes()[1].is_ascii_uppercase() {
-        true if rest.position() == after_name.position() => FieldKind::Type,
-        true => FieldKind::Set,
-        false => FieldKind::One,
+    let is_capitalised = name.text().as_bytes()[1].is_ascii_uppercase();
+    let has_governor = rest.position() != after_name.position();
+    let kind = if !is_capitalised {
+        FieldKind::One
+    } else if has_governor {
+        FieldKind::Set
+    } else {
+        FieldKind::Type
     };
-    let (rest, optional) = flag(flag(rest, "UNIQUE").0, "OPTIONAL");
+    let (rest, _) = flag(rest, "UNIQUE");
+    let (rest, optional) = flag(rest, "OPTIONAL");
     let (rest, default) = after("DEFAULT", |input| setting(input, kind)).parse(rest)?;
     Ok((rest, Field { name, governor, kind, optional, default }))
 }
@@ -101,7 +106,7 @@ fn defined_syntax<'a>(
     Ok((input, ()))
 }
 
-/// Whether the words that lead an optional group stand here.
+/// Whether an optional group of a class's `WITH SYNTAX` begins here.
 fn opens(input: Input<'_>, group: &[Syntax]) -> bool {
     match group {
         [Syntax::Literal(word), rest @ ..] => {

@@ -1,4 +1,4 @@
-//! Constraints, and the element sets that value sets and object sets share with them.
+//! Parses constraints. Value sets and object sets use the same notation for their elements.
 
 use nom::Parser;
 use nom::branch::alt;
@@ -14,7 +14,7 @@ use super::types::ty;
 use super::value::{is_value_keyword, starts_value_reference, value_extent, value_of_1988};
 use crate::ast::{ComponentConstraint, Constraint, Elements, Limit};
 
-/// `( ... )`. After a field of a class, braces inside hold an object set and not a value.
+/// Reads `( ... )`. `takes_table` is set after a field of a class, where braces hold an object set and not a value.
 pub(super) fn constraint(input: Input<'_>, takes_table: bool) -> Parsed<'_, Constraint> {
     let inside = |input| if takes_table && token("{")(input).is_ok() { table(input) } else { specification(input) };
     spanned(bracketed("(", terminated(inside, opt(exception)), ")"))
@@ -22,7 +22,7 @@ pub(super) fn constraint(input: Input<'_>, takes_table: bool) -> Parsed<'_, Cons
         .parse(input)
 }
 
-/// The `SIZE (...)` that may stand before `OF` with no brackets around it.
+/// Reads the `SIZE (...)` that may stand before `OF` without brackets around it.
 pub(super) fn size_constraint(input: Input<'_>) -> Parsed<'_, Constraint> {
     spanned(preceded(token("SIZE"), cut(inner)))
         .map(|(size, span)| Constraint { span, elements: Elements::Size(size) })

@@ -1,4 +1,4 @@
-//! The grammar of X.680 to X.683 and of X.208, a function per production.
+//! The grammar of X.680 to X.683 and of X.208, with one function for each production.
 
 mod assignment;
 pub(crate) mod class;

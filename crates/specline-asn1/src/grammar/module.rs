@@ -1,4 +1,4 @@
-//! A module's header, imports and body. An error costs one assignment and no more.
+//! Parses a module's header, imports and body. A syntax error breaks only the assignment that it is in.
 
 use nom::Parser;
 use nom::branch::alt;
@@ -17,7 +17,7 @@ pub fn starts_module(input: Input<'_>) -> bool {
     input.kind() == TokenKind::Word && (next.is("{") || is_definitions(next)) && identification(input).is_ok()
 }
 
-/// Reads the module that [`starts_module`] found. Errors are kept inside it.
+/// Reads the module that [`starts_module`] found. Syntax errors are stored in the module, and do not make this fail.
 pub fn module(input: Input<'_>) -> Parsed<'_, Module> {
     let (mut rest, (name, oid)) = identification(input)?;
     let mut module = Module {
@@ -33,12 +33,13 @@ pub fn module(input: Input<'_>) -> Parsed<'_, Module> {
     };
     rest = match preceded(token("DEFINITIONS"), defaults).parse(rest) {
         Ok((rest, (tagging, extensible))) => {
-            (module.tagging, module.extensible) = (tagging, extensible);
+            module.tagging = tagging;
+            module.extensible = extensible;
             rest
         }
         Err(failure) => {
             module.problems.push(diagnose(failure));
-            // The tag default decides every byte, so it is kept even from a damaged header.
+            // The tag default affects every encoding, so it is recovered even from a damaged header.
             module.tagging = rest.onward().take(8).find_map(|at| {
                 TAGGINGS.into_iter().find(|(keyword, _)| at.text().contains(keyword)).map(|(_, tagging)| tagging)
             });
@@ -50,7 +51,7 @@ pub fn module(input: Input<'_>) -> Parsed<'_, Module> {
     Ok((rest, module))
 }
 
-/// A digest of the tokens between two positions, which layout and comments do not change.
+/// A digest of the tokens between two positions. Layout, comments and behaviour text do not affect it.
 pub fn fingerprint(start: Input<'_>, end: Input<'_>) -> u64 {
     let tokens = start.onward().take((end.position() - start.position()) as usize);
     tokens.fold(0, |digest, at| match at.kind() {
@@ -65,7 +66,8 @@ fn identification(input: Input<'_>) -> Parsed<'_, (Span, Option<Phrase>)> {
     if is_definitions(rest) { Ok((rest, identification)) } else { expected(rest, "`DEFINITIONS`") }
 }
 
-/// The keyword, even damaged, so that one slip does not lose a whole module. Early GDMO uses it too, with no `BEGIN`.
+/// Whether this is the `DEFINITIONS` of a module's header. A misspelt keyword counts, so that one slip does not lose
+/// the whole module. Early GDMO has `BEHAVIOUR DEFINITIONS`, which no `BEGIN` follows.
 fn is_definitions(input: Input<'_>) -> bool {
     input.text().starts_with("DEFINITION")
         && input.onward().take(12).any(|at| at.is("BEGIN") || input.is("DEFINITIONS") && at.is("::="))
@@ -103,7 +105,9 @@ fn body<'a>(mut input: Input<'a>, module: &mut Module) -> Input<'a> {
             "ENCODING-CONTROL" => input.onward().find(|at| at.is("END")).unwrap_or(input.at_end()),
             _ if input.is_empty() || starts_module(input) => {
                 let message = format!("module `{}` has no `END`", module.name.text());
-                module.problems.push(Diagnostic::error(Topic::Syntax, &input.back().span(), message));
+                let last = input.back().span();
+                let after_last = last.file().span(last.range().end..last.range().end);
+                module.problems.push(Diagnostic::error(Topic::Syntax, &last, message).fix(&after_last, "\nEND"));
                 return input;
             }
             _ => match assignment(input) {
@@ -127,18 +131,20 @@ fn ends_symbols(input: Input<'_>) -> bool {
         || !input.skip(1).is(",") && starts_assignment(input)
 }
 
-/// Every symbol counts as exported, since vendors' lists are often out of date.
+/// Skips the list after `EXPORTS`. Every symbol counts as exported, because vendors' lists are often out of date.
 fn end_of_symbols(input: Input<'_>) -> Input<'_> {
     input.onward().find(|&at| ends_symbols(at)).unwrap_or(input.at_end())
 }
 
-/// Reports a word that has lost the space after its first `length` bytes, and gives the two words that it was.
+/// Reports a word that lacks a space after its first `length` bytes, and returns the two words that were meant.
 fn unglued(input: Input<'_>, length: usize, module: &mut Module) -> (Span, Span) {
     let whole = input.span();
-    let (file, bytes) = (whole.file(), whole.range());
-    let (first, second) = (file.span(bytes.start..bytes.start + length), file.span(bytes.start + length..bytes.end));
+    let file = whole.file();
+    let bytes = whole.range();
+    let first = file.span(bytes.start..bytes.start + length);
+    let second = file.span(bytes.start + length..bytes.end);
     let error = Diagnostic::error(Topic::Syntax, &whole, format!("`{}` lacks a space", whole.text()));
-    module.problems.push(error.hint(format!("did you mean `{} {}`?", first.text(), second.text())));
+    module.problems.push(error.offer(whole.text(), &[format!("{} {}", first.text(), second.text())]));
     (first, second)
 }
 
@@ -167,16 +173,19 @@ fn imports<'a>(mut input: Input<'a>, mut symbols: Vec<Span>, module: &mut Module
             })
         };
         input = step.map(|(rest, ())| rest).unwrap_or_else(|failure| {
-            if !std::mem::replace(&mut damaged, true) {
+            // Report only the first error in each list of symbols.
+            if !damaged {
                 module.problems.push(diagnose(failure));
+                damaged = true;
             }
-            // What stands in braces identifies a module, and holds no symbols.
+            // Skip a group in braces as a whole: it is a module's identifier, and holds no symbols.
             group(input).map_or(input.skip(1), |(rest, ())| rest)
         });
     }
     input
 }
 
+/// Reads the module's name and identifier after `FROM`.
 fn source(input: Input<'_>) -> Parsed<'_, (Span, Option<Phrase>)> {
     let (input, name) = word(input)?;
     let (input, oid) = if input.is("{") { phrase(group).map(Some).parse(input)? } else { (input, None) };

@@ -1,4 +1,4 @@
-//! Types.
+//! Parses types.
 
 use std::sync::Arc;
 
@@ -126,7 +126,8 @@ fn tagged(input: Input<'_>) -> Parsed<'_, Form> {
     Ok((rest, Form::Tagged { class: class.unwrap_or(Class::Context), number, mode, inner: Box::new(inner) }))
 }
 
-/// `SEQUENCE OF` and `SET OF`. X.208 lets the bare keyword stand for a list of `ANY`, which nobody means today.
+/// Reads `SEQUENCE OF` or `SET OF`. In X.208, `SET` alone means `SET OF ANY`. Today it is surely a mistake, so it is an
+/// error here.
 fn list_type(input: Input<'_>) -> Parsed<'_, Type> {
     let (rest, size) = opt(alt((|input| constraint(input, false), size_constraint))).parse(input.skip(1))?;
     let (rest, ()) = cut(|rest| token("OF")(rest).or(expected(rest, "`{` or `OF`"))).parse(rest)?;
@@ -143,7 +144,7 @@ pub(crate) fn reference(input: Input<'_>) -> Parsed<'_, Reference> {
     Ok((rest, Reference { module: is_qualified.then(|| input.span()), name, arguments, fields }))
 }
 
-/// What an actual parameter is shows only where it is used.
+/// Skips an actual parameter. Whether it is a type, a value or an object is known only where it is used.
 fn argument(input: Input<'_>) -> Parsed<'_, Phrase> {
     let mut rest = input;
     while !matches!(rest.text(), "," | "}" | ")" | "]" | "::=" | "END" | "") {
@@ -153,7 +154,7 @@ fn argument(input: Input<'_>) -> Parsed<'_, Phrase> {
 }
 
 fn named_numbers(input: Input<'_>) -> Parsed<'_, Vec<Numbered>> {
-    // Some models put an extension marker here, where it means nothing.
+    // Some models put an extension marker here. It has no meaning, and is ignored.
     let item = alt((token("...").map(|()| None), numbered.map(Some)));
     let (rest, items) = if input.is("{") { braced_list(item).parse(input)? } else { (input, vec![]) };
     Ok((rest, items.into_iter().flatten().collect()))

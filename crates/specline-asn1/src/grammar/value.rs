@@ -1,4 +1,4 @@
-//! Where a value ends. What it means is read later, when its type is known.
+//! Finds where a value ends. The value itself is read later, by [`crate::notation`], when its type is known.
 
 use nom::Parser;
 use nom::combinator::{cut, opt};
@@ -8,7 +8,7 @@ use specline_source::{Input, Phrase, TokenKind};
 use super::assignment::starts_assignment;
 use super::types::{is_reserved, reference, ty};
 
-/// Passes one value, whatever its type.
+/// Skips one value of any type.
 pub fn value_extent(input: Input<'_>) -> Parsed<'_, ()> {
     let next = input.skip(1);
     match input.kind() {
@@ -23,7 +23,7 @@ pub fn value_extent(input: Input<'_>) -> Parsed<'_, ()> {
         _ if starts_value_reference(input) => reference.map(drop).parse(input),
         TokenKind::Word if !is_reserved(input.text()) => match (ty, opt(token(":"))).parse(input) {
             Ok((rest, (_, Some(())))) => cut(nested(value_extent)).parse(rest),
-            // A name with a capital letter is no value, but saying what it is not is the reader's job.
+            // A capitalised name is not a value. It is accepted here, because the value reader gives a better error.
             _ => reference.map(drop).parse(input),
         },
         _ => expected(input, "a value"),
@@ -34,12 +34,12 @@ pub(super) fn is_value_keyword(input: Input<'_>) -> bool {
     matches!(input.text(), "TRUE" | "FALSE" | "NULL" | "PLUS-INFINITY" | "MINUS-INFINITY" | "NOT-A-NUMBER")
 }
 
-/// `name` or `Module.name`
+/// Whether `name` or `Module.name` begins here.
 pub(crate) fn starts_value_reference(input: Input<'_>) -> bool {
     input.is_lower() || input.is_upper() && input.skip(1).is(".") && input.skip(2).is_lower()
 }
 
-/// Passes a value in which, as in X.208, an alternative's name may stand before its value with no colon.
+/// Skips one value, and allows X.208's notation for a CHOICE, which has no colon: `number 5` for `number : 5`.
 pub(super) fn value_of_1988(input: Input<'_>) -> Parsed<'_, ()> {
     let (rest, ()) = value_extent(input)?;
     let continues = rest.back().is_lower()

@@ -11,7 +11,7 @@ use super::Scope;
 use crate::integers::MAX_DIGITS;
 use crate::{Bits, Kind, NamedNumber, Oid, Real, Value};
 
-/// A named bit's number is a length to allocate.
+/// The highest number of a named bit. It is limited because a value allocates that many bits.
 const MAX_NAMED_BIT: usize = 65_535;
 
 fn wrong<'a, T>(input: Input<'a>, message: impl Into<String>) -> Parsed<'a, T> {
@@ -109,7 +109,7 @@ fn bits(input: Input<'_>) -> Parsed<'_, Bits> {
 }
 
 pub(super) fn octets(input: Input<'_>) -> Parsed<'_, Vec<u8>> {
-    // Not ASN.1, but what MIBs and people write, and it can mean only one thing while it is ASCII.
+    // A quoted string is not ASN.1 notation for octets, but MIBs and people use it. It is unambiguous if it is ASCII.
     if input.kind() == TokenKind::Text && input.text().is_ascii() {
         return quoted.map(String::into_bytes).parse(input);
     }
@@ -137,7 +137,7 @@ fn named_bits<'a>(named: &[NamedNumber], input: Input<'a>) -> Parsed<'a, Bits> {
 /// Reads `{ arc arc ... }`, a whole object identifier.
 pub fn read_oid<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> {
     let (rest, oid) = arcs(scope, input)?;
-    // One arc alone has no encoding, but others are built on it.
+    // A single arc cannot be encoded. It is allowed because other identifiers are built on it.
     if oid.is_absolute() || matches!(oid.arcs(), [0..=2]) {
         return Ok((rest, oid));
     }
@@ -157,7 +157,7 @@ pub fn read_oid<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> 
 }
 
 fn arcs<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> {
-    /// X.660 sets no limit; this one stops identifiers that double from definition to definition.
+    /// X.660 sets no limit. This one stops a chain of definitions in which each doubles the length of the last.
     const MAX_ARCS: usize = 256;
     let (mut rest, ()) = token("{")(input).or(expected(input, "an object identifier in braces"))?;
     let mut arcs = vec![];
@@ -191,7 +191,8 @@ fn arcs<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> {
     Ok((rest.skip(1), Oid::new(arcs)))
 }
 
-/// X.680 41.8: a quoted string, a character by its cell, or a list of those and of references.
+/// Reads a character string (X.680 41.8): a quoted string, one character given by its numbers as in `{ 0, 0, 0, 10 }`,
+/// or a list of those and of references.
 fn text<'a>(scope: &mut dyn Scope, input: Input<'a>, may_be_list: bool) -> Parsed<'a, String> {
     if input.is("{") && input.skip(1).kind() == TokenKind::Number {
         let (rest, cells) = braced_list(read_number).parse(input)?;

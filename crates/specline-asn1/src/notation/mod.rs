@@ -1,4 +1,4 @@
-//! Value notation: reading it for a known type, and writing what reads back.
+//! Reads and writes ASN.1 value notation. Whatever is written reads back as the same value.
 
 mod literal;
 mod read;

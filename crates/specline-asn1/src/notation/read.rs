@@ -8,9 +8,9 @@ use super::literal;
 use crate::grammar::value::starts_value_reference;
 use crate::{Cell, Component, Enclosing, Kind, Name, Open, Real, Schema, ShapeId, Strictness, TypeId, Value, ber};
 
-/// What names mean where a value is written.
+/// Resolves the names in a value, according to where the value is written.
 pub trait Scope {
-    /// The types.
+    /// The schema that holds the types.
     fn schema(&self) -> &Schema;
 
     /// Makes sure that the structure of `ty` is resolved.
@@ -21,13 +21,14 @@ pub trait Scope {
         starts_value_reference(input)
     }
 
-    /// Reads such a reference. `wanted` may help to choose among values of one name.
+    /// Reads a reference to a value. If several values have the name, the `wanted` type may decide between them.
     fn reference<'a>(&mut self, input: Input<'a>, wanted: Option<TypeId>) -> Parsed<'a, (TypeId, Value)>;
 
     /// Reads the type that stands before the colon in a value of an open type.
     fn ty<'a>(&mut self, input: Input<'a>) -> Parsed<'a, TypeId>;
 
-    /// Reads a value in a notation of the scope's own, if one stands here.
+    /// Reads a value in an extra notation that only this scope has, such as an object's name. `None` if none stands
+    /// here.
     fn own_notation<'a>(&mut self, _ty: TypeId, _input: Input<'a>) -> Option<Parsed<'a, Value>> {
         None
     }
@@ -43,12 +44,14 @@ pub fn read<'a>(scope: &mut dyn Scope, ty: TypeId, input: Input<'a>) -> Parsed<'
     Reader { scope, bare: vec![], tries: 0 }.value(ty, input, &Enclosing::default())
 }
 
-/// How many alternatives may be tried for values that name none, which could otherwise take exponential time.
+/// How many alternatives may be tried in all for values that do not name theirs. Without a limit, this could take
+/// exponential time.
 const MAX_TRIES: usize = 100_000;
 
 struct Reader<'s> {
     scope: &'s mut dyn Scope,
-    /// The choices whose alternatives are being tried, and at which token.
+    /// The CHOICE types whose alternatives are being tried, each with the token's position. This stops endless
+    /// recursion.
     bare: Vec<(ShapeId, u32)>,
     tries: usize,
 }
@@ -213,7 +216,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Each alternative that takes the value here without being named.
+    /// Reads a CHOICE value that does not name its alternative. Returns one reading for each alternative that accepts
+    /// it.
     fn bare_readings<'a>(
         &mut self,
         ty: TypeId,
@@ -233,7 +237,8 @@ impl Reader<'_> {
             }
             self.bare.pop();
         }
-        // Constraints can tell alternatives apart once they are all resolved, which inside a module they are not.
+        // Constraints can decide between alternatives, but only once they are all resolved. That is so in a plan, and
+        // not yet inside a module.
         let schema = self.scope.schema();
         let conforms = |(_, value): &(Input<'a>, Value)| {
             schema.conform(ty, &schema.canonical(ty, value.clone()), Strictness::Known).is_ok()
@@ -241,7 +246,7 @@ impl Reader<'_> {
         if readings.len() > 1 && self.scope.ignores_case() && readings.iter().any(conforms) {
             readings.retain(conforms);
         }
-        // A whole number is an integer before it is a real.
+        // A whole number that fits both an INTEGER and a REAL means the INTEGER.
         if readings.iter().any(|(_, value)| matches!(value.innermost(), Value::Integer(_))) {
             readings.retain(|(_, value)| !matches!(value.innermost(), Value::Real(_)));
         }
@@ -267,7 +272,7 @@ impl Reader<'_> {
             None if input.is_upper() && !starts_value_reference(input) => self.scope.ty(input).ok(),
             None => None,
         };
-        // X.208 has no colon here; `NULL` alone is a value, though it reads as a type too.
+        // X.208 has no colon after the type. So a type with nothing after it, such as `NULL`, is really a value.
         let stated = stated.filter(|(rest, _)| !matches!(rest.text(), "" | "," | "}" | ")" | "|"));
         let (rest, syntax) = match (stated, settled) {
             (Some((rest, syntax)), _) => (flag(rest, ":").0, syntax),
@@ -284,7 +289,8 @@ fn misfit(input: Input<'_>, wanted: &str) -> Diagnostic {
     unexpected(input, wanted).with_topic(Topic::Value)
 }
 
-/// Makes a value of `own` a value of `ty`: as it is, or inside the one alternative that takes it.
+/// Converts a value of type `own` to a value of `ty`. It stays as it is if it fits. Otherwise it is wrapped in the only
+/// alternative that accepts it.
 pub fn adapt(scope: &mut dyn Scope, ty: TypeId, own: TypeId, value: Value) -> Option<Value> {
     /// Enough for a name inside a choice of pointers inside a choice of termination points.
     const MAX_WRAPPING: usize = 4;

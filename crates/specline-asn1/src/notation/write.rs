@@ -9,7 +9,7 @@ use crate::{Kind, Open, Real, Schema, TypeId, Value};
 
 /// Lets a caller write some values in a notation of its own.
 pub trait Style {
-    /// Appends `value` and returns true, or leaves it to the standard notation.
+    /// Appends `value` and returns true, or returns false to have it written in the standard notation.
     fn write(&self, ty: TypeId, value: &Value, out: &mut String) -> bool;
 }
 
@@ -29,7 +29,7 @@ pub fn to_string(schema: &Schema, ty: TypeId, value: &Value) -> String {
     out
 }
 
-/// The same, cut to a length that suits a message.
+/// Like [`to_string`], but shortened to fit in a message.
 pub fn abridged(schema: &Schema, ty: TypeId, value: &Value) -> String {
     let text = to_string(schema, ty, value);
     text.char_indices().nth(80).map_or_else(|| text.clone(), |(end, _)| format!("{} ...", &text[..end]))
@@ -92,7 +92,8 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
     };
 }
 
-/// Characters that cannot be seen, or would not survive a file, are written by their cells (X.680 41.8).
+/// Writes a character string. A character that is invisible, or that a file might not preserve, is written by its
+/// numbers, as in `{ 0, 0, 0, 10 }` (X.680 41.8).
 fn write_text(text: &str, out: &mut String) -> std::fmt::Result {
     let needs_cell = |c: char| {
         c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFD}')

@@ -1,4 +1,5 @@
-//! Reads the values in constraints, now that the types that they constrain are known.
+//! Resolves constraints into [`Rule`]s. This comes after types, because a constraint's values can be read only when the
+//! constrained type is known.
 
 use std::cmp::Ordering;
 use std::ops::Bound;
@@ -13,9 +14,12 @@ use crate::{ComponentRule, Kind, Presence, Rule, TypeId, Value, pattern};
 impl Resolver {
     pub(super) fn complete_constraint(&mut self, index: usize) {
         let PendingConstraint { written, parent, env } = &self.constraints[index];
-        let (written, parent, env) = (Arc::clone(written), *parent, env.clone());
+        let written = Arc::clone(written);
+        let parent = *parent;
+        let env = env.clone();
         let rule = match self.completed(parent, &written.span) {
-            // The type's own fault is the cause, and may be one that is reported only when a plan reaches it.
+            // The type itself is broken, and has its own error. Some such errors are reported only when a plan uses the
+            // type, so none is added here.
             Err(_) => Ok(Rule::All),
             Ok(_) => self.rule(&written.elements, parent, &env, &written.span),
         };
@@ -45,17 +49,18 @@ impl Resolver {
             }
             (Elements::Value(value), _) => Rule::Value(self.read_value(ty, &env.close(value))?),
             (Elements::Range { lower, upper }, Kind::Integer(_) | Kind::Real | Kind::Text(_)) => {
-                let (lower, upper) = (self.bound(lower, ty, env)?, self.bound(upper, ty, env)?);
-                if let (Bound::Included(lower), Bound::Included(upper)) = (&lower, &upper)
-                    && lower.compare(upper) == Some(Ordering::Greater)
+                let from = self.bound(lower, ty, env)?;
+                let to = self.bound(upper, ty, env)?;
+                if let (Bound::Included(first), Bound::Included(last)) = (&from, &to)
+                    && first.compare(last) == Some(Ordering::Greater)
                 {
-                    let warning = Diagnostic::warning(Topic::Value, span, "a range here holds no value");
-                    self.problems.push(warning.hint("its lesser end stands first"));
+                    self.problems.push(reversed_range(span, lower, upper));
                 }
-                Rule::Range(lower, upper)
+                Rule::Range(from, to)
             }
             (Elements::Range { lower, upper }, Kind::Enumerated(members)) => {
-                // Not in X.680, but common in old models, and it can mean only the items between the two.
+                // X.680 allows no range of enumeration items, but old models often have one. It can only mean the items
+                // whose numbers lie between the two.
                 let number = |bound: Bound<Value>| {
                     bound.map(|end| {
                         members
@@ -117,14 +122,14 @@ impl Resolver {
         for ComponentConstraint { name, elements, present } in written {
             let member = match kind {
                 Kind::Real => self.schema.built_in["INTEGER"],
-                // The value notation of EXTERNAL has components that its encoding lacks.
+                // EXTERNAL's value notation has components that its encoding lacks. Constraints on those are ignored.
                 _ if self.schema.type_name(ty) == "EXTERNAL" && kind.member(name.text()).is_none() => continue,
                 _ => self.member_of(ty, name)?.ty,
             };
             let rule = elements.as_ref().map_or(Ok(Rule::All), |elements| self.rule(elements, member, env, name))?;
             rules.push(ComponentRule { name: name.text().into(), rule, present: *present });
         }
-        // X.680 51.8.7: a full specification forbids whatever it could have listed and did not.
+        // X.680 51.8.7: a full specification forbids each optional component or alternative that it does not list.
         let can_be_absent =
             |member: &&crate::Component| matches!(kind, Kind::Choice(_)) || member.presence == Presence::Optional;
         let unlisted = kind
@@ -139,4 +144,13 @@ impl Resolver {
         }));
         Ok(Rule::Components(rules))
     }
+}
+
+/// The warning for a range such as `(9..1)`, with an edit that exchanges its ends.
+fn reversed_range(constraint: &Span, lower: &Limit, upper: &Limit) -> Diagnostic {
+    let warning =
+        Diagnostic::warning(Topic::Value, constraint, "a range here holds no value").hint("write the lesser end first");
+    let (Some(lower), Some(upper)) = (&lower.value, &upper.value) else { return warning };
+    let [lower, upper] = [lower.span(), upper.span()];
+    warning.fix(&lower.to(&upper), format!("{}..{}", upper.text(), lower.text()))
 }

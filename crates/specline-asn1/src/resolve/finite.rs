@@ -1,15 +1,18 @@
-//! Finds the types that no finite value satisfies, and breaks one in each circle of them.
+//! Finds recursive types that have no finite value, such as `T ::= SEQUENCE { next T }`. One type in each such cycle is
+//! marked as broken.
 
 use specline_source::{Diagnostic, Topic};
 
 use crate::{Extent, Kind, Schema, TypeId};
 
 pub(super) fn break_endless_types(schema: &mut Schema, problems: &mut Vec<Diagnostic>) {
-    let mut graph = Needs::of(schema);
-    let (mut visited, mut walk) = (vec![0; graph.needs.len()], 0);
+    let mut graph = Dependencies::of(schema);
+    // For each node, the number of the last walk that visited it.
+    let mut visited = vec![0; graph.needs.len()];
+    let mut walk = 0;
     for start in 0..graph.needs.len() {
         while graph.waiting[start] > 0 {
-            // What waits needs something else that waits, so the walk must come round.
+            // A waiting node always needs another waiting node. So following those needs must end in a cycle.
             walk += 1;
             let mut node = start;
             while std::mem::replace(&mut visited[node], walk) != walk {
@@ -18,26 +21,31 @@ pub(super) fn break_endless_types(schema: &mut Schema, problems: &mut Vec<Diagno
             let (shape, cause) = graph.blame(schema, node);
             problems.push(cause.clone());
             schema.shapes[shape] = Kind::Broken(cause);
-            graph.settle(node);
+            graph.mark_finite(node);
         }
     }
 }
 
-/// What each node's values must hold. The nodes are the shapes, then the list types that may not be empty.
-struct Needs {
+/// A graph of which types must contain a value of which others.
+///
+/// There is a node for each shape, and after those, one for each list type that may not be empty. A record is finite if
+/// all that it needs is finite. A CHOICE is finite if any one alternative is.
+struct Dependencies {
     needs: Vec<Vec<usize>>,
     needed_by: Vec<Vec<usize>>,
-    /// How many more of its needs must turn out finite before the node does.
+    /// For each node, how many more of its needs must be found finite before it is finite itself.
     waiting: Vec<usize>,
-    /// The types of the nodes that follow the shapes.
+    /// The list types that have nodes of their own, in the order of those nodes.
     lists: Vec<TypeId>,
     /// Each type's node.
     nodes: Vec<usize>,
 }
 
-impl Needs {
+impl Dependencies {
     fn of(schema: &Schema) -> Self {
-        let (mut lists, mut elements, mut nodes) = (vec![], vec![], Vec::with_capacity(schema.types.len()));
+        let mut lists = vec![];
+        let mut elements = vec![];
+        let mut nodes = Vec::with_capacity(schema.types.len());
         for ty in (0..schema.types.len() as u32).map(TypeId) {
             match *schema.kind(ty) {
                 Kind::List { element, .. }
@@ -58,7 +66,9 @@ impl Needs {
         let needs: Vec<Vec<usize>> = of_shapes.chain(elements.iter().map(|ty| vec![nodes[ty.0 as usize]])).collect();
         let mut needed_by = vec![vec![]; needs.len()];
         for (node, needs) in needs.iter().enumerate() {
-            needs.iter().for_each(|&need| needed_by[need].push(node));
+            for &need in needs.iter() {
+                needed_by[need].push(node);
+            }
         }
         let waiting = (needs.iter().enumerate())
             .map(|(node, needs)| if is_choice(node) { needs.len().min(1) } else { needs.len() })
@@ -66,34 +76,38 @@ impl Needs {
         let mut graph = Self { needs, needed_by, waiting, lists, nodes };
         for node in 0..graph.needs.len() {
             if graph.needs[node].is_empty() {
-                graph.settle(node);
+                graph.mark_finite(node);
             }
         }
         graph
     }
 
-    /// Takes a node as finite, and with it all that waited only for that.
-    fn settle(&mut self, node: usize) {
+    /// Marks a node as finite, and then every node that was waiting only for it.
+    fn mark_finite(&mut self, node: usize) {
         self.waiting[node] = 0;
         let mut finite = vec![node];
         while let Some(node) = finite.pop() {
             for &parent in &self.needed_by[node] {
-                finite.extend((self.waiting[parent] == 1).then_some(parent));
+                if self.waiting[parent] == 1 {
+                    finite.push(parent);
+                }
                 self.waiting[parent] = self.waiting[parent].saturating_sub(1);
             }
         }
     }
 
+    /// A node that `node` is still waiting for.
     fn next(&self, node: usize) -> usize {
         self.needs[node].iter().copied().find(|&need| self.waiting[need] > 0).unwrap_or(node)
     }
 
-    /// The shape to break for a node that lies on a circle, and why.
+    /// For a node on a cycle, the shape to mark as broken and the error to report.
     fn blame(&self, schema: &Schema, node: usize) -> (usize, Diagnostic) {
         let (shape, span) = match node.checked_sub(schema.shapes.len()) {
             Some(list) => (schema[self.lists[list]].shape.0 as usize, &schema[self.lists[list]].span),
             None => {
-                let (members, next) = (schema.shapes[node].members(), self.next(node));
+                let members = schema.shapes[node].members();
+                let next = self.next(node);
                 let member = members.iter().find(|member| self.nodes[member.ty.0 as usize] == next);
                 (node, &member.unwrap_or(&members[0]).span)
             }

@@ -11,12 +11,15 @@ use crate::notation::{Scope, read_oid};
 use crate::{ModuleId, Oid, Origin, Schema, StringKind, TypeId, Value};
 
 impl Library {
-    /// An import may identify its module by a value that another import brings, so those with plain numbers go first.
+    /// Finds the module that each import clause names.
+    ///
+    /// A clause may identify its module by a value that another clause imports. So there are two passes, and the first
+    /// reads only identifiers that are plain numbers.
     pub(super) fn find_sources(&mut self, nearness: &dyn Nearness) {
         for references in [0, MAX_REFERENCES] {
             let sources = self.entries().map(|(module, entry)| {
                 let sources = entry.module.imports.iter().enumerate().map(|(index, import)| {
-                    let mut scope = Identifiers { library: self, module, references, schema: Schema::default() };
+                    let mut scope = OidScope { library: self, module, references, schema: Schema::default() };
                     let oid = import.oid.as_ref().and_then(|oid| scope.oid(oid));
                     match entry.sources.get(index) {
                         Some(source) if scope.references == references => source.clone(),
@@ -40,7 +43,7 @@ impl Library {
         self.only(name, nearest_of(nearness, name, candidates, |&id| &self[id].copies))
     }
 
-    /// Makes each imported name visible, as the definition that it leads to.
+    /// Makes each imported name visible in its module, linked to its definition.
     pub(super) fn link_imports(&mut self) {
         let importers: Vec<FxHashMap<&str, (&Span, &Outcome<ModuleId>)>> = self
             .entries
@@ -50,7 +53,8 @@ impl Library {
         let mut links = vec![];
         for (id, entry) in self.entries() {
             for (symbol, source) in entry.imported() {
-                // Modules of 1988 import the newer string types as if they were defined somewhere.
+                // Modules of 1988 import the newer string types from elsewhere. If that fails, the built-in type is
+                // used.
                 let target = self.trace(symbol, source, &importers);
                 if target.is_ok() || !StringKind::names().any(|(name, _)| name == symbol.text()) {
                     links.push((id, symbol.clone(), target));
@@ -75,7 +79,7 @@ impl Library {
         }
     }
 
-    /// Follows a symbol through the modules that only pass it on.
+    /// Follows an imported symbol to its definition, through any modules that merely import it in turn.
     fn trace<'a>(
         &self,
         mut symbol: &'a Span,
@@ -105,11 +109,11 @@ impl Entry {
     }
 }
 
-/// How many values the identifier of one imported module may be built from.
+/// How many value references may be followed to read the identifier of one imported module.
 const MAX_REFERENCES: usize = 8;
 
-/// Reads object identifiers before any type is resolved.
-struct Identifiers<'l> {
+/// A scope for reading object identifiers before any type is resolved.
+struct OidScope<'l> {
     library: &'l Library,
     module: ModuleId,
     /// How many more references may be followed.
@@ -117,7 +121,7 @@ struct Identifiers<'l> {
     schema: Schema,
 }
 
-impl Identifiers<'_> {
+impl OidScope<'_> {
     fn oid(&mut self, phrase: &Phrase) -> Option<Oid> {
         match phrase.input() {
             input if input.is("{") => read_oid(self, input).ok().map(|(_, oid)| oid),
@@ -127,7 +131,8 @@ impl Identifiers<'_> {
 
     fn named(&mut self, name: &str) -> Option<Oid> {
         self.references = self.references.checked_sub(1)?;
-        let (library, user) = (self.library, self.module);
+        let library = self.library;
+        let user = self.module;
         let imported = || library[user].imported().find(|(symbol, _)| symbol.text() == name)?.1.as_ref().ok();
         let defined = library[user].visible.get(name).or_else(|| library[*imported()?].visible.get(name));
         let place = *defined?.as_ref().ok()?;
@@ -139,14 +144,14 @@ impl Identifiers<'_> {
     }
 }
 
-impl Scope for Identifiers<'_> {
+impl Scope for OidScope<'_> {
     fn schema(&self) -> &Schema {
         &self.schema
     }
 
     fn reference<'a>(&mut self, input: Input<'a>, _: Option<TypeId>) -> Parsed<'a, (TypeId, Value)> {
         let (rest, name) = word(input)?;
-        // The reader of arcs looks at the value alone, so any type will do.
+        // `read_oid` ignores the type of a referenced value, so any `TypeId` will do.
         self.named(name.text()).map_or(expected(input, "a number"), |oid| Ok((rest, (TypeId(0), Value::Oid(oid)))))
     }
 
@@ -155,8 +160,7 @@ impl Scope for Identifiers<'_> {
     }
 }
 
-/// An identifier that refers to no value, as a module's own must not.
+/// Reads an object identifier that refers to no other value, such as the one in a module's header.
 pub fn plain_oid(phrase: &Phrase) -> Option<Oid> {
-    Identifiers { library: &Library::default(), module: ModuleId(0), references: 0, schema: Schema::default() }
-        .oid(phrase)
+    OidScope { library: &Library::default(), module: ModuleId(0), references: 0, schema: Schema::default() }.oid(phrase)
 }

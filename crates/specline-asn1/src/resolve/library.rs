@@ -1,4 +1,5 @@
-//! The modules, with copies merged and fixes applied, and the names that each defines.
+//! Collects all modules and indexes the names that each defines. Identical copies are merged, and FIX files are
+//! applied.
 
 use std::cell::Cell;
 use std::ops::Index;
@@ -14,9 +15,9 @@ use super::imports::plain_oid;
 use crate::ast::{Assignment, Body};
 use crate::{Module, ModuleId, Name, Oid, Origin, grammar};
 
-/// Tells which of several files is nearest to another.
+/// Measures how near one file is to another, to choose between definitions of the same name.
 pub trait Nearness {
-    /// Less is nearer. Files that are equally near must get the same distance.
+    /// A smaller distance is nearer. Files that are equally near must get the same distance.
     fn distance(&self, from: &SourceFile, to: &SourceFile) -> u64;
 }
 
@@ -43,13 +44,15 @@ pub fn ambiguous_module<'a>(name: &Span, places: impl ExactSizeIterator<Item = &
     places.take(8).fold(error, |error, place| error.hint(format!("one is at {place}")))
 }
 
-/// A module, and an assignment's index in it.
+/// Where a definition is: its module, and the index of its assignment there.
 pub(super) type Place = (ModuleId, usize);
 
 pub(super) struct Entry {
     pub module: Module,
+    /// The module's name, in each file that holds a copy of it.
     pub copies: Vec<Span>,
     pub oid: Option<Oid>,
+    /// Every name that the module defines or imports, and where it is defined.
     pub visible: FxHashMap<Name, Outcome<Place>>,
     /// The module that each import clause names.
     pub sources: Vec<Outcome<ModuleId>>,
@@ -63,6 +66,7 @@ pub(super) struct Library {
     searches: Cell<usize>,
 }
 
+/// The module of `prelude.asn`, whose names are visible in every module.
 pub(super) const PRELUDE: ModuleId = ModuleId(0);
 
 impl Library {
@@ -72,9 +76,15 @@ impl Library {
             Phrase::lex(&SourceFile::new("(built in) prelude.asn", include_str!("prelude.asn")), Dialect::Definitions);
         let prelude = whole(&prelude, grammar::module).map(|prelude| Module { origin: Origin::BuiltIn, ..prelude });
         let (fixes, modules): (Vec<_>, Vec<_>) = modules.into_iter().partition(|module| module.origin == Origin::Fix);
-        prelude.into_iter().chain(modules).for_each(|module| library.add(module));
-        fixes.into_iter().for_each(|fix| library.apply(fix));
-        (0..library.entries.len()).for_each(|index| library.index_definitions(index));
+        for module in prelude.into_iter().chain(modules) {
+            library.add(module);
+        }
+        for fix in fixes.into_iter() {
+            library.apply(fix);
+        }
+        for index in 0..library.entries.len() {
+            library.index_definitions(index);
+        }
         library.find_sources(nearness);
         library.link_imports();
         library
@@ -88,7 +98,8 @@ impl Library {
         &self[module].module.assignments[index]
     }
 
-    /// The user's modules of this name, or else the built-in one, which is the only one that its like can see.
+    /// The modules of this name. The user's modules hide the built-in one, except that a built-in `asker` prefers the
+    /// built-in one.
     pub(super) fn named(&self, name: &str, asker: Origin) -> Vec<ModuleId> {
         self.preferred(self.by_name.get(name).cloned().unwrap_or_default(), asker)
     }
@@ -105,12 +116,14 @@ impl Library {
             Some(original) => self.entries[original.0 as usize].copies.push(module.name),
             None => {
                 namesakes.push(ModuleId(self.entries.len() as u32));
-                let (copies, oid) = (vec![module.name.clone()], module.oid.as_ref().and_then(plain_oid));
+                let copies = vec![module.name.clone()];
+                let oid = module.oid.as_ref().and_then(plain_oid);
                 self.entries.push(Entry { module, copies, oid, visible: FxHashMap::default(), sources: vec![] });
             }
         }
     }
 
+    /// Applies a module from a FIX file to the modules of its name. If there are none, it is added as a new module.
     fn apply(&mut self, fix: Module) {
         let oid = fix.oid.as_ref().and_then(plain_oid);
         let targets = self.narrowed_by_oid(self.named(fix.name.text(), Origin::Fix), oid.as_ref());
@@ -125,15 +138,15 @@ impl Library {
             let module = &mut self.entries[target.0 as usize].module;
             module.assignments.retain(|assignment| !replaced.contains(&assignment.name.text()));
             module.assignments.extend(fix.assignments.iter().cloned());
-            module
-                .imports
-                .iter_mut()
-                .for_each(|import| import.symbols.retain(|symbol| !replaced.contains(&symbol.text())));
+            for import in &mut module.imports {
+                import.symbols.retain(|symbol| !replaced.contains(&symbol.text()));
+            }
             module.imports.retain(|import| !import.symbols.is_empty());
             module.imports.extend(fix.imports.iter().cloned());
         }
     }
 
+    /// The candidates that have this identifier, or all of them if none has.
     pub(super) fn narrowed_by_oid(&self, candidates: Vec<ModuleId>, oid: Option<&Oid>) -> Vec<ModuleId> {
         candidates.into_iter().min_set_by_key(|&id| oid.is_none() || self[id].oid.as_ref() != oid)
     }
@@ -149,7 +162,8 @@ impl Library {
                 && first != position
             {
                 let first = &module.assignments[first];
-                // The wreck of another definition can look like one of any name, and has its own error.
+                // After a syntax error, leftover text can look like a second definition of any name. It already has an
+                // error, so the sound definition wins without another.
                 if matches!(first.body, Body::Broken(_)) {
                     *place = Ok((ModuleId(index as u32), position));
                     continue;
@@ -173,7 +187,7 @@ impl Library {
         }
     }
 
-    /// The one module among `candidates`, which `name` was taken to mean.
+    /// The only module among `candidates` for `name`. It is an error if there are none or several.
     pub(super) fn only(&self, name: &Span, candidates: Vec<ModuleId>) -> Outcome<ModuleId> {
         match candidates[..] {
             [only] => Ok(only),
@@ -186,7 +200,7 @@ impl Library {
         }
     }
 
-    /// Whether one more problem may have a search made for its hints.
+    /// Whether a search for similar names may still be made. Searches are slow, so their number is limited.
     pub(super) fn may_search(&self) -> bool {
         self.searches.replace(self.searches.get() + 1) < MAX_SUGGESTIONS
     }
@@ -195,6 +209,7 @@ impl Library {
         if self.may_search() { error.suggest(wanted, names) } else { error }
     }
 
+    /// The error for a name that `module` does not define.
     pub(super) fn not_in(&self, module: ModuleId, name: &Span) -> Diagnostic {
         let module = &self[module].module;
         let message = format!("module `{}` does not define `{}`", module.name.text(), name.text());

@@ -1,7 +1,8 @@
-//! Turns modules into a [`Schema`].
+//! Resolves parsed modules into a [`Schema`].
 //!
-//! A type's tags and identity are settled as soon as it is named. Its structure, constraints and defaults wait in
-//! queues, so that recursive types need no special care and long chains of definitions need no deep stack.
+//! A type gets its id and its tags as soon as something refers to it. Its structure, constraints and defaults are
+//! queued and resolved later. So recursive types need no special handling, and long chains of definitions need no deep
+//! stack.
 
 mod constraints;
 mod finite;
@@ -28,7 +29,7 @@ use self::objects::{Object, ObjectClass};
 use crate::ast::{self, Body, Tagging};
 use crate::{Definition, Module, ModuleInfo, Origin, Schema, ShapeId, TypeId, Value};
 
-/// Resolves every definition. The problems are those of the user's files, each cause once.
+/// Resolves every definition. Returns the schema and the problems in the user's files, with each cause reported once.
 pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Diagnostic>) {
     let mut library = Library::new(modules, nearness);
     let mut resolver = Resolver { problems: std::mem::take(&mut library.problems), ..Resolver::default() };
@@ -39,9 +40,14 @@ pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Di
         let definitions = entry.module.assignments.iter().enumerate();
         let definitions =
             definitions.map(|(index, assignment)| (assignment.name.clone(), resolver.definition((id, index))));
-        let (definitions, copies) = (definitions.collect(), entry.copies.clone());
-        let (oid, origin, visible) = (entry.oid.clone(), entry.module.origin, entry.visible.clone());
-        resolver.schema.modules.push(ModuleInfo { copies, oid, origin, definitions, visible });
+        let definitions = definitions.collect();
+        resolver.schema.modules.push(ModuleInfo {
+            copies: entry.copies.clone(),
+            oid: entry.oid.clone(),
+            origin: entry.module.origin,
+            definitions,
+            visible: entry.visible.clone(),
+        });
     }
     resolver.drain_queues();
     let Resolver { mut schema, mut problems, defaults, .. } = resolver;
@@ -49,12 +55,12 @@ pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Di
     let built_in = || schema.modules.iter().filter(|module| module.origin == Origin::BuiltIn);
     problems.retain(|problem| !built_in().any(|module| Arc::ptr_eq(module.copies[0].file(), problem.span.file())));
     Diagnostic::sort_and_dedup(&mut problems);
-    // One name can be missed both as an item of its type and as a reference.
+    // An unknown name can fail twice in one place: as an item of its type, and as a reference. Keep one of the errors.
     problems.dedup_by(|a, b| a.topic == Topic::Undefined && b.topic == Topic::Undefined && a.span == b.span);
     (schema, problems)
 }
 
-/// Where a piece of notation is written: its module, and the actual parameters in force.
+/// The environment of a piece of notation: its module, its tag default, and the actual parameters in force.
 #[derive(Clone)]
 struct Env {
     module: crate::ModuleId,
@@ -62,7 +68,7 @@ struct Env {
     bindings: Option<Rc<[(Span, Closure)]>>,
 }
 
-/// Notation that is read where it is used, with the names of where it was written.
+/// A piece of notation together with its environment, so that it can be read later from somewhere else.
 #[derive(Clone)]
 struct Closure {
     phrase: Phrase,
@@ -71,7 +77,7 @@ struct Closure {
     governor: Option<Rc<(ast::Type, Env)>>,
 }
 
-/// The same for two closures only if they mean the same.
+/// A key for a [`Closure`]. Two closures with the same key mean the same.
 type Identity = ((usize, u32, u32), usize);
 
 impl Closure {
@@ -83,12 +89,12 @@ impl Closure {
 /// A definition, with its actual parameters if it has any.
 type Instance = (Place, Vec<Identity>);
 
-/// Results by definition. `None` marks one in progress, so that meeting it again shows a cycle.
+/// The result for each definition. `None` marks a definition that is being resolved: reaching it again means a cycle.
 type Memo<T> = FxHashMap<Instance, Option<Outcome<T>>>;
 
 struct PendingConstraint {
     written: Arc<ast::Constraint>,
-    /// The type that it narrows.
+    /// The type that the constraint applies to.
     parent: TypeId,
     env: Env,
 }
@@ -108,30 +114,35 @@ struct Resolver {
     values: Memo<(TypeId, Value)>,
     objects: Memo<Rc<Object>>,
     object_sets: Memo<Rc<objects::ObjectSet>>,
-    /// Also keeps the bindings alive, whose addresses are part of identities.
+    /// The environment of each instance. This also keeps the bindings alive, because an [`Identity`] holds their
+    /// address.
     instances: FxHashMap<Instance, Env>,
+    /// The error for each undefined name in each module.
     undefined: FxHashMap<(crate::ModuleId, String), Diagnostic>,
+    /// The shapes that are not filled in yet. `None` marks one that is being filled in.
     shapes: FxHashMap<ShapeId, Option<(Arc<ast::Shape>, Env)>>,
     constraints: Vec<PendingConstraint>,
     defaults: Vec<PendingDefault>,
     tables: FxHashMap<u32, (Closure, ObjectClass)>,
     table_ids: FxHashMap<Identity, u32>,
     depth: usize,
-    /// Work that parameters and references multiply, counted so that a small file cannot ask for any amount.
+    /// How many parts have been copied by parameters and references. It is limited, so that a small file cannot cause
+    /// an unbounded amount of work.
     expansion: usize,
 }
 
-/// How many definitions may wait on one another.
+/// The longest chain of definitions in which each waits for the next.
 const MAX_CHAIN: usize = 2 * MAX_NESTING;
 
-/// How many components, objects and parts of values all references together may copy.
+/// How many components, objects and parts of values may be copied by all references together.
 const MAX_EXPANSION: usize = 2_000_000;
 
 impl Resolver {
     fn definition(&mut self, place: Place) -> Definition {
         let library = Rc::clone(&self.library);
         let assignment = library.assignment(place);
-        let (name, env) = (&assignment.name, self.env_of(place));
+        let name = &assignment.name;
+        let env = self.env_of(place);
         match &assignment.body {
             Body::Macro => return Definition::Other("a macro"),
             Body::Type(_) if !assignment.parameters.is_empty() => return Definition::ParameterisedType,
@@ -152,7 +163,7 @@ impl Resolver {
             _ if self.class_at(place, &env).is_some() => {
                 ("an information object class", self.check_class(place, &env).err())
             }
-            // A macro's value need not be one that ASN.1 itself could write.
+            // A macro's value need not be valid ASN.1, so an error in it is not reported here.
             (Body::MacroValue(_), _) => return Definition::Value(self.value_at(instance, &env, name)),
             (Body::Value(..) | Body::Broken(_), _)
                 if !name.text().starts_with(char::is_uppercase) || matches!(assignment.body, Body::Value(..)) =>
@@ -172,12 +183,15 @@ impl Resolver {
         Definition::Other(what)
     }
 
+    /// Resolves the queued shapes, tables, constraints and defaults, in that order of priority. Each may queue more.
     fn drain_queues(&mut self) {
-        let (mut shapes, mut tables) = (0, 0);
-        let (mut constraints, mut defaults) = (0, 0);
+        let mut shapes = 0;
+        let mut tables = 0;
+        let mut constraints = 0;
+        let mut defaults = 0;
         loop {
             if shapes < self.schema.shapes.len() {
-                // A cycle is reported by the definition that closes it.
+                // This fails only for a cycle, which the definition that closes the cycle reports.
                 let _ = self.complete_shape(ShapeId(shapes as u32));
                 shapes += 1;
             } else if tables < self.schema.tables.len() {
@@ -202,7 +216,7 @@ impl Resolver {
         Env { module: place.0, tagging: tagging.unwrap_or(Tagging::Explicit), bindings: None }
     }
 
-    /// Runs `work` one link further down a chain of definitions.
+    /// Runs `work` one step further down a chain of definitions, or fails if the chain is too long.
     fn deeper<T>(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.depth >= MAX_CHAIN {
             let message = format!("definitions depend on one another deeper than the limit of {MAX_CHAIN}");
@@ -214,6 +228,7 @@ impl Resolver {
         result
     }
 
+    /// Counts `amount` copied parts against [`MAX_EXPANSION`]. Every failure returns the same error.
     fn expand(&mut self, amount: usize, span: &Span) -> Outcome<()> {
         self.expansion += amount;
         if self.expansion <= MAX_EXPANSION {
@@ -224,7 +239,8 @@ impl Resolver {
         Err(self.undefined.entry(key).or_insert_with(|| Diagnostic::error(Topic::Limit, span, message)).clone())
     }
 
-    /// Works out a definition once. `used_at` is blamed if the definition turns out to need itself.
+    /// Resolves a definition with `work`, or returns the earlier result. If the definition depends on itself, the error
+    /// is at `used_at`.
     fn memoized<T: Clone>(
         &mut self,
         memo: fn(&mut Self) -> &mut Memo<T>,

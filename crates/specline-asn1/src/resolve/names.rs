@@ -1,4 +1,4 @@
-//! What a reference stands for where it is written, and the instances of parameterised definitions.
+//! Looks up references inside modules, and instantiates parameterised definitions.
 
 use std::rc::Rc;
 
@@ -9,18 +9,20 @@ use super::{Closure, Env, Instance, Resolver};
 use crate::ast::Reference;
 
 pub(super) enum Target {
-    /// A definition, and the names in force inside it.
+    /// A definition, with the environment inside it.
     Defined(Instance, Env),
     /// A dummy reference's actual parameter.
     Bound(Closure),
 }
 
 impl Env {
+    /// The actual parameter for the dummy reference `name`.
     pub(super) fn bound(&self, name: &str) -> Option<&Closure> {
         self.bindings.as_ref()?.iter().find(|(dummy, _)| dummy.text() == name).map(|(_, actual)| actual)
     }
 
-    /// A parameter that is only passed on keeps its identity, so that recursive instances meet themselves again.
+    /// Pairs a phrase with this environment. If the phrase only passes a parameter on, as `T` or `{Set}`, the result is
+    /// that parameter's own closure. A recursive parameterised type then leads back to the same instance.
     pub(super) fn close(&self, phrase: &Phrase) -> Closure {
         let input = phrase.input();
         let passed_on = match (input.is("{"), input.skip(1).is_empty(), input.skip(3).is_empty()) {
@@ -35,7 +37,7 @@ impl Env {
 }
 
 impl Resolver {
-    /// None if no such name is in sight, which costs no message.
+    /// Looks up a reference. Returns `None` if the name is not visible, without the cost of building an error.
     pub(super) fn find(&mut self, reference: &Reference, env: &Env) -> Option<Outcome<Target>> {
         let name = reference.name.text();
         let place = match &reference.module {
@@ -68,7 +70,8 @@ impl Resolver {
 
     fn instantiate(&mut self, place: Place, reference: &Reference, env: &Env) -> Outcome<Target> {
         let assignment = self.library.assignment(place);
-        let (due, given) = (assignment.parameters.len(), reference.arguments.len());
+        let due = assignment.parameters.len();
+        let given = reference.arguments.len();
         if let crate::ast::Body::Broken(cause) = &assignment.body {
             return Err(cause.clone());
         }
@@ -99,18 +102,21 @@ impl Resolver {
         Ok(Target::Defined(instance, inside))
     }
 
-    /// One error for each name in each module, however often it is used.
+    /// The error for an undefined name. Every use of the name in one module gets the same error.
     pub(super) fn undefined(&mut self, name: &Span, env: &Env) -> Diagnostic {
-        let (library, built_in) = (&self.library, &self.schema.built_in);
+        let library = &self.library;
+        let built_in = &self.schema.built_in;
         let problem = self.undefined.entry((env.module, name.text().to_owned())).or_insert_with(|| {
-            let (text, visible) = (name.text(), &library[env.module].visible);
+            let text = name.text();
+            let visible = &library[env.module].visible;
             let error = Diagnostic::error(Topic::Undefined, name, format!("`{text}` is not defined"));
             let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
             if !library.may_search() {
                 return error;
             }
+            // In `{ arc3 }`, the space between an object identifier and the next arc is probably missing.
             if visible.contains_key(stem) {
-                return error.hint(format!("did you mean `{stem} {}`?", &text[stem.len()..]));
+                return error.offer(text, &[format!("{stem} {}", &text[stem.len()..])]);
             }
             let defines = |(id, entry): &(_, &super::library::Entry)| {
                 entry.visible.get(text).is_some_and(|place| place.as_ref().is_ok_and(|place| place.0 == *id))

@@ -23,7 +23,7 @@ pub(super) struct ObjectClass {
 
 pub(super) struct Object {
     class: ObjectClass,
-    /// By the field's place in the class, defaults included.
+    /// The setting of each field of the class, in order, with defaults filled in.
     settings: Vec<Option<Closure>>,
     row: OnceCell<Outcome<Vec<(Name, Cell)>>>,
 }
@@ -58,7 +58,7 @@ impl Resolver {
     }
 
     fn named_class(&mut self, reference: &Reference, env: &Env) -> Option<ObjectClass> {
-        // X.681 7.1; it also spares following every alias of every type.
+        // A class's name has no small letters (X.681 7.1). This test also saves following every alias of every type.
         if reference.name.text().contains(char::is_lowercase) {
             return None;
         }
@@ -115,7 +115,7 @@ impl Resolver {
             |resolver, assignment| {
                 let (governor, phrase) = match &assignment.body {
                     Body::Set(governor, phrase) => (governor, phrase),
-                    // Another name for a class that is missing looks like a set where its fields are used.
+                    // `ALIAS.&field` gets here if `ALIAS` names a class that is missing. Report the missing class.
                     Body::Type(alias) => {
                         return Err(resolver.ty(alias, env).err().unwrap_or_else(|| not_a("a class", used_at)));
                     }
@@ -127,7 +127,7 @@ impl Resolver {
         )
     }
 
-    /// Where the governor is no class, its own fault is the cause, if it has one.
+    /// The class that `governor` names. If it names none, the error is the governor's own, if it has one.
     fn governing_class(&mut self, governor: &ast::Type, env: &Env, used_at: &Span) -> Outcome<ObjectClass> {
         self.class_of(governor, env)
             .ok_or_else(|| self.ty(governor, env).err().unwrap_or_else(|| not_a("an information object", used_at)))
@@ -158,9 +158,10 @@ impl Resolver {
 
     fn object_set(&mut self, closure: &Closure, class: &ObjectClass) -> Outcome<ObjectSet> {
         let Closure { phrase, env, .. } = closure;
-        match phrase.input().is("{") {
-            true => self.elements(&whole(phrase, grammar::constraint::set)?, env, class, &phrase.span()),
-            false => self.referenced_objects(&whole(phrase, grammar::types::reference)?, env),
+        if phrase.input().is("{") {
+            self.elements(&whole(phrase, grammar::constraint::set)?, env, class, &phrase.span())
+        } else {
+            self.referenced_objects(&whole(phrase, grammar::types::reference)?, env)
         }
     }
 
@@ -191,7 +192,7 @@ impl Resolver {
         })
     }
 
-    /// The objects that a reference to an object, to a set, or to their object fields gives.
+    /// The objects that a reference means. It names an object or a set, and may go on through fields that hold objects.
     fn referenced_objects(&mut self, reference: &Reference, env: &Env) -> Outcome<ObjectSet> {
         let name = &reference.name;
         let is_set = name.text().starts_with(char::is_uppercase);
@@ -227,7 +228,7 @@ impl Resolver {
         Ok(set)
     }
 
-    /// An object's types and values. Its other settings are checked where they are used.
+    /// An object's type and value settings, as a row of a table. Its other settings are checked where they are used.
     pub(super) fn row(&mut self, object: &Object) -> Outcome<Vec<(Name, Cell)>> {
         if let Some(row) = object.row.get() {
             return row.clone();
@@ -255,7 +256,7 @@ impl Resolver {
         })
     }
 
-    /// The objects that all but the last field of `reference` lead to, and that last field.
+    /// Splits a reference such as `object.&a.&b` into the objects that `object.&a` means and the last field, `&b`.
     fn owners<'r>(&mut self, reference: &'r Reference, env: &Env) -> Outcome<(ObjectSet, &'r Span)> {
         let (last, path) = reference.fields.split_last().ok_or_else(|| not_a("a field", &reference.name))?;
         Ok((self.referenced_objects(&Reference { fields: path.to_vec(), ..reference.clone() }, env)?, last))
@@ -271,7 +272,7 @@ impl Resolver {
         }
     }
 
-    /// `CLASS.&field` with its table constraint, `object.&Type`, or `Objects.&field`.
+    /// Resolves the type `CLASS.&field` with its table constraint, `object.&Type`, or `Objects.&field`.
     pub(super) fn field_type(&mut self, written: &ast::Type, reference: &Reference, env: &Env) -> Outcome<TypeId> {
         let mut relation = Relation::default();
         let ty = match self.named_class(reference, env) {
@@ -334,7 +335,8 @@ impl Resolver {
             (_, None) => Ok(self.open_type(&written.span)),
             (_, Some(governor)) => {
                 let table = self.table(&owners)?;
-                (relation.column, relation.table) = (Some(name.text().into()), Some(self.schema.tables.len() as u32));
+                relation.column = Some(name.text().into());
+                relation.table = Some(self.schema.tables.len() as u32);
                 self.schema.tables.push(table);
                 self.ty(governor, &first.class.env)
             }
@@ -348,12 +350,15 @@ impl Resolver {
         })
     }
 
-    /// A set that cannot be read stays empty and extensible, so nothing is generated from it and anything decodes.
+    /// Fills in a queued table. If its object set cannot be read, the table stays empty and extensible. Then no value
+    /// is generated from it, and any value decodes.
     pub(super) fn complete_table(&mut self, index: u32) {
         let Some((objects, class)) = self.tables.remove(&index) else { return };
-        match self.deeper(&objects.phrase.span(), |resolver| {
-            resolver.object_set(&objects, &class).and_then(|set| resolver.table(&set))
-        }) {
+        let table = self.deeper(&objects.phrase.span(), |resolver| {
+            let set = resolver.object_set(&objects, &class)?;
+            resolver.table(&set)
+        });
+        match table {
             Ok(table) => self.schema.tables[index as usize] = table,
             Err(problem) => self.problems.push(problem),
         }

@@ -1,4 +1,4 @@
-//! Fills in what stands between a type's braces.
+//! Resolves the structure of types: components, alternatives, enumeration items, named numbers and list elements.
 
 use num_bigint::BigInt;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +10,8 @@ use crate::ast::{self, Form, Item, Member, Numbered, Shape, Tagging};
 use crate::{Component, DefaultId, Kind, Members, Name, NamedNumber, Presence, ShapeId, Tag, TypeId};
 
 impl Resolver {
-    /// Fails if the shape is being filled in already, which means that it needs itself.
+    /// Fills in a queued shape. It fails if the shape is already being filled in, which means that it depends on
+    /// itself.
     pub(super) fn complete_shape(&mut self, id: ShapeId) -> Result<(), ()> {
         let Some(pending) = self.shapes.get_mut(&id) else { return Ok(()) };
         let (shape, env) = pending.take().ok_or(())?;
@@ -23,7 +24,7 @@ impl Resolver {
         Ok(())
     }
 
-    /// The structure of `ty`, which `used_at` needs now.
+    /// The structure of `ty`, filled in now if it is still queued. An error is placed at `used_at`.
     pub(super) fn completed(&mut self, ty: TypeId, used_at: &Span) -> Outcome<Kind> {
         let shape = self.schema[ty].shape;
         self.deeper(used_at, |resolver| {
@@ -77,7 +78,8 @@ impl Resolver {
         named.iter().map(resolve).collect()
     }
 
-    /// X.680 20.3 to 20.5: an item with no number takes the least one free; an addition, one above the last addition.
+    /// Numbers an enumeration's items (X.680 20.3 to 20.5). An item without a number takes the least unused one. For an
+    /// addition, that must also be above the number of the previous addition.
     fn enumeration(&mut self, items: &[Item<Numbered>], env: &Env) -> Outcome<Members<NamedNumber>> {
         let written = flatten(items);
         distinct(written.iter().map(|(item, _)| (item.name.text(), &item.name)), "name")?;
@@ -87,8 +89,9 @@ impl Resolver {
         let stated = stated.collect::<Outcome<Vec<Option<BigInt>>>>()?;
         let in_root = written.iter().zip(&stated).filter(|((_, place), _)| !place.is_addition);
         let mut taken: FxHashSet<BigInt> = in_root.filter_map(|(_, number)| number.clone()).collect();
-        let (mut free, mut resolved) = (BigInt::ZERO, Vec::with_capacity(written.len()));
-        for (&(item, Place { is_addition, .. }), stated) in written.iter().zip(stated) {
+        let mut free = BigInt::ZERO;
+        let mut resolved = Vec::with_capacity(written.len());
+        for (&(item, ExtensionPlace { is_addition, .. }), stated) in written.iter().zip(stated) {
             let number = stated.unwrap_or_else(|| {
                 while taken.contains(&free) {
                     free += 1;
@@ -114,7 +117,7 @@ impl Resolver {
         let mut members: Vec<Component> = Vec::with_capacity(written.len());
         let mut dummies = FxHashSet::default();
         let mut namesakes: FxHashMap<Name, usize> = FxHashMap::default();
-        for &(member, Place { is_addition, group, follows_additions }) in &written {
+        for &(member, ExtensionPlace { is_addition, group, follows_additions }) in &written {
             match member {
                 Member::ComponentsOf(source) => {
                     let ty = self.ty(source, env)?;
@@ -147,7 +150,9 @@ impl Resolver {
                         None if *optional => Presence::Optional,
                         None => Presence::Required,
                     };
-                    dummies.extend(is_dummy(written, env).then_some(members.len()));
+                    if is_dummy(written, env) {
+                        dummies.insert(members.len());
+                    }
                     let span = name.as_ref().unwrap_or(&written.span).clone();
                     let label = match name {
                         Some(name) => name.text().into(),
@@ -185,23 +190,26 @@ impl Resolver {
 
 /// Where an item stands among the extension markers.
 #[derive(Clone, Copy)]
-struct Place {
+struct ExtensionPlace {
     is_addition: bool,
     group: Option<usize>,
     follows_additions: bool,
 }
 
 /// Each item, with its place.
-fn flatten<T>(items: &[Item<T>]) -> Vec<(&T, Place)> {
+fn flatten<T>(items: &[Item<T>]) -> Vec<(&T, ExtensionPlace)> {
     let mut flat = Vec::with_capacity(items.len());
     let mut markers = 0;
     for (index, item) in items.iter().enumerate() {
         match item {
             Item::One(one) => {
-                flat.push((one, Place { is_addition: markers == 1, group: None, follows_additions: markers > 1 }));
+                flat.push((
+                    one,
+                    ExtensionPlace { is_addition: markers == 1, group: None, follows_additions: markers > 1 },
+                ));
             }
             Item::Group(group) => {
-                let place = Place { is_addition: true, group: Some(index), follows_additions: false };
+                let place = ExtensionPlace { is_addition: true, group: Some(index), follows_additions: false };
                 flat.extend(group.iter().map(|one| (one, place)));
             }
             Item::Marker => markers += 1,
@@ -210,6 +218,7 @@ fn flatten<T>(items: &[Item<T>]) -> Vec<(&T, Place)> {
     flat
 }
 
+/// Fails if two items have the same key. `what` is the word for the key in the error.
 fn distinct<'a, K: std::hash::Hash + Eq>(items: impl Iterator<Item = (K, &'a Span)>, what: &str) -> Outcome<()> {
     let mut seen = FxHashMap::with_capacity_and_hasher(items.size_hint().0, Default::default());
     for (key, span) in items {
@@ -221,7 +230,7 @@ fn distinct<'a, K: std::hash::Hash + Eq>(items: impl Iterator<Item = (K, &'a Spa
     Ok(())
 }
 
-/// What a component of 1988 with no identifier goes by: its type's name.
+/// The name for a component that has no identifier, as X.208 allows: the name of its type.
 fn type_label(written: &ast::Type) -> &str {
     match &written.form {
         Form::Tagged { inner, .. } => type_label(inner),
@@ -238,7 +247,7 @@ fn type_label(written: &ast::Type) -> &str {
     }
 }
 
-/// The label itself the first time, and with a number from the second on.
+/// Makes a label unique: the first use is `label`, the second `label-2`, and so on.
 fn numbered(label: &str, counts: &mut FxHashMap<Name, usize>) -> Name {
     match counts.entry(label.into()).and_modify(|count| *count += 1).or_insert(1) {
         1 => label.into(),

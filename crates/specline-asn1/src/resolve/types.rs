@@ -1,4 +1,4 @@
-//! A type's identity: its name, tags and shape, before the shape is filled in.
+//! Gives each type its name, tags and shape id. The shape itself is filled in later, by [`super::shapes`].
 
 use std::sync::Arc;
 
@@ -36,12 +36,13 @@ impl Resolver {
         }
     }
 
-    /// Reports `cause`, and gives a type that stands in for the one that it spoils.
+    /// Reports `cause`, and returns a broken type to use in place of the one that could not be resolved.
     pub(super) fn broken(&mut self, span: &Span, cause: Diagnostic) -> TypeId {
         self.problems.push(cause.clone());
         self.schema.add_shape(span, Kind::Broken(cause), None)
     }
 
+    /// A new type that is a copy of `base` with a change.
     pub(super) fn derived(&mut self, base: TypeId, change: impl FnOnce(&mut Type)) -> TypeId {
         let mut ty = self.schema[base].clone();
         change(&mut ty);
@@ -61,7 +62,7 @@ impl Resolver {
                         let governor = resolver.ty(governor, env)?;
                         resolver.value_set(governor, &env.close(set))?
                     }
-                    // No fault of the file, so it is reported only where a plan reaches it.
+                    // The file is not at fault, so this error is reported only when a plan uses the type.
                     Body::Macro => {
                         let message = format!("`{name}` is written with a macro, and Specline does not expand macros");
                         let cause = Diagnostic::error(Topic::Meaning, &assignment.name, message)
@@ -73,7 +74,7 @@ impl Resolver {
                 Ok(resolver.derived(ty, |ty| {
                     ty.role = role(name).or(ty.role);
                     ty.span = assignment.name.clone();
-                    // An instance cannot be named without its parameters.
+                    // An instance of a parameterised type gets no name, because the name alone would not identify it.
                     ty.name = env.bindings.is_none().then(|| TypeName {
                         module: Some(env.module).filter(|&module| module != PRELUDE),
                         name: name.into(),
@@ -120,10 +121,14 @@ impl Resolver {
     }
 
     fn shaped(&mut self, span: &Span, shape: &Arc<Shape>, env: &Env) -> TypeId {
+        // A shape with parts has no kind yet, and is queued. A CHOICE has no tag, which the number 0 stands for.
         let (kind, number) = match &**shape {
             Shape::Boolean => (Some(Kind::Boolean), 1),
             Shape::Integer(named) if named.is_empty() => {
-                return self.derived(self.schema.built_in["INTEGER"], |ty| (ty.name, ty.span) = (None, span.clone()));
+                return self.derived(self.schema.built_in["INTEGER"], |ty| {
+                    ty.name = None;
+                    ty.span = span.clone();
+                });
             }
             Shape::Integer(_) => (None, 2),
             Shape::Bits(_) => (None, 3),
@@ -162,7 +167,7 @@ impl Resolver {
         }
     }
 
-    /// An actual parameter or a field's setting, as a type. A value set is one too.
+    /// Reads an actual parameter or a field's setting as a type. A value set counts as a type.
     pub(super) fn closed_type(&mut self, closure: &Closure) -> Outcome<TypeId> {
         if !closure.phrase.input().is("{") {
             return self.ty(&whole(&closure.phrase, grammar::types::ty)?, &closure.env);
@@ -173,7 +178,7 @@ impl Resolver {
         self.value_set(governor, closure)
     }
 
-    /// X.680 31.2.7: a tag on an untagged CHOICE or open type is explicit, whatever was asked.
+    /// Adds a tag to `base`. On an untagged CHOICE or open type the tag is always explicit (X.680 31.2.7).
     pub(super) fn tagged(&mut self, base: TypeId, tag: Tag, implicit: bool, span: &Span) -> Outcome<TypeId> {
         if self.schema[base].wrappers.len() >= MAX_NESTING {
             return Err(Diagnostic::error(
@@ -203,13 +208,14 @@ impl Resolver {
     }
 }
 
-/// X.683 8.3 does not let a dummy reference be tagged implicitly by default, since it might stand for a CHOICE.
+/// Whether `written` is a dummy reference. A module's default never tags one implicitly, because it might stand for a
+/// CHOICE (X.683 8.3).
 pub(super) fn is_dummy(written: &ast::Type, env: &Env) -> bool {
     let Form::Reference(reference) = &written.form else { return false };
     reference.fields.is_empty() && env.bound(reference.name.text()).is_some()
 }
 
-/// By name alone here; validation takes the role away from a namesake of another structure.
+/// The role that a type's name suggests. Validation later removes the role if the type has the wrong structure.
 fn role(name: &str) -> Option<Role> {
     Some(match name {
         "ObjectInstance" => Role::ObjectInstance,

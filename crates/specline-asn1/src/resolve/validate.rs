@@ -1,5 +1,5 @@
-//! The checks that need every type to be whole. What fails one becomes broken, so that nothing later must guard
-//! against it.
+//! The checks that run after every type is complete. A type or constraint that fails one is marked as broken, so later
+//! code need not guard against it.
 
 use std::ops::Bound;
 
@@ -19,9 +19,9 @@ pub(super) fn validate(schema: &mut Schema, defaults: &[PendingDefault], problem
     check_values(schema, defaults, problems);
 }
 
-/// Follows `INCLUDES` from constraint to constraint, to cut circles and chains that double.
+/// Follows `INCLUDES` from constraint to constraint. It breaks cycles, and chains whose cost doubles at each step.
 struct Inclusions<'p> {
-    /// How many rules judging a value visits; zero while that is being counted.
+    /// For each constraint, how many constraints are visited to check one value. It is zero while being counted.
     weights: Vec<Option<usize>>,
     problems: &'p mut Vec<Diagnostic>,
 }
@@ -55,21 +55,26 @@ impl Inclusions<'_> {
     }
 }
 
-/// The types that apply to the same value; one that applies to a part ends with the value's own depth.
+/// Collects the included types that constrain the same value. Those that constrain a part of it are left out: that
+/// recursion ends with the depth of the value.
 fn collect_included(rule: &Rule, included: &mut Vec<TypeId>) {
     match rule {
         Rule::Includes(ty) => included.push(*ty),
         Rule::Union(rules) | Rule::Intersection(rules) => {
-            rules.iter().for_each(|rule| collect_included(rule, included))
+            for rule in rules {
+                collect_included(rule, included);
+            }
         }
         Rule::Except(a, b) | Rule::Extensible(a, b) => {
-            [a, b].into_iter().for_each(|rule| collect_included(rule, included))
+            collect_included(a, included);
+            collect_included(b, included);
         }
         Rule::Size(rule) | Rule::From(rule) => collect_included(rule, included),
         _ => {}
     }
 }
 
+/// Removes the role from each type that has a well-known name, such as `ObjectInstance`, but another structure.
 fn drop_false_roles(schema: &mut Schema) {
     fn holds(schema: &Schema, ty: TypeId, role: Role) -> bool {
         match (role, schema.kind(ty)) {
@@ -92,7 +97,8 @@ fn drop_false_roles(schema: &mut Schema) {
 
 /// Makes every value canonical, and checks defaults and assigned values against their types.
 fn check_values(schema: &mut Schema, defaults: &[PendingDefault], problems: &mut Vec<Diagnostic>) {
-    // A default may hold components with defaults of their own, which must be canonical first.
+    // A default value may have components with defaults of their own, which must be canonical first. So repeat until
+    // nothing changes.
     for _ in 0..MAX_NESTING {
         let mut changed = false;
         for (index, default) in defaults.iter().enumerate() {
@@ -118,15 +124,20 @@ fn check_values(schema: &mut Schema, defaults: &[PendingDefault], problems: &mut
         let is_own = |violation: &crate::Violation| {
             !violation.is_inherited && !matches!(value, Value::Oid(oid) if oid.arcs().len() == 1)
         };
-        problems.extend(violation.filter(is_own).map(|violation| violation.at(span)));
+        if let Some(violation) = violation.filter(is_own) {
+            problems.push(violation.at(span));
+        }
     };
     for (default, value) in defaults.iter().zip(&schema.defaults) {
-        value.iter().for_each(|value| check(schema, default.ty, value, &default.value.phrase.span()));
+        if let Ok(value) = value {
+            check(schema, default.ty, value, &default.value.phrase.span());
+        }
     }
     for module in 0..schema.modules.len() {
         for index in 0..schema.modules[module].definitions.len() {
             if let (name, Definition::Value(Ok((ty, value)))) = &schema.modules[module].definitions[index] {
-                let (ty, value) = (*ty, schema.canonical(*ty, value.clone()));
+                let ty = *ty;
+                let value = schema.canonical(ty, value.clone());
                 check(schema, ty, &value, name);
                 schema.modules[module].definitions[index].1 = Definition::Value(Ok((ty, value)));
             }
@@ -140,10 +151,13 @@ fn canonical_rule(schema: &Schema, ty: TypeId, rule: &mut Rule) {
             *value = schema.canonical(ty, value.clone())
         }
         Rule::Union(rules) | Rule::Intersection(rules) => {
-            rules.iter_mut().for_each(|rule| canonical_rule(schema, ty, rule))
+            for rule in rules {
+                canonical_rule(schema, ty, rule);
+            }
         }
         Rule::Except(a, b) | Rule::Extensible(a, b) => {
-            [a, b].into_iter().for_each(|rule| canonical_rule(schema, ty, rule))
+            canonical_rule(schema, ty, a);
+            canonical_rule(schema, ty, b);
         }
         Rule::Elements(each) => {
             if let Kind::List { element, .. } = *schema.kind(ty) {
@@ -152,11 +166,9 @@ fn canonical_rule(schema: &Schema, ty: TypeId, rule: &mut Rule) {
         }
         Rule::Components(rules) => {
             for rule in rules {
-                schema
-                    .kind(ty)
-                    .member(&rule.name)
-                    .into_iter()
-                    .for_each(|member| canonical_rule(schema, member.ty, &mut rule.rule));
+                if let Some(member) = schema.kind(ty).member(&rule.name) {
+                    canonical_rule(schema, member.ty, &mut rule.rule);
+                }
             }
         }
         _ => {}

@@ -1,4 +1,4 @@
-//! Values in modules.
+//! Resolves the values that are written in modules.
 
 use num_bigint::BigInt;
 use specline_source::parse::{Parsed, fatal, whole};
@@ -23,7 +23,7 @@ impl Resolver {
                     Body::Value(governor, phrase) if !resolver.is_macro_value(place, env) => {
                         (resolver.ty(governor, env)?, phrase)
                     }
-                    // Those who refer to a macro's value use it as the number or object identifier that it looks like.
+                    // A macro's value is read as a number if it looks like one, and otherwise as an object identifier.
                     Body::Value(_, phrase) | Body::MacroValue(phrase) => {
                         let is_number = notation::read_number(phrase.input()).is_ok();
                         (resolver.schema.built_in[if is_number { "INTEGER" } else { "OBJECT IDENTIFIER" }], phrase)
@@ -52,7 +52,7 @@ impl Resolver {
     pub(super) fn read_value(&mut self, ty: TypeId, closure: &Closure) -> Outcome<Value> {
         let mut scope = InModule { resolver: self, env: &closure.env };
         let value = whole(&closure.phrase, |input| notation::read(&mut scope, ty, input));
-        // The grammar took these tokens, so what is wrong is that they do not fit the type.
+        // The grammar has already accepted these tokens. So a syntax error here means that they do not fit the type.
         value.map_err(|problem| {
             if problem.topic == Topic::Syntax && closure.phrase.span().contains(&problem.span) {
                 problem.with_topic(Topic::Value)
@@ -122,7 +122,7 @@ impl Scope for InModule<'_> {
 
     fn prepare(&mut self, ty: TypeId) {
         let span = self.resolver.schema[ty].span.clone();
-        // A shape that needs itself reads as NULL, and the value then fails to fit it.
+        // If the shape depends on itself, it is still the placeholder NULL. The value then fails to fit it.
         let _ = self.resolver.completed(ty, &span);
         if let Some(table) = self.resolver.schema[ty]
             .relation
@@ -136,7 +136,7 @@ impl Scope for InModule<'_> {
 
     fn reference<'a>(&mut self, input: Input<'a>, wanted: Option<TypeId>) -> Parsed<'a, (TypeId, Value)> {
         let (rest, reference) = grammar::types::reference(input)?;
-        // The brackets around a reference are on the stack too.
+        // The brackets around the reference also use stack, so they count toward the depth.
         self.resolver.depth += input.nesting();
         let value = self.resolver.referenced_value(&reference, self.env, wanted);
         self.resolver.depth -= input.nesting();
@@ -146,7 +146,7 @@ impl Scope for InModule<'_> {
     fn ty<'a>(&mut self, input: Input<'a>) -> Parsed<'a, TypeId> {
         let (rest, written) = grammar::types::ty(input)?;
         let ty = self.resolver.ty(&written, self.env).map_err(fatal)?;
-        // A plain built-in type keeps its keyword as a name, so that the value can be written out again.
+        // Prefer the built-in type, whose keyword is its name, so that the value can be written out again.
         Ok((rest, self.resolver.schema.built_in(&input.phrase_to(rest).to_string()).unwrap_or(ty)))
     }
 }

@@ -107,11 +107,15 @@ fn loosen(element: Element<'_>, out: &mut Vec<u8>) {
     ber::write_tag(element.tag, element.constructed || is_segmented, out);
     if element.constructed {
         out.push(0x80);
-        element.children().unwrap().for_each(|child| loosen(child.unwrap(), out));
+        for child in element.children().unwrap() {
+            loosen(child.unwrap(), out);
+        }
         out.extend([0, 0]);
     } else if is_segmented {
         out.push(0x80);
-        element.contents.chunks(7).for_each(|segment| ber::write_element(element.tag, segment, out));
+        for segment in element.contents.chunks(7) {
+            ber::write_element(element.tag, segment, out);
+        }
         out.extend([0, 0]);
     } else {
         out.push(0x84);
