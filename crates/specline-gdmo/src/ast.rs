@@ -1,4 +1,6 @@
-//! Templates as they are written. A template written inside another is moved out, and leaves its label behind.
+//! The syntax tree of GDMO templates, before any label is looked up.
+//!
+//! The parser moves a template that is written inside another out to the document, and leaves its label in its place.
 
 use std::fmt;
 
@@ -21,7 +23,7 @@ pub(crate) struct File {
 
 #[derive(Clone)]
 pub(crate) struct Document {
-    /// The start of it in each file that holds a copy.
+    /// Where the document starts, in each file that holds a copy of it.
     pub copies: Vec<Span>,
     pub names: Vec<String>,
     pub oids: Vec<Oid>,
@@ -30,7 +32,8 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    /// The ways in which it names itself. One with no name goes by its file's.
+    /// The names and identifiers that the document declares for itself. A document that declares no name uses its
+    /// file's name, without the extension.
     pub(crate) fn qualifiers(&self) -> impl Iterator<Item = Qualifier> {
         let file_name = self.copies[0].file().path().file_stem().map(|stem| stem.to_string_lossy().into_owned());
         let names = self.names.iter().cloned().chain(file_name.filter(|_| self.names.is_empty()));
@@ -73,6 +76,7 @@ impl fmt::Display for TemplateKind {
 pub(crate) struct Template {
     pub label: Span,
     pub kind: TemplateKind,
+    /// A digest of the template's tokens, which identifies exact copies.
     pub fingerprint: u64,
     pub clauses: Result<Vec<Clause>, Diagnostic>,
 }
@@ -128,10 +132,11 @@ pub(crate) enum Clause {
     Confirmed,
     DefinedAs(Span),
     Registered(Phrase),
-    /// Read, and of no use to a test: an attribute group's `FIXED` and `DESCRIPTION`.
+    /// A clause that is parsed but that no test needs: an attribute group's `FIXED` or `DESCRIPTION`.
     Other,
 }
 
+/// What a clause says about the templates that it lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Relation {
     DerivedFrom,
@@ -142,13 +147,13 @@ pub(crate) enum Relation {
     GroupElements,
     /// A name binding's naming attribute, or the attribute that gives a parameter its syntax.
     Attribute,
-    /// References that are only checked: parameters, attribute groups, derivation rules.
+    /// References that are checked but not kept: parameters, attribute groups and derivation rules.
     Mentions(TemplateKind),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SyntaxRole {
-    /// Of an attribute, a parameter, or an action's or notification's information.
+    /// The syntax of an attribute or a parameter, or the information syntax of an action or a notification.
     Main,
     Reply,
 }
@@ -166,6 +171,6 @@ pub(crate) struct AttributeUse {
 #[derive(Clone)]
 pub(crate) enum Initializer {
     Value(Phrase),
-    /// `DERIVATION RULE`: the element works it out.
+    /// `DERIVATION RULE`: the element computes the value.
     Derived,
 }

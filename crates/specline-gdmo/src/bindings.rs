@@ -1,9 +1,9 @@
-//! What name bindings say about one object, whose class and name are known.
+//! Finds the name bindings that apply to an object whose class and name are known.
 
 use crate::{Class, ContainedObjects, Id, Model, NameBinding, ObjectName};
 
 impl Model {
-    /// The bindings that could give an object of `class` this name: those that name by its last attribute.
+    /// The bindings of `class` whose naming attribute is the one in the last step of `name`.
     pub fn bindings_of_name(&self, class: Id<Class>, name: &ObjectName) -> Vec<&NameBinding> {
         let Some(rdn) = name.0.last() else { return vec![] };
         let names_it = |binding: &&NameBinding| {
@@ -14,8 +14,9 @@ impl Model {
 }
 
 impl NameBinding {
-    /// Whether an object under any one of these bindings must be empty before it is deleted. That holds too when it
-    /// is deleted with an object above it, whatever that one's binding says.
+    /// Whether each of these bindings forbids deleting an object that still contains others. False if there are none.
+    ///
+    /// The ban also holds when the object would be deleted along with a superior, whatever the superior's binding says.
     pub fn all_demand_emptiness(bindings: &[&Self]) -> bool {
         !bindings.is_empty() && bindings.iter().all(|binding| binding.contained == ContainedObjects::PreventDeletion)
     }

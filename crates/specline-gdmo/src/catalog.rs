@@ -1,4 +1,5 @@
-//! Puts the documents of all files together: copies merged, fixes applied, the built-in one added where it is needed.
+//! Collects the GDMO documents of all files. Identical copies are merged, FIX files are applied, and the built-in X.721
+//! is added unless the user has a copy.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use crate::{Document, DocumentId, ast};
 #[derive(Default)]
 pub(crate) struct Catalog {
     pub documents: Vec<Document>,
-    /// Each document's templates.
+    /// The templates of each document, in the order of `documents`.
     pub templates: Vec<Vec<ast::Template>>,
     pub index: DocumentIndex,
 }
@@ -21,7 +22,9 @@ impl Catalog {
         let mut by_origin = documents.into_iter().into_group_map_by(|document| document.origin);
         let mut take = |origin| by_origin.remove(&origin).unwrap_or_default();
         let mut catalog = Self::default();
-        merge_copies(take(Origin::Folder)).into_iter().for_each(|document| catalog.add(document));
+        for document in merge_copies(take(Origin::Folder)).into_iter() {
+            catalog.add(document);
+        }
         for built_in in take(Origin::BuiltIn) {
             if !built_in.templates.is_empty() && catalog.namesakes(&built_in).is_empty() {
                 catalog.add(built_in);
@@ -31,8 +34,10 @@ impl Catalog {
             let targets = catalog.namesakes(&fix);
             for &target in &targets {
                 apply(&fix.templates, &mut catalog.templates[target.0]);
-                // The first name found the document, and the rest are new aliases of it.
-                fix.names.iter().skip(1).for_each(|alias| catalog.index.add_name(target, alias));
+                // The first name identifies the document to fix. The other names are new aliases for it.
+                for alias in fix.names.iter().skip(1) {
+                    catalog.index.add_name(target, alias);
+                }
             }
             if targets.is_empty() && !fix.templates.is_empty() {
                 let warning = Diagnostic::warning(
@@ -56,6 +61,7 @@ impl Catalog {
         self.templates.push(templates);
     }
 
+    /// The documents with templates that best match one of the names of `document`.
     fn namesakes(&self, document: &ast::Document) -> Vec<DocumentId> {
         let mut groups = document
             .qualifiers()
@@ -65,6 +71,7 @@ impl Catalog {
     }
 }
 
+/// Merges documents that have the same templates. The merged document has the names of all its copies.
 fn merge_copies(documents: Vec<ast::Document>) -> Vec<ast::Document> {
     let mut merged: Vec<ast::Document> = vec![];
     let mut by_content: FxHashMap<Vec<u64>, usize> = FxHashMap::default();
@@ -83,6 +90,7 @@ fn merge_copies(documents: Vec<ast::Document>) -> Vec<ast::Document> {
     merged
 }
 
+/// Adds each template of a FIX file, in place of any template of the same kind and label.
 fn apply(fixes: &[ast::Template], templates: &mut Vec<ast::Template>) {
     for fix in fixes {
         let is_namesake =

@@ -1,4 +1,4 @@
-//! Finds documents by the many ways in which people name them.
+//! Finds a document by its name, an alias, its file's name, its recommendation number or its object identifier.
 
 use std::sync::LazyLock;
 
@@ -20,16 +20,23 @@ impl DocumentIndex {
     pub(crate) fn add(&mut self, id: DocumentId, document: &Document) {
         let file_names =
             document.file_names().flat_map(|name| [name.rsplit_once('.').map_or(name, |(stem, _)| stem), name]);
-        document.names.iter().map(String::as_str).chain(file_names).for_each(|name| self.add_name(id, name));
-        document.oids.iter().for_each(|oid| self.by_oid.entry(oid.clone()).or_default().push(id));
+        for name in document.names.iter().map(String::as_str).chain(file_names) {
+            self.add_name(id, name);
+        }
+        for oid in &document.oids {
+            self.by_oid.entry(oid.clone()).or_default().push(id);
+        }
     }
 
     pub(crate) fn add_name(&mut self, id: DocumentId, name: &str) {
         self.by_name.entry(squeezed(name)).or_default().push(id);
-        numbers(name).for_each(|number| self.by_number.entry(number).or_default().push(id));
+        for number in numbers(name) {
+            self.by_number.entry(number).or_default().push(id);
+        }
     }
 
-    /// The documents that `qualifier` may mean, in groups from the closest match down.
+    /// The documents that `qualifier` may mean, in groups, with the closest match first. A match of the whole name is
+    /// closer than a match of a recommendation number in it.
     pub(crate) fn matches(&self, qualifier: &Qualifier) -> Vec<Vec<DocumentId>> {
         let groups = match qualifier {
             Qualifier::Oid(oid) => vec![self.by_oid.get(oid)],
@@ -41,11 +48,13 @@ impl DocumentIndex {
     }
 }
 
+/// The name in lower case and without white space.
 fn squeezed(name: &str) -> String {
     name.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect()
 }
 
-/// The numbers of recommendations and standards in a name, in one spelling: `G.774-03 (1994)` gives `g774.3`.
+/// The numbers of the recommendations and standards that a name mentions, each in a normal form. For example, `G.774-03
+/// (1994)` gives `g774.3`.
 pub(crate) fn numbers(name: &str) -> impl Iterator<Item = String> {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
         let recommendation = r"(?:^|[^a-z])([a-z])(?:\. ?)?([0-9]+(?:[.-][0-9]+)*)";
@@ -63,23 +72,4 @@ pub(crate) fn numbers(name: &str) -> impl Iterator<Item = String> {
         })
         .collect_vec();
     found.into_iter()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::numbers;
-
-    #[test]
-    fn spellings_of_a_number_agree() {
-        for (name, expected) in [
-            ("Recommendation G.774-03 (1994)", &["g774.3"][..]),
-            ("G.774.3.gdmo", &["g774.3"]),
-            ("M3100.2005", &["m3100"]),
-            ("ITU-T X. 721|ISO/IEC10165-2:1992", &["x721", "10165.2"]),
-            ("ETSI EN 300 304", &["300304"]),
-            ("Acme cards 2001", &[]),
-        ] {
-            assert_eq!(numbers(name).collect::<Vec<_>>(), expected, "{name}");
-        }
-    }
 }

@@ -32,23 +32,23 @@ pub struct Definitions {
 }
 
 /// What [`Definitions::check`] found.
-pub struct Checked(Model);
+pub struct CheckResult(Model);
 
-impl Checked {
-    /// As [`Model::problems`].
+impl CheckResult {
+    /// The same problems as [`Model::problems`].
     pub fn problems(&self) -> &[Diagnostic] {
         &self.0.problems
     }
 
-    /// As [`Model::counts`].
+    /// The same counts as [`Model::counts`].
     pub fn counts(&self) -> Counts {
         self.0.counts()
     }
 }
 
 impl Definitions {
-    /// Reads files, the definition files anywhere under folders, and all that those include. A file in `fixes` is a
-    /// fix, even where a folder holds it.
+    /// Reads `paths` and `fixes`, and every file that they include. A folder stands for all the definition files under
+    /// it. A file in `fixes` is read as a FIX file, even if it also lies in a folder of `paths`.
     pub fn read(sources: &dyn Sources, paths: &[PathBuf], fixes: &[PathBuf]) -> Self {
         let mut definitions = Self::default();
         for (paths, origin) in [(fixes, Origin::Fix), (paths, Origin::Folder)] {
@@ -60,7 +60,7 @@ impl Definitions {
         definitions
     }
 
-    /// Adds text that is already at hand.
+    /// Parses and adds a file whose text is already in memory.
     pub fn add(&mut self, source: Arc<SourceFile>, origin: Origin) {
         let file = grammar::file(&source, origin);
         self.files.push((source, origin, file));
@@ -68,30 +68,36 @@ impl Definitions {
 
     /// Resolves all that was added, together with the built-in definitions.
     pub fn resolve(mut self) -> Model {
-        BUILT_IN.iter().for_each(|(path, text)| self.add(SourceFile::new(path, *text), Origin::BuiltIn));
+        for (path, text) in BUILT_IN.iter() {
+            self.add(SourceFile::new(path, *text), Origin::BuiltIn);
+        }
         crate::resolve::resolve(self)
     }
 
-    /// Finds the problems and counts that [`Self::resolve`] would. Plain ASN.1 is tried without the built-in
-    /// definitions first, since it seldom needs them and they take as long to load as a small protocol.
-    pub fn check(self) -> Checked {
+    /// Finds the same problems and counts as [`Self::resolve`], but faster for plain ASN.1.
+    ///
+    /// Plain ASN.1 seldom needs the built-in definitions, which take as long to load as a small protocol. So it is
+    /// first resolved without them, and again with them only if that gave a problem.
+    pub fn check(self) -> CheckResult {
         let is_plain = |(_, origin, file): &(_, Origin, ast::File)| {
             *origin == Origin::Folder && file.documents.iter().all(|document| document.templates.is_empty())
         };
         if !self.problems.is_empty() || !self.files.iter().all(is_plain) {
-            return Checked(self.resolve());
+            return CheckResult(self.resolve());
         }
         let sources: Vec<_> = self.files.iter().map(|(source, ..)| Arc::clone(source)).collect();
         let alone = crate::resolve::resolve(self);
         if alone.problems.is_empty() {
-            return Checked(alone);
+            return CheckResult(alone);
         }
         let mut again = Self::default();
-        sources.into_iter().for_each(|source| again.add(source, Origin::Folder));
-        Checked(again.resolve())
+        for source in sources.into_iter() {
+            again.add(source, Origin::Folder);
+        }
+        CheckResult(again.resolve())
     }
 
-    /// A file that is named itself is read whatever it is called.
+    /// Reads the definition files under a folder. If `path` is a file, it is read whatever its extension.
     fn read_all_under(&mut self, sources: &dyn Sources, path: &Path, origin: Origin) {
         if sources.is_file(path) {
             return self.read_file(sources, path, origin);
@@ -123,7 +129,7 @@ impl Definitions {
                 if sources.is_file(&path) {
                     self.read_file(sources, &path, Origin::Folder);
                 } else {
-                    // Whatever was needed from it gets its own error.
+                    // This is only a warning: each name that was needed from the file gets an error of its own.
                     self.problems.push(Diagnostic::warning(
                         Topic::Missing,
                         &directive,
@@ -135,11 +141,14 @@ impl Definitions {
         }
     }
 
-    /// A digest of the text, which line endings and the files' places do not change.
+    /// A digest of the user's files. It does not depend on line endings or on where the files lie.
     pub(crate) fn digest(&self) -> u64 {
         let mut hasher = Xxh3Default::new();
-        let users = self.files.iter().filter(|(_, origin, _)| *origin != Origin::BuiltIn);
-        users.for_each(|(source, ..)| hasher.update(&source.digest().to_le_bytes()));
+        for (source, origin, _) in &self.files {
+            if *origin != Origin::BuiltIn {
+                hasher.update(&source.digest().to_le_bytes());
+            }
+        }
         hasher.digest()
     }
 }

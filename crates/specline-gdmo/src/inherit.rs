@@ -1,4 +1,4 @@
-//! Gives each class all that it inherits, combined as X.720 5.2.2 and X.722 8.3 say.
+//! Adds to each class what it inherits from its superclasses, combined as X.720 5.2.2 and X.722 8.3 say.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -12,29 +12,37 @@ use crate::{Class, Field, Id, Model, Offer, Package, PackageUse};
 enum Progress {
     Waiting,
     Begun,
-    /// With the length of its longest line of ancestors.
+    /// The class is complete. The number is the length of its longest chain of ancestors.
     Done(usize),
 }
 
-struct Heirs<'m> {
+struct Inheritance<'m> {
     model: &'m mut Model,
     progress: Vec<Progress>,
+    /// The result of narrowing a syntax by a `PERMITTED VALUES` type, so that classes share it.
     narrowed: FxHashMap<(TypeId, TypeId), TypeId>,
 }
 
 pub(crate) fn inherit(model: &mut Model) {
     let count = model.classes.len();
-    let mut heirs = Heirs { model, progress: vec![Progress::Waiting; count], narrowed: FxHashMap::default() };
-    (0..count).for_each(|class| heirs.complete(class, 0));
+    let mut inheritance =
+        Inheritance { model, progress: vec![Progress::Waiting; count], narrowed: FxHashMap::default() };
+    for class in 0..count {
+        inheritance.complete(class, 0);
+    }
 }
 
-impl Heirs<'_> {
+impl Inheritance<'_> {
+    /// Completes the class at `index`, after its superclasses. `depth` counts the subclasses that wait for it.
     fn complete(&mut self, index: usize, depth: usize) {
         if self.progress[index] != Progress::Waiting {
             return;
         }
         self.progress[index] = Progress::Begun;
-        let (mut ancestors, mut packages, mut gaps, mut height) = (vec![], vec![], vec![], 0);
+        let mut ancestors = vec![];
+        let mut packages = vec![];
+        let mut gaps = vec![];
+        let mut height = 0;
         for parent in std::mem::take(&mut self.model.classes[index].superclasses) {
             if depth < MAX_NESTING {
                 self.complete(parent.0, depth + 1);
@@ -67,6 +75,7 @@ impl Heirs<'_> {
         packages.append(&mut self.model.classes[index].packages);
         let packages =
             merged(packages.into_iter().map(|used| (used.package, used)), |first: &mut PackageUse, again| {
+                // A package that is listed twice is mandatory if either listing is.
                 first.condition = first.condition.take().filter(|_| again.condition.is_some());
             });
         let fields = self.fields(&packages);
@@ -76,13 +85,11 @@ impl Heirs<'_> {
             packages.iter().flat_map(|used| &model[used.package].gaps).chain(&model.classes[index].gaps).cloned(),
         );
         Diagnostic::sort_and_dedup(&mut gaps);
-        let (actions, notifications) = (
-            offers(model, &packages, |package| &package.actions),
-            offers(model, &packages, |package| &package.notifications),
-        );
-        let Class { head, superclasses, .. } = &self.model.classes[index];
-        let (head, superclasses, ancestors) =
-            (head.clone(), superclasses.clone(), ancestors.into_iter().unique().collect());
+        let actions = offers(model, &packages, |package| &package.actions);
+        let notifications = offers(model, &packages, |package| &package.notifications);
+        let head = model.classes[index].head.clone();
+        let superclasses = model.classes[index].superclasses.clone();
+        let ancestors = ancestors.into_iter().unique().collect();
         self.model.classes[index] =
             Class { head, superclasses, ancestors, packages, fields, attribute_record, actions, notifications, gaps };
         self.progress[index] = Progress::Done(height);
@@ -93,7 +100,8 @@ impl Heirs<'_> {
         let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
         let components = fields.iter().map(|field| {
             let head = &attributes[field.attribute.0].head;
-            // Two documents may each have given the class an attribute of one label.
+            // A class may have two attributes with the same label, from different documents. The second becomes
+            // `label-2`.
             let name = match *uses.entry(head.name()).and_modify(|count| *count += 1).or_insert(1) {
                 1 => head.name().into(),
                 count => format!("{}-{count}", head.name()).into(),
@@ -103,6 +111,7 @@ impl Heirs<'_> {
         schema.add_record(&classes[class].head.label, components)
     }
 
+    /// The attributes of these packages, each once, with the properties of all its listings combined.
     fn fields(&mut self, packages: &[PackageUse]) -> Vec<Field> {
         let listed = packages.iter().flat_map(|used| {
             let fields = self.model[used.package].fields.iter();
@@ -142,7 +151,7 @@ impl Heirs<'_> {
         syntax
     }
 
-    /// The `PERMITTED VALUES` that hold for an attribute whichever conditional packages an object has.
+    /// The `PERMITTED VALUES` that apply to every object with this attribute, whichever conditional packages it has.
     fn certain_subsets(&self, packages: &[PackageUse], field: &Field) -> Vec<TypeId> {
         let is_certain = |subset: &TypeId| {
             let mut listings = self.model.listings(packages, field.attribute);
@@ -155,7 +164,7 @@ impl Heirs<'_> {
         field.permitted.iter().copied().filter(is_certain).collect()
     }
 
-    /// Reports each package that lets a manager modify an attribute which the class has as `NO-MODIFY`.
+    /// Reports each package that lets a manager modify an attribute which another package marks `NO-MODIFY`.
     fn report_modification(&mut self, packages: &[PackageUse], field: &Field) {
         let listings = self.model.listings(packages, field.attribute).map(|(_, listed)| listed).collect_vec();
         let Some(forbidding) = listings.iter().find(|listed| listed.access.no_modify) else { return };
@@ -173,18 +182,21 @@ impl Heirs<'_> {
     }
 }
 
-/// Each key's items combined into the first, in the order in which the keys appear.
+/// Combines the items that have the same key into the first of them. The result keeps the order of first appearance.
 fn merged<K: std::hash::Hash + Eq, T>(items: impl Iterator<Item = (K, T)>, combine: impl Fn(&mut T, T)) -> Vec<T> {
     let mut by_key: IndexMap<K, T, rustc_hash::FxBuildHasher> = IndexMap::default();
     for (key, item) in items {
         match by_key.get_mut(&key) {
             Some(first) => combine(first, item),
-            None => drop(by_key.insert(key, item)),
+            None => {
+                by_key.insert(key, item);
+            }
         }
     }
     by_key.into_values().collect()
 }
 
+/// The actions or notifications of these packages, each once.
 fn offers<T>(model: &Model, packages: &[PackageUse], listed: impl Fn(&Package) -> &Vec<Id<T>>) -> Vec<Offer<T>> {
     let offered = packages.iter().flat_map(|used| {
         listed(&model[used.package]).iter().map(|&id| (id, Offer { id, is_conditional: used.condition.is_some() }))

@@ -1,8 +1,12 @@
-//! A folder of GDMO (X.722) and ASN.1, read as it is into one resolved [`Model`].
+//! Reads a folder of GDMO (X.722) and ASN.1 files, as the vendor wrote them, into one resolved [`Model`].
+//!
+//! [`Definitions`] finds and parses the files, and [`Definitions::resolve`] looks up every name in them. An error does
+//! not stop this: a broken definition stays in the model and carries the error that broke it.
 
 mod ast;
 mod bindings;
 mod catalog;
+mod distances;
 mod document;
 mod files;
 pub mod grammar;
@@ -10,7 +14,6 @@ mod inherit;
 mod lookup;
 mod model;
 mod name;
-mod neighbourhood;
 mod packages;
 mod parameters;
 mod references;
@@ -21,7 +24,7 @@ mod templates;
 pub mod x721;
 
 pub use ast::{Label, Qualifier, TemplateKind};
-pub use files::{Checked, Definitions, is_definition_file};
+pub use files::{CheckResult, Definitions, is_definition_file};
 pub use model::{Counts, Document, DocumentId, Id, Model, Template};
 pub use name::{Names, ObjectName, Rdn};
 pub use packages::{Capabilities, PackageList};

@@ -1,4 +1,4 @@
-//! Finds templates by their labels. What stays ambiguous is an error that lists the candidates.
+//! Finds templates by their labels. An ambiguous label gives an error that lists the candidates.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use specline_asn1::{ModuleId, Origin, nearest_of};
 use specline_source::{Diagnostic, MAX_SUGGESTIONS, Outcome, Span, Topic, matching};
 
+use crate::distances::FileDistances;
 use crate::document::{DocumentIndex, numbers};
-use crate::neighbourhood::Neighbourhood;
 use crate::{Document, DocumentId, Id, Label, Model, Qualifier, Template, TemplateKind};
 
 /// Where a label is defined.
@@ -18,30 +18,32 @@ pub(crate) struct Entry {
     pub label: Span,
     pub kind: TemplateKind,
     pub document: DocumentId,
-    /// Its place among the templates of its kind.
+    /// The template's index among the templates of its kind.
     pub index: usize,
 }
 
+/// The indexes by which templates, documents and ASN.1 names are looked up.
 #[derive(Debug, Default)]
 pub(crate) struct Directory {
     pub documents: Vec<Document>,
     pub index: DocumentIndex,
-    pub neighbourhood: Neighbourhood,
-    /// By label in small letters.
+    pub distances: FileDistances,
+    /// Every template, keyed by its label in lower case.
     pub labels: FxHashMap<String, Vec<Entry>>,
     /// Each document's labels.
     pub by_document: Vec<Vec<(TemplateKind, Span)>>,
     /// The modules of each name.
     pub modules: FxHashMap<String, Vec<ModuleId>>,
-    /// The modules that define each name, by that name in small letters.
+    /// For each ASN.1 name in lower case, the modules that define it.
     pub definers: FxHashMap<String, Vec<ModuleId>>,
+    /// How many searches for similar names have been made.
     pub searches: AtomicUsize,
-    /// The error for each ASN.1 name that a document has missed, by its wording, so that hints are sought once.
+    /// The errors for undefined ASN.1 names, keyed by document and message, so that hints are computed once for each.
     pub missed: Mutex<FxHashMap<(DocumentId, String), Diagnostic>>,
 }
 
 impl Directory {
-    /// Whether one more problem of the definitions may have a search made for its hints.
+    /// Whether a search for similar names may still be made. Searches are slow, so their number is limited.
     pub(crate) fn may_search(&self) -> bool {
         self.searches.fetch_add(1, Ordering::Relaxed) < MAX_SUGGESTIONS
     }
@@ -50,7 +52,7 @@ impl Directory {
         self.labels.get(&name.to_ascii_lowercase()).map_or(&[], Vec::as_slice)
     }
 
-    /// Those of `entries` that lie in the closest group of documents to hold any.
+    /// The entries in the first of `groups` that has any. The groups come from [`DocumentIndex::matches`].
     pub(crate) fn within<'e>(&self, groups: &[Vec<DocumentId>], entries: &[&'e Entry]) -> Vec<&'e Entry> {
         let mut found = groups
             .iter()
@@ -58,7 +60,8 @@ impl Directory {
         found.find(|found| !found.is_empty()).unwrap_or_default()
     }
 
-    /// A document that misnames itself gives way to one whose file has the number asked for.
+    /// Among several entries, prefers those whose file name has the recommendation number of `qualifier`. This handles
+    /// a document that declares the wrong name for itself.
     pub(crate) fn best_named<'e>(&self, qualifier: &Qualifier, entries: Vec<&'e Entry>) -> Vec<&'e Entry> {
         let Qualifier::Name(name) = qualifier else { return entries };
         let Some(number) = (entries.len() > 1).then(|| numbers(name).next()).flatten() else { return entries };
@@ -67,12 +70,14 @@ impl Directory {
             .min_set_by_key(|entry| !self.documents[entry.document.0].file_names().flat_map(numbers).contains(&number))
     }
 
+    /// Drops the built-in entries, unless there are no others.
     pub(crate) fn users_first<'e>(&self, entries: Vec<&'e Entry>) -> Vec<&'e Entry> {
         entries.into_iter().min_set_by_key(|entry| self.documents[entry.document.0].origin == Origin::BuiltIn)
     }
 
+    /// The entries whose files are nearest to the document `from`.
     pub(crate) fn nearest<'e>(&self, from: DocumentId, entries: Vec<&'e Entry>) -> Vec<&'e Entry> {
-        nearest_of(&self.neighbourhood, &self.documents[from.0].copies[0], entries, |entry| {
+        nearest_of(&self.distances, &self.documents[from.0].copies[0], entries, |entry| {
             &self.documents[entry.document.0].copies
         })
     }
@@ -124,9 +129,10 @@ impl Model {
         self.only(label, self.candidates(label)?)
     }
 
-    /// The one of `candidates` that `label` means. The user's own hide the built-in ones.
+    /// Picks the one template among `candidates` that `label` means. The user's templates hide built-in ones.
     pub fn only<T: Template>(&self, label: &Label, candidates: Vec<Id<T>>) -> Outcome<Id<T>> {
-        let (name, directory) = (&label.name, &self.directory);
+        let name = &label.name;
+        let directory = &self.directory;
         let is_candidate = |entry: &&Entry| entry.kind == T::KIND && candidates.contains(&Id::new(entry.index));
         match directory.users_first(directory.entries(name.text()).iter().filter(is_candidate).collect())[..] {
             [only] => Ok(Id::new(only.index)),
@@ -150,9 +156,11 @@ impl Model {
         }
     }
 
-    /// The shortest reference that [`Model::find`] takes for this template.
+    /// The shortest reference that [`Model::find`] resolves to this template: `label` if that is unique, and otherwise
+    /// `"document":label`.
     pub fn reference<T: Template>(&self, id: Id<T>) -> String {
-        let (head, directory) = (self[id].head(), &self.directory);
+        let head = self[id].head();
+        let directory = &self.directory;
         let is_namesake = |entry: &&Entry| entry.kind == T::KIND && entry.label.text() == head.name();
         let namesakes = directory.entries(head.name()).iter().filter(is_namesake).collect_vec();
         let is_this = |entries| matches!(directory.users_first(entries)[..], [only] if only.index == id.0);

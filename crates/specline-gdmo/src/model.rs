@@ -18,14 +18,14 @@ use crate::{
     TemplateKind,
 };
 
-/// A folder's definitions, resolved. A broken one is there too, and carries its cause.
+/// The resolved definitions of a folder. A broken definition is included, and carries the error that broke it.
 #[derive(Debug, Default)]
 pub struct Model {
-    /// Its ASN.1.
+    /// The ASN.1 types and values.
     pub schema: Schema,
-    /// Every problem in the user's files, each cause once, in the order of their places.
+    /// Every problem in the user's files, sorted by place. Each cause is reported once.
     pub problems: Vec<Diagnostic>,
-    /// Changes when the text of any file does, line endings aside.
+    /// A digest of the text of the user's files. Line endings do not affect it.
     pub digest: u64,
     pub(crate) directory: Directory,
     pub(crate) registers: Registers,
@@ -40,14 +40,14 @@ pub struct Model {
     pub(crate) behaviours: Vec<Behaviour>,
 }
 
-/// A document in its [`Model`].
+/// Identifies a document in its [`Model`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DocumentId(pub(crate) usize);
 
 /// A GDMO document.
 #[derive(Debug)]
 pub struct Document {
-    /// Its start in each file that holds a copy.
+    /// Where the document starts, in each file that holds a copy of it.
     pub copies: Vec<Span>,
     /// The name that it gives itself, then its aliases.
     pub names: Vec<String>,
@@ -63,14 +63,14 @@ impl Document {
         self.copies.iter().filter_map(|copy| copy.file().path().file_name()?.to_str())
     }
 
-    /// What to call it in a message.
+    /// The name for the document in messages: its file's name, or its declared name if it is built in.
     pub fn title(&self) -> &str {
         let own = self.names.first().filter(|_| self.origin == Origin::BuiltIn);
         own.map(String::as_str).or(self.file_names().next()).unwrap_or_default()
     }
 }
 
-/// A template of kind `T` in its [`Model`].
+/// Identifies a template of kind `T` in its [`Model`].
 pub struct Id<T>(pub(crate) usize, pub(crate) PhantomData<fn() -> T>);
 
 /// What the nine kinds of template have in common.
@@ -81,15 +81,15 @@ pub trait Template: Sized {
     /// Its label, document and registration.
     fn head(&self) -> &Head;
 
-    /// All of its kind.
+    /// All the model's templates of this kind.
     fn all(model: &Model) -> &[Self];
 
-    /// Those of its kind that have a registration. Callers ask [`Model::registered_as`].
+    /// The index of this kind's templates by registration. Use [`Model::registered_as`] instead.
     #[doc(hidden)]
     fn register(model: &Model) -> &Register<Self>;
 }
 
-/// The templates of one kind by their registrations. It is filled when first asked, so loading does not pay for it.
+/// An index of the templates of one kind by object identifier. It is built on first use, to keep loading fast.
 type Register<T> = OnceLock<FxHashMap<Oid, Vec<Id<T>>>>;
 
 macro_rules! templates {
@@ -169,17 +169,17 @@ impl Model {
         register.get(oid).map_or(&[], Vec::as_slice)
     }
 
-    /// The template that a message means by `oid`: the first of [`Model::registered_as`].
+    /// The template that `oid` means in a CMIP message: the first of [`Model::registered_as`].
     pub fn registered<T: Template>(&self, oid: &Oid) -> Option<&T> {
         self.registered_as(oid).first().map(|&id| &self[id])
     }
 
-    /// Its label, or the identifier in numbers where the model lacks it.
+    /// The label of the template that is registered as `oid`, or the dotted identifier if there is none.
     pub fn label_of<T: Template>(&self, oid: &Oid) -> String {
         self.registered::<T>(oid).map_or_else(|| oid.to_string(), |template| template.head().name().to_owned())
     }
 
-    /// Whether a template is the user's own.
+    /// Whether a template comes from the user's files, and is not built in.
     pub fn is_users(&self, head: &Head) -> bool {
         self[head.document].origin != Origin::BuiltIn
     }
@@ -247,7 +247,7 @@ impl<T> Id<T> {
     }
 }
 
-// Deriving these would ask the same of `T`.
+// These traits are written by hand because deriving them would require `T` to implement them too.
 impl<T> Clone for Id<T> {
     fn clone(&self) -> Self {
         *self

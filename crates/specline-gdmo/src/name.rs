@@ -16,7 +16,7 @@ use crate::{Attribute, Id, Label, Model, ModelScope};
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectName(pub Vec<Rdn>);
 
-/// One step of a name.
+/// One step of a name: a relative distinguished name with a single attribute.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Rdn {
     /// The naming attribute.
@@ -26,7 +26,7 @@ pub struct Rdn {
 }
 
 impl ObjectName {
-    /// Whether a `/` stands here that no step follows. Among local names, that is the name of the top object.
+    /// Whether the input is a `/` with no step after it. As a local name, `/` means the top object.
     pub fn is_empty_at(input: Input<'_>) -> bool {
         let (next, after) = (input.skip(1), input.skip(2));
         let is_word = matches!(next.kind(), TokenKind::Word | TokenKind::Text);
@@ -57,10 +57,10 @@ impl Model {
         found.expect("the built-in CMIP-1 defines it")
     }
 
-    /// The attribute that a step of a name begins with, its registration and its syntax.
+    /// The registration and syntax of the attribute that `label` names in a step of a name.
     pub fn naming_attribute(&self, label: &Label) -> Outcome<(Oid, TypeId)> {
         let mut candidates: Vec<Id<Attribute>> = self.candidates(label)?;
-        // Editions of one attribute name the same objects.
+        // Several editions of an attribute share one registration, so they are not ambiguous here.
         candidates.dedup_by(|a, b| self[*a].head.known_oid().is_some_and(|oid| self[*b].head.known_oid() == Some(oid)));
         let attribute = &self[self.only(label, candidates)?];
         Ok((attribute.head.oid()?.clone(), attribute.syntax.clone()?))
@@ -84,7 +84,7 @@ impl Model {
         many1(preceded(token("/"), cut(step))).map(ObjectName).parse(input)
     }
 
-    /// A name as a canonical value of `ty`, if `ty` is a type of names that can hold it.
+    /// Converts a name to a canonical value of `ty`. Returns `None` unless `ty` is a type of names that can hold it.
     pub fn name_as_value(&self, ty: TypeId, name: &ObjectName) -> Option<Value> {
         let schema = &self.schema;
         let element = |ty| schema.kind(ty).element();
@@ -114,7 +114,8 @@ impl Model {
         }
     }
 
-    /// The name that a value of `ty` gives, in the distinguished or the local form, if each step has one attribute.
+    /// Converts a value of `ty`, in the distinguished or the local form, to a name. Returns `None` unless each step has
+    /// exactly one attribute.
     pub fn value_as_name(&self, ty: TypeId, value: &Value) -> Option<ObjectName> {
         let step = |rdn: &Value| {
             let Value::List(assertions) = rdn else { return None };
@@ -135,7 +136,8 @@ impl Model {
         }
     }
 
-    /// A name in the short notation. A step that the model cannot explain is given in numbers.
+    /// Writes a name in the short notation. A step that the model cannot decode is written as a dotted identifier and
+    /// hexadecimal octets.
     pub fn name_to_string(&self, name: &ObjectName) -> String {
         if name.0.is_empty() {
             return "/".into();
@@ -183,7 +185,7 @@ pub(crate) fn read_value<'a>(scope: ModelScope<'_>, ty: TypeId, input: Input<'a>
     })
 }
 
-/// Writes names in their short notation, wherever that reads back the same.
+/// A [`Style`] that writes object names in the short notation, where that notation reads back as the same value.
 pub struct Names<'m>(pub &'m Model);
 
 impl Style for Names<'_> {

@@ -1,15 +1,16 @@
-//! What one object has, which depends on its conditional packages as well as on its class.
+//! Works out what one object supports. That depends on its class, and on which conditional packages it has.
 
 use specline_asn1::{Oid, Rule, Schema, Strictness, TypeId, Value, ber};
 
 use crate::{Access, Attribute, Class, Field, Id, Model, Package, PackageUse, x721};
 
-/// The registered packages that an object has, as far as that is known.
+/// The registered packages that an object says it has, if that is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PackageList(Option<Vec<Oid>>);
 
 impl PackageList {
-    /// Reads the encoded value of X.721's `packages`. With none, or one that does not decode, nothing is known.
+    /// Decodes the value of X.721's `packages` attribute. If there is no value, or it does not decode, the list is
+    /// unknown.
     pub fn decode(octets: Option<&[u8]>) -> Self {
         let read = |octets| -> Result<Vec<Oid>, ber::Error> {
             let members = ber::Reader::new(octets).only()?.children()?;
@@ -18,20 +19,21 @@ impl PackageList {
         Self(octets.and_then(|octets| read(octets).ok()))
     }
 
-    /// Whether the object has a package of its class. None if that is not known: the list can name only registered
-    /// packages.
+    /// Whether the object has this package of its class. Returns `None` if the list is unknown, or if the package has
+    /// no registration and so could not be in the list.
     pub fn has(&self, model: &Model, used: &PackageUse) -> Option<bool> {
         let package = &model[used.package];
         let lists_packages =
             |field: &Field| model[field.attribute].head.known_oid().is_some_and(|oid| x721::PACKAGES.is(oid));
-        // An object that gives the list has the package that holds it, whether or not the list says so.
+        // An object that reports `packages` must have the package that contains that attribute, even if the list omits
+        // it.
         if used.condition.is_none() || self.0.is_some() && package.fields.iter().any(lists_packages) {
             return Some(true);
         }
         Some(self.0.as_ref()?.contains(package.head.known_oid()?))
     }
 
-    /// Whether the object may have some package of its class that passes the test.
+    /// Whether the object has, or might have, a package for which `is_wanted` is true.
     pub fn may_have(&self, model: &Model, class: Id<Class>, is_wanted: impl Fn(&Package) -> bool) -> bool {
         let mut wanted = model[class].packages.iter().filter(|used| is_wanted(&model[used.package]));
         wanted.any(|used| self.has(model, used) != Some(false))
@@ -41,7 +43,7 @@ impl PackageList {
 /// What some of a class's packages say together about one attribute.
 #[derive(Clone, Debug, Default)]
 pub struct Capabilities {
-    /// What may be done with it.
+    /// The operations that the packages permit on the attribute.
     pub access: Access,
     permitted: Vec<TypeId>,
     required: Vec<TypeId>,
@@ -60,7 +62,7 @@ impl Capabilities {
 }
 
 impl Model {
-    /// Each of these packages that lists an attribute, with what it says of it.
+    /// Each listing of `attribute` in `packages`: the package, and the properties that it gives the attribute.
     pub fn listings<'m>(
         &'m self,
         packages: &'m [PackageUse],
@@ -77,8 +79,8 @@ impl Model {
         self.capabilities(class, attribute, |used| used.condition.is_none()).unwrap_or_default().access
     }
 
-    /// What an object of `class` can do with an attribute, if it has just the packages that pass the test. None if
-    /// none of those lists the attribute.
+    /// What an object of `class` can do with an attribute, if it has exactly the packages for which `is_present` is
+    /// true. Returns `None` if none of those packages lists the attribute.
     pub fn capabilities(
         &self,
         class: Id<Class>,

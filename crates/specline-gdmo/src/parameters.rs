@@ -1,4 +1,4 @@
-//! Holds the parameters in a message against their `CONTEXT`.
+//! Checks that each parameter in a message is sent where its `CONTEXT` allows.
 
 use std::fmt;
 
@@ -24,22 +24,24 @@ impl fmt::Display for MisplacedParameter<'_> {
 }
 
 impl Model {
-    /// How far below the root of a message its own parameters lie: in a list, in a component, in an alternative. One
-    /// that lies deeper may belong to another message that this one quotes, as a list of current alarms does.
+    /// How many levels deep a message's own parameters can lie: in a list, in a component, in an alternative.
+    ///
+    /// A deeper parameter may belong to another message that this one quotes, as in a list of current alarms.
     pub const PARAMETER_DEPTH: usize = 3;
 
-    /// The parameter of this identifier, if it may not be sent in `place`. Any edition of it may allow that.
+    /// The parameter that is registered as `identifier`, if none of its editions may be sent in `place`.
     pub fn misplaced_parameter(&self, identifier: &Oid, place: ParameterContext) -> Option<MisplacedParameter<'_>> {
         let editions = self.registered_as::<Parameter>(identifier);
         let parameter = &self[*editions.first()?];
         let is_allowed = editions.iter().any(|&id| [place, ParameterContext::Field].contains(&self[id].context));
-        // In information and replies, an identifier that an attribute shares may well stand for the attribute.
+        // If an attribute has the same identifier, then in information and replies the identifier may mean the
+        // attribute.
         let may_be_attribute =
             place != ParameterContext::SpecificError && self.registered::<Attribute>(identifier).is_some();
         (!is_allowed && !may_be_attribute).then_some(MisplacedParameter { parameter, place })
     }
 
-    /// The first such parameter in the information or the reply of an action or a notification.
+    /// The first misplaced parameter in the information or reply of an action or a notification.
     pub fn misplaced_parameter_in(
         &self,
         ty: TypeId,

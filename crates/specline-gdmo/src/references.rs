@@ -1,4 +1,4 @@
-//! Follows the labels in templates, and reports each cause of failure once.
+//! Resolves the labels by which templates refer to each other, and reports each cause of failure once.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -9,9 +9,11 @@ use crate::{DocumentId, Label, Qualifier, TemplateKind};
 
 pub(crate) struct References {
     pub problems: Vec<Diagnostic>,
+    /// A cache of the documents that each qualifier may mean.
     groups: FxHashMap<Qualifier, Vec<Vec<DocumentId>>>,
+    /// A cache of the results of `search`.
     found: FxHashMap<(DocumentId, TemplateKind, Option<Qualifier>, String), Outcome<usize>>,
-    /// The first problem of each wording in each document, which stands for those after it.
+    /// The first problem with each message in each document. Later ones with that message are replaced by it.
     causes: FxHashMap<(DocumentId, String), Diagnostic>,
 }
 
@@ -20,7 +22,8 @@ impl References {
         Self { problems, groups: FxHashMap::default(), found: FxHashMap::default(), causes: FxHashMap::default() }
     }
 
-    /// Reports a problem, unless the same name was already missed in this document; gives the one reported.
+    /// Reports a problem, and returns it. If the same name has already failed in this document, the earlier problem is
+    /// reported and returned instead.
     pub(crate) fn report(&mut self, document: DocumentId, problem: Diagnostic) -> Diagnostic {
         let cause = match problem.topic {
             Topic::Undefined | Topic::Missing | Topic::Ambiguous => {
@@ -32,7 +35,7 @@ impl References {
         cause
     }
 
-    /// The place, among those of its kind, of the template that `label` means in `document`.
+    /// Resolves `label`, as written in `document`. Returns the template's index among the templates of its kind.
     pub(crate) fn find(
         &mut self,
         directory: &Directory,
@@ -47,7 +50,8 @@ impl References {
             .filter(|entry| entry.kind == kind && entry.label.text() == name)
             .collect_vec();
         if label.document.is_none() {
-            // A template written in place is itself, whatever else has its label; and any copy of a behaviour will do.
+            // An inline template's label means that very template, even if others share the label. Behaviours that
+            // share a label are interchangeable, so the first is taken.
             let own = namesakes
                 .iter()
                 .filter(|entry| entry.document == document)
@@ -91,18 +95,22 @@ impl References {
         match directory.nearest(document, directory.users_first(candidates))[..] {
             [] => Err(self.undefined(directory, kind, label, &searched, &namesakes)),
             [first, ref others @ ..] if others.is_empty() || kind == TemplateKind::Behaviour => {
-                // Files with no document names are parts of one model, and may well refer to each other.
+                // Files that declare no document name are parts of one model, and may refer to each other without a
+                // warning.
                 if label.document.is_none()
                     && first.document != document
                     && !directory.documents[document.0].names.is_empty()
                 {
-                    let (name, title) = (label.name.text(), directory.documents[first.document.0].title());
+                    let name = label.name.text();
+                    let title = directory.documents[first.document.0].title();
                     let warning = Diagnostic::warning(
                         Topic::Undefined,
                         &label.name,
                         format!("this document has no {kind} `{name}`; the one in \"{title}\" is taken"),
                     );
-                    self.problems.push(warning.hint("put that document's name before the label"));
+                    let qualified = format!("\"{}\":{name}", title.replace('"', "\"\""));
+                    self.problems
+                        .push(warning.hint("put that document's name before the label").fix(&label.name, qualified));
                 }
                 Ok(first.index)
             }
@@ -126,6 +134,7 @@ impl References {
         }
     }
 
+    /// The error for a label that the `searched` documents lack. Other documents have the entries in `elsewhere`.
     fn undefined(
         &self,
         directory: &Directory,
@@ -142,23 +151,25 @@ impl References {
         let error = Diagnostic::error(Topic::Undefined, &label.name, format!("{place} has no {kind} `{name}`"));
         let properties = ["GET-REPLACE", "GET", "REPLACE", "ADD-REMOVE", "SET-BY-CREATE", "REPLACE-WITH-DEFAULT"];
         if let Some(property) = properties.iter().find(|property| property.eq_ignore_ascii_case(name)) {
-            return error.hint(format!("did you mean `{property}`?"));
+            return error.offer(name, &[property]);
         }
         let glued = properties.iter().find_map(|property| Some((name.strip_suffix(property)?, property)));
         if let Some((stem, property)) = glued.filter(|(stem, _)| !directory.entries(stem).is_empty()) {
-            return error.hint(format!("did you mean `{stem} {property}`?"));
+            return error.offer(name, &[format!("{stem} {property}")]);
         }
         let in_sight = searched.iter().flat_map(|id| &directory.by_document[id.0]).filter(|(own, _)| *own == kind);
-        let error =
-            if directory.may_search() { error.suggest(name, in_sight.map(|(_, label)| label.text())) } else { error };
-        let other_kinds =
-            directory.entries(name).iter().filter(|entry| entry.kind != kind && searched.contains(&entry.document));
-        let error = other_kinds.take(1).fold(error, |error, entry| {
-            error.hint(format!("it has the {} `{}`; is a comma missing or too many?", entry.kind, entry.label.text()))
-        });
-        let error = elsewhere.iter().take(3).fold(error, |error, entry| {
-            error.hint(format!("\"{}\" has one", directory.documents[entry.document.0].title()))
-        });
+        let mut error = error;
+        if directory.may_search() {
+            error = error.suggest(name, in_sight.map(|(_, label)| label.text()));
+        }
+        let is_other_kind = |entry: &&Entry| entry.kind != kind && searched.contains(&entry.document);
+        if let Some(entry) = directory.entries(name).iter().find(is_other_kind) {
+            let (kind, label) = (entry.kind, entry.label.text());
+            error = error.hint(format!("it has the {kind} `{label}`; is a comma missing or too many?"));
+        }
+        for entry in elsewhere.iter().take(3) {
+            error = error.hint(format!("\"{}\" has one", directory.documents[entry.document.0].title()));
+        }
         match directory.documents[searched[0].0].origin {
             specline_asn1::Origin::BuiltIn => {
                 error.hint("the built-in X.721 holds only what most models need: add the whole document to the folder")

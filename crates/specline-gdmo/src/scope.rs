@@ -1,4 +1,4 @@
-//! What the names of ASN.1 types and values mean outside their modules: in templates, plans and scripts.
+//! Resolves the names of ASN.1 types and values where they are used outside a module: in templates, plans and scripts.
 
 use std::sync::PoisonError;
 
@@ -11,22 +11,23 @@ use specline_asn1::{Definition, ModuleId, Origin, Schema, Strictness, TypeId, Va
 use specline_source::parse::{Parsed, fatal, spanned, token, whole, word};
 use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, TokenKind, Topic, matching};
 
+use crate::distances::FileDistances;
 use crate::grammar::{label, starts_qualified};
-use crate::neighbourhood::Neighbourhood;
 use crate::{DocumentId, Label, Model, Qualifier, TemplateKind, name};
 
-/// Reads types and values by the names of a whole model.
+/// Reads types and values, and looks up their names in a whole model.
 #[derive(Clone, Copy)]
 pub struct ModelScope<'m> {
     pub(crate) model: &'m Model,
-    /// The document that is being read. A plan has none: it is near no file, and may write names in any case.
+    /// The document in which the names are written, or `None` for a plan. A plan is not nearer to one file than to
+    /// another, and may write names in any letter case.
     pub(crate) document: Option<DocumentId>,
 }
 
 type Found<'m> = (ModuleId, &'m (Span, Definition));
 
 impl Model {
-    /// Names as a plan, a script or the command line writes them.
+    /// The scope for names that are written in a plan, in a script or on the command line.
     pub fn scope(&self) -> ModelScope<'_> {
         ModelScope { model: self, document: None }
     }
@@ -87,6 +88,7 @@ impl<'m> ModelScope<'m> {
         Ok(self.preferred(matching(name.text(), found, |(_, (name, _))| name.text()), |found| found.0))
     }
 
+    /// The modules that define `name`, in any letter case.
     fn definers(self, name: &Span) -> Vec<ModuleId> {
         self.model.directory.definers.get(&name.text().to_ascii_lowercase()).cloned().unwrap_or_default()
     }
@@ -113,7 +115,8 @@ impl<'m> ModelScope<'m> {
     fn modules_named(self, name: &Span) -> Outcome<Vec<ModuleId>> {
         let model = self.model;
         match model.directory.modules.get(name.text()) {
-            // A plan keeps them all, since a name that only one defines is not ambiguous.
+            // For a plan, keep every module of this name. A type or value that only one of them defines is still
+            // unambiguous.
             Some(modules) if self.document.is_none() => Ok(modules.clone()),
             Some(modules) => match self.preferred(modules.clone(), |&module| module) {
                 only if only.len() == 1 => Ok(only),
@@ -128,7 +131,8 @@ impl<'m> ModelScope<'m> {
         }
     }
 
-    /// The user's modules before the built-in ones, unless the document is built in too; then the nearest.
+    /// Narrows down `candidates`. The user's modules hide built-in ones, except that a built-in document prefers
+    /// built-in modules. Of the rest, the nearest to the document are kept.
     fn preferred<T>(self, candidates: Vec<T>, module: impl Fn(&T) -> ModuleId) -> Vec<T> {
         let model = self.model;
         let is_built_in = self.document.is_some_and(|document| model[document].origin == Origin::BuiltIn);
@@ -137,7 +141,7 @@ impl<'m> ModelScope<'m> {
             .min_set_by_key(|candidate| (model.schema[module(candidate)].origin == Origin::BuiltIn) != is_built_in);
         match self.document {
             Some(document) => {
-                nearest_of(&model.directory.neighbourhood, &model[document].copies[0], candidates, |candidate| {
+                nearest_of(&model.directory.distances, &model[document].copies[0], candidates, |candidate| {
                     &model.schema[module(candidate)].copies
                 })
             }
@@ -150,7 +154,8 @@ impl<'m> ModelScope<'m> {
             Some(module) => format!("module `{}` has no {what} `{}`", module.text(), name.text()),
             None => format!("no {what} is named `{}`", name.text()),
         };
-        let (error, directory) = (Diagnostic::error(Topic::Undefined, name, &message), &self.model.directory);
+        let error = Diagnostic::error(Topic::Undefined, name, &message);
+        let directory = &self.model.directory;
         let Some(document) = self.document else { return self.with_hints(error, module, name) };
         let mut missed = directory.missed.lock().unwrap_or_else(PoisonError::into_inner);
         let hinted = || if directory.may_search() { self.with_hints(error, module, name) } else { error };
@@ -158,15 +163,17 @@ impl<'m> ModelScope<'m> {
     }
 
     fn with_hints(self, error: Diagnostic, module: Option<&Span>, name: &Span) -> Diagnostic {
-        let (schema, text) = (&self.model.schema, name.text());
+        let schema = &self.model.schema;
+        let text = name.text();
         let in_sight = schema.modules().filter(|(_, info)| module.is_none_or(|module| info.name() == module.text()));
         let names = in_sight.flat_map(|(_, info)| &info.definitions).map(|(name, _)| name.text());
+        // In `{ arc3 }`, the space between an object identifier and the next arc is probably missing.
         let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
         if stem != text
             && name.file().text()[..name.range().start].trim_end().ends_with('{')
             && self.model.directory.definers.contains_key(&stem.to_ascii_lowercase())
         {
-            return error.hint(format!("did you mean `{stem} {}`?", &text[stem.len()..]));
+            return error.offer(text, &[format!("{stem} {}", &text[stem.len()..])]);
         }
         let elsewhere =
             self.definers(name).into_iter().filter(|&id| module.is_some() && schema.lookup(id, text).is_some());
@@ -180,7 +187,7 @@ impl<'m> ModelScope<'m> {
         let model = self.model;
         let in_group = |group: &Vec<DocumentId>| {
             let files = group.iter().flat_map(|&document| &model[document].copies).map(Span::file).collect_vec();
-            let is_beside = |copy: &Span| files.iter().any(|file| Neighbourhood::are_twins(file, copy.file()));
+            let is_beside = |copy: &Span| files.iter().any(|file| FileDistances::are_twins(file, copy.file()));
             self.definers(name)
                 .into_iter()
                 .filter(|&module| model.schema[module].copies.iter().any(is_beside))
@@ -196,8 +203,10 @@ impl<'m> ModelScope<'m> {
             .unwrap_or_default()
     }
 
+    /// The value that a name means. In a plan, a template's label also means its registration.
     fn named_value(mut self, module: Option<&Span>, label: &Label, wanted: Option<TypeId>) -> Outcome<(TypeId, Value)> {
-        let (model, name) = (self.model, &label.name);
+        let model = self.model;
+        let name = &label.name;
         let found = match &label.document {
             Some((qualifier, _)) => {
                 matching(name.text(), self.defined_in(&self.modules_of(qualifier, name), name)?, |(_, (name, _))| {
@@ -222,10 +231,12 @@ impl<'m> ModelScope<'m> {
                 if registration.is_none() && values.is_empty() && entry.kind != TemplateKind::Package {
                     head.oid()?;
                 }
-                values.extend(registration.map(|registration| (spelling, registration)));
+                if let Some(registration) = registration {
+                    values.push((spelling, registration));
+                }
             }
         }
-        // What is a value of the very type hides what could only be made to fit it.
+        // Prefer values of exactly the wanted type, then values that can be adapted to it, then the rest.
         let fitness = |(_, (own, value)): &(String, (TypeId, Value))| match wanted {
             Some(wanted) if model.schema[wanted].shape == model.schema[*own].shape => 0,
             Some(wanted) => 1 + u8::from(adapt(&mut self, wanted, *own, value.clone()).is_none()),
@@ -246,16 +257,19 @@ impl<'m> ModelScope<'m> {
                     name,
                     format!("{count} different values are named `{}`", name.text()),
                 );
-                Err(error.hint(format!(
-                    "write {}",
-                    specline_source::listing(values.iter().map(|(spelling, _)| spelling), "or")
-                )))
+                let spellings = || values.iter().map(|(spelling, _)| spelling);
+                let mut error = error.hint(format!("write {}", specline_source::listing(spellings(), "or")));
+                let written = module.map_or_else(|| label.span(), |module| module.to(name));
+                for spelling in spellings().unique().filter(|spelling| *spelling != written.text()) {
+                    error = error.fix(&written, spelling);
+                }
+                Err(error)
             }
         }
     }
 }
 
-/// `Module.` if it stands here.
+/// Reads `Module.`, if it stands here.
 fn module_prefix(input: Input<'_>) -> Parsed<'_, Option<Span>> {
     opt(terminated(word, token("."))).parse(input)
 }

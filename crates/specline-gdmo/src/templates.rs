@@ -1,4 +1,5 @@
-//! The nine templates, resolved. A part that could not be resolved holds its cause, and spoils nothing else.
+//! The nine kinds of GDMO template, resolved. A field that could not be resolved holds its error, and the other fields
+//! stay usable.
 
 use std::fmt;
 
@@ -16,7 +17,7 @@ pub struct Head {
     pub label: Span,
     /// Its document.
     pub document: DocumentId,
-    /// Its `REGISTERED AS`, if it has one. A syntax error anywhere in the template shows here.
+    /// Its `REGISTERED AS`, if it has one. If the template has a syntax error anywhere, this holds that error.
     pub registration: Outcome<Option<Oid>>,
     /// Its behaviours.
     pub behaviours: Vec<Id<Behaviour>>,
@@ -53,41 +54,42 @@ pub struct Class {
     pub head: Head,
     /// The classes that it names in `DERIVED FROM`.
     pub superclasses: Vec<Id<Class>>,
-    /// Those, and theirs.
+    /// Its superclasses, their superclasses, and so on.
     pub ancestors: Vec<Id<Class>>,
     /// Its own packages and the inherited ones.
     pub packages: Vec<PackageUse>,
     /// The attributes of those packages, each once.
     pub fields: Vec<Field>,
-    /// The attributes as a record of optional components, in the order of `fields`: the value of a CREATE.
+    /// A record type with one optional component for each of `fields`, in the same order. It is the type of a CREATE's
+    /// value.
     pub attribute_record: Option<TypeId>,
-    /// Their actions.
+    /// The actions of its packages, each once.
     pub actions: Vec<Offer<Action>>,
-    /// Their notifications.
+    /// The notifications of its packages, each once.
     pub notifications: Vec<Offer<Notification>>,
-    /// Why it may have more than is listed here.
+    /// The errors that may have kept packages or members out of the lists above.
     pub gaps: Vec<Diagnostic>,
 }
 
 impl Class {
-    /// How it has an attribute, if it has it.
+    /// The properties of `attribute` in this class, or `None` if the class lacks it.
     pub fn field(&self, attribute: Id<Attribute>) -> Option<&Field> {
         self.fields.iter().find(|field| field.attribute == attribute)
     }
 }
 
-/// A package as a class has it.
+/// A package, and how a class includes it.
 #[derive(Clone, Debug)]
 pub struct PackageUse {
     /// The package.
     pub package: Id<Package>,
     /// The text of its `PRESENT IF`, unless it is mandatory.
     pub condition: Option<Span>,
-    /// The class that names it.
+    /// The class whose template lists the package. That may be a superclass.
     pub from: Id<Class>,
 }
 
-/// An attribute as a package or class has it.
+/// An attribute, with the properties that a package or class gives it.
 #[derive(Clone, Debug)]
 pub struct Field {
     /// The attribute.
@@ -98,8 +100,10 @@ pub struct Field {
     pub access: Access,
     /// Its syntax, narrowed by every `PERMITTED VALUES`.
     pub syntax: Outcome<TypeId>,
-    /// Its syntax, narrowed only by the `PERMITTED VALUES` that hold for every object which has the attribute. That is
-    /// wider than `syntax` where a conditional package narrows an attribute that an object can have without it.
+    /// Its syntax, narrowed only by the `PERMITTED VALUES` that apply to every object with the attribute.
+    ///
+    /// This is wider than `syntax` when a conditional package narrows an attribute that an object can also have without
+    /// that package.
     pub widest_syntax: Outcome<TypeId>,
     /// The types of its `PERMITTED VALUES`.
     pub permitted: Vec<TypeId>,
@@ -109,13 +113,13 @@ pub struct Field {
     pub default: Option<Value>,
     /// Its `INITIAL VALUE`.
     pub initial: Option<Value>,
-    /// Whether the element has a value for it at creation, be it one of those or a derived one.
+    /// Whether the element gives it a value at creation: a default value, an initial value or a derived one.
     pub is_initialized: bool,
     /// Whether only conditional packages have it.
     pub is_conditional: bool,
 }
 
-/// An action or notification as a class has it.
+/// An action or notification of a class.
 #[derive(Debug)]
 pub struct Offer<T> {
     /// The template.
@@ -144,7 +148,7 @@ pub struct Access {
 }
 
 impl Access {
-    /// What either permits.
+    /// The union of both sets of properties.
     pub(crate) fn or(self, other: Self) -> Self {
         Self {
             get: self.get || other.get,
@@ -157,13 +161,13 @@ impl Access {
         }
     }
 
-    /// The same, less what its `NO-MODIFY` forbids. That leaves `REPLACE-WITH-DEFAULT`, which gives a manager no
-    /// control over the value.
+    /// Removes the operations that `NO-MODIFY` forbids, if it is set. `REPLACE-WITH-DEFAULT` stays, because it gives a
+    /// manager no control over the value.
     pub(crate) fn enforced(self) -> Self {
         if self.no_modify { Self { replace: false, add: false, remove: false, ..self } } else { self }
     }
 
-    /// Whether it is one of an object's settings: a manager can change it, and see that it has changed.
+    /// Whether the attribute is a setting: a manager can both change it and read it back.
     pub fn is_setting(self) -> bool {
         self.get && (self.replace || self.add)
     }
@@ -174,7 +178,7 @@ impl Access {
     }
 }
 
-/// As a package writes it.
+/// Writes the properties as a package does, such as `GET-REPLACE ADD-REMOVE`.
 impl fmt::Display for Access {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pair = |a: bool, first: &str, b: bool, second: &str| {
@@ -203,7 +207,7 @@ pub struct Package {
     pub actions: Vec<Id<Action>>,
     /// Its notifications.
     pub notifications: Vec<Id<Notification>>,
-    /// Why it may have more than is listed here.
+    /// The errors that may have kept members out of the lists above.
     pub gaps: Vec<Diagnostic>,
 }
 
@@ -212,7 +216,7 @@ pub struct Package {
 pub struct Attribute {
     /// Its label and registration.
     pub head: Head,
-    /// The attribute that it is derived from, then the one that that is derived from, and so on.
+    /// The chain of attributes that it is derived from, nearest first.
     pub ancestors: Vec<Id<Attribute>>,
     /// Its own syntax, or that of the attribute that it is derived from.
     pub syntax: Outcome<TypeId>,
@@ -278,18 +282,19 @@ pub struct Notification {
     pub information: Outcome<Option<TypeId>>,
     /// The syntax of its reply, if it takes any.
     pub reply: Outcome<Option<TypeId>>,
-    /// The attribute by which a filter sees each component of its information.
+    /// Its `AND ATTRIBUTE IDS`: for each component of the information, the attribute by which a filter tests it.
     pub attribute_ids: Vec<(Name, Id<Attribute>)>,
 }
 
 /// A parameter.
 #[derive(Debug)]
 pub struct Parameter {
-    /// Its label and registration. One that has `ATTRIBUTE` in place of a registration has its attribute's.
+    /// Its label and registration. A parameter with `ATTRIBUTE` and no `REGISTERED AS` takes that attribute's
+    /// registration.
     pub head: Head,
     /// Its own syntax, or its attribute's.
     pub syntax: Outcome<TypeId>,
-    /// Where it may be sent. A template that does not say counts as a specific error.
+    /// Where it may be sent. If the template has no `CONTEXT`, this is `SpecificError`.
     pub context: ParameterContext,
 }
 
@@ -311,11 +316,11 @@ pub enum ParameterContext {
 }
 
 impl ParameterContext {
-    /// Those for which X.722 has a keyword.
+    /// The contexts for which X.722 has a keyword.
     pub(crate) const NAMED: [Self; 5] =
         [Self::SpecificError, Self::ActionInfo, Self::ActionReply, Self::EventInfo, Self::EventReply];
 
-    /// As `CONTEXT` writes it; for a field, a description.
+    /// The keyword that `CONTEXT` uses. A field has no keyword, and gets a description.
     pub fn keyword(self) -> &'static str {
         match self {
             Self::SpecificError => "SPECIFIC-ERROR",
@@ -335,11 +340,11 @@ pub struct NameBinding {
     pub head: Head,
     /// The class that it names.
     pub subordinate: Outcome<Id<Class>>,
-    /// Whether it names that class's subclasses too.
+    /// Whether the binding also applies to subclasses of `subordinate`.
     pub subordinate_subclasses: bool,
     /// The class that contains those objects.
     pub superior: Outcome<Id<Class>>,
-    /// Whether that class's subclasses may too.
+    /// Whether subclasses of `superior` may also contain those objects.
     pub superior_subclasses: bool,
     /// The naming attribute.
     pub attribute: Outcome<Id<Attribute>>,
@@ -355,10 +360,10 @@ pub struct NameBinding {
     pub contained: ContainedObjects,
 }
 
-/// What a name binding's `DELETE` says of the objects inside the one to delete.
+/// What a name binding's `DELETE` says about the objects that the deleted object contains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ContainedObjects {
-    /// Nothing, so only a behaviour can say.
+    /// The binding says nothing. Only its behaviour text can tell.
     Unstated,
     /// `ONLY-IF-NO-CONTAINED-OBJECTS`
     PreventDeletion,

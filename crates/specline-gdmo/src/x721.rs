@@ -1,9 +1,9 @@
-//! The registrations of X.721 whose meaning Specline knows. They are given in numbers, since a folder's own copy of
-//! X.721 may call them otherwise, or have lost them.
+//! The registrations of X.721 whose meaning Specline knows. They are given as numbers, because a vendor's copy of X.721
+//! may label them differently or leave them out.
 
 use specline_asn1::Oid;
 
-/// An identifier under X.721's arc: its kind of template, and its number.
+/// An object identifier under X.721's arc, given as the arc of its kind of template and its own number.
 #[derive(Clone, Copy, Debug)]
 pub struct Registration(u128, u128);
 

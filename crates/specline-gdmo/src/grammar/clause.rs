@@ -45,23 +45,33 @@ fn keywords(kind: TemplateKind) -> &'static [&'static str] {
     }
 }
 
+/// A hint that lists the clauses of a kind of template.
 pub(super) fn choices(kind: TemplateKind) -> String {
     format!("a clause here begins with {}", specline_source::listing(keywords(kind), "or"))
 }
 
-/// The error for what stands where a clause should end.
-pub(super) fn unended(input: Input<'_>) -> Diagnostic {
+/// The error for a token that stands where a clause should end with `;`.
+pub(super) fn missing_semicolon(input: Input<'_>) -> Diagnostic {
     let error = unexpected(input, "`;`");
+    let previous = input.back().span();
+    let end = previous.range().end;
+    let after_previous = previous.file().span(end..end);
     match input.kind() {
         _ if input.back().kind() == TokenKind::Prose && input.touches_previous() => error
             .hint("the text before this may lack its closing delimiter, or hold one that is not doubled")
-            .related(&input.back().span(), "the text begins here"),
+            .related(&previous, "the text begins here"),
         TokenKind::Word | TokenKind::Text if input.starts_line() && !is_keyword(input) => {
-            error.hint("a `,` or `;` may be missing at the end of the line before")
+            // A label alone is probably the next item of a list. A whole template probably follows a finished one.
+            let [likely, other] = if head(input).is_some() { [";", ","] } else { [",", ";"] };
+            error
+                .hint("a `,` or `;` may be missing at the end of the line before")
+                .fix(&after_previous, likely)
+                .fix(&after_previous, other)
         }
-        TokenKind::Word if is_keyword(input) => {
-            error.hint("a `;` may be missing before this word").suggest(input.text(), PROPERTIES)
-        }
+        TokenKind::Word if is_keyword(input) => error
+            .hint("a `;` may be missing before this word")
+            .suggest(input.text(), PROPERTIES)
+            .fix(&after_previous, ";"),
         _ => error,
     }
 }
@@ -78,7 +88,8 @@ const PROPERTIES: [&str; 9] = [
     "NO-MODIFY",
 ];
 
-/// Reads a clause into `clauses` if one stands here, up to its semicolon. Templates inside it go to `inline`.
+/// Reads one clause into `clauses`, and returns the input at its semicolon. Returns `None` if no clause begins here.
+/// Templates that are written inside the clause are added to `inline`.
 pub(super) fn clause<'a>(
     input: Input<'a>,
     kind: TemplateKind,
@@ -135,7 +146,9 @@ impl Reader<'_> {
                 let (rest, syntax) = type_reference(input)?;
                 let field = (word, |input| reference(input, Attribute, self.inline));
                 let (rest, fields) = after("AND ATTRIBUTE IDS", list(",", field)).parse(rest)?;
-                self.clauses.extend(fields.map(Clause::AttributeIds));
+                if let Some(fields) = fields {
+                    self.clauses.push(Clause::AttributeIds(fields));
+                }
                 Ok((rest, Clause::Syntax(SyntaxRole::Main, syntax)))
             }
             "MATCHES FOR" => separated_list1(token(","), cut(word)).map(Clause::MatchesFor).parse(input),
@@ -186,13 +199,15 @@ impl Reader<'_> {
         Ok((rest, clause))
     }
 
+    /// A class in a name binding, and whether `AND SUBCLASSES` follows it.
     fn bound_class<'a>(&mut self, input: Input<'a>) -> Parsed<'a, (Label, bool)> {
         let (rest, class) = reference(input, Class, self.inline)?;
         let (rest, and_subclasses) = flag(rest, "AND SUBCLASSES");
         Ok((rest, (class, and_subclasses)))
     }
 
-    /// Labels that each may be followed by labels of another kind, as an action is by its parameters.
+    /// Reads a list of labels of `kind`. Each may be followed by labels of the kind `following`, as an action may be
+    /// followed by its parameters.
     fn qualified<'a>(
         &mut self,
         input: Input<'a>,
@@ -207,9 +222,11 @@ impl Reader<'_> {
         list(",", one).map(|labels| Clause::Refers(relation, labels)).parse(input)
     }
 
+    /// Reads any number of labels of `kind` with no commas between them, such as an attribute's parameters.
     fn mentions<'a>(&mut self, mut input: Input<'a>, kind: TemplateKind) -> Parsed<'a, ()> {
         let mut labels = vec![];
-        // A label that a property follows is the next attribute, after a missing comma.
+        // A label followed by a property such as GET is not one of these. It is the next attribute of the list, and the
+        // comma before it is missing.
         let is_mention = |input: Input<'a>| match input.kind() {
             TokenKind::Word => {
                 !is_keyword(input)
@@ -227,7 +244,9 @@ impl Reader<'_> {
             labels.push(label);
             input = rest;
         }
-        self.clauses.extend((!labels.is_empty()).then_some(Clause::Refers(Relation::Mentions(kind), labels)));
+        if !labels.is_empty() {
+            self.clauses.push(Clause::Refers(Relation::Mentions(kind), labels));
+        }
         Ok((input, ()))
     }
 
@@ -242,12 +261,21 @@ impl Reader<'_> {
             required: None,
         };
         loop {
-            let (access, value) = (&mut found.access, rest.skip(2));
+            let access = &mut found.access;
+            let value = rest.skip(2);
             rest = match (rest.text(), rest.skip(1).text()) {
                 ("DEFAULT", "VALUE") => self.initializer(value, &mut found.default)?.0,
                 ("INITIAL", "VALUE") => self.initializer(value, &mut found.initial)?.0,
-                ("PERMITTED", "VALUES") => type_reference.map(|subset| found.permitted = Some(subset)).parse(value)?.0,
-                ("REQUIRED", "VALUES") => type_reference.map(|subset| found.required = Some(subset)).parse(value)?.0,
+                ("PERMITTED", "VALUES") => {
+                    let (rest, subset) = type_reference(value)?;
+                    found.permitted = Some(subset);
+                    rest
+                }
+                ("REQUIRED", "VALUES") => {
+                    let (rest, subset) = type_reference(value)?;
+                    found.required = Some(subset);
+                    rest
+                }
                 (property, _) if PROPERTIES.contains(&property) => {
                     access.get |= matches!(property, "GET" | "GET-REPLACE");
                     access.replace |= matches!(property, "REPLACE" | "GET-REPLACE");
@@ -280,14 +308,14 @@ impl Reader<'_> {
     }
 }
 
-/// One of X.722's five keywords, or `Module.Type.field`.
+/// Reads what follows `CONTEXT`: one of X.722's five keywords, or `Module.Type.field`.
 fn context(input: Input<'_>) -> Parsed<'_, ParameterContext> {
     let (rest, _) = separated_list1(token("."), cut(word)).parse(input)?;
     let named = ParameterContext::NAMED.into_iter().find(|context| input.is(context.keyword()));
     Ok((rest, named.unwrap_or(ParameterContext::Field)))
 }
 
-/// `Module.Type`; also a type's name alone, and ASN.1's types of two words.
+/// Reads `Module.Type`, a type's name alone, or a built-in type of two words such as `OCTET STRING`.
 fn type_reference(input: Input<'_>) -> Parsed<'_, Phrase> {
     let two_words = alt((token("OBJECT IDENTIFIER"), token("OCTET STRING"), token("BIT STRING")));
     phrase(alt((two_words, (word, after(".", word)).map(drop)))).parse(input)

@@ -1,4 +1,4 @@
-//! A file: documents, the templates in them, ASN.1 modules, and directives.
+//! Parses a file of definitions: its documents, their templates, ASN.1 modules and `--<GDMO...>--` directives.
 
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ use super::glued;
 use super::template::{Head, head, is_inline, template};
 use crate::ast::{Document, File, Template};
 
-/// Reads all that can be read. Every file is at least one document, if only so that its modules can go by its name.
+/// Parses as much of a file as possible. The result has at least one document even if the file has no template, so that
+/// its ASN.1 modules can be found by the file's name.
 pub(crate) fn file(source: &Arc<SourceFile>, origin: Origin) -> File {
     let tokens = Phrase::lex(source, Dialect::Definitions);
     let document = Document { copies: vec![source.span(0..0)], names: vec![], oids: vec![], origin, templates: vec![] };
@@ -32,7 +33,9 @@ pub(crate) fn file(source: &Arc<SourceFile>, origin: Origin) -> File {
     }
     let Reader { mut file, document } = reader;
     file.documents.push(document);
-    file.modules.iter_mut().for_each(|module| module.origin = origin);
+    for module in file.modules.iter_mut() {
+        module.origin = origin;
+    }
     file
 }
 
@@ -47,7 +50,9 @@ impl Reader {
         let mut strings = text.split('"').skip(1).step_by(2).map(|name| name.replace("--", " "));
         match text.split(|c: char| c.is_whitespace() || c == '"').next() {
             Some("GDMO.Include") => {
-                self.file.includes.extend(text.split('"').nth(1).map(|path| (path.to_owned(), inside.clone())))
+                if let Some(path) = text.split('"').nth(1) {
+                    self.file.includes.push((path.to_owned(), inside.clone()));
+                }
             }
             Some("GDMO.Document") => {
                 let oid = text.find('{').zip(text.rfind('}')).and_then(|(open, close)| text.get(open..=close));
@@ -60,9 +65,10 @@ impl Reader {
         }
     }
 
-    /// A directive and a wrapper that stand together name one document.
+    /// Starts a new document, unless the current one is still empty. So a `GDMO.Document` directive and a `MODULE`
+    /// wrapper that stand together name the same document.
     fn begin_document(&mut self, start: &Span, name: Option<String>, oid: Option<Phrase>) {
-        // A part of a fix may hold nothing but aliases.
+        // A section of a FIX file may hold only aliases. It is a document of its own all the same.
         let is_next_fix = self.document.origin == Origin::Fix && self.document.names.len() > 1;
         if !self.document.templates.is_empty() || is_next_fix {
             let next = Document {
@@ -79,6 +85,7 @@ impl Reader {
         self.document.oids.extend(oid.as_ref().and_then(plain_oid));
     }
 
+    /// Reads one top-level item, and returns the input after it.
     fn item<'a>(&mut self, input: Input<'a>) -> Input<'a> {
         if input.is("END") || input.is(";") {
             return input.skip(1);
@@ -126,17 +133,19 @@ impl Reader {
         }
     }
 
-    /// Keeps the templates inside a broken one that are whole, and the labels of the rest, so that one mistake makes
-    /// one error.
+    /// Recovers from an error in the template at `input`. The sound templates inside it are kept, and so are the labels
+    /// of the broken ones. References to them then cause no further errors.
     fn salvage(&mut self, mut input: Input<'_>, end: Input<'_>, cause: &Diagnostic) {
-        let (first, mut failures) = (input.position(), 0);
+        let first = input.position();
+        let mut failures = 0;
         while input.position() < end.position() {
-            if let Some((_, Head::Template(_))) = head(input).filter(|_| input.position() == first || is_inline(input))
-            {
+            let may_start_template = input.position() == first || is_inline(input);
+            if may_start_template && matches!(head(input), Some((_, Head::Template(_)))) {
                 let mut read = vec![];
-                // Each failure may have read to the end, so only so many are paid for.
-                if let Some(Ok((rest, ()))) =
-                    (input.position() != first && failures < 100).then(|| template(input, &mut read))
+                // A failed attempt may read to the end of the file, so the number of attempts is limited.
+                if input.position() != first
+                    && failures < 100
+                    && let Ok((rest, ())) = template(input, &mut read)
                 {
                     self.document.templates.append(&mut read);
                     input = rest;
@@ -149,26 +158,30 @@ impl Reader {
         }
     }
 
-    /// Keeps the broken template that begins here, so that references to it find the cause.
+    /// Records the template that begins here as broken. A reference to it then reports `cause`, not an undefined label.
     fn keep_label(&mut self, input: Input<'_>, cause: &Diagnostic) {
         let labelled = match head(input) {
             Some((_, Head::Template(kind))) => Some((input.span(), kind)),
             _ => glued::head(input),
         };
         let fingerprint = fingerprint(input, input.skip(50));
-        let broken = |(label, kind)| Template { label, kind, fingerprint, clauses: Err(cause.clone()) };
-        self.document.templates.extend(labelled.map(broken));
+        if let Some((label, kind)) = labelled {
+            self.document.templates.push(Template { label, kind, fingerprint, clauses: Err(cause.clone()) });
+        }
     }
 
-    /// Passes what is no template of X.722's, keeping any that is written inside it.
+    /// Skips text that is not an X.722 template, up to the next top-level item. Templates inside that text are kept.
     fn pass<'a>(&mut self, mut input: Input<'a>) -> Input<'a> {
         let end = next_item(input);
         while input.position() < end.position() {
             let mut read = vec![];
-            input = template(input, &mut read).map_or(input.skip(1), |(rest, ())| {
-                self.document.templates.append(&mut read);
-                rest
-            });
+            input = match template(input, &mut read) {
+                Ok((rest, ())) => {
+                    self.document.templates.append(&mut read);
+                    rest
+                }
+                Err(_) => input.skip(1),
+            };
         }
         input
     }
@@ -179,12 +192,14 @@ fn wrapper(input: Input<'_>) -> Parsed<'_, (String, Option<Phrase>)> {
     (token("MODULE"), quoted, opt(phrase(group))).map(|((), name, oid)| (name, oid)).parse(input)
 }
 
+/// The next place where a top-level template, a module or a wrapper begins, or else the end of the file.
 fn next_item(input: Input<'_>) -> Input<'_> {
-    let begins = |&at: &Input<'_>| {
-        at.kind() == TokenKind::Word
-            && ((head(at).is_some() || at.starts_line() && glued::head(at).is_some()) && !is_inline(at)
-                || starts_module(at)
-                || wrapper(at).is_ok())
+    let starts_template = |at: Input<'_>| {
+        let has_head = head(at).is_some() || at.starts_line() && glued::head(at).is_some();
+        has_head && !is_inline(at)
     };
-    input.onward().find(begins).unwrap_or(input.at_end())
+    let starts_item = |&at: &Input<'_>| {
+        at.kind() == TokenKind::Word && (starts_template(at) || starts_module(at) || wrapper(at).is_ok())
+    };
+    input.onward().find(starts_item).unwrap_or(input.at_end())
 }

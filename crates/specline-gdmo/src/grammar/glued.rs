@@ -1,4 +1,4 @@
-//! Words that have lost the space between them, as they do in text copied out of a PDF.
+//! Recognises two words that have lost the space between them, as happens in text copied out of a PDF.
 
 use specline_source::{Diagnostic, Input, Span, TokenKind};
 
@@ -16,12 +16,12 @@ const KINDS: [(&str, TemplateKind); 8] = [
     ("BEHAVIOUR", TemplateKind::Behaviour),
 ];
 
-/// Each before any that it begins with.
+/// Where one keyword begins with another, the longer comes first: `ACTIONS` before `ACTION`.
 const KEYWORDS: &str = "ACTIONS ACTION AND ATTRIBUTES ATTRIBUTE BEHAVIOUR BY CHARACTERIZED CLASS CONDITIONAL CONFIRMED \
     CONTEXT DEFINED DERIVED FROM MANAGED MATCHES MODE NAME NOTIFICATIONS NOTIFICATION PACKAGES PACKAGE PARAMETERS \
     PARAMETER PRESENT REGISTERED SYNTAX WITH";
 
-/// The label and kind of a template that begins here as `cardMANAGED OBJECT CLASS`.
+/// The label and kind of a template whose label is joined to its first keyword, as in `cardMANAGED OBJECT CLASS`.
 pub(super) fn head(input: Input<'_>) -> Option<(Span, TemplateKind)> {
     if !input.is_lower() || !is_keyword(input.skip(1)) {
         return None;
@@ -32,19 +32,24 @@ pub(super) fn head(input: Input<'_>) -> Option<(Span, TemplateKind)> {
     Some((whole.file().span(whole.range().start..whole.range().start + label.len()), kind))
 }
 
-/// Adds the likely fix to an error in the template at `start`, if such a word stands at or beside the error.
+/// If two joined words stand at or next to `error`, replaces its hints with an offer to part them. `start` is the
+/// beginning of the template that has the error.
 pub(super) fn explain(error: Diagnostic, start: Input<'_>) -> Diagnostic {
     let Some(at) = start.onward().find(|at| at.span().range().end > error.span.range().start) else { return error };
-    // A clause fails at its first keyword, though the space may be lost after its last.
+    // The error is at a clause's first keyword, but the space may be missing after its last, as in `WITH ATTRIBUTE
+    // SYNTAXModule.Type`.
     let last = at.onward().take(3).find(|word| !is_keyword(*word)).unwrap_or(at);
-    let words = [at, at.back(), last].into_iter().filter(|word| word.kind() == TokenKind::Word);
-    match words.filter_map(|word| halves(word.text())).next() {
-        Some((first, second)) => Diagnostic::error(error.topic, &error.span, &error.message)
-            .hint(format!("did you mean `{first} {second}`?")),
-        None => error,
-    }
+    let mut words = [at, at.back(), last].into_iter().filter(|word| word.kind() == TokenKind::Word);
+    let Some((word, (first, second))) = words.find_map(|word| Some((word, halves(word.text())?))) else {
+        return error;
+    };
+    let parted = format!("{first} {second}");
+    let explained = Diagnostic::error(error.topic, &error.span, &error.message).offer(word.text(), &[&parted]);
+    // `offer` makes an edit only inside the error's span, and the word may lie next to that.
+    if explained.fixes.is_empty() { explained.fix(&word.span(), parted) } else { explained }
 }
 
+/// Splits a word that begins or ends with a keyword.
 fn halves(word: &str) -> Option<(&str, &str)> {
     let keywords = || KEYWORDS.split_whitespace();
     let leading = keywords().find(|keyword| word.starts_with(keyword)).map(str::len);

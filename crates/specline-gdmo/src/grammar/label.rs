@@ -18,7 +18,7 @@ pub(crate) fn starts_qualified(input: Input<'_>) -> bool {
 pub fn label(input: Input<'_>) -> Parsed<'_, Label> {
     let (rest, qualifier) = match input.kind() {
         TokenKind::Word => return word.map(|name| Label { document: None, name }).parse(input),
-        // In a name, unlike in a value, a line break parts two words.
+        // A line break in a document's name counts as a space. In an ASN.1 string value it would count as nothing.
         TokenKind::Text => (quoted(input)?.0, Qualifier::Name(undelimit(input.text()).split_whitespace().join(" "))),
         _ if input.is("{") => match phrase(group).map(|oid| plain_oid(&oid)).parse(input)? {
             (rest, Some(oid)) => (rest, Qualifier::Oid(oid)),

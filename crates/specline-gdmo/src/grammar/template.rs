@@ -13,19 +13,20 @@ use crate::{Label, TemplateKind};
 
 pub(super) enum Head {
     Template(TemplateKind),
-    /// G.774's rules and X.725's relationships, which say nothing that a trigger needs.
+    /// A rule of G.774 or a relationship of X.725. No trigger depends on these, so they are skipped.
     Foreign,
 }
 
-/// The label and keywords that begin a template, if they stand here.
+/// Reads the label and keywords that begin a template, such as `card MANAGED OBJECT CLASS`, if they stand here.
 pub(super) fn head(input: Input<'_>) -> Option<(Input<'_>, Head)> {
-    let (keyword, next) = (input.skip(1), input.skip(2));
+    let keyword = input.skip(1);
+    let next = input.skip(2);
     let (length, kind) = match (keyword.text(), next.text()) {
         _ if input.kind() != TokenKind::Word || is_keyword(input) => return None,
         ("MANAGED", "OBJECT") => (3, TemplateKind::Class),
         ("PACKAGE", _) => (1, TemplateKind::Package),
         ("ATTRIBUTE", "GROUP") => (2, TemplateKind::AttributeGroup),
-        // The end of a notification's `AND ATTRIBUTE IDS`, where the space before `AND` is lost.
+        // This is a notification's `AND ATTRIBUTE IDS`, with `AND` joined to the word before it.
         ("ATTRIBUTE", "IDS") => return None,
         ("ATTRIBUTE", _) => (1, TemplateKind::Attribute),
         ("ACTION", _) => (1, TemplateKind::Action),
@@ -41,30 +42,33 @@ pub(super) fn head(input: Input<'_>) -> Option<(Input<'_>, Head)> {
     Some((keyword.skip(length), Head::Template(kind)))
 }
 
-/// X.722 has labels begin with a small letter. Real ones do not always, but none is all capitals.
+/// Whether the word is all capitals, and so cannot be a label. X.722 says that labels begin with a small letter, but
+/// real ones do not always.
 pub(super) fn is_keyword(input: Input<'_>) -> bool {
     input.is_upper() && input.text().bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'-')
 }
 
-/// A template inside another follows a keyword, a comma, or an attribute's properties; any other follows an end.
+/// Whether the template that begins here is written inside another. Such a template follows a comma or a keyword. A
+/// top-level one follows the end of the item before it.
 pub(super) fn is_inline(input: Input<'_>) -> bool {
     let previous = input.back();
     input.position() > 0 && (previous.is(",") || is_keyword(previous) && !previous.is("END") && !previous.is("BEGIN"))
 }
 
-/// Reads a template into `out`, after those written inside it.
+/// Reads a template, and appends it to `out` after the templates that are written inside it.
 pub(super) fn template<'a>(input: Input<'a>, out: &mut Vec<Template>) -> Parsed<'a, ()> {
     let Some((mut rest, Head::Template(kind))) = head(input) else { return expected(input, "a template") };
     let mut clauses = vec![];
     while !matches!(clauses.last(), Some(Clause::Registered(_) | Clause::DefinedAs(_))) {
         let Some(next) = clause(rest, kind, out, &mut clauses)? else { break };
-        // The semicolon that ends a whole template is often left out, and nothing else could follow.
+        // Vendors often leave out the semicolon after a top-level `REGISTERED AS`. That is unambiguous, so it is
+        // allowed.
         let is_last =
             matches!(clauses.last(), Some(Clause::Registered(_))) && !is_inline(input) && follows_template(next);
-        rest = if is_last { next } else { token(";")(next).map_err(|_| fatal(clause::unended(next)))?.0 };
+        rest = if is_last { next } else { token(";")(next).map_err(|_| fatal(clause::missing_semicolon(next)))?.0 };
     }
     if !matches!(clauses.last(), Some(Clause::Registered(_) | Clause::DefinedAs(_))) {
-        // With no registration, the template's own semicolon stands alone.
+        // A template without `REGISTERED AS` ends with a semicolon of its own.
         let is_ended = if is_inline(input) { rest.is(";") } else { follows_template(rest) };
         if !is_ended {
             let error = unexpected(rest, &format!("`;` or a clause of the {kind} `{}`", input.text()));
@@ -76,7 +80,7 @@ pub(super) fn template<'a>(input: Input<'a>, out: &mut Vec<Template>) -> Parsed<
     Ok((rest, ()))
 }
 
-/// Whether what stands here can follow a template that is inside no other.
+/// Whether the input could follow a top-level template.
 fn follows_template(input: Input<'_>) -> bool {
     let next = input.onward().find(|at| !at.is(";")).unwrap_or(input.at_end());
     matches!(next.text(), "" | "END" | "MODULE")
@@ -85,7 +89,7 @@ fn follows_template(input: Input<'_>) -> bool {
         || specline_asn1::grammar::starts_module(next)
 }
 
-/// A label, or a template written out in its place.
+/// Reads a label, or a whole template that is written in place of its label.
 pub(super) fn reference<'a>(input: Input<'a>, kind: TemplateKind, out: &mut Vec<Template>) -> Parsed<'a, Label> {
     match head(input) {
         Some((_, Head::Template(inline))) if inline == kind => {

@@ -1,18 +1,19 @@
-//! Makes a model of definitions: the modules first, then each kind of template after those that it refers to.
+//! Builds a [`Model`] from parsed definitions. ASN.1 modules are resolved first. Then each kind of template is resolved
+//! after the kinds that it refers to.
 
 mod problems;
-mod reading;
+mod template;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_source::{Diagnostic, MAX_NESTING, Topic};
 
-use self::problems::{each_lack_once, shared_registrations};
-use self::reading::{Reading, WrittenAttribute};
+use self::problems::{merge_missing, shared_registrations};
+use self::template::{TemplateResolver, WrittenAttribute};
 use crate::ast::{self, Clause, Relation, SyntaxRole};
 use crate::catalog::Catalog;
+use crate::distances::FileDistances;
 use crate::lookup::{Directory, Entry};
-use crate::neighbourhood::Neighbourhood;
 use crate::references::References;
 use crate::{
     Action, Attribute, AttributeGroup, Behaviour, Class, Definitions, DocumentId, Head, Model, ModelScope, NameBinding,
@@ -24,23 +25,26 @@ type Written = (DocumentId, ast::Template);
 
 pub(crate) fn resolve(definitions: Definitions) -> Model {
     let digest = definitions.digest();
-    let neighbourhood = Neighbourhood::new(&definitions);
+    let distances = FileDistances::new(&definitions);
     let Definitions { files, mut problems, .. } = definitions;
-    let (mut modules, mut documents) = (vec![], vec![]);
+    let mut modules = vec![];
+    let mut documents = vec![];
     for (_, _, mut file) in files {
         modules.append(&mut file.modules);
         documents.append(&mut file.documents);
         problems.append(&mut file.problems);
     }
-    let (schema, mut module_problems) = specline_asn1::resolve(modules, &neighbourhood);
+    let (schema, mut module_problems) = specline_asn1::resolve(modules, &distances);
     problems.append(&mut module_problems);
     let Catalog { documents, templates, index } = Catalog::new(documents, &mut problems);
-    let mut directory = Directory { documents, index, neighbourhood, ..Directory::default() };
+    let mut directory = Directory { documents, index, distances, ..Directory::default() };
     for (id, module) in schema.modules().skip(1) {
         directory.modules.entry(module.name().to_owned()).or_default().push(id);
         for (name, _) in &module.definitions {
             let definers = directory.definers.entry(name.text().to_ascii_lowercase()).or_default();
-            definers.extend((definers.last() != Some(&id)).then_some(id));
+            if definers.last() != Some(&id) {
+                definers.push(id);
+            }
         }
     }
     let written = list_templates(templates, &mut directory, &mut problems);
@@ -55,10 +59,11 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     model.problems.extend(shared_registrations(&model));
     model.problems.retain(|problem| !problem.span.file().path().starts_with("(built in)"));
     Diagnostic::sort_and_dedup(&mut model.problems);
-    model.problems = each_lack_once(std::mem::take(&mut model.problems));
+    model.problems = merge_missing(std::mem::take(&mut model.problems));
     model
 }
 
+/// Enters every template in the directory, and groups the templates by kind.
 fn list_templates(
     templates: Vec<Vec<ast::Template>>,
     directory: &mut Directory,
@@ -68,11 +73,11 @@ fn list_templates(
     for (document, templates) in templates.into_iter().enumerate() {
         directory.by_document.push(templates.iter().map(|template| (template.kind, template.label.clone())).collect());
         for template in templates {
-            let (document, label, kind) = (DocumentId(document), template.label.clone(), template.kind);
-            let (of_kind, entries) = (
-                written.entry(kind).or_default(),
-                directory.labels.entry(label.text().to_ascii_lowercase()).or_default(),
-            );
+            let document = DocumentId(document);
+            let label = template.label.clone();
+            let kind = template.kind;
+            let of_kind = written.entry(kind).or_default();
+            let entries = directory.labels.entry(label.text().to_ascii_lowercase()).or_default();
             let mut in_document = entries.iter().rev().take_while(|entry| entry.document == document);
             if let Some(first) = in_document.find(|entry| entry.kind == kind && entry.label.text() == label.text()) {
                 let message = format!("the {kind} `{}` is defined twice in this document", label.text());
@@ -96,50 +101,52 @@ struct Resolver {
 }
 
 impl Resolver {
+    /// Resolves every template of kind `T`.
     fn each<T: Template, R>(
         &mut self,
         written: &FxHashMap<TemplateKind, Vec<Written>>,
-        resolve: impl Fn(&mut Reading<'_>, Head) -> R,
+        resolve: impl Fn(&mut TemplateResolver<'_>, Head) -> R,
     ) -> Vec<R> {
         let one = |(document, template): &Written| {
             let scope = ModelScope { model: &self.model, document: Some(*document) };
             let gaps = template.clauses.as_ref().err().cloned().into_iter().collect();
-            let mut reading = Reading { scope, references: &mut self.references, document: *document, template, gaps };
-            let head = reading.head();
-            resolve(&mut reading, head)
+            let mut resolver =
+                TemplateResolver { scope, references: &mut self.references, document: *document, template, gaps };
+            let head = resolver.head();
+            resolve(&mut resolver, head)
         };
         written.get(&T::KIND).into_iter().flatten().map(one).collect()
     }
 
     fn templates(&mut self, written: &FxHashMap<TemplateKind, Vec<Written>>) {
-        self.model.behaviours = self.each::<Behaviour, _>(written, |reading, head| Behaviour {
+        self.model.behaviours = self.each::<Behaviour, _>(written, |resolver, head| Behaviour {
             head,
-            text: reading
+            text: resolver
                 .clauses()
                 .iter()
                 .find_map(|clause| if let Clause::DefinedAs(text) = clause { Some(text.clone()) } else { None }),
         });
-        let attributes = self.each::<Attribute, _>(written, |reading, head| reading.attribute(head));
+        let attributes = self.each::<Attribute, _>(written, |resolver, head| resolver.attribute(head));
         self.model.attributes = derive_attributes(&attributes, &mut self.references.problems);
-        self.model.parameters = self.each::<Parameter, _>(written, |reading, head| reading.parameter(head));
-        self.model.groups = self.each::<AttributeGroup, _>(written, |reading, head| AttributeGroup {
+        self.model.parameters = self.each::<Parameter, _>(written, |resolver, head| resolver.parameter(head));
+        self.model.groups = self.each::<AttributeGroup, _>(written, |resolver, head| AttributeGroup {
             head,
-            elements: reading.related(Relation::GroupElements),
+            elements: resolver.related(Relation::GroupElements),
         });
-        self.model.actions = self.each::<Action, _>(written, |reading, head| Action {
+        self.model.actions = self.each::<Action, _>(written, |resolver, head| Action {
             head,
-            is_confirmed: reading.clauses().iter().any(|clause| matches!(clause, Clause::Confirmed)),
-            information: reading.syntax(SyntaxRole::Main),
-            reply: reading.syntax(SyntaxRole::Reply),
+            is_confirmed: resolver.clauses().iter().any(|clause| matches!(clause, Clause::Confirmed)),
+            information: resolver.syntax(SyntaxRole::Main),
+            reply: resolver.syntax(SyntaxRole::Reply),
         });
-        self.model.notifications = self.each::<Notification, _>(written, |reading, head| reading.notification(head));
+        self.model.notifications = self.each::<Notification, _>(written, |resolver, head| resolver.notification(head));
         self.register_syntaxes();
-        self.model.packages = self.each::<Package, _>(written, |reading, head| reading.package(head));
-        self.model.classes = self.each::<Class, _>(written, |reading, head| reading.class(head));
-        self.model.bindings = self.each::<NameBinding, _>(written, |reading, head| reading.binding(head));
+        self.model.packages = self.each::<Package, _>(written, |resolver, head| resolver.package(head));
+        self.model.classes = self.each::<Class, _>(written, |resolver, head| resolver.class(head));
+        self.model.bindings = self.each::<NameBinding, _>(written, |resolver, head| resolver.binding(head));
     }
 
-    /// Tells the schema what an open type holds when one of these templates identifies it.
+    /// Tells the schema which syntax each registration stands for, so that it can decode open types.
     fn register_syntaxes(&mut self) {
         let Model { schema, attributes, parameters, actions, notifications, .. } = &mut self.model;
         let syntaxes = (attributes.iter().map(|attribute| (&attribute.head, attribute.syntax.clone().map(Some))))
@@ -163,7 +170,7 @@ fn derive_attributes(attributes: &[WrittenAttribute], problems: &mut Vec<Diagnos
         let chain = chain.take(MAX_NESTING).collect_vec();
         let last = chain[chain.len() - 1];
         let endless = |_| {
-            // Every attribute in or under one circle blames the same one.
+            // All attributes in or below one cycle report the same member of it, so that the cycle gives one error.
             let label = &attributes[chain[MAX_NESTING / 2..].iter().copied().min().unwrap_or(last)].head.label;
             let message = format!(
                 "`{}` is derived from itself, or through more attributes than the limit of {MAX_NESTING}",

@@ -1,4 +1,4 @@
-//! What can be said only of the problems and the templates of a whole model.
+//! Checks that need the whole model, and the merging of repeated problems.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -6,24 +6,27 @@ use specline_source::{Diagnostic, Topic, listing};
 
 use crate::{Attribute, Head, Model, TemplateKind};
 
-/// A module or document that is not there is one mistake, however many others need it.
-pub(super) fn each_lack_once(problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let is_lack = |problem: &Diagnostic| problem.topic == Topic::Missing && problem.is_error();
-    let lacks = problems.iter().filter(|problem| is_lack(problem));
-    let mut places = lacks.map(|problem| (problem.message.clone(), problem.span.clone())).into_group_map();
-    let once = |problem: Diagnostic| {
-        if !is_lack(&problem) {
-            return Some(problem);
+/// Merges the errors about each missing module or document into one, with a hint that lists the other places.
+pub(super) fn merge_missing(problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let is_missing = |problem: &Diagnostic| problem.topic == Topic::Missing && problem.is_error();
+    let missing = problems.iter().filter(|problem| is_missing(problem));
+    let mut places = missing.map(|problem| (problem.message.clone(), problem.span.clone())).into_group_map();
+    let mut merged = vec![];
+    for problem in problems {
+        if !is_missing(&problem) {
+            merged.push(problem);
+        } else if let Some(places) = places.remove(&problem.message) {
+            merged.push(match &places[1..] {
+                [] => problem,
+                others => problem.hint(format!("it is also needed at {}", listing(others, "and"))),
+            });
         }
-        Some(match &places.remove(&problem.message)?[1..] {
-            [] => problem,
-            others => problem.hint(format!("it is also needed at {}", listing(others, "and"))),
-        })
-    };
-    problems.into_iter().filter_map(once).collect()
+    }
+    merged
 }
 
-/// An element could not tell two such templates apart. Other documents are left alone: they may be other editions.
+/// Warns of two templates of one kind and document that have the same registration, since an element could not tell
+/// them apart. Templates of different documents are not compared, because those may be different editions.
 pub(super) fn shared_registrations(model: &Model) -> Vec<Diagnostic> {
     let mut owners: FxHashMap<_, &Head> = FxHashMap::default();
     let mut warnings = vec![];

@@ -14,10 +14,10 @@ use crate::{
     Notification, Package, PackageUse, Parameter, ParameterContext, Template,
 };
 
-/// A syntax, or the attribute to take it from.
+/// A template's own syntax (`Ok`), or the attribute from which it takes its syntax (`Err`).
 type SyntaxSource = Outcome<Result<TypeId, Id<Attribute>>>;
 
-/// An attribute, without what it derives from another.
+/// An attribute as its template writes it, before anything is inherited through `DERIVED FROM`.
 pub(super) struct WrittenAttribute {
     pub head: Head,
     pub syntax: SyntaxSource,
@@ -25,24 +25,26 @@ pub(super) struct WrittenAttribute {
 }
 
 /// One template that is being resolved.
-pub(super) struct Reading<'r> {
+pub(super) struct TemplateResolver<'r> {
     pub scope: ModelScope<'r>,
     pub references: &'r mut References,
     pub document: DocumentId,
     pub template: &'r ast::Template,
-    /// The references that failed, of those that give a class its members.
+    /// The errors of failed references to members, such as a class's packages or a package's attributes.
     pub gaps: Vec<Diagnostic>,
 }
 
-impl<'r> Reading<'r> {
+impl<'r> TemplateResolver<'r> {
     pub(super) fn clauses(&self) -> &'r [Clause] {
         self.template.clauses.as_deref().unwrap_or_default()
     }
 
+    /// Reports the error in `outcome`, if there is one.
     fn reported<T>(&mut self, outcome: Outcome<T>) -> Outcome<T> {
         outcome.map_err(|problem| self.references.report(self.document, problem))
     }
 
+    /// The error for a missing clause. If the template has a syntax error, that error is returned instead.
     fn lacks<T>(&mut self, what: &str) -> Outcome<T> {
         let ast::Template { label, kind, clauses, .. } = self.template;
         clauses.as_ref().map_err(Clone::clone)?;
@@ -64,6 +66,7 @@ impl<'r> Reading<'r> {
         })
     }
 
+    /// Resolves a reference to a member. A failure is recorded in `gaps`.
     fn member<T: Template>(&mut self, label: &crate::Label) -> Option<Id<T>> {
         self.find(label).map_err(|gap| self.gaps.push(gap)).ok()
     }
@@ -81,10 +84,12 @@ impl<'r> Reading<'r> {
                     let value = ty.map(|ty| self.scope.value(ty, phrase)).transpose();
                     registration = value.map(|value| if let Some(Value::Oid(oid)) = value { Some(oid) } else { None });
                 }
-                Clause::Refers(Relation::Mentions(kind), labels) => labels.iter().for_each(|label| {
-                    // The error is reported, and nothing that is sent depends on these.
-                    let _ = self.references.find(&self.scope.model.directory, self.document, *kind, label);
-                }),
+                Clause::Refers(Relation::Mentions(kind), labels) => {
+                    for label in labels {
+                        // `find` reports any error. The result is not needed, since no trigger depends on it.
+                        let _ = self.references.find(&self.scope.model.directory, self.document, *kind, label);
+                    }
+                }
                 _ => {}
             }
         }
@@ -177,14 +182,16 @@ impl<'r> Reading<'r> {
             .iter()
             .flat_map(|clause| if let Clause::Attributes(uses) = clause { &uses[..] } else { &[] });
         let fields = uses.filter_map(|written| self.field(written)).collect();
-        let (actions, notifications) = (self.related(Relation::Actions), self.related(Relation::Notifications));
+        let actions = self.related(Relation::Actions);
+        let notifications = self.related(Relation::Notifications);
         Package { head, fields, actions, notifications, gaps: std::mem::take(&mut self.gaps) }
     }
 
+    /// Warns if a `PERMITTED VALUES` type is of another kind than the attribute's syntax.
     fn check_subset(&mut self, written: &Phrase, subset: TypeId, syntax: TypeId) {
         let kinds = [subset, syntax].map(|ty| self.scope.model.schema.kind(ty));
-        let is_telling = |kind: &&Kind| !matches!(kind, Kind::Broken(_) | Kind::Open);
-        if kinds.iter().all(is_telling) && discriminant(kinds[0]) != discriminant(kinds[1]) {
+        let is_known = |kind: &&Kind| !matches!(kind, Kind::Broken(_) | Kind::Open);
+        if kinds.iter().all(is_known) && discriminant(kinds[0]) != discriminant(kinds[1]) {
             let [own, due] = kinds.map(Kind::keyword);
             let message =
                 format!("`{written}` is {own}, but the attribute's syntax is {due}, so no value is permitted");
@@ -215,8 +222,9 @@ impl<'r> Reading<'r> {
             }
             _ => None,
         };
-        let (default, initial) = (value(&written.default), value(&written.initial));
-        // Without its permitted values, nothing is known to be safe to send.
+        let default = value(&written.default);
+        let initial = value(&written.initial);
+        // If `PERMITTED VALUES` is broken, no value is known to be safe to send. So the syntax counts as broken too.
         let syntax = permitted.clone().and(own);
         Some(Field {
             attribute,
@@ -233,7 +241,7 @@ impl<'r> Reading<'r> {
         })
     }
 
-    /// With its own superclasses and packages only; [`inherit`] adds the rest.
+    /// Resolves a class with only its own superclasses and packages. [`crate::inherit`] adds what it inherits.
     pub(super) fn class(&mut self, head: Head) -> Class {
         let from = Id::new(
             self.scope

@@ -1,4 +1,6 @@
-//! Cuts a FIX file into its parts. One file often mends a whole folder, and each part needs the file that it mends.
+//! Splits a FIX file into parts, one for each document or module that it corrects.
+//!
+//! One FIX file often corrects a whole folder. When only some files are kept, the parts for the others must be removed.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,9 +12,9 @@ use crate::{Model, ast};
 
 /// What a FIX file says about one document or module.
 pub(super) struct Part {
-    /// Its text, with the comment above it.
+    /// The byte ranges of the part's text, including the comment above it.
     ranges: Vec<Range<usize>>,
-    /// Where the documents or modules begin that it mends. One that adds a new document or module has none.
+    /// Where the documents or modules that the part corrects begin. Empty if the part adds a new document or module.
     pub targets: Vec<Span>,
 }
 
@@ -34,7 +36,7 @@ pub(super) fn parts(source: &Arc<SourceFile>, file: &ast::File, whole: &Model) -
     let documents = documents.map(|(document, (start, end))| {
         let closest = document.qualifiers().flat_map(|qualifier| whole.directory.index.matches(&qualifier)).next();
         let targets = elsewhere(closest.iter().flatten().flat_map(|&id| &whole[id].copies).collect());
-        // The modules that stand in it are parts of their own.
+        // ASN.1 modules inside the document are separate parts, so their text is left out of this one.
         let inside = modules.iter().flat_map(|module| &module.ranges).filter(|own| (start..end).contains(&own.start));
         let bounds = [start].into_iter().chain(inside.flat_map(|own| [own.start, own.end])).chain([end]);
         Part { ranges: bounds.tuples().map(|(start, end)| start..end).collect(), targets }
@@ -42,7 +44,7 @@ pub(super) fn parts(source: &Arc<SourceFile>, file: &ast::File, whole: &Model) -
     documents.collect_vec().into_iter().chain(modules).collect()
 }
 
-/// Where the item begins that has a word or a directive at `offset`, with the lines of comment right above it.
+/// The start of the item whose first word or directive is at `offset`, including the comment lines just above it.
 fn with_comment(text: &str, offset: usize) -> usize {
     let line_start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
     let opening = text[line_start..offset].trim();
@@ -53,7 +55,7 @@ fn with_comment(text: &str, offset: usize) -> usize {
     line_start - text[..line_start].split_inclusive('\n').rev().take_while(is_comment).map(str::len).sum::<usize>()
 }
 
-/// The text with spaces in place of these parts, so that all else keeps its place.
+/// Replaces these parts with spaces, so that the rest of the text keeps its offsets.
 pub(super) fn blanked<'p>(text: &str, parts: impl Iterator<Item = &'p Part>) -> String {
     let mut text = text.to_owned();
     for range in parts.flat_map(|part| &part.ranges) {
@@ -64,7 +66,7 @@ pub(super) fn blanked<'p>(text: &str, parts: impl Iterator<Item = &'p Part>) -> 
     text
 }
 
-/// A blanked text without its runs of empty lines.
+/// Reduces each run of empty lines in a blanked text to one.
 pub(super) fn closed_up(text: &str) -> String {
     let lines = text.lines().map(str::trim_end).dedup_by(|one, next| one.is_empty() && next.is_empty());
     format!("{}\n", lines.format("\n").to_string().trim())

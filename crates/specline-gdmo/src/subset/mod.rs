@@ -1,7 +1,7 @@
 //! Chooses the files of a folder that some of its definitions need.
 //!
-//! The resolver is the judge. The chosen files are loaded, and for each problem that the whole folder does not have,
-//! the nearest file that defines the missing name is added. Files that turn out to make no difference are dropped again.
+//! The chosen files are loaded on their own. For each problem that the whole folder does not have, the nearest file
+//! that defines the missing name is added, and this repeats. At the end, files that make no difference are dropped.
 
 mod fixes;
 
@@ -17,8 +17,8 @@ use specline_source::{Diagnostic, SourceFile, Span};
 use self::fixes::Part;
 use crate::{Definitions, Model, Qualifier};
 
-/// Files, by their places in [`Definitions`].
-type Choice = BTreeSet<usize>;
+/// A set of files, as indexes into [`Definitions`].
+type FileSet = BTreeSet<usize>;
 
 /// A file that some definitions need.
 pub struct NeededFile {
@@ -26,19 +26,21 @@ pub struct NeededFile {
     pub path: PathBuf,
     /// Whether it is a FIX file.
     pub origin: Origin,
-    /// For a FIX file that also mends files which are not needed, its text without those parts.
+    /// If this is a FIX file that also corrects files which are not needed, its text without those corrections.
     pub excerpt: Option<String>,
 }
 
 impl Definitions {
-    /// The files that hold `wanted`, and those that they need in order to load as they do in `whole`, which is the
-    /// model of all the files. `object` gives the caller's own problems with the model of a choice. If no choice
-    /// satisfies it, the answer is every file.
+    /// The files that contain `wanted`, and the files that those need in order to load as they do in `whole`, the model
+    /// of all the files.
+    ///
+    /// `check` returns the caller's own problems with the model of some chosen files. If no choice satisfies it, every
+    /// file is returned.
     pub fn needed_for(
         &self,
         whole: &Model,
         wanted: &[&Span],
-        object: impl Fn(&Model) -> Vec<Diagnostic>,
+        check: impl Fn(&Model) -> Vec<Diagnostic>,
     ) -> Vec<NeededFile> {
         let known = whole.problems.iter().map(place).collect();
         let parts = self.files.iter().map(|(source, origin, file)| match origin {
@@ -47,11 +49,11 @@ impl Definitions {
         });
         let built_in = Self::default().resolve();
         let built_in = built_in.schema.modules().map(|(_, module)| module.name().to_owned()).collect();
-        let chooser = Chooser { definitions: self, whole, parts: parts.collect(), built_in, known, object: &object };
-        let seeds: Choice = wanted.iter().filter_map(|span| chooser.index_of(span.file().path())).collect();
+        let chooser = FileChooser { definitions: self, whole, parts: parts.collect(), built_in, known, check: &check };
+        let seeds: FileSet = wanted.iter().filter_map(|span| chooser.index_of(span.file().path())).collect();
         let (grown, problems) = chooser.grow(seeds.clone());
         let mut chosen = chooser.prune(grown, &seeds, &problems.iter().map(place).collect());
-        if !object(&chooser.load(&chosen)).is_empty() {
+        if !check(&chooser.load(&chosen)).is_empty() {
             chosen = (0..self.files.len()).collect();
         }
         let needed = |&index: &usize| NeededFile {
@@ -63,25 +65,25 @@ impl Definitions {
     }
 }
 
-struct Chooser<'c> {
+struct FileChooser<'c> {
     definitions: &'c Definitions,
     whole: &'c Model,
-    /// By file, its parts if it is a FIX file.
+    /// The parts of each file. Only FIX files have any.
     parts: Vec<Vec<Part>>,
     /// The names of the built-in modules.
     built_in: BTreeSet<String>,
     /// The places of the problems that the whole folder has.
     known: BTreeSet<(PathBuf, usize)>,
-    object: &'c dyn Fn(&Model) -> Vec<Diagnostic>,
+    check: &'c dyn Fn(&Model) -> Vec<Diagnostic>,
 }
 
 fn place(problem: &Diagnostic) -> (PathBuf, usize) {
     (problem.span.file().path().to_owned(), problem.span.range().start)
 }
 
-impl Chooser<'_> {
-    /// Adds files until none is left that could mend a problem. Gives the problems that remain too.
-    fn grow(&self, mut chosen: Choice) -> (Choice, Vec<Diagnostic>) {
+impl FileChooser<'_> {
+    /// Adds files until no further file could solve a problem. Also returns the problems that remain.
+    fn grow(&self, mut chosen: FileSet) -> (FileSet, Vec<Diagnostic>) {
         loop {
             chosen = self.with_companions(chosen);
             let problems = self.new_problems(&chosen);
@@ -93,12 +95,12 @@ impl Chooser<'_> {
         }
     }
 
-    /// Drops each file without which there is no problem beyond those at the places `tolerated`.
-    fn prune(&self, mut chosen: Choice, seeds: &Choice, tolerated: &BTreeSet<(PathBuf, usize)>) -> Choice {
+    /// Drops each file, other than the `seeds`, whose absence causes no problem except at the `tolerated` places.
+    fn prune(&self, mut chosen: FileSet, seeds: &FileSet, tolerated: &BTreeSet<(PathBuf, usize)>) -> FileSet {
         loop {
             let before = chosen.len();
             for index in &chosen - seeds {
-                let fewer = self.with_companions(&chosen - &Choice::from([index]));
+                let fewer = self.with_companions(&chosen - &FileSet::from([index]));
                 if fewer.len() < chosen.len()
                     && self.new_problems(&fewer).iter().all(|problem| tolerated.contains(&place(problem)))
                 {
@@ -111,7 +113,7 @@ impl Chooser<'_> {
         }
     }
 
-    fn load(&self, chosen: &Choice) -> Model {
+    fn load(&self, chosen: &FileSet) -> Model {
         let mut part = Definitions::default();
         for &index in chosen {
             let (source, origin, _) = &self.definitions.files[index];
@@ -121,27 +123,27 @@ impl Chooser<'_> {
         part.resolve()
     }
 
-    fn new_problems(&self, chosen: &Choice) -> Vec<Diagnostic> {
+    fn new_problems(&self, chosen: &FileSet) -> Vec<Diagnostic> {
         let model = self.load(chosen);
         let new = model.problems.iter().filter(|problem| !self.known.contains(&place(problem)));
-        new.cloned().chain((self.object)(&model)).collect()
+        new.cloned().chain((self.check)(&model)).collect()
     }
 
-    /// The text of a FIX file with blanks for the parts that mend no chosen file, if it has any such.
-    fn excerpt(&self, index: usize, chosen: &Choice) -> Option<String> {
+    /// The text of a FIX file, with the parts that correct no chosen file blanked out. `None` if it has no such part.
+    fn excerpt(&self, index: usize, chosen: &FileSet) -> Option<String> {
         let is_idle = |part: &&Part| !part.targets.is_empty() && !self.mends(part, chosen);
         let mut idle = self.parts[index].iter().filter(is_idle).peekable();
         idle.peek().is_some().then(|| fixes::blanked(self.source(index).text(), idle))
     }
 
     /// Whether a part of a FIX file mends a chosen file, or the built-in definitions.
-    fn mends(&self, part: &Part, chosen: &Choice) -> bool {
+    fn mends(&self, part: &Part, chosen: &FileSet) -> bool {
         part.targets.iter().any(|copy| self.index_of(copy.file().path()).is_none_or(|own| chosen.contains(&own)))
     }
 
-    /// Adds the files whose absence nothing would report: those that the chosen ones include, the fixes for them, and
-    /// the user's copies of built-in modules that they name.
-    fn with_companions(&self, mut chosen: Choice) -> Choice {
+    /// Adds the files that are needed although their absence would cause no error. These are included files, FIX files
+    /// that correct a chosen file, and the user's own copies of the built-in modules that a chosen file mentions.
+    fn with_companions(&self, mut chosen: FileSet) -> FileSet {
         loop {
             let named = chosen.iter().flat_map(|&index| self.included_by(index).chain(self.overrides_for(index)));
             let fixes = self.parts.iter().positions(|parts| parts.iter().any(|part| self.mends(part, &chosen)));
@@ -153,6 +155,7 @@ impl Chooser<'_> {
         }
     }
 
+    /// The user's copies of the built-in modules that a file mentions.
     fn overrides_for(&self, index: usize) -> impl Iterator<Item = usize> {
         let is_folders = |index: &usize| self.definitions.files[*index].1 == Origin::Folder;
         let source = self.source(index);
@@ -172,23 +175,24 @@ impl Chooser<'_> {
         })
     }
 
-    /// The nearest file, not yet chosen, that defines a name at the place of a problem.
-    fn remedy(&self, problem: &Diagnostic, chosen: &Choice) -> Option<usize> {
+    /// The nearest file that is not yet chosen and that defines a name in the problem's span.
+    fn remedy(&self, problem: &Diagnostic, chosen: &FileSet) -> Option<usize> {
         let directory = &self.whole.directory;
         let text = problem.span.text();
         let names = text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').collect::<BTreeSet<_>>();
         let quoted = text.split_inclusive('"').take(2).join("");
-        let documents = match text.starts_with('"') {
-            true => directory.index.matches(&Qualifier::Name(undelimit(&quoted).to_string())),
-            false => vec![],
+        let documents = if text.starts_with('"') {
+            directory.index.matches(&Qualifier::Name(undelimit(&quoted).to_string()))
+        } else {
+            vec![]
         };
-        // The closest match of a document's name comes first, then a module's name, then the name of a definition.
+        // Try the text as a document's name first, then as a module's name, then as the name of a definition.
         let mut groups =
             documents.iter().map(|ids| ids.iter().flat_map(|&id| &self.whole[id].copies).collect_vec()).collect_vec();
         let modules = || self.whole.schema.modules().map(|(_, module)| module);
         groups
             .push(modules().filter(|module| names.contains(module.name())).flat_map(|module| &module.copies).collect());
-        // A definition may stand in a FIX file, and then needs the document or module that it is part of.
+        // A definition in a FIX file also needs the document or module that it is added to.
         let heads = self.whole.heads().map(|(_, head)| head).filter(|head| names.contains(head.name()));
         let templates = heads.flat_map(|head| self.whole[head.document].copies.iter().take(1).chain([&head.label]));
         let definitions = modules().flat_map(|module| {
@@ -199,10 +203,10 @@ impl Chooser<'_> {
         groups.into_iter().find_map(|group| self.nearest(problem.span.file(), group, |index| !chosen.contains(index)))
     }
 
-    /// Among the files that hold these places and are wanted, the nearest.
+    /// The nearest file to `from` that contains one of `places` and for which `is_wanted` is true.
     fn nearest(&self, from: &SourceFile, places: Vec<&Span>, is_wanted: impl Fn(&usize) -> bool) -> Option<usize> {
         let files = places.into_iter().filter_map(|span| self.index_of(span.file().path())).filter(is_wanted);
-        files.min_by_key(|&index| self.whole.directory.neighbourhood.distance(from, self.source(index)))
+        files.min_by_key(|&index| self.whole.directory.distances.distance(from, self.source(index)))
     }
 
     fn source(&self, index: usize) -> &Arc<SourceFile> {
