@@ -119,7 +119,8 @@ impl Space {
             rules.conditions = conditions.iter().map(|&index| rules.conditions[index]).collect();
             Compiler::new(rules).cases().map(|(diagram, root)| !diagram.count(root).is_zero())
         };
-        self.with_finder(|finder| finder.solver.blame(&[], by_counting)).map_err(|stuck| self.rules().refusal(&stuck))
+        self.with_finder(|finder| finder.solver.blame(&[], by_counting))
+            .map_err(|out_of_steps| self.rules().refusal(&out_of_steps))
     }
 
     /// A point whose picks are all 0. It need not be a case.
@@ -150,7 +151,8 @@ impl Space {
     }
 
     fn cases(&self) -> Result<&(Diagram, PartId), Refusal> {
-        let compile = || Compiler::new(self.rules().clone()).cases().map_err(|stuck| self.rules().refusal(&stuck));
+        let compile =
+            || Compiler::new(self.rules().clone()).cases().map_err(|out_of_steps| self.rules().refusal(&out_of_steps));
         self.cases.get_or_init(compile).as_ref().map_err(Refusal::clone)
     }
 
@@ -187,7 +189,8 @@ impl Space {
         if let Ok(found) = solver.solve(&[], false) {
             return Ok(found.then(|| solver.finish().to_vec()));
         }
-        let (diagram, root) = Compiler::new(rules).cases().map_err(|stuck| self.rules().refusal(&stuck))?;
+        let (diagram, root) =
+            Compiler::new(rules).cases().map_err(|out_of_steps| self.rules().refusal(&out_of_steps))?;
         Ok(Cursor::new(&diagram, &self.layout, root, &Int::ZERO).and_then(|first| self.layout.picks(first.point())))
     }
 }

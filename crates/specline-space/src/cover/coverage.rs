@@ -57,7 +57,7 @@ impl Space {
                 });
             }
         }
-        self.classify(&factors, &layer, &is_held, examples).map_err(|stuck| self.rules().refusal(&stuck))
+        self.classify(&factors, &layer, &is_held, examples).map_err(|out_of_steps| self.rules().refusal(&out_of_steps))
     }
 
     fn classify(
@@ -99,7 +99,7 @@ impl Space {
                 coverage.impossible += 1;
                 if coverage.impossible_examples.len() < examples {
                     let demands = blamer.demands(symbols);
-                    let conditions = blamer.solver.blame(&demands, |_, stuck| Err(stuck))?;
+                    let conditions = blamer.solver.blame(&demands, |_, out_of_steps| Err(out_of_steps))?;
                     coverage.impossible_examples.push((name(symbols), conditions));
                 }
             }

@@ -72,7 +72,8 @@ impl<'a, 'b> Greedy<'a, 'b> {
     /// Adds the best row that has as many of `wishes` as the constraints allow.
     pub(super) fn add_like(&mut self, wishes: impl Iterator<Item = Symbol>) -> Result<(), Failure> {
         for symbol in wishes {
-            let (pos, pick) = (self.factors.factor_of(symbol).pos(), self.factors.value(symbol).pick);
+            let pos = self.factors.factor_of(symbol).pos();
+            let pick = self.factors.value(symbol).pick;
             if self.suite.oracle.try_pick(pos, pick, &self.settled, true) {
                 self.confine(pos, pick, pick);
             }

@@ -99,7 +99,7 @@ impl Space {
         let floor = floor.index();
         let builder = Builder { factors: &factors, layers: &layers, strength, kept, included, floor };
         let rows = builder.build(solver, request.effort, progress).map_err(|failure| match failure {
-            Failure::OutOfSteps(stuck) => self.rules().refusal(&stuck),
+            Failure::OutOfSteps(out_of_steps) => self.rules().refusal(&out_of_steps),
             Failure::TooManyRows => Refusal::TooManyCases { cases: (limit + 1).into(), limit },
             Failure::TooMuchWork => factors.too_many(highest),
         })?;

@@ -28,8 +28,8 @@ pub(super) enum Failure {
 }
 
 impl From<OutOfSteps> for Failure {
-    fn from(stuck: OutOfSteps) -> Failure {
-        Failure::OutOfSteps(stuck)
+    fn from(out_of_steps: OutOfSteps) -> Failure {
+        Failure::OutOfSteps(out_of_steps)
     }
 }
 

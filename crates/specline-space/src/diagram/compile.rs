@@ -167,16 +167,16 @@ impl Compiler {
             return Ok(EMPTY);
         }
         let mut parts = Vec::new();
-        let mut stuck = None;
+        let mut out_of_steps = None;
         for component in split(&mut self.rules.logic, opened, mode.lexicographic) {
             match self.component(component, mode) {
                 Ok(EMPTY) => return Ok(EMPTY),
                 Ok(part) => parts.push(part),
                 // Keep going: if another component has no case, the answer is known after all.
-                Err(error) => stuck = stuck.or(Some(error)),
+                Err(error) => out_of_steps = out_of_steps.or(Some(error)),
             }
         }
-        stuck.map_or_else(|| Ok(self.diagram.all(parts)), Err)
+        out_of_steps.map_or_else(|| Ok(self.diagram.all(parts)), Err)
     }
 
     fn component(&mut self, component: Component, mode: Mode) -> Result<PartId, OutOfSteps> {

@@ -97,7 +97,7 @@ impl Solver {
         }
         for index in (0..suspects.len()).rev() {
             let spared = suspects.remove(index);
-            if self.solve_under(&suspects, demands).or_else(|stuck| otherwise(&suspects, stuck))? {
+            if self.solve_under(&suspects, demands).or_else(|out_of_steps| otherwise(&suspects, out_of_steps))? {
                 suspects.insert(index, spared);
             }
         }

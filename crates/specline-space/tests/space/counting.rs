@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use specline_space::{Formula, Point, Relation, Space, Term};
 
-use crate::brute::{Case, Kind, Model};
-use crate::build::{big, flat, is, never, read};
-use crate::random::spaces;
+use crate::brute_force::{Case, Kind, Model};
+use crate::random_trees::spaces;
+use crate::shorthands::{big, flat, is, never, read};
 
 fn walk(space: &Space, from: usize) -> Vec<Point> {
     let Some(mut cursor) = space.cursor(&big(from)).unwrap() else { return Vec::new() };

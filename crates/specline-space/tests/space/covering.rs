@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use specline_space::{Cover, Effort, NodeId, Refusal};
 
-use crate::brute::{Case, Kind, Model, Node};
-use crate::build::big;
-use crate::random::spaces;
+use crate::brute_force::{Case, Kind, Model, Node};
+use crate::random_trees::spaces;
+use crate::shorthands::big;
 
 type Combination = Vec<(NodeId, u64)>;
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_space::{Formula, Order, Refusal, Relation, Space, Term, Tree};
 
-use crate::build::{big, compare, flat, is, leaves, optional, read, sum_is};
+use crate::shorthands::{big, compare, flat, is, leaves, optional, read, sum_is};
 
 #[test]
 fn picks_carry_beyond_64_bits() {

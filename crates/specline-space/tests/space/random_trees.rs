@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use specline_space::{Formula, Numbers, Order, Relation, Run, Space, Term, Tree};
 
-use crate::brute::{Kind, Model, Node};
+use crate::brute_force::{Kind, Model, Node};
 
 pub(crate) struct Maker {
     pub(crate) rng: Rng,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use specline_space::{Cover, Effort, Formula, Point, Refusal, Relation, Space, Tree};
 
-use crate::build::{big, compare, flat, is, leaves, never, record, sum_is};
+use crate::shorthands::{big, compare, flat, is, leaves, never, record, sum_is};
 
 /// A suite that `coverage`, which is checked against the brute force elsewhere, finds complete.
 fn cover(space: &Space, strength: usize, steps: u64) -> Vec<Point> {
