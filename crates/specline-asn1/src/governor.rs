@@ -79,7 +79,8 @@ impl Schema {
     /// extensible.
     pub fn column_values(&self, ty: TypeId) -> Option<(Vec<&Value>, bool)> {
         let relation = self[ty].relation.as_ref().filter(|_| !matches!(self.kind(ty), Kind::Open))?;
-        let (table, column) = (&self.tables[relation.table? as usize], relation.column.as_ref()?);
+        let table = &self.tables[relation.table? as usize];
+        let column = relation.column.as_ref()?;
         let values = table.rows.iter().filter_map(|row| match cell(row, column)? {
             Cell::Value(value) => Some(value),
             Cell::Type(_) => None,

@@ -164,8 +164,8 @@ impl References {
         }
         let is_other_kind = |entry: &&Entry| entry.kind != kind && searched.contains(&entry.document);
         if let Some(entry) = directory.entries(name).iter().find(is_other_kind) {
-            let (kind, label) = (entry.kind, entry.label.text());
-            error = error.hint(format!("it has the {kind} `{label}`; is a comma missing or too many?"));
+            let label = entry.label.text();
+            error = error.hint(format!("it has the {} `{label}`; is a comma missing or too many?", entry.kind));
         }
         for entry in elsewhere.iter().take(3) {
             error = error.hint(format!("\"{}\" has one", directory.documents[entry.document.0].title()));

@@ -2,13 +2,13 @@
 
 mod binary_reals;
 mod constraints;
+mod decoding;
+mod equivalence;
+mod error_recovery;
 mod extensions;
 mod limits;
 mod modules;
 mod notation;
-mod received;
-mod recovery;
 mod round_trip;
-mod same;
 mod support;
 mod tagging;

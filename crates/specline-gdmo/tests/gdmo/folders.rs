@@ -68,6 +68,28 @@ fn a_document_goes_by_many_names() {
 }
 
 #[test]
+fn spellings_of_a_recommendation_number_agree() {
+    for (name, spelling, is_found) in [
+        ("Recommendation G.774-03 (1994)", "G.774.3", true),
+        ("Recommendation G.774-03 (1994)", "G.774", false),
+        ("G.774.3.gdmo", "g774-3", true),
+        ("M3100.2005", "M.3100", true),
+        ("ITU-T X. 721|ISO/IEC10165-2:1992", "X721", true),
+        ("ITU-T X. 721|ISO/IEC10165-2:1992", "ISO 10165.2", true),
+        ("ETSI EN 300 304", "ETS 300304", true),
+        ("Acme cards 2001", "Other cards 2001", false),
+    ] {
+        let document = format!("--<GDMO.Document \"{name}\">-- {}", class(1));
+        let model = files(&[("base.gdmo", &document), ("heir.gdmo", &heir_of(&format!("\"{spelling}\"")))]);
+        if is_found {
+            assert_eq!(parent(model), 1, "{name}");
+        } else {
+            model.one_problem(&["no document is named"]);
+        }
+    }
+}
+
+#[test]
 fn a_document_that_misnames_itself_is_found_by_its_file() {
     let [right, wrong] = [1, 2].map(|number| format!("--<GDMO.Document \"Rec. Y.12.1\">-- {}", class(number)));
     for (name, number) in [("\"Rec. Y.12.1\"", 1), ("\"Rec. Y.12.2\"", 2)] {

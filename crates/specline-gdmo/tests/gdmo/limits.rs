@@ -14,15 +14,6 @@ fn lines(count: usize, line: &str) -> String {
 }
 
 #[test]
-fn what_is_derived_from_itself_is_named() {
-    rough("a MANAGED OBJECT CLASS DERIVED FROM a;;").one_problem(&["`a` is derived from itself"]);
-    rough("a MANAGED OBJECT CLASS DERIVED FROM b;; b MANAGED OBJECT CLASS DERIVED FROM a;;")
-        .one_problem(&["from itself"]);
-    rough("a ATTRIBUTE DERIVED FROM b;; b ATTRIBUTE DERIVED FROM a;; c ATTRIBUTE DERIVED FROM b;;")
-        .one_problem(&["from itself"]);
-}
-
-#[test]
 fn a_hundred_thousand_levels_are_refused() {
     for text in
         [format!("a ATTRIBUTE REGISTERED AS {};", "{".repeat(100_000)), lines(100_000, "a@ ATTRIBUTE DERIVED FROM")]

@@ -1,13 +1,14 @@
 //! Folders of GDMO and ASN.1, read through the public API.
 
 mod built_in;
-mod constraints;
 mod corpus;
-mod encodings;
-mod fixes;
+mod error_causes;
+mod fix_files;
 mod folders;
 mod limits;
-mod mistakes;
+mod ok_and_err;
 mod s1ap;
 mod support;
+mod template_properties;
 mod templates;
+mod text_encodings;
