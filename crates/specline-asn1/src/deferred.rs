@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Name, Resolved};
+use crate::{Name, ResolvedSelector};
 
 /// A placeholder for a part of a value that is not known until the case runs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +22,7 @@ pub struct Earlier {
     /// Whether it refers to the reply, and not to the request.
     pub is_reply: bool,
     /// Which part of the request or reply it means.
-    pub selector: Resolved,
+    pub selector: ResolvedSelector,
     /// The reference exactly as the user wrote it. Case ids depend on this text.
     pub spelling: Name,
 }
@@ -35,7 +35,7 @@ impl Deferred {
 impl Earlier {
     /// A reference to the whole line that has this label.
     pub fn line(label: Name) -> Self {
-        let selector = Resolved { anchored: true, segments: vec![] };
+        let selector = ResolvedSelector { anchored: true, segments: vec![] };
         Self { spelling: label.clone(), label, is_reply: false, selector }
     }
 

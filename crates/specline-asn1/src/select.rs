@@ -4,14 +4,14 @@ use crate::{Kind, Name, Open, Schema, TypeId, Value};
 
 /// A selector, with its names spelled as the model spells them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Resolved {
+pub struct ResolvedSelector {
     /// Whether the selector must match from the root, and not only at the end of a path.
     pub anchored: bool,
     /// Its names.
     pub segments: Vec<Name>,
 }
 
-impl Resolved {
+impl ResolvedSelector {
     /// Whether the selector matches the node at the end of `path`.
     pub fn matches(&self, path: &[Name]) -> bool {
         path.ends_with(&self.segments) && (!self.anchored || path.len() == self.segments.len())
@@ -38,7 +38,7 @@ impl Resolved {
         path: &[Name],
     ) -> Vec<(TypeId, &'v Value)> {
         fn visit<'v>(
-            this: &Resolved,
+            this: &ResolvedSelector,
             schema: &'v Schema,
             ty: TypeId,
             value: &'v Value,

@@ -1,7 +1,7 @@
 //! M.3100 reports that an action was not carried out in its reply, and not by an error.
 
 use rustc_hash::FxHashSet;
-use specline_asn1::{Component, Kind, Name, Resolved, Schema, TypeId, Value};
+use specline_asn1::{Component, Kind, Name, ResolvedSelector, Schema, TypeId, Value};
 
 use crate::{Demand, Pattern};
 
@@ -35,7 +35,7 @@ pub fn asks_for_failure(schema: &Schema, ty: TypeId, pattern: &Pattern) -> bool 
 }
 
 /// Whether a selector can mean a node that is not in that alternative.
-fn is_outside_failure(schema: &Schema, root: TypeId, selector: &Resolved) -> bool {
+fn is_outside_failure(schema: &Schema, root: TypeId, selector: &ResolvedSelector) -> bool {
     let mut seen = FxHashSet::default();
     let mut starts = vec![root];
     while let Some(start) = starts.pop() {

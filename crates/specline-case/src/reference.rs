@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Deferred, Earlier, Kind, Name, Resolved, Role, Schema, TypeId, Value};
+use specline_asn1::{Deferred, Earlier, Kind, Name, ResolvedSelector, Role, Schema, TypeId, Value};
 use specline_gdmo::Model;
 use specline_source::parse::{Parsed, diagnose, fatal, unexpected};
 use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
@@ -61,7 +61,7 @@ impl Reference {
                 path.segments[0].text(),
                 if is_reply { "gets no reply value" } else { "sends no value" }
             );
-            let selector = Resolved { anchored, segments: vec![] };
+            let selector = ResolvedSelector { anchored, segments: vec![] };
             return if anchored && !is_reply {
                 Ok(Self { span, line, part: part(selector), types: vec![] })
             } else {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use specline_asn1::{Component, Kind, Name, Presence, Resolved, Schema, TypeId};
+use specline_asn1::{Component, Kind, Name, Presence, ResolvedSelector, Schema, TypeId};
 use specline_source::{Diagnostic, Outcome, Span, Topic, listing, matching};
 
 use crate::notation::Selector;
@@ -22,7 +22,7 @@ pub struct Match {
 #[derive(Clone, Debug)]
 pub struct Selection {
     /// The selector as the model spells it.
-    pub resolved: Resolved,
+    pub resolved: ResolvedSelector,
     /// The nodes, one for each place in the definitions. None, if only the inside of an open type could match.
     pub matches: Vec<Match>,
 }
@@ -56,7 +56,7 @@ pub fn matches_in_type(schema: &Schema, root: TypeId, root_name: &str, selector:
         }
     };
     Ok(Selection {
-        resolved: Resolved { anchored: written.0, segments },
+        resolved: ResolvedSelector { anchored: written.0, segments },
         matches: found.into_iter().map(|(_, found)| found).collect(),
     })
 }

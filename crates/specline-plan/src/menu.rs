@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use specline_asn1::{Resolved, Value};
+use specline_asn1::{ResolvedSelector, Value};
 use specline_case::notation::{self, Line};
 use specline_case::{Address, Defaults, Form, LineScope, Phase, Step, bind};
 use specline_gdmo::{Class, Id, Model};
@@ -91,7 +91,7 @@ impl Offer {
     }
 
     /// Builds its tree. `fallbacks` are sets for nodes that would else take a stand-in, where it gives them none.
-    pub fn menu<'m>(&self, model: &'m Model, fallbacks: &[(Resolved, String)]) -> Outcome<Menu<'m>> {
+    pub fn menu<'m>(&self, model: &'m Model, fallbacks: &[(ResolvedSelector, String)]) -> Outcome<Menu<'m>> {
         let (mut line, mut settings) = (self.line.clone(), self.settings.clone());
         for (selector, set) in fallbacks.iter().filter(|(selector, _)| !speaks_of(&self.line.line, selector)) {
             let dot = if selector.anchored && !selector.segments.is_empty() { "." } else { "" };
@@ -108,7 +108,7 @@ impl Offer {
 }
 
 /// Whether a line has a clause for a node that a selector means, or for one above it.
-fn speaks_of(line: &Line, selector: &Resolved) -> bool {
+fn speaks_of(line: &Line, selector: &ResolvedSelector) -> bool {
     let gives_values = |clause: &&notation::Clause| !matches!(clause.aspect, notation::Aspect::Presence(_));
     line.clauses.iter().filter(gives_values).any(|clause| {
         let last = clause.selector.segments.last();
@@ -131,12 +131,12 @@ impl Menu<'_> {
         narrowed(&run, &self.profiles).filter_map(|rank| rank.to_u64()).collect()
     }
 
-    fn sites(&self, selector: &Resolved) -> Outcome<Vec<Site<'_>>> {
+    fn sites(&self, selector: &ResolvedSelector) -> Outcome<Vec<Site<'_>>> {
         said(self.plan.logic().sites(0, selector), self.plan.span())
     }
 
     /// What a selector can find: all its plain integers, and of other values up to `most`.
-    pub fn stock(&self, selector: &Resolved, most: usize) -> Outcome<Stock> {
+    pub fn stock(&self, selector: &ResolvedSelector, most: usize) -> Outcome<Stock> {
         let mut stock = Stock::default();
         for site in self.sites(selector)? {
             match site.what {
@@ -164,7 +164,7 @@ impl Menu<'_> {
 
     /// A trigger in which each selector finds its value, or with none finds nothing; with no address. Where `VALUES`
     /// gives the other integers several values, there is one for each. None, if no trigger is so.
-    pub fn steps(&self, wanted: &[(&Resolved, Option<Value>)]) -> Outcome<Vec<Step>> {
+    pub fn steps(&self, wanted: &[(&ResolvedSelector, Option<Value>)]) -> Outcome<Vec<Step>> {
         let (mut demands, mut pinned) = (vec![], vec![]);
         for (selector, value) in wanted {
             let sites = self.sites(selector)?;

@@ -10,7 +10,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use indexmap::IndexMap;
 use num_traits::ToPrimitive;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use specline_asn1::{End, Extent, Integers, Kind, Name, Resolved, Schema, Strictness, TypeId, Value};
+use specline_asn1::{End, Extent, Integers, Kind, Name, ResolvedSelector, Schema, Strictness, TypeId, Value};
 use specline_case::ValueSet;
 use specline_gdmo::Model;
 
@@ -97,7 +97,7 @@ pub struct Function {
 
 #[derive(Debug)]
 pub enum FunctionKind {
-    Part(Resolved),
+    Part(ResolvedSelector),
     /// The same value in another type, inside these alternatives.
     Wrap(Vec<Name>),
     Size,
@@ -184,7 +184,7 @@ impl Codes {
     }
 
     /// The code of the one part of a value that a selector means. Rules say nothing of a value that has several.
-    pub(crate) fn part(&self, ty: TypeId, value: &Value, selector: &Resolved, part_type: TypeId) -> Code {
+    pub(crate) fn part(&self, ty: TypeId, value: &Value, selector: &ResolvedSelector, part_type: TypeId) -> Code {
         match selector.parts(&self.model.schema, ty, value)[..] {
             [] if value.is_deferred() => UNKNOWN,
             [] => ABSENT,

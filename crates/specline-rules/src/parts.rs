@@ -1,7 +1,7 @@
 //! Replies and events of which the rules give only parts.
 
 use itertools::Itertools;
-use specline_asn1::{Component, Kind, Name, Resolved, Schema, TypeId, Value};
+use specline_asn1::{Component, Kind, Name, ResolvedSelector, Schema, TypeId, Value};
 use specline_case::{Criterion, FAILED, Pattern, failed_part};
 
 use crate::code::{Code, Codes};
@@ -65,14 +65,14 @@ impl Codes {
 
     /// That the node at the end of `path` has this code, if that is a value. A clause selects the node by `spelling`.
     pub fn criterion(&self, path: &[Name], spelling: &str, ty: TypeId, code: Code) -> Option<Criterion> {
-        let selector = Resolved { anchored: true, segments: path.to_vec() };
+        let selector = ResolvedSelector { anchored: true, segments: path.to_vec() };
         Some(Criterion::equal_to(&self.model, selector, spelling, ty, self.decode(ty, code)?))
     }
 
     /// Whether a value that was seen has each of these parts that is known.
     pub fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &Filled<'_>) -> bool {
         parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
-            let selector = Resolved { anchored: true, segments: part.path.clone() };
+            let selector = ResolvedSelector { anchored: true, segments: part.path.clone() };
             seen.is_some_and(|(ty, value)| {
                 selector.parts(&self.model.schema, *ty, value).iter().any(|(_, own)| self.encode(part.ty, own) == *code)
             })

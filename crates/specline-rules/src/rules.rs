@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use specline_asn1::{Name, Resolved, Strictness, TypeId, Value};
+use specline_asn1::{Name, ResolvedSelector, Strictness, TypeId, Value};
 use specline_case::{Address, Form, Operation, Phase, Step};
 use specline_element::{CmipError, Operator};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName, Parameter, x721};
@@ -83,7 +83,7 @@ pub struct Trigger {
     pub operation: Operation,
     pub syntax: Option<TypeId>,
     /// The parts of its value that rules read.
-    pub parameters: Vec<(Resolved, TypeId)>,
+    pub parameters: Vec<(ResolvedSelector, TypeId)>,
     /// What GDMO says that it does, unless it is refused.
     pub usual: Vec<(usize, Term)>,
 }
@@ -210,7 +210,7 @@ impl Rules {
     /// The codes of the parameters in a value that a trigger carries.
     pub fn parameters(&self, trigger: usize, value: Option<&Value>) -> Vec<Code> {
         let Trigger { syntax, parameters, .. } = &self.names.triggers[trigger];
-        let code = |(selector, ty): &(Resolved, TypeId)| {
+        let code = |(selector, ty): &(ResolvedSelector, TypeId)| {
             syntax.zip(value).map_or(UNKNOWN, |(syntax, value)| self.names.codes.part(syntax, value, selector, *ty))
         };
         parameters.iter().map(code).collect()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use specline_asn1::{Extent, Kind, Resolved, TypeId, Value};
+use specline_asn1::{Extent, Kind, ResolvedSelector, TypeId, Value};
 use specline_case::{Address, Operation, Step};
 use specline_element::Operator;
 use specline_plan::{Menu, Offer, TestPlan};
@@ -164,7 +164,7 @@ impl Picker<'_> {
         let parameters = alike.flat_map(|trigger| {
             rules.names.triggers[trigger].parameters.iter().enumerate().map(move |own| (trigger, own))
         });
-        let fallback = |(trigger, (rank, (selector, ty))): (usize, (usize, &'_ (Resolved, TypeId)))| {
+        let fallback = |(trigger, (rank, (selector, ty))): (usize, (usize, &'_ (ResolvedSelector, TypeId)))| {
             Some((selector.clone(), self.fallback(*ty, self.classes.of_parameter(trigger, rank))?))
         };
         let fallbacks =

@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Deferred, Earlier, Kind, Resolved, TypeId, Value};
+use specline_asn1::{Deferred, Earlier, Kind, ResolvedSelector, TypeId, Value};
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 
@@ -26,7 +26,7 @@ pub struct Pattern {
 #[derive(Clone, Debug)]
 pub struct Criterion {
     /// The nodes that it is about.
-    pub selector: Resolved,
+    pub selector: ResolvedSelector,
     /// What it demands of them.
     pub demand: Demand,
     /// What stands between its brackets.
@@ -115,13 +115,13 @@ impl fmt::Display for Pattern {
 
 impl Criterion {
     /// That the node at `selector` holds `value`. `spelling` is a selector, as short as may be, that means just that node.
-    pub fn equal_to(model: &Model, selector: Resolved, spelling: &str, ty: TypeId, value: Value) -> Self {
+    pub fn equal_to(model: &Model, selector: ResolvedSelector, spelling: &str, ty: TypeId, value: Value) -> Self {
         let text = format!("{spelling} {}", model.value_to_string(ty, &value)).trim_start().into();
         Self { selector, demand: Demand::Value(ty, value), text }
     }
 
     /// That the nodes at `selector` are there.
-    pub fn present(selector: Resolved) -> Self {
+    pub fn present(selector: ResolvedSelector) -> Self {
         Self { text: format!("{} PRESENT", selector.segments.iter().format(".")), selector, demand: Demand::Present }
     }
 

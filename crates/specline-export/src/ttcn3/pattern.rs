@@ -1,7 +1,7 @@
 //! The clauses of an `EXPECT` as one template, which matches what [`specline_case::Pattern`] does.
 
 use itertools::Itertools;
-use specline_asn1::{Component, Kind, Resolved, TypeId, Value, notation};
+use specline_asn1::{Component, Kind, ResolvedSelector, TypeId, Value, notation};
 use specline_case::{Criterion, Demand, Expectation, FAILED, Past, Pattern};
 use specline_source::{Diagnostic, Outcome, Topic};
 
@@ -82,7 +82,7 @@ impl<'a, 'm> Matcher<'a, 'm> {
 
     fn failed(mut self, ty: TypeId) -> Option<String> {
         self.seeks_failure = true;
-        self.root(ty, vec![Criterion::present(Resolved { anchored: false, segments: vec![FAILED.into()] })])
+        self.root(ty, vec![Criterion::present(ResolvedSelector { anchored: false, segments: vec![FAILED.into()] })])
     }
 
     fn root(&mut self, ty: TypeId, clauses: Vec<Criterion>) -> Option<String> {
@@ -257,7 +257,7 @@ impl<'a, 'm> Matcher<'a, 'm> {
     fn default_matches(&self, member: &Component, place: &Option<Place>) -> bool {
         let model = self.module.model;
         let Some((default, place)) = model.schema.default_of(member).zip(place.as_ref()) else { return false };
-        let whole = Resolved { anchored: true, segments: vec![] };
+        let whole = ResolvedSelector { anchored: true, segments: vec![] };
         place.due.iter().all(|&index| {
             let mut criterion = self.clauses[index].clone();
             let parts = std::mem::replace(&mut criterion.selector, whole.clone()).parts_at(

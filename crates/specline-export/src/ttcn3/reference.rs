@@ -1,7 +1,7 @@
 //! References to earlier lines, as functions that search what those lines sent and got.
 
 use rustc_hash::FxHashSet;
-use specline_asn1::{Earlier, Kind, Name, Resolved, Role, Schema, ShapeId, TypeId};
+use specline_asn1::{Earlier, Kind, Name, ResolvedSelector, Role, Schema, ShapeId, TypeId};
 use specline_case::fit;
 
 use super::asn1::{is_attribute_list, is_recent, is_structured};
@@ -28,7 +28,7 @@ impl Trail {
     }
 
     /// Whether `selector` may mean the node of type `ty` at its end, or one under that.
-    pub(super) fn may_lead_to(&self, schema: &Schema, ty: TypeId, selector: &Resolved) -> bool {
+    pub(super) fn may_lead_to(&self, schema: &Schema, ty: TypeId, selector: &ResolvedSelector) -> bool {
         let (path, segments) = (&self.path, &selector.segments);
         if selector.anchored || selector.matches(path) {
             return selector.matches(path) || segments.starts_with(path);
@@ -116,7 +116,14 @@ impl Module<'_> {
     }
 
     /// The statements that add to `v_found` what the selector means at or under `place`.
-    fn walk(&mut self, selector: &Resolved, sought: Sought, ty: TypeId, place: &str, trail: &Trail) -> Vec<String> {
+    fn walk(
+        &mut self,
+        selector: &ResolvedSelector,
+        sought: Sought,
+        ty: TypeId,
+        place: &str,
+        trail: &Trail,
+    ) -> Vec<String> {
         let schema = &self.model.schema;
         if selector.matches(&trail.path) {
             return self.collect(sought, ty, place).unwrap_or_default();

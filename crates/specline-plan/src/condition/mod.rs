@@ -7,7 +7,7 @@ mod membership;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Resolved, TypeId};
+use specline_asn1::{ResolvedSelector, TypeId};
 use specline_case::notation::Selector;
 use specline_case::notation::expression::{Condition, Expression};
 use specline_case::{Form, LineScope, Reference, matches_in_type};
@@ -88,7 +88,7 @@ impl<'t> Conditions<'t> {
     }
 
     /// The line that a selector speaks of, its spelling there, and the types that it can mean.
-    pub(crate) fn resolve(&self, selector: &Selector) -> Outcome<(usize, Resolved, Vec<TypeId>)> {
+    pub(crate) fn resolve(&self, selector: &Selector) -> Outcome<(usize, ResolvedSelector, Vec<TypeId>)> {
         let (model, first) = (self.logic.model, selector.segments[0].text());
         let own = self.forms.len() - 1;
         let labelled =

@@ -1,6 +1,6 @@
 //! The places in a tree that a selector means.
 
-use specline_asn1::{Kind, Name, Resolved, TypeId, Value, typed_parts};
+use specline_asn1::{Kind, Name, ResolvedSelector, TypeId, Value, typed_parts};
 use specline_case::may_hold;
 use specline_space::Formula;
 
@@ -26,11 +26,11 @@ pub(crate) enum What<'t> {
 
 impl<'t> Logic<'t> {
     /// The places that `selector` means in a line.
-    pub(crate) fn sites(self, line: usize, selector: &Resolved) -> Said<Vec<Site<'t>>> {
+    pub(crate) fn sites(self, line: usize, selector: &ResolvedSelector) -> Said<Vec<Site<'t>>> {
         self.lines[line].root.as_ref().map_or(Ok(vec![]), |root| self.search(root, selector, &mut vec![]))
     }
 
-    fn search(self, node: &'t Node, selector: &Resolved, path: &mut Vec<Name>) -> Said<Vec<Site<'t>>> {
+    fn search(self, node: &'t Node, selector: &ResolvedSelector, path: &mut Vec<Name>) -> Said<Vec<Site<'t>>> {
         let schema = &self.model.schema;
         let is_here = selector.matches(path) && !matches!(node.shape, Shape::Optional(_));
         let mut found = match &node.shape {

@@ -1,7 +1,7 @@
 //! The objects that rules speak of, and the triggers that go to them.
 
 use itertools::Itertools;
-use specline_asn1::{Resolved, TypeId};
+use specline_asn1::{ResolvedSelector, TypeId};
 use specline_case::notation::Line;
 use specline_case::{Defaults, Form, LineScope, Operation, Phase, bind};
 use specline_element::Operator;
@@ -162,7 +162,7 @@ impl Resolver<'_> {
         })
     }
 
-    pub(super) fn parameter(&mut self, trigger: usize, selector: Resolved, ty: TypeId) -> Term {
+    pub(super) fn parameter(&mut self, trigger: usize, selector: ResolvedSelector, ty: TypeId) -> Term {
         let parameters = &mut self.triggers[trigger].parameters;
         Term::Sent(parameters.iter().position(|(own, _)| *own == selector).unwrap_or_else(|| {
             parameters.push((selector, ty));
@@ -174,7 +174,7 @@ impl Resolver<'_> {
     pub(super) fn add_usual_effects(&mut self) {
         let model = self.model;
         for slot in 0..self.slots.len() {
-            let (ty, at) = (self.slots[slot].ty, |segments| Resolved { anchored: true, segments });
+            let (ty, at) = (self.slots[slot].ty, |segments| ResolvedSelector { anchored: true, segments });
             match self.slots[slot].kind {
                 SlotKind::Presence(object) => {
                     let class = self.objects[object].class;

@@ -1,7 +1,7 @@
 //! Where in a type a selector leads.
 
 use itertools::Itertools;
-use specline_asn1::{Kind, Name, Resolved, Schema, ShapeId, TypeId};
+use specline_asn1::{Kind, Name, ResolvedSelector, Schema, ShapeId, TypeId};
 use specline_case::matches_in_type;
 use specline_case::notation::Selector;
 use specline_source::{Diagnostic, Outcome, Topic, listing};
@@ -13,7 +13,7 @@ const MOST_VISITED: usize = 100_000;
 type Way = Vec<(Name, bool)>;
 
 /// A selector of which a value holds one node at most, and that node's type.
-pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, TypeId)> {
+pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(ResolvedSelector, TypeId)> {
     let (resolved, found) = ways(schema, root, selector)?;
     let are_exclusive =
         |a: &Way, b: &Way| a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|((_, is_choice), _)| *is_choice);
@@ -38,7 +38,7 @@ fn several<'w>(selector: &Selector, found: impl IntoIterator<Item = &'w (Way, Ty
 }
 
 /// Every node that a selector means, of which there is at least one.
-fn ways(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, Vec<(Way, TypeId)>)> {
+fn ways(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(ResolvedSelector, Vec<(Way, TypeId)>)> {
     let resolved = matches_in_type(schema, root, "", selector)?.resolved;
     let found = search(schema, root, &resolved);
     if found.is_empty() {
@@ -49,12 +49,12 @@ fn ways(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved
 
 /// How a clause selects the node at the end of a path, and no other.
 pub(super) fn spelled(schema: &Schema, root: TypeId, path: &[Name]) -> String {
-    let is_plain =
-        path.is_empty() || search(schema, root, &Resolved { anchored: false, segments: path.to_vec() }).len() == 1;
+    let is_plain = path.is_empty()
+        || search(schema, root, &ResolvedSelector { anchored: false, segments: path.to_vec() }).len() == 1;
     format!("{}{}", if is_plain { "" } else { "." }, path.join("."))
 }
 
-fn search(schema: &Schema, root: TypeId, selector: &Resolved) -> Vec<(Way, TypeId)> {
+fn search(schema: &Schema, root: TypeId, selector: &ResolvedSelector) -> Vec<(Way, TypeId)> {
     let mut search = Search { schema, selector, way: vec![], inside: vec![], found: vec![], visited: 0 };
     search.visit(root);
     search.found
@@ -62,7 +62,7 @@ fn search(schema: &Schema, root: TypeId, selector: &Resolved) -> Vec<(Way, TypeI
 
 struct Search<'s> {
     schema: &'s Schema,
-    selector: &'s Resolved,
+    selector: &'s ResolvedSelector,
     way: Way,
     /// The types on the way, which are not entered again.
     inside: Vec<ShapeId>,

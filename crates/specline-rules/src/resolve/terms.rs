@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use specline_asn1::{Kind, Name, Resolved, TypeId};
+use specline_asn1::{Kind, Name, ResolvedSelector, TypeId};
 use specline_case::notation::Selector;
 use specline_case::notation::expression::{Expression, Measure};
 use specline_case::{Operation, fit};
@@ -165,7 +165,7 @@ impl Resolver<'_> {
         Ok((self.parameter(trigger, part, ty), ty))
     }
 
-    fn inside(&mut self, (whole, root): Typed, part: Resolved, ty: TypeId) -> Typed {
+    fn inside(&mut self, (whole, root): Typed, part: ResolvedSelector, ty: TypeId) -> Typed {
         (self.call(FunctionKind::Part(part), [root, self.integer, ty], whole, Term::Constant(0)), ty)
     }
 
@@ -181,7 +181,7 @@ impl Resolver<'_> {
                 selector.segments.extend_from_slice(names);
                 (self.parameter(trigger, selector, ty), ty)
             }
-            _ => self.inside((whole, root), Resolved { anchored: true, segments: names.to_vec() }, ty),
+            _ => self.inside((whole, root), ResolvedSelector { anchored: true, segments: names.to_vec() }, ty),
         }
     }
 
