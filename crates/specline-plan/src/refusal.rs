@@ -1,13 +1,13 @@
 //! Words what the space of a test could not do, naming the cause and the way out.
 
 use specline_source::{Diagnostic, Topic, listing};
-use specline_space::{NodeId, Refusal};
+use specline_space::{NodeId, SpaceError};
 
 use crate::TestPlan;
 use crate::tree::Shape;
 
 impl TestPlan<'_> {
-    pub(crate) fn refused(&self, refusal: &Refusal) -> Diagnostic {
+    pub(crate) fn refused(&self, refusal: &SpaceError) -> Diagnostic {
         let cover = self.instance.written.settings.cover.as_ref().map_or(self.span(), |(_, span)| span);
         let narrow = |nodes: &[NodeId]| {
             let named = self.named_nodes(|node| nodes.iter().take(4).any(|&id| id == node.id));
@@ -17,7 +17,7 @@ impl TestPlan<'_> {
             )
         };
         match refusal {
-            Refusal::TooCostly { conditions, nodes } => {
+            SpaceError::TooCostly { conditions, nodes } => {
                 let (place, what) = conditions.first().map_or((self.span(), "the type's constraints read"), |&first| {
                     (&self.conditions[first], "this condition, with those linked to it, reads")
                 });
@@ -33,20 +33,20 @@ impl TestPlan<'_> {
                     .take(4)
                     .fold(error, |error, &linked| error.related(&self.conditions[linked], "linked to this one"))
             }
-            Refusal::TooManyCombinations { widest, factors, strength } => Diagnostic::error(
+            SpaceError::TooManyCombinations { widest, factors, strength } => Diagnostic::error(
                 Topic::Limit,
                 cover,
                 format!("the {factors} factors have too many {strength}-way combinations to cover"),
             )
             .hint(narrow(widest))
             .hint("or cover at a lower strength"),
-            Refusal::TooManyCases { cases, limit } => Diagnostic::error(
+            SpaceError::TooManyCases { cases, limit } => Diagnostic::error(
                 Topic::Limit,
                 cover,
                 format!("this needs at least {cases} cases, and the limit for a tree of this size is {limit}"),
             )
             .hint("narrow the widest leaves, with a clause or with `VALUES EDGES`; `count` names them"),
-            Refusal::Unmeetable { include } => Diagnostic::error(
+            SpaceError::Unmeetable { include } => Diagnostic::error(
                 Topic::Meaning,
                 &self.includes[*include].1,
                 "no case of the test makes this true, so none can be included",

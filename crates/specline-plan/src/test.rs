@@ -175,7 +175,7 @@ impl<'m> TestPlan<'m> {
         if let Some(index) =
             self.includes.iter().position(|(formula, _)| matches!(self.space.witness(formula), Ok(None)))
         {
-            return Err(self.refused(&specline_space::Refusal::Unmeetable { include: index }));
+            return Err(self.refused(&specline_space::SpaceError::Unmeetable { include: index }));
         }
         self.lines
             .iter()

@@ -1,7 +1,7 @@
 //! Counts, lists, samples and covers the cases of a tree of choices.
 //!
 //! A [`Tree`] describes what can be chosen, [`Formula`]s rule some choices out, and a [`Space`] answers questions about
-//! the cases that remain. Each case is a [`Point`]. Every answer is either exact or a [`Refusal`], and is the same on
+//! the cases that remain. Each case is a [`Point`]. Every answer is either exact or a [`SpaceError`], and is the same on
 //! every machine. `tests/space/example.rs` shows a small space.
 //!
 //! The crate uses these terms:
@@ -21,13 +21,13 @@
 
 mod cover;
 mod diagram;
+mod error;
 mod formula;
 mod int;
 mod layout;
 mod logic;
 mod numbers;
 mod point;
-mod refusal;
 mod rules;
 mod sample;
 mod solve;
@@ -36,10 +36,10 @@ mod tree;
 
 pub use cover::{Combination, Cover, Coverage, Effort, Progress};
 pub use diagram::Cursor;
+pub use error::SpaceError;
 pub use formula::{Formula, Term};
 pub use numbers::{Numbers, Run};
 pub use point::Point;
-pub use refusal::Refusal;
 pub use space::Space;
 pub use specline_numbers::Relation;
 pub use tree::{NodeId, Order, Tree};

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::int::Int;
 use crate::layout::{Layout, Pos};
 use crate::logic::{ExprId, FALSE, Logic, TRUE};
-use crate::{Formula, NodeId, Refusal};
+use crate::{Formula, NodeId, SpaceError};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rules {
@@ -73,11 +73,11 @@ impl Rules {
             && self.guards.iter().enumerate().all(|(pos, &guard)| guard == TRUE || is_true(guard) || !is_held(pos))
     }
 
-    pub(crate) fn refusal(&self, OutOfSteps(reads): &OutOfSteps) -> Refusal {
+    pub(crate) fn error(&self, OutOfSteps(reads): &OutOfSteps) -> SpaceError {
         let layout = &self.logic.layout;
         let reads = reads.iter().copied().sorted_unstable().dedup().collect_vec();
         let involved = |&rule: &ExprId| self.logic.reads(rule).iter().any(|pos| reads.binary_search(pos).is_ok());
-        Refusal::TooCostly {
+        SpaceError::TooCostly {
             conditions: self.conditions.iter().positions(involved).collect(),
             nodes: reads.iter().sorted_by_key(|&&pos| Reverse(layout.size(pos))).map(|&pos| layout.id(pos)).collect(),
         }

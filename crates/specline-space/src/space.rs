@@ -10,7 +10,7 @@ use crate::layout::Layout;
 use crate::logic::ExprId;
 use crate::rules::{OutOfSteps, Rules};
 use crate::solve::Solver;
-use crate::{Cursor, Formula, NodeId, Point, Refusal, Tree, sample};
+use crate::{Cursor, Formula, NodeId, Point, SpaceError, Tree, sample};
 
 /// The cases of a tree that meet its guards and some conditions, in one fixed order.
 ///
@@ -21,7 +21,7 @@ pub struct Space {
     guards: Vec<(NodeId, Formula)>,
     conditions: Vec<Formula>,
     rules: OnceLock<Rules>,
-    cases: OnceLock<Result<(Diagram, PartId), Refusal>>,
+    cases: OnceLock<Result<(Diagram, PartId), SpaceError>>,
     subtree_counts: OnceLock<Vec<Int>>,
     finder: OnceLock<Mutex<Finder>>,
 }
@@ -48,7 +48,7 @@ impl Space {
     }
 
     /// The number of cases.
-    pub fn count(&self) -> Result<BigUint, Refusal> {
+    pub fn count(&self) -> Result<BigUint, SpaceError> {
         let (diagram, root) = self.cases()?;
         Ok(diagram.count(*root).magnitude())
     }
@@ -69,24 +69,24 @@ impl Space {
     }
 
     /// The case at rank `n`, from 0, or `None` past the end.
-    pub fn nth(&self, n: &BigUint) -> Result<Option<Point>, Refusal> {
+    pub fn nth(&self, n: &BigUint) -> Result<Option<Point>, SpaceError> {
         Ok(self.cursor(n)?.map(Cursor::into_point))
     }
 
     /// A cursor on the case at rank `from`, or `None` past the end.
-    pub fn cursor(&self, from: &BigUint) -> Result<Option<Cursor<'_>>, Refusal> {
+    pub fn cursor(&self, from: &BigUint) -> Result<Option<Cursor<'_>>, SpaceError> {
         let (diagram, root) = self.cases()?;
         Ok(Cursor::new(diagram, &self.layout, *root, &from.into()))
     }
 
     /// `n` distinct cases, drawn uniformly at random. If the space has at most `n` cases, it returns them all in order.
-    pub fn sample(&self, n: usize, seed: u64) -> Result<Vec<Point>, Refusal> {
+    pub fn sample(&self, n: usize, seed: u64) -> Result<Vec<Point>, SpaceError> {
         let (diagram, root) = self.cases()?;
         let count = diagram.count(*root);
         let limit = self.layout.most_cases();
         let n = n.min(count.index());
         if n > limit {
-            return Err(Refusal::TooManyCases { cases: n.into(), limit });
+            return Err(SpaceError::TooManyCases { cases: n.into(), limit });
         }
         let ranks = if n == count.index() { (0..n).map(Int::from).collect() } else { sample::ranks(count, n, seed) };
         let cursors = ranks.iter().filter_map(|rank| Cursor::new(diagram, &self.layout, *root, rank));
@@ -94,23 +94,25 @@ impl Space {
     }
 
     /// Any one case that also satisfies `extra`.
-    pub fn witness(&self, extra: &Formula) -> Result<Option<Point>, Refusal> {
+    pub fn witness(&self, extra: &Formula) -> Result<Option<Point>, SpaceError> {
         let found = self.find(extra, true)?;
         Ok(found.map(|picks| self.layout.point(&picks)))
     }
 
     /// Whether this condition rules anything out: whether the tree and its guards allow a value for which it is false.
-    pub fn can_be_false(&self, condition: usize) -> Result<bool, Refusal> {
+    pub fn can_be_false(&self, condition: usize) -> Result<bool, SpaceError> {
         match self.find(&!self.conditions[condition].clone(), false) {
             Ok(found) => Ok(found.is_some()),
-            Err(Refusal::TooCostly { nodes, .. }) => Err(Refusal::TooCostly { conditions: vec![condition], nodes }),
+            Err(SpaceError::TooCostly { nodes, .. }) => {
+                Err(SpaceError::TooCostly { conditions: vec![condition], nodes })
+            }
             Err(other) => Err(other),
         }
     }
 
     /// For a space with no case, a minimal set of conditions that causes this. The set is empty if the tree itself has
     /// no case, and also if the space has a case.
-    pub fn blame(&self) -> Result<Vec<usize>, Refusal> {
+    pub fn blame(&self) -> Result<Vec<usize>, SpaceError> {
         if self.find(&Formula::Const(true), true)?.is_some() {
             return Ok(Vec::new());
         }
@@ -120,7 +122,7 @@ impl Space {
             Compiler::new(rules).cases().map(|(diagram, root)| !diagram.count(root).is_zero())
         };
         self.with_finder(|finder| finder.solver.blame(&[], by_counting))
-            .map_err(|out_of_steps| self.rules().refusal(&out_of_steps))
+            .map_err(|out_of_steps| self.rules().error(&out_of_steps))
     }
 
     /// A point whose picks are all 0. It need not be a case.
@@ -150,10 +152,10 @@ impl Space {
         self.rules.get_or_init(|| Rules::new(&self.layout, &self.guards, &self.conditions))
     }
 
-    fn cases(&self) -> Result<&(Diagram, PartId), Refusal> {
+    fn cases(&self) -> Result<&(Diagram, PartId), SpaceError> {
         let compile =
-            || Compiler::new(self.rules().clone()).cases().map_err(|out_of_steps| self.rules().refusal(&out_of_steps));
-        self.cases.get_or_init(compile).as_ref().map_err(Refusal::clone)
+            || Compiler::new(self.rules().clone()).cases().map_err(|out_of_steps| self.rules().error(&out_of_steps));
+        self.cases.get_or_init(compile).as_ref().map_err(SpaceError::clone)
     }
 
     fn with_finder<T>(&self, work: impl FnOnce(&mut Finder) -> T) -> T {
@@ -169,7 +171,7 @@ impl Space {
     ///
     /// It tries three ways, cheapest first: the shared solver, a new solver that has `extra` as a condition, and a
     /// diagram.
-    fn find(&self, extra: &Formula, conditional: bool) -> Result<Option<Vec<Int>>, Refusal> {
+    fn find(&self, extra: &Formula, conditional: bool) -> Result<Option<Vec<Int>>, SpaceError> {
         let quick = self.with_finder(|finder| {
             let known = finder.solver.rules.logic.len();
             let demand = finder.solver.rules.logic.lower(extra, 0);
@@ -189,8 +191,7 @@ impl Space {
         if let Ok(found) = solver.solve(&[], false) {
             return Ok(found.then(|| solver.finish().to_vec()));
         }
-        let (diagram, root) =
-            Compiler::new(rules).cases().map_err(|out_of_steps| self.rules().refusal(&out_of_steps))?;
+        let (diagram, root) = Compiler::new(rules).cases().map_err(|out_of_steps| self.rules().error(&out_of_steps))?;
         Ok(Cursor::new(&diagram, &self.layout, root, &Int::ZERO).and_then(|first| self.layout.picks(first.point())))
     }
 }

@@ -5,7 +5,7 @@ use super::layer::{Layer, MOST_STRENGTH};
 use super::oracle::Oracle;
 use crate::rules::{OutOfSteps, Rules};
 use crate::solve::Solver;
-use crate::{NodeId, Point, Refusal, Space};
+use crate::{NodeId, Point, Space, SpaceError};
 
 /// How many steps the solver may take to tell missing combinations from impossible ones.
 const BUDGET: u64 = 1_000_000_000;
@@ -37,7 +37,7 @@ impl Space {
         points: &mut dyn Iterator<Item = Point>,
         strength: usize,
         examples: usize,
-    ) -> Result<Coverage, Refusal> {
+    ) -> Result<Coverage, SpaceError> {
         let strength = strength.clamp(1, MOST_STRENGTH);
         let factors = Factors::new(&self.layout, strength, true, |_| None)?;
         let layer = Layer::new(&factors, &vec![true; factors.factors.len()], strength);
@@ -57,7 +57,7 @@ impl Space {
                 });
             }
         }
-        self.classify(&factors, &layer, &is_held, examples).map_err(|out_of_steps| self.rules().refusal(&out_of_steps))
+        self.classify(&factors, &layer, &is_held, examples).map_err(|out_of_steps| self.rules().error(&out_of_steps))
     }
 
     fn classify(

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::int::Int;
 use crate::layout::{Gate, Layout, Pos};
 use crate::tree::Kind;
-use crate::{NodeId, Refusal, deeper};
+use crate::{NodeId, SpaceError, deeper};
 
 /// One value of one factor. Symbols are numbered in tree order: an alternative's symbol comes just before the symbols
 /// of the factors inside it.
@@ -105,7 +105,7 @@ impl Factors {
         strength: usize,
         constants: bool,
         mut narrow: impl FnMut(&[Pos]) -> Option<Vec<u64>>,
-    ) -> Result<Factors, Refusal> {
+    ) -> Result<Factors, SpaceError> {
         let originals = layout.originals();
         let nodes = layout.len();
         let mut facts = NodeFacts {
@@ -149,7 +149,7 @@ impl Factors {
         Ok(factors)
     }
 
-    pub(super) fn too_many(&self, strength: usize) -> Refusal {
+    pub(super) fn too_many(&self, strength: usize) -> SpaceError {
         let sizes = self.factors.iter().map(|factor| (factor.pos(), factor.symbols.len() as u64));
         too_many(&self.layout, sizes.collect(), strength)
     }
@@ -292,8 +292,8 @@ pub(super) fn row_of(picks: &[Int]) -> Vec<u64> {
     picks.iter().map(Int::clamped).collect()
 }
 
-fn too_many(layout: &Layout, sizes: Vec<(Pos, u64)>, strength: usize) -> Refusal {
+fn too_many(layout: &Layout, sizes: Vec<(Pos, u64)>, strength: usize) -> SpaceError {
     let factors = sizes.len();
     let widest = sizes.into_iter().k_smallest_by_key(strength.max(3), |&(pos, size)| (Reverse(size), pos));
-    Refusal::TooManyCombinations { widest: widest.map(|(pos, _)| layout.id(pos)).collect(), factors, strength }
+    SpaceError::TooManyCombinations { widest: widest.map(|(pos, _)| layout.id(pos)).collect(), factors, strength }
 }

@@ -36,7 +36,7 @@ use self::suite::{Failure, most_rows};
 use crate::int::Int;
 use crate::layout::Pos;
 use crate::solve::Solver;
-use crate::{Formula, NodeId, Point, Refusal, Space};
+use crate::{Formula, NodeId, Point, Space, SpaceError};
 
 /// The most combinations that the rows of a suite may hold in all, counting repeats. It is checked against the lower
 /// bound on the suite's size.
@@ -70,11 +70,11 @@ impl Cover {
 
 impl Space {
     /// A small set of distinct cases that holds everything in `request`. The cases that add most coverage come first.
-    pub fn cover(&self, request: &Cover, progress: &mut dyn FnMut(Progress)) -> Result<Vec<Point>, Refusal> {
-        let case_of = |formula| Ok::<_, Refusal>(self.witness(formula)?.and_then(|point| self.layout.picks(&point)));
+    pub fn cover(&self, request: &Cover, progress: &mut dyn FnMut(Progress)) -> Result<Vec<Point>, SpaceError> {
+        let case_of = |formula| Ok::<_, SpaceError>(self.witness(formula)?.and_then(|point| self.layout.picks(&point)));
         let mut included = Vec::new();
         for (include, formula) in request.include.iter().enumerate() {
-            let case = case_of(formula)?.ok_or(Refusal::Unmeetable { include })?;
+            let case = case_of(formula)?.ok_or(SpaceError::Unmeetable { include })?;
             included.push((formula, row_of(&case)));
         }
         let Some(start) = case_of(&Formula::Const(true))? else { return Ok(Vec::new()) };
@@ -91,7 +91,7 @@ impl Space {
         let layers = layers(&factors, request, &floor)?;
         let limit = most_rows(&self.layout);
         if floor.index() > limit {
-            return Err(Refusal::TooManyCases { cases: floor.magnitude(), limit });
+            return Err(SpaceError::TooManyCases { cases: floor.magnitude(), limit });
         }
 
         let kept = request.keep.iter().filter_map(|point| self.case_picks(point)).map(|picks| row_of(&picks));
@@ -99,8 +99,8 @@ impl Space {
         let floor = floor.index();
         let builder = Builder { factors: &factors, layers: &layers, strength, kept, included, floor };
         let rows = builder.build(solver, request.effort, progress).map_err(|failure| match failure {
-            Failure::OutOfSteps(out_of_steps) => self.rules().refusal(&out_of_steps),
-            Failure::TooManyRows => Refusal::TooManyCases { cases: (limit + 1).into(), limit },
+            Failure::OutOfSteps(out_of_steps) => self.rules().error(&out_of_steps),
+            Failure::TooManyRows => SpaceError::TooManyCases { cases: (limit + 1).into(), limit },
             Failure::TooMuchWork => factors.too_many(highest),
         })?;
         if rows.is_empty() {
@@ -117,7 +117,7 @@ impl Space {
 }
 
 /// The layers of combinations that the suite must hold, highest strength first.
-fn layers(factors: &Factors, request: &Cover, floor: &Int) -> Result<Vec<Layer>, Refusal> {
+fn layers(factors: &Factors, request: &Cover, floor: &Int) -> Result<Vec<Layer>, SpaceError> {
     let layout = &factors.layout;
     let base = request.strength.clamp(1, MOST_STRENGTH);
     // Each entry has the factors that take part, and the lowest and highest strength among them.
@@ -137,11 +137,11 @@ fn layers(factors: &Factors, request: &Cover, floor: &Int) -> Result<Vec<Layer>,
         let highest = most.min(highest as u64);
         for strength in fewest.min(highest).max(lowest as u64)..=highest {
             let per_row = (0..strength).map(|taken| (most - taken) as f64 / (taken + 1) as f64).product::<f64>();
-            let refusal = || factors.too_many(highest as usize);
-            let layer = Layer::new(factors, &chosen, strength as usize).ok_or_else(refusal)?;
+            let error = || factors.too_many(highest as usize);
+            let layer = Layer::new(factors, &chosen, strength as usize).ok_or_else(error)?;
             slots += layer.slots as u64;
             if slots > MOST_SLOTS || per_row * floor.clamped() as f64 > MOST_HOLDINGS {
-                return Err(refusal());
+                return Err(error());
             }
             layers.push(layer);
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use specline_space::{Cover, Effort, NodeId, Refusal};
+use specline_space::{Cover, Effort, NodeId, SpaceError};
 
 use crate::brute_force::{Case, Kind, Model, Node};
 use crate::random_trees::spaces;
@@ -70,7 +70,7 @@ fn groups_inclusions_and_kept_cases_are_honoured() {
         };
         let outcome = space.cover(&request, &mut |_| {});
         if !cases.iter().any(|case| judge.is_true(&include, case)) {
-            return assert_eq!(outcome, Err(Refusal::Unmeetable { include: 0 }));
+            return assert_eq!(outcome, Err(SpaceError::Unmeetable { include: 0 }));
         }
         let points = outcome.unwrap();
         assert!(points.starts_with(&keep));

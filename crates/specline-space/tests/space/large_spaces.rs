@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_space::{Formula, Order, Refusal, Relation, Space, Term, Tree};
+use specline_space::{Formula, Order, Relation, Space, SpaceError, Term, Tree};
 
 use crate::shorthands::{big, compare, flat, is, leaves, optional, read, sum_is};
 
@@ -69,7 +69,7 @@ fn wide_leaves_are_read_by_range() {
 fn a_count_that_is_too_costly_names_its_condition_and_still_has_witnesses() {
     let size = 1 << 32;
     let (space, n) = flat(&[2, size, size], |n| vec![is(n[0], 1), compare(n[1], Relation::Lt, n[2], size)]);
-    assert_eq!(space.count(), Err(Refusal::TooCostly { conditions: vec![1], nodes: vec![n[1], n[2]] }));
+    assert_eq!(space.count(), Err(SpaceError::TooCostly { conditions: vec![1], nodes: vec![n[1], n[2]] }));
     assert!(space.witness(&is(n[1], 4_000_000_000)).unwrap().unwrap().pick(n[2]) > 4_000_000_000);
     assert_eq!(space.witness(&is(n[2], 0)), Ok(None));
 }

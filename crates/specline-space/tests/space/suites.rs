@@ -1,7 +1,7 @@
 //! Covers of particular shapes: their size, their order, and the inputs that other generators trip over.
 
 use itertools::Itertools;
-use specline_space::{Cover, Effort, Formula, Point, Refusal, Relation, Space, Tree};
+use specline_space::{Cover, Effort, Formula, Point, Relation, Space, SpaceError, Tree};
 
 use crate::shorthands::{big, compare, flat, is, leaves, never, record, sum_is};
 
@@ -86,7 +86,7 @@ fn an_unusual_value_is_included_with_all_else_conforming() {
     let suite = space.cover(&request, &mut |_| {}).unwrap();
     assert!(suite.iter().any(|point| n.iter().map(|&node| point.pick(node)).eq([2, 3, 3])));
     let request = Cover { include: vec![is(n[0], 2), is(n[0], 3)], ..Cover::new(1) };
-    assert_eq!(space.cover(&request, &mut |_| {}), Err(Refusal::Unmeetable { include: 1 }));
+    assert_eq!(space.cover(&request, &mut |_| {}), Err(SpaceError::Unmeetable { include: 1 }));
 }
 
 #[test]
@@ -143,9 +143,9 @@ fn long_work_reports_progress() {
 #[test]
 fn what_is_too_large_is_refused_by_name() {
     let (space, n) = flat(&[3, 1 << 32, 5], |_| Vec::new());
-    let refusal = Refusal::TooManyCombinations { widest: vec![n[1], n[2], n[0]], factors: 3, strength: 2 };
+    let refusal = SpaceError::TooManyCombinations { widest: vec![n[1], n[2], n[0]], factors: 3, strength: 2 };
     assert_eq!(space.cover(&Cover::new(2), &mut |_| {}), Err(refusal));
     let outcome = flat(&[4; 200], |_| Vec::new()).0.cover(&Cover::new(6), &mut |_| {});
-    assert!(matches!(outcome, Err(Refusal::TooManyCombinations { factors: 200, strength: 6, .. })));
-    assert!(matches!(space.sample(usize::MAX, 0), Err(Refusal::TooManyCases { .. })));
+    assert!(matches!(outcome, Err(SpaceError::TooManyCombinations { factors: 200, strength: 6, .. })));
+    assert!(matches!(space.sample(usize::MAX, 0), Err(SpaceError::TooManyCases { .. })));
 }

@@ -6,7 +6,7 @@ use crate::NodeId;
 
 /// Why a space could not answer a question. Each limit is a number of steps or items, and never a time.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum SpaceError {
     /// Linked conditions or guards read too many combinations of values.
     TooCostly {
         /// The conditions involved, ascending. There are none if guards alone are the cause.
