@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, TypeId};
-use specline_gdmo::{Attribute, Class, Field, Id, Model, Offer, Template};
+use specline_gdmo::{Attribute, Class, ClassMember, Field, Id, Model, Template};
 
 pub(crate) struct Catalog<'m> {
     pub model: &'m Model,
@@ -32,7 +32,12 @@ impl<'m> Catalog<'m> {
     }
 
     /// Whether it is certain that a class does not have an action or notification.
-    pub(crate) fn lacks<T: Template>(&self, class: &[Id<Class>], offers: fn(&Class) -> &[Offer<T>], oid: &Oid) -> bool {
+    pub(crate) fn lacks<T: Template>(
+        &self,
+        class: &[Id<Class>],
+        offers: fn(&Class) -> &[ClassMember<T>],
+        oid: &Oid,
+    ) -> bool {
         let mut offered = class.iter().flat_map(|&id| offers(&self.model[id]));
         offered.all(|offer| self.model[offer.id].head().known_oid().is_some_and(|own| own != oid))
             && self.is_complete(class)

@@ -4,7 +4,7 @@
 
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
-use specline_gdmo::{Access, Capabilities, Class, Field, Id, Model, Offer, Package, PackageList, Template};
+use specline_gdmo::{Access, Capabilities, Class, ClassMember, Field, Id, Model, Package, PackageList, Template};
 
 use crate::Kind;
 use crate::catalog::Catalog;
@@ -134,7 +134,7 @@ impl<'j> PackageJudge<'j> {
 
     fn offer<T: Template>(
         &self,
-        offers: &[Offer<T>],
+        offers: &[ClassMember<T>],
         listed: fn(&Package) -> &[Id<T>],
         oid: &Oid,
         deed: &str,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use specline_asn1::TypeId;
 use specline_source::{Diagnostic, MAX_NESTING, Topic};
 
-use crate::{Class, Field, Id, Model, Offer, Package, PackageUse};
+use crate::{Class, ClassMember, Field, Id, Model, Package, PackageUse};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -197,9 +197,11 @@ fn merged<K: std::hash::Hash + Eq, T>(items: impl Iterator<Item = (K, T)>, combi
 }
 
 /// The actions or notifications of these packages, each once.
-fn offers<T>(model: &Model, packages: &[PackageUse], listed: impl Fn(&Package) -> &Vec<Id<T>>) -> Vec<Offer<T>> {
+fn offers<T>(model: &Model, packages: &[PackageUse], listed: impl Fn(&Package) -> &Vec<Id<T>>) -> Vec<ClassMember<T>> {
     let offered = packages.iter().flat_map(|used| {
-        listed(&model[used.package]).iter().map(|&id| (id, Offer { id, is_conditional: used.condition.is_some() }))
+        listed(&model[used.package])
+            .iter()
+            .map(|&id| (id, ClassMember { id, is_conditional: used.condition.is_some() }))
     });
     merged(offered, |first, again| first.is_conditional &= again.is_conditional)
 }

@@ -32,6 +32,6 @@ pub use parameters::MisplacedParameter;
 pub use scope::ModelScope;
 pub use subset::NeededFile;
 pub use templates::{
-    Access, Action, Attribute, AttributeGroup, Behaviour, Class, ContainedObjects, Field, Head, MatchingRule,
-    NameBinding, Notification, Offer, Package, PackageUse, Parameter, ParameterContext,
+    Access, Action, Attribute, AttributeGroup, Behaviour, Class, ClassMember, ContainedObjects, Field, Head,
+    MatchingRule, NameBinding, Notification, Package, PackageUse, Parameter, ParameterContext,
 };

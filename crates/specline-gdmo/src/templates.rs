@@ -64,9 +64,9 @@ pub struct Class {
     /// value.
     pub attribute_record: Option<TypeId>,
     /// The actions of its packages, each once.
-    pub actions: Vec<Offer<Action>>,
+    pub actions: Vec<ClassMember<Action>>,
     /// The notifications of its packages, each once.
-    pub notifications: Vec<Offer<Notification>>,
+    pub notifications: Vec<ClassMember<Notification>>,
     /// The errors that may have kept packages or members out of the lists above.
     pub gaps: Vec<Diagnostic>,
 }
@@ -121,7 +121,7 @@ pub struct Field {
 
 /// An action or notification of a class.
 #[derive(Debug)]
-pub struct Offer<T> {
+pub struct ClassMember<T> {
     /// The template.
     pub id: Id<T>,
     /// Whether only conditional packages have it.

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use specline_asn1::TypeId;
 use specline_gdmo::{
-    Action, Attribute, AttributeGroup, Behaviour, Class, ContainedObjects, Field, Head, Id, Model, NameBinding,
-    Notification, Offer, Package, Parameter, Template,
+    Action, Attribute, AttributeGroup, Behaviour, Class, ClassMember, ContainedObjects, Field, Head, Id, Model,
+    NameBinding, Notification, Package, Parameter, Template,
 };
 use specline_source::{Diagnostic, Outcome};
 
@@ -86,8 +86,8 @@ fn notification(model: &Model, id: Id<Notification>) -> Outline {
     Outline::new(model[id].head.name(), type_name(model, &model[id].information).unwrap_or_default())
 }
 
-fn offered<T>(model: &Model, offers: &[Offer<T>], node: fn(&Model, Id<T>) -> Outline) -> Vec<Outline> {
-    let marked = |offer: &Offer<T>| {
+fn offered<T>(model: &Model, offers: &[ClassMember<T>], node: fn(&Model, Id<T>) -> Outline) -> Vec<Outline> {
+    let marked = |offer: &ClassMember<T>| {
         let node = node(model, offer.id);
         let words = [&*node.detail, if offer.is_conditional { "conditional" } else { "" }];
         Outline::new(&node.label, words.into_iter().filter(|words| !words.is_empty()).join("; "))

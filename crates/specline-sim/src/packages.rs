@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use specline_asn1::{Oid, Tag, ber};
-use specline_gdmo::{Capabilities, Field, Id, Model, ObjectName, Offer, Package, PackageList, PackageUse};
+use specline_gdmo::{Capabilities, ClassMember, Field, Id, Model, ObjectName, Package, PackageList, PackageUse};
 
 use crate::fault::Fault;
 use crate::tree::Object;
@@ -33,7 +33,7 @@ impl Object {
     }
 
     /// Whether it has an action or a notification of its class. `listed` gives those of a package.
-    pub(crate) fn has_offer<T>(&self, model: &Model, offer: &Offer<T>, listed: fn(&Package) -> &[Id<T>]) -> bool {
+    pub(crate) fn has_offer<T>(&self, model: &Model, offer: &ClassMember<T>, listed: fn(&Package) -> &[Id<T>]) -> bool {
         let has_it = |class| self.packages().may_have(model, class, |package| listed(package).contains(&offer.id));
         !offer.is_conditional || self.class.is_some_and(has_it)
     }
