@@ -22,7 +22,7 @@ impl Catalog {
         let mut by_origin = documents.into_iter().into_group_map_by(|document| document.origin);
         let mut take = |origin| by_origin.remove(&origin).unwrap_or_default();
         let mut catalog = Self::default();
-        for document in merge_copies(take(Origin::Folder)).into_iter() {
+        for document in merge_copies(take(Origin::Folder)) {
             catalog.add(document);
         }
         for built_in in take(Origin::BuiltIn) {

@@ -68,7 +68,7 @@ impl Definitions {
 
     /// Resolves all that was added, together with the built-in definitions.
     pub fn resolve(mut self) -> Model {
-        for (path, text) in BUILT_IN.iter() {
+        for (path, text) in &BUILT_IN {
             self.add(SourceFile::new(path, *text), Origin::BuiltIn);
         }
         crate::resolve::resolve(self)
@@ -91,7 +91,7 @@ impl Definitions {
             return CheckResult(alone);
         }
         let mut again = Self::default();
-        for source in sources.into_iter() {
+        for source in sources {
             again.add(source, Origin::Folder);
         }
         CheckResult(again.resolve())

@@ -39,7 +39,7 @@ impl Rules {
                 rules.add_guard(pos, guard);
             }
         }
-        for condition in conditions.iter() {
+        for condition in conditions {
             rules.add_condition(condition);
         }
         rules
@@ -93,7 +93,7 @@ impl Rules {
         let layout = &self.logic.layout;
         let above = |&pos: &Pos| layout.gates(pos).map(|gate| gate.pos).take_while(|&gate| gate >= top);
         let lists = self.logic.reads(rule).iter().flat_map(above).filter(|&pos| layout.slots(pos) > 1).collect_vec();
-        for list in lists.into_iter() {
+        for list in lists {
             self.enter(list);
         }
     }

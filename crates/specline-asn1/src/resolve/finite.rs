@@ -66,7 +66,7 @@ impl Dependencies {
         let needs: Vec<Vec<usize>> = of_shapes.chain(elements.iter().map(|ty| vec![nodes[ty.0 as usize]])).collect();
         let mut needed_by = vec![vec![]; needs.len()];
         for (node, needs) in needs.iter().enumerate() {
-            for &need in needs.iter() {
+            for &need in needs {
                 needed_by[need].push(node);
             }
         }

@@ -79,7 +79,7 @@ impl Library {
         for module in prelude.into_iter().chain(modules) {
             library.add(module);
         }
-        for fix in fixes.into_iter() {
+        for fix in fixes {
             library.apply(fix);
         }
         for index in 0..library.entries.len() {

@@ -33,7 +33,7 @@ pub(crate) fn file(source: &Arc<SourceFile>, origin: Origin) -> File {
     }
     let Reader { mut file, document } = reader;
     file.documents.push(document);
-    for module in file.modules.iter_mut() {
+    for module in &mut file.modules {
         module.origin = origin;
     }
     file

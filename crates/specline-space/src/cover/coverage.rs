@@ -51,7 +51,7 @@ impl Space {
                     continue;
                 }
                 layer.around(&symbols[..index], symbol, &mut |batch| {
-                    for &other in batch.symbols.iter() {
+                    for &other in batch.symbols {
                         is_held[batch.slot(other)] = true;
                     }
                 });

@@ -245,7 +245,7 @@ impl Factors {
         let start = self.values.len() as Symbol;
         let first_seat = self.seats;
         let copies = std::mem::take(&mut facts.copies[pos]);
-        for &copy in copies.iter() {
+        for &copy in &copies {
             self.factor_at[copy] = Some(factor);
         }
         let picks = facts.narrowed[pos].take().unwrap_or_else(|| (0..layout.size(pos).clamped()).collect());

@@ -63,7 +63,7 @@ impl<'a, 'b> Greedy<'a, 'b> {
     /// The best row that has the same picks as `case` at the `kept` positions.
     pub(super) fn vary(&mut self, case: &[u64], kept: &[Pos]) -> Vec<u64> {
         self.suite.oracle.stand_on(case);
-        for &pos in kept.iter() {
+        for &pos in kept {
             self.confine(pos, case[pos], case[pos]);
         }
         self.complete()
@@ -99,7 +99,7 @@ impl<'a, 'b> Greedy<'a, 'b> {
         let factors = self.factors;
         let layout = &factors.layout;
         if !self.suite.oracle.reach(seed)? {
-            for &symbol in seed.iter() {
+            for &symbol in seed {
                 self.lookahead.settle(symbol, 1);
             }
             return self.check_budget();

@@ -52,7 +52,7 @@ impl<'a> Lookahead<'a> {
         if factors.has_shapes() {
             for layer in ledger.layers {
                 let Ok(()) = layer.each::<Infallible>(factors, &mut |_, symbols| {
-                    for &symbol in symbols.iter() {
+                    for &symbol in symbols {
                         by_symbol[symbol as usize].all += 1;
                     }
                     Ok(())
@@ -125,7 +125,7 @@ impl<'a> Lookahead<'a> {
 fn add_up(factors: &Factors, range: Range<usize>, table: &mut [f64], mut worth: impl FnMut(&[Symbol]) -> f64) {
     let subtree = &factors.factors[range];
     for factor in subtree.iter().filter(|factor| !factor.is_leaf) {
-        for &symbol in factor.symbols.iter() {
+        for &symbol in &factor.symbols {
             table[symbol as usize] = 0.0;
         }
     }

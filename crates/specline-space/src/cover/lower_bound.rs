@@ -17,7 +17,7 @@ pub(super) fn from_shape(rules: &Rules, strength: usize) -> Int {
     let layout = &rules.logic.layout;
     let mut is_read = vec![false; layout.len()];
     for &rule in rules.conditions.iter().chain(&rules.guards) {
-        for &pos in rules.logic.reads(rule).iter() {
+        for &pos in rules.logic.reads(rule) {
             is_read[pos] = true;
         }
     }

@@ -118,7 +118,7 @@ impl<'a, 'b> LocalSearch<'a, 'b> {
         let wanted = SmallVec::<[Symbol; MOST_STRENGTH]>::from_slice(&gaps[chosen].symbols);
         self.candidates.clear();
         if self.rng.u32(..FAR_EVERY) != 0 {
-            for &symbol in wanted.iter() {
+            for &symbol in &wanted {
                 self.gather(&wanted, symbol);
             }
         }
@@ -184,7 +184,7 @@ impl<'a, 'b> LocalSearch<'a, 'b> {
             }
             ledger.steps += 4 + 2 * words as u64;
         }
-        for candidate in self.candidates[first..].iter_mut() {
+        for candidate in &mut self.candidates[first..] {
             candidate.score += self.gains[candidate.row];
         }
     }

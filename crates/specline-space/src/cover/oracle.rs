@@ -61,7 +61,7 @@ impl<'a> Oracle<'a> {
             }
         }
         if cause.len() < symbols.len() {
-            for &symbol in cause.iter() {
+            for &symbol in &cause {
                 self.suspect[symbol as usize] = true;
             }
             self.impossible.insert(cause);

@@ -291,7 +291,7 @@ impl<'a> Wheel<'a> {
             WheelKind::Pick(dial) => visit(base + self.shift + dial.pos),
             WheelKind::Set { stride, slots } => {
                 for (index, (slot, _)) in slots.iter().enumerate() {
-                    for wheel in slot.wheels.iter() {
+                    for wheel in &slot.wheels {
                         wheel.each_position(base + self.shift + index * stride, visit);
                     }
                 }
@@ -374,7 +374,7 @@ fn turn_set<'a>(output: &mut Output<'a>, base: usize, stride: usize, slots: &mut
         let (model, room) = &earlier[index - 1];
         let (slot, turns) = &mut later[0];
         let base = base + index * stride;
-        for wheel in slot.wheels.iter() {
+        for wheel in &slot.wheels {
             wheel.erase(output, base);
         }
         slot.wheels.clone_from(&model.wheels);

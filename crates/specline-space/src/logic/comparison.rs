@@ -52,7 +52,7 @@ impl Sum {
     /// Adds `times` copies of `other`.
     pub(crate) fn plus(mut self, other: Sum, times: &Int) -> Sum {
         self.constant = &self.constant + &(&other.constant * times);
-        for (atom, factor) in other.terms.into_iter() {
+        for (atom, factor) in other.terms {
             self.add_term(atom, &factor * times);
         }
         self

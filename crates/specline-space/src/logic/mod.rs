@@ -263,7 +263,7 @@ impl Logic {
                 Expr::In { pos, .. } => reads.push(*pos),
                 Expr::Compare(comparison) => comparison.sum.reads(&mut reads),
                 Expr::Join { parts, .. } => {
-                    for &part in parts.iter() {
+                    for &part in parts {
                         reads.extend(self.reads(part));
                     }
                 }

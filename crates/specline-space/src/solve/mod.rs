@@ -57,7 +57,7 @@ impl Solver {
             }
         }
         for (index, condition) in rules.conditions.iter().enumerate() {
-            for &part in logic.conjuncts(condition).iter() {
+            for &part in logic.conjuncts(condition) {
                 search.add(logic, part, Some(index));
             }
         }
@@ -75,7 +75,7 @@ impl Solver {
             constraint.enabled = constraint.condition.is_none_or(|index| conditions.binary_search(&index).is_ok());
         }
         let outcome = self.solve(demands, false);
-        for constraint in self.search.constraints.iter_mut() {
+        for constraint in &mut self.search.constraints {
             constraint.enabled = true;
         }
         outcome

@@ -84,7 +84,7 @@ impl Search {
     pub(super) fn add(&mut self, logic: &Logic, expr: ExprId, condition: Option<usize>) {
         let constraint = self.constraints.len();
         self.constraints.push(Constraint { expr, condition, enabled: true, blamed: 0 });
-        for &pos in logic.reads(expr).iter() {
+        for &pos in logic.reads(expr) {
             self.watchers[pos].push(Watcher { constraint, harmless: !0 });
         }
         logic.atoms(expr, 0, &mut |id, atom, _| {
@@ -358,7 +358,7 @@ impl Search {
 
     fn blame(&mut self, logic: &Logic, constraint: usize) {
         self.constraints[constraint].blamed = self.steps;
-        for &pos in logic.reads(self.constraints[constraint].expr).iter() {
+        for &pos in logic.reads(self.constraints[constraint].expr) {
             self.blamed[pos] = self.steps;
         }
     }
