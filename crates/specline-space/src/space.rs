@@ -1,4 +1,4 @@
-//! A tree with its conditions, and the questions that it answers. Each engine is built when first needed.
+//! [`Space`]: a tree with its conditions. The diagram and the solver behind its answers are each built on first use.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -8,9 +8,9 @@ use crate::diagram::{Compiler, Diagram, PartId};
 use crate::int::Int;
 use crate::layout::Layout;
 use crate::logic::ExprId;
-use crate::rules::{Rules, Stuck};
+use crate::rules::{OutOfSteps, Rules};
 use crate::solve::Solver;
-use crate::{Cursor, Formula, NodeId, Point, Refusal, Tree, sample};
+use crate::{Cursor, Formula, NodeId, Point, SpaceError, Tree, sample};
 
 /// The cases of a tree that meet its guards and some conditions, in one fixed order.
 ///
@@ -21,7 +21,7 @@ pub struct Space {
     guards: Vec<(NodeId, Formula)>,
     conditions: Vec<Formula>,
     rules: OnceLock<Rules>,
-    cases: OnceLock<Result<(Diagram, PartId), Refusal>>,
+    cases: OnceLock<Result<(Diagram, PartId), SpaceError>>,
     subtree_counts: OnceLock<Vec<Int>>,
     finder: OnceLock<Mutex<Finder>>,
 }
@@ -30,11 +30,11 @@ pub struct Space {
 #[derive(Debug)]
 struct Finder {
     solver: Solver,
-    start: Result<Option<Vec<Int>>, Stuck>,
+    start: Result<Option<Vec<Int>>, OutOfSteps>,
 }
 
 impl Space {
-    /// The cases of the subtree at `root` of which every condition is true. No other node is ever held.
+    /// The cases of the subtree at `root` that meet every condition. No case holds a node outside that subtree.
     pub fn new(tree: Tree, root: NodeId, conditions: Vec<Formula>) -> Space {
         Space {
             layout: Arc::new(Layout::new(tree.nodes, root)),
@@ -48,13 +48,13 @@ impl Space {
     }
 
     /// The number of cases.
-    pub fn count(&self) -> Result<BigUint, Refusal> {
+    pub fn count(&self) -> Result<BigUint, SpaceError> {
         let (diagram, root) = self.cases()?;
         Ok(diagram.count(*root).magnitude())
     }
 
-    /// The number of values of a subtree, without the conditions. A guard that is too costly to count is passed
-    /// over. A node outside the root has none.
+    /// The number of values of a subtree, ignoring the conditions. A guard that is too costly to count is ignored too.
+    /// A node outside the root's subtree has no values.
     pub fn count_under(&self, node: NodeId) -> BigUint {
         let counts = self.subtree_counts.get_or_init(|| {
             let mut compiler = Compiler::new(Rules::new(&self.layout, &self.guards, &[]));
@@ -69,47 +69,50 @@ impl Space {
     }
 
     /// The case at rank `n`, from 0, or `None` past the end.
-    pub fn nth(&self, n: &BigUint) -> Result<Option<Point>, Refusal> {
+    pub fn nth(&self, n: &BigUint) -> Result<Option<Point>, SpaceError> {
         Ok(self.cursor(n)?.map(Cursor::into_point))
     }
 
-    /// A cursor that stands on the case at rank `from`, or `None` past the end.
-    pub fn cursor(&self, from: &BigUint) -> Result<Option<Cursor<'_>>, Refusal> {
+    /// A cursor on the case at rank `from`, or `None` past the end.
+    pub fn cursor(&self, from: &BigUint) -> Result<Option<Cursor<'_>>, SpaceError> {
         let (diagram, root) = self.cases()?;
         Ok(Cursor::new(diagram, &self.layout, *root, &from.into()))
     }
 
-    /// `n` different cases, drawn uniformly; all of them in order, if there are no more than `n`.
-    pub fn sample(&self, n: usize, seed: u64) -> Result<Vec<Point>, Refusal> {
+    /// `n` distinct cases, drawn uniformly at random. If the space has at most `n` cases, it returns them all in order.
+    pub fn sample(&self, n: usize, seed: u64) -> Result<Vec<Point>, SpaceError> {
         let (diagram, root) = self.cases()?;
-        let (count, limit) = (diagram.count(*root), self.layout.most_cases());
+        let count = diagram.count(*root);
+        let limit = self.layout.most_cases();
         let n = n.min(count.index());
         if n > limit {
-            return Err(Refusal::TooManyCases { cases: n.into(), limit });
+            return Err(SpaceError::TooManyCases { cases: n.into(), limit });
         }
         let ranks = if n == count.index() { (0..n).map(Int::from).collect() } else { sample::ranks(count, n, seed) };
         let cursors = ranks.iter().filter_map(|rank| Cursor::new(diagram, &self.layout, *root, rank));
         Ok(cursors.map(Cursor::into_point).collect())
     }
 
-    /// Some case of which `extra` is true too.
-    pub fn witness(&self, extra: &Formula) -> Result<Option<Point>, Refusal> {
+    /// Any one case that also satisfies `extra`.
+    pub fn witness(&self, extra: &Formula) -> Result<Option<Point>, SpaceError> {
         let found = self.find(extra, true)?;
         Ok(found.map(|picks| self.layout.point(&picks)))
     }
 
-    /// Whether the tree and its guards alone allow a value of which this condition is false.
-    pub fn can_be_false(&self, condition: usize) -> Result<bool, Refusal> {
+    /// Whether this condition rules anything out: whether the tree and its guards allow a value for which it is false.
+    pub fn can_be_false(&self, condition: usize) -> Result<bool, SpaceError> {
         match self.find(&!self.conditions[condition].clone(), false) {
             Ok(found) => Ok(found.is_some()),
-            Err(Refusal::TooCostly { nodes, .. }) => Err(Refusal::TooCostly { conditions: vec![condition], nodes }),
+            Err(SpaceError::TooCostly { nodes, .. }) => {
+                Err(SpaceError::TooCostly { conditions: vec![condition], nodes })
+            }
             Err(other) => Err(other),
         }
     }
 
-    /// When there is no case, a minimal set of conditions that leaves none. It is empty if the tree itself has no
-    /// case, and also if the space has one.
-    pub fn blame(&self) -> Result<Vec<usize>, Refusal> {
+    /// For a space with no case, a minimal set of conditions that causes this. The set is empty if the tree itself has
+    /// no case, and also if the space has a case.
+    pub fn blame(&self) -> Result<Vec<usize>, SpaceError> {
         if self.find(&Formula::Const(true), true)?.is_some() {
             return Ok(Vec::new());
         }
@@ -118,7 +121,8 @@ impl Space {
             rules.conditions = conditions.iter().map(|&index| rules.conditions[index]).collect();
             Compiler::new(rules).cases().map(|(diagram, root)| !diagram.count(root).is_zero())
         };
-        self.with_finder(|finder| finder.solver.blame(&[], by_counting)).map_err(|stuck| self.rules().refusal(&stuck))
+        self.with_finder(|finder| finder.solver.blame(&[], by_counting))
+            .map_err(|out_of_steps| self.rules().error(&out_of_steps))
     }
 
     /// A point whose picks are all 0. It need not be a case.
@@ -132,7 +136,8 @@ impl Space {
         layout.pos(node).is_some_and(|pos| layout.holds(pos, |above| point.pick(layout.id(above))))
     }
 
-    /// The point in normal form, with what it does not hold zeroed and the slots of its sets sorted, if it is a case.
+    /// If the point is a case, returns it in normal form: zero for nodes that it does not hold, and the slots of each
+    /// set sorted.
     pub fn admit(&self, point: Point) -> Option<Point> {
         self.case_picks(&point).map(|picks| self.layout.point(&picks))
     }
@@ -147,9 +152,10 @@ impl Space {
         self.rules.get_or_init(|| Rules::new(&self.layout, &self.guards, &self.conditions))
     }
 
-    fn cases(&self) -> Result<&(Diagram, PartId), Refusal> {
-        let compile = || Compiler::new(self.rules().clone()).cases().map_err(|stuck| self.rules().refusal(&stuck));
-        self.cases.get_or_init(compile).as_ref().map_err(Refusal::clone)
+    fn cases(&self) -> Result<&(Diagram, PartId), SpaceError> {
+        let compile =
+            || Compiler::new(self.rules().clone()).cases().map_err(|out_of_steps| self.rules().error(&out_of_steps));
+        self.cases.get_or_init(compile).as_ref().map_err(SpaceError::clone)
     }
 
     fn with_finder<T>(&self, work: impl FnOnce(&mut Finder) -> T) -> T {
@@ -161,8 +167,11 @@ impl Space {
         work(&mut finder.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// The picks of a case of which `extra` is true, by the cheapest of three means that gives an answer.
-    fn find(&self, extra: &Formula, conditional: bool) -> Result<Option<Vec<Int>>, Refusal> {
+    /// The picks of a case that satisfies `extra`, and also the conditions if `conditional` is set.
+    ///
+    /// It tries three ways, cheapest first: the shared solver, a new solver that has `extra` as a condition, and a
+    /// diagram.
+    fn find(&self, extra: &Formula, conditional: bool) -> Result<Option<Vec<Int>>, SpaceError> {
         let quick = self.with_finder(|finder| {
             let known = finder.solver.rules.logic.len();
             let demand = finder.solver.rules.logic.lower(extra, 0);
@@ -182,13 +191,14 @@ impl Space {
         if let Ok(found) = solver.solve(&[], false) {
             return Ok(found.then(|| solver.finish().to_vec()));
         }
-        let (diagram, root) = Compiler::new(rules).cases().map_err(|stuck| self.rules().refusal(&stuck))?;
+        let (diagram, root) = Compiler::new(rules).cases().map_err(|out_of_steps| self.rules().error(&out_of_steps))?;
         Ok(Cursor::new(&diagram, &self.layout, root, &Int::ZERO).and_then(|first| self.layout.picks(first.point())))
     }
 }
 
 impl Finder {
-    /// The answer, unless the search is stuck, or the demand reads a plain set and sorting it makes the demand false.
+    /// Returns `Some(answer)` if the shared solver can decide. It cannot if the search runs out of steps, or if sorting
+    /// a plain set afterwards makes the demand false.
     fn find(&mut self, demand: ExprId, conditional: bool) -> Option<Option<Vec<Int>>> {
         let solver = &mut self.solver;
         let found = match &self.start {

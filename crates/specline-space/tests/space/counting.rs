@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use specline_space::{Formula, Point, Relation, Space, Term};
 
-use crate::brute::{Case, Kind, Model};
-use crate::build::{big, flat, is, never, read};
-use crate::random::spaces;
+use crate::brute_force::{Case, Kind, Model};
+use crate::random_trees::spaces;
+use crate::shorthands::{big, flat, is, never, read};
 
 fn walk(space: &Space, from: usize) -> Vec<Point> {
     let Some(mut cursor) = space.cursor(&big(from)).unwrap() else { return Vec::new() };
@@ -120,7 +120,9 @@ fn admit_normalises_cases_and_turns_away_the_rest() {
         let cases = model.cases();
         for _ in 0..20 {
             let mut point = space.blank();
-            nodes.iter().for_each(|node| point.set(node.id, big(maker.rng.u64(..node.size()))));
+            for node in nodes.iter() {
+                point.set(node.id, big(maker.rng.u64(..node.size())));
+            }
             let held = nodes.iter().filter(|node| space.holds(&point, node.id));
             let case: Case = held.map(|node| (node.id, point.pick(node.id))).collect();
             match space.admit(point) {
