@@ -149,7 +149,7 @@ pub fn read_oid<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> 
     {
         let error =
             Diagnostic::error(Topic::Undefined, &first.span(), format!("no root arc is named `{}`", first.text()));
-        return Err(fatal(error.hint(format!("did you mean `{root} {glued}`?"))));
+        return Err(fatal(error.offer(first.text(), &[format!("{root} {glued}")])));
     }
     let error =
         Diagnostic::error(Topic::Value, &input.span_to(rest), format!("{{ {oid} }} is not an object identifier"));

@@ -105,6 +105,7 @@ impl Reader<'_> {
             let message = format!("`{}` is not a value of {}", input.text(), schema.type_name(ty));
             let error = Diagnostic::error(Topic::Undefined, &input.span(), message);
             let error = problem.hints.iter().fold(error, |error, hint| error.hint(hint));
+            let error = problem.fixes.iter().fold(error, |error, edit| error.fix(&edit.span, &edit.replacement));
             fatal(error.suggest(input.text(), names.iter().copied()).hint(format!("it has {}", listing(names, "and"))))
         })?;
         match adapt(self.scope, ty, own, value) {
