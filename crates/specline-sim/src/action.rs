@@ -1,5 +1,8 @@
-//! M-ACTION. GDMO gives an action's effect only as prose, so the reply is made up from the request: it conforms, says
-//! that all went well, and repeats the request's parts. M.3100's `connect` and `disconnect` also keep connections.
+//! M-ACTION.
+//!
+//! GDMO gives an action's effect only as prose, so the simulator makes up the reply from the request. The reply
+//! conforms to its syntax, reports success, and repeats the parts of the request. M.3100's `connect` and `disconnect`
+//! also create and delete connections.
 
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Name, Oid, Role, Strictness, TypeId, Value, ber, part_type};
@@ -9,24 +12,26 @@ use specline_element::{CmipError, Reply};
 use specline_gdmo::{Class, Id, Model, ObjectName, ParameterContext};
 use specline_rules::{Acted, says_failed};
 
-use crate::fault::Effect;
+use crate::fault::FaultEffect;
 use crate::invent::{self, Guide, Inventor};
-use crate::serve::{Rack, Served};
-use crate::tree::Source;
+use crate::serve::{ServiceResult, SimulatedElement};
+use crate::tree::ObjectOrigin;
 use crate::{naming, x721};
 
-/// How many connections an element holds. Beyond, the oldest makes way, so that memory stays flat.
+/// The most connections that an element holds. A further one replaces the oldest, so that memory use stays flat.
 const MOST_CONNECTIONS: u32 = 256;
 
-impl Rack<'_> {
+impl SimulatedElement<'_> {
+    /// Carries out the action registered as `oid` on an object.
     pub(crate) fn act(
         &mut self,
         name: &ObjectName,
         oid: &Oid,
         information: Option<&[u8]>,
-        effect: Option<Effect>,
-    ) -> Served {
-        let (model, schema) = (self.model, &self.model.schema);
+        effect: Option<FaultEffect>,
+    ) -> ServiceResult {
+        let model = self.model;
+        let schema = &model.schema;
         let object = self.tree.get(name).ok_or(CmipError::NoSuchAction)?;
         let class = object.class.ok_or(CmipError::NoSuchAction)?;
         let offers = model[class].actions.iter().filter(|offer| object.has_offer(model, offer, |own| &own.actions));
@@ -40,17 +45,20 @@ impl Rack<'_> {
             (None, None) => None,
             (None, Some(_)) => return Err(CmipError::NoSuchArgument.into()),
             (Some(syntax), octets) => {
-                let is_valid = |value: &Value| effect == Some(Effect::Accept) || is_valid(model, syntax, value);
+                let is_valid = |value: &Value| effect == Some(FaultEffect::Accept) || is_valid(model, syntax, value);
                 let value = octets.and_then(|octets| ber::decode(schema, syntax, octets).ok()).filter(is_valid);
                 Some((syntax, value.ok_or(CmipError::InvalidArgumentValue)?))
             }
         };
-        let is_followed = !matches!(effect, Some(Effect::Fail | Effect::Ignore));
+        let is_followed = !matches!(effect, Some(FaultEffect::Fail | FaultEffect::Ignore));
         let sent = request.as_ref().map(|(_, value)| value);
-        let acted = if is_followed { self.consult(name, Operation::Action(class, id), sent) } else { Acted::default() };
-        self.carry_out(&acted.deeds, vec![]);
-        self.denial(&acted).map_or(Ok(()), Err)?;
-        // Where request and reply are both lists, each element of one answers an element of the other.
+        let acted =
+            if is_followed { self.ask_rules(name, Operation::Action(class, id), sent) } else { Acted::default() };
+        self.apply_rule_effects(&acted.deeds, vec![]);
+        if let Some(refusal) = self.refusal_by_rules(&acted) {
+            return Err(refusal);
+        }
+        // If the request and the reply are both lists, the reply has one result for each element of the request.
         let (result, items) = match (reply.map(|reply| schema.kind(reply)), &request) {
             (Some(&Kind::List { element, .. }), Some((ty, whole @ Value::List(items)))) => {
                 (Some(element), items.iter().map(|item| part_type(schema, *ty, whole, None).zip(Some(item))).collect())
@@ -59,32 +67,46 @@ impl Rack<'_> {
         };
         let mut results = vec![];
         for item in items {
-            let mut echo =
-                Echo { model, target: name, parts: vec![], connection: None, fails: effect == Some(Effect::Fail) };
-            item.into_iter().for_each(|(ty, value)| echo.gather(None, ty, value));
-            match action.head.name() {
-                _ if !is_followed || acted.reply.iter().any(says_failed) => {}
-                "connect" => echo.connection = self.connect(class, name, &echo),
-                "disconnect" => self.disconnect(name, &echo.names()),
-                _ => {}
+            let mut guide = ReplyGuide {
+                model,
+                target: name,
+                parts: vec![],
+                connection: None,
+                fails: effect == Some(FaultEffect::Fail),
+            };
+            if let Some((ty, value)) = item {
+                guide.add_node(None, ty, value);
             }
-            results.extend(result.and_then(|ty| Inventor::new(schema, &echo).value(ty, None)));
+            if is_followed && !acted.reply.iter().any(says_failed) {
+                match action.head.name() {
+                    "connect" => guide.connection = self.connect(class, name, &guide),
+                    "disconnect" => self.disconnect(name, &guide.names()),
+                    _ => {}
+                }
+            }
+            results.extend(result.and_then(|ty| Inventor::new(schema, &guide).value(ty, None)));
         }
         let Some(reply) = *reply else { return Ok(Reply::default()) };
         let whole = if result == Some(reply) { results.pop() } else { Some(Value::List(results)) };
-        let ruled = (!acted.reply.is_empty()).then(|| invent::with_parts(schema, reply, &acted.reply)).flatten();
-        let whole =
-            ruled.or_else(|| invent::first_conforming(schema, reply, whole)).or_else(|| invent::value(schema, reply));
+        let from_rules = if acted.reply.is_empty() { None } else { invent::with_parts(schema, reply, &acted.reply) };
+        let whole = from_rules
+            .or_else(|| invent::first_conforming(schema, reply, whole))
+            .or_else(|| invent::value(schema, reply));
         let mut octets = ber::encode(schema, reply, &whole.ok_or(CmipError::ProcessingFailure)?);
-        if effect == Some(Effect::Corrupt) {
-            // [PRIVATE 30], which hardly any syntax begins with.
+        if effect == Some(FaultEffect::Corrupt) {
+            // An empty value with the tag [PRIVATE 30], with which hardly any syntax begins.
             octets = vec![0xDE, 0];
         }
         Ok(Reply { action_reply: Some(octets), ..Reply::default() })
     }
 
-    /// Makes a `crossConnection` in the fabric, if the model has that class there.
-    fn connect(&mut self, fabric_class: Id<Class>, fabric: &ObjectName, request: &Echo<'_>) -> Option<ObjectName> {
+    /// Creates a `crossConnection` inside the fabric, if a name binding allows one there. Returns its name.
+    fn connect(
+        &mut self,
+        fabric_class: Id<Class>,
+        fabric: &ObjectName,
+        request: &ReplyGuide<'_>,
+    ) -> Option<ObjectName> {
         let model = self.model;
         let (class, binding) = model
             .all::<Class>()
@@ -95,35 +117,37 @@ impl Rack<'_> {
         let numbers =
             (0..MOST_CONNECTIONS).map(|offset| self.tree.connections_made.wrapping_add(offset) % MOST_CONNECTIONS + 1);
         let mut names = numbers.filter_map(|number| naming::numbered(model, fabric, &attribute, number));
-        let name =
-            names.find(|name| self.tree.get(name).is_none_or(|old| matches!(old.source, Source::Connection(_))))?;
+        let name = names
+            .find(|name| self.tree.get(name).is_none_or(|old| matches!(old.origin, ObjectOrigin::Connection(_))))?;
         self.tree.connections_made = self.tree.connections_made.wrapping_add(1);
         let ends = request.names();
-        let mut object = self.tree.fresh(model, class, &name, Source::Connection(ends.clone()))?;
+        let mut object = self.tree.new_object(model, class, &name, ObjectOrigin::Connection(ends.clone()))?;
         for (label, end) in [("fromTermination", ends.first()), ("toTermination", ends.last())] {
             let field = model[class].fields.iter().find(|field| model[field.attribute].head.name() == label);
-            let pointer = field.zip(end).and_then(|(field, end)| {
-                let (oid, &syntax) = (model[field.attribute].head.known_oid()?, field.syntax.as_ref().ok()?);
-                let guide = Echo { model, target: end, parts: vec![], connection: None, fails: false };
-                Some((
-                    oid,
-                    ber::encode(&model.schema, syntax, &Inventor::new(&model.schema, &guide).value(syntax, None)?),
-                ))
-            });
-            pointer.into_iter().for_each(|(oid, value)| object.store(oid, value));
+            if let (Some(field), Some(end)) = (field, end)
+                && let Some(oid) = model[field.attribute].head.known_oid()
+                && let Ok(syntax) = field.syntax
+            {
+                let guide = ReplyGuide { model, target: end, parts: vec![], connection: None, fails: false };
+                if let Some(pointer) = Inventor::new(&model.schema, &guide).value(syntax, None) {
+                    object.store(oid, ber::encode(&model.schema, syntax, &pointer));
+                }
+            }
         }
-        self.report_life(&name, &object, x721::OBJECT_CREATION);
+        self.report_creation_or_deletion(&name, &object, x721::OBJECT_CREATION);
         self.tree.insert(model, name.clone(), object);
         Some(name)
     }
 
-    /// Takes down the connections that are named, or that have an end that is.
+    /// Deletes each connection whose own name, or the name of one of its ends, is in `named`.
     fn disconnect(&mut self, fabric: &ObjectName, named: &[ObjectName]) {
-        let connections = self.tree.subtree(fabric).filter(|(name, object)| match &object.source {
-            Source::Connection(ends) => ends.iter().chain([*name]).any(|name| named.contains(name)),
+        let connections = self.tree.subtree(fabric).filter(|(name, object)| match &object.origin {
+            ObjectOrigin::Connection(ends) => ends.iter().chain([*name]).any(|name| named.contains(name)),
             _ => false,
         });
-        connections.map(|(name, _)| name.clone()).collect_vec().iter().for_each(|name| self.remove(name));
+        for name in connections.map(|(name, _)| name.clone()).collect_vec() {
+            self.remove(&name);
+        }
     }
 }
 
@@ -134,30 +158,39 @@ fn is_valid(model: &Model, syntax: TypeId, value: &Value) -> bool {
         && Filter::unsupported_test_in(model, syntax, value).is_none()
 }
 
-/// Steers a made-up reply towards the request.
-struct Echo<'e> {
+/// Makes a made-up reply repeat the values of the request.
+struct ReplyGuide<'e> {
     model: &'e Model,
+    /// The object that the action was sent to.
     target: &'e ObjectName,
     /// Every node of the request, outermost first.
     parts: Vec<Part<'e>>,
+    /// The connection that the action created, if any.
     connection: Option<ObjectName>,
+    /// Whether a fault says that the reply must hold the alternative `failed`.
     fails: bool,
 }
 
+/// A node of the request.
 struct Part<'e> {
     name: Option<&'e Name>,
     ty: TypeId,
     value: &'e Value,
-    /// Where the nodes inside it end.
+    /// The index in `parts` just after the last node inside this one.
     end: usize,
 }
 
-impl<'e> Echo<'e> {
-    fn gather(&mut self, name: Option<&'e Name>, ty: TypeId, value: &'e Value) {
-        let (schema, index) = (&self.model.schema, self.parts.len());
+impl<'e> ReplyGuide<'e> {
+    /// Adds a node of the request and all the nodes inside it. A special type, such as an object's name, stays one
+    /// node.
+    fn add_node(&mut self, name: Option<&'e Name>, ty: TypeId, value: &'e Value) {
+        let schema = &self.model.schema;
+        let index = self.parts.len();
         self.parts.push(Part { name, ty, value, end: 0 });
         for (name, part) in value.parts().filter(|_| schema[ty].role.is_none()) {
-            part_type(schema, ty, value, name).into_iter().for_each(|ty| self.gather(name, ty, part));
+            if let Some(ty) = part_type(schema, ty, value, name) {
+                self.add_node(name, ty, part);
+            }
         }
         self.parts[index].end = self.parts.len();
     }
@@ -172,22 +205,25 @@ impl<'e> Echo<'e> {
     }
 }
 
-impl Guide for Echo<'_> {
+impl Guide for ReplyGuide<'_> {
     fn suggest(&self, ty: TypeId, name: Option<&Name>) -> Vec<Value> {
-        let (model, role) = (self.model, self.model.schema[ty].role);
+        let model = self.model;
+        let role = model.schema[ty].role;
         let namesakes = self.parts.iter().enumerate().filter(|(_, part)| name.is_some() && part.name == name);
         let inside = namesakes.flat_map(|(index, part)| &self.parts[index..part.end]);
         let mut values = inside.map(|part| part.value.clone()).collect_vec();
         if matches!(role, Some(Role::ObjectInstance | Role::DistinguishedName | Role::RelativeName)) {
+            // A component such as `xCon` names the new connection. Other names repeat the request's, the last first.
             let is_connection = name.is_some_and(|name| name.to_ascii_lowercase().contains("con"));
             let own_step = ObjectName(self.target.0.last().cloned().into_iter().collect());
-            let names =
-                self.connection.clone().filter(|_| is_connection).into_iter().chain(self.names().into_iter().rev());
+            let connection = self.connection.clone().filter(|_| is_connection);
+            let names = connection.into_iter().chain(self.names().into_iter().rev());
             values.extend(names.chain([self.target.clone(), own_step]).find_map(|name| model.name_as_value(ty, &name)));
         }
         values
     }
 
+    /// Prefers the alternatives that share the most names with the request. Takes `failed` only under a fault.
     fn rank(&self, alternative: &Component) -> Option<usize> {
         let schema = &self.model.schema;
         if &*alternative.name == FAILED {

@@ -8,21 +8,23 @@ use specline_element::{AttributeValue, CmipError, Modification, Operator, Refusa
 use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
 use specline_rules::Acted;
 
-use crate::events::Change;
-use crate::fault::{Effect, Fault};
+use crate::events::AttributeChange;
+use crate::fault::{Fault, FaultEffect};
 use crate::filter::is_member;
-use crate::serve::{Rack, Served};
+use crate::serve::{ServiceResult, SimulatedElement};
 use crate::{invent, x721};
 
-impl Rack<'_> {
-    pub(crate) fn get(&self, name: &ObjectName, wanted: Option<&[Oid]>) -> Served {
-        let (model, object) = (self.model, self.tree.get(name).ok_or(CmipError::NoSuchObjectInstance)?);
+impl SimulatedElement<'_> {
+    pub(crate) fn get(&self, name: &ObjectName, wanted: Option<&[Oid]>) -> ServiceResult {
+        let model = self.model;
+        let object = self.tree.get(name).ok_or(CmipError::NoSuchObjectInstance)?;
         let is_readable = |attribute: &Oid| object.is_readable(model, attribute);
         let readable = || object.attributes.iter().filter(|held| is_readable(&held.attribute));
         let Some(wanted) = wanted else {
-            return Ok(listed(readable().cloned().collect(), CmipError::GetListError, vec![]));
+            return Ok(list_reply(readable().cloned().collect(), CmipError::GetListError, vec![]));
         };
-        let (mut attributes, mut failed) = (vec![], vec![]);
+        let mut attributes = vec![];
+        let mut failed = vec![];
         for attribute in wanted {
             match object.value(attribute) {
                 Some(value) if is_readable(attribute) => {
@@ -36,46 +38,63 @@ impl Rack<'_> {
                 None => failed.push((attribute.clone(), CmipError::NoSuchAttribute)),
             }
         }
-        Ok(listed(attributes, CmipError::GetListError, failed))
+        Ok(list_reply(attributes, CmipError::GetListError, failed))
     }
 
     /// Each modification succeeds or fails on its own, as under best-effort synchronization.
-    pub(crate) fn set(&mut self, name: &ObjectName, modifications: &[Modification], fault: Option<&Fault>) -> Served {
-        let (mut attributes, mut failed) = (vec![], vec![]);
+    pub(crate) fn set(
+        &mut self,
+        name: &ObjectName,
+        modifications: &[Modification],
+        fault: Option<&Fault>,
+    ) -> ServiceResult {
+        let mut attributes = vec![];
+        let mut failed = vec![];
         for modification in modifications {
-            let effect = fault.filter(|fault| fault.is_about(self.model, modification)).map(|fault| fault.effect);
+            let effect =
+                fault.filter(|fault| fault.applies_to_modification(self.model, modification)).map(|fault| fault.effect);
             let attribute = modification.attribute.clone();
             match self.modify(name, modification, effect) {
                 Ok(value) => attributes.push(AttributeValue { attribute, value }),
-                Err(refusal) if is_status(refusal.error) => failed.push((attribute, refusal.error)),
+                Err(refusal) if is_attribute_error(refusal.error) => failed.push((attribute, refusal.error)),
                 Err(refusal) => return Err(refusal),
             }
         }
-        Ok(listed(attributes, CmipError::SetListError, failed))
+        Ok(list_reply(attributes, CmipError::SetListError, failed))
     }
 
-    /// Gives the value that the attribute ought to have now. Under a fault it has another.
-    fn modify(&mut self, name: &ObjectName, change: &Modification, effect: Option<Effect>) -> Result<Vec<u8>, Refusal> {
-        let (schema, attribute) = (&self.model.schema, &change.attribute);
-        let (syntax, capabilities, value) = self.outcome(name, change)?;
+    /// Makes one modification, and returns the value that the attribute should now have. A fault may store another.
+    fn modify(
+        &mut self,
+        name: &ObjectName,
+        change: &Modification,
+        effect: Option<FaultEffect>,
+    ) -> Result<Vec<u8>, Refusal> {
+        let schema = &self.model.schema;
+        let attribute = &change.attribute;
+        let (syntax, capabilities, value) = self.plan_modification(name, change)?;
         let is_valid = |value: &Value| is_valid(self.model, syntax, &capabilities, value);
-        if effect != Some(Effect::Accept) && !is_valid(&value) {
+        if effect != Some(FaultEffect::Accept) && !is_valid(&value) {
             return Err(CmipError::InvalidAttributeValue.into());
         }
-        let wrong = (effect == Some(Effect::Corrupt)).then(|| invent::others(schema, syntax, &value).find(is_valid));
-        let acted = if effect == Some(Effect::Ignore) {
+        let wrong = if effect == Some(FaultEffect::Corrupt) {
+            invent::others(schema, syntax, &value).find(is_valid)
+        } else {
+            None
+        };
+        let acted = if effect == Some(FaultEffect::Ignore) {
             Acted::default()
         } else {
-            self.consult_on_change(name, change, syntax)
+            self.ask_rules_about_change(name, change, syntax)
         };
-        if let Some(refusal) = self.denial(&acted) {
-            self.carry_out(&acted.deeds, vec![]);
+        if let Some(refusal) = self.refusal_by_rules(&acted) {
+            self.apply_rule_effects(&acted.deeds, vec![]);
             return Err(refusal);
         }
         let due = ber::encode(schema, syntax, &value);
         let stored = match effect {
-            Some(Effect::Ignore) => None,
-            Some(Effect::Corrupt) => wrong.flatten().map(|wrong| ber::encode(schema, syntax, &wrong)),
+            Some(FaultEffect::Ignore) => None,
+            Some(FaultEffect::Corrupt) => wrong.map(|wrong| ber::encode(schema, syntax, &wrong)),
             _ => Some(due.clone()),
         };
         let changes = Vec::from_iter(stored.and_then(|new| self.store(name, attribute, new)));
@@ -83,19 +102,24 @@ impl Rack<'_> {
         if !changes.is_empty() && !self.emits(&acted.deeds, name, kind) {
             self.report_changes(name, kind, &changes);
         }
-        self.carry_out(&acted.deeds, changes);
+        self.apply_rule_effects(&acted.deeds, changes);
         Ok(due)
     }
 
-    /// Gives an attribute a value, and says what has changed if anything has.
-    pub(crate) fn store(&mut self, name: &ObjectName, attribute: &Oid, new: Vec<u8>) -> Option<Change> {
+    /// Stores an attribute's value. Returns the change, unless the attribute already had that value.
+    pub(crate) fn store(&mut self, name: &ObjectName, attribute: &Oid, new: Vec<u8>) -> Option<AttributeChange> {
         let object = self.tree.get_mut(name)?;
         let old = object.value(attribute).map(Vec::from);
         object.store(attribute, new.clone());
-        (old.as_ref() != Some(&new)).then(|| Change { object: name.clone(), attribute: attribute.clone(), old, new })
+        (old.as_ref() != Some(&new)).then(|| AttributeChange {
+            object: name.clone(),
+            attribute: attribute.clone(),
+            old,
+            new,
+        })
     }
 
-    fn consult_on_change(&mut self, name: &ObjectName, change: &Modification, syntax: TypeId) -> Acted {
+    fn ask_rules_about_change(&mut self, name: &ObjectName, change: &Modification, syntax: TypeId) -> Acted {
         let object = self.tree.get(name).filter(|_| self.actor.is_some());
         let Some((class, field)) =
             object.and_then(|object| object.class.zip(object.field(self.model, &change.attribute)))
@@ -103,16 +127,23 @@ impl Rack<'_> {
             return Acted::default();
         };
         let operand = decode(&self.model.schema, syntax, change.value.as_deref()).ok();
-        self.consult(name, Operation::Modify(class, field.attribute, change.operator), operand.as_ref())
+        self.ask_rules(name, Operation::Modify(class, field.attribute, change.operator), operand.as_ref())
     }
 
-    /// The attribute's syntax, what the object's packages say of it, and its value after a modification that they permit.
-    fn outcome(&self, name: &ObjectName, change: &Modification) -> Result<(TypeId, Capabilities, Value), CmipError> {
-        let (model, schema, attribute) = (self.model, &self.model.schema, &change.attribute);
+    /// Works out a modification without making it, and refuses it if the object's packages do not permit the operator.
+    /// Returns the attribute's syntax, its capabilities on this object, and its new value.
+    fn plan_modification(
+        &self,
+        name: &ObjectName,
+        change: &Modification,
+    ) -> Result<(TypeId, Capabilities, Value), CmipError> {
+        let model = self.model;
+        let schema = &model.schema;
+        let attribute = &change.attribute;
         let object = self.tree.get(name).ok_or(CmipError::NoSuchAttribute)?;
-        let (held, field) = (object.value(attribute), object.field(model, attribute));
-        let field = match (held, field) {
-            // An inventory cannot tell whether an attribute that nobody may read is there.
+        let held = object.value(attribute);
+        let field = match (held, object.field(model, attribute)) {
+            // An inventory cannot show whether an unreadable attribute exists, so it is taken to exist.
             (_, Some(field)) if held.is_some() || !field.access.get => field,
             (Some(_), None) => return Err(CmipError::InvalidOperation),
             _ => return Err(CmipError::NoSuchAttribute),
@@ -142,8 +173,8 @@ pub(crate) fn is_valid(model: &Model, syntax: TypeId, capabilities: &Capabilitie
         && Filter::unsupported_test_in(model, syntax, value).is_none()
 }
 
-/// X.711's `AttributeError`: whether an error can be that of one attribute in a list.
-pub(crate) fn is_status(error: CmipError) -> bool {
+/// Whether X.711's `AttributeError` has this error, so that it can be reported for one attribute of a list.
+pub(crate) fn is_attribute_error(error: CmipError) -> bool {
     use CmipError::*;
     matches!(error, AccessDenied | NoSuchAttribute | InvalidAttributeValue | InvalidOperation | InvalidOperator)
 }
@@ -152,8 +183,8 @@ fn decode(schema: &Schema, syntax: TypeId, octets: Option<&[u8]>) -> Result<Valu
     octets.and_then(|octets| ber::decode(schema, syntax, octets).ok()).ok_or(CmipError::InvalidAttributeValue)
 }
 
-/// The set with the operand's members added or taken out. X.710 8.3.2: one that is there already, or is not there to
-/// remove, is no error.
+/// Adds the operand's members to a set, or removes them. By X.710 8.3.2, it is no error to add a member that is
+/// present, or to remove one that is absent.
 fn combine(
     schema: &Schema,
     syntax: TypeId,
@@ -166,7 +197,7 @@ fn combine(
     };
     schema.conform_elements(syntax, &given, Strictness::Known).map_err(|_| CmipError::InvalidAttributeValue)?;
     let mut members = if let Ok(Value::List(members)) = decode(schema, syntax, held) { members } else { vec![] };
-    // Comparing by meaning takes every pair, so huge sets are compared only by their canonical values.
+    // Comparing members by meaning takes quadratic time, so huge sets are compared only by their canonical values.
     let is_small = members.len().saturating_mul(given.len()) <= 1_000_000;
     if adds {
         given.retain(|member| !(is_small && is_member(schema, syntax, member, &members)));
@@ -180,7 +211,8 @@ fn combine(
     Ok(schema.canonical(syntax, Value::List(members)))
 }
 
-fn listed(attributes: Vec<AttributeValue>, error: CmipError, failed: Vec<(Oid, CmipError)>) -> Reply {
+/// A reply with these attributes. If any attributes `failed`, it also has the list error `error`.
+fn list_reply(attributes: Vec<AttributeValue>, error: CmipError, failed: Vec<(Oid, CmipError)>) -> Reply {
     let refusal = (!failed.is_empty()).then_some(Refusal { error, attributes: failed, specific: None });
     Reply { attributes, refusal, ..Reply::default() }
 }

@@ -1,4 +1,4 @@
-//! Follows behaviour rules: asks them about each trigger, does what they say, and keeps the time for their timers.
+//! Follows a plan's rules: asks them about each trigger, applies their effects, and keeps the time for their timers.
 
 use std::time::Duration;
 
@@ -8,28 +8,32 @@ use specline_element::{CmipError, Event, Refusal};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName};
 use specline_rules::{Acted, Actor, Deed, Denial, Given, Host};
 
-use crate::events::Change;
-use crate::serve::Rack;
-use crate::tree::{Object, Source, Tree};
+use crate::events::AttributeChange;
+use crate::serve::SimulatedElement;
+use crate::tree::{ManagedObject, ObjectOrigin, Tree};
 use crate::{invent, x721};
 
-/// How many timers may fire while time passes once. Any that fire more often than that lose the rest of it.
+/// The most timer firings in one advance of the clock. After that, the timers miss the rest of the advance.
 const MOST_FIRINGS: usize = 100_000;
 
-/// The element's time, which is as far as any of its managers has come.
+/// The element's virtual time. It is the latest time that any of its managers has reached.
 #[derive(Default)]
 pub(crate) struct Clock {
     pub now: Duration,
-    /// The same in whole milliseconds, as rules count. It stands still where there are none.
+    /// The same time in whole milliseconds, which is how rules count. It stays zero if there are no rules.
     pub of_timers: Duration,
 }
 
-struct Objects<'o>(&'o Model, &'o Tree);
+/// Gives the rules read access to the element's objects.
+struct RulesHost<'o> {
+    model: &'o Model,
+    tree: &'o Tree,
+}
 
-impl Host for Objects<'_> {
+impl Host for RulesHost<'_> {
     fn instances(&self, class: Id<Class>) -> Vec<ObjectName> {
-        let is_one = |object: &Object| object.class.is_some_and(|own| self.0.is_a(own, class));
-        self.1
+        let is_one = |object: &ManagedObject| object.class.is_some_and(|own| self.model.is_a(own, class));
+        self.tree
             .subtree(&ObjectName::default())
             .filter(|(_, object)| is_one(object))
             .map(|(name, _)| name.clone())
@@ -37,49 +41,53 @@ impl Host for Objects<'_> {
     }
 
     fn exists(&self, name: &ObjectName) -> bool {
-        self.1.get(name).is_some()
+        self.tree.get(name).is_some()
     }
 
     fn read(&self, name: &ObjectName, attribute: Id<Attribute>) -> Option<Value> {
-        let Attribute { head, syntax, .. } = &self.0[attribute];
-        ber::decode(&self.0.schema, *syntax.as_ref().ok()?, self.1.get(name)?.value(head.known_oid()?)?).ok()
+        let Attribute { head, syntax, .. } = &self.model[attribute];
+        let octets = self.tree.get(name)?.value(head.known_oid()?)?;
+        ber::decode(&self.model.schema, *syntax.as_ref().ok()?, octets).ok()
     }
 }
 
-impl Rack<'_> {
-    /// Follows an actor from now on.
-    pub(crate) fn begin(&mut self, actor: Actor) {
+impl SimulatedElement<'_> {
+    /// Follows this actor's rules from now on.
+    pub(crate) fn start_rules(&mut self, actor: Actor) {
         let rules = std::sync::Arc::clone(actor.rules());
-        (*self.actor, self.clock.of_timers) = (Some(actor), whole_millis(self.clock.now));
-        rules
-            .objects()
-            .filter_map(|(class, name, _)| Some((class, name?)))
-            .for_each(|(class, name)| self.meet(class, name));
-    }
-
-    /// Lets the rules know of an object that a request has come to.
-    pub(crate) fn meet(&mut self, class: Id<Class>, name: &ObjectName) {
-        if let Some(mut deeds) =
-            self.actor.as_mut().and_then(|actor| actor.meet(&Objects(self.model, self.tree), class, name))
-        {
-            // An object of an inventory keeps what that says, also where it is served beside made-up ones.
-            let is_listed =
-                |name: &ObjectName| self.tree.get(name).is_some_and(|object| object.source == Source::Listed);
-            deeds.retain(|deed| !matches!(deed, Deed::Write(name, ..) | Deed::Delete(name) if is_listed(name)));
-            self.carry_out(&deeds, vec![]);
-            self.pass(Duration::ZERO);
+        *self.actor = Some(actor);
+        self.clock.of_timers = whole_millis(self.clock.now);
+        for (class, name, _) in rules.objects() {
+            if let Some(name) = name {
+                self.introduce_to_rules(class, name);
+            }
         }
     }
 
-    /// What the rules make of a trigger that GDMO permits, before it has changed anything.
-    pub(crate) fn consult(&mut self, name: &ObjectName, operation: Operation, value: Option<&Value>) -> Acted {
+    /// Tells the rules about an object that a request has reached, and applies the starting values that they give it.
+    pub(crate) fn introduce_to_rules(&mut self, class: Id<Class>, name: &ObjectName) {
+        let Some(actor) = self.actor else { return };
+        let Some(mut deeds) = actor.meet(&RulesHost { model: self.model, tree: self.tree }, class, name) else {
+            return;
+        };
+        // An object from an inventory keeps the inventory's values, even if made-up objects are served beside it.
+        let is_listed =
+            |name: &ObjectName| self.tree.get(name).is_some_and(|object| object.origin == ObjectOrigin::Listed);
+        deeds.retain(|deed| !matches!(deed, Deed::Write(name, ..) | Deed::Delete(name) if is_listed(name)));
+        self.apply_rule_effects(&deeds, vec![]);
+        self.pass_time(Duration::ZERO);
+    }
+
+    /// Asks the rules about a trigger that GDMO permits, before the trigger has changed anything.
+    pub(crate) fn ask_rules(&mut self, name: &ObjectName, operation: Operation, value: Option<&Value>) -> Acted {
         self.actor
             .as_mut()
-            .map(|actor| actor.submit(&Objects(self.model, self.tree), name, operation, value))
+            .map(|actor| actor.submit(&RulesHost { model: self.model, tree: self.tree }, name, operation, value))
             .unwrap_or_default()
     }
 
-    pub(crate) fn denial(&self, acted: &Acted) -> Option<Refusal> {
+    /// The refusal that the rules give a trigger, if they refuse it.
+    pub(crate) fn refusal_by_rules(&self, acted: &Acted) -> Option<Refusal> {
         let model = self.model;
         Some(match acted.denial? {
             Denial::Any => CmipError::ProcessingFailure.into(),
@@ -88,21 +96,25 @@ impl Rack<'_> {
         })
     }
 
-    /// Whether the rules have an object emit one of X.721's reports, which then need not come by itself.
+    /// Whether the rules make an object emit this X.721 notification. The simulator then does not emit its own.
     pub(crate) fn emits(&self, deeds: &[Deed], name: &ObjectName, kind: x721::Registration) -> bool {
-        deeds.iter().any(|deed| matches!(deed, Deed::Emit(own, id, _) if own == name && self.model[*id].head.known_oid().is_some_and(|oid| kind.is(oid))))
+        let is_of_kind = |id: Id<Notification>| self.model[id].head.known_oid().is_some_and(|oid| kind.is(oid));
+        deeds.iter().any(|deed| matches!(deed, Deed::Emit(own, id, _) if own == name && is_of_kind(*id)))
     }
 
-    /// `changes` are those that the trigger itself has made.
-    pub(crate) fn carry_out(&mut self, deeds: &[Deed], changes: Vec<Change>) {
+    /// Applies the effects of rules. `changes` are those that the trigger itself has made.
+    pub(crate) fn apply_rule_effects(&mut self, deeds: &[Deed], changes: Vec<AttributeChange>) {
         self.apply(deeds, changes);
         if !deeds.is_empty() && self.actor.as_ref().is_some_and(Actor::has_rivals) {
-            let more = self.actor.as_mut().map(|actor| actor.pass(&Objects(self.model, self.tree), Duration::ZERO));
+            let more = self
+                .actor
+                .as_mut()
+                .map(|actor| actor.pass(&RulesHost { model: self.model, tree: self.tree }, Duration::ZERO));
             self.apply(&more.unwrap_or_default(), vec![]);
         }
     }
 
-    fn apply(&mut self, deeds: &[Deed], mut changes: Vec<Change>) {
+    fn apply(&mut self, deeds: &[Deed], mut changes: Vec<AttributeChange>) {
         let model = self.model;
         for deed in deeds {
             match deed {
@@ -112,26 +124,33 @@ impl Rack<'_> {
                     }
                 }
                 Deed::Create(name, class) => {
-                    self.tree
-                        .fresh(model, *class, name, Source::Created)
-                        .into_iter()
-                        .for_each(|object| self.tree.insert(model, name.clone(), object));
+                    if let Some(object) = self.tree.new_object(model, *class, name, ObjectOrigin::Created) {
+                        self.tree.insert(model, name.clone(), object);
+                    }
                 }
-                Deed::Emit(name, id, parts) => self.announce(name, &model[*id], parts, &changes),
+                Deed::Emit(name, id, parts) => self.emit_for_rules(name, &model[*id], parts, &changes),
                 Deed::Delete(_) => {}
             }
         }
-        // An object that goes may have had something to say.
+        // Objects are deleted last, so that they can still emit their events.
         for deed in deeds {
-            let Deed::Delete(name) = deed else { continue };
-            let doomed: Vec<_> = self.tree.subtree(name).map(|(name, _)| name.clone()).collect();
-            doomed.iter().for_each(|name| self.tree.remove(name));
+            if let Deed::Delete(name) = deed {
+                self.tree.remove_subtree(name);
+            }
         }
     }
 
-    fn announce(&mut self, name: &ObjectName, notification: &Notification, parts: &[Given], changes: &[Change]) {
-        let (schema, object) = (&self.model.schema, self.tree.get(name));
-        let (Some(object), Some(event_type)) = (object, notification.head.known_oid()) else { return };
+    /// Emits a notification for the rules. If they give no parts for a `stateChange` or an `attributeValueChange`, it
+    /// reports the object's `changes`.
+    fn emit_for_rules(
+        &mut self,
+        name: &ObjectName,
+        notification: &Notification,
+        parts: &[Given],
+        changes: &[AttributeChange],
+    ) {
+        let schema = &self.model.schema;
+        let (Some(object), Some(event_type)) = (self.tree.get(name), notification.head.known_oid()) else { return };
         let kind = [x721::STATE_CHANGE, x721::ATTRIBUTE_VALUE_CHANGE].into_iter().find(|kind| kind.is(event_type));
         if let Some(kind) = kind.filter(|_| parts.is_empty() && changes.iter().any(|change| change.object == *name)) {
             return self.report_changes(name, kind, changes);
@@ -143,30 +162,33 @@ impl Rack<'_> {
         self.emit(notification, &event);
     }
 
+    /// The time at which the next timer of the rules fires.
     fn next_timeout(&self) -> Option<Duration> {
         Some(self.clock.of_timers.saturating_add(self.actor.as_ref()?.next_due()?))
     }
 
-    fn pass(&mut self, time: Duration) {
+    fn pass_time(&mut self, time: Duration) {
         self.clock.of_timers = self.clock.of_timers.saturating_add(time);
-        let deeds = self.actor.as_mut().map(|actor| actor.pass(&Objects(self.model, self.tree), time));
-        self.carry_out(&deeds.unwrap_or_default(), vec![]);
+        let deeds =
+            self.actor.as_mut().map(|actor| actor.pass(&RulesHost { model: self.model, tree: self.tree }, time));
+        self.apply_rule_effects(&deeds.unwrap_or_default(), vec![]);
     }
 
-    /// Brings the element's time up to `now`, unless it is further already.
+    /// Advances the element's time to `now`, unless it is later already, and fires the timers that come due.
     pub(crate) fn advance(&mut self, now: Duration) {
         self.clock.now = self.clock.now.max(now);
         let end = whole_millis(self.clock.now);
         for _ in 0..MOST_FIRINGS {
             match self.next_timeout().map(|due| due.min(end) - self.clock.of_timers) {
-                Some(time) if !time.is_zero() => self.pass(time),
+                Some(time) if !time.is_zero() => self.pass_time(time),
                 _ => break,
             }
         }
         self.clock.of_timers = if self.actor.is_some() { end } else { Duration::ZERO };
     }
 
-    /// Lets a manager's time pass until an event is due for it, but no longer than `wait`. None if its link is lost.
+    /// Advances a manager's time until an event is due for it, but by no more than `wait`. The outer `None` means that
+    /// its link is lost.
     pub(crate) fn await_event(&mut self, manager: u64, wait: Duration) -> Option<Option<Event>> {
         let deadline = self.outboxes.get(manager)?.now.saturating_add(wait);
         for _ in 0..MOST_FIRINGS {
@@ -175,7 +197,8 @@ impl Rack<'_> {
             self.advance(timeout);
         }
         let outbox = self.outboxes.get(manager)?;
-        let (event, now) = (outbox.take(wait), outbox.now);
+        let event = outbox.take(wait);
+        let now = outbox.now;
         self.advance(now);
         Some(event)
     }

@@ -7,9 +7,9 @@ use specline_element::{AttributeValue, CmipError, Naming, Refusal, Reply};
 use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName, Rdn};
 
 use crate::attributes::is_valid;
-use crate::fault::Effect;
-use crate::serve::{Rack, Served};
-use crate::tree::{Object, Source};
+use crate::fault::FaultEffect;
+use crate::serve::{ServiceResult, SimulatedElement};
+use crate::tree::{ManagedObject, ObjectOrigin};
 use crate::{naming, x721};
 
 /// What a CREATE request asks for.
@@ -22,8 +22,8 @@ pub(crate) struct Creation<'c> {
     pub attributes: &'c [AttributeValue],
 }
 
-impl<'r> Rack<'r> {
-    pub(crate) fn create(&mut self, creation: Creation<'_>, effect: Option<Effect>) -> Served {
+impl<'r> SimulatedElement<'r> {
+    pub(crate) fn create(&mut self, creation: Creation<'_>, effect: Option<FaultEffect>) -> ServiceResult {
         let model = self.model;
         let class = naming::class_registered_as(model, creation.class).ok_or(CmipError::NoSuchObjectClass)?;
         if self.tree.is_full() {
@@ -38,44 +38,47 @@ impl<'r> Rack<'r> {
             return Err(CmipError::DuplicateManagedObjectInstance.into());
         }
         let mut object =
-            self.tree.fresh(model, class, &name, Source::Created).ok_or(CmipError::InvalidObjectInstance)?;
+            self.tree.new_object(model, class, &name, ObjectOrigin::Created).ok_or(CmipError::InvalidObjectInstance)?;
         check_bindings(&self.bindings_for(&object, &name)?, creation, &name)?;
         let mut given = self.copied_values(creation, &name)?;
         for held in &given {
             object.store(&held.attribute, held.value.clone());
         }
         for held in creation.attributes {
-            let value = admit(model, &object, &name, held, effect)
-                .map_err(|error| naming_attributes(error, [&held.attribute]))?;
+            let value = check_given_value(model, &object, &name, held, effect)
+                .map_err(|error| refusal_listing(error, [&held.attribute]))?;
             object.store(&held.attribute, value);
         }
         given.extend_from_slice(creation.attributes);
-        let missing =
-            due_attributes(model, class).filter(|&due| given.iter().all(|held| held.attribute != *due)).collect_vec();
-        if !missing.is_empty() && effect != Some(Effect::Accept) {
-            return Err(naming_attributes(CmipError::MissingAttributeValue, missing));
+        let missing = required_attributes(model, class)
+            .filter(|&due| given.iter().all(|held| held.attribute != *due))
+            .collect_vec();
+        if !missing.is_empty() && effect != Some(FaultEffect::Accept) {
+            return Err(refusal_listing(CmipError::MissingAttributeValue, missing));
         }
         let readable = object.attributes.iter().filter(|held| object.is_readable(model, &held.attribute));
         let attributes = readable.cloned().collect();
-        if effect != Some(Effect::Ignore) {
-            self.meet(class, &name);
+        if effect != Some(FaultEffect::Ignore) {
+            self.introduce_to_rules(class, &name);
             let record = self.actor.is_some().then(|| attribute_record(model, class, &given));
-            let acted = self.consult(&name, Operation::Create(class), record.as_ref());
-            let refusal = self.denial(&acted);
+            let acted = self.ask_rules(&name, Operation::Create(class), record.as_ref());
+            let refusal = self.refusal_by_rules(&acted);
             if refusal.is_none() {
                 if !self.emits(&acted.deeds, &name, x721::OBJECT_CREATION) {
-                    self.report_life(&name, &object, x721::OBJECT_CREATION);
+                    self.report_creation_or_deletion(&name, &object, x721::OBJECT_CREATION);
                 }
                 self.tree.insert(model, name.clone(), object);
             }
-            self.carry_out(&acted.deeds, vec![]);
-            refusal.map_or(Ok(()), Err)?;
+            self.apply_rule_effects(&acted.deeds, vec![]);
+            if let Some(refusal) = refusal {
+                return Err(refusal);
+            }
         }
         Ok(Reply { name: Some(name), attributes, ..Reply::default() })
     }
 
-    /// The values that a new object takes from its reference object: all but those that the request gives, those that
-    /// say which object it is, and those that have an INITIAL VALUE.
+    /// The values that a new object copies from its reference object. It copies all but those that the request gives,
+    /// the naming attributes, `nameBinding`, and those that have an INITIAL VALUE.
     fn copied_values(&self, creation: Creation<'_>, name: &ObjectName) -> Result<Vec<AttributeValue>, CmipError> {
         let Some(reference) = creation.reference else { return Ok(vec![]) };
         let original = self.tree.get(reference).ok_or(CmipError::NoSuchReferenceObject)?;
@@ -93,8 +96,12 @@ impl<'r> Rack<'r> {
         Ok(original.attributes.iter().filter(is_copied).cloned().collect())
     }
 
-    /// The bindings under which an object may have this name. There are none where the model does not say.
-    pub(crate) fn bindings_for(&self, object: &Object, name: &ObjectName) -> Result<Vec<&'r NameBinding>, CmipError> {
+    /// The bindings under which an object may have this name. The list is empty if its class has no usable binding.
+    pub(crate) fn bindings_for(
+        &self,
+        object: &ManagedObject,
+        name: &ObjectName,
+    ) -> Result<Vec<&'r NameBinding>, CmipError> {
         let model = self.model;
         let (Some(rdn), Some(above)) = (name.0.last(), name.superior()) else {
             return Err(CmipError::InvalidObjectInstance);
@@ -103,15 +110,13 @@ impl<'r> Rack<'r> {
         if superior.is_none() && !above.0.is_empty() {
             return Err(CmipError::NoSuchObjectInstance);
         }
-        let Some(class) = object
-            .class
-            .filter(|&class| model.bindings_of(class).any(|binding| naming::attribute_of(model, binding).is_some()))
-        else {
-            return Ok(vec![]);
-        };
-        // Events can be asked for anywhere, and a made-up superior's class is no ground for a refusal.
+        let has_usable_binding =
+            |&class: &Id<Class>| model.bindings_of(class).any(|binding| naming::attribute_of(model, binding).is_some());
+        let Some(class) = object.class.filter(has_usable_binding) else { return Ok(vec![]) };
+        // The superior's class is not checked if the simulator made it up, or for a discriminator, which may be created
+        // anywhere.
         let checked = superior.filter(|superior| {
-            matches!(superior.source, Source::Created | Source::Listed) && !object.is_discriminator(model)
+            matches!(superior.origin, ObjectOrigin::Created | ObjectOrigin::Listed) && !object.is_discriminator(model)
         });
         let bindings = naming::bindings(model, class, &rdn.attribute)
             .filter(|binding| checked.is_none_or(|superior| naming::admits(model, binding, superior)))
@@ -119,7 +124,8 @@ impl<'r> Rack<'r> {
         if bindings.is_empty() { Err(CmipError::InvalidObjectInstance) } else { Ok(bindings) }
     }
 
-    /// A name for a new object: under `superior`, else under the first object that may contain it, else at the top.
+    /// Chooses a name for a new object. It goes under `superior` if that is given, else under the first object that may
+    /// contain it, else at the top of the tree.
     fn choose_name(
         &self,
         class: Id<Class>,
@@ -153,7 +159,7 @@ impl<'r> Rack<'r> {
     }
 }
 
-/// Fails unless one of the bindings permits all that the request asks. Where there are none, anything goes.
+/// Fails unless one of the bindings permits all that the request asks. With no bindings, everything is permitted.
 fn check_bindings(bindings: &[&NameBinding], creation: Creation<'_>, name: &ObjectName) -> Result<(), CmipError> {
     if bindings.is_empty() {
         return Ok(());
@@ -176,20 +182,21 @@ fn check_bindings(bindings: &[&NameBinding], creation: Creation<'_>, name: &Obje
     Ok(())
 }
 
-/// The canonical encoding of a value that a CREATE gives, if the new object may have it.
-fn admit(
+/// Checks that the new object may have a value that the CREATE gives, and returns its canonical encoding.
+fn check_given_value(
     model: &Model,
-    object: &Object,
+    object: &ManagedObject,
     name: &ObjectName,
     given: &AttributeValue,
-    effect: Option<Effect>,
+    effect: Option<FaultEffect>,
 ) -> Result<Vec<u8>, CmipError> {
     let schema = &model.schema;
     if let Some(rdn) = name.0.last().filter(|rdn| rdn.attribute == given.attribute) {
         return if rdn.value == given.value { Ok(rdn.value.clone()) } else { Err(CmipError::InvalidAttributeValue) };
     }
     let Some(field) = object.field(model, &given.attribute) else {
-        // Events flow even where the folder's copy of X.721 has lost its registrations.
+        // Accept a discriminator's main attributes even if the user's copy of X.721 lacks their registrations, so that
+        // events can still be forwarded.
         let steering = [x721::ADMINISTRATIVE_STATE, x721::DESTINATION, x721::DISCRIMINATOR_CONSTRUCT];
         let is_known = object.is_discriminator(model) && steering.iter().any(|own| own.is(&given.attribute));
         return if is_known { Ok(given.value.clone()) } else { Err(CmipError::NoSuchAttribute) };
@@ -200,23 +207,25 @@ fn admit(
     // Models older than SET-BY-CREATE let a CREATE give any attribute that has no INITIAL VALUE.
     let is_fixed =
         !capabilities.access.at_creation() && field.initial.as_ref().is_some_and(|initial| *initial != value);
-    if effect != Some(Effect::Accept) && (is_fixed || !is_valid(model, syntax, &capabilities, &value)) {
+    if effect != Some(FaultEffect::Accept) && (is_fixed || !is_valid(model, syntax, &capabilities, &value)) {
         return Err(CmipError::InvalidAttributeValue);
     }
     Ok(ber::encode(schema, syntax, &value))
 }
 
-/// The attributes without which there can be no such object: those that only a CREATE can give, and a destination.
-fn due_attributes(model: &Model, class: Id<Class>) -> impl Iterator<Item = &Oid> {
+/// The attributes that a CREATE must give: the mandatory ones that have no starting value and cannot be set later, and
+/// a discriminator's `destination`. Naming attributes are not included.
+fn required_attributes(model: &Model, class: Id<Class>) -> impl Iterator<Item = &Oid> {
     model[class].fields.iter().filter_map(move |field| {
         let oid = model[field.attribute].head.known_oid()?;
         let is_set_by_create = model.mandatory_access(class, field.attribute).set_by_create;
-        let is_once_only = is_set_by_create && !field.access.replace || x721::DESTINATION.is(oid);
+        let is_once_only = (is_set_by_create && !field.access.replace) || x721::DESTINATION.is(oid);
         let is_due = is_once_only && !field.is_initialized && !field.is_conditional && field.syntax.is_ok();
         (is_due && naming::bindings(model, class, oid).next().is_none()).then_some(oid)
     })
 }
 
-fn naming_attributes<'a>(error: CmipError, attributes: impl IntoIterator<Item = &'a Oid>) -> Refusal {
+/// A refusal that lists the attributes which caused the error.
+fn refusal_listing<'a>(error: CmipError, attributes: impl IntoIterator<Item = &'a Oid>) -> Refusal {
     Refusal { attributes: attributes.into_iter().map(|oid| (oid.clone(), error)).collect(), ..error.into() }
 }

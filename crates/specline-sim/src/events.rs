@@ -1,4 +1,4 @@
-//! The standard notifications, and their way through event forwarding discriminators (X.734) to the managers.
+//! Emits X.721's standard notifications, and forwards events to the managers through discriminators (X.734).
 
 use std::time::Duration;
 
@@ -7,35 +7,40 @@ use specline_element::filter::Filter;
 use specline_element::{Event, global_form};
 use specline_gdmo::{Model, Notification, ObjectName};
 
-use crate::fault::Effect;
+use crate::fault::FaultEffect;
 use crate::filter;
-use crate::serve::Rack;
-use crate::tree::Object;
+use crate::serve::SimulatedElement;
+use crate::tree::ManagedObject;
 use crate::x721::{self, Registration};
 
-/// `sourceIndicator managementOperation`
+/// The encoding of `sourceIndicator managementOperation`.
 const BY_MANAGEMENT: [u8; 3] = [0x0A, 1, 1];
-/// `administrativeState locked`
+/// The encoding of `administrativeState locked`.
 const LOCKED: [u8; 3] = [0x0A, 1, 0];
 
-/// An attribute has taken another value.
-pub(crate) struct Change {
+/// A change of an attribute's value, with both values encoded.
+pub(crate) struct AttributeChange {
     pub object: ObjectName,
     pub attribute: Oid,
     pub old: Option<Vec<u8>>,
     pub new: Vec<u8>,
 }
 
-impl Rack<'_> {
+impl SimulatedElement<'_> {
     /// Reports `stateChange` or `attributeValueChange`.
-    pub(crate) fn report_changes(&mut self, name: &ObjectName, kind: Registration, changes: &[Change]) {
-        let Some(object) = self.tree.discriminators().next().and(self.tree.get(name)).cloned() else { return };
+    pub(crate) fn report_changes(&mut self, name: &ObjectName, kind: Registration, changes: &[AttributeChange]) {
+        if self.tree.discriminators().next().is_none() {
+            return;
+        }
+        let Some(object) = self.tree.get(name).cloned() else { return };
         let mut definition = vec![];
         ber::write_nested(Tag::SET, &mut definition, |out| {
-            for Change { attribute, old, new, .. } in changes.iter().filter(|change| change.object == *name) {
+            for AttributeChange { attribute, old, new, .. } in changes.iter().filter(|change| change.object == *name) {
                 ber::write_nested(Tag::SEQUENCE, out, |out| {
                     out.extend(global_form(attribute));
-                    old.iter().for_each(|old| ber::write_nested(Tag::context(1), out, |out| out.extend(old)));
+                    if let Some(old) = old {
+                        ber::write_nested(Tag::context(1), out, |out| out.extend(old));
+                    }
                     ber::write_nested(Tag::context(2), out, |out| out.extend(new));
                 });
             }
@@ -44,12 +49,17 @@ impl Rack<'_> {
     }
 
     /// Reports `objectCreation` or `objectDeletion`.
-    pub(crate) fn report_life(&mut self, name: &ObjectName, object: &Object, kind: Registration) {
+    pub(crate) fn report_creation_or_deletion(
+        &mut self,
+        name: &ObjectName,
+        object: &ManagedObject,
+        kind: Registration,
+    ) {
         self.report(name, object, kind, &[]);
     }
 
-    /// Emits a notification if the object's class has it. `details` follow the source indicator in its information.
-    fn report(&mut self, name: &ObjectName, object: &Object, kind: Registration, details: &[u8]) {
+    /// Emits a notification, if the object has it. In its information, `details` follow the source indicator.
+    fn report(&mut self, name: &ObjectName, object: &ManagedObject, kind: Registration, details: &[u8]) {
         let model = self.model;
         let mut offered = object.class.iter().flat_map(|&class| &model[class].notifications);
         let Some(offer) = offered.find(|offer| model[offer.id].head.known_oid().is_some_and(|oid| kind.is(oid))) else {
@@ -61,18 +71,24 @@ impl Rack<'_> {
         let notification = &model[offer.id];
         let mut information = vec![];
         ber::write_nested(Tag::SEQUENCE, &mut information, |out| out.extend([&BY_MANAGEMENT, details].concat()));
-        let (class, name) = (object.class_oid.clone(), name.clone());
-        self.emit(notification, &Event { class, name, event_type: kind.oid(), information: Some(information) });
+        let event = Event {
+            class: object.class_oid.clone(),
+            name: name.clone(),
+            event_type: kind.oid(),
+            information: Some(information),
+        };
+        self.emit(notification, &event);
     }
 
-    /// Sends an event to the managers that discriminators forward it to.
+    /// Sends an event to each manager to which a discriminator forwards it, unless a fault loses it.
     pub(crate) fn emit(&mut self, notification: &Notification, event: &Event) {
         let model = self.model;
-        let delay = match self.faults.iter().find(|fault| fault.strikes_event(model, event)).map(|fault| fault.effect) {
-            Some(Effect::Delay(time)) => time,
-            Some(_) => return,
-            None => Duration::ZERO,
-        };
+        let delay =
+            match self.faults.iter().find(|fault| fault.applies_to_event(model, event)).map(|fault| fault.effect) {
+                Some(FaultEffect::Delay(time)) => time,
+                Some(_) => return,
+                None => Duration::ZERO,
+            };
         for discriminator in self.tree.discriminators().filter(|own| forwards(model, own, notification, event)) {
             let destination = discriminator.value(&x721::DESTINATION.oid()).unwrap_or_default();
             self.outboxes.deliver(event, |title| is_among(title, destination), self.clock.of_timers, delay);
@@ -80,7 +96,8 @@ impl Rack<'_> {
     }
 }
 
-fn forwards(model: &Model, discriminator: &Object, notification: &Notification, event: &Event) -> bool {
+/// Whether a discriminator is unlocked, and its filter passes the event.
+fn forwards(model: &Model, discriminator: &ManagedObject, notification: &Notification, event: &Event) -> bool {
     let passes = |construct| {
         let lookup = |attribute: &Oid| event_attribute(model, notification, event, attribute);
         Filter::decode(construct).is_ok_and(|decoded| filter::passes(&decoded, &model.schema, &lookup))
@@ -89,12 +106,14 @@ fn forwards(model: &Model, discriminator: &Object, notification: &Notification, 
         && discriminator.value(&x721::DISCRIMINATOR_CONSTRUCT.oid()).is_none_or(passes)
 }
 
-/// An event as a filter sees it: its type, its object, and the parts of its information that have attribute ids.
+/// The encoded value that a filter sees for an attribute of an event. The attributes are the event's type, its object's
+/// class and name, and the parts of its information that have attribute ids.
 fn event_attribute(model: &Model, notification: &Notification, event: &Event, attribute: &Oid) -> Option<Vec<u8>> {
     let schema = &model.schema;
     if x721::EVENT_TYPE.is(attribute) {
         return Some(ber::encode_oid(Tag::context(6), &event.event_type));
-    } else if x721::MANAGED_OBJECT_CLASS.is(attribute) {
+    }
+    if x721::MANAGED_OBJECT_CLASS.is(attribute) {
         return Some(global_form(&event.class));
     }
     let syntax = schema.registered(attribute)?;
@@ -103,10 +122,9 @@ fn event_attribute(model: &Model, notification: &Notification, event: &Event, at
     } else {
         let (part, _) =
             notification.attribute_ids.iter().find(|(_, id)| model[*id].head.known_oid() == Some(attribute))?;
-        ber::decode(schema, notification.information.clone().ok()??, event.information.as_ref()?)
-            .ok()?
-            .member(part)?
-            .clone()
+        let information_syntax = notification.information.clone().ok()??;
+        let information = ber::decode(schema, information_syntax, event.information.as_ref()?).ok()?;
+        information.member(part)?.clone()
     };
     Some(ber::encode(schema, syntax, &value))
 }

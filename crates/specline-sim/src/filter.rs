@@ -6,10 +6,10 @@ use specline_asn1::{Oid, Schema, TypeId, Value, ber};
 use specline_element::AttributeValue;
 use specline_element::filter::{Filter, Position, Relation};
 
-/// The encoded value of an attribute of whatever is being filtered, if it has the attribute.
+/// Looks up the encoded value of an attribute in the object or event that is being filtered.
 pub(crate) type Lookup<'l> = &'l dyn Fn(&Oid) -> Option<Vec<u8>>;
 
-/// An assertion about an attribute that is not there is false.
+/// Whether an object or an event passes a filter. An assertion about an attribute that it lacks is false.
 pub(crate) fn passes(filter: &Filter, schema: &Schema, lookup: Lookup<'_>) -> bool {
     match filter {
         Filter::And(operands) => operands.iter().all(|operand| passes(operand, schema, lookup)),
@@ -23,6 +23,8 @@ pub(crate) fn passes(filter: &Filter, schema: &Schema, lookup: Lookup<'_>) -> bo
     }
 }
 
+/// Whether the asserted value stands in this relation to the `held` value. Values that cannot be decoded are only
+/// tested for equal octets.
 fn holds(schema: &Schema, relation: Relation, assertion: &AttributeValue, held: &[u8]) -> bool {
     let decoded = schema.registered(&assertion.attribute).and_then(|syntax| {
         let [asserted, held] = [&assertion.value[..], held].map(|octets| ber::decode(schema, syntax, octets).ok());
@@ -56,14 +58,14 @@ pub(crate) fn is_member(schema: &Schema, set: TypeId, value: &Value, members: &[
     }
 }
 
-/// Some if the pieces occur in the attribute's text in this order, without overlapping.
+/// Returns `Some` if the pieces occur in the attribute's text in this order, without overlapping.
 fn has_substrings(schema: &Schema, pieces: &[(Position, AttributeValue)], lookup: Lookup<'_>) -> Option<()> {
-    let text = |attribute: &Oid, octets: &[u8]| match ber::decode(schema, schema.registered(attribute)?, octets)
-        .ok()?
-        .innermost()
-    {
-        Value::Text(text) => Some(text.clone()),
-        _ => None,
+    let text = |attribute: &Oid, octets: &[u8]| {
+        let value = ber::decode(schema, schema.registered(attribute)?, octets).ok()?;
+        match value.innermost() {
+            Value::Text(text) => Some(text.clone()),
+            _ => None,
+        }
     };
     let (_, first) = pieces.first()?;
     let held = text(&first.attribute, &lookup(&first.attribute)?)?;

@@ -1,4 +1,4 @@
-//! Made-up values: one of any type, a numbered one for a name, and a wrong one for a fault.
+//! Makes up values: a simple value of any type, a numbered value for a name, and a wrong value for a fault.
 
 use std::iter::once;
 
@@ -11,25 +11,25 @@ use specline_element::{CmipError, Refusal};
 use specline_gdmo::{Id, Model, Parameter};
 use specline_rules::{Given, IN_SERVICE, assemble};
 
-/// How many nodes one made-up value may take to find.
+/// The most nodes that are tried in the search for one value.
 const BUDGET: u32 = 20_000;
-/// How deep it may nest.
+/// How deeply a made-up value may nest.
 const DEEPEST: usize = 30;
 /// How many neighbours of a value are tried.
 const MOST_NEIGHBOURS: usize = 64;
 
-/// A plain value of a type, if it has any that can be found.
+/// A simple value of a type, if one can be found.
 pub(crate) fn value(schema: &Schema, ty: TypeId) -> Option<Value> {
     Inventor::new(schema, &Unguided).value(ty, None)
 }
 
-/// A value that has the parts which rules give, and plain ones for the others that it must have.
+/// A value that has the parts which the rules give, and simple values for its other mandatory components.
 pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[Given]) -> Option<Value> {
-    let other = |component: &Component| (!component.may_be_missing()).then(|| value(schema, component.ty)).flatten();
+    let other = |component: &Component| if component.may_be_missing() { None } else { value(schema, component.ty) };
     assemble(schema, ty, parts, &other).map(|whole| schema.canonical(ty, whole)).or_else(|| value(schema, ty))
 }
 
-/// A processing failure with this parameter, and a plain value of its syntax.
+/// A `processingFailure` with this specific error, and a simple value of its syntax.
 pub(crate) fn specific_error(model: &Model, parameter: Id<Parameter>) -> Refusal {
     let schema = &model.schema;
     let Parameter { head, syntax, .. } = &model[parameter];
@@ -53,11 +53,12 @@ pub(crate) fn numbered(schema: &Schema, ty: TypeId, number: u32) -> Option<Value
     let alternatives = schema.kind(ty).members().iter();
     let chosen =
         alternatives.flat_map(|member| bare.iter().map(|value| Value::choice(member.name.clone(), value.clone())));
+    // If the type has no value that looks like a number, any value can stand for the first object.
     let plain = once(()).filter(|()| number == 1).filter_map(|()| value(schema, ty));
     first_conforming(schema, ty, bare.iter().cloned().chain(chosen).chain(plain))
 }
 
-/// Other values of the type, those close to this one first.
+/// Other values of the type, starting with those closest to `original`.
 pub(crate) fn others(schema: &Schema, ty: TypeId, original: &Value) -> impl Iterator<Item = Value> {
     let alternatives = if let Kind::Choice(alternatives) = schema.kind(ty) { &alternatives.items[..] } else { &[] };
     let filled = move |ty| Inventor::new(schema, &Filling).value(ty, None);
@@ -68,19 +69,19 @@ pub(crate) fn others(schema: &Schema, ty: TypeId, original: &Value) -> impl Iter
     candidates.filter_map(move |value| first_conforming(schema, ty, [value])).filter(move |value| value != original)
 }
 
-/// What steers an [`Inventor`] away from the plainest value.
+/// Steers an [`Inventor`] to other values than the simplest.
 pub(crate) trait Guide {
     /// Values to try first for a node of this type and name.
     fn suggest(&self, _ty: TypeId, _name: Option<&Name>) -> Vec<Value> {
         vec![]
     }
 
-    /// How welcome an alternative is; none if it must not be taken.
+    /// How much an alternative is preferred; the highest is tried first. `None` rules it out.
     fn rank(&self, _alternative: &Component) -> Option<usize> {
         Some(0)
     }
 
-    /// Whether a list should hold something although it need not.
+    /// Whether a list that may be empty should still get an element.
     fn fills_lists(&self) -> bool {
         false
     }
@@ -99,11 +100,13 @@ impl Guide for Filling {
     }
 }
 
+/// Searches for a value that conforms to a type.
 pub(crate) struct Inventor<'i> {
     schema: &'i Schema,
     guide: &'i dyn Guide,
-    /// The types being made, which must not be made again inside themselves.
+    /// The types of the enclosing nodes. A recursive type is not entered again.
     open: Vec<ShapeId>,
+    /// How many more nodes may be tried.
     budget: u32,
 }
 
@@ -112,6 +115,7 @@ impl<'i> Inventor<'i> {
         Self { schema, guide, open: vec![], budget: BUDGET }
     }
 
+    /// A value for a node of this type. `name` is the name of its component or alternative.
     pub(crate) fn value(&mut self, ty: TypeId, name: Option<&Name>) -> Option<Value> {
         let schema = self.schema;
         self.budget = self.budget.checked_sub(1)?;
@@ -132,24 +136,20 @@ impl<'i> Inventor<'i> {
     fn by_kind(&mut self, ty: TypeId, name: Option<&Name>) -> Option<Value> {
         let schema = self.schema;
         let pick = |candidates: Vec<Value>| first_conforming(schema, ty, candidates);
-        // A constraint on the whole may ask for more of a part than the part's own type does.
-        let mend = |draft: Value| {
+        // A constraint on the whole value may demand more of a part than the part's own type does.
+        let adjust = |draft: Value| {
             pick(vec![draft.clone()])
-                .or_else(|| pick(demanded(schema, ty, &draft)))
+                .or_else(|| pick(adjusted_to_constraints(schema, ty, &draft)))
                 .or_else(|| pick(neighbours(schema, ty, &draft)))
         };
         match schema.kind(ty) {
             Kind::Null => Some(Value::Null),
             Kind::Boolean => pick(vec![Value::Boolean(false), Value::Boolean(true)]),
             Kind::Enumerated(members) => {
-                let names =
-                    IN_SERVICE.into_iter().map(Name::from).chain(members.items.iter().map(|item| item.name.clone()));
-                pick(
-                    names
-                        .filter(|name| members.items.iter().any(|item| item.name == *name))
-                        .map(Value::Enumerated)
-                        .collect(),
-                )
+                let is_member = |name: &Name| members.items.iter().any(|item| item.name == *name);
+                let in_service = IN_SERVICE.into_iter().map(Name::from).filter(is_member);
+                let all = members.items.iter().map(|item| item.name.clone());
+                pick(in_service.chain(all).map(Value::Enumerated).collect())
             }
             Kind::Integer(named) => pick(named.iter().map(|item| Value::Integer(item.number.clone())).collect())
                 .or_else(|| schema.stand_in(ty)),
@@ -166,27 +166,31 @@ impl<'i> Inventor<'i> {
                 ranked.into_iter().find_map(|(_, member)| {
                     let draft = Value::choice(member.name.clone(), self.value(member.ty, Some(&member.name))?);
                     let is_same_alternative = |value: &Value| value.member(&member.name).is_some();
-                    mend(draft).filter(is_same_alternative)
+                    adjust(draft).filter(is_same_alternative)
                 })
             }
             Kind::Record { components, .. } => {
-                [false, true].into_iter().find_map(|is_full| mend(self.record(&components.items, is_full)?))
+                [false, true].into_iter().find_map(|is_full| adjust(self.record(&components.items, is_full)?))
             }
             &Kind::List { element, .. } => {
                 let least = schema.sizes(ty, Extent::Root).least()?.to_u16()?.into();
                 let sizes = once(1).filter(|_| least == 0 && self.guide.fills_lists()).chain([least]);
                 sizes.collect::<Vec<usize>>().into_iter().find_map(|size| {
-                    mend(Value::List((0..size).map(|_| self.value(element, name)).collect::<Option<_>>()?))
+                    adjust(Value::List((0..size).map(|_| self.value(element, name)).collect::<Option<_>>()?))
                 })
             }
             _ => schema.stand_in(ty),
         }
     }
 
+    /// A SEQUENCE or SET. If `is_full`, it also gets its optional components. Otherwise it gets only those that the
+    /// guide suggests.
     fn record(&mut self, components: &[Component], is_full: bool) -> Option<Value> {
-        let (schema, mut values) = (self.schema, vec![]);
+        let schema = self.schema;
+        let mut values = vec![];
         for component in components {
-            let (ty, name) = (component.ty, Some(&component.name));
+            let ty = component.ty;
+            let name = Some(&component.name);
             let value = match schema.settled(ty, &Enclosing::default().within(components, &values)) {
                 _ if component.may_be_missing() && !is_full => {
                     first_conforming(schema, ty, self.guide.suggest(ty, name))
@@ -205,29 +209,29 @@ impl<'i> Inventor<'i> {
     }
 }
 
-/// A record or choice with the values that `WITH COMPONENTS` names for its parts, one candidate for each such rule.
-fn demanded(schema: &Schema, ty: TypeId, draft: &Value) -> Vec<Value> {
+/// Adjusts the parts of a record or a choice to `WITH COMPONENTS`. Returns one candidate for each such constraint.
+fn adjusted_to_constraints(schema: &Schema, ty: TypeId, draft: &Value) -> Vec<Value> {
     fn under(schema: &Schema, rule: &Rule, draft: &Value) -> Vec<Value> {
         match rule {
-            Rule::Includes(other) => demanded(schema, *other, draft),
+            Rule::Includes(other) => adjusted_to_constraints(schema, *other, draft),
             Rule::Union(rules) | Rule::Intersection(rules) => {
                 rules.iter().flat_map(|rule| under(schema, rule, draft)).collect()
             }
             Rule::Components(rules) => {
-                let mended = |name: &Name, part: &Value| match (
-                    rules.iter().find(|own| own.name == *name).map(|own| &own.rule),
-                    part,
-                ) {
-                    (Some(Rule::Value(only)), _) => only.clone(),
-                    (Some(rule), Value::Integer(near)) => {
-                        schema.integers_of(rule, Extent::Root).nearest(near).map_or(part.clone(), Value::Integer)
+                let adjusted = |name: &Name, part: &Value| {
+                    let rule = rules.iter().find(|own| own.name == *name).map(|own| &own.rule);
+                    match (rule, part) {
+                        (Some(Rule::Value(only)), _) => only.clone(),
+                        (Some(rule), Value::Integer(near)) => {
+                            schema.integers_of(rule, Extent::Root).nearest(near).map_or(part.clone(), Value::Integer)
+                        }
+                        _ => part.clone(),
                     }
-                    _ => part.clone(),
                 };
                 match draft {
-                    Value::Choice(name, part) => vec![Value::choice(name.clone(), mended(name, part))],
+                    Value::Choice(name, part) => vec![Value::choice(name.clone(), adjusted(name, part))],
                     Value::Record(parts) => vec![Value::Record(
-                        parts.iter().map(|(name, part)| (name.clone(), mended(name, part))).collect(),
+                        parts.iter().map(|(name, part)| (name.clone(), adjusted(name, part))).collect(),
                     )],
                     _ => vec![],
                 }
@@ -294,7 +298,8 @@ fn neighbours(schema: &Schema, ty: TypeId, original: &Value) -> Vec<Value> {
     near
 }
 
-/// A value of a type whose making cannot lead back to [`neighbours`] without end.
+/// A value of a simple type, or an empty object name. Other structured types get `None`, because making them could
+/// recurse into [`neighbours`] without end.
 fn leaf_or_name(schema: &Schema, ty: TypeId) -> Option<Value> {
     match schema.kind(ty) {
         _ if schema[ty].role == Some(Role::ObjectInstance) => {

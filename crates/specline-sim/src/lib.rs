@@ -1,23 +1,23 @@
 //! A simulated network element: a tree of managed objects, built from any model, that answers as X.710 says.
 //!
-//! It knows what GDMO states formally (syntax, access, permitted values, containment) and keeps state; rules can tell
-//! it the rest. A [`Fault`] makes it misbehave on purpose, which is what shows that a suite can fail.
+//! It enforces what GDMO states formally: syntax, access, permitted values and containment. A plan's rules can add
+//! further behaviour. A [`Fault`] makes it misbehave on purpose, to show that a plan can catch that defect.
 
 mod action;
 mod attributes;
 mod behaviour;
 mod create;
 mod delete;
-mod demand;
 mod events;
 mod fault;
 mod filter;
 mod invent;
 mod limits;
 mod naming;
-mod need;
 mod outbox;
 mod packages;
+mod plan_setup;
+mod precondition;
 mod provide;
 mod serve;
 mod session;
@@ -34,30 +34,32 @@ use specline_rules::{Actor, Rules};
 use crate::behaviour::Clock;
 use crate::limits::Limits;
 use crate::outbox::Outboxes;
-use crate::serve::Rack;
+use crate::serve::SimulatedElement;
 use crate::tree::Tree;
-pub use demand::{Demand, Lack};
 pub use fault::Fault;
+pub use plan_setup::{PlanSetup, UnmetPrecondition};
 pub use session::Session;
 
-/// A simulated element. Its clones are the same element.
+/// A simulated element. Clones refer to the same element.
 #[derive(Clone)]
 pub struct Simulator(Arc<Shared>);
 
 struct Shared {
     model: Arc<Model>,
-    state: Mutex<State>,
-    /// Over a socket, its time is what has passed since then.
+    state: Mutex<SimulatorState>,
+    /// When the simulator was created. Over a socket, its clock is the real time since then.
     switched_on: Instant,
 }
 
 #[derive(Default)]
-struct State {
+struct SimulatorState {
     tree: Tree,
     outboxes: Outboxes,
     faults: Vec<Fault>,
     limits: Limits,
-    is_desk_copy: bool,
+    /// Whether its objects come from an inventory.
+    is_from_inventory: bool,
+    /// Runs the rules, if there are any.
     actor: Option<Actor>,
     clock: Clock,
 }
@@ -68,30 +70,34 @@ impl Simulator {
         Self(Arc::new(Shared { model, state: Mutex::default(), switched_on: Instant::now() }))
     }
 
-    /// Makes the objects exist that a case's triggers address. A desk copy stays as it is, so that a case that would
-    /// miss its object in the rack misses it here too. What rules speak of is then as they begin.
+    /// Creates the objects that a case's triggers address, and puts what the rules describe into its starting state. A
+    /// simulator that was loaded from an inventory stays as it is, so that a case which would miss its object in the
+    /// rack misses it here too.
     ///
-    /// From then on any simulator refuses the values that the case marks invalid, though only a plan's `LIMITS` say so.
+    /// In both cases, the simulator from now on refuses the values that the case marks `INVALID`, even if only the
+    /// plan's `LIMITS` forbid them.
     pub fn provide(&self, steps: &[Step]) {
         let model = &self.0.model;
         self.state().limits.learn(model, limits::refused(model, steps), limits::accepted(model, steps));
-        if !self.state().is_desk_copy {
-            self.with_rack(|rack| {
-                let rules = rack.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
-                provide::provide(model, rack.tree, need::of_case(model, steps, rules.as_deref()).iter());
-                rack.limits.bring_within(model, rack.tree, limits::refused(model, steps));
-                rules.into_iter().for_each(|rules| rack.begin(Actor::new(rules, true)));
+        if !self.state().is_from_inventory {
+            self.with_element(|element| {
+                let rules = element.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
+                provide::provide(model, element.tree, precondition::of_case(model, steps, rules.as_deref()).iter());
+                element.limits.bring_within(model, element.tree, limits::refused(model, steps));
+                if let Some(rules) = rules {
+                    element.start_rules(Actor::new(rules, true));
+                }
             });
         }
     }
 
-    /// Makes it behave as rules of its model say. A desk copy keeps the values that it has been loaded with.
+    /// Makes the simulator follow these rules. If it was loaded from an inventory, it keeps the inventory's values.
     pub fn follow(&self, rules: Arc<Rules>) {
-        let is_setting_up = !self.state().is_desk_copy;
-        self.with_rack(|rack| rack.begin(Actor::new(rules, is_setting_up)));
+        let is_setting_up = !self.state().is_from_inventory;
+        self.with_element(|element| element.start_rules(Actor::new(rules, is_setting_up)));
     }
 
-    /// Puts a fault in. Where several apply to a request, the first does.
+    /// Adds a fault. If several faults match a request, the first one applies.
     pub fn add_fault(&self, fault: Fault) {
         let mut state = self.state();
         if fault.denies_existence() {
@@ -100,11 +106,13 @@ impl Simulator {
         state.faults.push(fault);
     }
 
-    /// Makes it a desk copy of the element that `inventory` was taken from.
+    /// Makes the simulator a copy of the element that `inventory` was taken from.
     pub fn load(&self, inventory: &Inventory) {
         let mut state = self.state();
-        state.is_desk_copy = true;
-        inventory.objects.iter().for_each(|object| state.tree.copy(&self.0.model, object));
+        state.is_from_inventory = true;
+        for object in &inventory.objects {
+            state.tree.copy(&self.0.model, object);
+        }
     }
 
     /// Every object, with every attribute.
@@ -112,23 +120,23 @@ impl Simulator {
         self.state().tree.inventory()
     }
 
-    /// Begins a conversation with a manager that has a title of its own.
+    /// Opens a session for a new manager, which gets its own AE title.
     pub fn connect(&self) -> Session {
         self.connect_as(None)
     }
 
-    /// Begins a conversation with the manager of this encoded AE title. One that gives none gets a new title.
+    /// Opens a session for the manager with this encoded AE title, or with a new title for `None`.
     pub fn connect_as(&self, title: Option<Vec<u8>>) -> Session {
-        let (number, title) = self.with_rack(|rack| rack.outboxes.open(title, rack.clock.now));
+        let (number, title) = self.with_element(|element| element.outboxes.open(title, element.clock.now));
         Session::new(self.clone(), number, title)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, SimulatorState> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn with_rack<T>(&self, work: impl FnOnce(&mut Rack<'_>) -> T) -> T {
-        let State { tree, outboxes, faults, limits, actor, clock, .. } = &mut *self.state();
-        work(&mut Rack { model: &self.0.model, tree, outboxes, faults, limits, actor, clock })
+    fn with_element<T>(&self, work: impl FnOnce(&mut SimulatedElement<'_>) -> T) -> T {
+        let SimulatorState { tree, outboxes, faults, limits, actor, clock, .. } = &mut *self.state();
+        work(&mut SimulatedElement { model: &self.0.model, tree, outboxes, faults, limits, actor, clock })
     }
 }

@@ -1,5 +1,7 @@
-//! The limits that only a data sheet states. The model lacks them, so the simulator learns them from the cases: it
-//! refuses each value that one marks invalid although its type permits it.
+//! A plan's `LIMITS`: the limits that only a data sheet states.
+//!
+//! The model lacks them, so the simulator learns them from the cases. It refuses each value that a case marks `INVALID`
+//! although its type permits it.
 
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Strictness, TypeId, ber};
@@ -18,7 +20,7 @@ pub(crate) type Trigger = (Id<Class>, Service);
 pub(crate) struct Limits(FxHashMap<Service, Vec<Id<Class>>>);
 
 impl Limits {
-    /// Takes a case's word for what is invalid, and for what is not. Its word overrules that of earlier cases.
+    /// Learns from a case which requests to refuse and which to accept. A later case overrules an earlier one.
     pub(crate) fn learn(
         &mut self,
         model: &Model,
@@ -41,7 +43,7 @@ impl Limits {
         }
     }
 
-    /// Refuses all that `other` does too.
+    /// Also refuses everything that `other` refuses.
     pub(crate) fn extend(&mut self, model: &Model, other: &Self) {
         self.learn(model, other.triggers(), std::iter::empty());
     }
@@ -54,7 +56,7 @@ impl Limits {
         self.0.iter().flat_map(|(service, classes)| classes.iter().map(|&class| (class, service.clone())))
     }
 
-    /// How an object of the class registered as `class` refuses a request, if that is beyond the limits.
+    /// The refusal that an object of this class gives a request, if the request is beyond the limits.
     pub(crate) fn refusal(&self, model: &Model, class: &Oid, service: &Service) -> Option<Refusal> {
         let classes = self.0.get(service)?;
         if !model.registered_as(class).iter().any(|&own| classes.iter().any(|&class| model.is_a(own, class))) {
@@ -76,7 +78,7 @@ impl Limits {
         self.bring_within(model, tree, self.triggers());
     }
 
-    /// Replaces each made-up value that these triggers have shown to be invalid, since nothing could set it back.
+    /// Replaces each made-up value that these triggers mark as invalid, because a runner could never write it back.
     pub(crate) fn bring_within(&self, model: &Model, tree: &mut Tree, refused: impl Iterator<Item = Trigger>) {
         for (class, service) in refused {
             if let Service::Set(changes) = service
@@ -93,39 +95,44 @@ impl Limits {
         }
     }
 
-    /// The encoding of a value near a wrong one that is not known to be wrong too.
+    /// The encoding of a value that is close to `wrong`, and is not known to be refused.
     fn other_than(&self, model: &Model, syntax: TypeId, wrong: &AttributeValue) -> Option<Vec<u8>> {
         let is_refused = |octets: &Vec<u8>| {
-            let (attribute, value) = (wrong.attribute.clone(), Some(octets.clone()));
-            let service = Service::Set(vec![Modification { operator: Operator::Replace, attribute, value }]);
+            let change = Modification {
+                operator: Operator::Replace,
+                attribute: wrong.attribute.clone(),
+                value: Some(octets.clone()),
+            };
+            let service = Service::Set(vec![change]);
             self.0.get(&service).is_some_and(|classes| !classes.is_empty())
         };
-        let (schema, value) = (&model.schema, ber::decode(&model.schema, syntax, &wrong.value).ok()?);
+        let schema = &model.schema;
+        let value = ber::decode(schema, syntax, &wrong.value).ok()?;
         invent::others(schema, syntax, &value)
             .map(|other| ber::encode(schema, syntax, &other))
             .find(|other| !is_refused(other))
     }
 }
 
-/// What these lines send that only a limit forbids.
+/// The requests of these lines that only a limit forbids.
 pub(crate) fn refused(model: &Model, steps: &[Step]) -> impl Iterator<Item = Trigger> {
-    steps.iter().filter(|step| is_beyond(model, step)).filter_map(|step| sent(model, step))
+    steps.iter().filter(|step| is_beyond_limits(model, step)).filter_map(|step| sent(model, step))
 }
 
-/// What these lines send that may succeed.
+/// The requests of these lines that may succeed.
 pub(crate) fn accepted(model: &Model, steps: &[Step]) -> impl Iterator<Item = Trigger> {
     steps.iter().filter(|step| !step.must_be_refused()).filter_map(|step| sent(model, step))
 }
 
-/// Whether a line's value is invalid by nothing that the model says. One that expects a certain error is left to
-/// the model and the rules, which alone can say why.
-fn is_beyond(model: &Model, step: &Step) -> bool {
+/// Whether a line is marked `INVALID` although the model permits its value. A line that expects a particular error does
+/// not count, because only the model or the rules can give that error.
+fn is_beyond_limits(model: &Model, step: &Step) -> bool {
     step.invalid.is_some()
         && !step.form.expects_error()
         && step.value.as_ref().is_some_and(|value| step.form.conform(model, value, Strictness::Known).is_ok())
 }
 
-/// What a line sends, and to which class, if that is known before it runs.
+/// A line's request and class, if its value is known before the case runs.
 fn sent(model: &Model, step: &Step) -> Option<Trigger> {
     let value = step.value.as_ref().filter(|value| !value.is_deferred())?;
     step.form.operation.class().zip(step.service(model, Some(value)))

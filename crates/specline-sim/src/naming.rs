@@ -1,16 +1,16 @@
-//! What name bindings say about where an object stands and what it is called.
+//! Uses the name bindings to decide where an object goes in the tree, and what it is named.
 
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
 use specline_gdmo::{Attribute, Class, Id, Model, NameBinding, ObjectName, Rdn};
 
-use crate::tree::Object;
+use crate::tree::ManagedObject;
 use crate::{invent, x721};
 
 /// An attribute that names objects: its registration and its syntax.
 pub(crate) type NamingAttribute = (Oid, TypeId);
 
-/// The class that a request means by `oid`: the user's edition, if there is one.
+/// The class that a request means by `oid`. If the user's definitions have their own edition of it, that one is used.
 pub(crate) fn class_registered_as(model: &Model, oid: &Oid) -> Option<Id<Class>> {
     model.registered_as(oid).first().copied()
 }
@@ -35,22 +35,24 @@ pub(crate) fn bindings<'m>(
         .filter(move |binding| attribute_of(model, binding).is_some_and(|(own, _)| own == *attribute))
 }
 
-/// The bindings under which the element names a new object itself. Where none lets it, they are all of the class's.
+/// The bindings under which the element may name a new object itself. If none allows that, the class's other bindings
+/// are used, preferring those that allow CREATE.
 pub(crate) fn automatic_bindings(model: &Model, class: Id<Class>) -> Vec<&NameBinding> {
     model.bindings_of(class).max_set_by_key(|binding| (binding.names_automatically, binding.allows_create))
 }
 
 /// Whether an object can be the superior under this binding.
-pub(crate) fn admits(model: &Model, binding: &NameBinding, superior: &Object) -> bool {
+pub(crate) fn admits(model: &Model, binding: &NameBinding, superior: &ManagedObject) -> bool {
     let wanted = binding.superior.as_ref().ok().and_then(|&class| model[class].head.known_oid());
-    wanted.is_some_and(|oid| superior.class_oid == *oid || binding.superior_subclasses && superior.is_a(model, oid))
+    wanted.is_some_and(|oid| superior.class_oid == *oid || (binding.superior_subclasses && superior.is_a(model, oid)))
 }
 
-/// The attribute that names an object of `class`: a binding's, else its own identifier, else one of X.721's.
+/// The attribute that names an object of `class`. It is a binding's naming attribute, else an attribute of the class
+/// whose label ends in `Id`, else one of X.721's.
 pub(crate) fn own_attribute(model: &Model, class: Id<Class>) -> Option<NamingAttribute> {
     let fields = model[class].fields.iter().map(|field| field.attribute);
     let identifiers = fields.filter(|&attribute| model[attribute].head.name().ends_with("Id"));
-    // One such as M.3100's `signalId` identifies something else, and cannot tell two objects apart.
+    // The attribute must be able to number objects. M.3100's `signalId`, for example, identifies something else.
     let can_count = |(_, syntax): &NamingAttribute| invent::numbered(&model.schema, *syntax, 2).is_some();
     let is_discriminator =
         model[class].head.known_oid().is_some_and(|oid| x721::EVENT_FORWARDING_DISCRIMINATOR.is(oid));
@@ -60,7 +62,7 @@ pub(crate) fn own_attribute(model: &Model, class: Id<Class>) -> Option<NamingAtt
         .or_else(|| Some((standard.oid(), model.schema.built_in("INTEGER")?)))
 }
 
-/// The name under `superior` whose last step stands for `number`.
+/// The name under `superior` whose last RDN stands for `number`.
 pub(crate) fn numbered(
     model: &Model,
     superior: &ObjectName,
@@ -75,7 +77,8 @@ pub(crate) fn child(superior: &ObjectName, rdn: Rdn) -> ObjectName {
     ObjectName(superior.0.iter().cloned().chain([rdn]).collect())
 }
 
-/// The likeliest class of the object that is named by `attribute`, and contains a `contained` named by `inner`.
+/// Guesses the class of a superior from the names. The superior is named by `attribute`, and contains an object of
+/// class `contained` that is named by `inner`.
 pub(crate) fn superior_class(model: &Model, contained: Id<Class>, inner: &Oid, attribute: &Oid) -> Option<Id<Class>> {
     let classes = || model.all::<Class>().map(|(id, _)| id);
     let bound = bindings(model, contained, inner).filter_map(|binding| binding.superior.clone().ok()).collect_vec();
@@ -89,16 +92,21 @@ pub(crate) fn superior_class(model: &Model, contained: Id<Class>, inner: &Oid, a
         .or_else(|| class_registered_as(model, &x721::SYSTEM.oid()))
 }
 
-/// Whether objects of this class stand at the top of an element's own tree, whatever may contain them in a network's.
+/// Whether objects of this class are at the top of an element's own tree, even if a network's tree has objects above
+/// them.
 pub(crate) fn is_topmost(model: &Model, class: Id<Class>) -> bool {
     let mut line = std::iter::once(&class).chain(&model[class].ancestors);
     model.bindings_of(class).next().is_none()
         || line.any(|&own| matches!(model[own].head.name(), "managedElement" | "system"))
 }
 
-/// The shortest chain of bindings from `class` up to a topmost class; empty if there is none. It begins with one of
-/// `first`.
-pub(crate) fn way_up<'m>(model: &'m Model, class: Id<Class>, first: &[&'m NameBinding]) -> Vec<&'m NameBinding> {
+/// The shortest chain of bindings from `class` up to a topmost class, or an empty one if there is none. The chain
+/// begins with one of the bindings in `first`.
+pub(crate) fn bindings_up_to_top<'m>(
+    model: &'m Model,
+    class: Id<Class>,
+    first: &[&'m NameBinding],
+) -> Vec<&'m NameBinding> {
     let mut ways = vec![(class, vec![])];
     let mut next = 0;
     while let Some((reached, way)) = ways.get(next).cloned() {

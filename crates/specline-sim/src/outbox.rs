@@ -1,4 +1,4 @@
-//! The events that wait for each manager, and how far its time has come.
+//! The events that are queued for each manager, and each manager's virtual time.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -6,10 +6,10 @@ use std::time::Duration;
 use specline_asn1::{Oid, Tag, ber};
 use specline_element::Event;
 
-/// How many events wait for one manager. Beyond, the oldest is lost.
+/// The most events that are queued for one manager. A further one pushes out the oldest.
 const MOST_WAITING: usize = 10_000;
 
-/// The events that each connected manager has yet to take.
+/// The outbox of each connected manager, by number.
 #[derive(Default)]
 pub(crate) struct Outboxes {
     open: BTreeMap<u64, Outbox>,
@@ -18,16 +18,16 @@ pub(crate) struct Outboxes {
 
 pub(crate) struct Outbox {
     title: Vec<u8>,
-    /// The element's time, as far as this manager has come.
+    /// The virtual time that this manager has reached.
     pub now: Duration,
-    /// How many events there was no room for.
+    /// How many events were dropped because the queue was full.
     pub dropped: u64,
-    /// Each with the time at which it is due, in that order.
+    /// The queued events, each with the time at which it is due, earliest first.
     waiting: VecDeque<(Duration, Event)>,
 }
 
 impl Outboxes {
-    /// Gives the new outbox's number, and its manager's title.
+    /// Opens an outbox, and returns its number and its manager's title.
     pub(crate) fn open(&mut self, title: Option<Vec<u8>>, now: Duration) -> (u64, Vec<u8>) {
         self.opened += 1;
         let title = title.unwrap_or_else(|| ber::encode_oid(Tag::OID, &Oid::new([2, 999, 0, self.opened.into()])));
@@ -39,7 +39,7 @@ impl Outboxes {
         self.open.get_mut(&number)
     }
 
-    /// Gives an event to each manager whose title `is_meant`.
+    /// Queues an event for each manager whose title satisfies `is_meant`.
     pub(crate) fn deliver(&mut self, event: &Event, is_meant: impl Fn(&[u8]) -> bool, sent: Duration, delay: Duration) {
         for outbox in self.open.values_mut().filter(|outbox| is_meant(&outbox.title)) {
             outbox.put(event.clone(), sent, delay);
@@ -61,7 +61,7 @@ impl Outbox {
         self.waiting.front().map(|(due, _)| *due)
     }
 
-    /// Lets time pass until an event is due, but no longer than `wait`.
+    /// Advances the time until an event is due, but by no more than `wait`, and returns that event.
     pub(crate) fn take(&mut self, wait: Duration) -> Option<Event> {
         let deadline = self.now.saturating_add(wait);
         let due = self.next_due().filter(|due| *due <= deadline);

@@ -1,4 +1,4 @@
-//! What an object has by its conditional packages, which its `packages` attribute lists.
+//! Works out what an object has through its conditional packages, which its `packages` attribute lists.
 
 use std::cell::LazyCell;
 
@@ -6,18 +6,19 @@ use specline_asn1::{Oid, Tag, ber};
 use specline_gdmo::{Capabilities, Field, Id, Model, ObjectName, Offer, Package, PackageList, PackageUse};
 
 use crate::fault::Fault;
-use crate::tree::Object;
+use crate::tree::ManagedObject;
 use crate::x721;
 
-impl Object {
+impl ManagedObject {
     fn packages(&self) -> PackageList {
         PackageList::decode(self.value(&x721::PACKAGES.oid()))
     }
 
-    /// What its packages say of an attribute of its class. None if it has no package with that attribute.
+    /// What the object's packages allow for an attribute of its class. `None` if none of its packages has the
+    /// attribute.
     pub(crate) fn capabilities(&self, model: &Model, field: &Field) -> Option<Capabilities> {
         let class = self.class?;
-        // Most attributes have no conditional package, and every request asks.
+        // The list is decoded lazily: this runs for every request, and most attributes have no conditional package.
         let packages = LazyCell::new(|| self.packages());
         let may_have = |used: &PackageUse| used.condition.is_none() || packages.has(model, used) != Some(false);
         let own = model.capabilities(class, field.attribute, may_have);
@@ -26,19 +27,19 @@ impl Object {
         own.or_else(|| model.capabilities(class, field.attribute, |_| is_held()))
     }
 
-    /// Whether a manager may read an attribute that it holds.
+    /// Whether a manager may read an attribute that the object holds.
     pub(crate) fn is_readable(&self, model: &Model, attribute: &Oid) -> bool {
         let Some(field) = self.field(model, attribute) else { return true };
         self.capabilities(model, field).is_some_and(|own| own.access.get)
     }
 
-    /// Whether it has an action or a notification of its class. `listed` gives those of a package.
+    /// Whether the object has this action or notification of its class. `listed` returns those that a package gives.
     pub(crate) fn has_offer<T>(&self, model: &Model, offer: &Offer<T>, listed: fn(&Package) -> &[Id<T>]) -> bool {
         let has_it = |class| self.packages().may_have(model, class, |package| listed(package).contains(&offer.id));
         !offer.is_conditional || self.class.is_some_and(has_it)
     }
 
-    /// Takes away the conditional packages that a fault says it lacks, with the attributes that only those give.
+    /// Removes the conditional packages that a fault says the object lacks, and the attributes that only they give.
     pub(crate) fn lose_packages(&mut self, model: &Model, name: &ObjectName, fault: &Fault) {
         let Some(class) = self.class.filter(|_| fault.covers(model, &self.class_oid, name)) else { return };
         let all = &model[class].packages;
@@ -59,7 +60,7 @@ impl Object {
     }
 }
 
-/// The encoded value of `packages` that lists these.
+/// The encoded value of a `packages` attribute that lists these packages.
 pub(crate) fn package_list<'m>(model: &Model, packages: impl Iterator<Item = &'m PackageUse>) -> Vec<u8> {
     let registered = packages.filter_map(|used| model[used.package].head.known_oid());
     let mut members: Vec<_> = registered.map(|oid| ber::encode_oid(Tag::OID, oid)).collect();

@@ -1,28 +1,40 @@
-//! Makes the objects exist that a case's triggers address.
+//! Creates the objects that a case's triggers address.
 
 use itertools::Itertools;
 use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName};
 
 use crate::naming;
-use crate::need::{Need, NeedKind};
-use crate::tree::{Source, Tree};
+use crate::precondition::{Precondition, PreconditionKind};
+use crate::tree::{ObjectOrigin, Tree};
 
-/// The named objects come first, so that a line with no `AT` takes one of those and gets no second instance.
-pub(crate) fn provide<'n>(model: &Model, tree: &mut Tree, needs: impl Iterator<Item = &'n Need> + Clone) {
+/// Meets these preconditions. Named objects are created first, so that a line with no `AT` uses one of those and gets
+/// no second instance.
+pub(crate) fn provide<'n>(
+    model: &Model,
+    tree: &mut Tree,
+    preconditions: impl Iterator<Item = &'n Precondition> + Clone,
+) {
     let mut provider = Provider { model, tree, vacancies: vec![] };
-    for need in needs.clone() {
-        match &need.kind {
-            NeedKind::Object(name) => provider.object(need.class, name, Source::Provided),
-            NeedKind::Vacancy(name) => provider.vacancy(need.class, name),
-            NeedKind::Instance | NeedKind::Superior => {}
+    for precondition in preconditions.clone() {
+        match &precondition.kind {
+            PreconditionKind::Object(name) => provider.object(precondition.class, name, ObjectOrigin::Provided),
+            PreconditionKind::Vacancy(name) => provider.vacancy(precondition.class, name),
+            PreconditionKind::Instance | PreconditionKind::Superior => {}
         }
     }
-    let classes = |kind: NeedKind| needs.clone().filter(move |need| need.kind == kind).map(|need| need.class);
-    // An instance of a subclass serves for its superclasses too.
-    for class in classes(NeedKind::Instance).sorted_by_key(|&class| std::cmp::Reverse(model[class].ancestors.len())) {
+    let classes = |kind: PreconditionKind| {
+        preconditions
+            .clone()
+            .filter(move |precondition| precondition.kind == kind)
+            .map(|precondition| precondition.class)
+    };
+    // Subclasses come first, because an instance of a subclass also serves for its superclasses.
+    for class in
+        classes(PreconditionKind::Instance).sorted_by_key(|&class| std::cmp::Reverse(model[class].ancestors.len()))
+    {
         provider.instance(class);
     }
-    for class in classes(NeedKind::Superior) {
+    for class in classes(PreconditionKind::Superior) {
         provider.superior_for(class, &naming::automatic_bindings(model, class));
     }
 }
@@ -30,75 +42,82 @@ pub(crate) fn provide<'n>(model: &Model, tree: &mut Tree, needs: impl Iterator<I
 struct Provider<'p> {
     model: &'p Model,
     tree: &'p mut Tree,
-    /// The names that a CREATE will give, which no made-up object may take.
+    /// The names that a CREATE will use, which no made-up object may take.
     vacancies: Vec<ObjectName>,
 }
 
 impl Provider<'_> {
-    /// Makes this object exist. One that was only made up for another trigger may change its class for this one.
-    fn object(&mut self, class: Id<Class>, name: &ObjectName, source: Source) {
+    /// Makes sure that this object exists. An object that was made up earlier is replaced, if its class was only a
+    /// guess or is a superclass of this one.
+    fn object(&mut self, class: Id<Class>, name: &ObjectName, origin: ObjectOrigin) {
         let model = self.model;
         let Some(oid) = model[class].head.known_oid() else { return };
         match self.tree.get_mut(name) {
             None => self.superiors(class, name),
-            Some(_) if source == Source::Presumed => return,
+            Some(_) if origin == ObjectOrigin::Guessed => return,
             Some(object) if object.is_a(model, oid) => {
-                if object.source == Source::Presumed {
-                    object.source = source;
+                if object.origin == ObjectOrigin::Guessed {
+                    object.origin = origin;
                 }
                 return;
             }
-            Some(object) if object.source == Source::Presumed => {}
+            Some(object) if object.origin == ObjectOrigin::Guessed => {}
             Some(object)
-                if object.source == Source::Provided && object.class.is_some_and(|own| model.is_a(class, own)) => {}
+                if object.origin == ObjectOrigin::Provided
+                    && object.class.is_some_and(|own| model.is_a(class, own)) => {}
             Some(_) => return,
         }
-        if let Some(object) = self.tree.fresh(model, class, name, source) {
+        if let Some(object) = self.tree.new_object(model, class, name, origin) {
             self.tree.insert(model, name.clone(), object);
         }
     }
 
+    /// Creates the missing superiors of a name, and guesses their classes.
     fn superiors(&mut self, class: Id<Class>, name: &ObjectName) {
         if let ([.., above, own], Some(superior)) = (&name.0[..], name.superior())
             && self.tree.get(&superior).is_none()
             && let Some(class) = naming::superior_class(self.model, class, &own.attribute, &above.attribute)
         {
-            self.object(class, &superior, Source::Presumed);
+            self.object(class, &superior, ObjectOrigin::Guessed);
         }
     }
 
-    /// Makes room for a CREATE: the superiors are there, and nothing made up for an earlier case has the name.
+    /// Prepares for a CREATE: creates the superiors, and removes any object of that name that was made up for an
+    /// earlier case.
     fn vacancy(&mut self, class: Id<Class>, name: &ObjectName) {
         self.superiors(class, name);
         self.vacancies.push(name.clone());
-        if self.tree.subtree(name).all(|(_, object)| matches!(object.source, Source::Provided | Source::Presumed)) {
-            let names: Vec<_> = self.tree.subtree(name).map(|(name, _)| name.clone()).collect();
-            names.iter().for_each(|name| self.tree.remove(name));
+        if self
+            .tree
+            .subtree(name)
+            .all(|(_, object)| matches!(object.origin, ObjectOrigin::Provided | ObjectOrigin::Guessed))
+        {
+            self.tree.remove_subtree(name);
         }
     }
 
-    /// Makes some object of this class exist.
+    /// Makes sure that some object of this class exists.
     fn instance(&mut self, class: Id<Class>) {
         let model = self.model;
         if self.tree.instance_of(model, class).is_some() {
             return;
         }
-        // A superior whose class was guessed may as well be of this subclass.
+        // If a superior's class was guessed, and this is a subclass of the guess, that object can become the instance.
         let root = ObjectName::default();
         let guessed = self.tree.subtree(&root).find(|(_, object)| {
-            object.source == Source::Presumed && object.class.is_some_and(|own| model.is_a(class, own))
+            object.origin == ObjectOrigin::Guessed && object.class.is_some_and(|own| model.is_a(class, own))
         });
         let guessed = guessed.map(|(name, _)| name.clone());
         if let Some(name) = guessed.or_else(|| self.superior_for(class, &model.bindings_of(class).collect_vec())) {
-            self.object(class, &name, Source::Provided);
+            self.object(class, &name, ObjectOrigin::Provided);
         }
     }
 
-    /// Makes a superior for an object of this class exist under one of these bindings, and gives a free name there.
+    /// Makes sure that this class has a superior under one of these bindings, and returns a free name under it.
     fn superior_for(&mut self, class: Id<Class>, bindings: &[&NameBinding]) -> Option<ObjectName> {
         let model = self.model;
         let mut name = ObjectName::default();
-        let way = naming::way_up(model, class, bindings);
+        let way = naming::bindings_up_to_top(model, class, bindings);
         let top = way.last().map_or(Some(class), |binding| binding.superior.clone().ok())?;
         let mut attribute = naming::own_attribute(model, top)?;
         for binding in way.into_iter().rev() {
@@ -107,7 +126,7 @@ impl Provider<'_> {
                 Some(found) => found.clone(),
                 None => {
                     let made = self.tree.free_name(model, &name, &attribute, &self.vacancies)?;
-                    self.object(superior, &made, Source::Presumed);
+                    self.object(superior, &made, ObjectOrigin::Guessed);
                     made
                 }
             };

@@ -1,7 +1,8 @@
-//! Takes a request to the objects that it selects (X.710 8.3), through any fault that waits for it.
+//! Dispatches a request to the objects that it selects (X.710 8.3), and applies any fault that matches it.
 
 use std::time::Duration;
 
+use specline_asn1::Oid;
 use specline_element::filter::{Filter, Filtered};
 use specline_element::{CmipError, Refusal, Reply, Request, Response, Scope, Service, actual_class};
 use specline_gdmo::{Model, ObjectName};
@@ -9,15 +10,15 @@ use specline_rules::Actor;
 
 use crate::behaviour::Clock;
 use crate::create::Creation;
-use crate::fault::{Effect, Fault};
+use crate::fault::{Fault, FaultEffect};
 use crate::filter::passes;
 use crate::limits::Limits;
 use crate::naming;
 use crate::outbox::Outboxes;
 use crate::tree::Tree;
 
-/// The element, for the length of one request.
-pub(crate) struct Rack<'r> {
+/// The parts of the simulator's state, borrowed for one request. Each service adds its methods to this type.
+pub(crate) struct SimulatedElement<'r> {
     pub model: &'r Model,
     pub tree: &'r mut Tree,
     pub outboxes: &'r mut Outboxes,
@@ -27,46 +28,50 @@ pub(crate) struct Rack<'r> {
     pub clock: &'r mut Clock,
 }
 
-/// What a service gives for one object.
-pub(crate) type Served = Result<Reply, Refusal>;
+/// The result of a service on one object.
+pub(crate) type ServiceResult = Result<Reply, Refusal>;
 
-impl Rack<'_> {
+impl SimulatedElement<'_> {
     pub(crate) fn respond(&mut self, request: &Request) -> Response {
         let names = match self.select(request) {
             Ok(names) => names,
             Err(error) => return Response::Replies(vec![refused(error.into())], Duration::ZERO),
         };
-        let (mut replies, mut delay) = (vec![], Duration::ZERO);
+        let mut replies = vec![];
+        let mut delay = Duration::ZERO;
         for name in names {
-            self.tree.get(&name).and_then(|object| object.class).into_iter().for_each(|class| self.meet(class, &name));
+            if let Some(class) = self.tree.get(&name).and_then(|object| object.class) {
+                self.introduce_to_rules(class, &name);
+            }
             let object = self.tree.get(&name).filter(|_| !matches!(request.service, Service::Create { .. }));
             let class = object.map_or(&request.class, |object| &object.class_oid).clone();
-            let fault = self.faults.iter().find(|fault| fault.strikes(self.model, &class, &name, &request.service));
+            let fault =
+                self.faults.iter().find(|fault| fault.applies_to_request(self.model, &class, &name, &request.service));
             match fault.map(|fault| fault.effect) {
-                Some(Effect::Silence) => return Response::Silence,
-                Some(Effect::Reject) => return Response::Reject,
-                Some(Effect::Abort) => return Response::Abort,
-                Some(Effect::Crash) => {
+                Some(FaultEffect::Silence) => return Response::Silence,
+                Some(FaultEffect::Reject) => return Response::Reject,
+                Some(FaultEffect::Abort) => return Response::Abort,
+                Some(FaultEffect::Crash) => {
                     self.outboxes.close_all();
                     return Response::Crash;
                 }
-                Some(Effect::Delay(time)) => delay = delay.max(time),
+                Some(FaultEffect::Delay(time)) => delay = delay.max(time),
                 _ => {}
             }
-            let is_lax = fault.is_some_and(|fault| fault.effect == Effect::Accept);
+            let is_lax = fault.is_some_and(|fault| fault.effect == FaultEffect::Accept);
             let beyond_limits = || self.limits.refusal(self.model, &class, &request.service).filter(|_| !is_lax);
-            let served =
-                match fault.and_then(|fault| fault.refusal(self.model, &request.service)).or_else(beyond_limits) {
-                    Some(refusal) => Err(refusal),
-                    None => self.serve(request, &name, fault),
-                };
+            let refusal = fault.and_then(|fault| fault.refusal(self.model, &request.service)).or_else(beyond_limits);
+            let served = match refusal {
+                Some(refusal) => Err(refusal),
+                None => self.serve(request, &name, fault),
+            };
             let reply = served.unwrap_or_else(refused);
             replies.push(Reply { class: Some(class), name: reply.name.or(Some(name)), ..reply });
         }
         Response::Replies(replies, delay)
     }
 
-    fn serve(&mut self, request: &Request, name: &ObjectName, fault: Option<&Fault>) -> Served {
+    fn serve(&mut self, request: &Request, name: &ObjectName, fault: Option<&Fault>) -> ServiceResult {
         let effect = fault.map(|fault| fault.effect);
         match &request.service {
             Service::Get(attributes) => self.get(name, attributes.as_deref()),
@@ -86,9 +91,10 @@ impl Rack<'_> {
         }
     }
 
-    /// The objects that a request's base, scope and filter select; for a CREATE, just the name that it gives.
+    /// The objects that a request's base, scope and filter select. For a CREATE, it is just the name in the request.
     fn select(&self, request: &Request) -> Result<Vec<ObjectName>, CmipError> {
-        let (model, base) = (self.model, &request.name);
+        let model = self.model;
+        let base = &request.name;
         if let Service::Create { .. } = request.service {
             return Ok(vec![base.clone()]);
         }
@@ -109,14 +115,13 @@ impl Rack<'_> {
             return Err(CmipError::InvalidFilter);
         }
         let selected = self.tree.subtree(base).filter(|(name, object)| {
-            request.scope.levels().contains(&(name.0.len() - base.0.len()))
-                && filter
-                    .as_ref()
-                    .is_none_or(|filter| passes(filter, &model.schema, &|oid| object.value(oid).map(Vec::from)))
+            let is_in_scope = request.scope.levels().contains(&(name.0.len() - base.0.len()));
+            let lookup = |oid: &Oid| object.value(oid).map(Vec::from);
+            is_in_scope && filter.as_ref().is_none_or(|filter| passes(filter, &model.schema, &lookup))
         });
         let mut names: Vec<_> = selected.map(|(name, _)| name.clone()).collect();
         if request.service == Service::Delete {
-            // What is contained goes before what contains it.
+            // Contained objects are deleted before their superiors.
             names.reverse();
         }
         Ok(names)

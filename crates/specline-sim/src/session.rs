@@ -1,4 +1,4 @@
-//! One manager's conversation with the simulator. In process its time is virtual: nothing ever waits.
+//! One manager's session with the simulator. Inside the process its time is virtual, so nothing really waits.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::outbox::Outbox;
 /// How long a manager in this process waits for a reply, in virtual time.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A conversation: an [`Element`] to a runner in this process, or an [`Agent`] to a server.
+/// One manager's session. It is an [`Element`] for a runner in this process, and an [`Agent`] for a server.
 pub struct Session {
     simulator: Simulator,
     number: u64,
@@ -27,11 +27,11 @@ impl Session {
     }
 
     fn perform(&self, request: &Request) -> Response {
-        self.simulator.with_rack(|rack| {
+        self.simulator.with_element(|element| {
             let response =
-                if rack.outboxes.get(self.number).is_some() { rack.respond(request) } else { Response::Crash };
+                if element.outboxes.get(self.number).is_some() { element.respond(request) } else { Response::Crash };
             if response == Response::Abort {
-                rack.outboxes.close(self.number);
+                element.outboxes.close(self.number);
             }
             response
         })
@@ -66,7 +66,7 @@ impl Element for Session {
     }
 
     fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError> {
-        self.simulator.with_rack(|rack| rack.await_event(self.number, wait)).ok_or_else(link_lost)
+        self.simulator.with_element(|element| element.await_event(self.number, wait)).ok_or_else(link_lost)
     }
 
     fn dropped_events(&self) -> u64 {
@@ -84,7 +84,9 @@ impl Element for Session {
             outbox.now = outbox.now.saturating_add(time);
             outbox.now
         });
-        now.into_iter().for_each(|now| self.simulator.with_rack(|rack| rack.advance(now)));
+        if let Ok(now) = now {
+            self.simulator.with_element(|element| element.advance(now));
+        }
     }
 
     fn virtual_time(&self) -> Option<Duration> {

@@ -12,31 +12,31 @@ use crate::naming::{self, NamingAttribute};
 use crate::packages::package_list;
 use crate::{invent, x721};
 
-/// How an object came to be.
+/// Why an object exists.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
+pub(crate) enum ObjectOrigin {
     /// A manager created it.
     Created,
     /// An inventory lists it.
     Listed,
-    /// A trigger addresses it.
+    /// The simulator made it up, because a trigger addresses it.
     Provided,
-    /// It contains one that a trigger addresses, so its class is a guess.
-    Presumed,
+    /// The simulator made it up to contain an object that a trigger addresses. Its class is a guess.
+    Guessed,
     /// An action made it, to connect these objects.
     Connection(Vec<ObjectName>),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Object {
+pub(crate) struct ManagedObject {
     pub class_oid: Oid,
-    /// None where an inventory lists a class that the model lacks.
+    /// `None` if an inventory gives a class that the model lacks.
     pub class: Option<Id<Class>>,
     pub attributes: Vec<AttributeValue>,
-    pub source: Source,
+    pub origin: ObjectOrigin,
 }
 
-impl Object {
+impl ManagedObject {
     pub(crate) fn value(&self, attribute: &Oid) -> Option<&[u8]> {
         self.attributes.iter().find(|held| held.attribute == *attribute).map(|held| &held.value[..])
     }
@@ -48,12 +48,12 @@ impl Object {
         }
     }
 
-    /// How its class has an attribute.
+    /// The declaration of an attribute in the object's class.
     pub(crate) fn field<'m>(&self, model: &'m Model, attribute: &Oid) -> Option<&'m Field> {
         model[self.class?].fields.iter().find(|field| model[field.attribute].head.known_oid() == Some(attribute))
     }
 
-    /// Whether it is of the class so registered, or of a subclass.
+    /// Whether the object is of the class with this registration, or of a subclass.
     pub(crate) fn is_a(&self, model: &Model, class: &Oid) -> bool {
         let mut ancestors = self.class.iter().flat_map(|&own| &model[own].ancestors);
         self.class_oid == *class || ancestors.any(|&ancestor| model[ancestor].head.known_oid() == Some(class))
@@ -66,39 +66,42 @@ impl Object {
 
 #[derive(Default)]
 pub(crate) struct Tree {
-    /// In this order an object is followed at once by all that it contains.
-    objects: BTreeMap<ObjectName, Object>,
+    /// Names are ordered so that an object's contents come right after it.
+    objects: BTreeMap<ObjectName, ManagedObject>,
     discriminators: BTreeSet<ObjectName>,
-    /// The attributes that an object of each class starts with, made when the first is.
+    /// The attributes that an object of each class starts with. They are made up when the first such object is.
     prototypes: FxHashMap<Id<Class>, Vec<AttributeValue>>,
-    /// An instance of each class that was asked for, if it is still there.
+    /// A cache for [`Tree::instance_of`]. An entry's object may have been deleted since.
     instances: FxHashMap<Id<Class>, ObjectName>,
-    /// The faults that say that an attribute or action is not there.
+    /// The faults that say that an attribute or an action does not exist.
     absences: Vec<Fault>,
     /// How many connections actions have made.
     pub connections_made: u32,
 }
 
 impl Tree {
-    pub(crate) fn get(&self, name: &ObjectName) -> Option<&Object> {
+    pub(crate) fn get(&self, name: &ObjectName) -> Option<&ManagedObject> {
         self.objects.get(name)
     }
 
-    pub(crate) fn get_mut(&mut self, name: &ObjectName) -> Option<&mut Object> {
+    pub(crate) fn get_mut(&mut self, name: &ObjectName) -> Option<&mut ManagedObject> {
         self.objects.get_mut(name)
     }
 
-    /// Whether it holds as many objects as managers may create.
+    /// Whether the tree is so large that managers may create no more objects.
     pub(crate) fn is_full(&self) -> bool {
         self.objects.len() >= 100_000
     }
 
     /// The object of this name, if there is one, and all under it.
-    pub(crate) fn subtree<'t>(&'t self, base: &ObjectName) -> impl Iterator<Item = (&'t ObjectName, &'t Object)> {
+    pub(crate) fn subtree<'t>(
+        &'t self,
+        base: &ObjectName,
+    ) -> impl Iterator<Item = (&'t ObjectName, &'t ManagedObject)> {
         self.objects.range(base.clone()..).take_while(move |(name, _)| base.contains(name))
     }
 
-    pub(crate) fn discriminators(&self) -> impl Iterator<Item = &Object> {
+    pub(crate) fn discriminators(&self) -> impl Iterator<Item = &ManagedObject> {
         self.discriminators.iter().filter_map(|name| self.get(name))
     }
 
@@ -121,14 +124,14 @@ impl Tree {
         attribute: &NamingAttribute,
         reserved: &[ObjectName],
     ) -> Option<ObjectName> {
-        /// How many numbers in all may lie outside the attribute's range.
+        /// How many of the numbers tried may lie outside the attribute's range.
         const SLACK: u32 = 1000;
         let numbers = 1..=u32::try_from(self.objects.len()).ok()?.saturating_add(SLACK);
         let mut names = numbers.chain([0]).filter_map(|number| naming::numbered(model, superior, attribute, number));
         names.find(|name| self.get(name).is_none() && !reserved.contains(name))
     }
 
-    pub(crate) fn insert(&mut self, model: &Model, name: ObjectName, object: Object) {
+    pub(crate) fn insert(&mut self, model: &Model, name: ObjectName, object: ManagedObject) {
         if object.is_discriminator(model) {
             self.discriminators.insert(name.clone());
         }
@@ -138,6 +141,14 @@ impl Tree {
     pub(crate) fn remove(&mut self, name: &ObjectName) {
         self.discriminators.remove(name);
         self.objects.remove(name);
+    }
+
+    /// Removes an object and all that it contains.
+    pub(crate) fn remove_subtree(&mut self, top: &ObjectName) {
+        let names: Vec<_> = self.subtree(top).map(|(name, _)| name.clone()).collect();
+        for name in &names {
+            self.remove(name);
+        }
     }
 
     /// The attributes that an object of this class starts with.
@@ -158,19 +169,19 @@ impl Tree {
         objects.chain(prototypes).filter(move |&(own, _)| model.is_a(own, class)).flat_map(|(_, attributes)| attributes)
     }
 
-    /// An object as it starts out, not yet in the tree. None if the class has no registration.
-    pub(crate) fn fresh(
+    /// A new object with its starting values, which is not in the tree yet. `None` if the class has no registration.
+    pub(crate) fn new_object(
         &mut self,
         model: &Model,
         class: Id<Class>,
         name: &ObjectName,
-        source: Source,
-    ) -> Option<Object> {
+        origin: ObjectOrigin,
+    ) -> Option<ManagedObject> {
         let class_oid = model[class].head.known_oid()?.clone();
         let attributes = self.prototype(model, class).to_vec();
-        let mut object = Object { class_oid, class: Some(class), attributes, source };
+        let mut object = ManagedObject { class_oid, class: Some(class), attributes, origin };
         object.store(&x721::OBJECT_CLASS.oid(), global_form(&object.class_oid));
-        // Among local names, the top object's is empty.
+        // With local names, the name of the top object is empty.
         if let Some(rdn) = name.0.last() {
             object.store(&rdn.attribute, rdn.value.clone());
             let binding = naming::bindings(model, class, &rdn.attribute).find_map(|binding| binding.head.known_oid());
@@ -184,20 +195,22 @@ impl Tree {
         Some(object)
     }
 
-    /// Makes objects, now and later, lack the conditional packages whose attribute or action a fault denies. Those of
-    /// an inventory claim what the inventory says.
+    /// Makes present and future objects lack the conditional packages whose attribute or action a fault denies. Objects
+    /// from an inventory keep the `packages` that it gives.
     pub(crate) fn imitate_absence(&mut self, model: &Model, fault: Fault) {
-        for (name, object) in self.objects.iter_mut().filter(|(_, object)| object.source != Source::Listed) {
+        for (name, object) in self.objects.iter_mut().filter(|(_, object)| object.origin != ObjectOrigin::Listed) {
             object.lose_packages(model, name, &fault);
         }
         self.absences.push(fault);
     }
 
-    /// Adds an object as an inventory lists it. What no manager can read is made up, unless it is conditional.
+    /// Adds an object from an inventory. Its unreadable attributes get made-up values, unless they are conditional.
     pub(crate) fn copy(&mut self, model: &Model, listed: &InventoryObject) {
-        let (class, attributes) = (naming::class_registered_as(model, &listed.class), listed.attributes.clone());
-        let mut object = Object { class_oid: listed.class.clone(), class, attributes, source: Source::Listed };
-        for &class in class.iter() {
+        let class = naming::class_registered_as(model, &listed.class);
+        let attributes = listed.attributes.clone();
+        let mut object =
+            ManagedObject { class_oid: listed.class.clone(), class, attributes, origin: ObjectOrigin::Listed };
+        if let Some(class) = class {
             let hidden = model[class].fields.iter().filter(|field| !field.access.get && !field.is_conditional);
             for held in hidden.filter_map(|field| starting_value(model, class, field)) {
                 if object.value(&held.attribute).is_none() {
@@ -210,7 +223,7 @@ impl Tree {
     }
 
     pub(crate) fn inventory(&self) -> Inventory {
-        let listed = |(name, object): (&ObjectName, &Object)| InventoryObject {
+        let listed = |(name, object): (&ObjectName, &ManagedObject)| InventoryObject {
             class: object.class_oid.clone(),
             name: name.clone(),
             attributes: object.attributes.clone(),
@@ -219,9 +232,11 @@ impl Tree {
     }
 }
 
-/// None if the attribute's definition is broken, or leaves it no value.
+/// The value that an attribute starts with: its initial value, else its default, else a made-up one. `None` if its
+/// definition is broken, or permits no value.
 fn starting_value(model: &Model, class: Id<Class>, field: &Field) -> Option<AttributeValue> {
-    let (attribute, &syntax) = (model[field.attribute].head.known_oid()?.clone(), field.syntax.as_ref().ok()?);
+    let attribute = model[field.attribute].head.known_oid()?.clone();
+    let syntax = *field.syntax.as_ref().ok()?;
     if x721::PACKAGES.is(&attribute) {
         return Some(AttributeValue { attribute, value: package_list(model, model[class].packages.iter()) });
     }

@@ -1,6 +1,6 @@
-//! Faults: what the simulator is to do wrong, and which requests and events each strikes.
+//! Faults: what the simulator must do wrong, and to which requests and events each fault applies.
 
-mod read;
+mod parse;
 
 use std::fmt;
 use std::time::Duration;
@@ -12,47 +12,57 @@ use specline_gdmo::{Class, Id, Model, ObjectName, Package, Parameter};
 
 use crate::{invent, naming};
 
-/// Something that the simulator is to do wrong, and when.
+/// Something that the simulator must do wrong, and when.
 #[derive(Clone, Debug)]
 pub struct Fault {
     text: String,
-    pub(crate) effect: Effect,
-    /// The specific error that it refuses with, if it names one.
+    pub(crate) effect: FaultEffect,
+    /// The specific error to refuse with, if the fault names one.
     specific: Option<Id<Parameter>>,
-    /// None for an event.
+    /// The verb of the requests that it applies to. `None` if it applies to events.
     verb: Option<Verb>,
     /// The attribute, action, class or notification.
     subject: Oid,
     /// What the value must match, with its syntax.
     condition: Option<(TypeId, Pattern)>,
+    /// The class after `ON`.
     class: Option<Id<Class>>,
+    /// The object after `AT`.
     at: Option<ObjectName>,
 }
 
+/// What goes wrong. docs/lab.md describes each effect under its word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Effect {
-    /// Says that it was done, and does nothing.
+pub(crate) enum FaultEffect {
+    /// Answers with success, but does nothing.
     Ignore,
     /// Stores another value, or gives a reply that does not conform.
     Corrupt,
-    /// Takes a value that the constraints forbid.
+    /// Accepts a value that the constraints forbid.
     Accept,
+    /// Refuses with this error, or with the verb's default error.
     Refuse(Option<CmipError>),
     /// Replies with the alternative `failed`.
     Fail,
+    /// Never reports the event.
     Lose,
+    /// Sends the reply or the event late.
     Delay(Duration),
+    /// Does nothing, and never answers.
     Silence,
+    /// Sends a ROSE reject.
     Reject,
+    /// Aborts the association.
     Abort,
+    /// Drops every manager's link with no message.
     Crash,
 }
 
 impl Fault {
-    /// Whether it strikes this request to this object.
-    pub(crate) fn strikes(&self, model: &Model, class: &Oid, name: &ObjectName, service: &Service) -> bool {
+    /// Whether the fault applies to this request to this object.
+    pub(crate) fn applies_to_request(&self, model: &Model, class: &Oid, name: &ObjectName, service: &Service) -> bool {
         let is_meant = match (self.verb, service) {
-            (_, Service::Set(changes)) => changes.iter().any(|change| self.is_about(model, change)),
+            (_, Service::Set(changes)) => changes.iter().any(|change| self.applies_to_modification(model, change)),
             (Some(Verb::Get), Service::Get(wanted)) => wanted.as_ref().is_some_and(|oids| oids.contains(&self.subject)),
             (Some(Verb::Action), Service::Action { action, information }) => {
                 *action == self.subject && self.matches(model, information.as_deref())
@@ -66,41 +76,41 @@ impl Fault {
         is_meant && self.covers(model, class, name)
     }
 
-    pub(crate) fn strikes_event(&self, model: &Model, event: &Event) -> bool {
+    pub(crate) fn applies_to_event(&self, model: &Model, event: &Event) -> bool {
         self.verb.is_none()
             && event.event_type == self.subject
             && self.matches(model, event.information.as_deref())
             && self.covers(model, &event.class, &event.name)
     }
 
-    /// Whether it waits for this modification.
-    pub(crate) fn is_about(&self, model: &Model, change: &Modification) -> bool {
+    /// Whether the fault applies to this modification.
+    pub(crate) fn applies_to_modification(&self, model: &Model, change: &Modification) -> bool {
         self.verb == Some(Verb::from(change.operator))
             && change.attribute == self.subject
             && self.matches(model, change.value.as_deref())
     }
 
-    /// Whether it says, of every request for its attribute or action, that there is no such thing.
+    /// Whether the fault answers every request for its attribute or action with `noSuchAttribute` or `noSuchAction`.
     pub(crate) fn denies_existence(&self) -> bool {
         let is_denial = match self.effect {
-            Effect::Refuse(Some(CmipError::NoSuchAction)) => self.verb == Some(Verb::Action),
-            Effect::Refuse(Some(CmipError::NoSuchAttribute)) => self.verb != Some(Verb::Action),
+            FaultEffect::Refuse(Some(CmipError::NoSuchAction)) => self.verb == Some(Verb::Action),
+            FaultEffect::Refuse(Some(CmipError::NoSuchAttribute)) => self.verb != Some(Verb::Action),
             _ => false,
         };
         is_denial && self.condition.is_none()
     }
 
-    /// Whether a package has the attribute or action that it strikes.
+    /// Whether a package has the fault's attribute or action.
     pub(crate) fn is_about_part_of(&self, model: &Model, package: &Package) -> bool {
         let attributes = package.fields.iter().map(|field| &model[field.attribute].head);
         let actions = package.actions.iter().map(|&action| &model[action].head);
         attributes.chain(actions).any(|head| head.known_oid() == Some(&self.subject))
     }
 
-    /// The refusal that it gives instead of the service, if that is its effect.
+    /// The refusal to send, if the fault's effect is to refuse.
     pub(crate) fn refusal(&self, model: &Model, service: &Service) -> Option<Refusal> {
         use CmipError::*;
-        let Effect::Refuse(error) = self.effect else { return None };
+        let FaultEffect::Refuse(error) = self.effect else { return None };
         if let Some(parameter) = self.specific {
             return Some(invent::specific_error(model, parameter));
         }
@@ -117,7 +127,7 @@ impl Fault {
         })
     }
 
-    /// Whether its `ON` and `AT` take in this object.
+    /// Whether the fault's `ON` and `AT` include this object.
     pub(crate) fn covers(&self, model: &Model, class: &Oid, name: &ObjectName) -> bool {
         let is_of = |wanted| naming::class_registered_as(model, class).is_some_and(|own| model.is_a(own, wanted));
         self.at.as_ref().is_none_or(|at| at == name) && self.class.is_none_or(is_of)
@@ -131,16 +141,13 @@ impl Fault {
     }
 
     fn matches_attributes(&self, model: &Model, given: &[AttributeValue]) -> bool {
-        let (Some((record, pattern)), Some(class)) =
-            (&self.condition, naming::class_registered_as(model, &self.subject))
-        else {
-            return true;
-        };
+        let Some((record, pattern)) = &self.condition else { return true };
+        let Some(class) = naming::class_registered_as(model, &self.subject) else { return true };
         pattern.test(Past::empty(model), *record, &attribute_record(model, class, given)).is_ok()
     }
 }
 
-/// As it was written.
+/// Writes the fault as the user wrote it.
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)

@@ -8,7 +8,7 @@ use specline_element::{Element, Request, Service};
 use specline_gdmo::Class;
 use specline_sim::Simulator;
 
-use crate::bench::Bench;
+use crate::fixture::Fixture;
 
 const FIX: &str = "../../tests/data/tmn.fix.gdmo";
 const TMN: &str = "../../../shared/corpus/tmn";
@@ -16,9 +16,12 @@ const TMN: &str = "../../../shared/corpus/tmn";
 #[test]
 #[ignore = "needs ../shared"]
 fn every_class_has_an_instance_whose_attributes_conform() {
-    let bench = Bench::on(TMN, &[FIX]);
-    let (model, schema, sample) = (&bench.model, &bench.model.schema, bench.steps("GET objectClass ON top").remove(0));
-    let (mut checked, mut lacking) = (0, vec![]);
+    let fixture = Fixture::on(TMN, &[FIX]);
+    let model = &fixture.model;
+    let schema = &fixture.model.schema;
+    let sample = fixture.steps("GET objectClass ON top").remove(0);
+    let mut checked = 0;
+    let mut lacking = vec![];
     for (id, class) in model.all::<Class>().filter(|(_, class)| model.is_users(&class.head)) {
         let Some(oid) = class.head.known_oid() else { continue };
         let mut form = (*sample.form).clone();
@@ -57,31 +60,34 @@ fn every_class_has_an_instance_whose_attributes_conform() {
 #[test]
 #[ignore = "needs ../shared"]
 fn a_fabric_connects_and_a_discriminator_forwards() {
-    let mut bench = Bench::on(TMN, &[FIX]);
+    let mut fixture = Fixture::on(TMN, &[FIX]);
     let fabric = "ON fabric AT /managedElementId=1/fabricId=1";
     let ends = "fromTp oneTPorGTP : /vc4TTPId=1, toTp oneTPorGTP : /vc4TTPId=5";
     let connect =
         format!("ACTION connect ({{ {{ itemType unidirectional : explicitPToP : {{ {ends} }} }} }}) {fabric}");
-    bench.provide(&connect);
-    let before = bench.simulator.inventory();
+    fixture.provide(&connect);
+    let before = fixture.simulator.inventory();
     let connection = "/managedElementId=1/fabricId=1/crossConnectionId=1";
     let connected =
         format!("{{ connected : pointToPoint : {{ fromTp /vc4TTPId=1, toTp /vc4TTPId=5, xCon {connection} }} }}");
-    assert_eq!(bench.ask(&connect), connected);
-    assert_eq!(bench.ask(&format!("GET toTermination ON crossConnection AT {connection}")), "/vc4TTPId=5");
-    assert_eq!(bench.ask(&format!("ACTION disconnect ({{ /vc4TTPId=5 }}) {fabric}")), "{ disconnected : /vc4TTPId=5 }");
-    assert_eq!(bench.simulator.inventory(), before);
+    assert_eq!(fixture.ask(&connect), connected);
+    assert_eq!(fixture.ask(&format!("GET toTermination ON crossConnection AT {connection}")), "/vc4TTPId=5");
+    assert_eq!(
+        fixture.ask(&format!("ACTION disconnect ({{ /vc4TTPId=5 }}) {fabric}")),
+        "{ disconnected : /vc4TTPId=5 }"
+    );
+    assert_eq!(fixture.simulator.inventory(), before);
 
-    bench.forward("FILTER eventType = stateChange");
-    bench.ask("SET administrativeState (locked) ON managedElement AT /managedElementId=1");
-    assert_eq!(bench.events(0), ["stateChange"]);
+    fixture.forward("FILTER eventType = stateChange");
+    fixture.ask("SET administrativeState (locked) ON managedElement AT /managedElementId=1");
+    assert_eq!(fixture.events(0), ["stateChange"]);
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn a_discriminator_can_be_created_although_the_folders_own_is_broken() {
-    let request = Bench::new()
+    let request = Fixture::new()
         .request("CREATE eventForwardingDiscriminator ({ destination single : ae-title-form2 : { 2 999 1 } })");
-    let reply = Bench::on(TMN, &[]).session.submit(&request).unwrap().remove(0);
+    let reply = Fixture::on(TMN, &[]).session.submit(&request).unwrap().remove(0);
     assert_eq!((reply.refusal, reply.name.unwrap().0.len()), (None, 1));
 }

@@ -1,10 +1,10 @@
 //! The simulator, driven as a manager would drive it.
 
-mod bench;
 mod bindings;
 mod corpus;
 mod events;
 mod faults;
 mod filters;
+mod fixture;
 mod packages;
 mod services;

@@ -5,14 +5,14 @@ use specline_element::{CmipError, Element, Inventory, Request, Scope, Service, a
 use specline_gdmo::ObjectName;
 use specline_source::Disk;
 
-use crate::bench::{Bench, UNIT};
+use crate::fixture::{Fixture, UNIT};
 
 #[test]
 fn attributes_start_conforming_and_keep_what_is_set() {
-    let mut bench = Bench::new();
-    assert_eq!(bench.unit("GET route"), "{ slot 1, port 1 }");
-    assert_eq!(bench.unit("GET level"), "7");
-    assert_eq!(bench.unit("GET administrativeState"), "unlocked");
+    let mut fixture = Fixture::new();
+    assert_eq!(fixture.unit("GET route"), "{ slot 1, port 1 }");
+    assert_eq!(fixture.unit("GET level"), "7");
+    assert_eq!(fixture.unit("GET administrativeState"), "unlocked");
     for (change, read, value) in [
         ("SET level (3)", "GET level", "3"),
         ("RESET level", "GET level", "7"),
@@ -20,15 +20,15 @@ fn attributes_start_conforming_and_keep_what_is_set() {
         ("ADD slots ({ 2, 9 })", "GET slots", "{ 2, 5, 9 }"),
         ("REMOVE slots ({ 5, 6 })", "GET slots", "{ 2, 9 }"),
     ] {
-        assert_eq!(bench.unit(change), "done");
-        assert_eq!(bench.unit(read), value);
+        assert_eq!(fixture.unit(change), "done");
+        assert_eq!(fixture.unit(read), value);
     }
 }
 
 #[test]
 fn what_the_model_forbids_is_refused_and_changes_nothing() {
-    let mut bench = Bench::new();
-    let before = bench.simulator.inventory();
+    let mut fixture = Fixture::new();
+    let before = fixture.simulator.inventory();
     for (line, refusal) in [
         ("SET level (11)", "setListError (invalidAttributeValue)"),
         ("ADD slots ({ 1, 2, 3, 4 })", "setListError (invalidAttributeValue)"),
@@ -38,7 +38,7 @@ fn what_the_model_forbids_is_refused_and_changes_nothing() {
         ("GET secret", "getListError (accessDenied)"),
         ("GET shelfId", "getListError (noSuchAttribute)"),
     ] {
-        assert_eq!(bench.unit(line), refusal, "{line}");
+        assert_eq!(fixture.unit(line), refusal, "{line}");
     }
     for (line, refusal) in [
         ("GET route AT /shelfId=1/unitId=2", "noSuchObjectInstance"),
@@ -52,30 +52,30 @@ fn what_the_model_forbids_is_refused_and_changes_nothing() {
         ("CREATE eventForwardingDiscriminator ({ })", "missingAttributeValue"),
         ("DELETE shelf AT /shelfId=1", "processingFailure"),
     ] {
-        assert_eq!(bench.ask(line), refusal, "{line}");
+        assert_eq!(fixture.ask(line), refusal, "{line}");
     }
-    assert_eq!(bench.simulator.inventory(), before);
+    assert_eq!(fixture.simulator.inventory(), before);
 }
 
 #[test]
 fn the_octets_are_decoded() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let mut set_route = |octets: &[u8]| {
-        let mut request = bench.request(&format!("SET route ({{ slot 1, port 1 }}) {UNIT}"));
+        let mut request = fixture.request(&format!("SET route ({{ slot 1, port 1 }}) {UNIT}"));
         let Service::Set(changes) = &mut request.service else { unreachable!() };
         changes[0].value = Some(octets.to_vec());
-        bench.session.submit(&request).unwrap().remove(0).refusal
+        fixture.session.submit(&request).unwrap().remove(0).refusal
     };
     assert!(set_route(&[0x30, 3, 2, 1, 1]).unwrap().is(CmipError::InvalidAttributeValue));
     assert_eq!(set_route(&[0x30, 0x80, 2, 0x81, 1, 9, 2, 1, 2, 0, 0]), None);
-    assert_eq!(bench.unit("GET route"), "{ slot 9, port 2 }");
+    assert_eq!(fixture.unit("GET route"), "{ slot 9, port 2 }");
 }
 
 #[test]
 fn a_request_may_name_a_superclass_or_the_actual_class() {
-    let mut bench = Bench::new();
-    let request = bench.request(&format!("GET route {UNIT}"));
-    let mut as_class = |class| bench.session.submit(&Request { class, ..request.clone() }).unwrap().remove(0);
+    let mut fixture = Fixture::new();
+    let request = fixture.request(&format!("GET route {UNIT}"));
+    let mut as_class = |class| fixture.session.submit(&Request { class, ..request.clone() }).unwrap().remove(0);
     for class in [Oid::new([2, 9, 3, 2, 3, 14]), actual_class()] {
         let reply = as_class(class);
         assert_eq!((reply.refusal, reply.class.as_ref()), (None, Some(&request.class)));
@@ -85,24 +85,24 @@ fn a_request_may_name_a_superclass_or_the_actual_class() {
 
 #[test]
 fn objects_are_created_and_deleted() {
-    let mut bench = Bench::new();
-    assert_eq!(bench.ask("CREATE unit ({ level 2 })"), "done");
-    assert_eq!(bench.ask("GET level AT /shelfId=1/unitId=2"), "2");
-    assert_eq!(bench.ask(&format!("DELETE unit {UNIT}")), "done");
-    assert_eq!(bench.names(), ["/shelfId=1", "/shelfId=1/unitId=2"]);
+    let mut fixture = Fixture::new();
+    assert_eq!(fixture.ask("CREATE unit ({ level 2 })"), "done");
+    assert_eq!(fixture.ask("GET level AT /shelfId=1/unitId=2"), "2");
+    assert_eq!(fixture.ask(&format!("DELETE unit {UNIT}")), "done");
+    assert_eq!(fixture.names(), ["/shelfId=1", "/shelfId=1/unitId=2"]);
 }
 
 #[test]
 fn scope_and_filter_select_objects() {
-    let mut bench = Bench::new();
-    bench.ask(r#"CREATE unit ({ label "west-12", slots { 1, 2 }, level 2 })"#);
+    let mut fixture = Fixture::new();
+    fixture.ask(r#"CREATE unit ({ label "west-12", slots { 1, 2 }, level 2 })"#);
     let mut count = |scope, filter: Option<&str>| {
         let filter = filter.map(|text| {
-            let step = bench.steps(&format!("SET discriminatorConstruct ({text}) ON discriminator")).remove(0);
-            step.ber(&bench.model).unwrap()
+            let step = fixture.steps(&format!("SET discriminatorConstruct ({text}) ON discriminator")).remove(0);
+            step.ber(&fixture.model).unwrap()
         });
         let service = Service::Get(Some(vec![object_class()]));
-        let replies = bench.session.submit(&Request {
+        let replies = fixture.session.submit(&Request {
             class: actual_class(),
             name: ObjectName::default(),
             scope,
@@ -135,16 +135,16 @@ fn scope_and_filter_select_objects() {
     ] {
         assert_eq!(count(Scope::WholeSubtree, Some(&filter)), selected, "{filter}");
     }
-    let request = Request { filter: Some(vec![5, 0]), ..bench.request(&format!("GET route {UNIT}")) };
-    assert_eq!(bench.session.submit(&request).unwrap()[0].refusal, Some(CmipError::InvalidFilter.into()));
+    let request = Request { filter: Some(vec![5, 0]), ..fixture.request(&format!("GET route {UNIT}")) };
+    assert_eq!(fixture.session.submit(&request).unwrap()[0].refusal, Some(CmipError::InvalidFilter.into()));
 }
 
 #[test]
 fn a_connection_lasts_until_it_is_disconnected() {
-    let mut bench = Bench::new();
-    let before = bench.simulator.inventory();
+    let mut fixture = Fixture::new();
+    let before = fixture.simulator.inventory();
     let reply =
-        bench.unit("ACTION connect ({ { fromTp /unitId=1, toTp /unitId=2 }, { fromTp /unitId=3, toTp /unitId=4 } })");
+        fixture.unit("ACTION connect ({ { fromTp /unitId=1, toTp /unitId=2 }, { fromTp /unitId=3, toTp /unitId=4 } })");
     let connected = |from, number| {
         format!(
             "connected : {{ fromTp /unitId={from}, toTp /unitId={}, xCon /shelfId=1/unitId=1/crossConnectionId={number} }}",
@@ -152,9 +152,9 @@ fn a_connection_lasts_until_it_is_disconnected() {
         )
     };
     assert_eq!(reply, format!("{{ {}, {} }}", connected(1, 1), connected(3, 2)));
-    assert_eq!(bench.ask("GET crossConnectionId AT /shelfId=1/unitId=1/crossConnectionId=2"), "2");
-    bench.unit("ACTION disconnect ({ /unitId=2, /shelfId=1/unitId=1/crossConnectionId=2 })");
-    assert_eq!(bench.simulator.inventory(), before);
+    assert_eq!(fixture.ask("GET crossConnectionId AT /shelfId=1/unitId=1/crossConnectionId=2"), "2");
+    fixture.unit("ACTION disconnect ({ /unitId=2, /shelfId=1/unitId=1/crossConnectionId=2 })");
+    assert_eq!(fixture.simulator.inventory(), before);
 }
 
 #[test]
@@ -167,22 +167,22 @@ fn a_case_is_provided_with_what_it_addresses() {
         ("CREATE shelf AT /shelfId=2 ({ }) EXPECT ERROR duplicateManagedObjectInstance", &["/shelfId=2"]),
         ("GET route AT /shelfId=2/unitId=1 EXPECT ERROR noSuchObjectInstance", &[]),
     ] {
-        let bench = Bench::empty();
-        bench.provide(lines);
-        assert_eq!(bench.names(), names, "{lines}");
+        let fixture = Fixture::empty();
+        fixture.provide(lines);
+        assert_eq!(fixture.names(), names, "{lines}");
     }
 }
 
 #[test]
 fn a_desk_copy_has_only_what_its_inventory_lists() {
-    let rack = Bench::new();
+    let rack = Fixture::new();
     let mut inventory = rack.simulator.inventory();
     inventory.objects[1].attributes.retain(|held| held.attribute != Oid::new([2, 999, 7, 7, 5]));
     let file = tempfile::NamedTempFile::new().unwrap();
     inventory.write(&rack.model, &mut file.as_file()).unwrap();
     assert_eq!(Inventory::read(&Disk, file.path()).unwrap(), inventory);
 
-    let mut desk = Bench::empty();
+    let mut desk = Fixture::empty();
     desk.simulator.load(&inventory);
     desk.provide("GET route AT /shelfId=9/unitId=9");
     assert_eq!(desk.simulator.inventory(), inventory);

@@ -5,42 +5,43 @@ use specline_element::{CmipError, Service};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_rules::Rules;
 
-/// Something that must be so before a case begins.
+/// Something that must be true of the element before a case begins.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Need {
+pub(crate) struct Precondition {
     pub class: Id<Class>,
-    pub kind: NeedKind,
+    pub kind: PreconditionKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum NeedKind {
+pub(crate) enum PreconditionKind {
     /// The object of this name exists.
     Object(ObjectName),
     /// An object can be created with this name.
     Vacancy(ObjectName),
     /// Some object of the class exists.
     Instance,
-    /// An object can be created with a name that the element chooses.
+    /// A superior exists, so that an object can be created with a name that the element chooses.
     Superior,
 }
 
-/// What these lines need, and what the rules that speak of them do.
-pub(crate) fn of_case(model: &Model, steps: &[Step], rules: Option<&Rules>) -> Vec<Need> {
+/// The preconditions of a case's lines, and of the objects that its rules declare.
+pub(crate) fn of_case(model: &Model, steps: &[Step], rules: Option<&Rules>) -> Vec<Precondition> {
     let ruled = || rules.into_iter().flat_map(Rules::objects).filter(|(.., exists)| *exists);
-    let named = ruled().filter_map(|(class, name, _)| Some(Need { class, kind: NeedKind::Object(name?.clone()) }));
+    let named = ruled()
+        .filter_map(|(class, name, _)| Some(Precondition { class, kind: PreconditionKind::Object(name?.clone()) }));
     let is_created = |class| {
         steps.iter().any(|step| matches!(step.form.operation, Operation::Create(own) if model.is_a(own, class)))
     };
     let unnamed = ruled().filter(|&(class, name, _)| name.is_none() && !is_created(class));
-    let unnamed = unnamed.map(|(class, ..)| Need { class, kind: NeedKind::Instance });
+    let unnamed = unnamed.map(|(class, ..)| Precondition { class, kind: PreconditionKind::Instance });
     named.chain(of_lines(model, steps)).chain(unnamed).collect()
 }
 
-fn of_lines(model: &Model, steps: &[Step]) -> Vec<Need> {
-    let mut needs = vec![];
-    let mut need = |class, kind| needs.push(Need { class, kind });
+fn of_lines(model: &Model, steps: &[Step]) -> Vec<Precondition> {
+    let mut preconditions = vec![];
+    let mut require = |class, kind| preconditions.push(Precondition { class, kind });
     for (index, step) in steps.iter().enumerate() {
-        // What an action or a CREATE may have made is theirs to make.
+        // An object that an earlier action or CREATE may make is not provided: making it is that line's job.
         let may_make = |step: &Step| matches!(step.form.operation, Operation::Action(..) | Operation::Create(_));
         let mut is_gone = false;
         for expectation in &step.form.expectations {
@@ -48,10 +49,10 @@ fn of_lines(model: &Model, steps: &[Step]) -> Vec<Need> {
             match (expectation.what, &expectation.at) {
                 (Expected::NoObject(_), _) => is_gone |= is_own && expectation.attributes.is_empty(),
                 (Expected::Object(class), None) if !is_own && !steps[..=index].iter().any(may_make) => {
-                    need(class, NeedKind::Instance);
+                    require(class, PreconditionKind::Instance);
                 }
                 (Expected::Object(class), Some(Address::Name(name))) if !steps[..=index].iter().any(may_make) => {
-                    need(class, NeedKind::Object(name.clone()));
+                    require(class, PreconditionKind::Object(name.clone()));
                 }
                 _ => {}
             }
@@ -67,7 +68,7 @@ fn of_lines(model: &Model, steps: &[Step]) -> Vec<Need> {
             && !expects(CmipError::NoSuchReferenceObject)
             && !steps[..index].iter().any(may_make)
         {
-            need(class, NeedKind::Object(reference));
+            require(class, PreconditionKind::Object(reference));
         }
         let is_missed = expects(CmipError::NoSuchObjectInstance) || expects(CmipError::InvalidObjectInstance);
         let mut created = steps[..index].iter().filter_map(|earlier| match earlier.form.operation {
@@ -80,19 +81,21 @@ fn of_lines(model: &Model, steps: &[Step]) -> Vec<Need> {
             matches!(earlier.form.operation, Operation::Delete(_)) && earlier.is_change() && earlier.at == step.at
         };
         match &step.at {
+            // The line expects its object to be missing.
             _ if is_missed || is_gone && matches!(step.form.operation, Operation::Wait(..)) => {}
             Some(Address::Deferred(_)) => {}
+            // The case itself frees the name, or creates the object.
             Some(Address::Name(_)) if is_create && steps[..index].iter().any(frees_name) => {}
             Some(Address::Name(name))
                 if created.any(|(_, at)| matches!(at, Some(Address::Name(made)) if made.contains(name))) => {}
             Some(Address::Name(name)) if is_create && !expects(CmipError::DuplicateManagedObjectInstance) => {
-                need(class, NeedKind::Vacancy(name.clone()));
+                require(class, PreconditionKind::Vacancy(name.clone()));
             }
-            Some(Address::Name(name)) => need(class, NeedKind::Object(name.clone())),
-            None if is_create => need(class, NeedKind::Superior),
+            Some(Address::Name(name)) => require(class, PreconditionKind::Object(name.clone())),
+            None if is_create => require(class, PreconditionKind::Superior),
             None if created.any(|(made, _)| model.is_a(made, class)) => {}
-            None => need(class, NeedKind::Instance),
+            None => require(class, PreconditionKind::Instance),
         }
     }
-    needs
+    preconditions
 }

@@ -1,4 +1,4 @@
-//! A simulator on a small model, spoken to in the lines of a trigger script.
+//! A test fixture: a simulator on a small model, which takes requests as the lines of a trigger script.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -16,31 +16,31 @@ use specline_source::Disk;
 
 pub(crate) const UNIT: &str = "AT /shelfId=1/unitId=1";
 
-pub(crate) struct Bench {
+pub(crate) struct Fixture {
     pub model: Arc<Model>,
     pub simulator: Simulator,
     pub session: Session,
 }
 
-impl Bench {
-    /// With one unit in one shelf.
+impl Fixture {
+    /// A simulator with one unit in one shelf.
     pub(crate) fn new() -> Self {
-        let bench = Self::empty();
-        assert!(bench.model.problems.is_empty(), "{}", bench.model.problems.iter().join("\n"));
-        bench.provide(&format!("GET route {UNIT}"));
-        bench
+        let fixture = Self::empty();
+        assert!(fixture.model.problems.is_empty(), "{}", fixture.model.problems.iter().join("\n"));
+        fixture.provide(&format!("GET route {UNIT}"));
+        fixture
     }
 
     pub(crate) fn empty() -> Self {
         Self::on("tests/sim/card.gdmo", &[])
     }
 
-    /// On the model of racks, shelves, cards and ports, with the objects that these lines address.
+    /// A simulator on the model of racks, shelves, cards and ports, with the objects that these lines address.
     pub(crate) fn rack(lines: &str) -> Self {
-        let bench = Self::on("../../tests/data/rack.gdmo", &[]);
-        assert!(bench.model.problems.is_empty(), "{}", bench.model.problems.iter().join("\n"));
-        bench.provide(lines);
-        bench
+        let fixture = Self::on("../../tests/data/rack.gdmo", &[]);
+        assert!(fixture.model.problems.is_empty(), "{}", fixture.model.problems.iter().join("\n"));
+        fixture.provide(lines);
+        fixture
     }
 
     pub(crate) fn on(path: &str, fixes: &[&str]) -> Self {
@@ -51,9 +51,9 @@ impl Bench {
     }
 
     pub(crate) fn with_fault(text: &str) -> Self {
-        let bench = Self::new();
-        bench.add_fault(text);
-        bench
+        let fixture = Self::new();
+        fixture.add_fault(text);
+        fixture
     }
 
     pub(crate) fn add_fault(&self, text: &str) {
@@ -75,7 +75,8 @@ impl Bench {
 
     /// The request for a line, which the model need not permit.
     pub(crate) fn request(&self, line: &str) -> Request {
-        let (model, step) = (&*self.model, self.steps(&format!("{line} EXPECT ERROR ANY")).remove(0));
+        let model = &*self.model;
+        let step = self.steps(&format!("{line} EXPECT ERROR ANY")).remove(0);
         let value = step.value.as_ref().and(step.ber(model));
         let service = match step.form.operation {
             Operation::Modify(_, id, operator) => {
@@ -101,9 +102,10 @@ impl Bench {
         Ok(self.session.submit(&request)?.into_iter().exactly_one().unwrap())
     }
 
-    /// The refusal, else the value that came back, else `done`.
+    /// Sends a line, and describes the answer: the refusal, else the value that came back, else `done`.
     pub(crate) fn ask(&mut self, line: &str) -> String {
-        let (reply, step) = (self.submit(line).unwrap(), self.steps(&format!("{line} EXPECT ERROR ANY")).remove(0));
+        let reply = self.submit(line).unwrap();
+        let step = self.steps(&format!("{line} EXPECT ERROR ANY")).remove(0);
         let octets = match (&reply.refusal, step.form.operation) {
             (Some(refusal), _) => return refusal.to_string(),
             (_, Operation::Get(..)) => Some(&reply.attributes[0].value),
@@ -116,12 +118,12 @@ impl Bench {
         octets.zip(step.form.reply).map_or("done".into(), show)
     }
 
-    /// As [`Bench::ask`], of the one unit.
+    /// Like [`Fixture::ask`], for a line that goes to the only unit.
     pub(crate) fn unit(&mut self, line: &str) -> String {
         self.ask(&format!("{line} ON unit {UNIT}"))
     }
 
-    /// Creates a discriminator that forwards to this bench's session, and gives its name.
+    /// Creates a discriminator that forwards to this fixture's session, and returns its name.
     pub(crate) fn forward(&mut self, filter: &str) -> String {
         let title = ber::read_oid(&ber::Reader::new(&self.session.manager_title()).only().unwrap()).unwrap();
         let destination = format!("destination single : ae-title-form2 : {{ {} }}", title.arcs().iter().join(" "));

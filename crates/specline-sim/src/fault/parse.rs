@@ -1,4 +1,4 @@
-//! Reads a fault: a word for what goes wrong, then a spec-line for when.
+//! Parses a fault: a word that says what goes wrong, then a spec-line that says when.
 //!
 //! ```text
 //! ignore SET connectionChoice
@@ -19,15 +19,16 @@ use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, Notification, Pa
 use specline_source::parse::{Parsed, fatal, flag, whole};
 use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic, listing};
 
-use super::{Effect, Fault};
+use super::{Fault, FaultEffect};
 
 impl Fault {
-    /// Reads a fault such as `refuse SET connectionChoice (from.sN 5)`. With no `ON` or `AT`, it strikes every object.
+    /// Parses a fault such as `refuse SET connectionChoice (from.sN 5)`. With no `ON` or `AT`, it applies to every
+    /// object.
     pub fn parse(model: &Model, text: &str) -> Outcome<Self> {
         let phrase = Phrase::lex(&SourceFile::new("fault", text), Dialect::Plan);
         let (effect, error, is_event, line) = whole(&phrase, |input| {
-            let (rest, effect) = Effect::read(input)?;
-            let names_parameter = effect == Effect::Refuse(None) && is_label_before_verb(rest);
+            let (rest, effect) = FaultEffect::read(input)?;
+            let names_parameter = effect == FaultEffect::Refuse(None) && is_label_before_verb(rest);
             let (rest, error) = cond(names_parameter, notation::name).parse(rest)?;
             let (rest, is_event) = flag(rest, "EVENT");
             let (rest, line) = notation::line(rest, |_| Ok(None))?;
@@ -35,7 +36,7 @@ impl Fault {
         })?;
         let wrong = |span: &Span, message: &str| Diagnostic::error(Topic::Meaning, span, message);
         if is_event == line.verb.is_some() || matches!(line.verb, Some(Verb::Value | Verb::Wait)) {
-            let error = wrong(&line.name.span(), "a fault says what it strikes");
+            let error = wrong(&line.name.span(), "a fault must say which kind of request or event it applies to");
             return Err(error.hint(
                 "write `SET`, `ADD`, `REMOVE`, `RESET`, `GET`, `ACTION`, `CREATE`, `DELETE` or `EVENT` before the name",
             ));
@@ -45,7 +46,8 @@ impl Fault {
             return Err(wrong(&phrase.span(), "a fault takes only clauses, `ON` and `AT`"));
         }
         if !effect.applies_to(line.verb) {
-            let (word, what) = (phrase.input(), line.verb.map_or("EVENT", Verb::keyword));
+            let word = phrase.input();
+            let what = line.verb.map_or("EVENT", Verb::keyword);
             let fitting = EFFECTS.iter().filter(|(_, effect)| effect.applies_to(line.verb)).map(|(word, _)| word);
             let error = wrong(&word.span(), &format!("`{}` does not apply to `{what}`", word.text()));
             return Err(error.hint(format!("these do: {}", fitting.format(", "))));
@@ -58,7 +60,7 @@ impl Fault {
             (_, None) => None,
             (Some(syntax), _) => Some((syntax, Pattern::new(scope, syntax, line.name.name.text(), &line.clauses)?)),
             (None, Some(clause)) => {
-                return Err(wrong(&clause.inside.span(), "this carries no value for a clause to test"));
+                return Err(wrong(&clause.inside.span(), "this request or event has no value for a clause to test"));
             }
         };
         let at = line.at.as_ref().map(|at| whole(at, |input| model.read_name(input))).transpose()?;
@@ -66,21 +68,21 @@ impl Fault {
     }
 }
 
-const EFFECTS: [(&str, Effect); 11] = [
-    ("ignore", Effect::Ignore),
-    ("corrupt", Effect::Corrupt),
-    ("accept", Effect::Accept),
-    ("refuse", Effect::Refuse(None)),
-    ("fail", Effect::Fail),
-    ("lose", Effect::Lose),
-    ("delay", Effect::Delay(Duration::ZERO)),
-    ("silence", Effect::Silence),
-    ("reject", Effect::Reject),
-    ("abort", Effect::Abort),
-    ("crash", Effect::Crash),
+const EFFECTS: [(&str, FaultEffect); 11] = [
+    ("ignore", FaultEffect::Ignore),
+    ("corrupt", FaultEffect::Corrupt),
+    ("accept", FaultEffect::Accept),
+    ("refuse", FaultEffect::Refuse(None)),
+    ("fail", FaultEffect::Fail),
+    ("lose", FaultEffect::Lose),
+    ("delay", FaultEffect::Delay(Duration::ZERO)),
+    ("silence", FaultEffect::Silence),
+    ("reject", FaultEffect::Reject),
+    ("abort", FaultEffect::Abort),
+    ("crash", FaultEffect::Crash),
 ];
 
-impl Effect {
+impl FaultEffect {
     fn read(input: Input<'_>) -> Parsed<'_, Self> {
         let rest = input.skip(1);
         match EFFECTS.iter().find(|(word, _)| input.is(word)) {
@@ -126,8 +128,13 @@ fn specific_error(model: &Model, label: &Label) -> Outcome<Id<Parameter>> {
     }
 }
 
-/// The registration of what a line names, and the syntax of the value that its clauses test.
-fn subject(model: &Model, line: &Line, class: Option<Id<Class>>, effect: Effect) -> Outcome<(Oid, Option<TypeId>)> {
+/// The registration of the template that a fault's line names, and the syntax of the value that its clauses test.
+fn subject(
+    model: &Model,
+    line: &Line,
+    class: Option<Id<Class>>,
+    effect: FaultEffect,
+) -> Outcome<(Oid, Option<TypeId>)> {
     let class = class.map(|class| &model[class]);
     let (head, syntax) = match line.verb {
         None => {
@@ -141,8 +148,11 @@ fn subject(model: &Model, line: &Line, class: Option<Id<Class>>, effect: Effect)
                 class.is_none_or(|own| own.actions.iter().any(|offer| offer.id == id))
             })?;
             let can_fail = action.reply.clone()?.is_some_and(|reply| can_fail(model, reply, MOST_LEVELS));
-            if effect == Effect::Fail && !can_fail || effect == Effect::Corrupt && action.reply.clone()?.is_none() {
-                let lack = if effect == Effect::Fail { "reply with an alternative named `failed`" } else { "reply" };
+            if (effect == FaultEffect::Fail && !can_fail)
+                || (effect == FaultEffect::Corrupt && action.reply.clone()?.is_none())
+            {
+                let lack =
+                    if effect == FaultEffect::Fail { "reply with an alternative named `failed`" } else { "reply" };
                 let error = Diagnostic::error(Topic::Meaning, &line.name.span(), format!("this action has no {lack}"));
                 return Err(error.hint("`refuse` makes any action fail"));
             }
@@ -164,18 +174,16 @@ fn find<'m, T: Template>(model: &'m Model, line: &Line, is_in_class: impl Fn(Id<
     let candidates = model.candidates::<T>(&line.name)?;
     let offered = candidates.iter().copied().filter(|&id| is_in_class(id)).collect_vec();
     if offered.is_empty() && !candidates.is_empty() {
-        return Err(Diagnostic::error(
-            Topic::Meaning,
-            &line.name.span(),
-            format!("that class has no such {}", T::KIND),
-        ));
+        let message = format!("that class has no such {}", T::KIND);
+        return Err(Diagnostic::error(Topic::Meaning, &line.name.span(), message));
     }
     Ok(&model[model.only(&line.name, offered)?])
 }
 
-/// How deep in a reply `failed` is looked for.
+/// How many levels of a reply's type are searched for `failed`.
 const MOST_LEVELS: usize = 4;
 
+/// Whether a reply's type has an alternative named `failed`, within this many levels.
 fn can_fail(model: &Model, reply: TypeId, levels: usize) -> bool {
     let deeper = |ty| levels > 0 && can_fail(model, ty, levels - 1);
     match model.schema.kind(reply) {
