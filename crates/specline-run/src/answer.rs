@@ -7,19 +7,19 @@ use specline_element::{Refusal, Reply};
 use specline_gdmo::{Class, Id, Model, Parameter};
 use specline_procedure::{Answer, Excuse, Grounds, Lack, Outcome};
 
-use crate::conversation::{Attempt, Conversation, Setback};
+use crate::executor::{Executor, StepError, StepResult};
 use crate::step::RunningLine;
 use crate::{Symptom, describe};
 
-/// One reply to a trigger.
-pub(crate) struct Answered {
+/// One reply to a trigger, with its value decoded.
+pub(crate) struct TriggerReply {
     pub refusal: Option<Refusal>,
-    /// Its value, if it has one; or why that does not conform.
-    value: Attempt<Option<Value>>,
+    /// The reply's value, if it has one. The error says why the value does not conform to its syntax.
+    value: StepResult<Option<Value>>,
     is_to_action: bool,
 }
 
-impl Answered {
+impl TriggerReply {
     pub(crate) fn new(model: &Model, step: &Step, reply: Reply) -> Self {
         let is_to_action = matches!(step.form.operation, Operation::Action(..));
         Self { value: value_in(model, &step.form, &reply), refusal: reply.refusal, is_to_action }
@@ -29,16 +29,18 @@ impl Answered {
         self.value.as_ref().ok()?.as_ref()
     }
 
-    /// Whether it says that the element did any of what was asked.
+    /// Whether the reply says that the element carried out at least part of the request.
     pub(crate) fn is_carried_out(&self) -> bool {
         self.refusal.is_none() && !(self.is_to_action && self.value().is_some_and(has_wholly_failed))
     }
 
+    /// Whether this is a reply to an action that holds an alternative named `failed`.
     fn says_failed(&self) -> bool {
         self.is_to_action && self.value().and_then(failed_part).is_some()
     }
 
-    fn is_bare(&self) -> bool {
+    /// Whether the reply holds neither a refusal nor a value.
+    fn is_empty(&self) -> bool {
         self.refusal.is_none() && matches!(self.value, Ok(None))
     }
 
@@ -51,11 +53,12 @@ impl Answered {
     }
 }
 
-impl Conversation<'_> {
-    pub(crate) fn judge_answer(&mut self, answer: &Answer<'_>, line: &RunningLine<'_>) -> Attempt {
-        // The result that ends a series of linked replies need not say anything.
-        let has_content = !line.replies.iter().all(Answered::is_bare);
-        for reply in line.replies.iter().filter(|reply| !has_content || !reply.is_bare()) {
+impl Executor<'_> {
+    /// Judges each reply to a line's trigger, and then the response time.
+    pub(crate) fn judge_answer(&mut self, answer: &Answer<'_>, line: &RunningLine<'_>) -> StepResult {
+        // The final result of a series of linked replies may be empty. It is judged only if all the replies are empty.
+        let has_content = !line.replies.iter().all(TriggerReply::is_empty);
+        for reply in line.replies.iter().filter(|reply| !has_content || !reply.is_empty()) {
             if answer.judges_form() {
                 self.judge_form(answer, line, reply)?;
             }
@@ -68,45 +71,46 @@ impl Conversation<'_> {
         }
         match answer.time_limits.iter().find(|(limit, _)| line.delay > *limit) {
             Some((_, late)) => {
-                Err(Setback::failure(Symptom::Late, late.wording(), format!("an answer after {:?}", line.delay)))
+                Err(StepError::failure(Symptom::Late, late.wording(), format!("an answer after {:?}", line.delay)))
             }
             None => Ok(()),
         }
     }
 
-    /// A reply has the value that its operation calls for, and that conforms to its syntax.
-    fn judge_form(&self, answer: &Answer<'_>, line: &RunningLine<'_>, reply: &Answered) -> Attempt {
-        reply.value.as_ref().map_err(Setback::clone)?;
-        match line.step.form.reply.filter(|_| answer.needs_value() && reply.is_bare()) {
+    /// Checks that a reply has the value that its operation calls for, and that the value conforms to its syntax.
+    fn judge_form(&self, answer: &Answer<'_>, line: &RunningLine<'_>, reply: &TriggerReply) -> StepResult {
+        reply.value.as_ref().map_err(StepError::clone)?;
+        match line.step.form.reply.filter(|_| answer.needs_value() && reply.is_empty()) {
             Some(ty) => {
                 let expected = format!("a value of {}", self.model.schema.type_name(ty));
-                Err(Setback::failure(Symptom::WrongReply, expected, "a reply with no value"))
+                Err(StepError::failure(Symptom::WrongReply, expected, "a reply with no value"))
             }
             None => Ok(()),
         }
     }
 
-    fn judge_success(&mut self, answer: &Answer<'_>, line: &RunningLine<'_>, reply: &Answered) -> Attempt {
+    fn judge_success(&mut self, answer: &Answer<'_>, line: &RunningLine<'_>, reply: &TriggerReply) -> StepResult {
         if reply.refusal.is_none() && (!reply.says_failed() || answer.permits_failed(self.model)) {
             return Ok(());
         }
-        Err(self.refused(Symptom::Refused, "success", line, reply))
+        Err(self.unexpected_refusal(Symptom::Refused, "success", line, reply))
     }
 
+    /// Judges the reply to a line that the element must refuse. `grounds` says which refusals count.
     fn judge_refusal(
         &mut self,
         answer: &Answer<'_>,
         grounds: Grounds,
         line: &RunningLine<'_>,
-        reply: &Answered,
-    ) -> Attempt {
+        reply: &TriggerReply,
+    ) -> StepResult {
         let model = self.model;
         let why = line.step.invalid.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
         let Some(refusal) = &reply.refusal else {
             if reply.says_failed() {
                 return Ok(());
             }
-            let failure = Setback::failure(Symptom::Accepted, format!("a refusal{why}"), "success");
+            let failure = StepError::failure(Symptom::Accepted, format!("a refusal{why}"), "success");
             let excuse = Excuse::for_accepting(model, line.step, line.value.as_ref());
             return Err(self.unless_excused(failure, excuse, line));
         };
@@ -114,32 +118,30 @@ impl Conversation<'_> {
             Grounds::Any => Ok(()),
             Grounds::Value if answer.is_about_value(model, refusal) => Ok(()),
             _ if refusal.is_wrong_object() => {
-                Err(Setback::blocked(Symptom::NoObject, "an object to refuse it", describe::refusal(model, refusal)))
+                Err(StepError::blocked(Symptom::NoObject, "an object to refuse it", describe::refusal(model, refusal)))
             }
             Grounds::Value => {
-                Err(self.refused(Symptom::WrongError, &format!("a refusal of the value{why}"), line, reply))
+                Err(self.unexpected_refusal(Symptom::WrongError, &format!("a refusal of the value{why}"), line, reply))
             }
-            Grounds::Operation if self.excuse_for(line, refusal).is_some() => Err(self.refused(
-                Symptom::WrongError,
-                &format!("a refusal of what the model forbids{why}"),
-                line,
-                reply,
-            )),
+            Grounds::Operation if self.excuse_for(line, refusal).is_some() => {
+                let expected = format!("a refusal of what the model forbids{why}");
+                Err(self.unexpected_refusal(Symptom::WrongError, &expected, line, reply))
+            }
             Grounds::Operation => Ok(()),
         }
     }
 
-    /// A reply meets the line's `EXPECT REPLY` and `EXPECT ERROR` parts.
-    fn judge_content(&mut self, answer: &Answer<'_>, line: &RunningLine<'_>, reply: &Answered) -> Attempt {
+    /// Checks a reply against the line's `EXPECT REPLY` and `EXPECT ERROR`.
+    fn judge_content(&mut self, answer: &Answer<'_>, line: &RunningLine<'_>, reply: &TriggerReply) -> StepResult {
         let form = &line.step.form;
         for &(error, expectation) in &answer.errors {
             if !reply.refusal.as_ref().is_some_and(|refusal| refusal.is(error)) {
-                return Err(self.refused(Symptom::WrongError, expectation.wording(), line, reply));
+                return Err(self.unexpected_refusal(Symptom::WrongError, expectation.wording(), line, reply));
             }
         }
         for &(parameter, expectation) in &answer.specific_errors {
             if !self.has_specific_error(reply, parameter, expectation)? {
-                return Err(self.refused(Symptom::WrongError, expectation.wording(), line, reply));
+                return Err(self.unexpected_refusal(Symptom::WrongError, expectation.wording(), line, reply));
             }
         }
         for expectation in &answer.replies {
@@ -148,34 +150,34 @@ impl Conversation<'_> {
                 None => !expectation.has_clauses(),
             };
             if !is_met {
-                return Err(Setback::failure(
-                    Symptom::WrongReply,
-                    expectation.wording(),
-                    reply.in_words(self.model, form),
-                ));
+                let actual = reply.in_words(self.model, form);
+                return Err(StepError::failure(Symptom::WrongReply, expectation.wording(), actual));
             }
         }
         Ok(())
     }
 
+    /// Whether the reply is a refusal with this specific error, and the error's value matches the expectation.
     fn has_specific_error(
         &self,
-        reply: &Answered,
+        reply: &TriggerReply,
         parameter: Id<Parameter>,
         expectation: &Expectation,
-    ) -> Attempt<bool> {
+    ) -> StepResult<bool> {
         let parameter = &self.model[parameter];
-        match (&parameter.syntax, reply.refusal.as_ref().and_then(|refusal| refusal.specific.as_ref())) {
+        let specific = reply.refusal.as_ref().and_then(|refusal| refusal.specific.as_ref());
+        match (&parameter.syntax, specific) {
             (&Ok(ty), Some((id, octets))) if parameter.head.known_oid() == Some(id) => {
-                self.matches(expectation, ty, &received(self.model, ty, octets)?)
+                self.matches(expectation, ty, &decode_received(self.model, ty, octets)?)
             }
             _ => Ok(false),
         }
     }
 
+    /// The reason why a conforming element may refuse the line in this way, if there is one.
     fn excuse_for(&self, line: &RunningLine<'_>, refusal: &Refusal) -> Option<Excuse> {
         let excuses = Excuse::for_refusing(self.model, line.step, line.value.as_ref());
-        // An object has an attribute that was just read from it.
+        // An object cannot lack an attribute that the runner has just read from it.
         let is_refuted = |excuse: &Excuse| {
             let attribute = excuse.attribute.and_then(|id| self.model[id].head.known_oid());
             excuse.lack == Lack::Attribute && line.before.iter().any(|held| Some(&held.attribute) == attribute)
@@ -183,65 +185,73 @@ impl Conversation<'_> {
         excuses.into_iter().find(|excuse| excuse.explains(self.model, refusal) && !is_refuted(excuse))
     }
 
-    /// The failure for a refusal that the line does not expect, or a skip if the element may refuse so.
-    fn refused(&mut self, symptom: Symptom, expected: &str, line: &RunningLine<'_>, reply: &Answered) -> Setback {
-        let failure = Setback::failure(symptom, expected, reply.in_words(self.model, &line.step.form));
+    /// The verdict for a refusal that the line does not expect. It is a failure, unless a conforming element may refuse
+    /// in this way and nothing has changed: then it is a skip.
+    fn unexpected_refusal(
+        &mut self,
+        symptom: Symptom,
+        expected: &str,
+        line: &RunningLine<'_>,
+        reply: &TriggerReply,
+    ) -> StepError {
+        let failure = StepError::failure(symptom, expected, reply.in_words(self.model, &line.step.form));
         let excuse = reply.refusal.as_ref().and_then(|refusal| self.excuse_for(line, refusal));
         match self.unless_excused(failure, excuse, line) {
-            skip @ Setback::Judged(crate::Verdict::Skip, _) => self.check_unchanged(line).err().unwrap_or(skip),
+            skip @ StepError::Judged(crate::Verdict::Skip, _) => self.check_unchanged(line).err().unwrap_or(skip),
             failure => failure,
         }
     }
 }
 
-/// Decodes what the element sent, which must conform to its syntax.
-pub(crate) fn received(model: &Model, ty: TypeId, octets: &[u8]) -> Attempt<Value> {
+/// Decodes a value that the element sent, and checks that it conforms to its syntax.
+pub(crate) fn decode_received(model: &Model, ty: TypeId, octets: &[u8]) -> StepResult<Value> {
     let malformed = |why: String| {
         let actual = format!("{}: {why}", describe::value(model, Some(ty), octets));
-        Setback::failure(Symptom::Malformed, format!("a value of {}", model.schema.type_name(ty)), actual)
+        StepError::failure(Symptom::Malformed, format!("a value of {}", model.schema.type_name(ty)), actual)
     };
     let value = ber::decode(&model.schema, ty, octets).map_err(|error| malformed(error.to_string()))?;
     model.schema.conform(ty, &value, Strictness::Received).map_err(|violation| malformed(violation.to_string()))?;
     Ok(value)
 }
 
-/// The attributes in a reply, as the record that a CREATE of this class takes.
-pub(crate) fn received_record(model: &Model, class: Id<Class>, reply: &Reply) -> Attempt<Value> {
+/// Decodes the attributes in a reply into the record that a CREATE of this class takes.
+pub(crate) fn decode_record(model: &Model, class: Id<Class>, reply: &Reply) -> StepResult<Value> {
     let held = model.record_fields(class).filter(|(_, field)| field.syntax.is_ok()).filter_map(|(component, field)| {
         let octets = reply.attribute(model[field.attribute].head.known_oid()?)?;
         let syntax = model[field.attribute].syntax.clone().unwrap_or(component.ty);
-        Some(received(model, syntax, octets).map(|value| (component.name.clone(), value)))
+        Some(decode_received(model, syntax, octets).map(|value| (component.name.clone(), value)))
     });
     held.try_collect().map(Value::Record)
 }
 
-/// The value in a reply to a trigger. A refusal has none.
-fn value_in(model: &Model, form: &Form, reply: &Reply) -> Attempt<Option<Value>> {
+/// Decodes the value in a reply to a trigger. A refusal has no value.
+fn value_in(model: &Model, form: &Form, reply: &Reply) -> StepResult<Option<Value>> {
     let Some(ty) = form.reply.filter(|_| reply.refusal.is_none()) else { return Ok(None) };
     let octets = match form.operation {
-        Operation::Create(class) => return received_record(model, class, reply).map(Some),
+        Operation::Create(class) => return decode_record(model, class, reply).map(Some),
         Operation::Modify(_, id, _) | Operation::Get(_, id) => {
             model[id].head.known_oid().and_then(|oid| reply.attribute(oid))
         }
         _ => reply.action_reply.as_deref(),
     };
-    octets.map(|octets| received(model, ty, octets)).transpose()
+    octets.map(|octets| decode_received(model, ty, octets)).transpose()
 }
 
-/// A VALUE line: the value decodes from its own encoding, unless it is wrong on purpose and must not be taken.
-pub(crate) fn round_trip(model: &Model, line: &RunningLine<'_>) -> Attempt {
+/// Judges a VALUE line. A valid value must decode from its own encoding. An `INVALID` value must fail to decode, or
+/// fail to conform to its type.
+pub(crate) fn round_trip(model: &Model, line: &RunningLine<'_>) -> StepResult {
     let Some((ty, value)) = line.step.form.syntax.zip(line.value.as_ref()) else { return Ok(()) };
     let schema = &model.schema;
     let decoded = ber::decode(schema, ty, &ber::encode(schema, ty, value));
     let text = |value| model.value_to_string(ty, value);
     match (&decoded, &line.step.invalid) {
         (Ok(decoded), Some(why)) if schema.conform(ty, decoded, Strictness::Root).is_ok() => {
-            Err(Setback::failure(Symptom::Accepted, format!("a value that its type forbids ({why})"), text(decoded)))
+            Err(StepError::failure(Symptom::Accepted, format!("a value that its type forbids ({why})"), text(decoded)))
         }
         (Ok(decoded), None) if !schema.same(ty, decoded, value) => {
-            Err(Setback::failure(Symptom::WrongValue, text(value), text(decoded)))
+            Err(StepError::failure(Symptom::WrongValue, text(value), text(decoded)))
         }
-        (Err(error), None) => Err(Setback::failure(Symptom::Malformed, text(value), error)),
+        (Err(error), None) => Err(StepError::failure(Symptom::Malformed, text(value), error)),
         _ => Ok(()),
     }
 }

@@ -1,4 +1,4 @@
-//! What must be done to put an element back as it was, in a form that outlasts the process.
+//! Debts: what must be done to restore an element, in a form that another process can read from the journal.
 
 use serde::{Deserialize, Serialize};
 use specline_asn1::Oid;
@@ -25,47 +25,49 @@ impl Object {
     }
 }
 
-/// One thing to be done to put an element back.
+/// One thing that must be done to restore an element.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Debt {
-    /// An attribute must get its value back.
+    /// An attribute's old value must be written back.
     Attribute {
-        /// Whose.
+        /// The object that has the attribute.
         object: Object,
-        /// Which.
+        /// The attribute's identifier.
         #[serde(with = "dotted")]
         attribute: Oid,
-        /// The encoding of what it held.
+        /// The encoding of the old value.
         #[serde(with = "hex")]
         value: Vec<u8>,
-        /// The octets in which the element gave that, where it has other forms of names or REALs.
+        /// The octets that the element sent, if it uses other forms of names or REALs than `value` does. Otherwise
+        /// empty.
         #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
         original: Vec<u8>,
-        /// How it can be written.
+        /// How the attribute can be written.
         #[serde(with = "StoredWay")]
         way: Way,
     },
     /// An object must be deleted.
     Object(Object),
-    /// The element is creating an object of this class, and has yet to say under which name.
+    /// A CREATE of this class was sent, and the element has not yet said which object it made.
     Unnamed(#[serde(with = "dotted")] Oid),
-    /// It is creating a discriminator for the runner, which is none of these that it had before.
+    /// A CREATE of the runner's discriminator was sent, and its name is not yet known. The list holds the
+    /// discriminators that existed before.
     Forwarding(Vec<Object>),
-    /// This TEARDOWN line of a script must be sent.
+    /// This TEARDOWN line, in script notation, must be sent.
     Teardown(String),
-    /// This one is being sent. If no answer comes, it is sent again only if a reading shows that it had no effect.
+    /// This line was sent and has no reply yet. It is sent again only if a GET shows that it had no effect.
     Unanswered(String),
-    /// A closing check must hold.
+    /// A closing check must pass.
     Check {
-        /// The check, as a line of a script.
+        /// The check, in script notation.
         line: String,
-        /// Whether it alone says that the TEARDOWN lines have done their work.
+        /// Whether this check alone decides that the TEARDOWN is done.
         is_decisive: bool,
     },
 }
 
-/// How a journal spells a [`Way`].
+/// The serialized form of a [`Way`].
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Way", rename_all = "kebab-case")]
 enum StoredWay {
@@ -75,27 +77,30 @@ enum StoredWay {
 }
 
 impl Debt {
-    /// The object that it is to delete.
+    /// The object to delete, if this is a debt to delete one.
     pub(crate) fn created(&self) -> Option<&Object> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    /// Whether two debts are about the same object and the same attribute.
     pub(crate) fn is_about_the_same(&self, other: &Self) -> bool {
-        let attribute =
-            |debt: &Self| if let Self::Attribute { attribute, .. } = debt { Some(attribute.clone()) } else { None };
-        self.object() == other.object() && attribute(self) == attribute(other)
+        self.object() == other.object() && self.attribute() == other.attribute()
+    }
+
+    fn attribute(&self) -> Option<&Oid> {
+        if let Self::Attribute { attribute, .. } = self { Some(attribute) } else { None }
     }
 
     pub(crate) fn object(&self) -> Option<&Object> {
         if let Self::Attribute { object, .. } | Self::Object(object) = self { Some(object) } else { None }
     }
 
-    /// Whether it is due only once its case has sent a trigger.
+    /// Whether the debt is due only after its case has sent a trigger.
     pub fn awaits_trigger(&self) -> bool {
         matches!(self, Self::Teardown(_) | Self::Check { .. })
     }
 
-    /// What someone would have to do by hand.
+    /// Describes the debt as a task for a person.
     pub fn to_string(&self, model: &Model) -> String {
         match self {
             Self::Attribute { object, attribute, value, .. } => format!(
@@ -116,6 +121,7 @@ impl Debt {
     }
 }
 
+/// Serializes an object identifier in dotted form.
 mod dotted {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
@@ -130,6 +136,7 @@ mod dotted {
     }
 }
 
+/// Serializes an object's name as a list of pairs: a naming attribute, and the encoding of its value.
 mod steps {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
     use specline_asn1::Oid;

@@ -1,4 +1,5 @@
-//! Cases and messages in the words of the model, for the journal. What the model cannot explain stays in numbers.
+//! Describes cases and messages for the journal, with the model's labels. An identifier or a value that the model does
+//! not know is written in numbers.
 
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
@@ -15,11 +16,14 @@ pub(crate) fn case(model: &Model, case: &Case) -> Heading {
 }
 
 fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
-    let (form, mut leaves) = (&step.form, vec![]);
+    let form = &step.form;
+    let mut leaves = vec![];
     for leaf in Leaf::all(model, step) {
         leaves.extend(leaf.paths().map(|path| (path.into(), labels::value_to_string(model, leaf.ty, leaf.value))));
     }
-    leaves.extend(step.at.as_ref().map(|at| (Line::OBJECT.into(), at.to_string(model))));
+    if let Some(at) = &step.at {
+        leaves.push((Line::OBJECT.into(), at.to_string(model)));
+    }
     Line {
         text: step.to_string(model),
         subject: format!("{} {}", form.operation.verb().keyword(), form.operation.name(model)).trim_end().into(),
@@ -30,7 +34,7 @@ fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
     }
 }
 
-/// `object` is the request's name in words.
+/// Describes a request. `object` is the name of its object, as text.
 pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message {
     let (text, ber) = match &request.service {
         Service::Get(None) => ("GET".into(), String::new()),

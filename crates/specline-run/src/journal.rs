@@ -1,4 +1,4 @@
-//! Where records go, and the file of JSON lines that keeps them.
+//! The [`Journal`] trait, and the writer and reader of a journal file, which has one JSON record on each line.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
@@ -7,20 +7,21 @@ use std::path::{Path, PathBuf};
 use crate::Record;
 use crate::record::{FORMAT, Header, Plan};
 
-/// A line longer than this is damage, and is not read into memory.
+/// A line longer than this means that the file is damaged. It is not read into memory.
 const LONGEST_LINE: u64 = 1 << 30;
 
 /// Takes the records of a run, in order.
 pub trait Journal: Send {
-    /// Takes the next.
+    /// Takes the next record.
     fn record(&mut self, record: Record) -> io::Result<()>;
 
-    /// Whether it keeps requests and replies. If not, the runner saves the time of putting them into words.
+    /// Whether the journal keeps requests and replies. If not, the runner saves the time of describing them.
     fn keeps_messages(&self) -> bool {
         true
     }
 
-    /// Makes all so far outlast a crash. It is called before each request that may change the element.
+    /// Makes sure that all records so far survive a crash. It is called before each request that may change the
+    /// element.
     fn commit(&mut self) -> io::Result<()> {
         Ok(())
     }
@@ -33,7 +34,7 @@ impl Journal for Vec<Record> {
     }
 }
 
-/// Keeps nothing.
+/// A journal that keeps nothing.
 impl Journal for io::Sink {
     fn record(&mut self, _: Record) -> io::Result<()> {
         Ok(())
@@ -44,43 +45,48 @@ impl Journal for io::Sink {
     }
 }
 
-/// What a [`Writer`]'s records must outlast.
+/// What a [`Writer`]'s records must survive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Durability {
-    /// Nothing: the element dies with the process.
+    /// They need not survive a crash, because the element is simulated and ends with the process.
     Buffered,
-    /// A power cut.
+    /// They must survive a power cut.
     Synced,
 }
 
-/// A journal in a file, which it holds locked. After one failure it takes nothing more.
+/// Writes a journal file, and keeps the file locked. After one write has failed, all later ones fail too.
 pub struct Writer {
     file: BufWriter<File>,
     durability: Durability,
     has_failed: bool,
-    /// An empty file, for which even a full disk has room, that says a [`Record::Gap`] is due.
+    /// The path of an empty file that is created when a write fails, since even a full disk has room for that. It tells
+    /// [`Writer::append`] to write a [`Record::Gap`].
     gap_mark: PathBuf,
     line: Vec<u8>,
 }
 
 impl Writer {
-    /// Begins a journal. A file that is already there is an error.
+    /// Creates a journal and writes its header. It is an error if the file exists.
     pub fn create(path: &Path, header: Header, durability: Durability) -> io::Result<Self> {
         let mut writer = Self::new(path, File::create_new(path)?, durability)?;
         writer.record(Record::Run(Header { format: FORMAT, ..header }))?;
         writer.flush()?;
         if cfg!(unix) && durability == Durability::Synced {
-            // The file's name is in its folder, which must reach the disk too. Not every file system can do that.
-            let _ = path.parent().map(|folder| File::open(folder.join(".")).and_then(|folder| folder.sync_all()));
+            // The folder's entry for the file must reach the disk too. Not every file system can sync a folder.
+            if let Some(folder) = path.parent() {
+                let _ = File::open(folder.join(".")).and_then(|folder| folder.sync_all());
+            }
         }
         Ok(writer)
     }
 
-    /// Goes on with a journal. Half a line at its end, on which nothing was ever done, is dropped.
+    /// Opens a journal to continue it. An incomplete last line is dropped: the runner never acted on that record.
     pub fn append(path: &Path, durability: Durability) -> io::Result<Self> {
         let mut writer = Self::new(path, File::options().read(true).write(true).open(path)?, durability)?;
         let (_, mut reader) = Reader::open(path)?;
-        reader.try_for_each(|record| record.map(drop))?;
+        for record in &mut reader {
+            record?;
+        }
         writer.file.get_ref().set_len(reader.whole_bytes)?;
         writer.file.seek(SeekFrom::End(0))?;
         if writer.gap_mark.exists() {
@@ -95,15 +101,16 @@ impl Writer {
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(io::Error::other("a run is still writing it"));
         }
-        let (file, gap_mark) = (BufWriter::with_capacity(1 << 16, file), path.with_extension("gap"));
-        Ok(Self { file, durability, has_failed: false, gap_mark, line: vec![] })
+        let file = BufWriter::with_capacity(1 << 16, file);
+        Ok(Self { file, durability, has_failed: false, gap_mark: path.with_extension("gap"), line: vec![] })
     }
 
-    /// Lets other programs read all so far.
+    /// Makes all records so far visible to other programs.
     pub fn flush(&mut self) -> io::Result<()> {
         self.guarded(|writer| writer.file.flush())
     }
 
+    /// Does a write, unless an earlier one failed. A failure is remembered, and creates the gap mark.
     fn guarded(&mut self, work: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
         if self.has_failed {
             return Err(io::Error::other("an earlier record could not be written"));
@@ -134,11 +141,13 @@ impl Journal for Writer {
     }
 }
 
-/// The records of a journal after its header. Half a line at the end, as a running or dead run leaves, is no record.
+/// Reads the records that follow a journal's header. It ignores an incomplete last line, which a running or killed
+/// process can leave.
 pub struct Reader {
     file: BufReader<File>,
     line: Vec<u8>,
     lines: u64,
+    /// The length of the complete lines read so far.
     whole_bytes: u64,
     is_skimming: bool,
 }
@@ -163,7 +172,7 @@ impl Reader {
         }
     }
 
-    /// From now on it passes over messages and debts, which are most of a journal, without parsing them.
+    /// From now on, skips requests, replies and debts without parsing them. They are most of a journal.
     pub fn skim(&mut self) {
         self.is_skimming = true;
     }

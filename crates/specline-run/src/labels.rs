@@ -6,7 +6,7 @@ use specline_gdmo::{
     Action, Attribute, AttributeGroup, Class, Model, NameBinding, Names, Notification, Package, Parameter, Template,
 };
 
-/// A value in value notation, with a label for each identifier that the model has one for.
+/// Writes a value in value notation, with labels for the identifiers that the model knows.
 pub(crate) fn value_to_string(model: &Model, ty: TypeId, value: &Value) -> String {
     let mut text = String::new();
     notation::write(&model.schema, &Labels(model), ty, value, &mut text);
@@ -37,6 +37,7 @@ impl Style for Labels<'_> {
     }
 }
 
+/// The label of a value, if it is an identifier that names a template or equals a named ASN.1 value.
 fn label(model: &Model, ty: TypeId, value: &Value) -> Option<String> {
     let schema = &model.schema;
     if !matches!(schema.kind(ty), Kind::Oid) && !is_identifier(schema, ty) {
@@ -65,15 +66,18 @@ fn template_label(model: &Model, oid: &Oid) -> Option<String> {
     kinds.iter().find_map(|label| label(model, oid))
 }
 
-/// The label has its document before it only if a namesake is registered as something else.
+/// The label of the template of kind `T` with this identifier. It includes the document only if another template of
+/// that name has a different identifier.
 fn label_among<T: Template>(model: &Model, oid: &Oid) -> Option<String> {
     let &id = model.registered_as::<T>(oid).first()?;
-    let (name, reference) = (model[id].head().name(), model.reference(id));
-    let is_rival = |other: &T| other.head().name() == name && other.head().known_oid().is_some_and(|own| own != oid);
-    Some(if reference == name || T::all(model).iter().any(is_rival) { reference } else { name.into() })
+    let name = model[id].head().name();
+    let reference = model.reference(id);
+    let clashes = |other: &T| other.head().name() == name && other.head().known_oid().is_some_and(|own| own != oid);
+    Some(if reference == name || T::all(model).iter().any(clashes) { reference } else { name.into() })
 }
 
-/// The name of the first ASN.1 value that `is_meant`. It has its module before it only if a namesake is another value.
+/// The name of the first ASN.1 value for which `is_meant` holds. It includes the module only if a different value has
+/// the same name.
 fn value_reference(schema: &Schema, is_meant: impl Fn(TypeId, &Value) -> bool) -> Option<String> {
     let values = || {
         schema.modules().flat_map(|(_, module)| {
@@ -85,6 +89,6 @@ fn value_reference(schema: &Schema, is_meant: impl Fn(TypeId, &Value) -> bool) -
     };
     let (module, name, _, value) = values().find(|&(_, _, ty, value)| is_meant(ty, value))?;
     let name = name.text();
-    let has_rival = values().any(|(_, other, _, own)| other.text() == name && own.innermost() != value.innermost());
-    Some(if has_rival { format!("{}.{name}", module.name()) } else { name.into() })
+    let clashes = values().any(|(_, other, _, own)| other.text() == name && own.innermost() != value.innermost());
+    Some(if clashes { format!("{}.{name}", module.name()) } else { name.into() })
 }

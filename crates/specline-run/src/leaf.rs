@@ -1,4 +1,4 @@
-//! The leaves of a trigger's value, by which failures are told from passes.
+//! The leaves of a trigger's value. Reports compare the leaves of failed and passed cases to find causes.
 
 use itertools::Itertools;
 use specline_asn1::{Kind, Schema, TypeId, Value, typed_parts};
@@ -7,10 +7,10 @@ use specline_gdmo::Model;
 
 use crate::labels::is_identifier;
 
-/// A part of a value that has no parts of its own, or is an identifier, an object's name, a title or a filter.
+/// A part of a value that has no parts. An identifier, an object's name, a title and a filter also count as one leaf.
 #[derive(Clone, Debug)]
 pub struct Leaf<'v> {
-    /// The names down to it, with dots between.
+    /// The dotted path from the trigger's value to this leaf.
     pub path: String,
     /// The path without its last name, if that is an alternative which a plan need not write: `threshold` for
     /// `threshold.integer`.
@@ -19,21 +19,15 @@ pub struct Leaf<'v> {
     pub ty: TypeId,
     /// Its value.
     pub value: &'v Value,
-    /// Which part to take at each level.
+    /// The index of the part to take at each level, from the trigger's value down.
     route: Vec<usize>,
 }
 
 impl<'v> Leaf<'v> {
-    /// Those of a trigger's value, in order.
+    /// The leaves of a trigger's value, in order.
     pub fn all(model: &'v Model, step: &'v Step) -> Vec<Self> {
-        let root = step.form.syntax.zip(step.value.as_ref());
-        let mut pending = Vec::from_iter(root.map(|(ty, value)| Self {
-            path: String::new(),
-            short_path: None,
-            ty,
-            value,
-            route: vec![],
-        }));
+        let Some((ty, value)) = step.form.syntax.zip(step.value.as_ref()) else { return vec![] };
+        let mut pending = vec![Self { path: String::new(), short_path: None, ty, value, route: vec![] }];
         let mut leaves = vec![];
         while let Some(node) = pending.pop() {
             let is_whole = model.schema[node.ty].role.is_some() || is_identifier(&model.schema, node.ty);
@@ -41,25 +35,24 @@ impl<'v> Leaf<'v> {
                 leaves.push(node);
                 continue;
             }
-            pending.extend(typed_parts(&model.schema, node.ty, node.value).enumerate().map(
-                |(index, (name, ty, value))| {
-                    let dot = if node.path.is_empty() || name.is_none() { "" } else { "." };
-                    let path = [&*node.path, dot, name.map_or("", |name| name)].concat();
-                    let short_path = is_choice_of_forms(&model.schema, node.ty).then(|| node.path.clone());
-                    Self { path, short_path, ty, value, route: [&node.route[..], &[index]].concat() }
-                },
-            ));
+            for (index, (name, ty, value)) in typed_parts(&model.schema, node.ty, node.value).enumerate() {
+                let dot = if node.path.is_empty() || name.is_none() { "" } else { "." };
+                let path = [&*node.path, dot, name.map_or("", |name| name)].concat();
+                let short_path = is_choice_of_forms(&model.schema, node.ty).then(|| node.path.clone());
+                let route = [&node.route[..], &[index]].concat();
+                pending.push(Self { path, short_path, ty, value, route });
+            }
         }
         leaves.reverse();
         leaves
     }
 
-    /// The paths by which a plan can name it, the shorter first.
+    /// The paths by which a plan can name this leaf, the shorter first.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.short_path.as_deref().into_iter().chain([&*self.path])
     }
 
-    /// Puts another value in its place, in a copy of the trigger that it is from.
+    /// Replaces this leaf's value in `step`, which must be a copy of the trigger that the leaf came from.
     pub fn replace(&self, step: &mut Step, other: Value) {
         let place = step.value.as_mut().and_then(|root| self.route.iter().copied().try_fold(root, Value::part_mut));
         if let Some(place) = place {

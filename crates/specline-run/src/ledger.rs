@@ -1,4 +1,4 @@
-//! The ledger of what is changed and not yet put back.
+//! The ledger: the debts that a runner has not settled yet.
 
 use std::collections::BTreeMap;
 
@@ -17,14 +17,16 @@ pub(crate) struct Ledger {
 #[derive(Clone, Debug)]
 struct Entry {
     debt: Debt,
+    /// Whether the debt may no longer be needed. See [`Ledger::is_in_doubt`].
     is_in_doubt: bool,
-    /// What the element last answered, or held instead.
+    /// Why the debt is still open: the element's refusal, or the value that it holds instead.
     obstacle: Option<String>,
-    /// Whether the case has a reason for it already.
+    /// Whether the case already has a `not-restored` reason for this debt.
     is_reported: bool,
 }
 
 impl Ledger {
+    /// A ledger of debts that another process left. All of them are in doubt.
     pub(crate) fn inherit(debts: BTreeMap<u64, Debt>) -> Self {
         let next = debts.last_key_value().map_or(0, |(last, _)| last.saturating_add(1));
         let entry = |debt| Entry { debt, is_in_doubt: true, obstacle: None, is_reported: false };
@@ -54,7 +56,7 @@ impl Ledger {
         self.entries.is_empty()
     }
 
-    /// A copy of the debts, to go through while they are paid.
+    /// A copy of the debts, so that the caller can settle them while it iterates.
     pub(crate) fn snapshot(&self) -> Vec<(u64, Debt)> {
         self.debts().map(|(number, debt)| (number, debt.clone())).collect()
     }
@@ -67,25 +69,29 @@ impl Ledger {
         self.entries.get_mut(&number).map(|entry| &mut entry.debt)
     }
 
-    /// Whether a debt may be paid already, so that it must be looked at before a request is sent.
+    /// Whether a debt may no longer be needed, so that the element must be read before the debt is carried out.
     pub(crate) fn is_in_doubt(&self, number: u64) -> bool {
         self.entries.get(&number).is_some_and(|entry| entry.is_in_doubt)
     }
 
-    /// The debt to delete this object.
-    pub(crate) fn creation_of(&self, name: &ObjectName) -> Option<u64> {
+    /// The number of the debt to delete this object, if there is one.
+    pub(crate) fn debt_to_delete(&self, name: &ObjectName) -> Option<u64> {
         self.debts().find(|(_, debt)| matches!(debt, Debt::Object(own) if own.name == *name)).map(|(number, _)| number)
     }
 
-    pub(crate) fn doubt(&mut self, number: u64) {
-        self.entries.entry(number).and_modify(|entry| entry.is_in_doubt = true);
+    pub(crate) fn mark_in_doubt(&mut self, number: u64) {
+        if let Some(entry) = self.entries.get_mut(&number) {
+            entry.is_in_doubt = true;
+        }
     }
 
-    pub(crate) fn doubt_all(&mut self) {
-        self.entries.values_mut().for_each(|entry| entry.is_in_doubt = true);
+    pub(crate) fn mark_all_in_doubt(&mut self) {
+        for entry in self.entries.values_mut() {
+            entry.is_in_doubt = true;
+        }
     }
 
-    /// Whether an attribute needs no saving: it is saved, or its object will be deleted.
+    /// Whether an attribute need not be saved, because it is saved already or its object will be deleted.
     pub(crate) fn covers(&self, name: &ObjectName, wanted: &Oid) -> bool {
         self.debts().any(|(_, debt)| match debt {
             Debt::Attribute { object, attribute, .. } => object.name == *name && attribute == wanted,
@@ -94,15 +100,20 @@ impl Ledger {
         })
     }
 
-    pub(crate) fn obstruct(&mut self, number: u64, obstacle: String) {
-        self.entries.entry(number).and_modify(|entry| _ = entry.obstacle.get_or_insert(obstacle));
+    /// Notes why a debt is still open. An obstacle that was noted earlier is kept.
+    pub(crate) fn note_obstacle(&mut self, number: u64, obstacle: String) {
+        if let Some(entry) = self.entries.get_mut(&number) {
+            entry.obstacle.get_or_insert(obstacle);
+        }
     }
 
     pub(crate) fn clear_obstacle(&mut self, number: u64) {
-        self.entries.entry(number).and_modify(|entry| entry.obstacle = None);
+        if let Some(entry) = self.entries.get_mut(&number) {
+            entry.obstacle = None;
+        }
     }
 
-    /// Before a new attempt to pay, which gives its own reasons.
+    /// Prepares for a new attempt to carry out the debts, which will report its own obstacles.
     pub(crate) fn forget_obstacles(&mut self) {
         for entry in self.entries.values_mut() {
             entry.obstacle = None;
@@ -111,15 +122,17 @@ impl Ledger {
     }
 
     pub(crate) fn mark_reported(&mut self, number: u64) {
-        self.entries.entry(number).and_modify(|entry| entry.is_reported = true);
+        if let Some(entry) = self.entries.get_mut(&number) {
+            entry.is_reported = true;
+        }
     }
 
-    /// What the element last answered about a debt, or held instead.
+    /// Why a debt is still open: the element's refusal, or the value that it holds instead.
     pub(crate) fn obstacle(&self, number: u64) -> Option<&str> {
         self.entries.get(&number)?.obstacle.as_deref()
     }
 
-    /// A reason for each debt that has none yet.
+    /// A `not-restored` reason for each debt that has not been reported.
     pub(crate) fn reasons(&self, model: &Model) -> impl Iterator<Item = Reason> {
         self.entries.values().filter(|entry| !entry.is_reported).map(|entry| {
             let actual = entry.obstacle.as_deref().unwrap_or("that is not done");

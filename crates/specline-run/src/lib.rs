@@ -1,40 +1,47 @@
-//! Runs cases on an element, judges what comes back, and puts the element back as it was.
+//! Runs cases on an element, judges its answers, and restores the element afterwards.
 //!
-//! All that a [`Runner`] does is one ordered stream of [`Record`]s, which it hands to a [`Journal`]. Consoles, reports
-//! and [`Remains`], from which a dead run goes on, are views of that stream.
+//! A [`Runner`] writes all that it does to a [`Journal`], as one ordered stream of [`Record`]s. The console and the
+//! reports are built from that stream. So is the [`ResumeState`], from which a killed run continues.
+//!
+//! Before the runner changes anything, it journals a [`Debt`]: what must be done to undo the change. A debt is
+//! *settled* when it has been carried out, or turns out not to be needed. docs/running.md and docs/sharing.md explain
+//! the behaviour.
+//!
+//! To follow a case through the code, read `runner`, `stages`, `blocks`, `step`, `trigger` and `restore`, in that
+//! order. Most of them add methods to the `Executor`, which sends and journals every request.
 
+mod aftereffects;
 mod answer;
-mod census;
-mod conversation;
-mod course;
+mod association_pool;
+mod blocks;
 mod debt;
-mod deferred;
 mod describe;
 mod events;
-mod exchange;
-mod excuse;
+mod executor;
 mod findings;
-mod flow;
 mod forwarding;
-mod inspect;
 pub mod journal;
 mod labels;
 mod leaf;
 mod ledger;
+mod leftover_debts;
 mod locate;
-mod mend;
+mod object_check;
+mod object_list;
 mod progress;
 mod read_back;
 mod readings;
 pub mod record;
 mod reference_object;
-mod remains;
+mod references;
 mod restore;
+mod resume;
 mod runner;
 mod save;
+mod skip;
+mod stages;
 mod state;
 mod step;
-mod survey;
 mod teardown;
 mod trigger;
 mod verdict;
@@ -45,7 +52,7 @@ pub use debt::{Debt, Object};
 pub use journal::Journal;
 pub use leaf::Leaf;
 pub use record::Record;
-pub use remains::Remains;
+pub use resume::ResumeState;
 pub use runner::{Conclusion, Doubt, Halt, Runner};
 pub use verdict::{Reason, Symptom, Tally, Verdict};
 pub use waiver::Waiver;

@@ -1,36 +1,41 @@
-//! Finds a line's object: by its address, or for a line that has none, by asking the element.
+//! Finds the object that a line goes to.
+//!
+//! A line with no `AT` goes to the *default object* of its class. That is the target's entry for the class, or else the
+//! only instance that the element reports.
 
 use specline_asn1::Oid;
 use specline_case::{Address, Operation, Step};
 use specline_gdmo::{Class, Id, Model};
 
 use crate::Object;
-use crate::conversation::{Attempt, Conversation, Setback, registration};
+use crate::executor::{Executor, StepError, StepResult, registration};
 use crate::record::Purpose;
 
-/// The registrations of a class and its subclasses.
+/// The identifiers of a class and its subclasses.
 fn family(model: &Model, wanted: Id<Class>) -> Vec<Oid> {
     let classes = model.all::<Class>().filter(|&(id, _)| model.is_a(id, wanted));
     classes.filter_map(|(_, class)| class.head.known_oid().cloned()).collect()
 }
 
-impl Conversation<'_> {
-    /// The object of the line at `index`. None for a CREATE that leaves the name to the element.
-    pub(crate) fn object_of(&mut self, step: &Step, index: usize, class: Id<Class>) -> Attempt<Option<Object>> {
+impl Executor<'_> {
+    /// The object of the line at `index`. `None` for a CREATE that leaves the name to the element.
+    pub(crate) fn object_of(&mut self, step: &Step, index: usize, class: Id<Class>) -> StepResult<Option<Object>> {
         match (&step.at, step.form.operation) {
             (None, Operation::Create(_)) => Ok(None),
             (at, _) => self.find(index, class, at.as_ref()).map(Some),
         }
     }
 
-    /// The object that an address means after the first `index` lines.
-    pub(crate) fn find(&mut self, index: usize, class: Id<Class>, at: Option<&Address>) -> Attempt<Object> {
+    /// The object that an address means after the first `index` lines have run.
+    pub(crate) fn find(&mut self, index: usize, class: Id<Class>, at: Option<&Address>) -> StepResult<Object> {
         let model = self.model;
         let name = match at {
             Some(Address::Name(name)) => name.clone(),
             Some(Address::Deferred(reference)) => {
                 let name = self.past().name(reference)?;
-                self.state.named_in_replies.extend(reference.is_reply.then(|| name.clone()));
+                if reference.is_reply {
+                    self.state.named_in_replies.push(name.clone());
+                }
                 name
             }
             None => {
@@ -39,9 +44,11 @@ impl Conversation<'_> {
                     matches!(operation, Operation::Create(own) | Operation::Delete(own) if model.is_a(own, class))
                 });
                 let has_acted = earlier.any(|operation| matches!(operation, Operation::Action(..)));
-                return match self.usual_object(class) {
-                    Ok(_) | Err(Setback::Judged(..)) if has_changed_class => self.present_object(class),
-                    Err(Setback::Judged(..)) if has_acted => self.present_object(class),
+                // Ask the element again if an earlier line created or deleted an object of this class. Also ask again
+                // if no default object was found, and an earlier action may have made one.
+                return match self.default_object(class) {
+                    Ok(_) | Err(StepError::Judged(..)) if has_changed_class => self.current_default_object(class),
+                    Err(StepError::Judged(..)) if has_acted => self.current_default_object(class),
                     usual => usual,
                 };
             }
@@ -49,58 +56,60 @@ impl Conversation<'_> {
         Ok(Object { class: registration(&model[class].head)?, name })
     }
 
-    /// The target's entry for a class, or else its one instance as the element was before the case.
-    pub(crate) fn usual_object(&mut self, class: Id<Class>) -> Attempt<Object> {
-        if let Some(name) = self.state.entries.get(&class) {
+    /// The default object of a class, as the element was before the case.
+    pub(crate) fn default_object(&mut self, class: Id<Class>) -> StepResult<Object> {
+        if let Some(name) = self.state.target_objects.get(&class) {
             return Ok(Object { class: registration(&self.model[class].head)?, name: name.clone() });
         }
-        let (model, family) = (self.model, family(self.model, class));
-        self.usual_census(&family)?.only(model, class, &family)
+        let model = self.model;
+        let family = family(model, class);
+        self.cached_object_list(&family)?.only_instance(model, class, &family)
     }
 
-    /// Finds the usual object of a class, before a case has sent any trigger. What an earlier test found is kept,
-    /// unless an action or a deletion since then has removed that object, or may have made it.
-    pub(crate) fn find_usual_object(&mut self, class: Id<Class>) -> Attempt {
-        if self.state.entries.contains_key(&class) || !self.state.located.insert(class) {
+    /// Finds the default object of a class, before the case sends any trigger. This is done once in each test. What an
+    /// earlier test found is kept, unless an action or a deletion has since removed that object, or may have made one.
+    pub(crate) fn locate_default_object(&mut self, class: Id<Class>) -> StepResult {
+        if self.state.target_objects.contains_key(&class) || !self.state.located.insert(class) {
             return Ok(());
         }
-        let (model, family) = (self.model, family(self.model, class));
-        if self.state.censuses.is_outdated(&family) {
-            let is_there = match self.usual_census(&family)?.only(model, class, &family) {
+        let model = self.model;
+        let family = family(model, class);
+        if self.state.object_lists.is_outdated(&family) {
+            let is_there = match self.cached_object_list(&family)?.only_instance(model, class, &family) {
                 Ok(object) => self.exists(Purpose::Probe, &object)? == Ok(true),
                 Err(_) => false,
             };
             if !is_there {
-                self.renew_census(&family)?;
+                self.renew_object_list(&family)?;
             }
         }
-        self.rule_out_filter(&family)
+        self.verify_empty_filter_result(&family)
     }
 
-    /// The same, for a case that may have created or deleted one since.
-    pub(crate) fn present_object(&mut self, class: Id<Class>) -> Attempt<Object> {
-        if self.state.entries.contains_key(&class) {
-            return self.usual_object(class);
+    /// The default object of a class as the element is now, for a case that may have created or deleted an instance.
+    pub(crate) fn current_default_object(&mut self, class: Id<Class>) -> StepResult<Object> {
+        if self.state.target_objects.contains_key(&class) {
+            return self.default_object(class);
         }
         let family = family(self.model, class);
-        self.take_census(&family)?.only(self.model, class, &family)
+        self.fetch_object_list(&family)?.only_instance(self.model, class, &family)
     }
 
-    /// The one instance that the element reports now; none if it lists its objects, and none is of this class.
-    pub(crate) fn present_object_if_any(&mut self, class: Id<Class>) -> Attempt<Option<Object>> {
+    /// The only instance that the element reports now. `None` if it lists all its objects and none is of this class.
+    pub(crate) fn only_instance_if_any(&mut self, class: Id<Class>) -> StepResult<Option<Object>> {
         let family = family(self.model, class);
-        let census = self.take_census(&family)?;
-        (!census.has_none(&family)).then(|| census.only(self.model, class, &family)).transpose()
+        let list = self.fetch_object_list(&family)?;
+        if list.has_none(&family) { Ok(None) } else { list.only_instance(self.model, class, &family).map(Some) }
     }
 
-    /// The objects of exactly this class that are there now; none if the element does not list them. The element is
-    /// asked only if it may have made or removed some that the runner does not know of.
-    pub(crate) fn objects_of(&mut self, class: &Oid) -> Attempt<Option<Vec<Object>>> {
+    /// The objects of exactly this class that exist now, or `None` if the element does not list them. The element is
+    /// asked only if the cached list is outdated. Otherwise the objects that the case created are added to that list.
+    pub(crate) fn known_objects_of(&mut self, class: &Oid) -> StepResult<Option<Vec<Object>>> {
         let classes = std::slice::from_ref(class);
-        if self.state.censuses.is_outdated(classes) {
-            return self.objects_now(class);
+        if self.state.object_lists.is_outdated(classes) {
+            return self.fetch_objects_of(class);
         }
-        let mut objects = self.usual_census(classes)?.complete(class);
+        let mut objects = self.cached_object_list(classes)?.all_of_class(class);
         let created = self.state.ledger.debts().filter_map(|(_, debt)| debt.created());
         if let Some(objects) = &mut objects {
             objects.extend(created.filter(|object| object.class == *class).cloned());
@@ -108,8 +117,8 @@ impl Conversation<'_> {
         Ok(objects)
     }
 
-    /// The same, and the element is always asked.
-    pub(crate) fn objects_now(&mut self, class: &Oid) -> Attempt<Option<Vec<Object>>> {
-        Ok(self.take_census(std::slice::from_ref(class))?.complete(class))
+    /// Asks the element for the objects of exactly this class. `None` if it does not list them.
+    pub(crate) fn fetch_objects_of(&mut self, class: &Oid) -> StepResult<Option<Vec<Object>>> {
+        Ok(self.fetch_object_list(std::slice::from_ref(class))?.all_of_class(class))
     }
 }

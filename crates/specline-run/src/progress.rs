@@ -10,34 +10,35 @@ use crate::record::Aftereffect;
 
 /// How far a case has come.
 #[derive(Default)]
-pub(crate) struct Progress {
+pub(crate) struct CaseProgress {
     /// For each line, what it sent and got.
     pub history: Vec<History>,
     /// For each line, whether the element carried it out.
     pub carried_out: Vec<bool>,
-    /// The changes that were seen to do something.
+    /// The lines that were seen to change the element.
     pub shown: Vec<usize>,
-    /// The changes after which all that was read held what it did before.
+    /// The lines that changed nothing, because their attribute already held that value.
     pub idle: Vec<usize>,
-    /// What its actions have left different.
+    /// What the case's actions with no TEARDOWN have changed.
     pub aftereffects: Vec<Aftereffect>,
-    /// Whether it has left its attributes changed for the next case of a series.
-    pub hands_changes_on: bool,
+    /// Whether the case has left its attributes changed for the next case of a series.
+    pub continues_series: bool,
     /// Whether any trigger has been sent.
     pub has_sent: bool,
-    /// Each trigger that a line in a block has sent: the line, the object and the value.
+    /// The triggers that lines inside blocks have sent: the line's index, its object and its value.
     pub sent_in_blocks: Vec<(usize, ObjectName, Option<Value>)>,
-    /// For each TEARDOWN line, the debt that stands for it.
+    /// For each TEARDOWN line, the number of the debt to send it.
     pub teardown_debts: Vec<Option<u64>>,
-    /// The debt to delete the runner's discriminator.
+    /// The number of the debt to delete the runner's discriminator, while that exists.
     pub forwarding: Option<u64>,
-    /// Whether the case has events forwarded itself, which the runner's discriminator would mask.
+    /// Whether the case has created its own discriminator to the runner. The runner then adds none, since it would mask
+    /// the case's filter.
     pub has_own_forwarding: bool,
     /// Whether the element carried out something that only a TEARDOWN can undo.
     pub has_lasting_effect: bool,
 }
 
-impl Progress {
+impl CaseProgress {
     pub(crate) fn new(steps: &[Step]) -> Self {
         Self {
             history: steps.iter().map(|step| History::new(&step.form)).collect(),
@@ -55,12 +56,12 @@ impl Progress {
         line.reply = reply;
     }
 
-    /// Whether a TEARDOWN line is for an object that the case was to create, and has not.
+    /// Whether a TEARDOWN line is for an object that the case should have created, but did not.
     pub(crate) fn lacks_object(&self, steps: &[Step], line: usize) -> bool {
         creator(steps, line).is_some_and(|creator| !self.carried_out[creator])
     }
 
-    /// Whether a line is a CREATE under a name where the case's own object still stands.
+    /// Whether a line is a CREATE whose name is still held by an object that an earlier line of the case created.
     pub(crate) fn has_taken_name(&self, steps: &[Step], line: usize) -> bool {
         let creates = |index: usize| matches!(steps[index].form.operation, Operation::Create(_));
         let is_on_name = |&index: &usize| {
@@ -71,10 +72,13 @@ impl Progress {
         creates(line) && (0..line).rfind(is_on_name).is_some_and(creates)
     }
 
-    /// What was never done needs no undoing, so a TEARDOWN line cannot refer to it.
+    /// Forgets the lines that were not carried out. They need no undoing, so a TEARDOWN line that refers to one is
+    /// skipped.
     pub(crate) fn forget_refused(&mut self) {
-        for (line, _) in self.history.iter_mut().zip(&self.carried_out).filter(|(_, is_done)| !**is_done) {
-            *line = History::new(&line.form);
+        for (line, &is_done) in self.history.iter_mut().zip(&self.carried_out) {
+            if !is_done {
+                *line = History::new(&line.form);
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Debt, Reason, Verdict, Waiver};
 
-/// The version of the format. It changes when a reader of the old one would misread the new.
+/// The version of the format. It changes when a reader of the old format would misread the new one.
 pub const FORMAT: u32 = 1;
 
 /// One thing that happened in a run.
@@ -16,61 +16,62 @@ pub const FORMAT: u32 = 1;
 pub enum Record {
     /// The run began. This is the first record.
     Run(Header),
-    /// Here the journal could not be written, and the element was put back without it.
+    /// The journal could not be written at this point. The element was restored, but that is not recorded.
     Gap {},
-    /// A later process took it up.
+    /// A later process resumed the run.
     Resume {
-        /// When, as RFC 3339 writes it.
+        /// When, in the format of RFC 3339.
         time: String,
     },
-    /// Experiments bore a cause out.
+    /// The experiments of `--confirm` confirmed a cause of failures.
     Confirmed {
         /// The cause, as reports name it.
         cause: String,
-        /// The fewest lines of a script that were seen to fail for it.
+        /// The shortest list of script lines that was seen to fail for this cause.
         shortest: Vec<String>,
     },
     /// A case began.
     Case(Heading),
-    /// Something is about to be changed, and must be put back.
+    /// The element is about to be changed. This replaces an earlier debt of the same number.
     Owed {
-        /// What the record that settles it will call it.
+        /// The number by which [`Record::Settled`] refers to the debt.
         number: u64,
-        /// What must be done.
+        /// What must be done to undo the change.
         debt: Debt,
     },
-    /// A debt is paid, or turned out not to be due.
+    /// A debt was carried out, or turned out not to be needed.
     Settled {
-        /// Which.
+        /// The debt's number.
         number: u64,
     },
-    /// A request is about to be sent. Without a reply as the next message of its branch, its outcome is unknown.
+    /// A request is about to be sent. If the next message of its branch is not a reply, its outcome is unknown.
     Send {
-        /// Why.
+        /// Why it is sent.
         purpose: Purpose,
         /// The request.
         message: Message,
     },
     /// The element answered. Each linked reply from one object has a record of its own.
     Reply {
-        /// After how many microseconds.
+        /// The response time in microseconds.
         micros: u64,
         /// The answer.
         message: Message,
     },
     /// The element reported an event.
     Event(Message),
-    /// The records that follow are those of this branch, such as `2.1`; or with no name, the case's own again.
+    /// The following records belong to this branch, such as `2.1`. An empty name means that they are outside all
+    /// branches.
     Branch(String),
     /// These branches begin.
     Fork(Vec<String>),
-    /// They have all ended.
+    /// These branches have all ended.
     Join(Vec<String>),
     /// Something happened to the timer of a WAIT or a deadline.
     Timer {
-        /// Tells it from the others that its branch has running.
+        /// The timer's name, which differs from those of the branch's other running timers.
         name: String,
-        /// What.
+        /// What happened.
         change: Timer,
     },
     /// Something that helps to understand the records around it.
@@ -79,11 +80,11 @@ pub enum Record {
     Doubt(String),
     /// The case ended.
     Verdict(Judgement),
-    /// The process ended in good order.
+    /// The process ended normally.
     End {
-        /// When, as RFC 3339 writes it.
+        /// When, in the format of RFC 3339.
         time: String,
-        /// Why it did not run every case.
+        /// The reason, if it did not run every case.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         stopped: Option<String>,
     },
@@ -93,58 +94,59 @@ pub enum Record {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Timer {
-    /// It begins, for so many microseconds.
+    /// The timer starts, and will run for this many microseconds.
     Set(u64),
-    /// It is no longer needed.
+    /// The timer is no longer needed.
     Stopped,
     /// Its time is up.
     Expired,
 }
 
-/// What a run is of, and where it is made.
+/// The first record of a journal: which cases the run has, and where it runs them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Header {
     /// The [`FORMAT`] of the journal.
     pub format: u32,
-    /// The release of Specline that began it.
+    /// The release of Specline that began the run.
     pub release: String,
-    /// What its user types before a verb: `specline` or `cargo xtask`. Release 0.1 left it empty.
+    /// What the user types before a verb: `specline` or `cargo xtask`. It is empty in a journal of release 0.1.
     pub command: String,
-    /// When, as RFC 3339 writes it.
+    /// When the run began, in the format of RFC 3339.
     pub time: String,
-    /// What tells it from every other run. Only a run on equipment has one.
+    /// An id that is unique to the run. Only a run on equipment has one.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub id: String,
-    /// The plans, scripts and folders that it was given, with spaces between them.
+    /// The plans, scripts and folders that the command named, with spaces between them.
     pub input: String,
-    /// A digest of its plans and their definitions.
+    /// A digest of the plans and their definitions.
     pub digest: String,
-    /// Those plans or scripts, in order. A journal's reader supplies the one plan of a journal that lists none.
+    /// The plans and scripts, in order. If a journal lists none, the reader makes one entry from `input`.
     pub plans: Vec<Plan>,
-    /// Where the cases run, in words.
+    /// A description of the target.
     pub target: String,
-    /// The options that send a case to the same place again.
+    /// The command-line options that select the same target again.
     pub options: Vec<String>,
-    /// Which part of the cases it is of, such as `2/3`.
+    /// Which shard of the cases this run has, such as `2/3`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<String>,
     /// A digest of the cases that were selected, in order.
     pub selection: String,
-    /// The tests that those belong to.
+    /// The tests to which the selected cases belong.
     pub tests: Vec<Planned>,
-    /// The known faults that it began with.
+    /// The waivers with which the run began.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waivers: Vec<Waiver>,
 }
 
 impl Header {
-    /// What to type before a verb. A journal can come from anywhere, so only the two known commands are passed on.
+    /// What to type before a verb. A journal can come from anywhere, so this returns only one of the two known
+    /// commands.
     pub fn command(&self) -> &'static str {
         if self.command == "cargo xtask" { "cargo xtask" } else { "specline" }
     }
 
-    /// The plan that a [`Heading`] or a [`Planned`] test names. In a run of one plan they leave the name out.
+    /// The plan that a [`Heading`] or a [`Planned`] names. In a run of one plan, the name is empty.
     pub fn plan(&self, name: &str) -> Option<&Plan> {
         self.plans.iter().find(|plan| name.is_empty() || plan.name == name)
     }
@@ -153,7 +155,7 @@ impl Header {
 /// A plan or script of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
-    /// What [`Plan::name_for`] gives, or its path if another of the run has that name too.
+    /// The name from [`Plan::name_for`], or the path if another plan of the run has the same name.
     pub name: String,
     /// Its path.
     pub input: String,
@@ -162,25 +164,25 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The name by which runs in any checkout know the plan at this path: what follows the folder `plans`, if it is
-    /// under one, without the extension `.plan`.
+    /// The name of the plan at this path, which is the same in every checkout. It is the path without `.plan`, and
+    /// without all up to the last folder named `plans`. So `/lab/plans/sdh/msi.plan` is named `sdh/msi`.
     pub fn name_for(path: &str) -> String {
         let parts: Vec<_> = path.split('/').filter(|&part| part != ".").collect();
-        let name =
-            parts.rsplit(|&part| part == "plans").next().filter(|rest| !rest.is_empty()).unwrap_or(&parts).join("/");
+        let under_plans = parts.rsplit(|&part| part == "plans").next().filter(|rest| !rest.is_empty());
+        let name = under_plans.unwrap_or(&parts).join("/");
         name.strip_suffix(".plan").unwrap_or(&name).to_owned()
     }
 
-    /// The name of its test that has no `TEST` line.
+    /// The file's name without its extension. A test with no `TEST` line has this name.
     pub fn stem(&self) -> &str {
         Path::new(&self.input).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
     }
 }
 
-/// A test, as far as a run is to cover it.
+/// A test, and how many of its cases a run selected.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Planned {
-    /// The name of its plan, in a run of several.
+    /// The name of its plan. It is empty unless the run has several plans.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub plan: String,
     /// Its name.
@@ -189,33 +191,33 @@ pub struct Planned {
     pub requirements: Vec<String>,
     /// How many of its cases are to run.
     pub cases: u64,
-    /// Where the run is one of several shards or processes, how many cases they have together.
+    /// If the run is one of several shards or processes, the test's number of cases in all of them together.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whole: Option<u64>,
 }
 
-/// A case.
+/// A case as the journal describes it, before it runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Heading {
     /// Its id.
     pub id: String,
-    /// The name of its plan, in a run of several.
+    /// The name of its plan. It is empty unless the run has several plans.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub plan: String,
     /// The name of its test.
     pub test: String,
     /// Its triggers.
     pub lines: Vec<Line>,
-    /// If it began with the changes of the cases before it, the id of the first of those.
+    /// In a series, the id of the first case whose changes the element still holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub series: Option<String>,
-    /// Whether it is not one of the plan's, but is made up to test a suspected cause.
+    /// Whether `--confirm` made the case up to test a suspected cause, so that it is not one of the plan's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_experiment: bool,
 }
 
 impl Heading {
-    /// Its lines as a script writes them, in their blocks.
+    /// The case's lines as a script writes them, with the brackets of their blocks.
     pub fn script(&self) -> String {
         self.lines
             .iter()
@@ -228,7 +230,7 @@ impl Heading {
 /// A trigger of a case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
-    /// As a script writes it.
+    /// The line in script notation.
     pub text: String,
     /// Its verb, and its attribute, action, class or type.
     pub subject: String,
@@ -239,7 +241,7 @@ pub struct Line {
     /// The brackets that a script opens before it, and its indentation.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub before: String,
-    /// The brackets that it closes after it.
+    /// The brackets that a script closes after it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub after: String,
 }
@@ -263,14 +265,14 @@ pub enum Purpose {
     Check,
     /// To have events forwarded.
     Forward,
-    /// To put the element back as it was.
+    /// To restore the element.
     Restore,
 }
 
-/// What crossed the link.
+/// A request, a reply or an event.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
-    /// In words and value notation.
+    /// A description, with values in value notation.
     pub text: String,
     /// The encodings of the values in it, end to end, in hexadecimal.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -282,26 +284,27 @@ pub struct Message {
 pub struct Judgement {
     /// The case's id.
     pub id: String,
-    /// What became of it.
+    /// The verdict.
     pub verdict: Verdict,
-    /// Why, the first reason being the one that decided.
+    /// Why the case did not pass. The first reason decided the verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<Reason>,
-    /// The ticket under which its failure is waived. On a pass, a waiver that may no longer be needed.
+    /// The ticket of the waiver that covers the failure. On a pass, the ticket of a waiver that may no longer be
+    /// needed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ticket: Option<String>,
-    /// How many microseconds it took, with putting the element back.
+    /// How many microseconds the case took, including the restore.
     pub micros: u64,
-    /// The lines, from 0, that changed the element and met their expectations.
+    /// The lines, counted from 0, that changed the element and met their expectations.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shown: Vec<usize>,
-    /// The lines that met theirs only because their attribute held that value already.
+    /// The lines that met their expectations only because their attribute already held that value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub idle: Vec<usize>,
-    /// If it failed right after another case, what came of trying it again from the starting state.
+    /// If the case failed in a series, the result of trying it again from the starting state.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry: Option<Retry>,
-    /// What differed afterwards, where it had an action and no TEARDOWN.
+    /// What the case's actions with no TEARDOWN changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aftereffects: Vec<Aftereffect>,
 }
@@ -317,9 +320,10 @@ pub struct Retry {
 
 impl fmt::Display for Retry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.fails_alone {
-            true => write!(f, "it fails alone too"),
-            false => write!(f, "it fails only after case {}", self.predecessor),
+        if self.fails_alone {
+            write!(f, "it fails alone too")
+        } else {
+            write!(f, "it fails only after case {}", self.predecessor)
         }
     }
 }
@@ -333,7 +337,7 @@ pub struct Aftereffect {
     pub attribute: String,
     /// What it held before, in value notation, or why that is not known.
     pub before: String,
-    /// The same for afterwards.
+    /// What it held afterwards, in the same form.
     pub after: String,
 }
 
@@ -346,7 +350,7 @@ impl fmt::Display for Aftereffect {
 }
 
 impl Judgement {
-    /// A verdict with nothing more to say than its reasons.
+    /// A judgement that has only a verdict and its reasons.
     pub fn new(id: String, verdict: Verdict, reasons: Vec<Reason>) -> Self {
         Self {
             id,
@@ -361,13 +365,13 @@ impl Judgement {
         }
     }
 
-    /// If it may take the cases before this one to repeat what went wrong, the id of the first of those.
+    /// The id of the first case of the series, if the earlier cases may be needed to reproduce what went wrong.
     pub fn needed_series<'c>(&self, case: &'c Heading) -> Option<&'c str> {
         let is_known_alone = self.retry.as_ref().is_some_and(|retry| retry.fails_alone);
         case.series.as_deref().filter(|_| !is_known_alone && !matches!(self.verdict, Verdict::Pass | Verdict::Skip))
     }
 
-    /// Its reasons in words, each after the trigger that it is about.
+    /// Describes the reasons, each with the trigger that it is about.
     pub fn explain(&self, case: &Heading) -> String {
         let explain = |reason: &Reason| match reason.step.and_then(|step| case.lines.get(step)) {
             Some(line) => format!("{reason}\n  trigger:  {}\n  from:     {}", line.text, line.place),

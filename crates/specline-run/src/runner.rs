@@ -1,4 +1,5 @@
-//! The runner: a case from its first record to its verdict, and what it tells its caller.
+//! The [`Runner`]: takes a case from its first record to its verdict, and tells its caller whether the run can
+//! continue.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,37 +12,38 @@ use specline_element::{AttributeValue, Element, RigError};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_procedure::Procedure;
 
-use crate::conversation::{Attempt, Conversation, micros};
+use crate::executor::{Executor, StepResult, micros};
 use crate::findings::Findings;
 use crate::ledger::Ledger;
-use crate::progress::Progress;
-use crate::read_back::is_same;
+use crate::progress::CaseProgress;
+use crate::read_back::is_same_value;
 use crate::record::{Heading, Judgement, Retry};
-use crate::state::{State, lock};
+use crate::state::{RunnerState, lock};
 use crate::{Debt, Journal, Reason, Record, Verdict, Waiver, describe};
 
-/// For how long the readings with which a case ended serve the next.
+/// For how long after a case its last readings may serve as the next case's saved values.
 const LONGEST_TRUSTED: Duration = Duration::from_secs(1);
 
-/// Runs cases, one at a time, and remembers what it has yet to put back.
+/// Runs cases one at a time, and keeps the debts that are not settled yet.
 pub struct Runner {
     model: Arc<Model>,
     waivers: Vec<Waiver>,
     epoch: Instant,
-    /// The name that its cases' plan has in a run of several.
+    /// The name of the cases' plan. It is empty unless the run has several plans.
     plan: String,
-    /// That of the last case.
+    /// The test of the last case.
     test: Option<Arc<Test>>,
     /// The cases whose changes the element still holds.
     series: Option<Series>,
     /// When the last case ended, on the element's clock.
     ended: Duration,
-    state: Mutex<State>,
-    /// Those of attempts to mend that broke off. Their debts are settled, so the next attempt would not find them.
+    state: Mutex<RunnerState>,
+    /// The doubts from calls of [`Runner::carry_out_debts`] that failed part of the way. Their debts are settled, so
+    /// the next call would not find them again.
     doubts: Vec<Doubt>,
 }
 
-/// The ids of the first and the last of some cases that followed one another.
+/// The ids of the first and the last case of a series.
 struct Series {
     first: String,
     last: String,
@@ -54,29 +56,29 @@ pub struct Conclusion {
     pub case: Heading,
     /// Its verdict, as journalled.
     pub judgement: Judgement,
-    /// Why no other case may follow as things are.
+    /// The reason, if the run cannot simply continue with the next case.
     pub halt: Option<Halt>,
 }
 
-/// What mending has to leave to a person.
+/// A debt that the runner must leave to a person.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Doubt {
-    /// What they should do.
+    /// What the person should do.
     pub task: String,
-    /// Whether it is about an object that may have been created under a name that never arrived.
+    /// Whether it is about a stray object: one that may have been created, and whose name was lost with the reply.
     pub is_stray: bool,
 }
 
-/// Why a run cannot simply go on. Whatever the reason, [`Runner::left_changed`] says how the element stands.
+/// Why a run cannot simply continue. In every case, [`Runner::left_changed`] lists what is not restored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Halt {
-    /// Someone asked it to stop.
+    /// The run was asked to stop.
     Stopped,
-    /// The link failed. On a new one, [`Runner::mend`] comes first.
+    /// The link failed. On a new link, call [`Runner::carry_out_debts`] first.
     Link(RigError),
     /// The journal could not be written.
     Journal(String),
-    /// The element would not be put back. This is what is left to do.
+    /// The element could not be restored. The reasons say what is left to do.
     NotRestored(Vec<Reason>),
 }
 
@@ -88,7 +90,10 @@ impl fmt::Display for Halt {
             Self::Journal(error) => write!(f, "the journal cannot be written: {error}"),
             Self::NotRestored(reasons) => {
                 write!(f, "the element is left changed")?;
-                reasons.iter().try_for_each(|reason| write!(f, "\n  tried {}, but: {}", reason.expected, reason.actual))
+                for reason in reasons {
+                    write!(f, "\n  tried {}, but: {}", reason.expected, reason.actual)?;
+                }
+                Ok(())
             }
         }
     }
@@ -110,56 +115,61 @@ impl Runner {
         }
     }
 
-    /// For the plan of this name in a run of several. It takes over what `earlier` has learnt of the element.
+    /// Makes this the runner for the plan of this name, in a run of several plans. It takes over what the `earlier`
+    /// runner has learnt about the element.
     pub fn after(self, earlier: &mut Self, plan: &str) -> Self {
         let known = &mut *lock(&earlier.state);
         let mut state = lock(&self.state);
-        state.censuses = std::mem::take(&mut known.censuses);
+        state.object_lists = std::mem::take(&mut known.object_lists);
         state.restores_singly = known.restores_singly;
         drop(state);
         Self { plan: plan.into(), ..self }
     }
 
-    /// With the target's entries: for a class, the object that a line with no `AT` means.
+    /// Sets the target's `objects`: for each class, the object that a line with no `AT` goes to.
     pub fn with_objects(self, entries: impl IntoIterator<Item = (Id<Class>, ObjectName)>) -> Self {
-        lock(&self.state).entries = entries.into_iter().collect();
+        lock(&self.state).target_objects = entries.into_iter().collect();
         self
     }
 
-    /// With a flag that, once set, ends the running case at its next request. The element is still put back.
+    /// Sets the flag that asks the run to stop. The running case then ends at its next request, and the element is
+    /// still restored.
     pub fn with_stop(self, stop: Arc<AtomicBool>) -> Self {
         lock(&self.state).stop = stop;
         self
     }
 
-    /// With the faults that are known.
+    /// Sets the waivers for known faults.
     pub fn with_waivers(self, waivers: Vec<Waiver>) -> Self {
         Self { waivers, ..self }
     }
 
-    /// Makes these its debts, such as a dead run left, for [`Runner::mend`].
+    /// Replaces the runner's debts with these, such as those of a killed run, for [`Runner::carry_out_debts`].
     pub fn inherit(&mut self, debts: BTreeMap<u64, Debt>) {
         lock(&self.state).ledger = Ledger::inherit(debts);
     }
 
-    /// Forgets all about the element, because another has taken its place.
+    /// Forgets all about the element, because a new element has replaced it.
     pub fn start_afresh(&mut self) {
         let state = &mut *lock(&self.state);
-        *state =
-            State { entries: std::mem::take(&mut state.entries), stop: Arc::clone(&state.stop), ..State::default() };
+        *state = RunnerState {
+            target_objects: std::mem::take(&mut state.target_objects),
+            stop: Arc::clone(&state.stop),
+            ..RunnerState::default()
+        };
         self.series = None;
     }
 
-    /// Forgets what it has read, because someone else has had the element since.
+    /// Forgets the values that were read, because another run has used the element since.
     pub fn forget_readings(&mut self) {
         let state = &mut *lock(&self.state);
         state.readings.forget();
-        state.censuses.outdate();
+        state.object_lists.mark_outdated();
     }
 
-    /// What someone would have to do by hand to put the element back, each with what was last found, if anything.
+    /// What a person would have to do to restore the element. Each task includes its last obstacle, if it has one.
     pub fn left_changed(&self) -> Vec<String> {
-        let State { ledger, readings, .. } = &*lock(&self.state);
+        let RunnerState { ledger, readings, .. } = &*lock(&self.state);
         let is_changed = |(_, debt): &(u64, &Debt)| match debt {
             Debt::Attribute { object, attribute, value, .. } => {
                 readings.current(&object.name, attribute) != Some(value)
@@ -173,7 +183,8 @@ impl Runner {
         ledger.debts().filter(is_changed).map(in_words).collect()
     }
 
-    /// Hands over the debts that it has paid, but that a trigger with no answer may make true again.
+    /// Takes the debts that must be checked again later. They may have been carried out, but a trigger got no reply,
+    /// and a slow element may still act on it after the restore.
     pub fn take_overdue(&mut self) -> BTreeMap<u64, Debt> {
         (0..).zip(std::mem::take(&mut lock(&self.state).overdue)).collect()
     }
@@ -183,15 +194,16 @@ impl Runner {
         self.series.is_some()
     }
 
-    /// Whether a case can go on with the series as the element is. If not, [`Runner::put_back`] must come before it.
+    /// Whether a case can continue the current series. If not, call [`Runner::end_series`] before running it.
     pub fn may_follow(&self, case: &Case) -> bool {
         let is_same_test = self.test.as_ref().is_some_and(|test| test.name == case.test.name);
-        let is_moot = |step| self.awaits_event_in_vain(step);
-        self.is_in_series() && is_same_test && is_for_series(case) && !case.steps.iter().any(is_moot)
+        let would_miss_event = |step| self.expects_event_of_made_change(step);
+        self.is_in_series() && is_same_test && is_for_series(case) && !case.steps.iter().any(would_miss_event)
     }
 
-    /// Whether a line expects an event of a change that the series may have made already.
-    fn awaits_event_in_vain(&self, step: &Step) -> bool {
+    /// Whether a line expects an event from a change that the series may already have made. For example, a SET to
+    /// `locked` causes no state change if the previous case left the attribute `locked`.
+    fn expects_event_of_made_change(&self, step: &Step) -> bool {
         let Operation::Modify(_, id, _) = step.form.operation else { return false };
         let state = lock(&self.state);
         let sent = || step.ber(&self.model).filter(|_| step.value.is_some());
@@ -199,22 +211,24 @@ impl Runner {
             Debt::Attribute { object, attribute, .. } if self.model[id].head.known_oid() == Some(attribute) => {
                 let both = sent().zip(state.readings.last(&object.name, attribute));
                 both.is_none_or(|(value, held)| {
-                    is_same(&self.model, &AttributeValue { attribute: attribute.clone(), value }, held)
+                    is_same_value(&self.model, &AttributeValue { attribute: attribute.clone(), value }, held)
                 })
             }
             _ => false,
         };
-        step.form.expectations.iter().any(|own| matches!(own.what, Expected::Event(_)))
-            && state.ledger.debts().any(is_made)
+        let expects_event = step.form.expectations.iter().any(|own| matches!(own.what, Expected::Event(_)));
+        expects_event && state.ledger.debts().any(is_made)
     }
 
-    /// Runs a case, and puts the element back unless the case has passed in a series.
+    /// Runs a case, and then restores the element unless the case has passed in a series.
     pub fn run(&mut self, case: &Case, element: &mut dyn Element, journal: &mut dyn Journal) -> Conclusion {
-        let (model, began) = (&*self.model, Instant::now());
-        let mut conversation = Conversation::new(model, self.epoch, &self.state, element, journal);
-        let idle_time = conversation.now().saturating_sub(self.ended);
-        let state = &mut *conversation.state;
-        if self.test.replace(Arc::clone(&case.test)).is_none_or(|test| test.name != case.test.name) {
+        let began = Instant::now();
+        let model = &*self.model;
+        let mut executor = Executor::new(model, self.epoch, &self.state, element, journal);
+        let idle_time = executor.now().saturating_sub(self.ended);
+        let state = &mut *executor.state;
+        let previous_test = self.test.replace(Arc::clone(&case.test));
+        if previous_test.is_none_or(|test| test.name != case.test.name) {
             state.located.clear();
         }
         if idle_time > LONGEST_TRUSTED {
@@ -225,65 +239,71 @@ impl Runner {
         let mut series = self.series.take();
         let first = series.as_ref().map(|series| series.first.clone());
         let heading = Heading { plan: self.plan.clone(), series: first, ..describe::case(model, case) };
-        conversation.record(Record::Case(heading.clone()));
+        executor.record(Record::Case(heading.clone()));
         let procedure = Procedure::new(model, &case.steps);
-        let (mut judgement, mut halt) = conversation.attempt(&procedure, &heading.id);
+        let (mut judgement, mut halt) = executor.try_case(&procedure, &heading.id);
         let has_failed = matches!(judgement.verdict, Verdict::Fail | Verdict::Blocked) && halt.is_none();
-        if let Some(Series { last: predecessor, .. }) =
-            series.take_if(|_| has_failed && !conversation.is_asked_to_stop())
-        {
+        // A failure in a series may be due to the earlier cases. The element is restored by now, so try again.
+        let should_retry = has_failed && !executor.is_asked_to_stop();
+        if let Some(Series { last: predecessor, .. }) = series.take_if(|_| should_retry) {
             let note = format!("that followed case {predecessor}; the case is now tried from the starting state");
-            conversation.record(Record::Note(note));
-            let (again, later_halt) = conversation.attempt(&procedure, &heading.id);
-            (judgement, halt) = (after_retry(judgement, again, predecessor), later_halt);
+            executor.record(Record::Note(note));
+            let (again, later_halt) = executor.try_case(&procedure, &heading.id);
+            judgement = after_retry(judgement, again, predecessor);
+            halt = later_halt;
         }
         judgement.micros = micros(began.elapsed());
         judgement.waive(&heading, &self.waivers);
-        conversation.record(Record::Verdict(judgement.clone()));
-        let halt = conversation.state.journal_failure.clone().map(Halt::Journal).or(halt);
-        // Whatever stops the run now, the caller must still end the series.
-        let is_in_series = !conversation.state.ledger.is_empty() && conversation.state.progress.hands_changes_on;
+        executor.record(Record::Verdict(judgement.clone()));
+        let halt = executor.state.journal_failure.clone().map(Halt::Journal).or(halt);
+        // The series is kept even if the run stops now, so that the caller's `end_series` restores the element.
+        let is_in_series = !executor.state.ledger.is_empty() && executor.state.progress.continues_series;
         if is_in_series && !matches!(halt, Some(Halt::Link(_))) {
             let first = series.map_or_else(|| heading.id.clone(), |series| series.first);
             self.series = Some(Series { first, last: heading.id.clone() });
         }
-        self.ended = conversation.now();
-        let halt = halt.or(conversation.is_asked_to_stop().then_some(Halt::Stopped));
+        self.ended = executor.now();
+        let halt = halt.or(executor.is_asked_to_stop().then_some(Halt::Stopped));
         Conclusion { case: heading, judgement, halt }
     }
 
-    /// Ends a series, if there is one, by putting the element back.
-    pub fn put_back(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<(), Halt> {
+    /// Ends the current series, if there is one, by restoring the element.
+    pub fn end_series(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<(), Halt> {
         if self.series.take().is_none() {
             return Ok(());
         }
-        self.between_cases(element, journal, |conversation, _| conversation.put_back())
+        self.between_cases(element, journal, |executor, _| executor.restore_and_report())
     }
 
-    /// Settles the debts that a reading shows to be no longer true. It changes nothing on the element.
-    pub fn review(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<(), Halt> {
-        self.between_cases(element, journal, |conversation, _| conversation.review())
+    /// Reads the element, and settles the debts that are no longer needed. It changes nothing on the element.
+    pub fn review_debts(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<(), Halt> {
+        self.between_cases(element, journal, |executor, _| executor.review_debts())
     }
 
-    /// Puts back what a lost link or a dead run left changed. Gives what someone should look into all the same.
-    pub fn mend(&mut self, element: &mut dyn Element, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
-        self.between_cases(element, journal, |conversation, doubts| conversation.mend(doubts))?;
+    /// Carries out the debts that a link failure or a killed run left. Returns those that are left to a person.
+    pub fn carry_out_debts(
+        &mut self,
+        element: &mut dyn Element,
+        journal: &mut dyn Journal,
+    ) -> Result<Vec<Doubt>, Halt> {
+        self.between_cases(element, journal, |executor, doubts| executor.carry_out_debts(doubts))?;
         Ok(std::mem::take(&mut self.doubts))
     }
 
+    /// Does some work on the element outside any case, and turns what went wrong into a [`Halt`].
     fn between_cases(
         &mut self,
         element: &mut dyn Element,
         journal: &mut dyn Journal,
-        work: impl FnOnce(&mut Conversation<'_>, &mut Vec<Doubt>) -> Attempt,
+        work: impl FnOnce(&mut Executor<'_>, &mut Vec<Doubt>) -> StepResult,
     ) -> Result<(), Halt> {
-        let mut conversation = Conversation::new(&self.model, self.epoch, &self.state, element, journal);
-        conversation.state.journal_failure = None;
-        conversation.state.is_in_series = false;
-        let outcome = work(&mut conversation, &mut self.doubts);
-        let mut findings = std::mem::take(&mut conversation.state.findings);
+        let mut executor = Executor::new(&self.model, self.epoch, &self.state, element, journal);
+        executor.state.journal_failure = None;
+        executor.state.is_in_series = false;
+        let outcome = work(&mut executor, &mut self.doubts);
+        let mut findings = std::mem::take(&mut executor.state.findings);
         findings.note(None, outcome);
-        conversation.halt(findings).map_or(Ok(()), Err)
+        executor.halt(findings).map_or(Ok(()), Err)
     }
 }
 
@@ -291,7 +311,8 @@ fn is_for_series(case: &Case) -> bool {
     case.test.restores_once && Procedure::suits_series(&case.steps)
 }
 
-/// The judgement of a case that failed after its `predecessor`, and was tried `again` from the starting state.
+/// Combines the two judgements of a case that failed after its `predecessor` in a series, and was tried `again` from
+/// the starting state.
 fn after_retry(mut first: Judgement, again: Judgement, predecessor: String) -> Judgement {
     first.aftereffects.extend(again.aftereffects.iter().cloned());
     match again.verdict {
@@ -301,21 +322,21 @@ fn after_retry(mut first: Judgement, again: Judgement, predecessor: String) -> J
             aftereffects: first.aftereffects,
             ..again
         },
-        // The second try shows nothing, and the first failure stands.
+        // The second try proves nothing, so the first failure stands.
         _ => Judgement { reasons: [first.reasons, again.reasons].concat(), ..first },
     }
 }
 
-impl Conversation<'_> {
-    /// Carries a case out once.
-    fn attempt(&mut self, procedure: &Procedure<'_>, id: &str) -> (Judgement, Option<Halt>) {
+impl Executor<'_> {
+    /// Runs a case once.
+    fn try_case(&mut self, procedure: &Procedure<'_>, id: &str) -> (Judgement, Option<Halt>) {
         self.is_cleaning_up = false;
         let state = &mut *self.state;
         state.readings.keep_current();
         state.deleted.clear();
         state.named_in_replies.clear();
-        state.progress = Progress::new(procedure.steps);
-        self.case(procedure);
+        state.progress = CaseProgress::new(procedure.steps);
+        self.run_case(procedure);
         let state = &mut *self.state;
         let mut findings = std::mem::take(&mut state.findings);
         let verdict = findings.verdict.unwrap_or(Verdict::Pass);
@@ -328,8 +349,14 @@ impl Conversation<'_> {
         (judgement, self.halt(findings))
     }
 
+    /// The most serious reason why the run cannot continue, if there is any.
     fn halt(&self, findings: Findings) -> Option<Halt> {
-        let unrestored = Some(findings.unrestored).filter(|reasons| !reasons.is_empty()).map(Halt::NotRestored);
-        self.state.journal_failure.clone().map(Halt::Journal).or(unrestored).or(findings.link_failure.map(Halt::Link))
+        if let Some(error) = &self.state.journal_failure {
+            Some(Halt::Journal(error.clone()))
+        } else if !findings.unrestored.is_empty() {
+            Some(Halt::NotRestored(findings.unrestored))
+        } else {
+            findings.link_failure.map(Halt::Link)
+        }
     }
 }

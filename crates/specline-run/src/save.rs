@@ -1,4 +1,4 @@
-//! Reads attributes before a trigger, and journals how to put them back.
+//! Saves attributes: reads them before a trigger, and journals the debts to write them back.
 
 use itertools::Itertools;
 use specline_asn1::Oid;
@@ -7,15 +7,16 @@ use specline_element::{AttributeValue, CmipError, Reply};
 use specline_gdmo::Field;
 use specline_procedure::{Excuse, IfMissing, Procedure, Save, Way};
 
-use crate::conversation::{Attempt, Conversation, Setback};
-use crate::read_back::lack;
+use crate::executor::{Executor, StepError, StepResult};
+use crate::read_back::why_unread;
 use crate::record::Purpose;
 use crate::step::RunningLine;
 use crate::{Debt, Object, Symptom};
 
-impl Conversation<'_> {
-    /// Saves a line's attributes, and gives what they hold. What cannot be read is not changed.
-    pub(crate) fn save(&mut self, save: &Save<'_>, line: &RunningLine<'_>) -> Attempt<Vec<AttributeValue>> {
+impl Executor<'_> {
+    /// Saves a line's attributes, and returns their values. If one should be readable and is not, the line fails before
+    /// its trigger is sent.
+    pub(crate) fn save(&mut self, save: &Save<'_>, line: &RunningLine<'_>) -> StepResult<Vec<AttributeValue>> {
         let (reply, unread) = self.read_and_owe(&save.fields, save.is_compared, line.object()?)?;
         for (attribute, field) in unread {
             self.judge_unread(save.if_missing, line, (attribute, field), &reply)?;
@@ -23,34 +24,37 @@ impl Conversation<'_> {
         Ok(reply.attributes)
     }
 
-    /// Saves the attributes of these lines, as far as their objects are there yet.
-    pub(crate) fn save_early(&mut self, procedure: &Procedure<'_>, lines: &[usize]) -> Attempt {
+    /// Saves the attributes of these lines before the case's first trigger, for those objects that already exist.
+    pub(crate) fn save_early(&mut self, procedure: &Procedure<'_>, lines: &[usize]) -> StepResult {
         for &index in lines {
             let step = &procedure.steps[index];
             let Some((class, save)) = step.form.operation.class().zip(procedure.save(index)) else { continue };
             match self.object_of(step, index, class) {
-                Ok(Some(object)) => drop(self.read_and_owe(&save.fields, false, &object)?),
-                Ok(None) | Err(Setback::Judged(..)) => {}
-                Err(setback) => return Err(setback),
+                Ok(Some(object)) => {
+                    self.read_and_owe(&save.fields, false, &object)?;
+                }
+                Ok(None) | Err(StepError::Judged(..)) => {}
+                Err(error) => return Err(error),
             }
         }
         Ok(())
     }
 
-    /// Gives what the attributes hold, as a reply, and those that could not be read. One that is saved already is left
-    /// out, unless the line compares it.
+    /// Reads attributes, and adds a debt for each that has none. Returns a reply with their values, and the attributes
+    /// that could not be read. An attribute that needs no saving is not read, unless the line will compare it
+    /// afterwards.
     fn read_and_owe<'f>(
         &mut self,
         fields: &[&'f Field],
         is_compared: bool,
         object: &Object,
-    ) -> Attempt<(Reply, Vec<(Oid, &'f Field)>)> {
+    ) -> StepResult<(Reply, Vec<(Oid, &'f Field)>)> {
         let registered = |&field: &&'f Field| Some((self.model[field.attribute].head.known_oid()?.clone(), field));
         let mut due = fields.iter().filter_map(registered).collect_vec();
         due.retain(|(attribute, _)| is_compared || !self.state.ledger.covers(&object.name, attribute));
         let known = |(attribute, _): &(Oid, _)| {
-            // Beside other branches, a reading may be outdated by a request that is still on its way.
-            let value = self.state.readings.current(&object.name, attribute).filter(|_| self.lane.is_none())?;
+            // In a block with branches, another branch's outstanding request may already have outdated the reading.
+            let value = self.state.readings.current(&object.name, attribute).filter(|_| self.link.is_none())?;
             Some(AttributeValue { attribute: attribute.clone(), value: value.to_vec() })
         };
         let mut reply = match due.iter().map(known).collect() {
@@ -75,29 +79,30 @@ impl Conversation<'_> {
         Ok((reply, unread))
     }
 
+    /// Decides whether a line can continue although one of its attributes could not be saved.
     fn judge_unread(
         &mut self,
         if_missing: IfMissing,
         line: &RunningLine<'_>,
         (attribute, field): (Oid, &Field),
         reply: &Reply,
-    ) -> Attempt {
+    ) -> StepResult {
         let model = self.model;
         let operation = line.step.form.operation;
         let expected = format!("to read {} before the trigger", model[field.attribute].head.name());
-        let failure = Setback::failure(Symptom::Unreadable, expected, lack(model, reply));
+        let failure = StepError::failure(Symptom::Unreadable, expected, why_unread(model, reply));
         let (Some(refusal), Some(class)) = (&reply.refusal, operation.class()) else { return Err(failure) };
         let is_missing = refusal.is_wrong_object() || refusal.status_of(&attribute) == Some(CmipError::NoSuchAttribute);
         match if_missing {
             IfMissing::Proceed if is_missing => return Ok(()),
             IfMissing::Block if refusal.is_wrong_object() => {
-                return Err(Setback::blocked(Symptom::NoObject, "an object to refuse it", lack(model, reply)));
+                return Err(StepError::blocked(Symptom::NoObject, "an object to refuse it", why_unread(model, reply)));
             }
             IfMissing::Proceed | IfMissing::Block | IfMissing::Fail => {}
         }
         let excuses = Excuse::for_not_reading(model, class, field.attribute);
         match excuses.into_iter().find(|excuse| excuse.explains(model, refusal)) {
-            // An action does not need the settings that its object lacks.
+            // An action can be sent even if its object lacks a conditional attribute.
             Some(_) if matches!(operation, Operation::Action(..)) => Ok(()),
             excuse => Err(self.unless_excused(failure, excuse, line)),
         }

@@ -1,4 +1,4 @@
-//! What a runner knows, and how the branches of a case take turns at it.
+//! The runner's state, and the lock through which the branches of a case share it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
@@ -8,70 +8,76 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use specline_gdmo::{Class, Id, ObjectName};
 
 use crate::Debt;
-use crate::census::Censuses;
+use crate::aftereffects::ObjectSnapshot;
 use crate::findings::Findings;
 use crate::ledger::Ledger;
-use crate::progress::Progress;
+use crate::object_list::ObjectLists;
+use crate::progress::CaseProgress;
 use crate::readings::Readings;
-use crate::survey::Survey;
 
-/// All that the branches of a case share.
+/// What the runner knows about the element and the running case. All branches of a case share it.
 #[derive(Default)]
-pub(crate) struct State {
-    pub entries: BTreeMap<Id<Class>, ObjectName>,
+pub(crate) struct RunnerState {
+    /// The target's `objects`: for each class, the object that a line with no `AT` goes to.
+    pub target_objects: BTreeMap<Id<Class>, ObjectName>,
+    /// Set when the run is asked to stop.
     pub stop: Arc<AtomicBool>,
     pub ledger: Ledger,
-    /// The debts that would be true again if a trigger with no answer were carried out late.
+    /// The debts that would be needed again if the element carried out an unanswered trigger late.
     pub overdue: Vec<Debt>,
     pub readings: Readings,
-    /// The objects that the running case deleted and had not created.
+    /// The objects that the running case deleted, except those that it had created itself.
     pub deleted: Vec<ObjectName>,
-    /// The objects that it knows only from a reply. An action made them, and another may remove them.
+    /// The objects that the running case knows only from a reply. An action made them, and another may remove them.
     pub named_in_replies: Vec<ObjectName>,
-    pub censuses: Censuses,
-    /// The classes whose usual object the running test has made sure of.
+    pub object_lists: ObjectLists,
+    /// The classes whose default object the running test has already looked for.
     pub located: BTreeSet<Id<Class>>,
-    /// What the objects of actions were last read to hold.
-    pub surveys: Vec<Survey>,
-    /// Whether the running case may leave its attributes changed for the next.
+    /// The last snapshots of the objects of actions with no TEARDOWN.
+    pub snapshots: Vec<ObjectSnapshot>,
+    /// Whether the running case may leave its attributes changed for the next case.
     pub is_in_series: bool,
-    /// Whether the element has failed to take several attributes back in one request.
+    /// Whether a SET that wrote back several attributes has failed. From then on, each is written back alone.
     pub restores_singly: bool,
-    /// The object last addressed, and its name in words.
+    /// The name of the object that was addressed last, and that name as text.
     pub last_name: (ObjectName, String),
-    pub progress: Progress,
+    pub progress: CaseProgress,
     /// What has gone wrong so far.
     pub findings: Findings,
-    /// Why the journal takes no more.
+    /// The first error from writing the journal, if there was one.
     pub journal_failure: Option<String>,
 }
 
-impl State {
-    /// Whether the running case has deleted this object, or one that held it, and had not created that.
+impl RunnerState {
+    /// Whether the running case has deleted this object, or one that contained it. Objects that the case had created
+    /// itself do not count.
     pub(crate) fn is_deleted(&self, name: &ObjectName) -> bool {
         self.deleted.iter().any(|gone| gone.contains(name))
     }
 }
 
-/// A panic in one branch is passed on when it is joined, so the others need not fail for it too.
+/// Locks a mutex, even a poisoned one. A panic in one branch is passed on when that branch is joined, so the other
+/// branches need not panic too.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The state, locked at all times but while its holder waits. So what a branch does between two requests, such as
-/// seeing that an attribute is not saved and journalling it, is never interleaved with another's doings.
-pub(crate) struct Hold<'s> {
-    pub mutex: &'s Mutex<State>,
-    guard: Option<MutexGuard<'s, State>>,
+/// The lock on the state. Its holder releases it only while it waits, for example for a reply.
+///
+/// So the work that a branch does between two requests is atomic. For example, no other branch can run between finding
+/// that an attribute is not saved and journalling its debt.
+pub(crate) struct StateGuard<'s> {
+    pub mutex: &'s Mutex<RunnerState>,
+    guard: Option<MutexGuard<'s, RunnerState>>,
 }
 
-impl<'s> Hold<'s> {
-    pub(crate) fn new(mutex: &'s Mutex<State>) -> Self {
+impl<'s> StateGuard<'s> {
+    pub(crate) fn new(mutex: &'s Mutex<RunnerState>) -> Self {
         Self { mutex, guard: Some(lock(mutex)) }
     }
 
-    /// Lets others have it during a wait.
-    pub(crate) fn released<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+    /// Releases the lock while `wait` runs, so that other branches can use the state.
+    pub(crate) fn unlocked<T>(&mut self, wait: impl FnOnce() -> T) -> T {
         self.guard = None;
         let outcome = wait();
         self.guard = Some(lock(self.mutex));
@@ -79,18 +85,18 @@ impl<'s> Hold<'s> {
     }
 }
 
-const HELD: &str = "it is released only while it is borrowed";
+const HELD: &str = "the lock is released only inside `unlocked`, which borrows the guard";
 
-impl Deref for Hold<'_> {
-    type Target = State;
+impl Deref for StateGuard<'_> {
+    type Target = RunnerState;
 
-    fn deref(&self) -> &State {
+    fn deref(&self) -> &RunnerState {
         self.guard.as_ref().expect(HELD)
     }
 }
 
-impl DerefMut for Hold<'_> {
-    fn deref_mut(&mut self) -> &mut State {
+impl DerefMut for StateGuard<'_> {
+    fn deref_mut(&mut self) -> &mut RunnerState {
         self.guard.as_mut().expect(HELD)
     }
 }

@@ -7,59 +7,59 @@ use specline_case::{Operation, Phase, Step};
 use specline_element::AttributeValue;
 use specline_procedure::{Grounds, Instruction, Outcome, Procedure};
 
-use crate::answer::{Answered, round_trip};
-use crate::conversation::{Attempt, Conversation, Setback, micros};
-use crate::read_back::held_value;
+use crate::answer::{TriggerReply, round_trip};
+use crate::executor::{Executor, StepError, StepResult, micros};
+use crate::read_back::value_before;
 use crate::record::Timer;
 use crate::{Object, Record, Symptom};
 
-/// What the instructions of a running line hand on to each other.
+/// The data that the instructions of a running line share.
 pub(crate) struct RunningLine<'l> {
     pub procedure: &'l Procedure<'l>,
     pub index: usize,
     pub step: &'l Step,
-    /// The value that it sends, with nothing left deferred.
+    /// The value that the line sends, with its references resolved.
     pub value: Option<Value>,
-    /// Its object. That of a CREATE with no `AT` is known only from the reply.
+    /// The line's object. For a CREATE with no `AT`, it is known only after the reply.
     pub object: Option<Object>,
-    /// What its saved attributes held just before the trigger.
+    /// What the saved attributes held just before the trigger.
     pub before: Vec<AttributeValue>,
-    /// For a CREATE, what it must take from its reference object.
+    /// For a CREATE, the values that the new object must copy from its reference object.
     pub copied: Vec<AttributeValue>,
     /// For a CREATE or DELETE, whether an object had the name before, if that is known.
     pub was_there: Option<bool>,
     /// For a CREATE with no `AT`, the objects of its class that were there before, if the element lists them.
     pub others: Option<Vec<Object>>,
-    /// A verdict that holds only if the line's other instructions are met. A skip, or a failure that a lab may waive,
-    /// must not hide what else is wrong.
-    pub postponed: Option<Setback>,
-    /// The replies to its trigger.
-    pub replies: Vec<Answered>,
-    /// How long they took.
+    /// A verdict that applies only if the line's other instructions succeed. A skip, or a failure that a lab may waive,
+    /// must not hide another failure.
+    pub postponed: Option<StepError>,
+    /// The replies to the trigger.
+    pub replies: Vec<TriggerReply>,
+    /// How long the replies took.
     pub delay: Duration,
-    /// What it last read of its attribute, or of its new object.
+    /// The last value read back: the line's attribute, or the attributes of its new object.
     pub found: Option<Value>,
-    /// How long it has been polling.
+    /// How long the line has been polling.
     pub polled: Duration,
-    /// How many events had been lost when it began to listen.
+    /// How many events had been dropped when the line began to listen.
     pub events_lost: u64,
-    /// How many readings had differed from earlier ones by then.
+    /// The count of differences in the readings when the line began to listen.
     pub differences: u64,
-    /// Whether an event came that it expects.
+    /// Whether an expected event came.
     pub has_seen_event: bool,
 }
 
 impl RunningLine<'_> {
-    /// Its object, for reading what the trigger did.
-    pub(crate) fn object(&self) -> Attempt<&Object> {
-        let unnamed = || Setback::failure(Symptom::Unreadable, "the name of the new object", "a reply without it");
+    /// The line's object. This fails if the reply to a CREATE did not name the new object.
+    pub(crate) fn object(&self) -> StepResult<&Object> {
+        let unnamed = || StepError::failure(Symptom::Unreadable, "the name of the new object", "a reply without it");
         self.object.as_ref().ok_or_else(unnamed)
     }
 }
 
-impl Conversation<'_> {
+impl Executor<'_> {
     /// Runs the line at `index`.
-    pub(crate) fn step(&mut self, procedure: &Procedure<'_>, index: usize) -> Attempt {
+    pub(crate) fn run_line(&mut self, procedure: &Procedure<'_>, index: usize) -> StepResult {
         let step = &procedure.steps[index];
         let mut line = RunningLine {
             procedure,
@@ -83,16 +83,18 @@ impl Conversation<'_> {
         for instruction in &procedure.lines[index] {
             self.carry_out(instruction, &mut line)?;
         }
-        line.postponed.take().map_or(Ok(()), Err)?;
+        if let Some(error) = line.postponed.take() {
+            return Err(error);
+        }
         self.note_evidence(&line);
-        // For later lines, what was read back is the line's reply.
+        // If a later line refers to this line's REPLY, it gets the value that was read back.
         if let Some(found) = line.found {
             self.state.progress.history[index].reply = Some(found);
         }
         Ok(())
     }
 
-    fn carry_out(&mut self, instruction: &Instruction<'_>, line: &mut RunningLine<'_>) -> Attempt {
+    fn carry_out(&mut self, instruction: &Instruction<'_>, line: &mut RunningLine<'_>) -> StepResult {
         match instruction {
             Instruction::RoundTrip => {
                 round_trip(self.model, line)?;
@@ -107,11 +109,13 @@ impl Conversation<'_> {
                 self.begin_listening(line)?;
                 self.send_trigger(line)?;
             }
+            // A lab may waive the wrong error for an invalid value. So that failure is postponed, and the line still
+            // checks that nothing changed.
             Instruction::Answer(answer) => match self.judge_answer(answer, line) {
-                Err(Setback::Judged(verdict, reason))
+                Err(StepError::Judged(verdict, reason))
                     if reason.symptom == Symptom::WrongError && answer.outcome == Outcome::Refusal(Grounds::Value) =>
                 {
-                    line.postponed = Some(Setback::Judged(verdict, reason));
+                    line.postponed = Some(StepError::Judged(verdict, reason));
                 }
                 judged => judged?,
             },
@@ -138,27 +142,29 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    /// Lets later lines refer to one that sends nothing.
+    /// Marks a line that sends nothing as carried out, so that later lines can refer to it.
     fn note_done(&mut self, line: &RunningLine<'_>) {
         self.state.progress.note(line.index, line.object.as_ref(), line.value.clone(), None);
         self.state.progress.carried_out[line.index] = true;
     }
 
-    /// Notes whether a change that met its expectations could have failed them. An element that ignores a SET passes
-    /// where the attribute holds that value already, unless an event or a change to another attribute is seen.
+    /// Notes whether a line that passed was seen to change the element (`shown`), or changed nothing (`idle`).
+    ///
+    /// A SET of the value that an attribute already holds proves nothing, because an element that ignores the SET
+    /// passes too. But an expected event, or a change in another attribute, does show an effect.
     fn note_evidence(&mut self, line: &RunningLine<'_>) {
         let steps = line.procedure.steps;
         if line.step.form.phase != Phase::Main {
             return;
         }
-        // Beside other branches, a difference may be their doing.
-        let has_read_difference = self.lane.is_none() && self.state.readings.differences > line.differences;
+        // In a block with branches, another branch may have caused the difference.
+        let has_read_difference = self.link.is_none() && self.state.readings.differences > line.differences;
         let has_seen_more = line.has_seen_event || has_read_difference;
-        let readings = line.step.form.reply.zip(held_value(self.model, line)).zip(line.found.as_ref());
+        let readings = line.step.form.reply.zip(value_before(self.model, line)).zip(line.found.as_ref());
         let is_as_before = readings.is_some_and(|((ty, before), found)| self.model.schema.same(ty, &before, found));
         let progress = &mut self.state.progress;
         if !line.step.is_change() {
-            // What a reading or a wait sees is the doing of the change before it.
+            // An effect that a GET or a WAIT sees counts for the last change before it.
             let last_change = steps[..line.index].iter().rposition(Step::is_change);
             if has_seen_more && last_change.is_some() && progress.idle.last() == last_change.as_ref() {
                 progress.shown.extend(progress.idle.pop());
@@ -166,7 +172,7 @@ impl Conversation<'_> {
         } else if !is_as_before || has_seen_more {
             progress.shown.push(line.index);
         } else if !steps[line.index..].iter().any(|later| later.form.phase == Phase::Main && later.must_be_refused()) {
-            // Before a refusal, a line only prepares for that.
+            // A line that comes before one that must be refused only prepares for it, and is not listed as idle.
             progress.idle.push(line.index);
         }
     }

@@ -1,43 +1,43 @@
-//! Sends a line's trigger, in such a way that the ledger stays true whatever the answer is, and if none comes.
+//! Sends a line's trigger, and keeps the ledger correct whatever the reply is, and even if no reply comes.
 
 use specline_case::{Operation, Phase};
 use specline_element::{CmipError, Reply, Request, Service};
 use specline_gdmo::ObjectName;
 
-use crate::answer::Answered;
-use crate::conversation::{Attempt, Conversation, Setback, registration, unregistered};
+use crate::answer::TriggerReply;
+use crate::executor::{Executor, StepError, StepResult, registration, unregistered};
 use crate::forwarding::forwards_to;
 use crate::record::Purpose;
 use crate::step::RunningLine;
 use crate::{Debt, Object};
 
-impl Conversation<'_> {
-    /// Looks what is there before a CREATE or DELETE. That stays unknown if the element will not say, or if the case
-    /// has deleted what stood where it creates.
-    pub(crate) fn look_up(&mut self, line: &mut RunningLine<'_>) -> Attempt {
+impl Executor<'_> {
+    /// Before a CREATE or DELETE, reads whether its object exists. That stays unknown if the element will not say, or
+    /// if the case has deleted the object whose name the CREATE uses.
+    pub(crate) fn look_up(&mut self, line: &mut RunningLine<'_>) -> StepResult {
         match (line.step.form.operation, &line.object) {
             (Operation::Create(class), None) => {
-                line.others = self.objects_of(&registration(&self.model[class].head)?)?
+                line.others = self.known_objects_of(&registration(&self.model[class].head)?)?
             }
             (Operation::Create(_), Some(object)) if self.state.is_deleted(&object.name) => {}
-            (Operation::Delete(_), Some(object)) if self.state.ledger.creation_of(&object.name).is_some() => {}
+            (Operation::Delete(_), Some(object)) if self.state.ledger.debt_to_delete(&object.name).is_some() => {}
             _ => line.was_there = self.exists(Purpose::Save, line.object()?)?.ok(),
         }
         Ok(())
     }
 
-    pub(crate) fn send_trigger(&mut self, line: &mut RunningLine<'_>) -> Attempt {
+    /// Journals the debts that the trigger causes, sends it, and stores its replies in `line`.
+    pub(crate) fn send_trigger(&mut self, line: &mut RunningLine<'_>) -> StepResult {
         let model = self.model;
         let operation = line.step.form.operation;
         let unnamed = || unregistered(operation.name(model));
         let service = line.step.service(model, line.value.as_ref()).ok_or_else(unnamed)?;
         let request = match &line.object {
             Some(object) => object.request(service),
-            None => Request::to(
-                registration(&model[operation.class().ok_or_else(unnamed)?].head)?,
-                ObjectName::default(),
-                service,
-            ),
+            None => {
+                let class = operation.class().ok_or_else(unnamed)?;
+                Request::to(registration(&model[class].head)?, ObjectName::default(), service)
+            }
         };
         let creation = self.owe_creation(line, &request);
         if !line.step.form.nest.is_empty() {
@@ -47,17 +47,17 @@ impl Conversation<'_> {
         let replies = self.send(line.index, &request, creation.or(unanswered))?;
         line.delay = self.last_delay;
 
-        // What was done must be on record before any judgement can end the line.
-        self.note_life(line, &request, &replies, creation);
-        line.replies = replies.into_iter().map(|reply| Answered::new(model, line.step, reply)).collect();
+        // Update the debts first, because judging the replies may end the line.
+        self.note_creation_or_deletion(line, &request, &replies, creation);
+        line.replies = replies.into_iter().map(|reply| TriggerReply::new(model, line.step, reply)).collect();
         let reply = line.replies.iter().rev().find_map(|reply| reply.value()).cloned();
         if let Operation::Get(..) = operation {
             line.found.clone_from(&reply);
         }
         self.state.progress.note(line.index, line.object.as_ref(), line.value.clone(), reply);
-        // Whatever the element says, the case has not made an object that was there before.
+        // If an object had that name before, the case has not created it, whatever the element says.
         let is_taken = matches!(operation, Operation::Create(_)) && line.was_there == Some(true);
-        if line.replies.iter().any(Answered::is_carried_out) && !is_taken {
+        if line.replies.iter().any(TriggerReply::is_carried_out) && !is_taken {
             self.note_carried_out(line, &request);
         }
         if let Some(number) = unanswered {
@@ -66,7 +66,7 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    /// Journals that the object of a CREATE must be deleted, unless it was there before the case.
+    /// Adds the debt to delete the object of a CREATE, unless it existed before or replaces one that did.
     fn owe_creation(&mut self, line: &RunningLine<'_>, request: &Request) -> Option<u64> {
         let Service::Create { .. } = request.service else { return None };
         let debt = match (&line.object, line.was_there) {
@@ -74,29 +74,34 @@ impl Conversation<'_> {
             (Some(_), _) if self.is_replacement(line) => return None,
             (_, Some(true)) => return None,
             (Some(object), Some(false)) => Debt::Object(object.clone()),
-            // An object of that name may be somebody else's, so it is deleted only if the element says that it made it.
+            // An object of that name may be somebody else's, so it is deleted only if the element says that it created
+            // it.
             _ => Debt::Unnamed(request.class.clone()),
         };
         Some(self.owe(debt))
     }
 
-    /// Whether a CREATE is a TEARDOWN that makes up for a deletion or an action, so that its object must stay.
+    /// Whether a CREATE is a TEARDOWN line that undoes a deletion or an action, so that its object must stay.
     fn is_replacement(&self, line: &RunningLine<'_>) -> bool {
         let undoes = line.step.form.phase == Phase::Teardown && !line.step.must_be_refused();
         undoes && self.state.progress.has_lasting_effect
     }
 
-    /// `debt` is one that is void if the request is not sent.
-    fn send(&mut self, index: usize, request: &Request, debt: Option<u64>) -> Attempt<Vec<Reply>> {
-        let teardown = self.state.progress.teardown_debts[index].take().inspect(|&number| self.begin_teardown(number));
+    /// Sends the trigger of the line at `index`. `debt` is settled if the request is not sent after all.
+    fn send(&mut self, index: usize, request: &Request, debt: Option<u64>) -> StepResult<Vec<Reply>> {
+        let teardown = self.state.progress.teardown_debts[index].take();
+        if let Some(number) = teardown {
+            self.mark_unanswered(number);
+        }
         let replies = self.submit_owing(Purpose::Trigger, request, debt);
-        if let Err(Setback::Rig(_)) = replies {
+        if let Err(StepError::Rig(_)) = replies {
             self.note_overdue(&request.name);
         }
         match (&replies, teardown) {
             (Ok(_), Some(number)) => self.settle(number),
-            // The object may be gone, and then what a TEARDOWN creates in its place must stay.
-            (Err(Setback::Rig(_)), _) if request.service == Service::Delete => {
+            // The unanswered DELETE may have been carried out. An object that a TEARDOWN line creates in its place must
+            // then stay.
+            (Err(StepError::Rig(_)), _) if request.service == Service::Delete => {
                 self.state.deleted.push(request.name.clone())
             }
             _ => {}
@@ -104,7 +109,8 @@ impl Conversation<'_> {
         replies
     }
 
-    /// Keeps the debts of an object whose trigger has no answer. The element may yet carry that out.
+    /// Copies the debts of an object whose trigger got no reply, because the element may still carry out the trigger
+    /// later.
     fn note_overdue(&mut self, name: &ObjectName) {
         let state = &mut *self.state;
         for (_, debt) in state.ledger.debts().filter(|(_, debt)| debt.object().is_some_and(|own| own.name == *name)) {
@@ -114,43 +120,57 @@ impl Conversation<'_> {
         }
     }
 
-    /// Brings the ledger up to date after a CREATE or DELETE, and gives the line the name that its new object got.
-    fn note_life(&mut self, line: &mut RunningLine<'_>, request: &Request, replies: &[Reply], creation: Option<u64>) {
+    /// Updates the ledger after the reply to a CREATE or DELETE, and gives the line the name of its new object.
+    /// `creation` is the debt that was added for a CREATE.
+    fn note_creation_or_deletion(
+        &mut self,
+        line: &mut RunningLine<'_>,
+        request: &Request,
+        replies: &[Reply],
+        creation: Option<u64>,
+    ) {
         let is_done = replies.iter().any(|reply| reply.refusal.is_none());
-        let debt_to_delete = line.object.as_ref().and_then(|object| self.state.ledger.creation_of(&object.name));
+        let debt_to_delete = line.object.as_ref().and_then(|object| self.state.ledger.debt_to_delete(&object.name));
         match (creation, debt_to_delete) {
+            // A CREATE succeeded.
             (Some(number), _) if is_done => {
                 let given = || replies.iter().find_map(|reply| reply.name.clone()).filter(|name| !name.0.is_empty());
-                line.object =
-                    line.object.take().or_else(|| Some(Object { class: request.class.clone(), name: given()? }));
-                if line.others.iter().flatten().any(|other| Some(other) == line.object.as_ref()) {
+                if line.object.is_none() {
+                    line.object = given().map(|name| Object { class: request.class.clone(), name });
+                }
+                let existed_before = line.others.iter().flatten().any(|other| Some(other) == line.object.as_ref());
+                if existed_before {
                     line.was_there = Some(true);
                     self.settle(number);
                 } else if self.is_replacement(line) {
                     self.settle(number);
                 } else if let Some(object) = line.object.clone().filter(|_| debt_to_delete != Some(number)) {
-                    self.name_creation(number, object);
+                    self.owe_named_object(number, object);
                 }
             }
+            // A CREATE was refused.
             (Some(number), _) => {
-                // A name that was free is looked at again, in case the refusal is not the truth.
+                // The element may have made the object all the same. If the name was free, the restore looks for it.
                 let mut refusals = replies.iter().flat_map(|reply| &reply.refusal);
                 let is_taken = refusals.any(|refusal| refusal.is(CmipError::DuplicateManagedObjectInstance));
                 if debt_to_delete.is_some() && !is_taken {
-                    self.state.ledger.doubt(number)
+                    self.state.ledger.mark_in_doubt(number)
                 } else {
                     self.settle(number)
                 }
             }
             (None, _) if request.service != Service::Delete || !is_done => {}
-            (None, Some(number)) => self.state.ledger.doubt(number),
+            // A DELETE succeeded, for an object that the case created. The restore checks that it is gone.
+            (None, Some(number)) => self.state.ledger.mark_in_doubt(number),
+            // A DELETE succeeded, for an object that the case did not create.
             (None, None) => self.state.deleted.push(request.name.clone()),
         }
     }
 
+    /// Notes that the element carried out a line, and adds the debts for TEARDOWN lines that can now be written out.
     fn note_carried_out(&mut self, line: &RunningLine<'_>, request: &Request) {
         let form = &line.step.form;
-        // These stay unless a TEARDOWN undoes them.
+        // A lasting change is one that only a TEARDOWN line can undo.
         let is_lasting = match form.operation {
             Operation::Action(..) => true,
             Operation::Delete(_) => self.state.deleted.contains(&request.name),
@@ -158,7 +178,7 @@ impl Conversation<'_> {
             _ => false,
         };
         if is_lasting && !matches!(form.operation, Operation::Modify(..)) {
-            self.state.censuses.outdate();
+            self.state.object_lists.mark_outdated();
         }
         let progress = &mut self.state.progress;
         progress.carried_out[line.index] = true;

@@ -1,4 +1,4 @@
-//! What became of a case, and why.
+//! Verdicts, and the reasons and symptoms that explain them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,30 +6,30 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-/// What became of a case.
+/// The result of a case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// The element did all that was expected.
     Pass,
-    /// It did not.
+    /// The element did not do what was expected.
     Fail,
-    /// It failed in a way that is known, and has a ticket.
+    /// The case failed, and a waiver lists that failure as known.
     Waived,
     /// The case needs something that the object need not have, such as a conditional package.
     Skip,
-    /// What the case needs could not be had: its SETUP, its object, or event forwarding.
+    /// A SETUP line failed, the object was not found, or events could not be forwarded.
     Blocked,
-    /// The case was cut short, or events were lost, so it shows nothing.
+    /// The case was cut short, or events were dropped, so it proves nothing.
     Inconclusive,
-    /// The link or the lab failed.
+    /// The link or a lab command failed.
     RigError,
-    /// The run ended before it.
+    /// The run ended before the case began.
     NotRun,
 }
 
 impl Verdict {
-    /// Whether a run can succeed with it.
+    /// Whether a run that has this verdict can still succeed.
     pub fn is_acceptable(self) -> bool {
         matches!(self, Self::Pass | Self::Waived | Self::Skip)
     }
@@ -103,19 +103,19 @@ symptoms! {
 /// One reason why a case did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reason {
-    /// The line of the case that it is about, from 0.
+    /// The line of the case that the reason is about, counted from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<usize>,
-    /// Its kind.
+    /// What went wrong, in one word.
     pub symptom: Symptom,
-    /// What should have been.
+    /// What was expected.
     pub expected: String,
-    /// What was.
+    /// What was found.
     pub actual: String,
 }
 
 impl Reason {
-    /// One that is about no line in particular.
+    /// A reason that is about no particular line.
     pub fn new(symptom: Symptom, expected: impl ToString, actual: impl ToString) -> Self {
         Self { step: None, symptom, expected: expected.to_string(), actual: actual.to_string() }
     }
@@ -140,12 +140,12 @@ impl Tally {
         }
     }
 
-    /// How many have this verdict.
+    /// How many cases have this verdict.
     pub fn of(&self, verdict: Verdict) -> u64 {
         self.0.get(&verdict).copied().unwrap_or_default()
     }
 
-    /// How many there are.
+    /// How many cases there are in all.
     pub fn total(&self) -> u64 {
         self.0.values().copied().fold(0, u64::saturating_add)
     }

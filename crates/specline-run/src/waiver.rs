@@ -1,4 +1,4 @@
-//! Known faults, which fail no run while they have a ticket.
+//! Waivers: known faults that have a ticket, and do not fail a run.
 
 use std::fmt;
 
@@ -8,34 +8,35 @@ use serde::{Deserialize, Serialize};
 use crate::record::{Heading, Judgement};
 use crate::{Reason, Symptom, Verdict};
 
-/// A known fault. It covers a failure only if every part that it has fits.
+/// A known fault. It covers a failure only if all the keys that it has match.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Waiver {
     /// Where the fault is tracked.
     pub ticket: String,
-    /// How it shows.
+    /// The symptom of the fault.
     pub symptom: Symptom,
-    /// The test in which it shows.
+    /// The test in which the fault shows.
     pub test: Option<String>,
-    /// The ids of the cases in which it shows.
+    /// The ids of the cases in which the fault shows.
     pub cases: Option<Vec<String>>,
-    /// Whole words and values that the failing trigger holds.
+    /// Text that the failing trigger must contain, as whole words and values.
     pub trigger: Option<String>,
-    /// Whole words and values that the actual result holds.
+    /// Text that the actual result must contain, as whole words and values.
     pub actual: Option<String>,
 }
 
 impl Waiver {
-    /// Whether it names this case, and the line at `step` or else any line. The verdict does not matter.
+    /// Whether the waiver matches this case and its line at `step`, or any of its lines for `None`. The symptom and the
+    /// actual result are not compared.
     pub fn is_about(&self, case: &Heading, step: Option<usize>) -> bool {
         let mut lines = case.lines.iter().enumerate().filter(|(index, _)| step.is_none_or(|step| step == *index));
         self.test.as_ref().is_none_or(|test| *test == case.test)
             && self.cases.as_ref().is_none_or(|ids| ids.contains(&case.id))
-            && self.trigger.as_ref().is_none_or(|part| lines.any(|(_, line)| holds_whole(&line.text, part)))
+            && self.trigger.as_ref().is_none_or(|part| lines.any(|(_, line)| contains_whole_words(&line.text, part)))
     }
 
-    /// No ticket excuses a rig error, or an element that is left changed.
+    /// Whether the symptom can be waived at all. A rig error cannot, and nor can an element that is left changed.
     fn can_waive(&self) -> bool {
         !matches!(self.symptom, Symptom::NotRestored | Symptom::Link | Symptom::Lab)
     }
@@ -45,10 +46,10 @@ impl Waiver {
         self.symptom == reason.symptom
             && self.can_waive()
             && self.is_about(case, reason.step)
-            && self.actual.as_ref().is_none_or(|part| holds_whole(&reason.actual, part))
+            && self.actual.as_ref().is_none_or(|part| contains_whole_words(&reason.actual, part))
     }
 
-    /// Its keys other than the ticket, in words.
+    /// Describes the waiver's keys, other than its ticket.
     pub fn keys(&self) -> impl fmt::Display {
         let keys = [
             Some(self.symptom.name().to_owned()),
@@ -61,8 +62,9 @@ impl Waiver {
     }
 }
 
-/// Whether `part` is in `text` without cutting a word or a value. Any run of white space equals any other.
-fn holds_whole(text: &str, part: &str) -> bool {
+/// Whether `text` contains `part` as whole words and values. So `sN 1` is in `{ sN 1 }`, but not in `{ sN 10 }`. Any
+/// run of white space equals any other.
+fn contains_whole_words(text: &str, part: &str) -> bool {
     let [text, part] = [text, part].map(|own| own.split_whitespace().join(" "));
     let is_boundary = |index: usize| !is_inside_a_word(&text[..index], &text[index..]);
     let mut starts = text.char_indices().map(|(index, _)| index).filter(|&index| text[index..].starts_with(&part));
@@ -85,7 +87,7 @@ fn is_inside_a_word(before: &str, after: &str) -> bool {
 }
 
 impl Judgement {
-    /// Waives a failure if all its reasons are known. A pass gets the ticket under which it was expected to fail.
+    /// Waives a failure if waivers cover all its reasons. A pass gets the ticket of a waiver that expected it to fail.
     pub(crate) fn waive(&mut self, case: &Heading, waivers: &[Waiver]) {
         let covering = |reason| waivers.iter().find(|waiver| waiver.covers(case, reason));
         let waiver = match self.verdict {
@@ -97,47 +99,5 @@ impl Judgement {
             _ => None,
         };
         self.ticket = waiver.map(|waiver| waiver.ticket.clone());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::holds_whole;
-
-    #[test]
-    fn a_part_of_a_word_or_value_does_not_match() {
-        for (text, part) in [
-            ("{ sN 10 }", "sN 1"),
-            ("{ tsN 1 }", "sN 1"),
-            ("(-1)", "1"),
-            ("(1.5)", "1"),
-            ("(1.5)", "5"),
-            ("(1.5)", "1."),
-            ("(\"line10\")", "line1"),
-            ("(\"line1-b\")", "line1"),
-            ("(\"a\"\"b\")", "\"a\""),
-            ("AT /unitId=10 (1)", "/unitId=1"),
-            ("(unlocked)", "locked"),
-            ("(\"é1\")", "1"),
-        ] {
-            assert!(!holds_whole(text, part), "{part} in {text}");
-        }
-    }
-
-    #[test]
-    fn whole_words_and_values_match_with_any_white_space() {
-        for (text, part) in [
-            ("{ sN 10, sN 1 }", "sN 1"),
-            ("{ sN 1, inst 2 }", " sN\t 1,\n inst "),
-            ("{ 11 1 1 }", "1 1"),
-            ("(-1)", "-1"),
-            ("(1.5)", "(1.5)"),
-            ("it was 1.", "1"),
-            ("(c.REPLY.xCon)", "xCon"),
-            ("AT /shelfId=1/unitId=1 (2)", "unitId=1"),
-            ("", ""),
-        ] {
-            assert!(holds_whole(text, part), "{part} in {text}");
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! The changes that give an attribute its saved value back, and whether it has that again.
+//! Works out the modifications that give an attribute its saved value back, and tests whether it has that value again.
 
 use itertools::Itertools;
 use specline_asn1::{Schema, TypeId, ber};
@@ -8,19 +8,25 @@ use specline_procedure::Way;
 
 use crate::describe;
 
-/// Whether an attribute that holds `now` is as it was saved, also in extensions that the model does not know.
+/// Whether `now` is the saved value, including any extensions that the model does not know.
 pub(crate) fn is_restored(model: &Model, saved: &AttributeValue, now: &[u8]) -> bool {
     let syntax = describe::attribute_syntax(model, &saved.attribute);
-    saved.value == now || syntax.is_some_and(|ty| is_wholly_same(&model.schema, ty, &saved.value, now))
+    saved.value == now || syntax.is_some_and(|ty| is_same_with_extensions(&model.schema, ty, &saved.value, now))
 }
 
-fn is_wholly_same(schema: &Schema, ty: TypeId, one: &[u8], other: &[u8]) -> bool {
+/// Whether two encodings have the same value and the same unknown extensions.
+fn is_same_with_extensions(schema: &Schema, ty: TypeId, one: &[u8], other: &[u8]) -> bool {
     let read = |octets| ber::decode(schema, ty, octets).ok().zip(ber::unknown_additions(schema, ty, octets).ok());
-    one == other
-        || read(one).zip(read(other)).is_some_and(|(one, other)| schema.same(ty, &one.0, &other.0) && one.1 == other.1)
+    if one == other {
+        return true;
+    }
+    let (Some((one_value, one_extensions)), Some((other_value, other_extensions))) = (read(one), read(other)) else {
+        return false;
+    };
+    schema.same(ty, &one_value, &other_value) && one_extensions == other_extensions
 }
 
-/// What takes an attribute from what it holds `now` to what was saved.
+/// The modifications that take an attribute from the value that it holds `now` to the saved value.
 pub(crate) fn modifications(model: &Model, saved: &AttributeValue, way: Way, now: Option<&[u8]>) -> Vec<Modification> {
     let changes = match way {
         Way::Members => now.and_then(|now| by_members(model, saved, now)).filter(|changes| !changes.is_empty()),
@@ -32,13 +38,18 @@ pub(crate) fn modifications(model: &Model, saved: &AttributeValue, way: Way, now
     changes.into_iter().map(modification).collect()
 }
 
-/// Removes and adds the members that differ, each in the octets in which it was read.
+/// Removes the surplus members of a set and adds the missing ones, each in the octets in which it was read.
+///
+/// Removals and additions alternate where that is needed to keep the set within its SIZE. For example, a set that must
+/// not be empty goes from `{ a }` to `{ b }` by adding `b` before it removes `a`.
 fn by_members(model: &Model, saved: &AttributeValue, now: &[u8]) -> Option<Vec<(Operator, Option<Vec<u8>>)>> {
     let schema = &model.schema;
     let ty = describe::attribute_syntax(model, &saved.attribute)?;
     let element = schema.kind(ty).element()?;
-    let (due, held) = (members(schema, ty, &saved.value)?, members(schema, ty, now)?);
-    let is_in = |set: &[&[u8]], member: &[u8]| set.iter().any(|own| is_wholly_same(schema, element, member, own));
+    let due = members(schema, ty, &saved.value)?;
+    let held = members(schema, ty, now)?;
+    let is_in =
+        |set: &[&[u8]], member: &[u8]| set.iter().any(|own| is_same_with_extensions(schema, element, member, own));
     let mut surplus = held.iter().copied().filter(|member| !is_in(&due, member)).collect_vec();
     let mut missing = due.iter().copied().filter(|member| !is_in(&held, member)).collect_vec();
     let mut size = held.len();

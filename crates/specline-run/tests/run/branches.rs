@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use specline_element::{Element, Event, Reply, Request, RigError, Service};
 use specline_run::record::{Purpose, Timer};
-use specline_run::{Conclusion, Debt, Halt, Record, Remains, Runner, Symptom, Verdict};
+use specline_run::{Conclusion, Debt, Halt, Record, ResumeState, Runner, Symptom, Verdict};
 use specline_sim::{Session, Simulator};
 
-use crate::bench::{Bench, CONNECT, catches};
+use crate::fixture::{CONNECT, Fixture, catches};
 
 const PASS: (Verdict, Option<Symptom>) = (Verdict::Pass, None);
 const MISSED: (Verdict, Option<Symptom>) = (Verdict::Fail, Some(Symptom::Deadline));
@@ -30,17 +30,18 @@ struct Rendezvous {
 struct Meeting(Session, Simulator, Arc<Rendezvous>);
 
 impl Meeting {
-    fn new(bench: &Bench, parties: usize, spare: usize) -> Self {
+    fn new(fixture: &Fixture, parties: usize, spare: usize) -> Self {
         let (come, all_here, met) = Default::default();
         let rendezvous = Rendezvous { parties, come, all_here, met, spare: spare.into() };
-        Self(bench.simulator.connect(), bench.simulator.clone(), rendezvous.into())
+        Self(fixture.simulator.connect(), fixture.simulator.clone(), rendezvous.into())
     }
 
     /// Runs a case that must leave the simulator as it was.
-    fn run(mut self, bench: &mut Bench, lines: &str) -> Conclusion {
-        let (case, before) = (bench.case(lines), bench.simulator.inventory());
-        let conclusion = bench.runner.run(&case, &mut self, &mut bench.journal);
-        assert_eq!(bench.simulator.inventory(), before);
+    fn run(mut self, fixture: &mut Fixture, lines: &str) -> Conclusion {
+        let case = fixture.case(lines);
+        let before = fixture.simulator.inventory();
+        let conclusion = fixture.runner.run(&case, &mut self, &mut fixture.journal);
+        assert_eq!(fixture.simulator.inventory(), before);
         conclusion
     }
 }
@@ -78,35 +79,38 @@ impl Element for Meeting {
 fn nested_branches_meet_at_the_element_and_one_attribute_is_put_back() {
     let lines = "PARALLEL { SET level (1) } AND { PARALLEL { SET level (2) } AND { SET level (3) } GET route }";
     for _ in 0..50 {
-        let mut bench = Bench::new(&[]);
-        let conclusion = Meeting::new(&bench, 3, 3).run(&mut bench, lines);
+        let mut fixture = Fixture::new(&[]);
+        let conclusion = Meeting::new(&fixture, 3, 3).run(&mut fixture, lines);
         assert_eq!((conclusion.judgement.reasons, conclusion.halt), (vec![], None));
         let is_debt = |record: &Record| matches!(record, Record::Owed { debt: Debt::Attribute { .. }, .. });
         let is_trigger = |record: &Record| matches!(record, Record::Send { purpose: Purpose::Trigger, .. });
-        assert_eq!(bench.journal.iter().filter(|record| is_debt(record)).count(), 1);
-        assert!(bench.journal.iter().position(is_debt) < bench.journal.iter().position(is_trigger));
+        assert_eq!(fixture.journal.iter().filter(|record| is_debt(record)).count(), 1);
+        assert!(fixture.journal.iter().position(is_debt) < fixture.journal.iter().position(is_trigger));
     }
 }
 
 #[test]
 fn a_run_that_dies_knows_every_unanswered_trigger() {
-    let mut bench = Bench::new(&[]);
-    Meeting::new(&bench, 2, 2).run(&mut bench, "PARALLEL { SET level (1) } AND { SET administrativeState (locked) }");
+    let mut fixture = Fixture::new(&[]);
+    Meeting::new(&fixture, 2, 2)
+        .run(&mut fixture, "PARALLEL { SET level (1) } AND { SET administrativeState (locked) }");
     let last =
-        bench.journal.iter().rposition(|record| matches!(record, Record::Send { purpose: Purpose::Trigger, .. }));
-    let mut remains = Remains::default();
-    bench.journal[..=last.unwrap()].iter().for_each(|record| remains.read(record));
-    let unknown = remains.unfinished_case().unwrap().reasons.remove(0).actual;
+        fixture.journal.iter().rposition(|record| matches!(record, Record::Send { purpose: Purpose::Trigger, .. }));
+    let mut state = ResumeState::default();
+    for record in &fixture.journal[..=last.unwrap()] {
+        state.read(record);
+    }
+    let unknown = state.unfinished_case().unwrap().reasons.remove(0).actual;
     assert!(unknown.contains("SET level") && unknown.contains("SET administrativeState"), "{unknown}");
-    assert_eq!(remains.debts.len(), 2);
+    assert_eq!(state.debts.len(), 2);
 }
 
 #[test]
 fn a_stop_ends_every_branch_and_the_element_is_put_back() {
-    let mut bench = Bench::new(&[]);
-    let meeting = Meeting::new(&bench, 2, 2);
-    bench.runner = Runner::new(Arc::clone(&bench.model)).with_stop(Arc::clone(&meeting.2.met));
-    let conclusion = meeting.run(&mut bench, "PARALLEL { SET level (1) WAIT 24 h } AND { SET level (2) WAIT 24 h }");
+    let mut fixture = Fixture::new(&[]);
+    let meeting = Meeting::new(&fixture, 2, 2);
+    fixture.runner = Runner::new(Arc::clone(&fixture.model)).with_stop(Arc::clone(&meeting.2.met));
+    let conclusion = meeting.run(&mut fixture, "PARALLEL { SET level (1) WAIT 24 h } AND { SET level (2) WAIT 24 h }");
     assert_eq!((conclusion.judgement.verdict, conclusion.halt), (Verdict::Inconclusive, Some(Halt::Stopped)));
 }
 
@@ -116,28 +120,28 @@ fn a_failure_or_a_deadline_ends_a_wait_in_real_time() {
         ("PARALLEL { WAIT 24 h } AND { SET level (1) EXPECT VALUE (2) }", Symptom::WrongValue),
         ("PARALLEL { WAIT 24 h } AND { WAIT 24 h } WITHIN 10 ms", Symptom::Deadline),
     ] {
-        let mut bench = Bench::new(&[]);
-        let reasons = Meeting::new(&bench, 0, 2).run(&mut bench, lines).judgement.reasons;
+        let mut fixture = Fixture::new(&[]);
+        let reasons = Meeting::new(&fixture, 0, 2).run(&mut fixture, lines).judgement.reasons;
         assert_eq!(reasons.iter().map(|reason| reason.symptom).collect::<Vec<_>>(), [symptom]);
     }
 }
 
 #[test]
 fn an_event_that_comes_on_every_association_counts_once() {
-    let mut bench = Bench::new(&[]);
+    let mut fixture = Fixture::new(&[]);
     let lines =
         "PARALLEL { SET administrativeState (locked) EXPECT EVENT stateChange WITHIN 1 min } AND { SET level (1) }";
-    assert_eq!(Meeting::new(&bench, 2, 2).run(&mut bench, lines).judgement.reasons, []);
+    assert_eq!(Meeting::new(&fixture, 2, 2).run(&mut fixture, lines).judgement.reasons, []);
     let is_change = |record: &&Record| matches!(record, Record::Event(event) if event.text.contains("stateChange"));
-    assert_eq!(bench.journal.iter().filter(is_change).count(), 1);
+    assert_eq!(fixture.journal.iter().filter(is_change).count(), 1);
 }
 
 #[test]
 fn without_enough_associations_no_branch_begins() {
-    let mut bench = Bench::new(&[]);
+    let mut fixture = Fixture::new(&[]);
     let judgement =
-        Meeting::new(&bench, 0, 1).run(&mut bench, "PARALLEL { SET level (1) } AND { GET level }").judgement;
-    assert_eq!((judgement.verdict, bench.sent(Some(Purpose::Trigger)).len()), (Verdict::RigError, 0));
+        Meeting::new(&fixture, 0, 1).run(&mut fixture, "PARALLEL { SET level (1) } AND { GET level }").judgement;
+    assert_eq!((judgement.verdict, fixture.sent(Some(Purpose::Trigger)).len()), (Verdict::RigError, 0));
     assert!(judgement.reasons[0].actual.contains("branch 2 of 2: too many"));
 }
 
@@ -147,19 +151,22 @@ fn virtual_time_orders_the_branches() {
         AND { WAIT 5 s  GET level EXPECT VALUE (7)  WAIT 10 s  GET level EXPECT VALUE (1) }
         AND { GET level EXPECT VALUE (2) WITHIN 1 min } WITHIN 21 s";
     let journal = || {
-        let mut bench = Bench::new(&[]);
-        assert_eq!(bench.judge(lines), PASS);
-        bench.journal.pop();
-        bench.journal
+        let mut fixture = Fixture::new(&[]);
+        assert_eq!(fixture.judge(lines), PASS);
+        fixture.journal.pop();
+        fixture.journal
     };
     let first = journal();
-    (0..20).for_each(|_| assert_eq!(journal(), first));
+    for _ in 0..20 {
+        assert_eq!(journal(), first);
+    }
 }
 
 #[test]
 fn a_deadline_is_for_the_slowest_branch() {
-    let judge =
-        |lines: &str| Bench::new(&["delay 3 s ACTION disconnect"]).judge(&lines.replace('#', "ACTION disconnect ({})"));
+    let judge = |lines: &str| {
+        Fixture::new(&["delay 3 s ACTION disconnect"]).judge(&lines.replace('#', "ACTION disconnect ({})"))
+    };
     assert_eq!(judge("PARALLEL { # } AND { # } AND { WAIT 3 s } WITHIN 3 s"), PASS);
     assert_eq!(judge("PARALLEL { # } AND { # # } WITHIN 5 s"), MISSED);
     assert_eq!(judge("{ # # } WITHIN 6 s"), PASS);
@@ -167,11 +174,11 @@ fn a_deadline_is_for_the_slowest_branch() {
     assert_eq!(judge("{ { # } WITHIN 1 min } WITHIN 2 s"), MISSED);
     assert_eq!(judge("PARALLEL { { # } WITHIN 2 s } AND { # } WITHIN 1 min"), MISSED);
 
-    let mut bench = Bench::new(&[]);
-    let reason = bench.run("{ GET level  WAIT 1 h  GET route } WITHIN 5 s").judgement.reasons.remove(0);
+    let mut fixture = Fixture::new(&[]);
+    let reason = fixture.run("{ GET level  WAIT 1 h  GET route } WITHIN 5 s").judgement.reasons.remove(0);
     assert_eq!((reason.step, &*reason.expected), (Some(1), "the block to end WITHIN 5 s"));
-    assert!(bench.journal.contains(&Record::Timer { name: "deadline_1".into(), change: Timer::Expired }));
-    assert_eq!(bench.sent(Some(Purpose::Trigger)).len(), 1);
+    assert!(fixture.journal.contains(&Record::Timer { name: "deadline_1".into(), change: Timer::Expired }));
+    assert_eq!(fixture.sent(Some(Purpose::Trigger)).len(), 1);
 }
 
 #[test]
@@ -181,7 +188,7 @@ fn a_branch_hears_what_another_causes() {
             "PARALLEL {{ WAIT 60 s SET administrativeState (locked) }} AND {{ WAIT {wait} ON unit EXPECT NO EVENT stateChange }}"
         )
     };
-    let judge = |wait| Bench::new(&["delay 30 s EVENT stateChange"]).judge(&lines(wait));
+    let judge = |wait| Fixture::new(&["delay 30 s EVENT stateChange"]).judge(&lines(wait));
     assert_eq!([judge("89 s"), judge("91 s")], [PASS, (Verdict::Fail, Some(Symptom::UnwantedEvent))]);
 }
 
@@ -194,29 +201,30 @@ fn a_rival_excuses_only_its_own_value() {
         "PARALLEL { SET level (99) EXPECT ERROR ANY } AND { SET level (2) }",
         "PARALLEL { CREATE unit AT /shelfId=1/unitId=5 ({}) EXPECT ANY } AND { CREATE unit AT /shelfId=1/unitId=5 ({}) EXPECT ANY }",
     ] {
-        assert_eq!(Bench::new(&[]).judge(lines), PASS, "{lines}");
+        assert_eq!(Fixture::new(&[]).judge(lines), PASS, "{lines}");
     }
 }
 
 #[test]
 fn teardown_undoes_a_branch_when_another_fails() {
     let (connect, teardown) = CONNECT.split_at(CONNECT.find("TEARDOWN").unwrap());
-    let mut bench = Bench::new(&["ignore SET level"]);
+    let mut fixture = Fixture::new(&["ignore SET level"]);
     let lines = format!("PARALLEL {{ {connect} WAIT 1 s GET route }} AND {{ SET level (1) }} GET slots {teardown}");
-    assert_eq!(bench.judge(&lines), (Verdict::Fail, Some(Symptom::WrongValue)));
-    let verbs: Vec<_> = bench.sent(Some(Purpose::Trigger)).iter().map(|text| text.split(' ').nth(1).unwrap()).collect();
+    assert_eq!(fixture.judge(&lines), (Verdict::Fail, Some(Symptom::WrongValue)));
+    let verbs: Vec<_> =
+        fixture.sent(Some(Purpose::Trigger)).iter().map(|text| text.split(' ').nth(1).unwrap()).collect();
     assert_eq!(verbs, ["connect", "level", "disconnect"]);
 }
 
 #[test]
 fn a_lost_association_ends_the_case_and_all_is_put_back() {
     for fault in ["abort SET level (1)", "crash SET level (1)"] {
-        let mut bench = Bench::new(&[fault]);
-        let before = bench.simulator.inventory();
+        let mut fixture = Fixture::new(&[fault]);
+        let before = fixture.simulator.inventory();
         let conclusion =
-            bench.run("PARALLEL { SET route ({ slot 3, port 3 }) WAIT 1 h } AND { WAIT 1 s SET level (1) }");
+            fixture.run("PARALLEL { SET route ({ slot 3, port 3 }) WAIT 1 h } AND { WAIT 1 s SET level (1) }");
         assert_eq!((conclusion.judgement.verdict, conclusion.judgement.reasons[0].step), (Verdict::RigError, Some(3)));
-        bench.runner.mend(&mut bench.simulator.connect(), &mut bench.journal).unwrap();
-        assert_eq!(bench.simulator.inventory(), before);
+        fixture.runner.carry_out_debts(&mut fixture.simulator.connect(), &mut fixture.journal).unwrap();
+        assert_eq!(fixture.simulator.inventory(), before);
     }
 }

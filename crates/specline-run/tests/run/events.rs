@@ -3,7 +3,7 @@
 use specline_run::record::Purpose;
 use specline_run::{Symptom, Verdict};
 
-use crate::bench::{Bench, catches};
+use crate::fixture::{Fixture, catches};
 
 const LOCK: &str = "SET administrativeState ON unit (locked) EXPECT EVENT stateChange WITHIN 2 s";
 const UNLOCK: &str = "SETUP SET administrativeState ON unit (unlocked)";
@@ -12,23 +12,26 @@ const UNLOCK: &str = "SETUP SET administrativeState ON unit (unlocked)";
 fn a_lost_or_late_event_fails_the_case() {
     catches("lose EVENT stateChange", &format!("{UNLOCK} {LOCK}"), Symptom::NoEvent);
     catches("delay 3 s EVENT stateChange", &format!("{UNLOCK} {LOCK}"), Symptom::Late);
-    assert_eq!(Bench::new(&["delay 2 s EVENT stateChange"]).judge(&format!("{UNLOCK} {LOCK}")), (Verdict::Pass, None));
+    assert_eq!(
+        Fixture::new(&["delay 2 s EVENT stateChange"]).judge(&format!("{UNLOCK} {LOCK}")),
+        (Verdict::Pass, None)
+    );
 }
 
 #[test]
 fn an_event_must_match_its_clauses() {
-    let mut bench = Bench::new(&[]);
+    let mut fixture = Fixture::new(&[]);
     let expecting = |source| format!("SET level (1) EXPECT EVENT attributeValueChange (sourceIndicator {source})");
-    assert_eq!(bench.judge(&expecting("managementOperation")), (Verdict::Pass, None));
-    assert_eq!(bench.judge(&expecting("resourceOperation")), (Verdict::Fail, Some(Symptom::NoEvent)));
+    assert_eq!(fixture.judge(&expecting("managementOperation")), (Verdict::Pass, None));
+    assert_eq!(fixture.judge(&expecting("resourceOperation")), (Verdict::Fail, Some(Symptom::NoEvent)));
 }
 
 #[test]
 fn only_the_event_that_is_ruled_out_fails_a_case() {
-    let mut bench = Bench::new(&[]);
-    assert_eq!(bench.judge("SET level (1) EXPECT NO EVENT stateChange"), (Verdict::Pass, None));
+    let mut fixture = Fixture::new(&[]);
+    assert_eq!(fixture.judge("SET level (1) EXPECT NO EVENT stateChange"), (Verdict::Pass, None));
     let unwanted = "SET level (1) EXPECT NO EVENT attributeValueChange";
-    assert_eq!(bench.judge(unwanted), (Verdict::Fail, Some(Symptom::UnwantedEvent)));
+    assert_eq!(fixture.judge(unwanted), (Verdict::Fail, Some(Symptom::UnwantedEvent)));
 }
 
 #[test]
@@ -38,7 +41,7 @@ fn an_earlier_triggers_event_does_not_count() {
         first_lines.iter().flat_map(|first| [(first, &[][..]), (first, &["delay 1 s EVENT attributeValueChange"])])
     {
         let lines = format!("{first} SET level (1) EXPECT EVENT attributeValueChange");
-        assert_eq!(Bench::new(faults).judge(&lines), (Verdict::Fail, Some(Symptom::NoEvent)));
+        assert_eq!(Fixture::new(faults).judge(&lines), (Verdict::Fail, Some(Symptom::NoEvent)));
     }
 }
 
@@ -48,15 +51,15 @@ fn a_case_with_its_own_discriminator_gets_no_other() {
         let attributes = format!("discriminatorConstruct FILTER eventType = {event}, destination single : TESTER");
         format!("{UNLOCK} CREATE eventForwardingDiscriminator ({{ {attributes} }}) {LOCK}")
     };
-    let mut bench = Bench::new(&[]);
-    bench.simulator.provide(&bench.case(&with_filter("stateChange")).steps);
-    assert_eq!(bench.judge(&with_filter("stateChange")), (Verdict::Pass, None));
-    assert_eq!(bench.judge(&with_filter("objectCreation")), (Verdict::Fail, Some(Symptom::NoEvent)));
-    assert!(bench.sent(Some(Purpose::Forward)).is_empty());
+    let mut fixture = Fixture::new(&[]);
+    fixture.simulator.provide(&fixture.case(&with_filter("stateChange")).steps);
+    assert_eq!(fixture.judge(&with_filter("stateChange")), (Verdict::Pass, None));
+    assert_eq!(fixture.judge(&with_filter("objectCreation")), (Verdict::Fail, Some(Symptom::NoEvent)));
+    assert!(fixture.sent(Some(Purpose::Forward)).is_empty());
 }
 
 #[test]
 fn a_case_that_cannot_have_events_forwarded_is_blocked() {
-    let mut bench = Bench::new(&["refuse CREATE eventForwardingDiscriminator"]);
-    assert_eq!(bench.judge(LOCK), (Verdict::Blocked, Some(Symptom::NoForwarding)));
+    let mut fixture = Fixture::new(&["refuse CREATE eventForwardingDiscriminator"]);
+    assert_eq!(fixture.judge(LOCK), (Verdict::Blocked, Some(Symptom::NoForwarding)));
 }

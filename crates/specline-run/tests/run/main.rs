@@ -1,8 +1,9 @@
 //! The runner, on the simulator.
 
-mod bench;
 mod branches;
 mod events;
 mod expectations;
+mod fixture;
 mod restoring;
 mod waiting;
+mod waivers;

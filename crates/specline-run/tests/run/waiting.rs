@@ -6,23 +6,24 @@ use specline_element::Element;
 use specline_run::record::Purpose;
 use specline_run::{Symptom, Verdict};
 
-use crate::bench::{Bench, catches};
+use crate::fixture::{Fixture, catches};
 
 const PASS: (Verdict, Option<Symptom>) = (Verdict::Pass, None);
 
 #[test]
 fn a_wait_takes_its_time_and_sends_nothing() {
-    let mut bench = Bench::new(&[]);
-    let (case, mut session) = (bench.case("WAIT 300 s  WAIT 1 h ON unit"), bench.simulator.connect());
-    assert_eq!(bench.runner.run(&case, &mut session, &mut bench.journal).judgement.verdict, Verdict::Pass);
-    assert_eq!((session.virtual_time(), bench.sent(None).len()), (Some(Duration::from_secs(3900)), 0));
+    let mut fixture = Fixture::new(&[]);
+    let case = fixture.case("WAIT 300 s  WAIT 1 h ON unit");
+    let mut session = fixture.simulator.connect();
+    assert_eq!(fixture.runner.run(&case, &mut session, &mut fixture.journal).judgement.verdict, Verdict::Pass);
+    assert_eq!((session.virtual_time(), fixture.sent(None).len()), (Some(Duration::from_secs(3900)), 0));
 }
 
 #[test]
 fn events_count_during_a_wait() {
     let judge = |wait: &str| {
         let first = "SET level (3) EXPECT NO EVENT attributeValueChange WITHIN 1 s";
-        Bench::new(&["delay 60 s EVENT attributeValueChange"]).judge(&format!("{first} {wait} "))
+        Fixture::new(&["delay 60 s EVENT attributeValueChange"]).judge(&format!("{first} {wait} "))
     };
     let failure = |symptom| (Verdict::Fail, Some(symptom));
     assert_eq!(judge("WAIT 300 s ON unit EXPECT EVENT attributeValueChange"), PASS);
@@ -42,9 +43,9 @@ fn an_object_is_read_with_one_get() {
         Symptom::WrongValue,
     );
     catches("ignore SET level", "SET level (3) EXPECT ANY EXPECT NO OBJECT (level 7)", Symptom::WrongValue);
-    let mut bench = Bench::new(&[]);
-    bench.judge(line);
-    assert_eq!(bench.sent(Some(Purpose::Check)), ["GET level, administrativeState AT /shelfId=1/unitId=1"]);
+    let mut fixture = Fixture::new(&[]);
+    fixture.judge(line);
+    assert_eq!(fixture.sent(Some(Purpose::Check)), ["GET level, administrativeState AT /shelfId=1/unitId=1"]);
 }
 
 #[test]
@@ -60,14 +61,14 @@ fn objects_are_there_or_not() {
         ("NO OBJECT ON shelf", Verdict::Fail),
     ] {
         let line = format!("SET level (99) EXPECT ERROR ANY EXPECT {expectation}");
-        assert_eq!(Bench::new(&[]).judge(&line).0, verdict, "{line}");
+        assert_eq!(Fixture::new(&[]).judge(&line).0, verdict, "{line}");
     }
 }
 
 #[test]
 fn any_outcome_will_do() {
     for fault in ["refuse SET level (3)", "ignore SET level"] {
-        assert_eq!(Bench::new(&[fault]).judge("SET level (3) EXPECT ANY"), PASS);
+        assert_eq!(Fixture::new(&[fault]).judge("SET level (3) EXPECT ANY"), PASS);
         catches(fault, "SET level (3) EXPECT ANY EXPECT VALUE (3)", Symptom::WrongValue);
     }
 }

@@ -1,4 +1,7 @@
-//! The one way to the element: every request is journalled before it is sent, and every answer after.
+//! The [`Executor`], through which every request goes to the element.
+//!
+//! It journals each request before it is sent, and each reply when it arrives. Other modules add its methods for
+//! running lines, judging them and restoring the element.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
@@ -9,26 +12,27 @@ use specline_asn1::Oid;
 use specline_element::{CmipError, Element, Reply, Request, RigError, Scope, Service, object_class};
 use specline_gdmo::{Head, Model};
 
-use crate::exchange::Lane;
-use crate::flow::Deadline;
+use crate::association_pool::BranchLink;
+use crate::blocks::Deadline;
 use crate::record::{Message, Purpose};
-use crate::state::{Hold, State};
+use crate::state::{RunnerState, StateGuard};
 use crate::{Debt, Journal, Object, Reason, Record, Symptom, Verdict, describe};
 
-/// A stop is heeded between waits, so a long one is taken in parts.
+/// A long wait is cut into slices of this length, so that a request to stop is noticed between them.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 
-/// Why a step cannot go on.
+/// Why a line, or another step of a case, cannot continue.
 #[derive(Clone, Debug)]
-pub(crate) enum Setback {
-    /// There is a verdict.
+pub(crate) enum StepError {
+    /// The step gives the case a verdict other than `pass`.
     Judged(Verdict, Reason),
+    /// The link or a lab command failed.
     Rig(RigError),
-    /// The run is to stop: someone said so, or the journal failed. Or another branch has ended the case.
+    /// The run was asked to stop, or the journal failed, or another branch has ended the case.
     Stopped,
 }
 
-impl Setback {
+impl StepError {
     pub(crate) fn failure(symptom: Symptom, expected: impl ToString, actual: impl ToString) -> Self {
         Self::Judged(Verdict::Fail, Reason::new(symptom, expected, actual))
     }
@@ -38,53 +42,53 @@ impl Setback {
     }
 }
 
-impl From<RigError> for Setback {
+impl From<RigError> for StepError {
     fn from(error: RigError) -> Self {
         Self::Rig(error)
     }
 }
 
-pub(crate) type Attempt<T = ()> = Result<T, Setback>;
+pub(crate) type StepResult<T = ()> = Result<T, StepError>;
 
-/// The identifier of a template. Binding a line has made sure of those that it uses.
-pub(crate) fn registration(head: &Head) -> Attempt<Oid> {
+/// The registered identifier of a template. Binding a line has already checked the templates that the line uses.
+pub(crate) fn registration(head: &Head) -> StepResult<Oid> {
     head.known_oid().cloned().ok_or_else(|| unregistered(head.name()))
 }
 
-pub(crate) fn unregistered(label: &str) -> Setback {
-    Setback::blocked(Symptom::Unresolved, format!("a registration of {label}"), "none")
+pub(crate) fn unregistered(label: &str) -> StepError {
+    StepError::blocked(Symptom::Unresolved, format!("a registration of {label}"), "none")
 }
 
-/// A runner, an element and a journal, for the length of one case or of one of its branches.
-pub(crate) struct Conversation<'c> {
+/// Carries out one case, or one branch of a case. It joins the runner's state with an element and a journal.
+pub(crate) struct Executor<'c> {
     pub model: &'c Model,
     /// The encoding of the runner's AE title.
     pub title: Vec<u8>,
-    /// The start of the clock for an element that has none.
+    /// Time is counted from this instant, unless the element has a virtual clock.
     pub epoch: Instant,
-    pub state: Hold<'c>,
+    pub state: StateGuard<'c>,
     pub element: &'c mut dyn Element,
     pub journal: &'c mut dyn Journal,
-    /// Whether the element is being put back, which nothing stops.
+    /// Whether TEARDOWN or the restore has begun. Neither a failure nor a request to stop interrupts those.
     pub is_cleaning_up: bool,
     /// How long the last reply took.
     pub last_delay: Duration,
-    /// In a block with branches, what `element` is.
-    pub lane: Option<Lane<'c>>,
-    /// The name of its branch, if it is one.
+    /// In a block with branches, the same link as `element`, with its concrete type.
+    pub link: Option<BranchLink<'c>>,
+    /// The name of the branch, such as `2.1`. It is empty outside all branches.
     pub branch: String,
     pub deadline: Option<Deadline>,
 }
 
-impl<'c> Conversation<'c> {
+impl<'c> Executor<'c> {
     pub(crate) fn new(
         model: &'c Model,
         epoch: Instant,
-        state: &'c Mutex<State>,
+        state: &'c Mutex<RunnerState>,
         element: &'c mut dyn Element,
         journal: &'c mut dyn Journal,
     ) -> Self {
-        let (state, last_delay, branch) = (Hold::new(state), Duration::ZERO, String::new());
+        let state = StateGuard::new(state);
         Self {
             model,
             title: element.manager_title(),
@@ -93,9 +97,9 @@ impl<'c> Conversation<'c> {
             element,
             journal,
             is_cleaning_up: false,
-            last_delay,
-            lane: None,
-            branch,
+            last_delay: Duration::ZERO,
+            link: None,
+            branch: String::new(),
             deadline: None,
         }
     }
@@ -108,7 +112,8 @@ impl<'c> Conversation<'c> {
         self.with_journal(|journal| journal.commit());
     }
 
-    /// A journal that has failed still gets every record, since it may keep debts in a second place.
+    /// Writes to the journal, and keeps the first error. A journal that has failed still gets every record, because it
+    /// may also keep the debts in a second place.
     fn with_journal(&mut self, work: impl FnOnce(&mut dyn Journal) -> std::io::Result<()>) {
         if let Err(error) = work(self.journal) {
             self.state.journal_failure.get_or_insert_with(|| error.to_string());
@@ -119,10 +124,11 @@ impl<'c> Conversation<'c> {
         self.state.stop.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn may_go_on(&self) -> Attempt {
+    /// Fails if the case must send nothing more: it is stopped, it has a verdict, or its deadline has passed.
+    pub(crate) fn check_may_continue(&self) -> StepResult {
         let is_stopped =
             self.state.journal_failure.is_some() || self.is_asked_to_stop() || self.state.findings.verdict.is_some();
-        if is_stopped && !self.is_cleaning_up { Err(Setback::Stopped) } else { self.keeps_deadline() }
+        if is_stopped && !self.is_cleaning_up { Err(StepError::Stopped) } else { self.check_deadline() }
     }
 
     /// The time on the element's clock.
@@ -130,40 +136,41 @@ impl<'c> Conversation<'c> {
         self.element.virtual_time().unwrap_or_else(|| self.epoch.elapsed())
     }
 
-    /// How much of a wait to take at once.
-    pub(crate) fn part_of(&self, wait: Duration) -> Duration {
-        // A deadline is missed only once it is past.
+    /// How long to wait before checking again for a stop or a missed deadline.
+    pub(crate) fn next_wait_slice(&self, wait: Duration) -> Duration {
+        // A deadline is missed only when it has passed, so the wait ends just after it.
         let left = self.deadline.map(|deadline| deadline.end.saturating_sub(self.now()) + Duration::from_micros(1));
         let wait = left.map_or(wait, |left| left.min(wait));
         if self.element.is_virtual() { wait } else { wait.min(LONGEST_WAIT) }
     }
 
-    pub(crate) fn pause(&mut self, mut time: Duration) -> Attempt {
+    pub(crate) fn pause(&mut self, mut time: Duration) -> StepResult {
         while !time.is_zero() {
-            self.may_go_on()?;
-            let part = self.part_of(time);
-            self.state.released(|| self.element.pause(part));
+            self.check_may_continue()?;
+            let part = self.next_wait_slice(time);
+            self.state.unlocked(|| self.element.pause(part));
             self.state.readings.changes += 1;
             time -= part;
         }
         Ok(())
     }
 
-    pub(crate) fn submit(&mut self, purpose: Purpose, request: &Request) -> Attempt<Vec<Reply>> {
-        self.may_go_on()?;
+    /// Journals a request, sends it, and journals the replies. A request to a single object gets at least one reply.
+    pub(crate) fn submit(&mut self, purpose: Purpose, request: &Request) -> StepResult<Vec<Reply>> {
+        self.check_may_continue()?;
         self.record_request(purpose, request);
         let may_change = !matches!(request.service, Service::Get(_));
         if may_change {
             self.commit();
         }
         if self.state.journal_failure.is_some() {
-            self.may_go_on()?;
+            self.check_may_continue()?;
         }
         self.state.readings.changes += u64::from(may_change);
         let changes = self.state.readings.changes;
         self.state.progress.has_sent |= purpose == Purpose::Trigger;
         let sent = self.now();
-        let replies = self.state.released(|| self.element.submit(request));
+        let replies = self.state.unlocked(|| self.element.submit(request));
         let mut replies = replies.inspect_err(|error| self.record(Record::Note(error.to_string())))?;
         self.last_delay = self.now().saturating_sub(sent);
         let micros = micros(self.last_delay);
@@ -200,24 +207,29 @@ impl<'c> Conversation<'c> {
         self.record(Record::Send { purpose, message });
     }
 
-    /// Submits a request to one object, and gives all that its replies say as one.
-    pub(crate) fn ask(&mut self, purpose: Purpose, request: &Request) -> Attempt<Reply> {
-        self.submit(purpose, request).map(merged)
+    /// Sends a request to one object, and merges its replies into one.
+    pub(crate) fn ask(&mut self, purpose: Purpose, request: &Request) -> StepResult<Reply> {
+        self.submit(purpose, request).map(merge_replies)
     }
 
-    /// Reads these attributes of an object, or all.
-    pub(crate) fn read(&mut self, purpose: Purpose, object: &Object, attributes: Option<Vec<Oid>>) -> Attempt<Reply> {
+    /// Reads these attributes of an object, or all its attributes for `None`.
+    pub(crate) fn read(
+        &mut self,
+        purpose: Purpose,
+        object: &Object,
+        attributes: Option<Vec<Oid>>,
+    ) -> StepResult<Reply> {
         self.ask(purpose, &object.request(Service::Get(attributes)))
     }
 
-    pub(crate) fn get(&mut self, purpose: Purpose, object: &Object, attributes: Vec<Oid>) -> Attempt<Reply> {
+    pub(crate) fn get(&mut self, purpose: Purpose, object: &Object, attributes: Vec<Oid>) -> StepResult<Reply> {
         self.read(purpose, object, Some(attributes))
     }
 
-    /// Whether an object is there; or the refusal, in words, if the element will not say.
-    pub(crate) fn exists(&mut self, purpose: Purpose, object: &Object) -> Attempt<Result<bool, String>> {
+    /// Reads whether an object exists. The inner error describes a refusal that leaves this unknown.
+    pub(crate) fn exists(&mut self, purpose: Purpose, object: &Object) -> StepResult<Result<bool, String>> {
         let Some(refusal) = self.get(purpose, object, vec![object_class()])?.refusal else { return Ok(Ok(true)) };
-        // Only an object that is there can have an error for one of its attributes.
+        // Only an object that exists can have an error for one of its attributes.
         let is_about_attribute = !refusal.attributes.is_empty() || refusal.error == CmipError::NoSuchAttribute;
         Ok(match refusal.error {
             _ if refusal.is_no_such_object() => Ok(false),
@@ -227,13 +239,14 @@ impl<'c> Conversation<'c> {
         })
     }
 
-    /// Journals a debt, and gives its number.
+    /// Adds a debt to the ledger and the journal, and returns its number.
     pub(crate) fn owe(&mut self, debt: Debt) -> u64 {
         let number = self.state.ledger.add(debt.clone());
         self.record(Record::Owed { number, debt });
         number
     }
 
+    /// Removes a debt from the ledger, and journals that it is no longer owed.
     pub(crate) fn settle(&mut self, number: u64) {
         if self.state.ledger.remove(number) {
             self.record(Record::Settled { number });
@@ -241,8 +254,9 @@ impl<'c> Conversation<'c> {
     }
 }
 
-/// Linked replies as one. It has the first refusal. An attribute for which they give different values counts as not read.
-pub(crate) fn merged(replies: Vec<Reply>) -> Reply {
+/// Merges linked replies into one, which has the first refusal. If they give different values for an attribute, that
+/// attribute is left out, as if it had not been read.
+pub(crate) fn merge_replies(replies: Vec<Reply>) -> Reply {
     let merge = |mut all: Reply, next: Reply| {
         all.attributes.extend(next.attributes);
         Reply { name: all.name.or(next.name), refusal: all.refusal.or(next.refusal), ..all }

@@ -1,4 +1,4 @@
-//! A runner and a simulator on a small model, spoken to in the lines of a trigger script.
+//! A test fixture: a runner and a simulator on a small model. Cases are written as the lines of a trigger script.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -14,23 +14,26 @@ use specline_source::Disk;
 
 pub(crate) const CONNECT: &str = "c: ACTION connect ({ { fromTp /shelfId=1/unitId=8, toTp /shelfId=1/unitId=9 } }) TEARDOWN ACTION disconnect ({ c.REPLY.xCon })";
 
-pub(crate) struct Bench {
+pub(crate) struct Fixture {
     pub model: Arc<Model>,
     pub simulator: Simulator,
     pub runner: Runner,
     pub journal: Vec<Record>,
 }
 
-impl Bench {
-    /// With one unit in one shelf, and these faults.
+impl Fixture {
+    /// A simulator with one unit in one shelf, and these faults.
     pub(crate) fn new(faults: &[&str]) -> Self {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-sim/tests/sim/card.gdmo");
         let model = Arc::new(Definitions::read(&Disk, &[path], &[]).resolve());
-        let (simulator, runner) = (Simulator::new(Arc::clone(&model)), Runner::new(Arc::clone(&model)));
-        faults.iter().for_each(|fault| simulator.add_fault(Fault::parse(&model, fault).unwrap()));
-        let bench = Self { model, simulator, runner, journal: vec![] };
-        bench.simulator.provide(&bench.case("GET route AT /shelfId=1/unitId=1").steps);
-        bench
+        let simulator = Simulator::new(Arc::clone(&model));
+        let runner = Runner::new(Arc::clone(&model));
+        for fault in faults {
+            simulator.add_fault(Fault::parse(&model, fault).unwrap());
+        }
+        let fixture = Self { model, simulator, runner, journal: vec![] };
+        fixture.simulator.provide(&fixture.case("GET route AT /shelfId=1/unitId=1").steps);
+        fixture
     }
 
     pub(crate) fn case(&self, lines: &str) -> Case {
@@ -62,9 +65,9 @@ impl Bench {
     }
 }
 
-/// The case passes on a sound element, and with the fault in it fails with this symptom.
+/// Asserts that the case passes on a correct element, and fails with this symptom on one that has the fault.
 #[track_caller]
 pub(crate) fn catches(fault: &str, lines: &str, symptom: Symptom) {
-    assert_eq!(Bench::new(&[]).judge(lines), (Verdict::Pass, None), "{lines}");
-    assert_eq!(Bench::new(&[fault]).judge(lines), (Verdict::Fail, Some(symptom)), "{fault}");
+    assert_eq!(Fixture::new(&[]).judge(lines), (Verdict::Pass, None), "{lines}");
+    assert_eq!(Fixture::new(&[fault]).judge(lines), (Verdict::Fail, Some(symptom)), "{fault}");
 }

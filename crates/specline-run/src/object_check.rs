@@ -4,15 +4,16 @@ use itertools::Itertools;
 use specline_element::{CmipError, Refusal};
 use specline_procedure::ObjectCheck;
 
-use crate::answer::received_record;
-use crate::conversation::{Attempt, Conversation, Setback, registration};
-use crate::read_back::lack;
+use crate::answer::decode_record;
+use crate::executor::{Executor, StepError, StepResult, registration};
+use crate::read_back::why_unread;
 use crate::record::Purpose;
 use crate::step::RunningLine;
 use crate::{Object, Symptom};
 
-impl Conversation<'_> {
-    pub(crate) fn check_object(&mut self, check: &ObjectCheck<'_>, line: &mut RunningLine<'_>) -> Attempt {
+impl Executor<'_> {
+    /// Reads the object until it meets the expectation, or the time after `WITHIN` has passed.
+    pub(crate) fn check_object(&mut self, check: &ObjectCheck<'_>, line: &mut RunningLine<'_>) -> StepResult {
         self.check_references(check.expectation)?;
         loop {
             let (is_match, actual) = match self.checked_object(check, line)? {
@@ -21,32 +22,34 @@ impl Conversation<'_> {
             };
             if is_match == check.is_wanted {
                 return Ok(());
-            } else if !self.await_next_poll(check.expectation, &mut line.polled)? {
-                return Err(Setback::failure(Symptom::WrongValue, check.expectation.wording(), actual));
+            }
+            if !self.await_next_poll(check.expectation, &mut line.polled)? {
+                return Err(StepError::failure(Symptom::WrongValue, check.expectation.wording(), actual));
             }
         }
     }
 
-    /// None if there is plainly none: a CREATE with no `AT` was refused, or the element lists no object of the class.
-    fn checked_object(&mut self, check: &ObjectCheck<'_>, line: &RunningLine<'_>) -> Attempt<Option<Object>> {
+    /// The object that a check reads. `None` if it clearly does not exist: a CREATE with no `AT` was refused, or the
+    /// element lists no object of the class.
+    fn checked_object(&mut self, check: &ObjectCheck<'_>, line: &RunningLine<'_>) -> StepResult<Option<Object>> {
         if check.is_own {
             let is_done = self.state.progress.carried_out[line.index];
             return if is_done { line.object().cloned().map(Some) } else { Ok(line.object.clone()) };
         }
         let at = check.expectation.at.as_ref();
         match self.find(line.index + 1, check.class, at) {
-            Err(Setback::Judged(..)) if at.is_none() => self.present_object_if_any(check.class),
+            Err(StepError::Judged(..)) if at.is_none() => self.only_instance_if_any(check.class),
             found => found.map(Some),
         }
     }
 
-    /// Whether the object is there and matches the clauses, and what was found, in words.
-    fn inspect(&mut self, check: &ObjectCheck<'_>, object: &Object) -> Attempt<(bool, String)> {
+    /// Reads an object. Returns whether it exists and matches the clauses, and a description of what was found.
+    fn inspect(&mut self, check: &ObjectCheck<'_>, object: &Object) -> StepResult<(bool, String)> {
         let model = self.model;
         let class = &model[check.class];
         let attributes = &check.expectation.attributes;
         let name = model.name_to_string(&object.name);
-        let unreadable = |actual: String| Setback::failure(Symptom::Unreadable, format!("to read {name}"), actual);
+        let unreadable = |actual: String| StepError::failure(Symptom::Unreadable, format!("to read {name}"), actual);
         let absent = (false, format!("there is no object {name}"));
         let Some(ty) = class.attribute_record.filter(|_| !attributes.is_empty()) else {
             let exists = self.exists(Purpose::Check, object)?.map_err(unreadable)?;
@@ -61,10 +64,10 @@ impl Conversation<'_> {
             let status = reply.refusal.as_ref().and_then(|refusal| refusal.status_of(attribute));
             let may_lack = class.field(id).is_some_and(|field| field.is_conditional);
             if reply.attribute(attribute).is_none() && !(may_lack && status == Some(CmipError::NoSuchAttribute)) {
-                return Err(unreadable(lack(model, &reply)));
+                return Err(unreadable(why_unread(model, &reply)));
             }
         }
-        let record = received_record(model, check.class, &reply)?;
+        let record = decode_record(model, check.class, &reply)?;
         Ok((self.matches(check.expectation, ty, &record)?, model.value_to_string(ty, &record)))
     }
 }
