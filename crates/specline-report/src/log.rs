@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use specline_run::journal::Reader;
 use specline_run::record::{Header, Heading, Judgement, Purpose};
-use specline_run::{Record, Remains, Tally, Verdict};
+use specline_run::{Record, ResumeState, Tally, Verdict};
 
 use crate::planned;
 
@@ -19,7 +19,7 @@ pub struct Log {
     /// How the run began.
     pub header: Header,
     /// What is done, and what is left changed.
-    pub remains: Remains,
+    pub remains: ResumeState,
     /// What was noted between cases.
     pub notes: Vec<String>,
     /// What a person must look into.
@@ -83,7 +83,7 @@ impl Log {
         let (header, reader) = Reader::open(path).map_err(|error| naming(path, &error))?;
         Ok(Self {
             header,
-            remains: Remains::default(),
+            remains: ResumeState::default(),
             notes: vec![],
             doubts: vec![],
             confirmed: vec![],

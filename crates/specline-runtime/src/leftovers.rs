@@ -72,12 +72,12 @@ impl<'l> Leftovers<'l> {
 
     /// Reads the element, and drops the debts that are no longer true. Gives their tasks.
     pub fn review(&mut self) -> Result<Vec<String>, Failure> {
-        self.settling(Runner::review)
+        self.settling(Runner::review_debts)
     }
 
     /// Pays the debts, and gives the tasks that are done.
     pub fn put_back(&mut self) -> Result<Vec<String>, Failure> {
-        self.settling(|runner, element, journal| runner.mend(element, journal).map(drop))
+        self.settling(|runner, element, journal| runner.carry_out_debts(element, journal).map(drop))
     }
 
     fn settling(

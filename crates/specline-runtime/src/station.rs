@@ -14,7 +14,7 @@ use specline_element::{Element, RigError};
 use specline_lab::{Lock, Route, Turn};
 use specline_load::Input;
 use specline_run::record::{Header, Heading, Judgement};
-use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, Remains, Runner, Symptom, Waiver};
+use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, ResumeState, Runner, Symptom, Waiver};
 use specline_source::listing;
 use specline_source::paths::{real, spelled};
 
@@ -189,7 +189,7 @@ impl<'s> Station<'s> {
         if !self.runner.is_in_series() {
             return Ok(());
         }
-        let mut outcome = self.keeping_debts(journal, Runner::put_back);
+        let mut outcome = self.keeping_debts(journal, Runner::end_series);
         if let Err(Halt::Link(_)) = outcome {
             outcome = self.recover(journal).map(drop);
         }
@@ -257,13 +257,13 @@ impl<'s> Station<'s> {
 
     /// Puts back what an earlier process of this run left changed, and says whether there was anything.
     /// `remains` is what its journal says.
-    pub fn mend(&mut self, remains: &Remains, journal: &mut dyn Journal) -> Result<bool, Failure> {
+    pub fn mend(&mut self, remains: &ResumeState, journal: &mut dyn Journal) -> Result<bool, Failure> {
         let outcome = self.take_lock().and_then(|()| self.mend_in_turn(remains, journal));
         let ended = self.end_turn();
         outcome.and_then(|has_mended| ended.map(|()| has_mended).map_err(|halt| self.failure(&halt)))
     }
 
-    fn mend_in_turn(&mut self, remains: &Remains, journal: &mut dyn Journal) -> Result<bool, Failure> {
+    fn mend_in_turn(&mut self, remains: &ResumeState, journal: &mut dyn Journal) -> Result<bool, Failure> {
         let mut due = match &self.share {
             // What was changed on the built-in simulator died with the process.
             None => BTreeMap::new(),
@@ -334,7 +334,7 @@ impl<'s> Station<'s> {
     /// Each attempt has a new association, since the old one may be all that is stuck.
     fn try_mending(&mut self, journal: &mut dyn Journal) -> Result<Vec<Doubt>, Halt> {
         self.site.associate_anew();
-        self.keeping_debts(journal, Runner::mend)
+        self.keeping_debts(journal, Runner::carry_out_debts)
     }
 
     /// Why the run stops, and how that leaves the element.

@@ -12,7 +12,7 @@ use specline_case::Step;
 use specline_command::{Console, Failure};
 use specline_load::{Input, Loader};
 use specline_runtime::target;
-use specline_sim::{Demand, Lack, Simulator};
+use specline_sim::{PlanSetup, Simulator, UnmetPrecondition};
 
 /// How many cases of a plan are looked through for the objects that they address.
 const MOST_CASES: usize = 1_000_000;
@@ -25,7 +25,7 @@ pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator
     let simulator = target::simulator(&union, faults)?;
     let mut demands = vec![];
     for plan in &plans {
-        let mut demand = simulator.demand(Arc::clone(&plan.model), plan.rules.clone(), plan.inventory.is_some());
+        let mut demand = simulator.plan_setup(Arc::clone(&plan.model), plan.rules.clone(), plan.inventory.is_some());
         let has_other_definitions = plan.model.digest != union.model.digest;
         let is_whole = visit_cases(plan, |steps| {
             demand.add(steps);
@@ -40,12 +40,15 @@ pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator
         }
         demands.push(demand);
     }
-    simulator.meet(&demands);
+    simulator.set_up(&demands);
     for (index, plan) in plans.iter().enumerate() {
         let others = plans.iter().zip(&demands).enumerate().filter(|(other, _)| *other != index);
         let others = others.map(|(_, other)| other).collect_vec();
         check_limits(plan, &others)?;
-        simulator.lacks(&demands[index]).iter().try_for_each(|lack| check_lack(plan, lack, &others, &union))?;
+        simulator
+            .unmet_preconditions(&demands[index])
+            .iter()
+            .try_for_each(|lack| check_lack(plan, lack, &others, &union))?;
     }
     Ok((simulator, union))
 }
@@ -79,7 +82,7 @@ fn misreading(plan: &Input, step: &Step, plans: &[Input], loader: &mut Loader) -
     conflict(plan, other, format_args!("their definitions disagree about `{}`", step.to_string(&plan.model)))
 }
 
-fn check_limits(plan: &Input, others: &[(&Input, &Demand)]) -> Result<(), Failure> {
+fn check_limits(plan: &Input, others: &[(&Input, &PlanSetup)]) -> Result<(), Failure> {
     let limiting = others.iter().filter(|(_, demand)| demand.has_limits()).collect_vec();
     if limiting.is_empty() {
         return Ok(());
@@ -96,15 +99,22 @@ fn check_limits(plan: &Input, others: &[(&Input, &Demand)]) -> Result<(), Failur
 }
 
 /// A lack that no other plan causes is the plan's own affair, and shows when it runs.
-fn check_lack(plan: &Input, lack: &Lack, others: &[(&Input, &Demand)], union: &Input) -> Result<(), Failure> {
+fn check_lack(
+    plan: &Input,
+    lack: &UnmetPrecondition,
+    others: &[(&Input, &PlanSetup)],
+    union: &Input,
+) -> Result<(), Failure> {
     let model = &union.model;
     let (name, why) = match lack {
-        Lack::Object(class, name) => {
+        UnmetPrecondition::Object(class, name) => {
             let class = model[*class].head.name();
             (name, format!("the first needs an object of the class {class} there, and the second does not have one"))
         }
-        Lack::Vacancy(name) => (name, "the first creates that object, and the second needs it to exist".into()),
-        Lack::OnlyInstance(class) => {
+        UnmetPrecondition::Vacancy(name) => {
+            (name, "the first creates that object, and the second needs it to exist".into())
+        }
+        UnmetPrecondition::OnlyInstance(class) => {
             Console::say(format_args!(
                 "warning: {} does not say which {} it means, and several are served; name one with `AT`, or under \
                  `objects` in lab.toml",
