@@ -5,7 +5,7 @@ use std::fmt;
 
 use indexmap::IndexMap;
 use specline_run::Verdict;
-use specline_run::record::{Heading, Judgement};
+use specline_run::record::{CaseDescription, Judgement};
 
 /// What the changes of one test have shown, over all of its cases so far.
 #[derive(Debug, Default)]
@@ -30,7 +30,7 @@ pub struct IdleLine {
 
 impl Changes {
     /// Takes a case of the test.
-    pub fn add(&mut self, case: &Heading, judgement: &Judgement) {
+    pub fn add(&mut self, case: &CaseDescription, judgement: &Judgement) {
         let key = |index: usize| {
             let subject = &case.lines.get(index)?.subject;
             Some((subject.clone(), case.lines[..index].iter().filter(|line| line.subject == *subject).count()))

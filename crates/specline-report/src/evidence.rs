@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
-use specline_run::record::{Heading, Line};
+use specline_run::record::{CaseDescription, Line};
 use specline_run::{Symptom, Tally, Verdict};
 
 use crate::CaseLog;
@@ -186,7 +186,7 @@ impl Evidence {
     }
 
     /// By the id, which is a digest: every n-th case would fall in step with the order of the values.
-    fn is_sampled(&mut self, case: &Heading, verdict: Verdict) -> bool {
+    fn is_sampled(&mut self, case: &CaseDescription, verdict: Verdict) -> bool {
         let (one_in, seen) = self.sampling.entry(verdict).or_insert((1, 0));
         *seen += 1;
         case.is_experiment || *seen == 1 || u64::from_str_radix(&case.id, 16).unwrap_or(*seen).is_multiple_of(*one_in)

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use specline_run::journal::Reader;
-use specline_run::record::{Header, Heading, Judgement, Purpose};
+use specline_run::record::{CaseDescription, Header, Judgement, Purpose};
 use specline_run::{Record, ResumeState, Tally, Verdict};
 
 use crate::planned;
@@ -43,7 +43,7 @@ pub struct Log {
 #[derive(Clone, Debug)]
 pub struct CaseLog {
     /// The case.
-    pub case: Heading,
+    pub case: CaseDescription,
     /// Its messages, notes, branches and timers, in order.
     pub records: Vec<Record>,
     /// Its verdict.

@@ -1,6 +1,6 @@
 //! What tells a test from the others, in a run of several plans and across runs.
 
-use specline_run::record::{Header, Heading};
+use specline_run::record::{CaseDescription, Header};
 
 /// A test. Two plans may have tests of one name, and even cases of one id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,7 +15,7 @@ impl TestId {
         Self { plan: header.plan(plan).map_or(plan, |plan| &plan.name).into(), name: name.into() }
     }
 
-    pub(crate) fn of(header: &Header, case: &Heading) -> Self {
+    pub(crate) fn of(header: &Header, case: &CaseDescription) -> Self {
         Self::new(header, &case.plan, &case.test)
     }
 

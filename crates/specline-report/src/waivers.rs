@@ -3,7 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
-use specline_run::record::{Heading, Judgement};
+use specline_run::record::{CaseDescription, Judgement};
 use specline_run::{Reason, Verdict, Waiver};
 
 use crate::cases_in_words;
@@ -28,7 +28,7 @@ impl Waivers {
     }
 
     /// Takes a case of a run that began with the waivers `declared`.
-    pub(crate) fn add(&mut self, declared: &[Waiver], case: &Heading, judgement: &Judgement) {
+    pub(crate) fn add(&mut self, declared: &[Waiver], case: &CaseDescription, judgement: &Judgement) {
         let Some(ticket) = &judgement.ticket else { return };
         // The journal has one ticket for a case, but each reason may have a waiver of its own.
         let covering = |reason: &Reason| declared.iter().find(|waiver| waiver.covers(case, reason));

@@ -7,12 +7,17 @@ use specline_case::{Case, Layout, Step, Verb};
 use specline_element::{AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
-use crate::record::{Heading, Line, Message};
+use crate::record::{CaseDescription, Line, Message};
 use crate::{Leaf, labels};
 
-pub(crate) fn case(model: &Model, case: &Case) -> Heading {
+pub(crate) fn case(model: &Model, case: &Case) -> CaseDescription {
     let lines = case.steps.iter().zip(case.layout()).map(|(step, layout)| line(model, step, layout)).collect();
-    Heading { id: case.id(model).to_string(), test: case.test.name.clone(), lines, ..Heading::default() }
+    CaseDescription {
+        id: case.id(model).to_string(),
+        test: case.test.name.clone(),
+        lines,
+        ..CaseDescription::default()
+    }
 }
 
 fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {

@@ -31,7 +31,7 @@ pub enum Record {
         shortest: Vec<String>,
     },
     /// A case began.
-    Case(Heading),
+    Case(CaseDescription),
     /// The element is about to be changed. This replaces an earlier debt of the same number.
     Owed {
         /// The number by which [`Record::Settled`] refers to the debt.
@@ -133,7 +133,7 @@ pub struct Header {
     /// A digest of the cases that were selected, in order.
     pub selection: String,
     /// The tests to which the selected cases belong.
-    pub tests: Vec<Planned>,
+    pub tests: Vec<PlannedTest>,
     /// The waivers with which the run began.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waivers: Vec<Waiver>,
@@ -146,7 +146,7 @@ impl Header {
         if self.command == "cargo xtask" { "cargo xtask" } else { "specline" }
     }
 
-    /// The plan that a [`Heading`] or a [`Planned`] names. In a run of one plan, the name is empty.
+    /// The plan that a [`CaseDescription`] or a [`PlannedTest`] names. In a run of one plan, the name is empty.
     pub fn plan(&self, name: &str) -> Option<&Plan> {
         self.plans.iter().find(|plan| name.is_empty() || plan.name == name)
     }
@@ -181,7 +181,7 @@ impl Plan {
 
 /// A test, and how many of its cases a run selected.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Planned {
+pub struct PlannedTest {
     /// The name of its plan. It is empty unless the run has several plans.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub plan: String,
@@ -198,7 +198,7 @@ pub struct Planned {
 
 /// A case as the journal describes it, before it runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Heading {
+pub struct CaseDescription {
     /// Its id.
     pub id: String,
     /// The name of its plan. It is empty unless the run has several plans.
@@ -216,7 +216,7 @@ pub struct Heading {
     pub is_experiment: bool,
 }
 
-impl Heading {
+impl CaseDescription {
     /// The case's lines as a script writes them, with the brackets of their blocks.
     pub fn script(&self) -> String {
         self.lines
@@ -366,13 +366,13 @@ impl Judgement {
     }
 
     /// The id of the first case of the series, if the earlier cases may be needed to reproduce what went wrong.
-    pub fn needed_series<'c>(&self, case: &'c Heading) -> Option<&'c str> {
+    pub fn needed_series<'c>(&self, case: &'c CaseDescription) -> Option<&'c str> {
         let is_known_alone = self.retry.as_ref().is_some_and(|retry| retry.fails_alone);
         case.series.as_deref().filter(|_| !is_known_alone && !matches!(self.verdict, Verdict::Pass | Verdict::Skip))
     }
 
     /// Describes the reasons, each with the trigger that it is about.
-    pub fn explain(&self, case: &Heading) -> String {
+    pub fn explain(&self, case: &CaseDescription) -> String {
         let explain = |reason: &Reason| match reason.step.and_then(|step| case.lines.get(step)) {
             Some(line) => format!("{reason}\n  trigger:  {}\n  from:     {}", line.text, line.place),
             None => reason.to_string(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::record::{Heading, Judgement, Purpose};
+use crate::record::{CaseDescription, Judgement, Purpose};
 use crate::{Debt, Reason, Record, Symptom, Tally, Verdict};
 
 /// The state of a run, as far as its records have been read.
@@ -36,7 +36,7 @@ impl ResumeState {
     /// Takes the next record.
     pub fn read(&mut self, record: &Record) {
         match record {
-            Record::Case(Heading { id, plan, is_experiment, .. }) => {
+            Record::Case(CaseDescription { id, plan, is_experiment, .. }) => {
                 self.plan.clone_from(plan);
                 self.open_case = Some(OpenCase { id: id.clone(), has_sent_trigger: false });
                 self.is_experiment = *is_experiment;

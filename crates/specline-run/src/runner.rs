@@ -17,7 +17,7 @@ use crate::findings::Findings;
 use crate::ledger::Ledger;
 use crate::progress::CaseProgress;
 use crate::read_back::is_same_value;
-use crate::record::{Heading, Judgement, Retry};
+use crate::record::{CaseDescription, Judgement, Retry};
 use crate::state::{RunnerState, lock};
 use crate::{Debt, Journal, Reason, Record, Verdict, Waiver, describe};
 
@@ -53,7 +53,7 @@ struct Series {
 #[derive(Clone, Debug)]
 pub struct Conclusion {
     /// The case.
-    pub case: Heading,
+    pub case: CaseDescription,
     /// Its verdict, as journalled.
     pub judgement: Judgement,
     /// The reason, if the run cannot simply continue with the next case.
@@ -238,7 +238,7 @@ impl Runner {
         state.journal_failure = None;
         let mut series = self.series.take();
         let first = series.as_ref().map(|series| series.first.clone());
-        let heading = Heading { plan: self.plan.clone(), series: first, ..describe::case(model, case) };
+        let heading = CaseDescription { plan: self.plan.clone(), series: first, ..describe::case(model, case) };
         executor.record(Record::Case(heading.clone()));
         let procedure = Procedure::new(model, &case.steps);
         let (mut judgement, mut halt) = executor.try_case(&procedure, &heading.id);

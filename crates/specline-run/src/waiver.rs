@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Heading, Judgement};
+use crate::record::{CaseDescription, Judgement};
 use crate::{Reason, Symptom, Verdict};
 
 /// A known fault. It covers a failure only if all the keys that it has match.
@@ -29,7 +29,7 @@ pub struct Waiver {
 impl Waiver {
     /// Whether the waiver matches this case and its line at `step`, or any of its lines for `None`. The symptom and the
     /// actual result are not compared.
-    pub fn is_about(&self, case: &Heading, step: Option<usize>) -> bool {
+    pub fn is_about(&self, case: &CaseDescription, step: Option<usize>) -> bool {
         let mut lines = case.lines.iter().enumerate().filter(|(index, _)| step.is_none_or(|step| step == *index));
         self.test.as_ref().is_none_or(|test| *test == case.test)
             && self.cases.as_ref().is_none_or(|ids| ids.contains(&case.id))
@@ -42,7 +42,7 @@ impl Waiver {
     }
 
     /// Whether this reason for a failure is the known fault.
-    pub fn covers(&self, case: &Heading, reason: &Reason) -> bool {
+    pub fn covers(&self, case: &CaseDescription, reason: &Reason) -> bool {
         self.symptom == reason.symptom
             && self.can_waive()
             && self.is_about(case, reason.step)
@@ -88,7 +88,7 @@ fn is_inside_a_word(before: &str, after: &str) -> bool {
 
 impl Judgement {
     /// Waives a failure if waivers cover all its reasons. A pass gets the ticket of a waiver that expected it to fail.
-    pub(crate) fn waive(&mut self, case: &Heading, waivers: &[Waiver]) {
+    pub(crate) fn waive(&mut self, case: &CaseDescription, waivers: &[Waiver]) {
         let covering = |reason| waivers.iter().find(|waiver| waiver.covers(case, reason));
         let waiver = match self.verdict {
             Verdict::Pass => waivers.iter().find(|waiver| waiver.can_waive() && waiver.is_about(case, None)),

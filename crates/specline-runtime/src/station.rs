@@ -13,7 +13,7 @@ use specline_command::{Console, Failure};
 use specline_element::{Element, RigError};
 use specline_lab::{Lock, Route, Turn};
 use specline_load::Input;
-use specline_run::record::{Header, Heading, Judgement};
+use specline_run::record::{CaseDescription, Header, Judgement};
 use specline_run::{Conclusion, Debt, Doubt, Halt, Journal, Reason, Record, ResumeState, Runner, Symptom, Waiver};
 use specline_source::listing;
 use specline_source::paths::{real, spelled};
@@ -30,7 +30,7 @@ const RETRY: Duration = Duration::from_secs(1);
 const LONGEST_OVERDUE: Duration = Duration::from_secs(600);
 
 /// A case's verdict in words, for someone who has nothing else to go by.
-pub fn explain(case: &Heading, judgement: &Judgement, place: impl std::fmt::Display) -> String {
+pub fn explain(case: &CaseDescription, judgement: &Judgement, place: impl std::fmt::Display) -> String {
     let ticket = judgement.ticket.as_ref().map(|ticket| format!(" under {ticket}")).unwrap_or_default();
     let (id, verdict) = (&case.id, judgement.verdict);
     let why = judgement.explain(case);

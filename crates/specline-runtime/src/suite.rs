@@ -14,7 +14,7 @@ use specline_command::{Console, Failure, Home, counted, on_large_stack};
 use specline_load::Input;
 use specline_report::{Changes, printable};
 use specline_run::journal::{Durability, Writer};
-use specline_run::record::{Header, Planned};
+use specline_run::record::{Header, PlannedTest};
 use specline_run::{Conclusion, Halt, Journal, Verdict};
 use specline_source::paths::{relative, spelled, tidy};
 use specline_source::{Disk, Outcome};
@@ -211,8 +211,11 @@ impl Session {
         }
         let folder = folder::fresh(&root.join(folder::RUNS), &input.name())?;
         let path = folder.join(folder::JOURNAL);
-        let planned =
-            |(name, &cases): (&String, _)| Planned { name: name.clone(), whole: Some(cases), ..Planned::default() };
+        let planned = |(name, &cases): (&String, _)| PlannedTest {
+            name: name.clone(),
+            whole: Some(cases),
+            ..PlannedTest::default()
+        };
         let header = Header {
             tests: sizes.iter().map(planned).collect(),
             ..folder::header(spelled(&input.path), vec![folder::plan_entry(input, root)], choice, &rig, &loaded.home)

@@ -14,7 +14,7 @@ use specline_gdmo::Model;
 use specline_plan::Plan;
 use specline_report::{Cause, Summary, has_lost_link};
 use specline_run::journal::Writer;
-use specline_run::record::Heading;
+use specline_run::record::CaseDescription;
 use specline_run::{Conclusion, Journal, Record, Verdict};
 use specline_runtime::{Station, folder};
 
@@ -44,7 +44,7 @@ struct Experiments<'j>(&'j mut Writer);
 impl Journal for Experiments<'_> {
     fn record(&mut self, record: Record) -> io::Result<()> {
         self.0.record(match record {
-            Record::Case(heading) => Record::Case(Heading { is_experiment: true, ..heading }),
+            Record::Case(heading) => Record::Case(CaseDescription { is_experiment: true, ..heading }),
             other => other,
         })
     }

@@ -16,7 +16,7 @@ use specline_gdmo::Model;
 use specline_plan::Plan;
 use specline_report::{Cause, Term};
 use specline_run::Leaf;
-use specline_run::record::Heading;
+use specline_run::record::CaseDescription;
 
 use super::selection::Selection;
 
@@ -75,7 +75,7 @@ impl<'d> Design<'d> {
     }
 
     /// `heading` is the example's.
-    pub(super) fn variations(&self, heading: &Heading) -> Result<Variations, Failure> {
+    pub(super) fn variations(&self, heading: &CaseDescription) -> Result<Variations, Failure> {
         let (changes, transplants) = (self.changes_of_each_leaf(), self.transplants(heading));
         let own_cases = self.own_cases_like(changes.iter().flatten().chain(&transplants))?;
         let permitted = |draft: &Case| match self.plan {
@@ -120,7 +120,7 @@ impl<'d> Design<'d> {
     }
 
     /// Drafts of other shapes, with the suspected values in the leaves whose paths end most like theirs.
-    fn transplants(&self, heading: &Heading) -> Vec<Case> {
+    fn transplants(&self, heading: &CaseDescription) -> Vec<Case> {
         let names = Term::line_names(&heading.lines);
         let mut suspects = leaves(self.model, &self.example);
         suspects.retain(|(line, leaf)| {

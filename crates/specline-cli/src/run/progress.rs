@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use specline_command::Console;
 use specline_report::printable;
-use specline_run::record::{Heading, Judgement};
+use specline_run::record::{CaseDescription, Judgement};
 use specline_run::{Conclusion, Symptom, Tally, Verdict};
 use specline_runtime::explain;
 
@@ -57,7 +57,7 @@ impl Progress {
     }
 
     /// What there is to say of a case: all, or that those like it are only counted from now on, or nothing.
-    fn news(&mut self, case: &Heading, judgement: &Judgement) -> Option<String> {
+    fn news(&mut self, case: &CaseDescription, judgement: &Judgement) -> Option<String> {
         let verdict = judgement.verdict;
         let (explained, most, what) = match verdict {
             Verdict::Pass | Verdict::Waived => return None,

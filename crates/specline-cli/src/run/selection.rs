@@ -14,7 +14,7 @@ use specline_command::{Console, Failure, Home, counted};
 use specline_load::Cases;
 use specline_plan::Shard;
 use specline_report::{CaseLog, Log};
-use specline_run::record::{Header, Planned};
+use specline_run::record::{Header, PlannedTest};
 use specline_runtime::folder;
 use specline_source::Outcome;
 use xxhash_rust::xxh3::Xxh3;
@@ -58,7 +58,7 @@ pub(crate) struct Selection<'s> {
 /// What the selections of a run come to.
 #[derive(Default)]
 pub(crate) struct Extent {
-    pub tests: Vec<Planned>,
+    pub tests: Vec<PlannedTest>,
     pub cases: u64,
     pub triggers: u64,
     /// Whether any of them sends a request.
@@ -215,9 +215,9 @@ impl Selection<'_> {
     }
 
     /// The entry for a test, which is added if it is not there. Cases that a search found have requirements of their own.
-    fn entry<'t>(&self, tests: &'t mut Vec<Planned>, test: &Test) -> &'t mut Planned {
+    fn entry<'t>(&self, tests: &'t mut Vec<PlannedTest>, test: &Test) -> &'t mut PlannedTest {
         let index = tests.iter().rposition(|own| own.name == test.name).unwrap_or_else(|| {
-            tests.push(Planned { plan: self.part.tag.clone(), name: test.name.clone(), ..Planned::default() });
+            tests.push(PlannedTest { plan: self.part.tag.clone(), name: test.name.clone(), ..PlannedTest::default() });
             tests.len() - 1
         });
         let entry = &mut tests[index];
@@ -230,7 +230,7 @@ impl Selection<'_> {
     }
 
     /// Notes how many cases each test has in all shards together, so that a merged report can tell what is missing.
-    fn count_all_shards(&self, tests: &mut Vec<Planned>) -> Result<(), Failure> {
+    fn count_all_shards(&self, tests: &mut Vec<PlannedTest>) -> Result<(), Failure> {
         let mut add = |test: &Test, cases| *self.entry(tests, test).whole.get_or_insert_default() += cases;
         if self.options.cases.is_empty() && self.options.requirements.is_empty() && self.failed.is_none() {
             self.cases

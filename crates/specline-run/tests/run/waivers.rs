@@ -1,6 +1,6 @@
 //! The texts of a waiver match only whole words and values.
 
-use specline_run::record::Heading;
+use specline_run::record::CaseDescription;
 use specline_run::{Reason, Symptom, Waiver};
 
 /// Whether a waiver with `actual = part` covers a failure whose actual result is `text`.
@@ -8,7 +8,7 @@ fn covers(text: &str, part: &str) -> bool {
     let symptom = Symptom::WrongValue;
     let waiver =
         Waiver { ticket: "T-1".into(), symptom, test: None, cases: None, trigger: None, actual: Some(part.into()) };
-    waiver.covers(&Heading::default(), &Reason::new(symptom, "", text))
+    waiver.covers(&CaseDescription::default(), &Reason::new(symptom, "", text))
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Journals that a test writes itself, and reading the JUnit file that is made of them.
 
 use itertools::Itertools;
-use specline_run::record::{FORMAT, Header, Heading, Judgement, Line, Plan, Planned};
+use specline_run::record::{CaseDescription, FORMAT, Header, Judgement, Line, Plan, PlannedTest};
 use specline_run::{Reason, Record, Symptom, Verdict};
 
 use crate::desk::Desk;
@@ -35,7 +35,7 @@ impl Written {
     /// case that is planned and not run, and a space is one that is not selected.
     pub(crate) fn cases(mut self, plan: &str, test: &str, verdicts: &str) -> Self {
         let plan = if self.header.plans.len() > 1 { plan } else { "" };
-        self.header.tests.push(Planned {
+        self.header.tests.push(PlannedTest {
             plan: plan.into(),
             name: test.into(),
             requirements: vec![format!("R-{test}")],
@@ -60,12 +60,12 @@ impl Written {
                 ..Line::default()
             };
             let id = format!("{number:016x}");
-            let case = Heading {
+            let case = CaseDescription {
                 id: id.clone(),
                 plan: plan.into(),
                 test: test.into(),
                 lines: vec![line],
-                ..Heading::default()
+                ..CaseDescription::default()
             };
             let reasons = symptom.map(|symptom| Reason { step: Some(0), ..Reason::new(symptom, "this", "that") });
             self.records.push(Record::Case(case));

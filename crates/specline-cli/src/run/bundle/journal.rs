@@ -7,17 +7,17 @@ use std::path::Path;
 use itertools::Itertools;
 use specline_command::Failure;
 use specline_run::journal::{Durability, Reader, Writer};
-use specline_run::record::{Header, Heading, Judgement, Planned, Purpose};
+use specline_run::record::{CaseDescription, Header, Judgement, PlannedTest, Purpose};
 use specline_run::{Journal, Record};
 use specline_source::listing;
 
 /// What a journal has on one case.
 pub(super) struct Excerpt {
     pub header: Header,
-    pub case: Heading,
+    pub case: CaseDescription,
     pub judgement: Judgement,
     /// The cases before it in its series, if it may take those for it to go wrong.
-    pub predecessors: Vec<Heading>,
+    pub predecessors: Vec<CaseDescription>,
     /// The places of its records among those after the header.
     pub places: std::ops::Range<usize>,
     /// Its messages, notes, branches and timers.
@@ -32,7 +32,7 @@ impl Excerpt {
         let (header, _) = Reader::open(path).map_err(|error| unreadable(path, &error))?;
         let (mut ids, mut ended) = (BTreeSet::new(), None);
         let mut found: Option<Self> = None;
-        let mut current: Option<(usize, Heading, Vec<Record>)> = None;
+        let mut current: Option<(usize, CaseDescription, Vec<Record>)> = None;
         for (place, record) in records(path)?.enumerate() {
             match record? {
                 Record::Case(case) => {
@@ -65,7 +65,7 @@ impl Excerpt {
         Ok(Self { predecessors: found.find_predecessors(path)?, ended, ..found })
     }
 
-    fn find_predecessors(&self, path: &Path) -> Result<Vec<Heading>, Failure> {
+    fn find_predecessors(&self, path: &Path) -> Result<Vec<CaseDescription>, Failure> {
         let Some(first) = self.judgement.needed_series(&self.case) else { return Ok(vec![]) };
         let mut series = vec![];
         for record in records(path)?.take(self.places.start) {
@@ -94,7 +94,7 @@ impl Excerpt {
     }
 
     /// The cases that reproduce it, in order.
-    pub(super) fn headings(&self) -> impl Iterator<Item = &Heading> {
+    pub(super) fn headings(&self) -> impl Iterator<Item = &CaseDescription> {
         self.predecessors.iter().chain([&self.case])
     }
 
@@ -107,14 +107,14 @@ impl Excerpt {
     pub(super) fn write(&self, path: &Path, script: &str, digest: u64) -> io::Result<()> {
         let Header { release, time, target, .. } = self.header.clone();
         let name = self.case.test.clone();
-        let tests = vec![Planned { name, requirements: self.requirements(), cases: 1, ..Planned::default() }];
+        let tests = vec![PlannedTest { name, requirements: self.requirements(), cases: 1, ..PlannedTest::default() }];
         let options =
             self.header.options.windows(2).filter(|option| option[0] == "--allow").flatten().cloned().collect();
         let end = Record::End { time: self.ended.clone().unwrap_or_else(|| time.clone()), stopped: None };
         let (input, digest) = (script.into(), format!("{digest:016x}"));
         let header = Header { release, time, input, digest, target, options, tests, ..Header::default() };
         let mut journal = Writer::create(path, header, Durability::Buffered)?;
-        journal.record(Record::Case(Heading { plan: String::new(), ..self.case.clone() }))?;
+        journal.record(Record::Case(CaseDescription { plan: String::new(), ..self.case.clone() }))?;
         self.records.iter().try_for_each(|record| journal.record(record.clone()))?;
         journal.record(Record::Verdict(self.judgement.clone()))?;
         journal.record(end)?;
