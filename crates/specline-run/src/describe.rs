@@ -1,4 +1,5 @@
-//! Cases and messages in the words of the model, for the journal. What the model cannot explain stays in numbers.
+//! Describes cases and messages for the journal, with the model's labels. An identifier or a value that the model does
+//! not know is written in numbers.
 
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
@@ -6,20 +7,28 @@ use specline_case::{Case, Layout, Step, Verb};
 use specline_element::{AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
-use crate::record::{Heading, Line, Message};
+use crate::record::{CaseDescription, Line, Message};
 use crate::{Leaf, labels};
 
-pub(crate) fn case(model: &Model, case: &Case) -> Heading {
+pub(crate) fn case(model: &Model, case: &Case) -> CaseDescription {
     let lines = case.steps.iter().zip(case.layout()).map(|(step, layout)| line(model, step, layout)).collect();
-    Heading { id: case.id(model).to_string(), test: case.test.name.clone(), lines, ..Heading::default() }
+    CaseDescription {
+        id: case.id(model).to_string(),
+        test: case.test.name.clone(),
+        lines,
+        ..CaseDescription::default()
+    }
 }
 
 fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
-    let (form, mut leaves) = (&step.form, vec![]);
+    let form = &step.form;
+    let mut leaves = vec![];
     for leaf in Leaf::all(model, step) {
         leaves.extend(leaf.paths().map(|path| (path.into(), labels::value_to_string(model, leaf.ty, leaf.value))));
     }
-    leaves.extend(step.at.as_ref().map(|at| (Line::OBJECT.into(), at.to_string(model))));
+    if let Some(at) = &step.at {
+        leaves.push((Line::OBJECT.into(), at.to_string(model)));
+    }
     Line {
         text: step.to_string(model),
         subject: format!("{} {}", form.operation.verb().keyword(), form.operation.name(model)).trim_end().into(),
@@ -30,7 +39,7 @@ fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
     }
 }
 
-/// `object` is the request's name in words.
+/// Describes a request. `object` is the name of its object, as text.
 pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message {
     let (text, ber) = match &request.service {
         Service::Get(None) => ("GET".into(), String::new()),
