@@ -34,7 +34,7 @@ use auditor::Auditor;
 use connections::Connections;
 use segment::{Segment, Unusable};
 
-pub use frames::Unreadable;
+pub use frames::UnreadableCapture;
 pub use referee::{Exchange, Referee};
 pub use report::{Finding, Kind, Summary, Unknown};
 pub use rules::RulesReferee;
@@ -46,7 +46,7 @@ pub fn audit(
     model: &Model,
     referee: Option<&mut dyn Referee>,
     found: &mut dyn FnMut(Finding),
-) -> Result<Summary, Unreadable> {
+) -> Result<Summary, UnreadableCapture> {
     let (mut auditor, mut connections) = (Auditor::new(model, referee, found), Connections::default());
     let mut last = Moment::default();
     let ending = frames::read(capture, |frame| {
@@ -64,5 +64,5 @@ pub fn audit(
     });
     connections.finish(&mut auditor);
     let summary = auditor.finish(last);
-    Ok(Summary { frames: last.frame, is_cut_off: ending? == frames::Ending::CutOff, ..summary })
+    Ok(Summary { frames: last.frame, is_cut_off: ending? == frames::FileEnd::CutOff, ..summary })
 }

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use etherparse::{EtherType, IpNumber, LaxNetSlice, LaxSlicedPacket, TcpSlice, TransportSlice};
-use pcap_file::DataLink;
+use pcap_parser::Linktype;
 
 use crate::Moment;
 use crate::frames::Frame;
@@ -27,7 +27,7 @@ pub(crate) enum Unusable {
 
 impl<'a> Segment<'a> {
     pub(crate) fn of(frame: &Frame<'a>) -> Result<Self, Unusable> {
-        let packet = sliced(frame.link.ok_or(Unusable::NotTcp)?, frame.octets)?;
+        let packet = slice_packet(frame.link.ok_or(Unusable::NotTcp)?, frame.octets)?;
         let (source, destination, payload): (IpAddr, IpAddr, _) = match &packet.net {
             Some(LaxNetSlice::Ipv4(ip)) => {
                 (ip.header().source_addr().into(), ip.header().destination_addr().into(), ip.payload())
@@ -52,21 +52,22 @@ impl<'a> Segment<'a> {
     }
 }
 
-fn sliced(link: DataLink, octets: &[u8]) -> Result<LaxSlicedPacket<'_>, Unusable> {
-    let ip_after = |header: usize| LaxSlicedPacket::from_ip(octets.get(header..)?).ok();
-    let cooked = |protocol_at: usize, header: usize| {
-        let (header, rest) = octets.split_at_checked(header)?;
+/// Parses a frame, starting at its link-layer header.
+fn slice_packet(link: Linktype, octets: &[u8]) -> Result<LaxSlicedPacket<'_>, Unusable> {
+    let ip_after = |header_length: usize| LaxSlicedPacket::from_ip(octets.get(header_length..)?).ok();
+    let linux_cooked = |protocol_at: usize, header_length: usize| {
+        let (header, rest) = octets.split_at_checked(header_length)?;
         let protocol = u16::from_be_bytes([header[protocol_at], header[protocol_at + 1]]);
         Some(LaxSlicedPacket::from_ether_type(EtherType(protocol), rest))
     };
-    match link {
-        DataLink::ETHERNET => LaxSlicedPacket::from_ethernet(octets).ok(),
-        DataLink::LINUX_SLL => cooked(14, 16),
-        DataLink::LINUX_SLL2 => cooked(0, 20),
-        // The numbers of the address families differ from system to system, and IP says its own version.
-        DataLink::NULL | DataLink::LOOP => ip_after(4),
-        DataLink::RAW | DataLink::IPV4 | DataLink::IPV6 => ip_after(0),
+    let packet = match link {
+        Linktype::ETHERNET => LaxSlicedPacket::from_ethernet(octets).ok(),
+        Linktype::LINUX_SLL => linux_cooked(14, 16),
+        Linktype::LINUX_SLL2 => linux_cooked(0, 20),
+        // The header holds an address family, whose numbers differ between systems. IP states its own version.
+        Linktype::NULL | Linktype::LOOP => ip_after(4),
+        Linktype::RAW | Linktype::IPV4 | Linktype::IPV6 => ip_after(0),
         _ => return Err(Unusable::UnknownLink),
-    }
-    .ok_or(Unusable::NotTcp)
+    };
+    packet.ok_or(Unusable::NotTcp)
 }

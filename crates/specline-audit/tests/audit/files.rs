@@ -3,29 +3,27 @@
 use std::net::{Ipv6Addr, SocketAddr};
 
 use fastrand::Rng;
-use pcap_file::DataLink;
-use pcap_file::pcapng::PcapNgWriter;
-use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
-use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionBlock;
+use pcap_parser::Linktype;
 use specline_audit::audit;
 
 use crate::dialogue::*;
+use crate::file_formats::ByteOrder;
 use crate::network::*;
 
 /// Each with its header, in which `T` stands for the EtherType.
-pub(crate) const LINKS: [(DataLink, &str); 8] = [
-    (DataLink::ETHERNET, "020000000002 020000000001 T"),
-    (DataLink::ETHERNET, "020000000002 020000000001 8100 0007 T"),
-    (DataLink::ETHERNET, "020000000002 020000000001 88a8 0001 8100 0007 T"),
-    (DataLink::LINUX_SLL, "0000 0304 0006 0000000000000000 T"),
-    (DataLink::LINUX_SLL2, "T 0000 00000001 0304 00 06 0000000000000000"),
-    (DataLink::NULL, "02000000"),
-    (DataLink::LOOP, "00000002"),
-    (DataLink::RAW, ""),
+pub(crate) const LINKS: [(Linktype, &str); 8] = [
+    (Linktype::ETHERNET, "020000000002 020000000001 T"),
+    (Linktype::ETHERNET, "020000000002 020000000001 8100 0007 T"),
+    (Linktype::ETHERNET, "020000000002 020000000001 88a8 0001 8100 0007 T"),
+    (Linktype::LINUX_SLL, "0000 0304 0006 0000000000000000 T"),
+    (Linktype::LINUX_SLL2, "T 0000 00000001 0304 00 06 0000000000000000"),
+    (Linktype::NULL, "02000000"),
+    (Linktype::LOOP, "00000002"),
+    (Linktype::RAW, ""),
 ];
 
 /// Frame 8 is at fault.
-fn faulty() -> Vec<Said> {
+pub(crate) fn faulty() -> Vec<Said> {
     associated(&[apdu(MANAGER, &get(1)), apdu(AGENT, &got(1, 3))])
 }
 
@@ -37,21 +35,15 @@ pub(crate) fn framed(header: &str, packet: &Packet) -> Vec<u8> {
 
 /// Each frame is from another interface, with another link type.
 pub(crate) fn pcapng(packets: &[Packet]) -> Vec<u8> {
-    let mut writer = PcapNgWriter::new(vec![]).unwrap();
-    for (linktype, _) in LINKS {
-        writer.write_pcapng_block(InterfaceDescriptionBlock { linktype, snaplen: 0, options: vec![] }).unwrap();
+    let order = ByteOrder::Little;
+    let mut file = order.section_header();
+    for (link, _) in LINKS {
+        file.extend(order.interface(link, &[]));
     }
-    for (packet, (interface_id, (_, header))) in packets.iter().zip((0..).zip(LINKS).cycle()) {
-        let data = framed(header, packet);
-        let block = EnhancedPacketBlock {
-            interface_id,
-            original_len: data.len() as u32,
-            data: data.into(),
-            ..Default::default()
-        };
-        writer.write_pcapng_block(block).unwrap();
+    for (packet, (interface, (_, header))) in packets.iter().zip((0..).zip(LINKS).cycle()) {
+        file.extend(order.enhanced_packet(interface, 0, &framed(header, packet)));
     }
-    writer.into_inner()
+    file
 }
 
 fn frames_found(capture: &[u8]) -> Vec<u64> {
@@ -72,7 +64,7 @@ fn every_link_type_carries_both_versions_of_ip() {
         }
         assert_eq!(frames_found(&pcapng(&packets)), [8]);
     }
-    let (_, summary) = audited(&pcap_of(DataLink::PPP, [vec![0; 40]]));
+    let (_, summary) = audited(&pcap_of(Linktype::FDDI, [vec![0; 40]]));
     assert_eq!((summary.frames_of_unknown_links, summary.connections), (1, 0));
 }
 

@@ -2,6 +2,7 @@
 
 mod associations;
 mod dialogue;
+mod file_formats;
 mod files;
 mod findings;
 mod gdmo;

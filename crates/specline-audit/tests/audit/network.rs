@@ -1,11 +1,9 @@
 //! Dialogues as TCP segments, and those as capture files.
 
 use std::net::{IpAddr, SocketAddr};
-use std::time::Duration;
 
 use etherparse::PacketBuilder;
-use pcap_file::DataLink;
-use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
+use pcap_parser::Linktype;
 
 use crate::dialogue::Said;
 
@@ -89,18 +87,18 @@ impl Packet {
 }
 
 /// Frame `n` is at `n` tenths of a second.
-pub(crate) fn pcap_of(datalink: DataLink, frames: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
-    let mut writer = PcapWriter::with_header(vec![], PcapHeader { datalink, ..PcapHeader::default() }).unwrap();
+pub(crate) fn pcap_of(link: Linktype, frames: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    let mut file = [0xA1B2_C3D4, 0x0004_0002, 0, 0, 65_535, link.0 as u32].map(u32::to_le_bytes).concat();
     for (frame, number) in frames.into_iter().zip(1..) {
-        writer
-            .write_packet(&PcapPacket::new(Duration::from_millis(100) * number, frame.len() as u32, frame).unwrap())
-            .unwrap();
+        let length = frame.len() as u32;
+        file.extend([number / 10, number % 10 * 100_000, length, length].map(u32::to_le_bytes).concat());
+        file.extend(frame);
     }
-    writer.into_inner()
+    file
 }
 
 pub(crate) fn pcap(packets: &[Packet]) -> Vec<u8> {
-    pcap_of(DataLink::RAW, packets.iter().map(Packet::to_ip))
+    pcap_of(Linktype::RAW, packets.iter().map(Packet::to_ip))
 }
 
 /// The last frame that holds a part of the thing of this index.

@@ -9,7 +9,7 @@ use crate::dialogue::*;
 use crate::network::{pcap, plain};
 
 /// Makes a finding of all that it hears.
-struct Echo;
+pub(crate) struct Echo;
 
 fn echo(at: Moment, message: String) -> Vec<Finding> {
     vec![Finding { frame: at.frame, kind: Kind::Behaviour, message: format!("{message} at {:?}", at.time) }]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use pcap_file::DataLink;
+use pcap_parser::Linktype;
 use specline_audit::Kind;
 
 use crate::dialogue::*;
@@ -109,7 +109,7 @@ fn what_the_capture_lacks_is_no_finding() {
             frames[cut].truncate(length);
             damaged.extend(&packets[cut].holds);
         }
-        let (findings, summary) = audited(&pcap_of(DataLink::RAW, frames));
+        let (findings, summary) = audited(&pcap_of(Linktype::RAW, frames));
         let found = findings.iter().map(|finding| finding.frame).collect_vec();
         let present = faults.iter().filter(|index| packets.iter().any(|packet| packet.holds.contains(index)));
         let possible = present.map(|&index| frame_of(&packets, index)).collect_vec();

@@ -4,49 +4,49 @@
 //! the real addresses, so no privilege is needed.
 
 mod excerpt;
+mod pcap;
 mod read;
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use etherparse::PacketBuilder;
-use pcap_file::DataLink;
-use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
 
 pub use self::excerpt::CapturedRequest;
 
 /// The most that one made-up segment holds, and that goes unacknowledged: well inside the window.
 const SEGMENT: usize = 16 << 10;
 
-/// A pcap file. Its clones write to the same one.
+/// A pcap file that is being written. All clones write to the same file.
 #[derive(Clone)]
-pub struct Capture(Arc<Mutex<Sink>>);
+pub struct Capture(Arc<Mutex<CaptureFile>>);
 
-struct Sink {
-    /// After a failure, that failure: a full disk must not keep the element from being put back.
-    writer: Result<PcapWriter<BufWriter<File>>, String>,
+struct CaptureFile {
+    /// The first write error replaces the writer, and only [`Capture::flush`] reports it. That way a full disk cannot
+    /// stop the runner from putting the element back.
+    writer: Result<BufWriter<File>, String>,
 }
 
 impl Capture {
-    /// Begins a new file.
+    /// Creates the file, or overwrites it.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let header = PcapHeader { datalink: DataLink::RAW, ..PcapHeader::default() };
-        let mut writer =
-            PcapWriter::with_header(BufWriter::new(File::create(path)?), header).map_err(io::Error::other)?;
-        writer.flush().map_err(io::Error::other)?;
-        Ok(Self(Arc::new(Mutex::new(Sink { writer: Ok(writer) }))))
+        let mut writer = BufWriter::new(File::create(path)?);
+        pcap::write_header(&mut writer)?;
+        writer.flush()?;
+        Ok(Self(Arc::new(Mutex::new(CaptureFile { writer: Ok(writer) }))))
     }
 
-    /// Writes out all so far, and says whether anything was lost.
+    /// Writes out all buffered packets. Fails if this write or any earlier one failed.
     pub fn flush(&self) -> io::Result<()> {
-        self.write(None, None).map_err(io::Error::other)
+        self.with_writer(Write::flush).map_err(io::Error::other)
     }
 
+    /// Starts to record a connection, given the manager's address and the agent's.
     pub(crate) fn tap(&self, ends: (SocketAddr, SocketAddr), blanks: Vec<(Vec<u8>, Vec<u8>)>) -> Tap {
         self.tap_at(ends, blanks, None)
     }
@@ -65,22 +65,22 @@ impl Capture {
         tap
     }
 
-    /// Adds a packet, at this time or else now. With no packet, it flushes.
-    fn write(&self, packet: Option<&[u8]>, time: Option<Duration>) -> Result<(), String> {
-        let Sink { writer } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = writer.as_mut().map_err(|error| error.clone())?;
-        let mut attempt = || -> Result<(), Box<dyn std::error::Error>> {
-            if let Some(packet) = packet {
-                let time = time.map_or_else(|| SystemTime::UNIX_EPOCH.elapsed(), Ok)?;
-                file.write_packet(&PcapPacket::new(time, packet.len() as u32, packet)?)?;
-            } else {
-                file.flush()?;
-            }
-            Ok(())
-        };
-        let root_cause =
-            |error: Box<dyn std::error::Error>| error.source().map_or_else(|| error.to_string(), ToString::to_string);
-        attempt().map_err(root_cause).inspect_err(|error| *writer = Err(error.clone()))
+    /// Adds a packet with this time, or else with the current time.
+    fn write_packet(&self, packet: &[u8], time: Option<Duration>) -> Result<(), String> {
+        self.with_writer(|writer| {
+            let time = time.map_or_else(|| SystemTime::UNIX_EPOCH.elapsed(), Ok).map_err(io::Error::other)?;
+            pcap::write_packet(writer, time, packet)
+        })
+    }
+
+    fn with_writer(&self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<(), String> {
+        let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let writer = file.writer.as_mut().map_err(|error| error.clone())?;
+        let outcome = write(writer).map_err(|error| error.to_string());
+        if let Err(error) = &outcome {
+            file.writer = Err(error.clone());
+        }
+        outcome
     }
 }
 
@@ -194,7 +194,7 @@ impl Tap {
         let mut packet = Vec::with_capacity(builder.size(payload.len()));
         if builder.write(&mut packet, payload).is_ok() {
             // The sink keeps a failure for `Capture::flush` to report.
-            let _ = self.capture.write(Some(&packet), self.time);
+            let _ = self.capture.write_packet(&packet, self.time);
         }
     }
 }

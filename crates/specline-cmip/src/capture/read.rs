@@ -3,15 +3,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
-use std::io;
+use std::io::{self, BufReader};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 use std::time::Duration;
 
 use etherparse::{NetSlice, SlicedPacket, TransportSlice};
-use pcap_file::pcap::PcapReader;
 
-use super::Direction;
+use super::{Direction, pcap};
 use crate::presentation;
 use crate::rose::Apdu;
 use crate::session::Spdu;
@@ -57,7 +56,7 @@ impl Message {
 
 /// The entries of a capture. They end at a packet that is cut off, as a killed process leaves one.
 pub(super) struct Entries {
-    packets: PcapReader<File>,
+    file: BufReader<File>,
     /// By the addresses of the manager and the agent.
     open: BTreeMap<(SocketAddr, SocketAddr), Connection>,
     opened: u64,
@@ -109,8 +108,9 @@ impl Partial {
 
 impl Entries {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
-        let packets = PcapReader::new(File::open(path)?).map_err(io::Error::other)?;
-        Ok(Self { packets, open: BTreeMap::new(), opened: 0, ready: VecDeque::new() })
+        let mut file = BufReader::new(File::open(path)?);
+        pcap::read_header(&mut file)?;
+        Ok(Self { file, open: BTreeMap::new(), opened: 0, ready: VecDeque::new() })
     }
 
     fn take_packet(&mut self, packet: &[u8], time: Duration) -> Option<()> {
@@ -152,8 +152,8 @@ impl Iterator for Entries {
 
     fn next(&mut self) -> Option<Entry> {
         while self.ready.is_empty() {
-            let packet = self.packets.next_packet()?.ok()?.into_owned();
-            self.take_packet(packet.data(), packet.timestamp());
+            let (packet, time) = pcap::read_packet(&mut self.file)?;
+            self.take_packet(&packet, time);
         }
         self.ready.pop_front()
     }

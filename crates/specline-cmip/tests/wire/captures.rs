@@ -1,11 +1,10 @@
 //! What the ISODE stack was recorded to send, in both roles.
 
-use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
 use etherparse::{SlicedPacket, TransportSlice};
-use pcap_file::pcap::PcapReader;
+use pcap_parser::parse_pcap;
 use specline_cmip::replay::{Replay, to_agent};
 use specline_cmip::{Manager, Policy};
 use specline_element::{CmipError, Element, Naming, Request, Scope, Service};
@@ -15,9 +14,11 @@ use crate::peer::*;
 /// All that one side sent.
 fn recorded(file: &str, is_agent: bool) -> Vec<u8> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/captures").join(file);
-    let (mut reader, mut said) = (PcapReader::new(File::open(path).unwrap()).unwrap(), vec![]);
-    while let Some(packet) = reader.next_packet() {
-        if let Some(TransportSlice::Tcp(segment)) = SlicedPacket::from_ip(packet.unwrap().data()).unwrap().transport
+    let file = std::fs::read(path).unwrap();
+    let (_, capture) = parse_pcap(&file).unwrap();
+    let mut said = vec![];
+    for packet in capture.blocks {
+        if let Some(TransportSlice::Tcp(segment)) = SlicedPacket::from_ip(packet.data).unwrap().transport
             && (segment.source_port() == 102) == is_agent
         {
             said.extend(segment.payload());
