@@ -18,10 +18,10 @@ const ABRT: Tag = Tag::application(4);
 const USER_INFORMATION: u32 = 30;
 
 const ACSE_VERSION_1: [u8; 4] = [0x80, 2, 7, 0x80];
-/// CMIP's versions, as bits. Where none is stated, 1 is meant.
+/// The bits of CMIP's protocol versions. A peer that states no version means version 1.
 const CMIP_VERSION_1: u8 = 0x80;
 const CMIP_VERSION_2: u8 = 0x40;
-/// The mechanism of X.227 for a plain password.
+/// X.227's authentication mechanism for a plain password.
 const PASSWORD_MECHANISM: [u128; 4] = [2, 2, 3, 1];
 
 pub(crate) const NO_REASON: i64 = 1;
@@ -48,7 +48,7 @@ const USER_DIAGNOSTICS: [&str; 15] = [
 ];
 const PROVIDER_DIAGNOSTICS: [&str; 3] = ["no reason given", "no reason given", "there is no common ACSE version"];
 
-/// What `CMIPUserInfo` says.
+/// The contents of a `CMIPUserInfo`.
 #[derive(Clone)]
 pub(crate) struct CmipInfo {
     versions: u8,
@@ -58,7 +58,7 @@ pub(crate) struct CmipInfo {
 }
 
 impl CmipInfo {
-    /// What an agent answers: the highest common version, and the common units.
+    /// What an agent answers to this proposal: the highest version and the functional units that both sides support.
     pub(crate) fn agreed(&self) -> Self {
         let versions = if self.versions & CMIP_VERSION_2 != 0 { CMIP_VERSION_2 } else { CMIP_VERSION_1 };
         Self { versions, units: Units(self.units.0 & Units::USUAL.0), access_control: None }
@@ -75,12 +75,13 @@ impl CmipInfo {
         };
         let external =
             |number, value: &Option<External>| explicit(context(number), value.as_ref().map(External::encode));
-        let (access_control, user_info) =
-            (external(2, &credentials.access_control), external(3, &credentials.user_info));
+        let access_control = external(2, &credentials.access_control);
+        let user_info = external(3, &credentials.user_info);
         constructed(SEQUENCE, &[&bits(0, self.versions), &bits(1, self.units.0), &access_control, &user_info])
     }
 
-    /// Finds it among the user information: in the CMIP context, or else first.
+    /// Finds it in a PDU's user information: in the `EXTERNAL` with CMIP's presentation context, or else in the first
+    /// that names no context.
     fn find(pdu: &Fields<'_>, cmip: i64) -> Result<Self, Error> {
         let externals = pdu.each(USER_INFORMATION, read_external)?;
         let found =
@@ -111,9 +112,10 @@ fn user_information(cmip: i64, value: &[u8]) -> Vec<u8> {
     constructed(context(USER_INFORMATION), &[&external])
 }
 
-/// A title under this tag, and its qualifier under the next.
+/// Encodes an AP title under the tag `number`, and its AE qualifier under the next tag.
 fn title(number: u32, title: Option<&Title>) -> Vec<u8> {
-    let (process, qualifier) = (title.map(|title| &title.process), title.and_then(|title| title.qualifier.as_ref()));
+    let process = title.map(|title| &title.process);
+    let qualifier = title.and_then(|title| title.qualifier.as_ref());
     [explicit(context(number), process), explicit(context(number + 1), qualifier)].concat()
 }
 
@@ -131,11 +133,11 @@ fn read_application_context(fields: &Fields<'_>) -> Result<Oid, Error> {
     read_oid(&fields.require(context(1), "application-context-name")?.only_child()?)
 }
 
-/// An AARQ.
+/// Encodes an AARQ. Here and below, `cmip` is the number of CMIP's presentation context.
 pub(crate) fn request(profile: &Profile, cmip: i64) -> Vec<u8> {
     let authentication = profile.credentials.password.as_ref().map(|password| {
-        let (requirements, mechanism) =
-            (primitive(context(10), &[7, 0x80]), encode_oid(context(11), &Oid::new(PASSWORD_MECHANISM)));
+        let requirements = primitive(context(10), &[7, 0x80]);
+        let mechanism = encode_oid(context(11), &Oid::new(PASSWORD_MECHANISM));
         [requirements, mechanism, Credentials::authentication_value(password)].concat()
     });
     let info = CmipInfo { versions: CMIP_VERSION_2, units: profile.units, access_control: None };
@@ -152,7 +154,7 @@ pub(crate) fn request(profile: &Profile, cmip: i64) -> Vec<u8> {
     )
 }
 
-/// An AARQ as it was received.
+/// A decoded AARQ.
 pub(crate) struct Request {
     pub context: Oid,
     pub called: Option<Title>,
@@ -173,7 +175,8 @@ impl Request {
         })
     }
 
-    /// An AARE: an acceptance, or a permanent rejection with this diagnostic.
+    /// Encodes the AARE for this request. It accepts, unless `rejection` gives the diagnostic for a permanent
+    /// rejection.
     pub(crate) fn response(&self, rejection: Option<i64>, own: Option<&Title>, cmip: i64) -> Vec<u8> {
         let wrapped = |number, value| constructed(context(number), &[&integer(INTEGER, value)]);
         constructed(
@@ -190,7 +193,7 @@ impl Request {
     }
 }
 
-/// The context and the CMIP information of an AARE that accepts.
+/// Decodes an AARE. Returns its application context and CMIP information, or a failure if it rejects the association.
 pub(crate) fn read_response(octets: &[u8], cmip: i64) -> Result<(Oid, CmipInfo), Failure> {
     let read = || {
         let fields = Fields::of(tagged(Reader::new(octets).only()?, AARE)?)?;
@@ -207,48 +210,30 @@ pub(crate) fn read_response(octets: &[u8], cmip: i64) -> Result<(Oid, CmipInfo),
     read().map_err(|error| Layer::Association.unreadable(error))?
 }
 
-/// What a diagnostic that this side gave means.
+/// The failure that an agent reports when it rejects a manager with this diagnostic.
 pub(crate) fn rejection(diagnostic: i64) -> Failure {
     Layer::Association.failure(format!("the manager was turned away: {}", in_words(diagnostic, &USER_DIAGNOSTICS)))
 }
 
-/// An RLRQ, for the normal reason.
+/// Encodes an RLRQ with the reason `normal`.
 pub(crate) fn release_request() -> Vec<u8> {
     constructed(RLRQ, &[&integer(context(0), 0)])
 }
 
-/// An RLRE, for the normal reason.
+/// Encodes an RLRE with the reason `normal`.
 pub(crate) fn release_response() -> Vec<u8> {
     constructed(RLRE, &[&integer(context(0), 0)])
 }
 
-/// An ABRT by the user, with `CMIPAbortInfo`.
+/// Encodes an ABRT from the service user, with a `CMIPAbortInfo`.
 pub(crate) fn abort(cmip: i64) -> Vec<u8> {
     let by_user = integer(context(0), 0);
     constructed(ABRT, &[&by_user, &user_information(cmip, &constructed(SEQUENCE, &[&by_user]))])
 }
 
-/// What an ABRT means.
+/// Decodes an ABRT into a failure that says who aborted.
 pub(crate) fn read_abort(octets: &[u8]) -> Failure {
     let source = Reader::new(octets).only().and_then(Fields::of).and_then(|fields| fields.integer(context(0)));
     let who = if source == Ok(Some(1)) { "the peer's protocol stack" } else { "the peer" };
     Layer::Association.failure(format!("{who} aborted the association"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_external_is_read_in_each_of_its_forms() {
-        for (text, id) in [
-            ("2808020103a003020101", Some(3)),
-            ("280c06025101020103a003020101", Some(3)),
-            ("28090602510181030201 01", None),
-            ("2880020103a1800403020101 00000000", Some(3)),
-        ] {
-            let octets = hex::decode(text.replace(' ', "")).unwrap();
-            assert_eq!(read_external(Reader::new(&octets).only().unwrap()), Ok((id, &[2, 1, 1][..])), "{text}");
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! The agent's role in one association: requests in, replies and event reports out.
+//! The agent's side of one association. It receives requests, and sends replies and event reports.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -16,12 +16,12 @@ use crate::{Failure, Layer, Policy, Stream, Units, handshake};
 
 /// How long a manager may take to associate, to finish a message that it has begun, or to read.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
-/// How often an idle association looks for events, and for the order to stop.
+/// How often an idle association checks for events, and whether the server is stopping.
 const POLL: Duration = Duration::from_millis(10);
-/// How many replies may be held back at once.
+/// How many requests may wait for their delayed replies at once.
 const MOST_HELD: usize = 256;
 
-/// Serves one manager until it leaves. `open` is given the manager's encoded AE title, if it has one.
+/// Serves one manager until the association ends. `open` gets the manager's encoded AE title, if it has one.
 pub(crate) fn serve<S: Stream, A: Agent>(
     stream: S,
     policy: &Policy,
@@ -45,7 +45,7 @@ struct Conversation<'p, S, A> {
     local_names: LocalNames,
 }
 
-/// An answer whose time has not come.
+/// The answer to one request, held back until it is due.
 struct Held {
     id: i64,
     is_get: bool,
@@ -55,27 +55,29 @@ struct Held {
 
 impl<S: Stream, A: Agent> Conversation<'_, S, A> {
     fn run(&mut self, stop: &AtomicBool) -> Result<(), Failure> {
+        // When the receiver was last not in the middle of a message.
         let mut last_whole = Instant::now();
         while !stop.load(Ordering::Relaxed) {
             let now = Instant::now();
             let wait = self.held.iter().map(|held| held.due.saturating_duration_since(now)).fold(POLL, Duration::min);
             match self.association.receive(&mut Deadline::after(wait))? {
                 Some(Arrival::Released) => return Ok(()),
-                Some(Arrival::Apdu(octets)) => self.take(&octets)?,
-                None if !self.association.transport.is_within_message() => {}
-                None if last_whole.elapsed() > PATIENCE => return Err(Layer::Transport.failure("a message never ends")),
-                None => {
-                    self.send_what_is_due()?;
-                    continue;
+                Some(Arrival::Apdu(octets)) => {
+                    self.handle_apdu(&octets)?;
+                    last_whole = now;
                 }
+                None if !self.association.transport.is_within_message() => last_whole = now,
+                None if last_whole.elapsed() > PATIENCE => {
+                    return Err(Layer::Transport.failure("the manager began a message and did not finish it"));
+                }
+                None => {}
             }
-            last_whole = now;
             self.send_what_is_due()?;
         }
         self.association.abort()
     }
 
-    /// Events go first, so one that a request caused has arrived when its reply does.
+    /// Sends events before replies, so that an event arrives before the reply to the request that caused it.
     fn send_what_is_due(&mut self) -> Result<(), Failure> {
         let operation = if self.policy.confirmed_events { cmip::EVENT_REPORT_CONFIRMED } else { cmip::EVENT_REPORT };
         while let Some(event) = self.agent.due_event().map_err(|_| crashed())? {
@@ -84,7 +86,9 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         }
         let now = Instant::now();
         for held in self.held.extract_if(.., |held| held.due <= now) {
-            held.apdus.iter().for_each(|apdu| self.association.queue(apdu));
+            for apdu in &held.apdus {
+                self.association.queue(apdu);
+            }
         }
         self.association.transport.flush()
     }
@@ -94,7 +98,7 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         Apdu::Invoke { id: self.last_id, linked, operation, argument }.encode()
     }
 
-    fn take(&mut self, octets: &[u8]) -> Result<(), Failure> {
+    fn handle_apdu(&mut self, octets: &[u8]) -> Result<(), Failure> {
         let answer = match Apdu::decode(octets) {
             Ok(Apdu::Invoke { id, .. }) if self.held.iter().any(|held| held.id == id) => {
                 reject(id, Problem::DUPLICATE_INVOCATION)
@@ -105,11 +109,13 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
                 self.perform(id, operation, argument)?
             }
             Ok(Apdu::Invoke { id, .. }) => reject(id, Problem::UNRECOGNIZED_OPERATION),
-            // Whatever becomes of an event report, it is not sent again.
+            // This answers an event report. Reports are never sent again, so the answer does not matter.
             Ok(_) => None,
             Err(_) => Apdu::rejection_of(octets),
         };
-        answer.iter().for_each(|apdu| self.association.queue(apdu));
+        if let Some(apdu) = answer {
+            self.association.queue(&apdu);
+        }
         Ok(())
     }
 
@@ -128,7 +134,7 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         }
     }
 
-    /// Carries out a request and holds its replies for their time. Gives what is to be said at once instead.
+    /// Carries out a request, and holds its replies until they are due. Returns any reject or error to send at once.
     fn perform(&mut self, id: i64, operation: i64, octets: &[u8]) -> Result<Option<Vec<u8>>, Failure> {
         let is_confirmed = cmip::is_confirmed(operation);
         let argument = argument::decode(operation, octets).map(|mut argument| {
@@ -142,7 +148,8 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         };
         match self.agent.respond(&request) {
             Response::Replies(replies, delay) if is_confirmed => {
-                let (apdus, due) = (self.answer(id, &request, &replies), Instant::now() + delay + self.policy.delay);
+                let apdus = self.answer(id, &request, &replies);
+                let due = Instant::now() + delay + self.policy.delay;
                 self.held.push(Held { id, is_get: operation == cmip::GET, due, apdus });
                 Ok(None)
             }
@@ -155,7 +162,7 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         }
     }
 
-    /// Checks a request against the agreed units.
+    /// Refuses a request that is atomic, or that needs functional units which were not agreed.
     fn admit(&self, Argument { request, is_atomic }: Argument) -> Result<Request, Flaw> {
         if is_atomic {
             return Err(Flaw::Refused(CmipError::SyncNotSupported, integer(ENUMERATED, argument::ATOMIC)));
@@ -166,7 +173,8 @@ impl<S: Stream, A: Agent> Conversation<'_, S, A> {
         Ok(request)
     }
 
-    /// One result or error; or, for the objects in a scope, a linked reply each and then an empty result.
+    /// Encodes the answer to a request. That is one result or error, or, for a scope, a linked reply for each object
+    /// and then an empty result.
     fn answer(&mut self, id: i64, request: &Request, replies: &[Reply]) -> Vec<Vec<u8>> {
         let operation = cmip::operation(&request.service);
         match replies {

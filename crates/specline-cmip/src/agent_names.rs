@@ -1,21 +1,21 @@
-//! Local names in the requests that an agent gets. The [`Agent`] behind it knows only global ones.
+//! Translates the local names in a manager's requests, because an [`Agent`] knows only global names.
 
 use specline_element::{Agent, Request, Response, Scope, Service, actual_class, object_class};
 use specline_gdmo::{Model, ObjectName, Rdn};
 
 use crate::forms::{LocalIdentifiers, Translator, View, as_local};
 
-/// How one manager's local names are made global.
+/// The state for translating one manager's local names.
 #[derive(Default)]
 pub(crate) struct LocalNames {
-    /// The agent's only top object; or the root, if it has none or several.
+    /// The agent's top object, once it has been looked up. It is the root if the agent has no top object or several.
     top: Option<ObjectName>,
-    /// What went before the manager's latest local name. The names in its values are taken to be alike.
+    /// The prefix that made the manager's latest local name global. Local names inside values get the same prefix.
     latest_prefix: Option<ObjectName>,
 }
 
 impl LocalNames {
-    /// Makes a request's names global; with a model, also those in its values.
+    /// Makes the names in a request global. Names inside its values are translated only if there is a model.
     pub(crate) fn resolve(&mut self, agent: &mut impl Agent, model: Option<&Model>, request: &mut Request) {
         self.resolve_name(agent, &mut request.name);
         if let Service::Create { reference: Some(reference), .. } = &mut request.service {

@@ -1,4 +1,4 @@
-//! An established association, the same for both roles: APDUs either way, until a release or an abort.
+//! An established association. Either role sends and receives APDUs on it, until a release or an abort.
 
 use std::collections::VecDeque;
 
@@ -10,13 +10,13 @@ use crate::{Failure, Layer, Stream, acse};
 pub(crate) struct Association<S> {
     pub transport: Transport<S>,
     contexts: Contexts,
-    /// APDUs that came in one message with an earlier one.
+    /// APDUs that have been received but not yet returned. One message may hold several.
     arrived: VecDeque<Vec<u8>>,
 }
 
 pub(crate) enum Arrival {
     Apdu(Vec<u8>),
-    /// The peer asked for a release, and has been given it.
+    /// The peer asked for a release, and it has been granted.
     Released,
 }
 
@@ -35,7 +35,7 @@ impl<S: Stream> Association<S> {
         self.transport.flush()
     }
 
-    /// What comes next, or nothing by the deadline. After a failure the association is over.
+    /// Waits for the next APDU or a release. Returns `None` at the deadline. After a failure the association is over.
     pub(crate) fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Arrival>, Failure> {
         while self.arrived.is_empty() {
             let Some(message) = self.transport.receive(deadline)? else { return Ok(None) };
@@ -48,15 +48,18 @@ impl<S: Stream> Association<S> {
                 Ok(other) => Err(other.out_of_turn()),
                 Err(failure) => Err(failure),
             };
-            // The failure says more than any trouble in reporting it could.
-            let values = values.inspect_err(|_| drop(self.transport.send(&Spdu::Abort(&[]).encode())))?;
-            self.arrived
-                .extend(values.into_iter().filter(|(id, _)| *id == self.contexts.cmip).map(|(_, apdu)| apdu.to_vec()));
+            let values = values.inspect_err(|_| {
+                // The original failure says more than a failure to send the abort would.
+                let _ = self.transport.send(&Spdu::Abort(&[]).encode());
+            })?;
+            let apdus = values.into_iter().filter(|(id, _)| *id == self.contexts.cmip);
+            self.arrived.extend(apdus.map(|(_, apdu)| apdu.to_vec()));
         }
         Ok(self.arrived.pop_front().map(Arrival::Apdu))
     }
 
-    /// Asks for a release as the association's initiator, and waits for it. Data still on its way is dropped.
+    /// Asks for a release as the association's initiator, and waits for the answer. Data that arrives meanwhile is
+    /// dropped.
     pub(crate) fn release(&mut self, deadline: &mut Deadline) -> Result<(), Failure> {
         self.transport.send(&Spdu::Finish(&self.control(&acse::release_request())).encode())?;
         loop {
@@ -66,7 +69,7 @@ impl<S: Stream> Association<S> {
                 .ok_or_else(|| deadline.missed(Layer::Association, "answer to the release"))?;
             match Spdu::decode(&message)? {
                 Spdu::Disconnect(_) => return Ok(()),
-                // RFC 1698: where both ask at once, the initiator waits for the other's answer.
+                // RFC 1698: if both sides ask for a release at once, the initiator waits for the other's answer.
                 Spdu::Data(_) | Spdu::Finish(_) => {}
                 Spdu::NotFinished => return self.abort(),
                 Spdu::Abort(data) => return Err(aborted(data)),
@@ -89,7 +92,7 @@ impl<S: Stream> Association<S> {
     }
 }
 
-/// Which layer of the peer aborted, from the user data of its ABORT.
+/// Works out from the user data of an ABORT which layer of the peer aborted.
 pub(crate) fn aborted(data: &[u8]) -> Failure {
     match presentation::read_abort(data) {
         Some(abort) => acse::read_abort(abort),

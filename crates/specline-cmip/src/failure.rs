@@ -1,4 +1,4 @@
-//! Why a conversation could not go on, and in which layer.
+//! Why an association failed, and in which layer.
 
 use std::fmt;
 
@@ -20,7 +20,7 @@ pub enum Layer {
 }
 
 impl Layer {
-    /// From the bottom up.
+    /// All layers, from the lowest up.
     pub const ALL: [Self; 7] =
         [Self::Tcp, Self::Transport, Self::Session, Self::Presentation, Self::Association, Self::Rose, Self::Cmip];
 
@@ -35,21 +35,30 @@ impl Layer {
 
 impl fmt::Display for Layer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["TCP", "transport", "session", "presentation", "association", "ROSE", "CMIP"][*self as usize])
+        f.pad(match self {
+            Self::Tcp => "TCP",
+            Self::Transport => "transport",
+            Self::Session => "session",
+            Self::Presentation => "presentation",
+            Self::Association => "association",
+            Self::Rose => "ROSE",
+            Self::Cmip => "CMIP",
+        })
     }
 }
 
-/// What went wrong, in words. It never quotes what was sent, so it holds no secret.
+/// A failure in one layer of the stack. Its message never quotes the octets that were sent, so it holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
-    /// Where.
+    /// The layer that failed.
     pub layer: Layer,
-    /// What.
+    /// What went wrong.
     pub message: String,
 }
 
 impl Failure {
-    /// A TCP connection that stood and is then closed was given up by the layer that was asked for something.
+    /// Moves a TCP failure to the `layer` that was waiting for an answer to `question`. A peer that closes an
+    /// established connection at that point is refusing in that layer.
     pub(crate) fn instead_of_answer(self, layer: Layer, question: &str) -> Self {
         if self.layer == Layer::Tcp {
             layer.failure(format!("no answer to {question}: {}", self.message))
@@ -78,7 +87,7 @@ impl From<Failure> for RigError {
     }
 }
 
-/// The words for a reason code, from a list that begins at 0.
+/// The meaning of a reason code. `meanings` starts at code 0.
 pub(crate) fn in_words(code: i64, meanings: &[&str]) -> String {
     let meaning = usize::try_from(code).ok().and_then(|index| meanings.get(index));
     meaning.map_or_else(|| format!("reason {code}"), |&meaning| meaning.to_owned())

@@ -1,4 +1,4 @@
-//! Setting an association up, layer by layer, from either side.
+//! Sets up an association, layer by layer, as the manager or as the agent.
 
 use specline_asn1::Oid;
 
@@ -19,14 +19,16 @@ pub struct Terms {
     pub units: Units,
 }
 
-/// The longest selector or title that is sent back to a peer.
+/// The longest selector that an agent accepts, since it must send the selector back.
 const LONGEST_ECHO: usize = 1024;
 
+/// Sets up an association as the manager.
 pub(crate) fn initiate<S: Stream>(
     mut transport: Transport<S>,
     profile: &Profile,
 ) -> Result<(Association<S>, Terms), Failure> {
-    let (Profile { calling, called, .. }, contexts) = (profile, Contexts::PROPOSED);
+    let Profile { calling, called, .. } = profile;
+    let contexts = Contexts::PROPOSED;
     let data =
         presentation::connect(&calling.presentation, &called.presentation, &acse::request(profile, contexts.cmip));
     transport
@@ -57,8 +59,8 @@ pub(crate) fn initiate<S: Stream>(
     Ok((Association::new(transport, contexts), terms))
 }
 
-/// Which layer refused, and why, from a REFUSE. Each layer passes up only what it has no objection to, so the lowest
-/// one that gives a reason of its own is the one that refused.
+/// Works out from a REFUSE which layer of the peer refused, and why. A layer passes a request up only if it accepts it,
+/// so the lowest layer that gives its own reason is the one that refused.
 pub(crate) fn refusal(reason: u8, data: &[u8], cmip: i64, needed: &[presentation::Needed]) -> Failure {
     if data.is_empty() || session::is_own_refusal(reason) {
         return session::refusal(reason);
@@ -69,14 +71,14 @@ pub(crate) fn refusal(reason: u8, data: &[u8], cmip: i64, needed: &[presentation
     }
 }
 
-/// Gives the association, the functional units agreed, and the manager's title.
+/// Sets up an association as the agent. Returns it with the agreed functional units and the manager's title.
 pub(crate) fn respond<S: Stream>(
     mut transport: Transport<S>,
     policy: &Policy,
     deadline: &mut Deadline,
 ) -> Result<(Association<S>, Units, Option<Title>), Failure> {
     let own = &policy.own;
-    let differs = |own: &[u8], called: &[u8]| !own.is_empty() && own != called || called.len() > LONGEST_ECHO;
+    let differs = |own: &[u8], called: &[u8]| (!own.is_empty() && own != called) || called.len() > LONGEST_ECHO;
     transport.accept(&own.transport, deadline)?;
     let message = transport.receive(deadline)?.ok_or_else(|| deadline.missed(Layer::Session, "association request"))?;
     let mut refuse =

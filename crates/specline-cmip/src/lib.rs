@@ -1,5 +1,5 @@
-//! CMIP over TCP, in both roles: a [`Manager`] that is an `Element` to the runner, and a [`Server`] for any `Agent`.
-//! [`observe`] follows a conversation between two others.
+//! CMIP over TCP, in both roles. A [`Manager`] is an `Element` that the runner can use, and a [`Server`] serves any
+//! `Agent`. [`observe`] follows the traffic between another manager and agent.
 //!
 //! | Layer | Standard | Module |
 //! |---|---|---|
@@ -10,8 +10,8 @@
 //! | remote operations | X.880 | `rose` |
 //! | management | X.711 | `cmip` |
 //!
-//! Any BER is read, and the shortest definite form is written. Attribute, action and event values pass as they are.
-//! So do local names and identifiers, until [`forms`] translates them.
+//! The decoders accept any BER, and the encoders write the shortest definite form. The values of attributes, actions
+//! and events pass through unchanged. So do local names and identifiers, unless [`forms`] is used to translate them.
 
 mod acse;
 mod agent;
@@ -19,6 +19,7 @@ mod agent_names;
 mod association;
 mod capture;
 mod cmip;
+mod credentials;
 mod failure;
 pub mod forms;
 mod handshake;
@@ -35,12 +36,13 @@ mod tlv;
 mod transport;
 
 pub use capture::{Capture, CapturedRequest};
+pub use credentials::{Credentials, External};
 pub use failure::{Failure, Layer};
 pub use handshake::Terms;
 pub use manager::Manager;
-pub use profile::{Credentials, Endpoint, External, Policy, Profile, Title, Units};
+pub use profile::{Endpoint, Policy, Profile, Title, Units};
 pub use server::{Server, Stopper};
 pub use stream::{Socket, Stream};
 
-/// The longest message that is taken, in octets.
+/// The longest message that is accepted, in octets.
 pub const MAX_MESSAGE: usize = 16 << 20;

@@ -1,4 +1,4 @@
-//! The manager's role: one request at a time, with event reports at any moment.
+//! The manager's side of an association. It sends one request at a time, and accepts event reports at any moment.
 
 use std::collections::VecDeque;
 use std::net::{TcpStream, ToSocketAddrs};
@@ -7,34 +7,35 @@ use std::time::Duration;
 use specline_element::{CmipError, Element, Event, Reply, Request, RigError, Scope};
 
 use crate::association::{Arrival, Association};
+use crate::capture::Tap;
 use crate::cmip::{self, argument, error, event, result};
 use crate::rose::{Apdu, Problem};
 use crate::tlv::{INTEGER, integer};
 use crate::transport::{Deadline, Transport};
 use crate::{Capture, Failure, Layer, Profile, Socket, Stream, Terms, Units, handshake};
 
-/// How many octets of linked replies one request may bring.
+/// How many octets of linked replies one request may have.
 const MOST_REPLY_OCTETS: usize = 256 << 20;
-/// How many octets of events may wait to be taken. Beyond, the oldest are dropped.
+/// How many octets of events may be queued. Beyond that, the oldest events are dropped.
 const MOST_EVENT_OCTETS: usize = 16 << 20;
-/// What holding one reply or event costs beside its octets.
+/// The memory that a stored reply or event takes in addition to its octets.
 const OVERHEAD: usize = 256;
 
 /// An association with an agent. Names and identifiers keep the forms that they have on the wire; see [`crate::forms`].
 pub struct Manager<S: Stream = Socket> {
-    /// Once it is over, why.
+    /// Once the association has ended, this holds the reason.
     association: Result<Association<S>, Failure>,
     profile: Profile,
     terms: Terms,
     last_id: i64,
-    /// Each with its weight against [`MOST_EVENT_OCTETS`].
+    /// The queued events, each with the size that it counts towards [`MOST_EVENT_OCTETS`].
     events: VecDeque<(Event, usize)>,
     event_octets: usize,
     dropped_events: u64,
 }
 
 impl Manager {
-    /// Connects to `host:port` and associates. All that passes goes into `capture`.
+    /// Connects to `host:port` and sets up an association. All traffic is recorded in `capture`.
     pub fn connect(address: &str, profile: &Profile, capture: Option<&Capture>) -> Result<Self, Failure> {
         let unreachable = |error| Layer::Tcp.failure(format!("cannot connect to {address}: {error}"));
         let mut outcome = Err(std::io::Error::other("the name has no address"));
@@ -42,9 +43,11 @@ impl Manager {
             outcome = outcome.or_else(|_| TcpStream::connect_timeout(&candidate, profile.timeout));
         }
         let stream = outcome.map_err(unreachable)?;
-        let ends = (stream.local_addr().map_err(unreachable)?, stream.peer_addr().map_err(unreachable)?);
-        let tap = capture.map(|capture| capture.tap(ends, profile.credentials.blanks()));
-        Self::associate(Transport::new(Socket::new(stream, profile.timeout).map_err(unreachable)?, tap), profile)
+        let own = stream.local_addr().map_err(unreachable)?;
+        let peer = stream.peer_addr().map_err(unreachable)?;
+        let tap = capture.map(|capture| Tap::open(capture, own, peer, profile.credentials.redactions(), None));
+        let socket = Socket::new(stream, profile.timeout).map_err(unreachable)?;
+        Self::associate(Transport::new(socket, tap), profile)
     }
 }
 
@@ -72,12 +75,12 @@ impl<S: Stream> Manager<S> {
         &self.terms
     }
 
-    /// Whether the association still stands. A timeout or a reject leaves it standing.
+    /// Whether the association is still up. A timeout or a reject does not end it.
     pub fn is_associated(&self) -> bool {
         self.association.is_ok()
     }
 
-    /// Works on the association, and lets go of it if that fails.
+    /// Calls `work` on the association, and drops the association if that fails.
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Association<S>) -> Result<T, Failure>) -> Result<T, Failure> {
         let outcome = work(self.association.as_mut().map_err(|failure| failure.clone())?);
         outcome.inspect_err(|failure| self.association = Err(failure.clone()))
@@ -106,9 +109,12 @@ impl<S: Stream> Manager<S> {
         if let Some(units) = Units::needed_by(request).find(|&units| !self.terms.units.has(units)) {
             return Err(Layer::Cmip.failure(units.not_agreed()));
         }
-        let (service, operation) = (&request.service, cmip::operation(&request.service));
+        let service = &request.service;
+        let operation = cmip::operation(service);
         let own = self.invoke(operation, &argument::encode(request, &self.profile))?;
-        let (mut replies, mut weight, mut deadline) = (vec![], 0, Deadline::after(self.profile.timeout));
+        let mut replies = vec![];
+        let mut weight = 0;
+        let mut deadline = Deadline::after(self.profile.timeout);
         let unreadable = |error| Layer::Cmip.unreadable(error);
         while let Some(octets) = self.receive(&mut deadline)? {
             let last = match self.read(&octets)? {
@@ -132,7 +138,9 @@ impl<S: Stream> Manager<S> {
                 }
                 Apdu::ReturnResult { id, result, .. } if id == own => {
                     let reply = result::decode(service, result).map_err(unreadable)?;
-                    Some(reply).filter(|reply| *reply != Reply::default() || replies.is_empty() && !is_scoped)
+                    // A result with no contents only ends the linked replies, or says that the scope selected nothing.
+                    let is_reply = reply != Reply::default() || (replies.is_empty() && !is_scoped);
+                    is_reply.then_some(reply)
                 }
                 Apdu::ReturnError { id, error, parameter } if id == own => {
                     let unknown = || {
@@ -140,7 +148,8 @@ impl<S: Stream> Manager<S> {
                     };
                     Some(error::decode(error::numbered(error).ok_or_else(unknown)?, parameter).map_err(unreadable)?)
                 }
-                // A stack that decodes values with the rest of the argument has no other way to refuse a wrong one.
+                // This counts as a refusal. A stack that decodes values together with the argument has no other way to
+                // refuse a malformed value.
                 Apdu::Reject { id, problem: Problem::MISTYPED_ARGUMENT } if id == Some(own) && service.has_value() => {
                     Some(Reply { refusal: Some(CmipError::MistypedArgument.into()), ..Reply::default() })
                 }
@@ -155,6 +164,7 @@ impl<S: Stream> Manager<S> {
             replies.extend(last);
             return Ok(replies);
         }
+        // The request has timed out.
         if operation == cmip::GET && is_scoped && self.terms.units.has(Units::CANCEL_GET) {
             self.invoke(cmip::CANCEL_GET, &integer(INTEGER, own))?;
         }
@@ -166,14 +176,14 @@ impl<S: Stream> Manager<S> {
         Apdu::decode(octets).or_else(|error| {
             // It may have been an event report.
             self.dropped_events += 1;
-            Apdu::rejection_of(octets)
-                .into_iter()
-                .try_for_each(|reject| self.attempt(|association| association.send(&reject)))?;
+            if let Some(reject) = Apdu::rejection_of(octets) {
+                self.attempt(|association| association.send(&reject))?;
+            }
             Err(Layer::Rose.unreadable(error))
         })
     }
 
-    /// Deals with what answers no request that is still awaited. A late reply ends here.
+    /// Handles an APDU that does not answer the current request. It queues an event report, and drops a late reply.
     fn attend(&mut self, apdu: Apdu<'_>) -> Result<(), Failure> {
         let Apdu::Invoke { id, operation, argument, .. } = apdu else { return Ok(()) };
         let problem = match (operation, event::decode(argument)) {
@@ -181,8 +191,10 @@ impl<S: Stream> Manager<S> {
             (cmip::EVENT_REPORT | cmip::EVENT_REPORT_CONFIRMED, Ok(event)) => {
                 let confirmation = (operation == cmip::EVENT_REPORT_CONFIRMED).then(|| event::confirmation(&event));
                 self.keep(event, argument.len() + OVERHEAD);
-                return confirmation
-                    .map_or(Ok(()), |result| self.send(Apdu::ReturnResult { id, operation, result: &result }));
+                return match confirmation {
+                    Some(result) => self.send(Apdu::ReturnResult { id, operation, result: &result }),
+                    None => Ok(()),
+                };
             }
             (cmip::EVENT_REPORT | cmip::EVENT_REPORT_CONFIRMED, Err(_)) => {
                 self.dropped_events += 1;
@@ -207,7 +219,7 @@ impl<S: Stream> Manager<S> {
         Some(event)
     }
 
-    /// Attends to the next APDU. False if none comes by the deadline.
+    /// Receives and handles one APDU while no request is open. Returns false if none comes by the deadline.
     fn listen(&mut self, deadline: &mut Deadline) -> Result<bool, Failure> {
         let Some(octets) = self.receive(deadline)? else { return Ok(false) };
         let apdu = self.read(&octets)?;
@@ -242,7 +254,7 @@ impl<S: Stream> Element for Manager<S> {
         self.profile.manager_title()
     }
 
-    /// Goes on confirming event reports meanwhile. A lost link shows at the next request.
+    /// Event reports are still confirmed during the pause. If the link is lost, the next request reports that.
     fn pause(&mut self, time: Duration) {
         let mut deadline = Deadline::after(time);
         while self.listen(&mut deadline) == Ok(true) {}

@@ -16,9 +16,14 @@ const SMASE: &[u128] = &[2, 9, 0, 1, 1];
 
 const USER_DATA: Tag = Tag::application(1);
 const NORMAL_MODE: [u8; 5] = [0xA0, 3, 0x80, 1, 1];
-/// No peer needs nearly as many, and the answer must fit a session parameter.
+/// How many proposed contexts are answered. The answer must fit in a session parameter, and no peer needs this many.
 const MOST_CONTEXTS: usize = 64;
 
+// The reasons for rejecting one context.
+const UNSUPPORTED_ABSTRACT_SYNTAX: i64 = 1;
+const UNSUPPORTED_TRANSFER_SYNTAX: i64 = 2;
+
+// The reasons for refusing the connection.
 pub(crate) const UNKNOWN_ADDRESS: i64 = 3;
 pub(crate) const UNREADABLE_USER_DATA: i64 = 6;
 const REFUSAL_REASONS: [&str; 8] = [
@@ -32,7 +37,7 @@ const REFUSAL_REASONS: [&str; 8] = [
     "no service access point is available",
 ];
 
-/// The numbers by which one connection knows its two abstract syntaxes.
+/// The ids of the presentation contexts for ACSE and CMIP on one connection.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Contexts {
     pub acse: i64,
@@ -43,7 +48,7 @@ impl Contexts {
     pub(crate) const PROPOSED: Self = Self { acse: 1, cmip: 3 };
 }
 
-/// One value of the layer above, and the context that it is in.
+/// A presentation data value: the id of its context, and its encoding.
 pub(crate) type Value<'a> = (i64, &'a [u8]);
 
 pub(crate) fn user_data((id, value): Value<'_>) -> Vec<u8> {
@@ -64,7 +69,7 @@ fn values(user_data: Element<'_>) -> Result<Vec<Value<'_>>, Error> {
     Ok(values)
 }
 
-/// The values in a PDV list or an EXTERNAL: a single type, or octets that may hold several.
+/// The encoded values in a PDV list or an EXTERNAL. `single-ASN1-type` holds one, and `octet-aligned` may hold several.
 pub(crate) fn encodings<'a>(fields: &Fields<'a>) -> Result<Vec<&'a [u8]>, Error> {
     let held = fields.any_of(&[0, 1]).ok_or_else(|| fields.missing("encoding"))?;
     let is_segmented =
@@ -81,12 +86,12 @@ fn normal_mode_parameters(octets: &[u8]) -> Result<Fields<'_>, Error> {
     Fields::of(Fields::of(tagged(Reader::new(octets).only()?, SET)?)?.require(context(2), "normal-mode-parameters")?)
 }
 
-/// The one value that a connecting or aborting PDU carries, if any.
+/// The first value in the user data of a connect or abort PDU, if there is one.
 fn only_value<'a>(fields: &Fields<'a>) -> Result<Option<&'a [u8]>, Error> {
     Ok(fields.get(USER_DATA).map(values).transpose()?.and_then(|values| Some(values.first()?.1)))
 }
 
-/// A CP, which proposes ACSE, CMIP and the systems management syntax.
+/// Encodes a CP (connect) PDU, which proposes the abstract syntaxes of ACSE, CMIP and systems management.
 pub(crate) fn connect(calling: &[u8], called: &[u8], request: &[u8]) -> Vec<u8> {
     let Contexts { acse, cmip } = Contexts::PROPOSED;
     let proposals = [(acse, ACSE), (cmip, CMIP), (5, SMASE)].map(|(id, syntax)| {
@@ -100,36 +105,41 @@ pub(crate) fn connect(calling: &[u8], called: &[u8], request: &[u8]) -> Vec<u8> 
     constructed(SET, &[&NORMAL_MODE, &constructed(context(2), &parameters)])
 }
 
-/// A CP as it was received.
+/// A decoded CP (connect) PDU.
 pub(crate) struct Proposal<'a> {
+    /// The called presentation selector.
     pub called: Vec<u8>,
-    /// None unless both ACSE and CMIP were proposed in BER.
+    /// `None` unless both ACSE and CMIP were proposed in BER.
     pub contexts: Option<Contexts>,
-    /// The number of each context, in the order proposed.
+    /// The id of each context, in the order proposed.
     pub ids: Vec<Option<i64>>,
-    /// The verdict on each context, in the order proposed.
+    /// The encoded list that accepts or rejects each context, for the answer.
     results: Vec<u8>,
+    /// The encoded AARQ.
     pub request: &'a [u8],
 }
 
 impl<'a> Proposal<'a> {
     pub(crate) fn decode(octets: &'a [u8]) -> Result<Self, Error> {
-        let (fields, mut acse, mut cmip) = (normal_mode_parameters(octets)?, None, None);
+        let fields = normal_mode_parameters(octets)?;
+        let mut acse = None;
+        let mut cmip = None;
         let mut ids = vec![];
         let mut results = fields.each(4, |item| {
             let item = Fields::of(item)?;
-            let (id, syntax) = (item.integer(INTEGER)?, read_oid(&item.require(OID, "abstract-syntax-name")?)?);
+            let id = item.integer(INTEGER)?;
+            let syntax = read_oid(&item.require(OID, "abstract-syntax-name")?)?;
             ids.push(id);
             let mut transfers = item.require(SEQUENCE, "transfer-syntax-name-list")?.children()?.flatten();
             let rejected = |reason| constructed(SEQUENCE, &[&integer(context(0), 2), &integer(context(2), reason)]);
+            if !transfers.any(|name| read_oid(&name).is_ok_and(|name| name.arcs() == BER)) {
+                return Ok(rejected(UNSUPPORTED_TRANSFER_SYNTAX));
+            }
             match syntax.arcs() {
-                _ if !transfers.any(|name| read_oid(&name).is_ok_and(|name| name.arcs() == BER)) => {
-                    return Ok(rejected(2));
-                }
                 ACSE => acse = id,
                 CMIP => cmip = id,
                 SMASE => {}
-                _ => return Ok(rejected(1)),
+                _ => return Ok(rejected(UNSUPPORTED_ABSTRACT_SYNTAX)),
             }
             Ok(constructed(SEQUENCE, &[&integer(context(0), 0), &primitive(context(1), &object_identifier(BER)[2..])]))
         })?;
@@ -143,37 +153,37 @@ impl<'a> Proposal<'a> {
         })
     }
 
-    /// The contexts that its association cannot do without.
+    /// The contexts that the association needs.
     pub(crate) fn needed(&self) -> Vec<Needed> {
         let Some(Contexts { acse, cmip }) = self.contexts else { return vec![] };
         let place = |(id, name)| Some((self.ids.iter().position(|own| *own == Some(id))?, name));
         [(acse, "ACSE"), (cmip, "CMIP")].into_iter().filter_map(place).collect()
     }
 
-    /// A CPA.
+    /// Encodes a CPA (accept) PDU.
     pub(crate) fn accept(&self, response: Value<'_>) -> Vec<u8> {
         let responding = selector(3, &self.called);
         constructed(SET, &[&NORMAL_MODE, &constructed(context(2), &[&responding, &self.results, &user_data(response)])])
     }
 
-    /// A CPR that carries the association's refusal.
+    /// Encodes a CPR (refuse) PDU that carries a rejecting AARE.
     pub(crate) fn refuse_for_user(&self, response: Value<'_>) -> Vec<u8> {
         constructed(SEQUENCE, &[&self.results, &user_data(response)])
     }
 
-    /// A CPR of this layer's own.
+    /// Encodes a CPR (refuse) PDU for a refusal by the presentation layer itself.
     pub(crate) fn refuse(&self, reason: i64) -> Vec<u8> {
         constructed(SEQUENCE, &[&self.results, &integer(context(10), reason)])
     }
 }
 
-/// A context that an association cannot do without: its place among those proposed, and the name of its syntax.
+/// A context that an association needs: its index among those proposed, and the name of its abstract syntax.
 pub(crate) type Needed = (usize, &'static str);
 
-/// Those of [`connect`].
+/// The needed contexts among those that [`connect`] proposes.
 pub(crate) const NEEDED: [Needed; 2] = [(0, "ACSE"), (1, "CMIP")];
 
-/// Whether a CPA or CPR takes each context, in the order proposed.
+/// Whether a CPA or CPR accepts each context, in the order proposed.
 fn verdicts(fields: &Fields<'_>) -> Result<Vec<bool>, Error> {
     fields.each(5, |result| Ok(Fields::of(result)?.integer(context(0))? == Some(0)))
 }
@@ -186,7 +196,7 @@ pub(crate) fn require_contexts(verdicts: &[bool], needed: &[Needed]) -> Result<(
     }
 }
 
-/// Whether a CPA takes each context, in the order proposed; and the association's response.
+/// Decodes a CPA. Returns whether it accepts each context, in the order proposed, and the encoded AARE.
 pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), Failure> {
     let read = || {
         let fields = normal_mode_parameters(octets)?;
@@ -195,13 +205,13 @@ pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), Failure
     read().map_err(|error| Layer::Presentation.unreadable(error))
 }
 
-/// The association's response in the CPA that answers [`connect`].
+/// Returns the encoded AARE from the CPA that answers [`connect`].
 pub(crate) fn read_acceptance(octets: &[u8]) -> Result<&[u8], Failure> {
     let (verdicts, response) = read_verdicts(octets)?;
     require_contexts(&verdicts, &NEEDED).map(|()| response)
 }
 
-/// The association's response in a CPR; the failure, if it is this layer that refuses.
+/// Returns the encoded AARE from a CPR, or a failure if the presentation layer itself refused.
 pub(crate) fn read_refusal<'a>(octets: &'a [u8], needed: &[Needed]) -> Result<&'a [u8], Failure> {
     let read = || {
         let fields = Fields::of(Reader::new(octets).only()?)?;
@@ -211,7 +221,7 @@ pub(crate) fn read_refusal<'a>(octets: &'a [u8], needed: &[Needed]) -> Result<&'
     let refused = |reason| {
         Layer::Presentation.failure(format!("the peer refused the connection: {}", in_words(reason, &REFUSAL_REASONS)))
     };
-    // Reason 0 says nothing, so a response of the layer above says more.
+    // Reason 0 is "not specified", so an AARE says more if there is one.
     if let Some(reason) = reason.filter(|&reason| reason != 0) {
         return Err(refused(reason));
     }
@@ -219,12 +229,12 @@ pub(crate) fn read_refusal<'a>(octets: &'a [u8], needed: &[Needed]) -> Result<&'
     response.ok_or_else(|| refused(0))
 }
 
-/// An ARU.
+/// Encodes an ARU (user abort) PDU.
 pub(crate) fn abort(value: Value<'_>) -> Vec<u8> {
     constructed(context(0), &[&user_data(value)])
 }
 
-/// The association's abort in an ARU; none in an ARP, which is the presentation layer's own.
+/// Returns the encoded ABRT from an ARU. Returns `None` for an ARP, which is an abort by the presentation layer itself.
 pub(crate) fn read_abort(octets: &[u8]) -> Option<&[u8]> {
     only_value(&Fields::of(Reader::new(octets).only().ok()?).ok()?).ok()?
 }

@@ -1,4 +1,4 @@
-//! Either role with no socket: recorded or arbitrary bytes stand for the peer. Tests and fuzzers use it.
+//! Runs a manager or an agent against a fixed sequence of bytes in place of a socket. Tests and fuzzers use it.
 
 use std::io;
 use std::sync::atomic::AtomicBool;
@@ -9,16 +9,16 @@ use specline_gdmo::ObjectName;
 
 use crate::{Failure, Manager, Policy, Profile, Stream, agent};
 
-/// A peer that says what it was given, whatever it hears, and then closes the connection.
+/// A peer that sends fixed bytes, whatever it receives, and then closes the connection.
 pub struct Replay<'r> {
     rest: &'r [u8],
     piece: usize,
-    /// All that it has heard.
+    /// All the bytes that it has received.
     pub heard: Vec<u8>,
 }
 
 impl<'r> Replay<'r> {
-    /// One whose bytes arrive in pieces of at most this size.
+    /// Creates a peer whose bytes arrive in pieces of at most this size.
     pub fn new(bytes: &'r [u8], piece: usize) -> Self {
         Self { rest: bytes, piece: piece.max(1), heard: vec![] }
     }
@@ -36,7 +36,7 @@ impl Stream for &mut Replay<'_> {
     }
 }
 
-/// Has an agent serve a manager that says `bytes`. Gives all that the agent said, and how the conversation ended.
+/// Runs an agent against a manager that sends `bytes`. Returns all that the agent sent, and how the association ended.
 pub fn to_agent<A: Agent>(
     bytes: &[u8],
     policy: &Policy,
@@ -47,7 +47,7 @@ pub fn to_agent<A: Agent>(
     (manager.heard, ending)
 }
 
-/// Has a manager make one request of each kind to an agent that says `bytes`, and gives the outcome of each.
+/// Runs a manager against an agent that sends `bytes`. It makes one request of each kind, and returns each outcome.
 pub fn to_manager(bytes: &[u8]) -> Result<Vec<Result<Vec<Reply>, RigError>>, Failure> {
     let mut agent = Replay::new(bytes, usize::MAX);
     let mut manager = Manager::over(&mut agent, &Profile::default())?;
@@ -61,6 +61,8 @@ pub fn to_manager(bytes: &[u8]) -> Result<Vec<Result<Vec<Reply>, RigError>>, Fai
         request(Service::Delete),
     ];
     let mut outcomes: Vec<_> = requests.iter().map(|request| manager.submit(request)).collect();
-    outcomes.extend(manager.next_event(Duration::ZERO).and_then(|_| manager.close()).err().map(Err));
+    if let Err(error) = manager.next_event(Duration::ZERO).and_then(|_| manager.close()) {
+        outcomes.push(Err(error));
+    }
     Ok(outcomes)
 }

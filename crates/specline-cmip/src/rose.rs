@@ -7,7 +7,7 @@ use crate::tlv::{
     Element, Error, INTEGER, NULL, Reader, SEQUENCE, constructed, context, integer, primitive, read_integer, tagged,
 };
 
-/// An APDU. Arguments, results and parameters are whole encodings, and empty where there is none.
+/// An APDU. An argument, result or parameter is a complete BER encoding, or empty if the APDU has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Apdu<'a> {
     Invoke { id: i64, linked: Option<i64>, operation: i64, argument: &'a [u8] },
@@ -16,7 +16,8 @@ pub(crate) enum Apdu<'a> {
     Reject { id: Option<i64>, problem: Problem },
 }
 
-/// Why an APDU was rejected: the kind of APDU at fault, and a number within that kind.
+/// Why an APDU was rejected. The first number is the kind of problem: 0 general, 1 invoke, 2 return result, 3 return
+/// error. The second is the code within that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Problem(u32, i64);
 
@@ -27,7 +28,7 @@ impl Problem {
     pub(crate) const MISTYPED_ARGUMENT: Self = Self(1, 2);
     pub(crate) const RESOURCE_LIMITATION: Self = Self(1, 3);
 
-    /// Whether it is about the receiver's own invocation, and not about an answer that it gave.
+    /// Whether the reject may be for an invocation. Otherwise it is for a result or an error.
     pub(crate) fn concerns_invocation(self) -> bool {
         self.0 <= 1
     }
@@ -60,7 +61,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Stands for an operation or error given as an object identifier, which CMIP has none of.
+/// The code given to an operation or error that is identified by an object identifier. CMIP defines none of those.
 const GLOBAL_CODE: i64 = -1;
 
 impl<'a> Apdu<'a> {
@@ -109,11 +110,12 @@ impl<'a> Apdu<'a> {
                 let problem = parts.element()?;
                 Self::Reject { id: id().ok(), problem: Problem(problem.tag.number, read_integer(&problem)?) }
             }
-            None => return Err(whole.error(format!("{} is no ROSE APDU", whole.tag))),
+            None => return Err(whole.error(format!("{} is not a ROSE APDU", whole.tag))),
         })
     }
 
-    /// The answer to octets that [`Apdu::decode`] refuses. A reject is never rejected, lest two peers go on for ever.
+    /// The reject to send for octets that do not decode. A malformed reject gets none, or two peers could reject each
+    /// other's rejects for ever.
     pub(crate) fn rejection_of(octets: &[u8]) -> Option<Vec<u8>> {
         let is_reject = Reader::new(octets).next_tag() == Ok(Some(context(4)));
         (!is_reject).then(|| Apdu::Reject { id: None, problem: Problem::BADLY_STRUCTURED }.encode())

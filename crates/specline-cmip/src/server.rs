@@ -27,7 +27,7 @@ pub struct Stopper {
 }
 
 impl Server {
-    /// How many connections it serves at once. One more is closed as it comes.
+    /// How many connections it serves at once. Any further one is closed immediately.
     const MAX_CONNECTIONS: usize = 256;
 
     /// Listens at `address`.
@@ -36,24 +36,25 @@ impl Server {
         Ok(Self { stopper: Stopper { address: listener.local_addr()?, is_stopped: Arc::default() }, listener, policy })
     }
 
-    /// Where it listens, which matters where port 0 was asked for.
+    /// The address at which it listens. If it was bound to port 0, this has the port that the system chose.
     pub fn address(&self) -> SocketAddr {
         self.stopper.address
     }
 
-    /// The means to stop it.
+    /// A handle with which another thread can stop the server.
     pub fn stopper(&self) -> Stopper {
         self.stopper.clone()
     }
 
-    /// Serves until it is stopped. `open` makes the agent for each association, given the manager's encoded AE title;
-    /// `report` hears of each connection that ends in anything but a release.
+    /// Serves until it is stopped. `open` makes the agent for each association, given the manager's encoded AE title.
+    /// `report` is called for each connection that ends without a release.
     pub fn serve<A: Agent>(
         &self,
         open: impl Fn(Option<Vec<u8>>) -> A + Sync,
         report: impl Fn(SocketAddr, Failure) + Sync,
     ) {
-        let (stop, connections) = (&*self.stopper.is_stopped, AtomicUsize::new(0));
+        let stop = &*self.stopper.is_stopped;
+        let connections = AtomicUsize::new(0);
         let attend = |stream, peer| {
             let socket = Socket::new(stream, PATIENCE).map_err(|error| Layer::Tcp.failure(error.to_string()));
             if let Err(failure) = socket.and_then(|socket| agent::serve(socket, &self.policy, stop, &open)) {
@@ -67,8 +68,9 @@ impl Server {
                 if stop.load(Ordering::Relaxed) {
                     break;
                 }
-                // Out of descriptors, most likely, which passes as connections end.
-                let Ok((stream, peer)) = accepted.inspect_err(|_| thread::sleep(Duration::from_millis(50))) else {
+                let Ok((stream, peer)) = accepted else {
+                    // The process is probably out of file descriptors. Some will be freed as connections end.
+                    thread::sleep(Duration::from_millis(50));
                     continue;
                 };
                 let has_room = connections.fetch_add(1, Ordering::Relaxed) < Self::MAX_CONNECTIONS;
@@ -82,14 +84,14 @@ impl Server {
 }
 
 impl Stopper {
-    /// Has the server abort its associations and return.
+    /// Makes the server abort its associations and return.
     pub fn stop(&self) {
         self.is_stopped.store(true, Ordering::Relaxed);
         let mut address = self.address;
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
         }
-        // Only a connection wakes a thread that waits for one. If this fails, the server is gone already.
+        // Only a connection can wake a thread that is blocked in `accept`. If this fails, the server has already gone.
         let _ = TcpStream::connect_timeout(&address, Duration::from_secs(1));
     }
 }

@@ -28,21 +28,23 @@ const RELEASE_TRANSPORT: u8 = 0x01;
 const BY_USER: u8 = 0x02;
 const PROTOCOL_ERROR: u8 = 0x04;
 
-/// What a CONNECT holds in its plain parameter, and at most.
+/// The most user data that a CONNECT holds in `USER_DATA`. More must go in `EXTENDED_USER_DATA`.
 const PLAIN_CONNECT_DATA: usize = 512;
+/// The most user data that a CONNECT can hold at all.
 pub(crate) const MOST_CONNECT_DATA: usize = 10_240;
 
-/// The reason of a REFUSE that the layer above explains.
+/// The reason in a REFUSE whose user data holds the real reason, from a higher layer.
 pub(crate) const REFUSED_BY_USER: u8 = 0x02;
 pub(crate) const UNKNOWN_SELECTOR: u8 = 0x81;
 pub(crate) const UNSUPPORTED_VERSION: u8 = 0x84;
 
-/// A session PDU. `data` is the presentation layer's.
+/// A session PDU. `data` is the presentation PDU that it carries.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Spdu<'a> {
     Connect {
         calling: &'a [u8],
         called: &'a [u8],
+        /// Whether it offers version 2 and the duplex functional unit.
         is_supported: bool,
         data: &'a [u8],
     },
@@ -58,7 +60,7 @@ pub(crate) enum Spdu<'a> {
     Finish(&'a [u8]),
     NotFinished,
     Disconnect(&'a [u8]),
-    /// With no data, it is the session layer's own, for a protocol error.
+    /// An abort with no data comes from the session layer itself, after a protocol error.
     Abort(&'a [u8]),
 }
 
@@ -101,9 +103,10 @@ impl<'a> Spdu<'a> {
             CONNECT => {
                 let versions = parameter(get(CONNECT_ITEM)?, VERSION)?;
                 let has = |flags: &[u8], wanted| flags.last().is_some_and(|flags| flags & wanted != 0);
-                let data = Some(get(USER_DATA)?)
-                    .filter(|data| !data.is_empty())
-                    .map_or_else(|| get(EXTENDED_USER_DATA), Ok)?;
+                let data = match get(USER_DATA)? {
+                    [] => get(EXTENDED_USER_DATA)?,
+                    data => data,
+                };
                 let is_supported = has(versions, VERSION_2) && has(get(REQUIREMENTS)?, DUPLEX);
                 Self::Connect { calling: get(CALLING_SELECTOR)?, called: get(CALLED_SELECTOR)?, is_supported, data }
             }
@@ -120,7 +123,7 @@ impl<'a> Spdu<'a> {
         })
     }
 
-    /// The failure of getting this when something else was due.
+    /// The failure to report if this SPDU arrives when another was expected.
     pub(crate) fn out_of_turn(&self) -> Failure {
         Layer::Session.failure(format!("the peer sent {} out of turn", self.name()))
     }
@@ -139,7 +142,7 @@ impl<'a> Spdu<'a> {
     }
 }
 
-/// Whether this is a message from its start, and not the last segments of one.
+/// Whether these octets look like a complete SPDU. After a gap, they may be only the last segments of one.
 pub(crate) fn is_whole(message: &[u8]) -> bool {
     message.starts_with(&[DATA, 0, DATA, 0])
         || matches!(split_unit(message), Ok((_, [_, ..], []))) && Spdu::decode(message).is_ok()
@@ -150,7 +153,7 @@ pub(crate) fn is_own_refusal(reason: u8) -> bool {
     reason >= UNKNOWN_SELECTOR
 }
 
-/// Why the session layer itself refused.
+/// The failure for a REFUSE from the session layer itself.
 pub(crate) fn refusal(reason: u8) -> Failure {
     let why = match reason {
         0x00 | REFUSED_BY_USER | 0x85 => "no reason given".into(),
@@ -167,13 +170,13 @@ fn unknown(code: u8) -> Failure {
     Layer::Session.unreadable(format!("an SPDU of type {code:02X}"))
 }
 
-/// An SPDU or a parameter. The long form of the length is used only where it must be, since some peers refuse it.
+/// Encodes an SPDU or a parameter. It uses the long form of the length only if it must, because some peers refuse it.
 fn unit(code: u8, value: &[u8]) -> Vec<u8> {
     let [high, low] = (value.len() as u16).to_be_bytes();
     if value.len() < 0xFF { [&[code, low], value].concat() } else { [&[code, 0xFF, high, low], value].concat() }
 }
 
-/// The first unit's code and value, and what follows it.
+/// Splits off the first SPDU or parameter. Returns its code, its value and the remaining octets.
 fn split_unit(octets: &[u8]) -> Result<(u8, &[u8], &[u8]), Failure> {
     let split = match *octets {
         [code, 0xFF, high, low, ref rest @ ..] => {
@@ -187,7 +190,7 @@ fn split_unit(octets: &[u8]) -> Result<(u8, &[u8], &[u8]), Failure> {
         .ok_or_else(|| Layer::Session.unreadable("an SPDU is cut short"))
 }
 
-/// A parameter's value; empty if it is absent.
+/// Finds a parameter's value, which is empty if the parameter is absent.
 fn parameter(mut parameters: &[u8], wanted: u8) -> Result<&[u8], Failure> {
     while !parameters.is_empty() {
         let (code, value, rest) = split_unit(parameters)?;

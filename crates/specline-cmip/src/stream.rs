@@ -1,4 +1,4 @@
-//! The bytes under the stack: a TCP socket, or anything that behaves like one.
+//! The byte stream under the stack: a TCP socket, or anything that behaves like one.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
@@ -6,7 +6,8 @@ use std::time::Duration;
 
 /// A reliable stream of bytes.
 pub trait Stream: Send {
-    /// Reads what has come, waiting no longer than `wait`. None if nothing has; 0 at the end.
+    /// Reads the bytes that have arrived, waiting at most `wait`. Returns `None` if there are none yet, and `Some(0)`
+    /// at the end of the stream.
     fn read(&mut self, buffer: &mut [u8], wait: Duration) -> io::Result<Option<usize>>;
 
     /// Sends all of `bytes`.
@@ -16,12 +17,12 @@ pub trait Stream: Send {
 /// A TCP connection.
 pub struct Socket {
     stream: TcpStream,
-    /// What the socket is set to, since setting it costs as much as a read.
+    /// The socket's current read timeout. Setting it costs as much as a read, so it is set only when it changes.
     wait: Option<Duration>,
 }
 
 impl Socket {
-    /// The longest single wait. Callers loop, so nearly every read can use the same setting.
+    /// The longest wait of one read. Callers loop, so nearly every read can use this same timeout.
     const TICK: Duration = Duration::from_millis(10);
 
     pub(crate) fn new(stream: TcpStream, write_timeout: Duration) -> io::Result<Self> {
@@ -40,8 +41,9 @@ impl Stream for Socket {
             result
         } else {
             let wait = Some(wait.min(Self::TICK));
-            if std::mem::replace(&mut self.wait, wait) != wait {
+            if self.wait != wait {
                 self.stream.set_read_timeout(wait)?;
+                self.wait = wait;
             }
             self.stream.read(buffer)
         };

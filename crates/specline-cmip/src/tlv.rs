@@ -1,4 +1,4 @@
-//! Short ways to put BER together and take it apart, so that each PDU's code reads like its definition.
+//! Helpers that encode and decode BER, so that the code for each PDU reads like its ASN.1 definition.
 
 pub(crate) use specline_asn1::ber::{Element, Error, Reader, encode_oid, read_oid};
 
@@ -17,24 +17,30 @@ pub(crate) const fn context(number: u32) -> Tag {
     Tag::context(number)
 }
 
-/// A constructed element. A part that is empty is one left out.
+/// Encodes a constructed element. Pass an empty part for a component that is absent.
 pub(crate) fn constructed(tag: Tag, parts: &[&[u8]]) -> Vec<u8> {
     let length = parts.iter().map(|part| part.len()).sum();
     let mut out = Vec::with_capacity(length + 6);
     ber::write_tag(tag, true, &mut out);
     ber::write_length(length, &mut out);
-    parts.iter().for_each(|part| out.extend_from_slice(part));
+    for part in parts {
+        out.extend_from_slice(part);
+    }
     out
 }
 
-/// A `SEQUENCE OF` or `SET OF`.
+/// Encodes a `SEQUENCE OF` or a `SET OF`.
 pub(crate) fn list(tag: Tag, elements: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
     let mut out = Vec::with_capacity(64);
-    ber::write_nested(tag, &mut out, |out| elements.into_iter().for_each(|element| out.extend(element)));
+    ber::write_nested(tag, &mut out, |out| {
+        for element in elements {
+            out.extend(element);
+        }
+    });
     out
 }
 
-/// An explicit tag around a value, or nothing if there is no value.
+/// Wraps a value in an explicit tag. The result is empty if there is no value.
 pub(crate) fn explicit(tag: Tag, value: Option<impl AsRef<[u8]>>) -> Vec<u8> {
     value.map(|value| constructed(tag, &[value.as_ref()])).unwrap_or_default()
 }
@@ -46,7 +52,9 @@ pub(crate) fn primitive(tag: Tag, contents: &[u8]) -> Vec<u8> {
 }
 
 pub(crate) fn integer(tag: Tag, number: i64) -> Vec<u8> {
-    primitive(tag, &number.to_be_bytes()[((number ^ number >> 63).leading_zeros() as usize - 1) / 8..])
+    // Leave out the leading octets that only repeat the sign bit.
+    let sign_bits = (number ^ (number >> 63)).leading_zeros() as usize;
+    primitive(tag, &number.to_be_bytes()[(sign_bits - 1) / 8..])
 }
 
 pub(crate) fn object_identifier(arcs: &[u128]) -> Vec<u8> {
@@ -57,13 +65,13 @@ pub(crate) fn read_integer(element: &Element<'_>) -> Result<i64, Error> {
     ber::read_integer(element)?.to_i64().ok_or_else(|| element.error("a number is too large"))
 }
 
-/// The same value with the shortest definite lengths, in which form equal values compare equal.
+/// Encodes an element again with the shortest definite lengths, so that equal values have equal octets.
 pub(crate) fn definite(element: &Element<'_>) -> Result<Vec<u8>, Error> {
     let mut out = Vec::with_capacity(element.whole.len());
     element.write_definite(&mut out).map(|()| out)
 }
 
-/// As [`definite`], and with each string in one segment.
+/// Like [`definite`], but also joins the segments of each string.
 pub(crate) fn normalized(element: &Element<'_>) -> Result<Vec<u8>, Error> {
     let mut out = Vec::with_capacity(element.whole.len());
     element.write_normalized(&mut out).map(|()| out)
@@ -74,7 +82,7 @@ pub(crate) fn tagged(element: Element<'_>, tag: Tag) -> Result<Element<'_>, Erro
     if element.tag == tag { Ok(element) } else { Err(element.error(format!("expected {tag}, found {}", element.tag))) }
 }
 
-/// The components of a record whose tags all differ. They may come in any order, and unknown ones are passed over.
+/// The components of a SEQUENCE or SET whose tags all differ. They may come in any order, and unknown ones are ignored.
 pub(crate) struct Fields<'a> {
     whole: Element<'a>,
     parts: Vec<Element<'a>>,
@@ -82,16 +90,16 @@ pub(crate) struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub(crate) fn of(whole: Element<'a>) -> Result<Self, Error> {
-        /// No record of these protocols has half as many.
-        const MOST: usize = 64;
-        Ok(Self { whole, parts: whole.children()?.take(MOST).collect::<Result<_, _>>()? })
+        /// No SEQUENCE or SET in these protocols has even half as many components.
+        const MAX_COMPONENTS: usize = 64;
+        Ok(Self { whole, parts: whole.children()?.take(MAX_COMPONENTS).collect::<Result<_, _>>()? })
     }
 
     pub(crate) fn get(&self, tag: Tag) -> Option<Element<'a>> {
         self.parts.iter().find(|part| part.tag == tag).copied()
     }
 
-    /// The first whose context tag is one of these: a CHOICE.
+    /// Finds a CHOICE: the first component that has one of these context tags.
     pub(crate) fn any_of(&self, numbers: &[u32]) -> Option<Element<'a>> {
         self.parts.iter().find(|part| numbers.iter().any(|&number| part.tag == context(number))).copied()
     }
@@ -104,7 +112,7 @@ impl<'a> Fields<'a> {
         self.whole.error(format!("`{name}` is missing"))
     }
 
-    /// What an explicit tag holds.
+    /// The element inside the explicit context tag `number`.
     pub(crate) fn inside(&self, number: u32) -> Result<Option<Element<'a>>, Error> {
         self.get(context(number)).map(|part| part.only_child()).transpose()
     }
@@ -113,12 +121,12 @@ impl<'a> Fields<'a> {
         self.get(tag).map(|part| read_integer(&part)).transpose()
     }
 
-    /// A string's octets; none if it is absent.
+    /// The octets of the string with this context tag. They are empty if it is absent.
     pub(crate) fn octets(&self, number: u32) -> Result<Vec<u8>, Error> {
         self.get(context(number)).map_or(Ok(vec![]), |part| Ok(part.octets()?.into_owned()))
     }
 
-    /// Reads each element of a list; none if it is absent.
+    /// Reads each element of the list with this context tag. An absent list counts as empty.
     pub(crate) fn each<T>(
         &self,
         number: u32,

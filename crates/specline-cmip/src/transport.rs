@@ -1,4 +1,4 @@
-//! TPKT (RFC 1006) and transport class 0 (X.224): whole messages over a stream of bytes.
+//! TPKT (RFC 1006) and transport class 0 (X.224), which carry whole messages over a stream of bytes.
 
 use std::time::{Duration, Instant};
 
@@ -17,10 +17,10 @@ const SIZE: u8 = 0xC0;
 const CALLING_SELECTOR: u8 = 0xC1;
 const CALLED_SELECTOR: u8 = 0xC2;
 
-/// Sizes are powers of two. Class 0 ends at 2048, yet peers propose up to 8192.
+/// TPDU sizes are exponents of two. The largest in class 0 is 2048 octets, but some peers propose up to 8192.
 const PROPOSED_SIZE: u8 = 11;
 const LARGEST_SIZE: u8 = 13;
-/// What an absent size means by X.224. RFC 1006 says 65531, but every peer takes the smaller one.
+/// The size to use if the peer states none. X.224 says 128 octets and RFC 1006 says 65531, but every peer accepts 128.
 const SMALLEST_SIZE: u8 = 7;
 
 const TPKT_HEADER: usize = 4;
@@ -39,7 +39,9 @@ const ERROR_CAUSES: [&str; 4] =
 pub(crate) enum Front {
     /// A whole packet, of this length.
     Packet(usize),
+    /// The start of a packet, or no octets at all.
     Incomplete,
+    /// Octets that cannot begin a packet.
     Stray,
 }
 
@@ -67,13 +69,13 @@ pub(crate) enum Tpdu<'a> {
     },
     /// A disconnect request or an error report.
     Refusal,
-    /// Another of class 0 or RFC 1006.
+    /// Expedited data, which RFC 1006 allows.
     Control,
     Unknown(u8),
 }
 
 impl<'a> Tpdu<'a> {
-    /// `packet` must have the octets of the shortest one.
+    /// `packet` must be at least [`SHORTEST_PACKET`] octets long.
     pub(crate) fn of(packet: &'a [u8]) -> Self {
         match packet[TPKT_HEADER..] {
             [2, DATA, flags, ref payload @ ..] => Self::Data { payload, is_last: flags & LAST_OF_MESSAGE != 0 },
@@ -88,7 +90,7 @@ impl<'a> Tpdu<'a> {
     }
 }
 
-/// Where the first thing that looks like a data packet begins, in a stream that was joined at any point.
+/// Finds the first octets that look like the header of a data packet, in a stream that was joined at any point.
 pub(crate) fn find_data_packet(octets: &[u8]) -> Option<usize> {
     let is_header = |start: &usize| {
         matches!(octets[*start..], [3, 0, _, _, 2, DATA, 0 | LAST_OF_MESSAGE, ..])
@@ -101,7 +103,7 @@ pub(crate) fn too_long() -> String {
     format!("a message goes on past the limit of {} MiB", MAX_MESSAGE >> 20)
 }
 
-/// A point in time until which to wait. What has already come is taken even when it has passed.
+/// A time limit for receiving. It always allows one read, so a wait of zero still takes what has already arrived.
 #[derive(Clone, Copy)]
 pub(crate) struct Deadline {
     start: Instant,
@@ -114,13 +116,14 @@ impl Deadline {
         Self { start: Instant::now(), wait, has_read: false }
     }
 
-    /// How long the next read may wait. None once it has passed, so that a peer that never pauses cannot hold us.
+    /// How long the next read may wait. Returns `None` after the deadline, so that even a peer that sends without pause
+    /// cannot extend the wait.
     fn next_wait(&mut self) -> Option<Duration> {
-        if std::mem::replace(&mut self.has_read, true) {
-            self.wait.checked_sub(self.start.elapsed())
-        } else {
-            Some(self.wait)
+        if self.has_read {
+            return self.wait.checked_sub(self.start.elapsed());
         }
+        self.has_read = true;
+        Some(self.wait)
     }
 
     pub(crate) fn missed(&self, layer: Layer, what: &str) -> Failure {
@@ -133,11 +136,11 @@ pub(crate) struct Transport<S> {
     pub tap: Option<Tap>,
     /// The largest TPDU to send.
     size: usize,
-    /// `inbox[taken..filled]` has come and is not yet read. It can hold the longest packet.
+    /// The receive buffer, which can hold the longest packet. `inbox[taken..filled]` is still to be parsed.
     inbox: Box<[u8]>,
     taken: usize,
     filled: usize,
-    /// The message so far.
+    /// The payload of an incomplete message.
     message: Vec<u8>,
     outbox: Vec<u8>,
 }
@@ -159,12 +162,14 @@ impl<S: Stream> Transport<S> {
         Ok(())
     }
 
-    /// Answers a connection request. An empty `own` selector takes any.
+    /// Answers a connection request. If the agent's `own` selector is empty, it accepts any called selector.
     pub(crate) fn accept(&mut self, own: &[u8], deadline: &mut Deadline) -> Result<(), Failure> {
         let request = self.control(CONNECTION_REQUEST, "connection request", deadline)?;
-        let (size, reference) = (size_in(&request)?.min(LARGEST_SIZE), [request[4], request[5]]);
-        let (calling, called) = (parameter(&request, CALLING_SELECTOR), parameter(&request, CALLED_SELECTOR));
-        if !own.is_empty() && own != called || calling.len().max(called.len()) > LONGEST_SELECTOR {
+        let size = size_in(&request)?.min(LARGEST_SIZE);
+        let reference = [request[4], request[5]];
+        let calling = parameter(&request, CALLING_SELECTOR);
+        let called = parameter(&request, CALLED_SELECTOR);
+        if (!own.is_empty() && own != called) || calling.len().max(called.len()) > LONGEST_SELECTOR {
             self.send_control(DISCONNECT_REQUEST, reference, 2, &[])?;
             return Err(Layer::Transport.failure("the manager asked for another transport selector"));
         }
@@ -177,7 +182,7 @@ impl<S: Stream> Transport<S> {
         )
     }
 
-    /// Cuts a message into packets, to go with the next [`Transport::flush`].
+    /// Splits a message into packets, which the next [`Transport::flush`] sends.
     pub(crate) fn queue(&mut self, message: &[u8]) {
         let most = self.size - DATA_HEADER;
         write_data(message, most, &mut self.outbox);
@@ -199,12 +204,14 @@ impl<S: Stream> Transport<S> {
         self.flush()
     }
 
-    /// The next whole message, or none by the deadline. A part that has come is kept for the next call.
+    /// Returns the next complete message, or `None` at the deadline. An incomplete message is kept for the next call.
     pub(crate) fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Vec<u8>>, Failure> {
         while let Some(packet) = self.packet(deadline)? {
             let packet = &self.inbox[packet];
             let Tpdu::Data { payload, is_last } = Tpdu::of(packet) else {
-                self.tap.iter_mut().for_each(|tap| tap.record_stray(packet));
+                if let Some(tap) = &mut self.tap {
+                    tap.record_stray(packet);
+                }
                 return Err(unwanted(&packet[TPKT_HEADER..], "data"));
             };
             if self.message.len() + payload.len() > MAX_MESSAGE {
@@ -226,7 +233,7 @@ impl<S: Stream> Transport<S> {
         self.taken < self.filled || !self.message.is_empty()
     }
 
-    /// Where in the inbox the next packet lies.
+    /// Receives the next packet, and returns its range in `inbox`.
     fn packet(&mut self, deadline: &mut Deadline) -> Result<Option<std::ops::Range<usize>>, Failure> {
         loop {
             let unread = &self.inbox[self.taken..self.filled];
@@ -237,12 +244,15 @@ impl<S: Stream> Transport<S> {
                 }
                 Front::Incomplete => {}
                 Front::Stray => {
-                    self.tap.iter_mut().for_each(|tap| tap.record_stray(unread));
+                    if let Some(tap) = &mut self.tap {
+                        tap.record_stray(unread);
+                    }
                     return Err(Layer::Transport.failure("the peer sent something that is no RFC 1006 packet"));
                 }
             }
             self.inbox.copy_within(self.taken..self.filled, 0);
-            (self.taken, self.filled) = (0, self.filled - self.taken);
+            self.filled -= self.taken;
+            self.taken = 0;
             let Some(wait) = deadline.next_wait() else { return Ok(None) };
             match self.stream.read(&mut self.inbox[self.filled..], wait) {
                 Ok(Some(0)) if self.is_within_message() => {
@@ -255,39 +265,47 @@ impl<S: Stream> Transport<S> {
         }
     }
 
-    /// The header of the next TPDU, which must be of this type.
+    /// Receives the next TPDU, which must have the type `code`, and returns its header.
     fn control(&mut self, code: u8, name: &str, deadline: &mut Deadline) -> Result<Vec<u8>, Failure> {
         let packet = self.packet(deadline)?.ok_or_else(|| deadline.missed(Layer::Transport, name))?;
         let packet = &self.inbox[packet];
-        self.tap.iter_mut().for_each(|tap| tap.record(Direction::Received, packet));
+        if let Some(tap) = &mut self.tap {
+            tap.record(Direction::Received, packet);
+        }
         let tpdu = &packet[TPKT_HEADER..];
         match tpdu.get(..=usize::from(tpdu[0])) {
-            Some(header @ [_, own, _, _, _, _, class, ..]) if own & 0xF0 == code => {
-                match class >> 4 {
-                    class @ 1.. if code == CONNECTION_CONFIRM => Err(Layer::Transport
-                        .failure(format!("the peer chose class {class}, but only class 0 was proposed"))),
-                    _ => Ok(header.to_vec()),
+            Some(header @ [_, actual, _, _, _, _, class_and_options, ..]) if actual & 0xF0 == code => {
+                let class = class_and_options >> 4;
+                if code == CONNECTION_CONFIRM && class != 0 {
+                    let message = format!("the peer chose class {class}, but only class 0 was proposed");
+                    return Err(Layer::Transport.failure(message));
                 }
+                Ok(header.to_vec())
             }
             _ => Err(unwanted(tpdu, &format!("a {name}"))),
         }
     }
 
-    /// `last` is the class, or in a disconnect request the reason. Empty parameters are left out.
+    /// Sends a TPDU other than data. `peer` is the peer's reference. `last` is the last octet of the fixed header: the
+    /// class, or the reason in a disconnect request. Empty parameters are left out.
     fn send_control(&mut self, code: u8, peer: [u8; 2], last: u8, parameters: &[(u8, &[u8])]) -> Result<(), Failure> {
         let mut header = [&[code][..], &peer, &OWN_REFERENCE, &[last]].concat();
         for (code, value) in parameters.iter().filter(|(_, value)| !value.is_empty()) {
             header.extend([&[*code, value.len() as u8], *value].concat());
         }
         write_packet(&[header.len() as u8], &header, &mut self.outbox);
-        self.tap.iter_mut().for_each(|tap| tap.record(Direction::Sent, &self.outbox));
+        if let Some(tap) = &mut self.tap {
+            tap.record(Direction::Sent, &self.outbox);
+        }
         self.flush()
     }
 }
 
 fn write_packet(header: &[u8], rest: &[u8], out: &mut Vec<u8>) {
     let [high, low] = ((TPKT_HEADER + header.len() + rest.len()) as u16).to_be_bytes();
-    [&[3, 0, high, low], header, rest].into_iter().for_each(|part| out.extend(part));
+    out.extend([3, 0, high, low]);
+    out.extend(header);
+    out.extend(rest);
 }
 
 fn write_data(message: &[u8], most: usize, out: &mut Vec<u8>) {
@@ -297,7 +315,7 @@ fn write_data(message: &[u8], most: usize, out: &mut Vec<u8>) {
     }
 }
 
-/// A parameter of a connection request or confirm; empty if it is absent.
+/// Finds a parameter of a connection request or confirm. Its value is empty if it is absent.
 fn parameter(header: &[u8], wanted: u8) -> &[u8] {
     let mut rest = &header[7..];
     while let [code, length, after @ ..] = rest
@@ -319,11 +337,12 @@ fn size_in(header: &[u8]) -> Result<u8, Failure> {
     }
 }
 
-/// What the packet of a [`Tpdu::Refusal`] means.
+/// The failure for the packet of a [`Tpdu::Refusal`].
 pub(crate) fn refusal(packet: &[u8]) -> Failure {
     unwanted(&packet[TPKT_HEADER..], "a connection confirm")
 }
 
+/// The failure for a TPDU that arrived when `due` was expected.
 fn unwanted(tpdu: &[u8], due: &str) -> Failure {
     Layer::Transport.failure(match *tpdu {
         [_, DISCONNECT_REQUEST, _, _, _, _, reason, ..] => {

@@ -1,4 +1,4 @@
-//! Finds the requests in a capture, and copies a stretch of it with the associations that it needs.
+//! Lists the requests in a capture, and copies a part of it together with the associations that this part needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -15,15 +15,15 @@ use crate::rose::Apdu;
 
 /// A request in a capture.
 pub struct CapturedRequest {
-    /// What was asked.
+    /// The request.
     pub request: Request,
-    /// When, since 1970.
+    /// When it was sent, counted from 1970.
     pub time: Duration,
     /// Whether it is the first on its association.
     pub is_first: bool,
     /// Whether an answer came before the next request.
     pub is_answered: bool,
-    /// The stretch of the capture from it to the next request, as [`Capture::copy`] takes it.
+    /// The part of the capture from this request up to the next, in the form that [`Capture::copy`] takes.
     pub stretch: Range<usize>,
 }
 
@@ -39,7 +39,9 @@ impl Capture {
                 let Some(request) = request_in(&message) else {
                     let is_answer = message.direction == Direction::Received
                         && message.apdus().iter().any(|apdu| answered_id(apdu).is_some());
-                    latest.iter_mut().for_each(|latest| latest.is_answered |= is_answer);
+                    if let Some(latest) = &mut latest {
+                        latest.is_answered |= is_answer;
+                    }
                     continue;
                 };
                 let is_first = used.insert(connection);
@@ -52,8 +54,10 @@ impl Capture {
         }))
     }
 
-    /// Adds a stretch of the capture at `path`: its requests and events with all their answers, and how their
-    /// associations were set up and released. TCP's numbers are made anew, so that no reader finds a gap.
+    /// Appends a part of the capture at `path` to this one.
+    ///
+    /// It copies the requests and events in `stretch`, all their answers, and the setup and release of their
+    /// associations. TCP sequence numbers are assigned afresh, so that a reader sees no gaps.
     pub fn copy(&self, path: &Path, stretch: &Range<usize>) -> io::Result<()> {
         let is_request = |entry: &Entry| matches!(&entry.what, Happening::Message(own) if request_in(own).is_some());
         let inside = Entries::open(path)?.take(stretch.end).skip(stretch.start);
@@ -62,7 +66,7 @@ impl Capture {
         for (place, Entry { connection, time, what }) in Entries::open(path)?.enumerate() {
             match what {
                 Happening::Opened(own, peer) if wanted.contains(&connection) => {
-                    let tap = self.tap_at((own, peer), vec![], Some(time));
+                    let tap = Tap::open(self, own, peer, vec![], Some(time));
                     copies.insert(connection, CopiedConnection { tap, is_in_use: false, invocations: BTreeSet::new() });
                 }
                 Happening::Opened(..) => {}
@@ -72,6 +76,7 @@ impl Capture {
                     }
                 }
                 Happening::Closed => {
+                    // Dropping the recorder writes the FIN, with this time.
                     if let Some(mut copy) = copies.remove(&connection) {
                         copy.tap.time = Some(time);
                     }
@@ -88,12 +93,13 @@ struct CopiedConnection {
     tap: Tap,
     /// Whether its association has carried an APDU yet.
     is_in_use: bool,
-    /// The invocations that were copied: whether the manager sent each, and its id.
+    /// The invocations that were copied. Each has whether the manager sent it, and its invoke id.
     invocations: BTreeSet<(bool, i64)>,
 }
 
 impl CopiedConnection {
-    /// Copies a message if it belongs to the stretch, or sets up or releases the association.
+    /// Copies a message if it is an invocation in the stretch, answers a copied one, or sets up or releases the
+    /// association.
     fn take(&mut self, message: &Message, time: Duration, is_inside: bool) {
         let apdus = message.apdus();
         let is_sent = message.direction == Direction::Sent;
@@ -101,7 +107,7 @@ impl CopiedConnection {
         let mut is_wanted = apdus.is_empty() && (is_inside || !self.is_in_use || message.is_release());
         for apdu in &apdus {
             is_wanted |= answered_id(apdu).map_or(is_inside, |id| self.invocations.contains(&(!is_sent, id)));
-            if let (Apdu::Invoke { id, .. }, true) = (apdu, is_wanted) {
+            if is_wanted && let Apdu::Invoke { id, .. } = apdu {
                 self.invocations.insert((is_sent, *id));
             }
         }
@@ -113,13 +119,15 @@ impl CopiedConnection {
 }
 
 fn request_in(message: &Message) -> Option<Request> {
-    let request = |apdu: &Apdu<'_>| match *apdu {
+    if message.direction != Direction::Sent {
+        return None;
+    }
+    message.apdus().iter().find_map(|apdu| match *apdu {
         Apdu::Invoke { operation: operation @ cmip::GET..=cmip::DELETE, argument, .. } => {
             argument::decode(operation, argument).ok().map(|argument| argument.request)
         }
         _ => None,
-    };
-    (message.direction == Direction::Sent).then(|| message.apdus().iter().find_map(request))?
+    })
 }
 
 /// The id of the invocation that an APDU answers.

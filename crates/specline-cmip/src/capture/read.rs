@@ -1,5 +1,5 @@
-//! Reads a [`Capture`](super::Capture) back, message by message. Its packets are whole and in order, unlike those of
-//! a capture from the network.
+//! Reads a [`Capture`](super::Capture) back, one message at a time. It relies on the packets being complete and in
+//! order, which a capture from the network would not guarantee.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use etherparse::{NetSlice, SlicedPacket, TransportSlice};
 
-use super::{Direction, pcap};
+use super::{Direction, PerDirection, pcap};
 use crate::presentation;
 use crate::rose::Apdu;
 use crate::session::Spdu;
@@ -20,7 +20,7 @@ use crate::transport::{Front, Tpdu};
 pub(super) struct Entry {
     /// The connection's number, in the order of opening.
     pub connection: u64,
-    /// When, since 1970.
+    /// When it happened, counted from 1970.
     pub time: Duration,
     pub what: Happening,
 }
@@ -34,9 +34,9 @@ pub(super) enum Happening {
 
 pub(super) struct Message {
     pub direction: Direction,
-    /// As TCP carried it.
+    /// The message as TCP carried it.
     pub octets: Vec<u8>,
-    /// What the session layer got. It is empty for the transport layer's own packets, and for stray octets.
+    /// The session PDU in it. It is empty for the transport layer's own packets, and for stray octets.
     payload: Vec<u8>,
 }
 
@@ -54,10 +54,10 @@ impl Message {
     }
 }
 
-/// The entries of a capture. They end at a packet that is cut off, as a killed process leaves one.
+/// Iterates over the entries of a capture. It stops at a packet that is cut off, such as a killed process leaves.
 pub(super) struct Entries {
     file: BufReader<File>,
-    /// By the addresses of the manager and the agent.
+    /// The open connections, by the addresses of the manager and the agent.
     open: BTreeMap<(SocketAddr, SocketAddr), Connection>,
     opened: u64,
     ready: VecDeque<Entry>,
@@ -65,15 +65,14 @@ pub(super) struct Entries {
 
 struct Connection {
     number: u64,
-    /// By [`Direction`].
-    partial: [Partial; 2],
+    partial: PerDirection<Partial>,
 }
 
 /// The octets that are not yet a whole message.
 #[derive(Default)]
 struct Partial {
     octets: Vec<u8>,
-    /// How many of them are whole packets, whose contents are in `payload`.
+    /// How many of `octets` form complete packets. Their contents have been added to `payload`.
     read: usize,
     payload: Vec<u8>,
 }
@@ -99,7 +98,7 @@ impl Partial {
         }
     }
 
-    /// Gives up on what is there, as a message that says nothing.
+    /// Returns the remaining octets as a message with no payload.
     fn rest(&mut self, direction: Direction) -> Option<Message> {
         let octets = std::mem::take(self).octets;
         (!octets.is_empty()).then_some(Message { direction, octets, payload: vec![] })
@@ -128,19 +127,20 @@ impl Entries {
             self.open.insert((from, to), Connection { number: self.opened, partial: Default::default() });
             self.ready.push_back(Entry { connection: self.opened, time, what: Happening::Opened(from, to) });
         }
-        let (ends, direction) = match self.open.contains_key(&(from, to)) {
-            true => ((from, to), Direction::Sent),
-            false => ((to, from), Direction::Received),
-        };
+        let is_from_manager = self.open.contains_key(&(from, to));
+        let (ends, direction) =
+            if is_from_manager { ((from, to), Direction::Sent) } else { ((to, from), Direction::Received) };
         let Connection { number, partial } = self.open.get_mut(&ends)?;
         let mut add = |what| self.ready.push_back(Entry { connection: *number, time, what });
-        partial[direction as usize].octets.extend(tcp.payload());
-        while let Some(message) = partial[direction as usize].next_message(direction) {
+        partial[direction].octets.extend(tcp.payload());
+        while let Some(message) = partial[direction].next_message(direction) {
             add(Happening::Message(message));
         }
         if tcp.fin() {
-            let unfinished = partial[Direction::Received as usize].rest(Direction::Received);
-            unfinished.map(Happening::Message).into_iter().chain([Happening::Closed]).for_each(add);
+            if let Some(unfinished) = partial.received.rest(Direction::Received) {
+                add(Happening::Message(unfinished));
+            }
+            add(Happening::Closed);
             self.open.remove(&ends);
         }
         Some(())

@@ -1,4 +1,4 @@
-//! The arguments of the five requests.
+//! Encodes and decodes the arguments of M-GET, M-SET, M-ACTION, M-CREATE and M-DELETE.
 
 use specline_element::filter_tags::{AND, ITEM, NOT, OR};
 use specline_element::{CmipError, Modification, Naming, Operator, Request, Scope, Service};
@@ -14,11 +14,14 @@ use crate::{External, Profile};
 
 /// The tags of `CMISFilter`.
 const FILTER: [u32; 4] = [ITEM, AND, OR, NOT];
+/// The default filter, which selects every object.
 const EMPTY_AND: [u8; 2] = [0xA9, 0];
+/// The `atomic` value of `CMISSync`.
 pub(crate) const ATOMIC: i64 = 1;
 
 pub(crate) fn encode(request: &Request, profile: &Profile) -> Vec<u8> {
-    let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name));
+    let class = CLASS.encode(&request.class);
+    let name = common::instance(&request.name);
     let access_control = profile.credentials.access_control.as_ref().filter(|_| profile.access_control_on_requests);
     let access_control = explicit(context(5), access_control.map(External::encode));
     let detail = match &request.service {
@@ -53,17 +56,18 @@ fn modification(change: &Modification) -> Vec<u8> {
     )
 }
 
-/// A request as it was received.
+/// A decoded argument.
 pub(crate) struct Argument {
     pub request: Request,
-    /// Whether it is to succeed on all the objects in its scope or on none.
+    /// Whether the request must succeed on all the objects in its scope or on none.
     pub is_atomic: bool,
 }
 
-/// Why an argument gives no request.
+/// Why an argument cannot be turned into a request.
 pub(crate) enum Flaw {
+    /// It does not decode.
     Mistyped(Error),
-    /// It is well-formed, but calls for this error with this parameter.
+    /// It decodes, but must be refused with this error and this encoded parameter.
     Refused(CmipError, Vec<u8>),
 }
 
@@ -76,8 +80,8 @@ impl From<Error> for Flaw {
 /// Reads the argument of an operation from M-GET to M-DELETE.
 pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
     let fields = Fields::of(tagged(Reader::new(octets).only()?, SEQUENCE)?)?;
-    let (class, name) =
-        (CLASS.find(&fields)?.ok_or_else(|| fields.missing("managedObjectClass"))?, common::find_instance(&fields)?);
+    let class = CLASS.find(&fields)?.ok_or_else(|| fields.missing("managedObjectClass"))?;
+    let name = common::find_instance(&fields)?;
     if operation == CREATE {
         let (naming, name) = match (name, fields.inside(8)?) {
             (Some(name), _) => (Naming::Instance, name),
@@ -96,13 +100,10 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
     let detail = fields.get(context(12));
     let service = match operation {
         GET => Service::Get(detail.map(|_| fields.each(12, |id| ATTRIBUTE_ID.read(&id))).transpose()?),
-        SET_UNCONFIRMED | SET_CONFIRMED => Service::Set(
-            detail
-                .ok_or_else(|| fields.missing("modificationList"))?
-                .children()?
-                .map(|item| read_modification(item?))
-                .collect::<Result<_, _>>()?,
-        ),
+        SET_UNCONFIRMED | SET_CONFIRMED => {
+            let items = detail.ok_or_else(|| fields.missing("modificationList"))?.children()?;
+            Service::Set(items.map(|item| read_modification(item?)).collect::<Result<_, _>>()?)
+        }
         ACTION_UNCONFIRMED | ACTION_CONFIRMED => {
             let info = Fields::of(detail.ok_or_else(|| fields.missing("actionInfo"))?)?;
             let information = info.inside(4)?.map(|value| value.whole.to_vec());

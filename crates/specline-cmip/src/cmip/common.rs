@@ -1,8 +1,10 @@
 //! The types that all operations share: identifiers, object names, attributes and scopes.
 //!
-//! Forms that mean something only to one peer still make the round trip. An identifier in `localForm` becomes an
-//! [`Oid`] of one arc, which no global one is. A local name gets a mark as its first step. A name in
-//! `nonSpecificForm`, or with several attributes in one step, becomes a single step that holds its whole encoding.
+//! Some forms have a meaning only for one peer. They are decoded in a way that encodes back to the same form:
+//!
+//! - An identifier in `localForm` becomes an [`Oid`] with one arc. Every global identifier has at least two.
+//! - A local name gets a mark as its first step.
+//! - A name in `nonSpecificForm`, or with several attributes in one step, becomes one step that holds its encoding.
 
 use specline_asn1::Oid;
 use specline_element::{AttributeValue, Scope};
@@ -14,7 +16,7 @@ use crate::tlv::{
     primitive, read_integer, read_oid,
 };
 
-/// A CHOICE of a global form under this tag and a local form under the next.
+/// A CHOICE of `globalForm`, which has this context tag, and `localForm`, which has the next.
 #[derive(Clone, Copy)]
 pub(super) struct Identifier(u32);
 
@@ -81,7 +83,7 @@ pub(super) fn find_instance(fields: &Fields<'_>) -> Result<Option<ObjectName>, E
     fields.any_of(&INSTANCE).map(read_instance).transpose()
 }
 
-/// An `Attribute`, under its own tag or an implicit one.
+/// Encodes an `Attribute`. `tag` is `SEQUENCE`, or an implicit tag that replaces it.
 pub(super) fn attribute(tag: specline_asn1::Tag, held: &AttributeValue) -> Vec<u8> {
     constructed(tag, &[&ATTRIBUTE_ID.encode(&held.attribute), &held.value])
 }
@@ -91,7 +93,7 @@ pub(super) fn read_attribute(element: Element<'_>) -> Result<AttributeValue, Err
     Ok(AttributeValue { attribute: ATTRIBUTE_ID.read(&parts.element()?)?, value: parts.element()?.whole.to_vec() })
 }
 
-/// A list of attributes under this tag; nothing if there are none.
+/// Encodes a list of attributes under this context tag. An empty list is left out.
 pub(super) fn attributes(number: u32, held: &[AttributeValue]) -> Vec<u8> {
     if held.is_empty() { vec![] } else { list(context(number), held.iter().map(|held| attribute(SEQUENCE, held))) }
 }
@@ -106,7 +108,7 @@ pub(super) fn scope(scope: Scope) -> Vec<u8> {
     }
 }
 
-/// None for a number that is no scope.
+/// Returns `None` for a number that X.711 does not define as a scope.
 pub(super) fn read_scope(element: &Element<'_>) -> Result<Option<Scope>, Error> {
     Ok(match (element.tag, u32::try_from(read_integer(element)?)) {
         (INTEGER, Ok(0)) => Some(Scope::BaseObject),

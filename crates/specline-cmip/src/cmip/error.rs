@@ -1,4 +1,4 @@
-//! Errors and their parameters.
+//! Encodes and decodes CMIP's errors and their parameters.
 
 use specline_asn1::{Oid, Tag};
 use specline_element::{AttributeValue, CmipError, Refusal, Reply, Request, Service, filter_tags};
@@ -44,12 +44,14 @@ pub(crate) fn needs_parameter(error: CmipError) -> bool {
     !matches!(error, AccessDenied | ProcessingFailure | ComplexityLimitation | MistypedOperation | OperationCancelled)
 }
 
-/// The error to return and its parameter. One that the operation does not have becomes a processing failure.
+/// Returns the error to send and its encoded parameter. An error that the operation cannot have becomes a processing
+/// failure.
 pub(crate) fn encode(request: &Request, reply: &Reply, refusal: &Refusal) -> (CmipError, Vec<u8>) {
     use CmipError::*;
     let error =
         if is_allowed(super::operation(&request.service), refusal.error) { refusal.error } else { ProcessingFailure };
-    let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name));
+    let class = CLASS.encode(&request.class);
+    let name = common::instance(&request.name);
     let blamed = blamed_attribute(request, refusal);
     let parameter = match error {
         NoSuchObjectClass => class,
@@ -73,7 +75,8 @@ pub(crate) fn encode(request: &Request, reply: &Reply, refusal: &Refusal) -> (Cm
     (error, parameter)
 }
 
-/// The attribute of a CREATE that a refusal names, or else the first.
+/// The attribute to name in the error for a CREATE: the one that the refusal names, or else the request's first, or
+/// else `objectClass`.
 fn blamed_attribute(request: &Request, refusal: &Refusal) -> AttributeValue {
     let given = if let Service::Create { attributes, .. } = &request.service { &attributes[..] } else { &[] };
     let named = given.iter().find(|held| refusal.attributes.iter().any(|(oid, _)| *oid == held.attribute));
@@ -91,7 +94,7 @@ fn action_info(request: &Request) -> (Vec<u8>, Vec<u8>) {
     }
 }
 
-/// `NoSuchArgument` or `InvalidArgumentValue`, for an action.
+/// Encodes the `NoSuchArgument` or `InvalidArgumentValue` of an action.
 fn argument_at_fault(request: &Request, error: CmipError) -> Vec<u8> {
     let (action, information) = action_info(request);
     constructed(context(0), &[&action, if error == CmipError::InvalidArgumentValue { &information } else { &[] }])
@@ -110,7 +113,7 @@ pub(super) fn delete_error_info() -> Vec<u8> {
     constructed(context(6), &[&integer(ENUMERATED, CmipError::AccessDenied as i64)])
 }
 
-/// `GetListError` or `SetListError`.
+/// Encodes a `GetListError` or a `SetListError`.
 pub(super) fn list_error(tag: Tag, request: &Request, reply: &Reply, refusal: &Refusal) -> Vec<u8> {
     let changes = if let Service::Set(changes) = &request.service { &changes[..] } else { &[] };
     let failed = refusal.attributes.iter().map(|(oid, status)| {
@@ -132,7 +135,7 @@ pub(super) fn list_error(tag: Tag, request: &Request, reply: &Reply, refusal: &R
 }
 
 pub(super) fn processing_failure(tag: Tag, request: &Request, reply: &Reply, refusal: &Refusal) -> Vec<u8> {
-    // X.711 has this failure be specific, so one that is not takes the error which X.721 keeps for that.
+    // X.711 requires a specific error here. If the refusal has none, send X.721's `miscellaneousError`.
     let (id, info) =
         refusal.specific.clone().unwrap_or_else(|| (x721::MISCELLANEOUS_ERROR.oid(), primitive(NULL, &[])));
     let class = Some(reply.class.as_ref().unwrap_or(&request.class).clone());
@@ -140,12 +143,12 @@ pub(super) fn processing_failure(tag: Tag, request: &Request, reply: &Reply, ref
     constructed(tag, &[&head, &constructed(context(5), &[&constructed(SEQUENCE, &[&encode_oid(OID, &id), &info])])])
 }
 
-/// The error of this number.
+/// Looks up an error by its code.
 pub(crate) fn numbered(code: i64) -> Option<CmipError> {
     CmipError::ALL.iter().copied().find(|error| *error as i64 == code)
 }
 
-/// X.711's lists of statuses are extensible. One that a later version added counts as `otherwise`.
+/// Reads an error status. X.711's lists of statuses are extensible, so an unknown one is read as `otherwise`.
 pub(super) fn read_status(element: &Element<'_>, otherwise: CmipError) -> Result<CmipError, Error> {
     Ok(numbered(read_integer(element)?).unwrap_or(otherwise))
 }
@@ -158,7 +161,8 @@ pub(crate) fn decode(error: CmipError, parameter: &[u8]) -> Result<Reply, Error>
 }
 
 pub(super) fn read(error: CmipError, parameter: Element<'_>) -> Result<Reply, Error> {
-    let (mut reply, mut refusal) = (Reply::default(), Refusal::from(error));
+    let mut reply = Reply::default();
+    let mut refusal = Refusal::from(error);
     match error {
         CmipError::NoSuchAttribute => refusal.attributes.push((ATTRIBUTE_ID.read(&parameter)?, error)),
         CmipError::InvalidAttributeValue => {
@@ -192,7 +196,7 @@ pub(super) fn read(error: CmipError, parameter: Element<'_>) -> Result<Reply, Er
     Ok(Reply { refusal: Some(refusal), ..reply })
 }
 
-/// The tag is explicit in X.711, yet some stacks take it for implicit; both are read.
+/// Reads a specific error. Its tag is explicit in X.711, but some stacks encode it as implicit, so both are accepted.
 fn read_specific(tagged: Element<'_>) -> Result<(Oid, Vec<u8>), Error> {
     let mut parts = tagged.children()?;
     if let Some(inner) = parts.optional(SEQUENCE)? {

@@ -6,7 +6,8 @@ use super::common::{self, CLASS, EVENT_TYPE};
 use crate::tlv::{Error, Fields, Reader, SEQUENCE, constructed, context, explicit, tagged};
 
 pub(crate) fn encode(event: &Event) -> Vec<u8> {
-    let (kind, information) = (EVENT_TYPE.encode(&event.event_type), explicit(context(8), event.information.as_ref()));
+    let kind = EVENT_TYPE.encode(&event.event_type);
+    let information = explicit(context(8), event.information.as_ref());
     constructed(SEQUENCE, &[&CLASS.encode(&event.class), &common::instance(&event.name), &kind, &information])
 }
 
@@ -20,7 +21,7 @@ pub(crate) fn decode(octets: &[u8]) -> Result<Event, Error> {
     })
 }
 
-/// An `EventReportResult`.
+/// Encodes the `EventReportResult` that confirms an event.
 pub(crate) fn confirmation(event: &Event) -> Vec<u8> {
     constructed(SEQUENCE, &[&CLASS.encode(&event.class), &common::instance(&event.name)])
 }

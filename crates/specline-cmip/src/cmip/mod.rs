@@ -1,4 +1,4 @@
-//! CMIP's arguments, results and errors (X.711), to and from the messages of `specline_element`.
+//! Converts between CMIP's arguments, results and errors (X.711) and the messages of `specline_element`.
 
 pub(crate) mod argument;
 mod common;
@@ -36,7 +36,7 @@ pub(crate) fn is_confirmed(operation: i64) -> bool {
     !matches!(operation, EVENT_REPORT | LINKED_REPLY | SET_UNCONFIRMED | ACTION_UNCONFIRMED)
 }
 
-/// What a message calls an operation.
+/// The name of an operation, for messages to the user.
 pub(crate) fn name(operation: i64) -> String {
     match operation {
         EVENT_REPORT | EVENT_REPORT_CONFIRMED => "M-EVENT-REPORT",

@@ -1,4 +1,4 @@
-//! Results, alone and as linked replies.
+//! Encodes and decodes results and linked replies.
 
 use specline_asn1::Tag;
 use specline_element::{CmipError, Reply, Request, Scope, Service};
@@ -7,6 +7,7 @@ use super::common::{self, ACTION_TYPE, CLASS};
 use super::error;
 use crate::tlv::{Element, Error, Fields, Reader, SEQUENCE, constructed, context, tagged};
 
+// The tags of the alternatives of `LinkedReplyArgument`.
 const GET_RESULT: u32 = 0;
 const GET_LIST_ERROR: u32 = 1;
 const SET_RESULT: u32 = 2;
@@ -17,14 +18,14 @@ const DELETE_RESULT: u32 = 6;
 const ACTION_ERROR: u32 = 7;
 const DELETE_ERROR: u32 = 8;
 
-/// The class and name with which results and most errors begin.
+/// Encodes the class and the name, with which results and most errors begin.
 pub(super) fn head(reply: &Reply) -> Vec<u8> {
     let mut head = reply.class.as_ref().map(|class| CLASS.encode(class)).unwrap_or_default();
     head.extend(reply.name.iter().flat_map(common::instance));
     head
 }
 
-/// The time is passed over, so no impossible date can spoil a reply.
+/// Reads the class and the name. `currentTime` is not read, so an impossible date cannot make a reply unreadable.
 pub(super) fn read_head(fields: &Fields<'_>) -> Result<Reply, Error> {
     Ok(Reply { class: CLASS.find(fields)?, name: common::find_instance(fields)?, ..Reply::default() })
 }
@@ -60,7 +61,7 @@ fn read(service: &Service, element: Element<'_>) -> Result<Reply, Error> {
     Ok(reply)
 }
 
-/// A `LinkedReplyArgument`. An error that has no form of its own there goes as a processing failure.
+/// Encodes a `LinkedReplyArgument`. An error for which that has no alternative is sent as a processing failure.
 pub(crate) fn encode_linked(request: &Request, reply: &Reply) -> Vec<u8> {
     use CmipError::*;
     let Some(refusal) = &reply.refusal else {
@@ -85,13 +86,13 @@ pub(crate) fn encode_linked(request: &Request, reply: &Reply) -> Vec<u8> {
     }
 }
 
-/// Whether a last result that says nothing stands for a reply: a bare yes. Else it ends a series, or says that nothing
-/// was selected.
+/// Whether an empty final result means that the request succeeded on the base object. Otherwise it only ends the linked
+/// replies, or says that no object was selected.
 pub(crate) fn is_bare_yes(request: &Request, has_linked_replies: bool) -> bool {
     !has_linked_replies && request.scope == Scope::BaseObject && request.filter.is_none()
 }
 
-/// Whether a linked reply is of a kind that this service has.
+/// Whether a linked reply is of a kind that this service can have.
 pub(crate) fn is_linked_to(service: &Service, octets: &[u8]) -> bool {
     let kinds: &[u32] = match service {
         Service::Get(_) => &[GET_RESULT, GET_LIST_ERROR, PROCESSING_FAILURE],
@@ -117,6 +118,6 @@ pub(crate) fn decode_linked(service: &Service, octets: &[u8]) -> Result<Reply, E
             Ok(Reply { refusal: Some(status.into()), ..read_head(&fields)? })
         }
         Some(_) => read(service, element),
-        None => Err(element.error(format!("{} is no linked reply", element.tag))),
+        None => Err(element.error(format!("{} is not a linked reply", element.tag))),
     }
 }

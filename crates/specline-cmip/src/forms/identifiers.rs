@@ -1,4 +1,4 @@
-//! What the numbers in `localForm` stand for. X.711 leaves that to each application context.
+//! Maps the numbers in `localForm` to registrations. X.711 leaves their meaning to each application context.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,13 +47,14 @@ impl IdentifierKind {
 #[derive(Clone, Debug, Default)]
 pub struct LocalIdentifiers {
     registrations: BTreeMap<(IdentifierKind, i64), Oid>,
-    /// The types that identify each kind, in every copy of CMIP's module.
+    /// Which kind each ASN.1 type identifies. The definitions may hold several copies of CMIP's module, so a kind may
+    /// have several types.
     shapes: BTreeMap<ShapeId, IdentifierKind>,
 }
 
 impl LocalIdentifiers {
-    /// Those that the definitions give, by a value that has a template's label as its name:
-    /// `stateChange EventTypeId ::= localForm : 14`. A number that they give to two things stands for neither.
+    /// Collects the local identifiers that the definitions give. Each is an ASN.1 value with a template's label as its
+    /// name, such as `stateChange EventTypeId ::= localForm : 14`. A number with two meanings is left out.
     pub fn of_model(model: &Model) -> Self {
         let schema = &model.schema;
         let definitions = || schema.modules().flat_map(|(_, module)| &module.definitions);
@@ -77,17 +78,17 @@ impl LocalIdentifiers {
         Self { registrations: registrations.collect(), shapes }
     }
 
-    /// Says what a number stands for, in place of anything said before.
+    /// Maps a number to a registration, replacing any earlier mapping.
     pub fn insert(&mut self, kind: IdentifierKind, number: i64, registration: Oid) {
         self.registrations.insert((kind, number), registration);
     }
 
-    /// Whether no number stands for anything.
+    /// Whether no number is mapped.
     pub fn is_empty(&self) -> bool {
         self.registrations.is_empty()
     }
 
-    /// Replaces an identifier that the codec read in the local form, if its number is known.
+    /// Replaces a decoded local identifier with its registration, if its number is mapped.
     pub(super) fn resolve(&self, kind: IdentifierKind, identifier: &mut Oid) {
         if let [number] = *identifier.arcs()
             && let Some(registration) = self.registrations.get(&(kind, number as i64))

@@ -1,8 +1,8 @@
-//! The local forms of names and identifiers, and their translation into one form.
+//! Translates the local forms of names and identifiers, so that the layers above see only one form.
 //!
-//! A local name is relative to the top object of the agent's tree, whose own local name is empty (X.720). The codec
-//! cannot know that object, so it hands a local name on with a mark: see [`local`]. It hands an identifier in
-//! `localForm` on as an identifier of one arc. A [`Translator`] takes both out again, in messages and in their values.
+//! A local name is relative to the *top object* of the agent's tree, whose own local name is empty (X.720). The decoder
+//! does not know that object, so it marks the name as local: see [`local`]. It decodes an identifier in `localForm` as
+//! an object identifier with one arc. A [`Translator`] replaces both, in messages and in their values.
 
 mod identifiers;
 mod top;
@@ -16,12 +16,13 @@ pub use identifiers::{IdentifierKind, LocalIdentifiers};
 pub use top::TopObject;
 pub use translator::{Translator, View};
 
-/// No attribute is registered under a single arc, so a first step with this one is no real step.
+/// The attribute of the first step that marks a local name. No real attribute is registered with only one arc.
 const LOCAL_MARK: [u128; 1] = [1];
-/// The same for the single step of a name that has no steps to compare, such as one in `nonSpecificForm`.
+/// The attribute of the only step of an *opaque* name, which has no steps to compare. One in `nonSpecificForm` is
+/// opaque.
 const OPAQUE_MARK: [u128; 1] = [0];
 
-/// The name that crosses the wire as a `localDistinguishedName` with these steps.
+/// Makes the name that is sent as a `localDistinguishedName` with these steps.
 pub fn local(steps: &[Rdn]) -> ObjectName {
     let mark = Rdn { attribute: Oid::new(LOCAL_MARK), value: vec![] };
     ObjectName([&[mark], steps].concat())
@@ -33,7 +34,7 @@ pub fn as_local(name: &ObjectName) -> Option<&[Rdn]> {
     (first.attribute.arcs() == LOCAL_MARK).then_some(steps)
 }
 
-/// The name that crosses the wire as exactly this `ObjectInstance`.
+/// Makes the name that is sent as exactly this encoded `ObjectInstance`.
 pub(crate) fn opaque(encoding: Vec<u8>) -> ObjectName {
     ObjectName(vec![Rdn { attribute: Oid::new(OPAQUE_MARK), value: encoding }])
 }

@@ -1,25 +1,26 @@
-//! What the messages of a conversation reveal about the object to which its local names are relative.
+//! Infers the top object, to which an agent's local names are relative, from the agent's messages.
 
 use specline_element::{CmipError, Naming, Reply, Request, Scope, Service};
 use specline_gdmo::{ObjectName, Rdn};
 
 use super::{as_local, as_opaque};
 
-/// What is known of the global name of an agent's top object.
+/// What is known about the global name of an agent's top object.
 ///
-/// That name is empty for an agent whose local names have all the steps of its global ones.
+/// That name is empty if the agent's local names have all the steps of its global names.
 #[derive(Clone, Debug, Default)]
 pub struct TopObject {
     known: Option<ObjectName>,
+    /// Whether lab.toml gave the name.
     is_stated: bool,
-    /// The first global name of an object that exists.
+    /// The first global name that was seen for an existing object.
     global_example: Option<ObjectName>,
-    /// The first step of the first local name of an object that exists.
+    /// The first step of the first local name that was seen for an existing object.
     local_example: Option<Rdn>,
 }
 
 impl TopObject {
-    /// One that the lab has named. Nothing that the agent says changes it.
+    /// A top object that lab.toml names. The agent's messages never change it.
     pub fn stated(name: ObjectName) -> Self {
         Self { known: Some(name), is_stated: true, ..Self::default() }
     }
@@ -29,7 +30,8 @@ impl TopObject {
         self.known.as_ref()
     }
 
-    /// Its name, or else the first step of the global names so far, unless the local names begin with that step too.
+    /// Its name if that is known, or else a guess. The guess is the first step of a global name, or the empty name if
+    /// local names begin with that step too.
     pub fn likely(&self) -> Option<ObjectName> {
         if self.known.is_some() {
             return self.known.clone();
@@ -39,23 +41,24 @@ impl TopObject {
         Some(ObjectName(if is_in_local_names { vec![] } else { vec![first.clone()] }))
     }
 
-    /// The global name that ends with this step, if a name so far has passed through it.
+    /// Cuts the first global name that was seen after this step, if it has the step.
     pub fn name_ending_with(&self, step: &Rdn) -> Option<ObjectName> {
         let steps = &self.global_example.as_ref()?.0;
         let index = steps.iter().position(|own| own == step)?;
         Some(ObjectName(steps[..=index].to_vec()))
     }
 
-    /// Takes note of its name. An agent may take local names both with and without the top object's own step, and then
-    /// the shorter name wins, because every object can be named relative to that.
+    /// Records a name for the top object. An agent may accept local names both with and without the top object's own
+    /// step. It then reveals both `/systemId=1` and the empty name, and the shorter one is kept, because every object
+    /// can be named relative to it.
     pub fn learn(&mut self, name: ObjectName) {
         if !self.is_stated && self.known.as_ref().is_none_or(|known| name.contains(known)) {
             self.known = Some(name);
         }
     }
 
-    /// Takes note of a reply, with the names as they crossed the wire. One that repeats the request's name in the other
-    /// form shows the top object.
+    /// Learns from an untranslated reply. If it repeats the request's name in the other form, the difference is the top
+    /// object: the global `/systemId=1/fabricId=2` and the local `/fabricId=2` reveal `/systemId=1`.
     pub fn hear_reply(&mut self, request: &Request, reply: &Reply) {
         let is_list_error = |error| matches!(error, CmipError::GetListError | CmipError::SetListError);
         if reply.refusal.as_ref().is_some_and(|refusal| !is_list_error(refusal.error)) {
@@ -78,7 +81,7 @@ impl TopObject {
         }
     }
 
-    /// Takes note of the name of an object that exists, as it crossed the wire.
+    /// Learns from the untranslated name of an object that exists.
     pub fn hear_name(&mut self, name: &ObjectName) {
         match as_local(name) {
             Some(steps) if self.local_example.is_none() => self.local_example = steps.first().cloned(),

@@ -1,4 +1,4 @@
-//! Translates messages between the forms on the wire and the one form above the `Element` trait.
+//! Translates messages between the forms on the wire and the one form that users of the `Element` trait see.
 
 use std::cell::Cell;
 
@@ -8,7 +8,7 @@ use specline_gdmo::{Action, Model, ObjectName, Rdn};
 
 use super::{IdentifierKind, LocalIdentifiers, as_local, as_opaque, local};
 
-/// How objects are named above the `Element` trait.
+/// How the users of the `Element` trait name objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
     /// From the root. Requests go out in the global form.
@@ -17,15 +17,16 @@ pub enum View {
     Relative,
 }
 
-/// The first step of a global name that lies outside the top object, where names are [`View::Relative`].
+/// The step that is put before a global name that lies outside the top object, in [`View::Relative`].
 ///
-/// Without it the empty global name, which often means "no object", would be taken for the top object. Unlike the mark
-/// of a local name it can be encoded, because it also stands in values and journals.
+/// Without it, the empty global name would be mistaken for the top object, although it often means "no object". Unlike
+/// the mark of a local name, this step can be encoded, because it also appears in values and journals.
 pub(super) fn outside_mark() -> Rdn {
     Rdn { attribute: Oid::new([0, 0]), value: vec![5, 0] }
 }
 
-/// Translates with what is known of one agent.
+/// Translates the messages of one agent. The `read_` methods are for received messages, and the `write_` methods for
+/// messages to send.
 pub struct Translator<'t> {
     pub(super) model: &'t Model,
     pub(super) identifiers: &'t LocalIdentifiers,
@@ -40,7 +41,7 @@ impl<'t> Translator<'t> {
         Self { model, identifiers, view, top, has_missed_top: Cell::new(false) }
     }
 
-    /// Whether it has met a name that it could have translated if it knew the top object.
+    /// Whether it has met a name that it could not translate because the top object is unknown.
     pub fn has_missed_top(&self) -> bool {
         self.has_missed_top.get()
     }
@@ -50,17 +51,20 @@ impl<'t> Translator<'t> {
         self.top.as_ref()
     }
 
-    /// The top object, to be taken off a global name. It is not worth a request to place the root, which is not under it.
+    /// The top object, for removing it from the front of a global name. If that name is the root, an unknown top object
+    /// does not count as missed: the root is never under it, so there is no need to ask the element.
     pub(super) fn top_of(&self, is_root: bool) -> Option<&ObjectName> {
         if is_root { self.top.as_ref() } else { self.top() }
     }
 
-    /// Translates a name that came. In the global view, a local name stays marked if the top object is not known.
+    /// Translates a received name. In the global view, a local name keeps its mark if the top object is unknown.
     pub fn read_name(&self, name: &mut ObjectName) {
         if as_opaque(name).is_some() {
             return;
         }
-        name.0.iter_mut().for_each(|step| self.make_canonical(step));
+        for step in &mut name.0 {
+            self.make_canonical(step);
+        }
         name.0 = match (self.view, as_local(name)) {
             (View::Global, None) => return,
             (View::Global, Some(steps)) => {
@@ -81,7 +85,7 @@ impl<'t> Translator<'t> {
     fn make_canonical(&self, step: &mut Rdn) {
         let schema = &self.model.schema;
         let Some(syntax) = schema.registered(&step.attribute) else { return };
-        // Decoding drops unknown additions, and two objects may differ in nothing else.
+        // An extensible type is left alone. Decoding drops unknown additions, and two names may differ only in those.
         let is_extensible = |ty| matches!(schema.kind(ty), Kind::Record { components, .. } if components.extensible);
         if let Ok(value) = ber::decode(schema, syntax, &step.value) {
             let canonical = ber::encode(schema, syntax, &value);
@@ -91,7 +95,7 @@ impl<'t> Translator<'t> {
         }
     }
 
-    /// Translates a request that came, as an agent or an observer gets it.
+    /// Translates a request that an agent or an observer has received.
     pub fn read_request(&self, request: &mut Request) {
         self.identifiers.resolve(IdentifierKind::Class, &mut request.class);
         self.read_name(&mut request.name);
@@ -115,13 +119,15 @@ impl<'t> Translator<'t> {
                 if let Some(reference) = reference {
                     self.read_name(reference);
                 }
-                attributes.iter_mut().for_each(|held| self.read_attribute(held));
+                for held in attributes {
+                    self.read_attribute(held);
+                }
             }
             Service::Delete => {}
         }
     }
 
-    /// Translates a reply that came for this service.
+    /// Translates a received reply to this service.
     pub fn read_reply(&self, service: &Service, reply: &mut Reply) {
         if let Some(class) = &mut reply.class {
             self.identifiers.resolve(IdentifierKind::Class, class);
@@ -129,7 +135,9 @@ impl<'t> Translator<'t> {
         if let Some(name) = &mut reply.name {
             self.read_name(name);
         }
-        reply.attributes.iter_mut().for_each(|held| self.read_attribute(held));
+        for held in &mut reply.attributes {
+            self.read_attribute(held);
+        }
         if let Service::Action { action, .. } = service {
             let syntax = self.model.registered::<Action>(action).and_then(|action| action.reply.clone().ok()?);
             self.read_in_place(syntax, reply.action_reply.as_mut());
@@ -144,7 +152,7 @@ impl<'t> Translator<'t> {
         }
     }
 
-    /// Translates an event report that came.
+    /// Translates a received event report.
     pub fn read_event(&self, event: &mut Event) {
         self.identifiers.resolve(IdentifierKind::Class, &mut event.class);
         self.identifiers.resolve(IdentifierKind::Notification, &mut event.event_type);
@@ -152,7 +160,7 @@ impl<'t> Translator<'t> {
         self.read_registered(&event.event_type, event.information.as_mut());
     }
 
-    /// Translates an attribute that came.
+    /// Translates a received attribute.
     pub fn read_attribute(&self, held: &mut AttributeValue) {
         self.identifiers.resolve(IdentifierKind::Attribute, &mut held.attribute);
         self.read_registered(&held.attribute, Some(&mut held.value));
@@ -170,7 +178,7 @@ impl<'t> Translator<'t> {
         }
     }
 
-    /// Gives the names of a request, outside its values, the form in which they go out.
+    /// Translates the object names of a request for sending. Names inside values need [`Translator::write_value`].
     pub fn write_names(&self, request: &mut Request) {
         if self.view == View::Global {
             return;

@@ -10,14 +10,15 @@ const GLOBAL: &str = "distinguishedName";
 const LOCAL: &str = "localDistinguishedName";
 
 impl Translator<'_> {
-    /// The translation of a value that came. None if it does not decode, or holds nothing to translate.
+    /// Translates a received value. Returns `None` if it does not decode, or holds nothing to translate.
     ///
-    /// In either view each name becomes a `distinguishedName`, which is how plans write names.
+    /// In both views each name becomes a `distinguishedName`, because plans write names in that form.
     pub fn read_value(&self, syntax: TypeId, octets: &[u8]) -> Option<Vec<u8>> {
         let schema = &self.model.schema;
         let mut value = ber::decode(schema, syntax, octets).ok()?;
         let mut has_changed = false;
-        // A global identifier lets the open type beside it be decoded, and that may hold more local ones.
+        // Once an identifier is global, the open type that it governs can be decoded. That may hold more local
+        // identifiers.
         while !self.identifiers.is_empty() && self.resolve_identifiers(syntax, &mut value) {
             value = schema.canonical(syntax, value);
             has_changed = true;
@@ -26,7 +27,7 @@ impl Translator<'_> {
         has_changed.then(|| ber::encode(schema, syntax, &schema.canonical(syntax, value)))
     }
 
-    /// The form in which a value's names go out. None if that is the form they have.
+    /// Translates the names in a value for sending. Returns `None` if there is nothing to translate.
     pub fn write_value(&self, syntax: TypeId, octets: &[u8]) -> Option<Vec<u8>> {
         if self.view == View::Global {
             return None;
@@ -37,7 +38,7 @@ impl Translator<'_> {
         has_names.then(|| ber::encode(schema, syntax, &schema.canonical(syntax, value)))
     }
 
-    /// Says whether it resolved any.
+    /// Replaces the local identifiers in a value, and returns whether it replaced any.
     fn resolve_identifiers(&self, ty: TypeId, value: &mut Value) -> bool {
         let schema = &self.model.schema;
         if let Some(registration) = self.identifiers.of_value(schema[ty].shape, value)
@@ -49,7 +50,7 @@ impl Translator<'_> {
         schema.change_parts(ty, value, &mut |ty, part| self.resolve_identifiers(ty, part))
     }
 
-    /// Replaces each `ObjectInstance` for which `change` gives another. Says whether there was any.
+    /// Replaces each `ObjectInstance` for which `change` returns a new value, and returns whether it replaced any.
     fn change_names(&self, ty: TypeId, value: &mut Value, change: &dyn Fn(TypeId, &Value) -> Option<Value>) -> bool {
         let schema = &self.model.schema;
         if schema[ty].role != Some(Role::ObjectInstance) {
@@ -60,11 +61,14 @@ impl Translator<'_> {
         true
     }
 
-    /// The steps are kept as values, since one may have several attributes, which an [`ObjectName`] cannot hold.
+    /// Translates a received `ObjectInstance`. It works on values, because a step may have several attributes and an
+    /// [`ObjectName`] cannot hold that.
     fn read_instance(&self, ty: TypeId, instance: &Value) -> Option<Value> {
         let Value::Choice(form, name) = instance else { return None };
         let Value::List(mut steps) = Value::clone(name) else { return None };
-        steps.iter_mut().for_each(normalize_encodings);
+        for step in &mut steps {
+            normalize_encodings(step);
+        }
         match (self.view, &**form) {
             (View::Global, LOCAL) => {
                 steps.splice(..0, self.steps(ty, self.top()?)?);
@@ -103,7 +107,7 @@ impl Translator<'_> {
     }
 }
 
-/// Joins the segments of strings in the steps whose attributes the model lacks. Decoding has done so for the others.
+/// Joins segmented strings in the steps whose attributes the model lacks. Decoding has already joined the others.
 fn normalize_encodings(value: &mut Value) {
     if let Value::Open(Open::Encoded(octets)) = value
         && let Ok(normalized) = ber::normalized(octets)

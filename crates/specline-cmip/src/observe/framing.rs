@@ -1,9 +1,10 @@
-//! Cuts what one side sent into messages, and finds its footing again after a gap.
+//! Splits one side's octets into messages. After a gap, it searches for the start of the next message.
 
 use super::Moment;
 use crate::transport::{self, Front, SHORTEST_PACKET, Tpdu};
 use crate::{Failure, MAX_MESSAGE, session};
 
+/// What the framer finds in the octets.
 pub(super) enum Piece<'a> {
     ConnectionRequest,
     Confirmation,
@@ -12,24 +13,26 @@ pub(super) enum Piece<'a> {
     Unreadable(String),
 }
 
+/// How sure the framer is of where packets and messages begin.
 #[derive(Clone, Copy, PartialEq)]
 enum Footing {
-    /// Nothing has been heard, and it may or may not begin with a packet.
+    /// No octets have arrived yet, and the first ones may be from the middle of a packet.
     Untried,
-    /// Looking for a packet.
+    /// It is searching for a packet header.
     Lost,
-    /// At what seems to be a packet, though perhaps not the first of its message.
+    /// It has found what looks like a packet, but that may not be the first packet of its message.
     Unsure,
+    /// It knows where the current message began.
     Sure,
 }
 
 pub(super) struct Framer {
     footing: Footing,
-    /// What has come and is not yet a whole packet.
+    /// The octets of an incomplete packet.
     inbox: Vec<u8>,
-    /// The message so far.
+    /// The payload of an incomplete message.
     message: Vec<u8>,
-    /// The last frame to bring any of those two.
+    /// The last frame that added to `inbox` or `message`.
     latest: Moment,
 }
 
@@ -60,7 +63,7 @@ impl Framer {
         self.inbox = inbox;
     }
 
-    /// Takes every whole packet, and gives what is left.
+    /// Handles every complete packet, and returns the remaining octets.
     fn cut<'o>(&mut self, mut rest: &'o [u8], at: Moment, take: &mut dyn FnMut(Piece<'_>, Moment)) -> &'o [u8] {
         if self.footing == Footing::Untried {
             let is_request = matches!(Front::of(rest), Front::Packet(length) if length == rest.len())
@@ -72,17 +75,19 @@ impl Framer {
                 let Some(start) = transport::find_data_packet(rest) else {
                     return &rest[rest.len().saturating_sub(SHORTEST_PACKET - 1)..];
                 };
-                (rest, self.footing) = (&rest[start..], Footing::Unsure);
+                rest = &rest[start..];
+                self.footing = Footing::Unsure;
             }
             let (length, outcome) = match Front::of(rest) {
                 Front::Incomplete => return rest,
                 Front::Packet(length) => (length, self.packet(&rest[..length], take)),
-                Front::Stray => (1, Err("this is no RFC 1006 packet".into())),
+                Front::Stray => (1, Err("this is not an RFC 1006 packet".into())),
             };
             if let Err(why) = outcome {
-                if std::mem::replace(&mut self.footing, Footing::Lost) == Footing::Sure {
+                if self.footing == Footing::Sure {
                     take(Piece::Unreadable(why), self.latest);
                 }
+                self.footing = Footing::Lost;
                 self.message = vec![];
             }
             rest = &rest[length..];
@@ -106,15 +111,16 @@ impl Framer {
                     joined.extend(payload);
                     &joined
                 };
-                if std::mem::replace(&mut self.footing, Footing::Sure) == Footing::Sure || session::is_whole(message) {
+                if self.footing == Footing::Sure || session::is_whole(message) {
                     take(Piece::Message(message), self.latest);
                 }
+                self.footing = Footing::Sure;
             }
             Tpdu::ConnectionRequest => take(Piece::ConnectionRequest, self.latest),
             Tpdu::ConnectionConfirm => take(Piece::Confirmation, self.latest),
             Tpdu::Refusal => take(Piece::Refusal(transport::refusal(packet)), self.latest),
             Tpdu::Control => {}
-            Tpdu::Unknown(code) => return Err(format!("class 0 has no such TPDU of type {code:02X}")),
+            Tpdu::Unknown(code) => return Err(format!("class 0 has no TPDU of type {code:02X}")),
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
-//! Follows a conversation between two others, from the octets that each sent, and says what the protocol forbids.
+//! Follows the traffic between a manager and an agent, and reports its messages and any breaches of the protocol.
 //!
-//! It may join at any point and may miss octets. What could be explained by something that it missed is no fault.
+//! An observer may join a connection at any point, and may miss octets. It reports no fault that the missed octets
+//! could explain.
 
 mod framing;
 mod operations;
+mod side;
 mod stages;
 
 use std::time::Duration;
@@ -14,48 +16,32 @@ use crate::{Failure, Layer};
 use framing::{Framer, Piece};
 use stages::Association;
 
-/// One of the two ends of a connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "which is which is the caller's choice")]
-pub enum Side {
-    First,
-    Second,
-}
+pub use side::{PerSide, Side};
 
-impl Side {
-    /// The two.
-    pub const BOTH: [Self; 2] = [Self::First, Self::Second];
-
-    /// Its peer.
-    pub fn other(self) -> Self {
-        Self::BOTH[1 - self as usize]
-    }
-}
-
-/// A place in a capture. That of a message is the last frame to bring any of it.
+/// A frame of a capture. A message is placed at the last frame that holds a part of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment {
     /// The frame's number, from 1.
     pub frame: u64,
-    /// Its time, since 1970.
+    /// Its time, counted from 1970.
     pub time: Duration,
 }
 
 /// Something that an [`Observer`] saw.
 #[derive(Debug)]
 pub struct Sighting<'a> {
-    /// When.
+    /// The frame in which it was seen.
     pub at: Moment,
-    /// Who sent it.
+    /// The side that sent it.
     pub from: Side,
-    /// What.
+    /// What was seen.
     pub what: Seen<'a>,
 }
 
 /// What an [`Observer`] can see.
 #[derive(Debug)]
 pub enum Seen<'a> {
-    /// The connection carries CMIP. This comes once, and only a refusal of the transport connection can come without it.
+    /// The connection carries CMIP. This comes once, before all else except a refusal of the transport connection.
     Cmip,
     /// A message does not decode in this layer, for this reason.
     Unreadable(Layer, String),
@@ -63,7 +49,7 @@ pub enum Seen<'a> {
     Forbidden(String),
     /// An association was asked for, and this layer refused it.
     Refused(Failure),
-    /// A request, and whether it is to be answered.
+    /// A request, and whether it is confirmed.
     Request(&'a Request, bool),
     /// One object's reply to a request.
     Reply(&'a Request, &'a Reply),
@@ -75,16 +61,16 @@ pub enum Seen<'a> {
         request: &'a Request,
         /// When that was sent.
         asked: Moment,
-        /// All its replies, each of which was seen before.
+        /// All its replies. Each has already been reported as a [`Seen::Reply`].
         replies: &'a [Reply],
-        /// If not, the request itself is the end.
+        /// Whether the request was confirmed. An unconfirmed exchange ends with the request itself.
         is_confirmed: bool,
     },
-    /// A request whose whole outcome will never be known: it was rejected, or its replies were missed or unreadable.
+    /// A request whose outcome will never be fully known. It was rejected, or replies were missed or unreadable.
     Unsettled,
     /// An event report.
     Event(&'a Event),
-    /// The encoded reply in the confirmation of one.
+    /// An event report, and the encoded reply from its confirmation.
     EventReply(&'a Event, &'a [u8]),
     /// Some octets were missed.
     Gap,
@@ -92,19 +78,20 @@ pub enum Seen<'a> {
 
 /// Follows one TCP connection.
 pub struct Observer {
-    framers: [Framer; 2],
+    framers: PerSide<Framer>,
     association: Association,
     evidence: Evidence,
 }
 
-/// Other protocols use the same lower layers, so nothing is said of a connection until it shows itself to be CMIP.
+/// Whether a connection is known to carry CMIP. Other protocols use the same lower layers, so observations are withheld
+/// until it is.
 #[derive(Default)]
 struct Evidence {
     is_cmip: bool,
     withheld: Vec<Sighting<'static>>,
 }
 
-/// Where sightings go, with the message that is being read.
+/// Passes observations to the listener. `at` and `from` belong to the message that is being read.
 struct Witness<'w> {
     at: Moment,
     from: Side,
@@ -115,20 +102,25 @@ struct Witness<'w> {
 impl Witness<'_> {
     const MOST_WITHHELD: usize = 16;
 
-    /// Tells of something that only CMIP can be.
+    /// Reports something that proves that the connection carries CMIP.
     fn tell(&mut self, what: Seen<'_>) {
         self.recognize();
         (self.listener)(Sighting { at: self.at, from: self.from, what });
     }
 
+    /// Notes that the connection carries CMIP, and reports all that was withheld.
     fn recognize(&mut self) {
-        if !std::mem::replace(&mut self.evidence.is_cmip, true) {
-            (self.listener)(Sighting { at: self.at, from: self.from, what: Seen::Cmip });
-            std::mem::take(&mut self.evidence.withheld).into_iter().for_each(&mut *self.listener);
+        if self.evidence.is_cmip {
+            return;
+        }
+        self.evidence.is_cmip = true;
+        (self.listener)(Sighting { at: self.at, from: self.from, what: Seen::Cmip });
+        for sighting in std::mem::take(&mut self.evidence.withheld) {
+            (self.listener)(sighting);
         }
     }
 
-    /// Tells of something that matters only if this is CMIP.
+    /// Reports something if the connection is known to carry CMIP, and otherwise withholds it until then.
     fn remark(&mut self, at: Moment, what: Seen<'static>) {
         let sighting = Sighting { at, from: self.from, what };
         if self.evidence.is_cmip {
@@ -146,7 +138,8 @@ impl Witness<'_> {
         self.remark(self.at, Seen::Refused(failure));
     }
 
-    /// A transport connection ends before anything can show what it was for, so its refusal is never withheld.
+    /// Reports a refused transport connection at once, because it ends before anything can show whether it was for
+    /// CMIP.
     fn transport_refused(&mut self, failure: Failure) {
         (self.listener)(Sighting { at: self.at, from: self.from, what: Seen::Refused(failure) });
     }
@@ -157,19 +150,19 @@ impl Witness<'_> {
 }
 
 impl Observer {
-    /// One that hears a connection from its first octet, or joins it later.
+    /// `is_from_start` says whether the observer gets the connection from its first octet.
     pub fn new(is_from_start: bool) -> Self {
         Self {
-            framers: Side::BOTH.map(|_| Framer::new(is_from_start)),
+            framers: PerSide { first: Framer::new(is_from_start), second: Framer::new(is_from_start) },
             association: Association::new(is_from_start),
             evidence: Evidence::default(),
         }
     }
 
-    /// Takes the next octets that one side sent.
+    /// Reads the next octets that one side sent.
     pub fn hear(&mut self, from: Side, octets: &[u8], at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
         let Self { framers, association, evidence } = self;
-        framers[from as usize].push(octets, at, &mut |piece, at| {
+        framers[from].push(octets, at, &mut |piece, at| {
             let witness = &mut Witness { at, from, evidence, listener };
             match piece {
                 Piece::ConnectionRequest => association.begin(witness),
@@ -184,31 +177,32 @@ impl Observer {
         });
     }
 
-    /// Takes note that the next octets of one side were not captured.
+    /// Notes that the next octets of one side were not captured.
     pub fn miss(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
-        self.framers[from as usize] = Framer::new(false);
+        self.framers[from] = Framer::new(false);
         self.association.miss(from);
         Witness { at, from, evidence: &mut self.evidence, listener }.remark(at, Seen::Gap);
     }
 
-    /// Takes note that one side closed the connection.
+    /// Notes that one side closed the connection.
     pub fn close(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
         let witness = &mut Witness { at, from, evidence: &mut self.evidence, listener };
-        if std::mem::replace(&mut self.framers[from as usize], Framer::new(false)).is_within_message() {
+        if self.framers[from].is_within_message() {
             witness.unreadable(Layer::Tcp, "the connection was closed in the middle of a message");
         }
+        self.framers[from] = Framer::new(false);
         self.association.close(witness);
     }
 
-    /// Takes note that one side reset the connection.
+    /// Notes that one side reset the connection.
     pub fn reset(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
         self.association.close(&mut Witness { at, from, evidence: &mut self.evidence, listener });
     }
 
-    /// Stops listening, and gives up on what is unfinished.
+    /// Ends the observation. An incomplete message counts as a gap, and an unanswered request as unsettled.
     pub fn finish(mut self, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
         for from in Side::BOTH {
-            if self.framers[from as usize].is_within_message() {
+            if self.framers[from].is_within_message() {
                 self.miss(from, at, listener);
             }
         }
@@ -217,6 +211,6 @@ impl Observer {
 
     /// About how many octets of memory it holds.
     pub fn weight(&self) -> usize {
-        self.framers.iter().map(Framer::weight).sum::<usize>() + self.association.weight()
+        self.framers.first.weight() + self.framers.second.weight() + self.association.weight()
     }
 }

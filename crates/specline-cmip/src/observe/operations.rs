@@ -4,26 +4,27 @@ use std::collections::BTreeMap;
 
 use specline_element::{CmipError, Event, Reply, Request};
 
-use super::{Moment, Seen, Side, Witness};
+use super::{Moment, PerSide, Seen, Side, Witness};
 use crate::cmip::argument::{self, Flaw};
 use crate::cmip::{self, error, event, result};
 use crate::rose::Apdu;
 use crate::tlv::{Error, INTEGER, Reader, read_integer, tagged};
 use crate::{Layer, Units};
 
-/// How many octets of linked replies are kept for one request. Each is still seen.
+/// How many octets of linked replies are kept for one request. Beyond that, each reply is still reported, but the
+/// request ends as unsettled.
 const MOST_KEPT: usize = 16 << 20;
-/// What holding one invocation or reply costs beside its octets.
+/// The memory that a stored invocation or reply takes in addition to its octets.
 const OVERHEAD: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Operations {
-    /// The functional units that were agreed, if that was heard.
+    /// The functional units that were agreed, if the handshake was captured.
     pub units: Option<Units>,
-    /// By side, its invocations that await an answer, by their ids.
-    open: [BTreeMap<i64, Invocation>; 2],
-    /// By side, how often something that it sent was missed.
-    misses: [u64; 2],
+    /// Each side's invocations that await an answer, by invoke id.
+    open: PerSide<BTreeMap<i64, Invocation>>,
+    /// How often something that each side sent was missed.
+    misses: PerSide<u64>,
     weight: usize,
 }
 
@@ -31,9 +32,9 @@ struct Invocation {
     operation: i64,
     subject: Subject,
     asked: Moment,
-    /// The performer's count of misses at that time.
+    /// The count in `misses` for the side that must answer, at the time of the invocation.
     misses: u64,
-    /// Its linked replies; none once one was unreadable or they were too many.
+    /// Its linked replies so far. It becomes `None` if one is unreadable or there are too many.
     replies: Option<Vec<Reply>>,
     weight: usize,
 }
@@ -42,7 +43,7 @@ enum Subject {
     Request(Request),
     Event(Event),
     CancelGet,
-    /// Any answer to it is as good as another.
+    /// The invocation could not be read, so its answer is not checked.
     Unreadable,
 }
 
@@ -58,19 +59,20 @@ impl Operations {
     }
 
     pub(super) fn miss(&mut self, from: Side) {
-        self.misses[from as usize] += 1;
+        self.misses[from] += 1;
     }
 
-    /// Gives up on all that is open. A request must not be left so when the association ends in good order.
+    /// Gives up on all open invocations. If the association ends with an orderly release, an open request is a fault.
     pub(super) fn end(&mut self, is_orderly: bool, witness: &mut Witness<'_>) {
         self.weight = 0;
         for side in Side::BOTH {
-            for invocation in std::mem::take(&mut self.open[side as usize]).into_values() {
+            for invocation in std::mem::take(&mut self.open[side]).into_values() {
                 if !matches!(invocation.subject, Subject::Request(_)) {
                     continue;
                 }
                 if is_orderly && self.heard_all_since(&invocation, side.other()) {
-                    let (name, frame) = (cmip::name(invocation.operation), witness.at.frame);
+                    let name = cmip::name(invocation.operation);
+                    let frame = witness.at.frame;
                     let what = format!("this {name} was still unanswered at the release in frame {frame}");
                     witness.remark(invocation.asked, Seen::Forbidden(what));
                 }
@@ -80,43 +82,56 @@ impl Operations {
     }
 
     fn heard_all_since(&self, invocation: &Invocation, performer: Side) -> bool {
-        invocation.misses == self.misses[performer as usize]
+        invocation.misses == self.misses[performer]
     }
 
-    /// Takes an APDU. `may_be_unpaired` says that some of what the other side sent was missed.
+    /// Handles an APDU. `may_be_unpaired` says that some of what the other side sent was missed.
     pub(super) fn hear(&mut self, octets: &[u8], may_be_unpaired: bool, witness: &mut Witness<'_>) {
-        let (invoker, from) = (witness.from.other(), witness.from);
-        let (id, is_paired) = match Apdu::decode(octets) {
+        let from = witness.from;
+        let invoker = from.other();
+        match Apdu::decode(octets) {
             Ok(Apdu::Invoke { linked: Some(id), operation: cmip::LINKED_REPLY, argument, .. }) => {
-                (id, self.link(id, argument, witness))
-            }
-            Ok(Apdu::Invoke { id, operation, argument, .. }) => return self.invoke(id, operation, argument, witness),
-            Ok(answer @ (Apdu::ReturnResult { id, .. } | Apdu::ReturnError { id, .. })) => {
-                (id, self.take(invoker, id).map(|open| self.conclude(open, answer, witness)).is_some())
-            }
-            // What is rejected may be an unconfirmed operation or an answer, so a reject need not have its pair.
-            Ok(Apdu::Reject { id, problem }) => {
-                match id.filter(|_| problem.concerns_invocation()).and_then(|id| self.take(invoker, id)) {
-                    Some(Invocation { subject: Subject::Request(_), .. }) => witness.tell(Seen::Unsettled),
-                    None if id.is_none() => self.miss(from),
-                    _ => {}
+                if !self.link(id, argument, witness) {
+                    self.report_unpaired(id, may_be_unpaired, witness);
                 }
-                return;
             }
+            Ok(Apdu::Invoke { id, operation, argument, .. }) => self.invoke(id, operation, argument, witness),
+            Ok(answer @ (Apdu::ReturnResult { id, .. } | Apdu::ReturnError { id, .. })) => match self.take(invoker, id)
+            {
+                Some(open) => self.conclude(open, answer, witness),
+                None => self.report_unpaired(id, may_be_unpaired, witness),
+            },
+            // A reject need not match an open invocation. It may be for an unconfirmed operation, or for an answer.
+            Ok(Apdu::Reject { id: Some(id), problem }) => {
+                if problem.concerns_invocation()
+                    && let Some(Invocation { subject: Subject::Request(_), .. }) = self.take(invoker, id)
+                {
+                    witness.tell(Seen::Unsettled);
+                }
+            }
+            // With no id, the reject may be the answer to any open invocation.
+            Ok(Apdu::Reject { id: None, .. }) => self.miss(from),
             Err(error) => {
                 self.miss(from);
-                return witness.unreadable(Layer::Rose, error);
+                witness.unreadable(Layer::Rose, error);
             }
-        };
-        match is_paired {
-            true => {}
-            false if may_be_unpaired || self.misses[invoker as usize] > 0 => witness.remark(witness.at, Seen::Unpaired),
-            false => witness.forbidden(format!("a reply to no request: nothing with invoke id {id} awaits one")),
         }
     }
 
+    /// Reports an answer that matches no open invocation. That is a fault unless the invocation may have been missed.
+    fn report_unpaired(&self, id: i64, may_be_unpaired: bool, witness: &mut Witness<'_>) {
+        if may_be_unpaired || self.misses[witness.from.other()] > 0 {
+            witness.remark(witness.at, Seen::Unpaired);
+        } else {
+            witness.forbidden(format!("a reply to no request: nothing with invoke id {id} awaits one"));
+        }
+    }
+
+    /// Removes an open invocation and returns it.
     fn take(&mut self, invoker: Side, id: i64) -> Option<Invocation> {
-        self.open[invoker as usize].remove(&id).inspect(|invocation| self.weight -= invocation.weight)
+        let invocation = self.open[invoker].remove(&id)?;
+        self.weight -= invocation.weight;
+        Some(invocation)
     }
 
     fn invoke(&mut self, id: i64, operation: i64, argument: &[u8], witness: &mut Witness<'_>) {
@@ -124,14 +139,16 @@ impl Operations {
             witness.unreadable(Layer::Cmip, format!("the argument of {}, {error}", cmip::name(operation)));
             Subject::Unreadable
         });
-        let (from, asked) = (witness.from, witness.at);
+        let from = witness.from;
+        let asked = witness.at;
         if !cmip::is_confirmed(operation) {
             if let Subject::Request(request) = &subject {
                 witness.tell(Seen::Completed { request, asked, replies: &[], is_confirmed: false });
             }
             return;
         }
-        let (misses, weight) = (self.misses[from.other() as usize], argument.len() + OVERHEAD);
+        let misses = self.misses[from.other()];
+        let weight = argument.len() + OVERHEAD;
         let mut invocation = Invocation { operation, subject, asked, misses, replies: Some(vec![]), weight };
         if let Some(earlier) = self.take(from, id) {
             if matches!(earlier.subject, Subject::Request(_)) {
@@ -139,13 +156,13 @@ impl Operations {
             }
             if self.heard_all_since(&earlier, from.other()) {
                 witness.forbidden(format!("invoke id {id} is still in use by {}", earlier.title()));
-                // Nobody can tell which of the two an answer is for.
+                // An answer with this id could be for either invocation, so it cannot be checked.
                 invocation.subject = Subject::Unreadable;
                 self.miss(from);
             }
         }
         self.weight += weight;
-        self.open[from as usize].insert(id, invocation);
+        self.open[from].insert(id, invocation);
     }
 
     fn read(&self, operation: i64, argument: &[u8], witness: &mut Witness<'_>) -> Result<Subject, Error> {
@@ -158,7 +175,9 @@ impl Operations {
             cmip::GET..=cmip::DELETE => match argument::decode(operation, argument) {
                 Ok(argument::Argument { request, .. }) => {
                     witness.tell(Seen::Request(&request, cmip::is_confirmed(operation)));
-                    Units::needed_by(&request).for_each(|units| self.require(units, witness));
+                    for units in Units::needed_by(&request) {
+                        self.require(units, witness);
+                    }
                     return Ok(Subject::Request(request));
                 }
                 Err(Flaw::Mistyped(error)) => return Err(error),
@@ -183,16 +202,22 @@ impl Operations {
         }
     }
 
-    /// Takes a linked reply. False if nothing awaits it.
+    /// Handles a linked reply. Returns false if no open invocation has this id.
     fn link(&mut self, id: i64, argument: &[u8], witness: &mut Witness<'_>) -> bool {
-        let Some(open) = self.open[witness.from.other() as usize].get_mut(&id) else { return false };
+        let Some(open) = self.open[witness.from.other()].get_mut(&id) else { return false };
         let reply = match &open.subject {
             Subject::Unreadable => None,
             Subject::Request(request) if result::is_linked_to(&request.service, argument) => {
-                result::decode_linked(&request.service, argument)
-                    .inspect(|reply| witness.tell(Seen::Reply(request, reply)))
-                    .inspect_err(|error| witness.unreadable(Layer::Cmip, format!("a linked reply, {error}")))
-                    .ok()
+                match result::decode_linked(&request.service, argument) {
+                    Ok(reply) => {
+                        witness.tell(Seen::Reply(request, &reply));
+                        Some(reply)
+                    }
+                    Err(error) => {
+                        witness.unreadable(Layer::Cmip, format!("a linked reply, {error}"));
+                        None
+                    }
+                }
             }
             _ => {
                 witness.forbidden(format!("{} cannot have a linked reply of this kind", open.title()));
@@ -210,16 +235,21 @@ impl Operations {
         true
     }
 
-    /// Takes the result or error that ends an invocation.
+    /// Handles the result or error that ends an invocation.
     fn conclude(&self, mut open: Invocation, answer: Apdu<'_>, witness: &mut Witness<'_>) {
-        let last = last_reply(&open, answer, witness).unwrap_or_else(|fault| {
-            witness.remark(witness.at, fault);
-            open.replies = None;
-            None
-        });
+        let last = match last_reply(&open, answer, witness) {
+            Ok(last) => last,
+            Err(fault) => {
+                witness.remark(witness.at, fault);
+                open.replies = None;
+                None
+            }
+        };
         let is_whole = self.heard_all_since(&open, witness.from);
         let Subject::Request(request) = &open.subject else { return };
-        last.iter().for_each(|reply| witness.tell(Seen::Reply(request, reply)));
+        if let Some(reply) = &last {
+            witness.tell(Seen::Reply(request, reply));
+        }
         match open.replies.filter(|_| is_whole) {
             Some(mut replies) => {
                 replies.extend(last);
@@ -230,7 +260,7 @@ impl Operations {
     }
 }
 
-/// The reply that a result or error holds for a request, if it holds one; or what is wrong with it.
+/// Decodes the reply in a result or an error, if there is one. The `Err` is a fault to report.
 fn last_reply(open: &Invocation, answer: Apdu<'_>, witness: &mut Witness<'_>) -> Result<Option<Reply>, Seen<'static>> {
     let unreadable = |why: String| Seen::Unreadable(Layer::Cmip, format!("the answer to {}, {why}", open.title()));
     let mistyped = |error: Error| unreadable(error.to_string());

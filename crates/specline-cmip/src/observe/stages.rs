@@ -1,7 +1,7 @@
-//! The stages of an association, and which messages each allows.
+//! Tracks the stage of an observed association, and checks that each message is allowed at that stage.
 
 use super::operations::Operations;
-use super::{Side, Witness};
+use super::{PerSide, Side, Witness};
 use crate::association::aborted;
 use crate::presentation::{self, Proposal};
 use crate::session::Spdu;
@@ -9,7 +9,7 @@ use crate::{Failure, Layer, Units, acse, handshake};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
-    /// What would tell was missed.
+    /// The messages that would show the stage were missed.
     Unknown,
     Idle,
     Proposed(Side),
@@ -22,12 +22,14 @@ pub(super) struct Association {
     stage: Stage,
     /// Whether a request for a transport connection has had no answer yet.
     awaits_transport: bool,
-    /// By side, whether it has said its last word. The other's messages may still cross that.
-    is_done: [bool; 2],
-    /// By side, whether anything that it sent was missed.
-    was_missed: [bool; 2],
-    /// The presentation contexts in the order proposed, each while it stands; and which is CMIP's.
+    /// Whether each side has sent a FINISH or an ABORT, or the association is released. Messages from the other side
+    /// may still be on their way.
+    is_done: PerSide<bool>,
+    /// Whether anything that each side sent was missed.
+    was_missed: PerSide<bool>,
+    /// The ids of the presentation contexts, in the order proposed. A rejected context becomes `None`.
     contexts: Option<Vec<Option<i64>>>,
+    /// The id of CMIP's presentation context.
     cmip: Option<i64>,
     needed: Vec<presentation::Needed>,
     operations: Operations,
@@ -38,8 +40,8 @@ impl Association {
         Self {
             stage: if is_from_start { Stage::Idle } else { Stage::Unknown },
             awaits_transport: false,
-            is_done: [false; 2],
-            was_missed: [!is_from_start; 2],
+            is_done: PerSide::both(false),
+            was_missed: PerSide::both(!is_from_start),
             contexts: None,
             cmip: None,
             needed: vec![],
@@ -47,7 +49,7 @@ impl Association {
         }
     }
 
-    /// A transport connection is asked for, so nothing can have gone before.
+    /// Handles a transport connection request. It is the first message of a connection, so the stage is now known.
     pub(super) fn begin(&mut self, witness: &mut Witness<'_>) {
         match self.stage {
             Stage::Unknown | Stage::Idle => {
@@ -62,7 +64,7 @@ impl Association {
         self.awaits_transport = false;
     }
 
-    /// Takes a disconnect request or an error report of the transport layer.
+    /// Handles a disconnect request or an error report of the transport layer.
     pub(super) fn refuse_transport(&mut self, failure: Failure, witness: &mut Witness<'_>) {
         if std::mem::take(&mut self.awaits_transport) {
             witness.transport_refused(failure);
@@ -71,7 +73,8 @@ impl Association {
         }
     }
 
-    /// One side ends the TCP connection, which fails whatever still awaits an answer.
+    /// Handles the end of the TCP connection. It counts as a refusal of any connection or association request that is
+    /// unanswered.
     pub(super) fn close(&mut self, witness: &mut Witness<'_>) {
         let closed = Layer::Tcp.failure("the connection was closed");
         if std::mem::take(&mut self.awaits_transport) {
@@ -81,7 +84,7 @@ impl Association {
         }
     }
 
-    /// Ends an attempt to associate, if one is under way.
+    /// Reports the refusal of an association request, if one is unanswered.
     fn fail(&mut self, failure: Failure, witness: &mut Witness<'_>) {
         if let Stage::Proposed(_) = self.stage {
             self.stage = Stage::Idle;
@@ -91,10 +94,11 @@ impl Association {
 
     pub(super) fn miss(&mut self, from: Side) {
         self.awaits_transport = false;
-        self.was_missed[from as usize] = true;
+        self.was_missed[from] = true;
         self.operations.miss(from);
         if self.stage != Stage::Established {
-            (self.stage, self.is_done) = (Stage::Unknown, [false; 2]);
+            self.stage = Stage::Unknown;
+            self.is_done = PerSide::both(false);
         }
     }
 
@@ -110,7 +114,7 @@ impl Association {
         self.awaits_transport = false;
         let outcome = match Spdu::decode(message) {
             Ok(spdu) => self.follow(&spdu, witness),
-            // An ABORT may be acknowledged.
+            // The peer may acknowledge an ABORT, with an SPDU that the decoder does not know.
             Err(_) if self.stage == Stage::Aborted => Ok(()),
             Err(failure) => Err(failure),
         };
@@ -121,7 +125,8 @@ impl Association {
     }
 
     fn follow(&mut self, spdu: &Spdu<'_>, witness: &mut Witness<'_>) -> Result<(), Failure> {
-        let (own, other) = (witness.from as usize, witness.from.other() as usize);
+        let own = witness.from;
+        let other = own.other();
         if let Some(when) = self.objection(spdu, witness.from) {
             let what = if matches!(spdu, Spdu::Data(_)) { "an operation" } else { spdu.name() };
             witness.forbidden(format!("{what} {when}"));
@@ -139,7 +144,8 @@ impl Association {
             }
             Spdu::NotFinished => self.is_done[other] = false,
             Spdu::Disconnect(data) => {
-                (self.stage, self.is_done) = (Stage::Released, [true; 2]);
+                self.stage = Stage::Released;
+                self.is_done = PerSide::both(true);
                 self.operations.end(true, witness);
                 values(data)?;
             }
@@ -152,9 +158,9 @@ impl Association {
         Ok(())
     }
 
-    /// When this came, if it must not come then.
-    fn objection(&self, spdu: &Spdu<'_>, from: Side) -> Option<&'static str> {
-        let (own, other) = (from as usize, from.other() as usize);
+    /// If the SPDU is not allowed at this stage, returns the words that follow its name in the finding.
+    fn objection(&self, spdu: &Spdu<'_>, own: Side) -> Option<&'static str> {
+        let other = own.other();
         match (spdu, self.stage) {
             (Spdu::Data(_), Stage::Released) => Some("after the association was released"),
             (Spdu::Data(_), Stage::Aborted) if self.is_done[own] => Some("after its sender aborted the association"),
@@ -162,12 +168,14 @@ impl Association {
                 Some("after its sender asked for a release")
             }
             (_, Stage::Unknown) | (Spdu::Abort(_), _) => None,
-            (Spdu::Connect { .. }, Stage::Proposed(_) | Stage::Established) if self.was_missed == [false; 2] => {
+            (Spdu::Connect { .. }, Stage::Proposed(_) | Stage::Established)
+                if self.was_missed == PerSide::both(false) =>
+            {
                 Some("within an association")
             }
             (Spdu::Connect { .. }, _) => None,
             (Spdu::Accept { .. } | Spdu::Refuse { .. }, stage) => {
-                (stage != Stage::Proposed(from.other())).then_some("that answers no CONNECT")
+                (stage != Stage::Proposed(other)).then_some("that answers no CONNECT")
             }
             (_, Stage::Idle | Stage::Proposed(_)) => Some("before the association was accepted"),
             (Spdu::Disconnect(_) | Spdu::NotFinished, _) if !self.is_done[other] && !self.was_missed[other] => {
@@ -181,17 +189,18 @@ impl Association {
         self.abandon(witness);
         *self = Self { stage: Stage::Proposed(witness.from), ..Self::new(true) };
         let proposal = Proposal::decode(data).map_err(|error| Layer::Presentation.unreadable(error))?;
-        // Under another name for its abstract syntax, CMIP is still known by its operations.
+        // If CMIP's abstract syntax is proposed under another name, its operations will still identify it later.
         let Some(contexts) = proposal.contexts else { return Ok(()) };
         witness.recognize();
         self.needed = proposal.needed();
-        (self.contexts, self.cmip) = (Some(proposal.ids), Some(contexts.cmip));
+        self.contexts = Some(proposal.ids);
+        self.cmip = Some(contexts.cmip);
         let request = acse::Request::decode(proposal.request, contexts.cmip);
         self.operations.units = Some(request.map_err(|error| Layer::Association.unreadable(error))?.info.units);
         Ok(())
     }
 
-    /// Takes an answer that refuses. Gives the failure back if it is only that the answer cannot be read.
+    /// Handles an answer that refuses the association. If the answer was merely unreadable, returns that failure.
     fn refuse(&mut self, failure: Failure, witness: &mut Witness<'_>) -> Result<(), Failure> {
         if failure.why_unreadable().is_some() {
             return Err(failure);
@@ -222,7 +231,7 @@ impl Association {
                 witness.forbidden(format!("a value in presentation context {context}, which was not agreed"));
                 self.miss(witness.from);
             } else if self.cmip.is_none_or(|cmip| cmip == context) {
-                self.operations.hear(value, self.was_missed[witness.from.other() as usize], witness);
+                self.operations.hear(value, self.was_missed[witness.from.other()], witness);
             }
         }
         Ok(())

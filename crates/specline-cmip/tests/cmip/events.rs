@@ -40,7 +40,9 @@ fn reports_that_find_no_room_are_counted() {
     let served = Served::new(policy());
     let mut manager = served.connect(&profile()).unwrap();
     let large = Event { information: Some(text(&vec![b'x'; 6 << 20]).value), ..state_change() };
-    (0..3).for_each(|_| served.puppet.emit(large.clone()));
+    for _ in 0..3 {
+        served.puppet.emit(large.clone());
+    }
     manager.submit(&set(locked())).unwrap();
     let kept = std::iter::from_fn(|| manager.next_event(Duration::ZERO).unwrap()).count();
     assert_eq!((kept, manager.dropped_events()), (2, 1));

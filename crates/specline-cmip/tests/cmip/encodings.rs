@@ -247,3 +247,24 @@ fn a_create_reaches_the_element_with_its_reference_object() {
     let Service::Create { reference, .. } = puppet.requests().remove(0).service else { panic!("not a CREATE") };
     assert_eq!(reference, Some(set(locked()).name));
 }
+
+#[test]
+fn an_external_is_read_in_each_of_its_forms() {
+    // A `CMIPUserInfo` that gives version 2 and the usual functional units.
+    let info = "3008 80020640 810203e8";
+    for (form, external) in [
+        ("a context id", nest("28", &format!("020103 {}", nest("a0", info)))),
+        ("a syntax and a context id", nest("28", &format!("06025101 020103 {}", nest("a0", info)))),
+        ("octet-aligned, with no context id", nest("28", &format!("06025101 {}", nest("81", info)))),
+        ("segmented, with indefinite lengths", format!("2880 020103 a180 {} 0000 0000", nest("04", info))),
+    ] {
+        let response = nest("61", &format!("a106060459000002 a203020100 a305a103020100 {}", nest("be", &external)));
+        let user_data = nest("61", &nest("30", &format!("020101{}", nest("a0", &response))));
+        let acceptance = nest("31", &format!("a003800101{}", nest("a2", &user_data)));
+        // Below 128 octets, a session parameter has the same layout as a BER element.
+        let said = bytes(&[CC, &packet(&nest("0e", &nest("c1", &acceptance)))]);
+        let mut agent = Replay::new(&said, usize::MAX);
+        let manager = Manager::over(&mut agent, &profile()).unwrap();
+        assert_eq!((manager.terms().version, manager.terms().units), (2, Units::USUAL), "{form}");
+    }
+}

@@ -105,7 +105,8 @@ pub(crate) fn state_change() -> Event {
     Event { class: oid("2.9.3.2.3.4"), name: name(1), event_type: oid("2.9.3.2.10.14"), information }
 }
 
-/// An agent that notes each request and gives the responses that it is handed; without any, [`reply`].
+/// An agent that notes each request and gives the responses that the test has queued. If there are none, it answers
+/// with [`reply`].
 #[derive(Clone, Default)]
 pub(crate) struct Puppet(pub Arc<Mutex<Strings>>);
 

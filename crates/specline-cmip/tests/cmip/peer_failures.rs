@@ -1,4 +1,4 @@
-//! Peers that refuse, fall silent, break off or talk nonsense.
+//! Peers that refuse, stop answering, close the connection or send malformed data.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -188,7 +188,7 @@ proptest! {
     #[test]
     fn damage_never_panics_and_never_invents_a_request(edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6)) {
         let damaged = |mut octets: Vec<u8>| {
-            edits.iter().for_each(|(index, octet)| *index.get_mut(&mut octets) = *octet);
+            for (index, octet) in &edits { *index.get_mut(&mut octets) = *octet; }
             octets
         };
         let outcomes = to_manager(&damaged(bytes(&[CC, ACCEPT, RESULT, DISCONNECT]))).unwrap_or_default();

@@ -1,8 +1,8 @@
 //! The stack in both roles: against fixed vectors, recorded peers, bad peers and itself.
 
-mod captures;
+mod encodings;
 mod events;
-mod hostile;
+mod isode_recordings;
 mod loopback;
 mod peer;
-mod vectors;
+mod peer_failures;
