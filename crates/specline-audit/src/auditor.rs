@@ -1,4 +1,4 @@
-//! Counts what the observers see, and hands each thing to its judge.
+//! Passes each observed message to the checks that apply to it, and keeps the counts for the summary.
 
 use rustc_hash::FxHashMap;
 use specline_asn1::Oid;
@@ -12,6 +12,7 @@ use crate::forms::Forms;
 use crate::objects::Objects;
 use crate::{Exchange, Finding, Kind, Moment, Referee, Summary, Unknown};
 
+/// How many different unknown identifiers the summary lists.
 const MOST_UNKNOWN: usize = 1000;
 
 pub(crate) struct Auditor<'a, 'r> {
@@ -21,7 +22,7 @@ pub(crate) struct Auditor<'a, 'r> {
     forms: Forms<'a>,
     referee: Option<&'a mut (dyn Referee + 'r)>,
     found: &'a mut dyn FnMut(Finding),
-    /// Where each is in the summary's list.
+    /// The index of each unknown identifier in `summary.unknown`.
     unknown: FxHashMap<(TemplateKind, Oid), usize>,
 }
 
@@ -44,13 +45,14 @@ impl<'a, 'r> Auditor<'a, 'r> {
 
     pub(crate) fn see(&mut self, ends: Ends, Sighting { at, from, what }: Sighting<'_>) {
         if matches!(what, Seen::Unreadable(..) | Seen::Unpaired | Seen::Unsettled | Seen::Gap) {
-            self.objects.lose_track(ends);
+            let both = [ends.first, ends.second];
+            self.objects.lose_track(both);
             if let Some(referee) = &mut self.referee {
-                referee.lose_track(ends, at);
+                referee.lose_track(both, at);
             }
         }
-        let sender = ends[from as usize];
-        let receiver = ends[from.other() as usize];
+        let sender = ends[from];
+        let receiver = ends[from.other()];
         match what {
             Seen::Cmip => self.summary.connections += 1,
             Seen::Unreadable(layer, why) => self.find(at, Kind::Encoding, format!("{layer} does not decode: {why}")),
@@ -103,6 +105,7 @@ impl<'a, 'r> Auditor<'a, 'r> {
         self.summary
     }
 
+    /// Runs one check of a message against the definitions, and reports what it finds.
     fn inspect(&mut self, at: Moment, work: impl FnOnce(&mut Inspection<'_>)) {
         let mut inspection = Inspection::new(&self.catalog);
         work(&mut inspection);
@@ -115,6 +118,7 @@ impl<'a, 'r> Auditor<'a, 'r> {
         }
     }
 
+    /// Runs one check of behaviour, if there is a checker, and reports what it finds.
     fn consult(&mut self, ask: impl FnOnce(&mut (dyn Referee + 'r)) -> Vec<Finding>) {
         for finding in self.referee.as_deref_mut().map(ask).unwrap_or_default() {
             self.summary.findings += 1;
@@ -129,7 +133,8 @@ impl<'a, 'r> Auditor<'a, 'r> {
 
     fn count_unknown(&mut self, at: Moment, kind: TemplateKind, oid: Oid) {
         self.summary.unknown_uses += 1;
-        let (list, key) = (&mut self.summary.unknown, (kind, oid));
+        let list = &mut self.summary.unknown;
+        let key = (kind, oid);
         match self.unknown.get(&key) {
             Some(&index) => list[index].count += 1,
             None if list.len() < MOST_UNKNOWN => {

@@ -1,4 +1,7 @@
-//! The definitions, by the object identifiers that messages name them with.
+//! Looks up definitions by the object identifiers that messages use.
+//!
+//! Several templates may be registered under one identifier, for example from two versions of a standard. They are
+//! called its *editions*.
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, TypeId};
@@ -9,20 +12,22 @@ pub(crate) struct Catalog<'m> {
 }
 
 impl<'m> Catalog<'m> {
-    /// The editions of a template that the folder holds, or else the built-in one.
+    /// The user's editions of a template. If the user's definitions have none, the built-in one.
     pub(crate) fn editions<T: Template>(&self, oid: &Oid) -> &'m [Id<T>] {
         let all = self.model.registered_as::<T>(oid);
-        let users = all.partition_point(|&id| self.model.is_users(self.model[id].head()));
-        all.get(..users.max(1)).unwrap_or_default()
+        let user_count = all.partition_point(|&id| self.model.is_users(self.model[id].head()));
+        all.get(..user_count.max(1)).unwrap_or_default()
     }
 
-    /// How each edition of a class has an attribute.
+    /// The attribute's field in each edition of the class that has the attribute.
     pub(crate) fn fields(&self, class: &[Id<Class>], attribute: &Oid) -> impl Iterator<Item = &'m Field> {
-        let (model, editions) = (self.model, self.model.registered_as::<Attribute>(attribute));
+        let model = self.model;
+        let editions = model.registered_as::<Attribute>(attribute);
         class.iter().flat_map(move |&id| &model[id].fields).filter(move |field| editions.contains(&field.attribute))
     }
 
-    /// Whether a class is known whole, so that what it does not list it does not have.
+    /// Whether no part of the class's definition is missing. Only then is it certain that the class lacks whatever it
+    /// does not list.
     pub(crate) fn is_complete(&self, class: &[Id<Class>]) -> bool {
         let is_complete = |class: &Class| {
             class.gaps.is_empty()
@@ -38,15 +43,21 @@ impl<'m> Catalog<'m> {
             && self.is_complete(class)
     }
 
-    /// Whether any part of a type has a broken definition, which may be why a value does not decode.
-    pub(crate) fn reaches_fault(&self, ty: TypeId) -> bool {
-        let (schema, mut seen, mut due) = (&self.model.schema, FxHashSet::default(), vec![ty]);
-        while let Some(ty) = due.pop() {
+    /// Whether any part of a type has a broken definition. If so, a value that does not decode may still be correct.
+    pub(crate) fn has_broken_part(&self, ty: TypeId) -> bool {
+        let schema = &self.model.schema;
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![ty];
+        while let Some(ty) = pending.pop() {
+            if schema.fault(ty).is_some() {
+                return true;
+            }
+            if !seen.insert(ty) {
+                continue;
+            }
             match schema.kind(ty) {
-                _ if schema.fault(ty).is_some() => return true,
-                _ if !seen.insert(ty) => {}
-                Kind::List { element, .. } => due.push(*element),
-                kind => due.extend(kind.members().iter().map(|member| member.ty)),
+                Kind::List { element, .. } => pending.push(*element),
+                kind => pending.extend(kind.members().iter().map(|member| member.ty)),
             }
         }
         false

@@ -1,7 +1,8 @@
-//! Holds one message against the definitions. Where they have several editions of something, any one may allow it.
+//! Checks one message against the definitions. If a template has several editions, it is enough that one allows the
+//! message.
 //!
-//! A manager may ask for what a class does not offer, and is then refused; the fault is the agent's if it is not. A
-//! value outside its type is a fault of whoever sends it, and of the agent too if it accepts.
+//! A request for something that a class does not offer is a finding only if the agent accepts it. A value outside its
+//! type is a finding against its sender, and a second finding if the agent accepts it.
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
@@ -17,10 +18,11 @@ use crate::catalog::Catalog;
 
 pub(crate) enum Remark {
     Fault(Kind, String),
-    /// The definitions cannot judge this kind of thing with this identifier.
+    /// The definitions lack the template of this kind and identifier, or it is broken.
     Unknown(TemplateKind, Oid),
 }
 
+/// The check of one message, and its results.
 pub(crate) struct Inspection<'c> {
     catalog: &'c Catalog<'c>,
     pub remarks: Vec<Remark>,
@@ -28,10 +30,10 @@ pub(crate) struct Inspection<'c> {
     pub values: u64,
 }
 
-/// The editions of an object's class; none if it is not known.
+/// The editions of an object's class. It is empty if the class is unknown.
 type Editions<'c> = &'c [Id<Class>];
 
-/// From best to worst.
+/// Whether a value conforms to its type. The best outcome comes first, so `min` picks the most lenient edition.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
     Conforms,
@@ -39,13 +41,14 @@ enum Verdict {
     Outside(String),
 }
 
-/// What a value is of its type.
+/// The role of a value, which decides how it is checked.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
+    /// The whole value of an attribute or a parameter.
     Whole,
-    /// Members to add to a set or to remove.
+    /// Members to add to a set or to remove from it. The set's own size constraint does not apply to them.
     Members,
-    /// The whole of some information or of a reply, in which parameters have this context.
+    /// The information or the reply of an action or an event. Any parameter in it must have this `CONTEXT`.
     Message(ParameterContext),
 }
 
@@ -55,12 +58,15 @@ impl<'c> Inspection<'c> {
     }
 
     pub(crate) fn request(&mut self, request: &Request, is_confirmed: bool) {
-        let (catalog, base) = (self.catalog, self.class(&request.class));
-        self.name(&request.name);
+        let catalog = self.catalog;
+        let base_class = self.class(&request.class);
+        self.check_name(&request.name);
         if let Some(Err(error)) = request.filter.as_deref().map(Filter::decode) {
             self.fault(Kind::Encoding, format!("the request's filter does not decode: {error}"));
         }
-        self.operands(request, if request.scope == Scope::BaseObject { base } else { &[] }, "the request gives");
+        // The objects in a wider scope may be of any class.
+        let class = if request.scope == Scope::BaseObject { base_class } else { &[] };
+        self.check_request_values(request, class, "the request gives");
         if let Service::Action { action, .. } = &request.service
             && let editions @ [first, ..] = catalog.editions::<Action>(action)
             && !is_confirmed
@@ -81,71 +87,79 @@ impl<'c> Inspection<'c> {
             _ => catalog.editions::<Class>(&request.class),
         };
         if let Some(name) = reply.name.as_ref().filter(|name| **name != request.name) {
-            self.name(name);
-            self.selection(request, name);
+            self.check_name(name);
+            self.check_in_scope(request, name);
         }
         for held in &reply.attributes {
-            let verdict = self.attribute(class, &held.attribute, &held.value, Extent::Whole);
+            let verdict = self.judge_attribute(class, &held.attribute, &held.value, Extent::Whole);
             self.note(verdict, TemplateKind::Attribute, &held.attribute, "the reply gives", "a value");
             if !matches!(request.service, Service::Set(_)) {
                 let is_read = matches!(request.service, Service::Get(_));
-                self.access(class, &held.attribute, "gave a value of", |field| field.access.get || !is_read);
+                self.check_access(class, &held.attribute, "gave a value of", |field| field.access.get || !is_read);
             }
         }
         if let (Service::Get(Some(wanted)), None) = (&request.service, &reply.refusal) {
-            self.completeness(wanted, reply);
+            self.check_all_returned(wanted, reply);
         }
         if let (Service::Action { action, .. }, Some(value)) = (&request.service, &reply.action_reply) {
             let syntaxes = catalog.editions::<Action>(action).iter().map(|&id| catalog.model[id].reply.clone().ok());
-            let verdict = self.optional(syntaxes, Some(value), ParameterContext::ActionReply);
+            let verdict = self.judge_information(syntaxes, Some(value), ParameterContext::ActionReply);
             self.note(verdict, TemplateKind::Action, action, "the agent gives", "a reply");
         }
         if let Some((error, information)) = reply.refusal.as_ref().and_then(|refusal| refusal.specific.as_ref()) {
-            self.specific_error(error, information);
+            self.check_specific_error(error, information);
         }
-        self.acceptance(request, reply, class);
+        self.check_acceptance(request, reply, class);
     }
 
     pub(crate) fn event(&mut self, event: &Event) {
-        let (catalog, class, kind) = (self.catalog, self.class(&event.class), &event.event_type);
-        self.name(&event.name);
+        let catalog = self.catalog;
+        let class = self.class(&event.class);
+        let kind = &event.event_type;
+        self.check_name(&event.name);
         let editions = catalog.editions::<Notification>(kind);
         let syntaxes = editions.iter().map(|&id| catalog.model[id].information.clone().ok());
-        let verdict = self.optional(syntaxes, event.information.as_deref(), ParameterContext::EventInfo);
+        let verdict = self.judge_information(syntaxes, event.information.as_deref(), ParameterContext::EventInfo);
         self.note(verdict, TemplateKind::Notification, kind, "the event report gives", "information");
         if !editions.is_empty() && catalog.lacks(class, |class| &class.notifications, kind) {
-            let (class, label) = (self.label(class), catalog.model.label_of::<Notification>(kind));
+            let class = self.label(class);
+            let label = catalog.model.label_of::<Notification>(kind);
             self.fault(Kind::Model, format!("the agent reports {label}, which {class} does not emit"));
         }
     }
 
     pub(crate) fn event_reply(&mut self, event: &Event, reply: &[u8]) {
-        let (catalog, kind) = (self.catalog, &event.event_type);
+        let catalog = self.catalog;
+        let kind = &event.event_type;
         let syntaxes = catalog.editions::<Notification>(kind).iter().map(|&id| catalog.model[id].reply.clone().ok());
-        let verdict = self.optional(syntaxes, Some(reply), ParameterContext::EventReply);
+        let verdict = self.judge_information(syntaxes, Some(reply), ParameterContext::EventReply);
         self.note(verdict, TemplateKind::Notification, kind, "the manager gives", "a reply");
     }
 
-    /// The parameter of a processing failure. One that the definitions lack is not judged.
-    fn specific_error(&mut self, error: &Oid, information: &[u8]) {
+    /// Checks the parameter of a processing failure, unless the definitions lack that parameter.
+    fn check_specific_error(&mut self, error: &Oid, information: &[u8]) {
         let catalog = self.catalog;
         if let Some(misplaced) = catalog.model.misplaced_parameter(error, ParameterContext::SpecificError) {
-            self.fault(Kind::Model, format!("the agent gives a specific error that is none: {misplaced}"));
+            self.fault(Kind::Model, format!("the agent gives a parameter that is not a specific error: {misplaced}"));
         }
         let syntaxes =
             catalog.editions::<Parameter>(error).iter().filter_map(|&id| catalog.model[id].syntax.clone().ok());
-        if let Some(verdict) = syntaxes.map(|ty| self.value(ty, information, Extent::Whole)).min() {
+        if let Some(verdict) = syntaxes.map(|ty| self.judge_value(ty, information, Extent::Whole)).min() {
             self.note(verdict, TemplateKind::Parameter, error, "the agent's refusal gives", "a value");
         }
     }
 
-    /// The values in a request.
-    fn operands(&mut self, request: &Request, class: Editions<'_>, who: &str) {
+    /// `who` begins the message of any finding, as in "the request gives".
+    fn check_request_values(&mut self, request: &Request, class: Editions<'_>, who: &str) {
         match &request.service {
-            Service::Set(changes) => changes.iter().for_each(|change| self.operand(change, class, who)),
+            Service::Set(changes) => {
+                for change in changes {
+                    self.check_modification(change, class, who);
+                }
+            }
             Service::Create { attributes, .. } => {
                 for held in attributes {
-                    let verdict = self.attribute(class, &held.attribute, &held.value, Extent::Whole);
+                    let verdict = self.judge_attribute(class, &held.attribute, &held.value, Extent::Whole);
                     self.note(verdict, TemplateKind::Attribute, &held.attribute, who, "a value");
                 }
             }
@@ -153,71 +167,78 @@ impl<'c> Inspection<'c> {
                 let model = self.catalog.model;
                 let syntaxes =
                     self.catalog.editions::<Action>(action).iter().map(|&id| model[id].information.clone().ok());
-                let verdict = self.optional(syntaxes, information.as_deref(), ParameterContext::ActionInfo);
+                let verdict = self.judge_information(syntaxes, information.as_deref(), ParameterContext::ActionInfo);
                 self.note(verdict, TemplateKind::Action, action, who, "information");
             }
             Service::Get(_) | Service::Delete => {}
         }
     }
 
-    fn operand(&mut self, change: &Modification, class: Editions<'_>, who: &str) {
+    fn check_modification(&mut self, change: &Modification, class: Editions<'_>, who: &str) {
         let verdict = match (change.operator, &change.value) {
             (Operator::SetToDefault, _) => return,
             (_, None) => Verdict::Outside("there is none".into()),
-            (Operator::Replace, Some(value)) => self.attribute(class, &change.attribute, value, Extent::Whole),
-            (_, Some(value)) => self.attribute(class, &change.attribute, value, Extent::Members),
+            (Operator::Replace, Some(value)) => self.judge_attribute(class, &change.attribute, value, Extent::Whole),
+            (_, Some(value)) => self.judge_attribute(class, &change.attribute, value, Extent::Members),
         };
         self.note(verdict, TemplateKind::Attribute, &change.attribute, who, "a value");
     }
 
-    /// What a reply says was done, and ought to have been refused.
-    fn acceptance(&mut self, request: &Request, reply: &Reply, class: Editions<'_>) {
+    /// Finds anything that the agent carried out but should have refused.
+    fn check_acceptance(&mut self, request: &Request, reply: &Reply, class: Editions<'_>) {
         const WHO: &str = "the agent accepted a request that gives";
         let catalog = self.catalog;
-        // The request's values were counted when it was seen.
-        let mut again = Self::new(catalog);
+        // The request's values and unknown identifiers are already counted, so only faults are kept from this check.
+        let mut recheck = Self::new(catalog);
         match (&request.service, &reply.refusal) {
             (Service::Set(changes), _) => {
                 for change in accepted(changes, reply) {
-                    again.operand(change, class, WHO);
+                    recheck.check_modification(change, class, WHO);
                     let deed = acceptance_text(change.operator);
-                    self.access(class, &change.attribute, deed, |field| change.operator.is_permitted(field.access));
+                    self.check_access(class, &change.attribute, deed, |field| {
+                        change.operator.is_permitted(field.access)
+                    });
                 }
             }
             (Service::Action { action, .. }, None) => {
-                again.operands(request, class, WHO);
+                recheck.check_request_values(request, class, WHO);
                 if !catalog.editions::<Action>(action).is_empty()
                     && catalog.lacks(class, |class| &class.actions, action)
                 {
-                    let (class, label) = (self.label(class), catalog.model.label_of::<Action>(action));
+                    let class = self.label(class);
+                    let label = catalog.model.label_of::<Action>(action);
                     self.fault(Kind::Model, format!("the agent accepted {label}, which {class} does not have"));
                 }
             }
             (Service::Create { naming, reference, attributes }, None) => {
-                again.operands(request, class, WHO);
+                recheck.check_request_values(request, class, WHO);
                 let name = reply.name.as_ref().or((*naming == Naming::Instance).then_some(&request.name));
-                let is_named = |binding: &NameBinding| {
+                let is_named_by_request = |binding: &NameBinding| {
                     let attribute = binding.attribute.as_ref().ok().and_then(|&id| catalog.model[id].head.known_oid());
                     let is_in_attributes = attributes.iter().any(|held| Some(&held.attribute) == attribute);
                     *naming == Naming::Instance || *naming == Naming::Superior && is_in_attributes
                 };
-                if self.binding(class, None, "CREATE", |binding| binding.allows_create) {
-                    let names_it = |binding: &NameBinding| binding.names_automatically || is_named(binding);
-                    self.binding(class, name, "CREATE with automatic naming", names_it);
-                    let copies = |binding: &NameBinding| binding.takes_reference || reference.is_none();
-                    self.binding(class, name, "CREATE with a reference object", copies);
+                if self.check_bindings(class, None, "CREATE", |binding| binding.allows_create) {
+                    let allows_naming =
+                        |binding: &NameBinding| binding.names_automatically || is_named_by_request(binding);
+                    self.check_bindings(class, name, "CREATE with automatic naming", allows_naming);
+                    let allows_reference = |binding: &NameBinding| binding.takes_reference || reference.is_none();
+                    self.check_bindings(class, name, "CREATE with a reference object", allows_reference);
                 }
             }
-            // An object that goes with the one that contains it needs no leave of its own.
+            // A scoped DELETE is not checked: an object may be deleted along with its container, even if its own name
+            // binding has no DELETE.
             (Service::Delete, None) if request.scope == Scope::BaseObject => {
-                self.binding(class, None, "DELETE", |binding| binding.allows_delete);
+                self.check_bindings(class, None, "DELETE", |binding| binding.allows_delete);
             }
             _ => {}
         }
-        self.remarks.extend(again.remarks.into_iter().filter(|remark| matches!(remark, Remark::Fault(..))));
+        self.remarks.extend(recheck.remarks.into_iter().filter(|remark| matches!(remark, Remark::Fault(..))));
     }
 
-    fn access(&mut self, class: Editions<'_>, attribute: &Oid, deed: &str, is_allowed: impl Fn(&Field) -> bool) {
+    /// Checks that the class allows what the agent did with an attribute. `deed` says what that was, as in "accepted a
+    /// SET of".
+    fn check_access(&mut self, class: Editions<'_>, attribute: &Oid, deed: &str, is_allowed: impl Fn(&Field) -> bool) {
         let catalog = self.catalog;
         if catalog.fields(class, attribute).any(is_allowed)
             || catalog.editions::<Attribute>(attribute).is_empty()
@@ -229,13 +250,14 @@ impl<'c> Inspection<'c> {
             Some(field) => format!("has as {}", field.access),
             None => "does not have".into(),
         };
-        let (class, label) = (self.label(class), catalog.model.label_of::<Attribute>(attribute));
+        let class = self.label(class);
+        let label = catalog.model.label_of::<Attribute>(attribute);
         self.fault(Kind::Model, format!("the agent {deed} {label}, which {class} {how}"));
     }
 
-    /// Whether a name binding allows what the agent did; if not, that is a fault. Where the object's `name` is known,
-    /// only the bindings that could give it count.
-    fn binding(
+    /// Checks that some name binding allows what the agent did, and returns whether one does. If the object's `name` is
+    /// known, only the bindings that could produce that name count.
+    fn check_bindings(
         &mut self,
         class: Editions<'_>,
         name: Option<&ObjectName>,
@@ -256,9 +278,9 @@ impl<'c> Inspection<'c> {
         is_allowed
     }
 
-    /// A reply must be for an object that the request selects. Names from different roots cannot be compared, since
-    /// one may be in the local form.
-    fn selection(&mut self, request: &Request, name: &ObjectName) {
+    /// Checks that a reply is for an object in the request's scope. Names with different first steps are not compared,
+    /// because one of them may be a local name.
+    fn check_in_scope(&mut self, request: &Request, name: &ObjectName) {
         let base = &request.name;
         let is_comparable = !matches!(request.service, Service::Create { .. })
             && base.0.first().is_some_and(|root| root.attribute.is_absolute() && name.0.first() == Some(root));
@@ -268,14 +290,17 @@ impl<'c> Inspection<'c> {
         }
     }
 
-    /// A GET that succeeds gives every attribute that was asked for. An unknown identifier may be a group's, and
-    /// one in the local form may be any.
-    fn completeness(&mut self, wanted: &[Oid], reply: &Reply) {
+    /// Checks that a successful GET returns every attribute that was asked for.
+    ///
+    /// An unknown identifier in the request is skipped, because it may name an attribute group. A reply with a local
+    /// identifier is not checked at all, because that identifier may stand for any attribute.
+    fn check_all_returned(&mut self, wanted: &[Oid], reply: &Reply) {
         if !reply.attributes.iter().all(|held| held.attribute.is_absolute()) {
             return;
         }
-        let (catalog, given) = (self.catalog, given(reply));
-        for attribute in wanted.iter().filter(|oid| !given.contains(oid)) {
+        let catalog = self.catalog;
+        let returned = returned_attributes(reply);
+        for attribute in wanted.iter().filter(|oid| !returned.contains(oid)) {
             if !catalog.editions::<Attribute>(attribute).is_empty() {
                 let label = catalog.model.label_of::<Attribute>(attribute);
                 self.fault(Kind::Protocol, format!("the reply has neither a value nor an error for {label}"));
@@ -283,6 +308,7 @@ impl<'c> Inspection<'c> {
         }
     }
 
+    /// Looks a class up, and notes it if it is unknown.
     fn class(&mut self, oid: &Oid) -> Editions<'c> {
         let editions = self.catalog.editions::<Class>(oid);
         if editions.is_empty() && *oid != actual_class() {
@@ -295,17 +321,19 @@ impl<'c> Inspection<'c> {
         class.first().map_or("", |&id| self.catalog.model[id].head.name())
     }
 
-    fn name(&mut self, name: &ObjectName) {
+    fn check_name(&mut self, name: &ObjectName) {
         for rdn in name.0.iter().filter(|rdn| rdn.attribute.is_absolute()) {
-            let verdict = self.attribute(&[], &rdn.attribute, &rdn.value, Extent::Whole);
+            let verdict = self.judge_attribute(&[], &rdn.attribute, &rdn.value, Extent::Whole);
             self.note(verdict, TemplateKind::Attribute, &rdn.attribute, "the object's name gives", "a value");
         }
     }
 
-    /// By the `PERMITTED VALUES` that hold for every object of the class, and else by the attribute's own syntax.
-    fn attribute(&mut self, class: Editions<'_>, attribute: &Oid, octets: &[u8], extent: Extent) -> Verdict {
+    /// Judges a value by the `PERMITTED VALUES` that apply to every object of the class. If the class does not have the
+    /// attribute, it uses the attribute's own syntax.
+    fn judge_attribute(&mut self, class: Editions<'_>, attribute: &Oid, octets: &[u8], extent: Extent) -> Verdict {
         let catalog = self.catalog;
-        let mut judge = |syntax: Option<&TypeId>| syntax.map_or(Verdict::Unknown, |&ty| self.value(ty, octets, extent));
+        let mut judge =
+            |syntax: Option<&TypeId>| syntax.map_or(Verdict::Unknown, |&ty| self.judge_value(ty, octets, extent));
         let narrowed = catalog.fields(class, attribute).map(|field| judge(field.widest_syntax.as_ref().ok())).min();
         let editions = catalog.editions::<Attribute>(attribute).iter();
         narrowed
@@ -313,8 +341,11 @@ impl<'c> Inspection<'c> {
             .unwrap_or(Verdict::Unknown)
     }
 
-    /// Information or a reply, by the syntax that each edition gives it: unknown, none, or a type.
-    fn optional(
+    /// Judges the information or the reply of an action or an event.
+    ///
+    /// `syntaxes` has an item for each edition: `None` if its syntax is broken, and `Some(None)` if it defines no
+    /// syntax.
+    fn judge_information(
         &mut self,
         syntaxes: impl Iterator<Item = Option<Option<TypeId>>>,
         octets: Option<&[u8]>,
@@ -325,12 +356,12 @@ impl<'c> Inspection<'c> {
             (Some(None), None) => Verdict::Conforms,
             (Some(None), Some(_)) => Verdict::Outside("it is defined to have none".into()),
             (Some(Some(_)), None) => Verdict::Outside("there is none".into()),
-            (Some(Some(ty)), Some(octets)) => self.value(ty, octets, Extent::Message(place)),
+            (Some(Some(ty)), Some(octets)) => self.judge_value(ty, octets, Extent::Message(place)),
         });
         verdicts.min().unwrap_or(Verdict::Unknown)
     }
 
-    fn value(&mut self, ty: TypeId, octets: &[u8], extent: Extent) -> Verdict {
+    fn judge_value(&mut self, ty: TypeId, octets: &[u8], extent: Extent) -> Verdict {
         let schema = &self.catalog.model.schema;
         let verdict = match ber::decode(schema, ty, octets) {
             Ok(Value::List(members)) if extent == Extent::Members => {
@@ -344,7 +375,7 @@ impl<'c> Inspection<'c> {
                 return Verdict::Outside(misplaced.to_string());
             }
             Ok(value) => schema.conform(ty, &value, Strictness::Received),
-            Err(_) if self.catalog.reaches_fault(ty) => return Verdict::Unknown,
+            Err(_) if self.catalog.has_broken_part(ty) => return Verdict::Unknown,
             Err(error) => {
                 self.values += 1;
                 return Verdict::Outside(error.to_string());
@@ -357,7 +388,8 @@ impl<'c> Inspection<'c> {
         verdict.map_or_else(|violation| Verdict::Outside(violation.to_string()), |()| Verdict::Conforms)
     }
 
-    /// Remarks on a value that `who` gives the template of this kind and identifier.
+    /// Records the verdict on a value for the template `oid`. `who` and `what` are parts of the message, as in "the
+    /// request gives" and "a value".
     fn note(&mut self, verdict: Verdict, kind: TemplateKind, oid: &Oid, who: &str, what: &str) {
         let catalog = self.catalog;
         match verdict {
@@ -380,16 +412,17 @@ impl<'c> Inspection<'c> {
     }
 }
 
-/// The modifications that a reply says were carried out. Beside a list error, they are listed with their values.
+/// The modifications that the agent carried out. After a refusal, those are the ones whose attributes the reply lists
+/// with a value and no error.
 pub(crate) fn accepted<'c>(changes: &'c [Modification], reply: &'c Reply) -> impl Iterator<Item = &'c Modification> {
-    let mut listed = given(reply);
+    let mut listed = returned_attributes(reply);
     for (failed, _) in reply.refusal.iter().flat_map(|refusal| &refusal.attributes) {
         listed.remove(failed);
     }
     changes.iter().filter(move |change| reply.refusal.is_none() || listed.contains(&change.attribute))
 }
 
-/// What an agent did that carried out a modification, up to the attribute's label.
+/// The words between "the agent" and the attribute's label, in a finding about a modification.
 pub(crate) fn acceptance_text(operator: Operator) -> &'static str {
     match operator {
         Operator::Replace => "accepted a SET of",
@@ -399,6 +432,6 @@ pub(crate) fn acceptance_text(operator: Operator) -> &'static str {
     }
 }
 
-fn given(reply: &Reply) -> FxHashSet<&Oid> {
+fn returned_attributes(reply: &Reply) -> FxHashSet<&Oid> {
     reply.attributes.iter().map(|held| &held.attribute).collect()
 }

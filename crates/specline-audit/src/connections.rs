@@ -1,38 +1,41 @@
-//! All the TCP connections of a capture, within a fixed amount of memory.
+//! Tracks all TCP connections of a capture, within a fixed amount of memory.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use specline_cmip::observe::{Observer, Side, Sighting};
+use specline_cmip::observe::{Observer, PerSide, Side, Sighting};
 
 use crate::Moment;
 use crate::auditor::Auditor;
 use crate::reassembly::{Deliver, Flow, PATIENCE, Reassembly};
 use crate::segment::Segment;
 
-/// How many octets all connections may hold. Beyond, the heavy and the long silent are forgotten.
-const MOST_WEIGHT: usize = 64 << 20;
+/// How many octets all connections together may hold. Beyond that, some are forgotten.
+const MAX_MEMORY: usize = 64 << 20;
 
-/// The two ends of a connection, by [`Side`], the lesser first.
-pub(crate) type Ends = [SocketAddr; 2];
+/// The addresses of a connection's two ends. The lesser address is the first, so both directions have the same key.
+pub(crate) type Ends = PerSide<SocketAddr>;
 
 #[derive(Default)]
 pub(crate) struct Connections {
     all: FxHashMap<Ends, Box<Connection>>,
-    /// Those in which a segment waits, and when they were last looked at.
+    /// The connections in which a segment waits for a missing one.
     stalled: BTreeSet<Ends>,
-    swept: Duration,
+    /// When `stalled` was last checked for timeouts.
+    last_sweep: Duration,
     weight: usize,
 }
 
 struct Connection {
-    /// The sequence number of its SYN, if that was seen.
+    /// The sequence number of its SYN, if that was captured.
     opening: Option<u32>,
+    /// Its latest frame.
     latest: Moment,
     is_cmip: bool,
-    /// None once it is closed. It is remembered so that a late retransmission is not taken for news.
+    /// `None` once the connection is closed. The entry stays, so that a late retransmission is not read as new data.
     open: Option<(Reassembly, Observer)>,
 }
 
@@ -40,12 +43,13 @@ impl Connections {
     pub(crate) fn take(&mut self, segment: &Segment<'_>, auditor: &mut Auditor<'_, '_>) {
         let &Segment { source, destination, at, ref tcp, .. } = segment;
         let (side, ends) = if source <= destination {
-            (Side::First, [source, destination])
+            (Side::First, Ends { first: source, second: destination })
         } else {
-            (Side::Second, [destination, source])
+            (Side::Second, Ends { first: destination, second: source })
         };
         self.sweep(at.time, auditor);
         let opening = (tcp.syn() && !tcp.ack()).then(|| tcp.sequence_number());
+        // A SYN that is not a retransmission starts a new connection between the same ports.
         if opening.is_some() && self.all.get(&ends).is_some_and(|old| old.opening != opening || old.is_closing()) {
             self.forget(ends, auditor);
         }
@@ -60,7 +64,7 @@ impl Connections {
         if !tcp.rst() {
             connection.work(ends, auditor, |reassembly, to| reassembly.take(side, segment, to));
         } else if let Some((reassembly, observer)) = &mut connection.open
-            // The answer may be among the segments that wait behind a hole.
+// A reset counts as a refusal only if no segment is waiting, since one of those may hold the answer.
             && reassembly.weight() == 0
         {
             observer.reset(side, at, &mut |sighting| auditor.see(ends, sighting));
@@ -69,40 +73,47 @@ impl Connections {
             Some((reassembly, _)) if tcp.rst() || Side::BOTH.iter().all(|&side| reassembly.has_ended(side)) => {
                 connection.close(ends, auditor);
             }
-            Some((reassembly, _)) if reassembly.weight() > 0 => drop(self.stalled.insert(ends)),
+            Some((reassembly, _)) if reassembly.weight() > 0 => {
+                self.stalled.insert(ends);
+            }
             _ => {}
         }
         self.weight += connection.weight();
-        if self.weight > MOST_WEIGHT {
+        if self.weight > MAX_MEMORY {
             self.shed(at, auditor);
         }
     }
 
-    /// Lets time pass for connections that have fallen silent behind a hole.
+    /// Checks the stalled connections for timeouts. They may get no further segment that would trigger the check.
     fn sweep(&mut self, now: Duration, auditor: &mut Auditor<'_, '_>) {
-        if self.stalled.is_empty() || now.abs_diff(self.swept) < PATIENCE {
+        if self.stalled.is_empty() || now.abs_diff(self.last_sweep) < PATIENCE {
             return;
         }
-        self.swept = now;
+        self.last_sweep = now;
         self.stalled.retain(|ends| {
             let Some(connection) = self.all.get_mut(ends) else { return false };
             self.weight -= connection.weight();
             connection.work(*ends, auditor, |reassembly, to| reassembly.settle(Some(now), to));
             self.weight += connection.weight();
-            // One that still waits needs an acknowledgement, which brings it back here.
+            // If it still waits after the timeout, only an acknowledgement can end the wait. That segment will add the
+            // connection to `stalled` again.
             now.abs_diff(connection.latest.time) <= PATIENCE
         });
     }
 
-    /// Frees half of the memory, at the cost of other traffic first. What is forgotten is joined again midway.
+    /// Forgets connections until half of the memory is free. Those that are closed or not CMIP go first. Within each
+    /// group, those go first that hold the most and have been silent longest.
+    ///
+    /// If a forgotten connection continues, it is read as if the capture began there.
     fn shed(&mut self, now: Moment, auditor: &mut Auditor<'_, '_>) {
-        let burden = |connection: &Connection| connection.weight() as u64 * (now.frame - connection.latest.frame + 1);
-        let rank = |connection: &Connection| (connection.is_cmip && connection.open.is_some(), !burden(connection));
-        for ends in self.sorted_by(rank) {
-            if self.weight <= MOST_WEIGHT / 2 {
+        let cost = |connection: &Connection| connection.weight() as u64 * (now.frame - connection.latest.frame + 1);
+        for ends in self.sorted_by(|connection| (connection.is_open_cmip(), Reverse(cost(connection)))) {
+            if self.weight <= MAX_MEMORY / 2 {
                 break;
             }
-            auditor.summary.gaps += u64::from(rank(&self.all[&ends]).0);
+            if self.all[&ends].is_open_cmip() {
+                auditor.summary.gaps += 1;
+            }
             self.forget(ends, auditor);
         }
     }
@@ -134,11 +145,15 @@ impl Connection {
         2 * size_of::<Self>() + held
     }
 
+    fn is_open_cmip(&self) -> bool {
+        self.is_cmip && self.open.is_some()
+    }
+
     fn is_closing(&self) -> bool {
         self.open.as_ref().is_none_or(|(reassembly, _)| Side::BOTH.iter().any(|&side| reassembly.has_ended(side)))
     }
 
-    /// Has its reassembly do something, with all that this delivers going to its observer.
+    /// Calls `work` on the connection's reassembly, and passes all that it delivers to the connection's observer.
     fn work(
         &mut self,
         ends: Ends,

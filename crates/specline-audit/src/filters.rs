@@ -1,4 +1,4 @@
-//! Holds the filters that an agent accepted against the `MATCHES FOR` of their attributes.
+//! Checks the filters that an agent accepted against the `MATCHES FOR` of their attributes.
 
 use specline_asn1::{Oid, ber};
 use specline_element::filter::{Filter, Filtered};
@@ -7,11 +7,12 @@ use specline_gdmo::Model;
 
 use crate::conformance::accepted;
 
-/// What is wrong if the agent applied a request's filter, or stored one such as a discriminator's construct.
-pub(crate) fn judge(model: &Model, request: &Request, replies: &[Reply]) -> Option<String> {
+/// Returns a finding's message if the agent accepted a filter with a test that is not allowed. The filter is either the
+/// request's own, or a value that the request stores, such as a discriminator's construct.
+pub(crate) fn check(model: &Model, request: &Request, replies: &[Reply]) -> Option<String> {
     // With no reply at all, the filter was applied and selected nothing.
     let is_applied = replies.is_empty() || replies.iter().any(|reply| reply.refusal.is_none());
-    let own = request.filter.as_deref().filter(|_| is_applied).and_then(|octets| Filter::decode(octets).ok());
+    let applied = request.filter.as_deref().filter(|_| is_applied).and_then(|octets| Filter::decode(octets).ok());
     let stored = |attribute: &Oid, octets: &[u8]| {
         let syntax = model.schema.registered(attribute)?;
         Filter::unsupported_test_in(model, syntax, &ber::decode(&model.schema, syntax, octets).ok()?)
@@ -25,7 +26,7 @@ pub(crate) fn judge(model: &Model, request: &Request, replies: &[Reply]) -> Opti
         }
         _ => None,
     };
-    let in_request = own.and_then(|filter| filter.unsupported_test(model, Filtered::Objects));
+    let in_request = applied.and_then(|filter| filter.unsupported_test(model, Filtered::Objects));
     let test = in_request.or_else(|| replies.iter().find_map(in_values))?;
     Some(format!("the agent accepted a filter that the model does not allow: {test}"))
 }

@@ -1,4 +1,4 @@
-//! Makes the local names and identifiers of a capture global, so that the judges see one name for each object.
+//! Translates local names and identifiers into global ones, so that the checks see one name for each object.
 
 use std::borrow::Cow;
 use std::net::SocketAddr;
@@ -15,7 +15,7 @@ pub(crate) struct Forms<'m> {
     model: &'m Model,
     identifiers: LocalIdentifiers,
     tops: FxHashMap<SocketAddr, TopObject>,
-    /// Most captures have no local name, and their messages are then not copied.
+    /// Whether a local name has been seen. Most captures have none, so their messages need not be copied.
     has_local_names: bool,
 }
 
@@ -25,7 +25,7 @@ impl<'m> Forms<'m> {
         Self { model, identifiers, tops: FxHashMap::default(), has_local_names: false }
     }
 
-    /// Learns what a reply shows of the agent's top object.
+    /// Learns what a reply reveals about the agent's top object.
     pub(crate) fn hear_reply(&mut self, agent: SocketAddr, request: &Request, reply: &Reply) {
         self.has_local_names |= reply.name.as_ref().and_then(as_local).is_some();
         self.top(agent).hear_reply(request, reply);
@@ -39,10 +39,12 @@ impl<'m> Forms<'m> {
         self.translated(agent, request, |translator, request| translator.read_request(request))
     }
 
-    /// `request` is already translated.
+    /// Translates the replies to `request`, which must already be translated.
     pub(crate) fn replies<'r>(&self, agent: SocketAddr, request: &Request, replies: &'r [Reply]) -> Cow<'r, [Reply]> {
         self.translated(agent, replies, |translator, replies| {
-            replies.iter_mut().for_each(|reply| translator.read_reply(&request.service, reply));
+            for reply in replies {
+                translator.read_reply(&request.service, reply);
+            }
         })
     }
 
@@ -59,7 +61,7 @@ impl<'m> Forms<'m> {
         self.tops.entry(agent).or_default()
     }
 
-    /// While no global name has been seen, local ones stand as they are.
+    /// Until a global name has been seen, the top object's name is taken to be empty, so local names keep their steps.
     fn translated<'t, T: ToOwned + ?Sized>(
         &self,
         agent: SocketAddr,

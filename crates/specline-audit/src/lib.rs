@@ -2,16 +2,17 @@
 //!
 //! | Step | Module |
 //! |---|---|
-//! | a pcap or pcapng file, to frames | `frames` |
-//! | a frame, to a TCP segment | `segment` |
-//! | segments, to each side's octets in order | `connections`, `reassembly` |
-//! | octets, to requests, replies and events | [`specline_cmip::observe`] |
-//! | local names and identifiers, to global ones | `forms` |
-//! | those, against the definitions | `conformance`, `catalog` |
-//! | exchanges, against what earlier ones showed of the objects | `objects`, `packages`, `filters` |
-//! | exchanges and events, against behaviour | a [`Referee`] |
+//! | Read the frames of a pcap or pcapng file | `frames` |
+//! | Find the TCP segment in each frame | `segment` |
+//! | Put each side's octets in order | `connections`, `reassembly` |
+//! | Decode requests, replies and events | [`specline_cmip::observe`] |
+//! | Translate local names and identifiers into global ones | `forms` |
+//! | Check each message against the definitions | `conformance`, `catalog` |
+//! | Check each exchange against what earlier ones revealed about the objects | `objects`, `packages`, `filters` |
+//! | Check exchanges and events against the agent's expected behaviour | a [`Referee`] |
 
 mod auditor;
+mod behaviour;
 mod catalog;
 mod conformance;
 mod connections;
@@ -21,7 +22,6 @@ mod frames;
 mod objects;
 mod packages;
 mod reassembly;
-mod referee;
 mod report;
 mod rules;
 mod segment;
@@ -34,20 +34,21 @@ use auditor::Auditor;
 use connections::Connections;
 use segment::{Segment, Unusable};
 
+pub use behaviour::{Exchange, Referee};
 pub use frames::UnreadableCapture;
-pub use referee::{Exchange, Referee};
 pub use report::{Finding, Kind, Summary, Unknown};
 pub use rules::RulesReferee;
 pub use specline_cmip::observe::Moment;
 
-/// Reads a capture to its end, and hands over each finding as it is made. Its memory does not grow with the capture.
+/// Reads a capture to its end, and calls `found` with each finding at once. Memory use does not grow with the capture.
 pub fn audit(
     capture: impl Read,
     model: &Model,
     referee: Option<&mut dyn Referee>,
     found: &mut dyn FnMut(Finding),
 ) -> Result<Summary, UnreadableCapture> {
-    let (mut auditor, mut connections) = (Auditor::new(model, referee, found), Connections::default());
+    let mut auditor = Auditor::new(model, referee, found);
+    let mut connections = Connections::default();
     let mut last = Moment::default();
     let ending = frames::read(capture, |frame| {
         last = frame.at;

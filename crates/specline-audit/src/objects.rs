@@ -1,4 +1,4 @@
-//! What a capture has shown of each agent's objects, and the faults that only this knowledge reveals.
+//! Remembers what a capture has revealed about each agent's objects, and finds the faults that only this reveals.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -11,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::packages::PackageJudge;
 use crate::{Exchange, Kind, filters};
 
-/// Roughly how many octets may be held for all agents' objects. Beyond that, all are forgotten and learnt anew.
+/// Roughly how many octets may be held for all agents' objects. Beyond that, all are forgotten.
 const MOST_OCTETS: usize = 32 << 20;
 
 #[derive(Default)]
@@ -21,14 +21,21 @@ pub(crate) struct Objects {
     octets: usize,
 }
 
+/// What is known about one agent's objects.
 #[derive(Default)]
 struct Tree {
-    /// In this order an object is followed at once by all that it contains.
+    /// In the order of names, each object is directly followed by all the objects that it contains.
     objects: BTreeMap<ObjectName, Object>,
-    /// For each DELETE that is on its way and must be refused: an object that must be empty, and one inside it.
-    obstacles: BTreeMap<ObjectName, [ObjectName; 2]>,
+    /// The unanswered DELETEs that the agent must refuse, by the name of the object to delete.
+    obstacles: BTreeMap<ObjectName, Obstacle>,
     /// How many actions the agent has been sent.
     actions: u64,
+}
+
+/// Why a DELETE must be refused: `container` is ONLY-IF-NO-CONTAINED-OBJECTS, and `contained` is inside it.
+struct Obstacle {
+    container: ObjectName,
+    contained: ObjectName,
 }
 
 #[derive(Default)]
@@ -36,23 +43,25 @@ struct Object {
     /// Its actual class, if a reply has given it.
     class: Option<Oid>,
     packages: PackageList,
-    /// How many actions had been sent when it was last known to be there. A later one may have deleted it.
+    /// How many actions had been sent when the object was last known to exist. A later action may have deleted it.
     seen_after: Option<u64>,
 }
 
 impl Objects {
-    /// Takes note of a request as it is sent, since the answers to several may come in any order.
+    /// Notes a request when it is sent. Its answer would be too late, because answers may come in any order.
     pub(crate) fn request(&mut self, catalog: &Catalog<'_>, agent: SocketAddr, request: &Request) {
         let Some(tree) = self.agents.get_mut(&agent) else { return };
         match request.service {
             Service::Delete => {
                 let is_plain = request.scope == Scope::BaseObject && request.filter.is_none();
                 match tree.obstacle(catalog, request).filter(|_| is_plain) {
-                    Some(obstacle) => drop(tree.obstacles.insert(request.name.clone(), obstacle)),
+                    Some(obstacle) => {
+                        tree.obstacles.insert(request.name.clone(), obstacle);
+                    }
                     None => tree.forget(&request.name),
                 }
             }
-            // Only prose says what an action does, and it may delete objects.
+            // The definitions describe an action's effect only in prose, so any action may delete objects.
             Service::Action { .. } => {
                 tree.obstacles.clear();
                 tree.actions += 1;
@@ -61,12 +70,14 @@ impl Objects {
         }
     }
 
-    /// Learns from an exchange, and gives what is wrong with it.
+    /// Learns from an exchange, and returns its faults.
     pub(crate) fn exchange(&mut self, catalog: &Catalog<'_>, exchange: &Exchange<'_>) -> Vec<(Kind, String)> {
         let &Exchange { agent, request, replies, answered, .. } = exchange;
         let mut faults = vec![];
-        if answered.is_some() {
-            faults.extend(filters::judge(catalog.model, request, replies).map(|message| (Kind::Model, message)));
+        if answered.is_some()
+            && let Some(message) = filters::check(catalog.model, request, replies)
+        {
+            faults.push((Kind::Model, message));
         }
         if self.octets > MOST_OCTETS {
             *self = Self::default();
@@ -88,7 +99,7 @@ impl Objects {
         faults
     }
 
-    /// Learns from an event, and gives what is wrong with it.
+    /// Learns from an event, and returns its fault, if it has one.
     pub(crate) fn event(&mut self, catalog: &Catalog<'_>, agent: SocketAddr, event: &Event) -> Option<(Kind, String)> {
         let tree = self.agents.get_mut(&agent)?;
         if x721::OBJECT_DELETION.is(&event.event_type) || x721::OBJECT_CREATION.is(&event.event_type) {
@@ -99,14 +110,14 @@ impl Objects {
         PackageJudge { catalog, class, packages: &object.packages }.event(event)
     }
 
-    /// Something has passed between these ends that the capture does not show.
+    /// Forgets all about the agent at either of these addresses, because some of their traffic was missed.
     pub(crate) fn lose_track(&mut self, ends: [SocketAddr; 2]) {
         for end in ends {
             self.agents.remove(&end);
         }
     }
 
-    /// Takes note of what a reply says of the object `name`. A DELETE that had to be refused and was not is a fault.
+    /// Notes what a reply says about the object `name`. Returns a fault if it accepts a DELETE that had to be refused.
     fn learn(
         &mut self,
         catalog: &Catalog<'_>,
@@ -127,9 +138,11 @@ impl Objects {
             tree.forget(name);
         }
         if request.service == Service::Delete {
-            let [holder, inner] = obstacle?.map(|name| catalog.model.name_to_string(&name));
+            let obstacle = obstacle?;
+            let container = catalog.model.name_to_string(&obstacle.container);
+            let contained = catalog.model.name_to_string(&obstacle.contained);
             let message = format!(
-                "the agent accepted a DELETE, although {holder} is ONLY-IF-NO-CONTAINED-OBJECTS and contains {inner}"
+                "the agent accepted a DELETE, although {container} is ONLY-IF-NO-CONTAINED-OBJECTS and contains {contained}"
             );
             return Some((Kind::Model, message));
         }
@@ -138,7 +151,7 @@ impl Objects {
             Object::default()
         });
         object.seen_after = (!matches!(request.service, Service::Action { .. })).then_some(tree.actions);
-        // A reply may repeat the superclass that was asked for, which says less than what is known.
+        // A reply may repeat a superclass that the request named. So only `objectClass` replaces a known class.
         let stated =
             reply.object_class().or(matches!(request.service, Service::Create { .. }).then(|| request.class.clone()));
         if object.class.is_none() || reply.attribute(&x721::OBJECT_CLASS.oid()).is_some() {
@@ -167,8 +180,8 @@ impl Tree {
         }
     }
 
-    /// An object at or under the one to delete that must be empty, and an object that it contains.
-    fn obstacle(&self, catalog: &Catalog<'_>, request: &Request) -> Option<[ObjectName; 2]> {
+    /// Looks for a reason to refuse a DELETE, in the object to delete and in all the objects under it.
+    fn obstacle(&self, catalog: &Catalog<'_>, request: &Request) -> Option<Obstacle> {
         let target = &request.name;
         let target_class = self.objects.get(target).and_then(|object| object.class.as_ref()).or(Some(&request.class));
         let below = self.subtree(target).filter(|(name, _)| *name != target);
@@ -183,12 +196,13 @@ impl Tree {
             let (inner, _) = self
                 .subtree(holder)
                 .find(|(name, object)| *name != holder && object.seen_after == Some(self.actions))?;
-            Some([holder.clone(), inner.clone()])
+            Some(Obstacle { container: holder.clone(), contained: inner.clone() })
         })
     }
 }
 
-/// Editions of a class may differ in their packages, so only a class that has one is judged by them.
+/// The class, if it has exactly one edition and that is complete. Packages are checked only then, because they may
+/// differ between editions.
 fn only_edition(catalog: &Catalog<'_>, class: Option<&Oid>) -> Option<Id<Class>> {
     match catalog.editions::<Class>(class?) {
         editions @ &[only] if catalog.is_complete(editions) => Some(only),

@@ -1,6 +1,6 @@
-//! Holds what an agent does against the conditional packages that its object lists, and against `REQUIRED VALUES`.
+//! Checks an agent's messages against the conditional packages that the object lists, and against `REQUIRED VALUES`.
 //!
-//! What no object of the class may do is found by `conformance`, and is not found here again.
+//! `conformance` reports what no object of the class may do, so this module does not report that again.
 
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
@@ -10,7 +10,7 @@ use crate::Kind;
 use crate::catalog::Catalog;
 use crate::conformance::{acceptance_text, accepted};
 
-/// One object, with what the capture has shown of its packages.
+/// Checks the messages about one object, given what the capture has revealed about its packages.
 pub(crate) struct PackageJudge<'j> {
     pub catalog: &'j Catalog<'j>,
     pub class: Id<Class>,
@@ -31,7 +31,7 @@ impl<'j> PackageJudge<'j> {
                 for change in accepted(changes, reply) {
                     let is_permitted = |access| change.operator.is_permitted(access);
                     faults.extend(self.access(&change.attribute, acceptance_text(change.operator), is_permitted));
-                    // What an ADD leads to shows only in the reply.
+                    // The value that results from an ADD appears only in the reply.
                     let outcome =
                         || reply.attribute(&change.attribute).filter(|_| change.operator == Operator::AddValues);
                     if let Some(value) = replacement(change).or_else(outcome) {
@@ -71,19 +71,19 @@ impl<'j> PackageJudge<'j> {
         self.catalog.fields(&[self.class], attribute).next()
     }
 
-    /// By the packages that the object is known to have.
+    /// What the attribute allows, counting only the packages that the object is known to have.
     fn certain(&self, field: &Field) -> Option<Capabilities> {
         let model = self.model();
         model.capabilities(self.class, field.attribute, |used| self.packages.has(model, used) == Some(true))
     }
 
-    /// By the packages that it is not known to lack.
+    /// What the attribute allows, counting every package that the object may have.
     fn possible(&self, field: &Field) -> Option<Capabilities> {
         let model = self.model();
         model.capabilities(self.class, field.attribute, |used| self.packages.has(model, used) != Some(false))
     }
 
-    /// A value that some object of the class could hold.
+    /// Decodes a value. Returns `None` unless some object of the class could hold it.
     fn decode(&self, field: &Field, octets: &[u8]) -> Option<(TypeId, Value)> {
         let schema = &self.model().schema;
         let syntax = field.widest_syntax.clone().ok()?;
@@ -91,6 +91,7 @@ impl<'j> PackageJudge<'j> {
         schema.conform(syntax, &value, Strictness::Received).ok().map(|()| (syntax, value))
     }
 
+    /// Finds an access that the class allows, but only through a package that the object lacks.
     fn access(&self, attribute: &Oid, deed: &str, is_permitted: impl Fn(Access) -> bool) -> Option<(Kind, String)> {
         let field = self.field(attribute).filter(|field| is_permitted(field.access))?;
         if self.possible(field).is_some_and(|own| is_permitted(own.access)) {
@@ -100,6 +101,7 @@ impl<'j> PackageJudge<'j> {
         Some((Kind::Model, format!("the agent {deed} {label}, which needs a package that the object does not list")))
     }
 
+    /// Finds a value outside the `PERMITTED VALUES` of a package that the object has.
     fn permitted(&self, attribute: &Oid, octets: &[u8], deed: &str) -> Option<(Kind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| !field.permitted.is_empty())?;
@@ -115,23 +117,23 @@ impl<'j> PackageJudge<'j> {
         ))
     }
 
-    /// The agent has called this value invalid.
+    /// Given a value that the agent refused as invalid, finds whether it is one of the `REQUIRED VALUES`.
     fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(Kind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| field.access.at_creation())?;
         let (syntax, value) = self.decode(field, octets)?;
-        let is_due = self.certain(field)?.requires(&model.schema, syntax, &value)
+        let is_required = self.certain(field)?.requires(&model.schema, syntax, &value)
             && self.possible(field)?.permits(&model.schema, syntax, &value, Strictness::Known);
+        if !is_required {
+            return None;
+        }
         let label = model[field.attribute].head.name();
         let value = model.value_to_string(syntax, &value);
-        is_due.then(|| {
-            (
-                Kind::Model,
-                format!("the agent calls {value} invalid for {label}, which has it among its REQUIRED VALUES"),
-            )
-        })
+        let message = format!("the agent calls {value} invalid for {label}, which has it among its REQUIRED VALUES");
+        Some((Kind::Model, message))
     }
 
+    /// Finds an action or a notification that the class has only through a package that the object lacks.
     fn offer<T: Template>(
         &self,
         offers: &[Offer<T>],

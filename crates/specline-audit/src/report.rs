@@ -9,7 +9,7 @@ use serde::Serialize;
 pub struct Finding {
     /// The frame that completes the message.
     pub frame: u64,
-    /// What does not allow it.
+    /// The kind of fault.
     pub kind: Kind,
     /// What is wrong.
     pub message: String,
@@ -21,7 +21,7 @@ impl fmt::Display for Finding {
     }
 }
 
-/// What does not allow a message.
+/// The kind of fault in a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -39,16 +39,16 @@ pub enum Kind {
     Behaviour,
 }
 
-/// What a capture held.
+/// Counts of what a capture held, and of what could not be judged.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Summary {
     /// All frames.
     pub frames: u64,
-    /// The TCP connections that carry CMIP. With none, nothing was judged.
+    /// The TCP connections that carry CMIP. If there are none, nothing was judged.
     pub connections: u64,
     /// Requests, from M-GET to M-DELETE.
     pub requests: u64,
-    /// Their replies, one to an object.
+    /// Replies to those requests. A scoped request has one reply for each object.
     pub replies: u64,
     /// Event reports.
     pub events: u64,
@@ -60,31 +60,31 @@ pub struct Summary {
     pub gaps: u64,
     /// Replies to requests that are not in the capture.
     pub unpaired_replies: u64,
-    /// Requests that were rejected, or whose replies are not all there to read.
+    /// Requests that were rejected, or whose replies are partly missing or unreadable.
     pub unsettled_requests: u64,
     /// TCP frames of which only the start was captured.
     pub truncated_frames: u64,
-    /// Fragments of TCP segments, which are not put together.
+    /// IP fragments of TCP segments. They are not reassembled.
     pub ip_fragments: u64,
     /// Frames of a link type that is not read.
     pub frames_of_unknown_links: u64,
     /// Whether the file ends in the middle of a frame.
     pub is_cut_off: bool,
-    /// How often something was met that the definitions do not know, or know only as a broken definition.
+    /// How often a message used an identifier whose definition is missing or broken.
     pub unknown_uses: u64,
-    /// The first thousand such things, in the order met.
+    /// The first thousand such identifiers, in order of appearance.
     pub unknown: Vec<Unknown>,
 }
 
-/// Something that the definitions say nothing usable about.
+/// An identifier whose definition is missing or broken.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unknown {
     /// `class`, `attribute`, `action` or `notification`.
     pub kind: String,
     /// Its object identifier, or its number in the local form.
     pub id: String,
-    /// Where it was first met.
+    /// The frame in which it first appeared.
     pub frame: u64,
-    /// How often it was.
+    /// How often it appeared.
     pub count: u64,
 }

@@ -1,4 +1,4 @@
-//! Behaviour rules as a referee: a monitor for each agent.
+//! Checks behaviour against a plan's rules, with one monitor for each agent.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -8,17 +8,17 @@ use specline_search::{Monitor, Prior, Stamp};
 
 use crate::{Exchange, Finding, Kind, Moment, Referee};
 
-/// How many agents are followed. Further ones are judged without rules.
+/// How many agents get a monitor. The behaviour of any further ones is not checked.
 const MOST_AGENTS: usize = 10_000;
 
-/// Finds what rules do not allow in the state that an agent must be in.
+/// Finds the messages that the rules do not allow in any state that the agent could be in.
 pub struct RulesReferee<'r> {
     prior: &'r Prior<'r>,
     monitors: BTreeMap<SocketAddr, Monitor<'r>>,
 }
 
 impl<'r> RulesReferee<'r> {
-    /// A referee that has seen nothing yet.
+    /// Creates a checker that has seen no messages.
     pub fn new(prior: &'r Prior<'r>) -> Self {
         Self { prior, monitors: BTreeMap::new() }
     }
@@ -49,7 +49,11 @@ impl Referee for RulesReferee<'_> {
     }
 
     fn lose_track(&mut self, ends: [SocketAddr; 2], _: Moment) {
-        ends.iter().for_each(|end| self.monitors.get_mut(end).into_iter().for_each(Monitor::lose_track));
+        for end in ends {
+            if let Some(monitor) = self.monitors.get_mut(&end) {
+                monitor.lose_track();
+            }
+        }
     }
 
     fn finish(&mut self, _: Moment) -> Vec<Finding> {

@@ -1,4 +1,4 @@
-//! The TCP segment in a frame. Checksums are not looked at, since a sender's own capture has them wrong.
+//! Finds the TCP segment in a frame. Checksums are ignored, because they are often wrong in the sender's own capture.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -13,11 +13,11 @@ pub(crate) struct Segment<'a> {
     pub source: SocketAddr,
     pub destination: SocketAddr,
     pub tcp: TcpSlice<'a>,
-    /// Whether the capture kept only the start of it.
+    /// Whether the capture kept only the start of the segment.
     pub is_truncated: bool,
 }
 
-/// Why a frame gives no segment.
+/// Why no segment can be taken from a frame.
 pub(crate) enum Unusable {
     NotTcp,
     Truncated,

@@ -1,4 +1,4 @@
-//! What a manager and an agent say, written without Specline's encoders; and the audit of it.
+//! Builds dialogues between a manager and an agent without Specline's encoders, and audits them.
 
 use std::path::Path;
 use std::sync::LazyLock;

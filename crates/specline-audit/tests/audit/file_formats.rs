@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use pcap_parser::Linktype;
 use specline_audit::audit;
 
+use crate::behaviour::Echo;
+use crate::capture_files::{faulty, pcapng};
 use crate::dialogue::*;
-use crate::files::{faulty, pcapng};
 use crate::network::*;
-use crate::referee::Echo;
 
 /// Writes the parts of a capture file in one byte order.
 #[derive(Clone, Copy, Debug)]

@@ -16,7 +16,8 @@ fn whole(dialogue: &[Said], expected: &[(u64, Kind, &str)]) {
     assert!(is_as_expected, "{findings:#?}");
 }
 
-/// The same within an association, for APDUs that the manager and the agent say in turn. An empty one is left out.
+/// Checks the findings for APDUs that the manager and the agent send in turn, within an association. An empty one is
+/// left out.
 #[track_caller]
 fn turns(apdus: &[&str], expected: &[(u64, Kind, &str)]) {
     let said = apdus.iter().zip([MANAGER, AGENT].into_iter().cycle()).filter(|(text, _)| !text.is_empty());

@@ -1,13 +1,13 @@
 //! The audit, on captures that are written octet by octet.
 
 mod associations;
+mod behaviour;
+mod capture_files;
 mod dialogue;
 mod file_formats;
-mod files;
 mod findings;
-mod gdmo;
+mod gdmo_semantics;
 mod local_names;
 mod network;
-mod referee;
-mod streams;
+mod tcp_reassembly;
 mod wireshark;

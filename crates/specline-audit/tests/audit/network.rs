@@ -1,4 +1,4 @@
-//! Dialogues as TCP segments, and those as capture files.
+//! Turns dialogues into TCP segments, and segments into capture files.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -16,7 +16,7 @@ pub(crate) struct Packet {
     pub is_syn: bool,
     pub is_fin: bool,
     pub payload: Vec<u8>,
-    /// The indexes in the dialogue of what it holds a part of.
+    /// The indexes of the dialogue's messages of which this packet holds a part.
     pub holds: Vec<usize>,
 }
 
@@ -24,8 +24,8 @@ pub(crate) fn ends(port: u16) -> [SocketAddr; 2] {
     [SocketAddr::from(([192, 0, 2, 1], port)), SocketAddr::from(([192, 0, 2, 2], 4102))]
 }
 
-/// A whole connection. What one side says in a row is cut into segments of the sizes that `size` gives; with none,
-/// where each thing ends.
+/// Makes the packets of a whole connection. Consecutive messages from one side are cut into segments of the sizes that
+/// `size` returns. If it returns `None`, the segment ends with the current message.
 pub(crate) fn connection(
     dialogue: &[Said],
     ends: [SocketAddr; 2],
@@ -48,7 +48,9 @@ pub(crate) fn connection(
             holds,
         });
     };
-    [0, 1].into_iter().for_each(|side| send(side, (true, false), &[]));
+    for side in [0, 1] {
+        send(side, (true, false), &[]);
+    }
     let octets: Vec<(usize, u8)> = dialogue
         .iter()
         .enumerate()
@@ -60,11 +62,13 @@ pub(crate) fn connection(
             send(dialogue[index].by_agent.into(), (false, false), turn.split_off(..length).unwrap());
         }
     }
-    [0, 1].into_iter().for_each(|side| send(side, (false, true), &[]));
+    for side in [0, 1] {
+        send(side, (false, true), &[]);
+    }
     packets
 }
 
-/// A segment to each thing said, so that the one of index `n` is frame `n + 3`.
+/// Makes one segment for each message, so that the message at index `n` is frame `n + 3`.
 pub(crate) fn plain(dialogue: &[Said]) -> Vec<Packet> {
     connection(dialogue, ends(40000), [1000, 2000], || None)
 }
@@ -101,7 +105,7 @@ pub(crate) fn pcap(packets: &[Packet]) -> Vec<u8> {
     pcap_of(Linktype::RAW, packets.iter().map(Packet::to_ip))
 }
 
-/// The last frame that holds a part of the thing of this index.
+/// The last frame that holds a part of the message at this index.
 pub(crate) fn frame_of(packets: &[Packet], index: usize) -> u64 {
     packets.iter().rposition(|packet| packet.holds.contains(&index)).unwrap() as u64 + 1
 }

@@ -7,10 +7,10 @@ use std::process::Command;
 use fastrand::Rng;
 use itertools::Itertools;
 
+use crate::capture_files::pcapng;
 use crate::dialogue::*;
-use crate::files::pcapng;
 use crate::network::pcap;
-use crate::streams::{reads, segmented};
+use crate::tcp_reassembly::{reads, segmented};
 
 /// Each frame in which tshark shows a CMIP message, with the values of a field there.
 fn shown(capture: &[u8], field: &str) -> Vec<(u64, String)> {

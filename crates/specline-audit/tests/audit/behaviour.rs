@@ -1,4 +1,4 @@
-//! What a referee is told.
+//! What the audit passes to a behaviour checker.
 
 use std::net::SocketAddr;
 
@@ -8,7 +8,7 @@ use specline_element::Event;
 use crate::dialogue::*;
 use crate::network::{pcap, plain};
 
-/// Makes a finding of all that it hears.
+/// Reports everything that it is given as a finding.
 pub(crate) struct Echo;
 
 fn echo(at: Moment, message: String) -> Vec<Finding> {

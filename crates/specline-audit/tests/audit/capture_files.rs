@@ -1,4 +1,4 @@
-//! Link types, file formats, and files that are damaged.
+//! Link types, and files that are cut off, damaged or not captures at all.
 
 use std::net::{Ipv6Addr, SocketAddr};
 
@@ -10,7 +10,7 @@ use crate::dialogue::*;
 use crate::file_formats::ByteOrder;
 use crate::network::*;
 
-/// Each with its header, in which `T` stands for the EtherType.
+/// Each link type with its header, in which `T` stands for the EtherType.
 pub(crate) const LINKS: [(Linktype, &str); 8] = [
     (Linktype::ETHERNET, "020000000002 020000000001 T"),
     (Linktype::ETHERNET, "020000000002 020000000001 8100 0007 T"),
@@ -22,12 +22,12 @@ pub(crate) const LINKS: [(Linktype, &str); 8] = [
     (Linktype::RAW, ""),
 ];
 
-/// Frame 8 is at fault.
+/// A dialogue with one fault, in frame 8.
 pub(crate) fn faulty() -> Vec<Said> {
     associated(&[apdu(MANAGER, &get(1)), apdu(AGENT, &got(1, 3))])
 }
 
-/// With padding after it, as a short Ethernet frame has.
+/// Puts a link-layer header before a packet. It also adds padding, as a short Ethernet frame has.
 pub(crate) fn framed(header: &str, packet: &Packet) -> Vec<u8> {
     [ber(&header.replace('T', if packet.from.is_ipv4() { "0800" } else { "86dd" })), packet.to_ip(), vec![0; 6]]
         .concat()

@@ -8,7 +8,7 @@ use specline_audit::Kind;
 use crate::dialogue::*;
 use crate::network::*;
 
-/// Reads, some of which give a forbidden value; and the indexes of those replies.
+/// A dialogue of GETs, and the indexes of the replies that return a forbidden value.
 pub(crate) fn reads(rng: &mut Rng) -> (Vec<Said>, Vec<usize>) {
     let (mut dialogue, mut faults) = (greeting(), vec![]);
     for batch in 0..6 {
@@ -23,7 +23,7 @@ pub(crate) fn reads(rng: &mut Rng) -> (Vec<Said>, Vec<usize>) {
     ([dialogue, release()].concat(), faults)
 }
 
-/// In segments of any size, with sequence numbers that wrap.
+/// Cuts a dialogue into segments of random sizes, with sequence numbers that wrap.
 pub(crate) fn segmented(dialogue: &[Said], port: u16, rng: &mut Rng) -> Vec<Packet> {
     let (starts, most) = ([(); 2].map(|()| u32::MAX - rng.u32(..600)), rng.usize(2..200));
     connection(dialogue, ends(port), starts, || Some(rng.usize(1..most)))
@@ -42,7 +42,9 @@ fn segments_may_be_cut_reordered_and_repeated() {
         let rng = &mut Rng::with_seed(seed);
         let (dialogue, faults) = reads(rng);
         let mut packets = segmented(&dialogue, 40000, rng);
-        packets[2..].chunks_mut(rng.usize(1..4)).for_each(|near| rng.shuffle(near));
+        for near in packets[2..].chunks_mut(rng.usize(1..4)) {
+            rng.shuffle(near);
+        }
         let expected = |packets: &[Packet]| faults.iter().map(|&index| frame_of(packets, index)).collect_vec();
         for _ in 0..20 {
             let original = rng.usize(2..packets.len());
@@ -67,8 +69,10 @@ fn a_retransmission_may_overlap_and_come_long_after() {
                 packet.payload.splice(..0, again.iter().copied());
             }
         }
-        // The first of a turn is lost on its way, and sent again after the rest.
-        packets[2..].chunk_by_mut(|a, b| a.from == b.from).for_each(|turn| turn.rotate_left(1));
+        // The first of each side's consecutive segments is lost, and sent again after the rest.
+        for turn in packets[2..].chunk_by_mut(|a, b| a.from == b.from) {
+            turn.rotate_left(1);
+        }
         assert_eq!(frames_found(&packets).len(), faults.len(), "seed {seed}");
     }
 }

@@ -1,4 +1,4 @@
-//! An agent is held to what GDMO says of naming, deletion, packages, matching and parameters.
+//! The audit checks an agent against what GDMO says about naming, deletion, packages, matching and parameters.
 
 use std::path::Path;
 use std::sync::LazyLock;
