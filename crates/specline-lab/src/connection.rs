@@ -1,4 +1,4 @@
-//! A target as an element, with one form for each name and identifier.
+//! Presents a target as an `Element`, with one form for each name and identifier.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,22 +7,25 @@ use specline_cmip::{Capture, Profile};
 use specline_element::{AttributeValue, Element, Event, Reply, Request, RigError};
 use specline_gdmo::{Model, ObjectName};
 
+use crate::link::Wire;
 use crate::translation::Translation;
-use crate::wire::Wire;
 use crate::{Route, Target, hooks};
 
-/// The way to a [`Target`]. A request is never sent twice; after a loss, the next one connects anew, so that the
-/// element can still be put back.
+/// A connection to a [`Target`].
+///
+/// It never sends a request twice. If the link is lost, the next request reconnects, so that the element can still be
+/// put back.
 pub struct Connection {
     wire: Wire,
-    /// An error if the target's entry does not fit the model. [`Target::check`] gives that error with its place.
+    /// An error if the target's entry in lab.toml does not fit the model. [`Target::check`] returns the same error as a
+    /// diagnostic.
     translation: Result<Translation, RigError>,
-    /// The event reports whose object or notification could not be told.
+    /// How many event reports named an object or a notification that could not be identified.
     unreadable_events: u64,
 }
 
 impl Connection {
-    /// Not yet connected. CMIP traffic goes into `capture`.
+    /// Creates the connection, but does not connect until that is needed. CMIP traffic is recorded in `capture`.
     pub fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
         let translation = Translation::new(&target, Arc::clone(&model))
             .map_err(|problem| RigError::own(format!("{}: {}", problem.span, problem.message)));
@@ -44,7 +47,7 @@ impl Element for Connection {
         let translation = self.translation.as_mut().map_err(|error| error.clone())?;
         let Some(event) = self.wire.next_event(wait)? else { return Ok(None) };
         let event = translation.read_event(&event, &mut |request| self.wire.submit_without_reconnecting(request));
-        // A number that nothing maps may stand for any notification, also for one that a plan forbids.
+        // An unmapped local identifier may stand for any notification, including one that the plan forbids.
         if !event.as_ref().is_ok_and(|event| event.event_type.is_absolute()) {
             self.unreadable_events += 1;
         }
@@ -59,7 +62,8 @@ impl Element for Connection {
         self.wire.open()?.takes_scopes()
     }
 
-    /// An element that knows its classes by numbers may match no filter on their registrations.
+    /// Filters are not used if the element has local identifiers, because a filter that names a class by its
+    /// registration might match nothing.
     fn takes_filters(&mut self) -> Result<bool, RigError> {
         let has_numbers = self.translation.as_ref().is_ok_and(Translation::has_local_identifiers);
         Ok(!has_numbers && self.wire.open()?.takes_filters()?)
@@ -95,7 +99,7 @@ impl Element for Connection {
         self.wire.pause(time);
     }
 
-    /// Pacing is not the element's slowness, so it is no part of a response time.
+    /// The clock leaves out the waits for the target's `pace`, so that they do not count as response time.
     fn virtual_time(&self) -> Option<Duration> {
         Some(self.wire.time_without_pacing())
     }

@@ -1,4 +1,4 @@
-//! What cannot be undone on equipment, and so needs consent.
+//! Classifies the triggers that cannot be undone on real equipment, and so need consent.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,10 +10,10 @@ use specline_element::Operator;
 use specline_gdmo::Model;
 use specline_source::listing;
 
-/// A kind of trigger after which the element may not be as it was.
+/// A kind of trigger whose effect the runner may be unable to undo.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Risk {
-    /// An action, whose effect only its prose tells.
+    /// An action. The definitions describe its effect only in prose.
     Action,
     /// A CREATE.
     Create,
@@ -29,9 +29,20 @@ impl Risk {
     /// Every kind.
     pub const ALL: [Self; 5] = [Self::Action, Self::Create, Self::Delete, Self::Invalid, Self::Unreadable];
 
-    /// As `allow` writes it.
+    /// The word for it in `allow` and `--allow`.
     pub fn word(self) -> &'static str {
-        ["action", "create", "delete", "invalid", "unreadable"][self as usize]
+        match self {
+            Self::Action => "action",
+            Self::Create => "create",
+            Self::Delete => "delete",
+            Self::Invalid => "invalid",
+            Self::Unreadable => "unreadable",
+        }
+    }
+
+    /// Its bit in [`Risks`].
+    fn bit(self) -> u8 {
+        1 << self as u8
     }
 }
 
@@ -39,7 +50,7 @@ impl FromStr for Risk {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        let unknown = || format!("what can be allowed is {}", listing(Self::ALL.map(Self::word), "or"));
+        let unknown = || format!("expected {}", listing(Self::ALL.map(Self::word), "or"));
         Self::ALL.into_iter().find(|risk| risk.word() == word.trim()).ok_or_else(unknown)
     }
 }
@@ -49,13 +60,13 @@ impl FromStr for Risk {
 pub struct Risks(u8);
 
 impl Risks {
-    /// Those that a trigger runs.
+    /// The risks of sending a trigger.
     pub fn of(model: &Model, step: &Step) -> Self {
         let form = &step.form;
         let breaks_syntax =
             || step.value.as_ref().is_some_and(|value| form.conform(model, value, Strictness::Known).is_err());
         let mut is_invalid = step.invalid.is_some() || form.expects_error() && breaks_syntax();
-        let own = match form.operation {
+        let operation_risk = match form.operation {
             Operation::Get(..) | Operation::Value(_) | Operation::Wait(..) => return Self::default(),
             Operation::Action(..) => Some(Risk::Action),
             Operation::Create(_) => Some(Risk::Create),
@@ -70,18 +81,19 @@ impl Risks {
                     Operator::SetToDefault => access.add && access.remove,
                 };
                 is_invalid |= !is_permitted;
-                (is_permitted && !(access.get && (access.replace || has_inverse))).then_some(Risk::Unreadable)
+                let can_be_restored = access.get && (access.replace || has_inverse);
+                (is_permitted && !can_be_restored).then_some(Risk::Unreadable)
             }
         };
-        own.into_iter().chain(is_invalid.then_some(Risk::Invalid)).collect()
+        [operation_risk, is_invalid.then_some(Risk::Invalid)].into_iter().flatten().collect()
     }
 
-    /// These and `others`.
+    /// The union of the two sets.
     pub fn and(self, others: Self) -> Self {
         Self(self.0 | others.0)
     }
 
-    /// These less `others`.
+    /// The risks in this set that are not in `others`.
     pub fn without(self, others: Self) -> Self {
         Self(self.0 & !others.0)
     }
@@ -91,19 +103,19 @@ impl Risks {
         self.0 == 0
     }
 
-    /// Each of them.
+    /// The risks in the set, in the order of [`Risk::ALL`].
     pub fn iter(self) -> impl Iterator<Item = Risk> {
-        Risk::ALL.into_iter().filter(move |&risk| self.0 & 1 << risk as u8 != 0)
+        Risk::ALL.into_iter().filter(move |risk| self.0 & risk.bit() != 0)
     }
 }
 
 impl FromIterator<Risk> for Risks {
     fn from_iter<I: IntoIterator<Item = Risk>>(risks: I) -> Self {
-        Self(risks.into_iter().fold(0, |bits, risk| bits | 1 << risk as u8))
+        Self(risks.into_iter().fold(0, |bits, risk| bits | risk.bit()))
     }
 }
 
-/// `action,create`
+/// Parses a list such as `action,create`.
 impl FromStr for Risks {
     type Err = String;
 
@@ -112,7 +124,7 @@ impl FromStr for Risks {
     }
 }
 
-/// `action,create`
+/// Writes a list such as `action,create`.
 impl fmt::Display for Risks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.iter().map(Risk::word).format(","))

@@ -1,4 +1,4 @@
-//! Walks an element, by reading alone.
+//! Reads an element's objects into an inventory. It sends nothing but GETs.
 
 use std::collections::BTreeMap;
 
@@ -6,22 +6,22 @@ use specline_asn1::Oid;
 use specline_element::{CmipError, Element, Inventory, InventoryObject, Refusal, Request, RigError, Scope, Service};
 use specline_gdmo::ObjectName;
 
-/// How many objects are taken from one element.
+/// The largest number of objects that is read from one element.
 const MOST_OBJECTS: usize = 1_000_000;
 
-/// What a walk found.
+/// What [`discover`] found.
 #[derive(Debug, Default)]
 pub struct Discovery {
-    /// The objects, with the attributes that they gave.
+    /// The objects, with the attributes that could be read.
     pub inventory: Inventory,
-    /// The objects that the element would not give, wholly or in part.
+    /// The objects for which the element refused the GET, or some attributes of it.
     pub refused: Vec<(ObjectName, Refusal)>,
-    /// Whether the element takes no scope, so that only the base object was asked for.
+    /// Whether only the base object was read, because the element does not support scopes.
     pub is_base_only: bool,
 }
 
-/// Reads the object `base` of this class and all under it: in one request, or where the element finds that too much,
-/// level by level.
+/// Reads the object `base` of this class, and all objects under it. It first tries one request for the whole subtree.
+/// If the element refuses that as too complex, it reads one level at a time.
 pub fn discover(element: &mut dyn Element, class: &Oid, base: &ObjectName) -> Result<Discovery, RigError> {
     let is_base_only = !element.takes_scopes()?;
     let mut walk = Walk { element, objects: BTreeMap::new(), refused: vec![] };
@@ -35,7 +35,8 @@ pub fn discover(element: &mut dyn Element, class: &Oid, base: &ObjectName) -> Re
     if !is_base_only && walk.objects.is_empty() && walk.refused.iter().any(is_too_much) {
         walk.refused.clear();
         walk.read(class, base, Scope::BaseObject)?;
-        // The empty name is the top object's where names are local. Otherwise it is the root, which is no object.
+        // With local names, the empty name is the top object's. Otherwise it is the root, which is not an object, so a
+        // refusal to read it is expected.
         if base.0.is_empty() && walk.objects.is_empty() {
             walk.refused.clear();
         }
@@ -55,18 +56,23 @@ struct Walk<'w> {
 }
 
 impl Walk<'_> {
-    /// Gives the class and name of each object that was not known before.
+    /// Sends one GET, and returns the class and name of each object that is new.
     fn read(&mut self, class: &Oid, base: &ObjectName, scope: Scope) -> Result<Vec<(Oid, ObjectName)>, RigError> {
+        let request = Request { scope, ..Request::to(class.clone(), base.clone(), Service::Get(None)) };
         let mut found = vec![];
-        for mut reply in
-            self.element.submit(&Request { scope, ..Request::to(class.clone(), base.clone(), Service::Get(None)) })?
-        {
+        for mut reply in self.element.submit(&request)? {
             let name = reply.name.take().unwrap_or_else(|| base.clone());
-            let is_given = reply.refusal.as_ref().is_none_or(|refusal| refusal.error == CmipError::GetListError);
-            let class =
-                reply.object_class().filter(|_| is_given && name.0.iter().all(|rdn| rdn.attribute.is_absolute()));
-            self.refused.extend(reply.refusal.map(|refusal| (name.clone(), refusal)));
-            if let Some(class) = class.filter(|_| !self.objects.contains_key(&name)) {
+            let is_readable = reply.refusal.as_ref().is_none_or(|refusal| refusal.error == CmipError::GetListError);
+            let has_plain_name = name.0.iter().all(|rdn| rdn.attribute.is_absolute());
+            let class = reply.object_class();
+            if let Some(refusal) = reply.refusal {
+                self.refused.push((name.clone(), refusal));
+            }
+            if let Some(class) = class
+                && is_readable
+                && has_plain_name
+                && !self.objects.contains_key(&name)
+            {
                 reply.attributes.retain(|held| held.attribute.is_absolute());
                 found.push((class.clone(), name.clone()));
                 self.objects.insert(name.clone(), InventoryObject { class, name, attributes: reply.attributes });

@@ -1,4 +1,4 @@
-//! The lab's own commands: one that resets equipment, and those that stand in for actions, as a test set's do.
+//! Runs the lab's own commands. One resets the equipment. Others replace actions, for example by driving a test set.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -28,22 +28,22 @@ impl Hook {
         Some(Self { program: program.clone(), arguments: arguments.into(), folder: folder.into() })
     }
 
-    /// Runs it with these further variables, for no longer than `limit`.
+    /// Runs the program with these extra environment variables, and kills it if it takes longer than `limit`.
     pub fn run(&self, variables: &[(&str, String)], limit: Duration) -> Result<(), RigError> {
         let Self { program, arguments, folder } = self;
         let failed = |why: String| RigError::own(format!("the lab's command `{program}` {why}"));
         let mut command = Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
         command.args(arguments).envs(variables.iter().cloned()).current_dir(folder);
-        let child = command.stdin(Stdio::null()).stdout(std::io::stderr()).spawn();
-        let (mut child, started) =
-            (child.map_err(|error| failed(format!("cannot be started: {error}")))?, Instant::now());
+        command.stdin(Stdio::null()).stdout(std::io::stderr());
+        let mut child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;
+        let started = Instant::now();
         loop {
             match child.try_wait().map_err(|error| failed(format!("cannot be waited for: {error}")))? {
                 Some(status) if status.success() => return Ok(()),
                 Some(status) => return Err(failed(format!("ended with {status}"))),
                 None if started.elapsed() < limit => std::thread::sleep(POLL),
                 None => {
-                    // It may have ended by itself just now.
+                    // The kill fails harmlessly if the program has just ended.
                     let _ = child.kill().and_then(|()| child.wait());
                     return Err(failed(format!("did not end within {limit:?}")));
                 }
@@ -55,11 +55,11 @@ impl Hook {
 /// How a lab brings back equipment that has stopped answering.
 #[derive(Clone, Debug, Default)]
 pub struct Recovery {
-    /// What resets it.
+    /// The command that resets the equipment.
     pub reset: Option<Hook>,
-    /// How often one run may do that.
+    /// How many resets one run may make.
     pub limit: u32,
-    /// How long that may take, and then how long the equipment may take to answer again.
+    /// How long the command may take. The equipment may then take as long again to answer.
     pub wait: Duration,
 }
 
@@ -70,21 +70,24 @@ impl Recovery {
     }
 }
 
-/// Carries a request out, if it is for an action that the target has a command for.
+/// Runs the target's command for an action, in place of sending the request. Returns `None` if there is no such
+/// command.
 pub(crate) fn stand_in(target: &Target, model: &Model, request: &Request) -> Option<Result<Vec<Reply>, RigError>> {
     let Service::Action { action, information } = &request.service else { return None };
-    let mut meant = model.registered_as::<Action>(action).iter().map(|&id| &model[id]);
-    let (action, hook) = meant.find_map(|own| Some((own, target.commands.get(own.head.name())?)))?;
+    let mut editions = model.registered_as::<Action>(action).iter().map(|&id| &model[id]);
+    let (action, hook) = editions.find_map(|edition| Some((edition, target.commands.get(edition.head.name())?)))?;
     if !matches!(action.reply, Ok(None)) {
         let name = action.head.name();
         return Some(Err(RigError::own(format!("a command cannot stand in for `{name}`, which has a reply syntax"))));
     }
-    let typed = action.information.clone().ok().flatten().zip(information.as_ref());
-    let in_words =
-        |(ty, octets): (_, &Vec<u8>)| Some(model.value_to_string(ty, &ber::decode(&model.schema, ty, octets).ok()?));
+    let information_text = || {
+        let ty = action.information.clone().ok()??;
+        let value = ber::decode(&model.schema, ty, information.as_ref()?).ok()?;
+        Some(model.value_to_string(ty, &value))
+    };
     let variables = [
         ("SPECLINE_OBJECT", model.name_to_string(&request.name)),
-        ("SPECLINE_INFORMATION", typed.and_then(in_words).unwrap_or_default()),
+        ("SPECLINE_INFORMATION", information_text().unwrap_or_default()),
     ];
     Some(hook.run(&variables, target.timeout).map(|()| vec![Reply::default()]))
 }

@@ -1,29 +1,33 @@
-//! A lab's targets: how to reach each ([`Target`], [`Connection`]), what may be done to it ([`Risks`]), whose turn
-//! it is ([`Lock`]), and what it holds ([`discover`]).
+//! The equipment in a lab, as lab.toml describes it ([`Lab`]).
+//!
+//! - A [`Target`] says how to reach an element, and a [`Connection`] sends requests to it.
+//! - [`Risks`] says which triggers need consent.
+//! - A [`Lock`] lets one case at a time use an element.
+//! - [`discover`] reads an element's objects.
 
 mod connection;
 mod consent;
 mod discover;
-mod file;
 mod hooks;
-mod in_model;
+mod lab_file;
+mod link;
 mod lock;
 mod originals;
+mod resolve;
 mod settings;
-mod shared;
+mod shared_files;
 mod target;
 mod top_search;
 mod translation;
-mod wire;
 
 pub use connection::Connection;
 pub use consent::{Risk, Risks};
 pub use discover::{Discovery, discover};
-pub use file::Lab;
 pub use hooks::{Hook, Recovery};
-pub use in_model::LocalForm;
+pub use lab_file::Lab;
+pub use link::unreached;
 pub use lock::{Lock, Turn};
+pub use resolve::LocalForm;
 pub use settings::read_settings;
-pub use shared::open_shared;
+pub use shared_files::open_shared;
 pub use target::{Route, Target};
-pub use wire::unreached;

@@ -1,7 +1,8 @@
-//! One case at a time on a target, across threads and processes.
+//! Lets one case at a time use a target, across threads and processes.
 //!
-//! The system's file locks do the work, so a holder that dies frees the lock. A second file is a turnstile: whoever
-//! waits holds it, which keeps a long run from taking the lock back before anyone else can.
+//! It uses the operating system's file locks, so the lock is freed if its holder dies. A second file is a *turnstile*,
+//! which must be locked first. A waiting process holds the turnstile, so a long run cannot release the lock and take it
+//! straight back.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, Write};
@@ -15,11 +16,11 @@ use crate::open_shared;
 
 const POLL: Duration = Duration::from_millis(2);
 
-/// A target's lock: this machine's file for its address, and any that the lab has added.
+/// A target's lock. It consists of this machine's file for the target's address, and any `lock` file in lab.toml.
 pub struct Lock {
     files: Vec<LockFile>,
     timeout: Duration,
-    /// What it last wrote into them.
+    /// The note that this lock last wrote into the files.
     note: Option<String>,
 }
 
@@ -29,10 +30,10 @@ struct LockFile {
     open: Option<(File, File)>,
 }
 
-/// The lock, held until this is dropped.
+/// Holds a [`Lock`] until it is dropped.
 pub struct Turn {
     files: Vec<File>,
-    /// Whether the turn before it was this lock's too, so that nobody else has had the target since.
+    /// Whether the same [`Lock`] also had the previous turn, so that nobody else has used the target in between.
     pub follows_own: bool,
 }
 
@@ -41,7 +42,7 @@ impl Lock {
         Self { files: paths.map(|path| LockFile { path, open: None }).collect(), timeout, note: None }
     }
 
-    /// Waits for the lock. It gives up only when one case has kept it for the whole timeout, or when `is_cancelled`.
+    /// Waits for the lock. It gives up if a single case keeps the lock for the whole timeout, or if `is_cancelled`.
     pub fn take(&mut self, is_cancelled: &dyn Fn() -> bool) -> Result<Turn, RigError> {
         let mut turn = Turn { files: vec![], follows_own: true };
         for file in &mut self.files {
@@ -52,13 +53,13 @@ impl Lock {
         self.renew(&mut turn).map(|()| turn)
     }
 
-    /// Shows those who wait that another case begins under this turn.
+    /// Writes a new note when another case starts in the same turn. That restarts the timeout of anyone who is waiting.
     pub fn renew(&mut self, turn: &mut Turn) -> Result<(), RigError> {
         static CASES: AtomicU64 = AtomicU64::new(0);
         let note = format!("process {}, case {}", std::process::id(), CASES.fetch_add(1, Ordering::Relaxed));
         let note = self.note.insert(format!("{note:NOTE_LENGTH$}"));
-        for (own, file) in self.files.iter().zip(&mut turn.files) {
-            file.rewind().and_then(|()| file.write_all(note.as_bytes())).map_err(|error| own.unusable(&error))?;
+        for (lock_file, file) in self.files.iter().zip(&mut turn.files) {
+            file.rewind().and_then(|()| file.write_all(note.as_bytes())).map_err(|error| lock_file.unusable(&error))?;
         }
         Ok(())
     }
@@ -69,21 +70,24 @@ impl LockFile {
         RigError::own(format!("cannot use the lock {}: {error}", self.path.display()))
     }
 
-    /// Gives the file, locked. The inner error says who keeps it.
+    /// Locks the file and returns it. The inner error means that the wait was given up, and says who holds the lock.
     fn take(&mut self, timeout: Duration, is_cancelled: &dyn Fn() -> bool) -> io::Result<Result<File, RigError>> {
         let (lock, turnstile) = match &self.open {
             Some(files) => files,
             None => self.open.insert((open_shared(&self.path)?, open_shared(&self.path.with_extension("turnstile"))?)),
         };
-        let (mut is_next, mut holder, mut since) = (false, String::new(), Instant::now());
+        let mut has_turnstile = false;
+        let mut holder = String::new();
+        let mut since = Instant::now();
         let refusal = loop {
-            is_next = is_next || try_lock(turnstile)?;
-            if is_next && try_lock(lock)? {
+            has_turnstile = has_turnstile || try_lock(turnstile)?;
+            if has_turnstile && try_lock(lock)? {
                 break None;
             }
             let now_holding = read_note(lock)?;
             if now_holding != holder {
-                (holder, since) = (now_holding, Instant::now());
+                holder = now_holding;
+                since = Instant::now();
             }
             if is_cancelled() || since.elapsed() >= timeout {
                 let who = holder.split(',').next().filter(|who| !who.is_empty()).unwrap_or("another process");
@@ -95,7 +99,7 @@ impl LockFile {
             }
             std::thread::sleep(POLL);
         };
-        if is_next {
+        if has_turnstile {
             turnstile.unlock()?;
         }
         match refusal {
@@ -114,7 +118,8 @@ impl Drop for Turn {
     }
 }
 
-/// The holder writes who it is into the file, always at this length, so that those who wait see the turns go by.
+/// The holder writes a *note* into the file, with its process id and a count of cases. A waiting process sees progress
+/// when the note changes. All notes have this length, so each one overwrites the last completely.
 const NOTE_LENGTH: usize = 48;
 
 fn read_note(mut file: &File) -> io::Result<String> {

@@ -1,4 +1,4 @@
-//! The octets behind translated values, so that a restore writes back exactly what was read.
+//! Remembers the octets of values before translation, so that a restore writes back exactly what was read.
 
 use std::collections::BTreeMap;
 
@@ -7,10 +7,11 @@ use specline_cmip::forms::Translator;
 use specline_element::AttributeValue;
 use specline_gdmo::ObjectName;
 
-/// How many attributes are remembered. The runner asks for an original as soon as it has read it.
+/// How many attributes are remembered before all are forgotten. That loses nothing, because the runner asks for an
+/// original straight after it reads the value.
 const MOST_ATTRIBUTES: usize = 10_000;
 
-/// One value on both sides of the translation.
+/// One value, encoded as the runner sees it and as it crosses the wire.
 #[derive(Clone)]
 struct Pair {
     runner: Vec<u8>,
@@ -19,11 +20,11 @@ struct Pair {
 
 #[derive(Clone, Default)]
 struct History {
-    /// What the attribute was last read to hold, if sending that would not give the same octets.
+    /// The value that was last read, if sending the runner's form of it might give other octets.
     read: Option<Pair>,
-    /// What the restore that is about to be sent must write.
+    /// The value that the next restore must write.
     restoring: Option<Pair>,
-    /// What last replaced its value.
+    /// The value that was last written, if the last change was a replacement.
     written: Option<Pair>,
 }
 
@@ -32,9 +33,10 @@ struct History {
 pub(crate) struct Originals(BTreeMap<(ObjectName, Oid), History>);
 
 impl Originals {
-    /// Takes note that `wire` was read and translated to `held`.
+    /// Notes that the octets `wire` were read and translated to `held`.
     ///
-    /// A plan may write a value in a local form on purpose. If that value is read back, `held` gets the plan's form.
+    /// A plan may write a value in a local form on purpose. If that value is read back, `held` is changed to the plan's
+    /// form, so that the two compare equal.
     pub(crate) fn read(
         &mut self,
         object: &ObjectName,
@@ -64,13 +66,13 @@ impl Originals {
         (read.runner == held.value).then(|| read.wire.clone())
     }
 
-    /// Takes note that a restore to `held` is about to be sent, and must write the `original` octets.
+    /// Notes that a restore to `held` is about to be sent, and that it must write the `original` octets.
     pub(crate) fn expect_restore(&mut self, object: &ObjectName, held: &AttributeValue, original: &[u8]) {
         let history = self.history((object.clone(), held.attribute.clone()));
         history.restoring = Some(Pair { runner: held.value.clone(), wire: original.to_vec() });
     }
 
-    /// Takes note of a change. `replacement` is the new value as the runner gave it and as it was sent.
+    /// Notes a change. If it replaces the value, `replacement` has the runner's octets and then those that were sent.
     pub(crate) fn changed(&mut self, object: &ObjectName, attribute: &Oid, replacement: Option<(Vec<u8>, Vec<u8>)>) {
         let history = self.history((object.clone(), attribute.clone()));
         history.written = replacement.map(|(runner, wire)| Pair { runner, wire });

@@ -1,4 +1,4 @@
-//! One piece of equipment, and the way to it.
+//! A piece of equipment, and how to reach it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,7 +10,7 @@ use specline_cmip::Profile;
 use specline_link::Address;
 use specline_source::Span;
 
-use crate::{Hook, LocalForm, Lock, Recovery, Risks, shared};
+use crate::{Hook, LocalForm, Lock, Recovery, Risks, shared_files};
 
 /// RFC 1006's port.
 const CMIP_PORT: u16 = 102;
@@ -20,9 +20,9 @@ const CMIP_PORT: u16 = 102;
 pub struct Target {
     /// Its name in lab.toml, or its address.
     pub name: String,
-    /// The file that gives it that name.
+    /// The lab.toml that names it.
     pub lab_file: Option<PathBuf>,
-    /// The way to it.
+    /// Its protocol and address.
     pub route: Route,
     /// How long it may take to connect, and for each reply.
     pub timeout: Duration,
@@ -30,21 +30,22 @@ pub struct Target {
     pub pace: Duration,
     /// What the lab has consented to.
     pub allowed: Risks,
-    /// A further file to lock, which several machines share.
+    /// An additional lock file, which several machines can share.
     pub lock_file: Option<PathBuf>,
-    /// How long to wait for another's case to end.
+    /// How long to wait for someone else's case to end.
     pub lock_timeout: Duration,
     /// What to do when it stops answering.
     pub recovery: Recovery,
-    /// By an action's label, the command that carries it out in the element's stead.
+    /// The commands that are run in place of actions, by each action's label.
     pub commands: BTreeMap<String, Hook>,
-    /// The object to use for a class where a line has no `AT`: the class's label, the object's name, and their place.
+    /// The default object of each class, for spec-lines with no `AT`. Each item has the class's label, the object's
+    /// name, and the place of that name in lab.toml.
     pub objects: Vec<(String, String, Span)>,
     /// Whether plans name objects relative to the top object, and requests go out in the local form.
     pub local_names: bool,
-    /// The global name of the top object and its place, where the lab has given it.
+    /// The global name of the top object, and its place in lab.toml.
     pub top: Option<(String, Span)>,
-    /// The numbers by which the element identifies things.
+    /// The local identifiers that the element uses in place of registrations.
     pub local_forms: Vec<LocalForm>,
 }
 
@@ -53,12 +54,12 @@ pub struct Target {
 pub enum Route {
     /// By CMIP, at `host:port`.
     Cmip(String, Box<Profile>),
-    /// By JSON lines.
+    /// Through an adapter, by JSON lines.
     Adapter(Address),
 }
 
 impl Route {
-    /// Reads `cmip://host:port`, `tcp://host:port`, `udp://host:port` or `unix:path`. A path starts at `folder`.
+    /// Parses `cmip://host:port`, `tcp://host:port`, `udp://host:port` or `unix:path`. A path is relative to `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self, String> {
         let unknown = || {
             "an address is `cmip://host:port`, or for an adapter `tcp://host:port`, `udp://host:port` or `unix:path`"
@@ -75,13 +76,13 @@ impl Route {
         }
     }
 
-    /// This machine's file with this extension for the element at the end of the route.
+    /// The path of the file with this extension that all users of this machine share for the element.
     pub fn shared_file(&self, extension: &str) -> PathBuf {
         let digest = xxhash_rust::xxh3::xxh3_64(self.identity().as_bytes());
-        shared::folder().join(format!("{digest:016x}.{extension}"))
+        shared_files::folder().join(format!("{digest:016x}.{extension}"))
     }
 
-    /// What is the same however the route is spelled.
+    /// A text that is the same for every spelling of the route, such as `localhost:102` and `127.0.0.1:102`.
     fn identity(&self) -> String {
         match self {
             Self::Cmip(address, _) | Self::Adapter(Address::Tcp(address) | Address::Udp(address)) => {
@@ -125,7 +126,7 @@ impl fmt::Display for Route {
 }
 
 impl Target {
-    /// One with the usual timeouts, no pacing, and consent to nothing.
+    /// Creates a target with the default timeouts, no pacing and no consent.
     pub fn new(name: &str, route: Route) -> Self {
         Self {
             name: name.to_owned(),
@@ -152,7 +153,7 @@ impl Target {
     }
 }
 
-/// Its name, and its address where that says more.
+/// Writes the target's name and its address, or only the address if it has no other name.
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.name.contains(':') { write!(f, "{}", self.route) } else { write!(f, "{} ({})", self.name, self.route) }

@@ -8,10 +8,11 @@ use specline_gdmo::{Class, Model, ObjectName, Rdn};
 
 use crate::translation::Ask;
 
-/// How many guesses at the name are put to the element.
+/// How many guessed names are tried on the element.
 const MOST_GUESSES: usize = 3;
 
-/// Reads the object with the empty local name. If the reply does not give its global name, a naming attribute may.
+/// Reads the object with the empty local name. If the reply does not give its global name, guesses that name from the
+/// object's naming attributes.
 pub(crate) fn search(
     model: &Model,
     identifiers: &LocalIdentifiers,
@@ -45,7 +46,8 @@ fn shows_object(reply: &Reply) -> bool {
     reply.refusal.as_ref().is_none_or(|refusal| refusal.error == CmipError::GetListError)
 }
 
-/// The attributes of an object that may name it: those of its name bindings, then its identifiers by their labels.
+/// The steps that could end an object's name. They are made from the naming attributes of its name bindings, and then
+/// from its attributes whose labels end in `Id`.
 fn possible_last_steps(model: &Model, object: &Reply) -> Vec<Rdn> {
     let Some(class) = object.object_class() else { return vec![] };
     let editions = model.registered_as::<Class>(&class);

@@ -1,4 +1,4 @@
-//! Translates between the runner's one form of each name, identifier and real, and the forms that a target uses.
+//! Translates names, identifiers and REAL values between the runner's form and the forms that a target uses.
 
 use std::sync::Arc;
 
@@ -11,17 +11,17 @@ use specline_source::Outcome;
 use crate::originals::Originals;
 use crate::{Route, Target, top_search};
 
-/// Sends a request as it is, and gives the replies as they came.
+/// Sends a request and returns its replies, with no translation of either.
 pub(crate) type Ask<'a> = &'a mut dyn FnMut(&Request) -> Result<Vec<Reply>, RigError>;
 
-/// What is known of how one target writes things.
+/// What is known about the forms that one target uses.
 #[derive(Clone)]
 pub(crate) struct Translation {
     model: Arc<Model>,
     identifiers: LocalIdentifiers,
     view: View,
     top: TopObject,
-    /// Whether the element can be asked for its top object, and has not been.
+    /// Whether the element is still to be asked for its top object, should that be needed.
     may_search: bool,
     /// Whether the element has shown that no object has the empty local name.
     lacks_empty_name: bool,
@@ -31,7 +31,7 @@ pub(crate) struct Translation {
 impl Translation {
     pub(crate) fn new(target: &Target, model: Arc<Model>) -> Outcome<Self> {
         let is_cmip = matches!(target.route, Route::Cmip(..));
-        // An adapter writes names as plans do, so where those are local there is nothing to put before them.
+        // An adapter writes names as plans do. So with `local-names`, its names need no prefix.
         let stated = if target.local_names && !is_cmip { Some(ObjectName::default()) } else { target.top(&model)? };
         Ok(Self {
             identifiers: target.local_identifiers(&model)?,
@@ -58,17 +58,23 @@ impl Translation {
         self.top.known().filter(|top| self.view == View::Global && !top.0.is_empty())
     }
 
-    /// Carries out a request through `ask`.
+    /// Translates a request, sends it through `ask`, and translates the replies.
     pub(crate) fn submit(&mut self, request: &Request, ask: Ask<'_>) -> Result<Vec<Reply>, RigError> {
         let sent = self.write_request(request);
         let received = ask(&sent)?;
-        received.iter().for_each(|reply| self.top.hear_reply(&sent, reply));
+        for reply in &received {
+            self.top.hear_reply(&sent, reply);
+        }
         self.lacks_empty_name |= shows_no_empty_name(&sent, &received);
 
         let mut replies = self.translated(&received, ask, |translator, replies| {
-            replies.iter_mut().for_each(|reply| translator.read_reply(&request.service, reply));
+            for reply in replies {
+                translator.read_reply(&request.service, reply);
+            }
         });
-        replies.iter().filter_map(|reply| reply.name.as_ref()).try_for_each(require_placed)?;
+        for name in replies.iter().filter_map(|reply| reply.name.as_ref()) {
+            require_translated(name)?;
+        }
         if let (Service::Get(_), [reply], [original]) = (&request.service, &mut replies[..], &received[..]) {
             let object = reply.name.as_ref().unwrap_or(&request.name);
             let translator = Translator::new(&self.model, &self.identifiers, self.view, self.top.likely());
@@ -79,11 +85,12 @@ impl Translation {
         Ok(replies)
     }
 
-    /// Translates an event report that came.
+    /// Translates a received event report.
     pub(crate) fn read_event(&mut self, event: &Event, ask: Ask<'_>) -> Result<Event, RigError> {
         self.top.hear_name(&event.name);
         let event = self.translated(event, ask, |translator, event| translator.read_event(event));
-        require_placed(&event.name).map(|()| event)
+        require_translated(&event.name)?;
+        Ok(event)
     }
 
     /// Translates a copy of `message`. The element is asked for its top object only if that turns out to be needed.
@@ -94,7 +101,7 @@ impl Translation {
         if !translator.has_missed_top() {
             return copy;
         }
-        // The message matters more than a failed search, which the next message that needs the top object repeats.
+        // A failed search must not lose this message. The next message that needs the top object tries again.
         if self.may_search && top_search::search(&self.model, &self.identifiers, &mut self.top, ask).is_ok() {
             self.may_search = false;
         }
@@ -110,7 +117,11 @@ impl Translation {
     fn write_request(&mut self, request: &Request) -> Request {
         let mut sent = request.clone();
         match &mut sent.service {
-            Service::Set(changes) => changes.iter_mut().for_each(|change| self.write_change(request, change)),
+            Service::Set(changes) => {
+                for change in changes {
+                    self.write_change(request, change);
+                }
+            }
             Service::Action { action, information: Some(information) } => {
                 self.write_value(self.model.schema.registered(action), information);
             }
@@ -149,7 +160,8 @@ impl Translation {
         }
     }
 
-    /// An attribute's syntax as the class narrows it, since `PERMITTED VALUES` may forbid base 2.
+    /// An attribute's syntax, narrowed by the class. That matters because `PERMITTED VALUES` may forbid a REAL in base
+    /// 2.
     fn syntax(&self, class: &Oid, attribute: &Oid) -> Option<TypeId> {
         let model = &self.model;
         let narrowed = model.registered::<Class>(class).and_then(|class| {
@@ -175,7 +187,8 @@ fn shows_no_empty_name(request: &Request, replies: &[Reply]) -> bool {
         && replies.iter().all(is_another)
 }
 
-fn require_placed(name: &ObjectName) -> Result<(), RigError> {
+/// Fails if a name is still local after translation, which means that the top object is unknown.
+fn require_translated(name: &ObjectName) -> Result<(), RigError> {
     if as_local(name).is_none() {
         return Ok(());
     }

@@ -1,4 +1,5 @@
-//! Lines to and from an adapter. A thread does each direction, so that no adapter can keep the runner waiting.
+//! Sends lines to an adapter and receives its lines. Each direction has a thread, so an adapter cannot block the
+//! runner.
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
@@ -12,17 +13,19 @@ use std::time::{Duration, Instant};
 
 use specline_element::RigError;
 
-/// The longest line that is taken.
+/// The longest line that is accepted, in octets.
 const MAX_LINE: u64 = 16 << 20;
 /// How many lines are read ahead.
 const READ_AHEAD: usize = 16;
-/// How long a child may take to end once its input has, and how often a UDP reader looks whether it is still wanted.
+/// How long a child process may take to end after its input is closed.
 const GRACE: Duration = Duration::from_secs(1);
+/// How often a UDP reader checks whether the channel has been closed.
+const UDP_POLL: Duration = Duration::from_secs(1);
 
 /// Where an adapter is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Address {
-    /// A program to start, spoken to on its standard input and output.
+    /// A program to start. Lines go to its standard input and come from its standard output.
     Command {
         /// The program and its arguments.
         words: Vec<String>,
@@ -37,7 +40,7 @@ pub enum Address {
     Unix(PathBuf),
 }
 
-/// Of a command, only the program: its arguments may be secret.
+/// For a command this writes only the program, because its arguments may be secret.
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -50,10 +53,10 @@ impl fmt::Display for Address {
 }
 
 pub(crate) struct Channel {
-    /// None once the adapter is gone.
+    /// `None` once the link is lost.
     outgoing: Option<Sender<String>>,
     incoming: Receiver<io::Result<Vec<u8>>>,
-    /// Ends what the threads are waiting on.
+    /// Closes the socket or ends the child process, so that the two threads stop.
     hang_up: Option<Box<dyn FnOnce() + Send>>,
 }
 
@@ -65,7 +68,7 @@ impl Channel {
                     words.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
                 let mut command =
                     Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
-                // In a group of its own it outlives a Ctrl-C, and so can still put the element back.
+                // In its own process group the adapter survives a Ctrl-C, so the runner can still put the element back.
                 #[cfg(unix)]
                 std::os::unix::process::CommandExt::process_group(&mut command, 0);
                 let mut child =
@@ -88,7 +91,7 @@ impl Channel {
                     if peer.is_ipv4() { (Ipv4Addr::UNSPECIFIED, 0).into() } else { (Ipv6Addr::UNSPECIFIED, 0).into() };
                 let socket = Arc::new(UdpSocket::bind(any)?);
                 socket.connect(peer)?;
-                socket.set_read_timeout(Some(GRACE))?;
+                socket.set_read_timeout(Some(UDP_POLL))?;
                 Self::over(Datagrams(Arc::clone(&socket)), Datagrams(socket), || ())
             }
             #[cfg(unix)]
@@ -106,7 +109,8 @@ impl Channel {
         mut writer: impl Write + Send + 'static,
         hang_up: impl FnOnce() + Send + 'static,
     ) -> io::Result<Self> {
-        let ((outgoing, to_write), (lines, incoming)) = (mpsc::channel::<String>(), mpsc::sync_channel(READ_AHEAD));
+        let (outgoing, to_write) = mpsc::channel::<String>();
+        let (lines, incoming) = mpsc::sync_channel(READ_AHEAD);
         let channel = Self { outgoing: Some(outgoing), incoming, hang_up: Some(Box::new(hang_up)) };
         let failures = lines.clone();
         thread::Builder::new().spawn(move || {
@@ -145,7 +149,9 @@ impl Channel {
 impl Drop for Channel {
     fn drop(&mut self) {
         self.outgoing = None;
-        self.hang_up.take().into_iter().for_each(|hang_up| hang_up());
+        if let Some(hang_up) = self.hang_up.take() {
+            hang_up();
+        }
     }
 }
 
@@ -153,7 +159,7 @@ fn no_address() -> io::Error {
     io::Error::other("the name has no address")
 }
 
-/// Passes on each line that is not blank, and at last why there are no more.
+/// Sends each line that is not blank to `lines`. The last item is the error that ended the reading.
 fn read_lines(reader: impl Read, lines: &SyncSender<io::Result<Vec<u8>>>) {
     let mut reader = BufReader::with_capacity(1 << 17, reader);
     loop {
@@ -174,7 +180,7 @@ fn read_lines(reader: impl Read, lines: &SyncSender<io::Result<Vec<u8>>>) {
     }
 }
 
-/// Lets a child end by itself, and kills it if it does not.
+/// Waits for a child process to end, and kills it after [`GRACE`].
 fn reap(mut child: Child) {
     let start = Instant::now();
     while matches!(child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
@@ -183,7 +189,8 @@ fn reap(mut child: Child) {
     let _ = child.kill().and_then(|()| child.wait());
 }
 
-/// One of a UDP socket's two users. Each datagram read is ended as a line; reading ends when the writer is gone.
+/// The reading or the writing half of a UDP socket. Reading adds a newline to each datagram, and ends once the writing
+/// half has been dropped.
 struct Datagrams(Arc<UdpSocket>);
 
 impl Read for Datagrams {

@@ -21,10 +21,10 @@ use crate::channel::Channel;
 use crate::lines::{Incoming, Outgoing};
 pub use channel::Address;
 
-/// How many events may wait to be taken. Beyond, the oldest are dropped.
+/// How many events may be queued. Beyond that, the oldest are dropped.
 const MOST_EVENTS: usize = 10_000;
 
-/// A conversation with an adapter.
+/// An element that is reached through an adapter.
 pub struct Link {
     model: Arc<Model>,
     channel: Channel,
@@ -42,17 +42,17 @@ impl Link {
         Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new(), dropped_events: 0 })
     }
 
-    /// Whether the adapter is still there. A timeout leaves it there.
+    /// Whether the link is still up. A timeout does not close it.
     pub fn is_open(&self) -> bool {
         self.channel.is_open()
     }
 
-    /// Checks that the adapter answers. An error is an answer too.
+    /// Checks that the adapter answers. An answer with an `error` counts too.
     pub fn ping(&mut self) -> Result<(), RigError> {
         self.ask(Outgoing::ping()).map(drop)
     }
 
-    /// Sends a line and waits for its answer. An answer to an earlier one is dropped.
+    /// Sends a line and waits for its answer. Late answers to earlier lines are dropped.
     fn ask(&mut self, line: Outgoing) -> Result<Incoming, RigError> {
         self.last_id += 1;
         self.channel.send(line.with_id(self.last_id))?;
@@ -65,7 +65,7 @@ impl Link {
         Err(RigError::link(format!("the adapter gave no reply within {:?}", self.timeout)))
     }
 
-    /// The next line, if one comes and it is no event.
+    /// Waits for one line. An answer is returned, and an event is queued.
     fn listen(&mut self, wait: Duration) -> Result<Option<Incoming>, RigError> {
         let Some(text) = self.channel.receive(wait)? else { return Ok(None) };
         // A line that cannot be read may have been an event.
@@ -82,10 +82,11 @@ impl Link {
         Ok(None)
     }
 
-    /// A GET or SET, one line for each attribute, with the answers put together as X.710 would.
+    /// Sends a GET or a SET as one line for each attribute, and combines the answers into one reply as X.710 would.
     fn each_attribute(&mut self, lines: Vec<(Oid, Outgoing)>, list_error: CmipError) -> Result<Reply, RigError> {
-        use CmipError::*;
-        let (mut reply, mut failed) = (Reply::default(), vec![]);
+        use CmipError::{InvalidAttributeValue, InvalidOperation, NoSuchAttribute};
+        let mut reply = Reply::default();
+        let mut failed = vec![];
         for (attribute, line) in lines {
             let answer = self.ask(line)?;
             match answer.refusal(&self.model)? {
@@ -98,13 +99,13 @@ impl Link {
                 refusal => return Ok(Reply { refusal, ..reply }),
             }
         }
-        Ok(Reply {
-            refusal: (!failed.is_empty()).then(|| Refusal { attributes: failed, ..list_error.into() }),
-            ..reply
-        })
+        if !failed.is_empty() {
+            reply.refusal = Some(Refusal { attributes: failed, ..list_error.into() });
+        }
+        Ok(reply)
     }
 
-    /// A GET of several objects, or of all of an object's attributes.
+    /// Sends a `walk` line. It serves for a GET of several objects, of all attributes, or of `objectClass`.
     fn walk(&mut self, request: &Request, wanted: Option<&[Oid]>) -> Result<Vec<Reply>, RigError> {
         let answer = self.ask(Outgoing::walk(&self.model, &request.name))?;
         if let Some(refusal) = answer.refusal(&self.model)? {
@@ -164,8 +165,11 @@ impl Element for Link {
     }
 
     fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError> {
-        let (deadline, mut left) = (Instant::now() + wait, Some(wait));
-        while let Some(wait) = left.filter(|_| self.events.is_empty()) {
+        let deadline = Instant::now() + wait;
+        let mut left = Some(wait);
+        while self.events.is_empty()
+            && let Some(wait) = left
+        {
             self.listen(wait)?;
             left = deadline.checked_duration_since(Instant::now());
         }

@@ -1,4 +1,4 @@
-//! The lines themselves: requests in the shape of a case's steps, and answers and events back.
+//! The JSON of each line: requests to the adapter, and its answers and events.
 
 use std::collections::BTreeMap;
 
@@ -6,14 +6,14 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use specline_asn1::{Oid, TypeId, ber, json};
 use specline_element::{
-    AttributeValue, CmipError, Event, Modification, Naming, Refusal, Reply, Request, RigError, global_form,
+    AttributeValue, CmipError, Event, Modification, Naming, Operator, Refusal, Reply, Request, RigError, global_form,
     object_class,
 };
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, ObjectName, Parameter, Template};
 
 use crate::value;
 
-/// A request.
+/// A request line.
 #[derive(Default, Serialize)]
 pub(crate) struct Outgoing {
     id: u64,
@@ -44,8 +44,8 @@ impl Outgoing {
         }
     }
 
-    /// With a value, in JSON too unless it is wrong on purpose in a way that JSON cannot show.
-    fn carrying(self, model: &Model, subject: &Oid, octets: Option<&[u8]>) -> Self {
+    /// Adds a value as `ber` and as JSON. The JSON is left out if the value is deliberately too malformed to decode.
+    fn with_value(self, model: &Model, subject: &Oid, octets: Option<&[u8]>) -> Self {
         Self { value: octets.and_then(|octets| to_json(model, subject, octets)), ber: octets.map(hex::encode), ..self }
     }
 
@@ -62,20 +62,19 @@ impl Outgoing {
     }
 
     pub(crate) fn modify(model: &Model, request: &Request, change: &Modification) -> Self {
-        let op = ["set", "add", "remove", "reset"][change.operator as usize];
-        Self { op, ..Self::get(model, request, &change.attribute) }.carrying(
-            model,
-            &change.attribute,
-            change.value.as_deref(),
-        )
+        let op = match change.operator {
+            Operator::Replace => "set",
+            Operator::AddValues => "add",
+            Operator::RemoveValues => "remove",
+            Operator::SetToDefault => "reset",
+        };
+        let line = Self { op, ..Self::get(model, request, &change.attribute) };
+        line.with_value(model, &change.attribute, change.value.as_deref())
     }
 
     pub(crate) fn action(model: &Model, request: &Request, action: &Oid, information: Option<&[u8]>) -> Self {
-        Self { name: Some(model.label_of::<Action>(action)), ..Self::to(model, "action", request) }.carrying(
-            model,
-            action,
-            information,
-        )
+        let line = Self { name: Some(model.label_of::<Action>(action)), ..Self::to(model, "action", request) };
+        line.with_value(model, action, information)
     }
 
     pub(crate) fn create(
@@ -107,7 +106,8 @@ impl Outgoing {
     }
 }
 
-/// The registration of the first template of this label that `is_offered`, else of any.
+/// Finds the registration for a label, or parses `name` as dotted numbers. If several templates have the label, it
+/// prefers one for which `is_offered` holds, and then one from the user's definitions.
 fn registration<T: Template>(
     model: &Model,
     name: &str,
@@ -119,7 +119,8 @@ fn registration<T: Template>(
 }
 
 fn to_json(model: &Model, subject: &Oid, octets: &[u8]) -> Option<Box<RawValue>> {
-    let (syntax, mut text) = (model.schema.registered(subject)?, vec![]);
+    let syntax = model.schema.registered(subject)?;
+    let mut text = vec![];
     json::write(&model.schema, syntax, &ber::decode(&model.schema, syntax, octets).ok()?, &mut text);
     RawValue::from_string(String::from_utf8(text).ok()?).ok()
 }
@@ -141,7 +142,7 @@ pub(crate) struct Incoming {
     attributes: BTreeMap<String, Box<RawValue>>,
 }
 
-/// `null` is the value of a NULL, not the lack of a value.
+/// Keeps `"value": null`, which is the value of an ASN.1 NULL. Serde would otherwise read it as no value.
 fn even_null<'d, D: Deserializer<'d>>(deserializer: D) -> Result<Option<Box<RawValue>>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
@@ -160,7 +161,7 @@ impl Incoming {
         self.event.is_some()
     }
 
-    /// Its `ber`, else its `value` encoded.
+    /// The line's value in BER: its `ber` if it has one, or else the encoding of its `value`.
     fn octets(&self, model: &Model, syntax: Option<TypeId>) -> Result<Option<Vec<u8>>, RigError> {
         match (&self.ber, self.value.as_deref().zip(syntax)) {
             (Some(digits), _) => hex::decode(digits).map(Some).map_err(|error| mistaken(format!("in `ber`: {error}"))),
@@ -175,7 +176,8 @@ impl Incoming {
         }
         let unknown = || mistaken(format!("`{name}` is neither a CMIP error nor a parameter"));
         let parameter = registration::<Parameter>(model, name, |_| true).ok_or_else(unknown)?;
-        let information = self.octets(model, model.schema.registered(&parameter))?.unwrap_or_else(|| vec![5, 0]);
+        let ber_null = || vec![5, 0];
+        let information = self.octets(model, model.schema.registered(&parameter))?.unwrap_or_else(ber_null);
         Ok(Some(Refusal { specific: Some((parameter, information)), ..CmipError::ProcessingFailure.into() }))
     }
 
@@ -193,14 +195,14 @@ impl Incoming {
     }
 
     fn object<'m>(&self, model: &'m Model) -> Result<(Oid, Option<&'m Class>, ObjectName), RigError> {
-        let (label, name) =
-            self.class.as_ref().zip(self.name(model)?).ok_or_else(|| mistaken("`class` or `at` is missing"))?;
+        let name = self.name(model)?;
+        let (Some(label), Some(name)) = (&self.class, name) else { return Err(mistaken("`class` or `at` is missing")) };
         let oid = registration::<Class>(model, label, |_| true)
             .ok_or_else(|| mistaken(format!("no class is labelled `{label}`")))?;
         Ok((oid.clone(), model.registered(&oid), name))
     }
 
-    /// None for a notification that the model lacks, which no test can be waiting for.
+    /// Returns `None` if the model lacks the notification, since no test can be waiting for it.
     pub(crate) fn into_event(self, model: &Model) -> Result<Option<Event>, RigError> {
         let (class, definition, name) = self.object(model)?;
         let is_offered = |id| definition.is_some_and(|class| class.notifications.iter().any(|offer| offer.id == id));

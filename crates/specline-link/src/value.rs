@@ -1,4 +1,5 @@
-//! Values from JSON: the reverse of `specline_asn1::json`, which also takes an object's name in its short notation.
+//! Reads values from JSON, as `specline_asn1::json` writes them. An object's name may also be a string such as
+//! `/fabricId=1`.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +13,7 @@ use specline_source::{Dialect, MAX_NESTING, Phrase, SourceFile};
 /// The longest integer that is read, in digits.
 const MOST_DIGITS: usize = 10_000;
 
-/// `/managedElementId=1/fabricId=1`, or `/` for the root.
+/// Parses a name such as `/managedElementId=1/fabricId=1`, or `/` for the root.
 pub(crate) fn read_name(model: &Model, text: &str) -> Result<ObjectName, String> {
     if text == "/" {
         return Ok(ObjectName::default());
@@ -21,7 +22,8 @@ pub(crate) fn read_name(model: &Model, text: &str) -> Result<ObjectName, String>
     whole(&phrase, |input| model.read_name(input)).map_err(|problem| format!("in a name, {}", problem.message))
 }
 
-/// A canonical value of `ty`. Constraints are not checked: breaking one is the element's fault, not the adapter's.
+/// Reads a value of `ty` and makes it canonical. Constraints are not checked here, because breaking one is the
+/// element's fault and must fail the case.
 pub(crate) fn read(model: &Model, ty: TypeId, json: &RawValue) -> Result<Value, String> {
     node(model, ty, json, &Enclosing::default(), 0).map(|value| model.schema.canonical(ty, value))
 }
@@ -31,14 +33,15 @@ fn parse<'j, T: Deserialize<'j>>(json: &'j RawValue) -> Option<T> {
 }
 
 fn node(model: &Model, ty: TypeId, json: &RawValue, enclosing: &Enclosing<'_>, depth: usize) -> Result<Value, String> {
-    let (schema, kind) = (&model.schema, model.schema.kind(ty));
+    let schema = &model.schema;
+    let kind = schema.kind(ty);
     let unfit =
         || format!("{} is not a value of {}", json.get().chars().take(60).collect::<String>(), schema.type_name(ty));
     let inner = |ty, json, enclosing: &Enclosing<'_>| node(model, ty, json, enclosing, depth + 1);
     let members = || {
         let members: BTreeMap<String, &RawValue> = parse(json).ok_or_else(unfit)?;
         match members.keys().find(|name| kind.member(name).is_none()) {
-            Some(stranger) => Err(format!("{} has no `{stranger}`", schema.type_name(ty))),
+            Some(unknown) => Err(format!("{} has no `{unknown}`", schema.type_name(ty))),
             None => Ok(members),
         }
     };
@@ -50,7 +53,8 @@ fn node(model: &Model, ty: TypeId, json: &RawValue, enclosing: &Enclosing<'_>, d
     }
     match kind {
         Kind::Record { .. } => {
-            let (members, mut values) = (members()?, vec![]);
+            let members = members()?;
+            let mut values = vec![];
             for component in kind.members() {
                 if let Some(json) = members.get(&*component.name) {
                     let value = inner(component.ty, json, &enclosing.within(kind.members(), &values))?;
@@ -83,11 +87,12 @@ fn octets(json: &RawValue) -> Option<Vec<u8>> {
 
 fn leaf(model: &Model, ty: TypeId, json: &RawValue) -> Option<Value> {
     #[derive(Deserialize)]
-    struct Sized {
+    struct SizedBits {
         value: String,
         length: usize,
     }
-    let (kind, text) = (model.schema.kind(ty), parse::<String>(json));
+    let kind = model.schema.kind(ty);
+    let text = parse::<String>(json);
     let named = || text.as_deref().and_then(|name| Some((name, kind.number_of(name)?)));
     let number = || Some(json.get()).filter(|digits| digits.len() <= MOST_DIGITS)?.parse().ok().map(Value::Integer);
     match kind {
@@ -105,7 +110,9 @@ fn leaf(model: &Model, ty: TypeId, json: &RawValue) -> Option<Value> {
         .map(Value::Real),
         Kind::Bits(_) => {
             let fixed = || usize::try_from(model.schema.sizes(ty, Extent::Known).least()?).ok();
-            let Sized { value, length } = parse(json).or_else(|| Some(Sized { value: text?, length: fixed()? }))?;
+            // The JSON of a BIT STRING may leave out the length if its type has a fixed size.
+            let SizedBits { value, length } =
+                parse(json).or_else(|| Some(SizedBits { value: text?, length: fixed()? }))?;
             hex::decode(value)
                 .ok()
                 .filter(|octets| octets.len() == length.div_ceil(8))

@@ -1,4 +1,4 @@
-//! Above a connection an object has one name, and an identifier one form, whichever the agent uses.
+//! A connection gives each object one name and each identifier one form, whichever forms the agent uses.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -147,7 +147,7 @@ impl Scripted {
 
 impl Agent for Scripted {
     fn respond(&mut self, request: &Request) -> Response {
-        // The server itself asks this, to place a local name.
+        // The server itself sends this request, to find the top object for a local name.
         if request.scope == Scope::BaseToLevel(1) {
             return Response::Replies(vec![named(name(&[(RACK, 1)]))], Duration::ZERO);
         }

@@ -1,10 +1,10 @@
-//! The files that all users of one machine share for an element. Their place depends on nothing but its address.
+//! The files that all users of one machine share for an element. Their paths depend only on the element's address.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-/// The folder for them. It outlasts a reboot, and no user's settings move it.
+/// The folder for the shared files. It survives a reboot, and does not depend on any user's settings.
 pub(crate) fn folder() -> PathBuf {
     PathBuf::from(if cfg!(windows) { r"C:\ProgramData\specline" } else { "/var/tmp/specline" })
 }
@@ -13,7 +13,7 @@ pub(crate) fn folder() -> PathBuf {
 pub fn open_shared(path: &Path) -> io::Result<File> {
     if path.parent() == Some(&folder()) && !folder().is_dir() {
         std::fs::create_dir_all(folder())?;
-        // If another process made it just now, that one opens it to all.
+        // This fails if another user's process has just made the folder. That process then sets the permissions.
         let _ = open_to_all(&folder(), 0o1777);
     }
     match File::options().read(true).write(true).create_new(true).open(path) {

@@ -1,6 +1,6 @@
-//! What a target's entry says in the words of a model: objects, and the labels of numbered identifiers.
+//! Resolves the parts of a target's entry that refer to a model: object names, and the labels in `local-forms`.
 //!
-//! Several plans with different models may share an entry, so a label that this model lacks is passed over.
+//! Plans with different models may share an entry, so a label that this model lacks is ignored.
 
 use itertools::Itertools;
 use specline_asn1::Oid;
@@ -25,13 +25,13 @@ pub struct LocalForm {
 }
 
 impl Target {
-    /// The first mistake in its `top` and `local-forms` that shows only with a model.
+    /// Checks the target's `top` and `local-forms` against a model, and returns the first mistake.
     pub fn check(&self, model: &Model) -> Outcome<()> {
         self.top(model)?;
         self.local_identifiers(model).map(drop)
     }
 
-    /// The object that the lab has named for each class. A run asks this first, so it also makes [`Target::check`].
+    /// The object that lab.toml names for each class. A run calls this first, so it also calls [`Target::check`].
     pub fn objects(&self, model: &Model) -> Outcome<Vec<(Id<Class>, ObjectName)>> {
         self.check(model)?;
         let mut objects = vec![];
@@ -49,7 +49,7 @@ impl Target {
         read_name(model, name).map(Some).map_err(|problem| moved(&problem, place))
     }
 
-    /// The model's own numbers, and over them the lab's.
+    /// The local identifiers that the model defines, overridden by those of `local-forms`.
     pub(crate) fn local_identifiers(&self, model: &Model) -> Outcome<LocalIdentifiers> {
         let mut identifiers = LocalIdentifiers::of_model(model);
         for form in &self.local_forms {
@@ -96,7 +96,7 @@ fn lex(text: &str) -> Phrase {
     Phrase::lex(&SourceFile::new("", text), Dialect::Plan)
 }
 
-/// The same problem, shown at the string in lab.toml that was being read.
+/// Moves a problem in the text of a string to that string's place in lab.toml.
 fn moved(problem: &Diagnostic, place: &Span) -> Diagnostic {
     Diagnostic::error(Topic::Value, place, &problem.message)
 }

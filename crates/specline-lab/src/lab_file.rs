@@ -1,4 +1,6 @@
-//! lab.toml: the targets by name, and the options for exports. It names the variables that hold secrets, and never a secret itself.
+//! Reads lab.toml, which holds the named targets and the options for exports.
+//!
+//! The file never holds a secret. It names the environment variables that do.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,11 +19,11 @@ use toml::Spanned;
 
 use crate::{Hook, LocalForm, Recovery, Risk, Route, Target, read_settings};
 
-/// The targets that a lab has named.
+/// The contents of a lab.toml.
 pub struct Lab {
     source: Arc<SourceFile>,
     entries: BTreeMap<String, Spanned<Entry>>,
-    /// What stands under `[export]`: the options of the lab's templates.
+    /// The `[export]` table, which holds the options for the lab's templates.
     pub export: toml::Table,
 }
 
@@ -36,6 +38,7 @@ struct Contents {
 
 type Text = Spanned<String>;
 
+/// One `[targets.NAME]` table, as it is written.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Entry {
@@ -75,6 +78,7 @@ struct LocalForms {
     notifications: Numbers,
 }
 
+/// The `called` or `calling` table of a target.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct End {
@@ -106,39 +110,30 @@ impl Lab {
     /// The file's name, in the folder of the plans.
     pub const FILE_NAME: &str = "lab.toml";
 
-    /// Reads the file. Where there is none, the lab has no named targets.
+    /// Reads the file. If it does not exist, the lab has no named targets.
     pub fn read(path: &Path) -> Outcome<Self> {
         Self::parse(if path.exists() { Disk.read(path)? } else { SourceFile::new(path, "") })
     }
 
-    /// Reads text that is already at hand.
+    /// Parses a file that has already been read.
     pub fn parse(source: Arc<SourceFile>) -> Outcome<Self> {
-        let (Contents { targets, export }, source) = read_settings(source).map_err(|problem| {
-            let (source, place) = (problem.span.file(), &problem.span);
-            let line = source.text().lines().nth(place.line() - 1).unwrap_or_default();
-            match line.split('=').next().is_some_and(|key| key.trim() == "password") {
-                // The usual form of an error would show the line.
-                true => Diagnostic::in_file(source.path(), format!("line {} holds a password", place.line()))
-                    .hint("put it in a variable of the environment, and name that with `password-env`"),
-                false => problem,
-            }
-        })?;
+        let (Contents { targets, export }, source) = read_settings(source).map_err(without_password)?;
         Ok(Self { source, entries: targets, export })
     }
 
-    /// The first mistake of each target. No secret need be set.
+    /// The first mistake in each target. The variables that hold secrets need not be set.
     pub fn problems(&self) -> Vec<Diagnostic> {
-        /// BER's NULL, which will do for any of them.
+        /// The BER of NULL, which is a valid value for every kind of secret.
         const SECRET: &str = "0500";
         self.entries.keys().filter_map(|name| self.target_in(name, &|_| Some(SECRET.into())).err()).collect()
     }
 
-    /// The target of this name or address, with its secrets from this process's environment.
+    /// Looks up a target by its name, or parses its address. Secrets come from this process's environment.
     pub fn target(&self, name: &str) -> Outcome<Target> {
         self.target_in(name, &|variable| std::env::var(variable).ok())
     }
 
-    /// As [`Lab::target`], with another environment.
+    /// Like [`Lab::target`], but takes the secrets from `environment`.
     pub fn target_in(&self, name: &str, environment: Environment<'_>) -> Outcome<Target> {
         let path = self.source.path();
         match self.entries.get(name) {
@@ -157,6 +152,7 @@ impl Lab {
         Diagnostic::error(Topic::Value, &self.source.span(at.span()), message)
     }
 
+    /// Parses a string of the file. An error points at that string.
     fn value<T>(&self, text: &Text, read: impl FnOnce(&str) -> Result<T, String>) -> Outcome<T> {
         read(text.get_ref()).map_err(|message| self.error(text, message))
     }
@@ -181,35 +177,31 @@ impl Lab {
         if let Route::Cmip(_, profile) = &mut route {
             **profile = self.profile(entry, environment)?;
         }
-        let usual = Target::new(name, route);
-        let place =
+        let defaults = Target::new(name, route);
+        let placed_object =
             |(class, name): (&String, &Text)| (class.clone(), name.get_ref().clone(), self.source.span(name.span()));
-        let hook = |(label, words): (&String, &Spanned<Vec<String>>)| {
-            let hook =
-                Hook::new(words.get_ref(), &folder).ok_or_else(|| self.error(words, "a command names a program"));
-            hook.map(|hook| (label.clone(), hook))
-        };
-        let timeout = |text: &str| {
-            read_time(text).and_then(|time| if time.is_zero() { Err("a timeout cannot be 0".into()) } else { Ok(time) })
+        let hook = |(label, words): (&String, &Spanned<Vec<String>>)| match Hook::new(words.get_ref(), &folder) {
+            Some(hook) => Ok((label.clone(), hook)),
+            None => Err(self.error(words, "this command is empty; it must name a program")),
         };
         Ok(Target {
             lab_file: Some(self.source.path().to_owned()),
-            timeout: self.optional(&entry.timeout, timeout)?.unwrap_or(usual.timeout),
-            pace: self.optional(&entry.pace, read_time)?.unwrap_or(usual.pace),
+            timeout: self.optional(&entry.timeout, read_timeout)?.unwrap_or(defaults.timeout),
+            pace: self.optional(&entry.pace, read_time)?.unwrap_or(defaults.pace),
             allowed: entry.allow.iter().map(|word| self.value(word, str::parse::<Risk>)).collect::<Outcome<_>>()?,
             lock_file: entry.lock.as_ref().map(|path| folder.join(path)),
-            lock_timeout: self.optional(&entry.lock_timeout, read_time)?.unwrap_or(usual.lock_timeout),
+            lock_timeout: self.optional(&entry.lock_timeout, read_time)?.unwrap_or(defaults.lock_timeout),
             recovery: Recovery::new(
                 Hook::new(&entry.reset, &folder),
                 entry.reset_limit,
                 self.optional(&entry.reset_wait, read_time)?,
             ),
             commands: entry.commands.iter().map(hook).collect::<Outcome<_>>()?,
-            objects: entry.objects.iter().map(place).collect(),
+            objects: entry.objects.iter().map(placed_object).collect(),
             local_names: entry.local_names,
             top: entry.top.as_ref().map(|name| (name.get_ref().clone(), self.source.span(name.span()))),
             local_forms: self.local_forms(&entry.local_forms)?,
-            ..usual
+            ..defaults
         })
     }
 
@@ -234,7 +226,8 @@ impl Lab {
     }
 
     fn profile(&self, entry: &Entry, environment: Environment<'_>) -> Outcome<Profile> {
-        // What was meant as a variable's name may be the secret itself, so the message gives only the line's number.
+        // The user may have written the secret in place of a variable's name, so the message gives only the line
+        // number.
         let variable = |name: &Text| {
             environment(name.get_ref()).ok_or_else(|| {
                 let line = self.source.span(name.span()).line();
@@ -246,27 +239,27 @@ impl Lab {
                 .map_err(|_| self.error(&secret.env, "this variable does not hold one BER value in hexadecimal"))?;
             Ok::<_, Diagnostic>(External { syntax: self.value(&secret.syntax, str::parse)?, value })
         };
-        let unit = |units: Units, name: &Text| {
-            units
-                .with(name.get_ref())
-                .ok_or_else(|| self.error(name, format!("a functional unit is {}", listing(Units::NAMES, "or"))))
+        let add_unit = |units: Units, name: &Text| {
+            let unknown = || self.error(name, format!("a functional unit is {}", listing(Units::NAMES, "or")));
+            units.with(name.get_ref()).ok_or_else(unknown)
         };
-        let (usual, calling) = (Profile::default(), self.endpoint(&entry.calling)?);
+        let defaults = Profile::default();
+        let calling = self.endpoint(&entry.calling)?;
         Ok(Profile {
             called: self.endpoint(&entry.called)?,
-            calling: Endpoint { title: calling.title.clone().or(usual.calling.title), ..calling },
-            context: self.optional(&entry.context, str::parse)?.unwrap_or(usual.context),
-            units: entry
-                .units
-                .as_ref()
-                .map_or(Ok(usual.units), |names| names.iter().try_fold(Units::default(), unit))?,
+            calling: Endpoint { title: calling.title.clone().or(defaults.calling.title), ..calling },
+            context: self.optional(&entry.context, str::parse)?.unwrap_or(defaults.context),
+            units: match &entry.units {
+                Some(names) => names.iter().try_fold(Units::default(), add_unit)?,
+                None => defaults.units,
+            },
             credentials: Credentials {
                 password: entry.password_env.as_ref().map(variable).transpose()?.map(String::into_bytes),
                 access_control: entry.access_control.as_ref().map(external).transpose()?,
                 user_info: entry.user_info.as_ref().map(external).transpose()?,
             },
             access_control_on_requests: entry.access_control_on_requests,
-            timeout: usual.timeout,
+            timeout: defaults.timeout,
         })
     }
 
@@ -296,11 +289,28 @@ impl Lab {
     }
 }
 
+/// A diagnostic normally shows its line. If that line sets `password`, this replaces it with one that does not.
+fn without_password(problem: Diagnostic) -> Diagnostic {
+    let source = problem.span.file();
+    let number = problem.span.line();
+    let line = source.text().lines().nth(number - 1).unwrap_or_default();
+    if line.split('=').next().is_none_or(|key| key.trim() != "password") {
+        return problem;
+    }
+    Diagnostic::in_file(source.path(), format!("line {number} holds a password"))
+        .hint("put it in an environment variable, and name that with `password-env`")
+}
+
+fn read_timeout(text: &str) -> Result<Duration, String> {
+    let time = read_time(text)?;
+    if time.is_zero() { Err("a timeout cannot be 0".into()) } else { Ok(time) }
+}
+
 fn read_time(text: &str) -> Result<Duration, String> {
     whole(&Phrase::lex(&SourceFile::new("", text), Dialect::Plan), duration).map_err(|problem| problem.message.clone())
 }
 
-/// Hexadecimal digits, or text in double quotes, as in RFC 1278.
+/// Parses a selector: hexadecimal digits, or text in double quotes as in RFC 1278.
 fn read_selector(text: &str) -> Result<Vec<u8>, String> {
     const LONGEST: usize = 32;
     let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).map(Vec::from);

@@ -1,4 +1,4 @@
-//! The link to a target: connected when first needed and again after a loss, and spoken to at its own pace.
+//! The link to a target. It connects when first needed, reconnects after a loss, and keeps to the target's `pace`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,18 +10,19 @@ use specline_link::Link;
 
 use crate::{Route, Target};
 
-/// Messages cross it in the target's own forms.
+/// Sends and receives messages untranslated, in the forms that the target uses.
 pub(crate) struct Wire {
     pub target: Target,
     pub model: Arc<Model>,
     capture: Option<Capture>,
     line: Option<Line>,
     last_reply: Option<Instant>,
-    /// Whether the last request got no answer. A release would then most likely get none either.
+    /// Whether the last request got no answer. If so, closing aborts the association, since a release would probably
+    /// get no answer either.
     is_unanswered: bool,
-    /// The start of a clock that stands still while a request waits for its pace.
+    /// The start of the clock for response times. It moves forward by each wait for the `pace`.
     epoch: Instant,
-    /// The event reports that earlier lines dropped, or still held when they were lost.
+    /// How many event reports earlier connections dropped, or still held when they were lost.
     earlier_dropped_events: u64,
 }
 
@@ -53,7 +54,8 @@ impl Line {
     }
 }
 
-/// Why there is no association with `address`. On this machine, the usual reason is a simulator that nobody started.
+/// The error for a failure to associate with `address`. If that is on this machine, it suggests the usual cause: nobody
+/// has started the simulator.
 pub fn unreached(address: &str, failure: &Failure) -> RigError {
     let is_local = address.starts_with("127.") || address.starts_with("localhost:");
     let hint = if is_local && failure.layer == Layer::Tcp { "; is `simulate` running?" } else { "" };
@@ -74,12 +76,12 @@ impl Wire {
         }
     }
 
-    /// One to the same target, not yet connected.
+    /// Creates a second link to the same target, not yet connected.
     pub(crate) fn another(&self) -> Self {
         Self::new(self.target.clone(), Arc::clone(&self.model), self.capture.clone())
     }
 
-    /// Connects, unless it is connected.
+    /// Connects if there is no working connection.
     pub(crate) fn open(&mut self) -> Result<&mut dyn Element, RigError> {
         if let Some(mut lost) = self.line.take_if(|line| !line.is_up()) {
             while let Ok(Some(_)) = lost.element().next_event(Duration::ZERO) {
@@ -117,7 +119,7 @@ impl Wire {
         outcome
     }
 
-    /// For a request made while events are awaited. Connecting anew would hide that the link, and events, were lost.
+    /// Sends a request during a wait for events. Reconnecting then would hide that events may have been lost.
     pub(crate) fn submit_without_reconnecting(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
         if !self.line.as_ref().is_some_and(Line::is_up) {
             return Err(RigError::link("the link is lost"));
@@ -149,9 +151,14 @@ impl Wire {
 
     pub(crate) fn close(&mut self) -> Result<(), RigError> {
         self.earlier_dropped_events = self.dropped_events();
-        // A line that is dropped is aborted.
-        let line = self.line.take().filter(|_| !std::mem::take(&mut self.is_unanswered));
-        let released = line.map_or(Ok(()), |mut line| line.element().close());
+        let mut released = Ok(());
+        if let Some(mut line) = self.line.take() {
+            // A connection that is dropped without being closed is aborted.
+            if !self.is_unanswered {
+                released = line.element().close();
+            }
+            self.is_unanswered = false;
+        }
         let recorded = self.capture.as_ref().map_or(Ok(()), Capture::flush);
         released.and(recorded.map_err(|error| RigError::own(format!("cannot write the capture: {error}"))))
     }
