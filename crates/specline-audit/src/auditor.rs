@@ -2,25 +2,25 @@
 
 use rustc_hash::FxHashMap;
 use specline_asn1::Oid;
-use specline_cmip::observe::{Seen, Sighting};
+use specline_cmip::observe::{Observation, Observed};
 use specline_gdmo::{Model, TemplateKind};
 
-use crate::catalog::Catalog;
-use crate::conformance::{Inspection, Remark};
+use crate::catalog::DefinitionLookup;
+use crate::conformance::{MessageCheck, Remark};
 use crate::connections::Ends;
-use crate::forms::Forms;
-use crate::objects::Objects;
-use crate::{Exchange, Finding, Kind, Moment, Referee, Summary, Unknown};
+use crate::forms::FormTranslator;
+use crate::objects::KnownObjects;
+use crate::{AuditSummary, BehaviourChecker, CapturePoint, CapturedExchange, Finding, FindingKind, UnknownIdentifier};
 
 /// How many different unknown identifiers the summary lists.
-const MOST_UNKNOWN: usize = 1000;
+const MAX_UNKNOWN: usize = 1000;
 
 pub(crate) struct Auditor<'a, 'r> {
-    pub summary: Summary,
-    catalog: Catalog<'a>,
-    objects: Objects,
-    forms: Forms<'a>,
-    referee: Option<&'a mut (dyn Referee + 'r)>,
+    pub summary: AuditSummary,
+    catalog: DefinitionLookup<'a>,
+    objects: KnownObjects,
+    forms: FormTranslator<'a>,
+    checker: Option<&'a mut (dyn BehaviourChecker + 'r)>,
     found: &'a mut dyn FnMut(Finding),
     /// The index of each unknown identifier in `summary.unknown`.
     unknown: FxHashMap<(TemplateKind, Oid), usize>,
@@ -29,116 +29,126 @@ pub(crate) struct Auditor<'a, 'r> {
 impl<'a, 'r> Auditor<'a, 'r> {
     pub(crate) fn new(
         model: &'a Model,
-        referee: Option<&'a mut (dyn Referee + 'r)>,
+        checker: Option<&'a mut (dyn BehaviourChecker + 'r)>,
         found: &'a mut dyn FnMut(Finding),
     ) -> Self {
         Self {
-            summary: Summary::default(),
-            catalog: Catalog { model },
-            objects: Objects::default(),
-            forms: Forms::new(model),
-            referee,
+            summary: AuditSummary::default(),
+            catalog: DefinitionLookup { model },
+            objects: KnownObjects::default(),
+            forms: FormTranslator::new(model),
+            checker,
             found,
             unknown: FxHashMap::default(),
         }
     }
 
-    pub(crate) fn see(&mut self, ends: Ends, Sighting { at, from, what }: Sighting<'_>) {
-        if matches!(what, Seen::Unreadable(..) | Seen::Unpaired | Seen::Unsettled | Seen::Gap) {
+    pub(crate) fn see(&mut self, ends: Ends, Observation { at, from, what }: Observation<'_>) {
+        if matches!(what, Observed::Unreadable(..) | Observed::Unpaired | Observed::Unsettled | Observed::Gap) {
             let both = [ends.first, ends.second];
             self.objects.lose_track(both);
-            if let Some(referee) = &mut self.referee {
-                referee.lose_track(both, at);
+            if let Some(checker) = &mut self.checker {
+                checker.lose_track(both, at);
             }
         }
         let sender = ends[from];
         let receiver = ends[from.other()];
         match what {
-            Seen::Cmip => self.summary.connections += 1,
-            Seen::Unreadable(layer, why) => self.find(at, Kind::Encoding, format!("{layer} does not decode: {why}")),
-            Seen::Forbidden(what) => self.find(at, Kind::Protocol, what),
-            Seen::Refused(failure) => self.find(at, Kind::Association, format!("the association failed: {failure}")),
-            Seen::Request(request, is_confirmed) => {
+            Observed::Cmip => self.summary.connections += 1,
+            Observed::Unreadable(layer, why) => {
+                self.report_finding(at, FindingKind::Encoding, format!("{layer} does not decode: {why}"))
+            }
+            Observed::Forbidden(what) => self.report_finding(at, FindingKind::Protocol, what),
+            Observed::Refused(failure) => {
+                self.report_finding(at, FindingKind::Association, format!("the association failed: {failure}"))
+            }
+            Observed::Request(request, is_confirmed) => {
                 let request = &self.forms.request(receiver, request);
                 self.summary.requests += 1;
-                self.inspect(at, |inspection| inspection.request(request, is_confirmed));
+                self.check_message(at, |check| check.request(request, is_confirmed));
                 self.objects.request(&self.catalog, receiver, request);
             }
-            Seen::Reply(request, reply) => {
-                self.forms.hear_reply(sender, request, reply);
+            Observed::Reply(request, reply) => {
+                self.forms.learn_from_reply(sender, request, reply);
                 let request = &self.forms.request(sender, request);
                 let reply = &self.forms.replies(sender, request, std::slice::from_ref(reply))[0];
                 self.summary.replies += 1;
-                self.inspect(at, |inspection| inspection.reply(request, reply));
+                self.check_message(at, |check| check.reply(request, reply));
             }
-            Seen::Completed { request, asked, replies, is_confirmed } => {
+            Observed::Completed { request, asked, replies, is_confirmed } => {
                 let agent = if is_confirmed { sender } else { receiver };
                 let request = &self.forms.request(agent, request);
                 let replies = &self.forms.replies(agent, request, replies);
-                let exchange = Exchange { agent, request, replies, asked, answered: is_confirmed.then_some(at) };
+                let exchange =
+                    CapturedExchange { agent, request, replies, asked, answered: is_confirmed.then_some(at) };
                 for (kind, message) in self.objects.exchange(&self.catalog, &exchange) {
-                    self.find(at, kind, message);
+                    self.report_finding(at, kind, message);
                 }
-                self.consult(|referee| referee.exchange(&exchange));
+                self.check_behaviour(|checker| checker.exchange(&exchange));
             }
-            Seen::Event(event) => {
+            Observed::Event(event) => {
                 let event = &self.forms.event(sender, event);
                 self.summary.events += 1;
-                self.inspect(at, |inspection| inspection.event(event));
+                self.check_message(at, |check| check.event(event));
                 if let Some((kind, message)) = self.objects.event(&self.catalog, sender, event) {
-                    self.find(at, kind, message);
+                    self.report_finding(at, kind, message);
                 }
-                self.consult(|referee| referee.event(sender, event, at));
+                self.check_behaviour(|checker| checker.event(sender, event, at));
             }
-            Seen::EventReply(event, reply) => {
+            Observed::EventReply(event, reply) => {
                 let event = &self.forms.event(receiver, event);
-                self.inspect(at, |inspection| inspection.event_reply(event, reply));
+                self.check_message(at, |check| check.event_reply(event, reply));
             }
-            Seen::Unpaired => self.summary.unpaired_replies += 1,
-            Seen::Unsettled => self.summary.unsettled_requests += 1,
-            Seen::Gap => self.summary.gaps += 1,
+            Observed::Unpaired => self.summary.unpaired_replies += 1,
+            Observed::Unsettled => self.summary.unsettled_requests += 1,
+            Observed::Gap => self.summary.gaps += 1,
         }
     }
 
-    pub(crate) fn finish(mut self, last: Moment) -> Summary {
-        self.consult(|referee| referee.finish(last));
+    pub(crate) fn finish(mut self, last: CapturePoint) -> AuditSummary {
+        self.check_behaviour(|checker| checker.finish(last));
         self.summary
     }
 
     /// Runs one check of a message against the definitions, and reports what it finds.
-    fn inspect(&mut self, at: Moment, work: impl FnOnce(&mut Inspection<'_>)) {
-        let mut inspection = Inspection::new(&self.catalog);
-        work(&mut inspection);
-        self.summary.values += inspection.values;
-        for remark in inspection.remarks {
+    fn check_message(&mut self, at: CapturePoint, work: impl FnOnce(&mut MessageCheck<'_>)) {
+        let mut check = MessageCheck::new(&self.catalog);
+        work(&mut check);
+        self.summary.values += check.values;
+        for remark in check.remarks {
             match remark {
-                Remark::Fault(kind, message) => self.find(at, kind, message),
+                Remark::Fault(kind, message) => self.report_finding(at, kind, message),
                 Remark::Unknown(kind, oid) => self.count_unknown(at, kind, oid),
             }
         }
     }
 
     /// Runs one check of behaviour, if there is a checker, and reports what it finds.
-    fn consult(&mut self, ask: impl FnOnce(&mut (dyn Referee + 'r)) -> Vec<Finding>) {
-        for finding in self.referee.as_deref_mut().map(ask).unwrap_or_default() {
+    fn check_behaviour(&mut self, ask: impl FnOnce(&mut (dyn BehaviourChecker + 'r)) -> Vec<Finding>) {
+        for finding in self.checker.as_deref_mut().map(ask).unwrap_or_default() {
             self.summary.findings += 1;
             (self.found)(finding);
         }
     }
 
-    fn find(&mut self, at: Moment, kind: Kind, message: String) {
+    fn report_finding(&mut self, at: CapturePoint, kind: FindingKind, message: String) {
         self.summary.findings += 1;
         (self.found)(Finding { frame: at.frame, kind, message });
     }
 
-    fn count_unknown(&mut self, at: Moment, kind: TemplateKind, oid: Oid) {
+    fn count_unknown(&mut self, at: CapturePoint, kind: TemplateKind, oid: Oid) {
         self.summary.unknown_uses += 1;
         let list = &mut self.summary.unknown;
         let key = (kind, oid);
         match self.unknown.get(&key) {
             Some(&index) => list[index].count += 1,
-            None if list.len() < MOST_UNKNOWN => {
-                list.push(Unknown { kind: kind.to_string(), id: key.1.to_string(), frame: at.frame, count: 1 });
+            None if list.len() < MAX_UNKNOWN => {
+                list.push(UnknownIdentifier {
+                    kind: kind.to_string(),
+                    id: key.1.to_string(),
+                    frame: at.frame,
+                    count: 1,
+                });
                 self.unknown.insert(key, list.len() - 1);
             }
             None => {}

@@ -4,11 +4,11 @@ use std::net::SocketAddr;
 
 use specline_element::{Event, Reply, Request};
 
-use crate::{Finding, Moment};
+use crate::{CapturePoint, Finding};
 
 /// A request and all its replies.
 #[derive(Clone, Copy, Debug)]
-pub struct Exchange<'a> {
+pub struct CapturedExchange<'a> {
     /// The address and port that the request went to.
     pub agent: SocketAddr,
     /// The request. Its values may be outside their types, or may not decode at all.
@@ -16,26 +16,26 @@ pub struct Exchange<'a> {
     /// The replies, as `Element::submit` gives them. An unconfirmed request has none.
     pub replies: &'a [Reply],
     /// When the request was sent.
-    pub asked: Moment,
+    pub asked: CapturePoint,
     /// When the last reply came. It is `None` for an unconfirmed request.
-    pub answered: Option<Moment>,
+    pub answered: Option<CapturePoint>,
 }
 
 /// Checks the behaviour of agents, given all their exchanges and events.
 ///
 /// It receives each exchange when that is complete, so an event may arrive before the request that caused it. Messages
 /// arrive in the capture's order, except for those that had to wait for a missing TCP segment.
-pub trait Referee {
+pub trait BehaviourChecker {
     /// Checks an exchange.
-    fn exchange(&mut self, exchange: &Exchange<'_>) -> Vec<Finding>;
+    fn exchange(&mut self, exchange: &CapturedExchange<'_>) -> Vec<Finding>;
 
     /// Checks an event report that came from this address and port.
-    fn event(&mut self, agent: SocketAddr, event: &Event, at: Moment) -> Vec<Finding>;
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<Finding>;
 
     /// Notes that some traffic between these two addresses is unknown: the capture has a gap, a message was unreadable,
     /// or a request has no known outcome. If either address is an agent's, its state is now uncertain.
-    fn lose_track(&mut self, _ends: [SocketAddr; 2], _at: Moment) {}
+    fn lose_track(&mut self, _ends: [SocketAddr; 2], _at: CapturePoint) {}
 
     /// Makes any checks that remain when the capture ends at `last`.
-    fn finish(&mut self, last: Moment) -> Vec<Finding>;
+    fn finish(&mut self, last: CapturePoint) -> Vec<Finding>;
 }

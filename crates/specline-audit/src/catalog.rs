@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, TypeId};
 use specline_gdmo::{Attribute, Class, Field, Id, Model, Offer, Template};
 
-pub(crate) struct Catalog<'m> {
+pub(crate) struct DefinitionLookup<'m> {
     pub model: &'m Model,
 }
 
-impl<'m> Catalog<'m> {
+impl<'m> DefinitionLookup<'m> {
     /// The user's editions of a template. If the user's definitions have none, the built-in one.
     pub(crate) fn editions<T: Template>(&self, oid: &Oid) -> &'m [Id<T>] {
         let all = self.model.registered_as::<T>(oid);

@@ -13,18 +13,18 @@ use specline_gdmo::{
     TemplateKind,
 };
 
-use crate::Kind;
-use crate::catalog::Catalog;
+use crate::FindingKind;
+use crate::catalog::DefinitionLookup;
 
 pub(crate) enum Remark {
-    Fault(Kind, String),
+    Fault(FindingKind, String),
     /// The definitions lack the template of this kind and identifier, or it is broken.
     Unknown(TemplateKind, Oid),
 }
 
 /// The check of one message, and its results.
-pub(crate) struct Inspection<'c> {
-    catalog: &'c Catalog<'c>,
+pub(crate) struct MessageCheck<'c> {
+    catalog: &'c DefinitionLookup<'c>,
     pub remarks: Vec<Remark>,
     /// How many values were compared with their types.
     pub values: u64,
@@ -35,7 +35,7 @@ type Editions<'c> = &'c [Id<Class>];
 
 /// Whether a value conforms to its type. The best outcome comes first, so `min` picks the most lenient edition.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Verdict {
+enum Conformance {
     Conforms,
     Unknown,
     Outside(String),
@@ -43,7 +43,7 @@ enum Verdict {
 
 /// The role of a value, which decides how it is checked.
 #[derive(Clone, Copy, PartialEq)]
-enum Extent {
+enum ValueRole {
     /// The whole value of an attribute or a parameter.
     Whole,
     /// Members to add to a set or to remove from it. The set's own size constraint does not apply to them.
@@ -52,8 +52,8 @@ enum Extent {
     Message(ParameterContext),
 }
 
-impl<'c> Inspection<'c> {
-    pub(crate) fn new(catalog: &'c Catalog<'c>) -> Self {
+impl<'c> MessageCheck<'c> {
+    pub(crate) fn new(catalog: &'c DefinitionLookup<'c>) -> Self {
         Self { catalog, remarks: vec![], values: 0 }
     }
 
@@ -62,7 +62,7 @@ impl<'c> Inspection<'c> {
         let base_class = self.class(&request.class);
         self.check_name(&request.name);
         if let Some(Err(error)) = request.filter.as_deref().map(Filter::decode) {
-            self.fault(Kind::Encoding, format!("the request's filter does not decode: {error}"));
+            self.fault(FindingKind::Encoding, format!("the request's filter does not decode: {error}"));
         }
         // The objects in a wider scope may be of any class.
         let class = if request.scope == Scope::BaseObject { base_class } else { &[] };
@@ -73,7 +73,7 @@ impl<'c> Inspection<'c> {
             && editions.iter().all(|&id| catalog.model[id].is_confirmed)
         {
             self.fault(
-                Kind::Model,
+                FindingKind::Model,
                 format!("{} is MODE CONFIRMED, and is sent unconfirmed", catalog.model[*first].head.name()),
             );
         }
@@ -91,8 +91,8 @@ impl<'c> Inspection<'c> {
             self.check_in_scope(request, name);
         }
         for held in &reply.attributes {
-            let verdict = self.judge_attribute(class, &held.attribute, &held.value, Extent::Whole);
-            self.note(verdict, TemplateKind::Attribute, &held.attribute, "the reply gives", "a value");
+            let conformance = self.judge_attribute(class, &held.attribute, &held.value, ValueRole::Whole);
+            self.note(conformance, TemplateKind::Attribute, &held.attribute, "the reply gives", "a value");
             if !matches!(request.service, Service::Set(_)) {
                 let is_read = matches!(request.service, Service::Get(_));
                 self.check_access(class, &held.attribute, "gave a value of", |field| field.access.get || !is_read);
@@ -103,8 +103,8 @@ impl<'c> Inspection<'c> {
         }
         if let (Service::Action { action, .. }, Some(value)) = (&request.service, &reply.action_reply) {
             let syntaxes = catalog.editions::<Action>(action).iter().map(|&id| catalog.model[id].reply.clone().ok());
-            let verdict = self.judge_information(syntaxes, Some(value), ParameterContext::ActionReply);
-            self.note(verdict, TemplateKind::Action, action, "the agent gives", "a reply");
+            let conformance = self.judge_information(syntaxes, Some(value), ParameterContext::ActionReply);
+            self.note(conformance, TemplateKind::Action, action, "the agent gives", "a reply");
         }
         if let Some((error, information)) = reply.refusal.as_ref().and_then(|refusal| refusal.specific.as_ref()) {
             self.check_specific_error(error, information);
@@ -119,12 +119,12 @@ impl<'c> Inspection<'c> {
         self.check_name(&event.name);
         let editions = catalog.editions::<Notification>(kind);
         let syntaxes = editions.iter().map(|&id| catalog.model[id].information.clone().ok());
-        let verdict = self.judge_information(syntaxes, event.information.as_deref(), ParameterContext::EventInfo);
-        self.note(verdict, TemplateKind::Notification, kind, "the event report gives", "information");
+        let conformance = self.judge_information(syntaxes, event.information.as_deref(), ParameterContext::EventInfo);
+        self.note(conformance, TemplateKind::Notification, kind, "the event report gives", "information");
         if !editions.is_empty() && catalog.lacks(class, |class| &class.notifications, kind) {
             let class = self.label(class);
             let label = catalog.model.label_of::<Notification>(kind);
-            self.fault(Kind::Model, format!("the agent reports {label}, which {class} does not emit"));
+            self.fault(FindingKind::Model, format!("the agent reports {label}, which {class} does not emit"));
         }
     }
 
@@ -132,20 +132,23 @@ impl<'c> Inspection<'c> {
         let catalog = self.catalog;
         let kind = &event.event_type;
         let syntaxes = catalog.editions::<Notification>(kind).iter().map(|&id| catalog.model[id].reply.clone().ok());
-        let verdict = self.judge_information(syntaxes, Some(reply), ParameterContext::EventReply);
-        self.note(verdict, TemplateKind::Notification, kind, "the manager gives", "a reply");
+        let conformance = self.judge_information(syntaxes, Some(reply), ParameterContext::EventReply);
+        self.note(conformance, TemplateKind::Notification, kind, "the manager gives", "a reply");
     }
 
     /// Checks the parameter of a processing failure, unless the definitions lack that parameter.
     fn check_specific_error(&mut self, error: &Oid, information: &[u8]) {
         let catalog = self.catalog;
         if let Some(misplaced) = catalog.model.misplaced_parameter(error, ParameterContext::SpecificError) {
-            self.fault(Kind::Model, format!("the agent gives a parameter that is not a specific error: {misplaced}"));
+            self.fault(
+                FindingKind::Model,
+                format!("the agent gives a parameter that is not a specific error: {misplaced}"),
+            );
         }
         let syntaxes =
             catalog.editions::<Parameter>(error).iter().filter_map(|&id| catalog.model[id].syntax.clone().ok());
-        if let Some(verdict) = syntaxes.map(|ty| self.judge_value(ty, information, Extent::Whole)).min() {
-            self.note(verdict, TemplateKind::Parameter, error, "the agent's refusal gives", "a value");
+        if let Some(conformance) = syntaxes.map(|ty| self.judge_value(ty, information, ValueRole::Whole)).min() {
+            self.note(conformance, TemplateKind::Parameter, error, "the agent's refusal gives", "a value");
         }
     }
 
@@ -159,29 +162,30 @@ impl<'c> Inspection<'c> {
             }
             Service::Create { attributes, .. } => {
                 for held in attributes {
-                    let verdict = self.judge_attribute(class, &held.attribute, &held.value, Extent::Whole);
-                    self.note(verdict, TemplateKind::Attribute, &held.attribute, who, "a value");
+                    let conformance = self.judge_attribute(class, &held.attribute, &held.value, ValueRole::Whole);
+                    self.note(conformance, TemplateKind::Attribute, &held.attribute, who, "a value");
                 }
             }
             Service::Action { action, information } => {
                 let model = self.catalog.model;
                 let syntaxes =
                     self.catalog.editions::<Action>(action).iter().map(|&id| model[id].information.clone().ok());
-                let verdict = self.judge_information(syntaxes, information.as_deref(), ParameterContext::ActionInfo);
-                self.note(verdict, TemplateKind::Action, action, who, "information");
+                let conformance =
+                    self.judge_information(syntaxes, information.as_deref(), ParameterContext::ActionInfo);
+                self.note(conformance, TemplateKind::Action, action, who, "information");
             }
             Service::Get(_) | Service::Delete => {}
         }
     }
 
     fn check_modification(&mut self, change: &Modification, class: Editions<'_>, who: &str) {
-        let verdict = match (change.operator, &change.value) {
+        let conformance = match (change.operator, &change.value) {
             (Operator::SetToDefault, _) => return,
-            (_, None) => Verdict::Outside("there is none".into()),
-            (Operator::Replace, Some(value)) => self.judge_attribute(class, &change.attribute, value, Extent::Whole),
-            (_, Some(value)) => self.judge_attribute(class, &change.attribute, value, Extent::Members),
+            (_, None) => Conformance::Outside("there is none".into()),
+            (Operator::Replace, Some(value)) => self.judge_attribute(class, &change.attribute, value, ValueRole::Whole),
+            (_, Some(value)) => self.judge_attribute(class, &change.attribute, value, ValueRole::Members),
         };
-        self.note(verdict, TemplateKind::Attribute, &change.attribute, who, "a value");
+        self.note(conformance, TemplateKind::Attribute, &change.attribute, who, "a value");
     }
 
     /// Finds anything that the agent carried out but should have refused.
@@ -194,8 +198,8 @@ impl<'c> Inspection<'c> {
             (Service::Set(changes), _) => {
                 for change in accepted(changes, reply) {
                     recheck.check_modification(change, class, WHO);
-                    let deed = acceptance_text(change.operator);
-                    self.check_access(class, &change.attribute, deed, |field| {
+                    let verb_phrase = acceptance_text(change.operator);
+                    self.check_access(class, &change.attribute, verb_phrase, |field| {
                         change.operator.is_permitted(field.access)
                     });
                 }
@@ -207,7 +211,7 @@ impl<'c> Inspection<'c> {
                 {
                     let class = self.label(class);
                     let label = catalog.model.label_of::<Action>(action);
-                    self.fault(Kind::Model, format!("the agent accepted {label}, which {class} does not have"));
+                    self.fault(FindingKind::Model, format!("the agent accepted {label}, which {class} does not have"));
                 }
             }
             (Service::Create { naming, reference, attributes }, None) => {
@@ -236,9 +240,15 @@ impl<'c> Inspection<'c> {
         self.remarks.extend(recheck.remarks.into_iter().filter(|remark| matches!(remark, Remark::Fault(..))));
     }
 
-    /// Checks that the class allows what the agent did with an attribute. `deed` says what that was, as in "accepted a
-    /// SET of".
-    fn check_access(&mut self, class: Editions<'_>, attribute: &Oid, deed: &str, is_allowed: impl Fn(&Field) -> bool) {
+    /// Checks that the class allows what the agent did with an attribute. `verb_phrase` says what that was, as in
+    /// "accepted a SET of".
+    fn check_access(
+        &mut self,
+        class: Editions<'_>,
+        attribute: &Oid,
+        verb_phrase: &str,
+        is_allowed: impl Fn(&Field) -> bool,
+    ) {
         let catalog = self.catalog;
         if catalog.fields(class, attribute).any(is_allowed)
             || catalog.editions::<Attribute>(attribute).is_empty()
@@ -252,7 +262,7 @@ impl<'c> Inspection<'c> {
         };
         let class = self.label(class);
         let label = catalog.model.label_of::<Attribute>(attribute);
-        self.fault(Kind::Model, format!("the agent {deed} {label}, which {class} {how}"));
+        self.fault(FindingKind::Model, format!("the agent {verb_phrase} {label}, which {class} {how}"));
     }
 
     /// Checks that some name binding allows what the agent did, and returns whether one does. If the object's `name` is
@@ -273,7 +283,10 @@ impl<'c> Inspection<'c> {
         let is_allowed = bindings.is_empty() || bindings.into_iter().any(is_allowed);
         if !is_allowed {
             let class = self.label(class);
-            self.fault(Kind::Model, format!("the agent accepted a {verb} of {class}, which no name binding allows"));
+            self.fault(
+                FindingKind::Model,
+                format!("the agent accepted a {verb} of {class}, which no name binding allows"),
+            );
         }
         is_allowed
     }
@@ -286,7 +299,7 @@ impl<'c> Inspection<'c> {
             && base.0.first().is_some_and(|root| root.attribute.is_absolute() && name.0.first() == Some(root));
         if is_comparable && !(base.contains(name) && request.scope.levels().contains(&(name.0.len() - base.0.len()))) {
             let name = self.catalog.model.name_to_string(name);
-            self.fault(Kind::Protocol, format!("the reply is for {name}, which the request does not select"));
+            self.fault(FindingKind::Protocol, format!("the reply is for {name}, which the request does not select"));
         }
     }
 
@@ -303,7 +316,7 @@ impl<'c> Inspection<'c> {
         for attribute in wanted.iter().filter(|oid| !returned.contains(oid)) {
             if !catalog.editions::<Attribute>(attribute).is_empty() {
                 let label = catalog.model.label_of::<Attribute>(attribute);
-                self.fault(Kind::Protocol, format!("the reply has neither a value nor an error for {label}"));
+                self.fault(FindingKind::Protocol, format!("the reply has neither a value nor an error for {label}"));
             }
         }
     }
@@ -323,22 +336,22 @@ impl<'c> Inspection<'c> {
 
     fn check_name(&mut self, name: &ObjectName) {
         for rdn in name.0.iter().filter(|rdn| rdn.attribute.is_absolute()) {
-            let verdict = self.judge_attribute(&[], &rdn.attribute, &rdn.value, Extent::Whole);
-            self.note(verdict, TemplateKind::Attribute, &rdn.attribute, "the object's name gives", "a value");
+            let conformance = self.judge_attribute(&[], &rdn.attribute, &rdn.value, ValueRole::Whole);
+            self.note(conformance, TemplateKind::Attribute, &rdn.attribute, "the object's name gives", "a value");
         }
     }
 
     /// Judges a value by the `PERMITTED VALUES` that apply to every object of the class. If the class does not have the
     /// attribute, it uses the attribute's own syntax.
-    fn judge_attribute(&mut self, class: Editions<'_>, attribute: &Oid, octets: &[u8], extent: Extent) -> Verdict {
+    fn judge_attribute(&mut self, class: Editions<'_>, attribute: &Oid, octets: &[u8], role: ValueRole) -> Conformance {
         let catalog = self.catalog;
         let mut judge =
-            |syntax: Option<&TypeId>| syntax.map_or(Verdict::Unknown, |&ty| self.judge_value(ty, octets, extent));
+            |syntax: Option<&TypeId>| syntax.map_or(Conformance::Unknown, |&ty| self.judge_value(ty, octets, role));
         let narrowed = catalog.fields(class, attribute).map(|field| judge(field.widest_syntax.as_ref().ok())).min();
         let editions = catalog.editions::<Attribute>(attribute).iter();
         narrowed
             .or_else(|| editions.map(|&id| judge(catalog.model[id].syntax.as_ref().ok())).min())
-            .unwrap_or(Verdict::Unknown)
+            .unwrap_or(Conformance::Unknown)
     }
 
     /// Judges the information or the reply of an action or an event.
@@ -350,64 +363,64 @@ impl<'c> Inspection<'c> {
         syntaxes: impl Iterator<Item = Option<Option<TypeId>>>,
         octets: Option<&[u8]>,
         place: ParameterContext,
-    ) -> Verdict {
-        let verdicts = syntaxes.map(|syntax| match (syntax, octets) {
-            (None, _) => Verdict::Unknown,
-            (Some(None), None) => Verdict::Conforms,
-            (Some(None), Some(_)) => Verdict::Outside("it is defined to have none".into()),
-            (Some(Some(_)), None) => Verdict::Outside("there is none".into()),
-            (Some(Some(ty)), Some(octets)) => self.judge_value(ty, octets, Extent::Message(place)),
+    ) -> Conformance {
+        let outcomes = syntaxes.map(|syntax| match (syntax, octets) {
+            (None, _) => Conformance::Unknown,
+            (Some(None), None) => Conformance::Conforms,
+            (Some(None), Some(_)) => Conformance::Outside("it is defined to have none".into()),
+            (Some(Some(_)), None) => Conformance::Outside("there is none".into()),
+            (Some(Some(ty)), Some(octets)) => self.judge_value(ty, octets, ValueRole::Message(place)),
         });
-        verdicts.min().unwrap_or(Verdict::Unknown)
+        outcomes.min().unwrap_or(Conformance::Unknown)
     }
 
-    fn judge_value(&mut self, ty: TypeId, octets: &[u8], extent: Extent) -> Verdict {
+    fn judge_value(&mut self, ty: TypeId, octets: &[u8], role: ValueRole) -> Conformance {
         let schema = &self.catalog.model.schema;
-        let verdict = match ber::decode(schema, ty, octets) {
-            Ok(Value::List(members)) if extent == Extent::Members => {
+        let conformance = match ber::decode(schema, ty, octets) {
+            Ok(Value::List(members)) if role == ValueRole::Members => {
                 schema.conform_elements(ty, &members, Strictness::Received)
             }
             Ok(value)
-                if let Extent::Message(place) = extent
+                if let ValueRole::Message(place) = role
                     && let Some(misplaced) = self.catalog.model.misplaced_parameter_in(ty, &value, place) =>
             {
                 self.values += 1;
-                return Verdict::Outside(misplaced.to_string());
+                return Conformance::Outside(misplaced.to_string());
             }
             Ok(value) => schema.conform(ty, &value, Strictness::Received),
-            Err(_) if self.catalog.has_broken_part(ty) => return Verdict::Unknown,
+            Err(_) if self.catalog.has_broken_part(ty) => return Conformance::Unknown,
             Err(error) => {
                 self.values += 1;
-                return Verdict::Outside(error.to_string());
+                return Conformance::Outside(error.to_string());
             }
         };
-        if verdict.as_ref().is_err_and(|violation| violation.is_inherited) {
-            return Verdict::Unknown;
+        if conformance.as_ref().is_err_and(|violation| violation.is_inherited) {
+            return Conformance::Unknown;
         }
         self.values += 1;
-        verdict.map_or_else(|violation| Verdict::Outside(violation.to_string()), |()| Verdict::Conforms)
+        conformance.map_or_else(|violation| Conformance::Outside(violation.to_string()), |()| Conformance::Conforms)
     }
 
     /// Records the verdict on a value for the template `oid`. `who` and `what` are parts of the message, as in "the
     /// request gives" and "a value".
-    fn note(&mut self, verdict: Verdict, kind: TemplateKind, oid: &Oid, who: &str, what: &str) {
+    fn note(&mut self, conformance: Conformance, kind: TemplateKind, oid: &Oid, who: &str, what: &str) {
         let catalog = self.catalog;
-        match verdict {
-            Verdict::Conforms => {}
-            Verdict::Unknown => self.remarks.push(Remark::Unknown(kind, oid.clone())),
-            Verdict::Outside(why) => {
+        match conformance {
+            Conformance::Conforms => {}
+            Conformance::Unknown => self.remarks.push(Remark::Unknown(kind, oid.clone())),
+            Conformance::Outside(why) => {
                 let label = match kind {
                     TemplateKind::Action => catalog.model.label_of::<Action>(oid),
                     TemplateKind::Notification => catalog.model.label_of::<Notification>(oid),
                     TemplateKind::Parameter => catalog.model.label_of::<Parameter>(oid),
                     _ => catalog.model.label_of::<Attribute>(oid),
                 };
-                self.fault(Kind::Value, format!("{who} {label} {what} that does not conform: {why}"));
+                self.fault(FindingKind::Value, format!("{who} {label} {what} that does not conform: {why}"));
             }
         }
     }
 
-    fn fault(&mut self, kind: Kind, message: String) {
+    fn fault(&mut self, kind: FindingKind, message: String) {
         self.remarks.push(Remark::Fault(kind, message));
     }
 }

@@ -6,11 +6,11 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use specline_cmip::observe::{Observer, PerSide, Side, Sighting};
+use specline_cmip::observe::{Observation, Observer, PerSide, Side};
 
-use crate::Moment;
+use crate::CapturePoint;
 use crate::auditor::Auditor;
-use crate::reassembly::{Deliver, Flow, PATIENCE, Reassembly};
+use crate::reassembly::{Deliver, Delivery, HOLE_TIMEOUT, Reassembly};
 use crate::segment::Segment;
 
 /// How many octets all connections together may hold. Beyond that, some are forgotten.
@@ -20,26 +20,26 @@ const MAX_MEMORY: usize = 64 << 20;
 pub(crate) type Ends = PerSide<SocketAddr>;
 
 #[derive(Default)]
-pub(crate) struct Connections {
-    all: FxHashMap<Ends, Box<Connection>>,
+pub(crate) struct TcpConnections {
+    all: FxHashMap<Ends, Box<TcpConnection>>,
     /// The connections in which a segment waits for a missing one.
     stalled: BTreeSet<Ends>,
     /// When `stalled` was last checked for timeouts.
     last_sweep: Duration,
-    weight: usize,
+    memory_used: usize,
 }
 
-struct Connection {
+struct TcpConnection {
     /// The sequence number of its SYN, if that was captured.
     opening: Option<u32>,
     /// Its latest frame.
-    latest: Moment,
+    latest: CapturePoint,
     is_cmip: bool,
     /// `None` once the connection is closed. The entry stays, so that a late retransmission is not read as new data.
     open: Option<(Reassembly, Observer)>,
 }
 
-impl Connections {
+impl TcpConnections {
     pub(crate) fn take(&mut self, segment: &Segment<'_>, auditor: &mut Auditor<'_, '_>) {
         let &Segment { source, destination, at, ref tcp, .. } = segment;
         let (side, ends) = if source <= destination {
@@ -55,49 +55,49 @@ impl Connections {
         }
         let connection = self.all.entry(ends).or_insert_with(|| {
             let open = Some((Reassembly::default(), Observer::new(tcp.syn())));
-            let connection = Connection { opening, latest: at, is_cmip: false, open };
-            self.weight += connection.weight();
+            let connection = TcpConnection { opening, latest: at, is_cmip: false, open };
+            self.memory_used += connection.memory_used();
             Box::new(connection)
         });
-        self.weight -= connection.weight();
+        self.memory_used -= connection.memory_used();
         connection.latest = at;
         if !tcp.rst() {
-            connection.work(ends, auditor, |reassembly, to| reassembly.take(side, segment, to));
+            connection.reassemble(ends, auditor, |reassembly, to| reassembly.take(side, segment, to));
         } else if let Some((reassembly, observer)) = &mut connection.open
-// A reset counts as a refusal only if no segment is waiting, since one of those may hold the answer.
-            && reassembly.weight() == 0
+            // A reset counts as a refusal only if no segment is waiting, since one of those may hold the answer.
+            && reassembly.memory_used() == 0
         {
-            observer.reset(side, at, &mut |sighting| auditor.see(ends, sighting));
+            observer.reset(side, at, &mut |observation| auditor.see(ends, observation));
         }
         match &connection.open {
             Some((reassembly, _)) if tcp.rst() || Side::BOTH.iter().all(|&side| reassembly.has_ended(side)) => {
                 connection.close(ends, auditor);
             }
-            Some((reassembly, _)) if reassembly.weight() > 0 => {
+            Some((reassembly, _)) if reassembly.memory_used() > 0 => {
                 self.stalled.insert(ends);
             }
             _ => {}
         }
-        self.weight += connection.weight();
-        if self.weight > MAX_MEMORY {
-            self.shed(at, auditor);
+        self.memory_used += connection.memory_used();
+        if self.memory_used > MAX_MEMORY {
+            self.free_memory(at, auditor);
         }
     }
 
     /// Checks the stalled connections for timeouts. They may get no further segment that would trigger the check.
     fn sweep(&mut self, now: Duration, auditor: &mut Auditor<'_, '_>) {
-        if self.stalled.is_empty() || now.abs_diff(self.last_sweep) < PATIENCE {
+        if self.stalled.is_empty() || now.abs_diff(self.last_sweep) < HOLE_TIMEOUT {
             return;
         }
         self.last_sweep = now;
         self.stalled.retain(|ends| {
             let Some(connection) = self.all.get_mut(ends) else { return false };
-            self.weight -= connection.weight();
-            connection.work(*ends, auditor, |reassembly, to| reassembly.settle(Some(now), to));
-            self.weight += connection.weight();
+            self.memory_used -= connection.memory_used();
+            connection.reassemble(*ends, auditor, |reassembly, to| reassembly.settle(Some(now), to));
+            self.memory_used += connection.memory_used();
             // If it still waits after the timeout, only an acknowledgement can end the wait. That segment will add the
             // connection to `stalled` again.
-            now.abs_diff(connection.latest.time) <= PATIENCE
+            now.abs_diff(connection.latest.time) <= HOLE_TIMEOUT
         });
     }
 
@@ -105,10 +105,11 @@ impl Connections {
     /// group, those go first that hold the most and have been silent longest.
     ///
     /// If a forgotten connection continues, it is read as if the capture began there.
-    fn shed(&mut self, now: Moment, auditor: &mut Auditor<'_, '_>) {
-        let cost = |connection: &Connection| connection.weight() as u64 * (now.frame - connection.latest.frame + 1);
+    fn free_memory(&mut self, now: CapturePoint, auditor: &mut Auditor<'_, '_>) {
+        let cost =
+            |connection: &TcpConnection| connection.memory_used() as u64 * (now.frame - connection.latest.frame + 1);
         for ends in self.sorted_by(|connection| (connection.is_open_cmip(), Reverse(cost(connection)))) {
-            if self.weight <= MAX_MEMORY / 2 {
+            if self.memory_used <= MAX_MEMORY / 2 {
                 break;
             }
             if self.all[&ends].is_open_cmip() {
@@ -124,7 +125,7 @@ impl Connections {
         }
     }
 
-    fn sorted_by<K: Ord>(&self, key: impl Fn(&Connection) -> K) -> Vec<Ends> {
+    fn sorted_by<K: Ord>(&self, key: impl Fn(&TcpConnection) -> K) -> Vec<Ends> {
         let mut keyed: Vec<_> = self.all.iter().map(|(ends, connection)| (key(connection), *ends)).collect();
         keyed.sort_unstable();
         keyed.into_iter().map(|(_, ends)| ends).collect()
@@ -133,15 +134,16 @@ impl Connections {
     fn forget(&mut self, ends: Ends, auditor: &mut Auditor<'_, '_>) {
         self.stalled.remove(&ends);
         if let Some(mut connection) = self.all.remove(&ends) {
-            self.weight -= connection.weight();
+            self.memory_used -= connection.memory_used();
             connection.close(ends, auditor);
         }
     }
 }
 
-impl Connection {
-    fn weight(&self) -> usize {
-        let held = self.open.as_ref().map_or(0, |(reassembly, observer)| reassembly.weight() + observer.weight());
+impl TcpConnection {
+    fn memory_used(&self) -> usize {
+        let held =
+            self.open.as_ref().map_or(0, |(reassembly, observer)| reassembly.memory_used() + observer.memory_used());
         2 * size_of::<Self>() + held
     }
 
@@ -154,29 +156,29 @@ impl Connection {
     }
 
     /// Calls `work` on the connection's reassembly, and passes all that it delivers to the connection's observer.
-    fn work(
+    fn reassemble(
         &mut self,
         ends: Ends,
         auditor: &mut Auditor<'_, '_>,
         work: impl FnOnce(&mut Reassembly, &mut Deliver<'_>),
     ) {
         let Some((reassembly, observer)) = &mut self.open else { return };
-        let listener = &mut |sighting: Sighting<'_>| {
+        let listener = &mut |observation: Observation<'_>| {
             self.is_cmip = true;
-            auditor.see(ends, sighting);
+            auditor.see(ends, observation);
         };
         work(reassembly, &mut |side, flow, at| match flow {
-            Flow::Octets(octets) => observer.hear(side, octets, at, listener),
-            Flow::Gap => observer.miss(side, at, listener),
-            Flow::End => observer.close(side, at, listener),
+            Delivery::Octets(octets) => observer.receive(side, octets, at, listener),
+            Delivery::Gap => observer.note_gap(side, at, listener),
+            Delivery::End => observer.close(side, at, listener),
         });
     }
 
     fn close(&mut self, ends: Ends, auditor: &mut Auditor<'_, '_>) {
         let at = self.latest;
-        self.work(ends, auditor, |reassembly, to| std::mem::take(reassembly).finish(at, to));
+        self.reassemble(ends, auditor, |reassembly, to| std::mem::take(reassembly).finish(at, to));
         if let Some((_, observer)) = self.open.take() {
-            observer.finish(at, &mut |sighting| auditor.see(ends, sighting));
+            observer.finish(at, &mut |observation| auditor.see(ends, observation));
         }
     }
 }

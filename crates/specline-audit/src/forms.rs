@@ -9,9 +9,9 @@ use specline_element::{Event, Reply, Request, Service};
 use specline_gdmo::{Model, ObjectName};
 
 /// For how many agents the top object is remembered.
-const MOST_AGENTS: usize = 4096;
+const MAX_AGENTS: usize = 4096;
 
-pub(crate) struct Forms<'m> {
+pub(crate) struct FormTranslator<'m> {
     model: &'m Model,
     identifiers: LocalIdentifiers,
     tops: FxHashMap<SocketAddr, TopObject>,
@@ -19,16 +19,16 @@ pub(crate) struct Forms<'m> {
     has_local_names: bool,
 }
 
-impl<'m> Forms<'m> {
+impl<'m> FormTranslator<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let identifiers = LocalIdentifiers::of_model(model);
         Self { model, identifiers, tops: FxHashMap::default(), has_local_names: false }
     }
 
     /// Learns what a reply reveals about the agent's top object.
-    pub(crate) fn hear_reply(&mut self, agent: SocketAddr, request: &Request, reply: &Reply) {
+    pub(crate) fn learn_from_reply(&mut self, agent: SocketAddr, request: &Request, reply: &Reply) {
         self.has_local_names |= reply.name.as_ref().and_then(as_local).is_some();
-        self.top(agent).hear_reply(request, reply);
+        self.top(agent).learn_from_reply(request, reply);
     }
 
     pub(crate) fn request<'r>(&mut self, agent: SocketAddr, request: &'r Request) -> Cow<'r, Request> {
@@ -50,12 +50,12 @@ impl<'m> Forms<'m> {
 
     pub(crate) fn event<'e>(&mut self, agent: SocketAddr, event: &'e Event) -> Cow<'e, Event> {
         self.has_local_names |= as_local(&event.name).is_some();
-        self.top(agent).hear_name(&event.name);
+        self.top(agent).learn_from_name(&event.name);
         self.translated(agent, event, |translator, event| translator.read_event(event))
     }
 
     fn top(&mut self, agent: SocketAddr) -> &mut TopObject {
-        if self.tops.len() >= MOST_AGENTS && !self.tops.contains_key(&agent) {
+        if self.tops.len() >= MAX_AGENTS && !self.tops.contains_key(&agent) {
             self.tops.clear();
         }
         self.tops.entry(agent).or_default()

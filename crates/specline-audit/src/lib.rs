@@ -9,7 +9,7 @@
 //! | Translate local names and identifiers into global ones | `forms` |
 //! | Check each message against the definitions | `conformance`, `catalog` |
 //! | Check each exchange against what earlier ones revealed about the objects | `objects`, `packages`, `filters` |
-//! | Check exchanges and events against the agent's expected behaviour | a [`Referee`] |
+//! | Check exchanges and events against the agent's expected behaviour | a [`BehaviourChecker`] |
 
 mod auditor;
 mod behaviour;
@@ -31,25 +31,25 @@ use std::io::Read;
 use specline_gdmo::Model;
 
 use auditor::Auditor;
-use connections::Connections;
-use segment::{Segment, Unusable};
+use connections::TcpConnections;
+use segment::{Segment, UnusableFrame};
 
-pub use behaviour::{Exchange, Referee};
+pub use behaviour::{BehaviourChecker, CapturedExchange};
 pub use frames::UnreadableCapture;
-pub use report::{Finding, Kind, Summary, Unknown};
-pub use rules::RulesReferee;
-pub use specline_cmip::observe::Moment;
+pub use report::{AuditSummary, Finding, FindingKind, UnknownIdentifier};
+pub use rules::RulesChecker;
+pub use specline_cmip::observe::CapturePoint;
 
 /// Reads a capture to its end, and calls `found` with each finding at once. Memory use does not grow with the capture.
 pub fn audit(
     capture: impl Read,
     model: &Model,
-    referee: Option<&mut dyn Referee>,
+    checker: Option<&mut dyn BehaviourChecker>,
     found: &mut dyn FnMut(Finding),
-) -> Result<Summary, UnreadableCapture> {
-    let mut auditor = Auditor::new(model, referee, found);
-    let mut connections = Connections::default();
-    let mut last = Moment::default();
+) -> Result<AuditSummary, UnreadableCapture> {
+    let mut auditor = Auditor::new(model, checker, found);
+    let mut connections = TcpConnections::default();
+    let mut last = CapturePoint::default();
     let ending = frames::read(capture, |frame| {
         last = frame.at;
         match Segment::of(&frame) {
@@ -57,13 +57,13 @@ pub fn audit(
                 auditor.summary.truncated_frames += u64::from(segment.is_truncated);
                 connections.take(&segment, &mut auditor);
             }
-            Err(Unusable::Truncated) => auditor.summary.truncated_frames += 1,
-            Err(Unusable::Fragment) => auditor.summary.ip_fragments += 1,
-            Err(Unusable::UnknownLink) => auditor.summary.frames_of_unknown_links += 1,
-            Err(Unusable::NotTcp) => {}
+            Err(UnusableFrame::Truncated) => auditor.summary.truncated_frames += 1,
+            Err(UnusableFrame::Fragment) => auditor.summary.ip_fragments += 1,
+            Err(UnusableFrame::UnknownLink) => auditor.summary.frames_of_unknown_links += 1,
+            Err(UnusableFrame::NotTcp) => {}
         }
     });
     connections.finish(&mut auditor);
     let summary = auditor.finish(last);
-    Ok(Summary { frames: last.frame, is_cut_off: ending? == frames::FileEnd::CutOff, ..summary })
+    Ok(AuditSummary { frames: last.frame, is_cut_off: ending? == frames::FileEnd::CutOff, ..summary })
 }

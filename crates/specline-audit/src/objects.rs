@@ -7,25 +7,25 @@ use specline_asn1::Oid;
 use specline_element::{CmipError, Event, Naming, Reply, Request, Scope, Service};
 use specline_gdmo::{Class, Id, NameBinding, ObjectName, PackageList, x721};
 
-use crate::catalog::Catalog;
-use crate::packages::PackageJudge;
-use crate::{Exchange, Kind, filters};
+use crate::catalog::DefinitionLookup;
+use crate::packages::PackageCheck;
+use crate::{CapturedExchange, FindingKind, filters};
 
 /// Roughly how many octets may be held for all agents' objects. Beyond that, all are forgotten.
-const MOST_OCTETS: usize = 32 << 20;
+const MAX_OCTETS: usize = 32 << 20;
 
 #[derive(Default)]
-pub(crate) struct Objects {
-    agents: BTreeMap<SocketAddr, Tree>,
+pub(crate) struct KnownObjects {
+    agents: BTreeMap<SocketAddr, AgentObjects>,
     /// Roughly how many octets have been stored since all were last forgotten.
     octets: usize,
 }
 
 /// What is known about one agent's objects.
 #[derive(Default)]
-struct Tree {
+struct AgentObjects {
     /// In the order of names, each object is directly followed by all the objects that it contains.
-    objects: BTreeMap<ObjectName, Object>,
+    objects: BTreeMap<ObjectName, KnownObject>,
     /// The unanswered DELETEs that the agent must refuse, by the name of the object to delete.
     obstacles: BTreeMap<ObjectName, Obstacle>,
     /// How many actions the agent has been sent.
@@ -39,7 +39,7 @@ struct Obstacle {
 }
 
 #[derive(Default)]
-struct Object {
+struct KnownObject {
     /// Its actual class, if a reply has given it.
     class: Option<Oid>,
     packages: PackageList,
@@ -47,9 +47,9 @@ struct Object {
     seen_after: Option<u64>,
 }
 
-impl Objects {
+impl KnownObjects {
     /// Notes a request when it is sent. Its answer would be too late, because answers may come in any order.
-    pub(crate) fn request(&mut self, catalog: &Catalog<'_>, agent: SocketAddr, request: &Request) {
+    pub(crate) fn request(&mut self, catalog: &DefinitionLookup<'_>, agent: SocketAddr, request: &Request) {
         let Some(tree) = self.agents.get_mut(&agent) else { return };
         match request.service {
             Service::Delete => {
@@ -71,15 +71,19 @@ impl Objects {
     }
 
     /// Learns from an exchange, and returns its faults.
-    pub(crate) fn exchange(&mut self, catalog: &Catalog<'_>, exchange: &Exchange<'_>) -> Vec<(Kind, String)> {
-        let &Exchange { agent, request, replies, answered, .. } = exchange;
+    pub(crate) fn exchange(
+        &mut self,
+        catalog: &DefinitionLookup<'_>,
+        exchange: &CapturedExchange<'_>,
+    ) -> Vec<(FindingKind, String)> {
+        let &CapturedExchange { agent, request, replies, answered, .. } = exchange;
         let mut faults = vec![];
         if answered.is_some()
             && let Some(message) = filters::check(catalog.model, request, replies)
         {
-            faults.push((Kind::Model, message));
+            faults.push((FindingKind::Model, message));
         }
-        if self.octets > MOST_OCTETS {
+        if self.octets > MAX_OCTETS {
             *self = Self::default();
         }
         for reply in replies {
@@ -89,25 +93,30 @@ impl Objects {
             if let Some(name) = name {
                 faults.extend(self.learn(catalog, agent, name, request, reply));
             }
-            let unknown = Object::default();
+            let unknown = KnownObject::default();
             let object = name.and_then(|name| self.agents.get(&agent)?.objects.get(name)).unwrap_or(&unknown);
             let stated = (request.scope == Scope::BaseObject).then_some(&request.class);
             if let Some(class) = only_edition(catalog, object.class.as_ref().or(stated)) {
-                faults.extend(PackageJudge { catalog, class, packages: &object.packages }.reply(request, reply));
+                faults.extend(PackageCheck { catalog, class, packages: &object.packages }.reply(request, reply));
             }
         }
         faults
     }
 
     /// Learns from an event, and returns its fault, if it has one.
-    pub(crate) fn event(&mut self, catalog: &Catalog<'_>, agent: SocketAddr, event: &Event) -> Option<(Kind, String)> {
+    pub(crate) fn event(
+        &mut self,
+        catalog: &DefinitionLookup<'_>,
+        agent: SocketAddr,
+        event: &Event,
+    ) -> Option<(FindingKind, String)> {
         let tree = self.agents.get_mut(&agent)?;
         if x721::OBJECT_DELETION.is(&event.event_type) || x721::OBJECT_CREATION.is(&event.event_type) {
             tree.forget(&event.name);
         }
         let object = tree.objects.get(&event.name)?;
         let class = only_edition(catalog, object.class.as_ref())?;
-        PackageJudge { catalog, class, packages: &object.packages }.event(event)
+        PackageCheck { catalog, class, packages: &object.packages }.event(event)
     }
 
     /// Forgets all about the agent at either of these addresses, because some of their traffic was missed.
@@ -120,12 +129,12 @@ impl Objects {
     /// Notes what a reply says about the object `name`. Returns a fault if it accepts a DELETE that had to be refused.
     fn learn(
         &mut self,
-        catalog: &Catalog<'_>,
+        catalog: &DefinitionLookup<'_>,
         agent: SocketAddr,
         name: &ObjectName,
         request: &Request,
         reply: &Reply,
-    ) -> Option<(Kind, String)> {
+    ) -> Option<(FindingKind, String)> {
         let tree = self.agents.entry(agent).or_default();
         let obstacle = if request.service == Service::Delete { tree.obstacles.remove(name) } else { None };
         if let Some(refusal) = &reply.refusal {
@@ -144,11 +153,11 @@ impl Objects {
             let message = format!(
                 "the agent accepted a DELETE, although {container} is ONLY-IF-NO-CONTAINED-OBJECTS and contains {contained}"
             );
-            return Some((Kind::Model, message));
+            return Some((FindingKind::Model, message));
         }
         let object = tree.objects.entry(name.clone()).or_insert_with(|| {
             self.octets += name.0.iter().map(|rdn| rdn.value.len() + 200).sum::<usize>() + 200;
-            Object::default()
+            KnownObject::default()
         });
         object.seen_after = (!matches!(request.service, Service::Action { .. })).then_some(tree.actions);
         // A reply may repeat a superclass that the request named. So only `objectClass` replaces a known class.
@@ -168,8 +177,8 @@ impl Objects {
     }
 }
 
-impl Tree {
-    fn subtree<'t>(&'t self, top: &'t ObjectName) -> impl Iterator<Item = (&'t ObjectName, &'t Object)> {
+impl AgentObjects {
+    fn subtree<'t>(&'t self, top: &'t ObjectName) -> impl Iterator<Item = (&'t ObjectName, &'t KnownObject)> {
         self.objects.range(top.clone()..).take_while(move |(name, _)| top.contains(name))
     }
 
@@ -181,29 +190,29 @@ impl Tree {
     }
 
     /// Looks for a reason to refuse a DELETE, in the object to delete and in all the objects under it.
-    fn obstacle(&self, catalog: &Catalog<'_>, request: &Request) -> Option<Obstacle> {
+    fn obstacle(&self, catalog: &DefinitionLookup<'_>, request: &Request) -> Option<Obstacle> {
         let target = &request.name;
         let target_class = self.objects.get(target).and_then(|object| object.class.as_ref()).or(Some(&request.class));
         let below = self.subtree(target).filter(|(name, _)| *name != target);
-        let mut holders =
+        let mut containers =
             [(target, target_class)].into_iter().chain(below.map(|(name, object)| (name, object.class.as_ref())));
-        holders.find_map(|(holder, class)| {
+        containers.find_map(|(container, class)| {
             let editions = catalog.editions::<Class>(class?).iter();
-            let bindings: Vec<_> = editions.flat_map(|&id| catalog.model.bindings_of_name(id, holder)).collect();
+            let bindings: Vec<_> = editions.flat_map(|&id| catalog.model.bindings_of_name(id, container)).collect();
             if !NameBinding::all_demand_emptiness(&bindings) {
                 return None;
             }
-            let (inner, _) = self
-                .subtree(holder)
-                .find(|(name, object)| *name != holder && object.seen_after == Some(self.actions))?;
-            Some(Obstacle { container: holder.clone(), contained: inner.clone() })
+            let (contained, _) = self
+                .subtree(container)
+                .find(|(name, object)| *name != container && object.seen_after == Some(self.actions))?;
+            Some(Obstacle { container: container.clone(), contained: contained.clone() })
         })
     }
 }
 
 /// The class, if it has exactly one edition and that is complete. Packages are checked only then, because they may
 /// differ between editions.
-fn only_edition(catalog: &Catalog<'_>, class: Option<&Oid>) -> Option<Id<Class>> {
+fn only_edition(catalog: &DefinitionLookup<'_>, class: Option<&Oid>) -> Option<Id<Class>> {
     match catalog.editions::<Class>(class?) {
         editions @ &[only] if catalog.is_complete(editions) => Some(only),
         _ => None,

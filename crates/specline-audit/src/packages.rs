@@ -6,19 +6,19 @@ use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
 use specline_gdmo::{Access, Capabilities, Class, Field, Id, Model, Offer, Package, PackageList, Template};
 
-use crate::Kind;
-use crate::catalog::Catalog;
+use crate::FindingKind;
+use crate::catalog::DefinitionLookup;
 use crate::conformance::{acceptance_text, accepted};
 
 /// Checks the messages about one object, given what the capture has revealed about its packages.
-pub(crate) struct PackageJudge<'j> {
-    pub catalog: &'j Catalog<'j>,
+pub(crate) struct PackageCheck<'j> {
+    pub catalog: &'j DefinitionLookup<'j>,
     pub class: Id<Class>,
     pub packages: &'j PackageList,
 }
 
-impl<'j> PackageJudge<'j> {
-    pub(crate) fn reply(&self, request: &Request, reply: &Reply) -> Vec<(Kind, String)> {
+impl<'j> PackageCheck<'j> {
+    pub(crate) fn reply(&self, request: &Request, reply: &Reply) -> Vec<(FindingKind, String)> {
         let mut faults = vec![];
         match &request.service {
             Service::Get(_) => {
@@ -59,7 +59,7 @@ impl<'j> PackageJudge<'j> {
         faults
     }
 
-    pub(crate) fn event(&self, event: &Event) -> Option<(Kind, String)> {
+    pub(crate) fn event(&self, event: &Event) -> Option<(FindingKind, String)> {
         self.offer(&self.model()[self.class].notifications, |own| &own.notifications, &event.event_type, "reports")
     }
 
@@ -92,17 +92,25 @@ impl<'j> PackageJudge<'j> {
     }
 
     /// Finds an access that the class allows, but only through a package that the object lacks.
-    fn access(&self, attribute: &Oid, deed: &str, is_permitted: impl Fn(Access) -> bool) -> Option<(Kind, String)> {
+    fn access(
+        &self,
+        attribute: &Oid,
+        verb_phrase: &str,
+        is_permitted: impl Fn(Access) -> bool,
+    ) -> Option<(FindingKind, String)> {
         let field = self.field(attribute).filter(|field| is_permitted(field.access))?;
         if self.possible(field).is_some_and(|own| is_permitted(own.access)) {
             return None;
         }
         let label = self.model()[field.attribute].head.name();
-        Some((Kind::Model, format!("the agent {deed} {label}, which needs a package that the object does not list")))
+        Some((
+            FindingKind::Model,
+            format!("the agent {verb_phrase} {label}, which needs a package that the object does not list"),
+        ))
     }
 
     /// Finds a value outside the `PERMITTED VALUES` of a package that the object has.
-    fn permitted(&self, attribute: &Oid, octets: &[u8], deed: &str) -> Option<(Kind, String)> {
+    fn permitted(&self, attribute: &Oid, octets: &[u8], verb_phrase: &str) -> Option<(FindingKind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| !field.permitted.is_empty())?;
         let (syntax, value) = self.decode(field, octets)?;
@@ -112,13 +120,13 @@ impl<'j> PackageJudge<'j> {
         let label = model[field.attribute].head.name();
         let value = model.value_to_string(syntax, &value);
         Some((
-            Kind::Value,
-            format!("the agent {deed} {value} for {label}, which a package of the object does not permit"),
+            FindingKind::Value,
+            format!("the agent {verb_phrase} {value} for {label}, which a package of the object does not permit"),
         ))
     }
 
     /// Given a value that the agent refused as invalid, finds whether it is one of the `REQUIRED VALUES`.
-    fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(Kind, String)> {
+    fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(FindingKind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| field.access.at_creation())?;
         let (syntax, value) = self.decode(field, octets)?;
@@ -130,7 +138,7 @@ impl<'j> PackageJudge<'j> {
         let label = model[field.attribute].head.name();
         let value = model.value_to_string(syntax, &value);
         let message = format!("the agent calls {value} invalid for {label}, which has it among its REQUIRED VALUES");
-        Some((Kind::Model, message))
+        Some((FindingKind::Model, message))
     }
 
     /// Finds an action or a notification that the class has only through a package that the object lacks.
@@ -139,15 +147,18 @@ impl<'j> PackageJudge<'j> {
         offers: &[Offer<T>],
         listed: fn(&Package) -> &[Id<T>],
         oid: &Oid,
-        deed: &str,
-    ) -> Option<(Kind, String)> {
+        verb_phrase: &str,
+    ) -> Option<(FindingKind, String)> {
         let model = self.model();
         let offer = offers.iter().find(|offer| model[offer.id].head().known_oid() == Some(oid))?;
         if self.packages.may_have(model, self.class, |package| listed(package).contains(&offer.id)) {
             return None;
         }
         let label = model[offer.id].head().name();
-        Some((Kind::Model, format!("the agent {deed} {label}, which needs a package that the object does not list")))
+        Some((
+            FindingKind::Model,
+            format!("the agent {verb_phrase} {label}, which needs a package that the object does not list"),
+        ))
     }
 }
 

@@ -10,46 +10,46 @@ use std::time::Duration;
 
 use specline_cmip::observe::{PerSide, Side};
 
-use crate::Moment;
+use crate::CapturePoint;
 use crate::segment::Segment;
 
 /// How long to wait for octets that were acknowledged but not captured. They will not be sent again, so they can only
 /// still arrive if the capture's frames are out of order.
-pub(crate) const PATIENCE: Duration = Duration::from_millis(500);
+pub(crate) const HOLE_TIMEOUT: Duration = Duration::from_millis(500);
 /// How many octets may wait behind a hole.
-const MOST_WAITING: usize = 8 << 20;
+const MAX_WAITING: usize = 8 << 20;
 /// The memory that a waiting segment takes in addition to its payload.
 const OVERHEAD: usize = 128;
 
 /// What comes next from one side.
-pub(crate) enum Flow<'a> {
+pub(crate) enum Delivery<'a> {
     Octets(&'a [u8]),
     Gap,
     End,
 }
 
-pub(crate) type Deliver<'d> = dyn FnMut(Side, Flow<'_>, Moment) + 'd;
+pub(crate) type Deliver<'d> = dyn FnMut(Side, Delivery<'_>, CapturePoint) + 'd;
 
 #[derive(Default)]
 pub(crate) struct Reassembly {
-    streams: PerSide<Stream>,
+    streams: PerSide<TcpStreamState>,
     /// The memory that the waiting segments take. It is zero if none is waiting.
-    weight: usize,
+    memory_used: usize,
 }
 
 /// The octets from one side. A *position* is a sequence number, extended to 64 bits so that it does not wrap.
 #[derive(Default)]
-struct Stream {
+struct TcpStreamState {
     /// The position of the next octet to deliver. It is `None` until a segment is seen or acknowledged.
     next: Option<i64>,
     /// The highest position that the other side has acknowledged.
     acknowledged: Option<i64>,
     /// The segments that cannot be delivered yet, ordered by position and then by frame.
-    waiting: BTreeMap<(i64, Moment), Part<Vec<u8>>>,
+    waiting: BTreeMap<(i64, CapturePoint), SegmentData<Vec<u8>>>,
     has_ended: bool,
 }
 
-struct Part<O> {
+struct SegmentData<O> {
     octets: O,
     /// The position that this segment acknowledges in the other side's stream.
     after: Option<i64>,
@@ -57,7 +57,7 @@ struct Part<O> {
     is_last: bool,
 }
 
-impl Stream {
+impl TcpStreamState {
     /// Converts a sequence number to the position nearest to `next`. The first call also sets where the stream begins.
     fn position(&mut self, number: u32) -> i64 {
         let next = *self.next.get_or_insert(number.into());
@@ -69,7 +69,13 @@ impl Stream {
         self.has_ended || position <= self.next
     }
 
-    fn deliver(&mut self, side: Side, (start, at): (i64, Moment), part: &Part<impl AsRef<[u8]>>, to: &mut Deliver<'_>) {
+    fn deliver(
+        &mut self,
+        side: Side,
+        (start, at): (i64, CapturePoint),
+        part: &SegmentData<impl AsRef<[u8]>>,
+        to: &mut Deliver<'_>,
+    ) {
         if self.has_ended {
             return;
         }
@@ -78,22 +84,22 @@ impl Stream {
         let Some(new) = part.octets.as_ref().get(already_delivered..) else { return };
         self.next = Some(next + new.len() as i64);
         if !new.is_empty() {
-            to(side, Flow::Octets(new), at);
+            to(side, Delivery::Octets(new), at);
         }
         if part.is_last {
             self.has_ended = true;
-            to(side, Flow::End, at);
+            to(side, Delivery::End, at);
         }
     }
 
-    fn first_waiting(&self) -> Option<(i64, Moment)> {
+    fn first_waiting(&self) -> Option<(i64, CapturePoint)> {
         self.waiting.keys().next().copied()
     }
 }
 
 impl Reassembly {
-    pub(crate) fn weight(&self) -> usize {
-        self.weight
+    pub(crate) fn memory_used(&self) -> usize {
+        self.memory_used
     }
 
     pub(crate) fn has_ended(&self, side: Side) -> bool {
@@ -107,13 +113,15 @@ impl Reassembly {
         let start = own.position(number);
         let after = tcp.ack().then(|| other.position(tcp.acknowledgment_number()));
         other.acknowledged = other.acknowledged.max(after);
-        let part = Part { octets: tcp.payload(), after, is_last: tcp.fin() && !segment.is_truncated };
+        let part = SegmentData { octets: tcp.payload(), after, is_last: tcp.fin() && !segment.is_truncated };
         if own.has_reached(Some(start)) && other.has_reached(after) {
             own.deliver(side, (start, segment.at), &part, to);
         } else if part.is_last || !part.octets.is_empty() {
-            own.waiting
-                .insert((start, segment.at), Part { octets: part.octets.to_vec(), after, is_last: part.is_last });
-            self.weight += part.octets.len() + OVERHEAD;
+            own.waiting.insert(
+                (start, segment.at),
+                SegmentData { octets: part.octets.to_vec(), after, is_last: part.is_last },
+            );
+            self.memory_used += part.octets.len() + OVERHEAD;
         }
         self.settle(Some(segment.at.time), to);
     }
@@ -121,7 +129,7 @@ impl Reassembly {
     /// Delivers every waiting segment that can be delivered. It gives up on a hole that has timed out by `now`, or that
     /// holds back too much. If `now` is `None`, it gives up on every hole.
     pub(crate) fn settle(&mut self, now: Option<Duration>, to: &mut Deliver<'_>) {
-        while self.weight > 0 {
+        while self.memory_used > 0 {
             // The first waiting segment of each side, with the one that was captured earlier first.
             let mut heads = Side::BOTH.map(|side| Some((self.streams[side].first_waiting()?.1, side)));
             heads.sort_by_key(|head| head.map(|(at, _)| at));
@@ -133,8 +141,9 @@ impl Reassembly {
             let Some((at, side)) = heads.next() else { return };
             let hole = self.hole_before(side);
             let is_acknowledged = |(holed, _): (Side, i64)| self.streams[holed].acknowledged > self.streams[holed].next;
-            let has_timed_out = |now: Duration| now.abs_diff(at.time) > PATIENCE && hole.is_none_or(is_acknowledged);
-            let gives_up = self.weight > MOST_WAITING || now.is_none_or(has_timed_out);
+            let has_timed_out =
+                |now: Duration| now.abs_diff(at.time) > HOLE_TIMEOUT && hole.is_none_or(is_acknowledged);
+            let gives_up = self.memory_used > MAX_WAITING || now.is_none_or(has_timed_out);
             if !gives_up {
                 return;
             }
@@ -158,13 +167,13 @@ impl Reassembly {
 
     /// Delivers all waiting segments. Reports a gap if a stream ends with octets that were acknowledged but not
     /// captured.
-    pub(crate) fn finish(mut self, at: Moment, to: &mut Deliver<'_>) {
+    pub(crate) fn finish(mut self, at: CapturePoint, to: &mut Deliver<'_>) {
         self.settle(None, to);
         for side in Side::BOTH {
             let stream = &self.streams[side];
             // The last number that was acknowledged may be that of a FIN, which is not an octet.
             if !stream.has_reached(stream.acknowledged.map(|end| end - 1)) {
-                to(side, Flow::Gap, at);
+                to(side, Delivery::Gap, at);
             }
         }
     }
@@ -183,15 +192,15 @@ impl Reassembly {
     fn release(&mut self, side: Side, to: &mut Deliver<'_>) {
         let stream = &mut self.streams[side];
         if let Some((key, part)) = stream.waiting.pop_first() {
-            self.weight -= part.octets.len() + OVERHEAD;
+            self.memory_used -= part.octets.len() + OVERHEAD;
             stream.deliver(side, key, &part, to);
         }
     }
 
     /// Reports a gap, and continues at `end` or at the first waiting segment, whichever comes first.
-    fn skip(&mut self, side: Side, end: i64, at: Moment, to: &mut Deliver<'_>) {
+    fn skip(&mut self, side: Side, end: i64, at: CapturePoint, to: &mut Deliver<'_>) {
         let stream = &mut self.streams[side];
         stream.next = Some(stream.first_waiting().map_or(end, |(start, _)| start.min(end)));
-        to(side, Flow::Gap, at);
+        to(side, Delivery::Gap, at);
     }
 }

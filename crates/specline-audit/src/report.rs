@@ -10,7 +10,7 @@ pub struct Finding {
     /// The frame that completes the message.
     pub frame: u64,
     /// The kind of fault.
-    pub kind: Kind,
+    pub kind: FindingKind,
     /// What is wrong.
     pub message: String,
 }
@@ -24,7 +24,7 @@ impl fmt::Display for Finding {
 /// The kind of fault in a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum FindingKind {
     /// It does not decode.
     Encoding,
     /// The protocol does not allow it at that point.
@@ -35,13 +35,13 @@ pub enum Kind {
     Value,
     /// The class or its name bindings do not allow it.
     Model,
-    /// A [`Referee`](crate::Referee) does not allow it.
+    /// A [`BehaviourChecker`](crate::BehaviourChecker) does not allow it.
     Behaviour,
 }
 
 /// Counts of what a capture held, and of what could not be judged.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Summary {
+pub struct AuditSummary {
     /// All frames.
     pub frames: u64,
     /// The TCP connections that carry CMIP. If there are none, nothing was judged.
@@ -73,12 +73,12 @@ pub struct Summary {
     /// How often a message used an identifier whose definition is missing or broken.
     pub unknown_uses: u64,
     /// The first thousand such identifiers, in order of appearance.
-    pub unknown: Vec<Unknown>,
+    pub unknown: Vec<UnknownIdentifier>,
 }
 
 /// An identifier whose definition is missing or broken.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Unknown {
+pub struct UnknownIdentifier {
     /// `class`, `attribute`, `action` or `notification`.
     pub kind: String,
     /// Its object identifier, or its number in the local form.

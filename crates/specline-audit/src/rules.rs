@@ -6,49 +6,52 @@ use std::net::SocketAddr;
 use specline_element::Event;
 use specline_search::{Monitor, Prior, Stamp};
 
-use crate::{Exchange, Finding, Kind, Moment, Referee};
+use crate::{BehaviourChecker, CapturePoint, CapturedExchange, Finding, FindingKind};
 
 /// How many agents get a monitor. The behaviour of any further ones is not checked.
-const MOST_AGENTS: usize = 10_000;
+const MAX_AGENTS: usize = 10_000;
 
 /// Finds the messages that the rules do not allow in any state that the agent could be in.
-pub struct RulesReferee<'r> {
+pub struct RulesChecker<'r> {
     prior: &'r Prior<'r>,
     monitors: BTreeMap<SocketAddr, Monitor<'r>>,
 }
 
-impl<'r> RulesReferee<'r> {
+impl<'r> RulesChecker<'r> {
     /// Creates a checker that has seen no messages.
     pub fn new(prior: &'r Prior<'r>) -> Self {
         Self { prior, monitors: BTreeMap::new() }
     }
 
     fn ask(&mut self, agent: SocketAddr, work: impl FnOnce(&mut Monitor<'r>) -> Vec<(u64, String)>) -> Vec<Finding> {
-        if self.monitors.len() == MOST_AGENTS && !self.monitors.contains_key(&agent) {
+        if self.monitors.len() == MAX_AGENTS && !self.monitors.contains_key(&agent) {
             return vec![];
         }
         findings(work(self.monitors.entry(agent).or_insert_with(|| Monitor::new(self.prior))))
     }
 }
 
-fn stamp(moment: Moment) -> Stamp {
+fn stamp(moment: CapturePoint) -> Stamp {
     (moment.frame, moment.time)
 }
 
 fn findings(objections: Vec<(u64, String)>) -> Vec<Finding> {
-    objections.into_iter().map(|(frame, message)| Finding { frame, kind: Kind::Behaviour, message }).collect()
+    objections.into_iter().map(|(frame, message)| Finding { frame, kind: FindingKind::Behaviour, message }).collect()
 }
 
-impl Referee for RulesReferee<'_> {
-    fn exchange(&mut self, &Exchange { agent, request, replies, asked, answered }: &Exchange<'_>) -> Vec<Finding> {
+impl BehaviourChecker for RulesChecker<'_> {
+    fn exchange(
+        &mut self,
+        &CapturedExchange { agent, request, replies, asked, answered }: &CapturedExchange<'_>,
+    ) -> Vec<Finding> {
         self.ask(agent, |monitor| monitor.exchange(request, replies, stamp(asked), answered.map(stamp)))
     }
 
-    fn event(&mut self, agent: SocketAddr, event: &Event, at: Moment) -> Vec<Finding> {
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<Finding> {
         self.ask(agent, |monitor| monitor.event(event, stamp(at)))
     }
 
-    fn lose_track(&mut self, ends: [SocketAddr; 2], _: Moment) {
+    fn lose_track(&mut self, ends: [SocketAddr; 2], _: CapturePoint) {
         for end in ends {
             if let Some(monitor) = self.monitors.get_mut(&end) {
                 monitor.lose_track();
@@ -56,7 +59,7 @@ impl Referee for RulesReferee<'_> {
         }
     }
 
-    fn finish(&mut self, _: Moment) -> Vec<Finding> {
+    fn finish(&mut self, _: CapturePoint) -> Vec<Finding> {
         findings(self.monitors.values_mut().flat_map(Monitor::finish).collect())
     }
 }

@@ -5,11 +5,11 @@ use std::net::{IpAddr, SocketAddr};
 use etherparse::{EtherType, IpNumber, LaxNetSlice, LaxSlicedPacket, TcpSlice, TransportSlice};
 use pcap_parser::Linktype;
 
-use crate::Moment;
+use crate::CapturePoint;
 use crate::frames::Frame;
 
 pub(crate) struct Segment<'a> {
-    pub at: Moment,
+    pub at: CapturePoint,
     pub source: SocketAddr,
     pub destination: SocketAddr,
     pub tcp: TcpSlice<'a>,
@@ -18,7 +18,7 @@ pub(crate) struct Segment<'a> {
 }
 
 /// Why no segment can be taken from a frame.
-pub(crate) enum Unusable {
+pub(crate) enum UnusableFrame {
     NotTcp,
     Truncated,
     Fragment,
@@ -26,8 +26,8 @@ pub(crate) enum Unusable {
 }
 
 impl<'a> Segment<'a> {
-    pub(crate) fn of(frame: &Frame<'a>) -> Result<Self, Unusable> {
-        let packet = slice_packet(frame.link.ok_or(Unusable::NotTcp)?, frame.octets)?;
+    pub(crate) fn of(frame: &Frame<'a>) -> Result<Self, UnusableFrame> {
+        let packet = slice_packet(frame.link.ok_or(UnusableFrame::NotTcp)?, frame.octets)?;
         let (source, destination, payload): (IpAddr, IpAddr, _) = match &packet.net {
             Some(LaxNetSlice::Ipv4(ip)) => {
                 (ip.header().source_addr().into(), ip.header().destination_addr().into(), ip.payload())
@@ -35,7 +35,7 @@ impl<'a> Segment<'a> {
             Some(LaxNetSlice::Ipv6(ip)) => {
                 (ip.header().source_addr().into(), ip.header().destination_addr().into(), ip.payload())
             }
-            _ => return Err(Unusable::NotTcp),
+            _ => return Err(UnusableFrame::NotTcp),
         };
         match packet.transport {
             Some(TransportSlice::Tcp(tcp)) => Ok(Self {
@@ -45,15 +45,15 @@ impl<'a> Segment<'a> {
                 is_truncated: payload.incomplete,
                 tcp,
             }),
-            _ if payload.ip_number != IpNumber::TCP => Err(Unusable::NotTcp),
-            _ if payload.fragmented => Err(Unusable::Fragment),
-            _ => Err(Unusable::Truncated),
+            _ if payload.ip_number != IpNumber::TCP => Err(UnusableFrame::NotTcp),
+            _ if payload.fragmented => Err(UnusableFrame::Fragment),
+            _ => Err(UnusableFrame::Truncated),
         }
     }
 }
 
 /// Parses a frame, starting at its link-layer header.
-fn slice_packet(link: Linktype, octets: &[u8]) -> Result<LaxSlicedPacket<'_>, Unusable> {
+fn slice_packet(link: Linktype, octets: &[u8]) -> Result<LaxSlicedPacket<'_>, UnusableFrame> {
     let ip_after = |header_length: usize| LaxSlicedPacket::from_ip(octets.get(header_length..)?).ok();
     let linux_cooked = |protocol_at: usize, header_length: usize| {
         let (header, rest) = octets.split_at_checked(header_length)?;
@@ -67,7 +67,7 @@ fn slice_packet(link: Linktype, octets: &[u8]) -> Result<LaxSlicedPacket<'_>, Un
         // The header holds an address family, whose numbers differ between systems. IP states its own version.
         Linktype::NULL | Linktype::LOOP => ip_after(4),
         Linktype::RAW | Linktype::IPV4 | Linktype::IPV6 => ip_after(0),
-        _ => return Err(Unusable::UnknownLink),
+        _ => return Err(UnusableFrame::UnknownLink),
     };
-    packet.ok_or(Unusable::NotTcp)
+    packet.ok_or(UnusableFrame::NotTcp)
 }

@@ -2,13 +2,13 @@
 
 use specline_asn1::{Oid, Tag};
 
-use crate::failure::in_words;
+use crate::failure::reason_text;
 use crate::presentation::encodings;
 use crate::tlv::{
     EXTERNAL, Element, Error, Fields, INTEGER, OID, Reader, SEQUENCE, constructed, context, definite, encode_oid,
     explicit, integer, primitive, read_integer, read_oid, tagged,
 };
-use crate::{Credentials, External, Failure, Layer, Profile, Title, Units};
+use crate::{Credentials, External, Layer, LayerFailure, ManagerProfile, Title, Units};
 
 const AARQ: Tag = Tag::application(0);
 const AARE: Tag = Tag::application(1);
@@ -134,7 +134,7 @@ fn read_application_context(fields: &Fields<'_>) -> Result<Oid, Error> {
 }
 
 /// Encodes an AARQ. Here and below, `cmip` is the number of CMIP's presentation context.
-pub(crate) fn request(profile: &Profile, cmip: i64) -> Vec<u8> {
+pub(crate) fn request(profile: &ManagerProfile, cmip: i64) -> Vec<u8> {
     let authentication = profile.credentials.password.as_ref().map(|password| {
         let requirements = primitive(context(10), &[7, 0x80]);
         let mechanism = encode_oid(context(11), &Oid::new(PASSWORD_MECHANISM));
@@ -155,7 +155,7 @@ pub(crate) fn request(profile: &Profile, cmip: i64) -> Vec<u8> {
 }
 
 /// A decoded AARQ.
-pub(crate) struct Request {
+pub(crate) struct AssociationRequest {
     pub context: Oid,
     pub called: Option<Title>,
     pub calling: Option<Title>,
@@ -163,7 +163,7 @@ pub(crate) struct Request {
     pub info: CmipInfo,
 }
 
-impl Request {
+impl AssociationRequest {
     pub(crate) fn decode(octets: &[u8], cmip: i64) -> Result<Self, Error> {
         let fields = Fields::of(tagged(Reader::new(octets).only()?, AARQ)?)?;
         Ok(Self {
@@ -194,7 +194,7 @@ impl Request {
 }
 
 /// Decodes an AARE. Returns its application context and CMIP information, or a failure if it rejects the association.
-pub(crate) fn read_response(octets: &[u8], cmip: i64) -> Result<(Oid, CmipInfo), Failure> {
+pub(crate) fn read_response(octets: &[u8], cmip: i64) -> Result<(Oid, CmipInfo), LayerFailure> {
     let read = || {
         let fields = Fields::of(tagged(Reader::new(octets).only()?, AARE)?)?;
         let how = match read_integer(&fields.require(context(2), "result")?.only_child()?)? {
@@ -204,15 +204,15 @@ pub(crate) fn read_response(octets: &[u8], cmip: i64) -> Result<(Oid, CmipInfo),
         };
         let source = fields.require(context(3), "result-source-diagnostic")?.only_child()?;
         let meanings = if source.tag == context(1) { &USER_DIAGNOSTICS[..] } else { &PROVIDER_DIAGNOSTICS };
-        let why = in_words(read_integer(&source.only_child()?)?, meanings);
+        let why = reason_text(read_integer(&source.only_child()?)?, meanings);
         Ok::<_, Error>(Err(Layer::Association.failure(format!("the peer rejected the association{how}: {why}"))))
     };
     read().map_err(|error| Layer::Association.unreadable(error))?
 }
 
 /// The failure that an agent reports when it rejects a manager with this diagnostic.
-pub(crate) fn rejection(diagnostic: i64) -> Failure {
-    Layer::Association.failure(format!("the manager was turned away: {}", in_words(diagnostic, &USER_DIAGNOSTICS)))
+pub(crate) fn rejection(diagnostic: i64) -> LayerFailure {
+    Layer::Association.failure(format!("the manager was turned away: {}", reason_text(diagnostic, &USER_DIAGNOSTICS)))
 }
 
 /// Encodes an RLRQ with the reason `normal`.
@@ -232,7 +232,7 @@ pub(crate) fn abort(cmip: i64) -> Vec<u8> {
 }
 
 /// Decodes an ABRT into a failure that says who aborted.
-pub(crate) fn read_abort(octets: &[u8]) -> Failure {
+pub(crate) fn read_abort(octets: &[u8]) -> LayerFailure {
     let source = Reader::new(octets).only().and_then(Fields::of).and_then(|fields| fields.integer(context(0)));
     let who = if source == Ok(Some(1)) { "the peer's protocol stack" } else { "the peer" };
     Layer::Association.failure(format!("{who} aborted the association"))

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::presentation::{self, Contexts};
 use crate::session::Spdu;
 use crate::transport::{Deadline, Transport};
-use crate::{Failure, Layer, Stream, acse};
+use crate::{Layer, LayerFailure, Stream, acse};
 
 pub(crate) struct Association<S> {
     pub transport: Transport<S>,
@@ -14,7 +14,7 @@ pub(crate) struct Association<S> {
     arrived: VecDeque<Vec<u8>>,
 }
 
-pub(crate) enum Arrival {
+pub(crate) enum PeerMessage {
     Apdu(Vec<u8>),
     /// The peer asked for a release, and it has been granted.
     Released,
@@ -30,20 +30,20 @@ impl<S: Stream> Association<S> {
         self.transport.queue(&Spdu::Data(&presentation::user_data((self.contexts.cmip, apdu))).encode());
     }
 
-    pub(crate) fn send(&mut self, apdu: &[u8]) -> Result<(), Failure> {
+    pub(crate) fn send(&mut self, apdu: &[u8]) -> Result<(), LayerFailure> {
         self.queue(apdu);
         self.transport.flush()
     }
 
     /// Waits for the next APDU or a release. Returns `None` at the deadline. After a failure the association is over.
-    pub(crate) fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Arrival>, Failure> {
+    pub(crate) fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<PeerMessage>, LayerFailure> {
         while self.arrived.is_empty() {
             let Some(message) = self.transport.receive(deadline)? else { return Ok(None) };
             let values = match Spdu::decode(&message) {
                 Ok(Spdu::Data(data)) => {
                     presentation::read_user_data(data).map_err(|error| Layer::Presentation.unreadable(error))
                 }
-                Ok(Spdu::Finish(_)) => return self.grant_release().map(|()| Some(Arrival::Released)),
+                Ok(Spdu::Finish(_)) => return self.grant_release().map(|()| Some(PeerMessage::Released)),
                 Ok(Spdu::Abort(data)) => return Err(aborted(data)),
                 Ok(other) => Err(other.out_of_turn()),
                 Err(failure) => Err(failure),
@@ -55,12 +55,12 @@ impl<S: Stream> Association<S> {
             let apdus = values.into_iter().filter(|(id, _)| *id == self.contexts.cmip);
             self.arrived.extend(apdus.map(|(_, apdu)| apdu.to_vec()));
         }
-        Ok(self.arrived.pop_front().map(Arrival::Apdu))
+        Ok(self.arrived.pop_front().map(PeerMessage::Apdu))
     }
 
     /// Asks for a release as the association's initiator, and waits for the answer. Data that arrives meanwhile is
     /// dropped.
-    pub(crate) fn release(&mut self, deadline: &mut Deadline) -> Result<(), Failure> {
+    pub(crate) fn release(&mut self, deadline: &mut Deadline) -> Result<(), LayerFailure> {
         self.transport.send(&Spdu::Finish(&self.control(&acse::release_request())).encode())?;
         loop {
             let message = self
@@ -78,12 +78,12 @@ impl<S: Stream> Association<S> {
         }
     }
 
-    pub(crate) fn abort(&mut self) -> Result<(), Failure> {
+    pub(crate) fn abort(&mut self) -> Result<(), LayerFailure> {
         let abort = presentation::abort((self.contexts.acse, &acse::abort(self.contexts.cmip)));
         self.transport.send(&Spdu::Abort(&abort).encode())
     }
 
-    fn grant_release(&mut self) -> Result<(), Failure> {
+    fn grant_release(&mut self) -> Result<(), LayerFailure> {
         self.transport.send(&Spdu::Disconnect(&self.control(&acse::release_response())).encode())
     }
 
@@ -93,7 +93,7 @@ impl<S: Stream> Association<S> {
 }
 
 /// Works out from the user data of an ABORT which layer of the peer aborted.
-pub(crate) fn aborted(data: &[u8]) -> Failure {
+pub(crate) fn aborted(data: &[u8]) -> LayerFailure {
     match presentation::read_abort(data) {
         Some(abort) => acse::read_abort(abort),
         None if data.is_empty() => Layer::Session.failure("the peer aborted the connection"),

@@ -24,11 +24,11 @@ impl Layer {
     pub const ALL: [Self; 7] =
         [Self::Tcp, Self::Transport, Self::Session, Self::Presentation, Self::Association, Self::Rose, Self::Cmip];
 
-    pub(crate) fn failure(self, message: impl Into<String>) -> Failure {
-        Failure { layer: self, message: message.into() }
+    pub(crate) fn failure(self, message: impl Into<String>) -> LayerFailure {
+        LayerFailure { layer: self, message: message.into() }
     }
 
-    pub(crate) fn unreadable(self, cause: impl fmt::Display) -> Failure {
+    pub(crate) fn unreadable(self, cause: impl fmt::Display) -> LayerFailure {
         self.failure(format!("{UNREADABLE}{cause}"))
     }
 }
@@ -49,14 +49,14 @@ impl fmt::Display for Layer {
 
 /// A failure in one layer of the stack. Its message never quotes the octets that were sent, so it holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
+pub struct LayerFailure {
     /// The layer that failed.
     pub layer: Layer,
     /// What went wrong.
     pub message: String,
 }
 
-impl Failure {
+impl LayerFailure {
     /// Moves a TCP failure to the `layer` that was waiting for an answer to `question`. A peer that closes an
     /// established connection at that point is refusing in that layer.
     pub(crate) fn instead_of_answer(self, layer: Layer, question: &str) -> Self {
@@ -73,22 +73,22 @@ impl Failure {
     }
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for LayerFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.layer, self.message)
     }
 }
 
-impl std::error::Error for Failure {}
+impl std::error::Error for LayerFailure {}
 
-impl From<Failure> for RigError {
-    fn from(failure: Failure) -> Self {
+impl From<LayerFailure> for RigError {
+    fn from(failure: LayerFailure) -> Self {
         Self::link(failure.to_string())
     }
 }
 
 /// The meaning of a reason code. `meanings` starts at code 0.
-pub(crate) fn in_words(code: i64, meanings: &[&str]) -> String {
+pub(crate) fn reason_text(code: i64, meanings: &[&str]) -> String {
     let meaning = usize::try_from(code).ok().and_then(|index| meanings.get(index));
     meaning.map_or_else(|| format!("reason {code}"), |&meaning| meaning.to_owned())
 }

@@ -6,7 +6,7 @@ use crate::association::{Association, aborted};
 use crate::presentation::{self, Contexts, Proposal};
 use crate::session::{self, Spdu};
 use crate::transport::{Deadline, Transport};
-use crate::{Failure, Layer, Policy, Profile, Stream, Title, Units, acse};
+use crate::{Layer, LayerFailure, ManagerProfile, Policy, Stream, Title, Units, acse};
 
 /// What the two sides agreed on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,19 +25,19 @@ const LONGEST_ECHO: usize = 1024;
 /// Sets up an association as the manager.
 pub(crate) fn initiate<S: Stream>(
     mut transport: Transport<S>,
-    profile: &Profile,
-) -> Result<(Association<S>, Terms), Failure> {
-    let Profile { calling, called, .. } = profile;
+    profile: &ManagerProfile,
+) -> Result<(Association<S>, Terms), LayerFailure> {
+    let ManagerProfile { calling, called, .. } = profile;
     let contexts = Contexts::PROPOSED;
     let data =
         presentation::connect(&calling.presentation, &called.presentation, &acse::request(profile, contexts.cmip));
     transport
         .connect(&calling.transport, &called.transport, &mut Deadline::after(profile.timeout))
         .map_err(|failure| failure.instead_of_answer(Layer::Transport, "the connection request"))?;
-    if data.len() + calling.session.len() + called.session.len() > session::MOST_CONNECT_DATA {
+    if data.len() + calling.session.len() + called.session.len() > session::MAX_CONNECT_DATA {
         let message = format!(
             "the selectors, titles and credentials exceed the {} octets that a CONNECT holds",
-            session::MOST_CONNECT_DATA
+            session::MAX_CONNECT_DATA
         );
         return Err(Layer::Session.failure(message));
     }
@@ -61,7 +61,7 @@ pub(crate) fn initiate<S: Stream>(
 
 /// Works out from a REFUSE which layer of the peer refused, and why. A layer passes a request up only if it accepts it,
 /// so the lowest layer that gives its own reason is the one that refused.
-pub(crate) fn refusal(reason: u8, data: &[u8], cmip: i64, needed: &[presentation::Needed]) -> Failure {
+pub(crate) fn refusal(reason: u8, data: &[u8], cmip: i64, needed: &[presentation::NeededContext]) -> LayerFailure {
     if data.is_empty() || session::is_own_refusal(reason) {
         return session::refusal(reason);
     }
@@ -76,7 +76,7 @@ pub(crate) fn respond<S: Stream>(
     mut transport: Transport<S>,
     policy: &Policy,
     deadline: &mut Deadline,
-) -> Result<(Association<S>, Units, Option<Title>), Failure> {
+) -> Result<(Association<S>, Units, Option<Title>), LayerFailure> {
     let own = &policy.own;
     let differs = |own: &[u8], called: &[u8]| (!own.is_empty() && own != called) || called.len() > LONGEST_ECHO;
     transport.accept(&own.transport, deadline)?;
@@ -98,7 +98,7 @@ pub(crate) fn respond<S: Stream>(
                 Layer::Session.failure("the manager asked for another session selector"),
             );
         }
-        Spdu::Connect { called, data, .. } if data.len() <= session::MOST_CONNECT_DATA => (called, data),
+        Spdu::Connect { called, data, .. } if data.len() <= session::MAX_CONNECT_DATA => (called, data),
         other => return Err(other.out_of_turn()),
     };
     let mut refuse = |data: Vec<u8>, failure| refuse(session::REFUSED_BY_USER, &data, failure);
@@ -111,8 +111,8 @@ pub(crate) fn respond<S: Stream>(
         let failure = Layer::Presentation.failure("the manager does not propose ACSE and CMIP in BER");
         return refuse(proposal.refuse(presentation::UNREADABLE_USER_DATA), failure);
     };
-    let request =
-        acse::Request::decode(proposal.request, contexts.cmip).map_err(|error| Layer::Association.unreadable(error))?;
+    let request = acse::AssociationRequest::decode(proposal.request, contexts.cmip)
+        .map_err(|error| Layer::Association.unreadable(error))?;
     let rejection = objection(policy, &request);
     let response = request.response(rejection, own.title.as_ref(), contexts.cmip);
     if let Some(diagnostic) = rejection {
@@ -124,7 +124,7 @@ pub(crate) fn respond<S: Stream>(
 }
 
 /// The diagnostic with which the policy rejects a request, if it does.
-fn objection(policy: &Policy, request: &acse::Request) -> Option<i64> {
+fn objection(policy: &Policy, request: &acse::AssociationRequest) -> Option<i64> {
     let credentials = &policy.credentials;
     match (&policy.own.title, &request.called) {
         (Some(own), Some(called)) if own.process != called.process => return Some(acse::UNKNOWN_CALLED_TITLE),

@@ -37,10 +37,10 @@ mod transport;
 
 pub use capture::{Capture, CapturedRequest};
 pub use credentials::{Credentials, External};
-pub use failure::{Failure, Layer};
+pub use failure::{Layer, LayerFailure};
 pub use handshake::Terms;
 pub use manager::Manager;
-pub use profile::{Endpoint, Policy, Profile, Title, Units};
+pub use profile::{Endpoint, ManagerProfile, Policy, Title, Units};
 pub use server::{Server, Stopper};
 pub use stream::{Socket, Stream};
 

@@ -2,12 +2,12 @@
 
 use specline_asn1::Tag;
 
-use crate::failure::in_words;
+use crate::failure::reason_text;
 use crate::tlv::{
     Element, Error, Fields, INTEGER, OID, Reader, SEQUENCE, SET, constructed, context, integer, list,
     object_identifier, primitive, read_oid, tagged,
 };
-use crate::{Failure, Layer};
+use crate::{Layer, LayerFailure};
 
 const BER: &[u128] = &[2, 1, 1];
 const ACSE: &[u128] = &[2, 2, 1, 0, 1];
@@ -17,7 +17,7 @@ const SMASE: &[u128] = &[2, 9, 0, 1, 1];
 const USER_DATA: Tag = Tag::application(1);
 const NORMAL_MODE: [u8; 5] = [0xA0, 3, 0x80, 1, 1];
 /// How many proposed contexts are answered. The answer must fit in a session parameter, and no peer needs this many.
-const MOST_CONTEXTS: usize = 64;
+const MAX_CONTEXTS: usize = 64;
 
 // The reasons for rejecting one context.
 const UNSUPPORTED_ABSTRACT_SYNTAX: i64 = 1;
@@ -49,17 +49,17 @@ impl Contexts {
 }
 
 /// A presentation data value: the id of its context, and its encoding.
-pub(crate) type Value<'a> = (i64, &'a [u8]);
+pub(crate) type DataValue<'a> = (i64, &'a [u8]);
 
-pub(crate) fn user_data((id, value): Value<'_>) -> Vec<u8> {
+pub(crate) fn user_data((id, value): DataValue<'_>) -> Vec<u8> {
     constructed(USER_DATA, &[&constructed(SEQUENCE, &[&integer(INTEGER, id), &constructed(context(0), &[value])])])
 }
 
-pub(crate) fn read_user_data(octets: &[u8]) -> Result<Vec<Value<'_>>, Error> {
+pub(crate) fn read_user_data(octets: &[u8]) -> Result<Vec<DataValue<'_>>, Error> {
     values(tagged(Reader::new(octets).only()?, USER_DATA)?)
 }
 
-fn values(user_data: Element<'_>) -> Result<Vec<Value<'_>>, Error> {
+fn values(user_data: Element<'_>) -> Result<Vec<DataValue<'_>>, Error> {
     let mut values = vec![];
     for item in user_data.children()? {
         let fields = Fields::of(item?)?;
@@ -143,7 +143,7 @@ impl<'a> Proposal<'a> {
             }
             Ok(constructed(SEQUENCE, &[&integer(context(0), 0), &primitive(context(1), &object_identifier(BER)[2..])]))
         })?;
-        results.truncate(MOST_CONTEXTS);
+        results.truncate(MAX_CONTEXTS);
         Ok(Self {
             called: fields.octets(2)?,
             contexts: acse.zip(cmip).map(|(acse, cmip)| Contexts { acse, cmip }),
@@ -154,20 +154,20 @@ impl<'a> Proposal<'a> {
     }
 
     /// The contexts that the association needs.
-    pub(crate) fn needed(&self) -> Vec<Needed> {
+    pub(crate) fn needed(&self) -> Vec<NeededContext> {
         let Some(Contexts { acse, cmip }) = self.contexts else { return vec![] };
         let place = |(id, name)| Some((self.ids.iter().position(|own| *own == Some(id))?, name));
         [(acse, "ACSE"), (cmip, "CMIP")].into_iter().filter_map(place).collect()
     }
 
     /// Encodes a CPA (accept) PDU.
-    pub(crate) fn accept(&self, response: Value<'_>) -> Vec<u8> {
+    pub(crate) fn accept(&self, response: DataValue<'_>) -> Vec<u8> {
         let responding = selector(3, &self.called);
         constructed(SET, &[&NORMAL_MODE, &constructed(context(2), &[&responding, &self.results, &user_data(response)])])
     }
 
     /// Encodes a CPR (refuse) PDU that carries a rejecting AARE.
-    pub(crate) fn refuse_for_user(&self, response: Value<'_>) -> Vec<u8> {
+    pub(crate) fn refuse_for_user(&self, response: DataValue<'_>) -> Vec<u8> {
         constructed(SEQUENCE, &[&self.results, &user_data(response)])
     }
 
@@ -178,10 +178,10 @@ impl<'a> Proposal<'a> {
 }
 
 /// A context that an association needs: its index among those proposed, and the name of its abstract syntax.
-pub(crate) type Needed = (usize, &'static str);
+pub(crate) type NeededContext = (usize, &'static str);
 
 /// The needed contexts among those that [`connect`] proposes.
-pub(crate) const NEEDED: [Needed; 2] = [(0, "ACSE"), (1, "CMIP")];
+pub(crate) const NEEDED: [NeededContext; 2] = [(0, "ACSE"), (1, "CMIP")];
 
 /// Whether a CPA or CPR accepts each context, in the order proposed.
 fn verdicts(fields: &Fields<'_>) -> Result<Vec<bool>, Error> {
@@ -189,7 +189,7 @@ fn verdicts(fields: &Fields<'_>) -> Result<Vec<bool>, Error> {
 }
 
 /// Fails if a needed context is rejected.
-pub(crate) fn require_contexts(verdicts: &[bool], needed: &[Needed]) -> Result<(), Failure> {
+pub(crate) fn require_contexts(verdicts: &[bool], needed: &[NeededContext]) -> Result<(), LayerFailure> {
     match needed.iter().find(|(place, _)| verdicts.get(*place) == Some(&false)) {
         Some((_, syntax)) => Err(Layer::Presentation.failure(format!("the peer does not take {syntax} in BER"))),
         None => Ok(()),
@@ -197,7 +197,7 @@ pub(crate) fn require_contexts(verdicts: &[bool], needed: &[Needed]) -> Result<(
 }
 
 /// Decodes a CPA. Returns whether it accepts each context, in the order proposed, and the encoded AARE.
-pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), Failure> {
+pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), LayerFailure> {
     let read = || {
         let fields = normal_mode_parameters(octets)?;
         Ok::<_, Error>((verdicts(&fields)?, only_value(&fields)?.ok_or_else(|| fields.missing("user-data"))?))
@@ -206,20 +206,21 @@ pub(crate) fn read_verdicts(octets: &[u8]) -> Result<(Vec<bool>, &[u8]), Failure
 }
 
 /// Returns the encoded AARE from the CPA that answers [`connect`].
-pub(crate) fn read_acceptance(octets: &[u8]) -> Result<&[u8], Failure> {
+pub(crate) fn read_acceptance(octets: &[u8]) -> Result<&[u8], LayerFailure> {
     let (verdicts, response) = read_verdicts(octets)?;
     require_contexts(&verdicts, &NEEDED).map(|()| response)
 }
 
 /// Returns the encoded AARE from a CPR, or a failure if the presentation layer itself refused.
-pub(crate) fn read_refusal<'a>(octets: &'a [u8], needed: &[Needed]) -> Result<&'a [u8], Failure> {
+pub(crate) fn read_refusal<'a>(octets: &'a [u8], needed: &[NeededContext]) -> Result<&'a [u8], LayerFailure> {
     let read = || {
         let fields = Fields::of(Reader::new(octets).only()?)?;
         Ok::<_, Error>((fields.integer(context(10))?, verdicts(&fields)?, only_value(&fields)?))
     };
     let (reason, verdicts, response) = read().map_err(|error| Layer::Presentation.unreadable(error))?;
     let refused = |reason| {
-        Layer::Presentation.failure(format!("the peer refused the connection: {}", in_words(reason, &REFUSAL_REASONS)))
+        Layer::Presentation
+            .failure(format!("the peer refused the connection: {}", reason_text(reason, &REFUSAL_REASONS)))
     };
     // Reason 0 is "not specified", so an AARE says more if there is one.
     if let Some(reason) = reason.filter(|&reason| reason != 0) {
@@ -230,7 +231,7 @@ pub(crate) fn read_refusal<'a>(octets: &'a [u8], needed: &[Needed]) -> Result<&'
 }
 
 /// Encodes an ARU (user abort) PDU.
-pub(crate) fn abort(value: Value<'_>) -> Vec<u8> {
+pub(crate) fn abort(value: DataValue<'_>) -> Vec<u8> {
     constructed(context(0), &[&user_data(value)])
 }
 

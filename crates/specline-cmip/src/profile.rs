@@ -13,7 +13,7 @@ use crate::tlv::{self, INTEGER, OID, Reader, constructed, encode_oid};
 
 /// How a manager calls an agent.
 #[derive(Clone, Debug)]
-pub struct Profile {
+pub struct ManagerProfile {
     /// The agent's address.
     pub called: Endpoint,
     /// The manager's own address. Events are forwarded to its title.
@@ -30,14 +30,14 @@ pub struct Profile {
     pub timeout: Duration,
 }
 
-impl Profile {
+impl ManagerProfile {
     /// The encoded AE title by which the agent knows the manager.
     pub fn manager_title(&self) -> Vec<u8> {
         self.calling.title.as_ref().map_or_else(|| Title::example().entity(), Title::entity)
     }
 }
 
-impl Default for Profile {
+impl Default for ManagerProfile {
     fn default() -> Self {
         Self {
             called: Endpoint::default(),

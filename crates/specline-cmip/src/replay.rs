@@ -7,7 +7,7 @@ use std::time::Duration;
 use specline_element::{Agent, Element, Naming, Reply, Request, RigError, Scope, Service, actual_class};
 use specline_gdmo::ObjectName;
 
-use crate::{Failure, Manager, Policy, Profile, Stream, agent};
+use crate::{LayerFailure, Manager, ManagerProfile, Policy, Stream, agent};
 
 /// A peer that sends fixed bytes, whatever it receives, and then closes the connection.
 pub struct Replay<'r> {
@@ -41,16 +41,16 @@ pub fn to_agent<A: Agent>(
     bytes: &[u8],
     policy: &Policy,
     open: impl FnOnce(Option<Vec<u8>>) -> A,
-) -> (Vec<u8>, Result<(), Failure>) {
+) -> (Vec<u8>, Result<(), LayerFailure>) {
     let mut manager = Replay::new(bytes, usize::MAX);
     let ending = agent::serve(&mut manager, policy, &AtomicBool::new(false), open);
     (manager.heard, ending)
 }
 
 /// Runs a manager against an agent that sends `bytes`. It makes one request of each kind, and returns each outcome.
-pub fn to_manager(bytes: &[u8]) -> Result<Vec<Result<Vec<Reply>, RigError>>, Failure> {
+pub fn to_manager(bytes: &[u8]) -> Result<Vec<Result<Vec<Reply>, RigError>>, LayerFailure> {
     let mut agent = Replay::new(bytes, usize::MAX);
-    let mut manager = Manager::over(&mut agent, &Profile::default())?;
+    let mut manager = Manager::over(&mut agent, &ManagerProfile::default())?;
     let request = |service| Request::to(actual_class(), ObjectName::default(), service);
     let requests = [
         request(Service::Set(vec![])),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::failure::in_words;
+use crate::failure::reason_text;
 use crate::tlv::{
     Element, Error, INTEGER, NULL, Reader, SEQUENCE, constructed, context, integer, primitive, read_integer, tagged,
 };
@@ -13,15 +13,15 @@ pub(crate) enum Apdu<'a> {
     Invoke { id: i64, linked: Option<i64>, operation: i64, argument: &'a [u8] },
     ReturnResult { id: i64, operation: i64, result: &'a [u8] },
     ReturnError { id: i64, error: i64, parameter: &'a [u8] },
-    Reject { id: Option<i64>, problem: Problem },
+    Reject { id: Option<i64>, problem: RejectProblem },
 }
 
 /// Why an APDU was rejected. The first number is the kind of problem: 0 general, 1 invoke, 2 return result, 3 return
 /// error. The second is the code within that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Problem(u32, i64);
+pub(crate) struct RejectProblem(u32, i64);
 
-impl Problem {
+impl RejectProblem {
     pub(crate) const BADLY_STRUCTURED: Self = Self(0, 2);
     pub(crate) const DUPLICATE_INVOCATION: Self = Self(1, 0);
     pub(crate) const UNRECOGNIZED_OPERATION: Self = Self(1, 1);
@@ -34,7 +34,7 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for RejectProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: &[&str] = match self.0 {
             0 => &["unrecognizedPDU", "mistypedPDU", "badlyStructuredPDU"],
@@ -57,7 +57,7 @@ impl fmt::Display for Problem {
                 "mistypedParameter",
             ],
         };
-        f.write_str(&in_words(self.1, names))
+        f.write_str(&reason_text(self.1, names))
     }
 }
 
@@ -79,7 +79,7 @@ impl<'a> Apdu<'a> {
             Self::ReturnError { id, error, parameter } => {
                 constructed(context(3), &[&number(id), &number(error), parameter])
             }
-            Self::Reject { id, problem: Problem(kind, code) } => constructed(
+            Self::Reject { id, problem: RejectProblem(kind, code) } => constructed(
                 context(4),
                 &[&id.map_or_else(|| primitive(NULL, &[]), number), &integer(context(kind), code)],
             ),
@@ -108,7 +108,7 @@ impl<'a> Apdu<'a> {
             Some(3) => Self::ReturnError { id: id()?, error: code(parts.element()?)?, parameter: last(parts)? },
             Some(_) => {
                 let problem = parts.element()?;
-                Self::Reject { id: id().ok(), problem: Problem(problem.tag.number, read_integer(&problem)?) }
+                Self::Reject { id: id().ok(), problem: RejectProblem(problem.tag.number, read_integer(&problem)?) }
             }
             None => return Err(whole.error(format!("{} is not a ROSE APDU", whole.tag))),
         })
@@ -118,6 +118,6 @@ impl<'a> Apdu<'a> {
     /// other's rejects for ever.
     pub(crate) fn rejection_of(octets: &[u8]) -> Option<Vec<u8>> {
         let is_reject = Reader::new(octets).next_tag() == Ok(Some(context(4)));
-        (!is_reject).then(|| Apdu::Reject { id: None, problem: Problem::BADLY_STRUCTURED }.encode())
+        (!is_reject).then(|| Apdu::Reject { id: None, problem: RejectProblem::BADLY_STRUCTURED }.encode())
     }
 }

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use specline_element::Agent;
 
-use crate::agent::{self, PATIENCE};
-use crate::{Failure, Layer, Policy, Socket};
+use crate::agent::{self, MANAGER_TIMEOUT};
+use crate::{Layer, LayerFailure, Policy, Socket};
 
 /// A listening agent.
 pub struct Server {
@@ -51,12 +51,12 @@ impl Server {
     pub fn serve<A: Agent>(
         &self,
         open: impl Fn(Option<Vec<u8>>) -> A + Sync,
-        report: impl Fn(SocketAddr, Failure) + Sync,
+        report: impl Fn(SocketAddr, LayerFailure) + Sync,
     ) {
         let stop = &*self.stopper.is_stopped;
         let connections = AtomicUsize::new(0);
         let attend = |stream, peer| {
-            let socket = Socket::new(stream, PATIENCE).map_err(|error| Layer::Tcp.failure(error.to_string()));
+            let socket = Socket::new(stream, MANAGER_TIMEOUT).map_err(|error| Layer::Tcp.failure(error.to_string()));
             if let Err(failure) = socket.and_then(|socket| agent::serve(socket, &self.policy, stop, &open)) {
                 report(peer, failure);
             }

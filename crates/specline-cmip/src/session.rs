@@ -1,6 +1,6 @@
 //! Session protocol data units (X.225), version 2, with the kernel and duplex functional units. They are not BER.
 
-use crate::{Failure, Layer};
+use crate::{Layer, LayerFailure};
 
 const DATA: u8 = 0x01;
 const NOT_FINISHED: u8 = 0x08;
@@ -31,7 +31,7 @@ const PROTOCOL_ERROR: u8 = 0x04;
 /// The most user data that a CONNECT holds in `USER_DATA`. More must go in `EXTENDED_USER_DATA`.
 const PLAIN_CONNECT_DATA: usize = 512;
 /// The most user data that a CONNECT can hold at all.
-pub(crate) const MOST_CONNECT_DATA: usize = 10_240;
+pub(crate) const MAX_CONNECT_DATA: usize = 10_240;
 
 /// The reason in a REFUSE whose user data holds the real reason, from a higher layer.
 pub(crate) const REFUSED_BY_USER: u8 = 0x02;
@@ -92,7 +92,7 @@ impl<'a> Spdu<'a> {
         unit(code, &parameters.concat())
     }
 
-    pub(crate) fn decode(message: &'a [u8]) -> Result<Self, Failure> {
+    pub(crate) fn decode(message: &'a [u8]) -> Result<Self, LayerFailure> {
         let (code, parameters, rest) = split_unit(message)?;
         let get = |code| parameter(parameters, code);
         Ok(match code {
@@ -124,7 +124,7 @@ impl<'a> Spdu<'a> {
     }
 
     /// The failure to report if this SPDU arrives when another was expected.
-    pub(crate) fn out_of_turn(&self) -> Failure {
+    pub(crate) fn out_of_turn(&self) -> LayerFailure {
         Layer::Session.failure(format!("the peer sent {} out of turn", self.name()))
     }
 
@@ -154,7 +154,7 @@ pub(crate) fn is_own_refusal(reason: u8) -> bool {
 }
 
 /// The failure for a REFUSE from the session layer itself.
-pub(crate) fn refusal(reason: u8) -> Failure {
+pub(crate) fn refusal(reason: u8) -> LayerFailure {
     let why = match reason {
         0x00 | REFUSED_BY_USER | 0x85 => "no reason given".into(),
         0x01 | 0x83 => "it is congested".into(),
@@ -166,7 +166,7 @@ pub(crate) fn refusal(reason: u8) -> Failure {
     Layer::Session.failure(format!("the peer refused the connection: {why}"))
 }
 
-fn unknown(code: u8) -> Failure {
+fn unknown(code: u8) -> LayerFailure {
     Layer::Session.unreadable(format!("an SPDU of type {code:02X}"))
 }
 
@@ -177,7 +177,7 @@ fn unit(code: u8, value: &[u8]) -> Vec<u8> {
 }
 
 /// Splits off the first SPDU or parameter. Returns its code, its value and the remaining octets.
-fn split_unit(octets: &[u8]) -> Result<(u8, &[u8], &[u8]), Failure> {
+fn split_unit(octets: &[u8]) -> Result<(u8, &[u8], &[u8]), LayerFailure> {
     let split = match *octets {
         [code, 0xFF, high, low, ref rest @ ..] => {
             Some(code).zip(rest.split_at_checked(u16::from_be_bytes([high, low]).into()))
@@ -191,7 +191,7 @@ fn split_unit(octets: &[u8]) -> Result<(u8, &[u8], &[u8]), Failure> {
 }
 
 /// Finds a parameter's value, which is empty if the parameter is absent.
-fn parameter(mut parameters: &[u8], wanted: u8) -> Result<&[u8], Failure> {
+fn parameter(mut parameters: &[u8], wanted: u8) -> Result<&[u8], LayerFailure> {
     while !parameters.is_empty() {
         let (code, value, rest) = split_unit(parameters)?;
         if code == wanted {

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::capture::{Direction, Tap};
-use crate::failure::in_words;
-use crate::{Failure, Layer, MAX_MESSAGE, Stream};
+use crate::capture::{ConnectionRecorder, Direction};
+use crate::failure::reason_text;
+use crate::{Layer, LayerFailure, MAX_MESSAGE, Stream};
 
 const CONNECTION_REQUEST: u8 = 0xE0;
 const CONNECTION_CONFIRM: u8 = 0xD0;
@@ -36,7 +36,7 @@ const ERROR_CAUSES: [&str; 4] =
     ["no cause given", "an invalid parameter code", "an invalid TPDU type", "an invalid parameter value"];
 
 /// What a stream of bytes begins with.
-pub(crate) enum Front {
+pub(crate) enum PacketScan {
     /// A whole packet, of this length.
     Packet(usize),
     /// The start of a packet, or no octets at all.
@@ -45,7 +45,7 @@ pub(crate) enum Front {
     Stray,
 }
 
-impl Front {
+impl PacketScan {
     pub(crate) fn of(octets: &[u8]) -> Self {
         match *octets {
             [] | [3] | [3, _] | [3, _, _] => Self::Incomplete,
@@ -94,7 +94,7 @@ impl<'a> Tpdu<'a> {
 pub(crate) fn find_data_packet(octets: &[u8]) -> Option<usize> {
     let is_header = |start: &usize| {
         matches!(octets[*start..], [3, 0, _, _, 2, DATA, 0 | LAST_OF_MESSAGE, ..])
-            && !matches!(Front::of(&octets[*start..]), Front::Stray)
+            && !matches!(PacketScan::of(&octets[*start..]), PacketScan::Stray)
     };
     memchr::memchr_iter(3, octets).find(is_header)
 }
@@ -126,14 +126,14 @@ impl Deadline {
         Some(self.wait)
     }
 
-    pub(crate) fn missed(&self, layer: Layer, what: &str) -> Failure {
+    pub(crate) fn missed(&self, layer: Layer, what: &str) -> LayerFailure {
         layer.failure(format!("no {what} within {:?}", self.wait))
     }
 }
 
 pub(crate) struct Transport<S> {
     stream: S,
-    pub tap: Option<Tap>,
+    pub recorder: Option<ConnectionRecorder>,
     /// The largest TPDU to send.
     size: usize,
     /// The receive buffer, which can hold the longest packet. `inbox[taken..filled]` is still to be parsed.
@@ -146,12 +146,17 @@ pub(crate) struct Transport<S> {
 }
 
 impl<S: Stream> Transport<S> {
-    pub(crate) fn new(stream: S, tap: Option<Tap>) -> Self {
+    pub(crate) fn new(stream: S, recorder: Option<ConnectionRecorder>) -> Self {
         let inbox = vec![0; 1 << 16].into();
-        Self { stream, tap, size: 1 << SMALLEST_SIZE, inbox, taken: 0, filled: 0, message: vec![], outbox: vec![] }
+        Self { stream, recorder, size: 1 << SMALLEST_SIZE, inbox, taken: 0, filled: 0, message: vec![], outbox: vec![] }
     }
 
-    pub(crate) fn connect(&mut self, calling: &[u8], called: &[u8], deadline: &mut Deadline) -> Result<(), Failure> {
+    pub(crate) fn connect(
+        &mut self,
+        calling: &[u8],
+        called: &[u8],
+        deadline: &mut Deadline,
+    ) -> Result<(), LayerFailure> {
         if calling.len().max(called.len()) > LONGEST_SELECTOR {
             return Err(Layer::Transport.failure(format!("a selector is longer than {LONGEST_SELECTOR} octets")));
         }
@@ -163,7 +168,7 @@ impl<S: Stream> Transport<S> {
     }
 
     /// Answers a connection request. If the agent's `own` selector is empty, it accepts any called selector.
-    pub(crate) fn accept(&mut self, own: &[u8], deadline: &mut Deadline) -> Result<(), Failure> {
+    pub(crate) fn accept(&mut self, own: &[u8], deadline: &mut Deadline) -> Result<(), LayerFailure> {
         let request = self.control(CONNECTION_REQUEST, "connection request", deadline)?;
         let size = size_in(&request)?.min(LARGEST_SIZE);
         let reference = [request[4], request[5]];
@@ -186,31 +191,31 @@ impl<S: Stream> Transport<S> {
     pub(crate) fn queue(&mut self, message: &[u8]) {
         let most = self.size - DATA_HEADER;
         write_data(message, most, &mut self.outbox);
-        if let Some(tap) = &mut self.tap {
+        if let Some(recorder) = &mut self.recorder {
             let mut packets = vec![];
-            write_data(&tap.masked(message), most, &mut packets);
-            tap.record(Direction::Sent, &packets);
+            write_data(&recorder.masked(message), most, &mut packets);
+            recorder.record(Direction::Sent, &packets);
         }
     }
 
-    pub(crate) fn flush(&mut self) -> Result<(), Failure> {
+    pub(crate) fn flush(&mut self) -> Result<(), LayerFailure> {
         let result = if self.outbox.is_empty() { Ok(()) } else { self.stream.write(&self.outbox) };
         self.outbox.clear();
         result.map_err(|error| Layer::Tcp.failure(format!("cannot send: {error}")))
     }
 
-    pub(crate) fn send(&mut self, message: &[u8]) -> Result<(), Failure> {
+    pub(crate) fn send(&mut self, message: &[u8]) -> Result<(), LayerFailure> {
         self.queue(message);
         self.flush()
     }
 
     /// Returns the next complete message, or `None` at the deadline. An incomplete message is kept for the next call.
-    pub(crate) fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Vec<u8>>, Failure> {
+    pub(crate) fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Vec<u8>>, LayerFailure> {
         while let Some(packet) = self.packet(deadline)? {
             let packet = &self.inbox[packet];
             let Tpdu::Data { payload, is_last } = Tpdu::of(packet) else {
-                if let Some(tap) = &mut self.tap {
-                    tap.record_stray(packet);
+                if let Some(recorder) = &mut self.recorder {
+                    recorder.record_stray(packet);
                 }
                 return Err(unwanted(&packet[TPKT_HEADER..], "data"));
             };
@@ -218,8 +223,8 @@ impl<S: Stream> Transport<S> {
                 return Err(Layer::Transport.failure(too_long()));
             }
             self.message.extend(payload);
-            if let Some(tap) = &mut self.tap {
-                tap.record_segment(packet, payload.len(), is_last.then_some(&self.message));
+            if let Some(recorder) = &mut self.recorder {
+                recorder.record_segment(packet, payload.len(), is_last.then_some(&self.message));
             }
             if is_last {
                 return Ok(Some(std::mem::take(&mut self.message)));
@@ -234,18 +239,18 @@ impl<S: Stream> Transport<S> {
     }
 
     /// Receives the next packet, and returns its range in `inbox`.
-    fn packet(&mut self, deadline: &mut Deadline) -> Result<Option<std::ops::Range<usize>>, Failure> {
+    fn packet(&mut self, deadline: &mut Deadline) -> Result<Option<std::ops::Range<usize>>, LayerFailure> {
         loop {
             let unread = &self.inbox[self.taken..self.filled];
-            match Front::of(unread) {
-                Front::Packet(length) => {
+            match PacketScan::of(unread) {
+                PacketScan::Packet(length) => {
                     self.taken += length;
                     return Ok(Some(self.taken - length..self.taken));
                 }
-                Front::Incomplete => {}
-                Front::Stray => {
-                    if let Some(tap) = &mut self.tap {
-                        tap.record_stray(unread);
+                PacketScan::Incomplete => {}
+                PacketScan::Stray => {
+                    if let Some(recorder) = &mut self.recorder {
+                        recorder.record_stray(unread);
                     }
                     return Err(Layer::Transport.failure("the peer sent something that is no RFC 1006 packet"));
                 }
@@ -266,11 +271,11 @@ impl<S: Stream> Transport<S> {
     }
 
     /// Receives the next TPDU, which must have the type `code`, and returns its header.
-    fn control(&mut self, code: u8, name: &str, deadline: &mut Deadline) -> Result<Vec<u8>, Failure> {
+    fn control(&mut self, code: u8, name: &str, deadline: &mut Deadline) -> Result<Vec<u8>, LayerFailure> {
         let packet = self.packet(deadline)?.ok_or_else(|| deadline.missed(Layer::Transport, name))?;
         let packet = &self.inbox[packet];
-        if let Some(tap) = &mut self.tap {
-            tap.record(Direction::Received, packet);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.record(Direction::Received, packet);
         }
         let tpdu = &packet[TPKT_HEADER..];
         match tpdu.get(..=usize::from(tpdu[0])) {
@@ -288,14 +293,20 @@ impl<S: Stream> Transport<S> {
 
     /// Sends a TPDU other than data. `peer` is the peer's reference. `last` is the last octet of the fixed header: the
     /// class, or the reason in a disconnect request. Empty parameters are left out.
-    fn send_control(&mut self, code: u8, peer: [u8; 2], last: u8, parameters: &[(u8, &[u8])]) -> Result<(), Failure> {
+    fn send_control(
+        &mut self,
+        code: u8,
+        peer: [u8; 2],
+        last: u8,
+        parameters: &[(u8, &[u8])],
+    ) -> Result<(), LayerFailure> {
         let mut header = [&[code][..], &peer, &OWN_REFERENCE, &[last]].concat();
         for (code, value) in parameters.iter().filter(|(_, value)| !value.is_empty()) {
             header.extend([&[*code, value.len() as u8], *value].concat());
         }
         write_packet(&[header.len() as u8], &header, &mut self.outbox);
-        if let Some(tap) = &mut self.tap {
-            tap.record(Direction::Sent, &self.outbox);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.record(Direction::Sent, &self.outbox);
         }
         self.flush()
     }
@@ -329,7 +340,7 @@ fn parameter(header: &[u8], wanted: u8) -> &[u8] {
     &[]
 }
 
-fn size_in(header: &[u8]) -> Result<u8, Failure> {
+fn size_in(header: &[u8]) -> Result<u8, LayerFailure> {
     match *parameter(header, SIZE) {
         [] => Ok(SMALLEST_SIZE),
         [size] if size >= SMALLEST_SIZE => Ok(size),
@@ -338,18 +349,18 @@ fn size_in(header: &[u8]) -> Result<u8, Failure> {
 }
 
 /// The failure for the packet of a [`Tpdu::Refusal`].
-pub(crate) fn refusal(packet: &[u8]) -> Failure {
+pub(crate) fn refusal(packet: &[u8]) -> LayerFailure {
     unwanted(&packet[TPKT_HEADER..], "a connection confirm")
 }
 
 /// The failure for a TPDU that arrived when `due` was expected.
-fn unwanted(tpdu: &[u8], due: &str) -> Failure {
+fn unwanted(tpdu: &[u8], due: &str) -> LayerFailure {
     Layer::Transport.failure(match *tpdu {
         [_, DISCONNECT_REQUEST, _, _, _, _, reason, ..] => {
-            format!("the peer refused the connection: {}", in_words(reason.into(), &DISCONNECT_REASONS))
+            format!("the peer refused the connection: {}", reason_text(reason.into(), &DISCONNECT_REASONS))
         }
         [_, ERROR, _, _, cause, ..] => {
-            format!("the peer reports a protocol error: {}", in_words(cause.into(), &ERROR_CAUSES))
+            format!("the peer reports a protocol error: {}", reason_text(cause.into(), &ERROR_CAUSES))
         }
         _ => format!("the peer sent a TPDU of type {:02X} where {due} was due", tpdu[1]),
     })

@@ -7,7 +7,7 @@ use specline_element::{CmipError, Element, Inventory, InventoryObject, Refusal, 
 use specline_gdmo::ObjectName;
 
 /// The largest number of objects that is read from one element.
-const MOST_OBJECTS: usize = 1_000_000;
+const MAX_OBJECTS: usize = 1_000_000;
 
 /// What [`discover`] found.
 #[derive(Debug, Default)]
@@ -24,38 +24,38 @@ pub struct Discovery {
 /// If the element refuses that as too complex, it reads one level at a time.
 pub fn discover(element: &mut dyn Element, class: &Oid, base: &ObjectName) -> Result<Discovery, RigError> {
     let is_base_only = !element.takes_scopes()?;
-    let mut walk = Walk { element, objects: BTreeMap::new(), refused: vec![] };
-    walk.read(class, base, if is_base_only { Scope::BaseObject } else { Scope::WholeSubtree })?;
+    let mut reader = TreeReader { element, objects: BTreeMap::new(), refused: vec![] };
+    reader.read(class, base, if is_base_only { Scope::BaseObject } else { Scope::WholeSubtree })?;
     let is_too_much = |(_, refusal): &(_, Refusal)| {
         matches!(
             refusal.error,
             CmipError::ComplexityLimitation | CmipError::InvalidScope | CmipError::ProcessingFailure
         )
     };
-    if !is_base_only && walk.objects.is_empty() && walk.refused.iter().any(is_too_much) {
-        walk.refused.clear();
-        walk.read(class, base, Scope::BaseObject)?;
+    if !is_base_only && reader.objects.is_empty() && reader.refused.iter().any(is_too_much) {
+        reader.refused.clear();
+        reader.read(class, base, Scope::BaseObject)?;
         // With local names, the empty name is the top object's. Otherwise it is the root, which is not an object, so a
         // refusal to read it is expected.
-        if base.0.is_empty() && walk.objects.is_empty() {
-            walk.refused.clear();
+        if base.0.is_empty() && reader.objects.is_empty() {
+            reader.refused.clear();
         }
         let mut waiting = vec![(class.clone(), base.clone())];
         while let Some((class, name)) = waiting.pop() {
-            waiting.extend(walk.read(&class, &name, Scope::Level(1))?);
+            waiting.extend(reader.read(&class, &name, Scope::Level(1))?);
         }
     }
-    let inventory = Inventory { objects: walk.objects.into_values().collect() };
-    Ok(Discovery { inventory, refused: walk.refused, is_base_only })
+    let inventory = Inventory { objects: reader.objects.into_values().collect() };
+    Ok(Discovery { inventory, refused: reader.refused, is_base_only })
 }
 
-struct Walk<'w> {
+struct TreeReader<'w> {
     element: &'w mut dyn Element,
     objects: BTreeMap<ObjectName, InventoryObject>,
     refused: Vec<(ObjectName, Refusal)>,
 }
 
-impl Walk<'_> {
+impl TreeReader<'_> {
     /// Sends one GET, and returns the class and name of each object that is new.
     fn read(&mut self, class: &Oid, base: &ObjectName, scope: Scope) -> Result<Vec<(Oid, ObjectName)>, RigError> {
         let request = Request { scope, ..Request::to(class.clone(), base.clone(), Service::Get(None)) };
@@ -78,8 +78,8 @@ impl Walk<'_> {
                 self.objects.insert(name.clone(), InventoryObject { class, name, attributes: reply.attributes });
             }
         }
-        if self.objects.len() > MOST_OBJECTS {
-            return Err(RigError::own(format!("the element has more objects than the limit of {MOST_OBJECTS}")));
+        if self.objects.len() > MAX_OBJECTS {
+            return Err(RigError::own(format!("the element has more objects than the limit of {MAX_OBJECTS}")));
         }
         Ok(found)
     }

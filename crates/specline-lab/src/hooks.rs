@@ -72,7 +72,11 @@ impl Recovery {
 
 /// Runs the target's command for an action, in place of sending the request. Returns `None` if there is no such
 /// command.
-pub(crate) fn stand_in(target: &Target, model: &Model, request: &Request) -> Option<Result<Vec<Reply>, RigError>> {
+pub(crate) fn run_for_action(
+    target: &Target,
+    model: &Model,
+    request: &Request,
+) -> Option<Result<Vec<Reply>, RigError>> {
     let Service::Action { action, information } = &request.service else { return None };
     let mut editions = model.registered_as::<Action>(action).iter().map(|&id| &model[id]);
     let (action, hook) = editions.find_map(|edition| Some((edition, target.commands.get(edition.head.name())?)))?;

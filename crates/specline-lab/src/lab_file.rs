@@ -11,8 +11,8 @@ use serde::Deserialize;
 use specline_asn1::{Oid, ber};
 use specline_case::notation::duration;
 use specline_cmip::forms::IdentifierKind;
-use specline_cmip::{Credentials, Endpoint, External, Profile, Title, Units};
-use specline_link::Address;
+use specline_cmip::{Credentials, Endpoint, External, ManagerProfile, Title, Units};
+use specline_link::AdapterAddress;
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Disk, Outcome, Phrase, SourceFile, Sources, Topic, listing};
 use toml::Spanned;
@@ -22,16 +22,16 @@ use crate::{Hook, LocalForm, Recovery, Risk, Route, Target, read_settings};
 /// The contents of a lab.toml.
 pub struct Lab {
     source: Arc<SourceFile>,
-    entries: BTreeMap<String, Spanned<Entry>>,
+    entries: BTreeMap<String, Spanned<TargetEntry>>,
     /// The `[export]` table, which holds the options for the lab's templates.
     pub export: toml::Table,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Contents {
+struct LabContents {
     #[serde(default)]
-    targets: BTreeMap<String, Spanned<Entry>>,
+    targets: BTreeMap<String, Spanned<TargetEntry>>,
     #[serde(default)]
     export: toml::Table,
 }
@@ -41,7 +41,7 @@ type Text = Spanned<String>;
 /// One `[targets.NAME]` table, as it is written.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Entry {
+struct TargetEntry {
     address: Option<Text>,
     command: Option<Vec<String>>,
     timeout: Option<Text>,
@@ -54,51 +54,51 @@ struct Entry {
     reset_wait: Option<Text>,
     commands: BTreeMap<String, Spanned<Vec<String>>>,
     objects: BTreeMap<String, Text>,
-    called: End,
-    calling: End,
+    called: EndpointEntry,
+    calling: EndpointEntry,
     context: Option<Text>,
     units: Option<Vec<Text>>,
     local_names: bool,
     top: Option<Text>,
     local_forms: LocalForms,
     password_env: Option<Text>,
-    access_control: Option<Secret>,
+    access_control: Option<SecretEntry>,
     access_control_on_requests: bool,
-    user_info: Option<Secret>,
+    user_info: Option<SecretEntry>,
 }
 
-type Numbers = BTreeMap<String, Spanned<i64>>;
+type NumberTable = BTreeMap<String, Spanned<i64>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct LocalForms {
-    classes: Numbers,
-    attributes: Numbers,
-    actions: Numbers,
-    notifications: Numbers,
+    classes: NumberTable,
+    attributes: NumberTable,
+    actions: NumberTable,
+    notifications: NumberTable,
 }
 
 /// The `called` or `calling` table of a target.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct End {
+struct EndpointEntry {
     tsel: Option<Text>,
     ssel: Option<Text>,
     psel: Option<Text>,
     title: Option<Text>,
-    qualifier: Option<Spanned<Qualifier>>,
+    qualifier: Option<Spanned<QualifierEntry>>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a number, or the hexadecimal BER of a relative name")]
-enum Qualifier {
+enum QualifierEntry {
     Number(u32),
     Encoded(String),
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Secret {
+struct SecretEntry {
     syntax: Text,
     env: Text,
 }
@@ -117,7 +117,7 @@ impl Lab {
 
     /// Parses a file that has already been read.
     pub fn parse(source: Arc<SourceFile>) -> Outcome<Self> {
-        let (Contents { targets, export }, source) = read_settings(source).map_err(without_password)?;
+        let (LabContents { targets, export }, source) = read_settings(source).map_err(without_password)?;
         Ok(Self { source, entries: targets, export })
     }
 
@@ -161,7 +161,7 @@ impl Lab {
         text.as_ref().map(|text| self.value(text, read)).transpose()
     }
 
-    fn resolve(&self, name: &str, placed: &Spanned<Entry>, environment: Environment<'_>) -> Outcome<Target> {
+    fn resolve(&self, name: &str, placed: &Spanned<TargetEntry>, environment: Environment<'_>) -> Outcome<Target> {
         let entry = placed.get_ref();
         let folder = std::path::absolute(self.source.path())
             .ok()
@@ -170,7 +170,7 @@ impl Lab {
         let mut route = match (&entry.address, &entry.command) {
             (Some(address), None) => self.value(address, |text| Route::parse(text, &folder))?,
             (None, Some(words)) if !words.is_empty() => {
-                Route::Adapter(Address::Command { words: words.clone(), folder: folder.clone() })
+                Route::Adapter(AdapterAddress::Command { words: words.clone(), folder: folder.clone() })
             }
             _ => return Err(self.error(placed, "a target has either an `address` or a `command`")),
         };
@@ -225,7 +225,7 @@ impl Lab {
         Ok(forms)
     }
 
-    fn profile(&self, entry: &Entry, environment: Environment<'_>) -> Outcome<Profile> {
+    fn profile(&self, entry: &TargetEntry, environment: Environment<'_>) -> Outcome<ManagerProfile> {
         // The user may have written the secret in place of a variable's name, so the message gives only the line
         // number.
         let variable = |name: &Text| {
@@ -234,7 +234,7 @@ impl Lab {
                 Diagnostic::in_file(self.source.path(), format!("the variable that line {line} names is not set"))
             })
         };
-        let external = |secret: &Secret| {
+        let external = |secret: &SecretEntry| {
             let value = read_ber(variable(&secret.env)?.trim())
                 .map_err(|_| self.error(&secret.env, "this variable does not hold one BER value in hexadecimal"))?;
             Ok::<_, Diagnostic>(External { syntax: self.value(&secret.syntax, str::parse)?, value })
@@ -243,9 +243,9 @@ impl Lab {
             let unknown = || self.error(name, format!("a functional unit is {}", listing(Units::NAMES, "or")));
             units.with(name.get_ref()).ok_or_else(unknown)
         };
-        let defaults = Profile::default();
+        let defaults = ManagerProfile::default();
         let calling = self.endpoint(&entry.calling)?;
-        Ok(Profile {
+        Ok(ManagerProfile {
             called: self.endpoint(&entry.called)?,
             calling: Endpoint { title: calling.title.clone().or(defaults.calling.title), ..calling },
             context: self.optional(&entry.context, str::parse)?.unwrap_or(defaults.context),
@@ -263,19 +263,19 @@ impl Lab {
         })
     }
 
-    fn endpoint(&self, end: &End) -> Outcome<Endpoint> {
+    fn endpoint(&self, end: &EndpointEntry) -> Outcome<Endpoint> {
         let selector = |text| Ok::<_, Diagnostic>(self.optional(text, read_selector)?.unwrap_or_default());
         let title = match (&end.title, end.qualifier.as_ref().map(|placed| (placed, placed.get_ref()))) {
             (None, None) => None,
             (None, Some((placed, _))) => return Err(self.error(placed, "a qualifier needs a `title`")),
-            (Some(title), Some((_, &Qualifier::Number(number)))) => {
+            (Some(title), Some((_, &QualifierEntry::Number(number)))) => {
                 Some(Title::numeric(&self.value(title, str::parse::<Oid>)?, Some(number)))
             }
             (Some(title), None) if title.get_ref().contains('.') => {
                 Some(Title::numeric(&self.value(title, str::parse::<Oid>)?, None))
             }
             (Some(title), None) => Some(Title { process: self.value(title, read_ber)?, qualifier: None }),
-            (Some(title), Some((placed, Qualifier::Encoded(digits)))) => Some(Title {
+            (Some(title), Some((placed, QualifierEntry::Encoded(digits)))) => Some(Title {
                 process: self.value(title, read_ber)?,
                 qualifier: Some(read_ber(digits).map_err(|message| self.error(placed, message))?),
             }),

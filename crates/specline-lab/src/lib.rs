@@ -25,7 +25,7 @@ pub use consent::{Risk, Risks};
 pub use discover::{Discovery, discover};
 pub use hooks::{Hook, Recovery};
 pub use lab_file::Lab;
-pub use link::unreached;
+pub use link::connection_error;
 pub use lock::{Lock, Turn};
 pub use resolve::LocalForm;
 pub use settings::read_settings;

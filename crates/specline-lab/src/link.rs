@@ -3,19 +3,19 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use specline_cmip::{Capture, Failure, Layer, Manager, Profile};
+use specline_cmip::{Capture, Layer, LayerFailure, Manager, ManagerProfile};
 use specline_element::{Element, Event, Reply, Request, RigError};
 use specline_gdmo::Model;
-use specline_link::Link;
+use specline_link::AdapterLink;
 
 use crate::{Route, Target};
 
 /// Sends and receives messages untranslated, in the forms that the target uses.
-pub(crate) struct Wire {
+pub(crate) struct TargetLink {
     pub target: Target,
     pub model: Arc<Model>,
     capture: Option<Capture>,
-    line: Option<Line>,
+    line: Option<OpenLink>,
     last_reply: Option<Instant>,
     /// Whether the last request got no answer. If so, closing aborts the association, since a release would probably
     /// get no answer either.
@@ -26,12 +26,12 @@ pub(crate) struct Wire {
     earlier_dropped_events: u64,
 }
 
-enum Line {
+enum OpenLink {
     Cmip(Box<Manager>),
-    Adapter(Link),
+    Adapter(AdapterLink),
 }
 
-impl Line {
+impl OpenLink {
     fn element(&mut self) -> &mut dyn Element {
         match self {
             Self::Cmip(manager) => &mut **manager,
@@ -56,13 +56,13 @@ impl Line {
 
 /// The error for a failure to associate with `address`. If that is on this machine, it suggests the usual cause: nobody
 /// has started the simulator.
-pub fn unreached(address: &str, failure: &Failure) -> RigError {
+pub fn connection_error(address: &str, failure: &LayerFailure) -> RigError {
     let is_local = address.starts_with("127.") || address.starts_with("localhost:");
     let hint = if is_local && failure.layer == Layer::Tcp { "; is `simulate` running?" } else { "" };
     RigError::link(format!("{failure}{hint}"))
 }
 
-impl Wire {
+impl TargetLink {
     pub(crate) fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
         Self {
             target,
@@ -96,15 +96,17 @@ impl Wire {
         Ok(self.line.insert(line).element())
     }
 
-    fn connect(&self) -> Result<Line, RigError> {
+    fn connect(&self) -> Result<OpenLink, RigError> {
         let timeout = self.target.timeout;
         match &self.target.route {
             Route::Cmip(address, profile) => {
-                let profile = Profile { timeout, ..Profile::clone(profile) };
+                let profile = ManagerProfile { timeout, ..ManagerProfile::clone(profile) };
                 let manager = Manager::connect(address, &profile, self.capture.as_ref());
-                Ok(Line::Cmip(Box::new(manager.map_err(|failure| unreached(address, &failure))?)))
+                Ok(OpenLink::Cmip(Box::new(manager.map_err(|failure| connection_error(address, &failure))?)))
             }
-            Route::Adapter(address) => Ok(Line::Adapter(Link::open(Arc::clone(&self.model), address, timeout)?)),
+            Route::Adapter(address) => {
+                Ok(OpenLink::Adapter(AdapterLink::open(Arc::clone(&self.model), address, timeout)?))
+            }
         }
     }
 
@@ -121,7 +123,7 @@ impl Wire {
 
     /// Sends a request during a wait for events. Reconnecting then would hide that events may have been lost.
     pub(crate) fn submit_without_reconnecting(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
-        if !self.line.as_ref().is_some_and(Line::is_up) {
+        if !self.line.as_ref().is_some_and(OpenLink::is_up) {
             return Err(RigError::link("the link is lost"));
         }
         self.submit(request)
@@ -135,7 +137,7 @@ impl Wire {
     }
 
     pub(crate) fn dropped_events(&self) -> u64 {
-        self.earlier_dropped_events + self.line.as_ref().map_or(0, Line::dropped_events)
+        self.earlier_dropped_events + self.line.as_ref().map_or(0, OpenLink::dropped_events)
     }
 
     pub(crate) fn pause(&mut self, time: Duration) {

@@ -37,7 +37,7 @@ impl Target {
         let mut objects = vec![];
         for (class, name, place) in &self.objects {
             for class in candidates(model, class, place)? {
-                objects.push((class, read_name(model, name).map_err(|problem| moved(&problem, place))?));
+                objects.push((class, read_name(model, name).map_err(|problem| at_place(&problem, place))?));
             }
         }
         Ok(objects)
@@ -46,7 +46,7 @@ impl Target {
     /// The global name of the top object, if the lab has given it.
     pub(crate) fn top(&self, model: &Model) -> Outcome<Option<ObjectName>> {
         let Some((name, place)) = &self.top else { return Ok(None) };
-        read_name(model, name).map(Some).map_err(|problem| moved(&problem, place))
+        read_name(model, name).map(Some).map_err(|problem| at_place(&problem, place))
     }
 
     /// The local identifiers that the model defines, overridden by those of `local-forms`.
@@ -82,7 +82,7 @@ fn registration<T: Template>(model: &Model, form: &LocalForm) -> Outcome<Option<
 
 fn candidates<T: Template>(model: &Model, label: &str, place: &Span) -> Outcome<Vec<Id<T>>> {
     let found = whole(&lex(label), grammar::label).and_then(|label| model.candidates(&label));
-    found.map_err(|problem| moved(&problem, place))
+    found.map_err(|problem| at_place(&problem, place))
 }
 
 fn read_name(model: &Model, text: &str) -> Outcome<ObjectName> {
@@ -97,6 +97,6 @@ fn lex(text: &str) -> Phrase {
 }
 
 /// Moves a problem in the text of a string to that string's place in lab.toml.
-fn moved(problem: &Diagnostic, place: &Span) -> Diagnostic {
+fn at_place(problem: &Diagnostic, place: &Span) -> Diagnostic {
     Diagnostic::error(Topic::Value, place, &problem.message)
 }

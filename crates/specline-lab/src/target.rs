@@ -6,8 +6,8 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use specline_cmip::Profile;
-use specline_link::Address;
+use specline_cmip::ManagerProfile;
+use specline_link::AdapterAddress;
 use specline_source::Span;
 
 use crate::{Hook, LocalForm, Lock, Recovery, Risks, shared_files};
@@ -53,9 +53,9 @@ pub struct Target {
 #[derive(Clone, Debug)]
 pub enum Route {
     /// By CMIP, at `host:port`.
-    Cmip(String, Box<Profile>),
+    Cmip(String, Box<ManagerProfile>),
     /// Through an adapter, by JSON lines.
-    Adapter(Address),
+    Adapter(AdapterAddress),
 }
 
 impl Route {
@@ -67,10 +67,10 @@ impl Route {
         };
         match text.split_once(':').ok_or_else(unknown)? {
             ("cmip", rest) => Ok(Self::Cmip(host_and_port(rest, Some(CMIP_PORT))?, Box::default())),
-            ("tcp", rest) => Ok(Self::Adapter(Address::Tcp(host_and_port(rest, None)?))),
-            ("udp", rest) => Ok(Self::Adapter(Address::Udp(host_and_port(rest, None)?))),
+            ("tcp", rest) => Ok(Self::Adapter(AdapterAddress::Tcp(host_and_port(rest, None)?))),
+            ("udp", rest) => Ok(Self::Adapter(AdapterAddress::Udp(host_and_port(rest, None)?))),
             ("unix", path) if !path.is_empty() => {
-                Ok(Self::Adapter(Address::Unix(folder.join(path.strip_prefix("//").unwrap_or(path)))))
+                Ok(Self::Adapter(AdapterAddress::Unix(folder.join(path.strip_prefix("//").unwrap_or(path)))))
             }
             _ => Err(unknown()),
         }
@@ -85,13 +85,13 @@ impl Route {
     /// A text that is the same for every spelling of the route, such as `localhost:102` and `127.0.0.1:102`.
     fn identity(&self) -> String {
         match self {
-            Self::Cmip(address, _) | Self::Adapter(Address::Tcp(address) | Address::Udp(address)) => {
+            Self::Cmip(address, _) | Self::Adapter(AdapterAddress::Tcp(address) | AdapterAddress::Udp(address)) => {
                 let canonical = |own: SocketAddr| SocketAddr::new(own.ip().to_canonical(), own.port());
                 let resolved = address.to_socket_addrs().ok().and_then(|all| all.map(canonical).min());
                 resolved.map_or_else(|| address.clone(), |address| address.to_string())
             }
-            Self::Adapter(Address::Unix(path)) => canonical(path),
-            Self::Adapter(Address::Command { words, folder }) => {
+            Self::Adapter(AdapterAddress::Unix(path)) => canonical(path),
+            Self::Adapter(AdapterAddress::Command { words, folder }) => {
                 let words = words.iter().map(|word| word.trim_start_matches("./"));
                 format!("{} {:?}", canonical(folder), words.collect::<Vec<_>>())
             }
@@ -132,7 +132,7 @@ impl Target {
             name: name.to_owned(),
             lab_file: None,
             route,
-            timeout: Profile::default().timeout,
+            timeout: ManagerProfile::default().timeout,
             pace: Duration::ZERO,
             allowed: Risks::default(),
             lock_file: None,

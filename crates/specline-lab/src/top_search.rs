@@ -6,10 +6,10 @@ use specline_cmip::forms::{LocalIdentifiers, TopObject, Translator, View, local}
 use specline_element::{CmipError, Reply, Request, RigError, Service, actual_class};
 use specline_gdmo::{Class, Model, ObjectName, Rdn};
 
-use crate::translation::Ask;
+use crate::translation::SendRequest;
 
 /// How many guessed names are tried on the element.
-const MOST_GUESSES: usize = 3;
+const MAX_GUESSES: usize = 3;
 
 /// Reads the object with the empty local name. If the reply does not give its global name, guesses that name from the
 /// object's naming attributes.
@@ -17,11 +17,11 @@ pub(crate) fn search(
     model: &Model,
     identifiers: &LocalIdentifiers,
     top: &mut TopObject,
-    ask: Ask<'_>,
+    ask: SendRequest<'_>,
 ) -> Result<(), RigError> {
     let request = Request::to(actual_class(), local(&[]), Service::Get(None));
     let Some(mut reply) = ask(&request)?.into_iter().find(shows_object) else { return Ok(()) };
-    top.hear_reply(&request, &reply);
+    top.learn_from_reply(&request, &reply);
     if top.known().is_some() {
         return Ok(());
     }
@@ -31,7 +31,7 @@ pub(crate) fn search(
         top.learn(name);
         return Ok(());
     }
-    for step in steps.into_iter().take(MOST_GUESSES) {
+    for step in steps.into_iter().take(MAX_GUESSES) {
         let guess =
             Request::to(actual_class(), ObjectName(vec![step.clone()]), Service::Get(Some(vec![step.attribute])));
         if ask(&guess)?.iter().any(shows_object) {

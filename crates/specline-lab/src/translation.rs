@@ -12,7 +12,7 @@ use crate::originals::Originals;
 use crate::{Route, Target, top_search};
 
 /// Sends a request and returns its replies, with no translation of either.
-pub(crate) type Ask<'a> = &'a mut dyn FnMut(&Request) -> Result<Vec<Reply>, RigError>;
+pub(crate) type SendRequest<'a> = &'a mut dyn FnMut(&Request) -> Result<Vec<Reply>, RigError>;
 
 /// What is known about the forms that one target uses.
 #[derive(Clone)]
@@ -59,11 +59,11 @@ impl Translation {
     }
 
     /// Translates a request, sends it through `ask`, and translates the replies.
-    pub(crate) fn submit(&mut self, request: &Request, ask: Ask<'_>) -> Result<Vec<Reply>, RigError> {
+    pub(crate) fn submit(&mut self, request: &Request, ask: SendRequest<'_>) -> Result<Vec<Reply>, RigError> {
         let sent = self.write_request(request);
         let received = ask(&sent)?;
         for reply in &received {
-            self.top.hear_reply(&sent, reply);
+            self.top.learn_from_reply(&sent, reply);
         }
         self.lacks_empty_name |= shows_no_empty_name(&sent, &received);
 
@@ -86,15 +86,20 @@ impl Translation {
     }
 
     /// Translates a received event report.
-    pub(crate) fn read_event(&mut self, event: &Event, ask: Ask<'_>) -> Result<Event, RigError> {
-        self.top.hear_name(&event.name);
+    pub(crate) fn read_event(&mut self, event: &Event, ask: SendRequest<'_>) -> Result<Event, RigError> {
+        self.top.learn_from_name(&event.name);
         let event = self.translated(event, ask, |translator, event| translator.read_event(event));
         require_translated(&event.name)?;
         Ok(event)
     }
 
     /// Translates a copy of `message`. The element is asked for its top object only if that turns out to be needed.
-    fn translated<T: Clone>(&mut self, message: &T, ask: Ask<'_>, translate: impl Fn(&Translator<'_>, &mut T)) -> T {
+    fn translated<T: Clone>(
+        &mut self,
+        message: &T,
+        ask: SendRequest<'_>,
+        translate: impl Fn(&Translator<'_>, &mut T),
+    ) -> T {
         let mut copy = message.clone();
         let translator = self.translator(self.top.known().cloned());
         translate(&translator, &mut copy);

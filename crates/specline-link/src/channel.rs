@@ -24,7 +24,7 @@ const UDP_POLL: Duration = Duration::from_secs(1);
 
 /// Where an adapter is.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Address {
+pub enum AdapterAddress {
     /// A program to start. Lines go to its standard input and come from its standard output.
     Command {
         /// The program and its arguments.
@@ -41,7 +41,7 @@ pub enum Address {
 }
 
 /// For a command this writes only the program, because its arguments may be secret.
-impl fmt::Display for Address {
+impl fmt::Display for AdapterAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Command { words, .. } => write!(f, "the adapter `{}`", words.first().map_or("", String::as_str)),
@@ -61,9 +61,9 @@ pub(crate) struct Channel {
 }
 
 impl Channel {
-    pub(crate) fn open(address: &Address, timeout: Duration) -> io::Result<Self> {
+    pub(crate) fn open(address: &AdapterAddress, timeout: Duration) -> io::Result<Self> {
         match address {
-            Address::Command { words, folder } => {
+            AdapterAddress::Command { words, folder } => {
                 let (program, arguments) =
                     words.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
                 let mut command =
@@ -76,7 +76,7 @@ impl Channel {
                 let (output, input) = child.stdout.take().zip(child.stdin.take()).ok_or(ErrorKind::BrokenPipe)?;
                 Self::over(output, input, move || reap(child))
             }
-            Address::Tcp(address) => {
+            AdapterAddress::Tcp(address) => {
                 let mut outcome = Err(no_address());
                 for candidate in address.to_socket_addrs()? {
                     outcome = outcome.or_else(|_| TcpStream::connect_timeout(&candidate, timeout));
@@ -85,7 +85,7 @@ impl Channel {
                 stream.set_nodelay(true)?;
                 Self::over(stream.try_clone()?, stream.try_clone()?, move || drop(stream.shutdown(Shutdown::Both)))
             }
-            Address::Udp(address) => {
+            AdapterAddress::Udp(address) => {
                 let peer = address.to_socket_addrs()?.next().ok_or_else(no_address)?;
                 let any: SocketAddr =
                     if peer.is_ipv4() { (Ipv4Addr::UNSPECIFIED, 0).into() } else { (Ipv6Addr::UNSPECIFIED, 0).into() };
@@ -95,12 +95,12 @@ impl Channel {
                 Self::over(Datagrams(Arc::clone(&socket)), Datagrams(socket), || ())
             }
             #[cfg(unix)]
-            Address::Unix(path) => {
+            AdapterAddress::Unix(path) => {
                 let stream = std::os::unix::net::UnixStream::connect(path)?;
                 Self::over(stream.try_clone()?, stream.try_clone()?, move || drop(stream.shutdown(Shutdown::Both)))
             }
             #[cfg(not(unix))]
-            Address::Unix(_) => Err(io::Error::other("this system has no Unix sockets")),
+            AdapterAddress::Unix(_) => Err(io::Error::other("this system has no Unix sockets")),
         }
     }
 

@@ -18,14 +18,14 @@ use specline_element::{
 use specline_gdmo::{Model, ObjectName};
 
 use crate::channel::Channel;
-use crate::lines::{Incoming, Outgoing};
-pub use channel::Address;
+use crate::lines::{AdapterLine, RequestLine};
+pub use channel::AdapterAddress;
 
 /// How many events may be queued. Beyond that, the oldest are dropped.
-const MOST_EVENTS: usize = 10_000;
+const MAX_EVENTS: usize = 10_000;
 
 /// An element that is reached through an adapter.
-pub struct Link {
+pub struct AdapterLink {
     model: Arc<Model>,
     channel: Channel,
     timeout: Duration,
@@ -34,9 +34,9 @@ pub struct Link {
     dropped_events: u64,
 }
 
-impl Link {
+impl AdapterLink {
     /// Starts or connects to the adapter, which may then take `timeout` for each answer.
-    pub fn open(model: Arc<Model>, address: &Address, timeout: Duration) -> Result<Self, RigError> {
+    pub fn open(model: Arc<Model>, address: &AdapterAddress, timeout: Duration) -> Result<Self, RigError> {
         let channel = Channel::open(address, timeout)
             .map_err(|error| RigError::link(format!("cannot reach {address}: {error}")))?;
         Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new(), dropped_events: 0 })
@@ -49,11 +49,11 @@ impl Link {
 
     /// Checks that the adapter answers. An answer with an `error` counts too.
     pub fn ping(&mut self) -> Result<(), RigError> {
-        self.ask(Outgoing::ping()).map(drop)
+        self.ask(RequestLine::ping()).map(drop)
     }
 
     /// Sends a line and waits for its answer. Late answers to earlier lines are dropped.
-    fn ask(&mut self, line: Outgoing) -> Result<Incoming, RigError> {
+    fn ask(&mut self, line: RequestLine) -> Result<AdapterLine, RigError> {
         self.last_id += 1;
         self.channel.send(line.with_id(self.last_id))?;
         let deadline = Instant::now() + self.timeout;
@@ -66,16 +66,16 @@ impl Link {
     }
 
     /// Waits for one line. An answer is returned, and an event is queued.
-    fn listen(&mut self, wait: Duration) -> Result<Option<Incoming>, RigError> {
+    fn listen(&mut self, wait: Duration) -> Result<Option<AdapterLine>, RigError> {
         let Some(text) = self.channel.receive(wait)? else { return Ok(None) };
         // A line that cannot be read may have been an event.
-        let line = Incoming::parse(&text).inspect_err(|_| self.dropped_events += 1)?;
+        let line = AdapterLine::parse(&text).inspect_err(|_| self.dropped_events += 1)?;
         if !line.is_event() {
             return Ok(Some(line));
         }
         let event = line.into_event(&self.model).inspect_err(|_| self.dropped_events += 1)?;
         self.events.extend(event);
-        if self.events.len() > MOST_EVENTS {
+        if self.events.len() > MAX_EVENTS {
             self.events.pop_front();
             self.dropped_events += 1;
         }
@@ -83,7 +83,7 @@ impl Link {
     }
 
     /// Sends a GET or a SET as one line for each attribute, and combines the answers into one reply as X.710 would.
-    fn each_attribute(&mut self, lines: Vec<(Oid, Outgoing)>, list_error: CmipError) -> Result<Reply, RigError> {
+    fn each_attribute(&mut self, lines: Vec<(Oid, RequestLine)>, list_error: CmipError) -> Result<Reply, RigError> {
         use CmipError::{InvalidAttributeValue, InvalidOperation, NoSuchAttribute};
         let mut reply = Reply::default();
         let mut failed = vec![];
@@ -107,7 +107,7 @@ impl Link {
 
     /// Sends a `walk` line. It serves for a GET of several objects, of all attributes, or of `objectClass`.
     fn walk(&mut self, request: &Request, wanted: Option<&[Oid]>) -> Result<Vec<Reply>, RigError> {
-        let answer = self.ask(Outgoing::walk(&self.model, &request.name))?;
+        let answer = self.ask(RequestLine::walk(&self.model, &request.name))?;
         if let Some(refusal) = answer.refusal(&self.model)? {
             return Ok(vec![Reply { refusal: Some(refusal), ..Reply::default() }]);
         }
@@ -127,14 +127,14 @@ impl Link {
     }
 }
 
-impl Element for Link {
+impl Element for AdapterLink {
     fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
         let model = Arc::clone(&self.model);
         let reply = match &request.service {
             _ if request.filter.is_some() => return Err(RigError::own("an adapter takes no filter")),
             Service::Get(Some(wanted)) if request.scope == Scope::BaseObject && !wanted.contains(&object_class()) => {
                 let lines =
-                    wanted.iter().map(|attribute| (attribute.clone(), Outgoing::get(&model, request, attribute)));
+                    wanted.iter().map(|attribute| (attribute.clone(), RequestLine::get(&model, request, attribute)));
                 self.each_attribute(lines.collect(), CmipError::GetListError)?
             }
             Service::Get(wanted) => return self.walk(request, wanted.as_deref()),
@@ -142,23 +142,24 @@ impl Element for Link {
                 return Err(RigError::own("an adapter takes a scope only to read"));
             }
             Service::Set(changes) => {
-                let lines =
-                    changes.iter().map(|change| (change.attribute.clone(), Outgoing::modify(&model, request, change)));
+                let lines = changes
+                    .iter()
+                    .map(|change| (change.attribute.clone(), RequestLine::modify(&model, request, change)));
                 self.each_attribute(lines.collect(), CmipError::SetListError)?
             }
             Service::Action { action, information } => {
-                let answer = self.ask(Outgoing::action(&model, request, action, information.as_deref()))?;
+                let answer = self.ask(RequestLine::action(&model, request, action, information.as_deref()))?;
                 let refusal = answer.refusal(&model)?;
                 let action_reply = if refusal.is_none() { answer.action_reply(&model, action)? } else { None };
                 Reply { action_reply, refusal, ..Reply::default() }
             }
             Service::Create { naming, reference, attributes } => {
-                let answer = self.ask(Outgoing::create(&model, request, *naming, reference.as_ref(), attributes))?;
+                let answer = self.ask(RequestLine::create(&model, request, *naming, reference.as_ref(), attributes))?;
                 let name = answer.name(&model)?.or((*naming == Naming::Instance).then(|| request.name.clone()));
                 Reply { name, refusal: answer.refusal(&model)?, ..Reply::default() }
             }
             Service::Delete => {
-                Reply { refusal: self.ask(Outgoing::delete(&model, request))?.refusal(&model)?, ..Reply::default() }
+                Reply { refusal: self.ask(RequestLine::delete(&model, request))?.refusal(&model)?, ..Reply::default() }
             }
         };
         Ok(vec![reply])

@@ -15,7 +15,7 @@ use crate::value;
 
 /// A request line.
 #[derive(Default, Serialize)]
-pub(crate) struct Outgoing {
+pub(crate) struct RequestLine {
     id: u64,
     op: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,7 +34,7 @@ pub(crate) struct Outgoing {
     ber: Option<String>,
 }
 
-impl Outgoing {
+impl RequestLine {
     fn to(model: &Model, op: &'static str, request: &Request) -> Self {
         Self {
             op,
@@ -127,7 +127,7 @@ fn to_json(model: &Model, subject: &Oid, octets: &[u8]) -> Option<Box<RawValue>>
 
 /// An answer, an event, or an object in the answer to a walk.
 #[derive(Deserialize)]
-pub(crate) struct Incoming {
+pub(crate) struct AdapterLine {
     pub id: Option<u64>,
     event: Option<String>,
     error: Option<String>,
@@ -137,7 +137,7 @@ pub(crate) struct Incoming {
     value: Option<Box<RawValue>>,
     ber: Option<String>,
     #[serde(default)]
-    objects: Vec<Incoming>,
+    objects: Vec<AdapterLine>,
     #[serde(default)]
     attributes: BTreeMap<String, Box<RawValue>>,
 }
@@ -147,14 +147,18 @@ fn even_null<'d, D: Deserializer<'d>>(deserializer: D) -> Result<Option<Box<RawV
     Deserialize::deserialize(deserializer).map(Some)
 }
 
-fn mistaken(message: impl std::fmt::Display) -> RigError {
+fn unusable_line(message: impl std::fmt::Display) -> RigError {
     RigError::link(format!("the adapter wrote a line that cannot be used: {message}"))
 }
 
-impl Incoming {
+impl AdapterLine {
     pub(crate) fn parse(line: &[u8]) -> Result<Self, RigError> {
-        let line: Self = serde_json::from_slice(line).map_err(mistaken)?;
-        if line.id.is_some() || line.is_event() { Ok(line) } else { Err(mistaken("it has neither `id` nor `event`")) }
+        let line: Self = serde_json::from_slice(line).map_err(unusable_line)?;
+        if line.id.is_some() || line.is_event() {
+            Ok(line)
+        } else {
+            Err(unusable_line("it has neither `id` nor `event`"))
+        }
     }
 
     pub(crate) fn is_event(&self) -> bool {
@@ -164,7 +168,9 @@ impl Incoming {
     /// The line's value in BER: its `ber` if it has one, or else the encoding of its `value`.
     fn octets(&self, model: &Model, syntax: Option<TypeId>) -> Result<Option<Vec<u8>>, RigError> {
         match (&self.ber, self.value.as_deref().zip(syntax)) {
-            (Some(digits), _) => hex::decode(digits).map(Some).map_err(|error| mistaken(format!("in `ber`: {error}"))),
+            (Some(digits), _) => {
+                hex::decode(digits).map(Some).map_err(|error| unusable_line(format!("in `ber`: {error}")))
+            }
             (None, value) => value.map(|(json, syntax)| encode(model, syntax, json)).transpose(),
         }
     }
@@ -174,7 +180,7 @@ impl Incoming {
         if let Some(&error) = CmipError::ALL.iter().find(|error| error.name() == name) {
             return Ok(Some(error.into()));
         }
-        let unknown = || mistaken(format!("`{name}` is neither a CMIP error nor a parameter"));
+        let unknown = || unusable_line(format!("`{name}` is neither a CMIP error nor a parameter"));
         let parameter = registration::<Parameter>(model, name, |_| true).ok_or_else(unknown)?;
         let ber_null = || vec![5, 0];
         let information = self.octets(model, model.schema.registered(&parameter))?.unwrap_or_else(ber_null);
@@ -191,14 +197,16 @@ impl Incoming {
     }
 
     pub(crate) fn name(&self, model: &Model) -> Result<Option<ObjectName>, RigError> {
-        self.at.as_ref().map(|text| value::read_name(model, text).map_err(mistaken)).transpose()
+        self.at.as_ref().map(|text| value::read_name(model, text).map_err(unusable_line)).transpose()
     }
 
     fn object<'m>(&self, model: &'m Model) -> Result<(Oid, Option<&'m Class>, ObjectName), RigError> {
         let name = self.name(model)?;
-        let (Some(label), Some(name)) = (&self.class, name) else { return Err(mistaken("`class` or `at` is missing")) };
+        let (Some(label), Some(name)) = (&self.class, name) else {
+            return Err(unusable_line("`class` or `at` is missing"));
+        };
         let oid = registration::<Class>(model, label, |_| true)
-            .ok_or_else(|| mistaken(format!("no class is labelled `{label}`")))?;
+            .ok_or_else(|| unusable_line(format!("no class is labelled `{label}`")))?;
         Ok((oid.clone(), model.registered(&oid), name))
     }
 
@@ -226,7 +234,7 @@ impl Incoming {
                 });
                 let known = attribute.and_then(|oid| Some((model.schema.registered(&oid)?, oid)));
                 let (syntax, attribute) =
-                    known.ok_or_else(|| mistaken(format!("no attribute is labelled `{label}`")))?;
+                    known.ok_or_else(|| unusable_line(format!("no attribute is labelled `{label}`")))?;
                 attributes.push(AttributeValue { attribute, value: encode(model, syntax, json)? });
             }
             Ok(Reply { class: Some(class), name: Some(name), attributes, ..Reply::default() })
@@ -236,5 +244,5 @@ impl Incoming {
 }
 
 fn encode(model: &Model, syntax: TypeId, json: &RawValue) -> Result<Vec<u8>, RigError> {
-    value::read(model, syntax, json).map(|value| ber::encode(&model.schema, syntax, &value)).map_err(mistaken)
+    value::read(model, syntax, json).map(|value| ber::encode(&model.schema, syntax, &value)).map_err(unusable_line)
 }

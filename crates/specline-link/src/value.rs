@@ -11,7 +11,7 @@ use specline_source::parse::whole;
 use specline_source::{Dialect, MAX_NESTING, Phrase, SourceFile};
 
 /// The longest integer that is read, in digits.
-const MOST_DIGITS: usize = 10_000;
+const MAX_DIGITS: usize = 10_000;
 
 /// Parses a name such as `/managedElementId=1/fabricId=1`, or `/` for the root.
 pub(crate) fn read_name(model: &Model, text: &str) -> Result<ObjectName, String> {
@@ -94,7 +94,7 @@ fn leaf(model: &Model, ty: TypeId, json: &RawValue) -> Option<Value> {
     let kind = model.schema.kind(ty);
     let text = parse::<String>(json);
     let named = || text.as_deref().and_then(|name| Some((name, kind.number_of(name)?)));
-    let number = || Some(json.get()).filter(|digits| digits.len() <= MOST_DIGITS)?.parse().ok().map(Value::Integer);
+    let number = || Some(json.get()).filter(|digits| digits.len() <= MAX_DIGITS)?.parse().ok().map(Value::Integer);
     match kind {
         Kind::Null => parse::<()>(json).map(|()| Value::Null),
         Kind::Boolean => parse(json).map(Value::Boolean),

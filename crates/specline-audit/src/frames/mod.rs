@@ -12,14 +12,14 @@ use std::time::Duration;
 
 use pcap_parser::Linktype;
 
-use crate::Moment;
+use crate::CapturePoint;
 
 /// The longest record that is read, in octets.
 const MAX_RECORD: usize = 1 << 20;
 const READ_BUFFER: usize = 64 << 10;
 
 pub(crate) struct Frame<'a> {
-    pub at: Moment,
+    pub at: CapturePoint,
     /// `None` for a record that Wireshark numbers but that holds no packet, such as a custom block.
     pub link: Option<Linktype>,
     pub octets: &'a [u8],
@@ -50,9 +50,9 @@ pub(crate) fn read(mut capture: impl Read, mut on_frame: impl FnMut(Frame<'_>)) 
     capture.by_ref().take(4).read_to_end(&mut magic).map_err(|error| UnreadableCapture(error.to_string()))?;
     let mut whole_file = magic.chain(capture);
     let mut reader = RecordReader::new(&mut whole_file);
-    let mut at = Moment::default();
+    let mut at = CapturePoint::default();
     let mut on_packet = |time: Option<Duration>, link, octets: &[u8]| {
-        at = Moment { frame: at.frame + 1, time: time.unwrap_or(at.time) };
+        at = CapturePoint { frame: at.frame + 1, time: time.unwrap_or(at.time) };
         on_frame(Frame { at, link, octets });
     };
     let outcome = match magic[..] {

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use specline_audit::{Exchange, Finding, Kind, Moment, Referee, audit};
+use specline_audit::{BehaviourChecker, CapturePoint, CapturedExchange, Finding, FindingKind, audit};
 use specline_element::Event;
 
 use crate::dialogue::*;
@@ -11,20 +11,23 @@ use crate::network::{pcap, plain};
 /// Reports everything that it is given as a finding.
 pub(crate) struct Echo;
 
-fn echo(at: Moment, message: String) -> Vec<Finding> {
-    vec![Finding { frame: at.frame, kind: Kind::Behaviour, message: format!("{message} at {:?}", at.time) }]
+fn echo(at: CapturePoint, message: String) -> Vec<Finding> {
+    vec![Finding { frame: at.frame, kind: FindingKind::Behaviour, message: format!("{message} at {:?}", at.time) }]
 }
 
-impl Referee for Echo {
-    fn exchange(&mut self, Exchange { agent, replies, asked, answered, .. }: &Exchange<'_>) -> Vec<Finding> {
+impl BehaviourChecker for Echo {
+    fn exchange(
+        &mut self,
+        CapturedExchange { agent, replies, asked, answered, .. }: &CapturedExchange<'_>,
+    ) -> Vec<Finding> {
         echo(*asked, format!("{agent} gave {} by {:?}, asked", replies.len(), answered.map(|at| at.frame)))
     }
 
-    fn event(&mut self, agent: SocketAddr, event: &Event, at: Moment) -> Vec<Finding> {
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<Finding> {
         echo(at, format!("{agent} reported {}", event.event_type))
     }
 
-    fn finish(&mut self, last: Moment) -> Vec<Finding> {
+    fn finish(&mut self, last: CapturePoint) -> Vec<Finding> {
         echo(last, "end".into())
     }
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use specline_element::Request;
 
-use super::read::{Entries, Entry, Happening, Message};
-use super::{Capture, Direction, Tap};
+use super::read::{CaptureEntry, CaptureEntryKind, CaptureReader, CapturedMessage};
+use super::{Capture, ConnectionRecorder, Direction};
 use crate::cmip::{self, argument};
 use crate::rose::Apdu;
 
@@ -30,12 +30,12 @@ pub struct CapturedRequest {
 impl Capture {
     /// The requests in the capture at `path`, which Specline has written.
     pub fn requests(path: &Path) -> io::Result<impl Iterator<Item = CapturedRequest> + use<>> {
-        let mut entries = Entries::open(path)?.enumerate();
+        let mut entries = CaptureReader::open(path)?.enumerate();
         let mut used = BTreeSet::new();
         let mut latest: Option<CapturedRequest> = None;
         Ok(std::iter::from_fn(move || {
-            for (place, Entry { connection, time, what }) in entries.by_ref() {
-                let Happening::Message(message) = what else { continue };
+            for (place, CaptureEntry { connection, time, what }) in entries.by_ref() {
+                let CaptureEntryKind::Message(message) = what else { continue };
                 let Some(request) = request_in(&message) else {
                     let is_answer = message.direction == Direction::Received
                         && message.apdus().iter().any(|apdu| answered_id(apdu).is_some());
@@ -59,26 +59,30 @@ impl Capture {
     /// It copies the requests and events in `stretch`, all their answers, and the setup and release of their
     /// associations. TCP sequence numbers are assigned afresh, so that a reader sees no gaps.
     pub fn copy(&self, path: &Path, stretch: &Range<usize>) -> io::Result<()> {
-        let is_request = |entry: &Entry| matches!(&entry.what, Happening::Message(own) if request_in(own).is_some());
-        let inside = Entries::open(path)?.take(stretch.end).skip(stretch.start);
+        let is_request =
+            |entry: &CaptureEntry| matches!(&entry.what, CaptureEntryKind::Message(own) if request_in(own).is_some());
+        let inside = CaptureReader::open(path)?.take(stretch.end).skip(stretch.start);
         let wanted: BTreeSet<u64> = inside.filter(is_request).map(|entry| entry.connection).collect();
         let mut copies = BTreeMap::new();
-        for (place, Entry { connection, time, what }) in Entries::open(path)?.enumerate() {
+        for (place, CaptureEntry { connection, time, what }) in CaptureReader::open(path)?.enumerate() {
             match what {
-                Happening::Opened(own, peer) if wanted.contains(&connection) => {
-                    let tap = Tap::open(self, own, peer, vec![], Some(time));
-                    copies.insert(connection, CopiedConnection { tap, is_in_use: false, invocations: BTreeSet::new() });
+                CaptureEntryKind::Opened(own, peer) if wanted.contains(&connection) => {
+                    let recorder = ConnectionRecorder::open(self, own, peer, vec![], Some(time));
+                    copies.insert(
+                        connection,
+                        CopiedConnection { recorder, is_in_use: false, invocations: BTreeSet::new() },
+                    );
                 }
-                Happening::Opened(..) => {}
-                Happening::Message(message) => {
+                CaptureEntryKind::Opened(..) => {}
+                CaptureEntryKind::Message(message) => {
                     if let Some(copy) = copies.get_mut(&connection) {
                         copy.take(&message, time, stretch.contains(&place));
                     }
                 }
-                Happening::Closed => {
+                CaptureEntryKind::Closed => {
                     // Dropping the recorder writes the FIN, with this time.
                     if let Some(mut copy) = copies.remove(&connection) {
-                        copy.tap.time = Some(time);
+                        copy.recorder.time = Some(time);
                     }
                 }
             }
@@ -90,7 +94,7 @@ impl Capture {
 
 /// The copy of one connection.
 struct CopiedConnection {
-    tap: Tap,
+    recorder: ConnectionRecorder,
     /// Whether its association has carried an APDU yet.
     is_in_use: bool,
     /// The invocations that were copied. Each has whether the manager sent it, and its invoke id.
@@ -100,7 +104,7 @@ struct CopiedConnection {
 impl CopiedConnection {
     /// Copies a message if it is an invocation in the stretch, answers a copied one, or sets up or releases the
     /// association.
-    fn take(&mut self, message: &Message, time: Duration, is_inside: bool) {
+    fn take(&mut self, message: &CapturedMessage, time: Duration, is_inside: bool) {
         let apdus = message.apdus();
         let is_sent = message.direction == Direction::Sent;
         self.is_in_use |= !apdus.is_empty();
@@ -112,13 +116,13 @@ impl CopiedConnection {
             }
         }
         if is_wanted {
-            self.tap.time = Some(time);
-            self.tap.record(message.direction, &message.octets);
+            self.recorder.time = Some(time);
+            self.recorder.record(message.direction, &message.octets);
         }
     }
 }
 
-fn request_in(message: &Message) -> Option<Request> {
+fn request_in(message: &CapturedMessage) -> Option<Request> {
     if message.direction != Direction::Sent {
         return None;
     }

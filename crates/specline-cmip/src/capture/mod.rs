@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 pub use self::excerpt::CapturedRequest;
-pub(crate) use self::recorder::Tap;
+pub(crate) use self::recorder::ConnectionRecorder;
 
 /// A pcap file that is being written. All clones write to the same file.
 #[derive(Clone)]

@@ -14,25 +14,25 @@ use super::{Direction, PerDirection, pcap};
 use crate::presentation;
 use crate::rose::Apdu;
 use crate::session::Spdu;
-use crate::transport::{Front, Tpdu};
+use crate::transport::{PacketScan, Tpdu};
 
 /// Something that happened on a connection.
-pub(super) struct Entry {
+pub(super) struct CaptureEntry {
     /// The connection's number, in the order of opening.
     pub connection: u64,
     /// When it happened, counted from 1970.
     pub time: Duration,
-    pub what: Happening,
+    pub what: CaptureEntryKind,
 }
 
-pub(super) enum Happening {
+pub(super) enum CaptureEntryKind {
     /// The manager connected, from the first address to the second.
     Opened(SocketAddr, SocketAddr),
-    Message(Message),
+    Message(CapturedMessage),
     Closed,
 }
 
-pub(super) struct Message {
+pub(super) struct CapturedMessage {
     pub direction: Direction,
     /// The message as TCP carried it.
     pub octets: Vec<u8>,
@@ -40,7 +40,7 @@ pub(super) struct Message {
     payload: Vec<u8>,
 }
 
-impl Message {
+impl CapturedMessage {
     /// The APDUs in it that can be read.
     pub(super) fn apdus(&self) -> Vec<Apdu<'_>> {
         let Ok(Spdu::Data(data)) = Spdu::decode(&self.payload) else { return vec![] };
@@ -55,35 +55,35 @@ impl Message {
 }
 
 /// Iterates over the entries of a capture. It stops at a packet that is cut off, such as a killed process leaves.
-pub(super) struct Entries {
+pub(super) struct CaptureReader {
     file: BufReader<File>,
     /// The open connections, by the addresses of the manager and the agent.
-    open: BTreeMap<(SocketAddr, SocketAddr), Connection>,
+    open: BTreeMap<(SocketAddr, SocketAddr), CapturedConnection>,
     opened: u64,
-    ready: VecDeque<Entry>,
+    ready: VecDeque<CaptureEntry>,
 }
 
-struct Connection {
+struct CapturedConnection {
     number: u64,
-    partial: PerDirection<Partial>,
+    partial: PerDirection<PartialMessage>,
 }
 
 /// The octets that are not yet a whole message.
 #[derive(Default)]
-struct Partial {
+struct PartialMessage {
     octets: Vec<u8>,
     /// How many of `octets` form complete packets. Their contents have been added to `payload`.
     read: usize,
     payload: Vec<u8>,
 }
 
-impl Partial {
-    fn next_message(&mut self, direction: Direction) -> Option<Message> {
+impl PartialMessage {
+    fn next_message(&mut self, direction: Direction) -> Option<CapturedMessage> {
         loop {
-            let length = match Front::of(&self.octets[self.read..]) {
-                Front::Incomplete => return None,
-                Front::Stray => return self.rest(direction),
-                Front::Packet(length) => length,
+            let length = match PacketScan::of(&self.octets[self.read..]) {
+                PacketScan::Incomplete => return None,
+                PacketScan::Stray => return self.rest(direction),
+                PacketScan::Packet(length) => length,
             };
             let packet = Tpdu::of(&self.octets[self.read..][..length]);
             self.read += length;
@@ -94,18 +94,18 @@ impl Partial {
                 }
             }
             let octets = self.octets.drain(..std::mem::take(&mut self.read)).collect();
-            return Some(Message { direction, octets, payload: std::mem::take(&mut self.payload) });
+            return Some(CapturedMessage { direction, octets, payload: std::mem::take(&mut self.payload) });
         }
     }
 
     /// Returns the remaining octets as a message with no payload.
-    fn rest(&mut self, direction: Direction) -> Option<Message> {
+    fn rest(&mut self, direction: Direction) -> Option<CapturedMessage> {
         let octets = std::mem::take(self).octets;
-        (!octets.is_empty()).then_some(Message { direction, octets, payload: vec![] })
+        (!octets.is_empty()).then_some(CapturedMessage { direction, octets, payload: vec![] })
     }
 }
 
-impl Entries {
+impl CaptureReader {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let mut file = BufReader::new(File::open(path)?);
         pcap::read_header(&mut file)?;
@@ -124,33 +124,37 @@ impl Entries {
         let to = SocketAddr::new(destination, tcp.destination_port());
         if tcp.syn() && !tcp.ack() {
             self.opened += 1;
-            self.open.insert((from, to), Connection { number: self.opened, partial: Default::default() });
-            self.ready.push_back(Entry { connection: self.opened, time, what: Happening::Opened(from, to) });
+            self.open.insert((from, to), CapturedConnection { number: self.opened, partial: Default::default() });
+            self.ready.push_back(CaptureEntry {
+                connection: self.opened,
+                time,
+                what: CaptureEntryKind::Opened(from, to),
+            });
         }
         let is_from_manager = self.open.contains_key(&(from, to));
         let (ends, direction) =
             if is_from_manager { ((from, to), Direction::Sent) } else { ((to, from), Direction::Received) };
-        let Connection { number, partial } = self.open.get_mut(&ends)?;
-        let mut add = |what| self.ready.push_back(Entry { connection: *number, time, what });
+        let CapturedConnection { number, partial } = self.open.get_mut(&ends)?;
+        let mut add = |what| self.ready.push_back(CaptureEntry { connection: *number, time, what });
         partial[direction].octets.extend(tcp.payload());
         while let Some(message) = partial[direction].next_message(direction) {
-            add(Happening::Message(message));
+            add(CaptureEntryKind::Message(message));
         }
         if tcp.fin() {
             if let Some(unfinished) = partial.received.rest(Direction::Received) {
-                add(Happening::Message(unfinished));
+                add(CaptureEntryKind::Message(unfinished));
             }
-            add(Happening::Closed);
+            add(CaptureEntryKind::Closed);
             self.open.remove(&ends);
         }
         Some(())
     }
 }
 
-impl Iterator for Entries {
-    type Item = Entry;
+impl Iterator for CaptureReader {
+    type Item = CaptureEntry;
 
-    fn next(&mut self) -> Option<Entry> {
+    fn next(&mut self) -> Option<CaptureEntry> {
         while self.ready.is_empty() {
             let (packet, time) = pcap::read_packet(&mut self.file)?;
             self.take_packet(&packet, time);

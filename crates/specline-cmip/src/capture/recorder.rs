@@ -14,7 +14,7 @@ use crate::credentials::Redaction;
 const MAX_SEGMENT: usize = 16 << 10;
 
 /// Records one connection in a [`Capture`]. Dropping it records the manager's FIN.
-pub(crate) struct Tap {
+pub(crate) struct ConnectionRecorder {
     capture: Capture,
     senders: PerDirection<TcpSender>,
     redactions: Vec<Redaction>,
@@ -38,7 +38,7 @@ enum TcpFlag {
     Fin,
 }
 
-impl Tap {
+impl ConnectionRecorder {
     /// Starts to record a connection, with a TCP handshake.
     pub(crate) fn open(
         capture: &Capture,
@@ -49,11 +49,11 @@ impl Tap {
     ) -> Self {
         let sender = |address| TcpSender { address, sequence: 0, unacknowledged: 0 };
         let senders = PerDirection { sent: sender(manager), received: sender(agent) };
-        let mut tap = Self { capture: capture.clone(), senders, redactions, held_packets: vec![], time };
-        tap.write_segment(Direction::Sent, TcpFlag::Syn, &[]);
-        tap.write_segment(Direction::Received, TcpFlag::Syn, &[]);
-        tap.write_segment(Direction::Sent, TcpFlag::None, &[]);
-        tap
+        let mut recorder = Self { capture: capture.clone(), senders, redactions, held_packets: vec![], time };
+        recorder.write_segment(Direction::Sent, TcpFlag::Syn, &[]);
+        recorder.write_segment(Direction::Received, TcpFlag::Syn, &[]);
+        recorder.write_segment(Direction::Sent, TcpFlag::None, &[]);
+        recorder
     }
 
     /// Returns the message with its secrets blanked.
@@ -141,7 +141,7 @@ impl Tap {
     }
 }
 
-impl Drop for Tap {
+impl Drop for ConnectionRecorder {
     fn drop(&mut self) {
         self.write_segment(Direction::Sent, TcpFlag::Fin, &[]);
         let _ = self.capture.flush();

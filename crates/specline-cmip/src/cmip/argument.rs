@@ -10,7 +10,7 @@ use crate::tlv::{
     ENUMERATED, Element, Error, Fields, Reader, SEQUENCE, constructed, context, definite, explicit, integer, list,
     read_integer, tagged,
 };
-use crate::{External, Profile};
+use crate::{External, ManagerProfile};
 
 /// The tags of `CMISFilter`.
 const FILTER: [u32; 4] = [ITEM, AND, OR, NOT];
@@ -19,7 +19,7 @@ const EMPTY_AND: [u8; 2] = [0xA9, 0];
 /// The `atomic` value of `CMISSync`.
 pub(crate) const ATOMIC: i64 = 1;
 
-pub(crate) fn encode(request: &Request, profile: &Profile) -> Vec<u8> {
+pub(crate) fn encode(request: &Request, profile: &ManagerProfile) -> Vec<u8> {
     let class = CLASS.encode(&request.class);
     let name = common::instance(&request.name);
     let access_control = profile.credentials.access_control.as_ref().filter(|_| profile.access_control_on_requests);
@@ -64,21 +64,21 @@ pub(crate) struct Argument {
 }
 
 /// Why an argument cannot be turned into a request.
-pub(crate) enum Flaw {
+pub(crate) enum ArgumentError {
     /// It does not decode.
     Mistyped(Error),
     /// It decodes, but must be refused with this error and this encoded parameter.
     Refused(CmipError, Vec<u8>),
 }
 
-impl From<Error> for Flaw {
+impl From<Error> for ArgumentError {
     fn from(error: Error) -> Self {
         Self::Mistyped(error)
     }
 }
 
 /// Reads the argument of an operation from M-GET to M-DELETE.
-pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
+pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, ArgumentError> {
     let fields = Fields::of(tagged(Reader::new(octets).only()?, SEQUENCE)?)?;
     let class = CLASS.find(&fields)?.ok_or_else(|| fields.missing("managedObjectClass"))?;
     let name = common::find_instance(&fields)?;
@@ -93,7 +93,9 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
         return Ok(Argument { request: Request::to(class, name, service), is_atomic: false });
     }
     let scope = match fields.inside(7)? {
-        Some(given) => common::read_scope(&given)?.ok_or(Flaw::Refused(CmipError::InvalidScope, definite(&given)?))?,
+        Some(given) => {
+            common::read_scope(&given)?.ok_or(ArgumentError::Refused(CmipError::InvalidScope, definite(&given)?))?
+        }
         None => Scope::BaseObject,
     };
     let is_atomic = scope != Scope::BaseObject && fields.integer(context(6))? == Some(ATOMIC);
@@ -116,14 +118,17 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
     Ok(Argument { request: Request { class, name, scope, filter, service }, is_atomic })
 }
 
-fn read_modification(element: Element<'_>) -> Result<Modification, Flaw> {
+fn read_modification(element: Element<'_>) -> Result<Modification, ArgumentError> {
     let mut parts = element.children()?;
     let number = parts.optional(context(2))?.as_ref().map(read_integer).transpose()?.unwrap_or(0);
     let attribute = ATTRIBUTE_ID.read(&parts.element()?)?;
     let Some(operator) = Operator::ALL.into_iter().find(|operator| *operator as i64 == number) else {
         let status = integer(ENUMERATED, CmipError::InvalidOperator as i64);
         let error = constructed(context(0), &[&status, &integer(context(2), number), &ATTRIBUTE_ID.encode(&attribute)]);
-        return Err(Flaw::Refused(CmipError::SetListError, constructed(SEQUENCE, &[&list(context(6), [error])])));
+        return Err(ArgumentError::Refused(
+            CmipError::SetListError,
+            constructed(SEQUENCE, &[&list(context(6), [error])]),
+        ));
     };
     Ok(Modification { operator, attribute, value: parts.next().transpose()?.map(|value| value.whole.to_vec()) })
 }

@@ -88,7 +88,7 @@ pub(crate) fn encode_linked(request: &Request, reply: &Reply) -> Vec<u8> {
 
 /// Whether an empty final result means that the request succeeded on the base object. Otherwise it only ends the linked
 /// replies, or says that no object was selected.
-pub(crate) fn is_bare_yes(request: &Request, has_linked_replies: bool) -> bool {
+pub(crate) fn empty_result_is_reply(request: &Request, has_linked_replies: bool) -> bool {
     !has_linked_replies && request.scope == Scope::BaseObject && request.filter.is_none()
 }
 

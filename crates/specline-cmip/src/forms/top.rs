@@ -59,14 +59,14 @@ impl TopObject {
 
     /// Learns from an untranslated reply. If it repeats the request's name in the other form, the difference is the top
     /// object: the global `/systemId=1/fabricId=2` and the local `/fabricId=2` reveal `/systemId=1`.
-    pub fn hear_reply(&mut self, request: &Request, reply: &Reply) {
+    pub fn learn_from_reply(&mut self, request: &Request, reply: &Reply) {
         let is_list_error = |error| matches!(error, CmipError::GetListError | CmipError::SetListError);
         if reply.refusal.as_ref().is_some_and(|refusal| !is_list_error(refusal.error)) {
             return;
         }
-        self.hear_name(&request.name);
+        self.learn_from_name(&request.name);
         let Some(name) = &reply.name else { return };
-        self.hear_name(name);
+        self.learn_from_name(name);
         let names_another = matches!(request.service, Service::Create { naming, .. } if naming != Naming::Instance);
         if request.scope != Scope::BaseObject || names_another {
             return;
@@ -82,7 +82,7 @@ impl TopObject {
     }
 
     /// Learns from the untranslated name of an object that exists.
-    pub fn hear_name(&mut self, name: &ObjectName) {
+    pub fn learn_from_name(&mut self, name: &ObjectName) {
         match as_local(name) {
             Some(steps) if self.local_example.is_none() => self.local_example = steps.first().cloned(),
             None if self.global_example.is_none() && !name.0.is_empty() && as_opaque(name).is_none() => {

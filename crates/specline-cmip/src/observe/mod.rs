@@ -12,15 +12,15 @@ use std::time::Duration;
 
 use specline_element::{Event, Reply, Request};
 
-use crate::{Failure, Layer};
-use framing::{Framer, Piece};
-use stages::Association;
+use crate::{Layer, LayerFailure};
+use framing::{Framed, Framer};
+use stages::AssociationTracker;
 
 pub use side::{PerSide, Side};
 
 /// A frame of a capture. A message is placed at the last frame that holds a part of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Moment {
+pub struct CapturePoint {
     /// The frame's number, from 1.
     pub frame: u64,
     /// Its time, counted from 1970.
@@ -29,18 +29,18 @@ pub struct Moment {
 
 /// Something that an [`Observer`] saw.
 #[derive(Debug)]
-pub struct Sighting<'a> {
+pub struct Observation<'a> {
     /// The frame in which it was seen.
-    pub at: Moment,
+    pub at: CapturePoint,
     /// The side that sent it.
     pub from: Side,
     /// What was seen.
-    pub what: Seen<'a>,
+    pub what: Observed<'a>,
 }
 
 /// What an [`Observer`] can see.
 #[derive(Debug)]
-pub enum Seen<'a> {
+pub enum Observed<'a> {
     /// The connection carries CMIP. This comes once, before all else except a refusal of the transport connection.
     Cmip,
     /// A message does not decode in this layer, for this reason.
@@ -48,7 +48,7 @@ pub enum Seen<'a> {
     /// A message decodes, and the protocol does not allow it here.
     Forbidden(String),
     /// An association was asked for, and this layer refused it.
-    Refused(Failure),
+    Refused(LayerFailure),
     /// A request, and whether it is confirmed.
     Request(&'a Request, bool),
     /// One object's reply to a request.
@@ -60,8 +60,8 @@ pub enum Seen<'a> {
         /// Its request.
         request: &'a Request,
         /// When that was sent.
-        asked: Moment,
-        /// All its replies. Each has already been reported as a [`Seen::Reply`].
+        asked: CapturePoint,
+        /// All its replies. Each has already been reported as an [`Observed::Reply`].
         replies: &'a [Reply],
         /// Whether the request was confirmed. An unconfirmed exchange ends with the request itself.
         is_confirmed: bool,
@@ -79,73 +79,73 @@ pub enum Seen<'a> {
 /// Follows one TCP connection.
 pub struct Observer {
     framers: PerSide<Framer>,
-    association: Association,
-    evidence: Evidence,
+    association: AssociationTracker,
+    detection: CmipDetection,
 }
 
 /// Whether a connection is known to carry CMIP. Other protocols use the same lower layers, so observations are withheld
 /// until it is.
 #[derive(Default)]
-struct Evidence {
+struct CmipDetection {
     is_cmip: bool,
-    withheld: Vec<Sighting<'static>>,
+    withheld: Vec<Observation<'static>>,
 }
 
 /// Passes observations to the listener. `at` and `from` belong to the message that is being read.
-struct Witness<'w> {
-    at: Moment,
+struct ObservationSink<'w> {
+    at: CapturePoint,
     from: Side,
-    evidence: &'w mut Evidence,
-    listener: &'w mut dyn FnMut(Sighting<'_>),
+    detection: &'w mut CmipDetection,
+    listener: &'w mut dyn FnMut(Observation<'_>),
 }
 
-impl Witness<'_> {
-    const MOST_WITHHELD: usize = 16;
+impl ObservationSink<'_> {
+    const MAX_WITHHELD: usize = 16;
 
     /// Reports something that proves that the connection carries CMIP.
-    fn tell(&mut self, what: Seen<'_>) {
-        self.recognize();
-        (self.listener)(Sighting { at: self.at, from: self.from, what });
+    fn report_cmip(&mut self, what: Observed<'_>) {
+        self.mark_as_cmip();
+        (self.listener)(Observation { at: self.at, from: self.from, what });
     }
 
     /// Notes that the connection carries CMIP, and reports all that was withheld.
-    fn recognize(&mut self) {
-        if self.evidence.is_cmip {
+    fn mark_as_cmip(&mut self) {
+        if self.detection.is_cmip {
             return;
         }
-        self.evidence.is_cmip = true;
-        (self.listener)(Sighting { at: self.at, from: self.from, what: Seen::Cmip });
-        for sighting in std::mem::take(&mut self.evidence.withheld) {
-            (self.listener)(sighting);
+        self.detection.is_cmip = true;
+        (self.listener)(Observation { at: self.at, from: self.from, what: Observed::Cmip });
+        for observation in std::mem::take(&mut self.detection.withheld) {
+            (self.listener)(observation);
         }
     }
 
     /// Reports something if the connection is known to carry CMIP, and otherwise withholds it until then.
-    fn remark(&mut self, at: Moment, what: Seen<'static>) {
-        let sighting = Sighting { at, from: self.from, what };
-        if self.evidence.is_cmip {
-            (self.listener)(sighting);
-        } else if self.evidence.withheld.len() < Self::MOST_WITHHELD {
-            self.evidence.withheld.push(sighting);
+    fn report(&mut self, at: CapturePoint, what: Observed<'static>) {
+        let observation = Observation { at, from: self.from, what };
+        if self.detection.is_cmip {
+            (self.listener)(observation);
+        } else if self.detection.withheld.len() < Self::MAX_WITHHELD {
+            self.detection.withheld.push(observation);
         }
     }
 
     fn unreadable(&mut self, layer: Layer, why: impl ToString) {
-        self.remark(self.at, Seen::Unreadable(layer, why.to_string()));
+        self.report(self.at, Observed::Unreadable(layer, why.to_string()));
     }
 
-    fn refused(&mut self, failure: Failure) {
-        self.remark(self.at, Seen::Refused(failure));
+    fn refused(&mut self, failure: LayerFailure) {
+        self.report(self.at, Observed::Refused(failure));
     }
 
     /// Reports a refused transport connection at once, because it ends before anything can show whether it was for
     /// CMIP.
-    fn transport_refused(&mut self, failure: Failure) {
-        (self.listener)(Sighting { at: self.at, from: self.from, what: Seen::Refused(failure) });
+    fn transport_refused(&mut self, failure: LayerFailure) {
+        (self.listener)(Observation { at: self.at, from: self.from, what: Observed::Refused(failure) });
     }
 
     fn forbidden(&mut self, what: impl Into<String>) {
-        self.remark(self.at, Seen::Forbidden(what.into()));
+        self.report(self.at, Observed::Forbidden(what.into()));
     }
 }
 
@@ -154,63 +154,68 @@ impl Observer {
     pub fn new(is_from_start: bool) -> Self {
         Self {
             framers: PerSide { first: Framer::new(is_from_start), second: Framer::new(is_from_start) },
-            association: Association::new(is_from_start),
-            evidence: Evidence::default(),
+            association: AssociationTracker::new(is_from_start),
+            detection: CmipDetection::default(),
         }
     }
 
     /// Reads the next octets that one side sent.
-    pub fn hear(&mut self, from: Side, octets: &[u8], at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
-        let Self { framers, association, evidence } = self;
-        framers[from].push(octets, at, &mut |piece, at| {
-            let witness = &mut Witness { at, from, evidence, listener };
-            match piece {
-                Piece::ConnectionRequest => association.begin(witness),
-                Piece::Refusal(failure) => association.refuse_transport(failure, witness),
-                Piece::Confirmation => association.confirm_transport(),
-                Piece::Message(message) => association.hear(message, witness),
-                Piece::Unreadable(why) => {
-                    witness.unreadable(Layer::Transport, why);
-                    association.miss(from);
+    pub fn receive(&mut self, from: Side, octets: &[u8], at: CapturePoint, listener: &mut dyn FnMut(Observation<'_>)) {
+        let Self { framers, association, detection } = self;
+        framers[from].push(octets, at, &mut |framed, at| {
+            let sink = &mut ObservationSink { at, from, detection, listener };
+            match framed {
+                Framed::ConnectionRequest => association.begin(sink),
+                Framed::Refusal(failure) => association.refuse_transport(failure, sink),
+                Framed::Confirmation => association.confirm_transport(),
+                Framed::Message(message) => association.receive(message, sink),
+                Framed::Unreadable(why) => {
+                    sink.unreadable(Layer::Transport, why);
+                    association.note_gap(from);
                 }
             }
         });
     }
 
     /// Notes that the next octets of one side were not captured.
-    pub fn miss(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
+    pub fn note_gap(&mut self, from: Side, at: CapturePoint, listener: &mut dyn FnMut(Observation<'_>)) {
         self.framers[from] = Framer::new(false);
-        self.association.miss(from);
-        Witness { at, from, evidence: &mut self.evidence, listener }.remark(at, Seen::Gap);
+        self.association.note_gap(from);
+        ObservationSink { at, from, detection: &mut self.detection, listener }.report(at, Observed::Gap);
     }
 
     /// Notes that one side closed the connection.
-    pub fn close(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
-        let witness = &mut Witness { at, from, evidence: &mut self.evidence, listener };
+    pub fn close(&mut self, from: Side, at: CapturePoint, listener: &mut dyn FnMut(Observation<'_>)) {
+        let sink = &mut ObservationSink { at, from, detection: &mut self.detection, listener };
         if self.framers[from].is_within_message() {
-            witness.unreadable(Layer::Tcp, "the connection was closed in the middle of a message");
+            sink.unreadable(Layer::Tcp, "the connection was closed in the middle of a message");
         }
         self.framers[from] = Framer::new(false);
-        self.association.close(witness);
+        self.association.close(sink);
     }
 
     /// Notes that one side reset the connection.
-    pub fn reset(&mut self, from: Side, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
-        self.association.close(&mut Witness { at, from, evidence: &mut self.evidence, listener });
+    pub fn reset(&mut self, from: Side, at: CapturePoint, listener: &mut dyn FnMut(Observation<'_>)) {
+        self.association.close(&mut ObservationSink { at, from, detection: &mut self.detection, listener });
     }
 
     /// Ends the observation. An incomplete message counts as a gap, and an unanswered request as unsettled.
-    pub fn finish(mut self, at: Moment, listener: &mut dyn FnMut(Sighting<'_>)) {
+    pub fn finish(mut self, at: CapturePoint, listener: &mut dyn FnMut(Observation<'_>)) {
         for from in Side::BOTH {
             if self.framers[from].is_within_message() {
-                self.miss(from, at, listener);
+                self.note_gap(from, at, listener);
             }
         }
-        self.association.abandon(&mut Witness { at, from: Side::First, evidence: &mut self.evidence, listener });
+        self.association.abandon(&mut ObservationSink {
+            at,
+            from: Side::First,
+            detection: &mut self.detection,
+            listener,
+        });
     }
 
     /// About how many octets of memory it holds.
-    pub fn weight(&self) -> usize {
-        self.framers.first.weight() + self.framers.second.weight() + self.association.weight()
+    pub fn memory_used(&self) -> usize {
+        self.framers.first.memory_used() + self.framers.second.memory_used() + self.association.memory_used()
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use specline_cmip::{Capture, Credentials, Endpoint, External, Manager, Policy, Profile, Units};
+use specline_cmip::{Capture, Credentials, Endpoint, External, Manager, ManagerProfile, Policy, Units};
 use specline_element::{CmipError, Element, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::ObjectName;
 
@@ -112,7 +112,7 @@ fn wireshark_and_erlang_accept_every_operation_and_error() {
     let (served, file) =
         (Served::new(Policy { confirmed_events: true, ..policy() }), tempfile::NamedTempFile::new().unwrap());
     let capture = Capture::create(file.path()).unwrap();
-    let profile = Profile {
+    let profile = ManagerProfile {
         credentials: Credentials { password: Some(b"sesame".into()), ..Credentials::default() },
         ..profile()
     };
@@ -149,9 +149,9 @@ fn credentials(password: &str, access: &str) -> Credentials {
 #[test]
 fn each_layer_says_why_it_refuses() {
     let served = Served::new(Policy { credentials: credentials("sesame", "badge-17"), ..policy() });
-    let welcome = Profile { credentials: credentials("sesame", "badge-17"), ..profile() };
-    let calling = |called| Profile { called, ..welcome.clone() };
-    let showing = |credentials| Profile { credentials, ..welcome.clone() };
+    let welcome = ManagerProfile { credentials: credentials("sesame", "badge-17"), ..profile() };
+    let calling = |called| ManagerProfile { called, ..welcome.clone() };
+    let showing = |credentials| ManagerProfile { credentials, ..welcome.clone() };
     for (profile, message) in [
         (
             calling(Endpoint { transport: vec![9], ..endpoint(1) }),
@@ -178,7 +178,7 @@ fn each_layer_says_why_it_refuses() {
     ] {
         assert_eq!(served.connect(&profile).err().unwrap().to_string(), message);
     }
-    let mut kernel = served.connect(&Profile { units: Units::default(), ..welcome }).unwrap();
+    let mut kernel = served.connect(&ManagerProfile { units: Units::default(), ..welcome }).unwrap();
     let scoped = Request { scope: Scope::WholeSubtree, ..request(Service::Delete) };
     assert!(kernel.submit(&scoped).unwrap_err().message.contains("not agreed: multipleObjectSelection"));
     assert_eq!(served.puppet.requests(), []);
@@ -191,7 +191,8 @@ fn a_capture_holds_no_secret_even_where_one_straddles_packets() {
         Served::new(Policy { credentials: credentials("pw", &long), ..policy() }),
         tempfile::NamedTempFile::new().unwrap(),
     );
-    let profile = Profile { credentials: credentials("pw", &long), access_control_on_requests: true, ..profile() };
+    let profile =
+        ManagerProfile { credentials: credentials("pw", &long), access_control_on_requests: true, ..profile() };
     let capture = Capture::create(file.path()).unwrap();
     let mut manager = Manager::connect(&served.address.to_string(), &profile, Some(&capture)).unwrap();
     served.puppet.will_reply(vec![Reply { attributes: vec![text(long.as_bytes())], ..reply(1) }]);

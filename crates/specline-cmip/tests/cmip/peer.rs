@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use specline_asn1::{Oid, Tag, ber};
-use specline_cmip::{Endpoint, Failure, Manager, Policy, Profile, Server, Stopper, Title};
+use specline_cmip::{Endpoint, LayerFailure, Manager, ManagerProfile, Policy, Server, Stopper, Title};
 use specline_element::{
     Agent, AttributeValue, Event, Modification, Operator, Reply, Request, Response, RigError, Service,
 };
@@ -59,8 +59,8 @@ pub(crate) fn endpoint(number: u8) -> Endpoint {
     }
 }
 
-pub(crate) fn profile() -> Profile {
-    Profile { called: endpoint(1), calling: endpoint(2), ..Profile::default() }
+pub(crate) fn profile() -> ManagerProfile {
+    ManagerProfile { called: endpoint(1), calling: endpoint(2), ..ManagerProfile::default() }
 }
 
 pub(crate) fn policy() -> Policy {
@@ -151,7 +151,7 @@ impl Agent for Puppet {
 pub(crate) struct Served {
     pub puppet: Puppet,
     pub address: SocketAddr,
-    pub failures: Receiver<Failure>,
+    pub failures: Receiver<LayerFailure>,
     stopper: Stopper,
     thread: Option<JoinHandle<()>>,
 }
@@ -165,7 +165,7 @@ impl Served {
         Self { puppet, address, failures, stopper, thread: Some(thread) }
     }
 
-    pub(crate) fn connect(&self, profile: &Profile) -> Result<Manager, Failure> {
+    pub(crate) fn connect(&self, profile: &ManagerProfile) -> Result<Manager, LayerFailure> {
         Manager::connect(&self.address.to_string(), profile, None)
     }
 }

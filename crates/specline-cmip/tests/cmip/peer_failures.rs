@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use specline_cmip::replay::{Replay, to_agent, to_manager};
-use specline_cmip::{Layer, MAX_MESSAGE, Manager, Profile};
+use specline_cmip::{Layer, MAX_MESSAGE, Manager, ManagerProfile};
 use specline_element::{CmipError, Element, Response, Service};
 
 use crate::peer::*;
@@ -107,7 +107,7 @@ fn a_refusal_is_laid_to_the_lowest_layer_that_gives_a_reason() {
 
 #[test]
 fn a_refused_connection_and_a_silent_peer_are_reported() {
-    let hasty = Profile { timeout: Duration::from_millis(50), ..profile() };
+    let hasty = ManagerProfile { timeout: Duration::from_millis(50), ..profile() };
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     let failure = Manager::connect(&address, &hasty, None).err().unwrap();
@@ -122,7 +122,7 @@ fn a_refused_connection_and_a_silent_peer_are_reported() {
 #[test]
 fn an_association_outlives_silence_a_late_reply_and_a_reject() {
     let served = Served::new(policy());
-    let mut manager = served.connect(&Profile { timeout: Duration::from_secs(1), ..profile() }).unwrap();
+    let mut manager = served.connect(&ManagerProfile { timeout: Duration::from_secs(1), ..profile() }).unwrap();
     for (response, message) in [
         (Response::Silence, "CMIP: no reply within 1s"),
         (Response::Replies(vec![reply(7)], Duration::from_millis(1500)), "CMIP: no reply within 1s"),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use specline_asn1::{Oid, Origin};
 use specline_element::{CmipError, Element, Modification, Naming, Operator, Request, Scope, Service, object_class};
 use specline_gdmo::{Definitions, Model, ObjectName, Rdn};
-use specline_link::{Address, Link};
+use specline_link::{AdapterAddress, AdapterLink};
 use specline_source::SourceFile;
 
 const DEFINITIONS: &str = "
@@ -59,22 +59,22 @@ fn play(mut stream: impl Read + Write, answers: &[String]) -> Vec<String> {
     answers.iter().map(exchange).collect()
 }
 
-fn over_tcp(answers: &[&str], timeout: Duration) -> (Link, JoinHandle<Vec<String>>) {
+fn over_tcp(answers: &[&str], timeout: Duration) -> (AdapterLink, JoinHandle<Vec<String>>) {
     let (listener, answers) =
         (TcpListener::bind("127.0.0.1:0").unwrap(), answers.iter().map(|&line| line.into()).collect::<Vec<_>>());
-    let address = Address::Tcp(listener.local_addr().unwrap().to_string());
+    let address = AdapterAddress::Tcp(listener.local_addr().unwrap().to_string());
     let adapter = thread::spawn(move || play(listener.accept().unwrap().0, &answers));
-    (Link::open(Arc::clone(&MODEL), &address, timeout).unwrap(), adapter)
+    (AdapterLink::open(Arc::clone(&MODEL), &address, timeout).unwrap(), adapter)
 }
 
-fn succeeds(address: Address) -> bool {
-    Link::open(Arc::clone(&MODEL), &address, PATIENT).unwrap().submit(&lock()).unwrap()[0].refusal.is_none()
+fn succeeds(address: AdapterAddress) -> bool {
+    AdapterLink::open(Arc::clone(&MODEL), &address, PATIENT).unwrap().submit(&lock()).unwrap()[0].refusal.is_none()
 }
 
 #[test]
 fn a_trigger_crosses_udp() {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let address = Address::Udp(socket.local_addr().unwrap().to_string());
+    let address = AdapterAddress::Udp(socket.local_addr().unwrap().to_string());
     let adapter = thread::spawn(move || {
         let mut buffer = [0; 1000];
         let (count, peer) = socket.recv_from(&mut buffer).unwrap();
@@ -91,11 +91,11 @@ fn a_trigger_crosses_a_unix_socket_and_a_pipe() {
     let folder = tempfile::tempdir().unwrap();
     let listener = std::os::unix::net::UnixListener::bind(folder.path().join("s")).unwrap();
     let adapter = thread::spawn(move || play(listener.accept().unwrap().0, &[r#"{"id":1}"#.into()]));
-    assert!(succeeds(Address::Unix(folder.path().join("s"))));
+    assert!(succeeds(AdapterAddress::Unix(folder.path().join("s"))));
     assert_eq!(adapter.join().unwrap(), [LOCK]);
 
     let words = ["sh", "-c", r#"head -n 1 > heard; echo '{"id":1}'"#].map(String::from).into();
-    assert!(succeeds(Address::Command { words, folder: folder.path().into() }));
+    assert!(succeeds(AdapterAddress::Command { words, folder: folder.path().into() }));
     assert_eq!(std::fs::read_to_string(folder.path().join("heard")).unwrap().trim_end(), LOCK);
 }
 
