@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use specline_asn1::Oid;
-use specline_cmip::{Manager, Profile, Stream};
+use specline_cmip::{Manager, ManagerProfile, Stream};
 use specline_element::{Element, Modification, Operator, Request, Service};
 use specline_gdmo::{ObjectName, Rdn};
 
@@ -46,14 +46,14 @@ fn rate(bed: &Bed) -> Result<()> {
     let request = Request::to(Oid::new([2, 999, 1, 3, 2]), unit, Service::Set(vec![change]));
 
     let mut meter = Meter { stream: TcpStream::connect(&served.address)?, sent: vec![], received: vec![] };
-    Manager::over(&mut meter, &Profile::default())?.submit(&request)?;
+    Manager::over(&mut meter, &ManagerProfile::default())?.submit(&request)?;
     // The third of each, after the transport's and the association's.
     let sizes = meter.sent.get(2).zip(meter.received.get(2)).context("the request was not answered")?;
     let (question, mut answer) = (vec![0; *sizes.0], vec![0; *sizes.1]);
     println!("request and reply over loopback ({} and {} octets), in thousands a second", question.len(), answer.len());
 
     let (mut manager, mut bare) =
-        (Manager::connect(&served.address, &Profile::default(), None)?, echo(question.len(), answer.len())?);
+        (Manager::connect(&served.address, &ManagerProfile::default(), None)?, echo(question.len(), answer.len())?);
     let (mut cmip, mut tcp) = (0f64, 0f64);
     for _ in 0..ROUNDS {
         cmip = cmip.max(thousands_a_second(|| {

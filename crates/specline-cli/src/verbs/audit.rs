@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use specline_audit::{Finding, RulesReferee, Summary, audit};
+use specline_audit::{AuditSummary, Finding, RulesChecker, audit};
 use specline_command::{Console, Failure, Home, counted, restart};
 use specline_search::Prior;
 
@@ -44,10 +44,10 @@ impl Audit {
             None => specline_command::loader().model(&self.definitions.files(home)?).into_parts()?,
         };
         let prior = rules.as_deref().map(Prior::new);
-        let mut referee = prior.as_ref().map(RulesReferee::new);
+        let mut checker = prior.as_ref().map(RulesChecker::new);
         let mut listing = Listing::new(self.json);
         let outcome =
-            audit(capture, &model, referee.as_mut().map(|own| own as _), &mut |finding| listing.add(&finding));
+            audit(capture, &model, checker.as_mut().map(|own| own as _), &mut |finding| listing.add(&finding));
         // The verdict stands even if nobody read the list to its end.
         match listing.finish(outcome.as_ref().ok()).map_err(Failure::of_output) {
             Ok(()) | Err(Failure::OutputClosed) => {}
@@ -56,11 +56,13 @@ impl Audit {
         let summary = outcome.map_err(|why| unreadable(&why))?;
         describe(&summary);
         match summary {
-            Summary { connections: 0, findings: 0, .. } => {
+            AuditSummary { connections: 0, findings: 0, .. } => {
                 Err(Failure::BadInput(format!("{name} holds no CMIP over TCP")))
             }
-            Summary { findings: 0, .. } => Ok(()),
-            Summary { findings, .. } => Err(Failure::Failed(format!("{} in {name}", counted(findings, "finding")))),
+            AuditSummary { findings: 0, .. } => Ok(()),
+            AuditSummary { findings, .. } => {
+                Err(Failure::Failed(format!("{} in {name}", counted(findings, "finding"))))
+            }
         }
     }
 }
@@ -88,7 +90,7 @@ impl Listing {
         }
     }
 
-    fn finish(mut self, summary: Option<&Summary>) -> io::Result<()> {
+    fn finish(mut self, summary: Option<&AuditSummary>) -> io::Result<()> {
         if self.is_json {
             self.write(|out| writeln!(out, "],\n\"summary\":{}}}", serde_json::to_string(&summary)?));
         }
@@ -105,7 +107,7 @@ impl Listing {
 }
 
 /// Says what was judged, and what could not be.
-fn describe(summary: &Summary) {
+fn describe(summary: &AuditSummary) {
     let replies = if summary.replies == 1 { "reply" } else { "replies" };
     Console::say(format_args!(
         "{}, {}: {}, {} {replies}, {}; {} checked, {}",

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use specline_cmip::{Layer, Manager, Profile};
+use specline_cmip::{Layer, Manager, ManagerProfile};
 use specline_command::{Console, Failure, Home};
 use specline_element::Element;
 use specline_gdmo::Definitions;
-use specline_lab::{Route, unreached};
-use specline_link::Link;
+use specline_lab::{Route, connection_error};
+use specline_link::AdapterLink;
 use specline_runtime::target;
 
 /// Connects to a target, and says which layer refuses if one does
@@ -32,23 +32,23 @@ impl Ping {
         Console::print(&target)?;
         match &target.route {
             Route::Cmip(address, profile) => {
-                associate(address, &Profile { timeout: target.timeout, ..Profile::clone(profile) })?
+                associate(address, &ManagerProfile { timeout: target.timeout, ..ManagerProfile::clone(profile) })?
             }
             Route::Adapter(address) => {
-                Link::open(Arc::new(Definitions::default().resolve()), address, target.timeout)?.ping()?
+                AdapterLink::open(Arc::new(Definitions::default().resolve()), address, target.timeout)?.ping()?
             }
         }
         Console::print(format_args!("it answered in {} ms", start.elapsed().as_millis()))
     }
 }
 
-fn associate(address: &str, profile: &Profile) -> Result<(), Failure> {
+fn associate(address: &str, profile: &ManagerProfile) -> Result<(), Failure> {
     let outcome = Manager::connect(address, profile, None);
     let stopped_at = outcome.as_ref().map_or_else(|failure| failure.layer, |_| Layer::Rose);
     for layer in Layer::ALL.into_iter().filter(|&layer| layer < stopped_at) {
         Console::print(format_args!("  {layer:<13} ok"))?;
     }
-    let mut manager = outcome.map_err(|failure| unreached(address, &failure))?;
+    let mut manager = outcome.map_err(|failure| connection_error(address, &failure))?;
     let terms = manager.terms().clone();
     manager.close()?;
     Console::print(format_args!(
