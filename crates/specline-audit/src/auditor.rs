@@ -10,7 +10,9 @@ use crate::conformance::{MessageCheck, Remark};
 use crate::connections::Ends;
 use crate::forms::FormTranslator;
 use crate::objects::KnownObjects;
-use crate::{AuditSummary, BehaviourChecker, CapturePoint, CapturedExchange, Finding, FindingKind, UnknownIdentifier};
+use crate::{
+    AuditFinding, AuditFindingKind, AuditSummary, BehaviourChecker, CapturePoint, CapturedExchange, UnknownIdentifier,
+};
 
 /// How many different unknown identifiers the summary lists.
 const MAX_UNKNOWN: usize = 1000;
@@ -21,7 +23,7 @@ pub(crate) struct Auditor<'a, 'r> {
     objects: KnownObjects,
     forms: FormTranslator<'a>,
     checker: Option<&'a mut (dyn BehaviourChecker + 'r)>,
-    found: &'a mut dyn FnMut(Finding),
+    found: &'a mut dyn FnMut(AuditFinding),
     /// The index of each unknown identifier in `summary.unknown`.
     unknown: FxHashMap<(TemplateKind, Oid), usize>,
 }
@@ -30,7 +32,7 @@ impl<'a, 'r> Auditor<'a, 'r> {
     pub(crate) fn new(
         model: &'a Model,
         checker: Option<&'a mut (dyn BehaviourChecker + 'r)>,
-        found: &'a mut dyn FnMut(Finding),
+        found: &'a mut dyn FnMut(AuditFinding),
     ) -> Self {
         Self {
             summary: AuditSummary::default(),
@@ -56,11 +58,11 @@ impl<'a, 'r> Auditor<'a, 'r> {
         match what {
             Observed::Cmip => self.summary.connections += 1,
             Observed::Unreadable(layer, why) => {
-                self.report_finding(at, FindingKind::Encoding, format!("{layer} does not decode: {why}"))
+                self.report_finding(at, AuditFindingKind::Encoding, format!("{layer} does not decode: {why}"))
             }
-            Observed::Forbidden(what) => self.report_finding(at, FindingKind::Protocol, what),
+            Observed::Forbidden(what) => self.report_finding(at, AuditFindingKind::Protocol, what),
             Observed::Refused(failure) => {
-                self.report_finding(at, FindingKind::Association, format!("the association failed: {failure}"))
+                self.report_finding(at, AuditFindingKind::Association, format!("the association failed: {failure}"))
             }
             Observed::Request(request, is_confirmed) => {
                 let request = &self.forms.request(receiver, request);
@@ -124,16 +126,16 @@ impl<'a, 'r> Auditor<'a, 'r> {
     }
 
     /// Runs one check of behaviour, if there is a checker, and reports what it finds.
-    fn check_behaviour(&mut self, ask: impl FnOnce(&mut (dyn BehaviourChecker + 'r)) -> Vec<Finding>) {
+    fn check_behaviour(&mut self, ask: impl FnOnce(&mut (dyn BehaviourChecker + 'r)) -> Vec<AuditFinding>) {
         for finding in self.checker.as_deref_mut().map(ask).unwrap_or_default() {
             self.summary.findings += 1;
             (self.found)(finding);
         }
     }
 
-    fn report_finding(&mut self, at: CapturePoint, kind: FindingKind, message: String) {
+    fn report_finding(&mut self, at: CapturePoint, kind: AuditFindingKind, message: String) {
         self.summary.findings += 1;
-        (self.found)(Finding { frame: at.frame, kind, message });
+        (self.found)(AuditFinding { frame: at.frame, kind, message });
     }
 
     fn count_unknown(&mut self, at: CapturePoint, kind: TemplateKind, oid: Oid) {

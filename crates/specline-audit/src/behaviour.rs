@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use specline_element::{Event, Reply, Request};
 
-use crate::{CapturePoint, Finding};
+use crate::{AuditFinding, CapturePoint};
 
 /// A request and all its replies.
 #[derive(Clone, Copy, Debug)]
@@ -27,15 +27,15 @@ pub struct CapturedExchange<'a> {
 /// arrive in the capture's order, except for those that had to wait for a missing TCP segment.
 pub trait BehaviourChecker {
     /// Checks an exchange.
-    fn exchange(&mut self, exchange: &CapturedExchange<'_>) -> Vec<Finding>;
+    fn exchange(&mut self, exchange: &CapturedExchange<'_>) -> Vec<AuditFinding>;
 
     /// Checks an event report that came from this address and port.
-    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<Finding>;
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<AuditFinding>;
 
     /// Notes that some traffic between these two addresses is unknown: the capture has a gap, a message was unreadable,
     /// or a request has no known outcome. If either address is an agent's, its state is now uncertain.
     fn lose_track(&mut self, _ends: [SocketAddr; 2], _at: CapturePoint) {}
 
     /// Makes any checks that remain when the capture ends at `last`.
-    fn finish(&mut self, last: CapturePoint) -> Vec<Finding>;
+    fn finish(&mut self, last: CapturePoint) -> Vec<AuditFinding>;
 }

@@ -13,11 +13,11 @@ use specline_gdmo::{
     TemplateKind,
 };
 
-use crate::FindingKind;
+use crate::AuditFindingKind;
 use crate::catalog::DefinitionLookup;
 
 pub(crate) enum Remark {
-    Fault(FindingKind, String),
+    Fault(AuditFindingKind, String),
     /// The definitions lack the template of this kind and identifier, or it is broken.
     Unknown(TemplateKind, Oid),
 }
@@ -62,7 +62,7 @@ impl<'c> MessageCheck<'c> {
         let base_class = self.class(&request.class);
         self.check_name(&request.name);
         if let Some(Err(error)) = request.filter.as_deref().map(Filter::decode) {
-            self.fault(FindingKind::Encoding, format!("the request's filter does not decode: {error}"));
+            self.fault(AuditFindingKind::Encoding, format!("the request's filter does not decode: {error}"));
         }
         // The objects in a wider scope may be of any class.
         let class = if request.scope == Scope::BaseObject { base_class } else { &[] };
@@ -73,7 +73,7 @@ impl<'c> MessageCheck<'c> {
             && editions.iter().all(|&id| catalog.model[id].is_confirmed)
         {
             self.fault(
-                FindingKind::Model,
+                AuditFindingKind::Model,
                 format!("{} is MODE CONFIRMED, and is sent unconfirmed", catalog.model[*first].head.name()),
             );
         }
@@ -124,7 +124,7 @@ impl<'c> MessageCheck<'c> {
         if !editions.is_empty() && catalog.lacks(class, |class| &class.notifications, kind) {
             let class = self.label(class);
             let label = catalog.model.label_of::<Notification>(kind);
-            self.fault(FindingKind::Model, format!("the agent reports {label}, which {class} does not emit"));
+            self.fault(AuditFindingKind::Model, format!("the agent reports {label}, which {class} does not emit"));
         }
     }
 
@@ -141,7 +141,7 @@ impl<'c> MessageCheck<'c> {
         let catalog = self.catalog;
         if let Some(misplaced) = catalog.model.misplaced_parameter(error, ParameterContext::SpecificError) {
             self.fault(
-                FindingKind::Model,
+                AuditFindingKind::Model,
                 format!("the agent gives a parameter that is not a specific error: {misplaced}"),
             );
         }
@@ -211,7 +211,10 @@ impl<'c> MessageCheck<'c> {
                 {
                     let class = self.label(class);
                     let label = catalog.model.label_of::<Action>(action);
-                    self.fault(FindingKind::Model, format!("the agent accepted {label}, which {class} does not have"));
+                    self.fault(
+                        AuditFindingKind::Model,
+                        format!("the agent accepted {label}, which {class} does not have"),
+                    );
                 }
             }
             (Service::Create { naming, reference, attributes }, None) => {
@@ -262,7 +265,7 @@ impl<'c> MessageCheck<'c> {
         };
         let class = self.label(class);
         let label = catalog.model.label_of::<Attribute>(attribute);
-        self.fault(FindingKind::Model, format!("the agent {verb_phrase} {label}, which {class} {how}"));
+        self.fault(AuditFindingKind::Model, format!("the agent {verb_phrase} {label}, which {class} {how}"));
     }
 
     /// Checks that some name binding allows what the agent did, and returns whether one does. If the object's `name` is
@@ -284,7 +287,7 @@ impl<'c> MessageCheck<'c> {
         if !is_allowed {
             let class = self.label(class);
             self.fault(
-                FindingKind::Model,
+                AuditFindingKind::Model,
                 format!("the agent accepted a {verb} of {class}, which no name binding allows"),
             );
         }
@@ -299,7 +302,10 @@ impl<'c> MessageCheck<'c> {
             && base.0.first().is_some_and(|root| root.attribute.is_absolute() && name.0.first() == Some(root));
         if is_comparable && !(base.contains(name) && request.scope.levels().contains(&(name.0.len() - base.0.len()))) {
             let name = self.catalog.model.name_to_string(name);
-            self.fault(FindingKind::Protocol, format!("the reply is for {name}, which the request does not select"));
+            self.fault(
+                AuditFindingKind::Protocol,
+                format!("the reply is for {name}, which the request does not select"),
+            );
         }
     }
 
@@ -316,7 +322,10 @@ impl<'c> MessageCheck<'c> {
         for attribute in wanted.iter().filter(|oid| !returned.contains(oid)) {
             if !catalog.editions::<Attribute>(attribute).is_empty() {
                 let label = catalog.model.label_of::<Attribute>(attribute);
-                self.fault(FindingKind::Protocol, format!("the reply has neither a value nor an error for {label}"));
+                self.fault(
+                    AuditFindingKind::Protocol,
+                    format!("the reply has neither a value nor an error for {label}"),
+                );
             }
         }
     }
@@ -415,12 +424,12 @@ impl<'c> MessageCheck<'c> {
                     TemplateKind::Parameter => catalog.model.label_of::<Parameter>(oid),
                     _ => catalog.model.label_of::<Attribute>(oid),
                 };
-                self.fault(FindingKind::Value, format!("{who} {label} {what} that does not conform: {why}"));
+                self.fault(AuditFindingKind::Value, format!("{who} {label} {what} that does not conform: {why}"));
             }
         }
     }
 
-    fn fault(&mut self, kind: FindingKind, message: String) {
+    fn fault(&mut self, kind: AuditFindingKind, message: String) {
         self.remarks.push(Remark::Fault(kind, message));
     }
 }

@@ -36,7 +36,7 @@ use segment::{Segment, UnusableFrame};
 
 pub use behaviour::{BehaviourChecker, CapturedExchange};
 pub use frames::UnreadableCapture;
-pub use report::{AuditSummary, Finding, FindingKind, UnknownIdentifier};
+pub use report::{AuditFinding, AuditFindingKind, AuditSummary, UnknownIdentifier};
 pub use rules::RulesChecker;
 pub use specline_cmip::observe::CapturePoint;
 
@@ -45,7 +45,7 @@ pub fn audit(
     capture: impl Read,
     model: &Model,
     checker: Option<&mut dyn BehaviourChecker>,
-    found: &mut dyn FnMut(Finding),
+    found: &mut dyn FnMut(AuditFinding),
 ) -> Result<AuditSummary, UnreadableCapture> {
     let mut auditor = Auditor::new(model, checker, found);
     let mut connections = TcpConnections::default();

@@ -9,7 +9,7 @@ use specline_gdmo::{Class, Id, NameBinding, ObjectName, PackageList, x721};
 
 use crate::catalog::DefinitionLookup;
 use crate::packages::PackageCheck;
-use crate::{CapturedExchange, FindingKind, filters};
+use crate::{AuditFindingKind, CapturedExchange, filters};
 
 /// Roughly how many octets may be held for all agents' objects. Beyond that, all are forgotten.
 const MAX_OCTETS: usize = 32 << 20;
@@ -75,13 +75,13 @@ impl KnownObjects {
         &mut self,
         catalog: &DefinitionLookup<'_>,
         exchange: &CapturedExchange<'_>,
-    ) -> Vec<(FindingKind, String)> {
+    ) -> Vec<(AuditFindingKind, String)> {
         let &CapturedExchange { agent, request, replies, answered, .. } = exchange;
         let mut faults = vec![];
         if answered.is_some()
             && let Some(message) = filters::check(catalog.model, request, replies)
         {
-            faults.push((FindingKind::Model, message));
+            faults.push((AuditFindingKind::Model, message));
         }
         if self.octets > MAX_OCTETS {
             *self = Self::default();
@@ -109,7 +109,7 @@ impl KnownObjects {
         catalog: &DefinitionLookup<'_>,
         agent: SocketAddr,
         event: &Event,
-    ) -> Option<(FindingKind, String)> {
+    ) -> Option<(AuditFindingKind, String)> {
         let tree = self.agents.get_mut(&agent)?;
         if x721::OBJECT_DELETION.is(&event.event_type) || x721::OBJECT_CREATION.is(&event.event_type) {
             tree.forget(&event.name);
@@ -134,7 +134,7 @@ impl KnownObjects {
         name: &ObjectName,
         request: &Request,
         reply: &Reply,
-    ) -> Option<(FindingKind, String)> {
+    ) -> Option<(AuditFindingKind, String)> {
         let tree = self.agents.entry(agent).or_default();
         let obstacle = if request.service == Service::Delete { tree.obstacles.remove(name) } else { None };
         if let Some(refusal) = &reply.refusal {
@@ -153,7 +153,7 @@ impl KnownObjects {
             let message = format!(
                 "the agent accepted a DELETE, although {container} is ONLY-IF-NO-CONTAINED-OBJECTS and contains {contained}"
             );
-            return Some((FindingKind::Model, message));
+            return Some((AuditFindingKind::Model, message));
         }
         let object = tree.objects.entry(name.clone()).or_insert_with(|| {
             self.octets += name.0.iter().map(|rdn| rdn.value.len() + 200).sum::<usize>() + 200;

@@ -6,7 +6,7 @@ use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
 use specline_gdmo::{Access, Capabilities, Class, Field, Id, Model, Offer, Package, PackageList, Template};
 
-use crate::FindingKind;
+use crate::AuditFindingKind;
 use crate::catalog::DefinitionLookup;
 use crate::conformance::{acceptance_text, accepted};
 
@@ -18,7 +18,7 @@ pub(crate) struct PackageCheck<'j> {
 }
 
 impl<'j> PackageCheck<'j> {
-    pub(crate) fn reply(&self, request: &Request, reply: &Reply) -> Vec<(FindingKind, String)> {
+    pub(crate) fn reply(&self, request: &Request, reply: &Reply) -> Vec<(AuditFindingKind, String)> {
         let mut faults = vec![];
         match &request.service {
             Service::Get(_) => {
@@ -59,7 +59,7 @@ impl<'j> PackageCheck<'j> {
         faults
     }
 
-    pub(crate) fn event(&self, event: &Event) -> Option<(FindingKind, String)> {
+    pub(crate) fn event(&self, event: &Event) -> Option<(AuditFindingKind, String)> {
         self.offer(&self.model()[self.class].notifications, |own| &own.notifications, &event.event_type, "reports")
     }
 
@@ -97,20 +97,20 @@ impl<'j> PackageCheck<'j> {
         attribute: &Oid,
         verb_phrase: &str,
         is_permitted: impl Fn(Access) -> bool,
-    ) -> Option<(FindingKind, String)> {
+    ) -> Option<(AuditFindingKind, String)> {
         let field = self.field(attribute).filter(|field| is_permitted(field.access))?;
         if self.possible(field).is_some_and(|own| is_permitted(own.access)) {
             return None;
         }
         let label = self.model()[field.attribute].head.name();
         Some((
-            FindingKind::Model,
+            AuditFindingKind::Model,
             format!("the agent {verb_phrase} {label}, which needs a package that the object does not list"),
         ))
     }
 
     /// Finds a value outside the `PERMITTED VALUES` of a package that the object has.
-    fn permitted(&self, attribute: &Oid, octets: &[u8], verb_phrase: &str) -> Option<(FindingKind, String)> {
+    fn permitted(&self, attribute: &Oid, octets: &[u8], verb_phrase: &str) -> Option<(AuditFindingKind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| !field.permitted.is_empty())?;
         let (syntax, value) = self.decode(field, octets)?;
@@ -120,13 +120,13 @@ impl<'j> PackageCheck<'j> {
         let label = model[field.attribute].head.name();
         let value = model.value_to_string(syntax, &value);
         Some((
-            FindingKind::Value,
+            AuditFindingKind::Value,
             format!("the agent {verb_phrase} {value} for {label}, which a package of the object does not permit"),
         ))
     }
 
     /// Given a value that the agent refused as invalid, finds whether it is one of the `REQUIRED VALUES`.
-    fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(FindingKind, String)> {
+    fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(AuditFindingKind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| field.access.at_creation())?;
         let (syntax, value) = self.decode(field, octets)?;
@@ -138,7 +138,7 @@ impl<'j> PackageCheck<'j> {
         let label = model[field.attribute].head.name();
         let value = model.value_to_string(syntax, &value);
         let message = format!("the agent calls {value} invalid for {label}, which has it among its REQUIRED VALUES");
-        Some((FindingKind::Model, message))
+        Some((AuditFindingKind::Model, message))
     }
 
     /// Finds an action or a notification that the class has only through a package that the object lacks.
@@ -148,7 +148,7 @@ impl<'j> PackageCheck<'j> {
         listed: fn(&Package) -> &[Id<T>],
         oid: &Oid,
         verb_phrase: &str,
-    ) -> Option<(FindingKind, String)> {
+    ) -> Option<(AuditFindingKind, String)> {
         let model = self.model();
         let offer = offers.iter().find(|offer| model[offer.id].head().known_oid() == Some(oid))?;
         if self.packages.may_have(model, self.class, |package| listed(package).contains(&offer.id)) {
@@ -156,7 +156,7 @@ impl<'j> PackageCheck<'j> {
         }
         let label = model[offer.id].head().name();
         Some((
-            FindingKind::Model,
+            AuditFindingKind::Model,
             format!("the agent {verb_phrase} {label}, which needs a package that the object does not list"),
         ))
     }

@@ -6,16 +6,16 @@ use serde::Serialize;
 
 /// A message that is not allowed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Finding {
+pub struct AuditFinding {
     /// The frame that completes the message.
     pub frame: u64,
     /// The kind of fault.
-    pub kind: FindingKind,
+    pub kind: AuditFindingKind,
     /// What is wrong.
     pub message: String,
 }
 
-impl fmt::Display for Finding {
+impl fmt::Display for AuditFinding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "frame {}: {}", self.frame, self.message)
     }
@@ -24,7 +24,7 @@ impl fmt::Display for Finding {
 /// The kind of fault in a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum FindingKind {
+pub enum AuditFindingKind {
     /// It does not decode.
     Encoding,
     /// The protocol does not allow it at that point.

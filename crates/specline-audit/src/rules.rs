@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use specline_element::Event;
 use specline_search::{Monitor, Prior, Stamp};
 
-use crate::{BehaviourChecker, CapturePoint, CapturedExchange, Finding, FindingKind};
+use crate::{AuditFinding, AuditFindingKind, BehaviourChecker, CapturePoint, CapturedExchange};
 
 /// How many agents get a monitor. The behaviour of any further ones is not checked.
 const MAX_AGENTS: usize = 10_000;
@@ -23,7 +23,11 @@ impl<'r> RulesChecker<'r> {
         Self { prior, monitors: BTreeMap::new() }
     }
 
-    fn ask(&mut self, agent: SocketAddr, work: impl FnOnce(&mut Monitor<'r>) -> Vec<(u64, String)>) -> Vec<Finding> {
+    fn ask(
+        &mut self,
+        agent: SocketAddr,
+        work: impl FnOnce(&mut Monitor<'r>) -> Vec<(u64, String)>,
+    ) -> Vec<AuditFinding> {
         if self.monitors.len() == MAX_AGENTS && !self.monitors.contains_key(&agent) {
             return vec![];
         }
@@ -35,19 +39,22 @@ fn stamp(moment: CapturePoint) -> Stamp {
     (moment.frame, moment.time)
 }
 
-fn findings(objections: Vec<(u64, String)>) -> Vec<Finding> {
-    objections.into_iter().map(|(frame, message)| Finding { frame, kind: FindingKind::Behaviour, message }).collect()
+fn findings(objections: Vec<(u64, String)>) -> Vec<AuditFinding> {
+    objections
+        .into_iter()
+        .map(|(frame, message)| AuditFinding { frame, kind: AuditFindingKind::Behaviour, message })
+        .collect()
 }
 
 impl BehaviourChecker for RulesChecker<'_> {
     fn exchange(
         &mut self,
         &CapturedExchange { agent, request, replies, asked, answered }: &CapturedExchange<'_>,
-    ) -> Vec<Finding> {
+    ) -> Vec<AuditFinding> {
         self.ask(agent, |monitor| monitor.exchange(request, replies, stamp(asked), answered.map(stamp)))
     }
 
-    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<Finding> {
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<AuditFinding> {
         self.ask(agent, |monitor| monitor.event(event, stamp(at)))
     }
 
@@ -59,7 +66,7 @@ impl BehaviourChecker for RulesChecker<'_> {
         }
     }
 
-    fn finish(&mut self, _: CapturePoint) -> Vec<Finding> {
+    fn finish(&mut self, _: CapturePoint) -> Vec<AuditFinding> {
         findings(self.monitors.values_mut().flat_map(Monitor::finish).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! An association that fails is a finding.
 
-use specline_audit::FindingKind;
+use specline_audit::AuditFindingKind;
 
 use crate::dialogue::*;
 use crate::network::{pcap, plain};
@@ -10,7 +10,7 @@ use crate::network::{pcap, plain};
 fn failure(greeted: usize, answer: &[Said]) -> String {
     let (findings, _) = audited(&pcap(&plain(&[&greeting()[..greeted], answer].concat())));
     let [finding] = &findings[..] else { panic!("{findings:#?}") };
-    assert_eq!(finding.kind, FindingKind::Association);
+    assert_eq!(finding.kind, AuditFindingKind::Association);
     finding.message.strip_prefix("the association failed: ").unwrap().to_owned()
 }
 

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use specline_audit::{BehaviourChecker, CapturePoint, CapturedExchange, Finding, FindingKind, audit};
+use specline_audit::{AuditFinding, AuditFindingKind, BehaviourChecker, CapturePoint, CapturedExchange, audit};
 use specline_element::Event;
 
 use crate::dialogue::*;
@@ -11,23 +11,27 @@ use crate::network::{pcap, plain};
 /// Reports everything that it is given as a finding.
 pub(crate) struct Echo;
 
-fn echo(at: CapturePoint, message: String) -> Vec<Finding> {
-    vec![Finding { frame: at.frame, kind: FindingKind::Behaviour, message: format!("{message} at {:?}", at.time) }]
+fn echo(at: CapturePoint, message: String) -> Vec<AuditFinding> {
+    vec![AuditFinding {
+        frame: at.frame,
+        kind: AuditFindingKind::Behaviour,
+        message: format!("{message} at {:?}", at.time),
+    }]
 }
 
 impl BehaviourChecker for Echo {
     fn exchange(
         &mut self,
         CapturedExchange { agent, replies, asked, answered, .. }: &CapturedExchange<'_>,
-    ) -> Vec<Finding> {
+    ) -> Vec<AuditFinding> {
         echo(*asked, format!("{agent} gave {} by {:?}, asked", replies.len(), answered.map(|at| at.frame)))
     }
 
-    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<Finding> {
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<AuditFinding> {
         echo(at, format!("{agent} reported {}", event.event_type))
     }
 
-    fn finish(&mut self, last: CapturePoint) -> Vec<Finding> {
+    fn finish(&mut self, last: CapturePoint) -> Vec<AuditFinding> {
         echo(last, "end".into())
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use specline_audit::{AuditSummary, Finding, audit};
+use specline_audit::{AuditFinding, AuditSummary, audit};
 use specline_gdmo::{Definitions, Model};
 use specline_source::Disk;
 
@@ -12,7 +12,7 @@ pub(crate) static MODEL: LazyLock<Model> = LazyLock::new(|| {
         .resolve()
 });
 
-pub(crate) fn audited(capture: &[u8]) -> (Vec<Finding>, AuditSummary) {
+pub(crate) fn audited(capture: &[u8]) -> (Vec<AuditFinding>, AuditSummary) {
     let mut findings = vec![];
     let summary = audit(capture, &MODEL, None, &mut |finding| findings.push(finding)).unwrap();
     assert_eq!(summary.findings, findings.len() as u64);

@@ -1,13 +1,13 @@
 //! Each kind of fault is found at its frame, and nothing else is.
 
-use specline_audit::FindingKind::{self, Encoding, Model, Protocol, Value};
+use specline_audit::AuditFindingKind::{self, Encoding, Model, Protocol, Value};
 
 use crate::dialogue::*;
 use crate::network::{pcap, plain};
 
 /// Each finding is given by the index in the dialogue of the message at fault, its kind, and some of its words.
 #[track_caller]
-fn whole(dialogue: &[Said], expected: &[(u64, FindingKind, &str)]) {
+fn whole(dialogue: &[Said], expected: &[(u64, AuditFindingKind, &str)]) {
     let (findings, _) = audited(&pcap(&plain(dialogue)));
     let is_as_expected = findings.len() == expected.len()
         && findings.iter().zip(expected).all(|(finding, &(index, kind, words))| {
@@ -19,7 +19,7 @@ fn whole(dialogue: &[Said], expected: &[(u64, FindingKind, &str)]) {
 /// Checks the findings for APDUs that the manager and the agent send in turn, within an association. An empty one is
 /// left out.
 #[track_caller]
-fn turns(apdus: &[&str], expected: &[(u64, FindingKind, &str)]) {
+fn turns(apdus: &[&str], expected: &[(u64, AuditFindingKind, &str)]) {
     let said = apdus.iter().zip([MANAGER, AGENT].into_iter().cycle()).filter(|(text, _)| !text.is_empty());
     let shifted: Vec<_> = expected.iter().map(|&(index, kind, words)| (index + 4, kind, words)).collect();
     whole(&associated(&said.map(|(text, side)| apdu(side, text)).collect::<Vec<_>>()), &shifted);

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 use pcap_parser::Linktype;
-use specline_audit::FindingKind;
+use specline_audit::AuditFindingKind;
 
 use crate::dialogue::*;
 use crate::network::*;
@@ -31,7 +31,7 @@ pub(crate) fn segmented(dialogue: &[Said], port: u16, rng: &mut Rng) -> Vec<Pack
 
 fn frames_found(packets: &[Packet]) -> Vec<u64> {
     let (findings, summary) = audited(&pcap(packets));
-    assert!(findings.iter().all(|finding| finding.kind == FindingKind::Value), "{findings:?}");
+    assert!(findings.iter().all(|finding| finding.kind == AuditFindingKind::Value), "{findings:?}");
     assert_eq!((summary.gaps, summary.unsettled_requests, summary.unpaired_replies), (0, 0, 0));
     findings.iter().map(|finding| finding.frame).collect()
 }
@@ -118,7 +118,7 @@ fn what_the_capture_lacks_is_no_finding() {
         let present = faults.iter().filter(|index| packets.iter().any(|packet| packet.holds.contains(index)));
         let possible = present.map(|&index| frame_of(&packets, index)).collect_vec();
         assert!(found.iter().all(|frame| possible.contains(frame)), "seed {seed}: {findings:?}");
-        assert!(findings.iter().all(|finding| finding.kind == FindingKind::Value), "seed {seed}: {findings:?}");
+        assert!(findings.iter().all(|finding| finding.kind == AuditFindingKind::Value), "seed {seed}: {findings:?}");
         for &reply in &faults {
             let turn =
                 |end: usize| end - dialogue[..=end].chunk_by(|a, b| a.by_agent == b.by_agent).last().unwrap().len();
