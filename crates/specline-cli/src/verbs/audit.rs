@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use specline_audit::{AuditSummary, Finding, RulesChecker, audit};
+use specline_audit::{AuditFinding, AuditSummary, RulesChecker, audit};
 use specline_command::{Console, Failure, Home, counted, restart};
 use specline_search::Prior;
 
@@ -82,7 +82,7 @@ impl Listing {
         listing
     }
 
-    fn add(&mut self, finding: &Finding) {
+    fn add(&mut self, finding: &AuditFinding) {
         let separator = if std::mem::take(&mut self.is_empty) { "" } else { "," };
         match self.is_json {
             true => self.write(|out| writeln!(out, "{separator}").and(Ok(serde_json::to_writer(out, finding)?))),
