@@ -2,16 +2,17 @@
 //!
 //! | Step | Module |
 //! |---|---|
-//! | a pcap or pcapng file, to frames | `frames` |
-//! | a frame, to a TCP segment | `segment` |
-//! | segments, to each side's octets in order | `connections`, `reassembly` |
-//! | octets, to requests, replies and events | [`specline_cmip::observe`] |
-//! | local names and identifiers, to global ones | `forms` |
-//! | those, against the definitions | `conformance`, `catalog` |
-//! | exchanges, against what earlier ones showed of the objects | `objects`, `packages`, `filters` |
-//! | exchanges and events, against behaviour | a [`Referee`] |
+//! | Read the frames of a pcap or pcapng file | `frames` |
+//! | Find the TCP segment in each frame | `segment` |
+//! | Put each side's octets in order | `connections`, `reassembly` |
+//! | Decode requests, replies and events | [`specline_cmip::observe`] |
+//! | Translate local names and identifiers into global ones | `forms` |
+//! | Check each message against the definitions | `conformance`, `catalog` |
+//! | Check each exchange against what earlier ones revealed about the objects | `objects`, `packages`, `filters` |
+//! | Check exchanges and events against the agent's expected behaviour | a [`BehaviourChecker`] |
 
 mod auditor;
+mod behaviour;
 mod catalog;
 mod conformance;
 mod connections;
@@ -21,7 +22,6 @@ mod frames;
 mod objects;
 mod packages;
 mod reassembly;
-mod referee;
 mod report;
 mod rules;
 mod segment;
@@ -31,24 +31,25 @@ use std::io::Read;
 use specline_gdmo::Model;
 
 use auditor::Auditor;
-use connections::Connections;
-use segment::{Segment, Unusable};
+use connections::TcpConnections;
+use segment::{Segment, UnusableFrame};
 
-pub use frames::Unreadable;
-pub use referee::{Exchange, Referee};
-pub use report::{Finding, Kind, Summary, Unknown};
-pub use rules::RulesReferee;
-pub use specline_cmip::observe::Moment;
+pub use behaviour::{BehaviourChecker, CapturedExchange};
+pub use frames::UnreadableCapture;
+pub use report::{AuditFinding, AuditFindingKind, AuditSummary, UnknownIdentifier};
+pub use rules::RulesChecker;
+pub use specline_cmip::observe::CapturePoint;
 
-/// Reads a capture to its end, and hands over each finding as it is made. Its memory does not grow with the capture.
+/// Reads a capture to its end, and calls `found` with each finding at once. Memory use does not grow with the capture.
 pub fn audit(
     capture: impl Read,
     model: &Model,
-    referee: Option<&mut dyn Referee>,
-    found: &mut dyn FnMut(Finding),
-) -> Result<Summary, Unreadable> {
-    let (mut auditor, mut connections) = (Auditor::new(model, referee, found), Connections::default());
-    let mut last = Moment::default();
+    checker: Option<&mut dyn BehaviourChecker>,
+    found: &mut dyn FnMut(AuditFinding),
+) -> Result<AuditSummary, UnreadableCapture> {
+    let mut auditor = Auditor::new(model, checker, found);
+    let mut connections = TcpConnections::default();
+    let mut last = CapturePoint::default();
     let ending = frames::read(capture, |frame| {
         last = frame.at;
         match Segment::of(&frame) {
@@ -56,13 +57,13 @@ pub fn audit(
                 auditor.summary.truncated_frames += u64::from(segment.is_truncated);
                 connections.take(&segment, &mut auditor);
             }
-            Err(Unusable::Truncated) => auditor.summary.truncated_frames += 1,
-            Err(Unusable::Fragment) => auditor.summary.ip_fragments += 1,
-            Err(Unusable::UnknownLink) => auditor.summary.frames_of_unknown_links += 1,
-            Err(Unusable::NotTcp) => {}
+            Err(UnusableFrame::Truncated) => auditor.summary.truncated_frames += 1,
+            Err(UnusableFrame::Fragment) => auditor.summary.ip_fragments += 1,
+            Err(UnusableFrame::UnknownLink) => auditor.summary.frames_of_unknown_links += 1,
+            Err(UnusableFrame::NotTcp) => {}
         }
     });
     connections.finish(&mut auditor);
     let summary = auditor.finish(last);
-    Ok(Summary { frames: last.frame, is_cut_off: ending? == frames::Ending::CutOff, ..summary })
+    Ok(AuditSummary { frames: last.frame, is_cut_off: ending? == frames::FileEnd::CutOff, ..summary })
 }

@@ -1,24 +1,24 @@
-//! Holds what an agent does against the conditional packages that its object lists, and against `REQUIRED VALUES`.
+//! Checks an agent's messages against the conditional packages that the object lists, and against `REQUIRED VALUES`.
 //!
-//! What no object of the class may do is found by `conformance`, and is not found here again.
+//! `conformance` reports what no object of the class may do, so this module does not report that again.
 
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
 use specline_gdmo::{Access, Capabilities, Class, ClassMember, Field, Id, Model, Package, PackageList, Template};
 
-use crate::Kind;
-use crate::catalog::Catalog;
+use crate::AuditFindingKind;
+use crate::catalog::DefinitionLookup;
 use crate::conformance::{acceptance_text, accepted};
 
-/// One object, with what the capture has shown of its packages.
-pub(crate) struct PackageJudge<'j> {
-    pub catalog: &'j Catalog<'j>,
+/// Checks the messages about one object, given what the capture has revealed about its packages.
+pub(crate) struct PackageCheck<'j> {
+    pub catalog: &'j DefinitionLookup<'j>,
     pub class: Id<Class>,
     pub packages: &'j PackageList,
 }
 
-impl<'j> PackageJudge<'j> {
-    pub(crate) fn reply(&self, request: &Request, reply: &Reply) -> Vec<(Kind, String)> {
+impl<'j> PackageCheck<'j> {
+    pub(crate) fn reply(&self, request: &Request, reply: &Reply) -> Vec<(AuditFindingKind, String)> {
         let mut faults = vec![];
         match &request.service {
             Service::Get(_) => {
@@ -31,7 +31,7 @@ impl<'j> PackageJudge<'j> {
                 for change in accepted(changes, reply) {
                     let is_permitted = |access| change.operator.is_permitted(access);
                     faults.extend(self.access(&change.attribute, acceptance_text(change.operator), is_permitted));
-                    // What an ADD leads to shows only in the reply.
+                    // The value that results from an ADD appears only in the reply.
                     let outcome =
                         || reply.attribute(&change.attribute).filter(|_| change.operator == Operator::AddValues);
                     if let Some(value) = replacement(change).or_else(outcome) {
@@ -59,7 +59,7 @@ impl<'j> PackageJudge<'j> {
         faults
     }
 
-    pub(crate) fn event(&self, event: &Event) -> Option<(Kind, String)> {
+    pub(crate) fn event(&self, event: &Event) -> Option<(AuditFindingKind, String)> {
         self.offer(&self.model()[self.class].notifications, |own| &own.notifications, &event.event_type, "reports")
     }
 
@@ -71,19 +71,19 @@ impl<'j> PackageJudge<'j> {
         self.catalog.fields(&[self.class], attribute).next()
     }
 
-    /// By the packages that the object is known to have.
+    /// What the attribute allows, counting only the packages that the object is known to have.
     fn certain(&self, field: &Field) -> Option<Capabilities> {
         let model = self.model();
         model.capabilities(self.class, field.attribute, |used| self.packages.has(model, used) == Some(true))
     }
 
-    /// By the packages that it is not known to lack.
+    /// What the attribute allows, counting every package that the object may have.
     fn possible(&self, field: &Field) -> Option<Capabilities> {
         let model = self.model();
         model.capabilities(self.class, field.attribute, |used| self.packages.has(model, used) != Some(false))
     }
 
-    /// A value that some object of the class could hold.
+    /// Decodes a value. Returns `None` unless some object of the class could hold it.
     fn decode(&self, field: &Field, octets: &[u8]) -> Option<(TypeId, Value)> {
         let schema = &self.model().schema;
         let syntax = field.widest_syntax.clone().ok()?;
@@ -91,16 +91,26 @@ impl<'j> PackageJudge<'j> {
         schema.conform(syntax, &value, Strictness::Received).ok().map(|()| (syntax, value))
     }
 
-    fn access(&self, attribute: &Oid, deed: &str, is_permitted: impl Fn(Access) -> bool) -> Option<(Kind, String)> {
+    /// Finds an access that the class allows, but only through a package that the object lacks.
+    fn access(
+        &self,
+        attribute: &Oid,
+        verb_phrase: &str,
+        is_permitted: impl Fn(Access) -> bool,
+    ) -> Option<(AuditFindingKind, String)> {
         let field = self.field(attribute).filter(|field| is_permitted(field.access))?;
         if self.possible(field).is_some_and(|own| is_permitted(own.access)) {
             return None;
         }
         let label = self.model()[field.attribute].head.name();
-        Some((Kind::Model, format!("the agent {deed} {label}, which needs a package that the object does not list")))
+        Some((
+            AuditFindingKind::Model,
+            format!("the agent {verb_phrase} {label}, which needs a package that the object does not list"),
+        ))
     }
 
-    fn permitted(&self, attribute: &Oid, octets: &[u8], deed: &str) -> Option<(Kind, String)> {
+    /// Finds a value outside the `PERMITTED VALUES` of a package that the object has.
+    fn permitted(&self, attribute: &Oid, octets: &[u8], verb_phrase: &str) -> Option<(AuditFindingKind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| !field.permitted.is_empty())?;
         let (syntax, value) = self.decode(field, octets)?;
@@ -110,42 +120,45 @@ impl<'j> PackageJudge<'j> {
         let label = model[field.attribute].head.name();
         let value = model.value_to_string(syntax, &value);
         Some((
-            Kind::Value,
-            format!("the agent {deed} {value} for {label}, which a package of the object does not permit"),
+            AuditFindingKind::Value,
+            format!("the agent {verb_phrase} {value} for {label}, which a package of the object does not permit"),
         ))
     }
 
-    /// The agent has called this value invalid.
-    fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(Kind, String)> {
+    /// Given a value that the agent refused as invalid, finds whether it is one of the `REQUIRED VALUES`.
+    fn required(&self, attribute: &Oid, octets: &[u8]) -> Option<(AuditFindingKind, String)> {
         let model = self.model();
         let field = self.field(attribute).filter(|field| field.access.at_creation())?;
         let (syntax, value) = self.decode(field, octets)?;
-        let is_due = self.certain(field)?.requires(&model.schema, syntax, &value)
+        let is_required = self.certain(field)?.requires(&model.schema, syntax, &value)
             && self.possible(field)?.permits(&model.schema, syntax, &value, Strictness::Known);
+        if !is_required {
+            return None;
+        }
         let label = model[field.attribute].head.name();
         let value = model.value_to_string(syntax, &value);
-        is_due.then(|| {
-            (
-                Kind::Model,
-                format!("the agent calls {value} invalid for {label}, which has it among its REQUIRED VALUES"),
-            )
-        })
+        let message = format!("the agent calls {value} invalid for {label}, which has it among its REQUIRED VALUES");
+        Some((AuditFindingKind::Model, message))
     }
 
+    /// Finds an action or a notification that the class has only through a package that the object lacks.
     fn offer<T: Template>(
         &self,
         offers: &[ClassMember<T>],
         listed: fn(&Package) -> &[Id<T>],
         oid: &Oid,
-        deed: &str,
-    ) -> Option<(Kind, String)> {
+        verb_phrase: &str,
+    ) -> Option<(AuditFindingKind, String)> {
         let model = self.model();
         let offer = offers.iter().find(|offer| model[offer.id].head().known_oid() == Some(oid))?;
         if self.packages.may_have(model, self.class, |package| listed(package).contains(&offer.id)) {
             return None;
         }
         let label = model[offer.id].head().name();
-        Some((Kind::Model, format!("the agent {deed} {label}, which needs a package that the object does not list")))
+        Some((
+            AuditFindingKind::Model,
+            format!("the agent {verb_phrase} {label}, which needs a package that the object does not list"),
+        ))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The manager's role: one request at a time, with event reports at any moment.
+//! The manager's side of an association. It sends one request at a time, and accepts event reports at any moment.
 
 use std::collections::VecDeque;
 use std::net::{TcpStream, ToSocketAddrs};
@@ -6,55 +6,59 @@ use std::time::Duration;
 
 use specline_element::{CmipError, Element, Event, Reply, Request, RigError, Scope};
 
-use crate::association::{Arrival, Association};
+use crate::association::{Association, PeerMessage};
+use crate::capture::ConnectionRecorder;
 use crate::cmip::{self, argument, error, event, result};
-use crate::rose::{Apdu, Problem};
+use crate::rose::{Apdu, RejectProblem};
 use crate::tlv::{INTEGER, integer};
 use crate::transport::{Deadline, Transport};
-use crate::{Capture, Failure, Layer, Profile, Socket, Stream, Terms, Units, handshake};
+use crate::{Capture, Layer, LayerFailure, ManagerProfile, Socket, Stream, Terms, Units, handshake};
 
-/// How many octets of linked replies one request may bring.
-const MOST_REPLY_OCTETS: usize = 256 << 20;
-/// How many octets of events may wait to be taken. Beyond, the oldest are dropped.
-const MOST_EVENT_OCTETS: usize = 16 << 20;
-/// What holding one reply or event costs beside its octets.
+/// How many octets of linked replies one request may have.
+const MAX_REPLY_OCTETS: usize = 256 << 20;
+/// How many octets of events may be queued. Beyond that, the oldest events are dropped.
+const MAX_EVENT_OCTETS: usize = 16 << 20;
+/// The memory that a stored reply or event takes in addition to its octets.
 const OVERHEAD: usize = 256;
 
 /// An association with an agent. Names and identifiers keep the forms that they have on the wire; see [`crate::forms`].
 pub struct Manager<S: Stream = Socket> {
-    /// Once it is over, why.
-    association: Result<Association<S>, Failure>,
-    profile: Profile,
+    /// Once the association has ended, this holds the reason.
+    association: Result<Association<S>, LayerFailure>,
+    profile: ManagerProfile,
     terms: Terms,
     last_id: i64,
-    /// Each with its weight against [`MOST_EVENT_OCTETS`].
+    /// The queued events, each with the size that it counts towards [`MAX_EVENT_OCTETS`].
     events: VecDeque<(Event, usize)>,
     event_octets: usize,
     dropped_events: u64,
 }
 
 impl Manager {
-    /// Connects to `host:port` and associates. All that passes goes into `capture`.
-    pub fn connect(address: &str, profile: &Profile, capture: Option<&Capture>) -> Result<Self, Failure> {
+    /// Connects to `host:port` and sets up an association. All traffic is recorded in `capture`.
+    pub fn connect(address: &str, profile: &ManagerProfile, capture: Option<&Capture>) -> Result<Self, LayerFailure> {
         let unreachable = |error| Layer::Tcp.failure(format!("cannot connect to {address}: {error}"));
         let mut outcome = Err(std::io::Error::other("the name has no address"));
         for candidate in address.to_socket_addrs().map_err(unreachable)? {
             outcome = outcome.or_else(|_| TcpStream::connect_timeout(&candidate, profile.timeout));
         }
         let stream = outcome.map_err(unreachable)?;
-        let ends = (stream.local_addr().map_err(unreachable)?, stream.peer_addr().map_err(unreachable)?);
-        let tap = capture.map(|capture| capture.tap(ends, profile.credentials.blanks()));
-        Self::associate(Transport::new(Socket::new(stream, profile.timeout).map_err(unreachable)?, tap), profile)
+        let own = stream.local_addr().map_err(unreachable)?;
+        let peer = stream.peer_addr().map_err(unreachable)?;
+        let recorder =
+            capture.map(|capture| ConnectionRecorder::open(capture, own, peer, profile.credentials.redactions(), None));
+        let socket = Socket::new(stream, profile.timeout).map_err(unreachable)?;
+        Self::associate(Transport::new(socket, recorder), profile)
     }
 }
 
 impl<S: Stream> Manager<S> {
     /// Associates over a stream that is already open.
-    pub fn over(stream: S, profile: &Profile) -> Result<Self, Failure> {
+    pub fn over(stream: S, profile: &ManagerProfile) -> Result<Self, LayerFailure> {
         Self::associate(Transport::new(stream, None), profile)
     }
 
-    fn associate(transport: Transport<S>, profile: &Profile) -> Result<Self, Failure> {
+    fn associate(transport: Transport<S>, profile: &ManagerProfile) -> Result<Self, LayerFailure> {
         let (association, terms) = handshake::initiate(transport, profile)?;
         Ok(Self {
             association: Ok(association),
@@ -72,146 +76,162 @@ impl<S: Stream> Manager<S> {
         &self.terms
     }
 
-    /// Whether the association still stands. A timeout or a reject leaves it standing.
+    /// Whether the association is still up. A timeout or a reject does not end it.
     pub fn is_associated(&self) -> bool {
         self.association.is_ok()
     }
 
-    /// Works on the association, and lets go of it if that fails.
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Association<S>) -> Result<T, Failure>) -> Result<T, Failure> {
+    /// Calls `work` on the association, and drops the association if that fails.
+    fn with_association<T>(
+        &mut self,
+        work: impl FnOnce(&mut Association<S>) -> Result<T, LayerFailure>,
+    ) -> Result<T, LayerFailure> {
         let outcome = work(self.association.as_mut().map_err(|failure| failure.clone())?);
         outcome.inspect_err(|failure| self.association = Err(failure.clone()))
     }
 
-    fn send(&mut self, apdu: Apdu<'_>) -> Result<(), Failure> {
-        self.attempt(|association| association.send(&apdu.encode()))
+    fn send(&mut self, apdu: Apdu<'_>) -> Result<(), LayerFailure> {
+        self.with_association(|association| association.send(&apdu.encode()))
     }
 
-    fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Vec<u8>>, Failure> {
-        self.attempt(|association| match association.receive(deadline)? {
-            Some(Arrival::Released) => Err(Layer::Association.failure("the peer released the association")),
-            Some(Arrival::Apdu(octets)) => Ok(Some(octets)),
+    fn receive(&mut self, deadline: &mut Deadline) -> Result<Option<Vec<u8>>, LayerFailure> {
+        self.with_association(|association| match association.receive(deadline)? {
+            Some(PeerMessage::Released) => Err(Layer::Association.failure("the peer released the association")),
+            Some(PeerMessage::Apdu(octets)) => Ok(Some(octets)),
             None => Ok(None),
         })
     }
 
-    fn invoke(&mut self, operation: i64, argument: &[u8]) -> Result<i64, Failure> {
+    fn invoke(&mut self, operation: i64, argument: &[u8]) -> Result<i64, LayerFailure> {
         // Many agents keep the id in 32 bits.
         self.last_id = self.last_id % i64::from(i32::MAX) + 1;
         self.send(Apdu::Invoke { id: self.last_id, linked: None, operation, argument }).map(|()| self.last_id)
     }
 
-    fn exchange(&mut self, request: &Request) -> Result<Vec<Reply>, Failure> {
+    fn exchange(&mut self, request: &Request) -> Result<Vec<Reply>, LayerFailure> {
         let is_scoped = request.scope != Scope::BaseObject;
         if let Some(units) = Units::needed_by(request).find(|&units| !self.terms.units.has(units)) {
             return Err(Layer::Cmip.failure(units.not_agreed()));
         }
-        let (service, operation) = (&request.service, cmip::operation(&request.service));
-        let own = self.invoke(operation, &argument::encode(request, &self.profile))?;
-        let (mut replies, mut weight, mut deadline) = (vec![], 0, Deadline::after(self.profile.timeout));
+        let service = &request.service;
+        let operation = cmip::operation(service);
+        let invoke_id = self.invoke(operation, &argument::encode(request, &self.profile))?;
+        let mut replies = vec![];
+        let mut size = 0;
+        let mut deadline = Deadline::after(self.profile.timeout);
         let unreadable = |error| Layer::Cmip.unreadable(error);
         while let Some(octets) = self.receive(&mut deadline)? {
             let last = match self.read(&octets)? {
-                Apdu::Invoke { linked: Some(id), operation: cmip::LINKED_REPLY, argument, .. } if id == own => {
-                    weight += argument.len() + OVERHEAD;
-                    if weight > MOST_REPLY_OCTETS {
+                Apdu::Invoke { linked: Some(id), operation: cmip::LINKED_REPLY, argument, .. } if id == invoke_id => {
+                    size += argument.len() + OVERHEAD;
+                    if size > MAX_REPLY_OCTETS {
                         let message =
-                            format!("the linked replies go on past the limit of {} MiB", MOST_REPLY_OCTETS >> 20);
+                            format!("the linked replies go on past the limit of {} MiB", MAX_REPLY_OCTETS >> 20);
                         return Err(Layer::Cmip.failure(message));
                     }
                     replies.push(result::decode_linked(service, argument).map_err(unreadable)?);
                     deadline = Deadline::after(self.profile.timeout);
                     continue;
                 }
-                Apdu::ReturnResult { id, result: [], .. } if id == own => {
-                    result::is_bare_yes(request, !replies.is_empty()).then(Reply::default)
+                Apdu::ReturnResult { id, result: [], .. } if id == invoke_id => {
+                    result::empty_result_is_reply(request, !replies.is_empty()).then(Reply::default)
                 }
-                Apdu::ReturnResult { id, operation: answered, .. } if id == own && answered != operation => {
+                Apdu::ReturnResult { id, operation: answered, .. } if id == invoke_id && answered != operation => {
                     return Err(Layer::Cmip
                         .failure(format!("operation {operation} was answered with a result of operation {answered}")));
                 }
-                Apdu::ReturnResult { id, result, .. } if id == own => {
+                Apdu::ReturnResult { id, result, .. } if id == invoke_id => {
                     let reply = result::decode(service, result).map_err(unreadable)?;
-                    Some(reply).filter(|reply| *reply != Reply::default() || replies.is_empty() && !is_scoped)
+                    // A result with no contents only ends the linked replies, or says that the scope selected nothing.
+                    let is_reply = reply != Reply::default() || (replies.is_empty() && !is_scoped);
+                    is_reply.then_some(reply)
                 }
-                Apdu::ReturnError { id, error, parameter } if id == own => {
+                Apdu::ReturnError { id, error, parameter } if id == invoke_id => {
                     let unknown = || {
                         Layer::Cmip.failure(format!("the peer answered with error {error}, which X.711 does not have"))
                     };
                     Some(error::decode(error::numbered(error).ok_or_else(unknown)?, parameter).map_err(unreadable)?)
                 }
-                // A stack that decodes values with the rest of the argument has no other way to refuse a wrong one.
-                Apdu::Reject { id, problem: Problem::MISTYPED_ARGUMENT } if id == Some(own) && service.has_value() => {
+                // This counts as a refusal. A stack that decodes values together with the argument has no other way to
+                // refuse a malformed value.
+                Apdu::Reject { id, problem: RejectProblem::MISTYPED_ARGUMENT }
+                    if id == Some(invoke_id) && service.has_value() =>
+                {
                     Some(Reply { refusal: Some(CmipError::MistypedArgument.into()), ..Reply::default() })
                 }
-                Apdu::Reject { id, problem } if id.is_none_or(|id| id == own) && problem.concerns_invocation() => {
+                Apdu::Reject { id, problem }
+                    if id.is_none_or(|id| id == invoke_id) && problem.concerns_invocation() =>
+                {
                     return Err(Layer::Rose.failure(format!("the peer rejected the request: {problem}")));
                 }
                 other => {
-                    self.attend(other)?;
+                    self.handle_unsolicited(other)?;
                     continue;
                 }
             };
             replies.extend(last);
             return Ok(replies);
         }
+        // The request has timed out.
         if operation == cmip::GET && is_scoped && self.terms.units.has(Units::CANCEL_GET) {
-            self.invoke(cmip::CANCEL_GET, &integer(INTEGER, own))?;
+            self.invoke(cmip::CANCEL_GET, &integer(INTEGER, invoke_id))?;
         }
         let is_partial = self.association.as_ref().is_ok_and(|association| association.transport.is_within_message());
         Err(deadline.missed(Layer::Cmip, if is_partial { "end to the reply" } else { "reply" }))
     }
 
-    fn read<'a>(&mut self, octets: &'a [u8]) -> Result<Apdu<'a>, Failure> {
+    fn read<'a>(&mut self, octets: &'a [u8]) -> Result<Apdu<'a>, LayerFailure> {
         Apdu::decode(octets).or_else(|error| {
             // It may have been an event report.
             self.dropped_events += 1;
-            Apdu::rejection_of(octets)
-                .into_iter()
-                .try_for_each(|reject| self.attempt(|association| association.send(&reject)))?;
+            if let Some(reject) = Apdu::rejection_of(octets) {
+                self.with_association(|association| association.send(&reject))?;
+            }
             Err(Layer::Rose.unreadable(error))
         })
     }
 
-    /// Deals with what answers no request that is still awaited. A late reply ends here.
-    fn attend(&mut self, apdu: Apdu<'_>) -> Result<(), Failure> {
+    /// Handles an APDU that does not answer the current request. It queues an event report, and drops a late reply.
+    fn handle_unsolicited(&mut self, apdu: Apdu<'_>) -> Result<(), LayerFailure> {
         let Apdu::Invoke { id, operation, argument, .. } = apdu else { return Ok(()) };
         let problem = match (operation, event::decode(argument)) {
             (cmip::LINKED_REPLY, _) => return Ok(()),
             (cmip::EVENT_REPORT | cmip::EVENT_REPORT_CONFIRMED, Ok(event)) => {
                 let confirmation = (operation == cmip::EVENT_REPORT_CONFIRMED).then(|| event::confirmation(&event));
-                self.keep(event, argument.len() + OVERHEAD);
-                return confirmation
-                    .map_or(Ok(()), |result| self.send(Apdu::ReturnResult { id, operation, result: &result }));
+                self.queue_event(event, argument.len() + OVERHEAD);
+                return match confirmation {
+                    Some(result) => self.send(Apdu::ReturnResult { id, operation, result: &result }),
+                    None => Ok(()),
+                };
             }
             (cmip::EVENT_REPORT | cmip::EVENT_REPORT_CONFIRMED, Err(_)) => {
                 self.dropped_events += 1;
-                Problem::MISTYPED_ARGUMENT
+                RejectProblem::MISTYPED_ARGUMENT
             }
-            _ => Problem::UNRECOGNIZED_OPERATION,
+            _ => RejectProblem::UNRECOGNIZED_OPERATION,
         };
         self.send(Apdu::Reject { id: Some(id), problem })
     }
 
-    fn keep(&mut self, event: Event, weight: usize) {
-        while self.event_octets + weight > MOST_EVENT_OCTETS && self.take_event().is_some() {
+    fn queue_event(&mut self, event: Event, size: usize) {
+        while self.event_octets + size > MAX_EVENT_OCTETS && self.take_event().is_some() {
             self.dropped_events += 1;
         }
-        self.event_octets += weight;
-        self.events.push_back((event, weight));
+        self.event_octets += size;
+        self.events.push_back((event, size));
     }
 
     fn take_event(&mut self) -> Option<Event> {
-        let (event, weight) = self.events.pop_front()?;
-        self.event_octets -= weight;
+        let (event, size) = self.events.pop_front()?;
+        self.event_octets -= size;
         Some(event)
     }
 
-    /// Attends to the next APDU. False if none comes by the deadline.
-    fn listen(&mut self, deadline: &mut Deadline) -> Result<bool, Failure> {
+    /// Receives and handles one APDU while no request is open. Returns false if none comes by the deadline.
+    fn listen(&mut self, deadline: &mut Deadline) -> Result<bool, LayerFailure> {
         let Some(octets) = self.receive(deadline)? else { return Ok(false) };
         let apdu = self.read(&octets)?;
-        self.attend(apdu).map(|()| true)
+        self.handle_unsolicited(apdu).map(|()| true)
     }
 }
 
@@ -242,7 +262,7 @@ impl<S: Stream> Element for Manager<S> {
         self.profile.manager_title()
     }
 
-    /// Goes on confirming event reports meanwhile. A lost link shows at the next request.
+    /// Event reports are still confirmed during the pause. If the link is lost, the next request reports that.
     fn pause(&mut self, time: Duration) {
         let mut deadline = Deadline::after(time);
         while self.listen(&mut deadline) == Ok(true) {}
@@ -260,6 +280,6 @@ impl<S: Stream> Element for Manager<S> {
 /// An association that was not released is aborted, so that the agent frees it at once.
 impl<S: Stream> Drop for Manager<S> {
     fn drop(&mut self) {
-        let _ = self.attempt(Association::abort);
+        let _ = self.with_association(Association::abort);
     }
 }

@@ -2,38 +2,39 @@
 
 use std::fmt;
 
-use crate::failure::in_words;
+use crate::failure::reason_text;
 use crate::tlv::{
     Element, Error, INTEGER, NULL, Reader, SEQUENCE, constructed, context, integer, primitive, read_integer, tagged,
 };
 
-/// An APDU. Arguments, results and parameters are whole encodings, and empty where there is none.
+/// An APDU. An argument, result or parameter is a complete BER encoding, or empty if the APDU has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Apdu<'a> {
     Invoke { id: i64, linked: Option<i64>, operation: i64, argument: &'a [u8] },
     ReturnResult { id: i64, operation: i64, result: &'a [u8] },
     ReturnError { id: i64, error: i64, parameter: &'a [u8] },
-    Reject { id: Option<i64>, problem: Problem },
+    Reject { id: Option<i64>, problem: RejectProblem },
 }
 
-/// Why an APDU was rejected: the kind of APDU at fault, and a number within that kind.
+/// Why an APDU was rejected. The first number is the kind of problem: 0 general, 1 invoke, 2 return result, 3 return
+/// error. The second is the code within that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Problem(u32, i64);
+pub(crate) struct RejectProblem(u32, i64);
 
-impl Problem {
+impl RejectProblem {
     pub(crate) const BADLY_STRUCTURED: Self = Self(0, 2);
     pub(crate) const DUPLICATE_INVOCATION: Self = Self(1, 0);
     pub(crate) const UNRECOGNIZED_OPERATION: Self = Self(1, 1);
     pub(crate) const MISTYPED_ARGUMENT: Self = Self(1, 2);
     pub(crate) const RESOURCE_LIMITATION: Self = Self(1, 3);
 
-    /// Whether it is about the receiver's own invocation, and not about an answer that it gave.
+    /// Whether the reject may be for an invocation. Otherwise it is for a result or an error.
     pub(crate) fn concerns_invocation(self) -> bool {
         self.0 <= 1
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for RejectProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: &[&str] = match self.0 {
             0 => &["unrecognizedPDU", "mistypedPDU", "badlyStructuredPDU"],
@@ -56,11 +57,11 @@ impl fmt::Display for Problem {
                 "mistypedParameter",
             ],
         };
-        f.write_str(&in_words(self.1, names))
+        f.write_str(&reason_text(self.1, names))
     }
 }
 
-/// Stands for an operation or error given as an object identifier, which CMIP has none of.
+/// The code given to an operation or error that is identified by an object identifier. CMIP defines none of those.
 const GLOBAL_CODE: i64 = -1;
 
 impl<'a> Apdu<'a> {
@@ -78,7 +79,7 @@ impl<'a> Apdu<'a> {
             Self::ReturnError { id, error, parameter } => {
                 constructed(context(3), &[&number(id), &number(error), parameter])
             }
-            Self::Reject { id, problem: Problem(kind, code) } => constructed(
+            Self::Reject { id, problem: RejectProblem(kind, code) } => constructed(
                 context(4),
                 &[&id.map_or_else(|| primitive(NULL, &[]), number), &integer(context(kind), code)],
             ),
@@ -107,15 +108,16 @@ impl<'a> Apdu<'a> {
             Some(3) => Self::ReturnError { id: id()?, error: code(parts.element()?)?, parameter: last(parts)? },
             Some(_) => {
                 let problem = parts.element()?;
-                Self::Reject { id: id().ok(), problem: Problem(problem.tag.number, read_integer(&problem)?) }
+                Self::Reject { id: id().ok(), problem: RejectProblem(problem.tag.number, read_integer(&problem)?) }
             }
             None => return Err(whole.error(format!("{} is no ROSE APDU", whole.tag))),
         })
     }
 
-    /// The answer to octets that [`Apdu::decode`] refuses. A reject is never rejected, lest two peers go on for ever.
+    /// The reject to send for octets that do not decode. A malformed reject gets none, or two peers could reject each
+    /// other's rejects for ever.
     pub(crate) fn rejection_of(octets: &[u8]) -> Option<Vec<u8>> {
         let is_reject = Reader::new(octets).next_tag() == Ok(Some(context(4)));
-        (!is_reject).then(|| Apdu::Reject { id: None, problem: Problem::BADLY_STRUCTURED }.encode())
+        (!is_reject).then(|| Apdu::Reject { id: None, problem: RejectProblem::BADLY_STRUCTURED }.encode())
     }
 }

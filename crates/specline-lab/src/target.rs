@@ -1,4 +1,4 @@
-//! One piece of equipment, and the way to it.
+//! A piece of equipment, and how to reach it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,11 +6,11 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use specline_cmip::Profile;
-use specline_link::Address;
+use specline_cmip::ManagerProfile;
+use specline_link::AdapterAddress;
 use specline_source::Span;
 
-use crate::{Hook, LocalForm, Lock, Recovery, Risks, shared};
+use crate::{Hook, LocalForm, Lock, Recovery, Risks, shared_files};
 
 /// RFC 1006's port.
 const CMIP_PORT: u16 = 102;
@@ -20,9 +20,9 @@ const CMIP_PORT: u16 = 102;
 pub struct Target {
     /// Its name in lab.toml, or its address.
     pub name: String,
-    /// The file that gives it that name.
+    /// The lab.toml that names it.
     pub lab_file: Option<PathBuf>,
-    /// The way to it.
+    /// Its protocol and address.
     pub route: Route,
     /// How long it may take to connect, and for each reply.
     pub timeout: Duration,
@@ -30,21 +30,22 @@ pub struct Target {
     pub pace: Duration,
     /// What the lab has consented to.
     pub allowed: Risks,
-    /// A further file to lock, which several machines share.
+    /// An additional lock file, which several machines can share.
     pub lock_file: Option<PathBuf>,
-    /// How long to wait for another's case to end.
+    /// How long to wait for someone else's case to end.
     pub lock_timeout: Duration,
     /// What to do when it stops answering.
     pub recovery: Recovery,
-    /// By an action's label, the command that carries it out in the element's stead.
+    /// The commands that are run in place of actions, by each action's label.
     pub commands: BTreeMap<String, Hook>,
-    /// The object to use for a class where a line has no `AT`: the class's label, the object's name, and their place.
+    /// The default object of each class, for spec-lines with no `AT`. Each item has the class's label, the object's
+    /// name, and the place of that name in lab.toml.
     pub objects: Vec<(String, String, Span)>,
     /// Whether plans name objects relative to the top object, and requests go out in the local form.
     pub local_names: bool,
-    /// The global name of the top object and its place, where the lab has given it.
+    /// The global name of the top object, and its place in lab.toml.
     pub top: Option<(String, Span)>,
-    /// The numbers by which the element identifies things.
+    /// The local identifiers that the element uses in place of registrations.
     pub local_forms: Vec<LocalForm>,
 }
 
@@ -52,13 +53,13 @@ pub struct Target {
 #[derive(Clone, Debug)]
 pub enum Route {
     /// By CMIP, at `host:port`.
-    Cmip(String, Box<Profile>),
-    /// By JSON lines.
-    Adapter(Address),
+    Cmip(String, Box<ManagerProfile>),
+    /// Through an adapter, by JSON lines.
+    Adapter(AdapterAddress),
 }
 
 impl Route {
-    /// Reads `cmip://host:port`, `tcp://host:port`, `udp://host:port` or `unix:path`. A path starts at `folder`.
+    /// Parses `cmip://host:port`, `tcp://host:port`, `udp://host:port` or `unix:path`. A path is relative to `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self, String> {
         let unknown = || {
             "an address is `cmip://host:port`, or for an adapter `tcp://host:port`, `udp://host:port` or `unix:path`"
@@ -66,31 +67,31 @@ impl Route {
         };
         match text.split_once(':').ok_or_else(unknown)? {
             ("cmip", rest) => Ok(Self::Cmip(host_and_port(rest, Some(CMIP_PORT))?, Box::default())),
-            ("tcp", rest) => Ok(Self::Adapter(Address::Tcp(host_and_port(rest, None)?))),
-            ("udp", rest) => Ok(Self::Adapter(Address::Udp(host_and_port(rest, None)?))),
+            ("tcp", rest) => Ok(Self::Adapter(AdapterAddress::Tcp(host_and_port(rest, None)?))),
+            ("udp", rest) => Ok(Self::Adapter(AdapterAddress::Udp(host_and_port(rest, None)?))),
             ("unix", path) if !path.is_empty() => {
-                Ok(Self::Adapter(Address::Unix(folder.join(path.strip_prefix("//").unwrap_or(path)))))
+                Ok(Self::Adapter(AdapterAddress::Unix(folder.join(path.strip_prefix("//").unwrap_or(path)))))
             }
             _ => Err(unknown()),
         }
     }
 
-    /// This machine's file with this extension for the element at the end of the route.
+    /// The path of the file with this extension that all users of this machine share for the element.
     pub fn shared_file(&self, extension: &str) -> PathBuf {
         let digest = xxhash_rust::xxh3::xxh3_64(self.identity().as_bytes());
-        shared::folder().join(format!("{digest:016x}.{extension}"))
+        shared_files::folder().join(format!("{digest:016x}.{extension}"))
     }
 
-    /// What is the same however the route is spelled.
+    /// A text that is the same for every spelling of the route, such as `localhost:102` and `127.0.0.1:102`.
     fn identity(&self) -> String {
         match self {
-            Self::Cmip(address, _) | Self::Adapter(Address::Tcp(address) | Address::Udp(address)) => {
+            Self::Cmip(address, _) | Self::Adapter(AdapterAddress::Tcp(address) | AdapterAddress::Udp(address)) => {
                 let canonical = |own: SocketAddr| SocketAddr::new(own.ip().to_canonical(), own.port());
                 let resolved = address.to_socket_addrs().ok().and_then(|all| all.map(canonical).min());
                 resolved.map_or_else(|| address.clone(), |address| address.to_string())
             }
-            Self::Adapter(Address::Unix(path)) => canonical(path),
-            Self::Adapter(Address::Command { words, folder }) => {
+            Self::Adapter(AdapterAddress::Unix(path)) => canonical(path),
+            Self::Adapter(AdapterAddress::Command { words, folder }) => {
                 let words = words.iter().map(|word| word.trim_start_matches("./"));
                 format!("{} {:?}", canonical(folder), words.collect::<Vec<_>>())
             }
@@ -125,13 +126,13 @@ impl fmt::Display for Route {
 }
 
 impl Target {
-    /// One with the usual timeouts, no pacing, and consent to nothing.
+    /// Creates a target with the default timeouts, no pacing and no consent.
     pub fn new(name: &str, route: Route) -> Self {
         Self {
             name: name.to_owned(),
             lab_file: None,
             route,
-            timeout: Profile::default().timeout,
+            timeout: ManagerProfile::default().timeout,
             pace: Duration::ZERO,
             allowed: Risks::default(),
             lock_file: None,
@@ -152,7 +153,7 @@ impl Target {
     }
 }
 
-/// Its name, and its address where that says more.
+/// Writes the target's name and its address, or only the address if it has no other name.
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.name.contains(':') { write!(f, "{}", self.route) } else { write!(f, "{} ({})", self.name, self.route) }

@@ -18,14 +18,14 @@ use specline_element::{
 use specline_gdmo::{Model, ObjectName};
 
 use crate::channel::Channel;
-use crate::lines::{Incoming, Outgoing};
-pub use channel::Address;
+use crate::lines::{AdapterLine, RequestLine};
+pub use channel::AdapterAddress;
 
-/// How many events may wait to be taken. Beyond, the oldest are dropped.
-const MOST_EVENTS: usize = 10_000;
+/// How many events may be queued. Beyond that, the oldest are dropped.
+const MAX_EVENTS: usize = 10_000;
 
-/// A conversation with an adapter.
-pub struct Link {
+/// An element that is reached through an adapter.
+pub struct AdapterLink {
     model: Arc<Model>,
     channel: Channel,
     timeout: Duration,
@@ -34,26 +34,26 @@ pub struct Link {
     dropped_events: u64,
 }
 
-impl Link {
+impl AdapterLink {
     /// Starts or connects to the adapter, which may then take `timeout` for each answer.
-    pub fn open(model: Arc<Model>, address: &Address, timeout: Duration) -> Result<Self, RigError> {
+    pub fn open(model: Arc<Model>, address: &AdapterAddress, timeout: Duration) -> Result<Self, RigError> {
         let channel = Channel::open(address, timeout)
             .map_err(|error| RigError::link(format!("cannot reach {address}: {error}")))?;
         Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new(), dropped_events: 0 })
     }
 
-    /// Whether the adapter is still there. A timeout leaves it there.
+    /// Whether the link is still up. A timeout does not close it.
     pub fn is_open(&self) -> bool {
         self.channel.is_open()
     }
 
-    /// Checks that the adapter answers. An error is an answer too.
+    /// Checks that the adapter answers. An answer with an `error` counts too.
     pub fn ping(&mut self) -> Result<(), RigError> {
-        self.ask(Outgoing::ping()).map(drop)
+        self.ask(RequestLine::ping()).map(drop)
     }
 
-    /// Sends a line and waits for its answer. An answer to an earlier one is dropped.
-    fn ask(&mut self, line: Outgoing) -> Result<Incoming, RigError> {
+    /// Sends a line and waits for its answer. Late answers to earlier lines are dropped.
+    fn ask(&mut self, line: RequestLine) -> Result<AdapterLine, RigError> {
         self.last_id += 1;
         self.channel.send(line.with_id(self.last_id))?;
         let deadline = Instant::now() + self.timeout;
@@ -65,27 +65,28 @@ impl Link {
         Err(RigError::link(format!("the adapter gave no reply within {:?}", self.timeout)))
     }
 
-    /// The next line, if one comes and it is no event.
-    fn listen(&mut self, wait: Duration) -> Result<Option<Incoming>, RigError> {
+    /// Waits for one line. An answer is returned, and an event is queued.
+    fn listen(&mut self, wait: Duration) -> Result<Option<AdapterLine>, RigError> {
         let Some(text) = self.channel.receive(wait)? else { return Ok(None) };
         // A line that cannot be read may have been an event.
-        let line = Incoming::parse(&text).inspect_err(|_| self.dropped_events += 1)?;
+        let line = AdapterLine::parse(&text).inspect_err(|_| self.dropped_events += 1)?;
         if !line.is_event() {
             return Ok(Some(line));
         }
         let event = line.into_event(&self.model).inspect_err(|_| self.dropped_events += 1)?;
         self.events.extend(event);
-        if self.events.len() > MOST_EVENTS {
+        if self.events.len() > MAX_EVENTS {
             self.events.pop_front();
             self.dropped_events += 1;
         }
         Ok(None)
     }
 
-    /// A GET or SET, one line for each attribute, with the answers put together as X.710 would.
-    fn each_attribute(&mut self, lines: Vec<(Oid, Outgoing)>, list_error: CmipError) -> Result<Reply, RigError> {
-        use CmipError::*;
-        let (mut reply, mut failed) = (Reply::default(), vec![]);
+    /// Sends a GET or a SET as one line for each attribute, and combines the answers into one reply as X.710 would.
+    fn each_attribute(&mut self, lines: Vec<(Oid, RequestLine)>, list_error: CmipError) -> Result<Reply, RigError> {
+        use CmipError::{InvalidAttributeValue, InvalidOperation, NoSuchAttribute};
+        let mut reply = Reply::default();
+        let mut failed = vec![];
         for (attribute, line) in lines {
             let answer = self.ask(line)?;
             match answer.refusal(&self.model)? {
@@ -98,15 +99,15 @@ impl Link {
                 refusal => return Ok(Reply { refusal, ..reply }),
             }
         }
-        Ok(Reply {
-            refusal: (!failed.is_empty()).then(|| Refusal { attributes: failed, ..list_error.into() }),
-            ..reply
-        })
+        if !failed.is_empty() {
+            reply.refusal = Some(Refusal { attributes: failed, ..list_error.into() });
+        }
+        Ok(reply)
     }
 
-    /// A GET of several objects, or of all of an object's attributes.
+    /// Sends a `walk` line. It serves for a GET of several objects, of all attributes, or of `objectClass`.
     fn walk(&mut self, request: &Request, wanted: Option<&[Oid]>) -> Result<Vec<Reply>, RigError> {
-        let answer = self.ask(Outgoing::walk(&self.model, &request.name))?;
+        let answer = self.ask(RequestLine::walk(&self.model, &request.name))?;
         if let Some(refusal) = answer.refusal(&self.model)? {
             return Ok(vec![Reply { refusal: Some(refusal), ..Reply::default() }]);
         }
@@ -126,14 +127,14 @@ impl Link {
     }
 }
 
-impl Element for Link {
+impl Element for AdapterLink {
     fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
         let model = Arc::clone(&self.model);
         let reply = match &request.service {
             _ if request.filter.is_some() => return Err(RigError::own("an adapter takes no filter")),
             Service::Get(Some(wanted)) if request.scope == Scope::BaseObject && !wanted.contains(&object_class()) => {
                 let lines =
-                    wanted.iter().map(|attribute| (attribute.clone(), Outgoing::get(&model, request, attribute)));
+                    wanted.iter().map(|attribute| (attribute.clone(), RequestLine::get(&model, request, attribute)));
                 self.each_attribute(lines.collect(), CmipError::GetListError)?
             }
             Service::Get(wanted) => return self.walk(request, wanted.as_deref()),
@@ -141,31 +142,35 @@ impl Element for Link {
                 return Err(RigError::own("an adapter takes a scope only to read"));
             }
             Service::Set(changes) => {
-                let lines =
-                    changes.iter().map(|change| (change.attribute.clone(), Outgoing::modify(&model, request, change)));
+                let lines = changes
+                    .iter()
+                    .map(|change| (change.attribute.clone(), RequestLine::modify(&model, request, change)));
                 self.each_attribute(lines.collect(), CmipError::SetListError)?
             }
             Service::Action { action, information } => {
-                let answer = self.ask(Outgoing::action(&model, request, action, information.as_deref()))?;
+                let answer = self.ask(RequestLine::action(&model, request, action, information.as_deref()))?;
                 let refusal = answer.refusal(&model)?;
                 let action_reply = if refusal.is_none() { answer.action_reply(&model, action)? } else { None };
                 Reply { action_reply, refusal, ..Reply::default() }
             }
             Service::Create { naming, reference, attributes } => {
-                let answer = self.ask(Outgoing::create(&model, request, *naming, reference.as_ref(), attributes))?;
+                let answer = self.ask(RequestLine::create(&model, request, *naming, reference.as_ref(), attributes))?;
                 let name = answer.name(&model)?.or((*naming == Naming::Instance).then(|| request.name.clone()));
                 Reply { name, refusal: answer.refusal(&model)?, ..Reply::default() }
             }
             Service::Delete => {
-                Reply { refusal: self.ask(Outgoing::delete(&model, request))?.refusal(&model)?, ..Reply::default() }
+                Reply { refusal: self.ask(RequestLine::delete(&model, request))?.refusal(&model)?, ..Reply::default() }
             }
         };
         Ok(vec![reply])
     }
 
     fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError> {
-        let (deadline, mut left) = (Instant::now() + wait, Some(wait));
-        while let Some(wait) = left.filter(|_| self.events.is_empty()) {
+        let deadline = Instant::now() + wait;
+        let mut left = Some(wait);
+        while self.events.is_empty()
+            && let Some(wait) = left
+        {
             self.listen(wait)?;
             left = deadline.checked_duration_since(Instant::now());
         }

@@ -1,9 +1,9 @@
-//! What a manager and an agent say, written without Specline's encoders; and the audit of it.
+//! Builds dialogues between a manager and an agent without Specline's encoders, and audits them.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
-use specline_audit::{Finding, Summary, audit};
+use specline_audit::{AuditFinding, AuditSummary, audit};
 use specline_gdmo::{Definitions, Model};
 use specline_source::Disk;
 
@@ -12,7 +12,7 @@ pub(crate) static MODEL: LazyLock<Model> = LazyLock::new(|| {
         .resolve()
 });
 
-pub(crate) fn audited(capture: &[u8]) -> (Vec<Finding>, Summary) {
+pub(crate) fn audited(capture: &[u8]) -> (Vec<AuditFinding>, AuditSummary) {
     let mut findings = vec![];
     let summary = audit(capture, &MODEL, None, &mut |finding| findings.push(finding)).unwrap();
     assert_eq!(summary.findings, findings.len() as u64);

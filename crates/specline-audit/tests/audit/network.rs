@@ -1,11 +1,9 @@
-//! Dialogues as TCP segments, and those as capture files.
+//! Turns dialogues into TCP segments, and segments into capture files.
 
 use std::net::{IpAddr, SocketAddr};
-use std::time::Duration;
 
 use etherparse::PacketBuilder;
-use pcap_file::DataLink;
-use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
+use pcap_parser::Linktype;
 
 use crate::dialogue::Said;
 
@@ -18,7 +16,7 @@ pub(crate) struct Packet {
     pub is_syn: bool,
     pub is_fin: bool,
     pub payload: Vec<u8>,
-    /// The indexes in the dialogue of what it holds a part of.
+    /// The indexes of the dialogue's messages of which this packet holds a part.
     pub holds: Vec<usize>,
 }
 
@@ -26,8 +24,8 @@ pub(crate) fn ends(port: u16) -> [SocketAddr; 2] {
     [SocketAddr::from(([192, 0, 2, 1], port)), SocketAddr::from(([192, 0, 2, 2], 4102))]
 }
 
-/// A whole connection. What one side says in a row is cut into segments of the sizes that `size` gives; with none,
-/// where each thing ends.
+/// Makes the packets of a whole connection. Consecutive messages from one side are cut into segments of the sizes that
+/// `size` returns. If it returns `None`, the segment ends with the current message.
 pub(crate) fn connection(
     dialogue: &[Said],
     ends: [SocketAddr; 2],
@@ -50,7 +48,9 @@ pub(crate) fn connection(
             holds,
         });
     };
-    [0, 1].into_iter().for_each(|side| send(side, (true, false), &[]));
+    for side in [0, 1] {
+        send(side, (true, false), &[]);
+    }
     let octets: Vec<(usize, u8)> = dialogue
         .iter()
         .enumerate()
@@ -62,11 +62,13 @@ pub(crate) fn connection(
             send(dialogue[index].by_agent.into(), (false, false), turn.split_off(..length).unwrap());
         }
     }
-    [0, 1].into_iter().for_each(|side| send(side, (false, true), &[]));
+    for side in [0, 1] {
+        send(side, (false, true), &[]);
+    }
     packets
 }
 
-/// A segment to each thing said, so that the one of index `n` is frame `n + 3`.
+/// Makes one segment for each message, so that the message at index `n` is frame `n + 3`.
 pub(crate) fn plain(dialogue: &[Said]) -> Vec<Packet> {
     connection(dialogue, ends(40000), [1000, 2000], || None)
 }
@@ -89,21 +91,21 @@ impl Packet {
 }
 
 /// Frame `n` is at `n` tenths of a second.
-pub(crate) fn pcap_of(datalink: DataLink, frames: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
-    let mut writer = PcapWriter::with_header(vec![], PcapHeader { datalink, ..PcapHeader::default() }).unwrap();
+pub(crate) fn pcap_of(link: Linktype, frames: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    let mut file = [0xA1B2_C3D4, 0x0004_0002, 0, 0, 65_535, link.0 as u32].map(u32::to_le_bytes).concat();
     for (frame, number) in frames.into_iter().zip(1..) {
-        writer
-            .write_packet(&PcapPacket::new(Duration::from_millis(100) * number, frame.len() as u32, frame).unwrap())
-            .unwrap();
+        let length = frame.len() as u32;
+        file.extend([number / 10, number % 10 * 100_000, length, length].map(u32::to_le_bytes).concat());
+        file.extend(frame);
     }
-    writer.into_inner()
+    file
 }
 
 pub(crate) fn pcap(packets: &[Packet]) -> Vec<u8> {
-    pcap_of(DataLink::RAW, packets.iter().map(Packet::to_ip))
+    pcap_of(Linktype::RAW, packets.iter().map(Packet::to_ip))
 }
 
-/// The last frame that holds a part of the thing of this index.
+/// The last frame that holds a part of the message at this index.
 pub(crate) fn frame_of(packets: &[Packet], index: usize) -> u64 {
     packets.iter().rposition(|packet| packet.holds.contains(&index)).unwrap() as u64 + 1
 }

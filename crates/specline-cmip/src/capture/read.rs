@@ -1,47 +1,46 @@
-//! Reads a [`Capture`](super::Capture) back, message by message. Its packets are whole and in order, unlike those of
-//! a capture from the network.
+//! Reads a [`Capture`](super::Capture) back, one message at a time. It relies on the packets being complete and in
+//! order, which a capture from the network would not guarantee.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
-use std::io;
+use std::io::{self, BufReader};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 use std::time::Duration;
 
 use etherparse::{NetSlice, SlicedPacket, TransportSlice};
-use pcap_file::pcap::PcapReader;
 
-use super::Direction;
+use super::{Direction, PerDirection, pcap};
 use crate::presentation;
 use crate::rose::Apdu;
 use crate::session::Spdu;
-use crate::transport::{Front, Tpdu};
+use crate::transport::{PacketScan, Tpdu};
 
 /// Something that happened on a connection.
-pub(super) struct Entry {
+pub(super) struct CaptureEntry {
     /// The connection's number, in the order of opening.
     pub connection: u64,
-    /// When, since 1970.
+    /// When it happened, counted from 1970.
     pub time: Duration,
-    pub what: Happening,
+    pub what: CaptureEntryKind,
 }
 
-pub(super) enum Happening {
+pub(super) enum CaptureEntryKind {
     /// The manager connected, from the first address to the second.
     Opened(SocketAddr, SocketAddr),
-    Message(Message),
+    Message(CapturedMessage),
     Closed,
 }
 
-pub(super) struct Message {
+pub(super) struct CapturedMessage {
     pub direction: Direction,
-    /// As TCP carried it.
+    /// The message as TCP carried it.
     pub octets: Vec<u8>,
-    /// What the session layer got. It is empty for the transport layer's own packets, and for stray octets.
+    /// The session PDU in it. It is empty for the transport layer's own packets, and for stray octets.
     payload: Vec<u8>,
 }
 
-impl Message {
+impl CapturedMessage {
     /// The APDUs in it that can be read.
     pub(super) fn apdus(&self) -> Vec<Apdu<'_>> {
         let Ok(Spdu::Data(data)) = Spdu::decode(&self.payload) else { return vec![] };
@@ -55,37 +54,36 @@ impl Message {
     }
 }
 
-/// The entries of a capture. They end at a packet that is cut off, as a killed process leaves one.
-pub(super) struct Entries {
-    packets: PcapReader<File>,
-    /// By the addresses of the manager and the agent.
-    open: BTreeMap<(SocketAddr, SocketAddr), Connection>,
+/// Iterates over the entries of a capture. It stops at a packet that is cut off, such as a killed process leaves.
+pub(super) struct CaptureReader {
+    file: BufReader<File>,
+    /// The open connections, by the addresses of the manager and the agent.
+    open: BTreeMap<(SocketAddr, SocketAddr), CapturedConnection>,
     opened: u64,
-    ready: VecDeque<Entry>,
+    ready: VecDeque<CaptureEntry>,
 }
 
-struct Connection {
+struct CapturedConnection {
     number: u64,
-    /// By [`Direction`].
-    partial: [Partial; 2],
+    partial: PerDirection<PartialMessage>,
 }
 
 /// The octets that are not yet a whole message.
 #[derive(Default)]
-struct Partial {
+struct PartialMessage {
     octets: Vec<u8>,
-    /// How many of them are whole packets, whose contents are in `payload`.
+    /// How many of `octets` form complete packets. Their contents have been added to `payload`.
     read: usize,
     payload: Vec<u8>,
 }
 
-impl Partial {
-    fn next_message(&mut self, direction: Direction) -> Option<Message> {
+impl PartialMessage {
+    fn next_message(&mut self, direction: Direction) -> Option<CapturedMessage> {
         loop {
-            let length = match Front::of(&self.octets[self.read..]) {
-                Front::Incomplete => return None,
-                Front::Stray => return self.rest(direction),
-                Front::Packet(length) => length,
+            let length = match PacketScan::of(&self.octets[self.read..]) {
+                PacketScan::Incomplete => return None,
+                PacketScan::Stray => return self.rest(direction),
+                PacketScan::Packet(length) => length,
             };
             let packet = Tpdu::of(&self.octets[self.read..][..length]);
             self.read += length;
@@ -96,21 +94,22 @@ impl Partial {
                 }
             }
             let octets = self.octets.drain(..std::mem::take(&mut self.read)).collect();
-            return Some(Message { direction, octets, payload: std::mem::take(&mut self.payload) });
+            return Some(CapturedMessage { direction, octets, payload: std::mem::take(&mut self.payload) });
         }
     }
 
-    /// Gives up on what is there, as a message that says nothing.
-    fn rest(&mut self, direction: Direction) -> Option<Message> {
+    /// Returns the remaining octets as a message with no payload.
+    fn rest(&mut self, direction: Direction) -> Option<CapturedMessage> {
         let octets = std::mem::take(self).octets;
-        (!octets.is_empty()).then_some(Message { direction, octets, payload: vec![] })
+        (!octets.is_empty()).then_some(CapturedMessage { direction, octets, payload: vec![] })
     }
 }
 
-impl Entries {
+impl CaptureReader {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
-        let packets = PcapReader::new(File::open(path)?).map_err(io::Error::other)?;
-        Ok(Self { packets, open: BTreeMap::new(), opened: 0, ready: VecDeque::new() })
+        let mut file = BufReader::new(File::open(path)?);
+        pcap::read_header(&mut file)?;
+        Ok(Self { file, open: BTreeMap::new(), opened: 0, ready: VecDeque::new() })
     }
 
     fn take_packet(&mut self, packet: &[u8], time: Duration) -> Option<()> {
@@ -125,35 +124,40 @@ impl Entries {
         let to = SocketAddr::new(destination, tcp.destination_port());
         if tcp.syn() && !tcp.ack() {
             self.opened += 1;
-            self.open.insert((from, to), Connection { number: self.opened, partial: Default::default() });
-            self.ready.push_back(Entry { connection: self.opened, time, what: Happening::Opened(from, to) });
+            self.open.insert((from, to), CapturedConnection { number: self.opened, partial: Default::default() });
+            self.ready.push_back(CaptureEntry {
+                connection: self.opened,
+                time,
+                what: CaptureEntryKind::Opened(from, to),
+            });
         }
-        let (ends, direction) = match self.open.contains_key(&(from, to)) {
-            true => ((from, to), Direction::Sent),
-            false => ((to, from), Direction::Received),
-        };
-        let Connection { number, partial } = self.open.get_mut(&ends)?;
-        let mut add = |what| self.ready.push_back(Entry { connection: *number, time, what });
-        partial[direction as usize].octets.extend(tcp.payload());
-        while let Some(message) = partial[direction as usize].next_message(direction) {
-            add(Happening::Message(message));
+        let is_from_manager = self.open.contains_key(&(from, to));
+        let (ends, direction) =
+            if is_from_manager { ((from, to), Direction::Sent) } else { ((to, from), Direction::Received) };
+        let CapturedConnection { number, partial } = self.open.get_mut(&ends)?;
+        let mut add = |what| self.ready.push_back(CaptureEntry { connection: *number, time, what });
+        partial[direction].octets.extend(tcp.payload());
+        while let Some(message) = partial[direction].next_message(direction) {
+            add(CaptureEntryKind::Message(message));
         }
         if tcp.fin() {
-            let unfinished = partial[Direction::Received as usize].rest(Direction::Received);
-            unfinished.map(Happening::Message).into_iter().chain([Happening::Closed]).for_each(add);
+            if let Some(unfinished) = partial.received.rest(Direction::Received) {
+                add(CaptureEntryKind::Message(unfinished));
+            }
+            add(CaptureEntryKind::Closed);
             self.open.remove(&ends);
         }
         Some(())
     }
 }
 
-impl Iterator for Entries {
-    type Item = Entry;
+impl Iterator for CaptureReader {
+    type Item = CaptureEntry;
 
-    fn next(&mut self) -> Option<Entry> {
+    fn next(&mut self) -> Option<CaptureEntry> {
         while self.ready.is_empty() {
-            let packet = self.packets.next_packet()?.ok()?.into_owned();
-            self.take_packet(packet.data(), packet.timestamp());
+            let (packet, time) = pcap::read_packet(&mut self.file)?;
+            self.take_packet(&packet, time);
         }
         self.ready.pop_front()
     }

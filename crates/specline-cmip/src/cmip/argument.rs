@@ -1,4 +1,4 @@
-//! The arguments of the five requests.
+//! Encodes and decodes the arguments of M-GET, M-SET, M-ACTION, M-CREATE and M-DELETE.
 
 use specline_element::filter_tags::{AND, ITEM, NOT, OR};
 use specline_element::{CmipError, Modification, Naming, Operator, Request, Scope, Service};
@@ -10,15 +10,18 @@ use crate::tlv::{
     ENUMERATED, Element, Error, Fields, Reader, SEQUENCE, constructed, context, definite, explicit, integer, list,
     read_integer, tagged,
 };
-use crate::{External, Profile};
+use crate::{External, ManagerProfile};
 
 /// The tags of `CMISFilter`.
 const FILTER: [u32; 4] = [ITEM, AND, OR, NOT];
+/// The default filter, which selects every object.
 const EMPTY_AND: [u8; 2] = [0xA9, 0];
+/// The `atomic` value of `CMISSync`.
 pub(crate) const ATOMIC: i64 = 1;
 
-pub(crate) fn encode(request: &Request, profile: &Profile) -> Vec<u8> {
-    let (class, name) = (CLASS.encode(&request.class), common::instance(&request.name));
+pub(crate) fn encode(request: &Request, profile: &ManagerProfile) -> Vec<u8> {
+    let class = CLASS.encode(&request.class);
+    let name = common::instance(&request.name);
     let access_control = profile.credentials.access_control.as_ref().filter(|_| profile.access_control_on_requests);
     let access_control = explicit(context(5), access_control.map(External::encode));
     let detail = match &request.service {
@@ -53,31 +56,32 @@ fn modification(change: &Modification) -> Vec<u8> {
     )
 }
 
-/// A request as it was received.
+/// A decoded argument.
 pub(crate) struct Argument {
     pub request: Request,
-    /// Whether it is to succeed on all the objects in its scope or on none.
+    /// Whether the request must succeed on all the objects in its scope or on none.
     pub is_atomic: bool,
 }
 
-/// Why an argument gives no request.
-pub(crate) enum Flaw {
+/// Why an argument cannot be turned into a request.
+pub(crate) enum ArgumentError {
+    /// It does not decode.
     Mistyped(Error),
-    /// It is well-formed, but calls for this error with this parameter.
+    /// It decodes, but must be refused with this error and this encoded parameter.
     Refused(CmipError, Vec<u8>),
 }
 
-impl From<Error> for Flaw {
+impl From<Error> for ArgumentError {
     fn from(error: Error) -> Self {
         Self::Mistyped(error)
     }
 }
 
 /// Reads the argument of an operation from M-GET to M-DELETE.
-pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
+pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, ArgumentError> {
     let fields = Fields::of(tagged(Reader::new(octets).only()?, SEQUENCE)?)?;
-    let (class, name) =
-        (CLASS.find(&fields)?.ok_or_else(|| fields.missing("managedObjectClass"))?, common::find_instance(&fields)?);
+    let class = CLASS.find(&fields)?.ok_or_else(|| fields.missing("managedObjectClass"))?;
+    let name = common::find_instance(&fields)?;
     if operation == CREATE {
         let (naming, name) = match (name, fields.inside(8)?) {
             (Some(name), _) => (Naming::Instance, name),
@@ -89,20 +93,19 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
         return Ok(Argument { request: Request::to(class, name, service), is_atomic: false });
     }
     let scope = match fields.inside(7)? {
-        Some(given) => common::read_scope(&given)?.ok_or(Flaw::Refused(CmipError::InvalidScope, definite(&given)?))?,
+        Some(given) => {
+            common::read_scope(&given)?.ok_or(ArgumentError::Refused(CmipError::InvalidScope, definite(&given)?))?
+        }
         None => Scope::BaseObject,
     };
     let is_atomic = scope != Scope::BaseObject && fields.integer(context(6))? == Some(ATOMIC);
     let detail = fields.get(context(12));
     let service = match operation {
         GET => Service::Get(detail.map(|_| fields.each(12, |id| ATTRIBUTE_ID.read(&id))).transpose()?),
-        SET_UNCONFIRMED | SET_CONFIRMED => Service::Set(
-            detail
-                .ok_or_else(|| fields.missing("modificationList"))?
-                .children()?
-                .map(|item| read_modification(item?))
-                .collect::<Result<_, _>>()?,
-        ),
+        SET_UNCONFIRMED | SET_CONFIRMED => {
+            let items = detail.ok_or_else(|| fields.missing("modificationList"))?.children()?;
+            Service::Set(items.map(|item| read_modification(item?)).collect::<Result<_, _>>()?)
+        }
         ACTION_UNCONFIRMED | ACTION_CONFIRMED => {
             let info = Fields::of(detail.ok_or_else(|| fields.missing("actionInfo"))?)?;
             let information = info.inside(4)?.map(|value| value.whole.to_vec());
@@ -115,14 +118,17 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Flaw> {
     Ok(Argument { request: Request { class, name, scope, filter, service }, is_atomic })
 }
 
-fn read_modification(element: Element<'_>) -> Result<Modification, Flaw> {
+fn read_modification(element: Element<'_>) -> Result<Modification, ArgumentError> {
     let mut parts = element.children()?;
     let number = parts.optional(context(2))?.as_ref().map(read_integer).transpose()?.unwrap_or(0);
     let attribute = ATTRIBUTE_ID.read(&parts.element()?)?;
     let Some(operator) = Operator::ALL.into_iter().find(|operator| *operator as i64 == number) else {
         let status = integer(ENUMERATED, CmipError::InvalidOperator as i64);
         let error = constructed(context(0), &[&status, &integer(context(2), number), &ATTRIBUTE_ID.encode(&attribute)]);
-        return Err(Flaw::Refused(CmipError::SetListError, constructed(SEQUENCE, &[&list(context(6), [error])])));
+        return Err(ArgumentError::Refused(
+            CmipError::SetListError,
+            constructed(SEQUENCE, &[&list(context(6), [error])]),
+        ));
     };
     Ok(Modification { operator, attribute, value: parts.next().transpose()?.map(|value| value.whole.to_vec()) })
 }

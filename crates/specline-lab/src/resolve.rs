@@ -1,6 +1,6 @@
-//! What a target's entry says in the words of a model: objects, and the labels of numbered identifiers.
+//! Resolves the parts of a target's entry that refer to a model: object names, and the labels in `local-forms`.
 //!
-//! Several plans with different models may share an entry, so a label that this model lacks is passed over.
+//! Plans with different models may share an entry, so a label that this model lacks is ignored.
 
 use itertools::Itertools;
 use specline_asn1::Oid;
@@ -25,19 +25,19 @@ pub struct LocalForm {
 }
 
 impl Target {
-    /// The first mistake in its `top` and `local-forms` that shows only with a model.
+    /// Checks the target's `top` and `local-forms` against a model, and returns the first mistake.
     pub fn check(&self, model: &Model) -> Outcome<()> {
         self.top(model)?;
         self.local_identifiers(model).map(drop)
     }
 
-    /// The object that the lab has named for each class. A run asks this first, so it also makes [`Target::check`].
+    /// The object that lab.toml names for each class. A run calls this first, so it also calls [`Target::check`].
     pub fn objects(&self, model: &Model) -> Outcome<Vec<(Id<Class>, ObjectName)>> {
         self.check(model)?;
         let mut objects = vec![];
         for (class, name, place) in &self.objects {
             for class in candidates(model, class, place)? {
-                objects.push((class, read_name(model, name).map_err(|problem| moved(&problem, place))?));
+                objects.push((class, read_name(model, name).map_err(|problem| at_place(&problem, place))?));
             }
         }
         Ok(objects)
@@ -46,10 +46,10 @@ impl Target {
     /// The global name of the top object, if the lab has given it.
     pub(crate) fn top(&self, model: &Model) -> Outcome<Option<ObjectName>> {
         let Some((name, place)) = &self.top else { return Ok(None) };
-        read_name(model, name).map(Some).map_err(|problem| moved(&problem, place))
+        read_name(model, name).map(Some).map_err(|problem| at_place(&problem, place))
     }
 
-    /// The model's own numbers, and over them the lab's.
+    /// The local identifiers that the model defines, overridden by those of `local-forms`.
     pub(crate) fn local_identifiers(&self, model: &Model) -> Outcome<LocalIdentifiers> {
         let mut identifiers = LocalIdentifiers::of_model(model);
         for form in &self.local_forms {
@@ -82,7 +82,7 @@ fn registration<T: Template>(model: &Model, form: &LocalForm) -> Outcome<Option<
 
 fn candidates<T: Template>(model: &Model, label: &str, place: &Span) -> Outcome<Vec<Id<T>>> {
     let found = whole(&lex(label), grammar::label).and_then(|label| model.candidates(&label));
-    found.map_err(|problem| moved(&problem, place))
+    found.map_err(|problem| at_place(&problem, place))
 }
 
 fn read_name(model: &Model, text: &str) -> Outcome<ObjectName> {
@@ -96,7 +96,7 @@ fn lex(text: &str) -> Phrase {
     Phrase::lex(&SourceFile::new("", text), Dialect::Plan)
 }
 
-/// The same problem, shown at the string in lab.toml that was being read.
-fn moved(problem: &Diagnostic, place: &Span) -> Diagnostic {
+/// Moves a problem in the text of a string to that string's place in lab.toml.
+fn at_place(problem: &Diagnostic, place: &Span) -> Diagnostic {
     Diagnostic::error(Topic::Value, place, &problem.message)
 }

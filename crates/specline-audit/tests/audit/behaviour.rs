@@ -1,30 +1,37 @@
-//! What a referee is told.
+//! What the audit passes to a behaviour checker.
 
 use std::net::SocketAddr;
 
-use specline_audit::{Exchange, Finding, Kind, Moment, Referee, audit};
+use specline_audit::{AuditFinding, AuditFindingKind, BehaviourChecker, CapturePoint, CapturedExchange, audit};
 use specline_element::Event;
 
 use crate::dialogue::*;
 use crate::network::{pcap, plain};
 
-/// Makes a finding of all that it hears.
-struct Echo;
+/// Reports everything that it is given as a finding.
+pub(crate) struct Echo;
 
-fn echo(at: Moment, message: String) -> Vec<Finding> {
-    vec![Finding { frame: at.frame, kind: Kind::Behaviour, message: format!("{message} at {:?}", at.time) }]
+fn echo(at: CapturePoint, message: String) -> Vec<AuditFinding> {
+    vec![AuditFinding {
+        frame: at.frame,
+        kind: AuditFindingKind::Behaviour,
+        message: format!("{message} at {:?}", at.time),
+    }]
 }
 
-impl Referee for Echo {
-    fn exchange(&mut self, Exchange { agent, replies, asked, answered, .. }: &Exchange<'_>) -> Vec<Finding> {
+impl BehaviourChecker for Echo {
+    fn exchange(
+        &mut self,
+        CapturedExchange { agent, replies, asked, answered, .. }: &CapturedExchange<'_>,
+    ) -> Vec<AuditFinding> {
         echo(*asked, format!("{agent} gave {} by {:?}, asked", replies.len(), answered.map(|at| at.frame)))
     }
 
-    fn event(&mut self, agent: SocketAddr, event: &Event, at: Moment) -> Vec<Finding> {
+    fn event(&mut self, agent: SocketAddr, event: &Event, at: CapturePoint) -> Vec<AuditFinding> {
         echo(at, format!("{agent} reported {}", event.event_type))
     }
 
-    fn finish(&mut self, last: Moment) -> Vec<Finding> {
+    fn finish(&mut self, last: CapturePoint) -> Vec<AuditFinding> {
         echo(last, "end".into())
     }
 }

@@ -1,36 +1,37 @@
-//! The link to a target: connected when first needed and again after a loss, and spoken to at its own pace.
+//! The link to a target. It connects when first needed, reconnects after a loss, and keeps to the target's `pace`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use specline_cmip::{Capture, Failure, Layer, Manager, Profile};
+use specline_cmip::{Capture, Layer, LayerFailure, Manager, ManagerProfile};
 use specline_element::{Element, Event, Reply, Request, RigError};
 use specline_gdmo::Model;
-use specline_link::Link;
+use specline_link::AdapterLink;
 
 use crate::{Route, Target};
 
-/// Messages cross it in the target's own forms.
-pub(crate) struct Wire {
+/// Sends and receives messages untranslated, in the forms that the target uses.
+pub(crate) struct TargetLink {
     pub target: Target,
     pub model: Arc<Model>,
     capture: Option<Capture>,
-    line: Option<Line>,
+    line: Option<OpenLink>,
     last_reply: Option<Instant>,
-    /// Whether the last request got no answer. A release would then most likely get none either.
+    /// Whether the last request got no answer. If so, closing aborts the association, since a release would probably
+    /// get no answer either.
     is_unanswered: bool,
-    /// The start of a clock that stands still while a request waits for its pace.
+    /// The start of the clock for response times. It moves forward by each wait for the `pace`.
     epoch: Instant,
-    /// The event reports that earlier lines dropped, or still held when they were lost.
+    /// How many event reports earlier connections dropped, or still held when they were lost.
     earlier_dropped_events: u64,
 }
 
-enum Line {
+enum OpenLink {
     Cmip(Box<Manager>),
-    Adapter(Link),
+    Adapter(AdapterLink),
 }
 
-impl Line {
+impl OpenLink {
     fn element(&mut self) -> &mut dyn Element {
         match self {
             Self::Cmip(manager) => &mut **manager,
@@ -53,14 +54,15 @@ impl Line {
     }
 }
 
-/// Why there is no association with `address`. On this machine, the usual reason is a simulator that nobody started.
-pub fn unreached(address: &str, failure: &Failure) -> RigError {
+/// The error for a failure to associate with `address`. If that is on this machine, it suggests the usual cause: nobody
+/// has started the simulator.
+pub fn connection_error(address: &str, failure: &LayerFailure) -> RigError {
     let is_local = address.starts_with("127.") || address.starts_with("localhost:");
     let hint = if is_local && failure.layer == Layer::Tcp { "; is `simulate` running?" } else { "" };
     RigError::link(format!("{failure}{hint}"))
 }
 
-impl Wire {
+impl TargetLink {
     pub(crate) fn new(target: Target, model: Arc<Model>, capture: Option<Capture>) -> Self {
         Self {
             target,
@@ -74,12 +76,12 @@ impl Wire {
         }
     }
 
-    /// One to the same target, not yet connected.
+    /// Creates a second link to the same target, not yet connected.
     pub(crate) fn another(&self) -> Self {
         Self::new(self.target.clone(), Arc::clone(&self.model), self.capture.clone())
     }
 
-    /// Connects, unless it is connected.
+    /// Connects if there is no working connection.
     pub(crate) fn open(&mut self) -> Result<&mut dyn Element, RigError> {
         if let Some(mut lost) = self.line.take_if(|line| !line.is_up()) {
             while let Ok(Some(_)) = lost.element().next_event(Duration::ZERO) {
@@ -94,15 +96,17 @@ impl Wire {
         Ok(self.line.insert(line).element())
     }
 
-    fn connect(&self) -> Result<Line, RigError> {
+    fn connect(&self) -> Result<OpenLink, RigError> {
         let timeout = self.target.timeout;
         match &self.target.route {
             Route::Cmip(address, profile) => {
-                let profile = Profile { timeout, ..Profile::clone(profile) };
+                let profile = ManagerProfile { timeout, ..ManagerProfile::clone(profile) };
                 let manager = Manager::connect(address, &profile, self.capture.as_ref());
-                Ok(Line::Cmip(Box::new(manager.map_err(|failure| unreached(address, &failure))?)))
+                Ok(OpenLink::Cmip(Box::new(manager.map_err(|failure| connection_error(address, &failure))?)))
             }
-            Route::Adapter(address) => Ok(Line::Adapter(Link::open(Arc::clone(&self.model), address, timeout)?)),
+            Route::Adapter(address) => {
+                Ok(OpenLink::Adapter(AdapterLink::open(Arc::clone(&self.model), address, timeout)?))
+            }
         }
     }
 
@@ -117,9 +121,9 @@ impl Wire {
         outcome
     }
 
-    /// For a request made while events are awaited. Connecting anew would hide that the link, and events, were lost.
+    /// Sends a request during a wait for events. Reconnecting then would hide that events may have been lost.
     pub(crate) fn submit_without_reconnecting(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
-        if !self.line.as_ref().is_some_and(Line::is_up) {
+        if !self.line.as_ref().is_some_and(OpenLink::is_up) {
             return Err(RigError::link("the link is lost"));
         }
         self.submit(request)
@@ -133,7 +137,7 @@ impl Wire {
     }
 
     pub(crate) fn dropped_events(&self) -> u64 {
-        self.earlier_dropped_events + self.line.as_ref().map_or(0, Line::dropped_events)
+        self.earlier_dropped_events + self.line.as_ref().map_or(0, OpenLink::dropped_events)
     }
 
     pub(crate) fn pause(&mut self, time: Duration) {
@@ -149,9 +153,14 @@ impl Wire {
 
     pub(crate) fn close(&mut self) -> Result<(), RigError> {
         self.earlier_dropped_events = self.dropped_events();
-        // A line that is dropped is aborted.
-        let line = self.line.take().filter(|_| !std::mem::take(&mut self.is_unanswered));
-        let released = line.map_or(Ok(()), |mut line| line.element().close());
+        let mut released = Ok(());
+        if let Some(mut line) = self.line.take() {
+            // A connection that is dropped without being closed is aborted.
+            if !self.is_unanswered {
+                released = line.element().close();
+            }
+            self.is_unanswered = false;
+        }
         let recorded = self.capture.as_ref().map_or(Ok(()), Capture::flush);
         released.and(recorded.map_err(|error| RigError::own(format!("cannot write the capture: {error}"))))
     }

@@ -2,13 +2,13 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use pcap_file::DataLink;
-use specline_audit::Kind;
+use pcap_parser::Linktype;
+use specline_audit::AuditFindingKind;
 
 use crate::dialogue::*;
 use crate::network::*;
 
-/// Reads, some of which give a forbidden value; and the indexes of those replies.
+/// A dialogue of GETs, and the indexes of the replies that return a forbidden value.
 pub(crate) fn reads(rng: &mut Rng) -> (Vec<Said>, Vec<usize>) {
     let (mut dialogue, mut faults) = (greeting(), vec![]);
     for batch in 0..6 {
@@ -23,7 +23,7 @@ pub(crate) fn reads(rng: &mut Rng) -> (Vec<Said>, Vec<usize>) {
     ([dialogue, release()].concat(), faults)
 }
 
-/// In segments of any size, with sequence numbers that wrap.
+/// Cuts a dialogue into segments of random sizes, with sequence numbers that wrap.
 pub(crate) fn segmented(dialogue: &[Said], port: u16, rng: &mut Rng) -> Vec<Packet> {
     let (starts, most) = ([(); 2].map(|()| u32::MAX - rng.u32(..600)), rng.usize(2..200));
     connection(dialogue, ends(port), starts, || Some(rng.usize(1..most)))
@@ -31,7 +31,7 @@ pub(crate) fn segmented(dialogue: &[Said], port: u16, rng: &mut Rng) -> Vec<Pack
 
 fn frames_found(packets: &[Packet]) -> Vec<u64> {
     let (findings, summary) = audited(&pcap(packets));
-    assert!(findings.iter().all(|finding| finding.kind == Kind::Value), "{findings:?}");
+    assert!(findings.iter().all(|finding| finding.kind == AuditFindingKind::Value), "{findings:?}");
     assert_eq!((summary.gaps, summary.unsettled_requests, summary.unpaired_replies), (0, 0, 0));
     findings.iter().map(|finding| finding.frame).collect()
 }
@@ -42,7 +42,9 @@ fn segments_may_be_cut_reordered_and_repeated() {
         let rng = &mut Rng::with_seed(seed);
         let (dialogue, faults) = reads(rng);
         let mut packets = segmented(&dialogue, 40000, rng);
-        packets[2..].chunks_mut(rng.usize(1..4)).for_each(|near| rng.shuffle(near));
+        for near in packets[2..].chunks_mut(rng.usize(1..4)) {
+            rng.shuffle(near);
+        }
         let expected = |packets: &[Packet]| faults.iter().map(|&index| frame_of(packets, index)).collect_vec();
         for _ in 0..20 {
             let original = rng.usize(2..packets.len());
@@ -67,8 +69,10 @@ fn a_retransmission_may_overlap_and_come_long_after() {
                 packet.payload.splice(..0, again.iter().copied());
             }
         }
-        // The first of a turn is lost on its way, and sent again after the rest.
-        packets[2..].chunk_by_mut(|a, b| a.from == b.from).for_each(|turn| turn.rotate_left(1));
+        // The first of each side's consecutive segments is lost, and sent again after the rest.
+        for turn in packets[2..].chunk_by_mut(|a, b| a.from == b.from) {
+            turn.rotate_left(1);
+        }
         assert_eq!(frames_found(&packets).len(), faults.len(), "seed {seed}");
     }
 }
@@ -109,12 +113,12 @@ fn what_the_capture_lacks_is_no_finding() {
             frames[cut].truncate(length);
             damaged.extend(&packets[cut].holds);
         }
-        let (findings, summary) = audited(&pcap_of(DataLink::RAW, frames));
+        let (findings, summary) = audited(&pcap_of(Linktype::RAW, frames));
         let found = findings.iter().map(|finding| finding.frame).collect_vec();
         let present = faults.iter().filter(|index| packets.iter().any(|packet| packet.holds.contains(index)));
         let possible = present.map(|&index| frame_of(&packets, index)).collect_vec();
         assert!(found.iter().all(|frame| possible.contains(frame)), "seed {seed}: {findings:?}");
-        assert!(findings.iter().all(|finding| finding.kind == Kind::Value), "seed {seed}: {findings:?}");
+        assert!(findings.iter().all(|finding| finding.kind == AuditFindingKind::Value), "seed {seed}: {findings:?}");
         for &reply in &faults {
             let turn =
                 |end: usize| end - dialogue[..=end].chunk_by(|a, b| a.by_agent == b.by_agent).last().unwrap().len();

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use specline_asn1::{Oid, Tag, ber};
-use specline_cmip::{Endpoint, Failure, Manager, Policy, Profile, Server, Stopper, Title};
+use specline_cmip::{Endpoint, LayerFailure, Manager, ManagerProfile, Policy, Server, Stopper, Title};
 use specline_element::{
     Agent, AttributeValue, Event, Modification, Operator, Reply, Request, Response, RigError, Service,
 };
@@ -59,8 +59,8 @@ pub(crate) fn endpoint(number: u8) -> Endpoint {
     }
 }
 
-pub(crate) fn profile() -> Profile {
-    Profile { called: endpoint(1), calling: endpoint(2), ..Profile::default() }
+pub(crate) fn profile() -> ManagerProfile {
+    ManagerProfile { called: endpoint(1), calling: endpoint(2), ..ManagerProfile::default() }
 }
 
 pub(crate) fn policy() -> Policy {
@@ -105,7 +105,8 @@ pub(crate) fn state_change() -> Event {
     Event { class: oid("2.9.3.2.3.4"), name: name(1), event_type: oid("2.9.3.2.10.14"), information }
 }
 
-/// An agent that notes each request and gives the responses that it is handed; without any, [`reply`].
+/// An agent that notes each request and gives the responses that the test has queued. If there are none, it answers
+/// with [`reply`].
 #[derive(Clone, Default)]
 pub(crate) struct Puppet(pub Arc<Mutex<Strings>>);
 
@@ -150,7 +151,7 @@ impl Agent for Puppet {
 pub(crate) struct Served {
     pub puppet: Puppet,
     pub address: SocketAddr,
-    pub failures: Receiver<Failure>,
+    pub failures: Receiver<LayerFailure>,
     stopper: Stopper,
     thread: Option<JoinHandle<()>>,
 }
@@ -164,7 +165,7 @@ impl Served {
         Self { puppet, address, failures, stopper, thread: Some(thread) }
     }
 
-    pub(crate) fn connect(&self, profile: &Profile) -> Result<Manager, Failure> {
+    pub(crate) fn connect(&self, profile: &ManagerProfile) -> Result<Manager, LayerFailure> {
         Manager::connect(&self.address.to_string(), profile, None)
     }
 }
