@@ -1,15 +1,16 @@
-//! A group of scenarios as a plan.
+//! Writes a group of scenarios as a plan.
 
 use std::time::Duration;
 
 use specline_case::notation::time_text;
 use specline_source::{Diagnostic, Topic};
 
-use crate::names::{Names, Style, comment};
-use crate::scenario::{Group, Item, Kind, width};
+use crate::names::{NameStyle, UniqueNames, comment};
+use crate::scenario::{Group, PointKind, ScenarioItem, width};
 use crate::skeleton::Skeleton;
 
-/// The plan, and how many tests it has. It uses the file `definitions`, whose `skeleton` gets what it needs.
+/// Returns the text of the plan and its number of tests. `definitions` is the name of the GDMO file that the plan uses.
+/// The classes and actions that the plan needs are added to `skeleton`.
 pub(crate) fn write(
     group: &Group,
     definitions: &str,
@@ -17,8 +18,9 @@ pub(crate) fn write(
     skeleton: &mut Skeleton,
     warnings: &mut Vec<Diagnostic>,
 ) -> (String, usize) {
-    let mut writer = Writer { text: String::new(), timer, skeleton };
-    let (mut names, mut tests) = (Names::new(Style::Kebab, "scenario"), 0);
+    let mut writer = PlanWriter { text: String::new(), timer, skeleton };
+    let mut names = UniqueNames::new(NameStyle::Kebab, "scenario");
+    let mut tests = 0;
     writer.heading("Group", &group.name, &group.description);
     writer.line(0, &format!("USE \"{definitions}\""));
     for scenario in &group.scenarios {
@@ -41,13 +43,13 @@ pub(crate) fn write(
     (writer.text, tests)
 }
 
-struct Writer<'s> {
+struct PlanWriter<'s> {
     text: String,
     timer: Duration,
     skeleton: &'s mut Skeleton,
 }
 
-impl Writer<'_> {
+impl PlanWriter<'_> {
     fn line(&mut self, depth: usize, line: &str) {
         self.text.extend([&"    ".repeat(depth), line, "\n"]);
     }
@@ -57,25 +59,25 @@ impl Writer<'_> {
         self.line(0, &comment(&format!("{noun} {name}{colon} {description}")));
     }
 
-    fn sequence(&mut self, items: &[Item], depth: usize) {
+    fn sequence(&mut self, items: &[ScenarioItem], depth: usize) {
         for item in items {
             let line = match item {
-                Item::Remark(text) => comment(text),
-                Item::Do(Kind::Responsibility, point) => {
+                ScenarioItem::Remark(text) => comment(text),
+                ScenarioItem::Do(PointKind::Responsibility, point) => {
                     let (class, action) = self.skeleton.add(point);
                     format!("ACTION {action} ON {class}")
                 }
-                Item::Do(Kind::TimerSet, timer) => comment(&format!("Timer_Set {}", timer.name)),
-                Item::Do(Kind::TimerReset, timer) => comment(&format!("Timer_Reset {}", timer.name)),
-                Item::Do(Kind::Timeout, timer) => {
+                ScenarioItem::Do(PointKind::TimerSet, timer) => comment(&format!("Timer_Set {}", timer.name)),
+                ScenarioItem::Do(PointKind::TimerReset, timer) => comment(&format!("Timer_Reset {}", timer.name)),
+                ScenarioItem::Do(PointKind::Timeout, timer) => {
                     format!("WAIT {}  {}", time_text(self.timer), comment(&format!("Timeout {}", timer.name)))
                 }
-                Item::Deadline { timer, within, body } => {
+                ScenarioItem::Deadline { timer, within, body } => {
                     self.line(depth, "{");
                     self.sequence(body, depth + 1);
                     format!("}} WITHIN {}  {}", time_text(*within), comment(timer))
                 }
-                Item::Parallel(branches) => {
+                ScenarioItem::Parallel(branches) => {
                     self.parallel(branches, depth);
                     continue;
                 }
@@ -84,13 +86,19 @@ impl Writer<'_> {
         }
     }
 
-    /// A branch of comments alone is no branch, and one branch alone is no block.
-    fn parallel(&mut self, branches: &[Vec<Item>], depth: usize) {
+    /// Writes a `PARALLEL` block. Branches that have only comments are written before it. If fewer than two branches
+    /// have spec-lines, no block is needed.
+    fn parallel(&mut self, branches: &[Vec<ScenarioItem>], depth: usize) {
         let (active, idle): (Vec<_>, Vec<_>) = branches.iter().partition(|branch| width(branch) > 0);
         if active.len() < 2 {
-            return branches.iter().for_each(|branch| self.sequence(branch, depth));
+            for branch in branches {
+                self.sequence(branch, depth);
+            }
+            return;
         }
-        idle.into_iter().for_each(|branch| self.sequence(branch, depth));
+        for branch in idle {
+            self.sequence(branch, depth);
+        }
         for (index, branch) in active.into_iter().enumerate() {
             self.line(depth, if index == 0 { "PARALLEL {" } else { "} AND {" });
             self.sequence(branch, depth + 1);

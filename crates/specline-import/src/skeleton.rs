@@ -1,4 +1,4 @@
-//! The GDMO for scenarios: a class for each component, with an action for each of its responsibilities.
+//! Writes the GDMO for scenarios: a class for each component, with an action for each of its responsibilities.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -8,34 +8,34 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_source::SourceFile;
 
-use crate::names::{Names, Style, comment};
+use crate::names::{NameStyle, UniqueNames, comment};
 use crate::scenario::Point;
 
-/// Whose a responsibility is that lies in no component.
+/// The component for responsibilities that name none.
 const ENVIRONMENT: &str = "Environment";
-/// The class whose object holds those of the components.
+/// The class of the one object that contains the objects of all components.
 const ROOT: &str = "useCaseMap";
 
 pub(crate) struct Skeleton {
-    /// The name of its document and its module.
+    /// The name of the GDMO document, and of its ASN.1 module.
     name: String,
     classes: Labels,
     actions: Labels,
-    /// Which class has which action.
+    /// Which class has which action, as indexes into `classes` and `actions`.
     offers: BTreeSet<(usize, usize)>,
 }
 
 /// The labels for names in the scenarios, in the order of their first use.
 struct Labels {
-    names: Names,
-    /// Each with the name that it stands for.
+    names: UniqueNames,
+    /// Each label, with the name in the scenarios that it was made from.
     all: Vec<(String, String)>,
     by_name: FxHashMap<String, usize>,
 }
 
 impl Labels {
     fn new(noun: &'static str) -> Self {
-        Self { names: Names::new(Style::Camel, noun), all: vec![], by_name: FxHashMap::default() }
+        Self { names: UniqueNames::new(NameStyle::Camel, noun), all: vec![], by_name: FxHashMap::default() }
     }
 
     fn index(&mut self, name: &str) -> usize {
@@ -48,13 +48,13 @@ impl Labels {
 
 impl Skeleton {
     pub(crate) fn new(name: &str) -> Self {
-        let name = format!("{}Scenarios", Names::new(Style::Kebab, "map").fresh(name).to_upper_camel_case());
+        let name = format!("{}Scenarios", UniqueNames::new(NameStyle::Kebab, "map").fresh(name).to_upper_camel_case());
         let mut classes = Labels::new("component");
         classes.names.fresh(ROOT);
         Self { name, classes, actions: Labels::new("responsibility"), offers: BTreeSet::new() }
     }
 
-    /// Gives the labels of a responsibility's class and action.
+    /// Adds a responsibility, and returns the labels of its class and its action.
     pub(crate) fn add(&mut self, Point { name, component, id, .. }: &Point) -> (&str, &str) {
         let class = self.classes.index(if component.is_empty() { ENVIRONMENT } else { component });
         let action = self.actions.index(if name.is_empty() { id } else { name });
@@ -78,7 +78,8 @@ REGISTERED AS {{ {}.arc 3 {number} }};\n",
 impl fmt::Display for Skeleton {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = &self.name;
-        // Under the arc for examples, where two imports are unlikely to meet.
+        // The registrations are under 2.999, the arc for examples. A digest of the name makes it unlikely that two
+        // imports get the same ones.
         let number = SourceFile::new("", name).digest() % 1_000_000_000;
         writeln!(
             f,
@@ -115,9 +116,10 @@ REGISTERED AS {{ {name}.arc 7 1 }};\n"
 REGISTERED AS {{ {name}.arc 6 {number} }};\n"
             )?;
         }
-        (1..).zip(&self.actions.all).try_for_each(|(number, (label, responsibility))| {
+        for (number, (label, responsibility)) in (1..).zip(&self.actions.all) {
             writeln!(f, "{}", comment(&format!("Responsibility {responsibility}")))?;
-            writeln!(f, "{label} ACTION\n    MODE CONFIRMED;\nREGISTERED AS {{ {name}.arc 9 {number} }};\n")
-        })
+            writeln!(f, "{label} ACTION\n    MODE CONFIRMED;\nREGISTERED AS {{ {name}.arc 9 {number} }};\n")?;
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,7 @@
-//! Turns timers into deadlines. A timer is set and reset anywhere, but a deadline is a block, so some must be widened.
+//! Turns timers into deadlines.
+//!
+//! A scenario can set and reset a timer anywhere, but a deadline in a plan must be a properly nested block. So some
+//! deadlines have to cover more than their timers do.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -9,56 +12,65 @@ use rustc_hash::FxHashMap;
 use specline_case::notation::LONGEST_TIME;
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, Topic};
 
-use crate::scenario::{Item, Kind, Point};
+use crate::scenario::{Point, PointKind, ScenarioItem};
 
-/// Half of the blocks that a plan can nest. The other half is for `par`.
+/// Half of the nesting that a plan allows. The other half is for `par`.
 const MOST_TIMERS: usize = MAX_NESTING / 2;
 
-/// The place of an item: its index in its sequence, after those of each `par` and branch that it is in.
-type Path = Vec<usize>;
+/// The place of an item in a scenario. For each `par` around the item, it has the index of the `par` and that of the
+/// branch. The item's own index comes last. So `[3, 1, 0]` is the first item in the second branch of item 3.
+type ItemPath = Vec<usize>;
 
-/// Where something happens to a timer.
-struct Mark {
-    kind: Kind,
+/// A point at which a timer is set, is reset or runs out.
+struct TimerMark {
+    kind: PointKind,
     point: Point,
-    path: Path,
+    path: ItemPath,
 }
 
-impl Mark {
-    /// How sure it is that both are about one timer; none if they are not.
+impl TimerMark {
+    /// Whether two marks may be about the same timer, which needs the same id or the same name. If so, the result ranks
+    /// the match: an equal id counts most, and then an equal component.
     fn likeness(&self, other: &Self) -> Option<(bool, bool)> {
-        let (own, other) = (&self.point, &other.point);
+        let own = &self.point;
+        let other = &other.point;
         let is_same_point = !own.id.is_empty() && own.id == other.id;
         (is_same_point || own.name == other.name).then_some((is_same_point, own.component == other.component))
     }
 
-    /// How many indices their paths share. An odd number means that they are in branches of one `par`.
+    /// The length of the common prefix of two paths. It is odd if the marks are in different branches of one `par`.
     fn shared(&self, other: &Self) -> usize {
         self.path.iter().zip(&other.path).take_while(|(own, other)| own == other).count()
     }
 
+    /// Whether the two marks are in different branches of one `par`.
     fn is_beside(&self, other: &Self) -> bool {
         self.shared(other) % 2 == 1
     }
 }
 
 /// Puts a deadline of `time` around what each timer of a scenario covers.
-pub(crate) fn place_deadlines(items: &mut Vec<Item>, time: Duration, warnings: &mut Vec<Diagnostic>) -> Outcome<()> {
+pub(crate) fn place_deadlines(
+    items: &mut Vec<ScenarioItem>,
+    time: Duration,
+    warnings: &mut Vec<Diagnostic>,
+) -> Outcome<()> {
     let mut marks = vec![];
     gather(items, &mut vec![], &mut marks);
-    let mut placer = Placer { time, spans: FxHashMap::default(), warnings };
+    let mut placer = DeadlinePlacer { time, spans: FxHashMap::default(), warnings };
     placer.pair(&marks)?;
     *items = placer.enclose(std::mem::take(items), &mut vec![], 0)?;
     Ok(())
 }
 
-fn gather(sequence: &[Item], path: &mut Path, marks: &mut Vec<Mark>) {
+/// Collects the marks of a sequence in the order in which they are written.
+fn gather(sequence: &[ScenarioItem], path: &mut ItemPath, marks: &mut Vec<TimerMark>) {
     for (index, item) in sequence.iter().enumerate() {
         match item {
-            Item::Do(kind, point) if *kind != Kind::Responsibility => {
-                marks.push(Mark { kind: *kind, point: point.clone(), path: [path, &[index][..]].concat() });
+            ScenarioItem::Do(kind, point) if *kind != PointKind::Responsibility => {
+                marks.push(TimerMark { kind: *kind, point: point.clone(), path: [path, &[index][..]].concat() });
             }
-            Item::Parallel(branches) => {
+            ScenarioItem::Parallel(branches) => {
                 for (number, branch) in branches.iter().enumerate() {
                     path.extend([index, number]);
                     gather(branch, path, marks);
@@ -70,15 +82,15 @@ fn gather(sequence: &[Item], path: &mut Path, marks: &mut Vec<Mark>) {
     }
 }
 
-struct Placer<'p> {
+struct DeadlinePlacer<'p> {
     time: Duration,
     /// For the path of a sequence, the items that each timer covers.
-    spans: FxHashMap<Path, Vec<(Range<usize>, &'p Point)>>,
+    spans: FxHashMap<ItemPath, Vec<(Range<usize>, &'p Point)>>,
     warnings: &'p mut Vec<Diagnostic>,
 }
 
-/// A deadline whose end is yet to come.
-struct Open<'p> {
+/// A deadline that has begun and not yet ended.
+struct OpenDeadline<'p> {
     timer: &'p Point,
     end: usize,
     within: Duration,
@@ -86,7 +98,7 @@ struct Open<'p> {
     start: usize,
 }
 
-impl<'p> Placer<'p> {
+impl<'p> DeadlinePlacer<'p> {
     fn warn(&mut self, timer: &Point, what: &str) {
         self.warnings.push(Diagnostic::warning(
             Topic::Meaning,
@@ -95,22 +107,28 @@ impl<'p> Placer<'p> {
         ));
     }
 
-    /// Finds the end of each setting of a timer. In another branch, that may be written before it.
-    fn pair(&mut self, marks: &'p [Mark]) -> Outcome<()> {
-        let (mut running, mut unpaired) = (Vec::<&Mark>::new(), vec![]);
-        let take = |running: &mut Vec<&'p Mark>, end: &Mark, fits: &dyn Fn(&Mark) -> bool| {
+    /// Pairs each `Timer_Set` with the mark that ends it: a reset, a timeout or the next set. If the end is in another
+    /// branch, it may be written before the set.
+    fn pair(&mut self, marks: &'p [TimerMark]) -> Outcome<()> {
+        let mut running = Vec::<&TimerMark>::new();
+        let mut unpaired = vec![];
+        // Removes the running timer that `end` most likely ends. It prefers the same branch, and then the latest.
+        let take = |running: &mut Vec<&'p TimerMark>, end: &TimerMark, fits: &dyn Fn(&TimerMark) -> bool| {
             let alike = running.iter().enumerate().filter(|(_, set)| fits(set));
             let best = alike.filter_map(|(index, set)| Some((set.likeness(end)?, !set.is_beside(end), index))).max();
             best.map(|(.., index)| running.remove(index))
         };
         for mark in marks {
-            let is_set = mark.kind == Kind::TimerSet;
-            let is_restarted = |set: &Mark| !set.is_beside(mark) && set.point.component == mark.point.component;
+            let is_set = mark.kind == PointKind::TimerSet;
+            let is_restarted = |set: &TimerMark| !set.is_beside(mark) && set.point.component == mark.point.component;
             match take(&mut running, mark, &|set| !is_set || is_restarted(set)) {
                 Some(set) => self.cover(set, mark),
-                None => unpaired.extend((!is_set).then_some(mark)),
+                None if is_set => {}
+                None => unpaired.push(mark),
             }
-            running.extend(is_set.then_some(mark));
+            if is_set {
+                running.push(mark);
+            }
             if running.len() > MOST_TIMERS {
                 return Err(too_deep(&mark.point));
             }
@@ -118,7 +136,7 @@ impl<'p> Placer<'p> {
         for end in unpaired {
             match take(&mut running, end, &|set| set.is_beside(end)) {
                 Some(set) => self.cover(set, end),
-                None if end.kind == Kind::TimerReset => self.warn(&end.point, "is reset, but was not set"),
+                None if end.kind == PointKind::TimerReset => self.warn(&end.point, "is reset, but was not set"),
                 None => {}
             }
         }
@@ -130,9 +148,10 @@ impl<'p> Placer<'p> {
         Ok(())
     }
 
-    fn cover(&mut self, set: &'p Mark, end: &Mark) {
-        // A timer that runs out is no deadline, but a wait.
-        if end.kind == Kind::Timeout {
+    /// Records the items between two marks as the span of a deadline, in the innermost sequence that contains both.
+    fn cover(&mut self, set: &'p TimerMark, end: &TimerMark) {
+        // A timer that runs out becomes a WAIT, and gives no deadline.
+        if end.kind == PointKind::Timeout {
             return;
         }
         let depth = set.shared(end) / 2 * 2;
@@ -143,9 +162,16 @@ impl<'p> Placer<'p> {
         self.spans.entry(set.path[..depth].into()).or_default().push((span, &set.point));
     }
 
-    /// The sequence at `path`, with its deadlines. It stands in `depth` others.
-    fn enclose(&mut self, sequence: Vec<Item>, path: &mut Path, depth: usize) -> Outcome<Vec<Item>> {
-        // A span ends at its last line, so that timers which differ only in the order of their marks do not overlap.
+    /// Wraps the items of the sequence at `path` in their deadlines. `depth` is the number of deadlines around the
+    /// sequence.
+    fn enclose(
+        &mut self,
+        sequence: Vec<ScenarioItem>,
+        path: &mut ItemPath,
+        depth: usize,
+    ) -> Outcome<Vec<ScenarioItem>> {
+        // Each span is trimmed to its first and last spec-line. Otherwise two timers around the same lines would
+        // overlap if they were reset in the order in which they were set.
         let lines = sequence.iter().positions(|item| item.width() > 0).collect_vec();
         let trim = |(span, timer): (Range<usize>, &'p Point)| {
             let [first, end] = [span.start, span.end].map(|edge| lines.partition_point(|&line| line < edge));
@@ -153,22 +179,24 @@ impl<'p> Placer<'p> {
         };
         let spans = self.spans.remove(path).into_iter().flatten().filter_map(trim);
         let mut spans = spans.sorted_by_key(|&(first, last, timer)| (first, last, timer.span.range().start)).peekable();
-        let (mut items, mut open) = (vec![], Vec::<Open<'_>>::new());
+        let mut items = vec![];
+        let mut open = Vec::<OpenDeadline<'_>>::new();
         for (index, mut item) in sequence.into_iter().enumerate() {
             while let Some((_, Reverse(end), timer)) = spans.next_if(|&(first, ..)| first == index) {
                 for outer in open.iter_mut().filter(|outer| outer.end < end) {
-                    (outer.end, outer.within) = (end, LONGEST_TIME.min(outer.within + self.time));
+                    outer.end = end;
+                    outer.within = LONGEST_TIME.min(outer.within + self.time);
                     self.warn(
                         outer.timer,
                         "overlaps a later one, so its deadline covers both, in the sum of their times",
                     );
                 }
-                open.push(Open { timer, end, within: self.time, start: items.len() });
+                open.push(OpenDeadline { timer, end, within: self.time, start: items.len() });
                 if depth + open.len() > MOST_TIMERS {
                     return Err(too_deep(timer));
                 }
             }
-            if let Item::Parallel(branches) = &mut item {
+            if let ScenarioItem::Parallel(branches) = &mut item {
                 for (number, branch) in branches.iter_mut().enumerate() {
                     path.extend([index, number]);
                     *branch = self.enclose(std::mem::take(branch), path, depth + open.len())?;
@@ -176,9 +204,9 @@ impl<'p> Placer<'p> {
                 }
             }
             items.push(item);
-            while let Some(Open { timer, within, start, .. }) = open.pop_if(|inner| inner.end == index) {
+            while let Some(OpenDeadline { timer, within, start, .. }) = open.pop_if(|inner| inner.end == index) {
                 let body = items.split_off(start);
-                items.push(Item::Deadline { timer: timer.name.clone(), within, body });
+                items.push(ScenarioItem::Deadline { timer: timer.name.clone(), within, body });
             }
         }
         Ok(items)

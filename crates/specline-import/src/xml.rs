@@ -1,101 +1,193 @@
-//! XML as a tree of elements. A DOCTYPE is passed over, so nothing is fetched and no entity of its own is expanded.
+//! Parses XML with roxmltree, within limits, and turns its errors into diagnostics.
+//!
+//! A DOCTYPE is accepted and has no effect. Nothing is fetched, and the entities that it declares are never expanded.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use quick_xml::Reader;
-use quick_xml::escape::{EscapeError, unescape};
-use quick_xml::events::{BytesStart, Event};
+use itertools::Itertools;
+use roxmltree::{Document, Error, Node, ParsingOptions, TextPos};
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, SourceFile, Span, Topic};
 
-/// The library compares each attribute with all before it.
-const MOST_ATTRIBUTES: usize = 100;
+/// The limit for one element. The parser compares each attribute with all before it, which takes quadratic time.
+const MOST_ATTRIBUTES: u32 = 100;
+/// The limit for the whole file. The parser searches the namespaces in scope for every element.
+const MOST_NAMESPACES: u32 = 100;
+const PREDEFINED_ENTITIES: [&str; 5] = ["&amp;", "&lt;", "&gt;", "&quot;", "&apos;"];
 
-pub(crate) struct Element {
-    /// Its name in its opening tag.
-    pub span: Span,
-    attributes: Vec<(String, String)>,
-    pub children: Vec<Element>,
+/// An XML file, prepared for parsing.
+pub(crate) struct XmlFile {
+    source: Arc<SourceFile>,
+    /// The text that the parser gets. It has the same byte offsets as `source`, but no usable entity references.
+    masked: String,
 }
 
-impl Element {
-    pub(crate) fn name(&self) -> &str {
-        self.span.text()
-    }
-
-    /// Without the space around it; empty if it is not there.
-    pub(crate) fn attribute(&self, name: &str) -> &str {
-        self.attributes.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value.trim())
-    }
-
-    fn new(span: Span, tag: &BytesStart<'_>) -> Outcome<Self> {
-        let wrong = |message: String| Diagnostic::error(Topic::Syntax, &span, message);
-        let mut attributes = vec![];
-        for attribute in tag.attributes() {
-            // The library's own place is within the tag, and would mislead.
-            let attribute = attribute.map_err(|error| {
-                let cause = error.to_string();
-                wrong(format!("a broken attribute: {}", cause.split_once(": ").map_or(&*cause, |(_, cause)| cause)))
-            })?;
-            let [name, value] = [attribute.key.as_ref(), &attribute.value].map(String::from_utf8_lossy);
-            let value = unescape(&value).map_err(|error| match error {
-                EscapeError::UnrecognizedEntity(_, entity) => {
-                    wrong(format!("`{name}` uses the entity `&{entity};`, and only XML's own five are expanded"))
-                }
-                EscapeError::UnterminatedEntity(_) => wrong(format!("`{name}` has a bare `&`")).hint("write `&amp;`"),
-                error => wrong(format!("in `{name}`: {error}")),
-            })?;
-            attributes.push((name.into_owned(), value.into_owned()));
-            if attributes.len() > MOST_ATTRIBUTES {
-                return Err(
-                    wrong(format!("more attributes than the limit of {MOST_ATTRIBUTES}")).with_topic(Topic::Limit)
-                );
+impl XmlFile {
+    /// Masks the entity references. The parser cannot be told to accept a DOCTYPE and yet not expand its entities.
+    pub(crate) fn new(source: Arc<SourceFile>) -> Self {
+        let text = source.text();
+        let mut masked = text.to_owned();
+        // Without its semicolon, `&name;` is an error wherever it would be expanded. In a comment it stays harmless.
+        for reference in references(text, '&') {
+            if !PREDEFINED_ENTITIES.contains(&&text[reference.clone()]) {
+                masked.replace_range(reference.end - 1..reference.end, " ");
             }
         }
-        Ok(Self { span, attributes, children: vec![] })
+        // The parser refuses a DOCTYPE that includes a parameter entity, `%name;`, so those become spaces.
+        let prolog = &text[..text.find("<scenarios").unwrap_or(text.len())];
+        for reference in references(prolog, '%') {
+            masked.replace_range(reference.clone(), &" ".repeat(reference.len()));
+        }
+        Self { source, masked }
     }
-}
 
-/// The root element of a file.
-pub(crate) fn read(file: &Arc<SourceFile>) -> Outcome<Element> {
-    let mut reader = Reader::from_str(file.text());
-    reader.config_mut().expand_empty_elements = true;
-    let (mut open, mut root) = (Vec::<Element>::new(), None);
-    let wrong = |at: usize, message: String| {
-        let at = file.text().floor_char_boundary(at);
-        Diagnostic::error(Topic::Syntax, &file.span(at..at), message)
-    };
-    loop {
-        let at = reader.buffer_position() as usize;
-        match reader.read_event().map_err(|error| wrong(reader.error_position() as usize, error.to_string()))? {
-            Event::Start(_) if root.is_some() => return Err(wrong(at, "a file has only one root element".into())),
-            Event::Start(_) if open.len() == MAX_NESTING => {
-                return Err(
-                    wrong(at, format!("nesting deeper than the limit of {MAX_NESTING}")).with_topic(Topic::Limit)
-                );
+    /// Parses the file. No element of the document is nested deeper than [`MAX_NESTING`].
+    pub(crate) fn parse(&self) -> Outcome<Document<'_>> {
+        let document = parse(&self.masked).map_err(|error| self.explain(&error))?;
+        let mut ancestors = vec![];
+        for element in document.descendants().filter(Node::is_element) {
+            while ancestors.last() != element.parent_element().as_ref() {
+                ancestors.pop();
             }
-            Event::Start(tag) => open.push(Element::new(file.span(at + 1..at + 1 + tag.name().as_ref().len()), &tag)?),
-            Event::End(_) => match (open.pop(), open.last_mut()) {
-                (element, Some(parent)) => parent.children.extend(element),
-                (element, None) => root = element,
+            ancestors.push(element);
+            if ancestors.len() > MAX_NESTING {
+                return Err(Diagnostic::error(Topic::Limit, &self.span(element), nested_too_deeply()));
+            }
+        }
+        Ok(document)
+    }
+
+    /// The name of an element as it is written, with its prefix if it has one.
+    pub(crate) fn name(&self, element: Node<'_, '_>) -> &str {
+        &self.source.text()[self.name_in_tag(element.range().start)]
+    }
+
+    /// The place of an element's name in its opening tag.
+    pub(crate) fn span(&self, element: Node<'_, '_>) -> Span {
+        self.source.span(self.name_in_tag(element.range().start))
+    }
+
+    /// The bytes of the name in the tag whose `<` is at `tag_start`.
+    fn name_in_tag(&self, tag_start: usize) -> Range<usize> {
+        let start = tag_start + 1;
+        let length = self.masked[start..].find([' ', '\t', '\r', '\n', '/', '>']).unwrap_or_default();
+        start..start + length
+    }
+
+    fn explain(&self, error: &Error) -> Diagnostic {
+        let text = self.source.text();
+        let at = match error {
+            Error::UnclosedRootNode | Error::UnexpectedEndOfStream => text.trim_end().len(),
+            _ => self.offset(error.pos()),
+        };
+        let syntax_error = |message: &str| Diagnostic::error(Topic::Syntax, &self.source.span(at..at), message);
+        let limit_error = |message: String| Diagnostic::error(Topic::Limit, &self.tag_that_causes(error), message);
+        // The diagnostic shows the place, so the parser's message need not repeat it.
+        let cause = error.to_string().replace(&format!(" at {}", error.pos()), "");
+        match error {
+            Error::NodesLimitReached => limit_error(nested_too_deeply()),
+            Error::AttributesLimitReached => {
+                limit_error(format!("more attributes than the limit of {MOST_ATTRIBUTES}"))
+            }
+            Error::NamespacesLimitReached => {
+                limit_error(format!("more namespace declarations than the limit of {MOST_NAMESPACES}"))
+            }
+            Error::MalformedEntityReference(_) => match reference_at(text, at) {
+                Some(reference) => syntax_error(&format!(
+                    "the entity `{}` cannot be used: only XML's own five entities are expanded",
+                    &text[reference]
+                )),
+                None if text[at..].starts_with("&#") => syntax_error("this is not a valid character reference"),
+                None => syntax_error("a bare `&` is not allowed in XML").hint("write `&amp;`"),
             },
-            // It might stand for steps, which must not be lost in silence.
-            Event::GeneralRef(entity) if unescape(&format!("&{};", String::from_utf8_lossy(&entity))).is_err() => {
-                return Err(wrong(at, "only XML's own five entities are expanded".into()));
+            Error::UnexpectedCloseTag(expected, found, _) => {
+                syntax_error(&format!("expected `</{expected}>`, but found `</{found}>`"))
             }
-            Event::Text(text) if open.is_empty() && !text.trim_ascii().is_empty() => {
-                let at = at + text.len() - text.trim_ascii_start().len();
-                return Err(wrong(at, "this is not XML: text stands outside the root element".into()));
-            }
-            Event::Eof => {
-                return match open.last() {
-                    Some(last) => {
-                        let message = format!("the file ends before `</{}>`", last.name());
-                        Err(Diagnostic::error(Topic::Syntax, &last.span, message))
-                    }
-                    None => root.ok_or_else(|| wrong(at, "the file holds no element".into())),
-                };
-            }
-            _ => {}
+            Error::UnclosedRootNode | Error::UnexpectedEndOfStream => match self.unclosed_element() {
+                Some(name) => syntax_error(&format!("the file ends before `</{name}>`")),
+                None => syntax_error("the file ends in the middle of a tag"),
+            },
+            Error::NoRootNode => syntax_error("the file holds no element"),
+            Error::UnknownToken(_) => syntax_error("this is not XML: unexpected text or tag")
+                .hint("an XML file has one root element, and no text outside it"),
+            Error::InvalidChar(b'=' | b'"' | b'\'', ..)
+            | Error::InvalidChar2("a quote", ..)
+            | Error::DuplicatedAttribute(..) => syntax_error(&format!("a broken attribute: {cause}")),
+            _ => syntax_error(&format!("this is not well-formed XML: {cause}")),
         }
     }
+
+    /// The byte offset of a position. The parser counts line feeds and characters, both from 1.
+    fn offset(&self, position: TextPos) -> usize {
+        let earlier_lines = self.masked.split_inclusive('\n').take(position.row as usize - 1);
+        let line_start: usize = earlier_lines.map(str::len).sum();
+        let earlier_characters = self.masked[line_start..].chars().take(position.col as usize - 1);
+        let offset = line_start + earlier_characters.map(char::len_utf8).sum::<usize>();
+        self.source.text().floor_char_boundary(offset)
+    }
+
+    /// The tag at which the parser exceeds one of its limits. It reports those errors without a position, so this does
+    /// a binary search for the shortest part of the file that gives the same error.
+    fn tag_that_causes(&self, error: &Error) -> Span {
+        let text = &self.masked;
+        let mut tag_starts = text.match_indices('<').map(|(at, _)| at).collect_vec();
+        // Each step of the search parses the text, so leave out the tags that cannot be at fault.
+        tag_starts.retain(|&start| {
+            let tag = text[start + 1..].split('<').next().unwrap_or_default();
+            match error {
+                Error::AttributesLimitReached => tag.matches('=').count() > MOST_ATTRIBUTES as usize,
+                Error::NamespacesLimitReached => tag.contains("xmlns"),
+                _ => !tag.starts_with('/') && !tag.trim_end().ends_with("/>"),
+            }
+        });
+        let harmless = tag_starts.partition_point(|&start| {
+            let end = text[start + 1..].find('<').map_or(text.len(), |length| start + 1 + length);
+            parse(&text[..end]).err().as_ref() != Some(error)
+        });
+        self.source.span(tag_starts.get(harmless).map_or(0..0, |&start| self.name_in_tag(start)))
+    }
+
+    /// The name of the innermost element that is open at the end of the file. The parser reveals it only when it meets
+    /// a closing tag that does not match.
+    fn unclosed_element(&self) -> Option<String> {
+        match parse(&format!("{}</end-of-file>", self.masked)) {
+            Err(Error::UnexpectedCloseTag(expected, ..)) => Some(expected),
+            _ => None,
+        }
+    }
+}
+
+/// The value of an attribute without the spaces around it. It is empty if the element has no such attribute.
+pub(crate) fn attribute<'d>(element: Node<'d, '_>, name: &str) -> &'d str {
+    let found = element.attributes().find(|attribute| attribute.name() == name && attribute.namespace().is_none());
+    found.map_or("", |attribute| attribute.value().trim())
+}
+
+/// The parser does not recurse on nested elements. It gives `NodesLimitReached` beyond a depth of 65,535.
+fn parse(text: &str) -> Result<Document<'_>, Error> {
+    let options = ParsingOptions {
+        allow_dtd: true,
+        attributes_limit: MOST_ATTRIBUTES,
+        // The parser also counts the built-in `xml` namespace.
+        namespaces_limit: MOST_NAMESPACES + 1,
+        ..ParsingOptions::default()
+    };
+    Document::parse_with_options(text, options)
+}
+
+/// The bytes of each `&name;` or `%name;` in the text, according to `sign`.
+fn references(text: &str, sign: char) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices(sign).filter_map(|(start, _)| reference_at(text, start))
+}
+
+/// The bytes of the reference whose `&` or `%` is at `start`, if a name and a semicolon follow it.
+fn reference_at(text: &str, start: usize) -> Option<Range<usize>> {
+    let is_in_name = |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.' | ':');
+    let rest = text.get(start + 1..)?;
+    let name_length = rest.find(|c| !is_in_name(c))?;
+    (name_length > 0 && rest[name_length..].starts_with(';')).then_some(start..start + name_length + 2)
+}
+
+fn nested_too_deeply() -> String {
+    format!("nesting deeper than the limit of {MAX_NESTING}")
 }

@@ -1,9 +1,9 @@
-//! However a file is damaged, the result is plans or an error that can be shown.
+//! However a file is damaged, `import` gives plans, or an error that names the file.
 
 use std::path::Path;
 use std::time::Duration;
 
-const CALL: &str = include_str!("../../../tests/data/call.xml");
+const CALL: &str = include_str!("../../../../tests/data/call.xml");
 
 #[test]
 fn a_file_cut_or_spoiled_anywhere_is_read_or_refused() {
