@@ -10,13 +10,13 @@ use specline_source::{Diagnostic, Outcome};
 
 use crate::{Outline, types};
 
-/// A template that can be shown.
+/// A kind of GDMO template that has an outline.
 pub trait Shown: Template {
-    /// What it says besides its label, registration and behaviour.
+    /// The nodes for all that the template says, except its label, registration and behaviour.
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline>;
 }
 
-/// The outline of a template. That of a class holds all that the class inherits.
+/// The outline of a template. The outline of a class includes everything that it inherits.
 pub fn outline<T: Shown>(model: &Model, id: Id<T>) -> Outline {
     let head = model[id].head();
     let registration = match &head.registration {
@@ -28,7 +28,7 @@ pub fn outline<T: Shown>(model: &Model, id: Id<T>) -> Outline {
     Outline { children, ..Outline::new(head.name(), detail) }
 }
 
-/// A heading over some nodes, unless there are none.
+/// A node with this label and these children, or `None` if there are no children.
 fn section(label: &str, children: impl IntoIterator<Item = Outline>) -> Option<Outline> {
     let children = children.into_iter().collect_vec();
     (!children.is_empty()).then(|| Outline { children, ..Outline::new(label, "") })
@@ -42,16 +42,23 @@ fn behaviours(model: &Model, head: &Head) -> Vec<Outline> {
     head.behaviours.iter().map(|&id| Outline::new("behaviour", model[id].text())).collect()
 }
 
+/// Lists the errors that kept some parts of a class or package from being resolved.
 fn gaps(gaps: &[Diagnostic]) -> Option<Outline> {
     section("not listed, because", gaps.iter().map(|gap| Outline::new(&gap.message, gap.span.to_string())))
 }
 
 fn syntax(model: &Model, label: &str, syntax: Outcome<Option<TypeId>>) -> Option<Outline> {
-    syntax.map_or_else(|cause| Some(Outline::new(label, broken(&cause))), |ty| Some(types::outline(model, label, ty?)))
+    match syntax {
+        Ok(ty) => ty.map(|ty| types::outline(model, label, ty)),
+        Err(cause) => Some(Outline::new(label, broken(&cause))),
+    }
 }
 
 fn type_name(model: &Model, syntax: &Outcome<Option<TypeId>>) -> Option<String> {
-    syntax.as_ref().map_or_else(|cause| Some(broken(cause)), |ty| Some(model.schema.type_name((*ty)?).to_owned()))
+    match syntax {
+        Ok(ty) => ty.map(|ty| model.schema.type_name(ty).to_owned()),
+        Err(cause) => Some(broken(cause)),
+    }
 }
 
 fn name_of<T: Template>(model: &Model, id: &Outcome<Id<T>>, and_subclasses: bool) -> String {
@@ -59,20 +66,26 @@ fn name_of<T: Template>(model: &Model, id: &Outcome<Id<T>>, and_subclasses: bool
     id.as_ref().map_or_else(broken, |&id| format!("{}{subclasses}", model.reference(id)))
 }
 
+/// An attribute as a class or package has it: its access, type, default and initial values, and value sets.
 fn field(model: &Model, field: &Field) -> Outline {
     let attribute = &model[field.attribute];
     let syntax = field.syntax.as_ref().and(attribute.syntax.as_ref());
-    let value =
-        |word, value: &Option<_>| Some(format!("{word} {}", model.value_to_string(*syntax.ok()?, value.as_ref()?)));
-    let subsets =
-        [("permitted", &field.permitted), ("required", &field.required)].into_iter().flat_map(|(word, subsets)| {
-            subsets.iter().unique().map(move |&subset| format!("{word} {}", types::summary(model, subset)))
-        });
-    let access = format!("{}{}", field.access, if field.is_conditional { ", conditional" } else { "" });
-    let values = [value("default", &field.default), value("initially", &field.initial)].into_iter().flatten();
-    let first =
-        [access, syntax.map_or_else(broken, |&ty| types::summary(model, ty))].into_iter().chain(values).join("; ");
-    Outline::new(attribute.head.name(), std::iter::once(first).chain(subsets).join("\n"))
+    let mut detail = field.access.to_string();
+    if field.is_conditional {
+        detail += ", conditional";
+    }
+    detail += &format!("; {}", syntax.map_or_else(broken, |&ty| types::summary(model, ty)));
+    for (word, value) in [("default", &field.default), ("initially", &field.initial)] {
+        if let (Ok(&ty), Some(value)) = (syntax, value) {
+            detail += &format!("; {word} {}", model.value_to_string(ty, value));
+        }
+    }
+    for (word, subsets) in [("permitted", &field.permitted), ("required", &field.required)] {
+        for &subset in subsets.iter().unique() {
+            detail += &format!("\n{word} {}", types::summary(model, subset));
+        }
+    }
+    Outline::new(attribute.head.name(), detail)
 }
 
 fn action(model: &Model, id: Id<Action>) -> Outline {
@@ -86,6 +99,7 @@ fn notification(model: &Model, id: Id<Notification>) -> Outline {
     Outline::new(model[id].head.name(), type_name(model, &model[id].information).unwrap_or_default())
 }
 
+/// The actions or notifications of a class. Those that only a conditional package brings are marked.
 fn offered<T>(model: &Model, offers: &[Offer<T>], node: fn(&Model, Id<T>) -> Outline) -> Vec<Outline> {
     let marked = |offer: &Offer<T>| {
         let node = node(model, offer.id);
@@ -95,7 +109,8 @@ fn offered<T>(model: &Model, offers: &[Offer<T>], node: fn(&Model, Id<T>) -> Out
     offers.iter().map(marked).collect()
 }
 
-/// A class's superclasses and theirs. One that is reached twice is opened once.
+/// The superclasses of a class, as a tree. If a class appears twice, its own superclasses are shown only the first
+/// time.
 fn lineage(model: &Model, class: Id<Class>, opened: &mut Vec<Id<Class>>) -> Vec<Outline> {
     if opened.contains(&class) {
         return vec![];
@@ -145,7 +160,7 @@ impl Shown for Class {
     }
 }
 
-/// The classes that meet a test, by the labels that a plan would write.
+/// Lists the classes for which `has_it` is true, by the labels that a plan would use.
 fn classes(model: &Model, has_it: impl Fn(&Class) -> bool) -> Option<Outline> {
     let labels =
         model.all::<Class>().filter(|(_, class)| has_it(class)).map(|(id, _)| model.reference(id)).collect_vec();
@@ -232,7 +247,9 @@ impl Shown for NameBinding {
             Outline::new("by", name_of(model, &binding.attribute, false)),
             Outline::new("life", format!("{}{contained}", lifecycle(binding))),
         ];
-        parts.extend((!modifiers.is_empty()).then(|| Outline::new("CREATE may use", modifiers)));
+        if !modifiers.is_empty() {
+            parts.push(Outline::new("CREATE may use", modifiers));
+        }
         parts
     }
 }

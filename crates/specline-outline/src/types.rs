@@ -6,17 +6,20 @@ use specline_gdmo::Model;
 
 use crate::Outline;
 
-/// A type is opened level by level, for as long as the whole fits in this many nodes.
+/// More levels of a type are shown for as long as the whole outline fits in this many nodes.
 const MOST_NODES: usize = 200;
-/// How many named numbers, and how many characters of a constraint, a node lists.
+/// How many named numbers a node lists.
 const MOST_NAMED: usize = 16;
+/// How many characters of a constraint a node shows.
 const LONGEST_CONSTRAINT: usize = 100;
 
-/// The outline of `ty` under `label`. A structure is opened where it first appears, and the first level always is.
+/// The outline of `ty`, with `label` at its root. The first level is always shown. The parts of a structure are shown
+/// only where it first appears.
 pub fn outline(model: &Model, label: &str, ty: TypeId) -> Outline {
     let draw = |levels| {
         let mut drawing = Drawing { model, opened: vec![], path: vec![], nodes: 0, is_cut: false, levels };
-        (drawing.node(label, ty, String::new()), drawing)
+        let outline = drawing.node(label, ty, String::new());
+        (outline, drawing)
     };
     let (mut best, mut drawing) = draw(1);
     while drawing.is_cut {
@@ -24,14 +27,16 @@ pub fn outline(model: &Model, label: &str, ty: TypeId) -> Outline {
         if next.nodes > MOST_NODES {
             break;
         }
-        (best, drawing) = (deeper, next);
+        best = deeper;
+        drawing = next;
     }
     best
 }
 
-/// A type on one line: its tags, its name, what it is, and its constraints.
+/// Describes a type in one line: its name, its kind, its named numbers and its constraints.
 pub(crate) fn summary(model: &Model, ty: TypeId) -> String {
-    let (schema, kind) = (&model.schema, model.schema.kind(ty));
+    let schema = &model.schema;
+    let kind = schema.kind(ty);
     let name = Some(schema.type_name(ty)).filter(|&name| name != kind.keyword()).map(|name| format!("{name} ="));
     let structure = match (kind, schema.fault(ty)) {
         (_, Some(cause)) => return format!("{}, which is broken: {}", schema.type_name(ty), cause.message),
@@ -47,19 +52,22 @@ pub(crate) fn summary(model: &Model, ty: TypeId) -> String {
     let named = (!named.is_empty()).then(|| format!("{{ {} }}", listed.chain(more).format(", ")));
     let constraints = schema.constraints(ty).map(|constraint| {
         let text = constraint.span.text().split_whitespace().join(" ");
-        text.char_indices()
-            .nth(LONGEST_CONSTRAINT)
-            .map_or_else(|| text.clone(), |(end, _)| format!("{}…)", &text[..end]))
+        match text.char_indices().nth(LONGEST_CONSTRAINT) {
+            Some((end, _)) => format!("{}…)", &text[..end]),
+            None => text,
+        }
     });
     name.into_iter().chain([structure]).chain(named).chain(constraints).join(" ")
 }
 
+/// One attempt to draw a type, down to a given number of levels.
 struct Drawing<'m> {
     model: &'m Model,
     /// How many levels may be opened.
     levels: usize,
+    /// The structures whose parts have been shown.
     opened: Vec<ShapeId>,
-    /// The structures that hold the node being drawn.
+    /// The structures that enclose the node being drawn.
     path: Vec<ShapeId>,
     nodes: usize,
     /// Whether more levels would show more.
@@ -68,30 +76,38 @@ struct Drawing<'m> {
 
 impl Drawing<'_> {
     fn node(&mut self, label: &str, ty: TypeId, presence: String) -> Outline {
-        let schema = &self.model.schema;
-        let (kind, shape) = (schema.kind(ty), schema[ty].shape);
-        let has_parts = match *kind {
-            Kind::List { element, .. } => !is_plain(self.model, element),
-            _ => !kind.members().is_empty(),
-        };
-        let closed = match () {
-            () if !has_parts => Some(""),
-            () if self.path.contains(&shape) => Some(", recursive"),
-            // Every reader knows names, titles and filters, and they would bury the rest.
-            () if schema[ty].role.is_some() && !self.path.is_empty() => Some(", …"),
-            () if self.opened.contains(&shape) => Some(", as above"),
-            () if self.path.len() >= self.levels || self.nodes > MOST_NODES => {
-                self.is_cut = true;
-                Some(", …")
-            }
-            () => None,
-        };
+        let closed = self.why_closed(ty);
         self.nodes += 1;
         let summary = summary(self.model, ty);
         let summary = summary.strip_prefix(&format!("{label} = ")).unwrap_or(&summary);
         let detail = format!("{}{summary}{presence}{}", self.tags(ty), closed.unwrap_or_default());
         let children = if closed.is_none() { self.parts(ty) } else { vec![] };
         Outline { children, ..Outline::new(label, detail) }
+    }
+
+    /// If the parts of `ty` are not to be shown, the note that says why. It is empty for a type with no parts.
+    fn why_closed(&mut self, ty: TypeId) -> Option<&'static str> {
+        let schema = &self.model.schema;
+        let shape = schema[ty].shape;
+        let has_parts = match schema.kind(ty) {
+            &Kind::List { element, .. } => !is_plain(self.model, element),
+            kind => !kind.members().is_empty(),
+        };
+        if !has_parts {
+            Some("")
+        } else if self.path.contains(&shape) {
+            Some(", recursive")
+        } else if schema[ty].role.is_some() && !self.path.is_empty() {
+            // Object names, AE titles and filters are well known, and so large that they would bury the rest.
+            Some(", …")
+        } else if self.opened.contains(&shape) {
+            Some(", as above")
+        } else if self.path.len() >= self.levels || self.nodes > MOST_NODES {
+            self.is_cut = true;
+            Some(", …")
+        } else {
+            None
+        }
     }
 
     fn parts(&mut self, ty: TypeId) -> Vec<Outline> {
@@ -108,7 +124,7 @@ impl Drawing<'_> {
         parts
     }
 
-    /// The tags that a trace shows and the type's keyword does not tell.
+    /// The tags that appear in the type's encoding, except the universal tag that its keyword implies.
     fn tags(&self, ty: TypeId) -> String {
         let ty = &self.model.schema[ty];
         let explicit = ty.wrappers.iter().map(|tag| format!("{tag} "));
@@ -126,7 +142,7 @@ impl Drawing<'_> {
     }
 }
 
-/// Whether its keyword says all there is to say.
+/// Whether a type is fully described by its keyword, like an INTEGER with no name and no constraint.
 fn is_plain(model: &Model, ty: TypeId) -> bool {
     let kind = model.schema.kind(ty);
     kind.members().is_empty() && summary(model, ty) == kind.keyword()
