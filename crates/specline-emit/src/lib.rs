@@ -1,4 +1,5 @@
-//! The files that `expand` writes beside a plan's script: Rust tests, and for a plan with rules a matrix and a picture.
+//! Writes the files that `expand` puts beside a plan's script. Every plan gets Rust tests. A plan with rules also gets
+//! a traceability matrix and a state diagram.
 
 mod diagram;
 mod matrix;

@@ -13,41 +13,55 @@ pub const MATRIX_FILE: &str = "traceability.md";
 /// How many cases of a test a cell names.
 const MOST_NAMED: usize = 3;
 
-/// Writes a Markdown table, with a row for each requirement of each rule and a column for each test. Each case comes
-/// with the rules that it makes fire.
+/// The cases of one test that make one rule fire.
+#[derive(Clone, Default)]
+struct Cell {
+    count: usize,
+    /// The first few of them.
+    named: Vec<CaseId>,
+}
+
+impl Cell {
+    fn text(&self) -> String {
+        let more = (self.count > self.named.len()).then(|| format!("and {} more", self.count - self.named.len()));
+        self.named.iter().map(|id| format!("`{id}`")).chain(more).join(" ")
+    }
+}
+
+/// Writes a Markdown table, with a row for each requirement of each rule and a column for each test. Each item of
+/// `cases` is the indexes of the rules that a case makes fire, and that case.
 pub fn matrix(rules: &Rules, cases: impl Iterator<Item = (Vec<usize>, Case)>, out: &mut dyn Write) -> io::Result<()> {
-    let mut tests: IndexMap<String, Vec<(usize, Vec<CaseId>)>> = IndexMap::new();
+    let mut tests: IndexMap<String, Vec<Cell>> = IndexMap::new();
     for (fired, case) in cases {
-        let cells = tests.entry(case.test.name.clone()).or_insert_with(|| vec![(0, vec![]); rules.headings().count()]);
+        let column =
+            tests.entry(case.test.name.clone()).or_insert_with(|| vec![Cell::default(); rules.headings().count()]);
         for rule in fired {
-            let (count, named) = &mut cells[rule];
-            named.extend((*count < MOST_NAMED).then(|| case.id(rules.model())));
-            *count += 1;
+            let cell = &mut column[rule];
+            if cell.count < MOST_NAMED {
+                cell.named.push(case.id(rules.model()));
+            }
+            cell.count += 1;
         }
     }
     writeln!(out, "# Traceability\n\nThe cases of each test that make each rule fire.\n")?;
-    writeln!(out, "| Requirement | Rule | Cases | {} |", tests.keys().map(|name| plain(name)).join(" | "))?;
+    writeln!(out, "| Requirement | Rule | Cases | {} |", tests.keys().map(|name| escape(name)).join(" | "))?;
     writeln!(out, "|---|---|---:|{}", "---|".repeat(tests.len()))?;
+    // A rule with no requirement still gets a row.
     let rows = rules.headings().enumerate().flat_map(|(rule, heading)| {
         heading.requirements.iter().map(Some).pad_using(1, |_| None).map(move |id| (id, rule, &heading.name))
     });
+    // Shorter ids come first, so that R-2 is before R-10. Rules with no requirement come last.
     for (id, rule, name) in rows.sorted_by_key(|&(id, ..)| (id.is_none(), id.map(|id| (id.len(), id)))) {
-        let cell = |(count, named): &(usize, Vec<CaseId>)| {
-            let more = (*count > named.len()).then(|| format!("and {} more", count - named.len()));
-            named.iter().map(|id| format!("`{id}`")).chain(more).join(" ")
-        };
-        let total = match tests.values().map(|cells| cells[rule].0).sum() {
-            0 => "**none**".to_owned(),
-            total => usize::to_string(&total),
-        };
-        let cells = tests.values().map(|cells| cell(&cells[rule])).join(" | ");
-        writeln!(out, "| {} | {} | {total} | {cells} |", id.map_or(String::new(), |id| plain(id)), plain(name))?;
+        let total: usize = tests.values().map(|column| column[rule].count).sum();
+        let total = if total == 0 { "**none**".to_owned() } else { total.to_string() };
+        let cells = tests.values().map(|column| column[rule].text()).join(" | ");
+        writeln!(out, "| {} | {} | {total} | {cells} |", id.map_or(String::new(), |id| escape(id)), escape(name))?;
     }
     Ok(())
 }
 
-/// Text that Markdown shows as it is.
-fn plain(text: &str) -> String {
+/// Escapes text so that Markdown shows it literally.
+fn escape(text: &str) -> String {
     let escaped = |c: char| match c {
         _ if c.is_control() => " ".to_owned(),
         _ if c.is_ascii_punctuation() && !matches!(c, '-' | '.' | ',' | '/') => format!("\\{c}"),

@@ -1,4 +1,4 @@
-//! Rust integration tests for a plan, and the module that mounts them all.
+//! Writes the Rust integration tests of a plan, and the module that includes the tests of all plans.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -8,17 +8,18 @@ use num_bigint::BigUint;
 use specline_gdmo::Model;
 use specline_plan::Suite;
 
-/// Up to this many cases, each is a function. The compiler takes about a millisecond for one.
+/// With up to this many cases, each case gets a test function of its own. Each takes about a millisecond to compile.
 pub(crate) const MOST_SPELLED_OUT: u64 = 1000;
 
-/// Beyond, the script is run in at most this many batches. Each must read past the cases before its own.
+/// With more cases, the tests run the plan's script in at most this many batches. More would be slow, because each
+/// batch must read past all the cases before its own.
 const MOST_BATCHES: u64 = 32;
 
-/// Where a file of tests finds what it needs, relative to itself.
+/// What a file of generated tests refers to. The paths are relative to that file.
 pub struct Links<'l> {
-    /// The plan.
+    /// The path of the plan.
     pub plan: &'l str,
-    /// Its script.
+    /// The path of the plan's script.
     pub script: &'l str,
     /// The digest of the plan and its definitions.
     pub digest: u64,
@@ -34,48 +35,55 @@ pub fn tests(model: &Model, suite: &Suite<'_>, count: u64, links: &Links<'_>, ou
     writeln!(out, "// Each sends its triggers in order, checks what comes back, and puts the element back as it was.")?;
     writeln!(out, "\nuse specline::Suite;\n")?;
     writeln!(out, "static SUITE: Suite = Suite::new(file!(), {}, \"{:016x}\");", literal(links.plan), links.digest)?;
-    // Cases can follow one another only within one function.
+    // The cases of a series must run in order, and that can be ensured only within one test function.
     let has_series = suite.tests().any(|(plan, _)| plan.test.restores_once);
     if count <= MOST_SPELLED_OUT && !has_series {
-        spelled_out(model, suite, out)
+        write_each_case(model, suite, out)
     } else {
-        batches(count, links.script, out)
+        write_batches(count, links.script, out)
     }
 }
 
-fn spelled_out(model: &Model, suite: &Suite<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn write_each_case(model: &Model, suite: &Suite<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut names = Identifiers::default();
     for case in suite.cases(BigUint::ZERO..suite.count()) {
         writeln!(out)?;
-        case.test.requirements.iter().try_for_each(|id| writeln!(out, "// Requirement {}", id.escape_debug()))?;
+        for id in &case.test.requirements {
+            writeln!(out, "// Requirement {}", id.escape_debug())?;
+        }
         writeln!(out, "#[test]\nfn {}() {{", names.fresh(&format!("{}_{}", case.test.name, case.id(model))))?;
         writeln!(out, "    SUITE.case({}, &[", literal(&case.test.name))?;
-        case.lines(model).iter().try_for_each(|line| writeln!(out, "        {},", literal(line)))?;
+        for line in case.lines(model) {
+            writeln!(out, "        {},", literal(&line))?;
+        }
         writeln!(out, "    ]);\n}}")?;
     }
     Ok(())
 }
 
-fn batches(count: u64, script: &str, out: &mut dyn Write) -> io::Result<()> {
-    let (size, width) = (count.div_ceil(MOST_BATCHES).next_multiple_of(100), count.to_string().len());
+fn write_batches(count: u64, script: &str, out: &mut dyn Write) -> io::Result<()> {
+    let size = count.div_ceil(MOST_BATCHES).next_multiple_of(100);
+    let width = count.to_string().len();
     for start in (0..count).step_by(size as usize) {
-        let (first, end) = (start + 1, count.min(start + size));
+        let first = start + 1;
+        let end = count.min(start + size);
         writeln!(out, "\n#[test]\nfn cases_{first:0width$}_to_{end:0width$}() {{")?;
         writeln!(out, "    SUITE.batch({}, {start}..{end});\n}}", literal(script))?;
     }
     Ok(())
 }
 
-/// Writes the module that mounts the `file` of tests in each of these folders.
+/// Writes a Rust file with a `mod` item for each folder. `file` is the name of the file of tests in each.
 pub fn index<'a>(folders: impl IntoIterator<Item = &'a str>, file: &str, out: &mut dyn Write) -> io::Result<()> {
     let mut names = Identifiers::default();
     writeln!(out, "// Mounts the tests of every plan that has been expanded.")?;
-    folders.into_iter().try_for_each(|folder| {
-        writeln!(out, "\n#[path = {}]\nmod {};", literal(&format!("{folder}/{file}")), names.fresh(folder))
-    })
+    for folder in folders {
+        writeln!(out, "\n#[path = {}]\nmod {};", literal(&format!("{folder}/{file}")), names.fresh(folder))?;
+    }
+    Ok(())
 }
 
-/// A string literal, raw where that spares escaping quotes.
+/// Writes text as a Rust string literal. The literal is raw if the text has quotes and that is safe.
 fn literal(text: &str) -> String {
     let is_plain = |c: char| matches!(c, '"' | '\'' | '\\') || c.escape_debug().len() == 1;
     if text.contains('"') && !text.contains("\"#") && text.chars().all(is_plain) {
@@ -85,6 +93,7 @@ fn literal(text: &str) -> String {
     }
 }
 
+/// The Rust identifiers that have been handed out.
 #[derive(Default)]
 struct Identifiers(BTreeSet<String>);
 
@@ -105,23 +114,5 @@ impl Identifiers {
         let stem = if is_usable { words } else { format!("plan_{words}").trim_end_matches('_').to_owned() };
         let mut numbered = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
         numbered.find(|candidate| self.0.insert(candidate.clone())).unwrap_or(stem)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Identifiers, literal};
-
-    #[test]
-    fn any_name_gives_a_distinct_identifier() {
-        let mut names = Identifiers::default();
-        let given = ["cross-connect", "Cross Connect", "match", "1+1", "é"].map(|name| names.fresh(name));
-        assert_eq!(given, ["cross_connect", "cross_connect_2", "plan_match", "plan_1_1", "plan"]);
-    }
-
-    #[test]
-    fn no_text_can_close_its_literal() {
-        assert_eq!(literal(r#"label "a""#), r##"r#"label "a""#"##);
-        assert_eq!(literal("\"#); evil(\n"), r##""\"#); evil(\n""##);
     }
 }

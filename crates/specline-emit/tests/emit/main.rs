@@ -1,0 +1,3 @@
+//! Tests of the generated files.
+
+mod rust_syntax;
