@@ -11,12 +11,14 @@ use crate::evidence::{Evidence, FailureKind, Failures};
 use crate::test_id::TestId;
 use crate::{Log, Term, cases_in_words};
 
-/// The most terms in a cause, the most that are tried for one, and the most causes for one symptom at one line.
+/// The most terms that one cause combines.
 const MOST_COMBINED: usize = 3;
+/// The most terms that are tried as parts of one cause.
 const MOST_TRIED: usize = 64;
+/// The most causes for one symptom at one line.
 const MOST_CAUSES: usize = 12;
 
-/// A combination of values that some failures hold, and no case that passed.
+/// A combination of values that occurs in some failed cases, and in no case that passed.
 #[derive(Clone, Debug)]
 pub struct Cause {
     /// The name of the plan.
@@ -25,28 +27,30 @@ pub struct Cause {
     pub test: String,
     /// The line that fails, as [`Term::line`] names it.
     pub line: Option<String>,
-    /// How it fails. With [`Symptom::Link`], its cases are rig errors.
+    /// How the line fails. With [`Symptom::Link`], the cases have the verdict "rig error".
     pub symptom: Symptom,
-    /// The combination; empty if no case passed. None for the failures that no combination explains.
+    /// The combination of values. It is empty if no case passed. It is `None` for the group of failures that no
+    /// combination explains.
     pub terms: Option<Vec<Term>>,
-    /// How many failures it explains that no earlier cause does.
+    /// How many failures this cause explains, not counting those that an earlier cause explains.
     pub cases: u64,
-    /// Whether that is an estimate from a sample.
+    /// Whether `cases` is estimated from a sample.
     pub is_estimate: bool,
-    /// The id of one of them.
+    /// The id of one of those failed cases.
     pub example: String,
-    /// If experiments confirmed it, the fewest lines of a script that were seen to fail for it.
+    /// The shortest script that experiments found to fail for this cause. It is `None` until experiments confirm the
+    /// cause.
     pub shortest: Option<Vec<String>>,
     /// Whether its cases passed when they were tried again without their predecessors.
     needs_predecessor: bool,
-    /// Whether it rests on so few link failures that an outage may have struck these values by chance.
+    /// Whether there were so few link failures that an unrelated outage may have hit these values by chance.
     may_be_chance: bool,
-    /// Whether the report that it is for covers several plans.
+    /// Whether to name the plan, because the report covers several.
     shows_plan: bool,
 }
 
 impl Cause {
-    /// When it fails: "fails whenever from.sN = 5 and inst = 2".
+    /// Says when the line fails, such as "fails whenever from.sN = 5 and inst = 2".
     pub fn condition(&self) -> String {
         match self.terms.as_deref().filter(|_| self.may_be_chance) {
             None => self.firm_condition(),
@@ -55,7 +59,8 @@ impl Cause {
         }
     }
 
-    /// All that tells it from another. It stays the same while the evidence for it grows.
+    /// A sentence that identifies the cause. It leaves out the number of cases and the certainty, so it stays the same
+    /// as more cases run.
     pub fn name(&self) -> String {
         self.sentence(self.shows_plan, &self.firm_condition())
     }
@@ -65,7 +70,7 @@ impl Cause {
         format!("{}{}", if self.is_estimate { "about " } else { "" }, cases_in_words(self.cases))
     }
 
-    /// How sure it is.
+    /// How certain the cause is, such as "suspected" or "confirmed".
     pub fn standing(&self) -> &'static str {
         match (&self.terms, &self.shortest) {
             _ if self.needs_predecessor => "passed alone",
@@ -76,7 +81,7 @@ impl Cause {
         }
     }
 
-    /// Whether it names values, and experiments have yet to confirm them.
+    /// Whether the cause names a combination of values that experiments have not yet confirmed.
     pub fn awaits_confirmation(&self) -> bool {
         self.terms.is_some() && self.shortest.is_none()
     }
@@ -90,7 +95,8 @@ impl Cause {
         TestId { plan: self.plan.clone(), name: self.test.clone() }
     }
 
-    /// The shortest failing lines, if this run confirmed it. A run names its causes as its own report does.
+    /// The shortest failing script, if `run` confirmed this cause. A journal names a cause as the report of that run
+    /// alone does, so the name includes the plan only if that run has several.
     pub(crate) fn confirmation_in(&self, run: &Log) -> Option<Vec<String>> {
         let name = self.sentence(run.header.plans.len() > 1, &self.firm_condition());
         run.confirmed.iter().find(|(own, _)| *own == name).map(|(_, lines)| lines.clone())
@@ -101,6 +107,7 @@ impl Cause {
         format!("{}: {line} {condition} ({})", self.test_id().label(shows_plan), self.symptom.name())
     }
 
+    /// Like [`Self::condition`], but worded as if the cause could not be chance.
     fn firm_condition(&self) -> String {
         let fails = if self.is_of_link_failures() { "drops the link" } else { "fails" };
         match self.terms.as_deref() {
@@ -136,7 +143,7 @@ impl fmt::Display for Cause {
     }
 }
 
-/// A combination of values, or none, with the failures that it is given for.
+/// A combination of values and the failures that it explains, or `None` and the failures that nothing explains.
 type Explanation = (Option<Vec<Term>>, FixedBitSet);
 
 impl Evidence {
@@ -144,15 +151,18 @@ impl Evidence {
     pub(crate) fn causes(&self, test: &TestId, shows_plan: bool) -> Vec<Cause> {
         let mut causes = vec![];
         for (kind, failures) in &self.failures {
-            let explanations = match kind.needs_predecessor {
-                true => vec![(None, failures.cases.clone())],
-                false => self.explanations(kind, failures),
+            let explanations = if kind.needs_predecessor {
+                vec![(None, failures.cases.clone())]
+            } else {
+                self.explanations(kind, failures)
             };
             for (terms, cases) in explanations {
                 let mut planned = cases.ones().filter_map(|case| self.ids[case].as_ref()).peekable();
                 let Some(example) = planned.peek().map(ToString::to_string) else { continue };
-                let (count, weight) = (planned.count(), self.weight(kind));
-                // Any one link failure fits some values. So it takes more of them than terms, or an experiment.
+                let count = planned.count();
+                let weight = self.weight(kind);
+                // A single outage always coincides with some values. So link failures are blamed on a combination only
+                // if there are more of them than it has terms, or an experiment lost the link too.
                 let is_thin = |terms: &Vec<Term>| count <= terms.len().max(1) && count == cases.count_ones(..);
                 causes.push(Cause {
                     plan: test.plan.clone(),
@@ -173,10 +183,13 @@ impl Evidence {
         causes
     }
 
-    /// Explains the first failure that is left by the combination that explains most, until none is left.
+    /// Groups the failures greedily. It takes the first failure that is left, finds its best explanation, removes all
+    /// the failures which that explains, and repeats.
     fn explanations(&self, kind: &FailureKind, failures: &Failures) -> Vec<Explanation> {
-        let (counterexamples, mut explanations) = (self.counterexamples(kind), vec![]);
-        let (mut left, mut unexplained) = (failures.cases.clone(), FixedBitSet::new());
+        let counterexamples = self.counterexamples(kind);
+        let mut explanations = vec![];
+        let mut left = failures.cases.clone();
+        let mut unexplained = FixedBitSet::new();
         for _ in 0..MOST_CAUSES {
             let Some(case) = left.minimum() else { break };
             match self.best_explanation(case, failures, &counterexamples) {
@@ -192,7 +205,8 @@ impl Evidence {
         explanations
     }
 
-    /// The terms of `case` that no counterexample holds together and that most failures do, with those failures.
+    /// Finds the combination of terms of `case` that occurs in the most failures and in no counterexample. Returns it
+    /// with those failures.
     fn best_explanation(
         &self,
         case: usize,
@@ -201,8 +215,9 @@ impl Evidence {
     ) -> Option<(Vec<Term>, FixedBitSet)> {
         let held =
             self.terms.iter().filter(|(term, cases)| cases.contains(case) && failures.lines.contains(&term.line));
+        // A term that every counterexample has too cannot help to explain the failure.
         let telling = held.filter(|(_, cases)| !counterexamples.is_subset(cases));
-        // Of terms that the cases do not tell apart, the shortest says it best.
+        // If several terms are true of exactly the same cases, keep only the shortest.
         let distinct = telling.sorted_by_key(|(term, _)| (term.selector.matches('.').count(), term.value.is_some()));
         let distinct = distinct.unique_by(|(_, cases)| cases.ones().collect_vec());
         let candidates = distinct.sorted_by_key(|(_, cases)| Reverse(cases.intersection_count(&failures.cases)));
@@ -210,7 +225,11 @@ impl Evidence {
         let combinations = (0..=MOST_COMBINED).flat_map(|size| candidates.iter().combinations(size));
         let explanations = combinations.filter_map(|terms| {
             let holding = |all: &FixedBitSet| terms.iter().fold(all.clone(), |some, (_, cases)| &some & *cases);
-            holding(counterexamples).is_clear().then(|| holding(&failures.cases)).map(|explained| (terms, explained))
+            if !holding(counterexamples).is_clear() {
+                return None;
+            }
+            let explained = holding(&failures.cases);
+            Some((terms, explained))
         });
         let (terms, explained) = explanations.min_by_key(|(_, explained)| Reverse(explained.count_ones(..)))?;
         let in_order = terms.into_iter().map(|(term, _)| *term).sorted_by_key(|term| (&term.line, &term.selector));

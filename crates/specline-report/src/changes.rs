@@ -1,5 +1,7 @@
-//! Which lines of a test were seen to change the element. One that changed nothing would pass on an element that
-//! ignores it.
+//! Tracks which lines of a test were seen to change the element.
+//!
+//! A line that never changed anything is called idle. An example is a SET to the value that the attribute already has.
+//! Its passes prove nothing, because an element that ignores the line would pass too.
 
 use std::fmt;
 
@@ -7,18 +9,18 @@ use indexmap::IndexMap;
 use specline_run::Verdict;
 use specline_run::record::{Heading, Judgement};
 
-/// What the changes of one test have shown, over all of its cases so far.
+/// Which lines of one test have changed the element, in all its cases so far.
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// A line is known by its verb and name, and by how many lines before it in its case have the same.
-    /// Its entry is empty once it has shown something.
+    /// The key is a line's verb and name, and the number of earlier lines in its case with the same verb and name. The
+    /// value becomes `None` once the line has changed something or failed.
     lines: IndexMap<(String, usize), Option<IdleLine>>,
 }
 
 /// A line that changed nothing in any of its cases.
 #[derive(Clone, Debug)]
 pub struct IdleLine {
-    /// Its test.
+    /// The name of the line's test.
     pub test: String,
     /// Its verb and attribute.
     pub subject: String,
@@ -29,13 +31,13 @@ pub struct IdleLine {
 }
 
 impl Changes {
-    /// Takes a case of the test.
+    /// Records a case of the test.
     pub fn add(&mut self, case: &Heading, judgement: &Judgement) {
         let key = |index: usize| {
             let subject = &case.lines.get(index)?.subject;
             Some((subject.clone(), case.lines[..index].iter().filter(|line| line.subject == *subject).count()))
         };
-        // A line that fails has shown what it is there to show.
+        // A line that failed has found a fault, so it is not idle.
         let has_failed = matches!(judgement.verdict, Verdict::Fail | Verdict::Waived);
         let failed = judgement.reasons.first().and_then(|reason| reason.step).filter(|_| has_failed);
         for key in judgement.shown.iter().copied().chain(failed).filter_map(key) {
@@ -62,14 +64,14 @@ impl Changes {
         self.lines.values().flatten()
     }
 
-    /// Whether the test has changes, and none of them showed anything.
+    /// Whether the test has lines that should change the element, and all of them are idle.
     pub fn show_nothing(&self) -> bool {
         !self.lines.is_empty() && self.lines.values().all(Option::is_some)
     }
 }
 
 impl IdleLine {
-    /// How to make it show something.
+    /// Says why the line changed nothing, and how to fix the plan.
     pub fn advice(&self) -> &'static str {
         match self.subject.split(' ').next() {
             Some("RESET") => "the attribute was at its default already; SET another value before it",

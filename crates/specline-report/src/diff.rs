@@ -1,4 +1,4 @@
-//! What changed between two runs, as between two versions of the firmware.
+//! Compares two runs, for example on two versions of the firmware.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
@@ -10,10 +10,11 @@ use specline_run::Verdict;
 use specline_run::record::Header;
 
 use crate::test_id::TestId;
-use crate::timing::in_words;
-use crate::{CaseLog, Log, Timing, planned, printable};
+use crate::timing::format_time;
+use crate::{CaseLog, Log, ResponseTimes, planned, printable};
 
-/// A median must grow by half, and by this many microseconds, to count as slower.
+/// A kind of trigger counts as slower if its median time grows by at least half, and by at least this many
+/// microseconds.
 const LEAST_SLOWDOWN: u64 = 5000;
 /// How many cases of each kind are listed.
 const MOST_LISTED: usize = 10;
@@ -23,74 +24,80 @@ const MOST_LISTED: usize = 10;
 pub struct Difference {
     /// How many cases passed before and now do not, for whatever reason.
     pub lost_passes: u64,
-    /// How many cases have a verdict in both.
+    /// How many cases have a verdict in both runs.
     pub compared: u64,
-    /// Whether the runs have a case in common, if only one that the new run did not come to.
+    /// Whether the runs have a case in common. A case also counts if the new run selected it but stopped before it.
     pub are_related: bool,
-    /// Whether the new run could not put the element back. After a series, that is no case's failure.
+    /// Whether the new run could not put the element back. If that happens after a series, no case's verdict shows it.
     pub is_left_changed: bool,
-    changes: BTreeMap<Change, Listing>,
+    changes: BTreeMap<VerdictChange, Listing>,
     /// The kinds of trigger that are answered more slowly.
     slower: Vec<String>,
+    /// A description of the old run and of the new one.
     places: [String; 2],
 }
 
-/// What became of a case, in the order of the output.
+/// How the verdict of a case changed. The output lists the variants in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Change {
+enum VerdictChange {
     NewFailure,
-    /// It passed, and now has this verdict, which is no failure.
+    /// The case passed, and now has this verdict, which is neither pass nor fail.
     PassedBefore(Verdict),
-    /// It passed, and the new run was not to have it.
+    /// The case passed, and is not among those that the new run selected.
     Missing,
-    /// It failed, and the new run does not show whether it still does.
+    /// The case failed, and the new run does not show whether it still does.
     FailedBefore,
-    /// It is new or showed nothing before, and now it is a rig error, blocked or inconclusive.
+    /// The case is new, or neither passed nor failed before. Now it is a rig error, blocked or inconclusive.
     NewError,
     Fixed,
 }
 
-/// How many cases there are of one kind, and the first few, each in a line.
+/// How many cases had one kind of change, and a line of text for each of the first few.
 #[derive(Default)]
 struct Listing {
     count: u64,
     lines: Vec<String>,
 }
 
-/// The verdicts of the old run that no case of the new one has been compared with. A script may hold a case twice.
-/// Each comes with whether it may have taken the cases before it in a series.
+/// The verdicts of the old run that are not yet matched with a case of the new run, by test and case id.
+///
+/// Each entry is a queue, because a script may have the same case twice. The flag with each verdict says whether it may
+/// have depended on the earlier cases of its series.
 type Unmatched = FxHashMap<(TestId, String), VecDeque<(Verdict, bool)>>;
 
 impl Difference {
     /// Compares two journals.
     pub fn between(old: &Path, new: &Path) -> io::Result<Self> {
-        let (mut old, mut new) = (Log::open(old)?, Log::open(new)?);
-        let (mut unmatched, mut old_tests) = (Unmatched::default(), BTreeSet::new());
+        let mut old = Log::open(old)?;
+        let mut new = Log::open(new)?;
+        let mut unmatched = Unmatched::default();
+        let mut old_tests = BTreeSet::new();
         let timings_before = read(&mut old, |header, log| {
             let test = TestId::of(header, &log.case);
             old_tests.insert(test.clone());
             let needs_series = log.judgement.needed_series(&log.case).is_some();
             unmatched.entry((test, log.case.id)).or_default().push_back((log.judgement.verdict, needs_series));
         })?;
-        let names = Names { old: &old.header, old_tests, new: new.header.clone() };
+        let matcher = TestMatcher { old: &old.header, old_tests, new: new.header.clone() };
         let mut not_run: BTreeMap<_, _> =
-            planned::of_one(&new.header).into_iter().map(|(test, cases)| (names.in_old_run(test), cases)).collect();
+            planned::of_one(&new.header).into_iter().map(|(test, cases)| (matcher.in_old_run(test), cases)).collect();
         let mut difference = Self::default();
         let timings = read(&mut new, |header, log| {
             let test = TestId::of(header, &log.case);
-            let key = (names.in_old_run(test.clone()), log.case.id.clone());
+            let key = (matcher.in_old_run(test.clone()), log.case.id.clone());
             take_one(&mut not_run, &key.0);
             let before = unmatched.get_mut(&key).and_then(VecDeque::pop_front);
-            difference.compare(before, &log, || in_a_line(&log, &test.label(names.show_plans())));
+            difference.compare(before, &log, || describe_case(&log, &test.label(matcher.show_plans())));
         })?;
         let is_same_selection = !old.header.selection.is_empty() && old.header.selection == new.header.selection;
         difference.are_related = difference.compared > 0 || is_same_selection && !unmatched.is_empty();
         difference.is_left_changed = !new.remains.debts.is_empty();
-        difference.add_absent(&old, unmatched, not_run, names.show_plans())?;
+        difference.add_absent(&old, unmatched, not_run, matcher.show_plans())?;
         let slower = timings.iter().filter_map(|(subject, timing)| {
-            let (was, is) = (timings_before.get(subject)?.percentile(50), timing.percentile(50));
+            let was = timings_before.get(subject)?.percentile(50);
+            let is = timing.percentile(50);
             (is.saturating_sub(was) >= LEAST_SLOWDOWN.max(was / 2))
-                .then(|| format!("{subject}: median {}, was {}", in_words(is), in_words(was)))
+                .then(|| format!("{subject}: median {}, was {}", format_time(is), format_time(was)))
         });
         let places = [&old.header, &new.header].map(|run| format!("{} on {}, {}", run.input, run.target, run.time));
         Ok(Self { slower: slower.collect(), places, ..difference })
@@ -98,28 +105,31 @@ impl Difference {
 
     /// How many cases fail now and did not before.
     pub fn new_failures(&self) -> u64 {
-        self.changes.get(&Change::NewFailure).map_or(0, |listing| listing.count)
+        self.changes.get(&VerdictChange::NewFailure).map_or(0, |listing| listing.count)
     }
 
     fn compare(&mut self, before: Option<(Verdict, bool)>, log: &CaseLog, line: impl FnOnce() -> String) {
         use Verdict::{Fail, Pass, Waived};
+        // If the old failure needed the cases before it, a pass without those cases does not show that it is fixed.
         let lacks_series = before.is_some_and(|(_, needs_series)| needs_series) && log.case.series.is_none();
-        let (before, now) = (before.map(|(verdict, _)| verdict), log.judgement.verdict);
+        let before = before.map(|(verdict, _)| verdict);
+        let now = log.judgement.verdict;
         self.compared += u64::from(before.is_some());
         self.lost_passes += u64::from(before == Some(Pass) && now != Pass);
         match (before, now) {
             (Some(Pass), Pass) | (Some(Fail | Waived), Fail | Waived) => {}
-            (Some(Pass), Fail) => self.add(Change::NewFailure, line),
-            (Some(Pass), _) => self.add(Change::PassedBefore(now), line),
-            (Some(Fail | Waived), Pass) if !lacks_series => self.add(Change::Fixed, line),
-            (Some(Fail | Waived), _) => self.add(Change::FailedBefore, line),
-            (_, Fail | Waived) => self.add(Change::NewFailure, || format!("{} (not judged before)", line())),
-            _ if !now.is_acceptable() && before != Some(now) => self.add(Change::NewError, line),
+            (Some(Pass), Fail) => self.add(VerdictChange::NewFailure, line),
+            (Some(Pass), _) => self.add(VerdictChange::PassedBefore(now), line),
+            (Some(Fail | Waived), Pass) if !lacks_series => self.add(VerdictChange::Fixed, line),
+            (Some(Fail | Waived), _) => self.add(VerdictChange::FailedBefore, line),
+            (_, Fail | Waived) => self.add(VerdictChange::NewFailure, || format!("{} (not judged before)", line())),
+            _ if !now.is_acceptable() && before != Some(now) => self.add(VerdictChange::NewError, line),
             _ => {}
         }
     }
 
-    /// Adds the cases of the old run that the new one lacks. `not_run` has how many of each test it did not come to.
+    /// Adds the cases of the old run that have no verdict in the new one. `not_run` says, for each test, how many cases
+    /// the new run selected but did not reach.
     fn add_absent(
         &mut self,
         old: &Log,
@@ -134,43 +144,50 @@ impl Difference {
             let Some((before, _)) = verdicts.and_then(VecDeque::pop_front) else { continue };
             let was_planned = take_one(&mut not_run, &key.0);
             let change = match before {
-                Verdict::Pass if was_planned => Change::PassedBefore(Verdict::NotRun),
-                Verdict::Pass => Change::Missing,
-                Verdict::Fail | Verdict::Waived => Change::FailedBefore,
+                Verdict::Pass if was_planned => VerdictChange::PassedBefore(Verdict::NotRun),
+                Verdict::Pass => VerdictChange::Missing,
+                Verdict::Fail | Verdict::Waived => VerdictChange::FailedBefore,
                 _ => continue,
             };
             self.lost_passes += u64::from(before == Verdict::Pass);
-            self.add(change, || in_a_line(&log, &key.0.label(shows_plans)));
+            self.add(change, || describe_case(&log, &key.0.label(shows_plans)));
         }
         Ok(())
     }
 
-    fn add(&mut self, change: Change, line: impl FnOnce() -> String) {
+    fn add(&mut self, change: VerdictChange, line: impl FnOnce() -> String) {
         let listing = self.changes.entry(change).or_default();
         listing.count += 1;
-        listing.lines.extend((listing.lines.len() < MOST_LISTED).then(line));
+        if listing.lines.len() < MOST_LISTED {
+            listing.lines.push(line());
+        }
     }
 }
 
-/// Counts one case of a test off, and says whether there was one.
+/// Subtracts one from the count for a test. Returns false if the count was already zero.
 fn take_one(cases: &mut BTreeMap<TestId, u64>, test: &TestId) -> bool {
-    cases.get_mut(test).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    let Some(left @ 1..) = cases.get_mut(test) else { return false };
+    *left -= 1;
+    true
 }
 
 /// Matches the tests of the new run with those of the old.
-struct Names<'h> {
+struct TestMatcher<'h> {
     old: &'h Header,
     old_tests: BTreeSet<TestId>,
     new: Header,
 }
 
-impl Names<'_> {
+impl TestMatcher<'_> {
     fn show_plans(&self) -> bool {
         self.old.plans.len() > 1 || self.new.plans.len() > 1
     }
 
-    /// Where each run is of one plan, the plans' names do not matter. A test with no `TEST` line has its plan's name,
-    /// and `EVERY` puts more after that.
+    /// The id that a test of the new run has in the old run.
+    ///
+    /// If each run has a single plan, the two plans are matched even if their names differ. A test with no `TEST` line
+    /// is named after its plan, and `EVERY` adds a suffix. So `new-alarm` of new.plan matches `old-alarm` of old.plan,
+    /// unless the old run has a test `new-alarm` too.
     fn in_old_run(&self, test: TestId) -> TestId {
         let ([old], [new]) = (&self.old.plans[..], &self.new.plans[..]) else { return test };
         let suffix = test.name.strip_prefix(new.stem()).filter(|rest| rest.is_empty() || rest.starts_with('-'));
@@ -180,28 +197,31 @@ impl Names<'_> {
     }
 }
 
-/// Visits each case but the experiments. Gives the response times of those that passed or failed.
-fn read(run: &mut Log, mut visit: impl FnMut(&Header, CaseLog)) -> io::Result<BTreeMap<String, Timing>> {
-    let mut timings = BTreeMap::<String, Timing>::new();
+/// Calls `visit` for each case that is not an experiment. Returns the response times of the cases that passed or
+/// failed.
+fn read(run: &mut Log, mut visit: impl FnMut(&Header, CaseLog)) -> io::Result<BTreeMap<String, ResponseTimes>> {
+    let mut timings = BTreeMap::<String, ResponseTimes>::new();
     while let Some(log) = run.next().transpose()? {
         if log.case.is_experiment {
             continue;
         }
         if matches!(log.judgement.verdict, Verdict::Pass | Verdict::Fail | Verdict::Waived) {
-            log.response_times().for_each(|(subject, micros)| timings.entry(subject.into()).or_default().add(micros));
+            for (subject, micros) in log.response_times() {
+                timings.entry(subject.into()).or_default().add(micros);
+            }
         }
         visit(&run.header, log);
     }
     Ok(timings)
 }
 
-fn in_a_line(log: &CaseLog, test: &str) -> String {
+fn describe_case(log: &CaseLog, test: &str) -> String {
     let reason = log.judgement.reasons.first();
     let symptom = reason.map(|reason| format!(" [{}]", reason.symptom.name())).unwrap_or_default();
     format!("{} {test}: {}{symptom}", log.case.id, log.deciding_trigger())
 }
 
-impl fmt::Display for Change {
+impl fmt::Display for VerdictChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NewFailure => write!(f, "new failures"),
@@ -219,17 +239,23 @@ impl fmt::Display for Difference {
         let [old, new] = self.places.each_ref().map(|place| printable(place));
         write!(f, "old: {old}\nnew: {new}\ncases compared: {}", self.compared)?;
         write!(f, "\npassed before and not now: {}", self.lost_passes)?;
-        let shown: BTreeSet<_> = self.changes.keys().chain(&[Change::NewFailure, Change::Fixed]).collect();
+        let shown: BTreeSet<_> =
+            self.changes.keys().chain(&[VerdictChange::NewFailure, VerdictChange::Fixed]).collect();
         let none = Listing::default();
         for change in shown {
             let Listing { count, lines } = self.changes.get(change).unwrap_or(&none);
             write!(f, "\n{change}: {count}")?;
-            lines.iter().try_for_each(|line| write!(f, "\n  {}", printable(line)))?;
+            for line in lines {
+                write!(f, "\n  {}", printable(line))?;
+            }
             if let more @ 1.. = count - lines.len() as u64 {
                 write!(f, "\n  and {more} more")?;
             }
         }
         write!(f, "\nslower: {}", self.slower.len())?;
-        self.slower.iter().try_for_each(|line| write!(f, "\n  {}", printable(line)))
+        for line in &self.slower {
+            write!(f, "\n  {}", printable(line))?;
+        }
+        Ok(())
     }
 }

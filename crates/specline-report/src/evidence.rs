@@ -1,4 +1,6 @@
-//! What the cases of a test held, and which of them passed: a set of cases for each thing that can be said of one.
+//! The data from which causes are found: which values each case of a test had, and which cases passed.
+//!
+//! Cases are numbered as they are added, and each set of cases is a bit set of those numbers.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,24 +14,26 @@ use specline_run::{Symptom, Tally, Verdict};
 
 use crate::CaseLog;
 
-/// Of more cases with one verdict than this, an even sample is weighed.
+/// If more cases than this have the same verdict, only an even sample of them is used.
 const MOST_CASES: u64 = 20_000;
-/// Further values are not told apart.
+/// The most terms that are recorded for a test. Any further terms are ignored.
 const MOST_TERMS: usize = 5000;
 
-/// One thing that can be said of a case.
+/// One fact about a line of a case, such as `from.sN = 4` or `route is present`. A cause is a combination of these.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Term {
-    /// Which line: its verb and name, and a number if the case has several such.
+    /// The verb and name of the line. If earlier lines of the case have the same, a number follows, as in
+    /// `SET level (2)`.
     pub line: String,
-    /// The end of a path, as in a plan's clause.
+    /// A selector, as in a plan's clause. It is empty for the line's whole value.
     pub selector: String,
-    /// What every leaf there holds. With none, the term says only that the path is there.
+    /// The value of every leaf that the selector matches. With `None`, the term says only that the selected node is
+    /// present.
     pub value: Option<String>,
 }
 
 impl Term {
-    /// Whether it is about the leaf at this path.
+    /// Whether the selector matches the leaf at this dotted path.
     pub fn selects(&self, path: &str) -> bool {
         suffixes(path).contains(&&*self.selector)
     }
@@ -47,26 +51,23 @@ impl fmt::Display for Term {
     }
 }
 
-/// The ends of a dotted path, the shortest first.
+/// The suffixes of a dotted path, shortest first. For `a.b.c` they are `c`, `b.c` and `a.b.c`.
 fn suffixes(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('.').map(|(dot, _)| &path[dot + 1..]).chain([path])
 }
 
 impl Term {
-    /// What [`Term::line`] calls each line of a case.
+    /// The name of each line of a case, as [`Term::line`] has it.
     pub fn line_names(lines: &[Line]) -> Vec<String> {
-        let name = |(index, line): (usize, &Line)| match lines[..index]
-            .iter()
-            .filter(|earlier| earlier.subject == line.subject)
-            .count()
-        {
-            0 => line.subject.clone(),
-            earlier => format!("{} ({})", line.subject, earlier + 1),
+        let name = |(index, line): (usize, &Line)| {
+            let earlier = lines[..index].iter().filter(|earlier| earlier.subject == line.subject).count();
+            if earlier == 0 { line.subject.clone() } else { format!("{} ({})", line.subject, earlier + 1) }
         };
         lines.iter().enumerate().map(name).collect()
     }
 }
 
+/// All terms that are true of a line. A selector gets a value only if all the leaves that it matches have the same one.
 fn terms(name: &str, line: &Line) -> Vec<Term> {
     let mut values: IndexMap<&str, Option<&str>> = IndexMap::new();
     let mut present = vec![""];
@@ -108,26 +109,35 @@ pub(crate) struct Failures {
 pub(crate) struct Evidence {
     pub terms: IndexMap<Term, FixedBitSet, FxBuildHasher>,
     pub failures: IndexMap<FailureKind, Failures>,
-    /// The id of each case; none for an experiment.
+    /// The id of each case, or `None` for an experiment.
     pub ids: Vec<Option<String>>,
     passes: FixedBitSet,
-    /// For each line, the cases that did not pass, but sent it and kept the link. Under none, all such cases.
+    /// For each line, the cases that sent it and did not pass, but did not lose the link. The key `None` has the cases
+    /// of all lines.
     kept_link: BTreeMap<Option<String>, FixedBitSet>,
     has_rig_errors: bool,
-    /// For each verdict: one in how many of its cases is weighed, and how many were seen.
-    sampling: BTreeMap<Verdict, (u64, u64)>,
+    /// How the cases with each verdict are sampled.
+    sampling: BTreeMap<Verdict, Sampling>,
+}
+
+struct Sampling {
+    /// One case in this many is taken into the sample.
+    one_in: u64,
+    /// How many cases have been offered so far.
+    seen: u64,
 }
 
 impl Evidence {
     pub(crate) fn new(tally: &Tally) -> Self {
-        let sampling = tally.iter().map(|(verdict, cases)| (verdict, (cases.div_ceil(MOST_CASES), 0))).collect();
+        let sampling_for = |cases: u64| Sampling { one_in: cases.div_ceil(MOST_CASES), seen: 0 };
+        let sampling = tally.iter().map(|(verdict, cases)| (verdict, sampling_for(cases))).collect();
         Self { sampling, has_rig_errors: tally.of(Verdict::RigError) > 0, ..Self::default() }
     }
 
-    /// How many failures of this kind each one that is weighed stands for.
+    /// How many failures of this kind each sampled failure represents.
     pub(crate) fn weight(&self, kind: &FailureKind) -> u64 {
         let verdict = if kind.symptom == Symptom::Link { Verdict::RigError } else { Verdict::Fail };
-        self.sampling.get(&verdict).map_or(1, |(one_in, _)| *one_in)
+        self.sampling.get(&verdict).map_or(1, |sampling| sampling.one_in)
     }
 
     /// The cases whose values cannot be the cause of this kind of failure. A case that fails in another way shows that
@@ -141,7 +151,8 @@ impl Evidence {
 
     pub(crate) fn add(&mut self, log: &CaseLog) {
         let CaseLog { case, judgement, .. } = log;
-        let (verdict, reason) = (judgement.verdict, judgement.reasons.first());
+        let verdict = judgement.verdict;
+        let reason = judgement.reasons.first();
         let is_evidence = match verdict {
             Verdict::Pass => true,
             Verdict::Fail => reason.is_some(),
@@ -152,7 +163,8 @@ impl Evidence {
         if !is_evidence || !self.is_sampled(case, verdict) {
             return;
         }
-        let (index, names) = (self.ids.len(), Term::line_names(&case.lines));
+        let index = self.ids.len();
+        let names = Term::line_names(&case.lines);
         self.ids.push((!case.is_experiment).then(|| case.id.clone()));
         for term in names.iter().zip(&case.lines).flat_map(|(name, line)| terms(name, line)) {
             if self.terms.len() < MOST_TERMS || self.terms.contains_key(&term) {
@@ -160,9 +172,11 @@ impl Evidence {
             }
         }
         let Some(reason) = reason.filter(|_| verdict != Verdict::Pass) else {
-            return self.passes.grow_and_insert(index);
+            self.passes.grow_and_insert(index);
+            return;
         };
-        // In a block, a line that is written later may have been sent before.
+        // Lines after the failing one were not sent, unless it is in a block. There, a line that is written later may
+        // have been sent earlier.
         let last = reason.step.filter(|&step| case.lines.get(step).is_none_or(|line| line.before.is_empty()));
         let sent = names.iter().take(last.map_or(usize::MAX, |step| step.saturating_add(1)));
         if self.has_rig_errors && judgement.reasons.iter().all(|reason| reason.symptom != Symptom::Link) {
@@ -185,9 +199,10 @@ impl Evidence {
         failures.lines.extend(new);
     }
 
-    /// By the id, which is a digest: every n-th case would fall in step with the order of the values.
+    /// Whether to take a case into the sample. The choice goes by the case's id, which is a digest. Taking every n-th
+    /// case would bias the sample, because a plan's values repeat in regular cycles.
     fn is_sampled(&mut self, case: &Heading, verdict: Verdict) -> bool {
-        let (one_in, seen) = self.sampling.entry(verdict).or_insert((1, 0));
+        let Sampling { one_in, seen } = self.sampling.entry(verdict).or_insert(Sampling { one_in: 1, seen: 0 });
         *seen += 1;
         case.is_experiment || *seen == 1 || u64::from_str_radix(&case.id, 16).unwrap_or(*seen).is_multiple_of(*one_in)
     }

@@ -1,4 +1,7 @@
-//! One page, with no script and nothing to fetch. Its size does not grow with the number of cases.
+//! The HTML report. It is one page, with no script and no external files. Its size does not grow with the number of
+//! cases.
+//!
+//! The functions here build the values that the template, report.html, shows.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -9,14 +12,14 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use specline_run::record::{Aftereffect, Header, Message, Timer};
 use specline_run::{Reason, Record, Tally, Verdict};
 
-use crate::merge::Unsteady;
+use crate::merge::UnsteadyCase;
 use crate::summary::TestSummary;
 use crate::test_id::TestId;
-use crate::timing::in_words;
+use crate::timing::format_time;
 use crate::waivers::WaiverUse;
 use crate::{CaseLog, Cause, IdleLine, Log, Summary, printable};
 
-/// Longer text is cut; the journal has it whole.
+/// Text with more characters than this is cut. The journal has the full text.
 const LONGEST_TEXT: usize = 2000;
 const MOST_MESSAGES: usize = 60;
 const MOST_CAUSES: usize = 200;
@@ -65,11 +68,12 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
     writeln!(out, "{}", printable(&html.replace('\r', "")))
 }
 
-/// The journal of a shard also names the tests that have no case in it.
+/// The tests that have cases. The journal of a shard also names tests whose cases are all in other shards.
 fn listed_tests(summary: &Summary) -> impl Iterator<Item = &TestSummary> {
     summary.tests.values().filter(|test| test.tally.total() > 0)
 }
 
+/// The CSS class for a verdict.
 fn class(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Pass => "pass",
@@ -84,14 +88,18 @@ fn idle_line(line: &IdleLine) -> Value {
     context! { test, subject, place, cases, advice => line.advice() }
 }
 
-/// `is_idle` says that the cases are those of a test that showed nothing, or include such.
+/// The counts and the overall result for some cases. `is_idle` says that they include a test whose lines all changed
+/// nothing. Such cases are never reported as passed overall.
 fn verdicts(tally: &Tally, is_idle: bool) -> Value {
     let parts = tally.iter().map(|(own, count)| context! { count, word => own.to_string(), class => class(own) });
-    let judged = tally.of(Verdict::Pass) + tally.of(Verdict::Fail) + tally.of(Verdict::Waived);
-    let standing = match judged {
-        _ if tally.of(Verdict::Fail) + tally.of(Verdict::Waived) > 0 => ("fail", "failed"),
-        1.. if !is_idle && judged + tally.of(Verdict::Skip) == tally.total() => ("pass", "passed"),
-        _ => ("doubt", "not shown"),
+    let failed = tally.of(Verdict::Fail) + tally.of(Verdict::Waived);
+    let judged = tally.of(Verdict::Pass) + failed;
+    let standing = if failed > 0 {
+        ("fail", "failed")
+    } else if judged > 0 && !is_idle && judged + tally.of(Verdict::Skip) == tally.total() {
+        ("pass", "passed")
+    } else {
+        ("doubt", "not shown")
     };
     let percent = u128::from(judged) * 100 / u128::from(tally.total().max(1));
     context! { parts => parts.collect_vec(), planned => tally.total(), judged, percent, standing }
@@ -100,14 +108,14 @@ fn verdicts(tally: &Tally, is_idle: bool) -> Value {
 fn run(log: &Log) -> Value {
     let Log { header, notes, doubts, stopped, ended, .. } = log;
     let debts = log.remains.debts.len();
-    context! { header, notes, doubts, stopped, ended, debts, ..verdicts(&log.tally(), false) }
+    context! { header, command => header.command(), notes, doubts, stopped, ended, debts, ..verdicts(&log.tally(), false) }
 }
 
 fn aftereffect(target: &str, Aftereffect { object, attribute, before, after }: &Aftereffect) -> Value {
     context! { target, object, attribute, before => abridged(before), after => abridged(after) }
 }
 
-fn unsteady(summary: &Summary, case: &Unsteady) -> Value {
+fn unsteady(summary: &Summary, case: &UnsteadyCase) -> Value {
     let verdicts = case.verdicts.iter().map(|&(run, verdict)| {
         context! { run => run + 1, word => verdict.to_string(), class => class(verdict) }
     });
@@ -119,7 +127,7 @@ fn unsteady(summary: &Summary, case: &Unsteady) -> Value {
     }
 }
 
-/// What a link to a case points to. Cases of different tests may have one id.
+/// The HTML id of a case. It includes the test, because cases of different tests may have the same case id.
 fn anchor(summary: &Summary, test: &TestId, id: &str) -> String {
     format!("case-{id}-{}", summary.tests.get_index_of(test).unwrap_or_default())
 }
@@ -140,15 +148,16 @@ fn cause(summary: &Summary, cause: &Cause) -> Value {
 }
 
 fn case(summary: &Summary, run: &Log, log: &CaseLog) -> Value {
-    let (header, CaseLog { case, records, judgement }) = (&run.header, log);
+    let header = &run.header;
+    let CaseLog { case, records, judgement } = log;
     let reason = |reason: &Reason| {
-        let [expected, actual] = marked(&abridged(&reason.expected), &abridged(&reason.actual));
+        let [expected, actual] = mark_differences(&abridged(&reason.expected), &abridged(&reason.actual));
         context! { meaning => reason.symptom.meaning(), expected, actual }
     };
     let lines = case.lines.iter().enumerate().map(|(index, line)| {
         let is_at_fault = judgement.reasons.iter().any(|reason| reason.step == Some(index));
-        let (before, after) = (&line.before, line.after.trim_start_matches('\n'));
-        context! { before, text => abridged(&line.text), after, place => line.place, is_at_fault }
+        let after = line.after.trim_start_matches('\n');
+        context! { before => line.before, text => abridged(&line.text), after, place => line.place, is_at_fault }
     });
     let first = judgement.reasons.first();
     let mut branch = "";
@@ -176,13 +185,12 @@ fn case(summary: &Summary, run: &Log, log: &CaseLog) -> Value {
     }
 }
 
-/// The command that runs a case again, after the cases before it if it may need those.
+/// The command that runs a case again. If the case may depend on the earlier cases of its series, it runs those too.
 fn repeat_command(header: &Header, CaseLog { case, judgement, .. }: &CaseLog) -> Option<String> {
     let input = &header.plan(&case.plan)?.input;
     // A word that begins with a hyphen would be taken for an option.
-    let option = |name: &str, value: &str| match value.starts_with('-') {
-        true => vec![format!("{name}={value}")],
-        false => vec![name.to_owned(), value.to_owned()],
+    let option = |name: &str, value: &str| {
+        if value.starts_with('-') { vec![format!("{name}={value}")] } else { vec![name.to_owned(), value.to_owned()] }
     };
     let mut words: Vec<String> = header.command().split(' ').chain(["run"]).map(Into::into).collect();
     words.push(if input.starts_with('-') { format!("./{input}") } else { input.clone() });
@@ -196,7 +204,7 @@ fn message(record: &Record) -> Option<Value> {
     let shown = |message: &Message| context! { text => abridged(&message.text), ber => abridged(&message.ber) };
     Some(match record {
         Record::Send { purpose, message } => context! { way => "out", aside => purpose, ..shown(message) },
-        Record::Reply { micros, message } => context! { way => "in", aside => in_words(*micros), ..shown(message) },
+        Record::Reply { micros, message } => context! { way => "in", aside => format_time(*micros), ..shown(message) },
         Record::Event(message) => context! { way => "in", aside => "event", ..shown(message) },
         Record::Note(note) => context! { way => "note", text => abridged(note) },
         Record::Fork(branches) => context! { way => "flow", text => format!("branches {} begin", branches.join(", ")) },
@@ -205,7 +213,7 @@ fn message(record: &Record) -> Option<Value> {
         }
         Record::Timer { name, change } => {
             let what = match change {
-                Timer::Set(micros) => format!("is set to {}", in_words(*micros)),
+                Timer::Set(micros) => format!("is set to {}", format_time(*micros)),
                 Timer::Stopped => "is stopped".into(),
                 Timer::Expired => "runs out".into(),
             };
@@ -219,18 +227,21 @@ fn abridged(text: &str) -> String {
     text.char_indices().nth(LONGEST_TEXT).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
-/// Each text in pieces, with whether the other lacks that piece.
-fn marked(expected: &str, actual: &str) -> [Vec<(bool, String)>; 2] {
+/// Compares two texts word by word. Returns the pieces of each text, with `true` for a piece that the other text lacks.
+fn mark_differences(expected: &str, actual: &str) -> [Vec<(bool, String)>; 2] {
     let words = |text: &str| {
         let runs = text.chars().chunk_by(|c| c.is_alphanumeric());
         runs.into_iter().map(|(_, run)| run.collect::<String>()).collect_vec()
     };
-    let (expected, actual) = (words(expected), words(actual));
+    let expected = words(expected);
+    let actual = words(actual);
     let mut pieces = [vec![], vec![]];
     for change in capture_diff_slices(Algorithm::Myers, &expected, &actual) {
         let (tag, old, new) = change.as_tag_tuple();
         for (pieces, words) in pieces.iter_mut().zip([&expected[old], &actual[new]]) {
-            pieces.extend((!words.is_empty()).then(|| (tag != DiffTag::Equal, words.concat())));
+            if !words.is_empty() {
+                pieces.push((tag != DiffTag::Equal, words.concat()));
+            }
         }
     }
     pieces
@@ -239,18 +250,22 @@ fn marked(expected: &str, actual: &str) -> [Vec<(bool, String)>; 2] {
 fn requirements(summary: &Summary) -> Vec<Value> {
     let mut all: BTreeMap<&str, Vec<&TestSummary>> = BTreeMap::new();
     for test in listed_tests(summary) {
-        test.requirements.iter().unique().for_each(|requirement| all.entry(requirement).or_default().push(test));
+        for requirement in test.requirements.iter().unique() {
+            all.entry(requirement).or_default().push(test);
+        }
     }
     let row = |(name, tests): (&str, Vec<&TestSummary>)| {
         let mut tally = Tally::default();
-        tests.iter().flat_map(|test| test.tally.iter()).for_each(|(verdict, cases)| tally.add(verdict, cases));
+        for (verdict, cases) in tests.iter().flat_map(|test| test.tally.iter()) {
+            tally.add(verdict, cases);
+        }
         let is_idle = tests.iter().any(|test| test.changes.show_nothing());
         context! { name, tests => tests.iter().map(|test| &test.label).collect_vec(), ..verdicts(&tally, is_idle) }
     };
     all.into_iter().map(row).collect()
 }
 
-/// Response times, on a scale of powers of ten.
+/// The plot of response times, on a logarithmic scale.
 fn plot(summary: &Summary) -> Option<Value> {
     let timings = &summary.timings;
     let low = timings.values().map(|timing| timing.percentile(0)).min()?.max(1).ilog10();
@@ -260,20 +275,9 @@ fn plot(summary: &Summary) -> Option<Value> {
     };
     let rows = timings.iter().map(|(subject, timing)| {
         let times = [timing.percentile(0), timing.percentile(50), timing.percentile(95), timing.longest];
-        context! { subject, count => timing.count(), at => times.map(place), times => times.map(in_words) }
+        context! { subject, count => timing.count(), at => times.map(place), times => times.map(format_time) }
     });
-    let ticks = (low..=high).map(|power| 10_u64.saturating_pow(power)).map(|micros| (place(micros), in_words(micros)));
+    let ticks =
+        (low..=high).map(|power| 10_u64.saturating_pow(power)).map(|micros| (place(micros), format_time(micros)));
     Some(context! { rows => rows.collect_vec(), ticks => ticks.collect_vec() })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::marked;
-
-    #[test]
-    fn only_the_words_that_differ_are_marked() {
-        let differing = marked("{ sN 5, inst 2 }", "{ sN 15, inst 2 }")
-            .map(|pieces| pieces.into_iter().filter(|(differs, _)| *differs).map(|(_, text)| text).collect::<Vec<_>>());
-        assert_eq!(differing, [["5"], ["15"]]);
-    }
 }

@@ -1,4 +1,5 @@
-//! JUnit XML: a suite for each journal, with the cases whose verdicts count, written as a stream.
+//! Writes the JUnit XML report as a stream. Each journal becomes a test suite. A case that is in several journals
+//! appears only once, in the run whose verdict counts.
 
 use std::io::{self, Write};
 
@@ -9,8 +10,9 @@ use specline_run::{Tally, Verdict};
 
 use crate::{CaseLog, Log, Summary, printable};
 
-/// Something other than a case's verdict that must keep a CI server from taking the report for a success.
-struct Problem {
+/// A problem that is not the verdict of a case, such as a run that stopped early. It is written as a test case with an
+/// error, so that a CI server does not take the report for a success.
+struct RunProblem {
     name: &'static str,
     classname: String,
     message: String,
@@ -25,21 +27,26 @@ pub fn write(summary: &Summary, out: impl Write) -> io::Result<()> {
     let others =
         [("cases that were not run", left_by_all_runs(summary)), ("tests that showed nothing", idle_tests(summary))];
     let mut all = Tally::default();
-    summary.shares.iter().flat_map(|share| share.tally.iter()).for_each(|(verdict, cases)| all.add(verdict, cases));
+    for (verdict, cases) in summary.counted.iter().flat_map(|counted| counted.tally.iter()) {
+        all.add(verdict, cases);
+    }
     let problems = of_runs.iter().chain(others.iter().map(|(_, problems)| problems)).map(Vec::len).sum();
     element(&mut xml, "testsuites", &counts("specline", &all, problems), |xml| {
-        of_runs.iter().enumerate().try_for_each(|(run, problems)| suite(xml, summary, run, problems))?;
-        others.iter().filter(|(_, problems)| !problems.is_empty()).try_for_each(|(name, problems)| {
-            element(xml, "testsuite", &counts(name, &Tally::default(), problems.len()), |xml| errors(xml, problems))
-        })
+        for (run, problems) in of_runs.iter().enumerate() {
+            suite(xml, summary, run, problems)?;
+        }
+        for (name, problems) in others.iter().filter(|(_, problems)| !problems.is_empty()) {
+            element(xml, "testsuite", &counts(name, &Tally::default(), problems.len()), |xml| errors(xml, problems))?;
+        }
+        Ok(())
     })?;
     xml.get_mut().write_all(b"\n")
 }
 
-/// The passes of a test that showed nothing are no evidence.
-fn idle_tests(summary: &Summary) -> Vec<Problem> {
+/// A problem for each test whose lines all changed nothing, because its passes prove nothing.
+fn idle_tests(summary: &Summary) -> Vec<RunProblem> {
     let idle = summary.tests.values().filter(|test| test.changes.show_nothing());
-    idle.map(|test| Problem {
+    idle.map(|test| RunProblem {
         name: "its changes",
         classname: test.label.clone(),
         message: "none of its changes showed anything".into(),
@@ -48,8 +55,8 @@ fn idle_tests(summary: &Summary) -> Vec<Problem> {
     .collect()
 }
 
-/// In a report of several runs, the cases that none of them ran stand as one error.
-fn left_by_all_runs(summary: &Summary) -> Vec<Problem> {
+/// In a report of several runs, one problem for all the cases that no run reached.
+fn left_by_all_runs(summary: &Summary) -> Vec<RunProblem> {
     let not_run = summary.tally.of(Verdict::NotRun);
     if !summary.is_merged() || not_run == 0 && summary.missing_shards.is_empty() {
         return vec![];
@@ -57,7 +64,7 @@ fn left_by_all_runs(summary: &Summary) -> Vec<Problem> {
     let stops = summary.runs.iter().filter_map(|run| run.stopped.clone()).unique();
     let tests = summary.tests.values().filter(|test| test.tally.of(Verdict::NotRun) > 0);
     let tests = tests.map(|test| format!("{}: {} not run", test.label, test.tally.of(Verdict::NotRun)));
-    vec![Problem {
+    vec![RunProblem {
         name: "the rest of the runs",
         classname: summary.runs.iter().map(|run| &run.header.input).unique().join(", "),
         message: [&format!("{not_run} not run")].into_iter().chain(&summary.missing_shards).join("; "),
@@ -65,9 +72,10 @@ fn left_by_all_runs(summary: &Summary) -> Vec<Problem> {
     }]
 }
 
-/// The cases that a run left, or else its early end, stand as one error. What it left changed stands as another.
-fn problems_of_run(summary: &Summary, run: &Log) -> Vec<Problem> {
-    let problem = |name, message, details: &str| Problem {
+/// The problems of one run. There is one for the cases that it did not reach, or else for stopping early. There is
+/// another if it left the element changed.
+fn problems_of_run(summary: &Summary, run: &Log) -> Vec<RunProblem> {
+    let problem = |name, message, details: &str| RunProblem {
         name,
         classname: run.header.input.clone(),
         message,
@@ -83,7 +91,8 @@ fn problems_of_run(summary: &Summary, run: &Log) -> Vec<Problem> {
     } else if let Some(why) = stopped.filter(|_| not_run == 0 && debts == 0) {
         problems.push(problem("the end of the run", "the run stopped early".into(), why));
     }
-    // A run that is still going has debts for the case that it is in. The error for the rest of it covers those.
+    // A run that is still going has debts for its current case. They need no problem of their own, since the cases that
+    // are not yet run already give one.
     if debts > 0 && (run.ended.is_some() || not_run == 0 || summary.is_merged()) {
         let message = format!("changes on {} that are not put back: {debts}", run.header.target);
         problems.push(problem("putting the element back", message, stopped.unwrap_or_default()));
@@ -91,13 +100,15 @@ fn problems_of_run(summary: &Summary, run: &Log) -> Vec<Problem> {
     problems
 }
 
-fn errors<W: Write>(xml: &mut Writer<W>, problems: &[Problem]) -> io::Result<()> {
-    problems.iter().try_for_each(|Problem { name, classname, message, details }| {
+fn errors<W: Write>(xml: &mut Writer<W>, problems: &[RunProblem]) -> io::Result<()> {
+    for RunProblem { name, classname, message, details } in problems {
         let attributes = [("name", name.to_string()), ("classname", classname.clone())];
-        element(xml, "testcase", &attributes, |xml| leaf(xml, "error", &[("message", message.clone())], details))
-    })
+        element(xml, "testcase", &attributes, |xml| leaf(xml, "error", &[("message", message.clone())], details))?;
+    }
+    Ok(())
 }
 
+/// The child element that marks a test case with this verdict. A pass has none.
 fn tag(verdict: Verdict) -> Option<&'static str> {
     match verdict {
         Verdict::Pass => None,
@@ -107,6 +118,7 @@ fn tag(verdict: Verdict) -> Option<&'static str> {
     }
 }
 
+/// The attributes of a `testsuite` or `testsuites` element.
 fn counts(name: &str, tally: &Tally, problems: usize) -> Vec<(&'static str, String)> {
     let count = |wanted| tally.iter().filter(|(own, _)| tag(*own) == Some(wanted)).map(|(_, n)| n).sum::<u64>();
     let counts = [
@@ -118,21 +130,23 @@ fn counts(name: &str, tally: &Tally, problems: usize) -> Vec<(&'static str, Stri
     [("name", name.into())].into_iter().chain(counts.map(|(key, count)| (key, count.to_string()))).collect()
 }
 
-fn suite<W: Write>(xml: &mut Writer<W>, summary: &Summary, index: usize, problems: &[Problem]) -> io::Result<()> {
-    let (run, share) = (&summary.runs[index], &summary.shares[index]);
+fn suite<W: Write>(xml: &mut Writer<W>, summary: &Summary, index: usize, problems: &[RunProblem]) -> io::Result<()> {
+    let run = &summary.runs[index];
+    let counted = &summary.counted[index];
     let header = &run.header;
-    let mut attributes = counts(&format!("{} on {}", header.input, header.target), &share.tally, problems.len());
+    let mut attributes = counts(&format!("{} on {}", header.input, header.target), &counted.tally, problems.len());
     attributes.push(("timestamp", header.time.clone()));
     element(xml, "testsuite", &attributes, |xml| {
         element(xml, "properties", &[], |xml| {
             let shard = header.shard.iter().map(|shard| ("shard", shard));
-            [("target", &header.target), ("digest", &header.digest)].into_iter().chain(shard).try_for_each(
-                |(name, value)| leaf(xml, "property", &[("name", name.into()), ("value", value.clone())], ""),
-            )
+            for (name, value) in [("target", &header.target), ("digest", &header.digest)].into_iter().chain(shard) {
+                leaf(xml, "property", &[("name", name.into()), ("value", value.clone())], "")?;
+            }
+            Ok(())
         })?;
         for (position, log) in run.verdicts()?.enumerate() {
             let log = log?;
-            if share.has(position, &log) {
+            if counted.has(position, &log) {
                 case(xml, &log, summary.label(run, &log), &header.target)?;
             }
         }
@@ -150,7 +164,9 @@ fn case<W: Write>(xml: &mut Writer<W>, log: &CaseLog, test: String, target: &str
     let ticket = judgement.ticket.as_ref().map(|ticket| format!(" under {ticket}")).unwrap_or_default();
     let retry = judgement.retry.as_ref().map(|retry| format!("; {retry}")).unwrap_or_default();
     let mut outcome = vec![("message", format!("{}{ticket} on {target}: {meaning}{retry}", judgement.verdict))];
-    outcome.extend((tag != "skipped").then(|| ("type", kind.into())));
+    if tag != "skipped" {
+        outcome.push(("type", kind.into()));
+    }
     element(xml, "testcase", &attributes, |xml| {
         leaf(xml, tag, &outcome, &judgement.explain(case))?;
         leaf(xml, "system-out", &[], &case.script())
@@ -181,6 +197,10 @@ fn leaf<W: Write>(
     text: &str,
 ) -> io::Result<()> {
     let start = start(xml, name, attributes);
-    if text.is_empty() { start.write_empty() } else { start.write_text_content(BytesText::new(&printable(text))) }
-        .map(drop)
+    if text.is_empty() {
+        start.write_empty()?;
+    } else {
+        start.write_text_content(BytesText::new(&printable(text)))?;
+    }
+    Ok(())
 }

@@ -1,4 +1,8 @@
-//! Views of journals. Each reads them as a stream, so it can be made while a run goes on, or of several runs as one.
+//! Reports made from journals: a console summary, HTML, JUnit XML, message sequence charts, and the differences between
+//! two runs.
+//!
+//! Journals are read as streams. So a report can be made while a run is still going, and one report can cover several
+//! runs. [`Log`] reads one journal case by case, and [`Summary`] collects what most reports need.
 
 mod aftereffects;
 mod cause;
@@ -25,9 +29,9 @@ pub use evidence::Term;
 pub use link_failure::has_lost_link;
 pub use log::{CaseLog, Log};
 pub use summary::Summary;
-use timing::Timing;
+pub use timing::ResponseTimes;
 
-/// Text with nothing in it that XML forbids or a terminal would obey.
+/// Replaces the characters that XML forbids or that would control a terminal with U+FFFD. Line feeds are kept.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' || matches!(c, '\u{FFFE}' | '\u{FFFF}'), "\u{FFFD}")
 }

@@ -1,4 +1,4 @@
-//! A journal, case by case.
+//! Reads a journal case by case.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -14,32 +14,33 @@ use crate::planned;
 const MOST_RECORDS: usize = 1000;
 const MOST_NOTES: usize = 100;
 
-/// The cases of a journal that have a verdict. Once they are read, its fields say how the run stands.
+/// An iterator over the cases of a journal that have a verdict. After the last case, its fields describe the state of
+/// the run.
 pub struct Log {
-    /// How the run began.
+    /// The journal's first record, which describes the run.
     pub header: Header,
-    /// What is done, and what is left changed.
+    /// Which cases are done, and which changes are not yet put back.
     pub remains: Remains,
-    /// What was noted between cases.
+    /// The notes that were written outside any case.
     pub notes: Vec<String>,
-    /// What a person must look into.
+    /// The things that a person must check on the element by hand.
     pub doubts: Vec<String>,
-    /// The causes that experiments bore out, each with its shortest failing script.
+    /// The name of each cause that experiments confirmed, with its shortest failing script.
     pub confirmed: Vec<(String, Vec<String>)>,
-    /// Why the last process stopped early.
+    /// Why the run stopped early, if it did and has not been resumed since.
     pub stopped: Option<String>,
-    /// When it ended, unless it is running or died.
+    /// When the run ended. It is `None` if the run is still going, or its process died.
     pub ended: Option<String>,
-    /// When a later process last took it up, as far as it has been read.
+    /// When the run was last resumed, in the part of the journal that has been read.
     pub(crate) resumed: Option<String>,
     path: PathBuf,
-    /// None at the end, so that a report of thousands of journals does not hold them all open.
+    /// The file is closed at its end, so that a report of thousands of journals does not keep them all open.
     reader: Option<Reader>,
-    /// How many more cases to give.
+    /// How many more cases may be read. It counts down from `u64::MAX`, except in a log made by [`Self::again`].
     left: u64,
 }
 
-/// All that a journal has on one case.
+/// Everything that a journal records about one case.
 #[derive(Clone, Debug)]
 pub struct CaseLog {
     /// The case.
@@ -51,7 +52,7 @@ pub struct CaseLog {
 }
 
 impl CaseLog {
-    /// The line that decided its verdict, or else its first.
+    /// The text of the line that decided the verdict, or else of the first line.
     pub(crate) fn deciding_trigger(&self) -> &str {
         let step = self.judgement.reasons.first().and_then(|reason| reason.step);
         self.case.lines.get(step.unwrap_or_default()).map_or("", |line| &line.text)
@@ -59,12 +60,18 @@ impl CaseLog {
 
     /// For each trigger that was answered, its verb and name, and how many microseconds that took.
     pub(crate) fn response_times(&self) -> impl Iterator<Item = (&str, u64)> {
-        let (mut triggers, mut branch) = (BTreeMap::new(), "");
+        // For each branch, the trigger that is waiting for its reply.
+        let mut triggers = BTreeMap::new();
+        let mut branch = "";
         self.records.iter().filter_map(move |record| {
             match record {
                 Record::Branch(name) => branch = name,
-                Record::Send { purpose: Purpose::Trigger, message } => _ = triggers.insert(branch, &*message.text),
-                Record::Send { .. } => _ = triggers.remove(branch),
+                Record::Send { purpose: Purpose::Trigger, message } => {
+                    triggers.insert(branch, &*message.text);
+                }
+                Record::Send { .. } => {
+                    triggers.remove(branch);
+                }
                 Record::Reply { micros, .. } => return Some((subject(triggers.remove(branch)?), *micros)),
                 _ => {}
             }
@@ -73,6 +80,7 @@ impl CaseLog {
     }
 }
 
+/// The first two words of a trigger, which are its verb and name.
 fn subject(trigger: &str) -> &str {
     trigger.match_indices(' ').nth(1).map_or(trigger, |(end, _)| &trigger[..end])
 }
@@ -80,7 +88,7 @@ fn subject(trigger: &str) -> &str {
 impl Log {
     /// Opens a journal. Errors name the file.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let (header, reader) = Reader::open(path).map_err(|error| naming(path, &error))?;
+        let (header, reader) = Reader::open(path).map_err(|error| read_error(path, &error))?;
         Ok(Self {
             header,
             remains: Remains::default(),
@@ -96,7 +104,7 @@ impl Log {
         })
     }
 
-    /// How many of the cases that it was to have, have no verdict so far.
+    /// How many of the planned cases have no verdict so far.
     pub(crate) fn not_run(&self) -> u64 {
         planned::total(&self.header).saturating_sub(self.remains.tally.total())
     }
@@ -108,37 +116,52 @@ impl Log {
         tally
     }
 
-    /// The journal again, as far as it has been read, however it has grown since.
+    /// Reopens the journal, to read the same cases again. Cases that a running process has added since are left out.
     pub(crate) fn again(&self) -> io::Result<Self> {
         Ok(Self { left: u64::MAX - self.left, ..Self::open(&self.path)? })
     }
 
-    /// The same, without the messages.
+    /// Like [`Self::again`], but skips the messages, which is faster.
     pub(crate) fn verdicts(&self) -> io::Result<Self> {
         let mut log = self.again()?;
-        log.reader.iter_mut().for_each(Reader::skim);
+        if let Some(reader) = &mut log.reader {
+            reader.skim();
+        }
         Ok(log)
     }
 
     fn read(&mut self) -> io::Result<Option<CaseLog>> {
-        let (mut case, mut records) = (None, vec![]);
+        let mut case = None;
+        let mut records = vec![];
         while let Some(record) = self.reader.as_mut().and_then(Reader::next) {
-            let record = record.map_err(|error| naming(&self.path, &error))?;
+            let record = record.map_err(|error| read_error(&self.path, &error))?;
             self.remains.read(&record);
             match record {
-                Record::Case(heading) => (case, records) = (Some(heading), vec![]),
+                Record::Case(heading) => {
+                    case = Some(heading);
+                    records.clear();
+                }
                 Record::Verdict(judgement) => {
                     let Some(case) = case else { continue };
                     self.left -= 1;
                     return Ok(Some(CaseLog { case, records, judgement }));
                 }
-                Record::Resume { time } => (self.resumed, self.ended, self.stopped) = (Some(time), None, None),
-                Record::End { time, stopped } => (self.ended, self.stopped) = (Some(time), stopped),
+                Record::Resume { time } => {
+                    self.resumed = Some(time);
+                    self.ended = None;
+                    self.stopped = None;
+                }
+                Record::End { time, stopped } => {
+                    self.ended = Some(time);
+                    self.stopped = stopped;
+                }
                 Record::Doubt(doubt) => self.doubts.push(doubt),
                 Record::Confirmed { cause, shortest } => self.confirmed.push((cause, shortest)),
-                Record::Note(note) if case.is_none() => self
-                    .notes
-                    .extend((self.notes.len() < MOST_NOTES && self.notes.last() != Some(&note)).then_some(note)),
+                Record::Note(note) if case.is_none() => {
+                    if self.notes.len() < MOST_NOTES && self.notes.last() != Some(&note) {
+                        self.notes.push(note);
+                    }
+                }
                 Record::Send { .. }
                 | Record::Reply { .. }
                 | Record::Event(_)
@@ -147,7 +170,9 @@ impl Log {
                 | Record::Fork(_)
                 | Record::Join(_)
                 | Record::Timer { .. } => {
-                    records.extend((records.len() < MOST_RECORDS).then_some(record));
+                    if records.len() < MOST_RECORDS {
+                        records.push(record);
+                    }
                 }
                 Record::Run(_) | Record::Gap {} | Record::Owed { .. } | Record::Settled { .. } => {}
             }
@@ -165,6 +190,6 @@ impl Iterator for Log {
     }
 }
 
-fn naming(path: &Path, error: &io::Error) -> io::Error {
+fn read_error(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("cannot read {}: {error}", path.display()))
 }

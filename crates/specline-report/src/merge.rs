@@ -1,4 +1,5 @@
-//! Several runs as one: their order, which verdict of a case counts, and the cases whose verdicts differ.
+//! Merges several runs into one report. It puts the runs in order, decides which verdict of each case counts, and finds
+//! the cases whose verdicts differ between runs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -13,10 +14,10 @@ use specline_run::Verdict;
 
 use crate::{CaseLog, Log};
 
-/// How many of the cases that come and go are listed.
+/// How many of the cases whose verdicts differ between runs are listed.
 const MOST_UNSTEADY: usize = 200;
 
-/// The journals, the earliest run first. A journal's time has only seconds, so its file's time settles a tie.
+/// Sorts journals by when their runs began. That time is in whole seconds, so the file's modification time breaks ties.
 pub(crate) fn in_time_order(journals: &[PathBuf]) -> io::Result<Vec<&PathBuf>> {
     let mut dated = vec![];
     for path in journals {
@@ -28,42 +29,45 @@ pub(crate) fn in_time_order(journals: &[PathBuf]) -> io::Result<Vec<&PathBuf>> {
 
 /// The verdicts that each case got, in all runs.
 #[derive(Default)]
-pub(crate) struct History {
-    /// By the index of the test, the case's id, and how often its journal has had that case before.
-    cases: IndexMap<(usize, Box<str>, usize), Vec<Outcome>, FxBuildHasher>,
-    /// For a run and an index into `cases`, how often that run has had the case again.
+pub(crate) struct VerdictHistory {
+    /// The key is the index of the test, the case's id, and how many times the same case came earlier in its journal.
+    cases: IndexMap<(usize, Box<str>, usize), Vec<CaseResult>, FxBuildHasher>,
+    /// How many times a run has repeated a case. The key is the run, and the index in `cases` of the first occurrence.
     repetitions: BTreeMap<(usize, usize), usize>,
-    /// Each run with each test that it has a verdict in.
+    /// The pairs of a run and a test in which that run has a verdict.
     begun: BTreeSet<(usize, usize)>,
 }
 
 /// What became of a case in one run.
 #[derive(Clone, Copy)]
-struct Outcome {
+struct CaseResult {
     run: usize,
-    /// Its place among the cases of that run's journal.
+    /// The position of the case in that run's journal.
     position: usize,
-    /// When the process that ran it began. A resumed run may have cases that are later than those of the next run.
+    /// When the run began or was last resumed before this case. The cases of a resumed run may be more recent than
+    /// those of a run that began later.
     time: Option<Timestamp>,
     verdict: Verdict,
-    /// Whether it followed other cases in a series, and whether it may have taken those for it to go wrong.
+    /// Whether the case followed other cases in a series.
     is_in_series: bool,
+    /// Whether the case may have gone wrong only because of those earlier cases.
     needs_series: bool,
 }
 
 /// A case whose verdict differs between runs.
-pub(crate) struct Unsteady {
+pub(crate) struct UnsteadyCase {
     /// The index of its test.
     pub test: usize,
     pub id: String,
-    /// The trigger that it is best known by.
+    /// The trigger that decided the verdict, or else the first one.
     pub trigger: String,
     /// Its verdict in each run that had it, with the index of that run.
     pub verdicts: Vec<(usize, Verdict)>,
 }
 
-impl History {
-    /// Takes the case at this `position` in the journal of a run. The runs come one after another.
+impl VerdictHistory {
+    /// Records the case at this `position` in the journal of a run. All cases of one run must be added before those of
+    /// the next.
     pub(crate) fn add(&mut self, run: usize, log: &Log, position: usize, test: usize, case: &CaseLog) {
         let time = log.resumed.as_ref().unwrap_or(&log.header.time).parse().ok();
         self.begun.insert((run, test));
@@ -80,17 +84,18 @@ impl History {
         outcomes.reserve_exact(1);
         let is_in_series = case.case.series.is_some();
         let needs_series = case.judgement.needed_series(&case.case).is_some();
-        outcomes.push(Outcome { run, position, time, verdict: case.judgement.verdict, is_in_series, needs_series });
+        outcomes.push(CaseResult { run, position, time, verdict: case.judgement.verdict, is_in_series, needs_series });
     }
 
-    /// For each run, the positions of the cases whose verdict is the one that counts.
+    /// For each run, the positions of the cases whose verdicts count. On each target, a case's latest verdict counts,
+    /// with the exceptions in [`result_that_counts`]. Among targets, the worst verdict counts.
     pub(crate) fn counted(&self, runs: &[Log]) -> Vec<FixedBitSet> {
         let mut counted = vec![FixedBitSet::new(); runs.len()];
-        let target = |outcome: &Outcome| &runs[outcome.run].header.target;
+        let target = |outcome: &CaseResult| &runs[outcome.run].header.target;
         for outcomes in self.cases.values() {
             let in_order = outcomes.iter().copied().sorted_by_key(|own| (target(own), own.time, own.run)).collect_vec();
             let on_targets = in_order.chunk_by(|a, b| target(a) == target(b));
-            let standing = on_targets.filter_map(|outcomes| outcomes.iter().copied().reduce(standing_outcome));
+            let standing = on_targets.filter_map(|outcomes| outcomes.iter().copied().reduce(result_that_counts));
             if let Some(worst) = standing.max_by_key(|own| (severity(own.verdict), own.time, own.run)) {
                 counted[worst.run].grow_and_insert(worst.position);
             }
@@ -102,7 +107,8 @@ impl History {
         self.begun.contains(&(run, test))
     }
 
-    /// For each test, how many of its cases have a verdict in the runs that `is_wanted` takes for that test.
+    /// For each test, how many of its cases have a verdict. Only the runs for which `is_wanted(run, test)` is true are
+    /// counted.
     pub(crate) fn judged(&self, is_wanted: impl Fn(usize, usize) -> bool) -> BTreeMap<usize, u64> {
         let mut counts = BTreeMap::new();
         for (&(test, ..), outcomes) in &self.cases {
@@ -117,14 +123,15 @@ impl History {
         pairs.collect()
     }
 
-    /// How many cases come and go, and some of them, the worst first. Their triggers are yet to be filled in.
-    pub(crate) fn unsteady(&self) -> (u64, Vec<Unsteady>) {
+    /// How many cases have different verdicts in different runs, and a list of the worst. The caller fills in their
+    /// triggers.
+    pub(crate) fn unsteady(&self) -> (u64, Vec<UnsteadyCase>) {
         let all = || self.cases.iter().filter(|(_, outcomes)| !outcomes.iter().map(|own| own.verdict).all_equal());
-        let worst = |outcomes: &[Outcome]| outcomes.iter().map(|own| severity(own.verdict)).max();
+        let worst = |outcomes: &[CaseResult]| outcomes.iter().map(|own| severity(own.verdict)).max();
         let listed = all()
             .enumerate()
             .k_smallest_by_key(MOST_UNSTEADY, |(index, (_, outcomes))| (std::cmp::Reverse(worst(outcomes)), *index));
-        let listed = listed.map(|(_, ((test, id, _), outcomes))| Unsteady {
+        let listed = listed.map(|(_, ((test, id, _), outcomes))| UnsteadyCase {
             test: *test,
             id: id.to_string(),
             trigger: String::new(),
@@ -134,10 +141,11 @@ impl History {
     }
 }
 
-/// Of two outcomes on one target, the later counts, unless it shows nothing and would wipe out a failure.
-fn standing_outcome(earlier: Outcome, later: Outcome) -> Outcome {
+/// Chooses between two outcomes of a case on the same target. The later one counts, unless it proves nothing and would
+/// hide an earlier failure.
+fn result_that_counts(earlier: CaseResult, later: CaseResult) -> CaseResult {
     match (earlier.verdict, later.verdict) {
-        // That it passes alone was known already.
+        // The case failed after other cases of a series. Passing without them does not show that the fault is gone.
         (Verdict::Fail, Verdict::Pass) if earlier.needs_series && !later.is_in_series => earlier,
         (_, Verdict::Pass | Verdict::Fail | Verdict::Waived) => later,
         // A waived failure must not hide a later rig error, which is not acceptable.

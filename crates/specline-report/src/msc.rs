@@ -10,12 +10,15 @@ use crate::{CaseLog, printable};
 
 const TESTER: &str = "tester";
 
-/// Writes one case as a chart of the instances `tester` and `element`, and one that is created for each branch.
+/// Writes one case as a chart. Its instances are `tester`, `element`, and one for each parallel branch.
 pub fn write(log: &CaseLog, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "msc case_{} comment {};", identifier(&log.case.id), quoted(&log.case.test))?;
     writeln!(out, "  tester: instance;\n  element: instance;")?;
-    // The instance of each running branch. A name comes again with each `PARALLEL`, and an instance's may not.
-    let (mut instances, mut branch, mut forks) = (BTreeMap::<&str, String>::new(), "", 0);
+    // The instance of each running branch. Every `PARALLEL` block reuses the branch names, but instance names must be
+    // unique, so they include the number of the block.
+    let mut instances = BTreeMap::<&str, String>::new();
+    let mut branch = "";
+    let mut forks = 0;
     for (number, record) in (1..).zip(&log.records) {
         let own = &instances.get(branch).map_or(TESTER, |own| own).to_owned()[..];
         let mut message = |from: &str, to: &str, kind: &str, text: &str| {
@@ -50,7 +53,9 @@ pub fn write(log: &CaseLog, out: &mut impl Write) -> io::Result<()> {
             _ => {}
         }
     }
-    instances.values().try_for_each(|instance| writeln!(out, "  {instance}: endinstance;"))?;
+    for instance in instances.values() {
+        writeln!(out, "  {instance}: endinstance;")?;
+    }
     writeln!(out, "  tester: action {};", quoted(&log.judgement.verdict.to_string()))?;
     writeln!(out, "  tester: endinstance;\n  element: endinstance;\nendmsc;\n")
 }

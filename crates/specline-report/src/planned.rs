@@ -1,4 +1,4 @@
-//! How many cases some runs were to have together, and which of their shards are missing.
+//! Works out how many cases were planned for a set of runs, and which of their shards are missing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use crate::test_id::TestId;
 /// How many missing shards of a run are named.
 const MOST_NAMED: usize = 20;
 
-/// For each test, how many cases this run alone was to have.
+/// For each test, how many cases were planned for this run alone.
 pub(crate) fn of_one(header: &Header) -> BTreeMap<TestId, u64> {
     let mut planned = BTreeMap::<_, u64>::new();
     for test in &header.tests {
@@ -21,10 +21,13 @@ pub(crate) fn of_one(header: &Header) -> BTreeMap<TestId, u64> {
     planned
 }
 
-/// For each test, how many cases the runs were to have together. `overlaps` are the runs that have a case in common.
-/// `has_begun` says whether a run has a verdict in a test, and `is_wanted` whether it is to count for that test.
+/// For each test, how many cases were planned for the runs together.
 ///
-/// Shards say how many cases the whole has. Runs that repeat one another count once. The cases of other runs add up.
+/// The journal of a shard records how many cases all shards have together. Other runs count once if they repeat one
+/// another, and otherwise their cases add up.
+///
+/// `overlaps` has the pairs of runs with a case in common. `has_begun` says whether a run has any verdict in a test.
+/// `is_wanted` says whether to include a run in the count for a test.
 pub(crate) fn of_several(
     runs: &[Log],
     overlaps: &BTreeSet<(usize, usize)>,
@@ -32,7 +35,7 @@ pub(crate) fn of_several(
     is_wanted: impl Fn(usize, &TestId) -> bool,
 ) -> BTreeMap<TestId, u64> {
     let mut wholes = BTreeMap::<TestId, u64>::new();
-    // For each test, groups of runs that repeat one another, each with how many cases it was to have.
+    // For each test, the groups of runs that repeat one another, each with its number of planned cases.
     let mut repeats = BTreeMap::<TestId, Vec<(Vec<usize>, u64)>>::new();
     for (run, Log { header, .. }) in runs.iter().enumerate() {
         for test in &header.tests {
@@ -51,7 +54,9 @@ pub(crate) fn of_several(
                 overlaps.contains(&(earlier, run)) || !are_parts(&runs[earlier].header, header, have_both_begun)
             };
             let groups = repeats.entry(test.clone()).or_default();
-            let (mut members, mut before) = (vec![run], 0_u64);
+            // This run joins all the groups that it repeats into one.
+            let mut members = vec![run];
+            let mut before = 0_u64;
             for (earlier, cases) in groups.extract_if(.., |(members, _)| members.iter().any(is_repeated)) {
                 members.extend(earlier);
                 before = before.saturating_add(cases);
@@ -66,7 +71,8 @@ pub(crate) fn of_several(
     wholes
 }
 
-/// For each run, the plans that it had as the last run with that plan had them, or that gave it the same cases.
+/// For each run, the names of its plans that are up to date. A plan is up to date if the last run of that plan had the
+/// same version of it, or selected the same cases.
 pub(crate) fn latest_versions(runs: &[Log]) -> Vec<BTreeSet<String>> {
     let plans = runs.iter().flat_map(|run| run.header.plans.iter().map(move |plan| (&plan.name, (plan, &run.header))));
     let latest: BTreeMap<_, _> = plans.collect();
@@ -80,26 +86,30 @@ pub(crate) fn latest_versions(runs: &[Log]) -> Vec<BTreeSet<String>> {
     runs.iter().map(of_run).collect()
 }
 
-/// Whether two runs with no case in common are taken for different parts of a test. A journal does not list the cases
-/// that were not run. So unless both have begun the test, this goes by size: shards are equal to within one case.
+/// Whether two runs with no case in common seem to be different parts of a test, and not repeats.
+///
+/// A journal does not list the cases that were not run. So unless both runs have begun the test, this guesses from
+/// their sizes: shards differ in size by at most one case.
 fn are_parts(one: &Header, other: &Header, have_both_begun: bool) -> bool {
     let are_equal = || total(one).abs_diff(total(other)) <= 1;
     one.digest == other.digest && one.selection != other.selection && (have_both_begun || are_equal())
 }
 
-/// How many cases this run alone was to have.
+/// How many cases were planned for this run alone.
 pub(crate) fn total(header: &Header) -> u64 {
     header.tests.iter().map(|test| test.cases).fold(0, u64::saturating_add)
 }
 
-/// A sentence for each sharded run of which not every shard is there.
+/// A sentence for each sharded run that has shards missing.
 ///
-/// Other runs may have made up for a shard. That is so if no case is left to run, and all ran the same plans.
+/// Other runs may have covered the cases of a missing shard. So a shard is not reported if no case is left to run, and
+/// either all runs had the same plans or an unsharded run had the shard's plans.
 pub(crate) fn missing_shards(runs: &[Log], is_any_case_left: bool) -> Vec<String> {
     let mut present = BTreeMap::<(&str, u64), (&str, BTreeSet<u64>)>::new();
     for Log { header, .. } in runs {
         if let Some((index, count)) = header.shard.as_deref().and_then(shard) {
-            present.entry((&header.digest, count)).or_insert((&header.input, BTreeSet::new())).1.insert(index);
+            let (_, indexes) = present.entry((&header.digest, count)).or_insert((&header.input, BTreeSet::new()));
+            indexes.insert(index);
         }
     }
     let is_one_version = runs.iter().map(|run| &run.header.digest).all_equal();
@@ -118,7 +128,7 @@ pub(crate) fn missing_shards(runs: &[Log], is_any_case_left: bool) -> Vec<String
     sentences.collect()
 }
 
-/// The two numbers of `2/3`.
+/// Parses a shard such as `2/3`.
 fn shard(text: &str) -> Option<(u64, u64)> {
     let (index, count) = text.split_once('/')?;
     Some((index.parse().ok()?, count.parse().ok()?)).filter(|(index, count)| (1..=*count).contains(index))

@@ -1,8 +1,9 @@
-//! What tells a test from the others, in a run of several plans and across runs.
+//! Identifies a test, in a run of several plans and across runs.
 
 use specline_run::record::{Header, Heading};
 
-/// A test. Two plans may have tests of one name, and even cases of one id.
+/// The names of a test and its plan. Both are needed, because two plans may have tests with the same name, and even
+/// cases with the same id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TestId {
     pub plan: String,
@@ -10,7 +11,7 @@ pub(crate) struct TestId {
 }
 
 impl TestId {
-    /// `plan` is as the journal has it, so it is empty in a run of one plan.
+    /// `plan` is the name as the journal records it. It is empty in a run of a single plan.
     pub(crate) fn new(header: &Header, plan: &str, name: &str) -> Self {
         Self { plan: header.plan(plan).map_or(plan, |plan| &plan.name).into(), name: name.into() }
     }
@@ -19,7 +20,7 @@ impl TestId {
         Self::new(header, &case.plan, &case.test)
     }
 
-    /// What a report calls it: `msi/routes` where the report covers several plans, and else `routes`.
+    /// The test's name in a report: `msi/routes` if the report covers several plans, and otherwise `routes`.
     pub(crate) fn label(&self, shows_plan: bool) -> String {
         if shows_plan { format!("{}/{}", self.plan, self.name) } else { self.name.clone() }
     }

@@ -1,24 +1,26 @@
-//! What a summary comes to, for a console. Of each list it gives the first few; the page has the others.
+//! The summary of a run for the console. It shows the first few items of each list, and refers to the HTML report for
+//! the rest.
 
 use itertools::Itertools;
 
 use crate::{Summary, printable};
 
-/// How many causes are named, of link failures and of other failures.
+/// How many causes are listed. The limit applies separately to link failures and to other failures.
 const MOST_CAUSES: usize = 10;
-/// The same for lines that changed nothing, and for skipped tests.
+/// How many lines that changed nothing are listed, and how many skipped tests.
 const MOST_IDLE: usize = 25;
 const MOST_AFTEREFFECTS: usize = 10;
 const MOST_UNSTEADY: usize = 10;
-/// Of more runs than this, the trend shows the latest.
+/// The trend shows at most this many of the latest runs.
 const MOST_RUNS: usize = 30;
 
-/// What a reader must not miss though no case need have failed for it, a line for each.
+/// A line for each problem that the reader must know of, even if no case failed.
 pub fn warnings(summary: &Summary) -> Vec<String> {
     let mut lines = summary.missing_shards.clone();
-    // Where there are several runs, the trend says it.
-    let single = summary.runs.iter().filter(|run| !summary.is_merged() && !run.remains.debts.is_empty());
-    lines.extend(single.map(|_| "the run has not put everything back; the report lists what is left changed".into()));
+    // With several runs, the trend shows which of them left the element changed.
+    if !summary.is_merged() && summary.runs.iter().any(|run| !run.remains.debts.is_empty()) {
+        lines.push("the run has not put everything back; the report lists what is left changed".into());
+    }
     lines.extend(summary.crashing_experiments());
     lines.extend(summary.waivers.needless().map(|ticket| format!("the fault waived under {ticket} no longer shows")));
     lines.extend(first_few(summary.idle_lines(), MOST_IDLE, |more| format!("{more} more lines changed nothing")));

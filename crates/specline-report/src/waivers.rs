@@ -1,4 +1,4 @@
-//! How many cases each waiver took.
+//! Counts the cases that each waiver matched.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::cases_in_words;
 #[derive(Default)]
 pub(crate) struct Waivers(pub Vec<WaiverUse>);
 
-/// A waiver, and the cases that it is about.
+/// A waiver, and how many of the cases that it is about were waived or passed.
 pub(crate) struct WaiverUse {
     pub ticket: String,
     /// None if the journal has only the ticket, as when the waiver was added before `--resume`.
@@ -22,30 +22,33 @@ pub(crate) struct WaiverUse {
 }
 
 impl Waivers {
-    /// Lists a waiver, even if no case comes to need it.
+    /// Adds a waiver, so that it is listed even if it matches no case.
     pub(crate) fn declare(&mut self, waiver: &Waiver) {
         self.find_or_add(&waiver.ticket, Some(waiver));
     }
 
-    /// Takes a case of a run that began with the waivers `declared`.
+    /// Counts a case. `declared` are the waivers in the header of its run.
     pub(crate) fn add(&mut self, declared: &[Waiver], case: &Heading, judgement: &Judgement) {
         let Some(ticket) = &judgement.ticket else { return };
         // The journal has one ticket for a case, but each reason may have a waiver of its own.
         let covering = |reason: &Reason| declared.iter().find(|waiver| waiver.covers(case, reason));
         let is_waived = judgement.verdict == Verdict::Waived;
-        let concerned = match is_waived {
-            true => judgement.reasons.iter().filter_map(covering).unique().collect_vec(),
-            false => declared.iter().filter(|waiver| waiver.is_about(case, None)).unique().collect_vec(),
+        let concerned = if is_waived {
+            judgement.reasons.iter().filter_map(covering).unique().collect_vec()
+        } else {
+            declared.iter().filter(|waiver| waiver.is_about(case, None)).unique().collect_vec()
         };
         let count = |row: &mut WaiverUse| if is_waived { row.waived += 1 } else { row.passed += 1 };
         if concerned.iter().any(|waiver| waiver.ticket == *ticket) {
-            concerned.into_iter().for_each(|waiver| count(self.find_or_add(&waiver.ticket, Some(waiver))));
+            for waiver in concerned {
+                count(self.find_or_add(&waiver.ticket, Some(waiver)));
+            }
         } else {
             count(self.find_or_add(ticket, None));
         }
     }
 
-    /// The tickets whose cases ran and no longer fail.
+    /// The tickets whose waivers may no longer be needed: some of their cases passed, and none was waived.
     pub(crate) fn needless(&self) -> impl Iterator<Item = &str> {
         let is_needed = |ticket: &str| self.0.iter().any(|row| row.ticket == ticket && row.waived > 0);
         let with_passes = self.0.iter().filter(|row| row.passed > 0).map(|row| &*row.ticket).unique();
@@ -65,6 +68,9 @@ impl Waivers {
 impl fmt::Display for WaiverUse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "waiver {} took {}", self.ticket, cases_in_words(self.waived))?;
-        self.waiver.iter().try_for_each(|waiver| write!(f, " ({})", waiver.keys()))
+        if let Some(waiver) = &self.waiver {
+            write!(f, " ({})", waiver.keys())?;
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,4 @@
+//! Tests of the reports.
+
+mod html;
+mod response_times;
