@@ -1,4 +1,5 @@
-//! Cases for the lab's other tools: as TTCN-3, or through a template. Both stream, in constant memory.
+//! Exports cases for the lab's other tools, as TTCN-3 or through a template. Both exports read the cases as a stream,
+//! so their memory use does not grow with the number of cases.
 
 pub mod template;
 pub mod ttcn3;
@@ -8,13 +9,13 @@ use std::io;
 use specline_case::Case;
 use specline_source::{Diagnostic, Outcome};
 
-/// One pass over the cases of a plan or script.
+/// The cases of a plan or script, which can be read once.
 pub type Cases<'c> = Box<dyn Iterator<Item = Outcome<Case>> + 'c>;
 
 /// Why an export stopped.
 #[derive(Debug)]
 pub enum Error {
-    /// The cases or the template are wrong, at this place.
+    /// There is an error in the cases or in the template.
     Input(Diagnostic),
     /// The output could not be written.
     Output(io::Error),

@@ -1,7 +1,9 @@
-//! Brings cases to a template a batch at a time.
+//! Feeds cases to a template, a batch at a time.
 //!
-//! What a template holds must own its data, and the cases borrow from their plan. So the template runs on a thread of
-//! its own and asks for them, while the thread that has the plan serves.
+//! The values that a template uses must own their data, but the iterator over the cases borrows from the plan. So the
+//! template runs on a thread of its own, and requests cases through a channel. The thread that owns the plan answers.
+//!
+//! A template may loop over the cases several times, even in nested loops. Each such loop is called a pass.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -10,34 +12,38 @@ use itertools::Itertools;
 use specline_source::Outcome;
 
 use super::Suite;
-use super::suite::{About, CaseView, Viewer};
+use super::suite::{CaseView, CaseViewBuilder, SuiteInfo};
 use crate::{Cases, Error};
 
-/// Few enough to stay in the processor's cache, and enough to make the hand-over cheap.
+/// The number of cases in a batch. It is small enough to stay in the processor's cache, and large enough to make the
+/// cost of passing it between threads negligible.
 const BATCH: usize = 256;
 
-/// Values and macros nest, and the engine recurses with them.
+/// The stack of the template's thread. The template engine recurses on nested values and macros.
 const STACK_BYTES: usize = 256 << 20;
 
 type Batch = Vec<Arc<CaseView>>;
 
-enum Ask {
-    /// To begin a pass, whose number and batches go to these.
+/// A request from the template's thread.
+enum FeedRequest {
+    /// Begins a pass. The number of the pass goes to the first channel, and its batches go to the second.
     Open(Sender<usize>, Sender<Batch>),
-    /// For its next batch. The last one comes back, since memory is freed fastest by the thread that took it.
+    /// Asks for the next batch of the pass with this number. It hands back the previous batch, because memory is freed
+    /// fastest by the thread that allocated it.
     More(usize, Batch),
+    /// Ends the pass with this number.
     Close(usize),
-    /// The template is done, though it may still hold a pass.
+    /// The template has finished. It may not have closed all its passes.
     End,
 }
 
-/// The template's end of the line.
+/// The handle with which the template's thread requests cases.
 #[derive(Clone, Debug)]
-pub(super) struct Feed(Sender<Ask>);
+pub(super) struct Feed(Sender<FeedRequest>);
 
 /// One pass over the cases. It ends early if one of them cannot be read.
 pub(super) struct Pass {
-    asks: Sender<Ask>,
+    requests: Sender<FeedRequest>,
     number: usize,
     batches: std::sync::Mutex<Receiver<Batch>>,
     batch: Batch,
@@ -46,11 +52,12 @@ pub(super) struct Pass {
 
 impl Feed {
     pub(super) fn pass(&self) -> Pass {
-        let ((to_number, number), (to_batches, batches)) = (channel(), channel());
-        let _ = self.0.send(Ask::Open(to_number, to_batches));
+        let (to_number, number) = channel();
+        let (to_batches, batches) = channel();
+        let _ = self.0.send(FeedRequest::Open(to_number, to_batches));
         let number = number.recv().unwrap_or(usize::MAX);
-        let _ = self.0.send(Ask::More(number, vec![]));
-        Pass { asks: self.0.clone(), number, batches: batches.into(), batch: vec![], next: 0 }
+        let _ = self.0.send(FeedRequest::More(number, vec![]));
+        Pass { requests: self.0.clone(), number, batches: batches.into(), batch: vec![], next: 0 }
     }
 }
 
@@ -60,8 +67,9 @@ impl Iterator for Pass {
     fn next(&mut self) -> Option<Arc<CaseView>> {
         if self.next == self.batch.len() {
             let batch = self.batches.get_mut().ok()?.recv().ok()?;
-            // The next one is made while this one is written.
-            self.asks.send(Ask::More(self.number, std::mem::replace(&mut self.batch, batch))).ok()?;
+            // Request the next batch now, so that it is prepared while the template writes this one.
+            let used = std::mem::replace(&mut self.batch, batch);
+            self.requests.send(FeedRequest::More(self.number, used)).ok()?;
             self.next = 0;
         }
         self.next += 1;
@@ -71,48 +79,50 @@ impl Iterator for Pass {
 
 impl Drop for Pass {
     fn drop(&mut self) {
-        let _ = self.asks.send(Ask::Close(self.number));
+        let _ = self.requests.send(FeedRequest::Close(self.number));
     }
 }
 
-/// Sends [`Ask::End`] however the template's thread ends.
-struct Ending(Sender<Ask>);
+/// Sends [`FeedRequest::End`] when the template's thread ends, even by a panic.
+struct EndOnDrop(Sender<FeedRequest>);
 
-impl Drop for Ending {
+impl Drop for EndOnDrop {
     fn drop(&mut self) {
-        let _ = self.0.send(Ask::End);
+        let _ = self.0.send(FeedRequest::End);
     }
 }
 
-/// Runs `render`, and serves it the cases of `suite`.
+/// Runs `render` on a new thread, and answers its requests for the cases of `suite`.
 pub(super) fn serve(
     suite: &Suite<'_>,
-    render: impl FnOnce(Feed, Arc<About>) -> Result<(), Error> + Send,
+    render: impl FnOnce(Feed, Arc<SuiteInfo>) -> Result<(), Error> + Send,
 ) -> Result<(), Error> {
-    let ((sender, asks), about) = (channel(), Arc::new(About::of(suite)));
+    let (sender, requests) = channel();
+    let info = Arc::new(SuiteInfo::of(suite));
     std::thread::scope(|scope| {
         let renderer = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
-            let _ending = Ending(sender.clone());
-            render(Feed(sender), about)
+            let _ending = EndOnDrop(sender.clone());
+            render(Feed(sender), info)
         })?;
-        let served = answer(suite, asks);
+        let served = answer(suite, requests);
         let rendered = renderer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         served.map_err(Error::from).and(rendered)
     })
 }
 
-fn answer(suite: &Suite<'_>, asks: Receiver<Ask>) -> Outcome<()> {
-    let mut passes: Vec<Option<(Cases<'_>, Viewer, Sender<Batch>)>> = vec![];
+fn answer(suite: &Suite<'_>, requests: Receiver<FeedRequest>) -> Outcome<()> {
+    let mut passes: Vec<Option<(Cases<'_>, CaseViewBuilder, Sender<Batch>)>> = vec![];
+    // The numbers of closed passes, which can be used again.
     let mut free = vec![];
-    for ask in asks {
-        match ask {
-            Ask::Open(to_number, batches) => {
+    for request in requests {
+        match request {
+            FeedRequest::Open(to_number, batches) => {
                 let number = free.pop().unwrap_or(passes.len());
                 passes.resize_with(passes.len().max(number + 1), || None);
-                passes[number] = Some(((suite.cases)(), Viewer::new(&suite.model), batches));
+                passes[number] = Some(((suite.cases)(), CaseViewBuilder::new(&suite.model), batches));
                 let _ = to_number.send(number);
             }
-            Ask::More(number, mut used) => {
+            FeedRequest::More(number, mut used) => {
                 let Some((cases, viewer, batches)) = &mut passes[number] else { continue };
                 // Freeing one case just before making the next lets the allocator hand the same memory back.
                 let views = cases.take(BATCH).map_ok(|case| {
@@ -124,11 +134,11 @@ fn answer(suite: &Suite<'_>, asks: Receiver<Ask>) -> Outcome<()> {
                     passes[number] = None;
                 }
             }
-            Ask::Close(number) => {
+            FeedRequest::Close(number) => {
                 passes[number] = None;
                 free.push(number);
             }
-            Ask::End => break,
+            FeedRequest::End => break,
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! A step's instructions and expectations, as a template sees them.
+//! Converts the instructions and expectations of a step into values for a template.
 
 use minijinja::{Value, context};
 use specline_case::{Expectation, Expected, Step};

@@ -1,4 +1,5 @@
-//! Cases through a template of the user's, or one that is bundled. docs/export.md describes what a template sees.
+//! Exports cases through a MiniJinja template, either the user's or a bundled one. docs/export.md describes the data
+//! that a template can use.
 
 mod feed;
 mod instruction;
@@ -16,10 +17,11 @@ use specline_gdmo::Model;
 use specline_source::{Diagnostic, Disk, Outcome, SourceFile, Sources, Topic};
 
 use self::feed::{Feed, serve};
-use self::suite::{Part, SuiteView};
+use self::suite::{FileCases, SuiteView};
 use crate::{Cases, Error};
 
-/// The version of what a template sees. It goes up only if a field or filter is removed, or changes its meaning.
+/// The version of the data and filters that a template can use. It goes up only if a field or filter is removed, or
+/// changes its meaning.
 pub const VERSION: u32 = 1;
 
 /// The bundled templates, by the names under which another can extend them.
@@ -29,29 +31,29 @@ const BUNDLED: [(&str, &str); 3] = [
     ("specline.tcl", include_str!("bundled/specline.tcl")),
 ];
 
-/// What messages call the template that names a case's file.
+/// The name, in error messages, of the template that gives each case's file name.
 const FILE_NAME: &str = "(command line)";
 
-/// What is exported.
+/// The cases to export, and what else a template can use.
 pub struct Suite<'s> {
     /// The definitions.
     pub model: Arc<Model>,
-    /// The plan or script.
+    /// The path of the plan or script.
     pub path: &'s Path,
-    /// How many cases it has, if that is known without reading them.
+    /// The number of cases, if that is known without reading them.
     pub count: Option<u64>,
-    /// Begins a pass over them.
+    /// Starts reading the cases from the beginning. It is called for each loop over them.
     pub cases: &'s dyn Fn() -> Cases<'s>,
-    /// The user's own settings.
+    /// The user's own settings, which the template sees as `options`.
     pub options: toml::Table,
 }
 
 /// A template that has been read and found well formed.
 pub struct Template {
     environment: Environment<'static>,
-    /// Its file's name.
+    /// The name of the template's file.
     name: String,
-    /// Where it is, and so where those are that it includes.
+    /// The folder of that file. The templates that it includes are looked up there.
     folder: PathBuf,
 }
 
@@ -61,13 +63,13 @@ impl Template {
         BUNDLED.iter().find(|(name, _)| output_extension(name) == Some(extension)).map(|(_, text)| *text)
     }
 
-    /// That template.
+    /// The bundled template for files with this extension.
     pub fn bundled(extension: &str) -> Outcome<Self> {
         let name = format!("specline.{extension}");
         Self::new(name, PathBuf::new(), Self::bundled_text(extension).unwrap_or_default())
     }
 
-    /// The template in a file.
+    /// Reads the template in a file.
     pub fn read(path: &Path) -> Outcome<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Self::new(name, path.parent().unwrap_or(path).to_owned(), read(path)?.text())
@@ -98,17 +100,19 @@ impl Template {
         self.environment.add_template_owned(name, text.replace("\r\n", "\n")).map_err(|error| self.explain(&error))
     }
 
-    /// The extension of the files that it makes: that of its own name, before any `.j2` or `.jinja`.
+    /// The extension of the files that the template writes. It comes from the template's name: `cases.csv.j2` gives
+    /// `csv`.
     pub fn extension(&self) -> &str {
         output_extension(&self.name).unwrap_or("txt")
     }
 
     /// Writes the whole suite.
     pub fn render(&self, suite: &Suite<'_>, out: &mut (dyn Write + Send)) -> Result<(), Error> {
-        serve(suite, |feed, view| self.write(&root(&view, Part::All(feed), None), out))
+        serve(suite, |feed, view| self.write(&root(&view, FileCases::All(feed), None), out))
     }
 
-    /// Hands `keep` the name and the text of a file for each case. `file_name` is a template too.
+    /// Renders the template once for each case, and passes the file's name and text to `keep`. `file_name` is itself a
+    /// template, which gives that name.
     pub fn render_each(
         &mut self,
         suite: &Suite<'_>,
@@ -118,41 +122,44 @@ impl Template {
         self.add(FILE_NAME.into(), file_name)?;
         serve(suite, |feed: Feed, view| {
             let mut text = vec![];
-            feed.pass().try_for_each(|case| {
-                let context = root(&view, Part::One(Arc::clone(&case)), Some(Value::from_dyn_object(case)));
+            for case in feed.pass() {
+                let context = root(&view, FileCases::One(Arc::clone(&case)), Some(Value::from_dyn_object(case)));
                 let name = self.environment.get_template(FILE_NAME).and_then(|name| name.render(&context));
                 text.clear();
                 self.write(&context, &mut text)?;
-                keep(&name.map_err(|error| self.explain(&error))?, &text)
-            })
+                keep(&name.map_err(|error| self.explain(&error))?, &text)?;
+            }
+            Ok(())
         })
     }
 
     fn write(&self, context: &Value, out: &mut dyn Write) -> Result<(), Error> {
         let template = self.environment.get_template(&self.name);
-        template.and_then(|template| template.render_captured_to(context, out).map(drop)).map_err(|error| {
-            let cause = causes(&error).find_map(|cause| cause.downcast_ref::<std::io::Error>());
-            cause.map_or_else(
-                || self.explain(&error).into(),
-                |cause| std::io::Error::new(cause.kind(), cause.to_string()).into(),
-            )
+        template.and_then(|template| template.render_captured_to(context, out).map(drop)).map_err(|error| match causes(
+            &error,
+        )
+        .find_map(|cause| cause.downcast_ref::<std::io::Error>())
+        {
+            Some(cause) => Error::Output(std::io::Error::new(cause.kind(), cause.to_string())),
+            None => Error::Input(self.explain(&error)),
         })
     }
 
-    /// The innermost cause of an error, at its place.
+    /// Turns an error of the template engine into a diagnostic, at the place of its innermost cause.
     fn explain(&self, outermost: &minijinja::Error) -> Diagnostic {
         let errors = causes(outermost).filter_map(|cause| cause.downcast_ref::<minijinja::Error>());
         let error = errors.filter(|error| error.line().is_some()).last().unwrap_or(outermost);
         let message =
             error.detail().map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind()));
-        let (name, text) = (error.name().unwrap_or(&self.name), error.template_source().unwrap_or_default());
+        let name = error.name().unwrap_or(&self.name);
+        let text = error.template_source().unwrap_or_default();
         let path = if name == FILE_NAME { name.into() } else { self.folder.join(name) };
         let line_start = || text.split_inclusive('\n').take(error.line().unwrap_or(1).max(1) - 1).map(str::len).sum();
         let range = error.range().filter(|range| text.get(range.clone()).is_some());
         let span = SourceFile::new(path, text).span(range.unwrap_or_else(|| line_start()..line_start()));
         let line = text[line_start()..].lines().next().unwrap_or_default();
         if message.ends_with("unexpected character") && !line.is_ascii() {
-            let hint = "a word processor's quotes, dashes and no-break spaces cannot stand in a tag; type it afresh";
+            let hint = "a tag cannot contain a word processor's quotes, dashes or no-break spaces; retype the tag";
             return Diagnostic::error(Topic::Syntax, &span, message).hint(hint);
         }
         if error.kind() != ErrorKind::UndefinedError {
@@ -163,7 +170,7 @@ impl Template {
         let unknown = words.rev().find(|word| !word.is_empty() && known().all(|field| field != *word));
         Diagnostic::error(Topic::Undefined, &span, message)
             .suggest(unknown.unwrap_or_default(), known())
-            .hint("what may be missing needs `is defined`, or `| default(...)`")
+            .hint("if the value may be missing, test it with `is defined`, or add `| default(...)`")
     }
 }
 
@@ -171,9 +178,10 @@ fn causes(error: &minijinja::Error) -> impl Iterator<Item = &(dyn std::error::Er
     std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source())
 }
 
-fn root(about: &Arc<suite::About>, part: Part, case: Option<Value>) -> Value {
-    let suite = Value::from_object(SuiteView { about: Arc::clone(about), part });
-    context! { version => VERSION, options => about.options.clone(), suite, case => case.unwrap_or_default() }
+/// The top-level variables of a template.
+fn root(info: &Arc<suite::SuiteInfo>, part: FileCases, case: Option<Value>) -> Value {
+    let suite = Value::from_object(SuiteView { info: Arc::clone(info), part });
+    context! { version => VERSION, options => info.options.clone(), suite, case => case.unwrap_or_default() }
 }
 
 fn output_extension(name: &str) -> Option<&str> {
@@ -181,9 +189,11 @@ fn output_extension(name: &str) -> Option<&str> {
     name.rsplit_once('.').map(|(_, extension)| extension)
 }
 
-/// A template's text is its output, so a byte that is not UTF-8 is harmless only in a comment.
+/// Reads a template's file. A byte that is not UTF-8 is an error unless it is in a comment, because it would be copied
+/// to the output.
 fn read(path: &Path) -> Outcome<Arc<SourceFile>> {
-    let (file, mut start) = (Disk.read(path)?, 0);
+    let file = Disk.read(path)?;
+    let mut start = 0;
     for part in file.text().split_inclusive("#}") {
         if let Some(at) = part.split("{#").next().and_then(|text| text.find(char::REPLACEMENT_CHARACTER)) {
             let place = file.span(start + at..start + at + char::REPLACEMENT_CHARACTER.len_utf8());
@@ -194,7 +204,7 @@ fn read(path: &Path) -> Outcome<Arc<SourceFile>> {
     Ok(file)
 }
 
-/// A template that another names: one in its folder or under that, else a bundled one.
+/// Loads a template that another one includes or extends. It must be in `folder` or below it, or else be a bundled one.
 fn load(folder: &Path, name: &str) -> Result<Option<String>, minijinja::Error> {
     let path = folder.join(name);
     if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) || !path.is_file() {

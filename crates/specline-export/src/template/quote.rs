@@ -1,11 +1,11 @@
-//! The filters by which text stays text in another language.
+//! The filters that quote or escape text for another language, such as CSV, Tcl or C.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, Output, State, Value};
 
-use super::value::{Typed, unfit};
+use super::value::{TypedValue, filter_error};
 
 pub(super) fn add_filters(environment: &mut Environment<'_>) {
     environment.add_filter("csv", |value: &Value| {
@@ -14,7 +14,8 @@ pub(super) fn add_filters(environment: &mut Environment<'_>) {
     environment.add_filter("tcl", |value: &Value| text(value).map(|text| tcl(&text)));
     environment.add_filter("c", |value: &Value| text(value).map(|text| c(&text)));
     environment.add_filter("xml", |value: &Value| text(value).map(|text| Value::from_safe_string(xml(&text))));
-    environment.add_filter("shell", |value: &Value| shlex::try_quote(&text(value)?).map(String::from).map_err(unfit));
+    environment
+        .add_filter("shell", |value: &Value| shlex::try_quote(&text(value)?).map(String::from).map_err(filter_error));
     environment.add_filter("identifier", |value: &Value| text(value).map(|text| identifier(&text)));
 }
 
@@ -29,9 +30,9 @@ pub(super) fn print(out: &mut Output<'_>, state: &State<'_, '_>, value: &Value) 
     }?)
 }
 
-/// A value as it is printed. `none` is no text.
+/// The text that a value prints as. `none` prints as the empty string.
 fn text(value: &Value) -> Result<Cow<'_, str>, Error> {
-    Ok(match value.as_str().or_else(|| value.downcast_object_ref().map(Typed::notation)) {
+    Ok(match value.as_str().or_else(|| value.downcast_object_ref().map(TypedValue::notation)) {
         Some(text) => text.into(),
         None if value.is_none() => "".into(),
         None if value.is_undefined() => return Err(ErrorKind::UndefinedError.into()),
@@ -39,8 +40,8 @@ fn text(value: &Value) -> Result<Cow<'_, str>, Error> {
     })
 }
 
-/// A field of RFC 4180, or none if the text is one already. What a spreadsheet would take for a formula gets an
-/// apostrophe before it.
+/// Quotes text as a CSV field (RFC 4180), or returns `None` if it needs no quoting. If a spreadsheet would take the
+/// text for a formula, an apostrophe is put before it.
 fn csv(text: &str) -> Option<String> {
     let is_number = || {
         text.strip_prefix('-')
@@ -52,12 +53,17 @@ fn csv(text: &str) -> Option<String> {
     (is_formula || text.bytes().any(is_special)).then(|| {
         let mut field = String::with_capacity(text.len() + 8);
         field.push_str(if is_formula { "\"'" } else { "\"" });
-        text.split('"').enumerate().for_each(|(index, part)| field.extend([if index > 0 { "\"\"" } else { "" }, part]));
+        for (index, part) in text.split('"').enumerate() {
+            if index > 0 {
+                field.push_str("\"\"");
+            }
+            field.push_str(part);
+        }
         field + "\""
     })
 }
 
-/// `text` between two `mark`s, with each character that `is_special` as `escape` writes it.
+/// Puts `text` between two copies of `mark`. Each character for which `is_special` is true is written by `escape`.
 fn escaped(
     text: &str,
     mark: &str,
@@ -72,18 +78,18 @@ fn escaped(
     out + mark
 }
 
-/// One word of Tcl, in ASCII. Braces are escaped too, so it can stand in a body that is in braces.
+/// Quotes text as one Tcl word, in ASCII. Braces are escaped too, so that the word can be used inside a body in braces.
 fn tcl(text: &str) -> String {
     let is_special = |c| !matches!(c, ' '..='~') || matches!(c, '\\' | '"' | '$' | '[' | ']' | '{' | '}');
     escaped(text, "\"", is_special, |c, out| match c {
         ' '..='~' => write!(out, "\\{c}"),
         ..='\u{FFFF}' => write!(out, "\\u{:04x}", u32::from(c)),
-        // Tcl 8 has no escape for these.
+        // Tcl 8 has no escape for characters above U+FFFF.
         _ => write!(out, "[encoding convertfrom utf-8 [binary decode hex {}]]", hex::encode(c.to_string())),
     })
 }
 
-/// A string of C or C++ that holds the text as UTF-8. A question mark could begin a trigraph.
+/// Quotes text as a C or C++ string in UTF-8. Question marks are escaped, because they could begin a trigraph.
 fn c(text: &str) -> String {
     escaped(
         text,
@@ -96,7 +102,7 @@ fn c(text: &str) -> String {
     )
 }
 
-/// Text or an attribute's value, in XML or HTML. What XML cannot hold at all becomes U+FFFD.
+/// Escapes text for XML or HTML, as content or as an attribute's value. Characters that XML forbids become U+FFFD.
 fn xml(text: &str) -> String {
     let is_special = |c| matches!(c, ..' ' | '<' | '>' | '&' | '"' | '\'' | '\u{FFFE}' | '\u{FFFF}');
     escaped(text, "", is_special, |c, out| match c {
@@ -109,7 +115,7 @@ fn xml(text: &str) -> String {
     })
 }
 
-/// Letters, digits and underscores, not beginning with a digit.
+/// Turns text into an identifier of letters, digits and underscores, which does not begin with a digit.
 fn identifier(text: &str) -> String {
     let name = text.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     if name.starts_with(|c: char| !c.is_ascii_digit()) { name } else { format!("_{name}") }

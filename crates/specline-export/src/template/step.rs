@@ -1,4 +1,4 @@
-//! A step, as a template sees it.
+//! The fields of a step that a template can use.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -11,7 +11,7 @@ use specline_procedure::{Instruction, instructions};
 
 use super::instruction;
 use super::suite::fields;
-use super::value::Typed;
+use super::value::TypedValue;
 
 pub(super) const FIELDS: [&str; 21] = [
     "number",
@@ -37,84 +37,97 @@ pub(super) const FIELDS: [&str; 21] = [
     "text",
 ];
 
-/// All of a step but its value. A run of cases shares one.
-pub(super) struct Frame {
+/// Everything about a step except its value. Consecutive cases often differ only in their values, so they share one of
+/// these, and each field is computed only once.
+pub(super) struct SharedStep {
     pub model: Arc<Model>,
-    /// Its value, if it has one, is only a placeholder.
+    /// The step, with a placeholder for its value.
     pub step: Step,
+    /// The position of the step in its case, from 0.
     index: usize,
+    /// The part of the case's id that does not depend on the value.
     heading: OnceLock<u64>,
+    /// The text of the step before its value, and after it.
     around_value: OnceLock<(String, String)>,
+    /// The value of each of [`FIELDS`], once a template has used it.
     fields: [OnceLock<Option<Value>>; FIELDS.len()],
 }
 
 pub(super) struct StepView {
-    frame: Arc<Frame>,
-    value: Option<Arc<Typed>>,
+    shared: Arc<SharedStep>,
+    value: Option<Arc<TypedValue>>,
 }
 
 fields!(StepView: FIELDS);
 
 impl StepView {
-    /// `previous` is the step at the same place in the case before.
+    /// `previous` is the step at the same position in the previous case. As much of it as possible is reused.
     pub(super) fn new(model: &Arc<Model>, index: usize, mut step: Step, previous: Option<&Arc<Self>>) -> Arc<Self> {
         let value = step.value.as_mut().map(|value| std::mem::replace(value, specline_asn1::Value::Null));
         let previous = previous.filter(|previous| {
-            let own = &previous.frame.step;
+            let own = &previous.shared.step;
             Arc::ptr_eq(&own.form, &step.form)
                 && (&own.at, &own.invalid, &own.value) == (&step.at, &step.invalid, &step.value)
         });
-        let frame = match previous {
+        let shared = match previous {
             Some(same) if same.value.as_ref().map(|own| &own.value) == value.as_ref() => return Arc::clone(same),
-            Some(previous) => Arc::clone(&previous.frame),
-            None => {
-                let (heading, around_value, fields) = Default::default();
-                Arc::new(Frame { model: Arc::clone(model), step, index, heading, around_value, fields })
-            }
+            Some(previous) => Arc::clone(&previous.shared),
+            None => Arc::new(SharedStep {
+                model: Arc::clone(model),
+                step,
+                index,
+                heading: OnceLock::new(),
+                around_value: OnceLock::new(),
+                fields: Default::default(),
+            }),
         };
-        let value = frame.step.form.syntax.zip(value).map(|(ty, value)| Arc::new(Typed::new(&frame, ty, value)));
-        Arc::new(Self { frame, value })
+        let value = shared.step.form.syntax.zip(value).map(|(ty, value)| Arc::new(TypedValue::new(&shared, ty, value)));
+        Arc::new(Self { shared, value })
     }
 
     pub(super) fn form(&self) -> &Arc<Form> {
-        &self.frame.step.form
+        &self.shared.step.form
     }
 
     pub(super) fn heading(&self) -> u64 {
-        let Frame { model, step, heading, .. } = &*self.frame;
+        let SharedStep { model, step, heading, .. } = &*self.shared;
         *heading.get_or_init(|| CaseId::heading(model, &step.form, step.at.as_ref()))
     }
 
+    /// What the step's value contributes to the id of its case.
     pub(super) fn identifying_octets(&self) -> &[u8] {
         self.value.as_ref().map_or(&[], |value| value.ber().unwrap_or_else(|| value.notation().as_bytes()))
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        let frame = &self.frame;
+        let shared = &self.shared;
         match name {
             "value" => Some(self.value.clone().map(Value::from_dyn_object).into()),
-            // These two kinds of line have instructions that depend on the value, of which the frame has only a placeholder.
-            "instructions" if frame.step.form.expects_error() || frame.step.form.like.is_some() => {
+            // If a line expects an error or has LIKE, its instructions depend on its value, so they cannot be shared.
+            "instructions" if shared.step.form.expects_error() || shared.step.form.like.is_some() => {
                 let value = self.value.as_ref().map(|typed| typed.value.clone());
-                Some(instruction::list(&frame.model, &Step { value, ..frame.step.clone() }))
+                Some(instruction::list(&shared.model, &Step { value, ..shared.step.clone() }))
             }
             "text" => {
-                let (before, after) = frame.around_value.get_or_init(|| frame.step.frame(&frame.model));
+                let (before, after) = shared.around_value.get_or_init(|| shared.step.frame(&shared.model));
                 Some([before.as_str(), self.value.as_ref().map_or("", |value| value.notation()), after].concat().into())
             }
             _ => {
-                // Comparing the first letter first spares most calls of `memcmp`.
+                // Comparing the first letter first avoids most calls of `memcmp`.
                 let index = FIELDS.iter().position(|own| own.bytes().next() == name.bytes().next() && *own == name)?;
-                frame.fields[index].get_or_init(|| frame.field(name)).clone()
+                shared.fields[index].get_or_init(|| shared.field(name)).clone()
             }
         }
     }
 }
 
-impl Frame {
+impl SharedStep {
     fn field(&self, name: &str) -> Option<Value> {
-        let (model, step, form) = (&*self.model, &self.step, &self.step.form);
-        let (operation, class) = (form.operation, form.operation.class().map(|class| &model[class]));
+        let model = &*self.model;
+        let step = &self.step;
+        let form = &step.form;
+        let operation = form.operation;
+        let class = operation.class().map(|class| &model[class]);
         let oid = |head: Option<&Head>| head.and_then(Head::known_oid).map(Oid::to_string).into();
         Some(match name {
             "number" => (self.index + 1).into(),
@@ -136,7 +149,10 @@ impl Frame {
                 .filter(|_| !matches!(operation, Operation::Create(_)))
                 .map(|ty| model.schema.qualified_name(ty))
                 .into(),
-            "seconds" => if let Operation::Wait(_, time) = operation { Some(seconds(time)) } else { None }.into(),
+            "seconds" => match operation {
+                Operation::Wait(_, time) => seconds(time),
+                _ => Value::from(()),
+            },
             "invalid" => step.invalid.as_deref().into(),
             "outcome" => {
                 let outcome = instructions(model, step).into_iter().find_map(|instruction| match instruction {
@@ -160,7 +176,7 @@ impl Frame {
     }
 }
 
-/// A whole number where it is one.
+/// A time in seconds. It is an integer if the time has no fraction.
 pub(super) fn seconds(time: Duration) -> Value {
     if time.subsec_nanos() == 0 { time.as_secs().into() } else { time.as_secs_f64().into() }
 }

@@ -1,4 +1,4 @@
-//! A suite, its tests and its cases, as a template sees them. A field is worked out only if it is asked for.
+//! The fields of a suite, a test and a case that a template can use. Each field is computed only when it is used.
 
 use std::fmt;
 use std::iter::Peekable;
@@ -13,7 +13,7 @@ use super::Suite;
 use super::feed::Feed;
 use super::step::StepView;
 
-/// The names here, for suggesting one.
+/// The names of all variables and fields in this file. They are used to suggest a correction for a misspelled name.
 pub(super) const FIELDS: [&str; 18] = [
     "version",
     "options",
@@ -35,7 +35,7 @@ pub(super) const FIELDS: [&str; 18] = [
     "branches",
 ];
 
-/// Makes an [`Object`] of a type that has a method `field`, and these fields.
+/// Implements [`Object`] for a type that has a method `field`. `$names` lists the fields.
 macro_rules! fields {
     ($view:ty: $names:expr) => {
         impl minijinja::value::Object for $view {
@@ -61,15 +61,15 @@ macro_rules! fields {
 }
 pub(super) use fields;
 
-/// What is known of a suite without its cases.
-pub(super) struct About {
+/// What is known about a suite without reading its cases.
+pub(super) struct SuiteInfo {
     name: Value,
     source: Value,
     count: OnceLock<u64>,
     pub options: Value,
 }
 
-impl About {
+impl SuiteInfo {
     pub(super) fn of(suite: &Suite<'_>) -> Self {
         let text = |part: Option<&std::ffi::OsStr>| Value::from(part.unwrap_or_default().to_string_lossy());
         let count = suite.count.map(OnceLock::from).unwrap_or_default();
@@ -94,16 +94,16 @@ fn table(table: &toml::Table) -> Value {
     table.iter().map(|(name, value)| (name.as_str(), option(value))).collect()
 }
 
-/// The cases that one file is about.
+/// The cases that go into one output file: all of them, or with `--each` a single one.
 #[derive(Clone)]
-pub(super) enum Part {
+pub(super) enum FileCases {
     All(Feed),
     One(Arc<CaseView>),
 }
 
 type Pass = Box<dyn Iterator<Item = Arc<CaseView>> + Send + Sync>;
 
-impl Part {
+impl FileCases {
     fn pass(&self) -> Pass {
         match self {
             Self::All(feed) => Box::new(feed.pass()),
@@ -113,8 +113,8 @@ impl Part {
 }
 
 pub(super) struct SuiteView {
-    pub about: Arc<About>,
-    pub part: Part,
+    pub info: Arc<SuiteInfo>,
+    pub part: FileCases,
 }
 
 fields!(SuiteView: ["name", "source", "count", "cases", "tests"]);
@@ -123,14 +123,14 @@ impl SuiteView {
     fn field(&self, name: &str) -> Option<Value> {
         let part = self.part.clone();
         Some(match (name, &self.part) {
-            ("name", _) => self.about.name.clone(),
-            ("source", _) => self.about.source.clone(),
-            ("count", Part::One(_)) => 1.into(),
-            ("count", _) => (*self.about.count.get_or_init(|| part.pass().count() as u64)).into(),
+            ("name", _) => self.info.name.clone(),
+            ("source", _) => self.info.source.clone(),
+            ("count", FileCases::One(_)) => 1.into(),
+            ("count", _) => (*self.info.count.get_or_init(|| part.pass().count() as u64)).into(),
             ("cases", _) => {
                 let count =
-                    self.about.count.get().filter(|_| matches!(part, Part::All(_))).map(|&count| count as usize);
-                Value::make_iterable(move || Counted(part.pass().map(Value::from_dyn_object), count))
+                    self.info.count.get().filter(|_| matches!(part, FileCases::All(_))).map(|&count| count as usize);
+                Value::make_iterable(move || Counted { items: part.pass().map(Value::from_dyn_object), left: count })
             }
             ("tests", _) => Value::make_iterable(move || tests(part.pass())),
             _ => return None,
@@ -138,32 +138,42 @@ impl SuiteView {
     }
 }
 
-/// An iterator that may know its length, by which a loop knows `loop.last` and `loop.length`.
-struct Counted<I>(I, Option<usize>);
+/// An iterator that may know its length. A template's loop needs that for `loop.last` and `loop.length`.
+struct Counted<I> {
+    items: I,
+    left: Option<usize>,
+}
 
 impl<I: Iterator> Iterator for Counted<I> {
     type Item = I::Item;
 
     fn next(&mut self) -> Option<I::Item> {
-        self.1 = self.1.map(|left| left.saturating_sub(1));
-        self.0.next()
+        self.left = self.left.map(|left| left.saturating_sub(1));
+        self.items.next()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.1.map_or_else(|| self.0.size_hint(), |left| (left, Some(left)))
+        self.left.map_or_else(|| self.items.size_hint(), |left| (left, Some(left)))
     }
 }
 
-/// The runs of cases that share a test. All read from one pass, so a test's cases can be gone through once.
+/// Groups consecutive cases by their test. All groups read from the same pass, so a template can loop over the cases of
+/// a test only once.
 fn tests(pass: Pass) -> impl Iterator<Item = Value> + Send + Sync {
     fn next_of(pass: &Mutex<Peekable<Pass>>, test: &Arc<TestView>) -> Option<Arc<CaseView>> {
         pass.lock().ok()?.next_if(|case| Arc::ptr_eq(&case.test, test))
     }
-    let (pass, mut current) = (Arc::new(Mutex::new(pass.peekable())), None);
+    let pass = Arc::new(Mutex::new(pass.peekable()));
+    let mut current = None;
     std::iter::from_fn(move || {
-        while current.as_ref().and_then(|test| next_of(&pass, test)).is_some() {}
-        let test = Arc::clone(current.insert(Arc::clone(&pass.lock().ok()?.peek()?.test)));
-        let (pass, own) = (Arc::clone(&pass), Arc::clone(&test));
+        // Skip the cases of the previous test that the template did not read.
+        if let Some(previous) = &current {
+            while next_of(&pass, previous).is_some() {}
+        }
+        let test = Arc::clone(&pass.lock().ok()?.peek()?.test);
+        current = Some(Arc::clone(&test));
+        let pass = Arc::clone(&pass);
+        let own = Arc::clone(&test);
         let cases =
             Value::make_one_shot_iterator(std::iter::from_fn(move || next_of(&pass, &own).map(Value::from_dyn_object)));
         Some(context! { name => test.name.clone(), requirements => test.requirements.clone(), cases })
@@ -217,16 +227,16 @@ impl CaseView {
         Flow::of(self.steps.0.iter().map(|step| step.form()))
     }
 
-    /// As [`Case::id`], from the encodings that the steps keep.
+    /// Computes the same id as [`Case::id`], but reuses the encodings that the steps have cached.
     fn digest(&self) -> CaseId {
         let has_blocks = self.steps.0.iter().any(|step| !step.form().nest.is_empty());
         let mut layouts = if has_blocks { Layout::of(&self.flow()) } else { vec![] }.into_iter();
-        self.steps.0.iter().fold(CaseId::default(), |id, step| {
-            id.then(
-                layouts.next().map_or(step.heading(), |layout| layout.mark(step.heading())),
-                step.identifying_octets(),
-            )
-        })
+        let mut id = CaseId::default();
+        for step in &self.steps.0 {
+            let heading = layouts.next().map_or(step.heading(), |layout| layout.mark(step.heading()));
+            id = id.then(heading, step.identifying_octets());
+        }
+        id
     }
 
     fn sequence(&self, sequence: &[Flow]) -> Value {
@@ -267,13 +277,14 @@ impl Object for Steps {
     }
 }
 
-/// Makes the views of one pass. Neighbouring cases differ little, so each shares what it can with the one before.
-pub(super) struct Viewer {
+/// Makes the views of the cases of one pass. Consecutive cases differ little, so each view shares what it can with the
+/// one before.
+pub(super) struct CaseViewBuilder {
     model: Arc<Model>,
     previous: Option<Arc<CaseView>>,
 }
 
-impl Viewer {
+impl CaseViewBuilder {
     pub(super) fn new(model: &Arc<Model>) -> Self {
         Self { model: Arc::clone(model), previous: None }
     }

@@ -1,4 +1,4 @@
-//! A value with its type, as a template sees it, and the filters that write one.
+//! ASN.1 values as a template sees them, and the filters that write them as notation, BER or JSON.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -8,24 +8,26 @@ use minijinja::{Environment, Error, ErrorKind, Value};
 use specline_asn1::{self as asn1, Open, TypeId, ber, json, typed_parts};
 use specline_gdmo::Names;
 
-use super::step::Frame;
+use super::step::SharedStep;
 
-pub(super) struct Typed {
-    frame: Arc<Frame>,
+/// A step's value or a part of it, with its type. Its notation and encoding are computed when they are first used.
+pub(super) struct TypedValue {
+    shared: Arc<SharedStep>,
     ty: TypeId,
     pub value: asn1::Value,
     notation: OnceLock<Value>,
     ber: OnceLock<Option<Vec<u8>>>,
 }
 
-impl Typed {
-    pub(super) fn new(frame: &Arc<Frame>, ty: TypeId, value: asn1::Value) -> Self {
-        Self { frame: Arc::clone(frame), ty, value, notation: OnceLock::new(), ber: OnceLock::new() }
+impl TypedValue {
+    pub(super) fn new(shared: &Arc<SharedStep>, ty: TypeId, value: asn1::Value) -> Self {
+        Self { shared: Arc::clone(shared), ty, value, notation: OnceLock::new(), ber: OnceLock::new() }
     }
 
     fn notation_value(&self) -> &Value {
         self.notation.get_or_init(|| {
-            let (model, mut text) = (&*self.frame.model, String::with_capacity(256));
+            let model = &*self.shared.model;
+            let mut text = String::with_capacity(256);
             asn1::notation::write(&model.schema, &Names(model), self.ty, &self.value, &mut text);
             text.as_str().into()
         })
@@ -35,7 +37,8 @@ impl Typed {
         self.notation_value().as_str().unwrap_or_default()
     }
 
-    /// The encoding that case ids are made of. None if a part of it is known only when the case runs.
+    /// The encoding from which case ids are computed. It is `None` if part of the value is known only when the case
+    /// runs.
     pub(super) fn ber(&self) -> Option<&[u8]> {
         self.ber.get_or_init(|| (!self.value.is_deferred()).then(|| self.encode(&self.value))).as_deref()
     }
@@ -44,7 +47,7 @@ impl Typed {
     fn sent_ber(&self) -> Option<String> {
         let octets = self.ber()?;
         if ber::may_hold_decimal_real(octets)
-            && let Some(sent) = self.frame.model.schema.value_to_send(self.ty, &self.value)
+            && let Some(sent) = self.shared.model.schema.value_to_send(self.ty, &self.value)
         {
             return Some(hexadecimal(&self.encode(&sent)));
         }
@@ -52,24 +55,26 @@ impl Typed {
     }
 
     fn encode(&self, value: &asn1::Value) -> Vec<u8> {
-        let (model, form) = (&self.frame.model, &self.frame.step.form);
+        let model = &self.shared.model;
+        let form = &self.shared.step.form;
         let mut octets = Vec::with_capacity(64);
-        match form.syntax == Some(self.ty) {
-            true => form.encode(model, value, &mut octets),
-            false => ber::write(&model.schema, self.ty, value, &mut octets),
+        if form.syntax == Some(self.ty) {
+            form.encode(model, value, &mut octets);
+        } else {
+            ber::write(&model.schema, self.ty, value, &mut octets);
         }
         octets
     }
 
     fn json(&self) -> String {
         let mut text = Vec::with_capacity(128);
-        json::write(&self.frame.model.schema, self.ty, &self.value, &mut text);
+        json::write(&self.shared.model.schema, self.ty, &self.value, &mut text);
         String::from_utf8_lossy(&text).into_owned()
     }
 
-    /// An open type stands for what it holds.
+    /// The components or elements of the value. For an open type, they are those of the value inside it.
     fn parts(&self) -> impl Iterator<Item = (Option<&asn1::Name>, TypeId, &asn1::Value)> {
-        let schema = &self.frame.model.schema;
+        let schema = &self.shared.model.schema;
         match &self.value {
             asn1::Value::Open(Open::Typed(ty, value)) => typed_parts(schema, *ty, value),
             value => typed_parts(schema, self.ty, value),
@@ -77,17 +82,17 @@ impl Typed {
     }
 
     fn part(&self, (_, ty, value): (Option<&asn1::Name>, TypeId, &asn1::Value)) -> Value {
-        Value::from_object(Self::new(&self.frame, ty, value.clone()))
+        Value::from_object(Self::new(&self.shared, ty, value.clone()))
     }
 }
 
-impl fmt::Debug for Typed {
+impl fmt::Debug for TypedValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.notation())
     }
 }
 
-impl Object for Typed {
+impl Object for TypedValue {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         match self.parts().next() {
             Some((Some(_), ..)) => ObjectRepr::Map,
@@ -110,7 +115,7 @@ impl Object for Typed {
         )
     }
 
-    /// `if step.value` asks whether there is one.
+    /// Every value is true, even FALSE or 0, so that `if step.value` tests whether the step has a value.
     fn is_true(self: &Arc<Self>) -> bool {
         true
     }
@@ -125,7 +130,7 @@ pub(super) fn add_filters(environment: &mut Environment<'_>) {
     environment.add_filter("ber", |value: &Value| of_typed(value, |typed| Ok(typed.sent_ber().into())));
     environment.add_filter("data", |value: &Value| {
         of_typed(value, |typed| {
-            serde_json::from_str::<serde_json::Value>(&typed.json()).map(Value::from_serialize).map_err(unfit)
+            serde_json::from_str::<serde_json::Value>(&typed.json()).map(Value::from_serialize).map_err(filter_error)
         })
     });
     environment.add_filter("json", |value: &Value| {
@@ -134,13 +139,15 @@ pub(super) fn add_filters(environment: &mut Environment<'_>) {
     });
 }
 
-/// A filter gives nothing for a step that has no value.
-fn of_typed(value: &Value, filter: impl FnOnce(&Typed) -> Result<Value, Error>) -> Result<Value, Error> {
+/// Applies a filter to an ASN.1 value. For a step with no value, the result is `none`.
+fn of_typed(value: &Value, filter: impl FnOnce(&TypedValue) -> Result<Value, Error>) -> Result<Value, Error> {
     match value.downcast_object_ref() {
         Some(typed) => filter(typed),
         None if value.is_none() => Ok(value.clone()),
         None if value.is_undefined() => Err(ErrorKind::UndefinedError.into()),
-        None => Err(unfit(format!("this filter takes a step's value or a part of one, and not a {}", value.kind()))),
+        None => {
+            Err(filter_error(format!("this filter takes a step's value or a part of one, and not a {}", value.kind())))
+        }
     }
 }
 
@@ -150,30 +157,32 @@ fn hexadecimal(octets: &[u8]) -> String {
     String::from_utf8(digits).expect("digits are text")
 }
 
-/// Any value of a template, with those of ASN.1 in it as X.697 writes them.
+/// Writes any value of a template as JSON. ASN.1 values inside it are written according to X.697.
 fn write_json(value: &Value, out: &mut String, depth: usize) -> Result<(), Error> {
     use minijinja::value::ValueKind::{Iterable, Map, Seq, Undefined};
-    match (value.downcast_object_ref::<Typed>(), value.kind()) {
+    match (value.downcast_object_ref::<TypedValue>(), value.kind()) {
         (Some(typed), _) => out.push_str(&typed.json()),
         (_, Undefined) => return Err(ErrorKind::UndefinedError.into()),
-        _ if depth > specline_source::MAX_NESTING => return Err(unfit("this value is nested too deeply")),
+        _ if depth > specline_source::MAX_NESTING => return Err(filter_error("this value is nested too deeply")),
         (_, kind @ (Map | Seq | Iterable)) => {
             out.push(if kind == Map { '{' } else { '[' });
             for (index, mut item) in value.try_iter()?.enumerate() {
-                out.extend((index > 0).then_some(','));
+                if index > 0 {
+                    out.push(',');
+                }
                 if kind == Map {
-                    out.extend([&serde_json::to_string(&item.to_string()).map_err(unfit)?, ":"]);
+                    out.extend([&serde_json::to_string(&item.to_string()).map_err(filter_error)?, ":"]);
                     item = value.get_item(&item)?;
                 }
                 write_json(&item, out, depth + 1)?;
             }
             out.push(if kind == Map { '}' } else { ']' });
         }
-        _ => out.push_str(&serde_json::to_string(value).map_err(unfit)?),
+        _ => out.push_str(&serde_json::to_string(value).map_err(filter_error)?),
     }
     Ok(())
 }
 
-pub(super) fn unfit(why: impl ToString) -> Error {
+pub(super) fn filter_error(why: impl ToString) -> Error {
     Error::new(ErrorKind::InvalidOperation, why.to_string())
 }

@@ -1,7 +1,7 @@
-//! The types that the cases reach, written anew as one module in the plain ASN.1 that every tool takes.
+//! Rewrites the types that the cases use as one module, in plain ASN.1 that every tool accepts.
 //!
-//! Macros, classes and parameters are gone, every tag says how it applies, every member and every structure has a name,
-//! and an open type is `ANY`. Each type encodes exactly as the model's does.
+//! The module has no macros, information object classes or parameters. Every tag is marked IMPLICIT or EXPLICIT, every
+//! member and every structure has a name, and an open type is `ANY`. Each type encodes exactly as it does in the model.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -11,33 +11,39 @@ use num_traits::ToPrimitive;
 use rustc_hash::{FxHashMap, FxHashSet};
 use specline_asn1::{Component, Definition, Extent, Integers, Kind, Schema, ShapeId, StringKind, Tag, TypeId, Value};
 
-use super::names::{Names, identifier, in_ttcn3, type_reference};
+use super::names::{NameTable, identifier, in_ttcn3, type_reference};
 use super::value::is_plain_oid;
 
-/// What is to be written under a name.
+/// A definition that has been given a name, and is yet to be written.
 enum Pending {
     /// A type with its tags and constraint.
     Type(TypeId),
-    /// Its structure alone.
+    /// Only the structure of a type, without its tags and constraint.
     Structure(TypeId),
 }
 
-/// A module that grows as types are asked for.
-pub(super) struct Types<'m> {
+/// The ASN.1 module. A type is added to it when its name is first asked for.
+pub(super) struct Asn1Module<'m> {
     schema: &'m Schema,
-    /// For each structure that a module names, its plainest type.
+    /// For each structure that the model defines by name, the definition with the fewest tags and constraints. Other
+    /// types with that structure are written in terms of it.
     origins: FxHashMap<ShapeId, TypeId>,
-    names: Names,
+    names: NameTable,
+    /// The names given to the model's own type definitions.
     defined: FxHashMap<TypeId, String>,
+    /// The names given to structures that had to get a definition of their own.
     hoisted: FxHashMap<ShapeId, String>,
+    /// The results of [`Self::name`].
     exact: FxHashMap<TypeId, String>,
+    /// The names given to type expressions such as `[1] IMPLICIT Level`, by their text.
     aliases: FxHashMap<String, String>,
+    /// The results of [`Self::member_names`].
     members: FxHashMap<ShapeId, Rc<[Option<String>]>>,
     pending: VecDeque<(String, Pending)>,
     text: String,
 }
 
-impl<'m> Types<'m> {
+impl<'m> Asn1Module<'m> {
     pub(super) fn new(schema: &'m Schema) -> Self {
         let definitions = schema.modules().flat_map(|(_, module)| &module.definitions);
         let types = definitions.filter_map(|(_, own)| if let Definition::Type(ty) = own { Some(*ty) } else { None });
@@ -48,7 +54,7 @@ impl<'m> Types<'m> {
         Self {
             schema,
             origins: FxHashMap::from_iter(origins),
-            names: Names::new('-', super::shared::words().filter(|word| word.starts_with(char::is_uppercase))),
+            names: NameTable::new('-', super::shared::words().filter(|word| word.starts_with(char::is_uppercase))),
             defined: FxHashMap::default(),
             hoisted: FxHashMap::default(),
             exact: FxHashMap::default(),
@@ -59,7 +65,8 @@ impl<'m> Types<'m> {
         }
     }
 
-    /// The name in TTCN-3 of a type that encodes just as `ty` does. `hint` names it if the model does not.
+    /// The TTCN-3 name of a type that encodes exactly as `ty` does. If the model has no name for it, one is made from
+    /// `hint`.
     pub(super) fn name(&mut self, ty: TypeId, hint: &str) -> String {
         if !self.exact.contains_key(&ty) {
             let reference = self.reference(ty, hint);
@@ -74,29 +81,30 @@ impl<'m> Types<'m> {
         self.exact[&ty].clone()
     }
 
-    /// A type's name that nothing else has. One in capitals could be a keyword, or a macro of C++.
+    /// An unused type name that resembles `wanted`. A name in capitals gets a suffix, because it could be a keyword or
+    /// a C++ macro.
     fn fresh(&mut self, wanted: &str) -> String {
         let wanted = type_reference(wanted);
         let is_keyword = self.schema.built_in(&wanted).is_some() || !wanted.contains(char::is_lowercase);
         self.names.fresh(&if is_keyword { format!("{wanted}-Type") } else { wanted })
     }
 
-    /// The name in TTCN-3 of a member or enumeration item, unless it had to be left out.
+    /// The TTCN-3 name of a member or enumeration item, or `None` if the module leaves it out.
     pub(super) fn member(&mut self, ty: TypeId, name: &str) -> Option<String> {
         self.own_member(ty, name).map(|name| in_ttcn3(&name))
     }
 
-    /// The default of a component, if the module states it. TTCN-3 then takes the component to be always there.
+    /// The default of a component, if the module can state it. TTCN-3 treats such a component as always present.
     pub(super) fn stated_default(&mut self, component: &Component) -> Option<&'m Value> {
         self.schema.default_of(component).filter(|value| self.plain_value(component.ty, value).is_some())
     }
 
-    /// Whether TTCN-3 takes it for an optional field.
+    /// Whether the component is an optional field in TTCN-3.
     pub(super) fn is_optional(&mut self, component: &Component) -> bool {
         component.may_be_missing() && self.stated_default(component).is_none()
     }
 
-    /// The integers, or the sizes, that the module permits; none where it does not limit them.
+    /// The numbers or sizes that the module permits for a type, or `None` if it states no constraint.
     pub(super) fn limits(&self, ty: TypeId) -> Option<Integers> {
         let schema = self.schema;
         schema.constraints(ty).next()?;
@@ -107,7 +115,9 @@ impl<'m> Types<'m> {
             Kind::Bits(_) | Kind::Octets | Kind::Text(_) | Kind::List { .. } => {
                 let sizes = schema.sizes(ty, Extent::Known);
                 let ends = sizes.ranges().iter().flat_map(|(lower, upper)| [lower.finite(), upper.finite()]);
-                ends.flatten().all(|end| end.to_i32().is_some()).then_some(())?;
+                if ends.flatten().any(|end| end.to_i32().is_none()) {
+                    return None;
+                }
                 (sizes, Integers::at_least(0))
             }
             _ => return None,
@@ -115,7 +125,14 @@ impl<'m> Types<'m> {
         Some(limits).filter(|limits| *limits != all && !limits.is_empty())
     }
 
-    /// All that was asked for, and all that it needs, as the body of a module.
+    /// Whether the number or the size of a value is within [`Self::limits`].
+    pub(super) fn is_within_limits(&self, ty: TypeId, value: &Value) -> bool {
+        let measure =
+            if let Value::Integer(number) = value { Some(number.clone()) } else { value.size().map(Into::into) };
+        self.limits(ty).zip(measure).is_none_or(|(limits, measure)| limits.contains(&measure))
+    }
+
+    /// The body of the module: every type that was asked for, and the types that those use.
     pub(super) fn definitions(&mut self) -> &str {
         while let Some((name, pending)) = self.pending.pop_front() {
             let (source, text) = match pending {
@@ -134,7 +151,7 @@ impl<'m> Types<'m> {
         &self.text
     }
 
-    /// `ty` where another type uses it.
+    /// The text that refers to `ty` from another type, such as `[1] IMPLICIT Level (1..3)`.
     fn reference(&mut self, ty: TypeId, hint: &str) -> String {
         let schema = self.schema;
         let definition = schema[ty].name.as_ref().and_then(|name| match schema.lookup(name.module?, &name.name)? {
@@ -143,7 +160,8 @@ impl<'m> Types<'m> {
         });
         if let Some(base) = definition.filter(|&base| self.derives(ty, base)).or(self.origin(ty)) {
             return self.derived(ty, base);
-        } else if !is_structured(schema.kind(ty)) {
+        }
+        if !is_structured(schema.kind(ty)) {
             return self.spelled(ty, hint);
         }
         if !self.hoisted.contains_key(&schema[ty].shape) {
@@ -158,16 +176,18 @@ impl<'m> Types<'m> {
         self.origins.get(&self.schema[ty].shape).copied().filter(|&origin| self.derives(ty, origin))
     }
 
-    /// Whether tags and constraints can make `ty` of `base`.
+    /// Whether `ty` can be written as `base` with more tags and constraints.
     fn derives(&self, ty: TypeId, base: TypeId) -> bool {
         let schema = self.schema;
-        let (own, others) = (tags(schema, ty), tags(schema, base));
+        let own = tags(schema, ty);
+        let others = tags(schema, base);
         schema[ty].shape == schema[base].shape
             && own.len() >= others.len()
             && own.ends_with(others.get(1..).unwrap_or_default())
             && schema.constraints(base).all(|one| schema.constraints(ty).any(|other| std::ptr::eq(one, other)))
     }
 
+    /// Writes `ty` in terms of the named type `base`, and makes sure that `base` gets defined.
     fn derived(&mut self, ty: TypeId, base: TypeId) -> String {
         if !self.defined.contains_key(&base) {
             let name = self.fresh(self.schema.type_name(base));
@@ -178,11 +198,12 @@ impl<'m> Types<'m> {
         format!("{}{}{constraint}", self.retagged(ty, Some(base)), self.defined[&base])
     }
 
+    /// Writes `ty` in full, with its tags, structure and constraint.
     fn spelled(&mut self, ty: TypeId, name: &str) -> String {
         self.retagged(ty, None) + &self.structure(ty, name, &self.constraint(ty))
     }
 
-    /// The tags that make `ty` of `base`, or of its bare structure.
+    /// The tags to put before `base` to get `ty`. With no `base`, the tags to put before the bare structure of `ty`.
     fn retagged(&self, ty: TypeId, base: Option<TypeId>) -> String {
         let own = tags(self.schema, ty);
         let others =
@@ -201,7 +222,8 @@ impl<'m> Types<'m> {
     }
 
     fn structure(&mut self, ty: TypeId, name: &str, constraint: &str) -> String {
-        let (kind, keyword) = (self.schema.kind(ty), keyword(self.schema, ty).0);
+        let kind = self.schema.kind(ty);
+        let keyword = keyword(self.schema, ty).0;
         let mut items = match kind {
             _ if is_attribute_list(self.schema, ty) => {
                 return "SET OF SEQUENCE { id [0] IMPLICIT OBJECT IDENTIFIER, ber ANY }".into();
@@ -228,9 +250,11 @@ impl<'m> Types<'m> {
         }
         let missing = kind.members().iter().filter(|member| self.own_member(ty, &member.name).is_none());
         let note: String = missing.map(|member| format!("    -- left out: {}\n", identifier(&member.name))).collect();
-        match note.is_empty() && items.iter().map(|item| item.len() + 2).sum::<usize>() < 70 {
-            true => format!("{keyword} {{ {} }}{constraint}", items.join(", ")),
-            false => format!("{keyword} {{\n{note}    {} }}{constraint}", items.join(",\n    ")),
+        let fits_one_line = note.is_empty() && items.iter().map(|item| item.len() + 2).sum::<usize>() < 70;
+        if fits_one_line {
+            format!("{keyword} {{ {} }}{constraint}", items.join(", "))
+        } else {
+            format!("{keyword} {{\n{note}    {} }}{constraint}", items.join(",\n    "))
         }
     }
 
@@ -246,12 +270,12 @@ impl<'m> Types<'m> {
         Some(format!("{name} {}{presence}", self.reference(member.ty, &format!("{owner}-{name}"))))
     }
 
-    /// A default, if its notation is one that tools agree on.
+    /// The ASN.1 notation of a default value, or `None` if tools do not agree on how to write it.
     fn plain_value(&mut self, ty: TypeId, value: &Value) -> Option<String> {
         let kind = self.schema.kind(ty);
-        let measure =
-            if let Value::Integer(number) = value { Some(number.clone()) } else { value.size().map(Into::into) };
-        self.limits(ty).zip(measure).is_none_or(|(limits, measure)| limits.contains(&measure)).then_some(())?;
+        if !self.is_within_limits(ty, value) {
+            return None;
+        }
         Some(match (value, kind) {
             (Value::Integer(number), Kind::Integer(_)) => number.to_string(),
             (Value::Enumerated(item), _) => self.own_member(ty, item)?,
@@ -267,6 +291,7 @@ impl<'m> Types<'m> {
         })
     }
 
+    /// The name in this ASN.1 module of a member or named number, or `None` if it is left out.
     fn own_member(&mut self, ty: TypeId, name: &str) -> Option<String> {
         let kind = self.schema.kind(ty);
         let mut all =
@@ -274,35 +299,40 @@ impl<'m> Types<'m> {
         self.member_names(ty)[all.position(|own| &**own == name)?].clone()
     }
 
-    /// For each member or named number, its name; none for one that is broken, or that other tools cannot read.
+    /// The name in this module of each member or named number. It is `None` for those that are left out: a broken
+    /// member, an untagged open type that a decoder could not tell from its neighbours, and a number beyond 32 bits.
     fn member_names(&mut self, ty: TypeId) -> Rc<[Option<String>]> {
-        let (schema, kind) = (self.schema, self.schema.kind(ty));
+        let schema = self.schema;
+        let kind = self.schema.kind(ty);
         let name_all = || {
             let members = kind.members().iter().enumerate().map(|(index, member)| {
                 let is_broken = matches!(schema.kind(member.ty), Kind::Broken(_));
-                (&member.name, !(is_broken || takes_any_tag(schema, member.ty) && has_rivals(kind, index)))
+                let is_ambiguous = || takes_any_tag(schema, member.ty) && needs_distinct_tag(kind, index);
+                (&member.name, !is_broken && !is_ambiguous())
             });
             let numbers = kind.named_numbers().iter().map(|named| (&named.name, named.number.to_i32().is_some()));
-            let mut names = Names::of_members();
+            let mut names = NameTable::of_members();
             members.chain(numbers).map(|(name, is_kept)| is_kept.then(|| names.fresh(&identifier(name)))).collect()
         };
         Rc::clone(self.members.entry(schema[ty].shape).or_insert_with(name_all))
     }
 }
 
-/// Whether it is the record of a class's attributes, which travels as CMIP's `SET OF Attribute`.
+/// Whether the type is the record of a class's attributes. That is sent as CMIP's `SET OF Attribute`.
 pub(super) fn is_attribute_list(schema: &Schema, ty: TypeId) -> bool {
     matches!(schema.kind(ty), Kind::Record { .. }) && schema[ty].tag.is_none()
 }
 
-/// Whether TTCN-3 tells it from other types by its name.
+/// Whether TTCN-3 distinguishes types of this kind by their names, so that each needs a definition.
 pub(super) fn is_structured(kind: &Kind) -> bool {
     matches!(kind, Kind::Record { .. } | Kind::List { .. } | Kind::Choice(_) | Kind::Enumerated(_))
 }
 
-/// Titan 8.2 cannot decode a REAL in base 2, and drops the sign of one in base 10, so such types are decoded sparingly.
+/// Whether a value of this type may contain a REAL. The export avoids decoding such values, because Titan 8.2 cannot
+/// decode a REAL in base 2, and drops the sign of one in base 10.
 pub(super) fn may_hold_real(schema: &Schema, ty: TypeId) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![ty]);
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![ty];
     while let Some(ty) = pending.pop() {
         match schema.kind(ty) {
             Kind::Real => return true,
@@ -314,8 +344,9 @@ pub(super) fn may_hold_real(schema: &Schema, ty: TypeId) -> bool {
     false
 }
 
-/// Whether it is newer than the ASN.1 of 2002, so that its contents stand as a `UTF8String` under its own tag.
-pub(super) fn is_recent(kind: StringKind) -> bool {
+/// Whether a string type is newer than the ASN.1 of 2002. The module writes such a type as a `UTF8String` with the
+/// type's own tag.
+pub(super) fn is_newer_than_2002(kind: StringKind) -> bool {
     use StringKind::{Date, DateTime, Duration, OidIri, RelativeOidIri, Time, TimeOfDay};
     matches!(kind, Time | Date | TimeOfDay | DateTime | Duration | OidIri | RelativeOidIri)
 }
@@ -324,7 +355,7 @@ fn tags(schema: &Schema, ty: TypeId) -> Vec<Tag> {
     schema[ty].wrappers.iter().copied().chain(schema[ty].tag).collect()
 }
 
-/// The words that write its structure, and the tag that those give.
+/// The keyword with which the module writes a type's structure, and the universal tag of that keyword.
 fn keyword(schema: &Schema, ty: TypeId) -> (&'static str, Option<Tag>) {
     let built_in = |keyword| (keyword, schema.built_in(keyword).and_then(|ty| schema[ty].tag));
     match *schema.kind(ty) {
@@ -333,13 +364,14 @@ fn keyword(schema: &Schema, ty: TypeId) -> (&'static str, Option<Tag>) {
         Kind::Enumerated(_) => ("ENUMERATED", Some(Tag::ENUMERATED)),
         Kind::Choice(_) => ("CHOICE", None),
         Kind::Open | Kind::Broken(_) => ("ANY", None),
-        // TTCN-3 has no notation for its values.
+        // TTCN-3 has no notation for a RELATIVE-OID value.
         Kind::RelativeOid => built_in("OCTET STRING"),
-        Kind::Text(kind) if is_recent(kind) => built_in("UTF8String"),
+        Kind::Text(kind) if is_newer_than_2002(kind) => built_in("UTF8String"),
         ref plain => built_in(plain.keyword()),
     }
 }
 
+/// Whether a value of this type may begin with any tag, as that of an untagged open type does.
 fn takes_any_tag(schema: &Schema, ty: TypeId) -> bool {
     schema[ty].outer_tag().is_none()
         && match schema.kind(ty) {
@@ -349,7 +381,7 @@ fn takes_any_tag(schema: &Schema, ty: TypeId) -> bool {
 }
 
 /// Whether a decoder must tell this member from another by its tag.
-fn has_rivals(kind: &Kind, index: usize) -> bool {
+fn needs_distinct_tag(kind: &Kind, index: usize) -> bool {
     let (before, after) = kind.members().split_at(index);
     match kind {
         Kind::Record { is_set: false, .. } => {

@@ -1,4 +1,4 @@
-//! Each instruction of a line as a call into the shared module.
+//! Translates each instruction of a line into a call to a function of the shared module.
 
 use std::time::Duration;
 
@@ -14,14 +14,15 @@ use specline_procedure::{
 use specline_source::Outcome;
 
 use super::asn1::may_hold_real;
-use super::module::Module;
-use super::step::{Carried, Line, operation_name};
+use super::module::ModuleBuilder;
+use super::step::{LineWriter, ValueArgument, operation_name};
 use super::syntax::{ANY, any_of, braces, bracketed, chosen, message, octets, or_missing, seconds, statement};
-use super::value::Use;
+use super::value::ValueUse;
 
-impl Line<'_, '_> {
+impl LineWriter<'_, '_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction<'_>) -> Outcome<()> {
-        let (model, form) = (self.module.model, &*self.step.form);
+        let model = self.module.model;
+        let form = &*self.step.form;
         match instruction {
             Instruction::RoundTrip => self.call("f_round_trip", &[]),
             Instruction::Locate(_) => self.call("f_locate", &[]),
@@ -38,12 +39,15 @@ impl Line<'_, '_> {
                 self.call("f_read_reference", &[ids]);
             }
             Instruction::CompareWithReference => self.call("f_compare_with_reference", &[]),
-            // The answer says what counts as carried out, and how long to wait, so its call comes with that.
+            // `f_send` needs to know what counts as carried out, and how long to wait. The Answer instruction has both,
+            // so the call is written there.
             Instruction::Send => {}
             Instruction::Answer(answer) => self.answer(answer)?,
             Instruction::Wait(_) => self.call("f_wait", &[]),
             Instruction::Events(checks) => {
-                checks.iter().try_for_each(|check| self.event(check))?;
+                for check in checks {
+                    self.event(check)?;
+                }
                 if let Operation::Wait(_, time) = form.operation {
                     self.call("f_wait_until", &[seconds(time)]);
                 }
@@ -76,14 +80,16 @@ impl Line<'_, '_> {
         Ok(())
     }
 
-    /// Says which changes to the line's object run beside it. Branches share nothing, so all of them count.
+    /// Writes the call that lists the changes which other branches may make to this line's object. TTCN-3 components
+    /// share no state, so the line cannot know which were really sent, and must allow for all of them.
     pub(super) fn rivals(&mut self) -> Outcome<()> {
         let model = self.module.model;
         let change = |index: usize| {
             let step = &self.procedure.steps[index];
             Some(Change { effect: Effect::of(model, step.form.operation)?, sent: step.value.as_ref(), before: None })
         };
-        let (mut items, mut may_undo) = (vec![], false);
+        let mut items = vec![];
+        let mut may_undo = false;
         for index in self.procedure.rivals(self.index) {
             let (rival, Some(other)) = (&self.procedure.steps[index], change(index)) else { continue };
             may_undo |= change(self.index).is_some_and(|own| own.conflicts_with(&other));
@@ -103,13 +109,16 @@ impl Line<'_, '_> {
     }
 
     fn answer(&mut self, answer: &Answer<'_>) -> Outcome<()> {
-        let (model, step, form) = (self.module.model, self.step, &*self.step.form);
+        let model = self.module.model;
+        let step = self.step;
+        let form = &*self.step.form;
         let name = form.operation.name(model);
         let is_action = matches!(form.operation, Operation::Action(..));
         let action_reply = form.reply.filter(|_| is_action);
         let failed = action_reply.and_then(|ty| self.module.failed(ty, name));
         let nothing_done = action_reply.and_then(|ty| self.module.wholly_failed(ty, name));
         let extra_time = answer.time_limits.iter().map(|&(limit, _)| limit).max().map(seconds);
+        // Arguments are positional, so the first must be given if the second is.
         let nothing_done = nothing_done.or(extra_time.as_ref().map(|_| "omit".into()));
         self.call("f_send", &nothing_done.into_iter().chain(extra_time).collect_vec());
 
@@ -198,25 +207,27 @@ impl Line<'_, '_> {
     }
 
     fn compare(&mut self, effect: Effect<'_>) {
-        let (model, form) = (self.module.model, &*self.step.form);
+        let model = self.module.model;
+        let form = &*self.step.form;
         let Some(ty) = form.reply else { return };
         let name = form.operation.name(model);
         let (due, expected) = match (effect, self.carried) {
             (Effect::Added | Effect::Removed, _) => {
-                return self.call("f_compare_members", &[model.schema[ty].wrappers.len().to_string()]);
+                self.call("f_compare_members", &[model.schema[ty].wrappers.len().to_string()]);
+                return;
             }
             (Effect::Reset(None), _) => return,
             (Effect::Reset(Some(default)), _) => {
                 let default = model.schema.canonical(ty, default.clone());
-                (self.module.encoding(ty, &default, Use::Match).unwrap_or(ANY.into()), "its default")
+                (self.module.encoding(ty, &default, ValueUse::Match).unwrap_or(ANY.into()), "its default")
             }
-            (Effect::Replaced | Effect::Created(_), Carried::Encoded) => {
-                let alike = self.step.value.as_ref().and_then(|value| self.module.value(ty, value, Use::Match));
+            (Effect::Replaced | Effect::Created(_), ValueArgument::Encoded) => {
+                let alike = self.step.value.as_ref().and_then(|value| self.module.value(ty, value, ValueUse::Match));
                 let alike = alike.map(|template| self.module.decoded_match(ty, name, template));
                 (any_of(["p_value".into()].into_iter().chain(alike)).unwrap_or_default(), "the value that was sent")
             }
             (Effect::Replaced | Effect::Created(_), carried) => {
-                let due = if carried == Carried::TypedWithDue { "p_due" } else { "p_value" };
+                let due = if carried == ValueArgument::TypedWithDue { "p_due" } else { "p_value" };
                 let mut template = self.module.decoded_match(ty, name, due.into());
                 if may_hold_real(&model.schema, ty) {
                     template = bracketed("(", &["vc_request.argument".into(), template], ")");
@@ -247,7 +258,7 @@ impl Line<'_, '_> {
     }
 }
 
-impl Module<'_> {
+impl ModuleBuilder<'_> {
     pub(super) fn forward(&mut self, forwarding: Forwarding) -> String {
         let arguments = match forwarding {
             Forwarding::On => {
@@ -271,6 +282,7 @@ impl Module<'_> {
         Ok(statement("f_save", &[braces(&settings), is_compared.to_string(), if_missing.into()]))
     }
 
+    /// Describes one attribute that `f_save` must read, and how to restore it.
     fn setting(&mut self, operation: Operation, field: &Field) -> Outcome<String> {
         let model = self.model;
         let attribute = &model[field.attribute];
@@ -287,6 +299,7 @@ impl Module<'_> {
         Ok(braces(&[self.oid(attribute.head.oid()?), way.into(), depth.to_string(), least.to_string(), excuses]))
     }
 
+    /// Lists the optional features whose absence would excuse a refusal, so that the case is skipped and does not fail.
     fn excuses(&mut self, excuses: &[Excuse]) -> Outcome<String> {
         let model = self.model;
         let mut all = vec![];

@@ -1,4 +1,10 @@
-//! Cases as TTCN-3: a module of testcases, the ASN.1 that they reach, and the module that all exports share.
+//! Exports cases as TTCN-3.
+//!
+//! An export has three files: a module of testcases, an ASN.1 module with the types that they use, and a module of
+//! support functions that is the same in every export.
+//!
+//! `testcase` translates a case, `step` a line, and `instruction` one instruction of a line. `value`, `pattern` and
+//! `reference` write their arguments. All of them add definitions to the module in `module`.
 
 mod asn1;
 mod instruction;
@@ -20,18 +26,18 @@ use itertools::Itertools;
 use specline_case::script::test_line;
 use specline_gdmo::Model;
 
-use self::module::{Module, Section};
+use self::module::{ModuleBuilder, Section};
 use self::syntax::{block, comment};
 use crate::{Cases, Error};
 
-/// The files of an export, which are ready to be written.
+/// A translated export, whose files are ready to be written.
 pub struct Ttcn3<'m> {
-    module: Module<'m>,
-    /// What the names of its modules begin with.
+    module: ModuleBuilder<'m>,
+    /// The prefix of the modules' names.
     stem: String,
     /// The file that the cases come from.
     source: String,
-    /// How many testcases it has.
+    /// The number of testcases.
     pub count: u64,
 }
 
@@ -40,32 +46,37 @@ pub struct Ttcn3<'m> {
 pub enum Part {
     /// The testcases.
     Tests,
-    /// The ASN.1.
+    /// The ASN.1 types.
     Types,
-    /// The port and the components.
+    /// The port, the components and the support functions.
     Shared,
 }
 
 impl Part {
-    /// All of them.
-    pub const ALL: [Self; 3] = [Self::Tests, Self::Types, Self::Shared];
+    /// All the files of an export.
+    pub const ALL: [Self; 3] = [Self::Tests, Self::Asn1Module, Self::Shared];
 }
 
 impl<'m> Ttcn3<'m> {
     /// Translates the cases of the file named `source`, in constant memory.
     pub fn new(model: &'m Model, source: &str, cases: Cases<'_>) -> Result<Self, Error> {
-        let mut module = Module::new(model, shared::words().chain(["f_choose_ber", "f_canonical"]))?;
-        let (mut count, mut test, mut prefix, mut number) = (0, None, String::new(), 0);
+        let mut module = ModuleBuilder::new(model, shared::words().chain(["f_choose_ber", "f_canonical"]))?;
+        let mut count = 0;
+        let mut test = None;
+        let mut prefix = String::new();
+        let mut number = 0;
         for case in cases {
             let case = case?;
             let previous = test.replace(Arc::clone(&case.test));
             if previous.as_ref().is_none_or(|previous| previous.name != case.test.name) {
-                (prefix, number) = (module.names.fresh(&names::words(&format!("tc_{}", case.test.name), "_")), 0);
+                prefix = module.names.fresh(&names::words(&format!("tc_{}", case.test.name), "_"));
+                number = 0;
             }
             if previous != test {
                 module.write(Section::Testcases, &format!("\n{}", comment(&format!("==== {}", test_line(&case.test)))));
             }
-            (count, number) = (count + 1, number + 1);
+            count += 1;
+            number += 1;
             module.testcase(&format!("{prefix}_{number}_{}", case.id(model)), &case)?;
             std::mem::replace(&mut module.written, Ok(()))?;
         }
@@ -74,7 +85,7 @@ impl<'m> Ttcn3<'m> {
         Ok(Self { module, stem, source: source.to_owned(), count })
     }
 
-    /// A file's name, which is its module's, as Titan wants it.
+    /// The name of a file. Titan requires it to be the name of the module in it.
     pub fn file_name(&self, part: Part) -> String {
         match part {
             Part::Tests => format!("{}_Tests.ttcn", self.stem.replace('-', "_")),
@@ -99,7 +110,8 @@ impl<'m> Ttcn3<'m> {
     }
 
     fn write_tests(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        let (module, stem) = (&mut self.module, self.stem.replace('-', "_"));
+        let module = &mut self.module;
+        let stem = self.stem.replace('-', "_");
         writeln!(out, "{}\nmodule {stem}_Tests {{\n", comment(&format!("The cases of {}", self.source)))?;
         writeln!(out, "import from Specline all;\nimport from {stem}_Types language \"ASN.1:2002\" all;")?;
         let choices = module.decoded.iter().map(|name| format!("self.setencode({name}, \"BER:2002\");")).collect_vec();

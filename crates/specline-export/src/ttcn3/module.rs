@@ -1,4 +1,7 @@
-//! The TTCN-3 module while it grows. Each definition is written once, to the file of its section.
+//! Builds the TTCN-3 module of testcases.
+//!
+//! Each section of the module is collected in a temporary file, so memory use does not grow with the number of cases. A
+//! definition that is needed several times is written once.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -12,8 +15,8 @@ use specline_case::Form;
 use specline_gdmo::{Attribute, Class, Field, Id, Model};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::asn1::{Types, may_hold_real};
-use super::names::{Names, words};
+use super::asn1::{Asn1Module, may_hold_real};
+use super::names::{NameTable, words};
 use super::syntax::{ANY, block, braces, call, indented};
 
 /// The parts of a module, in their order.
@@ -27,50 +30,88 @@ pub(super) enum Section {
     Control,
 }
 
-const SECTIONS: usize = Section::Control as usize + 1;
+/// A temporary file for each section.
+struct SectionFiles {
+    registrations: BufWriter<File>,
+    codecs: BufWriter<File>,
+    templates: BufWriter<File>,
+    steps: BufWriter<File>,
+    testcases: BufWriter<File>,
+    control: BufWriter<File>,
+}
 
-/// Past so many definitions the earlier ones are forgotten, and one that is needed again is written again.
+impl SectionFiles {
+    fn new() -> io::Result<Self> {
+        let file = || tempfile::tempfile().map(BufWriter::new);
+        Ok(Self {
+            registrations: file()?,
+            codecs: file()?,
+            templates: file()?,
+            steps: file()?,
+            testcases: file()?,
+            control: file()?,
+        })
+    }
+
+    fn of(&mut self, section: Section) -> &mut BufWriter<File> {
+        match section {
+            Section::Registrations => &mut self.registrations,
+            Section::Codecs => &mut self.codecs,
+            Section::Templates => &mut self.templates,
+            Section::Steps => &mut self.steps,
+            Section::Testcases => &mut self.testcases,
+            Section::Control => &mut self.control,
+        }
+    }
+}
+
+/// How many definitions are remembered for reuse. At this limit all are forgotten, and one that is needed again is
+/// written again under a new name.
 const MOST_REMEMBERED: usize = 50_000;
 
-pub(super) struct Module<'m> {
+pub(super) struct ModuleBuilder<'m> {
     pub model: &'m Model,
-    pub types: Types<'m>,
-    /// The lines of the case at hand.
+    pub types: Asn1Module<'m>,
+    /// The lines of the case that is being translated.
     pub forms: Vec<Arc<Form>>,
-    /// The statements that must come before the expressions written since they were last taken.
+    /// Statements that must run before the expressions that were just written, such as the search for a reference's
+    /// value. The code that uses those expressions takes the statements from here.
     pub preparations: Vec<String>,
-    /// How many variables the function at hand has.
+    /// How many local variables the function that is being written has.
     pub variables: usize,
-    /// The types that are matched inside their encodings.
+    /// The names of the types that `decmatch` decodes. The testcases must select BER for each of them.
     pub decoded: Vec<String>,
-    /// The attributes whose values are compared or checked as encodings.
+    /// The attributes whose encoded values the testcases compare or check. `f_canonical` must handle each of them.
     pub compared: BTreeSet<Id<Attribute>>,
-    pub names: Names,
+    pub names: NameTable,
+    /// The label of the GDMO template with each registration.
     labels: FxHashMap<&'m Oid, &'m str>,
+    /// For each record of a class's attributes, that class.
     classes: FxHashMap<ShapeId, &'m Class>,
+    /// The name of each definition that has been written, by a hash of its text.
     known: FxHashMap<u128, String>,
-    sections: Vec<BufWriter<File>>,
-    /// The first write that failed.
+    sections: SectionFiles,
+    /// The error of the first write that failed, if any has.
     pub written: io::Result<()>,
 }
 
-impl<'m> Module<'m> {
+impl<'m> ModuleBuilder<'m> {
     /// `reserved` are the names that the module imports.
     pub(super) fn new<'r>(model: &'m Model, reserved: impl IntoIterator<Item = &'r str>) -> io::Result<Self> {
         let classes = model.all::<Class>().map(|(_, class)| class);
         Ok(Self {
             model,
-            types: Types::new(&model.schema),
+            types: Asn1Module::new(&model.schema),
             forms: vec![],
             preparations: vec![],
             variables: 0,
             decoded: vec![],
             compared: BTreeSet::new(),
-            names: Names::new('_', reserved),
+            names: NameTable::new('_', reserved),
             labels: model.heads().filter_map(|(_, head)| Some((head.known_oid()?, head.name()))).collect(),
             classes: classes.filter_map(|class| Some((model.schema[class.attribute_record?].shape, class))).collect(),
             known: FxHashMap::default(),
-            sections: (0..SECTIONS).map(|_| tempfile::tempfile().map(BufWriter::new)).try_collect()?,
+            sections: SectionFiles::new()?,
             written: Ok(()),
         })
     }
@@ -78,22 +119,24 @@ impl<'m> Module<'m> {
     pub(super) fn write(&mut self, section: Section, text: &str) {
         let gap = if text.contains('\n') { "\n" } else { "" };
         if self.written.is_ok() {
-            self.written = writeln!(self.sections[section as usize], "{gap}{text}");
+            self.written = writeln!(self.sections.of(section), "{gap}{text}");
         }
     }
 
     pub(super) fn copy(&mut self, section: Section, out: &mut dyn Write) -> io::Result<()> {
-        let file = &mut self.sections[section as usize];
+        let file = self.sections.of(section);
         file.rewind()?;
         io::copy(file.get_mut(), out).map(drop)
     }
 
-    /// The name of the definition that has this text before and after its name, which is like `wanted` if it is new.
+    /// Writes the definition `{before} {name}{after}` unless it has been written already, and returns its name. The
+    /// name is `wanted`, made valid and unique.
     pub(super) fn define(&mut self, section: Section, before: &str, wanted: &str, after: &str) -> String {
         let key = xxh3_128([before, wanted, after].join("\0").as_bytes());
         if let Some(name) = self.known.get(&key) {
             return name.clone();
-        } else if self.known.len() >= MOST_REMEMBERED {
+        }
+        if self.known.len() >= MOST_REMEMBERED {
             self.known.clear();
         }
         let name = self.names.fresh(&words(wanted, "_"));
@@ -102,17 +145,18 @@ impl<'m> Module<'m> {
         name
     }
 
+    /// The name for a new local variable.
     pub(super) fn variable(&mut self) -> String {
         self.variables += 1;
         format!("v_{}", self.variables)
     }
 
-    /// The label of the template that is registered as `oid`.
+    /// The label of the GDMO template that is registered as `oid`.
     pub(super) fn label(&self, oid: &Oid) -> Option<&'m str> {
         self.labels.get(oid).copied()
     }
 
-    /// An identifier: a constant, if it is a template's.
+    /// An expression for an object identifier. The registration of a GDMO template gets a named constant.
     pub(super) fn oid(&mut self, oid: &Oid) -> String {
         let literal = format!("objid {{ {} }}", oid.arcs().iter().format(" "));
         match self.label(oid) {
@@ -123,13 +167,13 @@ impl<'m> Module<'m> {
         }
     }
 
-    /// The function that gives the BER of a value of `ty`.
+    /// The name of the function that encodes a value of `ty` in BER.
     pub(super) fn encoder(&mut self, ty: TypeId, hint: &str) -> String {
         let name = self.types.name(ty, hint);
         self.codec(&format!("enc_{name}"), &name, "octetstring", "encode(BER:BER_ENCODE_DER)")
     }
 
-    /// Its inverse.
+    /// The name of the function that decodes a value of `ty` from BER.
     pub(super) fn decoder(&mut self, ty: TypeId, hint: &str) -> String {
         let name = self.types.name(ty, hint);
         self.codec(&format!("dec_{name}"), "octetstring", &name, "decode(BER:BER_ACCEPT_ALL)")
@@ -156,12 +200,13 @@ impl<'m> Module<'m> {
         call(&matcher, &[template])
     }
 
-    /// A template for the encodings of all its values.
+    /// A template that matches the encoding of any value of `ty`.
     pub(super) fn well_formed(&mut self, ty: TypeId, hint: &str) -> String {
         if may_hold_real(&self.model.schema, ty) { ANY.into() } else { self.decoded_match(ty, hint, ANY.into()) }
     }
 
-    /// Writes the function that gives one encoding for each value of the attributes that are compared.
+    /// Writes `f_canonical`, which re-encodes an attribute's value in DER. Two BER encodings of the same value then
+    /// compare equal.
     pub(super) fn write_canonical(&mut self) {
         let model = self.model;
         let mut body = vec![];
@@ -184,14 +229,15 @@ impl<'m> Module<'m> {
         );
     }
 
-    /// A component of the record of a class's attributes, and the attribute that it is.
+    /// Finds a component by name in the record of a class's attributes. Returns it with the attribute that it
+    /// represents.
     pub(super) fn attribute_of(&self, record: TypeId, name: &str) -> Option<(&'m Component, &'m Field)> {
         let schema = &self.model.schema;
         let fields = &self.classes.get(&schema[record].shape)?.fields;
         schema.kind(record).members().iter().zip(fields).find(|(member, _)| &*member.name == name)
     }
 
-    /// An element of a list of attributes.
+    /// One element of a CMIP attribute list: the attribute's identifier and its encoded value.
     pub(super) fn attribute(&mut self, field: &Field, ber: &str) -> Option<String> {
         let id = self.oid(self.model[field.attribute].head.known_oid()?);
         Some(braces(&[format!("id := {id}"), format!("ber := {ber}")]))

@@ -1,9 +1,12 @@
-//! Identifiers that both ASN.1 and TTCN-3 take, kept distinct.
+//! Makes unique identifiers that are valid in both ASN.1 and TTCN-3.
+
+use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-/// Words of TTCN-3 that get a closing underscore where ASN.1 uses them (ES 201 873-7, 8.2), as Titan 8.2 lists them.
+/// The reserved words of TTCN-3, as Titan 8.2 lists them. If ASN.1 uses one as a name, TTCN-3 refers to it with an
+/// underscore at the end (ES 201 873-7, 8.2).
 const ESCAPED: &str = "action activate address alive all alt altstep and and4b any anytype apply bit2hex bit2int \
     bit2oct bit2str bitstring boolean break call case catch cbor2json char char2int char2oct charstring check clear \
     complement component connect const continue control create deactivate decmatch decomp default derefers disconnect \
@@ -19,12 +22,13 @@ const ESCAPED: &str = "action activate address alive all alt altstep and and4b a
     superset system template testcase timeout timer to trigger true ttcn2string type unichar2char unichar2int \
     unichar2oct union universal unmap value valueof var variant verdicttype while with xor xor4b";
 
-/// Later words of TTCN-3, for which Titan has no such spelling. They get a number in the ASN.1 itself.
+/// Newer reserved words, to which Titan does not add an underscore. They are renamed in the ASN.1 module itself, by
+/// adding a number.
 const UNESCAPED: &str = "any2unistr bson2json checkstate class conjunct decode-base64 decvalue decvalue-unichar \
     encode-base64 encvalue encvalue-unichar enum2int finally get-stringencoding implies int2enum isbound json2bson \
     not-a-number now object realtime remove-bom setencode super testcasename this timestamp";
 
-/// A name and the C++ file named after it must fit a file system.
+/// The longest name. Titan names a C++ file after a module, and file systems limit the length of that name.
 const LONGEST: usize = 100;
 
 /// The letters and digits of `text`, with `separator` for each run of other characters.
@@ -34,12 +38,12 @@ pub(super) fn words(text: &str, separator: &str) -> String {
     joined.trim_end_matches(separator).to_owned()
 }
 
-/// As ASN.1 names a type or a module.
+/// Turns text into the ASN.1 name of a type or module, which begins with a capital letter.
 pub(super) fn type_reference(text: &str) -> String {
     with_initial(words(text, "-"), 'T', str::make_ascii_uppercase)
 }
 
-/// As ASN.1 names a component or an enumeration item.
+/// Turns text into the ASN.1 name of a component or enumeration item, which begins with a small letter.
 pub(super) fn identifier(text: &str) -> String {
     with_initial(words(text, "-"), 'x', str::make_ascii_lowercase)
 }
@@ -52,31 +56,35 @@ fn with_initial(mut name: String, filler: char, case: fn(&mut str)) -> String {
     name
 }
 
-/// What TTCN-3 calls a name of ASN.1.
+/// The name by which TTCN-3 refers to an ASN.1 name.
 pub(super) fn in_ttcn3(name: &str) -> String {
+    static SORTED: LazyLock<Vec<&str>> = LazyLock::new(|| ESCAPED.split(' ').sorted().collect());
     let mut name = name.replace('-', "_");
-    static SORTED: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| ESCAPED.split(' ').sorted().collect());
-    name.extend(SORTED.binary_search(&&*name).is_ok().then_some('_'));
+    if SORTED.binary_search(&&*name).is_ok() {
+        name.push('_');
+    }
     name
 }
 
-/// Hands out each name once. A repeated one gets a number, and memory does not grow with the repeats.
-pub(super) struct Names {
+/// Hands out unique names. If `a` is asked for again, the results are `a_2`, `a_3` and so on. Only the last number is
+/// stored, so memory does not grow with the repeats.
+pub(super) struct NameTable {
     separator: char,
     uses: FxHashMap<String, u64>,
 }
 
-impl Names {
+impl NameTable {
     pub(super) fn new<'r>(separator: char, reserved: impl IntoIterator<Item = &'r str>) -> Self {
         Self { separator, uses: reserved.into_iter().map(|name| (name.to_owned(), 1)).collect() }
     }
 
-    /// For the members of one ASN.1 type.
+    /// The names for the members of one ASN.1 type.
     pub(super) fn of_members() -> Self {
         Self::new('-', UNESCAPED.split(' '))
     }
 
     pub(super) fn fresh(&mut self, wanted: &str) -> String {
+        // A wanted name such as `a_2` may have been handed out as a repeat of `a`, without being stored.
         let is_handed_out = wanted.rsplit_once(self.separator).is_some_and(|(stem, number)| {
             number.parse().is_ok_and(|number| self.uses.get(stem).is_some_and(|&uses| (2..=uses).contains(&number)))
         });
@@ -88,20 +96,6 @@ impl Names {
                 self.uses.insert(wanted.to_owned(), uses);
                 return name;
             }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_name_is_handed_out_twice() {
-        let wishes = ["a", "a_2", "a_3", "a_2_2", "a_1"];
-        for order in std::iter::repeat_n(wishes, 6).multi_cartesian_product() {
-            let mut names = Names::new('_', []);
-            assert!(order.iter().map(|wanted| names.fresh(wanted)).all_unique(), "{order:?}");
         }
     }
 }

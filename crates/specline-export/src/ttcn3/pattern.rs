@@ -1,4 +1,8 @@
-//! The clauses of an `EXPECT` as one template, which matches what [`specline_case::Pattern`] does.
+//! Translates the clauses of an `EXPECT` into one TTCN-3 template, which matches the same values as
+//! [`specline_case::Pattern`].
+//!
+//! A selector can match nodes at any depth, but a template must spell out the path to each. So the translation walks
+//! the type, and gives an alternative for each place where the clauses can be met.
 
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Resolved, TypeId, Value, notation};
@@ -6,66 +10,70 @@ use specline_case::{Criterion, Demand, Expectation, FAILED, Past, Pattern};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::asn1::is_attribute_list;
-use super::module::Module;
-use super::reference::Trail;
+use super::module::ModuleBuilder;
+use super::reference::TypePath;
 use super::syntax::{ANY, NOTHING, all_of, any_of, braces, chosen, or_missing, superset};
-use super::value::Use;
+use super::value::ValueUse;
 
 /// The most nodes that are visited for one expectation, and the most numbers of a stepped range that are listed.
 pub(super) const BUDGET: usize = 20_000;
 
-pub(super) struct Matcher<'a, 'm> {
-    pub module: &'a mut Module<'m>,
-    /// The criteria that must each be met somewhere.
+pub(super) struct PatternWriter<'a, 'm> {
+    pub module: &'a mut ModuleBuilder<'m>,
+    /// The clauses that must each be met by some node.
     clauses: Vec<Criterion>,
-    /// Criteria that need not be met, but that take the place of those at the nodes which they win.
+    /// Other clauses of the expectation. They need not be met here, but at a node where one of them overrides a clause
+    /// in `clauses`, that clause does not apply.
     winners: &'a [Criterion],
-    /// Whether a node named `failed` counts only if it is an alternative.
+    /// Whether this is a search for an alternative named `failed`. A component with that name does not count.
     seeks_failure: bool,
+    /// How many more nodes may be visited.
     pub budget: usize,
 }
 
-/// Where in a type the matcher is.
+/// A node of the type, and the state of the clauses there. Clauses are given as indexes into [`PatternWriter::clauses`].
 #[derive(Clone, Default)]
-struct Place {
-    trail: Trail,
-    /// The clauses that must be met here or further in.
+struct NodeState {
+    trail: TypePath,
+    /// The clauses that must be met at this node or below it.
     due: Vec<usize>,
-    /// Those that a list around it has met.
+    /// The clauses that no longer apply, because this node or a list around it has met them.
     settled: Vec<usize>,
-    /// What an open type here holds.
+    /// If the node is an open type, the type that it is assumed to hold.
     syntax: Option<TypeId>,
 }
 
-impl Module<'_> {
-    /// A template for the encodings of the values of `ty` that meet an expectation. `name` may stand for the root.
+impl ModuleBuilder<'_> {
+    /// A template for the encodings of the values of `ty` that meet an expectation. `name` is used to name the type if
+    /// it has no name.
     pub(super) fn pattern(&mut self, expectation: &Expectation, ty: TypeId, name: &str) -> Outcome<String> {
         let criteria = &expectation.pattern.criteria;
         let (absent, positive): (Vec<_>, Vec<_>) =
             criteria.iter().cloned().partition(|own| matches!(own.demand, Demand::Absent));
-        let mut matcher = Matcher::new(self);
+        let mut matcher = PatternWriter::new(self);
         let due = matcher.root(ty, positive.clone()).unwrap_or(NOTHING.into());
         matcher.winners = &positive;
         let barred =
             absent.into_iter().filter_map(|own| matcher.root(ty, vec![Criterion::present(own.selector)])).collect_vec();
         if matcher.budget == 0 {
-            let message = format!("as a template of TTCN-3, this takes more than the limit of {BUDGET} nodes");
+            let message = format!("a TTCN-3 template for this expectation needs more than the limit of {BUDGET} nodes");
             let error = Diagnostic::error(Topic::Limit, &expectation.span, message);
-            return Err(error.hint("write longer selectors, so that each means fewer nodes"));
+            return Err(error.hint("write longer selectors, so that each matches fewer nodes"));
         }
         Ok(self.decoded_match(ty, name, all_of([due], barred)))
     }
 
-    /// A template for the replies that hold an alternative named `failed`, if any can.
+    /// A template for the replies that contain an alternative named `failed`, or `None` if the type has no such
+    /// alternative.
     pub(super) fn failed(&mut self, ty: TypeId, name: &str) -> Option<String> {
-        let template = Matcher::new(self).failed(ty)?;
+        let template = PatternWriter::new(self).failed(ty)?;
         Some(self.decoded_match(ty, name, template))
     }
 
-    /// One for those of which [`specline_case::has_wholly_failed`] holds.
+    /// A template for the replies for which [`specline_case::has_wholly_failed`] is true.
     pub(super) fn wholly_failed(&mut self, ty: TypeId, name: &str) -> Option<String> {
         let &Kind::List { is_set, element } = self.model.schema.kind(ty) else { return self.failed(ty, name) };
-        let done = all_of([], [Matcher::new(self).failed(element)?]);
+        let done = all_of([], [PatternWriter::new(self).failed(element)?]);
         Some(self.decoded_match(ty, name, all_of(["? length(1 .. infinity)".into()], [holding(is_set, done)])))
     }
 }
@@ -75,8 +83,8 @@ fn holding(is_set: bool, element: String) -> String {
     if is_set { superset(&[element]) } else { braces(&["*".into(), element, "*".into()]) }
 }
 
-impl<'a, 'm> Matcher<'a, 'm> {
-    fn new(module: &'a mut Module<'m>) -> Self {
+impl<'a, 'm> PatternWriter<'a, 'm> {
+    fn new(module: &'a mut ModuleBuilder<'m>) -> Self {
         Self { module, clauses: vec![], winners: &[], seeks_failure: false, budget: BUDGET }
     }
 
@@ -87,13 +95,14 @@ impl<'a, 'm> Matcher<'a, 'm> {
 
     fn root(&mut self, ty: TypeId, clauses: Vec<Criterion>) -> Option<String> {
         self.clauses = clauses;
-        self.node(ty, Place { due: (0..self.clauses.len()).collect(), ..Place::default() })
+        self.node(ty, NodeState { due: (0..self.clauses.len()).collect(), ..NodeState::default() })
     }
 
-    /// None if no value can match.
-    fn node(&mut self, ty: TypeId, mut place: Place) -> Option<String> {
+    /// The template for one node of the type, or `None` if no value of it can meet the clauses that are due.
+    fn node(&mut self, ty: TypeId, mut place: NodeState) -> Option<String> {
         self.budget = self.budget.checked_sub(1)?;
-        let (schema, mut own) = (&self.module.model.schema, vec![]);
+        let schema = &self.module.model.schema;
+        let mut own = vec![];
         let here = (0..self.clauses.len())
             .filter(|index| self.clauses[*index].selector.matches(&place.trail.path) && !place.settled.contains(index))
             .collect_vec();
@@ -104,8 +113,10 @@ impl<'a, 'm> Matcher<'a, 'm> {
                 continue;
             }
             let is_overridden = here.iter().any(|&other| self.clauses[other].overrides(&criterion));
-            match if is_overridden { Some(ANY.into()) } else { self.demand(ty, &criterion.demand) } {
+            let template = if is_overridden { Some(ANY.into()) } else { self.demand(ty, &criterion.demand) };
+            match template {
                 Some(template) => own.push(template),
+                // The clause does not fit a list or an open type itself, but it may fit the values inside.
                 None if matches!(schema.kind(ty), Kind::List { .. } | Kind::Open) => continue,
                 None => return None,
             }
@@ -118,18 +129,18 @@ impl<'a, 'm> Matcher<'a, 'm> {
             _ if !(0..self.clauses.len()).any(|index| concerns(&index)) => ANY.into(),
             Kind::Record { .. } => self.record(ty, &place)?,
             Kind::Choice(alternatives) => any_of(alternatives.items.iter().filter_map(|alternative| {
-                let (name, inner) =
-                    (self.module.types.member(ty, &alternative.name)?, self.step(ty, alternative, &place)?);
-                Some(chosen(&name, &self.node(alternative.ty, Place { due: place.due.clone(), ..inner })?))
+                let name = self.module.types.member(ty, &alternative.name)?;
+                let inner = self.step(ty, alternative, &place)?;
+                Some(chosen(&name, &self.node(alternative.ty, NodeState { due: place.due.clone(), ..inner })?))
             }))?,
             &Kind::List { is_set, element } if !place.due.is_empty() => {
-                let one = self.node(element, Place { trail: place.trail.further(schema, ty, None)?, ..place })?;
+                let one = self.node(element, NodeState { trail: place.trail.further(schema, ty, None)?, ..place })?;
                 holding(is_set, one)
             }
             Kind::Open => {
                 let syntaxes = place.syntax.map_or_else(|| schema.column_types(ty).unique().collect(), |own| vec![own]);
                 let each = syntaxes.into_iter().filter_map(|syntax| {
-                    let inner = self.node(syntax, Place { syntax: None, ..place.clone() })?;
+                    let inner = self.node(syntax, NodeState { syntax: None, ..place.clone() })?;
                     Some(self.module.decoded_match(syntax, schema.type_name(syntax), inner))
                 });
                 any_of(each).or_else(|| place.due.is_empty().then(|| ANY.into()))?
@@ -139,23 +150,28 @@ impl<'a, 'm> Matcher<'a, 'm> {
         Some(all_of(own.into_iter().chain([inner]), []))
     }
 
-    /// Whether a clause may mean this node or one under it.
-    fn concerns(&self, index: usize, ty: TypeId, place: &Place) -> bool {
-        let (schema, selector) = (&self.module.model.schema, &self.clauses[index].selector);
+    /// Whether a clause's selector may match this node or one below it.
+    fn concerns(&self, index: usize, ty: TypeId, place: &NodeState) -> bool {
+        let schema = &self.module.model.schema;
+        let selector = &self.clauses[index].selector;
         !place.settled.contains(&index) && place.trail.may_lead_to(schema, ty, selector)
     }
 
-    /// Into a member, with nothing due yet.
-    fn step(&self, ty: TypeId, member: &Component, place: &Place) -> Option<Place> {
+    /// The place of a member of `ty`, with no clauses due yet. It is `None` if that goes too deep into a recursive
+    /// type.
+    fn step(&self, ty: TypeId, member: &Component, place: &NodeState) -> Option<NodeState> {
         let schema = &self.module.model.schema;
         let is_component = matches!(schema.kind(ty), Kind::Record { .. });
         let passes_over = self.seeks_failure && is_component && &*member.name == FAILED;
         let trail = place.trail.further(schema, ty, Some(&member.name))?;
-        Some(Place { trail, settled: Vec::from_iter(passes_over.then_some(0)), ..Place::default() })
+        // A search for failures has a single clause. Marking it as settled makes the search skip this component.
+        let settled = if passes_over { vec![0] } else { vec![] };
+        Some(NodeState { trail, settled, ..NodeState::default() })
     }
 
-    /// Each clause that is due must be met in some component, and what an open type holds depends on its identifier.
-    fn record(&mut self, ty: TypeId, place: &Place) -> Option<String> {
+    /// The template for a SEQUENCE or SET. Each clause that is due must be met in some component, so there is an
+    /// alternative for each way to assign the clauses to components.
+    fn record(&mut self, ty: TypeId, place: &NodeState) -> Option<String> {
         let schema = &self.module.model.schema;
         let members = schema.kind(ty).members();
         let places = members.iter().map(|member| self.step(ty, member, place)).collect_vec();
@@ -164,18 +180,23 @@ impl<'a, 'm> Matcher<'a, 'm> {
         let holders =
             place.due.iter().map(|&clause| (0..members.len()).filter(|&at| concerns(clause, at)).collect_vec());
         let holders = holders.collect_vec();
+        // An ANY DEFINED BY that a clause is about, and the component that identifies its type, as indexes.
         let governed = (0..members.len()).find_map(|at| {
             let [governor] = schema.governor_path(members[at].ty) else { return None };
             let is_open = matches!(schema.kind(members[at].ty), Kind::Open)
                 && schema.column_types(members[at].ty).next().is_none();
-            (is_open && place.due.iter().any(|&clause| concerns(clause, at))).then_some(())?;
+            if !is_open || !place.due.iter().any(|&clause| concerns(clause, at)) {
+                return None;
+            }
             Some((at, members.iter().position(|member| member.name == *governor)?))
         });
         let mut templates = vec![];
         for shares in holders.into_iter().multi_cartesian_product().take(self.budget) {
             let mut places = places.clone();
             for (&clause, at) in place.due.iter().zip(shares) {
-                places[at].iter_mut().for_each(|place| place.due.push(clause));
+                if let Some(place) = &mut places[at] {
+                    place.due.push(clause);
+                }
             }
             match governed {
                 Some((open, governor)) => templates.extend(self.by_identifier(ty, places, open, governor)),
@@ -185,16 +206,19 @@ impl<'a, 'm> Matcher<'a, 'm> {
         any_of(templates)
     }
 
-    /// A template for each syntax that the model registers and the clauses fit, with the identifiers of that syntax.
+    /// The template for a record whose member `open` has the type that its member `governor` identifies. It has an
+    /// alternative for each registered syntax that the clauses fit, which requires an identifier of that syntax.
     fn by_identifier(
         &mut self,
         ty: TypeId,
-        mut places: Vec<Option<Place>>,
+        mut places: Vec<Option<NodeState>>,
         open: usize,
         governor: usize,
     ) -> Option<String> {
-        let (model, schema) = (self.module.model, &self.module.model.schema);
-        let (id_type, open_type) = (schema.kind(ty).members()[governor].ty, schema.kind(ty).members()[open].ty);
+        let model = self.module.model;
+        let schema = &self.module.model.schema;
+        let id_type = schema.kind(ty).members()[governor].ty;
+        let open_type = schema.kind(ty).members()[open].ty;
         let path = &places[governor].as_ref()?.trail.path;
         let asked = self.clauses.iter().filter_map(|criterion| match &criterion.demand {
             Demand::Values(sets) if criterion.selector.matches(path) => {
@@ -218,17 +242,22 @@ impl<'a, 'm> Matcher<'a, 'm> {
             let place = places[open].as_mut()?;
             place.syntax = Some(syntax);
             self.node(open_type, place.clone())?;
-            let ids = any_of(ids.filter_map(|(_, id)| self.module.value(id_type, &id, Use::Send)))?;
+            let ids = any_of(ids.filter_map(|(_, id)| self.module.value(id_type, &id, ValueUse::Send)))?;
             self.fields(ty, &places, Some((governor, ids)))
         }))
     }
 
-    fn fields(&mut self, ty: TypeId, places: &[Option<Place>], pinned: Option<(usize, String)>) -> Option<String> {
-        let (schema, mut fields) = (&self.module.model.schema, vec![]);
+    /// The template for a record, once its clauses are assigned to the members' `places`. `pinned` is the index of a
+    /// member, and a further template that it must match.
+    fn fields(&mut self, ty: TypeId, places: &[Option<NodeState>], pinned: Option<(usize, String)>) -> Option<String> {
+        let schema = &self.module.model.schema;
+        let mut fields = vec![];
         for (index, (member, place)) in schema.kind(ty).members().iter().zip(places).enumerate() {
             let is_due = place.as_ref().is_some_and(|place| !place.due.is_empty());
             let Some(name) = self.module.types.member(ty, &member.name) else {
-                (!is_due).then_some(())?;
+                if is_due {
+                    return None;
+                }
                 continue;
             };
             let template = place.clone().map_or(Some(ANY.into()), |place| self.node(member.ty, place));
@@ -253,19 +282,16 @@ impl<'a, 'm> Matcher<'a, 'm> {
         Some(if is_attribute_list(schema, ty) { superset(&fields) } else { braces(&fields) })
     }
 
-    /// Whether the default that stands for a missing component meets all that is due of it.
-    fn default_matches(&self, member: &Component, place: &Option<Place>) -> bool {
+    /// Whether the default of a component meets all the clauses that are due there. If so, the component may be
+    /// missing.
+    fn default_matches(&self, member: &Component, place: &Option<NodeState>) -> bool {
         let model = self.module.model;
         let Some((default, place)) = model.schema.default_of(member).zip(place.as_ref()) else { return false };
         let whole = Resolved { anchored: true, segments: vec![] };
         place.due.iter().all(|&index| {
             let mut criterion = self.clauses[index].clone();
-            let parts = std::mem::replace(&mut criterion.selector, whole.clone()).parts_at(
-                &model.schema,
-                member.ty,
-                default,
-                &place.trail.path,
-            );
+            let selector = std::mem::replace(&mut criterion.selector, whole.clone());
+            let parts = selector.parts_at(&model.schema, member.ty, default, &place.trail.path);
             let pattern = Pattern { criteria: vec![criterion] };
             parts.into_iter().any(|(ty, part)| pattern.test(Past::empty(model), ty, part).is_ok())
         })

@@ -1,40 +1,45 @@
-//! References to earlier lines, as functions that search what those lines sent and got.
+//! Translates references to earlier lines. Each becomes a TTCN-3 function that searches what the line sent or received.
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Earlier, Kind, Name, Resolved, Role, Schema, ShapeId, TypeId};
 use specline_case::fit;
 
-use super::asn1::{is_attribute_list, is_recent, is_structured};
-use super::module::{Module, Section};
-use super::syntax::{block, for_each, go_on_if, message};
+use super::asn1::{is_attribute_list, is_newer_than_2002, is_structured};
+use super::module::{ModuleBuilder, Section};
+use super::syntax::{block, for_each, message, return_unless};
 
-/// How often a search enters a recursive type on one path.
+/// How many times a search may enter the same recursive type on one path.
 const DEEPEST: usize = 2;
 
-/// The way from a root down to a node.
+/// The path from the root of a type down to a node, with the types on the way.
 #[derive(Clone, Default)]
-pub(super) struct Trail {
+pub(super) struct TypePath {
     pub path: Vec<Name>,
     shapes: Vec<ShapeId>,
 }
 
-impl Trail {
-    /// One step on, into a part of `ty`; none if that goes too deep into a recursive type.
+impl TypePath {
+    /// Extends the path into a member or element of `ty`. Returns `None` if that goes too deep into a recursive type.
     pub(super) fn further(&self, schema: &Schema, ty: TypeId, name: Option<&Name>) -> Option<Self> {
+        if self.shapes.iter().filter(|&&shape| shape == schema[ty].shape).count() >= DEEPEST {
+            return None;
+        }
         let mut trail = self.clone();
         trail.path.extend(name.cloned());
         trail.shapes.push(schema[ty].shape);
-        (self.shapes.iter().filter(|&&shape| shape == schema[ty].shape).count() < DEEPEST).then_some(trail)
+        Some(trail)
     }
 
-    /// Whether `selector` may mean the node of type `ty` at its end, or one under that.
+    /// Whether `selector` may match the node at the end of this path, whose type is `ty`, or a node below it.
     pub(super) fn may_lead_to(&self, schema: &Schema, ty: TypeId, selector: &Resolved) -> bool {
-        let (path, segments) = (&self.path, &selector.segments);
+        let path = &self.path;
+        let segments = &selector.segments;
         if selector.anchored || selector.matches(path) {
             return selector.matches(path) || segments.starts_with(path);
         }
         let is_named = |name: &Name| segments[..segments.len() - 1].contains(name);
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![(path.last(), ty)]);
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![(path.last(), ty)];
         while let Some((name, ty)) = pending.pop() {
             match schema.kind(ty) {
                 Kind::Open if name.is_some_and(is_named) => return true,
@@ -49,30 +54,33 @@ impl Trail {
     }
 }
 
-/// What a search collects.
+/// What a search collects: values of a type, or the names of objects.
 #[derive(Clone, Copy)]
 enum Sought {
     Values(TypeId),
     Names,
 }
 
-impl Module<'_> {
-    /// A variable with the values of `ty` that a reference finds, whose number meets `condition`.
+impl ModuleBuilder<'_> {
+    /// The name of a variable that holds the list of values that a reference finds. The line goes on only if the length
+    /// of the list meets `condition`, such as `== 1`.
     pub(super) fn found(&mut self, ty: TypeId, reference: &Earlier, condition: &str) -> Option<String> {
         self.search(reference, Sought::Values(ty), condition)
     }
 
-    /// The name that a reference after `AT` means.
+    /// An expression for the object name that a reference after `AT` finds.
     pub(super) fn found_name(&mut self, reference: &Earlier) -> Option<String> {
         if !reference.is_whole_line() {
             let name = format!("{}[0]", self.search(reference, Sought::Names, "== 1")?);
-            self.preparations.extend(reference.is_reply.then(|| format!("f_named_in_reply({name});")));
+            if reference.is_reply {
+                self.preparations.push(format!("f_named_in_reply({name});"));
+            }
             return Some(name);
         }
         let line = self.line_of(reference)?;
         let name = format!("vc_progress.lines[{line}].instance");
         self.preparations
-            .push(go_on_if(&format!("f_resolves({line}, ispresent({name}), {})", message(&reference.spelling))));
+            .push(return_unless(&format!("f_resolves({line}, ispresent({name}), {})", message(&reference.spelling))));
         Some(name)
     }
 
@@ -84,7 +92,7 @@ impl Module<'_> {
         let line = self.line_of(reference)?;
         let form = self.forms[line].clone();
         let (root, part) = if reference.is_reply { (form.reply?, "got") } else { (form.syntax?, "sent") };
-        let walk = self.walk(&reference.selector, sought, root, "v_root", &Trail::default());
+        let walk = self.walk(&reference.selector, sought, root, "v_root", &TypePath::default());
         if walk.is_empty() {
             return None;
         }
@@ -110,36 +118,43 @@ impl Module<'_> {
         let found = self.variable();
         self.preparations.extend([
             format!("var {list} {found} := {finder}(vc_progress.lines[{line}]);"),
-            go_on_if(&format!("f_resolves({line}, lengthof({found}) {condition}, {})", message(&reference.spelling))),
+            return_unless(&format!(
+                "f_resolves({line}, lengthof({found}) {condition}, {})",
+                message(&reference.spelling)
+            )),
         ]);
         Some(found)
     }
 
-    /// The statements that add to `v_found` what the selector means at or under `place`.
-    fn walk(&mut self, selector: &Resolved, sought: Sought, ty: TypeId, place: &str, trail: &Trail) -> Vec<String> {
+    /// The statements that add to `v_found` every node which the selector matches, at or below the expression `place`.
+    fn walk(&mut self, selector: &Resolved, sought: Sought, ty: TypeId, place: &str, trail: &TypePath) -> Vec<String> {
         let schema = &self.model.schema;
         if selector.matches(&trail.path) {
             return self.collect(sought, ty, place).unwrap_or_default();
-        } else if !trail.may_lead_to(schema, ty, selector) {
+        }
+        if !trail.may_lead_to(schema, ty, selector) {
             return vec![];
         }
-        let (kind, index) = (schema.kind(ty), format!("i_{}", trail.shapes.len()));
+        let kind = schema.kind(ty);
+        let index = format!("i_{}", trail.shapes.len());
         if let Kind::List { element, .. } = *kind {
-            let inner = trail.further(schema, ty, None);
-            let inner = inner.map(|trail| self.walk(selector, sought, element, &format!("{place}[{index}]"), &trail));
-            return Vec::from_iter(
-                inner.filter(|inner| !inner.is_empty()).map(|inner| for_each(&index, place, &inner)),
-            );
+            let Some(trail) = trail.further(schema, ty, None) else { return vec![] };
+            let inner = self.walk(selector, sought, element, &format!("{place}[{index}]"), &trail);
+            return if inner.is_empty() { vec![] } else { vec![for_each(&index, place, &inner)] };
         }
         let in_member = |member: &specline_asn1::Component| {
-            let (trail, name) = (trail.further(schema, ty, Some(&member.name))?, self.types.member(ty, &member.name)?);
+            let trail = trail.further(schema, ty, Some(&member.name))?;
+            let name = self.types.member(ty, &member.name)?;
             let part = if is_attribute_list(schema, ty) { "v_attribute".into() } else { format!("{place}.{name}") };
-            let inner =
-                Some(self.walk(selector, sought, member.ty, &part, &trail)).filter(|inner| !inner.is_empty())?;
+            let inner = self.walk(selector, sought, member.ty, &part, &trail);
+            if inner.is_empty() {
+                return None;
+            }
             Some(match kind {
                 _ if is_attribute_list(schema, ty) => {
                     let id = self.oid(self.model[self.attribute_of(ty, &member.name)?.1.attribute].head.known_oid()?);
-                    let (own, decoder) = (self.types.name(member.ty, &name), self.decoder(member.ty, &name));
+                    let own = self.types.name(member.ty, &name);
+                    let decoder = self.decoder(member.ty, &name);
                     let inner = [vec![format!("var {own} {part} := {decoder}({place}[{index}].ber);")], inner].concat();
                     vec![for_each(&index, place, &[block(&format!("if ({place}[{index}].id == {id})"), &inner)])]
                 }
@@ -151,17 +166,19 @@ impl Module<'_> {
         kind.members().iter().filter_map(in_member).flatten().collect()
     }
 
+    /// The statements that append the value of the expression `place`, of type `source`, to `v_found`.
     fn collect(&mut self, sought: Sought, source: TypeId, place: &str) -> Option<Vec<String>> {
         let schema = &self.model.schema;
         let Sought::Values(mut ty) = sought else { return self.collect_name(source, place, 0) };
-        let (last, mut statements) = (self.variable(), vec![]);
+        let last = self.variable();
+        let mut statements = vec![];
         let mut target = format!("v_found[{last}]");
         for name in fit(schema, ty, source)? {
             target += &format!(".{}", self.types.member(ty, &name)?);
             ty = schema.kind(ty).member(&name)?.ty;
         }
         statements.push(format!("var integer {last} := lengthof(v_found);"));
-        statements.extend(self.assignment((ty, &target), (source, place), &Trail::default())?);
+        statements.extend(self.assignment((ty, &target), (source, place), &TypePath::default())?);
         Some(statements)
     }
 
@@ -171,8 +188,10 @@ impl Module<'_> {
         if schema[ty].role == Some(Role::DistinguishedName) {
             let assertion = element(element(ty)?)?;
             let [id, value, ..] = schema.kind(assertion).members() else { return None };
-            let (id, value) = (self.types.member(assertion, &id.name)?, self.types.member(assertion, &value.name)?);
-            let (name, step) = (self.variable(), format!("{place}[i][0]"));
+            let id = self.types.member(assertion, &id.name)?;
+            let value = self.types.member(assertion, &value.name)?;
+            let name = self.variable();
+            let step = format!("{place}[i][0]");
             return Some(vec![
                 format!("var CmisName {name} := {{ }};"),
                 for_each("i", place, &[format!("{name}[i] := {{ {step}.{id}, {step}.{value} }};")]),
@@ -187,23 +206,26 @@ impl Module<'_> {
         Some(in_form.collect()).filter(|statements: &Vec<_>| !statements.is_empty())
     }
 
-    /// Copies a value between types that are alike. TTCN-3 tools refuse that in one step where their names differ.
+    /// The statements that copy a value between two types with the same structure. TTCN-3 tools refuse a plain
+    /// assignment if the types' names differ, so it is copied part by part.
     fn assignment(
         &mut self,
         (ty, target): (TypeId, &str),
         (source, place): (TypeId, &str),
-        trail: &Trail,
+        trail: &TypePath,
     ) -> Option<Vec<String>> {
-        let (schema, kind) = (&self.model.schema, self.model.schema.kind(ty));
+        let schema = &self.model.schema;
+        let kind = self.model.schema.kind(ty);
         if schema[ty].shape == schema[source].shape || !is_structured(kind) {
             let value = match (kind, schema.kind(source)) {
                 (&Kind::Text(own), &Kind::Text(other))
                     if own != other || self.types.limits(ty) != self.types.limits(source) =>
                 {
-                    let is_wide = own.has('é') || is_recent(own);
+                    let is_wide = own.has('é') || is_newer_than_2002(own);
                     format!("{}(unichar2oct({place}))", if is_wide { "oct2unichar" } else { "oct2char" })
                 }
-                // Ranges that do not meet would be an error to the compiler, and not a mismatch when the case runs.
+                // If the types have different limits, the assignment goes through an operation that changes nothing.
+                // Otherwise disjoint ranges would be a compile error, and not a mismatch when the case runs.
                 _ if self.types.limits(ty) == self.types.limits(source) => place.into(),
                 (Kind::Integer(_), _) => format!("{place} + 0"),
                 (Kind::Octets, _) => format!("{place} & ''O"),
@@ -230,20 +252,27 @@ impl Module<'_> {
         let mut statements = vec![];
         for item in kind.named_numbers() {
             let names = self.types.member(ty, &item.name).zip(self.types.member(source, &item.name));
-            statements.extend(names.map(|(own, other)| format!("if ({place} == {other}) {{ {target} := {own}; }}")));
+            if let Some((own, other)) = names {
+                statements.push(format!("if ({place} == {other}) {{ {target} := {own}; }}"));
+            }
         }
         for (member, other) in kind.members().iter().zip(schema.kind(source).members()) {
             let Some(name) = self.types.member(ty, &member.name) else { continue };
-            let (target, place) = (format!("{target}.{name}"), format!("{place}.{name}"));
+            let target = format!("{target}.{name}");
+            let place = format!("{place}.{name}");
             let is_choice = matches!(kind, Kind::Choice(_));
-            statements.extend((!is_choice && self.types.is_optional(member)).then(|| format!("{target} := omit;")));
+            if !is_choice && self.types.is_optional(member) {
+                statements.push(format!("{target} := omit;"));
+            }
             let inner = self.types.member(source, &other.name).and(self.assignment(
                 (member.ty, &target),
                 (other.ty, &place),
                 &trail,
             ));
             let test = if is_choice { "ischosen" } else { "ispresent" };
-            statements.extend(inner.map(|inner| block(&format!("if ({test}({place}))"), &inner)));
+            if let Some(inner) = inner {
+                statements.push(block(&format!("if ({test}({place}))"), &inner));
+            }
         }
         Some(statements)
     }

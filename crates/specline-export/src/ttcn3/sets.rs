@@ -1,23 +1,24 @@
-//! What one clause demands of a node, as a template: values, ranges, names and sizes.
+//! Translates what one clause demands of a node into a TTCN-3 template: values, ranges, object names or sizes.
 
 use num_traits::One;
 use specline_asn1::{End, Integers, Kind, Name, Role, TypeId, Value};
 use specline_case::{Demand, Range, Term, ValueSet, fit};
 
-use super::pattern::{BUDGET, Matcher};
+use super::pattern::{BUDGET, PatternWriter};
 use super::syntax::{ANY, NOTHING, all_of, any_of, braces, chosen};
-use super::value::Use;
+use super::value::ValueUse;
 
-impl Matcher<'_, '_> {
-    /// None if it cannot be about a node of this type.
+impl PatternWriter<'_, '_> {
+    /// A template for the values of `ty` that meet the demand, or `None` if the demand does not apply to this type.
     pub(super) fn demand(&mut self, ty: TypeId, demand: &Demand) -> Option<String> {
         let schema = &self.module.model.schema;
         match demand {
             Demand::Present => Some(ANY.into()),
             Demand::Absent => Some(NOTHING.into()),
             Demand::Size(set) => {
-                matches!(schema.kind(ty), Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_))
-                    .then_some(())?;
+                if !matches!(schema.kind(ty), Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_)) {
+                    return None;
+                }
                 let sizes = sizes(set).intersection(&self.module.types.limits(ty).unwrap_or(Integers::at_least(0)));
                 let lengths = sizes.ranges().iter().map(|(lower, upper)| format!("? length({})", range(lower, upper)));
                 any_of(lengths).or(Some(NOTHING.into()))
@@ -26,7 +27,7 @@ impl Matcher<'_, '_> {
             Demand::Values(sets) => self.set(ty, &*sets.at(self.module.model, ty)?),
             Demand::Value(source, value) => {
                 let value = value.clone().within(&fit(schema, ty, *source)?);
-                Some(self.module.value(ty, &value, Use::Match).unwrap_or(NOTHING.into()))
+                Some(self.module.value(ty, &value, ValueUse::Match).unwrap_or(NOTHING.into()))
             }
             Demand::Earlier(reference) => {
                 reference.types.iter().find_map(|&source| fit(schema, ty, source))?;
@@ -43,13 +44,12 @@ impl Matcher<'_, '_> {
     fn term(&mut self, ty: TypeId, term: &Term) -> Option<String> {
         let schema = &self.module.model.schema;
         match term {
-            Term::Value(value) => self.module.value(ty, value, Use::Match),
+            Term::Value(value) => self.module.value(ty, value, ValueUse::Match),
             Term::Range(own) => {
                 let numbers = integers(own, self.module.types.limits(own.ty));
                 self.budget = self.budget.saturating_sub(numbers.ranges().len());
-                let each = numbers.ranges().iter().map(|(lower, upper)| match range(lower, upper) {
-                    one if lower == upper => one,
-                    several => format!("({several})"),
+                let each = numbers.ranges().iter().map(|(lower, upper)| {
+                    if lower == upper { range(lower, upper) } else { format!("({})", range(lower, upper)) }
                 });
                 self.within(ty, &own.alternatives, any_of(each)?)
             }
@@ -61,8 +61,8 @@ impl Matcher<'_, '_> {
                     inner = element;
                 }
                 let [id, value, ..] = schema.kind(inner).members() else { return None };
-                let (id, value) =
-                    (self.module.types.member(inner, &id.name)?, self.module.types.member(inner, &value.name)?);
+                let id = self.module.types.member(inner, &id.name)?;
+                let value = self.module.types.member(inner, &value.name)?;
                 let steps = steps.iter().map(|(attribute, syntax, set)| {
                     let set = self.set(*syntax, set)?;
                     let ber = self.module.decoded_match(*syntax, schema.type_name(*syntax), set);
@@ -79,6 +79,7 @@ impl Matcher<'_, '_> {
         }
     }
 
+    /// Wraps a template in these nested CHOICE alternatives of `ty`.
     fn within(&mut self, ty: TypeId, alternatives: &[Name], inner: String) -> Option<String> {
         let Some((name, rest)) = alternatives.split_first() else { return Some(inner) };
         let inner = self.within(self.module.model.schema.kind(ty).member(name)?.ty, rest, inner)?;
@@ -98,7 +99,7 @@ fn sizes(set: &ValueSet) -> Integers {
     union(&set.terms).without(&union(&set.except))
 }
 
-/// The numbers of a range that lie within `limits`. Of a stepped one, no more than the budget can pay for.
+/// The numbers of a range that are within `limits`. A range with a step gives at most [`BUDGET`] numbers.
 fn integers(range: &Range, limits: Option<Integers>) -> Integers {
     let whole = Integers::range(range.lower.clone(), range.upper.clone());
     let whole = limits.map_or(whole.clone(), |limits| whole.intersection(&limits));

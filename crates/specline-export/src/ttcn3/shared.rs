@@ -1,6 +1,6 @@
-//! The module that all exports share. Its sources are in `shared/`, one for each job.
+//! The TTCN-3 support module, which is the same in every export. Its source is in `shared/`, with a file for each job.
 
-/// Its parts, in order. The first opens the module.
+/// The source files of the module, in order. The first one opens the module.
 const PARTS: [&str; 11] = [
     include_str!("shared/port.ttcn"),
     include_str!("shared/state.ttcn"),
@@ -19,7 +19,7 @@ pub(super) fn text() -> String {
     PARTS.join("\n") + "\n}\n"
 }
 
-/// The words of its code, which a module that imports it must not define again.
+/// Every word in the module's code. A module that imports it must not define any of them again.
 pub(super) fn words<'w>() -> impl Iterator<Item = &'w str> {
     let code = PARTS.iter().flat_map(|part| part.lines()).filter_map(|line| line.split("//").next());
     code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))

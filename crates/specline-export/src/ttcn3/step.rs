@@ -1,4 +1,5 @@
-//! A line as a function, with a call for each of its instructions. Lines that differ only in value and object share one.
+//! Translates a line into a TTCN-3 function, which has a call for each of the line's instructions. Lines that differ
+//! only in their value and object share one function.
 
 use specline_case::{Address, Form, Operation, Phase, Step};
 use specline_element::Operator;
@@ -6,28 +7,28 @@ use specline_gdmo::Head;
 use specline_procedure::Procedure;
 use specline_source::{Diagnostic, Outcome, Topic};
 
-use super::module::{Module, Section};
+use super::module::{ModuleBuilder, Section};
 use super::syntax::{block, call, comment, statement};
 
-/// How a function gets the value that it sends.
+/// How the function of a line receives the value that it sends.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Carried {
+pub(super) enum ValueArgument {
     Nothing,
-    /// As `p_value`, which is also what must read back.
+    /// `p_value` is the value to send, and also what reading back must give.
     Typed,
-    /// As `p_value`; and what must read back as `p_due`.
+    /// `p_value` is the value to send, and `p_due` is a template for what reading back must give.
     TypedWithDue,
-    /// As `p_value`, which holds its BER.
+    /// `p_value` is the BER encoding to send.
     Encoded,
 }
 
 /// Writes the function for one line.
-pub(super) struct Line<'a, 'm> {
-    pub module: &'a mut Module<'m>,
+pub(super) struct LineWriter<'a, 'm> {
+    pub module: &'a mut ModuleBuilder<'m>,
     pub procedure: &'a Procedure<'a>,
     pub index: usize,
     pub step: &'a Step,
-    pub carried: Carried,
+    pub carried: ValueArgument,
     pub body: Vec<String>,
 }
 
@@ -36,7 +37,7 @@ pub(super) fn inexpressible(form: &Form, what: &str) -> Diagnostic {
         .hint("a reference must lead to its value without passing through an open type")
 }
 
-/// The `CmisOperation` of a line. A WAIT sends nothing, and its request only holds its object.
+/// The `CmisOperation` of a line. A WAIT sends nothing. It gets a GET request only to record its object.
 pub(super) fn operation_name(operation: Operation) -> &'static str {
     match operation {
         Operation::Modify(.., Operator::Replace) => "e_replace",
@@ -51,8 +52,8 @@ pub(super) fn operation_name(operation: Operation) -> &'static str {
     }
 }
 
-impl Module<'_> {
-    /// An object as an argument.
+impl ModuleBuilder<'_> {
+    /// An expression for the object that a line or an expectation names, or `omit` if it names none.
     pub(super) fn address(&mut self, form: &Form, at: Option<&Address>) -> Outcome<String> {
         match at {
             None => Ok("omit".into()),
@@ -63,7 +64,7 @@ impl Module<'_> {
         }
     }
 
-    /// The statement that gives a line its request.
+    /// The statement that sets the request which the line will send.
     pub(super) fn request(&mut self, form: &Form, at: String, argument: String) -> Outcome<String> {
         let model = self.model;
         let id = match form.operation {
@@ -71,45 +72,53 @@ impl Module<'_> {
             operation => operation.attribute().map(|id| &model[id].head),
         };
         let class = self.registration(form.operation.class().map(|class| &model[class].head))?;
-        let parts = [operation_name(form.operation).into(), class, at, self.registration(id)?, argument];
-        let parts = Vec::from_iter(parts.into_iter().chain(form.like.as_ref().map(|name| self.object(name))));
+        let mut parts = vec![operation_name(form.operation).into(), class, at, self.registration(id)?, argument];
+        if let Some(name) = &form.like {
+            parts.push(self.object(name));
+        }
         Ok(statement("f_request", &[call("m_request", &parts)]))
     }
 
+    /// An expression for the registration of a GDMO template, or `omit` if there is no template.
     pub(super) fn registration(&mut self, head: Option<&Head>) -> Outcome<String> {
         head.map_or(Ok("omit".into()), |head| Ok(self.oid(head.oid()?)))
     }
 }
 
-impl<'a, 'm> Line<'a, 'm> {
-    /// The name of the function for the line at `index`.
+impl<'a, 'm> LineWriter<'a, 'm> {
+    /// Defines the function for the line at `index`, and returns its name.
     pub(super) fn function(
-        module: &'a mut Module<'m>,
+        module: &'a mut ModuleBuilder<'m>,
         procedure: &'a Procedure<'a>,
         index: usize,
-        carried: Carried,
+        carried: ValueArgument,
     ) -> Outcome<String> {
         let step = &procedure.steps[index];
-        let (model, form) = (module.model, &*step.form);
+        let model = module.model;
+        let form = &*step.form;
         let name = form.operation.name(model);
         let mut parameters = vec!["template (omit) CmisName p_at".to_owned()];
         let argument = match (carried, form.syntax) {
-            (Carried::Nothing, _) | (_, None) => "omit".into(),
-            (Carried::Encoded, _) => {
+            (ValueArgument::Nothing, _) | (_, None) => "omit".into(),
+            (ValueArgument::Encoded, _) => {
                 parameters.push("octetstring p_value".into());
                 "p_value".into()
             }
             (_, Some(ty)) => {
                 let type_name = module.types.name(ty, name);
                 parameters.push(format!("template (value) {type_name} p_value"));
-                parameters.extend((carried == Carried::TypedWithDue).then(|| format!("template {type_name} p_due")));
+                if carried == ValueArgument::TypedWithDue {
+                    parameters.push(format!("template {type_name} p_due"));
+                }
                 format!("{}(valueof(p_value))", module.encoder(ty, name))
             }
         };
         let body = vec![module.request(form, "p_at".into(), argument)?];
         let mut line = Self { module, procedure, index, step, carried, body };
         line.rivals()?;
-        procedure.lines[index].iter().try_for_each(|instruction| line.instruction(instruction))?;
+        for instruction in &procedure.lines[index] {
+            line.instruction(instruction)?;
+        }
         line.call("f_end_line", &[]);
         let invalid = if step.invalid.is_some() { " INVALID" } else { "" };
         let unlabelled = Form { label: None, phase: Phase::Main, ..form.clone() };

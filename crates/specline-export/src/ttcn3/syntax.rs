@@ -1,4 +1,5 @@
-//! TTCN-3 as text: literals, comments, brackets that break when they grow long, and the algebra of templates.
+//! Writes pieces of TTCN-3: literals, comments, lists and blocks that wrap when they are long, and combinations of
+//! templates.
 
 use std::time::Duration;
 
@@ -7,17 +8,17 @@ use itertools::Itertools;
 /// The template that every value matches.
 pub(super) const ANY: &str = "?";
 
-/// The one that none does.
+/// The template that no value matches.
 pub(super) const NOTHING: &str = "complement(?)";
 
 const WIDTH: usize = 100;
 
-/// Each line one level further in.
+/// Indents each line by one level.
 pub(super) fn indented(text: &str) -> String {
     format!("  {}", text.replace('\n', "\n  "))
 }
 
-/// Items between brackets: on one line if they fit, else each on its own.
+/// Puts items between brackets. They go on one line if they fit, and otherwise each gets its own line.
 pub(super) fn bracketed(open: &str, items: &[String], close: &str) -> String {
     let is_short = items.iter().map(|item| item.len() + 2).sum::<usize>() + open.len() <= WIDTH;
     let space = if open.ends_with('{') { " " } else { "" };
@@ -64,12 +65,12 @@ pub(super) fn for_each(index: &str, list: &str, statements: &[String]) -> String
     block(&format!("for (var integer {index} := 0; {index} < lengthof({list}); {index} := {index} + 1)"), statements)
 }
 
-/// Leaves the function unless `condition` holds.
-pub(super) fn go_on_if(condition: &str) -> String {
+/// A statement that returns from the function unless `condition` is true.
+pub(super) fn return_unless(condition: &str) -> String {
     block(&format!("if (not {condition})"), &["return;".into()])
 }
 
-/// What matches if any of them does; none if there are none.
+/// A template that matches if any of `templates` does, or `None` if there are none.
 pub(super) fn any_of(templates: impl IntoIterator<Item = String>) -> Option<String> {
     let mut templates = templates.into_iter().unique().collect_vec();
     match templates.len() {
@@ -79,21 +80,23 @@ pub(super) fn any_of(templates: impl IntoIterator<Item = String>) -> Option<Stri
     }
 }
 
-/// What matches if all that are `due` do, and none that is `barred`. De Morgan's law serves in every edition.
+/// A template that matches if all of `due` match, and none of `barred` does. It is built from `complement` by De
+/// Morgan's law, because older editions of TTCN-3 have no conjunction.
 pub(super) fn all_of(due: impl IntoIterator<Item = String>, barred: impl IntoIterator<Item = String>) -> String {
-    let (mut due, barred) = (due.into_iter().filter(|due| due != ANY).unique().collect_vec(), Vec::from_iter(barred));
+    let mut due = due.into_iter().filter(|due| due != ANY).unique().collect_vec();
+    let barred = Vec::from_iter(barred);
     if due.len() <= 1 && barred.is_empty() {
         return due.pop().unwrap_or(ANY.into());
     }
     call("complement", &due.into_iter().map(|due| call("complement", &[due])).chain(barred).collect_vec())
 }
 
-/// What matches a set that holds an element for each of these.
+/// A template for the sets that have an element matching each of these templates.
 pub(super) fn superset(elements: &[String]) -> String {
     if elements.is_empty() { ANY.into() } else { call("superset", elements) }
 }
 
-/// For an optional field.
+/// Extends a template for an optional field, so that it also matches if the field is missing.
 pub(super) fn or_missing(template: &str) -> String {
     if template == ANY { "*".into() } else { format!("{template} ifpresent") }
 }
@@ -107,33 +110,41 @@ pub(super) fn seconds(time: Duration) -> String {
     if text.contains('.') { text } else { text + ".0" }
 }
 
-/// A string. Tools differ on what a backslash means, so it is given by its number, as is all that cannot be seen.
+/// A string literal. Tools disagree on what a backslash means, so it is written by its code, as is every character that
+/// is not printable ASCII.
 pub(super) fn string(text: &str) -> String {
     let runs = text.chars().chunk_by(|&c| matches!(c, ' '..='~') && c != '\\');
-    let coded = |c: char| match c.is_ascii() {
-        true => format!("int2char({})", u32::from(c)),
-        false => format!("char({})", u32::from(c).to_be_bytes().iter().format(", ")),
+    let coded = |c: char| {
+        let code = u32::from(c);
+        if c.is_ascii() {
+            format!("int2char({code})")
+        } else {
+            format!("char({})", code.to_be_bytes().iter().format(", "))
+        }
     };
-    let parts = runs.into_iter().map(|(is_plain, run)| match is_plain {
-        true => format!("\"{}\"", String::from_iter(run).replace('"', "\"\"")),
-        false => run.map(coded).join(" & "),
+    let mut parts = runs.into_iter().map(|(is_plain, run)| {
+        if is_plain {
+            format!("\"{}\"", String::from_iter(run).replace('"', "\"\""))
+        } else {
+            run.map(coded).join(" & ")
+        }
     });
-    Some({ parts }.join(" & ")).filter(|parts| !parts.is_empty()).unwrap_or("\"\"".into())
+    if text.is_empty() { "\"\"".into() } else { parts.join(" & ") }
 }
 
-/// Text for people, in printable ASCII on one line.
+/// Escapes text for people to read, so that it is one line of printable ASCII.
 fn printable(text: &str) -> String {
     let shown =
         text.chars().map(|c| if matches!(c, ' '..='~') { c.to_string() } else { c.escape_unicode().to_string() });
     shown.collect()
 }
 
-/// Text for the log.
+/// A string literal with a message for the log.
 pub(super) fn message(text: &str) -> String {
     string(&printable(text))
 }
 
-/// A comment. A preprocessor would join the next line to one that ends in a backslash.
+/// A comment. Trailing backslashes are removed, because a preprocessor would join the next line to it.
 pub(super) fn comment(text: &str) -> String {
     format!("// {}", printable(text).trim_end_matches(['\\', ' ']))
 }

@@ -1,22 +1,24 @@
-//! A case as a testcase: its stages as statements, its branches as parallel components.
+//! Translates a case into a TTCN-3 testcase. The stages of its procedure become statements, and its branches become
+//! parallel components.
 
 use specline_asn1::Value;
 use specline_case::{Case, Flow, Phase};
 use specline_procedure::{Effect, Forwarding, Instruction, Procedure, Role, Stage, creator};
 use specline_source::Outcome;
 
-use super::module::{Module, Section};
-use super::step::{Carried, Line, inexpressible};
-use super::syntax::{block, comment, go_on_if, seconds, statement};
-use super::value::Use;
+use super::module::{ModuleBuilder, Section};
+use super::step::{LineWriter, ValueArgument, inexpressible};
+use super::syntax::{block, comment, return_unless, seconds, statement};
+use super::value::ValueUse;
 
-impl Module<'_> {
+impl ModuleBuilder<'_> {
     /// Writes the testcase, and its line in the control part.
     pub(super) fn testcase(&mut self, name: &str, case: &Case) -> Outcome<()> {
         self.forms = case.steps.iter().map(|step| step.form.clone()).collect();
         let procedure = Procedure::new(self.model, &case.steps);
         let mut body = vec![opening(case.steps.len())];
-        // Where the statements begin that a case which never begins passes over.
+        // The index in `body` of the first statement that is skipped if the case cannot begin, as when its opening
+        // check fails.
         let mut begun = None;
         for stage in &procedure.stages {
             match stage {
@@ -49,7 +51,8 @@ impl Module<'_> {
                     }
                 }
                 Stage::Restore => {
-                    // With nothing before it but the opening, a case always begins.
+                    // If only the opening statement comes before them, the case always begins, and no condition is
+                    // needed.
                     if let Some(start) = begun.filter(|&start| start > 1) {
                         let lines = body.split_off(start);
                         body.push(block("if (f_begins())", &lines));
@@ -107,14 +110,16 @@ impl Module<'_> {
     fn save_early(&mut self, procedure: &Procedure<'_>, index: usize) -> Outcome<String> {
         let operation = procedure.steps[index].form.operation;
         let mut body = self.located(procedure, index)?;
-        body.extend(procedure.save(index).map(|save| self.save(operation, save, false)).transpose()?);
+        if let Some(save) = procedure.save(index) {
+            body.push(self.save(operation, save, false)?);
+        }
         let function = self.function(&format!("f_save_{}", operation.name(self.model)), &body);
         Ok(format!("f_line({index}, e_early); {function}"))
     }
 
     fn forward_for_block(&mut self, procedure: &Procedure<'_>, watcher: Option<usize>) -> Outcome<String> {
         let Some(index) = watcher else { return Ok(format!("f_line(0, e_main); {}", self.forward(Forwarding::Off))) };
-        // The object may be yet to come, and only helps to place the discriminator.
+        // The object may not exist yet. It is only used to decide where to put the event forwarding discriminator.
         let mut body = self.located(procedure, index)?;
         body.insert(0, self.request(&procedure.steps[index].form, "omit".into(), "omit".into())?);
         let locate = self.function("f_locate_for_block", &body);
@@ -128,7 +133,9 @@ impl Module<'_> {
         let at = self.address(&step.form, step.at.as_ref())?;
         let mut statements = std::mem::take(&mut self.preparations);
         statements.push(self.request(&step.form, at, "omit".into())?);
-        statements.extend(step.form.operation.class().map(|_| "f_locate();".into()));
+        if step.form.operation.class().is_some() {
+            statements.push("f_locate();".into());
+        }
         Ok(statements)
     }
 
@@ -139,11 +146,11 @@ impl Module<'_> {
         let mut arguments = vec![self.address(&step.form, step.at.as_ref())?];
         let carried = match &step.value {
             Some(value) => self.carry(procedure, index, value, &mut arguments)?,
-            None => Carried::Nothing,
+            None => ValueArgument::Nothing,
         };
         let mut body = std::mem::take(&mut self.preparations);
         self.variables = 0;
-        let mut run = statement(&Line::function(self, procedure, index, carried)?, &arguments);
+        let mut run = statement(&LineWriter::function(self, procedure, index, carried)?, &arguments);
         if !body.is_empty() {
             body.push(run);
             run = self.function(&format!("f_line_{}_{}", index + 1, step.form.operation.name(self.model)), &body);
@@ -151,56 +158,58 @@ impl Module<'_> {
         Ok([comment(&step.to_string(self.model)), format!("f_line({index}, {phase}); {run}")])
     }
 
-    /// The call of a function that runs these statements if the line is on. They may leave it early.
+    /// Defines a function that runs these statements unless the line is skipped, and returns the call to it. A function
+    /// is needed because the statements may `return` early.
     fn function(&mut self, wanted: &str, statements: &[String]) -> String {
-        let body = [&[go_on_if("vc_is_on")], statements].concat();
+        let body = [&[return_unless("vc_is_on")], statements].concat();
         self.define(Section::Steps, "function", wanted, &block("() runs on Tester", &body)) + "();"
     }
 
-    /// Adds the arguments that give a line its value.
+    /// Adds the arguments that pass a value to the function of a line, and says in which form they pass it.
     fn carry(
         &mut self,
         procedure: &Procedure<'_>,
         index: usize,
         value: &Value,
         arguments: &mut Vec<String>,
-    ) -> Outcome<Carried> {
+    ) -> Outcome<ValueArgument> {
         let form = &procedure.steps[index].form;
         let name = form.operation.name(self.model);
-        let Some(ty) = form.syntax else { return Ok(Carried::Nothing) };
+        let Some(ty) = form.syntax else { return Ok(ValueArgument::Nothing) };
         let converted = self.model.schema.value_to_send(ty, value);
         let value = converted.as_ref().unwrap_or(value);
-        let Some(sent) = self.value(ty, value, Use::Send) else {
+        let Some(sent) = self.value(ty, value, ValueUse::Send) else {
             arguments.push(self.raw(ty, value).ok_or_else(|| inexpressible(form, "this value"))?);
-            return Ok(Carried::Encoded);
+            return Ok(ValueArgument::Encoded);
         };
         let compares_it =
             |own: &Instruction<'_>| matches!(own, Instruction::Compare(Effect::Replaced | Effect::Created(_)));
         let is_compared = procedure.lines[index].iter().any(compares_it);
-        let due = is_compared.then(|| self.value(ty, value, Use::Match)).flatten().filter(|due| *due != sent);
-        let carried = if due.is_some() { Carried::TypedWithDue } else { Carried::Typed };
+        let due = if is_compared { self.value(ty, value, ValueUse::Match).filter(|due| *due != sent) } else { None };
+        let carried = if due.is_some() { ValueArgument::TypedWithDue } else { ValueArgument::Typed };
         let type_name = self.types.name(ty, name);
         for (text, heading, prefix) in [(Some(sent), "template (value)", "m"), (due, "template", "mw")] {
-            arguments.extend(text.map(|text| match self.preparations.is_empty() && text.contains('{') {
-                true => self.define(
-                    Section::Templates,
-                    &format!("{heading} {type_name}"),
-                    &format!("{prefix}_{name}"),
-                    &format!(" := {text};"),
-                ),
-                false => text,
-            }));
+            let Some(text) = text else { continue };
+            // A structured value gets a named template, unless it uses local variables.
+            if self.preparations.is_empty() && text.contains('{') {
+                let heading = format!("{heading} {type_name}");
+                let wanted = format!("{prefix}_{name}");
+                arguments.push(self.define(Section::Templates, &heading, &wanted, &format!(" := {text};")));
+            } else {
+                arguments.push(text);
+            }
         }
         Ok(carried)
     }
 }
 
-/// The statements with which a component begins, for a case of so many lines.
+/// The first statements of a test component. `lines` is the number of lines in the case.
 fn opening(lines: usize) -> String {
     format!("f_choose_ber(); f_open({lines}, refers(f_canonical));")
 }
 
-/// How many deadlines nest at the start of a sequence, which tells apart those that begin with one line.
+/// One more than the number of nested deadlines at the start of a sequence. It gives different variable names to
+/// deadlines that begin at the same line.
 fn depth(sequence: &[Flow]) -> usize {
     if let [Flow::Deadline(_, body), ..] = sequence { depth(body) + 1 } else { 1 }
 }

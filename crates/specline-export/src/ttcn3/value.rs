@@ -1,34 +1,35 @@
-//! Values as TTCN-3. One that the types cannot hold, such as an invalid one, is given by its encoding.
+//! Writes values in TTCN-3. A value that its TTCN-3 type cannot hold, such as an invalid one, is written as its BER
+//! encoding.
 
 use itertools::Itertools;
 use num_traits::ToPrimitive;
 use specline_asn1::{Deferred, Kind, Name, Oid, Open, Real, Tag, TypeId, Value, ber, part_type};
 use specline_gdmo::ObjectName;
 
-use super::asn1::{is_attribute_list, is_recent, may_hold_real};
-use super::module::{Module, Section};
+use super::asn1::{is_attribute_list, is_newer_than_2002, may_hold_real};
+use super::module::{ModuleBuilder, Section};
 use super::syntax::{self, any_of, braces, call, chosen, comment, octets};
 
 /// What a value is written for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Use {
+pub(super) enum ValueUse {
     Send,
-    /// To match every encoding of the same value.
+    /// As a template that matches every encoding of the same value.
     Match,
 }
 
-/// Whether its arcs are within the 32 bits that Titan gives them.
+/// Whether every arc of an identifier fits the 32 bits that Titan allows.
 pub(super) fn is_plain_oid(oid: &Oid) -> bool {
     oid.arcs().iter().all(|&arc| i32::try_from(arc).is_ok())
 }
 
-impl Module<'_> {
-    /// A value of the type that [`super::asn1::Types`] makes of `ty`, if that can hold it.
-    pub(super) fn value(&mut self, ty: TypeId, value: &Value, purpose: Use) -> Option<String> {
-        let (schema, prepared) = (&self.model.schema, self.preparations.len());
-        let measure =
-            if let Value::Integer(number) = value { Some(number.clone()) } else { value.size().map(Into::into) };
-        if self.types.limits(ty).zip(measure).is_some_and(|(limits, measure)| !limits.contains(&measure)) {
+impl ModuleBuilder<'_> {
+    /// Writes a value of the type that [`super::asn1::Asn1Module`] defines for `ty`. Returns `None` if that type cannot hold
+    /// the value.
+    pub(super) fn value(&mut self, ty: TypeId, value: &Value, purpose: ValueUse) -> Option<String> {
+        let schema = &self.model.schema;
+        let prepared = self.preparations.len();
+        if !self.types.is_within_limits(ty, value) {
             return None;
         }
         let text = match (value, schema.kind(ty)) {
@@ -44,8 +45,11 @@ impl Module<'_> {
             (Value::Bits(bits), Kind::Bits(named)) => {
                 let bits = if named.is_empty() { bits.clone() } else { bits.trimmed() };
                 // X.680 22.7: with named bits, a sender may add zeros at the end.
-                let highest =
-                    named.iter().filter_map(|named| named.number.to_usize()).max().filter(|_| purpose == Use::Match);
+                let highest = named
+                    .iter()
+                    .filter_map(|named| named.number.to_usize())
+                    .max()
+                    .filter(|_| purpose == ValueUse::Match);
                 let longest = highest.map_or(0, |highest| (highest.min(255) + 1).next_multiple_of(8)).max(bits.len());
                 any_of(
                     (bits.len()..=longest)
@@ -59,7 +63,7 @@ impl Module<'_> {
                 ber::write_arcs(oid.arcs(), &mut contents);
                 Some(octets(&contents))
             }
-            (Value::Text(text), &Kind::Text(kind)) if is_recent(kind) => {
+            (Value::Text(text), &Kind::Text(kind)) if is_newer_than_2002(kind) => {
                 Some(syntax::string(&String::from_utf8_lossy(&kind.encode(text))))
             }
             (Value::Text(text), Kind::Text(kind)) => text.chars().all(|c| kind.has(c)).then(|| syntax::string(text)),
@@ -79,14 +83,14 @@ impl Module<'_> {
         text
     }
 
-    /// An octetstring with the BER of any value, or a template that matches it.
-    pub(super) fn encoding(&mut self, ty: TypeId, value: &Value, purpose: Use) -> Option<String> {
+    /// An octetstring with the BER of any value, or with [`ValueUse::Match`] a template for such encodings.
+    pub(super) fn encoding(&mut self, ty: TypeId, value: &Value, purpose: ValueUse) -> Option<String> {
         let hint = self.model.schema.type_name(ty);
         let is_structured =
             matches!(value.innermost(), Value::Record(_) | Value::List(_) | Value::Bits(_) | Value::Real(_));
-        let purpose = if is_structured { purpose } else { Use::Send };
+        let purpose = if is_structured { purpose } else { ValueUse::Send };
         match self.value(ty, value, purpose) {
-            Some(text) if purpose == Use::Match => {
+            Some(text) if purpose == ValueUse::Match => {
                 let same = may_hold_real(&self.model.schema, ty).then(|| self.raw(ty, value)).flatten();
                 any_of(same.into_iter().chain([self.decoded_match(ty, hint, text)]))
             }
@@ -95,14 +99,15 @@ impl Module<'_> {
         }
     }
 
-    /// The BER of a value that its type cannot hold, put together around the parts that are known only later.
+    /// An expression for the BER of a value that its type cannot hold. If parts of the value are known only when the
+    /// case runs, the expression builds the encoding around them.
     pub(super) fn raw(&mut self, ty: TypeId, value: &Value) -> Option<String> {
         let schema = &self.model.schema;
         if !value.is_deferred() {
             return Some(octets(&ber::encode(schema, ty, value)));
         }
         let parts =
-            value.parts().map(|(name, part)| self.encoding(part_type(schema, ty, value, name)?, part, Use::Send));
+            value.parts().map(|(name, part)| self.encoding(part_type(schema, ty, value, name)?, part, ValueUse::Send));
         let contents = parts.collect::<Option<Vec<_>>>()?.into_iter().reduce(|all, part| format!("{all} & {part}"))?;
         let nested = |inner: String, &tag: &Tag| {
             let mut identifier = vec![];
@@ -112,15 +117,18 @@ impl Module<'_> {
         Some(schema[ty].wrappers.iter().chain(&schema[ty].tag).rfold(contents, nested))
     }
 
-    fn record(&mut self, ty: TypeId, value: &Value, purpose: Use) -> Option<String> {
-        let (schema, mut fields) = (&self.model.schema, vec![]);
+    fn record(&mut self, ty: TypeId, value: &Value, purpose: ValueUse) -> Option<String> {
+        let schema = &self.model.schema;
+        let mut fields = vec![];
         for member in schema.kind(ty).members() {
             let part = value.member(&member.name).or(self.types.stated_default(member));
             let Some(name) = self.types.member(ty, &member.name) else {
-                value.member(&member.name).is_none().then_some(())?;
+                if value.member(&member.name).is_some() {
+                    return None;
+                }
                 continue;
             };
-            let default = schema.default_of(member).filter(|_| part.is_none() && purpose == Use::Match);
+            let default = schema.default_of(member).filter(|_| part.is_none() && purpose == ValueUse::Match);
             let text = match (part, default.and_then(|default| self.value(member.ty, default, purpose))) {
                 (Some(part), _) => self.value(member.ty, part, purpose)?,
                 (None, Some(default)) => format!("{default} ifpresent"),
@@ -131,8 +139,9 @@ impl Module<'_> {
         Some(braces(&fields))
     }
 
-    /// An attribute with its value, as in a name or a filter. Each attribute gets a function, so that names stay short.
-    fn assertion(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: Use) -> Option<String> {
+    /// Writes an attribute value assertion, as in a name or a filter. Each attribute gets a function that builds its
+    /// assertions, which keeps object names short.
+    fn assertion(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: ValueUse) -> Option<String> {
         let schema = &self.model.schema;
         let ([(_, id), (_, Value::Open(Open::Typed(syntax, inner)))], [first, second]) =
             (parts, schema.kind(ty).members())
@@ -140,10 +149,11 @@ impl Module<'_> {
             return None;
         };
         let Value::Oid(oid) = id.innermost() else { return None };
-        let label = self.label(oid).filter(|_| purpose == Use::Send || inner.innermost().parts().next().is_none())?;
-        let argument = self.value(*syntax, inner, Use::Send)?;
+        let label =
+            self.label(oid).filter(|_| purpose == ValueUse::Send || inner.innermost().parts().next().is_none())?;
+        let argument = self.value(*syntax, inner, ValueUse::Send)?;
         let fields = [
-            format!("{} := {}", self.types.member(ty, &first.name)?, self.value(first.ty, id, Use::Send)?),
+            format!("{} := {}", self.types.member(ty, &first.name)?, self.value(first.ty, id, ValueUse::Send)?),
             format!("{} := {}(p_value)", self.types.member(ty, &second.name)?, self.encoder(*syntax, label)),
         ];
         let signature =
@@ -152,45 +162,51 @@ impl Module<'_> {
         Some(call(&self.define(Section::Templates, "function", &format!("f_{label}"), &rest), &[argument]))
     }
 
-    fn attribute_list(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: Use) -> Option<String> {
+    fn attribute_list(&mut self, ty: TypeId, parts: &[(Name, Value)], purpose: ValueUse) -> Option<String> {
         let mut attributes = vec![];
         for (name, part) in parts {
             let (member, field) = self.attribute_of(ty, name)?;
-            if purpose == Use::Send || field.access.get {
+            if purpose == ValueUse::Send || field.access.get {
                 let ber = self.encoding(member.ty, part, purpose)?;
                 attributes.push(self.attribute(field, &ber)?);
             }
         }
         Some(match purpose {
-            Use::Send => braces(&attributes),
-            Use::Match => syntax::superset(&attributes),
+            ValueUse::Send => braces(&attributes),
+            ValueUse::Match => syntax::superset(&attributes),
         })
     }
 
-    /// In a list, a reference stands for all that it finds.
-    fn list(&mut self, ty: TypeId, element: TypeId, elements: &[Value], purpose: Use) -> Option<String> {
+    /// Writes a list. An element that is a reference is replaced by all the values that it finds.
+    fn list(&mut self, ty: TypeId, element: TypeId, elements: &[Value], purpose: ValueUse) -> Option<String> {
         let is_reference = |value: &Value| matches!(value.innermost(), Value::Deferred(Deferred::Earlier(_)));
         if !elements.iter().any(is_reference) {
             return Some(braces(
                 &elements.iter().map(|own| self.value(element, own, purpose)).collect::<Option<Vec<_>>>()?,
             ));
         }
-        let (list, mut statements) = (self.variable(), vec![]);
+        let list = self.variable();
+        let mut statements = vec![];
         for own in elements {
             let append = |place: &str, text: &str| {
                 [format!("{list}[{list}_length]{place} := {text};"), format!("{list}_length := {list}_length + 1;")]
             };
-            let (mut ty, mut inner, mut place) = (element, own, String::new());
-            while let (Value::Choice(name, part), true) = (inner, is_reference(own)) {
+            let mut ty = element;
+            let mut inner = own;
+            let mut place = String::new();
+            while let Value::Choice(name, part) = inner
+                && is_reference(own)
+            {
                 place += &format!(".{}", self.types.member(ty, name)?);
-                (ty, inner) = (self.model.schema.kind(ty).member(name)?.ty, part);
+                ty = self.model.schema.kind(ty).member(name)?.ty;
+                inner = part;
             }
             match inner {
                 Value::Deferred(Deferred::Earlier(reference)) => {
                     let found = self.found(ty, reference, "> 0")?;
                     statements.push(syntax::for_each("i", &found, &append(&place, &format!("{found}[i]"))));
                 }
-                _ => statements.extend(append("", &self.value(element, own, Use::Send)?)),
+                _ => statements.extend(append("", &self.value(element, own, ValueUse::Send)?)),
             }
         }
         let declaration = format!("var {} {list};\nvar integer {list}_length := 0;", self.types.name(ty, "List"));
@@ -198,7 +214,7 @@ impl Module<'_> {
         Some(list)
     }
 
-    /// `TESTER`, in the form of AE title that is an identifier.
+    /// Writes `TESTER` as an AE title, in the form that is an object identifier.
     fn title(&mut self, ty: TypeId, depth: usize) -> Option<String> {
         match self.model.schema.kind(ty) {
             Kind::Oid => Some("mp_title".into()),
@@ -216,7 +232,7 @@ impl Module<'_> {
         let steps = name.0.iter().map(|rdn| {
             let typed =
                 schema.registered(&rdn.attribute).and_then(|ty| Some((ty, ber::decode(schema, ty, &rdn.value).ok()?)));
-            let ber = typed.and_then(|(ty, value)| self.encoding(ty, &value, Use::Send));
+            let ber = typed.and_then(|(ty, value)| self.encoding(ty, &value, ValueUse::Send));
             braces(&[self.oid(&rdn.attribute), ber.unwrap_or_else(|| octets(&rdn.value))])
         });
         let rest = format!(" := {};", braces(&steps.collect_vec()));
@@ -226,8 +242,9 @@ impl Module<'_> {
     }
 }
 
-/// A float. Titan encodes one in base 10, so only a number that comes through that unchanged can be sent as one.
-fn float(real: &Real, purpose: Use) -> Option<String> {
+/// Writes a REAL as a float. Titan encodes floats in base 10, so a number can be sent as a float only if that leaves it
+/// unchanged.
+fn float(real: &Real, purpose: ValueUse) -> Option<String> {
     match real {
         Real::PlusInfinity => Some("infinity".into()),
         Real::MinusInfinity => Some("-infinity".into()),
@@ -236,11 +253,11 @@ fn float(real: &Real, purpose: Use) -> Option<String> {
             let is_exact = *base == 10 && mantissa.to_i32().is_some() && exponent.abs() <= 20;
             let number: f64 = real.to_decimal()?.parse().ok()?;
             let literal = |number: f64| format!("{number:?}").to_uppercase();
-            // A decoder may be off in the last place.
+            // A decoder may round the last digit differently, so a match allows a small margin.
             let margin = number.abs() * 1e-14;
             match purpose {
-                Use::Send => is_exact.then(|| literal(number)),
-                Use::Match => margin
+                ValueUse::Send => is_exact.then(|| literal(number)),
+                ValueUse::Match => margin
                     .is_normal()
                     .then(|| format!("({} .. {})", literal(number - margin), literal(number + margin))),
             }

@@ -1,0 +1,3 @@
+//! Tests of the exports that need no command line.
+
+mod ttcn3_names;
