@@ -10,7 +10,7 @@ use specline_case::Case;
 use specline_source::{Diagnostic, Outcome};
 
 /// The cases of a plan or script, which can be read once.
-pub type Cases<'c> = Box<dyn Iterator<Item = Outcome<Case>> + 'c>;
+pub type CaseStream<'c> = Box<dyn Iterator<Item = Outcome<Case>> + 'c>;
 
 /// Why an export stopped.
 #[derive(Debug)]

@@ -11,13 +11,13 @@ use specline_source::{Diagnostic, Outcome};
 use crate::{Outline, types};
 
 /// A kind of GDMO template that has an outline.
-pub trait Shown: Template {
+pub trait HasOutline: Template {
     /// The nodes for all that the template says, except its label, registration and behaviour.
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline>;
 }
 
 /// The outline of a template. The outline of a class includes everything that it inherits.
-pub fn outline<T: Shown>(model: &Model, id: Id<T>) -> Outline {
+pub fn outline<T: HasOutline>(model: &Model, id: Id<T>) -> Outline {
     let head = model[id].head();
     let registration = match &head.registration {
         Ok(oid) => oid.as_ref().map(|oid| format!(" {oid}")).unwrap_or_default(),
@@ -132,7 +132,7 @@ fn lifecycle(binding: &NameBinding) -> &'static str {
     }
 }
 
-impl Shown for Class {
+impl HasOutline for Class {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let class = &model[id];
         let packages = class.packages.iter().map(|used| {
@@ -168,7 +168,7 @@ fn classes(model: &Model, has_it: impl Fn(&Class) -> bool) -> Option<Outline> {
         .then(|| Outline::new("in the classes", specline_source::listing(labels, "and").replace('`', "")))
 }
 
-impl Shown for Package {
+impl HasOutline for Package {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let package = &model[id];
         let sections = [
@@ -182,7 +182,7 @@ impl Shown for Package {
     }
 }
 
-impl Shown for Attribute {
+impl HasOutline for Attribute {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let owners = classes(model, |class| class.field(id).is_some());
         let rules = model[id].matches_for.iter().map(|rule| rule.keyword()).join(", ");
@@ -191,7 +191,7 @@ impl Shown for Attribute {
     }
 }
 
-impl Shown for Action {
+impl HasOutline for Action {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let parts = [
             model[id].is_confirmed.then(|| Outline::new("mode", "confirmed")),
@@ -203,7 +203,7 @@ impl Shown for Action {
     }
 }
 
-impl Shown for Notification {
+impl HasOutline for Notification {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let filtered =
             model[id].attribute_ids.iter().map(|(part, attribute)| Outline::new(&**part, model.reference(*attribute)));
@@ -217,20 +217,20 @@ impl Shown for Notification {
     }
 }
 
-impl Shown for AttributeGroup {
+impl HasOutline for AttributeGroup {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         model[id].elements.iter().map(|&element| Outline::new(model.reference(element), "")).collect()
     }
 }
 
-impl Shown for Parameter {
+impl HasOutline for Parameter {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let context = Outline::new("context", model[id].context.keyword());
         syntax(model, "syntax", model[id].syntax.clone().map(Some)).into_iter().chain([context]).collect()
     }
 }
 
-impl Shown for NameBinding {
+impl HasOutline for NameBinding {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         let binding = &model[id];
         let contained = match binding.contained {
@@ -254,7 +254,7 @@ impl Shown for NameBinding {
     }
 }
 
-impl Shown for Behaviour {
+impl HasOutline for Behaviour {
     fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
         vec![Outline::new("text", model[id].text())]
     }

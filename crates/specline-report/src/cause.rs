@@ -9,7 +9,7 @@ use specline_run::Symptom;
 
 use crate::evidence::{Evidence, FailureKind, Failures};
 use crate::test_id::TestId;
-use crate::{Log, Term, cases_in_words};
+use crate::{CauseTerm, Log, cases_in_words};
 
 /// The most terms that one cause combines.
 const MOST_COMBINED: usize = 3;
@@ -25,13 +25,13 @@ pub struct Cause {
     pub plan: String,
     /// The name of the test.
     pub test: String,
-    /// The line that fails, as [`Term::line`] names it.
+    /// The line that fails, as [`CauseTerm::line`] names it.
     pub line: Option<String>,
     /// How the line fails. With [`Symptom::Link`], the cases have the verdict "rig error".
     pub symptom: Symptom,
     /// The combination of values. It is empty if no case passed. It is `None` for the group of failures that no
     /// combination explains.
-    pub terms: Option<Vec<Term>>,
+    pub terms: Option<Vec<CauseTerm>>,
     /// How many failures this cause explains, not counting those that an earlier cause explains.
     pub cases: u64,
     /// Whether `cases` is estimated from a sample.
@@ -119,8 +119,8 @@ impl Cause {
         }
     }
 
-    fn in_words(&self, terms: &[Term]) -> String {
-        let in_words = |term: &Term| {
+    fn in_words(&self, terms: &[CauseTerm]) -> String {
+        let in_words = |term: &CauseTerm| {
             let is_whole_value = term.selector.is_empty();
             let is_own_line = Some(&term.line) == self.line.as_ref();
             let attribute = term.line.strip_prefix("SET ").and_then(|rest| rest.split(' ').next());
@@ -144,7 +144,7 @@ impl fmt::Display for Cause {
 }
 
 /// A combination of values and the failures that it explains, or `None` and the failures that nothing explains.
-type Explanation = (Option<Vec<Term>>, FixedBitSet);
+type Explanation = (Option<Vec<CauseTerm>>, FixedBitSet);
 
 impl Evidence {
     /// The causes of the failures of a test.
@@ -163,7 +163,7 @@ impl Evidence {
                 let weight = self.weight(kind);
                 // A single outage always coincides with some values. So link failures are blamed on a combination only
                 // if there are more of them than it has terms, or an experiment lost the link too.
-                let is_thin = |terms: &Vec<Term>| count <= terms.len().max(1) && count == cases.count_ones(..);
+                let is_thin = |terms: &Vec<CauseTerm>| count <= terms.len().max(1) && count == cases.count_ones(..);
                 causes.push(Cause {
                     plan: test.plan.clone(),
                     test: test.name.clone(),
@@ -212,7 +212,7 @@ impl Evidence {
         case: usize,
         failures: &Failures,
         counterexamples: &FixedBitSet,
-    ) -> Option<(Vec<Term>, FixedBitSet)> {
+    ) -> Option<(Vec<CauseTerm>, FixedBitSet)> {
         let held =
             self.terms.iter().filter(|(term, cases)| cases.contains(case) && failures.lines.contains(&term.line));
         // A term that every counterexample has too cannot help to explain the failure.

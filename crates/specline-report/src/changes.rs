@@ -11,7 +11,7 @@ use specline_run::record::{Heading, Judgement};
 
 /// Which lines of one test have changed the element, in all its cases so far.
 #[derive(Debug, Default)]
-pub struct Changes {
+pub struct ChangeTracker {
     /// The key is a line's verb and name, and the number of earlier lines in its case with the same verb and name. The
     /// value becomes `None` once the line has changed something or failed.
     lines: IndexMap<(String, usize), Option<IdleLine>>,
@@ -30,7 +30,7 @@ pub struct IdleLine {
     pub cases: u64,
 }
 
-impl Changes {
+impl ChangeTracker {
     /// Records a case of the test.
     pub fn add(&mut self, case: &Heading, judgement: &Judgement) {
         let key = |index: usize| {

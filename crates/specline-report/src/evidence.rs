@@ -21,7 +21,7 @@ const MOST_TERMS: usize = 5000;
 
 /// One fact about a line of a case, such as `from.sN = 4` or `route is present`. A cause is a combination of these.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Term {
+pub struct CauseTerm {
     /// The verb and name of the line. If earlier lines of the case have the same, a number follows, as in
     /// `SET level (2)`.
     pub line: String,
@@ -32,14 +32,14 @@ pub struct Term {
     pub value: Option<String>,
 }
 
-impl Term {
+impl CauseTerm {
     /// Whether the selector matches the leaf at this dotted path.
     pub fn selects(&self, path: &str) -> bool {
         suffixes(path).contains(&&*self.selector)
     }
 }
 
-impl fmt::Display for Term {
+impl fmt::Display for CauseTerm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&*self.selector, &self.value) {
             ("", None) => write!(f, "it is sent"),
@@ -56,8 +56,8 @@ fn suffixes(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('.').map(|(dot, _)| &path[dot + 1..]).chain([path])
 }
 
-impl Term {
-    /// The name of each line of a case, as [`Term::line`] has it.
+impl CauseTerm {
+    /// The name of each line of a case, as [`CauseTerm::line`] has it.
     pub fn line_names(lines: &[Line]) -> Vec<String> {
         let name = |(index, line): (usize, &Line)| {
             let earlier = lines[..index].iter().filter(|earlier| earlier.subject == line.subject).count();
@@ -68,7 +68,7 @@ impl Term {
 }
 
 /// All terms that are true of a line. A selector gets a value only if all the leaves that it matches have the same one.
-fn terms(name: &str, line: &Line) -> Vec<Term> {
+fn terms(name: &str, line: &Line) -> Vec<CauseTerm> {
     let mut values: IndexMap<&str, Option<&str>> = IndexMap::new();
     let mut present = vec![""];
     for (path, value) in &line.leaves {
@@ -78,7 +78,7 @@ fn terms(name: &str, line: &Line) -> Vec<Term> {
         }
         present.extend(path.split('.'));
     }
-    let term = |selector: &str, value: Option<&str>| Term {
+    let term = |selector: &str, value: Option<&str>| CauseTerm {
         line: name.into(),
         selector: selector.into(),
         value: value.map(Into::into),
@@ -107,7 +107,7 @@ pub(crate) struct Failures {
 /// The passes, failures and link failures of one test.
 #[derive(Default)]
 pub(crate) struct Evidence {
-    pub terms: IndexMap<Term, FixedBitSet, FxBuildHasher>,
+    pub terms: IndexMap<CauseTerm, FixedBitSet, FxBuildHasher>,
     pub failures: IndexMap<FailureKind, Failures>,
     /// The id of each case, or `None` for an experiment.
     pub ids: Vec<Option<String>>,
@@ -164,7 +164,7 @@ impl Evidence {
             return;
         }
         let index = self.ids.len();
-        let names = Term::line_names(&case.lines);
+        let names = CauseTerm::line_names(&case.lines);
         self.ids.push((!case.is_experiment).then(|| case.id.clone()));
         for term in names.iter().zip(&case.lines).flat_map(|(name, line)| terms(name, line)) {
             if self.terms.len() < MOST_TERMS || self.terms.contains_key(&term) {

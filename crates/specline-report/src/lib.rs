@@ -23,9 +23,9 @@ mod timing;
 mod waivers;
 
 pub use cause::Cause;
-pub use changes::{Changes, IdleLine};
+pub use changes::{ChangeTracker, IdleLine};
 pub use diff::Difference;
-pub use evidence::Term;
+pub use evidence::CauseTerm;
 pub use link_failure::has_lost_link;
 pub use log::{CaseLog, Log};
 pub use summary::Summary;

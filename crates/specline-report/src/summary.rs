@@ -16,7 +16,7 @@ use crate::evidence::Evidence;
 use crate::merge::{UnsteadyCase, VerdictHistory, in_time_order};
 use crate::test_id::TestId;
 use crate::waivers::Waivers;
-use crate::{CaseLog, Cause, Changes, IdleLine, Log, ResponseTimes, planned};
+use crate::{CaseLog, Cause, ChangeTracker, IdleLine, Log, ResponseTimes, planned};
 
 /// How many cases that did not pass are kept with all their messages, for the HTML report.
 const MOST_KEPT: usize = 200;
@@ -58,7 +58,7 @@ pub(crate) struct TestSummary {
     pub label: String,
     pub requirements: Vec<String>,
     pub tally: Tally,
-    pub changes: Changes,
+    pub changes: ChangeTracker,
     first_skip: Option<Reason>,
     /// How many cases of this test are in [`Summary::kept`], for each verdict and symptom.
     kept: BTreeMap<(Verdict, Option<Symptom>), usize>,

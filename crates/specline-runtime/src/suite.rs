@@ -12,7 +12,7 @@ use specline_case::script::{Script, test_line};
 use specline_case::{Case, Test};
 use specline_command::{Console, Failure, Home, counted, on_large_stack};
 use specline_load::Input;
-use specline_report::{Changes, printable};
+use specline_report::{ChangeTracker, printable};
 use specline_run::journal::{Durability, Writer};
 use specline_run::record::{Header, Planned};
 use specline_run::{Conclusion, Halt, Journal, Verdict};
@@ -36,7 +36,7 @@ pub struct Suite {
     /// Opened by the first test that goes to equipment.
     session: Mutex<Option<Session>>,
     /// By the name of each of the plan's tests, how many of its cases this process has run and what they showed.
-    seen: Mutex<BTreeMap<String, (u64, Changes)>>,
+    seen: Mutex<BTreeMap<String, (u64, ChangeTracker)>>,
     /// How many cases each of those tests has. They are counted only for a journal, or if one has shown nothing so far.
     sizes: OnceLock<Result<BTreeMap<String, u64>, Failure>>,
 }

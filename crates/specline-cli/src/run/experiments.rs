@@ -14,7 +14,7 @@ use specline_case::{Case, CaseId, Operation, Phase};
 use specline_command::Failure;
 use specline_gdmo::Model;
 use specline_plan::Plan;
-use specline_report::{Cause, Term};
+use specline_report::{Cause, CauseTerm};
 use specline_run::Leaf;
 use specline_run::record::Heading;
 
@@ -121,7 +121,7 @@ impl<'d> Design<'d> {
 
     /// Drafts of other shapes, with the suspected values in the leaves whose paths end most like theirs.
     fn transplants(&self, heading: &Heading) -> Vec<Case> {
-        let names = Term::line_names(&heading.lines);
+        let names = CauseTerm::line_names(&heading.lines);
         let mut suspects = leaves(self.model, &self.example);
         suspects.retain(|(line, leaf)| {
             let mut terms = self.cause.terms.iter().flatten();

@@ -12,7 +12,7 @@ use specline_gdmo::{
     Action, Attribute, AttributeGroup, Behaviour, Class, Label, Model, NameBinding, Notification, Package, Parameter,
     TemplateKind,
 };
-use specline_outline::templates::{self, Shown};
+use specline_outline::templates::{self, HasOutline};
 use specline_outline::{Outline, picture, types};
 use specline_plan::TestPlan;
 use specline_source::parse::whole;
@@ -115,7 +115,7 @@ fn named(model: &Model, name: &str) -> Outcome<Vec<Outline>> {
     Ok(found)
 }
 
-fn labelled<T: Shown>(model: &Model, label: &Label) -> Outcome<Vec<Outline>> {
+fn labelled<T: HasOutline>(model: &Model, label: &Label) -> Outcome<Vec<Outline>> {
     let candidates = model.candidates::<T>(label)?.into_iter().max_set_by_key(|&id| model.is_users(model[id].head()));
     Ok(candidates.into_iter().map(|id| templates::outline(model, id)).collect())
 }

@@ -11,9 +11,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use itertools::Itertools;
 use specline_source::Outcome;
 
-use super::Suite;
+use super::TemplateInput;
 use super::suite::{CaseView, CaseViewBuilder, SuiteInfo};
-use crate::{Cases, Error};
+use crate::{CaseStream, Error};
 
 /// The number of cases in a batch. It is small enough to stay in the processor's cache, and large enough to make the
 /// cost of passing it between threads negligible.
@@ -94,7 +94,7 @@ impl Drop for EndOnDrop {
 
 /// Runs `render` on a new thread, and answers its requests for the cases of `suite`.
 pub(super) fn serve(
-    suite: &Suite<'_>,
+    suite: &TemplateInput<'_>,
     render: impl FnOnce(Feed, Arc<SuiteInfo>) -> Result<(), Error> + Send,
 ) -> Result<(), Error> {
     let (sender, requests) = channel();
@@ -110,8 +110,8 @@ pub(super) fn serve(
     })
 }
 
-fn answer(suite: &Suite<'_>, requests: Receiver<FeedRequest>) -> Outcome<()> {
-    let mut passes: Vec<Option<(Cases<'_>, CaseViewBuilder, Sender<Batch>)>> = vec![];
+fn answer(suite: &TemplateInput<'_>, requests: Receiver<FeedRequest>) -> Outcome<()> {
+    let mut passes: Vec<Option<(CaseStream<'_>, CaseViewBuilder, Sender<Batch>)>> = vec![];
     // The numbers of closed passes, which can be used again.
     let mut free = vec![];
     for request in requests {

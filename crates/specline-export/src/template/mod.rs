@@ -18,7 +18,7 @@ use specline_source::{Diagnostic, Disk, Outcome, SourceFile, Sources, Topic};
 
 use self::feed::{Feed, serve};
 use self::suite::{FileCases, SuiteView};
-use crate::{Cases, Error};
+use crate::{CaseStream, Error};
 
 /// The version of the data and filters that a template can use. It goes up only if a field or filter is removed, or
 /// changes its meaning.
@@ -35,7 +35,7 @@ const BUNDLED: [(&str, &str); 3] = [
 const FILE_NAME: &str = "(command line)";
 
 /// The cases to export, and what else a template can use.
-pub struct Suite<'s> {
+pub struct TemplateInput<'s> {
     /// The definitions.
     pub model: Arc<Model>,
     /// The path of the plan or script.
@@ -43,7 +43,7 @@ pub struct Suite<'s> {
     /// The number of cases, if that is known without reading them.
     pub count: Option<u64>,
     /// Starts reading the cases from the beginning. It is called for each loop over them.
-    pub cases: &'s dyn Fn() -> Cases<'s>,
+    pub cases: &'s dyn Fn() -> CaseStream<'s>,
     /// The user's own settings, which the template sees as `options`.
     pub options: toml::Table,
 }
@@ -107,7 +107,7 @@ impl Template {
     }
 
     /// Writes the whole suite.
-    pub fn render(&self, suite: &Suite<'_>, out: &mut (dyn Write + Send)) -> Result<(), Error> {
+    pub fn render(&self, suite: &TemplateInput<'_>, out: &mut (dyn Write + Send)) -> Result<(), Error> {
         serve(suite, |feed, view| self.write(&root(&view, FileCases::All(feed), None), out))
     }
 
@@ -115,7 +115,7 @@ impl Template {
     /// template, which gives that name.
     pub fn render_each(
         &mut self,
-        suite: &Suite<'_>,
+        suite: &TemplateInput<'_>,
         file_name: &str,
         mut keep: impl FnMut(&str, &[u8]) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {

@@ -9,7 +9,7 @@ use minijinja::{Value, context};
 use specline_case::{Case, CaseId, Flow, Layout, Test};
 use specline_gdmo::Model;
 
-use super::Suite;
+use super::TemplateInput;
 use super::feed::Feed;
 use super::step::StepView;
 
@@ -70,7 +70,7 @@ pub(super) struct SuiteInfo {
 }
 
 impl SuiteInfo {
-    pub(super) fn of(suite: &Suite<'_>) -> Self {
+    pub(super) fn of(suite: &TemplateInput<'_>) -> Self {
         let text = |part: Option<&std::ffi::OsStr>| Value::from(part.unwrap_or_default().to_string_lossy());
         let count = suite.count.map(OnceLock::from).unwrap_or_default();
         Self {

@@ -28,7 +28,7 @@ use specline_gdmo::Model;
 
 use self::module::{ModuleBuilder, Section};
 use self::syntax::{block, comment};
-use crate::{Cases, Error};
+use crate::{CaseStream, Error};
 
 /// A translated export, whose files are ready to be written.
 pub struct Ttcn3<'m> {
@@ -43,7 +43,7 @@ pub struct Ttcn3<'m> {
 
 /// One of the files of an export.
 #[derive(Clone, Copy, Debug)]
-pub enum Part {
+pub enum Ttcn3File {
     /// The testcases.
     Tests,
     /// The ASN.1 types.
@@ -52,14 +52,14 @@ pub enum Part {
     Shared,
 }
 
-impl Part {
+impl Ttcn3File {
     /// All the files of an export.
-    pub const ALL: [Self; 3] = [Self::Tests, Self::Asn1Module, Self::Shared];
+    pub const ALL: [Self; 3] = [Self::Tests, Self::Types, Self::Shared];
 }
 
 impl<'m> Ttcn3<'m> {
     /// Translates the cases of the file named `source`, in constant memory.
-    pub fn new(model: &'m Model, source: &str, cases: Cases<'_>) -> Result<Self, Error> {
+    pub fn new(model: &'m Model, source: &str, cases: CaseStream<'_>) -> Result<Self, Error> {
         let mut module = ModuleBuilder::new(model, shared::words().chain(["f_choose_ber", "f_canonical"]))?;
         let mut count = 0;
         let mut test = None;
@@ -86,26 +86,26 @@ impl<'m> Ttcn3<'m> {
     }
 
     /// The name of a file. Titan requires it to be the name of the module in it.
-    pub fn file_name(&self, part: Part) -> String {
+    pub fn file_name(&self, part: Ttcn3File) -> String {
         match part {
-            Part::Tests => format!("{}_Tests.ttcn", self.stem.replace('-', "_")),
-            Part::Types => format!("{}_Types.asn", self.stem.replace('-', "_")),
-            Part::Shared => "Specline.ttcn".into(),
+            Ttcn3File::Tests => format!("{}_Tests.ttcn", self.stem.replace('-', "_")),
+            Ttcn3File::Types => format!("{}_Types.asn", self.stem.replace('-', "_")),
+            Ttcn3File::Shared => "Specline.ttcn".into(),
         }
     }
 
     /// Writes a file.
-    pub fn write(&mut self, part: Part, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(&mut self, part: Ttcn3File, out: &mut dyn Write) -> io::Result<()> {
         match part {
-            Part::Tests => self.write_tests(out),
-            Part::Types => {
-                writeln!(out, "-- The types that {} needs, in plain ASN.1.", self.file_name(Part::Tests))?;
+            Ttcn3File::Tests => self.write_tests(out),
+            Ttcn3File::Types => {
+                writeln!(out, "-- The types that {} needs, in plain ASN.1.", self.file_name(Ttcn3File::Tests))?;
                 // A module may not be empty.
                 let body = Some(self.module.types.definitions()).filter(|body| !body.is_empty());
                 let body = body.unwrap_or("\nNothing ::= NULL\n");
                 writeln!(out, "{}-Types DEFINITIONS EXPLICIT TAGS ::= BEGIN\nIMPORTS ;\n{body}\nEND", self.stem)
             }
-            Part::Shared => out.write_all(shared::text().as_bytes()),
+            Ttcn3File::Shared => out.write_all(shared::text().as_bytes()),
         }
     }
 

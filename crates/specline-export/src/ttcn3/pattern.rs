@@ -31,7 +31,8 @@ pub(super) struct PatternWriter<'a, 'm> {
     pub budget: usize,
 }
 
-/// A node of the type, and the state of the clauses there. Clauses are given as indexes into [`PatternWriter::clauses`].
+/// A node of the type, and the state of the clauses there. Clauses are given as indexes into
+/// [`PatternWriter::clauses`].
 #[derive(Clone, Default)]
 struct NodeState {
     trail: TypePath,

@@ -24,8 +24,8 @@ pub(super) fn is_plain_oid(oid: &Oid) -> bool {
 }
 
 impl ModuleBuilder<'_> {
-    /// Writes a value of the type that [`super::asn1::Asn1Module`] defines for `ty`. Returns `None` if that type cannot hold
-    /// the value.
+    /// Writes a value of the type that [`super::asn1::Asn1Module`] defines for `ty`. Returns `None` if that type cannot
+    /// hold the value.
     pub(super) fn value(&mut self, ty: TypeId, value: &Value, purpose: ValueUse) -> Option<String> {
         let schema = &self.model.schema;
         let prepared = self.preparations.len();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use specline_case::{Case, Test};
-use specline_export::ttcn3::{Part, Ttcn3};
+use specline_export::ttcn3::{Ttcn3, Ttcn3File};
 use specline_gdmo::Definitions;
 
 #[test]
@@ -19,7 +19,7 @@ fn no_name_is_handed_out_twice() {
     let cases = names.map(|name| Ok(Case { test: Arc::new(Test::named(name)), steps: vec![] }));
     let model = Definitions::default().resolve();
     let mut text = vec![];
-    Ttcn3::new(&model, "p.plan", Box::new(cases)).unwrap().write(Part::Tests, &mut text).unwrap();
+    Ttcn3::new(&model, "p.plan", Box::new(cases)).unwrap().write(Ttcn3File::Tests, &mut text).unwrap();
 
     let text = String::from_utf8(text).unwrap();
     let testcases = text.lines().filter(|line| line.starts_with("testcase ")).collect_vec();

@@ -12,9 +12,9 @@ use itertools::Itertools;
 use specline_command::output::{self, Staging};
 use specline_command::seal::{Seal, Staged};
 use specline_command::{Console, Failure, Home, counted, restart};
-use specline_export::template::{Suite, Template};
-use specline_export::ttcn3::{Part, Ttcn3};
-use specline_export::{Cases, Error};
+use specline_export::template::{Template, TemplateInput};
+use specline_export::ttcn3::{Ttcn3, Ttcn3File};
+use specline_export::{CaseStream, Error};
 use specline_lab::Lab;
 use specline_load::Input;
 use specline_source::Diagnostic;
@@ -109,7 +109,7 @@ impl Export {
             let options = self.options(path, home)?;
             self.render(
                 template,
-                &Suite { model: Arc::clone(&input.model), path, count, cases: &|| pass(cases), options },
+                &TemplateInput { model: Arc::clone(&input.model), path, count, cases: &|| pass(cases), options },
             )
         })
     }
@@ -128,10 +128,10 @@ impl Export {
     }
 
     /// Writes all its files, or none.
-    fn write_ttcn3(&self, input: &Input, cases: Cases<'_>) -> Result<(), Failure> {
+    fn write_ttcn3(&self, input: &Input, cases: CaseStream<'_>) -> Result<(), Failure> {
         let (folder, source) = (self.out.clone().unwrap_or_default(), input.path.file_name().unwrap_or_default());
         let mut export = Ttcn3::new(&input.model, &source.to_string_lossy(), cases).map_err(failure(&folder))?;
-        Part::ALL
+        Ttcn3File::ALL
             .into_iter()
             .try_for_each(|part| output::check_kind(&folder.join(export.file_name(part)), self.force))?;
         let stage = |part| {
@@ -139,7 +139,7 @@ impl Export {
             Staged::new(path.clone(), false, |out| export.write(part, out))
                 .map_err(|error| Failure::cannot_write(&path, &error))
         };
-        let files: Vec<Staged> = Part::ALL.into_iter().map(stage).try_collect()?;
+        let files: Vec<Staged> = Ttcn3File::ALL.into_iter().map(stage).try_collect()?;
         if let Some(edited) = files.iter().find(|file| file.found == Seal::Broken && !self.force) {
             let path = edited.path.display();
             return Err(Failure::BadInput(format!(
@@ -151,7 +151,7 @@ impl Export {
         Ok(())
     }
 
-    fn render(&self, mut template: Template, suite: &Suite<'_>) -> Result<(), Failure> {
+    fn render(&self, mut template: Template, suite: &TemplateInput<'_>) -> Result<(), Failure> {
         let Some(out) = &self.out else {
             return stream(&template, suite, io::stdout()).map_err(|error| match error {
                 Error::Input(problem) => problem.into(),
@@ -193,7 +193,13 @@ impl Export {
     }
 
     /// Writes all the files, or none.
-    fn write_each(&self, template: &mut Template, suite: &Suite<'_>, name: &str, folder: &Path) -> Result<(), Failure> {
+    fn write_each(
+        &self,
+        template: &mut Template,
+        suite: &TemplateInput<'_>,
+        name: &str,
+        folder: &Path,
+    ) -> Result<(), Failure> {
         let cannot_write = |error| Failure::cannot_write(folder, &error);
         let staging = Staging::new(folder).map_err(cannot_write)?;
         let mut count = 0;
@@ -224,7 +230,7 @@ impl Export {
     }
 }
 
-fn pass<'c>(cases: &'c specline_load::Cases<'_>) -> Cases<'c> {
+fn pass<'c>(cases: &'c specline_load::Cases<'_>) -> CaseStream<'c> {
     cases.iter().unwrap_or_else(|problem| Box::new(std::iter::once(Err(problem))))
 }
 
@@ -236,7 +242,7 @@ fn failure(path: &Path) -> impl Fn(Error) -> Failure {
 }
 
 /// If the template breaks, what is still in the buffer is not written.
-fn stream(template: &Template, suite: &Suite<'_>, out: impl Write + Send) -> Result<(), Error> {
+fn stream(template: &Template, suite: &TemplateInput<'_>, out: impl Write + Send) -> Result<(), Error> {
     let mut out = BufWriter::with_capacity(1 << 18, out);
     let written = template.render(suite, &mut out).and_then(|()| Ok(out.flush()?));
     drop(out.into_parts());
@@ -244,7 +250,7 @@ fn stream(template: &Template, suite: &Suite<'_>, out: impl Write + Send) -> Res
 }
 
 /// The start of what a template writes.
-fn opening(template: &Template, suite: &Suite<'_>) -> Result<String, Diagnostic> {
+fn opening(template: &Template, suite: &TemplateInput<'_>) -> Result<String, Diagnostic> {
     let mut start = io::Cursor::new([0; 4096]);
     // An error of the output only says that the buffer is full.
     if let Err(Error::Input(problem)) = template.render(suite, &mut start) {
