@@ -5,6 +5,7 @@
 //! all.
 
 mod encoding;
+mod limits;
 mod names;
 mod plan;
 mod scenario;

@@ -5,14 +5,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::Itertools;
 use roxmltree::{Document, Error, Node, ParsingOptions, TextPos};
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, SourceFile, Span, Topic};
 
-/// The limit for one element. The parser compares each attribute with all before it, which takes quadratic time.
-const MOST_ATTRIBUTES: u32 = 100;
-/// The limit for the whole file. The parser searches the namespaces in scope for every element.
-const MOST_NAMESPACES: u32 = 100;
+use crate::limits::{self, MOST_ATTRIBUTES, MOST_NAMESPACES};
+
 const PREDEFINED_ENTITIES: [&str; 5] = ["&amp;", "&lt;", "&gt;", "&quot;", "&apos;"];
 
 /// An XML file, prepared for parsing.
@@ -81,17 +78,22 @@ impl XmlFile {
             _ => self.offset(error.pos()),
         };
         let syntax_error = |message: &str| Diagnostic::error(Topic::Syntax, &self.source.span(at..at), message);
-        let limit_error = |message: String| Diagnostic::error(Topic::Limit, &self.tag_that_causes(error), message);
+        let limit_error = |tag_start: Option<usize>, message: String| {
+            let name = tag_start.map_or(0..0, |start| self.name_in_tag(start));
+            Diagnostic::error(Topic::Limit, &self.source.span(name), message)
+        };
         // The diagnostic shows the place, so the parser's message need not repeat it.
         let cause = error.to_string().replace(&format!(" at {}", error.pos()), "");
         match error {
-            Error::NodesLimitReached => limit_error(nested_too_deeply()),
-            Error::AttributesLimitReached => {
-                limit_error(format!("more attributes than the limit of {MOST_ATTRIBUTES}"))
-            }
-            Error::NamespacesLimitReached => {
-                limit_error(format!("more namespace declarations than the limit of {MOST_NAMESPACES}"))
-            }
+            Error::NodesLimitReached => limit_error(limits::too_deep(text), nested_too_deeply()),
+            Error::AttributesLimitReached => limit_error(
+                limits::too_many_attributes(text),
+                format!("more attributes than the limit of {MOST_ATTRIBUTES}"),
+            ),
+            Error::NamespacesLimitReached => limit_error(
+                limits::too_many_namespaces(text),
+                format!("more namespace declarations than the limit of {MOST_NAMESPACES}"),
+            ),
             Error::MalformedEntityReference(_) => match reference_at(text, at) {
                 Some(reference) => syntax_error(&format!(
                     "the entity `{}` cannot be used: only XML's own five entities are expanded",
@@ -124,27 +126,6 @@ impl XmlFile {
         let earlier_characters = self.masked[line_start..].chars().take(position.col as usize - 1);
         let offset = line_start + earlier_characters.map(char::len_utf8).sum::<usize>();
         self.source.text().floor_char_boundary(offset)
-    }
-
-    /// The tag at which the parser exceeds one of its limits. It reports those errors without a position, so this does
-    /// a binary search for the shortest part of the file that gives the same error.
-    fn tag_that_causes(&self, error: &Error) -> Span {
-        let text = &self.masked;
-        let mut tag_starts = text.match_indices('<').map(|(at, _)| at).collect_vec();
-        // Each step of the search parses the text, so leave out the tags that cannot be at fault.
-        tag_starts.retain(|&start| {
-            let tag = text[start + 1..].split('<').next().unwrap_or_default();
-            match error {
-                Error::AttributesLimitReached => tag.matches('=').count() > MOST_ATTRIBUTES as usize,
-                Error::NamespacesLimitReached => tag.contains("xmlns"),
-                _ => !tag.starts_with('/') && !tag.trim_end().ends_with("/>"),
-            }
-        });
-        let harmless = tag_starts.partition_point(|&start| {
-            let end = text[start + 1..].find('<').map_or(text.len(), |length| start + 1 + length);
-            parse(&text[..end]).err().as_ref() != Some(error)
-        });
-        self.source.span(tag_starts.get(harmless).map_or(0..0, |&start| self.name_in_tag(start)))
     }
 
     /// The name of the innermost element that is open at the end of the file. The parser reveals it only when it meets

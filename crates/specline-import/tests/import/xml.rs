@@ -45,7 +45,7 @@ fn nesting_is_limited() {
     assert_refused(&nested(97), "99:2: nesting deeper than the limit of 100");
     assert_refused(&nested(60_000), "99:2: nesting deeper than the limit of 100");
     // The parser gives up by itself at this depth.
-    assert_refused(&nested(70_000), "65535:2: nesting deeper than the limit of 100");
+    assert_refused(&nested(70_000), "99:2: nesting deeper than the limit of 100");
 }
 
 #[test]
@@ -55,8 +55,9 @@ fn attributes_and_namespaces_are_limited() {
         ("xmlns:a", "3:2: more namespace declarations than the limit of 100"),
     ] {
         let attributes = |count| (0..count).map(|n| format!("{prefix}{n}='x'")).join(" ");
-        let with =
-            |count| scenario(&format!("<!-- <seq {}> -->\n<seq {}/>\n{STEP}", attributes(200), attributes(count)));
+        // None of this may be mistaken for the tag at fault.
+        let decoy = format!("<!-- > <seq {0}> --><![CDATA[<seq {0}>]]><seq name=\">{0}\"/>{0}", attributes(200));
+        let with = |count| scenario(&format!("{decoy}\n<seq {}/>\n{STEP}", attributes(count)));
         assert!(import(with(100)).is_ok());
         assert_refused(&with(101), error);
         assert_refused(&with(100_000), error);
