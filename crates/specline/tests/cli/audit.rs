@@ -1,16 +1,12 @@
 //! `audit`, on what real runs over a socket recorded.
 
-#[path = "lab/bench.rs"]
-#[expect(dead_code, reason = "the lab's own tests use the rest")]
-mod bench;
-
 use std::fs::{self, File};
 
-use bench::{Bench, EVERYTHING, example, workspace};
+use crate::harness::{EVERYTHING, Lab, closed_address, read_example, workspace};
 
 /// Runs a plan on a served simulator, which leaves out/wire.pcap.
-fn record(plan: &str, options: &[&str]) -> Bench {
-    let bench = Bench::new();
+fn record(plan: &str, options: &[&str]) -> Lab {
+    let bench = Lab::with_example();
     bench.write("plans/job.plan", plan);
     let served = bench.simulate("plans/job.plan", options);
     bench.run("plans/job.plan", &served.address, &["--allow", EVERYTHING]);
@@ -19,14 +15,14 @@ fn record(plan: &str, options: &[&str]) -> Bench {
 
 #[track_caller]
 fn passes(plan: &str) {
-    let ending =
-        record(plan, &["--confirmed-events"]).specline(&["audit", "out/wire.pcap", "--plan", "plans/job.plan"]);
-    ending.is(0, " 0 findings");
-    assert!(!ending.said.contains("not judged") && !ending.said.contains(" 0 requests"), "{}", ending.said);
+    let ending = record(plan, &["--confirmed-events"])
+        .specline("audit out/wire.pcap --plan plans/job.plan")
+        .ends(0, " 0 findings");
+    assert!(!ending.text.contains("not judged") && !ending.text.contains(" 0 requests"), "{}", ending.text);
 }
 
-fn findings(bench: &Bench) -> Vec<serde_json::Value> {
-    let output = bench.command(&["audit", "out/wire.pcap", "--json"]).output().unwrap();
+fn findings(bench: &Lab) -> Vec<serde_json::Value> {
+    let output = bench.specline_command("audit out/wire.pcap --json").output().unwrap();
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(report["summary"]["findings"], report["findings"].as_array().unwrap().len());
     report["findings"].as_array().unwrap().clone()
@@ -34,7 +30,7 @@ fn findings(bench: &Bench) -> Vec<serde_json::Value> {
 
 #[test]
 fn clean_runs_pass() {
-    passes(&example("plans/msi.plan"));
+    passes(&read_example("plans/msi.plan"));
     passes("TEST lock\n  SET administrativeState (locked) ON msiFp EXPECT EVENT stateChange WITHIN 1 s");
     passes("TEST counters COVER EACH\n  CREATE errorCounter\n\nTEST switches COVER EACH\n  ACTION invokeProtection");
 }
@@ -44,7 +40,7 @@ fn clean_runs_pass() {
 fn clean_runs_on_the_standard_models_pass() {
     let (models, fix) = (workspace("../shared/corpus/tmn"), workspace("tests/data/tmn.fix.gdmo"));
     for job in ["connect", "events", "objects", "protection"] {
-        let text = fs::read_to_string(workspace(&format!("crates/specline/tests/lab/jobs/{job}.plan"))).unwrap();
+        let text = fs::read_to_string(workspace(&format!("crates/specline/tests/cli/data/tmn/{job}.plan"))).unwrap();
         passes(&format!("USE {models:?}\nFIX {fix:?}\n{text}"));
     }
 }
@@ -54,9 +50,9 @@ fn a_reply_that_the_simulator_corrupts_is_found() {
     let bench = record("ACTION selfTest (depth quick) (keepTraffic TRUE)", &["--fault", "corrupt ACTION selfTest"]);
     let [finding] = &findings(&bench)[..] else { panic!("{:?}", findings(&bench)) };
     let line = format!("frame {}: the agent gives selfTest a reply that does not conform", finding["frame"]);
-    bench.specline(&["audit", "out/wire.pcap"]).is(1, &line);
+    bench.specline("audit out/wire.pcap").ends(1, &line);
     let capture = File::open(bench.path("out/wire.pcap")).unwrap();
-    assert_eq!(bench.command(&["audit", "-"]).stdin(capture).output().unwrap().status.code(), Some(1));
+    assert_eq!(bench.specline_command("audit -").stdin(capture).output().unwrap().status.code(), Some(1));
 }
 
 #[test]
@@ -75,11 +71,20 @@ fn an_invalid_value_is_the_agents_fault_only_if_it_accepts() {
 fn what_cannot_be_judged_is_no_pass() {
     let bench = record("GET degradeThreshold", &[]);
     fs::write(bench.path("bare.pcap"), &fs::read(bench.path("out/wire.pcap")).unwrap()[..24]).unwrap();
-    bench.specline(&["audit", "bare.pcap"]).is(2, "holds no CMIP");
-    bench.specline(&["audit", "plans/job.plan"]).is(2, "neither a pcap nor a pcapng");
-    bench.specline(&["audit", "absent.pcap"]).is(2, "cannot read absent.pcap");
+    bench.specline("audit bare.pcap").ends(2, "holds no CMIP");
+    bench.specline("audit plans/job.plan").ends(2, "neither a pcap nor a pcapng");
+    bench.specline("audit absent.pcap").ends(2, "cannot read absent.pcap");
     bench.write("other/other.asn", "Other DEFINITIONS ::= BEGIN END");
-    bench
-        .specline(&["audit", "out/wire.pcap", "--use", "other"])
-        .is(0, "attribute 2.999.1.7.7: 1 time, first in frame");
+    bench.specline("audit out/wire.pcap --use other").ends(0, "attribute 2.999.1.7.7: 1 time, first in frame");
+}
+
+#[test]
+fn audit_reports_the_capture_of_a_run_that_could_not_associate() {
+    let bench = Lab::with_example();
+    for (selector, layer) in [("tsel", "transport"), ("ssel", "session"), ("psel", "presentation")] {
+        bench.name_rack(&closed_address(), &format!("called.{selector} = '0001'"));
+        let served = bench.simulate("plans/msi.plan", &["--like", "rack"]);
+        bench.run("plans/msi.plan", &served.address, &[]).ends(3, layer);
+        bench.specline("audit out/wire.pcap").ends(1, &format!("the association failed: {layer}"));
+    }
 }

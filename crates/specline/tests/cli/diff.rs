@@ -1,13 +1,12 @@
 //! `diff`: what changed between two runs.
 
-use crate::desk::{Desk, PLAN};
-use crate::written::Written;
+use crate::harness::{FakeJournal, Lab, PLAN};
 
 const FAULT: &str = "ignore SET route (slot 3)";
 
 #[test]
 fn a_diff_shows_new_failures_fixes_and_slower_replies() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     desk.with_faults("run p.plan --out old", &[FAULT]).ends(1, "3 failed");
     desk.with_faults("run p.plan --out new", &["refuse SET level (2)", "delay 1 s SET route"]).ends(1, "1 failed");
     desk.specline("diff old new")
@@ -19,8 +18,8 @@ fn a_diff_shows_new_failures_fixes_and_slower_replies() {
 
 #[test]
 fn every_case_that_passed_and_now_does_not_is_counted_by_kind() {
-    let desk = Desk::new(PLAN);
-    Written::of_plans(&["a"]).cases("a", "t", "pp").save(&desk, "old");
+    let desk = Lab::with_card(PLAN);
+    FakeJournal::of_plans(&["a"]).cases("a", "t", "pp").save(&desk, "old");
     for (verdicts, kind) in [
         ("pf", "new failures"),
         ("pw", "passed before, now waived"),
@@ -31,7 +30,7 @@ fn every_case_that_passed_and_now_does_not_is_counted_by_kind() {
         ("p-", "passed before, now not run"),
         ("p", "passed before, now missing (not selected, or no longer in the plan)"),
     ] {
-        Written::of_plans(&["a"]).cases("a", "t", verdicts).save(&desk, "new");
+        FakeJournal::of_plans(&["a"]).cases("a", "t", verdicts).save(&desk, "new");
         desk.specline("diff old new")
             .ends(1, "passed before and not now: 1\n")
             .ends(1, &format!("{kind}: 1\n  0000000000000001 t: SET level (1)"));
@@ -40,7 +39,7 @@ fn every_case_that_passed_and_now_does_not_is_counted_by_kind() {
 
 #[test]
 fn an_element_that_stops_answering_is_a_difference_and_the_list_is_short() {
-    let desk = Desk::new("SET route (slot 2..9) (port 2..4)");
+    let desk = Lab::with_card("SET route (slot 2..9) (port 2..4)");
     desk.specline("run p.plan --out old").ends(0, "24 passed");
     desk.with_faults("run p.plan --out new", &["silence SET route (slot 2..9)"]).ends(3, "24 rig error");
     desk.specline("diff old new").ends(1, "passed before, now rig error: 24\n").ends(1, "\n  and 14 more\n");
@@ -48,7 +47,7 @@ fn an_element_that_stops_answering_is_a_difference_and_the_list_is_short() {
 
 #[test]
 fn a_run_that_never_began_lost_every_pass() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     desk.specline("run p.plan --out old").ends(0, "12 passed");
     assert!(desk.specline("run p.plan --out new --until 2000-01-01T07:00").text.contains("12 not run"));
     desk.specline("diff old new").ends(1, "passed before, now not run: 12\n");
@@ -56,9 +55,9 @@ fn a_run_that_never_began_lost_every_pass() {
 
 #[test]
 fn a_failure_that_is_no_longer_judged_is_not_called_fixed() {
-    let desk = Desk::new(PLAN);
-    Written::of_plans(&["a"]).cases("a", "t", "pff").save(&desk, "old");
-    Written::of_plans(&["a"]).cases("a", "t", "pr-b").save(&desk, "new");
+    let desk = Lab::with_card(PLAN);
+    FakeJournal::of_plans(&["a"]).cases("a", "t", "pff").save(&desk, "old");
+    FakeJournal::of_plans(&["a"]).cases("a", "t", "pr-b").save(&desk, "new");
     desk.specline("diff old new")
         .ends(0, "failed before, now not judged: 2\n")
         .ends(0, "not judged before, now a rig error, blocked or inconclusive: 1\n")
@@ -67,7 +66,7 @@ fn a_failure_that_is_no_longer_judged_is_not_called_fixed() {
 
 #[test]
 fn runs_with_no_case_in_common_are_refused() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     desk.specline("run p.plan --test routes --out old").ends(0, "9 passed");
     desk.specline("run p.plan --test levels --out new").ends(0, "3 passed");
     desk.specline("diff old new").ends(2, "no case in common");
@@ -77,8 +76,8 @@ fn runs_with_no_case_in_common_are_refused() {
 fn a_single_plan_may_be_renamed_and_may_grow() {
     for (old, new) in [("SET level (1..2)", "SET level (1..3)"), ("TEST q SET level (1..2)", "TEST q SET level (1..3)")]
     {
-        let desk = Desk::new(old);
-        desk.write("q.plan", &format!("USE \"card.gdmo\"\n{new}"));
+        let desk = Lab::with_card(old);
+        desk.write("q.plan", format!("USE \"card.gdmo\"\n{new}"));
         desk.specline("run p.plan --out old").ends(0, "2 passed");
         desk.specline("run q.plan --out new").ends(0, "3 passed");
         desk.specline("diff old new").ends(0, "cases compared: 2\npassed before and not now: 0");
@@ -87,13 +86,13 @@ fn a_single_plan_may_be_renamed_and_may_grow() {
 
 #[test]
 fn runs_of_several_plans_are_compared_plan_by_plan() {
-    let desk = Desk::new(PLAN);
-    Written::of_plans(&["a", "b"]).cases("a", "t", "pf").cases("b", "t", "pp").save(&desk, "old");
-    Written::of_plans(&["b", "a"]).cases("b", "t", "pf").cases("a", "t", "pp").save(&desk, "new");
+    let desk = Lab::with_card(PLAN);
+    FakeJournal::of_plans(&["a", "b"]).cases("a", "t", "pf").cases("b", "t", "pp").save(&desk, "old");
+    FakeJournal::of_plans(&["b", "a"]).cases("b", "t", "pf").cases("a", "t", "pp").save(&desk, "new");
     desk.specline("diff old new")
         .ends(1, "new failures: 1\n  0000000000000001 b/t:")
         .ends(1, "fixed: 1\n  0000000000000001 a/t:");
-    Written::of_plans(&["b"]).cases("b", "t", "pp").save(&desk, "one");
+    FakeJournal::of_plans(&["b"]).cases("b", "t", "pp").save(&desk, "one");
     desk.specline("diff one old")
         .ends(1, "cases compared: 2\n")
         .ends(1, "a/t: SET level (1) [wrong-value] (not judged");

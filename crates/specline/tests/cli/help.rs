@@ -1,19 +1,9 @@
 //! `--help` and the shell completions.
 
-use std::process::Command;
-
 use clap::{CommandFactory, Parser};
 use specline_cli::Cli;
 
-fn output(program: &str, arguments: &[&str]) -> String {
-    let output = Command::new(program).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn specline(arguments: &[&str]) -> String {
-    output(env!("CARGO_BIN_EXE_specline"), arguments)
-}
+use crate::harness::{Lab, Outcome, SPECLINE};
 
 fn verbs() -> Vec<String> {
     Cli::command().get_subcommands().filter(|verb| !verb.is_hide_set()).map(|verb| verb.get_name().into()).collect()
@@ -30,7 +20,8 @@ fn examples(help: &str) -> Vec<Vec<String>> {
 fn every_verb_has_an_example_that_parses() {
     Cli::command().debug_assert();
     for verb in verbs().into_iter().map(Some).chain([None]) {
-        let examples = examples(&specline(&verb.as_deref().into_iter().chain(["--help"]).collect::<Vec<_>>()));
+        let arguments: Vec<_> = verb.as_deref().into_iter().chain(["--help"]).collect();
+        let examples = examples(&Lab::empty().specline(&arguments).success());
         assert!(
             examples.iter().any(|words| verb.as_ref().is_none_or(|verb| words[1] == *verb)),
             "{verb:?} has no example"
@@ -44,7 +35,7 @@ fn every_verb_has_an_example_that_parses() {
 #[test]
 fn every_shell_is_told_of_every_verb() {
     for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
-        let script = specline(&["completions", shell]);
+        let script = Lab::empty().specline(&["completions", shell]).success();
         assert!(verbs().iter().all(|verb| script.contains(verb)), "{shell}");
     }
 }
@@ -55,7 +46,7 @@ fn bash_completes_verbs_and_options() {
     let complete = r#"source <("$0" completions bash); COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
         _specline specline "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}""#;
     let offered = |words: &[&str]| {
-        output("bash", &[&["-c", complete, env!("CARGO_BIN_EXE_specline"), "specline"], words].concat())
+        Outcome::of(Lab::empty().command("bash").args(["-c", complete, SPECLINE, "specline"]).args(words)).success()
     };
     assert_eq!(offered(&["aud"]), "audit\n");
     assert_eq!(offered(&["init", "--no"]), "--no-cargo\n");

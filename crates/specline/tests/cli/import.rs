@@ -4,13 +4,13 @@ use std::fs;
 
 use itertools::Itertools;
 
-use crate::desk::{Desk, Ran};
+use crate::harness::{Lab, Outcome};
 
 const CALL: &str = include_str!("../../../../tests/data/call.xml");
 
-fn import(xml: impl AsRef<[u8]>) -> (Desk, Ran) {
-    let desk = Desk::new("");
-    fs::write(desk.path("call.xml"), xml).unwrap();
+fn import(xml: impl AsRef<[u8]>) -> (Lab, Outcome) {
+    let desk = Lab::with_card("");
+    desk.write("call.xml", xml);
     let ran = desk.specline("import call.xml --out out");
     (desk, ran)
 }
@@ -35,7 +35,7 @@ fn scenario(short: &str) -> String {
 }
 
 /// The cases of an imported plan, as a script on one line.
-fn script(desk: &Desk, plan: &str) -> String {
+fn script(desk: &Lab, plan: &str) -> String {
     let printed = desk.specline(&format!("expand out/{plan}.plan --print trig")).ends(0, "CASE").text;
     let lines = printed.lines().filter(|line| line.starts_with(' ')).map(str::trim).join(" ");
     lines.replace("ACTION ", "").replace(" ON environment", "")
@@ -45,7 +45,7 @@ fn script(desk: &Desk, plan: &str) -> String {
 fn the_example_runs_at_once() {
     let (desk, ran) = import(CALL);
     assert!(!ran.ends(0, "2 tests in 1 plan").text.contains("warning"));
-    assert!(!desk.specline("check out").ends(0, "").text.contains("warning:"));
+    assert!(!desk.specline("check out").has_status(0).text.contains("warning:"));
     assert!(script(&desk, "basic-call").contains(
         "checkLine ON localSwitch PARALLEL { ring ON callee pickUp ON callee } AND { reservePath ON localSwitch \
          PARALLEL { ringBack ON caller } AND { openRecord ON billing } } WITHIN 5 s connect ON localSwitch"
@@ -99,7 +99,7 @@ fn any_names_stay_apart_and_stay_text() {
     let groups = format!("<group name='../TEST'>{scenarios}<scenario name='idle'/></group>").repeat(2);
     let (desk, ran) = import(format!("<scenarios>{groups}<group name='none'/></scenarios>"));
     ran.ends(0, "26 tests in 2 plans").ends(0, "`idle` has no responsibility").ends(0, "`none` has no test");
-    desk.specline("check out").ends(0, "");
+    desk.specline("check out").has_status(0);
     desk.specline("run out/test-2.plan --out a").ends(0, "13 passed");
     let lines = desk.cases("a").remove(0).case.lines;
     assert!(lines.iter().map(|line| &line.subject).all_unique());

@@ -1,13 +1,38 @@
-//! The command line against an element at the other end of a loopback socket.
+//! The tests of the command line. Each module is named after the verb or the feature that it tests.
+//!
+//! `harness` has what they share. If a test only says that a plan passes, or that it fails with some message, add a
+//! file to ok/ or err/ and write no Rust: `plan_files` explains how.
 
-mod bench;
-mod branches;
-mod conforming_agents;
-mod evidence;
-mod jobs;
-mod newcomer;
+mod audit;
+mod check;
+mod decode;
+mod diff;
+mod discover;
+#[cfg(unix)]
+mod docs;
+mod draft;
+mod expand;
+mod export;
+mod extreme_types;
+mod fault_matrix;
+mod generated_tests;
+mod harness;
+mod help;
+#[cfg(unix)]
+mod import;
+mod init;
+#[cfg(unix)]
+mod overwriting;
+mod ping;
+mod plan_files;
+#[cfg(unix)]
+mod release_0_1;
+mod report;
+#[cfg(unix)]
+mod restore;
 mod rules;
-mod safety;
-mod saved;
-mod side_effects;
-mod trouble;
+mod run;
+mod service_interruptions;
+mod show;
+mod simulate;
+mod text_encodings;

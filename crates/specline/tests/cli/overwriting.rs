@@ -1,53 +1,38 @@
 //! No verb replaces a symbolic link, or a file that it did not write, without `--force`.
-#![cfg(unix)]
-
-#[path = "lab/bench.rs"]
-#[expect(dead_code, reason = "the lab's own tests use the rest")]
-mod bench;
-#[path = "run/desk.rs"]
-#[expect(dead_code, reason = "the tests of `run` use the rest")]
-mod desk;
-#[path = "run/rack.rs"]
-#[expect(dead_code, reason = "the tests of `run` use the rest")]
-mod rack;
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
 use specline_element::{CmipError, Refusal, Response};
 
-use bench::{Bench, Ending, workspace};
-
-fn specline(bench: &Bench, words: &str) -> Ending {
-    bench.specline(&words.split_whitespace().collect::<Vec<_>>())
-}
+use crate::harness::{Lab, Rack, closed_address, workspace};
 
 /// Puts a foreign file, a link to the verb's own file and a dangling link where a command writes `file`.
-fn check_guard(bench: &Bench, command: &str, file: &str, is_repeatable: bool) {
-    specline(bench, command).is(0, "");
-    specline(bench, command).is(if is_repeatable { 0 } else { 2 }, "");
+fn check_guard(bench: &Lab, command: &str, file: &str, is_repeatable: bool) {
+    bench.specline(command).has_status(0);
+    bench.specline(command).has_status(if is_repeatable { 0 } else { 2 });
     let (own, forced) = (bench.read(file), format!("{command} --force"));
 
     bench.write(file, "my notes\n");
-    specline(bench, command).is(2, "--force");
+    bench.specline(command).ends(2, "--force");
     assert_eq!(bench.read(file), "my notes\n");
-    specline(bench, &forced).is(0, "");
+    bench.specline(&forced).has_status(0);
     assert_eq!(bench.read(file), own);
 
-    bench.write("elsewhere", &format!("{own}\n"));
+    bench.write("elsewhere", format!("{own}\n"));
     for target in ["elsewhere", "nowhere"] {
         fs::remove_file(bench.path(file)).unwrap();
         symlink(bench.path(target), bench.path(file)).unwrap();
-        specline(bench, command).is(2, "is a symbolic link");
+        bench.specline(command).ends(2, "is a symbolic link");
         assert!(bench.path(file).is_symlink());
-        specline(bench, &forced).is(0, "");
+        bench.specline(&forced).has_status(0);
         assert!(!bench.path(file).is_symlink() && bench.read(file) == own, "{command}");
     }
     assert!(bench.read("elsewhere") == format!("{own}\n") && !bench.path("nowhere").exists());
 }
 
-fn small_lab() -> Bench {
-    let bench = Bench::new();
+fn small_lab() -> Lab {
+    let bench = Lab::with_example();
     bench.write("plans/p.plan", "SET revertive");
     bench
 }
@@ -67,10 +52,10 @@ fn export_replaces_only_its_own_files() {
     check_guard(&bench, "export plans/p.plan --to ttcn3 --out ttcn3", "ttcn3/Specline.ttcn", true);
     check_guard(&bench, "export plans/p.plan --to tcl --out each --each {{case.number}}.tcl", "each/2.tcl", true);
     check_guard(&bench, "export plans/p.plan --template t.txt --out t.sh", "t.sh", true);
-    specline(&bench, "export plans/msi.plan --template t.txt --out t.sh").is(0, "written");
+    bench.specline("export plans/msi.plan --template t.txt --out t.sh").ends(0, "written");
     bench.write("t.sh", "#!/bin/sh\necho mine\n");
-    specline(&bench, "export plans/p.plan --template t.txt --out t.sh").is(2, "--force");
-    specline(&bench, "export plans/p.plan --to csv --out plans/p.plan --force").is(2, "is an input");
+    bench.specline("export plans/p.plan --template t.txt --out t.sh").ends(2, "--force");
+    bench.specline("export plans/p.plan --to csv --out plans/p.plan --force").ends(2, "is an input");
 }
 
 #[test]
@@ -88,43 +73,48 @@ fn draft_expand_and_import_replace_only_their_own_files() {
 fn mutate_and_init_do_not_write_through_a_link() {
     let bench = small_lab();
     symlink("p.plan", bench.path("plans/link.plan")).unwrap();
-    specline(&bench, "mutate plans/link.plan --add").is(2, "is a symbolic link");
+    bench.specline("mutate plans/link.plan --add").ends(2, "is a symbolic link");
 
     let manifest = "[package]\nname = \"lab\"\nversion = \"0.0.0\"\nedition = \"2024\"\n";
     bench.write("shared.toml", manifest);
     symlink("shared.toml", bench.path("Cargo.toml")).unwrap();
-    specline(&bench, "init --git https://example.org/specline").is(2, "is a symbolic link");
+    bench.specline("init --git https://example.org/specline").ends(2, "is a symbolic link");
     assert!(bench.read("shared.toml") == manifest && !bench.path("plans/lab.toml").exists());
-    specline(&bench, "init --git https://example.org/specline --force").is(0, "changed");
+    bench.specline("init --git https://example.org/specline --force").ends(0, "changed");
     assert!(bench.read("shared.toml").contains("example.org") && bench.path("Cargo.toml").is_symlink());
 }
 
 #[test]
 fn a_report_replaces_only_reports() {
     let bench = small_lab();
-    specline(&bench, "run plans/p.plan --out night").is(0, "passed");
-    specline(&bench, "report night").is(0, "passed");
+    bench.specline("run plans/p.plan --out night").ends(0, "passed");
+    bench.specline("report night").ends(0, "passed");
     for name in ["report.html", "junit.xml"] {
         let (command, file) = (format!("report night --out {name}.d"), format!("{name}.d/{name}"));
         bench.write(&file, "<!doctype html><testsuites/>");
-        specline(&bench, &command).is(2, "left alone");
+        bench.specline(&command).ends(2, "left alone");
         assert_eq!(fs::read_dir(bench.path(&format!("{name}.d"))).unwrap().count(), 1);
         fs::remove_file(bench.path(&file)).unwrap();
         symlink(bench.path("night").join(name), bench.path(&file)).unwrap();
-        specline(&bench, &command).is(2, "is a symbolic link");
+        bench.specline(&command).ends(2, "is a symbolic link");
     }
 }
 
 #[test]
 fn a_stream_is_written_as_it_is() {
     let bench = small_lab();
-    specline(&bench, "export plans/p.plan --to csv --out /dev/stdout").is(0, "case,test,");
-    specline(&bench, "draft errorCounter --out /dev/null").is(0, "tests");
+    bench.specline("export plans/p.plan --to csv --out /dev/stdout").ends(0, "case,test,");
+    bench.specline("draft errorCounter --out /dev/null").ends(0, "tests");
     bench.write("log", "earlier\n");
     let log = fs::File::options().append(true).open(bench.path("log")).unwrap();
     let served = bench.simulate("plans/p.plan", &[]);
     assert!(
-        bench.command(&["discover", &served.address, "--out", "/dev/stdout"]).stdout(log).status().unwrap().success()
+        bench
+            .specline_command(&["discover", &served.address, "--out", "/dev/stdout"])
+            .stdout(log)
+            .status()
+            .unwrap()
+            .success()
     );
     assert_eq!(bench.read("log"), format!("earlier\n{}", bench.state_of(&served)));
 }
@@ -135,7 +125,7 @@ fn discover_replaces_only_an_inventory() {
     let served = bench.simulate("plans/p.plan", &[]);
     check_guard(&bench, &format!("discover {} --out rack.inventory", served.address), "rack.inventory", true);
     // Nothing listens there, so status 2 shows that it did not try to connect.
-    specline(&bench, "discover cmip://127.0.0.1:1 --out plans/p.plan").is(2, "left alone");
+    bench.specline(&format!("discover {} --out plans/p.plan", closed_address())).ends(2, "left alone");
 }
 
 #[test]
@@ -143,22 +133,22 @@ fn a_partial_walk_does_not_replace_a_full_inventory() {
     let bench = small_lab();
     let served = bench.simulate("plans/p.plan", &[]);
     bench.name_rack(&served.address, "");
-    specline(&bench, "discover rack").is(0, "3 objects");
+    bench.specline("discover rack").ends(0, "3 objects");
     let full = bench.read("plans/rack.inventory");
-    specline(&bench, "discover rack --at /multiplexerId=1").is(0, "3 objects");
+    bench.specline("discover rack --at /multiplexerId=1").ends(0, "3 objects");
 
-    bench.name_rack("cmip://127.0.0.1:1", "");
-    specline(&bench, "discover rack --at /multiplexerId=1/msiFpId=1").is(2, "1 object that this walk would not read");
+    bench.name_rack(&closed_address(), "");
+    bench.specline("discover rack --at /multiplexerId=1/msiFpId=1").ends(2, "1 object that this walk would not read");
     bench.name_rack(&served.address, "units = []");
-    specline(&bench, "discover rack --at /multiplexerId=1").is(2, "2 objects that this walk would not read");
+    bench.specline("discover rack --at /multiplexerId=1").ends(2, "2 objects that this walk would not read");
     assert_eq!(bench.read("plans/rack.inventory"), full);
-    specline(&bench, "discover rack --at /multiplexerId=1 --force").is(0, "1 objects");
+    bench.specline("discover rack --at /multiplexerId=1 --force").ends(0, "1 objects");
 }
 
 #[test]
 fn a_walk_with_refusals_is_saved_beside_the_full_inventory() {
-    let desk = desk::Desk::new("");
-    let rack = rack::Rack::serve(&desk, "");
+    let desk = Lab::with_card("");
+    let rack = Rack::serve(&desk, "");
     let discover =
         |more: &str| desk.specline(&format!("discover rack --lab lab.toml --use card.gdmo --out r.inventory {more}"));
     discover("").ends(0, "2 objects");

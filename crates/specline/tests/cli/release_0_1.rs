@@ -1,24 +1,21 @@
 //! What users stored with release 0.1 must always open. That release wrote or read each file in tests/data/release-0.1,
 //! so none of them is ever to be changed.
 
-use std::path::Path;
-
 use itertools::Itertools;
 
-use crate::desk::Desk;
-use crate::rack::Rack;
+use crate::harness::{Lab, Rack, workspace};
 
 /// Where the rack was when the files were written.
 const OLD_ADDRESS: &str = "cmip://127.0.0.1:10102";
 
 /// A copy of the old lab, whose target leads to a rack of the test's own.
-fn old_lab() -> (Desk, Rack) {
-    let desk = Desk::new("");
+fn old_lab() -> (Lab, Rack) {
+    let desk = Lab::with_card("");
     let rack = Rack::serve(&desk, "");
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data/release-0.1");
+    let stored = workspace("tests/data/release-0.1");
     std::fs::create_dir(desk.path("run")).unwrap();
     for entry in walkdir::WalkDir::new(&stored).into_iter().map(Result::unwrap).filter(|own| own.path().is_file()) {
-        let text = std::fs::read_to_string(entry.path()).unwrap().replace(OLD_ADDRESS, &rack.address);
+        let text = std::fs::read_to_string(entry.path()).unwrap().replace(OLD_ADDRESS, &rack.served.address);
         desk.write(entry.path().strip_prefix(&stored).unwrap().to_str().unwrap(), &text);
     }
     (desk, rack)

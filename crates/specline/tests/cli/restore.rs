@@ -1,10 +1,9 @@
-//! What a run leaves changed belongs to the element: later runs refuse it, and `restore` puts it back.
+//! When a run leaves an element changed, later runs refuse to start on it, and `restore` puts it back.
 
 use itertools::Itertools;
 use specline_element::{CmipError, Reply, Request, Response, Service};
 
-use crate::desk::Desk;
-use crate::rack::Rack;
+use crate::harness::{Lab, Rack};
 
 const RUN: &str = "run p.plan --target rack --out a";
 const RESTORE: &str = "restore rack --lab lab.toml";
@@ -13,12 +12,15 @@ const CONNECT: &str =
 
 /// Has the rack refuse the requests that `is_meant` picks.
 fn refuse(rack: &Rack, is_meant: fn(&Service) -> bool) {
-    rack.handle(move |request, carry_out| match is_meant(&request.service) {
-        true => Response::Replies(
-            vec![Reply { refusal: Some(CmipError::AccessDenied.into()), ..Reply::default() }],
-            Default::default(),
-        ),
-        false => carry_out(),
+    rack.handle(move |request, carry_out| {
+        if is_meant(&request.service) {
+            Response::Replies(
+                vec![Reply { refusal: Some(CmipError::AccessDenied.into()), ..Reply::default() }],
+                Default::default(),
+            )
+        } else {
+            carry_out()
+        }
     });
 }
 
@@ -31,8 +33,8 @@ fn is_disconnect(service: &Service) -> bool {
 }
 
 /// A rack on which a run of `plan` has failed to undo its change, and which refuses nothing any more.
-fn left_changed(plan: &str, is_refused: fn(&Service) -> bool) -> (Desk, Rack) {
-    let desk = Desk::new(plan);
+fn left_changed(plan: &str, is_refused: fn(&Service) -> bool) -> (Lab, Rack) {
+    let desk = Lab::with_card(plan);
     let rack = Rack::serve(&desk, "");
     refuse(&rack, is_refused);
     desk.specline(RUN).ends(1, &format!("`{RESTORE}` puts it back"));
@@ -41,8 +43,8 @@ fn left_changed(plan: &str, is_refused: fn(&Service) -> bool) -> (Desk, Rack) {
 }
 
 /// Another user, whose definitions share nothing with the card's but X.721.
-fn stranger() -> Desk {
-    let desk = Desk::new("");
+fn stranger() -> Lab {
+    let desk = Lab::with_card("");
     desk.write("other.gdmo", "Other DEFINITIONS ::= BEGIN END");
     desk.write("p.plan", "USE \"other.gdmo\" WAIT 0 s ON top AT /\"X.721\":systemId=1 EXPECT NO OBJECT");
     desk
@@ -60,7 +62,7 @@ fn no_run_starts_on_a_changed_element_until_it_is_restored() {
         ),
     ] {
         let (desk, rack) = left_changed(plan, is_refused);
-        let (other, address) = (stranger(), &rack.address);
+        let (other, address) = (stranger(), &rack.served.address);
         let run = format!("run p.plan --target {address}");
         for _ in 0..2 {
             let (ran, requests) = rack.observe(&other, &run);
@@ -70,7 +72,7 @@ fn no_run_starts_on_a_changed_element_until_it_is_restored() {
         assert!(!other.path("runs").exists());
         other.specline(&format!("restore {address} --dry-run")).ends(1, task);
         other.specline(&format!("restore {address}")).ends(0, &format!("done:\n  {task}"));
-        assert_eq!(rack.objects(), Rack::serve(&Desk::new(""), "").objects());
+        assert_eq!(rack.objects(), Rack::serve(&Lab::with_card(""), "").objects());
         other.specline(&run).ends(0, "1 passed");
         other.specline(&format!("restore {address}")).ends(0, "nothing is left changed");
     }
@@ -107,7 +109,7 @@ fn a_card_that_is_away_for_a_moment_is_still_owed_its_value() {
 
 #[test]
 fn a_trigger_that_is_carried_out_after_its_timeout_is_noticed() {
-    let desk = Desk::new("SET level (1)");
+    let desk = Lab::with_card("SET level (1)");
     let rack = Rack::serve(&desk, "timeout = '300 ms'");
     let is_set = |request: &Request| matches!(request.service, Service::Set(_));
     rack.handle(move |request, carry_out| if is_set(request) { Response::Silence } else { carry_out() });
@@ -135,7 +137,7 @@ fn a_closing_check_that_cannot_see_an_action_does_not_excuse_its_teardown() {
 fn what_a_teardown_creates_in_place_of_a_deleted_object_stays() {
     let create = "TEARDOWN CREATE unit (slot 1) (port 1) (administrativeState locked)";
     for name in ["", "AT /shelfId=1/unitId=1", "AT /shelfId=1/unitId=2"] {
-        let desk = Desk::new(&format!("DELETE unit AT /shelfId=1/unitId=1 {create} {name}"));
+        let desk = Lab::with_card(&format!("DELETE unit AT /shelfId=1/unitId=1 {create} {name}"));
         desk.specline("run p.plan").ends(0, "1 passed");
         let rack = Rack::serve(&desk, "");
         let before = rack.objects().objects.len();
@@ -157,7 +159,7 @@ fn attributes_are_put_back_though_writing_one_changes_another() {
         "CREATE unit AT /shelfId=1/unitId=2 (slot 1) (port 1) (administrativeState locked)",
     ];
     for order in lines.into_iter().permutations(lines.len()) {
-        let desk = Desk::new(&order.join("\n"));
+        let desk = Lab::with_card(&order.join("\n"));
         let rack = Rack::serve(&desk, "");
         let before = rack.objects();
         rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL), (SET_LEVEL, SET_SLOTS)]);
@@ -168,7 +170,7 @@ fn attributes_are_put_back_though_writing_one_changes_another() {
 
 #[test]
 fn attributes_that_keep_changing_one_another_are_left_changed() {
-    let desk = Desk::new("SET route (slot 3) (port 3)  SET level (1)");
+    let desk = Lab::with_card("SET route (slot 3) (port 3)  SET level (1)");
     let rack = Rack::serve(&desk, "");
     rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL), (SET_LEVEL, SET_ROUTE)]);
     desk.specline(RUN).ends(1, "left changed");
@@ -176,7 +178,7 @@ fn attributes_that_keep_changing_one_another_are_left_changed() {
 
 #[test]
 fn restore_keeps_an_attribute_right_that_its_own_writing_changes() {
-    let desk = Desk::new("SET route (slot 3) (port 3)  SET level (1)");
+    let desk = Lab::with_card("SET route (slot 3) (port 3)  SET level (1)");
     let rack = Rack::serve(&desk, "");
     let (before, mut sets) = (rack.objects(), 0);
     rack.handle(move |request, carry_out| {
@@ -195,7 +197,7 @@ fn a_teardown_that_is_seen_not_to_have_worked_stays_owed() {
     let delete = "DELETE unit AT /shelfId=1/unitId=1";
     let create =
         |slot| format!("CREATE unit (slot {slot}) (port 1) (administrativeState locked) AT /shelfId=1/unitId=1");
-    let desk = Desk::new(&format!("{delete} TEARDOWN {}", create(1)));
+    let desk = Lab::with_card(&format!("{delete} TEARDOWN {}", create(1)));
     let rack = Rack::serve(&desk, "");
     rack.handle(|request, carry_out| match request.service {
         Service::Create { .. } => Response::Replies(vec![Reply::default()], Default::default()),
@@ -205,7 +207,7 @@ fn a_teardown_that_is_seen_not_to_have_worked_stays_owed() {
     desk.specline(&format!("{RESTORE} --dry-run")).ends(1, "send TEARDOWN CREATE unit");
 
     // The case's own object is no substitute for the one that it deleted.
-    let desk = Desk::new(&format!("{delete} {} TEARDOWN {}", create(2), create(1)));
+    let desk = Lab::with_card(&format!("{delete} {} TEARDOWN {}", create(2), create(1)));
     let _rack = Rack::serve(&desk, "");
     desk.specline(RUN).ends(1, "left changed");
     desk.specline(RESTORE).ends(1, "by hand: delete the case's own object");
@@ -227,12 +229,15 @@ fn a_closing_check_says_whether_actions_are_undone() {
     let plan = "c: ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.fromTp)
                 TEARDOWN WAIT 0 s EXPECT NO OBJECT ON crossConnection";
     for is_by_hand in [false, true] {
-        let desk = Desk::new(plan);
+        let desk = Lab::with_card(plan);
         let rack = Rack::serve(&desk, "");
         let before = rack.objects();
-        rack.handle(|request, carry_out| match is_disconnect(&request.service) {
-            true => Response::Replies(vec![Reply::default()], Default::default()),
-            false => carry_out(),
+        rack.handle(|request, carry_out| {
+            if is_disconnect(&request.service) {
+                Response::Replies(vec![Reply::default()], Default::default())
+            } else {
+                carry_out()
+            }
         });
         desk.specline(RUN).ends(1, "left changed");
         desk.specline("run p.plan --target rack").ends(3, "make this check hold");
@@ -250,7 +255,7 @@ fn a_closing_check_says_whether_actions_are_undone() {
 
 #[test]
 fn an_unanswered_action_whose_teardown_needs_its_reply_is_left_to_a_person() {
-    let desk = Desk::new(CONNECT);
+    let desk = Lab::with_card(CONNECT);
     let rack = Rack::serve(&desk, "");
     rack.handle(|request, carry_out| match (carry_out(), &request.service) {
         (_, Service::Action { .. }) => Response::Crash,
@@ -267,9 +272,9 @@ fn debts_are_paid_though_the_folder_and_the_definitions_of_their_run_are_gone() 
     drop(desk);
     let other = stranger();
     other
-        .specline(&format!("run p.plan --target {}", rack.address))
+        .specline(&format!("run p.plan --target {}", rack.served.address))
         .ends(3, "set level of /shelfId=1/unitId=1 back to 7");
-    other.specline(&format!("restore {}", rack.address)).ends(0, "is as it was");
+    other.specline(&format!("restore {}", rack.served.address)).ends(0, "is as it was");
     assert_eq!(rack.objects(), Rack::serve(&other, "").objects());
 }
 
@@ -280,20 +285,19 @@ fn a_journal_of_release_0_1_is_warned_of_and_resumed() {
     let (first, rest) = journal.split_once('\n').unwrap();
     let mut header: serde_json::Value = serde_json::from_str(first).unwrap();
     header["run"].as_object_mut().unwrap().retain(|key, _| key != "id" && key != "plans");
-    desk.write("a/journal.jsonl", &format!("{header}\n{rest}"));
-    rack.lose_debts();
+    desk.write("a/journal.jsonl", format!("{header}\n{rest}"));
+    rack.served.lose_debts();
     desk.specline("run p.plan --target rack --dry-run").ends(0, "has not put everything back");
     desk.specline(&format!("{RUN} --resume")).ends(1, "what that run left changed is put back");
-    assert_eq!(rack.objects(), Rack::serve(&Desk::new(""), "").objects());
+    assert_eq!(rack.objects(), Rack::serve(&Lab::with_card(""), "").objects());
 }
 
 #[test]
 fn a_damaged_file_of_debts_stops_runs_until_it_is_settled() {
-    let desk = Desk::new("SET level (1)");
+    let desk = Lab::with_card("SET level (1)");
     let rack = Rack::serve(&desk, "");
-    let route = specline_lab::Route::parse(&rack.address, "".as_ref()).unwrap();
     desk.specline(RESTORE).ends(0, "nothing is left changed");
-    std::fs::write(route.shared_file("owed"), "{\"owed\n").unwrap();
+    std::fs::write(rack.served.shared_file("owed"), "{\"owed\n").unwrap();
     desk.specline(RUN).ends(3, "line 1 is damaged");
     desk.specline(&format!("{RESTORE} --settled")).ends(0, "may start again");
     desk.specline(RUN).ends(0, "1 passed");
@@ -313,10 +317,10 @@ fn a_restore_writes_back_extensions_that_the_definitions_do_not_know() {
         ("Config", "GET-REPLACE", "SET config (a 1..2)", "3006800101850107"),
         ("Configs", "GET ADD-REMOVE", "REMOVE config (SIZE 1) (a 1)", "31083006800101850107"),
     ] {
-        let desk = Desk::new("");
+        let desk = Lab::with_card("");
         desk.write(
             "m.gdmo",
-            &format!(
+            format!(
                 "M DEFINITIONS IMPLICIT TAGS ::= BEGIN
                  Id ::= INTEGER  Config ::= SEQUENCE {{ a [0] INTEGER (1..2), ... }}  Configs ::= SET OF Config END
                  box MANAGED OBJECT CLASS DERIVED FROM \"X.721\":top;
@@ -325,7 +329,7 @@ fn a_restore_writes_back_extensions_that_the_definitions_do_not_know() {
                  config ATTRIBUTE WITH ATTRIBUTE SYNTAX M.{syntax}; REGISTERED AS {{2 999 2 7 2}};"
             ),
         );
-        desk.write("p.plan", &format!("USE \"m.gdmo\" AT /boxId=1 {line}"));
+        desk.write("p.plan", format!("USE \"m.gdmo\" AT /boxId=1 {line}"));
         desk.write("lab.toml", "[targets.rack]\ncommand = ['sh', 'adapter']");
         for (name, text) in [("adapter", ADAPTER), ("state", held), ("original", held), ("added", "")] {
             desk.write(name, text);
@@ -334,4 +338,33 @@ fn a_restore_writes_back_extensions_that_the_definitions_do_not_know() {
         assert_eq!(desk.read("state").trim(), held);
         assert_eq!(desk.read("added").trim(), if syntax == "Configs" { held } else { "" });
     }
+}
+
+#[test]
+fn what_a_run_left_changed_is_known_wherever_its_folder_is() {
+    let bench = Lab::with_example();
+    bench.write("plans/a.plan", "SET t4SelectedReference (line1)");
+    let served = bench.simulate("plans/a.plan", &["--fault", "refuse SET t4SelectedReference (systemClock)"]);
+    bench.run("plans/a.plan", &served.address, &[]).has_status(1);
+    bench.specline("run plans/a.plan").ends(0, "on the simulator");
+    let remedy = format!("`restore {}` puts it back", served.address);
+    for plan in ["plans/a.plan", "plans/msi.plan"] {
+        bench.specline(&["run", plan, "--target", &served.address, "--dry-run"]).ends(0, &remedy);
+    }
+}
+
+#[test]
+fn what_an_action_with_no_teardown_leaves_different_is_said() {
+    let rules = "RULE on ON ACTION connect THEN level := 9";
+    let desk = Lab::with_card(
+        "USE \"p.rules\" SET route (slot 2) (port 2)  ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)",
+    );
+    desk.write("p.rules", rules);
+    desk.write("s.trig", "USE \"card.gdmo\", \"p.rules\"\nSET route ({ slot 2, port 2 })\nACTION connect ({ { fromTp /shelfId=2, toTp /shelfId=9 } }) EXPECT ANY");
+    desk.specline("run s.trig --out a").ends(0, "1 passed");
+    let said = desk.cases("a")[0].judgement.aftereffects.iter().map(ToString::to_string).collect_vec();
+    assert_eq!(said, ["level of /shelfId=1/unitId=1 is now 9, and was 7"]);
+
+    desk.write("t.trig", desk.read("s.trig") + "\nTEARDOWN SET route ({ slot 3, port 3 })");
+    desk.specline("run t.trig").ends(0, "is now 9, and was 7");
 }

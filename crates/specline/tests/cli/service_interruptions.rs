@@ -1,10 +1,6 @@
 //! `draft` and `EVERY` leave out the changes that can interrupt service or management.
 
-#[path = "lab/bench.rs"]
-#[expect(dead_code, reason = "the lab's own tests use the rest")]
-mod bench;
-
-use bench::{Bench, workspace};
+use crate::harness::{Lab, workspace};
 
 /// A card with one harmless attribute, and one for each way in which an attribute is known to interrupt.
 const CARD: &str = r#"
@@ -29,17 +25,16 @@ Card DEFINITIONS ::= BEGIN
 END
 "#;
 
-fn expanded(bench: &Bench, plan: &str) -> String {
+fn expanded(bench: &Lab, plan: &str) -> String {
     bench.write("plans/p.plan", plan);
-    let ending = bench.specline(&["expand", "plans/p.plan", "--print", "trig"]);
-    ending.is(0, "CASE");
-    ending.said
+    let ending = bench.specline("expand plans/p.plan --print trig").ends(0, "CASE");
+    ending.text
 }
 
 #[test]
 fn a_draft_does_not_lock_the_unit_and_says_so() {
-    let bench = Bench::new();
-    bench.specline(&["draft", "msiFp", "--out", "plans/d.plan"]).is(0, "changes to administrativeState are commented");
+    let bench = Lab::with_example();
+    bench.specline("draft msiFp --out plans/d.plan").ends(0, "changes to administrativeState are commented");
     let draft = bench.read("plans/d.plan");
     assert!(draft.contains("locking takes the object out of service.\n-- TEST set-administrativeState"), "{draft}");
     let script = expanded(&bench, &draft);
@@ -49,7 +44,7 @@ fn a_draft_does_not_lock_the_unit_and_says_so() {
 
 #[test]
 fn every_lists_what_it_leaves_out() {
-    let bench = Bench::new();
+    let bench = Lab::with_example();
     bench.write("plans/card.gdmo", CARD);
     for settings in ["", "VALUES INVALID"] {
         let said = expanded(&bench, &format!("USE \"card.gdmo\" {settings} SET EVERY ATTRIBUTE ON card"));
@@ -60,12 +55,12 @@ fn every_lists_what_it_leaves_out() {
         }
         assert!(said.contains("SET gain"));
     }
-    bench.run("plans/p.plan", "simulator", &[]).is(0, "EVERY leaves out changes to clock, spareClock,");
+    bench.run("plans/p.plan", "simulator", &[]).ends(0, "EVERY leaves out changes to clock, spareClock,");
 }
 
 #[test]
 fn reading_and_naming_the_attribute_are_sent() {
-    let bench = Bench::new();
+    let bench = Lab::with_example();
     for (plan, line) in [
         ("GET EVERY ATTRIBUTE ON msiFp", "GET administrativeState"),
         ("SET administrativeState ON msiFp", "SET administrativeState ON msiFp (locked)"),
@@ -79,7 +74,7 @@ fn reading_and_naming_the_attribute_are_sent() {
 #[test]
 #[ignore = "needs ../shared"]
 fn drafts_of_the_public_models_keep_traffic_and_events_flowing() {
-    let (bench, models) = (Bench::new(), workspace("../shared/corpus/tmn"));
+    let (bench, models) = (Lab::with_example(), workspace("../shared/corpus/tmn"));
     let fix = workspace("tests/data/tmn.fix.gdmo");
     for (class, left_out, kept) in [
         ("sdhNE", "systemTitle", "locationName"),
@@ -88,7 +83,7 @@ fn drafts_of_the_public_models_keep_traffic_and_events_flowing() {
     ] {
         let ending =
             bench.specline(&["draft", class, "--use", models.to_str().unwrap(), "--fix", fix.to_str().unwrap()]);
-        let note = ending.said.lines().find(|line| line.starts_with("note: changes to")).unwrap();
+        let note = ending.text.lines().find(|line| line.starts_with("note: changes to")).unwrap();
         assert!(note.contains(left_out) && !note.contains(kept), "{note}");
     }
 }

@@ -1,19 +1,15 @@
-//! `simulate` serves several plans from one element.
-
-#[path = "lab/bench.rs"]
-#[expect(dead_code, reason = "the lab's own tests use the rest")]
-mod bench;
+//! `simulate`: serving several plans from one element, and what it refuses to serve.
 
 use std::fs;
 
-use bench::{Bench, EVERYTHING, workspace};
+use crate::harness::{EVERYTHING, Lab, workspace};
 
 const GROUP: &str = "/multiplexerId=1/msiFpId=3/protectionGroupId=2";
 const LIMITED: &str = "VALUES INVALID SET erroredSecondsThreshold (erroredSecondsThreshold LIMITS 5..50)";
 
 /// A lab with these plans in the folder `set`, named a, b, c and so on.
-fn lab(plans: &[&str]) -> Bench {
-    let bench = Bench::new();
+fn lab(plans: &[&str]) -> Lab {
+    let bench = Lab::with_example();
     for (name, plan) in ('a'..).zip(plans) {
         bench.write(&format!("set/{name}.plan"), plan);
     }
@@ -21,29 +17,28 @@ fn lab(plans: &[&str]) -> Bench {
 }
 
 #[track_caller]
-fn all_pass(bench: &Bench, count: usize) {
+fn all_pass(bench: &Lab, count: usize) {
     let served = bench.simulate("set", &[]);
     for name in ('a'..).take(count) {
-        bench.run(&format!("set/{name}.plan"), &served.address, &["--allow", EVERYTHING]).is(0, "passed");
+        bench.run(&format!("set/{name}.plan"), &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
     }
 }
 
 #[track_caller]
-fn conflict(bench: &Bench, why: &str) {
+fn conflict(bench: &Lab, why: &str) {
     // An address that is wrong too keeps a missed conflict from being served for ever.
-    let ending = bench.specline(&["simulate", "plans/msi.plan", "set", "--listen", "nowhere"]);
-    ending.is(2, why);
-    let first = ending.said.lines().find(|line| line.contains("one element cannot serve")).unwrap();
+    let ending = bench.specline("simulate plans/msi.plan set --listen nowhere").ends(2, why);
+    let first = ending.text.lines().find(|line| line.contains("one element cannot serve")).unwrap();
     assert!(first.contains("set/a.plan") && first.contains("set/b.plan"), "{first}");
 }
 
 #[test]
 fn with_no_plan_it_serves_the_whole_example() {
-    let bench = Bench::new();
-    bench.specline(&["init", "--no-cargo"]).is(0, "");
+    let bench = Lab::with_example();
+    bench.specline("init --no-cargo").has_status(0);
     let served = bench.simulate("--delay=0", &[]);
     for plan in ["plans/protection.plan", "plans/msi.plan"] {
-        bench.run(plan, &served.address, &["--allow", EVERYTHING]).is(0, "passed");
+        bench.run(plan, &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
     }
 }
 
@@ -53,7 +48,7 @@ fn a_line_with_no_address_finds_the_object_that_another_names() {
     all_pass(&lab(&["SET revertive", &named]), 2);
     let bench = lab(&[&format!("GET revertive {named}")]);
     all_pass(&bench, 1);
-    bench.run("set/a.plan", "simulator", &[]).is(0, "2 passed");
+    bench.run("set/a.plan", "simulator", &[]).ends(0, "2 passed");
 }
 
 #[test]
@@ -70,7 +65,7 @@ fn every_plan_has_its_definitions_limits_and_inventory() {
         "USE \"../gdmo\", \"../state.inventory\" ON protectionGroup AT EVERY INSTANCE SET revertive",
     ]);
     fs::copy(workspace("crates/specline-sim/tests/sim/card.gdmo"), bench.path("set/card.gdmo")).unwrap();
-    bench.write("plans/rack.plan", &format!("GET revertive AT {GROUP}"));
+    bench.write("plans/rack.plan", format!("GET revertive AT {GROUP}"));
     bench.state_of(&bench.simulate("plans/rack.plan", &[]));
     all_pass(&bench, 3);
 }
@@ -96,6 +91,19 @@ fn a_conflict_names_both_plans() {
     let bench = lab(&["USE \"a.inventory\" GET userLabel", "USE \"b.inventory\" GET userLabel"]);
     let state = bench.state_of(&bench.simulate("plans/msi.plan", &[]));
     bench.write("set/a.inventory", &state);
-    bench.write("set/b.inventory", &state.replace("'1900'H", "'190161'H"));
+    bench.write("set/b.inventory", state.replace("'1900'H", "'190161'H"));
     conflict(&bench, "their inventories differ about /multiplexerId=1");
+}
+
+#[test]
+fn simulate_explains_what_it_cannot_do() {
+    let bench = Lab::with_example();
+    let served = bench.simulate("plans/msi.plan", &[]);
+    bench
+        .specline(&["simulate", "plans/msi.plan", "--listen", served.address.trim_start_matches("cmip://")])
+        .ends(3, "cannot listen");
+    bench.specline(&["simulate", "plans/msi.plan", "--listen", "nowhere"]).ends(2, "is not host:port");
+    bench
+        .specline(&["simulate", "plans/msi.plan", "--listen", "0", "--fault", "ignore SET degradeTreshold"])
+        .ends(2, "`degradeThreshold`");
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::bench::{Bench, workspace};
+use crate::harness::{Lab, workspace};
 
 const FILES: [(&str, &str); 8] = [
     (
@@ -27,10 +27,9 @@ const FILES: [(&str, &str); 8] = [
 
 /// What the commands say of a lab whose files are saved in one way.
 fn results(save: impl Fn(&str, &str) -> Vec<u8>) -> Vec<String> {
-    let bench = Bench::new();
+    let bench = Lab::with_example();
     for (name, text) in FILES {
-        bench.write(name, "");
-        fs::write(bench.path(name), save(name, text)).unwrap();
+        bench.write(name, save(name, text));
     }
     let commands: [&[&str]; 5] = [
         &["check"],
@@ -39,11 +38,7 @@ fn results(save: impl Fn(&str, &str) -> Vec<u8>) -> Vec<String> {
         &["export", "plans/s.trig", "--template", "plans/t.txt"],
         &["run", "plans/s.trig", "--fault", "ignore SET degradeThreshold", "--out", "out"],
     ];
-    let said = |arguments| {
-        let ending = bench.specline(arguments);
-        ending.is(0, "");
-        ending.said
-    };
+    let said = |arguments| bench.specline(arguments).has_status(0).text;
     commands.map(said).into()
 }
 
@@ -66,7 +61,9 @@ fn encodings_and_line_endings_change_nothing() {
         |text| utf16(text, u16::to_be_bytes),
         windows_1252,
     ];
-    ways.iter().for_each(|way| assert_eq!(results(|_, text| way(text)), clean));
+    for way in ways {
+        assert_eq!(results(|_, text| way(text)), clean);
+    }
 }
 
 /// Puts the first mark and the second, in turn, for each `straight` one.
@@ -97,23 +94,15 @@ fn nor_does_a_word_processor() {
 
 #[test]
 fn strings_keep_their_punctuation() {
-    let bench = Bench::new();
+    let bench = Lab::with_example();
     bench.write("plans/a.plan", "TEST t REQUIREMENT \"a – b… ‘c’\" SET degradeThreshold (5…6)");
-    bench.specline(&["expand", "plans/a.plan", "--print", "trig"]).is(0, "\"a – b… ‘c’\"");
+    bench.specline("expand plans/a.plan --print trig").ends(0, "\"a – b… ‘c’\"");
 }
 
 #[test]
 fn what_could_mean_two_things_is_named() {
     let unmarked = |text: &str| utf16(text, u16::to_le_bytes).split_off(2);
     for (name, saved, cause) in [
-        ("plans/a.plan", "SET degradeThreshold (5–9)".into(), "typographic dash"),
-        (
-            "plans/a.plan",
-            "SET connectionChoice WHERE from.sN = to.sN\n  -- less\n  – to.inst".into(),
-            "typographic dash",
-        ),
-        ("plans/a.plan", "TEST débit SET degradeThreshold".into(), "the letter `é`"),
-        ("plans/a.plan", "USE „../gdmo“ SET degradeThreshold".into(), "typographic quote"),
         ("plans/a.plan", windows_1252("TEST \"débit\" SET degradeThreshold"), "Windows-1252"),
         ("plans/a.plan", unmarked("SET degradeThreshold"), "UTF-16"),
         ("plans/a.rules", "VARIABLE n INTEGER (0 – 5)".into(), "typographic dash"),
@@ -124,18 +113,18 @@ fn what_could_mean_two_things_is_named() {
         ("plans/lab.toml", "[targets.a]\nlocal–names = true".into(), "typographic dash"),
         ("plans/waivers.toml", windows_1252("[[waiver]]\nticket = 'é'\nsymptom = 'late'"), "Windows-1252"),
     ] {
-        let bench = Bench::new();
-        fs::write(bench.path(name), saved).unwrap();
-        bench.specline(&["check", name]).is(2, cause);
+        let bench = Lab::with_example();
+        bench.write(name, saved);
+        bench.specline(&["check", name]).ends(2, cause);
     }
 }
 
 #[test]
 fn scenarios_import_alike() {
     let plan = |saved: Vec<u8>| {
-        let bench = Bench::new();
-        fs::write(bench.path("à b.xml"), saved).unwrap();
-        bench.specline(&["import", "à b.xml"]).is(0, "basic-call.plan");
+        let bench = Lab::with_example();
+        bench.write("à b.xml", saved);
+        bench.specline(&["import", "à b.xml"]).ends(0, "basic-call.plan");
         bench.read("plans/basic-call.plan")
     };
     let text = fs::read_to_string(workspace("tests/data/call.xml")).unwrap();

@@ -9,7 +9,8 @@ use itertools::Itertools;
 use specline_source::{Dialect, Phrase, SourceFile, TokenKind};
 use walkdir::WalkDir;
 
-use crate::page::{Page, example, workspace};
+use super::page::Page;
+use crate::harness::{Outcome, example, workspace};
 
 const GRAMMAR: &str = "editors/specline.tmLanguage.json";
 
@@ -53,13 +54,9 @@ fn scopes(texts: &[String]) -> Vec<Vec<String>> {
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("scopes.cjs"), include_str!("scopes.cjs")).unwrap();
     fs::write(folder.join("texts.json"), serde_json::to_string(texts).unwrap()).unwrap();
-    let run = |command: &mut Command| {
-        let output = command.current_dir(&folder).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        output.stdout
-    };
+    let run = |command: &mut Command| Outcome::of(command.current_dir(&folder)).success();
     run(Command::new("npm").args(["install", "--prefix=.", "--no-audit", "vscode-textmate@9", "vscode-oniguruma@2"]));
-    serde_json::from_slice(&run(Command::new("node").arg("scopes.cjs").arg(workspace(GRAMMAR)))).unwrap()
+    serde_json::from_str(&run(Command::new("node").arg("scopes.cjs").arg(workspace(GRAMMAR)))).unwrap()
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! The README and docs/ against the product. Each page's blocks are run in order, in a scratch lab of its own.
-#![cfg(unix)]
 
 mod editors;
-mod lab;
 mod page;
+mod terminal;
 
 use std::fs;
 
@@ -11,8 +10,9 @@ use clap::CommandFactory;
 use itertools::Itertools;
 use specline_cli::Cli;
 
-use lab::Lab;
-use page::{Block, Page, example, workspace};
+use self::page::{Block, Page};
+use self::terminal::Terminal;
+use crate::harness::{example, workspace};
 
 #[test]
 fn every_example_does_what_its_page_says() {
@@ -34,7 +34,7 @@ fn try_pages(pages: Vec<Page>, has_tools: bool) {
 }
 
 fn try_page(page: &Page, has_tools: bool) -> Result<(), String> {
-    let mut lab = Lab::for_page(page);
+    let mut lab = Terminal::for_page(page);
     for (index, block) in page.blocks.iter().enumerate().filter(|(_, block)| has_tools || !block.needs_tools()) {
         try_block(&mut lab, block, &page.blocks[..index], &page.blocks[index + 1..])
             .map_err(|why| format!("{}:{}: {why}", page.name, block.line))?;
@@ -42,9 +42,9 @@ fn try_page(page: &Page, has_tools: bool) -> Result<(), String> {
     Ok(())
 }
 
-fn try_block(lab: &mut Lab, block: &Block, earlier: &[Block], later: &[Block]) -> Result<(), String> {
+fn try_block(lab: &mut Terminal, block: &Block, earlier: &[Block], later: &[Block]) -> Result<(), String> {
     let Block { kind, file, text, .. } = block;
-    let save = |lab: &Lab, usual: &'static str| {
+    let save = |lab: &Terminal, usual: &'static str| {
         let path = file.as_deref().unwrap_or(usual);
         lab.write(path, text);
         path

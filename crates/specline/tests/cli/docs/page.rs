@@ -4,19 +4,10 @@
 //! status 0 says so in a comment, `# status N`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-/// A path from the workspace's root.
-pub(crate) fn workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
-}
-
-/// A path in the example lab, which is what the pages describe.
-pub(crate) fn example(path: &str) -> PathBuf {
-    workspace("crates/specline-cli/example").join(path)
-}
+use crate::harness::workspace;
 
 pub(crate) struct Page {
     /// Its path from the workspace's root.

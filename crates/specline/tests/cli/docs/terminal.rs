@@ -1,13 +1,12 @@
-//! A scratch lab, in which a page's commands are typed into bash.
+//! Types a page's commands into bash, in a scratch lab.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, Stdio};
 
-use tempfile::TempDir;
-
-use crate::page::{Command, Page, workspace};
+use super::page::{Command, Page};
+use crate::harness::{Lab, Outcome, SPECLINE, closed_port, workspace};
 
 /// `cargo xtask` is `specline`. Of `cargo test`, the generated tests are run: the rest would be this test again.
 const PRELUDE: &str = r#"set -o pipefail; exec 2>&1
@@ -22,43 +21,49 @@ cargo() {
 
 /// Where the pages have `simulate` listen. Here it takes a free port instead.
 const DESK: &str = "127.0.0.1:10102";
-/// Stands for that address while nothing is served.
-const NOWHERE: &str = "127.0.0.1:00001";
 /// The pages' equipment, which is never to be contacted.
 const RACK: &str = "192.0.2.17";
 
-pub(crate) struct Lab {
-    root: TempDir,
+pub(crate) struct Terminal {
+    lab: Lab,
+    /// The current folder, which is under the lab's.
     here: PathBuf,
     served: Option<Child>,
+    /// What stands for [`DESK`]: the served address, or a closed port while nothing is served.
     address: String,
+    /// The closed port that stands for [`RACK`].
+    rack: String,
 }
 
-impl Lab {
+impl Terminal {
     /// As `init` leaves it, with the files that the page takes for granted.
     pub(crate) fn for_page(page: &Page) -> Self {
-        let root = tempfile::tempdir().unwrap();
-        let lab = Self { here: root.path().join("a lab"), root, served: None, address: NOWHERE.into() };
-        fs::create_dir(&lab.here).unwrap();
-        lab.ends(0, "specline init").unwrap();
-        lab.write("plans/lab.toml", &lab.read("plans/lab.toml"));
-        let copy = |from: &str, to: &str| lab.write(to, &fs::read_to_string(workspace(from)).unwrap());
+        let lab = Lab::empty();
+        let terminal = Self { here: lab.path("a lab"), lab, served: None, address: nowhere(), rack: nowhere() };
+        fs::create_dir(&terminal.here).unwrap();
+        terminal.ends(0, "specline init").unwrap();
+        terminal.write("plans/lab.toml", &terminal.read("plans/lab.toml"));
+        let copy = |from: &str, to: &str| terminal.write(to, &fs::read_to_string(workspace(from)).unwrap());
         match page.name.as_str() {
-            "README.md" => lab.ends(0, "cp -r gdmo vendor").unwrap(),
+            "README.md" => terminal.ends(0, "cp -r gdmo vendor").unwrap(),
             "docs/definitions.md" => {
                 copy("tests/data/acme.gdmo", "vendor/acme.gdmo");
-                lab.ends(2, "specline check vendor").unwrap();
+                terminal.ends(2, "specline check vendor").unwrap();
             }
             "docs/import.md" => copy("tests/data/call.xml", "call.xml"),
             "docs/running.md" => {
                 // As much of a checkout as archived tests need.
-                ["Cargo.toml", "tests/generated.rs"].iter().for_each(|file| copy(file, file));
-                lab.ends(0, "specline expand plans/msi.plan").unwrap();
+                for file in ["Cargo.toml", "tests/generated.rs"] {
+                    copy(file, file);
+                }
+                terminal.ends(0, "specline expand plans/msi.plan").unwrap();
             }
             _ => {}
         }
-        page.blocks.iter().filter(|block| block.kind == "jinja").for_each(|block| lab.write("tl1.txt", &block.text));
-        lab
+        for block in page.blocks.iter().filter(|block| block.kind == "jinja") {
+            terminal.write("tl1.txt", &block.text);
+        }
+        terminal
     }
 
     pub(crate) fn read(&self, path: &str) -> String {
@@ -73,28 +78,27 @@ impl Lab {
 
     fn localised(&self, text: &str) -> String {
         let port = self.address.rsplit(':').next().unwrap();
-        let text = text.replace(&format!("{RACK}:102"), RACK).replace(RACK, "127.0.0.1:2");
+        let text = text.replace(&format!("{RACK}:102"), RACK).replace(RACK, &self.rack);
         text.replace(DESK, &self.address).replace("port==10102", &format!("port=={port}"))
     }
 
     fn bash(&self, line: &str) -> process::Command {
-        let specline = Path::new(env!("CARGO_BIN_EXE_specline"));
+        let specline = Path::new(SPECLINE);
         let path = format!("{}:{}", specline.parent().unwrap().display(), std::env::var("PATH").unwrap());
         // Titan's commands are typed in the folder that was exported.
         let folder = if line.contains("*.ttcn") { self.here.join("ttcn3") } else { self.here.clone() };
-        let mut bash = process::Command::new("bash");
+        let mut bash = self.lab.command("bash");
         bash.arg("-c").arg(format!("{PRELUDE}\n{}", self.localised(line))).current_dir(folder).stdin(Stdio::null());
-        bash.env("PATH", path).env("SPECLINE", specline).env("CARGO", env!("CARGO")).env("TMPDIR", self.root.path());
+        bash.env("PATH", path).env("SPECLINE", specline).env("CARGO", env!("CARGO")).env("TMPDIR", self.lab.path(""));
         bash.env("MANIFEST", workspace("Cargo.toml")).env("SPECLINE_LAB", self.here.join("plans/lab.toml"));
         bash
     }
 
     fn output(&self, status: i32, line: &str) -> Result<String, String> {
-        let ended = self.bash(line).output().unwrap();
-        let said = String::from_utf8_lossy(&ended.stdout).into_owned();
-        match ended.status.code().unwrap_or(-1) {
-            own if own == status => Ok(said),
-            own => Err(format!("`{line}` ended with status {own}:\n{said}")),
+        let Outcome { status: actual, stdout, .. } = Outcome::of(&mut self.bash(line));
+        match actual.unwrap_or(-1) {
+            actual if actual == status => Ok(stdout),
+            actual => Err(format!("`{line}` ended with status {actual}:\n{stdout}")),
         }
     }
 
@@ -116,7 +120,7 @@ impl Lab {
             self.serve(server)?
         } else if text == "kill %1" {
             self.stop().ok_or("there is nothing to kill")?;
-            self.move_desk(NOWHERE);
+            self.move_desk(&nowhere());
             String::new()
         } else {
             self.output(*status, text)?
@@ -158,15 +162,18 @@ impl Lab {
         let (first, last) = (parts.next().unwrap_or_default(), parts.next_back());
         let rest =
             said.strip_prefix(first).and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
-        match rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last))) {
-            true => Ok(()),
-            false => Err(format!("`{line}` is shown as{shown}\nbut it printed{said}")),
-        }
+        let is_alike = rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last)));
+        if is_alike { Ok(()) } else { Err(format!("`{line}` is shown as{shown}\nbut it printed{said}")) }
     }
 }
 
-impl Drop for Lab {
+impl Drop for Terminal {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+/// A host and port at which nothing listens.
+fn nowhere() -> String {
+    format!("127.0.0.1:{}", closed_port())
 }

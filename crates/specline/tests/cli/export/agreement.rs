@@ -2,56 +2,55 @@
 //! from the TTCN-3 export.
 
 use std::path::{Path, PathBuf};
-use std::process::Output;
 use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
-use specline_cmip::{Policy, Server, Stopper};
 use specline_element::{Request, Service};
 use specline_gdmo::Model;
 
-use crate::desk::{Desk, succeeded, workspace};
-use crate::rack::{PLAIN, Rack, model};
-use crate::table::{FOREIGN, OBJECTS, ROWS, Row};
-use crate::{port, titan};
+use super::awkward::awkward_lab;
+use super::element::{PLAIN, RecordingElement, model};
+use super::verdict_table::{FOREIGN, OBJECTS, ROWS, Row};
+use super::{titan, titan_port};
+use crate::harness::{Lab, Outcome, Served, workspace};
 
 /// What one way of running a row came to: its verdict and symptom, and the requests that the element got.
-type Result = (String, Vec<String>);
+type RowResult = (String, Vec<String>);
 
 /// The table as p.trig, with a test `rN` for each row, and a target `rack` that serves one row at a time.
-struct Lab {
-    desk: Desk,
+struct TableRig {
+    desk: Lab,
     model: Arc<Model>,
-    rack: Arc<Mutex<Rack>>,
-    stopper: Stopper,
+    rack: Arc<Mutex<RecordingElement>>,
+    _served: Served,
 }
 
-impl Lab {
+impl TableRig {
     fn new() -> Self {
-        let desk = Desk::new();
+        let desk = awkward_lab();
         desk.write("table.gdmo", include_str!("table.gdmo"));
         let tests =
             ROWS.iter().enumerate().map(|(number, row)| format!("TEST r{number} CASE {}\n", row.lines)).join("");
         desk.write("p.trig", format!("USE \"table.gdmo\"\n{tests}"));
         let model = model(&desk.path("table.gdmo"));
-        let rack = Arc::new(Mutex::new(Rack::new(&model, OBJECTS, &[], PLAIN)));
-        let server = Server::bind("127.0.0.1:0", Policy::default()).unwrap();
+        let rack = Arc::new(Mutex::new(RecordingElement::new(&model, OBJECTS, &[], PLAIN)));
+        let current = Arc::clone(&rack);
+        let served = Served::by_thread(move |title| current.lock().unwrap().connect(title));
         let allowed = "['action', 'create', 'delete', 'invalid', 'unreadable']";
         desk.write(
             "lab.toml",
-            format!("[targets.rack]\naddress = 'cmip://{}'\nlock = 'lock'\nallow = {allowed}", server.address()),
+            format!("[targets.rack]\naddress = '{}'\nlock = 'lock'\nallow = {allowed}", served.address),
         );
-        let (stopper, served) = (server.stopper(), Arc::clone(&rack));
-        std::thread::spawn(move || server.serve(|title| served.lock().unwrap().attend(title), |_, _| {}));
-        Self { desk, model, rack, stopper }
+        Self { desk, model, rack, _served: served }
     }
 
     /// Has `execute` run a row on an element that is as good as new. It gives the verdict.
-    fn result(&self, row: &Row, execute: impl FnOnce(&Rack) -> String) -> Result {
-        let rack = Rack::new(&self.model, OBJECTS, &row.faults.split_terminator(';').collect_vec(), row.quirk);
+    fn result(&self, row: &Row, execute: impl FnOnce(&RecordingElement) -> String) -> RowResult {
+        let rack =
+            RecordingElement::new(&self.model, OBJECTS, &row.faults.split_terminator(';').collect_vec(), row.quirk);
         *self.rack.lock().unwrap() = rack.clone();
         let verdict = execute(&rack);
-        self.desk.output(&["restore", "rack", "--lab", "lab.toml", "--settled"]);
+        self.desk.specline("restore rack --lab lab.toml --settled").success();
         let in_words = |mut request: Request| {
             // They are a SET OF, so their order means nothing.
             if let Service::Create { attributes, .. } = &mut request.service {
@@ -66,7 +65,7 @@ impl Lab {
         (verdict, requests)
     }
 
-    fn by_run(&self, number: usize) -> Result {
+    fn by_run(&self, number: usize) -> RowResult {
         self.result(&ROWS[number], |_| {
             let name = format!("r{number}");
             let output = self.desk.specline(&["run", "p.trig", "--target", "rack", "--test", &name, "--out", &name]);
@@ -79,7 +78,7 @@ impl Lab {
         let desk = &self.desk;
         // A plan cannot say which invalid value to send, so the rows take the place of its one case.
         desk.write("p.plan", "USE \"table.gdmo\" GET level");
-        desk.output(&["expand", "p.plan"]);
+        desk.specline("expand p.plan").success();
         let generated = desk.read("generated/p/tests.rs");
         let test = |(number, row): (usize, &Row)| {
             format!("#[test]\nfn r{number}() {{ SUITE.case(\"r{number}\", &[{:?}]); }}\n", row.lines)
@@ -95,28 +94,28 @@ impl Lab {
         );
         desk.write("Cargo.toml", manifest);
         desk.write("Cargo.lock", std::fs::read(workspace("Cargo.lock")).unwrap());
-        let mut cargo = desk.command(env!("CARGO"), "");
+        let mut cargo = desk.command(env!("CARGO"));
         cargo.args(["test", "--no-run", "--message-format=json", "--target-dir", env!("CARGO_TARGET_TMPDIR")]);
-        let messages = succeeded(cargo.output().unwrap());
+        let messages = Outcome::of(&mut cargo).success();
         let messages = messages.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
         messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from)).exactly_one().unwrap()
     }
 
-    fn by_generated_test(&self, program: &Path, number: usize) -> Result {
+    fn by_generated_test(&self, program: &Path, number: usize) -> RowResult {
         self.result(&ROWS[number], |_| {
             let _ = std::fs::remove_dir_all(self.desk.path("runs"));
-            let mut test = self.desk.command(program.to_str().unwrap(), "");
+            let mut test = self.desk.command(program);
             test.args(["--exact", &format!("r{number}")]).envs([("SPECLINE_PLAN", "p"), ("SPECLINE_TARGET", "rack")]);
-            let output = test.output().unwrap();
+            let output = Outcome::of(&mut test);
             let verdict = verdict_in(&self.desk.path("runs").join(&self.desk.list("runs")[0]), &output);
-            assert_eq!(output.status.success(), verdict == "passed" || verdict.starts_with("skipped"), "{output:?}");
+            assert_eq!(output.status == Some(0), verdict == "passed" || verdict.starts_with("skipped"), "{output:?}");
             verdict
         })
     }
 
-    fn by_titan(&self, number: usize) -> Result {
+    fn by_titan(&self, number: usize) -> RowResult {
         self.result(&ROWS[number], |rack| {
-            port::serve(&self.desk, rack);
+            titan_port::serve(&self.desk, rack);
             let module = self.desk.read("out/P_Tests.ttcn");
             let testcase = module.split_once(&format!("execute(tc_r{number}_")).unwrap().1.split_once('(').unwrap().0;
             let verdict = titan::execute(&self.desk, &format!("P_Tests.tc_r{number}_{testcase}")).remove(0);
@@ -131,14 +130,8 @@ impl Lab {
     }
 }
 
-impl Drop for Lab {
-    fn drop(&mut self) {
-        self.stopper.stop();
-    }
-}
-
-/// That of the one case in a run's journal.
-fn verdict_in(run: &Path, output: &Output) -> String {
+/// The verdict and symptom of the one case in a run's journal.
+fn verdict_in(run: &Path, output: &Outcome) -> String {
     let log = specline_report::Log::open(&run.join("journal.jsonl")).unwrap_or_else(|_| panic!("{output:?}"));
     let judgement = log.map(|case| case.unwrap().judgement).exactly_one().unwrap_or_else(|_| panic!("{output:?}"));
     let symptom = judgement.reasons.first().map(|reason| format!(", {}", reason.symptom.name()));
@@ -147,31 +140,31 @@ fn verdict_in(run: &Path, output: &Output) -> String {
 
 #[test]
 fn an_object_that_was_there_before_is_never_deleted() {
-    let lab = Lab::new();
+    let rig = TableRig::new();
     let is_about_it = |row: &Row| row.lines == FOREIGN || row.lines.ends_with("TEARDOWN DELETE unit AT u");
     for number in ROWS.iter().positions(is_about_it) {
-        let (_, requests) = lab.by_run(number);
+        let (_, requests) = rig.by_run(number);
         assert!(requests.iter().all(|request| !request.contains("Delete")), "{requests:#?}");
     }
 }
 
 #[test]
 fn each_linked_reply_is_journalled() {
-    let lab = Lab::new();
+    let rig = TableRig::new();
     let number =
         ROWS.iter().position(|row| row.verdict == "passed" && row.lines == "ACTION probe ON unit (1)").unwrap();
-    lab.by_run(number);
-    let journal = lab.desk.read(&format!("r{number}/journal.jsonl"));
+    rig.by_run(number);
+    let journal = rig.desk.read(&format!("r{number}/journal.jsonl"));
     let after_trigger = journal.lines().skip_while(|line| !line.contains("\"trigger\""));
     assert_eq!(after_trigger.skip(1).take_while(|line| line.starts_with("{\"reply\"")).count(), 2, "{journal}");
 }
 
 #[test]
 fn run_gives_each_row_its_verdict() {
-    let lab = Lab::new();
+    let rig = TableRig::new();
     // A missing event is waited for in real time, so those rows are left to the test below.
     let rows = ROWS.iter().enumerate().filter(|(_, row)| !row.faults.contains("lose"));
-    let wrong = rows.map(|(number, row)| (row, lab.by_run(number).0)).filter(|(row, verdict)| row.verdict != verdict);
+    let wrong = rows.map(|(number, row)| (row, rig.by_run(number).0)).filter(|(row, verdict)| row.verdict != verdict);
     let wrong = wrong
         .map(|(row, verdict)| format!("{} [{}]: {verdict}, and not {}", row.lines, row.faults, row.verdict))
         .join("\n");
@@ -181,23 +174,22 @@ fn run_gives_each_row_its_verdict() {
 #[test]
 #[ignore = "needs Eclipse Titan and g++, and builds generated tests"]
 fn run_generated_tests_and_titan_agree_on_each_row() {
-    let lab = Lab::new();
-    titan::build(&lab.desk, "p.trig");
-    let program = lab.build_generated_tests();
+    let rig = TableRig::new();
+    titan::build(&rig.desk, "p.trig");
+    let program = rig.build_generated_tests();
     let (mut differences, mut requests) = (vec![], 0);
     for (number, row) in ROWS.iter().enumerate() {
-        let due = (row.verdict.to_owned(), lab.by_run(number).1);
+        let due = (row.verdict.to_owned(), rig.by_run(number).1);
         requests += due.1.len();
         for (way, result) in
-            [("a generated test", lab.by_generated_test(&program, number)), ("Titan", lab.by_titan(number))]
+            [("a generated test", rig.by_generated_test(&program, number)), ("Titan", rig.by_titan(number))]
         {
             let first =
                 due.1.iter().zip_longest(&result.1).find(|pair| pair.clone().both().is_none_or(|(a, b)| a != b));
-            differences.extend(
-                (result != due).then(|| {
-                    format!("r{number}: {} [{}]: {way} gives {}\n  {first:?}", row.lines, row.faults, result.0)
-                }),
-            );
+            if result != due {
+                differences
+                    .push(format!("r{number}: {} [{}]: {way} gives {}\n  {first:?}", row.lines, row.faults, result.0));
+            }
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));

@@ -9,38 +9,40 @@ use specline_gdmo::{Definitions, Model};
 use specline_sim::{Fault, Session, Simulator};
 use specline_source::Disk;
 
-/// Gets each request, with the means to have the simulator carry out any, and gives the replies.
+/// A way of misbehaving. It answers a request, and may use its second argument to have the simulator carry out any.
 pub(crate) type Quirk = fn(&Request, &mut dyn FnMut(&Request) -> Vec<Reply>) -> Vec<Reply>;
 
 pub(crate) const PLAIN: Quirk = |request, simulator| simulator(request);
 
 #[derive(Clone)]
-pub(crate) struct Rack {
+pub(crate) struct RecordingElement {
     pub simulator: Simulator,
     quirk: Quirk,
     /// All but those that ask which objects there are.
     requests: Arc<Mutex<Vec<Request>>>,
 }
 
-/// One association with a [`Rack`].
-pub(crate) struct Attendant(Rack, Session);
+/// One association with a [`RecordingElement`].
+pub(crate) struct Association(RecordingElement, Session);
 
 pub(crate) fn model(path: &Path) -> Arc<Model> {
     Arc::new(Definitions::read(&Disk, &[path.to_owned()], &[]).resolve())
 }
 
-impl Rack {
+impl RecordingElement {
     /// With the objects that these lines of a script address.
     pub(crate) fn new(model: &Arc<Model>, lines: &'static str, faults: &[&str], quirk: Quirk) -> Self {
         let simulator = Simulator::new(Arc::clone(model));
         let mut cases = Script::new("objects".as_ref(), lines.as_bytes()).unwrap().cases(model);
         simulator.provide(&cases.next().unwrap().unwrap().steps);
-        faults.iter().for_each(|fault| simulator.add_fault(Fault::parse(model, fault).unwrap()));
+        for fault in faults {
+            simulator.add_fault(Fault::parse(model, fault).unwrap());
+        }
         Self { simulator, quirk, requests: Arc::default() }
     }
 
-    pub(crate) fn attend(&self, title: Option<Vec<u8>>) -> Attendant {
-        Attendant(self.clone(), self.simulator.connect_as(title))
+    pub(crate) fn connect(&self, title: Option<Vec<u8>>) -> Association {
+        Association(self.clone(), self.simulator.connect_as(title))
     }
 
     pub(crate) fn requests(&self) -> Vec<Request> {
@@ -48,7 +50,7 @@ impl Rack {
     }
 }
 
-impl Attendant {
+impl Association {
     pub(crate) fn replies(&mut self, request: &Request) -> Vec<Reply> {
         let Self(rack, session) = self;
         if request.scope == Scope::BaseObject {
@@ -61,7 +63,7 @@ impl Attendant {
     }
 }
 
-impl Agent for Attendant {
+impl Agent for Association {
     fn respond(&mut self, request: &Request) -> Response {
         Response::Replies(self.replies(request), Default::default())
     }

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::desk::{Desk, succeeded};
+use super::awkward::{awkward_lab, awkward_lab_with, expanded_cases};
+use crate::harness::{Lab, Outcome};
 
 /// Each could end a string, begin a command or be a formula, somewhere.
 const TEXTS: [&str; 7] = [
@@ -16,9 +17,9 @@ const TEXTS: [&str; 7] = [
 ];
 
 /// A test for each text, with that as its name, requirement and value.
-fn desk() -> Desk {
+fn lab_with_texts() -> Lab {
     let quoted = TEXTS.map(|text| format!("\"{}\"", text.replace('"', "\"\"")));
-    Desk::with_plan(&quoted.iter().map(|text| format!("TEST {text} REQUIREMENT {text} SET note ({text})\n")).join(""))
+    awkward_lab_with(&quoted.iter().map(|text| format!("TEST {text} REQUIREMENT {text} SET note ({text})\n")).join(""))
 }
 
 fn notation(text: &str) -> String {
@@ -26,17 +27,17 @@ fn notation(text: &str) -> String {
 }
 
 /// The texts and some control characters, each as `statement` writes it with the filter in it.
-fn through_filter(desk: &Desk, statement: &str) -> (String, Vec<String>) {
+fn through_filter(desk: &Lab, statement: &str) -> (String, Vec<String>) {
     let mut texts = TEXTS.map(String::from).to_vec();
     texts.push("\r1\n\t\\\n2\u{1B}".into());
     desk.write("lab.toml", format!("[export]\ntexts = {}", serde_json::to_string(&texts).unwrap()));
     desk.write("t.j2", format!("{{% for text in options.texts %}}{statement}\n{{% endfor %}}"));
-    (desk.output(&["export", "p.plan", "--template", "t.j2"]), texts)
+    (desk.specline("export p.plan --template t.j2").success(), texts)
 }
 
 #[test]
 fn in_html() {
-    let page = desk().output(&["export", "p.plan", "--to", "html"]);
+    let page = lab_with_texts().specline("export p.plan --to html").success();
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     let page = roxmltree::Document::parse_with_options(&page, options).unwrap();
     let texts =
@@ -47,7 +48,7 @@ fn in_html() {
 
 #[test]
 fn the_diagrams_nest_as_the_blocks_do() {
-    let page = Desk::new().output(&["export", "awkward.plan", "--to", "html"]);
+    let page = awkward_lab().specline("export awkward.plan --to html").success();
     let section = page.split_once("<h2>branches").unwrap().1.split("<h2>").next().unwrap();
     let figure = &section[section.find("<figure>").unwrap()..section.find("</figure>").unwrap() + "</figure>".len()];
     let figure = roxmltree::Document::parse(figure).unwrap();
@@ -61,31 +62,31 @@ fn the_diagrams_nest_as_the_blocks_do() {
 
 #[test]
 fn blocks_may_nest_as_deeply_as_a_plan_permits() {
-    let desk = Desk::with_plan(&format!("{}WAIT 1 s {}", "PARALLEL { ".repeat(99), "} AND { WAIT 2 s } ".repeat(99)));
+    let desk = awkward_lab_with(&format!("{}WAIT 1 s {}", "PARALLEL { ".repeat(99), "} AND { WAIT 2 s } ".repeat(99)));
     for (format, branch) in [("html", "wait 2 s"), ("tcl", "seconds \"2\""), ("csv", ",2 s,")] {
-        assert_eq!(desk.output(&["export", "p.plan", "--to", format]).matches(branch).count(), 99);
+        assert_eq!(desk.specline(&["export", "p.plan", "--to", format]).success().matches(branch).count(), 99);
     }
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn in_csv() {
-    let desk = desk();
+    let desk = lab_with_texts();
     let rows = |text: &str| -> Vec<Vec<String>> {
         desk.write("a.csv", text);
         let reader =
             "import csv, json; print(json.dumps(list(csv.reader(open('a.csv', newline='', encoding='utf-8')))))";
-        serde_json::from_str(&succeeded(desk.command("python3", "").args(["-c", reader]).output().unwrap())).unwrap()
+        serde_json::from_str(&Outcome::of(desk.command("python3").args(["-c", reader])).success()).unwrap()
     };
     let guarded =
         |text: &str| if text.starts_with(['=', '@', '-', ' ', '\r']) { format!("'{text}") } else { text.into() };
-    let table = rows(&desk.output(&["export", "p.plan", "--to", "csv"]));
+    let table = rows(&desk.specline("export p.plan --to csv").success());
     for (row, text) in table[1..].iter().zip_eq(TEXTS) {
         assert_eq!([&row[1], &row[2], &row[10]], [&guarded(text), &guarded(text), &notation(text)]);
     }
     let (fields, texts) = through_filter(&desk, "{{ text|csv }}");
     assert_eq!(rows(&fields).concat(), texts.iter().map(|text| guarded(text)).collect_vec());
-    let table = rows(&desk.output(&["export", "awkward.plan", "--to", "csv"]));
+    let table = rows(&desk.specline("export awkward.plan --to csv").success());
     assert!(table.iter().all(|row| row.len() == 14));
     assert!(table.iter().any(|row| row[5] == "deadline 1 of 30 s / parallel 1 branch 2"));
 }
@@ -94,7 +95,7 @@ fn in_csv() {
 #[cfg(unix)]
 #[ignore = "needs tclsh and g++"]
 fn in_tcl_c_and_the_shell() {
-    let desk = desk();
+    let desk = lab_with_texts();
     for (statement, command) in [
         ("if 1 { puts [binary encode hex [encoding convertto utf-8 {{ text|tcl }}]] }", "tclsh source"),
         ("printf %s {{ text|shell }} | od -An -v -tx1 | tr -d ' \\n'; echo", "sh source"),
@@ -105,7 +106,7 @@ fn in_tcl_c_and_the_shell() {
     ] {
         let (source, texts) = through_filter(&desk, statement);
         desk.write("source", source);
-        let printed = succeeded(desk.command("sh", "").args(["-c", command]).output().unwrap());
+        let printed = Outcome::of(desk.command("sh").args(["-c", command])).success();
         assert_eq!(printed.lines().collect_vec(), texts.iter().map(hex::encode).collect_vec(), "{statement}");
     }
 }
@@ -113,20 +114,22 @@ fn in_tcl_c_and_the_shell() {
 #[test]
 #[ignore = "needs tclsh"]
 fn the_tcl_export_runs() {
-    let desk = desk();
+    let desk = lab_with_texts();
     let tclsh = |plan: &str, library: &str| {
-        desk.output(&["export", plan, "--to", "tcl", "--out", "suite.tcl"]);
+        desk.specline(&["export", plan, "--to", "tcl", "--out", "suite.tcl"]).success();
         desk.write("library.tcl", library);
-        desk.command("tclsh", "").args(["suite.tcl", "library.tcl"]).env("LC_ALL", "C.UTF-8").output().unwrap()
+        Outcome::of(desk.command("tclsh").args(["suite.tcl", "library.tcl"]).env("LC_ALL", "C.UTF-8"))
     };
-    let printed = succeeded(tclsh("p.plan", ""));
+    let printed = tclsh("p.plan", "").success();
     assert!(
         TEXTS.iter().all(|text| printed.contains(&format!("TEST {text}\n")) && printed.contains(&notation(text))),
         "{printed}"
     );
-    let ids =
-        desk.cases("awkward.plan").iter().map(|case| format!("CASE {}", case["id"].as_str().unwrap())).collect_vec();
-    assert_eq!(succeeded(tclsh("awkward.plan", "")).lines().filter(|line| line.starts_with("CASE")).collect_vec(), ids);
+    let ids = expanded_cases(&desk, "awkward.plan")
+        .iter()
+        .map(|case| format!("CASE {}", case["id"].as_str().unwrap()))
+        .collect_vec();
+    assert_eq!(tclsh("awkward.plan", "").success().lines().filter(|line| line.starts_with("CASE")).collect_vec(), ids);
 
     let lines = "PARALLEL { WAIT 30 ms  ACTION probe (2) } AND { ACTION probe (1) }  { WAIT 30 ms } WITHIN 10 ms
                  ACTION probe (3)  TEARDOWN ACTION probe (4)  TEARDOWN ACTION probe (5)";
@@ -137,15 +140,14 @@ fn the_tcl_export_runs() {
         if {$value == 4} { error refused }
     }"#;
     let ended = tclsh("p.plan", library);
-    let printed = String::from_utf8(ended.stdout).unwrap();
-    let printed = printed.lines().skip(2).map(|line| line.rsplit(": ").next().unwrap()).collect_vec();
+    let printed = ended.stdout.lines().skip(2).map(|line| line.rsplit(": ").next().unwrap()).collect_vec();
     assert_eq!(
-        (ended.status.code(), printed),
+        (ended.status, printed),
         (Some(1), vec!["1", "2", "4", "5", "a block took more than 0.01 s", "refused"])
     );
 
     let checked = "SETUP WAIT 0 s ON rack EXPECT OBJECT  ACTION probe (1)  TEARDOWN ACTION probe (4)";
     desk.write("p.plan", format!("USE \"awkward.gdmo\" {checked}"));
     let ended = tclsh("p.plan", "proc specline::send {step} { puts sent; error unmet }");
-    assert_eq!((ended.status.code(), String::from_utf8(ended.stdout).unwrap().matches("sent").count()), (Some(1), 1));
+    assert_eq!((ended.status, ended.stdout.matches("sent").count()), (Some(1), 1));
 }

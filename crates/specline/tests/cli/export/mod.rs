@@ -2,17 +2,17 @@
 
 #[cfg(unix)]
 mod agreement;
-mod desk;
+mod awkward;
 #[cfg(unix)]
-mod executed;
-#[cfg(unix)]
-mod port;
-#[cfg(unix)]
-mod rack;
-#[cfg(unix)]
-mod table;
+mod element;
+mod escaping;
 mod templates;
-mod text;
 #[cfg(unix)]
 mod titan;
+#[cfg(unix)]
+mod titan_port;
 mod ttcn3;
+#[cfg(unix)]
+mod ttcn3_execution;
+#[cfg(unix)]
+mod verdict_table;

@@ -3,31 +3,32 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::desk::Desk;
+use super::awkward::{awkward_lab, awkward_lab_with, expanded_cases};
+use crate::harness::Lab;
 
 const TWO_TESTS: &str = r#"TEST one REQUIREMENT "R-1" SET note ("a" | "b")  TEST two ACTION probe (1..3)"#;
 
-fn render(desk: &Desk, input: &str, template: &str) -> String {
+fn render(desk: &Lab, input: &str, template: &str) -> String {
     desk.write("t.j2", template);
-    desk.output(&["export", input, "--template", "t.j2"])
+    desk.specline(&["export", input, "--template", "t.j2"]).success()
 }
 
 #[test]
 fn a_template_sees_the_cases_that_expand_prints() {
-    let desk = Desk::new();
+    let desk = awkward_lab();
     let template = r#"{% for case in suite.cases %}{"case": {{ case|json }}, "ber": {{ case.steps|map(attribute="value")|map("ber")|json }}}
 {% endfor %}"#;
-    desk.write("a.trig", desk.output(&["expand", "awkward.plan", "--print", "trig"]));
-    let (text, cases) = (render(&desk, "awkward.plan", template), desk.cases("awkward.plan"));
+    desk.write("a.trig", desk.specline("expand awkward.plan --print trig").success());
+    let (text, cases) = (render(&desk, "awkward.plan", template), expanded_cases(&desk, "awkward.plan"));
     assert_eq!(render(&desk, "a.trig", template), text);
     for (line, due) in text.lines().zip_eq(cases) {
         let seen: Value = serde_json::from_str(line).unwrap();
         assert_eq!((&seen["case"]["id"], &seen["case"]["test"]["name"]), (&due["id"], &due["test"]));
         for (index, due) in due["steps"].as_array().unwrap().iter().enumerate() {
             let step = &seen["case"]["steps"][index];
-            ["op", "class", "name", "at", "value", "invalid"]
-                .iter()
-                .for_each(|key| assert_eq!(step[key], due[key], "{key}"));
+            for key in ["op", "class", "name", "at", "value", "invalid"] {
+                assert_eq!(step[key], due[key], "{key}");
+            }
             assert_eq!(seen["ber"][index], if due["ber"] == "" { json!(null) } else { due["ber"].clone() });
             assert!(
                 desk.read("a.trig").replace("\n        EXPECT", " EXPECT").contains(step["text"].as_str().unwrap())
@@ -38,7 +39,7 @@ fn a_template_sees_the_cases_that_expand_prints() {
 
 #[test]
 fn values_have_parts_and_cases_have_a_flow() {
-    let desk = Desk::with_plan(
+    let desk = awkward_lab_with(
         "PARALLEL { SET routes ({ { from { slot 2, lane 3 }, to { slot 4, all NULL } } }) } AND { WAIT 1500 ms } WITHIN 2 s",
     );
     let template = "{% for case in suite.cases %}{% set route = case.steps[0].value[0] %}
@@ -57,7 +58,7 @@ fn values_have_parts_and_cases_have_a_flow() {
 
 #[test]
 fn a_template_sees_the_instructions_that_run_carries_out() {
-    let desk = Desk::new();
+    let desk = awkward_lab();
     desk.write("table.gdmo", include_str!("table.gdmo"));
     let script = "USE \"table.gdmo\" CASE SETUP WAIT 0 s ON unit EXPECT OBJECT (level 5)
         ADD slots ({ 1 }) EXPECT NO EVENT stateChange FROM shelf
@@ -81,13 +82,13 @@ fn a_template_sees_the_instructions_that_run_carries_out() {
     ];
     assert_eq!(render(&desk, "p.trig", template).lines().collect::<Vec<_>>(), expected);
     desk.write("p.plan", "USE \"table.gdmo\" CREATE unit LIKE /shelfId=1/unitId=1");
-    assert_eq!(desk.cases("p.plan")[0]["steps"][0]["like"], "/shelfId=1/unitId=1");
+    assert_eq!(expanded_cases(&desk, "p.plan")[0]["steps"][0]["like"], "/shelfId=1/unitId=1");
 }
 
 #[test]
 fn a_suite_can_be_gone_through_often_and_partly() {
-    let desk = Desk::with_plan(&format!("{TWO_TESTS} TEST many SET twin SET flags ({{ }} | {{ a }}) ACTION probe"));
-    desk.write("p.trig", desk.output(&["expand", "p.plan", "--print", "trig"]));
+    let desk = awkward_lab_with(&format!("{TWO_TESTS} TEST many SET twin SET flags ({{ }} | {{ a }}) ACTION probe"));
+    desk.write("p.trig", desk.specline("expand p.plan --print trig").success());
     let template = "{% for test in suite.tests %}{{ test.name }}{{ test.requirements|join }} {% endfor %}
 {% for test in suite.tests %}{% for case in test.cases %}{{ case.number }} {% break %}{% endfor %}{% endfor %}
 {{ suite.count }} {% for case in suite.cases %}{% if loop.last %}{{ case.number }}{% endif %}{% endfor %} v{{ version }}";
@@ -98,44 +99,44 @@ fn a_suite_can_be_gone_through_often_and_partly() {
 
 #[test]
 fn options_come_from_the_lab_and_the_command_line() {
-    let desk = Desk::with_plan(TWO_TESTS);
+    let desk = awkward_lab_with(TWO_TESTS);
     desk.write("lab.toml", "[export]\nrack = 'r1'\nsite = 'north'\nslots = [1, 2]\nsince = 2020-01-02\n");
     desk.write("t.j2", "{{ options|json }}");
-    let options = desk.output(&["export", "p.plan", "--template", "t.j2", "--option", "rack=a=b"]);
+    let options = desk.specline("export p.plan --template t.j2 --option rack=a=b").success();
     assert_eq!(options, r#"{"rack":"a=b","since":"2020-01-02","site":"north","slots":[1,2]}"#);
 }
 
 #[test]
 fn a_template_may_be_saved_any_way_and_build_on_others() {
-    let desk = Desk::with_plan(TWO_TESTS);
+    let desk = awkward_lab_with(TWO_TESTS);
     let text = "\u{FEFF}{% extends 'specline.html' %}\r\n{% block heading %}\r\n{% include 'parts/é.html' %}\r\n{% endblock %}";
     desk.write("my own/t.html.j2", text.encode_utf16().flat_map(u16::to_le_bytes).collect_vec());
     desk.write("my own/parts/é.html", "<h1>{{ '<' ~ suite.name }}\r\n</h1>");
-    desk.output(&["export", "p.plan", "--template", "my own/t.html.j2", "--out", "out/"]);
+    desk.specline(&["export", "p.plan", "--template", "my own/t.html.j2", "--out", "out/"]).success();
     assert!(desk.read("out/p.html").contains("<h1>&lt;p\n</h1><h2>one</h2>"));
-    desk.write("t.csv", desk.output(&["export", "--print-template", "csv"]));
+    desk.write("t.csv", desk.specline("export --print-template csv").success());
     assert_eq!(
-        desk.output(&["export", "p.plan", "--template", "t.csv"]),
-        desk.output(&["export", "p.plan", "--to", "csv"])
+        desk.specline("export p.plan --template t.csv").success(),
+        desk.specline("export p.plan --to csv").success()
     );
 }
 
 #[test]
 fn each_case_can_have_a_file() {
-    let desk = Desk::with_plan(TWO_TESTS);
+    let desk = awkward_lab_with(TWO_TESTS);
     desk.write("t.txt", "{{ case.steps[0].value }} of {{ suite.count }}");
     let each = |name| ["export", "p.plan", "--template", "t.txt", "--out", "out", "--each", name];
-    assert!(desk.refusal(&each("{{ case.test.name }}")).contains("is given to two cases"));
-    assert!(desk.refusal(&each("../{{ case.id }}")).contains("not a plain file name"));
+    assert!(desk.specline(&each("{{ case.test.name }}")).refusal().contains("is given to two cases"));
+    assert!(desk.specline(&each("../{{ case.id }}")).refusal().contains("not a plain file name"));
     assert_eq!(desk.list(""), ["awkward.gdmo", "awkward.plan", "p.plan", "t.txt"]);
-    desk.output(&each("{{ case.test.name }}-{{ case.number }}"));
+    desk.specline(&each("{{ case.test.name }}-{{ case.number }}")).success();
     assert_eq!(desk.list("out"), ["one-1", "one-2", "two-3", "two-4", "two-5"]);
     assert_eq!(desk.read("out/two-4"), "2 of 1");
 }
 
 #[test]
 fn a_broken_template_gives_its_line_and_cause_and_leaves_nothing() {
-    let desk = Desk::with_plan(TWO_TESTS);
+    let desk = awkward_lab_with(TWO_TESTS);
     desk.write("out/kept", "as it was");
     desk.write("inner.j2", "\n\n{{ 1 // 0 }}");
     for (template, place, cause) in [
@@ -151,7 +152,7 @@ fn a_broken_template_gives_its_line_and_cause_and_leaves_nothing() {
     ] {
         desk.write("t.j2", template);
         for out in [&[][..], &["--out", "out/kept"], &["--out", "out/new"]] {
-            let said = desk.refusal(&[&["export", "p.plan", "--template", "t.j2"], out].concat());
+            let said = desk.specline(&[&["export", "p.plan", "--template", "t.j2"], out].concat()).refusal();
             assert!(said.contains(place) && said.contains(cause), "{template}\n{said}");
         }
     }
@@ -160,15 +161,17 @@ fn a_broken_template_gives_its_line_and_cause_and_leaves_nothing() {
 
 #[test]
 fn a_damaged_script_or_a_huge_plan_leaves_nothing() {
-    let desk = Desk::with_plan("SET twin SET twin SET twin SET twin");
+    let desk = awkward_lab_with("SET twin SET twin SET twin SET twin");
     desk.write(
         "p.trig",
         format!("USE \"awkward.gdmo\"\n{}CASE ACTION probe (10)", "CASE ACTION probe (1)\n".repeat(600)),
     );
     for format in ["csv", "html", "tcl", "ttcn3"] {
-        assert!(desk.refusal(&["export", "p.trig", "--to", format, "--out", "out"]).contains("p.trig:602:"));
-        assert!(desk.refusal(&["export", "p.plan", "--to", format, "--out", "out"]).contains("65610000 cases"));
+        assert!(desk.specline(&["export", "p.trig", "--to", format, "--out", "out"]).refusal().contains("p.trig:602:"));
+        assert!(
+            desk.specline(&["export", "p.plan", "--to", format, "--out", "out"]).refusal().contains("65610000 cases")
+        );
     }
-    assert!(desk.refusal(&["export", "p.trig", "--to", "csv", "--out", "./p.trig"]).contains("is an input"));
+    assert!(desk.specline("export p.trig --to csv --out ./p.trig").refusal().contains("is an input"));
     assert_eq!(desk.list(""), ["awkward.gdmo", "awkward.plan", "p.plan", "p.trig"]);
 }

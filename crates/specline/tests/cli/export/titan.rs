@@ -3,29 +3,31 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::desk::{Desk, succeeded};
+use crate::harness::{Lab, Outcome};
 
-pub(crate) fn build(desk: &Desk, plan: &str) {
-    desk.output(&["export", plan, "--to", "ttcn3", "--out", "out"]);
+pub(crate) fn build(desk: &Lab, plan: &str) {
+    desk.specline(&["export", plan, "--to", "ttcn3", "--out", "out"]).success();
     desk.write("out/CmisPort.hh", include_str!("CmisPort.hh"));
     desk.write("out/CmisPort.cc", include_str!("CmisPort.cc"));
     let script = "compiler -L -j -x *.ttcn *.asn && cat *.cc > all.cpp && g++ -DLINUX -I/usr/include/titan all.cpp -o suite \
                   -L/usr/lib/titan -lttcn3-parallel -lcrypto -lxml2";
-    succeeded(desk.command("sh", "out").args(["-c", script]).output().unwrap());
+    Outcome::of(desk.command("sh").current_dir(desk.path("out")).args(["-c", script])).success();
 }
 
 /// The verdicts of a control part or a testcase, from Titan's main controller and one host.
-pub(crate) fn execute(desk: &Desk, what: &str) -> Vec<String> {
+pub(crate) fn execute(desk: &Lab, what: &str) -> Vec<String> {
     let settings = "[LOGGING]\nConsoleMask := LOG_NOTHING\nLogFile := \"%r.log\"\n\
                     [MAIN_CONTROLLER]\nLocalAddress := 127.0.0.1\nNumHCs := 1\nUnixSocketsEnabled := No\n";
     desk.write("out/suite.cfg", format!("{settings}[EXECUTE]\n{what}\n"));
-    let mut controller = desk.command("mctr_cli", "out");
+    let mut controller = desk.command("mctr_cli");
+    controller.current_dir(desk.path("out"));
     let mut controller = controller.arg("suite.cfg").stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(controller.stdout.take().unwrap()).lines().map(Result::unwrap);
     let listening = lines.find(|line| line.contains("TCP port")).unwrap();
     let port = listening.trim_end_matches('.').rsplit(' ').next().unwrap();
     let mut host = desk
-        .command("./suite", "out")
+        .command("./suite")
+        .current_dir(desk.path("out"))
         .args(["127.0.0.1", port])
         .stdout(Stdio::null())
         .stderr(Stdio::null())

@@ -11,35 +11,36 @@ use specline_element::{
 };
 use specline_gdmo::{ObjectName, Rdn};
 
-use crate::desk::Desk;
-use crate::rack::{Attendant, Rack};
+use super::element::{Association, RecordingElement};
+use crate::harness::Lab;
 
 /// Serves a rack at `out/element`, in place of any other.
-pub(crate) fn serve(desk: &Desk, rack: &Rack) {
+pub(crate) fn serve(desk: &Lab, rack: &RecordingElement) {
     let _ = std::fs::remove_file(desk.path("out/element"));
     let (listener, rack) = (UnixListener::bind(desk.path("out/element")).unwrap(), rack.clone());
     std::thread::spawn(move || {
         for link in listener.incoming() {
-            let attendant = rack.attend(Some(ber::encode_oid(Tag::universal(6), &Oid::new([2, 999, 2, 1]))));
-            std::thread::spawn(move || converse(link.unwrap(), attendant));
+            let association = rack.connect(Some(ber::encode_oid(Tag::universal(6), &Oid::new([2, 999, 2, 1]))));
+            std::thread::spawn(move || converse(link.unwrap(), association));
         }
     });
 }
 
-/// A request is a line: its class, instance, superior and reference, and then an operation, id and argument for each item.
-fn converse(mut link: UnixStream, mut attendant: Attendant) {
+/// A request is a line: its class, instance, superior and reference, and then an operation, id and argument for each
+/// item.
+fn converse(mut link: UnixStream, mut association: Association) {
     for line in BufReader::new(link.try_clone().unwrap()).lines().map(Result::unwrap) {
         let fields = line.split(' ').map(|field| Some(field).filter(|&field| field != "-")).collect_vec();
         let parts = match (fields[0], fields[4]) {
             (None, _) => vec![],
-            (Some(class), Some("e_find")) => find(&mut attendant, &class.parse().unwrap()),
+            (Some(class), Some("e_find")) => find(&mut association, &class.parse().unwrap()),
             (Some(class), _) => {
                 let request = request(class.parse().unwrap(), &fields[1..]);
-                attendant.replies(&request).iter().flat_map(|reply| answer(&request, reply)).collect()
+                association.replies(&request).iter().flat_map(|reply| answer(&request, reply)).collect()
             }
         };
         // Before the answer, where an event is most easily lost.
-        while let Some(event) = attendant.due_event().unwrap() {
+        while let Some(event) = association.due_event().unwrap() {
             let (name, information) = (name_text(&event.name), text(event.information));
             writeln!(link, "event {name} {} {information} {}", event.event_type, event.class).unwrap();
         }
@@ -50,9 +51,9 @@ fn converse(mut link: UnixStream, mut attendant: Attendant) {
     }
 }
 
-fn find(attendant: &mut Attendant, class: &Oid) -> Vec<String> {
+fn find(association: &mut Association, class: &Oid) -> Vec<String> {
     let request = Request::to(actual_class(), ObjectName::default(), Service::Get(Some(vec![object_class()])));
-    let replies = attendant.replies(&Request { scope: Scope::WholeSubtree, ..request });
+    let replies = association.replies(&Request { scope: Scope::WholeSubtree, ..request });
     match &replies.into_iter().filter(|reply| reply.object_class().as_ref() == Some(class)).collect_vec()[..] {
         [] => vec!["error noSuchObjectInstance - -".into()],
         all => all.iter().map(|one| format!("result {} - -", name_text(one.name.as_ref().unwrap()))).collect(),
@@ -103,7 +104,9 @@ fn answer(request: &Request, reply: &Reply) -> Vec<String> {
     };
     let result = format!("result {} - {}", name_text(reply.name.as_ref().unwrap_or(&request.name)), text(information));
     let mut parts = reply.refusal.as_ref().map(errors).unwrap_or_default();
-    parts.extend((parts.is_empty() || !reply.attributes.is_empty()).then_some(result));
+    if parts.is_empty() || !reply.attributes.is_empty() {
+        parts.push(result);
+    }
     parts
 }
 

@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
-use crate::desk::{Desk, succeeded, workspace};
+use super::awkward::{awkward_lab, awkward_lab_with, expanded_cases};
+use crate::harness::{Lab, Outcome, workspace};
 
 const EXPORT: [&str; 6] = ["export", "p.plan", "--to", "ttcn3", "--out", "out"];
 
 /// Exports a plan or script to a folder of its own, and has Titan check all that is there.
 #[track_caller]
-fn is_accepted(desk: &Desk, input: &Path) {
-    let out = tempfile::tempdir().unwrap();
-    desk.output(&["export", input.to_str().unwrap(), "--to", "ttcn3", "--out", out.path().to_str().unwrap()]);
-    let checked = desk.command("sh", "").current_dir(&out).args(["-c", "compiler -s *.ttcn *.asn"]).output().unwrap();
-    assert!(checked.status.success(), "{}:\n{}", input.display(), String::from_utf8_lossy(&checked.stderr));
+fn is_accepted(desk: &Lab, input: &Path) {
+    let out = Lab::empty();
+    desk.specline(&["export", input.to_str().unwrap(), "--to", "ttcn3", "--out", out.path("").to_str().unwrap()])
+        .success();
+    let checked = Outcome::of(out.command("sh").args(["-c", "compiler -s *.ttcn *.asn"]));
+    assert_eq!(checked.status, Some(0), "{}:\n{}", input.display(), checked.stderr);
 }
 
 fn plans_in(folder: &Path) -> Vec<std::path::PathBuf> {
@@ -24,23 +26,23 @@ fn plans_in(folder: &Path) -> Vec<std::path::PathBuf> {
 
 #[test]
 fn each_case_is_a_testcase_that_the_control_part_runs() {
-    let desk = Desk::new();
-    desk.output(&["export", "awkward.plan", "--to", "ttcn3", "--out", "out"]);
+    let desk = awkward_lab();
+    desk.specline("export awkward.plan --to ttcn3 --out out").success();
     assert_eq!(desk.list("out"), ["Awkward_Tests.ttcn", "Awkward_Types.asn", "Specline.ttcn"]);
     let module = desk.read("out/Awkward_Tests.ttcn");
     assert!(module.is_ascii());
     for opening in ["testcase ", "  execute("] {
         let names = module.lines().filter_map(|line| line.strip_prefix(opening)?.split_once('('));
         let ids: Vec<_> = names.map(|(name, _)| name.rsplit('_').next().unwrap()).collect();
-        assert_eq!(ids, desk.cases("awkward.plan").iter().map(|case| &case["id"]).collect::<Vec<_>>());
+        assert_eq!(ids, expanded_cases(&desk, "awkward.plan").iter().map(|case| &case["id"]).collect::<Vec<_>>());
     }
 }
 
 #[test]
 fn what_a_side_effect_may_change_is_saved_before_the_first_line() {
     let saved_early = |lines: &str| {
-        let desk = Desk::with_plan(lines);
-        desk.output(&EXPORT);
+        let desk = awkward_lab_with(lines);
+        desk.specline(&EXPORT).success();
         let module = desk.read("out/P_Tests.ttcn");
         let before_lines = module.split_once("f_open(").unwrap().1.split_once("// ").unwrap().0;
         before_lines.matches("e_early").count()
@@ -53,18 +55,18 @@ fn what_a_side_effect_may_change_is_saved_before_the_first_line() {
 
 #[test]
 fn a_set_that_only_permits_removing_is_put_back_by_its_members() {
-    let desk = Desk::with_plan("REMOVE colours ({ red })");
+    let desk = awkward_lab_with("REMOVE colours ({ red })");
     desk.write("awkward.gdmo", desk.read("awkward.gdmo").replace("GET ADD-REMOVE", "GET REMOVE"));
-    desk.output(&EXPORT);
+    desk.specline(&EXPORT).success();
     assert!(desk.read("out/P_Tests.ttcn").contains("e_by_members"));
 }
 
 #[test]
 fn a_script_exports_as_its_plan_does() {
-    let desk = Desk::new();
-    desk.write("awkward.trig", desk.output(&["expand", "awkward.plan", "--print", "trig"]));
+    let desk = awkward_lab();
+    desk.write("awkward.trig", desk.specline("expand awkward.plan --print trig").success());
     let [plan, script] = ["awkward.plan", "awkward.trig"].map(|input| {
-        desk.output(&["export", input, "--to", "ttcn3", "--out", "out"]);
+        desk.specline(&["export", input, "--to", "ttcn3", "--out", "out"]).success();
         desk.read("out/Awkward_Tests.ttcn").replace(input, "").rsplit_once("// Generated").unwrap().0.to_owned()
     });
     assert_eq!(plan, script);
@@ -72,42 +74,45 @@ fn a_script_exports_as_its_plan_does() {
 
 #[test]
 fn an_edited_file_is_kept_and_so_are_those_beside_it() {
-    let desk = Desk::with_plan("SET flags ({ a })");
-    desk.output(&EXPORT);
+    let desk = awkward_lab_with("SET flags ({ a })");
+    desk.specline(&EXPORT).success();
     let (edited, tests) = (desk.read("out/Specline.ttcn").replace("30.0", "5.0"), desk.read("out/P_Tests.ttcn"));
     desk.write("out/Specline.ttcn", &edited);
     desk.write("p.plan", desk.read("p.plan").replace("{ a }", "{ b }"));
-    assert!(desk.refusal(&EXPORT).contains("Specline.ttcn has been edited"));
+    assert!(desk.specline(&EXPORT).refusal().contains("Specline.ttcn has been edited"));
     assert_eq!((desk.read("out/Specline.ttcn"), desk.read("out/P_Tests.ttcn")), (edited, tests.clone()));
     assert_eq!(desk.list("out").len(), 3);
-    desk.output(&[&EXPORT[..], &["--force"]].concat());
+    desk.specline(&[&EXPORT[..], &["--force"]].concat()).success();
     assert_ne!(desk.read("out/P_Tests.ttcn"), tests);
 }
 
 #[test]
 #[ignore = "needs Eclipse Titan"]
 fn titan_accepts_the_examples_and_an_imported_scenario() {
-    let desk = Desk::new();
-    desk.output(&["import", workspace("tests/data/call.xml").to_str().unwrap(), "--out", "imported"]);
+    let desk = awkward_lab();
+    desk.specline(&["import", workspace("tests/data/call.xml").to_str().unwrap(), "--out", "imported"]).success();
     desk.write("3 änd.action.plan", desk.read("awkward.plan"));
     let example = workspace("crates/specline-cli/example/plans");
     let plans = [plans_in(&example), plans_in(&desk.path("imported")), plans_in(&desk.path(""))];
-    plans.concat().iter().for_each(|plan| is_accepted(&desk, plan));
-    desk.output(&["expand", example.join("msi.plan").to_str().unwrap(), "--out", "generated"]);
+    for plan in plans.concat() {
+        is_accepted(&desk, &plan);
+    }
+    desk.specline(&["expand", example.join("msi.plan").to_str().unwrap(), "--out", "generated"]).success();
     is_accepted(&desk, &desk.path("generated/msi/msi.trig"));
 }
 
 #[test]
 #[ignore = "needs Eclipse Titan, and the models in ../shared"]
 fn titan_accepts_plans_on_real_models() {
-    let (desk, corpus, fix) = (Desk::new(), workspace("../shared/corpus"), workspace("tests/data/tmn.fix.gdmo"));
+    let (desk, corpus, fix) = (awkward_lab(), workspace("../shared/corpus"), workspace("tests/data/tmn.fix.gdmo"));
     is_accepted(&desk, &workspace("tests/data/tmn.plan"));
-    let jobs = ["connect", "events", "protection"]
-        .map(|job| std::fs::read_to_string(workspace(&format!("crates/specline/tests/lab/jobs/{job}.plan"))).unwrap());
+    let jobs = ["connect", "events", "protection"].map(|job| {
+        std::fs::read_to_string(workspace(&format!("crates/specline/tests/cli/data/tmn/{job}.plan"))).unwrap()
+    });
     let mut plans = vec![format!("USE {:?} FIX {fix:?}\n{}", corpus.join("tmn"), jobs.concat())];
     for class in ["sdhNE", "eventForwardingDiscriminator", "protectionGroupR2", "currentData"] {
         let (models, fix) = (corpus.join("tmn"), fix.to_str().unwrap());
-        plans.push(succeeded(desk.specline(&["draft", class, "--use", models.to_str().unwrap(), "--fix", fix])));
+        plans.push(desk.specline(&["draft", class, "--use", models.to_str().unwrap(), "--fix", fix]).success());
     }
     for (folder, line) in [
         ("ldap", "LDAPMessage"),

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use specline_element::Service;
 
-use crate::desk::Desk;
-use crate::port::serve;
-use crate::rack::{PLAIN, Rack, model};
-use crate::titan::{build, execute};
+use super::awkward::{awkward_lab, expanded_cases};
+use super::element::{PLAIN, RecordingElement, model};
+use super::titan::{build, execute};
+use super::titan_port::serve;
+use crate::harness::Lab;
 
 /// Values, and clauses that some of them meet.
 const PATTERNS: [(&str, &[&str]); 6] = [
@@ -41,7 +42,7 @@ const PATTERNS: [(&str, &[&str]); 6] = [
 ];
 
 /// Each case's verdict by `run`, in the words of TTCN-3.
-fn run(desk: &Desk, plan: &str, faults: &[&str], out: &str) -> Vec<&'static str> {
+fn run(desk: &Lab, plan: &str, faults: &[&str], out: &str) -> Vec<&'static str> {
     let faults = faults.iter().flat_map(|fault| ["--fault", fault]);
     desk.specline(&["run", plan, "--out", out].into_iter().chain(faults).collect_vec());
     let junit = desk.read(&format!("{out}/junit.xml"));
@@ -59,12 +60,12 @@ fn run(desk: &Desk, plan: &str, faults: &[&str], out: &str) -> Vec<&'static str>
 }
 
 /// Runs the export and the plan with the same faults, and gives the verdicts on which they agree.
-fn compare(desk: &Desk, faults: &[&str], out: &str) -> (Vec<&'static str>, Rack) {
-    let served = Rack::new(&model(&desk.path("awkward.gdmo")), "GET rackId AT /rackId=1", faults, PLAIN);
+fn compare(desk: &Lab, faults: &[&str], out: &str) -> (Vec<&'static str>, RecordingElement) {
+    let served = RecordingElement::new(&model(&desk.path("awkward.gdmo")), "GET rackId AT /rackId=1", faults, PLAIN);
     serve(desk, &served);
     let before = served.simulator.inventory();
     let (theirs, ours) = (execute(desk, "P_Tests.control"), run(desk, "p.plan", faults, out));
-    let cases = desk.cases("p.plan");
+    let cases = expanded_cases(desk, "p.plan");
     assert_eq!((theirs.len(), ours.len()), (cases.len(), cases.len()));
     let differing = itertools::izip!(&theirs, &ours, &cases).filter(|(theirs, ours, _)| !theirs.starts_with(**ours));
     let differing = differing.map(|(theirs, ours, case)| format!("{ours}, but {theirs}\n  {case}")).join("\n");
@@ -79,7 +80,7 @@ fn compare(desk: &Desk, faults: &[&str], out: &str) -> (Vec<&'static str>, Rack)
 #[test]
 #[ignore = "needs Eclipse Titan and g++"]
 fn titan_sends_our_values_and_comes_to_our_verdicts() {
-    let desk = Desk::new();
+    let desk = awkward_lab();
     let patterns = PATTERNS.iter().flat_map(|(line, clauses)| clauses.iter().map(move |clauses| (line, clauses)));
     let tests = patterns
         .enumerate()
@@ -88,7 +89,7 @@ fn titan_sends_our_values_and_comes_to_our_verdicts() {
     build(&desk, "p.plan");
 
     let (verdicts, served) = compare(&desk, &[], "sound");
-    let cases = desk.cases("p.plan");
+    let cases = expanded_cases(&desk, "p.plan");
     let mut sent = served.requests().into_iter().filter_map(|request| match request.service {
         Service::Set(mut changes) => changes.remove(0).value.map(hex::encode),
         Service::Action { information, .. } => information.map(hex::encode),
@@ -104,8 +105,9 @@ fn titan_sends_our_values_and_comes_to_our_verdicts() {
                 .iter()
                 .filter(|step| step["op"] != "create")
                 .filter_map(|step| step["ber"].as_str());
-            ours.filter(|ber| !ber.is_empty())
-                .for_each(|ber| assert!(sent.any(|theirs| theirs == ber), "{ber} of {case}"));
+            for ber in ours.filter(|ber| !ber.is_empty()) {
+                assert!(sent.any(|theirs| theirs == ber), "{ber} of {case}");
+            }
         }
     }
 

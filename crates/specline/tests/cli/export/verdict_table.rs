@@ -4,7 +4,7 @@ use specline_asn1::Oid;
 use specline_element::{CmipError, Operator, Refusal, Reply, Request, Service};
 use specline_gdmo::{ObjectName, Rdn, x721};
 
-use crate::rack::{PLAIN, Quirk};
+use super::element::{PLAIN, Quirk};
 
 /// What the element holds at the start of each row.
 pub(crate) const OBJECTS: &str = "GET level AT /shelfId=1/unitId=1  GET laneId AT /shelfId=1/unitId=1/laneId=1";

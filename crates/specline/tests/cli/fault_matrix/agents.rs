@@ -1,10 +1,7 @@
 //! Runs the drafts with no fault, by the command line: on the simulator, and on agents that answer differently.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::fs::File;
 use std::net::TcpListener;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -14,7 +11,8 @@ use specline_element::{AttributeValue, Inventory, InventoryObject};
 use specline_gdmo::{Attribute, ObjectName, Rdn};
 use specline_sim::Simulator;
 
-use crate::drafts::{Drafted, Drafts, workspace};
+use super::drafts::{Drafted, Drafts};
+use crate::harness::{Lab, Outcome, ServerProcess, workspace};
 
 /// The modes of the proxy that imitate a conforming agent.
 const MODES: [&str; 11] =
@@ -28,10 +26,10 @@ const TOP: &str = "Top DEFINITIONS ::= BEGIN TopNumber ::= INTEGER END
 
 /// Every test that the drafts do not warn of passes on the built-in simulator, and every line of it shows.
 pub(crate) fn check_built_in(drafts: &Drafts) {
-    let folder = tempfile::tempdir().unwrap();
+    let lab = Lab::empty();
     let tests = drafts.tests.iter().filter(|test| !test.cannot_show && !test.is_irreversible).collect_vec();
-    fs::write(folder.path().join("all.plan"), drafts.plan(tests.iter().copied())).unwrap();
-    assert_eq!(run(folder.path(), &["all.plan"], &tests), Ok(()));
+    lab.write("all.plan", drafts.plan(tests.iter().copied()));
+    assert_eq!(run(&lab, "simulator", &tests), Ok(()));
     println!("{}: {} cases of {} tests pass on the simulator", drafts.name, cases(&tests), tests.len());
 }
 
@@ -50,14 +48,13 @@ pub(crate) fn check_proxied(drafts: &Drafts, reporter: Option<&str>) {
     };
     let event_test = reporter.map(|class| drafts.event_test(class));
     let tests = drafts.tests.iter().filter(is_wanted).unique_by(wording).chain(&event_test).collect_vec();
-    let folder = tempfile::tempdir().unwrap();
-    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let lab = Lab::empty();
 
     let inventory = element(drafts, &tests);
-    inventory.write(model, &mut File::create(folder.path().join("all.inventory")).unwrap()).unwrap();
+    inventory.write(model, &mut File::create(lab.path("all.inventory")).unwrap()).unwrap();
     let has_top = model.registered_as::<Attribute>(&top().attribute).len() == 1;
-    write("top.gdmo", if has_top { "" } else { TOP });
-    write("element.plan", &format!("USE \"all.inventory\", \"top.gdmo\"\n{}GET objectClass ON top", drafts.header));
+    lab.write("top.gdmo", if has_top { "" } else { TOP });
+    lab.write("element.plan", format!("USE \"all.inventory\", \"top.gdmo\"\n{}GET objectClass ON top", drafts.header));
     let classified =
         inventory.objects.iter().filter_map(|object| Some((*model.registered_as(&object.class).first()?, object)));
     let instances = |test: &Drafted| {
@@ -74,24 +71,23 @@ pub(crate) fn check_proxied(drafts: &Drafts, reporter: Option<&str>) {
     };
     let objects = tests.iter().unique_by(|test| test.class).map(entry).join("\n");
 
-    let (_simulator, greeting) = start(specline(folder.path()).args(["simulate", "element.plan", "--listen", "0"]));
-    let upstream = greeting.trim().rsplit(':').next().unwrap();
+    let served = lab.simulate("element.plan", &[]);
     let mut wrong = vec![];
     for mode in MODES {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
         let script = workspace("../shared/faults/lib/proxy.py");
-        let (_proxy, _) = start(Command::new("python3").arg(script).args([&port, upstream, mode]));
+        let (_proxy, _) = ServerProcess::start(lab.command("python3").arg(script).args([&port, served.port(), mode]));
         // Wherever it can, the runner is left to find the objects.
         let objects = if is_ambiguous || ["kernel", "noroot"].contains(&mode) { &objects } else { "" };
         let target = format!("address = 'cmip://127.0.0.1:{port}'\nallow = ['action']");
-        write("lab.toml", &format!("[targets.proxy]\n{target}\n[targets.proxy.objects]\n{objects}"));
+        lab.write("lab.toml", format!("[targets.proxy]\n{target}\n[targets.proxy.objects]\n{objects}"));
         let (garbled, sound): (Vec<&Drafted>, Vec<_>) =
             tests.iter().partition(|test| mode == "ldn" && looks_like_local_name(drafts, test));
         if !garbled.is_empty() {
             println!("{}: `{mode}` would garble {}", drafts.name, garbled.iter().map(|test| &test.name).format(", "));
         }
-        write("all.plan", &format!("USE \"top.gdmo\"\n{}", drafts.plan(sound.iter().copied())));
-        if let Err(said) = run(folder.path(), &["all.plan", "--target", "proxy"], &sound) {
+        lab.write("all.plan", format!("USE \"top.gdmo\"\n{}", drafts.plan(sound.iter().copied())));
+        if let Err(said) = run(&lab, "proxy", &sound) {
             wrong.push(format!("through `{mode}`:\n{said}"));
         }
     }
@@ -138,39 +134,13 @@ fn cases(tests: &[&Drafted]) -> usize {
     tests.iter().map(|test| test.cases.len()).sum()
 }
 
-fn specline(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_specline"));
-    command.current_dir(folder).env("TMPDIR", folder);
-    command
-}
-
-/// Fails, with the start of what the run said, unless it has status 0, passes every case and lists no idle line.
-fn run(folder: &Path, arguments: &[&str], tests: &[&Drafted]) -> Result<(), String> {
-    let out = tempfile::tempdir_in(folder).unwrap();
-    let output = specline(folder).arg("run").args(arguments).arg("--out").arg(out.path()).output().unwrap();
-    let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+/// Runs all.plan. Fails, with the start of its output, unless the run has status 0, passes every case and lists no idle
+/// line.
+fn run(lab: &Lab, target: &str, tests: &[&Drafted]) -> Result<(), String> {
+    let Outcome { status, text: said, .. } = lab.run("all.plan", target, &[]);
     let has_passed_all = said.contains(&format!("{} passed", cases(tests)));
-    if output.status.success() && has_passed_all && !said.contains("changed nothing") {
+    if status == Some(0) && has_passed_all && !said.contains("changed nothing") {
         return Ok(());
     }
     Err(said.lines().take(40).join("\n"))
-}
-
-/// A server that ends with the test.
-struct Server(Child);
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-/// Starts a server, and waits for the line by which it says that it is ready.
-fn start(command: &mut Command) -> (Server, String) {
-    let mut server = Server(command.stdout(Stdio::piped()).spawn().unwrap());
-    let mut greeting = String::new();
-    BufReader::new(server.0.stdout.take().unwrap()).read_line(&mut greeting).unwrap();
-    assert!(!greeting.is_empty(), "{command:?} did not start");
-    (server, greeting)
 }

@@ -1,6 +1,5 @@
 //! The tests that `draft` writes for every class of a model, those that it comments out too.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,9 +9,7 @@ use specline_gdmo::{Class, Definitions, Id, Model};
 use specline_plan::{Effort, Inputs, Plan, PlanFile};
 use specline_source::{Disk, SourceFile};
 
-pub(crate) fn workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
-}
+use crate::harness::workspace;
 
 pub(crate) struct Drafts {
     pub name: &'static str,

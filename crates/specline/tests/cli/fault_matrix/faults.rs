@@ -11,7 +11,7 @@ use specline_element::Operator;
 use specline_run::{Runner, Verdict};
 use specline_sim::{Fault, Simulator};
 
-use crate::drafts::{Drafted, Drafts};
+use super::drafts::{Drafted, Drafts};
 
 /// Every fault for a request. The delay is longer than the time that a reply is awaited.
 const FAULTS: [&str; 10] =

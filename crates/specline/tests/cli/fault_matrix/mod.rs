@@ -1,6 +1,6 @@
 //! The fault matrix: drafted tests catch every fault of the simulator, and pass on every conforming element.
 //!
-//! `cargo test -p specline --test matrix -- --include-ignored --nocapture` prints the counts.
+//! `cargo test -p specline --test cli fault_matrix -- --include-ignored --nocapture` prints the counts.
 
 mod agents;
 mod drafts;

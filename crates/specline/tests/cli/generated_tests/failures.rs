@@ -1,21 +1,14 @@
-//! What generated tests call.
+//! When a generated test fails, and what it then says.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use specline::Suite;
 
-use crate::desk::{Desk, PLAN, Ran};
+use super::suite_in;
+use crate::harness::{Lab, Outcome, PLAN};
 
-/// The suite in a file that `expand` has written.
-pub(crate) fn suite_in(file: &std::path::Path) -> &'static Suite {
-    let text = std::fs::read_to_string(file).unwrap().leak();
-    let line = text.lines().find(|line| line.starts_with("static SUITE")).unwrap();
-    let [_, plan, _, digest, _] = line.split('"').collect::<Vec<_>>()[..] else { panic!("{line}") };
-    Box::leak(Box::new(Suite::new(file.to_str().unwrap().to_owned().leak(), plan, digest)))
-}
-
-fn expanded(plan: &str) -> (Desk, &'static Suite) {
-    let desk = Desk::new(plan);
+fn expanded(plan: &str) -> (Lab, &'static Suite) {
+    let desk = Lab::with_card(plan);
     desk.specline("expand p.plan").ends(0, "written");
     let suite = suite_in(&desk.path("generated/p/tests.rs"));
     (desk, suite)
@@ -64,7 +57,7 @@ fn a_batch_fails_if_its_script_is_short_or_edited() {
     let (desk, suite) = expanded(PLAN);
     suite.batch("p.trig", 0..12);
     assert!(failure(|| suite.batch("p.trig", 10..13)).contains("found 2 cases where there should be 3"));
-    desk.write("generated/p/p.trig", &desk.read("generated/p/p.trig").replace("slot 2", "slot 5"));
+    desk.write("generated/p/p.trig", desk.read("generated/p/p.trig").replace("slot 2", "slot 5"));
     let suite = suite_in(&desk.path("generated/p/tests.rs"));
     assert!(failure(|| suite.batch("p.trig", 0..12)).contains("was edited"));
 }
@@ -72,7 +65,7 @@ fn a_batch_fails_if_its_script_is_short_or_edited() {
 #[test]
 fn tests_of_a_changed_plan_say_what_to_run() {
     let (desk, suite) = expanded(PLAN);
-    desk.write("p.plan", &desk.read("p.plan").replace("1..3", "1..4"));
+    desk.write("p.plan", desk.read("p.plan").replace("1..3", "1..4"));
     let message = failure(|| suite.case("levels", &["SET level ON unit (1)"]));
     let command = std::env::var("EXPECTED_COMMAND").unwrap_or("cargo xtask".into());
     assert!(
@@ -83,8 +76,8 @@ fn tests_of_a_changed_plan_say_what_to_run() {
 
 #[test]
 fn outside_the_checkout_that_is_the_installed_command() {
-    let desk = Desk::new("");
-    let mut again = desk.command(std::env::current_exe().unwrap());
-    again.arg("tests_of_a_changed_plan_say_what_to_run").env("EXPECTED_COMMAND", "specline");
-    Ran::from(again.output().unwrap()).ends(0, "1 passed");
+    let desk = Lab::with_card("");
+    let mut again = desk.test_command("generated_tests::failures::tests_of_a_changed_plan_say_what_to_run");
+    again.env("EXPECTED_COMMAND", "specline");
+    Outcome::of(&mut again).ends(0, "1 passed");
 }

@@ -4,17 +4,17 @@ use itertools::Itertools;
 use specline_run::record::{FORMAT, Header, Heading, Judgement, Line, Plan, Planned};
 use specline_run::{Reason, Record, Symptom, Verdict};
 
-use crate::desk::Desk;
+use super::Lab;
 
-/// A run on the target `rack`.
+/// The journal of a run on the target `rack` that never took place.
 #[derive(Clone)]
-pub(crate) struct Written {
+pub(crate) struct FakeJournal {
     header: Header,
     records: Vec<Record>,
     stopped: Option<String>,
 }
 
-impl Written {
+impl FakeJournal {
     pub(crate) fn of_plans(names: &[&str]) -> Self {
         let plan =
             |name: &&str| Plan { name: name.to_string(), input: format!("plans/{name}.plan"), digest: "1".into() };
@@ -31,8 +31,9 @@ impl Written {
         Self { header, records: vec![], stopped: None }
     }
 
-    /// Adds a test whose n-th case is `SET level (n)`, from 0. Each letter begins the verdict of a case. A hyphen is a
-    /// case that is planned and not run, and a space is one that is not selected.
+    /// Adds a test whose n-th case is `SET level (n)`, from 0. `verdicts` has a character for each case: the first
+    /// letter of its verdict, a hyphen if it is planned and not run, or a space if it is not selected. So `pf-` is a
+    /// pass, a failure and a case that was not run.
     pub(crate) fn cases(mut self, plan: &str, test: &str, verdicts: &str) -> Self {
         let plan = if self.header.plans.len() > 1 { plan } else { "" };
         self.header.tests.push(Planned {
@@ -96,16 +97,16 @@ impl Written {
     }
 
     /// Writes the journal into this folder.
-    pub(crate) fn save(self, desk: &Desk, folder: &str) {
+    pub(crate) fn save(self, lab: &Lab, folder: &str) {
         let end = Record::End { time: self.header.time.clone(), stopped: self.stopped };
         let records = [Record::Run(self.header)].into_iter().chain(self.records).chain([end]);
         let text: String = records.map(|record| serde_json::to_string(&record).unwrap() + "\n").collect();
-        std::fs::create_dir_all(desk.path(folder)).unwrap();
-        desk.write(&format!("{folder}/journal.jsonl"), &text);
+        lab.write(&format!("{folder}/journal.jsonl"), &text);
     }
 }
 
-/// The tests, failures and errors that a JUnit file says it has, and those that it has.
+/// The numbers of tests, failures and errors in a JUnit file: first as its root's attributes give them, then as
+/// counted.
 pub(crate) fn junit_counts(xml: &str) -> [[usize; 3]; 2] {
     let document = roxmltree::Document::parse(xml).unwrap();
     let given =

@@ -1,127 +1,195 @@
-//! A scratch lab: a folder with the example's definitions, and simulators served from it.
+//! A scratch lab folder, and running the command in it.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use specline_lab::Route;
+use itertools::Itertools;
+use specline_report::{CaseLog, Log};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
-pub(crate) const EVERYTHING: &str = "action,create,delete,invalid,unreadable";
+use super::{Outcome, SPECLINE, Served, card, example};
 
-/// A path from the workspace's root.
-pub(crate) fn workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
-}
-
-/// A file of the example lab. The workspace's own gdmo/ and plans/ are the user's, and no test reads them.
-pub(crate) fn example(path: &str) -> String {
-    fs::read_to_string(workspace("crates/specline-cli/example").join(path)).unwrap()
-}
-
-pub(crate) struct Bench {
+/// A temporary folder that stands for a user's lab. Its name has a space in it, as a user's may.
+pub(crate) struct Lab {
     folder: TempDir,
     /// Added to the environment of every command.
     pub variables: Vec<(&'static str, &'static str)>,
 }
 
-/// How a command ended, and all that it said on either stream.
-#[derive(Debug)]
-pub(crate) struct Ending {
-    pub status: i32,
-    pub said: String,
+/// The arguments of a command: a string, which is split at its spaces, or a list, whose items may hold spaces.
+pub(crate) trait Arguments {
+    fn words(&self) -> Vec<&str>;
 }
 
-impl Ending {
-    #[track_caller]
-    pub(crate) fn is(&self, status: i32, words: &str) {
-        assert!(
-            self.status == status && self.said.contains(words),
-            "expected {status} and {words:?}, got {}:\n{}",
-            self.status,
-            self.said
-        );
+impl Lab {
+    pub(crate) fn empty() -> Self {
+        Self { folder: tempfile::Builder::new().prefix("a lab ").tempdir().unwrap(), variables: vec![] }
     }
-}
 
-impl Bench {
-    pub(crate) fn new() -> Self {
-        let bench = Self { folder: tempfile::tempdir().unwrap(), variables: vec![] };
-        for file in ["gdmo/msi.asn", "gdmo/msi.gdmo", "plans/msi.plan"] {
-            bench.write(file, &example(file));
+    /// A lab with these files, each given by its name and its text.
+    pub(crate) fn with_files(files: &[(&str, &str)]) -> Self {
+        let lab = Self::empty();
+        for (name, text) in files {
+            lab.write(name, text);
         }
-        bench
+        lab
+    }
+
+    /// A lab with the example's definitions in gdmo/, and no plan.
+    pub(crate) fn with_example_definitions() -> Self {
+        let lab = Self::empty();
+        for name in ["gdmo/msi.asn", "gdmo/msi.gdmo"] {
+            lab.copy(&example(name), name);
+        }
+        lab
+    }
+
+    /// A lab with the example's definitions and its plans/msi.plan.
+    pub(crate) fn with_example() -> Self {
+        let lab = Self::with_example_definitions();
+        lab.copy(&example("plans/msi.plan"), "plans/msi.plan");
+        lab
+    }
+
+    /// A lab with the definitions card.gdmo, and a p.plan that uses them and has these lines.
+    pub(crate) fn with_card(lines: &str) -> Self {
+        let lab = Self::empty();
+        lab.copy(&card(), "card.gdmo");
+        lab.write("p.plan", format!("USE \"card.gdmo\"\n{lines}"));
+        lab
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
-    pub(crate) fn write(&self, name: &str, text: &str) {
+    /// Writes a file, and makes its folder if need be.
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
+        fs::write(self.path(name), content).unwrap();
     }
 
+    /// Copies a file from elsewhere into the lab.
+    pub(crate) fn copy(&self, source: &Path, name: &str) {
+        self.write(name, fs::read(source).unwrap());
+    }
+
+    #[track_caller]
     pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Reads a file that need not be text, such as a capture, in order to search it for text.
+    #[track_caller]
+    pub(crate) fn read_lossy(&self, name: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.path(name)).unwrap()).into_owned()
     }
 
-    /// Names the target `rack`.
-    pub(crate) fn name_rack(&self, address: &str, settings: &str) {
-        self.write("plans/lab.toml", &format!("[targets.rack]\naddress = '{address}'\n{settings}"));
+    /// The sorted names in a folder, hidden ones too.
+    pub(crate) fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).sorted().collect()
     }
 
-    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_specline"));
-        command.args(arguments).current_dir(self.folder.path()).envs(self.variables.clone());
+    /// The path and contents of every file under a folder. Compare two snapshots to see that nothing has changed.
+    pub(crate) fn snapshot(&self, folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
+        let entries = WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().flatten();
+        let files = entries.filter(|entry| entry.path().is_file());
+        files.map(|file| (file.path().to_owned(), fs::read(file.path()).unwrap())).collect()
+    }
+
+    /// The cases in the journal of the run in this folder.
+    pub(crate) fn cases(&self, run: &str) -> Vec<CaseLog> {
+        Log::open(&self.path(run).join("journal.jsonl")).unwrap().map(Result::unwrap).collect()
+    }
+
+    /// Writes a plans/lab.toml whose one target, `rack`, has this address and these further settings.
+    pub(crate) fn name_rack(&self, address: &str, settings: &str) {
+        self.write("plans/lab.toml", format!("[targets.rack]\naddress = '{address}'\n{settings}"));
+    }
+
+    /// Prepares any program to run in the lab.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.folder.path()).envs(self.variables.iter().copied());
         command
     }
 
-    pub(crate) fn specline(&self, arguments: &[&str]) -> Ending {
-        let output = self.command(arguments).output().unwrap();
-        Ending {
-            status: output.status.code().unwrap(),
-            said: String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
-        }
+    /// Prepares `specline`, for a test that must redirect it or start it in the background.
+    pub(crate) fn specline_command(&self, arguments: &(impl Arguments + ?Sized)) -> Command {
+        let mut command = self.command(SPECLINE);
+        command.args(arguments.words());
+        command
+    }
+
+    /// Prepares one test of this binary to run in a process of its own. `name` is its whole path, such as
+    /// `init::a_test`.
+    pub(crate) fn test_command(&self, name: &str) -> Command {
+        let mut command = self.command(std::env::current_exe().unwrap());
+        command.args(["--exact", name]);
+        command
+    }
+
+    /// Runs `specline` to its end.
+    pub(crate) fn specline(&self, arguments: &(impl Arguments + ?Sized)) -> Outcome {
+        Outcome::of(&mut self.specline_command(arguments))
+    }
+
+    /// Runs `specline` with a `--fault` for each of these faults.
+    pub(crate) fn with_faults(&self, arguments: &str, faults: &[&str]) -> Outcome {
+        let faults = faults.iter().flat_map(|fault| ["--fault", fault]);
+        self.specline(&arguments.words().into_iter().chain(faults).collect_vec())
     }
 
     /// Runs a plan on a target, with its results in a fresh folder `out`.
-    pub(crate) fn run(&self, plan: &str, target: &str, more: &[&str]) -> Ending {
+    pub(crate) fn run(&self, plan: &str, target: &str, options: &[&str]) -> Outcome {
         let _ = fs::remove_dir_all(self.path("out"));
-        self.specline(&[&["run", plan, "--target", target, "--out", "out"], more].concat())
+        self.specline(&[&["run", plan, "--target", target, "--out", "out"], options].concat())
     }
 
-    pub(crate) fn simulate(&self, plan: &str, more: &[&str]) -> Served {
-        let mut command = self.command(&[&["simulate", plan, "--listen", "0"], more].concat());
-        let mut served = Served {
-            child: command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap(),
-            address: String::new(),
-        };
-        BufReader::new(served.child.stdout.take().unwrap()).read_line(&mut served.address).unwrap();
-        served.address =
-            served.address.split_whitespace().last().unwrap_or_else(|| panic!("{plan} is not served")).to_owned();
-        assert!(served.address.starts_with("cmip://127.0.0.1:"), "{}", served.address);
-        served
+    /// Serves the element of a plan with `simulate`, on a free port.
+    pub(crate) fn simulate(&self, plan: &str, options: &[&str]) -> Served {
+        let mut command = self.specline_command(&[&["simulate", plan, "--listen", "0"], options].concat());
+        Served::by_process(command.stderr(Stdio::null()))
     }
 
-    /// The element's whole state.
+    /// The element's whole state, as the inventory that `discover` writes to state.inventory.
+    #[track_caller]
     pub(crate) fn state_of(&self, served: &Served) -> String {
-        self.specline(&["discover", &served.address, "--out", "state.inventory"]).is(0, "objects of");
+        self.specline(&["discover", &served.address, "--out", "state.inventory"]).ends(0, "objects of");
         self.read("state.inventory")
     }
 }
 
-/// A `simulate` that runs until this is dropped.
-pub(crate) struct Served {
-    child: Child,
-    pub address: String,
+impl Arguments for str {
+    fn words(&self) -> Vec<&str> {
+        self.split_whitespace().collect()
+    }
 }
 
-impl Drop for Served {
-    fn drop(&mut self) {
-        // Another test may get the port.
-        let _ = Route::parse(&self.address, "".as_ref()).map(|route| fs::remove_file(route.shared_file("owed")));
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+impl Arguments for String {
+    fn words(&self) -> Vec<&str> {
+        self.as_str().words()
+    }
+}
+
+impl Arguments for [&str] {
+    fn words(&self) -> Vec<&str> {
+        self.to_vec()
+    }
+}
+
+impl<const N: usize> Arguments for [&str; N] {
+    fn words(&self) -> Vec<&str> {
+        self.to_vec()
+    }
+}
+
+impl Arguments for Vec<&str> {
+    fn words(&self) -> Vec<&str> {
+        self.clone()
     }
 }

@@ -1,84 +1,65 @@
-//! A folder of the user's, and the command run in it.
+//! How a command ended.
 
-use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use specline_report::{CaseLog, Log};
-use tempfile::TempDir;
-
-pub(crate) const SPECLINE: &str = env!("CARGO_BIN_EXE_specline");
-
-/// Two tests, of nine cases and of three.
-pub(crate) const PLAN: &str = r#"
-TEST routes REQUIREMENT "R-1"  SET route (slot 2..4) (port 2..4)
-TEST levels REQUIREMENT "R-2"  SET level (1..3)
-"#;
-
-pub(crate) struct Desk(TempDir);
-
-/// What a command gave.
-pub(crate) struct Ran {
+/// The exit status of a command, and what it printed.
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    /// `None` if a signal ended the command.
     pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    /// All of `stderr`, and then all of `stdout`.
     pub text: String,
 }
 
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
-        Self { status: output.status.code(), text: String::from_utf8([output.stderr, output.stdout].concat()).unwrap() }
+impl Outcome {
+    /// Runs any command to its end.
+    pub(crate) fn of(command: &mut Command) -> Self {
+        command.output().unwrap_or_else(|error| panic!("{command:?} cannot be started: {error}")).into()
     }
-}
 
-impl Ran {
+    /// Asserts that the command ended with this status.
     #[track_caller]
-    pub(crate) fn ends(self, status: i32, words: &str) -> Self {
-        assert!(self.status == Some(status) && self.text.contains(words), "{:?}\n{}", self.status, self.text);
+    pub(crate) fn has_status(self, status: i32) -> Self {
+        assert!(self.status == Some(status), "expected status {status}, got {:?}:\n{}", self.status, self.text);
         self
     }
+
+    /// Asserts that the command ended with this status, and printed these words on either stream.
+    #[track_caller]
+    pub(crate) fn ends(self, status: i32, words: &str) -> Self {
+        self.ends_with_all(status, &[words])
+    }
+
+    /// Asserts that the command ended with this status, and printed each of these phrases on either stream.
+    #[track_caller]
+    pub(crate) fn ends_with_all(self, status: i32, phrases: &[&str]) -> Self {
+        let outcome = self.has_status(status);
+        for phrase in phrases {
+            assert!(outcome.text.contains(phrase), "expected {phrase:?} in:\n{}", outcome.text);
+        }
+        outcome
+    }
+
+    /// Asserts that the command succeeded. Returns its standard output.
+    #[track_caller]
+    pub(crate) fn success(self) -> String {
+        self.has_status(0).stdout
+    }
+
+    /// Asserts that the command refused its input, with status 2 and nothing on standard output. Returns its message.
+    #[track_caller]
+    pub(crate) fn refusal(self) -> String {
+        assert_eq!(self.stdout, "", "{}", self.stderr);
+        self.has_status(2).stderr
+    }
 }
 
-pub(crate) fn card() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-sim/tests/sim/card.gdmo")
-}
-
-impl Desk {
-    /// With the card's definitions, and this as p.plan.
-    pub(crate) fn new(plan: &str) -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        std::fs::copy(card(), desk.path("card.gdmo")).unwrap();
-        desk.write("p.plan", &format!("USE \"card.gdmo\"\n{plan}"));
-        desk
-    }
-
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub(crate) fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.path(name), text).unwrap();
-    }
-
-    pub(crate) fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path());
-        command
-    }
-
-    /// Runs `specline` with these words, and each fault after `--fault`.
-    pub(crate) fn with_faults(&self, words: &str, faults: &[&str]) -> Ran {
-        let faults = faults.iter().flat_map(|fault| ["--fault", fault]);
-        self.command(SPECLINE).args(words.split_whitespace()).args(faults).output().unwrap().into()
-    }
-
-    pub(crate) fn specline(&self, words: &str) -> Ran {
-        self.with_faults(words, &[])
-    }
-
-    /// The cases in the journal of a run.
-    pub(crate) fn cases(&self, run: &str) -> Vec<CaseLog> {
-        Log::open(&self.path(run).join("journal.jsonl")).unwrap().map(Result::unwrap).collect()
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        Self { status: output.status.code(), text: format!("{stderr}{stdout}"), stdout, stderr }
     }
 }

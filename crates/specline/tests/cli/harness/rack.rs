@@ -1,45 +1,40 @@
-//! The simulator on a loopback socket, with a hand on each request.
+//! A served simulator of the card, whose every request a test can watch, refuse or answer itself.
 
 use std::sync::{Arc, Mutex, mpsc};
-use std::thread::JoinHandle;
 
 use specline_case::Address;
 use specline_case::script::Script;
-use specline_cmip::{Policy, Server, Stopper};
 use specline_element::{Agent, Element, Event, Inventory, Request, Response, RigError, Service};
 use specline_gdmo::Definitions;
-use specline_lab::Route;
 use specline_sim::{Session, Simulator};
 use specline_source::Disk;
 
-use crate::desk::{Desk, Ran, card};
+use super::{Lab, Outcome, Served, card};
 
-/// Gets each request, with the means to have it carried out.
-type Hand = Box<dyn FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send>;
+/// Answers a request. Its second argument has the simulator carry the request out, and returns the answer.
+type Handler = Box<dyn FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send>;
 
+/// One unit of card.gdmo, on a loopback port.
 pub(crate) struct Rack {
     simulator: Simulator,
-    hand: Arc<Mutex<Hand>>,
-    stopper: Stopper,
-    thread: Option<JoinHandle<()>>,
-    /// As a target is written.
-    pub address: String,
+    handler: Arc<Mutex<Handler>>,
+    pub served: Served,
 }
 
-/// One association.
-struct Handled {
+/// One manager's connection to the rack.
+struct Association {
     session: Session,
-    hand: Arc<Mutex<Hand>>,
-    /// After one silence it answers no more.
+    handler: Arc<Mutex<Handler>>,
+    /// Once the handler has been silent, this association never answers again.
     is_wedged: bool,
 }
 
-impl Agent for Handled {
+impl Agent for Association {
     fn respond(&mut self, request: &Request) -> Response {
         if self.is_wedged {
             return Response::Silence;
         }
-        let response = self.hand.lock().unwrap()(request, &mut || self.session.respond(request));
+        let response = self.handler.lock().unwrap()(request, &mut || self.session.respond(request));
         self.is_wedged = response == Response::Silence;
         response
     }
@@ -61,42 +56,35 @@ fn request(line: &'static str) -> Request {
 }
 
 impl Rack {
-    /// Serves one unit as the desk's target `rack`, which has these further `settings`.
-    pub(crate) fn serve(desk: &Desk, settings: &str) -> Self {
+    /// Serves the unit, and writes a lab.toml that names it `rack`, with these further `settings`.
+    pub(crate) fn serve(lab: &Lab, settings: &str) -> Self {
         let model = Arc::new(Definitions::read(&Disk, &[card()], &[]).resolve());
         let simulator = Simulator::new(Arc::clone(&model));
         let mut cases = Script::new("unit".as_ref(), &b"GET level AT /shelfId=1/unitId=1"[..]).unwrap().cases(&model);
         simulator.provide(&cases.next().unwrap().unwrap().steps);
-        let server = Server::bind("127.0.0.1:0", Policy::default()).unwrap();
-        let address = format!("cmip://{}", server.address());
-        let target = format!("address = '{address}'\nallow = ['action', 'create', 'delete']");
-        desk.write("lab.toml", &format!("[targets.rack]\n{target}\n{settings}"));
-        let hand: Arc<Mutex<Hand>> = Arc::new(Mutex::new(Box::new(|_, carry_out| carry_out())));
-        let (stopper, served, shared) = (server.stopper(), simulator.clone(), Arc::clone(&hand));
-        let open =
-            move |title| Handled { session: served.connect_as(title), hand: Arc::clone(&shared), is_wedged: false };
-        let thread = Some(std::thread::spawn(move || server.serve(open, |_, _| {})));
-        let rack = Self { simulator, hand, stopper, thread, address };
-        rack.lose_debts();
-        rack
+        let handler: Arc<Mutex<Handler>> = Arc::new(Mutex::new(Box::new(|_, carry_out| carry_out())));
+        let served = Served::by_thread({
+            let simulator = simulator.clone();
+            let handler = Arc::clone(&handler);
+            move |title| Association {
+                session: simulator.connect_as(title),
+                handler: Arc::clone(&handler),
+                is_wedged: false,
+            }
+        });
+        let target = format!("address = '{}'\nallow = ['action', 'create', 'delete']", served.address);
+        lab.write("lab.toml", format!("[targets.rack]\n{target}\n{settings}"));
+        Self { simulator, handler, served }
     }
 
-    /// Removes what this machine keeps on the element's address.
-    pub(crate) fn lose_debts(&self) {
-        let route = Route::parse(&self.address, "".as_ref()).unwrap();
-        for extension in ["owed", "overruled"] {
-            let _ = std::fs::remove_file(route.shared_file(extension));
-        }
-    }
-
-    /// Runs a command, and gives the requests that came.
-    pub(crate) fn observe(&self, desk: &Desk, words: &str) -> (Ran, Vec<Request>) {
+    /// Runs `specline`, and returns the requests that reached the rack too. This replaces the handler.
+    pub(crate) fn observe(&self, lab: &Lab, words: &str) -> (Outcome, Vec<Request>) {
         let (tell, told) = mpsc::channel();
         self.handle(move |request, carry_out| {
             let _ = tell.send(request.clone());
             carry_out()
         });
-        (desk.specline(words), told.try_iter().collect())
+        (lab.specline(words), told.try_iter().collect())
     }
 
     /// Sends a line of a script behind the runner's back, as another manager would.
@@ -121,24 +109,21 @@ impl Rack {
         });
     }
 
-    /// The way in for another manager, or for a side effect.
+    /// The simulator itself, through which a test can act as another manager.
     pub(crate) fn manager(&self) -> Simulator {
         self.simulator.clone()
     }
 
-    pub(crate) fn handle(&self, hand: impl FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send + 'static) {
-        *self.hand.lock().unwrap() = Box::new(hand);
+    /// Has this function answer every request from now on.
+    pub(crate) fn handle(
+        &self,
+        handler: impl FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send + 'static,
+    ) {
+        *self.handler.lock().unwrap() = Box::new(handler);
     }
 
+    /// The element's whole state.
     pub(crate) fn objects(&self) -> Inventory {
         self.simulator.inventory()
-    }
-}
-
-impl Drop for Rack {
-    fn drop(&mut self) {
-        self.lose_debts();
-        self.stopper.stop();
-        let _ = self.thread.take().map(JoinHandle::join);
     }
 }

@@ -1,16 +1,15 @@
-//! The views of a journal.
+//! What the console summary, the HTML page, the JUnit file and the sequence chart say of a run.
 
 use specline_run::record::{Aftereffect, Judgement, Retry};
 use specline_run::{Debt, Record};
 
-use crate::desk::{Desk, PLAN, Ran, SPECLINE};
-use crate::written::{Written, junit_counts};
+use crate::harness::{FakeJournal, Lab, Outcome, PLAN, junit_counts};
 
 const FAULT: &str = "ignore SET route (slot 3)";
 
 #[test]
 fn a_report_can_be_made_of_any_part_of_a_journal() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     desk.with_faults("run p.plan --out a", &[FAULT]).ends(1, "3 failed");
     let journal = desk.read("a/journal.jsonl");
     desk.write("half.jsonl", &journal[..journal.len() / 2]);
@@ -18,16 +17,16 @@ fn a_report_can_be_made_of_any_part_of_a_journal() {
     let [given, found] = junit_counts(&desk.read("half/junit.xml"));
     assert_eq!((given, given[2]), (found, 1));
 
-    desk.write("damaged.jsonl", &journal.replacen("\"send\"", "\"sned\"", 1));
+    desk.write("damaged.jsonl", journal.replacen("\"send\"", "\"sned\"", 1));
     desk.specline("report damaged.jsonl").ends(2, "line 3 is not a record");
-    desk.write("later.jsonl", &journal.replacen("\"format\":1", "\"format\":2", 1));
+    desk.write("later.jsonl", journal.replacen("\"format\":1", "\"format\":2", 1));
     desk.specline("report later.jsonl").ends(2, "format 2");
 }
 
 #[test]
 fn tests_of_one_name_in_two_plans_stay_apart() {
-    let desk = Desk::new(PLAN);
-    let run = Written::of_plans(&["a", "b"]).cases("a", "t", "ppp").cases("b", "t", "pfp").cases("b", "u", "s");
+    let desk = Lab::with_card(PLAN);
+    let run = FakeJournal::of_plans(&["a", "b"]).cases("a", "t", "ppp").cases("b", "t", "pfp").cases("b", "u", "s");
     run.save(&desk, "both");
     desk.specline("report both")
         .ends(0, "b/t: SET level fails whenever the value is 1 (wrong-value): 1 case, suspected\n5 passed, 1 failed")
@@ -40,23 +39,23 @@ fn tests_of_one_name_in_two_plans_stay_apart() {
 
 #[test]
 fn the_command_on_the_page_repeats_the_case() {
-    let desk = Desk::new("TEST \"-it's\" SET level (1..2)  TEST other SET level (1..2)");
+    let desk = Lab::with_card("TEST \"-it's\" SET level (1..2)  TEST other SET level (1..2)");
     desk.with_faults("run p.plan --out a", &["refuse SET level (2)"]).ends(1, "2 failed");
     let page = desk.read("a/report.html");
     let command = page.split("class=\"command\">").nth(1).unwrap().split('<').next().unwrap();
     let words = shlex::split(&command.replace("&#x27;", "'").replace("&quot;", "\"")).unwrap();
-    Ran::from(desk.command(SPECLINE).args(&words[1..]).output().unwrap()).ends(1, "\n1 failed on");
+    desk.specline(&words[1..].iter().map(String::as_str).collect::<Vec<_>>()).ends(1, "\n1 failed on");
 }
 
 #[test]
 fn a_failure_that_needs_its_predecessor_is_not_blamed_on_its_values() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     let retried = |fails_alone| {
         move |judgement: &mut Judgement| {
             judgement.retry = Some(Retry { predecessor: "00000000000000aa".into(), fails_alone })
         }
     };
-    let run = Written::of_plans(&["a"]).cases("a", "t", "pf").amend(retried(false));
+    let run = FakeJournal::of_plans(&["a"]).cases("a", "t", "pf").amend(retried(false));
     run.cases("a", "u", "pf").amend(retried(true)).save(&desk, "a");
     let text = desk
         .specline("report a")
@@ -73,14 +72,15 @@ fn a_failure_that_needs_its_predecessor_is_not_blamed_on_its_values() {
 
 #[test]
 fn what_actions_left_changed_is_listed_unless_it_is_back() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     let changed = |changes: Vec<[String; 3]>| {
         let change =
             |[attribute, before, after]: [String; 3]| Aftereffect { object: "/u=1".into(), attribute, before, after };
         move |judgement: &mut Judgement| judgement.aftereffects = changes.into_iter().map(change).collect()
     };
     let some = |changes: [[&str; 3]; 2]| changed(changes.map(|change| change.map(String::from)).into());
-    let run = Written::of_plans(&["a"]).cases("a", "t", "p").amend(some([["state", "idle", "b"], ["mode", "x", "y"]]));
+    let run =
+        FakeJournal::of_plans(&["a"]).cases("a", "t", "p").amend(some([["state", "idle", "b"], ["mode", "x", "y"]]));
     let run = run.cases("a", "u", "p").amend(some([["state", "b", "<lockout>"], ["mode", "y", "x"]]));
     run.clone().save(&desk, "a");
     let text = desk.specline("report a").ends(0, "state of /u=1 is now <lockout>, and was idle").text;
@@ -95,8 +95,8 @@ fn what_actions_left_changed_is_listed_unless_it_is_back() {
 
 #[test]
 fn a_run_that_stopped_or_left_changes_is_an_error_in_junit_though_every_case_passed() {
-    let desk = Desk::new(PLAN);
-    let passed = Written::of_plans(&["a"]).cases("a", "t", "pp");
+    let desk = Lab::with_card(PLAN);
+    let passed = FakeJournal::of_plans(&["a"]).cases("a", "t", "pp");
     let debt = Record::Owed { number: 1, debt: Debt::Teardown("TEARDOWN SET level (1)".into()) };
     passed.clone().save(&desk, "clean");
     passed.clone().record(debt).save(&desk, "owing");
@@ -110,9 +110,9 @@ fn a_run_that_stopped_or_left_changes_is_an_error_in_junit_though_every_case_pas
 
 #[test]
 fn a_wholly_skipped_test_is_named_with_why() {
-    let desk = Desk::new("TEST display GET label  TEST levels SET level (1..2)");
+    let desk = Lab::with_card("TEST display GET label  TEST levels SET level (1..2)");
     // An object's `packages` cannot list a package that is not registered.
-    desk.write("card.gdmo", &desk.read("card.gdmo").replace(" REGISTERED AS { Card.card 4 1 };", ";"));
+    desk.write("card.gdmo", desk.read("card.gdmo").replace(" REGISTERED AS { Card.card 4 1 };", ";"));
     let why = "display was wholly skipped: the object lacks a conditional package";
     let ran = desk.with_faults("run p.plan --out a", &["refuse noSuchAttribute GET label"]).ends(0, why);
     assert!(!ran.text.contains("levels was"));
@@ -121,28 +121,28 @@ fn a_wholly_skipped_test_is_named_with_why() {
 
 #[test]
 fn of_many_skipped_tests_the_console_names_some_and_the_page_all() {
-    let desk = Desk::new(PLAN);
-    (0..30).fold(Written::of_plans(&["a"]), |run, test| run.cases("a", &format!("t{test}"), "s-")).save(&desk, "a");
+    let desk = Lab::with_card(PLAN);
+    (0..30).fold(FakeJournal::of_plans(&["a"]), |run, test| run.cases("a", &format!("t{test}"), "s-")).save(&desk, "a");
     desk.specline("report a").ends(0, "test t24 was wholly skipped").ends(0, "5 more tests were wholly skipped");
     assert_eq!(desk.read("a/report.html").matches(" was wholly skipped").count(), 30);
 }
 
 #[test]
 fn the_console_explains_the_first_few_failures_of_each_kind() {
-    let desk = Desk::new("TEST routes SET route (slot 2..9) (port 2..3)  TEST levels SET level (1..2)");
+    let desk = Lab::with_card("TEST routes SET route (slot 2..9) (port 2..3)  TEST levels SET level (1..2)");
     let faults = ["refuse SET route (port 2)", "ignore SET route (port 3)", "refuse SET level (2)"];
     let text = desk.with_faults("run p.plan", &faults).ends(1, "17 failed").text;
     let cases = text.lines().filter(|line| line.starts_with("case ")).count();
     assert_eq!([cases, text.matches("are only counted").count()], [3 + 3 + 1, 2], "{text}");
 
-    let desk = Desk::new(&(0..40).map(|number| format!("TEST t{number} SET level (2)\n")).collect::<String>());
+    let desk = Lab::with_card(&(0..40).map(|number| format!("TEST t{number} SET level (2)\n")).collect::<String>());
     let text = desk.with_faults("run p.plan", &faults).ends(1, "40 failed").ends(1, "30 more causes").text;
     assert_eq!([text.matches("  expected: ").count(), text.matches("are only counted").count()], [30, 1]);
 }
 
 #[test]
 fn a_chart_has_both_ends_of_every_message() {
-    let desk = Desk::new("SET label (\"it's\")");
+    let desk = Lab::with_card("SET label (\"it's\")");
     desk.specline("run p.plan --out a").ends(0, "1 passed");
     let chart = desk
         .specline("report a --msc")
@@ -152,8 +152,8 @@ fn a_chart_has_both_ends_of_every_message() {
 }
 
 /// A failed run in `a`, with markup wherever a user's text can stand.
-fn run_with_markup() -> Desk {
-    let desk = Desk::new(r#"TEST "<img src=x>&" REQUIREMENT "<script>" SET label ("<script>" | "]]>")"#);
+fn run_with_markup() -> Lab {
+    let desk = Lab::with_card(r#"TEST "<img src=x>&" REQUIREMENT "<script>" SET label ("<script>" | "]]>")"#);
     desk.with_faults("run p.plan --out a", &["ignore SET label (\"<script>\")"]).ends(1, "1 passed, 1 failed");
     desk
 }
@@ -182,6 +182,18 @@ fn in_a_browser_the_page_is_readable_in_light_and_dark_and_fetches_nothing() {
         browser.args(["--allow-file-access-from-files", "--dump-dom"]).args(is_root.then_some("--no-sandbox"));
         browser.arg(format!("--blink-settings=preferredColorScheme={number}")).arg(desk.path("inspect.html"));
         let findings = format!("{scheme}; faint: 0; active: 0; fetched: 0; markup as text: true; too wide: false");
-        Ran::from(browser.output().unwrap()).ends(0, &findings);
+        Outcome::of(&mut browser).ends(0, &findings);
     }
+}
+
+#[test]
+fn report_takes_the_latest_run() {
+    let bench = Lab::with_example();
+    bench.specline("report").ends(2, "holds no run");
+    bench.write("plans/a.plan", "T4SelectedReference");
+    bench.write("plans/b.plan", "T4SelectedReference (1..2)");
+    for plan in ["plans/a.plan", "plans/b.plan"] {
+        bench.specline(&["run", plan]).ends(0, "passed");
+    }
+    bench.specline("report").ends(0, "2 passed");
 }

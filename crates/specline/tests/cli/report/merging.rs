@@ -1,13 +1,12 @@
 //! One report of several shards, processes or nights.
 
-use crate::desk::{Desk, PLAN};
-use crate::written::{Written, junit_counts};
+use crate::harness::{FakeJournal, Lab, PLAN, junit_counts};
 
 const FAULT: &str = "ignore SET route (slot 3)";
 
 #[test]
 fn shards_merge_into_one_report() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     desk.with_faults("run p.plan --shard 1/2 --out a", &[FAULT]).ends(1, "6 cases");
     desk.with_faults("run p.plan --shard 2/2 --out b", &[FAULT]).ends(0, "6 passed");
     desk.specline("report a b a --out both").ends(0, "slot = 3").ends(0, "9 passed, 3 failed");
@@ -19,22 +18,25 @@ fn shards_merge_into_one_report() {
 }
 
 /// A run of one test on the target `rack`, on this day of a month.
-fn night(day: u32, verdicts: &str) -> Written {
+fn night(day: u32, verdicts: &str) -> FakeJournal {
     let time = format!("2027-01-{day:02}T22:00:00+00:00");
-    Written::of_plans(&["a"]).cases("a", "t", verdicts).header(|header| header.time = time)
+    FakeJournal::of_plans(&["a"]).cases("a", "t", verdicts).header(|header| header.time = time)
 }
 
 /// A shard of a plan whose tests `t` and `u` have four cases and two.
-fn shard(name: &str, t: &str, u: &str) -> Written {
-    Written::of_plans(&["a"]).cases("a", "t", t).cases("a", "u", u).header(|header| {
-        (header.shard, header.selection) = (Some(name.into()), name.into());
-        header.tests.iter_mut().zip([4, 2]).for_each(|(test, whole)| test.whole = Some(whole));
+fn shard(name: &str, t: &str, u: &str) -> FakeJournal {
+    FakeJournal::of_plans(&["a"]).cases("a", "t", t).cases("a", "u", u).header(|header| {
+        header.shard = Some(name.into());
+        header.selection = name.into();
+        for (test, whole) in header.tests.iter_mut().zip([4, 2]) {
+            test.whole = Some(whole);
+        }
     })
 }
 
 #[test]
 fn a_missing_shard_is_named_and_its_cases_are_not_run() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     shard("1/3", "pp", "").save(&desk, "s1");
     shard("2/3", "  pp", "").save(&desk, "s2");
     shard("3/3", "", "pp").save(&desk, "s3");
@@ -51,7 +53,7 @@ fn a_missing_shard_is_named_and_its_cases_are_not_run() {
 
 #[test]
 fn a_shard_number_that_makes_no_sense_does_no_harm() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     shard("1/18446744073709551615", "pp", "").save(&desk, "a");
     shard("7/0", "  pp", "").header(|header| header.time = "never".into()).save(&desk, "b");
     desk.specline("report a b --out m").ends(0, "and 18446744073709551594 more").ends(0, "4 passed, 2 not run");
@@ -59,11 +61,14 @@ fn a_shard_number_that_makes_no_sense_does_no_harm() {
 
 #[test]
 fn a_generated_test_that_never_ran_shows_as_not_run() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     for (name, verdicts) in [("a", "p"), ("b", " p")] {
         let process = shard("", verdicts, "").header(|header| {
-            (header.shard, header.selection) = (None, String::new());
-            header.tests.iter_mut().for_each(|test| test.cases = 0);
+            header.shard = None;
+            header.selection = String::new();
+            for test in &mut header.tests {
+                test.cases = 0;
+            }
         });
         process.save(&desk, name);
     }
@@ -72,7 +77,7 @@ fn a_generated_test_that_never_ran_shows_as_not_run() {
 
 #[test]
 fn shards_that_do_not_say_so_still_add_up() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     night(1, "ppp").header(|header| header.selection = "first".into()).save(&desk, "a");
     night(1, "   p--").save(&desk, "b");
     desk.specline("report a b --out m").ends(0, "\n4 passed, 2 not run");
@@ -80,7 +85,7 @@ fn shards_that_do_not_say_so_still_add_up() {
 
 #[test]
 fn different_selections_add_up_until_one_run_has_them_all() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     night(1, "p-").header(|header| header.selection = "few".into()).save(&desk, "a");
     night(2, "  pppp").header(|header| header.selection = "more".into()).save(&desk, "b");
     night(3, "pppppp").save(&desk, "c");
@@ -90,7 +95,7 @@ fn different_selections_add_up_until_one_run_has_them_all() {
 
 #[test]
 fn over_several_nights_a_case_counts_once_by_its_latest_verdict() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     night(1, "ffpwp-").save(&desk, "c");
     night(2, "prfss-").save(&desk, "b");
     night(3, "ps----").stopped("the time has come").save(&desk, "a");
@@ -109,7 +114,7 @@ fn over_several_nights_a_case_counts_once_by_its_latest_verdict() {
 
 #[test]
 fn the_latest_verdict_goes_by_the_instant_and_by_when_a_run_was_resumed() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     night(1, "f").header(|header| header.time = "2027-01-02T23:00:00+02:00".into()).save(&desk, "east");
     night(2, "p").save(&desk, "second");
     desk.specline("report second east --out m").ends(0, "\n1 passed on");
@@ -121,7 +126,7 @@ fn the_latest_verdict_goes_by_the_instant_and_by_when_a_run_was_resumed() {
 
 #[test]
 fn across_targets_the_worst_verdict_counts() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     night(1, "frp").header(|header| header.target = "spare".into()).save(&desk, "a");
     night(2, "ppp").save(&desk, "b");
     desk.specline("report a b --out m").ends(0, "\n1 passed, 1 failed, 1 rig error on spare; rack");
@@ -129,7 +134,7 @@ fn across_targets_the_worst_verdict_counts() {
 
 #[test]
 fn a_rerun_of_the_failures_or_of_what_was_left_completes_a_night() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     night(1, "pf").cases("a", "u", "--").stopped("the time has come").save(&desk, "a");
     night(2, " p").header(|header| header.selection = "failed".into()).save(&desk, "b");
     night(3, "").cases("a", "u", "pp").header(|header| header.selection = "u".into()).save(&desk, "c");
@@ -140,8 +145,8 @@ fn a_rerun_of_the_failures_or_of_what_was_left_completes_a_night() {
 
 #[test]
 fn runs_of_different_plans_stay_apart_and_keep_their_confirmed_causes() {
-    let desk = Desk::new(PLAN);
-    desk.write("q.plan", &desk.read("p.plan"));
+    let desk = Lab::with_card(PLAN);
+    desk.write("q.plan", desk.read("p.plan"));
     desk.with_faults("run p.plan --confirm 50 --out a", &[FAULT]).ends(1, "confirmed");
     desk.with_faults("run q.plan --out b", &[FAULT]).ends(1, "suspected");
     desk.specline("report a b --out m")

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use specline_report::{Cause, Summary};
 use specline_run::Verdict;
 
-use crate::desk::{Desk, PLAN};
+use crate::harness::{Lab, PLAN};
 
 const LEAVES: [&str; 5] = ["from.sN", "from.inst", "to.sN", "to.inst", "rate"];
 const CROSSING: &str = "Route ::= CHOICE { one [0] Way, both [1] Way }
@@ -14,13 +14,13 @@ const CROSSING: &str = "Route ::= CHOICE { one [0] Way, both [1] Way }
     End ::= SEQUENCE { sN INTEGER (1..16), inst INTEGER (1..4) } --";
 
 /// On a card whose `route` has five leaves in each of two alternatives.
-fn crossing(cover: &str) -> Desk {
-    let desk = Desk::new(&format!("COVER {cover} SET route (sN 2..4) (inst 2..4) (rate 2..4)"));
-    desk.write("card.gdmo", &desk.read("card.gdmo").replace("Route ::=", CROSSING));
+fn crossing(cover: &str) -> Lab {
+    let desk = Lab::with_card(&format!("COVER {cover} SET route (sN 2..4) (inst 2..4) (rate 2..4)"));
+    desk.write("card.gdmo", desk.read("card.gdmo").replace("Route ::=", CROSSING));
     desk
 }
 
-fn causes(desk: &Desk, run: &str) -> Vec<Cause> {
+fn causes(desk: &Lab, run: &str) -> Vec<Cause> {
     Summary::of(&[desk.path(run).join("journal.jsonl")]).unwrap().causes
 }
 
@@ -80,7 +80,7 @@ fn a_cause_of_four_values_is_not_confirmed_as_one_of_three() {
 
 #[test]
 fn confirming_keeps_to_its_budget_and_leaves_the_verdicts_alone() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     let run = |options| desk.with_faults(&format!("run p.plan --out a {options}"), &["refuse SET route (slot 3)"]);
     run("--confirm 2").ends(1, "3 cases, suspected\n9 passed, 3 failed");
     assert_eq!(desk.cases("a").iter().filter(|log| log.case.is_experiment).count(), 2);
@@ -89,7 +89,7 @@ fn confirming_keeps_to_its_budget_and_leaves_the_verdicts_alone() {
 
 #[test]
 fn an_experiment_that_is_waived_does_not_end_the_inquiry() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     desk.write("waivers.toml", "[[waiver]]\nticket = 'HW-1'\nsymptom = 'refused'\ntrigger = 'slot 3, port 3'");
     desk.with_faults("run p.plan --confirm 100 --out a", &["refuse SET route (slot 3)"]).ends(1, "2 cases, confirmed");
     assert!(desk.cases("a").iter().any(|log| log.case.is_experiment && log.judgement.verdict == Verdict::Waived));
@@ -97,7 +97,7 @@ fn an_experiment_that_is_waived_does_not_end_the_inquiry() {
 
 /// Confirms a fault of one slot. Gives the triggers of the experiments that are no case of the plan.
 fn strays(plan: &str, standing: &str) -> Vec<String> {
-    let desk = Desk::new(plan);
+    let desk = Lab::with_card(plan);
     desk.with_faults("run p.plan --confirm 100 --out a", &["refuse SET route (slot 3)"]).ends(1, standing);
     let (experiments, planned): (Vec<_>, Vec<_>) =
         desk.cases("a").into_iter().map(|log| log.case).partition(|case| case.is_experiment);
@@ -119,14 +119,14 @@ fn a_cause_that_only_forbidden_cases_could_test_stays_suspected() {
 
 #[test]
 fn no_experiment_parts_a_copied_value_from_its_source() {
-    let desk = Desk::new("a: SET level (1..3)  SET level (a)");
+    let desk = Lab::with_card("a: SET level (1..3)  SET level (a)");
     desk.with_faults("run p.plan --confirm 100 --out a", &["refuse SET level (2)"]).ends(1, "confirmed");
     assert!(desk.cases("a").iter().all(|log| log.case.lines.iter().map(|line| &line.leaves).all_equal()));
 }
 
 #[test]
 fn a_failing_sequence_is_shrunk_to_the_lines_that_it_needs() {
-    let desk = Desk::new("SET label (\"x\")  SET level (1..2)  SET route (slot 2) (port 2..3)  RESET level");
+    let desk = Lab::with_card("SET label (\"x\")  SET level (1..2)  SET route (slot 2) (port 2..3)  RESET level");
     desk.with_faults("run p.plan --confirm 100 --out a", &["ignore RESET level"])
         .ends(1, "RESET level fails whenever SET level comes before it");
     assert_eq!(causes(&desk, "a")[0].shortest.as_deref().unwrap(), ["SET level ON unit (1)", "RESET level ON unit"]);
@@ -138,7 +138,7 @@ const CONNECT: &str = "
     TEARDOWN ACTION disconnect (c.fromTp)";
 
 /// Checks that there were experiments, and that each disconnects what it connects and connects no point to itself.
-fn check_cross_connects(desk: &Desk, run: &str) {
+fn check_cross_connects(desk: &Lab, run: &str) {
     let experiments = desk.cases(run).into_iter().filter(|log| log.case.is_experiment).collect_vec();
     assert!(experiments.iter().any(|log| log.judgement.verdict == Verdict::Pass));
     for log in experiments {
@@ -151,7 +151,7 @@ fn check_cross_connects(desk: &Desk, run: &str) {
 
 #[test]
 fn a_cause_among_cross_connects_is_confirmed_from_a_plan_and_from_its_script() {
-    let desk = Desk::new(CONNECT);
+    let desk = Lab::with_card(CONNECT);
     desk.write("p.trig", &desk.specline("expand p.plan --print trig").ends(0, "CASE").text);
     for input in ["p.plan", "p.trig"] {
         desk.with_faults(
@@ -167,7 +167,7 @@ fn a_cause_among_cross_connects_is_confirmed_from_a_plan_and_from_its_script() {
 
 #[test]
 fn experiments_that_the_cover_left_out_keep_to_the_plan_too() {
-    let desk = Desk::new(&format!("COVER EACH {CONNECT}"));
+    let desk = Lab::with_card(&format!("COVER EACH {CONNECT}"));
     desk.with_faults("run p.plan --confirm 200 --out a", &["refuse ACTION connect (toTp /shelfId=6)"])
         .ends(1, "whenever toTp = /shelfId=6 (refused): 1 case, confirmed");
     check_cross_connects(&desk, "a");
@@ -177,8 +177,8 @@ fn experiments_that_the_cover_left_out_keep_to_the_plan_too() {
 
 #[test]
 fn an_experiment_gets_its_own_way_home_from_the_rules() {
-    let desk = Desk::new(PLAN);
-    desk.specline("init").ends(0, "");
+    let desk = Lab::with_card(PLAN);
+    desk.specline("init").has_status(0);
     desk.write("plans/r.plan", "USE \"protection.rules\"\nACTION invokeProtection ON protectionGroup");
     desk.with_faults("run plans/r.plan --confirm 100 --out a", &["refuse ACTION invokeProtection (switchType forced)"])
         .ends(1, "fails whenever switchType = forced (refused): 3 cases, confirmed");
@@ -189,16 +189,16 @@ fn an_experiment_gets_its_own_way_home_from_the_rules() {
 
 #[test]
 fn a_line_that_an_expectation_needs_is_not_left_out() {
-    let desk = Desk::new("a: SET level (1..3) EXPECT ANY  GET level EXPECT VALUE (a)");
+    let desk = Lab::with_card("a: SET level (1..3) EXPECT ANY  GET level EXPECT VALUE (a)");
     desk.with_faults("run p.plan --confirm 100 --out a", &["ignore SET level (2)"]).ends(1, "1 case, confirmed");
     assert!(desk.cases("a").iter().all(|log| log.case.lines.len() == 2));
 }
 
 #[test]
 fn a_cause_names_an_alternative_only_where_it_matters() {
-    let desk = Desk::new("SET route (integer 2..3) (real 2.5 | 3.5) (port 2..3)");
+    let desk = Lab::with_card("SET route (integer 2..3) (real 2.5 | 3.5) (port 2..3)");
     let types = "Route ::= SEQUENCE { threshold CHOICE { integer INTEGER, real REAL }, port INTEGER (1..4) } --";
-    desk.write("card.gdmo", &desk.read("card.gdmo").replace("Route ::=", types));
+    desk.write("card.gdmo", desk.read("card.gdmo").replace("Route ::=", types));
     desk.with_faults("run p.plan", &["refuse SET route (threshold 3)"]).ends(1, "whenever threshold = 3 (");
     desk.with_faults("run p.plan", &["refuse SET route (real PRESENT)"]).ends(1, "whenever real is present (");
 }
@@ -206,11 +206,11 @@ fn a_cause_names_an_alternative_only_where_it_matters() {
 #[test]
 fn a_cause_names_identifiers_by_their_labels() {
     let desk =
-        Desk::new("SET route (what level | slots | unit | stateChange) (why 1 | overheated | noFan) (port 1..2)");
+        Lab::with_card("SET route (what level | slots | unit | stateChange) (why 1 | overheated | noFan) (port 1..2)");
     let types = "Route ::= SEQUENCE { what Form, why Form, port INTEGER (1..4) }
         Form ::= CHOICE { globalForm [0] OBJECT IDENTIFIER, localForm [1] INTEGER }
         overheated Form ::= localForm : 8  noFan Form ::= globalForm : { card 99 } --";
-    desk.write("card.gdmo", &desk.read("card.gdmo").replace("Route ::=", types));
+    desk.write("card.gdmo", desk.read("card.gdmo").replace("Route ::=", types));
     for (clauses, cause) in [
         ("(what slots) (port 2)", "whenever port = 2 and what = slots ("),
         ("(what unit)", "whenever what = unit ("),

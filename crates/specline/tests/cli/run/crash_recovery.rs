@@ -7,9 +7,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use itertools::Itertools;
 use specline_element::{Operator, Request, Response, Service};
 
-use crate::desk::{Desk, PLAN, Ran, SPECLINE};
-use crate::rack::Rack;
-use crate::suite::suite_in;
+use crate::harness::{Lab, Outcome, PLAN, Rack, SPECLINE};
 
 const RUN: &str = "run p.plan --target rack --out a";
 
@@ -23,6 +21,7 @@ TEST by-name c: ACTION connect (fromTp /shelfId=4) (toTp /shelfId=9)  TEARDOWN A
 TEST series  RESTORE AFTER TEST  SET level (3..4)
 ";
 
+/// What goes wrong in the middle of a run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Mishap {
     Signal(&'static str),
@@ -42,7 +41,7 @@ impl Mishap {
 }
 
 /// Runs with a mishap at the `moment`-th request, before or after that is carried out. Gives what was carried out.
-fn run_into(desk: &Desk, rack: &Rack, mishap: Mishap, moment: usize, is_after: bool) -> (Ran, Vec<Request>) {
+fn run_into(desk: &Lab, rack: &Rack, mishap: Mishap, moment: usize, is_after: bool) -> (Outcome, Vec<Request>) {
     let (done, (tell, told)) = (Arc::new(Mutex::new(vec![])), mpsc::channel::<u32>());
     let (log, mut requests) = (Arc::clone(&done), 0);
     rack.handle(move |request, carry_out| {
@@ -91,7 +90,7 @@ fn nor_in_200_seeded_trials() {
 }
 
 fn try_mishaps(trials: u64) {
-    let desk = Desk::new(NIGHT);
+    let desk = Lab::with_card(NIGHT);
     let (whole, requests) = Rack::serve(&desk, "").observe(&desk, RUN);
     whole.ends(0, "10 passed");
     let ids = desk.cases("a").into_iter().map(|log| log.case.id).collect_vec();
@@ -106,7 +105,7 @@ fn try_mishaps(trials: u64) {
     assert_eq!(requests.iter().filter(is_trigger).count(), 13);
     let mut counts = BTreeMap::<&str, u64>::new();
     for seed in 0..trials {
-        let (desk, mut random) = (Desk::new(NIGHT), fastrand::Rng::with_seed(seed));
+        let (desk, mut random) = (Lab::with_card(NIGHT), fastrand::Rng::with_seed(seed));
         let mishaps =
             [Mishap::KILL, Mishap::Outage, Mishap::CutRecord, Mishap::FullDisk, Mishap::HANG_UP, Mishap::Wedge];
         let mishap = mishaps[seed as usize % mishaps.len()];
@@ -117,14 +116,14 @@ fn try_mishaps(trials: u64) {
         );
         let (before, trial) = (rack.objects(), format!("seed {seed}: {mishap:?} at {moment}"));
         let mut count = |what, holds: bool| *counts.entry(what).or_default() += u64::from(holds);
-        let never_passes_if_changed = |ran: &Ran| {
+        let never_passes_if_changed = |ran: &Outcome| {
             assert!(ran.status != Some(0) || rack.objects() == before, "{trial}: {}", ran.text);
         };
         // Another user's plan, in a folder of its own, knows the element only by its address.
-        let elsewhere = Desk::new("SET route (slot 5..6) (port 1)");
+        let elsewhere = Lab::with_card("SET route (slot 5..6) (port 1)");
         let run_elsewhere = || {
-            let ran =
-                elsewhere.specline(&format!("run p.plan --target {}", rack.address.replace("127.0.0.1", "localhost")));
+            let ran = elsewhere
+                .specline(&format!("run p.plan --target {}", rack.served.address.replace("127.0.0.1", "localhost")));
             never_passes_if_changed(&ran);
             assert!(
                 ran.status == Some(0) || ran.text.contains("is left changed by the run in"),
@@ -142,10 +141,10 @@ fn try_mishaps(trials: u64) {
         assert!(mishap != Mishap::HANG_UP || rack.objects() == before, "{trial}");
         count("left the element changed", rack.objects() != before);
         count("kept the second plan from starting", !run_elsewhere());
-        // In half of the trials the other user puts it back, and the resumed run must not do so again. A journal that is
-        // cut afterwards lacks what the element's file has, which no real kill can bring about.
+        // In half of the trials the other user puts it back, and the resumed run must not do so again. A journal that
+        // is cut afterwards lacks what the element's file has, which no real kill can bring about.
         if random.bool() && mishap != Mishap::CutRecord {
-            let (restored, more) = rack.observe(&elsewhere, &format!("restore {}", rack.address));
+            let (restored, more) = rack.observe(&elsewhere, &format!("restore {}", rack.served.address));
             never_passes_if_changed(&restored);
             done.extend(more);
         }
@@ -184,7 +183,7 @@ TEST set    SET level (1) TEARDOWN SET level (2)
 
 #[test]
 fn a_teardown_whose_outcome_can_be_read_is_carried_out_once_whenever_a_mishap_strikes() {
-    let desk = Desk::new(READABLE);
+    let desk = Lab::with_card(READABLE);
     let rack = Rack::serve(&desk, "");
     // After a first run the unit is as its TEARDOWN creates it.
     let (whole, requests) = rack.observe(&desk, RUN);
@@ -208,7 +207,7 @@ fn a_teardown_whose_outcome_can_be_read_is_carried_out_once_whenever_a_mishap_st
 
 #[test]
 fn teardown_lines_keep_their_order_when_the_link_drops_at_one() {
-    let desk = Desk::new(
+    let desk = Lab::with_card(
         "GET level AT /shelfId=1/unitId=1  TEARDOWN DELETE unit AT /shelfId=1/unitId=1
          TEARDOWN CREATE unit (slot 1) (port 1) (administrativeState locked) AT /shelfId=1/unitId=1",
     );
@@ -226,7 +225,7 @@ fn teardown_lines_keep_their_order_when_the_link_drops_at_one() {
 #[test]
 fn ctrl_c_or_a_hang_up_at_any_moment_leaves_the_rack_as_it_was() {
     for (moment, signal) in (1..42).step_by(3).zip([Mishap::INTERRUPT, Mishap::HANG_UP].into_iter().cycle()) {
-        let desk = Desk::new(NIGHT);
+        let desk = Lab::with_card(NIGHT);
         let rack = Rack::serve(&desk, "");
         let before = rack.objects();
         run_into(&desk, &rack, signal, moment, true).0.ends(3, "interrupted");
@@ -236,7 +235,7 @@ fn ctrl_c_or_a_hang_up_at_any_moment_leaves_the_rack_as_it_was() {
 
 #[test]
 fn a_run_under_nohup_outlasts_a_hang_up() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     let rack = Rack::serve(&desk, "");
     let (tell, told) = mpsc::channel::<u32>();
     rack.handle(move |_, carry_out| {
@@ -255,91 +254,5 @@ fn a_run_under_nohup_outlasts_a_hang_up() {
         .unwrap();
     tell.send(child.id()).unwrap();
     drop(tell);
-    Ran::from(child.wait_with_output().unwrap()).ends(0, "12 passed");
-}
-
-#[test]
-fn a_dead_element_is_reset_within_the_limit() {
-    let desk = Desk::new(PLAN);
-    let rack = Rack::serve(&desk, "reset = ['rm', 'dead']\nreset-limit = 2");
-    let (before, dead) = (rack.objects(), desk.path("dead"));
-    rack.handle(move |request, carry_out| {
-        if dead.exists() {
-            return Response::Crash;
-        }
-        let response = carry_out();
-        let is_fatal =
-            matches!(&request.service, Service::Set(changes) if changes[0].value.as_ref().unwrap().ends_with(&[4]));
-        if is_fatal { std::fs::write(&dead, "").map(|()| Response::Crash).unwrap() } else { response }
-    });
-    desk.specline(RUN).ends(3, "the limit of resets, 2, is reached").ends(3, "still to do:\n  set route of");
-    desk.specline(&format!("{RUN} --resume")).ends(3, "9 passed, 3 rig error");
-    assert_eq!(rack.objects(), before);
-}
-
-#[test]
-fn a_lab_command_stands_in_for_an_action_and_gets_its_values_as_text() {
-    let desk = Desk::new("ACTION disconnect (/shelfId=2..3)");
-    let rack = Rack::serve(&desk, "commands.disconnect = ['sh', 'test-set']");
-    desk.write("test-set", "echo \"$SPECLINE_OBJECT $SPECLINE_INFORMATION\" >> log; test $(wc -l < log) = 1");
-    let (ran, requests) = rack.observe(&desk, RUN);
-    ran.ends(3, "the lab's command `sh` ended with exit status: 1").ends(3, "1 passed, 1 rig error");
-    assert_eq!(desk.read("log"), "/shelfId=1/unitId=1 { /shelfId=2 }\n/shelfId=1/unitId=1 { /shelfId=3 }\n");
-    assert!(requests.iter().all(|request| matches!(request.service, Service::Get(_))));
-}
-
-#[test]
-fn runs_never_interleave_their_cases_whatever_their_folders_and_targets() {
-    let desks = ["SET route", "RESTORE AFTER TEST SET route", "SET route"].map(Desk::new);
-    let rack = Rack::serve(&desks[0], "lock = 'shared.lock'");
-    let before = rack.objects();
-    std::thread::scope(|scope| {
-        let runs = desks.iter().zip(["rack", &rack.address, &rack.address]).map(|(desk, target)| {
-            let mut command = desk.command(SPECLINE);
-            command.args(["run", "p.plan", "--target", target]).env("TMPDIR", desk.path(""));
-            scope.spawn(move || Ran::from(command.output().unwrap()))
-        });
-        runs.collect_vec().into_iter().for_each(|run| drop(run.join().unwrap().ends(0, "64 passed")));
-    });
-    assert_eq!(rack.objects(), before);
-}
-
-#[test]
-fn generated_tests_on_equipment_journal_and_stop_at_a_failed_restore() {
-    // The environment chooses the target, so the generated tests run in a process of their own.
-    if std::env::var_os("SPECLINE_TEST_OF_THE_SUITE").is_some() {
-        let suite = suite_in("generated/p/tests.rs".as_ref());
-        for ranks in [0..9, 9..10, 10..12] {
-            let _ = std::thread::spawn(move || suite.batch("p.trig", ranks)).join();
-        }
-        return;
-    }
-    let desk = Desk::new(PLAN);
-    let rack = Rack::serve(&desk, "");
-    rack.handle(|request, carry_out| match &request.service {
-        Service::Set(changes) if changes[0].value.as_deref() == Some(&[2, 1, 7]) => {
-            Response::Replies(vec![Default::default()], Default::default())
-        }
-        _ => carry_out(),
-    });
-    desk.specline("expand p.plan").ends(0, "written");
-    let mut tests = desk.command(std::env::current_exe().unwrap());
-    tests.args(["generated_tests_on_equipment", "--nocapture"]).env("SPECLINE_TEST_OF_THE_SUITE", "");
-    tests
-        .env("SPECLINE_PLAN", "p")
-        .env("SPECLINE_TARGET", "rack")
-        .env_remove("SPECLINE_LAB")
-        .env_remove("SPECLINE_FAULT");
-    Ran::from(tests.output().unwrap())
-        .ends(0, "9 cases ran on rack")
-        .ends(0, "not run, because an earlier case stopped the run");
-    let run = std::fs::read_dir(desk.path("runs")).unwrap().exactly_one().ok().unwrap().unwrap().path();
-    assert_eq!(desk.cases(run.to_str().unwrap()).len(), 10);
-
-    rack.handle(|_, carry_out| carry_out());
-    let forecast = || desk.specline("run p.plan --target rack --dry-run").ends(0, "going by the last run").text;
-    assert!(forecast().contains("set level of /shelfId=1/unitId=1 back to 7"));
-    Ran::from(tests.output().unwrap()).ends(0, "is left changed by the run in");
-    desk.specline("run p.plan --target rack --resume").ends(2, "what that run left changed is put back");
-    assert!(!forecast().contains("warning"));
+    Outcome::from(child.wait_with_output().unwrap()).ends(0, "12 passed");
 }

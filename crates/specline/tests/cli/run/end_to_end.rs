@@ -1,36 +1,34 @@
-//! A lab's everyday jobs. Each passes, leaves the element as it was, and fails when its fault is put in.
+//! Whole plans, as a lab would run them. Each passes, leaves the element as it was, and fails under its faults.
 
-use std::process::Command;
-
-use crate::bench::{Bench, EVERYTHING, Served, workspace};
+use crate::harness::{EVERYTHING, Lab, Outcome, Served, workspace};
 
 /// Runs a plan on the element of `served_plan`, sound and then with each fault. `inspect` sees the sound run's files.
-fn check(bench: &Bench, plan: &str, served_plan: &str, faults: &[&str], inspect: fn(&Bench, &Served)) {
+fn check(bench: &Lab, plan: &str, served_plan: &str, faults: &[&str], inspect: fn(&Lab, &Served)) {
     let served = bench.simulate(served_plan, &[]);
     let before = bench.state_of(&served);
-    bench.run(plan, &served.address, &["--allow", EVERYTHING]).is(0, &served.address);
+    bench.run(plan, &served.address, &["--allow", EVERYTHING]).ends(0, &served.address);
     assert_eq!(bench.state_of(&served), before);
     inspect(bench, &served);
     for fault in faults {
         let served = bench.simulate(served_plan, &["--fault", fault]);
         let ending = bench.run(plan, &served.address, &["--allow", EVERYTHING]);
-        assert_eq!(ending.status, 1, "under `{fault}`:\n{}", ending.said);
+        assert_eq!(ending.status, Some(1), "under `{fault}`:\n{}", ending.text);
     }
 }
 
 /// Has Wireshark and Erlang's X.711 codec judge the capture.
-fn judge(bench: &Bench, served: &Served) {
-    let (judge, port) = (workspace("../shared/judges/wire.py"), served.address.rsplit(':').next().unwrap());
-    let verdict = Command::new("python3").arg(judge).arg(bench.path("out/wire.pcap")).arg(port).output().unwrap();
-    assert!(verdict.status.success(), "{}", String::from_utf8_lossy(&[verdict.stdout, verdict.stderr].concat()));
+fn judge(bench: &Lab, served: &Served) {
+    let (judge, port) = (workspace("../shared/judges/wire.py"), served.port());
+    Outcome::of(bench.command("python3").arg(judge).arg(bench.path("out/wire.pcap")).arg(port)).has_status(0);
 }
 
-/// A bench whose plan of each name is that job on the standard models.
-fn on_standard_models(jobs: &[&str]) -> Bench {
-    let (bench, models, fix) = (Bench::new(), workspace("../shared/corpus/tmn"), workspace("tests/data/tmn.fix.gdmo"));
+/// A lab whose plan of each name is that job on the standard models.
+fn on_standard_models(jobs: &[&str]) -> Lab {
+    let (bench, models, fix) =
+        (Lab::with_example(), workspace("../shared/corpus/tmn"), workspace("tests/data/tmn.fix.gdmo"));
     for job in jobs {
-        let text = std::fs::read_to_string(workspace(&format!("crates/specline/tests/lab/jobs/{job}"))).unwrap();
-        bench.write(job, &format!("USE {models:?}\nFIX {fix:?}\n{text}"));
+        let text = std::fs::read_to_string(workspace(&format!("crates/specline/tests/cli/data/tmn/{job}"))).unwrap();
+        bench.write(job, format!("USE {models:?}\nFIX {fix:?}\n{text}"));
     }
     bench
 }
@@ -42,15 +40,15 @@ fn the_example_plan() {
         "corrupt SET connectionChoice (inst 2)",
         "refuse SET connectionChoice (from.sN 5) (to.inst 2)",
     ];
-    check(&Bench::new(), "plans/msi.plan", "plans/msi.plan", &faults, |bench, _| {
-        assert!(bench.read("out/wire.pcap").len() > 504 * 200)
+    check(&Lab::with_example(), "plans/msi.plan", "plans/msi.plan", &faults, |bench, _| {
+        assert!(std::fs::read(bench.path("out/wire.pcap")).unwrap().len() > 504 * 200)
     });
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn the_example_plan_on_the_wire() {
-    check(&Bench::new(), "plans/msi.plan", "plans/msi.plan", &[], judge);
+    check(&Lab::with_example(), "plans/msi.plan", "plans/msi.plan", &[], judge);
 }
 
 #[test]
@@ -79,18 +77,18 @@ fn lock_an_object_and_hear_of_it() {
 #[ignore = "needs ../shared"]
 fn sweep_every_writable_attribute() {
     let bench = on_standard_models(&["objects.plan", "sweep.plan"]);
-    bench.write("element.inventory", &bench.state_of(&bench.simulate("objects.plan", &[])));
+    bench.write("element.inventory", bench.state_of(&bench.simulate("objects.plan", &[])));
     check(&bench, "sweep.plan", "objects.plan", &["ignore SET userLabel AT /managedElementId=1/equipmentId=2"], judge);
-    bench.run("sweep.plan", "simulator", &[]).is(0, "simulator");
+    bench.run("sweep.plan", "simulator", &[]).ends(0, "simulator");
 }
 
 #[test]
 fn a_desk_copy_is_what_was_discovered() {
-    let bench = Bench::new();
+    let bench = Lab::with_example();
     bench.write("plans/rack.plan", "GET revertive AT /multiplexerId=1/msiFpId=3/protectionGroupId=2");
     let rack = bench.simulate("plans/rack.plan", &[]);
     bench.name_rack(&rack.address, "");
-    bench.specline(&["discover", "rack"]).is(0, "3 objects of 3 classes");
+    bench.specline("discover rack").ends(0, "3 objects of 3 classes");
     assert!(
         bench
             .read("plans/rack.inventory")
@@ -99,4 +97,18 @@ fn a_desk_copy_is_what_was_discovered() {
     bench.write("plans/sweep.plan", "USE \"../gdmo\", \"rack.inventory\"\nON EVERY CLASS AT EVERY INSTANCE VALUES EDGES COVER EACH SET EVERY ATTRIBUTE");
     assert_eq!(bench.state_of(&bench.simulate("plans/sweep.plan", &[])), bench.state_of(&rack));
     check(&bench, "plans/sweep.plan", "plans/rack.plan", &["ignore SET revertive"], |_, _| ());
+}
+
+/// A pass on the simulator shows only that plan and model agree. That a suite finds faults shows when one is put in.
+#[test]
+fn the_example_suite_catches_each_kind_of_fault() {
+    let desk = Lab::with_card("");
+    desk.specline("init").ends(0, "msi.plan");
+    for (fault, tally) in [
+        ("ignore SET connectionChoice", "3 passed, 501 failed"),
+        ("corrupt SET connectionChoice (inst 2)", "passed, "),
+        ("refuse SET connectionChoice (from.sN 3) (to.inst 2)", "passed, "),
+    ] {
+        desk.with_faults("run plans/msi.plan", &[fault]).ends(1, "SET connectionChoice fails").ends(1, tally);
+    }
 }

@@ -2,14 +2,13 @@
 
 use specline_element::{Response, Service};
 
-use crate::desk::{Desk, PLAN};
-use crate::rack::Rack;
+use crate::harness::{Lab, PLAN, Rack};
 
 const ON_THREE_UNITS: &str = "SET level AT /shelfId=1/unitId=1..3 (1..4)";
 
 #[test]
 fn a_value_that_crashes_the_element_is_the_first_cause_and_can_be_confirmed() {
-    let desk = Desk::new(ON_THREE_UNITS);
+    let desk = Lab::with_card(ON_THREE_UNITS);
     let faults = ["crash SET level (3)", "refuse SET level (1..2)"];
     let cause = "p: SET level drops the link whenever level = 3 (link): 3 cases";
     desk.with_faults("run p.plan", &faults).ends(1, &format!("{cause}, suspected\np: SET level fails whenever"));
@@ -20,24 +19,8 @@ fn a_value_that_crashes_the_element_is_the_first_cause_and_can_be_confirmed() {
 }
 
 #[test]
-fn cases_that_fail_in_another_way_show_which_values_keep_the_link() {
-    Desk::new(ON_THREE_UNITS)
-        .with_faults("run p.plan", &["crash SET level (3)", "refuse SET level (1 | 2 | 4)"])
-        .ends(1, "drops the link whenever level = 3");
-}
-
-#[test]
-fn a_single_link_failure_may_be_chance_until_it_is_repeated() {
-    let desk = Desk::new(PLAN);
-    desk.with_faults("run p.plan", &["crash SET level (2)"])
-        .ends(3, "levels: SET level lost the link when level = 2 (link): 1 case, may be chance");
-    desk.with_faults("run p.plan --confirm 20", &["crash SET level (2)"])
-        .ends(3, "levels: SET level drops the link whenever level = 2 (link): 1 case, confirmed");
-}
-
-#[test]
 fn an_outage_that_does_not_come_again_is_not_blamed_on_values() {
-    let desk = Desk::new(PLAN);
+    let desk = Lab::with_card(PLAN);
     let (rack, mut changes) = (Rack::serve(&desk, ""), 0);
     rack.handle(move |request, carry_out| {
         changes += u32::from(matches!(request.service, Service::Set(_)));
@@ -49,7 +32,7 @@ fn an_outage_that_does_not_come_again_is_not_blamed_on_values() {
 
 #[test]
 fn a_link_that_is_lost_before_the_trigger_gives_no_cause() {
-    let desk = Desk::new("SET level (1..3) TEARDOWN SET route (slot 2) (port 2)");
+    let desk = Lab::with_card("SET level (1..3) TEARDOWN SET route (slot 2) (port 2)");
     let (rack, mut has_dropped) = (Rack::serve(&desk, ""), false);
     rack.handle(move |request, carry_out| {
         let Service::Get(Some(wanted)) = &request.service else { return carry_out() };
@@ -61,7 +44,7 @@ fn a_link_that_is_lost_before_the_trigger_gives_no_cause() {
 
 #[test]
 fn a_lab_command_that_fails_is_not_a_dropped_link() {
-    let desk = Desk::new("ACTION disconnect (/shelfId=2..4)");
+    let desk = Lab::with_card("ACTION disconnect (/shelfId=2..4)");
     let _rack = Rack::serve(&desk, "commands.disconnect = ['false']");
     assert!(!desk.specline("run p.plan --target rack").ends(3, "3 rig error").text.contains("(link)"));
 }

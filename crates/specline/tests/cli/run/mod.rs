@@ -1,27 +1,27 @@
-//! `run`, `report` and `diff` as a user meets them, and the API that generated tests call.
+//! `run`, on the built-in simulator and on elements at the other end of a loopback socket.
 
+mod arguments;
 mod causes;
-mod desk;
-mod diff;
+mod consent;
 #[cfg(unix)]
-mod import;
+mod crash_recovery;
+mod end_to_end;
+mod evidence;
 #[cfg(unix)]
-mod leftovers;
+mod lab_commands;
 #[cfg(unix)]
 mod link_causes;
-mod merging;
+mod link_failures;
+mod locking;
+mod object_names;
+mod parallel_branches;
+mod real_values;
 #[cfg(unix)]
-mod mishaps;
+mod request_counts;
+mod resume;
+mod secrets;
 #[cfg(unix)]
-mod rack;
-#[cfg(unix)]
-mod rack_time;
-#[cfg(unix)]
-mod released;
-mod reports;
-mod running;
+mod series;
 #[cfg(unix)]
 mod several_plans;
-mod suite;
 mod waivers;
-mod written;

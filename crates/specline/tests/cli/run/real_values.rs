@@ -1,9 +1,6 @@
-//! Agents that conform, and differ from the simulator's usual ways.
+//! REAL values are sent in binary where that is exact, and their cases keep their ids.
 
-use std::io::Read;
-use std::net::TcpListener;
-
-use crate::bench::Bench;
+use crate::harness::Lab;
 
 const AMPLIFIER: &str = r#"
 Amplifier DEFINITIONS IMPLICIT TAGS ::= BEGIN
@@ -29,16 +26,16 @@ TEST beside SET feed (from /amplifierId=1) (share 0.75)
 TEST created CREATE amplifier AT /amplifierId=2 (gain 1.5) (feed ABSENT) (band ABSENT) EXPECT ANY
 "#;
 
-fn with_reals() -> Bench {
-    let bench = Bench::new();
+fn with_reals() -> Lab {
+    let bench = Lab::with_example();
     bench.write("plans/amplifier.gdmo", AMPLIFIER);
     bench.write("plans/reals.plan", REALS);
     bench
 }
 
 /// The id and the `ber` of each case.
-fn printed(bench: &Bench) -> Vec<(String, String)> {
-    let output = bench.command(&["expand", "plans/reals.plan", "--print", "jsonl"]).output().unwrap();
+fn printed(bench: &Lab) -> Vec<(String, String)> {
+    let output = bench.specline_command("expand plans/reals.plan --print jsonl").output().unwrap();
     let case = |line: &str| {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
         (case["id"].as_str().unwrap().to_owned(), case["steps"][0]["ber"].as_str().unwrap().to_owned())
@@ -59,7 +56,7 @@ fn reals_are_printed_in_binary_and_their_cases_keep_the_ids_of_the_first_release
         ("24e416ba1912b0fb", "310e300c80058837080702090380ff03"),
     ];
     assert_eq!(printed(&bench), expected.map(|(id, ber)| (id.to_owned(), ber.to_owned())));
-    let bare = bench.command(&["expand", "plans/reals.plan", "--print", "ber"]).output().unwrap().stdout;
+    let bare = bench.specline_command("expand plans/reals.plan --print ber").output().unwrap().stdout;
     assert_eq!(hex::encode(bare), expected.map(|(_, ber)| ber).concat());
 }
 
@@ -67,7 +64,7 @@ fn reals_are_printed_in_binary_and_their_cases_keep_the_ids_of_the_first_release
 fn the_wire_has_the_octets_that_are_printed() {
     let bench = with_reals();
     let served = bench.simulate("plans/reals.plan", &[]);
-    bench.run("plans/reals.plan", &served.address, &["--allow", "create,invalid"]).is(0, "7 passed");
+    bench.run("plans/reals.plan", &served.address, &["--allow", "create,invalid"]).ends(0, "7 passed");
     let wire = hex::encode(std::fs::read(bench.path("out/wire.pcap")).unwrap());
     for (id, ber) in printed(&bench) {
         // The attributes of a CREATE travel under a tag of its own.
@@ -81,76 +78,6 @@ fn rules_see_a_real_that_came_in_binary() {
     bench.write("plans/r.rules", "RULE r ON SET gain (0.5) THEN REFUSE accessDenied");
     bench.write("plans/p.plan", "USE \"amplifier.gdmo\", \"r.rules\"\nSET gain (0.5 | 3)");
     let served = bench.simulate("plans/p.plan", &[]);
-    bench.run("plans/p.plan", &served.address, &[]).is(0, "2 passed");
+    bench.run("plans/p.plan", &served.address, &[]).ends(0, "2 passed");
     assert!(bench.read("out/journal.jsonl").contains("accessDenied"));
-}
-
-#[test]
-fn the_top_object_can_be_addressed_by_its_local_name() {
-    let bench = Bench::new();
-    let served = bench.simulate("plans/msi.plan", &[]);
-    bench.name_rack(&served.address, "local-names = true");
-    bench.write("plans/p.plan", "SET userLabel ON multiplexer AT /");
-    bench.run("plans/p.plan", "rack", &[]).is(0, "2 passed");
-    let lines = "SET userLabel ON multiplexer AT / EXPECT VALUE
-                 SET administrativeState ON msiFp AT /msiFpId=1 (locked) EXPECT EVENT stateChange
-                 c: CREATE errorCounter  GET multiplexerId";
-    bench.write("plans/p.plan", lines);
-    bench.specline(&["run", "plans/p.plan"]).is(0, "passed on the simulator");
-}
-
-#[test]
-fn the_runner_names_its_discriminator_where_the_element_may_not() {
-    let bench = Bench::new();
-    let binding = r#"own NAME BINDING SUBORDINATE OBJECT CLASS "X.721":eventForwardingDiscriminator;
-        NAMED BY SUPERIOR OBJECT CLASS multiplexer; WITH ATTRIBUTE "X.721":discriminatorId; CREATE; DELETE;
-        REGISTERED AS { 2 999 8 6 1 };"#;
-    let model = bench.read("gdmo/msi.gdmo").replace("WITH-AUTOMATIC-INSTANCE-NAMING", "");
-    bench.write("gdmo/msi.gdmo", &format!("{model}\n{binding}"));
-    bench.write("plans/p.plan", "SET administrativeState ON msiFp (locked) EXPECT EVENT stateChange");
-    bench.specline(&["run", "plans/p.plan", "--out", "out"]).is(0, "1 passed");
-    assert!(bench.read("out/journal.jsonl").contains("32001"));
-}
-
-#[test]
-fn discover_names_objects_from_the_top_where_names_are_local() {
-    let bench = Bench::new();
-    let served = bench.simulate("plans/msi.plan", &[]);
-    bench.name_rack(&served.address, "local-names = true");
-    bench.specline(&["discover", "rack"]).is(0, "objects of");
-    let inventory = bench.read("plans/rack.inventory");
-    assert!(inventory.contains("OBJECT 2.999.1.3.1 / ") && inventory.contains("-- msiFp /msiFpId=1"), "{inventory}");
-}
-
-#[test]
-fn discover_says_what_can_be_done_without_scopes() {
-    let bench = Bench::new();
-    let served = bench.simulate("plans/msi.plan", &[]);
-    bench.name_rack(&served.address, "units = []");
-    bench.specline(&["discover", "rack"]).is(3, "cannot list its objects; read one with `--at`");
-    assert!(!bench.path("plans/rack.inventory").exists());
-    bench.specline(&["discover", "rack", "--at", "/multiplexerId=1"]).is(0, "no object under that one was read");
-    assert_eq!(bench.read("plans/rack.inventory").matches("OBJECT").count(), 1);
-}
-
-#[test]
-fn ping_does_not_blame_tcp_when_the_peer_hangs_up_on_the_transport_request() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("cmip://{}", listener.local_addr().unwrap());
-    let peer = std::thread::spawn(move || listener.accept().unwrap().0.read(&mut [0; 100]).unwrap());
-    let ending = Bench::new().specline(&["ping", &address]);
-    ending.is(3, "TCP           ok\nerror: transport: no answer to the connection request");
-    assert!(!ending.said.contains("simulate"), "{}", ending.said);
-    peer.join().unwrap();
-}
-
-#[test]
-fn audit_reports_the_capture_of_a_run_that_could_not_associate() {
-    let bench = Bench::new();
-    for (selector, layer) in [("tsel", "transport"), ("ssel", "session"), ("psel", "presentation")] {
-        bench.name_rack("cmip://127.0.0.1:1", &format!("called.{selector} = '0001'"));
-        let served = bench.simulate("plans/msi.plan", &["--like", "rack"]);
-        bench.run("plans/msi.plan", &served.address, &[]).is(3, layer);
-        bench.specline(&["audit", "out/wire.pcap"]).is(1, &format!("the association failed: {layer}"));
-    }
 }

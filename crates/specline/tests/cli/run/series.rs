@@ -1,59 +1,21 @@
-//! How many requests cases cost, and cases that follow one another under `RESTORE AFTER TEST`.
+//! Series: cases that follow one another under `RESTORE AFTER TEST`.
 
 use itertools::Itertools;
-use specline_element::{CmipError, Element, Reply, Request, Response, Scope, Service};
+use specline_element::{CmipError, Element, Reply, Request, Response, Service};
 use specline_run::record::Retry;
 
-use crate::desk::Desk;
-use crate::rack::Rack;
+use crate::harness::{Lab, Rack};
 
-const RUN: &str = "run p.plan --target rack --out a";
+pub(super) const RUN: &str = "run p.plan --target rack --out a";
 /// Twelve cases, none of whose values the unit holds at first.
-const TWO_LINES: &str = "SET route (slot 2..3) (port 2..3)  SET level (1..3)";
+pub(super) const TWO_LINES: &str = "SET route (slot 2..3) (port 2..3)  SET level (1..3)";
 
-fn answer(refusal: Option<CmipError>) -> Response {
+pub(super) fn answer(refusal: Option<CmipError>) -> Response {
     Response::Replies(vec![Reply { refusal: refusal.map(Into::into), ..Reply::default() }], Default::default())
 }
 
 fn sets_level(request: &Request, level: u8) -> bool {
     matches!(&request.service, Service::Set(changes) if changes.iter().any(|change| change.value.as_deref() == Some(&[2, 1, level])))
-}
-
-#[test]
-fn a_case_of_two_changes_costs_six_requests_and_in_a_series_four() {
-    // Beyond the cases' own: finding the object and the first saves; in a series also the one restore and its check.
-    for (setting, due) in [("", 12 * 6 + 3), ("RESTORE AFTER TEST", 12 * 4 + 5)] {
-        let desk = Desk::new(&format!("{setting} {TWO_LINES}"));
-        let rack = Rack::serve(&desk, "");
-        let before = rack.objects();
-        let (ran, requests) = rack.observe(&desk, RUN);
-        ran.ends(0, "12 passed");
-        assert_eq!(requests.len(), due);
-        assert_eq!(rack.objects(), before);
-    }
-}
-
-#[test]
-fn an_element_that_takes_one_attribute_at_a_time_is_served_so() {
-    let desk = Desk::new(TWO_LINES);
-    let rack = Rack::serve(&desk, "");
-    let (before, (tell, told)) = (rack.objects(), std::sync::mpsc::channel());
-    rack.handle(move |request, carry_out| match &request.service {
-        Service::Set(changes) if changes.len() > 1 => {
-            tell.send(()).unwrap();
-            answer(Some(CmipError::ComplexityLimitation))
-        }
-        _ => carry_out(),
-    });
-    desk.specline(RUN).ends(0, "12 passed");
-    assert_eq!((rack.objects(), told.try_iter().count()), (before, 1));
-}
-
-#[test]
-fn an_attribute_that_cannot_be_read_does_not_fail_the_line_before_it() {
-    let desk = Desk::new(TWO_LINES);
-    desk.with_faults("run p.plan --out a", &["refuse GET level"]).ends(1, "12 failed");
-    assert!(desk.cases("a").iter().all(|log| log.judgement.reasons[0].step == Some(1)));
 }
 
 #[test]
@@ -65,7 +27,7 @@ fn a_series_finds_the_faults_that_single_cases_find() {
         "refuse SET level (3)",
     ] {
         let failures = |setting: &str| {
-            let desk = Desk::new(&format!("{setting} {TWO_LINES}"));
+            let desk = Lab::with_card(&format!("{setting} {TWO_LINES}"));
             desk.with_faults("run p.plan --out a", &[fault]).ends(1, "failed");
             let failed = desk.cases("a").into_iter().filter(|log| !log.judgement.verdict.is_acceptable());
             failed
@@ -79,7 +41,7 @@ fn a_series_finds_the_faults_that_single_cases_find() {
 
 #[test]
 fn a_case_that_fails_only_after_its_predecessor_says_so() {
-    let desk = Desk::new("RESTORE AFTER TEST  SET level (1..5)");
+    let desk = Lab::with_card("RESTORE AFTER TEST  SET level (1..5)");
     let rack = Rack::serve(&desk, "");
     let (before, mut written) = (rack.objects(), vec![]);
     // It ignores a 4 that comes after a 2 and a 3.
@@ -104,13 +66,13 @@ fn a_case_that_fails_only_after_its_predecessor_says_so() {
     desk.specline("diff a alone").ends(1, "failed before, now not judged: 1");
 
     desk.specline("run p.plan --test p/p").ends(0, "5 passed");
-    desk.write("p.plan", &desk.read("p.plan").replace("1..5", "1..3"));
+    desk.write("p.plan", desk.read("p.plan").replace("1..5", "1..3"));
     desk.specline("run p.plan --failed a").ends(0, "leaves out 1 case that went wrong");
 }
 
 #[test]
 fn a_conforming_element_passes_every_kind_of_case_in_a_series() {
-    let desk = Desk::new(
+    let desk = Lab::with_card(
         "RESTORE AFTER TEST
          TEST events   SET level (1..2) EXPECT EVENT attributeValueChange  SET route (slot 2..3) (port 2)
          TEST reading  GET level EXPECT VALUE (7)  SET level (1..2)
@@ -133,7 +95,7 @@ fn a_conforming_element_passes_every_kind_of_case_in_a_series() {
 
 #[test]
 fn a_series_that_cannot_be_put_back_fails_the_run() {
-    let desk = Desk::new("TEST a RESTORE AFTER TEST SET level (1..2)  TEST b GET level");
+    let desk = Lab::with_card("TEST a RESTORE AFTER TEST SET level (1..2)  TEST b GET level");
     let rack = Rack::serve(&desk, "");
     rack.handle(|request, carry_out| if sets_level(request, 7) { answer(None) } else { carry_out() });
     desk.specline(RUN).ends(1, "to set level of /shelfId=1/unitId=1 back to 7").ends(1, "2 passed, 1 not run");
@@ -143,7 +105,7 @@ fn a_series_that_cannot_be_put_back_fails_the_run() {
 
 #[test]
 fn a_series_does_not_hide_a_refusal_that_changes_something() {
-    let desk = Desk::new("RESTORE AFTER TEST  VALUES RIGHT, INVALID  COVER EACH  SET level");
+    let desk = Lab::with_card("RESTORE AFTER TEST  VALUES RIGHT, INVALID  COVER EACH  SET level");
     let rack = Rack::serve(&desk, "");
     let mut last_taken = None;
     // When it refuses a value, it stores the last trigger that it took.
@@ -152,7 +114,9 @@ fn a_series_does_not_hide_a_refusal_that_changes_something() {
         let response = carry_out();
         match (&request.service, &response) {
             (Service::Set(_), Response::Replies(replies, _)) if replies[0].refusal.is_some() => {
-                last_taken.iter().for_each(|taken| drop(by_hand.connect().submit(taken)));
+                if let Some(taken) = &last_taken {
+                    let _ = by_hand.connect().submit(taken);
+                }
             }
             (Service::Set(_), _) if !sets_level(request, 7) => last_taken = Some(request.clone()),
             _ => {}
@@ -160,51 +124,4 @@ fn a_series_does_not_hide_a_refusal_that_changes_something() {
         response
     });
     desk.specline(&format!("{RUN} --allow invalid")).ends(1, "wrong-value");
-}
-
-#[test]
-fn objects_are_found_once_for_a_run_and_by_a_filter_where_the_agent_takes_one() {
-    let tests = (1..=3).map(|n| {
-        format!("TEST set{n} SET level ({n})  TEST act{n} ACTION connect (fromTp /shelfId={n}) (toTp /shelfId=9{n})\n")
-    });
-    let plan = tests.collect::<String>();
-    let scoped = |requests: Vec<Request>| {
-        requests
-            .iter()
-            .filter(|request| request.scope != Scope::BaseObject)
-            .map(|request| request.filter.is_some())
-            .collect_vec()
-    };
-    for (settings, is_filtered) in [("", true), ("units = ['multipleObjectSelection', 'multipleReply']", false)] {
-        let desk = Desk::new(&plan);
-        desk.write("q.plan", &desk.read("p.plan").replace("/shelfId=", "/shelfId=1/unitId="));
-        let (ran, requests) = Rack::serve(&desk, settings).observe(&desk, "run p.plan q.plan --target rack");
-        ran.ends(0, "12 passed");
-        assert_eq!(scoped(requests), [is_filtered]);
-    }
-}
-
-#[test]
-fn an_agent_that_mishandles_the_filter_still_has_its_objects_found() {
-    for response in [answer(Some(CmipError::InvalidFilter)), answer(None)] {
-        let desk = Desk::new("SET level (1..2)");
-        let rack = Rack::serve(&desk, "");
-        rack.handle(move |request, carry_out| if request.filter.is_some() { response.clone() } else { carry_out() });
-        desk.specline(RUN).ends(0, "2 passed");
-    }
-}
-
-#[test]
-fn what_an_action_with_no_teardown_leaves_different_is_said() {
-    let rules = "RULE on ON ACTION connect THEN level := 9";
-    let desk =
-        Desk::new("USE \"p.rules\" SET route (slot 2) (port 2)  ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)");
-    desk.write("p.rules", rules);
-    desk.write("s.trig", "USE \"card.gdmo\", \"p.rules\"\nSET route ({ slot 2, port 2 })\nACTION connect ({ { fromTp /shelfId=2, toTp /shelfId=9 } }) EXPECT ANY");
-    desk.specline("run s.trig --out a").ends(0, "1 passed");
-    let said = desk.cases("a")[0].judgement.aftereffects.iter().map(ToString::to_string).collect_vec();
-    assert_eq!(said, ["level of /shelfId=1/unitId=1 is now 9, and was 7"]);
-
-    desk.write("t.trig", &(desk.read("s.trig") + "\nTEARDOWN SET route ({ slot 3, port 3 })"));
-    desk.specline("run t.trig").ends(0, "is now 9, and was 7");
 }

@@ -3,19 +3,18 @@
 use itertools::Itertools;
 use specline_element::Response;
 
-use crate::desk::{Desk, PLAN};
-use crate::rack::Rack;
+use crate::harness::{Lab, PLAN, Rack, closed_address};
 
 /// A lab with two plans in plans/, which both have a test `levels` of the same three cases.
-fn lab() -> Desk {
-    let desk = Desk::new("");
+fn lab() -> Lab {
+    let desk = Lab::with_card("");
     std::fs::create_dir_all(desk.path("plans/more")).unwrap();
-    desk.write("plans/first.plan", &format!("USE \"../card.gdmo\" {PLAN}"));
+    desk.write("plans/first.plan", format!("USE \"../card.gdmo\" {PLAN}"));
     desk.write("plans/more/second.plan", "USE \"../../card.gdmo\" TEST levels SET level (1..3)");
     desk
 }
 
-fn plans_and_verdicts(desk: &Desk, run: &str) -> Vec<(usize, String)> {
+fn plans_and_verdicts(desk: &Lab, run: &str) -> Vec<(usize, String)> {
     desk.cases(run)
         .into_iter()
         .map(|log| format!("{} {}", log.case.plan, log.judgement.verdict))
@@ -40,7 +39,7 @@ fn a_mistake_in_any_plan_stops_the_run_before_its_first_trigger() {
     let desk = lab();
     let rack = Rack::serve(&desk, "");
     for (plan, problem) in [("SET nothing", "nothing"), ("SET secret", "`unreadable` is not allowed")] {
-        desk.write("plans/third.plan", &format!("USE \"../card.gdmo\" {plan}"));
+        desk.write("plans/third.plan", format!("USE \"../card.gdmo\" {plan}"));
         let (ran, requests) = rack.observe(&desk, "run --target rack --lab lab.toml");
         ran.ends(2, problem);
         assert_eq!(requests, []);
@@ -50,8 +49,8 @@ fn a_mistake_in_any_plan_stops_the_run_before_its_first_trigger() {
 #[test]
 fn plans_whose_labs_give_the_target_two_addresses_are_refused() {
     let desk = lab();
-    desk.write("plans/lab.toml", "[targets.rack]\naddress = 'cmip://127.0.0.1:1'");
-    desk.write("plans/more/lab.toml", "[targets.rack]\naddress = 'cmip://127.0.0.1:2'");
+    desk.write("plans/lab.toml", format!("[targets.rack]\naddress = '{}'", closed_address()));
+    desk.write("plans/more/lab.toml", format!("[targets.rack]\naddress = '{}'", closed_address()));
     desk.specline("run --target rack --dry-run").ends(2, "a run is on one element");
 }
 
@@ -75,7 +74,7 @@ fn a_run_is_resumed_in_the_plan_where_it_stopped() {
 #[test]
 fn plans_of_one_name_in_two_folders_are_two_plans_in_every_run() {
     let desk = lab();
-    desk.write("plans/second.plan", &desk.read("plans/more/second.plan").replace("../../", "../"));
+    desk.write("plans/second.plan", desk.read("plans/more/second.plan").replace("../../", "../"));
     desk.with_faults("run plans/second.plan plans/more --out both", &["ignore SET level (2)"])
         .ends(1, "4 passed, 2 failed");
     desk.specline("run plans/second.plan --failed both --out one").ends(0, "1 passed");
@@ -86,20 +85,20 @@ fn plans_of_one_name_in_two_folders_are_two_plans_in_every_run() {
 
 #[test]
 fn the_old_cases_of_an_edited_plan_do_not_stand_in_for_its_new_ones() {
-    let desk = Desk::new("SET level (1..3)");
+    let desk = Lab::with_card("SET level (1..3)");
     desk.specline("run p.plan --out a").ends(0, "3 passed");
-    desk.write("p.plan", &desk.read("p.plan").replace("1..3", "4..6"));
+    desk.write("p.plan", desk.read("p.plan").replace("1..3", "4..6"));
     desk.specline("run p.plan --until 2000-01-01T07:00 --out b").ends(3, "3 not run");
     desk.specline("report a b --out both").ends(0, "3 passed, 3 not run on");
 }
 
 #[test]
 fn a_report_says_what_every_left_out_and_that_an_experiment_lost_the_link() {
-    let desk = Desk::new("ON unit SET EVERY ATTRIBUTE EXCEPT secret");
+    let desk = Lab::with_card("ON unit SET EVERY ATTRIBUTE EXCEPT secret");
     desk.specline("run p.plan --out a").ends(0, "passed");
     assert!(desk.read("a/report.html").contains("EVERY leaves out changes to administrativeState"));
 
-    let desk = Desk::new("COVER EACH  SET route (slot 2..3) (port 2..3)");
+    let desk = Lab::with_card("COVER EACH  SET route (slot 2..3) (port 2..3)");
     desk.specline("run p.plan --out a").ends(0, "2 passed");
     let others =
         if desk.read("a/journal.jsonl").contains("slot 3, port 2") { "(slot 3) (port 3)" } else { "(slot 3) (port 2)" };

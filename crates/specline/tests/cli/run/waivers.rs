@@ -1,14 +1,14 @@
 //! What a waiver matches, and how many cases each one took.
 
-use crate::desk::Desk;
+use crate::harness::{Lab, PLAN};
 
 const FAULT: &str = "ignore SET route (slot 1 | 10..12) (port 2)";
 
-fn with_waivers(waivers: &[(&str, &str)]) -> Desk {
-    let desk = Desk::new("SET route (slot 1..12) (port 2)");
+fn with_waivers(waivers: &[(&str, &str)]) -> Lab {
+    let desk = Lab::with_card("SET route (slot 1..12) (port 2)");
     let entry =
         |(ticket, keys): &(&str, &str)| format!("[[waiver]]\nticket = '{ticket}'\nsymptom = 'wrong-value'\n{keys}\n");
-    desk.write("waivers.toml", &waivers.iter().map(entry).collect::<String>());
+    desk.write("waivers.toml", waivers.iter().map(entry).collect::<String>());
     desk
 }
 
@@ -43,4 +43,17 @@ fn a_waiver_that_was_added_before_a_resume_is_counted_under_its_ticket() {
     assert!(desk.with_faults("run p.plan --out a --until 2000-01-01T07:00", &[FAULT]).text.contains("12 not run"));
     desk.write("waivers.toml", "[[waiver]]\nticket = 'HW-4'\nsymptom = 'wrong-value'");
     desk.with_faults("run p.plan --out a --resume", &[FAULT]).ends(0, "waiver HW-4 took 4 cases\n");
+}
+
+#[test]
+fn a_known_fault_is_waived_until_it_is_mended() {
+    let desk = Lab::with_card(PLAN);
+    desk.write("waivers.toml", "[[waiver]]\nticket = 'HW-7'\nsymptom = 'wrong-value'\ntrigger = 'slot 3'\n");
+    let waived = desk.with_faults("run p.plan", &["ignore SET route (slot 3)"]).ends(0, "9 passed, 3 waived");
+    assert!(!waived.text.contains("no longer"));
+    desk.with_faults("run p.plan", &["refuse SET route (slot 3)"]).ends(1, "3 failed");
+    desk.with_faults("run p.plan", &["ignore SET route (port 2)"]).ends(1, "2 failed, 1 waived");
+    desk.specline("run p.plan").ends(0, "waived under HW-7 no longer shows");
+    desk.write("waivers.toml", "[[waiver]]\nticket = 'HW-7'\nsymptom = 'wrong'\n");
+    desk.specline("run p.plan").ends(2, "`wrong-value`");
 }
