@@ -1,4 +1,4 @@
-//! The one record of a problem, for every language.
+//! The type that describes a problem in a user's file, in any of Specline's languages.
 
 use std::fmt;
 use std::io;
@@ -11,12 +11,12 @@ use crate::{SourceFile, Span, listing, nearest};
 /// A result whose failure can be shown to the user.
 pub type Outcome<T> = Result<T, Diagnostic>;
 
-/// Whether a problem stops the work that reaches it.
+/// How serious a problem is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
-    /// It does.
+    /// It stops any work that depends on the broken text.
     Error,
-    /// It does not, but is likely a mistake.
+    /// It stops nothing, but is probably a mistake.
     Warning,
     /// Something that was decided for the user.
     Note,
@@ -33,18 +33,20 @@ pub enum Topic {
     Missing,
     /// A name has no definition.
     Undefined,
-    /// A name has several.
+    /// A name has several definitions.
     Ambiguous,
     /// A value does not fit its type.
     Value,
     /// A definition or plan contradicts itself or the model.
     Meaning,
-    /// A stated limit is passed.
+    /// One of Specline's limits is exceeded.
     Limit,
 }
 
-/// A problem: what, where, and how to mend it. It is cheap to clone, so whatever depends on a broken definition can
-/// carry the cause itself, and the cause is still reported once.
+/// A problem: what is wrong, where, and how to mend it.
+///
+/// It is cheap to clone. So everything that depends on a broken definition can hold that definition's diagnostic, and
+/// [`Diagnostic::sort_and_dedup`] still reports it once.
 #[derive(Clone, Debug)]
 pub struct Diagnostic(Arc<Details>);
 
@@ -57,7 +59,7 @@ pub struct Details {
     pub topic: Topic,
     /// What is wrong, in one line.
     pub message: String,
-    /// Where. The file's text is empty if the problem concerns a whole file.
+    /// Where the problem is. If it concerns a whole file, the span is in an empty text with that file's path.
     pub span: Span,
     /// Advice, in words.
     pub hints: Vec<String>,
@@ -168,12 +170,12 @@ impl Diagnostic {
         }
     }
 
-    /// Whether it stops the work that reaches it.
+    /// Whether its severity is [`Severity::Error`].
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 
-    /// Puts problems in the order of their places, each cause once.
+    /// Sorts problems by file and position, and drops duplicates.
     pub fn sort_and_dedup(problems: &mut Vec<Self>) {
         fn key(problem: &Diagnostic) -> (&Path, usize, usize, &str) {
             (problem.span.file().path(), problem.span.line(), problem.span.range().start, &problem.message)

@@ -25,7 +25,7 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    /// Text that is known by `path` in messages.
+    /// Text that messages refer to by `path`.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
         Self::excerpt(path, text, 1)
     }
@@ -39,7 +39,8 @@ impl SourceFile {
         Self::excerpt(&self.path, text, self.first_line)
     }
 
-    /// Reads decoded text to its end. Where every line ends in a carriage return alone, each becomes a line feed.
+    /// Reads a stream of [decoded](crate::decode) text to its end. If the text has no line feed, as in files from old
+    /// Macs, each carriage return becomes one.
     pub fn from_stream(path: &Path, stream: impl Read) -> Outcome<Arc<Self>> {
         let mut limited = stream.take(MAX_FILE_BYTES + 1);
         let mut text = String::new();
@@ -63,19 +64,14 @@ impl SourceFile {
         &self.text
     }
 
-    /// A digest of the text, which its line endings do not change.
+    /// A digest of the text. It is the same whether lines end in LF or in CR LF.
     pub fn digest(&self) -> u64 {
-        xxh3_64(
-            if self.text.contains('\r') {
-                Cow::Owned(self.text.replace("\r\n", "\n"))
-            } else {
-                Cow::Borrowed(&self.text)
-            }
-            .as_bytes(),
-        )
+        let text: Cow<'_, str> =
+            if self.text.contains('\r') { self.text.replace("\r\n", "\n").into() } else { self.text.as_str().into() };
+        xxh3_64(text.as_bytes())
     }
 
-    /// The place that holds these bytes of the text.
+    /// The span of these bytes of the text.
     #[inline]
     pub fn span(self: &Arc<Self>, bytes: Range<usize>) -> Span {
         Span { file: Arc::clone(self), start: bytes.start as u32, end: bytes.end as u32 }

@@ -1,4 +1,5 @@
-//! A position in a file's tokens, as nom's input; and a run of tokens kept for later.
+//! [`Input`] is a parser's position among a file's tokens. A [`Phrase`] is a run of tokens that is kept to be parsed
+//! later.
 
 use std::fmt;
 use std::iter::{Copied, Enumerate};
@@ -15,7 +16,7 @@ struct Lexed {
     directives: Vec<Range<usize>>,
 }
 
-/// A run of tokens. A value can be read only once its type is known, so grammars keep values as phrases.
+/// A run of tokens. An ASN.1 value can be parsed only once its type is known, so grammars keep values as phrases.
 #[derive(Clone)]
 pub struct Phrase {
     lexed: Arc<Lexed>,
@@ -24,9 +25,11 @@ pub struct Phrase {
 }
 
 impl Phrase {
-    /// All the tokens of a file. If it has a word processor's punctuation, their places are in a copy without.
+    /// Splits a file into tokens. If it has a word processor's punctuation, such as `…` for `..`, the spans refer to a
+    /// copy of the text with plain punctuation.
     pub fn lex(file: &Arc<SourceFile>, dialect: Dialect) -> Self {
-        let (mut file, (mut tokens, mut directives)) = (Arc::clone(file), lex(file.text(), dialect));
+        let mut file = Arc::clone(file);
+        let (mut tokens, mut directives) = lex(file.text(), dialect);
         if let Some(typed) = typeset::as_typed(file.text(), &tokens, dialect) {
             file = file.with_text(typed);
             (tokens, directives) = lex(file.text(), dialect);
@@ -40,7 +43,7 @@ impl Phrase {
         Input { lexed: &self.lexed, at: self.start, end: self.end, depth: 0 }
     }
 
-    /// Its place.
+    /// The span of all its tokens.
     pub fn span(&self) -> Span {
         self.input().span_to(Input { at: self.end, ..self.input() })
     }
@@ -50,7 +53,7 @@ impl Phrase {
         self.lexed.directives.iter().map(|range| self.lexed.file.span(range.clone()))
     }
 
-    /// Tells apart any two phrases that are alive together.
+    /// A key that differs for any two different phrases that exist at the same time.
     pub fn identity(&self) -> (usize, u32, u32) {
         (Arc::as_ptr(&self.lexed) as usize, self.start, self.end)
     }
@@ -108,7 +111,7 @@ impl<'a> Input<'a> {
         self.depth as usize
     }
 
-    /// Whether all is read.
+    /// Whether no token is left.
     #[inline]
     pub fn is_empty(self) -> bool {
         self.at == self.end
@@ -139,7 +142,7 @@ impl<'a> Input<'a> {
         self.kind() == TokenKind::Word && self.text().as_bytes()[0].is_ascii_uppercase()
     }
 
-    /// Whether the next token is any other word.
+    /// Whether the next token is a word that does not begin with a capital letter.
     #[inline]
     pub fn is_lower(self) -> bool {
         self.kind() == TokenKind::Word && !self.is_upper()
@@ -176,13 +179,13 @@ impl<'a> Input<'a> {
         Self { at: self.end, ..self }
     }
 
-    /// The place of the next token.
+    /// The span of the next token.
     #[inline]
     pub fn span(self) -> Span {
         self.lexed.file.span(self.following().range())
     }
 
-    /// The place of what lies between this position and a later one.
+    /// The span of the tokens between this position and a later one.
     #[inline]
     pub fn span_to(self, later: Self) -> Span {
         if later.at > self.at {
@@ -192,7 +195,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Keeps what lies between this position and a later one.
+    /// The tokens between this position and a later one, as a phrase.
     pub fn phrase_to(self, later: Self) -> Phrase {
         Phrase { lexed: Arc::clone(self.lexed), start: self.at, end: later.at }
     }

@@ -6,7 +6,7 @@ use memchr::{memchr, memchr2, memchr3};
 
 use crate::typeset;
 
-/// The few ways in which the languages differ below their grammars.
+/// Which language is being split into tokens. They differ only in a few details.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// ASN.1 and GDMO: a second `--` ends a comment, and behaviour text is one token.
@@ -47,7 +47,8 @@ pub enum TokenKind {
 pub struct Token {
     /// What it is.
     pub kind: TokenKind,
-    /// Whether it is the first of its line. Grammars use this only to recover, and to read 1988's values.
+    /// Whether it is the first of its line. Grammars use this only to recover from errors, and to read values in the
+    /// 1988 notation.
     pub starts_line: bool,
     pub(crate) start: u32,
     pub(crate) end: u32,
@@ -62,7 +63,7 @@ impl Token {
 /// X.722 8.2: the characters that may delimit behaviour text.
 const PROSE_DELIMITERS: &[u8] = b"!\"#$%^&*'`~?@\\";
 
-/// The tokens, closed by [`TokenKind::End`], and the insides of the `--< ... >--` directives.
+/// Returns the tokens, ending with [`TokenKind::End`], and the contents of the `--< ... >--` directives.
 pub(crate) fn lex(text: &str, dialect: Dialect) -> (Vec<Token>, Vec<Range<usize>>) {
     let tokens = Vec::with_capacity(text.len() / 16);
     let mut lexer =
@@ -83,9 +84,9 @@ struct Lexer<'a> {
     starts_line: bool,
     tokens: Vec<Token>,
     directives: Vec<Range<usize>>,
-    /// Closers known not to occur again, so that no search to the end of the file is made twice.
+    /// Closing delimiters that do not occur in the rest of the text. They are not searched for a second time.
     unclosed: Vec<&'static str>,
-    /// The last comment that a dash began.
+    /// The last comment that began with a typographic dash in place of `--`.
     dashed: Option<Range<usize>>,
 }
 
@@ -100,7 +101,7 @@ impl<'a> Lexer<'a> {
         self.at += length;
     }
 
-    /// Passes white space and comments, and tells whether a token follows.
+    /// Skips white space and comments, and returns whether a token follows.
     fn skip_blanks(&mut self) -> bool {
         loop {
             match self.text.as_bytes()[self.at..] {
@@ -126,11 +127,12 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Passes a comment whose `--` has become a dash, if one is next.
+    /// Skips the next comment if a word processor has turned its `--` into a dash.
     fn skip_dashed_comment(&mut self) -> bool {
         let earlier = self.tokens.last().map(|token| token.range()).into_iter().chain(self.dashed.clone());
         let previous = earlier.max_by_key(|place| place.end).unwrap_or(0..0);
-        let (gap, previous) = (&self.text[previous.end..self.at], &self.text[previous]);
+        let gap = &self.text[previous.end..self.at];
+        let previous = &self.text[previous];
         if self.prose_is_next() || !typeset::opens_comment(previous, gap, self.rest(), self.dialect) {
             return false;
         }
@@ -140,13 +142,15 @@ impl<'a> Lexer<'a> {
         true
     }
 
+    /// The length of the `--` comment that is next.
     fn line_comment(&self) -> usize {
         let rest = self.rest().as_bytes();
         let line_end = |from: usize| from + memchr2(b'\n', b'\r', &rest[from..]).unwrap_or(rest.len() - from);
         if self.dialect == Dialect::Plan {
             return line_end(0);
         }
-        // People rule lines with any number of hyphens: a run is one opener, and a closer takes an odd one with it.
+        // People draw lines with any number of hyphens. So a whole run of them opens one comment, and `---` closes one
+        // without leaving a minus sign. A run of exactly four is an empty comment, unless `--` follows on its line.
         let past_hyphens = |from: usize| from + rest[from..].iter().take_while(|&&byte| byte == b'-').count();
         let opener = past_hyphens(0);
         let mut at = opener;
@@ -161,15 +165,16 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// If a `--< ... >--` directive is next, records its contents and returns its length.
     fn directive(&mut self) -> Option<usize> {
-        /// What follows a `<`, if that opens a directive.
+        /// The text after a `<`, if that opens a directive.
         fn opened(text: &str) -> Option<&str> {
             Some(text.strip_prefix('<')?.trim_start())
                 .filter(|inside| inside.starts_with("GDMO.") || inside.starts_with("ASN1."))
         }
         let inside = opened(self.rest()["--".len()..].trim_start_matches(' '))
             .filter(|_| self.dialect == Dialect::Definitions)?;
-        // One that is never closed must not swallow the definitions up to the next.
+        // An unclosed directive must not swallow the definitions up to the end of the next directive.
         let is_close = |at: &usize| inside[*at..].starts_with(">--");
         let mut brackets = memchr::memchr2_iter(b'<', b'>', inside.as_bytes());
         let length = brackets.find(|at| is_close(at) || opened(&inside[*at..]).is_some()).filter(is_close)?;
@@ -178,17 +183,25 @@ impl<'a> Lexer<'a> {
         Some(start + length + ">--".len() - self.at)
     }
 
+    /// The length of the `/* ... */` comment that is next, or `None` if it is never closed. Such comments nest.
     fn block_comment(&mut self) -> Option<usize> {
         if self.unclosed.contains(&"*/") {
             return None;
         }
         let rest = self.rest().as_bytes();
-        let (mut depth, mut at) = (0usize, 0);
+        let mut depth = 0usize;
+        let mut at = 0;
         while at < rest.len() {
             match rest[at..] {
-                [b'/', b'*', ..] => (depth, at) = (depth + 1, at + 2),
+                [b'/', b'*', ..] => {
+                    depth += 1;
+                    at += 2;
+                }
                 [b'*', b'/', ..] if depth == 1 => return Some(at + 2),
-                [b'*', b'/', ..] => (depth, at) = (depth - 1, at + 2),
+                [b'*', b'/', ..] => {
+                    depth -= 1;
+                    at += 2;
+                }
                 _ => at += 1,
             }
         }
@@ -196,9 +209,11 @@ impl<'a> Lexer<'a> {
         None
     }
 
+    /// Whether the last tokens are GDMO keywords that free text follows.
     fn prose_is_next(&self) -> bool {
         let [.., before, first, second] = self.tokens[..] else { return false };
         let word = |token: Token| &self.text.as_bytes()[token.range()];
+        // The length is a quick first test: `AS` and `IF` have 2 letters, and `DESCRIPTION` has 11.
         matches!(second.end - second.start, 2 | 11)
             && self.dialect == Dialect::Definitions
             && matches!(
@@ -222,13 +237,15 @@ impl<'a> Lexer<'a> {
         (TokenKind::Prose, undelimited(self.rest(), is_condition))
     }
 
-    /// Word processors turn straight quotes into these.
+    /// The length of the text in curly quotes that is next, if there is one. Word processors write such quotes.
     fn curly_quoted(&mut self) -> Option<usize> {
         if !self.rest().starts_with('“') || self.unclosed.contains(&"”") {
             return None;
         }
         let close = self.rest().find('”');
-        self.unclosed.extend(close.is_none().then_some("”"));
+        if close.is_none() {
+            self.unclosed.push("”");
+        }
         Some(close? + '”'.len_utf8())
     }
 
@@ -258,9 +275,9 @@ impl<'a> Lexer<'a> {
             length += rest[length..].iter().take_while(|byte| is_letter(byte)).count();
             match &rest[length..] {
                 [b'-', next, ..] if is_letter(next) => length += 1,
-                // As in `t1.111.4-t6`, which can be nothing but a label.
+                // A dot before a digit is part of a label such as `t1.111.4-t6`.
                 [b'.', b'0'..=b'9', ..] if rest[0].is_ascii_lowercase() => length += 1,
-                // X.722 allows it in labels; in a plan it parts the steps of an object name.
+                // X.722 allows a slash in labels. In a plan, a slash separates the parts of an object name.
                 [b'/', next, ..] if is_letter(next) && self.dialect == Dialect::Definitions => length += 1,
                 _ => return length,
             }
@@ -284,7 +301,7 @@ impl<'a> Lexer<'a> {
     }
 }
 
-/// The length of text that its first character delimits; inside it, that character is doubled.
+/// The length of a text whose first character is its delimiter. Inside the text, that character is written twice.
 fn delimited(rest: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {
@@ -296,8 +313,8 @@ fn delimited(rest: &[u8]) -> Option<usize> {
     }
 }
 
-/// Text with no delimiters runs to the `;` that ends a line. A condition also ends at a comma that another package
-/// and its `PRESENT IF` follow.
+/// The length of free text that has no delimiters. It runs to a `;` that ends its line or clause. The condition after
+/// `PRESENT IF` ends at any `;`, or at a comma that is followed by the next conditional package.
 fn undelimited(rest: &str, is_condition: bool) -> usize {
     let ends_clause = |at: usize| {
         let after = rest[at + 1..].trim_start_matches([' ', '\t']);

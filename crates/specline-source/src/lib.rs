@@ -1,4 +1,4 @@
-//! Source text, places in it, the one diagnostic type, and the tokens that every grammar of Specline reads.
+//! Source text, spans, diagnostics, and the tokens that all of Specline's grammars read.
 
 mod diagnostic;
 mod file;
@@ -18,13 +18,13 @@ pub use input::{Input, Phrase};
 pub use lexer::{Dialect, Token, TokenKind};
 pub use sources::{Buffers, Disk, Sources};
 pub use suggest::{MAX_SUGGESTIONS, listing, matching, nearest};
-pub use text::{decode, decode_as};
+pub use text::{decode, decode_as, decode_bytes};
 
 /// How deep brackets, types and values may nest.
 pub const MAX_NESTING: usize = 100;
 
-/// Runs one level of a recursion that a limit bounds, on more stack if this thread's is nearly used up. An unoptimised
-/// parser takes tens of kilobytes a level, and tests run on small threads.
+/// Runs one level of a recursion, and first grows the stack if it is nearly used up. The caller must limit the depth.
+/// An unoptimised parser takes tens of kilobytes a level, and tests run on threads with small stacks.
 pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(512 << 10, 8 << 20, level)
 }

@@ -16,13 +16,13 @@ pub trait Production<'a, T>: Parser<Input<'a>, Output = T, Error = Mistake<'a>> 
 
 impl<'a, T, P: Parser<Input<'a>, Output = T, Error = Mistake<'a>>> Production<'a, T> for P {}
 
-/// Why a production failed. It costs nothing to make until it is shown.
+/// Why a production failed. It is cheap to make, because the message is built only by [`diagnose`].
 pub enum Mistake<'a> {
-    /// This exact keyword or symbol was due.
+    /// This exact keyword or symbol was expected.
     Token(Input<'a>, &'static str),
-    /// Something of this description was due.
+    /// Something of this description was expected, such as "a name".
     Expected(Input<'a>, &'static str),
-    /// The problem is already worded.
+    /// The parser has made the diagnostic itself.
     Worded(Diagnostic),
 }
 
@@ -44,7 +44,7 @@ impl<'a> ParseError<Input<'a>> for Mistake<'a> {
     }
 }
 
-/// Words a parser's failure.
+/// Turns a parser's failure into a diagnostic.
 pub fn diagnose(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
     let (nom::Err::Error(mistake) | nom::Err::Failure(mistake)) = failure else {
         unreachable!("the parsers read complete input");
@@ -56,7 +56,7 @@ pub fn diagnose(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
     }
 }
 
-/// The error for a token that stands where `wanted` was due.
+/// The error for the next token, when `wanted` was expected there.
 pub fn unexpected(input: Input<'_>, wanted: &str) -> Diagnostic {
     let span = input.span();
     let found = match input.following().kind {
@@ -66,16 +66,19 @@ pub fn unexpected(input: Input<'_>, wanted: &str) -> Diagnostic {
         TokenKind::Text | TokenKind::Prose => "a quoted text".to_owned(),
         _ => format!("`{}`", span.text().chars().take(60).collect::<String>()),
     };
-    // A foreign byte cuts a name in two, and the first half is not the cause.
+    // A non-ASCII character or a NUL splits a name into two tokens. Report that character, and not the first half.
     let next = input.skip(1);
     if next.kind() == TokenKind::Invalid && next.touches_previous() && (!next.text().is_ascii() || next.is("\0")) {
         return stray_character(&next.span());
     }
     let error = Diagnostic::error(Topic::Syntax, &span, format!("expected {wanted}, found {found}"));
-    likely_slip(input, wanted).into_iter().fold(error, Diagnostic::hint)
+    match likely_slip(input, wanted) {
+        Some(hint) => error.hint(hint),
+        None => error,
+    }
 }
 
-/// The slips of punctuation that every language here shares.
+/// A hint for the mistakes of punctuation that are common in all of Specline's languages.
 fn likely_slip(input: Input<'_>, wanted: &str) -> Option<&'static str> {
     let previous = input.back();
     match (wanted, input.text()) {
@@ -101,7 +104,7 @@ fn follows_comment(input: Input<'_>) -> bool {
         .any(|span| span.file().text()[..span.range().start].trim_end_matches(' ').ends_with("--"))
 }
 
-/// The error for a character that begins no token, with what probably put it there.
+/// The error for a character that begins no token, with a hint about its likely cause.
 pub fn stray_character(span: &Span) -> Diagnostic {
     let error = |message: &str| Diagnostic::error(Topic::Syntax, span, message);
     match span.text() {
@@ -130,12 +133,12 @@ fn not_utf8(span: &Span) -> Diagnostic {
         .hint("save the file as UTF-8")
 }
 
-/// Fails, leaving other alternatives open.
+/// Fails because `what` was expected. The caller may still try other alternatives.
 pub fn expected<'a, T>(input: Input<'a>, what: &'static str) -> Parsed<'a, T> {
     Err(nom::Err::Error(Mistake::Expected(input, what)))
 }
 
-/// Turns a worded problem into a failure that no alternative can mend.
+/// Turns a diagnostic into a failure after which no other alternative is tried.
 pub fn fatal<'a>(problem: Diagnostic) -> nom::Err<Mistake<'a>> {
     nom::Err::Failure(Mistake::Worded(problem))
 }
@@ -148,7 +151,7 @@ pub fn whole<'a, T>(phrase: &'a Phrase, mut parser: impl Production<'a, T>) -> O
     }
 }
 
-/// A keyword or symbol, or several with spaces between them.
+/// Reads a keyword or symbol. `text` may name several, separated by spaces, as in `"REGISTERED AS"`.
 pub fn token<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> + Copy {
     move |input| {
         if input.is(text) {
@@ -163,7 +166,7 @@ pub fn token<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> + C
     }
 }
 
-/// Whether a keyword or symbol is there; it is read if so.
+/// Reads a keyword or symbol if it is next, and returns whether it was.
 pub fn flag<'a>(input: Input<'a>, text: &'static str) -> (Input<'a>, bool) {
     token(text)(input).map_or((input, false), |(rest, ())| (rest, true))
 }
@@ -178,7 +181,8 @@ pub fn word(input: Input<'_>) -> Parsed<'_, Span> {
     of_kind(TokenKind::Word, "a name")(input)
 }
 
-/// What a quoted string says. X.680 12.14: a line break, and the spaces around it, are not part of it.
+/// Reads a quoted string, and returns its contents. By X.680 12.14, a line break and the spaces around it are not part
+/// of the string.
 pub fn quoted(input: Input<'_>) -> Parsed<'_, String> {
     let (rest, span) = of_kind(TokenKind::Text, "a quoted text")(input)?;
     if span.text().contains('\u{FFFD}') {
@@ -228,16 +232,17 @@ pub fn bracketed<'a, T>(
 /// `{ item, item }`, perhaps empty.
 pub fn braced_list<'a, T>(mut item: impl Production<'a, T>) -> impl Production<'a, Vec<T>> {
     let items = move |input: Input<'a>| {
-        let (rest, items) = match input.is("}") {
-            true => (input, vec![]),
-            false => list(",", |input| item.parse_complete(input)).parse_complete(input)?,
+        let (rest, items) = if input.is("}") {
+            (input, vec![])
+        } else {
+            list(",", |input| item.parse_complete(input)).parse_complete(input)?
         };
         if rest.is("}") { Ok((rest, items)) } else { expected(rest, "`,` or `}`") }
     };
     bracketed("{", items, "}")
 }
 
-/// Counts `body` against [`MAX_NESTING`]. Every production that can reach itself passes through here.
+/// Counts `body` as one level against [`MAX_NESTING`]. Every recursive production must use this.
 pub fn nested<'a, T>(mut body: impl Production<'a, T>) -> impl Production<'a, T> {
     move |mut input: Input<'a>| {
         if input.depth as usize >= MAX_NESTING {
@@ -259,12 +264,12 @@ pub fn phrase<'a, T>(mut body: impl Production<'a, T>) -> impl Production<'a, Ph
     move |input: Input<'a>| body.parse_complete(input).map(|(rest, _)| (rest, input.phrase_to(rest)))
 }
 
-/// `body`, and its place.
+/// `body`, with its span.
 pub fn spanned<'a, T>(mut body: impl Production<'a, T>) -> impl Production<'a, (T, Span)> {
     move |input: Input<'a>| body.parse_complete(input).map(|(rest, result)| (rest, (result, input.span_to(rest))))
 }
 
-/// Passes an opening bracket, all inside it, and its closing bracket.
+/// Skips an opening bracket, everything inside it, and its closing bracket.
 pub fn group(input: Input<'_>) -> Parsed<'_, ()> {
     let mut closers = Vec::new();
     for at in input.onward() {
@@ -276,7 +281,8 @@ pub fn group(input: Input<'_>) -> Parsed<'_, ()> {
             text if closers.last() == Some(&text) => {
                 closers.pop();
             }
-            // No bracket holds these, so one that is never closed cannot swallow the next definition.
+            // These never stand inside brackets. Stopping here keeps an unclosed bracket from swallowing the next
+            // definition.
             "}" | ")" | "]" | "::=" | "END" | ";" => return unclosed(input, at, &closers),
             _ if at.kind() == TokenKind::Invalid => return Err(fatal(stray_character(&at.span()))),
             _ => {}

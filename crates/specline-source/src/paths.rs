@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
 
-/// The path that `name`, written in the file at `path`, means. Either kind of slash may separate its folders.
+/// Resolves a path, `name`, that is written in the file at `path`. Either kind of slash may separate its folders.
 pub fn beside(path: &Path, name: &str) -> PathBuf {
     path.parent().unwrap_or(path).join(name.replace('\\', "/"))
 }
@@ -14,7 +14,7 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
-/// The same place without needless `.` and `..`. A relative path stays relative.
+/// The same path without needless `.` and `..`. A relative path stays relative.
 pub fn tidy(path: &Path) -> PathBuf {
     if path.is_relative() {
         return relative(path, Path::new(".")).into();
@@ -26,9 +26,9 @@ pub fn tidy(path: &Path) -> PathBuf {
     if real(&plain) == real(path) { plain } else { real(path) }
 }
 
-/// The way to `path` from `folder`, with forward slashes on every system.
+/// The relative path from `folder` to `path`, with forward slashes on every system.
 pub fn relative(path: &Path, folder: &Path) -> String {
-    // A link in the lab's folder is kept as a link, unless going up through it would lead elsewhere.
+    // Prefer the path that keeps symbolic links as they are. It is wrong if one of its `..` goes up through a link.
     let plain = pathdiff::diff_paths(lexical(path), lexical(folder))
         .filter(|way| real(&lexical(&real(folder).join(way))) == real(path));
     let way = plain.or_else(|| pathdiff::diff_paths(real(path), real(folder))).unwrap_or_else(|| real(path));
@@ -40,7 +40,7 @@ pub fn lexical(path: &Path) -> PathBuf {
     path_clean::clean(std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned()))
 }
 
-/// The path as files and messages write it, with forward slashes on every system.
+/// The path as Specline writes it in files and messages, with forward slashes on every system.
 pub fn spelled(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

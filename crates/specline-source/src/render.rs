@@ -40,7 +40,7 @@ fn with_place<'a>(group: Group<'a>, span: &'a Span) -> Group<'a> {
     group.element(Snippet::source(&file.text()[line.clone()]).line_start(number).path(path).annotation(caret))
 }
 
-/// The library passes secondary text through as it is, and hints quote users' files.
+/// Replaces control characters. Hints quote users' files, and the library does not clean secondary text.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', " ")
 }

@@ -18,7 +18,7 @@ pub trait Sources: Send + Sync {
     /// Whether there is anything at `path`.
     fn exists(&self, path: &Path) -> bool;
 
-    /// Whether there is a plain file at `path`. A pipe or a device is none, because reading it might never end.
+    /// Whether there is a plain file at `path`. A pipe or a device does not count, because reading it might never end.
     fn is_file(&self, path: &Path) -> bool;
 
     /// Whether there is a folder at `path`.

@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-/// How many problems of one load get suggestions. More help nobody, and each is a search through all the names.
+/// How many problems of one load get suggestions. More would help nobody, and each needs a search of all the names.
 pub const MAX_SUGGESTIONS: usize = 1000;
 
-/// The items named exactly `wanted`, else those named so in another letter case.
+/// The items whose name is exactly `wanted`. If there are none, the items whose name differs only in letter case.
 pub fn matching<T>(wanted: &str, items: impl IntoIterator<Item = T>, name: impl Fn(&T) -> &str) -> Vec<T> {
     let mut found: Vec<T> = items.into_iter().filter(|item| name(item).eq_ignore_ascii_case(wanted)).collect();
     if found.iter().any(|item| name(item) == wanted) {
@@ -16,10 +16,10 @@ pub fn matching<T>(wanted: &str, items: impl IntoIterator<Item = T>, name: impl 
     found
 }
 
-/// Up to three of `names` that are a few slips of the finger from `wanted`, the nearest first.
+/// Up to three of `names` that are a few typing mistakes away from `wanted`, the nearest first.
 pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     const LONGEST_COMPARED: usize = 100;
-    /// Generated names can all be alike, and comparing two is what takes the time.
+    /// Bounds the time, because generated definitions may have thousands of names that are nearly alike.
     const MOST_COMPARED: usize = 1000;
     if wanted.len() > LONGEST_COMPARED {
         return vec![];
@@ -35,15 +35,21 @@ pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Ve
     near.iter().take_while(|(distance, _)| *distance <= near[0].0 + 1).take(3).map(|(_, name)| *name).collect()
 }
 
-/// How many letters the longer name has that the other cannot supply, in any order. No fewer slips could part them.
+/// A cheap lower bound on the edit distance: how many letters of the longer name the other lacks, in any order.
 fn letters_apart(lower: &str, name: &str) -> usize {
     let mut supply = [0u8; 128];
-    lower.bytes().for_each(|byte| supply[usize::from(byte & 0x7F)] += 1);
-    let is_supplied = |byte: &u8| {
+    for byte in lower.bytes() {
+        supply[usize::from(byte & 0x7F)] += 1;
+    }
+    let mut shared = 0;
+    for byte in name.bytes() {
         let left = &mut supply[usize::from(byte.to_ascii_lowercase() & 0x7F)];
-        std::mem::replace(left, left.saturating_sub(1)) > 0
-    };
-    lower.len().max(name.len()) - name.bytes().filter(is_supplied).count()
+        if *left > 0 {
+            *left -= 1;
+            shared += 1;
+        }
+    }
+    lower.len().max(name.len()) - shared
 }
 
 /// Quotes names and joins them as in "`a`, `b` or `c`". A long list is cut short.

@@ -1,12 +1,14 @@
-//! What word processors and PDF files make of punctuation, read as what was typed wherever that is certain.
+//! Undoes what word processors and PDF files do to punctuation, wherever it is certain what the author typed.
 
 use crate::{Dialect, Token, TokenKind};
 
 const EN_DASH: char = '–';
 const EM_DASH: char = '—';
 
-/// Whether `rest` begins with a dash that can only have been `--`. `gap` parts it from the `previous` token or such
-/// comment, which is empty at the start of the text.
+/// Whether `rest` begins with a typographic dash that can only have been typed as `--`.
+///
+/// `previous` is the last token or dashed comment, and is empty at the start of the text. `gap` is the text between
+/// that and `rest`.
 pub(crate) fn opens_comment(previous: &str, gap: &str, rest: &str, dialect: Dialect) -> bool {
     let Some(after) = rest.strip_prefix([EN_DASH, EM_DASH]) else { return false };
     let begins_line = gap.contains(['\n', '\r']);
@@ -17,10 +19,10 @@ pub(crate) fn opens_comment(previous: &str, gap: &str, rest: &str, dialect: Dial
         _ if follows_blank_line || begins_line && dialect == Dialect::Plan && rest.starts_with(EM_DASH) => true,
         _ if after.trim_start().starts_with(|next: char| next.is_ascii_digit()) => false,
         "," | ";" | "{" | "}" => true,
-        // In a plan it may go on with a subtraction.
+        // In a plan, a dash at the start of a line may continue a subtraction.
         _ => begins_line && (dialect == Dialect::Definitions || previous.starts_with([EN_DASH, EM_DASH])),
     };
-    // In definitions a second one may have ended the comment.
+    // In definitions, a second dash on the line may have ended the comment.
     let is_closed = || {
         let (line, end) = after.split_at(after.find(['\n', '\r', EN_DASH, EM_DASH]).unwrap_or(after.len()));
         line.contains("--") || end.starts_with([EN_DASH, EM_DASH])
@@ -28,11 +30,13 @@ pub(crate) fn opens_comment(previous: &str, gap: &str, rest: &str, dialect: Dial
     is_certain && (dialect == Dialect::Plan || !is_closed())
 }
 
-/// The text as it was typed, if that differs. Strings, prose and comments stay as they are.
+/// The text with plain punctuation, or `None` if it needs no change. Strings, prose and comments stay as they are.
 pub(crate) fn as_typed(text: &str, tokens: &[Token], dialect: Dialect) -> Option<String> {
-    let (mut typed, mut copied) = (String::new(), 0);
+    let mut typed = String::new();
+    let mut copied = 0;
     for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Invalid) {
-        let (place, next) = (token.range(), tokens[index + 1]);
+        let place = token.range();
+        let next = tokens[index + 1];
         // `1–3` is more likely a range than a subtraction.
         let is_sign = next.start == token.end
             && matches!(next.kind, TokenKind::Number | TokenKind::Real)
