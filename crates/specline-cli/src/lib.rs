@@ -1,6 +1,6 @@
 //! Specline's command line, with every verb. `specline` and `cargo xtask` both run it.
 
-mod pasted;
+pub mod pasted;
 mod run;
 mod served;
 mod verbs;
@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+pub use crate::run::deadline::Deadline;
 use crate::verbs::Verb;
 
 /// Turns GDMO/ASN.1 models and spec-lines into tests for telecom equipment, and runs them.

@@ -21,14 +21,19 @@ pub fn counted(count: impl Display, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
-/// The two standard streams. Colours are dropped where they would not be shown.
+/// Writes to standard output and standard error. Colours are dropped where they would not be shown.
 pub struct Console;
 
 impl Console {
-    /// Writes a result.
-    pub fn print(text: impl Display) -> Result<(), Failure> {
+    /// Standard output, for a verb that streams its results. Taking it forbids a [`restart`].
+    pub fn stdout() -> io::Stdout {
         restart::forbid();
-        writeln!(io::stdout(), "{text}").map_err(Failure::of_output)
+        io::stdout()
+    }
+
+    /// Writes a line of results to standard output.
+    pub fn print(text: impl Display) -> Result<(), Failure> {
+        writeln!(Self::stdout(), "{text}").map_err(Failure::of_output)
     }
 
     /// Writes a result that has colours.
@@ -37,9 +42,11 @@ impl Console {
         writeln!(anstream::stdout(), "{text}").map_err(Failure::of_output)
     }
 
-    /// Writes a line to standard error. If that is closed, the work goes on.
+    /// Writes a line to standard error. While a [`restart`] is possible, the line is held back.
     pub fn say(text: impl Display) {
-        let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+        if let Some(line) = restart::hold_back(format!("{text}\n")) {
+            write_to_stderr(&line);
+        }
     }
 
     /// Shows each problem in its source line.
@@ -59,6 +66,11 @@ impl Console {
     }
 }
 
+/// Errors are ignored, so that the work goes on if standard error is closed.
+pub(crate) fn write_to_stderr(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
 impl Observer for Console {
     fn warn(&self, warnings: &[Diagnostic]) {
         Self::problems(warnings);
@@ -74,7 +86,7 @@ impl Observer for Console {
     }
 }
 
-/// Shows a long search for a covering suite: as a bar on a terminal, else as a line for each tenth of the way.
+/// Shows the progress of a long search for a covering suite. A terminal gets a bar, and a log gets a line every 10%.
 #[derive(Default)]
 struct SearchDisplay {
     bar: Option<ProgressBar>,

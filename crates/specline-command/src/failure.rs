@@ -12,13 +12,13 @@ use specline_source::Diagnostic;
 pub enum Failure {
     /// A test failed, or generated files are stale.
     Failed(String),
-    /// A file is wrong, at these places.
+    /// The user's files have these problems.
     Problems(Vec<Diagnostic>),
     /// The command line is wrong, or asks for what cannot be done.
     BadInput(String),
-    /// The rig failed: no link, locked, no disk.
+    /// The link failed, the element is locked, or a file could not be written.
     Rig(String),
-    /// Whoever was reading the output has seen enough, which is no fault.
+    /// The reader of standard output closed it early, as `head` does. The exit status is 0.
     OutputClosed,
 }
 

@@ -37,10 +37,12 @@ impl Home {
 
     /// The path of something in the lab's folder, from the current folder.
     pub fn join(&self, name: &str) -> PathBuf {
-        relative(&self.checkout.clone().unwrap_or_default().join(name), ".".as_ref()).into()
+        let root = self.checkout.clone().unwrap_or_default();
+        relative(&root.join(name), ".".as_ref()).into()
     }
 
-    /// The files that are `given`, and the plans under the folders that are. With nothing given, the plans in plans/.
+    /// Lists the `given` files, with each folder replaced by the plans under it. If nothing is given, it lists the
+    /// plans in plans/.
     pub fn plans(&self, given: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         if given.is_empty() {
             return plans_under(&self.join("plans")).map(distinct);

@@ -31,6 +31,7 @@ pub fn load(path: &Path) -> Result<Input, Failure> {
 /// Runs `work` on a stack that holds the deepest input that the limits allow, in any build.
 pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
     const STACK_BYTES: usize = 64 << 20;
-    // Not on a thread of its own: glibc grows a second thread's heap a page at a time, which slows loading by a quarter.
+    // A new thread would have a large stack too. But glibc grows a second thread's heap a page at a time, which slows
+    // loading by a quarter.
     stacker::grow(STACK_BYTES, work)
 }

@@ -1,9 +1,11 @@
-//! How a verb writes a file: whole or not at all, and never over a link or a file that is not its own.
+//! Writes files safely. A file is written whole or not at all, and by default replaces neither a symbolic link nor a
+//! file that the verb did not write.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use specline_source::decode_bytes;
 use specline_source::paths::real;
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -13,7 +15,8 @@ use crate::{Failure, restart};
 /// How much of a file's start is searched for the mark of the verb that wrote it.
 const OPENING_BYTES: u64 = 64 << 10;
 
-/// Refuses a path whose contents would be lost, unless `force` is given. A verb calls it before any slow work.
+/// Fails if writing to `path` would destroy a file of the user's, unless `force` is given. A verb calls this before any
+/// slow work.
 ///
 /// `is_own` gets the start of the file that is there, and says whether this verb wrote it.
 pub fn check(path: &Path, force: bool, is_own: impl FnOnce(&str) -> bool) -> Result<(), Failure> {
@@ -31,7 +34,7 @@ pub fn check(path: &Path, force: bool, is_own: impl FnOnce(&str) -> bool) -> Res
     )))
 }
 
-/// Refuses anything but a plain file or nothing. `force` permits a symbolic link.
+/// Fails unless `path` is a plain file or does not exist. `force` also permits a symbolic link.
 pub fn check_kind(path: &Path, force: bool) -> Result<(), Failure> {
     let why = match path.symlink_metadata().map(|entry| entry.file_type()) {
         Ok(kind) if kind.is_symlink() && !force => "is a symbolic link, and is left alone unless you add --force",
@@ -51,11 +54,11 @@ pub fn is_stream(path: &Path) -> bool {
 fn opening(path: &Path) -> io::Result<String> {
     let mut bytes = vec![];
     File::open(path)?.take(OPENING_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned())
+    Ok(decode_bytes(&bytes))
 }
 
-/// Puts a file in its place once it is whole. A symbolic link there is replaced, and the file that it points at is kept.
-/// A stream is written as it is.
+/// Writes to a temporary file, and then renames that to `path`. A symbolic link at `path` is replaced, and the file
+/// that it points to is kept. If `path` is a [stream](is_stream), it is written directly.
 pub fn write<E: From<io::Error>>(
     path: &Path,
     content: impl FnOnce(&mut BufWriter<&File>) -> Result<(), E>,
@@ -70,7 +73,7 @@ pub fn write<E: From<io::Error>>(
         // Standard output may be a log that the shell has opened with `>>`.
         return fill(&File::options().append(true).open(path)?);
     }
-    let draft = crate::seal::beside(path)?;
+    let draft = crate::seal::temporary_beside(path)?;
     fill(draft.as_file())?;
     // Some file systems report a full disk only now.
     draft.as_file().sync_data()?;
@@ -78,29 +81,33 @@ pub fn write<E: From<io::Error>>(
     Ok(())
 }
 
-/// Gives a file of the user's new contents, whole or not at all. It keeps its permissions, and links to it stay links.
+/// Replaces the contents of a user's file, whole or not at all. The file keeps its permissions, and symbolic links to
+/// it stay links.
 pub fn amend(path: &Path, contents: &[u8]) -> io::Result<()> {
     let path = real(path);
     // Opening it finds out whether the user may change it.
     let permissions = File::options().append(true).open(&path)?.metadata()?.permissions();
-    write(&path, |out| out.get_ref().set_permissions(permissions).and_then(|()| out.write_all(contents)))
+    write(&path, |out| {
+        out.get_ref().set_permissions(permissions)?;
+        out.write_all(contents)
+    })
 }
 
-/// The plain files anywhere under a folder, by their paths from it. No link inside it is followed.
+/// Lists the plain files anywhere under a folder, relative to it. Symbolic links inside the folder are not followed.
 pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     let files = entries.filter(|entry| entry.file_type().is_file());
     files.filter_map(move |entry| entry.path().strip_prefix(folder).ok().map(Path::to_owned))
 }
 
-/// Files that gather in a hidden folder, and move to their places only when all are whole.
-pub struct Staging {
+/// A hidden folder in which files are written first. They move to the real folder only when all are complete.
+pub struct StagingFolder {
     hidden: TempDir,
     folder: PathBuf,
 }
 
-impl Staging {
-    /// For files that are to go into `folder`, which need not exist yet.
+impl StagingFolder {
+    /// Makes a hidden folder for files that are to go into `folder`, which need not exist yet.
     pub fn new(folder: &Path) -> io::Result<Self> {
         restart::forbid();
         let existing = real(folder).ancestors().find(|above| above.is_dir()).map(Path::to_owned).unwrap_or_default();
@@ -108,23 +115,26 @@ impl Staging {
         Ok(Self { hidden, folder: folder.to_owned() })
     }
 
-    /// Where the files gather.
+    /// The path of the hidden folder.
     pub fn path(&self) -> &Path {
         self.hidden.path()
     }
 
-    /// The files so far, by their paths from the folder.
+    /// The files written so far, relative to the hidden folder.
     pub fn names(&self) -> impl Iterator<Item = PathBuf> {
         files_in(self.path())
     }
 
-    /// Moves every file to its place.
+    /// Moves every file into the real folder.
     pub fn commit(self) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        self.names().try_for_each(|name| {
+        for name in self.names() {
             let place = self.folder.join(&name);
-            place.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::rename(self.path().join(name), place)
-        })
+            if let Some(parent) = place.parent() {
+                fs::create_dir_all(parent)?;
+            }
+            fs::rename(self.path().join(name), place)?;
+        }
+        Ok(())
     }
 }

@@ -3,8 +3,8 @@
 use std::io;
 use std::process::Command;
 
-/// Runs `command` in place of this process, so that it gets the signals and gives the exit status. It returns only if
-/// the command cannot be started.
+/// Runs `command` in place of this process, so that it receives the signals and decides the exit status. This returns
+/// only if the command cannot be started.
 pub(crate) fn replace(command: &mut Command) -> io::Error {
     #[cfg(unix)]
     return std::os::unix::process::CommandExt::exec(command);

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 use specline_command::{Console, Failure, counted};
-use specline_load::Input;
 use specline_plan::{Advice, Estimate, Plan, Suite};
 
 use crate::EffortOption;
@@ -23,7 +22,7 @@ pub struct Count {
     effort: EffortOption,
 }
 
-/// Only so many tests, the largest, are explained.
+/// How many of the largest tests are explained.
 const MOST_EXPLAINED: usize = 10;
 
 impl Count {
@@ -55,6 +54,7 @@ impl Count {
     }
 }
 
+/// Lists a test's factors with the most values, and its number of cases under each setting.
 pub(crate) fn explanation(advice: &Advice) -> String {
     let widest = advice.widest.iter().map(|(name, factor)| format!("{name} ({factor})")).join(", ");
     let settings = advice.settings.iter().map(|(setting, estimate)| match estimate {
@@ -63,5 +63,10 @@ pub(crate) fn explanation(advice: &Advice) -> String {
         Estimate::Unknown => format!("  {setting:<14} not known without a search, which --search makes up to 3-WISE"),
         Estimate::Refused => format!("  {setting:<14} too many to work out"),
     });
-    (!widest.is_empty()).then(|| format!("  most values: {widest}")).into_iter().chain(settings).join("\n")
+    let mut lines = vec![];
+    if !widest.is_empty() {
+        lines.push(format!("  most values: {widest}"));
+    }
+    lines.extend(settings);
+    lines.join("\n")
 }

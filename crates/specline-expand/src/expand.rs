@@ -2,18 +2,20 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use num_traits::ToPrimitive;
 use specline_command::{Console, Failure, Home, counted, restart};
-use specline_load::{Input, Loader};
+use specline_load::{Input, Loader, Observer};
 use specline_plan::{Format, Plan, Shard, Suite};
 use specline_source::paths::spelled;
+use specline_source::{Diagnostic, Disk};
 
 use crate::EffortOption;
 use crate::count::explanation;
-use crate::generated::{Generated, script_header};
+use crate::generated::{GeneratedFolder, script_header};
 
 /// Writes each plan's Rust tests and trigger script, or prints its cases
 #[derive(Args)]
@@ -67,30 +69,63 @@ impl Expand {
             return self.stream(&specline_command::load(plan)?, format);
         }
         let folder = self.out.clone().unwrap_or_else(|| home.join("generated"));
-        let mut generated = Generated { folder, is_dry_run: self.check, may_overwrite: self.force, changed: vec![] };
+        let mut generated =
+            GeneratedFolder { folder, is_dry_run: self.check, may_overwrite: self.force, changed: vec![] };
         let plans = home.plans(&self.plans)?;
         generated.check_index()?;
+        self.restart_if_any_is_large(&plans);
+
         // One broken plan does not keep the others from being brought up to date.
         let mut loader = specline_command::loader();
-        let mut failures =
-            plans.iter().filter_map(|plan| self.write(plan, &mut loader, &mut generated).err()).collect_vec();
+        let mut failures = vec![];
+        for plan in &plans {
+            failures.extend(self.write(plan, &mut loader, &mut generated).err());
+        }
         if failures.len() < plans.len() {
-            failures.extend(self.plans.is_empty().then(|| generated.remove_orphans().err()).flatten());
+            if self.plans.is_empty() {
+                failures.extend(generated.remove_orphans().err());
+            }
             failures.extend(generated.write_index().err());
         }
         if self.check && !generated.changed.is_empty() {
             let stale = generated.changed.iter().map(|path| format!("\n  {}", path.display())).join("");
             failures.push(Failure::Failed(format!("these generated files are stale; run `expand` again:{stale}")));
         }
+
+        // The gravest failure is returned, so it decides the exit status. The others are shown here.
         failures.sort_by_key(Failure::status);
         let gravest = failures.pop();
-        failures.iter().for_each(Console::failure);
+        for failure in &failures {
+            Console::failure(failure);
+        }
         gravest.map_or(Ok(()), Err)
+    }
+
+    /// Writing the first plan's files forbids a restart, so the later plans are counted beforehand. Their problems are
+    /// ignored here, and reported when they are written.
+    fn restart_if_any_is_large(&self, plans: &[PathBuf]) {
+        if !restart::is_possible() {
+            return;
+        }
+        let mut loader = Loader::new(Arc::new(Disk), Arc::new(Silent));
+        let mut count_cases = |path: &PathBuf| {
+            let input = loader.load(path)?;
+            input.with_suite(self.effort.effort, |_, suite| within(self.limit.unwrap_or(DEFAULT_LIMIT), &input, suite))
+        };
+        let mut total = 0_u64;
+        for path in plans.iter().skip(1) {
+            total = total.saturating_add(count_cases(path).unwrap_or(0));
+            if total > MANY_CASES {
+                return restart::now_if_possible();
+            }
+        }
     }
 
     fn stream(&self, input: &Input, printed: Printed) -> Result<(), Failure> {
         input.with_suite(self.effort.effort, |plan, suite| {
-            self.limit.map(|limit| within(limit, input, suite)).transpose()?;
+            if let Some(limit) = self.limit {
+                within(limit, input, suite)?;
+            }
             restart::decide(suite.count() > MANY_CASES.into());
             list_decisions(input, plan);
             let (format, header) = match printed {
@@ -106,9 +141,7 @@ impl Expand {
         })
     }
 
-    fn write(&self, path: &Path, loader: &mut Loader, generated: &mut Generated) -> Result<(), Failure> {
-        // The files of the plans before this one are whole, and a second start would find them unchanged.
-        restart::allow();
+    fn write(&self, path: &Path, loader: &mut Loader, generated: &mut GeneratedFolder) -> Result<(), Failure> {
         let input = loader.load(path)?;
         generated.check_plan(&input)?;
         input.with_director(|director| {
@@ -134,33 +167,47 @@ impl Expand {
     }
 }
 
+/// An observer that shows nothing.
+struct Silent;
+
+impl Observer for Silent {
+    fn warn(&self, _: &[Diagnostic]) {}
+}
+
 /// Standard output without its line buffer, which would search and split every piece of a stream of bytes.
 fn unbuffered_output() -> io::Result<std::fs::File> {
     #[cfg(unix)]
-    let handle = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    let handle = std::os::fd::AsFd::as_fd(&Console::stdout()).try_clone_to_owned();
     #[cfg(windows)]
-    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    let handle = std::os::windows::io::AsHandle::as_handle(&Console::stdout()).try_clone_to_owned();
     handle.map(Into::into)
 }
 
-/// The number of cases, if it is no more than `limit`.
+/// Returns the number of cases, or fails with advice if there are more than `limit`.
 fn within(limit: u64, input: &Input, suite: &Suite<'_>) -> Result<u64, Failure> {
     let count = suite.count();
-    count.to_u64().filter(|&count| count <= limit).ok_or_else(|| {
-        let largest = suite.tests().max_by(|a, b| a.1.cmp(&b.1));
-        let why = largest.map(|(test, count)| format!("the test `{}` has {count}:\n{}", test.test.name, explanation(&test.advice(None)))).unwrap_or_default();
-        let way_out = "narrow those leaves with clauses, or put one of those settings before the first spec-line; --limit raises the limit";
-        Failure::BadInput(format!("{} has {count} cases, more than the limit of {limit}\n{why}\n{way_out}", input.path.display()))
-    })
+    if let Some(count) = count.to_u64().filter(|&count| count <= limit) {
+        return Ok(count);
+    }
+    let why = match suite.tests().max_by(|a, b| a.1.cmp(&b.1)) {
+        Some((largest, count)) => {
+            format!("the test `{}` has {count}:\n{}", largest.test.name, explanation(&largest.advice(None)))
+        }
+        None => String::new(),
+    };
+    let way_out = "narrow those leaves with clauses, or put one of those settings before the first spec-line; \
+                   --limit raises the limit";
+    let plan = input.path.display();
+    Err(Failure::BadInput(format!("{plan} has {count} cases, more than the limit of {limit}\n{why}\n{way_out}")))
 }
 
-/// Nothing is chosen silently.
+/// Prints a note for each thing that Specline assumed, chose or skipped for the user.
 fn list_decisions(input: &Input, plan: &Plan<'_>) {
-    input
-        .rules
-        .iter()
-        .flat_map(|rules| rules.assumptions())
-        .for_each(|assumption| Console::say(format_args!("note: {assumption}")));
+    if let Some(rules) = &input.rules {
+        for assumption in rules.assumptions() {
+            Console::say(format_args!("note: {assumption}"));
+        }
+    }
     for test in &plan.tests {
         if let Some((earlier, kept)) = plan.kept(test) {
             Console::say(format_args!(
@@ -169,7 +216,11 @@ fn list_decisions(input: &Input, plan: &Plan<'_>) {
                 counted(earlier, "earlier case")
             ));
         }
-        test.decisions.iter().for_each(|decision| Console::say(format_args!("note: {}: {decision}", test.test.name)));
+        for decision in &test.decisions {
+            Console::say(format_args!("note: {}: {decision}", test.test.name));
+        }
     }
-    plan.skipped.iter().for_each(|why| Console::say(format_args!("note: skipped {why}")));
+    for why in &plan.skipped {
+        Console::say(format_args!("note: skipped {why}"));
+    }
 }

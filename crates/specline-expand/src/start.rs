@@ -6,14 +6,16 @@ use std::process::ExitCode;
 use clap::{Command, Parser};
 use specline_command::{Console, Failure, Home, on_large_stack, restart};
 
-/// The whole of a `main` function. `run` carries out the verb.
+/// Parses the command line, lets `run` carry out the verb, and shows any failure. It is all that `main` needs.
 pub fn start<Verb: Parser>(run: impl FnOnce(Verb, &Home) -> Result<(), Failure>) -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let home = take_home(&mut arguments);
     let command = if home.is_checkout() { under_xtask(Verb::command()) } else { Verb::command() };
     let matches = command.bin_name(home.command()).no_binary_name(true).get_matches_from(arguments);
     let verb = Verb::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match on_large_stack(|| run(verb, &home)) {
+    let outcome = on_large_stack(|| run(verb, &home));
+    restart::forbid();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             Console::failure(&failure);

@@ -1,4 +1,4 @@
-//! The variables of the environment by which generated tests are sent to a target.
+//! Reads the environment variables that send generated tests to a target.
 
 use std::path::Path;
 
@@ -7,22 +7,23 @@ use specline_command::{Console, Failure};
 use specline_source::paths::has_extension;
 use specline_source::{listing, nearest};
 
-use crate::target::{Choice, SIMULATOR};
+use crate::target::{SIMULATOR, TargetChoice};
 
-impl Choice {
-    /// What the environment asks of the generated tests of this plan: nothing, unless `SPECLINE_PLAN` names it. `file`
-    /// holds those tests. It is called once for each plan and process.
+impl TargetChoice {
+    /// Reads the choice for the generated tests of `plan`, which are in `file`. The variables apply only if
+    /// `SPECLINE_PLAN` names the plan. This is called once for each plan and process.
     pub(crate) fn from_environment(plan: &str, file: &Path) -> Result<Self, Failure> {
         let named = variable("SPECLINE_PLAN").unwrap_or_default();
         let named = named.split(',').map(plan_name).filter(|name| !name.is_empty()).collect_vec();
         if named.is_empty() {
-            let stray = ["SPECLINE_TARGET", "SPECLINE_FAULT"].into_iter().find(|name| variable(name).is_some());
-            return stray.map_or(Ok(Self::default()), |stray| {
-                Err(Failure::BadInput(format!(
+            if let Some(stray) = ["SPECLINE_TARGET", "SPECLINE_FAULT"].into_iter().find(|name| variable(name).is_some())
+            {
+                return Err(Failure::BadInput(format!(
                     "{stray} is set, but SPECLINE_PLAN does not say which plans it is for; \
                      set SPECLINE_PLAN={plan}, or unset {stray}"
-                )))
-            });
+                )));
+            }
+            return Ok(Self::default());
         }
         let known = known_plans(file);
         if let Some(unknown) = named.iter().find(|&&name| name != plan && !known.iter().any(|own| own == name)) {
@@ -33,12 +34,10 @@ impl Choice {
             return Ok(Self::default());
         }
         let allow = variable("SPECLINE_ALLOW").map(|words| words.parse()).transpose();
+        let allow = allow.map_err(|message| Failure::BadInput(format!("in SPECLINE_ALLOW, {message}")))?;
         Ok(Self {
             target: variable("SPECLINE_TARGET"),
-            allow: allow
-                .map_err(|message| Failure::BadInput(format!("in SPECLINE_ALLOW, {message}")))?
-                .into_iter()
-                .collect(),
+            allow: allow.into_iter().collect(),
             faults: variable("SPECLINE_FAULT").iter().flat_map(|faults| faults.lines()).map(Into::into).collect(),
             lab: variable("SPECLINE_LAB").map(Into::into),
             mutant: None,
@@ -50,7 +49,7 @@ fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
 }
 
-/// The name of a plan that is given by its name or by its path.
+/// Turns `plans/msi.plan` into `msi`. Anything else is taken to be a plan's name already.
 fn plan_name(given: &str) -> &str {
     let path = Path::new(given.trim());
     let stem = path.file_stem().filter(|_| has_extension(path, "plan"));
@@ -73,7 +72,8 @@ fn no_such_plan(name: &str, known: &[String]) -> Failure {
     Failure::BadInput(format!("SPECLINE_PLAN names `{name}`, which is no plan with generated tests; {hint}"))
 }
 
-/// The console writes past the test harness's capture, so this shows although the tests pass.
+/// Notes that the variables do not apply to a plan. The test harness does not capture the console, so the note shows
+/// even when the tests pass.
 fn note_left_out(plan: &str) {
     let missed = match variable("SPECLINE_TARGET").filter(|target| target != SIMULATOR) {
         Some(target) => format!("and not on {target}"),

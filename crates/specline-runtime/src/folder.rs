@@ -1,4 +1,4 @@
-//! The folder of a run: finding one, the start of its journal, and its reports.
+//! The folder of a run: creating and finding one, the header of its journal, and its reports.
 
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use jiff::{Timestamp, Zoned};
-use specline_command::{Failure, Home, output};
+use specline_command::{Failure, Home, output, restart};
 use specline_load::Input;
 use specline_report::{Summary, html, junit};
 use specline_run::journal::Reader;
@@ -14,22 +14,28 @@ use specline_run::record::{Header, Plan};
 use specline_source::paths::{real, relative, spelled, tidy};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::target::{Choice, Rig};
+use crate::target::{Destination, TargetChoice};
 
 /// Where runs are kept unless the user says otherwise.
 pub const RUNS: &str = "runs";
+/// The name of the journal in a run's folder.
 pub const JOURNAL: &str = "journal.jsonl";
+/// The name of a run's first capture. Each `--resume` adds another.
 pub const CAPTURE: &str = "wire.pcap";
+/// The name of the HTML report.
 pub const PAGE: &str = "report.html";
 const JUNIT: &str = "junit.xml";
-/// In [`RUNS`]: the folders of runs on equipment that are not, one to a line. It is hidden from `report runs/*`.
+/// A file in [`RUNS`] that lists the runs on equipment whose folders are elsewhere, one to a line. Its name begins with
+/// a dot so that `report runs/*` does not match it.
 const ELSEWHERE: &str = ".elsewhere";
 
-/// Makes a folder in `runs` that no other run has, with this name and the time.
+/// Creates a new folder in `runs`, named after `name` and the time.
 pub fn fresh(runs: &Path, name: &str) -> Result<PathBuf, Failure> {
+    restart::forbid();
     std::fs::create_dir_all(runs).map_err(|error| Failure::cannot_write(runs, &error))?;
     let stem = format!("{name}-{}", Zoned::now().strftime("%Y%m%d-%H%M%S"));
-    let (mut folder, mut number) = (runs.join(&stem), 1_u64);
+    let mut folder = runs.join(&stem);
+    let mut number = 1_u64;
     loop {
         match std::fs::create_dir(&folder) {
             Ok(()) => return Ok(folder),
@@ -45,8 +51,14 @@ pub fn now() -> String {
     Zoned::now().strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
 }
 
-/// The header of a journal that does not say which cases are to come. `input` is what the user named.
-pub fn header(input: String, plans: Vec<Plan>, choice: &Choice, rig: &Rig, home: &Home) -> Header {
+/// Begins a journal's header. The caller adds the tests and the selection. `input` is what the user named.
+pub fn header(
+    input: String,
+    plans: Vec<Plan>,
+    choice: &TargetChoice,
+    destination: &Destination,
+    home: &Home,
+) -> Header {
     let named = [
         ("--target", choice.target.iter().cloned().collect::<Vec<_>>()),
         ("--lab", choice.lab.as_deref().map(spelled).into_iter().collect()),
@@ -59,14 +71,18 @@ pub fn header(input: String, plans: Vec<Plan>, choice: &Choice, rig: &Rig, home:
         release: env!("CARGO_PKG_VERSION").into(),
         command: home.command().into(),
         time: now(),
-        id: if rig.is_simulator() { String::new() } else { format!("{}/{}", Timestamp::now(), std::process::id()) },
+        id: if destination.is_simulator() {
+            String::new()
+        } else {
+            format!("{}/{}", Timestamp::now(), std::process::id())
+        },
         input,
         digest: match &plans[..] {
             [only] => only.digest.clone(),
             all => format!("{:016x}", xxh3_64(all.iter().map(|plan| &plan.digest).join(" ").as_bytes())),
         },
         plans,
-        target: rig.to_string(),
+        target: destination.to_string(),
         options: options.collect(),
         ..Header::default()
     }
@@ -78,8 +94,8 @@ pub fn plan_entry(input: &Input, root: &Path) -> Plan {
     Plan { name, input: spelled(&input.path), digest: format!("{:016x}", input.digest) }
 }
 
-/// Notes a run whose folder is not in `runs`, so that `--resume` and `--failed` find it.
-pub fn enlist(runs: &Path, folder: &Path) -> io::Result<()> {
+/// Records a run whose folder is outside `runs`, so that `--resume` and `--failed` find it.
+pub fn register(runs: &Path, folder: &Path) -> io::Result<()> {
     if real(folder).parent() == Some(&real(runs)) {
         return Ok(());
     }
@@ -91,7 +107,7 @@ pub fn enlist(runs: &Path, folder: &Path) -> io::Result<()> {
     list.write_all(format!("{}\n", relative(folder, runs)).as_bytes())
 }
 
-/// The runs that are in `runs` or noted there, the newest first.
+/// Lists the header and folder of each run that is in `runs` or [registered](register) there, the newest first.
 pub fn known(runs: &Path) -> impl Iterator<Item = (Header, PathBuf)> + use<> {
     let inside = std::fs::read_dir(runs).into_iter().flatten().flatten().map(|entry| entry.path());
     let list = std::fs::read_to_string(runs.join(ELSEWHERE)).unwrap_or_default();
@@ -103,7 +119,7 @@ pub fn known(runs: &Path) -> impl Iterator<Item = (Header, PathBuf)> + use<> {
     dated.sorted_by(|(a, _), (b, _)| b.cmp(a)).map(|((.., folder), header)| (header, folder))
 }
 
-/// Whether two runs were given the same, or came to the same plans.
+/// Whether two runs were given the same paths, or have the same plans.
 pub fn is_same_run(one: &Header, other: &Header) -> bool {
     one.input == other.input || paths(one).eq(paths(other))
 }
@@ -118,7 +134,7 @@ fn paths(header: &Header) -> impl Iterator<Item = PathBuf> {
     header.plans.iter().map(|plan| real(plan.input.as_ref()))
 }
 
-/// The folder of the newest run that `is_like` this one, other than `except`.
+/// Finds the folder of the newest run that `is_like` `run`. The folder `except` is passed over.
 pub fn latest(
     runs: &Path,
     run: &Header,
@@ -132,23 +148,23 @@ pub fn latest(
     })
 }
 
-/// The journal that a path means: itself, or the one in that folder.
+/// The journal of a run that the user named by its folder or by the journal itself.
 pub fn journal(run: &Path) -> PathBuf {
     if run.is_dir() { run.join(JOURNAL) } else { run.to_owned() }
 }
 
-/// A capture's file for a run that may have some already.
+/// The first name for a capture that is not yet taken in a run's folder.
 pub(crate) fn next_capture(folder: &Path) -> Option<PathBuf> {
     captures(folder).find(|path| path.symlink_metadata().is_err())
 }
 
-/// The files that a run's captures take, in order.
+/// The names for a run's captures, in order: wire.pcap, wire-2.pcap, and so on.
 pub fn captures(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let names = std::iter::once(CAPTURE.to_owned()).chain((2..=u32::MAX).map(|number| format!("wire-{number}.pcap")));
     names.map(|name| folder.join(name))
 }
 
-/// The failure for an error that names the journal which it is about.
+/// The failure for a journal that cannot be read. The error must already name the journal.
 pub fn unreadable(error: io::Error) -> Failure {
     Failure::BadInput(error.to_string())
 }
@@ -156,14 +172,14 @@ pub fn unreadable(error: io::Error) -> Failure {
 /// Refuses a folder whose junit.xml or report.html is a symbolic link or is not Specline's, unless `force` is given.
 pub fn check_reports(folder: &Path, force: bool) -> Result<(), Failure> {
     output::check(&folder.join(JUNIT), force, |opening| opening.contains("<testsuites name=\"specline\""))?;
-    // The page is known by the colours that its style sheet names.
+    // Specline's page is recognised by the names of the colours in its style sheet.
     output::check(&folder.join(PAGE), force, |opening| {
         opening.starts_with("<!doctype html>")
             && ["--pass:", "--fail:", "--doubt:"].iter().all(|name| opening.contains(name))
     })
 }
 
-/// Writes junit.xml and report.html. Each takes the place of an earlier one only when it is whole.
+/// Writes junit.xml and report.html. Each replaces an earlier one only when it is complete.
 pub fn write_reports(summary: &Summary, folder: &Path, force: bool) -> Result<(), Failure> {
     check_reports(folder, force)?;
     let write = |name: &str, report: &dyn Fn(&mut BufWriter<&File>) -> io::Result<()>| {

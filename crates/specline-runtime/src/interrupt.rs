@@ -1,4 +1,4 @@
-//! The signals that end a run after its case is undone.
+//! Catches signals, so that a run can undo its current case before it stops.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
@@ -8,7 +8,7 @@ use signal_hook::flag::{register, register_conditional_default};
 
 /// A flag that Ctrl-C, SIGTERM and a hang-up set from now on. A second Ctrl-C ends the process at once.
 pub fn flag() -> Arc<AtomicBool> {
-    // Where signals cannot be caught they end the process, which the journal provides for.
+    // If a signal cannot be caught, it ends the process. `--resume` can then recover from the journal.
     static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
         let flag = Arc::new(AtomicBool::new(false));
         let _ = register_conditional_default(SIGINT, Arc::clone(&flag));
@@ -20,7 +20,7 @@ pub fn flag() -> Arc<AtomicBool> {
     Arc::clone(&INTERRUPTED)
 }
 
-/// SIGHUP, unless the process was started to outlast it, as by `nohup`. Catching it would undo that.
+/// Returns SIGHUP, unless the process was started to ignore it, as by `nohup`. Catching it would then stop the run.
 #[cfg(unix)]
 fn hang_up() -> Option<i32> {
     use std::io::IsTerminal;
@@ -32,7 +32,7 @@ fn hang_up() -> Option<i32> {
         let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
         mask.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
     } else {
-        // Other systems do not say. `nohup` takes standard output off the terminal.
+        // Other systems do not show which signals are ignored. But `nohup` takes standard output off the terminal.
         !std::io::stdout().is_terminal()
     };
     (!is_ignored).then_some(SIGHUP)

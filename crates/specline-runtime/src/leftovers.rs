@@ -1,4 +1,5 @@
-//! What another run has left changed on an element: says it, drops what is no longer true, and puts it back.
+//! Deals with what another run has left changed on an element. It describes that run's debts, drops those that no
+//! longer apply, and pays the rest.
 
 use std::io;
 use std::path::PathBuf;
@@ -15,32 +16,34 @@ use specline_run::{Debt, Halt, Journal, Runner};
 use specline_source::Disk;
 use specline_source::paths::{spelled, tidy};
 
+use crate::debt_file::{DebtFile, Debtor, called};
 use crate::interrupt;
-use crate::owed::{Debtor, Owed, called};
 
 /// How many tasks a message lists.
 const MOST_LISTED: usize = 20;
 
-/// What an element is owed, in the hands of a process that holds its lock.
+/// The debts that another run has left on an element. The caller must hold the element's lock.
 pub struct Leftovers<'l> {
     target: &'l Target,
-    owed: &'l mut Owed,
+    debt_file: &'l mut DebtFile,
     debtor: Debtor,
     model: Arc<Model>,
-    /// Whether that is the model of the run that owes.
+    /// Whether `model` has the definitions of the run that left the debts.
     has_own_model: bool,
     runner: Runner,
     element: Connection,
 }
 
 impl<'l> Leftovers<'l> {
-    /// The debts are in the words of the definitions that their run used. If those are gone, `spare` stands in.
-    pub fn new(target: &'l Target, owed: &'l mut Owed, spare: &Arc<Model>) -> Result<Self, Failure> {
-        let debtor = owed.debtor.clone().unwrap_or_default();
+    /// Loads the definitions of the run that left the debts, because the debts refer to them. If those files are gone,
+    /// the `spare` model is used.
+    pub fn new(target: &'l Target, debt_file: &'l mut DebtFile, spare: &Arc<Model>) -> Result<Self, Failure> {
+        let debtor = debt_file.debtor.clone().unwrap_or_default();
         let paths = |names: &[String]| names.iter().map(PathBuf::from).collect_vec();
-        let (definitions, fixes) = (paths(&debtor.definitions), paths(&debtor.fixes));
+        let definitions = paths(&debtor.definitions);
+        let fixes = paths(&debtor.fixes);
         let has_own_model = definitions.iter().chain(&fixes).all(|path| path.exists());
-        let obstacle = if owed.debts.is_empty() {
+        let obstacle = if debt_file.debts.is_empty() {
             None
         } else if debtor.called != called(target) {
             Some(format!("that run called other selectors at this address; use its target, `{}`", debtor.target))
@@ -52,7 +55,7 @@ impl<'l> Leftovers<'l> {
         if let Some(why) = obstacle {
             let settled =
                 format!("if you have seen to it yourself, say so with `{} --settled`", restore_command(target));
-            let account = account(target, owed, tasks(owed));
+            let account = describe(target, debt_file);
             return Err(Failure::Rig(format!("{account}\nit cannot be looked at: {}\n{settled}", printable(&why))));
         }
         let model = if has_own_model {
@@ -65,34 +68,35 @@ impl<'l> Leftovers<'l> {
             as_debtor.objects.clear();
         }
         let mut runner = Runner::new(Arc::clone(&model)).with_objects(as_debtor.objects(&model).unwrap_or_default());
-        runner.inherit(owed.to_pay());
+        runner.inherit(debt_file.to_pay());
         let element = Connection::new(as_debtor, Arc::clone(&model), None);
-        Ok(Self { target, owed, debtor, model, has_own_model, runner, element })
+        Ok(Self { target, debt_file, debtor, model, has_own_model, runner, element })
     }
 
-    /// Reads the element, and drops the debts that are no longer true. Gives their tasks.
+    /// Reads the element, and drops the debts that no longer apply. Returns their descriptions.
     pub fn review(&mut self) -> Result<Vec<String>, Failure> {
         self.settling(Runner::review)
     }
 
-    /// Pays the debts, and gives the tasks that are done.
+    /// Pays the debts. Returns the descriptions of those that are now paid.
     pub fn put_back(&mut self) -> Result<Vec<String>, Failure> {
         self.settling(|runner, element, journal| runner.mend(element, journal).map(drop))
     }
 
+    /// Lets the runner `work` on the debts, and returns the descriptions of those that it settled.
     fn settling(
         &mut self,
         work: impl FnOnce(&mut Runner, &mut dyn Element, &mut dyn Journal) -> Result<(), Halt>,
     ) -> Result<Vec<String>, Failure> {
-        if self.owed.debts.is_empty() {
+        if self.debt_file.debts.is_empty() {
             return Ok(vec![]);
         }
-        let before = self.owed.debts.clone();
-        self.owed.overrule_journal(&self.debtor.id)?;
+        let before = self.debt_file.debts.clone();
+        self.debt_file.overrule_journal(&self.debtor.id)?;
         let outcome = work(
             &mut self.runner,
             &mut self.element,
-            &mut self.owed.beside(&mut io::sink(), &self.debtor, &self.model),
+            &mut self.debt_file.mirroring(&mut io::sink(), &self.debtor, &self.model),
         );
         match outcome {
             Ok(()) | Err(Halt::NotRestored(_)) => {
@@ -103,36 +107,38 @@ impl<'l> Leftovers<'l> {
         }
     }
 
-    /// A line that has not done its work comes back under another number, or as a doubt.
+    /// Whether a debt is still unpaid. A TEARDOWN line that failed is recorded again under a new number or as a doubt,
+    /// so its number alone does not tell.
     fn is_still_owed(&self, number: u64, debt: &Debt) -> bool {
-        let mut left = self.owed.debts.values().map(|(_, task)| task).chain(&self.owed.doubts);
+        let mut left = self.debt_file.debts.values().map(|(_, task)| task).chain(&self.debt_file.doubts);
         match debt {
-            _ if self.owed.debts.contains_key(&number) => true,
+            _ if self.debt_file.debts.contains_key(&number) => true,
             Debt::Teardown(line) | Debt::Unanswered(line) => left.any(|task| task.contains(line)),
-            Debt::Unnamed(_) | Debt::Forwarding(_) => self.owed.doubts.contains(&debt.to_string(&self.model)),
+            Debt::Unnamed(_) | Debt::Forwarding(_) => self.debt_file.doubts.contains(&debt.to_string(&self.model)),
             Debt::Attribute { .. } | Debt::Object(_) | Debt::Check { .. } => false,
         }
     }
 
-    /// What is still owed, in words. None if nothing is.
+    /// Closes the connection, and describes what is still to do, if anything.
     pub fn end(mut self) -> Option<String> {
-        // What was read and done stands, however the association ends.
+        // A failure to release the association does not affect what was read and restored.
         let _ = self.element.close();
-        (!self.owed.is_empty()).then(|| self.account())
+        (!self.debt_file.is_empty()).then(|| self.account())
     }
 
     fn account(&self) -> String {
-        account(self.target, self.owed, if self.has_own_model { self.runner.left_changed() } else { tasks(self.owed) })
+        let tasks = if self.has_own_model { self.runner.left_changed() } else { recorded_tasks(self.debt_file) };
+        account(self.target, self.debt_file, tasks)
     }
 }
 
-/// Refuses an element that is left changed, after dropping what is no longer true. The caller holds the lock.
-pub(crate) fn require_none(target: &Target, owed: &mut Owed, spare: &Arc<Model>) -> Result<(), Failure> {
-    if owed.is_empty() {
+/// Drops the debts that no longer apply, and fails if the element is still left changed. The caller holds the lock.
+pub(crate) fn require_none(target: &Target, debt_file: &mut DebtFile, spare: &Arc<Model>) -> Result<(), Failure> {
+    if debt_file.is_empty() {
         return Ok(());
     }
-    let run = owed.debtor.clone().unwrap_or_default().folder;
-    let mut leftovers = Leftovers::new(target, owed, spare)?;
+    let run = debt_file.debtor.clone().unwrap_or_default().folder;
+    let mut leftovers = Leftovers::new(target, debt_file, spare)?;
     let dropped = leftovers.review()?;
     if !dropped.is_empty() {
         Console::say(printable(&format!(
@@ -140,49 +146,58 @@ pub(crate) fn require_none(target: &Target, owed: &mut Owed, spare: &Arc<Model>)
             listed(dropped)
         )));
     }
-    leftovers.end().map_or(Ok(()), |account| Err(Failure::Rig(format!("{account}\n{}", advice(target)))))
+    match leftovers.end() {
+        Some(account) => Err(Failure::Rig(format!("{account}\n{}", advice(target)))),
+        None => Ok(()),
+    }
 }
 
-/// The same before a run has a folder. It takes the lock only if something seems to be owed.
+/// Fails if the element is left changed. It is called before a run has a folder, and takes the lock only if the debt
+/// file is not empty.
 pub fn check_before_run(target: &Target, spare: &Arc<Model>) -> Result<(), Failure> {
-    let mut owed = Owed::open(&target.route)?;
-    if owed.read().is_ok() && owed.is_empty() {
+    let mut debt_file = DebtFile::open(&target.route)?;
+    if debt_file.read().is_ok() && debt_file.is_empty() {
         return Ok(());
     }
     let _turn = target.lock().take(&|| interrupt::flag().load(Ordering::Relaxed))?;
-    owed.read()?;
-    require_none(target, &mut owed, spare)
+    debt_file.read()?;
+    require_none(target, &mut debt_file, spare)
 }
 
-/// The tasks as their run put them.
-pub fn tasks(owed: &Owed) -> Vec<String> {
-    owed.debts.values().map(|(_, task)| task.clone()).collect()
+/// Says which run has left the element changed, and what is to do, in that run's own words.
+pub fn describe(target: &Target, debt_file: &DebtFile) -> String {
+    account(target, debt_file, recorded_tasks(debt_file))
+}
+
+fn recorded_tasks(debt_file: &DebtFile) -> Vec<String> {
+    debt_file.debts.values().map(|(_, task)| task.clone()).collect()
 }
 
 /// Says who has left the element changed, and lists these tasks and the doubts.
-pub fn account(target: &Target, owed: &Owed, tasks: Vec<String>) -> String {
-    let Debtor { folder, time, user, plan, .. } = owed.debtor.clone().unwrap_or_default();
+fn account(target: &Target, debt_file: &DebtFile, tasks: Vec<String>) -> String {
+    let Debtor { folder, time, user, plan, .. } = debt_file.debtor.clone().unwrap_or_default();
     let by = if user.is_empty() { String::new() } else { format!(" by {user}") };
-    let doubts = owed.doubts.iter().map(|task| format!("by hand: {task}"));
+    let doubts = debt_file.doubts.iter().map(|task| format!("by hand: {task}"));
     let list = listed(tasks.into_iter().chain(doubts).collect());
     printable(&format!(
         "{target} is left changed by the run in {folder}, of {plan}, begun{by} at {time}; still to do:{list}"
     ))
 }
 
-/// The two ways out.
+/// Tells the user how to put the element back, or how to declare it settled.
 pub fn advice(target: &Target) -> String {
     let restore = restore_command(target);
     format!("`{restore}` puts it back; if you have seen to it yourself, say so with `{restore} --settled`")
 }
 
-/// The verb and its arguments, as a shell takes them.
+/// The `restore` verb with the arguments for this target, quoted for a shell.
 pub fn restore_command(target: &Target) -> String {
     let lab = target.lab_file.as_deref().map(|path| spelled(&tidy(path))).filter(|path| path != "plans/lab.toml");
     let words = ["restore", &target.name].into_iter().chain(lab.iter().flat_map(|path| ["--lab", path]));
     printable(&shlex::try_join(words).unwrap_or_default())
 }
 
+/// Formats tasks as indented lines, each after a line break. A long list is cut short.
 pub fn listed(tasks: Vec<String>) -> String {
     let more = tasks.len().checked_sub(MOST_LISTED).filter(|&more| more > 0).map(|more| format!("and {more} more"));
     tasks.into_iter().take(MOST_LISTED).chain(more).map(|task| format!("\n  {task}")).collect()

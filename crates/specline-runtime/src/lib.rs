@@ -1,13 +1,15 @@
 //! What generated tests call: [`Suite`]. The modules are the parts of a run that the command line uses too.
 
+pub mod debt_file;
 mod environment;
 pub mod folder;
 pub mod interrupt;
 pub mod leftovers;
-pub mod owed;
-mod station;
 mod suite;
+mod supervisor;
 pub mod target;
+mod verdicts;
 
-pub use station::{Station, explain, shows_nothing};
 pub use suite::Suite;
+pub use supervisor::Supervisor;
+pub use verdicts::{explain, shows_nothing};

@@ -1,6 +1,7 @@
 //! Which element the triggers go to, and on what terms.
 //!
-//! A run makes a [`Rig`] from the user's [`Choice`], checks its consent, and opens a [`Site`] on it.
+//! A run resolves the user's [`TargetChoice`] into a [`Destination`], checks that its cases are allowed there, and
+//! then opens the element.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -22,8 +23,8 @@ pub const SIMULATOR: &str = "simulator";
 
 /// Where the user wants the triggers to go.
 #[derive(Clone, Debug, Default)]
-pub struct Choice {
-    /// A name in lab.toml, or an address. None means the built-in simulator.
+pub struct TargetChoice {
+    /// A name in lab.toml, or an address. `None` means the built-in simulator.
     pub target: Option<String>,
     /// What the user consents to, beyond what lab.toml allows.
     pub allow: Vec<Risks>,
@@ -35,7 +36,8 @@ pub struct Choice {
     pub mutant: Option<Arc<Rules>>,
 }
 
-/// The equipment of this name or address. `plan` is where to look first for a lab.toml.
+/// Finds the equipment with this name or address. The file of targets is `lab` if that is given, else the lab.toml
+/// beside `plan`, else plans/lab.toml.
 pub fn find(name: &str, lab: Option<&Path>, plan: Option<&Path>, home: &Home) -> Result<Target, Failure> {
     let beside = plan.map(|plan| plan.with_file_name(Lab::FILE_NAME)).filter(|path| path.exists());
     let path = match lab.map(Path::to_owned).or(beside) {
@@ -48,37 +50,44 @@ pub fn find(name: &str, lab: Option<&Path>, plan: Option<&Path>, home: &Home) ->
     Ok(Lab::read(&path)?.target(name)?)
 }
 
-/// A simulator of the input's model: a desk copy if the input names an inventory, following its rules, and with these faults in it.
+/// Builds a simulator of the input's model, with these faults. It has the objects of the input's inventory and follows
+/// the input's rules, if there are any.
 pub fn simulator(input: &Input, faults: &[String]) -> Outcome<Simulator> {
     let simulator = Simulator::new(Arc::clone(&input.model));
-    input.inventory.iter().for_each(|inventory| simulator.load(inventory));
-    input.rules.iter().for_each(|rules| simulator.follow(Arc::clone(rules)));
+    if let Some(inventory) = &input.inventory {
+        simulator.load(inventory);
+    }
+    if let Some(rules) = &input.rules {
+        simulator.follow(Arc::clone(rules));
+    }
     for text in faults {
         simulator.add_fault(Fault::parse(&input.model, text)?);
     }
     Ok(simulator)
 }
 
-/// The element of one run, or of one generated test.
+/// Where the triggers of a run or of a generated test go: to the built-in simulator, or to equipment.
 #[derive(Clone)]
-pub struct Rig {
+pub struct Destination {
     model: Arc<Model>,
-    kind: Kind,
+    kind: DestinationKind,
 }
 
 #[derive(Clone)]
-enum Kind {
+enum DestinationKind {
     Simulator { faults: Vec<String>, mutant: Option<Arc<Rules>> },
     Equipment { target: Box<Target> },
 }
 
-impl Rig {
-    /// Settles the choice. Nothing is connected yet.
-    pub fn choose(choice: &Choice, input: &Input, home: &Home) -> Result<Self, Failure> {
+impl Destination {
+    /// Resolves the user's choice. Nothing is connected yet.
+    pub fn choose(choice: &TargetChoice, input: &Input, home: &Home) -> Result<Self, Failure> {
         let kind = match choice.target.as_deref() {
             None | Some(SIMULATOR) => {
-                choice.faults.iter().try_for_each(|text| Fault::parse(&input.model, text).map(drop))?;
-                Kind::Simulator { faults: choice.faults.clone(), mutant: choice.mutant.clone() }
+                for text in &choice.faults {
+                    Fault::parse(&input.model, text)?;
+                }
+                DestinationKind::Simulator { faults: choice.faults.clone(), mutant: choice.mutant.clone() }
             }
             Some(_) if !choice.faults.is_empty() => {
                 return Err(Failure::BadInput(
@@ -88,7 +97,7 @@ impl Rig {
             Some(name) => {
                 let mut target = find(name, choice.lab.as_deref(), Some(&input.path), home)?;
                 target.allowed = choice.allow.iter().copied().fold(target.allowed, Risks::and);
-                Kind::Equipment { target: Box::new(target) }
+                DestinationKind::Equipment { target: Box::new(target) }
             }
         };
         Ok(Self { model: Arc::clone(&input.model), kind })
@@ -96,29 +105,34 @@ impl Rig {
 
     /// Whether it is the built-in simulator, on which a pass says nothing about equipment.
     pub fn is_simulator(&self) -> bool {
-        matches!(self.kind, Kind::Simulator { .. })
+        matches!(self.kind, DestinationKind::Simulator { .. })
     }
 
     /// The equipment, unless it is the simulator.
     pub fn equipment(&self) -> Option<&Target> {
-        if let Kind::Equipment { target, .. } = &self.kind { Some(target) } else { None }
+        if let DestinationKind::Equipment { target, .. } = &self.kind { Some(target) } else { None }
     }
 
     /// The object that the lab has named for each class, for lines with no `AT`.
     pub(crate) fn objects(&self) -> Outcome<Vec<(Id<Class>, ObjectName)>> {
-        if let Kind::Equipment { target, .. } = &self.kind { target.objects(&self.model) } else { Ok(vec![]) }
+        if let DestinationKind::Equipment { target, .. } = &self.kind {
+            target.objects(&self.model)
+        } else {
+            Ok(vec![])
+        }
     }
 
-    /// What a result names as the place where it was got. Cases that send nothing say nothing of any element.
-    pub fn place(&self, is_involved: bool) -> String {
-        if is_involved { self.to_string() } else { "no element".into() }
+    /// Says where results were obtained. Cases that send nothing are said to have run on "no element".
+    pub fn place(&self, involves_element: bool) -> String {
+        if involves_element { self.to_string() } else { "no element".into() }
     }
 
-    /// Refuses cases that would do to equipment what has not been allowed, or that would pass in its name and never
-    /// reach it. It is for before the first trigger.
+    /// On equipment, refuses cases that need consent which the user has not given. It also refuses cases that send
+    /// nothing, since their pass would be credited to the equipment. Call it before the first trigger.
     pub fn check_cases(&self, cases: impl Iterator<Item = Outcome<Case>>) -> Result<(), Failure> {
-        let Kind::Equipment { target, .. } = &self.kind else { return Ok(()) };
-        let (mut lacking, mut problems) = (Risks::default(), vec![]);
+        let DestinationKind::Equipment { target, .. } = &self.kind else { return Ok(()) };
+        let mut lacking = Risks::default();
+        let mut problems = vec![];
         for case in cases {
             let case = case?;
             if let Some(first) = case.steps.first().filter(|_| !case.involves_element()) {
@@ -145,50 +159,54 @@ impl Rig {
     }
 
     /// Gets the element ready for this input. The simulator is a new one each time. CMIP is recorded in `capture`.
-    pub(crate) fn open(&self, input: &Input, capture: Option<Capture>) -> Outcome<Site> {
+    pub(crate) fn open(&self, input: &Input, capture: Option<Capture>) -> Outcome<OpenElement> {
         match &self.kind {
-            Kind::Simulator { faults, mutant } => {
+            DestinationKind::Simulator { faults, mutant } => {
                 let simulator = simulator(input, faults)?;
-                mutant.iter().for_each(|mutant| simulator.follow(Arc::clone(mutant)));
-                Ok(Site { element: Box::new(simulator.connect()), simulator: Some(simulator) })
+                if let Some(mutant) = mutant {
+                    simulator.follow(Arc::clone(mutant));
+                }
+                Ok(OpenElement { element: Box::new(simulator.connect()), simulator: Some(simulator) })
             }
-            Kind::Equipment { target } => {
+            DestinationKind::Equipment { target } => {
                 let connection = Connection::new(Target::clone(target), Arc::clone(&self.model), capture);
-                Ok(Site { element: Box::new(connection), simulator: None })
+                Ok(OpenElement { element: Box::new(connection), simulator: None })
             }
         }
     }
 }
 
-/// An element that is ready for requests. Equipment is connected at the first one, so under the lock.
-pub(crate) struct Site {
+/// An element that is ready for requests. Equipment is connected only at the first request, when the lock is held.
+pub(crate) struct OpenElement {
     pub element: Box<dyn Element>,
     simulator: Option<Simulator>,
 }
 
-impl Site {
+impl OpenElement {
     /// Gives the simulator the objects that a case needs.
     pub(crate) fn provide(&self, case: &Case) {
-        self.simulator.iter().for_each(|simulator| simulator.provide(&case.steps));
+        if let Some(simulator) = &self.simulator {
+            simulator.provide(&case.steps);
+        }
     }
 
     /// Gives up the association, so that the next request has a new one.
     pub(crate) fn associate_anew(&mut self) {
         match &self.simulator {
             Some(simulator) => self.element = Box::new(simulator.connect()),
-            // It is gone whether or not the element agrees to release it.
+            // The association ends whether or not the element agrees to release it.
             None => drop(self.element.close()),
         }
     }
 }
 
-/// Where a result was got.
-impl fmt::Display for Rig {
+/// The simulator with its faults, or the target's name and address.
+impl fmt::Display for Destination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kind {
-            Kind::Simulator { faults, .. } if faults.is_empty() => f.write_str("the simulator"),
-            Kind::Simulator { faults, .. } => write!(f, "the simulator, with `{}`", faults.join("`, `")),
-            Kind::Equipment { target, .. } => write!(f, "{target}"),
+            DestinationKind::Simulator { faults, .. } if faults.is_empty() => f.write_str("the simulator"),
+            DestinationKind::Simulator { faults, .. } => write!(f, "the simulator, with `{}`", faults.join("`, `")),
+            DestinationKind::Equipment { target, .. } => write!(f, "{target}"),
         }
     }
 }

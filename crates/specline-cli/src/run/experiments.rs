@@ -20,40 +20,46 @@ use specline_run::record::Heading;
 
 use super::selection::Selection;
 
-/// How many other values each leaf is tried with, and into how many cases the suspected ones are put.
+/// How many other values each leaf is tried with.
 const OTHER_VALUES: usize = 2;
+/// Into how many other cases the suspected values are put.
 const MOST_HOSTS: usize = 12;
 
-/// One failure of a cause, and what its test's own cases offer to vary it with. No other value is ever sent.
-pub(super) struct Design<'d> {
+/// The material for one cause's experiments: a failing case, and values from the other cases of its test. No value from
+/// anywhere else is ever sent.
+pub(super) struct ExperimentDesign<'d> {
+    /// The failing case.
     pub example: Case,
     model: &'d Model,
-    /// None for a script.
+    /// `None` for a script.
     plan: Option<&'d Plan<'d>>,
     selection: &'d Selection<'d>,
     cause: &'d Cause,
     /// Some values of each leaf, by its line and path.
     values: BTreeMap<(usize, String), Vec<Value>>,
-    /// A case of each shape, by the paths of its leaves.
+    /// The cases into which the suspected values are put. There is one of each shape, which is the paths of its leaves.
     hosts: BTreeMap<Vec<(usize, String)>, Case>,
 }
 
 /// The experiments that have other values than the example.
 pub(super) struct Variations {
     pub cases: Vec<Case>,
-    /// False if some leaf may not change alone, so that nothing shows whether the failure depends on it.
+    /// False if some leaf cannot be changed alone. No experiment then shows whether the failure depends on that leaf.
     pub is_complete: bool,
 }
 
-impl<'d> Design<'d> {
-    /// None if the cause's example has an invalid value, which is wrong in just one way.
+impl<'d> ExperimentDesign<'d> {
+    /// Returns `None` if the cause's example has an invalid value. Such a case is meant to be wrong in exactly one way,
+    /// so it is not varied.
     pub(super) fn new(
         model: &'d Model,
         plan: Option<&'d Plan<'d>>,
         selection: &'d Selection<'d>,
         cause: &'d Cause,
     ) -> Result<Option<Self>, Failure> {
-        let (mut example, mut values, mut hosts) = (None, BTreeMap::<_, Vec<Value>>::new(), BTreeMap::new());
+        let mut example = None;
+        let mut values = BTreeMap::<_, Vec<Value>>::new();
+        let mut hosts = BTreeMap::new();
         for case in selection.iter()?.filter_ok(|case| is_material(case, cause)) {
             let case = case?;
             let leaves = leaves(model, &case);
@@ -74,9 +80,10 @@ impl<'d> Design<'d> {
         Ok(example.map(|example| Self { example, model, plan, selection, cause, values, hosts }))
     }
 
-    /// `heading` is the example's.
+    /// Chooses the experiments that change values. `heading` is the example's heading in the journal.
     pub(super) fn variations(&self, heading: &Heading) -> Result<Variations, Failure> {
-        let (changes, transplants) = (self.changes_of_each_leaf(), self.transplants(heading));
+        let changes = self.changes_of_each_leaf();
+        let transplants = self.transplants(heading);
         let own_cases = self.own_cases_like(changes.iter().flatten().chain(&transplants))?;
         let permitted = |draft: &Case| match self.plan {
             Some(plan) => plan.variant(draft),
@@ -86,26 +93,28 @@ impl<'d> Design<'d> {
         let changes = changes.iter().map(|drafts| drafts.iter().map(permitted).collect_vec()).collect_vec();
         let is_complete = changes.iter().all(|cases| cases.is_empty() || cases.iter().any(Option::is_some));
         let cases = changes.into_iter().flatten().flatten().chain(transplants.iter().filter_map(permitted));
-        // A plan gives the example itself where only a copied value was changed.
+        // If only a copied value was changed, the plan copies it again, and so gives back the example.
         let example = self.example.id(self.model);
         let cases = cases.filter(|case| case.id(self.model) != example).unique_by(|case| case.id(self.model));
         Ok(Variations { cases: cases.collect(), is_complete })
     }
 
-    /// The example, or a part of it, without one more line. None if the other lines may depend on that one.
+    /// Removes one line from the example, or from a shortened example. Returns `None` if other lines may depend on it.
     pub(super) fn without_line(&self, case: &Case, line: usize) -> Option<Case> {
         let mut shorter = case.clone();
         let form = shorter.steps.remove(line).form;
         let is_needless = match form.operation {
             Operation::Get(..) => true,
             Operation::Modify(..) => fits_any_values(&self.example),
-            // A later line may undo this one through a copied value, and must not then undo what it finds there.
+            // A later line may undo this one through a copied value. Without this line it would undo somebody else's
+            // work.
             _ => has_independent_lines(&self.example),
         };
-        (form.phase == Phase::Main && is_needless).then(|| self.reread(&shorter))?
+        if form.phase == Phase::Main && is_needless { self.reread(&shorter) } else { None }
     }
 
-    /// For each leaf, the drafts that differ from the example in it alone. TEARDOWN lines follow the others.
+    /// For each leaf, the drafts that differ from the example only in that leaf. The leaves of TEARDOWN lines are not
+    /// changed, because their values come from the other lines.
     fn changes_of_each_leaf(&self) -> Vec<Vec<Case>> {
         let changes = |(line, leaf): (usize, Leaf<'_>)| {
             let others = self.values.get(&(line, leaf.path.clone())).into_iter().flatten();
@@ -119,7 +128,8 @@ impl<'d> Design<'d> {
         leaves(self.model, &self.example).into_iter().map(changes).collect()
     }
 
-    /// Drafts of other shapes, with the suspected values in the leaves whose paths end most like theirs.
+    /// Puts the suspected values into cases of other shapes. Each goes into the leaves of its type whose paths have the
+    /// longest ending in common with its own.
     fn transplants(&self, heading: &Heading) -> Vec<Case> {
         let names = Term::line_names(&heading.lines);
         let mut suspects = leaves(self.model, &self.example);
@@ -146,8 +156,8 @@ impl<'d> Design<'d> {
         self.hosts.values().map(transplant).collect()
     }
 
-    /// A script does not say how a copy, a TEARDOWN or an expectation follows from the values. So for each draft that
-    /// may have one, this looks for a case of the script itself that sends the same.
+    /// A script does not say how a copied value, a TEARDOWN line or an expectation follows from the other values. So
+    /// for each draft that may have one of these, this looks for a case in the script that sends the same triggers.
     fn own_cases_like<'c>(
         &self,
         drafts: impl Iterator<Item = &'c Case>,
@@ -171,7 +181,7 @@ impl<'d> Design<'d> {
         case.id(self.model)
     }
 
-    /// A changed value may have to move within its set, or be left out as a default.
+    /// Puts the values in canonical form. A changed value may have to move within its set, or be left out as a default.
     fn canonical(&self, mut case: Case) -> Case {
         for step in &mut case.steps {
             let typed = step.form.syntax.zip(step.value.take());
@@ -180,7 +190,8 @@ impl<'d> Design<'d> {
         case
     }
 
-    /// The case as a script would give it; none if the model forbids it, or a reference in it has lost its line.
+    /// Writes the case as a script and parses it again. Returns `None` if the model forbids the case, or if it refers
+    /// to a line that was removed.
     fn reread(&self, case: &Case) -> Option<Case> {
         let lines = case.lines(self.model).join("\n");
         let text = Cursor::new(format!("{}\nCASE\n{lines}", test_line(&case.test)));
@@ -188,16 +199,17 @@ impl<'d> Design<'d> {
     }
 }
 
+/// Whether experiments may take values from a case: it is of the cause's test, and has no invalid value.
 fn is_material(case: &Case, cause: &Cause) -> bool {
     case.test.name == cause.test && case.steps.iter().all(|step| step.invalid.is_none())
 }
 
-/// A TEARDOWN or an expectation fits only the values that it was written for.
+/// Whether the case has no TEARDOWN line and no expectation. Those fit only the values that they were written for.
 fn fits_any_values(case: &Case) -> bool {
     case.steps.iter().all(|step| step.form.phase != Phase::Teardown && step.form.expectations.is_empty())
 }
 
-/// Where a line has a label, a later one may hold a copy of its value.
+/// Whether each line can be changed alone. If a line has a label, a later line may hold a copy of its value.
 fn has_independent_lines(case: &Case) -> bool {
     fits_any_values(case) && case.steps.iter().all(|step| step.form.label.is_none())
 }

@@ -5,7 +5,7 @@ pub(crate) mod confirm;
 pub(crate) mod deadline;
 mod experiments;
 pub(crate) mod forecast;
-pub(crate) mod part;
+pub(crate) mod plans;
 pub(crate) mod progress;
 pub(crate) mod resume;
 pub(crate) mod selection;

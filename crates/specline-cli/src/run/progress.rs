@@ -10,8 +10,9 @@ use specline_run::record::{Heading, Judgement};
 use specline_run::{Conclusion, Symptom, Tally, Verdict};
 use specline_runtime::explain;
 
-/// How many cases that do not pass are explained: of one kind, and of all kinds. Later ones are only counted.
+/// How many cases of one kind are explained. Later ones are only counted.
 const MOST_ALIKE: u64 = 3;
+/// How many cases that go wrong are explained in all.
 const MOST_EXPLAINED: u64 = 30;
 /// Skipped cases have their own bound, so that they leave room for failures.
 const MOST_SKIPS: u64 = 6;
@@ -19,20 +20,21 @@ const MOST_SKIPS: u64 = 6;
 const LINE_EVERY: Duration = Duration::from_secs(30);
 
 /// A run's progress, on standard error.
-pub(crate) struct Progress {
+pub(crate) struct RunProgress {
     bar: ProgressBar,
     place: String,
     tally: Tally,
     /// How many cases there have been of each kind: the plan, the test, the verdict and the symptom.
     kinds: BTreeMap<(String, String, Verdict, Option<Symptom>), u64>,
-    /// How many skipped cases, and how many others, were among the first of their kind.
+    /// How many skipped cases have been explained.
     skips: u64,
+    /// How many other cases have been explained.
     others: u64,
     last_line: Instant,
 }
 
-impl Progress {
-    /// For a run of so many `cases`, of which those in `tally` are done.
+impl RunProgress {
+    /// Begins to show a run with this many `cases`. Those in `tally` are done already.
     pub(crate) fn new(cases: u64, tally: Tally, place: String) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left: {wide_msg}");
         let bar = ProgressBar::new(cases).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
@@ -51,12 +53,13 @@ impl Progress {
             self.bar.set_message(self.tally.to_string());
         } else if self.last_line.elapsed() >= LINE_EVERY {
             self.last_line = Instant::now();
-            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or_default());
+            let done = self.bar.position();
+            let all = self.bar.length().unwrap_or_default();
             Console::say(format_args!("{done} of {all}, {} left: {}", HumanDuration(self.bar.eta()), self.tally));
         }
     }
 
-    /// What there is to say of a case: all, or that those like it are only counted from now on, or nothing.
+    /// The message for a case, if any: its explanation, or a note that such cases are only counted from now on.
     fn news(&mut self, case: &Heading, judgement: &Judgement) -> Option<String> {
         let verdict = judgement.verdict;
         let (explained, most, what) = match verdict {
@@ -79,9 +82,10 @@ impl Progress {
             return (*alike == MOST_ALIKE + 1).then(|| printable(&note()));
         }
         *explained += 1;
-        Some(match *explained > most {
-            true => format!("note: all further {what} are only counted; the report has them"),
-            false => format!("{plan}{}", explain(case, judgement, &self.place)),
-        })
+        if *explained > most {
+            Some(format!("note: all further {what} are only counted; the report has them"))
+        } else {
+            Some(format!("{plan}{}", explain(case, judgement, &self.place)))
+        }
     }
 }

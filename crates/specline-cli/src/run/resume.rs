@@ -1,4 +1,4 @@
-//! Takes up a run that stopped or died.
+//! `--resume`: continues a run that stopped or died.
 
 use std::path::Path;
 
@@ -7,36 +7,36 @@ use specline_report::Log;
 use specline_run::journal::{Durability, Writer};
 use specline_run::record::Header;
 use specline_run::{Journal, Record, Tally};
-use specline_runtime::target::Rig;
-use specline_runtime::{Station, folder};
+use specline_runtime::target::Destination;
+use specline_runtime::{Supervisor, folder};
 
-use super::part::Part;
+use super::plans::PreparedPlan;
 
-/// The header of the journal to go on with. One that is not there, or is of another target, is refused before
-/// anything is opened or written.
-pub(crate) fn begun(path: &Path, header: &Header, rig: &Rig) -> Result<Header, Failure> {
+/// Reads the header of the journal to continue. A journal that is missing or is for another target is refused here,
+/// before anything is opened or written.
+pub(crate) fn original_header(path: &Path, header: &Header, destination: &Destination) -> Result<Header, Failure> {
     let mut begun = Log::open(path).map_err(folder::unreadable)?.header;
-    if begun.target != header.target && begun.target != rig.to_string() {
+    if begun.target != header.target && begun.target != destination.to_string() {
         return Err(Failure::BadInput(format!(
             "that run was on {}, and cannot go on on {}",
             begun.target, header.target
         )));
     }
     if begun.id.is_empty() {
-        // Release 0.1 gave its runs none.
+        // Release 0.1 gave its runs no id.
         begun.id = format!("{}/{}", begun.time, begun.digest);
     }
     Ok(begun)
 }
 
-/// Closes the case that the run died in and puts the element back. Then, if the journal is of the run that `header`
-/// would begin, gives it with the verdicts so far.
+/// Gives a verdict to the case in which the run died, and puts the element back. Then it returns the journal and the
+/// verdicts so far. It fails if the journal has other plans or cases than `header` describes.
 pub(crate) fn resume<'s>(
     path: &Path,
     header: &Header,
     durability: Durability,
-    parts: &'s [Part],
-    station: &mut Station<'s>,
+    prepared_plans: &'s [PreparedPlan],
+    supervisor: &mut Supervisor<'s>,
 ) -> Result<(Writer, Tally), Failure> {
     let unwritten = |error| Failure::cannot_write(path, &error);
     let mut journal = Writer::append(path, durability).map_err(unwritten)?;
@@ -52,19 +52,22 @@ pub(crate) fn resume<'s>(
         remains.read(&record);
         journal.record(record).map_err(unwritten)?;
     }
-    // The debts are in the words of the plan that ran last.
+    // The debts refer to the definitions of the plan that ran last.
     let last = log.header.plan(&remains.plan).map(|plan| &plan.name);
-    if let Some(part) = parts.iter().find(|part| Some(&part.plan.name) == last) {
-        station.turn_to(&part.input, &part.rig, &part.tag, vec![])?;
+    if let Some(prepared) = prepared_plans.iter().find(|prepared| Some(&prepared.entry.name) == last) {
+        supervisor.turn_to(&prepared.input, &prepared.destination, &prepared.tag, vec![])?;
     }
-    if station.mend(&remains, &mut journal)? {
+    if supervisor.mend(&remains, &mut journal)? {
         Console::say("note: what that run left changed is put back");
     }
-    let refusal = match () {
-        () if log.header.selection.is_empty() => "that journal is of generated tests, which `cargo test` runs again",
-        () if log.header.digest != header.digest => "a plan or its definitions changed after that run began",
-        () if log.header.selection != header.selection => "that run is of other cases: select them as it did",
-        () => return Ok((journal, remains.tally)),
+    let refusal = if log.header.selection.is_empty() {
+        "that journal is of generated tests, which `cargo test` runs again"
+    } else if log.header.digest != header.digest {
+        "a plan or its definitions changed after that run began"
+    } else if log.header.selection != header.selection {
+        "that run is of other cases: select them as it did"
+    } else {
+        return Ok((journal, remains.tally));
     };
     journal.record(Record::End { time: folder::now(), stopped: Some(refusal.into()) }).map_err(unwritten)?;
     journal.flush().map_err(unwritten)?;

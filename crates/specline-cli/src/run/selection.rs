@@ -1,4 +1,4 @@
-//! Which cases a run is of, and what they come to.
+//! Selects the cases of a run, and measures them.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +19,7 @@ use specline_runtime::folder;
 use specline_source::Outcome;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::part::Part;
+use super::plans::PreparedPlan;
 
 /// The options that select cases. A case must fit each kind that is given.
 #[derive(Args)]
@@ -48,32 +48,32 @@ pub(crate) struct SelectionOptions {
 /// The cases that a run takes from one plan or script.
 pub(crate) struct Selection<'s> {
     options: &'s SelectionOptions,
-    pub part: &'s Part,
+    pub prepared: &'s PreparedPlan,
     pub cases: &'s Cases<'s>,
     ranks: Range<u64>,
     /// The ids of the cases that went wrong before.
     failed: Option<BTreeSet<String>>,
 }
 
-/// What the selections of a run come to.
+/// The totals of a run's selected cases.
 #[derive(Default)]
-pub(crate) struct Extent {
+pub(crate) struct Workload {
     pub tests: Vec<Planned>,
     pub cases: u64,
     pub triggers: u64,
     /// Whether any of them sends a request.
     pub involves_element: bool,
-    /// What their WAIT lines take.
+    /// The least time that their WAIT lines take.
     pub waiting: Duration,
-    /// Changes with any case, and with what is expected of it.
+    /// A digest of the cases and of what is expected of them.
     pub digest: String,
 }
 
 impl SelectionOptions {
-    /// One for each part. `run` is the header of the run that the cases are for, and `own` its folder.
+    /// Makes a selection for each plan. `run` is the header of the run that the cases are for, and `own` is its folder.
     pub(crate) fn select<'s>(
         &'s self,
-        parts: impl Iterator<Item = (&'s Part, &'s Cases<'s>)>,
+        prepared_plans: impl Iterator<Item = (&'s PreparedPlan, &'s Cases<'s>)>,
         run: &Header,
         home: &Home,
         own: Option<&Path>,
@@ -87,18 +87,23 @@ impl SelectionOptions {
             };
             let found = folder::latest(&runs, run, is_on_target, own)
                 .or_else(|_| folder::latest(&runs, run, folder::share_a_plan, own));
-            found.inspect(|folder| {
-                Console::say(format_args!("note: taking the cases that went wrong in {}", folder.display()))
-            })
+            let found = found?;
+            Console::say(format_args!("note: taking the cases that went wrong in {}", found.display()));
+            Ok::<_, Failure>(found)
         };
-        let failed = self.failed.clone().map(|run| GoneWrong::read(&run.map_or_else(latest, Ok)?)).transpose()?;
-        let (mut selections, mut total) = (vec![], 0_u64);
-        for (part, cases) in parts {
+        let failed = match &self.failed {
+            Some(Some(named)) => Some(EarlierFailures::read(named)?),
+            Some(None) => Some(EarlierFailures::read(&latest()?)?),
+            None => None,
+        };
+        let mut selections = vec![];
+        let mut total = 0_u64;
+        for (prepared, cases) in prepared_plans {
             let Range { start, end } = self.shard.unwrap_or(Shard::WHOLE).of(&cases.count()?.into());
             let ranks = start.to_u64().unwrap_or(u64::MAX)..end.to_u64().unwrap_or(u64::MAX);
             total = total.saturating_add(ranks.end - ranks.start);
-            let failed = failed.as_ref().map(|failed| failed.of(part));
-            selections.push(Selection { options: self, part, cases, ranks, failed });
+            let failed = failed.as_ref().map(|failed| failed.of(prepared));
+            selections.push(Selection { options: self, prepared, cases, ranks, failed });
         }
         if total > self.limit {
             return Err(Failure::BadInput(format!(
@@ -109,9 +114,11 @@ impl SelectionOptions {
         Ok(selections)
     }
 
-    /// Goes through the cases. A name that selects none of them is an error, lest a slip pass for a success.
-    pub(crate) fn extent(&self, selections: &[Selection<'_>]) -> Result<Extent, Failure> {
-        let (mut extent, mut digest) = (Extent::default(), Xxh3::new());
+    /// Goes through the cases and adds them up. An id, test or requirement that selects no case is an error, so that a
+    /// typing mistake cannot look like a success.
+    pub(crate) fn workload(&self, selections: &[Selection<'_>]) -> Result<Workload, Failure> {
+        let mut workload = Workload::default();
+        let mut digest = Xxh3::new();
         let mut unseen = self.cases.iter().flat_map(|ids| ids.split("..")).map(str::to_ascii_lowercase).collect_vec();
         let mut unseen_tests = self.tests.iter().collect_vec();
         let mut unseen_failures: BTreeSet<_> = selections.iter().flat_map(|own| own.failed.iter().flatten()).collect();
@@ -119,12 +126,12 @@ impl SelectionOptions {
             let mut tests = vec![];
             for case in selection.iter()? {
                 let case = case?;
-                let id = case.id(&selection.part.input.model).to_string();
+                let id = case.id(&selection.prepared.input.model).to_string();
                 selection.entry(&mut tests, &case.test).cases += 1;
-                extent.cases += 1;
-                extent.triggers += case.steps.len() as u64;
-                extent.involves_element |= case.involves_element();
-                extent.waiting = extent.waiting.saturating_add(waiting(&case, &case.flow()));
+                workload.cases += 1;
+                workload.triggers += case.steps.len() as u64;
+                workload.involves_element |= case.involves_element();
+                workload.waiting = workload.waiting.saturating_add(waiting(&case, &case.flow()));
                 unseen.retain(|start| !id.starts_with(start));
                 unseen_failures.remove(&id);
                 digest.update(id.as_bytes());
@@ -135,9 +142,9 @@ impl SelectionOptions {
             if self.shard.is_some() {
                 selection.count_all_shards(&mut tests)?;
             }
-            let plan = &selection.part.plan;
+            let plan = &selection.prepared.entry;
             unseen_tests.retain(|name| !tests.iter().any(|test| is_called(name, &plan.name, &test.name)));
-            extent.tests.extend(tests);
+            workload.tests.extend(tests);
         }
         if !unseen_failures.is_empty() {
             let left_out = counted(unseen_failures.len() as u64, "case");
@@ -145,23 +152,23 @@ impl SelectionOptions {
                 "warning: this run leaves out {left_out} that went wrong; the plan has changed, or other options select less"
             ));
         }
-        let is_checked = |id: &String| extent.tests.iter().any(|test| test.requirements.contains(id));
+        let is_checked = |id: &String| workload.tests.iter().any(|test| test.requirements.contains(id));
         let requirements = self.requirements.iter().filter(|id| !is_checked(id));
         // Another shard may have the case.
         let ids = unseen.iter().filter(|_| self.shard.is_none());
         if let Some(name) = ids.chain(unseen_tests).chain(requirements).next() {
             return Err(Failure::BadInput(format!("`{name}` selects no case")));
-        } else if extent.cases == 0 {
+        } else if workload.cases == 0 {
             return Err(Failure::BadInput("there is no case to run".into()));
         }
-        Ok(Extent { digest: format!("{:016x}", digest.digest()), ..extent })
+        Ok(Workload { digest: format!("{:016x}", digest.digest()), ..workload })
     }
 }
 
 /// The ids of the cases that went wrong in a run, by the name of their plan.
-struct GoneWrong(BTreeMap<String, BTreeSet<String>>);
+struct EarlierFailures(BTreeMap<String, BTreeSet<String>>);
 
-impl GoneWrong {
+impl EarlierFailures {
     fn read(run: &Path) -> Result<Self, Failure> {
         let mut log = Log::open(&folder::journal(run)).map_err(folder::unreadable)?;
         let mut plans = BTreeMap::<_, BTreeSet<_>>::new();
@@ -184,9 +191,9 @@ impl GoneWrong {
         Ok(Self(plans))
     }
 
-    /// After a run of one plan, its cases are found under any name of the plan.
-    fn of(&self, part: &Part) -> BTreeSet<String> {
-        self.0.get("").or(self.0.get(&part.plan.name)).cloned().unwrap_or_default()
+    /// The ids for one plan. If the earlier run had only one plan, its ids apply whatever the plan is now called.
+    fn of(&self, prepared: &PreparedPlan) -> BTreeSet<String> {
+        self.0.get("").or(self.0.get(&prepared.entry.name)).cloned().unwrap_or_default()
     }
 }
 
@@ -197,9 +204,9 @@ impl Selection<'_> {
 
     /// The selected cases among those of these ranks.
     fn among(&self, ranks: Range<u64>) -> Result<impl Iterator<Item = Outcome<Case>>, Failure> {
-        let mut spans = self.options.cases.iter().map(|ids| IdSpan::new(ids)).collect_vec();
+        let mut spans = self.options.cases.iter().map(|ids| IdRange::new(ids)).collect_vec();
         Ok(self.cases.part(ranks)?.filter_ok(move |case| {
-            let id = LazyCell::new(|| case.id(&self.part.input.model).to_string());
+            let id = LazyCell::new(|| case.id(&self.prepared.input.model).to_string());
             let requirements = &self.options.requirements;
             // Each span must see the case, to know whether it has begun or ended. So `any` would not do below.
             self.holds_test(&case.test)
@@ -211,13 +218,14 @@ impl Selection<'_> {
 
     fn holds_test(&self, test: &Test) -> bool {
         let names = &self.options.tests;
-        names.is_empty() || names.iter().any(|name| is_called(name, &self.part.plan.name, &test.name))
+        names.is_empty() || names.iter().any(|name| is_called(name, &self.prepared.entry.name, &test.name))
     }
 
-    /// The entry for a test, which is added if it is not there. Cases that a search found have requirements of their own.
+    /// Finds or adds the entry for a test, and merges in its requirements. Cases that a search found each have their
+    /// own.
     fn entry<'t>(&self, tests: &'t mut Vec<Planned>, test: &Test) -> &'t mut Planned {
         let index = tests.iter().rposition(|own| own.name == test.name).unwrap_or_else(|| {
-            tests.push(Planned { plan: self.part.tag.clone(), name: test.name.clone(), ..Planned::default() });
+            tests.push(Planned { plan: self.prepared.tag.clone(), name: test.name.clone(), ..Planned::default() });
             tests.len() - 1
         });
         let entry = &mut tests[index];
@@ -233,11 +241,11 @@ impl Selection<'_> {
     fn count_all_shards(&self, tests: &mut Vec<Planned>) -> Result<(), Failure> {
         let mut add = |test: &Test, cases| *self.entry(tests, test).whole.get_or_insert_default() += cases;
         if self.options.cases.is_empty() && self.options.requirements.is_empty() && self.failed.is_none() {
-            self.cases
-                .sizes()?
-                .iter()
-                .filter(|(test, _)| self.holds_test(test))
-                .for_each(|(test, cases)| add(test, *cases));
+            for (test, cases) in &self.cases.sizes()? {
+                if self.holds_test(test) {
+                    add(test, *cases);
+                }
+            }
             return Ok(());
         }
         for case in self.among(0..self.options.limit)? {
@@ -247,25 +255,25 @@ impl Selection<'_> {
     }
 }
 
-/// A test also goes by `PLAN/TEST`, as in the reports of several plans.
+/// Whether `name` means this test. It may be `TEST`, or `PLAN/TEST` as in the reports of several plans.
 fn is_called(name: &str, plan: &str, test: &str) -> bool {
     name == test || name.strip_prefix(plan).and_then(|rest| rest.strip_prefix('/')) == Some(test)
 }
 
-/// The starts of two ids, which select those cases and the ones between them. One id is both.
-struct IdSpan {
+/// `FIRST..LAST`: the beginnings of two ids, which select those cases and the ones between. A single id is both.
+struct IdRange {
     first: String,
     last: String,
     is_open: bool,
 }
 
-impl IdSpan {
+impl IdRange {
     fn new(ids: &str) -> Self {
         let (first, last) = ids.split_once("..").unwrap_or((ids, ids));
         Self { first: first.to_ascii_lowercase(), last: last.to_ascii_lowercase(), is_open: false }
     }
 
-    /// Whether it holds the next case.
+    /// Whether the range includes the case with this id. It must be given every case, in order.
     fn takes(&mut self, id: &str) -> bool {
         let is_held = self.is_open || id.starts_with(&self.first);
         self.is_open = is_held && !id.starts_with(&self.last);
@@ -275,11 +283,11 @@ impl IdSpan {
 
 /// The least time that the WAIT lines of a sequence take.
 fn waiting(case: &Case, sequence: &[Flow]) -> Duration {
-    let part = |part: &Flow| match part {
+    let time_of = |flow: &Flow| match flow {
         Flow::Step(index) if let Operation::Wait(_, time) = case.steps[*index].form.operation => time,
         Flow::Step(_) => Duration::ZERO,
         Flow::Parallel(branches) => branches.iter().map(|branch| waiting(case, branch)).max().unwrap_or_default(),
         Flow::Deadline(_, body) => waiting(case, body),
     };
-    sequence.iter().map(part).sum()
+    sequence.iter().map(time_of).sum()
 }

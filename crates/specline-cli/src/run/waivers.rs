@@ -16,7 +16,7 @@ struct Contents {
     waiver: Vec<Waiver>,
 }
 
-/// Those in the file that is `named`, or else in the one beside `input` if there is one.
+/// Reads the waivers in the `named` file, or else in the waivers.toml beside `input` if there is one.
 pub(crate) fn read(named: Option<&Path>, input: &Path) -> Outcome<Vec<Waiver>> {
     let beside = input.with_file_name(FILE_NAME);
     let Some(path) = named.or(beside.exists().then_some(&beside)) else { return Ok(vec![]) };

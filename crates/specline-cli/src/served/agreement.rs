@@ -1,11 +1,11 @@
-//! Whether two models make the same of a trigger.
+//! Checks whether two models agree that a trigger is permitted.
 
 use specline_asn1::{Oid, Strictness, TypeId, ber};
 use specline_case::Step;
 use specline_element::{Operator, Service};
 use specline_gdmo::{Class, Field, Model};
 
-/// Whether `served` permits the trigger of a line exactly if `own`, the model in which it is written, does.
+/// Whether `served` and `own` both permit the step's trigger, or both refuse it. The step is written for `own`.
 pub(super) fn agree(own: &Model, served: &Model, step: &Step) -> bool {
     let class = step.form.operation.class().and_then(|class| own[class].head.known_oid());
     let service = step.service(own, step.value.as_ref().filter(|value| !value.is_deferred()));

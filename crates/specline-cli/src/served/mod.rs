@@ -17,7 +17,7 @@ use specline_sim::{Demand, Lack, Simulator};
 /// How many cases of a plan are looked through for the objects that they address.
 const MOST_CASES: usize = 1_000_000;
 
-/// The element for these plans or scripts, with the definitions, rules and inventory that it stands on.
+/// Builds the simulator for these plans or scripts. Also returns their combined definitions, rules and inventory.
 pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator, Input), Failure> {
     let mut loader = specline_command::loader();
     let plans: Vec<Input> = paths.iter().map(|path| loader.load(path)).try_collect()?;
@@ -30,7 +30,10 @@ pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator
         let is_whole = visit_cases(plan, |steps| {
             demand.add(steps);
             let misread = |step: &&Step| has_other_definitions && !agreement::agree(&plan.model, &union.model, step);
-            steps.iter().find(misread).map_or(Ok(()), |step| Err(misreading(plan, step, &plans, &mut loader)))
+            match steps.iter().find(misread) {
+                Some(step) => Err(misreading(plan, step, &plans, &mut loader)),
+                None => Ok(()),
+            }
         })?;
         if !is_whole {
             let path = plan.path.display();
@@ -45,12 +48,14 @@ pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator
         let others = plans.iter().zip(&demands).enumerate().filter(|(other, _)| *other != index);
         let others = others.map(|(_, other)| other).collect_vec();
         check_limits(plan, &others)?;
-        simulator.lacks(&demands[index]).iter().try_for_each(|lack| check_lack(plan, lack, &others, &union))?;
+        for lack in &simulator.lacks(&demands[index]) {
+            check_lack(plan, lack, &others, &union)?;
+        }
     }
     Ok((simulator, union))
 }
 
-/// Hands the lines of each case to `visit`. Says whether those were all the cases.
+/// Hands the steps of each case to `visit`, up to [`MOST_CASES`]. Returns whether those were all the cases.
 fn visit_cases(plan: &Input, mut visit: impl FnMut(&[Step]) -> Result<(), Failure>) -> Result<bool, Failure> {
     plan.with_cases(|cases| {
         let mut cases = cases.iter()?;
@@ -67,7 +72,8 @@ fn conflict(first: &Input, second: &Input, why: impl Display) -> Failure {
     ))
 }
 
-/// The failure for a line that the definitions of all plans read otherwise than its own do.
+/// The failure for a step on which the combined definitions disagree with its own plan's. It names the other plan that
+/// causes this.
 fn misreading(plan: &Input, step: &Step, plans: &[Input], loader: &mut Loader) -> Failure {
     let others = plans.iter().filter(|other| other.model.digest != plan.model.digest).collect_vec();
     let mut is_cause = |other: &Input| {
@@ -79,6 +85,7 @@ fn misreading(plan: &Input, step: &Step, plans: &[Input], loader: &mut Loader) -
     conflict(plan, other, format_args!("their definitions disagree about `{}`", step.to_string(&plan.model)))
 }
 
+/// Fails if the LIMITS of another plan would make the simulator refuse a trigger of this one.
 fn check_limits(plan: &Input, others: &[(&Input, &Demand)]) -> Result<(), Failure> {
     let limiting = others.iter().filter(|(_, demand)| demand.has_limits()).collect_vec();
     if limiting.is_empty() {
@@ -95,7 +102,8 @@ fn check_limits(plan: &Input, others: &[(&Input, &Demand)]) -> Result<(), Failur
     visit_cases(plan, check).map(drop)
 }
 
-/// A lack that no other plan causes is the plan's own affair, and shows when it runs.
+/// Fails if the simulator lacks something that `plan` needs because of another plan. Any other lack is the plan's own
+/// mistake, and shows when it runs.
 fn check_lack(plan: &Input, lack: &Lack, others: &[(&Input, &Demand)], union: &Input) -> Result<(), Failure> {
     let model = &union.model;
     let (name, why) = match lack {

@@ -12,7 +12,7 @@ use specline_source::{Disk, Sources};
 
 use super::conflict;
 
-/// The union of all the plans. If there is none, the failure names two that have none.
+/// Combines all the plans. If that fails, the failure names two plans that cannot be combined.
 pub(super) fn of_all(plans: &[Input], loader: &mut Loader) -> Result<Input, Failure> {
     of(&plans.iter().collect_vec(), loader).map_err(|failure| {
         let distinct = plans
@@ -27,7 +27,7 @@ pub(super) fn of_all(plans: &[Input], loader: &mut Loader) -> Result<Input, Fail
     })
 }
 
-/// An input that has all that these plans use, and no cases.
+/// Combines the definitions, rules and inventories of these plans into an input that has no cases.
 pub(super) fn of(plans: &[&Input], loader: &mut Loader) -> Result<Input, Failure> {
     let all = |paths: fn(&Files) -> &Vec<PathBuf>| {
         plans.iter().flat_map(move |plan| paths(&plan.files)).unique_by(|path| real(path)).cloned()

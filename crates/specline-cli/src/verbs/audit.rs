@@ -1,5 +1,6 @@
 //! `audit`: the messages in a capture that are not allowed, by frame number.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use specline_search::Prior;
 
 use super::options::DefinitionOptions;
 
-/// How many of the things that the definitions do not know are named.
+/// How many unknown classes, attributes and so on are named in the summary.
 const MOST_NAMED: usize = 10;
 
 /// Reads a capture of any manager and agent, and lists each message that is not allowed
@@ -45,7 +46,7 @@ impl Audit {
         };
         let prior = rules.as_deref().map(Prior::new);
         let mut referee = prior.as_ref().map(RulesReferee::new);
-        let mut listing = Listing::new(self.json);
+        let mut listing = FindingWriter::new(self.json);
         let outcome =
             audit(capture, &model, referee.as_mut().map(|own| own as _), &mut |finding| listing.add(&finding));
         // The verdict stands even if nobody read the list to its end.
@@ -65,26 +66,32 @@ impl Audit {
     }
 }
 
-/// Writes findings as they come, so that none has to be kept.
-struct Listing {
-    /// After a failure, that failure.
+/// Writes findings as they come, so that none has to be kept in memory.
+struct FindingWriter {
+    /// The output, or the first error in writing to it.
     out: io::Result<BufWriter<io::Stdout>>,
     is_json: bool,
     is_empty: bool,
 }
 
-impl Listing {
+impl FindingWriter {
     fn new(is_json: bool) -> Self {
-        let mut listing = Self { out: Ok(BufWriter::new(io::stdout())), is_json, is_empty: true };
-        listing.write(|out| if is_json { write!(out, r#"{{"findings":["#) } else { Ok(()) });
+        let mut listing = Self { out: Ok(BufWriter::new(Console::stdout())), is_json, is_empty: true };
+        if is_json {
+            listing.write(|out| write!(out, r#"{{"findings":["#));
+        }
         listing
     }
 
     fn add(&mut self, finding: &Finding) {
         let separator = if std::mem::take(&mut self.is_empty) { "" } else { "," };
-        match self.is_json {
-            true => self.write(|out| writeln!(out, "{separator}").and(Ok(serde_json::to_writer(out, finding)?))),
-            false => self.write(|out| writeln!(out, "{finding}")),
+        if self.is_json {
+            self.write(|out| {
+                writeln!(out, "{separator}")?;
+                Ok(serde_json::to_writer(out, finding)?)
+            });
+        } else {
+            self.write(|out| writeln!(out, "{finding}"));
         }
     }
 
@@ -130,9 +137,9 @@ fn describe(summary: &Summary) {
     for (count, what) in unjudged.into_iter().filter(|(count, _)| *count > 0) {
         Console::say(format_args!("not judged: {what}: {count}"));
     }
-    for unknown in summary.unknown.iter().sorted_by_key(|unknown| !unknown.count).take(MOST_NAMED) {
-        let (times, frame) = (counted(unknown.count, "time"), unknown.frame);
-        Console::say(format_args!("  {} {}: {times}, first in frame {frame}", unknown.kind, unknown.id));
+    for unknown in summary.unknown.iter().sorted_by_key(|unknown| Reverse(unknown.count)).take(MOST_NAMED) {
+        let times = counted(unknown.count, "time");
+        Console::say(format_args!("  {} {}: {times}, first in frame {}", unknown.kind, unknown.id, unknown.frame));
     }
     if let Some(more @ 1..) = summary.unknown.len().checked_sub(MOST_NAMED) {
         Console::say(format_args!("  and {more} more, which --json lists"));

@@ -41,20 +41,24 @@ const INPUTS: [(&str, &str); 4] =
 
 impl Check {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
-        let defaults = || {
-            Ok::<_, Failure>([home.join("gdmo"), home.join("plans")].into_iter().filter(|path| path.exists()).collect())
+        let paths = if self.paths.is_empty() {
+            [home.join("gdmo"), home.join("plans")].into_iter().filter(|path| path.exists()).collect()
+        } else {
+            self.paths.clone()
         };
-        let paths: Vec<PathBuf> = if self.paths.is_empty() { defaults()? } else { self.paths.clone() };
-        let (mut definitions, mut inputs) = (vec![], vec![]);
+        let mut definitions = vec![];
+        let mut inputs = vec![];
         for path in paths.iter().map(|path| if path.exists() { tidy(path) } else { path.clone() }) {
-            match path.is_dir() {
-                true => {
-                    let files = Disk.files_under(&path).into_iter().flatten().collect_vec();
-                    definitions.extend(files.iter().any(|file| is_definition_file(file)).then_some(path));
-                    inputs.extend(files.into_iter().filter(|file| has_extension(file, "plan") || is_settings(file)));
+            if path.is_dir() {
+                let files = Disk.files_under(&path).into_iter().flatten().collect_vec();
+                if files.iter().any(|file| is_definition_file(file)) {
+                    definitions.push(path);
                 }
-                false if INPUTS.iter().any(|(extension, _)| has_extension(&path, extension)) => inputs.push(path),
-                false => definitions.push(path),
+                inputs.extend(files.into_iter().filter(|file| has_extension(file, "plan") || is_settings(file)));
+            } else if INPUTS.iter().any(|(extension, _)| has_extension(&path, extension)) {
+                inputs.push(path);
+            } else {
+                definitions.push(path);
             }
         }
         if definitions.is_empty() && inputs.is_empty() {
@@ -62,13 +66,14 @@ impl Check {
                 "there is nothing to check: no .gdmo, .gdm, .asn, .asn1 or .plan file was found".into(),
             ));
         }
-        // Nothing is freed: that takes a tenth as long as reading, and the process is about to end.
+        // The models are never freed. Freeing takes a tenth as long as reading, and the process is about to end.
         if inputs.is_empty() {
             let checked = ManuallyDrop::new(Definitions::read(&Disk, &definitions, &self.fixes).check());
             return self.conclude(checked.counts(), &[], checked.problems());
         }
-        let (mut loader, mut problems) = (ManuallyDrop::new(specline_command::loader()), vec![]);
-        let own = (!definitions.is_empty())
+        let mut loader = ManuallyDrop::new(specline_command::loader());
+        let mut problems = vec![];
+        let named_model = (!definitions.is_empty())
             .then(|| loader.model(&Files { definitions, fixes: self.fixes.clone(), ..Files::default() }).model);
         for path in &inputs {
             problems.extend(problems_of(path, &mut loader));
@@ -76,18 +81,19 @@ impl Check {
         problems.extend(loader.models().flat_map(|(_, model)| model.problems.iter().cloned()));
         Diagnostic::sort_and_dedup(&mut problems);
         if loader.models().count() > 1 {
+            // Two models may reach one file by different paths.
             problems = problems
                 .into_iter()
                 .unique_by(|problem| (real(problem.span.file().path()), problem.span.range(), problem.message.clone()))
                 .collect();
         }
-        let counts = own.map_or_else(
-            || {
+        let counts = match named_model {
+            Some(model) => model.counts(),
+            None => {
                 let distinct = loader.models().unique_by(|(files, _)| (&files.definitions, &files.fixes));
                 distinct.map(|(_, model)| model.counts()).fold(Counts::default(), sum)
-            },
-            |model| model.counts(),
-        );
+            }
+        };
         self.conclude(counts, &inputs, &problems)
     }
 
@@ -159,7 +165,7 @@ fn tally(problems: &[Diagnostic]) -> String {
     format!("{}, {}", counted(of(Severity::Error), "error"), counted(of(Severity::Warning), "warning"))
 }
 
-/// By file, and in each by topic: syntax first, since what it spoils causes others.
+/// Lists problems one to a line, by file and then by topic. Syntax errors come first, since they cause others.
 fn grouped(problems: &[Diagnostic]) {
     let by_file = problems.chunk_by(|a, b| a.span.file().path() == b.span.file().path()).collect_vec();
     for in_file in &by_file {
@@ -236,12 +242,10 @@ impl<'r> JsonEdit<'r> {
 
 impl<'r> JsonProblem<'r> {
     fn new(problem: &'r Diagnostic) -> Self {
-        let (file, line, column) =
-            (problem.span.file().path().display().to_string(), problem.span.line(), problem.span.column());
         Self {
-            file,
-            line,
-            column,
+            file: problem.span.file().path().display().to_string(),
+            line: problem.span.line(),
+            column: problem.span.column(),
             severity: problem.severity.to_string(),
             kind: problem.topic.to_string(),
             message: &problem.message,

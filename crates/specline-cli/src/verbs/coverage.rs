@@ -1,6 +1,6 @@
 //! `coverage`: which combinations of a plan's values a script holds.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use itertools::Itertools;
@@ -8,9 +8,10 @@ use specline_case::Case;
 use specline_case::script::Script;
 use specline_command::{Console, Failure, counted};
 use specline_expand::EffortOption;
-use specline_expand::generated::origin;
+use specline_expand::plan_of_script;
+use specline_load::Input;
 use specline_plan::{TestCoverage, TestPlan};
-use specline_search::{Director, Reach};
+use specline_search::Reach;
 use specline_source::Disk;
 use specline_source::paths::{has_extension, tidy};
 
@@ -31,6 +32,9 @@ pub(crate) struct Coverage {
     effort: EffortOption,
 }
 
+/// The most cases of one test that are measured without a script.
+const MOST_CASES: u32 = 10_000_000;
+
 type CaseStream<'c> = Box<dyn Iterator<Item = Case> + 'c>;
 
 fn reach_in_words(test: &str, Reach { rules, triggers, random }: &Reach) -> String {
@@ -44,46 +48,62 @@ impl Coverage {
     pub(super) fn run(self) -> Result<(), Failure> {
         let (scripts, plans): (Vec<_>, Vec<_>) =
             self.paths.iter().cloned().partition(|path| has_extension(path, "trig"));
-        let plan = plans
-            .first()
-            .cloned()
-            .or_else(|| origin(scripts.first()?).map(|plan| tidy(&plan)))
-            .filter(|_| scripts.len() < 2 && plans.len() < 2);
-        let input = specline_command::load(&plan.ok_or_else(|| {
-            Failure::BadInput("name one plan, whose combinations are to be counted, and at most one script".into())
-        })?)?;
-        let Some(script) = scripts.first() else {
-            return input.with_director(|director| {
-                director.into_iter().for_each(Director::measure_walks);
-                input.with_unchecked_suite(self.effort.effort, director, |_, suite| {
-                    let mut start = num_bigint::BigUint::ZERO;
-                    suite.tests().try_for_each(|(test, count)| {
-                        if count > 10_000_000u32.into() {
-                            return Err(Failure::BadInput(format!(
-                                "the test `{}` has {count} cases, too many to go through; name a script",
-                                test.test.name
-                            )));
-                        }
-                        let ranks = start.clone()..&start + count;
-                        start = ranks.end.clone();
-                        match director.and_then(|director| director.reach(&test.test.name)) {
-                            Some(reach) => Console::print(reach_in_words(&test.test.name, &reach)),
-                            None => self.report(test, &|| Ok(Box::new(suite.cases(ranks.clone())))),
-                        }
-                    })
-                })
-            });
+        let plan = match (&plans[..], &scripts[..]) {
+            ([plan], [] | [_]) => Some(plan.clone()),
+            ([], [script]) => plan_of_script(script).map(|plan| tidy(&plan)),
+            _ => None,
         };
+        let plan = plan.ok_or_else(|| {
+            Failure::BadInput("name one plan, whose combinations are to be counted, and at most one script".into())
+        })?;
+        let input = specline_command::load(&plan)?;
+        match scripts.first() {
+            Some(script) => self.measure_script(&input, script),
+            None => self.measure_own_cases(&input),
+        }
+    }
+
+    fn measure_own_cases(&self, input: &Input) -> Result<(), Failure> {
+        input.with_director(|director| {
+            if let Some(director) = director {
+                director.measure_walks();
+            }
+            input.with_unchecked_suite(self.effort.effort, director, |_, suite| {
+                let mut start = num_bigint::BigUint::ZERO;
+                for (test, count) in suite.tests() {
+                    let name = &test.test.name;
+                    if count > MOST_CASES.into() {
+                        return Err(Failure::BadInput(format!(
+                            "the test `{name}` has {count} cases, too many to go through; name a script"
+                        )));
+                    }
+                    let ranks = start.clone()..&start + count;
+                    start = ranks.end.clone();
+                    match director.and_then(|director| director.reach(name)) {
+                        Some(reach) => Console::print(reach_in_words(name, &reach))?,
+                        None => self.report(test, &|| Ok(Box::new(suite.cases(ranks.clone()))))?,
+                    }
+                }
+                Ok(())
+            })
+        })
+    }
+
+    fn measure_script(&self, input: &Input, script: &Path) -> Result<(), Failure> {
         input.with_plan(|plan| {
-            Script::open(&Disk, script)?.cases(&input.model).try_for_each(|case| case.map(drop))?;
+            // The script's errors are reported here, so the passes below can ignore them.
+            for case in Script::open(&Disk, script)?.cases(&input.model) {
+                case?;
+            }
             let is_known = |name: &str| plan.tests.iter().any(|test| test.test.name == name);
-            plan.tests.iter().try_for_each(|test| {
-                // A script written by hand need not know the names of the plan's tests.
+            for test in &plan.tests {
+                // A script written by hand need not use the names of the plan's tests.
                 let is_for_test = |case: &Case| case.test.name == test.test.name || !is_known(&case.test.name);
                 self.report(test, &|| {
                     Ok(Box::new(Script::open(&Disk, script)?.cases(&input.model).flatten().filter(is_for_test)))
-                })
-            })
+                })?;
+            }
+            Ok(())
         })
     }
 
@@ -108,9 +128,9 @@ impl Coverage {
                 permille % 10,
                 held + missing
             ))?;
-            missing_examples
-                .iter()
-                .try_for_each(|combination| Console::print(format_args!("    missing: {combination}")))?;
+            for combination in missing_examples {
+                Console::print(format_args!("    missing: {combination}"))?;
+            }
             for (combination, conditions) in impossible_examples {
                 let through = conditions
                     .iter()

@@ -1,6 +1,6 @@
 //! `decode`: octets from a trace, in value notation.
 
-use std::io;
+use std::io::{self, Read};
 
 use clap::Args;
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use specline_command::{Console, Failure, Home};
 use specline_gdmo::grammar::label;
 use specline_gdmo::{Attribute, Model};
 use specline_source::parse::whole;
-use specline_source::{Diagnostic, Disk, MAX_FILE_BYTES, Outcome, SourceFile, Topic};
+use specline_source::{Diagnostic, Disk, MAX_FILE_BYTES, Outcome, SourceFile, Topic, decode};
 
 use super::options::{DefinitionOptions, argument};
 use crate::pasted;
@@ -34,9 +34,10 @@ pub(crate) struct Decode {
 impl Decode {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let model = self.definitions.files(home)?.model(&Disk);
-        let (schema, ty) = (&model.schema, syntax(&model, &self.ty)?);
+        let schema = &model.schema;
+        let ty = syntax(&model, &self.ty)?;
         let text = match &self.hex[..] {
-            [only] if only == "-" => io::read_to_string(io::Read::take(io::stdin(), MAX_FILE_BYTES))
+            [only] if only == "-" => io::read_to_string(decode(io::stdin().take(MAX_FILE_BYTES)))
                 .map_err(|error| Failure::BadInput(format!("cannot read standard input: {error}")))?,
             words => words.join(" "),
         };
@@ -50,9 +51,10 @@ impl Decode {
     }
 }
 
-/// A type, or else the syntax of an attribute.
+/// Finds the type with this name, or else the syntax of the attribute with this label.
 fn syntax(model: &Model, name: &str) -> Outcome<TypeId> {
-    let (phrase, mut scope) = (argument(name), model.scope());
+    let phrase = argument(name);
+    let mut scope = model.scope();
     let attribute = whole(&phrase, label).and_then(|label| model.find::<Attribute>(&label));
     let ty = match (whole(&phrase, |input| scope.ty(input)), attribute) {
         (Ok(ty), attribute) if phrase.input().is_upper() || attribute.is_err() => ty,
@@ -62,7 +64,7 @@ fn syntax(model: &Model, name: &str) -> Outcome<TypeId> {
     model.schema.fault(ty).cloned().map_or(Ok(ty), Err)
 }
 
-/// The error with a caret under its octet, in rows of sixteen.
+/// A diagnostic that shows the octets in rows of sixteen, with a caret under the one that does not decode.
 fn pointing(octets: &[u8], error: &ber::Error) -> Diagnostic {
     const ROW: usize = 16;
     let rows = octets.chunks(ROW).map(|row| row.iter().map(|octet| format!("{octet:02X}")).join(" ")).join("\n");

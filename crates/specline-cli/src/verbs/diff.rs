@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use itertools::Itertools;
 use specline_command::{Console, Failure, counted};
 use specline_report::Difference;
 use specline_runtime::folder;
@@ -23,22 +22,24 @@ impl Diff {
         let [old, new] = [&self.old, &self.new].map(|run| folder::journal(run));
         let difference = Difference::between(&old, &new).map_err(folder::unreadable)?;
         if !difference.are_related {
-            let (old, new) = (self.old.display(), self.new.display());
+            let old = self.old.display();
+            let new = self.new.display();
             return Err(Failure::BadInput(format!(
                 "{old} and {new} have no case in common, so they cannot be compared"
             )));
         }
         let printed = Console::print(&difference);
-        let (failures, lost) = (difference.new_failures(), difference.lost_passes);
-        let findings = [
-            (failures > 0).then(|| counted(failures, "new failure")),
-            (lost > 0).then(|| format!("{} passed before and did not now", counted(lost, "case"))),
-            difference.is_left_changed.then(|| "the new run has not put the element back".into()),
-        ];
-        if findings.iter().all(Option::is_none) {
-            printed
-        } else {
-            Err(Failure::Failed(findings.iter().flatten().join("; ")))
+        let mut findings = vec![];
+        let failures = difference.new_failures();
+        if failures > 0 {
+            findings.push(counted(failures, "new failure"));
         }
+        if difference.lost_passes > 0 {
+            findings.push(format!("{} passed before and did not now", counted(difference.lost_passes, "case")));
+        }
+        if difference.is_left_changed {
+            findings.push("the new run has not put the element back".into());
+        }
+        if findings.is_empty() { printed } else { Err(Failure::Failed(findings.join("; "))) }
     }
 }

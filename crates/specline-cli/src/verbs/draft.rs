@@ -33,13 +33,15 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
-        // A draft is there to be edited, so an earlier one is the user's file too.
-        self.out.iter().try_for_each(|out| output::check(out, self.force, |_| false))?;
+        // A draft is meant to be edited, so an earlier draft is protected like any file of the user's.
+        if let Some(out) = &self.out {
+            output::check(out, self.force, |_| false)?;
+        }
         let files = self.definitions.files(home)?;
         let model = files.model(&Disk);
         let class = model.find::<Class>(&whole(&argument(&self.class), label)?)?;
         model[class].head.registration.clone()?;
-        // Where printed text will be saved is not known, so only absolute paths are sure to hold.
+        // A printed plan may be saved anywhere, so it gets absolute paths.
         let header = files.header(|path| {
             let saved = self.out.as_ref().filter(|out| !output::is_stream(out));
             saved.map_or_else(|| spelled(&real(path)), |out| relative(path, out.parent().unwrap_or(out)))
@@ -53,7 +55,8 @@ impl Draft {
         output::write(&out, |file| file.write_all(plan.as_bytes()))
             .map_err(|error| Failure::cannot_write(&out, &error))?;
         let count = |start: &str| plan.lines().filter(|line| line.starts_with(start)).count();
-        let (ready, waiting) = (counted(count("TEST "), "test"), count("-- TEST "));
+        let ready = counted(count("TEST "), "test");
+        let waiting = count("-- TEST ");
         Console::say(format_args!(
             "{}: {ready}, and {waiting} more commented out, each with its reason",
             out.display()

@@ -1,4 +1,4 @@
-//! `import`
+//! `import`: plans from Use Case Map scenarios.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_case::notation::duration;
-use specline_command::seal::{Seal, Staged};
+use specline_command::seal::{Seal, StagedFile};
 use specline_command::{Console, Failure, Home, counted, output};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, MAX_FILE_BYTES, Phrase, SourceFile};
 
-/// A file may have one flaw many thousand times.
+/// How many warnings are shown. A file may have one flaw many thousand times.
 const MOST_WARNINGS: usize = 20;
 
 /// Turns Use Case Map scenarios into plans, with skeleton definitions for their components
@@ -44,21 +44,24 @@ impl Import {
         }
 
         let folder = self.out.unwrap_or_else(|| home.join("plans"));
-        imported.files.iter().try_for_each(|(name, _)| output::check_kind(&folder.join(name), self.force))?;
+        for (name, _) in &imported.files {
+            output::check_kind(&folder.join(name), self.force)?;
+        }
         let stage = |(name, text): &(String, String)| {
             let path = folder.join(name);
-            Staged::new(path.clone(), false, |out| writeln!(out, "{}", text.trim_end()))
+            StagedFile::new(path.clone(), false, |out| writeln!(out, "{}", text.trim_end()))
                 .map_err(|error| Failure::cannot_write(&path, &error))
         };
-        let files: Vec<Staged> = imported.files.iter().map(stage).try_collect()?;
+        let files: Vec<StagedFile> = imported.files.iter().map(stage).try_collect()?;
         let taken = files.iter().filter(|file| file.found != Seal::Missing && !file.is_current());
         let taken = taken.map(|file| format!("\n  {}", file.path.display())).join("");
         if !taken.is_empty() && !self.force {
             return Err(Failure::BadInput(format!("nothing is written, since only --force replaces these:{taken}")));
         }
         let paths = files.iter().map(|file| file.path.display()).join("\n");
-        files.into_iter().try_for_each(Staged::commit).map_err(|error| Failure::cannot_write(&folder, &error))?;
-        let (tests, plans) = (counted(imported.tests, "test"), counted(imported.files.len() - 1, "plan"));
+        files.into_iter().try_for_each(StagedFile::commit).map_err(|error| Failure::cannot_write(&folder, &error))?;
+        let tests = counted(imported.tests, "test");
+        let plans = counted(imported.files.len() - 1, "plan");
         Console::say(format_args!("{}: {tests} in {plans}", self.file.display()));
         Console::print(paths)
     }

@@ -57,8 +57,10 @@ pub(crate) enum Verb {
 
 impl Verb {
     pub(crate) fn run(self, home: &Home) -> Result<(), Failure> {
-        if self.can_be_large() {
+        if self.may_restart() {
             restart::allow();
+        } else {
+            restart::forbid();
         }
         match self {
             Self::Init(verb) => verb.run(home),
@@ -86,14 +88,17 @@ impl Verb {
         }
     }
 
-    /// Whether the verb may gain from a [`restart`]. Each of these reaches no element, or decides before it does.
-    fn can_be_large(&self) -> bool {
+    /// Whether the verb may be large enough to gain from a [`restart`]. Of these verbs only `run` reaches an element,
+    /// and it decides before it does.
+    fn may_restart(&self) -> bool {
         matches!(
             self,
             Self::Audit(_)
                 | Self::Check(_)
+                | Self::Count(_)
                 | Self::Coverage(_)
                 | Self::Diff(_)
+                | Self::Expand(_)
                 | Self::Export(_)
                 | Self::Import(_)
                 | Self::Mutate(_)

@@ -15,11 +15,11 @@ use specline_load::Input;
 use specline_plan::{Effort, Plan};
 use specline_rules::Rules;
 use specline_run::{Conclusion, Tally, Verdict};
-use specline_runtime::target::{Choice, Rig};
-use specline_runtime::{Station, explain};
+use specline_runtime::target::{Destination, TargetChoice};
+use specline_runtime::{Supervisor, explain};
 use specline_search::{Hunter, Mutant, Trail, mutants};
 
-/// Each survivor has to pass them all.
+/// The most cases that a plan may have. Every one is run against each mutant that survives.
 const MOST_CASES: usize = 100_000;
 
 /// Puts one mistake after another into the simulator's rules, and counts those that a plan's cases find
@@ -41,8 +41,9 @@ pub(crate) struct Mutate {
 
 /// What became of a mutant.
 enum Fate {
-    /// By the case of this id.
+    /// The case with this id failed on it.
     Killed(String),
+    /// No case failed on it. This is the result of searching for one that would.
     Alive(Trail),
 }
 
@@ -55,6 +56,7 @@ impl Fate {
         }
     }
 
+    /// The lines of a new case that would kill a survivor.
     fn killer(&self) -> Option<&Vec<String>> {
         if let Self::Alive(Trail::Told(lines)) = self { Some(lines) } else { None }
     }
@@ -73,14 +75,14 @@ impl Mutate {
         let [killed, survived, equivalent] = ["killed", "survived", "equivalent"]
             .map(|name| fates.iter().filter(|(_, fate)| fate.name() == name).count());
         if self.json {
+            let mutants = fates.iter().map(as_json).collect_vec();
             Console::print(
-                json!({ "killed": killed, "survived": survived, "equivalent": equivalent, "mutants": fates.iter().map(as_json).collect_vec() }),
+                json!({ "killed": killed, "survived": survived, "equivalent": equivalent, "mutants": mutants }),
             )?;
         } else {
-            fates
-                .iter()
-                .filter(|(_, fate)| fate.name() == "survived")
-                .try_for_each(|survivor| Console::print(in_words(survivor)))?;
+            for survivor in fates.iter().filter(|(_, fate)| fate.name() == "survived") {
+                Console::print(in_words(survivor))?;
+            }
             Console::print(format_args!(
                 "{}: {killed} killed, {survived} survived, {equivalent} equivalent",
                 counted(fates.len(), "mutant")
@@ -114,14 +116,15 @@ fn measure(path: &Path) -> Result<(Fates, Vec<String>), Failure> {
         }
         let cases = suite.cases(0u8.into()..suite.count()).collect_vec();
         check_baseline(&input, &cases)?;
-        Ok((fates(&input, rules, plan, &cases)?, plan.tests.iter().map(|test| test.test.name.clone()).collect()))
+        let tests = plan.tests.iter().map(|test| test.test.name.clone()).collect();
+        Ok((fates(&input, rules, plan, &cases)?, tests))
     })
 }
 
-/// A runner at a simulator that follows a mutant, or with none the plan's own rules.
-fn station<'i>(input: &'i Input, mutant: Option<&Arc<Rules>>) -> Result<Station<'i>, Failure> {
-    let choice = Choice { mutant: mutant.cloned(), ..Choice::default() };
-    Station::new(input, Rig::choose(&choice, input, &Home::default())?, None)
+/// Prepares to run cases on a simulator that follows a mutant, or else the plan's own rules.
+fn supervisor<'i>(input: &'i Input, mutant: Option<&Arc<Rules>>) -> Result<Supervisor<'i>, Failure> {
+    let choice = TargetChoice { mutant: mutant.cloned(), ..TargetChoice::default() };
+    Supervisor::new(input, Destination::choose(&choice, input, &Home::default())?, None)
 }
 
 /// The first of some cases that does not pass on a mutant.
@@ -130,9 +133,9 @@ fn first_failure<'c>(
     mutant: &Arc<Rules>,
     cases: impl Iterator<Item = &'c Case>,
 ) -> Result<Option<&'c Case>, Failure> {
-    let mut station = station(input, Some(mutant))?;
+    let mut supervisor = supervisor(input, Some(mutant))?;
     for case in cases {
-        if !matches!(station.run(case, &mut io::sink())?.judgement.verdict, Verdict::Pass | Verdict::Skip) {
+        if !matches!(supervisor.run(case, &mut io::sink())?.judgement.verdict, Verdict::Pass | Verdict::Skip) {
             return Ok(Some(case));
         }
     }
@@ -141,22 +144,25 @@ fn first_failure<'c>(
 
 /// Runs the suite with no mutant. Unless it passes, no count of mutants would mean anything.
 fn check_baseline(input: &Input, cases: &[Case]) -> Result<(), Failure> {
-    let mut station = station(input, None)?;
-    let (mut tally, mut first_problem) = (Tally::default(), None);
+    let mut supervisor = supervisor(input, None)?;
+    let mut tally = Tally::default();
+    let mut first_problem = None;
     for case in cases {
-        let Conclusion { case, judgement, halt } = station.run(case, &mut io::sink())?;
+        let Conclusion { case, judgement, halt } = supervisor.run(case, &mut io::sink())?;
         tally.add(judgement.verdict, 1);
         if !judgement.verdict.is_acceptable() {
-            first_problem.get_or_insert_with(|| explain(&case, &judgement, station.rig()));
+            first_problem.get_or_insert_with(|| explain(&case, &judgement, supervisor.destination()));
         }
         if halt.is_some() {
-            station.renew_simulator()?;
+            supervisor.renew_simulator()?;
         }
     }
     if first_problem.is_none() && tally.of(Verdict::Pass) > 0 {
         return Ok(());
     }
-    first_problem.into_iter().for_each(Console::say);
+    if let Some(problem) = first_problem {
+        Console::say(problem);
+    }
     Err(Failure::Failed(format!("no mutant was tried, since the suite does not pass with no mutant: {tally}")))
 }
 
@@ -166,7 +172,7 @@ fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Resul
         cases.iter().map(|case| director.rehearse(case).fired).collect_vec()
     });
     let killer = |mutant: &Mutant| {
-        // The cases that make the rule fire are the likeliest to tell.
+        // The cases in which the mutated rule fires are the likeliest to kill it, so they run first.
         let rule = rules.headings().position(|heading| heading.name == mutant.rule);
         let likeliest =
             cases.iter().zip(&fired).sorted_by_key(|(_, fired)| !rule.is_some_and(|rule| fired.contains(&rule)));
@@ -183,13 +189,14 @@ fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Resul
     Ok(all.into_iter().zip(killers.into_iter().map(fate)).collect())
 }
 
-/// The plan keeps its encoding and its line endings.
+/// Appends to the plan a test for each case that kills a survivor. The plan keeps its encoding and its line endings.
 fn append_killers(plan: &Path, fates: &Fates, tests: &[String]) -> Result<(), Failure> {
     let killers = fates
         .iter()
         .filter_map(|(mutant, fate)| Some((mutant, fate.killer()?)))
         .unique_by(|(_, lines)| *lines)
         .collect_vec();
+    // A case is not needed if a longer one begins with the same lines.
     let needed = killers
         .iter()
         .filter(|(_, lines)| !killers.iter().any(|(_, other)| other.len() > lines.len() && other.starts_with(lines)));

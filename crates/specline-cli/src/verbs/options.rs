@@ -6,7 +6,7 @@ use clap::Args;
 use specline_command::{Failure, Home};
 use specline_lab::Risks;
 use specline_load::{Files, RULES};
-use specline_runtime::target::Choice;
+use specline_runtime::target::TargetChoice;
 use specline_source::paths::{has_extension, tidy};
 use specline_source::{Dialect, Phrase, SourceFile};
 
@@ -62,8 +62,14 @@ pub(crate) struct TargetOptions {
 }
 
 impl TargetOptions {
-    pub(crate) fn choice(&self) -> Choice {
+    pub(crate) fn choice(&self) -> TargetChoice {
         let Self { target, allow, faults, lab } = self;
-        Choice { target: target.clone(), allow: allow.clone(), faults: faults.clone(), lab: lab.clone(), mutant: None }
+        TargetChoice {
+            target: target.clone(),
+            allow: allow.clone(),
+            faults: faults.clone(),
+            lab: lab.clone(),
+            mutant: None,
+        }
     }
 }

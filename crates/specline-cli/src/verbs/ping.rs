@@ -28,7 +28,8 @@ impl Ping {
         if self.target == target::SIMULATOR {
             return Console::print("the simulator is built in, and always answers");
         }
-        let (target, start) = (target::find(&self.target, self.lab.as_deref(), None, home)?, Instant::now());
+        let target = target::find(&self.target, self.lab.as_deref(), None, home)?;
+        let start = Instant::now();
         Console::print(&target)?;
         match &target.route {
             Route::Cmip(address, profile) => {

@@ -1,5 +1,6 @@
 //! `rehearse`: what the rules alone say of each case, and which generated cases they have outdated.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -7,12 +8,12 @@ use serde_json::json;
 use specline_case::Case;
 use specline_case::script::Script;
 use specline_command::{Console, Failure, Home, counted};
-use specline_expand::generated::origin;
+use specline_expand::plan_of_script;
 use specline_load::Input;
 use specline_plan::Effort;
 use specline_search::{Director, Doubt, Rehearsed, Verdict};
 use specline_source::paths::real;
-use specline_source::{Disk, Outcome};
+use specline_source::{Disk, Outcome, Span};
 
 /// Plays a plan or a script on its rules alone, and lists the generated cases that they have outdated
 #[derive(clap::Args)]
@@ -28,70 +29,96 @@ pub(crate) struct Rehearse {
     json: bool,
 }
 
-const VERDICTS: [&str; 5] = ["passed", "probably passed", "inconclusive", "failed", "outdated"];
-const FAILED: usize = 3;
-const OUTDATED: usize = 4;
+/// What the rules say of a case. The summary lists these in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Passed,
+    ProbablyPassed,
+    Inconclusive,
+    Failed,
+    /// The case was generated earlier, and the rules have changed since.
+    Outdated,
+}
 
-/// Says what became of cases, and counts them.
-struct Listing<'l, 'r> {
+impl Status {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::ProbablyPassed => "probably passed",
+            Self::Inconclusive => "inconclusive",
+            Self::Failed => "failed",
+            Self::Outdated => "outdated",
+        }
+    }
+}
+
+/// Prints the status of cases, and counts them.
+struct CaseListing<'l, 'r> {
     input: &'l Input,
     director: &'l Director<'r>,
     is_json: bool,
-    counts: [u64; VERDICTS.len()],
+    counts: BTreeMap<Status, u64>,
 }
 
 impl Rehearse {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let input = specline_command::load(&self.input)?;
-        let counts = Director::with(input.needs_rules()?, |director| {
-            let mut listing = Listing { input: &input, director, is_json: self.json, counts: [0; _] };
-            let generated = match input.is_plan() {
-                true => {
-                    input.with_unchecked_suite(Effort::Default, Some(director), |_, suite| {
-                        listing.rehearse(suite.cases(0u8.into()..suite.count()).map(Ok))
-                    })?;
-                    let folder = self.generated.clone().unwrap_or_else(|| home.join("generated"));
-                    let script = folder.join(input.name()).join(format!("{}.trig", input.name()));
-                    origin(&script).filter(|plan| real(plan) == real(&input.path)).map(|_| script)
-                }
-                false => {
-                    input.with_cases(|cases| listing.rehearse(cases.iter()?))?;
-                    origin(&input.path).map(|_| input.path.clone())
-                }
-            };
-            generated.map_or(Ok(()), |script| listing.list_outdated(&script)).map(|()| listing.counts)
-        })?;
-        let (total, tally) = (counts[..OUTDATED].iter().sum::<u64>(), counts.iter().zip(VERDICTS).take(OUTDATED));
-        let tally =
-            tally.filter(|(count, _)| **count > 0).map(|(count, verdict)| format!("{count} {verdict}")).join(", ");
-        let summary = format!("{} on the rules alone: {tally}", counted(total, "case"));
-        match (total, counts[FAILED], counts[OUTDATED]) {
-            (0, ..) => Err(Failure::BadInput(format!("{} has no case", self.input.display()))),
-            (_, 0, 0) if self.json => {
-                Console::say(summary);
-                Ok(())
+        let mut counts = Director::with(input.needs_rules()?, |director| {
+            let mut listing = CaseListing { input: &input, director, is_json: self.json, counts: BTreeMap::new() };
+            if input.is_plan() {
+                input.with_unchecked_suite(Effort::Default, Some(director), |_, suite| {
+                    listing.rehearse(suite.cases(0u8.into()..suite.count()).map(Ok))
+                })?;
+            } else {
+                input.with_cases(|cases| listing.rehearse(cases.iter()?))?;
             }
-            (_, 0, 0) => Console::print(summary),
-            (_, _, 0) => Err(Failure::Failed(summary)),
-            (.., outdated) => Err(Failure::Failed(format!(
-                "{summary}; the rules have outdated {}, so expand the plan again",
-                counted(outdated, "generated case")
-            ))),
+            if let Some(script) = self.generated_script(&input, home) {
+                listing.list_outdated(&script)?;
+            }
+            Ok::<_, Failure>(listing.counts)
+        })?;
+        let outdated = counts.remove(&Status::Outdated);
+        let total: u64 = counts.values().sum();
+        let tally = counts.iter().map(|(status, count)| format!("{count} {}", status.name())).join(", ");
+        let summary = format!("{} on the rules alone: {tally}", counted(total, "case"));
+        if total == 0 {
+            Err(Failure::BadInput(format!("{} has no case", self.input.display())))
+        } else if let Some(outdated) = outdated {
+            let outdated = counted(outdated, "generated case");
+            Err(Failure::Failed(format!("{summary}; the rules have outdated {outdated}, so expand the plan again")))
+        } else if counts.contains_key(&Status::Failed) {
+            Err(Failure::Failed(summary))
+        } else if self.json {
+            Console::say(summary);
+            Ok(())
+        } else {
+            Console::print(summary)
         }
+    }
+
+    /// The script that `expand` wrote for this plan, or the input itself if it is a generated script.
+    fn generated_script(&self, input: &Input, home: &Home) -> Option<PathBuf> {
+        if !input.is_plan() {
+            return plan_of_script(&input.path).map(|_| input.path.clone());
+        }
+        let folder = self.generated.clone().unwrap_or_else(|| home.join("generated"));
+        let script = folder.join(input.name()).join(format!("{}.trig", input.name()));
+        (real(&plan_of_script(&script)?) == real(&input.path)).then_some(script)
     }
 }
 
-impl Listing<'_, '_> {
+impl CaseListing<'_, '_> {
     fn rehearse(&mut self, cases: impl Iterator<Item = Outcome<Case>>) -> Result<(), Failure> {
         for case in cases {
             let case = case?;
             match self.director.rehearse(&case).verdict {
-                Verdict::Passed => self.add(&case, 0, None, ""),
+                Verdict::Passed => self.add(&case, Status::Passed, None, ""),
                 Verdict::ProbablyPassed(rule) => {
-                    self.add(&case, 1, None, &format!("it depends on real time, through the timer of `{rule}`"))
+                    let why = format!("it depends on real time, through the timer of `{rule}`");
+                    self.add(&case, Status::ProbablyPassed, None, &why)
                 }
-                Verdict::Inconclusive(doubt) => self.add_doubt(&case, 2, &doubt),
-                Verdict::Failed(doubt) => self.add_doubt(&case, FAILED, &doubt),
+                Verdict::Inconclusive(doubt) => self.add_doubt(&case, Status::Inconclusive, &doubt),
+                Verdict::Failed(doubt) => self.add_doubt(&case, Status::Failed, &doubt),
             }?;
         }
         Ok(())
@@ -102,12 +129,12 @@ impl Listing<'_, '_> {
         for case in Script::open(&Disk, script)?.cases(&self.input.model) {
             let case = case?;
             match self.director.rehearse(&case) {
-                Rehearsed { verdict: Verdict::Failed(doubt), .. } => self.add_doubt(&case, OUTDATED, &doubt),
+                Rehearsed { verdict: Verdict::Failed(doubt), .. } => self.add_doubt(&case, Status::Outdated, &doubt),
                 Rehearsed { lacking: Some((step, text)), .. } => {
-                    self.add(&case, OUTDATED, Some((step, &[])), &format!("the rules now add {text}"))
+                    self.add(&case, Status::Outdated, Some((step, &[])), &format!("the rules now add {text}"))
                 }
                 Rehearsed { verdict: Verdict::Inconclusive(doubt), .. } if doubt.is_stated => {
-                    self.add_doubt(&case, OUTDATED, &doubt)
+                    self.add_doubt(&case, Status::Outdated, &doubt)
                 }
                 _ => Ok(()),
             }?;
@@ -115,36 +142,42 @@ impl Listing<'_, '_> {
         Ok(())
     }
 
-    fn add_doubt(&mut self, case: &Case, verdict: usize, doubt: &Doubt) -> Result<(), Failure> {
-        self.add(case, verdict, Some((doubt.step, &doubt.rules)), &doubt.reason)
+    fn add_doubt(&mut self, case: &Case, status: Status, doubt: &Doubt) -> Result<(), Failure> {
+        self.add(case, status, Some((doubt.step, &doubt.rules)), &doubt.reason)
     }
 
+    /// `step` is the index of the step that decided the status, with the names and spans of the rules involved.
     fn add(
         &mut self,
         case: &Case,
-        verdict: usize,
-        step: Option<(usize, &[(String, specline_source::Span)])>,
+        status: Status,
+        step: Option<(usize, &[(String, Span)])>,
         why: &str,
     ) -> Result<(), Failure> {
-        self.counts[verdict] += 1;
-        let (model, rules) = (&*self.input.model, step.map_or(&[][..], |(_, rules)| rules));
-        let (id, test, line) =
-            (|| case.id(model).to_string(), &case.test.name, step.map(|(step, _)| case.steps[step].to_string(model)));
-        if self.is_json {
-            let (step, rules) = (step.map(|(step, _)| step + 1), rules.iter().map(|(name, _)| name).collect_vec());
-            return Console::print(
-                json!({ "id": id(), "test": test, "verdict": VERDICTS[verdict], "step": step, "line": line, "rules": rules, "reason": why }),
-            );
-        } else if verdict == 0 {
+        *self.counts.entry(status).or_default() += 1;
+        if status == Status::Passed && !self.is_json {
             return Ok(());
         }
-        let place =
-            step.zip(line).map(|((step, _), line)| format!(" at step {}\n    {line}", step + 1)).unwrap_or_default();
+        let model = &*self.input.model;
+        let id = case.id(model).to_string();
+        let test = &case.test.name;
+        let rules = step.map_or(&[][..], |(_, rules)| rules);
+        let number = step.map(|(index, _)| index + 1);
+        let line = step.map(|(index, _)| case.steps[index].to_string(model));
+        if self.is_json {
+            return Console::print(json!({
+                "id": id,
+                "test": test,
+                "verdict": status.name(),
+                "step": number,
+                "line": line,
+                "rules": rules.iter().map(|(name, _)| name).collect_vec(),
+                "reason": why,
+            }));
+        }
+        let place = number.zip(line).map(|(number, line)| format!(" at step {number}\n    {line}")).unwrap_or_default();
         let rules = rules.iter().map(|(name, span)| format!("\n  rule `{name}`, at {span}")).join("");
-        Console::print(specline_report::printable(&format!(
-            "case {} of test {test}: {}{place}\n  {why}{rules}",
-            id(),
-            VERDICTS[verdict]
-        )))
+        let text = format!("case {id} of test {test}: {}{place}\n  {why}{rules}", status.name());
+        Console::print(specline_report::printable(&text))
     }
 }

@@ -1,11 +1,11 @@
 //! `report`: the reports of a run that may still be going, or of several runs as one.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use itertools::Itertools;
-use specline_command::{Console, Failure, Home};
+use specline_command::{Console, Failure, Home, restart};
 use specline_report::{Log, Summary, msc, printable, text};
 use specline_runtime::folder;
 use specline_source::paths::real;
@@ -56,12 +56,16 @@ impl Report {
         };
         folder::check_reports(folder, self.force)?;
         let summary = Summary::of(&journals).map_err(folder::unreadable)?;
+        restart::forbid();
         std::fs::create_dir_all(folder).map_err(|error| Failure::cannot_write(folder, &error))?;
         conclude(&summary, folder, self.force)
     }
 
     fn chart(&self, journals: &[PathBuf]) -> Result<(), Failure> {
-        let (mut out, mut is_empty) = (BufWriter::new(io::stdout().lock()), true);
+        let is_large = journals.iter().any(|path| restart::is_large_file(path));
+        restart::decide(is_large);
+        let mut out = BufWriter::new(Console::stdout().lock());
+        let mut is_empty = true;
         for log in journals.iter().map(|path| Log::open(path)).flatten_ok() {
             let log = log.flatten().map_err(folder::unreadable)?;
             if self.case.as_ref().is_none_or(|start| log.case.id.starts_with(start)) {
@@ -74,7 +78,7 @@ impl Report {
     }
 }
 
-/// Writes the reports into `folder`, and prints what they come to.
+/// Writes the reports into `folder`, and prints the outcome.
 pub(super) fn conclude(summary: &Summary, folder: &Path, force: bool) -> Result<(), Failure> {
     folder::write_reports(summary, folder, force)?;
     for warning in text::warnings(summary) {

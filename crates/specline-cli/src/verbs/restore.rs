@@ -8,8 +8,8 @@ use specline_command::{Console, Failure, Home};
 use specline_gdmo::Definitions;
 use specline_lab::Target;
 use specline_report::printable;
-use specline_runtime::leftovers::{Leftovers, account, listed, restore_command, tasks};
-use specline_runtime::owed::Owed;
+use specline_runtime::debt_file::DebtFile;
+use specline_runtime::leftovers::{Leftovers, describe, listed, restore_command};
 use specline_runtime::{interrupt, target};
 
 /// Puts back what any run on this machine has left changed on a target
@@ -35,18 +35,18 @@ impl Restore {
             return Console::print("the built-in simulator is new in each run, so nothing is left changed on it");
         }
         let target = target::find(&self.target, self.lab.as_deref(), None, home)?;
-        // A restore that has begun is carried through.
+        // An interrupt stops only the wait for the lock. A restore that has begun is carried through.
         let stop = interrupt::flag();
         let _turn = target.lock().take(&|| stop.load(Ordering::Relaxed))?;
-        let mut owed = Owed::open(&target.route)?;
-        let read = owed.read();
-        if read.is_ok() && owed.is_empty() {
+        let mut debt_file = DebtFile::open(&target.route)?;
+        let read = debt_file.read();
+        if read.is_ok() && debt_file.is_empty() {
             return Console::print(format_args!("nothing is left changed on {target}"));
         } else if self.settled {
-            return settle(&target, &mut owed);
+            return settle(&target, &mut debt_file);
         }
         read?;
-        let mut leftovers = Leftovers::new(&target, &mut owed, &Arc::new(Definitions::default().resolve()))?;
+        let mut leftovers = Leftovers::new(&target, &mut debt_file, &Arc::new(Definitions::default().resolve()))?;
         say("no longer needed", leftovers.review()?);
         if !self.dry_run {
             say("done", leftovers.put_back()?);
@@ -62,11 +62,11 @@ impl Restore {
     }
 }
 
-fn settle(target: &Target, owed: &mut Owed) -> Result<(), Failure> {
-    if !owed.is_empty() {
-        Console::say(format_args!("note: {}", account(target, owed, tasks(owed))));
+fn settle(target: &Target, debt_file: &mut DebtFile) -> Result<(), Failure> {
+    if !debt_file.is_empty() {
+        Console::say(format_args!("note: {}", describe(target, debt_file)));
     }
-    owed.settle()?;
+    debt_file.settle()?;
     Console::print(format_args!("that is settled: runs on {target} may start again"))
 }
 

@@ -10,18 +10,18 @@ use specline_report::Summary;
 use specline_run::journal::{Durability, Writer};
 use specline_run::record::Header;
 use specline_run::{Halt, Journal, Record, Tally, Verdict};
-use specline_runtime::owed::Owed;
-use specline_runtime::target::Rig;
-use specline_runtime::{Station, folder, leftovers, shows_nothing};
+use specline_runtime::debt_file::DebtFile;
+use specline_runtime::target::Destination;
+use specline_runtime::{Supervisor, folder, leftovers, shows_nothing};
 use specline_source::paths::{real, spelled};
 
 use super::options::TargetOptions;
 use super::report::conclude;
-use crate::run::confirm::Inquiry;
+use crate::run::confirm::Confirmer;
 use crate::run::deadline::Deadline;
 use crate::run::forecast::announce;
-use crate::run::part::Part;
-use crate::run::progress::Progress;
+use crate::run::plans::PreparedPlan;
+use crate::run::progress::RunProgress;
 use crate::run::resume;
 use crate::run::selection::{Selection, SelectionOptions};
 
@@ -63,65 +63,86 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
+        if self.until.is_some() {
+            // A second start would read `--until` again. If the build ran past 07:00, that would mean 07:00
+            // tomorrow.
+            restart::forbid();
+        }
         let choice = self.target.choice();
-        let parts = Part::load_all(&home.plans(&self.inputs)?, &choice, self.waivers.as_deref(), home)?;
-        let Part { input: first, rig, .. } = &parts[0];
+        let prepared_plans =
+            PreparedPlan::load_all(&home.plans(&self.inputs)?, &choice, self.waivers.as_deref(), home)?;
+        let PreparedPlan { input: first, destination, .. } = &prepared_plans[0];
         let given = if self.inputs.is_empty() { vec![home.join("plans")] } else { self.inputs.clone() };
-        let plans = parts.iter().map(|part| part.plan.clone()).collect();
-        let header = folder::header(given.iter().map(|path| spelled(path)).join(" "), plans, &choice, rig, home);
-        let named = match &self.out {
+        let plans = prepared_plans.iter().map(|prepared| prepared.entry.clone()).collect();
+        let header =
+            folder::header(given.iter().map(|path| spelled(path)).join(" "), plans, &choice, destination, home);
+        let named_folder = match &self.out {
             None if self.resume => Some(folder::latest(&home.join(folder::RUNS), &header, folder::is_same_run, None)?),
             out => out.clone(),
         };
-        named.iter().try_for_each(|folder| folder::check_reports(folder, self.force))?;
-        Part::with_cases(&parts, |cases| {
-            let selections =
-                self.selection.select(parts.iter().zip(cases.iter().copied()), &header, home, named.as_deref())?;
-            let extent = self.selection.extent(&selections)?;
-            selections.iter().try_for_each(|selection| selection.part.rig.check_cases(selection.iter()?))?;
+        if let Some(folder) = &named_folder {
+            folder::check_reports(folder, self.force)?;
+        }
+        PreparedPlan::with_cases(&prepared_plans, |cases| {
+            let plans_and_cases = prepared_plans.iter().zip(cases.iter().copied());
+            let selections = self.selection.select(plans_and_cases, &header, home, named_folder.as_deref())?;
+            let workload = self.selection.workload(&selections)?;
+            for selection in &selections {
+                selection.prepared.destination.check_cases(selection.iter()?)?;
+            }
             let header = Header {
-                target: rig.place(extent.involves_element),
+                target: destination.place(workload.involves_element),
                 shard: self.selection.shard.map(|shard| shard.to_string()),
-                selection: extent.digest.clone(),
-                tests: extent.tests.clone(),
-                waivers: parts.iter().flat_map(|part| &part.waivers).unique().cloned().collect(),
+                selection: workload.digest.clone(),
+                tests: workload.tests.clone(),
+                waivers: prepared_plans.iter().flat_map(|prepared| &prepared.waivers).unique().cloned().collect(),
                 ..header
             };
             // Nothing has been written or sent so far.
-            restart::decide(extent.cases > MANY_CASES);
-            announce(&header, &extent, rig, home);
+            restart::decide(workload.cases > MANY_CASES);
+            announce(&header, &workload, destination, home);
             if self.dry_run {
-                return warn_of_leftovers(rig);
-            } else if let Some(target) = rig.equipment().filter(|_| !self.resume) {
+                return warn_of_leftovers(destination);
+            }
+            if let Some(target) = destination.equipment()
+                && !self.resume
+            {
                 leftovers::check_before_run(target, &first.model)?;
             }
-            let folder = named.map_or_else(|| folder::fresh(&home.join(folder::RUNS), &run_name(&given)), Ok)?;
-            let path = folder.join(folder::JOURNAL);
-            let durability = if rig.is_simulator() { Durability::Buffered } else { Durability::Synced };
-            let (begun, fresh) = match self.resume {
-                true => (resume::begun(&path, &header, rig)?, None),
-                false => (header.clone(), Some(self.begin(&path, &header, durability, &selections)?)),
+
+            let folder = match named_folder {
+                Some(folder) => folder,
+                None => folder::fresh(&home.join(folder::RUNS), &run_name(&given))?,
             };
-            if self.out.is_some() && fresh.is_some() && !rig.is_simulator() {
-                enlist(&folder, home);
-            }
-            let mut station = Station::new(first, rig.clone(), Some((&begun, &folder)))?.heeding_interrupts();
-            let (mut journal, done) = match fresh {
-                Some(journal) => (journal, Tally::default()),
-                None => resume::resume(&path, &header, durability, &parts, &mut station)?,
+            let path = folder.join(folder::JOURNAL);
+            let durability = if destination.is_simulator() { Durability::Buffered } else { Durability::Synced };
+            let supervise = |header: &Header| {
+                Supervisor::new(first, destination.clone(), Some((header, &folder))).map(Supervisor::heeding_interrupts)
+            };
+            let (mut supervisor, mut journal, done) = if self.resume {
+                let mut supervisor = supervise(&resume::original_header(&path, &header, destination)?)?;
+                let (journal, done) = resume::resume(&path, &header, durability, &prepared_plans, &mut supervisor)?;
+                (supervisor, journal, done)
+            } else {
+                let journal = self.begin(&path, &header, durability, &selections)?;
+                if self.out.is_some() && !destination.is_simulator() {
+                    register(&folder, home);
+                }
+                (supervise(&header)?, journal, Tally::default())
             };
 
-            let progress = Progress::new(extent.cases, done.clone(), header.target.clone());
-            let mut ending = self.submit(&selections, done.total(), &mut station, &mut journal, progress);
+            let progress = RunProgress::new(workload.cases, done.clone(), header.target.clone());
+            let mut ending = self.submit(&selections, done.total(), &mut supervisor, &mut journal, progress);
             if let (Ok(None), Some(budget)) = (&ending, self.confirm) {
-                ending = self.confirm(&selections, budget, &mut station, &mut journal, &path).map(|()| None);
+                ending = self.confirm(&selections, budget, &mut supervisor, &mut journal, &path).map(|()| None);
             }
-            let closed = station.close();
-            self.finish(&folder, journal, ending.and_then(|pause| closed.map(|()| pause)), station.doubts())
+            let closed = supervisor.close();
+            self.finish(&folder, journal, ending.and_then(|pause| closed.map(|()| pause)), supervisor.doubts())
         })
     }
 
-    /// Begins the journal, in a folder that holds nothing which could be taken for this run's.
+    /// Begins the journal. It refuses a folder that has a journal already. Old captures are refused too, or removed
+    /// with `--force`, because they could be mistaken for this run's.
     fn begin(
         &self,
         path: &Path,
@@ -143,8 +164,10 @@ impl Run {
         let begin = || {
             std::fs::create_dir_all(folder)?;
             let mut journal = Writer::create(path, header.clone(), durability)?;
-            let mut omissions = selections.iter().filter_map(|selection| selection.cases.omission.clone());
-            omissions.try_for_each(|omission| journal.record(Record::Note(omission))).map(|()| journal)
+            for omission in selections.iter().filter_map(|selection| selection.cases.omission.clone()) {
+                journal.record(Record::Note(omission))?;
+            }
+            Ok(journal)
         };
         begin().map_err(|error| Failure::cannot_write(path, &error))
     }
@@ -153,29 +176,31 @@ impl Run {
         self.until.is_some_and(Deadline::has_come)
     }
 
-    /// Runs the cases after the first `done`. Gives why it stopped, if it did so in good order before the last.
+    /// Runs the cases after the first `done`. If it pauses before the last without a failure, it returns the reason.
     fn submit<'s>(
         &self,
         selections: &[Selection<'s>],
         mut done: u64,
-        station: &mut Station<'s>,
+        supervisor: &mut Supervisor<'s>,
         journal: &mut Writer,
-        mut progress: Progress,
+        mut progress: RunProgress,
     ) -> Result<Option<&'static str>, Failure> {
         for selection in selections {
-            let pause = at_part(selection.part, station, journal, |station, journal| {
+            let pause = with_plan(selection.prepared, supervisor, journal, |supervisor, journal| {
                 for case in selection.iter()? {
                     if done > 0 {
                         done -= 1;
                         continue;
                     } else if self.is_time_up() {
                         return Ok(Some("the time given with --until has come"));
-                    } else if station.is_interrupted() {
-                        return Err(station.failure(&Halt::Stopped));
+                    } else if supervisor.is_interrupted() {
+                        return Err(supervisor.failure(&Halt::Stopped));
                     }
-                    let conclusion = station.run(&case?, journal)?;
+                    let conclusion = supervisor.run(&case?, journal)?;
                     progress.show(&conclusion);
-                    conclusion.halt.map_or(Ok(()), |halt| Err(station.failure(&halt)))?;
+                    if let Some(halt) = &conclusion.halt {
+                        return Err(supervisor.failure(halt));
+                    }
                 }
                 Ok(None)
             })?;
@@ -191,25 +216,26 @@ impl Run {
         &self,
         selections: &[Selection<'s>],
         mut budget: usize,
-        station: &mut Station<'s>,
+        supervisor: &mut Supervisor<'s>,
         journal: &mut Writer,
         path: &Path,
     ) -> Result<(), Failure> {
         for selection in selections {
-            let input = &selection.part.input;
-            let plan_name = &selection.part.plan.name;
-            budget = at_part(selection.part, station, journal, |station, journal| {
-                let mut inquire = |plan: Option<&Plan<'_>>| {
-                    let (model, is_time_up) = (&*input.model, &|| self.is_time_up());
-                    Inquiry { model, plan, plan_name, selection, station, journal, path, budget, is_time_up }.run()
+            let input = &selection.prepared.input;
+            let plan_name = &selection.prepared.entry.name;
+            budget = with_plan(selection.prepared, supervisor, journal, |supervisor, journal| {
+                let mut confirm = |plan: Option<&Plan<'_>>| {
+                    let model = &*input.model;
+                    let is_time_up = &|| self.is_time_up();
+                    Confirmer { model, plan, plan_name, selection, supervisor, journal, path, budget, is_time_up }.run()
                 };
-                if input.is_plan() { input.with_plan(|plan| inquire(Some(plan))) } else { inquire(None) }
+                if input.is_plan() { input.with_plan(|plan| confirm(Some(plan))) } else { confirm(None) }
             })?;
         }
         Ok(())
     }
 
-    /// Ends the journal, writes the reports, and says what it all comes to.
+    /// Ends the journal, writes the reports, and returns the run's outcome.
     fn finish(
         &self,
         folder: &Path,
@@ -218,7 +244,10 @@ impl Run {
         doubts: Option<String>,
     ) -> Result<(), Failure> {
         let path = folder.join(folder::JOURNAL);
-        let stopped = ending.as_ref().map_or_else(|failure| Some(failure.to_string()), |pause| pause.map(Into::into));
+        let stopped = match &ending {
+            Ok(pause) => pause.map(String::from),
+            Err(failure) => Some(failure.to_string()),
+        };
         let recorded = journal.record(Record::End { time: folder::now(), stopped: stopped.clone() });
         let recorded = recorded.and_then(|()| journal.flush()).and_then(|()| journal.commit());
         let summary = Summary::of(std::slice::from_ref(&path)).map_err(|error| Failure::Rig(error.to_string()));
@@ -230,24 +259,26 @@ impl Run {
                 folder.display()
             ));
         }
-        doubts.iter().for_each(|doubts| Console::say(format_args!("warning: {doubts}")));
+        if let Some(doubts) = &doubts {
+            Console::say(format_args!("warning: {doubts}"));
+        }
         ending?;
         recorded.map_err(|error| Failure::cannot_write(&path, &error))?;
         judge(&reported?, doubts.is_some())
     }
 }
 
-/// Turns the station to a part for some `work`. However that ends, a series of cases is put back.
-fn at_part<'s, T>(
-    part: &'s Part,
-    station: &mut Station<'s>,
+/// Switches to one plan for some `work`. However the work ends, the element is put back afterwards.
+fn with_plan<'s, T>(
+    prepared: &'s PreparedPlan,
+    supervisor: &mut Supervisor<'s>,
     journal: &mut Writer,
-    work: impl FnOnce(&mut Station<'s>, &mut Writer) -> Result<T, Failure>,
+    work: impl FnOnce(&mut Supervisor<'s>, &mut Writer) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    station.turn_to(&part.input, &part.rig, &part.tag, part.waivers.clone())?;
-    let outcome = work(station, journal);
+    supervisor.turn_to(&prepared.input, &prepared.destination, &prepared.tag, prepared.waivers.clone())?;
+    let outcome = work(supervisor, journal);
     // That the element is left changed matters more than why the work stopped.
-    station.leave(journal).and(outcome)
+    supervisor.leave(journal).and(outcome)
 }
 
 /// What the folder of a run is named after.
@@ -259,22 +290,22 @@ fn run_name(given: &[PathBuf]) -> String {
     }
 }
 
-/// A dry run sends nothing, so it cannot tell whether they are still true.
-fn warn_of_leftovers(rig: &Rig) -> Result<(), Failure> {
-    let Some(target) = rig.equipment() else { return Ok(()) };
-    let mut owed = Owed::open(&target.route)?;
-    owed.read()?;
-    if !owed.is_empty() {
-        let account = leftovers::account(target, &owed, leftovers::tasks(&owed));
+/// Warns of the debts in the element's debt file. A dry run sends nothing, so it cannot tell whether they still apply.
+fn warn_of_leftovers(destination: &Destination) -> Result<(), Failure> {
+    let Some(target) = destination.equipment() else { return Ok(()) };
+    let mut debt_file = DebtFile::open(&target.route)?;
+    debt_file.read()?;
+    if !debt_file.is_empty() {
+        let account = leftovers::describe(target, &debt_file);
         Console::say(format_args!("warning: unless that run is still going, {account}\n{}", leftovers::advice(target)));
     }
     Ok(())
 }
 
-/// The run is sound without this, as from a checkout that may not be written to.
-fn enlist(folder: &Path, home: &Home) {
+/// Records the run's folder in runs/. A failure is only a warning, since the lab's folder may be read-only.
+fn register(folder: &Path, home: &Home) {
     let runs = home.join(folder::RUNS);
-    if let Err(error) = folder::enlist(&runs, folder) {
+    if let Err(error) = folder::register(&runs, folder) {
         let failure = Failure::cannot_write(&runs, &error);
         Console::say(format_args!("warning: later runs will not know of this one: {failure}"));
     }
@@ -283,12 +314,13 @@ fn enlist(folder: &Path, home: &Home) {
 /// The exit status of a run that has come to its end, or to its `--until`.
 fn judge(summary: &Summary, has_doubts: bool) -> Result<(), Failure> {
     let tally = &summary.tally;
-    let wrong = tally.iter().filter(|(own, _)| !own.is_acceptable() && *own != Verdict::NotRun).map(|(_, n)| n).sum();
+    let is_wrong = |verdict: Verdict| !verdict.is_acceptable() && verdict != Verdict::NotRun;
+    let wrong: u64 = tally.iter().filter(|&(verdict, _)| is_wrong(verdict)).map(|(_, count)| count).sum();
     let message = format!("{} did not pass", counted(wrong, "case"));
     match wrong {
         1.. if tally.of(Verdict::RigError) > 0 && tally.of(Verdict::Fail) == 0 => Err(Failure::Rig(message)),
         1.. => Err(Failure::Failed(message)),
-        0_u64 if has_doubts => Err(Failure::Failed("the element may be left changed".into())),
+        _ if has_doubts => Err(Failure::Failed("the element may be left changed".into())),
         _ if tally.of(Verdict::NotRun) > 0 => {
             Err(Failure::Rig(format!("{} not run", counted(tally.of(Verdict::NotRun), "case"))))
         }

@@ -64,10 +64,10 @@ impl Show {
             names.iter().filter(|(name, ..)| name.to_lowercase().contains(&part)).sorted().dedup().collect_vec();
         if let Some(width) = found.iter().map(|(name, ..)| name.len()).max() {
             let lines = found.iter().map(|(name, kind, place)| format!("{name:width$}  {kind:15}  {place}"));
-            return match self.svg {
-                true => Err(Failure::BadInput(format!("a picture needs a whole name, such as `{}`", found[0].0))),
-                false => Console::print(lines.map(|line| line.trim_end().to_owned()).format("\n")),
-            };
+            if self.svg {
+                return Err(Failure::BadInput(format!("a picture needs a whole name, such as `{}`", found[0].0)));
+            }
+            return Console::print(lines.map(|line| line.trim_end().to_owned()).format("\n"));
         }
         let hint = match &nearest(&self.name, names.iter().map(|(name, ..)| *name))[..] {
             [] if model.problems.iter().any(|problem| problem.is_error()) => {
@@ -91,7 +91,7 @@ impl Show {
     }
 }
 
-/// All that has this name exactly, or else in another letter case.
+/// Outlines every type and template with exactly this name, or else with this name in another letter case.
 fn named(model: &Model, name: &str) -> Outcome<Vec<Outline>> {
     let phrase = argument(name);
     let mut found = types_named(model, &phrase)?;
@@ -121,11 +121,13 @@ fn labelled<T: Shown>(model: &Model, label: &Label) -> Outcome<Vec<Outline>> {
 }
 
 fn types_named(model: &Model, phrase: &Phrase) -> Outcome<Vec<Outline>> {
-    let (mut scope, schema, input) = (model.scope(), &model.schema, phrase.input());
+    let mut scope = model.scope();
+    let schema = &model.schema;
+    let input = phrase.input();
     let found = match whole(phrase, |input| scope.ty(input)) {
         Ok(ty) => vec![ty],
         Err(_) if input.skip(1).is_empty() => scope.types(None, &input.span())?,
-        // `Module.Type` is no part of a name, so why it was not found is worth saying.
+        // `Module.Type` cannot be a search for part of a name, so the user is told why it was not found.
         Err(problem) if input.is_upper() && input.skip(1).is(".") && problem.topic != Topic::Syntax => {
             return Err(problem);
         }

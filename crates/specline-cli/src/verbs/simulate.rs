@@ -8,7 +8,7 @@ use std::time::Duration;
 use specline_cmip::{Policy, Server};
 use specline_command::{Console, Failure, Home};
 use specline_lab::Route;
-use specline_runtime::owed::Owed;
+use specline_runtime::debt_file::DebtFile;
 use specline_runtime::target;
 
 use crate::served;
@@ -49,8 +49,8 @@ impl Simulate {
             ErrorKind::InvalidInput => Failure::BadInput(format!("`{address}` is not host:port: {error}")),
             _ => Failure::Rig(format!("cannot listen on {address}: {error}")),
         })?;
-        // This is a new element, whatever runs have left changed on the last one at its address.
-        if let Err(failure) = Owed::forget_element_at(server.address()) {
+        // This is a new element, so the debts of the last one at its address no longer apply.
+        if let Err(failure) = DebtFile::forget_element_at(server.address()) {
             Console::say(format_args!("warning: {failure}"));
         }
         if !server.address().ip().is_loopback() {

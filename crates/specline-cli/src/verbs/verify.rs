@@ -1,4 +1,4 @@
-//! `verify`: mistakes in the rules themselves, each with a shortest way to it.
+//! `verify`: finds mistakes in the rules themselves, and shows a shortest sequence of triggers that reaches each.
 
 use std::path::PathBuf;
 
@@ -25,13 +25,16 @@ impl Verify {
     pub(super) fn run(self) -> Result<(), Failure> {
         let input = specline_command::load(&self.plan)?;
         let rules = input.needs_rules()?;
-        let verification = match input.is_plan() {
-            true => input.with_plan(|plan| verify(rules, Some(plan), self.limit).map_err(Failure::from))?,
-            false => verify(rules, None, self.limit)?,
+        let verification = if input.is_plan() {
+            input.with_plan(|plan| verify(rules, Some(plan), self.limit).map_err(Failure::from))?
+        } else {
+            verify(rules, None, self.limit)?
         };
         let Verification { states, transitions, triggers, findings, warnings } = &verification;
         let mistakes = findings.iter().filter(|finding| finding.problem.is_error()).count();
-        rules.assumptions().for_each(|assumption| Console::say(format_args!("note: {assumption}")));
+        for assumption in rules.assumptions() {
+            Console::say(format_args!("note: {assumption}"));
+        }
         Console::problems(warnings);
         if self.json {
             let findings = findings.iter().map(as_json).collect_vec();
@@ -39,9 +42,13 @@ impl Verify {
                 json!({ "states": states, "transitions": transitions, "triggers": triggers, "findings": findings }),
             )?;
         } else {
-            findings.iter().try_for_each(|finding| Console::print_styled(in_words(finding)))?;
-            let (rules, triggers) = (counted(rules.headings().count(), "rule"), counted(triggers, "kind"));
-            let (states, transitions) = (counted(states, "state"), counted(transitions, "transition"));
+            for finding in findings {
+                Console::print_styled(in_words(finding))?;
+            }
+            let rules = counted(rules.headings().count(), "rule");
+            let triggers = counted(triggers, "kind");
+            let states = counted(states, "state");
+            let transitions = counted(transitions, "transition");
             Console::print(format_args!(
                 "{rules}, {triggers} of trigger, {states}, {transitions}: {}",
                 counted(mistakes, "mistake")

@@ -21,13 +21,19 @@ use specline_run::Record;
 use specline_run::record::Message;
 use specline_runtime::folder::captures;
 
-use super::journal::{Excerpt, records, unreadable};
+use super::journal::{CaseExcerpt, records, unreadable};
 
-/// How many captured requests are looked through for one of the journal's. Each branch of a block may have one under way.
+/// How many captured requests are searched for each request in the journal. Parallel branches may send theirs in any
+/// order.
 const LOOKAHEAD: usize = 128;
 
-/// Writes the packets of a case to `out`. Gives what the user must be told, if some or all are missing.
-pub(super) fn copy(journal: &Path, excerpt: &Excerpt, model: &Model, out: &Path) -> Result<Option<String>, Failure> {
+/// Writes the packets of a case to `out`. Returns a note for the user if some or all are missing.
+pub(super) fn copy(
+    journal: &Path,
+    excerpt: &CaseExcerpt,
+    model: &Model,
+    out: &Path,
+) -> Result<Option<String>, Failure> {
     // A process that was killed at once leaves an empty file.
     let files = captures(journal.parent().unwrap_or(journal)).map_while(|path| Some((path.metadata().ok()?, path)));
     let files = files.filter(|(file, _)| file.len() > 0).map(|(_, path)| path).collect_vec();
@@ -40,25 +46,28 @@ pub(super) fn copy(journal: &Path, excerpt: &Excerpt, model: &Model, out: &Path)
     }
     let cannot_write = |error| Failure::cannot_write(out, &error);
     let capture = Capture::create(out).map_err(cannot_write)?;
-    stretches.iter().try_for_each(|(&file, stretch)| capture.copy(&files[file], stretch)).map_err(cannot_write)?;
+    for (&file, stretch) in &stretches {
+        capture.copy(&files[file], stretch).map_err(cannot_write)?;
+    }
     Ok((missing > 0).then(|| format!("note: the capture lacks {missing} of the requests that the page lists")))
 }
 
+/// Where a case's packets are.
 #[derive(Default)]
 struct Located {
-    /// By the index of a capture, the stretch of it that the case fills.
+    /// For each capture, by its index, the range that holds the case.
     stretches: BTreeMap<usize, Range<usize>>,
     /// How many of the case's requests no capture has.
     missing: usize,
 }
 
-fn locate(journal: &Path, excerpt: &Excerpt, model: &Model, files: &[PathBuf]) -> Result<Located, Failure> {
+fn locate(journal: &Path, excerpt: &CaseExcerpt, model: &Model, files: &[PathBuf]) -> Result<Located, Failure> {
     let open = |(index, path): (usize, &PathBuf)| {
         let requests = Capture::requests(path).map_err(|error| unreadable(path, &error))?;
         Ok::<_, Failure>(requests.map(move |request| (index, request)))
     };
     let requests: Vec<_> = files.iter().enumerate().map(open).try_collect()?;
-    let mut wire = Wire { model, rest: requests.into_iter().flatten(), ahead: VecDeque::new() };
+    let mut wire = UnmatchedRequests { model, rest: requests.into_iter().flatten(), ahead: VecDeque::new() };
     let mut located = Located::default();
     let mut open_blocks = 0_usize;
     let mut records = records(journal)?.take(excerpt.places.end).enumerate().peekable();
@@ -86,27 +95,29 @@ fn locate(journal: &Path, excerpt: &Excerpt, model: &Model, files: &[PathBuf]) -
     Ok(located)
 }
 
-/// The captured requests that the journal has not yet accounted for, each with the index of its file.
-struct Wire<'m, I> {
+/// The captured requests that are not yet matched with the journal, each with the index of its file.
+struct UnmatchedRequests<'m, I> {
     model: &'m Model,
     ahead: VecDeque<(usize, CapturedRequest)>,
     rest: I,
 }
 
-impl<I: Iterator<Item = (usize, CapturedRequest)>> Wire<'_, I> {
-    /// Takes the request that a journal's message stands for. Outside parallel branches, those before it are dropped.
+impl<I: Iterator<Item = (usize, CapturedRequest)>> UnmatchedRequests<'_, I> {
+    /// Removes and returns the request that matches a journal's message. Outside parallel branches, the requests before
+    /// it are dropped too.
     fn take(&mut self, message: &Message, has_failed: bool, is_in_branch: bool) -> Option<(usize, CapturedRequest)> {
         self.fill();
         let reach = if has_failed && !is_in_branch { 1 } else { LOOKAHEAD };
         let index = self.ahead.iter().take(reach).position(|(_, captured)| {
-            // If connecting failed, the next request on the wire is a later one, which did get through.
+            // The message may have failed because connecting failed. An answered request that opens a connection is
+            // then a later one.
             let is_later = has_failed && captured.is_first && captured.is_answered;
             !is_later && describes(self.model, message, &captured.request.service)
         })?;
         if is_in_branch { self.ahead.remove(index) } else { self.ahead.drain(..=index).next_back() }
     }
 
-    /// Drops what was sent before a later process took the run up.
+    /// Drops the requests that were sent before the run was resumed at `time`.
     fn skip_to(&mut self, time: &str) {
         let seconds = time.parse::<Timestamp>().ok().and_then(|time| time.as_second().try_into().ok());
         let start = Duration::from_secs(seconds.unwrap_or(0));
@@ -146,7 +157,8 @@ fn describes(model: &Model, message: &Message, service: &Service) -> bool {
     text.starts_with(verb.keyword()) && has_labels && has_values
 }
 
-/// Whether a text may name a template. One that the model lacks is another plan's, and may have any label.
+/// Whether `text` may name the template with this identifier. A template that the model lacks belongs to another plan
+/// and may have any label, so it always matches.
 fn names<T: Template>(model: &Model, text: &str, oid: &Oid) -> bool {
     let is_named = |label: &str| text.split([' ', ',']).any(|word| word == label);
     model.registered::<T>(oid).is_none_or(|own| is_named(own.head().name()) || is_named(&oid.to_string()))

@@ -6,20 +6,20 @@ use std::{fs, io};
 
 use itertools::Itertools;
 use specline_command::Failure;
-use specline_command::output::{self, Staging};
+use specline_command::output::{self, StagingFolder};
 use specline_source::paths::spelled;
 
 const LIST: &str = "contents.txt";
 const FIRST_LINE: &str = "The files of this bundle, each after its checksum. Written by Specline.";
 
-/// What a folder holds of an earlier bundle.
-pub(super) struct Earlier<'f> {
+/// The earlier bundle in a folder, if there is one.
+pub(super) struct EarlierBundle<'f> {
     folder: &'f Path,
     force: bool,
     checksums: BTreeMap<PathBuf, String>,
 }
 
-impl<'f> Earlier<'f> {
+impl<'f> EarlierBundle<'f> {
     pub(super) fn read(folder: &'f Path, force: bool) -> Self {
         let list = Some(folder.join(LIST)).filter(|list| list.is_file());
         let text = list.and_then(|list| fs::read_to_string(list).ok()).unwrap_or_default();
@@ -29,17 +29,20 @@ impl<'f> Earlier<'f> {
         Self { folder, force, checksums }
     }
 
-    /// Refuses to write files of these names, or the list, over anything but the earlier bundle's own.
-    pub(super) fn check(&self, mut names: impl Iterator<Item = PathBuf>) -> Result<(), Failure> {
+    /// Fails if writing these files or the list would replace anything but the earlier bundle's unchanged files.
+    pub(super) fn check(&self, names: impl Iterator<Item = PathBuf>) -> Result<(), Failure> {
         output::check(&self.folder.join(LIST), self.force, |opening| opening.starts_with(FIRST_LINE))?;
-        names.try_for_each(|name| {
-            self.link_above(&name).map_or(Ok(()), |link| output::check_kind(&link, self.force))?;
-            output::check(&self.folder.join(&name), self.force, |_| self.is_unchanged(&name))
-        })
+        for name in names {
+            if let Some(link) = self.link_above(&name) {
+                output::check_kind(&link, self.force)?;
+            }
+            output::check(&self.folder.join(&name), self.force, |_| self.is_unchanged(&name))?;
+        }
+        Ok(())
     }
 
-    /// Moves a new bundle in. The earlier one's other files go, since they are about another case.
-    pub(super) fn replace_with(self, staging: Staging) -> Result<(), Failure> {
+    /// Moves a new bundle in. The earlier bundle's other files are removed, since they are about another case.
+    pub(super) fn replace_with(self, staging: StagingFolder) -> Result<(), Failure> {
         let names = staging.names().collect_vec();
         self.check(names.iter().cloned())?;
         let replace = || {
@@ -47,18 +50,18 @@ impl<'f> Earlier<'f> {
                 |name: &PathBuf| checksum(&staging.path().join(name)).map(|sum| format!("{sum}  {}\n", spelled(name)));
             let lines: String = names.iter().map(line).try_collect()?;
             fs::write(staging.path().join(LIST), format!("{FIRST_LINE}\n{lines}"))?;
-            names
-                .iter()
-                .filter_map(|name| self.link_above(name))
-                .unique()
-                .collect_vec()
-                .iter()
-                .try_for_each(fs::remove_file)?;
+            let links = names.iter().filter_map(|name| self.link_above(name)).unique().collect_vec();
+            for link in links {
+                fs::remove_file(link)?;
+            }
             staging.commit()?;
-            // Only files that are found in the folder can go, wherever the list may point.
+            // The folder is walked, and not the list, so a path in the list cannot remove a file outside the folder.
             let left_over =
                 output::files_in(self.folder).filter(|name| !names.contains(name) && self.is_unchanged(name));
-            left_over.collect_vec().iter().try_for_each(|name| fs::remove_file(self.folder.join(name)))
+            for name in left_over.collect_vec() {
+                fs::remove_file(self.folder.join(name))?;
+            }
+            Ok(())
         };
         replace().map_err(|error: io::Error| Failure::cannot_write(self.folder, &error))
     }

@@ -1,4 +1,4 @@
-//! Copies the definition files that some cases reach.
+//! Copies into a bundle the definition files that its cases need.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -13,8 +13,8 @@ use specline_source::{Disk, Outcome, Span};
 
 const FOLDER: &str = "definitions";
 
-/// Copies the files into `bundle`, and gives the `USE` and `FIX` lines that name them there. `read` reads the cases anew
-/// in another model.
+/// Copies the files into `bundle`, and returns the `USE` and `FIX` lines that name the copies. `read` parses the cases
+/// in a given model, which tests whether a subset of the definitions is enough.
 pub(super) fn copy(
     input: &Input,
     cases: &[Case],
@@ -25,7 +25,8 @@ pub(super) fn copy(
     let reached = cases.iter().flat_map(|case| &case.steps).flat_map(|step| reached_by(model, step)).collect_vec();
     let all = Definitions::read(&Disk, &input.files.definitions, &input.files.fixes);
     let needed = all.needed_for(model, &reached, |part| read(part).err().into_iter().collect());
-    // The files keep their places towards one another, on which includes and the choice among namesakes depend.
+    // The copies keep their relative paths. Includes depend on those, and so does the choice between two definitions of
+    // one name.
     let sources = needed.iter().map(|file| lexical(&file.path)).collect_vec();
     let mut folders = sources.iter().take(1).flat_map(|first| first.ancestors().skip(1));
     let common = folders.find(|folder| sources.iter().all(|path| path.starts_with(folder))).unwrap_or(Path::new(""));
@@ -34,9 +35,18 @@ pub(super) fn copy(
         let within = source.iter().skip(common.iter().count());
         let name: PathBuf = std::iter::once(FOLDER.as_ref()).chain(within).collect();
         let copy = bundle.join(&name);
-        copy.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(copy, excerpt.clone().map_or_else(|| fs::read(path), |text| Ok(text.into_bytes()))?)?;
-        if *origin == Origin::Fix { &mut files.fixes } else { &mut files.definitions }.push(name);
+        if let Some(folder) = copy.parent() {
+            fs::create_dir_all(folder)?;
+        }
+        match excerpt {
+            Some(text) => fs::write(copy, text)?,
+            None => fs::write(copy, fs::read(path)?)?,
+        }
+        if *origin == Origin::Fix {
+            files.fixes.push(name);
+        } else {
+            files.definitions.push(name);
+        }
     }
     if files.definitions.is_empty() {
         // A script with no `USE` would look for ../gdmo.
@@ -48,7 +58,7 @@ pub(super) fn copy(
     Ok(files.header(spelled))
 }
 
-/// Where the class of a line is defined, with all that it is made of, and the line's types.
+/// The spans of the definitions that a step needs: its types, its class, and all that the class is made of.
 fn reached_by<'m>(model: &'m Model, step: &Step) -> Vec<&'m Span> {
     let bare_type = if let Operation::Value(ty) = step.form.operation { Some(ty) } else { None };
     let types = [step.form.syntax, step.form.reply, bare_type].into_iter().flatten();

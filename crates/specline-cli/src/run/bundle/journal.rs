@@ -12,13 +12,13 @@ use specline_run::{Journal, Record};
 use specline_source::listing;
 
 /// What a journal has on one case.
-pub(super) struct Excerpt {
+pub(super) struct CaseExcerpt {
     pub header: Header,
     pub case: Heading,
     pub judgement: Judgement,
-    /// The cases before it in its series, if it may take those for it to go wrong.
+    /// The earlier cases of its series, if the failure may depend on them.
     pub predecessors: Vec<Heading>,
-    /// The places of its records among those after the header.
+    /// The indices of its records, counted from the first record after the header.
     pub places: std::ops::Range<usize>,
     /// Its messages, notes, branches and timers.
     records: Vec<Record>,
@@ -26,11 +26,13 @@ pub(super) struct Excerpt {
     ended: Option<String>,
 }
 
-impl Excerpt {
-    /// The case whose id begins with `start`. If it ran more than once, a time that it did not pass is preferred.
+impl CaseExcerpt {
+    /// Finds the case whose id begins with `start`. If it ran more than once, an attempt that did not pass is
+    /// preferred.
     pub(super) fn find(path: &Path, start: &str) -> Result<Self, Failure> {
         let (header, _) = Reader::open(path).map_err(|error| unreadable(path, &error))?;
-        let (mut ids, mut ended) = (BTreeSet::new(), None);
+        let mut ids = BTreeSet::new();
+        let mut ended = None;
         let mut found: Option<Self> = None;
         let mut current: Option<(usize, Heading, Vec<Record>)> = None;
         for (place, record) in records(path)?.enumerate() {
@@ -42,15 +44,20 @@ impl Excerpt {
                     let Some((first, case, records)) = current.take() else { continue };
                     ids.insert(case.id.clone());
                     if found.as_ref().is_none_or(|earlier| earlier.judgement.verdict.is_acceptable()) {
-                        let (header, places) = (header.clone(), first..place);
+                        let header = header.clone();
+                        let places = first..place;
                         found =
                             Some(Self { header, case, judgement, predecessors: vec![], places, records, ended: None });
                     }
                 }
                 Record::End { time, .. } => ended = Some(time),
-                // A debt may be settled in another case, so it would stand here as unpaid.
+                // Debts are left out. One that a later case settled would look unpaid in the bundle.
                 Record::Owed { .. } | Record::Settled { .. } | Record::Resume { .. } | Record::Gap {} => {}
-                record => current.iter_mut().for_each(|(.., records)| records.push(record.clone())),
+                record => {
+                    if let Some((.., records)) = &mut current {
+                        records.push(record);
+                    }
+                }
             }
         }
         let path_text = path.display();
@@ -103,7 +110,7 @@ impl Excerpt {
         test.map(|test| test.requirements.clone()).unwrap_or_default()
     }
 
-    /// Writes the journal of a run of `script` that had only this case. It names nothing else of the lab's run.
+    /// Writes the journal of a run of `script` that had only this case. It reveals nothing else about the lab's run.
     pub(super) fn write(&self, path: &Path, script: &str, digest: u64) -> io::Result<()> {
         let Header { release, time, target, .. } = self.header.clone();
         let name = self.case.test.clone();
@@ -111,11 +118,14 @@ impl Excerpt {
         let options =
             self.header.options.windows(2).filter(|option| option[0] == "--allow").flatten().cloned().collect();
         let end = Record::End { time: self.ended.clone().unwrap_or_else(|| time.clone()), stopped: None };
-        let (input, digest) = (script.into(), format!("{digest:016x}"));
+        let input = script.into();
+        let digest = format!("{digest:016x}");
         let header = Header { release, time, input, digest, target, options, tests, ..Header::default() };
         let mut journal = Writer::create(path, header, Durability::Buffered)?;
         journal.record(Record::Case(Heading { plan: String::new(), ..self.case.clone() }))?;
-        self.records.iter().try_for_each(|record| journal.record(record.clone()))?;
+        for record in &self.records {
+            journal.record(record.clone())?;
+        }
         journal.record(Record::Verdict(self.judgement.clone()))?;
         journal.record(end)?;
         journal.flush()

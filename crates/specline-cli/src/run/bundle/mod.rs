@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use specline_case::script::{Script, test_line};
 use specline_case::{Case, Test};
-use specline_command::output::{self, Staging};
+use specline_command::output::{self, StagingFolder};
 use specline_command::{Console, Failure};
 use specline_gdmo::Model;
 use specline_load::Input;
@@ -21,7 +21,7 @@ use specline_runtime::folder::{self, CAPTURE, JOURNAL, PAGE};
 use specline_source::paths::real;
 use specline_source::{Diagnostic, Outcome};
 
-use self::journal::Excerpt;
+use self::journal::CaseExcerpt;
 
 const SCRIPT: &str = "case.trig";
 
@@ -33,9 +33,9 @@ pub(crate) fn write(journal: &Path, case_id_start: &str, folder: &Path, force: b
     } else if real(journal).parent() == Some(&real(folder)) {
         return Err(Failure::BadInput(format!("{} is the run's own folder; name another", folder.display())));
     }
-    let earlier = contents::Earlier::read(folder, force);
+    let earlier = contents::EarlierBundle::read(folder, force);
     earlier.check([SCRIPT, JOURNAL, PAGE].map(PathBuf::from).into_iter())?;
-    let excerpt = Excerpt::find(journal, case_id_start)?;
+    let excerpt = CaseExcerpt::find(journal, case_id_start)?;
     let input = load_plan(journal, &excerpt)?;
     let text = cases_text(&excerpt);
     let read = |model: &Model| read_cases(&text, model, &excerpt);
@@ -44,35 +44,39 @@ pub(crate) fn write(journal: &Path, case_id_start: &str, folder: &Path, force: b
     })?;
 
     let cannot_write = |error: io::Error| Failure::cannot_write(folder, &error);
-    let staging = Staging::new(folder).map_err(cannot_write)?;
+    let staging = StagingFolder::new(folder).map_err(cannot_write)?;
     let uses = definitions::copy(&input, &cases, read, staging.path()).map_err(cannot_write)?;
     let script = format!("{}{uses}\n{text}", introduction(&excerpt));
     fs::write(staging.path().join(SCRIPT), script).map_err(cannot_write)?;
     let standalone = specline_command::load(&staging.path().join(SCRIPT))?;
-    let capture = capture::copy(journal, &excerpt, &input.model, &staging.path().join(CAPTURE))?;
+    let capture_note = capture::copy(journal, &excerpt, &input.model, &staging.path().join(CAPTURE))?;
     excerpt.write(&staging.path().join(JOURNAL), SCRIPT, standalone.digest).map_err(cannot_write)?;
     let summary = Summary::of(&[staging.path().join(JOURNAL)]).map_err(folder::unreadable)?;
     output::write(&staging.path().join(PAGE), |out| html::write(&summary, out)).map_err(cannot_write)?;
     earlier.replace_with(staging)?;
 
-    capture.into_iter().for_each(Console::say);
+    if let Some(note) = capture_note {
+        Console::say(note);
+    }
     if standalone.model.problems.iter().any(Diagnostic::is_error) {
         Console::say("note: these definition files have errors that the case does not reach, which `check` will list");
     }
-    let (id, verdict) = (&excerpt.case.id, excerpt.judgement.verdict);
-    Console::print(format_args!("the bundle for case {id} ({verdict}) is in {}", folder.display()))
+    let verdict = excerpt.judgement.verdict;
+    Console::print(format_args!("the bundle for case {} ({verdict}) is in {}", excerpt.case.id, folder.display()))
 }
 
-/// The case's plan. A journal gives its path from where the run was started, which may be a folder above the journal.
-fn load_plan(journal: &Path, excerpt: &Excerpt) -> Result<Input, Failure> {
+/// Loads the case's plan. The journal gives its path from the folder in which the run was started. So this tries the
+/// current folder, and then each folder above the journal.
+fn load_plan(journal: &Path, excerpt: &CaseExcerpt) -> Result<Input, Failure> {
     let unnamed = || Failure::BadInput(format!("{} does not say which plan that case is of", journal.display()));
     let plan = excerpt.header.plan(&excerpt.case.plan).ok_or_else(unnamed)?;
     let journal = real(journal);
     let mut places = std::iter::once(Path::new("")).chain(journal.ancestors().skip(1));
     let path = places.find_map(|folder| Some(folder.join(&plan.input)).filter(|path| path.is_file()));
-    let input = specline_command::load(&path.ok_or_else(|| {
+    let path = path.ok_or_else(|| {
         Failure::BadInput(format!("{} is not found; give this command in the folder of the run's lab", plan.input))
-    })?)?;
+    })?;
+    let input = specline_command::load(&path)?;
     if format!("{:016x}", input.digest) != plan.digest {
         Console::say(format_args!(
             "warning: {} or its definitions changed after that run; the bundle has the case as it ran, with the \
@@ -83,7 +87,8 @@ fn load_plan(journal: &Path, excerpt: &Excerpt) -> Result<Input, Failure> {
     Ok(input)
 }
 
-fn introduction(excerpt: &Excerpt) -> String {
+/// The comment at the top of the script. It is for the vendor, so it says `specline` even under `cargo xtask`.
+fn introduction(excerpt: &CaseExcerpt) -> String {
     let mut lines =
         vec![format!("Case {}. To send it: specline run {SCRIPT} --target cmip://HOST:PORT", excerpt.case.id)];
     if !excerpt.predecessors.is_empty() {
@@ -95,7 +100,7 @@ fn introduction(excerpt: &Excerpt) -> String {
 }
 
 /// The script, without its `USE` and `FIX`.
-fn cases_text(excerpt: &Excerpt) -> String {
+fn cases_text(excerpt: &CaseExcerpt) -> String {
     let test = Test {
         name: excerpt.case.test.clone(),
         requirements: excerpt.requirements(),
@@ -107,8 +112,8 @@ fn cases_text(excerpt: &Excerpt) -> String {
     format!("{}\n{}", test_line(&test), cases.format(""))
 }
 
-/// Reads the script in a model. Its cases must be the very ones that ran.
-fn read_cases(text: &str, model: &Model, excerpt: &Excerpt) -> Outcome<Vec<Case>> {
+/// Parses the script in `model`, and fails unless its cases have the ids of those that ran.
+fn read_cases(text: &str, model: &Model, excerpt: &CaseExcerpt) -> Outcome<Vec<Case>> {
     let cases: Vec<Case> =
         Script::new(SCRIPT.as_ref(), io::Cursor::new(text.to_owned()))?.cases(model).try_collect()?;
     let ids = cases.iter().map(|case| case.id(model).to_string());

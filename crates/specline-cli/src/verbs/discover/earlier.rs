@@ -10,14 +10,15 @@ use specline_gdmo::{Model, ObjectName};
 use specline_lab::Discovery;
 use specline_source::Disk;
 
-pub(super) struct Earlier<'e> {
+/// The file at the path to which `discover` is to write.
+pub(super) struct EarlierInventory<'e> {
     path: &'e Path,
     model: &'e Model,
     /// Whether there is a file whose contents must not be lost.
     is_protected: bool,
 }
 
-impl<'e> Earlier<'e> {
+impl<'e> EarlierInventory<'e> {
     /// Refuses a file that is no inventory, unless `force` is given.
     pub(super) fn at(path: &'e Path, model: &'e Model, force: bool) -> Result<Self, Failure> {
         output::check(path, force, |opening| opening.lines().next().map(str::trim_end) == Some("INVENTORY 1"))?;
@@ -25,12 +26,12 @@ impl<'e> Earlier<'e> {
         Ok(Self { path, model, is_protected: has_contents && !force })
     }
 
-    /// Refuses a walk that will not come to all of its objects.
+    /// Fails if the earlier inventory has an object that the walk will not reach.
     pub(super) fn check_reach(&self, is_reached: impl Fn(&ObjectName) -> bool) -> Result<(), Failure> {
         self.check("that this walk would not read", |object| !is_reached(&object.name))
     }
 
-    /// Refuses a walk that lacks an object or an attribute because the element refused to give it.
+    /// Fails if the earlier inventory has an object or attribute that the element has now refused to give.
     pub(super) fn check_refusals(&self, discovery: &Discovery) -> Result<(), Failure> {
         // An object that the element says is gone is no loss.
         let refused: Vec<_> = discovery.refused.iter().filter(|(_, refusal)| !refusal.is_no_such_object()).collect();
@@ -51,6 +52,7 @@ impl<'e> Earlier<'e> {
         })
     }
 
+    /// Fails if any object of the earlier inventory `is_lost`. `which` describes such objects in the message.
     fn check(&self, which: &str, is_lost: impl Fn(&InventoryObject) -> bool) -> Result<(), Failure> {
         const WAY_OUT: &str = "choose another file with --out, or add --force to replace it";
         if !self.is_protected {

@@ -14,7 +14,7 @@ use specline_runtime::target;
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Disk, Phrase, SourceFile};
 
-use self::earlier::Earlier;
+use self::earlier::EarlierInventory;
 
 /// How many of the objects that could not be read are named.
 const MOST_SHOWN: usize = 10;
@@ -51,8 +51,8 @@ pub(crate) struct Discover {
 
 impl Discover {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
-        let (target, model) =
-            (target::find(&self.target, self.lab.as_deref(), None, home)?, Arc::new(self.model(home)?));
+        let target = target::find(&self.target, self.lab.as_deref(), None, home)?;
+        let model = Arc::new(self.model(home)?);
         let lex = |option, text: &String| Phrase::lex(&SourceFile::new(option, text.as_str()), Dialect::Plan);
         let base = match &self.at {
             Some(name) if name.trim() != "/" => whole(&lex("--at", name), |input| model.read_name(input))?,
@@ -60,7 +60,8 @@ impl Discover {
         };
         let class = match &self.on {
             Some(label) => {
-                model[model.find::<Class>(&whole(&lex("--on", label), grammar::label)?)?].head.oid()?.clone()
+                let label = whole(&lex("--on", label), grammar::label)?;
+                model[model.find::<Class>(&label)?].head.oid()?.clone()
             }
             None => actual_class(),
         };
@@ -68,12 +69,12 @@ impl Discover {
         let out = self.out.clone().unwrap_or_else(|| home.join(&format!("plans/{stem}.{}", Inventory::EXTENSION)));
 
         target.check(&model)?;
-        let earlier = Earlier::at(&out, &model, self.force)?;
+        let earlier = EarlierInventory::at(&out, &model, self.force)?;
         if !base.0.is_empty() {
             earlier.check_reach(|name| base.contains(name))?;
         }
 
-        // Under the lock, no case is half done while the element is read.
+        // Holding the lock makes sure that no other run is in the middle of a case while the element is read.
         let turn = target.lock().take(&|| false)?;
         let mut element = Connection::new(target.clone(), Arc::clone(&model), None);
         let permission = match (element.takes_scopes()?, &self.at) {
@@ -85,7 +86,9 @@ impl Discover {
             ))),
         };
         let discovery = permission.and_then(|()| Ok(discover(&mut element, &class, &base)?));
-        element.close().unwrap_or_else(|error| Console::say(format_args!("warning: {error}")));
+        if let Err(error) = element.close() {
+            Console::say(format_args!("warning: {error}"));
+        }
         drop(turn);
 
         let discovery = discovery?;
@@ -129,7 +132,7 @@ impl Discover {
     }
 }
 
-/// A name for a partial inventory beside the one at `path`, which nothing has yet.
+/// An unused name for a partial inventory beside the one at `path`.
 fn unused_name(path: &Path) -> PathBuf {
     let numbered = |number: u64| path.with_extension(format!("partial-{number}.{}", Inventory::EXTENSION));
     (1..=u64::MAX).map(numbered).find(|name| name.symlink_metadata().is_err()).unwrap_or_default()

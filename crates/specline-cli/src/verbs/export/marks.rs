@@ -20,15 +20,15 @@ pub(super) fn is_bundled(opening: &str) -> bool {
         || opening.starts_with(HTML_START) && opening.contains(HTML_STYLE)
 }
 
-/// Whether a file that begins with `old` is from the template that now gives `new`. A user's template has no mark, so
-/// the two must agree up to the first line that is the template's own. Numbers in those lines may differ.
+/// Whether a file that begins with `old` is from the template that now gives `new`. A user's template leaves no mark,
+/// so the two must agree up to and including the first distinctive line. Numbers in those lines may differ.
 fn is_from_same_template(old: &str, new: &str) -> bool {
     let Some(last) = new.lines().position(is_distinctive) else { return old == new };
     let start = |text: &str| text.lines().take(last + 1).map(|line| line.replace(char::is_numeric, "")).collect_vec();
     start(old) == start(new)
 }
 
-/// Whether a line says more than the language of its file.
+/// Whether a line has letters and is not boilerplate, such as `#!/bin/sh` or `<html>`.
 fn is_distinctive(line: &str) -> bool {
     const OPENERS: [&str; 7] = ["#!", "<?", "<!doctype", "<html", "<head", "<meta", "<body"];
     let line = line.trim_start().to_lowercase();

@@ -9,16 +9,16 @@ use std::sync::Arc;
 
 use clap::{ArgGroup, Args, ValueEnum};
 use itertools::Itertools;
-use specline_command::output::{self, Staging};
-use specline_command::seal::{Seal, Staged};
+use specline_command::output::{self, StagingFolder};
+use specline_command::seal::{Seal, StagedFile};
 use specline_command::{Console, Failure, Home, counted, restart};
 use specline_export::template::{Suite, Template};
 use specline_export::ttcn3::{Part, Ttcn3};
 use specline_export::{Cases, Error};
 use specline_lab::Lab;
 use specline_load::Input;
-use specline_source::Diagnostic;
 use specline_source::paths::real;
+use specline_source::{Diagnostic, decode_bytes};
 
 /// An unoptimised build takes some seconds to export this many cases.
 const MANY_CASES: u64 = 10_000;
@@ -93,24 +93,22 @@ impl Export {
             _ => None,
         };
         if let Some(file) = template.as_ref().and_then(|template| self.single_file(path, template)) {
-            // What a template of the user's writes is known only once there are cases.
+            // What a user's template writes is known only once there are cases, so its file is checked again later.
             self.check_place(&file, |opening| self.template.is_some() || marks::is_bundled(opening))?;
         }
         let input = specline_command::load(path)?;
         input.with_cases(|cases| {
             let count = input.is_plan().then(|| cases.count()).transpose()?;
             if let Some(count) = count.filter(|&count| count > self.limit) {
-                let (plan, limit) = (path.display(), self.limit);
                 let way_out = "`count` says how to have fewer, and --limit raises the limit";
-                return Err(Failure::BadInput(format!("{plan} has {count} cases, more than {limit}; {way_out}")));
+                let message = format!("{} has {count} cases, more than {}; {way_out}", path.display(), self.limit);
+                return Err(Failure::BadInput(message));
             }
             restart::decide(count.map_or_else(|| restart::is_large_file(path), |count| count > MANY_CASES));
-            let Some(template) = template else { return self.write_ttcn3(&input, pass(cases)) };
+            let Some(template) = template else { return self.write_ttcn3(&input, iterate(cases)) };
             let options = self.options(path, home)?;
-            self.render(
-                template,
-                &Suite { model: Arc::clone(&input.model), path, count, cases: &|| pass(cases), options },
-            )
+            let suite = Suite { model: Arc::clone(&input.model), path, count, cases: &|| iterate(cases), options };
+            self.render(template, &suite)
         })
     }
 
@@ -129,31 +127,32 @@ impl Export {
 
     /// Writes all its files, or none.
     fn write_ttcn3(&self, input: &Input, cases: Cases<'_>) -> Result<(), Failure> {
-        let (folder, source) = (self.out.clone().unwrap_or_default(), input.path.file_name().unwrap_or_default());
+        let folder = self.out.clone().unwrap_or_default();
+        let source = input.path.file_name().unwrap_or_default();
         let mut export = Ttcn3::new(&input.model, &source.to_string_lossy(), cases).map_err(failure(&folder))?;
-        Part::ALL
-            .into_iter()
-            .try_for_each(|part| output::check_kind(&folder.join(export.file_name(part)), self.force))?;
+        for part in Part::ALL {
+            output::check_kind(&folder.join(export.file_name(part)), self.force)?;
+        }
         let stage = |part| {
             let path = folder.join(export.file_name(part));
-            Staged::new(path.clone(), false, |out| export.write(part, out))
+            StagedFile::new(path.clone(), false, |out| export.write(part, out))
                 .map_err(|error| Failure::cannot_write(&path, &error))
         };
-        let files: Vec<Staged> = Part::ALL.into_iter().map(stage).try_collect()?;
+        let files: Vec<StagedFile> = Part::ALL.into_iter().map(stage).try_collect()?;
         if let Some(edited) = files.iter().find(|file| file.found == Seal::Broken && !self.force) {
             let path = edited.path.display();
             return Err(Failure::BadInput(format!(
                 "{path} has been edited, or is not Specline's; --force replaces it"
             )));
         }
-        files.into_iter().try_for_each(Staged::commit).map_err(|error| Failure::cannot_write(&folder, &error))?;
+        files.into_iter().try_for_each(StagedFile::commit).map_err(|error| Failure::cannot_write(&folder, &error))?;
         Console::say(format_args!("{} written to {}", counted(export.count, "testcase"), folder.display()));
         Ok(())
     }
 
     fn render(&self, mut template: Template, suite: &Suite<'_>) -> Result<(), Failure> {
         let Some(out) = &self.out else {
-            return stream(&template, suite, io::stdout()).map_err(|error| match error {
+            return stream(&template, suite, Console::stdout()).map_err(|error| match error {
                 Error::Input(problem) => problem.into(),
                 Error::Output(error) => Failure::of_output(error),
             });
@@ -185,17 +184,18 @@ impl Export {
         output::check(path, self.force, is_own)
     }
 
+    /// Fails if `path` is the plan, the script or the template.
     fn spare_inputs(&self, path: &Path) -> Result<(), Failure> {
-        match path.exists() && self.input.iter().chain(&self.template).any(|input| real(input) == real(path)) {
-            true => Err(Failure::BadInput(format!("{} is an input, and would be overwritten", path.display()))),
-            false => Ok(()),
+        if path.exists() && self.input.iter().chain(&self.template).any(|input| real(input) == real(path)) {
+            return Err(Failure::BadInput(format!("{} is an input, and would be overwritten", path.display())));
         }
+        Ok(())
     }
 
     /// Writes all the files, or none.
     fn write_each(&self, template: &mut Template, suite: &Suite<'_>, name: &str, folder: &Path) -> Result<(), Failure> {
         let cannot_write = |error| Failure::cannot_write(folder, &error);
-        let staging = Staging::new(folder).map_err(cannot_write)?;
+        let staging = StagingFolder::new(folder).map_err(cannot_write)?;
         let mut count = 0;
         let keep = |name: &str, text: &[u8]| {
             let refuse = |why| Error::from(Diagnostic::in_file("--each".as_ref(), format!("the name {name:?} {why}")));
@@ -206,7 +206,7 @@ impl Export {
             } else if self.spare_inputs(&folder.join(name)).is_err() {
                 return Err(refuse("is that of an input"));
             }
-            let is_own = |old: &str| marks::is_own(old, &String::from_utf8_lossy(text));
+            let is_own = |old: &str| marks::is_own(old, &decode_bytes(text));
             output::check(&folder.join(name), self.force, is_own)
                 .map_err(|refusal| Diagnostic::in_file("--each".as_ref(), refusal.to_string()))?;
             count += 1;
@@ -224,7 +224,8 @@ impl Export {
     }
 }
 
-fn pass<'c>(cases: &'c specline_load::Cases<'_>) -> Cases<'c> {
+/// One pass through the cases. A failure to begin it is its only item.
+fn iterate<'c>(cases: &'c specline_load::Cases<'_>) -> Cases<'c> {
     cases.iter().unwrap_or_else(|problem| Box::new(std::iter::once(Err(problem))))
 }
 
@@ -235,7 +236,7 @@ fn failure(path: &Path) -> impl Fn(Error) -> Failure {
     }
 }
 
-/// If the template breaks, what is still in the buffer is not written.
+/// Renders a template through a buffer. If the template fails, what is still in the buffer is not written.
 fn stream(template: &Template, suite: &Suite<'_>, out: impl Write + Send) -> Result<(), Error> {
     let mut out = BufWriter::with_capacity(1 << 18, out);
     let written = template.render(suite, &mut out).and_then(|()| Ok(out.flush()?));
@@ -246,9 +247,9 @@ fn stream(template: &Template, suite: &Suite<'_>, out: impl Write + Send) -> Res
 /// The start of what a template writes.
 fn opening(template: &Template, suite: &Suite<'_>) -> Result<String, Diagnostic> {
     let mut start = io::Cursor::new([0; 4096]);
-    // An error of the output only says that the buffer is full.
+    // An error in writing only means that the buffer is full.
     if let Err(Error::Input(problem)) = template.render(suite, &mut start) {
         return Err(problem);
     }
-    Ok(String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]).into_owned())
+    Ok(decode_bytes(&start.get_ref()[..start.position() as usize]))
 }

@@ -10,13 +10,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use specline_command::{Console, Failure, Home};
-use specline_expand::Expand;
-use specline_expand::generated::Generated;
+use specline_expand::{Expand, write_index};
 use specline_gdmo::is_definition_file;
 use specline_source::paths::{has_extension, relative, tidy};
 use specline_source::{Disk, Sources};
 
-use source::Source;
+use source::CrateSource;
 use workspace::Workspace;
 
 const FIRST_PLAN: &str = "plans/msi.plan";
@@ -56,10 +55,12 @@ impl Init {
         if lab.exists() && !lab.is_dir() {
             return Err(Failure::BadInput(format!("{} is a file, not a folder", lab.display())));
         }
-        // All that can be wrong with the workspace is found before anything is written.
+        // Every problem with the workspace is found before anything is written.
         let workspace = if self.no_cargo { None } else { Workspace::around(&lab, || self.source())? };
-        workspace.iter().try_for_each(|workspace| workspace.check_links(self.force))?;
-        let has_example = furnish(&lab)?;
+        if let Some(workspace) = &workspace {
+            workspace.check_links(self.force)?;
+        }
+        let has_example = write_lab_files(&lab)?;
         if let Some(workspace) = &workspace {
             generate(&lab, home)?;
             workspace.save()?;
@@ -77,12 +78,12 @@ impl Init {
         Ok(())
     }
 
-    fn source(&self) -> Result<Source, Failure> {
+    fn source(&self) -> Result<CrateSource, Failure> {
         match (&self.git, &self.path) {
-            (Some(url), _) => Ok(Source::Git { url: url.clone(), revision: None }),
-            (_, Some(path)) => Source::in_checkout(path)
+            (Some(url), _) => Ok(CrateSource::Git { url: url.clone(), revision: None }),
+            (_, Some(path)) => CrateSource::in_checkout(path)
                 .ok_or_else(|| Failure::BadInput(format!("{} is no checkout of Specline", path.display()))),
-            _ => Source::of_this_command().ok_or_else(|| {
+            _ => CrateSource::of_this_command().ok_or_else(|| {
                 Failure::BadInput(
                     "the tests need Specline's source, and this command cannot tell where it was installed from; \
                      add --git URL or --path DIR, or --no-cargo"
@@ -93,8 +94,8 @@ impl Init {
     }
 }
 
-/// Writes the lab's files, and says whether the example is among them.
-fn furnish(lab: &Path) -> Result<bool, Failure> {
+/// Writes the lab's files, and returns whether the example is among them.
+fn write_lab_files(lab: &Path) -> Result<bool, Failure> {
     // Beside a vendor's definitions, the example's labels could make those of a working plan ambiguous.
     let is_own = |path: PathBuf| is_definition_file(&path) && !EXAMPLE.iter().any(|(name, _)| lab.join(name) == path);
     let has_example = !Disk.files_under(&lab.join("gdmo")).into_iter().flatten().any(is_own);
@@ -107,38 +108,45 @@ fn furnish(lab: &Path) -> Result<bool, Failure> {
     Ok(has_example)
 }
 
-/// Sees to it that there are generated tests to mount.
+/// Makes sure that generated/mod.rs exists, so that the workspace's tests can include it.
 fn generate(lab: &Path, home: &Home) -> Result<(), Failure> {
     #[derive(Parser)]
     struct Arguments {
         #[command(flatten)]
         expand: Expand,
     }
-    let (plans, folder) = (tidy(&lab.join("plans")), tidy(&lab.join("generated")));
+    let plans = tidy(&lab.join("plans"));
+    let folder = tidy(&lab.join("generated"));
     let index = folder.join("mod.rs");
     if index.exists() {
-        let foreign = || {
-            Failure::BadInput(format!("{} is not as `expand` writes it; move it, or add --no-cargo", index.display()))
-        };
-        return specline_command::seal::is_sealed(&index).then_some(()).ok_or_else(foreign);
+        if specline_command::seal::is_sealed(&index) {
+            return Ok(());
+        }
+        let message = format!("{} is not as `expand` writes it; move it, or add --no-cargo", index.display());
+        return Err(Failure::BadInput(message));
     }
     if !Disk.files_under(&plans).into_iter().flatten().any(|path| has_extension(&path, "plan")) {
-        return Generated { folder, is_dry_run: false, may_overwrite: false, changed: vec![] }.write_index();
+        return write_index(folder);
     }
     let mut out = OsStr::new("--out=").to_owned();
     out.push(&folder);
     Arguments::parse_from([OsStr::new("expand"), &out, OsStr::new("--"), plans.as_os_str()]).expand.run(home)
 }
 
-/// Writes a file whole, unless something has its name.
+/// Creates a file, unless something already has its name.
 fn create(path: &Path, contents: &[u8]) -> Result<(), Failure> {
     let cannot_write = |error| Failure::cannot_write(path, &error);
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(cannot_write)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).map_err(cannot_write)?;
+    }
     let outcome = match File::create_new(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => "kept",
         file => {
             let written = file.map_err(cannot_write)?.write_all(contents);
-            written.inspect_err(|_| drop(fs::remove_file(path))).map_err(cannot_write)?;
+            if let Err(error) = written {
+                let _ = fs::remove_file(path);
+                return Err(cannot_write(error));
+            }
             "created"
         }
     };

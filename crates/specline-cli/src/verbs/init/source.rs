@@ -1,16 +1,18 @@
-//! Where generated tests get the `specline` crate. It must be the very one that expands their plans, so it is taken
-//! from where this command came from, and a registry is never guessed at.
+//! Finds where generated tests are to get the `specline` crate. It must be the same version that expands their plans.
+//! So it is taken from wherever this command came from, and a registry is never assumed.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use percent_encoding::percent_decode_str;
 use specline_source::paths::{real, spelled};
+use specline_source::{Disk, Sources};
 use toml_edit::{DocumentMut, InlineTable, Value};
 
 const CRATES_IO: [&str; 2] = ["https://github.com/rust-lang/crates.io-index", "sparse+https://index.crates.io/"];
 
-pub(super) enum Source {
+/// Where Cargo can get the `specline` crate.
+pub(super) enum CrateSource {
     Git {
         url: String,
         revision: Option<String>,
@@ -21,16 +23,17 @@ pub(super) enum Source {
     Registry(String),
 }
 
-impl Source {
-    /// By the record that `cargo install` keeps beside its `bin`; else the folder that this was built in.
+impl CrateSource {
+    /// The source that `cargo install` recorded beside its `bin` folder, or else the folder that this command was built
+    /// in.
     pub(super) fn of_this_command() -> Option<Self> {
         let built_in = &Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("specline");
-        // Cargo marks its own copies of a source so, and removes them when it likes.
+        // `.cargo-ok` marks a copy in Cargo's cache, which Cargo may remove at any time.
         let is_cached = || built_in.ancestors().any(|folder| folder.join(".cargo-ok").exists());
         Self::recorded().or_else(|| Self::in_checkout(built_in).filter(|_| !is_cached()))
     }
 
-    /// In a checkout, or in the crate's own folder.
+    /// The crate in `folder`, which may be a checkout of Specline or the crate's own folder.
     pub(super) fn in_checkout(folder: &Path) -> Option<Self> {
         let is_the_crate = |folder: &PathBuf| {
             read(&folder.join("Cargo.toml")).is_some_and(|manifest| {
@@ -64,13 +67,16 @@ impl Source {
         }
     }
 
-    /// As a manifest says it.
+    /// The value for `specline` in a manifest's table of dependencies.
     pub(super) fn dependency(&self) -> Value {
         let version = concat!("=", env!("CARGO_PKG_VERSION"));
         let mut table = InlineTable::new();
         match self {
             Self::Git { url, revision } => {
-                table.extend([("git", url)].into_iter().chain(revision.iter().map(|revision| ("rev", revision))));
+                table.insert("git", url.into());
+                if let Some(revision) = revision {
+                    table.insert("rev", revision.into());
+                }
             }
             Self::Path(folder) => table.extend([("path", spelled(folder))]),
             Self::Registry(index) if CRATES_IO.contains(&&**index) => table.extend([("version", version)]),
@@ -83,5 +89,5 @@ impl Source {
 }
 
 fn read(path: &Path) -> Option<DocumentMut> {
-    fs::read_to_string(path).ok()?.parse().ok()
+    Disk.read(path).ok()?.text().parse().ok()
 }

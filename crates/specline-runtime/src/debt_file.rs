@@ -1,7 +1,8 @@
-//! What an element is owed: a file for its address, which every run on this machine reads and writes under the lock.
+//! The file that records an element's debts. There is one for each address, and every run on this machine reads and
+//! writes it while it holds the element's lock.
 //!
-//! It is empty while the element is as it began. Otherwise its JSON lines say which run changed it and what is to be
-//! done. No other run starts then, so it never holds the debts of two.
+//! The file is empty while the element is unchanged. Otherwise its JSON lines say which run changed the element and
+//! what must be done. No other run starts then, so the file never holds the debts of two runs.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,7 +11,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use specline_command::Failure;
+use specline_command::{Failure, restart};
 use specline_gdmo::Model;
 use specline_lab::{Route, Target, open_shared};
 use specline_load::Input;
@@ -21,28 +22,29 @@ use specline_source::paths::{real, spelled};
 /// A longer file is damaged, and is not read into memory.
 const MOST_BYTES: u64 = 1 << 30;
 
-/// The run that owes, with all that another process needs to pay in its place.
+/// The run that has left debts, with all that another process needs in order to pay them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct Debtor {
-    /// The id in its journal.
+pub(crate) struct Debtor {
+    /// The id in the run's journal.
     pub id: String,
     pub folder: String,
+    /// When the run began.
     pub time: String,
     pub user: String,
     pub plan: String,
     pub definitions: Vec<String>,
     pub fixes: Vec<String>,
-    /// Its name for the element.
+    /// The name of the target, as the run gave it.
     pub target: String,
-    /// Whether its debts name objects relative to the top object.
+    /// Whether the debts name objects relative to the top object.
     pub local_names: bool,
-    /// The selectors and title by which it called. One address may lead to several agents.
+    /// The selectors and title that the run called. One address may lead to several agents.
     pub called: String,
 }
 
 impl Debtor {
-    /// The same run, at this plan on this target.
+    /// The same run, updated for the plan and the target that it has now reached.
     pub(crate) fn at(&self, input: &Input, target: &Target) -> Self {
         let absolute = |paths: &[PathBuf]| paths.iter().map(|path| spelled(&real(path))).collect();
         Self {
@@ -57,7 +59,7 @@ impl Debtor {
     }
 }
 
-/// What tells a target's agent from others at the same address.
+/// A target's called selectors and title, which tell its agent from others at the same address.
 pub(crate) fn called(target: &Target) -> String {
     let Route::Cmip(_, profile) = &target.route else { return String::new() };
     let called = &profile.called;
@@ -65,6 +67,7 @@ pub(crate) fn called(target: &Target) -> String {
     [&called.transport, &called.session, &called.presentation, &title].map(hex::encode).join("/")
 }
 
+/// One line of the file.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Entry {
@@ -74,29 +77,30 @@ enum Entry {
     Doubt(String),
 }
 
-/// An element's file, and what it held when it was last read.
-pub struct Owed {
+/// An element's debt file, and what it held when it was last read.
+pub struct DebtFile {
     path: PathBuf,
     file: File,
-    pub debtor: Option<Debtor>,
-    /// Each with its task in words.
-    pub debts: BTreeMap<u64, (Debt, String)>,
-    /// What only a person can find out.
-    pub doubts: Vec<String>,
-    /// The length of its whole lines.
+    pub(crate) debtor: Option<Debtor>,
+    /// The debts by their numbers, each with its description.
+    pub(crate) debts: BTreeMap<u64, (Debt, String)>,
+    /// Possible changes that a person must check, because Specline cannot.
+    pub(crate) doubts: Vec<String>,
+    /// The number of bytes in the file's complete lines.
     length: u64,
     is_unsynced: bool,
 }
 
-impl Owed {
+impl DebtFile {
     /// Opens the file, and does not read it yet.
     pub fn open(route: &Route) -> Result<Self, Failure> {
+        restart::forbid();
         let path = route.shared_file("owed");
         let file = open_shared(&path).map_err(|error| Failure::cannot_write(&path, &error))?;
         Ok(Self { path, file, debtor: None, debts: BTreeMap::new(), doubts: vec![], length: 0, is_unsynced: false })
     }
 
-    /// Says that nothing is owed at an address where a new element has begun to listen.
+    /// Clears the debts for an address at which a new element has begun to listen.
     pub fn forget_element_at(mut address: SocketAddr) -> Result<(), Failure> {
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
@@ -105,6 +109,7 @@ impl Owed {
         if route.shared_file("owed").exists() { Self::open(&route)?.settle() } else { Ok(()) }
     }
 
+    /// Whether there were neither debts nor doubts when the file was last read.
     pub fn is_empty(&self) -> bool {
         self.debts.is_empty() && self.doubts.is_empty()
     }
@@ -113,12 +118,12 @@ impl Owed {
         self.debtor.as_ref().is_some_and(|debtor| debtor.id == run)
     }
 
-    /// The debts alone, for a runner to inherit.
+    /// The debts without their descriptions, for a runner to inherit.
     pub(crate) fn to_pay(&self) -> BTreeMap<u64, Debt> {
         self.debts.iter().map(|(&number, (debt, _))| (number, debt.clone())).collect()
     }
 
-    /// Reads it anew. Half a line at its end, on which nothing was ever done, is passed over.
+    /// Reads the file again. An incomplete last line is ignored, because its change was never sent.
     pub fn read(&mut self) -> Result<(), Failure> {
         self.forget();
         let path = self.path.clone();
@@ -132,19 +137,21 @@ impl Owed {
         let mut bytes = vec![];
         let read = self.file.rewind().and_then(|()| (&self.file).take(MOST_BYTES).read_to_end(&mut bytes));
         read.map_err(|error| unreadable(error.to_string()))?;
-        for (number, line) in
-            (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")))
-        {
-            self.apply(serde_json::from_slice(line).map_err(|_| unreadable(format!("line {number} is damaged")))?);
+        let complete_lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        for (number, line) in (1..).zip(complete_lines) {
+            let entry = serde_json::from_slice(line).map_err(|_| unreadable(format!("line {number} is damaged")))?;
+            self.apply(entry);
             self.length += line.len() as u64;
         }
         Ok(())
     }
 
-    /// Says that nothing is owed, whatever the file or the journal of its run holds.
+    /// Declares that nothing is owed, whatever this file or its run's journal says.
     pub fn settle(&mut self) -> Result<(), Failure> {
         let _ = self.read();
-        self.debtor.iter().try_for_each(|debtor| self.overrule_journal(&debtor.id))?;
+        if let Some(debtor) = &self.debtor {
+            self.overrule_journal(&debtor.id)?;
+        }
         self.truncate().map_err(|error| Failure::cannot_write(&self.path, &error))
     }
 
@@ -163,8 +170,12 @@ impl Owed {
     fn apply(&mut self, entry: Entry) {
         match entry {
             Entry::Run(debtor) => self.debtor = Some(debtor),
-            Entry::Owed { number, debt, task } => drop(self.debts.insert(number, (debt, task))),
-            Entry::Settled { number } => drop(self.debts.remove(&number)),
+            Entry::Owed { number, debt, task } => {
+                self.debts.insert(number, (debt, task));
+            }
+            Entry::Settled { number } => {
+                self.debts.remove(&number);
+            }
             Entry::Doubt(task) => self.doubts.push(task),
         }
     }
@@ -189,8 +200,8 @@ impl Owed {
         if std::mem::take(&mut self.is_unsynced) { self.file.sync_data() } else { Ok(()) }
     }
 
-    /// Notes that a run's own journal no longer says what it owes, because another process has dealt with that, or the
-    /// journal could not be written. `--resume` must then not pay what the journal lists.
+    /// Records that the debts in a run's journal are out of date, so that `--resume` does not pay them. That happens
+    /// when another process has dealt with them, or when the journal could not be written.
     pub(crate) fn overrule_journal(&self, run: &str) -> Result<(), Failure> {
         let path = self.path.with_extension("overruled");
         let note = |mut file: File| file.seek(SeekFrom::End(0)).and_then(|_| writeln!(file, "{run}"));
@@ -205,28 +216,30 @@ impl Owed {
         runs.lines().any(|own| own == run)
     }
 
-    /// A journal that hands each record to `journal`, and keeps the debts among them here too.
-    pub(crate) fn beside<'b>(
+    /// Wraps `journal` so that the debts among its records are also written to this file.
+    pub(crate) fn mirroring<'b>(
         &'b mut self,
         journal: &'b mut dyn Journal,
         debtor: &'b Debtor,
         model: &'b Model,
     ) -> impl Journal {
-        Beside { owed: self, journal, debtor, model, premature: None, has_journal_failed: false }
+        MirroredJournal { debt_file: self, journal, debtor, model, premature: None, has_journal_failed: false }
     }
 }
 
-struct Beside<'b> {
-    owed: &'b mut Owed,
+/// A journal whose debts are also written to the element's debt file.
+struct MirroredJournal<'b> {
+    debt_file: &'b mut DebtFile,
     journal: &'b mut dyn Journal,
     debtor: &'b Debtor,
     model: &'b Model,
-    /// The TEARDOWN lines of a case that has yet to send a trigger. Until then they have nothing to undo.
+    /// The debts for the TEARDOWN lines of a case that has not sent a trigger yet. They have nothing to undo so far, so
+    /// they go into the debt file only when the first trigger is sent.
     premature: Option<BTreeMap<u64, Debt>>,
     has_journal_failed: bool,
 }
 
-impl Beside<'_> {
+impl MirroredJournal<'_> {
     fn keep(&mut self, record: &Record) -> io::Result<()> {
         if let (Record::Owed { number, .. } | Record::Settled { number }, Some(premature)) =
             (record, &mut self.premature)
@@ -236,14 +249,18 @@ impl Beside<'_> {
         match record {
             Record::Case(_) => self.premature = Some(BTreeMap::new()),
             Record::Send { purpose: Purpose::Trigger, .. } => {
-                self.premature.take().into_iter().flatten().try_for_each(|(number, debt)| self.owe(number, debt))?;
+                for (number, debt) in self.premature.take().unwrap_or_default() {
+                    self.owe(number, debt)?;
+                }
             }
             Record::Owed { number, debt } => match &mut self.premature {
-                Some(premature) if debt.awaits_trigger() => drop(premature.insert(*number, debt.clone())),
+                Some(premature) if debt.awaits_trigger() => {
+                    premature.insert(*number, debt.clone());
+                }
                 _ => self.owe(*number, debt.clone())?,
             },
-            &Record::Settled { number } if self.owed.debts.contains_key(&number) => {
-                self.owed.append(Entry::Settled { number })?
+            &Record::Settled { number } if self.debt_file.debts.contains_key(&number) => {
+                self.debt_file.append(Entry::Settled { number })?
             }
             Record::Doubt(task) => self.append(Entry::Doubt(task.clone()))?,
             _ => {}
@@ -256,26 +273,27 @@ impl Beside<'_> {
     }
 
     fn append(&mut self, entry: Entry) -> io::Result<()> {
-        if self.owed.debtor.as_ref() != Some(self.debtor) {
-            self.owed.append(Entry::Run(self.debtor.clone()))?;
+        if self.debt_file.debtor.as_ref() != Some(self.debtor) {
+            self.debt_file.append(Entry::Run(self.debtor.clone()))?;
         }
-        self.owed.append(entry)
+        self.debt_file.append(entry)
     }
 
-    /// The outcome of writing to both places.
+    /// Combines the outcomes of writing to the journal and to the debt file.
     fn both(&mut self, journalled: io::Result<()>, kept: io::Result<()>) -> io::Result<()> {
-        if journalled.is_err() && !std::mem::replace(&mut self.has_journal_failed, true) {
+        if journalled.is_err() && !self.has_journal_failed {
+            self.has_journal_failed = true;
             // Without this note, `--resume` asks a person about the TEARDOWN lines.
-            let _ = self.owed.overrule_journal(&self.debtor.id);
+            let _ = self.debt_file.overrule_journal(&self.debtor.id);
         }
-        journalled.and(kept.map_err(|error| io::Error::other(format!("{}: {error}", self.owed.path.display()))))
+        journalled.and(kept.map_err(|error| io::Error::other(format!("{}: {error}", self.debt_file.path.display()))))
     }
 }
 
-impl Journal for Beside<'_> {
+impl Journal for MirroredJournal<'_> {
     fn record(&mut self, record: Record) -> io::Result<()> {
-        // The journal comes first, so that a process which dies between the two leaves no debt in the journal alone
-        // that is paid.
+        // The journal is written first. In the other order, a process that died between the two writes could leave a
+        // paid debt in the journal alone, and `--resume` would pay it again.
         let journalled = self.journal.record(record.clone());
         let kept = self.keep(&record);
         self.both(journalled, kept)
@@ -283,7 +301,7 @@ impl Journal for Beside<'_> {
 
     fn commit(&mut self) -> io::Result<()> {
         let journalled = self.journal.commit();
-        let kept = self.owed.sync();
+        let kept = self.debt_file.sync();
         self.both(journalled, kept)
     }
 }
