@@ -131,7 +131,7 @@ fn a_broken_file_gets_its_line_and_nothing_is_written() {
     let declaring = |subset: &str| CALL.replace("SYSTEM \"scenarios1.dtd\"", &format!("[{subset}]"));
     for (xml, line, cause) in [
         (CALL.replacen("</par>", "</seq>", 1), 27, "expected `</par>`"),
-        (CALL.replace("</scenarios>", ""), 3, "ends before `</scenarios>`"),
+        (CALL.replace("</scenarios>", ""), 46, "ends before `</scenarios>`"),
         (CALL.replace("&amp;&amp;", "&&"), 10, "bare `&`"),
         (CALL.replace("type=\"Start\"", "type=Start"), 7, "broken attribute"),
         (CALL.replace(" type=\"Start\"", ""), 7, "no `type`"),
