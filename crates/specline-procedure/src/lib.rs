@@ -5,6 +5,7 @@
 //! [`Instruction`] exhaustively.
 
 mod answer;
+mod closing_check;
 mod effect;
 mod excuse;
 mod forwarding;
@@ -17,6 +18,7 @@ use specline_element::Operator;
 use specline_gdmo::{Attribute, Id, Model};
 
 pub use self::answer::{Answer, Grounds, Outcome};
+pub use self::closing_check::has_decisive_check;
 pub use self::effect::{Change, Effect};
 pub use self::excuse::{Excuse, Lack};
 pub use self::forwarding::{Forwarding, discriminator_step};
@@ -86,30 +88,6 @@ pub fn creator(steps: &[Step], line: usize) -> Option<usize> {
     }
     let first = steps[..line].iter().position(|step| step.is_change() && step.at == own.at)?;
     matches!(steps[first].form.operation, Operation::Create(_)).then_some(first)
-}
-
-/// Whether a case ends with a check that alone says whether the TEARDOWN lines have done their work.
-///
-/// A check may only repeat what the case required at first, while an action changes something that no attribute shows.
-/// So after an opening check, each action must be expected to show in an object that the closing check reads. An
-/// attribute that a TEARDOWN line writes does not count, since that line alone makes the check hold.
-pub fn has_decisive_check(steps: &[Step]) -> bool {
-    let Some(check) = steps.last().filter(|last| last.form.phase == Phase::Teardown && last.form.is_check()) else {
-        return false;
-    };
-    let is_written_back = |attribute: Id<Attribute>| {
-        let mut teardown = steps.iter().filter(|step| step.form.phase == Phase::Teardown && step.is_change());
-        teardown.any(|step| step.form.operation.attribute() == Some(attribute))
-    };
-    let is_checked = |attribute: &Id<Attribute>| {
-        check.form.expectations.iter().any(|own| own.attributes.contains(attribute)) && !is_written_back(*attribute)
-    };
-    let shows = |step: &Step| {
-        let mut readings = step.form.expectations.iter().filter(|own| own.what.is_about_object());
-        readings.any(|own| own.attributes.is_empty() || own.attributes.iter().any(is_checked))
-    };
-    let acts = |step: &&Step| is_action(step) && step.is_change() && step.form.phase != Phase::Teardown;
-    !steps[0].form.is_precondition() || steps.iter().filter(acts).all(shows)
 }
 
 fn is_action(step: &Step) -> bool {
