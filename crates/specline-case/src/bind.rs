@@ -2,14 +2,17 @@
 
 use itertools::Itertools;
 use specline_asn1::{Kind, TypeId};
-use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, ObjectName, Template};
+use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, ObjectName, Template, TemplateKind};
 use specline_source::parse::whole;
-use specline_source::{Diagnostic, Outcome, Phrase, Topic, listing};
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 
-use crate::notation::{ExpectKind, Line, small_keyword};
+use crate::notation::{ExpectKind, KEYWORDS, Line, keyword_in_other_case, suggest_upper_case};
 use crate::{Form, LineScope, Operation, Verb};
 
-/// What a test says for the lines that do not say it themselves.
+/// How many alternative edits one error offers.
+const MOST_EDITS: usize = 12;
+
+/// The class and attribute that a test supplies to the lines that name none themselves.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Defaults {
     /// Its `ON`.
@@ -63,33 +66,56 @@ impl Binder<'_> {
     }
 
     fn operation(&self) -> Outcome<Bound> {
-        let (model, label) = (self.model, self.label());
         match self.line.verb {
             Some(Verb::Value) => self.value(),
             Some(Verb::Wait) => self.wait(),
             Some(Verb::Action) => self.action(),
             Some(verb @ (Verb::Create | Verb::Delete)) => self.object(verb),
             Some(verb) => self.attribute(verb),
-            None => {
-                let (attributes, actions) = (self.attributes()?, model.candidates::<Action>(label)?);
-                let in_class = |has: &dyn Fn(&Class) -> bool| self.class.is_none_or(|class| has(&model[class]));
-                let has_attribute =
-                    !attributes.is_empty() && in_class(&|class| attributes.iter().any(|&id| class.field(id).is_some()));
-                let has_action = !actions.is_empty()
-                    && in_class(&|class| class.actions.iter().any(|offer| actions.contains(&offer.id)));
-                match (has_attribute, has_action) {
-                    (true, true) => Err(self
-                        .refuse(format!("`{}` is both an attribute and an action", label.name.text()))
-                        .hint("write `SET` or `ACTION` before it")),
-                    (false, true) => self.action(),
-                    _ if !attributes.is_empty() => self.attribute(Verb::Set),
-                    _ if !actions.is_empty() => self.action(),
-                    // With no GDMO at all, a type can mean only its bare values.
-                    _ if !self.types()?.is_empty() && model.counts().classes == 0 => self.value(),
-                    _ => Err(self.unknown()?),
-                }
-            }
+            None => self.without_verb(),
         }
+    }
+
+    /// Works out the verb of a line that has none from what its name means in the model.
+    fn without_verb(&self) -> Outcome<Bound> {
+        let model = self.model;
+        let attributes = self.attributes()?;
+        let actions = model.candidates::<Action>(self.label())?;
+        let class = self.class.map(|class| &model[class]);
+        let has_attribute = attributes.iter().any(|&id| class.is_none_or(|class| class.field(id).is_some()));
+        let has_action =
+            actions.iter().any(|&id| class.is_none_or(|class| class.actions.iter().any(|offer| offer.id == id)));
+        if has_attribute && has_action {
+            let error = self.refuse(format!("`{}` is both an attribute and an action", self.label().name.text()));
+            let error = self.fix_by_adding_verb(error.hint("write `SET` or `ACTION` before it"), Verb::Set);
+            Err(self.fix_by_adding_verb(error, Verb::Action))
+        } else if has_action {
+            self.action()
+        } else if !attributes.is_empty() {
+            self.attribute(Verb::Set)
+        } else if !actions.is_empty() {
+            self.action()
+        } else if !self.types()?.is_empty() && model.counts().classes == 0 {
+            // In a model with no classes, a type can mean only its bare values.
+            self.value()
+        } else {
+            Err(self.unknown()?)
+        }
+    }
+
+    /// The place of the line's name, with its module or document.
+    fn qualified_name(&self) -> Span {
+        let name = self.label().span();
+        self.line.module.as_ref().map_or_else(|| name.clone(), |module| module.to(&name))
+    }
+
+    /// Adds the edit that puts `verb` before the name, unless the line has a verb already.
+    fn fix_by_adding_verb(&self, error: Diagnostic, verb: Verb) -> Diagnostic {
+        if self.line.verb.is_some() {
+            return error;
+        }
+        let name = self.qualified_name();
+        error.fix(&name, format!("{} {}", verb.keyword(), name.text()))
     }
 
     /// The object after `LIKE`, from which a new one takes its other values.
@@ -134,40 +160,43 @@ impl Binder<'_> {
         Ok(if labelled.is_empty() || is_type_name && !typed.is_empty() { typed } else { labelled })
     }
 
+    /// The error for a name that means no attribute or action.
     fn unknown(&self) -> Outcome<Diagnostic> {
-        let (model, name) = (self.model, self.label().name.text());
+        let model = self.model;
+        let name = self.label().name.text();
         if let Some(&ty) = self.types()?.first() {
-            let error = self
-                .refuse(format!("the type `{name}` is the syntax of no attribute"))
-                .hint(format!("for its bare values, write `VALUE {name}`"));
-            let actions =
-                model.all::<Action>().filter(|(_, action)| matches!(action.information, Ok(Some(own)) if own == ty));
-            let error = actions.take(3).fold(error, |error, (_, action)| {
-                error.hint(format!("it is the information of `ACTION {}`", action.head.name()))
-            });
-            return Ok(model.schema.fault(ty).cloned().unwrap_or(error));
+            return Ok(model.schema.fault(ty).cloned().unwrap_or_else(|| self.type_of_no_attribute(ty)));
         }
-        let error = Diagnostic::error(
-            Topic::Undefined,
-            &self.label().span(),
-            format!("`{name}` is no attribute, action or type"),
-        );
-        let types = model.schema.modules().flat_map(|(_, module)| &module.definitions).map(|(name, _)| name.text());
-        let names = model
-            .all::<Attribute>()
-            .map(|(_, attribute)| attribute.head.name())
-            .chain(model.all::<Action>().map(|(_, action)| action.head.name()));
-        Ok(match small_keyword(name) {
-            Some(hint) => error.hint(hint),
-            None if name == "WAIT" => error.hint("to let time pass, say how long: `WAIT 5 s`"),
-            None if name == "PARALLEL" => error.hint("branches stand in brackets: `PARALLEL { ... } AND { ... }`"),
-            None => error.suggest(
-                name,
-                names
-                    .chain(types.filter(|_| self.line.verb.is_none()))
-                    .chain(crate::notation::KEYWORDS.iter().copied()),
-            ),
+        let message = format!("`{name}` is no attribute, action or type");
+        let error = Diagnostic::error(Topic::Undefined, &self.label().span(), message);
+        Ok(match name {
+            _ if keyword_in_other_case(name).is_some() => suggest_upper_case(error, &self.label().name),
+            "WAIT" => error.hint("to let time pass, say how long: `WAIT 5 s`"),
+            "PARALLEL" => error.hint("branches stand in brackets: `PARALLEL { ... } AND { ... }`"),
+            _ => {
+                let attributes = model.all::<Attribute>().map(|(_, attribute)| attribute.head.name());
+                let actions = model.all::<Action>().map(|(_, action)| action.head.name());
+                let definitions = model.schema.modules().flat_map(|(_, module)| &module.definitions);
+                let types = definitions.map(|(name, _)| name.text()).filter(|_| self.line.verb.is_none());
+                error.suggest(name, attributes.chain(actions).chain(types).chain(KEYWORDS.iter().copied()))
+            }
         })
+    }
+
+    /// The error for a line that names a type which no attribute has as its syntax.
+    fn type_of_no_attribute(&self, ty: TypeId) -> Diagnostic {
+        let name = self.label().name.text();
+        let error = self.refuse(format!("the type `{name}` is the syntax of no attribute"));
+        let error = error.hint(format!("for its bare values, write `VALUE {name}`"));
+        let mut error = self.fix_by_adding_verb(error, Verb::Value);
+        let takes_it = |action: &Action| matches!(action.information, Ok(Some(information)) if information == ty);
+        for (id, action) in self.model.all::<Action>().filter(|(_, action)| takes_it(action)).take(3) {
+            error = error.hint(format!("it is the information of `ACTION {}`", action.head.name()));
+            if self.line.verb.is_none() {
+                error = error.fix(&self.qualified_name(), format!("ACTION {}", self.model.reference(id)));
+            }
+        }
+        error
     }
 
     fn value(&self) -> Outcome<Bound> {
@@ -186,7 +215,10 @@ impl Binder<'_> {
         Ok((Operation::Wait(self.class, self.line.wait.unwrap_or_default()), None, None))
     }
 
-    /// The one of `candidates` that is meant, and the class whose objects get it.
+    /// Picks the attribute or action that is meant among `candidates`, and the class of the object that gets the trigger.
+    ///
+    /// Without `ON`, that is the class which introduces it, and not the subclasses which inherit it. The user's own
+    /// classes win over the built-in ones.
     fn owner<T: Template>(
         &self,
         candidates: &[Id<T>],
@@ -197,105 +229,102 @@ impl Binder<'_> {
             Some(class) => vec![class],
             None => model.all::<Class>().map(|(id, _)| id).collect(),
         };
-        let introduces = |&(class, id): &(Id<Class>, Id<T>)| {
-            has(&model[class], id)
-                && (self.class.is_some()
-                    || !model[class]
-                        .superclasses
-                        .iter()
-                        .any(|&parent| has(&model[parent], id) && model.is_users(&model[parent].head)))
+        let is_inherited = |class: Id<Class>, id: Id<T>| {
+            let mut parents = model[class].superclasses.iter().map(|&parent| &model[parent]);
+            parents.any(|parent| has(parent, id) && model.is_users(&parent.head))
         };
-        let pairs = classes.into_iter().cartesian_product(candidates.iter().copied()).filter(introduces);
-        let pairs = pairs.min_set_by_key(|&(class, _)| !model.is_users(&model[class].head));
-        let name = self.label().name.text();
-        match (&pairs[..], self.class, candidates) {
+        let is_owner = |&(class, id): &(Id<Class>, Id<T>)| {
+            has(&model[class], id) && (self.class.is_some() || !is_inherited(class, id))
+        };
+        let owners = classes.into_iter().cartesian_product(candidates.iter().copied()).filter(is_owner);
+        let owners = owners.min_set_by_key(|&(class, _)| !model.is_users(&model[class].head));
+        match (&owners[..], self.class, candidates) {
             (&[only], ..) => Ok(only),
             ([], Some(class), &[only]) if self.expects_error => Ok((class, only)),
-            ([], Some(class), _) => {
-                let owners = model
-                    .all::<Class>()
-                    .filter(|(_, class)| candidates.iter().any(|&id| has(class, id)))
-                    .map(|(id, _)| model.reference(id))
-                    .collect_vec();
-                let error =
-                    self.refuse(format!("the class `{}` has no {} `{name}`", model[class].head.name(), T::KIND));
-                let error = if owners.is_empty() {
-                    error
-                } else {
-                    error.hint(format!("these have it: {}", listing(owners, "and")))
-                };
-                Err(model[class].gaps.iter().take(3).fold(error, |error, gap| {
-                    error.related(&gap.span, format!("it may be lost here: {}", gap.message))
-                }))
-            }
-            ([], None, _) => {
-                let gaps = model
-                    .all::<Class>()
-                    .flat_map(|(_, class)| &class.gaps)
-                    .unique_by(|gap| gap.span.to_string())
-                    .take(3);
-                let error = self.refuse(format!("no class has the {} `{name}`", T::KIND));
-                Err(gaps.fold(error, |error, gap| {
-                    error.related(&gap.span, format!("it may be lost here: {}", gap.message))
-                }))
-            }
-            (several, ..) if several.iter().map(|(class, _)| class).all_equal() => {
-                let meanings = listing(several.iter().map(|&(_, id)| model.reference(id)), "or");
-                Err(self
-                    .refuse(format!("`{name}` could be {meanings}"))
-                    .with_topic(Topic::Ambiguous)
-                    .hint("write the one that you mean"))
-            }
-            (several, ..) => {
-                let classes = listing(several.iter().map(|&(class, _)| model.reference(class)).unique(), "or");
-                Err(self
-                    .refuse(format!("more than one class has `{name}`"))
-                    .with_topic(Topic::Ambiguous)
-                    .hint(format!("add `ON` with {classes}")))
-            }
+            ([], ..) => Err(self.no_owner(T::KIND, |class| candidates.iter().any(|&id| has(class, id)))),
+            (several, ..) => Err(self.several_owners(several)),
         }
+    }
+
+    /// The error for an attribute or action that the line's class lacks, or that every class lacks.
+    fn no_owner(&self, kind: TemplateKind, has_it: impl Fn(&Class) -> bool) -> Diagnostic {
+        let model = self.model;
+        let name = self.label().name.text();
+        let point_to_gap = |error: Diagnostic, gap: &Diagnostic| {
+            error.related(&gap.span, format!("it may be lost here: {}", gap.message))
+        };
+        let Some(class) = self.class else {
+            let gaps = model.all::<Class>().flat_map(|(_, class)| &class.gaps).unique_by(|gap| gap.span.to_string());
+            return gaps.take(3).fold(self.refuse(format!("no class has the {kind} `{name}`")), point_to_gap);
+        };
+        let mut error = self.refuse(format!("the class `{}` has no {kind} `{name}`", model[class].head.name()));
+        let others = model.all::<Class>().filter(|(_, class)| has_it(class)).map(|(id, _)| model.reference(id));
+        let others = others.collect_vec();
+        if !others.is_empty() {
+            error = error.hint(format!("these have it: {}", listing(&others, "and")));
+        }
+        if let Some(on) = &self.line.on {
+            error = others.iter().take(MOST_EDITS).fold(error, |error, other| error.fix(&on.span(), other));
+        }
+        model[class].gaps.iter().take(3).fold(error, point_to_gap)
+    }
+
+    /// The error for a name that means several templates of one class, or that several classes have.
+    fn several_owners<T: Template>(&self, owners: &[(Id<Class>, Id<T>)]) -> Diagnostic {
+        let model = self.model;
+        let name = self.label().name.text();
+        let place = self.qualified_name();
+        let (error, replacements) = if owners.iter().map(|(class, _)| class).all_equal() {
+            let meanings = owners.iter().map(|&(_, id)| model.reference(id)).collect_vec();
+            let error = self.refuse(format!("`{name}` could be {}", listing(&meanings, "or")));
+            (error.hint("write the one that you mean"), meanings)
+        } else {
+            let classes = owners.iter().map(|&(class, _)| model.reference(class)).unique().collect_vec();
+            let error = self.refuse(format!("more than one class has `{name}`"));
+            let with_class = classes.iter().map(|class| format!("{} ON {class}", place.text())).collect();
+            (error.hint(format!("add `ON` with {}", listing(&classes, "or"))), with_class)
+        };
+        let error = error.with_topic(Topic::Ambiguous);
+        replacements.into_iter().take(MOST_EDITS).fold(error, |error, replacement| error.fix(&place, replacement))
     }
 
     fn attribute(&self, verb: Verb) -> Outcome<Bound> {
         let model = self.model;
         let candidates = self.attributes()?;
         if candidates.is_empty() {
-            return Err(if self.types()?.is_empty() {
-                model.only::<Attribute>(self.label(), vec![]).err()
-            } else {
-                None
+            if self.types()?.is_empty() {
+                // With no candidates this fails, and suggests similar attributes.
+                model.only::<Attribute>(self.label(), vec![])?;
             }
-            .map_or_else(|| self.unknown(), Ok)?);
+            return Err(self.unknown()?);
         }
         let (class, attribute) = self.owner(&candidates, |class, id| class.field(id).is_some())?;
         let field = model[class].field(attribute);
         model[attribute].head.oid()?;
-        let (full, syntax) = (
-            model[attribute].syntax.clone()?,
-            field.map_or(&model[attribute].syntax, |field| &field.widest_syntax).clone()?,
-        );
-        let access = field.map(|field| field.access).unwrap_or_default();
+        let full_syntax = model[attribute].syntax.clone()?;
+        let syntax = field.map_or(&model[attribute].syntax, |field| &field.widest_syntax).clone()?;
         let name = model[attribute].head.name();
-        if let Some(field) = field.filter(|_| !verb.is_permitted(access) && !self.expects_error) {
-            let error = self.refuse(format!("`{}` is not permitted on `{name}`, which is {access}", verb.keyword()));
+        let keyword = verb.keyword();
+        if let Some(field) = field
+            && !verb.is_permitted(field.access)
+            && !self.expects_error
+        {
+            let error = self.refuse(format!("`{keyword}` is not permitted on `{name}`, which is {}", field.access));
             return Err(error
                 .related(&field.span, "the package says so here")
                 .hint("to test that it is refused, add `EXPECT ERROR ANY`"));
         }
-        if matches!(verb, Verb::Add | Verb::Remove)
-            && !matches!(model.schema.kind(syntax), Kind::List { .. } | Kind::Broken(_))
-            && !self.expects_error
-        {
-            return Err(self.refuse(format!(
-                "`{}` needs a set, and `{name}` is {}",
-                verb.keyword(),
-                model.schema.kind(syntax).keyword()
-            )));
+        let kind = model.schema.kind(syntax);
+        let needs_set = matches!(verb, Verb::Add | Verb::Remove) && !self.expects_error;
+        if needs_set && !matches!(kind, Kind::List { .. } | Kind::Broken(_)) {
+            return Err(self.refuse(format!("`{keyword}` needs a set, and `{name}` is {}", kind.keyword())));
         }
-        let operation = verb
-            .operator()
-            .map_or(Operation::Get(class, attribute), |operator| Operation::Modify(class, attribute, operator));
-        Ok((operation, (!matches!(verb, Verb::Get | Verb::Reset)).then_some(syntax), Some(full)))
+        let operation = match verb.operator() {
+            Some(operator) => Operation::Modify(class, attribute, operator),
+            None => Operation::Get(class, attribute),
+        };
+        let sends_value = !matches!(verb, Verb::Get | Verb::Reset);
+        Ok((operation, sends_value.then_some(syntax), Some(full_syntax)))
     }
 
     fn action(&self) -> Outcome<Bound> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use specline_asn1::{Component, Kind, Name, Presence, Resolved, Schema, TypeId};
 use specline_source::{Diagnostic, Outcome, Span, Topic, listing, matching};
 
-use crate::notation::Selector;
+use crate::notation::{Selector, suggest_upper_case};
 
 /// A node of a type that a selector means.
 #[derive(Clone, Copy, Debug)]
@@ -49,10 +49,13 @@ pub fn matches_in_type(schema: &Schema, root: TypeId, root_name: &str, selector:
         }
         [] => return Err(matches_nothing(schema, &reachable, selector)),
         _ => {
-            let message =
-                format!("`{selector}` could be {}", listing(spellings.iter().map(|spelling| spelling.join(".")), "or"));
-            return Err(Diagnostic::error(Topic::Ambiguous, &selector.span, message)
-                .hint("write it in the model's letter case"));
+            let spellings = spellings.iter().map(|spelling| spelling.join(".")).collect_vec();
+            let message = format!("`{selector}` could be {}", listing(&spellings, "or"));
+            let mut error = Diagnostic::error(Topic::Ambiguous, &selector.span, message);
+            if let (Some(first), Some(last)) = (written.1.first(), written.1.last()) {
+                error = spellings.iter().fold(error, |error, spelling| error.fix(&first.to(last), spelling));
+            }
+            return Err(error.hint("write it in the model's letter case"));
         }
     };
     Ok(Selection {
@@ -138,17 +141,15 @@ fn matches_nothing(schema: &Schema, reachable: &[TypeId], selector: &Selector) -
     }
     let names =
         holders.iter().flat_map(|&ty| schema.kind(ty).members()).map(|member| &*member.name).unique().collect_vec();
-    let error = Diagnostic::error(
-        Topic::Undefined,
-        wrong,
-        format!("`{selector}` matches nothing in {}", schema.type_name(reachable[0])),
-    );
-    let error = error.suggest(wrong.text(), names.iter().copied());
-    let error = crate::notation::small_keyword(wrong.text()).into_iter().fold(error, Diagnostic::hint);
-    let subtracts = wrong.text().split_once('-').filter(|(left, _)| names.contains(left));
-    let error = subtracts
-        .into_iter()
-        .fold(error, |error, (left, right)| error.hint(format!("to subtract, write `{left} - {right}`")));
+    let message = format!("`{selector}` matches nothing in {}", schema.type_name(reachable[0]));
+    let error = Diagnostic::error(Topic::Undefined, wrong, message).suggest(wrong.text(), names.iter().copied());
+    let mut error = suggest_upper_case(error, wrong);
+    if let Some((left, right)) = wrong.text().split_once('-')
+        && names.contains(&left)
+    {
+        let difference = format!("{left} - {right}");
+        error = error.hint(format!("to subtract, write `{difference}`")).fix(wrong, difference);
+    }
     match (names.is_empty(), good) {
         (true, 0) => error.hint("the value has no parts: write its set alone, as in `(1..3)`"),
         (true, _) => error.hint(format!("`{}` has no parts", selector.segments[good - 1].text())),

@@ -12,7 +12,7 @@ use specline_source::parse::{Parsed, after, bracketed, diagnose, expected, fatal
 use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
 
 use crate::LineScope;
-use crate::notation::small_keyword;
+use crate::notation::suggest_upper_case;
 
 /// `a | b EXCEPT c | d`, read for one type.
 #[derive(Clone, Debug)]
@@ -53,8 +53,8 @@ impl ValueSet {
     /// Reads a whole phrase as a set of values of `ty`. Their constraints are not checked.
     pub fn read(scope: LineScope<'_>, ty: TypeId, phrase: &Phrase) -> Outcome<Self> {
         whole(phrase, |input| Reader { scope, in_name: false }.set(ty, input)).map_err(|problem| {
-            let hint = small_keyword(problem.span.text());
-            hint.into_iter().fold(problem, Diagnostic::hint)
+            let word = problem.span.clone();
+            suggest_upper_case(problem, &word)
         })
     }
 
@@ -193,10 +193,13 @@ impl Reader<'_> {
             return expected(rest.skip(1), "a step of at least 1");
         }
         if lower > upper {
-            return Err(fatal(
-                Diagnostic::error(Topic::Value, &start.span_to(rest), "this range is empty")
-                    .hint("write the lesser end first"),
-            ));
+            let range = start.span_to(rest);
+            let mut error = Diagnostic::error(Topic::Value, &range, "this range is empty");
+            if !above && !below {
+                let swapped = format!("{}..{}", input.skip(1).span_to(rest).text(), start.span_to(input).text());
+                error = error.fix(&range, swapped);
+            }
+            return Err(fatal(error.hint("write the lesser end first")));
         }
         let Kind::Enumerated(items) = kind else {
             return Ok((end, vec![Term::Range(Range { alternatives, ty: inner, lower, upper, step })]));

@@ -7,7 +7,7 @@ use nom::multi::{many0, many1};
 use specline_asn1::grammar::value_extent;
 use specline_numbers::Relation;
 use specline_source::parse::{
-    Parsed, bracketed, expected, fatal, flag, group, list, nested, phrase, spanned, token, word,
+    Mistake, Parsed, bracketed, expected, fatal, flag, group, list, nested, phrase, spanned, token, unexpected, word,
 };
 use specline_source::{Diagnostic, Input, MAX_NESTING, TokenKind, Topic};
 
@@ -74,7 +74,11 @@ fn comparison<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Condition> {
         Some((_, relation)) => {
             sum::<RULES>(rest.skip(1)).map(|(end, right)| (end, Condition::Compare(left, relation, right)))
         }
-        None if rest.is("!") => expected(rest, "`/=`, which is how a plan writes \"differs from\""),
+        None if rest.is("!") => {
+            let error = unexpected(rest, "`/=`, which is how a plan writes \"differs from\"");
+            let operator = rest.span_to(flag(rest.skip(1), "=").0);
+            Err(nom::Err::Error(Mistake::Worded(error.fix(&operator, "/="))))
+        }
         None => match left {
             Expression::Atom(_, Some(name)) if RULES => Ok((rest, Condition::Flag(name))),
             _ => expected(rest, "a comparison, `IN`, `PRESENT` or `ABSENT`"),

@@ -1,7 +1,7 @@
 //! The keywords of plans and scripts, and the hint for one in small letters.
 
 use specline_source::parse::{Mistake, diagnose};
-use specline_source::{Diagnostic, Input};
+use specline_source::{Diagnostic, Input, Span};
 
 /// The words that end a line or begin a part of one, and so cannot be a name there.
 pub const KEYWORDS: &[&str] = &[
@@ -57,25 +57,40 @@ pub fn is_keyword(input: Input<'_>) -> bool {
     input.is_upper() && (KEYWORDS.contains(&input.text()) || input.is("RESTORE") && input.skip(1).is("AFTER"))
 }
 
-/// Words a syntax error, and points out a keyword in small letters on the same line, which is then the likely cause.
+/// Turns a parser's failure into a diagnostic. A keyword in small letters on the same line is pointed out, because it is
+/// the likely cause.
 pub fn explain(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
     let problem = diagnose(failure);
-    let (text, end) = (problem.span.file().text(), problem.span.range().end);
-    let start = text[..problem.span.range().start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
-    let words = text[start..end].split(|c: char| !c.is_alphanumeric() && c != '-');
-    match words.filter_map(small_keyword).next() {
-        Some(hint) => problem.hint(hint),
-        None => problem,
+    let file = problem.span.file();
+    let error = problem.span.range();
+    let line_start = file.text()[..error.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+    let is_separator = |c: char| !c.is_alphanumeric() && c != '-';
+    let mut start = line_start;
+    let mut is_quoted = false;
+    for piece in file.text()[line_start..error.end].split_inclusive(is_separator) {
+        let word = piece.trim_end_matches(is_separator);
+        if !is_quoted && keyword_in_other_case(word).is_some() {
+            let place = file.span(start..start + word.len());
+            return suggest_upper_case(problem, &place);
+        }
+        is_quoted ^= piece.ends_with('"');
+        start += piece.len();
     }
+    problem
 }
 
-/// A hint, if `word` is a keyword but for its letter case.
-pub(crate) fn small_keyword(word: &str) -> Option<String> {
-    let others = [
+/// Adds a hint and an edit to `problem`, if `word` is a keyword but for its letter case.
+pub(crate) fn suggest_upper_case(problem: Diagnostic, word: &Span) -> Diagnostic {
+    let Some(keyword) = keyword_in_other_case(word.text()) else { return problem };
+    problem.hint(format!("keywords are upper case: write `{keyword}`, not `{}`", word.text())).fix(word, keyword)
+}
+
+/// The keyword that differs from `word` only in its letter case.
+pub(crate) fn keyword_in_other_case(word: &str) -> Option<&'static str> {
+    /// These are keywords only in certain places, and may be names elsewhere.
+    const UNRESERVED: &[&str] = &[
         "ALL", "ANY", "EACH", "EDGES", "ERROR", "EVENT", "FALSE", "NULL", "PAIRS", "PARALLEL", "REPLY", "SAMPLE",
         "RESTORE", "TRUE", "WAIT",
     ];
-    let keyword =
-        KEYWORDS.iter().chain(&others).find(|keyword| keyword.eq_ignore_ascii_case(word) && **keyword != word)?;
-    Some(format!("keywords are upper case: write `{keyword}`, not `{word}`"))
+    KEYWORDS.iter().chain(UNRESERVED).copied().find(|&keyword| keyword.eq_ignore_ascii_case(word) && keyword != word)
 }
