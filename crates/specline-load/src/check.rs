@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use specline_plan::Effort;
+use specline_plan::{Effort, PlanFile};
 use specline_source::Diagnostic;
 use specline_source::paths::has_extension;
 
@@ -24,10 +24,26 @@ impl Observer for Warnings {
 
 impl Loader {
     /// The errors and warnings of one input. Those of its definitions are in [`Loader::models`].
+    ///
+    /// A syntax error in a plan does not end the check. The lines that could be parsed are checked against the model.
     pub fn check(&mut self, path: &Path) -> Problems {
+        let mut syntax_errors = vec![];
+        let loaded = self.load_with(path, |source| {
+            let (plan, errors) = PlanFile::parse_with_recovery(source);
+            if plan.has_broken_use() {
+                return Err(errors);
+            }
+            syntax_errors = errors;
+            Ok(plan)
+        });
         let warnings = Arc::new(Warnings::default());
-        let outcome = self.load(path).and_then(|input| problems_of(&Input { observer: warnings.clone(), ..input }));
+        let outcome = loaded.and_then(|input| problems_of(&Input { observer: warnings.clone(), ..input }));
         let mut problems = outcome.unwrap_or_else(|errors| errors);
+        if !syntax_errors.is_empty() {
+            // They are among the problems already, unless a file that the plan names could not be loaded.
+            problems.append(&mut syntax_errors);
+            Diagnostic::sort_and_dedup(&mut problems);
+        }
         problems.append(&mut warnings.0.lock().unwrap_or_else(PoisonError::into_inner));
         problems
     }

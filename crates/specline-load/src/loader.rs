@@ -11,7 +11,7 @@ use specline_gdmo::Model;
 use specline_plan::PlanFile;
 use specline_rules::Rules;
 use specline_source::paths::{has_extension, spelled};
-use specline_source::{Diagnostic, Outcome, Sources, Topic};
+use specline_source::{Diagnostic, Outcome, SourceFile, Sources, Topic};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Files, Input, Observer, Problems, RULES};
@@ -65,6 +65,15 @@ impl Loader {
 
     /// Loads a script (`.trig`), a file of rules (`.rules`), or with any other extension a plan.
     pub fn load(&mut self, path: &Path) -> Result<Input, Problems> {
+        self.load_with(path, PlanFile::parse)
+    }
+
+    /// Loads an input as [`Loader::load`] does. If it is a plan, `parse` parses it.
+    pub(crate) fn load_with(
+        &mut self,
+        path: &Path,
+        parse: impl FnOnce(&Arc<SourceFile>) -> Result<PlanFile, Problems>,
+    ) -> Result<Input, Problems> {
         let sources = &*self.sources;
         check_name(sources, path)?;
         if has_extension(path, RULES) {
@@ -75,7 +84,7 @@ impl Loader {
             let files = Files::of(sources, path, &Script::open(sources, path)?.uses)?;
             return self.with_inventory(path, files, None);
         }
-        let plan = PlanFile::parse(&sources.read(path)?)?;
+        let plan = parse(&sources.read(path)?)?;
         let files = Files::of(sources, path, &plan.uses)?;
         self.with_inventory(path, files, Some(plan))
     }
@@ -165,7 +174,7 @@ fn check_name(sources: &dyn Sources, given: &Path) -> Outcome<()> {
     let in_plans = Path::new("plans").join(given);
     let guesses = [given.with_extension("plan"), in_plans.clone(), in_plans.with_extension("plan")];
     let Some(meant) = guesses.iter().find(|guess| sources.is_file(guess)) else { return Ok(()) };
-    Err(Diagnostic::in_file(given, "there is no such file").hint(format!("did you mean `{}`?", spelled(meant))))
+    Err(Diagnostic::in_file(given, "there is no such file").offer(&spelled(given), &[spelled(meant)]))
 }
 
 /// Adds to each problem what the definitions may have to do with it. For example, a name that is not found may stand in

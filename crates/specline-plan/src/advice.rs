@@ -5,7 +5,7 @@ use num_bigint::BigUint;
 use specline_space::{Cover, Effort};
 
 use crate::TestPlan;
-use crate::syntax::Profile;
+use crate::syntax::ValueProfile;
 use crate::tree::Shape;
 
 /// Why a test has as many cases as it has, and how it could have fewer.
@@ -56,7 +56,7 @@ impl TestPlan<'_> {
         let is_range = |node: &crate::tree::Node| matches!(&node.shape, Shape::Leaf(domain) if domain.has_range());
         let has_ranges = !self.instance.written.settings.profiles.is_empty()
             || self.lines.iter().flat_map(|line| &line.root).any(|root| root.any(&is_range));
-        let profiles = Profile::ALL.into_iter().map(|(word, profile)| {
+        let profiles = ValueProfile::ALL.into_iter().map(|(word, profile)| {
             if !has_ranges {
                 return (format!("VALUES {word}"), self.all());
             }

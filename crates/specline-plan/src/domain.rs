@@ -11,7 +11,7 @@ use specline_gdmo::{Attribute, Model, ObjectName, Rdn};
 use specline_space::{Numbers, Run};
 
 use crate::menu::Stock;
-use crate::syntax::Profile;
+use crate::syntax::ValueProfile;
 
 /// The most values that are ever listed one by one.
 pub(crate) const MAX_LISTED: usize = 1_000_000;
@@ -101,13 +101,13 @@ pub(crate) fn last(run: &Run) -> BigInt {
 }
 
 /// The numbers of a run that `VALUES` keeps.
-pub(crate) fn narrowed<'a>(run: &'a Run, profiles: &'a [Profile]) -> impl Iterator<Item = BigInt> + 'a {
+pub(crate) fn narrowed<'a>(run: &'a Run, profiles: &'a [ValueProfile]) -> impl Iterator<Item = BigInt> + 'a {
     let end = BigInt::from(run.count.clone()) - BigInt::one();
-    let indices = move |profile: &Profile| match profile {
-        Profile::Left => vec![BigInt::zero()],
-        Profile::Right => vec![end.clone()],
-        Profile::Middle => vec![&end / 2u8],
-        Profile::Edges => {
+    let indices = move |profile: &ValueProfile| match profile {
+        ValueProfile::Left => vec![BigInt::zero()],
+        ValueProfile::Right => vec![end.clone()],
+        ValueProfile::Middle => vec![&end / 2u8],
+        ValueProfile::Edges => {
             vec![BigInt::zero(), BigInt::one().min(end.clone()), (&end - 1u8).max(BigInt::zero()), end.clone()]
         }
     };
@@ -127,7 +127,7 @@ impl Domain {
     }
 
     /// The integers that the profiles keep of each of these bounded sets.
-    pub(crate) fn of_integers(sets: &[&Integers], profiles: &[Profile]) -> Self {
+    pub(crate) fn of_integers(sets: &[&Integers], profiles: &[ValueProfile]) -> Self {
         let kept = sets.iter().fold(Integers::of([]), |kept, integers| match profiles {
             [] => kept.union(integers),
             _ => kept.union(&Integers::of(runs(integers).flat_map(|run| narrowed(&run, profiles).collect_vec()))),

@@ -12,6 +12,7 @@ mod draft;
 mod flaws;
 mod goal;
 mod grammar;
+mod incomplete;
 mod interruption;
 mod invalid;
 mod lifecycle;

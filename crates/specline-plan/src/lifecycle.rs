@@ -20,7 +20,9 @@ type Existing<'p> = BTreeMap<ObjectName, (Id<Class>, &'p Span)>;
 impl TestPlan<'_> {
     pub(crate) fn check_lifecycle(&self) -> Outcome<()> {
         self.lines.iter().try_for_each(|line| self.check_naming(line))?;
-        if !self.lines.iter().any(|line| matches!(line.form.operation, Operation::Delete(_))) {
+        let has_deletion = self.lines.iter().any(|line| matches!(line.form.operation, Operation::Delete(_)));
+        // A line with a syntax error may be the one that deletes a contained object.
+        if !has_deletion || self.instance.written.gaps.has_broken_line {
             return Ok(());
         }
         let repetitions = self.repetitions().to_usize().unwrap_or(usize::MAX).min(MOST_REPETITIONS);

@@ -46,24 +46,24 @@ impl<'d> Lines<'d> {
             .map_err(|problem| vec![problem])?;
         let defaults = Defaults { class: self.instance.defaults.class.or(class), ..self.instance.defaults };
         let mut problems = vec![];
-        for line in &written.lines {
+        let mut failed_labels = vec![];
+        for (index, line) in written.lines.iter().enumerate() {
+            // A line that refers to one with an error would only repeat that error.
+            if line.mentions_any(&failed_labels) {
+                failed_labels.extend(line.label().map(str::to_owned));
+                continue;
+            }
             let earlier = self.forms.clone();
             let read = |earlier: &_| self.line(line, earlier, defaults);
-            if let Err(problem) = in_branch(&earlier, &line.line.nest, line.line.label.as_ref(), read) {
-                let is_later = written.lines[self.lines.len()..]
-                    .iter()
-                    .flat_map(|later| &later.line.label)
-                    .any(|label| label.text() == problem.span.text() && *label != problem.span);
-                problems.push(if is_later {
-                    problem.hint("a line can refer only to one that is sent before it")
-                } else {
-                    problem
-                });
+            let Err(mut problem) = in_branch(&earlier, &line.line.nest, line.line.label.as_ref(), read) else {
+                continue;
+            };
+            let mut later_labels = written.lines[index..].iter().flat_map(|later| &later.line.label);
+            if later_labels.any(|label| label.text() == problem.span.text() && *label != problem.span) {
+                problem = problem.hint("a line can refer only to one that is sent before it");
             }
-            // Later lines may refer to one that could not be bound, and would only repeat its error.
-            if !problems.is_empty() && line.line.label.is_some() {
-                break;
-            }
+            problems.push(problem);
+            failed_labels.extend(line.label().map(str::to_owned));
         }
         if problems.is_empty() { Ok(()) } else { Err(problems) }
     }

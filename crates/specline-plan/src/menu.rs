@@ -16,7 +16,7 @@ use specline_space::{Formula, NodeId, Point, Run};
 use crate::condition::said;
 use crate::domain::narrowed;
 use crate::logic::{Site, What};
-use crate::syntax::{Profile, Settings, SpecLine, Test};
+use crate::syntax::{Settings, SpecLine, ValueProfile, WrittenTest};
 use crate::test::{Instance, Purpose};
 use crate::tree::Shape;
 use crate::{Plan, TestPlan};
@@ -35,7 +35,7 @@ pub struct Offer {
 /// The triggers of an [`Offer`].
 pub struct Menu<'m> {
     plan: TestPlan<'m>,
-    profiles: Vec<Profile>,
+    profiles: Vec<ValueProfile>,
 }
 
 /// The values that a selector can find in the triggers of a [`Menu`].
@@ -59,7 +59,7 @@ impl Plan<'_> {
 impl TestPlan<'_> {
     /// Its lines, each by itself, but for SETUP and TEARDOWN.
     pub fn offers(&self) -> impl Iterator<Item = Outcome<Offer>> {
-        let Test { settings, lines, .. } = &self.instance.written;
+        let WrittenTest { settings, lines, .. } = &self.instance.written;
         let main = settings.offered.iter().chain(lines).filter(|line| line.line.phase == Phase::Main);
         main.map(|line| Offer::new(self.model, line.clone(), settings.clone()))
     }
@@ -75,7 +75,7 @@ fn lex(text: &str) -> Phrase {
 }
 
 impl Offer {
-    fn new(model: &Model, line: SpecLine, settings: Settings) -> Outcome<Self> {
+    pub(crate) fn new(model: &Model, line: SpecLine, settings: Settings) -> Outcome<Self> {
         let class = settings.on.as_ref().map(|label| model.find::<Class>(label)).transpose()?;
         let form = bind(LineScope { model, earlier: &[] }, &line.line, Defaults { class, attribute: None })?;
         Ok(Self { form: Arc::new(form), line, settings: Settings { goals: vec![], offered: vec![], ..settings } })
@@ -99,7 +99,7 @@ impl Offer {
             line.line.clauses.push(whole(&clause, notation::clause)?);
         }
         let profiles = std::mem::take(&mut settings.profiles);
-        let written = Test { name: String::new(), span: self.form.span.clone(), settings, lines: vec![line] };
+        let written = WrittenTest::new(String::new(), self.form.span.clone(), settings, vec![line]);
         let plan = TestPlan::new(model, Instance::plain(written, Purpose::Search));
         let mut plan = plan.map_err(|mut problems| problems.swap_remove(0))?;
         plan.lines[0].form = Arc::clone(&self.form);

@@ -6,7 +6,8 @@ use specline_element::Inventory;
 use specline_gdmo::{Attribute, Id, Model};
 use specline_source::{Diagnostic, Topic};
 
-use crate::{Behaviour, PlanFile, TestPlan, sweep};
+use crate::syntax::WrittenTest;
+use crate::{Behaviour, PlanFile, TestPlan, incomplete, sweep};
 
 /// What a plan needs beside its model. The caller reads the files.
 #[derive(Clone, Copy, Default)]
@@ -31,27 +32,44 @@ pub struct Plan<'m> {
 }
 
 impl<'m> Plan<'m> {
-    /// Builds every test's tree. It fails with the errors of all tests.
+    /// Builds every test's tree. If there are errors, it fails with all of them, including the file's syntax errors.
     pub fn new(file: &PlanFile, model: &'m Model, inputs: Inputs<'m>) -> Result<Self, Vec<Diagnostic>> {
-        let (mut plan, mut problems) = (Self { tests: vec![], skipped: vec![], interrupting: vec![], inputs }, vec![]);
+        let mut problems = file.errors.clone();
+        if file.has_broken_use {
+            return Err(problems);
+        }
+        let mut plan = Self { tests: vec![], skipped: vec![], interrupting: vec![], inputs };
         let mut by_name = FxHashMap::default();
         for test in &file.tests {
             if let Some(first) = by_name.insert(&test.name, test) {
-                let error =
-                    Diagnostic::error(Topic::Ambiguous, &test.span, format!("two tests are named `{}`", test.name));
+                let message = format!("two tests are named `{}`", test.name);
+                let error = Diagnostic::error(Topic::Ambiguous, &test.span, message);
                 problems.push(error.related(&first.span, "the first is here"));
             }
-            if let Some((_, goal)) = test.settings.goals.first().filter(|_| inputs.behaviour.is_none()) {
+            if let Some((_, goal)) = test.settings.goals.first()
+                && inputs.behaviour.is_none()
+            {
                 let error = Diagnostic::error(Topic::Missing, goal, "a search needs rules, and the plan uses none");
                 problems.push(error.hint("name them: `USE \"name.rules\"`"));
             }
-            match sweep::tests(model, test, inputs.inventory, &mut plan.skipped, &mut plan.interrupting) {
-                Ok(tests) => plan.tests.extend(tests),
-                Err(more) => problems.extend(more),
+            let mut errors = plan.add_test(model, test).err().unwrap_or_default();
+            if !file.errors.is_empty() {
+                errors.extend(incomplete::errors_outside_trees(model, test));
             }
+            if test.gaps.has_broken_setting {
+                errors.retain(incomplete::is_about_name_or_value);
+            }
+            problems.extend(errors);
         }
         Diagnostic::sort_and_dedup(&mut problems);
         if problems.is_empty() { Ok(plan) } else { Err(problems) }
+    }
+
+    /// Adds a written test, or the tests that its `EVERY` stands for.
+    fn add_test(&mut self, model: &'m Model, test: &WrittenTest) -> Result<(), Vec<Diagnostic>> {
+        let tests = sweep::tests(model, test, self.inputs.inventory, &mut self.skipped, &mut self.interrupting)?;
+        self.tests.extend(tests);
+        Ok(())
     }
 
     /// A test's cases in the script that it names with `KEEP`.

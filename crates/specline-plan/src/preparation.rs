@@ -14,7 +14,7 @@ use specline_source::parse::whole;
 use specline_source::{Dialect, Outcome, Phrase, SourceFile};
 use specline_space::Effort;
 
-use crate::syntax::{Settings, SpecLine, Test};
+use crate::syntax::{Settings, SpecLine, WrittenTest};
 use crate::test::{Instance, Purpose};
 use crate::{Inputs, Plan, TestPlan};
 
@@ -289,8 +289,7 @@ impl<'p> Preparer<'p> {
 
     /// The first values of a line, REQUIRED VALUES before the others. None if the line cannot stand alone.
     fn values(&self, line: SpecLine, settings: Settings) -> Vec<Value> {
-        let written =
-            Test { name: String::new(), span: self.instance.written.span.clone(), settings, lines: vec![line] };
+        let written = WrittenTest::new(String::new(), self.instance.written.span.clone(), settings, vec![line]);
         let instance = Instance { defaults: self.defaults, ..Instance::plain(written, Purpose::Cases) };
         let Ok(test) = TestPlan::new(self.model, instance) else { return vec![] };
         let plan = Plan { tests: vec![test], skipped: vec![], interrupting: vec![], inputs: Inputs::default() };

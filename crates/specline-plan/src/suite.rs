@@ -11,7 +11,7 @@ use specline_case::{Address, Case, Step};
 use specline_source::{Diagnostic, Outcome, Topic};
 use specline_space::{Effort, Point, Progress};
 
-use crate::syntax::Cover;
+use crate::syntax::CoverSetting;
 use crate::{Behaviour, Plan, TestPlan};
 
 /// One of several equal parts of a suite, each a run of its cases.
@@ -110,15 +110,15 @@ impl Plan<'_> {
     ) -> Outcome<Selection<'p>> {
         let settings = &plan.instance.written.settings;
 
-        let cover = settings
-            .cover
-            .as_ref()
-            .map_or(if plan.groups.is_empty() { Cover::All } else { Cover::Strength(1) }, |(cover, _)| *cover);
+        let cover = settings.cover.as_ref().map_or(
+            if plan.groups.is_empty() { CoverSetting::All } else { CoverSetting::Strength(1) },
+            |(cover, _)| *cover,
+        );
         let needs_cover = settings.keep.as_ref().map(|(_, span)| span).or(plan.includes.first().map(|(_, span)| span));
         let chosen = match cover {
             _ if plan.asks_only_for_invalid() => Ok(Some(vec![])),
-            Cover::All => Ok(None),
-            Cover::Sample { .. } if let Some(span) = needs_cover => {
+            CoverSetting::All => Ok(None),
+            CoverSetting::Sample { .. } if let Some(span) = needs_cover => {
                 return Err(Diagnostic::error(
                     Topic::Meaning,
                     span,
@@ -126,8 +126,8 @@ impl Plan<'_> {
                 )
                 .hint("use `COVER EACH`, `PAIRS` or `n-WISE`"));
             }
-            Cover::Sample { count, seed } => plan.space.sample(count, seed).map(Some),
-            Cover::Strength(strength) => {
+            CoverSetting::Sample { count, seed } => plan.space.sample(count, seed).map(Some),
+            CoverSetting::Strength(strength) => {
                 let keep = self.earlier_cases(plan).filter_map(|case| plan.locate(&case.steps)).collect();
                 let include = plan.includes.iter().map(|(formula, _)| formula.clone()).collect();
                 let request = specline_space::Cover { strength, groups: plan.groups.clone(), include, keep, effort };

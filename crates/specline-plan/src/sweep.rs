@@ -8,7 +8,7 @@ use specline_gdmo::{Attribute, Class, Field, Id, Model, PackageList, x721};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use crate::preparation::{CannotShow, prepare};
-use crate::syntax::{SpecLine, Test};
+use crate::syntax::{SpecLine, WrittenTest};
 use crate::test::{Instance, Purpose};
 use crate::{TestPlan, interruption};
 
@@ -17,7 +17,7 @@ type Population<'i> = (Id<Class>, Option<Vec<&'i InventoryObject>>);
 
 pub(crate) fn tests<'m>(
     model: &'m Model,
-    written: &Test,
+    written: &WrittenTest,
     inventory: Option<&Inventory>,
     skipped: &mut Vec<String>,
     interrupting: &mut Vec<Id<Attribute>>,
@@ -69,7 +69,7 @@ pub(crate) fn tests<'m>(
                 interrupting.extend(field.map(|field| field.attribute));
                 continue;
             }
-            let written = Test {
+            let written = WrittenTest {
                 name: name.clone(),
                 lines: written.lines.iter().map(|line| for_field(model, line, field)).collect(),
                 ..written.clone()
@@ -105,7 +105,7 @@ pub(crate) fn tests<'m>(
 
 /// How the swept lines of a test would interrupt service or management by changing this attribute. A line that names
 /// the attribute in a clause asks for that.
-fn unasked_interruption(model: &Model, written: &Test, field: &Field) -> Option<&'static str> {
+fn unasked_interruption(model: &Model, written: &WrittenTest, field: &Field) -> Option<&'static str> {
     let label = model[field.attribute].head.name();
     let names_it = |line: &SpecLine| {
         let mut roots = line.line.clauses.iter().filter_map(|clause| clause.selector.segments.first());
@@ -145,7 +145,11 @@ fn permits(model: &Model, class: Id<Class>, object: &InventoryObject, field: &Fi
     }
 }
 
-fn populations<'i>(model: &Model, written: &Test, inventory: Option<&'i Inventory>) -> Outcome<Vec<Population<'i>>> {
+fn populations<'i>(
+    model: &Model,
+    written: &WrittenTest,
+    inventory: Option<&'i Inventory>,
+) -> Outcome<Vec<Population<'i>>> {
     let settings = &written.settings;
     let on = written
         .lines

@@ -17,7 +17,7 @@ use crate::domain::Domain;
 use crate::lines::Lines;
 use crate::logic::{Logic, What};
 use crate::narrow;
-use crate::syntax;
+use crate::syntax::WrittenTest;
 use crate::tree::{At, LineTree, Node, Shape};
 
 /// Something that Specline chose because no clause did.
@@ -40,7 +40,7 @@ impl fmt::Display for Decision {
 /// A test as it is written, with what any `EVERY` in it stands for this time.
 #[derive(Clone)]
 pub(crate) struct Instance {
-    pub written: syntax::Test,
+    pub written: WrittenTest,
     pub defaults: Defaults,
     pub objects: Option<Vec<ObjectName>>,
     pub purpose: Purpose,
@@ -59,7 +59,7 @@ pub(crate) enum Purpose {
 
 impl Instance {
     /// A test that has no `EVERY`.
-    pub(crate) fn plain(written: syntax::Test, purpose: Purpose) -> Self {
+    pub(crate) fn plain(written: WrittenTest, purpose: Purpose) -> Self {
         Self { written, defaults: Defaults::default(), objects: None, purpose }
     }
 }

@@ -13,13 +13,13 @@ use specline_space::Run;
 
 use crate::domain::{self, Domain, MAX_LISTED, Piece};
 use crate::narrow;
-use crate::syntax::Profile;
+use crate::syntax::ValueProfile;
 
 /// Turns a set into the values of a leaf.
 #[derive(Clone, Copy)]
 pub(crate) struct SetReader<'r> {
     pub model: &'r Model,
-    pub profiles: &'r [Profile],
+    pub profiles: &'r [ValueProfile],
     /// Whether a value outside the type is an error. It is not where the line expects a refusal.
     pub is_checked: bool,
 }

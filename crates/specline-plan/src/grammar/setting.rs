@@ -12,80 +12,125 @@ use specline_source::parse::{Parsed, after, bracketed, expected, fatal, flag, li
 use specline_source::{Diagnostic, Input, TokenKind, Topic};
 
 use crate::goal::{Goal, KeyEvent};
-use crate::syntax::{Cover, Profile, Settings};
+use crate::syntax::{CoverSetting, Settings, ValueProfile};
 
 pub(super) fn starts_setting(input: Input<'_>) -> bool {
     matches!(input.text(), "COVER" | "VALUES" | "ON" | "AT" | "OTHERS" | "DEPTH" | "REQUIREMENT" | "KEEP")
         || input.is("RESTORE") && input.skip(1).is("AFTER")
 }
 
-/// `stated` holds the settings that this test has made itself, of those that it can make only once.
+/// Reads one setting into `settings`, which begin as those that stand before the first `TEST`.
+///
+/// `stated` holds the keywords of the settings that the test itself has made so far.
 pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mut Vec<&'a str>) -> Parsed<'a, ()> {
-    let (keyword, rest) = (input.text(), input.skip(1));
-    let groups = settings.groups.len();
-    let (end, ()) = match keyword {
-        "ON" | "AT" if rest.is("EVERY") => every(input, settings)?,
-        "ON" => name.map(|class| (settings.on, settings.every_class) = (Some(class), None)).parse(rest)?,
-        "AT" => address.map(|at| (settings.at, settings.every_instance) = (Some(at), None)).parse(rest)?,
-        "OTHERS" => token("ABSENT").map(|()| settings.others_absent = true).parse(rest)?,
-        "RESTORE" => token("TEST").map(|()| settings.restores_once = true).parse(rest.skip(1))?,
-        "DEPTH" => number(rest, 1, 50, "a depth from 1 to 50")
-            .map(|(rest, depth)| (rest, settings.depth = Some(depth as usize)))?,
-        "REQUIREMENT" => list(",", quoted)
-            .map(|ids| settings.requirements.extend(ids))
-            .parse(rest)
-            .or_else(|_| quoted.map(|id| settings.requirements.push(id)).parse(rest))?,
-        "KEEP" => spanned(quoted).map(|script| settings.keep = Some(script)).parse(rest)?,
+    let keyword = input.text();
+    let rest = input.skip(1);
+    let end = match keyword {
+        "ON" | "AT" if rest.is("EVERY") => every(input, settings)?.0,
+        "ON" => {
+            let (end, class) = name(rest)?;
+            settings.on = Some(class);
+            settings.every_class = None;
+            end
+        }
+        "AT" => {
+            let (end, at) = address(rest)?;
+            settings.at = Some(at);
+            settings.every_instance = None;
+            end
+        }
+        "OTHERS" => {
+            settings.others_absent = true;
+            token("ABSENT")(rest)?.0
+        }
+        "RESTORE" => {
+            settings.restores_once = true;
+            token("TEST")(rest.skip(1))?.0
+        }
+        "DEPTH" => {
+            let (end, depth) = number(rest, 1, 50, "a depth from 1 to 50")?;
+            settings.depth = Some(depth as usize);
+            end
+        }
+        "REQUIREMENT" => {
+            // A comma after the first id may also just separate this setting from the next.
+            let (end, ids) = list(",", quoted).parse(rest).or_else(|_| quoted.map(|id| vec![id]).parse(rest))?;
+            settings.requirements.extend(ids);
+            end
+        }
+        "KEEP" => {
+            let (end, script) = spanned(quoted).parse(rest)?;
+            settings.keep = Some(script);
+            end
+        }
         "VALUES" => {
+            // A test's own `VALUES` replace the shared ones.
             if !stated.contains(&keyword) {
-                (settings.profiles, settings.invalid) = (vec![], None);
+                settings.profiles.clear();
+                settings.invalid = None;
             }
-            values(rest, settings)?
+            values(rest, settings)?.0
         }
+        // A test may have any number of goals and groups, so they do not count as stated.
         _ if goal(rest).is_ok() || rest.is("CHAIN") => {
-            let goals = many1(preceded(opt(alt((token(","), token("AND")))), spanned(goal)));
-            return goals.map(|goals| settings.goals.extend(goals)).parse(rest);
+            let (end, goals) = many1(preceded(opt(alt((token(","), token("AND")))), spanned(goal))).parse(rest)?;
+            settings.goals.extend(goals);
+            return Ok((end, ()));
         }
-        _ => cover(input, settings)?,
+        _ => match cover(rest)? {
+            (end, CoverSetting::Strength(strength)) if end.is("(") => {
+                let (end, selectors) = bracketed("(", many1(terminated(selector, opt(token(",")))), ")").parse(end)?;
+                settings.groups.push((strength, selectors));
+                return Ok((end, ()));
+            }
+            (end, cover) => {
+                settings.cover = Some((cover, input.span_to(end)));
+                end
+            }
+        },
     };
-    if settings.groups.len() == groups {
-        if stated.contains(&keyword) && matches!(keyword, "ON" | "AT" | "DEPTH" | "COVER" | "KEEP") {
-            return Err(fatal(Diagnostic::error(
-                Topic::Syntax,
-                &input.span_to(end),
-                format!("this test sets `{keyword}` twice"),
-            )));
-        }
-        stated.push(keyword);
+    if stated.contains(&keyword) && matches!(keyword, "ON" | "AT" | "DEPTH" | "COVER" | "KEEP") {
+        let message = format!("this test sets `{keyword}` twice");
+        return Err(fatal(Diagnostic::error(Topic::Syntax, &input.span_to(end), message)));
     }
+    stated.push(keyword);
     Ok((end, ()))
 }
 
 /// `ON EVERY CLASS` or `AT EVERY INSTANCE`
 pub(super) fn every<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, ()> {
-    let (words, slot) = match input.is("ON") {
-        true => ("ON EVERY CLASS", &mut settings.every_class),
-        false => ("AT EVERY INSTANCE", &mut settings.every_instance),
+    let (words, setting) = if input.is("ON") {
+        ("ON EVERY CLASS", &mut settings.every_class)
+    } else {
+        ("AT EVERY INSTANCE", &mut settings.every_instance)
     };
-    cut(spanned(token(words))).map(|((), span)| *slot = Some(span)).parse(input)
+    let (rest, ((), span)) = cut(spanned(token(words))).parse(input)?;
+    *setting = Some(span);
+    Ok((rest, ()))
 }
 
+/// A whole number from `least` to `most`. `what` describes it in the error.
 fn number<'a>(input: Input<'a>, least: u64, most: u64, what: &'static str) -> Parsed<'a, u64> {
-    let number =
-        input.text().parse().ok().filter(|number| input.kind() == TokenKind::Number && (least..=most).contains(number));
-    number.map_or(expected(input, what), |number| Ok((input.skip(1), number)))
+    match input.text().parse() {
+        Ok(number) if input.kind() == TokenKind::Number && (least..=most).contains(&number) => {
+            Ok((input.skip(1), number))
+        }
+        _ => expected(input, what),
+    }
 }
 
+/// The words after `VALUES`.
 fn values<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, ()> {
-    let one = |input: Input<'a>| {
-        match Profile::ALL.into_iter().find(|(word, _)| input.is(word)) {
+    let word = |input: Input<'a>| {
+        match ValueProfile::ALL.into_iter().find(|(word, _)| input.is(word)) {
             Some((_, profile)) => settings.profiles.push(profile),
             None if input.is("INVALID") => settings.invalid = Some(input.span()),
             None => return expected(input, "`LEFT`, `RIGHT`, `MIDDLE`, `EDGES` or `INVALID`"),
         }
-        Ok((flag(flag(input.skip(1), ",").0, "|").0, ()))
+        let (rest, _) = flag(input.skip(1), ",");
+        Ok((flag(rest, "|").0, ()))
     };
-    many1(one).map(drop).parse(input)
+    many1(word).map(drop).parse(input)
 }
 
 fn goal(input: Input<'_>) -> Parsed<'_, Goal> {
@@ -111,28 +156,24 @@ fn key_event(input: Input<'_>) -> Parsed<'_, KeyEvent> {
     }
 }
 
-fn cover<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, ()> {
-    let (start, next) = (input.skip(1), input.skip(2));
-    let (rest, cover) = match start.text() {
-        "ALL" => (next, Cover::All),
-        "EACH" => (next, Cover::Strength(1)),
-        "PAIRS" => (next, Cover::Strength(2)),
+/// What follows `COVER`, if that is not a goal.
+fn cover(input: Input<'_>) -> Parsed<'_, CoverSetting> {
+    let next = input.skip(1);
+    match input.text() {
+        "ALL" => Ok((next, CoverSetting::All)),
+        "EACH" => Ok((next, CoverSetting::Strength(1))),
+        "PAIRS" => Ok((next, CoverSetting::Strength(2))),
         "SAMPLE" => {
             let (rest, count) = number(next, 1, u64::from(u32::MAX), "how many cases to draw, from 1 to 4294967295")?;
             let (rest, seed) = after("SEED", |input| number(input, 0, u64::MAX, "a number")).parse(rest)?;
-            (rest, Cover::Sample { count: count as usize, seed: seed.unwrap_or(0) })
+            Ok((rest, CoverSetting::Sample { count: count as usize, seed: seed.unwrap_or(0) }))
         }
         _ => {
             let what = "`ALL`, `EACH`, `PAIRS`, `3-WISE` to `6-WISE`, or `SAMPLE`; with rules, `RULES`, `RULE PAIRS`, \
                         `STATES`, `BOUNDARIES`, `REQUIREMENTS`, `MUTANTS` or `CHAIN`";
-            let strength = |input| number(input, 1, 6, what);
-            terminated(strength, token("- WISE")).map(|strength| Cover::Strength(strength as usize)).parse(start)?
+            let (rest, strength) = number(input, 1, 6, what)?;
+            let (rest, ()) = token("- WISE")(rest)?;
+            Ok((rest, CoverSetting::Strength(strength as usize)))
         }
-    };
-    if let (Cover::Strength(strength), true) = (cover, rest.is("(")) {
-        let selectors = many1(terminated(selector, opt(token(","))));
-        return bracketed("(", selectors, ")").map(|selectors| settings.groups.push((strength, selectors))).parse(rest);
     }
-    settings.cover = Some((cover, input.span_to(rest)));
-    Ok((rest, ()))
 }
