@@ -9,8 +9,7 @@ use specline_case::Flow::{Deadline, Parallel, Step};
 use specline_case::{Case, Expected};
 use specline_plan::{Format, print_cases};
 
-use crate::errors::refused;
-use crate::lab::{Lab, printed, workspace};
+use crate::support::{Lab, printed};
 
 const NESTED: &str = "
     a: SET level (1..2)
@@ -23,10 +22,6 @@ const NESTED: &str = "
     } WITHIN 1 h
     GET level AT b
     TEARDOWN WAIT 500ms";
-
-fn card() -> Lab {
-    Lab::of(&std::fs::read_to_string(workspace("crates/specline-sim/tests/sim/card.gdmo")).unwrap())
-}
 
 fn cases(lab: &Lab, plan: &str) -> Vec<Case> {
     lab.expanded(plan, |_, suite| {
@@ -43,7 +38,7 @@ fn cases(lab: &Lab, plan: &str) -> Vec<Case> {
 
 #[test]
 fn blocks_nest_and_are_printed() {
-    let lab = card();
+    let lab = Lab::unit();
     let (cases, seconds) = (cases(&lab, NESTED), Duration::from_secs);
     let left = vec![Step(1), Deadline(seconds(2), vec![Step(2), Step(3)])];
     let right = vec![Parallel(vec![vec![Step(4)], vec![Step(5)]]), Step(6)];
@@ -61,7 +56,7 @@ fn blocks_nest_and_are_printed() {
 
 #[test]
 fn structure_and_time_count_in_the_id() {
-    let lab = card();
+    let lab = Lab::unit();
     let plans = [
         "# # #",
         "PARALLEL { # } AND { # } #",
@@ -83,7 +78,7 @@ fn structure_and_time_count_in_the_id() {
 #[test]
 fn an_invalid_case_keeps_what_is_left_of_its_blocks() {
     let plan = "VALUES INVALID PARALLEL { SET level (1) } AND { SET route (slot 1) (port 1) } WITHIN 1 s";
-    let flows = cases(&card(), plan).iter().map(Case::flow).dedup().collect_vec();
+    let flows = cases(&Lab::unit(), plan).iter().map(Case::flow).dedup().collect_vec();
     let within = |body| vec![Deadline(Duration::from_secs(1), vec![body])];
     assert_eq!(flows, [within(Step(0)), within(Parallel(vec![vec![Step(0)], vec![Step(1)]]))]);
 }
@@ -96,7 +91,7 @@ fn a_model_may_use_the_words() {
 
 #[test]
 fn an_object_expectation_reads_the_attributes_that_its_clauses_mean() {
-    let lab = card();
+    let lab = Lab::unit();
     let steps =
         cases(&lab, "a: SET level (1) GET route EXPECT ANY EXPECT OBJECT (level a) (slot 1) (port 2)").remove(0).steps;
     let form = &steps[1].form;
@@ -104,31 +99,4 @@ fn an_object_expectation_reads_the_attributes_that_its_clauses_mean() {
     let named = form.expectations[1].attributes.iter().map(|&id| lab.0[id].head.name()).collect_vec();
     assert_eq!(named, ["level", "route"]);
     assert!(lab.error("GET route EXPECT OBJECT (levl 1)").message.contains("matches nothing"));
-}
-
-#[test]
-fn mistakes() {
-    let (deep, wide) = ("{ ".repeat(10_000), format!("PARALLEL {}", ["{ GET level }"; 101].join(" AND ")));
-    refused(
-        &card(),
-        &[
-            ("PARALLEL { a: SET level (1) } AND { SET level (a) }", "a", "another branch"),
-            ("PARALLEL { a: GET level } AND { GET level AT a }", "a", "another branch"),
-            ("PARALLEL { a: GET level } AND { GET level EXPECT VALUE (a.REPLY) }", "a", "another branch"),
-            ("PARALLEL { a: GET level } AND { a: GET level }", "a", "labelled `a` too"),
-            ("PARALLEL { GET level } GET route", "GET", "`AND`"),
-            ("PARALLEL { GET level } AND { }", "}", "a spec-line"),
-            ("{ GET level } GET route", "GET", "`WITHIN`"),
-            ("{ GET level TEST x GET level", "TEST", "`}`"),
-            ("{ TEARDOWN GET level } WITHIN 1 s", "level", "outside all blocks"),
-            ("WAIT", "WAIT", "how long"),
-            ("WAIT 2 days", "2", "at most a day"),
-            ("WAIT 1 s EXPECT EVENT stateChange", "EXPECT EVENT stateChange", "ON class"),
-            ("WAIT 1 s ON unit EXPECT REPLY", "EXPECT REPLY", "sends nothing"),
-            ("GET level EXPECT OBJECT (secret \"a\")", "secret", "can be read"),
-            ("GET level EXPECT ANY EXPECT ERROR ANY", "EXPECT ERROR ANY", "lets this line succeed"),
-            (&deep, "{", "limit of 100"),
-            (&wide, "PARALLEL", "limit of 100"),
-        ],
-    );
 }

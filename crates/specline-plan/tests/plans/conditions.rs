@@ -4,7 +4,7 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_plan::Inputs;
 
-use crate::lab::Lab;
+use crate::support::Lab;
 
 #[test]
 fn conditions_compare_subtrees_parts_of_given_values_and_other_lines() {

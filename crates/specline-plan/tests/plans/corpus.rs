@@ -5,8 +5,8 @@ use specline_gdmo::{Class, Definitions};
 use specline_plan::Inputs;
 use specline_source::Disk;
 
-use crate::lab::{Lab, workspace};
-use crate::peers::disputed_by_erlang;
+use crate::other_compilers::disputed_by_erlang;
+use crate::support::{Lab, workspace};
 
 fn tmn(fixes: &[std::path::PathBuf]) -> Lab {
     Lab(Definitions::read(&Disk, &[workspace("../shared/corpus/tmn")], fixes).resolve())

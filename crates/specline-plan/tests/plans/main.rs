@@ -1,13 +1,16 @@
 //! Plans, from their text to their cases.
 
 mod blocks;
-mod brute;
-mod changes;
+mod brute_force;
+mod closing_check;
 mod conditions;
 mod corpus;
 mod errors;
-mod gdmo;
-mod lab;
-mod language;
-mod peers;
-mod random;
+mod gdmo_semantics;
+mod other_compilers;
+mod plan_files;
+mod preparation;
+mod random_plans;
+mod recovery;
+mod spec_lines;
+mod support;

@@ -3,7 +3,7 @@
 use num_bigint::BigUint;
 use specline_gdmo::Class;
 
-use crate::lab::Lab;
+use crate::support::Lab;
 
 /// A class with the one attribute `x`, of this type.
 fn attribute(syntax: &str, properties: &str) -> Lab {

@@ -5,7 +5,7 @@ use specline_element::{AttributeValue, Inventory, InventoryObject};
 use specline_gdmo::{ObjectName, Rdn, x721};
 use specline_plan::Inputs;
 
-use crate::lab::Lab;
+use crate::support::Lab;
 
 #[track_caller]
 fn refused(lab: &Lab, plan: &str, words: &str) {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_plan::{Format, Inputs, Shard};
 
-use crate::brute::{Example, Held};
-use crate::lab::{Lab, printed};
+use crate::brute_force::{Example, Held};
+use crate::support::{Lab, printed};
 
 /// Calls `check` with each example that has cases, having seen that the others are refused.
 fn examples(seeds: std::ops::Range<u64>, conditions: usize, check: impl Fn(&Lab, &Example, &BTreeMap<String, Held>)) {

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use itertools::Itertools;
 
-use crate::brute::Example;
-use crate::lab::Lab;
+use crate::brute_force::Example;
+use crate::support::Lab;
 
 /// Has Erlang's DER codec decode each encoding, and encode the result again. Gives the lines that it refused or
 /// changed; nothing, if it cannot compile the modules.
@@ -49,7 +49,7 @@ print(len(lines))
 "#;
 
 /// A module of random types under each tag default, and some values of each. Neither peer copes with a SET whose tags
-/// are out of order, so `language` checks that against X.690 itself.
+/// are out of order, so `spec_lines` checks that against X.690 itself.
 fn random_modules() -> impl Iterator<Item = (String, Vec<serde_json::Value>)> {
     ["AUTOMATIC TAGS", "IMPLICIT TAGS", "EXPLICIT TAGS", ""].into_iter().map(move |default| {
         let examples = (0..150)

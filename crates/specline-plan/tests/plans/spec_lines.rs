@@ -4,7 +4,7 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_plan::Format;
 
-use crate::lab::{Lab, printed, workspace};
+use crate::support::{Lab, printed, workspace};
 
 const FIRST: &str = "ConnectionChoice (crossConnBI.FromTo1.from.sN 1..5), (sN 1..3),
                  (crossConnBI.FromTo2.from.inst 1..4) (inst 1..2)";
@@ -204,27 +204,8 @@ fn references_setup_and_objects() {
     );
 }
 
-const CARD: &str = r#"
-    M DEFINITIONS IMPLICIT TAGS ::= BEGIN
-    Level ::= INTEGER  Low ::= Level (1..3)  Usual ::= Level (10 | 20)  Flags ::= SET OF INTEGER (1..2)  Id ::= INTEGER  one Level ::= 1
-    Link ::= SEQUENCE OF SEQUENCE { to ObjectInstance }  Made ::= SEQUENCE { name ObjectInstance }
-    IMPORTS ObjectInstance FROM CMIP-1;
-    END
-    card MANAGED OBJECT CLASS DERIVED FROM "X.721":top;
-        CHARACTERIZED BY cardPackage PACKAGE ATTRIBUTES
-            cardId GET SET-BY-CREATE, gain PERMITTED VALUES M.Low GET-REPLACE, power REQUIRED VALUES M.Usual DEFAULT VALUE M.one GET-REPLACE,
-            flags GET ADD-REMOVE; ACTIONS link;;;
-    REGISTERED AS { 2 999 1 };
-    cardId ATTRIBUTE WITH ATTRIBUTE SYNTAX M.Id; REGISTERED AS { 2 999 2 };
-    gain ATTRIBUTE WITH ATTRIBUTE SYNTAX M.Level; MATCHES FOR ORDERING; REGISTERED AS { 2 999 3 };
-    power ATTRIBUTE WITH ATTRIBUTE SYNTAX M.Level; REGISTERED AS { 2 999 4 };
-    flags ATTRIBUTE WITH ATTRIBUTE SYNTAX M.Flags; REGISTERED AS { 2 999 5 };
-    link ACTION MODE CONFIRMED; WITH INFORMATION SYNTAX M.Link; WITH REPLY SYNTAX M.Made; REGISTERED AS { 2 999 6 };
-    card-system NAME BINDING SUBORDINATE OBJECT CLASS card; NAMED BY SUPERIOR OBJECT CLASS "X.721":system;
-        WITH ATTRIBUTE cardId; CREATE WITH-AUTOMATIC-INSTANCE-NAMING; DELETE; REGISTERED AS { 2 999 7 };"#;
-
-pub(crate) fn card() -> Lab {
-    Lab::of(CARD)
+fn card() -> Lab {
+    Lab::of(include_str!("models/card.gdmo"))
 }
 
 #[test]

@@ -33,6 +33,11 @@ impl Lab {
         Self(Definitions::read(&Disk, &[workspace("crates/specline-cli/example/gdmo")], &[]).resolve())
     }
 
+    /// The model of a shelf, its units and their cross-connections.
+    pub(crate) fn unit() -> Self {
+        Self::of(include_str!("models/unit.gdmo"))
+    }
+
     /// The model of racks, shelves, cards and ports.
     pub(crate) fn rack() -> Self {
         Self(Definitions::read(&Disk, &[workspace("tests/data/rack.gdmo")], &[]).resolve())
