@@ -10,7 +10,7 @@ use crate::{Form, fit};
 
 /// What one line sent and got. Until it has run, that is nothing.
 #[derive(Clone, Debug)]
-pub struct History {
+pub struct LineHistory {
     /// The line.
     pub form: Arc<Form>,
     /// Its object.
@@ -21,7 +21,7 @@ pub struct History {
     pub reply: Option<Value>,
 }
 
-impl History {
+impl LineHistory {
     /// That of a line which has not run.
     pub fn new(form: &Arc<Form>) -> Self {
         Self { form: Arc::clone(form), object: None, value: None, reply: None }
@@ -52,7 +52,7 @@ pub struct Past<'p> {
     /// The definitions.
     pub model: &'p Model,
     /// Its lines.
-    pub lines: &'p [History],
+    pub lines: &'p [LineHistory],
     /// The encoding of the AE title that `TESTER` stands for.
     pub title: &'p [u8],
 }
@@ -96,11 +96,11 @@ impl<'p> Past<'p> {
         parts.filter(|parts| !parts.is_empty()).ok_or_else(|| Unresolved::count(format!("a value at {reference}"), 0))
     }
 
-    fn line(&self, reference: &Earlier) -> Result<&'p History, Unresolved> {
+    fn line(&self, reference: &Earlier) -> Result<&'p LineHistory, Unresolved> {
         let line = self.lines.iter().find(|line| line.form.label.as_ref() == Some(&reference.label));
         let found = match line {
             None => "no earlier line has that",
-            Some(History { object: None, value: None, reply: None, .. }) => "that line did not succeed",
+            Some(LineHistory { object: None, value: None, reply: None, .. }) => "that line did not succeed",
             Some(line) => return Ok(line),
         };
         Err(Unresolved { wanted: format!("a value at {reference}"), found: found.into(), is_fault: false })

@@ -11,7 +11,7 @@ use crate::notation::{Selector, suggest_upper_case};
 
 /// A node of a type that a selector means.
 #[derive(Clone, Copy, Debug)]
-pub struct Match {
+pub struct SelectedNode {
     /// Its type.
     pub ty: TypeId,
     /// Whether a value may lack it: it is an alternative, or an optional component.
@@ -24,7 +24,7 @@ pub struct Selection {
     /// The selector as the model spells it.
     pub resolved: Resolved,
     /// The nodes, one for each place in the definitions. None, if only the inside of an open type could match.
-    pub matches: Vec<Match>,
+    pub matches: Vec<SelectedNode>,
 }
 
 /// Finds what `selector` means in values of `root`. The line's own name, `root_name`, may stand for the root.
@@ -85,10 +85,10 @@ pub fn may_hold(schema: &Schema, ty: TypeId, is_wanted: impl Fn(&Name) -> bool) 
     reachable(schema, ty).any(|ty| schema.kind(ty).members().iter().any(|member| is_wanted(&member.name)))
 }
 
-fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, Match)> {
-    let mut found = vec![(vec![], Match { ty: start, is_optional: false })];
+fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, SelectedNode)> {
+    let mut found = vec![(vec![], SelectedNode { ty: start, is_optional: false })];
     for segment in segments {
-        let step = |(spelling, from): &(Vec<Name>, Match)| {
+        let step = |(spelling, from): &(Vec<Name>, SelectedNode)| {
             let from = unlisted(schema, from.ty);
             let holders =
                 std::iter::once(from).chain(schema.column_types(from)).map(|ty| schema.kind(unlisted(schema, ty)));
@@ -98,7 +98,7 @@ fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, 
                 let is_optional = matches!(kind, Kind::Choice(_)) || member.presence == Presence::Optional;
                 (
                     spelling.iter().cloned().chain([member.name.clone()]).collect_vec(),
-                    Match { ty: member.ty, is_optional },
+                    SelectedNode { ty: member.ty, is_optional },
                 )
             };
             named.map(next).collect_vec()

@@ -10,7 +10,7 @@ use specline_asn1::{Deferred, End, Integers, Name, Oid, TypeId, Value, ber};
 use specline_gdmo::{Attribute, Model, ObjectName, Rdn};
 use specline_space::{Numbers, Run};
 
-use crate::menu::Stock;
+use crate::menu::AvailableValues;
 use crate::syntax::ValueProfile;
 
 /// The most values that are ever listed one by one.
@@ -155,7 +155,7 @@ impl Domain {
     }
 
     /// Adds its values to those that a search can choose from.
-    pub(crate) fn stock(&self, model: &Model, stock: &mut Stock) {
+    pub(crate) fn stock(&self, model: &Model, stock: &mut AvailableValues) {
         const MOST_OF_A_PIECE: usize = 1000;
         for piece in &self.pieces {
             if let Piece::Run(alternatives, run) = piece

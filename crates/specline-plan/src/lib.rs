@@ -37,7 +37,7 @@ pub use coverage::TestCoverage;
 pub use draft::draft;
 pub use goal::{Behaviour, Goal, KeyEvent};
 pub use interruption::interruption;
-pub use menu::{Menu, Offer, Stock};
+pub use menu::{AvailableValues, Menu, Offer};
 pub use outline::Outline;
 pub use plan::{Inputs, Plan};
 pub use print::{Format, print_cases};

@@ -40,7 +40,7 @@ pub struct Menu<'m> {
 
 /// The values that a selector can find in the triggers of a [`Menu`].
 #[derive(Default)]
-pub struct Stock {
+pub struct AvailableValues {
     /// Plain integers, each run as its first, its last and its step.
     pub runs: Vec<[i64; 3]>,
     /// Other values.
@@ -136,8 +136,8 @@ impl Menu<'_> {
     }
 
     /// What a selector can find: all its plain integers, and of other values up to `most`.
-    pub fn stock(&self, selector: &Resolved, most: usize) -> Outcome<Stock> {
-        let mut stock = Stock::default();
+    pub fn stock(&self, selector: &Resolved, most: usize) -> Outcome<AvailableValues> {
+        let mut stock = AvailableValues::default();
         for site in self.sites(selector)? {
             match site.what {
                 What::Value(value) => stock.values.push(value),

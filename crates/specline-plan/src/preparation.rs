@@ -9,7 +9,7 @@ use specline_asn1::{Extent, Kind, Strictness, TypeId, Value};
 use specline_case::notation::{self, Line};
 use specline_case::{Defaults, Operation, Phase, Verb};
 use specline_gdmo::{Access, Capabilities, Field, Model};
-use specline_procedure::Way;
+use specline_procedure::RestoreMethod;
 use specline_source::parse::whole;
 use specline_source::{Dialect, Outcome, Phrase, SourceFile};
 use specline_space::Effort;
@@ -244,7 +244,8 @@ impl<'p> Preparer<'p> {
     /// Members to build a set from, those of the line's own values first.
     fn pool(&self, operands: &[Value]) -> Vec<Value> {
         let plain = self.plain_values(self.line.line.verb.unwrap_or(Verb::Add));
-        let most = Way::least_members(self.model, self.syntax).saturating_mul(2).saturating_add(self.most_members());
+        let most =
+            RestoreMethod::least_members(self.model, self.syntax).saturating_mul(2).saturating_add(self.most_members());
         operands.iter().chain(&plain).flat_map(members).unique().take(most).cloned().collect()
     }
 

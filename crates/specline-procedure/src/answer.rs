@@ -12,7 +12,7 @@ use specline_gdmo::{Attribute, Id, Model, Parameter, x721};
 pub struct Answer<'c> {
     step: &'c Step,
     /// Whether the element must carry the trigger out.
-    pub outcome: Outcome,
+    pub outcome: RequiredOutcome,
     /// The `EXPECT REPLY` parts.
     pub replies: Vec<&'c Expectation>,
     /// The CMIP errors that the refusal must have.
@@ -25,18 +25,18 @@ pub struct Answer<'c> {
 
 /// Whether the element must carry a trigger out. An action's reply that says `failed` is a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum RequiredOutcome {
     /// It must.
     Success,
     /// It must refuse, on these grounds.
-    Refusal(Grounds),
+    Refusal(RefusalGrounds),
     /// It may do either.
     Either,
 }
 
 /// Which refusals show what a line is meant to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Grounds {
+pub enum RefusalGrounds {
     /// Only one that is about the value, which is invalid on purpose.
     Value,
     /// Any from an object that is there. The model forbids what the line asks of such an object.
@@ -59,15 +59,15 @@ impl<'c> Answer<'c> {
         let form = &step.form;
         let names_error = |own: &Expectation| matches!(own.what, Expected::Error(Some(_)) | Expected::SpecificError(_));
         let outcome = if !step.must_be_refused() {
-            if form.expects_any() { Outcome::Either } else { Outcome::Success }
+            if form.expects_any() { RequiredOutcome::Either } else { RequiredOutcome::Success }
         } else if form.expectations.iter().any(names_error) {
-            Outcome::Refusal(Grounds::Any)
+            RequiredOutcome::Refusal(RefusalGrounds::Any)
         } else if step.invalid.is_some() && step.value.is_some() && form.operation.is_permitted(model) {
-            Outcome::Refusal(Grounds::Value)
+            RequiredOutcome::Refusal(RefusalGrounds::Value)
         } else if step.is_forbidden(model) {
-            Outcome::Refusal(Grounds::Operation)
+            RequiredOutcome::Refusal(RefusalGrounds::Operation)
         } else {
-            Outcome::Refusal(Grounds::Any)
+            RequiredOutcome::Refusal(RefusalGrounds::Any)
         };
         Self { step, outcome, replies: vec![], errors: vec![], specific_errors: vec![], time_limits: vec![] }
     }
@@ -89,7 +89,7 @@ impl<'c> Answer<'c> {
         self.replies.iter().any(|expectation| asks_for_failure(&model.schema, ty, &expectation.pattern))
     }
 
-    /// Whether a refusal is about the trigger's value, as [`Grounds::Value`] demands.
+    /// Whether a refusal is about the trigger's value, as [`RefusalGrounds::Value`] demands.
     pub fn is_about_value(&self, model: &Model, refusal: &Refusal) -> bool {
         if let Some((parameter, _)) = &refusal.specific {
             // A model's own error may say anything. X.721's is the one for a failure that has no reason to give.

@@ -9,7 +9,7 @@ use specline_gdmo::{Attribute, Class, Field, Id, Model, Notification, Package};
 #[derive(Clone, Debug)]
 pub struct Excuse {
     /// What the element may lack.
-    pub lack: Lack,
+    pub lack: OptionalFeature,
     /// The attribute that it is about, if any.
     pub attribute: Option<Id<Attribute>>,
     /// It does not hold for an object whose `packages` attribute lists one of these.
@@ -18,7 +18,7 @@ pub struct Excuse {
 
 /// What an element may lack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lack {
+pub enum OptionalFeature {
     /// An attribute that only conditional packages have.
     Attribute,
     /// An operation on an attribute that only conditional packages permit.
@@ -33,7 +33,7 @@ pub enum Lack {
     Value,
 }
 
-impl Lack {
+impl OptionalFeature {
     /// The errors by which an element shows it.
     pub fn errors(self) -> &'static [CmipError] {
         match self {
@@ -69,12 +69,16 @@ impl Excuse {
             Operation::Get(class, attribute) => Self::for_not_reading(model, class, attribute),
             Operation::Action(class, action) => {
                 let packages = conditional(model, class, &|package| package.actions.contains(&action));
-                Vec::from_iter(packages.map(|packages| Self { lack: Lack::Action, attribute: None, packages }))
+                Vec::from_iter(packages.map(|packages| Self {
+                    lack: OptionalFeature::Action,
+                    attribute: None,
+                    packages,
+                }))
             }
             Operation::Create(_) => {
                 // There is no object yet that could claim a package.
                 let optional = given(model, operation, value).into_iter().filter(|(field, _)| field.is_conditional);
-                optional.map(|(field, _)| Self::about(Lack::Attribute, field, vec![])).collect()
+                optional.map(|(field, _)| Self::about(OptionalFeature::Attribute, field, vec![])).collect()
             }
             Operation::Delete(_) | Operation::Value(_) | Operation::Wait(..) => vec![],
         };
@@ -102,13 +106,13 @@ impl Excuse {
         }
         let forbids = |own: &Field| own.permitted.iter().any(|&ty| !conforms(model, operation, ty, value));
         let packages = conditional(model, class, &|package| has_field(package, field.attribute, &forbids))?;
-        Some(Self::about(Lack::Restriction, field, packages))
+        Some(Self::about(OptionalFeature::Restriction, field, packages))
     }
 
     /// That for not sending a notification.
     pub(crate) fn for_silence(model: &Model, class: Id<Class>, notification: Id<Notification>) -> Option<Self> {
         let packages = conditional(model, class, &|package| package.notifications.contains(&notification))?;
-        Some(Self { lack: Lack::Notification, attribute: None, packages })
+        Some(Self { lack: OptionalFeature::Notification, attribute: None, packages })
     }
 
     /// Whether a refusal shows what it is about.
@@ -118,7 +122,7 @@ impl Excuse {
         status.is_some_and(|status| self.lack.errors().contains(&status))
     }
 
-    fn about(lack: Lack, field: &Field, packages: Vec<Id<Package>>) -> Self {
+    fn about(lack: OptionalFeature, field: &Field, packages: Vec<Id<Package>>) -> Self {
         Self { lack, attribute: Some(field.attribute), packages }
     }
 
@@ -128,7 +132,10 @@ impl Excuse {
         // Where every package that has the attribute permits the operation, an object with the attribute permits it.
         let permitting = permitting.filter(|packages| having.as_ref() != Some(packages));
         let excuse = |lack, packages: Option<_>| Some(Self { lack, attribute: Some(id), packages: packages? });
-        [excuse(Lack::Attribute, having), excuse(Lack::Access, permitting)].into_iter().flatten().collect()
+        [excuse(OptionalFeature::Attribute, having), excuse(OptionalFeature::Access, permitting)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn for_unsupported(model: &Model, operation: Operation, field: &Field, value: &Value) -> Option<Self> {
@@ -143,7 +150,7 @@ impl Excuse {
             }
             (true, _) => return None,
         };
-        Some(Self::about(Lack::Value, field, packages))
+        Some(Self::about(OptionalFeature::Value, field, packages))
     }
 }
 

@@ -43,7 +43,7 @@ pub enum Instruction<'c> {
     /// Reads the saved attributes again. They must be as they were.
     Unchanged,
     /// Looks whether the line's object is there.
-    Presence(Presence),
+    Presence(PresenceCheck),
     /// Judges an `EXPECT OBJECT` or `EXPECT NO OBJECT`, and reads again while its time lasts.
     Object(ObjectCheck<'c>),
 }
@@ -72,17 +72,17 @@ pub enum IfMissing {
 
 /// How an attribute is given its value back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum RestoreMethod {
     /// By replacing it.
     Replace,
     /// By removing and adding the members that differ. They take turns where the set would else get smaller than
-    /// [`Way::least_members`], or larger than it must.
+    /// [`RestoreMethod::least_members`], or larger than it must.
     Members,
     /// By setting it to its default, which is all that its class permits.
     Reset,
 }
 
-impl Way {
+impl RestoreMethod {
     /// The way for an attribute to which a class gives this access.
     pub fn of(access: Access) -> Self {
         match access {
@@ -108,7 +108,7 @@ pub struct EventCheck<'c> {
     /// Whether it must come.
     pub is_wanted: bool,
     /// Whose events count.
-    pub source: Source<'c>,
+    pub source: EventSource<'c>,
     /// For how long it is watched, from the reply or from the start of a wait.
     pub limit: Duration,
 }
@@ -119,14 +119,18 @@ impl EventCheck<'_> {
 
     /// Why the object of the line may send no event of this kind at all.
     pub fn excuse(&self, model: &Model, step: &Step) -> Option<Excuse> {
-        let class = step.form.operation.class().filter(|_| matches!(self.source, Source::Own | Source::OwnOrInside))?;
+        let class = step
+            .form
+            .operation
+            .class()
+            .filter(|_| matches!(self.source, EventSource::Own | EventSource::OwnOrInside))?;
         Excuse::for_silence(model, class, self.notification)
     }
 }
 
 /// The objects whose events count.
 #[derive(Clone, Copy, Debug)]
-pub enum Source<'c> {
+pub enum EventSource<'c> {
     /// The line's object.
     Own,
     /// That one and those inside it, which an action may make or change.
@@ -139,7 +143,7 @@ pub enum Source<'c> {
 
 /// What must be true of the line's object afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Presence {
+pub enum PresenceCheck {
     /// It was there and is gone, and so are the objects that the case created inside it.
     Gone,
     /// A refused CREATE has not made it, and has left an object that had the name before.

@@ -17,12 +17,14 @@ use specline_case::{Address, Enclosure, Expected, Flow, Operation, Phase, Step};
 use specline_element::Operator;
 use specline_gdmo::{Attribute, Id, Model};
 
-pub use self::answer::{Answer, Grounds, Outcome};
+pub use self::answer::{Answer, RefusalGrounds, RequiredOutcome};
 pub use self::closing_check::has_decisive_check;
 pub use self::effect::{Change, Effect};
-pub use self::excuse::{Excuse, Lack};
+pub use self::excuse::{Excuse, OptionalFeature};
 pub use self::forwarding::{Forwarding, discriminator_step};
-pub use self::instruction::{EventCheck, IfMissing, Instruction, ObjectCheck, Presence, Save, Source, Way};
+pub use self::instruction::{
+    EventCheck, EventSource, IfMissing, Instruction, ObjectCheck, PresenceCheck, RestoreMethod, Save,
+};
 pub use self::line::instructions;
 
 /// All that is done for one case.
@@ -60,7 +62,7 @@ pub enum Stage {
         /// Which line.
         line: usize,
         /// What its failure says about the element.
-        role: Role,
+        role: TeardownRole,
     },
     /// Ends the forwarding of events, deletes what the case created and writes back what was saved, the last first.
     Restore,
@@ -70,7 +72,7 @@ pub enum Stage {
 
 /// What the failure of a TEARDOWN line means, after the case has done something that only a TEARDOWN can undo.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum TeardownRole {
     /// It undoes something. If the element does not carry it out, the element is left changed.
     Undo,
     /// It is the closing check. If it fails, the element is left changed.
@@ -234,10 +236,10 @@ impl<'c> Procedure<'c> {
         let is_decisive = has_decisive_check(steps);
         for (line, step) in steps.iter().enumerate().skip(first) {
             let role = match closing_check {
-                Some(check) if check == line => Role::Check,
-                None if step.is_change() => Role::Undo,
-                Some(_) if !is_decisive && is_action(step) && step.is_change() => Role::Undo,
-                _ => Role::Other,
+                Some(check) if check == line => TeardownRole::Check,
+                None if step.is_change() => TeardownRole::Undo,
+                Some(_) if !is_decisive && is_action(step) && step.is_change() => TeardownRole::Undo,
+                _ => TeardownRole::Other,
             };
             self.stages.push(Stage::TearDown { line, role });
         }

@@ -6,8 +6,8 @@ use specline_case::{Address, Expectation, Expected, Operation, Phase, Step};
 use specline_gdmo::{Field, Model};
 
 use crate::{
-    Answer, Effect, EventCheck, Forwarding, Grounds, IfMissing, Instruction, ObjectCheck, Outcome, Presence, Save,
-    Source,
+    Answer, Effect, EventCheck, EventSource, Forwarding, IfMissing, Instruction, ObjectCheck, PresenceCheck,
+    RefusalGrounds, RequiredOutcome, Save,
 };
 
 /// How long an event is watched for where the line has no `WITHIN`.
@@ -56,10 +56,10 @@ impl<'c> Lowering<'c> {
                 let usual = if covers_only_the_wait { Duration::ZERO } else { USUAL_EVENT_TIME };
                 let limit = operation.pause() + expectation.within.unwrap_or(usual);
                 let source = match (expectation.source, &expectation.at) {
-                    (Some(class), Some(Address::Name(name))) => Source::Named(class, name),
-                    (Some(class), _) => Source::Class(class),
-                    (None, _) if matches!(operation, Operation::Action(..)) => Source::OwnOrInside,
-                    (None, _) => Source::Own,
+                    (Some(class), Some(Address::Name(name))) => EventSource::Named(class, name),
+                    (Some(class), _) => EventSource::Class(class),
+                    (None, _) if matches!(operation, Operation::Action(..)) => EventSource::OwnOrInside,
+                    (None, _) => EventSource::Own,
                 };
                 self.events.push(EventCheck { expectation, notification, is_wanted, source, limit });
             }
@@ -97,7 +97,9 @@ impl<'c> Lowering<'c> {
         let operation = self.step.form.operation;
         let looks_up = match operation {
             Operation::Create(_) => true,
-            Operation::Delete(_) => self.step.form.phase == Phase::Main && self.answer.outcome == Outcome::Success,
+            Operation::Delete(_) => {
+                self.step.form.phase == Phase::Main && self.answer.outcome == RequiredOutcome::Success
+            }
             _ => false,
         };
         let mut all = Vec::with_capacity(8);
@@ -135,13 +137,13 @@ impl<'c> Lowering<'c> {
             _ => return None,
         };
         let (is_compared, if_missing) = match self.answer.outcome {
-            Outcome::Success => {
+            RequiredOutcome::Success => {
                 let keeps_members = self.effect().is_some_and(|effect| effect.keeps_other_members());
                 (form.phase == Phase::Main || keeps_members, IfMissing::Fail)
             }
-            Outcome::Either => (false, IfMissing::Proceed),
-            Outcome::Refusal(Grounds::Any) => (true, IfMissing::Proceed),
-            Outcome::Refusal(Grounds::Value | Grounds::Operation) => (true, IfMissing::Block),
+            RequiredOutcome::Either => (false, IfMissing::Proceed),
+            RequiredOutcome::Refusal(RefusalGrounds::Any) => (true, IfMissing::Proceed),
+            RequiredOutcome::Refusal(RefusalGrounds::Value | RefusalGrounds::Operation) => (true, IfMissing::Block),
         };
         (!fields.is_empty()).then_some(Save { fields, is_compared, if_missing })
     }
@@ -150,7 +152,7 @@ impl<'c> Lowering<'c> {
     /// VALUE comes before both.
     fn reference_reading(&self) -> Option<Instruction<'c>> {
         let model = self.model;
-        let name = self.step.form.like.as_ref().filter(|_| self.answer.outcome == Outcome::Success)?;
+        let name = self.step.form.like.as_ref().filter(|_| self.answer.outcome == RequiredOutcome::Success)?;
         let Some(Effect::Created(class)) = self.effect() else { return None };
         let copied = model.record_fields(class).filter(|(member, field)| {
             let access = model.mandatory_access(class, field.attribute);
@@ -173,20 +175,24 @@ impl<'c> Lowering<'c> {
     fn afterwards(&self) -> Vec<Instruction<'c>> {
         let operation = self.step.form.operation;
         let mut all = match (self.answer.outcome, operation) {
-            (Outcome::Either, _) => vec![],
-            (Outcome::Success, Operation::Delete(_)) => vec![Instruction::Presence(Presence::Gone)],
-            (Outcome::Success, _) => match self.effect() {
+            (RequiredOutcome::Either, _) => vec![],
+            (RequiredOutcome::Success, Operation::Delete(_)) => vec![Instruction::Presence(PresenceCheck::Gone)],
+            (RequiredOutcome::Success, _) => match self.effect() {
                 Some(effect) => vec![Instruction::ReadBack, Instruction::Compare(effect)],
                 None => vec![],
             },
-            (Outcome::Refusal(_), Operation::Delete(_)) => vec![Instruction::Presence(Presence::NotDeleted)],
-            (Outcome::Refusal(_), Operation::Create(_)) => vec![Instruction::Presence(Presence::NotCreated)],
-            (Outcome::Refusal(_), _) if self.save().is_some() => vec![Instruction::Unchanged],
-            (Outcome::Refusal(Grounds::Value), _) => vec![Instruction::Presence(Presence::Needed)],
-            (Outcome::Refusal(_), _) => vec![],
+            (RequiredOutcome::Refusal(_), Operation::Delete(_)) => {
+                vec![Instruction::Presence(PresenceCheck::NotDeleted)]
+            }
+            (RequiredOutcome::Refusal(_), Operation::Create(_)) => {
+                vec![Instruction::Presence(PresenceCheck::NotCreated)]
+            }
+            (RequiredOutcome::Refusal(_), _) if self.save().is_some() => vec![Instruction::Unchanged],
+            (RequiredOutcome::Refusal(RefusalGrounds::Value), _) => vec![Instruction::Presence(PresenceCheck::Needed)],
+            (RequiredOutcome::Refusal(_), _) => vec![],
         };
         // The reply to a GET is a reading already.
-        let is_read = matches!(operation, Operation::Get(..)) && self.answer.outcome == Outcome::Success;
+        let is_read = matches!(operation, Operation::Get(..)) && self.answer.outcome == RequiredOutcome::Success;
         if !self.values.is_empty() && !is_read {
             all.push(Instruction::ReadBack);
         }

@@ -5,7 +5,7 @@ use specline_asn1::{Strictness, TypeId, Value, ber};
 use specline_case::{Expectation, Form, Operation, Step, failed_part, has_wholly_failed};
 use specline_element::{Refusal, Reply};
 use specline_gdmo::{Class, Id, Model, Parameter};
-use specline_procedure::{Answer, Excuse, Grounds, Lack, Outcome};
+use specline_procedure::{Answer, Excuse, OptionalFeature, RefusalGrounds, RequiredOutcome};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::step::RunningLine;
@@ -60,9 +60,9 @@ impl Conversation<'_> {
                 self.judge_form(answer, line, reply)?;
             }
             match answer.outcome {
-                Outcome::Success => self.judge_success(answer, line, reply)?,
-                Outcome::Refusal(grounds) => self.judge_refusal(answer, grounds, line, reply)?,
-                Outcome::Either => {}
+                RequiredOutcome::Success => self.judge_success(answer, line, reply)?,
+                RequiredOutcome::Refusal(grounds) => self.judge_refusal(answer, grounds, line, reply)?,
+                RequiredOutcome::Either => {}
             }
             self.judge_content(answer, line, reply)?;
         }
@@ -96,7 +96,7 @@ impl Conversation<'_> {
     fn judge_refusal(
         &mut self,
         answer: &Answer<'_>,
-        grounds: Grounds,
+        grounds: RefusalGrounds,
         line: &RunningLine<'_>,
         reply: &Answered,
     ) -> Attempt {
@@ -111,21 +111,21 @@ impl Conversation<'_> {
             return Err(self.unless_excused(failure, excuse, line));
         };
         match grounds {
-            Grounds::Any => Ok(()),
-            Grounds::Value if answer.is_about_value(model, refusal) => Ok(()),
+            RefusalGrounds::Any => Ok(()),
+            RefusalGrounds::Value if answer.is_about_value(model, refusal) => Ok(()),
             _ if refusal.is_wrong_object() => {
                 Err(Setback::blocked(Symptom::NoObject, "an object to refuse it", describe::refusal(model, refusal)))
             }
-            Grounds::Value => {
+            RefusalGrounds::Value => {
                 Err(self.refused(Symptom::WrongError, &format!("a refusal of the value{why}"), line, reply))
             }
-            Grounds::Operation if self.excuse_for(line, refusal).is_some() => Err(self.refused(
+            RefusalGrounds::Operation if self.excuse_for(line, refusal).is_some() => Err(self.refused(
                 Symptom::WrongError,
                 &format!("a refusal of what the model forbids{why}"),
                 line,
                 reply,
             )),
-            Grounds::Operation => Ok(()),
+            RefusalGrounds::Operation => Ok(()),
         }
     }
 
@@ -178,7 +178,8 @@ impl Conversation<'_> {
         // An object has an attribute that was just read from it.
         let is_refuted = |excuse: &Excuse| {
             let attribute = excuse.attribute.and_then(|id| self.model[id].head.known_oid());
-            excuse.lack == Lack::Attribute && line.before.iter().any(|held| Some(&held.attribute) == attribute)
+            excuse.lack == OptionalFeature::Attribute
+                && line.before.iter().any(|held| Some(&held.attribute) == attribute)
         };
         excuses.into_iter().find(|excuse| excuse.explains(self.model, refusal) && !is_refuted(excuse))
     }

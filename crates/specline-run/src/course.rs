@@ -4,7 +4,7 @@ use itertools::Itertools;
 use specline_case::{Flow, Operation, Step};
 use specline_element::actual_class;
 use specline_gdmo::x721::EVENT_FORWARDING_DISCRIMINATOR;
-use specline_procedure::{Instruction, Procedure, Role, Stage};
+use specline_procedure::{Instruction, Procedure, Stage, TeardownRole};
 
 use crate::conversation::{Attempt, Conversation, Setback, registration};
 use crate::record::Purpose;
@@ -135,7 +135,7 @@ impl Conversation<'_> {
         if has_begun || self.state.findings.link_failure.is_none() { Ok(()) } else { self.reconnect() }
     }
 
-    fn tear_down(&mut self, procedure: &Procedure<'_>, index: usize, role: Role) -> Attempt<Next> {
+    fn tear_down(&mut self, procedure: &Procedure<'_>, index: usize, role: TeardownRole) -> Attempt<Next> {
         let step = &procedure.steps[index];
         self.state.progress.forget_refused();
         if self.state.progress.lacks_object(procedure.steps, index) {
@@ -160,7 +160,7 @@ impl Conversation<'_> {
     }
 
     /// Notes the failure of a TEARDOWN line. If that leaves the element changed, what undoes the change is owed again.
-    fn judge_teardown(&mut self, steps: &[Step], index: usize, role: Role, attempt: Attempt) {
+    fn judge_teardown(&mut self, steps: &[Step], index: usize, role: TeardownRole, attempt: Attempt) {
         let step = &steps[index];
         let Err(Setback::Judged(verdict, reason)) = &attempt else { return };
         if (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved) {
@@ -172,16 +172,16 @@ impl Conversation<'_> {
         let is_not_done = *verdict != Verdict::Skip && (reads_as_not_done || !self.state.progress.carried_out[index]);
         let task = match role {
             _ if !self.state.progress.has_lasting_effect => None,
-            Role::Check => Some(format!("to leave {}", reason.expected)),
-            Role::Undo if is_not_done => Some(format!("to send {}", step.to_string(self.model))),
-            Role::Undo | Role::Other => None,
+            TeardownRole::Check => Some(format!("to leave {}", reason.expected)),
+            TeardownRole::Undo if is_not_done => Some(format!("to send {}", step.to_string(self.model))),
+            TeardownRole::Undo | TeardownRole::Other => None,
         };
         let unrestored = task.map(|task| Reason::new(Symptom::NotRestored, task, &reason.actual));
         if unrestored.is_some() && self.state.progress.has_taken_name(steps, index) {
             let line = step.to_string(self.model);
             self.record(Record::Doubt(format!("delete the case's own object, and then send {line}")));
         } else if unrestored.is_some() {
-            self.owe_again(steps, if role == Role::Check { 0..index + 1 } else { index..index + 1 });
+            self.owe_again(steps, if role == TeardownRole::Check { 0..index + 1 } else { index..index + 1 });
         }
         // After a failure, it is no news that there is nothing to tear down.
         let findings = &mut self.state.findings;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specline_asn1::Oid;
 use specline_element::{Request, Service};
 use specline_gdmo::{Model, ObjectName};
-use specline_procedure::Way;
+use specline_procedure::RestoreMethod;
 
 use crate::describe;
 
@@ -44,7 +44,7 @@ pub enum Debt {
         original: Vec<u8>,
         /// How it can be written.
         #[serde(with = "StoredWay")]
-        way: Way,
+        way: RestoreMethod,
     },
     /// An object must be deleted.
     Object(Object),
@@ -65,9 +65,9 @@ pub enum Debt {
     },
 }
 
-/// How a journal spells a [`Way`].
+/// How a journal spells a [`RestoreMethod`].
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Way", rename_all = "kebab-case")]
+#[serde(remote = "RestoreMethod", rename_all = "kebab-case")]
 enum StoredWay {
     Replace,
     Members,

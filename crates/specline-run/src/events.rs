@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_element::Event;
-use specline_procedure::{EventCheck, Source};
+use specline_procedure::{EventCheck, EventSource};
 
 use crate::answer::received;
 use crate::conversation::{Attempt, Conversation, Setback};
@@ -150,17 +150,17 @@ impl Conversation<'_> {
         }
     }
 
-    fn is_from(&self, source: Source<'_>, event: &Event, line: &RunningLine<'_>) -> bool {
+    fn is_from(&self, source: EventSource<'_>, event: &Event, line: &RunningLine<'_>) -> bool {
         let own = line.object.as_ref().map(|object| &object.name);
         let is_of = |class| self.model.registered_as(&event.class).iter().any(|&own| self.model.is_a(own, class));
         match source {
             // A refused CREATE with no `AT` has no object, so any new one of its class would be its doing.
-            Source::Own => {
+            EventSource::Own => {
                 own.map_or_else(|| line.step.form.operation.class().is_some_and(is_of), |own| *own == event.name)
             }
-            Source::OwnOrInside => own.is_some_and(|own| own.contains(&event.name)),
-            Source::Named(_, name) => *name == event.name,
-            Source::Class(class) => is_of(class),
+            EventSource::OwnOrInside => own.is_some_and(|own| own.contains(&event.name)),
+            EventSource::Named(_, name) => *name == event.name,
+            EventSource::Class(class) => is_of(class),
         }
     }
 }

@@ -3,7 +3,7 @@
 use specline_asn1::{Oid, ber};
 use specline_element::CmipError;
 use specline_gdmo::{Id, Package, x721};
-use specline_procedure::{Excuse, Lack};
+use specline_procedure::{Excuse, OptionalFeature};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::lack;
@@ -30,14 +30,15 @@ impl Conversation<'_> {
             Ok(Claims::Package(id)) => format!("the object claims {} in its packages", model[id].head.name()),
             Ok(Claims::Unreadable(why)) => format!("its packages cannot be read: {why}"),
             // Unlike a refusal, a missing event is no sign of an absent package.
-            Ok(Claims::Silent) if excuse.lack == Lack::Notification => return failure,
+            Ok(Claims::Silent) if excuse.lack == OptionalFeature::Notification => return failure,
             Ok(Claims::Silent | Claims::Others) => {
                 let subject = match (excuse.attribute, excuse.lack) {
                     (Some(attribute), _) => model[attribute].head.name(),
-                    (None, Lack::Notification) => &reason.expected,
+                    (None, OptionalFeature::Notification) => &reason.expected,
                     (None, _) => line.step.form.operation.name(model),
                 };
-                let symptom = if excuse.lack == Lack::Value { Symptom::OptionalValue } else { Symptom::AbsentPackage };
+                let symptom =
+                    if excuse.lack == OptionalFeature::Value { Symptom::OptionalValue } else { Symptom::AbsentPackage };
                 return Setback::Judged(
                     Verdict::Skip,
                     Reason::new(symptom, excuse.lack.in_words(subject), &reason.actual),

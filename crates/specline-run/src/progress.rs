@@ -1,7 +1,7 @@
 //! What the lines of a running case have sent and got so far.
 
 use specline_asn1::Value;
-use specline_case::{History, Operation, Step};
+use specline_case::{LineHistory, Operation, Step};
 use specline_gdmo::ObjectName;
 use specline_procedure::creator;
 
@@ -12,7 +12,7 @@ use crate::record::Aftereffect;
 #[derive(Default)]
 pub(crate) struct Progress {
     /// For each line, what it sent and got.
-    pub history: Vec<History>,
+    pub history: Vec<LineHistory>,
     /// For each line, whether the element carried it out.
     pub carried_out: Vec<bool>,
     /// The changes that were seen to do something.
@@ -40,7 +40,7 @@ pub(crate) struct Progress {
 impl Progress {
     pub(crate) fn new(steps: &[Step]) -> Self {
         Self {
-            history: steps.iter().map(|step| History::new(&step.form)).collect(),
+            history: steps.iter().map(|step| LineHistory::new(&step.form)).collect(),
             carried_out: vec![false; steps.len()],
             teardown_debts: vec![None; steps.len()],
             ..Self::default()
@@ -74,7 +74,7 @@ impl Progress {
     /// What was never done needs no undoing, so a TEARDOWN line cannot refer to it.
     pub(crate) fn forget_refused(&mut self) {
         for (line, _) in self.history.iter_mut().zip(&self.carried_out).filter(|(_, is_done)| !**is_done) {
-            *line = History::new(&line.form);
+            *line = LineHistory::new(&line.form);
         }
     }
 }

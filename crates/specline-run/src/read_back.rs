@@ -7,7 +7,7 @@ use specline_asn1::{Oid, Value, ber};
 use specline_case::{Expectation, Operation};
 use specline_element::{AttributeValue, Reply};
 use specline_gdmo::Model;
-use specline_procedure::{Change, Effect, Presence};
+use specline_procedure::{Change, Effect, PresenceCheck};
 
 use crate::answer::{received, received_record};
 use crate::conversation::{Attempt, Conversation, Setback, registration};
@@ -144,25 +144,25 @@ impl Conversation<'_> {
         self.pause(pause).map(|()| true)
     }
 
-    pub(crate) fn check_presence(&mut self, presence: Presence, line: &RunningLine<'_>) -> Attempt {
-        if presence == Presence::NotCreated && line.object.is_none() {
+    pub(crate) fn check_presence(&mut self, presence: PresenceCheck, line: &RunningLine<'_>) -> Attempt {
+        if presence == PresenceCheck::NotCreated && line.object.is_none() {
             return self.confirm_no_new_object(line);
         }
         let object = line.object()?;
         let mut refusals = line.replies.iter().flat_map(|reply| &reply.refusal);
         match presence {
-            Presence::NotCreated => self.confirm(object, line.was_there == Some(true)),
-            Presence::NotDeleted if refusals.any(|refusal| refusal.is_wrong_object()) => Ok(()),
-            Presence::NotDeleted => self.confirm(object, true),
-            Presence::Needed => match self.exists(Purpose::Check, object)? {
+            PresenceCheck::NotCreated => self.confirm(object, line.was_there == Some(true)),
+            PresenceCheck::NotDeleted if refusals.any(|refusal| refusal.is_wrong_object()) => Ok(()),
+            PresenceCheck::NotDeleted => self.confirm(object, true),
+            PresenceCheck::Needed => match self.exists(Purpose::Check, object)? {
                 Ok(true) => Ok(()),
                 Ok(false) => Err(Setback::blocked(Symptom::NoObject, "an object to refuse it", "there is none")),
                 Err(why) => Err(Setback::failure(Symptom::Unreadable, "an object to refuse it", why)),
             },
-            Presence::Gone if line.was_there == Some(false) => {
+            PresenceCheck::Gone if line.was_there == Some(false) => {
                 Err(Setback::failure(Symptom::Accepted, "a refusal, since there was no such object", "success"))
             }
-            Presence::Gone => {
+            PresenceCheck::Gone => {
                 let created = self.state.ledger.debts().filter_map(|(_, debt)| debt.created());
                 let inside =
                     created.filter(|own| *own != object && object.name.contains(&own.name)).cloned().collect_vec();

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use specline_element::{AttributeValue, Modification, Refusal, Reply, Request, Service};
-use specline_procedure::Way;
+use specline_procedure::RestoreMethod;
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::lack;
@@ -125,12 +125,13 @@ impl Conversation<'_> {
         let saved = AttributeValue { attribute, value };
         // Replacing is right whatever the attribute holds by now. Anything else needs a current reading.
         let seen = self.state.readings.last(&object.name, &saved.attribute);
-        if way != Way::Replace || seen.is_none_or(|octets| octets == saved.value) {
+        if way != RestoreMethod::Replace || seen.is_none_or(|octets| octets == saved.value) {
             self.refresh(number, &object)?;
         }
         let now = self.current(number);
         // Where the octets can be written, only the same octets are sure to be the same in all that they hold.
-        let holds = |now: &[u8]| now == saved.value || way != Way::Replace && is_restored(self.model, &saved, now);
+        let holds =
+            |now: &[u8]| now == saved.value || way != RestoreMethod::Replace && is_restored(self.model, &saved, now);
         if self.state.ledger.debt(number).is_none() || now.is_some_and(holds) {
             return Ok(vec![]);
         }

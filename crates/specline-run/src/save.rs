@@ -5,7 +5,7 @@ use specline_asn1::Oid;
 use specline_case::Operation;
 use specline_element::{AttributeValue, CmipError, Reply};
 use specline_gdmo::Field;
-use specline_procedure::{Excuse, IfMissing, Procedure, Save, Way};
+use specline_procedure::{Excuse, IfMissing, Procedure, RestoreMethod, Save};
 
 use crate::conversation::{Attempt, Conversation, Setback};
 use crate::read_back::lack;
@@ -67,7 +67,7 @@ impl Conversation<'_> {
                     let held = AttributeValue { attribute, value };
                     let original = self.element.original(&object.name, &held).unwrap_or_default();
                     let AttributeValue { attribute, value } = held;
-                    let way = Way::of(field.access);
+                    let way = RestoreMethod::of(field.access);
                     self.owe(Debt::Attribute { object: object.clone(), attribute, value, original, way });
                 }
             }

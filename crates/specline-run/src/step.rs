@@ -5,7 +5,7 @@ use std::time::Duration;
 use specline_asn1::Value;
 use specline_case::{Operation, Phase, Step};
 use specline_element::AttributeValue;
-use specline_procedure::{Grounds, Instruction, Outcome, Procedure};
+use specline_procedure::{Instruction, Procedure, RefusalGrounds, RequiredOutcome};
 
 use crate::answer::{Answered, round_trip};
 use crate::conversation::{Attempt, Conversation, Setback, micros};
@@ -109,7 +109,8 @@ impl Conversation<'_> {
             }
             Instruction::Answer(answer) => match self.judge_answer(answer, line) {
                 Err(Setback::Judged(verdict, reason))
-                    if reason.symptom == Symptom::WrongError && answer.outcome == Outcome::Refusal(Grounds::Value) =>
+                    if reason.symptom == Symptom::WrongError
+                        && answer.outcome == RequiredOutcome::Refusal(RefusalGrounds::Value) =>
                 {
                     line.postponed = Some(Setback::Judged(verdict, reason));
                 }

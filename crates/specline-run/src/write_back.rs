@@ -4,7 +4,7 @@ use itertools::Itertools;
 use specline_asn1::{Schema, TypeId, ber};
 use specline_element::{AttributeValue, Modification, Operator};
 use specline_gdmo::Model;
-use specline_procedure::Way;
+use specline_procedure::RestoreMethod;
 
 use crate::describe;
 
@@ -21,11 +21,18 @@ fn is_wholly_same(schema: &Schema, ty: TypeId, one: &[u8], other: &[u8]) -> bool
 }
 
 /// What takes an attribute from what it holds `now` to what was saved.
-pub(crate) fn modifications(model: &Model, saved: &AttributeValue, way: Way, now: Option<&[u8]>) -> Vec<Modification> {
+pub(crate) fn modifications(
+    model: &Model,
+    saved: &AttributeValue,
+    way: RestoreMethod,
+    now: Option<&[u8]>,
+) -> Vec<Modification> {
     let changes = match way {
-        Way::Members => now.and_then(|now| by_members(model, saved, now)).filter(|changes| !changes.is_empty()),
-        Way::Reset => Some(vec![(Operator::SetToDefault, None)]),
-        Way::Replace => None,
+        RestoreMethod::Members => {
+            now.and_then(|now| by_members(model, saved, now)).filter(|changes| !changes.is_empty())
+        }
+        RestoreMethod::Reset => Some(vec![(Operator::SetToDefault, None)]),
+        RestoreMethod::Replace => None,
     };
     let changes = changes.unwrap_or_else(|| vec![(Operator::Replace, Some(saved.value.clone()))]);
     let modification = |(operator, value)| Modification { operator, attribute: saved.attribute.clone(), value };
@@ -43,7 +50,7 @@ fn by_members(model: &Model, saved: &AttributeValue, now: &[u8]) -> Option<Vec<(
     let mut missing = due.iter().copied().filter(|member| !is_in(&held, member)).collect_vec();
     let mut size = held.len();
     let due_size = size - surplus.len() + missing.len();
-    let least = Way::least_members(model, ty).min(size).min(due_size);
+    let least = RestoreMethod::least_members(model, ty).min(size).min(due_size);
     let most = size.max(due_size).max(least + 1);
     let mut changes = vec![];
     while !surplus.is_empty() || !missing.is_empty() {

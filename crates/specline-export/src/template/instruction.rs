@@ -3,7 +3,9 @@
 use minijinja::{Value, context};
 use specline_case::{Expectation, Expected, Step};
 use specline_gdmo::{Field, Model};
-use specline_procedure::{Effect, Forwarding, Grounds, Instruction, Outcome, Presence, instructions};
+use specline_procedure::{
+    Effect, Forwarding, Instruction, PresenceCheck, RefusalGrounds, RequiredOutcome, instructions,
+};
 
 use super::step::seconds;
 
@@ -32,10 +34,10 @@ fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
         Instruction::Send => context! { kind => "send" },
         Instruction::Answer(answer) => {
             let grounds = match answer.outcome {
-                Outcome::Refusal(Grounds::Value) => Some("value"),
-                Outcome::Refusal(Grounds::Operation) => Some("operation"),
-                Outcome::Refusal(Grounds::Any) => Some("any"),
-                Outcome::Success | Outcome::Either => None,
+                RequiredOutcome::Refusal(RefusalGrounds::Value) => Some("value"),
+                RequiredOutcome::Refusal(RefusalGrounds::Operation) => Some("operation"),
+                RequiredOutcome::Refusal(RefusalGrounds::Any) => Some("any"),
+                RequiredOutcome::Success | RequiredOutcome::Either => None,
             };
             let errors =
                 answer.errors.iter().map(|&(_, own)| own).chain(answer.specific_errors.iter().map(|&(_, own)| own));
@@ -61,10 +63,10 @@ fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
         Instruction::Unchanged => context! { kind => "unchanged" },
         Instruction::Presence(presence) => {
             let what = match presence {
-                Presence::Gone => "gone",
-                Presence::NotCreated => "not-created",
-                Presence::NotDeleted => "not-deleted",
-                Presence::Needed => "needed",
+                PresenceCheck::Gone => "gone",
+                PresenceCheck::NotCreated => "not-created",
+                PresenceCheck::NotDeleted => "not-deleted",
+                PresenceCheck::Needed => "needed",
             };
             context! { kind => "presence", what }
         }
@@ -74,11 +76,11 @@ fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
     }
 }
 
-pub(super) fn outcome(outcome: Outcome) -> &'static str {
+pub(super) fn outcome(outcome: RequiredOutcome) -> &'static str {
     match outcome {
-        Outcome::Success => "success",
-        Outcome::Refusal(_) => "refusal",
-        Outcome::Either => "any",
+        RequiredOutcome::Success => "success",
+        RequiredOutcome::Refusal(_) => "refusal",
+        RequiredOutcome::Either => "any",
     }
 }
 

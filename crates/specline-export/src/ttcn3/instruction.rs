@@ -8,8 +8,8 @@ use specline_case::{Expectation, Operation};
 use specline_element::CmipError;
 use specline_gdmo::{Attribute, Class, Field, Id};
 use specline_procedure::{
-    Answer, Change, Effect, EventCheck, Excuse, Forwarding, Grounds, IfMissing, Instruction, Lack, ObjectCheck,
-    Outcome as Due, Presence, Save, Source, Way, discriminator_step,
+    Answer, Change, Effect, EventCheck, EventSource, Excuse, Forwarding, IfMissing, Instruction, ObjectCheck,
+    OptionalFeature, PresenceCheck, RefusalGrounds, RequiredOutcome as Due, RestoreMethod, Save, discriminator_step,
 };
 use specline_source::Outcome;
 
@@ -64,10 +64,10 @@ impl Line<'_, '_> {
             Instruction::Unchanged => self.call("f_unchanged", &[]),
             Instruction::Presence(presence) => {
                 let presence = match presence {
-                    Presence::Gone => "e_gone",
-                    Presence::NotCreated => "e_not_created",
-                    Presence::NotDeleted => "e_not_deleted",
-                    Presence::Needed => "e_needed",
+                    PresenceCheck::Gone => "e_gone",
+                    PresenceCheck::NotCreated => "e_not_created",
+                    PresenceCheck::NotDeleted => "e_not_deleted",
+                    PresenceCheck::Needed => "e_needed",
                 };
                 self.call("f_presence", &[presence.into()]);
             }
@@ -146,12 +146,12 @@ impl Line<'_, '_> {
         Ok(())
     }
 
-    fn refusal(&mut self, answer: &Answer<'_>, grounds: Grounds, failed: Option<String>) -> Outcome<()> {
+    fn refusal(&mut self, answer: &Answer<'_>, grounds: RefusalGrounds, failed: Option<String>) -> Outcome<()> {
         let model = self.module.model;
         let (grounds, codes, culprits) = match grounds {
-            Grounds::Value => ("e_about_value", &Answer::VALUE_ERRORS[..], answer.culprits(model)),
-            Grounds::Operation => ("e_about_operation", &[][..], vec![]),
-            Grounds::Any => ("e_any", &[][..], vec![]),
+            RefusalGrounds::Value => ("e_about_value", &Answer::VALUE_ERRORS[..], answer.culprits(model)),
+            RefusalGrounds::Operation => ("e_about_operation", &[][..], vec![]),
+            RefusalGrounds::Any => ("e_any", &[][..], vec![]),
         };
         let excuse = Excuse::for_accepting(model, self.step, self.step.value.as_ref());
         let arguments =
@@ -165,10 +165,10 @@ impl Line<'_, '_> {
         let notification = &model[check.notification];
         let name = notification.head.name();
         let source = match check.source {
-            Source::Own => chosen("withInside", "false"),
-            Source::OwnOrInside => chosen("withInside", "true"),
-            Source::Named(_, name) => chosen("instance", &format!("valueof({})", self.module.object(name))),
-            Source::Class(class) => {
+            EventSource::Own => chosen("withInside", "false"),
+            EventSource::OwnOrInside => chosen("withInside", "true"),
+            EventSource::Named(_, name) => chosen("instance", &format!("valueof({})", self.module.object(name))),
+            EventSource::Class(class) => {
                 let family = model.all::<Class>().filter(|&(id, _)| model.is_a(id, class));
                 let ids =
                     family.filter_map(|(_, class)| class.head.known_oid()).unique().map(|oid| self.module.oid(oid));
@@ -275,13 +275,13 @@ impl Module<'_> {
         let model = self.model;
         let attribute = &model[field.attribute];
         self.compared.insert(field.attribute);
-        let way = match Way::of(field.access) {
-            Way::Replace => "e_by_value",
-            Way::Members => "e_by_members",
-            Way::Reset => "e_by_reset",
+        let way = match RestoreMethod::of(field.access) {
+            RestoreMethod::Replace => "e_by_value",
+            RestoreMethod::Members => "e_by_members",
+            RestoreMethod::Reset => "e_by_reset",
         };
         let depth = attribute.syntax.as_ref().map_or(0, |&ty| model.schema[ty].wrappers.len());
-        let least = attribute.syntax.as_ref().map_or(0, |&ty| Way::least_members(model, ty));
+        let least = attribute.syntax.as_ref().map_or(0, |&ty| RestoreMethod::least_members(model, ty));
         let excuses = operation.class().map(|class| Excuse::for_not_reading(model, class, field.attribute));
         let excuses = self.excuses(&excuses.unwrap_or_default())?;
         Ok(braces(&[self.oid(attribute.head.oid()?), way.into(), depth.to_string(), least.to_string(), excuses]))
@@ -291,7 +291,7 @@ impl Module<'_> {
         let model = self.model;
         let mut all = vec![];
         for Excuse { lack, attribute, packages } in excuses {
-            let symptom = if *lack == Lack::Value { "optional-value" } else { "absent-package" };
+            let symptom = if *lack == OptionalFeature::Value { "optional-value" } else { "absent-package" };
             let packages =
                 packages.iter().filter_map(|&id| model[id].head.known_oid()).map(|oid| self.oid(oid)).collect_vec();
             let attribute = self.registration(attribute.map(|id| &model[id].head))?;

@@ -2,7 +2,7 @@
 
 use specline_asn1::Value;
 use specline_case::{Case, Flow, Phase};
-use specline_procedure::{Effect, Forwarding, Instruction, Procedure, Role, Stage, creator};
+use specline_procedure::{Effect, Forwarding, Instruction, Procedure, Stage, TeardownRole, creator};
 use specline_source::Outcome;
 
 use super::module::{Module, Section};
@@ -38,9 +38,9 @@ impl Module<'_> {
                 Stage::Run(part) => body.extend(self.sequence(&procedure, std::slice::from_ref(part))?),
                 Stage::TearDown { line, role } => {
                     let phase = match role {
-                        Role::Undo => "e_undo",
-                        Role::Check => "e_check",
-                        Role::Other => "e_teardown",
+                        TeardownRole::Undo => "e_undo",
+                        TeardownRole::Check => "e_check",
+                        TeardownRole::Other => "e_teardown",
                     };
                     let calls = self.line(&procedure, *line, phase)?;
                     match creator(procedure.steps, *line) {

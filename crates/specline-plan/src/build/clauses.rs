@@ -88,8 +88,9 @@ impl<'c> Clauses<'c> {
         let warn = |index: usize| {
             let span = self.written[index].inside.span();
             let schema = &self.scope.model.schema;
-            let is_open =
-                |found: &specline_case::Match| schema.levels(found.ty).any(|ty| matches!(schema.kind(ty), Kind::Open));
+            let is_open = |found: &specline_case::SelectedNode| {
+                schema.levels(found.ty).any(|ty| matches!(schema.kind(ty), Kind::Open))
+            };
             match (self.overridden.contains(&index), self.selections[index].matches.iter().all(is_open)) {
                 (true, _) => Ok(Diagnostic::warning(
                     Topic::Meaning,

@@ -5,7 +5,7 @@ use specline_asn1::{TypeId, Value};
 use specline_case::{Address, Expectation, Operation, Past, Step};
 use specline_element::CmipError;
 use specline_gdmo::{Class, Id, Notification};
-use specline_procedure::{Change, Effect, EventCheck, Instruction, Outcome, Source, instructions};
+use specline_procedure::{Change, Effect, EventCheck, EventSource, Instruction, RequiredOutcome, instructions};
 use specline_rules::code::{Code, UNKNOWN};
 use specline_rules::parts::assemble;
 use specline_rules::react::{Answer, Filled};
@@ -125,11 +125,11 @@ impl<'r> Stage<'r> {
             own.reply = reply.as_ref().map(|(value, _)| value.clone());
         }
         let outcome = match due.outcome {
-            Outcome::Success if denial.is_some() || says_failed && !due.permits_failed(rules.model()) => {
+            RequiredOutcome::Success if denial.is_some() || says_failed && !due.permits_failed(rules.model()) => {
                 say(true, stated)
             }
-            Outcome::Refusal(_) if denial.is_none() && !says_failed => say(happening.is_ruled, stated),
-            Outcome::Success | Outcome::Refusal(_) | Outcome::Either => Ok(()),
+            RequiredOutcome::Refusal(_) if denial.is_none() && !says_failed => say(happening.is_ruled, stated),
+            RequiredOutcome::Success | RequiredOutcome::Refusal(_) | RequiredOutcome::Either => Ok(()),
         };
         let errors = due.errors.iter().map(|&(error, own)| match denial {
             Some(Denial::Error(given)) if given == error => Ok(()),
@@ -242,10 +242,10 @@ impl<'r> Stage<'r> {
     }
 
     /// The objects of the rules whose events count, the one that is chiefly meant first.
-    fn sources(&mut self, source: Source<'_>, own: Option<Place>) -> Vec<Place> {
+    fn sources(&mut self, source: EventSource<'_>, own: Option<Place>) -> Vec<Place> {
         match (source, own) {
-            (Source::Named(class, name), _) => self.locate(class, Some(&Address::Name(name.clone())), false),
-            (Source::Class(class), _) => {
+            (EventSource::Named(class, name), _) => self.locate(class, Some(&Address::Name(name.clone())), false),
+            (EventSource::Class(class), _) => {
                 let mut places = self.locate(class, None, false);
                 let objects =
                     self.rules.names.objects.iter().positions(|object| self.rules.model().is_a(object.class, class));
@@ -253,7 +253,7 @@ impl<'r> Stage<'r> {
                 places.extend(all.map(|(world, object)| Place { world, object }));
                 places
             }
-            (Source::OwnOrInside, Some(own)) => {
+            (EventSource::OwnOrInside, Some(own)) => {
                 let names = &self.worlds.all[own.world].names;
                 let is_inside = |name: &Option<_>| {
                     names[own.object].as_ref().zip(name.as_ref()).is_some_and(|(outer, name)| outer.contains(name))
@@ -261,7 +261,7 @@ impl<'r> Stage<'r> {
                 let inside = names.iter().positions(is_inside).map(|object| Place { object, ..own });
                 [own].into_iter().chain(inside).collect()
             }
-            (Source::Own | Source::OwnOrInside, _) => Vec::from_iter(own),
+            (EventSource::Own | EventSource::OwnOrInside, _) => Vec::from_iter(own),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use specline_asn1::Value;
-use specline_case::{Address, Enclosure, Expected, History, Operation, Step};
+use specline_case::{Address, Enclosure, Expected, LineHistory, Operation, Step};
 use specline_element::{CmipError, Operator};
 use specline_gdmo::{Attribute, Class, Id, ObjectName};
 use specline_rules::code::{ABSENT, Code, UNKNOWN, is_value};
@@ -59,7 +59,7 @@ pub(crate) struct Stage<'r> {
     pub worlds: Worlds<Known>,
     /// What has been set in attributes that the rules do not speak of.
     plain: Vec<(Plain, Option<Value>)>,
-    pub history: Vec<History>,
+    pub history: Vec<LineHistory>,
     /// The objects of the lines that have labels.
     labelled: FxHashMap<specline_asn1::Name, Option<Place>>,
     /// The rule of a timer that has run while the case did.
@@ -170,7 +170,11 @@ impl<'r> Stage<'r> {
             happening.before = self.read(place, (step.at.clone(), class, attribute));
         }
         form.label.iter().for_each(|label| _ = self.labelled.insert(label.clone(), place));
-        self.history.push(History { object: name_of(step).cloned(), value: step.value.clone(), ..History::new(form) });
+        self.history.push(LineHistory {
+            object: name_of(step).cloned(),
+            value: step.value.clone(),
+            ..LineHistory::new(form)
+        });
         let has_rules = trigger.is_some_and(|trigger| !rules.by_trigger[trigger].is_empty());
         let has_life = place.is_some_and(|place| rules.names.objects[place.object].presence.is_some());
         let is_gone = place.is_some_and(|place| {
