@@ -1,4 +1,5 @@
-//! Gives a spec-line its meaning in a model: which attribute or action, of which class, and whether that is permitted.
+//! Binds a spec-line to a model: finds its attribute or action and its class, and checks that the operation is
+//! permitted.
 
 use itertools::Itertools;
 use specline_asn1::{Kind, TypeId};
@@ -15,13 +16,13 @@ const MOST_EDITS: usize = 12;
 /// The class and attribute that a test supplies to the lines that name none themselves.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Defaults {
-    /// Its `ON`.
+    /// The class of the test's `ON` setting.
     pub class: Option<Id<Class>>,
-    /// The attribute that `EVERY ATTRIBUTE` stands for in it.
+    /// The attribute that `EVERY ATTRIBUTE` stands for in this test.
     pub attribute: Option<Id<Attribute>>,
 }
 
-/// Resolves all of a line but its clauses and its `AT`.
+/// Resolves everything in a line except its clauses and its `AT`.
 pub fn bind(scope: LineScope<'_>, line: &Line, defaults: Defaults) -> Outcome<Form> {
     let model = scope.model;
     let on = line.on.as_ref().map(|label| model.find::<Class>(label)).transpose()?;
@@ -39,7 +40,8 @@ pub fn bind(scope: LineScope<'_>, line: &Line, defaults: Defaults) -> Outcome<Fo
         model[class].head.registration.as_ref().map_err(Clone::clone)?;
     }
     let label = line.label.as_ref().map(|label| label.text().into());
-    let (span, nest) = (line.name.span(), line.nest.clone());
+    let span = line.name.span();
+    let nest = line.nest.clone();
     let like = line.like.as_ref().map(|name| binder.reference_object(operation, name)).transpose()?;
     let form = Form { span, phase: line.phase, label, nest, operation, like, syntax, reply, expectations: vec![] };
     form.with_expectations(scope, &line.expectations)
@@ -141,9 +143,11 @@ impl Binder<'_> {
         }
     }
 
-    /// The attributes of this label, or else those whose syntax is the type of this name.
+    /// The attributes that the line's name may mean: those with that label, or else those whose syntax is the type of
+    /// that name.
     fn attributes(&self) -> Outcome<Vec<Id<Attribute>>> {
-        let (model, name) = (self.model, self.label().name.text());
+        let model = self.model;
+        let name = self.label().name.text();
         if let Some(attribute) = self.swept {
             return Ok(vec![attribute]);
         }
@@ -215,7 +219,8 @@ impl Binder<'_> {
         Ok((Operation::Wait(self.class, self.line.wait.unwrap_or_default()), None, None))
     }
 
-    /// Picks the attribute or action that is meant among `candidates`, and the class of the object that gets the trigger.
+    /// Picks the attribute or action that is meant among `candidates`, and the class of the object that gets the
+    /// trigger.
     ///
     /// Without `ON`, that is the class which introduces it, and not the subclasses which inherit it. The user's own
     /// classes win over the built-in ones.
@@ -342,13 +347,11 @@ impl Binder<'_> {
         let model = self.model;
         let id = model.find::<Class>(self.label())?;
         if let Some(on) = self.line.on.as_ref().filter(|_| self.class != Some(id)) {
-            return Err(Diagnostic::error(
-                Topic::Meaning,
-                &on.span(),
-                format!("`{}` names its class itself", verb.keyword()),
-            ));
+            let message = format!("`{}` names its class itself", verb.keyword());
+            return Err(Diagnostic::error(Topic::Meaning, &on.span(), message));
         }
-        let (class, bindings) = (&model[id], model.bindings_of(id).collect_vec());
+        let class = &model[id];
+        let bindings = model.bindings_of(id).collect_vec();
         let is_permitted = bindings
             .iter()
             .any(|binding| if verb == Verb::Create { binding.allows_create } else { binding.allows_delete });

@@ -1,4 +1,4 @@
-//! A case: triggers in order, and the digest by which it is known.
+//! A case, its steps, and the id by which it is known.
 
 use std::fmt;
 use std::sync::Arc;
@@ -20,12 +20,12 @@ pub struct Test {
     pub name: String,
     /// The requirements that it checks.
     pub requirements: Vec<String>,
-    /// Whether its cases follow one another, and the element is put back only after the last: `RESTORE AFTER TEST`.
+    /// `RESTORE AFTER TEST`: the cases follow one another, and the element is put back only after the last.
     pub restores_once: bool,
 }
 
 impl Test {
-    /// One with no requirements, whose cases are each undone.
+    /// A test with no requirements, which puts the element back after each case.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
@@ -36,20 +36,20 @@ impl Test {
 pub struct Case {
     /// The test that it belongs to.
     pub test: Arc<Test>,
-    /// Its triggers, as they are written. [`Case::flow`] says which run at the same time.
+    /// The triggers, in the order in which they are written. [`Case::flow`] says which run at the same time.
     pub steps: Vec<Step>,
 }
 
 /// One trigger.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// What it does.
+    /// The operation and the expectations, which all triggers of one line share.
     pub form: Arc<Form>,
-    /// To which object; if none is named, the target knows.
+    /// The object. If it is `None`, the target decides which object of the class is meant.
     pub at: Option<Address>,
     /// The canonical value that it carries.
     pub value: Option<Value>,
-    /// What is wrong with that value on purpose. The element must then refuse it and change nothing.
+    /// If the value is invalid on purpose, what is wrong with it. The element must then refuse it and change nothing.
     pub invalid: Option<String>,
 }
 
@@ -86,7 +86,7 @@ impl Address {
 pub struct CaseId(pub u64);
 
 impl CaseId {
-    /// A digest of all of a trigger but its value.
+    /// A digest of everything in a trigger except its value.
     pub fn heading(model: &Model, form: &Form, at: Option<&Address>) -> u64 {
         let in_numbers = |name: &ObjectName| -> String {
             name.0.iter().map(|rdn| format!("/{}={}", rdn.attribute, hex::encode(&rdn.value))).collect()
@@ -98,8 +98,11 @@ impl CaseId {
             Some(Address::Deferred(reference)) => reference.to_string(),
             None => String::new(),
         };
-        at.extend(form.like.as_ref().map(|name| format!(" LIKE {}", in_numbers(name))));
-        let (operation, phase) = (form.operation, form.phase.keyword().unwrap_or_default());
+        if let Some(name) = &form.like {
+            at += &format!(" LIKE {}", in_numbers(name));
+        }
+        let operation = form.operation;
+        let phase = form.phase.keyword().unwrap_or_default();
         let class = operation.class().map_or("", |class| model[class].head.name());
         let time = if let Operation::Wait(_, time) = operation { Some(time_text(time)) } else { None };
         let name = time.as_deref().unwrap_or(operation.name(model));
@@ -125,7 +128,7 @@ impl fmt::Display for CaseId {
 }
 
 impl Case {
-    /// Its digest.
+    /// The case's id.
     pub fn id(&self, model: &Model) -> CaseId {
         self.steps.iter().zip(self.layout()).fold(CaseId::default(), |id, (step, layout)| {
             id.then(layout.mark(CaseId::heading(model, &step.form, step.at.as_ref())), &step.identifying_octets(model))
@@ -169,21 +172,28 @@ impl Case {
 }
 
 impl Step {
-    /// The encoding of its value; none if that is known only when the case runs.
+    /// The encoding of the step's value. `None` if the value is known only when the case runs.
     pub fn ber(&self, model: &Model) -> Option<Vec<u8>> {
         let mut octets = vec![];
-        self.value.iter().for_each(|value| self.form.encode(model, value, &mut octets));
-        (!self.value.as_ref().is_some_and(Value::is_deferred)).then_some(octets)
+        if let Some(value) = &self.value {
+            if value.is_deferred() {
+                return None;
+            }
+            self.form.encode(model, value, &mut octets);
+        }
+        Some(octets)
     }
 
-    /// That encoding, or else the value's notation.
+    /// The octets that go into the case's id: the value's encoding, or its notation if there is no encoding yet.
     pub fn identifying_octets(&self, model: &Model) -> Vec<u8> {
         self.ber(model).unwrap_or_else(|| self.value_text(model).unwrap_or_default().into_bytes())
     }
 
-    /// What it asks of an element. `value` is its own, with nothing left deferred. None if it sends nothing.
+    /// The CMIS service that the step asks for, or `None` if it sends nothing. `value` is the step's value with all
+    /// references resolved.
     pub fn service(&self, model: &Model, value: Option<&Value>) -> Option<Service> {
-        let (form, oid) = (&self.form, |head: &Head| head.known_oid().cloned());
+        let form = &self.form;
+        let oid = |head: &Head| head.known_oid().cloned();
         let encoded = || form.syntax.zip(value).map(|(ty, value)| ber::encode(&model.schema, ty, value));
         Some(match form.operation {
             Operation::Modify(_, id, operator) => {
@@ -206,7 +216,8 @@ impl Step {
         self.invalid.is_some() || self.form.expects_error()
     }
 
-    /// Whether the model itself, or a plan's `LIMITS`, has the element refuse it.
+    /// Whether the step must be refused because the model or a plan's `LIMITS` forbids it. An `EXPECT ERROR` alone is
+    /// not enough.
     pub fn is_forbidden(&self, model: &Model) -> bool {
         let conforms = |value| self.form.conform(model, value, Strictness::Known).is_ok();
         let is_allowed = || self.form.operation.is_permitted(model) && self.value.as_ref().is_none_or(conforms);
@@ -224,12 +235,13 @@ impl Step {
         Some(model.value_to_string(self.form.syntax?, self.value.as_ref()?))
     }
 
-    /// What stands before and after the value in its line of a script.
+    /// The text before the value and the text after it, in the step's line of a script.
     pub fn frame(&self, model: &Model) -> (String, String) {
         self.frame_with(model, " ")
     }
 
-    /// The same where the line has this indentation. Several expectations then get a line each.
+    /// Like [`Step::frame`], for a line with this indentation. If there are several expectations, each gets its own
+    /// line.
     pub fn indented_frame(&self, model: &Model, indent: &str) -> (String, String) {
         self.frame_with(model, &if self.form.expectations.len() > 1 { format!("\n{indent}    ") } else { " ".into() })
     }

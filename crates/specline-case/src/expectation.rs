@@ -16,19 +16,19 @@ use crate::{Address, LineScope, Operation, Pattern, matches_in_type};
 /// One `EXPECT`.
 #[derive(Clone, Debug)]
 pub struct Expectation {
-    /// Its place, or that of its line if rules gave it.
+    /// The place of the `EXPECT`, or of its line if the rules added it.
     pub span: Span,
     /// What follows `EXPECT`, in the user's own spelling if they wrote it.
     wording: String,
     /// What is expected.
     pub what: Expected,
-    /// What that must hold.
+    /// The clauses that the reply, value, event or object must match.
     pub pattern: Pattern,
     /// How long it may take.
     pub within: Option<Duration>,
     /// For `EVENT`, the class after `FROM`.
     pub source: Option<Id<Class>>,
-    /// For `OBJECT` and `FROM`, its own `AT`.
+    /// For `OBJECT` and for `EVENT ... FROM`, the object after the expectation's own `AT`.
     pub at: Option<Address>,
     /// For `OBJECT`, the attributes that its clauses name.
     pub attributes: Vec<Id<Attribute>>,
@@ -53,7 +53,7 @@ pub enum Expected {
     Object(Id<Class>),
     /// No such object.
     NoObject(Id<Class>),
-    /// Success or a refusal, and nothing by default of what follows.
+    /// Either success or a refusal. The verb's default checks afterwards are not made.
     Any,
 }
 
@@ -64,11 +64,12 @@ impl Expected {
     }
 }
 
-/// Another object than a line's own: its class, and its name if that is known.
+/// An object other than the line's own: its class, and its name if that is known.
 pub type OtherObject<'o> = (Id<Class>, Option<&'o ObjectName>);
 
 impl Expectation {
-    /// One that nobody wrote, such as the rules give. `other` is the object after `ON` or `FROM`.
+    /// An expectation that is not written in a plan, such as one that the rules add. `other` is the object after `ON`
+    /// or `FROM`.
     pub fn new(
         model: &Model,
         span: &Span,
@@ -106,7 +107,8 @@ impl Expectation {
         Self { span: span.clone(), wording, what, pattern, within, source, at, attributes }
     }
 
-    /// Whether it is about the object of the line, which does this. If not and it has no `AT`, the target knows.
+    /// Whether the expectation is about the object of its own line, whose operation is `operation`. If it is not and
+    /// has no `AT`, the target decides which object is meant.
     pub fn is_about_own_object(&self, operation: Operation) -> bool {
         let (Expected::Object(class) | Expected::NoObject(class)) = self.what else { return self.source.is_none() };
         self.at.is_none() && operation.class() == Some(class)
@@ -128,7 +130,7 @@ impl Expectation {
         at.into_iter().chain(self.pattern.references().into_iter().map(|reference| &reference.label))
     }
 
-    /// Whether it tests a value, and not only that something comes or is there.
+    /// Whether the expectation tests a value, and not only that an event comes or an object exists.
     pub fn has_clauses(&self) -> bool {
         !self.pattern.is_empty()
     }
@@ -139,7 +141,8 @@ impl Expectation {
         reply: Option<TypeId>,
         written: &Expect,
     ) -> Outcome<Self> {
-        let (model, span) = (scope.model, written.text.span());
+        let model = scope.model;
+        let span = written.text.span();
         let unfit = |message: &str| Diagnostic::error(Topic::Meaning, &span, message);
         let own_class = match (&written.what, operation) {
             (_, Operation::Value(_)) => {
@@ -154,7 +157,9 @@ impl Expectation {
             _ => operation.class(),
         };
         let class = own_class.ok_or_else(|| unfit("it is not known which class is meant").hint("add `ON class`"))?;
-        let (mut source, mut at, mut attributes) = (None, None, vec![]);
+        let mut source = None;
+        let mut at = None;
+        let mut attributes = vec![];
         let (what, syntax, name) = match &written.what {
             ExpectKind::Reply => (Expected::Reply, reply, operation.name(model)),
             ExpectKind::Value => {
@@ -204,11 +209,8 @@ impl Expectation {
             (_, None) => Pattern::default(),
             (Some(syntax), _) => Pattern::new(scope, syntax, name, &written.clauses)?,
             (None, Some(clause)) => {
-                let error = Diagnostic::error(
-                    Topic::Meaning,
-                    &clause.inside.span(),
-                    "what is expected here has no value for a clause to test",
-                );
+                let message = "what is expected here has no value for a clause to test";
+                let error = Diagnostic::error(Topic::Meaning, &clause.inside.span(), message);
                 return Err(error.hint("the line's own clauses stand before `EXPECT`"));
             }
         };
@@ -230,9 +232,12 @@ fn attributes_in(model: &Model, class: Id<Class>, pattern: &Pattern) -> Vec<Id<A
     fields.map(|(_, field)| field.attribute).unique().collect()
 }
 
-/// The attribute whose name a clause begins with, or else those in which its selector finds something.
+/// The readable attributes that a clause of `EXPECT OBJECT` is about. That is the attribute with which its selector
+/// begins, or else each attribute inside which the selector matches.
 fn named_attributes(model: &Model, class: Id<Class>, clause: &Clause) -> Outcome<Vec<Id<Attribute>>> {
-    let (schema, fields, class) = (&model.schema, model.record_fields(class), &model[class]);
+    let schema = &model.schema;
+    let fields = model.record_fields(class);
+    let class = &model[class];
     let Some(record) = class.attribute_record else { return Ok(vec![]) };
     let first =
         matches_in_type(schema, record, class.head.name(), &clause.selector)?.resolved.segments.into_iter().next();

@@ -1,14 +1,15 @@
-//! M.3100 reports that an action was not carried out in its reply, and not by an error.
+//! Recognizes failure in an action's reply. M.3100 reports that an action was not carried out by a reply whose
+//! alternative is named `failed`, and not by an error.
 
 use rustc_hash::FxHashSet;
 use specline_asn1::{Component, Kind, Name, Resolved, Schema, TypeId, Value};
 
 use crate::{Demand, Pattern};
 
-/// The name of the alternative that says so.
+/// The name of the alternative that reports a failure.
 pub const FAILED: &str = "failed";
 
-/// The first such alternative in a reply.
+/// The first `failed` alternative in a reply.
 pub fn failed_part(reply: &Value) -> Option<&Value> {
     match reply {
         Value::Choice(name, _) if &**name == FAILED => Some(reply),
@@ -24,7 +25,8 @@ pub fn has_wholly_failed(reply: &Value) -> bool {
     }
 }
 
-/// Whether a pattern for replies of `ty` asks for that alternative: by its value, or by a node that lies only in it.
+/// Whether a pattern for replies of type `ty` asks for the `failed` alternative. It may give such a value, or select a
+/// node that occurs only inside that alternative.
 pub fn asks_for_failure(schema: &Schema, ty: TypeId, pattern: &Pattern) -> bool {
     pattern.criteria.iter().any(|criterion| match &criterion.demand {
         Demand::Absent => false,
@@ -34,7 +36,7 @@ pub fn asks_for_failure(schema: &Schema, ty: TypeId, pattern: &Pattern) -> bool 
     })
 }
 
-/// Whether a selector can mean a node that is not in that alternative.
+/// Whether a selector can match a node that is not inside a `failed` alternative.
 fn is_outside_failure(schema: &Schema, root: TypeId, selector: &Resolved) -> bool {
     let mut seen = FxHashSet::default();
     let mut starts = vec![root];
@@ -56,7 +58,7 @@ fn leads_past_failure(schema: &Schema, ty: TypeId, segments: &[Name]) -> bool {
     })
 }
 
-/// The members of a type or of its elements, but for that alternative.
+/// The members of a type, or of its elements if it is a list, except a `failed` alternative.
 fn other_members(schema: &Schema, ty: TypeId) -> impl Iterator<Item = &Component> {
     let kind = schema.kind(schema.levels(ty).last().unwrap_or(ty));
     kind.members().iter().filter(move |member| !matches!(kind, Kind::Choice(_)) || &*member.name != FAILED)

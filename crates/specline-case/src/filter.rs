@@ -59,7 +59,7 @@ fn item<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
     let operands = Operands { scope, attribute: oid, syntax: attribute.syntax.clone().map_err(fatal)? };
     let rest = operator.skip(1);
     let equal = |assertion| Filter::Compare(Relation::Equality, assertion);
-    // X.711 has no strict order.
+    // X.711 has no `<` or `>`, so `a < b` becomes `a <= b AND NOT a = b`.
     let strictly = |relation, assertion: AttributeValue| {
         Filter::And(vec![Filter::Compare(relation, assertion.clone()), not(equal(assertion))])
     };
@@ -98,7 +98,7 @@ struct Operands<'o> {
 }
 
 impl Operands<'_> {
-    /// A value that the attribute could have.
+    /// Reads a whole value, which must conform to the attribute's syntax.
     fn whole<'a>(&self, input: Input<'a>) -> Parsed<'a, AttributeValue> {
         let (rest, value) = self.value(input)?;
         let verdict = self.scope.model.schema.conform(self.syntax, &value, Strictness::Known);

@@ -1,6 +1,7 @@
 //! The order of a case's steps: one after another, in parallel branches, and under deadlines.
 //!
-//! Each line knows the blocks that it stands in, so any choice of a case's steps is a case again.
+//! Each line records the blocks that it stands in. So steps can be dropped from a case, and the rest is still a valid
+//! case.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,19 +14,19 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::Form;
 use crate::notation::time_text;
 
-/// A block that a line stands in. Blocks of one depth are told apart by the place of their first line.
+/// A block that a line stands in. Blocks at the same depth are told apart by the index of their first line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Enclosure {
     /// A branch of a `PARALLEL`.
     Branch {
-        /// Which `PARALLEL`.
+        /// The index of the first line of the `PARALLEL`.
         block: usize,
-        /// Which of its branches.
+        /// The number of the branch, from 0.
         branch: usize,
     },
     /// A block with a `WITHIN`.
     Deadline {
-        /// Which.
+        /// The index of the block's first line.
         block: usize,
         /// How long it may take.
         within: Duration,
@@ -117,14 +118,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// That of each step of a case's sequence.
+    /// The layout of each step of a case.
     pub fn of(sequence: &[Flow]) -> Vec<Self> {
         let mut all = vec![];
         Self::write(sequence, "", &mut String::new(), &mut all);
         all
     }
 
-    /// `opened` holds the lines that wait for the next step.
+    /// Adds the layouts of a sequence to `all`. `opened` holds the opening brackets that go before the next step.
     fn write(sequence: &[Flow], indent: &str, opened: &mut String, all: &mut Vec<Self>) {
         for part in sequence {
             let (within, branches) = match part {
@@ -148,11 +149,14 @@ impl Layout {
                 Self::write(branch, &format!("{indent}    "), opened, all);
             }
             let within = within.map(|time| format!(" WITHIN {}", time_text(*time))).unwrap_or_default();
-            all.last_mut().into_iter().for_each(|last| last.after.extend(["\n", indent, "}", &within]));
+            if let Some(last) = all.last_mut() {
+                last.after.extend(["\n", indent, "}", &within]);
+            }
         }
     }
 
-    /// A step's [`heading`](crate::CaseId::heading), with the brackets around it.
+    /// Mixes the brackets around a step into its [`heading`](crate::CaseId::heading), so that blocks count in the
+    /// case's id.
     pub fn mark(&self, heading: u64) -> u64 {
         if self.before.is_empty() {
             return heading;
@@ -162,7 +166,10 @@ impl Layout {
     }
 }
 
-/// Has `read` give meaning to a line in `nest`, with the labels of the `earlier` lines that run beside it hidden.
+/// Calls `read` to resolve a line that stands in the blocks `nest`.
+///
+/// `read` gets the `earlier` lines, but without the labels of those that run at the same time. A reference to such a
+/// label gets an error that says so. This also fails if an earlier line already has `own_label`.
 pub fn in_branch<T>(
     earlier: &[Arc<Form>],
     nest: &[Enclosure],
@@ -178,9 +185,8 @@ pub fn in_branch<T>(
     if nest.is_empty() || !earlier.iter().any(is_hidden) {
         return read(earlier);
     }
-    let hide = |form: &Arc<Form>| match is_hidden(form) {
-        true => Arc::new(Form { label: None, ..Form::clone(form) }),
-        false => Arc::clone(form),
+    let hide = |form: &Arc<Form>| {
+        if is_hidden(form) { Arc::new(Form { label: None, ..Form::clone(form) }) } else { Arc::clone(form) }
     };
     read(&earlier.iter().map(hide).collect_vec()).map_err(|problem| {
         let label = problem.span.text().split('.').next().unwrap_or_default().trim();

@@ -1,6 +1,5 @@
-//! What a spec-line fixes for all its triggers: everything but the value and the object.
+//! The form of a spec-line: what all its triggers share. That is everything except the value and the object.
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -34,7 +33,7 @@ impl Phase {
     }
 }
 
-/// Attributes as the record that a CREATE of their class takes. Those that do not decode are left out.
+/// Converts attribute values to the record that a CREATE of their class takes. Values that do not decode are left out.
 pub fn attribute_record(model: &Model, class: Id<Class>, attributes: &[AttributeValue]) -> Value {
     let given = model.record_fields(class).filter_map(|(member, field)| {
         let held = attributes.iter().find(|held| model[field.attribute].head.known_oid() == Some(&held.attribute))?;
@@ -62,7 +61,7 @@ pub struct Form {
     pub syntax: Option<TypeId>,
     /// The type of what it gets back: an action's reply, or an attribute's value.
     pub reply: Option<TypeId>,
-    /// What the plan expects, beside or instead of the defaults.
+    /// The expectations, which add to the verb's defaults or replace them.
     pub expectations: Vec<Expectation>,
 }
 
@@ -82,13 +81,13 @@ impl Form {
         Ok(self)
     }
 
-    /// Whether it only reads: it waits no time, and expects something of objects.
+    /// Whether the line is a check: `WAIT 0 s` with an `EXPECT OBJECT` or `EXPECT NO OBJECT`.
     pub fn is_check(&self) -> bool {
         let is_reading = |expectation: &Expectation| expectation.what.is_about_object();
         matches!(self.operation, Operation::Wait(_, Duration::ZERO)) && self.expectations.iter().any(is_reading)
     }
 
-    /// Whether it is the kind of line that, as the first of a case, says what state the case needs.
+    /// Whether the line is a SETUP check. As the first line of a case, that is the opening check.
     pub fn is_precondition(&self) -> bool {
         self.phase == Phase::Setup && self.is_check()
     }
@@ -123,7 +122,10 @@ impl Form {
     /// Appends the encoding of a trigger's value. That of a CREATE is CMIP's `SET OF Attribute`.
     pub fn encode(&self, model: &Model, value: &Value, out: &mut Vec<u8>) {
         let Operation::Create(_) = self.operation else {
-            return self.syntax.into_iter().for_each(|syntax| ber::write(&model.schema, syntax, value, out));
+            if let Some(syntax) = self.syntax {
+                ber::write(&model.schema, syntax, value, out);
+            }
+            return;
         };
         let encode = |AttributeValue { attribute, value }| {
             let mut encoding = vec![];
@@ -140,7 +142,9 @@ impl Form {
     /// A script's line up to its object: `TEARDOWN c: SET userLabel ON fabric`.
     pub fn opening(&self, model: &Model) -> String {
         let mut text = self.phase.keyword().map(|keyword| format!("{keyword} ")).unwrap_or_default();
-        let _ = self.label.iter().try_for_each(|label| write!(text, "{label}: "));
+        if let Some(label) = &self.label {
+            text.extend([&**label, ": "]);
+        }
         let (name, on) = match self.operation {
             Operation::Modify(class, attribute, _) | Operation::Get(class, attribute) => {
                 (model.reference(attribute), Some(class))
@@ -155,7 +159,7 @@ impl Form {
         format!("{text}{} {name}{on}{like}", self.operation.verb().keyword())
     }
 
-    /// A script's line after its value.
+    /// The part of a script's line after the value: its expectations.
     pub fn closing(&self) -> String {
         self.expectations.iter().map(|expectation| format!(" {expectation}")).collect()
     }

@@ -1,4 +1,4 @@
-//! What the lines of a running case have sent and got, and the values that later lines take from that.
+//! Records what the lines of a running case have sent and received, and resolves later lines' references to that.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use specline_gdmo::{Model, ObjectName};
 
 use crate::{Form, fit};
 
-/// What one line sent and got. Until it has run, that is nothing.
+/// What one line sent and received. All of it is `None` until the line has run.
 #[derive(Clone, Debug)]
 pub struct LineHistory {
     /// The line.
@@ -22,7 +22,7 @@ pub struct LineHistory {
 }
 
 impl LineHistory {
-    /// That of a line which has not run.
+    /// The history of a line that has not run.
     pub fn new(form: &Arc<Form>) -> Self {
         Self { form: Arc::clone(form), object: None, value: None, reply: None }
     }
@@ -35,7 +35,8 @@ pub struct Unresolved {
     pub wanted: String,
     /// What there is instead.
     pub found: String,
-    /// Whether the element is at fault, because its reply lacks the value. Otherwise the case never got so far.
+    /// Whether the element is at fault, because its reply lacks the value. Otherwise the line referred to never ran or
+    /// did not succeed.
     pub is_fault: bool,
 }
 
@@ -51,19 +52,19 @@ impl Unresolved {
 pub struct Past<'p> {
     /// The definitions.
     pub model: &'p Model,
-    /// Its lines.
+    /// The history of each line.
     pub lines: &'p [LineHistory],
     /// The encoding of the AE title that `TESTER` stands for.
     pub title: &'p [u8],
 }
 
 impl<'p> Past<'p> {
-    /// For testing a value outside any case.
+    /// A past with no lines, for testing a value outside any case.
     pub fn empty(model: &'p Model) -> Self {
         Self { model, lines: &[], title: &[] }
     }
 
-    /// The canonical value with nothing left deferred.
+    /// The canonical form of `value`, with each reference replaced by what it refers to.
     pub fn value(&self, ty: TypeId, value: &Value) -> Result<Value, Unresolved> {
         if !value.is_deferred() {
             return Ok(value.clone());
@@ -73,11 +74,10 @@ impl<'p> Past<'p> {
 
     /// The name that a reference after `AT` means.
     pub fn name(&self, reference: &Earlier) -> Result<ObjectName, Unresolved> {
-        let names = match reference.is_whole_line() {
-            true => Vec::from_iter(self.line(reference)?.object.clone()),
-            false => {
-                self.parts(reference)?.into_iter().filter_map(|(ty, part)| self.name_in(ty, part)).unique().collect()
-            }
+        let names = if reference.is_whole_line() {
+            Vec::from_iter(self.line(reference)?.object.clone())
+        } else {
+            self.parts(reference)?.into_iter().filter_map(|(ty, part)| self.name_in(ty, part)).unique().collect()
         };
         names
             .into_iter()
@@ -88,9 +88,10 @@ impl<'p> Past<'p> {
     /// The values that a reference means, each with its type. There is at least one.
     pub fn parts(&self, reference: &Earlier) -> Result<Vec<(TypeId, &'p Value)>, Unresolved> {
         let line = self.line(reference)?;
-        let whole = match reference.is_reply {
-            true => line.form.reply.zip(line.reply.as_ref()),
-            false => line.form.syntax.zip(line.value.as_ref()),
+        let whole = if reference.is_reply {
+            line.form.reply.zip(line.reply.as_ref())
+        } else {
+            line.form.syntax.zip(line.value.as_ref())
         };
         let parts = whole.map(|(ty, value)| reference.selector.parts(&self.model.schema, ty, value));
         parts.filter(|parts| !parts.is_empty()).ok_or_else(|| Unresolved::count(format!("a value at {reference}"), 0))
@@ -118,7 +119,8 @@ impl<'p> Past<'p> {
         self.all(ty, value)?.into_iter().exactly_one().map_err(|values| Unresolved::count(wanted(), values.count()))
     }
 
-    /// The values that this may stand for. Only a list has room for more than one.
+    /// The values that `value` stands for, once its references are resolved. A reference may match several parts of an
+    /// earlier value, but only a list can take more than one.
     fn all(&self, ty: TypeId, value: &Value) -> Result<Vec<Value>, Unresolved> {
         let inner = |name| part_type(&self.model.schema, ty, value, name).unwrap_or(ty);
         Ok(match value {
@@ -139,7 +141,8 @@ impl<'p> Past<'p> {
         })
     }
 
-    /// Those of a reference's values that can stand in a node of `ty`, as they would stand there.
+    /// Those of a reference's values that fit a node of type `ty`, wrapped in any CHOICE alternatives that they need
+    /// there.
     pub(crate) fn fitting(&self, ty: TypeId, reference: &Earlier) -> Result<Vec<Value>, Unresolved> {
         let fitted =
             |(source, value): (TypeId, &Value)| Some(value.clone().within(&fit(&self.model.schema, ty, source)?));
@@ -150,7 +153,7 @@ impl<'p> Past<'p> {
     fn tester(&self, ty: TypeId) -> Result<Value, Unresolved> {
         let schema = &self.model.schema;
         let title = match schema[ty].tag {
-            // Old models have only the form that is an identifier.
+            // In old models an AE title is just an OBJECT IDENTIFIER, and not a CHOICE.
             Some(_) => ber::Reader::new(self.title).only().and_then(|title| ber::read_oid(&title)).map(Value::Oid),
             None => ber::decode(schema, ty, &ber::encode(schema, ty, &Value::Open(Open::Encoded(self.title.into())))),
         };

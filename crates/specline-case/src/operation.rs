@@ -53,7 +53,7 @@ impl Verb {
         }
     }
 
-    /// How it changes an attribute, if it does.
+    /// The CMIS operator, if the verb changes an attribute.
     pub fn operator(self) -> Option<Operator> {
         Operator::ALL.into_iter().find(|&operator| Verb::from(operator) == self)
     }
@@ -137,12 +137,13 @@ impl Operation {
         if let Self::Modify(_, attribute, _) | Self::Get(_, attribute) = self { Some(attribute) } else { None }
     }
 
-    /// How its class has that attribute, if the class lets it be read.
+    /// The class's entry for the attribute, if the class lets the attribute be read.
     pub fn readable_field(self, model: &Model) -> Option<&Field> {
         model[self.class()?].field(self.attribute()?).filter(|field| field.access.get)
     }
 
-    /// Whether its class has the attribute or action and permits the verb, or a name binding permits it.
+    /// Whether the model permits the operation. The class must have the attribute or action and permit the verb. For
+    /// CREATE and DELETE a name binding must permit it, if the class has any.
     pub fn is_permitted(self, model: &Model) -> bool {
         let is_bound = |class, permits: fn(&NameBinding) -> bool| {
             let mut bindings = model.bindings_of(class).peekable();
@@ -159,7 +160,8 @@ impl Operation {
         }
     }
 
-    /// Checks its value against `ty`. What ADD and REMOVE carry is not the whole set, so only its elements must conform.
+    /// Checks the operation's value against `ty`. ADD and REMOVE do not carry the whole set, so only their elements
+    /// must conform.
     pub fn conform(self, model: &Model, ty: TypeId, value: &Value, strictness: Strictness) -> Result<(), Violation> {
         match (self.verb(), value) {
             (Verb::Add | Verb::Remove, Value::List(elements)) => {

@@ -16,16 +16,16 @@ use crate::{Address, Form, LineScope, matches_in_type};
 pub struct Reference {
     /// Its place.
     pub span: Span,
-    /// The line's place in its case.
+    /// The index of the earlier line in its case.
     pub line: usize,
-    /// What it means of that line.
+    /// The part of that line's value or reply that is meant.
     pub part: Arc<Earlier>,
-    /// The types of the parts that it may mean. None where the line has no value, and only its object can be meant.
+    /// The types that this part may have. Empty if the line sends no value, so that only its object can be meant.
     pub types: Vec<TypeId>,
 }
 
 impl Reference {
-    /// Reads one, if the label of one of the `earlier` lines stands here.
+    /// Reads a reference, if the label of one of the `earlier` lines stands here.
     pub fn read<'a>(model: &Model, earlier: &[Arc<Form>], input: Input<'a>) -> Option<Parsed<'a, Self>> {
         let line = earlier
             .iter()
@@ -37,7 +37,8 @@ impl Reference {
         )
     }
 
-    /// Reads a phrase that begins with one, and so must hold nothing else.
+    /// Reads a phrase as a reference. `None` if it does not begin with one. It is an error if anything follows the
+    /// reference.
     pub fn whole(scope: LineScope<'_>, phrase: &Phrase) -> Option<Outcome<Self>> {
         Some(match Self::read(scope.model, scope.earlier, phrase.input())? {
             Ok((rest, reference)) if rest.is_empty() => Ok(reference),
@@ -50,7 +51,8 @@ impl Reference {
     pub fn resolve(model: &Model, form: &Form, line: usize, path: &Selector) -> Outcome<Self> {
         let is_reply = path.segments.get(1).is_some_and(|segment| segment.text() == "REPLY");
         let segments = path.segments[1 + usize::from(is_reply)..].to_vec();
-        let (span, anchored) = (path.span.clone(), segments.is_empty());
+        let span = path.span.clone();
+        let anchored = segments.is_empty();
         let part = |selector| {
             let spelling = path.span.text().split_whitespace().join("").into();
             Arc::new(Earlier { label: path.segments[0].text().into(), is_reply, selector, spelling })
@@ -78,17 +80,18 @@ impl Reference {
         Ok(Self { span, line, part: part(selection.resolved), types })
     }
 
-    /// The value that stands for it until the case runs.
+    /// The placeholder that stands for the reference until the case runs.
     pub fn deferred(&self) -> Value {
         Value::Deferred(Deferred::Earlier(Arc::clone(&self.part)))
     }
 
-    /// Whether something that it may mean can stand in a node of one of these types.
+    /// Whether the value referred to can fit a node of one of these types.
     pub fn fits_any(&self, schema: &Schema, targets: &[TypeId]) -> bool {
         targets.iter().cartesian_product(&self.types).any(|(&target, &source)| fit(schema, target, source).is_some())
     }
 
-    /// As what follows `AT`: an object's name, or a line's own object.
+    /// Treats the reference as what follows `AT`. It must mean an object's name, or a whole line and so that line's
+    /// object.
     pub fn address(&self, schema: &Schema) -> Outcome<Address> {
         fn may_be_name(schema: &Schema, ty: TypeId, levels: usize) -> bool {
             let is_choice = matches!(schema.kind(ty), Kind::Choice(_)) && levels > 0;
@@ -100,18 +103,17 @@ impl Reference {
                         .iter()
                         .any(|alternative| may_be_name(schema, alternative.ty, levels - 1))
         }
-        match self.part.is_whole_line() || self.types.iter().any(|&ty| may_be_name(schema, ty, 4)) {
-            true => Ok(Address::Deferred(Arc::clone(&self.part))),
-            false => {
-                Err(Diagnostic::error(Topic::Meaning, &self.span, format!("`{}` is not an object's name", self.part))
-                    .hint("a line's label alone, as in `AT c`, means the object that the line created or went to"))
-            }
+        if self.part.is_whole_line() || self.types.iter().any(|&ty| may_be_name(schema, ty, 4)) {
+            Ok(Address::Deferred(Arc::clone(&self.part)))
+        } else {
+            Err(Diagnostic::error(Topic::Meaning, &self.span, format!("`{}` is not an object's name", self.part))
+                .hint("a line's label alone, as in `AT c`, means the object that the line created or went to"))
         }
     }
 }
 
-/// The alternatives of `target` inside which any value of `source` can stand: none if it can as it is. None at all if
-/// there is no such place, or more than one.
+/// Finds where a value of `source` fits in `target`, and returns the CHOICE alternatives that lead there. The list is
+/// empty if it fits `target` itself. `None` if there is no such place, or more than one.
 pub fn fit(schema: &Schema, target: TypeId, source: TypeId) -> Option<Vec<Name>> {
     fn search(schema: &Schema, target: TypeId, source: TypeId, levels: usize) -> Option<Vec<Name>> {
         if is_alike(schema, target, source, &mut vec![]) {
@@ -127,9 +129,10 @@ pub fn fit(schema: &Schema, target: TypeId, source: TypeId) -> Option<Vec<Name>>
     search(schema, target, source, 4)
 }
 
-/// Whether the two have one structure, whatever their tags and constraints.
+/// Whether two types have the same structure, whatever their tags and constraints. `assumed` holds the pairs that are
+/// already being compared, which ends the recursion.
 fn is_alike(schema: &Schema, a: TypeId, b: TypeId, assumed: &mut Vec<(TypeId, TypeId)>) -> bool {
-    /// Types written out twice, yet this large, do not occur.
+    /// No real model defines the same structure twice with more parts than this.
     const MOST_COMPARED: usize = 1000;
     if schema[a].shape == schema[b].shape || assumed.contains(&(a, b)) {
         return true;

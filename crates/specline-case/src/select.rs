@@ -1,4 +1,4 @@
-//! Which nodes of a type a selector means.
+//! Finds the nodes of a type that a selector matches.
 
 use std::collections::VecDeque;
 
@@ -23,7 +23,7 @@ pub struct SelectedNode {
 pub struct Selection {
     /// The selector as the model spells it.
     pub resolved: Resolved,
-    /// The nodes, one for each place in the definitions. None, if only the inside of an open type could match.
+    /// The matching nodes, one for each place in the definitions. Empty if only the inside of an open type could match.
     pub matches: Vec<SelectedNode>,
 }
 
@@ -69,9 +69,11 @@ fn unlisted(schema: &Schema, ty: TypeId) -> TypeId {
     schema.levels(ty).last().unwrap_or(ty)
 }
 
-/// One type of each structure that can occur in `root`, beginning with that.
+/// The types that can occur in a value of `root`, beginning with `root`. Of types with the same structure, only one is
+/// given.
 fn reachable(schema: &Schema, root: TypeId) -> impl Iterator<Item = TypeId> {
-    let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([root]));
+    let mut seen = FxHashSet::default();
+    let mut queue = VecDeque::from([root]);
     std::iter::from_fn(move || {
         let mut waiting = std::iter::from_fn(|| queue.pop_front()).map(|ty| unlisted(schema, ty));
         let ty = waiting.find(|&ty| seen.insert(schema[ty].shape))?;
@@ -113,7 +115,7 @@ fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, 
     found
 }
 
-/// Whether the selector passes through an open type whose syntax only an identifier's registration tells.
+/// Whether the selector leads into an open type. What is inside is known only once its identifier has a value.
 fn is_within_open_type(schema: &Schema, reachable: &[TypeId], selector: &Selector) -> bool {
     let is_open = |member: &&Component| matches!(schema.kind(unlisted(schema, member.ty)), Kind::Open);
     let mut open = reachable.iter().flat_map(|&ty| schema.kind(ty).members()).filter(is_open);
@@ -121,7 +123,7 @@ fn is_within_open_type(schema: &Schema, reachable: &[TypeId], selector: &Selecto
 }
 
 fn matches_nothing(schema: &Schema, reachable: &[TypeId], selector: &Selector) -> Diagnostic {
-    // What could not be read may be what it names.
+    // If the type's definition is broken, the selector may name something in the broken part.
     if let [root, ..] = reachable
         && let Some(cause) = schema.fault(*root)
     {
@@ -132,10 +134,8 @@ fn matches_nothing(schema: &Schema, reachable: &[TypeId], selector: &Selector) -
         starts.iter().flat_map(|&start| follow(schema, start, &selector.segments[..count])).collect_vec()
     };
     let good = (1..selector.segments.len()).take_while(|&count| !reached(count).is_empty()).count();
-    let (wrong, holders) = (
-        &selector.segments[good],
-        reached(good).into_iter().map(|(_, found)| unlisted(schema, found.ty)).collect_vec(),
-    );
+    let wrong = &selector.segments[good];
+    let holders = reached(good).into_iter().map(|(_, found)| unlisted(schema, found.ty)).collect_vec();
     if let Some(cause) = holders.iter().find_map(|&ty| schema.fault(ty)).filter(|_| good > 0) {
         return cause.clone();
     }

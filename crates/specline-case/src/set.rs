@@ -17,9 +17,9 @@ use crate::notation::suggest_upper_case;
 /// `a | b EXCEPT c | d`, read for one type.
 #[derive(Clone, Debug)]
 pub struct ValueSet {
-    /// What is in it, each with its place.
+    /// The terms before `EXCEPT`, each with its place.
     pub terms: Vec<(Term, Span)>,
-    /// What is taken out again.
+    /// The terms after `EXCEPT`.
     pub except: Vec<(Term, Span)>,
 }
 
@@ -30,7 +30,8 @@ pub enum Term {
     Value(Value),
     /// Integers.
     Range(Range),
-    /// Object names: each step's attribute, syntax and values. The alternatives lead to the name's type.
+    /// Object names. The fields are the alternatives that lead to the name's type, that type, and each step's
+    /// attribute, syntax and values.
     Names(Vec<Name>, TypeId, Vec<(Oid, TypeId, ValueSet)>),
 }
 
@@ -58,7 +59,8 @@ impl ValueSet {
         })
     }
 
-    /// Whether a canonical value of `ty` is in it. An object's name is, in its distinguished or its local form.
+    /// Whether the set contains a canonical value of `ty`. An object's name matches in both its distinguished and its
+    /// local form.
     pub fn contains(&self, model: &Model, ty: TypeId, value: &Value) -> bool {
         let any = |terms: &[(Term, Span)]| terms.iter().any(|(term, _)| term.contains(model, ty, value));
         any(&self.terms) && !any(&self.except)
@@ -98,7 +100,8 @@ impl Term {
 #[derive(Clone, Copy)]
 struct Reader<'s> {
     scope: LineScope<'s>,
-    /// Inside a name, a `|` or `EXCEPT` that another name follows belongs to the set outside.
+    /// Whether the set is the value of one step of a name. If so, a `|` or `EXCEPT` that is followed by another name
+    /// belongs to the outer set.
     in_name: bool,
 }
 
@@ -117,11 +120,11 @@ impl Reader<'_> {
     fn union<'a>(&mut self, ty: TypeId, mut input: Input<'a>) -> Parsed<'a, Vec<(Term, Span)>> {
         let mut all = vec![];
         loop {
-            let (rest, terms) = match input.is("(") {
-                true => bracketed("(", |input| self.union(ty, input), ")").parse(input)?,
-                false => self
-                    .terms(ty, input)
-                    .map(|(rest, terms)| (rest, terms.into_iter().map(|term| (term, input.span_to(rest))).collect()))?,
+            let (rest, terms) = if input.is("(") {
+                bracketed("(", |input| self.union(ty, input), ")").parse(input)?
+            } else {
+                self.terms(ty, input)
+                    .map(|(rest, terms)| (rest, terms.into_iter().map(|term| (term, input.span_to(rest))).collect()))?
             };
             all.extend(terms);
             if !self.continues(rest, "|") {
@@ -157,11 +160,13 @@ impl Reader<'_> {
         let schema = &self.scope.model.schema;
         let sample =
             first.clone().or_else(|| adapt(&mut self.scope, ty, schema.built_in("INTEGER")?, Value::integer(0)));
-        let (mut alternatives, mut inner) = (vec![], ty);
+        let mut alternatives = vec![];
+        let mut inner = ty;
         let mut part = sample.as_ref();
         while let Some(Value::Choice(name, value)) = part {
             alternatives.push(name.clone());
-            (inner, part) = (schema.kind(inner).member(name).map_or(inner, |member| member.ty), Some(&**value));
+            inner = schema.kind(inner).member(name).map_or(inner, |member| member.ty);
+            part = Some(&**value);
         }
         let kind = schema.kind(inner);
         let number = |value: &Value| match value {
@@ -170,11 +175,8 @@ impl Reader<'_> {
             _ => None,
         };
         if !matches!(kind, Kind::Integer(_) | Kind::Enumerated(_)) {
-            let error = Diagnostic::error(
-                Topic::Value,
-                &start.span_to(input.skip(2)),
-                format!("{} has no ranges", schema.type_name(inner)),
-            );
+            let message = format!("{} has no ranges", schema.type_name(inner));
+            let error = Diagnostic::error(Topic::Value, &start.span_to(input.skip(2)), message);
             return Err(fatal(error.hint("list the values, with `|` between them")));
         }
         let (rest, above) = flag(input, "<");
@@ -219,7 +221,8 @@ impl Reader<'_> {
         while input.skip(1).is(":") && model.schema[ty].role.is_none() {
             let alternative = model.schema.kind(ty).member(input.text())?;
             alternatives.push(alternative.name.clone());
-            (ty, input) = (alternative.ty, input.skip(2));
+            ty = alternative.ty;
+            input = input.skip(2);
         }
         if !input.is("/") {
             return None;
@@ -228,11 +231,8 @@ impl Reader<'_> {
         alternatives.extend(path);
         Some(self.steps(input).and_then(|(rest, steps)| {
             if steps.len() != 1 && model.schema[ty].role == Some(Role::RelativeName) {
-                return Err(fatal(Diagnostic::error(
-                    Topic::Value,
-                    &input.span_to(rest),
-                    "a relative name has only one step",
-                )));
+                let message = "a relative name has only one step";
+                return Err(fatal(Diagnostic::error(Topic::Value, &input.span_to(rest), message)));
             }
             Ok((rest, Term::Names(alternatives, ty, steps)))
         }))

@@ -57,7 +57,7 @@ errors! {
 }
 
 impl CmipError {
-    /// Those that say that nothing has the name which a request gave.
+    /// The errors which say that no object has the requested name.
     pub const NO_SUCH_OBJECT: [Self; 3] =
         [Self::NoSuchObjectInstance, Self::InvalidObjectInstance, Self::NoSuchObjectClass];
 }

@@ -23,7 +23,7 @@ const LONGEST_COMMENT: usize = 200;
 /// The objects of an element.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Inventory {
-    /// Each before those that it contains.
+    /// The objects. Each comes before the objects that it contains.
     pub objects: Vec<InventoryObject>,
 }
 
@@ -39,7 +39,7 @@ pub struct InventoryObject {
 }
 
 impl Inventory {
-    /// What the name of an inventory's file ends in.
+    /// The extension of an inventory's file.
     pub const EXTENSION: &str = "inventory";
 
     /// Reads a file, of any size.

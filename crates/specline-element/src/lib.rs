@@ -1,6 +1,6 @@
-//! The one trait behind which every network element stands, and the CMIS messages (X.710) that cross it.
+//! The trait that every network element implements, and the CMIS messages (X.710) that are exchanged with it.
 //!
-//! Values cross as BER, so an element in this process decodes what it gets just as one in a rack does.
+//! Values are passed as BER. So an element in this process decodes what it gets, just as one in a rack does.
 
 mod error;
 pub mod filter;
@@ -20,9 +20,10 @@ pub use self::message::{
     global_form, object_class,
 };
 
-/// A network element, real or simulated. On this side of the trait an object has one name, in one form and encoding.
+/// A network element, real or simulated. Its callers always see an object's name in one form and one encoding.
 pub trait Element: Send {
-    /// Sends a request and waits for all its replies: one, unless a scope or filter selects more objects or none.
+    /// Sends a request and waits for all its replies. There is one reply, unless a scope or filter selects several
+    /// objects or none.
     fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError>;
 
     /// The oldest event not yet taken, waiting up to `wait` for one to come.
@@ -33,22 +34,24 @@ pub trait Element: Send {
         0
     }
 
-    /// Whether it has agreed to requests with a scope. If not, it cannot be asked which objects it has.
+    /// Whether the element has agreed to requests with a scope. If not, it cannot be asked which objects it has.
     fn takes_scopes(&mut self) -> Result<bool, RigError> {
         Ok(true)
     }
 
-    /// Whether it has agreed to requests with a filter.
+    /// Whether the element has agreed to requests with a filter.
     fn takes_filters(&mut self) -> Result<bool, RigError> {
         Ok(true)
     }
 
-    /// The octets in which the element itself gave an attribute's value, if sending that value would give others.
+    /// The octets in which the element itself sent an attribute's value, if sending `held` back would produce different
+    /// octets.
     fn original(&self, _object: &ObjectName, _held: &AttributeValue) -> Option<Vec<u8>> {
         None
     }
 
-    /// Has the next SET to this value send those octets, which another process may have read.
+    /// Makes the next SET of `held` send the octets `original`. They come from [`Element::original`], perhaps in
+    /// another process.
     fn expect_restore(&mut self, _object: &ObjectName, _held: &AttributeValue, _original: &[u8]) {}
 
     /// The name of the object at the top of the tree that holds `object`.
@@ -64,12 +67,12 @@ pub trait Element: Send {
         std::thread::sleep(time);
     }
 
-    /// The time on its own clock, if it keeps one that is not the wall's.
+    /// The time on the element's own clock, if it does not follow real time.
     fn virtual_time(&self) -> Option<Duration> {
         None
     }
 
-    /// Whether its time passes only when it is asked to, so that waiting for it costs nothing.
+    /// Whether the element's time passes only on request, so that waiting for it costs nothing.
     fn is_virtual(&self) -> bool {
         false
     }
@@ -79,33 +82,34 @@ pub trait Element: Send {
         Err(RigError::own("the element takes only one association, and parallel branches need more"))
     }
 
-    /// Ends the conversation in good order.
+    /// Closes the association in an orderly way.
     fn close(&mut self) -> Result<(), RigError> {
         Ok(())
     }
 }
 
-/// The element's own side of one conversation, as a server drives it.
+/// The element's side of one association. A server calls it for each request.
 pub trait Agent: Send {
-    /// Carries out a request, and says how the manager is to hear of it.
+    /// Carries out a request, and says how the server is to respond.
     fn respond(&mut self, request: &Request) -> Response;
 
-    /// The oldest event that is due for this manager. An error ends the conversation without a word.
+    /// The oldest event that is due for this manager. After an error, the server drops the link without sending
+    /// anything.
     fn due_event(&mut self) -> Result<Option<Event>, RigError>;
 }
 
 /// What an [`Agent`] does about a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Response {
-    /// It answers after this long.
+    /// The agent sends these replies after this delay.
     Replies(Vec<Reply>, Duration),
-    /// It never answers.
+    /// The agent never answers.
     Silence,
-    /// It says that it cannot take the request.
+    /// The agent rejects the request.
     Reject,
-    /// It says that the conversation is over.
+    /// The agent aborts the association.
     Abort,
-    /// It drops the link.
+    /// The agent drops the link.
     Crash,
 }
 

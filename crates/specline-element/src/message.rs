@@ -23,7 +23,7 @@ pub fn global_form(oid: &Oid) -> Vec<u8> {
     ber::encode_oid(Tag::context(0), oid)
 }
 
-/// What a manager asks.
+/// A request from a manager.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Request {
     /// The class of the base object, or of the one to create.
@@ -48,18 +48,18 @@ impl Request {
 /// Which objects at and under the base object a request means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// That one alone.
+    /// Only the base object.
     BaseObject,
-    /// Those exactly so many levels down.
+    /// The objects exactly this many levels below the base.
     Level(u32),
-    /// Those down to that level.
+    /// The base object and the objects down to this level.
     BaseToLevel(u32),
-    /// All.
+    /// The base object and all objects below it.
     WholeSubtree,
 }
 
 impl Scope {
-    /// How far under the base object the objects that it means lie.
+    /// The levels that the scope selects. The base object is at level 0.
     pub fn levels(self) -> RangeInclusive<usize> {
         match self {
             Self::BaseObject => 0..=0,
@@ -86,7 +86,7 @@ pub enum Service {
     },
     /// M-CREATE
     Create {
-        /// What the request's name says.
+        /// What the name in the request means.
         naming: Naming,
         /// The object whose values the new one takes where the request gives none.
         reference: Option<ObjectName>,
@@ -98,7 +98,7 @@ pub enum Service {
 }
 
 impl Service {
-    /// Whether it carries a value of one of the model's types.
+    /// Whether the request carries a value of one of the model's types.
     pub fn has_value(&self) -> bool {
         match self {
             Self::Get(_) | Self::Delete => false,
@@ -109,14 +109,14 @@ impl Service {
     }
 }
 
-/// What the name in a CREATE request says.
+/// What the name in a CREATE request means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Naming {
-    /// It is the new object's.
+    /// It is the name of the new object.
     Instance,
-    /// It is that of the object to contain it.
+    /// It is the name of the object that is to contain the new one.
     Superior,
-    /// Nothing: the element chooses.
+    /// It is not used. The element chooses the whole name.
     Automatic,
 }
 
@@ -172,7 +172,7 @@ pub struct Reply {
     pub class: Option<Oid>,
     /// Its name, if the element says.
     pub name: Option<ObjectName>,
-    /// The attributes read, set or created; beside a list error, those that did not fail.
+    /// The attributes that were read, set or created. With a list error, only those that did not fail.
     pub attributes: Vec<AttributeValue>,
     /// An action's encoded reply.
     pub action_reply: Option<Vec<u8>>,
@@ -181,12 +181,13 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// The encoded value that it gives for an attribute.
+    /// The encoded value that the reply gives for an attribute.
     pub fn attribute(&self, attribute: &Oid) -> Option<&[u8]> {
         self.attributes.iter().find(|held| held.attribute == *attribute).map(|held| &held.value[..])
     }
 
-    /// The object's actual class, which `objectClass` gives even where the reply repeats the class that was asked for.
+    /// The object's actual class. The `objectClass` attribute is preferred, because a reply may just repeat the class
+    /// in the request.
     pub fn object_class(&self) -> Option<Oid> {
         let stated = self.attribute(&object_class()).and_then(|octets| ber::Reader::new(octets).only().ok());
         let global = stated.filter(|form| form.tag.number == 0).and_then(|form| ber::read_oid(&form).ok());
@@ -199,7 +200,8 @@ impl Reply {
 pub struct Refusal {
     /// The error.
     pub error: CmipError,
-    /// The attributes at fault, each with its status: under a list error, and for the errors that name attributes.
+    /// The attributes at fault, each with its status. List errors have these, and so do the errors that name
+    /// attributes.
     pub attributes: Vec<(Oid, CmipError)>,
     /// The identifier and encoded information of a `processingFailure`.
     pub specific: Option<(Oid, Vec<u8>)>,
@@ -211,18 +213,18 @@ impl Refusal {
         self.error == error || self.attributes.iter().any(|(_, status)| *status == error)
     }
 
-    /// What it says of one attribute. None if it names other attributes, and not this one.
+    /// The error that applies to one attribute. `None` if the refusal names only other attributes.
     pub fn status_of(&self, attribute: &Oid) -> Option<CmipError> {
         let named = self.attributes.iter().find(|(own, _)| own == attribute).map(|&(_, status)| status);
         named.or(self.attributes.is_empty().then_some(self.error))
     }
 
-    /// Whether it says that nothing has the name.
+    /// Whether the refusal says that no object has the requested name.
     pub fn is_no_such_object(&self) -> bool {
         CmipError::NO_SUCH_OBJECT.contains(&self.error)
     }
 
-    /// Whether it says that no object of the class has the name.
+    /// Whether the refusal says that no object of the requested class has the requested name.
     pub fn is_wrong_object(&self) -> bool {
         self.is_no_such_object() || self.error == CmipError::ClassInstanceConflict
     }
@@ -247,9 +249,9 @@ impl fmt::Display for Refusal {
 /// An event report.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Event {
-    /// The class of the object that it is about.
+    /// The class of the object that the event is about.
     pub class: Oid,
-    /// That object.
+    /// The name of that object.
     pub name: ObjectName,
     /// Which notification.
     pub event_type: Oid,

@@ -1,4 +1,4 @@
-//! What makes a test large, and what each `COVER` and `VALUES` would make of it.
+//! Explains why a test is large, and estimates its size under each `COVER` and `VALUES` setting.
 
 use itertools::Itertools;
 use num_bigint::BigUint;
@@ -11,27 +11,28 @@ use crate::tree::Shape;
 /// Why a test has as many cases as it has, and how it could have fewer.
 #[derive(Clone, Debug)]
 pub struct Advice {
-    /// The leaves and lists that multiply it most, each with its factor, the largest first.
+    /// The leaves and lists that have the most values, each with that number, the largest first.
     pub widest: Vec<(String, BigUint)>,
-    /// Each setting, with the cases that it would give.
+    /// Each setting, with the number of cases that it would give.
     pub settings: Vec<(String, Estimate)>,
 }
 
 /// How many cases a setting would give.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Estimate {
-    /// Just so many.
+    /// Exactly this number.
     Exactly(BigUint),
-    /// No fewer; only a search tells how many.
+    /// A lower bound. Only a covering search gives the exact number.
     AtLeast(BigUint),
-    /// Conditions make it unknown, short of a search.
+    /// The test has conditions, so there is no estimate without a covering search.
     Unknown,
     /// Too many to work out.
     Refused,
 }
 
 impl TestPlan<'_> {
-    /// With an `effort`, covering suites are searched for. Without, they are only bounded from below, which is cheap.
+    /// Works out the advice. With an `effort`, it searches for the covering suites up to strength 3. Otherwise it only
+    /// computes lower bounds, which is cheap.
     pub fn advice(&self, effort: Option<Effort>) -> Advice {
         const MOST_NAMED: usize = 5;
         let multiplies = |node: &crate::tree::Node| {
@@ -73,14 +74,14 @@ impl TestPlan<'_> {
         }
     }
 
-    /// Whether it is so small, even without its conditions, that its covering suites are found at once.
+    /// Whether the test is so small, even without its conditions, that a covering search ends at once.
     pub fn is_small(&self) -> bool {
         let roots = self.lines.iter().flat_map(|line| &line.root);
         roots.map(|root| self.space.count_under(root.id)).product::<BigUint>() <= 5000u32.into()
             && self.named_nodes(|node| node.options() > 32u8.into()).is_empty()
     }
 
-    /// How many cases conform, whatever its `COVER`; none if that is too costly to count.
+    /// The number of conforming cases, whatever the test's `COVER`. `None` if counting them is too costly.
     pub(crate) fn all_cases(&self) -> Option<BigUint> {
         self.space.count().ok().map(|count| count * self.repetitions())
     }

@@ -1,4 +1,4 @@
-//! How much of a test's combinations some cases hold.
+//! Measures how many of a test's combinations of factor values occur in a given set of cases.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -9,18 +9,18 @@ use specline_space::{Combination, NodeId};
 use crate::TestPlan;
 use crate::tree::{Node, Shape};
 
-/// The combinations of some number of factor values, by what became of them.
+/// How well some cases cover the combinations of one strength.
 #[derive(Clone, Debug)]
 pub struct TestCoverage {
-    /// How many the cases hold.
+    /// The number of combinations that occur in the cases.
     pub held: u64,
-    /// How many some case of the test could hold, and these do not.
+    /// The number that could occur in a case of the test, but occur in none of these cases.
     pub missing: u64,
-    /// How many the conditions rule out.
+    /// The number that the test's conditions rule out.
     pub impossible: u64,
-    /// The first of the missing ones.
+    /// The first few missing combinations.
     pub missing_examples: Vec<String>,
-    /// The first of the impossible ones, each with the conditions that make it so.
+    /// The first few impossible combinations, each with the conditions that rule it out.
     pub impossible_examples: Vec<(String, Vec<Span>)>,
 }
 
@@ -30,7 +30,8 @@ impl TestPlan<'_> {
         self.locate(&case.steps).is_some()
     }
 
-    /// What `cases` hold of the combinations of `strength` values. Those that are not this test's count for nothing.
+    /// Measures how well `cases` cover the combinations of `strength` factor values. Cases that are not conforming
+    /// cases of this test are ignored. Each list of examples has at most `examples` entries.
     pub fn coverage(
         &self,
         cases: &mut dyn Iterator<Item = Case>,
@@ -40,7 +41,7 @@ impl TestPlan<'_> {
         let found = self
             .space
             .coverage(&mut cases.filter_map(|case| self.locate(&case.steps)), strength, examples)
-            .map_err(|refusal| self.refused(&refusal))?;
+            .map_err(|refusal| self.space_error(&refusal))?;
         let nodes: FxHashMap<NodeId, (String, &Node)> =
             self.named_nodes(|_| true).into_iter().map(|named| (named.1.id, named)).collect();
         let word = |combination: &Combination| {
@@ -63,6 +64,7 @@ impl TestPlan<'_> {
         })
     }
 
+    /// Describes one pick of one node, as in `from.sN = 3`.
     fn factor_value(&self, name: &str, node: &Node, pick: u64) -> String {
         match &node.shape {
             Shape::Leaf(domain) => {

@@ -1,4 +1,6 @@
-//! The values of a leaf, each once, and each with a number by which it is picked.
+//! The domain of a leaf: the values that it takes, numbered from 0. A value's number is its pick.
+//!
+//! Ranges and sets of object names are not listed, so a domain may have far more values than fit in memory.
 
 use std::ops::RangeInclusive;
 
@@ -16,19 +18,22 @@ use crate::syntax::ValueProfile;
 /// The most values that are ever listed one by one.
 pub(crate) const MAX_LISTED: usize = 1_000_000;
 
+/// The values of a leaf, with no duplicates.
 #[derive(Debug)]
 pub(crate) struct Domain {
     pieces: Vec<Piece>,
-    /// The first pick of each piece, and then the size.
+    /// The first pick of each piece. One more entry at the end holds the size of the domain.
     starts: Vec<BigUint>,
 }
 
+/// Consecutive values of a [`Domain`].
 #[derive(Clone, Debug)]
 pub(crate) enum Piece {
     Value(Value),
-    /// Ascending integers, inside these alternatives.
+    /// Ascending integers. If the leaf is a CHOICE, the names are the alternatives that lead to the integer.
     Run(Vec<Name>, Run),
-    /// Every name made of one value for each step, inside these alternatives.
+    /// Object names: every combination of one value for each step of the name. The first field holds the alternatives
+    /// that lead to the name's type.
     Names(Vec<Name>, TypeId, Vec<(Oid, TypeId, std::sync::Arc<Domain>)>),
 }
 
@@ -91,7 +96,7 @@ pub(crate) fn runs(integers: &Integers) -> impl Iterator<Item = Run> {
     integers.ranges().iter().filter_map(|(lower, upper)| Some(run(lower.finite()?, upper.finite()?, BigInt::one())))
 }
 
-/// From `first` in steps, as far as `last`, which is no less.
+/// The run from `first` to at most `last`. `last` must not be less than `first`.
 pub(crate) fn run(first: &BigInt, last: &BigInt, step: BigInt) -> Run {
     Run { count: ((last - first) / &step).magnitude() + 1u8, first: first.clone(), step }
 }
@@ -118,7 +123,9 @@ impl Domain {
     /// The pieces must have no value in common.
     pub(crate) fn new(pieces: Vec<Piece>) -> Self {
         let mut starts = vec![BigUint::zero()];
-        pieces.iter().for_each(|piece| starts.push(&starts[starts.len() - 1] + piece.size()));
+        for piece in &pieces {
+            starts.push(&starts[starts.len() - 1] + piece.size());
+        }
         Self { pieces, starts }
     }
 
@@ -154,7 +161,7 @@ impl Domain {
         Some((0..size).map(move |pick| self.value(model, &pick.into())))
     }
 
-    /// Adds its values to those that a search can choose from.
+    /// Adds the domain's values to those that a search can choose from.
     pub(crate) fn stock(&self, model: &Model, stock: &mut AvailableValues) {
         const MOST_OF_A_PIECE: usize = 1000;
         for piece in &self.pieces {
@@ -170,7 +177,7 @@ impl Domain {
         }
     }
 
-    /// Every part of its values that is not known yet.
+    /// The parts of the values that are known only when the case runs, such as `c.REPLY.xCon` and `TESTER`.
     pub(crate) fn deferred(&self) -> Vec<Deferred> {
         fn within(value: &Value) -> Vec<Deferred> {
             if let Value::Deferred(deferred) = value {
@@ -185,7 +192,7 @@ impl Domain {
             .collect()
     }
 
-    /// Whether `VALUES` could narrow it.
+    /// Whether the domain has a range, which a `VALUES` setting could narrow.
     pub(crate) fn has_range(&self) -> bool {
         self.pieces.iter().any(|piece| !piece.size().is_one())
     }
@@ -197,7 +204,8 @@ impl Domain {
         run.first.to_i64().zip(run.step.to_i64())
     }
 
-    /// What each pick is worth as a number, and the picks that are worth one.
+    /// For arithmetic in conditions: the number that each pick stands for, and the set of the picks that stand for a
+    /// number at all. `number` converts a single value.
     pub(crate) fn numbers(&self, number: impl Fn(&Value) -> Option<BigInt>) -> (Numbers, Picks) {
         let worth = |piece: &Piece| match piece {
             Piece::Run(_, run) => Some(run.clone()),
@@ -214,8 +222,10 @@ impl Domain {
         )
     }
 
-    /// The picks that pass a test. `among` judges runs without listing them: given their alternatives, it says which
-    /// integers pass, if it can. None if more would have to be listed than may be.
+    /// The picks whose values pass a test. `None` if that would take listing too many values.
+    ///
+    /// `passes` tests one value. `among` is a shortcut for runs: given a run's alternatives, it returns the integers
+    /// that pass, or `None` if the run must be tested value by value.
     pub(crate) fn select(
         &self,
         model: &Model,
@@ -242,11 +252,12 @@ impl Domain {
         })
     }
 
-    /// Gathers picks that are given by their place within each piece.
+    /// Collects picks from all pieces. `within` gives those of one piece, counted from the start of that piece.
     fn picks(&self, within: impl Fn(&Piece) -> Option<Integers>) -> Option<Picks> {
         let mut ranges = vec![];
         for (piece, bounds) in self.pieces.iter().zip(self.starts.windows(2)) {
-            let (start, end) = (BigInt::from(bounds[0].clone()), BigInt::from(bounds[1].clone()) - 1u8);
+            let start = BigInt::from(bounds[0].clone());
+            let end = BigInt::from(bounds[1].clone()) - 1u8;
             let shift = |at: &End| at.finite().map_or(at.clone(), |at| End::At(at + &start));
             let own = within(piece)?;
             ranges.extend(own.ranges().iter().map(|(lower, upper)| {
@@ -256,7 +267,7 @@ impl Domain {
         Some(Picks(ranges.into_iter().collect()))
     }
 
-    /// As a clause would write it, cut short.
+    /// The values as a clause would write them. A long list is cut short.
     pub(crate) fn describe(&self, model: &Model, ty: TypeId) -> String {
         const MOST_SHOWN: usize = 6;
         let prefix = |alternatives: &[Name]| alternatives.iter().map(|name| format!("{name} : ")).join("");
@@ -289,7 +300,7 @@ impl Domain {
 pub(crate) struct Picks(pub Integers);
 
 impl Picks {
-    /// As machine words, if all are small enough.
+    /// The picks as ranges of `u64`, if they all fit.
     pub(crate) fn words(&self) -> Option<Vec<RangeInclusive<u64>>> {
         self.0
             .ranges()

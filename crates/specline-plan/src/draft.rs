@@ -13,7 +13,7 @@ use specline_space::Effort;
 use crate::preparation::{CannotShow, prepare};
 use crate::{Inputs, Plan, PlanFile, interruption};
 
-/// More cases than this get `VALUES EDGES`, and then `COVER PAIRS`.
+/// A test with more cases than this gets the next of [`SETTINGS`].
 const MOST_CASES: u32 = 64;
 
 /// The settings that a test may get, from the most cases to the fewest.
@@ -28,8 +28,10 @@ const SETTINGS: [&str; 5] = [
 /// The file name under which lines are tried.
 const TRIAL: &str = "draft.plan";
 
-/// The plan, without its `USE`. What cannot be undone on equipment, can interrupt service or management, needs a
-/// clause, or could show nothing is commented out. If the definitions let no line at all expand, it fails with the first reason.
+/// Returns the text of a starter plan for a class, without its `USE` line.
+///
+/// A test is commented out if it cannot be undone on equipment, can interrupt service or management, needs a clause, or
+/// would prove nothing. If the definitions let no line at all expand, this fails with the first reason.
 pub fn draft(model: &Model, id: Id<Class>) -> Outcome<String> {
     let class = &model[id];
     let on = model.reference(id);
@@ -74,15 +76,16 @@ struct Drafter<'d> {
     names: Vec<String>,
 }
 
-/// A test that has been tried.
+/// A test whose cases have been counted.
 struct Trial {
     settings: &'static str,
     lines: String,
-    /// How many cases it has, or why it has none.
+    /// The number of its cases, or the error that stops it from expanding.
     count: Outcome<BigUint>,
 }
 
 impl<'d> Drafter<'d> {
+    /// Writes the test that reads every mandatory attribute.
     fn reading(&mut self, class: &Class) {
         let readable = class.fields.iter().filter(|field| field.access.get && !field.is_conditional);
         let lines =
@@ -97,6 +100,7 @@ impl<'d> Drafter<'d> {
         format!("GET {}", self.model.reference(field.attribute))
     }
 
+    /// Writes the test that changes one attribute with one verb.
     fn change(&mut self, field: &Field, verb: Verb) {
         let model = self.model;
         let access = field.access;
@@ -136,7 +140,7 @@ impl<'d> Drafter<'d> {
         Ok(self.plan(settings, lines)?.suite(Effort::Default, &mut |_, _| {})?.count())
     }
 
-    /// These lines, with the first settings that leave them few enough cases.
+    /// Tries these lines under each of [`SETTINGS`] in turn, until they have few enough cases.
     fn fit(&self, lines: String) -> Trial {
         let mut trial = Trial { settings: SETTINGS[0], count: self.count(SETTINGS[0], &lines), lines };
         for settings in &SETTINGS[1..] {
@@ -170,7 +174,7 @@ impl<'d> Drafter<'d> {
         }
     }
 
-    /// Why a class got no test.
+    /// The error for a class that got no test at all.
     fn why_empty(&self, class: &Class) -> Diagnostic {
         let on = self.on;
         let first = class.fields.iter().find_map(|field| self.count("", &self.get_line(field)).err());

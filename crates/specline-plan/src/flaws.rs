@@ -1,4 +1,4 @@
-//! The ways in which one value can be made wrong.
+//! Lists the ways in which one value can be made invalid, for `VALUES INVALID`.
 
 use itertools::Itertools;
 use num_bigint::BigInt;
@@ -7,27 +7,31 @@ use specline_asn1::{End, Extent, Integers, Kind, Name, Presence, Rule, Schema, S
 
 use crate::narrow;
 
-/// A wrong value, the path to the part that is wrong, and what is wrong with that.
+/// An invalid value, the path to its invalid part, and a description such as "is 17, outside 1..16".
 pub(crate) type Flaw = (Value, Vec<Name>, String);
 
-/// A longer list or string tests the link's limits more than the element's, and a suite of them fills memory.
+/// The longest list that is made. A longer one would test the link's limits more than the element's, and a suite of
+/// them would fill memory.
 const LONGEST_LIST: usize = 1025;
 
+/// The longest string that is made, for the same reasons.
 const LONGEST_STRING: usize = 65_537;
 
 pub(crate) struct Flaws<'f> {
     pub schema: &'f Schema,
-    /// Further elements for a list that is to grow.
+    /// Extra elements with which to make a list too long.
     pub spare: &'f [Value],
-    /// Whether the value's parts have no nodes of their own, and so are dealt with here.
+    /// Whether to make the value's parts invalid too. That is needed if they have no nodes of their own in the tree.
     pub goes_inside: bool,
 }
 
 impl Flaws<'_> {
+    /// Each invalid variant of `value`. `limits` is what the plan and the enclosing types demand, besides `ty` itself.
     pub(crate) fn of(&self, ty: TypeId, limits: &Rule, value: &Value) -> Vec<Flaw> {
-        let (schema, kind) = (self.schema, self.schema.kind(ty));
+        let schema = self.schema;
+        let kind = self.schema.kind(ty);
         let rule = narrow::rule_of(schema, ty, limits);
-        // What an extension marker leaves open is not wrong.
+        // A value that an extension marker allows for is not invalid.
         let is_wrong = |value: &Value| {
             schema.conform(ty, value, Strictness::Received).is_err()
                 || !schema.permits(limits, ty, value, Strictness::Received)
@@ -51,27 +55,17 @@ impl Flaws<'_> {
                 unknown.into_iter().chain(forbidden).collect()
             }
             (Kind::Record { .. }, Value::Record(parts)) => {
-                let due = kind.members().iter().filter(|member| {
+                let given = kind.members().iter().filter(|member| {
                     !matches!(member.presence, Presence::Default(_)) && value.member(&member.name).is_some()
                 });
-                due.map(|member| {
-                    (
-                        Value::Record(parts.iter().filter(|(name, _)| *name != member.name).cloned().collect()),
-                        format!("lacks {}", member.name),
-                    )
-                })
-                .collect()
+                let without =
+                    |missing: &Name| Value::Record(parts.iter().filter(|(name, _)| name != missing).cloned().collect());
+                given.map(|member| (without(&member.name), format!("lacks {}", member.name))).collect()
             }
             (Kind::Real, Value::Real(_)) => {
                 let outside = schema.reals_around(ty).filter(|real| is_wrong(real)).unique();
-                outside
-                    .map(|real| {
-                        (
-                            real.clone(),
-                            format!("is {}, outside its range", specline_asn1::notation::to_string(schema, ty, &real)),
-                        )
-                    })
-                    .collect()
+                let text = |real: &Value| specline_asn1::notation::to_string(schema, ty, real);
+                outside.map(|real| (real.clone(), format!("is {}, outside its range", text(&real)))).collect()
             }
             _ if value.size().is_some() => {
                 let permitted = schema.sizes_of(&rule, Extent::Known).intersection(&Integers::at_least(0));
@@ -90,6 +84,7 @@ impl Flaws<'_> {
         flaws.into_iter().map(|(value, why)| (value, vec![], why)).chain(self.inside(ty, &rule, value)).collect()
     }
 
+    /// The variants of `value` in which one part is invalid. Of a list, only the first element is changed.
     fn inside(&self, ty: TypeId, rule: &Rule, value: &Value) -> Vec<Flaw> {
         let most = if !self.goes_inside {
             0
@@ -128,6 +123,7 @@ impl Flaws<'_> {
     }
 }
 
+/// The numbers next to each end of each permitted range. For `1..16` they are 0 and 17.
 fn just_outside(permitted: &Integers) -> impl Iterator<Item = BigInt> + use<> {
     let gaps = permitted.complement();
     gaps.ranges()

@@ -1,4 +1,4 @@
-//! What a plan asks of behaviour rules, which another crate interprets.
+//! Goals, and the trait through which a plan uses behaviour rules. Another crate interprets the rules.
 
 use specline_case::notation::expression::Condition;
 use specline_case::{Case, Operation, Phase, Step};
@@ -8,22 +8,22 @@ use specline_space::Formula;
 
 use crate::TestPlan;
 
-/// What a test's sequences must reach.
+/// What the sequences that a search finds for a test must achieve.
 #[derive(Clone, Debug)]
 pub enum Goal {
-    /// Every state.
+    /// Reach every state.
     States,
-    /// Every rule.
+    /// Fire every rule.
     Rules,
-    /// Every two rules of which one can fire right after the other.
+    /// Fire every pair of rules of which one can fire right after the other.
     RulePairs,
-    /// Both sides of every comparison in a guard.
+    /// Try both sides of every comparison in a guard.
     Boundaries,
-    /// A rule of every requirement.
+    /// For every requirement, fire one of its rules.
     Requirements,
-    /// A difference from every mutant that has one.
+    /// Kill every mutant that can be killed.
     Mutants,
-    /// These, in order, in one case.
+    /// Make these things happen, in this order, in one case.
     Chain(Vec<(KeyEvent, Span)>),
 }
 
@@ -34,30 +34,30 @@ pub enum KeyEvent {
     Named(String),
     /// This event is emitted.
     Event(Label),
-    /// This is true.
+    /// This condition becomes true.
     State(Condition),
 }
 
 /// The rules of a plan, as far as its cases depend on them.
 pub trait Behaviour: Sync {
-    /// The cases that reach a test's goals, and warnings about those that none can.
+    /// Searches for the cases that reach a test's goals. Also returns a warning for each goal that no case can reach.
     fn sequences(&self, test: &TestPlan<'_>) -> Outcome<(Vec<Case>, Vec<Diagnostic>)>;
 
-    /// Whether they have anything to say of such a line.
+    /// Whether the rules say anything about a line with this operation.
     fn concerns(&self, operation: Operation) -> bool;
 
-    /// A case with all that they expect of it, and an error where it contradicts them or a warning if it
-    /// leaves the element changed.
+    /// Adds to a case all that the rules expect of it. The diagnostic is an error if the case contradicts the rules, or
+    /// a warning if it leaves the element changed.
     fn complete(&self, case: Case) -> (Case, Option<Diagnostic>);
 }
 
 impl TestPlan<'_> {
-    /// What its sequences must reach. None, if its lines themselves are its cases.
+    /// The test's goals. There are none if its cases come from its own lines, and not from a search.
     pub fn goals(&self) -> &[(Goal, Span)] {
         &self.instance.written.settings.goals
     }
 
-    /// The triggers of its SETUP lines, and those of its TEARDOWN lines.
+    /// The triggers of the test's SETUP lines, and those of its TEARDOWN lines.
     pub fn frame(&self) -> Outcome<(Vec<Step>, Vec<Step>)> {
         let steps = self.witness(&Formula::Const(true))?.map(|point| self.steps(&point)).unwrap_or_default();
         let addressed = steps.into_iter().zip(self.addresses(&0u8.into())).map(|(step, at)| Step { at, ..step });

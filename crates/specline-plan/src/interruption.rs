@@ -58,7 +58,8 @@ const STANDARD: &[(&[u128], u128, &str, &str)] = &[
     (G774_5, 7, "j2PathTraceSend", MISMATCHES),
 ];
 
-/// No standard registers these for every vendor, so they are known by a part of their labels, in lower case.
+/// Attributes that no standard registers for all vendors. They are recognized by a part of their label, given here in
+/// lower case.
 const LABEL_PARTS: &[(&str, &str)] = &[
     ("administrativestat", LOCKS),
     ("adminstat", LOCKS),

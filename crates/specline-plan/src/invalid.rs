@@ -1,4 +1,4 @@
-//! `VALUES INVALID`: a conforming case with exactly one thing wrong, for each thing that can be.
+//! Makes the cases of `VALUES INVALID`. Each is a conforming case with exactly one thing made wrong.
 
 use std::sync::Arc;
 
@@ -10,9 +10,9 @@ use specline_space::{Formula, Point};
 
 use crate::TestPlan;
 use crate::flaws::{Flaw, Flaws};
-use crate::lines::conditional_narrowing;
-use crate::test::{Instance, Purpose};
-use crate::tree::{At, Node, Shape};
+use crate::line_reader::conditional_narrowing;
+use crate::test_plan::{Purpose, TestInstance};
+use crate::tree::{LineAddress, Node, Shape};
 
 impl TestPlan<'_> {
     /// Whether `VALUES INVALID` stands alone, with no setting beside it that chooses conforming cases.
@@ -21,12 +21,13 @@ impl TestPlan<'_> {
         settings.invalid.is_some() && settings.profiles.is_empty() && settings.cover.is_none() && self.groups.is_empty()
     }
 
+    /// All invalid cases of the test. Each step comes with the index of its line.
     pub(crate) fn invalid_cases(&self) -> Outcome<Vec<Vec<(usize, Step)>>> {
         let mut cases = vec![];
         let tested = self.lines.iter().enumerate().filter(|(_, line)| line.is_main() && !line.form.expects_error());
         for (index, line) in tested {
             if self.may_escape_narrowing(&line.form) {
-                let instance = Instance { purpose: Purpose::InvalidValues(index), ..self.instance.clone() };
+                let instance = TestInstance { purpose: Purpose::InvalidValues(index), ..self.instance.clone() };
                 let widened = Self::new(self.model, instance).map_err(|mut problems| problems.swap_remove(0))?;
                 cases.extend(widened.invalid_cases_of(index)?);
             } else {
@@ -39,7 +40,8 @@ impl TestPlan<'_> {
         Ok(cases.into_iter().unique_by(id).collect())
     }
 
-    /// Whether an object can have the operation of a line and lack a package that narrows its values.
+    /// Whether an object may permit a line's operation, and yet lack the conditional package that narrows its values.
+    /// Invalid values must then lie outside the wider syntax.
     fn may_escape_narrowing(&self, form: &Form) -> bool {
         let model = self.model;
         let Operation::Modify(class, attribute, operator) = form.operation else { return false };
@@ -54,7 +56,7 @@ impl TestPlan<'_> {
     fn invalid_cases_of(&self, index: usize) -> Outcome<Vec<Vec<(usize, Step)>>> {
         let line = &self.lines[index];
         let Some(root) = &line.root else { return Ok(vec![]) };
-        // What the line expects is about its conforming values.
+        // The line's own expectations are about its conforming values, so they are dropped.
         let refused = Arc::new(Form { expectations: vec![], ..Form::clone(&line.form) });
         let mut nodes = vec![];
         root.walk(false, &mut |path, node| nodes.push((path.to_vec(), node)));
@@ -86,10 +88,10 @@ impl TestPlan<'_> {
         conforms(&field.widest_syntax) && !conforms(&field.syntax)
     }
 
-    /// A conforming case that holds a node, if the node is of a kind that can be wrong in itself.
+    /// A conforming case that holds `node`. `None` if there is none, or if the node cannot itself be made invalid.
     fn case_to_spoil(&self, node: &Node) -> Outcome<Option<Point>> {
         match &node.shape {
-            // A list that is to grow needs an element to repeat.
+            // To make a list too long, it needs an element that can be repeated.
             Shape::List { slots, .. }
                 if let Some(first) = slots.first()
                     && let Some(point) = self.witness(&Formula::Held(first.id))? =>
@@ -101,12 +103,13 @@ impl TestPlan<'_> {
         }
     }
 
-    /// The value of the line at `index` in a case, once with each thing wrong that can be at one node under its `root`.
+    /// The invalid variants of the whole value of the line at `index`. In each of them, one thing is wrong at `node`.
     fn spoiled(&self, index: usize, root: &Node, node: &Node, point: &Point, steps: &[Step]) -> Vec<Flaw> {
         let schema = &self.model.schema;
         let earlier = steps.iter().map(|step| (step.form.syntax, step.value.clone())).collect_vec();
         let Some(value) = node.value(self.model, point, &earlier) else { return vec![] };
-        let (spare, limits) = (self.spare_elements(node, &value), node.narrowing.as_deref().unwrap_or(&Rule::All));
+        let spare = self.spare_elements(node, &value);
+        let limits = node.narrowing.as_deref().unwrap_or(&Rule::All);
         let flaws = Flaws { schema, spare: &spare, goes_inside: matches!(node.shape, Shape::Leaf(_)) };
         let in_whole = |(wrong, below, why): Flaw| {
             let whole = root.value_with(self.model, point, &earlier, Some((node.id, &wrong)))?;
@@ -116,7 +119,8 @@ impl TestPlan<'_> {
         flaws.of(node.ty, limits, &value).into_iter().filter_map(in_whole).collect()
     }
 
-    /// A missing component can leave bytes that are a good encoding of another value.
+    /// Whether the element can tell that a value is invalid. Leaving out a component may give octets that are a valid
+    /// encoding of another value.
     fn is_noticeable(&self, line: usize, syntax: TypeId, value: &Value, limits: &Rule) -> bool {
         if !matches!(limits, Rule::All) || value.is_deferred() {
             return true;
@@ -130,7 +134,7 @@ impl TestPlan<'_> {
         !decoded.is_ok_and(|decoded| form.conform(self.model, &decoded, Strictness::Received).is_ok())
     }
 
-    /// Further elements for a list, which differ from those that it has as far as there are such.
+    /// Extra elements with which to make a SET OF too long. They differ from the elements that it has already.
     fn spare_elements(&self, node: &Node, value: &Value) -> Vec<Value> {
         let (Shape::List { slots, is_set: true, .. }, Value::List(held)) = (&node.shape, value) else { return vec![] };
         let is_bounded = node.narrowing.is_some() || self.model.schema.sizes(node.ty, Extent::Known).is_bounded();
@@ -139,7 +143,10 @@ impl TestPlan<'_> {
         others.into_iter().map(|(_, value)| value).filter(|value| !held.contains(value)).collect()
     }
 
-    /// What follows a refused trigger would test nothing, so the case ends there, but for cleaning up after the others.
+    /// Builds the case in which `refused` takes the place of the step at `line`.
+    ///
+    /// The main lines after it would test nothing, so they are dropped. TEARDOWN lines are kept, unless they refer to
+    /// the refused line or to a dropped one.
     fn ending_at(&self, line: usize, steps: &[Step], refused: Step) -> Vec<(usize, Step)> {
         let mut kept = steps[..line].iter().cloned().chain([refused]).enumerate().collect_vec();
         let mut lost = self.lines[line..]
@@ -150,17 +157,27 @@ impl TestPlan<'_> {
         for (index, later) in self.lines.iter().enumerate().filter(|(_, line)| line.form.phase == Phase::Teardown) {
             let is_lost = |label: &Name| lost.contains(label);
             let is_from_lost = |part: &Deferred| matches!(part, Deferred::Earlier(own) if is_lost(&own.label));
-            let needs_lost = matches!(&later.at, At::Fixed(Some(Address::Deferred(reference))) if is_lost(&reference.label))
+            let address_is_lost = match &later.at {
+                LineAddress::Fixed(Some(Address::Deferred(reference))) => is_lost(&reference.label),
+                _ => false,
+            };
+            let needs_lost = address_is_lost
                 || later.form.expectations.iter().flat_map(|expectation| expectation.labels()).any(is_lost)
                 || later.root.iter().any(|root| root.any(&|node| node.references().iter().any(is_from_lost)));
-            if needs_lost { lost.extend(later.form.label.clone()) } else { kept.push((index, steps[index].clone())) }
+            if needs_lost {
+                lost.extend(later.form.label.clone());
+            } else {
+                kept.push((index, steps[index].clone()));
+            }
         }
         kept
     }
 }
 
-/// An open type's value of a type with no name can be written only while its identifier is whole, so it is encoded,
-/// and making the value canonical decodes those that still can be.
+/// Replaces each open-type value whose type has no name by its encoding.
+///
+/// A script can write such a value only while the identifier beside it is valid, and that may just have been spoiled.
+/// Making the value canonical afterwards decodes the ones whose identifiers are still valid.
 fn encode_unnamed(schema: &Schema, value: Value) -> Value {
     let inner = |value| encode_unnamed(schema, value);
     match value {

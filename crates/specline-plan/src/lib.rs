@@ -1,7 +1,13 @@
-//! A plan's spec-lines and a model, to sequence-choice trees, to cases.
+//! Expands a plan into its cases.
 //!
-//! [`PlanFile`] is the text, parsed. [`Plan`] is its tests as trees, checked against a model. [`Suite`] is the cases
-//! that those tests ask for, which it can count, give one by one, or print.
+//! There are three stages. A [`PlanFile`] is the parsed text. A [`Plan`] is its tests, checked against a model: the
+//! type of each spec-line's value is unfolded into a tree of sequences and choices. A [`Suite`] is the cases that those
+//! tests ask for. It can count them, give them one by one, or print them.
+//!
+//! Counting and covering are done by `specline-space`, whose terms this crate uses. A *pick* is the number of the
+//! option that one node takes, such as an alternative or a value. A *point* has a pick for each node, and so stands for
+//! one case. A case *holds* a node if that node is part of its values: it does not hold the alternatives that it did
+//! not take. A case's *rank* is its index in the suite.
 
 mod advice;
 mod build;
@@ -9,6 +15,7 @@ mod condition;
 mod coverage;
 mod domain;
 mod draft;
+mod every;
 mod flaws;
 mod goal;
 mod grammar;
@@ -16,7 +23,7 @@ mod incomplete;
 mod interruption;
 mod invalid;
 mod lifecycle;
-mod lines;
+mod line_reader;
 mod logic;
 mod menu;
 mod narrow;
@@ -24,11 +31,10 @@ mod outline;
 mod plan;
 mod preparation;
 mod print;
-mod refusal;
+mod space_errors;
 mod suite;
-mod sweep;
 mod syntax;
-mod test;
+mod test_plan;
 mod tree;
 mod variant;
 
@@ -44,4 +50,4 @@ pub use print::{Format, print_cases};
 pub use specline_space::{Effort, Progress};
 pub use suite::{Shard, Suite};
 pub use syntax::PlanFile;
-pub use test::{Decision, TestPlan};
+pub use test_plan::{Decision, TestPlan};

@@ -1,4 +1,4 @@
-//! Holds a test's CREATE and DELETE lines against the name bindings, as far as its own lines show what must happen.
+//! Checks a test's CREATE and DELETE lines against the name bindings. Only what the test's own lines show is used.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,9 @@ use specline_gdmo::{Class, Id, NameBinding, ObjectName};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::TestPlan;
-use crate::tree::{At, LineTree};
+use crate::tree::{LineAddress, LineTree};
 
-/// How many of a test's repetitions, one for each choice of its objects, are followed line by line.
+/// A test is repeated for each choice of its objects. Only this many repetitions are checked.
 const MOST_REPETITIONS: usize = 100;
 
 /// The objects that earlier lines have shown to exist, each with its class and the line that shows it.
@@ -32,7 +32,9 @@ impl TestPlan<'_> {
     /// A CREATE with no `AT` leaves the name to the element, which a name binding must permit.
     fn check_naming(&self, line: &LineTree) -> Outcome<()> {
         let model = self.model;
-        let (Operation::Create(class), At::Fixed(None)) = (line.form.operation, &line.at) else { return Ok(()) };
+        let (Operation::Create(class), LineAddress::Fixed(None)) = (line.form.operation, &line.at) else {
+            return Ok(());
+        };
         let Some(binding) = model.bindings_of(class).find(|binding| binding.allows_create) else { return Ok(()) };
         if may_be_refused(&line.form) || model.bindings_of(class).any(|binding| binding.names_automatically) {
             return Ok(());
@@ -84,10 +86,11 @@ impl TestPlan<'_> {
         Ok(())
     }
 
-    /// Fails if the object to delete, or one at any level under it, must be empty and is known not to be.
+    /// Fails if the deletion must be refused. That is so if the target, or an object at any level under it, can be
+    /// deleted only when empty and is known to contain another object.
     fn check_deletion(&self, form: &Form, target: &ObjectName, existing: &Existing<'_>) -> Outcome<()> {
         let model = self.model;
-        // An object is followed at once by what it contains.
+        // In the order of names, an object is followed directly by the objects that it contains.
         let subtree = existing.iter().filter(|(name, _)| target.contains(name));
         for ((holder, &(class, _)), (inner, &(_, evidence))) in subtree.tuple_windows() {
             let mut bindings = model.bindings_of_name(class, holder);

@@ -1,4 +1,7 @@
-//! The triggers that a spec-line offers to a search, which picks among them by the parts that it cares about.
+//! The triggers that a spec-line offers to a search.
+//!
+//! A search does not go through all of them. It asks which values the parts that the rules read can have, and then asks
+//! for a trigger with particular values in those parts.
 
 use std::sync::Arc;
 
@@ -13,20 +16,20 @@ use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Outcome, Phrase, SourceFile, Span, Topic};
 use specline_space::{Formula, NodeId, Point, Run};
 
-use crate::condition::said;
+use crate::condition::or_diagnose;
 use crate::domain::narrowed;
-use crate::logic::{Site, What};
+use crate::logic::{Site, SiteContent};
 use crate::syntax::{Settings, SpecLine, ValueProfile, WrittenTest};
-use crate::test::{Instance, Purpose};
+use crate::test_plan::{Purpose, TestInstance};
 use crate::tree::Shape;
 use crate::{Plan, TestPlan};
 
 /// How many objects one line may offer.
 const MOST_OBJECTS: usize = 1000;
 
-/// A spec-line whose tree is yet to be built.
+/// A spec-line that a search may use. Its tree has not been built yet.
 pub struct Offer {
-    /// What it does.
+    /// The line's operation and expectations.
     pub form: Arc<Form>,
     line: SpecLine,
     settings: Settings,
@@ -41,7 +44,7 @@ pub struct Menu<'m> {
 /// The values that a selector can find in the triggers of a [`Menu`].
 #[derive(Default)]
 pub struct AvailableValues {
-    /// Plain integers, each run as its first, its last and its step.
+    /// Ranges of plain integers, each as `[first, last, step]`.
     pub runs: Vec<[i64; 3]>,
     /// Other values.
     pub values: Vec<Value>,
@@ -50,21 +53,21 @@ pub struct AvailableValues {
 }
 
 impl Plan<'_> {
-    /// The lines of all its tests that can stand alone.
+    /// The main lines of all the plan's tests, except those that cannot stand alone.
     pub fn offers(&self) -> Vec<Offer> {
         self.tests.iter().flat_map(|test| test.offers().flatten()).collect()
     }
 }
 
 impl TestPlan<'_> {
-    /// Its lines, each by itself, but for SETUP and TEARDOWN.
+    /// Each of the test's main lines, taken on its own. That fails for a line which refers to another.
     pub fn offers(&self) -> impl Iterator<Item = Outcome<Offer>> {
         let WrittenTest { settings, lines, .. } = &self.instance.written;
         let main = settings.offered.iter().chain(lines).filter(|line| line.line.phase == Phase::Main);
         main.map(|line| Offer::new(self.model, line.clone(), settings.clone()))
     }
 
-    /// The class that its `ON` names.
+    /// The class that the test's `ON` setting names.
     pub fn class(&self) -> Option<Id<Class>> {
         self.model.find(self.instance.written.settings.on.as_ref()?).ok()
     }
@@ -81,7 +84,7 @@ impl Offer {
         Ok(Self { form: Arc::new(form), line, settings: Settings { goals: vec![], offered: vec![], ..settings } })
     }
 
-    /// All that a line with this text offers, under the `VALUES` and `AT` of `test`. `span` is what asks for it.
+    /// The offer of a spec-line with this text, under the settings of `test`. Errors about it point at `span`.
     pub fn of_text(model: &Model, text: &str, span: &Span, test: Option<&TestPlan<'_>>) -> Outcome<Self> {
         let line = whole(&lex(text), |input| notation::line(input, |_| Ok(None)))?;
         let settings = test.map(|test| test.instance.written.settings.clone()).unwrap_or_default();
@@ -90,9 +93,11 @@ impl Offer {
         Ok(offer)
     }
 
-    /// Builds its tree. `fallbacks` are sets for nodes that would else take a stand-in, where it gives them none.
+    /// Builds the line's tree. `fallbacks` gives sets of values for nodes that would otherwise take a stand-in. A
+    /// fallback is ignored if the line has its own clause for that node.
     pub fn menu<'m>(&self, model: &'m Model, fallbacks: &[(Resolved, String)]) -> Outcome<Menu<'m>> {
-        let (mut line, mut settings) = (self.line.clone(), self.settings.clone());
+        let mut line = self.line.clone();
+        let mut settings = self.settings.clone();
         for (selector, set) in fallbacks.iter().filter(|(selector, _)| !speaks_of(&self.line.line, selector)) {
             let dot = if selector.anchored && !selector.segments.is_empty() { "." } else { "" };
             let clause = lex(&format!("({dot}{} {set})", selector.segments.join(".")));
@@ -100,7 +105,7 @@ impl Offer {
         }
         let profiles = std::mem::take(&mut settings.profiles);
         let written = WrittenTest::new(String::new(), self.form.span.clone(), settings, vec![line]);
-        let plan = TestPlan::new(model, Instance::plain(written, Purpose::Search));
+        let plan = TestPlan::new(model, TestInstance::plain(written, Purpose::Search));
         let mut plan = plan.map_err(|mut problems| problems.swap_remove(0))?;
         plan.lines[0].form = Arc::clone(&self.form);
         Ok(Menu { plan, profiles })
@@ -117,7 +122,7 @@ fn speaks_of(line: &Line, selector: &Resolved) -> bool {
 }
 
 impl Menu<'_> {
-    /// The objects that its triggers go to.
+    /// The objects that the triggers can go to.
     pub fn addresses(&self) -> Outcome<Vec<Option<Address>>> {
         let count = self.plan.repetitions().to_usize().filter(|&count| count <= MOST_OBJECTS).ok_or_else(|| {
             Diagnostic::error(Topic::Limit, self.plan.span(), format!("more objects than the limit of {MOST_OBJECTS}"))
@@ -125,26 +130,28 @@ impl Menu<'_> {
         Ok((0..count).map(|repetition| self.plan.addresses(&repetition.into()).swap_remove(0)).collect())
     }
 
-    /// Which of so many numbers in a row the test's `VALUES` ask for, by rank. None, if it has no such setting.
+    /// The indices that the test's `VALUES` settings keep of `count` consecutive numbers. Empty if it has no such
+    /// setting.
     pub fn preferred(&self, count: u64) -> Vec<u64> {
         let run = Run { first: 0.into(), step: 1.into(), count: count.into() };
         narrowed(&run, &self.profiles).filter_map(|rank| rank.to_u64()).collect()
     }
 
     fn sites(&self, selector: &Resolved) -> Outcome<Vec<Site<'_>>> {
-        said(self.plan.logic().sites(0, selector), self.plan.span())
+        or_diagnose(self.plan.logic().sites(0, selector), self.plan.span())
     }
 
-    /// What a selector can find: all its plain integers, and of other values up to `most`.
+    /// The values that the selected node can have. All plain integers are included. If the node has parts, at most
+    /// `most` values are listed.
     pub fn stock(&self, selector: &Resolved, most: usize) -> Outcome<AvailableValues> {
         let mut stock = AvailableValues::default();
         for site in self.sites(selector)? {
             match site.what {
-                What::Value(value) => stock.values.push(value),
-                What::Node(crate::tree::Node { shape: Shape::Leaf(domain), .. }) => {
+                SiteContent::Value(value) => stock.values.push(value),
+                SiteContent::Node(crate::tree::Node { shape: Shape::Leaf(domain), .. }) => {
                     domain.stock(self.plan.model, &mut stock)
                 }
-                What::Node(node) => {
+                SiteContent::Node(node) => {
                     let mut unlike = vec![site.held];
                     while let Some(point) = self.plan.witness(&Formula::and(unlike.clone()))? {
                         let value = node.value(self.plan.model, &point, &[]).filter(|_| unlike.len() <= most);
@@ -152,7 +159,7 @@ impl Menu<'_> {
                             stock.has_more = true;
                             break;
                         };
-                        unlike.push(!said(self.plan.logic().has(node, Some(&value)), self.plan.span())?);
+                        unlike.push(!or_diagnose(self.plan.logic().has(node, Some(&value)), self.plan.span())?);
                         stock.values.push(value);
                     }
                 }
@@ -162,20 +169,25 @@ impl Menu<'_> {
         Ok(stock)
     }
 
-    /// A trigger in which each selector finds its value, or with none finds nothing; with no address. Where `VALUES`
-    /// gives the other integers several values, there is one for each. None, if no trigger is so.
+    /// Finds triggers in which each selected node has the wanted value, or is absent if that value is `None`. The
+    /// result is empty if there is no such trigger. The steps have no address.
+    ///
+    /// Usually there is one step. If `VALUES` keeps several values of the other integers, there is a step for each.
     pub fn steps(&self, wanted: &[(&Resolved, Option<Value>)]) -> Outcome<Vec<Step>> {
-        let (mut demands, mut pinned) = (vec![], vec![]);
+        let mut demands = vec![];
+        let mut pinned = vec![];
         for (selector, value) in wanted {
             let sites = self.sites(selector)?;
             let has = |site: &Site<'_>| match (&site.what, value) {
                 (_, None) => Ok(site.held.clone()),
-                (What::Value(own), Some(value)) => Ok(Formula::and([site.held.clone(), Formula::Const(own == value)])),
-                (What::Node(node), Some(value)) => {
+                (SiteContent::Value(own), Some(value)) => {
+                    Ok(Formula::and([site.held.clone(), Formula::Const(own == value)]))
+                }
+                (SiteContent::Node(node), Some(value)) => {
                     node.walk(true, &mut |_, inner| pinned.push(inner.id));
                     Ok(Formula::and([
                         site.held.clone(),
-                        said(self.plan.logic().has(node, Some(value)), self.plan.span())?,
+                        or_diagnose(self.plan.logic().has(node, Some(value)), self.plan.span())?,
                     ]))
                 }
             };
@@ -188,7 +200,8 @@ impl Menu<'_> {
         Ok(steps.unique_by(|step| step.value.clone()).collect())
     }
 
-    /// The point with each free integer at the value of this rank among those that `VALUES` keeps.
+    /// A copy of `point` in which each integer that is not `pinned` takes one of the values that `VALUES` keeps.
+    /// `variant` is the index of that value.
     fn varied(&self, point: &Point, pinned: &[NodeId], variant: usize) -> Point {
         let mut point = point.clone();
         for (_, node) in self.plan.named_nodes(|node| !pinned.contains(&node.id)) {

@@ -1,7 +1,7 @@
-//! Carries constraints on a whole value, such as `WITH COMPONENTS`, down to its parts.
+//! Works out what a constraint on a whole value, such as `WITH COMPONENTS`, demands of each part.
 //!
-//! What comes out may permit too much, never too little: it chooses a part's values, and a guard on the whole then
-//! drops the combinations that do not conform.
+//! The result may permit too much, but never too little. It is used to choose the part's values. A guard on the whole
+//! value then drops the combinations that do not conform.
 
 use specline_asn1::{Kind, Name, Rule, Schema, TypeId, Value};
 
@@ -23,7 +23,7 @@ pub(crate) fn rule_of(schema: &Schema, ty: TypeId, inherited: &Rule) -> Rule {
     all_of([if is_constrained { Rule::Includes(ty) } else { Rule::All }, inherited.clone()])
 }
 
-/// What `rule`, on values of `ty`, leaves for a part where that is present.
+/// What `rule`, a constraint on values of `ty`, demands of one part whenever that part is present.
 pub(crate) fn project(schema: &Schema, ty: TypeId, rule: &Rule, part: Part<'_>) -> Rule {
     let of = |rule: &Rule| project(schema, ty, rule, part);
     match (rule, part) {
@@ -61,7 +61,8 @@ pub(crate) fn project(schema: &Schema, ty: TypeId, rule: &Rule, part: Part<'_>) 
     }
 }
 
-/// The type inside some alternatives of `ty`, and all that `rule` and the types on the way demand of it.
+/// Follows `alternatives` down from the CHOICE `ty`. Returns the type that they lead to, and all that `rule` and the
+/// types on the way demand of it.
 pub(crate) fn through(schema: &Schema, ty: TypeId, rule: Rule, alternatives: &[Name]) -> (TypeId, Rule) {
     alternatives.iter().fold((ty, rule), |(ty, rule), name| {
         let projected = if allows(schema, ty, &rule, name, true) {
@@ -82,7 +83,7 @@ fn part_type(schema: &Schema, ty: TypeId, part: Part<'_>) -> Option<TypeId> {
     }
 }
 
-/// Whether `rule` leaves any value of `ty` in which the member is present, or in which it is absent.
+/// Whether `rule` permits any value of `ty` in which `member` is present, or absent if `present` is false.
 pub(crate) fn allows(schema: &Schema, ty: TypeId, rule: &Rule, member: &str, present: bool) -> bool {
     let of = |rule: &Rule| allows(schema, ty, rule, member, present);
     match rule {

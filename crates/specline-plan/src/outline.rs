@@ -1,4 +1,4 @@
-//! A test's sequence-choice tree, in words, for showing.
+//! Describes a test's trees in words, for the `show` command.
 
 use itertools::Itertools;
 use num_bigint::BigUint;
@@ -6,23 +6,23 @@ use specline_case::Flow;
 use specline_case::notation::time_text;
 
 use crate::TestPlan;
-use crate::tree::{At, Node, Shape};
+use crate::tree::{LineAddress, Node, Shape};
 
 /// A labelled tree.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline {
     /// The node's name.
     pub label: String,
-    /// What it is, or which values it takes.
+    /// The node's kind, or the values that it takes.
     pub detail: String,
-    /// How many values it has, where that means something.
+    /// The number of its values, if it is a node of a value or a whole test.
     pub count: Option<BigUint>,
-    /// What is in it.
+    /// The nodes directly below it.
     pub children: Vec<Outline>,
 }
 
 impl Outline {
-    /// A node with nothing in it.
+    /// A node with no children.
     pub fn new(label: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { label: label.into(), detail: detail.into(), ..Self::default() }
     }
@@ -41,12 +41,13 @@ fn sequence(parts: &[Flow], lines: &[Outline]) -> Vec<Outline> {
 }
 
 impl TestPlan<'_> {
-    /// Its tree, with each leaf's values and each node's count. Only the count at the top heeds the conditions.
+    /// The test's tree, with each leaf's values and each node's count. Only the count at the top takes the conditions
+    /// into account.
     pub fn outline(&self) -> Outline {
         let line = |line: &crate::tree::LineTree| {
             let at = match &line.at {
-                At::Fixed(address) => address.as_ref().map(|address| address.to_string(self.model)),
-                At::Each(set) => Some(self.objects[*set].describe(self.model, self.model.object_instance())),
+                LineAddress::Fixed(address) => address.as_ref().map(|address| address.to_string(self.model)),
+                LineAddress::Each(set) => Some(self.objects[*set].describe(self.model, self.model.object_instance())),
             };
             let label =
                 format!("{}{}", line.form.opening(self.model), at.map(|at| format!(" AT {at}")).unwrap_or_default());
@@ -65,7 +66,8 @@ impl TestPlan<'_> {
     }
 
     fn node_outline(&self, label: &str, node: &Node) -> Outline {
-        let (keyword, count) = (self.model.schema.kind(node.ty).keyword(), Some(self.space.count_under(node.id)));
+        let keyword = self.model.schema.kind(node.ty).keyword();
+        let count = Some(self.space.count_under(node.id));
         let detail = match &node.shape {
             Shape::Optional(inner) => {
                 let inner = self.node_outline(label, inner);

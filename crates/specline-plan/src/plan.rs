@@ -7,26 +7,26 @@ use specline_gdmo::{Attribute, Id, Model};
 use specline_source::{Diagnostic, Topic};
 
 use crate::syntax::WrittenTest;
-use crate::{Behaviour, PlanFile, TestPlan, incomplete, sweep};
+use crate::{Behaviour, PlanFile, TestPlan, every, incomplete};
 
-/// What a plan needs beside its model. The caller reads the files.
+/// What a plan needs besides its model. The caller reads these from their files.
 #[derive(Clone, Copy, Default)]
 pub struct Inputs<'i> {
-    /// The saved element that `EVERY CLASS` and `EVERY INSTANCE` range over.
+    /// The inventory that `EVERY CLASS` and `EVERY INSTANCE` range over.
     pub inventory: Option<&'i Inventory>,
     /// The cases of each script that `KEEP` names, by that name.
     pub kept: &'i [(String, Vec<Case>)],
-    /// The rules that it names with `USE`.
+    /// The rules that the plan names with `USE`.
     pub behaviour: Option<&'i dyn Behaviour>,
 }
 
 /// A plan's tests.
 pub struct Plan<'m> {
-    /// In the order written.
+    /// The tests, in the order in which they are written.
     pub tests: Vec<TestPlan<'m>>,
-    /// What the `EVERY` forms passed over, and why.
+    /// A sentence for each thing that `EVERY` left out, with the reason.
     pub skipped: Vec<String>,
-    /// The attributes among those whose change can interrupt service or management.
+    /// The attributes that `EVERY` left out because changing them can interrupt service or management.
     pub interrupting: Vec<Id<Attribute>>,
     pub(crate) inputs: Inputs<'m>,
 }
@@ -67,7 +67,7 @@ impl<'m> Plan<'m> {
 
     /// Adds a written test, or the tests that its `EVERY` stands for.
     fn add_test(&mut self, model: &'m Model, test: &WrittenTest) -> Result<(), Vec<Diagnostic>> {
-        let tests = sweep::tests(model, test, self.inputs.inventory, &mut self.skipped, &mut self.interrupting)?;
+        let tests = every::tests(model, test, self.inputs.inventory, &mut self.skipped, &mut self.interrupting)?;
         self.tests.extend(tests);
         Ok(())
     }
@@ -81,7 +81,7 @@ impl<'m> Plan<'m> {
             .filter(|case| case.test.name == test.test.name && case.steps.iter().all(|step| step.invalid.is_none()))
     }
 
-    /// For a test with `KEEP`: how many earlier cases it has, and how many of those still conform.
+    /// For a test with `KEEP`, the number of its cases in the kept script, and the number of those that still conform.
     pub fn kept(&self, test: &TestPlan<'_>) -> Option<(usize, usize)> {
         test.instance.written.settings.keep.as_ref()?;
         Some((self.earlier_cases(test).count(), self.earlier_cases(test).filter(|case| test.has(case)).count()))

@@ -1,7 +1,9 @@
-//! The lines that let a change show on any element, whatever it holds at the start. `draft` and `EVERY` add them.
+//! Adds lines that prepare an attribute, so that a change to it is visible whatever the element held at the start.
+//! `draft` and `EVERY` use this.
 //!
-//! A RESET shows only off the default, an ADD only where the member is missing, and a REMOVE only where it is there.
-//! Another member stays in the set, so that an element which replaces or empties the set is caught too.
+//! A RESET is visible only if the attribute is not at its default. An ADD is visible only if the member is missing, and
+//! a REMOVE only if it is there. Another member stays in the set, so that the case also catches an element which
+//! replaces or empties the whole set.
 
 use itertools::Itertools;
 use num_bigint::BigUint;
@@ -15,7 +17,7 @@ use specline_source::{Dialect, Outcome, Phrase, SourceFile};
 use specline_space::Effort;
 
 use crate::syntax::{Settings, SpecLine, WrittenTest};
-use crate::test::{Instance, Purpose};
+use crate::test_plan::{Purpose, TestInstance};
 use crate::{Inputs, Plan, TestPlan};
 
 /// How many of a line's values are looked at.
@@ -25,20 +27,20 @@ const MOST_SAMPLES: u32 = 1000;
 const HELD: &str = "held";
 /// The clause that gives that value.
 const HELD_VALUE: &str = "(held.REPLY)";
-/// The expectation that it holds that value again.
+/// The expectation that the attribute holds that value again.
 const EXPECT_HELD: &str = "EXPECT VALUE (held.REPLY)";
 
-/// What a test needs around the line that it is about.
+/// How to prepare the line under test.
 #[derive(Default)]
 pub(crate) struct Preparation {
     pub before: Vec<AddedLine>,
-    /// For a REMOVE, those of the line's values that take something out.
+    /// For a REMOVE, those of the line's values that remove something from the prepared set.
     pub operands: Option<Vec<Value>>,
-    /// Whether the line must bring back what the first added line found.
+    /// Whether the line must bring back the value that the first added line read.
     expects_held: bool,
 }
 
-/// A line about the same attribute of the same object.
+/// A line that is added before the line under test. It is about the same attribute of the same object.
 pub(crate) struct AddedLine {
     phase: Phase,
     verb: Verb,
@@ -46,15 +48,15 @@ pub(crate) struct AddedLine {
 }
 
 enum Operand {
-    /// It has none, and a later line refers to its reply.
+    /// The line sends no value. It gets the label [`HELD`], and a later line refers to its reply.
     None,
-    /// One case for each.
+    /// The line sends these values, one in each case.
     Values(Vec<Value>),
-    /// That reply.
+    /// The line sends the reply of the line labelled [`HELD`].
     Held,
 }
 
-/// Why no test of a line could show anything.
+/// The reason why a change could not be made visible.
 pub(crate) struct CannotShow(pub &'static str);
 
 const ONE_VALUE: CannotShow = CannotShow("it has only one value to try, which the element may hold already");
@@ -77,21 +79,21 @@ pub(crate) fn prepare(test: &TestPlan<'_>, index: usize) -> Result<Preparation, 
         Verb::Add if preparer.can_place_members() => preparer.add(),
         Verb::Remove if preparer.can_place_members() => preparer.remove(),
         Verb::Remove => Err(NO_MEMBER),
-        // An ADD that nothing can prepare still shows on an element that lacks one of its members.
+        // An ADD that cannot be prepared is still visible on an element that lacks one of its members.
         _ => Ok(Preparation::default()),
     }
 }
 
 struct Preparer<'p> {
     model: &'p Model,
-    instance: &'p Instance,
+    instance: &'p TestInstance,
     line: &'p SpecLine,
     defaults: Defaults,
     field: &'p Field,
     syntax: TypeId,
-    /// What every object that has the line's operation can also do.
+    /// The access that is common to all objects which permit the line's operation.
     access: Access,
-    /// What all the class's packages say.
+    /// What all the class's packages together say about the attribute.
     capabilities: Capabilities,
 }
 
@@ -142,7 +144,7 @@ impl<'p> Preparer<'p> {
         };
         let values = self.plain_values(verb);
         let Some(default) = &self.field.default else {
-            // The default is whatever the element says. One of two values differs from it.
+            // The model gives no default, so read it from the element. At least one of two values differs from it.
             let two = values.into_iter().take(2).collect_vec();
             if two.len() < 2 {
                 return Err(CANNOT_MOVE);
@@ -161,7 +163,7 @@ impl<'p> Preparer<'p> {
         Ok(Preparation { before, ..Preparation::default() })
     }
 
-    /// Whether what the element holds may leave no room for the members to add, and cannot be taken out.
+    /// Whether the set may be too full to add members to, with no way to empty it first.
     fn may_be_full(&self) -> bool {
         let sizes = self.model.schema.sizes(self.syntax, Extent::Known);
         let is_small = sizes.greatest().is_some_and(|most| *most < (2 * self.most_members()).into());
@@ -192,8 +194,11 @@ impl<'p> Preparer<'p> {
             if before.is_empty() {
                 before.push(setup(Verb::Remove, self.set_of(&[start, &missing].concat())));
             }
-            // As a main line, it makes an element that ignores ADD fail the case and not block it.
-            before.extend((!start.is_empty()).then(|| main(Verb::Add, self.set_of(start))));
+            // This is a main line, so that an element which ignores ADD fails the case. A SETUP line would only block
+            // it.
+            if !start.is_empty() {
+                before.push(main(Verb::Add, self.set_of(start)));
+            }
         } else {
             before.extend([setup(Verb::Add, self.set_of(start)), setup(Verb::Remove, self.set_of(&missing))]);
         }
@@ -221,7 +226,8 @@ impl<'p> Preparer<'p> {
         Ok(Preparation { before, operands: Some(showing.cloned().collect()), expects_held: false })
     }
 
-    /// Whether the set may hold `start`, may hold the result of each operand, and is changed by one of them.
+    /// Whether `start` is a good content to prepare. It must conform, and so must the result of each operand. At least
+    /// one operand must change it.
     fn is_good_start(
         &self,
         start: &[Value],
@@ -233,7 +239,7 @@ impl<'p> Preparer<'p> {
             && operands.iter().any(|operand| result(start, operand).len() != start.len())
     }
 
-    /// Lines that take out all that the element holds, if the set's size is limited and so may leave no room.
+    /// Lines that empty the set. They are needed only if its size is limited, and possible only if it may be empty.
     fn emptying(&self) -> Vec<AddedLine> {
         if !self.model.schema.sizes(self.syntax, Extent::Known).is_bounded() || !self.conforms(&[]) {
             return vec![];
@@ -249,7 +255,8 @@ impl<'p> Preparer<'p> {
         operands.iter().chain(&plain).flat_map(members).unique().take(most).cloned().collect()
     }
 
-    /// How many members one line puts into the set or takes out, unless the set must be larger. A person reads them.
+    /// How many members one line adds or removes, unless the set must be larger. It is small because people read these
+    /// lines.
     fn most_members(&self) -> usize {
         let schema = &self.model.schema;
         let element = schema.kind(self.syntax).element().map(|element| schema.kind(element));
@@ -288,10 +295,11 @@ impl<'p> Preparer<'p> {
         self.values(SpecLine::plain(line), Settings::default())
     }
 
-    /// The first values of a line, REQUIRED VALUES before the others. None if the line cannot stand alone.
+    /// The first values of a line, with REQUIRED VALUES before the others. Empty if the line cannot be expanded on its
+    /// own.
     fn values(&self, line: SpecLine, settings: Settings) -> Vec<Value> {
         let written = WrittenTest::new(String::new(), self.instance.written.span.clone(), settings, vec![line]);
-        let instance = Instance { defaults: self.defaults, ..Instance::plain(written, Purpose::Cases) };
+        let instance = TestInstance { defaults: self.defaults, ..TestInstance::plain(written, Purpose::Cases) };
         let Ok(test) = TestPlan::new(self.model, instance) else { return vec![] };
         let plan = Plan { tests: vec![test], skipped: vec![], interrupting: vec![], inputs: Inputs::default() };
         let Ok(suite) = plan.suite(Effort::Default, &mut |_, _| {}) else { return vec![] };
@@ -313,7 +321,7 @@ fn main(verb: Verb, operand: Operand) -> AddedLine {
     AddedLine { phase: Phase::Main, verb, operand }
 }
 
-/// A line about the same attribute and object, with nothing more.
+/// A line about the same attribute and object as `line`, with no label, clause or expectation.
 fn bare(line: &Line, phase: Phase, verb: Verb) -> Line {
     Line { phase, verb: Some(verb), label: None, nest: vec![], clauses: vec![], expectations: vec![], ..line.clone() }
 }
@@ -323,7 +331,7 @@ fn lex(text: &str) -> Phrase {
 }
 
 impl Preparation {
-    /// The added lines and then `line`, as parts of a test.
+    /// The added lines, followed by `line` itself.
     pub(crate) fn lines(&self, line: &SpecLine, settings: &Settings) -> Outcome<Vec<SpecLine>> {
         let mut lines = vec![];
         for added in &self.before {
@@ -339,7 +347,8 @@ impl Preparation {
         if self.expects_held {
             line.line.expectations.push(whole(&lex(EXPECT_HELD), notation::expect)?);
         }
-        // A covering search may choose otherwise among more lines, and miss every member that was put in.
+        // With more lines in the test, a covering search may choose other values, and miss every member that was put
+        // in. So the values are fixed here.
         if let Some(operands) =
             self.operands.as_ref().filter(|_| settings.cover.is_some() && settings.invalid.is_none())
         {
@@ -350,7 +359,8 @@ impl Preparation {
         Ok(lines)
     }
 
-    /// The same as the text of a plan, for a line that has only a verb and an attribute.
+    /// The added lines and the line under test, as the text of a plan. That line must have only a verb and an
+    /// attribute.
     pub(crate) fn text(&self, model: &Model, verb: Verb, field: &Field) -> Vec<String> {
         let attribute = model.reference(field.attribute);
         let clause = |values: &[Value]| {

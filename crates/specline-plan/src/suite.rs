@@ -1,4 +1,4 @@
-//! The cases that a plan asks for: all, a covering few, a sample, or the invalid ones.
+//! Chooses the cases that a plan asks for: all of them, a covering suite, a sample, or the invalid ones.
 
 use std::ops::Range;
 use std::str::FromStr;
@@ -14,19 +14,19 @@ use specline_space::{Effort, Point, Progress};
 use crate::syntax::CoverSetting;
 use crate::{Behaviour, Plan, TestPlan};
 
-/// One of several equal parts of a suite, each a run of its cases.
+/// One of several equal parts of a suite. Each part is a range of consecutive cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
-    /// From 1.
+    /// Counted from 1.
     index: u64,
     count: u64,
 }
 
 impl Shard {
-    /// The only part of one.
+    /// The whole suite as one shard.
     pub const WHOLE: Self = Self { index: 1, count: 1 };
 
-    /// The ranks of its cases among `total`.
+    /// The ranks of this shard's cases, in a suite of `total` cases.
     pub fn of(self, total: &BigUint) -> Range<BigUint> {
         total * (self.index - 1) / self.count..total * self.index / self.count
     }
@@ -53,28 +53,29 @@ impl FromStr for Shard {
 
 /// The cases of every test of a plan.
 pub struct Suite<'p> {
-    pub(crate) tests: Vec<Selection<'p>>,
-    /// The goals that no case can reach.
+    pub(crate) tests: Vec<TestCases<'p>>,
+    /// A warning for each goal that no case can reach.
     pub warnings: Vec<Diagnostic>,
 }
 
-/// The cases of one test. For each repetition, the conforming ones come first and then the invalid ones.
-pub(crate) struct Selection<'p> {
+/// The cases of one test. They are repeated for each choice of its objects. Within a repetition, the conforming cases
+/// come first and then the invalid ones.
+pub(crate) struct TestCases<'p> {
     pub plan: &'p TestPlan<'p>,
-    /// None if all are.
+    /// The conforming cases that were chosen. `None` if the test takes all of them.
     pub chosen: Option<Vec<Point>>,
     pub conforming: BigUint,
-    /// Each trigger with its line.
+    /// The invalid cases. Each step comes with the index of its line.
     pub invalid: Vec<Vec<(usize, Step)>>,
-    /// The cases that a search has found, which then are all.
+    /// The cases that a search has found. If there are any, the test has no others.
     pub sequences: Vec<Case>,
     /// The rules, if they have something to add to the cases.
     pub behaviour: Option<&'p dyn Behaviour>,
 }
 
-/// Cases of one test that go to the same objects.
-pub(crate) struct Stretch<'s> {
-    pub selection: &'s Selection<'s>,
+/// Consecutive cases of one test that go to the same objects.
+pub(crate) struct CaseRange<'s> {
+    pub selection: &'s TestCases<'s>,
     pub addresses: Vec<Option<Address>>,
     pub conforming: Range<BigUint>,
     pub invalid: &'s [Vec<(usize, Step)>],
@@ -82,14 +83,14 @@ pub(crate) struct Stretch<'s> {
 }
 
 impl Plan<'_> {
-    /// Chooses each test's cases. `progress` hears of a long search, with the test's name.
+    /// Chooses each test's cases. During a long search, `progress` is called with the test's name.
     pub fn suite(&self, effort: Effort, progress: &mut dyn FnMut(&str, Progress)) -> Outcome<Suite<'_>> {
         let mut warnings = vec![];
         let select = |plan| match self.inputs.behaviour.filter(|_| !TestPlan::goals(plan).is_empty()) {
             None => self.select(plan, effort, progress),
             Some(rules) => rules.sequences(plan).map(|(sequences, unreached)| {
                 warnings.extend(unreached);
-                Selection {
+                TestCases {
                     plan,
                     chosen: Some(vec![]),
                     conforming: BigUint::ZERO,
@@ -107,7 +108,7 @@ impl Plan<'_> {
         plan: &'p TestPlan<'p>,
         effort: Effort,
         progress: &mut dyn FnMut(&str, Progress),
-    ) -> Outcome<Selection<'p>> {
+    ) -> Outcome<TestCases<'p>> {
         let settings = &plan.instance.written.settings;
 
         let cover = settings.cover.as_ref().map_or(
@@ -119,12 +120,10 @@ impl Plan<'_> {
             _ if plan.asks_only_for_invalid() => Ok(Some(vec![])),
             CoverSetting::All => Ok(None),
             CoverSetting::Sample { .. } if let Some(span) = needs_cover => {
-                return Err(Diagnostic::error(
-                    Topic::Meaning,
-                    span,
-                    "a sample is drawn uniformly, so no case can be kept or included in it",
-                )
-                .hint("use `COVER EACH`, `PAIRS` or `n-WISE`"));
+                let message = "a sample is drawn uniformly, so no case can be kept or included in it";
+                return Err(
+                    Diagnostic::error(Topic::Meaning, span, message).hint("use `COVER EACH`, `PAIRS` or `n-WISE`")
+                );
             }
             CoverSetting::Sample { count, seed } => plan.space.sample(count, seed).map(Some),
             CoverSetting::Strength(strength) => {
@@ -134,25 +133,22 @@ impl Plan<'_> {
                 plan.space.cover(&request, &mut |state| progress(&plan.test.name, state)).map(Some)
             }
         };
-        let chosen = chosen.map_err(|refusal| plan.refused(&refusal))?;
+        let chosen = chosen.map_err(|refusal| plan.space_error(&refusal))?;
         let conforming = chosen
             .as_ref()
             .map_or_else(|| plan.space.count(), |points| Ok(points.len().into()))
-            .map_err(|refusal| plan.refused(&refusal))?;
+            .map_err(|refusal| plan.space_error(&refusal))?;
         let invalid = settings.invalid.as_ref().map_or(Ok(vec![]), |_| plan.invalid_cases())?;
         if let Some(span) = settings.invalid.as_ref().filter(|_| invalid.is_empty() && conforming.is_zero()) {
-            let error = Diagnostic::error(
-                Topic::Meaning,
-                span,
-                format!("the test `{}` has no case: nothing in its values can be wrong", plan.test.name),
-            );
+            let message = format!("the test `{}` has no case: nothing in its values can be wrong", plan.test.name);
+            let error = Diagnostic::error(Topic::Meaning, span, message);
             return Err(error.hint(if plan.lines.iter().any(|line| line.form.expects_error()) {
                 "a line with `EXPECT ERROR` gets no invalid values; leave that out, or write each value in its clause"
             } else {
                 "give the data sheet's limits, as in `(threshold LIMITS 0..900)`"
             }));
         }
-        Ok(Selection { plan, chosen, conforming, invalid, sequences: vec![], behaviour: self.rules_for(plan) })
+        Ok(TestCases { plan, chosen, conforming, invalid, sequences: vec![], behaviour: self.rules_for(plan) })
     }
 
     /// The rules, if they have something to add to a test's cases.
@@ -162,9 +158,9 @@ impl Plan<'_> {
 }
 
 impl<'p> Suite<'p> {
-    /// How many cases it has.
+    /// The number of cases.
     pub fn count(&self) -> BigUint {
-        self.tests.iter().map(Selection::count).sum()
+        self.tests.iter().map(TestCases::count).sum()
     }
 
     /// Each test, with how many cases it has.
@@ -174,12 +170,13 @@ impl<'p> Suite<'p> {
 
     /// The cases with these ranks, one by one.
     pub fn cases(&self, ranks: Range<BigUint>) -> impl Iterator<Item = Case> + '_ {
-        self.stretches(ranks).flat_map(Stretch::cases).map(|(case, _)| case)
+        self.case_ranges(ranks).flat_map(CaseRange::cases).map(|(case, _)| case)
     }
 
-    /// Where its cases contradict the rules, or run into a mistake in them: each place once.
+    /// The places where the cases contradict the rules, or run into a mistake in the rules. Each place is reported
+    /// once.
     pub fn contradictions(&self) -> Vec<Diagnostic> {
-        /// More cases than can be written to files are only ever streamed, which must begin at once.
+        /// A larger suite cannot be written to files. It can only be streamed, and streaming must begin without delay.
         const MOST_CHECKED: usize = 1_000_000;
         const MOST_REPORTED: usize = 100;
         let mut start = BigUint::ZERO;
@@ -187,26 +184,29 @@ impl<'p> Suite<'p> {
             start += test.count();
             test.behaviour.map(|_| &start - test.count()..start.clone())
         });
-        let cases = concerned.flat_map(|ranks| self.stretches(ranks)).flat_map(Stretch::cases).take(MOST_CHECKED);
+        let cases = concerned.flat_map(|ranks| self.case_ranges(ranks)).flat_map(CaseRange::cases).take(MOST_CHECKED);
         let problems = cases.filter_map(|(_, problem)| problem).unique_by(|problem| problem.span.to_string());
         problems.take(MOST_REPORTED).collect()
     }
 
-    pub(crate) fn stretches(&self, ranks: Range<BigUint>) -> impl Iterator<Item = Stretch<'_>> {
-        let (mut tests, mut rank) = (self.tests.iter().peekable(), ranks.start);
+    /// Splits a range of ranks wherever the test or the objects change.
+    pub(crate) fn case_ranges(&self, ranks: Range<BigUint>) -> impl Iterator<Item = CaseRange<'_>> {
+        let mut tests = self.tests.iter().peekable();
+        let mut rank = ranks.start;
         let mut test_start = BigUint::zero();
         std::iter::from_fn(move || {
             while let Some(passed) = tests.next_if(|test| &test_start + test.count() <= rank) {
                 test_start += passed.count();
             }
             let selection = *tests.peek().filter(|_| rank < ranks.end)?;
-            let (each, within) = (selection.each(), &rank - &test_start);
+            let each = selection.each();
+            let within = &rank - &test_start;
             let first = &within % &each;
             let end = each.clone().min(&first + (&ranks.end - &rank));
             rank += &end - &first;
             let conforming = |rank: &BigUint| rank.min(&selection.conforming).clone();
             let listed = |rank: &BigUint| (rank - conforming(rank)).to_usize().unwrap_or_default();
-            Some(Stretch {
+            Some(CaseRange {
                 selection,
                 addresses: selection.plan.addresses(&(within / each)),
                 conforming: conforming(&first)..conforming(&end),
@@ -217,7 +217,8 @@ impl<'p> Suite<'p> {
     }
 }
 
-impl Selection<'_> {
+impl TestCases<'_> {
+    /// The number of cases in one repetition.
     fn each(&self) -> BigUint {
         &self.conforming + self.invalid.len() + self.sequences.len()
     }
@@ -226,21 +227,23 @@ impl Selection<'_> {
         if self.sequences.is_empty() { self.each() * self.plan.repetitions() } else { self.each() }
     }
 
-    /// Whether its cases are more than the points of its tree.
+    /// Whether rules add to the cases or supply them. If so, the cases cannot be printed from the trees alone.
     pub(crate) fn has_rules(&self) -> bool {
         self.behaviour.is_some() || !self.sequences.is_empty()
     }
 }
 
-impl<'s> Stretch<'s> {
+impl<'s> CaseRange<'s> {
     pub(crate) fn case(&self, steps: Vec<(usize, Step)>) -> Case {
         let steps = steps.into_iter().map(|(line, step)| Step { at: self.addresses[line].clone(), ..step }).collect();
         Case { test: Arc::clone(&self.selection.plan.test), steps }
     }
 
-    /// Its cases, each with where it contradicts the rules.
+    /// The cases. Each comes with a diagnostic if the rules object to it.
     pub(crate) fn cases(self) -> impl Iterator<Item = (Case, Option<Diagnostic>)> {
-        let (selection, sequences, mut points) = (self.selection, self.sequences, self.points());
+        let selection = self.selection;
+        let sequences = self.sequences;
+        let mut points = self.points();
         let conforming =
             std::iter::from_fn(move || Some(selection.plan.steps(points.next()?.0).into_iter().enumerate().collect()));
         let own = conforming.chain(self.invalid.iter().cloned()).map(move |steps| self.case(steps));
@@ -251,7 +254,7 @@ impl<'s> Stretch<'s> {
     }
 
     pub(crate) fn points(&self) -> Points<'s> {
-        // Nobody lives to see the end of a longer one.
+        // No run could get through more cases than this.
         let left = (&self.conforming.end - &self.conforming.start).to_u128().unwrap_or(u128::MAX);
         let source = match &self.selection.chosen {
             Some(points) => Source::Chosen(points[self.conforming.start.to_usize().unwrap_or_default()..].iter()),
@@ -268,7 +271,7 @@ impl<'s> Stretch<'s> {
     }
 }
 
-/// The points of a stretch's conforming cases.
+/// The points of the conforming cases in a [`CaseRange`].
 pub(crate) struct Points<'s> {
     source: Source<'s>,
     left: u128,
@@ -276,12 +279,13 @@ pub(crate) struct Points<'s> {
 
 enum Source<'s> {
     Chosen(std::slice::Iter<'s, Point>),
-    /// With whether its first point has been given.
+    /// A cursor over all points, and whether its first point has been returned.
     All(Box<specline_space::Cursor<'s>>, bool),
 }
 
 impl Points<'_> {
-    /// The next point, and the first node in which it differs from the last; none if any may.
+    /// The next point, and the first node whose pick differs from the previous point. That node is `None` if any pick
+    /// may differ.
     #[inline]
     pub(crate) fn next(&mut self) -> Option<(&Point, Option<specline_space::NodeId>)> {
         self.left = self.left.checked_sub(1)?;

@@ -34,7 +34,8 @@ impl PlanFile {
     /// Parses a plan that may be half typed, and returns what was understood together with all errors.
     ///
     /// After a syntax error, parsing goes on at the next spec-line or setting. A file with errors can be checked but
-    /// never expanded: [`Plan::new`](crate::Plan::new) fails with these errors, and with those that it finds in the rest.
+    /// never expanded: [`Plan::new`](crate::Plan::new) fails with these errors, and with those that it finds in the
+    /// rest.
     pub fn parse_with_recovery(source: &Arc<SourceFile>) -> (Self, Vec<Diagnostic>) {
         let file = crate::grammar::plan(source);
         let errors = file.errors.clone();

@@ -1,4 +1,4 @@
-//! The sequence-choice tree of one spec-line: a type, unfolded into the choices that make its values.
+//! The tree of one spec-line: the type of its value, unfolded into the choices that make up the values.
 
 use std::sync::Arc;
 
@@ -10,27 +10,27 @@ use specline_space::{NodeId, Order, Point, Tree};
 
 use crate::domain::Domain;
 
-/// A spec-line, expanded.
+/// A spec-line with its tree. A line that sends no value has no root.
 pub(crate) struct LineTree {
     pub form: Arc<Form>,
-    pub at: At,
+    pub at: LineAddress,
     pub root: Option<Node>,
 }
 
 /// Where a line's triggers go.
 #[derive(Clone)]
-pub(crate) enum At {
+pub(crate) enum LineAddress {
     Fixed(Option<Address>),
-    /// To each of one of the test's sets of objects in turn.
+    /// To each object of a set in turn. The number is an index into the test's sets of objects.
     Each(usize),
 }
 
 pub(crate) struct Node {
-    /// Its node in the test's space.
+    /// The corresponding node in the test's space.
     pub id: NodeId,
     pub ty: TypeId,
     pub shape: Shape,
-    /// What the plan's `LIMITS` and the types around it demand of it, beyond its own type.
+    /// What the plan's `LIMITS` and the enclosing types demand of the node, besides its own type.
     pub narrowing: Option<Arc<Rule>>,
 }
 
@@ -46,11 +46,11 @@ pub(crate) enum Shape {
         slots: Vec<Node>,
         is_set: bool,
     },
-    /// A record, once for each value of a component that decides the types of others.
+    /// One record for each value of a component that decides the types of other components.
     Variants(Vec<Node>),
-    /// An open type whose syntax is settled.
+    /// An open type whose syntax is known.
     Open(Box<Node>),
-    /// A part of an earlier line's value.
+    /// A copy of a part of an earlier line's value.
     Copy(Arc<Reference>),
 }
 
@@ -74,7 +74,7 @@ impl Node {
         Self { id, ty, shape, narrowing: None }
     }
 
-    /// The same subtree with choices of its own, for another slot of a list.
+    /// A copy of the subtree with its own picks, for another element of a list.
     pub(crate) fn duplicate(&self, tree: &mut Tree) -> Self {
         let mut named =
             |nodes: &[(Name, Node)]| nodes.iter().map(|(name, node)| (name.clone(), node.duplicate(tree))).collect();
@@ -117,7 +117,7 @@ impl Node {
         descend(self, &mut vec![], all_slots, visit);
     }
 
-    /// How many picks it has.
+    /// The number of picks that the node can take.
     pub(crate) fn options(&self) -> BigUint {
         match &self.shape {
             Shape::Leaf(domain) => domain.size().clone(),
@@ -128,7 +128,7 @@ impl Node {
         }
     }
 
-    /// What it takes from earlier lines, or from the run.
+    /// The references in this node to earlier lines and to `TESTER`.
     pub(crate) fn references(&self) -> Vec<Deferred> {
         match &self.shape {
             Shape::Copy(reference) => vec![Deferred::Earlier(Arc::clone(&reference.part))],
@@ -142,7 +142,8 @@ impl Node {
         test(self) || self.shape.children().any(|(_, child)| child.any(test))
     }
 
-    /// Its value at a point, not yet canonical; none if it is absent. `earlier` holds the earlier lines' values.
+    /// The node's value at a point, or `None` if it is absent. The value is not yet canonical. `earlier` holds the
+    /// earlier lines' values.
     pub(crate) fn value(
         &self,
         model: &Model,
@@ -152,7 +153,7 @@ impl Node {
         self.value_with(model, point, earlier, None)
     }
 
-    /// The same, with another value put in for one node.
+    /// Like [`Node::value`], but `swap` replaces the value of one node.
     pub(crate) fn value_with(
         &self,
         model: &Model,
@@ -160,7 +161,8 @@ impl Node {
         earlier: &[(Option<TypeId>, Option<Value>)],
         swap: Option<(NodeId, &Value)>,
     ) -> Option<Value> {
-        let (pick, of) = (point.pick(self.id) as usize, |node: &Node| node.value_with(model, point, earlier, swap));
+        let pick = point.pick(self.id) as usize;
+        let of = |node: &Node| node.value_with(model, point, earlier, swap);
         Some(match &self.shape {
             _ if let Some((_, value)) = swap.filter(|(id, _)| *id == self.id) => value.clone(),
             Shape::Leaf(domain) => domain.value(model, &point.wide_pick(self.id)),
@@ -180,7 +182,7 @@ impl Node {
         })
     }
 
-    /// Sets the picks that give a canonical value, if there are any.
+    /// Sets the picks in `point` that give this canonical value. Returns `None` if no picks give it.
     pub(crate) fn locate(&self, model: &Model, value: Option<&Value>, point: &mut Point) -> Option<()> {
         let pick: BigUint = match (&self.shape, value) {
             (Shape::Copy(_), _) => return Some(()),

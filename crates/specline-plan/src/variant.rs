@@ -1,4 +1,4 @@
-//! The cases that a test could have had, whichever of them its `COVER` chose.
+//! Turns an edited case into a proper case of its test, whether or not the test's `COVER` chose that case.
 
 use std::sync::Arc;
 
@@ -9,8 +9,9 @@ use crate::{Plan, TestPlan};
 impl Plan<'_> {
     /// The case of the same test that makes the same choices as `draft`, and goes to the same objects.
     ///
-    /// `draft` is a case with some values changed. In the result, each copied value follows its source, and the rules
-    /// have added what they expect and their way home. None if the plan's clauses, conditions or rules forbid it.
+    /// `draft` is a case with some values changed. In the result, each value that is copied from an earlier line
+    /// matches its source again. The rules have added their expectations, and the lines that return to the initial
+    /// state. `None` if the plan's clauses, conditions or rules forbid such a case.
     pub fn variant(&self, draft: &Case) -> Option<Case> {
         let test = self.tests.iter().find(|own| own.test.name == draft.test.name && own.goals().is_empty())?;
         let steps = test.steps(&test.locate(&draft.steps)?).into_iter().zip(test.own_steps(&draft.steps));
@@ -24,8 +25,8 @@ impl Plan<'_> {
 }
 
 impl TestPlan<'_> {
-    /// The steps of a case that come from the test's lines. Rules add a check before the SETUP lines, and the way home
-    /// after the TEARDOWN lines.
+    /// The steps of a case that come from the test's own lines. This leaves out what rules add: a check before the
+    /// SETUP lines, and the steps after the TEARDOWN lines that return to the initial state.
     pub(crate) fn own_steps<'s>(&self, steps: &'s [Step]) -> impl Iterator<Item = &'s Step> {
         let lead = steps.iter().take_while(|step| step.form.phase == Phase::Setup).count();
         let added = lead.saturating_sub(self.lines.iter().filter(|line| line.form.phase == Phase::Setup).count());

@@ -7,7 +7,7 @@ use specline_case::{Expectation, Expected, Operation, Step, asks_for_failure};
 use specline_element::{CmipError, Refusal};
 use specline_gdmo::{Attribute, Id, Model, Parameter, x721};
 
-/// What the answer to a trigger must be. Where it comes as linked replies, each of them must be that.
+/// What the answer to a trigger must be. If it comes as linked replies, this applies to each of them.
 #[derive(Clone, Debug)]
 pub struct Answer<'c> {
     step: &'c Step,
@@ -17,7 +17,7 @@ pub struct Answer<'c> {
     pub replies: Vec<&'c Expectation>,
     /// The CMIP errors that the refusal must have.
     pub errors: Vec<(CmipError, &'c Expectation)>,
-    /// The parameters that it must have as its specific error, whose value must match.
+    /// The parameters that the refusal must have as its specific error. The error's value must match the expectation.
     pub specific_errors: Vec<(Id<Parameter>, &'c Expectation)>,
     /// How long the answer may take.
     pub time_limits: Vec<(Duration, &'c Expectation)>,
@@ -26,22 +26,22 @@ pub struct Answer<'c> {
 /// Whether the element must carry a trigger out. An action's reply that says `failed` is a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RequiredOutcome {
-    /// It must.
+    /// The element must carry it out.
     Success,
-    /// It must refuse, on these grounds.
+    /// The element must refuse it, on these grounds.
     Refusal(RefusalGrounds),
-    /// It may do either.
+    /// The element may carry it out or refuse it.
     Either,
 }
 
-/// Which refusals show what a line is meant to show.
+/// Which refusals make a line pass that must be refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RefusalGrounds {
-    /// Only one that is about the value, which is invalid on purpose.
+    /// Only a refusal that is about the value, which is invalid on purpose.
     Value,
-    /// Any from an object that is there. The model forbids what the line asks of such an object.
+    /// Any refusal from an object that exists. The model forbids the operation that the line asks for.
     Operation,
-    /// Any, or the one that the line names.
+    /// Any refusal, or the error that the line names.
     Any,
 }
 
@@ -72,8 +72,11 @@ impl<'c> Answer<'c> {
         Self { step, outcome, replies: vec![], errors: vec![], specific_errors: vec![], time_limits: vec![] }
     }
 
-    /// Whether the value in a reply must conform. An element that takes a wrong value may repeat it, and the news is
-    /// then that it took it. Only an action's reply could still turn out to be a refusal.
+    /// Whether the value in a reply is checked against its syntax.
+    ///
+    /// It is not checked for a line that must be refused. An element that accepts an invalid value may repeat it in the
+    /// reply, and the finding is then that it accepted it. An action's reply is always checked, because it may itself
+    /// say `failed`.
     pub fn judges_form(&self) -> bool {
         matches!(self.step.form.operation, Operation::Action(..)) || !self.step.must_be_refused()
     }
@@ -83,7 +86,7 @@ impl<'c> Answer<'c> {
         matches!(self.step.form.operation, Operation::Action(..) | Operation::Get(..))
     }
 
-    /// Whether a reply that says `failed` counts as a success, because an `EXPECT REPLY` asks for just that.
+    /// Whether a reply that says `failed` counts as a success, because an `EXPECT REPLY` asks for exactly that.
     pub fn permits_failed(&self, model: &Model) -> bool {
         let Some(ty) = self.step.form.reply else { return false };
         self.replies.iter().any(|expectation| asks_for_failure(&model.schema, ty, &expectation.pattern))
@@ -92,7 +95,8 @@ impl<'c> Answer<'c> {
     /// Whether a refusal is about the trigger's value, as [`RefusalGrounds::Value`] demands.
     pub fn is_about_value(&self, model: &Model, refusal: &Refusal) -> bool {
         if let Some((parameter, _)) = &refusal.specific {
-            // A model's own error may say anything. X.721's is the one for a failure that has no reason to give.
+            // An error that the model defines may mean anything, so it is accepted. X.721's `miscellaneousError` gives
+            // no reason at all, so it is not.
             return !x721::MISCELLANEOUS_ERROR.is(parameter);
         }
         let culprits = self.culprits(model);
@@ -103,7 +107,8 @@ impl<'c> Answer<'c> {
         Self::VALUE_ERRORS.iter().any(|&error| refusal.is(error)) && !names_another
     }
 
-    /// The attributes whose values are wrong, as far as the model shows. A refusal that names attributes must name one.
+    /// The attributes whose values are invalid, as far as the model shows. If a refusal names attributes, it must name
+    /// one of these.
     pub fn culprits(&self, model: &Model) -> Vec<Id<Attribute>> {
         match (self.step.form.operation, &self.step.value) {
             (Operation::Modify(_, attribute, _), _) => vec![attribute],

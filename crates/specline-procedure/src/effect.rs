@@ -1,4 +1,4 @@
-//! What a trigger should do to what is read back, where no `EXPECT VALUE` says that.
+//! What the read-back must show after a trigger, if no `EXPECT VALUE` says so.
 
 use specline_asn1::{TypeId, Value};
 use specline_case::{Operation, Term};
@@ -27,12 +27,12 @@ pub struct Change<'c> {
     pub effect: Effect<'c>,
     /// The value that it sent.
     pub sent: Option<&'c Value>,
-    /// What the attribute held just before. Without it, other members of a set are not judged.
+    /// What the attribute held just before. If this is not known, the other members of a set are not checked.
     pub before: Option<&'c Value>,
 }
 
 impl<'c> Effect<'c> {
-    /// None if the operation changes nothing that can be read.
+    /// The effect of an operation. `None` if it changes nothing that can be read.
     pub fn of(model: &'c Model, operation: Operation) -> Option<Self> {
         let operator = match operation {
             Operation::Create(class) => return Some(Self::Created(class)),
@@ -48,19 +48,19 @@ impl<'c> Effect<'c> {
         })
     }
 
-    /// Whether it changes some members of a set, and must leave the others.
+    /// Whether the trigger changes some members of a set, and must leave the others alone.
     pub fn keeps_other_members(self) -> bool {
         matches!(self, Self::Added | Self::Removed)
     }
 }
 
 impl Change<'_> {
-    /// Judges the value of `ty` that was `found`. The error gives what was expected and what was found, in words.
+    /// Checks the value of type `ty` that was read back. The error holds what was expected and what was found, in
+    /// words.
     pub fn check(&self, model: &Model, ty: TypeId, found: &Value) -> Result<(), (String, String)> {
         let text = |value: &Value| model.value_to_string(ty, value);
-        let expect = |due: &Value, found: &Value| match Term::is_same(model, ty, due, found) {
-            true => Ok(()),
-            false => Err((text(due), text(found))),
+        let expect = |due: &Value, found: &Value| {
+            if Term::is_same(model, ty, due, found) { Ok(()) } else { Err((text(due), text(found))) }
         };
         match (self.effect, self.sent) {
             (Effect::Reset(Some(default)), _) => expect(&model.schema.canonical(ty, default.clone()), found),
@@ -96,11 +96,12 @@ impl Change<'_> {
         }
     }
 
-    /// What was expected of a set, if `found` is not that.
+    /// If the set `found` does not have the right members, a description of what was expected.
     fn unmet_members(&self, model: &Model, ty: TypeId, sent: &Value, found: &Value) -> Option<String> {
         let element = model.schema.kind(ty).element()?;
         let has = |set: &[Value], member: &Value| set.iter().any(|own| Term::is_same(model, element, own, member));
-        let (changed, held) = (members(Some(sent)), members(Some(found)));
+        let changed = members(Some(sent));
+        let held = members(Some(found));
         let is_added = matches!(self.effect, Effect::Added);
         if changed.iter().any(|member| has(held, member) != is_added) {
             return Some(format!("{} of {}", if is_added { "all" } else { "none" }, model.value_to_string(ty, sent)));

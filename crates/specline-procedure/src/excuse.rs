@@ -1,4 +1,5 @@
-//! When a conforming element may answer otherwise than a line expects. The case is then skipped, and not failed.
+//! The situations in which a conforming element may answer differently from what a line expects. The case is then
+//! skipped, and does not fail.
 
 use specline_asn1::{Strictness, TypeId, Value};
 use specline_case::{Operation, Step};
@@ -10,13 +11,13 @@ use specline_gdmo::{Attribute, Class, Field, Id, Model, Notification, Package};
 pub struct Excuse {
     /// What the element may lack.
     pub lack: OptionalFeature,
-    /// The attribute that it is about, if any.
+    /// The attribute concerned, if any.
     pub attribute: Option<Id<Attribute>>,
-    /// It does not hold for an object whose `packages` attribute lists one of these.
+    /// The excuse does not apply to an object whose `packages` attribute lists one of these.
     pub packages: Vec<Id<Package>>,
 }
 
-/// What an element may lack.
+/// Something that a conforming element need not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OptionalFeature {
     /// An attribute that only conditional packages have.
@@ -34,7 +35,7 @@ pub enum OptionalFeature {
 }
 
 impl OptionalFeature {
-    /// The errors by which an element shows it.
+    /// The errors by which an element shows that it lacks the feature.
     pub fn errors(self) -> &'static [CmipError] {
         match self {
             Self::Attribute => &[CmipError::NoSuchAttribute],
@@ -59,7 +60,7 @@ impl OptionalFeature {
 }
 
 impl Excuse {
-    /// Those for refusing a line. `value` is the one that it sent.
+    /// The excuses for refusing a line. `value` is the value that the line sent.
     pub fn for_refusing(model: &Model, step: &Step, value: Option<&Value>) -> Vec<Self> {
         let operation = step.form.operation;
         let mut all = match operation {
@@ -76,7 +77,7 @@ impl Excuse {
                 }))
             }
             Operation::Create(_) => {
-                // There is no object yet that could claim a package.
+                // The object does not exist yet, so there is no `packages` attribute that could rule the excuse out.
                 let optional = given(model, operation, value).into_iter().filter(|(field, _)| field.is_conditional);
                 optional.map(|(field, _)| Self::about(OptionalFeature::Attribute, field, vec![])).collect()
             }
@@ -89,12 +90,12 @@ impl Excuse {
         all
     }
 
-    /// Those for refusing to read an attribute.
+    /// The excuses for refusing to read an attribute.
     pub fn for_not_reading(model: &Model, class: Id<Class>, attribute: Id<Attribute>) -> Vec<Self> {
         Self::for_denying(model, class, attribute, &|field| field.access.get)
     }
 
-    /// That for accepting a `value` which a line expects to be refused.
+    /// The excuse for accepting a `value` that a line expects to be refused.
     pub fn for_accepting(model: &Model, step: &Step, value: Option<&Value>) -> Option<Self> {
         let operation = step.form.operation;
         let class = operation.class().filter(|_| operation.is_permitted(model))?;
@@ -109,13 +110,13 @@ impl Excuse {
         Some(Self::about(OptionalFeature::Restriction, field, packages))
     }
 
-    /// That for not sending a notification.
+    /// The excuse for not sending a notification.
     pub(crate) fn for_silence(model: &Model, class: Id<Class>, notification: Id<Notification>) -> Option<Self> {
         let packages = conditional(model, class, &|package| package.notifications.contains(&notification))?;
         Some(Self { lack: OptionalFeature::Notification, attribute: None, packages })
     }
 
-    /// Whether a refusal shows what it is about.
+    /// Whether this excuse explains a refusal: the error must be one that shows the missing feature.
     pub fn explains(&self, model: &Model, refusal: &Refusal) -> bool {
         let attribute = self.attribute.and_then(|id| model[id].head.known_oid());
         let status = attribute.map_or(Some(refusal.error), |attribute| refusal.status_of(attribute));
@@ -129,7 +130,8 @@ impl Excuse {
     fn for_denying(model: &Model, class: Id<Class>, id: Id<Attribute>, permits: &dyn Fn(&Field) -> bool) -> Vec<Self> {
         let having = conditional(model, class, &|package| has_field(package, id, &|_| true));
         let permitting = conditional(model, class, &|package| has_field(package, id, permits));
-        // Where every package that has the attribute permits the operation, an object with the attribute permits it.
+        // If every package that has the attribute also permits the operation, then lack of access is no separate
+        // excuse.
         let permitting = permitting.filter(|packages| having.as_ref() != Some(packages));
         let excuse = |lack, packages: Option<_>| Some(Self { lack, attribute: Some(id), packages: packages? });
         [excuse(OptionalFeature::Attribute, having), excuse(OptionalFeature::Access, permitting)]
@@ -154,7 +156,7 @@ impl Excuse {
     }
 }
 
-/// The packages of a class that give something, if there are any and all of them are conditional.
+/// The packages of a class for which `gives` is true. `None` if there are none, or if one of them is mandatory.
 fn conditional(model: &Model, class: Id<Class>, gives: &dyn Fn(&Package) -> bool) -> Option<Vec<Id<Package>>> {
     let giving = model[class].packages.iter().filter(|used| gives(&model[used.package]));
     let packages: Option<Vec<_>> = giving.map(|used| used.condition.as_ref().map(|_| used.package)).collect();

@@ -4,22 +4,24 @@ use specline_asn1::{Strictness, Value, ber, notation};
 use specline_gdmo::x721::EVENT_FORWARDING_DISCRIMINATOR;
 use specline_gdmo::{Class, Model, NameBinding, Rdn};
 
-/// Events are forwarded only while they are expected, so that other lines leave none behind.
+/// Whether events are forwarded during a line. They are forwarded only while they are expected, so that other lines
+/// leave no events behind.
 ///
-/// Once a case has created a discriminator of its own for the tester, no other is kept, since it would mask that one.
+/// Once a case has created its own discriminator for the tester, the runner keeps no other. A second one would hide a
+/// failure of the case's discriminator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Forwarding {
     /// The line watches for events.
     On,
-    /// It does not.
+    /// The line does not watch for events.
     Off,
-    /// It stands in a block, for which that was decided as a whole.
+    /// The line is in a block, and forwarding was decided for the block as a whole.
     AsArranged,
 }
 
-/// The last step of the name of the tester's discriminator, where no name binding lets the element choose one.
+/// The last step of the name of the tester's discriminator. `None` if a name binding lets the element choose the name.
 ///
-/// Otherwise the element is asked to choose the whole name, and then to choose one under its top object.
+/// In that case the element is first asked to choose the whole name, and then to choose one under its top object.
 pub fn discriminator_step(model: &Model) -> Option<Rdn> {
     /// A lab numbers its own discriminators from 1, so this is unlikely to be taken.
     const NUMBER: u32 = 32_001;
@@ -32,7 +34,8 @@ pub fn discriminator_step(model: &Model) -> Option<Rdn> {
         return None;
     }
     let attribute = &model[*bindings.first()?.attribute.as_ref().ok()?];
-    let (schema, syntax) = (&model.schema, *attribute.syntax.as_ref().ok()?);
+    let schema = &model.schema;
+    let syntax = *attribute.syntax.as_ref().ok()?;
     let number = notation::adapt(&mut model.scope(), syntax, schema.built_in("INTEGER")?, Value::integer(NUMBER));
     let value = number
         .filter(|number| schema.conform(syntax, number, Strictness::Known).is_ok())

@@ -19,8 +19,8 @@ pub enum Instruction<'c> {
     Forward(Forwarding),
     /// Reads attributes before the trigger.
     Save(Save<'c>),
-    /// Looks whether the object to create or delete is there. Where the element is to choose the name, notes which
-    /// objects of the class there are.
+    /// Checks whether the object to create or delete exists. If the element is to choose the name, notes which objects
+    /// of the class exist.
     LookUp,
     /// Reads the attributes that the object to create must take from its reference object.
     ReadReference(&'c ObjectName, Vec<&'c Field>),
@@ -28,62 +28,64 @@ pub enum Instruction<'c> {
     Send,
     /// Judges every reply to the trigger.
     Answer(Answer<'c>),
-    /// Begins a pause. It ends with the [`Instruction::Events`] that follow. Only events from now on count for the line.
+    /// Begins a pause. It ends with the [`Instruction::Events`] that follow. Only events from now on count for the
+    /// line.
     Wait(Duration),
     /// Waits until each expected event has come, and the time of each forbidden one is over.
     Events(Vec<EventCheck<'c>>),
     /// Reads the line's attribute, or all attributes of the object that it created.
     ReadBack,
-    /// Judges what was read back by what the trigger should have done.
+    /// Compares what was read back with what the trigger should have done.
     Compare(Effect<'c>),
-    /// Judges that the new object, as it was read back, holds what was read of its reference object.
+    /// Checks that the new object, as it was read back, has the values that were read from its reference object.
     CompareWithReference,
-    /// Judges what was read by an `EXPECT VALUE`, and reads again while its time lasts.
+    /// Checks what was read against an `EXPECT VALUE`. On a mismatch it reads again, until the `WITHIN` time is over.
     Match(&'c Expectation),
     /// Reads the saved attributes again. They must be as they were.
     Unchanged,
-    /// Looks whether the line's object is there.
+    /// Checks whether the line's object exists.
     Presence(PresenceCheck),
-    /// Judges an `EXPECT OBJECT` or `EXPECT NO OBJECT`, and reads again while its time lasts.
+    /// Checks an `EXPECT OBJECT` or `EXPECT NO OBJECT`. On a mismatch it reads again, until the `WITHIN` time is over.
     Object(ObjectCheck<'c>),
 }
 
-/// Attributes to read before a trigger. The first reading of each is what it is put back to.
+/// Attributes to read before a trigger. Each is later restored to the first value that was read of it.
 #[derive(Clone, Debug)]
 pub struct Save<'c> {
     /// The attributes.
     pub fields: Vec<&'c Field>,
-    /// Whether the line compares them afterwards, and so needs a reading that no change has followed.
+    /// Whether the line compares them afterwards. If so, it needs a reading that was taken after the latest change.
     pub is_compared: bool,
-    /// What it means if the object or an attribute is not there.
+    /// What happens if the object or an attribute does not exist.
     pub if_missing: IfMissing,
 }
 
-/// What becomes of a line whose object or attribute is not there. An absent conditional package gives a skip instead.
+/// What happens to a line whose object or attribute does not exist. If an absent conditional package is the cause, the
+/// case is skipped instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IfMissing {
-    /// It fails.
+    /// The line fails.
     Fail,
-    /// A missing object blocks it, since a refusal would then show nothing.
+    /// A missing object blocks the case, because a refusal would then prove nothing.
     Block,
-    /// It goes on, since it may expect to hear just that.
+    /// The line goes on, because that may be exactly the error that it expects.
     Proceed,
 }
 
-/// How an attribute is given its value back.
+/// How an attribute's saved value is restored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RestoreMethod {
     /// By replacing it.
     Replace,
-    /// By removing and adding the members that differ. They take turns where the set would else get smaller than
-    /// [`RestoreMethod::least_members`], or larger than it must.
+    /// By removing and adding the members that differ. Removals and additions take turns if the set would otherwise get
+    /// smaller than [`RestoreMethod::least_members`], or larger than necessary.
     Members,
     /// By setting it to its default, which is all that its class permits.
     Reset,
 }
 
 impl RestoreMethod {
-    /// The way for an attribute to which a class gives this access.
+    /// The method for an attribute to which a class gives this access.
     pub fn of(access: Access) -> Self {
         match access {
             Access { replace: false, add: true, .. } | Access { replace: false, remove: true, .. } => Self::Members,
@@ -101,15 +103,15 @@ impl RestoreMethod {
 /// An event that must come, or must not. One event meets one expectation.
 #[derive(Clone, Debug)]
 pub struct EventCheck<'c> {
-    /// Its pattern and its words.
+    /// The expectation, which has the pattern and the wording.
     pub expectation: &'c Expectation,
     /// Which notification.
     pub notification: Id<Notification>,
-    /// Whether it must come.
+    /// True for `EVENT`, and false for `NO EVENT`.
     pub is_wanted: bool,
     /// Whose events count.
     pub source: EventSource<'c>,
-    /// For how long it is watched, from the reply or from the start of a wait.
+    /// How long to watch, counted from the reply or from the start of a wait.
     pub limit: Duration,
 }
 
@@ -117,7 +119,7 @@ impl EventCheck<'_> {
     /// How much longer a missing event is waited for, so that a late one is not taken for the next trigger's.
     pub const GRACE: Duration = Duration::from_secs(10);
 
-    /// Why the object of the line may send no event of this kind at all.
+    /// The excuse, if there is one, for the line's object not sending this kind of event at all.
     pub fn excuse(&self, model: &Model, step: &Step) -> Option<Excuse> {
         let class = step
             .form
@@ -133,7 +135,7 @@ impl EventCheck<'_> {
 pub enum EventSource<'c> {
     /// The line's object.
     Own,
-    /// That one and those inside it, which an action may make or change.
+    /// The line's object and the objects inside it, which an action may create or change.
     OwnOrInside,
     /// The object of this class and name.
     Named(Id<Class>, &'c ObjectName),
@@ -144,24 +146,25 @@ pub enum EventSource<'c> {
 /// What must be true of the line's object afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PresenceCheck {
-    /// It was there and is gone, and so are the objects that the case created inside it.
+    /// The object existed and is gone. So are the objects that the case created inside it.
     Gone,
-    /// A refused CREATE has not made it, and has left an object that had the name before.
+    /// A refused CREATE has not created the object. If an object already had that name, it still exists.
     NotCreated,
-    /// A refused DELETE has left it, unless the refusal said that there is no such object.
+    /// The object still exists after a refused DELETE, unless the refusal said that there is no such object.
     NotDeleted,
-    /// It is there, or else its refusal of an invalid value shows nothing. This is for a line that reads nothing else.
+    /// The object exists. Otherwise the refusal of an invalid value would prove nothing. This is for a line that reads
+    /// nothing else.
     Needed,
 }
 
-/// An object that must be there and match, or must not.
+/// An `EXPECT OBJECT` or `EXPECT NO OBJECT`.
 #[derive(Clone, Debug)]
 pub struct ObjectCheck<'c> {
-    /// Its pattern, the attributes to read, its `AT`, its time and its words.
+    /// The expectation, which has the pattern, the attributes to read, the `AT`, the time and the wording.
     pub expectation: &'c Expectation,
-    /// Its class.
+    /// The object's class.
     pub class: Id<Class>,
-    /// Whether it must be there and match.
+    /// True for `OBJECT`, and false for `NO OBJECT`.
     pub is_wanted: bool,
     /// Whether it is the line's own object.
     pub is_own: bool,

@@ -1,7 +1,7 @@
-//! What a case means, as a list of typed instructions.
+//! Turns a case into a procedure: a list of typed instructions.
 //!
 //! This is the one place that decides what is saved, sent, expected, read back and put back. The runner carries a
-//! procedure out, the exports print it, and a rehearsal plays it on the rules. Each matches [`Stage`] and
+//! procedure out, the exports print it, and a rehearsal plays it on the rules. Each of them matches [`Stage`] and
 //! [`Instruction`] exhaustively.
 
 mod answer;
@@ -45,44 +45,51 @@ pub struct Procedure<'c> {
 pub enum Stage {
     /// Runs the opening check.
     Require(usize),
-    /// Saves the attributes that these lines write, before other lines can change them. If one cannot be read yet,
-    /// its own line deals with that.
+    /// Saves the attributes that these lines write, before other lines can change them. An attribute that cannot be
+    /// read yet is saved later, by its own line.
     SaveEarly(Vec<usize>),
-    /// Reads all attributes of the objects of these lines. They are actions, and no TEARDOWN undoes them.
+    /// Reads all attributes of these lines' objects, for [`Stage::Resurvey`]. The lines are actions that no TEARDOWN
+    /// undoes.
     Survey(Vec<usize>),
-    /// From here on, the TEARDOWN lines are due. A case that has a verdict already ends here: it has sent no trigger,
-    /// and a TEARDOWN could undo another user's setup.
+    /// From here on, the TEARDOWN lines must be run. A case that already has a verdict ends here, because it has sent
+    /// no trigger. Its TEARDOWN lines could undo another user's setup.
     Begin,
-    /// Has events forwarded for a whole block, if this line of it expects some. With no line, ends the forwarding.
+    /// Starts the forwarding of events for a whole block. The index is that of a line in the block which expects
+    /// events. `None` ends the forwarding.
     ForwardForBlock(Option<usize>),
     /// Runs a line or a block.
     Run(Flow),
-    /// Runs a TEARDOWN line, unless it has a [`creator`] that did not make its object.
+    /// Runs a TEARDOWN line. It is skipped if it has a [`creator`], and that line did not create the object.
     TearDown {
-        /// Which line.
+        /// The index of the line.
         line: usize,
-        /// What its failure says about the element.
+        /// What a failure of the line means.
         role: TeardownRole,
     },
-    /// Ends the forwarding of events, deletes what the case created and writes back what was saved, the last first.
+    /// Ends the forwarding of events, deletes what the case created, and writes back what was saved. The latest change
+    /// is undone first.
     Restore,
-    /// Reads the surveyed objects again, and says which attributes differ. That changes no verdict.
+    /// Reads the surveyed objects again, and reports which attributes differ. This does not affect the verdict.
     Resurvey,
 }
 
 /// What the failure of a TEARDOWN line means, after the case has done something that only a TEARDOWN can undo.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TeardownRole {
-    /// It undoes something. If the element does not carry it out, the element is left changed.
+    /// The line undoes something. If the element does not carry it out, the element is left changed.
     Undo,
-    /// It is the closing check. If it fails, the element is left changed.
+    /// The line is the closing check. If it fails, the element is left changed.
     Check,
-    /// Nothing: it changes nothing, or the closing check speaks for it.
+    /// A failure does not mean that the element is left changed. Either the line changes nothing, or the closing check
+    /// decides.
     Other,
 }
 
-/// For a TEARDOWN line that changes an object, the CREATE by which the case first touches that name. If that has not
-/// made the object, then one that stands there is somebody else's, and must be left alone.
+/// For a TEARDOWN line that changes a named object, the index of the CREATE that is the case's first change to that
+/// name.
+///
+/// If that CREATE did not make the object, then an object with that name belongs to somebody else, and must be left
+/// alone.
 pub fn creator(steps: &[Step], line: usize) -> Option<usize> {
     let own = &steps[line];
     if own.form.phase != Phase::Teardown || !own.is_change() || !matches!(own.at, Some(Address::Name(_))) {
@@ -96,7 +103,8 @@ fn is_action(step: &Step) -> bool {
     matches!(step.form.operation, Operation::Action(..))
 }
 
-/// Whether no earlier line creates or deletes what may be this line's object.
+/// Whether a line's object surely exists from the start: no earlier line creates or deletes an object that may be the
+/// same.
 fn has_object_from_start(model: &Model, steps: &[Step], line: usize) -> bool {
     let own = &steps[line];
     let may_be_own = |other: &Step| match (&other.at, &own.at) {
@@ -109,7 +117,8 @@ fn has_object_from_start(model: &Model, steps: &[Step], line: usize) -> bool {
     !steps[..line].iter().any(|other| other.form.operation.creates_or_deletes() && may_be_own(other))
 }
 
-/// The actions of a case whose TEARDOWN lines, if it has any, only read and write attributes.
+/// The indices of the actions that nothing undoes. That is all of them if the TEARDOWN lines only read and write
+/// attributes, and otherwise none.
 fn actions_without_teardown(steps: &[Step]) -> Vec<usize> {
     let undoes = |step: &Step| is_action(step) || step.form.operation.creates_or_deletes() || step.form.is_check();
     let has_teardown = steps.iter().any(|step| step.form.phase == Phase::Teardown && undoes(step));
@@ -117,7 +126,7 @@ fn actions_without_teardown(steps: &[Step]) -> Vec<usize> {
 }
 
 impl<'c> Procedure<'c> {
-    /// Lowers a case.
+    /// Works out the procedure for a case's steps.
     pub fn new(model: &'c Model, steps: &'c [Step]) -> Self {
         let lines = steps.iter().map(|step| instructions(model, step)).collect();
         let mut procedure = Self { steps, lines, stages: vec![] };
@@ -127,7 +136,7 @@ impl<'c> Procedure<'c> {
             parts.next();
             procedure.stages.push(Stage::Require(0));
         }
-        // Any line may change what a later one writes.
+        // A line may change a later line's attribute as a side effect, so attributes are saved as early as possible.
         let has_check = steps.iter().any(|step| step.form.is_check());
         let has_several_changes = steps[..teardown].iter().filter(|step| step.is_change()).count() > 1;
         let is_early = |&line: &usize| {
@@ -136,7 +145,9 @@ impl<'c> Procedure<'c> {
         procedure.save_early((0..steps.len()).filter(is_early));
         let surveyed = actions_without_teardown(steps);
         let has_survey = !surveyed.is_empty();
-        procedure.stages.extend(has_survey.then_some(Stage::Survey(surveyed)));
+        if has_survey {
+            procedure.stages.push(Stage::Survey(surveyed));
+        }
         procedure.stages.push(Stage::Begin);
         for part in parts {
             if !matches!(part, Flow::Step(_)) {
@@ -146,13 +157,16 @@ impl<'c> Procedure<'c> {
         }
         procedure.tear_down(teardown);
         procedure.stages.push(Stage::Restore);
-        procedure.stages.extend(has_survey.then_some(Stage::Resurvey));
+        if has_survey {
+            procedure.stages.push(Stage::Resurvey);
+        }
         procedure
     }
 
-    /// The attribute that the line `next` will save, if the read-back of `line` can read it in the same request.
+    /// The attribute that the line `next` will save, if the read-back of `line` can read it too. That saves a request.
     pub fn read_ahead(&self, model: &Model, line: usize, next: usize) -> Option<Id<Attribute>> {
-        let (own, other) = (&self.steps[line], self.steps.get(next)?);
+        let own = &self.steps[line];
+        let other = self.steps.get(next)?;
         let (Operation::Modify(class, attribute, _), Operation::Modify(next_class, ahead, _)) =
             (own.form.operation, other.form.operation)
         else {
@@ -165,7 +179,8 @@ impl<'c> Procedure<'c> {
         (is_same_object && is_outside_blocks && is_due && ahead != attribute).then_some(ahead)
     }
 
-    /// Whether the case can begin while attributes still hold what the case before it wrote, and leave its own so.
+    /// Whether a case can be part of a series under `RESTORE AFTER TEST`. It must not matter that attributes still hold
+    /// what the previous case wrote, or that this case's own changes are not undone at once.
     pub fn suits_series(steps: &[Step]) -> bool {
         let needs_starting_state = |step: &Step| {
             let is_reading = matches!(step.form.operation, Operation::Get(..));
@@ -174,7 +189,8 @@ impl<'c> Procedure<'c> {
                 || matches!(step.form.operation, Operation::Modify(.., Operator::AddValues | Operator::RemoveValues))
                 || matches!(step.at, Some(Address::Deferred(_)))
                 || step.form.expectations.iter().any(|own| is_reading || is_about_state(own.what))
-                // What an element wrongly stores may be just what the case before has left.
+                // If the element wrongly stores the value, that is invisible when the previous case left the same
+                // value.
                 || step.must_be_refused()
         };
         !steps.iter().any(needs_starting_state) && actions_without_teardown(steps).is_empty()
@@ -190,7 +206,7 @@ impl<'c> Procedure<'c> {
         self.lines[line].iter().any(|own| matches!(own, Instruction::Events(checks) if !checks.is_empty()))
     }
 
-    /// The lines that run beside this one, and may change the same attribute of the same object.
+    /// The lines in parallel branches that may change the same attribute of the same object as this line.
     pub fn rivals(&self, line: usize) -> Vec<usize> {
         let own = &self.steps[line];
         if own.form.nest.is_empty() {
@@ -222,7 +238,7 @@ impl<'c> Procedure<'c> {
         }
     }
 
-    /// What a block needs is arranged before it, so that its branches begin together and lose no time.
+    /// Adds the stages that a block needs before it begins, so that its branches start together and lose no time.
     fn prepare_block(&mut self, block: &Flow) {
         let watcher = block.steps().find(|&line| self.watches_events(line));
         self.stages.push(Stage::ForwardForBlock(watcher));

@@ -1,4 +1,4 @@
-//! Lowers one line to its instructions: the defaults of its verb, and its `EXPECT` parts.
+//! Works out the instructions of one line, from the defaults of its verb and from its `EXPECT` parts.
 
 use std::time::Duration;
 
@@ -47,7 +47,7 @@ impl<'c> Lowering<'c> {
             Expected::Reply => self.answer.replies.push(expectation),
             Expected::Error(Some(error)) => self.answer.errors.push((error, expectation)),
             Expected::SpecificError(parameter) => self.answer.specific_errors.push((parameter, expectation)),
-            // These two have decided the outcome already.
+            // `Answer::new` has already taken these two into account.
             Expected::Error(None) | Expected::Any => {}
             Expected::Value => self.values.push(expectation),
             Expected::Event(notification) | Expected::NoEvent(notification) => {
@@ -76,11 +76,14 @@ impl<'c> Lowering<'c> {
     }
 
     fn forwarding(&self) -> Instruction<'c> {
-        Instruction::Forward(match self.events.is_empty() {
-            _ if !self.step.form.nest.is_empty() => Forwarding::AsArranged,
-            true => Forwarding::Off,
-            false => Forwarding::On,
-        })
+        let forwarding = if !self.step.form.nest.is_empty() {
+            Forwarding::AsArranged
+        } else if self.events.is_empty() {
+            Forwarding::Off
+        } else {
+            Forwarding::On
+        };
+        Instruction::Forward(forwarding)
     }
 
     fn wait(self, time: Duration) -> Vec<Instruction<'c>> {
@@ -106,7 +109,9 @@ impl<'c> Lowering<'c> {
         all.extend(operation.class().map(Instruction::Locate));
         all.push(self.forwarding());
         all.extend(self.save().map(Instruction::Save));
-        all.extend(looks_up.then_some(Instruction::LookUp));
+        if looks_up {
+            all.push(Instruction::LookUp);
+        }
         let mut afterwards = self.afterwards();
         if let Some(reading) = self.reference_reading() {
             all.push(reading);
@@ -148,8 +153,10 @@ impl<'c> Lowering<'c> {
         (!fields.is_empty()).then_some(Save { fields, is_compared, if_missing })
     }
 
-    /// X.720: a new object takes from its reference object what a manager could have given it and has not. An INITIAL
-    /// VALUE comes before both.
+    /// The instruction that reads the reference object of a `CREATE ... LIKE`.
+    ///
+    /// By X.720, the new object takes from its reference object each attribute that a manager could have given but did
+    /// not. An INITIAL VALUE takes precedence over both.
     fn reference_reading(&self) -> Option<Instruction<'c>> {
         let model = self.model;
         let name = self.step.form.like.as_ref().filter(|_| self.answer.outcome == RequiredOutcome::Success)?;

@@ -1,4 +1,4 @@
-//! The conditions of `WHERE` and `INCLUDE`. With `RULES`, also the few forms that only rules have.
+//! The grammar of conditions. If the parameter `RULES` is true, it also accepts the few forms that only rules have.
 
 use nom::Parser;
 use nom::branch::alt;
@@ -47,6 +47,7 @@ fn negation<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Condition> {
     }
 }
 
+/// Whether the bracket here begins arithmetic, as in `(a + b) < 3`, and not a nested condition.
 fn opens_expression(input: Input<'_>) -> bool {
     group(input).is_ok_and(|(rest, ())| {
         matches!(rest.text(), "+" | "-" | "*" | "IN") || RELATIONS.iter().any(|(sign, _)| rest.is(sign))
@@ -112,23 +113,23 @@ fn product<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Expression> {
 
 /// In a rule a selector may begin with `VALUE`, the value that the trigger carries.
 fn rule_selector(input: Input<'_>) -> Parsed<'_, Selector> {
-    match input.is("VALUE") {
-        true => {
-            spanned(list(".", word)).map(|(segments, span)| Selector { span, anchored: false, segments }).parse(input)
-        }
-        false => selector(input),
+    if input.is("VALUE") {
+        spanned(list(".", word)).map(|(segments, span)| Selector { span, anchored: false, segments }).parse(input)
+    } else {
+        selector(input)
     }
 }
 
 fn within_limit(input: Input<'_>, operands: usize) -> Parsed<'_, ()> {
     const MAX_OPERANDS: usize = 10 * MAX_NESTING;
-    match operands <= MAX_OPERANDS {
-        true => Ok((input, ())),
-        false => Err(fatal(Diagnostic::error(
+    if operands <= MAX_OPERANDS {
+        Ok((input, ()))
+    } else {
+        Err(fatal(Diagnostic::error(
             Topic::Limit,
             &input.span(),
             format!("more operands than the limit of {MAX_OPERANDS}"),
-        ))),
+        )))
     }
 }
 

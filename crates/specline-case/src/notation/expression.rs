@@ -22,16 +22,16 @@ pub enum Condition {
     In(Expression, Phrase),
     /// `a < b`
     Compare(Expression, Relation, Expression),
-    /// In rules, a name alone.
+    /// In rules, a name on its own, which is used as a truth value.
     Flag(Selector),
 }
 
 /// Something that has a value.
 #[derive(Clone, Debug)]
 pub enum Expression {
-    /// A selector or a value: only the model tells which.
+    /// A selector or a value. Only the model can tell which, so both readings are kept.
     Atom(Phrase, Option<Selector>),
-    /// Each operand, with whether it is added or subtracted.
+    /// A sum. An operand is added if its flag is true, and otherwise subtracted.
     Sum(Vec<(bool, Expression)>, Span),
     /// `a * b`
     Product(Vec<Expression>, Span),

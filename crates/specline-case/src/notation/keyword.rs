@@ -57,8 +57,8 @@ pub fn is_keyword(input: Input<'_>) -> bool {
     input.is_upper() && (KEYWORDS.contains(&input.text()) || input.is("RESTORE") && input.skip(1).is("AFTER"))
 }
 
-/// Turns a parser's failure into a diagnostic. A keyword in small letters on the same line is pointed out, because it is
-/// the likely cause.
+/// Turns a parser's failure into a diagnostic. A keyword in small letters on the same line is pointed out, because it
+/// is the likely cause.
 pub fn explain(failure: nom::Err<Mistake<'_>>) -> Diagnostic {
     let problem = diagnose(failure);
     let file = problem.span.file();

@@ -37,12 +37,13 @@ fn verb(input: Input<'_>) -> Option<Verb> {
     Verb::ALL.into_iter().find(|&verb| input.is(verb.keyword()) && (verb != Verb::Wait || has_time()))
 }
 
-/// A template's label, which no keyword can be.
+/// Reads the label of a template. A keyword is not accepted.
 pub fn name(input: Input<'_>) -> Parsed<'_, Label> {
     if is_keyword(input) { expected(input, "a name") } else { label(input) }
 }
 
-/// Reads a spec-line. `other_part` may read parts that only the caller knows, returning the position after one.
+/// Reads a spec-line. `other_part` is tried before each part of the line. It can read parts that only the caller knows,
+/// such as `WHERE`, and then returns the position after that part.
 pub fn line<'a>(
     input: Input<'a>,
     mut other_part: impl FnMut(Input<'a>) -> Result<Option<Input<'a>>, nom::Err<Mistake<'a>>>,
@@ -92,16 +93,40 @@ pub fn line<'a>(
         rest = match rest.text() {
             "," => next,
             ";" => return Ok((next, line)),
-            "(" => clause.map(|clause| line.clauses.push(clause)).parse(rest)?.0,
+            "(" => {
+                let (end, clause) = clause(rest)?;
+                line.clauses.push(clause);
+                end
+            }
             "ON" if line.on.is_some() => return twice(),
             "AT" if line.at.is_some() => return twice(),
-            "ON" => cut(self::name).map(|class| line.on = Some(class)).parse(next)?.0,
-            "AT" => cut(address).map(|at| line.at = Some(at)).parse(next)?.0,
-            // `LIKE` is a keyword only in a CREATE, so a model may have a type of that name.
             "LIKE" if line.like.is_some() => return twice(),
-            "LIKE" if verb == Some(Verb::Create) => cut(address).map(|like| line.like = Some(like)).parse(next)?.0,
-            "INVALID" => cut(quoted).map(|why| line.invalid = Some(why)).parse(next)?.0,
-            "EXPECT" => cut(expect).map(|expect| line.expectations.push(expect)).parse(rest)?.0,
+            "ON" => {
+                let (end, class) = cut(self::name).parse(next)?;
+                line.on = Some(class);
+                end
+            }
+            "AT" => {
+                let (end, at) = cut(address).parse(next)?;
+                line.at = Some(at);
+                end
+            }
+            // `LIKE` is a keyword only in a CREATE, so a model may have a type of that name.
+            "LIKE" if verb == Some(Verb::Create) => {
+                let (end, like) = cut(address).parse(next)?;
+                line.like = Some(like);
+                end
+            }
+            "INVALID" => {
+                let (end, why) = cut(quoted).parse(next)?;
+                line.invalid = Some(why);
+                end
+            }
+            "EXPECT" => {
+                let (end, expectation) = cut(expect).parse(rest)?;
+                line.expectations.push(expectation);
+                end
+            }
             _ => return Ok((rest, line)),
         };
     }
@@ -120,7 +145,8 @@ pub fn selector(input: Input<'_>) -> Parsed<'_, Selector> {
 /// `(selector set)`, or `(set)` for the root.
 pub fn clause(input: Input<'_>) -> Parsed<'_, Clause> {
     let (end, ()) = group(input)?;
-    let (start, close) = (input.skip(1), end.back());
+    let start = input.skip(1);
+    let close = end.back();
     let continues_a_value = |rest: Input<'_>| {
         rest.position() >= close.position()
             || matches!(rest.text(), "|" | ".." | "<" | ":" | "EXCEPT" | "STEP")
@@ -130,9 +156,12 @@ pub fn clause(input: Input<'_>) -> Parsed<'_, Clause> {
         Ok((rest, selector)) if !continues_a_value(rest) => (flag(rest, "=").0, selector),
         _ => (start, Selector { span: start.span_to(close), anchored: true, segments: vec![] }),
     };
-    let set = |from: Input<'_>| match from.position() < close.position() {
-        true => Ok(from.phrase_to(close)),
-        false => Err(fatal(specline_source::parse::unexpected(close, "values"))),
+    let set = |from: Input<'_>| {
+        if from.position() < close.position() {
+            Ok(from.phrase_to(close))
+        } else {
+            Err(fatal(specline_source::parse::unexpected(close, "values")))
+        }
     };
     let aspect = match rest.text() {
         "PRESENT" | "ABSENT" => {
@@ -178,7 +207,8 @@ pub fn address<'a>(input: Input<'a>) -> Parsed<'a, Phrase> {
 
 /// `EXPECT ...`
 pub fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
-    let (start, next) = (input.skip(1), input.skip(2));
+    let start = input.skip(1);
+    let next = input.skip(2);
     let (rest, what) = match start.text() {
         "REPLY" => (next, ExpectKind::Reply),
         "VALUE" => (next, ExpectKind::Value),

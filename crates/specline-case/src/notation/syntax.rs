@@ -20,7 +20,7 @@ pub struct Line {
     pub verb: Option<Verb>,
     /// The module before a type's name.
     pub module: Option<Span>,
-    /// The attribute, action, class or type; of a WAIT, its time.
+    /// The name of the attribute, action, class or type. For a WAIT, this is the text of its time.
     pub name: Label,
     /// How long a WAIT takes.
     pub wait: Option<Duration>,
@@ -43,11 +43,11 @@ pub struct Line {
 /// `(selector set)`
 #[derive(Clone, Debug)]
 pub struct Clause {
-    /// All between its brackets.
+    /// Everything between the clause's brackets.
     pub inside: Phrase,
     /// Which nodes it is about.
     pub selector: Selector,
-    /// What it says of them.
+    /// What the clause says about those nodes.
     pub aspect: Aspect,
 }
 
@@ -64,7 +64,7 @@ pub enum Aspect {
     Presence(bool),
 }
 
-/// The dotted end of a path. That of the root is anchored and has no segments.
+/// A selector, such as `from.sN`. The selector of the root is anchored and has no segments.
 #[derive(Clone, Debug)]
 pub struct Selector {
     /// Its place.
@@ -84,11 +84,11 @@ impl fmt::Display for Selector {
 /// `EXPECT ...`
 #[derive(Clone, Debug)]
 pub struct Expect {
-    /// All of it.
+    /// The whole expectation as it is written.
     pub text: Phrase,
     /// What is expected.
     pub what: ExpectKind,
-    /// What it must hold.
+    /// The clauses that the reply, value, event or object must match.
     pub clauses: Vec<Clause>,
     /// How long it may take.
     pub within: Option<Duration>,

@@ -13,9 +13,9 @@ use crate::{Past, Term, fit};
 pub struct Mismatch {
     /// The clause that does not hold.
     clause: String,
-    /// What stands there instead, if the value has the node.
+    /// The value that was found instead. `None` if the node is absent.
     found: Option<String>,
-    /// Whether no other element of a list can make up for it.
+    /// Whether the mismatch stands even if another element of a list matches. That is so for `ABSENT`.
     is_final: bool,
 }
 
@@ -51,7 +51,8 @@ struct Matcher<'m> {
 }
 
 impl Matcher<'_> {
-    /// The criteria that were met at or under this node. Those in `settled` were met by a list that it is in.
+    /// Tests one node, and returns the indices of the criteria that were met at or under it. `settled` holds those that
+    /// an enclosing list has met already.
     fn node(&self, ty: TypeId, value: &Value, path: &mut Vec<Name>, settled: &[usize]) -> Result<Vec<usize>, Mismatch> {
         let model = self.past.model;
         let here = (0..self.criteria.len())
@@ -91,7 +92,7 @@ impl Matcher<'_> {
         }
     }
 
-    /// None if the demand is not about this node but about what is inside it.
+    /// Whether a node meets a demand. `None` if the demand is not about this node, but about its elements or content.
     fn holds(&self, demand: &Demand, ty: TypeId, value: &Value) -> Option<bool> {
         let model = self.past.model;
         let is = |wanted: Value| Term::Value(wanted).contains(model, ty, value);

@@ -1,4 +1,4 @@
-//! Clauses as a test of a value: what `EXPECT` looks for, and what a fault waits for.
+//! Patterns: clauses that are used to test a value. `EXPECT` uses them, and so do the simulator's faults.
 
 mod matcher;
 
@@ -15,7 +15,8 @@ pub use self::matcher::Mismatch;
 use crate::notation::{Aspect, Clause};
 use crate::{LineScope, Reference, Term, ValueSet, matches_in_type};
 
-/// Criteria that a value matches if each holds. Nodes that none names match anything. Of a list, one element must match.
+/// A value matches a pattern if it meets every criterion. Nodes that no criterion names may have any value. In a list,
+/// one matching element is enough.
 #[derive(Clone, Debug, Default)]
 pub struct Pattern {
     /// One for each clause.
@@ -36,17 +37,17 @@ pub struct Criterion {
 /// What a [`Criterion`] demands of a node.
 #[derive(Clone, Debug)]
 pub enum Demand {
-    /// That it is there.
+    /// The node is present.
     Present,
-    /// That it is not there, in any element of a list.
+    /// The node is absent, in every element of a list.
     Absent,
-    /// That its size is in this set of integers.
+    /// The node's size is in this set of integers.
     Size(ValueSet),
-    /// That its value is in a set.
+    /// The node's value is in a set.
     Values(Sets),
-    /// That it holds this value of this type.
+    /// The node has this value of this type.
     Value(TypeId, Value),
-    /// That it holds what an earlier line sent or got.
+    /// The node has the value that an earlier line sent or received.
     Earlier(Reference),
 }
 
@@ -54,7 +55,8 @@ pub enum Demand {
 #[derive(Clone, Debug)]
 pub struct Sets {
     by_type: Vec<(TypeId, Option<ValueSet>)>,
-    /// For the inside of an open type, whose syntax is known only when a value comes.
+    /// The set as written. It is read later for the inside of an open type, whose syntax is known only when a value
+    /// arrives.
     written: Phrase,
 }
 
@@ -86,19 +88,27 @@ impl Pattern {
         self.criteria.is_empty()
     }
 
-    /// What it takes from earlier lines.
+    /// The pattern's references to earlier lines.
     pub fn references(&self) -> Vec<&Arc<Earlier>> {
         fn within<'v>(value: &'v Value, found: &mut Vec<&'v Arc<Earlier>>) {
             match value {
                 Value::Deferred(Deferred::Earlier(reference)) => found.push(reference),
-                _ => value.parts().for_each(|(_, part)| within(part, found)),
+                _ => {
+                    for (_, part) in value.parts() {
+                        within(part, found);
+                    }
+                }
             }
         }
         let mut found = vec![];
         for criterion in &self.criteria {
             match &criterion.demand {
                 Demand::Earlier(reference) => found.push(&reference.part),
-                Demand::Values(sets) => sets.values().for_each(|value| within(value, &mut found)),
+                Demand::Values(sets) => {
+                    for value in sets.values() {
+                        within(value, &mut found);
+                    }
+                }
                 Demand::Present | Demand::Absent | Demand::Size(_) | Demand::Value(..) => {}
             }
         }
@@ -114,19 +124,20 @@ impl fmt::Display for Pattern {
 }
 
 impl Criterion {
-    /// That the node at `selector` holds `value`. `spelling` is a selector, as short as may be, that means just that node.
+    /// The criterion that the node at `selector` has `value`. `spelling` is the shortest selector that means only that
+    /// node.
     pub fn equal_to(model: &Model, selector: Resolved, spelling: &str, ty: TypeId, value: Value) -> Self {
         let text = format!("{spelling} {}", model.value_to_string(ty, &value)).trim_start().into();
         Self { selector, demand: Demand::Value(ty, value), text }
     }
 
-    /// That the nodes at `selector` are there.
+    /// The criterion that the nodes at `selector` are present.
     pub fn present(selector: Resolved) -> Self {
         Self { text: format!("{} PRESENT", selector.segments.iter().format(".")), selector, demand: Demand::Present }
     }
 
-    /// Whether it takes the place of `other` at a node that both mean. The longest selector wins, separately for
-    /// values, sizes and presence.
+    /// Whether this criterion overrides `other` at a node that both match. The longest selector wins separately for
+    /// values, `SIZE` and presence. So `(route.legs PRESENT)` does not cancel `(legs SIZE 2)`.
     pub fn overrides(&self, other: &Self) -> bool {
         let is_same_aspect = match (&self.demand, &other.demand) {
             (Demand::Present | Demand::Absent, Demand::Present | Demand::Absent) => true,

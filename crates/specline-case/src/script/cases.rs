@@ -78,7 +78,7 @@ impl Cases<'_> {
         Ok(sizes)
     }
 
-    /// Says whether there was a case to pass over.
+    /// Passes over one case, and says whether there was one.
     fn pass_one(&mut self) -> Outcome<bool> {
         self.script.after_header = None;
         while let Some((line, text)) = self.script.next_text()? {
@@ -108,7 +108,8 @@ impl Cases<'_> {
             self.forms.clear();
             return Ok((rest, ()));
         }
-        // The id is for people to search by. An edited case gets its own anew, so it is not read.
+        // The id is only there for people to search for. It is not read, because ids are always computed from the
+        // triggers.
         let has_id = !input.skip(1).starts_line()
             && input.skip(1).text().bytes().all(|byte| byte.is_ascii_hexdigit())
             && !input.skip(1).is("ADD")
@@ -152,11 +153,11 @@ impl Cases<'_> {
         Ok(Step { form, at: at.transpose()?, value, invalid: line.invalid.clone() })
     }
 
-    /// Binds a line, unless one like it was bound before. `key` gathers all that gives the case's lines so far their
-    /// meaning.
+    /// Binds a line, unless an equivalent line was bound before. `key` accumulates the text that decides the meaning of
+    /// the case's lines so far.
     fn form(&mut self, scope: LineScope<'_>, line: &Line, text: &Phrase, key: &mut String) -> Outcome<Arc<Form>> {
         const MOST_REMEMBERED: usize = 10_000;
-        /// A key holds all the lines before, so those of a long case would take memory by its square.
+        /// A key contains all earlier lines, so the keys of a long case would take quadratic memory.
         const MOST_LINES: usize = 100;
         let (name, on) = (line.name.span(), line.on.as_ref().map(|on| on.span()));
         key.extend([

@@ -19,7 +19,7 @@ pub use self::cases::Cases;
 use crate::Test;
 use crate::notation::{self, explain};
 
-/// The setting under which a test's cases follow one another.
+/// The setting under which a test's cases follow one another, and the element is put back only after the last.
 pub const RESTORE_AFTER_TEST: &str = "RESTORE AFTER TEST";
 
 /// A string as plans and scripts quote it, on one line.
@@ -70,14 +70,14 @@ impl Uses {
     }
 }
 
-/// A script, cut into runs of lines that each begin with `TEST` or `CASE`.
+/// A script that is being read. It is read in runs of lines, each of which begins with `TEST` or `CASE`.
 pub struct Script {
     path: PathBuf,
     lines: Box<dyn BufRead + Send>,
     next_line: usize,
     /// The line that begins the next run.
     pending: String,
-    /// The tokens of the run that holds the header, past that header.
+    /// The tokens of the first run that come after the `USE` and `FIX` lines.
     after_header: Option<Phrase>,
     /// The files that its header names.
     pub uses: Uses,

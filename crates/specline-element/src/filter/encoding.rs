@@ -1,4 +1,4 @@
-//! A filter's BER, and through that its value in a model's `CMISFilter`.
+//! Converts a filter to and from BER, and to and from a value of a model's `CMISFilter`.
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;

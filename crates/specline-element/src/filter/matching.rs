@@ -1,4 +1,4 @@
-//! Holds a filter's tests against the `MATCHES FOR` of their attributes.
+//! Checks the tests in a filter against the `MATCHES FOR` of their attributes.
 
 use std::fmt;
 
@@ -41,7 +41,8 @@ impl fmt::Display for UnsupportedTest<'_> {
 }
 
 impl Filter {
-    /// Its first test that the model does not allow. An attribute that the model lacks, or has broken, allows all.
+    /// The filter's first test that the model does not allow. An attribute that is missing from the model, or whose
+    /// definition is broken, allows every test.
     pub fn unsupported_test<'m>(&self, model: &'m Model, filtered: Filtered) -> Option<UnsupportedTest<'m>> {
         let check = |attribute: &Oid, rule: MatchingRule| {
             let editions = model.registered_as::<Attribute>(attribute);
@@ -73,7 +74,7 @@ impl Filter {
         }
     }
 
-    /// The same for every filter inside a value, such as a discriminator's construct.
+    /// Like [`Filter::unsupported_test`], for all the filters inside a value, such as a discriminator's construct.
     pub fn unsupported_test_in<'m>(model: &'m Model, ty: TypeId, value: &Value) -> Option<UnsupportedTest<'m>> {
         let schema = &model.schema;
         if schema[ty].role == Some(Role::Filter) {
@@ -85,7 +86,7 @@ impl Filter {
 }
 
 impl Relation {
-    /// What `MATCHES FOR` must list for it.
+    /// The rule that `MATCHES FOR` must list to allow this relation.
     pub fn rule(self) -> MatchingRule {
         match self {
             Self::Equality => MatchingRule::Equality,

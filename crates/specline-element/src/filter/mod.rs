@@ -1,6 +1,7 @@
 //! X.711's `CMISFilter` as a typed value.
 //!
-//! Editions of X.711 name its parts differently but encode them alike, so it meets a model's own type only as BER.
+//! Editions of X.711 name the parts of a filter differently, but encode them alike. So a filter is converted to and
+//! from a model's own type by way of BER.
 
 mod encoding;
 mod matching;
@@ -28,8 +29,8 @@ pub enum Filter {
     Substrings(Vec<(Position, AttributeValue)>),
 }
 
-/// What the value in a filter must be to the attribute's. It is the left operand (X.710 8.3.1), so
-/// `attribute <= value` is `GreaterOrEqual`.
+/// How the value in a filter must relate to the attribute's value. The filter's value is the left operand (X.710
+/// 8.3.1), so `attribute <= value` is `GreaterOrEqual`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each is the filter item of that name")]
 pub enum Relation {

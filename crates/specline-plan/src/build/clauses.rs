@@ -1,4 +1,4 @@
-//! A line's clauses: which of them speak of a node, and which never did.
+//! Finds the clauses that apply to a node, and reports the clauses that applied to none.
 
 use std::mem::discriminant;
 use std::ops::Index;
@@ -14,9 +14,10 @@ pub(super) struct Clauses<'c> {
     scope: LineScope<'c>,
     written: &'c [Clause],
     selections: Vec<Selection>,
-    /// The clauses by the last segment of their selectors, the longest first.
+    /// The indices of the clauses, grouped by the last segment of their selectors. In each group the longest selector
+    /// is first.
     by_ending: FxHashMap<Option<Name>, Vec<usize>>,
-    /// Those that spoke of a node which another, or a value above, had settled.
+    /// The clauses that matched a node whose values another clause had already decided.
     pub overridden: FxHashSet<usize>,
     may_hold_named: FxHashMap<ShapeId, bool>,
 }
@@ -34,11 +35,8 @@ impl<'c> Clauses<'c> {
                     && discriminant(&written[other].aspect) == discriminant(&clause.aspect)
             };
             if let Some(&first) = rivals.iter().find(is_same) {
-                let error = Diagnostic::error(
-                    Topic::Meaning,
-                    &clause.inside.span(),
-                    format!("{} given twice for the same selector", aspect_name(&clause.aspect)),
-                );
+                let message = format!("{} given twice for the same selector", aspect_name(&clause.aspect));
+                let error = Diagnostic::error(Topic::Meaning, &clause.inside.span(), message);
                 return Err(error
                     .related(&written[first].inside.span(), "first given here")
                     .hint("keep one; `|` joins two sets"));
@@ -58,7 +56,7 @@ impl<'c> Clauses<'c> {
         })
     }
 
-    /// The clauses that speak of the node at `path`, the winner first.
+    /// The indices of the clauses that match the node at `path`. The first one wins.
     pub(super) fn at(&self, path: &[Name], is_wanted: impl Fn(&Aspect) -> bool) -> Vec<usize> {
         let candidates = if self.written.is_empty() { None } else { self.by_ending.get(&path.last().cloned()) };
         let speaks =
@@ -71,9 +69,10 @@ impl<'c> Clauses<'c> {
         self.selections.iter().any(|selection| selection.resolved.segments.first() == Some(name))
     }
 
-    /// Whether a clause could speak of a component of this name and type, or of something in it.
+    /// Whether a clause could match a component of this name and type, or something inside it.
     pub(super) fn may_name(&mut self, name: &Name, ty: TypeId) -> bool {
-        let (schema, by_ending) = (&self.scope.model.schema, &self.by_ending);
+        let schema = &self.scope.model.schema;
+        let by_ending = &self.by_ending;
         let is_named = |name: &Name| by_ending.contains_key(&Some(name.clone()));
         is_named(name)
             || *self
@@ -82,7 +81,8 @@ impl<'c> Clauses<'c> {
                 .or_insert_with(|| !by_ending.is_empty() && may_hold(schema, ty, is_named))
     }
 
-    /// A warning for each clause that did nothing.
+    /// A warning for each clause that is not among the `applied` ones. Fails if such a clause is about an open type and
+    /// fits none of its syntaxes.
     pub(super) fn unused(&self, applied: &[usize]) -> Outcome<Vec<Diagnostic>> {
         let applied: FxHashSet<usize> = applied.iter().copied().collect();
         let warn = |index: usize| {
@@ -138,7 +138,8 @@ pub(super) fn has_size(kind: &Kind) -> bool {
 
 /// Fails unless the clause can act on some node that its selector matches.
 fn can_act(scope: LineScope<'_>, clause: &Clause, selection: &Selection) -> Outcome<()> {
-    let (schema, selector) = (&scope.model.schema, &clause.selector);
+    let schema = &scope.model.schema;
+    let selector = &clause.selector;
     let types = selection.matches.iter().flat_map(|found| schema.levels(found.ty)).unique().collect_vec();
     if types.is_empty()
         || types.iter().any(|&ty| matches!(schema.kind(ty), Kind::Open))
@@ -166,7 +167,8 @@ fn can_act(scope: LineScope<'_>, clause: &Clause, selection: &Selection) -> Outc
             Some(reference) if reference.fits_any(schema, &types) => Ok(()),
             Some(reference) => {
                 let source = reference.types.first().map_or("no value", |&source| schema.type_name(source));
-                let (name, target) = (&reference.part, schema.type_name(types[0]));
+                let name = &reference.part;
+                let target = schema.type_name(types[0]);
                 Err(error(format!("`{name}` is {source}, but {subject} is {target}")))
             }
             None => reads_as_any(scope, set, &types),
@@ -174,10 +176,10 @@ fn can_act(scope: LineScope<'_>, clause: &Clause, selection: &Selection) -> Outc
     }
 }
 
-/// Fails unless `set` is one of values of some of these types.
+/// Fails unless `set` can be read as values of at least one of these types.
 fn reads_as_any(scope: LineScope<'_>, set: &Phrase, types: &[TypeId]) -> Outcome<()> {
     let failures: Option<Vec<_>> = types.iter().map(|&ty| ValueSet::read(scope, ty, set).err()).collect();
-    // The reading that got furthest is the one that was meant.
+    // Report the attempt that got furthest, since that type was probably meant.
     let reach = |failure: &Diagnostic| (!set.span().contains(&failure.span), failure.span.range().start);
     failures.into_iter().flatten().max_by_key(reach).map_or(Ok(()), Err)
 }

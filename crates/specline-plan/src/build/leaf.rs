@@ -1,4 +1,4 @@
-//! The values of a simple type that no clause gives values to.
+//! Chooses the values of a simple type when no clause gives any.
 
 use std::sync::Arc;
 
@@ -9,13 +9,13 @@ use specline_asn1::{Extent, Kind, Role, Rule, Schema, Strictness, TypeId, Value}
 use specline_source::{Diagnostic, Topic};
 
 use super::clauses::has_size;
-use super::{Builder, Context, Entry, Lack, Outcomes, Why};
+use super::{Builder, Context, LogEntry, NoValue, NoValueCause, NodeOutcome};
 use crate::domain::Domain;
 use crate::narrow;
 use crate::tree::Node;
 
 impl Builder<'_> {
-    pub(super) fn simple(&mut self, ty: TypeId, context: &Context) -> Outcomes {
+    pub(super) fn simple(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
         let schema = &self.model.schema;
         if has_size(schema.kind(ty))
             && schema[ty].role.is_none()
@@ -33,7 +33,9 @@ impl Builder<'_> {
         }
         let rule = narrow::rule_of(schema, ty, &context.inherited);
         if let Some(domain) = self.finite(ty, &rule, &context.required).map(Arc::new) {
-            self.plain.extend(is_plain.then(|| (ty, Arc::clone(&domain))));
+            if is_plain {
+                self.plain.insert(ty, Arc::clone(&domain));
+            }
             return Ok(self.leaf(ty, domain));
         }
         let required = (!matches!(context.required, Rule::All))
@@ -63,7 +65,9 @@ impl Builder<'_> {
         let Some(domain) = stand_in.map(|value| Arc::new(Domain::of_values([value]))) else {
             return Ok(Err(self.lack(needs(schema, ty))));
         };
-        self.stand_ins.extend(is_unprompted.then(|| (ty, Arc::clone(&domain))));
+        if is_unprompted {
+            self.stand_ins.insert(ty, Arc::clone(&domain));
+        }
         Ok(self.stand_in(ty, context, domain))
     }
 
@@ -71,14 +75,14 @@ impl Builder<'_> {
         self.model.schema.stand_in_within(ty, &context.inherited_and_required())
     }
 
-    /// A leaf's values. Where it has only one, and is the leaf that must vary, it gets another.
+    /// Returns `domain`, with a second value added if it has only one and this leaf was chosen to vary.
     fn with_second_value(&mut self, ty: TypeId, context: &Context, domain: Arc<Domain>) -> Arc<Domain> {
         if !domain.size().is_one() {
             return domain;
         }
         let number = self.stand_ins_made;
         self.stand_ins_made += 1;
-        self.log.push(Entry::StandIn(number));
+        self.log.push(LogEntry::StandIn(number));
         if self.doubled != Some(number) {
             return domain;
         }
@@ -101,14 +105,15 @@ impl Builder<'_> {
             && schema.permits(&context.inherited, ty, value, Strictness::Known)
     }
 
-    pub(super) fn stand_in(&mut self, ty: TypeId, context: &Context, only: Arc<Domain>) -> Result<Node, Lack> {
+    pub(super) fn stand_in(&mut self, ty: TypeId, context: &Context, only: Arc<Domain>) -> Result<Node, NoValue> {
         self.decide(|builder| format!("takes the stand-in {}", abridged(&only.describe(builder.model, ty))));
         let domain = self.with_second_value(ty, context, only);
         self.leaf(ty, domain)
     }
 
-    /// All that `rule` leaves of the root of `ty`, if that is finitely much. `VALUES` narrows the `required` integers
-    /// apart from the others, so that some are kept.
+    /// All values in the extension root of `ty` that `rule` permits, if they are finitely many.
+    ///
+    /// `VALUES` settings narrow the `required` integers separately, so that some of those are always kept.
     fn finite(&self, ty: TypeId, rule: &Rule, required: &Rule) -> Option<Domain> {
         let schema = &self.model.schema;
         let values = match schema.kind(ty) {
@@ -131,17 +136,17 @@ impl Builder<'_> {
         Some(Domain::of_values(values.into_iter().filter(conforms)))
     }
 
-    fn strings(&mut self, ty: TypeId, context: &Context, sizes: &[usize], clause: usize) -> Outcomes {
-        /// The stand-ins of one clause are all held at once.
+    /// A leaf with one stand-in string of each size. `clause` is the index of the `SIZE` clause.
+    fn strings(&mut self, ty: TypeId, context: &Context, sizes: &[usize], clause: usize) -> NodeOutcome {
+        /// The limit on the total length of one clause's strings, which are all in memory at once.
         const MAX_TOTAL: usize = 16 << 20;
-        let (schema, span) = (&self.model.schema, self.clauses[clause].inside.span());
+        let schema = &self.model.schema;
+        let span = self.clauses[clause].inside.span();
         if sizes.iter().sum::<usize>() > MAX_TOTAL {
-            return Err(Diagnostic::error(
-                Topic::Limit,
-                &span,
-                format!("these strings together are longer than the limit of {MAX_TOTAL}"),
-            )
-            .hint("give fewer sizes, as in `SIZE 0 | 1 | 4096`"));
+            let message = format!("these strings together are longer than the limit of {MAX_TOTAL}");
+            return Err(
+                Diagnostic::error(Topic::Limit, &span, message).hint("give fewer sizes, as in `SIZE 0 | 1 | 4096`")
+            );
         }
         let of_size = |&size: &usize| {
             let string =
@@ -160,7 +165,7 @@ impl Builder<'_> {
         let size = sizes.first().map_or(Rule::All, |&size| Rule::Value(Value::integer(size)));
         let inherited = narrow::all_of([context.inherited.clone(), Rule::Size(Box::new(size))]);
         let domain = self.with_second_value(ty, &Context { inherited, ..context.clone() }, domain.into());
-        Ok(self.leaf(ty, domain).map_err(|lack| Lack { why: Why::Emptied(clause), ..lack }))
+        Ok(self.leaf(ty, domain).map_err(|lack| NoValue { why: NoValueCause::Emptied(clause), ..lack }))
     }
 }
 
@@ -168,18 +173,19 @@ fn abridged(text: &str) -> String {
     text.chars().take(100).collect()
 }
 
-fn needs(schema: &Schema, ty: TypeId) -> Why {
+/// The reason why a type has no stand-in.
+fn needs(schema: &Schema, ty: TypeId) -> NoValueCause {
     match (schema[ty].role, schema.kind(ty)) {
         (Some(Role::ObjectInstance | Role::DistinguishedName), _) => {
-            Why::NeedsClause("an object name", "/managedElementId=1/equipmentId=1..2")
+            NoValueCause::NeedsClause("an object name", "/managedElementId=1/equipmentId=1..2")
         }
-        (Some(Role::RelativeName), _) => Why::NeedsClause("a relative name", "/equipmentId=1..2"),
-        (Some(Role::Title), _) => Why::NeedsClause("an AE title", "TESTER"),
-        (Some(Role::Filter), _) => Why::NeedsClause("a filter", "FILTER eventType = stateChange"),
-        (_, Kind::Oid | Kind::RelativeOid) => Why::NeedsClause("an object identifier", "{ 2 9 3 2 7 31 }"),
-        (_, Kind::Open) => Why::NeedsClause("an open type", "INTEGER : 1"),
-        (_, Kind::Text(_)) => Why::NeedsClause("a string of a special form", "\"text\""),
-        (_, Kind::Octets | Kind::Bits(_)) => Why::NeedsClause("a string of a special form", "'00'H"),
-        _ => Why::Impossible,
+        (Some(Role::RelativeName), _) => NoValueCause::NeedsClause("a relative name", "/equipmentId=1..2"),
+        (Some(Role::Title), _) => NoValueCause::NeedsClause("an AE title", "TESTER"),
+        (Some(Role::Filter), _) => NoValueCause::NeedsClause("a filter", "FILTER eventType = stateChange"),
+        (_, Kind::Oid | Kind::RelativeOid) => NoValueCause::NeedsClause("an object identifier", "{ 2 9 3 2 7 31 }"),
+        (_, Kind::Open) => NoValueCause::NeedsClause("an open type", "INTEGER : 1"),
+        (_, Kind::Text(_)) => NoValueCause::NeedsClause("a string of a special form", "\"text\""),
+        (_, Kind::Octets | Kind::Bits(_)) => NoValueCause::NeedsClause("a string of a special form", "'00'H"),
+        _ => NoValueCause::Impossible,
     }
 }

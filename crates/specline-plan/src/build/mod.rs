@@ -1,5 +1,7 @@
-//! Unfolds a line's type into its sequence-choice tree, as the clauses say and, where they are silent, as docs/plans.md
-//! does.
+//! Unfolds the type of a line's value into a tree.
+//!
+//! Clauses decide which values each node takes. For nodes that no clause names, the defaults are in docs/plans.md,
+//! under "What a node takes when no clause gives it values".
 
 mod clauses;
 mod leaf;
@@ -23,39 +25,41 @@ pub(crate) use self::set::SetReader;
 use crate::domain::Domain;
 use crate::narrow::{self, Part};
 use crate::syntax::Settings;
-use crate::test::Decision;
+use crate::test_plan::Decision;
 use crate::tree::{Node, Shape};
 
 /// The most nodes that the trees of one test may have.
 pub(crate) const MAX_NODES: usize = 1_000_000;
 
-/// A line's tree, with what was decided and what is doubtful in it.
-pub(crate) struct Built {
+/// A line's tree, with the decisions and warnings from building it.
+pub(crate) struct BuiltTree {
     pub root: Node,
     pub decisions: Vec<Decision>,
     pub warnings: Vec<Diagnostic>,
-    /// The numbers of the stand-ins in it.
+    /// The serial numbers of the stand-ins in the tree.
     stand_ins: Vec<usize>,
 }
 
 /// A line whose tree is to be built.
 #[derive(Clone, Copy)]
-pub(crate) struct Request<'r> {
+pub(crate) struct BuildRequest<'r> {
     pub scope: LineScope<'r>,
     pub form: &'r Form,
-    /// The type of its value.
+    /// The type of the line's value.
     pub root: TypeId,
     pub clauses: &'r [Clause],
     pub settings: &'r Settings,
-    /// Whether one value is too few, because the element may hold it already and the line would then show nothing.
+    /// Whether the line needs at least two values. A change to a single value proves nothing if the element holds that
+    /// value already.
     pub needs_two_values: bool,
 }
 
-pub(crate) fn build(request: Request<'_>, tree: &mut Tree) -> Outcome<Built> {
+/// Builds a line's tree. If the line needs two values and has only one, one of its stand-ins gets a second value.
+pub(crate) fn build(request: BuildRequest<'_>, tree: &mut Tree) -> Outcome<BuiltTree> {
     /// How many stand-ins of one line are asked for a second value.
     const MOST_ATTEMPTS: usize = 16;
     let has_one_value =
-        |built: &Built| !built.root.any(&|node| node.options() > 1u8.into() || !node.references().is_empty());
+        |built: &BuiltTree| !built.root.any(&|node| node.options() > 1u8.into() || !node.references().is_empty());
     let plain = unfold(request, None, tree)?;
     if !request.needs_two_values || !has_one_value(&plain) {
         return Ok(plain);
@@ -69,12 +73,11 @@ pub(crate) fn build(request: Request<'_>, tree: &mut Tree) -> Outcome<Built> {
     Ok(plain)
 }
 
-/// `doubled` is the number of the stand-in that takes a second value.
-fn unfold(request: Request<'_>, doubled: Option<usize>, tree: &mut Tree) -> Outcome<Built> {
-    let Request { scope, form, root, clauses, settings, .. } = request;
+/// Builds the tree once. `doubled` is the serial number of the stand-in that gets a second value.
+fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) -> Outcome<BuiltTree> {
+    let BuildRequest { scope, form, root, clauses, settings, .. } = request;
     let model = scope.model;
     let clauses = Clauses::new(scope, root, form, clauses)?;
-    let (path, open, governors, log) = (vec![], vec![], vec![], vec![]);
     let mut builder = Builder {
         scope,
         model,
@@ -82,10 +85,10 @@ fn unfold(request: Request<'_>, doubled: Option<usize>, tree: &mut Tree) -> Outc
         settings,
         tree,
         clauses,
-        path,
-        open,
-        governors,
-        log,
+        path: vec![],
+        open: vec![],
+        governors: vec![],
+        log: vec![],
         stand_ins: FxHashMap::default(),
         plain: FxHashMap::default(),
         work: 0,
@@ -103,53 +106,50 @@ fn unfold(request: Request<'_>, doubled: Option<usize>, tree: &mut Tree) -> Outc
         Ok(root) => root,
         Err(lack) => return Err(builder.explain(&lack)),
     };
-    let applied = builder
-        .log
-        .iter()
-        .filter_map(|entry| if let Entry::Applied(clause) = entry { Some(*clause) } else { None })
-        .collect_vec();
+    let mut applied = vec![];
+    let mut stand_ins = vec![];
+    let mut decisions = vec![];
+    for entry in builder.log {
+        match entry {
+            LogEntry::Applied(clause) => applied.push(clause),
+            LogEntry::StandIn(number) => stand_ins.push(number),
+            LogEntry::Decided(decision) => decisions.push(decision),
+        }
+    }
     let warnings = builder.clauses.unused(&applied)?;
-    let stand_ins = builder
-        .log
-        .iter()
-        .filter_map(|entry| if let Entry::StandIn(number) = entry { Some(*number) } else { None })
-        .collect();
-    let decisions = builder
-        .log
-        .into_iter()
-        .filter_map(|entry| if let Entry::Decided(decision) = entry { Some(decision) } else { None });
-    Ok(Built { root, decisions: decisions.unique().collect(), warnings, stand_ins })
+    Ok(BuiltTree { root, decisions: decisions.into_iter().unique().collect(), warnings, stand_ins })
 }
 
-/// Why a node has no value. Whatever holds it leaves it out if it can.
+/// A node that has no value, and the reason. Its parent leaves it out if it can.
 #[derive(Clone)]
-struct Lack {
+struct NoValue {
     path: Vec<Name>,
-    why: Why,
+    why: NoValueCause,
 }
 
 #[derive(Clone)]
-enum Why {
-    /// Its values are never invented; with a description, and an example of one.
+enum NoValueCause {
+    /// Specline never makes up values of this type. The fields are a description of the type and an example value.
     NeedsClause(&'static str, &'static str),
     TooDeep,
-    /// Its type leaves no value.
+    /// The constraints of the type permit no value.
     Impossible,
-    /// This clause leaves none.
+    /// The clause with this index leaves no value.
     Emptied(usize),
 }
 
-type Outcomes = Outcome<Result<Node, Lack>>;
+/// The result of building a node. The outer error stops the whole line. The parent can recover from the inner one.
+type NodeOutcome = Outcome<Result<Node, NoValue>>;
 
-/// What the nodes above tell a node.
+/// What a node inherits from the nodes above it.
 #[derive(Clone)]
 struct Context {
-    /// What their constraints demand of it.
+    /// What the constraints of those nodes demand of this one.
     inherited: Rule,
-    /// Its `REQUIRED VALUES`.
+    /// The node's `REQUIRED VALUES`.
     required: Rule,
     default: Option<Value>,
-    /// Whether a list above it at the same path took the `SIZE` clause.
+    /// Whether an enclosing list with the same path has already used the `SIZE` clause.
     is_sized: bool,
     never_empty: bool,
 }
@@ -161,7 +161,7 @@ impl Default for Context {
 }
 
 impl Context {
-    /// The values that it may take and that every element must support.
+    /// The values that the node may take, and that every element must support.
     fn inherited_and_required(&self) -> Rule {
         narrow::all_of([self.inherited.clone(), self.required.clone()])
     }
@@ -176,10 +176,12 @@ impl Context {
     }
 }
 
-/// What happened in the subtrees that are kept. Leaving one out cuts the log back.
-enum Entry {
+/// Something that happened while a subtree was built. If the subtree is then left out, its entries are removed.
+enum LogEntry {
+    /// The clause with this index had an effect.
     Applied(usize),
     Decided(Decision),
+    /// A leaf took the stand-in with this serial number.
     StandIn(usize),
 }
 
@@ -193,23 +195,26 @@ struct Builder<'b> {
     path: Vec<Name>,
     /// The structures being unfolded, outermost first.
     open: Vec<ShapeId>,
-    /// The components whose values decide the types of others, in the records being unfolded.
+    /// The governors in the records being unfolded, with their current values. A governor is a component whose value
+    /// decides the types of others, as an identifier does for an open type.
     governors: Vec<(Name, TypeId, Value)>,
-    log: Vec<Entry>,
-    /// The stand-ins of leaves that nothing narrows.
+    log: Vec<LogEntry>,
+    /// A cache of the stand-ins of the leaf types that nothing narrows.
     stand_ins: FxHashMap<TypeId, Arc<Domain>>,
-    /// The values of the other such leaves.
+    /// A cache of the values of the finite leaf types that nothing narrows.
     plain: FxHashMap<TypeId, Arc<Domain>>,
+    /// How many nodes have been made, including those that were left out again.
     work: usize,
-    /// How many leaves have taken a stand-in, which numbers them.
+    /// How many leaves have taken a stand-in. This gives each its serial number.
     stand_ins_made: usize,
-    /// The one of them that takes a second value.
+    /// The serial number of the stand-in that gets a second value.
     doubled: Option<usize>,
 }
 
 impl Builder<'_> {
-    fn node(&mut self, ty: TypeId, context: &Context) -> Outcomes {
-        let (schema, mark) = (&self.model.schema, self.log.len());
+    fn node(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
+        let schema = &self.model.schema;
+        let mark = self.log.len();
         self.charge(1)?;
         if let Some(cause) = schema.fault(ty) {
             let reached = format!(
@@ -230,7 +235,8 @@ impl Builder<'_> {
             }
             (None, None) => self.own_values(ty, &context)?,
         };
-        if let (Err(Lack { why: Why::NeedsClause(..) | Why::TooDeep, .. }), Some(default)) = (&built, &context.default)
+        if let (Err(NoValue { why: NoValueCause::NeedsClause(..) | NoValueCause::TooDeep, .. }), Some(default)) =
+            (&built, &context.default)
             && !self.has_clause_since(mark)
             && self.permits(ty, &context, default)
         {
@@ -244,9 +250,10 @@ impl Builder<'_> {
         Ok(built)
     }
 
-    fn own_values(&mut self, ty: TypeId, context: &Context) -> Outcomes {
+    /// Builds a node to which no clause gives values.
+    fn own_values(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
         let schema = &self.model.schema;
-        // No element gets a bare value, so there a plan may build a name from its parts.
+        // A VALUE line is sent to no element, so its clauses may build a value such as an object name from its parts.
         let is_spelled_out = schema[ty].role.is_some()
             && self.form.operation.verb() == Verb::Value
             && self.clauses.may_name(&Name::default(), ty);
@@ -259,10 +266,11 @@ impl Builder<'_> {
         }
     }
 
-    fn unfolding(&mut self, ty: TypeId, unfold: impl FnOnce(&mut Self) -> Outcomes) -> Outcomes {
+    /// Calls `unfold` to build a structured type, unless that would exceed `DEPTH` or the limit on nesting.
+    fn unfolding(&mut self, ty: TypeId, unfold: impl FnOnce(&mut Self) -> NodeOutcome) -> NodeOutcome {
         let shape = self.model.schema[ty].shape;
         if self.open.iter().filter(|&&open| open == shape).count() >= self.settings.depth.unwrap_or(2) {
-            return Ok(Err(self.lack(Why::TooDeep)));
+            return Ok(Err(self.lack(NoValueCause::TooDeep)));
         }
         if self.open.len() >= MAX_NESTING {
             return Err(self.error(Topic::Limit, format!("the type nests deeper than the limit of {MAX_NESTING}")));
@@ -273,9 +281,10 @@ impl Builder<'_> {
         built
     }
 
-    /// Builds a component or an alternative, or with none an element.
-    fn part(&mut self, parent: TypeId, context: &Context, member: Option<&Component>, ty: TypeId) -> Outcomes {
-        let (schema, name) = (&self.model.schema, member.map(|member| &member.name));
+    /// Builds a component or an alternative of `parent`. If `member` is `None`, it builds a list's element.
+    fn part(&mut self, parent: TypeId, context: &Context, member: Option<&Component>, ty: TypeId) -> NodeOutcome {
+        let schema = &self.model.schema;
+        let name = member.map(|member| &member.name);
         let part = name.map_or(Part::Element, |name| Part::Member(name));
         let own_default = member.and_then(|member| schema.default_of(member));
         let mut inner = Context {
@@ -304,6 +313,7 @@ impl Builder<'_> {
             .filter(|_| Some(record) == self.form.syntax)
     }
 
+    /// The value or type that a governor's current value demands for `ty`, if it has a governor.
     fn settled(&self, ty: TypeId) -> Option<Cell> {
         let schema = &self.model.schema;
         let (first, path) = schema.governor_path(ty).split_first()?;
@@ -316,29 +326,30 @@ impl Builder<'_> {
         schema.settled_by(ty, governor)
     }
 
-    fn leaf(&mut self, ty: TypeId, domain: impl Into<Arc<Domain>>) -> Result<Node, Lack> {
+    fn leaf(&mut self, ty: TypeId, domain: impl Into<Arc<Domain>>) -> Result<Node, NoValue> {
         let domain = domain.into();
         if num_traits::Zero::is_zero(domain.size()) {
-            Err(self.lack(Why::Impossible))
+            Err(self.lack(NoValueCause::Impossible))
         } else {
             Ok(Node::new(self.tree, ty, Shape::Leaf(domain)))
         }
     }
 
-    fn lack(&self, why: Why) -> Lack {
-        Lack { path: self.path.clone(), why }
+    fn lack(&self, why: NoValueCause) -> NoValue {
+        NoValue { path: self.path.clone(), why }
     }
 
     fn has_clause_since(&self, mark: usize) -> bool {
-        self.log[mark..].iter().any(|entry| matches!(entry, Entry::Applied(_)))
+        self.log[mark..].iter().any(|entry| matches!(entry, LogEntry::Applied(_)))
     }
 
+    /// Records a [`Decision`] about the current node.
     fn decide(&mut self, what: impl FnOnce(&Self) -> String) {
-        /// Nobody reads more, and a huge tree would spend its time wording them.
+        /// Nobody reads more than this, and a huge tree would spend its time on formatting them.
         const MOST_LOGGED: usize = 20_000;
         if self.log.len() < MOST_LOGGED {
             let path = if self.path.is_empty() { "the value".to_owned() } else { self.path.join(".") };
-            self.log.push(Entry::Decided(Decision {
+            self.log.push(LogEntry::Decided(Decision {
                 line: self.form.operation.name(self.model).to_owned(),
                 path,
                 what: what(self),
@@ -346,7 +357,8 @@ impl Builder<'_> {
         }
     }
 
-    fn left_out(&mut self, name: Option<&Name>, lack: &Lack) {
+    /// Records that the member `name` is left out. If `name` is `None`, it records that the current list stays empty.
+    fn left_out(&mut self, name: Option<&Name>, lack: &NoValue) {
         self.path.extend(name.cloned());
         self.decide(|builder| {
             let inner = lack.path.get(builder.path.len()..).filter(|inner| !inner.is_empty());
@@ -356,12 +368,14 @@ impl Builder<'_> {
                 });
             let outcome = if name.is_some() { "is left out" } else { "stays empty" };
             match &lack.why {
-                Why::NeedsClause(what, _) => format!("{outcome}: {subject} is {what}, which only a clause can give"),
-                Why::TooDeep => {
+                NoValueCause::NeedsClause(what, _) => {
+                    format!("{outcome}: {subject} is {what}, which only a clause can give")
+                }
+                NoValueCause::TooDeep => {
                     format!("{outcome}: it would nest deeper than DEPTH {}", builder.settings.depth.unwrap_or(2))
                 }
-                Why::Impossible => format!("{outcome}: the constraints leave {subject} no value"),
-                Why::Emptied(clause) => {
+                NoValueCause::Impossible => format!("{outcome}: the constraints leave {subject} no value"),
+                NoValueCause::Emptied(clause) => {
                     format!("{outcome}: ({}) leaves {subject} no value", builder.clauses[*clause].inside)
                 }
             }
@@ -369,7 +383,8 @@ impl Builder<'_> {
         self.path.truncate(self.path.len() - usize::from(name.is_some()));
     }
 
-    fn explain(&self, lack: &Lack) -> Diagnostic {
+    /// The error for a node that has no value and cannot be left out.
+    fn explain(&self, lack: &NoValue) -> Diagnostic {
         let subject = if lack.path.is_empty() {
             format!("`{}`", self.form.operation.name(self.model))
         } else {
@@ -377,7 +392,7 @@ impl Builder<'_> {
         };
         let selector = lack.path.iter().rev().take(2).rev().map(|name| &**name).join(".");
         match &lack.why {
-            Why::NeedsClause(what, example) => {
+            NoValueCause::NeedsClause(what, example) => {
                 let clause = [&selector, *example].iter().filter(|part| !part.is_empty()).join(" ");
                 self.error(
                     Topic::Meaning,
@@ -385,13 +400,13 @@ impl Builder<'_> {
                 )
                 .hint(format!("give it, as in `({clause})`"))
             }
-            Why::TooDeep => self
+            NoValueCause::TooDeep => self
                 .error(Topic::Meaning, format!("the test has no case: {subject} must nest deeper than allowed"))
                 .hint("raise the test's `DEPTH`"),
-            Why::Impossible => {
+            NoValueCause::Impossible => {
                 self.error(Topic::Meaning, format!("the test has no case: the constraints leave {subject} no value"))
             }
-            Why::Emptied(clause) => Diagnostic::error(
+            NoValueCause::Emptied(clause) => Diagnostic::error(
                 Topic::Meaning,
                 &self.clauses[*clause].inside.span(),
                 format!("the test has no case: this clause leaves {subject} no value"),
@@ -403,7 +418,8 @@ impl Builder<'_> {
         Diagnostic::error(topic, &self.form.span, message)
     }
 
-    /// Counts nodes that are about to be made, those too that will be left out again.
+    /// Counts nodes that are about to be made, and fails if there are too many. Nodes that are left out again count
+    /// too.
     fn charge(&mut self, nodes: usize) -> Outcome<()> {
         self.work = self.work.saturating_add(nodes);
         if self.tree.len().saturating_add(nodes) <= MAX_NODES && self.work <= 2 * MAX_NODES {

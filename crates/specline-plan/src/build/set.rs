@@ -20,36 +20,44 @@ use crate::syntax::ValueProfile;
 pub(crate) struct SetReader<'r> {
     pub model: &'r Model,
     pub profiles: &'r [ValueProfile],
-    /// Whether a value outside the type is an error. It is not where the line expects a refusal.
+    /// Whether a value outside the type is an error. That is not so in a line which expects a refusal.
     pub is_checked: bool,
 }
 
 impl SetReader<'_> {
     /// Reads what follows `AT`.
     pub(crate) fn objects(scope: LineScope<'_>, names: &Phrase) -> Outcome<Domain> {
-        let (model, ty) = (scope.model, scope.model.object_instance());
+        let model = scope.model;
+        let ty = scope.model.object_instance();
         let domain = SetReader { model, profiles: &[], is_checked: true }.domain(
             ty,
             &Rule::All,
             &ValueSet::read(scope, ty, names)?,
         )?;
-        match num_traits::Zero::is_zero(domain.size()) {
-            true => Err(Diagnostic::error(Topic::Meaning, &names.span(), "the test has no case: this names no object")),
-            false => Ok(domain),
+        if num_traits::Zero::is_zero(domain.size()) {
+            Err(Diagnostic::error(Topic::Meaning, &names.span(), "the test has no case: this names no object"))
+        } else {
+            Ok(domain)
         }
     }
 
     pub(super) fn domain(self, ty: TypeId, inherited: &Rule, set: &ValueSet) -> Outcome<Domain> {
-        let (model, schema) = (self.model, &self.model.schema);
-        let is_number = |term: &Term| span_of(term).is_some() && !matches!(schema.kind(ty), Kind::Enumerated(_));
+        let model = self.model;
+        let schema = &self.model.schema;
+        let is_number =
+            |term: &Term| integers_of_term(term).is_some() && !matches!(schema.kind(ty), Kind::Enumerated(_));
         let mut pieces = vec![];
-        for alternatives in
-            set.terms.iter().filter(|(term, _)| is_number(term)).filter_map(|(term, _)| Some(span_of(term)?.0)).unique()
+        for alternatives in set
+            .terms
+            .iter()
+            .filter(|(term, _)| is_number(term))
+            .filter_map(|(term, _)| Some(integers_of_term(term)?.0))
+            .unique()
         {
             let (inner, rule) = narrow::through(schema, ty, narrow::rule_of(schema, ty, inherited), &alternatives);
             let runs = self
                 .runs(set, &alternatives, &schema.integers_of(&rule, Extent::Known))
-                .map_err(|problem| cite(problem, model, inner))?;
+                .map_err(|problem| point_to_constraint(problem, model, inner))?;
             pieces.extend(runs.into_iter().map(|run| Piece::Run(alternatives.clone(), run)));
         }
         let others = set.terms.iter().filter(|(term, _)| !is_number(term)).collect_vec();
@@ -73,9 +81,13 @@ impl SetReader<'_> {
                 listed.into_iter().filter(|value| !set.except.iter().any(|(term, _)| term.contains(model, ty, value)))
             {
                 self.check(ty, inherited, &value, span)?;
-                values.extend((!is_alone).then_some(value));
+                if !is_alone {
+                    values.push(value);
+                }
             }
-            pieces.extend(is_alone.then_some(piece));
+            if is_alone {
+                pieces.push(piece);
+            }
         }
         pieces.extend(values.into_iter().unique().map(Piece::Value));
         Ok(Domain::new(pieces))
@@ -86,22 +98,22 @@ impl SetReader<'_> {
         if self.is_checked {
             schema.conform(ty, value, Strictness::Known).map_err(|violation| violation.at(span))?;
             if !schema.permits(inherited, ty, value, Strictness::Known) {
-                return Err(Diagnostic::error(
-                    Topic::Value,
-                    span,
-                    "this value is outside the LIMITS, or what the types around it permit",
-                ));
+                let message = "this value is outside the LIMITS, or what the types around it permit";
+                return Err(Diagnostic::error(Topic::Value, span, message));
             }
         }
         Ok(())
     }
 
-    /// The integers of `set` inside `alternatives`. `MIN` and `MAX` reach as far as `permitted` does.
+    /// The integers of `set` that lie inside the CHOICE alternatives `alternatives`. `MIN` and `MAX` stand for the ends
+    /// of `permitted`.
     pub(super) fn runs(self, set: &ValueSet, alternatives: &[Name], permitted: &Integers) -> Outcome<Vec<Run>> {
         let own = |terms: &'_ [(Term, Span)]| {
             terms
                 .iter()
-                .filter_map(|(term, span)| Some((span_of(term).filter(|(own, ..)| own == alternatives)?, span.clone())))
+                .filter_map(|(term, span)| {
+                    Some((integers_of_term(term).filter(|(own, ..)| own == alternatives)?, span.clone()))
+                })
                 .collect_vec()
         };
         let mut excepted = Integers::default();
@@ -117,7 +129,7 @@ impl SetReader<'_> {
         for ((_, numbers, step), span) in &terms {
             let whole = stepped(numbers, permitted, step.clone(), span)?;
             let reach = Integers::range(End::At(whole.first.clone()), End::At(domain::last(&whole)));
-            // A lone stepped range that nothing cuts stays whole, however long it is.
+            // A single range with a `STEP` need not be listed if nothing is cut out of it. So it may be of any length.
             if !step.is_one()
                 && terms.len() == 1
                 && reach.intersection(&excepted.union(&permitted.complement())).is_empty()
@@ -137,40 +149,42 @@ impl SetReader<'_> {
                 };
                 return Err(Diagnostic::error(Topic::Value, span, message));
             }
-            match (self.profiles, step.is_one()) {
-                ([], _) => all.extend(kept.ranges().iter().cloned()),
-                (_, true) => all.extend(
-                    Integers::of(
-                        domain::runs(&kept).flat_map(|run| domain::narrowed(&run, self.profiles).collect_vec()),
-                    )
-                    .ranges()
-                    .to_vec(),
-                ),
-                (_, false) => {
-                    let numbers = domain::runs(&kept).map(|run| run.first).collect_vec();
-                    let places = (!numbers.is_empty())
-                        .then(|| domain::run(&0.into(), &(numbers.len() - 1).into(), BigInt::one()));
-                    let picked = places
-                        .iter()
-                        .flat_map(|places| domain::narrowed(places, self.profiles))
-                        .filter_map(|place| numbers.get(place.to_usize()?).cloned());
-                    all.extend(Integers::of(picked).ranges().to_vec());
-                }
-            }
+            all.extend_from_slice(self.apply_profiles(kept, step.is_one()).ranges());
         }
         Ok(domain::runs(&all.into_iter().collect()).collect())
     }
+
+    /// The numbers of one term that the `VALUES` settings keep. A range with a `STEP` is narrowed as a whole, and any
+    /// other term in each of its unbroken ranges.
+    fn apply_profiles(self, numbers: Integers, has_unit_step: bool) -> Integers {
+        if self.profiles.is_empty() || numbers.is_empty() {
+            return numbers;
+        }
+        if has_unit_step {
+            return Integers::of(
+                domain::runs(&numbers).flat_map(|run| domain::narrowed(&run, self.profiles).collect_vec()),
+            );
+        }
+        let listed = domain::runs(&numbers).map(|run| run.first).collect_vec();
+        let indices = domain::run(&0.into(), &listed.len().saturating_sub(1).into(), BigInt::one());
+        Integers::of(
+            domain::narrowed(&indices, self.profiles).filter_map(|index| listed.get(index.to_usize()?).cloned()),
+        )
+    }
 }
 
-pub(super) fn cite(problem: Diagnostic, model: &Model, ty: TypeId) -> Diagnostic {
-    let constraint = model.schema.constraints(ty).last().filter(|_| problem.topic == Topic::Value);
-    constraint
-        .into_iter()
-        .fold(problem, |problem, constraint| problem.related(&constraint.span, "the model says so here"))
+/// Adds the place of the type's constraint to an error about a value.
+pub(super) fn point_to_constraint(problem: Diagnostic, model: &Model, ty: TypeId) -> Diagnostic {
+    match model.schema.constraints(ty).last() {
+        Some(constraint) if problem.topic == Topic::Value => {
+            problem.related(&constraint.span, "the model says so here")
+        }
+        _ => problem,
+    }
 }
 
-/// The alternatives around an integer term, and its numbers but for any step.
-pub(super) fn span_of(term: &Term) -> Option<(Vec<Name>, Integers, BigInt)> {
+/// For a term of integers: the alternatives that lead to the integer, the range of its numbers, and its step.
+pub(super) fn integers_of_term(term: &Term) -> Option<(Vec<Name>, Integers, BigInt)> {
     match term {
         Term::Range(Range { alternatives, lower, upper, step, .. }) => {
             Some((alternatives.clone(), Integers::range(lower.clone(), upper.clone()), step.clone()))
@@ -188,7 +202,7 @@ pub(super) fn span_of(term: &Term) -> Option<(Vec<Name>, Integers, BigInt)> {
     }
 }
 
-/// A range with `MIN` and `MAX` put in, as a run.
+/// A range as a run, with the ends of `permitted` in place of `MIN` and `MAX`.
 fn stepped(numbers: &Integers, permitted: &Integers, step: BigInt, span: &Span) -> Outcome<Run> {
     let open = |end: &str| {
         Diagnostic::error(Topic::Value, span, format!("the type has no {end}"))
@@ -196,13 +210,14 @@ fn stepped(numbers: &Integers, permitted: &Integers, step: BigInt, span: &Span) 
     };
     let first = numbers.least().or(permitted.least()).ok_or_else(|| open("MIN"))?;
     let last = numbers.greatest().or(permitted.greatest()).ok_or_else(|| open("MAX"))?;
-    match first <= last {
-        true => Ok(domain::run(first, last, step)),
-        false => Err(Diagnostic::error(
+    if first <= last {
+        Ok(domain::run(first, last, step))
+    } else {
+        Err(Diagnostic::error(
             Topic::Value,
             span,
             format!("this range is outside what is permitted here, which is {permitted}"),
-        )),
+        ))
     }
 }
 
@@ -215,6 +230,8 @@ fn too_many(span: &Span) -> Diagnostic {
     Diagnostic::error(
         Topic::Limit,
         span,
-        format!("joined with others, this must be listed, and has more values than the limit of {MAX_LISTED}"),
+        format!(
+            "in a union, these values must be listed one by one, and there are more than the limit of {MAX_LISTED}"
+        ),
     )
 }

@@ -1,4 +1,4 @@
-//! Records, choices and lists.
+//! Builds the nodes of records, choices and lists.
 
 use itertools::Itertools;
 use num_traits::ToPrimitive;
@@ -8,21 +8,21 @@ use specline_case::notation::Aspect;
 use specline_gdmo::{Field, Model, ParameterContext};
 use specline_source::{Outcome, Topic};
 
-use super::{Builder, Context, Entry, Lack, Outcomes, Why};
+use super::{Builder, Context, LogEntry, NoValue, NoValueCause, NodeOutcome};
 use crate::domain::Domain;
-use crate::logic::Logic;
+use crate::logic::FormulaBuilder;
 use crate::narrow;
 use crate::tree::{Node, Shape};
 
 impl Builder<'_> {
-    /// What the winning presence clause says of a member, and that clause.
+    /// Whether the winning `PRESENT` or `ABSENT` clause makes a member present, and the index of that clause.
     fn presence(&mut self, name: &Name) -> Option<(bool, usize)> {
         self.path.push(name.clone());
         let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Presence(_)));
         self.path.pop();
         let (&winner, others) = candidates.split_first()?;
         self.clauses.overridden.extend(others);
-        self.log.push(Entry::Applied(winner));
+        self.log.push(LogEntry::Applied(winner));
         Some((matches!(self.clauses[winner].aspect, Aspect::Presence(true)), winner))
     }
 
@@ -31,15 +31,16 @@ impl Builder<'_> {
         narrow::allows(schema, ty, &narrow::rule_of(schema, ty, &context.inherited), member, present)
     }
 
-    fn emptied(&self, name: &Name, clause: usize) -> Lack {
-        Lack { path: self.path.iter().chain([name]).cloned().collect(), why: Why::Emptied(clause) }
+    fn emptied(&self, name: &Name, clause: usize) -> NoValue {
+        NoValue { path: self.path.iter().chain([name]).cloned().collect(), why: NoValueCause::Emptied(clause) }
     }
 
-    pub(super) fn choice(&mut self, ty: TypeId, context: &Context) -> Outcomes {
+    pub(super) fn choice(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
         let members = self.model.schema.kind(ty).members();
         let marks = members.iter().map(|member| self.presence(&member.name)).collect_vec();
         let any_marked = marks.iter().flatten().any(|(present, _)| *present);
-        let (mut alternatives, mut lacks) = (vec![], vec![]);
+        let mut alternatives = vec![];
+        let mut lacks = vec![];
         for (member, &mark) in members.iter().zip(&marks) {
             let is_allowed =
                 self.allows(ty, context, &member.name, true) || mark.is_some() && self.form.expects_error();
@@ -54,7 +55,9 @@ impl Builder<'_> {
             }
             match self.part(ty, context, Some(member), member.ty)? {
                 Ok(node) => alternatives.push((member.name.clone(), node)),
-                Err(lack @ Lack { why: Why::NeedsClause(..), .. }) if mark.is_some() => return Err(self.explain(&lack)),
+                Err(lack @ NoValue { why: NoValueCause::NeedsClause(..), .. }) if mark.is_some() => {
+                    return Err(self.explain(&lack));
+                }
                 Err(lack) => {
                     self.left_out(Some(&member.name), &lack);
                     lacks.push(lack);
@@ -62,14 +65,15 @@ impl Builder<'_> {
             }
         }
         if alternatives.is_empty() {
-            let blamed = marks.iter().flatten().map(|&(_, clause)| self.lack(Why::Emptied(clause))).next_back();
-            let curable = lacks.into_iter().min_by_key(|lack| !matches!(lack.why, Why::NeedsClause(..)));
-            return Ok(Err(curable.or(blamed).unwrap_or_else(|| self.lack(Why::Impossible))));
+            let blamed =
+                marks.iter().flatten().map(|&(_, clause)| self.lack(NoValueCause::Emptied(clause))).next_back();
+            let curable = lacks.into_iter().min_by_key(|lack| !matches!(lack.why, NoValueCause::NeedsClause(..)));
+            return Ok(Err(curable.or(blamed).unwrap_or_else(|| self.lack(NoValueCause::Impossible))));
         }
         Ok(Ok(Node::new(self.tree, ty, Shape::Choice(alternatives))))
     }
 
-    pub(super) fn record(&mut self, ty: TypeId, context: &Context) -> Outcomes {
+    pub(super) fn record(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
         let members = self.model.schema.kind(ty).members();
         let governors = members.iter().flat_map(|member| governors_of(&self.model.schema, member.ty, 0)).collect_vec();
         match members.iter().find(|member| governors.contains(&&member.name)) {
@@ -78,11 +82,11 @@ impl Builder<'_> {
         }
     }
 
-    /// The record once for each value of the component that others depend on.
-    fn variants(&mut self, ty: TypeId, context: &Context, governor: &Component) -> Outcomes {
+    /// Builds the record once for each value of `governor`, the component that decides the types of others.
+    fn variants(&mut self, ty: TypeId, context: &Context, governor: &Component) -> NodeOutcome {
         let identifiers = match self.component(ty, context, governor)? {
             Ok(Some(node)) => {
-                let cases = Logic::new(self.model, &[]).cases(&node);
+                let cases = FormulaBuilder::new(self.model, &[]).cases(&node);
                 let too_many = |_| {
                     self.error(
                         Topic::Limit,
@@ -102,10 +106,12 @@ impl Builder<'_> {
             Ok(None) => vec![None],
             Err(lack) => return Ok(Err(lack)),
         };
-        let (mut variants, mut first_lack) = (vec![], None);
+        let mut variants = vec![];
+        let mut first_lack = None;
         for identifier in identifiers {
             self.check_parameter(identifier.as_ref())?;
-            let (mark, outer) = (self.log.len(), self.governors.len());
+            let mark = self.log.len();
+            let outer = self.governors.len();
             self.governors.extend(identifier.clone().map(|value| (governor.name.clone(), governor.ty, value)));
             let variant = self.components(ty, context, Some((&governor.name, identifier.as_ref())));
             self.governors.truncate(outer);
@@ -128,7 +134,7 @@ impl Builder<'_> {
         }
         Ok(match <[Node; 1]>::try_from(variants) {
             Ok([only]) => Ok(only),
-            Err(none) if none.is_empty() => Err(first_lack.unwrap_or_else(|| self.lack(Why::Impossible))),
+            Err(none) if none.is_empty() => Err(first_lack.unwrap_or_else(|| self.lack(NoValueCause::Impossible))),
             Err(several) => Ok(Node::new(self.tree, ty, Shape::Variants(several))),
         })
     }
@@ -149,7 +155,8 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn components(&mut self, ty: TypeId, context: &Context, fixed: Option<(&Name, Option<&Value>)>) -> Outcomes {
+    /// Builds a record. `fixed` names a governor and gives its one value, which is `None` if the governor is absent.
+    fn components(&mut self, ty: TypeId, context: &Context, fixed: Option<(&Name, Option<&Value>)>) -> NodeOutcome {
         let mut parts = vec![];
         for member in self.model.schema.kind(ty).members() {
             let part = match fixed.filter(|(name, _)| **name == member.name) {
@@ -166,8 +173,13 @@ impl Builder<'_> {
         Ok(Ok(Node::new(self.tree, ty, Shape::Record(parts))))
     }
 
-    /// None where the component is always absent.
-    fn component(&mut self, ty: TypeId, context: &Context, member: &Component) -> Outcome<Result<Option<Node>, Lack>> {
+    /// Builds one component of a record. The node is `None` if the component is always absent.
+    fn component(
+        &mut self,
+        ty: TypeId,
+        context: &Context,
+        member: &Component,
+    ) -> Outcome<Result<Option<Node>, NoValue>> {
         let name = &member.name;
         match member.presence {
             Presence::Optional => {}
@@ -177,8 +189,8 @@ impl Builder<'_> {
             _ => return Ok(self.part(ty, context, Some(member), member.ty)?.map(Some)),
         }
         let created = self.created_field(ty, name).map(|field| (self.must_be_given(field), field.access.at_creation()));
-        let (may_be_present, may_be_absent) =
-            (self.allows(ty, context, name, true), self.allows(ty, context, name, false));
+        let may_be_present = self.allows(ty, context, name, true);
+        let may_be_absent = self.allows(ty, context, name, false);
         let stated = self.presence(name);
         let demanded = match stated {
             Some((present, clause))
@@ -213,16 +225,20 @@ impl Builder<'_> {
             Ok(_) if needs_naming && !self.has_clause_since(mark) => self.log.truncate(mark),
             Ok(node) if demanded.is_some() || created.is_some() => return Ok(Ok(Some(node))),
             Ok(node) => return Ok(Ok(Some(Node::new(self.tree, member.ty, Shape::Optional(Box::new(node)))))),
-            // Past the depth, PRESENT gives way: it speaks of every level of a recursive type.
-            Err(Lack { why: Why::TooDeep, .. }) if may_be_absent && demanded.is_some() => {}
-            Err(lack @ Lack { why: Why::NeedsClause(..), .. }) if stated.is_some() => return Err(self.explain(&lack)),
+            // At the `DEPTH` limit, PRESENT is ignored. It matches every level of a recursive type, so it could never
+            // be met.
+            Err(NoValue { why: NoValueCause::TooDeep, .. }) if may_be_absent && demanded.is_some() => {}
+            Err(lack @ NoValue { why: NoValueCause::NeedsClause(..), .. }) if stated.is_some() => {
+                return Err(self.explain(&lack));
+            }
             Err(lack) if demanded.is_some() || is_named => return Ok(Err(lack)),
             Err(lack) => self.left_out(Some(name), &lack),
         }
         Ok(Ok(None))
     }
 
-    /// Whether a CREATE must give this attribute. The naming attribute's value is in the name.
+    /// Whether a CREATE must give this attribute. It need not give the naming attribute, whose value is in the object's
+    /// name.
     fn must_be_given(&self, field: &Field) -> bool {
         let Operation::Create(class) = self.form.operation else { return false };
         let names_it = self
@@ -235,7 +251,7 @@ impl Builder<'_> {
             && self.form.like.is_none()
     }
 
-    pub(super) fn list(&mut self, ty: TypeId, element: TypeId, is_set: bool, context: &Context) -> Outcomes {
+    pub(super) fn list(&mut self, ty: TypeId, element: TypeId, is_set: bool, context: &Context) -> NodeOutcome {
         let schema = &self.model.schema;
         let given = self.given_sizes(ty, context)?;
         let mut lengths = match &given {
@@ -243,7 +259,7 @@ impl Builder<'_> {
             None => {
                 let sizes =
                     schema.sizes(ty, Extent::Root).intersection(&schema.sizes_of(&context.inherited, Extent::Root));
-                let Some(least) = sizes.least() else { return Ok(Err(self.lack(Why::Impossible))) };
+                let Some(least) = sizes.least() else { return Ok(Err(self.lack(NoValueCause::Impossible))) };
                 let above_zero = sizes.intersection(&specline_asn1::Integers::at_least(1));
                 let next = above_zero.least().filter(|&next| context.never_empty || *next == 1.into());
                 let least = Some(least).filter(|&least| !context.never_empty || *least > 0.into() || next.is_none());
@@ -255,7 +271,8 @@ impl Builder<'_> {
                 lengths.into_iter().map(|length| length.to_usize().unwrap_or(usize::MAX)).collect()
             }
         };
-        let (before, mut slots) = (self.tree.len(), vec![]);
+        let before = self.tree.len();
+        let mut slots = vec![];
         if let Some(&longest) = lengths.last().filter(|&&longest| longest > 0) {
             let inner = Context { is_sized: context.is_sized || given.is_some(), ..context.clone() };
             match self.part(ty, &inner, None, element)? {
@@ -264,12 +281,12 @@ impl Builder<'_> {
                     slots = (1..longest).map(|_| first.duplicate(self.tree)).collect();
                     slots.insert(0, first);
                 }
-                Err(lack @ Lack { why: Why::NeedsClause(..), .. }) if given.is_some() => {
+                Err(lack @ NoValue { why: NoValueCause::NeedsClause(..), .. }) if given.is_some() => {
                     return Err(self.explain(&lack));
                 }
                 Err(lack)
                     if lengths[0] == 0
-                        || matches!(lack.why, Why::TooDeep)
+                        || matches!(lack.why, NoValueCause::TooDeep)
                             && given.is_some()
                             && schema.sizes(ty, Extent::Known).contains(&0.into()) =>
                 {
@@ -280,13 +297,15 @@ impl Builder<'_> {
             }
         }
         Ok(match (lengths.is_empty(), given) {
-            (true, given) => Err(self.lack(given.map_or(Why::Impossible, |(_, clause)| Why::Emptied(clause)))),
+            (true, given) => {
+                Err(self.lack(given.map_or(NoValueCause::Impossible, |(_, clause)| NoValueCause::Emptied(clause))))
+            }
             _ => Ok(Node::new(self.tree, ty, Shape::List { lengths, slots, is_set })),
         })
     }
 }
 
-/// The names of the components outside `ty` that it, or something a few levels inside it, depends on.
+/// The names of the components outside `ty` that decide the type of `ty`, or of something a few levels inside it.
 fn governors_of(schema: &Schema, ty: TypeId, depth: usize) -> Vec<&Name> {
     let kind = schema.kind(ty);
     match (schema.governor_path(ty).first(), kind) {

@@ -1,4 +1,4 @@
-//! The values and limits that clauses give.
+//! Applies the clauses that give a node its values, sizes or limits.
 
 use std::ops::Bound;
 use std::sync::Arc;
@@ -12,12 +12,12 @@ use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 
 use super::clauses::has_size;
-use super::set::{SetReader, cite, span_of};
-use super::{Builder, Context, Entry, Lack, Why};
+use super::set::{SetReader, integers_of_term, point_to_constraint};
+use super::{Builder, Context, LogEntry, NoValue, NoValueCause};
 use crate::domain::{Domain, Piece};
 use crate::tree::{Node, Shape};
 
-/// What a clause's set is at one node.
+/// A clause's set, as it was read for the type of one node.
 enum Reading {
     Set(ValueSet),
     Earlier(Reference, Vec<Name>),
@@ -35,13 +35,13 @@ impl Builder<'_> {
         }
     }
 
-    /// The node that the winning clause makes, if one gives this node its values.
+    /// Builds a node from the winning clause. `None` if no clause gives this node its values.
     pub(super) fn given_values(
         &mut self,
         ty: TypeId,
         context: &Context,
         settled: Option<&Cell>,
-    ) -> Outcome<Option<Result<Node, Lack>>> {
+    ) -> Outcome<Option<Result<Node, NoValue>>> {
         let schema = &self.model.schema;
         let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Values(_)));
         let inner_root = if let Some(&Cell::Type(syntax)) = settled { Some(syntax) } else { None };
@@ -59,7 +59,7 @@ impl Builder<'_> {
                 continue;
             };
             self.clauses.overridden.extend(&candidates[rank + 1..]);
-            self.log.push(Entry::Applied(index));
+            self.log.push(LogEntry::Applied(index));
             let domain = match reading {
                 Reading::Earlier(reference, alternatives) if reference.part.is_reply => {
                     Domain::of_values([reference.deferred().within(&alternatives)])
@@ -68,12 +68,16 @@ impl Builder<'_> {
                     return Ok(Some(Ok(Node::new(self.tree, ty, Shape::Copy(Arc::new(reference))))));
                 }
                 Reading::Set(mut set) => {
-                    inner_root.into_iter().for_each(|syntax| retype(self.model, &mut set, syntax));
+                    if let Some(syntax) = inner_root {
+                        retype(self.model, &mut set, syntax);
+                    }
                     self.check_filters(ty, &set)?;
                     self.set_reader().domain(ty, &context.inherited, &set)?
                 }
             };
-            return Ok(Some(self.leaf(ty, domain).map_err(|lack| Lack { why: Why::Emptied(index), ..lack })));
+            return Ok(Some(
+                self.leaf(ty, domain).map_err(|lack| NoValue { why: NoValueCause::Emptied(index), ..lack }),
+            ));
         }
         Ok(None)
     }
@@ -112,14 +116,14 @@ impl Builder<'_> {
             };
             if let Some(rule) = rule {
                 self.clauses.overridden.extend(&candidates[rank + 1..]);
-                self.log.push(Entry::Applied(index));
+                self.log.push(LogEntry::Applied(index));
                 return Ok(rule);
             }
         }
         Ok(Rule::All)
     }
 
-    /// The sizes that the winning `SIZE` clause gives a list or string, and that clause.
+    /// The sizes that the winning `SIZE` clause gives a list or string, and the index of that clause.
     pub(super) fn given_sizes(&mut self, ty: TypeId, context: &Context) -> Outcome<Option<(Vec<usize>, usize)>> {
         let schema = &self.model.schema;
         let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Size(_)));
@@ -128,13 +132,16 @@ impl Builder<'_> {
             return Ok(None);
         };
         let Aspect::Size(phrase) = &self.clauses[index].aspect else { return Ok(None) };
-        let permitted = match self.form.expects_error() {
-            true => Integers::at_least(0),
-            false => schema.sizes(ty, Extent::Known).intersection(&schema.sizes_of(&context.inherited, Extent::Known)),
+        let permitted = if self.form.expects_error() {
+            Integers::at_least(0)
+        } else {
+            schema.sizes(ty, Extent::Known).intersection(&schema.sizes_of(&context.inherited, Extent::Known))
         };
-        let (set, span) = (ValueSet::read(self.scope, integer, phrase)?, phrase.span());
+        let set = ValueSet::read(self.scope, integer, phrase)?;
+        let span = phrase.span();
         let reader = SetReader { model: self.model, profiles: &[], is_checked: true };
-        let runs = reader.runs(&set, &[], &permitted).map_err(|problem| cite(problem, self.model, ty))?;
+        let runs =
+            reader.runs(&set, &[], &permitted).map_err(|problem| point_to_constraint(problem, self.model, ty))?;
         let domain = Domain::new(runs.into_iter().map(|run| Piece::Run(vec![], run)).collect());
         let size = |value| {
             if let Value::Integer(size) = value {
@@ -148,18 +155,21 @@ impl Builder<'_> {
             Diagnostic::error(Topic::Limit, &span, format!("a size is past the limit of {}", super::MAX_NODES))
         })?;
         self.clauses.overridden.extend(&candidates[1..]);
-        self.log.push(Entry::Applied(index));
+        self.log.push(LogEntry::Applied(index));
         Ok(Some((sizes, index)))
     }
 }
 
-/// Makes each `Type : value` a value of the syntax that the open type's identifier demands, and drops the others.
+/// Converts each `Type : value` in a set to the syntax that the open type's identifier demands. Values that cannot be
+/// converted are dropped.
 fn retype(model: &Model, set: &mut ValueSet, syntax: TypeId) {
     for terms in [&mut set.terms, &mut set.except] {
         terms.retain_mut(|(term, _)| {
             let Term::Value(Value::Open(Open::Typed(own, value))) = term else { return true };
             let decoded = ber::decode(&model.schema, syntax, &ber::encode(&model.schema, *own, value));
-            decoded.map(|value| *term = Term::Value(Value::typed(syntax, value))).is_ok()
+            let Ok(value) = decoded else { return false };
+            *term = Term::Value(Value::typed(syntax, value));
+            true
         });
     }
 }
@@ -168,7 +178,7 @@ fn limits_rule(set: &ValueSet) -> Outcome<Rule> {
     let alternatives = set
         .terms
         .first()
-        .and_then(|(term, _)| span_of(term))
+        .and_then(|(term, _)| integers_of_term(term))
         .map(|(alternatives, ..)| alternatives)
         .unwrap_or_default();
     let wrap = |rule, name: &Name| Rule::Components(vec![ComponentRule { name: name.clone(), rule, present: None }]);

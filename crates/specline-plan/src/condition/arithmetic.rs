@@ -1,4 +1,4 @@
-//! The whole numbers that an expression stands for.
+//! Translates the arithmetic in a condition into terms over a test's picks.
 
 use itertools::Itertools;
 use specline_asn1::{Kind, Schema, TypeId};
@@ -6,11 +6,11 @@ use specline_case::notation::expression::Expression;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::{Formula, Term};
 
-use super::{Conditions, Operand, pairs, said};
-use crate::logic::{Site, What};
+use super::{ConditionReader, Operand, or_diagnose, pairs};
+use crate::logic::{Site, SiteContent};
 
-impl<'t> Conditions<'t> {
-    /// The numbers that an expression can stand for, each with when it does.
+impl<'t> ConditionReader<'t> {
+    /// The terms that an expression can stand for. Each comes with the formula that says in which cases it applies.
     pub(super) fn numbers(&self, expression: &Expression, beside: &[TypeId]) -> Outcome<Vec<(Formula, Term)>> {
         let span = expression.span();
         let combine =
@@ -18,7 +18,7 @@ impl<'t> Conditions<'t> {
                 let apply = |((when, a), (also, b)): (&(Formula, Term), &(Formula, Term))| {
                     (Formula::and([when.clone(), also.clone()]), operator(Box::new(a.clone()), Box::new(b.clone())))
                 };
-                Ok(said(pairs(&so_far, &self.numbers(operand, beside)?), &span)?.map(apply).collect_vec())
+                Ok(or_diagnose(pairs(&so_far, &self.numbers(operand, beside)?), &span)?.map(apply).collect_vec())
             };
         let constant = |number: u8| vec![(Formula::Const(true), Term::Const(number.into()))];
         match (expression, self.operand(expression, beside)?) {
@@ -42,15 +42,15 @@ impl<'t> Conditions<'t> {
             return Err(Diagnostic::error(Topic::Meaning, span, message).hint(hint));
         }
         let of = |site: Site<'t>| match &site.what {
-            What::Node(node) => self.logic.numbers(node),
-            What::Value(value) => {
+            SiteContent::Node(node) => self.logic.numbers(node),
+            SiteContent::Value(value) => {
                 Ok(Vec::from_iter(self.logic.number(site.ty, value).map(|number| (site.held, Term::Const(number)))))
             }
         };
-        said(self.logic.elements(sites).and_then(|sites| sites.into_iter().map(of).flatten_ok().collect()), span)
+        or_diagnose(self.logic.elements(sites).and_then(|sites| sites.into_iter().map(of).flatten_ok().collect()), span)
     }
 
-    /// A number, or a name that one of the types `beside` it has for one.
+    /// Reads a constant: a number, or a named number or item of one of the types in `beside`.
     fn constant(&self, phrase: &Phrase, written: &Expression, beside: &[TypeId]) -> Outcome<Term> {
         let model = self.logic.model;
         let read = |ty: TypeId| model.scope().unchecked_value(ty, phrase).map(|value| self.logic.number(ty, &value));
@@ -62,7 +62,7 @@ impl<'t> Conditions<'t> {
     }
 }
 
-/// Whether a value of `ty` may be a whole number, or hold one within so many `levels`.
+/// Whether a value of `ty` may be a whole number, or contain one at most `levels` levels down.
 fn is_numeric(schema: &Schema, ty: TypeId, levels: usize) -> bool {
     match schema.kind(ty) {
         Kind::Integer(_) | Kind::Enumerated(_) | Kind::Open => true,

@@ -1,4 +1,4 @@
-//! `a = b`, `a < b` and their like.
+//! Translates comparisons, such as `a = b` and `a < b`.
 
 use std::cmp::Ordering;
 
@@ -10,10 +10,10 @@ use specline_case::{Term as SetTerm, fit};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::{Formula, Relation, Term};
 
-use super::{Conditions, Operand, Truth, both, pairs, said};
-use crate::logic::{Said, Site, What};
+use super::{ConditionReader, Operand, Truth, both, or_diagnose, pairs};
+use crate::logic::{FormulaResult, Site, SiteContent};
 
-impl<'t> Conditions<'t> {
+impl<'t> ConditionReader<'t> {
     pub(super) fn comparison(&self, left: &Expression, relation: Relation, right: &Expression) -> Outcome<Truth> {
         let span = left.span().to(&right.span());
         let oriented = |truth: Truth| if relation == Relation::Ne { truth.negated() } else { truth };
@@ -27,41 +27,42 @@ impl<'t> Conditions<'t> {
                 self.with_value(sites, &types, relation.mirrored(), value, left)
             }
             (Operand::Nodes(a, types), Operand::Nodes(b, others)) if is_equality && self.are_alike(&types, &others) => {
-                said(self.equality(&a, &b), &span).map(oriented)
+                or_diagnose(self.equality(&a, &b), &span).map(oriented)
             }
             (Operand::Nodes(a, types), Operand::Nodes(b, others))
                 if self.are_alike(&types, &others) && types.iter().all(is_text_or_real) =>
             {
-                said(self.order_by_listing(&a, relation, &b), &span)
+                or_diagnose(self.order_by_listing(&a, relation, &b), &span)
             }
             _ => {
-                let (a, b) = (self.numbers(left, &self.types_of(right))?, self.numbers(right, &self.types_of(left))?);
+                let a = self.numbers(left, &self.types_of(right))?;
+                let b = self.numbers(right, &self.types_of(left))?;
                 let pair = |((when, a), (also, b)): (&(Formula, Term), &(Formula, Term))| {
                     (Formula::and([when.clone(), also.clone()]), Formula::Compare(a.clone(), relation, b.clone()))
                 };
-                Ok(Truth::of(said(pairs(&a, &b), &span)?.map(pair)))
+                Ok(Truth::of(or_diagnose(pairs(&a, &b), &span)?.map(pair)))
             }
         }
     }
 
-    fn equality(&self, left: &[Site<'t>], right: &[Site<'t>]) -> Said<Truth> {
+    fn equality(&self, left: &[Site<'t>], right: &[Site<'t>]) -> FormulaResult<Truth> {
         let pair = |(a, b): (&Site<'t>, &Site<'t>)| {
             let same = match (&a.what, &b.what) {
-                (What::Node(a), What::Node(b)) => self.logic.equal(a, b)?,
-                (What::Node(node), What::Value(value)) | (What::Value(value), What::Node(node)) => {
-                    self.logic.has(node, Some(value))?
-                }
-                (What::Value(a), What::Value(b)) => Formula::Const(a == b),
+                (SiteContent::Node(a), SiteContent::Node(b)) => self.logic.equal(a, b)?,
+                (SiteContent::Node(node), SiteContent::Value(value))
+                | (SiteContent::Value(value), SiteContent::Node(node)) => self.logic.has(node, Some(value))?,
+                (SiteContent::Value(a), SiteContent::Value(b)) => Formula::Const(a == b),
             };
             Ok((Formula::and([a.held.clone(), b.held.clone()]), same))
         };
-        pairs(left, right)?.map(pair).collect::<Said<Vec<_>>>().map(Truth::of)
+        pairs(left, right)?.map(pair).collect::<FormulaResult<Vec<_>>>().map(Truth::of)
     }
 
-    /// The space's arithmetic has only whole numbers, so other values are compared two by two.
-    fn order_by_listing(&self, left: &[Site<'t>], relation: Relation, right: &[Site<'t>]) -> Said<Truth> {
+    /// Orders strings or reals. Formulas can compare only whole numbers, so every pair of values is compared here
+    /// instead.
+    fn order_by_listing(&self, left: &[Site<'t>], relation: Relation, right: &[Site<'t>]) -> FormulaResult<Truth> {
         let listed = |sites: &[Site<'t>]| {
-            sites.iter().map(|site| self.logic.site_cases(site)).flatten_ok().collect::<Said<Vec<_>>>()
+            sites.iter().map(|site| self.logic.site_cases(site)).flatten_ok().collect::<FormulaResult<Vec<_>>>()
         };
         let pair = |((when, a), (also, b)): (&(Formula, Value), &(Formula, Value))| {
             Some((Formula::and([when.clone(), also.clone()]), Formula::Const(stands(relation, order(a, b)?))))
@@ -75,6 +76,7 @@ impl<'t> Conditions<'t> {
             .any(|(&a, &b)| fit(&self.logic.model.schema, a, b).is_some_and(|path| path.is_empty()))
     }
 
+    /// Compares the nodes at `sites` with a constant.
     fn with_value(
         &self,
         sites: Vec<Site<'t>>,
@@ -125,7 +127,7 @@ fn order(a: &Value, b: &Value) -> Option<Ordering> {
     }
 }
 
-/// Whether two things in this order stand in an order relation.
+/// Whether `a relation b` is true, given how `a` compares with `b`. The relation must be `<`, `<=`, `>` or `>=`.
 fn stands(relation: Relation, order: Ordering) -> bool {
     side(relation, BigInt::ZERO).contains(&(order as i8).into())
 }
@@ -134,7 +136,7 @@ fn unordered(span: &Span) -> Diagnostic {
     Diagnostic::error(Topic::Meaning, span, "only numbers, enumerations and strings have an order")
 }
 
-/// The integers that stand in an order relation to `bound`.
+/// The integers `n` for which `n relation bound` is true. The relation must be `<`, `<=`, `>` or `>=`.
 fn side(relation: Relation, bound: BigInt) -> Integers {
     match relation {
         Relation::Lt => Integers::at_least(bound).complement(),

@@ -1,4 +1,4 @@
-//! `a IN (set)`, which is also what a comparison with one value comes to.
+//! Translates `a IN (set)`. An equality with one value is treated in the same way.
 
 use itertools::Itertools;
 use num_traits::One;
@@ -8,10 +8,10 @@ use specline_case::{Term as SetTerm, ValueSet};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Formula;
 
-use super::{Conditions, Operand, Truth, said};
-use crate::logic::{Site, What, within};
+use super::{ConditionReader, Operand, Truth, or_diagnose};
+use crate::logic::{Site, SiteContent, within};
 
-impl<'t> Conditions<'t> {
+impl<'t> ConditionReader<'t> {
     pub(super) fn membership(&self, tested: &Expression, set: &Phrase) -> Outcome<Truth> {
         if let Operand::Nodes(sites, types) = self.operand(tested, &[])? {
             return self.in_sets(self.tested(sites, &types, set)?, &set.span());
@@ -34,7 +34,8 @@ impl<'t> Conditions<'t> {
         Ok(Truth::of(numbers.into_iter().map(|(when, term)| (when, within(&term, &integers)))))
     }
 
-    /// Each site with the set read at its type, or at its elements' where only they fit.
+    /// Pairs each site with `set`, read for that site's type. If the set fits none of the types, the elements of the
+    /// lists at those sites are tried instead.
     pub(super) fn tested(
         &self,
         mut sites: Vec<Site<'t>>,
@@ -61,7 +62,7 @@ impl<'t> Conditions<'t> {
                 return Err(problem);
             }
             types = types.iter().filter_map(|&ty| schema.kind(ty).element()).collect();
-            sites = said(self.logic.elements(sites), &set.span())?;
+            sites = or_diagnose(self.logic.elements(sites), &set.span())?;
         }
         Err(Diagnostic::error(Topic::Value, &set.span(), "this fits no node that the selector means"))
     }
@@ -69,7 +70,9 @@ impl<'t> Conditions<'t> {
     pub(super) fn in_sets(&self, tested: Vec<(Site<'t>, ValueSet)>, span: &Span) -> Outcome<Truth> {
         let situation = |(site, set): (Site<'t>, ValueSet)| {
             let is_in = match (&site.what, &set.terms[..], &set.except[..]) {
-                (What::Node(node), [(SetTerm::Value(value), _)], []) => said(self.logic.has(node, Some(value)), span)?,
+                (SiteContent::Node(node), [(SetTerm::Value(value), _)], []) => {
+                    or_diagnose(self.logic.has(node, Some(value)), span)?
+                }
                 _ => self.passes(
                     &site,
                     &|alternatives| integers_of(&set, alternatives),
@@ -90,13 +93,13 @@ impl<'t> Conditions<'t> {
         span: &Span,
     ) -> Outcome<Formula> {
         match &site.what {
-            What::Node(node) => said(self.logic.passes(node, integers, test), span),
-            What::Value(value) => Ok(Formula::Const(test(value))),
+            SiteContent::Node(node) => or_diagnose(self.logic.passes(node, integers, test), span),
+            SiteContent::Value(value) => Ok(Formula::Const(test(value))),
         }
     }
 }
 
-/// The integers of a set that lie inside `alternatives`; none if a stepped range is too long to list.
+/// The integers of a set that lie inside `alternatives`. `None` if a range with a `STEP` is too long to list.
 fn integers_of(set: &ValueSet, alternatives: &[Name]) -> Option<Integers> {
     let of = |(term, _): &(SetTerm, Span)| match term {
         SetTerm::Range(range) if range.alternatives != alternatives => Some(Integers::default()),

@@ -1,4 +1,6 @@
-//! Gives conditions their meaning. As in SQL, a comparison with an absent node is neither true nor false.
+//! Translates `WHERE` and `INCLUDE` conditions into formulas over a test's picks.
+//!
+//! As in SQL, a comparison with an absent node is neither true nor false. So each condition gives two formulas.
 
 mod arithmetic;
 mod comparison;
@@ -14,16 +16,17 @@ use specline_case::{Form, LineScope, Reference, matches_in_type};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Formula;
 
-use crate::logic::{Logic, Said, Site, Unsayable};
+use crate::logic::{FormulaBuilder, FormulaError, FormulaResult, Site};
 
-/// When a condition is true, and when it is false.
+/// The cases in which a condition is true, and those in which it is false. In all other cases it is unknown.
 pub(crate) struct Truth {
     pub holds: Formula,
     pub fails: Formula,
 }
 
 impl Truth {
-    /// From when each of some exclusive situations arises, and what is true in it.
+    /// Combines situations that exclude each other. Each is a pair of formulas: when the situation arises, and whether
+    /// the condition is then true.
     fn of(situations: impl IntoIterator<Item = (Formula, Formula)>) -> Self {
         let (holds, fails): (Vec<_>, Vec<_>) =
             situations.into_iter().map(|(when, truth)| (both(when.clone(), truth.clone()), both(when, !truth))).unzip();
@@ -35,7 +38,7 @@ impl Truth {
     }
 }
 
-/// A test of a node's picks says by itself that the node is held.
+/// `when AND truth`. A test of a node's picks already implies that the node is held, so that is not repeated.
 fn both(when: Formula, truth: Formula) -> Formula {
     match (&when, &truth) {
         (Formula::Held(held), Formula::Picks(node, _)) if held == node => truth,
@@ -44,9 +47,9 @@ fn both(when: Formula, truth: Formula) -> Formula {
 }
 
 /// Reads the conditions of one line.
-pub(crate) struct Conditions<'t> {
-    pub logic: Logic<'t>,
-    /// That line and those before it.
+pub(crate) struct ConditionReader<'t> {
+    pub logic: FormulaBuilder<'t>,
+    /// The earlier lines, and last the line whose conditions are read.
     pub forms: &'t [Arc<Form>],
 }
 
@@ -57,7 +60,7 @@ enum Operand<'e, 't> {
     Arithmetic,
 }
 
-impl<'t> Conditions<'t> {
+impl<'t> ConditionReader<'t> {
     fn scope(&self) -> LineScope<'t> {
         LineScope { model: self.logic.model, earlier: &[] }
     }
@@ -77,7 +80,7 @@ impl<'t> Conditions<'t> {
                 each(operands).map(|(holds, fails)| Truth { holds: Formula::and(holds), fails: Formula::or(fails) })?
             }
             Condition::Not(inner) => self.truth(inner)?.negated(),
-            // A plan's grammar gives no flag.
+            // Only rules have flags, so none occurs here.
             Condition::Present(selector) | Condition::Flag(selector) => {
                 let present = Formula::or(self.nodes(selector)?.0.into_iter().map(|site| site.held));
                 Truth { fails: !present.clone(), holds: present }
@@ -87,9 +90,11 @@ impl<'t> Conditions<'t> {
         })
     }
 
-    /// The line that a selector speaks of, its spelling there, and the types that it can mean.
+    /// Resolves a selector. Returns the index of its line, the selector in the model's spelling, and the types that it
+    /// can mean.
     pub(crate) fn resolve(&self, selector: &Selector) -> Outcome<(usize, Resolved, Vec<TypeId>)> {
-        let (model, first) = (self.logic.model, selector.segments[0].text());
+        let model = self.logic.model;
+        let first = selector.segments[0].text();
         let own = self.forms.len() - 1;
         let labelled =
             self.forms.iter().position(|form| form.label.as_deref() == Some(first)).filter(|_| !selector.anchored);
@@ -118,10 +123,11 @@ impl<'t> Conditions<'t> {
 
     fn nodes(&self, selector: &Selector) -> Outcome<(Vec<Site<'t>>, Vec<TypeId>)> {
         let (line, resolved, types) = self.resolve(selector)?;
-        Ok((said(self.logic.sites(line, &resolved), &selector.span)?, types))
+        Ok((or_diagnose(self.logic.sites(line, &resolved), &selector.span)?, types))
     }
 
-    /// `beside` holds the types on the other side, whose items and named numbers come before selectors.
+    /// Decides whether an expression is a selector or a value. `beside` holds the types on the other side of the
+    /// comparison. A name that is one of their items or named numbers is a value, even if a node has that name too.
     fn operand<'e>(&self, expression: &'e Expression, beside: &[TypeId]) -> Outcome<Operand<'e, 't>> {
         let schema = &self.logic.model.schema;
         match expression {
@@ -145,24 +151,25 @@ impl<'t> Conditions<'t> {
         self.resolve(selector).map(|(.., types)| types).unwrap_or_default()
     }
 
-    /// The error that an atom has as a selector.
+    /// The error that an expression gives if it is read as a selector.
     fn as_selector(&self, expression: &Expression) -> Option<Diagnostic> {
         if let Expression::Atom(_, Some(selector)) = expression { self.resolve(selector).err() } else { None }
     }
 }
 
-fn pairs<'a, A, B>(a: &'a [A], b: &'a [B]) -> Said<impl Iterator<Item = (&'a A, &'a B)>> {
+fn pairs<'a, A, B>(a: &'a [A], b: &'a [B]) -> FormulaResult<impl Iterator<Item = (&'a A, &'a B)>> {
     const MAX_PAIRS: usize = 250_000;
-    (a.len().saturating_mul(b.len()) <= MAX_PAIRS).then(|| a.iter().cartesian_product(b)).ok_or(Unsayable::TooMany)
+    (a.len().saturating_mul(b.len()) <= MAX_PAIRS).then(|| a.iter().cartesian_product(b)).ok_or(FormulaError::TooMany)
 }
 
-pub(crate) fn said<T>(result: Said<T>, span: &Span) -> Outcome<T> {
+/// Turns a failure to build a formula into a diagnostic at `span`.
+pub(crate) fn or_diagnose<T>(result: FormulaResult<T>, span: &Span) -> Outcome<T> {
     result.map_err(|why| match why {
-        Unsayable::TooMany => {
-            Diagnostic::error(Topic::Limit, span, "this would take comparing too many values one by one")
+        FormulaError::TooMany => {
+            Diagnostic::error(Topic::Limit, span, "this needs too many values to be compared one by one")
                 .hint("narrow the nodes that it reads, or compare their parts")
         }
-        Unsayable::TwoAtOnce => {
+        FormulaError::TwoAtOnce => {
             let message = format!("a trigger could hold two nodes that `{}` means", span.text());
             let hint = "make the selector longer, as in `from.sN`; what is in a list can be read only while the list \
                         has at most one element";

@@ -75,7 +75,10 @@ impl<'a> BrokenText<'a> {
         let mut labels = vec![];
         let mut has_unpaired_brace = false;
         let mut at = self.start;
-        while !at.is_empty() && !(at.position() >= earliest && self.ends_at(at, &open_brackets, error_offset)) {
+        while !at.is_empty() {
+            if at.position() >= earliest && self.ends_at(at, &open_brackets, error_offset) {
+                break;
+            }
             if let Some(rest) = after_clause(at) {
                 at = rest;
                 continue;
@@ -127,7 +130,8 @@ impl<'a> BrokenText<'a> {
             // A keyword at the error itself was probably meant as a name, as in `TEST VALUE`.
             return at.starts_line() || is_outside_brackets && offset > error_offset;
         }
-        // What remains is a line with no verb. It looks just like the continuation of a long line, but for its indentation.
+        // What remains is a line with no verb. It looks just like the continuation of a long line, but for its
+        // indentation.
         let was_understood = is_outside_brackets && offset < error_offset;
         if !at.starts_line() || was_understood || !(starts_line(at) || at.is("{")) {
             return false;

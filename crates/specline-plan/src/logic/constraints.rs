@@ -1,15 +1,16 @@
-//! Says that a node meets a constraint of its type.
+//! Builds the formula which says that a node meets an ASN.1 constraint.
 
 use specline_asn1::{Extent, Kind, Name, Presence, Rule, Strictness};
 use specline_space::Formula;
 
 use crate::tree::{Node, Shape};
 
-use super::{Logic, Said, all, any, branching};
+use super::{FormulaBuilder, FormulaResult, all, any, branching};
 
-impl Logic<'_> {
-    /// That a node, which is held, meets a constraint. Copies are checked apart, so here they meet any.
-    pub(crate) fn meets(self, node: &Node, rule: &Rule) -> Said<Formula> {
+impl FormulaBuilder<'_> {
+    /// The formula "this node meets `rule`". It assumes that the node is held. A copy of an earlier value meets any
+    /// rule here, because copies are checked separately.
+    pub(crate) fn meets(self, node: &Node, rule: &Rule) -> FormulaResult<Formula> {
         let schema = &self.model.schema;
         let of = |rule: &Rule| self.meets(node, rule);
         Ok(match (rule, &node.shape) {
@@ -22,9 +23,10 @@ impl Logic<'_> {
                 self.passes(node, &integers, &|value| schema.permits(rule, node.ty, value, Strictness::Known))?
             }
             (_, Shape::Optional(inner)) => branching(node.id, vec![Formula::Const(true), self.meets(inner, rule)?]),
-            (_, Shape::Variants(variants)) => {
-                branching(node.id, variants.iter().map(|variant| self.meets(variant, rule)).collect::<Said<_>>()?)
-            }
+            (_, Shape::Variants(variants)) => branching(
+                node.id,
+                variants.iter().map(|variant| self.meets(variant, rule)).collect::<FormulaResult<_>>()?,
+            ),
             (Rule::Union(rules), _) => any(rules.iter().map(of))?,
             (Rule::Intersection(rules), _) => all(rules.iter().map(of))?,
             (Rule::Except(kept, excluded), _) => Formula::and([of(kept)?, !of(excluded)?]),
@@ -68,12 +70,17 @@ impl Logic<'_> {
             }
             (Rule::Components(rules), Shape::Choice(alternatives)) => {
                 let taken = |(name, inner): &(Name, Node)| {
-                    all(rules.iter().map(|rule| match rule.name == *name {
-                        true if rule.present != Some(false) => self.meets(inner, &rule.rule),
-                        is_this => Ok(Formula::Const(!is_this && rule.present != Some(true))),
+                    all(rules.iter().map(|rule| {
+                        if rule.name != *name {
+                            Ok(Formula::Const(rule.present != Some(true)))
+                        } else if rule.present == Some(false) {
+                            Ok(Formula::Const(false))
+                        } else {
+                            self.meets(inner, &rule.rule)
+                        }
                     }))
                 };
-                branching(node.id, alternatives.iter().map(taken).collect::<Said<_>>()?)
+                branching(node.id, alternatives.iter().map(taken).collect::<FormulaResult<_>>()?)
             }
             (Rule::Components(rules), Shape::Record(parts)) => all(rules.iter().map(|rule| {
                 let Some((_, part)) = parts.iter().find(|(name, _)| *name == rule.name) else {

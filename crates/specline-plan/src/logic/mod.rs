@@ -1,4 +1,5 @@
-//! Says things about a tree's values as formulas over its picks: that a node has a value, or equals another.
+//! Builds formulas over a tree's picks. They state facts about values, such as "this node is 3" or "these two nodes are
+//! equal".
 
 mod constraints;
 mod sites;
@@ -11,28 +12,29 @@ use specline_case::fit;
 use specline_gdmo::Model;
 use specline_space::{Formula, NodeId, Numbers, Relation, Run, Term};
 
-pub(crate) use self::sites::{Site, What};
+pub(crate) use self::sites::{Site, SiteContent};
 use crate::domain::{Domain, Picks};
 use crate::tree::{LineTree, Node, Shape};
 
-/// Why something cannot be said.
+/// Why a formula cannot be built.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Unsayable {
+pub(crate) enum FormulaError {
     /// It would take listing too many values.
     TooMany,
     /// A selector could mean two nodes of one trigger.
     TwoAtOnce,
 }
 
-pub(crate) type Said<T> = Result<T, Unsayable>;
+pub(crate) type FormulaResult<T> = Result<T, FormulaError>;
 
-/// Something, and when a case has it.
+/// A thing, with the formula that is true of the cases which have it.
 type When<T> = (Formula, T);
 
 const MAX_CASES: usize = 100_000;
 
+/// Builds formulas about the trees of one test.
 #[derive(Clone, Copy)]
-pub(crate) struct Logic<'t> {
+pub(crate) struct FormulaBuilder<'t> {
     pub model: &'t Model,
     lines: &'t [LineTree],
 }
@@ -41,7 +43,7 @@ fn pick(node: NodeId, pick: usize) -> Formula {
     Formula::Picks(node, vec![pick as u64..=pick as u64])
 }
 
-/// That a leaf, which is held, has one of these picks.
+/// The formula "this leaf has one of these picks". It assumes that the leaf is held.
 fn among(node: NodeId, domain: &Domain, picks: &Picks) -> Formula {
     let size = BigInt::from(domain.size().clone());
     if picks.0.ranges().len() == 1
@@ -63,7 +65,7 @@ fn among(node: NodeId, domain: &Domain, picks: &Picks) -> Formula {
     }
 }
 
-/// That a number is one of these.
+/// The formula "`term` is one of these integers".
 pub(crate) fn within(term: &Term, integers: &Integers) -> Formula {
     let bound = |end: Option<&BigInt>, relation| {
         end.map(|end| Formula::Compare(term.clone(), relation, Term::Const(end.clone())))
@@ -73,7 +75,8 @@ pub(crate) fn within(term: &Term, integers: &Integers) -> Formula {
     }))
 }
 
-/// That the taken one of some branches meets its own formula. Where all do alike, the branching does not show.
+/// The formula "the branch that `node` picks meets its own formula". If all the formulas are the same constant, the
+/// result is that constant.
 fn branching(node: NodeId, formulas: Vec<Formula>) -> Formula {
     match formulas
         .iter()
@@ -87,25 +90,27 @@ fn branching(node: NodeId, formulas: Vec<Formula>) -> Formula {
     }
 }
 
-fn all(formulas: impl Iterator<Item = Said<Formula>>) -> Said<Formula> {
+fn all(formulas: impl Iterator<Item = FormulaResult<Formula>>) -> FormulaResult<Formula> {
     formulas.process_results(|formulas| Formula::and(formulas))
 }
 
-fn any(formulas: impl Iterator<Item = Said<Formula>>) -> Said<Formula> {
+fn any(formulas: impl Iterator<Item = FormulaResult<Formula>>) -> FormulaResult<Formula> {
     formulas.process_results(|formulas| Formula::or(formulas))
 }
 
-impl<'t> Logic<'t> {
+impl<'t> FormulaBuilder<'t> {
     pub(crate) fn new(model: &'t Model, lines: &'t [LineTree]) -> Self {
         Self { model, lines }
     }
 
-    /// Every canonical value of a node, with when the case holds it.
-    pub(crate) fn cases(self, node: &Node) -> Said<Vec<(Formula, Value)>> {
+    /// Every canonical value of a node, each with the formula that is true of the cases which have that value.
+    pub(crate) fn cases(self, node: &Node) -> FormulaResult<Vec<(Formula, Value)>> {
         let schema = &self.model.schema;
         let held = Formula::Held(node.id);
         let combine = |wholes: Vec<(Formula, Vec<Value>)>, parts: Vec<(Formula, Option<Value>)>| {
-            (wholes.len().saturating_mul(parts.len()) <= MAX_CASES).then_some(()).ok_or(Unsayable::TooMany)?;
+            if wholes.len().saturating_mul(parts.len()) > MAX_CASES {
+                return Err(FormulaError::TooMany);
+            }
             let extend = |((when, values), (also, part)): (&When<Vec<Value>>, &When<Option<Value>>)| {
                 (Formula::and([when.clone(), also.clone()]), values.iter().cloned().chain(part.clone()).collect())
             };
@@ -119,7 +124,7 @@ impl<'t> Logic<'t> {
                 let values = domain
                     .values(self.model)
                     .filter(|_| *domain.size() <= BigUint::from(MAX_CASES))
-                    .ok_or(Unsayable::TooMany)?;
+                    .ok_or(FormulaError::TooMany)?;
                 return Ok(values.enumerate().map(|(index, value)| (pick(node.id, index), value)).collect());
             }
             Shape::Optional(inner) => return self.cases(inner),
@@ -134,12 +139,14 @@ impl<'t> Logic<'t> {
                         .map(|(when, value)| (when, value.within(name.cloned().as_slice())))
                         .collect_vec())
                 };
-                node.shape.children().map(of).flatten_ok().collect::<Said<_>>()?
+                node.shape.children().map(of).flatten_ok().collect::<FormulaResult<_>>()?
             }
             Shape::Record(parts) => {
                 let records = parts.iter().try_fold(vec![(held, vec![])], |wholes, (name, part)| {
                     let mut options = present(part, &|value| Value::choice(name.clone(), value))?;
-                    options.extend(matches!(part.shape, Shape::Optional(_)).then(|| (pick(part.id, 0), None)));
+                    if matches!(part.shape, Shape::Optional(_)) {
+                        options.push((pick(part.id, 0), None));
+                    }
                     combine(wholes, options)
                 })?;
                 let component =
@@ -161,9 +168,9 @@ impl<'t> Logic<'t> {
                     .map(of_length)
                     .flatten_ok()
                     .map_ok(|(when, values)| (when, Value::List(values)))
-                    .collect::<Said<_>>()?
+                    .collect::<FormulaResult<_>>()?
             }
-            Shape::Copy(reference) if reference.line >= self.lines.len() => return Err(Unsayable::TooMany),
+            Shape::Copy(reference) if reference.line >= self.lines.len() => return Err(FormulaError::TooMany),
             Shape::Copy(reference) => {
                 let of_site = |site: Site<'t>| {
                     let alternatives = fit(schema, node.ty, site.ty).unwrap_or_default();
@@ -177,46 +184,48 @@ impl<'t> Logic<'t> {
                     .into_iter()
                     .map(of_site)
                     .flatten_ok()
-                    .collect::<Said<_>>()?
+                    .collect::<FormulaResult<_>>()?
             }
         };
         if cases.len() > MAX_CASES {
-            return Err(Unsayable::TooMany);
+            return Err(FormulaError::TooMany);
         }
         Ok(cases.into_iter().map(|(when, value)| (when, schema.canonical(node.ty, value))).collect())
     }
 
-    pub(crate) fn site_cases(self, site: &Site<'_>) -> Said<Vec<(Formula, Value)>> {
+    pub(crate) fn site_cases(self, site: &Site<'_>) -> FormulaResult<Vec<(Formula, Value)>> {
         match &site.what {
-            What::Node(node) => self.cases(node),
-            What::Value(value) => Ok(vec![(site.held.clone(), value.clone())]),
+            SiteContent::Node(node) => self.cases(node),
+            SiteContent::Value(value) => Ok(vec![(site.held.clone(), value.clone())]),
         }
     }
 
-    /// That a node, which is held, passes a test. See [`Domain::select`] for `among`.
+    /// The formula "this node's value passes `test`". It assumes that the node is held. `integers` is the shortcut for
+    /// ranges that [`Domain::select`] describes.
     pub(crate) fn passes(
         self,
         node: &Node,
         integers: &dyn Fn(&[Name]) -> Option<Integers>,
         test: &dyn Fn(&Value) -> bool,
-    ) -> Said<Formula> {
+    ) -> FormulaResult<Formula> {
         match &node.shape {
             Shape::Leaf(domain) => {
-                Ok(among(node.id, domain, &domain.select(self.model, integers, test).ok_or(Unsayable::TooMany)?))
+                Ok(among(node.id, domain, &domain.select(self.model, integers, test).ok_or(FormulaError::TooMany)?))
             }
             Shape::Choice(alternatives) => {
                 let of = |(name, inner): &(Name, Node)| {
                     let path = |below: &[Name]| integers(&[std::slice::from_ref(name), below].concat());
                     self.passes(inner, &path, &|value| test(&Value::choice(name.clone(), value.clone())))
                 };
-                Ok(branching(node.id, alternatives.iter().map(of).collect::<Said<_>>()?))
+                Ok(branching(node.id, alternatives.iter().map(of).collect::<FormulaResult<_>>()?))
             }
             _ => Ok(Formula::or(self.cases(node)?.into_iter().filter(|(_, value)| test(value)).map(|(when, _)| when))),
         }
     }
 
-    /// That a node, which is held, has this canonical value, or with none that it is absent.
-    pub(crate) fn has(self, node: &Node, value: Option<&Value>) -> Said<Formula> {
+    /// The formula "this node has this canonical value", or "this node is absent" if `value` is `None`. It assumes that
+    /// the node is held.
+    pub(crate) fn has(self, node: &Node, value: Option<&Value>) -> FormulaResult<Formula> {
         let schema = &self.model.schema;
         Ok(match (&node.shape, value) {
             (Shape::Optional(_), None) => pick(node.id, 0),
@@ -235,7 +244,7 @@ impl<'t> Logic<'t> {
                     name.map_or(Some(value), |name| value.member(name))
                         .map_or(Ok(Formula::Const(false)), |inner| self.has(child, Some(inner)))
                 };
-                branching(node.id, node.shape.children().map(of).collect::<Said<_>>()?)
+                branching(node.id, node.shape.children().map(of).collect::<FormulaResult<_>>()?)
             }
             (Shape::List { lengths, slots, is_set }, Some(Value::List(elements)))
                 if let Ok(index) = lengths.binary_search(&elements.len())
@@ -256,8 +265,8 @@ impl<'t> Logic<'t> {
         })
     }
 
-    /// That two nodes, which are held, have the same value.
-    pub(crate) fn equal(self, a: &Node, b: &Node) -> Said<Formula> {
+    /// The formula "these two nodes have the same value". It assumes that both are held.
+    pub(crate) fn equal(self, a: &Node, b: &Node) -> FormulaResult<Formula> {
         let presence = |node: Option<&'_ Node>| match node {
             Some(Node { shape: Shape::Optional(_), id, .. }) => pick(*id, 1),
             other => Formula::Const(other.is_some()),
@@ -276,7 +285,8 @@ impl<'t> Logic<'t> {
             }
             (Shape::Record(left), Shape::Record(right)) => {
                 all(left.iter().chain(right).map(|(name, _)| name).unique().map(|name| {
-                    let (a, b) = (part(left, name), part(right, name));
+                    let a = part(left, name);
+                    let b = part(right, name);
                     let same = a.zip(b).map_or(Ok(Formula::Const(false)), |(a, b)| self.equal(inside(a), inside(b)))?;
                     Ok(Formula::or([
                         Formula::and([!presence(a), !presence(b)]),
@@ -307,7 +317,8 @@ impl<'t> Logic<'t> {
         }
     }
 
-    /// The number that a value of `ty` stands for: an integer, bare in a CHOICE or not, or an enumeration's.
+    /// The number that a value of `ty` stands for. The value may be an integer or an enumeration item, also inside a
+    /// CHOICE.
     pub(crate) fn number(self, ty: TypeId, value: &Value) -> Option<BigInt> {
         let kind = self.model.schema.kind(ty);
         match value {
@@ -318,8 +329,8 @@ impl<'t> Logic<'t> {
         }
     }
 
-    /// The numbers that a node can stand for, each with when it does.
-    pub(crate) fn numbers(self, node: &Node) -> Said<Vec<(Formula, Term)>> {
+    /// The terms that a node can stand for. Each comes with the formula that says in which cases it applies.
+    pub(crate) fn numbers(self, node: &Node) -> FormulaResult<Vec<(Formula, Term)>> {
         match &node.shape {
             Shape::Leaf(domain) => {
                 let (numbers, picks) = domain.numbers(|value| self.number(node.ty, value));

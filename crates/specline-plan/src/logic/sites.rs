@@ -1,4 +1,4 @@
-//! The places in a tree that a selector means.
+//! Finds the places in a line's tree that a selector matches.
 
 use specline_asn1::{Kind, Name, Resolved, TypeId, Value, typed_parts};
 use specline_case::may_hold;
@@ -6,49 +6,49 @@ use specline_space::Formula;
 
 use crate::tree::{Node, Shape};
 
-use super::{Logic, Said, Unsayable};
+use super::{FormulaBuilder, FormulaError, FormulaResult};
 
-/// A place that a selector may mean. Of the sites of one selector, a case holds at most one.
+/// A place that a selector matches. A case holds at most one of the sites of one selector.
 #[derive(Clone)]
 pub(crate) struct Site<'t> {
-    /// When the case holds it.
+    /// True of the cases that hold this site.
     pub held: Formula,
     pub ty: TypeId,
-    pub what: What<'t>,
+    pub what: SiteContent<'t>,
 }
 
 #[derive(Clone)]
-pub(crate) enum What<'t> {
+pub(crate) enum SiteContent<'t> {
     Node(&'t Node),
-    /// A part of a value that a clause gave whole.
+    /// A part of a value that a clause gave as a whole. It has no node of its own.
     Value(Value),
 }
 
-impl<'t> Logic<'t> {
+impl<'t> FormulaBuilder<'t> {
     /// The places that `selector` means in a line.
-    pub(crate) fn sites(self, line: usize, selector: &Resolved) -> Said<Vec<Site<'t>>> {
+    pub(crate) fn sites(self, line: usize, selector: &Resolved) -> FormulaResult<Vec<Site<'t>>> {
         self.lines[line].root.as_ref().map_or(Ok(vec![]), |root| self.search(root, selector, &mut vec![]))
     }
 
-    fn search(self, node: &'t Node, selector: &Resolved, path: &mut Vec<Name>) -> Said<Vec<Site<'t>>> {
+    fn search(self, node: &'t Node, selector: &Resolved, path: &mut Vec<Name>) -> FormulaResult<Vec<Site<'t>>> {
         let schema = &self.model.schema;
         let is_here = selector.matches(path) && !matches!(node.shape, Shape::Optional(_));
         let mut found = match &node.shape {
             Shape::Copy(_) if is_here => self
                 .cases(node)?
                 .into_iter()
-                .map(|(held, value)| Site { held, ty: node.ty, what: What::Value(value) })
+                .map(|(held, value)| Site { held, ty: node.ty, what: SiteContent::Value(value) })
                 .collect(),
-            _ if is_here => vec![Site { held: Formula::Held(node.id), ty: node.ty, what: What::Node(node) }],
+            _ if is_here => vec![Site { held: Formula::Held(node.id), ty: node.ty, what: SiteContent::Node(node) }],
             Shape::Leaf(_) | Shape::Copy(_) => {
                 let mut sites = vec![];
-                // Asking the type first spares listing the values of most leaves.
+                // Most leaves cannot contain the name. Checking the type first avoids listing their values.
                 if may_hold(schema, node.ty, |name| selector.segments.last() == Some(name)) {
                     for (held, value) in self.cases(node)? {
                         match selector.parts_at(schema, node.ty, &value, path)[..] {
                             [] => {}
-                            [(ty, part)] => sites.push(Site { held, ty, what: What::Value(part.clone()) }),
-                            _ => return Err(Unsayable::TwoAtOnce),
+                            [(ty, part)] => sites.push(Site { held, ty, what: SiteContent::Value(part.clone()) }),
+                            _ => return Err(FormulaError::TwoAtOnce),
                         }
                     }
                 }
@@ -62,45 +62,45 @@ impl<'t> Logic<'t> {
             let below = self.search(child, selector, path)?;
             path.truncate(path.len() - usize::from(name.is_some()));
             if !below.is_empty() && !found.is_empty() && (is_here || !excludes_others) {
-                return Err(Unsayable::TwoAtOnce);
+                return Err(FormulaError::TwoAtOnce);
             }
             found.extend(below);
         }
         Ok(found)
     }
 
-    /// The elements of lists among `sites`, where a list holds at most one; other sites as they are.
-    pub(crate) fn elements(self, sites: Vec<Site<'t>>) -> Said<Vec<Site<'t>>> {
+    /// Replaces each list among `sites` by its element, and each open type by its content. Fails if a list can have
+    /// more than one element.
+    pub(crate) fn elements(self, sites: Vec<Site<'t>>) -> FormulaResult<Vec<Site<'t>>> {
         let mut inner = vec![];
         for site in sites {
             let parts = match &site.what {
-                What::Node(Node { shape: Shape::List { slots, .. }, .. }) => slots
+                SiteContent::Node(Node { shape: Shape::List { slots, .. }, .. }) => slots
                     .iter()
-                    .map(|slot| Site { held: Formula::Held(slot.id), ty: slot.ty, what: What::Node(slot) })
+                    .map(|slot| Site { held: Formula::Held(slot.id), ty: slot.ty, what: SiteContent::Node(slot) })
                     .collect(),
-                What::Node(Node { shape: Shape::Open(node), .. }) => {
-                    vec![Site { ty: node.ty, what: What::Node(node), ..site }]
+                SiteContent::Node(Node { shape: Shape::Open(node), .. }) => {
+                    vec![Site { ty: node.ty, what: SiteContent::Node(node), ..site }]
                 }
-                What::Value(value @ (Value::List(_) | Value::Open(_))) => {
+                SiteContent::Value(value @ (Value::List(_) | Value::Open(_))) => {
                     typed_parts(&self.model.schema, site.ty, value)
-                        .map(|(_, ty, part)| Site { held: site.held.clone(), ty, what: What::Value(part.clone()) })
+                        .map(|(_, ty, part)| Site {
+                            held: site.held.clone(),
+                            ty,
+                            what: SiteContent::Value(part.clone()),
+                        })
                         .collect()
                 }
-                What::Node(node) if matches!(self.model.schema.kind(site.ty), Kind::List { .. }) => {
-                    inner.extend(
-                        self.elements(
-                            self.cases(node)?
-                                .into_iter()
-                                .map(|(held, value)| Site { held, ty: site.ty, what: What::Value(value) })
-                                .collect(),
-                        )?,
-                    );
+                SiteContent::Node(node) if matches!(self.model.schema.kind(site.ty), Kind::List { .. }) => {
+                    let as_site = |(held, value)| Site { held, ty: site.ty, what: SiteContent::Value(value) };
+                    let lists = self.cases(node)?.into_iter().map(as_site).collect();
+                    inner.extend(self.elements(lists)?);
                     continue;
                 }
                 _ => vec![site],
             };
             if parts.len() > 1 {
-                return Err(Unsayable::TwoAtOnce);
+                return Err(FormulaError::TwoAtOnce);
             }
             inner.extend(parts);
         }

@@ -1,4 +1,5 @@
-//! One case in each format. What stands around a value is worked out apart from it, so that many cases can share it.
+//! Writes one case in each format. The text around a value is kept apart from the value, so that many cases can share
+//! it.
 
 use itertools::Itertools;
 use specline_asn1::{ber, json};
@@ -7,22 +8,22 @@ use specline_gdmo::Model;
 
 use super::Format;
 
-/// One trigger of the case at hand.
+/// The printed parts of one trigger of the current case.
 #[derive(Default)]
 pub(super) struct Trigger {
     heading: u64,
     before: Vec<u8>,
     after: Vec<u8>,
-    /// Its encoding, or if it has none yet what identifies it instead.
+    /// The value's encoding. If the value is known only when the case runs, this is its notation instead.
     pub octets: Vec<u8>,
     is_encoded: bool,
-    /// Its encoding as it is sent, if that may differ from `octets`: a real goes in binary where that is exact.
+    /// The encoding that is sent, if that may differ from `octets`. A real is sent in binary if that is exact.
     pub sent: Option<Vec<u8>>,
     pub text: Vec<u8>,
 }
 
 impl Trigger {
-    /// Sets all but its value.
+    /// Sets the parts that do not depend on the value.
     fn frame(&mut self, model: &Model, format: Format, step: &Step, layout: &Layout) {
         self.heading = layout.mark(CaseId::heading(model, &step.form, step.at.as_ref()));
         (self.before, self.after) = match format {
@@ -42,7 +43,7 @@ impl Trigger {
         self.sent.as_deref().unwrap_or(&self.octets)
     }
 
-    /// Sets its value the slow way, which serves for any.
+    /// Sets the value's text and encoding from a step. This is slower than a tape, but works for any value.
     pub(super) fn fill(&mut self, model: &Model, format: Format, step: &Step) {
         self.is_encoded = !step.value.as_ref().is_some_and(|value| value.is_deferred());
         self.octets = step.identifying_octets(model);
@@ -81,7 +82,9 @@ pub(super) fn json_opening(case: &Case) -> Vec<u8> {
         opening.extend(if index == 0 { &b",\"requirements\":["[..] } else { b"," });
         json::write_string(requirement, &mut opening);
     }
-    opening.extend((!test.requirements.is_empty()).then_some(b']'));
+    if !test.requirements.is_empty() {
+        opening.push(b']');
+    }
     if case.has_blocks() {
         opening.extend(format!(",\"flow\":{}", json_flow(&case.flow())).bytes());
     }
@@ -91,8 +94,10 @@ pub(super) fn json_opening(case: &Case) -> Vec<u8> {
 
 /// A step's JSON object, up to and with the key of its value.
 fn json_before_value(model: &Model, step: &Step) -> Vec<u8> {
-    let (form, operation) = (&step.form, step.form.operation);
-    let (verb, phase) = (operation.verb().keyword().to_lowercase(), form.phase.keyword().map(str::to_lowercase));
+    let form = &step.form;
+    let operation = step.form.operation;
+    let verb = operation.verb().keyword().to_lowercase();
+    let phase = form.phase.keyword().map(str::to_lowercase);
     let at = step.at.as_ref().map(|at| at.to_string(model));
     let like = form.like.as_ref().map(|name| model.name_to_string(name));
     let expect = Some(form.closing()).filter(|text| !text.is_empty());
@@ -137,10 +142,10 @@ fn json_flow(sequence: &[Flow]) -> String {
 #[inline]
 pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], out: &mut Vec<u8>) {
     if format == Format::Ber {
-        return triggers
-            .iter()
-            .filter(|trigger| trigger.is_encoded)
-            .for_each(|trigger| out.extend_from_slice(trigger.sent()));
+        for trigger in triggers.iter().filter(|trigger| trigger.is_encoded) {
+            out.extend_from_slice(trigger.sent());
+        }
+        return;
     }
     let is_json = format == Format::Jsonl;
     out.extend_from_slice(if is_json { b"{\"id\":\"" } else { b"\nCASE " });
@@ -149,7 +154,9 @@ pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], o
     );
     out.extend_from_slice(if is_json { opening } else { b"\n" });
     for (index, trigger) in triggers.iter().enumerate() {
-        out.extend((is_json && index > 0).then_some(b','));
+        if is_json && index > 0 {
+            out.push(b',');
+        }
         out.extend_from_slice(&trigger.before);
         out.extend_from_slice(&trigger.text);
         if is_json && trigger.is_encoded {

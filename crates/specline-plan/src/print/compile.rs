@@ -6,10 +6,11 @@ use specline_asn1::{Constraint, Kind, Name, Rule, Tag, ber, json};
 use specline_gdmo::Model;
 use specline_space::NodeId;
 
-use super::tape::{Leaf, Step, Syntax, Tape};
+use super::tape::{Leaf, Syntax, Tape, TapeStep};
 use crate::tree::{Node, Shape};
 
-/// `resume` is told, for each node, the step from which to play when that node changes. The last word counts.
+/// Compiles a tree. `resume` is called with each node, and the step from which to play when that node changes. If it is
+/// called twice for a node, the later call counts.
 pub(super) fn compile<'t>(
     model: &'t Model,
     root: &'t Node,
@@ -24,19 +25,20 @@ pub(super) fn compile<'t>(
 struct Compiler<'t, 'r> {
     model: &'t Model,
     syntax: Syntax,
-    steps: Vec<Step<'t>>,
-    /// Something refers to the step at this place, so no bytes may be joined across it.
+    steps: Vec<TapeStep<'t>>,
+    /// The latest step index that something refers to. Constant bytes must not be merged across it.
     sealed: usize,
     resume: &'r mut dyn FnMut(NodeId, usize),
 }
 
 impl<'t> Compiler<'t, '_> {
+    /// The index of the next step, which the caller may then refer to.
     fn here(&mut self) -> usize {
         self.sealed = self.steps.len();
         self.sealed
     }
 
-    fn push(&mut self, step: Step<'t>) -> usize {
+    fn push(&mut self, step: TapeStep<'t>) -> usize {
         let at = self.here();
         self.steps.push(step);
         at
@@ -45,9 +47,9 @@ impl<'t> Compiler<'t, '_> {
     fn bytes(&mut self, bytes: &[u8]) {
         let may_join = self.sealed < self.steps.len();
         match self.steps.last_mut() {
-            Some(Step::Bytes(earlier)) if may_join => *earlier = [earlier, bytes].concat().into(),
+            Some(TapeStep::Bytes(earlier)) if may_join => *earlier = [earlier, bytes].concat().into(),
             _ if bytes.is_empty() => {}
-            _ => self.steps.push(Step::Bytes(bytes.into())),
+            _ => self.steps.push(TapeStep::Bytes(bytes.into())),
         }
     }
 
@@ -71,13 +73,13 @@ impl<'t> Compiler<'t, '_> {
             }
             Shape::Leaf(domain) => {
                 self.reads(node);
-                self.push(Step::Leaf(Box::new(Leaf::new(node, domain))));
+                self.push(TapeStep::Leaf(Box::new(Leaf::new(node, domain))));
             }
             Shape::Variants(variants) => {
                 self.branches(node, variants.len(), |compiler, index| compiler.node(&variants[index]))
             }
             _ if self.is_irregular(node) => {
-                let at = self.push(Step::Whole(node));
+                let at = self.push(TapeStep::Whole(node));
                 self.resume_all(node, at);
             }
             _ => {
@@ -85,11 +87,14 @@ impl<'t> Compiler<'t, '_> {
                 let tags = ty.wrappers.iter().copied().chain(ty.tag).filter(|_| self.syntax.is_ber()).collect_vec();
                 let starts = tags.into_iter().map(|tag| self.open(tag)).collect_vec();
                 self.contents(node);
-                starts.into_iter().rev().for_each(|contents| _ = self.push(Step::Length { contents }));
+                for contents in starts.into_iter().rev() {
+                    self.push(TapeStep::Length { contents });
+                }
             }
         }
     }
 
+    /// Whether a node cannot be written part by part, and needs a [`TapeStep::Whole`].
     fn is_irregular(&self, node: &Node) -> bool {
         let schema = &self.model.schema;
         // A constraint on the whole may forbid base 2 for a part.
@@ -109,6 +114,7 @@ impl<'t> Compiler<'t, '_> {
         }
     }
 
+    /// Writes a tag and a placeholder for its length. Returns the index of the first step of the contents.
     fn open(&mut self, tag: Tag) -> usize {
         let mut header = vec![];
         ber::write_tag(tag, true, &mut header);
@@ -131,7 +137,8 @@ impl<'t> Compiler<'t, '_> {
         self.text(&String::from_utf8_lossy(&key), &format!("{name}{after}"));
     }
 
-    /// `preceded` says whether a part stands before this one, if that is the same in every case.
+    /// Writes what stands before a component or element. `preceded` says whether another one comes before it, and is
+    /// `None` if that differs between cases.
     fn separator(&mut self, contents: usize, preceded: Option<bool>) {
         let bytes: [&'static [u8]; 2] = match self.syntax {
             Syntax::Ber | Syntax::SentBer => [b"", b""],
@@ -139,7 +146,7 @@ impl<'t> Compiler<'t, '_> {
             Syntax::Notation => [b" ", b", "],
         };
         match preceded {
-            None if !self.syntax.is_ber() => _ = self.push(Step::Separator { contents, bytes }),
+            None if !self.syntax.is_ber() => _ = self.push(TapeStep::Separator { contents, bytes }),
             _ => self.bytes(bytes[usize::from(preceded == Some(true))]),
         }
     }
@@ -159,15 +166,23 @@ impl<'t> Compiler<'t, '_> {
                 let mut skips = vec![];
                 for (index, slot) in slots.iter().enumerate() {
                     let shorter = lengths.partition_point(|&length| length <= index) as u64;
-                    skips.extend((shorter > 0).then(|| (self.push(Step::Jump(0)), shorter)));
+                    if shorter > 0 {
+                        skips.push((self.push(TapeStep::Jump(0)), shorter));
+                    }
                     self.separator(0, Some(index > 0));
                     self.node(slot);
                 }
                 let end = self.here();
-                skips.into_iter().for_each(|(at, shorter)| self.steps[at] = Step::SkipIf(node.id, 0..shorter, end));
+                for (at, shorter) in skips {
+                    self.steps[at] = TapeStep::SkipIf(node.id, 0..shorter, end);
+                }
                 self.text("]", " }");
             }
-            shape => shape.children().for_each(|(_, inner)| self.node(inner)),
+            shape => {
+                for (_, inner) in shape.children() {
+                    self.node(inner);
+                }
+            }
         }
     }
 
@@ -176,20 +191,24 @@ impl<'t> Compiler<'t, '_> {
             return branch(self, 0);
         }
         self.reads(node);
-        let at = self.push(Step::Jump(0));
-        let mut each = |index| {
-            let start = self.here();
+        let at = self.push(TapeStep::Jump(0));
+        let mut starts = vec![];
+        let mut jumps = vec![];
+        for index in 0..count {
+            starts.push(self.here());
             branch(self, index);
-            (start, self.push(Step::Jump(0)))
-        };
-        let (starts, jumps): (Vec<usize>, Vec<usize>) = (0..count).map(&mut each).unzip();
+            jumps.push(self.push(TapeStep::Jump(0)));
+        }
         let end = self.here();
-        jumps.into_iter().for_each(|jump| self.steps[jump] = Step::Jump(end));
-        self.steps[at] = Step::Branch(node.id, starts.into());
+        for jump in jumps {
+            self.steps[jump] = TapeStep::Jump(end);
+        }
+        self.steps[at] = TapeStep::Branch(node.id, starts.into());
     }
 
     fn record(&mut self, node: &'t Node, parts: &'t [(Name, Node)]) {
-        let (schema, mut ordered) = (&self.model.schema, parts.iter().collect_vec());
+        let schema = &self.model.schema;
+        let mut ordered = parts.iter().collect_vec();
         let kind = schema.kind(node.ty);
         let is_sorted = self.syntax.is_ber()
             && matches!(kind, Kind::Record { is_set: true, .. })
@@ -198,7 +217,8 @@ impl<'t> Compiler<'t, '_> {
             ordered.sort_by_key(|(_, part)| schema[part.ty].outer_tag());
         }
         self.text("{", "{");
-        let (contents, mut preceded) = (self.here(), Some(false));
+        let contents = self.here();
+        let mut preceded = Some(false);
         for (name, part) in ordered {
             let default = kind.member(name).and_then(|member| schema.default_of(member));
             let (inner, left_out_at) = match &part.shape {
@@ -208,12 +228,12 @@ impl<'t> Compiler<'t, '_> {
                 }
                 _ => (part, None),
             };
-            let skip = left_out_at.map(|pick| (self.push(Step::Jump(0)), pick));
+            let skip = left_out_at.map(|pick| (self.push(TapeStep::Jump(0)), pick));
             self.separator(contents, preceded);
             self.name(name, " ");
             self.node(inner);
             if let Some((at, pick)) = skip {
-                self.steps[at] = Step::SkipIf(part.id, pick..pick + 1, self.here());
+                self.steps[at] = TapeStep::SkipIf(part.id, pick..pick + 1, self.here());
                 (self.resume)(part.id, at);
             }
             preceded = (skip.is_none() || preceded == Some(true)).then_some(true);

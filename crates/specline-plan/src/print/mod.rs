@@ -12,14 +12,14 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_asn1::{Kind, TypeId};
 use specline_case::script::test_line;
-use specline_case::{Case, Step};
+use specline_case::{Case, Step, Verb};
 use specline_gdmo::Model;
-use specline_space::Point;
-
-use self::tape::{Syntax, Tape};
-use crate::suite::Stretch;
+use specline_space::{NodeId, Point};
 
 use self::case::{Trigger, json_opening, triggers, write_case};
+use self::tape::{Syntax, Tape};
+use crate::suite::CaseRange;
+use crate::tree::Node;
 use crate::{Suite, TestPlan};
 
 /// How cases are written. docs/formats.md defines each.
@@ -27,13 +27,13 @@ use crate::{Suite, TestPlan};
 pub enum Format {
     /// A trigger script, without its header.
     Trig,
-    /// A JSON object to a line.
+    /// One JSON object on each line.
     Jsonl,
-    /// The triggers' encodings, end to end.
+    /// The triggers' BER encodings, one after another.
     Ber,
 }
 
-/// Output is handed on in pieces of about this size.
+/// Output is written in pieces of about this size.
 const CHUNK: usize = 1 << 16;
 
 impl Suite<'_> {
@@ -41,12 +41,12 @@ impl Suite<'_> {
     pub fn print(&self, format: Format, ranks: Range<BigUint>, out: &mut dyn Write) -> io::Result<()> {
         let mut buffer = Vec::with_capacity(2 * CHUNK);
         let mut current: Option<Printer<'_>> = None;
-        let mut stretches = self.stretches(ranks).peekable();
-        while let Some(stretch) = stretches.next() {
-            let plan = stretch.selection.plan;
-            if stretch.selection.has_rules() {
-                let others = stretches.peeking_take_while(|next| std::ptr::eq(next.selection.plan, plan));
-                let cases = std::iter::once(stretch).chain(others).flat_map(Stretch::cases).map(|(case, _)| case);
+        let mut case_ranges = self.case_ranges(ranks).peekable();
+        while let Some(range) = case_ranges.next() {
+            let plan = range.selection.plan;
+            if range.selection.has_rules() {
+                let others = case_ranges.peeking_take_while(|next| std::ptr::eq(next.selection.plan, plan));
+                let cases = std::iter::once(range).chain(others).flat_map(CaseRange::cases).map(|(case, _)| case);
                 out.write_all(&std::mem::take(&mut buffer))?;
                 print_cases(plan.model, format, cases, out)?;
                 continue;
@@ -60,7 +60,7 @@ impl Suite<'_> {
                     current.insert(Printer::new(plan, format))
                 }
             };
-            printer.print(&stretch, &mut buffer, out)?;
+            printer.print(&range, &mut buffer, out)?;
         }
         out.write_all(&buffer)
     }
@@ -73,28 +73,34 @@ pub fn print_cases(
     cases: impl IntoIterator<Item = impl Borrow<Case>>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (mut buffer, mut test) = (vec![], None);
+    let mut buffer = vec![];
+    let mut test = None;
     for case in cases {
         let case: &Case = case.borrow();
         if format == Format::Trig && test.replace(case.test.clone()).is_none_or(|last| last != case.test) {
             writeln!(buffer, "\n{}", test_line(&case.test))?;
         }
         write_case(format, &json_opening(case), &triggers(model, format, case), &mut buffer);
-        hand_on(&mut buffer, out)?;
+        flush_if_full(&mut buffer, out)?;
     }
     out.write_all(&buffer)
 }
 
 #[inline]
-fn hand_on(buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
-    if buffer.len() < CHUNK { Ok(()) } else { out.write_all(buffer).map(|()| buffer.clear()) }
+fn flush_if_full(buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
+    if buffer.len() >= CHUNK {
+        out.write_all(buffer)?;
+        buffer.clear();
+    }
+    Ok(())
 }
 
-/// How a line's value is kept up to date.
-enum Source<'p> {
+/// How a line's printed value is updated from one case to the next.
+enum LineSource<'p> {
     Constant,
     Tapes(Box<Tapes<'p>>),
-    /// It depends on other lines, or has no encoding of its own.
+    /// The value is built and encoded anew for each case. It depends on other lines, or it is the attribute list of a
+    /// CREATE.
     Afresh,
 }
 
@@ -104,108 +110,146 @@ struct Tapes<'p> {
     sent: Sent<'p>,
 }
 
-/// How a line's encoding as it is sent is kept up to date.
+/// How the encoding that is sent is updated. It differs from the encoding that identifies the case only in its reals.
 enum Sent<'p> {
-    /// It is not printed, or the type has no real.
+    /// There is nothing to do: the format does not print it, or the type has no real.
     Same,
     Tape(Tape<'p>),
-    /// The type has an open type, and only the whole value shows whether that holds a real.
+    /// The type contains an open type, so only the whole encoding shows whether it holds a real.
     FromOctets(TypeId),
 }
 
+/// Where printing resumes: at which line, and at which step of each of that line's tapes.
+#[derive(Clone, Copy, Default)]
+struct ResumePoint {
+    line: u32,
+    octets: u32,
+    text: u32,
+    sent: u32,
+}
+
+/// The resume point of a node. The table grows as needed.
+fn resume_point(table: &mut Vec<ResumePoint>, node: NodeId) -> &mut ResumePoint {
+    if table.len() <= node.index() {
+        table.resize(node.index() + 1, ResumePoint::default());
+    }
+    &mut table[node.index()]
+}
+
+impl<'p> Tapes<'p> {
+    /// Compiles the tapes that `format` needs for a line's tree, and notes in `resume` where each node is read.
+    fn new(
+        model: &'p Model,
+        root: &'p Node,
+        syntax: Option<TypeId>,
+        format: Format,
+        resume: &mut Vec<ResumePoint>,
+    ) -> Self {
+        let mut tape = |syntax: Syntax| {
+            compile::compile(model, root, syntax, &mut |node, step| {
+                let point = resume_point(resume, node);
+                match syntax {
+                    Syntax::Ber => point.octets = step as u32,
+                    Syntax::Json | Syntax::Notation => point.text = step as u32,
+                    Syntax::SentBer => point.sent = step as u32,
+                }
+            })
+        };
+        let octets = tape(Syntax::Ber);
+        let text = match format {
+            Format::Trig => Some(tape(Syntax::Notation)),
+            Format::Jsonl => Some(tape(Syntax::Json)),
+            Format::Ber => None,
+        };
+        let schema = &model.schema;
+        let sent = match syntax.filter(|_| format != Format::Trig) {
+            Some(ty) if schema.reaches(ty, |ty| matches!(schema.kind(ty), Kind::Open)) => Sent::FromOctets(ty),
+            Some(ty) if schema.reaches(ty, |ty| matches!(schema.kind(ty), Kind::Real)) => {
+                Sent::Tape(tape(Syntax::SentBer))
+            }
+            _ => Sent::Same,
+        };
+        Self { octets, text, sent }
+    }
+}
+
+/// Prints the cases of one test. From one case to the next, it rewrites only what has changed.
 struct Printer<'p> {
     plan: &'p TestPlan<'p>,
     format: Format,
-    sources: Vec<Source<'p>>,
+    sources: Vec<LineSource<'p>>,
     triggers: Vec<Trigger>,
-    /// For each node, its line and where each tape resumes when the node changes.
-    resume: Vec<[u32; 4]>,
+    /// For each node of the space, where printing resumes when the pick of that node changes.
+    resume: Vec<ResumePoint>,
     opening: Vec<u8>,
 }
 
 impl<'p> Printer<'p> {
     fn new(plan: &'p TestPlan<'p>, format: Format) -> Self {
-        let mut resume: Vec<[u32; 4]> = vec![];
+        let mut resume = vec![];
         let mut sources = vec![];
         for (index, line) in plan.lines.iter().enumerate() {
-            let mut note = |column: usize, node: specline_space::NodeId, value: usize| {
-                resume.resize(resume.len().max(node.index() + 1), [0; 4]);
-                resume[node.index()][column] = value as u32;
+            let Some(root) = &line.root else {
+                sources.push(LineSource::Constant);
+                continue;
             };
-            line.root.iter().for_each(|root| root.walk(true, &mut |_, node| note(0, node.id, index)));
-            let is_irregular = |node: &crate::tree::Node| !node.references().is_empty();
-            sources.push(match &line.root {
-                None => Source::Constant,
-                Some(root) if root.any(&is_irregular) || line.form.operation.verb() == specline_case::Verb::Create => {
-                    Source::Afresh
-                }
-                Some(root) => {
-                    let octets = compile::compile(plan.model, root, Syntax::Ber, &mut |node, step| note(1, node, step));
-                    let syntax = [Some(Syntax::Notation), Some(Syntax::Json), None][format as usize];
-                    let text = syntax.map(|syntax| {
-                        compile::compile(plan.model, root, syntax, &mut |node, step| note(2, node, step))
-                    });
-                    let schema = &plan.model.schema;
-                    let sent = match line.form.syntax.filter(|_| format != Format::Trig) {
-                        Some(ty) if schema.reaches(ty, |ty| matches!(schema.kind(ty), Kind::Open)) => {
-                            Sent::FromOctets(ty)
-                        }
-                        Some(ty) if schema.reaches(ty, |ty| matches!(schema.kind(ty), Kind::Real)) => {
-                            let resume = &mut |node, step| note(3, node, step);
-                            Sent::Tape(compile::compile(plan.model, root, Syntax::SentBer, resume))
-                        }
-                        _ => Sent::Same,
-                    };
-                    Source::Tapes(Box::new(Tapes { octets, text, sent }))
-                }
-            });
+            root.walk(true, &mut |_, node| resume_point(&mut resume, node.id).line = index as u32);
+            let has_reference = root.any(&|node| !node.references().is_empty());
+            if has_reference || line.form.operation.verb() == Verb::Create {
+                sources.push(LineSource::Afresh);
+            } else {
+                let tapes = Tapes::new(plan.model, root, line.form.syntax, format, &mut resume);
+                sources.push(LineSource::Tapes(Box::new(tapes)));
+            }
         }
         Self { plan, format, triggers: vec![], sources, resume, opening: vec![] }
     }
 
-    fn print(&mut self, stretch: &Stretch<'_>, buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
-        let (model, format) = (self.plan.model, self.format);
-        let (mut points, mut is_framed) = (stretch.points(), false);
+    fn print(&mut self, range: &CaseRange<'_>, buffer: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
+        let model = self.plan.model;
+        let format = self.format;
+        let mut points = range.points();
+        let mut is_framed = false;
         while let Some((point, changed)) = points.next() {
-            if !std::mem::replace(&mut is_framed, true) {
-                let case = stretch.case(self.plan.steps(point).into_iter().enumerate().collect());
-                (self.opening, self.triggers) = (json_opening(&case), triggers(model, format, &case));
+            if !is_framed {
+                is_framed = true;
+                let case = range.case(self.plan.steps(point).into_iter().enumerate().collect());
+                self.opening = json_opening(&case);
+                self.triggers = triggers(model, format, &case);
             }
-            self.update(
-                point,
-                changed.map_or([0; 4], |node| self.resume.get(node.index()).copied().unwrap_or_default()),
-            );
+            let resume = changed.and_then(|node| self.resume.get(node.index()).copied());
+            self.update(point, resume.unwrap_or_default());
             write_case(format, &self.opening, &self.triggers, buffer);
-            hand_on(buffer, out)?;
+            flush_if_full(buffer, out)?;
         }
-        for case in stretch.invalid.iter().map(|steps| stretch.case(steps.clone())) {
+        for case in range.invalid.iter().map(|steps| range.case(steps.clone())) {
             write_case(format, &json_opening(&case), &triggers(model, format, &case), buffer);
-            hand_on(buffer, out)?;
+            flush_if_full(buffer, out)?;
         }
         Ok(())
     }
 
-    /// Redoes the line that changed from where it changed, and the lines after it.
+    /// Rewrites the line that changed, from the node that changed, and then all later lines.
     #[inline]
-    fn update(&mut self, point: &Point, [first, mut octets_from, mut text_from, mut sent_from]: [u32; 4]) {
-        for index in first as usize..self.sources.len() {
+    fn update(&mut self, point: &Point, mut from: ResumePoint) {
+        for index in from.line as usize..self.sources.len() {
             let trigger = &mut self.triggers[index];
             match &mut self.sources[index] {
-                Source::Constant => {}
-                Source::Tapes(tapes) => {
-                    tapes.octets.play(point, octets_from as usize, &mut trigger.octets);
+                LineSource::Constant => {}
+                LineSource::Tapes(tapes) => {
+                    tapes.octets.play(point, from.octets as usize, &mut trigger.octets);
                     if let Some(text) = &mut tapes.text {
-                        text.play(point, text_from as usize, &mut trigger.text);
+                        text.play(point, from.text as usize, &mut trigger.text);
                     }
                     match &mut tapes.sent {
                         Sent::Same => {}
-                        Sent::Tape(sent) => sent.play(point, sent_from as usize, trigger.sent.get_or_insert_default()),
+                        Sent::Tape(sent) => sent.play(point, from.sent as usize, trigger.sent.get_or_insert_default()),
                         Sent::FromOctets(ty) => {
                             trigger.sent = self.plan.model.schema.octets_to_send(*ty, &trigger.octets)
                         }
                     }
                 }
-                Source::Afresh => {
+                LineSource::Afresh => {
                     let value = self.plan.values(point, index + 1).pop().flatten();
                     trigger.fill(
                         self.plan.model,
@@ -214,7 +258,7 @@ impl<'p> Printer<'p> {
                     );
                 }
             }
-            (octets_from, text_from, sent_from) = (0, 0, 0);
+            from = ResumePoint::default();
         }
     }
 }

@@ -1,5 +1,7 @@
-//! A tree as a list of steps that write its value. Neighbouring cases share a beginning, so the steps are played again
-//! only from the node that changed, and each leaf value is encoded once.
+//! A tape is a tree, compiled to a list of steps that write its value.
+//!
+//! Consecutive cases differ only from some node on. So the steps are played again only from that node, and each value
+//! of a leaf is encoded only once.
 
 use num_traits::Zero;
 use specline_asn1::{TypeId, Value, ber, json};
@@ -36,14 +38,15 @@ impl Syntax {
     }
 }
 
-pub(super) enum Step<'t> {
+pub(super) enum TapeStep<'t> {
     Bytes(Box<[u8]>),
     Leaf(Box<Leaf<'t>>),
-    /// Sets the length octet that the step before `contents` wrote.
+    /// Fills in a BER length. The contents begin at the step `contents`, and the step before that wrote a placeholder
+    /// octet.
     Length {
         contents: usize,
     },
-    /// Writes the first bytes if nothing follows the step before `contents` yet, else the second.
+    /// Writes `bytes[0]` if nothing has been written since the step `contents` began, and otherwise `bytes[1]`.
     Separator {
         contents: usize,
         bytes: [&'static [u8]; 2],
@@ -60,8 +63,9 @@ pub(super) enum Step<'t> {
 pub(super) struct Leaf<'t> {
     node: &'t Node,
     domain: &'t Domain,
+    /// A cache of the encodings, by pick. An empty entry has not been encoded yet.
     known: Vec<Box<[u8]>>,
-    /// For a range too wide to remember: its first number, its step, and a value to reuse.
+    /// For a domain that is one range: its first number, its step, and a value that is reused to avoid allocating.
     progression: Option<(i64, i64, Value)>,
     scratch: Vec<u8>,
 }
@@ -114,33 +118,37 @@ impl<'t> Leaf<'t> {
 pub(super) struct Tape<'t> {
     model: &'t Model,
     syntax: Syntax,
-    steps: Vec<Step<'t>>,
-    /// How much had been written when each step last began.
+    steps: Vec<TapeStep<'t>>,
+    /// For each step, the length of the output when that step last began.
     marks: Vec<usize>,
-    /// The last step to read a pick, and how many bytes it wrote, if that was a leaf.
+    /// If the last step that read a pick was a leaf, its index and the number of bytes that it wrote. Otherwise
+    /// [`NO_LEAF`].
     last_leaf: (usize, usize),
-    /// A long length moves what follows it, and the marks no longer hold.
+    /// Whether a length of more than one octet has shifted the output, so that `marks` is no longer right.
     has_moved: bool,
 }
 
 const NO_LEAF: (usize, usize) = (usize::MAX, 0);
 
 impl<'t> Tape<'t> {
-    pub(super) fn new(model: &'t Model, syntax: Syntax, steps: Vec<Step<'t>>) -> Self {
+    pub(super) fn new(model: &'t Model, syntax: Syntax, steps: Vec<TapeStep<'t>>) -> Self {
         Self { model, syntax, marks: vec![0; steps.len() + 1], steps, last_leaf: NO_LEAF, has_moved: false }
     }
 
-    /// Brings `out`, which holds what this tape wrote last, up to date from step `from` on.
+    /// Updates `out`, which holds what this tape wrote last, by playing the steps from `from` on.
     #[inline]
     pub(super) fn play(&mut self, point: &Point, from: usize, out: &mut Vec<u8>) {
         if from == self.last_leaf.0
             && from > 0
-            && let Step::Leaf(leaf) = &mut self.steps[from]
+            && let TapeStep::Leaf(leaf) = &mut self.steps[from]
         {
             let bytes = leaf.bytes(self.model, self.syntax, point);
             if bytes.len() == self.last_leaf.1 {
-                // A few bytes, for which a call to memcpy costs more than the copy.
-                return out[self.marks[from]..].iter_mut().zip(bytes).for_each(|(old, new)| *old = *new);
+                // These are only a few bytes, so a loop is faster than a call to memcpy.
+                for (old, new) in out[self.marks[from]..].iter_mut().zip(bytes) {
+                    *old = *new;
+                }
+                return;
             }
         }
         self.replay(point, if self.has_moved { 0 } else { from }, out);
@@ -148,18 +156,19 @@ impl<'t> Tape<'t> {
 
     fn replay(&mut self, point: &Point, mut at: usize, out: &mut Vec<u8>) {
         out.truncate(self.marks[at]);
-        (self.last_leaf, self.has_moved) = (NO_LEAF, false);
+        self.last_leaf = NO_LEAF;
+        self.has_moved = false;
         while let Some(step) = self.steps.get_mut(at) {
             self.marks[at] = out.len();
             at += 1;
             match step {
-                Step::Bytes(bytes) => out.extend_from_slice(bytes),
-                Step::Leaf(leaf) => {
+                TapeStep::Bytes(bytes) => out.extend_from_slice(bytes),
+                TapeStep::Leaf(leaf) => {
                     let bytes = leaf.bytes(self.model, self.syntax, point);
                     out.extend_from_slice(bytes);
                     self.last_leaf = (at - 1, bytes.len());
                 }
-                Step::Length { contents } => match (self.marks[*contents], out.len() - self.marks[*contents]) {
+                TapeStep::Length { contents } => match (self.marks[*contents], out.len() - self.marks[*contents]) {
                     (start, short @ 0..0x80) => out[start - 1] = short as u8,
                     (start, long) => {
                         let mut octets = vec![];
@@ -168,18 +177,25 @@ impl<'t> Tape<'t> {
                         self.has_moved = true;
                     }
                 },
-                Step::Separator { contents, bytes } => {
+                TapeStep::Separator { contents, bytes } => {
                     out.extend_from_slice(bytes[usize::from(out.len() > self.marks[*contents])])
                 }
-                Step::Branch(node, targets) => (at, self.last_leaf) = (targets[point.pick(*node) as usize], NO_LEAF),
-                Step::SkipIf(node, picks, target) => {
-                    (at, self.last_leaf) = (if picks.contains(&point.pick(*node)) { *target } else { at }, NO_LEAF)
+                TapeStep::Branch(node, targets) => {
+                    at = targets[point.pick(*node) as usize];
+                    self.last_leaf = NO_LEAF;
                 }
-                Step::Jump(target) => at = *target,
-                Step::Whole(node) => {
-                    let value =
-                        node.value(self.model, point, &[]).map(|value| self.model.schema.canonical(node.ty, value));
-                    value.iter().for_each(|value| self.syntax.write(self.model, node.ty, value, out));
+                TapeStep::SkipIf(node, picks, target) => {
+                    if picks.contains(&point.pick(*node)) {
+                        at = *target;
+                    }
+                    self.last_leaf = NO_LEAF;
+                }
+                TapeStep::Jump(target) => at = *target,
+                TapeStep::Whole(node) => {
+                    if let Some(value) = node.value(self.model, point, &[]) {
+                        let value = self.model.schema.canonical(node.ty, value);
+                        self.syntax.write(self.model, node.ty, &value, out);
+                    }
                     self.last_leaf = NO_LEAF;
                 }
             }

@@ -6,7 +6,8 @@ use specline_source::SourceFile;
 use crate::plan_files::plans_in;
 use crate::support::Lab;
 
-/// Parses and checks a text. Parsing with recovery must agree with plain parsing, and must not let an error be expanded.
+/// Parses and checks a text. Parsing with recovery must agree with plain parsing, and must not let an error be
+/// expanded.
 fn parse_and_check(lab: &Lab, text: &str) {
     let source = SourceFile::new("p.plan", text);
     let (file, errors) = PlanFile::parse_with_recovery(&source);
@@ -28,8 +29,9 @@ fn every_prefix_of_the_example_plans_can_be_checked() {
 
 #[test]
 fn random_sequences_of_tokens_can_be_checked() {
-    let words = "TEST SET GET DELETE WAIT SETUP PARALLEL AND WITHIN ON AT EVERY ATTRIBUTE CLASS COVER RULES VALUES INVALID \
-                 WHERE EXPECT VALUE USE RESTORE AFTER level unit a a: 1 s ( ) { } [ ; , : = / . \" é \n \n \n \n";
+    let words = "TEST SET GET DELETE WAIT SETUP PARALLEL AND WITHIN ON AT EVERY ATTRIBUTE CLASS COVER RULES VALUES \
+                 INVALID WHERE EXPECT VALUE USE RESTORE AFTER level unit a a: 1 s \
+                 ( ) { } [ ; , : = / . \" é \n \n \n \n";
     let words: Vec<&str> = words.split(' ').collect();
     let lab = Lab::unit();
     let mut rng = fastrand::Rng::with_seed(1);

@@ -1,4 +1,6 @@
-//! `EVERY ATTRIBUTE`, `EVERY CLASS` and `EVERY INSTANCE`: one written test becomes many.
+//! Expands `EVERY ATTRIBUTE`, `EVERY CLASS` and `EVERY INSTANCE`, by which one written test becomes many.
+//!
+//! A line with `EVERY ATTRIBUTE` is called a *swept* line here.
 
 use itertools::Itertools;
 use specline_asn1::Oid;
@@ -9,12 +11,13 @@ use specline_source::{Diagnostic, Outcome, Topic};
 
 use crate::preparation::{CannotShow, prepare};
 use crate::syntax::{SpecLine, WrittenTest};
-use crate::test::{Instance, Purpose};
+use crate::test_plan::{Purpose, TestInstance};
 use crate::{TestPlan, interruption};
 
 /// A class, with its objects if an inventory chooses them.
 type Population<'i> = (Id<Class>, Option<Vec<&'i InventoryObject>>);
 
+/// The tests that one written test stands for. What `EVERY` leaves out is added to `skipped` and `interrupting`.
 pub(crate) fn tests<'m>(
     model: &'m Model,
     written: &WrittenTest,
@@ -27,9 +30,10 @@ pub(crate) fn tests<'m>(
     let Some(every) =
         swept.map(|line| &line.line.name.name).or(settings.every_class.as_ref()).or(settings.every_instance.as_ref())
     else {
-        return Ok(vec![TestPlan::new(model, Instance::plain(written.clone(), Purpose::Cases))?]);
+        return Ok(vec![TestPlan::new(model, TestInstance::plain(written.clone(), Purpose::Cases))?]);
     };
-    let (mut tests, mut first_problems) = (vec![], vec![]);
+    let mut tests = vec![];
+    let mut first_problems = vec![];
     let skipped_before = skipped.len();
     let populations = populations(model, written, inventory).map_err(|problem| vec![problem])?;
     let names_class = settings.every_class.is_some() || populations.len() > 1;
@@ -75,7 +79,7 @@ pub(crate) fn tests<'m>(
                 ..written.clone()
             };
             let defaults = Defaults { class: Some(class), attribute: field.map(|field| field.attribute) };
-            let test = TestPlan::new(model, Instance { written, defaults, objects, purpose: Purpose::Cases });
+            let test = TestPlan::new(model, TestInstance { written, defaults, objects, purpose: Purpose::Cases });
             match test.and_then(prepared) {
                 Ok(Err(CannotShow(why))) => skipped.push(format!("{name}: {why}")),
                 Ok(Ok(test))
@@ -86,25 +90,26 @@ pub(crate) fn tests<'m>(
                 Ok(Ok(test)) => tests.push(test),
                 Err(problems) => {
                     skipped.extend(problems.first().map(|problem| format!("{name}: {}", problem.message)));
-                    first_problems = if first_problems.is_empty() { problems } else { first_problems };
+                    if first_problems.is_empty() {
+                        first_problems = problems;
+                    }
                 }
             }
         }
     }
-    match (tests.is_empty(), first_problems.is_empty()) {
-        (true, true) => {
-            let message =
-                format!("the test `{}` has no case: there is nothing for `EVERY` to range over", written.name);
-            let reasons = skipped[skipped_before..].iter().take(3).cloned();
-            Err(vec![reasons.fold(Diagnostic::error(Topic::Meaning, every, message), Diagnostic::hint)])
-        }
-        (true, false) => Err(first_problems),
-        _ => Ok(tests),
+    if !tests.is_empty() {
+        return Ok(tests);
     }
+    if !first_problems.is_empty() {
+        return Err(first_problems);
+    }
+    let message = format!("the test `{}` has no case: there is nothing for `EVERY` to range over", written.name);
+    let reasons = skipped[skipped_before..].iter().take(3).cloned();
+    Err(vec![reasons.fold(Diagnostic::error(Topic::Meaning, every, message), Diagnostic::hint)])
 }
 
-/// How the swept lines of a test would interrupt service or management by changing this attribute. A line that names
-/// the attribute in a clause asks for that.
+/// How the test's swept lines would interrupt service or management by changing this attribute. `None` if they would
+/// not, or if each of them asks for the change by naming the attribute in a clause.
 fn unasked_interruption(model: &Model, written: &WrittenTest, field: &Field) -> Option<&'static str> {
     let label = model[field.attribute].head.name();
     let names_it = |line: &SpecLine| {
@@ -116,7 +121,8 @@ fn unasked_interruption(model: &Model, written: &WrittenTest, field: &Field) -> 
     interruption(model, field.attribute).filter(|_| !changes.all(names_it))
 }
 
-/// A test with the lines that let its swept change show. One that sweeps in several lines has made its own provision.
+/// Adds the lines that make a test's swept change visible. A test with several swept changes is left as it is, on the
+/// assumption that they prepare each other.
 fn prepared(test: TestPlan<'_>) -> Result<Result<TestPlan<'_>, CannotShow>, Vec<Diagnostic>> {
     let written = &test.instance.written;
     let is_swept_change = |line: &SpecLine| {
@@ -145,6 +151,7 @@ fn permits(model: &Model, class: Id<Class>, object: &InventoryObject, field: &Fi
     }
 }
 
+/// The classes that a test ranges over.
 fn populations<'i>(
     model: &Model,
     written: &WrittenTest,
@@ -179,6 +186,7 @@ fn populations<'i>(
     Ok(classes.filter_map(|(id, class)| Some((id, Some(objects.get(class.head.known_oid()?)?.clone())))).collect())
 }
 
+/// The attributes of a class that a swept line ranges over.
 fn swept_fields<'m>(model: &'m Model, class: Id<Class>, line: &SpecLine) -> Outcome<Vec<&'m Field>> {
     let mut excepted = vec![];
     for label in line.every_attribute.iter().flatten() {
@@ -192,7 +200,8 @@ fn swept_fields<'m>(model: &'m Model, class: Id<Class>, line: &SpecLine) -> Outc
     Ok(model[class].fields.iter().filter(is_permitted).filter(|field| !excepted.contains(&field.attribute)).collect())
 }
 
-/// A swept line keeps the clauses that speak of something in this attribute.
+/// A copy of `line` for one attribute. A swept line keeps only the clauses whose selectors match something in that
+/// attribute.
 fn for_field(model: &Model, line: &SpecLine, field: Option<&Field>) -> SpecLine {
     let mut line = line.clone();
     if let Some((field, &Ok(syntax))) =

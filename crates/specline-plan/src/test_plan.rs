@@ -1,4 +1,4 @@
-//! One test: its lines as trees, and the space of cases that they make together.
+//! One test, checked against its model: a tree for each line, and the space of cases that the trees make together.
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,22 +12,22 @@ use specline_gdmo::{Model, ObjectName};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 use specline_space::{Formula, NodeId, Point, Space, Tree};
 
-use crate::condition::{Conditions, said};
+use crate::condition::{ConditionReader, or_diagnose};
 use crate::domain::Domain;
-use crate::lines::Lines;
-use crate::logic::{Logic, What};
+use crate::line_reader::LineTrees;
+use crate::logic::{FormulaBuilder, SiteContent};
 use crate::narrow;
 use crate::syntax::WrittenTest;
-use crate::tree::{At, LineTree, Node, Shape};
+use crate::tree::{LineAddress, LineTree, Node, Shape};
 
-/// Something that Specline chose because no clause did.
+/// A choice that Specline made because no clause did, such as a stand-in.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Decision {
     /// The attribute, action, class or type of the line.
     pub line: String,
-    /// The node.
+    /// The path of the node.
     pub path: String,
-    /// What became of it.
+    /// What was decided, as in "takes the stand-in 1".
     pub what: String,
 }
 
@@ -37,27 +37,27 @@ impl fmt::Display for Decision {
     }
 }
 
-/// A test as it is written, with what any `EVERY` in it stands for this time.
+/// A written test, together with the class, attribute and objects that its `EVERY` stands for in this instance.
 #[derive(Clone)]
-pub(crate) struct Instance {
+pub(crate) struct TestInstance {
     pub written: WrittenTest,
     pub defaults: Defaults,
     pub objects: Option<Vec<ObjectName>>,
     pub purpose: Purpose,
 }
 
-/// What a test's trees are built for.
+/// What a test's trees are built for. That affects which values they have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
-    /// Its conforming cases.
+    /// The test's conforming cases.
     Cases,
     /// A search, which chooses the values that it needs.
     Search,
-    /// The invalid values of the line at this index, which every object must refuse, whatever its packages.
+    /// The invalid values of the line at this index. Every object must refuse them, whatever packages it has.
     InvalidValues(usize),
 }
 
-impl Instance {
+impl TestInstance {
     /// A test that has no `EVERY`.
     pub(crate) fn plain(written: WrittenTest, purpose: Purpose) -> Self {
         Self { written, defaults: Defaults::default(), objects: None, purpose }
@@ -66,33 +66,36 @@ impl Instance {
 
 /// A test, checked against its model.
 pub struct TestPlan<'m> {
-    /// Its name and requirements.
+    /// The test's name and requirements.
     pub test: Arc<Test>,
-    /// The stand-ins that it takes, and all that it leaves out.
+    /// The stand-ins that the test takes, and the parts that it leaves out.
     pub decisions: Vec<Decision>,
-    /// What is doubtful in it.
+    /// Likely mistakes in the test.
     pub warnings: Vec<Diagnostic>,
     pub(crate) model: &'m Model,
-    pub(crate) instance: Instance,
-    /// In the order in which they are sent.
+    pub(crate) instance: TestInstance,
+    /// The lines, in the order in which they are sent.
     pub(crate) lines: Vec<LineTree>,
     /// Each set of objects that an `AT` gives. The test is repeated for every choice of one from each.
     pub(crate) objects: Vec<Domain>,
     pub(crate) space: Space,
+    /// The place of each `WHERE` condition, in the order in which `space` has them.
     pub(crate) conditions: Vec<Span>,
     pub(crate) includes: Vec<(Formula, Span)>,
+    /// The nodes and the strength of each `COVER n-WISE (...)`.
     pub(crate) groups: Vec<(Vec<NodeId>, usize)>,
 }
 
 impl<'m> TestPlan<'m> {
-    pub(crate) fn new(model: &'m Model, mut instance: Instance) -> Result<Self, Vec<Diagnostic>> {
+    pub(crate) fn new(model: &'m Model, mut instance: TestInstance) -> Result<Self, Vec<Diagnostic>> {
         instance.written.lines.sort_by_key(|line| line.line.phase);
-        let Lines { mut tree, lines, forms, objects, decisions, warnings, .. } = Lines::read(model, &instance)?;
-        let logic = Logic::new(model, &lines);
-        let (mut conditions, mut includes) = (vec![], vec![]);
+        let LineTrees { mut tree, lines, forms, objects, decisions, warnings, .. } = LineTrees::read(model, &instance)?;
+        let logic = FormulaBuilder::new(model, &lines);
+        let mut conditions = vec![];
+        let mut includes = vec![];
         for (index, written) in instance.written.lines.iter().enumerate() {
             add_guards(logic, &lines[index], &mut tree).map_err(|problem| vec![problem])?;
-            let reader = Conditions { logic, forms: &forms[..=index] };
+            let reader = ConditionReader { logic, forms: &forms[..=index] };
             let (read, problems): (Vec<_>, Vec<_>) = (written.conditions.iter().chain(&written.includes))
                 .map(|(condition, span)| Ok((reader.truth(condition)?, span.clone())))
                 .partition_result();
@@ -103,24 +106,14 @@ impl<'m> TestPlan<'m> {
             conditions.extend(read.by_ref().take(written.conditions.len()).map(|(truth, span)| (!truth.fails, span)));
             includes.extend(read.map(|(truth, span)| (truth.holds, span)));
         }
-        let group = |(strength, selectors): &(usize, Vec<Selector>)| {
-            Ok((
-                selectors
-                    .iter()
-                    .map(|selector| group_nodes(logic, &lines, &forms, selector))
-                    .flatten_ok()
-                    .collect::<Outcome<_>>()?,
-                *strength,
-            ))
-        };
-        let groups = instance
-            .written
-            .settings
-            .groups
-            .iter()
-            .map(group)
-            .collect::<Outcome<_>>()
-            .map_err(|problem| vec![problem])?;
+        let mut groups = vec![];
+        for (strength, selectors) in &instance.written.settings.groups {
+            let mut nodes = vec![];
+            for selector in selectors {
+                nodes.extend(group_nodes(logic, &lines, &forms, selector)?);
+            }
+            groups.push((nodes, *strength));
+        }
         let root = tree.product(lines.iter().filter_map(|line| Some(line.root.as_ref()?.id)).collect());
         let (formulas, conditions) = conditions.into_iter().unzip();
         let test = Arc::new(Test {
@@ -150,51 +143,53 @@ impl<'m> TestPlan<'m> {
         &self.instance.written.span
     }
 
-    pub(crate) fn logic(&self) -> Logic<'_> {
-        Logic::new(self.model, &self.lines)
+    pub(crate) fn logic(&self) -> FormulaBuilder<'_> {
+        FormulaBuilder::new(self.model, &self.lines)
     }
 
+    /// A case of the test for which `formula` is true, if there is one.
     pub(crate) fn witness(&self, formula: &Formula) -> Outcome<Option<Point>> {
-        self.space.witness(formula).map_err(|refusal| self.refused(&refusal))
+        self.space.witness(formula).map_err(|refusal| self.space_error(&refusal))
     }
 
     fn check(&mut self) -> Outcome<()> {
-        let Some(some_case) = self.witness(&Formula::Const(true))? else { return Err(self.no_case()) };
+        let Some(some_case) = self.witness(&Formula::Const(true))? else { return Err(self.no_case_error()) };
         self.check_lifecycle()?;
         for (index, span) in self.conditions.iter().enumerate() {
             if self.space.can_be_false(index) == Ok(false) {
-                let warning =
-                    Diagnostic::warning(Topic::Meaning, span, "this condition is never false, so it drops no case");
-                self.warnings.push(
-                    warning.hint(
-                        "a comparison with an absent node is unknown, not false; `name PRESENT` demands the node",
-                    ),
-                );
+                let message = "this condition is never false, so it drops no case";
+                let hint = "a comparison with an absent node is unknown, not false; `name PRESENT` demands the node";
+                self.warnings.push(Diagnostic::warning(Topic::Meaning, span, message).hint(hint));
             }
         }
         if let Some(index) =
             self.includes.iter().position(|(formula, _)| matches!(self.space.witness(formula), Ok(None)))
         {
-            return Err(self.refused(&specline_space::Refusal::Unmeetable { include: index }));
+            return Err(self.space_error(&specline_space::Refusal::Unmeetable { include: index }));
         }
-        self.lines
-            .iter()
-            .try_for_each(|line| self.check_copies(line).and_then(|()| self.check_one_trigger(line, &some_case)))
+        for line in &self.lines {
+            self.check_copies(line)?;
+            self.check_one_trigger(line, &some_case)?;
+        }
+        Ok(())
     }
 
-    /// A reference must find a value in every case, and one that its new place permits.
+    /// Checks the line's references to earlier lines. In every case, the value must exist and be permitted in its new
+    /// place.
     fn check_copies(&self, line: &LineTree) -> Outcome<()> {
-        let (schema, logic, mut copies) = (&self.model.schema, self.logic(), vec![]);
-        line.root.iter().for_each(|root| {
-            root.walk(false, &mut |_, node| {
-                if let Shape::Copy(reference) = &node.shape {
-                    copies.push((node, reference))
-                }
-            })
+        let schema = &self.model.schema;
+        let logic = self.logic();
+        let mut copies = vec![];
+        let Some(root) = &line.root else { return Ok(()) };
+        root.walk(false, &mut |_, node| {
+            if let Shape::Copy(reference) = &node.shape {
+                copies.push((node, reference));
+            }
         });
         for (node, reference) in copies {
-            let (span, name) = (&reference.span, &reference.part);
-            let sites = said(logic.sites(reference.line, &reference.part.selector), span)?;
+            let span = &reference.span;
+            let name = &reference.part;
+            let sites = or_diagnose(logic.sites(reference.line, &reference.part.selector), span)?;
             let is_missing =
                 Formula::and([Formula::Held(node.id), !Formula::or(sites.iter().map(|site| site.held.clone()))]);
             if self.witness(&is_missing)?.is_some() {
@@ -208,20 +203,17 @@ impl<'m> TestPlan<'m> {
                     narrow::all_of([Rule::Includes(node.ty), node.narrowing.as_deref().cloned().unwrap_or(Rule::All)]);
                 let (_, rule) = narrow::through(schema, node.ty, own, &alternatives);
                 let conforms = match &site.what {
-                    What::Node(source) => said(logic.meets(source, &rule), span)?,
-                    What::Value(value) => {
+                    SiteContent::Node(source) => or_diagnose(logic.meets(source, &rule), span)?,
+                    SiteContent::Value(value) => {
                         Formula::Const(schema.permits(&rule, site.ty, value, specline_asn1::Strictness::Known))
                     }
                 };
                 if self.witness(&Formula::and([Formula::Held(node.id), site.held.clone(), !conforms]))?.is_some() {
-                    let error = Diagnostic::error(
-                        Topic::Value,
-                        span,
-                        format!(
-                            "in some cases `{name}` is not a value that {} permits here",
-                            schema.type_name(node.ty)
-                        ),
+                    let message = format!(
+                        "in some cases `{name}` is not a value that {} permits here",
+                        schema.type_name(node.ty)
                     );
+                    let error = Diagnostic::error(Topic::Value, span, message);
                     return Err(error.hint("narrow the earlier line's values"));
                 }
             }
@@ -229,23 +221,22 @@ impl<'m> TestPlan<'m> {
         Ok(())
     }
 
+    /// Checks that a SETUP or TEARDOWN line has only one trigger. `some_case` is any case of the test.
     fn check_one_trigger(&self, line: &LineTree, some_case: &Point) -> Outcome<()> {
         let (Some(root), Some(keyword)) = (&line.root, line.form.phase.keyword()) else { return Ok(()) };
         let mut choices: Vec<(Vec<Name>, NodeId)> = vec![];
         root.walk(true, &mut |path, node| {
-            choices.extend(
-                (node.options() > 1u8.into() && self.space.holds(some_case, node.id)).then(|| (path.to_vec(), node.id)),
-            )
+            if node.options() > 1u8.into() && self.space.holds(some_case, node.id) {
+                choices.push((path.to_vec(), node.id));
+            }
         });
         for (path, id) in choices {
             let pick = some_case.pick(id);
             if self.witness(&Formula::and([Formula::Held(id), !Formula::Picks(id, vec![pick..=pick])]))?.is_some() {
                 let subject = if path.is_empty() { "its value".to_owned() } else { format!("`{}`", path.join(".")) };
-                let error = Diagnostic::error(
-                    Topic::Meaning,
-                    &line.form.span,
-                    format!("a {keyword} line yields one trigger, but {subject} could be more than one thing"),
-                );
+                let message =
+                    format!("a {keyword} line yields one trigger, but {subject} could be more than one thing");
+                let error = Diagnostic::error(Topic::Meaning, &line.form.span, message);
                 let hint = "give it one value with a clause, or take it from an earlier line; `OTHERS ABSENT` settles \
                             the optional parts";
                 return Err(error.hint(hint));
@@ -276,8 +267,8 @@ impl<'m> TestPlan<'m> {
         self.lines
             .iter()
             .map(|line| match &line.at {
-                At::Fixed(address) => address.clone(),
-                At::Each(set) => names[*set].clone(),
+                LineAddress::Fixed(address) => address.clone(),
+                LineAddress::Each(set) => names[*set].clone(),
             })
             .collect()
     }
@@ -295,14 +286,14 @@ impl<'m> TestPlan<'m> {
         values.into_iter().map(|(_, value)| value).collect()
     }
 
-    /// The triggers at a point, not yet addressed.
+    /// The triggers at a point, without their addresses.
     pub(crate) fn steps(&self, point: &Point) -> Vec<Step> {
         let step =
             |(line, value): (&LineTree, _)| Step { form: Arc::clone(&line.form), at: None, value, invalid: None };
         self.lines.iter().zip(self.values(point, self.lines.len())).map(step).collect()
     }
 
-    /// The point of a case that was written earlier, if it still is a case.
+    /// The point of a case that was written earlier. `None` if it is no longer a case of this test.
     pub(crate) fn locate(&self, steps: &[Step]) -> Option<Point> {
         let mut point = self.space.blank();
         for pair in self.lines.iter().zip_longest(self.own_steps(steps)) {
@@ -311,43 +302,51 @@ impl<'m> TestPlan<'m> {
                     && line.form.operation.verb() == step.form.operation.verb()
                     && step.invalid.is_none()
             })?;
-            line.root.iter().try_for_each(|root| root.locate(self.model, step.value.as_ref(), &mut point))?;
+            if let Some(root) = &line.root {
+                root.locate(self.model, step.value.as_ref(), &mut point)?;
+            }
         }
         self.space.admit(point)
     }
 
-    /// A node's path, with its line's label or name before it where the test has several lines.
+    /// A node's name for messages: its path. The line's label or name comes first if several lines have values, or if
+    /// the node is the root.
     pub(crate) fn name_of(&self, line: &LineTree, path: &[Name]) -> String {
         let own = line.form.label.as_deref().unwrap_or(line.form.operation.name(self.model));
         let is_alone = self.lines.iter().filter(|line| line.root.is_some()).count() == 1 && !path.is_empty();
         (!is_alone).then_some(own).into_iter().chain(path.iter().map(|name| &**name)).join(".")
     }
 
-    /// Every node of the first slot of every list, with its name.
+    /// The wanted nodes of all lines, each with its name. Of a list, only the first element is searched.
     pub(crate) fn named_nodes(&self, mut is_wanted: impl FnMut(&Node) -> bool) -> Vec<(String, &Node)> {
         let mut nodes = vec![];
         for line in &self.lines {
-            line.root.iter().for_each(|root| {
-                root.walk(false, &mut |path, node| {
-                    nodes.extend(is_wanted(node).then(|| (self.name_of(line, path), node)))
-                })
+            let Some(root) = &line.root else { continue };
+            root.walk(false, &mut |path, node| {
+                if is_wanted(node) {
+                    nodes.push((self.name_of(line, path), node));
+                }
             });
         }
         nodes
     }
 }
 
-/// Drops the values that break a constraint which no single leaf can keep, such as a union of `WITH COMPONENTS`.
-fn add_guards(logic: Logic<'_>, line: &LineTree, tree: &mut Tree) -> Outcome<()> {
-    let (schema, mut constrained) = (&logic.model.schema, vec![]);
+/// Adds guards that drop the values which break a constraint on a whole structure. Narrowing each leaf is not enough
+/// for some constraints, such as a union of `WITH COMPONENTS`.
+fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, tree: &mut Tree) -> Outcome<()> {
+    let schema = &logic.model.schema;
+    let mut constrained = vec![];
     let is_structured = |node: &Node| matches!(node.shape, Shape::Record(_) | Shape::Choice(_) | Shape::List { .. });
     if let Some(root) = line.root.as_ref().filter(|_| !line.form.expects_error()) {
         root.walk(true, &mut |_, node| {
-            constrained.extend((is_structured(node) && schema.constraints(node.ty).next().is_some()).then_some(node))
+            if is_structured(node) && schema.constraints(node.ty).next().is_some() {
+                constrained.push(node);
+            }
         });
     }
     for node in constrained {
-        match said(logic.meets(node, &Rule::Includes(node.ty)), &line.form.span)? {
+        match or_diagnose(logic.meets(node, &Rule::Includes(node.ty)), &line.form.span)? {
             Formula::Const(true) => {}
             guard => tree.guard(node.id, guard),
         }
@@ -356,23 +355,31 @@ fn add_guards(logic: Logic<'_>, line: &LineTree, tree: &mut Tree) -> Outcome<()>
 }
 
 /// The nodes that a selector of `COVER n-WISE (...)` means, in any line.
-fn group_nodes(logic: Logic<'_>, lines: &[LineTree], forms: &[Arc<Form>], selector: &Selector) -> Outcome<Vec<NodeId>> {
-    let meanings = (0..lines.len()).map(|line| Conditions { logic, forms: &forms[..=line] }.resolve(selector));
+fn group_nodes(
+    logic: FormulaBuilder<'_>,
+    lines: &[LineTree],
+    forms: &[Arc<Form>],
+    selector: &Selector,
+) -> Outcome<Vec<NodeId>> {
+    let meanings = (0..lines.len()).map(|line| ConditionReader { logic, forms: &forms[..=line] }.resolve(selector));
     let (meanings, mut problems): (Vec<_>, Vec<_>) = meanings.partition_result();
     if meanings.is_empty() && !problems.is_empty() {
         return Err(problems.swap_remove(0));
     }
     let mut nodes = vec![];
     for (line, resolved, _) in meanings {
-        lines[line].root.iter().for_each(|root| {
-            root.walk(false, &mut |path, node| nodes.extend(resolved.matches(path).then_some(node.id)))
+        let Some(root) = &lines[line].root else { continue };
+        root.walk(false, &mut |path, node| {
+            if resolved.matches(path) {
+                nodes.push(node.id);
+            }
         });
     }
     Ok(nodes)
 }
 
 impl LineTree {
-    /// Whether it is one of the lines that the test is about.
+    /// Whether this is neither a SETUP nor a TEARDOWN line.
     pub(crate) fn is_main(&self) -> bool {
         self.form.phase == Phase::Main
     }

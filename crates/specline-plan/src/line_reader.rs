@@ -1,4 +1,4 @@
-//! Reads a test's spec-lines in order: what each does, the tree of its value, and where it goes.
+//! Reads a test's spec-lines in order. For each it finds the operation, the tree of its value, and its object.
 
 use std::sync::Arc;
 
@@ -9,17 +9,17 @@ use specline_gdmo::{Class, Model};
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 use specline_space::Tree;
 
-use crate::build::{Built, Request, SetReader, build};
+use crate::build::{BuildRequest, BuiltTree, SetReader, build};
 use crate::domain::Domain;
 use crate::syntax::SpecLine;
-use crate::tree::{At, LineTree, Node, Shape};
+use crate::tree::{LineAddress, LineTree, Node, Shape};
 
-use crate::test::{Decision, Instance, Purpose};
+use crate::test_plan::{Decision, Purpose, TestInstance};
 
 /// A test's lines, as far as they have been read.
-pub(crate) struct Lines<'d> {
+pub(crate) struct LineTrees<'d> {
     model: &'d Model,
-    instance: &'d Instance,
+    instance: &'d TestInstance,
     pub tree: Tree,
     pub lines: Vec<LineTree>,
     pub forms: Vec<Arc<Form>>,
@@ -28,11 +28,20 @@ pub(crate) struct Lines<'d> {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl<'d> Lines<'d> {
-    pub(crate) fn read(model: &'d Model, instance: &'d Instance) -> Result<Self, Vec<Diagnostic>> {
-        let (lines, forms, objects, decisions, warnings) = (vec![], vec![], vec![], vec![], vec![]);
-        let mut read = Self { model, instance, tree: Tree::default(), lines, forms, objects, decisions, warnings };
-        read.read_all().map(|()| read)
+impl<'d> LineTrees<'d> {
+    pub(crate) fn read(model: &'d Model, instance: &'d TestInstance) -> Result<Self, Vec<Diagnostic>> {
+        let mut read = Self {
+            model,
+            instance,
+            tree: Tree::default(),
+            lines: vec![],
+            forms: vec![],
+            objects: vec![],
+            decisions: vec![],
+            warnings: vec![],
+        };
+        read.read_all()?;
+        Ok(read)
     }
 
     fn read_all(&mut self) -> Result<(), Vec<Diagnostic>> {
@@ -70,7 +79,8 @@ impl<'d> Lines<'d> {
 
     fn line(&mut self, written: &SpecLine, earlier: &[Arc<Form>], defaults: Defaults) -> Outcome<()> {
         let line = &written.line;
-        let (model, scope) = (self.model, LineScope { model: self.model, earlier });
+        let model = self.model;
+        let scope = LineScope { model, earlier };
         let form = Arc::new(bind(scope, line, defaults)?);
         let root = match (form.syntax, line.clauses.first()) {
             (Some(syntax), _) if let Some(values) = &written.values => {
@@ -84,11 +94,8 @@ impl<'d> Lines<'d> {
                 Some(built.root)
             }
             (None, Some(clause)) => {
-                let error = Diagnostic::error(
-                    Topic::Meaning,
-                    &clause.inside.span(),
-                    format!("`{}` sends no value for a clause to give", form.opening(model)),
-                );
+                let message = format!("`{}` sends no value for a clause to give", form.opening(model));
+                let error = Diagnostic::error(Topic::Meaning, &clause.inside.span(), message);
                 return Err(
                     error.hint("to test what comes back, write `EXPECT REPLY` or `EXPECT VALUE` before the clause")
                 );
@@ -96,16 +103,15 @@ impl<'d> Lines<'d> {
             (None, None) => None,
         };
         let class = form.operation.class();
-        if let Some(head) = class.map(|class| &model[class].head).filter(|head| head.known_oid().is_none()) {
-            self.warnings
-                .extend(head.oid().err().map(|problem| problem.with_severity(specline_source::Severity::Warning)));
+        if let Some(class) = class
+            && let Err(problem) = model[class].head.oid()
+        {
+            self.warnings.push(problem.with_severity(specline_source::Severity::Warning));
         }
         let shares_object = class
             .is_some_and(|class| defaults.class.is_none_or(|own| model.is_a(class, own) || model.is_a(own, class)));
-        let at = match (
-            line.at.as_ref().or(self.instance.written.settings.at.as_ref().filter(|_| shares_object)),
-            &self.instance.objects,
-        ) {
+        let tests_address = self.instance.written.settings.at.as_ref().filter(|_| shares_object);
+        let at = match (line.at.as_ref().or(tests_address), &self.instance.objects) {
             (_, Some(objects)) if line.at.is_none() && shares_object => {
                 let names = objects.iter().filter_map(|name| model.name_as_value(model.object_instance(), name));
                 self.each_of(Domain::of_values(names))
@@ -114,18 +120,19 @@ impl<'d> Lines<'d> {
             (None, _) if matches!(form.operation, Operation::Delete(_)) => {
                 return Err(Diagnostic::error(Topic::Meaning, &form.span, "DELETE needs `AT`, naming the object"));
             }
-            (None, _) => At::Fixed(None),
+            (None, _) => LineAddress::Fixed(None),
         };
         self.forms.push(Arc::clone(&form));
         self.lines.push(LineTree { form, at, root });
         Ok(())
     }
 
-    /// The tree of a line's value. `widest` is its syntax for an object that has no conditional package to narrow it.
-    fn value_tree(&mut self, scope: LineScope<'_>, form: &Form, widest: TypeId, line: &Line) -> Outcome<Built> {
-        let Instance { written, purpose, .. } = self.instance;
+    /// Builds the tree of a line's value. `widest` is the value's syntax in an object that has no conditional package
+    /// which narrows it.
+    fn value_tree(&mut self, scope: LineScope<'_>, form: &Form, widest: TypeId, line: &Line) -> Outcome<BuiltTree> {
+        let TestInstance { written, purpose, .. } = self.instance;
         let is_change = matches!(form.operation, Operation::Modify(..)) && form.phase == Phase::Main;
-        let request = Request {
+        let request = BuildRequest {
             scope,
             form,
             root: widest,
@@ -137,8 +144,9 @@ impl<'d> Lines<'d> {
         let Some(narrowest) = conditional_narrowing(self.model, form).filter(|_| !is_for_invalid) else {
             return build(request, &mut self.tree);
         };
-        // Values that every object takes come first. Only a clause can ask for others.
-        build(Request { root: narrowest, ..request }, &mut self.tree).or_else(|problem| {
+        // Try the values that every object accepts first. The wider syntax is used only if a clause asks for other
+        // values.
+        build(BuildRequest { root: narrowest, ..request }, &mut self.tree).or_else(|problem| {
             let mut built = build(request, &mut self.tree)?;
             let message = "an object that has all its conditional packages refuses some of these values";
             built.warnings.push(Diagnostic::warning(Topic::Value, &problem.span, message).hint(&*problem.message));
@@ -146,36 +154,35 @@ impl<'d> Lines<'d> {
         })
     }
 
-    fn address(&mut self, scope: LineScope<'_>, at: &Phrase) -> Outcome<At> {
+    fn address(&mut self, scope: LineScope<'_>, at: &Phrase) -> Outcome<LineAddress> {
         match Reference::whole(scope, at) {
-            Some(reference) => Ok(At::Fixed(Some(reference?.address(&self.model.schema)?))),
+            Some(reference) => Ok(LineAddress::Fixed(Some(reference?.address(&self.model.schema)?))),
             None if !at.input().is("/") => {
-                let error = Diagnostic::error(
-                    Topic::Undefined,
-                    &at.span(),
-                    format!("no earlier line is labelled `{}`", at.input().text()),
-                );
+                let message = format!("no earlier line is labelled `{}`", at.input().text());
+                let error = Diagnostic::error(Topic::Undefined, &at.span(), message);
                 Err(error.hint("an object's name begins with `/`, as in /managedElementId=1"))
             }
             None => Ok(self.each_of(SetReader::objects(scope, at)?)),
         }
     }
 
-    /// Lines that give the same set go to the same object each time.
-    fn each_of(&mut self, objects: Domain) -> At {
+    /// The address of a line that goes to each of these objects in turn. Lines with the same set share one entry, so
+    /// that they go to the same object within a case.
+    fn each_of(&mut self, objects: Domain) -> LineAddress {
         let model = self.model;
         let is_same = |known: &Domain| {
             known.size() == objects.size()
                 && known.values(model).zip(objects.values(model)).is_some_and(|(a, b)| a.eq(b))
         };
-        At::Each(self.objects.iter().position(is_same).unwrap_or_else(|| {
-            self.objects.push(objects);
-            self.objects.len() - 1
-        }))
+        if let Some(index) = self.objects.iter().position(is_same) {
+            return LineAddress::Each(index);
+        }
+        self.objects.push(objects);
+        LineAddress::Each(self.objects.len() - 1)
     }
 }
 
-/// The syntax of a line's attribute under all its class's packages, if a conditional one narrows it.
+/// If a conditional package narrows a line's attribute, its syntax in an object that has all the packages.
 pub(crate) fn conditional_narrowing(model: &Model, form: &Form) -> Option<TypeId> {
     let field = model[form.operation.class()?].field(form.operation.attribute()?)?;
     field.syntax.clone().ok().filter(|&narrowest| form.syntax.is_some_and(|widest| widest != narrowest))

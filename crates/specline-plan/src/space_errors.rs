@@ -1,4 +1,4 @@
-//! Words what the space of a test could not do, naming the cause and the way out.
+//! Turns errors from counting and covering into diagnostics.
 
 use specline_source::{Diagnostic, Topic, listing};
 use specline_space::{NodeId, Refusal};
@@ -7,7 +7,7 @@ use crate::TestPlan;
 use crate::tree::Shape;
 
 impl TestPlan<'_> {
-    pub(crate) fn refused(&self, refusal: &Refusal) -> Diagnostic {
+    pub(crate) fn space_error(&self, refusal: &Refusal) -> Diagnostic {
         let cover = self.instance.written.settings.cover.as_ref().map_or(self.span(), |(_, span)| span);
         let narrow = |nodes: &[NodeId]| {
             let named = self.named_nodes(|node| nodes.iter().take(4).any(|&id| id == node.id));
@@ -21,12 +21,8 @@ impl TestPlan<'_> {
                 let (place, what) = conditions.first().map_or((self.span(), "the type's constraints read"), |&first| {
                     (&self.conditions[first], "this condition, with those linked to it, reads")
                 });
-                let error = Diagnostic::error(
-                    Topic::Limit,
-                    place,
-                    format!("{what} too many combinations of values to work out exactly"),
-                )
-                .hint(narrow(nodes));
+                let message = format!("{what} too many combinations of values to work out exactly");
+                let error = Diagnostic::error(Topic::Limit, place, message).hint(narrow(nodes));
                 conditions
                     .iter()
                     .skip(1)
@@ -54,10 +50,11 @@ impl TestPlan<'_> {
         }
     }
 
-    pub(crate) fn no_case(&self) -> Diagnostic {
+    /// The error for a test that has no case. It points at the conditions or the node that cause this.
+    pub(crate) fn no_case_error(&self) -> Diagnostic {
         let blamed = match self.space.blame() {
             Ok(blamed) => blamed,
-            Err(refusal) => return self.refused(&refusal),
+            Err(refusal) => return self.space_error(&refusal),
         };
         let opening = format!("the test `{}` has no case", self.test.name);
         let Some((&last, others)) = blamed.split_last() else {
@@ -78,12 +75,9 @@ impl TestPlan<'_> {
             };
             return Diagnostic::error(Topic::Meaning, line, format!("{opening}: {why}"));
         };
-        let company = if others.is_empty() { "" } else { " that the others leave" };
-        let error = Diagnostic::error(
-            Topic::Meaning,
-            &self.conditions[last],
-            format!("{opening}: this condition is false of every one{company}"),
-        );
+        let company = if others.is_empty() { "" } else { " that the other conditions leave" };
+        let message = format!("{opening}: this condition is false for every case{company}");
+        let error = Diagnostic::error(Topic::Meaning, &self.conditions[last], message);
         let is_read = |decision: &&crate::Decision| {
             decision.what.contains("stand-in")
                 && self.conditions[last].text().contains(decision.path.rsplit('.').next().unwrap_or_default())
