@@ -1,4 +1,4 @@
-//! Which nodes of a type a selector means.
+//! Finds the nodes of a type that a selector matches.
 
 use std::collections::VecDeque;
 
@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 use specline_asn1::{Component, Kind, Name, Presence, ResolvedSelector, Schema, TypeId};
 use specline_source::{Diagnostic, Outcome, Span, Topic, listing, matching};
 
-use crate::notation::Selector;
+use crate::notation::{Selector, suggest_upper_case};
 
 /// A node of a type that a selector means.
 #[derive(Clone, Copy, Debug)]
-pub struct Match {
+pub struct SelectedNode {
     /// Its type.
     pub ty: TypeId,
     /// Whether a value may lack it: it is an alternative, or an optional component.
@@ -23,8 +23,8 @@ pub struct Match {
 pub struct Selection {
     /// The selector as the model spells it.
     pub resolved: ResolvedSelector,
-    /// The nodes, one for each place in the definitions. None, if only the inside of an open type could match.
-    pub matches: Vec<Match>,
+    /// The matching nodes, one for each place in the definitions. Empty if only the inside of an open type could match.
+    pub matches: Vec<SelectedNode>,
 }
 
 /// Finds what `selector` means in values of `root`. The line's own name, `root_name`, may stand for the root.
@@ -49,10 +49,13 @@ pub fn matches_in_type(schema: &Schema, root: TypeId, root_name: &str, selector:
         }
         [] => return Err(matches_nothing(schema, &reachable, selector)),
         _ => {
-            let message =
-                format!("`{selector}` could be {}", listing(spellings.iter().map(|spelling| spelling.join(".")), "or"));
-            return Err(Diagnostic::error(Topic::Ambiguous, &selector.span, message)
-                .hint("write it in the model's letter case"));
+            let spellings = spellings.iter().map(|spelling| spelling.join(".")).collect_vec();
+            let message = format!("`{selector}` could be {}", listing(&spellings, "or"));
+            let mut error = Diagnostic::error(Topic::Ambiguous, &selector.span, message);
+            if let (Some(first), Some(last)) = (written.1.first(), written.1.last()) {
+                error = spellings.iter().fold(error, |error, spelling| error.fix(&first.to(last), spelling));
+            }
+            return Err(error.hint("write it in the model's letter case"));
         }
     };
     Ok(Selection {
@@ -66,9 +69,11 @@ fn unlisted(schema: &Schema, ty: TypeId) -> TypeId {
     schema.levels(ty).last().unwrap_or(ty)
 }
 
-/// One type of each structure that can occur in `root`, beginning with that.
+/// The types that can occur in a value of `root`, beginning with `root`. Of types with the same structure, only one is
+/// given.
 fn reachable(schema: &Schema, root: TypeId) -> impl Iterator<Item = TypeId> {
-    let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([root]));
+    let mut seen = FxHashSet::default();
+    let mut queue = VecDeque::from([root]);
     std::iter::from_fn(move || {
         let mut waiting = std::iter::from_fn(|| queue.pop_front()).map(|ty| unlisted(schema, ty));
         let ty = waiting.find(|&ty| seen.insert(schema[ty].shape))?;
@@ -82,10 +87,10 @@ pub fn may_hold(schema: &Schema, ty: TypeId, is_wanted: impl Fn(&Name) -> bool) 
     reachable(schema, ty).any(|ty| schema.kind(ty).members().iter().any(|member| is_wanted(&member.name)))
 }
 
-fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, Match)> {
-    let mut found = vec![(vec![], Match { ty: start, is_optional: false })];
+fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, SelectedNode)> {
+    let mut found = vec![(vec![], SelectedNode { ty: start, is_optional: false })];
     for segment in segments {
-        let step = |(spelling, from): &(Vec<Name>, Match)| {
+        let step = |(spelling, from): &(Vec<Name>, SelectedNode)| {
             let from = unlisted(schema, from.ty);
             let holders =
                 std::iter::once(from).chain(schema.column_types(from)).map(|ty| schema.kind(unlisted(schema, ty)));
@@ -95,7 +100,7 @@ fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, 
                 let is_optional = matches!(kind, Kind::Choice(_)) || member.presence == Presence::Optional;
                 (
                     spelling.iter().cloned().chain([member.name.clone()]).collect_vec(),
-                    Match { ty: member.ty, is_optional },
+                    SelectedNode { ty: member.ty, is_optional },
                 )
             };
             named.map(next).collect_vec()
@@ -110,7 +115,7 @@ fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, 
     found
 }
 
-/// Whether the selector passes through an open type whose syntax only an identifier's registration tells.
+/// Whether the selector leads into an open type. What is inside is known only once its identifier has a value.
 fn is_within_open_type(schema: &Schema, reachable: &[TypeId], selector: &Selector) -> bool {
     let is_open = |member: &&Component| matches!(schema.kind(unlisted(schema, member.ty)), Kind::Open);
     let mut open = reachable.iter().flat_map(|&ty| schema.kind(ty).members()).filter(is_open);
@@ -118,7 +123,7 @@ fn is_within_open_type(schema: &Schema, reachable: &[TypeId], selector: &Selecto
 }
 
 fn matches_nothing(schema: &Schema, reachable: &[TypeId], selector: &Selector) -> Diagnostic {
-    // What could not be read may be what it names.
+    // If the type's definition is broken, the selector may name something in the broken part.
     if let [root, ..] = reachable
         && let Some(cause) = schema.fault(*root)
     {
@@ -129,26 +134,22 @@ fn matches_nothing(schema: &Schema, reachable: &[TypeId], selector: &Selector) -
         starts.iter().flat_map(|&start| follow(schema, start, &selector.segments[..count])).collect_vec()
     };
     let good = (1..selector.segments.len()).take_while(|&count| !reached(count).is_empty()).count();
-    let (wrong, holders) = (
-        &selector.segments[good],
-        reached(good).into_iter().map(|(_, found)| unlisted(schema, found.ty)).collect_vec(),
-    );
+    let wrong = &selector.segments[good];
+    let holders = reached(good).into_iter().map(|(_, found)| unlisted(schema, found.ty)).collect_vec();
     if let Some(cause) = holders.iter().find_map(|&ty| schema.fault(ty)).filter(|_| good > 0) {
         return cause.clone();
     }
     let names =
         holders.iter().flat_map(|&ty| schema.kind(ty).members()).map(|member| &*member.name).unique().collect_vec();
-    let error = Diagnostic::error(
-        Topic::Undefined,
-        wrong,
-        format!("`{selector}` matches nothing in {}", schema.type_name(reachable[0])),
-    );
-    let error = error.suggest(wrong.text(), names.iter().copied());
-    let error = crate::notation::small_keyword(wrong.text()).into_iter().fold(error, Diagnostic::hint);
-    let subtracts = wrong.text().split_once('-').filter(|(left, _)| names.contains(left));
-    let error = subtracts
-        .into_iter()
-        .fold(error, |error, (left, right)| error.hint(format!("to subtract, write `{left} - {right}`")));
+    let message = format!("`{selector}` matches nothing in {}", schema.type_name(reachable[0]));
+    let error = Diagnostic::error(Topic::Undefined, wrong, message).suggest(wrong.text(), names.iter().copied());
+    let mut error = suggest_upper_case(error, wrong);
+    if let Some((left, right)) = wrong.text().split_once('-')
+        && names.contains(&left)
+    {
+        let difference = format!("{left} - {right}");
+        error = error.hint(format!("to subtract, write `{difference}`")).fix(wrong, difference);
+    }
     match (names.is_empty(), good) {
         (true, 0) => error.hint("the value has no parts: write its set alone, as in `(1..3)`"),
         (true, _) => error.hint(format!("`{}` has no parts", selector.segments[good - 1].text())),

@@ -1,4 +1,4 @@
-//! Lowers one line to its instructions: the defaults of its verb, and its `EXPECT` parts.
+//! Works out the instructions of one line, from the defaults of its verb and from its `EXPECT` parts.
 
 use std::time::Duration;
 
@@ -6,8 +6,8 @@ use specline_case::{Address, Expectation, Expected, Operation, Phase, Step};
 use specline_gdmo::{Field, Model};
 
 use crate::{
-    Answer, Effect, EventCheck, Forwarding, Grounds, IfMissing, Instruction, ObjectCheck, Outcome, Presence, Save,
-    Source,
+    Answer, Effect, EventCheck, EventSource, Forwarding, IfMissing, Instruction, ObjectCheck, PresenceCheck,
+    RefusalGrounds, RequiredOutcome, Save,
 };
 
 /// How long an event is watched for where the line has no `WITHIN`.
@@ -47,7 +47,7 @@ impl<'c> Lowering<'c> {
             Expected::Reply => self.answer.replies.push(expectation),
             Expected::Error(Some(error)) => self.answer.errors.push((error, expectation)),
             Expected::SpecificError(parameter) => self.answer.specific_errors.push((parameter, expectation)),
-            // These two have decided the outcome already.
+            // `Answer::new` has already taken these two into account.
             Expected::Error(None) | Expected::Any => {}
             Expected::Value => self.values.push(expectation),
             Expected::Event(notification) | Expected::NoEvent(notification) => {
@@ -56,10 +56,10 @@ impl<'c> Lowering<'c> {
                 let usual = if covers_only_the_wait { Duration::ZERO } else { USUAL_EVENT_TIME };
                 let limit = operation.pause() + expectation.within.unwrap_or(usual);
                 let source = match (expectation.source, &expectation.at) {
-                    (Some(class), Some(Address::Name(name))) => Source::Named(class, name),
-                    (Some(class), _) => Source::Class(class),
-                    (None, _) if matches!(operation, Operation::Action(..)) => Source::OwnOrInside,
-                    (None, _) => Source::Own,
+                    (Some(class), Some(Address::Name(name))) => EventSource::Named(class, name),
+                    (Some(class), _) => EventSource::Class(class),
+                    (None, _) if matches!(operation, Operation::Action(..)) => EventSource::OwnOrInside,
+                    (None, _) => EventSource::Own,
                 };
                 self.events.push(EventCheck { expectation, notification, is_wanted, source, limit });
             }
@@ -76,11 +76,14 @@ impl<'c> Lowering<'c> {
     }
 
     fn forwarding(&self) -> Instruction<'c> {
-        Instruction::Forward(match self.events.is_empty() {
-            _ if !self.step.form.nest.is_empty() => Forwarding::AsArranged,
-            true => Forwarding::Off,
-            false => Forwarding::On,
-        })
+        let forwarding = if !self.step.form.nest.is_empty() {
+            Forwarding::AsArranged
+        } else if self.events.is_empty() {
+            Forwarding::Off
+        } else {
+            Forwarding::On
+        };
+        Instruction::Forward(forwarding)
     }
 
     fn wait(self, time: Duration) -> Vec<Instruction<'c>> {
@@ -97,14 +100,18 @@ impl<'c> Lowering<'c> {
         let operation = self.step.form.operation;
         let looks_up = match operation {
             Operation::Create(_) => true,
-            Operation::Delete(_) => self.step.form.phase == Phase::Main && self.answer.outcome == Outcome::Success,
+            Operation::Delete(_) => {
+                self.step.form.phase == Phase::Main && self.answer.outcome == RequiredOutcome::Success
+            }
             _ => false,
         };
         let mut all = Vec::with_capacity(8);
         all.extend(operation.class().map(Instruction::Locate));
         all.push(self.forwarding());
         all.extend(self.save().map(Instruction::Save));
-        all.extend(looks_up.then_some(Instruction::LookUp));
+        if looks_up {
+            all.push(Instruction::LookUp);
+        }
         let mut afterwards = self.afterwards();
         if let Some(reading) = self.reference_reading() {
             all.push(reading);
@@ -135,22 +142,24 @@ impl<'c> Lowering<'c> {
             _ => return None,
         };
         let (is_compared, if_missing) = match self.answer.outcome {
-            Outcome::Success => {
+            RequiredOutcome::Success => {
                 let keeps_members = self.effect().is_some_and(|effect| effect.keeps_other_members());
                 (form.phase == Phase::Main || keeps_members, IfMissing::Fail)
             }
-            Outcome::Either => (false, IfMissing::Proceed),
-            Outcome::Refusal(Grounds::Any) => (true, IfMissing::Proceed),
-            Outcome::Refusal(Grounds::Value | Grounds::Operation) => (true, IfMissing::Block),
+            RequiredOutcome::Either => (false, IfMissing::Proceed),
+            RequiredOutcome::Refusal(RefusalGrounds::Any) => (true, IfMissing::Proceed),
+            RequiredOutcome::Refusal(RefusalGrounds::Value | RefusalGrounds::Operation) => (true, IfMissing::Block),
         };
         (!fields.is_empty()).then_some(Save { fields, is_compared, if_missing })
     }
 
-    /// X.720: a new object takes from its reference object what a manager could have given it and has not. An INITIAL
-    /// VALUE comes before both.
+    /// The instruction that reads the reference object of a `CREATE ... LIKE`.
+    ///
+    /// By X.720, the new object takes from its reference object each attribute that a manager could have given but did
+    /// not. An INITIAL VALUE takes precedence over both.
     fn reference_reading(&self) -> Option<Instruction<'c>> {
         let model = self.model;
-        let name = self.step.form.like.as_ref().filter(|_| self.answer.outcome == Outcome::Success)?;
+        let name = self.step.form.like.as_ref().filter(|_| self.answer.outcome == RequiredOutcome::Success)?;
         let Some(Effect::Created(class)) = self.effect() else { return None };
         let copied = model.record_fields(class).filter(|(member, field)| {
             let access = model.mandatory_access(class, field.attribute);
@@ -173,20 +182,24 @@ impl<'c> Lowering<'c> {
     fn afterwards(&self) -> Vec<Instruction<'c>> {
         let operation = self.step.form.operation;
         let mut all = match (self.answer.outcome, operation) {
-            (Outcome::Either, _) => vec![],
-            (Outcome::Success, Operation::Delete(_)) => vec![Instruction::Presence(Presence::Gone)],
-            (Outcome::Success, _) => match self.effect() {
+            (RequiredOutcome::Either, _) => vec![],
+            (RequiredOutcome::Success, Operation::Delete(_)) => vec![Instruction::Presence(PresenceCheck::Gone)],
+            (RequiredOutcome::Success, _) => match self.effect() {
                 Some(effect) => vec![Instruction::ReadBack, Instruction::Compare(effect)],
                 None => vec![],
             },
-            (Outcome::Refusal(_), Operation::Delete(_)) => vec![Instruction::Presence(Presence::NotDeleted)],
-            (Outcome::Refusal(_), Operation::Create(_)) => vec![Instruction::Presence(Presence::NotCreated)],
-            (Outcome::Refusal(_), _) if self.save().is_some() => vec![Instruction::Unchanged],
-            (Outcome::Refusal(Grounds::Value), _) => vec![Instruction::Presence(Presence::Needed)],
-            (Outcome::Refusal(_), _) => vec![],
+            (RequiredOutcome::Refusal(_), Operation::Delete(_)) => {
+                vec![Instruction::Presence(PresenceCheck::NotDeleted)]
+            }
+            (RequiredOutcome::Refusal(_), Operation::Create(_)) => {
+                vec![Instruction::Presence(PresenceCheck::NotCreated)]
+            }
+            (RequiredOutcome::Refusal(_), _) if self.save().is_some() => vec![Instruction::Unchanged],
+            (RequiredOutcome::Refusal(RefusalGrounds::Value), _) => vec![Instruction::Presence(PresenceCheck::Needed)],
+            (RequiredOutcome::Refusal(_), _) => vec![],
         };
         // The reply to a GET is a reading already.
-        let is_read = matches!(operation, Operation::Get(..)) && self.answer.outcome == Outcome::Success;
+        let is_read = matches!(operation, Operation::Get(..)) && self.answer.outcome == RequiredOutcome::Success;
         if !self.values.is_empty() && !is_read {
             all.push(Instruction::ReadBack);
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use specline_element::Event;
-use specline_procedure::{EventCheck, Source};
+use specline_procedure::{EventCheck, EventSource};
 
 use crate::answer::decode_received;
 use crate::executor::{Executor, StepError, StepResult};
@@ -154,18 +154,18 @@ impl Executor<'_> {
         }
     }
 
-    fn is_from(&self, source: Source<'_>, event: &Event, line: &RunningLine<'_>) -> bool {
+    fn is_from(&self, source: EventSource<'_>, event: &Event, line: &RunningLine<'_>) -> bool {
         let own = line.object.as_ref().map(|object| &object.name);
         let is_of = |class| self.model.registered_as(&event.class).iter().any(|&own| self.model.is_a(own, class));
         match source {
             // A refused CREATE with no `AT` has no object. An event from any object of its class then counts as its
             // own.
-            Source::Own => {
+            EventSource::Own => {
                 own.map_or_else(|| line.step.form.operation.class().is_some_and(is_of), |own| *own == event.name)
             }
-            Source::OwnOrInside => own.is_some_and(|own| own.contains(&event.name)),
-            Source::Named(_, name) => *name == event.name,
-            Source::Class(class) => is_of(class),
+            EventSource::OwnOrInside => own.is_some_and(|own| own.contains(&event.name)),
+            EventSource::Named(_, name) => *name == event.name,
+            EventSource::Class(class) => is_of(class),
         }
     }
 }

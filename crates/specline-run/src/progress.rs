@@ -1,7 +1,7 @@
 //! What the lines of a running case have sent and got so far.
 
 use specline_asn1::Value;
-use specline_case::{History, Operation, Step};
+use specline_case::{LineHistory, Operation, Step};
 use specline_gdmo::ObjectName;
 use specline_procedure::creator;
 
@@ -12,7 +12,7 @@ use crate::record::Aftereffect;
 #[derive(Default)]
 pub(crate) struct CaseProgress {
     /// For each line, what it sent and got.
-    pub history: Vec<History>,
+    pub history: Vec<LineHistory>,
     /// For each line, whether the element carried it out.
     pub carried_out: Vec<bool>,
     /// The lines that were seen to change the element.
@@ -41,7 +41,7 @@ pub(crate) struct CaseProgress {
 impl CaseProgress {
     pub(crate) fn new(steps: &[Step]) -> Self {
         Self {
-            history: steps.iter().map(|step| History::new(&step.form)).collect(),
+            history: steps.iter().map(|step| LineHistory::new(&step.form)).collect(),
             carried_out: vec![false; steps.len()],
             teardown_debts: vec![None; steps.len()],
             ..Self::default()
@@ -77,7 +77,7 @@ impl CaseProgress {
     pub(crate) fn forget_refused(&mut self) {
         for (line, &is_done) in self.history.iter_mut().zip(&self.carried_out) {
             if !is_done {
-                *line = History::new(&line.form);
+                *line = LineHistory::new(&line.form);
             }
         }
     }

@@ -7,7 +7,7 @@ use specline_asn1::{Oid, Value, ber};
 use specline_case::{Expectation, Operation};
 use specline_element::{AttributeValue, Reply};
 use specline_gdmo::Model;
-use specline_procedure::{Change, Effect, Presence};
+use specline_procedure::{Change, Effect, PresenceCheck};
 
 use crate::answer::{decode_received, decode_record};
 use crate::executor::{Executor, StepError, StepResult, registration};
@@ -153,25 +153,25 @@ impl Executor<'_> {
     }
 
     /// Checks that the line's object exists, or does not, as it should after the trigger.
-    pub(crate) fn check_presence(&mut self, presence: Presence, line: &RunningLine<'_>) -> StepResult {
-        if presence == Presence::NotCreated && line.object.is_none() {
+    pub(crate) fn check_presence(&mut self, presence: PresenceCheck, line: &RunningLine<'_>) -> StepResult {
+        if presence == PresenceCheck::NotCreated && line.object.is_none() {
             return self.check_no_new_object(line);
         }
         let object = line.object()?;
         let mut refusals = line.replies.iter().flat_map(|reply| &reply.refusal);
         match presence {
-            Presence::NotCreated => self.check_existence(object, line.was_there == Some(true)),
-            Presence::NotDeleted if refusals.any(|refusal| refusal.is_wrong_object()) => Ok(()),
-            Presence::NotDeleted => self.check_existence(object, true),
-            Presence::Needed => match self.exists(Purpose::Check, object)? {
+            PresenceCheck::NotCreated => self.check_existence(object, line.was_there == Some(true)),
+            PresenceCheck::NotDeleted if refusals.any(|refusal| refusal.is_wrong_object()) => Ok(()),
+            PresenceCheck::NotDeleted => self.check_existence(object, true),
+            PresenceCheck::Needed => match self.exists(Purpose::Check, object)? {
                 Ok(true) => Ok(()),
                 Ok(false) => Err(StepError::blocked(Symptom::NoObject, "an object to refuse it", "there is none")),
                 Err(why) => Err(StepError::failure(Symptom::Unreadable, "an object to refuse it", why)),
             },
-            Presence::Gone if line.was_there == Some(false) => {
+            PresenceCheck::Gone if line.was_there == Some(false) => {
                 Err(StepError::failure(Symptom::Accepted, "a refusal, since there was no such object", "success"))
             }
-            Presence::Gone => {
+            PresenceCheck::Gone => {
                 // The objects that the case created inside the deleted one must be gone too.
                 let created = self.state.ledger.debts().filter_map(|(_, debt)| debt.created());
                 let inside =

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 use specline_element::{AttributeValue, Modification, Refusal, Reply, Request, Service};
-use specline_procedure::Way;
+use specline_procedure::RestoreMethod;
 
 use crate::executor::{Executor, StepError, StepResult};
 use crate::read_back::why_unread;
@@ -148,13 +148,14 @@ impl Executor<'_> {
         // If the attribute was seen to change and can be replaced, it is written back whatever it holds now. In every
         // other case the runner needs a current reading.
         let seen = self.state.readings.last(&object.name, &saved.attribute);
-        if way != Way::Replace || seen.is_none_or(|octets| octets == saved.value) {
+        if way != RestoreMethod::Replace || seen.is_none_or(|octets| octets == saved.value) {
             self.refresh(number, &object)?;
         }
         let now = self.current(number);
         // If the attribute can be replaced, only identical octets count as restored: equal decoded values may still
         // differ in form.
-        let holds = |now: &[u8]| now == saved.value || (way != Way::Replace && is_restored(self.model, &saved, now));
+        let holds =
+            |now: &[u8]| now == saved.value || (way != RestoreMethod::Replace && is_restored(self.model, &saved, now));
         if self.state.ledger.debt(number).is_none() || now.is_some_and(holds) {
             return Ok(vec![]);
         }

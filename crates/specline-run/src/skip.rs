@@ -6,7 +6,7 @@
 use specline_asn1::{Oid, ber};
 use specline_element::CmipError;
 use specline_gdmo::{Id, Package, x721};
-use specline_procedure::{Excuse, Lack};
+use specline_procedure::{Excuse, OptionalFeature};
 
 use crate::executor::{Executor, StepError, StepResult};
 use crate::read_back::why_unread;
@@ -33,14 +33,15 @@ impl Executor<'_> {
             Ok(PackageClaim::Package(id)) => format!("the object claims {} in its packages", model[id].head.name()),
             Ok(PackageClaim::Unreadable(why)) => format!("its packages cannot be read: {why}"),
             // A missing event alone does not show that the package is absent, as a refusal would.
-            Ok(PackageClaim::Silent) if excuse.lack == Lack::Notification => return failure,
+            Ok(PackageClaim::Silent) if excuse.lack == OptionalFeature::Notification => return failure,
             Ok(PackageClaim::Silent | PackageClaim::Others) => {
                 let subject = match (excuse.attribute, excuse.lack) {
                     (Some(attribute), _) => model[attribute].head.name(),
-                    (None, Lack::Notification) => &reason.expected,
+                    (None, OptionalFeature::Notification) => &reason.expected,
                     (None, _) => line.step.form.operation.name(model),
                 };
-                let symptom = if excuse.lack == Lack::Value { Symptom::OptionalValue } else { Symptom::AbsentPackage };
+                let symptom =
+                    if excuse.lack == OptionalFeature::Value { Symptom::OptionalValue } else { Symptom::AbsentPackage };
                 let reason = Reason::new(symptom, excuse.lack.in_words(subject), &reason.actual);
                 return StepError::Judged(Verdict::Skip, reason);
             }

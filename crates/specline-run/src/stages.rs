@@ -4,7 +4,7 @@ use itertools::Itertools;
 use specline_case::{Flow, Operation, Step};
 use specline_element::actual_class;
 use specline_gdmo::x721::EVENT_FORWARDING_DISCRIMINATOR;
-use specline_procedure::{Instruction, Procedure, Role, Stage};
+use specline_procedure::{Instruction, Procedure, Stage, TeardownRole};
 
 use crate::executor::{Executor, StepError, StepResult, registration};
 use crate::record::Purpose;
@@ -139,7 +139,7 @@ impl Executor<'_> {
     }
 
     /// Runs the TEARDOWN line at `index`.
-    fn tear_down(&mut self, procedure: &Procedure<'_>, index: usize, role: Role) -> StepResult<Next> {
+    fn tear_down(&mut self, procedure: &Procedure<'_>, index: usize, role: TeardownRole) -> StepResult<Next> {
         let step = &procedure.steps[index];
         self.state.progress.forget_refused();
         if self.state.progress.lacks_object(procedure.steps, index) {
@@ -166,7 +166,7 @@ impl Executor<'_> {
     }
 
     /// Notes the failure of a TEARDOWN line. If the element is left changed, the line becomes a debt again.
-    fn judge_teardown(&mut self, steps: &[Step], index: usize, role: Role, result: StepResult) {
+    fn judge_teardown(&mut self, steps: &[Step], index: usize, role: TeardownRole, result: StepResult) {
         let step = &steps[index];
         let Err(StepError::Judged(verdict, reason)) = &result else { return };
         if (*verdict, reason.symptom) == (Verdict::Blocked, Symptom::Unresolved) {
@@ -179,9 +179,9 @@ impl Executor<'_> {
         let is_not_done = *verdict != Verdict::Skip && (reads_as_not_done || !self.state.progress.carried_out[index]);
         let task = match role {
             _ if !self.state.progress.has_lasting_effect => None,
-            Role::Check => Some(format!("to leave {}", reason.expected)),
-            Role::Undo if is_not_done => Some(format!("to send {}", step.to_string(self.model))),
-            Role::Undo | Role::Other => None,
+            TeardownRole::Check => Some(format!("to leave {}", reason.expected)),
+            TeardownRole::Undo if is_not_done => Some(format!("to send {}", step.to_string(self.model))),
+            TeardownRole::Undo | TeardownRole::Other => None,
         };
         let unrestored = task.map(|task| Reason::new(Symptom::NotRestored, task, &reason.actual));
         if unrestored.is_some() {
@@ -190,7 +190,7 @@ impl Executor<'_> {
                 self.record(Record::Doubt(format!("delete the case's own object, and then send {line}")));
             } else {
                 // A failed closing check means that none of the TEARDOWN lines can be relied on.
-                let first = if role == Role::Check { 0 } else { index };
+                let first = if role == TeardownRole::Check { 0 } else { index };
                 self.owe_again(steps, first..index + 1);
             }
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use specline_asn1::Value;
 use specline_case::{Operation, Phase, Step};
 use specline_element::AttributeValue;
-use specline_procedure::{Grounds, Instruction, Outcome, Procedure};
+use specline_procedure::{Instruction, Procedure, RefusalGrounds, RequiredOutcome};
 
 use crate::answer::{TriggerReply, round_trip};
 use crate::executor::{Executor, StepError, StepResult, micros};
@@ -113,7 +113,8 @@ impl Executor<'_> {
             // checks that nothing changed.
             Instruction::Answer(answer) => match self.judge_answer(answer, line) {
                 Err(StepError::Judged(verdict, reason))
-                    if reason.symptom == Symptom::WrongError && answer.outcome == Outcome::Refusal(Grounds::Value) =>
+                    if reason.symptom == Symptom::WrongError
+                        && answer.outcome == RequiredOutcome::Refusal(RefusalGrounds::Value) =>
                 {
                     line.postponed = Some(StepError::Judged(verdict, reason));
                 }

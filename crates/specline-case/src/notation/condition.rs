@@ -1,4 +1,4 @@
-//! The conditions of `WHERE` and `INCLUDE`. With `RULES`, also the few forms that only rules have.
+//! The grammar of conditions. If the parameter `RULES` is true, it also accepts the few forms that only rules have.
 
 use nom::Parser;
 use nom::branch::alt;
@@ -7,7 +7,7 @@ use nom::multi::{many0, many1};
 use specline_asn1::grammar::value_extent;
 use specline_numbers::Relation;
 use specline_source::parse::{
-    Parsed, bracketed, expected, fatal, flag, group, list, nested, phrase, spanned, token, word,
+    Mistake, Parsed, bracketed, expected, fatal, flag, group, list, nested, phrase, spanned, token, unexpected, word,
 };
 use specline_source::{Diagnostic, Input, MAX_NESTING, TokenKind, Topic};
 
@@ -47,6 +47,7 @@ fn negation<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Condition> {
     }
 }
 
+/// Whether the bracket here begins arithmetic, as in `(a + b) < 3`, and not a nested condition.
 fn opens_expression(input: Input<'_>) -> bool {
     group(input).is_ok_and(|(rest, ())| {
         matches!(rest.text(), "+" | "-" | "*" | "IN") || RELATIONS.iter().any(|(sign, _)| rest.is(sign))
@@ -74,7 +75,11 @@ fn comparison<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Condition> {
         Some((_, relation)) => {
             sum::<RULES>(rest.skip(1)).map(|(end, right)| (end, Condition::Compare(left, relation, right)))
         }
-        None if rest.is("!") => expected(rest, "`/=`, which is how a plan writes \"differs from\""),
+        None if rest.is("!") => {
+            let error = unexpected(rest, "`/=`, which is how a plan writes \"differs from\"");
+            let operator = rest.span_to(flag(rest.skip(1), "=").0);
+            Err(nom::Err::Error(Mistake::Worded(error.fix(&operator, "/="))))
+        }
         None => match left {
             Expression::Atom(_, Some(name)) if RULES => Ok((rest, Condition::Flag(name))),
             _ => expected(rest, "a comparison, `IN`, `PRESENT` or `ABSENT`"),
@@ -108,23 +113,23 @@ fn product<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Expression> {
 
 /// In a rule a selector may begin with `VALUE`, the value that the trigger carries.
 fn rule_selector(input: Input<'_>) -> Parsed<'_, Selector> {
-    match input.is("VALUE") {
-        true => {
-            spanned(list(".", word)).map(|(segments, span)| Selector { span, anchored: false, segments }).parse(input)
-        }
-        false => selector(input),
+    if input.is("VALUE") {
+        spanned(list(".", word)).map(|(segments, span)| Selector { span, anchored: false, segments }).parse(input)
+    } else {
+        selector(input)
     }
 }
 
 fn within_limit(input: Input<'_>, operands: usize) -> Parsed<'_, ()> {
     const MAX_OPERANDS: usize = 10 * MAX_NESTING;
-    match operands <= MAX_OPERANDS {
-        true => Ok((input, ())),
-        false => Err(fatal(Diagnostic::error(
+    if operands <= MAX_OPERANDS {
+        Ok((input, ()))
+    } else {
+        Err(fatal(Diagnostic::error(
             Topic::Limit,
             &input.span(),
             format!("more operands than the limit of {MAX_OPERANDS}"),
-        ))),
+        )))
     }
 }
 
