@@ -29,7 +29,7 @@ pub fn is_value(code: Code) -> bool {
 
 /// What comes of an operation when one of these is no value. What is absent stays so, whatever the other may be.
 #[inline]
-pub(crate) fn lacking(a: Code, b: Code) -> Code {
+pub(crate) fn missing_result(a: Code, b: Code) -> Code {
     if a == ABSENT || b == ABSENT { ABSENT } else { UNKNOWN }
 }
 
@@ -71,7 +71,7 @@ impl CodeSet {
         self.0.spans()
     }
 
-    pub fn len(&self) -> u128 {
+    pub fn count(&self) -> u128 {
         self.spans().iter().map(|&(lower, upper)| u128::from(upper.abs_diff(lower)) + 1).sum()
     }
 
@@ -195,7 +195,7 @@ impl Codes {
 
     pub(crate) fn call(&self, function: &Function, a: Code, b: Code) -> Code {
         if !is_value(a) || !is_value(b) {
-            return lacking(a, b);
+            return missing_result(a, b);
         }
         let key = (function.number, a, b);
         let known = self.results.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();

@@ -20,21 +20,21 @@ impl Rules {
                 let what = slot.map_or("answer differently".into(), |slot| {
                     format!("give `{}` different values", self.names.slots[slot].name)
                 });
-                (format!("{} both fire, and {what}", self.called(&rules)), rules.to_vec())
+                (format!("{} both fire, and {what}", self.names_text(&rules)), rules.to_vec())
             }
             Flaw::OutOfType { rule, span, ty, code } => {
                 let value = self.names.codes.text(ty, code);
                 (
                     format!(
                         "in {}, `{}` comes to {value}, which is outside its type",
-                        self.called(&[rule]),
+                        self.names_text(&[rule]),
                         span.text()
                     ),
                     vec![rule],
                 )
             }
             Flaw::Endless { rule } => {
-                (format!("{} fires again and again while no time passes", self.called(&[rule])), vec![rule])
+                (format!("{} fires again and again while no time passes", self.names_text(&[rule])), vec![rule])
             }
         }
     }

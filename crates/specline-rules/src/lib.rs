@@ -1,11 +1,11 @@
 //! Behaviour rules: how they are read, and the one interpreter that carries them out.
 //!
-//! [`Rules::read`] reads them, and an [`Actor`] makes the simulator follow them. The public modules are the
+//! [`Rules::read`] reads them, and an [`RuleEngine`] makes the simulator follow them. The public modules are the
 //! interpreter's own parts, on which `specline-search` builds.
 
-mod actor;
 pub mod code;
 mod describe;
+mod engine;
 mod grammar;
 pub mod logic;
 pub mod parts;
@@ -16,8 +16,8 @@ mod syntax;
 pub mod time;
 pub mod worlds;
 
-pub use actor::{Acted, Actor, Deed, Host};
-pub use parts::{Given, assemble, says_failed};
+pub use engine::{ObjectStore, RuleEffect, RuleEngine, TriggerOutcome};
+pub use parts::{GivenPart, assemble, says_failed};
 pub use resolve::state_condition;
 pub use rules::{Denial, Rules};
 pub use syntax::Heading;

@@ -6,7 +6,7 @@ use specline_asn1::TypeId;
 use specline_case::notation::expression::Relation;
 use specline_source::Span;
 
-use crate::code::{ABSENT, Code, Codes, Function, UNKNOWN, is_value, lacking};
+use crate::code::{ABSENT, Code, Codes, Function, UNKNOWN, is_value, missing_result};
 
 /// What a term can read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,13 +70,13 @@ impl From<bool> for Truth {
 
 /// What terms are read in.
 #[derive(Clone, Copy)]
-pub struct Scene<'s> {
+pub struct Evaluator<'s> {
     pub codes: &'s Codes,
     pub state: &'s [Code],
     pub sent: &'s [Code],
 }
 
-impl Scene<'_> {
+impl Evaluator<'_> {
     #[inline]
     pub fn value(self, term: &Term) -> Code {
         match *term {
@@ -97,7 +97,7 @@ impl Scene<'_> {
                 }
                 .filter(|&result| is_value(result))
                 .unwrap_or(UNKNOWN),
-                (a, b) => lacking(a, b),
+                (a, b) => missing_result(a, b),
             },
             Term::Call(function, operands) => {
                 self.codes.call(function, self.value(&operands[0]), self.value(&operands[1]))
@@ -133,8 +133,8 @@ impl Scene<'_> {
     pub fn atom(self, atom: &Atom) -> Truth {
         let (a, b) = (self.value(&atom.left), self.value(&atom.right));
         let holds = match atom.relation {
-            Some(relation) if is_value(a) && is_value(b) => stands(relation, a, b),
-            Some(_) if lacking(a, b) == ABSENT => return Truth::False,
+            Some(relation) if is_value(a) && is_value(b) => relation_holds(relation, a, b),
+            Some(_) if missing_result(a, b) == ABSENT => return Truth::False,
             None if a != UNKNOWN => a != ABSENT,
             _ => return Truth::Open,
         };
@@ -143,7 +143,7 @@ impl Scene<'_> {
 }
 
 #[inline]
-pub fn stands(relation: Relation, a: Code, b: Code) -> bool {
+pub fn relation_holds(relation: Relation, a: Code, b: Code) -> bool {
     match relation {
         Relation::Eq => a == b,
         Relation::Ne => a != b,

@@ -5,16 +5,16 @@ use specline_asn1::{Component, Kind, Name, Resolved, Schema, TypeId, Value};
 use specline_case::{Criterion, FAILED, Pattern, failed_part};
 
 use crate::code::{Code, Codes};
-use crate::react::Filled;
+use crate::react::PartValues;
 
 /// A part's value, with the names that lead to it from the root.
-pub type Given = (Vec<Name>, Value);
+pub type GivenPart = (Vec<Name>, Value);
 
 /// A value of `ty` that has these parts. `other` gives the components that none of them is in, or leaves them out.
 pub fn assemble(
     schema: &Schema,
     ty: TypeId,
-    parts: &[Given],
+    parts: &[GivenPart],
     other: &dyn Fn(&Component) -> Option<Value>,
 ) -> Option<Value> {
     if let Some((_, whole)) = parts.iter().find(|(path, _)| path.is_empty()) {
@@ -46,18 +46,18 @@ pub fn assemble(
 }
 
 /// Whether a part of a reply says that its action was not carried out.
-pub fn says_failed((path, value): &Given) -> bool {
+pub fn says_failed((path, value): &GivenPart) -> bool {
     path.iter().any(|name| &**name == FAILED) || failed_part(value).is_some()
 }
 
 impl Codes {
     /// The parts whose values are known.
-    pub fn given(&self, parts: &Filled<'_>) -> Vec<Given> {
+    pub fn given(&self, parts: &PartValues<'_>) -> Vec<GivenPart> {
         parts.iter().filter_map(|(part, code)| Some((part.path.clone(), self.decode(part.ty, *code)?))).collect()
     }
 
     /// The pattern that a value with these parts matches.
-    pub fn pattern(&self, parts: &Filled<'_>) -> Pattern {
+    pub fn pattern(&self, parts: &PartValues<'_>) -> Pattern {
         let criteria =
             parts.iter().filter_map(|(part, code)| self.criterion(&part.path, &part.selector, part.ty, *code));
         Pattern { criteria: criteria.collect() }
@@ -70,7 +70,7 @@ impl Codes {
     }
 
     /// Whether a value that was seen has each of these parts that is known.
-    pub fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &Filled<'_>) -> bool {
+    pub fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &PartValues<'_>) -> bool {
         parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
             let selector = Resolved { anchored: true, segments: part.path.clone() };
             seen.is_some_and(|(ty, value)| {
@@ -80,7 +80,7 @@ impl Codes {
     }
 
     /// Whether a reply says that its action was not carried out.
-    pub fn says_failed(&self, parts: &Filled<'_>) -> bool {
+    pub fn says_failed(&self, parts: &PartValues<'_>) -> bool {
         self.given(parts).iter().any(says_failed)
     }
 }

@@ -10,7 +10,7 @@ use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName, Param
 use specline_source::{Diagnostic, SourceFile, Span};
 
 use crate::code::{ABSENT, Code, CodeSet, Codes, UNKNOWN, is_value};
-use crate::logic::{Guard, Scene, Term, Variable};
+use crate::logic::{Evaluator, Guard, Term, Variable};
 use crate::syntax::{File, Heading};
 use crate::{grammar, resolve};
 
@@ -63,7 +63,7 @@ pub struct Slot {
     /// Whether neither the rules nor the model gave that value.
     pub is_assumed: bool,
     /// Whether no rule reads or writes it. It is kept only because setting it back makes rules fire.
-    pub is_bystander: bool,
+    pub is_restore_only: bool,
     /// Where it is first named.
     pub span: Span,
 }
@@ -72,7 +72,7 @@ pub struct Slot {
 pub enum SlotKind {
     Attribute(usize, Id<Attribute>),
     Presence(usize),
-    Hidden,
+    Variable,
     /// The milliseconds that a timer has left.
     Timer,
 }
@@ -85,7 +85,7 @@ pub struct Trigger {
     /// The parts of its value that rules read.
     pub parameters: Vec<(Resolved, TypeId)>,
     /// What GDMO says that it does, unless it is refused.
-    pub usual: Vec<(usize, Term)>,
+    pub default_effects: Vec<(usize, Term)>,
 }
 
 #[derive(Clone)]
@@ -198,8 +198,8 @@ impl Rules {
         })
     }
 
-    pub fn scene<'s>(&'s self, state: &'s [Code], sent: &'s [Code]) -> Scene<'s> {
-        Scene { codes: &self.names.codes, state, sent }
+    pub fn evaluator<'s>(&'s self, state: &'s [Code], sent: &'s [Code]) -> Evaluator<'s> {
+        Evaluator { codes: &self.names.codes, state, sent }
     }
 
     /// The trigger that an operation on an object is, if the rules know it.
@@ -261,7 +261,7 @@ impl Rules {
                     {
                         false
                     }
-                    _ => own.usual_slots().any(matters),
+                    _ => own.default_slots().any(matters),
                 }
         };
         (0..self.names.triggers.len()).filter(is_relevant).collect()
@@ -272,7 +272,7 @@ impl Rules {
         let own = &self.names.triggers[trigger];
         self.by_trigger[trigger]
             .first()
-            .map_or_else(|| &self.names.slots[own.usual[0].0].span, |&rule| &self.rules[rule].heading.span)
+            .map_or_else(|| &self.names.slots[own.default_effects[0].0].span, |&rule| &self.rules[rule].heading.span)
     }
 
     /// The step that sends a trigger, with no value and no expectation.
@@ -335,7 +335,7 @@ impl Rules {
     }
 
     /// The names of some rules, for a sentence.
-    pub fn called(&self, rules: &[usize]) -> String {
+    pub fn names_text(&self, rules: &[usize]) -> String {
         let names = itertools::Itertools::unique(rules.iter()).map(|&rule| &self.rules[rule].heading.name);
         specline_source::listing(names, "and")
     }
@@ -349,8 +349,8 @@ pub fn member_of(model: &Model, class: Id<Class>, attribute: Id<Attribute>) -> O
 
 impl Trigger {
     /// The slots that it changes by GDMO alone.
-    pub fn usual_slots(&self) -> impl Iterator<Item = usize> {
-        self.usual.iter().map(|(slot, _)| *slot)
+    pub fn default_slots(&self) -> impl Iterator<Item = usize> {
+        self.default_effects.iter().map(|(slot, _)| *slot)
     }
 
     /// Whether it is this operation on this object, whichever of the object's classes the operation names.

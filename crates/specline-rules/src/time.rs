@@ -10,17 +10,18 @@ pub const SECOND: Code = 1000;
 pub const DAY: Code = 86_400 * SECOND;
 
 /// Less time than this is lost among the delays of a link.
-const MOMENT: Code = 500;
+const LINK_DELAY: Code = 500;
 
 impl Rules {
     /// By how much a running timer may be off.
     pub(crate) fn tolerance_in(&self, timer: &Timer, state: &[Code]) -> Code {
-        tolerance(timer.tolerance, self.scene(state, &[]).value(&timer.length).max(state[timer.slot]))
+        tolerance(timer.tolerance, self.evaluator(state, &[]).value(&timer.length).max(state[timer.slot]))
     }
 
     /// Whether no timer may fire yet, so that a tester can count on a state.
-    pub fn is_calm(&self, state: &[Code]) -> bool {
-        let is_far = |timer: &Timer| state[timer.slot] + MOMENT / 2 >= self.tolerance_in(timer, state).max(MOMENT);
+    pub fn is_stable(&self, state: &[Code]) -> bool {
+        let is_far =
+            |timer: &Timer| state[timer.slot] + LINK_DELAY / 2 >= self.tolerance_in(timer, state).max(LINK_DELAY);
         self.timers.iter().all(|timer| !is_value(state[timer.slot]) || is_far(timer))
     }
 }
@@ -30,8 +31,8 @@ impl Rules {
 pub fn parts_of_wait(rules: &Rules, state: &[Code], time: Code) -> Vec<Code> {
     let timeout = rules.next_due(state).filter(|&(_, left)| left == time);
     let last = timeout
-        .map(|(timer, _)| rules.tolerance_in(timer, state).max(MOMENT))
-        .filter(|&last| time - last >= MOMENT)
+        .map(|(timer, _)| rules.tolerance_in(timer, state).max(LINK_DELAY))
+        .filter(|&last| time - last >= LINK_DELAY)
         .unwrap_or(0);
     let days = std::iter::repeat_n(DAY, ((time - last) / DAY).min(366) as usize);
     days.chain([(time - last) % DAY, last]).filter(|&part| part > 0).collect()

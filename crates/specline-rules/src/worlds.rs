@@ -81,7 +81,7 @@ impl Rules {
     }
 
     /// A rule by which each object of a class changes one that they all share. A search follows only one of them.
-    pub fn rule_of_many(&self) -> Option<&Heading> {
+    pub fn rule_writing_shared_object(&self) -> Option<&Heading> {
         let (model, names) = (self.model(), &self.names);
         let contains = |outer: Id<Class>, inner: Id<Class>| {
             let above = |classes: &Vec<Id<Class>>| {

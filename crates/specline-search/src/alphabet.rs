@@ -13,7 +13,7 @@ use specline_rules::rules::{Rules, SlotKind};
 use specline_rules::time::SECOND;
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
-use crate::classes::{Classes, Use, length, nth};
+use crate::classes::{Classes, GroupUsage, length, nth};
 
 /// How many combinations of classes one trigger may have.
 const MOST_STIMULI: usize = 10_000;
@@ -26,9 +26,9 @@ pub(crate) struct Stimulus {
     pub sent: Vec<Code>,
     pub step: Step,
     /// How many of its parameters have values that the test's `VALUES` do not ask for.
-    pub strays: u32,
+    pub unpreferred_count: u32,
     /// What it has that they do ask for: each parameter with its code, and last the rank of its other values.
-    pub marks: Vec<(usize, Code)>,
+    pub preferred_values: Vec<(usize, Code)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,15 +40,15 @@ pub(crate) enum Move {
 pub(crate) struct Alphabet {
     pub stimuli: Vec<Stimulus>,
     /// Where several timers race, how long before a timeout a trigger may be sent, beside right after the last.
-    brink: Option<Code>,
+    lead_time: Option<Code>,
     /// The parameters of which some values were not tried, although the rules might tell them apart.
-    pub guessed: BTreeSet<String>,
+    pub undersampled: BTreeSet<String>,
     /// The groups of which some values stand for others.
     pub sampled: BTreeSet<usize>,
 }
 
 /// Builds an [`Alphabet`].
-pub(crate) struct Picker<'p> {
+pub(crate) struct AlphabetBuilder<'p> {
     pub rules: &'p Rules,
     pub classes: &'p Classes,
     /// Whether a class gives both its ends.
@@ -58,12 +58,12 @@ pub(crate) struct Picker<'p> {
 impl Alphabet {
     pub(crate) fn new(rules: &Rules) -> Self {
         let lengths = rules.timers.iter().map(|timer| match timer.length.variables().next() {
-            None => rules.scene(&[], &[]).value(&timer.length),
+            None => rules.evaluator(&[], &[]).value(&timer.length),
             Some(_) => 2 * SECOND,
         });
-        let brink = lengths.filter(|&length| length > 0).collect_vec();
-        let brink = brink.iter().min().filter(|_| brink.len() > 1).map(|shortest| (shortest / 2).max(1));
-        Self { stimuli: vec![], brink, guessed: BTreeSet::new(), sampled: BTreeSet::new() }
+        let lead_time = lengths.filter(|&length| length > 0).collect_vec();
+        let lead_time = lead_time.iter().min().filter(|_| lead_time.len() > 1).map(|shortest| (shortest / 2).max(1));
+        Self { stimuli: vec![], lead_time, undersampled: BTreeSet::new(), sampled: BTreeSet::new() }
     }
 
     /// How many moves a state has at most.
@@ -76,7 +76,7 @@ impl Alphabet {
     pub(crate) fn nth(&self, rank: usize, rules: &Rules, state: &[Code]) -> Option<Move> {
         let Some(stimulus) = self.stimuli.get(rank) else {
             let (_, left) = rules.next_due(state)?;
-            let early = if rank == self.stimuli.len() { 0 } else { self.brink? };
+            let early = if rank == self.stimuli.len() { 0 } else { self.lead_time? };
             return (left > early).then_some(Move::Wait(left - early));
         };
         // An object with no name of its own is any of its class, so it cannot be missed or be made twice.
@@ -109,7 +109,7 @@ impl Alphabet {
     }
 }
 
-impl Picker<'_> {
+impl AlphabetBuilder<'_> {
     /// Adds all that a trigger's type allows, under the settings of `test`.
     pub(crate) fn add_trigger(
         &self,
@@ -119,7 +119,13 @@ impl Picker<'_> {
     ) -> Outcome<()> {
         let (rules, step) = (self.rules, self.rules.bare_step(trigger));
         if matches!(step.form.operation, Operation::Delete(_)) && step.at.is_none() {
-            alphabet.stimuli.push(Stimulus { trigger, sent: vec![], step, strays: 0, marks: vec![] });
+            alphabet.stimuli.push(Stimulus {
+                trigger,
+                sent: vec![],
+                step,
+                unpreferred_count: 0,
+                preferred_values: vec![],
+            });
             return Ok(());
         }
         let offer = Offer::of_text(rules.model(), &step.to_string(rules.model()), &step.form.span, test);
@@ -140,7 +146,7 @@ impl Picker<'_> {
                 .trigger(object, Operation::Modify(rules.names.objects[object].class, attribute, Operator::Replace));
             let Some((trigger, value)) = set.zip(rules.names.codes.decode(own.ty, own.start)) else { continue };
             let changes =
-                |stimulus: &&Stimulus| rules.names.triggers[stimulus.trigger].usual_slots().any(|own| own == slot);
+                |stimulus: &&Stimulus| rules.names.triggers[stimulus.trigger].default_slots().any(|own| own == slot);
             let is_there =
                 |stimulus: &Stimulus| stimulus.trigger == trigger && stimulus.step.value.as_ref() == Some(&value);
             let is_changed = rules.is_written(slot) || alphabet.stimuli.iter().any(|own| changes(&own));
@@ -152,7 +158,7 @@ impl Picker<'_> {
                     others.filter_map(|own| own.step.at.clone()).chain(named).next(),
                 );
                 let step = Step { at, value: Some(value), ..rules.bare_step(trigger) };
-                alphabet.stimuli.push(Stimulus { trigger, sent, step, strays: 1, marks: vec![] });
+                alphabet.stimuli.push(Stimulus { trigger, sent, step, unpreferred_count: 1, preferred_values: vec![] });
             }
         }
     }
@@ -205,7 +211,7 @@ impl Picker<'_> {
     }
 
     /// A set for a parameter that would else take one stand-in.
-    fn fallback(&self, ty: TypeId, usage: &Use) -> Option<String> {
+    fn fallback(&self, ty: TypeId, usage: &GroupUsage) -> Option<String> {
         let (codes, schema) = (&self.rules.names.codes, &self.rules.model().schema);
         let sizes = || {
             usage
@@ -236,10 +242,10 @@ impl Picker<'_> {
                 // Of two texts that begin alike, the longer comes after the shorter.
                 let after =
                     |value: Value| if let Value::Text(text) = value { Some(Value::Text(text + "a")) } else { None };
-                let others = plain.chain(constants.clone().filter(|_| usage.is_reckoned).filter_map(after));
+                let others = plain.chain(constants.clone().filter(|_| usage.is_computed).filter_map(after));
                 let values = constants
                     .chain(others)
-                    .filter(|value| schema.conform(ty, value, specline_asn1::Strictness::Known).is_ok());
+                    .filter(|value| schema.conform(ty, value, specline_asn1::Strictness::WorldState).is_ok());
                 values.map(|value| codes.model.value_to_string(ty, &value)).chain(usage.sets.iter().cloned()).collect()
             }
             _ => vec![],
@@ -280,16 +286,23 @@ impl Picker<'_> {
         }
         let has_profile = !menu.preferred(1).is_empty();
         for codes in partial {
-            let strays = codes.iter().filter(|(_, is_preferred)| !is_preferred).count() as u32;
+            let unpreferred_count = codes.iter().filter(|(_, is_preferred)| !is_preferred).count() as u32;
             for (variant, step) in menu.steps(&wanted(&codes))?.into_iter().enumerate() {
                 let preferred = codes
                     .iter()
                     .enumerate()
                     .filter(|(_, (_, is_preferred))| *is_preferred)
                     .map(|(rank, (code, _))| (rank, *code));
-                let marks = preferred.chain([(codes.len(), variant as Code)]).filter(|_| has_profile).collect();
+                let preferred_values =
+                    preferred.chain([(codes.len(), variant as Code)]).filter(|_| has_profile).collect();
                 let sent = rules.parameters(trigger, step.value.as_ref());
-                alphabet.stimuli.push(Stimulus { trigger, sent, step: Step { at: at.clone(), ..step }, strays, marks });
+                alphabet.stimuli.push(Stimulus {
+                    trigger,
+                    sent,
+                    step: Step { at: at.clone(), ..step },
+                    unpreferred_count,
+                    preferred_values,
+                });
             }
         }
         Ok(())
@@ -306,19 +319,19 @@ impl Picker<'_> {
         let (rules, usage) = (self.rules, self.classes.of_parameter(trigger, rank));
         let (own, codes) = (&rules.names.triggers[trigger], &rules.names.codes);
         let (selector, ty) = &own.parameters[rank];
-        let most = if usage.is_reckoned { MOST_SAMPLES } else { usage.constants.len() + usage.others() };
+        let most = if usage.is_computed { MOST_SAMPLES } else { usage.constants.len() + usage.others() };
         let stock = menu.stock(selector, most)?;
         let listed = stock.values.iter().map(|value: &Value| codes.encode(*ty, value)).filter(|&code| is_value(code));
         let (mut choices, is_sure) = match CodeSet::of(&rules.model().schema, *ty) {
             None => {
                 let others = listed
                     .filter(|code| !usage.constants.contains(code))
-                    .take(if usage.is_reckoned { usize::MAX } else { usage.others() })
+                    .take(if usage.is_computed { usize::MAX } else { usage.others() })
                     .collect_vec();
                 let is_finite =
                     matches!(rules.model().schema.kind(*ty), Kind::Record { .. } | Kind::Choice(_) | Kind::Null)
                         && !stock.has_more;
-                let is_sure = is_finite || !usage.is_reckoned && (!usage.is_compared || others.len() == usage.others());
+                let is_sure = is_finite || !usage.is_computed && (!usage.is_compared || others.len() == usage.others());
                 (
                     others.into_iter().chain(usage.constants.iter().copied()).map(|code| (code, true)).collect_vec(),
                     is_sure,
@@ -345,12 +358,14 @@ impl Picker<'_> {
                 )
             }
         };
-        if CodeSet::of(&rules.model().schema, *ty).is_none_or(|all| all.len() > choices.len() as u128) {
+        if CodeSet::of(&rules.model().schema, *ty).is_none_or(|all| all.count() > choices.len() as u128) {
             alphabet.sampled.insert(self.classes.group_of_parameter(trigger, rank));
         }
         if !is_sure {
             let name = own.operation.name(rules.model());
-            alphabet.guessed.insert([name].into_iter().chain(selector.segments.iter().map(|own| &**own)).join("."));
+            alphabet
+                .undersampled
+                .insert([name].into_iter().chain(selector.segments.iter().map(|own| &**own)).join("."));
         }
         choices.push((ABSENT, true));
         Ok(choices)

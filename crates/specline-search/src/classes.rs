@@ -13,14 +13,14 @@ use specline_rules::logic::{Guard, Operator, Term, Variable};
 use specline_rules::rules::Rules;
 
 /// Values that are kept or compared with each other are all tried, if there are no more than this.
-const FEW: u128 = 16;
+const MOST_ENUMERATED: u128 = 16;
 /// So are values that are reckoned with, up to this many.
-const SOME: u128 = 256;
+const MOST_ENUMERATED_IF_COMPUTED: u128 = 256;
 
 /// Disjoint sets of numbers.
-pub(crate) struct Groups(Vec<usize>);
+pub(crate) struct DisjointSets(Vec<usize>);
 
-impl Groups {
+impl DisjointSets {
     pub(crate) fn new(count: usize) -> Self {
         Self((0..count).collect())
     }
@@ -44,7 +44,7 @@ impl Groups {
 
 /// What the rules do with a group.
 #[derive(Clone, Default)]
-pub(crate) struct Use {
+pub(crate) struct GroupUsage {
     /// The numbers that begin a class.
     pub cuts: BTreeSet<Code>,
     /// The constants that it is compared with or given.
@@ -60,15 +60,15 @@ pub(crate) struct Use {
     /// Whether two of its members are compared.
     pub is_compared: bool,
     /// Whether it goes through arithmetic or a function, so that its classes are only a guess.
-    pub is_reckoned: bool,
+    pub is_computed: bool,
 }
 
-/// The [`Use`] of every slot and parameter.
+/// The [`GroupUsage`] of every slot and parameter.
 pub(crate) struct Classes {
     /// Where each trigger's parameters begin, after the slots.
     offsets: Vec<usize>,
     group_of: Vec<usize>,
-    uses: Vec<Use>,
+    uses: Vec<GroupUsage>,
 }
 
 /// `factor * variable + offset`
@@ -85,7 +85,8 @@ impl Classes {
         let mut offsets = vec![names.slots.len()];
         names.triggers.iter().for_each(|trigger| offsets.push(offsets[offsets.len() - 1] + trigger.parameters.len()));
         let count = offsets[offsets.len() - 1];
-        let mut survey = Survey { groups: Groups::new(count), uses: vec![Use::default(); count], first: 0 };
+        let mut survey =
+            Survey { groups: DisjointSets::new(count), uses: vec![GroupUsage::default(); count], first: 0 };
         for (slot, own) in names.slots.iter().enumerate() {
             survey.uses[slot].is_kept = true;
             survey.uses[slot].constants.extend(Some(own.start).filter(|&start| is_value(start)));
@@ -93,9 +94,9 @@ impl Classes {
         for (index, trigger) in names.triggers.iter().enumerate() {
             survey.first = offsets[index];
             trigger
-                .usual
+                .default_effects
                 .iter()
-                .filter(|(slot, _)| !names.slots[*slot].is_bystander)
+                .filter(|(slot, _)| !names.slots[*slot].is_restore_only)
                 .for_each(|(slot, term)| survey.flow(term, Some(*slot), None));
         }
         others
@@ -125,13 +126,14 @@ impl Classes {
             }
         }
         let group_of: Vec<_> = (0..count).map(|member| survey.groups.find(member)).collect();
-        let mut uses = vec![Use::default(); count];
+        let mut uses = vec![GroupUsage::default(); count];
         survey.uses.into_iter().zip(&group_of).for_each(|(own, &group)| uses[group].absorb(own));
         for (slot, own) in names.slots.iter().enumerate() {
             let group = &mut uses[group_of[slot]];
             // Beside something that has few values, a wide one matters only near those.
-            let few =
-                own.ranges.iter().filter(|ranges| (group.is_compared || group.is_reckoned) && ranges.len() <= SOME);
+            let few = own.ranges.iter().filter(|ranges| {
+                (group.is_compared || group.is_computed) && ranges.count() <= MOST_ENUMERATED_IF_COMPUTED
+            });
             let near: Vec<_> = few
                 .flat_map(CodeSet::codes)
                 .chain(group.constants.iter().copied().filter(|_| group.is_compared))
@@ -149,7 +151,7 @@ impl Classes {
         self.group_of[self.offsets[trigger] + parameter]
     }
 
-    pub(crate) fn of_parameter(&self, trigger: usize, parameter: usize) -> &Use {
+    pub(crate) fn of_parameter(&self, trigger: usize, parameter: usize) -> &GroupUsage {
         &self.uses[self.group_of_parameter(trigger, parameter)]
     }
 
@@ -170,7 +172,7 @@ impl Classes {
     }
 }
 
-impl Use {
+impl GroupUsage {
     fn absorb(&mut self, other: Self) {
         self.members += 1;
         self.cuts.extend(other.cuts);
@@ -179,7 +181,7 @@ impl Use {
         self.sizes.extend(other.sizes);
         self.is_kept |= other.is_kept;
         self.is_compared |= other.is_compared;
-        self.is_reckoned |= other.is_reckoned;
+        self.is_computed |= other.is_computed;
     }
 
     /// How many values beside its constants it takes to make its members all differ, and one to change.
@@ -207,8 +209,10 @@ impl Use {
     /// Numbers that stand for all in `runs`, and whether they surely do. With `both_ends`, each class gives its two.
     pub(crate) fn pick(&self, runs: &[[Code; 3]], both_ends: bool) -> (Vec<Code>, bool) {
         let count: u128 = runs.iter().map(|&run| u128::from(length(run))).sum();
-        let is_linked = self.is_compared || self.is_reckoned;
-        if count <= FEW && (self.is_kept || is_linked) || count <= SOME && self.is_reckoned {
+        let is_linked = self.is_compared || self.is_computed;
+        if count <= MOST_ENUMERATED && (self.is_kept || is_linked)
+            || count <= MOST_ENUMERATED_IF_COMPUTED && self.is_computed
+        {
             return (runs.iter().flat_map(|&run| (0..length(run)).map(move |rank| nth(run, rank))).collect(), true);
         }
         let ends = |run: [Code; 3]| {
@@ -227,7 +231,7 @@ impl Use {
         };
         let constants = self.constants.iter().copied().filter(|code| self.is_kept && is_offered(code));
         let picked: BTreeSet<_> = self.split(runs).into_iter().flat_map(ends).chain(constants).collect();
-        (picked.into_iter().collect(), !self.is_reckoned)
+        (picked.into_iter().collect(), !self.is_computed)
     }
 }
 
@@ -241,8 +245,8 @@ pub(crate) fn nth([first, _, step]: [Code; 3], rank: u64) -> Code {
 }
 
 struct Survey {
-    groups: Groups,
-    uses: Vec<Use>,
+    groups: DisjointSets,
+    uses: Vec<GroupUsage>,
     /// Where the parameters of the trigger at hand begin.
     first: usize,
 }
@@ -260,12 +264,12 @@ impl Survey {
     }
 
     fn comparison(&mut self, left: &Term, relation: Option<Relation>, right: &Term) {
-        let Some(relation) = relation else { return self.reckon(&[left], left.variable().is_none()) };
+        let Some(relation) = relation else { return self.note_computation(&[left], left.variable().is_none()) };
         let difference = linear(left).zip(linear(right)).and_then(|(a, b)| sum(a, b, -1));
         match (difference, left.variable().zip(right.variable())) {
             (Some(Linear { variable: Some(variable), factor, offset }), _) if factor != 0 => {
                 let (own, root) = (self.member(variable), (-offset).div_euclid(factor));
-                let holds = |x: i128| stands(relation, factor.saturating_mul(x).saturating_add(offset));
+                let holds = |x: i128| relation_holds(relation, factor.saturating_mul(x).saturating_add(offset));
                 let cuts = (root - 1..=root + 2).filter(|&x| holds(x) != holds(x - 1));
                 self.uses[own].cuts.extend(cuts.filter_map(|cut| Code::try_from(cut).ok()));
                 if let (Term::Constant(code), Relation::Eq | Relation::Ne) = (right, relation) {
@@ -277,13 +281,13 @@ impl Survey {
                 self.groups.join(members);
                 self.uses[members[0]].is_compared = true;
             }
-            _ => self.reckon(&[left, right], true),
+            _ => self.note_computation(&[left, right], true),
         }
     }
 
     /// A term's value goes to a slot, or into a reply or an event.
     fn flow(&mut self, term: &Term, slot: Option<usize>, ranges: Option<&CodeSet>) {
-        self.reckon(&[term], term.variable().is_none());
+        self.note_computation(&[term], term.variable().is_none());
         let members: Vec<_> = term.variables().map(|variable| self.member(variable)).chain(slot).collect();
         self.groups.join(members.iter().copied());
         let Some(own) = members.first().map(|&first| &mut self.uses[first]) else { return };
@@ -298,13 +302,13 @@ impl Survey {
     }
 
     /// Terms whose variables meet in a way that classes cannot follow. The constants in them are the best guess.
-    fn reckon(&mut self, terms: &[&Term], is_reckoned: bool) {
+    fn note_computation(&mut self, terms: &[&Term], is_computed: bool) {
         let all = || terms.iter().flat_map(|term| term.all());
         let members: Vec<_> = all().filter_map(Term::variable).map(|variable| self.member(variable)).collect();
-        let Some(&first) = members.first().filter(|_| is_reckoned) else { return };
+        let Some(&first) = members.first().filter(|_| is_computed) else { return };
         self.groups.join(members);
         let own = &mut self.uses[first];
-        own.is_reckoned = true;
+        own.is_computed = true;
         let constants: Vec<_> =
             all().filter_map(|term| if let Term::Constant(code) = term { Some(*code) } else { None }).collect();
         let around = || constants.iter().flat_map(|code| [code.saturating_sub(1), *code, code.saturating_add(1)]);
@@ -323,8 +327,8 @@ impl Survey {
     }
 }
 
-fn stands(relation: Relation, difference: i128) -> bool {
-    specline_rules::logic::stands(relation, difference.signum() as Code, 0)
+fn relation_holds(relation: Relation, difference: i128) -> bool {
+    specline_rules::logic::relation_holds(relation, difference.signum() as Code, 0)
 }
 
 fn linear(term: &Term) -> Option<Linear> {

@@ -2,26 +2,26 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | give a plan's cases their expected results, and find sequences for its goals | [`Director`] |
-//! | check a case against the rules | [`Director::rehearse`] |
+//! | give a plan's cases their expected results, and find sequences for its goals | [`CasePlanner`] |
+//! | check a case against the rules | [`CasePlanner::rehearse`] |
 //! | find mistakes in the rules themselves | [`verify`] |
-//! | measure a suite | [`mutants`], [`Hunter`] |
+//! | measure a suite | [`mutants`], [`MutantSearch`] |
 //! | judge what a real element did | [`Monitor`] |
 
 mod alphabet;
+mod cache;
 mod classes;
-mod director;
 mod monitor;
 mod mutation;
 mod obstacle;
+mod planner;
 mod rehearsal;
 mod sequences;
-mod shortcut;
 mod states;
 mod verify;
 
-pub use director::{Diagram, Director, Reach};
 pub use monitor::{Monitor, Prior, Stamp};
-pub use mutation::{Hunter, Mutant, Trail, mutants};
-pub use rehearsal::{Doubt, Rehearsed, Verdict};
+pub use mutation::{Mutant, MutantOutcome, MutantSearch, mutants};
+pub use planner::{CasePlanner, Diagram, WalkComparison};
+pub use rehearsal::{Disagreement, Rehearsal, RehearsalVerdict};
 pub use verify::{Finding, FindingKind, MOST_STATES, Verification, verify};

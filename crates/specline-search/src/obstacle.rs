@@ -34,10 +34,10 @@ pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &
                 rule.trigger.iter().flat_map(|&trigger| &rules.by_trigger[trigger]).filter(|_| rule.is_otherwise);
             is_ever_open |= rivals
                 .into_iter()
-                .any(|&rival| rules.scene(&state, sent).truth(&rules.rules[rival].guard) == Truth::Open);
+                .any(|&rival| rules.evaluator(&state, sent).truth(&rules.rules[rival].guard) == Truth::Open);
             let mut leading = 0;
             for (rank, conjunct) in conjuncts.iter().enumerate() {
-                let truth = rules.scene(&state, sent).truth(conjunct);
+                let truth = rules.evaluator(&state, sent).truth(conjunct);
                 let is_true = truth == Truth::True;
                 is_ever_open |= truth == Truth::Open;
                 is_ever_true[rank] |= is_true;
@@ -65,8 +65,10 @@ pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &
         return Obstacle { span: rule.heading.span.clone(), why: why.into(), nearest };
     };
     let is_fixed = |slot: &usize| {
-        let is_settable =
-            alphabet.stimuli.iter().any(|own| rules.names.triggers[own.trigger].usual_slots().any(|own| own == *slot));
+        let is_settable = alphabet
+            .stimuli
+            .iter()
+            .any(|own| rules.names.triggers[own.trigger].default_slots().any(|own| own == *slot));
         rules.names.slots[*slot].kind != SlotKind::Timer && !is_settable && !rules.is_written(*slot)
     };
     let fixed = guard.variables().filter_map(|variable| variable.slot()).find(is_fixed);

@@ -60,7 +60,7 @@ impl States {
                         .timers
                         .iter()
                         .find(|timer| timer.slot == slot && timer.length.variables().next().is_none());
-                    (0, fixed.map_or(Code::MAX, |timer| rules.scene(&[], &[]).value(&timer.length).max(0)))
+                    (0, fixed.map_or(Code::MAX, |timer| rules.evaluator(&[], &[]).value(&timer.length).max(0)))
                 }
                 (_, Some(ranges)) => ranges.ends().unwrap_or((LEAST, Code::MAX)),
                 (_, None) => (0, u32::MAX.into()),

@@ -1,18 +1,18 @@
 //! What rules do once they have been chosen: they write, reply and emit, or leave things in doubt.
 
-use super::{Answer, Emitted, Filled, Flaw, Latitude, Reaction, is_same};
+use super::{Answer, Emitted, Flaw, PartValues, Reaction, UnspecifiedPolicy, is_same};
 use crate::code::{ABSENT, Code, UNKNOWN};
 use crate::logic::Term;
 use crate::rules::{Denial, Part, Response, Rule};
 
 impl<'r> Reaction<'r> {
     /// Follows the rules in `fired` from `first` on. All read the state as it was, and then all write.
-    pub(super) fn fire(&mut self, first: usize, usual: &[(usize, Term)], sent: &[Code], is_answer: bool) {
+    pub(super) fn fire(&mut self, first: usize, default_effects: &[(usize, Term)], sent: &[Code], is_answer: bool) {
         let rules = self.rules;
         self.pending.clear();
         let mut next = first;
         while let Some(&index) = self.fired.get(next) {
-            match self.admit(index, self.fired[first], sent) {
+            match self.queue_assignments(index, self.fired[first], sent) {
                 None => next += 1,
                 Some(conflict) => {
                     self.flaws.push(conflict);
@@ -23,19 +23,19 @@ impl<'r> Reaction<'r> {
         let refusal = self.fired.get(first).and_then(|&index| denial(&rules.rules[index]));
         let may_refuse = refusal.is_none() && self.fired[first..].iter().any(|&index| rules.rules[index].may_refuse);
         let is_open = may_refuse && self.forgets();
-        if may_refuse && matches!(self.latitude, Latitude::Try(_)) && self.choose(2) == 1 {
+        if may_refuse && matches!(self.policy, UnspecifiedPolicy::Try(_)) && self.choose(2) == 1 {
             return self.answer = Answer::Refused(Denial::Any);
         }
-        for (slot, term) in usual.iter().filter(|_| refusal.is_none()) {
+        for (slot, term) in default_effects.iter().filter(|_| refusal.is_none()) {
             if self.pending.iter().all(|(written, ..)| written != slot) {
-                self.pending.push((*slot, rules.scene(&self.state, sent).value(term), usize::MAX));
+                self.pending.push((*slot, rules.evaluator(&self.state, sent).value(term), usize::MAX));
             }
         }
         for index in 0..self.pending.len() {
             let (slot, code, _) = self.pending[index];
             self.set(slot, if is_open && code != self.state[slot] { UNKNOWN } else { code });
         }
-        self.speak(first, sent, !is_open, is_answer);
+        self.reply_and_emit(first, sent, !is_open, is_answer);
         match refusal {
             _ if is_open => self.answer = Answer::Open,
             Some(denial) => self.answer = Answer::Refused(denial),
@@ -44,7 +44,7 @@ impl<'r> Reaction<'r> {
     }
 
     /// Adds what a rule writes to what is pending, unless it conflicts with the rules before it.
-    fn admit(&mut self, index: usize, leader: usize, sent: &[Code]) -> Option<Flaw<'r>> {
+    fn queue_assignments(&mut self, index: usize, leader: usize, sent: &[Code]) -> Option<Flaw<'r>> {
         let (rules, names, earlier, flaws) = (self.rules, &*self.rules.names, self.pending.len(), self.flaws.len());
         let rule = &*rules.rules[index];
         if index != leader && denial(rule) != denial(&rules.rules[leader]) {
@@ -52,11 +52,11 @@ impl<'r> Reaction<'r> {
         }
         for assignment in &rule.assignments {
             let (slot, own) = (assignment.slot, &names.slots[assignment.slot]);
-            let code = match (&assignment.value, self.latitude) {
-                (Some(term), _) => rules.scene(&self.state, sent).value(term),
-                (None, Latitude::Forget | Latitude::Observe) => UNKNOWN,
-                (None, Latitude::Keep) => continue,
-                (None, Latitude::Try(values)) => values[slot][self.choose(values[slot].len())],
+            let code = match (&assignment.value, self.policy) {
+                (Some(term), _) => rules.evaluator(&self.state, sent).value(term),
+                (None, UnspecifiedPolicy::Forget | UnspecifiedPolicy::Observe) => UNKNOWN,
+                (None, UnspecifiedPolicy::Keep) => continue,
+                (None, UnspecifiedPolicy::Try(values)) => values[slot][self.choose(values[slot].len())],
             };
             if !names.conforms(own.ty, own.ranges.as_ref(), code) {
                 self.flaws.push(Flaw::OutOfType { rule: index, span: &assignment.span, ty: own.ty, code });
@@ -76,7 +76,7 @@ impl<'r> Reaction<'r> {
     }
 
     /// Makes the reply and the events of the rules that have just written.
-    fn speak(&mut self, first: usize, sent: &[Code], is_certain: bool, is_answer: bool) {
+    fn reply_and_emit(&mut self, first: usize, sent: &[Code], is_certain: bool, is_answer: bool) {
         let (rules, mut speaker) = (self.rules, None);
         for at in first..self.fired.len() {
             let index = self.fired[at];
@@ -109,10 +109,10 @@ impl<'r> Reaction<'r> {
     }
 
     /// A part whose value is absent is left out.
-    fn fill(&mut self, rule: usize, parts: &'r [Part], sent: &[Code]) -> Filled<'r> {
+    fn fill(&mut self, rule: usize, parts: &'r [Part], sent: &[Code]) -> PartValues<'r> {
         let mut filled = Vec::with_capacity(parts.len());
         for part in parts {
-            match self.rules.scene(&self.state, sent).value(&part.value) {
+            match self.rules.evaluator(&self.state, sent).value(&part.value) {
                 ABSENT => {}
                 code if self.rules.names.conforms(part.ty, part.ranges.as_ref(), code) => filled.push((part, code)),
                 code => self.flaws.push(Flaw::OutOfType { rule, span: &part.span, ty: part.ty, code }),
@@ -122,13 +122,13 @@ impl<'r> Reaction<'r> {
     }
 
     /// Forgets all that the rules in `doubtful`, from `first` on, may have changed. Their events may or may not come.
-    pub(super) fn doubt(&mut self, first: usize, usual: &[(usize, Term)], sent: &[Code]) {
+    pub(super) fn forget_doubtful_effects(&mut self, first: usize, default_effects: &[(usize, Term)], sent: &[Code]) {
         let rules = self.rules;
         self.pending.clear();
-        let scene = rules.scene(&self.state, sent);
+        let evaluator = rules.evaluator(&self.state, sent);
         for &index in &self.doubtful[first..] {
             let rule = &*rules.rules[index];
-            let value = |term: &Option<Term>| term.as_ref().map_or(UNKNOWN, |term| scene.value(term));
+            let value = |term: &Option<Term>| term.as_ref().map_or(UNKNOWN, |term| evaluator.value(term));
             self.pending.extend(rule.assignments.iter().map(|own| (own.slot, value(&own.value), index)));
             self.events.extend(rule.emissions.iter().map(|emission| Emitted {
                 emission,
@@ -136,7 +136,7 @@ impl<'r> Reaction<'r> {
                 is_certain: false,
             }));
         }
-        self.pending.extend(usual.iter().map(|(slot, term)| (*slot, scene.value(term), usize::MAX)));
+        self.pending.extend(default_effects.iter().map(|(slot, term)| (*slot, evaluator.value(term), usize::MAX)));
         for index in 0..self.pending.len() {
             let (slot, code, _) = self.pending[index];
             if code != self.state[slot] {

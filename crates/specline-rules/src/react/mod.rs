@@ -18,7 +18,7 @@ pub const FOREVER: Code = 1 << 50;
 
 /// What becomes of an outcome that the rules leave open.
 #[derive(Clone, Copy)]
-pub enum Latitude<'r> {
+pub enum UnspecifiedPolicy<'r> {
     /// It is unknown from then on, as for whoever tests the element.
     Forget,
     /// The same, for whoever watches an element that no case has prepared. Nothing is assumed of a new object, and a
@@ -31,11 +31,11 @@ pub enum Latitude<'r> {
 }
 
 /// The parts of a reply or an event, with their values.
-pub type Filled<'r> = Vec<(&'r Part, Code)>;
+pub type PartValues<'r> = Vec<(&'r Part, Code)>;
 
 #[derive(Clone)]
 pub enum Answer<'r> {
-    Done(Filled<'r>),
+    Done(PartValues<'r>),
     Refused(Denial),
     /// A rule leaves it open.
     Open,
@@ -46,7 +46,7 @@ pub enum Answer<'r> {
 #[derive(Clone)]
 pub struct Emitted<'r> {
     pub emission: &'r Emission,
-    pub parts: Filled<'r>,
+    pub parts: PartValues<'r>,
     pub is_certain: bool,
 }
 
@@ -65,7 +65,7 @@ pub enum Flaw<'r> {
 #[derive(Clone)]
 pub struct Reaction<'r> {
     pub rules: &'r Rules,
-    latitude: Latitude<'r>,
+    policy: UnspecifiedPolicy<'r>,
     pub state: Vec<Code>,
     /// Each change, with the value before it.
     pub changes: Vec<(usize, Code)>,
@@ -77,7 +77,7 @@ pub struct Reaction<'r> {
     pub flaws: Vec<Flaw<'r>>,
     /// The slots to be written, with their values and rules.
     pending: Vec<(usize, Code, usize)>,
-    /// Under [`Latitude::Try`], each choice so far with how many there are.
+    /// Under [`UnspecifiedPolicy::Try`], each choice so far with how many there are.
     choices: Vec<(usize, usize)>,
     choices_made: usize,
 }
@@ -86,7 +86,7 @@ impl Rules {
     /// The state in which every case begins and ends.
     pub fn home(&self) -> Vec<Code> {
         let mut reaction =
-            Reaction::new(self, Latitude::Forget, self.names.slots.iter().map(|slot| slot.start).collect());
+            Reaction::new(self, UnspecifiedPolicy::Forget, self.names.slots.iter().map(|slot| slot.start).collect());
         reaction.settle();
         reaction.state
     }
@@ -99,10 +99,10 @@ impl Rules {
 }
 
 impl<'r> Reaction<'r> {
-    pub fn new(rules: &'r Rules, latitude: Latitude<'r>, state: Vec<Code>) -> Self {
+    pub fn new(rules: &'r Rules, policy: UnspecifiedPolicy<'r>, state: Vec<Code>) -> Self {
         Self {
             rules,
-            latitude,
+            policy,
             state,
             changes: vec![],
             fired: vec![],
@@ -118,7 +118,7 @@ impl<'r> Reaction<'r> {
 
     /// Forgets what has happened, and keeps the state.
     #[inline]
-    pub fn accept(&mut self) {
+    pub fn commit(&mut self) {
         self.changes.clear();
         self.fired.clear();
         self.doubtful.clear();
@@ -137,7 +137,7 @@ impl<'r> Reaction<'r> {
     #[inline]
     pub fn undo(&mut self) -> bool {
         self.changes.iter().rev().for_each(|&(slot, before)| self.state[slot] = before);
-        self.accept();
+        self.commit();
         while let Some((choice, count)) = self.choices.pop() {
             if choice + 1 < count {
                 self.choices.push((choice + 1, count));
@@ -167,7 +167,7 @@ impl<'r> Reaction<'r> {
             for &index in candidates {
                 let rule = &rules.rules[index];
                 if rule.is_otherwise == is_otherwise {
-                    match rules.scene(&self.state, sent).truth(&rule.guard) {
+                    match rules.evaluator(&self.state, sent).truth(&rule.guard) {
                         Truth::True => self.fired.push(index),
                         Truth::Open => self.doubtful.push(index),
                         Truth::False => {}
@@ -179,18 +179,18 @@ impl<'r> Reaction<'r> {
             }
         }
         let is_in_doubt = self.doubtful.len() > first_doubt || presence == UNKNOWN;
-        if is_in_doubt && !matches!(self.latitude, Latitude::Keep) {
+        if is_in_doubt && !matches!(self.policy, UnspecifiedPolicy::Keep) {
             self.doubtful.extend(self.fired.drain(first..));
             self.answer = Answer::Open;
-            self.doubt(first_doubt, &own.usual, sent);
+            self.forget_doubtful_effects(first_doubt, &own.default_effects, sent);
         } else if self.fired.len() == first && matches!(own.operation, Operation::Action(..)) {
             self.answer = Answer::Silent;
             if self.forgets() {
                 self.doubtful.extend(&rules.by_trigger[trigger]);
-                self.doubt(first_doubt, &[], sent);
+                self.forget_doubtful_effects(first_doubt, &[], sent);
             }
         } else {
-            self.fire(first, &own.usual, sent, true);
+            self.fire(first, &own.default_effects, sent, true);
         }
         if !self.changes.is_empty() {
             self.settle();
@@ -202,9 +202,9 @@ impl<'r> Reaction<'r> {
         let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
         let assigned =
             rules.by_trigger[trigger].iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
-        assigned.chain(own.usual_slots()).for_each(|slot| self.set(slot, UNKNOWN));
+        assigned.chain(own.default_slots()).for_each(|slot| self.set(slot, UNKNOWN));
         self.doubtful.extend(&rules.by_trigger[trigger]);
-        self.doubt(0, &[], &vec![UNKNOWN; own.parameters.len()]);
+        self.forget_doubtful_effects(0, &[], &vec![UNKNOWN; own.parameters.len()]);
         self.answer = if self.doubtful.is_empty() { Answer::Done(vec![]) } else { Answer::Open };
         self.settle();
     }
@@ -250,7 +250,7 @@ impl<'r> Reaction<'r> {
                     _ => {}
                 }
             }
-            self.doubt(first_doubt, &[], &[]);
+            self.forget_doubtful_effects(first_doubt, &[], &[]);
             if self.fired.len() > first {
                 self.expire(first);
             } else if self.changes.len() == changes {
@@ -271,7 +271,8 @@ impl<'r> Reaction<'r> {
 
     /// Gives objects that have come or gone their attributes, and starts and stops timers.
     pub fn align(&mut self) {
-        let (rules, names, is_watcher) = (self.rules, &*self.rules.names, matches!(self.latitude, Latitude::Observe));
+        let (rules, names, is_watcher) =
+            (self.rules, &*self.rules.names, matches!(self.policy, UnspecifiedPolicy::Observe));
         for object in &names.objects {
             let Some(presence) = object.presence else { continue };
             for &slot in &object.attributes {
@@ -285,12 +286,12 @@ impl<'r> Reaction<'r> {
             }
         }
         for timer in &rules.timers {
-            let scene = rules.scene(&self.state, &[]);
-            let left = match (scene.truth(&rules.rules[timer.rule].guard), self.state[timer.slot]) {
+            let evaluator = rules.evaluator(&self.state, &[]);
+            let left = match (evaluator.truth(&rules.rules[timer.rule].guard), self.state[timer.slot]) {
                 (Truth::False, _) => ABSENT,
                 (Truth::Open, _) => UNKNOWN,
                 (Truth::True, UNKNOWN) if is_watcher => FOREVER,
-                (Truth::True, ABSENT) => match scene.value(&timer.length) {
+                (Truth::True, ABSENT) => match evaluator.value(&timer.length) {
                     UNKNOWN if is_watcher => FOREVER,
                     length if is_value(length) => length.clamp(0, FOREVER),
                     none => none,
@@ -310,7 +311,7 @@ impl<'r> Reaction<'r> {
     }
 
     fn forgets(&self) -> bool {
-        matches!(self.latitude, Latitude::Forget | Latitude::Observe)
+        matches!(self.policy, UnspecifiedPolicy::Forget | UnspecifiedPolicy::Observe)
     }
 
     fn choose(&mut self, count: usize) -> usize {
@@ -323,7 +324,7 @@ impl<'r> Reaction<'r> {
 }
 
 /// Whether two replies, or two events of one kind, say the same.
-pub fn is_same(a: &Filled<'_>, b: &Filled<'_>) -> bool {
+pub fn is_same(a: &PartValues<'_>, b: &PartValues<'_>) -> bool {
     a.len() == b.len()
         && a.iter().all(|(part, code)| b.iter().any(|(own, also)| (&own.path, also) == (&part.path, code)))
 }

@@ -7,7 +7,7 @@ use specline_case::{Defaults, Expected, LineScope, Operation, bind};
 use specline_gdmo::{Id, Label, Notification};
 use specline_source::{Outcome, Span};
 
-use super::{Resolver, paths, unfit};
+use super::{Resolver, meaning_error, paths};
 use crate::code::{CodeSet, FunctionKind};
 use crate::logic::Term;
 use crate::rules::{Assignment, Denial, Emission, Part, Response, Rule, SlotKind};
@@ -17,12 +17,12 @@ impl Resolver<'_> {
     pub(super) fn effects(&mut self, effects: &[(Effect, Span)], rule: &mut Rule) -> Outcome<()> {
         let is_answer = |effect: &Effect| matches!(effect, Effect::Refuse(_) | Effect::Reply(_) | Effect::ReplyAny);
         if let Some((_, second)) = effects.iter().filter(|(effect, _)| is_answer(effect)).nth(1) {
-            return Err(unfit(second, "this rule answers twice"));
+            return Err(meaning_error(second, "this rule answers twice"));
         }
         // What a rule writes may say which object its events are from.
         for (effect, span) in effects.iter().sorted_by_key(|(effect, _)| matches!(effect, Effect::Emit { .. })) {
             if (is_answer(effect) || matches!(effect, Effect::MayRefuse)) && self.here.trigger.is_none() {
-                return Err(unfit(span, "a timer has nobody to answer"));
+                return Err(meaning_error(span, "a timer has nobody to answer"));
             }
             match effect {
                 Effect::Accept => rule.accepts = true,
@@ -50,7 +50,7 @@ impl Resolver<'_> {
                     let slot = self.target(target)?;
                     let ty = self.slots[slot].ty;
                     let &Kind::List { element: element_type, .. } = self.model.schema.kind(ty) else {
-                        return Err(unfit(&target.span, format!("`{target}` is no set")));
+                        return Err(meaning_error(&target.span, format!("`{target}` is no set")));
                     };
                     let earlier = rule.assignments.extract_if(.., |own| own.slot == slot).find_map(|own| own.value);
                     let (set, element) = (earlier.unwrap_or(Term::Slot(slot)), self.term(element, element_type)?);
@@ -60,8 +60,11 @@ impl Resolver<'_> {
                 Effect::Exist(creates, label) => {
                     let object = self.object(label)?;
                     if self.objects[object].name.is_none() {
-                        return Err(unfit(label, "a rule can create and delete only an object that has a name")
-                            .hint("declare it: `OBJECT label class AT /name ABSENT`"));
+                        return Err(meaning_error(
+                            label,
+                            "a rule can create and delete only an object that has a name",
+                        )
+                        .hint("declare it: `OBJECT label class AT /name ABSENT`"));
                     }
                     let slot = self.presence(object, span);
                     self.assign(rule, slot, Some(Term::Constant((*creates).into())), span)?;
@@ -71,7 +74,8 @@ impl Resolver<'_> {
         self.check_own_writes(rule)
     }
 
-    /// A run checks that a refused trigger has left its attribute alone, and that a CREATE or DELETE has done as it says.
+    /// A run checks that a refused trigger has left its attribute alone, and that a CREATE or DELETE has done as it
+    /// says.
     fn check_own_writes(&self, rule: &Rule) -> Outcome<()> {
         let Some(trigger) = rule.trigger.map(|trigger| &self.triggers[trigger]) else { return Ok(()) };
         let (object, refuses) = (trigger.object, matches!(rule.response, Response::Refusal(..)));
@@ -79,10 +83,10 @@ impl Resolver<'_> {
             (SlotKind::Attribute(own, attribute), Operation::Modify(_, changed, _))
                 if refuses && (own, attribute) == (object, changed) =>
             {
-                Some(unfit(&assignment.span, "a trigger that is refused leaves its own attribute as it is"))
+                Some(meaning_error(&assignment.span, "a trigger that is refused leaves its own attribute as it is"))
             }
             (SlotKind::Presence(own), Operation::Create(_) | Operation::Delete(_)) if own == object => Some(
-                unfit(&assignment.span, "whether this object is there is for the trigger to say")
+                meaning_error(&assignment.span, "whether this object is there is for the trigger to say")
                     .hint("to prevent that, `REFUSE`"),
             ),
             _ => None,
@@ -92,7 +96,7 @@ impl Resolver<'_> {
 
     fn assign(&self, rule: &mut Rule, slot: usize, value: Option<Term>, span: &Span) -> Outcome<()> {
         if let Some(first) = rule.assignments.iter().find(|own| own.slot == slot) {
-            let error = unfit(span, format!("this rule gives `{}` a value twice", self.slots[slot].name));
+            let error = meaning_error(span, format!("this rule gives `{}` a value twice", self.slots[slot].name));
             return Err(error.related(&first.span, "the first is here"));
         }
         rule.assignments.push(Assignment { slot, value, span: span.clone() });
@@ -117,7 +121,7 @@ impl Resolver<'_> {
             |(.., form): &&(_, _, std::sync::Arc<specline_case::Form>)| matches!(form.operation, Operation::Action(..));
         let syntax = self.here.trigger.as_ref().filter(is_action).and_then(|(.., form)| form.reply);
         self.parts(
-            syntax.ok_or_else(|| unfit(span, "only an action that has a REPLY SYNTAX replies with a value"))?,
+            syntax.ok_or_else(|| meaning_error(span, "only an action that has a REPLY SYNTAX replies with a value"))?,
             parts,
         )
     }
@@ -127,7 +131,7 @@ impl Resolver<'_> {
         for (selector, value) in written {
             let (path, ty) = paths::only(&self.model.schema, root, selector)?;
             if parts.iter().any(|other| other.path.starts_with(&path) || path.starts_with(&other.path)) {
-                return Err(unfit(&selector.span, "this part has been given a value already"));
+                return Err(meaning_error(&selector.span, "this part has been given a value already"));
             }
             let term = self.term(value, ty)?;
             parts.push(self.part(root, path, ty, term, &value.span()));
@@ -158,7 +162,7 @@ impl Resolver<'_> {
         let found = match (able.iter().find(|(object, _)| Some(*object) == self.here.object), &able[..]) {
             (Some(&own), _) | (None, &[own]) => own,
             (None, []) => {
-                let error = unfit(
+                let error = meaning_error(
                     &label.span(),
                     format!("no object of these rules has the notification `{}`", label.name.text()),
                 );
@@ -183,7 +187,7 @@ impl Resolver<'_> {
         let Some(root) = model[id].information.clone()? else {
             return written
                 .first()
-                .map_or(Ok(vec![]), |(part, _)| Err(unfit(&part.span, "this event carries no information")));
+                .map_or(Ok(vec![]), |(part, _)| Err(meaning_error(&part.span, "this event carries no information")));
         };
         let mut parts = self.parts(root, written)?;
         for (name, attribute) in &model[id].attribute_ids {

@@ -10,7 +10,7 @@ use specline_source::parse::whole;
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic, with_stack};
 
 use super::terms::Typed;
-use super::{Resolver, unfit};
+use super::{Resolver, meaning_error};
 use crate::code::FunctionKind;
 use crate::logic::{Atom, Guard, Term};
 
@@ -43,7 +43,9 @@ impl<'r> Resolver<'r> {
             }
             Aspect::Presence(true) => self.atom(part, None, Term::Constant(0), &span),
             Aspect::Presence(false) => self.atom(part, None, Term::Constant(0), &span).map(Guard::negated),
-            Aspect::Limits(_) => Err(unfit(&span, "`LIMITS` narrows what a plan sends, and has no meaning here")),
+            Aspect::Limits(_) => {
+                Err(meaning_error(&span, "`LIMITS` narrows what a plan sends, and has no meaning here"))
+            }
         }
     }
 
@@ -69,11 +71,14 @@ impl<'r> Resolver<'r> {
         else {
             return match self.selected(name)? {
                 (term, ty) if matches!(self.model.schema.kind(ty), Kind::Boolean) => self.is_true(term, &name.span),
-                _ => Err(unfit(&name.span, format!("`{name}` is not BOOLEAN, so it must be compared with something"))),
+                _ => Err(meaning_error(
+                    &name.span,
+                    format!("`{name}` is not BOOLEAN, so it must be compared with something"),
+                )),
             };
         };
         if self.here.expanding.contains(&defined) || self.here.expanding.len() == MAX_NESTING {
-            return Err(unfit(
+            return Err(meaning_error(
                 &name.span,
                 format!("`{name}` is defined by itself, or through more than {MAX_NESTING} others"),
             ));
@@ -96,7 +101,7 @@ impl<'r> Resolver<'r> {
     }
 
     /// The first of these that has a type of its own.
-    fn leading(&mut self, expressions: &[&Expression]) -> Outcome<(usize, Typed)> {
+    fn first_typed(&mut self, expressions: &[&Expression]) -> Outcome<(usize, Typed)> {
         for (index, expression) in expressions.iter().enumerate() {
             if let Some(typed) = self.typed(expression)? {
                 return Ok((index, typed));
@@ -105,16 +110,16 @@ impl<'r> Resolver<'r> {
         let name =
             expressions.iter().find_map(|own| if let Expression::Atom(_, name) = own { name.as_ref() } else { None });
         Err(name.map_or_else(
-            || unfit(&expressions[0].span(), "this reads nothing but constants"),
+            || meaning_error(&expressions[0].span(), "this reads nothing but constants"),
             |name| self.undefined(name),
         ))
     }
 
     fn comparison(&mut self, left: &Expression, relation: Relation, right: &Expression) -> Outcome<Guard> {
         let (schema, span) = (&self.model.schema, left.span().to(&right.span()));
-        let (index, mut a) = self.leading(&[left, right])?;
+        let (index, mut a) = self.first_typed(&[left, right])?;
         let (other, relation) = if index == 0 { (right, relation) } else { (left, relation.mirrored()) };
-        let mut b = self.beside(other, a.1)?;
+        let mut b = self.typed_or_value(other, a.1)?;
         if matches!(relation, Relation::Eq | Relation::Ne) {
             // An object has more than one name.
             if let (Expression::Atom(name, _), Term::Constant(_), Some(_)) = (other, &b.0, schema[a.1].role) {
@@ -140,7 +145,7 @@ impl<'r> Resolver<'r> {
                 let order = self.call(FunctionKind::Order, [a.1, a.1, self.integer], a.0, b);
                 self.atom((order, self.integer), Some(relation), Term::Constant(0), &span)
             }
-            _ => Err(unfit(&span, "only numbers, enumerations and strings have an order")),
+            _ => Err(meaning_error(&span, "only numbers, enumerations and strings have an order")),
         }
     }
 
@@ -155,7 +160,7 @@ impl<'r> Resolver<'r> {
             let has = self.call(FunctionKind::Has, [ty, element, self.boolean], list, tested);
             return self.is_true(has, &span);
         }
-        let (_, tested) = self.leading(&[tested])?;
+        let (_, tested) = self.first_typed(&[tested])?;
         self.within(tested, set, &span)
     }
 

@@ -67,7 +67,7 @@ pub fn state_condition(names: &Vocabulary, condition: &Condition) -> Outcome<Gua
     let mut resolver = Resolver { objects, slots, ..Resolver::new(&names.file, &names.codes) };
     let guard = resolver.guard(condition)?;
     match resolver.slots.get(names.slots.len()) {
-        Some(new) => Err(unfit(&new.span, format!("no rule reads or writes `{}`", new.name))),
+        Some(new) => Err(meaning_error(&new.span, format!("no rule reads or writes `{}`", new.name))),
         None => Ok(guard),
     }
 }
@@ -135,8 +135,8 @@ impl<'r> Resolver<'r> {
             (Ok(rules), Ok(invariants), Ok(_)) => (rules, invariants),
             (a, b, c) => return Err([a.err(), b.err(), c.err()].into_iter().flatten().concat()),
         };
-        rules.iter().try_for_each(|rule| self.add_bystander(rule)).map_err(|problem| vec![problem])?;
-        self.add_usual_effects();
+        rules.iter().try_for_each(|rule| self.add_restore_only_slot(rule)).map_err(|problem| vec![problem])?;
+        self.add_default_effects();
         let of_trigger = |trigger| rules.iter().positions(|rule: &Arc<Rule>| rule.trigger == Some(trigger)).collect();
         let by_trigger = (0..self.triggers.len()).map(of_trigger).collect();
         let Self { objects, slots, triggers, .. } = self;
@@ -146,12 +146,12 @@ impl<'r> Resolver<'r> {
     }
 
     /// Keeps the attribute that a rule with effects is triggered by, though no rule reads it: a case must put it back.
-    fn add_bystander(&mut self, rule: &Rule) -> Outcome<()> {
+    fn add_restore_only_slot(&mut self, rule: &Rule) -> Outcome<()> {
         let Some(trigger) = rule.trigger.filter(|_| !rule.assignments.is_empty()) else { return Ok(()) };
         let (Trigger { object, operation, .. }, known) = (&self.triggers[trigger], self.slots.len());
         let Some(attribute) = operation.attribute() else { return Ok(()) };
         let slot = self.attribute_slot(*object, attribute, &rule.heading.span)?;
-        self.slots[slot].is_bystander |= slot >= known;
+        self.slots[slot].is_restore_only |= slot >= known;
         Ok(())
     }
 
@@ -199,6 +199,6 @@ impl<'r> Resolver<'r> {
     }
 }
 
-fn unfit(span: &Span, message: impl Into<String>) -> Diagnostic {
+fn meaning_error(span: &Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Topic::Meaning, span, message)
 }

@@ -9,7 +9,7 @@ use specline_gdmo::{Class, Id, ObjectName};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 
-use super::{Resolver, unfit};
+use super::{Resolver, meaning_error};
 use crate::code::{FunctionKind, UNKNOWN};
 use crate::logic::Term;
 use crate::rules::{Object, SlotKind, Trigger, member_of};
@@ -24,7 +24,7 @@ impl Resolver<'_> {
             _ => self.model.is_a(class, other.class) || self.model.is_a(other.class, class),
         };
         if let Some(other) = self.objects.iter().find(is_rival) {
-            let error = unfit(&written.label, format!("this could be the same object as `{}`", other.label));
+            let error = meaning_error(&written.label, format!("this could be the same object as `{}`", other.label));
             return Err(error.hint("give each its own name, with `AT`"));
         }
         let object = self.add_object(written.label.text(), class, name, &written.class.span())?;
@@ -55,7 +55,7 @@ impl Resolver<'_> {
         match self.objects.iter().positions(is_kin).collect_vec()[..] {
             [] => self.add_object(model[class].head.name(), class, None, span),
             [only] if model.is_a(self.objects[only].class, class) => Ok(only),
-            [only] => Err(unfit(span, format!("`{}` stands for these objects too", self.objects[only].label))
+            [only] => Err(meaning_error(span, format!("`{}` stands for these objects too", self.objects[only].label))
                 .hint(format!("declare one for both: `OBJECT label {}`", model.reference(class)))),
             ref several => Err(self.which_object(several, span)),
         }
@@ -109,7 +109,7 @@ impl Resolver<'_> {
     pub(super) fn bind(&mut self, line: &Line) -> Outcome<(usize, Form)> {
         let (model, span) = (self.model, line.name.span());
         if line.phase != Phase::Main || line.invalid.is_some() || !line.expectations.is_empty() {
-            return Err(unfit(&span, "`ON` takes a bare trigger; what comes of it stands after `THEN`"));
+            return Err(meaning_error(&span, "`ON` takes a bare trigger; what comes of it stands after `THEN`"));
         }
         let bound = |class| bind(LineScope { model, earlier: &[] }, line, Defaults { class, attribute: None });
         let fits = |object: &Object| {
@@ -121,7 +121,7 @@ impl Resolver<'_> {
                 let name = Some(self.object_name(at)?);
                 let declared = self.objects.iter().position(|object| object.name == name);
                 Some(declared.ok_or_else(|| {
-                    unfit(&at.span(), "no `OBJECT` has this name")
+                    meaning_error(&at.span(), "no `OBJECT` has this name")
                         .hint(format!("declare it: `OBJECT label class AT {at}`"))
                 })?)
             }
@@ -138,12 +138,15 @@ impl Resolver<'_> {
         | Operation::Create(class)
         | Operation::Delete(class)) = form.operation
         else {
-            return Err(unfit(&span, "a rule's trigger is a SET, ADD, REMOVE, RESET, ACTION, CREATE or DELETE"));
+            return Err(meaning_error(
+                &span,
+                "a rule's trigger is a SET, ADD, REMOVE, RESET, ACTION, CREATE or DELETE",
+            ));
         };
         let object = object.map_or_else(|| self.object_of(class, &span), Ok)?;
         match form.operation {
             _ if !model.is_a(self.objects[object].class, class) => {
-                return Err(unfit(
+                return Err(meaning_error(
                     &span,
                     format!("`{}` is no {}", self.objects[object].label, model[class].head.name()),
                 ));
@@ -157,7 +160,7 @@ impl Resolver<'_> {
 
     pub(super) fn trigger(&mut self, object: usize, operation: Operation, syntax: Option<TypeId>) -> usize {
         self.triggers.iter().position(|known| known.is(object, operation)).unwrap_or_else(|| {
-            self.triggers.push(Trigger { object, operation, syntax, parameters: vec![], usual: vec![] });
+            self.triggers.push(Trigger { object, operation, syntax, parameters: vec![], default_effects: vec![] });
             self.triggers.len() - 1
         })
     }
@@ -171,7 +174,7 @@ impl Resolver<'_> {
     }
 
     /// Adds what GDMO itself says that managers can do to the state, whether or not any rule speaks of it.
-    pub(super) fn add_usual_effects(&mut self) {
+    pub(super) fn add_default_effects(&mut self) {
         let model = self.model;
         for slot in 0..self.slots.len() {
             let (ty, at) = (self.slots[slot].ty, |segments| Resolved { anchored: true, segments });
@@ -180,8 +183,8 @@ impl Resolver<'_> {
                     let class = self.objects[object].class;
                     let create = self.trigger(object, Operation::Create(class), model[class].attribute_record);
                     let delete = self.trigger(object, Operation::Delete(class), None);
-                    self.triggers[create].usual.push((slot, Term::Constant(1)));
-                    self.triggers[delete].usual.push((slot, Term::Constant(0)));
+                    self.triggers[create].default_effects.push((slot, Term::Constant(1)));
+                    self.triggers[delete].default_effects.push((slot, Term::Constant(0)));
                 }
                 SlotKind::Attribute(object, attribute) => {
                     let (class, has_life) = (self.objects[object].class, self.objects[object].presence.is_some());
@@ -201,15 +204,15 @@ impl Resolver<'_> {
                                 self.call(kind, [ty; 3], Term::Slot(slot), sent)
                             }
                         };
-                        self.triggers[trigger].usual.push((slot, value));
+                        self.triggers[trigger].default_effects.push((slot, value));
                     }
                     if let Some((record, member)) = member_of(model, class, attribute).filter(|_| has_life) {
                         let create = self.trigger(object, Operation::Create(class), Some(record));
                         let given = self.parameter(create, at(vec![member.clone()]), ty);
-                        self.triggers[create].usual.push((slot, given));
+                        self.triggers[create].default_effects.push((slot, given));
                     }
                 }
-                SlotKind::Hidden | SlotKind::Timer => {}
+                SlotKind::Variable | SlotKind::Timer => {}
             }
         }
     }

@@ -10,13 +10,14 @@ use specline_source::{Diagnostic, Outcome, Topic, listing};
 const MOST_VISITED: usize = 100_000;
 
 /// A node that a selector means: each name on the way to it, with whether that is an alternative's.
-type Way = Vec<(Name, bool)>;
+type NodePath = Vec<(Name, bool)>;
 
 /// A selector of which a value holds one node at most, and that node's type.
 pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, TypeId)> {
-    let (resolved, found) = ways(schema, root, selector)?;
-    let are_exclusive =
-        |a: &Way, b: &Way| a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|((_, is_choice), _)| *is_choice);
+    let (resolved, found) = node_paths(schema, root, selector)?;
+    let are_exclusive = |a: &NodePath, b: &NodePath| {
+        a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|((_, is_choice), _)| *is_choice)
+    };
     match found.iter().tuple_windows().find(|((a, _), (b, _))| !are_exclusive(a, b)) {
         Some((a, b)) => Err(several(selector, [a, b], "a value could hold both of")),
         None => Ok((resolved, found[0].1)),
@@ -25,20 +26,24 @@ pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) 
 
 /// The names that lead to the one node that a selector means, and its type.
 pub(super) fn only(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Vec<Name>, TypeId)> {
-    match &ways(schema, root, selector)?.1[..] {
-        [(way, ty)] => Ok((way.iter().map(|(name, _)| name.clone()).collect(), *ty)),
+    match &node_paths(schema, root, selector)?.1[..] {
+        [(node_path, ty)] => Ok((node_path.iter().map(|(name, _)| name.clone()).collect(), *ty)),
         found => Err(several(selector, found, "this could mean any of")),
     }
 }
 
-fn several<'w>(selector: &Selector, found: impl IntoIterator<Item = &'w (Way, TypeId)>, message: &str) -> Diagnostic {
-    let paths = found.into_iter().map(|(way, _)| way.iter().map(|(name, _)| name).join("."));
+fn several<'w>(
+    selector: &Selector,
+    found: impl IntoIterator<Item = &'w (NodePath, TypeId)>,
+    message: &str,
+) -> Diagnostic {
+    let paths = found.into_iter().map(|(node_path, _)| node_path.iter().map(|(name, _)| name).join("."));
     Diagnostic::error(Topic::Ambiguous, &selector.span, format!("{message} {}", listing(paths, "and")))
         .hint("make the selector longer")
 }
 
 /// Every node that a selector means, of which there is at least one.
-fn ways(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, Vec<(Way, TypeId)>)> {
+fn node_paths(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, Vec<(NodePath, TypeId)>)> {
     let resolved = matches_in_type(schema, root, "", selector)?.resolved;
     let found = search(schema, root, &resolved);
     if found.is_empty() {
@@ -54,8 +59,8 @@ pub(super) fn spelled(schema: &Schema, root: TypeId, path: &[Name]) -> String {
     format!("{}{}", if is_plain { "" } else { "." }, path.join("."))
 }
 
-fn search(schema: &Schema, root: TypeId, selector: &Resolved) -> Vec<(Way, TypeId)> {
-    let mut search = Search { schema, selector, way: vec![], inside: vec![], found: vec![], visited: 0 };
+fn search(schema: &Schema, root: TypeId, selector: &Resolved) -> Vec<(NodePath, TypeId)> {
+    let mut search = Search { schema, selector, node_path: vec![], inside: vec![], found: vec![], visited: 0 };
     search.visit(root);
     search.found
 }
@@ -63,10 +68,10 @@ fn search(schema: &Schema, root: TypeId, selector: &Resolved) -> Vec<(Way, TypeI
 struct Search<'s> {
     schema: &'s Schema,
     selector: &'s Resolved,
-    way: Way,
+    node_path: NodePath,
     /// The types on the way, which are not entered again.
     inside: Vec<ShapeId>,
-    found: Vec<(Way, TypeId)>,
+    found: Vec<(NodePath, TypeId)>,
     visited: usize,
 }
 
@@ -74,8 +79,8 @@ impl Search<'_> {
     fn visit(&mut self, ty: TypeId) {
         let (kind, shape) = (self.schema.kind(ty), self.schema[ty].shape);
         self.visited += 1;
-        if self.selector.matches(&self.way.iter().map(|(name, _)| name.clone()).collect_vec()) {
-            return self.found.push((self.way.clone(), ty));
+        if self.selector.matches(&self.node_path.iter().map(|(name, _)| name.clone()).collect_vec()) {
+            return self.found.push((self.node_path.clone(), ty));
         } else if self.inside.contains(&shape)
             || self.visited > MOST_VISITED
             || self.inside.len() > specline_source::MAX_NESTING
@@ -87,9 +92,9 @@ impl Search<'_> {
             self.visit(*element);
         }
         for member in kind.members() {
-            self.way.push((member.name.clone(), matches!(kind, Kind::Choice(_))));
+            self.node_path.push((member.name.clone(), matches!(kind, Kind::Choice(_))));
             self.visit(member.ty);
-            self.way.pop();
+            self.node_path.pop();
         }
         self.inside.pop();
     }

@@ -10,7 +10,7 @@ use specline_gdmo::{Attribute, Class, Id, Label, Model};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 
-use super::{Context, Resolver, unfit};
+use super::{Context, Resolver, meaning_error};
 use crate::IN_SERVICE;
 use crate::code::{Code, CodeSet, UNKNOWN};
 use crate::logic::Term;
@@ -30,7 +30,7 @@ pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<Ty
             }
             Type::SetOf(element) => (Kind::List { is_set: true, element: declare(model, element, span)? }, 17),
             Type::Enumerated(names) if names.is_empty() || !names.iter().map(Span::text).all_unique() => {
-                return Err(unfit(span, "an enumeration needs items, each with a name of its own"));
+                return Err(meaning_error(span, "an enumeration needs items, each with a name of its own"));
             }
             Type::Enumerated(names) => {
                 let item = |(number, name): (usize, &Span)| NamedNumber {
@@ -83,7 +83,7 @@ impl Resolver<'_> {
             ranges,
             start: UNKNOWN,
             is_assumed: false,
-            is_bystander: false,
+            is_restore_only: false,
             span,
         });
         self.slots.len() - 1
@@ -91,12 +91,12 @@ impl Resolver<'_> {
 
     pub(super) fn declare_variable(&mut self, variable: &Variable, ty: TypeId) -> Outcome<()> {
         let (schema, name) = (&self.model.schema, &variable.name);
-        let slot = self.add_slot(name.text(), SlotKind::Hidden, ty, name);
+        let slot = self.add_slot(name.text(), SlotKind::Variable, ty, name);
         let mut start = plain_value(schema, ty);
         if let Some(range) = &variable.range {
             let integers = self.integers(ty, range)?.intersection(&schema.integers(ty, Extent::Known));
             start = Some(Value::Integer(
-                integers.nearest(&0.into()).ok_or_else(|| unfit(&range.span(), "no value is left"))?,
+                integers.nearest(&0.into()).ok_or_else(|| meaning_error(&range.span(), "no value is left"))?,
             ));
             self.slots[slot].ranges = Some(CodeSet::new(&integers));
         } else if matches!(schema.kind(ty), Kind::Integer(named) if named.is_empty()) {
@@ -105,7 +105,9 @@ impl Resolver<'_> {
         self.slots[slot].start = match (&variable.start, start) {
             (Some(value), _) => self.starting_value(slot, value)?,
             (None, Some(value)) => self.code(ty, &value),
-            (None, None) => return Err(unfit(name, "this variable needs a starting value").hint("add `:= value`")),
+            (None, None) => {
+                return Err(meaning_error(name, "this variable needs a starting value").hint("add `:= value`"));
+            }
         };
         Ok(())
     }
@@ -118,7 +120,7 @@ impl Resolver<'_> {
             SetTerm::Range(range) if range.step == 1.into() && range.alternatives.is_empty() => {
                 Ok((range.lower.clone(), range.upper.clone()))
             }
-            _ => Err(unfit(span, "only an INTEGER can be narrowed here, to numbers and ranges")),
+            _ => Err(meaning_error(span, "only an INTEGER can be narrowed here, to numbers and ranges")),
         };
         let of = |terms: &[(SetTerm, Span)]| terms.iter().map(range).collect::<Outcome<Integers>>();
         Ok(of(&terms)?.without(&of(&except)?))
@@ -135,9 +137,10 @@ impl Resolver<'_> {
     fn starting_value(&mut self, slot: usize, value: &Expression) -> Outcome<Code> {
         let (ty, span) = (self.slots[slot].ty, value.span());
         let Term::Constant(code) = self.term(value, ty)? else {
-            return Err(unfit(&span, "a starting value cannot depend on others"));
+            return Err(meaning_error(&span, "a starting value cannot depend on others"));
         };
-        let known = self.codes.decode(ty, code).ok_or_else(|| unfit(&span, "rules reckon with numbers of 64 bits"))?;
+        let known =
+            self.codes.decode(ty, code).ok_or_else(|| meaning_error(&span, "rules reckon with numbers of 64 bits"))?;
         self.model.schema.conform(ty, &known, Strictness::Known).map_err(|violation| violation.at(&span))?;
         match self.slots[slot].ranges.as_ref().is_none_or(|ranges| ranges.contains(code)) {
             true => Ok(code),
@@ -148,7 +151,7 @@ impl Resolver<'_> {
     /// The variable or attribute that a selector begins with, and how many of its segments name that.
     pub(super) fn slot(&mut self, selector: &Selector) -> Outcome<Option<(usize, usize)>> {
         let (false, [first, rest @ ..]) = (selector.anchored, &selector.segments[..]) else { return Ok(None) };
-        let is_variable = |slot: &Slot| slot.kind == SlotKind::Hidden && slot.name == first.text();
+        let is_variable = |slot: &Slot| slot.kind == SlotKind::Variable && slot.name == first.text();
         if let Some(slot) = self.slots.iter().position(is_variable) {
             return Ok(Some((slot, 1)));
         }
@@ -175,7 +178,7 @@ impl Resolver<'_> {
     pub(super) fn target(&mut self, selector: &Selector) -> Outcome<usize> {
         match self.slot(selector)? {
             Some((slot, length)) if length == selector.segments.len() => Ok(slot),
-            Some(_) => Err(unfit(&selector.span, "only a whole attribute or variable can be given a value")),
+            Some(_) => Err(meaning_error(&selector.span, "only a whole attribute or variable can be given a value")),
             None => Err(self.undefined(selector)),
         }
     }
@@ -226,8 +229,9 @@ impl Resolver<'_> {
         if let Some(&slot) = self.objects[object].attributes.iter().find(|&&slot| self.slots[slot].kind == kind) {
             return Ok(slot);
         }
-        let field =
-            model[self.objects[object].class].field(attribute).ok_or_else(|| unfit(span, "the object lacks this"))?;
+        let field = model[self.objects[object].class]
+            .field(attribute)
+            .ok_or_else(|| meaning_error(span, "the object lacks this"))?;
         let (ty, name) = (field.syntax.clone()?, model[attribute].head.name());
         model[attribute].head.oid()?;
         let is_taken = self.slots.iter().any(|slot| slot.name == name);

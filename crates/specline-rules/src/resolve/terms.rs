@@ -9,7 +9,7 @@ use specline_case::notation::expression::{Expression, Measure};
 use specline_case::{Operation, fit};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
-use super::{Resolver, paths, unfit};
+use super::{Resolver, meaning_error, paths};
 use crate::code::FunctionKind;
 use crate::logic::{Operator, Term};
 use crate::rules::SlotKind;
@@ -22,19 +22,19 @@ pub(super) type Typed = (Term, TypeId);
 impl Resolver<'_> {
     /// An expression as a value of `ty`.
     pub(super) fn term(&mut self, expression: &Expression, ty: TypeId) -> Outcome<Term> {
-        let typed = self.beside(expression, ty)?;
+        let typed = self.typed_or_value(expression, ty)?;
         self.converted(typed, ty, &expression.span())
     }
 
     pub(super) fn number(&mut self, expression: &Expression) -> Outcome<Term> {
-        match self.beside(expression, self.integer)? {
+        match self.typed_or_value(expression, self.integer)? {
             (term, ty) if matches!(self.model.schema.kind(ty), Kind::Enumerated(_)) => Ok(term),
             typed => self.converted(typed, self.integer, &expression.span()),
         }
     }
 
     /// An expression that stands beside one of type `ty`, whose items and named numbers come before other names.
-    pub(super) fn beside(&mut self, expression: &Expression, ty: TypeId) -> Outcome<Typed> {
+    pub(super) fn typed_or_value(&mut self, expression: &Expression, ty: TypeId) -> Outcome<Typed> {
         let Expression::Atom(phrase, selector) = expression else {
             return self.typed(expression).map(|typed| typed.unwrap_or((Term::Constant(0), ty)));
         };
@@ -86,7 +86,7 @@ impl Resolver<'_> {
             (Measure::Size, Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_)) => {
                 (FunctionKind::Size, self.integer)
             }
-            (Measure::Size, _) => return Err(unfit(span, "only lists and strings have a size")),
+            (Measure::Size, _) => return Err(meaning_error(span, "only lists and strings have a size")),
             (_, &Kind::List { element, .. })
                 if matches!(schema.kind(element), Kind::Integer(_) | Kind::Enumerated(_)) =>
             {
@@ -95,7 +95,9 @@ impl Resolver<'_> {
                     element,
                 )
             }
-            _ => return Err(unfit(span, "`MIN` and `MAX` take a list of numbers, or of an enumeration's items")),
+            _ => {
+                return Err(meaning_error(span, "`MIN` and `MAX` take a list of numbers, or of an enumeration's items"));
+            }
         };
         Ok((self.call(kind, [ty, self.integer, result], term, Term::Constant(0)), result))
     }
@@ -118,7 +120,7 @@ impl Resolver<'_> {
             let (name, object) = (first.text(), self.here.object.map_or("", |object| &self.objects[object].label));
             let is_root = self.here.trigger.as_ref().is_some_and(|(.., form)| form.operation.name(self.model) == name);
             let sent = if is_root { VALUE.to_owned() } else { format!("{VALUE}.{name}") };
-            let held = match self.slots.iter().any(|slot| slot.kind == SlotKind::Hidden && slot.name == name) {
+            let held = match self.slots.iter().any(|slot| slot.kind == SlotKind::Variable && slot.name == name) {
                 true => "or give the variable another name".to_owned(),
                 false => format!("or `{object}.{name}` for what the element holds"),
             };
@@ -153,14 +155,15 @@ impl Resolver<'_> {
             other => other.class(),
         });
         let has = |attribute| class.is_some_and(|class| self.model[class].field(attribute).is_some());
-        Ok(self.slots.iter().any(|slot| slot.kind == SlotKind::Hidden && slot.name == name.text())
+        Ok(self.slots.iter().any(|slot| slot.kind == SlotKind::Variable && slot.name == name.text())
             || self.attributes(name)?.into_iter().any(has))
     }
 
     /// A part of the trigger's value.
     pub(super) fn sent(&mut self, selector: &Selector) -> Outcome<Typed> {
         let carried = self.here.trigger.as_ref().and_then(|(trigger, _, form)| Some((*trigger, form.syntax?)));
-        let (trigger, root) = carried.ok_or_else(|| unfit(&selector.span, "no trigger here carries a value"))?;
+        let (trigger, root) =
+            carried.ok_or_else(|| meaning_error(&selector.span, "no trigger here carries a value"))?;
         let (part, ty) = paths::one_at_a_time(&self.model.schema, root, selector)?;
         Ok((self.parameter(trigger, part, ty), ty))
     }

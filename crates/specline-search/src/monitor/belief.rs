@@ -8,20 +8,20 @@ use rustc_hash::FxBuildHasher;
 use specline_asn1::{TypeId, Value};
 use specline_gdmo::{Id, Notification};
 use specline_rules::code::{ABSENT, Code, UNKNOWN, is_value};
-use specline_rules::react::{Answer, Emitted, FOREVER, Latitude, Reaction};
+use specline_rules::react::{Answer, Emitted, FOREVER, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Rules, SlotKind};
 use specline_rules::time::{self, SECOND};
 
-use crate::alphabet::Picker;
+use crate::alphabet::AlphabetBuilder;
 use crate::classes::Classes;
 use crate::verify::reachable;
 
 /// With more states than this to choose from, nothing is taken as known.
 const MOST_STATES: usize = 4096;
 /// A slot that is not known, and has no more values than this, is tried with each.
-const FEW: u128 = 16;
+const MOST_ENUMERATED: u128 = 16;
 /// How long after its cause an event may be reported, and how many are remembered for that.
-const PATIENCE: Code = 30 * SECOND;
+const LONGEST_EVENT_DELAY: Code = 30 * SECOND;
 const MOST_EVENTS: usize = 64;
 
 /// What is known of an element before anything is seen of it.
@@ -51,18 +51,18 @@ impl<'r> Prior<'r> {
     pub fn new(rules: &'r Rules) -> Self {
         let (names, classes) = (&*rules.names, Classes::new(&[rules], &[]));
         let is_settable =
-            |slot: usize| names.triggers.iter().any(|trigger| trigger.usual_slots().any(|own| own == slot));
+            |slot: usize| names.triggers.iter().any(|trigger| trigger.default_slots().any(|own| own == slot));
         let is_volatile = |&slot: &usize| {
             matches!(names.slots[slot].kind, SlotKind::Attribute(..)) && !is_settable(slot) && !rules.is_written(slot)
         };
         let volatile = (0..names.slots.len()).filter(is_volatile).collect_vec();
-        let (alphabet, untried) = Picker { rules, classes: &classes, both_ends: false }.everything(&[]);
-        let is_sure = untried.is_empty() && alphabet.guessed.is_empty() && volatile.is_empty();
+        let (alphabet, untried) = AlphabetBuilder { rules, classes: &classes, both_ends: false }.complete_alphabet(&[]);
+        let is_sure = untried.is_empty() && alphabet.undersampled.is_empty() && volatile.is_empty();
         let blurred = |mut state: Vec<Code>| {
             for (slot, own) in names.slots.iter().enumerate() {
                 state[slot] = match own.kind {
                     SlotKind::Timer if is_value(state[slot]) => FOREVER,
-                    _ if own.is_bystander => UNKNOWN,
+                    _ if own.is_restore_only => UNKNOWN,
                     SlotKind::Presence(object) if names.objects[object].name.is_none() => UNKNOWN,
                     _ if alphabet.sampled.contains(&classes.group_of_slot(slot)) && state[slot] != ABSENT => UNKNOWN,
                     _ => state[slot],
@@ -77,7 +77,9 @@ impl<'r> Prior<'r> {
         });
         Self {
             rules,
-            states: Arc::new(states.filter(|states| states.len() <= MOST_STATES).unwrap_or_else(|| ignorance(rules))),
+            states: Arc::new(
+                states.filter(|states| states.len() <= MOST_STATES).unwrap_or_else(|| unknown_state(rules)),
+            ),
             volatile,
         }
     }
@@ -87,7 +89,7 @@ impl<'r> Prior<'r> {
     }
 }
 
-fn ignorance(rules: &Rules) -> Hypotheses<'_> {
+fn unknown_state(rules: &Rules) -> Hypotheses<'_> {
     let state = rules.names.slots.iter().map(|_| UNKNOWN).chain(rules.timers.iter().map(|_| FOREVER));
     Hypotheses::from_iter([(state.collect(), vec![])])
 }
@@ -107,7 +109,7 @@ impl<'r> Belief<'r> {
         cause: impl FnOnce(&mut Reaction<'r>) -> bool,
     ) {
         let (rules, now) = (self.prior.rules, self.now());
-        let mut reaction = Reaction::new(rules, Latitude::Observe, state.clone());
+        let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Observe, state.clone());
         if !cause(&mut reaction) {
             return;
         }
@@ -124,7 +126,7 @@ impl<'r> Belief<'r> {
             }
         }
         let known = to.entry(reaction.state).or_default();
-        let recent = events.iter().filter(|(at, _)| at + PATIENCE > now).cloned();
+        let recent = events.iter().filter(|(at, _)| at + LONGEST_EVENT_DELAY > now).cloned();
         for (at, event) in recent.chain(reaction.events.into_iter().map(|event| (now, event))) {
             let is_same = |own: &Emitted<'_>| {
                 std::ptr::eq(own.emission, event.emission) && specline_rules::react::is_same(&own.parts, &event.parts)
@@ -155,7 +157,7 @@ impl<'r> Belief<'r> {
             }
             next += 1;
         }
-        self.states = Arc::new(if states.len() <= MOST_STATES { states } else { ignorance(rules) });
+        self.states = Arc::new(if states.len() <= MOST_STATES { states } else { unknown_state(rules) });
     }
 
     /// Lets time pass until `now`. `naming` is a slot that the object's name gives a value.
@@ -203,7 +205,9 @@ impl<'r> Belief<'r> {
             .filter_map(|own| own.slot());
         let read = names.objects[names.triggers[trigger].object].presence.into_iter().chain(read).unique();
         let few = read
-            .filter_map(|slot| Some((slot, names.slots[slot].ranges.as_ref().filter(|ranges| ranges.len() <= FEW)?)))
+            .filter_map(|slot| {
+                Some((slot, names.slots[slot].ranges.as_ref().filter(|ranges| ranges.count() <= MOST_ENUMERATED)?))
+            })
             .collect_vec();
         let (mut states, mut others) = (Hypotheses::default(), vec![]);
         self.is_blank = false;
@@ -232,7 +236,7 @@ impl<'r> Belief<'r> {
         if states.is_empty() {
             let say = |(answer, fired): &(Answer<'_>, Vec<usize>)| match fired.is_empty() {
                 true => rules.answer_text(answer),
-                false => format!("{} ({})", rules.answer_text(answer), rules.called(fired)),
+                false => format!("{} ({})", rules.answer_text(answer), rules.names_text(fired)),
             };
             return Err(others.iter().map(say).unique().take(3).join(", or "));
         }
@@ -291,7 +295,7 @@ impl<'r> Belief<'r> {
     ) -> Result<(), String> {
         let (rules, now) = (self.prior.rules, self.now());
         let is_kin = |(at, event): &&(Code, Emitted<'_>)| {
-            at + PATIENCE > now && (event.emission.object, event.emission.notification) == (object, id)
+            at + LONGEST_EVENT_DELAY > now && (event.emission.object, event.emission.notification) == (object, id)
         };
         let fits = |events: &[_]| {
             events

@@ -219,9 +219,9 @@ impl<'m> Monitor<'m> {
         let (rules, model, own) = (self.rules, &**self.rules.model(), &self.rules.names.triggers[trigger]);
         let conforms = |(ty, value): &(TypeId, Value)| match (own.operation.verb(), value) {
             (specline_case::Verb::Add | specline_case::Verb::Remove, Value::List(elements)) => {
-                model.schema.conform_elements(*ty, elements, Strictness::Known).is_ok()
+                model.schema.conform_elements(*ty, elements, Strictness::WorldState).is_ok()
             }
-            _ => model.schema.conform(*ty, value, Strictness::Known).is_ok(),
+            _ => model.schema.conform(*ty, value, Strictness::WorldState).is_ok(),
         };
         let is_refused = seen.is_some_and(|seen| seen.refusal.is_some());
         let is_for_gdmo =

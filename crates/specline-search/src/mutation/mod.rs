@@ -1,7 +1,7 @@
 //! Rules with one mistake put in, and the search for a case that tells them from the rules themselves.
 
+mod killing;
 mod operators;
-mod telling;
 
 use std::sync::Arc;
 
@@ -11,10 +11,10 @@ use specline_rules::rules::Rules;
 use specline_source::Span;
 
 pub use self::operators::mutants;
-use crate::alphabet::Picker;
+use crate::alphabet::AlphabetBuilder;
 use crate::classes::Classes;
-use crate::rehearsal::Footprints;
-use crate::sequences::atlas::Atlas;
+use crate::rehearsal::SlotUsage;
+use crate::sequences::graph::StateGraph;
 
 /// Rules that differ from the written ones in one place.
 pub struct Mutant {
@@ -36,40 +36,46 @@ pub struct Mutant {
 
 /// What a search through all triggers says of a mutant.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Trail {
+pub enum MutantOutcome {
     /// These lines of a plan, as few as can be, tell it from the rules.
-    Told(Vec<String>),
+    KilledBy(Vec<String>),
     /// No triggers do.
     Equivalent,
     /// The search could not try them all.
-    Lost,
+    Undecided,
 }
 
 /// Searches for what tells mutants from the rules.
-pub struct Hunter<'r> {
-    atlas: Atlas<'r>,
+pub struct MutantSearch<'r> {
+    graph: StateGraph<'r>,
     is_complete: bool,
 }
 
-impl<'r> Hunter<'r> {
+impl<'r> MutantSearch<'r> {
     /// Hands one for these mutants to `work`. It tries any trigger, and not only those of the plan.
-    pub fn with<T>(rules: &Rules, mutants: &[&Mutant], plan: &Plan<'_>, work: impl FnOnce(&mut Hunter<'_>) -> T) -> T {
+    pub fn with<T>(
+        rules: &Rules,
+        mutants: &[&Mutant],
+        plan: &Plan<'_>,
+        work: impl FnOnce(&mut MutantSearch<'_>) -> T,
+    ) -> T {
         let classes =
             Classes::new(&[rules].into_iter().chain(mutants.iter().map(|mutant| &*mutant.rules)).collect_vec(), &[]);
-        let (alphabet, untried) = Picker { rules, classes: &classes, both_ends: true }.everything(&plan.offers());
-        let (footprints, is_complete) = (Footprints::new(rules), untried.is_empty() && alphabet.guessed.is_empty());
-        work(&mut Hunter { atlas: Atlas::new(rules, &footprints, alphabet, &footprints.home), is_complete })
+        let (alphabet, untried) =
+            AlphabetBuilder { rules, classes: &classes, both_ends: true }.complete_alphabet(&plan.offers());
+        let (slot_usage, is_complete) = (SlotUsage::new(rules), untried.is_empty() && alphabet.undersampled.is_empty());
+        work(&mut MutantSearch { graph: StateGraph::new(rules, &slot_usage, alphabet, &slot_usage.home), is_complete })
     }
 
     /// Searches for one mutant.
-    pub fn hunt(&mut self, mutant: &Mutant) -> Trail {
-        match self.atlas.way_to_tell(mutant) {
+    pub fn search(&mut self, mutant: &Mutant) -> MutantOutcome {
+        match self.graph.find_killing_moves(mutant) {
             Ok(Some(moves)) => {
-                let steps = crate::director::steps(&mut self.atlas, 0, &moves, moves.len(), &|_| None);
-                Trail::Told(steps.iter().map(|step| step.to_string(self.atlas.rules.model())).collect())
+                let steps = crate::planner::steps(&mut self.graph, 0, &moves, moves.len(), &|_| None);
+                MutantOutcome::KilledBy(steps.iter().map(|step| step.to_string(self.graph.rules.model())).collect())
             }
-            Ok(None) if self.is_complete => Trail::Equivalent,
-            _ => Trail::Lost,
+            Ok(None) if self.is_complete => MutantOutcome::Equivalent,
+            _ => MutantOutcome::Undecided,
         }
     }
 }

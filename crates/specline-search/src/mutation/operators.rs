@@ -12,14 +12,14 @@ use specline_rules::rules::{Denial, Part, Response, Rule, Rules};
 use specline_source::Span;
 
 use super::Mutant;
-use crate::rehearsal::Footprints;
+use crate::rehearsal::SlotUsage;
 
 /// On how many other triggers a rule is made to fire.
 const MOST_ADDED: usize = 2;
 
 /// Every mutant of some rules, in the order of those.
 pub fn mutants(rules: &Rules) -> Vec<Mutant> {
-    let (footprints, triggers) = (Footprints::new(rules), rules.relevant_triggers());
+    let (slot_usage, triggers) = (SlotUsage::new(rules), rules.relevant_triggers());
     let mut all = vec![];
     for (index, rule) in rules.rules.iter().enumerate() {
         let mut mutator = Mutator { rules, index, rule, all: &mut all };
@@ -27,8 +27,8 @@ pub fn mutants(rules: &Rules) -> Vec<Mutant> {
         mutator.guard();
         mutator.effects();
         mutator.timer();
-        let group = |trigger: usize| footprints.group_of_trigger(trigger);
-        let near = footprints.group_of_rule(rules, index);
+        let group = |trigger: usize| slot_usage.machine_of_trigger(trigger);
+        let near = slot_usage.machine_of_rule(rules, index);
         let others =
             triggers.iter().copied().filter(|&other| Some(other) != rule.trigger && group(other) == near).collect_vec();
         others.iter().cycle().skip(index).take(others.len().min(MOST_ADDED)).for_each(|&other| mutator.add_on(other));
@@ -210,7 +210,8 @@ impl Mutator<'_> {
         }
     }
 
-    /// A transition that is not there: what the rule does to the state, where its guard on the state holds, on another trigger.
+    /// A transition that is not there: what the rule does to the state, where its guard on the state holds, on another
+    /// trigger.
     fn add_on(&mut self, trigger: usize) {
         let is_of_state = |variable: Variable| variable.slot().is_some();
         let is_free = |term: &Term| term.variables().all(is_of_state);

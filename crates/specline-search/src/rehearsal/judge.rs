@@ -8,11 +8,11 @@ use specline_gdmo::{Class, Id, Notification};
 use specline_procedure::{Change, Effect, EventCheck, Instruction, Outcome, Source, instructions};
 use specline_rules::code::{Code, UNKNOWN};
 use specline_rules::parts::assemble;
-use specline_rules::react::{Answer, Filled};
+use specline_rules::react::{Answer, PartValues};
 use specline_rules::rules::{Denial, member_of};
 use specline_rules::time;
 
-use super::stage::{Happening, Place, Stage};
+use super::element::{KnownElement, Place, StepResult};
 
 /// Why an expectation is not known to be met.
 pub(crate) struct Objection<'s> {
@@ -34,13 +34,13 @@ fn object<'s>(is_failure: bool, expectation: Option<&'s Expectation>, said: impl
 }
 
 /// A failure comes before any doubt.
-fn gravest<'s>(all: impl IntoIterator<Item = Judged<'s>>) -> Judged<'s> {
+fn most_serious<'s>(all: impl IntoIterator<Item = Judged<'s>>) -> Judged<'s> {
     all.into_iter().filter_map(Result::err).min_by_key(|objection| !objection.is_failure).map_or(Ok(()), Err)
 }
 
-impl<'r> Stage<'r> {
+impl<'r> KnownElement<'r> {
     /// Judges a step whose trigger has been sent, and lets as much time pass as a run would wait.
-    pub(crate) fn judge<'s>(&mut self, step: &'s Step, happening: &mut Happening<'r>) -> Judged<'s>
+    pub(crate) fn judge<'s>(&mut self, step: &'s Step, result: &mut StepResult<'r>) -> Judged<'s>
     where
         'r: 's,
     {
@@ -48,7 +48,7 @@ impl<'r> Stage<'r> {
         let mut polling_since = None;
         for instruction in instructions(self.rules.model(), step) {
             judged.push(match instruction {
-                // `Stage::perform` has done what the rules make of these.
+                // `KnownElement::perform` has done what the rules make of these.
                 Instruction::RoundTrip | Instruction::Locate(_) | Instruction::Send | Instruction::Wait(_) => continue,
                 // A reading changes nothing. The rules keep the attribute of a refused trigger as it is, and create and
                 // delete its object as the answer says, so these checks follow from the answer.
@@ -60,32 +60,32 @@ impl<'r> Stage<'r> {
                 | Instruction::ReadBack
                 | Instruction::Unchanged
                 | Instruction::Presence(_) => continue,
-                Instruction::Answer(answer) => self.judge_answer(step, &answer, happening),
-                Instruction::Events(checks) => self.judge_events(step, &checks, happening),
-                Instruction::Compare(effect) => self.judge_effect(step, effect, happening),
+                Instruction::Answer(answer) => self.judge_answer(step, &answer, result),
+                Instruction::Events(checks) => self.judge_events(step, &checks, result),
+                Instruction::Compare(effect) => self.judge_effect(step, effect, result),
                 Instruction::Match(expectation) => {
-                    self.poll(expectation, &mut polling_since, happening, |stage, now| {
-                        stage.judge_value(step, expectation, now)
+                    self.poll(expectation, &mut polling_since, result, |element, now| {
+                        element.judge_value(step, expectation, now)
                     })
                 }
                 Instruction::Object(check) => {
-                    self.poll(check.expectation, &mut polling_since, happening, |stage, now| {
+                    self.poll(check.expectation, &mut polling_since, result, |element, now| {
                         let at = check.expectation.at.as_ref();
                         let place = if check.is_own {
                             now.place
                         } else {
-                            stage.locate(check.class, at, false).first().copied()
+                            element.locate(check.class, at, false).first().copied()
                         };
-                        stage.judge_object(step, check.expectation, (check.class, place), check.is_wanted)
+                        element.judge_object(step, check.expectation, (check.class, place), check.is_wanted)
                     })
                 }
             });
         }
-        if let Some(flaw) = &happening.flaw {
+        if let Some(flaw) = &result.flaw {
             let (said, rules) = self.rules.flaw_text(flaw);
             return Err(Objection { is_failure: false, expectation: None, default: None, said, rules });
         }
-        gravest(judged)
+        most_serious(judged)
     }
 
     /// Judges a reading, and again after each timer while the expectation's time lasts.
@@ -93,13 +93,13 @@ impl<'r> Stage<'r> {
         &mut self,
         expectation: &Expectation,
         since: &mut Option<Code>,
-        happening: &mut Happening<'r>,
-        judge: impl Fn(&mut Self, &Happening<'r>) -> Judged<'s>,
+        result: &mut StepResult<'r>,
+        judge: impl Fn(&mut Self, &StepResult<'r>) -> Judged<'s>,
     ) -> Judged<'s> {
-        let end = since.get_or_insert(happening.now).saturating_add(expectation.within.map_or(0, time::millis));
+        let end = since.get_or_insert(result.now).saturating_add(expectation.within.map_or(0, time::millis));
         loop {
-            match judge(self, happening) {
-                Err(objection) if objection.is_failure && self.tick(happening, end) => {}
+            match judge(self, result) {
+                Err(objection) if objection.is_failure && self.tick(result, end) => {}
                 judged => return judged,
             }
         }
@@ -109,9 +109,9 @@ impl<'r> Stage<'r> {
         &mut self,
         step: &'s Step,
         due: &specline_procedure::Answer<'s>,
-        happening: &Happening<'r>,
+        result: &StepResult<'r>,
     ) -> Judged<'s> {
-        let (rules, form, answer) = (self.rules, &step.form, &happening.answer);
+        let (rules, form, answer) = (self.rules, &step.form, &result.answer);
         let say = |is_failure, expectation| object(is_failure, expectation, rules.answer_text(answer));
         let stated = form.expectations.iter().find(|own| own.is_about_answer());
         let (denial, says_failed) = match answer {
@@ -128,42 +128,42 @@ impl<'r> Stage<'r> {
             Outcome::Success if denial.is_some() || says_failed && !due.permits_failed(rules.model()) => {
                 say(true, stated)
             }
-            Outcome::Refusal(_) if denial.is_none() && !says_failed => say(happening.is_ruled, stated),
+            Outcome::Refusal(_) if denial.is_none() && !says_failed => say(result.is_ruled, stated),
             Outcome::Success | Outcome::Refusal(_) | Outcome::Either => Ok(()),
         };
         let errors = due.errors.iter().map(|&(error, own)| match denial {
             Some(Denial::Error(given)) if given == error => Ok(()),
             Some(Denial::Specific(_)) if error == CmipError::ProcessingFailure => Ok(()),
             Some(Denial::Any) => say(false, Some(own)),
-            _ => say(happening.is_ruled, Some(own)),
+            _ => say(result.is_ruled, Some(own)),
         });
         let specific_errors = due.specific_errors.iter().map(|&(parameter, own)| match denial {
             // The rules do not give a specific error's value.
             Some(Denial::Specific(given)) if given == parameter && !own.has_clauses() => Ok(()),
             Some(Denial::Specific(given)) if given == parameter => say(false, Some(own)),
             Some(Denial::Any) => say(false, Some(own)),
-            _ => say(happening.is_ruled, Some(own)),
+            _ => say(result.is_ruled, Some(own)),
         });
         let replies = due.replies.iter().map(|&own| match self.matches(own, form.reply, reply.as_ref()) {
             Some(true) => Ok(()),
             _ if denial.is_some() => say(true, Some(own)),
-            _ if form.operation.attribute().is_some() => self.judge_value(step, own, happening),
+            _ if form.operation.attribute().is_some() => self.judge_value(step, own, result),
             verdict => say(verdict.is_some(), Some(own)),
         });
-        gravest([outcome].into_iter().chain(errors).chain(specific_errors).chain(replies))
+        most_serious([outcome].into_iter().chain(errors).chain(specific_errors).chain(replies))
     }
 
     /// The default read-back. It fails where a rule gives the attribute another value than the trigger does.
-    fn judge_effect<'s>(&self, step: &'s Step, effect: Effect<'_>, happening: &Happening<'r>) -> Judged<'s> {
-        let (Operation::Modify(class, attribute, _), Answer::Done(_)) = (step.form.operation, &happening.answer) else {
+    fn judge_effect<'s>(&self, step: &'s Step, effect: Effect<'_>, result: &StepResult<'r>) -> Judged<'s> {
+        let (Operation::Modify(class, attribute, _), Answer::Done(_)) = (step.form.operation, &result.answer) else {
             return Ok(());
         };
-        let found = self.read(happening.place, (step.at.clone(), class, attribute));
-        let Some((ty, found)) = step.form.reply.zip(found).filter(|_| !happening.fired.is_empty()) else {
+        let found = self.read(result.place, (step.at.clone(), class, attribute));
+        let Some((ty, found)) = step.form.reply.zip(found).filter(|_| !result.fired.is_empty()) else {
             return Ok(());
         };
         let sent = step.value.as_ref().filter(|value| !value.is_deferred());
-        let change = Change { effect, sent, before: happening.before.as_ref() };
+        let change = Change { effect, sent, before: result.before.as_ref() };
         change.check(self.rules.model(), ty, &found).map_err(|(expected, found)| Objection {
             is_failure: true,
             expectation: None,
@@ -174,7 +174,7 @@ impl<'r> Stage<'r> {
     }
 
     /// As much of a value as is known, and whether that is all of it.
-    fn partial(&self, ty: TypeId, parts: &Filled<'_>) -> Option<(Value, bool)> {
+    fn partial(&self, ty: TypeId, parts: &PartValues<'_>) -> Option<(Value, bool)> {
         let given = self.rules.names.codes.given(parts);
         let value = assemble(&self.rules.model().schema, ty, &given, &|_| None)?;
         Some((value, given.iter().any(|(path, _)| path.is_empty())))
@@ -196,18 +196,18 @@ impl<'r> Stage<'r> {
         &mut self,
         step: &'s Step,
         checks: &[EventCheck<'s>],
-        happening: &mut Happening<'r>,
+        result: &mut StepResult<'r>,
     ) -> Judged<'s> {
-        self.wait_until(happening, time::millis(step.form.operation.pause()));
+        self.wait_until(result, time::millis(step.form.operation.pause()));
         let (mut taken, mut judged) = (vec![], vec![]);
         for &EventCheck { expectation, notification: id, is_wanted, source, limit } in checks {
             let end = time::millis(limit);
-            let sources = self.sources(source, happening.place);
+            let sources = self.sources(source, result.place);
             let source = sources.first().copied();
-            let (mut next, mut is_open) = (0, !self.is_governed(step, happening, source, id));
+            let (mut next, mut is_open) = (0, !self.is_governed(step, result, source, id));
             let found = loop {
-                let Some((at, world, event)) = happening.events.get(next) else {
-                    match self.tick(happening, end) {
+                let Some((at, world, event)) = result.events.get(next) else {
+                    match self.tick(result, end) {
                         true => continue,
                         false => break None,
                     }
@@ -226,7 +226,7 @@ impl<'r> Stage<'r> {
             };
             taken.extend(found);
             let name = self.rules.model()[id].head.name();
-            let said = happening.events.iter().filter(|(.., own)| own.emission.notification == id && own.is_certain);
+            let said = result.events.iter().filter(|(.., own)| own.emission.notification == id && own.is_certain);
             let said: Vec<_> = said
                 .take(3)
                 .map(|(.., own)| format!("EVENT {name}{}", self.rules.names.codes.pattern(&own.parts)))
@@ -238,7 +238,7 @@ impl<'r> Stage<'r> {
                 _ => object(true, Some(expectation), said.join(" and ")),
             });
         }
-        gravest(judged)
+        most_serious(judged)
     }
 
     /// The objects of the rules whose events count, the one that is chiefly meant first.
@@ -269,27 +269,27 @@ impl<'r> Stage<'r> {
     pub(crate) fn is_governed(
         &self,
         step: &Step,
-        happening: &Happening<'_>,
+        result: &StepResult<'_>,
         source: Option<Place>,
         id: Id<Notification>,
     ) -> bool {
         source.is_some_and(|source| self.rules.governs(source.object, id, step.form.operation))
-            && !matches!(happening.answer, Answer::Silent)
+            && !matches!(result.answer, Answer::Silent)
     }
 
     /// Holds an expectation against the line's attribute, or against the object that it created.
-    fn judge_value<'s>(&self, step: &Step, expectation: &'s Expectation, happening: &Happening<'r>) -> Judged<'s> {
+    fn judge_value<'s>(&self, step: &Step, expectation: &'s Expectation, result: &StepResult<'r>) -> Judged<'s> {
         let (class, attribute) = match step.form.operation {
             Operation::Modify(class, attribute, _) | Operation::Get(class, attribute) => (class, attribute),
-            Operation::Create(class) => return self.judge_object(step, expectation, (class, happening.place), true),
+            Operation::Create(class) => return self.judge_object(step, expectation, (class, result.place), true),
             _ => return Ok(()),
         };
-        let value = self.read(happening.place, (step.at.clone(), class, attribute)).map(|value| (value, true));
+        let value = self.read(result.place, (step.at.clone(), class, attribute)).map(|value| (value, true));
         let typed = step.form.reply.zip(value.as_ref());
         let said = typed.map(|(ty, (value, _))| format!("VALUE ({})", self.rules.model().value_to_string(ty, value)));
         match self.matches(expectation, step.form.reply, value.as_ref()) {
             Some(true) => Ok(()),
-            verdict => self.blame(verdict.is_some(), expectation, said, happening.place, &[attribute]),
+            verdict => self.blame(verdict.is_some(), expectation, said, result.place, &[attribute]),
         }
     }
 

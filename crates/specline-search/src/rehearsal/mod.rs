@@ -1,31 +1,31 @@
 //! Plays a case on the rules alone, knowing only what they say.
 
 mod complete;
-mod footprints;
+mod element;
 mod judge;
-mod stage;
+mod slot_usage;
 
 use specline_source::Span;
 
-pub(crate) use self::complete::{Completion, Forms, wait};
-pub(crate) use self::footprints::Footprints;
+pub(crate) use self::complete::{CasePlayer, FormCache, wait};
+pub(crate) use self::slot_usage::SlotUsage;
 
 /// What the rules say of a case.
 #[derive(Clone, Debug)]
-pub enum Verdict {
+pub enum RehearsalVerdict {
     /// An element that follows them passes it.
     Passed,
     /// It does if its triggers are quick beside the timer of this rule.
     ProbablyPassed(String),
     /// They do not say.
-    Inconclusive(Doubt),
+    Inconclusive(Disagreement),
     /// It fails it.
-    Failed(Doubt),
+    Failed(Disagreement),
 }
 
 /// Where a case and the rules part.
 #[derive(Clone, Debug)]
-pub struct Doubt {
+pub struct Disagreement {
     /// The step, from 0.
     pub step: usize,
     /// The place of what it expects, or else its own.
@@ -39,9 +39,9 @@ pub struct Doubt {
 }
 
 /// A case, played.
-pub struct Rehearsed {
+pub struct Rehearsal {
     /// What the rules say of it.
-    pub verdict: Verdict,
+    pub verdict: RehearsalVerdict,
     /// The rules that fired, by their places in [`Rules::headings`](crate::Rules::headings), each once.
     pub fired: Vec<usize>,
     /// The first step of which the rules expect something that it does not, with that.

@@ -6,8 +6,8 @@ use specline_plan::KeyEvent;
 use specline_rules::logic::{Guard, Truth};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
-use super::atlas::{Atlas, Edge};
 use super::cheapest::CheapestPaths;
+use super::graph::{Edge, StateGraph};
 use super::homing::Tour;
 use crate::alphabet::Move;
 use crate::obstacle::obstacle;
@@ -22,26 +22,26 @@ enum Link {
 /// A state, and how many links have been met. None stands for home, after the last.
 type Node = Option<(u32, usize)>;
 
-pub(super) fn tour(atlas: &mut Atlas<'_>, written: &[(KeyEvent, Span)]) -> Outcome<Tour> {
-    let links: Vec<Link> = written.iter().map(|(event, span)| link(atlas, event, span)).try_collect()?;
-    let holds = |link: &Link, state: u32| matches!(link, Link::State(guard) if atlas.rules.scene(&atlas.states.get(state), &[]).truth(guard) == Truth::True);
+pub(super) fn tour(graph: &mut StateGraph<'_>, written: &[(KeyEvent, Span)]) -> Outcome<Tour> {
+    let links: Vec<Link> = written.iter().map(|(event, span)| link(graph, event, span)).try_collect()?;
+    let holds = |link: &Link, state: u32| matches!(link, Link::State(guard) if graph.rules.evaluator(&graph.states.get(state), &[]).truth(guard) == Truth::True);
     let settled =
         |state: u32, met: usize| Some((state, met + links[met..].iter().take_while(|link| holds(link, state)).count()));
-    let after = |met: usize, edge: &Edge| settled(edge.to, met + usize::from(is_met(atlas, &links[met], edge)));
+    let after = |met: usize, edge: &Edge| settled(edge.to, met + usize::from(is_met(graph, &links[met], edge)));
     let mut furthest = 0;
     let next = |node: &Node| match *node {
-        Some((state, met)) if met == links.len() => vec![(None, atlas.distance_home(state))],
+        Some((state, met)) if met == links.len() => vec![(None, graph.distance_home(state))],
         Some((state, met)) => {
             furthest = furthest.max(met);
-            atlas.edges(state).iter().map(|edge| (after(met, edge), edge.cost)).collect()
+            graph.edges(state).iter().map(|edge| (after(met, edge), edge.cost)).collect()
         }
         None => vec![],
     };
     let Some(way) = CheapestPaths::to_goal(settled(0, 0), next, Option::is_none) else {
-        return Err(unreachable_link(atlas, &links[furthest], &written[furthest].1, furthest > 0));
+        return Err(unreachable_link(graph, &links[furthest], &written[furthest].1, furthest > 0));
     };
     let moves = way.into_iter().flatten().tuple_windows().filter_map(|((state, met), next)| {
-        atlas
+        graph
             .edges(state)
             .iter()
             .filter(|edge| after(met, edge) == Some(next))
@@ -52,13 +52,13 @@ pub(super) fn tour(atlas: &mut Atlas<'_>, written: &[(KeyEvent, Span)]) -> Outco
         moves if moves.is_empty() => {
             Err(Diagnostic::error(Topic::Meaning, &written[0].1, "all of this chain holds before any trigger is sent"))
         }
-        moves => Ok(atlas.close(moves)),
+        moves => Ok(graph.close(moves)),
     }
 }
 
-fn link(atlas: &Atlas<'_>, event: &KeyEvent, span: &Span) -> Outcome<Link> {
-    let rules = atlas.rules;
-    let labels = || atlas.alphabet.stimuli.iter().filter_map(|stimulus| stimulus.step.form.label.as_deref());
+fn link(graph: &StateGraph<'_>, event: &KeyEvent, span: &Span) -> Outcome<Link> {
+    let rules = graph.rules;
+    let labels = || graph.alphabet.stimuli.iter().filter_map(|stimulus| stimulus.step.form.label.as_deref());
     Ok(match event {
         KeyEvent::Named(name) if labels().contains(&**name) => Link::Line(name.clone()),
         KeyEvent::Named(name) => {
@@ -79,36 +79,36 @@ fn link(atlas: &Atlas<'_>, event: &KeyEvent, span: &Span) -> Outcome<Link> {
     })
 }
 
-fn is_met(atlas: &Atlas<'_>, link: &Link, edge: &Edge) -> bool {
-    let fired = &atlas.firings[edge.fired as usize];
+fn is_met(graph: &StateGraph<'_>, link: &Link, edge: &Edge) -> bool {
+    let fired = &graph.firings[edge.fired as usize];
     match (link, edge.chosen) {
         (Link::Rule(rule), _) => fired.contains(rule),
-        (Link::Line(label), Move::Send(rank)) => atlas.alphabet.stimuli[rank].step.form.label.as_deref() == Some(label),
+        (Link::Line(label), Move::Send(rank)) => graph.alphabet.stimuli[rank].step.form.label.as_deref() == Some(label),
         (Link::Event(events), _) => fired
             .iter()
-            .flat_map(|&rule| &atlas.rules.rules[rule].emissions)
+            .flat_map(|&rule| &graph.rules.rules[rule].emissions)
             .any(|own| !own.is_optional && events.contains(&own.notification)),
         _ => false,
     }
 }
 
-fn unreachable_link(atlas: &Atlas<'_>, link: &Link, span: &Span, has_earlier: bool) -> Diagnostic {
+fn unreachable_link(graph: &StateGraph<'_>, link: &Link, span: &Span, has_earlier: bool) -> Diagnostic {
     let place = if has_earlier { "after what stands before it" } else { "with this test's triggers" };
     let error = Diagnostic::error(Topic::Meaning, span, format!("no case reaches `{}` {place}", span.text()));
     let never_fires = |rule: usize| {
-        (0..atlas.drawn())
-            .flat_map(|from| atlas.edges(from))
-            .all(|edge| !atlas.firings[edge.fired as usize].contains(&rule))
+        (0..graph.explored_count())
+            .flat_map(|from| graph.edges(from))
+            .all(|edge| !graph.firings[edge.fired as usize].contains(&rule))
     };
     match *link {
-        Link::Rule(rule) if atlas.rules.rules[rule].trigger.is_some_and(|trigger| !atlas.alphabet.has(trigger)) => {
+        Link::Rule(rule) if graph.rules.rules[rule].trigger.is_some_and(|trigger| !graph.alphabet.has(trigger)) => {
             error.hint("the test has no line for its trigger")
         }
         Link::Rule(rule) if never_fires(rule) => {
-            let found = obstacle(atlas.rules, rule, &atlas.states, &atlas.alphabet);
+            let found = obstacle(graph.rules, rule, &graph.states, &graph.alphabet);
             error.related(&found.span, found.why)
         }
-        Link::Rule(rule) => atlas.rules.rules[rule]
+        Link::Rule(rule) => graph.rules.rules[rule]
             .guard
             .span()
             .iter()

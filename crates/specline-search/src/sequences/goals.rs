@@ -6,10 +6,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use specline_case::notation::expression::Relation;
 use specline_plan::Goal;
 use specline_rules::code::{Code, is_value};
-use specline_rules::logic::{Atom, Guard, Scene, Truth};
+use specline_rules::logic::{Atom, Evaluator, Guard, Truth};
 use specline_source::{Diagnostic, Span, Topic};
 
-use super::atlas::{Atlas, Edge};
+use super::graph::{Edge, StateGraph};
 use crate::alphabet::Move;
 use crate::obstacle::obstacle;
 
@@ -45,13 +45,13 @@ fn asks(goals: &[(Goal, Span)], is_it: fn(&Goal) -> bool) -> bool {
     goals.iter().any(|(goal, _)| is_it(goal))
 }
 
-fn boundaries<'r>(atlas: &Atlas<'r>) -> Vec<Boundary<'r>> {
-    let rules = atlas
+fn boundaries<'r>(graph: &StateGraph<'r>) -> Vec<Boundary<'r>> {
+    let rules = graph
         .rules
         .rules
         .iter()
         .enumerate()
-        .filter(|(_, rule)| rule.trigger.is_some_and(|trigger| atlas.alphabet.has(trigger)));
+        .filter(|(_, rule)| rule.trigger.is_some_and(|trigger| graph.alphabet.has(trigger)));
     let of_rule = |(index, rule): (usize, &'r std::sync::Arc<specline_rules::rules::Rule>)| {
         rule.guard.atoms().into_iter().enumerate().map(move |(rank, atom)| Boundary {
             rule: index,
@@ -65,10 +65,11 @@ fn boundaries<'r>(atlas: &Atlas<'r>) -> Vec<Boundary<'r>> {
 
 impl Boundary<'_> {
     /// The side of it that a scene is on, if it decides the guard there, and by how much its two numbers differ.
-    fn side(&self, scene: Scene<'_>) -> Option<(bool, u64)> {
-        let is_decisive = scene.truth(&self.guards[0]) == Truth::True && scene.truth(&self.guards[1]) == Truth::False;
-        let truth = Some(scene.atom(self.atom)).filter(|&truth| is_decisive && truth != Truth::Open)?;
-        let (a, b) = (scene.value(&self.atom.left), scene.value(&self.atom.right));
+    fn side(&self, evaluator: Evaluator<'_>) -> Option<(bool, u64)> {
+        let is_decisive =
+            evaluator.truth(&self.guards[0]) == Truth::True && evaluator.truth(&self.guards[1]) == Truth::False;
+        let truth = Some(evaluator.atom(self.atom)).filter(|&truth| is_decisive && truth != Truth::Open)?;
+        let (a, b) = (evaluator.value(&self.atom.left), evaluator.value(&self.atom.right));
         let is_order = !matches!(self.atom.relation, None | Some(Relation::Eq | Relation::Ne));
         let distance = match (is_order, is_value(a) && is_value(b)) {
             (false, _) => 0,
@@ -80,25 +81,25 @@ impl Boundary<'_> {
 }
 
 impl Goals {
-    pub(crate) fn new(atlas: &Atlas<'_>, goals: &[(Goal, Span)]) -> Self {
-        let (rules, drawn) = (atlas.rules, atlas.drawn());
-        let boundaries = if asks(goals, |goal| matches!(goal, Goal::Boundaries)) { boundaries(atlas) } else { vec![] };
+    pub(crate) fn new(graph: &StateGraph<'_>, goals: &[(Goal, Span)]) -> Self {
+        let (rules, explored_count) = (graph.rules, graph.explored_count());
+        let boundaries = if asks(goals, |goal| matches!(goal, Goal::Boundaries)) { boundaries(graph) } else { vec![] };
         let by_trigger = boundaries.iter().into_group_map_by(|boundary| rules.rules[boundary.rule].trigger);
         let sides = |state: &[Code], edge: &Edge| {
             let Move::Send(rank) = edge.chosen else { return vec![] };
-            let stimulus = &atlas.alphabet.stimuli[rank];
+            let stimulus = &graph.alphabet.stimuli[rank];
             let side = |own: &&Boundary<'_>| {
-                let (side, distance) = own.side(rules.scene(state, &stimulus.sent))?;
-                let is_overruled = side && !atlas.firings[edge.fired as usize].contains(&own.rule);
+                let (side, distance) = own.side(rules.evaluator(state, &stimulus.sent))?;
+                let is_overruled = side && !graph.firings[edge.fired as usize].contains(&own.rule);
                 (!is_overruled).then_some((Target::Boundary(own.rule, own.rank, side), distance))
             };
             by_trigger.get(&Some(stimulus.trigger)).into_iter().flatten().filter_map(side).collect()
         };
         // A side of a comparison is reached as near to its edge as the element can come.
         let mut nearest: FxHashMap<Target, u64> = FxHashMap::default();
-        for from in (0..drawn).filter(|_| !boundaries.is_empty()) {
-            let state = atlas.states.get(from);
-            for (target, distance) in atlas.edges(from).iter().flat_map(|edge| sides(&state, edge)) {
+        for from in (0..explored_count).filter(|_| !boundaries.is_empty()) {
+            let state = graph.states.get(from);
+            for (target, distance) in graph.edges(from).iter().flat_map(|edge| sides(&state, edge)) {
                 nearest.entry(target).and_modify(|least| *least = distance.min(*least)).or_insert(distance);
             }
         }
@@ -108,17 +109,17 @@ impl Goals {
         let has_values = goals.iter().any(|(goal, _)| !matches!(goal, Goal::Chain(_)));
         let mut targets = IndexSet::default();
         let mut of_state = |from: u32| {
-            let state = atlas.states.get(from);
+            let state = graph.states.get(from);
             let of_edge = |edge: &Edge| {
-                let fired = &atlas.firings[edge.fired as usize];
+                let fired = &graph.firings[edge.fired as usize];
                 let requirements =
                     fired.iter().filter(|_| has_requirements).flat_map(|&rule| &rules.rules[rule].heading.requirements);
                 let stimulus =
-                    if let Move::Send(rank) = edge.chosen { Some(&atlas.alphabet.stimuli[rank]) } else { None };
+                    if let Move::Send(rank) = edge.chosen { Some(&graph.alphabet.stimuli[rank]) } else { None };
                 let values = stimulus
                     .into_iter()
                     .filter(|_| has_values)
-                    .flat_map(|own| own.marks.iter().map(|&mark| Target::Value(own.trigger, mark)));
+                    .flat_map(|own| own.preferred_values.iter().map(|&mark| Target::Value(own.trigger, mark)));
                 let reached = (has_states.then_some(Target::State(edge.to)).into_iter())
                     .chain(fired.iter().filter(|_| has_rules).map(|&rule| Target::Rule(rule)))
                     .chain(requirements.cloned().map(Target::Requirement))
@@ -131,17 +132,17 @@ impl Goals {
                     .chain(values);
                 reached.map(|target| targets.insert_full(target).0 as u32).sorted().dedup().collect_vec()
             };
-            atlas.edges(from).iter().map(of_edge).collect_vec()
+            graph.edges(from).iter().map(of_edge).collect_vec()
         };
-        let reached = (0..drawn).map(&mut of_state).collect();
+        let reached = (0..explored_count).map(&mut of_state).collect();
         let mut pairs = FxHashMap::default();
-        let edges = (0..drawn)
+        let edges = (0..explored_count)
             .filter(|_| asks(goals, |goal| matches!(goal, Goal::RulePairs)))
-            .flat_map(|from| atlas.edges(from));
+            .flat_map(|from| graph.edges(from));
         for (first, middle) in edges.map(|edge| (edge.fired, edge.to)).unique() {
-            for second in atlas.edges(middle).iter().map(|edge| edge.fired) {
+            for second in graph.edges(middle).iter().map(|edge| edge.fired) {
                 pairs.entry((first, second)).or_insert_with(|| {
-                    let both = atlas.firings[first as usize].iter().cartesian_product(&atlas.firings[second as usize]);
+                    let both = graph.firings[first as usize].iter().cartesian_product(&graph.firings[second as usize]);
                     both.map(|(&a, &b)| targets.insert_full(Target::Pair(a, b)).0 as u32).collect_vec()
                 });
             }
@@ -166,10 +167,10 @@ impl Goals {
     }
 
     /// All that moves from home reach, as far as they stay on sure edges.
-    pub(crate) fn along(&self, atlas: &Atlas<'_>, moves: &[Move]) -> Vec<u32> {
+    pub(crate) fn along(&self, graph: &StateGraph<'_>, moves: &[Move]) -> Vec<u32> {
         let (mut all, mut from, mut before) = (vec![], 0, 0);
         for chosen in moves {
-            let Some((rank, edge)) = atlas.rank(from, *chosen).map(|rank| (rank, &atlas.edges(from)[rank])) else {
+            let Some((rank, edge)) = graph.rank(from, *chosen).map(|rank| (rank, &graph.edges(from)[rank])) else {
                 break;
             };
             all.extend(self.of(before, from, rank, edge));
@@ -179,10 +180,10 @@ impl Goals {
     }
 
     /// A warning for each rule, requirement and boundary that is asked for and that no edge reaches.
-    pub(crate) fn unreached(&self, atlas: &Atlas<'_>, goals: &[(Goal, Span)]) -> Vec<Diagnostic> {
-        let (rules, mut warnings) = (atlas.rules, vec![]);
-        let fired = (0..atlas.drawn()).flat_map(|from| atlas.edges(from)).map(|edge| edge.fired).unique();
-        let fired = fired.flat_map(|own| &atlas.firings[own as usize]).copied().collect_vec();
+    pub(crate) fn unreached(&self, graph: &StateGraph<'_>, goals: &[(Goal, Span)]) -> Vec<Diagnostic> {
+        let (rules, mut warnings) = (graph.rules, vec![]);
+        let fired = (0..graph.explored_count()).flat_map(|from| graph.edges(from)).map(|edge| edge.fired).unique();
+        let fired = fired.flat_map(|own| &graph.firings[own as usize]).copied().collect_vec();
         for (index, rule) in rules.rules.iter().enumerate().filter(|(index, _)| !fired.contains(index)) {
             let lost =
                 rule.heading.requirements.iter().filter(|&id| !self.targets.contains(&Target::Requirement(id.clone())));
@@ -195,11 +196,11 @@ impl Goals {
                 continue;
             }
             // A rule of another trigger is not what the test is about.
-            if rule.trigger.is_none_or(|trigger| atlas.alphabet.has(trigger)) || !lost.is_empty() {
-                let (span, why) = match rule.trigger.filter(|&trigger| !atlas.alphabet.has(trigger)) {
+            if rule.trigger.is_none_or(|trigger| graph.alphabet.has(trigger)) || !lost.is_empty() {
+                let (span, why) = match rule.trigger.filter(|&trigger| !graph.alphabet.has(trigger)) {
                     Some(_) => (rule.heading.span.clone(), "the test has no line for its trigger".into()),
                     None => {
-                        let found = obstacle(rules, index, &atlas.states, &atlas.alphabet);
+                        let found = obstacle(rules, index, &graph.states, &graph.alphabet);
                         (found.span, found.why)
                     }
                 };
@@ -207,7 +208,7 @@ impl Goals {
                 warnings.push(Diagnostic::warning(Topic::Meaning, &span, message).related(&goals[0].1, "in this test"));
             }
         }
-        let boundaries = if asks(goals, |goal| matches!(goal, Goal::Boundaries)) { boundaries(atlas) } else { vec![] };
+        let boundaries = if asks(goals, |goal| matches!(goal, Goal::Boundaries)) { boundaries(graph) } else { vec![] };
         // A comparison in a definition stands in several rules, and need not decide each of them.
         let by_place = boundaries
             .iter()

@@ -1,18 +1,19 @@
-//! The way home. A case can end early, by a failure or by Ctrl-C, so its TEARDOWN lines lead home from each of its states.
+//! The way home. A case can end early, by a failure or by Ctrl-C, so its TEARDOWN lines lead home from each of its
+//! states.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::atlas::{Atlas, Edge, TRIGGER};
 use super::cheapest::CheapestPaths;
+use super::graph::{Edge, StateGraph, TRIGGER_COST};
 use crate::alphabet::Move;
 
 /// What it costs to leave an element where nothing leads home: a reset takes minutes.
-pub(crate) const RESET: u64 = 600 * TRIGGER;
+pub(crate) const RESET_COST: u64 = 600 * TRIGGER_COST;
 /// How many times the way home may grow for the sake of an earlier state.
-const MOST_MENDS: usize = 16;
+const MOST_EXTENSIONS: usize = 16;
 /// How many moves in a row it is then tried without.
-const MOST_SPARED: usize = 3;
+const MOST_REMOVED: usize = 3;
 
 /// A case as moves.
 #[derive(Clone, Debug)]
@@ -25,30 +26,30 @@ pub(crate) struct Tour {
     pub is_round: bool,
 }
 
-impl Atlas<'_> {
+impl StateGraph<'_> {
     /// Finds the way home from every state that has been drawn.
     pub(super) fn find_ways_home(&mut self) {
-        let drawn = self.drawn();
-        let mut sources: Vec<Vec<(u32, u64)>> = vec![vec![]; drawn as usize + 1];
-        for state in 0..drawn {
+        let explored_count = self.explored_count();
+        let mut sources: Vec<Vec<(u32, u64)>> = vec![vec![]; explored_count as usize + 1];
+        for state in 0..explored_count {
             self.edges(state)
                 .iter()
                 .filter(|edge| edge.to != state)
                 .for_each(|edge| sources[edge.to as usize].push((state, edge.cost)));
-            sources[drawn as usize].extend(self.is_home(state).then_some((state, 0)));
+            sources[explored_count as usize].extend(self.is_home(state).then_some((state, 0)));
         }
-        let reached = CheapestPaths::from(drawn, |&state| sources[state as usize].iter().copied());
+        let reached = CheapestPaths::from(explored_count, |&state| sources[state as usize].iter().copied());
         let cost = |state: u32| reached.cost(&state);
         let way = |state: u32| {
             let is_on_the_way = |edge: &&Edge| cost(edge.to).map(|rest| rest + edge.cost) == cost(state);
             (state, cost(state).map(|total| (total, self.edges(state).iter().find(is_on_the_way).copied())))
         };
-        self.ways = (0..drawn).map(way).collect::<FxHashMap<_, _>>();
+        self.ways = (0..explored_count).map(way).collect::<FxHashMap<_, _>>();
     }
 
     /// What the way home from a drawn state costs.
     pub(crate) fn distance_home(&self, state: u32) -> u64 {
-        self.ways.get(&state).copied().flatten().map_or(RESET, |(cost, _)| cost)
+        self.ways.get(&state).copied().flatten().map_or(RESET_COST, |(cost, _)| cost)
     }
 
     /// The cheapest moves that lead home, if any do.
@@ -69,7 +70,7 @@ impl Atlas<'_> {
             Some((state, None)) if self.is_home(state) => vec![(None, 0)],
             Some((state, None)) if !self.is_full() => {
                 visited.push(state);
-                self.draw(state).iter().map(|edge| (Some(edge.to), edge.cost)).collect()
+                self.explore_state(state).iter().map(|edge| (Some(edge.to), edge.cost)).collect()
             }
             _ => vec![],
         };
@@ -90,7 +91,7 @@ impl Atlas<'_> {
             true => vec![((u32::MAX, None), 0)],
             false if self.is_full() => vec![],
             false => self
-                .draw(state)
+                .explore_state(state)
                 .iter()
                 .filter(|edge| edge.to != state)
                 .map(|edge| ((edge.to, Some(edge.chosen)), edge.cost))
@@ -106,24 +107,24 @@ impl Atlas<'_> {
         let mut moves = self.way_home(*states.first()?)?;
         let (shortest, mut ends) = (moves.len(), states.iter().map(|&state| self.end_of(state, &moves)).collect_vec());
         let mut best = (usize::MAX, 0);
-        for _ in 0..MOST_MENDS {
-            let astray = ends.iter().copied().filter(|&end| !self.is_home(end)).collect_vec();
+        for _ in 0..MOST_EXTENSIONS {
+            let not_home = ends.iter().copied().filter(|&end| !self.is_home(end)).collect_vec();
             if self.is_home(ends[0]) && self.is_sure_from(states[0], &moves) {
-                best = best.min((astray.len(), moves.len()));
+                best = best.min((not_home.len(), moves.len()));
             }
-            let Some(more) = astray.into_iter().find_map(|end| self.way_home(end)) else { break };
+            let Some(more) = not_home.into_iter().find_map(|end| self.way_home(end)) else { break };
             ends = ends.into_iter().map(|end| self.end_of(end, &more)).collect();
             moves.extend(more);
         }
         moves.truncate(best.1);
         // Ways that are strung together undo and redo each other's first moves.
-        for length in 1..=MOST_SPARED {
+        for length in 1..=MOST_REMOVED {
             let mut start = 0;
             while start + length <= moves.len() && moves.len() - length >= shortest {
                 let shorter = [&moves[..start], &moves[start + length..]].concat();
                 let ends = states.iter().map(|&state| self.end_of(state, &shorter)).collect_vec();
-                let astray = ends.iter().filter(|&&end| !self.is_home(end)).count();
-                match astray <= best.0 && self.is_home(ends[0]) && self.is_sure_from(states[0], &shorter) {
+                let not_home = ends.iter().filter(|&&end| !self.is_home(end)).count();
+                match not_home <= best.0 && self.is_home(ends[0]) && self.is_sure_from(states[0], &shorter) {
                     true => moves = shorter,
                     false => start += 1,
                 }
@@ -151,7 +152,8 @@ impl Atlas<'_> {
         let (outward, back) = (moves.len(), self.way_home_from_all(&states));
         let is_round = back.is_some();
         moves.extend(back.into_iter().flatten());
-        let cost = self.walk(0, &moves).iter().map(|edge| edge.cost).sum::<u64>() + if is_round { 0 } else { RESET };
+        let cost =
+            self.walk(0, &moves).iter().map(|edge| edge.cost).sum::<u64>() + if is_round { 0 } else { RESET_COST };
         Tour { moves, outward, cost, is_round }
     }
 }

@@ -1,9 +1,9 @@
 //! Finds the cases that reach a test's goals: short tours from home and back, of which the cheapest set is chosen.
 
-pub(crate) mod atlas;
 mod chain;
 mod cheapest;
 mod goals;
+pub(crate) mod graph;
 pub(crate) mod homing;
 mod selection;
 mod tours;
@@ -15,18 +15,18 @@ use specline_rules::logic::Guard;
 use specline_rules::rules::Rules;
 use specline_source::{Diagnostic, Outcome, Topic};
 
-use self::atlas::Atlas;
 use self::goals::Goals;
+use self::graph::StateGraph;
 use self::homing::Tour;
 use self::selection::{Candidate, cheapest_cover};
-use crate::alphabet::{Alphabet, Picker};
+use crate::alphabet::{Alphabet, AlphabetBuilder};
 use crate::classes::Classes;
 use crate::mutation::{Mutant, mutants};
-use crate::rehearsal::Footprints;
+use crate::rehearsal::SlotUsage;
 
 /// What a search has found for a test.
 pub(crate) struct Found<'r> {
-    pub atlas: Atlas<'r>,
+    pub graph: StateGraph<'r>,
     pub tours: Vec<Tour>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -34,7 +34,7 @@ pub(crate) struct Found<'r> {
 /// Searches from `base`, the state that the test's SETUP lines leave.
 pub(crate) fn find<'r>(
     rules: &'r Rules,
-    footprints: &'r Footprints,
+    slot_usage: &'r SlotUsage,
     test: &TestPlan<'_>,
     base: &[Code],
 ) -> Outcome<Found<'r>> {
@@ -48,13 +48,13 @@ pub(crate) fn find<'r>(
         conditions.map(|own| specline_rules::state_condition(&rules.names, own)).try_collect()?;
     let alphabet =
         alphabet(rules, test, &mutants, &conditions, asks(|goal| matches!(goal, Goal::Boundaries | Goal::Mutants)))?;
-    let mut atlas = Atlas::new(rules, footprints, alphabet, base);
-    atlas.explore()?;
-    let goals = Goals::new(&atlas, test.goals());
-    let mut warnings = goals.unreached(&atlas, test.goals());
-    let mut tours: Vec<Tour> = chains.map(|links| chain::tour(&mut atlas, links)).try_collect()?;
-    let covering = tours::covering(&mut atlas, &goals, &tours);
-    tours.extend(if mutants.is_empty() { covering } else { killing(&mut atlas, &goals, &mutants, &tours, covering) });
+    let mut graph = StateGraph::new(rules, slot_usage, alphabet, base);
+    graph.explore()?;
+    let goals = Goals::new(&graph, test.goals());
+    let mut warnings = goals.unreached(&graph, test.goals());
+    let mut tours: Vec<Tour> = chains.map(|links| chain::tour(&mut graph, links)).try_collect()?;
+    let covering = tours::covering(&mut graph, &goals, &tours);
+    tours.extend(if mutants.is_empty() { covering } else { killing(&mut graph, &goals, &mutants, &tours, covering) });
     let span = &test.goals()[0].1;
     if tours.is_empty() {
         let error = Diagnostic::error(
@@ -74,7 +74,7 @@ pub(crate) fn find<'r>(
                 .hint("offer the triggers that undo them; `verify` shows any dead end"),
         );
     }
-    Ok(Found { atlas, tours, warnings })
+    Ok(Found { graph, tours, warnings })
 }
 
 /// The test's own lines, or with none every trigger that matters.
@@ -87,8 +87,8 @@ fn alphabet(
 ) -> Outcome<Alphabet> {
     let variants = [rules].into_iter().chain(mutants.iter().map(|mutant| &*mutant.rules)).collect_vec();
     let classes = Classes::new(&variants, &conditions.iter().collect_vec());
-    let (picker, mut alphabet) = (Picker { rules, classes: &classes, both_ends }, Alphabet::new(rules));
-    test.offers().try_for_each(|offer| picker.add_offer(&offer?, &mut alphabet))?;
+    let (builder, mut alphabet) = (AlphabetBuilder { rules, classes: &classes, both_ends }, Alphabet::new(rules));
+    test.offers().try_for_each(|offer| builder.add_offer(&offer?, &mut alphabet))?;
     if test.offers().next().is_none() {
         let is_meant = |&trigger: &usize| {
             let class = rules.names.objects[rules.names.triggers[trigger].object].class;
@@ -98,35 +98,35 @@ fn alphabet(
             .relevant_triggers()
             .into_iter()
             .filter(is_meant)
-            .try_for_each(|trigger| picker.add_trigger(trigger, Some(test), &mut alphabet))?;
+            .try_for_each(|trigger| builder.add_trigger(trigger, Some(test), &mut alphabet))?;
     }
-    picker.add_restoring(&mut alphabet);
+    builder.add_restoring(&mut alphabet);
     Ok(alphabet)
 }
 
 /// Chooses anew among `covering` and tours that tell the mutants which those do not. `given` stay in any case.
 fn killing(
-    atlas: &mut Atlas<'_>,
+    graph: &mut StateGraph<'_>,
     goals: &Goals,
     mutants: &[Mutant],
     given: &[Tour],
     mut covering: Vec<Tour>,
 ) -> Vec<Tour> {
     let [given_tracks, tracks] =
-        [given, &covering].map(|tours| tours.iter().map(|tour| atlas.track(&tour.moves)).collect_vec());
-    let survives = |mutant: &Mutant, tracks: &[_]| !tracks.iter().any(|track| atlas.kills(mutant, track));
+        [given, &covering].map(|tours| tours.iter().map(|tour| graph.track(&tour.moves)).collect_vec());
+    let survives = |mutant: &Mutant, tracks: &[_]| !tracks.iter().any(|track| graph.kills(mutant, track));
     let (told, alive): (Vec<_>, Vec<_>) =
         mutants.iter().filter(|mutant| survives(mutant, &given_tracks)).partition(|mutant| !survives(mutant, &tracks));
     let (found, ways): (Vec<_>, Vec<_>) =
-        alive.into_iter().filter_map(|mutant| Some((mutant, atlas.way_to_tell(mutant).ok()??))).unzip();
-    covering.extend(ways.into_iter().unique().map(|way| atlas.close(way)));
+        alive.into_iter().filter_map(|mutant| Some((mutant, graph.find_killing_moves(mutant).ok()??))).unzip();
+    covering.extend(ways.into_iter().unique().map(|way| graph.close(way)));
     let (mortal, met) =
-        ([told, found].concat(), given.iter().flat_map(|tour| goals.along(atlas, &tour.moves)).collect_vec());
+        ([told, found].concat(), given.iter().flat_map(|tour| goals.along(graph, &tour.moves)).collect_vec());
     let candidate = |tour: Tour| {
-        let track = atlas.track(&tour.moves);
-        let reached = goals.along(atlas, &tour.moves).into_iter().filter(|goal| !met.contains(goal));
+        let track = graph.track(&tour.moves);
+        let reached = goals.along(graph, &tour.moves).into_iter().filter(|goal| !met.contains(goal));
         let killed =
-            mortal.iter().positions(|mutant| atlas.kills(mutant, &track)).map(|rank| (goals.len() + rank) as u32);
+            mortal.iter().positions(|mutant| graph.kills(mutant, &track)).map(|rank| (goals.len() + rank) as u32);
         Some(Candidate { goals: reached.chain(killed).collect(), tour }).filter(|candidate| !candidate.goals.is_empty())
     };
     cheapest_cover(covering.into_iter().filter_map(candidate).collect(), goals.len() + mortal.len())

@@ -52,7 +52,7 @@ pub(crate) fn cheapest_cover(candidates: Vec<Candidate>, goals: usize) -> Vec<To
         own.extend(cheapest);
     }
     let mut cover = Cover { candidates: &candidates, by_goal, worths, steps: 0 };
-    let (mut best, mut chance) = (Choice { taken: vec![], counts: vec![0; goals] }, fastrand::Rng::with_seed(0));
+    let (mut best, mut rng) = (Choice { taken: vec![], counts: vec![0; goals] }, fastrand::Rng::with_seed(0));
     cover.fill(&mut best, (0..goals as u32).collect(), None);
     let total = |choice: &Choice| (choice.taken.iter().map(cost).sum::<u128>(), choice.taken.len());
     for _ in 0..TRIES.min(candidates.len() * 20) {
@@ -61,12 +61,12 @@ pub(crate) fn cheapest_cover(candidates: Vec<Candidate>, goals: usize) -> Vec<To
         }
         let (mut other, mut lost) = (best.clone(), vec![]);
         cover.steps += goals / 8;
-        for _ in 0..chance.usize(1..=4).min(other.taken.len()) {
-            let index = other.taken.swap_remove(chance.usize(..other.taken.len()));
+        for _ in 0..rng.usize(1..=4).min(other.taken.len()) {
+            let index = other.taken.swap_remove(rng.usize(..other.taken.len()));
             cover.count(&mut other, index, -1);
             lost.extend(&candidates[index].goals);
         }
-        cover.fill(&mut other, lost, Some(&mut chance));
+        cover.fill(&mut other, lost, Some(&mut rng));
         if total(&other) <= total(&best) {
             best = other;
         }
@@ -81,8 +81,9 @@ impl Cover<'_> {
         }
     }
 
-    /// Takes tours for those of `goals` that are not reached, the dearest first, and drops the tours that this makes needless.
-    fn fill(&mut self, choice: &mut Choice, mut goals: Vec<u32>, mut chance: Option<&mut fastrand::Rng>) {
+    /// Takes tours for those of `goals` that are not reached, the dearest first, and drops the tours that this makes
+    /// needless.
+    fn fill(&mut self, choice: &mut Choice, mut goals: Vec<u32>, mut rng: Option<&mut fastrand::Rng>) {
         goals.sort_by(|&a, &b| self.worths[b as usize].total_cmp(&self.worths[a as usize]));
         for goal in goals {
             if choice.counts[goal as usize] > 0 {
@@ -96,7 +97,7 @@ impl Cover<'_> {
                     .filter(|&&own| choice.counts[own as usize] == 0)
                     .map(|&own| self.worths[own as usize])
                     .sum();
-                (worth / price(tour) as f64 * chance.as_mut().map_or(1.0, |chance| 1.0 + chance.f64()), index)
+                (worth / price(tour) as f64 * rng.as_mut().map_or(1.0, |rng| 1.0 + rng.f64()), index)
             };
             if let Some((_, index)) = self.by_goal[goal as usize].iter().map(merit).max_by(|a, b| a.0.total_cmp(&b.0)) {
                 choice.taken.push(index);

@@ -8,13 +8,13 @@ use rustc_hash::FxHashSet;
 use specline_plan::{Offer, Plan};
 use specline_rules::code::Code;
 use specline_rules::logic::Truth;
-use specline_rules::react::{Answer, Flaw, Latitude, Reaction};
+use specline_rules::react::{Answer, Flaw, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::Rules;
 use specline_source::{Diagnostic, Outcome, Severity, Span, Topic};
 
-use crate::alphabet::{Alphabet, Picker};
+use crate::alphabet::{Alphabet, AlphabetBuilder};
+use crate::cache::TransitionCache;
 use crate::classes::Classes;
-use crate::shortcut::Shortcut;
 use crate::states::States;
 
 /// How many states [`verify`] goes through, unless it is told otherwise.
@@ -76,22 +76,22 @@ pub struct Verification {
 /// names, it takes them from the plan.
 pub fn verify(rules: &Rules, plan: Option<&Plan<'_>>, most_states: usize) -> Outcome<Verification> {
     let classes = Classes::new(&[rules], &[]);
-    let (alphabet, mut warnings) =
-        Picker { rules, classes: &classes, both_ends: false }.everything(&plan.map(Plan::offers).unwrap_or_default());
+    let (alphabet, mut warnings) = AlphabetBuilder { rules, classes: &classes, both_ends: false }
+        .complete_alphabet(&plan.map(Plan::offers).unwrap_or_default());
     let values = classes.of_slots(rules);
     let mut search = Search::new(rules, &alphabet, &values);
     search.explore(most_states.min(u32::MAX as usize / TRANSITIONS_EACH))?;
     search.find_dead_end();
     search.find_idle_rules();
-    if let Some(first) = rules.rules.first().filter(|_| !alphabet.guessed.is_empty()) {
-        let names = specline_source::listing(alphabet.guessed.iter(), "and");
+    if let Some(first) = rules.rules.first().filter(|_| !alphabet.undersampled.is_empty()) {
+        let names = specline_source::listing(alphabet.undersampled.iter(), "and");
         let message = format!(
             "the rules reckon with {names}, which is too wide to try whole: only values near its ends and the constants were"
         );
         warnings.push(Diagnostic::warning(Topic::Limit, &first.heading.span, message));
     }
     let mut findings =
-        std::mem::take(&mut search.sightings).into_iter().map(|sighting| search.finding(sighting)).collect_vec();
+        std::mem::take(&mut search.raw_findings).into_iter().map(|raw| search.finding(raw)).collect_vec();
     // That something cannot be reached is sure only if every trigger has been tried.
     let is_unsure = |finding: &&mut Finding| {
         matches!(finding.kind, FindingKind::DeadEnd | FindingKind::NeverFires) && !warnings.is_empty()
@@ -112,7 +112,7 @@ pub fn verify(rules: &Rules, plan: Option<&Plan<'_>>, most_states: usize) -> Out
 
 /// The states that an alphabet reaches, unless there are more than `most`.
 pub(crate) fn reachable(rules: &Rules, alphabet: &Alphabet, classes: &Classes, most: usize) -> Option<States> {
-    let is_whole = |slot: usize| rules.names.slots[slot].ranges.as_ref().is_some_and(|ranges| ranges.len() <= 16);
+    let is_whole = |slot: usize| rules.names.slots[slot].ranges.as_ref().is_some_and(|ranges| ranges.count() <= 16);
     let values = classes.of_slots(rules).into_iter().enumerate();
     let values = values
         .map(|(slot, values)| if is_whole(slot) { values } else { vec![specline_rules::code::UNKNOWN] })
@@ -121,9 +121,10 @@ pub(crate) fn reachable(rules: &Rules, alphabet: &Alphabet, classes: &Classes, m
     search.explore(most).ok().map(|()| search.states)
 }
 
-impl Picker<'_> {
-    /// Every trigger that matters, with a warning for each that is not tried. Values that cannot be made up come from `offers`.
-    pub(crate) fn everything(&self, offers: &[Offer]) -> (Alphabet, Vec<Diagnostic>) {
+impl AlphabetBuilder<'_> {
+    /// Every trigger that matters, with a warning for each that is not tried. Values that cannot be made up come from
+    /// `offers`.
+    pub(crate) fn complete_alphabet(&self, offers: &[Offer]) -> (Alphabet, Vec<Diagnostic>) {
         let (mut alphabet, mut warnings) = (Alphabet::new(self.rules), vec![]);
         for trigger in self.rules.relevant_triggers() {
             let Err(problem) = self.add_trigger(trigger, None, &mut alphabet) else { continue };
@@ -139,7 +140,7 @@ impl Picker<'_> {
                     .then(|| problem.with_severity(Severity::Warning).hint("its rules are not tried")),
             );
         }
-        warnings.extend(self.rules.rule_of_many().map(|rule| {
+        warnings.extend(self.rules.rule_writing_shared_object().map(|rule| {
             Diagnostic::warning(
                 Topic::Meaning,
                 &rule.span,
@@ -153,7 +154,7 @@ impl Picker<'_> {
 }
 
 /// A finding, before its trace is worked out.
-struct Sighting {
+struct RawFinding {
     kind: FindingKind,
     problem: Diagnostic,
     names: Vec<String>,
@@ -174,7 +175,7 @@ struct Search<'s> {
     ends: Vec<u32>,
     has_fired: Vec<bool>,
     seen: FxHashSet<(FindingKind, usize, usize)>,
-    sightings: Vec<Sighting>,
+    raw_findings: Vec<RawFinding>,
 }
 
 impl<'s> Search<'s> {
@@ -184,16 +185,16 @@ impl<'s> Search<'s> {
             alphabet,
             reaction: Reaction::new(
                 rules,
-                Latitude::Try(values),
+                UnspecifiedPolicy::Try(values),
                 rules.names.slots.iter().map(|slot| slot.start).collect(),
             ),
-            states: States::new(rules, &|slot| !rules.names.slots[slot].is_bystander),
+            states: States::new(rules, &|slot| !rules.names.slots[slot].is_restore_only),
             parents: vec![],
             targets: vec![],
             ends: vec![],
             has_fired: vec![false; rules.rules.len()],
             seen: FxHashSet::default(),
-            sightings: vec![],
+            raw_findings: vec![],
         }
     }
 
@@ -208,18 +209,18 @@ impl<'s> Search<'s> {
                 break;
             }
         }
-        let (mut number, mut shortcuts) =
-            (0, alphabet.stimuli.iter().map(|stimulus| Shortcut::new(rules, stimulus)).collect_vec());
+        let (mut number, mut caches) =
+            (0, alphabet.stimuli.iter().map(|stimulus| TransitionCache::new(rules, stimulus)).collect_vec());
         while (number as usize) < self.states.len() {
             self.states.load(number, &mut self.reaction.state);
             self.check_invariants(number);
             for rank in 0..alphabet.len() {
-                let mut shortcut = shortcuts.get_mut(rank);
-                let combination = shortcut
-                    .as_ref()
-                    .and_then(|own| own.combination(rules.scene(&self.reaction.state, &alphabet.stimuli[rank].sent)));
+                let mut cache = caches.get_mut(rank);
+                let combination = cache.as_ref().and_then(|own| {
+                    own.combination(rules.evaluator(&self.reaction.state, &alphabet.stimuli[rank].sent))
+                });
                 if let Some(patches) =
-                    shortcut.as_ref().zip(combination).and_then(|(own, combination)| own.get(combination))
+                    cache.as_ref().zip(combination).and_then(|(own, combination)| own.get(combination))
                 {
                     for patch in patches {
                         let next = self.states.insert_patched(number, patch.iter().copied());
@@ -229,14 +230,14 @@ impl<'s> Search<'s> {
                 }
                 let Some(chosen) = alphabet.nth(rank, rules, &self.reaction.state) else { continue };
                 loop {
-                    match (&shortcut, alphabet.stimuli.get(rank)) {
+                    match (&cache, alphabet.stimuli.get(rank)) {
                         (Some(own), Some(stimulus)) => {
                             self.reaction.submit_to(&own.rules, stimulus.trigger, &stimulus.sent)
                         }
                         _ => alphabet.make(chosen, &mut self.reaction),
                     }
                     self.note(number, Some(rank));
-                    shortcut
+                    cache
                         .as_mut()
                         .zip(combination)
                         .into_iter()
@@ -320,13 +321,13 @@ impl<'s> Search<'s> {
         };
         blamed.iter().for_each(|&rule| self.has_fired[rule] = true);
         let names = blamed.iter().map(|&rule| rules.rules[rule].heading.name.clone()).collect();
-        self.sightings.push(Sighting { kind: key.0, problem, names, state, last });
+        self.raw_findings.push(RawFinding { kind: key.0, problem, names, state, last });
     }
 
     fn check_invariants(&mut self, state: u32) {
         for (index, (heading, guard)) in self.rules.names.invariants.iter().enumerate() {
             // As in a plan, only what is false counts: a comparison with something absent breaks nothing.
-            if self.rules.scene(&self.reaction.state, &[]).truth(guard) == Truth::True
+            if self.rules.evaluator(&self.reaction.state, &[]).truth(guard) == Truth::True
                 && self.seen.insert((FindingKind::BrokenInvariant, index, 0))
             {
                 let problem = Diagnostic::error(
@@ -334,7 +335,7 @@ impl<'s> Search<'s> {
                     &heading.span,
                     format!("the invariant `{}` does not hold", heading.name),
                 );
-                self.sightings.push(Sighting {
+                self.raw_findings.push(RawFinding {
                     kind: FindingKind::BrokenInvariant,
                     problem,
                     names: vec![heading.name.clone()],

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Finding, Search, Sighting};
+use super::{Finding, RawFinding, Search};
 
 impl Search<'_> {
     /// The first way by which a state was reached: each move as a line, with the rules that fire.
@@ -35,7 +35,7 @@ impl Search<'_> {
         }
     }
 
-    pub(super) fn finding(&mut self, Sighting { kind, problem, names, state, last }: Sighting) -> Finding {
+    pub(super) fn finding(&mut self, RawFinding { kind, problem, names, state, last }: RawFinding) -> Finding {
         let rules = self.rules;
         let mut trace = self.trace(state);
         trace.extend(last.and_then(|rank| self.replay(state, rank, None)));

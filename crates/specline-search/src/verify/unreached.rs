@@ -2,9 +2,9 @@
 
 use specline_source::{Diagnostic, Topic};
 
-use super::{FindingKind, Search, Sighting};
+use super::{FindingKind, RawFinding, Search};
 use crate::obstacle::obstacle;
-use crate::rehearsal::Footprints;
+use crate::rehearsal::SlotUsage;
 
 impl Search<'_> {
     fn successors(&self, state: usize) -> &[u32] {
@@ -13,10 +13,10 @@ impl Search<'_> {
 
     /// For each state, whether some way leads from it to home.
     fn leads_home(&self) -> Vec<bool> {
-        let (footprints, mut state) = (Footprints::new(self.rules), self.reaction.state.clone());
+        let (slot_usage, mut state) = (SlotUsage::new(self.rules), self.reaction.state.clone());
         let mut is_home = |number: usize| {
             self.states.load(number as u32, &mut state);
-            footprints.is_back(self.rules, &state, &footprints.home)
+            slot_usage.is_home(self.rules, &state, &slot_usage.home)
         };
         let mut leads: Vec<bool> = vec![false; self.states.len()];
         // Most states lead straight to one found before them, and this spares turning their transitions round.
@@ -56,7 +56,13 @@ impl Search<'_> {
         let span = &rules.rules[fired.first().copied().unwrap_or(0)].heading.span;
         let names = fired.iter().map(|&rule| rules.rules[rule].heading.name.clone()).collect();
         let problem = Diagnostic::error(Topic::Meaning, span, message);
-        self.sightings.push(Sighting { kind: FindingKind::DeadEnd, problem, names, state: first as u32, last: None });
+        self.raw_findings.push(RawFinding {
+            kind: FindingKind::DeadEnd,
+            problem,
+            names,
+            state: first as u32,
+            last: None,
+        });
     }
 
     pub(super) fn find_idle_rules(&mut self) {
@@ -68,7 +74,7 @@ impl Search<'_> {
                     &found.span,
                     format!("the rule `{name}` can never fire: {}", found.why),
                 );
-                self.sightings.push(Sighting {
+                self.raw_findings.push(RawFinding {
                     kind: FindingKind::NeverFires,
                     problem,
                     names: vec![name.clone()],

@@ -56,15 +56,15 @@ impl Term {
 }
 
 impl Comparison {
-    fn random(chance: &mut Rng, trigger: Option<usize>, is_wide: bool) -> Self {
-        let (held, relation) = (Term::Held(chance.usize(..3), 0), chance.usize(..6));
-        match (chance.u8(..5), trigger) {
-            (0, Some(0)) => Self(Term::Sent, relation, Term::Number(chance.i64(1..=4))),
+    fn random(rng: &mut Rng, trigger: Option<usize>, is_wide: bool) -> Self {
+        let (held, relation) = (Term::Held(rng.usize(..3), 0), rng.usize(..6));
+        match (rng.u8(..5), trigger) {
+            (0, Some(0)) => Self(Term::Sent, relation, Term::Number(rng.i64(1..=4))),
             (1, Some(0)) => Self(Term::Sent, relation, held),
-            (0 | 1, Some(_)) => Self(Term::Sent, relation, Term::Number(chance.i64(0..=720))),
-            (2, _) if is_wide => Self(Term::Held(3, 0), relation, Term::Number(chance.i64(0..=720))),
-            (3, _) => Self(held, relation, Term::Held(chance.usize(..3), 0)),
-            _ => Self(held, relation, Term::Number(chance.i64(0..=2))),
+            (0 | 1, Some(_)) => Self(Term::Sent, relation, Term::Number(rng.i64(0..=720))),
+            (2, _) if is_wide => Self(Term::Held(3, 0), relation, Term::Number(rng.i64(0..=720))),
+            (3, _) => Self(held, relation, Term::Held(rng.usize(..3), 0)),
+            _ => Self(held, relation, Term::Number(rng.i64(0..=2))),
         }
     }
 
@@ -79,16 +79,16 @@ impl Comparison {
 }
 
 impl Rule {
-    fn random(chance: &mut Rng, is_wide: bool) -> Self {
-        let trigger = usize::from(is_wide && chance.u8(..3) == 0);
-        let guard = (0..chance.usize(1..=3)).map(|_| Comparison::random(chance, Some(trigger), is_wide)).collect();
-        let assignment = |variable| match chance.u8(..9) {
-            0 => Some((variable, Term::Held(chance.usize(..3), chance.i64(-1..=1)))),
+    fn random(rng: &mut Rng, is_wide: bool) -> Self {
+        let trigger = usize::from(is_wide && rng.u8(..3) == 0);
+        let guard = (0..rng.usize(1..=3)).map(|_| Comparison::random(rng, Some(trigger), is_wide)).collect();
+        let assignment = |variable| match rng.u8(..9) {
+            0 => Some((variable, Term::Held(rng.usize(..3), rng.i64(-1..=1)))),
             1 if trigger == 0 => Some((variable, Term::Sent)),
-            2..=4 => Some((variable, Term::Number(chance.i64(0..=2)))),
+            2..=4 => Some((variable, Term::Number(rng.i64(0..=2)))),
             _ => None,
         };
-        Self { trigger, guard, assignments: (0..3).filter_map(assignment).collect(), refuses: chance.u8(..10) == 0 }
+        Self { trigger, guard, assignments: (0..3).filter_map(assignment).collect(), refuses: rng.u8(..10) == 0 }
     }
 
     fn text(&self, index: usize) -> String {
@@ -168,9 +168,9 @@ fn search(rules: &[Rule], invariant: &Comparison, triggers: usize, is_home: impl
 
 /// Gives the kinds of finding that the rules of this seed have.
 fn compare(seed: u64, is_wide: bool) -> Vec<FindingKind> {
-    let mut chance = Rng::with_seed(seed);
-    let rules = (0..chance.usize(2..=7)).map(|_| Rule::random(&mut chance, is_wide)).collect_vec();
-    let invariant = Comparison::random(&mut chance, None, is_wide);
+    let mut rng = Rng::with_seed(seed);
+    let rules = (0..rng.usize(2..=7)).map(|_| Rule::random(&mut rng, is_wide)).collect_vec();
+    let invariant = Comparison::random(&mut rng, None, is_wide);
     // These keep every variable, and the attribute, in the state that has to come home.
     let rest = format!(
         "RULE rest ON ACTION stopLoopback WHEN a + b + c >= 0{} THEN ACCEPT",

@@ -1,6 +1,6 @@
 //! The four verdicts.
 
-use specline_search::Verdict;
+use specline_search::RehearsalVerdict;
 
 use crate::support::{PROTECTION, rehearse, rules};
 
@@ -10,10 +10,10 @@ const WAITING: &str = "ACTION injectSignalFail ({ channel 1, signalFail TRUE }) 
 #[track_caller]
 fn verdict(text: &str, script: &str) -> String {
     match rehearse(&rules(text), script).verdict {
-        Verdict::Passed => "passed".into(),
-        Verdict::ProbablyPassed(rule) => format!("probably, by {rule}"),
-        Verdict::Inconclusive(doubt) => format!("inconclusive at {}", doubt.step),
-        Verdict::Failed(doubt) => {
+        RehearsalVerdict::Passed => "passed".into(),
+        RehearsalVerdict::ProbablyPassed(rule) => format!("probably, by {rule}"),
+        RehearsalVerdict::Inconclusive(doubt) => format!("inconclusive at {}", doubt.step),
+        RehearsalVerdict::Failed(doubt) => {
             format!("failed at {}, by {:?}", doubt.step, doubt.rules.iter().map(|(name, _)| name).collect::<Vec<_>>())
         }
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use specline_asn1::Value;
 use specline_case::{Case, Operation, Phase};
 use specline_rules::Rules;
-use specline_search::{Director, Verdict};
+use specline_search::{CasePlanner, RehearsalVerdict};
 
 use crate::support::{PROTECTION, cases, expand, lines, rules};
 
@@ -21,8 +21,8 @@ fn machine(moves: &[Vec<usize>]) -> String {
     format!("VARIABLE s INTEGER (0..9)\nRULE home ON ACTION selfTest THEN s := 0\n{}", all.map(rule).join(""))
 }
 
-fn random_moves(chance: &mut Rng, states: usize) -> Vec<Vec<usize>> {
-    let row = |state: usize| vec![(state + 1).min(states - 1), chance.usize(1..states)];
+fn random_moves(rng: &mut Rng, states: usize) -> Vec<Vec<usize>> {
+    let row = |state: usize| vec![(state + 1).min(states - 1), rng.usize(1..states)];
     (0..states).map(row).collect()
 }
 
@@ -43,7 +43,7 @@ fn walk(moves: &[Vec<usize>], ports: &[usize]) -> Vec<(usize, usize)> {
 }
 
 fn fired(rules: &Rules, cases: &[Case]) -> BTreeSet<usize> {
-    Director::with(rules, |director| cases.iter().flat_map(|case| director.rehearse(case).fired).collect())
+    CasePlanner::with(rules, |planner| cases.iter().flat_map(|case| planner.rehearse(case).fired).collect())
 }
 
 #[test]
@@ -196,9 +196,10 @@ fn the_teardown_lines_lead_home_wherever_a_case_stops() {
                 }
                 true
             });
-            let verdict = Director::with(&rules, |director| director.rehearse(&Case { steps, ..case.clone() }).verdict);
+            let verdict =
+                CasePlanner::with(&rules, |planner| planner.rehearse(&Case { steps, ..case.clone() }).verdict);
             assert!(
-                matches!(verdict, Verdict::Passed | Verdict::ProbablyPassed(_)),
+                matches!(verdict, RehearsalVerdict::Passed | RehearsalVerdict::ProbablyPassed(_)),
                 "{verdict:?} at {stop} of {:#?}",
                 lines(&rules, case)
             );

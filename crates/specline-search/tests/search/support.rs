@@ -8,7 +8,7 @@ use specline_case::script::Script;
 use specline_gdmo::Definitions;
 use specline_plan::{Effort, Inputs, Plan, PlanFile};
 use specline_rules::Rules;
-use specline_search::{Director, MOST_STATES, Rehearsed, Verification};
+use specline_search::{CasePlanner, MOST_STATES, Rehearsal, Verification};
 use specline_source::{Diagnostic, Disk, SourceFile};
 
 pub(crate) const PROTECTION: &str = include_str!("../../../specline-cli/example/plans/protection.rules");
@@ -37,8 +37,8 @@ pub(crate) fn verify(text: &str) -> Verification {
 /// A plan's cases and all that is said of them, or why it has none.
 pub(crate) fn expand(rules: &Rules, plan: &str) -> Result<(Vec<Case>, String), String> {
     let file = PlanFile::parse(&SourceFile::new("p.plan", plan)).map_err(|problems| said(&problems))?;
-    Director::with(rules, |director| {
-        let inputs = Inputs { behaviour: Some(director), ..Inputs::default() };
+    CasePlanner::with(rules, |planner| {
+        let inputs = Inputs { behaviour: Some(planner), ..Inputs::default() };
         let plan = Plan::new(&file, rules.model(), inputs).map_err(|problems| said(&problems))?;
         let suite = plan.suite(Effort::Default, &mut |_, _| {}).map_err(|problem| said(&[problem]))?;
         Ok((
@@ -62,9 +62,9 @@ pub(crate) fn lines(rules: &Rules, case: &Case) -> Vec<String> {
 }
 
 #[track_caller]
-pub(crate) fn rehearse(rules: &Rules, script: &str) -> Rehearsed {
+pub(crate) fn rehearse(rules: &Rules, script: &str) -> Rehearsal {
     let mut cases =
         Script::new("s.trig".as_ref(), std::io::Cursor::new(script.to_owned())).unwrap().cases(rules.model());
     let case = cases.next().unwrap().unwrap_or_else(|problem| panic!("{problem}"));
-    Director::with(rules, |director| director.rehearse(&case))
+    CasePlanner::with(rules, |planner| planner.rehearse(&case))
 }

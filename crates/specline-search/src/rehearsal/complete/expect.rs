@@ -10,60 +10,60 @@ use specline_rules::rules::{Denial, Object, member_of};
 use specline_rules::time;
 use specline_source::Span;
 
-use super::Completion;
-use crate::rehearsal::stage::{Happening, Place};
+use super::CasePlayer;
+use crate::rehearsal::element::{Place, StepResult};
 
 /// How long a line watches out for an event that must not come. One that follows a reply at once is then seen.
-const WATCH: Code = 50;
+const NO_EVENT_WINDOW: Code = 50;
 
-impl<'c> Completion<'c> {
+impl<'c> CasePlayer<'c> {
     /// The expectations that a step lacks.
     pub(super) fn expectations(
         &mut self,
         step: &Step,
-        happening: &mut Happening<'c>,
+        result: &mut StepResult<'c>,
         is_racing: bool,
         is_draft: bool,
     ) -> Vec<Expectation> {
-        let (rules, form) = (self.stage.rules, &*step.form);
-        let changed = match (happening.place, form.operation) {
+        let (rules, form) = (self.element.rules, &*step.form);
+        let changed = match (result.place, form.operation) {
             (Some(place), Operation::Modify(_, attribute, _)) => {
                 rules.names.slot_of(place.object, attribute).map(|slot| (place.world, slot))
             }
             _ => None,
         };
-        let own = [self.answer(step, happening), changed.and_then(|changed| self.value(changed, happening))];
+        let own = [self.answer(step, result), changed.and_then(|changed| self.value(changed, result))];
         let own = own.into_iter().flatten();
         let mut all = own
             .map(|(what, pattern)| Expectation::new(rules.model(), &form.span, what, None, pattern, None))
             .collect_vec();
         let wait = if let Operation::Wait(_, time) = form.operation { Some(time::millis(time)) } else { None };
-        let is_concerned = happening.trigger.is_some() && !matches!(happening.answer, Answer::Silent)
-            || wait.is_some_and(|time| time > 0);
+        let is_concerned =
+            result.trigger.is_some() && !matches!(result.answer, Answer::Silent) || wait.is_some_and(|time| time > 0);
         if is_concerned && !is_racing {
-            let is_calm = self.stage.worlds.all.iter().all(|world| rules.is_calm(&world.state.now));
-            let within = (happening.tolerance > 0).then(|| time::duration(happening.tolerance));
-            let events = if self.has_events { self.events(step, happening, (wait, within), is_calm) } else { vec![] };
+            let is_stable = self.element.worlds.all.iter().all(|world| rules.is_stable(&world.state.now));
+            let within = (result.tolerance > 0).then(|| time::duration(result.tolerance));
+            let events = if self.has_events { self.events(step, result, (wait, within), is_stable) } else { vec![] };
             let is_watching = events.iter().any(|own| matches!(own.what, Expected::NoEvent(_)));
             all.extend(events);
-            let worlds = (0..self.stage.worlds.all.len())
-                .filter(|&world| is_calm && (wait.is_some() || happening.place.is_some_and(|own| own.world == world)));
+            let worlds = (0..self.element.worlds.all.len())
+                .filter(|&world| is_stable && (wait.is_some() || result.place.is_some_and(|own| own.world == world)));
             for world in worlds {
                 let is_read = |slot| {
-                    self.footprints.is_written[slot]
+                    self.slot_usage.is_written[slot]
                         && self.relied_on.contains_key(&(world, slot))
                         && changed != Some((world, slot))
                 };
                 all.extend(self.objects(
                     &form.span,
-                    (world, self.stage.state(world)),
-                    happening.place,
+                    (world, self.element.state(world)),
+                    result.place,
                     &is_read,
                     within,
                 ));
             }
             if is_watching && is_draft && wait.is_none() {
-                self.stage.wait_until(happening, WATCH);
+                self.element.wait_until(result, NO_EVENT_WINDOW);
             }
         }
         let bare = |expectation: &Expectation| expectation.wording().split_whitespace().collect::<String>();
@@ -73,17 +73,17 @@ impl<'c> Completion<'c> {
     }
 
     /// What the rules say of the answer, beyond what the line says itself.
-    fn answer(&self, step: &Step, happening: &Happening<'_>) -> Option<(Expected, Pattern)> {
+    fn answer(&self, step: &Step, result: &StepResult<'_>) -> Option<(Expected, Pattern)> {
         let form = &step.form;
-        let what = match &happening.answer {
-            _ if !happening.is_ruled => return None,
+        let what = match &result.answer {
+            _ if !result.is_ruled => return None,
             Answer::Open if !form.expectations.iter().any(Expectation::is_about_answer) => Expected::Any,
             Answer::Refused(_) if form.expects_any() => return None,
             Answer::Refused(Denial::Any) if !form.expects_error() => Expected::Error(None),
             Answer::Refused(Denial::Error(error)) => Expected::Error(Some(*error)),
             Answer::Refused(Denial::Specific(parameter)) => Expected::SpecificError(*parameter),
             Answer::Done(given) if !given.is_empty() => {
-                return Some((Expected::Reply, self.stage.rules.names.codes.pattern(given)));
+                return Some((Expected::Reply, self.element.rules.names.codes.pattern(given)));
             }
             _ => return None,
         };
@@ -91,12 +91,12 @@ impl<'c> Completion<'c> {
     }
 
     /// The value of the attribute that a line has changed, if a rule has given it another.
-    fn value(&self, (world, slot): (usize, usize), happening: &Happening<'_>) -> Option<(Expected, Pattern)> {
-        let (rules, names) = (self.stage.rules, &self.stage.rules.names);
-        let mut assignments = happening.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments);
-        let is_overridden = matches!(happening.answer, Answer::Done(_)) && assignments.any(|own| own.slot == slot);
+    fn value(&self, (world, slot): (usize, usize), result: &StepResult<'_>) -> Option<(Expected, Pattern)> {
+        let (rules, names) = (self.element.rules, &self.element.rules.names);
+        let mut assignments = result.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments);
+        let is_overridden = matches!(result.answer, Answer::Done(_)) && assignments.any(|own| own.slot == slot);
         names.readable(slot).filter(|_| is_overridden)?;
-        let criterion = names.codes.criterion(&[], "", names.slots[slot].ty, self.stage.state(world)[slot]);
+        let criterion = names.codes.criterion(&[], "", names.slots[slot].ty, self.element.state(world)[slot]);
         Some((Expected::Value, Pattern { criteria: Vec::from_iter(criterion) }))
     }
 
@@ -104,38 +104,38 @@ impl<'c> Completion<'c> {
     fn events(
         &self,
         step: &Step,
-        happening: &Happening<'_>,
+        result: &StepResult<'_>,
         (wait, within): (Option<Code>, Option<Duration>),
-        is_calm: bool,
+        is_stable: bool,
     ) -> Vec<Expectation> {
-        let (rules, mut all) = (self.stage.rules, vec![]);
-        let Some(world) = happening.place.map(|place| place.world).or(wait.map(|_| 0)) else { return all };
+        let (rules, mut all) = (self.element.rules, vec![]);
+        let Some(world) = result.place.map(|place| place.world).or(wait.map(|_| 0)) else { return all };
         for (object, id) in rules.events() {
             let is_it = |own: &Expectation| matches!(own.what, Expected::Event(it) | Expected::NoEvent(it) if it == id);
             if step.form.expectations.iter().any(is_it) {
                 continue;
             }
             let place = Place { world, object };
-            let source = self.other_object(place, happening.place);
+            let source = self.other_object(place, result.place);
             let expect =
                 |what, pattern, within| Expectation::new(rules.model(), &step.form.span, what, source, pattern, within);
-            let emitted = happening.events.iter().filter(|(_, own, event)| {
+            let emitted = result.events.iter().filter(|(_, own, event)| {
                 (*own, event.emission.object, event.emission.notification) == (world, object, id)
             });
             let is_quiet = emitted.clone().next().is_none();
-            let is_near = happening.trigger.is_none_or(|trigger| {
+            let is_near = result.trigger.is_none_or(|trigger| {
                 let mut emitters = rules.rules.iter().enumerate().filter(|(_, rule)| {
                     rule.emissions.iter().any(|own| (own.object, own.notification) == (object, id))
                 });
-                let group = self.footprints.group_of_trigger(trigger);
-                emitters.any(|(index, _)| self.footprints.group_of_rule(rules, index) == group)
+                let group = self.slot_usage.machine_of_trigger(trigger);
+                emitters.any(|(index, _)| self.slot_usage.machine_of_rule(rules, index) == group)
             });
-            let exists = rules.names.objects[object].presence.is_none_or(|slot| self.stage.state(world)[slot] == 1);
-            if is_quiet && is_calm && is_near && exists && self.stage.is_governed(step, happening, Some(place), id) {
+            let exists = rules.names.objects[object].presence.is_none_or(|slot| self.element.state(world)[slot] == 1);
+            if is_quiet && is_stable && is_near && exists && self.element.is_governed(step, result, Some(place), id) {
                 all.push(expect(
                     Expected::NoEvent(id),
                     Pattern::default(),
-                    wait.is_none().then(|| time::duration(WATCH)),
+                    wait.is_none().then(|| time::duration(NO_EVENT_WINDOW)),
                 ));
             }
             let due = emitted.filter(|(at, _, event)| *at <= wait.unwrap_or(0) && event.is_certain).take(10);
@@ -148,8 +148,8 @@ impl<'c> Completion<'c> {
 
     /// The class and name of the object at `place`, unless it is the line's `own`.
     fn other_object(&self, place: Place, own: Option<Place>) -> Option<OtherObject<'_>> {
-        let name = self.stage.worlds.all[place.world].names[place.object].as_ref();
-        (own != Some(place)).then_some((self.stage.rules.names.objects[place.object].class, name))
+        let name = self.element.worlds.all[place.world].names[place.object].as_ref();
+        (own != Some(place)).then_some((self.element.rules.names.objects[place.object].class, name))
     }
 
     /// An `OBJECT` expectation for each object of a world that has slots to read, of the values that `state` has.
@@ -161,7 +161,7 @@ impl<'c> Completion<'c> {
         is_read: &dyn Fn(usize) -> bool,
         within: Option<Duration>,
     ) -> Vec<Expectation> {
-        let (model, names) = (self.stage.rules.model(), &self.stage.rules.names);
+        let (model, names) = (self.element.rules.model(), &self.element.rules.names);
         let expectation = |(index, object): (usize, &Object)| {
             let criterion = |&slot: &usize| {
                 let (_, member) = member_of(model, object.class, names.readable(slot).filter(|_| is_read(slot))?.1)?;

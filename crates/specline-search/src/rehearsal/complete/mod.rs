@@ -15,19 +15,19 @@ use specline_rules::rules::Rules;
 use specline_rules::time;
 use specline_source::{Diagnostic, Span, Topic};
 
-use super::footprints::Footprints;
+use super::element::{KnownElement, Place, StepResult, racing};
 use super::judge::Objection;
-use super::stage::{Happening, Place, Stage, racing};
-use super::{Doubt, Rehearsed, Verdict};
+use super::slot_usage::SlotUsage;
+use super::{Disagreement, Rehearsal, RehearsalVerdict};
 
 /// Lines with more expectations. Cases share most of them, so each is made once.
 #[derive(Default)]
-pub(crate) struct Forms(Mutex<FxHashMap<Addition, [Arc<Form>; 2]>>);
+pub(crate) struct FormCache(Mutex<FxHashMap<Addition, [Arc<Form>; 2]>>);
 
 /// A line's address, and the words of what is added to it.
 type Addition = (usize, String);
 
-impl Forms {
+impl FormCache {
     fn expecting(&self, form: &Arc<Form>, added: Vec<Expectation>) -> Arc<Form> {
         const MOST_KEPT: usize = 10_000;
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -54,10 +54,10 @@ pub(crate) fn wait(phase: Phase, class: Option<Id<Class>>, time: Code, span: &Sp
 }
 
 /// A case as far as it has been played.
-pub(crate) struct Completion<'c> {
-    pub stage: Stage<'c>,
-    footprints: &'c Footprints,
-    forms: &'c Forms,
+pub(crate) struct CasePlayer<'c> {
+    pub element: KnownElement<'c>,
+    slot_usage: &'c SlotUsage,
+    forms: &'c FormCache,
     case: &'c Case,
     /// With their expectations.
     pub steps: Vec<Step>,
@@ -66,21 +66,22 @@ pub(crate) struct Completion<'c> {
     /// Whether events can be expected. A case that forwards them itself may filter them.
     has_events: bool,
     pub fired: Vec<usize>,
-    /// The slots that the runner will put back itself, each with its world, in the order in which the case changed them.
+    /// The slots that the runner will put back itself, each with its world, in the order in which the case changed
+    /// them.
     pub changed: Vec<(usize, usize)>,
     lacking: Option<(usize, String)>,
-    doubt: Option<Doubt>,
-    failure: Option<Doubt>,
+    doubt: Option<Disagreement>,
+    failure: Option<Disagreement>,
     /// The first thing that keeps the case from being written.
     pub problem: Option<Diagnostic>,
 }
 
-impl<'c> Completion<'c> {
-    pub(crate) fn new(rules: &'c Rules, footprints: &'c Footprints, forms: &'c Forms, case: &'c Case) -> Self {
+impl<'c> CasePlayer<'c> {
+    pub(crate) fn new(rules: &'c Rules, slot_usage: &'c SlotUsage, forms: &'c FormCache, case: &'c Case) -> Self {
         let is_discriminator = |step: &Step| step.form.operation.name(rules.model()) == "eventForwardingDiscriminator";
         Self {
-            stage: Stage::new(rules, footprints.home.clone(), &case.steps),
-            footprints,
+            element: KnownElement::new(rules, slot_usage.home.clone(), &case.steps),
+            slot_usage,
             forms,
             case,
             steps: Vec::with_capacity(case.steps.len()),
@@ -95,24 +96,24 @@ impl<'c> Completion<'c> {
         }
     }
 
-    pub(crate) fn rehearse(mut self) -> Rehearsed {
+    pub(crate) fn rehearse(mut self) -> Rehearsal {
         self.play_procedure();
-        let rules = self.stage.rules;
-        let verdict = match (self.failure, self.doubt, self.stage.timed) {
-            (Some(failure), ..) => Verdict::Failed(failure),
-            (None, Some(doubt), _) => Verdict::Inconclusive(doubt),
-            (None, None, Some(rule)) => Verdict::ProbablyPassed(rules.rules[rule].heading.name.clone()),
-            (None, None, None) => Verdict::Passed,
+        let rules = self.element.rules;
+        let verdict = match (self.failure, self.doubt, self.element.timed) {
+            (Some(failure), ..) => RehearsalVerdict::Failed(failure),
+            (None, Some(doubt), _) => RehearsalVerdict::Inconclusive(doubt),
+            (None, None, Some(rule)) => RehearsalVerdict::ProbablyPassed(rules.rules[rule].heading.name.clone()),
+            (None, None, None) => RehearsalVerdict::Passed,
         };
-        Rehearsed { verdict, fired: self.fired.into_iter().unique().collect(), lacking: self.lacking }
+        Rehearsal { verdict, fired: self.fired.into_iter().unique().collect(), lacking: self.lacking }
     }
 
     /// Plays the lines that a run would, in its order. The rules say nothing of saving and of forwarding events.
     fn play_procedure(&mut self) {
-        let (rules, steps) = (self.stage.rules, &self.case.steps);
+        let (rules, steps) = (self.element.rules, &self.case.steps);
         let racing = racing(rules, steps);
-        for stage in Procedure::new(rules.model(), steps).stages {
-            let lines = match stage {
+        for element in Procedure::new(rules.model(), steps).stages {
+            let lines = match element {
                 specline_procedure::Stage::Require(line) | specline_procedure::Stage::TearDown { line, .. } => {
                     line..line + 1
                 }
@@ -131,7 +132,7 @@ impl<'c> Completion<'c> {
 
     /// Plays all of a draft's lines, and gives them their expectations. `after` sees it after each.
     pub(crate) fn play_draft(&mut self, mut after: impl FnMut(&Self)) {
-        for (step, is_racing) in self.case.steps.iter().zip(racing(self.stage.rules, &self.case.steps)) {
+        for (step, is_racing) in self.case.steps.iter().zip(racing(self.element.rules, &self.case.steps)) {
             self.play(step, true, is_racing);
             after(self);
         }
@@ -139,9 +140,9 @@ impl<'c> Completion<'c> {
 
     /// Plays a step. If it `is_draft` it gets the expectations that it lacks, and else they are only noted.
     pub(crate) fn play(&mut self, step: &Step, is_draft: bool, is_racing: bool) {
-        let mut happening = self.stage.perform(step, is_racing);
-        self.rely(step, &happening);
-        let mut judged = self.stage.judge(step, &mut happening);
+        let mut result = self.element.perform(step, is_racing);
+        self.note_dependencies(step, &result);
+        let mut judged = self.element.judge(step, &mut result);
         if is_racing && let Err(objection) = &mut judged {
             (objection.is_failure, objection.said) =
                 (false, "nothing of the order in which parallel branches run".into());
@@ -150,17 +151,17 @@ impl<'c> Completion<'c> {
         let judged = judged
             .or_else(|own| if is_draft && own.is_failure && own.expectation.is_none() { Ok(()) } else { Err(own) });
         let is_contradicted = judged.as_ref().is_err_and(|objection| objection.is_failure);
-        judged.unwrap_or_else(|objection| self.object(step, &happening, objection));
-        let is_silent = is_contradicted || happening.flaw.is_some() || step.invalid.is_some();
-        let lacking = if is_silent { vec![] } else { self.expectations(step, &mut happening, is_racing, is_draft) };
+        judged.unwrap_or_else(|objection| self.object(step, &result, objection));
+        let is_silent = is_contradicted || result.flaw.is_some() || step.invalid.is_some();
+        let lacking = if is_silent { vec![] } else { self.expectations(step, &mut result, is_racing, is_draft) };
         for expectation in &lacking {
             if let Expected::Event(id) | Expected::NoEvent(id) = expectation.what
-                && let Err(problem) = self.stage.rules.model()[id].head.oid()
+                && let Err(problem) = self.element.rules.model()[id].head.oid()
             {
                 self.problem.get_or_insert(problem);
             }
         }
-        self.fired.extend(&happening.fired);
+        self.fired.extend(&result.fired);
         let mut step = step.clone();
         if !lacking.is_empty() && is_draft {
             step.form = self.forms.expecting(&step.form, lacking);
@@ -170,24 +171,24 @@ impl<'c> Completion<'c> {
         self.steps.push(step);
     }
 
-    fn object(&mut self, step: &Step, happening: &Happening<'_>, objection: Objection<'_>) {
+    fn object(&mut self, step: &Step, result: &StepResult<'_>, objection: Objection<'_>) {
         let (rules, Objection { is_failure, expectation, default, said, rules: blamed }) =
-            (self.stage.rules, objection);
-        let blamed = if blamed.is_empty() { &happening.fired } else { &blamed };
+            (self.element.rules, objection);
+        let blamed = if blamed.is_empty() { &result.fired } else { &blamed };
         let blamed = blamed.iter().unique().take(10).map(|&rule| &rules.rules[rule].heading);
         let usual = if step.form.expects_any() { "anything" } else { "success" };
         let wanted = default.as_deref().or(expectation.map(Expectation::wording)).unwrap_or(usual);
-        let doubt = Doubt {
+        let doubt = Disagreement {
             step: self.steps.len(),
             span: expectation.map_or_else(|| step.form.span.clone(), |own| own.span.clone()),
             rules: blamed.map(|heading| (heading.name.clone(), heading.span.clone())).collect(),
-            reason: match &happening.flaw {
+            reason: match &result.flaw {
                 Some(flaw) => rules.flaw_text(flaw).0,
                 None => format!("it expects {wanted}, and the rules say {said}"),
             },
             is_stated: expectation.is_some(),
         };
-        if self.problem.is_none() && (is_failure || happening.flaw.is_some()) {
+        if self.problem.is_none() && (is_failure || result.flaw.is_some()) {
             let what = if is_failure { "this contradicts the rules" } else { "here the rules go wrong" };
             let error = Diagnostic::error(Topic::Meaning, &doubt.span, format!("{what}: {}", doubt.reason));
             let error = doubt.rules.iter().fold(error, |error, (_, span)| error.related(span, "this rule decides it"));
@@ -203,24 +204,24 @@ impl<'c> Completion<'c> {
     }
 
     /// Notes the slots on which the outcome of a step depends, and those that it will read back.
-    fn rely(&mut self, step: &Step, happening: &Happening<'_>) {
-        let (rules, footprints) = (self.stage.rules, self.footprints);
+    fn note_dependencies(&mut self, step: &Step, result: &StepResult<'_>) {
+        let (rules, slot_usage) = (self.element.rules, self.slot_usage);
         if matches!(step.form.operation, Operation::Wait(_, time) if !time.is_zero()) {
-            for (world, timer) in (0..self.stage.worlds.all.len()).cartesian_product(&rules.timers) {
+            for (world, timer) in (0..self.element.worlds.all.len()).cartesian_product(&rules.timers) {
                 let read = rules.rules[timer.rule].guard.variables().filter_map(|own| own.slot());
                 let written =
-                    footprints.written_in(footprints.groups[timer.slot]).filter(|&slot| footprints.is_kept[slot]);
+                    slot_usage.written_in(slot_usage.groups[timer.slot]).filter(|&slot| slot_usage.is_kept[slot]);
                 read.chain(written).for_each(|slot| _ = self.relied_on.entry((world, slot)).or_insert(true));
             }
         }
-        let Some((Place { world, .. }, trigger)) = happening.place.zip(happening.trigger) else { return };
-        self.changed.extend(rules.names.triggers[trigger].usual_slots().map(|slot| (world, slot)));
-        let group = footprints.group_of_trigger(trigger);
-        let timers = rules.timers.iter().filter(|timer| footprints.groups[timer.slot] == group);
-        let is_running = |slot: usize| self.stage.state(world)[slot] != specline_rules::code::ABSENT;
+        let Some((Place { world, .. }, trigger)) = result.place.zip(result.trigger) else { return };
+        self.changed.extend(rules.names.triggers[trigger].default_slots().map(|slot| (world, slot)));
+        let group = slot_usage.machine_of_trigger(trigger);
+        let timers = rules.timers.iter().filter(|timer| slot_usage.groups[timer.slot] == group);
+        let is_running = |slot: usize| self.element.state(world)[slot] != specline_rules::code::ABSENT;
         let timed = timers.flat_map(|timer| {
             let length =
-                timer.length.variables().filter(|_| is_running(timer.slot) || happening.fired.contains(&timer.rule));
+                timer.length.variables().filter(|_| is_running(timer.slot) || result.fired.contains(&timer.rule));
             rules.rules[timer.rule].variables().chain(length).collect_vec()
         });
         let read = rules.by_trigger[trigger]
@@ -228,35 +229,35 @@ impl<'c> Completion<'c> {
             .flat_map(|&rule| rules.rules[rule].variables())
             .chain(timed)
             .filter_map(|own| own.slot());
-        let written = footprints.written_in(group);
+        let written = slot_usage.written_in(group);
         // Setting it back would make these rules fire again, so the case does that itself, to the value that it checks.
         let has_effects = rules.by_trigger[trigger].iter().any(|&rule| !rules.rules[rule].assignments.is_empty());
         let is_replaced = matches!(step.form.operation, Operation::Modify(.., specline_element::Operator::Replace))
-            && matches!(happening.answer, Answer::Done(_));
-        let usual = || rules.names.triggers[trigger].usual_slots();
+            && matches!(result.answer, Answer::Done(_));
+        let usual = || rules.names.triggers[trigger].default_slots();
         let (own, read) = (
             usual().filter(|_| is_replaced && !has_effects).collect_vec(),
             read.chain(usual().filter(|_| has_effects)),
         );
-        for slot in read.chain(written.filter(|slot| footprints.is_kept[*slot] && !own.contains(slot))).collect_vec() {
+        for slot in read.chain(written.filter(|slot| slot_usage.is_kept[*slot] && !own.contains(slot))).collect_vec() {
             self.relied_on.entry((world, slot)).or_insert(true);
         }
-        let assigned = happening.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
+        let assigned = result.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
         for slot in own.into_iter().chain(assigned) {
             self.relied_on.entry((world, slot)).or_insert(false);
         }
     }
 
     /// A line that checks that the element is as the case takes it to be at its start. None if nothing can be read.
-    pub(crate) fn check_of_start(&self, line: &Arc<Form>) -> Option<Step> {
-        let of_world = |(index, world): (usize, &specline_rules::worlds::World<super::stage::Known>)| {
+    pub(crate) fn starting_state_check(&self, line: &Arc<Form>) -> Option<Step> {
+        let of_world = |(index, world): (usize, &specline_rules::worlds::World<super::element::WorldState>)| {
             // What the runner puts back itself comes after the last line.
             let is_due =
-                |slot: usize| line.phase == Phase::Setup || self.stage.state(index)[slot] == world.state.start[slot];
+                |slot: usize| line.phase == Phase::Setup || self.element.state(index)[slot] == world.state.start[slot];
             let is_read = |slot| self.relied_on.get(&(index, slot)) == Some(&true) && is_due(slot);
             self.objects(&line.span, (index, &world.state.start), None, &is_read, None)
         };
-        let objects = self.stage.worlds.all.iter().enumerate().flat_map(of_world);
+        let objects = self.element.worlds.all.iter().enumerate().flat_map(of_world);
         let objects = objects.unique_by(|own| own.wording().to_owned()).collect_vec();
         let form = (!objects.is_empty()).then(|| self.forms.expecting(line, objects))?;
         Some(Step { form, at: None, value: None, invalid: None })
@@ -264,6 +265,6 @@ impl<'c> Completion<'c> {
 
     /// The name of an object in a world, for a line that goes to it.
     pub(crate) fn at(&self, world: usize, object: usize) -> Option<Address> {
-        self.stage.worlds.all[world].names[object].clone().map(Address::Name)
+        self.element.worlds.all[world].names[object].clone().map(Address::Name)
     }
 }

@@ -12,28 +12,28 @@ use specline_case::{Case, Form, Operation, Phase, Step, Test};
 use specline_element::Operator;
 use specline_plan::{Behaviour, Offer, Plan, TestPlan};
 use specline_rules::code::Code;
-use specline_rules::react::{Latitude, Reaction};
+use specline_rules::react::{Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Rules, SlotKind};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 pub use self::diagram::Diagram;
 pub(crate) use self::lines::steps;
-pub use self::reach::Reach;
-use crate::alphabet::Picker;
+pub use self::reach::WalkComparison;
+use crate::alphabet::AlphabetBuilder;
 use crate::classes::Classes;
-use crate::rehearsal::{Completion, Footprints, Forms, wait};
-use crate::sequences::atlas::Atlas;
+use crate::rehearsal::{CasePlayer, FormCache, SlotUsage, wait};
+use crate::sequences::graph::StateGraph;
 use crate::sequences::{self, Found};
 
 /// Gives cases their expected results, their check of the start and their way home.
-pub struct Director<'r> {
+pub struct CasePlanner<'r> {
     rules: &'r Rules,
-    footprints: &'r Footprints,
-    forms: Forms,
+    slot_usage: &'r SlotUsage,
+    forms: FormCache,
     /// The lines that check the element before a case, and after its way home.
     checks: Option<[Arc<Form>; 2]>,
     /// For the ways home of cases that no search found. It is drawn when the first needs one.
-    atlas: Mutex<Option<Atlas<'r>>>,
+    graph: Mutex<Option<StateGraph<'r>>>,
     /// The plan's lines, for the triggers on those ways whose values cannot be made up.
     offers: Mutex<Vec<Offer>>,
     searches: Mutex<Searches>,
@@ -44,27 +44,27 @@ struct Searches {
     diagram: Diagram,
     /// Whether a random walk is to be measured beside each.
     has_walks: bool,
-    reaches: BTreeMap<String, Reach>,
+    reaches: BTreeMap<String, WalkComparison>,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Director<'_> {
+impl CasePlanner<'_> {
     /// Hands the director of some rules to `work`.
-    pub fn with<T>(rules: &Rules, work: impl FnOnce(&Director<'_>) -> T) -> T {
+    pub fn with<T>(rules: &Rules, work: impl FnOnce(&CasePlanner<'_>) -> T) -> T {
         let checks = rules
             .rules
             .first()
             .map(|rule| [Phase::Setup, Phase::Teardown].map(|phase| wait(phase, None, 0, &rule.heading.span)));
-        let (footprints, forms) = (&Footprints::new(rules), Forms::default());
-        work(&Director {
+        let (slot_usage, forms) = (&SlotUsage::new(rules), FormCache::default());
+        work(&CasePlanner {
             rules,
-            footprints,
+            slot_usage,
             forms,
             checks,
-            atlas: Mutex::default(),
+            graph: Mutex::default(),
             offers: Mutex::default(),
             searches: Mutex::default(),
         })
@@ -86,53 +86,50 @@ impl Director<'_> {
     }
 
     /// How the cases found for a test compare with that walk.
-    pub fn reach(&self, test: &str) -> Option<Reach> {
+    pub fn reach(&self, test: &str) -> Option<WalkComparison> {
         locked(&self.searches).reaches.get(test).cloned()
     }
 
     /// What the rules say of a case.
-    pub fn rehearse(&self, case: &Case) -> crate::Rehearsed {
-        Completion::new(self.rules, self.footprints, &self.forms, case).rehearse()
+    pub fn rehearse(&self, case: &Case) -> crate::Rehearsal {
+        CasePlayer::new(self.rules, self.slot_usage, &self.forms, case).rehearse()
     }
 
     /// Completes a case. One that `is_homeward` has its way home among its lines already.
     fn completed(&self, case: &Case, is_homeward: bool) -> (Vec<Step>, Vec<usize>, Option<Diagnostic>) {
-        let mut completion = Completion::new(self.rules, self.footprints, &self.forms, case);
+        let mut player = CasePlayer::new(self.rules, self.slot_usage, &self.forms, case);
         let mut passed: Vec<Vec<Vec<Code>>> = vec![];
-        completion.play_draft(|own| {
-            passed.resize(own.stage.worlds.all.len(), vec![]);
+        player.play_draft(|own| {
+            passed.resize(own.element.worlds.all.len(), vec![]);
             let states = passed
                 .iter_mut()
-                .zip(&own.stage.worlds.all)
+                .zip(&own.element.worlds.all)
                 .filter(|(states, world)| states.last() != Some(&world.state.now));
             states.for_each(|(states, world)| states.push(world.state.now.clone()));
         });
         let mut has_way_home = is_homeward;
         for (world, mut states) in passed.into_iter().enumerate() {
-            if !self.is_put_back(&completion, world) {
-                states.push(completion.stage.state(world).to_vec());
-                let way = self.way_home(&completion, world, &states);
-                way.iter().for_each(|step| completion.play(step, true, false));
+            if !self.is_restored(&player, world) {
+                states.push(player.element.state(world).to_vec());
+                let way = self.way_home(&player, world, &states);
+                way.iter().for_each(|step| player.play(step, true, false));
                 has_way_home |= !way.is_empty();
             }
         }
-        let astray = (0..completion.stage.worlds.all.len()).find(|&world| !self.is_put_back(&completion, world));
-        let stranded = astray.zip(case.steps.last()).map(|(world, last)| self.stranding(&completion, world, last));
+        let not_home = (0..player.element.worlds.all.len()).find(|&world| !self.is_restored(&player, world));
+        let stranded =
+            not_home.zip(case.steps.last()).map(|(world, last)| self.no_way_home_warning(&player, world, last));
         let [before, after] = self.checks.as_ref().map_or([None, None], |[before, after]| {
-            [completion.check_of_start(before), has_way_home.then(|| completion.check_of_start(after)).flatten()]
+            [player.starting_state_check(before), has_way_home.then(|| player.starting_state_check(after)).flatten()]
         });
-        (
-            before.into_iter().chain(completion.steps).chain(after).collect(),
-            completion.fired,
-            completion.problem.or(stranded),
-        )
+        (before.into_iter().chain(player.steps).chain(after).collect(), player.fired, player.problem.or(stranded))
     }
 
     /// The warning for a case that leaves a world changed.
-    fn stranding(&self, completion: &Completion<'_>, world: usize, last: &Step) -> Diagnostic {
-        let known = &completion.stage.worlds.all[world].state;
+    fn no_way_home_warning(&self, player: &CasePlayer<'_>, world: usize, last: &Step) -> Diagnostic {
+        let known = &player.element.worlds.all[world].state;
         let left =
-            (0..known.now.len()).filter(|&slot| self.footprints.is_kept[slot] && known.now[slot] != known.start[slot]);
+            (0..known.now.len()).filter(|&slot| self.slot_usage.is_kept[slot] && known.now[slot] != known.start[slot]);
         let left = left.map(|slot| self.rules.names.fact(slot, known.now[slot])).join(", ");
         Diagnostic::warning(
             Topic::Meaning,
@@ -143,11 +140,11 @@ impl Director<'_> {
     }
 
     /// Whether a world is as it was, once the runner has set back what the case set and deleted what it created.
-    fn is_put_back(&self, completion: &Completion<'_>, world: usize) -> bool {
-        let (rules, known) = (self.rules, &completion.stage.worlds.all[world].state);
-        let mut reaction = Reaction::new(rules, Latitude::Keep, known.now.clone());
+    fn is_restored(&self, player: &CasePlayer<'_>, world: usize) -> bool {
+        let (rules, known) = (self.rules, &player.element.worlds.all[world].state);
+        let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Keep, known.now.clone());
         let changed =
-            completion.changed.iter().filter(|(own, _)| *own == world).map(|&(_, slot)| slot).unique().collect_vec();
+            player.changed.iter().filter(|(own, _)| *own == world).map(|&(_, slot)| slot).unique().collect_vec();
         for slot in changed.into_iter().rev() {
             let (own, start) = (&rules.names.slots[slot], known.start[slot]);
             let (object, operation) = match own.kind {
@@ -166,43 +163,43 @@ impl Director<'_> {
                 None => reaction.set(slot, start),
             }
         }
-        self.footprints.is_back(rules, &reaction.state, &known.start)
+        self.slot_usage.is_home(rules, &reaction.state, &known.start)
     }
 
     /// TEARDOWN lines that lead a world home from the states that it has been in.
-    fn way_home(&self, completion: &Completion<'_>, world: usize, states: &[Vec<Code>]) -> Vec<Step> {
-        let (rules, mut atlas) = (self.rules, locked(&self.atlas));
+    fn way_home(&self, player: &CasePlayer<'_>, world: usize, states: &[Vec<Code>]) -> Vec<Step> {
+        let (rules, mut graph) = (self.rules, locked(&self.graph));
         // Each case may bring new states, and memory must not grow with the plan.
-        atlas.take_if(|atlas| {
-            atlas.states.len() > sequences::atlas::MOST_STATES / 2 && atlas.ways.values().all(Option::is_some)
+        graph.take_if(|graph| {
+            graph.states.len() > sequences::graph::MOST_STATES / 2 && graph.ways.values().all(Option::is_some)
         });
-        let atlas = atlas.get_or_insert_with(|| {
-            let (alphabet, _) = Picker { rules, classes: &Classes::new(&[rules], &[]), both_ends: false }
-                .everything(&locked(&self.offers));
-            Atlas::new(rules, self.footprints, alphabet, &self.footprints.home)
+        let graph = graph.get_or_insert_with(|| {
+            let (alphabet, _) = AlphabetBuilder { rules, classes: &Classes::new(&[rules], &[]), both_ends: false }
+                .complete_alphabet(&locked(&self.offers));
+            StateGraph::new(rules, self.slot_usage, alphabet, &self.slot_usage.home)
         });
-        let states = [0].into_iter().chain(states.iter().map(|state| atlas.states.insert(state).0)).collect_vec();
+        let states = [0].into_iter().chain(states.iter().map(|state| graph.states.insert(state).0)).collect_vec();
         // What it shares with a later world is for that one to put right.
         let shared = (0..rules.names.objects.len())
-            .filter(|&object| completion.stage.worlds.sharing(world, object).last() != Some(&world));
+            .filter(|&object| player.element.worlds.sharing(world, object).last() != Some(&world));
         let (last, shared) = (states[states.len() - 1], shared.flat_map(|object| rules.slots_in(object)).collect_vec());
         let moves =
-            if shared.is_empty() { atlas.way_home_from_all(&states) } else { atlas.way_home_but_for(last, &shared) };
-        steps(atlas, last, &moves.unwrap_or_default(), 0, &|object| completion.at(world, object))
+            if shared.is_empty() { graph.way_home_from_all(&states) } else { graph.way_home_but_for(last, &shared) };
+        steps(graph, last, &moves.unwrap_or_default(), 0, &|object| player.at(world, object))
     }
 }
 
-impl Behaviour for Director<'_> {
+impl Behaviour for CasePlanner<'_> {
     fn sequences(&self, test: &TestPlan<'_>) -> Outcome<(Vec<Case>, Vec<Diagnostic>)> {
         let (setup, teardown) = test.frame()?;
         let prelude = Case { test: Arc::clone(&test.test), steps: setup };
-        let mut start = Completion::new(self.rules, self.footprints, &self.forms, &prelude);
+        let mut start = CasePlayer::new(self.rules, self.slot_usage, &self.forms, &prelude);
         start.play_draft(|_| {});
-        let Found { mut atlas, tours, warnings } =
-            sequences::find(self.rules, self.footprints, test, start.stage.state(0))?;
+        let Found { mut graph, tours, warnings } =
+            sequences::find(self.rules, self.slot_usage, test, start.element.state(0))?;
         let mut cases = vec![];
         for tour in &tours {
-            let own = steps(&mut atlas, 0, &tour.moves, tour.outward, &|_| None);
+            let own = steps(&mut graph, 0, &tour.moves, tour.outward, &|_| None);
             let case = Case { test: Arc::clone(&test.test), steps: [&prelude.steps[..], &own, &teardown].concat() };
             let (steps, fired, problem) = self.completed(&case, tour.is_round && tour.moves.len() > tour.outward);
             problem.filter(Diagnostic::is_error).map_or(Ok(()), Err)?;
@@ -211,9 +208,9 @@ impl Behaviour for Director<'_> {
             cases.push(Case { test: Arc::new(Test { requirements, ..Test::clone(&test.test) }), steps });
         }
         let mut searches = locked(&self.searches);
-        searches.diagram.add(&atlas);
+        searches.diagram.add(&graph);
         if searches.has_walks {
-            searches.reaches.insert(test.test.name.clone(), Reach::new(&mut atlas, &tours));
+            searches.reaches.insert(test.test.name.clone(), WalkComparison::new(&mut graph, &tours));
         }
         Ok((cases, warnings))
     }

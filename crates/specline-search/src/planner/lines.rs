@@ -8,29 +8,29 @@ use specline_rules::time;
 
 use crate::alphabet::Move;
 use crate::rehearsal::wait;
-use crate::sequences::atlas::Atlas;
+use crate::sequences::graph::StateGraph;
 
 /// The lines for moves from a state. Those after the first `outward` are TEARDOWN lines. `at` gives the objects that
 /// the case has named already.
 pub(crate) fn steps(
-    atlas: &mut Atlas<'_>,
+    graph: &mut StateGraph<'_>,
     mut state: u32,
     moves: &[Move],
     outward: usize,
     at: &dyn Fn(usize) -> Option<Address>,
 ) -> Vec<Step> {
-    let (rules, mut steps) = (atlas.rules, Vec::<Step>::new());
+    let (rules, mut steps) = (graph.rules, Vec::<Step>::new());
     for (index, &chosen) in moves.iter().enumerate() {
-        let (phase, before) = (if index < outward { Phase::Main } else { Phase::Teardown }, atlas.states.get(state));
+        let (phase, before) = (if index < outward { Phase::Main } else { Phase::Teardown }, graph.states.get(state));
         let address = |object: usize| {
             let offered =
-                atlas.alphabet.stimuli.iter().filter(|own| rules.names.triggers[own.trigger].object == object);
+                graph.alphabet.stimuli.iter().filter(|own| rules.names.triggers[own.trigger].object == object);
             let named = rules.names.objects[object].name.clone().map(Address::Name);
             named.or_else(|| at(object)).or_else(|| offered.filter_map(|own| own.step.at.clone()).next())
         };
         match chosen {
             Move::Send(rank) => {
-                let stimulus = &atlas.alphabet.stimuli[rank];
+                let stimulus = &graph.alphabet.stimuli[rank];
                 // A label may stand once in a case, and a line may be sent many times.
                 let form = Arc::new(Form { phase, label: None, ..Form::clone(&stimulus.step.form) });
                 let mut step =
@@ -61,7 +61,7 @@ pub(crate) fn steps(
                 }));
             }
         }
-        state = atlas.follow(state, chosen).to;
+        state = graph.follow(state, chosen).to;
     }
     steps
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use specline_rules::code::{Code, UNKNOWN};
-use specline_rules::logic::{Guard, Scene, Term, Truth, Variable};
+use specline_rules::logic::{Evaluator, Guard, Term, Truth, Variable};
 use specline_rules::react::Reaction;
 use specline_rules::rules::{Rule, Rules};
 
@@ -20,7 +20,7 @@ const TRUTHS: u64 = 3;
 /// The changes that lead from a state to another.
 pub(crate) type Patch = Vec<(usize, Code)>;
 
-pub(crate) struct Shortcut<'r> {
+pub(crate) struct TransitionCache<'r> {
     /// The rules of the trigger that its parameters do not rule out.
     pub rules: Vec<usize>,
     /// None if there are too many combinations.
@@ -60,16 +60,16 @@ impl<'r> Key<'r> {
     }
 }
 
-impl<'r> Shortcut<'r> {
+impl<'r> TransitionCache<'r> {
     pub(crate) fn new(rules: &'r Rules, Stimulus { trigger, sent, .. }: &Stimulus) -> Self {
         let (own, anything) = (&rules.names.triggers[*trigger], vec![UNKNOWN; rules.names.slots.len()]);
-        let may_fire = |rule: &usize| rules.scene(&anything, sent).truth(&rules.rules[*rule].guard) != Truth::False;
+        let may_fire = |rule: &usize| rules.evaluator(&anything, sent).truth(&rules.rules[*rule].guard) != Truth::False;
         let candidates = rules.by_trigger[*trigger].iter().copied().filter(may_fire).collect_vec();
         let each = || candidates.iter().map(|&rule| &*rules.rules[rule]);
         let of_effects = || {
             let read = each().flat_map(Rule::terms).flat_map(Term::variables).filter_map(Variable::slot);
             let written = each().flat_map(|rule| &rule.assignments).map(|own| own.slot);
-            let usual = own.usual_slots();
+            let usual = own.default_slots();
             read.chain(written).chain(usual).chain(rules.names.objects[own.object].presence)
         };
         let read_by = |guard: &'r Guard| guard.variables().filter_map(Variable::slot);
@@ -83,11 +83,11 @@ impl<'r> Shortcut<'r> {
 
     /// The number of a scene's combination, if they are kept.
     #[inline]
-    pub(crate) fn combination(&self, scene: Scene<'_>) -> Option<usize> {
+    pub(crate) fn combination(&self, evaluator: Evaluator<'_>) -> Option<usize> {
         let Key { slots, guards, .. } = self.key.as_ref()?;
         let number =
-            slots.iter().fold(0, |number, &(slot, least, count)| number * count + digit(scene.state[slot], least));
-        Some(guards.iter().fold(number, |number, guard| number * TRUTHS + scene.truth(guard) as u64) as usize)
+            slots.iter().fold(0, |number, &(slot, least, count)| number * count + digit(evaluator.state[slot], least));
+        Some(guards.iter().fold(number, |number, guard| number * TRUTHS + evaluator.truth(guard) as u64) as usize)
     }
 
     #[inline]

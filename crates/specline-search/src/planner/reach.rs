@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::sequences::atlas::Atlas;
+use crate::sequences::graph::StateGraph;
 use crate::sequences::homing::Tour;
 
 const WALKS: u64 = 101;
@@ -13,7 +13,7 @@ const LONGEST_WALK: usize = 1_000_000;
 
 /// The rules that a test's cases reach, and at what cost. A wait counts as one trigger.
 #[derive(Clone, Debug)]
-pub struct Reach {
+pub struct WalkComparison {
     /// How many rules its triggers can make fire.
     pub rules: usize,
     /// After how many triggers its cases, run in order, have made them all fire. None if they do not.
@@ -22,27 +22,26 @@ pub struct Reach {
     pub random: usize,
 }
 
-impl Reach {
-    pub(super) fn new(atlas: &mut Atlas<'_>, tours: &[Tour]) -> Self {
-        let run = tours.iter().flat_map(|tour| atlas.walk(0, &tour.moves)).map(|edge| edge.fired).collect_vec();
-        let atlas = &*atlas;
-        let edges = (0..atlas.drawn()).flat_map(|from| atlas.edges(from));
+impl WalkComparison {
+    pub(super) fn new(graph: &mut StateGraph<'_>, tours: &[Tour]) -> Self {
+        let run = tours.iter().flat_map(|tour| graph.walk(0, &tour.moves)).map(|edge| edge.fired).collect_vec();
+        let graph = &*graph;
+        let edges = (0..graph.explored_count()).flat_map(|from| graph.edges(from));
         let all: BTreeSet<usize> =
-            edges.map(|edge| edge.fired).unique().flat_map(|fired| &atlas.firings[fired as usize]).copied().collect();
+            edges.map(|edge| edge.fired).unique().flat_map(|fired| &graph.firings[fired as usize]).copied().collect();
         let until_all = |mut firings: &mut dyn Iterator<Item = u32>| {
             let mut left = all.clone();
             let last = (&mut firings).position(|fired| {
-                atlas.firings[fired as usize].iter().for_each(|rule| _ = left.remove(rule));
+                graph.firings[fired as usize].iter().for_each(|rule| _ = left.remove(rule));
                 left.is_empty()
             });
             last.map(|last| last + 1)
         };
         let walk = |seed: u64| {
-            let (mut chance, mut state) = (fastrand::Rng::with_seed(seed), 0);
+            let (mut rng, mut state) = (fastrand::Rng::with_seed(seed), 0);
             let step = || {
-                let edge = chance.choice(atlas.edges(state))?;
-                state = if atlas.ways[&edge.to].is_some() || chance.usize(..10) > 0 && !atlas.edges(edge.to).is_empty()
-                {
+                let edge = rng.choice(graph.edges(state))?;
+                state = if graph.ways[&edge.to].is_some() || rng.usize(..10) > 0 && !graph.edges(edge.to).is_empty() {
                     edge.to
                 } else {
                     0

@@ -4,13 +4,13 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use specline_case::Operation;
 use specline_rules::code::Code;
-use specline_rules::react::{Answer, Latitude, Reaction};
+use specline_rules::react::{Answer, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::Rules;
 use specline_rules::time::SECOND;
 use specline_source::Outcome;
 
 use crate::alphabet::{Alphabet, Move};
-use crate::rehearsal::Footprints;
+use crate::rehearsal::SlotUsage;
 use crate::states::States;
 
 /// How many states, and how many moves from them all, a search for sequences may hold.
@@ -18,7 +18,7 @@ pub(crate) const MOST_STATES: usize = 200_000;
 const MOST_EDGES: usize = 10_000_000;
 
 /// What a trigger costs. A second of waiting costs the same, since with its readings a trigger takes about that long.
-pub(crate) const TRIGGER: u64 = 100;
+pub(crate) const TRIGGER_COST: u64 = 100;
 /// A trigger that a timer this near could overtake on equipment is avoided, at the cost of so many others.
 const HURRY: (Code, u64) = (10 * SECOND, 5);
 
@@ -31,9 +31,9 @@ pub(crate) struct Edge {
     pub fired: u32,
 }
 
-pub(crate) struct Atlas<'r> {
+pub(crate) struct StateGraph<'r> {
     pub rules: &'r Rules,
-    footprints: &'r Footprints,
+    slot_usage: &'r SlotUsage,
     pub alphabet: Alphabet,
     /// The first is home.
     pub states: States,
@@ -51,8 +51,8 @@ pub(crate) struct Atlas<'r> {
     pub ways: FxHashMap<u32, Option<(u64, Option<Edge>)>>,
 }
 
-impl<'r> Atlas<'r> {
-    pub(crate) fn new(rules: &'r Rules, footprints: &'r Footprints, mut alphabet: Alphabet, home: &[Code]) -> Self {
+impl<'r> StateGraph<'r> {
+    pub(crate) fn new(rules: &'r Rules, slot_usage: &'r SlotUsage, mut alphabet: Alphabet, home: &[Code]) -> Self {
         // An object with no name can be deleted only by the case that made it.
         alphabet.stimuli.retain(|own| {
             let presence = rules.names.objects[rules.names.triggers[own.trigger].object].presence;
@@ -66,12 +66,12 @@ impl<'r> Atlas<'r> {
             (IndexSet::from_iter([vec![]]), vec![], FxHashMap::default(), FxHashMap::default());
         Self {
             rules,
-            footprints,
+            slot_usage,
             alphabet,
             states,
             firings,
             home: home.to_vec(),
-            has_one_home: footprints.is_exact(rules, home),
+            has_one_home: slot_usage.is_exact(rules, home),
             edges,
             edge_count: 0,
             explored: 0,
@@ -81,14 +81,14 @@ impl<'r> Atlas<'r> {
     }
 
     pub(crate) fn is_home(&self, state: u32) -> bool {
-        state == 0 || !self.has_one_home && self.footprints.is_back(self.rules, &self.states.get(state), &self.home)
+        state == 0 || !self.has_one_home && self.slot_usage.is_home(self.rules, &self.states.get(state), &self.home)
     }
 
     /// Whether a state is as good as home, but for some slots.
     pub(crate) fn is_home_but_for(&self, state: u32, slots: &[usize]) -> bool {
         let mut state = self.states.get(state);
         slots.iter().for_each(|&slot| state[slot] = self.home[slot]);
-        self.footprints.is_back(self.rules, &state, &self.home)
+        self.slot_usage.is_home(self.rules, &state, &self.home)
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -99,7 +99,7 @@ impl<'r> Atlas<'r> {
     pub(crate) fn explore(&mut self) -> Outcome<()> {
         let mut next = 0;
         while next < self.states.len() {
-            self.draw(next as u32);
+            self.explore_state(next as u32);
             next += 1;
             if self.is_full() {
                 let limit = format!("{MOST_STATES} states or {MOST_EDGES} transitions in a search for sequences");
@@ -114,8 +114,8 @@ impl<'r> Atlas<'r> {
         Ok(())
     }
 
-    /// How many states [`Atlas::explore`] has reached. They have the first numbers.
-    pub(crate) fn drawn(&self) -> u32 {
+    /// How many states [`StateGraph::explore`] has reached. They have the first numbers.
+    pub(crate) fn explored_count(&self) -> u32 {
         self.explored
     }
 
@@ -124,10 +124,10 @@ impl<'r> Atlas<'r> {
         self.edges.get(state as usize).and_then(Option::as_deref).unwrap_or_default()
     }
 
-    pub(crate) fn draw(&mut self, state: u32) -> &[Edge] {
+    pub(crate) fn explore_state(&mut self, state: u32) -> &[Edge] {
         if self.edges.get(state as usize).is_none_or(Option::is_none) {
             let (mut reaction, mut edges) =
-                (Reaction::new(self.rules, Latitude::Forget, self.states.get(state)), vec![]);
+                (Reaction::new(self.rules, UnspecifiedPolicy::Forget, self.states.get(state)), vec![]);
             for rank in 0..self.alphabet.len() {
                 let chosen = self.alphabet.nth(rank, self.rules, &reaction.state);
                 edges.extend(chosen.and_then(|chosen| self.try_move(state, chosen, &mut reaction, false)));
@@ -150,7 +150,7 @@ impl<'r> Atlas<'r> {
         let known =
             self.rank(state, chosen).map(|rank| &self.edges(state)[rank]).or_else(|| self.others.get(&(state, chosen)));
         known.copied().unwrap_or_else(|| {
-            let mut reaction = Reaction::new(self.rules, Latitude::Forget, self.states.get(state));
+            let mut reaction = Reaction::new(self.rules, UnspecifiedPolicy::Forget, self.states.get(state));
             let edge = self.try_move(state, chosen, &mut reaction, true).expect("any move was asked for");
             *self.others.entry((state, chosen)).or_insert(edge)
         })
@@ -158,10 +158,11 @@ impl<'r> Atlas<'r> {
 
     fn try_move(&mut self, from: u32, chosen: Move, reaction: &mut Reaction<'_>, takes_any: bool) -> Option<Edge> {
         let cost = match chosen {
-            Move::Wait(time) => TRIGGER + time.unsigned_abs().saturating_mul(TRIGGER) / SECOND.unsigned_abs(),
+            Move::Wait(time) => TRIGGER_COST + time.unsigned_abs().saturating_mul(TRIGGER_COST) / SECOND.unsigned_abs(),
             Move::Send(rank) => {
                 let is_hurried = self.rules.next_due(&reaction.state).is_some_and(|(_, left)| left < HURRY.0);
-                TRIGGER * (1 + u64::from(is_hurried) * HURRY.1) + u64::from(self.alphabet.stimuli[rank].strays)
+                TRIGGER_COST * (1 + u64::from(is_hurried) * HURRY.1)
+                    + u64::from(self.alphabet.stimuli[rank].unpreferred_count)
             }
         };
         self.alphabet.make(chosen, reaction);
@@ -180,7 +181,7 @@ impl<'r> Atlas<'r> {
 
     /// Whether a move is sure in a state, or is a wait, which always is.
     pub(crate) fn is_sure(&mut self, state: u32, chosen: Move) -> bool {
-        self.draw(state);
+        self.explore_state(state);
         matches!(chosen, Move::Wait(_)) || self.rank(state, chosen).is_some()
     }
 

@@ -5,7 +5,7 @@ use specline_rules::code::{Code, is_value};
 use specline_rules::rules::{Rules, SlotKind};
 
 /// Which slots each trigger has to do with.
-pub(crate) struct Footprints {
+pub(crate) struct SlotUsage {
     pub home: Vec<Code>,
     /// For each slot, a number that it shares with all that rules link it to.
     pub groups: Vec<usize>,
@@ -14,22 +14,22 @@ pub(crate) struct Footprints {
     pub is_written: Vec<bool>,
 }
 
-impl Footprints {
+impl SlotUsage {
     pub(crate) fn new(rules: &Rules) -> Self {
         let slots = rules.names.slots.len();
-        let mut groups = crate::classes::Groups::new(slots + rules.names.triggers.len());
+        let mut groups = crate::classes::DisjointSets::new(slots + rules.names.triggers.len());
         for (index, rule) in rules.rules.iter().enumerate() {
             let timer = rules.timers.iter().filter(|timer| timer.rule == index).map(|timer| timer.slot);
             groups.join(rules.slots_of(index).chain(timer).chain(rule.trigger.map(|trigger| slots + trigger)));
         }
         for (index, trigger) in rules.names.triggers.iter().enumerate() {
-            groups.join(trigger.usual_slots().chain([slots + index]));
+            groups.join(trigger.default_slots().chain([slots + index]));
         }
         let read: FxHashSet<usize> =
             rules.rules.iter().flat_map(|rule| rule.variables()).filter_map(|own| own.slot()).collect();
         let assignments = || rules.rules.iter().flat_map(|rule| &rule.assignments);
         let is_loose = |slot: usize| {
-            rules.names.slots[slot].kind == SlotKind::Hidden
+            rules.names.slots[slot].kind == SlotKind::Variable
                 || assignments().any(|own| own.slot == slot && own.value.is_none())
         };
         Self {
@@ -40,13 +40,13 @@ impl Footprints {
         }
     }
 
-    pub(crate) fn group_of_trigger(&self, trigger: usize) -> usize {
+    pub(crate) fn machine_of_trigger(&self, trigger: usize) -> usize {
         self.groups[self.is_kept.len() + trigger]
     }
 
-    pub(crate) fn group_of_rule(&self, rules: &Rules, rule: usize) -> usize {
+    pub(crate) fn machine_of_rule(&self, rules: &Rules, rule: usize) -> usize {
         let timer = || rules.timers.iter().find(|timer| timer.rule == rule).map_or(0, |timer| self.groups[timer.slot]);
-        rules.rules[rule].trigger.map_or_else(timer, |trigger| self.group_of_trigger(trigger))
+        rules.rules[rule].trigger.map_or_else(timer, |trigger| self.machine_of_trigger(trigger))
     }
 
     pub(super) fn written_in(&self, group: usize) -> impl Iterator<Item = usize> {
@@ -61,7 +61,7 @@ impl Footprints {
     }
 
     /// Whether a state is as good as `start`. A timer that always runs need not be at the same point.
-    pub(crate) fn is_back(&self, rules: &Rules, state: &[Code], start: &[Code]) -> bool {
+    pub(crate) fn is_home(&self, rules: &Rules, state: &[Code], start: &[Code]) -> bool {
         let is_free = |slot: usize| match rules.names.slots[slot].kind {
             SlotKind::Timer => is_value(start[slot]) && is_value(state[slot]),
             _ => !self.is_kept[slot],

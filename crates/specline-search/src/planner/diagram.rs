@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use specline_rules::code::Code;
 use specline_rules::rules::{Rules, SlotKind};
 
-use crate::sequences::atlas::Atlas;
+use crate::sequences::graph::StateGraph;
 
 /// A slot with more values than this makes no picture.
 const MOST_SHOWN: usize = 24;
@@ -24,9 +24,9 @@ pub struct Diagram {
 }
 
 impl Diagram {
-    pub(super) fn add(&mut self, atlas: &Atlas<'_>) {
+    pub(super) fn add(&mut self, graph: &StateGraph<'_>) {
         let (rules, values) =
-            (atlas.rules, |slot: usize| (0..atlas.drawn()).map(move |state| atlas.states.get(state)[slot]));
+            (graph.rules, |slot: usize| (0..graph.explored_count()).map(move |state| graph.states.get(state)[slot]));
         let fits = |&slot: &usize| (2..=MOST_SHOWN).contains(&values(slot).collect::<BTreeSet<_>>().len());
         let shown = (0..rules.names.slots.len())
             .rev()
@@ -46,16 +46,16 @@ impl Diagram {
         };
         let states: Vec<usize> = match self.slot {
             Some(slot) => values(slot).map(&mut state_of).collect(),
-            None => vec![state_of(0); atlas.drawn() as usize],
+            None => vec![state_of(0); graph.explored_count() as usize],
         };
-        let edges = (0..atlas.drawn()).flat_map(|from| atlas.edges(from).iter().map(move |edge| (from, edge)));
+        let edges = (0..graph.explored_count()).flat_map(|from| graph.edges(from).iter().map(move |edge| (from, edge)));
         let seen: BTreeSet<_> =
             edges.map(|(from, edge)| (states[from as usize], states[edge.to as usize], edge.fired)).collect();
         for (from, to, fired) in seen {
             let rules_that = |moves: bool| {
                 let is_mover =
                     |rule: &&usize| rules.rules[**rule].assignments.iter().any(|own| Some(own.slot) == self.slot);
-                atlas.firings[fired as usize]
+                graph.firings[fired as usize]
                     .iter()
                     .filter(move |rule| !moves || is_mover(rule))
                     .map(|&rule| rules.rules[rule].heading.name.clone())

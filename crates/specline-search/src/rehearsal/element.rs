@@ -6,7 +6,7 @@ use specline_case::{Address, Enclosure, Expected, History, Operation, Step};
 use specline_element::{CmipError, Operator};
 use specline_gdmo::{Attribute, Class, Id, ObjectName};
 use specline_rules::code::{ABSENT, Code, UNKNOWN, is_value};
-use specline_rules::react::{Answer, Emitted, Flaw, Latitude, Reaction};
+use specline_rules::react::{Answer, Emitted, Flaw, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Denial, Rules, SlotKind};
 use specline_rules::time;
 use specline_rules::worlds::Worlds;
@@ -22,7 +22,7 @@ pub(crate) struct Place {
 }
 
 /// What a step has brought about so far.
-pub(crate) struct Happening<'r> {
+pub(crate) struct StepResult<'r> {
     pub place: Option<Place>,
     pub trigger: Option<usize>,
     pub answer: Answer<'r>,
@@ -41,7 +41,7 @@ pub(crate) struct Happening<'r> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Known {
+pub(crate) struct WorldState {
     pub now: Vec<Code>,
     /// As it was before the case.
     pub start: Vec<Code>,
@@ -52,13 +52,13 @@ pub(crate) struct Known {
 }
 
 /// An attribute that the rules do not speak of.
-type Plain = (Option<Address>, Id<Class>, Id<Attribute>);
+type PlainAttribute = (Option<Address>, Id<Class>, Id<Attribute>);
 
-pub(crate) struct Stage<'r> {
+pub(crate) struct KnownElement<'r> {
     pub rules: &'r Rules,
-    pub worlds: Worlds<Known>,
+    pub worlds: Worlds<WorldState>,
     /// What has been set in attributes that the rules do not speak of.
-    plain: Vec<(Plain, Option<Value>)>,
+    plain: Vec<(PlainAttribute, Option<Value>)>,
     pub history: Vec<History>,
     /// The objects of the lines that have labels.
     labelled: FxHashMap<specline_asn1::Name, Option<Place>>,
@@ -68,17 +68,17 @@ pub(crate) struct Stage<'r> {
     unshared: Vec<(usize, usize)>,
 }
 
-impl Known {
+impl WorldState {
     fn new(rules: &Rules, state: Vec<Code>) -> Self {
         let lengths = rules.timers.iter().map(|timer| state[timer.slot]).collect();
         Self { start: state.clone(), writers: vec![None; state.len()], now: state, lengths }
     }
 }
 
-impl<'r> Stage<'r> {
+impl<'r> KnownElement<'r> {
     /// An object that one of `steps` names is known by that name from the start.
     pub(crate) fn new(rules: &'r Rules, home: Vec<Code>, steps: &[Step]) -> Self {
-        let mut worlds = Worlds::new(rules, Known::new(rules, home));
+        let mut worlds = Worlds::new(rules, WorldState::new(rules, home));
         for step in steps
             .iter()
             .filter(|step| !step.form.expects_error() && !matches!(step.form.operation, Operation::Create(_)))
@@ -118,8 +118,8 @@ impl<'r> Stage<'r> {
             Some(Address::Name(name)) => (self.rules, Some(name)),
             None => (self.rules, None),
         };
-        let fork = |nearest: &Known, shared: &[usize]| {
-            let mut known = Known::new(rules, rules.home());
+        let fork = |nearest: &WorldState, shared: &[usize]| {
+            let mut known = WorldState::new(rules, rules.home());
             for slot in shared.iter().flat_map(|&object| rules.slots_in(object)) {
                 (known.now[slot], known.start[slot]) = (nearest.now[slot], nearest.start[slot]);
             }
@@ -137,7 +137,7 @@ impl<'r> Stage<'r> {
             let naming = name.and_then(|name| rules.naming_slot(entry.object, name));
             let known = &mut self.worlds.all[entry.worlds[0]].state;
             for state in [&mut known.now, &mut known.start] {
-                let mut reaction = Reaction::new(rules, Latitude::Forget, std::mem::take(state));
+                let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Forget, std::mem::take(state));
                 presence.into_iter().chain(naming).for_each(|(slot, code)| reaction.set(slot, code));
                 reaction.align();
                 *state = reaction.state;
@@ -147,7 +147,7 @@ impl<'r> Stage<'r> {
     }
 
     /// Sends a step's trigger. `is_racing` says that other steps which the rules speak of run at the same time.
-    pub(crate) fn perform(&mut self, step: &Step, is_racing: bool) -> Happening<'r> {
+    pub(crate) fn perform(&mut self, step: &Step, is_racing: bool) -> StepResult<'r> {
         let (rules, form, operation) = (self.rules, &step.form, step.form.operation);
         let is_missing = |error| matches!(error, CmipError::NoSuchObjectInstance | CmipError::InvalidObjectInstance);
         let is_stranger =
@@ -165,9 +165,9 @@ impl<'r> Stage<'r> {
             .unwrap_or_default();
         let place = places.first().copied();
         let trigger = place.and_then(|place| rules.trigger(place.object, operation));
-        let mut happening = Happening::new(place, trigger);
+        let mut result = StepResult::new(place, trigger);
         if let Operation::Modify(class, attribute, Operator::AddValues | Operator::RemoveValues) = operation {
-            happening.before = self.read(place, (step.at.clone(), class, attribute));
+            result.before = self.read(place, (step.at.clone(), class, attribute));
         }
         form.label.iter().for_each(|label| _ = self.labelled.insert(label.clone(), place));
         self.history.push(History { object: name_of(step).cloned(), value: step.value.clone(), ..History::new(form) });
@@ -178,34 +178,34 @@ impl<'r> Stage<'r> {
         });
         match trigger {
             _ if step.is_forbidden(rules.model()) => {
-                (happening.answer, happening.is_ruled) = (Answer::Refused(Denial::Any), true)
+                (result.answer, result.is_ruled) = (Answer::Refused(Denial::Any), true)
             }
             _ if is_gone && !is_create && !matches!(operation, Operation::Wait(..)) => {
-                (happening.answer, happening.is_ruled) =
+                (result.answer, result.is_ruled) =
                     (Answer::Refused(Denial::Error(CmipError::NoSuchObjectInstance)), true);
             }
             // The line knows of a reason that the rules do not.
             _ if form.expects_error() && !has_rules && !(has_life && is_create && !is_gone) => {
-                happening.answer = Answer::Silent
+                result.answer = Answer::Silent
             }
             Some(trigger) => {
                 let sent = rules.parameters(trigger, step.value.as_ref());
                 for (rank, place) in places.iter().enumerate() {
-                    let answer = self.react(place.world, &mut happening, |reaction| match is_racing {
+                    let answer = self.react(place.world, &mut result, |reaction| match is_racing {
                         true => reaction.race(trigger),
                         false => reaction.submit(trigger, &sent),
                     });
                     if rank == 0 {
-                        (happening.answer, happening.is_ruled) = (answer, true);
+                        (result.answer, result.is_ruled) = (answer, true);
                     }
                 }
-                self.share(&mut happening);
+                self.share(&mut result);
             }
-            None if matches!(operation, Operation::Action(..)) => happening.answer = Answer::Silent,
+            None if matches!(operation, Operation::Action(..)) => result.answer = Answer::Silent,
             None => {}
         }
-        self.note_plain(step, &happening.answer);
-        happening
+        self.note_plain(step, &result.answer);
+        result
     }
 
     fn note_plain(&mut self, step: &Step, answer: &Answer<'_>) {
@@ -223,7 +223,7 @@ impl<'r> Stage<'r> {
     }
 
     /// An attribute's value, if it is known.
-    pub(crate) fn read(&self, place: Option<Place>, plain: Plain) -> Option<Value> {
+    pub(crate) fn read(&self, place: Option<Place>, plain: PlainAttribute) -> Option<Value> {
         let names = &self.rules.names;
         match place.and_then(|place| Some((place.world, names.slot_of(place.object, plain.2)?))) {
             Some((world, slot)) => names.codes.decode(names.slots[slot].ty, self.state(world)[slot]),
@@ -235,16 +235,16 @@ impl<'r> Stage<'r> {
     pub(crate) fn react(
         &mut self,
         world: usize,
-        happening: &mut Happening<'r>,
+        result: &mut StepResult<'r>,
         cause: impl FnOnce(&mut Reaction<'r>),
     ) -> Answer<'r> {
         let (rules, known) = (self.rules, &mut self.worlds.all[world].state);
-        let mut reaction = Reaction::new(rules, Latitude::Forget, std::mem::take(&mut known.now));
+        let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Forget, std::mem::take(&mut known.now));
         cause(&mut reaction);
         for (timer, length) in rules.timers.iter().zip(&mut known.lengths) {
             let left = reaction.state[timer.slot];
             if reaction.fired.contains(&timer.rule) {
-                happening.tolerance = happening.tolerance.max(time::tolerance(timer.tolerance, (*length).max(0)));
+                result.tolerance = result.tolerance.max(time::tolerance(timer.tolerance, (*length).max(0)));
             }
             if reaction.changes.contains(&(timer.slot, ABSENT)) {
                 *length = left;
@@ -260,10 +260,10 @@ impl<'r> Stage<'r> {
         if self.worlds.all.len() > 1 {
             self.unshared.extend(reaction.changes.iter().map(|&(slot, _)| (world, slot)));
         }
-        happening.fired.extend(reaction.fired);
+        result.fired.extend(reaction.fired);
         // Worlds that share an object each see its events.
         let is_echo = |event: &Emitted<'_>| {
-            let mut earlier = happening.events.iter().filter(|(at, other, _)| *at == happening.now && *other != world);
+            let mut earlier = result.events.iter().filter(|(at, other, _)| *at == result.now && *other != world);
             earlier.any(|(_, other, own)| {
                 std::ptr::eq(own.emission, event.emission)
                     && self.worlds.sharing(world, event.emission.object).contains(other)
@@ -273,15 +273,15 @@ impl<'r> Stage<'r> {
             .events
             .into_iter()
             .filter(|event| !is_echo(event))
-            .map(|event| (happening.now, world, event))
+            .map(|event| (result.now, world, event))
             .collect();
-        happening.events.extend(events);
-        happening.flaw = happening.flaw.take().or(reaction.flaws.into_iter().next());
+        result.events.extend(events);
+        result.flaw = result.flaw.take().or(reaction.flaws.into_iter().next());
         reaction.answer
     }
 
     /// Tells each world what has become of its objects in the others.
-    fn share(&mut self, happening: &mut Happening<'r>) {
+    fn share(&mut self, result: &mut StepResult<'r>) {
         const MOST_ROUNDS: usize = 100;
         for _ in 0..MOST_ROUNDS {
             for (world, slot) in std::mem::take(&mut self.unshared) {
@@ -293,7 +293,7 @@ impl<'r> Stage<'r> {
                 for other in self.worlds.sharing(world, object) {
                     if self.state(other)[slot] != code {
                         self.worlds.all[other].state.now[slot] = code;
-                        self.react(other, happening, Reaction::settle);
+                        self.react(other, result, Reaction::settle);
                     }
                 }
             }
@@ -306,29 +306,29 @@ impl<'r> Stage<'r> {
     }
 
     /// Lets time pass until the next timer fires, or until the step has taken `end`. Says whether any was left.
-    pub(crate) fn tick(&mut self, happening: &mut Happening<'r>, end: Code) -> bool {
-        let time = self.next_due().unwrap_or(Code::MAX).min(end - happening.now);
+    pub(crate) fn tick(&mut self, result: &mut StepResult<'r>, end: Code) -> bool {
+        let time = self.next_due().unwrap_or(Code::MAX).min(end - result.now);
         if time <= 0 {
             return false;
         }
-        happening.now += time;
-        let (timers, is_spent) = (&self.rules.timers, happening.fired.len() > MOST_FIRINGS);
+        result.now += time;
+        let (timers, is_spent) = (&self.rules.timers, result.fired.len() > MOST_FIRINGS);
         for world in (0..self.worlds.all.len()).filter(|_| !timers.is_empty()) {
-            self.react(world, happening, |reaction| {
+            self.react(world, result, |reaction| {
                 timers.iter().filter(|_| is_spent).for_each(|timer| reaction.set(timer.slot, UNKNOWN));
                 reaction.pass(time);
             });
         }
-        self.share(happening);
+        self.share(result);
         true
     }
 
-    pub(crate) fn wait_until(&mut self, happening: &mut Happening<'r>, end: Code) {
-        while self.tick(happening, end) {}
+    pub(crate) fn wait_until(&mut self, result: &mut StepResult<'r>, end: Code) {
+        while self.tick(result, end) {}
     }
 }
 
-impl Happening<'_> {
+impl StepResult<'_> {
     pub(crate) fn new(place: Option<Place>, trigger: Option<usize>) -> Self {
         let (fired, events) = (vec![], vec![]);
         Self {
