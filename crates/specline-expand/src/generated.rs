@@ -12,7 +12,7 @@ use specline_emit::rust::{self, Links};
 use specline_emit::{DIAGRAM_FILE, MATRIX_FILE};
 use specline_load::Input;
 use specline_plan::{Format, Suite};
-use specline_search::Director;
+use specline_search::CasePlanner;
 use specline_source::paths::{beside, real, relative};
 
 const ORIGIN: &str = "-- The cases of ";
@@ -57,7 +57,7 @@ impl Generated {
         input: &Input,
         suite: &Suite<'_>,
         count: u64,
-        director: Option<&Director<'_>>,
+        director: Option<&CasePlanner<'_>>,
     ) -> Result<(), Failure> {
         let (name, plan) = (input.name(), input.path.display());
         if name.starts_with('.') {
@@ -84,7 +84,7 @@ impl Generated {
                 self.stage(folder.join(TESTS_FILE), |out| rust::tests(&input.model, suite, count, &links, out))?,
             ];
             if let Some(((rules, director), diagram)) =
-                input.rules.as_ref().zip(director).zip(director.and_then(Director::diagram))
+                input.rules.as_ref().zip(director).zip(director.and_then(CasePlanner::diagram))
             {
                 let played =
                     suite.cases(BigUint::ZERO..count.into()).map(|case| (director.rehearse(&case).fired, case));

@@ -12,7 +12,7 @@ use specline_element::Inventory;
 use specline_gdmo::Model;
 use specline_plan::{Effort, Inputs, Plan, PlanFile, Suite};
 use specline_rules::Rules;
-use specline_search::Director;
+use specline_search::CasePlanner;
 use specline_source::paths::{beside, has_extension};
 use specline_source::{Diagnostic, Outcome, Severity, Sources};
 
@@ -60,9 +60,9 @@ impl Input {
     }
 
     /// Hands the director of its rules to `work`, if it has any.
-    pub fn with_director<T>(&self, work: impl FnOnce(Option<&Director<'_>>) -> T) -> T {
+    pub fn with_director<T>(&self, work: impl FnOnce(Option<&CasePlanner<'_>>) -> T) -> T {
         match &self.rules {
-            Some(rules) => Director::with(rules, |director| work(Some(director))),
+            Some(rules) => CasePlanner::with(rules, |director| work(Some(director))),
             None => work(None),
         }
     }
@@ -74,7 +74,7 @@ impl Input {
 
     fn with_directed_plan<T, E: From<Problems>>(
         &self,
-        director: Option<&Director<'_>>,
+        director: Option<&CasePlanner<'_>>,
         work: impl FnOnce(&Plan<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         let Some(file) = &self.plan else {
@@ -131,7 +131,7 @@ impl Input {
     pub fn with_unchecked_suite<T, E: From<Problems>>(
         &self,
         effort: Effort,
-        director: Option<&Director<'_>>,
+        director: Option<&CasePlanner<'_>>,
         work: impl FnOnce(&Plan<'_>, &Suite<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         self.with_directed_plan(director, |plan| {

@@ -7,7 +7,7 @@ use specline_case::{FAILED, Operation};
 use specline_element::filter::Filter;
 use specline_element::{CmipError, Reply};
 use specline_gdmo::{Class, Id, Model, ObjectName, ParameterContext};
-use specline_rules::{Acted, says_failed};
+use specline_rules::{TriggerOutcome, says_failed};
 
 use crate::fault::Effect;
 use crate::invent::{self, Guide, Inventor};
@@ -47,8 +47,12 @@ impl Rack<'_> {
         };
         let is_followed = !matches!(effect, Some(Effect::Fail | Effect::Ignore));
         let sent = request.as_ref().map(|(_, value)| value);
-        let acted = if is_followed { self.consult(name, Operation::Action(class, id), sent) } else { Acted::default() };
-        self.carry_out(&acted.deeds, vec![]);
+        let acted = if is_followed {
+            self.consult(name, Operation::Action(class, id), sent)
+        } else {
+            TriggerOutcome::default()
+        };
+        self.carry_out(&acted.effects, vec![]);
         self.denial(&acted).map_or(Ok(()), Err)?;
         // Where request and reply are both lists, each element of one answers an element of the other.
         let (result, items) = match (reply.map(|reply| schema.kind(reply)), &request) {

@@ -6,7 +6,7 @@ use specline_case::Operation;
 use specline_element::filter::Filter;
 use specline_element::{AttributeValue, CmipError, Modification, Operator, Refusal, Reply};
 use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
-use specline_rules::Acted;
+use specline_rules::TriggerOutcome;
 
 use crate::events::Change;
 use crate::fault::{Effect, Fault};
@@ -64,12 +64,12 @@ impl Rack<'_> {
         }
         let wrong = (effect == Some(Effect::Corrupt)).then(|| invent::others(schema, syntax, &value).find(is_valid));
         let acted = if effect == Some(Effect::Ignore) {
-            Acted::default()
+            TriggerOutcome::default()
         } else {
             self.consult_on_change(name, change, syntax)
         };
         if let Some(refusal) = self.denial(&acted) {
-            self.carry_out(&acted.deeds, vec![]);
+            self.carry_out(&acted.effects, vec![]);
             return Err(refusal);
         }
         let due = ber::encode(schema, syntax, &value);
@@ -80,10 +80,10 @@ impl Rack<'_> {
         };
         let changes = Vec::from_iter(stored.and_then(|new| self.store(name, attribute, new)));
         let kind = if x721::is_state(attribute) { x721::STATE_CHANGE } else { x721::ATTRIBUTE_VALUE_CHANGE };
-        if !changes.is_empty() && !self.emits(&acted.deeds, name, kind) {
+        if !changes.is_empty() && !self.emits(&acted.effects, name, kind) {
             self.report_changes(name, kind, &changes);
         }
-        self.carry_out(&acted.deeds, changes);
+        self.carry_out(&acted.effects, changes);
         Ok(due)
     }
 
@@ -95,12 +95,12 @@ impl Rack<'_> {
         (old.as_ref() != Some(&new)).then(|| Change { object: name.clone(), attribute: attribute.clone(), old, new })
     }
 
-    fn consult_on_change(&mut self, name: &ObjectName, change: &Modification, syntax: TypeId) -> Acted {
+    fn consult_on_change(&mut self, name: &ObjectName, change: &Modification, syntax: TypeId) -> TriggerOutcome {
         let object = self.tree.get(name).filter(|_| self.actor.is_some());
         let Some((class, field)) =
             object.and_then(|object| object.class.zip(object.field(self.model, &change.attribute)))
         else {
-            return Acted::default();
+            return TriggerOutcome::default();
         };
         let operand = decode(&self.model.schema, syntax, change.value.as_deref()).ok();
         self.consult(name, Operation::Modify(class, field.attribute, change.operator), operand.as_ref())

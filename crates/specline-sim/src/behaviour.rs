@@ -6,7 +6,7 @@ use specline_asn1::{Value, ber};
 use specline_case::Operation;
 use specline_element::{CmipError, Event, Refusal};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName};
-use specline_rules::{Acted, Actor, Deed, Denial, Given, Host};
+use specline_rules::{Denial, GivenPart, ObjectStore, RuleEffect, RuleEngine, TriggerOutcome};
 
 use crate::events::Change;
 use crate::serve::Rack;
@@ -26,7 +26,7 @@ pub(crate) struct Clock {
 
 struct Objects<'o>(&'o Model, &'o Tree);
 
-impl Host for Objects<'_> {
+impl ObjectStore for Objects<'_> {
     fn instances(&self, class: Id<Class>) -> Vec<ObjectName> {
         let is_one = |object: &Object| object.class.is_some_and(|own| self.0.is_a(own, class));
         self.1
@@ -48,7 +48,7 @@ impl Host for Objects<'_> {
 
 impl Rack<'_> {
     /// Follows an actor from now on.
-    pub(crate) fn begin(&mut self, actor: Actor) {
+    pub(crate) fn begin(&mut self, actor: RuleEngine) {
         let rules = std::sync::Arc::clone(actor.rules());
         (*self.actor, self.clock.of_timers) = (Some(actor), whole_millis(self.clock.now));
         rules
@@ -65,21 +65,23 @@ impl Rack<'_> {
             // An object of an inventory keeps what that says, also where it is served beside made-up ones.
             let is_listed =
                 |name: &ObjectName| self.tree.get(name).is_some_and(|object| object.source == Source::Listed);
-            deeds.retain(|deed| !matches!(deed, Deed::Write(name, ..) | Deed::Delete(name) if is_listed(name)));
+            deeds.retain(
+                |deed| !matches!(deed, RuleEffect::Write(name, ..) | RuleEffect::Delete(name) if is_listed(name)),
+            );
             self.carry_out(&deeds, vec![]);
             self.pass(Duration::ZERO);
         }
     }
 
     /// What the rules make of a trigger that GDMO permits, before it has changed anything.
-    pub(crate) fn consult(&mut self, name: &ObjectName, operation: Operation, value: Option<&Value>) -> Acted {
+    pub(crate) fn consult(&mut self, name: &ObjectName, operation: Operation, value: Option<&Value>) -> TriggerOutcome {
         self.actor
             .as_mut()
             .map(|actor| actor.submit(&Objects(self.model, self.tree), name, operation, value))
             .unwrap_or_default()
     }
 
-    pub(crate) fn denial(&self, acted: &Acted) -> Option<Refusal> {
+    pub(crate) fn denial(&self, acted: &TriggerOutcome) -> Option<Refusal> {
         let model = self.model;
         Some(match acted.denial? {
             Denial::Any => CmipError::ProcessingFailure.into(),
@@ -89,47 +91,47 @@ impl Rack<'_> {
     }
 
     /// Whether the rules have an object emit one of X.721's reports, which then need not come by itself.
-    pub(crate) fn emits(&self, deeds: &[Deed], name: &ObjectName, kind: x721::Registration) -> bool {
-        deeds.iter().any(|deed| matches!(deed, Deed::Emit(own, id, _) if own == name && self.model[*id].head.known_oid().is_some_and(|oid| kind.is(oid))))
+    pub(crate) fn emits(&self, deeds: &[RuleEffect], name: &ObjectName, kind: x721::Registration) -> bool {
+        deeds.iter().any(|deed| matches!(deed, RuleEffect::Emit(own, id, _) if own == name && self.model[*id].head.known_oid().is_some_and(|oid| kind.is(oid))))
     }
 
     /// `changes` are those that the trigger itself has made.
-    pub(crate) fn carry_out(&mut self, deeds: &[Deed], changes: Vec<Change>) {
+    pub(crate) fn carry_out(&mut self, deeds: &[RuleEffect], changes: Vec<Change>) {
         self.apply(deeds, changes);
-        if !deeds.is_empty() && self.actor.as_ref().is_some_and(Actor::has_rivals) {
+        if !deeds.is_empty() && self.actor.as_ref().is_some_and(RuleEngine::has_linked_timers) {
             let more = self.actor.as_mut().map(|actor| actor.pass(&Objects(self.model, self.tree), Duration::ZERO));
             self.apply(&more.unwrap_or_default(), vec![]);
         }
     }
 
-    fn apply(&mut self, deeds: &[Deed], mut changes: Vec<Change>) {
+    fn apply(&mut self, deeds: &[RuleEffect], mut changes: Vec<Change>) {
         let model = self.model;
         for deed in deeds {
             match deed {
-                Deed::Write(name, attribute, value) => {
+                RuleEffect::Write(name, attribute, value) => {
                     if let (Some(oid), Ok(syntax)) = (model[*attribute].head.known_oid(), &model[*attribute].syntax) {
                         changes.extend(self.store(name, oid, ber::encode(&model.schema, *syntax, value)));
                     }
                 }
-                Deed::Create(name, class) => {
+                RuleEffect::Create(name, class) => {
                     self.tree
                         .fresh(model, *class, name, Source::Created)
                         .into_iter()
                         .for_each(|object| self.tree.insert(model, name.clone(), object));
                 }
-                Deed::Emit(name, id, parts) => self.announce(name, &model[*id], parts, &changes),
-                Deed::Delete(_) => {}
+                RuleEffect::Emit(name, id, parts) => self.announce(name, &model[*id], parts, &changes),
+                RuleEffect::Delete(_) => {}
             }
         }
         // An object that goes may have had something to say.
         for deed in deeds {
-            let Deed::Delete(name) = deed else { continue };
+            let RuleEffect::Delete(name) = deed else { continue };
             let doomed: Vec<_> = self.tree.subtree(name).map(|(name, _)| name.clone()).collect();
             doomed.iter().for_each(|name| self.tree.remove(name));
         }
     }
 
-    fn announce(&mut self, name: &ObjectName, notification: &Notification, parts: &[Given], changes: &[Change]) {
+    fn announce(&mut self, name: &ObjectName, notification: &Notification, parts: &[GivenPart], changes: &[Change]) {
         let (schema, object) = (&self.model.schema, self.tree.get(name));
         let (Some(object), Some(event_type)) = (object, notification.head.known_oid()) else { return };
         let kind = [x721::STATE_CHANGE, x721::ATTRIBUTE_VALUE_CHANGE].into_iter().find(|kind| kind.is(event_type));

@@ -63,12 +63,12 @@ impl<'r> Rack<'r> {
             let acted = self.consult(&name, Operation::Create(class), record.as_ref());
             let refusal = self.denial(&acted);
             if refusal.is_none() {
-                if !self.emits(&acted.deeds, &name, x721::OBJECT_CREATION) {
+                if !self.emits(&acted.effects, &name, x721::OBJECT_CREATION) {
                     self.report_life(&name, &object, x721::OBJECT_CREATION);
                 }
                 self.tree.insert(model, name.clone(), object);
             }
-            self.carry_out(&acted.deeds, vec![]);
+            self.carry_out(&acted.effects, vec![]);
             refusal.map_or(Ok(()), Err)?;
         }
         Ok(Reply { name: Some(name), attributes, ..Reply::default() })

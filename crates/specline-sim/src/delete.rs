@@ -26,7 +26,7 @@ impl Rack<'_> {
         if effect != Some(Effect::Ignore) {
             let acted =
                 object.class.map(|class| self.consult(name, Operation::Delete(class), None)).unwrap_or_default();
-            self.carry_out(&acted.deeds, vec![]);
+            self.carry_out(&acted.effects, vec![]);
             self.denial(&acted).map_or(Ok(()), Err)?;
             self.remove(name);
         }

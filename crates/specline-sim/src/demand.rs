@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use specline_case::Step;
 use specline_gdmo::{Class, Id, Model, ObjectName};
-use specline_rules::{Actor, Rules};
+use specline_rules::{RuleEngine, Rules};
 
 use crate::limits::{self, Limits};
 use crate::need::{self, Need, NeedKind};
@@ -91,7 +91,7 @@ impl Simulator {
             provide::provide(rack.model, rack.tree, needs.iter().copied());
             rack.limits.bring_all_within(rack.model, rack.tree);
             if let Some(rules) = rack.actor.as_ref().map(|actor| Arc::clone(actor.rules())) {
-                rack.begin(Actor::new(rules, true));
+                rack.begin(RuleEngine::new(rules, true));
             }
         });
     }

@@ -9,7 +9,7 @@ use specline_asn1::{
 };
 use specline_element::{CmipError, Refusal};
 use specline_gdmo::{Id, Model, Parameter};
-use specline_rules::{Given, IN_SERVICE, assemble};
+use specline_rules::{GivenPart, IN_SERVICE, assemble};
 
 /// How many nodes one made-up value may take to find.
 const BUDGET: u32 = 20_000;
@@ -24,7 +24,7 @@ pub(crate) fn value(schema: &Schema, ty: TypeId) -> Option<Value> {
 }
 
 /// A value that has the parts which rules give, and plain ones for the others that it must have.
-pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[Given]) -> Option<Value> {
+pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[GivenPart]) -> Option<Value> {
     let other = |component: &Component| (!component.may_be_missing()).then(|| value(schema, component.ty)).flatten();
     assemble(schema, ty, parts, &other).map(|whole| schema.canonical(ty, whole)).or_else(|| value(schema, ty))
 }

@@ -29,7 +29,7 @@ use std::time::Instant;
 use specline_case::Step;
 use specline_element::Inventory;
 use specline_gdmo::{Model, x721};
-use specline_rules::{Actor, Rules};
+use specline_rules::{RuleEngine, Rules};
 
 use crate::behaviour::Clock;
 use crate::limits::Limits;
@@ -58,7 +58,7 @@ struct State {
     faults: Vec<Fault>,
     limits: Limits,
     is_desk_copy: bool,
-    actor: Option<Actor>,
+    actor: Option<RuleEngine>,
     clock: Clock,
 }
 
@@ -80,7 +80,7 @@ impl Simulator {
                 let rules = rack.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
                 provide::provide(model, rack.tree, need::of_case(model, steps, rules.as_deref()).iter());
                 rack.limits.bring_within(model, rack.tree, limits::refused(model, steps));
-                rules.into_iter().for_each(|rules| rack.begin(Actor::new(rules, true)));
+                rules.into_iter().for_each(|rules| rack.begin(RuleEngine::new(rules, true)));
             });
         }
     }
@@ -88,7 +88,7 @@ impl Simulator {
     /// Makes it behave as rules of its model say. A desk copy keeps the values that it has been loaded with.
     pub fn follow(&self, rules: Arc<Rules>) {
         let is_setting_up = !self.state().is_desk_copy;
-        self.with_rack(|rack| rack.begin(Actor::new(rules, is_setting_up)));
+        self.with_rack(|rack| rack.begin(RuleEngine::new(rules, is_setting_up)));
     }
 
     /// Puts a fault in. Where several apply to a request, the first does.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use specline_element::filter::{Filter, Filtered};
 use specline_element::{CmipError, Refusal, Reply, Request, Response, Scope, Service, actual_class};
 use specline_gdmo::{Model, ObjectName};
-use specline_rules::Actor;
+use specline_rules::RuleEngine;
 
 use crate::behaviour::Clock;
 use crate::create::Creation;
@@ -23,7 +23,7 @@ pub(crate) struct Rack<'r> {
     pub outboxes: &'r mut Outboxes,
     pub faults: &'r [Fault],
     pub limits: &'r Limits,
-    pub actor: &'r mut Option<Actor>,
+    pub actor: &'r mut Option<RuleEngine>,
     pub clock: &'r mut Clock,
 }
 

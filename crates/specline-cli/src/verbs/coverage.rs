@@ -10,7 +10,7 @@ use specline_command::{Console, Failure, counted};
 use specline_expand::EffortOption;
 use specline_expand::generated::origin;
 use specline_plan::{TestCoverage, TestPlan};
-use specline_search::{Director, Reach};
+use specline_search::{CasePlanner, WalkComparison};
 use specline_source::Disk;
 use specline_source::paths::{has_extension, tidy};
 
@@ -33,7 +33,7 @@ pub(crate) struct Coverage {
 
 type CaseStream<'c> = Box<dyn Iterator<Item = Case> + 'c>;
 
-fn reach_in_words(test: &str, Reach { rules, triggers, random }: &Reach) -> String {
+fn reach_in_words(test: &str, WalkComparison { rules, triggers, random }: &WalkComparison) -> String {
     let own = triggers.map_or("its cases do not make them all fire".into(), |count| {
         format!("its cases take {count} to make them all fire")
     });
@@ -54,7 +54,7 @@ impl Coverage {
         })?)?;
         let Some(script) = scripts.first() else {
             return input.with_director(|director| {
-                director.into_iter().for_each(Director::measure_walks);
+                director.into_iter().for_each(CasePlanner::measure_walks);
                 input.with_unchecked_suite(self.effort.effort, director, |_, suite| {
                     let mut start = num_bigint::BigUint::ZERO;
                     suite.tests().try_for_each(|(test, count)| {

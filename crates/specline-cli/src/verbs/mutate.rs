@@ -17,7 +17,7 @@ use specline_rules::Rules;
 use specline_run::{Conclusion, Tally, Verdict};
 use specline_runtime::target::{Choice, Rig};
 use specline_runtime::{Station, explain};
-use specline_search::{Hunter, Mutant, Trail, mutants};
+use specline_search::{Mutant, MutantOutcome, MutantSearch, mutants};
 
 /// Each survivor has to pass them all.
 const MOST_CASES: usize = 100_000;
@@ -43,20 +43,20 @@ pub(crate) struct Mutate {
 enum Fate {
     /// By the case of this id.
     Killed(String),
-    Alive(Trail),
+    Alive(MutantOutcome),
 }
 
 impl Fate {
     fn name(&self) -> &'static str {
         match self {
             Self::Killed(_) => "killed",
-            Self::Alive(Trail::Equivalent) => "equivalent",
+            Self::Alive(MutantOutcome::Equivalent) => "equivalent",
             Self::Alive(_) => "survived",
         }
     }
 
     fn killer(&self) -> Option<&Vec<String>> {
-        if let Self::Alive(Trail::Told(lines)) = self { Some(lines) } else { None }
+        if let Self::Alive(MutantOutcome::KilledBy(lines)) = self { Some(lines) } else { None }
     }
 }
 
@@ -162,7 +162,7 @@ fn check_baseline(input: &Input, cases: &[Case]) -> Result<(), Failure> {
 
 fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Result<Fates, Failure> {
     let all = mutants(rules);
-    let fired = specline_search::Director::with(rules, |director| {
+    let fired = specline_search::CasePlanner::with(rules, |director| {
         cases.iter().map(|case| director.rehearse(case).fired).collect_vec()
     });
     let killer = |mutant: &Mutant| {
@@ -175,11 +175,13 @@ fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Resul
     };
     let killers: Vec<Option<String>> = all.iter().progress().map(killer).collect::<Result<_, Failure>>()?;
     let alive = all.iter().zip(&killers).filter(|(_, killer)| killer.is_none()).map(|(mutant, _)| mutant).collect_vec();
-    let mut trails =
-        Hunter::with(rules, &alive, plan, |hunter| alive.iter().map(|mutant| hunter.hunt(mutant)).collect_vec())
-            .into_iter();
-    let fate =
-        |killer: Option<String>| killer.map_or_else(|| Fate::Alive(trails.next().unwrap_or(Trail::Lost)), Fate::Killed);
+    let mut trails = MutantSearch::with(rules, &alive, plan, |search| {
+        alive.iter().map(|mutant| search.search(mutant)).collect_vec()
+    })
+    .into_iter();
+    let fate = |killer: Option<String>| {
+        killer.map_or_else(|| Fate::Alive(trails.next().unwrap_or(MutantOutcome::Undecided)), Fate::Killed)
+    };
     Ok(all.into_iter().zip(killers.into_iter().map(fate)).collect())
 }
 

@@ -10,7 +10,7 @@ use specline_command::{Console, Failure, Home, counted};
 use specline_expand::generated::origin;
 use specline_load::Input;
 use specline_plan::Effort;
-use specline_search::{Director, Doubt, Rehearsed, Verdict};
+use specline_search::{CasePlanner, Disagreement, Rehearsal, RehearsalVerdict};
 use specline_source::paths::real;
 use specline_source::{Disk, Outcome};
 
@@ -35,7 +35,7 @@ const OUTDATED: usize = 4;
 /// Says what became of cases, and counts them.
 struct Listing<'l, 'r> {
     input: &'l Input,
-    director: &'l Director<'r>,
+    director: &'l CasePlanner<'r>,
     is_json: bool,
     counts: [u64; VERDICTS.len()],
 }
@@ -43,7 +43,7 @@ struct Listing<'l, 'r> {
 impl Rehearse {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let input = specline_command::load(&self.input)?;
-        let counts = Director::with(input.needs_rules()?, |director| {
+        let counts = CasePlanner::with(input.needs_rules()?, |director| {
             let mut listing = Listing { input: &input, director, is_json: self.json, counts: [0; _] };
             let generated = match input.is_plan() {
                 true => {
@@ -86,12 +86,12 @@ impl Listing<'_, '_> {
         for case in cases {
             let case = case?;
             match self.director.rehearse(&case).verdict {
-                Verdict::Passed => self.add(&case, 0, None, ""),
-                Verdict::ProbablyPassed(rule) => {
+                RehearsalVerdict::Passed => self.add(&case, 0, None, ""),
+                RehearsalVerdict::ProbablyPassed(rule) => {
                     self.add(&case, 1, None, &format!("it depends on real time, through the timer of `{rule}`"))
                 }
-                Verdict::Inconclusive(doubt) => self.add_doubt(&case, 2, &doubt),
-                Verdict::Failed(doubt) => self.add_doubt(&case, FAILED, &doubt),
+                RehearsalVerdict::Inconclusive(doubt) => self.add_doubt(&case, 2, &doubt),
+                RehearsalVerdict::Failed(doubt) => self.add_doubt(&case, FAILED, &doubt),
             }?;
         }
         Ok(())
@@ -102,11 +102,11 @@ impl Listing<'_, '_> {
         for case in Script::open(&Disk, script)?.cases(&self.input.model) {
             let case = case?;
             match self.director.rehearse(&case) {
-                Rehearsed { verdict: Verdict::Failed(doubt), .. } => self.add_doubt(&case, OUTDATED, &doubt),
-                Rehearsed { lacking: Some((step, text)), .. } => {
+                Rehearsal { verdict: RehearsalVerdict::Failed(doubt), .. } => self.add_doubt(&case, OUTDATED, &doubt),
+                Rehearsal { lacking: Some((step, text)), .. } => {
                     self.add(&case, OUTDATED, Some((step, &[])), &format!("the rules now add {text}"))
                 }
-                Rehearsed { verdict: Verdict::Inconclusive(doubt), .. } if doubt.is_stated => {
+                Rehearsal { verdict: RehearsalVerdict::Inconclusive(doubt), .. } if doubt.is_stated => {
                     self.add_doubt(&case, OUTDATED, &doubt)
                 }
                 _ => Ok(()),
@@ -115,7 +115,7 @@ impl Listing<'_, '_> {
         Ok(())
     }
 
-    fn add_doubt(&mut self, case: &Case, verdict: usize, doubt: &Doubt) -> Result<(), Failure> {
+    fn add_doubt(&mut self, case: &Case, verdict: usize, doubt: &Disagreement) -> Result<(), Failure> {
         self.add(case, verdict, Some((doubt.step, &doubt.rules)), &doubt.reason)
     }
 

@@ -96,7 +96,10 @@ impl Resolver<'_> {
                 )
             }
             _ => {
-                return Err(meaning_error(span, "`MIN` and `MAX` take a list of numbers, or of an enumeration's items"));
+                return Err(meaning_error(
+                    span,
+                    "`MIN` and `MAX` take a list of numbers, or of an enumeration's items",
+                ));
             }
         };
         Ok((self.call(kind, [ty, self.integer, result], term, Term::Constant(0)), result))
