@@ -1,7 +1,7 @@
-//! Every value as one machine word, so that states are cheap to compare, pack and hash.
+//! Represents every value as one machine word, its code, so that states are cheap to compare, pack and hash.
 //!
-//! An integer is itself, an enumeration item its number and a truth value 0 or 1. Any other value is numbered when it
-//! is first seen; such codes say only whether two values are the same.
+//! An integer's code is the integer, an enumeration item's is its number, and a BOOLEAN's is 0 or 1. Any other value is
+//! given the next free number when it is first seen. Such codes show only whether two values are equal.
 
 use std::cmp::Ordering;
 use std::sync::atomic::{self, AtomicUsize};
@@ -14,20 +14,23 @@ use specline_asn1::{End, Extent, Integers, Kind, Name, Resolved, Schema, Strictn
 use specline_case::ValueSet;
 use specline_gdmo::Model;
 
+/// A value as one machine word, or else [`UNKNOWN`] or [`ABSENT`].
 pub type Code = i64;
 
-/// A value that the rules do not give.
+/// A value that the rules leave unspecified.
 pub const UNKNOWN: Code = Code::MIN;
-/// No value: a part that is left out, an attribute of an object that is not there, a timer that is stopped.
+/// No value, as for an omitted component, an attribute of an object that does not exist, or a stopped timer.
 pub const ABSENT: Code = Code::MIN + 1;
+/// The least code that stands for a value.
 pub const LEAST: Code = Code::MIN + 2;
 
+/// Whether a code stands for a value, and so is neither [`UNKNOWN`] nor [`ABSENT`].
 #[inline]
 pub fn is_value(code: Code) -> bool {
     code >= LEAST
 }
 
-/// What comes of an operation when one of these is no value. What is absent stays so, whatever the other may be.
+/// The result of an operation that lacks a value for `a` or `b`. It is absent if either is, and otherwise unknown.
 #[inline]
 pub(crate) fn missing_result(a: Code, b: Code) -> Code {
     if a == ABSENT || b == ABSENT { ABSENT } else { UNKNOWN }
@@ -38,6 +41,7 @@ pub(crate) fn missing_result(a: Code, b: Code) -> Code {
 pub struct CodeSet(specline_numbers::Ranges<Code>);
 
 impl CodeSet {
+    /// The codes of some integers. A bound that needs more than 64 bits becomes the least or the greatest code.
     pub fn new(integers: &Integers) -> Self {
         let code = |end: &End| match end {
             End::At(number) if let Some(code) = number.to_i64() => code.max(LEAST),
@@ -48,7 +52,7 @@ impl CodeSet {
         Self(integers.ranges().iter().map(|(lower, upper)| (code(lower), code(upper))).collect())
     }
 
-    /// The codes of a type's values, if they are numbers in their own right.
+    /// The codes of a type's values, if the type is an INTEGER, an enumeration or BOOLEAN.
     pub fn of(schema: &Schema, ty: TypeId) -> Option<Self> {
         let conforms = |name: &Name| schema.conform(ty, &Value::Enumerated(name.clone()), Strictness::Known).is_ok();
         Some(Self::new(&match schema.kind(ty) {
@@ -61,20 +65,24 @@ impl CodeSet {
         }))
     }
 
+    /// Whether it holds a code.
     #[inline]
     pub fn contains(&self, code: Code) -> bool {
         self.0.contains(&code)
     }
 
     /// Its ranges, ascending.
+    #[inline]
     pub fn spans(&self) -> &[(Code, Code)] {
         self.0.spans()
     }
 
+    /// How many codes it holds.
     pub fn count(&self) -> u128 {
         self.spans().iter().map(|&(lower, upper)| u128::from(upper.abs_diff(lower)) + 1).sum()
     }
 
+    /// Its codes, ascending.
     pub fn codes(&self) -> impl Iterator<Item = Code> + '_ {
         self.spans().iter().flat_map(|&(lower, upper)| lower..=upper)
     }
@@ -85,42 +93,50 @@ impl CodeSet {
     }
 }
 
-/// Something done to one or two values that takes more than their codes.
+/// An operation on one or two values that cannot be computed from their codes without decoding them.
 #[derive(Debug)]
 pub struct Function {
-    /// Tells its results from those of others.
+    /// Identifies it in the cache of results.
     number: usize,
+    /// What it computes.
     pub kind: FunctionKind,
-    /// The types of its operands, and of its result.
-    pub types: [TypeId; 3],
+    /// The types of its two operands and of its result. A function of one operand ignores the second.
+    types: [TypeId; 3],
 }
 
+/// What a [`Function`] computes.
 #[derive(Debug)]
 pub enum FunctionKind {
+    /// The part of a value that a selector selects.
     Part(Resolved),
-    /// The same value in another type, inside these alternatives.
+    /// The same value in another type, wrapped in these CHOICE alternatives.
     Wrap(Vec<Name>),
+    /// The length of a list or a string.
     Size,
-    /// A list's least element, or if `Greater` its greatest.
+    /// A list's least element for `Less`, and its greatest for `Greater`.
     Extreme(Ordering),
     /// Whether a list holds an element.
     Has,
     /// Whether a value is in a set.
     Within(ValueSet),
-    /// -1, 0 or 1, for texts and reals.
+    /// Compares two texts or two reals, and gives -1, 0 or 1.
     Order,
-    /// A list with an element added, or if false taken out.
+    /// A list with one element added if true, or removed if false.
     Element(bool),
-    /// A list with another's elements added, or if false taken out.
+    /// A list with the elements of another list added if true, or removed if false.
     Elements(bool),
 }
 
-/// The numbering of values, and what functions have made of them.
+/// Converts between values and codes, and caches the results of functions.
 pub struct Codes {
+    /// The model whose types the values have.
     pub model: Arc<Model>,
-    /// By its form with binary reals, each value as it was first seen.
+    /// The values that have been given numbers. A value's code is its index, and its key is its form with reals in base
+    /// 2.
     values: RwLock<IndexMap<Value, Value, FxBuildHasher>>,
+    /// The result for each function number and pair of operands.
     results: RwLock<FxHashMap<(usize, Code, Code), Code>>,
+    /// How many functions have been made.
     functions: AtomicUsize,
 }
 
@@ -133,12 +149,12 @@ impl Codes {
         Function { number: self.functions.fetch_add(1, atomic::Ordering::Relaxed), kind, types }
     }
 
-    /// The code of a canonical value. A number that no machine word holds is beyond what rules speak of.
+    /// The code of a value in canonical form. A number that needs more than 64 bits is [`UNKNOWN`].
     pub fn encode(&self, ty: TypeId, value: &Value) -> Code {
         let number = |number: &num_bigint::BigInt| number.to_i64().filter(|&code| is_value(code)).unwrap_or(UNKNOWN);
         match (value, self.model.schema.kind(ty)) {
             (Value::Boolean(truth), Kind::Boolean) => Code::from(*truth),
-            (Value::Integer(own), Kind::Integer(_) | Kind::Enumerated(_)) => number(own),
+            (Value::Integer(integer), Kind::Integer(_) | Kind::Enumerated(_)) => number(integer),
             (Value::Enumerated(name), Kind::Enumerated(members)) => {
                 members.items.iter().find(|item| item.name == *name).map_or(UNKNOWN, |item| number(&item.number))
             }
@@ -148,7 +164,8 @@ impl Codes {
         }
     }
 
-    /// A real that the rules write as 0.5 crosses the wire in base 2, and both must have one code.
+    /// Numbers a value that is not numeric. A real that the rules write as 0.5 is sent in base 2, and both forms must
+    /// get the same code.
     fn number_of(&self, ty: TypeId, value: &Value) -> Code {
         let schema = &self.model.schema;
         let unconstrained = schema.built_in("REAL").filter(|_| matches!(value, Value::Real(_)));
@@ -161,6 +178,7 @@ impl Codes {
         code
     }
 
+    /// The value that a code stands for, if it stands for one.
     pub fn decode(&self, ty: TypeId, code: Code) -> Option<Value> {
         match self.model.schema.kind(ty) {
             _ if !is_value(code) => None,
@@ -177,13 +195,13 @@ impl Codes {
         }
     }
 
-    /// A value in its notation.
+    /// A code in ASN.1 value notation, or the word `absent` or `unspecified`.
     pub fn text(&self, ty: TypeId, code: Code) -> String {
         let lack = || if code == ABSENT { "absent" } else { "unspecified" }.to_owned();
         self.decode(ty, code).map_or_else(lack, |value| self.model.value_to_string(ty, &value))
     }
 
-    /// The code of the one part of a value that a selector means. Rules say nothing of a value that has several.
+    /// The code of the part of `value` that `selector` selects. It is [`UNKNOWN`] if several parts are selected.
     pub(crate) fn part(&self, ty: TypeId, value: &Value, selector: &Resolved, part_type: TypeId) -> Code {
         match selector.parts(&self.model.schema, ty, value)[..] {
             [] if value.is_deferred() => UNKNOWN,
@@ -207,8 +225,10 @@ impl Codes {
     }
 
     fn compute(&self, function: &Function, a: Code, b: Code) -> Option<Code> {
-        let (model, [first, second, result]) = (&*self.model, function.types);
-        let (value, other) = (self.decode(first, a)?, || self.decode(second, b));
+        let model = &*self.model;
+        let [first, second, result] = function.types;
+        let value = self.decode(first, a)?;
+        let other = || self.decode(second, b);
         let elements = |list: &Value| list.parts().map(|(_, element)| element.clone()).collect::<Vec<_>>();
         let changed = |operands: Vec<Value>, adds: bool| {
             let kept = elements(&value).into_iter().filter(|element| !operands.contains(element));

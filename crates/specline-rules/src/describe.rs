@@ -1,11 +1,11 @@
-//! Describes in words what the rules say of a trigger.
+//! Describes the rules' answers and flaws for messages.
 
 use crate::react::{Answer, Flaw};
 use crate::{Denial, Rules};
 
 impl Rules {
-    /// A refusal, as it stands after `EXPECT`.
-    pub fn denial_text(&self, denial: Denial) -> String {
+    /// A refusal as it is written after `EXPECT`.
+    fn denial_text(&self, denial: Denial) -> String {
         match denial {
             Denial::Any => "ERROR ANY".into(),
             Denial::Error(error) => format!("ERROR {error}"),
@@ -13,7 +13,7 @@ impl Rules {
         }
     }
 
-    /// What is wrong, and the rules to blame.
+    /// A message that describes a flaw, and the rules that cause it.
     pub fn flaw_text(&self, flaw: &Flaw<'_>) -> (String, Vec<usize>) {
         match *flaw {
             Flaw::Conflict { rules, slot } => {
@@ -24,14 +24,8 @@ impl Rules {
             }
             Flaw::OutOfType { rule, span, ty, code } => {
                 let value = self.names.codes.text(ty, code);
-                (
-                    format!(
-                        "in {}, `{}` comes to {value}, which is outside its type",
-                        self.names_text(&[rule]),
-                        span.text()
-                    ),
-                    vec![rule],
-                )
+                let name = self.names_text(&[rule]);
+                (format!("in {name}, `{}` evaluates to {value}, which is outside its type", span.text()), vec![rule])
             }
             Flaw::Endless { rule } => {
                 (format!("{} fires again and again while no time passes", self.names_text(&[rule])), vec![rule])
@@ -39,14 +33,14 @@ impl Rules {
         }
     }
 
-    /// An answer, as it would follow "the rules say".
+    /// An answer, worded to follow "the rules say".
     pub fn answer_text(&self, answer: &Answer<'_>) -> String {
         match answer {
             Answer::Done(parts) if parts.is_empty() => "success".into(),
             Answer::Done(parts) => format!("REPLY{}", self.names.codes.pattern(parts)),
             Answer::Refused(denial) => self.denial_text(*denial),
-            Answer::Open => "that its outcome is open".into(),
-            Answer::Silent => "nothing of this trigger here".into(),
+            Answer::Open => "that its outcome is unspecified".into(),
+            Answer::Silent => "nothing about this trigger in this state".into(),
         }
     }
 }

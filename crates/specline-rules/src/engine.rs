@@ -1,4 +1,4 @@
-//! Behaves as the rules say, for a simulator. That keeps the objects; the actor keeps the variables and the timers.
+//! Runs the rules for a simulator. The simulator keeps the objects, and the engine keeps the variables and timers.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,26 +32,27 @@ pub trait ObjectStore {
 pub enum RuleEffect {
     /// An attribute takes a value.
     Write(ObjectName, Id<Attribute>, Value),
-    /// An object comes to be.
+    /// An object is created.
     Create(ObjectName, Id<Class>),
-    /// An object goes.
+    /// An object is deleted.
     Delete(ObjectName),
     /// An object emits an event, whose information has these parts.
     Emit(ObjectName, Id<Notification>, Vec<GivenPart>),
 }
 
-/// What the rules make of a trigger.
+/// What the rules say of one trigger.
 #[derive(Debug, Default)]
 pub struct TriggerOutcome {
-    /// How it is refused, if it is.
+    /// How the trigger is refused, if it is.
     pub denial: Option<Denial>,
-    /// The parts of the reply that they give.
+    /// The parts of the reply that the rules give.
     pub reply: Vec<GivenPart>,
-    /// What follows, after what the trigger itself does.
+    /// What the simulator must do after the trigger's own effect.
     pub effects: Vec<RuleEffect>,
 }
 
-/// The part of an element that follows rules. Where they leave a choice, it refuses nothing and changes nothing.
+/// Makes a simulated element follow rules. Where they leave an outcome unspecified, it accepts the trigger and changes
+/// nothing.
 pub struct RuleEngine {
     rules: Arc<Rules>,
     worlds: Worlds<Vec<Code>>,
@@ -60,8 +61,8 @@ pub struct RuleEngine {
 }
 
 impl RuleEngine {
-    /// An actor that takes objects as it finds them, or if `is_setting_up` gives them the values that the rules start
-    /// with.
+    /// Makes an engine. If `is_setting_up`, it gives objects the rules' starting values. Otherwise they keep the values
+    /// that they have.
     pub fn new(rules: Arc<Rules>, is_setting_up: bool) -> Self {
         Self { worlds: Worlds::new(&rules, starts(&rules)), rules, is_setting_up }
     }
@@ -71,8 +72,10 @@ impl RuleEngine {
         &self.rules
     }
 
-    /// Takes note of an object, and of those around it that the rules speak of. Gives nothing if it knew it already.
-    /// After these deeds, [`RuleEngine::pass`] starts its timers.
+    /// Starts tracking an object, and the related objects that the rules use. Returns the effects that set them up.
+    ///
+    /// Returns `None` if the object is already tracked, or is outside the rules. After applying the effects, call
+    /// [`RuleEngine::pass`] to start the object's timers.
     pub fn meet(&mut self, store: &dyn ObjectStore, class: Id<Class>, name: &ObjectName) -> Option<Vec<RuleEffect>> {
         let rules = Arc::clone(&self.rules);
         let object = rules.object(class, Some(name))?;
@@ -80,41 +83,46 @@ impl RuleEngine {
             .worlds
             .enter(&rules, (object, Some(name)), false, |_, _| starts(&rules))
             .filter(|entry| entry.is_first)?;
-        let (world, mut met) = (entry.worlds[0], vec![object]);
-        for (other, own) in rules.names.objects.iter().enumerate().filter(|&(other, _)| other != object) {
+        let world = entry.worlds[0];
+        let mut met = vec![object];
+        for (other, definition) in rules.names.objects.iter().enumerate().filter(|&(other, _)| other != object) {
             if self.worlds.all[world].names[other].is_none() {
                 let is_near = |found: &ObjectName| {
-                    self.worlds.all[world].names.iter().flatten().all(|own| are_compatible(own, found))
+                    self.worlds.all[world].names.iter().flatten().all(|known| are_compatible(known, found))
                 };
-                let Some(found) = store.instances(own.class).into_iter().find(is_near) else { continue };
+                let Some(found) = store.instances(definition.class).into_iter().find(is_near) else { continue };
                 let is_known = !self.worlds.holding(other, Some(&found)).is_empty();
                 self.worlds.bind(world, other, &found);
                 self.worlds.all[world].is_met[other] = is_known;
             }
-            met.extend((!std::mem::replace(&mut self.worlds.all[world].is_met[other], true)).then_some(other));
+            if !self.worlds.all[world].is_met[other] {
+                self.worlds.all[world].is_met[other] = true;
+                met.push(other);
+            }
         }
-        Some(
-            met.into_iter()
-                .filter(|_| self.is_setting_up)
-                .flat_map(|object| self.set_up(store, world, object))
-                .collect(),
-        )
+        if !self.is_setting_up {
+            return Some(vec![]);
+        }
+        Some(met.into_iter().flat_map(|object| self.set_up(store, world, object)).collect())
     }
 
+    /// The effects that give an object its starting values, or that delete it if it starts absent.
     fn set_up(&self, store: &dyn ObjectStore, world: usize, object: usize) -> Vec<RuleEffect> {
-        let (rules, own) = (&*self.rules, &self.rules.names.objects[object]);
+        let rules = &*self.rules;
+        let definition = &self.rules.names.objects[object];
         let Some(name) = self.worlds.all[world].names[object].as_ref().filter(|name| store.exists(name)) else {
             return vec![];
         };
-        if own.name.is_some() && own.presence.is_some_and(|slot| rules.names.slots[slot].start == 0) {
+        if definition.name.is_some() && definition.presence.is_some_and(|slot| rules.names.slots[slot].start == 0) {
             return vec![RuleEffect::Delete(name.clone())];
         }
         let naming = rules.naming_slot(object, name).map(|(slot, _)| slot);
-        let slots = own.attributes.iter().filter(|&&slot| Some(slot) != naming);
+        let slots = definition.attributes.iter().filter(|&&slot| Some(slot) != naming);
         slots.filter_map(|&slot| written(rules, &self.worlds.all[world], slot, rules.names.slots[slot].start)).collect()
     }
 
-    /// A trigger that GDMO permits comes to an object that has been met. The host is as it was before it.
+    /// Applies a trigger that GDMO permits to an object that [`meet`](Self::meet) has seen. `store` must not show the
+    /// trigger's effect yet.
     pub fn submit(
         &mut self,
         store: &dyn ObjectStore,
@@ -122,13 +130,14 @@ impl RuleEngine {
         operation: Operation,
         value: Option<&Value>,
     ) -> TriggerOutcome {
-        let (rules, mut outcome) = (Arc::clone(&self.rules), TriggerOutcome::default());
+        let rules = Arc::clone(&self.rules);
+        let mut outcome = TriggerOutcome::default();
         let Some(object) = operation.class().and_then(|class| rules.object(class, Some(name))) else { return outcome };
         let Some(trigger) = rules.trigger(object, operation) else { return outcome };
         let sent = rules.parameters(trigger, value);
         for (rank, world) in self.worlds.holding(object, Some(name)).into_iter().enumerate() {
-            let reaction = react(&rules, store, &mut self.worlds.all[world], &mut outcome.effects, |own| {
-                own.submit(trigger, &sent)
+            let reaction = react(&rules, store, &mut self.worlds.all[world], &mut outcome.effects, |reaction| {
+                reaction.submit(trigger, &sent)
             });
             match &reaction.answer {
                 Answer::Done(parts) if rank == 0 => outcome.reply = rules.names.codes.given(parts),
@@ -139,7 +148,7 @@ impl RuleEngine {
         outcome
     }
 
-    /// Whether a deed in one world can start or stop a timer in another.
+    /// Whether an effect on one object can start or stop a timer that is tracked for another object of the same class.
     pub fn has_linked_timers(&self) -> bool {
         self.worlds.all.len() > 1 && self.rules.names.objects.len() > 1 && !self.rules.timers.is_empty()
     }
@@ -154,12 +163,16 @@ impl RuleEngine {
             .min()
     }
 
-    /// Lets time pass, in whole milliseconds and no more than [`RuleEngine::next_due`].
+    /// Lets time pass, in whole milliseconds. `time` must not be more than [`RuleEngine::next_due`].
     pub fn pass(&mut self, store: &dyn ObjectStore, time: Duration) -> Vec<RuleEffect> {
-        let (rules, mut effects) = (&*self.rules, vec![]);
-        let is_concerned = |world: &&mut World<Vec<Code>>| match time.is_zero() {
-            true => !rules.timers.is_empty() && world.is_met.contains(&true),
-            false => rules.next_due(&world.state).is_some(),
+        let rules = &*self.rules;
+        let mut effects = vec![];
+        let is_concerned = |world: &&mut World<Vec<Code>>| {
+            if time.is_zero() {
+                !rules.timers.is_empty() && world.is_met.contains(&true)
+            } else {
+                rules.next_due(&world.state).is_some()
+            }
         };
         for world in self.worlds.all.iter_mut().filter(is_concerned) {
             react(rules, store, world, &mut effects, |reaction| reaction.pass(time::millis(time)));
@@ -172,7 +185,9 @@ fn starts(rules: &Rules) -> Vec<Code> {
     rules.names.slots.iter().map(|slot| slot.start).collect()
 }
 
-/// Reads a world's objects from the host, lets something happen, and adds what other worlds have not done already.
+/// Loads a world's state from the store, applies `cause` to it, and appends the resulting effects.
+///
+/// Worlds can share objects, so an effect that is already in `effects` is not added again.
 fn react<'r>(
     rules: &'r Rules,
     store: &dyn ObjectStore,
@@ -181,12 +196,12 @@ fn react<'r>(
     cause: impl FnOnce(&mut Reaction<'r>),
 ) -> Reaction<'r> {
     let names = &*rules.names;
-    for (slot, own) in names.slots.iter().enumerate() {
-        let (SlotKind::Attribute(object, _) | SlotKind::Presence(object)) = own.kind else { continue };
+    for (slot, definition) in names.slots.iter().enumerate() {
+        let (SlotKind::Attribute(object, _) | SlotKind::Presence(object)) = definition.kind else { continue };
         let Some(name) = &world.names[object] else { continue };
-        world.state[slot] = match own.kind {
+        world.state[slot] = match definition.kind {
             SlotKind::Attribute(_, attribute) => match store.read(name, attribute) {
-                Some(value) => names.codes.encode(own.ty, &value),
+                Some(value) => names.codes.encode(definition.ty, &value),
                 None if store.exists(name) => UNKNOWN,
                 None => ABSENT,
             },
@@ -196,10 +211,14 @@ fn react<'r>(
     let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Keep, world.state.clone());
     cause(&mut reaction);
     let before = std::mem::replace(&mut world.state, reaction.state.clone());
-    let assigned =
-        reaction.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments).filter(|own| own.value.is_some());
+    let assigned = reaction
+        .fired
+        .iter()
+        .flat_map(|&rule| &rules.rules[rule].assignments)
+        .filter(|assignment| assignment.value.is_some());
     let assigned = assigned.map(|assignment| assignment.slot).unique().collect_vec();
-    let (mut own, mut slots) = (vec![], assigned.clone());
+    let mut new_effects = vec![];
+    let mut slots = assigned.clone();
     for (object, name) in names.objects.iter().zip(&world.names) {
         let Some((slot, name)) =
             object.presence.zip(name.clone()).filter(|(slot, _)| before[*slot] != world.state[*slot])
@@ -208,28 +227,29 @@ fn react<'r>(
         };
         slots.extend(&object.attributes);
         if assigned.contains(&slot) {
-            own.push(if world.state[slot] == 1 {
+            new_effects.push(if world.state[slot] == 1 {
                 RuleEffect::Create(name, object.class)
             } else {
                 RuleEffect::Delete(name)
             });
         }
     }
-    own.extend(slots.into_iter().unique().filter_map(|slot| written(rules, world, slot, world.state[slot])));
-    own.extend(reaction.events.iter().filter_map(|event| {
+    new_effects.extend(slots.into_iter().unique().filter_map(|slot| written(rules, world, slot, world.state[slot])));
+    new_effects.extend(reaction.events.iter().filter_map(|event| {
         Some(RuleEffect::Emit(
             world.names[event.emission.object].clone()?,
             event.emission.notification,
             names.codes.given(&event.parts),
         ))
     }));
-    own.retain(|effect| !effects.contains(effect));
-    effects.append(&mut own);
+    new_effects.retain(|effect| !effects.contains(effect));
+    effects.append(&mut new_effects);
     reaction
 }
 
+/// The effect that writes `code` to a slot, if the slot is an attribute and the code is a value.
 fn written<S>(rules: &Rules, world: &World<S>, slot: usize, code: Code) -> Option<RuleEffect> {
-    let own = &rules.names.slots[slot];
-    let SlotKind::Attribute(object, attribute) = own.kind else { return None };
-    Some(RuleEffect::Write(world.names[object].clone()?, attribute, rules.names.codes.decode(own.ty, code)?))
+    let definition = &rules.names.slots[slot];
+    let SlotKind::Attribute(object, attribute) = definition.kind else { return None };
+    Some(RuleEffect::Write(world.names[object].clone()?, attribute, rules.names.codes.decode(definition.ty, code)?))
 }

@@ -1,7 +1,12 @@
-//! Behaviour rules: how they are read, and the one interpreter that carries them out.
+//! Behaviour rules: their grammar, their resolution against a model, and the one interpreter that runs them.
 //!
-//! [`Rules::read`] reads them, and an [`RuleEngine`] makes the simulator follow them. The public modules are the
-//! interpreter's own parts, on which `specline-search` builds.
+//! | To | Use |
+//! |---|---|
+//! | read rules that are to be run | [`Rules::read`] |
+//! | read half-typed rules, as an editor does | [`Rules::read_partial`] |
+//! | make a simulator follow rules | [`RuleEngine`] |
+//!
+//! The public modules are the parts of the interpreter on which `specline-search` builds.
 
 pub mod code;
 mod describe;
@@ -22,5 +27,5 @@ pub use resolve::state_condition;
 pub use rules::{Denial, Rules};
 pub use syntax::Heading;
 
-/// The states of X.731 in which an element is in service. One starts in these unless something says otherwise.
+/// The X.731 states in which an element is in service. They are the assumed starting values where none is stated.
 pub const IN_SERVICE: [&str; 2] = ["unlocked", "enabled"];

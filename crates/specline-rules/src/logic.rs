@@ -1,4 +1,4 @@
-//! Terms and guards, and their values in a state.
+//! Resolved expressions (terms) and conditions (guards), and how they are evaluated in a state.
 
 use std::sync::Arc;
 
@@ -17,66 +17,98 @@ pub enum Variable {
     Sent(usize),
 }
 
+impl Variable {
+    /// The slot, unless it is a parameter.
+    #[inline]
+    pub fn slot(self) -> Option<usize> {
+        if let Self::Slot(slot) = self { Some(slot) } else { None }
+    }
+}
+
+/// A resolved expression.
 #[derive(Clone, Debug)]
 pub enum Term {
+    /// A fixed value.
     Constant(Code),
+    /// The value of a slot of the state.
     Slot(usize),
+    /// The value of a parameter of the trigger.
     Sent(usize),
+    /// The sum, difference or product of two terms.
     Arithmetic(Operator, Box<[Term; 2]>),
+    /// A function of two terms.
     Call(Arc<Function>, Box<[Term; 2]>),
 }
 
+/// An arithmetic operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
+    /// `+`
     Add,
+    /// `-`
     Subtract,
+    /// `*`
     Multiply,
 }
 
-/// A condition, with its negations moved in to the atoms.
+/// A resolved condition. Only its atoms can be negated.
 #[derive(Clone, Debug)]
 pub enum Guard {
+    /// True if all of these are.
     All(Vec<Guard>),
+    /// True if any of these is.
     Any(Vec<Guard>),
+    /// A single comparison.
     Atom(Box<Atom>),
 }
 
+/// A comparison, or a test of presence.
 #[derive(Clone, Debug)]
 pub struct Atom {
+    /// The left side.
     pub left: Term,
-    /// None asks whether `left` is present.
+    /// How the two sides are compared. With `None`, the atom tests whether `left` is present.
     pub relation: Option<Relation>,
+    /// The right side.
     pub right: Term,
+    /// Whether the result is inverted.
     pub is_negated: bool,
     /// The type of both sides.
     pub ty: TypeId,
+    /// Where it is written.
     pub span: Span,
 }
 
-/// Kleene's three values, in their order.
+/// A value of Kleene's three-valued logic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Truth {
+    /// It is not true.
     False,
-    /// It depends on something that the rules leave open.
+    /// It depends on something that the rules leave unspecified.
     Open,
+    /// It is true.
     True,
 }
 
 impl From<bool> for Truth {
+    #[inline]
     fn from(truth: bool) -> Self {
         if truth { Self::True } else { Self::False }
     }
 }
 
-/// What terms are read in.
+/// Evaluates terms and guards in one state, for one trigger.
 #[derive(Clone, Copy)]
 pub struct Evaluator<'s> {
-    pub codes: &'s Codes,
+    pub(crate) codes: &'s Codes,
+    /// The value of each slot.
     pub state: &'s [Code],
-    pub sent: &'s [Code],
+    /// The value of each parameter of the trigger.
+    pub(crate) sent: &'s [Code],
 }
 
 impl Evaluator<'_> {
+    /// The value of a term.
     #[inline]
     pub fn value(self, term: &Term) -> Code {
         match *term {
@@ -106,6 +138,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Whether a guard is true.
     #[inline]
     pub fn truth(self, guard: &Guard) -> Truth {
         match guard {
@@ -115,7 +148,8 @@ impl Evaluator<'_> {
         }
     }
 
-    /// `decisive` is the value that settles the whole as soon as one part has it.
+    /// Evaluates `All` or `Any`. One part with the value `decisive` settles the result: false for `All`, true for
+    /// `Any`.
     fn joined(self, parts: &[Guard], decisive: Truth) -> Truth {
         let mut whole = Truth::from(decisive == Truth::False);
         for part in parts {
@@ -128,10 +162,12 @@ impl Evaluator<'_> {
         whole
     }
 
-    /// As in a plan, a comparison with something absent is not true, and neither is its negation.
+    /// Whether an atom is true. As in a plan, a comparison with something absent is not true, and neither is its
+    /// negation.
     #[inline]
     pub fn atom(self, atom: &Atom) -> Truth {
-        let (a, b) = (self.value(&atom.left), self.value(&atom.right));
+        let a = self.value(&atom.left);
+        let b = self.value(&atom.right);
         let holds = match atom.relation {
             Some(relation) if is_value(a) && is_value(b) => relation_holds(relation, a, b),
             Some(_) if missing_result(a, b) == ABSENT => return Truth::False,
@@ -142,6 +178,7 @@ impl Evaluator<'_> {
     }
 }
 
+/// Whether `a` has this relation to `b`.
 #[inline]
 pub fn relation_holds(relation: Relation, a: Code, b: Code) -> bool {
     match relation {
@@ -155,10 +192,12 @@ pub fn relation_holds(relation: Relation, a: Code, b: Code) -> bool {
 }
 
 impl Term {
+    /// The term `a operator b`.
     pub fn arithmetic(operator: Operator, a: Self, b: Self) -> Self {
         Self::Arithmetic(operator, Box::new([a, b]))
     }
 
+    /// The slot or parameter that the term is, if it is nothing more.
     pub fn variable(&self) -> Option<Variable> {
         match *self {
             Self::Slot(slot) => Some(Variable::Slot(slot)),
@@ -174,21 +213,24 @@ impl Term {
         }
     }
 
-    /// Itself and all the terms in it.
+    /// The term itself, and every term inside it.
     pub fn all(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.operands().iter().flat_map(Self::all)).collect()
     }
 
+    /// The slots and parameters that it reads.
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
         self.all().into_iter().filter_map(Self::variable)
     }
 }
 
 impl Guard {
+    /// The guard that is always true.
     pub const ALWAYS: Self = Self::All(vec![]);
+    /// The guard that is never true.
     pub const NEVER: Self = Self::Any(vec![]);
 
-    /// All of `parts`, or if `is_all` is false any of them, without needless nesting.
+    /// Joins `parts` with AND if `is_all`, and otherwise with OR. Nested joins of the same kind are flattened.
     pub fn join(is_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
         let flat = parts.into_iter().flat_map(|part| match (part, is_all) {
             (Self::All(inner), true) | (Self::Any(inner), false) => inner,
@@ -198,6 +240,7 @@ impl Guard {
         <[Self; 1]>::try_from(flat.collect::<Vec<_>>()).map_or_else(join, |[only]| only)
     }
 
+    /// The opposite guard, by De Morgan's laws.
     pub fn negated(self) -> Self {
         match self {
             Self::All(parts) => Self::Any(parts.into_iter().map(Self::negated).collect()),
@@ -211,6 +254,7 @@ impl Guard {
         if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) }
     }
 
+    /// Its atoms, in the order written.
     pub fn atoms(&self) -> Vec<&Atom> {
         match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::atoms).collect(),
@@ -218,28 +262,33 @@ impl Guard {
         }
     }
 
+    /// The slots and parameters that it reads.
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
         self.atoms().into_iter().flat_map(|atom| atom.left.variables().chain(atom.right.variables()))
     }
 
-    /// The same, with `other` in the place of the atom of this rank in [`Guard::atoms`].
+    /// A copy in which `other` replaces one atom. `rank` is that atom's index in [`Guard::atoms`].
     pub fn with_atom(&self, rank: usize, other: &Self) -> Self {
         fn copy(guard: &Guard, rank: &mut usize, other: &Guard) -> Guard {
             match guard {
                 Guard::All(parts) => Guard::All(parts.iter().map(|part| copy(part, rank, other)).collect()),
                 Guard::Any(parts) => Guard::Any(parts.iter().map(|part| copy(part, rank, other)).collect()),
                 Guard::Atom(_) => {
-                    if std::mem::replace(rank, rank.wrapping_sub(1)) == 0 { other } else { guard }.clone()
+                    let is_replaced = *rank == 0;
+                    *rank = rank.wrapping_sub(1);
+                    if is_replaced { other.clone() } else { guard.clone() }
                 }
             }
         }
         copy(self, &mut { rank }, other)
     }
 
-    /// The place of its atoms, or of the first where they are in different places.
+    /// The text from its first atom to its last. If they are far apart, as when one is in a `DEFINE`, only the first
+    /// atom.
     pub fn span(&self) -> Option<Span> {
         let atoms = self.atoms();
-        let (first, last) = (&atoms.first()?.span, &atoms.last()?.span);
+        let first = &atoms.first()?.span;
+        let last = &atoms.last()?.span;
         let is_one_stretch = Arc::ptr_eq(first.file(), last.file())
             && first.range().start <= last.range().start
             && last.line() - first.line() < atoms.len();

@@ -10,7 +10,9 @@ use crate::react::PartValues;
 /// A part's value, with the names that lead to it from the root.
 pub type GivenPart = (Vec<Name>, Value);
 
-/// A value of `ty` that has these parts. `other` gives the components that none of them is in, or leaves them out.
+/// Builds a value of `ty` from some of its parts.
+///
+/// `other` is asked for each component that no part gives. It returns the component's value, or `None` to leave it out.
 pub fn assemble(
     schema: &Schema,
     ty: TypeId,
@@ -24,20 +26,21 @@ pub fn assemble(
         let inside = parts
             .iter()
             .filter(|(path, _)| path[0] == member.name)
-            .map(|(path, value)| (path[1..].to_vec(), value.clone()));
-        Some(inside.collect_vec())
-            .filter(|inside| !inside.is_empty())
-            .and_then(|inside| assemble(schema, member.ty, &inside, other))
+            .map(|(path, value)| (path[1..].to_vec(), value.clone()))
+            .collect_vec();
+        if inside.is_empty() { None } else { assemble(schema, member.ty, &inside, other) }
     };
     match schema.kind(ty) {
         Kind::Record { components, .. } => {
-            let given =
-                components.items.iter().filter_map(|own| Some((own.name.clone(), member(own).or_else(|| other(own))?)));
+            let given = components.items.iter().filter_map(|component| {
+                Some((component.name.clone(), member(component).or_else(|| other(component))?))
+            });
             Some(Value::Record(given.collect()))
         }
-        Kind::Choice(alternatives) => {
-            alternatives.items.iter().find_map(|own| Some(Value::choice(own.name.clone(), member(own)?)))
-        }
+        Kind::Choice(alternatives) => alternatives
+            .items
+            .iter()
+            .find_map(|alternative| Some(Value::choice(alternative.name.clone(), member(alternative)?))),
         Kind::List { element, .. } if !parts.is_empty() => {
             Some(Value::List(vec![assemble(schema, *element, parts, other)?]))
         }
@@ -51,7 +54,7 @@ pub fn says_failed((path, value): &GivenPart) -> bool {
 }
 
 impl Codes {
-    /// The parts whose values are known.
+    /// Decodes the parts whose values are known.
     pub fn given(&self, parts: &PartValues<'_>) -> Vec<GivenPart> {
         parts.iter().filter_map(|(part, code)| Some((part.path.clone(), self.decode(part.ty, *code)?))).collect()
     }
@@ -63,18 +66,22 @@ impl Codes {
         Pattern { criteria: criteria.collect() }
     }
 
-    /// That the node at the end of `path` has this code, if that is a value. A clause selects the node by `spelling`.
+    /// The criterion that the node at `path` equals `code`, if `code` is a value. `spelling` is the node's selector as
+    /// a clause writes it.
     pub fn criterion(&self, path: &[Name], spelling: &str, ty: TypeId, code: Code) -> Option<Criterion> {
         let selector = Resolved { anchored: true, segments: path.to_vec() };
         Some(Criterion::equal_to(&self.model, selector, spelling, ty, self.decode(ty, code)?))
     }
 
-    /// Whether a value that was seen has each of these parts that is known.
+    /// Whether an observed value has all of these parts. Parts whose values are unknown are ignored.
     pub fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &PartValues<'_>) -> bool {
         parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
             let selector = Resolved { anchored: true, segments: part.path.clone() };
             seen.is_some_and(|(ty, value)| {
-                selector.parts(&self.model.schema, *ty, value).iter().any(|(_, own)| self.encode(part.ty, own) == *code)
+                selector
+                    .parts(&self.model.schema, *ty, value)
+                    .iter()
+                    .any(|(_, found)| self.encode(part.ty, found) == *code)
             })
         })
     }

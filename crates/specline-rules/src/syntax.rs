@@ -1,25 +1,30 @@
-//! A file of rules as it is written.
+//! The syntax tree of a rules file. No name in it has been looked up.
 
 use std::time::Duration;
 
 use specline_case::notation::expression::{Condition, Expression};
 use specline_case::notation::{Expect, Line, Selector};
 use specline_gdmo::Label;
-use specline_source::{Phrase, Span};
+use specline_source::{Diagnostic, Phrase, Span};
 
 /// The declarations of all the files that a plan names.
 #[derive(Default)]
-pub struct File {
+pub(crate) struct File {
     pub objects: Vec<Object>,
     pub variables: Vec<Variable>,
+    /// The assignments of `INITIALLY`.
     pub starts: Vec<(Selector, Expression)>,
     pub definitions: Vec<(Span, Condition)>,
     pub invariants: Vec<(Heading, Condition)>,
     pub rules: Vec<Rule>,
+    /// The names whose declarations have a syntax error, each with that error.
+    pub broken_names: Vec<(String, Diagnostic)>,
+    /// The first syntax error in an `OBJECT`.
+    pub broken_object: Option<Diagnostic>,
 }
 
 /// `OBJECT label class [AT name] [ABSENT]`
-pub struct Object {
+pub(crate) struct Object {
     pub label: Span,
     pub class: Label,
     pub at: Option<Phrase>,
@@ -27,58 +32,61 @@ pub struct Object {
 }
 
 /// `VARIABLE name type [(set)] [:= value]`
-pub struct Variable {
+pub(crate) struct Variable {
     pub name: Span,
     pub ty: Type,
     pub range: Option<Phrase>,
     pub start: Option<Expression>,
 }
 
-pub enum Type {
+pub(crate) enum Type {
     Named(Phrase),
     Enumerated(Vec<Span>),
     SetOf(Box<Type>),
 }
 
-/// What a rule or an invariant is known by.
+/// The name and requirements of a rule or an invariant.
 #[derive(Clone, Debug)]
 pub struct Heading {
     /// Its name.
     pub name: String,
-    /// Where that is written.
+    /// Where the name is written.
     pub span: Span,
-    /// The requirements that it stands for.
+    /// The ids after `REQUIREMENT`.
     pub requirements: Vec<String>,
 }
 
-pub struct Rule {
-    pub heading: Heading,
-    pub cause: Cause,
-    pub is_otherwise: bool,
+/// As much of a rule as could be parsed.
+pub(crate) struct Rule {
+    pub heading: Option<Heading>,
+    pub cause: Option<Cause>,
     pub when: Option<Condition>,
     pub effects: Vec<(Effect, Span)>,
+    /// The rule's first syntax error. A rule that has none has a heading and a cause.
+    pub error: Option<Diagnostic>,
 }
 
-pub enum Cause {
-    On(Box<Line>),
+pub(crate) enum Cause {
+    On { line: Box<Line>, is_otherwise: bool },
     After { length: Length, tolerance: Option<Duration>, span: Span },
 }
 
-pub enum Length {
+/// How long a timer runs.
+pub(crate) enum Length {
     Fixed(Duration),
-    /// So many of a unit, which is given in milliseconds.
+    /// A number of units, and the unit's length in milliseconds, as in `waitToRestoreTime s`.
     Of(Expression, i64),
 }
 
-pub enum Effect {
+pub(crate) enum Effect {
     Accept,
-    /// With no expression, `ANY`.
+    /// `name := expression`, or `name := ANY` if there is no expression.
     Assign(Selector, Option<Expression>),
     /// `ADD` if true, else `REMOVE`.
     Member(bool, Selector, Expression),
     /// `CREATE` if true, else `DELETE`.
     Exist(bool, Span),
-    /// The error, as an `EXPECT` would name it.
+    /// `REFUSE error`. The error is kept as an expectation, because it is named as in `EXPECT ERROR`.
     Refuse(Expect),
     MayRefuse,
     Reply(Vec<Part>),

@@ -1,4 +1,8 @@
-//! Rules about a class hold for each of its objects. A world is one choice of objects, with a state of its own.
+//! Keeps a separate state for each object of a class.
+//!
+//! Rules about a class apply to each of its objects. A **world** picks one real object for each object of the rules,
+//! and has its own state. For example, rules about a unit and its protection group have two worlds for a unit with two
+//! groups. Both worlds share the unit.
 
 use std::sync::Arc;
 
@@ -11,57 +15,72 @@ use crate::code::Code;
 use crate::rules::{Rule, Rules, SlotKind};
 use crate::syntax::Heading;
 
-/// How many worlds there may be. Further objects are outside the rules.
+/// The greatest number of worlds. The rules are not applied to objects that would need more.
 const MOST_WORLDS: usize = 10_000;
-/// How deep objects are taken to nest. Name bindings may go in circles.
+/// How many levels of containment are followed. A limit is needed because name bindings can form a cycle.
 const MOST_LEVELS: usize = 10;
 
+/// One choice of real objects for the objects of the rules, with its state `S`.
 #[derive(Clone)]
 pub struct World<S> {
-    /// For each object of the rules, which one it is here, if that is known.
+    /// The real name of each object of the rules, where it is known.
     pub names: Vec<Option<ObjectName>>,
-    /// For each, whether anything has been sent to it.
-    pub is_met: Vec<bool>,
-    /// For each, the first world that has it.
+    /// For each object, whether anything has been sent to it.
+    pub(crate) is_met: Vec<bool>,
+    /// For each object, the first world that has it. Worlds with the same origin share the object.
     origins: Vec<usize>,
+    /// What the caller tracks for this world.
     pub state: S,
 }
 
+/// All the worlds of one element.
 #[derive(Clone)]
 pub struct Worlds<S> {
+    /// The worlds, in the order in which they were made. There is always at least one.
     pub all: Vec<World<S>>,
     by_name: FxHashMap<ObjectName, Vec<usize>>,
 }
 
-/// The worlds in which an object is.
+/// The result of [`Worlds::enter`].
 pub struct Entry {
+    /// The object of the rules.
     pub object: usize,
+    /// The worlds that hold the real object.
     pub worlds: Vec<usize>,
-    /// Whether it is met for the first time.
+    /// Whether this is the first time that the object is entered.
     pub is_first: bool,
 }
 
 /// The value that an object's name gives one of its attributes.
 pub(crate) fn naming_value(model: &Model, attribute: Id<Attribute>, ty: TypeId, name: &ObjectName) -> Option<Value> {
-    let own = name.0.last().filter(|own| model[attribute].head.known_oid() == Some(&own.attribute))?;
-    ber::decode(&model.schema, ty, &own.value).ok()
+    let last = name.0.last().filter(|last| model[attribute].head.known_oid() == Some(&last.attribute))?;
+    ber::decode(&model.schema, ty, &last.value).ok()
 }
 
-/// Whether two objects can be in one world: where one's name passes the other's level, it passes through the other.
+/// Whether two objects can be in one world.
+///
+/// They cannot if their names pick different objects at the level where one of them ends. So `/unit=1` is compatible
+/// with `/unit=1/group=2`, but not with `/unit=2/group=2`.
 pub(crate) fn are_compatible(a: &ObjectName, b: &ObjectName) -> bool {
     let passes_by = |long: &ObjectName, short: &ObjectName| {
         let level = short.0.last().zip(long.0.get(short.0.len().wrapping_sub(1)));
-        level.is_some_and(|(own, other)| own.attribute == other.attribute) && !short.contains(long)
+        level.is_some_and(|(last, other)| last.attribute == other.attribute) && !short.contains(long)
     };
     !passes_by(a, b) && !passes_by(b, a)
 }
 
+/// Like [`are_compatible`], where a name that is not known is compatible with any.
+fn may_be_compatible(a: Option<&ObjectName>, b: Option<&ObjectName>) -> bool {
+    a.zip(b).is_none_or(|(a, b)| are_compatible(a, b))
+}
+
 impl Rules {
-    /// Which of the objects of the rules one of this class is. With no name, it is the only one that there is.
+    /// The object of the rules that stands for a real object of this class. With no `name`, exactly one must fit.
     pub fn object(&self, class: Id<Class>, name: Option<&ObjectName>) -> Option<usize> {
-        let (model, objects) = (self.model(), &self.names.objects);
+        let model = self.model();
+        let objects = &self.names.objects;
         let mut fitting = (0..objects.len()).filter(|&object| match (&objects[object].name, name) {
-            (Some(own), Some(name)) => own == name,
+            (Some(declared), Some(name)) => declared == name,
             (Some(_), None) => model.is_a(objects[object].class, class),
             (None, _) => model.is_a(class, objects[object].class),
         });
@@ -69,7 +88,7 @@ impl Rules {
         (name.is_some() || fitting.next().is_none()).then_some(first)
     }
 
-    /// The slot of an object's naming attribute, if the rules read that, with the value that this name gives it.
+    /// The slot of an object's naming attribute, if the rules use that, with the value that `name` gives it.
     pub fn naming_slot(&self, object: usize, name: &ObjectName) -> Option<(usize, Code)> {
         self.names.objects[object].attributes.iter().find_map(|&slot| {
             let (SlotKind::Attribute(_, attribute), ty) = (self.names.slots[slot].kind, self.names.slots[slot].ty)
@@ -80,9 +99,11 @@ impl Rules {
         })
     }
 
-    /// A rule by which each object of a class changes one that they all share. A search follows only one of them.
+    /// The first rule by which each object of a class changes the object that contains them all. A search follows only
+    /// one such object, so it cannot see them interfere.
     pub fn rule_writing_shared_object(&self) -> Option<&Heading> {
-        let (model, names) = (self.model(), &self.names);
+        let model = self.model();
+        let names = &self.names;
         let contains = |outer: Id<Class>, inner: Id<Class>| {
             let above = |classes: &Vec<Id<Class>>| {
                 let superiors = classes
@@ -97,13 +118,13 @@ impl Rules {
                 .any(|superior| model.is_a(outer, superior))
         };
         let writes_shared = |rule: &&Arc<Rule>| {
-            let own = rule
+            let receiver = rule
                 .trigger
                 .map(|trigger| &names.objects[names.triggers[trigger].object])
-                .filter(|own| own.name.is_none());
-            rule.assignments.iter().any(|assignment| match (names.slots[assignment.slot].kind, own) {
-                (SlotKind::Attribute(other, _), Some(own)) if names.objects[other].class != own.class => {
-                    contains(names.objects[other].class, own.class)
+                .filter(|receiver| receiver.name.is_none());
+            rule.assignments.iter().any(|assignment| match (names.slots[assignment.slot].kind, receiver) {
+                (SlotKind::Attribute(other, _), Some(receiver)) if names.objects[other].class != receiver.class => {
+                    contains(names.objects[other].class, receiver.class)
                 }
                 _ => false,
             })
@@ -111,7 +132,7 @@ impl Rules {
         self.rules.iter().find(writes_shared).map(|rule| &rule.heading)
     }
 
-    /// The slots that are an object's own.
+    /// The slots of an object's attributes and of its presence.
     pub fn slots_in(&self, object: usize) -> impl Iterator<Item = usize> {
         self.names.objects[object].attributes.iter().copied().chain(self.names.objects[object].presence)
     }
@@ -127,15 +148,13 @@ impl<S> Worlds<S> {
     }
 
     fn add(&mut self, world: World<S>) {
-        world
-            .names
-            .iter()
-            .flatten()
-            .for_each(|name| self.by_name.entry(name.clone()).or_default().push(self.all.len()));
+        for name in world.names.iter().flatten() {
+            self.by_name.entry(name.clone()).or_default().push(self.all.len());
+        }
         self.all.push(world);
     }
 
-    /// Names an object, in all the worlds that share it.
+    /// Records an object's real name, in all the worlds that share the object.
     pub fn bind(&mut self, world: usize, object: usize, name: &ObjectName) {
         for world in self.sharing(world, object) {
             self.all[world].names[object] = Some(name.clone());
@@ -143,19 +162,19 @@ impl<S> Worlds<S> {
         }
     }
 
-    /// The worlds that have the same object as this one, itself included.
+    /// The worlds that share `object` with `world`, including `world` itself.
     pub fn sharing(&self, world: usize, object: usize) -> Vec<usize> {
         let origin = self.all[world].origins[object];
         (origin..self.all.len()).filter(|&other| self.all[other].origins[object] == origin).collect()
     }
 
-    /// Whether an object of this name would belong to the first world, which does not know its name yet.
+    /// Whether the first world has no name for `object` yet, and `name` is compatible with the names that it has.
     pub fn awaits(&self, object: usize, name: &ObjectName) -> bool {
         let names = &self.all[0].names;
-        names[object].is_none() && names.iter().flatten().all(|own| are_compatible(own, name))
+        names[object].is_none() && names.iter().flatten().all(|known| are_compatible(known, name))
     }
 
-    /// The worlds in which an object already is.
+    /// The worlds that already hold the object called `name`. With no name, those that hold the latest such object.
     pub fn holding(&self, object: usize, name: Option<&ObjectName>) -> Vec<usize> {
         match name {
             Some(name) => self.by_name.get(name).cloned().unwrap_or_default(),
@@ -166,8 +185,11 @@ impl<S> Worlds<S> {
         }
     }
 
-    /// Finds an object's worlds. A further one of its class, as any that `is_new`, gets a world of its own: `fork`
-    /// makes its state from that of the nearest world, given the objects that the two share.
+    /// Finds the worlds that hold an object, and makes a new world if none has room for it.
+    ///
+    /// `is_new` says that the object is being created, so it is none that was met before. `fork` makes a new world's
+    /// state from that of the most similar world, and is told which objects the two share. Returns `None` if there are
+    /// too many worlds.
     pub fn enter(
         &mut self,
         rules: &Rules,
@@ -178,42 +200,56 @@ impl<S> Worlds<S> {
         let name = name.or(rules.names.objects[object].name.as_ref());
         let mut worlds = if is_new && name.is_none() { vec![] } else { self.holding(object, name) };
         if worlds.is_empty() {
-            let fits =
-                |own: &Option<ObjectName>| own.as_ref().zip(name).is_none_or(|(own, name)| are_compatible(own, name));
+            let fits = |known: &Option<ObjectName>| may_be_compatible(known.as_ref(), name);
             let has_room = |world: &World<S>| {
                 world.names[object].is_none() && !(is_new && world.is_met[object]) && world.names.iter().all(fits)
             };
             let world = match self.all.iter().position(has_room) {
                 Some(world) => world,
                 None if self.all.len() == MOST_WORLDS => return None,
-                None => {
-                    let stays = |world: &World<S>, other: usize| {
-                        other != object && (rules.names.objects[other].name.is_some() || fits(&world.names[other]))
-                    };
-                    let shared = |world: &World<S>| {
-                        (0..world.names.len()).filter(|&other| stays(world, other)).collect::<Vec<_>>()
-                    };
-                    let nearest = self
-                        .all
-                        .iter()
-                        .max_by_key(|world| (0..world.names.len()).filter(|&own| stays(world, own)).count())?;
-                    let shared = shared(nearest);
-                    let names = (0..nearest.names.len())
-                        .map(|own| nearest.names[own].clone().filter(|_| shared.contains(&own)))
-                        .collect();
-                    let is_met =
-                        (0..nearest.names.len()).map(|own| nearest.is_met[own] && shared.contains(&own)).collect();
-                    let origin = |own| if shared.contains(&own) { nearest.origins[own] } else { self.all.len() };
-                    let origins = (0..nearest.names.len()).map(origin).collect();
-                    self.add(World { names, is_met, origins, state: fork(&nearest.state, &shared) });
-                    self.all.len() - 1
-                }
+                None => self.fork_world(rules, object, name, fork)?,
             };
-            name.into_iter().for_each(|name| self.bind(world, object, name));
+            if let Some(name) = name {
+                self.bind(world, object, name);
+            }
             worlds = self.sharing(world, object);
         }
         let is_first = worlds.iter().all(|&world| !self.all[world].is_met[object]);
-        worlds.iter().for_each(|&world| self.all[world].is_met[object] = true);
+        for &world in worlds.iter() {
+            self.all[world].is_met[object] = true;
+        }
         Some(Entry { object, worlds, is_first })
+    }
+
+    /// Adds a world for a further `object`. It shares as many other objects as it can with one existing world.
+    fn fork_world(
+        &mut self,
+        rules: &Rules,
+        object: usize,
+        name: Option<&ObjectName>,
+        fork: impl FnOnce(&S, &[usize]) -> S,
+    ) -> Option<usize> {
+        let objects = 0..rules.names.objects.len();
+        let can_share = |world: &World<S>, other: usize| {
+            let is_declared = rules.names.objects[other].name.is_some();
+            other != object && (is_declared || may_be_compatible(world.names[other].as_ref(), name))
+        };
+        let nearest =
+            self.all.iter().max_by_key(|world| objects.clone().filter(|&other| can_share(world, other)).count())?;
+        let shared = objects.clone().filter(|&other| can_share(nearest, other)).collect_vec();
+        let index = self.all.len();
+        let mut world = World {
+            names: vec![None; objects.len()],
+            is_met: vec![false; objects.len()],
+            origins: vec![index; objects.len()],
+            state: fork(&nearest.state, &shared),
+        };
+        for other in shared {
+            world.names[other] = nearest.names[other].clone();
+            world.is_met[other] = nearest.is_met[other];
+            world.origins[other] = nearest.origins[other];
+        }
+        self.add(world);
+        Some(index)
     }
 }

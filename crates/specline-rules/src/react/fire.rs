@@ -1,4 +1,4 @@
-//! What rules do once they have been chosen: they write, reply and emit, or leave things in doubt.
+//! Carries out the effects of the rules that fire: their assignments, replies and events.
 
 use super::{Answer, Emitted, Flaw, PartValues, Reaction, UnspecifiedPolicy, is_same};
 use crate::code::{ABSENT, Code, UNKNOWN};
@@ -6,7 +6,10 @@ use crate::logic::Term;
 use crate::rules::{Denial, Part, Response, Rule};
 
 impl<'r> Reaction<'r> {
-    /// Follows the rules in `fired` from `first` on. All read the state as it was, and then all write.
+    /// Carries out the rules in `fired[first..]`, and the trigger's `default_effects`.
+    ///
+    /// All values are computed from the old state before any slot is written. `is_answer` is false for timers, which
+    /// have no trigger to answer.
     pub(super) fn fire(&mut self, first: usize, default_effects: &[(usize, Term)], sent: &[Code], is_answer: bool) {
         let rules = self.rules;
         self.pending.clear();
@@ -24,11 +27,14 @@ impl<'r> Reaction<'r> {
         let may_refuse = refusal.is_none() && self.fired[first..].iter().any(|&index| rules.rules[index].may_refuse);
         let is_open = may_refuse && self.forgets();
         if may_refuse && matches!(self.policy, UnspecifiedPolicy::Try(_)) && self.choose(2) == 1 {
-            return self.answer = Answer::Refused(Denial::Any);
+            self.answer = Answer::Refused(Denial::Any);
+            return;
         }
-        for (slot, term) in default_effects.iter().filter(|_| refusal.is_none()) {
-            if self.pending.iter().all(|(written, ..)| written != slot) {
-                self.pending.push((*slot, rules.evaluator(&self.state, sent).value(term), usize::MAX));
+        if refusal.is_none() {
+            for (slot, term) in default_effects {
+                if self.pending.iter().all(|(written, ..)| written != slot) {
+                    self.pending.push((*slot, rules.evaluator(&self.state, sent).value(term), usize::MAX));
+                }
             }
         }
         for index in 0..self.pending.len() {
@@ -43,23 +49,30 @@ impl<'r> Reaction<'r> {
         }
     }
 
-    /// Adds what a rule writes to what is pending, unless it conflicts with the rules before it.
+    /// Adds a rule's assignments to `pending`. If the rule conflicts with an earlier one, adds none and returns the
+    /// conflict.
+    ///
+    /// `leader` is the first of the rules that fire together, which decides whether the trigger is refused.
     fn queue_assignments(&mut self, index: usize, leader: usize, sent: &[Code]) -> Option<Flaw<'r>> {
-        let (rules, names, earlier, flaws) = (self.rules, &*self.rules.names, self.pending.len(), self.flaws.len());
+        let rules = self.rules;
+        let names = &*self.rules.names;
+        let earlier = self.pending.len();
+        let flaws = self.flaws.len();
         let rule = &*rules.rules[index];
         if index != leader && denial(rule) != denial(&rules.rules[leader]) {
             return Some(Flaw::Conflict { rules: [leader, index], slot: None });
         }
         for assignment in &rule.assignments {
-            let (slot, own) = (assignment.slot, &names.slots[assignment.slot]);
+            let slot = assignment.slot;
+            let target = &names.slots[assignment.slot];
             let code = match (&assignment.value, self.policy) {
                 (Some(term), _) => rules.evaluator(&self.state, sent).value(term),
                 (None, UnspecifiedPolicy::Forget | UnspecifiedPolicy::Observe) => UNKNOWN,
                 (None, UnspecifiedPolicy::Keep) => continue,
                 (None, UnspecifiedPolicy::Try(values)) => values[slot][self.choose(values[slot].len())],
             };
-            if !names.conforms(own.ty, own.ranges.as_ref(), code) {
-                self.flaws.push(Flaw::OutOfType { rule: index, span: &assignment.span, ty: own.ty, code });
+            if !names.conforms(target.ty, target.ranges.as_ref(), code) {
+                self.flaws.push(Flaw::OutOfType { rule: index, span: &assignment.span, ty: target.ty, code });
                 continue;
             }
             match self.pending[..earlier].iter().find(|(written, ..)| *written == slot) {
@@ -75,23 +88,27 @@ impl<'r> Reaction<'r> {
         None
     }
 
-    /// Makes the reply and the events of the rules that have just written.
+    /// Builds the reply and the events of the rules in `fired[first..]`, from the state after their assignments.
     fn reply_and_emit(&mut self, first: usize, sent: &[Code], is_certain: bool, is_answer: bool) {
-        let (rules, mut speaker) = (self.rules, None);
+        let rules = self.rules;
+        let mut replier = None;
         for at in first..self.fired.len() {
             let index = self.fired[at];
             let rule = &*rules.rules[index];
             match &rule.response {
                 Response::Reply(parts) if is_answer && !parts.is_empty() => {
                     let parts = self.fill(index, parts, sent);
-                    match (speaker, &self.answer) {
+                    match (replier, &self.answer) {
                         (Some(rival), Answer::Done(said)) if !is_same(said, &parts) => {
                             self.flaws.push(Flaw::Conflict { rules: [rival, index], slot: None });
                         }
-                        _ => (speaker, self.answer) = (Some(index), Answer::Done(parts)),
+                        _ => {
+                            replier = Some(index);
+                            self.answer = Answer::Done(parts);
+                        }
                     }
                 }
-                Response::AnyReply if speaker.is_none() => self.answer = Answer::Open,
+                Response::AnyReply if replier.is_none() => self.answer = Answer::Open,
                 _ => {}
             }
             for emission in &rule.emissions {
@@ -99,16 +116,16 @@ impl<'r> Reaction<'r> {
                 self.events.push(Emitted { emission, parts, is_certain: is_certain && !emission.is_optional });
             }
         }
-        if let (Some(speaker), Answer::Done(said)) = (speaker, &self.answer)
+        if let (Some(replier), Answer::Done(said)) = (replier, &self.answer)
             && let Some(&other) =
-                self.fired[first..].iter().find(|&&other| other != speaker && rules.rules[other].accepts)
+                self.fired[first..].iter().find(|&&other| other != replier && rules.rules[other].accepts)
             && rules.names.codes.says_failed(said)
         {
-            self.flaws.push(Flaw::Conflict { rules: [speaker.min(other), speaker.max(other)], slot: None });
+            self.flaws.push(Flaw::Conflict { rules: [replier.min(other), replier.max(other)], slot: None });
         }
     }
 
-    /// A part whose value is absent is left out.
+    /// Evaluates the parts of a reply or an event. A part whose value is absent is left out.
     fn fill(&mut self, rule: usize, parts: &'r [Part], sent: &[Code]) -> PartValues<'r> {
         let mut filled = Vec::with_capacity(parts.len());
         for part in parts {
@@ -121,7 +138,8 @@ impl<'r> Reaction<'r> {
         filled
     }
 
-    /// Forgets all that the rules in `doubtful`, from `first` on, may have changed. Their events may or may not come.
+    /// Handles the rules in `doubtful[first..]`, which may or may not have fired. Every slot that they would change
+    /// becomes unknown, and their events become uncertain.
     pub(super) fn forget_doubtful_effects(&mut self, first: usize, default_effects: &[(usize, Term)], sent: &[Code]) {
         let rules = self.rules;
         self.pending.clear();
@@ -129,7 +147,8 @@ impl<'r> Reaction<'r> {
         for &index in &self.doubtful[first..] {
             let rule = &*rules.rules[index];
             let value = |term: &Option<Term>| term.as_ref().map_or(UNKNOWN, |term| evaluator.value(term));
-            self.pending.extend(rule.assignments.iter().map(|own| (own.slot, value(&own.value), index)));
+            self.pending
+                .extend(rule.assignments.iter().map(|assignment| (assignment.slot, value(&assignment.value), index)));
             self.events.extend(rule.emissions.iter().map(|emission| Emitted {
                 emission,
                 parts: vec![],

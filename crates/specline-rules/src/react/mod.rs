@@ -1,4 +1,4 @@
-//! The interpreter: what a trigger, or the passing of time, makes of a state.
+//! The interpreter, which applies a trigger or the passing of time to a state.
 
 mod fire;
 
@@ -10,75 +10,109 @@ use crate::code::{ABSENT, Code, UNKNOWN, is_value};
 use crate::logic::Truth;
 use crate::rules::{Denial, Emission, Part, Rules, Timer};
 
-/// How many rounds of timers of no length may follow one another.
+/// How many times in a row timers may fire before the interpreter gives up.
 const MOST_ROUNDS: usize = 1000;
 
-/// The length of a timer that is running, of which nobody knows when it fires.
+/// The time left on a timer that is running, but whose deadline is unknown.
 pub const FOREVER: Code = 1 << 50;
 
-/// What becomes of an outcome that the rules leave open.
+/// What the interpreter does where the rules leave an outcome unspecified.
 #[derive(Clone, Copy)]
 pub enum UnspecifiedPolicy<'r> {
-    /// It is unknown from then on, as for whoever tests the element.
+    /// The outcome becomes unknown. This is the view of someone who tests the element.
     Forget,
-    /// The same, for whoever watches an element that no case has prepared. Nothing is assumed of a new object, and a
-    /// timer of unknown length is left to the watcher.
+    /// Like `Forget`, for watching an element that no case has prepared. A new object's attributes get no assumed
+    /// values, and a timer of unknown length is set to [`FOREVER`].
     Observe,
-    /// Nothing is refused or changed that need not be, as in the simulator.
+    /// Triggers are accepted and values stay as they are. The simulator does this.
     Keep,
-    /// Each possibility is tried in turn; these are the values that each slot may take.
+    /// Each possibility is tried in turn: see [`Reaction::undo`]. The slice holds the values to try for each slot.
     Try(&'r [Vec<Code>]),
 }
 
 /// The parts of a reply or an event, with their values.
 pub type PartValues<'r> = Vec<(&'r Part, Code)>;
 
+/// How the rules answer a trigger.
 #[derive(Clone)]
 pub enum Answer<'r> {
+    /// It succeeds, with a reply that has these parts.
     Done(PartValues<'r>),
+    /// It is refused.
     Refused(Denial),
-    /// A rule leaves it open.
+    /// A rule leaves the answer unspecified.
     Open,
-    /// No rule speaks of this action here.
+    /// It is an action, and no rule fires for it in this state.
     Silent,
 }
 
+/// An event that a rule has emitted.
 #[derive(Clone)]
 pub struct Emitted<'r> {
+    /// The effect that emitted it.
     pub emission: &'r Emission,
+    /// The parts of its information.
     pub parts: PartValues<'r>,
+    /// Whether the element must send it, and not merely may.
     pub is_certain: bool,
 }
 
-/// A mistake in the rules that a reaction has run into.
+/// A mistake in the rules that shows when they are run.
 #[derive(Clone)]
 pub enum Flaw<'r> {
-    /// The second rule is not followed.
-    Conflict { rules: [usize; 2], slot: Option<usize> },
-    /// A slot keeps its value.
-    OutOfType { rule: usize, span: &'r Span, ty: specline_asn1::TypeId, code: Code },
-    /// Timers of no length keep each other going. They are stopped.
-    Endless { rule: usize },
+    /// Two rules fire together and disagree. The second is not followed.
+    Conflict {
+        /// The two rules.
+        rules: [usize; 2],
+        /// The slot to which they give different values, or `None` if their answers differ.
+        slot: Option<usize>,
+    },
+    /// A rule computes a value outside its type. The value is not stored or sent.
+    OutOfType {
+        /// The rule.
+        rule: usize,
+        /// The effect that computes the value.
+        span: &'r Span,
+        /// The type that the value should have.
+        ty: specline_asn1::TypeId,
+        /// The value.
+        code: Code,
+    },
+    /// Timers of zero length keep starting each other. They are stopped.
+    Endless {
+        /// The rule of one of those timers.
+        rule: usize,
+    },
 }
 
-/// A state, and what has happened to it since it was last accepted. It can be taken back to that at little cost.
+/// A state, with a record of what has happened to it since the last [`commit`](Self::commit).
+///
+/// The record makes it cheap to [`undo`](Self::undo) a trigger, so a search can try many triggers on one state.
 #[derive(Clone)]
 pub struct Reaction<'r> {
+    /// The rules that are run.
     pub rules: &'r Rules,
     policy: UnspecifiedPolicy<'r>,
+    /// The value of each slot.
     pub state: Vec<Code>,
-    /// Each change, with the value before it.
+    /// Each slot that has changed, with its previous value.
     pub changes: Vec<(usize, Code)>,
+    /// The rules that have fired, in order.
     pub fired: Vec<usize>,
     /// The rules that may or may not have fired.
     pub doubtful: Vec<usize>,
+    /// The answer to the last trigger.
     pub answer: Answer<'r>,
+    /// The events that have been emitted.
     pub events: Vec<Emitted<'r>>,
+    /// The mistakes in the rules that have shown.
     pub flaws: Vec<Flaw<'r>>,
-    /// The slots to be written, with their values and rules.
+    /// The assignments that are about to be made, each as a slot, a value and a rule. The rule of a default effect is
+    /// `usize::MAX`.
     pending: Vec<(usize, Code, usize)>,
-    /// Under [`UnspecifiedPolicy::Try`], each choice so far with how many there are.
+    /// Under [`UnspecifiedPolicy::Try`], the option taken at each choice so far, and how many options that choice has.
     choices: Vec<(usize, usize)>,
+    /// How many of `choices` the current attempt has used.
     choices_made: usize,
 }
 
@@ -92,6 +126,7 @@ impl Rules {
     }
 
     /// The timer that is due first, with the time that it has left.
+    #[inline]
     pub fn next_due(&self, state: &[Code]) -> Option<(&Timer, Code)> {
         let running = self.timers.iter().map(|timer| (timer, state[timer.slot])).filter(|&(_, left)| is_value(left));
         running.min_by_key(|&(_, left)| left)
@@ -99,6 +134,7 @@ impl Rules {
 }
 
 impl<'r> Reaction<'r> {
+    /// Starts in `state`, with an empty record.
     pub fn new(rules: &'r Rules, policy: UnspecifiedPolicy<'r>, state: Vec<Code>) -> Self {
         Self {
             rules,
@@ -116,7 +152,7 @@ impl<'r> Reaction<'r> {
         }
     }
 
-    /// Forgets what has happened, and keeps the state.
+    /// Clears the record of what has happened, and keeps the state.
     #[inline]
     pub fn commit(&mut self) {
         self.changes.clear();
@@ -124,7 +160,8 @@ impl<'r> Reaction<'r> {
         self.doubtful.clear();
         self.events.clear();
         self.flaws.clear();
-        (self.answer, self.choices_made) = (Answer::Done(vec![]), 0);
+        self.answer = Answer::Done(vec![]);
+        self.choices_made = 0;
     }
 
     /// Each slot that has changed, with its value now.
@@ -133,10 +170,15 @@ impl<'r> Reaction<'r> {
         self.changes.iter().map(|&(slot, _)| (slot, self.state[slot]))
     }
 
-    /// Takes it all back. Says whether the same cause would now lead to a possibility that has not been tried.
+    /// Returns to the state of the last commit.
+    ///
+    /// Returns true if the policy is [`UnspecifiedPolicy::Try`] and a possibility is still untried. Repeating the same
+    /// trigger then tries it.
     #[inline]
     pub fn undo(&mut self) -> bool {
-        self.changes.iter().rev().for_each(|&(slot, before)| self.state[slot] = before);
+        for &(slot, before) in self.changes.iter().rev() {
+            self.state[slot] = before;
+        }
         self.commit();
         while let Some((choice, count)) = self.choices.pop() {
             if choice + 1 < count {
@@ -147,22 +189,26 @@ impl<'r> Reaction<'r> {
         false
     }
 
-    /// A trigger comes, with these parameters.
+    /// Applies a trigger whose parameters are `sent`.
+    #[inline]
     pub fn submit(&mut self, trigger: usize, sent: &[Code]) {
         self.submit_to(&self.rules.by_trigger[trigger], trigger, sent);
     }
 
-    /// The same, where no other rules than `candidates` can fire.
+    /// Like [`submit`](Self::submit), for a caller who knows that only `candidates` can fire.
     pub fn submit_to(&mut self, candidates: &[usize], trigger: usize, sent: &[Code]) {
-        let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
-        let is_create = matches!(own.operation, Operation::Create(_));
-        let presence = rules.names.objects[own.object].presence.map_or(1, |slot| self.state[slot]);
+        let rules = self.rules;
+        let definition = &self.rules.names.triggers[trigger];
+        let is_create = matches!(definition.operation, Operation::Create(_));
+        let presence = rules.names.objects[definition.object].presence.map_or(1, |slot| self.state[slot]);
         if presence == Code::from(is_create) {
             let error =
                 if is_create { CmipError::DuplicateManagedObjectInstance } else { CmipError::NoSuchObjectInstance };
-            return self.answer = Answer::Refused(Denial::Error(error));
+            self.answer = Answer::Refused(Denial::Error(error));
+            return;
         }
-        let (first, first_doubt) = (self.fired.len(), self.doubtful.len());
+        let first = self.fired.len();
+        let first_doubt = self.doubtful.len();
         for is_otherwise in [false, true] {
             for &index in candidates {
                 let rule = &rules.rules[index];
@@ -182,34 +228,40 @@ impl<'r> Reaction<'r> {
         if is_in_doubt && !matches!(self.policy, UnspecifiedPolicy::Keep) {
             self.doubtful.extend(self.fired.drain(first..));
             self.answer = Answer::Open;
-            self.forget_doubtful_effects(first_doubt, &own.default_effects, sent);
-        } else if self.fired.len() == first && matches!(own.operation, Operation::Action(..)) {
+            self.forget_doubtful_effects(first_doubt, &definition.default_effects, sent);
+        } else if self.fired.len() == first && matches!(definition.operation, Operation::Action(..)) {
             self.answer = Answer::Silent;
             if self.forgets() {
                 self.doubtful.extend(&rules.by_trigger[trigger]);
                 self.forget_doubtful_effects(first_doubt, &[], sent);
             }
         } else {
-            self.fire(first, &own.default_effects, sent, true);
+            self.fire(first, &definition.default_effects, sent, true);
         }
         if !self.changes.is_empty() {
             self.settle();
         }
     }
 
-    /// A trigger comes while others do, in an order that nobody knows.
+    /// Applies a trigger that runs in parallel with others, in an unknown order. All that it could change becomes
+    /// unknown.
     pub fn race(&mut self, trigger: usize) {
-        let (rules, own) = (self.rules, &self.rules.names.triggers[trigger]);
-        let assigned =
-            rules.by_trigger[trigger].iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
-        assigned.chain(own.default_slots()).for_each(|slot| self.set(slot, UNKNOWN));
+        let rules = self.rules;
+        let definition = &self.rules.names.triggers[trigger];
+        let assigned = rules.by_trigger[trigger]
+            .iter()
+            .flat_map(|&rule| &rules.rules[rule].assignments)
+            .map(|assignment| assignment.slot);
+        for slot in assigned.chain(definition.default_slots()) {
+            self.set(slot, UNKNOWN);
+        }
         self.doubtful.extend(&rules.by_trigger[trigger]);
-        self.forget_doubtful_effects(0, &[], &vec![UNKNOWN; own.parameters.len()]);
+        self.forget_doubtful_effects(0, &[], &vec![UNKNOWN; definition.parameters.len()]);
         self.answer = if self.doubtful.is_empty() { Answer::Done(vec![]) } else { Answer::Open };
         self.settle();
     }
 
-    /// Any time passes. Timers that fire more often than anyone could follow come to rest.
+    /// Lets any amount of time pass. If timers fire at more than 1,000 moments, the rest of the time is skipped.
     pub fn wait(&mut self, mut time: Code) {
         for _ in 0..MOST_ROUNDS {
             let part = self.rules.next_due(&self.state).map_or(time, |(_, left)| left.min(time));
@@ -221,7 +273,7 @@ impl<'r> Reaction<'r> {
         }
     }
 
-    /// Time passes, no more than the first timer has left.
+    /// Lets time pass. `time` must not be more than the next timer has left.
     pub fn pass(&mut self, time: Code) {
         for timer in &self.rules.timers {
             if is_value(self.state[timer.slot]) {
@@ -231,12 +283,14 @@ impl<'r> Reaction<'r> {
         self.settle();
     }
 
-    /// Brings in line with the state all that depends on it, and fires the timers that have no time left.
+    /// Calls [`align`](Self::align) and fires the timers that have no time left, until nothing more changes.
     pub fn settle(&mut self) {
         let rules = self.rules;
         for round in 0..=MOST_ROUNDS {
             self.align();
-            let (first, first_doubt, changes) = (self.fired.len(), self.doubtful.len(), self.changes.len());
+            let first = self.fired.len();
+            let first_doubt = self.doubtful.len();
+            let changes = self.changes.len();
             for timer in &rules.timers {
                 match self.state[timer.slot] {
                     0 if round == MOST_ROUNDS => {
@@ -259,8 +313,8 @@ impl<'r> Reaction<'r> {
         }
     }
 
-    /// Fires the timers of the rules in `fired` from `first` on. One whose condition still holds will start again.
-    pub(crate) fn expire(&mut self, first: usize) {
+    /// Fires the timers of the rules in `fired[first..]`. A timer whose condition is still true will start again.
+    fn expire(&mut self, first: usize) {
         for timer in &self.rules.timers {
             if self.fired[first..].contains(&timer.rule) {
                 self.set(timer.slot, ABSENT);
@@ -269,10 +323,12 @@ impl<'r> Reaction<'r> {
         self.fire(first, &[], &[], false);
     }
 
-    /// Gives objects that have come or gone their attributes, and starts and stops timers.
+    /// Updates the slots that depend on others. A new object's attributes get their starting values, a deleted object's
+    /// become absent, and timers start or stop according to their guards.
     pub fn align(&mut self) {
-        let (rules, names, is_watcher) =
-            (self.rules, &*self.rules.names, matches!(self.policy, UnspecifiedPolicy::Observe));
+        let rules = self.rules;
+        let names = &*self.rules.names;
+        let is_watcher = matches!(self.policy, UnspecifiedPolicy::Observe);
         for object in &names.objects {
             let Some(presence) = object.presence else { continue };
             for &slot in &object.attributes {
@@ -302,6 +358,7 @@ impl<'r> Reaction<'r> {
         }
     }
 
+    /// Writes a slot, and records the change.
     #[inline]
     pub fn set(&mut self, slot: usize, code: Code) {
         let before = std::mem::replace(&mut self.state[slot], code);
@@ -310,10 +367,12 @@ impl<'r> Reaction<'r> {
         }
     }
 
+    #[inline]
     fn forgets(&self) -> bool {
         matches!(self.policy, UnspecifiedPolicy::Forget | UnspecifiedPolicy::Observe)
     }
 
+    /// Picks one of `count` options. After an [`undo`](Self::undo), the picks move on to the next combination.
     fn choose(&mut self, count: usize) -> usize {
         if self.choices_made == self.choices.len() {
             self.choices.push((0, count));
@@ -323,8 +382,9 @@ impl<'r> Reaction<'r> {
     }
 }
 
-/// Whether two replies, or two events of one kind, say the same.
+/// Whether two replies, or two events of one type, have the same parts with the same values.
 pub fn is_same(a: &PartValues<'_>, b: &PartValues<'_>) -> bool {
     a.len() == b.len()
-        && a.iter().all(|(part, code)| b.iter().any(|(own, also)| (&own.path, also) == (&part.path, code)))
+        && a.iter()
+            .all(|(part, code)| b.iter().any(|(other, other_code)| (&other.path, other_code) == (&part.path, code)))
 }

@@ -1,11 +1,11 @@
-//! What stands after `THEN`.
+//! Resolves the effects of a rule, which stand after `THEN`.
 
 use itertools::Itertools;
 use specline_asn1::{Kind, Name, TypeId};
 use specline_case::notation::{Expect, Line};
 use specline_case::{Defaults, Expected, LineScope, Operation, bind};
 use specline_gdmo::{Id, Label, Notification};
-use specline_source::{Outcome, Span};
+use specline_source::{Outcome, Span, Topic};
 
 use super::{Resolver, meaning_error, paths};
 use crate::code::{CodeSet, FunctionKind};
@@ -14,80 +14,104 @@ use crate::rules::{Assignment, Denial, Emission, Part, Response, Rule, SlotKind}
 use crate::syntax::{self, Effect};
 
 impl Resolver<'_> {
-    pub(super) fn effects(&mut self, effects: &[(Effect, Span)], rule: &mut Rule) -> Outcome<()> {
-        let is_answer = |effect: &Effect| matches!(effect, Effect::Refuse(_) | Effect::Reply(_) | Effect::ReplyAny);
+    /// Adds a rule's effects to it. Each effect that has an error is reported and left out.
+    pub(super) fn effects(&mut self, effects: &[(Effect, Span)], rule: &mut Rule) {
         if let Some((_, second)) = effects.iter().filter(|(effect, _)| is_answer(effect)).nth(1) {
-            return Err(meaning_error(second, "this rule answers twice"));
+            self.report(meaning_error(second, "this rule has more than one `REPLY` or `REFUSE`"));
         }
-        // What a rule writes may say which object its events are from.
+        // Events come last, because the attributes that a rule writes may decide which object emits them.
         for (effect, span) in effects.iter().sorted_by_key(|(effect, _)| matches!(effect, Effect::Emit { .. })) {
-            if (is_answer(effect) || matches!(effect, Effect::MayRefuse)) && self.here.trigger.is_none() {
-                return Err(meaning_error(span, "a timer has nobody to answer"));
-            }
-            match effect {
-                Effect::Accept => rule.accepts = true,
-                Effect::MayRefuse => rule.may_refuse = true,
-                Effect::ReplyAny => rule.response = Response::AnyReply,
-                Effect::Refuse(error) => rule.response = Response::Refusal(self.denial(error)?, span.clone()),
-                Effect::Reply(parts) => rule.response = Response::Reply(self.reply(parts, span)?),
-                Effect::Emit { is_optional, notification, object, parts } => {
-                    let (object, id) = self.source(notification, object.as_ref())?;
-                    let parts = self.information(object, id, parts, span)?;
-                    rule.emissions.push(Emission {
-                        object,
-                        notification: id,
-                        parts,
-                        is_optional: *is_optional,
-                        span: span.clone(),
-                    });
-                }
-                Effect::Assign(target, value) => {
-                    let slot = self.target(target)?;
-                    let value = value.as_ref().map(|value| self.term(value, self.slots[slot].ty)).transpose()?;
-                    self.assign(rule, slot, value, span)?;
-                }
-                Effect::Member(adds, target, element) => {
-                    let slot = self.target(target)?;
-                    let ty = self.slots[slot].ty;
-                    let &Kind::List { element: element_type, .. } = self.model.schema.kind(ty) else {
-                        return Err(meaning_error(&target.span, format!("`{target}` is no set")));
-                    };
-                    let earlier = rule.assignments.extract_if(.., |own| own.slot == slot).find_map(|own| own.value);
-                    let (set, element) = (earlier.unwrap_or(Term::Slot(slot)), self.term(element, element_type)?);
-                    let value = self.call(FunctionKind::Element(*adds), [ty, element_type, ty], set, element);
-                    self.assign(rule, slot, Some(value), span)?;
-                }
-                Effect::Exist(creates, label) => {
-                    let object = self.object(label)?;
-                    if self.objects[object].name.is_none() {
-                        return Err(meaning_error(
-                            label,
-                            "a rule can create and delete only an object that has a name",
-                        )
-                        .hint("declare it: `OBJECT label class AT /name ABSENT`"));
-                    }
-                    let slot = self.presence(object, span);
-                    self.assign(rule, slot, Some(Term::Constant((*creates).into())), span)?;
-                }
-            }
+            let added = self.effect(effect, span, rule);
+            self.reported(added);
         }
-        self.check_own_writes(rule)
+        self.reported(self.check_own_writes(rule));
     }
 
-    /// A run checks that a refused trigger has left its attribute alone, and that a CREATE or DELETE has done as it
-    /// says.
+    /// Checks the names that a rule assigns to, when its cause is broken. Its other names may be parts of the unknown
+    /// trigger, so they cannot be checked.
+    pub(super) fn check_targets(&mut self, effects: &[(Effect, Span)]) {
+        for (effect, _) in effects {
+            if let Effect::Assign(target, _) | Effect::Member(_, target, _) = effect
+                && let Err(problem) = self.target(target)
+                && problem.topic == Topic::Undefined
+            {
+                self.report(problem);
+            }
+        }
+    }
+
+    fn effect(&mut self, effect: &Effect, span: &Span, rule: &mut Rule) -> Outcome<()> {
+        if (is_answer(effect) || matches!(effect, Effect::MayRefuse)) && self.here.trigger.is_none() {
+            return Err(meaning_error(span, "an `AFTER` rule has no trigger to reply to or refuse"));
+        }
+        match effect {
+            Effect::Accept => rule.accepts = true,
+            Effect::MayRefuse => rule.may_refuse = true,
+            Effect::ReplyAny => rule.response = Response::AnyReply,
+            Effect::Refuse(error) => rule.response = Response::Refusal(self.denial(error)?, span.clone()),
+            Effect::Reply(parts) => rule.response = Response::Reply(self.reply(parts, span)?),
+            Effect::Emit { is_optional, notification, object, parts } => {
+                let (object, id) = self.source(notification, object.as_ref())?;
+                let parts = self.information(object, id, parts, span)?;
+                rule.emissions.push(Emission {
+                    object,
+                    notification: id,
+                    parts,
+                    is_optional: *is_optional,
+                    span: span.clone(),
+                });
+            }
+            Effect::Assign(target, value) => {
+                let slot = self.target(target)?;
+                let value = value.as_ref().map(|value| self.term(value, self.slots[slot].ty)).transpose()?;
+                self.assign(rule, slot, value, span)?;
+            }
+            Effect::Member(adds, target, element) => {
+                let slot = self.target(target)?;
+                let ty = self.slots[slot].ty;
+                let &Kind::List { element: element_type, .. } = self.model.schema.kind(ty) else {
+                    return Err(meaning_error(&target.span, format!("`{target}` is not a list")));
+                };
+                let earlier = rule
+                    .assignments
+                    .extract_if(.., |assignment| assignment.slot == slot)
+                    .find_map(|assignment| assignment.value);
+                let set = earlier.unwrap_or(Term::Slot(slot));
+                let element = self.term(element, element_type)?;
+                let value = self.call(FunctionKind::Element(*adds), [ty, element_type, ty], set, element);
+                self.assign(rule, slot, Some(value), span)?;
+            }
+            Effect::Exist(creates, label) => {
+                let object = self.object(label)?;
+                if self.objects[object].name.is_none() {
+                    return Err(meaning_error(label, "a rule can create and delete only an object that has a name")
+                        .hint("declare it: `OBJECT label class AT /name ABSENT`"));
+                }
+                let slot = self.presence(object, span);
+                self.assign(rule, slot, Some(Term::Constant((*creates).into())), span)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Rejects effects that a run would take for a fault of the element. A run checks that a refused trigger leaves its
+    /// attribute unchanged, and that the answer to a CREATE or DELETE tells whether the object exists.
     fn check_own_writes(&self, rule: &Rule) -> Outcome<()> {
         let Some(trigger) = rule.trigger.map(|trigger| &self.triggers[trigger]) else { return Ok(()) };
-        let (object, refuses) = (trigger.object, matches!(rule.response, Response::Refusal(..)));
+        let object = trigger.object;
+        let refuses = matches!(rule.response, Response::Refusal(..));
         let objection = |assignment: &Assignment| match (self.slots[assignment.slot].kind, trigger.operation) {
-            (SlotKind::Attribute(own, attribute), Operation::Modify(_, changed, _))
-                if refuses && (own, attribute) == (object, changed) =>
+            (SlotKind::Attribute(owner, attribute), Operation::Modify(_, changed, _))
+                if refuses && (owner, attribute) == (object, changed) =>
             {
-                Some(meaning_error(&assignment.span, "a trigger that is refused leaves its own attribute as it is"))
+                Some(meaning_error(
+                    &assignment.span,
+                    "a rule that refuses a trigger cannot change that trigger's attribute",
+                ))
             }
-            (SlotKind::Presence(own), Operation::Create(_) | Operation::Delete(_)) if own == object => Some(
-                meaning_error(&assignment.span, "whether this object is there is for the trigger to say")
-                    .hint("to prevent that, `REFUSE`"),
+            (SlotKind::Presence(owner), Operation::Create(_) | Operation::Delete(_)) if owner == object => Some(
+                meaning_error(&assignment.span, "a rule cannot create or delete its own trigger's object")
+                    .hint("to stop the trigger from creating or deleting it, use `REFUSE`"),
             ),
             _ => None,
         };
@@ -95,7 +119,7 @@ impl Resolver<'_> {
     }
 
     fn assign(&self, rule: &mut Rule, slot: usize, value: Option<Term>, span: &Span) -> Outcome<()> {
-        if let Some(first) = rule.assignments.iter().find(|own| own.slot == slot) {
+        if let Some(first) = rule.assignments.iter().find(|earlier| earlier.slot == slot) {
             let error = meaning_error(span, format!("this rule gives `{}` a value twice", self.slots[slot].name));
             return Err(error.related(&first.span, "the first is here"));
         }
@@ -103,7 +127,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// An error is named as in `EXPECT ERROR`.
+    /// Resolves the error after `REFUSE`, which is named as in `EXPECT ERROR`.
     fn denial(&self, error: &Expect) -> Outcome<Denial> {
         let Some((_, line, form)) = &self.here.trigger else { return Ok(Denial::Any) };
         let line = Line { expectations: vec![error.clone()], ..Line::clone(line) };
@@ -117,13 +141,13 @@ impl Resolver<'_> {
     }
 
     fn reply(&mut self, parts: &[syntax::Part], span: &Span) -> Outcome<Vec<Part>> {
-        let is_action =
-            |(.., form): &&(_, _, std::sync::Arc<specline_case::Form>)| matches!(form.operation, Operation::Action(..));
-        let syntax = self.here.trigger.as_ref().filter(is_action).and_then(|(.., form)| form.reply);
-        self.parts(
-            syntax.ok_or_else(|| meaning_error(span, "only an action that has a REPLY SYNTAX replies with a value"))?,
-            parts,
-        )
+        let syntax = match &self.here.trigger {
+            Some((.., form)) if matches!(form.operation, Operation::Action(..)) => form.reply,
+            _ => None,
+        };
+        let syntax =
+            syntax.ok_or_else(|| meaning_error(span, "only an action that has a REPLY SYNTAX replies with a value"))?;
+        self.parts(syntax, parts)
     }
 
     fn parts(&mut self, root: TypeId, written: &[syntax::Part]) -> Outcome<Vec<Part>> {
@@ -140,13 +164,16 @@ impl Resolver<'_> {
     }
 
     fn part(&self, root: TypeId, path: Vec<Name>, ty: TypeId, value: Term, span: &Span) -> Part {
-        let (selector, ranges) = (paths::spelled(&self.model.schema, root, &path), CodeSet::of(&self.model.schema, ty));
+        let selector = paths::spelled(&self.model.schema, root, &path);
+        let ranges = CodeSet::of(&self.model.schema, ty);
         Part { path, selector, ty, ranges, value, span: span.clone() }
     }
 
-    /// The object that an event is from: the one named, else the rule's own, else the one that can emit it.
+    /// Finds the object that emits an event. It is the one after `AT`, else the rule's own object, else the only object
+    /// that has the notification.
     fn source(&mut self, label: &Label, at: Option<&Span>) -> Outcome<(usize, Id<Notification>)> {
-        let (model, candidates) = (self.model, self.model.candidates::<Notification>(label)?);
+        let model = self.model;
+        let candidates = self.model.candidates::<Notification>(label)?;
         if candidates.is_empty() {
             model.find::<Notification>(label)?;
         }
@@ -156,26 +183,27 @@ impl Resolver<'_> {
             offers.find(|offer| candidates.contains(&offer.id)).map(|offer| (object, offer.id))
         };
         let able = (0..self.objects.len())
-            .filter(|&object| named.is_none_or(|own| own == object))
+            .filter(|&object| named.is_none_or(|named| named == object))
             .filter_map(offered)
             .collect_vec();
         let found = match (able.iter().find(|(object, _)| Some(*object) == self.here.object), &able[..]) {
-            (Some(&own), _) | (None, &[own]) => own,
+            (Some(&emitter), _) | (None, &[emitter]) => emitter,
             (None, []) => {
                 let error = meaning_error(
                     &label.span(),
                     format!("no object of these rules has the notification `{}`", label.name.text()),
                 );
-                return Err(error.hint("`AT` after it names the object or the class that emits it"));
+                return Err(self.unless_object_is_missing(error.hint("add `AT` and the object or class that emits it")));
             }
             (None, several) => {
-                return Err(self.which_object(&several.iter().map(|own| own.0).collect_vec(), &label.span()));
+                return Err(self.which_object(&several.iter().map(|emitter| emitter.0).collect_vec(), &label.span()));
             }
         };
         model[found.1].head.oid().map(|_| found)
     }
 
-    /// A component that no clause gives, and that stands for an attribute of the object, has that attribute's value.
+    /// Resolves an event's information. If no clause gives a mandatory component, and `AND ATTRIBUTE IDS` ties it to an
+    /// attribute of the object, it gets that attribute's value.
     fn information(
         &mut self,
         object: usize,
@@ -202,4 +230,8 @@ impl Resolver<'_> {
         }
         Ok(parts)
     }
+}
+
+fn is_answer(effect: &Effect) -> bool {
+    matches!(effect, Effect::Refuse(_) | Effect::Reply(_) | Effect::ReplyAny)
 }

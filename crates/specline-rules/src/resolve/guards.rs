@@ -1,4 +1,4 @@
-//! Conditions, as guards.
+//! Resolves conditions into guards.
 
 use itertools::Itertools;
 use num_traits::{One, ToPrimitive};
@@ -14,7 +14,7 @@ use super::{Resolver, meaning_error};
 use crate::code::FunctionKind;
 use crate::logic::{Atom, Guard, Term};
 
-/// How many comparisons one declaration may hold, with its definitions written out.
+/// How many comparisons one declaration may hold, counting those in the `DEFINE`s that it uses.
 const MOST_ATOMS: usize = 10_000;
 
 impl<'r> Resolver<'r> {
@@ -33,9 +33,10 @@ impl<'r> Resolver<'r> {
         }
     }
 
-    /// A clause after `ON`, which the trigger must meet.
+    /// Resolves a clause of the trigger after `ON`.
     pub(super) fn clause(&mut self, clause: &Clause) -> Outcome<Guard> {
-        let (part, span) = (self.sent(&clause.selector)?, clause.inside.span());
+        let part = self.sent(&clause.selector)?;
+        let span = clause.inside.span();
         match &clause.aspect {
             Aspect::Values(set) => self.within(part, set, &span),
             Aspect::Size(sizes) => {
@@ -49,25 +50,25 @@ impl<'r> Resolver<'r> {
         }
     }
 
+    /// Makes one comparison, and counts it against the limit.
     fn atom(&mut self, (left, ty): Typed, relation: Option<Relation>, right: Term, span: &Span) -> Outcome<Guard> {
         self.here.atoms += 1;
-        match self.here.atoms <= MOST_ATOMS {
-            true => {
-                Ok(Guard::Atom(Box::new(Atom { left, relation, right, is_negated: false, ty, span: span.clone() })))
-            }
-            false => {
-                Err(Diagnostic::error(Topic::Limit, span, format!("more comparisons than the limit of {MOST_ATOMS}")))
-            }
+        if self.here.atoms > MOST_ATOMS {
+            let message = format!("more comparisons than the limit of {MOST_ATOMS}");
+            return Err(Diagnostic::error(Topic::Limit, span, message));
         }
+        Ok(Guard::Atom(Box::new(Atom { left, relation, right, is_negated: false, ty, span: span.clone() })))
     }
 
     fn is_true(&mut self, truth: Term, span: &Span) -> Outcome<Guard> {
         self.atom((truth, self.boolean), Some(Relation::Eq), Term::Constant(1), span)
     }
 
-    /// A name alone: a definition, or something BOOLEAN.
+    /// Resolves a name that stands alone as a condition. It is a `DEFINE`, or something of type BOOLEAN.
     fn flag(&mut self, name: &Selector) -> Outcome<Guard> {
-        let Some((defined, condition)) = self.file.definitions.iter().find(|(own, _)| own.text() == name.span.text())
+        self.check_not_broken(&name.span)?;
+        let Some((defined, condition)) =
+            self.file.definitions.iter().find(|(defined, _)| defined.text() == name.span.text())
         else {
             return match self.selected(name)? {
                 (term, ty) if matches!(self.model.schema.kind(ty), Kind::Boolean) => self.is_true(term, &name.span),
@@ -90,7 +91,8 @@ impl<'r> Resolver<'r> {
     }
 
     fn is_present(&mut self, selector: &Selector) -> Outcome<Guard> {
-        let (span, expression) = (&selector.span, self.selected(selector));
+        let span = &selector.span;
+        let expression = self.selected(selector);
         match (expression, &selector.segments[..]) {
             (Err(_), [label]) if let Some(object) = self.labelled(label)? => {
                 let slot = self.presence(object, span);
@@ -100,58 +102,62 @@ impl<'r> Resolver<'r> {
         }
     }
 
-    /// The first of these that has a type of its own.
+    /// Resolves the first of these expressions that has a type of its own, and returns its index too.
     fn first_typed(&mut self, expressions: &[&Expression]) -> Outcome<(usize, Typed)> {
         for (index, expression) in expressions.iter().enumerate() {
             if let Some(typed) = self.typed(expression)? {
                 return Ok((index, typed));
             }
         }
-        let name =
-            expressions.iter().find_map(|own| if let Expression::Atom(_, name) = own { name.as_ref() } else { None });
+        let name = expressions
+            .iter()
+            .find_map(|expression| if let Expression::Atom(_, name) = expression { name.as_ref() } else { None });
         Err(name.map_or_else(
-            || meaning_error(&expressions[0].span(), "this reads nothing but constants"),
+            || meaning_error(&expressions[0].span(), "this condition compares only constants"),
             |name| self.undefined(name),
         ))
     }
 
     fn comparison(&mut self, left: &Expression, relation: Relation, right: &Expression) -> Outcome<Guard> {
-        let (schema, span) = (&self.model.schema, left.span().to(&right.span()));
-        let (index, mut a) = self.first_typed(&[left, right])?;
+        let schema = &self.model.schema;
+        let span = left.span().to(&right.span());
+        let (index, mut subject) = self.first_typed(&[left, right])?;
         let (other, relation) = if index == 0 { (right, relation) } else { (left, relation.mirrored()) };
-        let mut b = self.typed_or_value(other, a.1)?;
+        let mut operand = self.typed_or_value(other, subject.1)?;
         if matches!(relation, Relation::Eq | Relation::Ne) {
-            // An object has more than one name.
-            if let (Expression::Atom(name, _), Term::Constant(_), Some(_)) = (other, &b.0, schema[a.1].role) {
+            // An object name has several forms, and `within` knows which of them are equal.
+            if let (Expression::Atom(name, _), Term::Constant(_), Some(_)) = (other, &operand.0, schema[subject.1].role)
+            {
                 return self
-                    .within(a, name, &span)
+                    .within(subject, name, &span)
                     .map(|is_it| if relation == Relation::Eq { is_it } else { is_it.negated() });
             }
-            let b = self.converted(b, a.1, &other.span())?;
-            return self.atom(a, Some(relation), b, &span);
+            let operand = self.converted(operand, subject.1, &other.span())?;
+            return self.atom(subject, Some(relation), operand, &span);
         }
-        if let Term::Constant(code) = b.0
-            && let Some(bound) = self.codes.decode(b.1, code)
+        if let Term::Constant(code) = operand.0
+            && let Some(bound) = self.codes.decode(operand.1, code)
         {
-            a = self.alternative(a, &alternatives(&bound));
-            b = (Term::Constant(self.codes.encode(a.1, bound.innermost())), a.1);
-        } else if matches!(schema.kind(a.1), Kind::Choice(_)) {
-            a = (self.converted(a, self.integer, &span)?, self.integer);
+            subject = self.alternative(subject, &alternatives(&bound));
+            operand = (Term::Constant(self.codes.encode(subject.1, bound.innermost())), subject.1);
+        } else if matches!(schema.kind(subject.1), Kind::Choice(_)) {
+            subject = (self.converted(subject, self.integer, &span)?, self.integer);
         }
-        let b = self.converted(b, a.1, &other.span())?;
-        match schema.kind(a.1) {
-            Kind::Integer(_) | Kind::Enumerated(_) => self.atom(a, Some(relation), b, &span),
+        let operand = self.converted(operand, subject.1, &other.span())?;
+        match schema.kind(subject.1) {
+            Kind::Integer(_) | Kind::Enumerated(_) => self.atom(subject, Some(relation), operand, &span),
             Kind::Text(_) | Kind::Real => {
-                let order = self.call(FunctionKind::Order, [a.1, a.1, self.integer], a.0, b);
+                let order = self.call(FunctionKind::Order, [subject.1, subject.1, self.integer], subject.0, operand);
                 self.atom((order, self.integer), Some(relation), Term::Constant(0), &span)
             }
             _ => Err(meaning_error(&span, "only numbers, enumerations and strings have an order")),
         }
     }
 
-    /// `x IN (set)`, where the set may be a list that the state or the trigger holds.
+    /// Resolves `x IN (set)`, or `x IN list` for a list in the state or in the trigger's value.
     fn membership(&mut self, tested: &Expression, set: &Phrase) -> Outcome<Guard> {
         let span = tested.span().to(&set.span());
+        self.check_not_broken(&set.span())?;
         if let Ok(Expression::Atom(_, Some(name))) = whole(set, rule_expression)
             && let Ok((list, ty)) = self.selected(&name)
             && let &Kind::List { element, .. } = self.model.schema.kind(ty)
@@ -164,9 +170,11 @@ impl<'r> Resolver<'r> {
         self.within(tested, set, &span)
     }
 
-    /// Plain values and ranges become comparisons, whose boundaries can be sought and moved.
+    /// The guard that `tested` is in a written set. Plain values and ranges become comparisons, so that searches can
+    /// find their boundaries and mutants can move them.
     fn within(&mut self, tested: Typed, written: &Phrase, span: &Span) -> Outcome<Guard> {
-        let (model, ty) = (self.model, tested.1);
+        let model = self.model;
+        let ty = tested.1;
         let set = ValueSet::read(LineScope { model, earlier: &[] }, ty, written)?;
         if !set.terms.iter().chain(&set.except).all(|(term, _)| is_plain(term, ty, model)) {
             let is_in =
@@ -200,6 +208,7 @@ impl<'r> Resolver<'r> {
     }
 }
 
+/// Whether a member of a set can be tested by comparing codes.
 fn is_plain(term: &SetTerm, ty: TypeId, model: &specline_gdmo::Model) -> bool {
     match term {
         SetTerm::Value(_) => model.schema[ty].role.is_none(),
@@ -208,7 +217,7 @@ fn is_plain(term: &SetTerm, ty: TypeId, model: &specline_gdmo::Model) -> bool {
     }
 }
 
-/// The alternatives around a value's innermost.
+/// The names of the CHOICE alternatives that enclose a value's innermost value, outermost first.
 fn alternatives(value: &Value) -> Vec<Name> {
     let inner = |value: &&'_ Value| matches!(value, Value::Choice(..));
     let layers = std::iter::successors(Some(value), |value| Some(value.parts().next()?.1)).take_while(inner);

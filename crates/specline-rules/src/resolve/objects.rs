@@ -1,4 +1,4 @@
-//! The objects that rules speak of, and the triggers that go to them.
+//! Resolves the objects that rules mention, and the triggers that are sent to them.
 
 use itertools::Itertools;
 use specline_asn1::{Resolved, TypeId};
@@ -48,45 +48,51 @@ impl Resolver<'_> {
         Ok(self.objects.len() - 1)
     }
 
-    /// The object of a class that no label or name singles out.
+    /// The object that a class name stands for. It is added if the rules have no object of that class yet.
     pub(super) fn object_of(&mut self, class: Id<Class>, span: &Span) -> Outcome<usize> {
         let model = self.model;
         let is_kin = |object: &Object| model.is_a(object.class, class) || model.is_a(class, object.class);
         match self.objects.iter().positions(is_kin).collect_vec()[..] {
             [] => self.add_object(model[class].head.name(), class, None, span),
             [only] if model.is_a(self.objects[only].class, class) => Ok(only),
-            [only] => Err(meaning_error(span, format!("`{}` stands for these objects too", self.objects[only].label))
-                .hint(format!("declare one for both: `OBJECT label {}`", model.reference(class)))),
+            [only] => Err(meaning_error(
+                span,
+                format!("`{}` is of a subclass of this class, so the two overlap", self.objects[only].label),
+            )
+            .hint(format!("declare one for both: `OBJECT label {}`", model.reference(class)))),
             ref several => Err(self.which_object(several, span)),
         }
     }
 
+    /// The error for a name that could refer to any of these objects.
     pub(super) fn which_object(&self, objects: &[usize], span: &Span) -> Diagnostic {
         let labels = listing(objects.iter().map(|&object| &self.objects[object].label), "or");
         Diagnostic::error(Topic::Ambiguous, span, format!("this could be about {labels}"))
             .hint("name the object: `AT label` after a trigger or an event, `label.attribute` elsewhere")
     }
 
-    /// The object with this label, or of the class of this name.
+    /// The object that has this label, or the object of the class that has this name.
     pub(super) fn labelled(&mut self, label: &Span) -> Outcome<Option<usize>> {
+        self.check_not_broken(label)?;
         if let Some(object) = self.objects.iter().position(|object| object.label == label.text()) {
             return Ok(Some(object));
         }
         let class = specline_gdmo::Label { document: None, name: label.clone() };
-        match self.model.candidates::<Class>(&class)?.is_empty() {
-            true => Ok(None),
-            false => self.object_of(self.model.find(&class)?, label).map(Some),
+        if self.model.candidates::<Class>(&class)?.is_empty() {
+            Ok(None)
+        } else {
+            self.object_of(self.model.find(&class)?, label).map(Some)
         }
     }
 
     pub(super) fn object(&mut self, label: &Span) -> Outcome<usize> {
         self.labelled(label)?.ok_or_else(|| {
-            Diagnostic::error(Topic::Undefined, label, format!("`{}` is no object and no class", label.text()))
+            Diagnostic::error(Topic::Undefined, label, format!("there is no object or class `{}`", label.text()))
                 .suggest(label.text(), self.objects.iter().map(|object| &*object.label))
         })
     }
 
-    /// The slot that says whether an object exists.
+    /// The slot that says whether an object exists. It is added if the object has none yet.
     pub(super) fn presence(&mut self, object: usize, span: &Span) -> usize {
         self.objects[object].presence.unwrap_or_else(|| {
             let slot =
@@ -96,33 +102,34 @@ impl Resolver<'_> {
         })
     }
 
-    /// An object that no declaration speaks of, and that a rule sees created, is not there at first.
+    /// Notes that a rule is triggered by an object's creation. Unless the object is declared, it then starts absent.
     pub(super) fn note_creation(&mut self, object: usize, span: &Span) -> usize {
         let slot = self.presence(object, span);
-        if self.file.objects.len() <= object {
+        if object >= self.declared_objects {
             self.slots[slot].start = 0;
         }
         slot
     }
 
-    /// What the line after `ON` does, and to which object.
+    /// Binds the spec-line after `ON` to the model, and finds the object that it is sent to.
     pub(super) fn bind(&mut self, line: &Line) -> Outcome<(usize, Form)> {
-        let (model, span) = (self.model, line.name.span());
+        let model = self.model;
+        let span = line.name.span();
         if line.phase != Phase::Main || line.invalid.is_some() || !line.expectations.is_empty() {
-            return Err(meaning_error(&span, "`ON` takes a bare trigger; what comes of it stands after `THEN`"));
+            return Err(meaning_error(&span, "`ON` takes only a trigger; write what it leads to after `THEN`"));
         }
         let bound = |class| bind(LineScope { model, earlier: &[] }, line, Defaults { class, attribute: None });
         let fits = |object: &Object| {
             bound(Some(object.class))
-                .is_ok_and(|form| form.operation.class().is_some_and(|own| model.is_a(object.class, own)))
+                .is_ok_and(|form| form.operation.class().is_some_and(|class| model.is_a(object.class, class)))
         };
         let object = match &line.at {
             Some(at) if at.input().is("/") => {
                 let name = Some(self.object_name(at)?);
                 let declared = self.objects.iter().position(|object| object.name == name);
                 Some(declared.ok_or_else(|| {
-                    meaning_error(&at.span(), "no `OBJECT` has this name")
-                        .hint(format!("declare it: `OBJECT label class AT {at}`"))
+                    let error = meaning_error(&at.span(), "no `OBJECT` has this name");
+                    self.unless_object_is_missing(error.hint(format!("declare it: `OBJECT label class AT {at}`")))
                 })?)
             }
             Some(label) => Some(self.object(&label.span())?),
@@ -132,7 +139,10 @@ impl Resolver<'_> {
                 ref several => return Err(self.which_object(several, &span)),
             },
         };
-        let form = bound(object.map(|object| self.objects[object].class))?;
+        let form = bound(object.map(|object| self.objects[object].class)).map_err(|problem| {
+            let needs_class = object.is_none() && problem.topic == Topic::Ambiguous;
+            if needs_class { self.unless_object_is_missing(problem) } else { problem }
+        })?;
         let (Operation::Modify(class, ..)
         | Operation::Action(class, _)
         | Operation::Create(class)
@@ -148,7 +158,7 @@ impl Resolver<'_> {
             _ if !model.is_a(self.objects[object].class, class) => {
                 return Err(meaning_error(
                     &span,
-                    format!("`{}` is no {}", self.objects[object].label, model[class].head.name()),
+                    format!("`{}` is not of class {}", self.objects[object].label, model[class].head.name()),
                 ));
             }
             Operation::Create(_) => _ = self.note_creation(object, &span),
@@ -158,6 +168,7 @@ impl Resolver<'_> {
         Ok((object, form))
     }
 
+    /// The index of a trigger, which is added if it is new.
     pub(super) fn trigger(&mut self, object: usize, operation: Operation, syntax: Option<TypeId>) -> usize {
         self.triggers.iter().position(|known| known.is(object, operation)).unwrap_or_else(|| {
             self.triggers.push(Trigger { object, operation, syntax, parameters: vec![], default_effects: vec![] });
@@ -165,19 +176,22 @@ impl Resolver<'_> {
         })
     }
 
+    /// The term for a part of a trigger's value. The part is added to the trigger's parameters if it is new.
     pub(super) fn parameter(&mut self, trigger: usize, selector: Resolved, ty: TypeId) -> Term {
         let parameters = &mut self.triggers[trigger].parameters;
-        Term::Sent(parameters.iter().position(|(own, _)| *own == selector).unwrap_or_else(|| {
+        Term::Sent(parameters.iter().position(|(known, _)| *known == selector).unwrap_or_else(|| {
             parameters.push((selector, ty));
             parameters.len() - 1
         }))
     }
 
-    /// Adds what GDMO itself says that managers can do to the state, whether or not any rule speaks of it.
+    /// Adds every trigger by which GDMO lets a manager change a slot, with its default effect, whether or not it has
+    /// rules.
     pub(super) fn add_default_effects(&mut self) {
         let model = self.model;
         for slot in 0..self.slots.len() {
-            let (ty, at) = (self.slots[slot].ty, |segments| Resolved { anchored: true, segments });
+            let ty = self.slots[slot].ty;
+            let at = |segments| Resolved { anchored: true, segments };
             match self.slots[slot].kind {
                 SlotKind::Presence(object) => {
                     let class = self.objects[object].class;
@@ -187,7 +201,8 @@ impl Resolver<'_> {
                     self.triggers[delete].default_effects.push((slot, Term::Constant(0)));
                 }
                 SlotKind::Attribute(object, attribute) => {
-                    let (class, has_life) = (self.objects[object].class, self.objects[object].presence.is_some());
+                    let class = self.objects[object].class;
+                    let has_presence = self.objects[object].presence.is_some();
                     let Some(field) = model[class].field(attribute) else { continue };
                     let operators =
                         [Operator::Replace, Operator::AddValues, Operator::RemoveValues, Operator::SetToDefault];
@@ -196,7 +211,7 @@ impl Resolver<'_> {
                         let trigger = self.trigger(object, Operation::Modify(class, attribute, operator), syntax);
                         let value = match (operator, syntax.map(|ty| self.parameter(trigger, at(vec![]), ty))) {
                             (_, None) => {
-                                Term::Constant(field.default.as_ref().map_or(UNKNOWN, |own| self.code(ty, own)))
+                                Term::Constant(field.default.as_ref().map_or(UNKNOWN, |value| self.code(ty, value)))
                             }
                             (Operator::Replace, Some(sent)) => sent,
                             (_, Some(sent)) => {
@@ -206,7 +221,7 @@ impl Resolver<'_> {
                         };
                         self.triggers[trigger].default_effects.push((slot, value));
                     }
-                    if let Some((record, member)) = member_of(model, class, attribute).filter(|_| has_life) {
+                    if let Some((record, member)) = member_of(model, class, attribute).filter(|_| has_presence) {
                         let create = self.trigger(object, Operation::Create(class), Some(record));
                         let given = self.parameter(create, at(vec![member.clone()]), ty);
                         self.triggers[create].default_effects.push((slot, given));

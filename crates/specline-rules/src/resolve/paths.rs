@@ -1,4 +1,4 @@
-//! Where in a type a selector leads.
+//! Finds the nodes of a type that a selector selects.
 
 use itertools::Itertools;
 use specline_asn1::{Kind, Name, Resolved, Schema, ShapeId, TypeId};
@@ -6,13 +6,16 @@ use specline_case::matches_in_type;
 use specline_case::notation::Selector;
 use specline_source::{Diagnostic, Outcome, Topic, listing};
 
-/// How many nodes of a type are looked at. Selectors that reach further are checked when a value comes.
+/// How many nodes of a type are visited. A selector that reaches further is checked when a value arrives.
 const MOST_VISITED: usize = 100_000;
 
-/// A node that a selector means: each name on the way to it, with whether that is an alternative's.
+/// The names that lead to a node, each with whether it names a CHOICE alternative.
 type NodePath = Vec<(Name, bool)>;
 
-/// A selector of which a value holds one node at most, and that node's type.
+/// Resolves a selector that rules read, and gives the type of what it selects.
+///
+/// It may match several nodes of the type only if they are in different alternatives, so that a value holds at most
+/// one.
 pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, TypeId)> {
     let (resolved, found) = node_paths(schema, root, selector)?;
     let are_exclusive = |a: &NodePath, b: &NodePath| {
@@ -24,7 +27,7 @@ pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) 
     }
 }
 
-/// The names that lead to the one node that a selector means, and its type.
+/// The names that lead to the node that a selector selects, and its type. It must select exactly one node.
 pub(super) fn only(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Vec<Name>, TypeId)> {
     match &node_paths(schema, root, selector)?.1[..] {
         [(node_path, ty)] => Ok((node_path.iter().map(|(name, _)| name.clone()).collect(), *ty)),
@@ -42,7 +45,7 @@ fn several<'w>(
         .hint("make the selector longer")
 }
 
-/// Every node that a selector means, of which there is at least one.
+/// Every node that a selector selects. It is an error if there is none.
 fn node_paths(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved, Vec<(NodePath, TypeId)>)> {
     let resolved = matches_in_type(schema, root, "", selector)?.resolved;
     let found = search(schema, root, &resolved);
@@ -52,7 +55,7 @@ fn node_paths(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Re
     Ok((resolved, found))
 }
 
-/// How a clause selects the node at the end of a path, and no other.
+/// The selector for the node at `path`. It has a leading dot if it would otherwise select other nodes too.
 pub(super) fn spelled(schema: &Schema, root: TypeId, path: &[Name]) -> String {
     let is_plain =
         path.is_empty() || search(schema, root, &Resolved { anchored: false, segments: path.to_vec() }).len() == 1;
@@ -69,7 +72,7 @@ struct Search<'s> {
     schema: &'s Schema,
     selector: &'s Resolved,
     node_path: NodePath,
-    /// The types on the way, which are not entered again.
+    /// The types that enclose the current node. They are not entered again, so that recursive types end.
     inside: Vec<ShapeId>,
     found: Vec<(NodePath, TypeId)>,
     visited: usize,
@@ -77,11 +80,14 @@ struct Search<'s> {
 
 impl Search<'_> {
     fn visit(&mut self, ty: TypeId) {
-        let (kind, shape) = (self.schema.kind(ty), self.schema[ty].shape);
+        let kind = self.schema.kind(ty);
+        let shape = self.schema[ty].shape;
         self.visited += 1;
         if self.selector.matches(&self.node_path.iter().map(|(name, _)| name.clone()).collect_vec()) {
-            return self.found.push((self.node_path.clone(), ty));
-        } else if self.inside.contains(&shape)
+            self.found.push((self.node_path.clone(), ty));
+            return;
+        }
+        if self.inside.contains(&shape)
             || self.visited > MOST_VISITED
             || self.inside.len() > specline_source::MAX_NESTING
         {

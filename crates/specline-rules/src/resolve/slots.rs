@@ -1,4 +1,4 @@
-//! The parts of the state: variables and attributes, with their types and starting values.
+//! Resolves variables and attributes into slots, with their types and starting values.
 
 use itertools::Itertools;
 use specline_asn1::notation::Scope;
@@ -17,8 +17,12 @@ use crate::logic::Term;
 use crate::rules::{Slot, SlotKind};
 use crate::syntax::{Type, Variable};
 
-/// The type of a variable, which the model gains if it is the variable's own.
+/// Resolves a variable's type. An `ENUMERATED` or `SET OF` that is written in place is added to the model.
 pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<TypeId> {
+    // The universal tags of X.680 8.4.
+    const ENUMERATED_TAG: u32 = 10;
+    const SET_OF_TAG: u32 = 17;
+
     fn declare(model: &mut Model, ty: &Type, span: &Span) -> Outcome<TypeId> {
         let (kind, tag) = match ty {
             Type::Named(name) => {
@@ -28,7 +32,7 @@ pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<Ty
                     .map_or_else(|| whole(name, |input| model.scope().ty(input)), Ok)?;
                 return model.schema.fault(ty).cloned().map_or(Ok(ty), Err);
             }
-            Type::SetOf(element) => (Kind::List { is_set: true, element: declare(model, element, span)? }, 17),
+            Type::SetOf(element) => (Kind::List { is_set: true, element: declare(model, element, span)? }, SET_OF_TAG),
             Type::Enumerated(names) if names.is_empty() || !names.iter().map(Span::text).all_unique() => {
                 return Err(meaning_error(span, "an enumeration needs items, each with a name of its own"));
             }
@@ -38,13 +42,8 @@ pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<Ty
                     number: number.into(),
                     is_addition: false,
                 };
-                (
-                    Kind::Enumerated(Members {
-                        items: names.iter().enumerate().map(item).collect(),
-                        extensible: false,
-                    }),
-                    10,
-                )
+                let items = names.iter().enumerate().map(item).collect();
+                (Kind::Enumerated(Members { items, extensible: false }), ENUMERATED_TAG)
             }
         };
         Ok(model.schema.add_shape(span, kind, Some(Tag::universal(tag))))
@@ -52,7 +51,7 @@ pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<Ty
     declare(model, &variable.ty, &variable.name)
 }
 
-/// The value that something has if nobody says which.
+/// The starting value that is assumed where none is stated.
 fn plain_value(schema: &Schema, ty: TypeId) -> Option<Value> {
     let items = schema.kind(ty).named_numbers().iter();
     let candidates = match schema.kind(ty) {
@@ -74,7 +73,9 @@ impl Resolver<'_> {
 
     pub(super) fn add_slot(&mut self, name: &str, kind: SlotKind, ty: TypeId, span: &Span) -> usize {
         let ranges = CodeSet::of(&self.model.schema, ty);
-        let (name, selector, span) = (name.into(), String::new(), span.clone());
+        let name = name.into();
+        let selector = String::new();
+        let span = span.clone();
         self.slots.push(Slot {
             name,
             selector,
@@ -90,13 +91,16 @@ impl Resolver<'_> {
     }
 
     pub(super) fn declare_variable(&mut self, variable: &Variable, ty: TypeId) -> Outcome<()> {
-        let (schema, name) = (&self.model.schema, &variable.name);
+        let schema = &self.model.schema;
+        let name = &variable.name;
         let slot = self.add_slot(name.text(), SlotKind::Variable, ty, name);
         let mut start = plain_value(schema, ty);
         if let Some(range) = &variable.range {
             let integers = self.integers(ty, range)?.intersection(&schema.integers(ty, Extent::Known));
             start = Some(Value::Integer(
-                integers.nearest(&0.into()).ok_or_else(|| meaning_error(&range.span(), "no value is left"))?,
+                integers
+                    .nearest(&0.into())
+                    .ok_or_else(|| meaning_error(&range.span(), "this range holds no value of the type"))?,
             ));
             self.slots[slot].ranges = Some(CodeSet::new(&integers));
         } else if matches!(schema.kind(ty), Kind::Integer(named) if named.is_empty()) {
@@ -126,31 +130,35 @@ impl Resolver<'_> {
         Ok(of(&terms)?.without(&of(&except)?))
     }
 
-    /// One part of `INITIALLY`.
+    /// Resolves one assignment of `INITIALLY`.
     pub(super) fn start(&mut self, target: &Selector, value: &Expression) -> Outcome<()> {
         self.here = Context::default();
         let slot = self.target(target)?;
-        (self.slots[slot].start, self.slots[slot].is_assumed) = (self.starting_value(slot, value)?, false);
+        self.slots[slot].start = self.starting_value(slot, value)?;
+        self.slots[slot].is_assumed = false;
         Ok(())
     }
 
     fn starting_value(&mut self, slot: usize, value: &Expression) -> Outcome<Code> {
-        let (ty, span) = (self.slots[slot].ty, value.span());
+        let ty = self.slots[slot].ty;
+        let span = value.span();
         let Term::Constant(code) = self.term(value, ty)? else {
             return Err(meaning_error(&span, "a starting value cannot depend on others"));
         };
         let known =
-            self.codes.decode(ty, code).ok_or_else(|| meaning_error(&span, "rules reckon with numbers of 64 bits"))?;
+            self.codes.decode(ty, code).ok_or_else(|| meaning_error(&span, "numbers in rules must fit in 64 bits"))?;
         self.model.schema.conform(ty, &known, Strictness::Known).map_err(|violation| violation.at(&span))?;
-        match self.slots[slot].ranges.as_ref().is_none_or(|ranges| ranges.contains(code)) {
-            true => Ok(code),
-            false => Err(Diagnostic::error(Topic::Value, &span, "this is outside the variable's range")),
+        if self.slots[slot].ranges.as_ref().is_none_or(|ranges| ranges.contains(code)) {
+            Ok(code)
+        } else {
+            Err(Diagnostic::error(Topic::Value, &span, "this is outside the variable's range"))
         }
     }
 
-    /// The variable or attribute that a selector begins with, and how many of its segments name that.
+    /// The slot that a selector begins with, and how many segments name it: one for `count`, two for `unit.userLabel`.
     pub(super) fn slot(&mut self, selector: &Selector) -> Outcome<Option<(usize, usize)>> {
         let (false, [first, rest @ ..]) = (selector.anchored, &selector.segments[..]) else { return Ok(None) };
+        self.check_not_broken(first)?;
         let is_variable = |slot: &Slot| slot.kind == SlotKind::Variable && slot.name == first.text();
         if let Some(slot) = self.slots.iter().position(is_variable) {
             return Ok(Some((slot, 1)));
@@ -159,7 +167,8 @@ impl Resolver<'_> {
             && self.attributes(first)?.is_empty() | self.objects.iter().any(|object| object.label == first.text())
             && let Some(object) = self.labelled(first)?
         {
-            let (class, candidates) = (&self.model[self.objects[object].class], self.attributes(name)?);
+            let class = &self.model[self.objects[object].class];
+            let candidates = self.attributes(name)?;
             let field = class.fields.iter().find(|field| candidates.contains(&field.attribute)).ok_or_else(|| {
                 Diagnostic::error(
                     Topic::Undefined,
@@ -187,14 +196,16 @@ impl Resolver<'_> {
         self.model.candidates(&Label { document: None, name: name.clone() })
     }
 
-    /// A bare attribute is of the rule's own object, else of the one known object that has it, else of the one class.
+    /// Finds the object that a bare attribute name refers to. It is the rule's own object, else the only known object
+    /// that has the attribute, else an object of the only class that has it.
     fn owner(&mut self, name: &Span) -> Outcome<Option<(usize, Id<Attribute>)>> {
-        let (model, candidates) = (self.model, self.attributes(name)?);
+        let model = self.model;
+        let candidates = self.attributes(name)?;
         let of =
             |class: Id<Class>| candidates.iter().copied().find(|&attribute| model[class].field(attribute).is_some());
         let known = self.objects.iter().positions(|object| of(object.class).is_some()).collect_vec();
-        let object = match (self.here.object.filter(|own| known.contains(own)), &known[..]) {
-            (Some(own), _) | (None, &[own]) => own,
+        let object = match (self.here.object.filter(|object| known.contains(object)), &known[..]) {
+            (Some(object), _) | (None, &[object]) => object,
             (None, []) => {
                 let introduces = |&id: &Id<Class>| {
                     let mut parents =
@@ -207,14 +218,14 @@ impl Resolver<'_> {
                     [only] => self.object_of(only, name)?,
                     ref several => {
                         let classes = listing(several.iter().map(|&class| model.reference(class)), "and");
-                        let example =
-                            format!("write its class before it: `{}.{}`", model[several[0]].head.name(), name.text());
-                        return Err(Diagnostic::error(
-                            Topic::Ambiguous,
-                            name,
-                            format!("{classes} have `{}`", name.text()),
-                        )
-                        .hint(example));
+                        let message = format!("{classes} have `{}`", name.text());
+                        let qualified = |class: Id<Class>| format!("{}.{}", model[class].head.name(), name.text());
+                        let mut error = Diagnostic::error(Topic::Ambiguous, name, message)
+                            .hint(format!("write its class before it: `{}`", qualified(several[0])));
+                        for &class in several {
+                            error = error.fix(name, qualified(class));
+                        }
+                        return Err(self.unless_object_is_missing(error));
                     }
                 }
             }
@@ -223,16 +234,19 @@ impl Resolver<'_> {
         Ok(of(self.objects[object].class).map(|attribute| (object, attribute)))
     }
 
+    /// The slot of an object's attribute, which is added if it is new.
     pub(super) fn attribute_slot(&mut self, object: usize, attribute: Id<Attribute>, span: &Span) -> Outcome<usize> {
-        let (model, kind) = (self.model, SlotKind::Attribute(object, attribute));
+        let model = self.model;
+        let kind = SlotKind::Attribute(object, attribute);
         self.here.object.get_or_insert(object);
         if let Some(&slot) = self.objects[object].attributes.iter().find(|&&slot| self.slots[slot].kind == kind) {
             return Ok(slot);
         }
         let field = model[self.objects[object].class]
             .field(attribute)
-            .ok_or_else(|| meaning_error(span, "the object lacks this"))?;
-        let (ty, name) = (field.syntax.clone()?, model[attribute].head.name());
+            .ok_or_else(|| meaning_error(span, "the object does not have this attribute"))?;
+        let ty = field.syntax.clone()?;
+        let name = model[attribute].head.name();
         model[attribute].head.oid()?;
         let is_taken = self.slots.iter().any(|slot| slot.name == name);
         let name = if is_taken { format!("{}.{name}", self.objects[object].label) } else { name.to_owned() };
@@ -242,7 +256,7 @@ impl Resolver<'_> {
         let stated = naming.or_else(|| field.initial.clone()).or_else(|| field.default.clone());
         self.slots[slot].is_assumed = stated.is_none();
         self.slots[slot].start =
-            stated.or_else(|| plain_value(&model.schema, ty)).map_or(UNKNOWN, |own| self.code(ty, &own));
+            stated.or_else(|| plain_value(&model.schema, ty)).map_or(UNKNOWN, |value| self.code(ty, &value));
         if let Some((record, member)) = crate::rules::member_of(model, self.objects[object].class, attribute) {
             self.slots[slot].selector = super::paths::spelled(&model.schema, record, std::slice::from_ref(member));
         }

@@ -1,4 +1,4 @@
-//! Expressions: what each name in them means, and of which type they are.
+//! Resolves expressions into terms, and checks their types.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ const VALUE: &str = "VALUE";
 pub(super) type Typed = (Term, TypeId);
 
 impl Resolver<'_> {
-    /// An expression as a value of `ty`.
+    /// Resolves an expression whose value must be of type `ty`.
     pub(super) fn term(&mut self, expression: &Expression, ty: TypeId) -> Outcome<Term> {
         let typed = self.typed_or_value(expression, ty)?;
         self.converted(typed, ty, &expression.span())
@@ -33,7 +33,10 @@ impl Resolver<'_> {
         }
     }
 
-    /// An expression that stands beside one of type `ty`, whose items and named numbers come before other names.
+    /// Resolves an expression that is compared with, or assigned to, something of type `ty`.
+    ///
+    /// A literal is read as a value of `ty`. An item or named number of `ty` hides any other name with the same
+    /// spelling.
     pub(super) fn typed_or_value(&mut self, expression: &Expression, ty: TypeId) -> Outcome<Typed> {
         let Expression::Atom(phrase, selector) = expression else {
             return self.typed(expression).map(|typed| typed.unwrap_or((Term::Constant(0), ty)));
@@ -53,7 +56,7 @@ impl Resolver<'_> {
         }
     }
 
-    /// An expression that has a type of its own: anything but a bare value.
+    /// Resolves an expression that has a type of its own. Returns `None` for a literal, which has not.
     pub(super) fn typed(&mut self, expression: &Expression) -> Outcome<Option<Typed>> {
         let mut fold = |operands: &mut dyn Iterator<Item = (Operator, &Expression)>| {
             let mut whole: Option<Term> = None;
@@ -70,7 +73,9 @@ impl Resolver<'_> {
             Expression::Atom(_, None) => Ok(None),
             Expression::Atom(_, Some(selector)) => self.named(selector),
             Expression::Sum(operands, _) => fold(
-                &mut operands.iter().map(|(adds, own)| (if *adds { Operator::Add } else { Operator::Subtract }, own)),
+                &mut operands
+                    .iter()
+                    .map(|(adds, operand)| (if *adds { Operator::Add } else { Operator::Subtract }, operand)),
             ),
             Expression::Product(factors, _) => fold(&mut factors.iter().map(|factor| (Operator::Multiply, factor))),
             Expression::Measure(measure, selector, _) => {
@@ -80,6 +85,7 @@ impl Resolver<'_> {
         }
     }
 
+    /// The term for `SIZE`, `MIN` or `MAX` of something.
     pub(super) fn measured(&mut self, measure: Measure, (term, ty): Typed, span: &Span) -> Outcome<Typed> {
         let schema = &self.model.schema;
         let (kind, result) = match (measure, schema.kind(ty)) {
@@ -105,11 +111,12 @@ impl Resolver<'_> {
         Ok((self.call(kind, [ty, self.integer, result], term, Term::Constant(0)), result))
     }
 
+    /// Like [`Self::named`], but an unknown name is an error.
     pub(super) fn selected(&mut self, selector: &Selector) -> Outcome<Typed> {
         self.named(selector)?.ok_or_else(|| self.undefined(selector))
     }
 
-    /// What a selector means: a part of the trigger's value, or of the state.
+    /// Resolves a selector into a part of the trigger's value or of the state. Returns `None` if it is neither.
     fn named(&mut self, selector: &Selector) -> Outcome<Option<Typed>> {
         let Some(first) = selector.segments.first().filter(|_| !selector.anchored) else {
             return self.sent(selector).map(Some);
@@ -118,19 +125,12 @@ impl Resolver<'_> {
         if first.text() == VALUE || label.is_some_and(|label| label.text() == first.text()) {
             return self.sent(&rest_of(selector, 1)).map(Some);
         }
-        let (is_sent, is_state) = (self.is_sent(selector), self.is_own_state(first)?);
+        let is_sent = self.is_sent(selector);
+        let is_state = self.is_own_state(first)?;
         if is_sent && is_state {
-            let (name, object) = (first.text(), self.here.object.map_or("", |object| &self.objects[object].label));
-            let is_root = self.here.trigger.as_ref().is_some_and(|(.., form)| form.operation.name(self.model) == name);
-            let sent = if is_root { VALUE.to_owned() } else { format!("{VALUE}.{name}") };
-            let held = match self.slots.iter().any(|slot| slot.kind == SlotKind::Variable && slot.name == name) {
-                true => "or give the variable another name".to_owned(),
-                false => format!("or `{object}.{name}` for what the element holds"),
-            };
-            let message = format!("`{name}` could be what the trigger sends, or a part of the state");
-            return Err(Diagnostic::error(Topic::Ambiguous, first, message)
-                .hint(format!("write `{sent}` for what is sent, {held}")));
-        } else if is_sent {
+            return Err(self.sent_or_state_error(first));
+        }
+        if is_sent {
             return self.sent(selector).map(Some);
         }
         let Some((slot, length)) = self.slot(selector)? else { return Ok(None) };
@@ -142,16 +142,33 @@ impl Resolver<'_> {
         Ok(Some(self.inside(whole, part, ty)))
     }
 
+    /// The error for a name that is both a part of the trigger's value and a part of the state.
+    fn sent_or_state_error(&self, span: &Span) -> Diagnostic {
+        let name = span.text();
+        let is_root = self.here.trigger.as_ref().is_some_and(|(.., form)| form.operation.name(self.model) == name);
+        let sent = if is_root { VALUE.to_owned() } else { format!("{VALUE}.{name}") };
+        let message = format!("`{name}` could be what the trigger sends, or a part of the state");
+        let error = Diagnostic::error(Topic::Ambiguous, span, message).fix(span, &sent);
+        if self.slots.iter().any(|slot| slot.kind == SlotKind::Variable && slot.name == name) {
+            return error.hint(format!("write `{sent}` for what is sent, or give the variable another name"));
+        }
+        let object = self.here.object.map_or("", |object| &self.objects[object].label);
+        let held = format!("{object}.{name}");
+        error.hint(format!("write `{sent}` for what is sent, or `{held}` for what the element holds")).fix(span, held)
+    }
+
+    /// Whether a selector selects a part of the trigger's value.
     fn is_sent(&self, selector: &Selector) -> bool {
         self.here.trigger.as_ref().is_some_and(|(.., form)| {
-            let own =
+            let root_name =
                 if matches!(form.operation, Operation::Modify(..)) { form.operation.name(self.model) } else { "" };
-            form.syntax
-                .is_some_and(|root| specline_case::matches_in_type(&self.model.schema, root, own, selector).is_ok())
+            form.syntax.is_some_and(|root| {
+                specline_case::matches_in_type(&self.model.schema, root, root_name, selector).is_ok()
+            })
         })
     }
 
-    /// Whether a name is a variable's, or that of an attribute that the trigger's object has before the trigger.
+    /// Whether a name is a variable, or an attribute that the trigger's object has before the trigger.
     fn is_own_state(&self, name: &Span) -> Outcome<bool> {
         let class = self.here.trigger.as_ref().and_then(|(.., form)| match form.operation {
             Operation::Create(_) => None,
@@ -162,7 +179,7 @@ impl Resolver<'_> {
             || self.attributes(name)?.into_iter().any(has))
     }
 
-    /// A part of the trigger's value.
+    /// Resolves a selector into a part of the trigger's value.
     pub(super) fn sent(&mut self, selector: &Selector) -> Outcome<Typed> {
         let carried = self.here.trigger.as_ref().and_then(|(trigger, _, form)| Some((*trigger, form.syntax?)));
         let (trigger, root) =
@@ -175,13 +192,13 @@ impl Resolver<'_> {
         (self.call(FunctionKind::Part(part), [root, self.integer, ty], whole, Term::Constant(0)), ty)
     }
 
-    /// What a CHOICE holds inside these alternatives.
+    /// The term for what a CHOICE holds inside these nested alternatives.
     pub(super) fn alternative(&mut self, (whole, root): Typed, names: &[Name]) -> Typed {
         let ty =
             names.iter().fold(root, |ty, name| self.model.schema.kind(ty).member(name).map_or(ty, |member| member.ty));
         match (&whole, &self.here.trigger) {
             _ if names.is_empty() => (whole, root),
-            // As a parameter of its own, it can be split into classes.
+            // A part of the trigger becomes a separate parameter, so that a search can split its values into classes.
             (&Term::Sent(parameter), &Some((trigger, ..))) => {
                 let mut selector = self.triggers[trigger].parameters[parameter].0.clone();
                 selector.segments.extend_from_slice(names);
@@ -191,6 +208,7 @@ impl Resolver<'_> {
         }
     }
 
+    /// Converts a term to the type `to`, by wrapping it in CHOICE alternatives or by unwrapping it.
     pub(super) fn converted(&mut self, (term, from): Typed, to: TypeId, span: &Span) -> Outcome<Term> {
         let schema = &self.model.schema;
         let is_renumbered = matches!(schema.kind(to), Kind::Enumerated(_)) && schema[from].shape != schema[to].shape;
@@ -201,8 +219,13 @@ impl Resolver<'_> {
             }
             (None, Some(names)) => Ok(self.alternative((term, from), &names).0),
             (None, None) => {
-                let (own, due) = (schema.type_name(from), schema.type_name(to));
-                Err(Diagnostic::error(Topic::Value, span, format!("`{}` is {own}, where {due} is needed", span.text())))
+                let found = schema.type_name(from);
+                let needed = schema.type_name(to);
+                Err(Diagnostic::error(
+                    Topic::Value,
+                    span,
+                    format!("`{}` is {found}, where {needed} is needed", span.text()),
+                ))
             }
         }
     }
@@ -211,8 +234,10 @@ impl Resolver<'_> {
         Term::Call(Arc::new(self.codes.function(kind, types)), Box::new([a, b]))
     }
 
+    /// The error for an unknown name, with the names that may have been meant.
     pub(super) fn undefined(&self, selector: &Selector) -> Diagnostic {
-        let (model, name) = (self.model, selector.segments.first().map_or("", Span::text));
+        let model = self.model;
+        let name = selector.segments.first().map_or("", Span::text);
         let root = self.here.trigger.as_ref().and_then(|(.., form)| form.syntax);
         let sent = root.iter().flat_map(|&root| model.schema.kind(root).members()).map(|member| &*member.name);
         let declared = self
@@ -223,21 +248,24 @@ impl Resolver<'_> {
             .chain(self.file.definitions.iter().map(|(name, _)| name));
         let attributes = model.all::<specline_gdmo::Attribute>().map(|(_, attribute)| attribute.head.name());
         let what = if root.is_some() {
-            "no attribute, variable or part of the trigger's value"
+            "an attribute, a variable or a part of the trigger's value"
         } else {
-            "no attribute or variable"
+            "an attribute or a variable"
         };
-        let error = Diagnostic::error(Topic::Undefined, &selector.span, format!("`{selector}` is {what}"))
+        let error = Diagnostic::error(Topic::Undefined, &selector.span, format!("`{selector}` is not {what}"))
             .suggest(name, sent.chain(declared.map(Span::text)).chain(attributes));
         match name.rsplit_once('-').filter(|(_, right)| right.parse::<u64>().is_ok()) {
-            Some((left, right)) => error.hint(format!("to subtract, write `{left} - {right}`")),
+            Some((left, right)) => {
+                let difference = format!("{left} - {right}");
+                error.hint(format!("to subtract, write `{difference}`")).fix(&selector.segments[0], difference)
+            }
             None if error.hints.is_empty() => error.hint(format!("`VARIABLE {name} BOOLEAN` declares a variable")),
             None => error,
         }
     }
 }
 
-/// A selector without its first segments. With none left, it means the root.
+/// A selector without its first `skipped` segments. If none is left, it selects the root.
 fn rest_of(selector: &Selector, skipped: usize) -> Selector {
     let segments = selector.segments[skipped..].to_vec();
     Selector { span: selector.span.clone(), anchored: segments.is_empty(), segments }

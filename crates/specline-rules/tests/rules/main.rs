@@ -1,0 +1,6 @@
+//! Tests of reading rules, against the example model.
+
+mod files;
+mod limits;
+mod recovery;
+mod support;
