@@ -1,4 +1,7 @@
-//! The moves that a search can make: a trigger of each class that the rules tell apart, and letting time pass.
+//! The alphabet of a search: the moves that it can make in a state.
+//!
+//! A move either sends a trigger or waits for a timer. Triggers can have very many values, so the alphabet holds only a
+//! few from each class of values that the rules tell apart. See [`crate::classes`].
 
 use std::collections::BTreeSet;
 
@@ -17,33 +20,39 @@ use crate::classes::{Classes, GroupUsage, length, nth};
 
 /// How many combinations of classes one trigger may have.
 const MOST_STIMULI: usize = 10_000;
-/// How many values of a structured parameter are looked through, where a function reads it.
+/// How many values of a structured parameter are tried, if a function reads that parameter.
 const MOST_SAMPLES: usize = 64;
 
-/// A trigger with its value.
+/// A trigger with a particular value.
 pub(crate) struct Stimulus {
     pub trigger: usize,
+    /// The codes of its parameters.
     pub sent: Vec<Code>,
     pub step: Step,
     /// How many of its parameters have values that the test's `VALUES` do not ask for.
     pub unpreferred_count: u32,
-    /// What it has that they do ask for: each parameter with its code, and last the rank of its other values.
+    /// The values that it has and that `VALUES` asks for, each as a parameter's index and a code. The last entry has an
+    /// index past the parameters, and numbers the variant of the parts that no rule reads.
     pub preferred_values: Vec<(usize, Code)>,
 }
 
+/// One step of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Move {
+    /// Sends the stimulus with this index.
     Send(usize),
+    /// Waits for this many milliseconds.
     Wait(Code),
 }
 
 pub(crate) struct Alphabet {
     pub stimuli: Vec<Stimulus>,
-    /// Where several timers race, how long before a timeout a trigger may be sent, beside right after the last.
+    /// If there are several timers, a search may also stop waiting this long before one fires. A trigger that is sent
+    /// then can start a timer which overlaps the end of the first.
     lead_time: Option<Code>,
-    /// The parameters of which some values were not tried, although the rules might tell them apart.
+    /// The names of the parameters of which some values are not tried, although the rules might treat them differently.
     pub undersampled: BTreeSet<String>,
-    /// The groups of which some values stand for others.
+    /// The groups of [`Classes`] in which some values stand for others.
     pub sampled: BTreeSet<usize>,
 }
 
@@ -51,22 +60,23 @@ pub(crate) struct Alphabet {
 pub(crate) struct AlphabetBuilder<'p> {
     pub rules: &'p Rules,
     pub classes: &'p Classes,
-    /// Whether a class gives both its ends.
+    /// Whether both ends of each class are tried, and not only one.
     pub both_ends: bool,
 }
 
 impl Alphabet {
+    /// An alphabet with no triggers yet.
     pub(crate) fn new(rules: &Rules) -> Self {
         let lengths = rules.timers.iter().map(|timer| match timer.length.variables().next() {
             None => rules.evaluator(&[], &[]).value(&timer.length),
             Some(_) => 2 * SECOND,
         });
-        let lead_time = lengths.filter(|&length| length > 0).collect_vec();
-        let lead_time = lead_time.iter().min().filter(|_| lead_time.len() > 1).map(|shortest| (shortest / 2).max(1));
+        let lengths = lengths.filter(|&length| length > 0).collect_vec();
+        let lead_time = lengths.iter().min().filter(|_| lengths.len() > 1).map(|shortest| (shortest / 2).max(1));
         Self { stimuli: vec![], lead_time, undersampled: BTreeSet::new(), sampled: BTreeSet::new() }
     }
 
-    /// How many moves a state has at most.
+    /// The greatest number of moves in a state: each stimulus, and two kinds of wait.
     pub(crate) fn len(&self) -> usize {
         self.stimuli.len() + 2
     }
@@ -79,13 +89,14 @@ impl Alphabet {
             let early = if rank == self.stimuli.len() { 0 } else { self.lead_time? };
             return (left > early).then_some(Move::Wait(left - early));
         };
-        // An object with no name of its own is any of its class, so it cannot be missed or be made twice.
+        // An object without a name stands for any object of its class. So it is never created while it exists, and gets
+        // no other trigger while it is absent.
         let trigger = &rules.names.triggers[stimulus.trigger];
         let object = &rules.names.objects[trigger.object];
+        let is_create = matches!(trigger.operation, Operation::Create(_));
         let presence = object.presence.filter(|_| object.name.is_none());
-        presence
-            .is_none_or(|slot| state[slot] != Code::from(matches!(trigger.operation, Operation::Create(_))))
-            .then_some(Move::Send(rank))
+        let is_possible = presence.is_none_or(|slot| state[slot] != Code::from(is_create));
+        is_possible.then_some(Move::Send(rank))
     }
 
     #[inline]
@@ -104,20 +115,33 @@ impl Alphabet {
         }
     }
 
+    /// Whether some stimulus changes a slot by its default effect.
+    pub(crate) fn can_set(&self, rules: &Rules, slot: usize) -> bool {
+        self.stimuli.iter().any(|stimulus| rules.names.triggers[stimulus.trigger].default_slots().contains(&slot))
+    }
+
+    /// The first address that a stimulus gives for an object.
+    pub(crate) fn address_of(&self, rules: &Rules, object: usize) -> Option<Address> {
+        let to_object = self.stimuli.iter().filter(|stimulus| rules.names.triggers[stimulus.trigger].object == object);
+        to_object.filter_map(|stimulus| stimulus.step.at.clone()).next()
+    }
+
+    /// Whether some stimulus sends this trigger.
     pub(crate) fn has(&self, trigger: usize) -> bool {
         self.stimuli.iter().any(|stimulus| stimulus.trigger == trigger)
     }
 }
 
 impl AlphabetBuilder<'_> {
-    /// Adds all that a trigger's type allows, under the settings of `test`.
+    /// Adds a trigger with values from its whole type, under the settings of `test`.
     pub(crate) fn add_trigger(
         &self,
         trigger: usize,
         test: Option<&TestPlan<'_>>,
         alphabet: &mut Alphabet,
     ) -> Outcome<()> {
-        let (rules, step) = (self.rules, self.rules.bare_step(trigger));
+        let rules = self.rules;
+        let step = self.rules.bare_step(trigger);
         if matches!(step.form.operation, Operation::Delete(_)) && step.at.is_none() {
             alphabet.stimuli.push(Stimulus {
                 trigger,
@@ -137,38 +161,35 @@ impl AlphabetBuilder<'_> {
         })
     }
 
-    /// Adds the triggers that set an attribute back to its starting value, where the alphabet can change it.
+    /// Adds a SET of its starting value for each attribute that the alphabet or the rules can change.
     pub(crate) fn add_restoring(&self, alphabet: &mut Alphabet) {
         let rules = self.rules;
-        for (slot, own) in rules.names.slots.iter().enumerate() {
-            let SlotKind::Attribute(object, attribute) = own.kind else { continue };
-            let set = rules
-                .trigger(object, Operation::Modify(rules.names.objects[object].class, attribute, Operator::Replace));
-            let Some((trigger, value)) = set.zip(rules.names.codes.decode(own.ty, own.start)) else { continue };
-            let changes =
-                |stimulus: &&Stimulus| rules.names.triggers[stimulus.trigger].default_slots().any(|own| own == slot);
-            let is_there =
+        for (slot, definition) in rules.names.slots.iter().enumerate() {
+            let SlotKind::Attribute(object, attribute) = definition.kind else { continue };
+            let set = Operation::Modify(rules.names.objects[object].class, attribute, Operator::Replace);
+            let Some(trigger) = rules.trigger(object, set) else { continue };
+            let Some(value) = rules.names.codes.decode(definition.ty, definition.start) else { continue };
+            let is_restoring =
                 |stimulus: &Stimulus| stimulus.trigger == trigger && stimulus.step.value.as_ref() == Some(&value);
-            let is_changed = rules.is_written(slot) || alphabet.stimuli.iter().any(|own| changes(&own));
-            if is_changed && !alphabet.stimuli.iter().any(is_there) {
-                let others = alphabet.stimuli.iter().filter(|own| rules.names.triggers[own.trigger].object == object);
-                let named = rules.names.objects[object].name.clone().map(Address::Name);
-                let (sent, at) = (
-                    rules.parameters(trigger, Some(&value)),
-                    others.filter_map(|own| own.step.at.clone()).chain(named).next(),
-                );
+            let is_changed = rules.is_written(slot) || alphabet.can_set(rules, slot);
+            if is_changed && !alphabet.stimuli.iter().any(is_restoring) {
+                let declared = || rules.names.objects[object].name.clone().map(Address::Name);
+                let at = alphabet.address_of(rules, object).or_else(declared);
+                let sent = rules.parameters(trigger, Some(&value));
                 let step = Step { at, value: Some(value), ..rules.bare_step(trigger) };
                 alphabet.stimuli.push(Stimulus { trigger, sent, step, unpreferred_count: 1, preferred_values: vec![] });
             }
         }
     }
 
-    /// Adds what a line offers. One that no rule could notice is an error.
+    /// Adds the triggers that a spec-line offers. It is an error if the rules do not know its trigger.
     pub(crate) fn add_offer(&self, offer: &Offer, alphabet: &mut Alphabet) -> Outcome<()> {
-        let (rules, operation, span) = (self.rules, offer.form.operation, &offer.form.span);
+        let rules = self.rules;
+        let operation = offer.form.operation;
+        let span = &offer.form.span;
         let alike = rules.names.triggers.iter().positions(|trigger| trigger.is(trigger.object, operation));
         let parameters = alike.flat_map(|trigger| {
-            rules.names.triggers[trigger].parameters.iter().enumerate().map(move |own| (trigger, own))
+            rules.names.triggers[trigger].parameters.iter().enumerate().map(move |parameter| (trigger, parameter))
         });
         let fallback = |(trigger, (rank, (selector, ty))): (usize, (usize, &'_ (Resolved, TypeId)))| {
             Some((selector.clone(), self.fallback(*ty, self.classes.of_parameter(trigger, rank))?))
@@ -181,27 +202,21 @@ impl AlphabetBuilder<'_> {
             let name = if let Some(Address::Name(name)) = &at { Some(name) } else { None };
             let object = operation.class().and_then(|class| rules.object(class, name));
             let Some(trigger) = object.and_then(|object| rules.trigger(object, operation)) else {
-                let error = Diagnostic::error(
-                    Topic::Meaning,
-                    span,
-                    "the rules do not speak of this trigger, so a search has no use for it",
-                );
-                return Err(error.hint("time passes by itself; a line for every case is a SETUP or TEARDOWN line"));
+                let message = "no rule uses this trigger, so a search has no use for it";
+                return Err(Diagnostic::error(Topic::Meaning, span, message).hint(
+                    "a search adds WAIT lines itself; to send a line in every case, make it a SETUP or TEARDOWN line",
+                ));
             };
-            let is_elsewhere =
-                |other: &Stimulus| Some(rules.names.triggers[other.trigger].object) == object && other.step.at != at;
+            let has_other_address = |other: &Stimulus| {
+                Some(rules.names.triggers[other.trigger].object) == object
+                    && other.step.at.is_some()
+                    && other.step.at != at
+            };
             let is_named = object.is_some_and(|object| rules.names.objects[object].name.is_some());
-            if objects.contains(&object)
-                || !is_named
-                    && at.is_some()
-                    && alphabet.stimuli.iter().any(|own| own.step.at.is_some() && is_elsewhere(own))
-            {
-                let error = Diagnostic::error(
-                    Topic::Meaning,
-                    span,
-                    "a search goes to one object of a class, unless the rules name several",
-                );
-                return Err(error.hint("give each object a test of its own"));
+            let is_second_address = !is_named && at.is_some() && alphabet.stimuli.iter().any(has_other_address);
+            if objects.contains(&object) || is_second_address {
+                let message = "a search can use only one object of a class, unless the rules declare several";
+                return Err(Diagnostic::error(Topic::Meaning, span, message).hint("give each object a test of its own"));
             }
             objects.push(object);
             let at = at.or_else(|| rules.names.objects[object?].name.clone().map(Address::Name));
@@ -210,9 +225,10 @@ impl AlphabetBuilder<'_> {
         Ok(())
     }
 
-    /// A set for a parameter that would else take one stand-in.
+    /// A set of values, as a clause would write it, for a parameter that would otherwise get a single stand-in.
     fn fallback(&self, ty: TypeId, usage: &GroupUsage) -> Option<String> {
-        let (codes, schema) = (&self.rules.names.codes, &self.rules.model().schema);
+        let codes = &self.rules.names.codes;
+        let schema = &self.rules.model().schema;
         let sizes = || {
             usage
                 .sizes
@@ -239,13 +255,14 @@ impl AlphabetBuilder<'_> {
                 let plain = (1..=usage.others() + usage.constants.len())
                     .filter_map(|size| schema.stand_in_of_size(ty, size))
                     .chain(schema.stand_in(ty));
-                // Of two texts that begin alike, the longer comes after the shorter.
+                // A text with a letter added sorts just after the text, so it is on the other side of a comparison with
+                // it.
                 let after =
                     |value: Value| if let Value::Text(text) = value { Some(Value::Text(text + "a")) } else { None };
                 let others = plain.chain(constants.clone().filter(|_| usage.is_computed).filter_map(after));
                 let values = constants
                     .chain(others)
-                    .filter(|value| schema.conform(ty, value, specline_asn1::Strictness::WorldState).is_ok());
+                    .filter(|value| schema.conform(ty, value, specline_asn1::Strictness::Known).is_ok());
                 values.map(|value| codes.model.value_to_string(ty, &value)).chain(usage.sets.iter().cloned()).collect()
             }
             _ => vec![],
@@ -253,6 +270,7 @@ impl AlphabetBuilder<'_> {
         (!terms.is_empty()).then(|| terms.into_iter().unique().join(" | "))
     }
 
+    /// Adds a stimulus for each combination of parameter values that the spec-line of `menu` allows.
     fn add_menu(
         &self,
         trigger: usize,
@@ -261,7 +279,8 @@ impl AlphabetBuilder<'_> {
         alphabet: &mut Alphabet,
         span: &Span,
     ) -> Outcome<()> {
-        let (rules, parameters) = (self.rules, &self.rules.names.triggers[trigger].parameters);
+        let rules = self.rules;
+        let parameters = &self.rules.names.triggers[trigger].parameters;
         let choices: Vec<_> =
             (0..parameters.len()).map(|rank| self.choices(trigger, rank, menu, alphabet)).try_collect()?;
         let mut partial: Vec<Vec<(Code, bool)>> = vec![vec![]];
@@ -270,13 +289,16 @@ impl AlphabetBuilder<'_> {
             pairs.map(|((selector, ty), (code, _))| (selector, rules.names.codes.decode(*ty, *code))).collect_vec()
         };
 
+        // The combinations grow by one parameter at a time, so that impossible ones are dropped early.
         for choices in &choices {
             let mut longer = vec![];
             for codes in partial.iter().cartesian_product(choices).map(|(codes, &next)| [&codes[..], &[next]].concat())
             {
-                longer.extend((!menu.steps(&wanted(&codes))?.is_empty()).then_some(codes));
+                if !menu.steps(&wanted(&codes))?.is_empty() {
+                    longer.push(codes);
+                }
                 if longer.len() > MOST_STIMULI {
-                    let message = format!("the rules tell more than {MOST_STIMULI} kinds of this trigger apart");
+                    let message = format!("the rules distinguish more than {MOST_STIMULI} kinds of this trigger");
                     return Err(
                         Diagnostic::error(Topic::Limit, span, message).hint("narrow its parameters with clauses")
                     );
@@ -308,7 +330,7 @@ impl AlphabetBuilder<'_> {
         Ok(())
     }
 
-    /// The codes to try for a parameter, each with whether the test's `VALUES` are content with it.
+    /// The codes to try for a parameter, each with whether the test's `VALUES` setting asks for it.
     fn choices(
         &self,
         trigger: usize,
@@ -316,12 +338,15 @@ impl AlphabetBuilder<'_> {
         menu: &Menu<'_>,
         alphabet: &mut Alphabet,
     ) -> Outcome<Vec<(Code, bool)>> {
-        let (rules, usage) = (self.rules, self.classes.of_parameter(trigger, rank));
-        let (own, codes) = (&rules.names.triggers[trigger], &rules.names.codes);
-        let (selector, ty) = &own.parameters[rank];
+        let rules = self.rules;
+        let usage = self.classes.of_parameter(trigger, rank);
+        let definition = &rules.names.triggers[trigger];
+        let codes = &rules.names.codes;
+        let (selector, ty) = &definition.parameters[rank];
         let most = if usage.is_computed { MOST_SAMPLES } else { usage.constants.len() + usage.others() };
         let stock = menu.stock(selector, most)?;
         let listed = stock.values.iter().map(|value: &Value| codes.encode(*ty, value)).filter(|&code| is_value(code));
+        // `is_sure` says that the choices stand for all values.
         let (mut choices, is_sure) = match CodeSet::of(&rules.model().schema, *ty) {
             None => {
                 let others = listed
@@ -331,11 +356,10 @@ impl AlphabetBuilder<'_> {
                 let is_finite =
                     matches!(rules.model().schema.kind(*ty), Kind::Record { .. } | Kind::Choice(_) | Kind::Null)
                         && !stock.has_more;
-                let is_sure = is_finite || !usage.is_computed && (!usage.is_compared || others.len() == usage.others());
-                (
-                    others.into_iter().chain(usage.constants.iter().copied()).map(|code| (code, true)).collect_vec(),
-                    is_sure,
-                )
+                let has_enough = !usage.is_compared || others.len() == usage.others();
+                let is_sure = is_finite || !usage.is_computed && has_enough;
+                let codes = others.into_iter().chain(usage.constants.iter().copied());
+                (codes.map(|code| (code, true)).collect_vec(), is_sure)
             }
             Some(_) => {
                 let is_integer = matches!(rules.model().schema.kind(*ty), Kind::Integer(_));
@@ -362,10 +386,10 @@ impl AlphabetBuilder<'_> {
             alphabet.sampled.insert(self.classes.group_of_parameter(trigger, rank));
         }
         if !is_sure {
-            let name = own.operation.name(rules.model());
+            let name = definition.operation.name(rules.model());
             alphabet
                 .undersampled
-                .insert([name].into_iter().chain(selector.segments.iter().map(|own| &**own)).join("."));
+                .insert([name].into_iter().chain(selector.segments.iter().map(|segment| &**segment)).join("."));
         }
         choices.push((ABSENT, true));
         Ok(choices)

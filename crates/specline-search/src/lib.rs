@@ -1,4 +1,4 @@
-//! All that is done with behaviour rules by exploring their states.
+//! Searches through the states of behaviour rules.
 //!
 //! | To | Use |
 //! |---|---|

@@ -1,4 +1,4 @@
-//! Why a rule fires in none of the states that a search has reached.
+//! Explains why a rule fires in none of the states that a search has reached.
 
 use specline_rules::logic::Truth;
 use specline_rules::rules::{Rules, SlotKind};
@@ -11,30 +11,37 @@ use crate::states::States;
 pub(crate) struct Obstacle {
     pub span: Span,
     pub why: String,
-    /// The first state in which it comes nearest to firing.
+    /// The first state in which the rule comes closest to firing.
     pub nearest: u32,
 }
 
-/// The first part of a rule's guard that is never true together with those before it.
+/// Finds the first part of a rule's guard that is never true, or never true together with the parts before it.
 pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &Alphabet) -> Obstacle {
-    let (rule, mut state) = (&rules.rules[index], vec![0; rules.names.slots.len()]);
+    let rule = &rules.rules[index];
+    let mut state = vec![0; rules.names.slots.len()];
     let conjuncts = rule.guard.conjuncts();
     let sent: Vec<&[_]> = match rule.trigger {
-        Some(trigger) => {
-            alphabet.stimuli.iter().filter(|own| own.trigger == trigger).map(|own| &own.sent[..]).collect()
-        }
+        Some(trigger) => alphabet
+            .stimuli
+            .iter()
+            .filter(|stimulus| stimulus.trigger == trigger)
+            .map(|stimulus| &stimulus.sent[..])
+            .collect(),
         None => vec![&[]],
     };
-    let (mut furthest, mut nearest, mut is_ever_true) = (0, 0, vec![false; conjuncts.len()]);
+
+    let mut furthest = 0;
+    let mut nearest = 0;
+    let mut is_ever_true = vec![false; conjuncts.len()];
     let mut is_ever_open = false;
     for number in 0..states.len() as u32 {
         states.load(number, &mut state);
         for sent in &sent {
-            let rivals =
-                rule.trigger.iter().flat_map(|&trigger| &rules.by_trigger[trigger]).filter(|_| rule.is_otherwise);
-            is_ever_open |= rivals
-                .into_iter()
-                .any(|&rival| rules.evaluator(&state, sent).truth(&rules.rules[rival].guard) == Truth::Open);
+            if let Some(trigger) = rule.trigger.filter(|_| rule.is_otherwise) {
+                let is_open =
+                    |&rival: &usize| rules.evaluator(&state, sent).truth(&rules.rules[rival].guard) == Truth::Open;
+                is_ever_open |= rules.by_trigger[trigger].iter().any(is_open);
+            }
             let mut leading = 0;
             for (rank, conjunct) in conjuncts.iter().enumerate() {
                 let truth = rules.evaluator(&state, sent).truth(conjunct);
@@ -44,15 +51,14 @@ pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &
                 leading += usize::from(is_true && leading == rank);
             }
             if leading > furthest {
-                (furthest, nearest) = (leading, number);
+                furthest = leading;
+                nearest = number;
             }
         }
     }
     if is_ever_open {
-        let (span, why) = (
-            rule.guard.span().unwrap_or_else(|| rule.heading.span.clone()),
-            "it depends on a value that the rules leave unspecified",
-        );
+        let span = rule.guard.span().unwrap_or_else(|| rule.heading.span.clone());
+        let why = "it depends on a value that the rules leave unspecified";
         return Obstacle { span, why: why.into(), nearest };
     }
     let blamed = is_ever_true.iter().position(|is_true| !is_true).unwrap_or(furthest);
@@ -60,22 +66,18 @@ pub(crate) fn obstacle(rules: &Rules, index: usize, states: &States, alphabet: &
         let why = match rule.trigger {
             None => "another timer always fires first, and stops this one",
             Some(_) if rule.is_otherwise => "another rule of its trigger always fires",
-            Some(_) => "its trigger never finds its object as it needs it",
+            Some(_) => "its object always exists when it is created, or never exists when it gets this trigger",
         };
         return Obstacle { span: rule.heading.span.clone(), why: why.into(), nearest };
     };
     let is_fixed = |slot: &usize| {
-        let is_settable = alphabet
-            .stimuli
-            .iter()
-            .any(|own| rules.names.triggers[own.trigger].default_slots().any(|own| own == *slot));
-        rules.names.slots[*slot].kind != SlotKind::Timer && !is_settable && !rules.is_written(*slot)
+        rules.names.slots[*slot].kind != SlotKind::Timer && !alphabet.can_set(rules, *slot) && !rules.is_written(*slot)
     };
     let fixed = guard.variables().filter_map(|variable| variable.slot()).find(is_fixed);
     let fixed = fixed
         .map(|slot| format!(": nothing changes {}", rules.names.fact(slot, rules.names.slots[slot].start)))
         .unwrap_or_default();
-    let how = if is_ever_true[blamed] { "never holds together with what stands before it" } else { "never holds" };
+    let how = if is_ever_true[blamed] { "never holds together with the conditions before it" } else { "never holds" };
     let negation = if guard.atoms().iter().all(|atom| atom.is_negated) { "the opposite of " } else { "" };
     Obstacle {
         why: format!("{negation}`{}` {how}{fixed}", span.text().split_whitespace().collect::<Vec<_>>().join(" ")),

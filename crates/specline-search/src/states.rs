@@ -1,4 +1,4 @@
-//! A set of states, each packed into as few machine words as its slots need, and numbered in the order found.
+//! A set of states. Each is packed into as few machine words as its slots need, and is numbered in the order found.
 
 use std::hash::BuildHasher;
 
@@ -16,16 +16,18 @@ struct Field {
     word: usize,
     shift: u32,
     mask: u64,
-    /// Its least value, which is stored as 2. Below that are the two codes that are no values.
+    /// The slot's least value, which is stored as 2. See [`digit`].
     least: Code,
 }
 
 pub(crate) struct States {
     fields: Vec<Field>,
-    /// The words of one state.
+    /// How many words one state takes.
     width: usize,
+    /// All the packed states, one after another.
     words: Vec<u64>,
     numbers: HashTable<u32>,
+    /// The state that is being inserted.
     scratch: Vec<u64>,
 }
 
@@ -47,14 +49,15 @@ impl Field {
 }
 
 impl States {
-    /// A slot that is not kept always has its starting value.
+    /// An empty set. A slot for which `is_kept` is false is not stored, and always reads as its starting value.
     pub(crate) fn new(rules: &Rules, is_kept: &dyn Fn(usize) -> bool) -> Self {
-        let (mut word, mut used) = (0, 0);
-        let field = |(slot, own): (usize, &specline_rules::rules::Slot)| {
+        let mut word = 0;
+        let mut used = 0;
+        let field = |(slot, definition): (usize, &specline_rules::rules::Slot)| {
             if !is_kept(slot) {
-                return Field { word: 0, shift: 0, mask: 0, least: own.start };
+                return Field { word: 0, shift: 0, mask: 0, least: definition.start };
             }
-            let (least, greatest) = match (own.kind, &own.ranges) {
+            let (least, greatest) = match (definition.kind, &definition.ranges) {
                 (SlotKind::Timer, _) => {
                     let fixed = rules
                         .timers
@@ -65,11 +68,15 @@ impl States {
                 (_, Some(ranges)) => ranges.ends().unwrap_or((LEAST, Code::MAX)),
                 (_, None) => (0, u32::MAX.into()),
             };
-            let (least, greatest) =
-                if is_value(own.start) { (least.min(own.start), greatest.max(own.start)) } else { (least, greatest) };
+            let (least, greatest) = if is_value(definition.start) {
+                (least.min(definition.start), greatest.max(definition.start))
+            } else {
+                (least, greatest)
+            };
             let bits = u64::BITS - (greatest.abs_diff(least) + 2).leading_zeros();
             if used + bits > u64::BITS {
-                (word, used) = (word + 1, 0);
+                word += 1;
+                used = 0;
             }
             used += bits;
             Field { word, shift: used - bits, mask: u64::MAX >> (u64::BITS - bits), least }
@@ -87,24 +94,30 @@ impl States {
         self.width * size_of::<u64>()
     }
 
-    /// A state's number, and whether it is new.
+    /// Inserts a state. Returns its number, and whether it is new.
     pub(crate) fn insert(&mut self, state: &[Code]) -> (u32, bool) {
-        self.fields.iter().zip(state).for_each(|(field, &code)| field.put(code, &mut self.scratch));
+        for (field, &code) in self.fields.iter().zip(state) {
+            field.put(code, &mut self.scratch);
+        }
         self.insert_scratch()
     }
 
-    /// The same for what a reaction has made of the state with this number.
+    /// Inserts the state that `reaction` has made from the state `number`.
     #[inline]
     pub(crate) fn insert_after(&mut self, number: u32, reaction: &Reaction<'_>) -> (u32, bool) {
         if reaction.changes.is_empty() { (number, false) } else { self.insert_patched(number, reaction.patch()) }
     }
 
-    /// The same for a state that differs from that one in these slots. Only they are packed anew.
+    /// Inserts the state that differs from the state `number` by `patch`. Only the changed slots are packed again.
     #[inline]
     pub(crate) fn insert_patched(&mut self, number: u32, patch: impl Iterator<Item = (usize, Code)>) -> (u32, bool) {
         let start = number as usize * self.width;
-        self.scratch.iter_mut().zip(&self.words[start..]).for_each(|(word, own)| *word = *own);
-        patch.for_each(|(slot, code)| self.fields[slot].put(code, &mut self.scratch));
+        for (word, stored) in self.scratch.iter_mut().zip(&self.words[start..]) {
+            *word = *stored;
+        }
+        for (slot, code) in patch {
+            self.fields[slot].put(code, &mut self.scratch);
+        }
         self.insert_scratch()
     }
 
@@ -117,8 +130,8 @@ impl States {
         let next = numbers.len() as u32;
         match numbers.entry(
             hash(scratch),
-            |own| stored(own).iter().zip(&*scratch).all(|(a, b)| a == b),
-            |own| hash(stored(own)),
+            |number| stored(number).iter().zip(&*scratch).all(|(a, b)| a == b),
+            |number| hash(stored(number)),
         ) {
             Entry::Occupied(known) => (*known.get(), false),
             Entry::Vacant(room) => {
@@ -132,7 +145,9 @@ impl States {
     #[inline]
     pub(crate) fn load(&self, number: u32, state: &mut [Code]) {
         let words = &self.words[number as usize * self.width..][..self.width];
-        self.fields.iter().zip(state).for_each(|(field, code)| *code = field.get(words));
+        for (field, code) in self.fields.iter().zip(state) {
+            *code = field.get(words);
+        }
     }
 
     pub(crate) fn get(&self, number: u32) -> Vec<Code> {
@@ -141,7 +156,7 @@ impl States {
         state
     }
 
-    /// Says that there are too many, and which slots take the most values in them.
+    /// The error for passing `limit`. It names the slots that have taken the most values.
     pub(crate) fn refusal(&self, rules: &Rules, limit: &str) -> Diagnostic {
         const MOST_BLAMED: usize = 5;
         let values =
@@ -156,7 +171,7 @@ impl States {
             .take(MOST_BLAMED)
             .enumerate()
             .filter(|(rank, (_, count))| *rank == 0 || *count > 1)
-            .map(|(_, own)| own)
+            .map(|(_, counted)| counted)
             .collect_vec();
         let list = blamed.iter().map(|(slot, count)| format!("`{}` ({count} values so far)", slot.name));
         let span = blamed.first().map_or_else(|| &rules.rules[0].heading.span, |(slot, _)| &slot.span);
@@ -166,7 +181,7 @@ impl States {
     }
 }
 
-/// A code as a small number: 0 and 1 for the two that are no values, and from 2 on the values from `least`.
+/// Maps a code to a small number: 0 for unknown, 1 for absent, and 2 onwards for the values from `least`.
 #[inline]
 pub(crate) fn digit(code: Code, least: Code) -> u64 {
     if is_value(code) { code.abs_diff(least) + 2 } else { code.abs_diff(UNKNOWN) }

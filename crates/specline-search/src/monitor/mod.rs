@@ -1,5 +1,7 @@
-//! Judges what an element is seen to do. Nobody knows its state when a capture begins, so the monitor keeps every state
-//! that fits what it has seen, and objects only when none is left.
+//! Checks an element's captured behaviour against the rules.
+//!
+//! The element's state is unknown when a capture begins. So the monitor keeps every state that fits what it has seen,
+//! and objects only when no state is left.
 
 mod belief;
 
@@ -21,10 +23,11 @@ use specline_rules::worlds::Worlds;
 use self::belief::Belief;
 pub use self::belief::Prior;
 
-/// How long a request may be under way. What is seen meanwhile may be its doing, so a verdict waits that long.
+/// How long a request may wait for its reply. Anything seen in that time may be its effect, so objections are held back
+/// for that long.
 const IN_FLIGHT: Duration = Duration::from_secs(30);
 
-/// A message's frame, and its time.
+/// A message's frame number and time.
 pub type Stamp = (u64, Duration);
 
 /// Watches one element.
@@ -33,9 +36,9 @@ pub struct Monitor<'m> {
     prior: &'m Prior<'m>,
     classes: FxHashMap<&'m Oid, Id<Class>>,
     worlds: Worlds<Belief<'m>>,
-    /// Events that may be the doing of a request whose reply is yet to come.
+    /// Events that may have been caused by a request whose reply has not been seen yet.
     events: VecDeque<(Stamp, Event)>,
-    /// Objections that such a request could void.
+    /// Objections that such a request could still explain.
     objections: VecDeque<(Stamp, String)>,
     /// The frame of the last reply to a request that changes something.
     last_change: u64,
@@ -48,7 +51,7 @@ struct Seen<'s> {
 }
 
 impl<'m> Monitor<'m> {
-    /// A monitor that knows only what the rules can reach.
+    /// A monitor that has seen nothing yet.
     pub fn new(prior: &'m Prior<'m>) -> Self {
         let rules = prior.rules;
         let known = rules.model().all::<Class>().filter_map(|(id, class)| Some((class.head.known_oid()?, id)));
@@ -59,7 +62,8 @@ impl<'m> Monitor<'m> {
         Self { rules, prior, classes, worlds, events: VecDeque::new(), objections: VecDeque::new(), last_change: 0 }
     }
 
-    /// Sees a request and its replies; an unconfirmed one has none. Gives the objections that now stand, by frame.
+    /// Takes a request and its replies. An unconfirmed request has no replies, and no `answered`. Returns the
+    /// objections that have become final, each with its frame number.
     pub fn exchange(
         &mut self,
         request: &Request,
@@ -68,7 +72,8 @@ impl<'m> Monitor<'m> {
         answered: Option<Stamp>,
     ) -> Vec<(u64, String)> {
         self.hear_events(|at| at.0 < asked.0);
-        let (at, is_change) = (answered.unwrap_or(asked), !matches!(request.service, Service::Get(_)));
+        let at = answered.unwrap_or(asked);
+        let is_change = !matches!(request.service, Service::Get(_));
         let is_racing = asked.0 < self.last_change;
         if is_change {
             self.objections.retain(|(at, _)| at.0 < asked.0);
@@ -87,42 +92,48 @@ impl<'m> Monitor<'m> {
                     .map(|object| object.class)
             };
             let Some(class) = class.or_else(named).filter(|_| !name.0.is_empty()) else { continue };
-            self.last_change = if is_change { at.0 } else { self.last_change };
-            match is_racing || is_unseen {
-                true if is_change => self.lose_track(),
-                true => {}
-                false => self.see(class, name, &request.service, answered.map(|_| reply), at),
+            if is_change {
+                self.last_change = at.0;
+            }
+            if !is_racing && !is_unseen {
+                self.see(class, name, &request.service, answered.map(|_| reply), at);
+            } else if is_change {
+                self.lose_track();
             }
         }
         self.hear_events(|event| event.0 < at.0);
         self.standing(at.1)
     }
 
-    /// Sees an event report.
+    /// Takes an event report. Returns the objections that have become final.
     pub fn event(&mut self, event: &Event, at: Stamp) -> Vec<(u64, String)> {
         self.events.push_back((at, event.clone()));
         self.hear_events(|earlier| earlier.1 + IN_FLIGHT < at.1);
         self.standing(at.1)
     }
 
-    /// Something has passed that it could not see.
+    /// Forgets all that is known of the state, because something happened that the monitor could not follow.
     pub fn lose_track(&mut self) {
         self.events.clear();
         self.worlds = Worlds::new(self.rules, self.prior.belief());
     }
 
-    /// Gives the objections that are left.
+    /// Ends the capture, and returns the remaining objections.
     pub fn finish(&mut self) -> Vec<(u64, String)> {
         self.hear_events(|_| true);
         self.standing(Duration::MAX)
     }
 
+    /// Removes and returns the objections that no request can explain any more.
     fn standing(&mut self, now: Duration) -> Vec<(u64, String)> {
         let count = self.objections.iter().take_while(|(at, _)| at.1 + IN_FLIGHT < now).count();
         self.objections.drain(..count).map(|(at, message)| (at.0, message)).collect()
     }
 
-    /// Narrows what is believed of an object. `observe` gives what the rules say instead, if nothing fits.
+    /// Applies an observation to each world of an object.
+    ///
+    /// If no state fits, `observe` returns what the rules say instead, and an objection is recorded. `what` describes
+    /// the observation.
     fn observe(
         &mut self,
         object: usize,
@@ -131,33 +142,30 @@ impl<'m> Monitor<'m> {
         what: impl Fn() -> String,
         observe: impl Fn(&mut Belief<'m>) -> Result<(), String>,
     ) {
-        let (rules, prior) = (self.rules, self.prior);
+        let rules = self.rules;
+        let prior = self.prior;
         let Some(entry) = self.worlds.enter(rules, (object, Some(name)), false, |_, _| prior.belief()) else { return };
         for world in entry.worlds {
             let belief = &mut self.worlds.all[world].state;
             belief.catch_up(time::millis(at.1), rules.naming_slot(object, name));
             if let Err(said) = observe(belief) {
-                // It is no longer where the rules would have it, so one fault must not make all that follows wrong.
+                // Start again from no knowledge, so that one fault does not make everything after it an objection.
                 *belief = prior.belief();
                 belief.catch_up(time::millis(at.1), rules.naming_slot(object, name));
                 _ = observe(belief);
                 if self.objections.back().is_none_or(|(last, _)| last.0 != at.0) {
-                    self.objections.push_back((
-                        at,
-                        format!(
-                            "at {}, {}, but in this state the rules say {said}",
-                            rules.model().name_to_string(name),
-                            what()
-                        ),
-                    ));
+                    let name = rules.model().name_to_string(name);
+                    let message = format!("at {name}, {}, but in this state the rules say {said}", what());
+                    self.objections.push_back((at, message));
                 }
             }
         }
     }
 
-    /// `reply` is none where the request was unconfirmed.
+    /// Takes one reply to a request. `reply` is `None` if the request was unconfirmed.
     fn see(&mut self, class: Id<Class>, name: &ObjectName, service: &Service, reply: Option<&Reply>, at: Stamp) {
-        let (rules, model) = (self.rules, &**self.rules.model());
+        let rules = self.rules;
+        let model = &**self.rules.model();
         let Some(object) = rules.object(class, Some(name)) else { return };
         let refusal = reply.and_then(|reply| reply.refusal.as_ref());
         let decode =
@@ -168,14 +176,12 @@ impl<'m> Monitor<'m> {
             let is = |head: &specline_gdmo::Head, oid: &Oid| head.known_oid() == Some(oid);
             match (service, trigger.operation) {
                 (Service::Set(changes), Operation::Modify(_, attribute, operator)) => {
-                    for (rank, change) in changes
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, own)| own.operator == operator && is(&model[attribute].head, &own.attribute))
-                    {
-                        let is_its = |own: &&Refusal| {
-                            own.error != CmipError::SetListError
-                                || own.attributes.iter().any(|(oid, _)| *oid == change.attribute)
+                    for (rank, change) in changes.iter().enumerate().filter(|(_, change)| {
+                        change.operator == operator && is(&model[attribute].head, &change.attribute)
+                    }) {
+                        let is_its = |refusal: &&Refusal| {
+                            refusal.error != CmipError::SetListError
+                                || refusal.attributes.iter().any(|(oid, _)| *oid == change.attribute)
                         };
                         sent.push((
                             rank,
@@ -216,20 +222,24 @@ impl<'m> Monitor<'m> {
         seen: Option<&Seen<'_>>,
         at: Stamp,
     ) {
-        let (rules, model, own) = (self.rules, &**self.rules.model(), &self.rules.names.triggers[trigger]);
-        let conforms = |(ty, value): &(TypeId, Value)| match (own.operation.verb(), value) {
+        let rules = self.rules;
+        let model = &**self.rules.model();
+        let definition = &self.rules.names.triggers[trigger];
+        let conforms = |(ty, value): &(TypeId, Value)| match (definition.operation.verb(), value) {
             (specline_case::Verb::Add | specline_case::Verb::Remove, Value::List(elements)) => {
-                model.schema.conform_elements(*ty, elements, Strictness::WorldState).is_ok()
+                model.schema.conform_elements(*ty, elements, Strictness::Known).is_ok()
             }
-            _ => model.schema.conform(*ty, value, Strictness::WorldState).is_ok(),
+            _ => model.schema.conform(*ty, value, Strictness::Known).is_ok(),
         };
         let is_refused = seen.is_some_and(|seen| seen.refusal.is_some());
-        let is_for_gdmo =
-            rules.by_trigger[trigger].is_empty() || own.syntax.is_some() && !value.as_ref().is_some_and(conforms);
-        if is_refused && is_for_gdmo {
+        let is_invalid = definition.syntax.is_some() && !value.as_ref().is_some_and(conforms);
+        // GDMO, not the rules, decides on a trigger that is invalid or has no rules.
+        if is_refused && (is_invalid || rules.by_trigger[trigger].is_empty()) {
             return;
-        } else if own.syntax.is_some() && !value.as_ref().is_some_and(conforms) {
-            return self.lose_track();
+        }
+        if is_invalid {
+            self.lose_track();
+            return;
         }
         let text = |(ty, value): &(TypeId, Value)| format!(" ({})", model.value_to_string(*ty, value));
         let what = || {
@@ -240,37 +250,35 @@ impl<'m> Monitor<'m> {
             };
             format!(
                 "{} {}{} {answer}",
-                own.operation.verb().keyword(),
-                own.operation.name(model),
+                definition.operation.verb().keyword(),
+                definition.operation.name(model),
                 value.as_ref().map(text).unwrap_or_default()
             )
         };
         let sent = rules.parameters(trigger, value.as_ref().map(|(_, value)| value));
-        self.observe(own.object, name, at, what, |belief| {
+        self.observe(definition.object, name, at, what, |belief| {
             belief.submit(trigger, &sent, |answer| seen.is_none_or(|seen| seen.fits(rules, answer)))
         });
-        let own_worlds = self.worlds.holding(own.object, Some(name));
-        for slot in rules.by_trigger[trigger]
-            .iter()
-            .flat_map(|&rule| &rules.rules[rule].assignments)
-            .map(|own| own.slot)
-            .unique()
-        {
-            let (SlotKind::Attribute(object, _) | SlotKind::Presence(object)) = rules.names.slots[slot].kind else {
-                continue;
-            };
-            let others =
-                own_worlds.first().filter(|_| object != own.object).map(|&world| self.worlds.sharing(world, object));
-            others
-                .into_iter()
-                .flatten()
-                .filter(|other| !own_worlds.contains(other))
-                .for_each(|other| self.worlds.all[other].state.forget(&[slot]));
+        // The trigger's rules may write another object, which other worlds share.
+        let own_worlds = self.worlds.holding(definition.object, Some(name));
+        let Some(&world) = own_worlds.first() else { return };
+        let assignments = rules.by_trigger[trigger].iter().flat_map(|&rule| &rules.rules[rule].assignments);
+        for slot in assignments.map(|assignment| assignment.slot).unique() {
+            if let SlotKind::Attribute(object, _) | SlotKind::Presence(object) = rules.names.slots[slot].kind
+                && object != definition.object
+            {
+                for other in self.worlds.sharing(world, object) {
+                    if !own_worlds.contains(&other) {
+                        self.worlds.all[other].state.forget(&[slot]);
+                    }
+                }
+            }
         }
     }
 
     fn see_attributes(&mut self, object: usize, name: &ObjectName, reply: &Reply, at: Stamp) {
-        let (names, model) = (&*self.rules.names, &**self.rules.model());
+        let names = &*self.rules.names;
+        let model = &**self.rules.model();
         let is_gone = reply.refusal.as_ref().is_some_and(|refusal| refusal.is(CmipError::NoSuchObjectInstance));
         let presence = names.objects[object]
             .presence
@@ -293,14 +301,15 @@ impl<'m> Monitor<'m> {
 
     fn hear_events(&mut self, is_due: impl Fn(Stamp) -> bool) {
         while let Some((at, event)) = self.events.pop_front_if(|(at, _)| is_due(*at)) {
-            let (rules, model) = (self.rules, &**self.rules.model());
+            let rules = self.rules;
+            let model = &**self.rules.model();
             let Some(object) = self.classes.get(&event.class).and_then(|&class| rules.object(class, Some(&event.name)))
             else {
                 continue;
             };
-            // Those that also report a manager's own changes may come at any time.
-            let is_it = |&(own, id): &(usize, _)| {
-                own == object && rules.governs(own, id, Operation::Delete(rules.names.objects[own].class))
+            // X.721's reports of a change may come at any time. Asking about the time after a DELETE excludes them.
+            let is_it = |&(emitter, id): &(usize, _)| {
+                emitter == object && rules.governs(emitter, id, Operation::Delete(rules.names.objects[emitter].class))
             };
             let Some((_, id)) =
                 rules.events().filter(is_it).find(|&(_, id)| model[id].head.known_oid() == Some(&event.event_type))
@@ -321,6 +330,7 @@ impl<'m> Monitor<'m> {
 }
 
 impl Seen<'_> {
+    /// Whether what was seen agrees with an answer of the rules.
     fn fits(&self, rules: &Rules, answer: &Answer<'_>) -> bool {
         let codes = &rules.names.codes;
         let says_failed = self.reply.as_ref().is_some_and(|(_, value)| failed_part(value).is_some());

@@ -1,4 +1,4 @@
-//! Rules with one mistake put in, and the search for a case that tells them from the rules themselves.
+//! Makes mutants of rules, and searches for cases that kill them.
 
 mod killing;
 mod operators;
@@ -26,33 +26,36 @@ pub struct Mutant {
     pub change: String,
     /// Where it is.
     pub span: Span,
-    /// The rules with it.
+    /// The rules with the change made.
     pub rules: Arc<Rules>,
-    /// The place among them of the rule that is changed or added.
+    /// The index in `rules` of the rule that is changed or added.
     index: usize,
-    /// That rule's trigger. None if it is a timer's, or if the rules leave anything open, which the two settle apart.
+    /// The only trigger on which the mutant can first differ from the rules.
+    ///
+    /// It is `None` if any move might show a difference. That is so for a timer's rule, and for rules with unspecified
+    /// outcomes, which a tester and a simulator treat differently.
     trigger: Option<usize>,
 }
 
 /// What a search through all triggers says of a mutant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MutantOutcome {
-    /// These lines of a plan, as few as can be, tell it from the rules.
+    /// These lines of a plan kill it, and no cheaper ones do.
     KilledBy(Vec<String>),
-    /// No triggers do.
+    /// No sequence of triggers kills it.
     Equivalent,
-    /// The search could not try them all.
+    /// None was found that kills it, but the search could not try them all.
     Undecided,
 }
 
-/// Searches for what tells mutants from the rules.
+/// Searches for cases that kill mutants.
 pub struct MutantSearch<'r> {
     graph: StateGraph<'r>,
     is_complete: bool,
 }
 
 impl<'r> MutantSearch<'r> {
-    /// Hands one for these mutants to `work`. It tries any trigger, and not only those of the plan.
+    /// Makes a search for these mutants, and passes it to `work`. It tries every trigger, not only those of the plan.
     pub fn with<T>(
         rules: &Rules,
         mutants: &[&Mutant],
@@ -63,11 +66,12 @@ impl<'r> MutantSearch<'r> {
             Classes::new(&[rules].into_iter().chain(mutants.iter().map(|mutant| &*mutant.rules)).collect_vec(), &[]);
         let (alphabet, untried) =
             AlphabetBuilder { rules, classes: &classes, both_ends: true }.complete_alphabet(&plan.offers());
-        let (slot_usage, is_complete) = (SlotUsage::new(rules), untried.is_empty() && alphabet.undersampled.is_empty());
+        let slot_usage = SlotUsage::new(rules);
+        let is_complete = untried.is_empty() && alphabet.undersampled.is_empty();
         work(&mut MutantSearch { graph: StateGraph::new(rules, &slot_usage, alphabet, &slot_usage.home), is_complete })
     }
 
-    /// Searches for one mutant.
+    /// Searches for a case that kills one mutant.
     pub fn search(&mut self, mutant: &Mutant) -> MutantOutcome {
         match self.graph.find_killing_moves(mutant) {
             Ok(Some(moves)) => {

@@ -1,4 +1,4 @@
-//! The mistakes that are put into rules, one at a time.
+//! The mutation operators: the kinds of mistake that are put into rules, one at a time.
 
 use std::sync::Arc;
 
@@ -14,16 +14,17 @@ use specline_source::Span;
 use super::Mutant;
 use crate::rehearsal::SlotUsage;
 
-/// On how many other triggers a rule is made to fire.
+/// How many mutants of each rule make it fire on another trigger too.
 const MOST_ADDED: usize = 2;
 
-/// Every mutant of some rules, in the order of those.
+/// Every mutant of some rules, in the order of the rules.
 pub fn mutants(rules: &Rules) -> Vec<Mutant> {
-    let (slot_usage, triggers) = (SlotUsage::new(rules), rules.relevant_triggers());
+    let slot_usage = SlotUsage::new(rules);
+    let triggers = rules.relevant_triggers();
     let mut all = vec![];
     for (index, rule) in rules.rules.iter().enumerate() {
         let mut mutator = Mutator { rules, index, rule, all: &mut all };
-        mutator.change("delete", &rule.heading.span, "the rule is deleted".into(), |own| own.guard = Guard::NEVER);
+        mutator.change("delete", &rule.heading.span, "the rule is deleted".into(), |copy| copy.guard = Guard::NEVER);
         mutator.guard();
         mutator.effects();
         mutator.timer();
@@ -31,11 +32,14 @@ pub fn mutants(rules: &Rules) -> Vec<Mutant> {
         let near = slot_usage.machine_of_rule(rules, index);
         let others =
             triggers.iter().copied().filter(|&other| Some(other) != rule.trigger && group(other) == near).collect_vec();
-        others.iter().cycle().skip(index).take(others.len().min(MOST_ADDED)).for_each(|&other| mutator.add_on(other));
+        for &other in others.iter().cycle().skip(index).take(others.len().min(MOST_ADDED)) {
+            mutator.add_on(other);
+        }
     }
     all
 }
 
+/// Makes the mutants of one rule.
 struct Mutator<'m> {
     rules: &'m Rules,
     index: usize,
@@ -50,7 +54,8 @@ fn quoted(span: &Span) -> String {
 impl Mutator<'_> {
     fn push(&mut self, kind: &'static str, span: &Span, change: String, rules: Rules) {
         let index = if kind == "add" { rules.rules.len() - 1 } else { self.index };
-        let is_open = |rule: &Arc<Rule>| rule.may_refuse || rule.assignments.iter().any(|own| own.value.is_none());
+        let is_open =
+            |rule: &Arc<Rule>| rule.may_refuse || rule.assignments.iter().any(|assignment| assignment.value.is_none());
         let trigger = rules.rules[index].trigger.filter(|_| !self.rules.rules.iter().any(is_open));
         self.all.push(Mutant {
             index,
@@ -63,26 +68,27 @@ impl Mutator<'_> {
         });
     }
 
-    /// The changed rule goes first, so that it prevails wherever it now conflicts with another. Where it used to reply
-    /// and now nothing does, the trigger is refused: a reply that the simulator makes up might be the right one.
+    /// Adds the mutant that `edit` makes of the rule.
+    ///
+    /// The changed rule goes first, so that it wins any conflict that it now has. If it used to reply and now no rule
+    /// fires, the trigger is refused. Otherwise the simulator would make up a reply, which might happen to be the right
+    /// one.
     fn change(&mut self, kind: &'static str, span: &Span, change: String, edit: impl FnOnce(&mut Rule)) {
         let mut rules = self.rules.clone();
         edit(Arc::make_mut(&mut rules.rules[self.index]));
-        self.rule
-            .trigger
-            .into_iter()
-            .for_each(|trigger| rules.by_trigger[trigger].sort_by_key(|&rule| rule != self.index));
+        if let Some(trigger) = self.rule.trigger {
+            rules.by_trigger[trigger].sort_by_key(|&rule| rule != self.index);
+        }
         if let (Some(trigger), Response::Reply(parts), "delete" | "guard" | "comparison" | "constant") =
             (self.rule.trigger, &self.rule.response, kind)
             && !parts.is_empty()
         {
-            let (assignments, emissions, response) = (vec![], vec![], Response::Refusal(Denial::Any, span.clone()));
             rules.by_trigger[trigger].push(rules.rules.len());
             rules.rules.push(Arc::new(Rule {
                 is_otherwise: true,
-                assignments,
-                emissions,
-                response,
+                assignments: vec![],
+                emissions: vec![],
+                response: Response::Refusal(Denial::Any, span.clone()),
                 ..self.rule.clone()
             }));
         }
@@ -90,37 +96,43 @@ impl Mutator<'_> {
     }
 
     fn guard(&mut self) {
-        let (rule, atoms) = (self.rule, self.rule.guard.atoms());
+        let rule = self.rule;
+        let atoms = self.rule.guard.atoms();
         if !atoms.is_empty() || rule.is_otherwise {
             let span = rule.guard.span().unwrap_or_else(|| rule.heading.span.clone());
-            self.change("guard", &span, "its guard is always true".into(), |own| {
-                (own.guard, own.is_otherwise) = (Guard::ALWAYS, false)
+            self.change("guard", &span, "its guard is always true".into(), |copy| {
+                copy.guard = Guard::ALWAYS;
+                copy.is_otherwise = false;
             });
         }
         for (rank, &atom) in atoms.iter().enumerate() {
-            let (span, text) = (&atom.span, quoted(&atom.span));
+            let span = &atom.span;
+            let text = quoted(&atom.span);
             let mut put = |kind, change, other: Guard| {
-                self.change(kind, span, change, |own| own.guard = rule.guard.with_atom(rank, &other))
+                self.change(kind, span, change, |copy| copy.guard = rule.guard.with_atom(rank, &other))
             };
             let like = |other: Atom| Guard::Atom(Box::new(other));
             if atoms.len() > 1 {
-                put("guard", format!("{text} never stands in its way"), Guard::ALWAYS);
+                put("guard", format!("{text} is always true"), Guard::ALWAYS);
             }
             put("comparison", format!("{text} is negated"), like(atom.clone()).negated());
-            let (others, signs) = ([Relation::Le, Relation::Lt, Relation::Ge, Relation::Gt], ["<=", "<", ">=", ">"]);
-            let own = [Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge]
-                .iter()
-                .position(|&own| Some(own) == atom.relation);
-            if let Some(own) = own {
-                put(
-                    "comparison",
-                    format!("{text} compares with `{}`", signs[own]),
-                    like(Atom { relation: Some(others[own]), ..atom.clone() }),
-                );
+            let moved_boundary = match atom.relation {
+                Some(Relation::Lt) => Some((Relation::Le, "<=")),
+                Some(Relation::Le) => Some((Relation::Lt, "<")),
+                Some(Relation::Gt) => Some((Relation::Ge, ">=")),
+                Some(Relation::Ge) => Some((Relation::Gt, ">")),
+                _ => None,
+            };
+            if let Some((relation, sign)) = moved_boundary {
+                let other = like(Atom { relation: Some(relation), ..atom.clone() });
+                put("comparison", format!("{text} compares with `{sign}`"), other);
             }
             let is_truth = matches!(self.rules.model().schema.kind(atom.ty), Kind::Boolean);
             let is_order =
                 matches!(&atom.left, Term::Call(function, _) if matches!(function.kind, FunctionKind::Order));
+            if atom.relation.is_none() || is_truth || is_order {
+                continue;
+            }
             let rules = self.rules;
             let lefts = variants(rules, &atom.left, atom.ty)
                 .into_iter()
@@ -128,37 +140,38 @@ impl Mutator<'_> {
             let rights = variants(rules, &atom.right, atom.ty)
                 .into_iter()
                 .map(|(right, how)| (Atom { right, ..atom.clone() }, how));
-            for (other, how) in lefts.chain(rights).filter(|_| atom.relation.is_some() && !is_truth && !is_order) {
-                self.change("constant", span, format!("in {text}, {how}"), |own| {
-                    own.guard = rule.guard.with_atom(rank, &like(other))
+            for (other, how) in lefts.chain(rights) {
+                self.change("constant", span, format!("in {text}, {how}"), |copy| {
+                    copy.guard = rule.guard.with_atom(rank, &like(other))
                 });
             }
         }
     }
 
     fn effects(&mut self) {
-        let (rules, rule) = (self.rules, self.rule);
+        let rules = self.rules;
+        let rule = self.rule;
         for (rank, assignment) in rule.assignments.iter().enumerate() {
             let (Some(term), text) = (&assignment.value, quoted(&assignment.span)) else { continue };
-            self.change("effect", &assignment.span, format!("{text} is left out"), |own| {
-                _ = own.assignments.remove(rank)
+            self.change("effect", &assignment.span, format!("{text} is left out"), |copy| {
+                _ = copy.assignments.remove(rank)
             });
             for (other, how) in variants(rules, term, rules.names.slots[assignment.slot].ty) {
-                self.change("constant", &assignment.span, format!("in {text}, {how}"), |own| {
-                    own.assignments[rank].value = Some(other)
+                self.change("constant", &assignment.span, format!("in {text}, {how}"), |copy| {
+                    copy.assignments[rank].value = Some(other)
                 });
             }
         }
-        for (rank, emission) in rule.emissions.iter().enumerate().filter(|(_, own)| !own.is_optional) {
-            self.change("effect", &emission.span, format!("{} is left out", quoted(&emission.span)), |own| {
-                _ = own.emissions.remove(rank)
+        for (rank, emission) in rule.emissions.iter().enumerate().filter(|(_, emission)| !emission.is_optional) {
+            self.change("effect", &emission.span, format!("{} is left out", quoted(&emission.span)), |copy| {
+                _ = copy.emissions.remove(rank)
             });
-            self.parts(&emission.parts, |own| &mut own.emissions[rank].parts);
+            self.parts(&emission.parts, |copy| &mut copy.emissions[rank].parts);
         }
         match &rule.response {
             Response::Refusal(denial, span) => {
-                self.change("effect", span, "it accepts instead of refusing".into(), |own| {
-                    own.response = Response::Reply(vec![])
+                self.change("effect", span, "it accepts instead of refusing".into(), |copy| {
+                    copy.response = Response::Reply(vec![])
                 });
                 let other = if *denial == Denial::Error(CmipError::AccessDenied) {
                     CmipError::ProcessingFailure
@@ -166,12 +179,12 @@ impl Mutator<'_> {
                     CmipError::AccessDenied
                 };
                 if *denial != Denial::Any {
-                    self.change("constant", span, format!("it refuses with {other}"), |own| {
-                        own.response = Response::Refusal(Denial::Error(other), span.clone())
+                    self.change("constant", span, format!("it refuses with {other}"), |copy| {
+                        copy.response = Response::Refusal(Denial::Error(other), span.clone())
                     });
                 }
             }
-            Response::Reply(parts) => self.parts(parts, |own| match &mut own.response {
+            Response::Reply(parts) => self.parts(parts, |copy| match &mut copy.response {
                 Response::Reply(parts) => parts,
                 _ => unreachable!("it is a copy of a rule that replies"),
             }),
@@ -182,14 +195,14 @@ impl Mutator<'_> {
     fn parts(&mut self, parts: &[Part], of: impl Fn(&mut Rule) -> &mut Vec<Part>) {
         for (rank, part) in parts.iter().enumerate() {
             for (other, how) in variants(self.rules, &part.value, part.ty) {
-                self.change("constant", &part.span, format!("in {}, {how}", quoted(&part.span)), |own| {
-                    of(own)[rank].value = other
+                self.change("constant", &part.span, format!("in {}, {how}", quoted(&part.span)), |copy| {
+                    of(copy)[rank].value = other
                 });
             }
         }
     }
 
-    /// A timer is only ever nearly right, so it is made wrong by much.
+    /// Changes a timer's length by a large factor, because a small change would be within its tolerance.
     fn timer(&mut self) {
         let Some((rank, timer)) = self.rules.timers.iter().find_position(|timer| timer.rule == self.index) else {
             return;
@@ -210,24 +223,29 @@ impl Mutator<'_> {
         }
     }
 
-    /// A transition that is not there: what the rule does to the state, where its guard on the state holds, on another
-    /// trigger.
+    /// Adds a copy of the rule on another trigger. The copy keeps only the conditions and effects that do not read the
+    /// original trigger's value.
     fn add_on(&mut self, trigger: usize) {
         let is_of_state = |variable: Variable| variable.slot().is_some();
         let is_free = |term: &Term| term.variables().all(is_of_state);
         let mut added = self.rule.clone();
         added.guard = Guard::join(
             true,
-            self.rule.guard.conjuncts().iter().filter(|own| own.variables().all(is_of_state)).cloned(),
+            self.rule.guard.conjuncts().iter().filter(|conjunct| conjunct.variables().all(is_of_state)).cloned(),
         );
-        added.assignments.retain(|own| own.value.as_ref().is_some_and(is_free));
-        added.emissions.retain(|own| !own.is_optional && own.parts.iter().all(|part| is_free(&part.value)));
-        (added.trigger, added.is_otherwise, added.may_refuse, added.response) =
-            (Some(trigger), false, false, Response::Reply(vec![]));
+        added.assignments.retain(|assignment| assignment.value.as_ref().is_some_and(is_free));
+        added
+            .emissions
+            .retain(|emission| !emission.is_optional && emission.parts.iter().all(|part| is_free(&part.value)));
+        added.trigger = Some(trigger);
+        added.is_otherwise = false;
+        added.may_refuse = false;
+        added.response = Response::Reply(vec![]);
         if added.assignments.is_empty() && added.emissions.is_empty() {
             return;
         }
-        let (mut rules, operation) = (self.rules.clone(), self.rules.names.triggers[trigger].operation);
+        let mut rules = self.rules.clone();
+        let operation = self.rules.names.triggers[trigger].operation;
         rules.by_trigger[trigger].insert(0, rules.rules.len());
         rules.rules.push(Arc::new(added));
         let change = format!("it also fires on {} {}", operation.verb().keyword(), operation.name(self.rules.model()));
@@ -235,9 +253,10 @@ impl Mutator<'_> {
     }
 }
 
-/// A term with one constant in it changed, each with the change in words.
+/// Each way to change one constant in a term, with the change in words.
 fn variants(rules: &Rules, term: &Term, ty: TypeId) -> Vec<(Term, String)> {
-    let (codes, schema) = (&rules.names.codes, &rules.model().schema);
+    let codes = &rules.names.codes;
+    let schema = &rules.model().schema;
     match term {
         Term::Constant(code) => {
             let others = match CodeSet::of(schema, ty) {
@@ -247,14 +266,12 @@ fn variants(rules: &Rules, term: &Term, ty: TypeId) -> Vec<(Term, String)> {
                         .filter(|&other| ranges.contains(other))
                         .collect_vec()
                 }
-                Some(ranges) => ranges
-                    .codes()
-                    .filter(|other| other < code)
-                    .last()
-                    .into_iter()
-                    .chain(ranges.codes().find(|other| other > code))
-                    .collect(),
-                // Other values have no neighbours, so it is mistaken for another that the rules give.
+                Some(ranges) => {
+                    let below = ranges.codes().filter(|other| other < code).last();
+                    let above = ranges.codes().find(|other| other > code);
+                    below.into_iter().chain(above).collect()
+                }
+                // Other values have no neighbours, so they are replaced by values of the same type from other rules.
                 None => {
                     let parts = rules
                         .rules
@@ -279,13 +296,10 @@ fn variants(rules: &Rules, term: &Term, ty: TypeId) -> Vec<(Term, String)> {
             let lefts = variants(rules, a, integer)
                 .into_iter()
                 .map(|(a, how)| (Term::arithmetic(*operator, a, b.clone()), how));
-            lefts
-                .chain(
-                    variants(rules, b, integer)
-                        .into_iter()
-                        .map(|(b, how)| (Term::arithmetic(*operator, a.clone(), b), how)),
-                )
-                .collect()
+            let rights = variants(rules, b, integer)
+                .into_iter()
+                .map(|(b, how)| (Term::arithmetic(*operator, a.clone(), b), how));
+            lefts.chain(rights).collect()
         }
         _ => vec![],
     }

@@ -1,4 +1,4 @@
-//! Moves as the lines of a case.
+//! Turns the moves of a search into the lines of a case.
 
 use std::sync::Arc;
 
@@ -10,8 +10,8 @@ use crate::alphabet::Move;
 use crate::rehearsal::wait;
 use crate::sequences::graph::StateGraph;
 
-/// The lines for moves from a state. Those after the first `outward` are TEARDOWN lines. `at` gives the objects that
-/// the case has named already.
+/// The lines for making `moves` from `state`. The first `outward` moves become main lines, and the rest TEARDOWN lines.
+/// `at` gives the address that the case has already used for an object.
 pub(crate) fn steps(
     graph: &mut StateGraph<'_>,
     mut state: u32,
@@ -19,24 +19,27 @@ pub(crate) fn steps(
     outward: usize,
     at: &dyn Fn(usize) -> Option<Address>,
 ) -> Vec<Step> {
-    let (rules, mut steps) = (graph.rules, Vec::<Step>::new());
+    let rules = graph.rules;
+    let mut steps = Vec::<Step>::new();
     for (index, &chosen) in moves.iter().enumerate() {
-        let (phase, before) = (if index < outward { Phase::Main } else { Phase::Teardown }, graph.states.get(state));
+        let phase = if index < outward { Phase::Main } else { Phase::Teardown };
+        let before = graph.states.get(state);
         let address = |object: usize| {
-            let offered =
-                graph.alphabet.stimuli.iter().filter(|own| rules.names.triggers[own.trigger].object == object);
             let named = rules.names.objects[object].name.clone().map(Address::Name);
-            named.or_else(|| at(object)).or_else(|| offered.filter_map(|own| own.step.at.clone()).next())
+            named.or_else(|| at(object)).or_else(|| graph.alphabet.address_of(rules, object))
         };
         match chosen {
             Move::Send(rank) => {
                 let stimulus = &graph.alphabet.stimuli[rank];
-                // A label may stand once in a case, and a line may be sent many times.
+                // The label is dropped, because a line may be sent many times and a label may occur only once in a
+                // case.
                 let form = Arc::new(Form { phase, label: None, ..Form::clone(&stimulus.step.form) });
                 let mut step =
                     Step { form, at: address(rules.names.triggers[stimulus.trigger].object), ..stimulus.step.clone() };
+                // An object without a name is deleted through a reference to the line that created it.
                 if let (Operation::Delete(class), None) = (step.form.operation, &step.at) {
-                    let Some(maker) = steps.iter_mut().rfind(|own| own.form.operation == Operation::Create(class))
+                    let Some(maker) =
+                        steps.iter_mut().rfind(|earlier| earlier.form.operation == Operation::Create(class))
                     else {
                         continue;
                     };
@@ -46,13 +49,18 @@ pub(crate) fn steps(
                 steps.push(step);
             }
             Move::Wait(length) => {
-                // It watches the object that the timer's rule is about.
+                // The WAIT line watches the object that the timer's rule concerns.
                 let timer = rules.next_due(&before).map_or(&rules.timers[0], |(timer, _)| timer);
                 let owned =
                     rules.slots_of(timer.rule).filter_map(|slot| rules.names.readable(slot)).map(|(object, _)| object);
                 let is_there =
                     |&object: &usize| rules.names.objects[object].presence.is_none_or(|slot| before[slot] == 1);
-                let object = rules.rules[timer.rule].emissions.iter().map(|own| own.object).chain(owned).find(is_there);
+                let object = rules.rules[timer.rule]
+                    .emissions
+                    .iter()
+                    .map(|emission| emission.object)
+                    .chain(owned)
+                    .find(is_there);
                 steps.extend(time::parts_of_wait(rules, &before, length).into_iter().map(|part| Step {
                     form: wait(phase, object.map(|object| rules.names.objects[object].class), part, &timer.span),
                     at: object.and_then(address),

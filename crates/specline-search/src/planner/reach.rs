@@ -1,4 +1,4 @@
-//! How soon a test's cases make every rule fire, beside triggers that are sent at random.
+//! Measures how soon a test's cases make every rule fire, compared with triggers that are sent at random.
 
 use std::collections::BTreeSet;
 
@@ -8,17 +8,19 @@ use crate::sequences::graph::StateGraph;
 use crate::sequences::homing::Tour;
 
 const WALKS: u64 = 101;
-/// A walk that has not got there by then is given up.
+/// A walk that has not made every rule fire after this many moves is given up.
 const LONGEST_WALK: usize = 1_000_000;
 
-/// The rules that a test's cases reach, and at what cost. A wait counts as one trigger.
+/// How many triggers a test's cases need to make every rule fire, and how many random walks need. A wait counts as one
+/// trigger.
 #[derive(Clone, Debug)]
 pub struct WalkComparison {
-    /// How many rules its triggers can make fire.
+    /// How many rules the test's triggers can make fire.
     pub rules: usize,
-    /// After how many triggers its cases, run in order, have made them all fire. None if they do not.
+    /// How many triggers its cases, run in order, need to make all those rules fire. `None` if they never do.
     pub triggers: Option<usize>,
-    /// The median of the same for 101 walks that pick each move evenly, and start anew only where nothing leads home.
+    /// The median of the same count over 101 walks. A walk picks its moves uniformly, and may restart only in a state
+    /// with no way home.
     pub random: usize,
 }
 
@@ -32,20 +34,21 @@ impl WalkComparison {
         let until_all = |mut firings: &mut dyn Iterator<Item = u32>| {
             let mut left = all.clone();
             let last = (&mut firings).position(|fired| {
-                graph.firings[fired as usize].iter().for_each(|rule| _ = left.remove(rule));
+                for rule in graph.firings[fired as usize].iter() {
+                    left.remove(rule);
+                }
                 left.is_empty()
             });
             last.map(|last| last + 1)
         };
         let walk = |seed: u64| {
-            let (mut rng, mut state) = (fastrand::Rng::with_seed(seed), 0);
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut state = 0;
             let step = || {
                 let edge = rng.choice(graph.edges(state))?;
-                state = if graph.ways[&edge.to].is_some() || rng.usize(..10) > 0 && !graph.edges(edge.to).is_empty() {
-                    edge.to
-                } else {
-                    0
-                };
+                // From a state with no way home, the walk restarts one time in ten, or if it cannot move.
+                let goes_on = graph.ways[&edge.to].is_some() || rng.usize(..10) > 0 && !graph.edges(edge.to).is_empty();
+                state = if goes_on { edge.to } else { 0 };
                 Some(edge.fired)
             };
             until_all(&mut std::iter::from_fn(step).take(LONGEST_WALK)).unwrap_or(LONGEST_WALK)

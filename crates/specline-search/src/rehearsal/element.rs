@@ -11,7 +11,7 @@ use specline_rules::rules::{Denial, Rules, SlotKind};
 use specline_rules::time;
 use specline_rules::worlds::Worlds;
 
-/// How many timers may fire in one wait. After that, nothing is known of them.
+/// How many timers may fire in one wait. After that, all timers become unknown.
 const MOST_FIRINGS: usize = 100_000;
 
 /// An object of the rules, in one of its worlds.
@@ -21,29 +21,30 @@ pub(crate) struct Place {
     pub object: usize,
 }
 
-/// What a step has brought about so far.
+/// What one step has caused so far.
 pub(crate) struct StepResult<'r> {
     pub place: Option<Place>,
     pub trigger: Option<usize>,
     pub answer: Answer<'r>,
-    /// Whether the answer is the rules', or only what GDMO leads one to expect.
+    /// Whether the answer comes from the rules. Otherwise it is only what GDMO would lead one to expect.
     pub is_ruled: bool,
     pub fired: Vec<usize>,
-    /// Each with its time and its world.
+    /// Each event, with its time and its world.
     pub events: Vec<(Code, usize, Emitted<'r>)>,
     pub flaw: Option<Flaw<'r>>,
-    /// What the attribute that it changes held before, if that is known.
+    /// The value of the step's attribute before an ADD or a REMOVE, if that is known.
     pub before: Option<Value>,
-    /// The time since it began.
+    /// The time since the step began.
     pub now: Code,
-    /// By how much the timers that have fired may be off.
+    /// The greatest tolerance of the timers that have fired.
     pub tolerance: Code,
 }
 
+/// What is known of one world.
 #[derive(Clone)]
 pub(crate) struct WorldState {
     pub now: Vec<Code>,
-    /// As it was before the case.
+    /// The state before the case.
     pub start: Vec<Code>,
     /// For each timer, its length when it last started.
     lengths: Vec<Code>,
@@ -51,20 +52,21 @@ pub(crate) struct WorldState {
     pub writers: Vec<Option<usize>>,
 }
 
-/// An attribute that the rules do not speak of.
+/// Identifies an attribute that the rules do not use.
 type PlainAttribute = (Option<Address>, Id<Class>, Id<Attribute>);
 
+/// All that is known of the element at one point in a case.
 pub(crate) struct KnownElement<'r> {
     pub rules: &'r Rules,
     pub worlds: Worlds<WorldState>,
-    /// What has been set in attributes that the rules do not speak of.
+    /// The values that the case has set in attributes which the rules do not use.
     plain: Vec<(PlainAttribute, Option<Value>)>,
     pub history: Vec<History>,
     /// The objects of the lines that have labels.
     labelled: FxHashMap<specline_asn1::Name, Option<Place>>,
-    /// The rule of a timer that has run while the case did.
+    /// The rule of the first timer that ran during the case.
     pub timed: Option<usize>,
-    /// The slots that have changed in a world, of which others that share their objects do not know yet.
+    /// Changes, each as a world and a slot, that have not yet been copied to the worlds which share the slot's object.
     unshared: Vec<(usize, usize)>,
 }
 
@@ -76,16 +78,18 @@ impl WorldState {
 }
 
 impl<'r> KnownElement<'r> {
-    /// An object that one of `steps` names is known by that name from the start.
+    /// The element at home. Objects that `steps` name, and do not create, have those names from the start.
     pub(crate) fn new(rules: &'r Rules, home: Vec<Code>, steps: &[Step]) -> Self {
         let mut worlds = Worlds::new(rules, WorldState::new(rules, home));
-        for step in steps
-            .iter()
-            .filter(|step| !step.form.expects_error() && !matches!(step.form.operation, Operation::Create(_)))
-        {
+        let needs_object =
+            |step: &&Step| !step.form.expects_error() && !matches!(step.form.operation, Operation::Create(_));
+        for step in steps.iter().filter(needs_object) {
             let Some((class, name)) = step.form.operation.class().zip(name_of(step)) else { continue };
             let is_made = |object| {
-                steps.iter().any(|own| matches!(own.form.operation, Operation::Create(made) if rules.object(made, name_of(own)) == Some(object)))
+                steps.iter().any(|other| match other.form.operation {
+                    Operation::Create(made) => rules.object(made, name_of(other)) == Some(object),
+                    _ => false,
+                })
             };
             if let Some(object) =
                 rules.object(class, Some(name)).filter(|&object| worlds.awaits(object, name) && !is_made(object))
@@ -108,20 +112,23 @@ impl<'r> KnownElement<'r> {
         &self.worlds.all[world].state.now
     }
 
-    /// The worlds of the object that a line or an expectation means. One that a line creates was not there before.
+    /// The object that a line or an expectation refers to, in each world that holds it. `is_create` says that the line
+    /// creates the object, so that it did not exist before.
     pub(crate) fn locate(&mut self, class: Id<Class>, at: Option<&Address>, is_create: bool) -> Vec<Place> {
-        let (rules, name) = match at {
+        let rules = self.rules;
+        let name = match at {
             Some(Address::Deferred(reference)) => {
                 let line = self.labelled.get(&reference.label).filter(|_| reference.is_whole_line());
                 return line.copied().flatten().into_iter().collect();
             }
-            Some(Address::Name(name)) => (self.rules, Some(name)),
-            None => (self.rules, None),
+            Some(Address::Name(name)) => Some(name),
+            None => None,
         };
         let fork = |nearest: &WorldState, shared: &[usize]| {
             let mut known = WorldState::new(rules, rules.home());
             for slot in shared.iter().flat_map(|&object| rules.slots_in(object)) {
-                (known.now[slot], known.start[slot]) = (nearest.now[slot], nearest.start[slot]);
+                known.now[slot] = nearest.now[slot];
+                known.start[slot] = nearest.start[slot];
             }
             known
         };
@@ -131,14 +138,16 @@ impl<'r> KnownElement<'r> {
         let Some(entry) = object.and_then(|object| self.worlds.enter(rules, (object, name), is_create, fork)) else {
             return vec![];
         };
-        let own = &rules.names.objects[entry.object];
-        if entry.is_first && own.name.is_none() {
-            let presence = own.presence.map(|slot| (slot, Code::from(!is_create)));
+        let object = &rules.names.objects[entry.object];
+        if entry.is_first && object.name.is_none() {
+            let presence = object.presence.map(|slot| (slot, Code::from(!is_create)));
             let naming = name.and_then(|name| rules.naming_slot(entry.object, name));
             let known = &mut self.worlds.all[entry.worlds[0]].state;
             for state in [&mut known.now, &mut known.start] {
                 let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Forget, std::mem::take(state));
-                presence.into_iter().chain(naming).for_each(|(slot, code)| reaction.set(slot, code));
+                for (slot, code) in presence.into_iter().chain(naming) {
+                    reaction.set(slot, code);
+                }
                 reaction.align();
                 *state = reaction.state;
             }
@@ -146,17 +155,23 @@ impl<'r> KnownElement<'r> {
         entry.worlds.into_iter().map(|world| Place { world, object: entry.object }).collect()
     }
 
-    /// Sends a step's trigger. `is_racing` says that other steps which the rules speak of run at the same time.
+    /// Sends a step's trigger. `is_racing` says that other steps which concern the rules run at the same time.
     pub(crate) fn perform(&mut self, step: &Step, is_racing: bool) -> StepResult<'r> {
-        let (rules, form, operation) = (self.rules, &step.form, step.form.operation);
+        let rules = self.rules;
+        let form = &step.form;
+        let operation = step.form.operation;
         let is_missing = |error| matches!(error, CmipError::NoSuchObjectInstance | CmipError::InvalidObjectInstance);
-        let is_stranger =
-            form.expectations.iter().any(|own| matches!(own.what, Expected::Error(Some(error)) if is_missing(error)))
-                && operation
-                    .class()
-                    .zip(name_of(step))
-                    .and_then(|(class, name)| rules.object(class, Some(name)))
-                    .is_some_and(|object| self.worlds.holding(object, name_of(step)).is_empty());
+        let expects_missing = form
+            .expectations
+            .iter()
+            .any(|expectation| matches!(expectation.what, Expected::Error(Some(error)) if is_missing(error)));
+        // A line that expects a new name not to exist must not make that name an object of the rules.
+        let is_stranger = expects_missing
+            && operation
+                .class()
+                .zip(name_of(step))
+                .and_then(|(class, name)| rules.object(class, Some(name)))
+                .is_some_and(|object| self.worlds.holding(object, name_of(step)).is_empty());
         let is_create = matches!(operation, Operation::Create(_));
         let places = operation
             .class()
@@ -169,34 +184,37 @@ impl<'r> KnownElement<'r> {
         if let Operation::Modify(class, attribute, Operator::AddValues | Operator::RemoveValues) = operation {
             result.before = self.read(place, (step.at.clone(), class, attribute));
         }
-        form.label.iter().for_each(|label| _ = self.labelled.insert(label.clone(), place));
+        if let Some(label) = &form.label {
+            self.labelled.insert(label.clone(), place);
+        }
         self.history.push(History { object: name_of(step).cloned(), value: step.value.clone(), ..History::new(form) });
         let has_rules = trigger.is_some_and(|trigger| !rules.by_trigger[trigger].is_empty());
-        let has_life = place.is_some_and(|place| rules.names.objects[place.object].presence.is_some());
+        let has_presence = place.is_some_and(|place| rules.names.objects[place.object].presence.is_some());
         let is_gone = place.is_some_and(|place| {
             rules.names.objects[place.object].presence.is_some_and(|slot| self.state(place.world)[slot] == 0)
         });
         match trigger {
             _ if step.is_forbidden(rules.model()) => {
-                (result.answer, result.is_ruled) = (Answer::Refused(Denial::Any), true)
+                result.answer = Answer::Refused(Denial::Any);
+                result.is_ruled = true;
             }
             _ if is_gone && !is_create && !matches!(operation, Operation::Wait(..)) => {
-                (result.answer, result.is_ruled) =
-                    (Answer::Refused(Denial::Error(CmipError::NoSuchObjectInstance)), true);
+                result.answer = Answer::Refused(Denial::Error(CmipError::NoSuchObjectInstance));
+                result.is_ruled = true;
             }
-            // The line knows of a reason that the rules do not.
-            _ if form.expects_error() && !has_rules && !(has_life && is_create && !is_gone) => {
+            // The line expects an error for a reason that the rules do not cover.
+            _ if form.expects_error() && !has_rules && !(has_presence && is_create && !is_gone) => {
                 result.answer = Answer::Silent
             }
             Some(trigger) => {
                 let sent = rules.parameters(trigger, step.value.as_ref());
                 for (rank, place) in places.iter().enumerate() {
-                    let answer = self.react(place.world, &mut result, |reaction| match is_racing {
-                        true => reaction.race(trigger),
-                        false => reaction.submit(trigger, &sent),
+                    let answer = self.react(place.world, &mut result, |reaction| {
+                        if is_racing { reaction.race(trigger) } else { reaction.submit(trigger, &sent) }
                     });
                     if rank == 0 {
-                        (result.answer, result.is_ruled) = (answer, true);
+                        result.answer = answer;
+                        result.is_ruled = true;
                     }
                 }
                 self.share(&mut result);
@@ -208,6 +226,7 @@ impl<'r> KnownElement<'r> {
         result
     }
 
+    /// Records the value that a step gives its attribute, in case the rules do not use that attribute.
     fn note_plain(&mut self, step: &Step, answer: &Answer<'_>) {
         let Operation::Modify(class, attribute, operator) = step.form.operation else { return };
         let value = match operator {
@@ -227,18 +246,25 @@ impl<'r> KnownElement<'r> {
         let names = &self.rules.names;
         match place.and_then(|place| Some((place.world, names.slot_of(place.object, plain.2)?))) {
             Some((world, slot)) => names.codes.decode(names.slots[slot].ty, self.state(world)[slot]),
-            None => self.plain.iter().rfind(|(own, _)| *own == plain)?.1.clone().filter(|value| !value.is_deferred()),
+            None => self
+                .plain
+                .iter()
+                .rfind(|(written, _)| *written == plain)?
+                .1
+                .clone()
+                .filter(|value| !value.is_deferred()),
         }
     }
 
-    /// Lets something happen in one world.
+    /// Applies `cause` to one world, and adds what happens to `result`.
     pub(crate) fn react(
         &mut self,
         world: usize,
         result: &mut StepResult<'r>,
         cause: impl FnOnce(&mut Reaction<'r>),
     ) -> Answer<'r> {
-        let (rules, known) = (self.rules, &mut self.worlds.all[world].state);
+        let rules = self.rules;
+        let known = &mut self.worlds.all[world].state;
         let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Forget, std::mem::take(&mut known.now));
         cause(&mut reaction);
         for (timer, length) in rules.timers.iter().zip(&mut known.lengths) {
@@ -249,23 +275,26 @@ impl<'r> KnownElement<'r> {
             if reaction.changes.contains(&(timer.slot, ABSENT)) {
                 *length = left;
             }
-            self.timed = self
-                .timed
-                .or((is_value(left) || reaction.fired.contains(&timer.rule) && *length > 0).then_some(timer.rule));
+            let has_run = is_value(left) || reaction.fired.contains(&timer.rule) && *length > 0;
+            if has_run {
+                self.timed.get_or_insert(timer.rule);
+            }
         }
         for &rule in reaction.fired.iter().chain(&reaction.doubtful) {
-            rules.rules[rule].assignments.iter().for_each(|assignment| known.writers[assignment.slot] = Some(rule));
+            for assignment in &rules.rules[rule].assignments {
+                known.writers[assignment.slot] = Some(rule);
+            }
         }
         known.now = reaction.state;
         if self.worlds.all.len() > 1 {
             self.unshared.extend(reaction.changes.iter().map(|&(slot, _)| (world, slot)));
         }
         result.fired.extend(reaction.fired);
-        // Worlds that share an object each see its events.
+        // Every world that shares an object emits that object's events, but each event must count only once.
         let is_echo = |event: &Emitted<'_>| {
             let mut earlier = result.events.iter().filter(|(at, other, _)| *at == result.now && *other != world);
-            earlier.any(|(_, other, own)| {
-                std::ptr::eq(own.emission, event.emission)
+            earlier.any(|(_, other, earlier)| {
+                std::ptr::eq(earlier.emission, event.emission)
                     && self.worlds.sharing(world, event.emission.object).contains(other)
             })
         };
@@ -280,7 +309,7 @@ impl<'r> KnownElement<'r> {
         reaction.answer
     }
 
-    /// Tells each world what has become of its objects in the others.
+    /// Copies changes to the other worlds that share the changed objects, and lets those worlds react.
     fn share(&mut self, result: &mut StepResult<'r>) {
         const MOST_ROUNDS: usize = 100;
         for _ in 0..MOST_ROUNDS {
@@ -305,17 +334,23 @@ impl<'r> KnownElement<'r> {
         self.worlds.all.iter().filter_map(|world| self.rules.next_due(&world.state.now)).map(|(_, left)| left).min()
     }
 
-    /// Lets time pass until the next timer fires, or until the step has taken `end`. Says whether any was left.
+    /// Lets time pass until the next timer fires, or until the step has lasted `end`. Returns false if no time was
+    /// left.
     pub(crate) fn tick(&mut self, result: &mut StepResult<'r>, end: Code) -> bool {
         let time = self.next_due().unwrap_or(Code::MAX).min(end - result.now);
         if time <= 0 {
             return false;
         }
         result.now += time;
-        let (timers, is_spent) = (&self.rules.timers, result.fired.len() > MOST_FIRINGS);
+        let timers = &self.rules.timers;
+        let is_spent = result.fired.len() > MOST_FIRINGS;
         for world in (0..self.worlds.all.len()).filter(|_| !timers.is_empty()) {
             self.react(world, result, |reaction| {
-                timers.iter().filter(|_| is_spent).for_each(|timer| reaction.set(timer.slot, UNKNOWN));
+                if is_spent {
+                    for timer in timers {
+                        reaction.set(timer.slot, UNKNOWN);
+                    }
+                }
                 reaction.pass(time);
             });
         }
@@ -330,14 +365,13 @@ impl<'r> KnownElement<'r> {
 
 impl StepResult<'_> {
     pub(crate) fn new(place: Option<Place>, trigger: Option<usize>) -> Self {
-        let (fired, events) = (vec![], vec![]);
         Self {
             place,
             trigger,
             answer: Answer::Done(vec![]),
             is_ruled: false,
-            fired,
-            events,
+            fired: vec![],
+            events: vec![],
             flaw: None,
             before: None,
             now: 0,
@@ -350,7 +384,7 @@ fn name_of(step: &Step) -> Option<&ObjectName> {
     if let Some(Address::Name(name)) = &step.at { Some(name) } else { None }
 }
 
-/// For each step, whether another that the rules speak of runs at the same time and may change what it meets.
+/// For each step, whether a parallel step could change the state that it meets.
 pub(crate) fn racing(rules: &Rules, steps: &[Step]) -> Vec<bool> {
     let is_active =
         |step: &Step| rules.concerns(step.form.operation) && !matches!(step.form.operation, Operation::Get(..));

@@ -1,4 +1,4 @@
-//! Holds what a step expects against what the rules say, as a run would against what the element does.
+//! Checks a step's expectations against the rules, as a run checks them against the element.
 
 use itertools::Itertools;
 use specline_asn1::{TypeId, Value};
@@ -16,24 +16,24 @@ use super::element::{KnownElement, Place, StepResult};
 
 /// Why an expectation is not known to be met.
 pub(crate) struct Objection<'s> {
-    /// Whether the rules say otherwise, and do not merely leave it open.
+    /// Whether the rules contradict it. Otherwise they leave the outcome unspecified.
     pub is_failure: bool,
     pub expectation: Option<&'s Expectation>,
-    /// What the step expects by default instead, if that is more than success.
+    /// If the step's default expectation is meant, and that is more than success, what it expects.
     pub default: Option<String>,
     /// What the rules say.
     pub said: String,
-    /// The rules to blame, if not those that the step made fire.
+    /// The rules that are responsible. If it is empty, those that the step made fire are.
     pub rules: Vec<usize>,
 }
 
 type Judged<'s> = Result<(), Objection<'s>>;
 
-fn object<'s>(is_failure: bool, expectation: Option<&'s Expectation>, said: impl Into<String>) -> Judged<'s> {
+fn objection<'s>(is_failure: bool, expectation: Option<&'s Expectation>, said: impl Into<String>) -> Judged<'s> {
     Err(Objection { is_failure, expectation, default: None, said: said.into(), rules: vec![] })
 }
 
-/// A failure comes before any doubt.
+/// The first failure, or else the first of the other objections.
 fn most_serious<'s>(all: impl IntoIterator<Item = Judged<'s>>) -> Judged<'s> {
     all.into_iter().filter_map(Result::err).min_by_key(|objection| !objection.is_failure).map_or(Ok(()), Err)
 }
@@ -48,10 +48,10 @@ impl<'r> KnownElement<'r> {
         let mut polling_since = None;
         for instruction in instructions(self.rules.model(), step) {
             judged.push(match instruction {
-                // `KnownElement::perform` has done what the rules make of these.
+                // `KnownElement::perform` has already applied these to the rules.
                 Instruction::RoundTrip | Instruction::Locate(_) | Instruction::Send | Instruction::Wait(_) => continue,
-                // A reading changes nothing. The rules keep the attribute of a refused trigger as it is, and create and
-                // delete its object as the answer says, so these checks follow from the answer.
+                // Reading changes nothing. The other checks here follow from the answer: the rules leave the attribute
+                // of a refused trigger unchanged, and create or delete the trigger's object if it succeeds.
                 Instruction::Forward(_)
                 | Instruction::Save(_)
                 | Instruction::LookUp
@@ -88,7 +88,7 @@ impl<'r> KnownElement<'r> {
         most_serious(judged)
     }
 
-    /// Judges a reading, and again after each timer while the expectation's time lasts.
+    /// Judges a reading. If it fails, judges it again after each timer, until the expectation's `WITHIN` time is over.
     fn poll<'s>(
         &mut self,
         expectation: &Expectation,
@@ -111,9 +111,11 @@ impl<'r> KnownElement<'r> {
         due: &specline_procedure::Answer<'s>,
         result: &StepResult<'r>,
     ) -> Judged<'s> {
-        let (rules, form, answer) = (self.rules, &step.form, &result.answer);
-        let say = |is_failure, expectation| object(is_failure, expectation, rules.answer_text(answer));
-        let stated = form.expectations.iter().find(|own| own.is_about_answer());
+        let rules = self.rules;
+        let form = &step.form;
+        let answer = &result.answer;
+        let say = |is_failure, expectation| objection(is_failure, expectation, rules.answer_text(answer));
+        let stated = form.expectations.iter().find(|expectation| expectation.is_about_answer());
         let (denial, says_failed) = match answer {
             Answer::Open | Answer::Silent => return say(false, stated),
             Answer::Refused(denial) => (Some(*denial), false),
@@ -121,8 +123,8 @@ impl<'r> KnownElement<'r> {
         };
         let reply =
             if let (Answer::Done(parts), Some(ty)) = (answer, form.reply) { self.partial(ty, parts) } else { None };
-        if let Some(own) = self.history.last_mut() {
-            own.reply = reply.as_ref().map(|(value, _)| value.clone());
+        if let Some(line) = self.history.last_mut() {
+            line.reply = reply.as_ref().map(|(value, _)| value.clone());
         }
         let outcome = match due.outcome {
             Outcome::Success if denial.is_some() || says_failed && !due.permits_failed(rules.model()) => {
@@ -131,29 +133,30 @@ impl<'r> KnownElement<'r> {
             Outcome::Refusal(_) if denial.is_none() && !says_failed => say(result.is_ruled, stated),
             Outcome::Success | Outcome::Refusal(_) | Outcome::Either => Ok(()),
         };
-        let errors = due.errors.iter().map(|&(error, own)| match denial {
+        let errors = due.errors.iter().map(|&(error, expectation)| match denial {
             Some(Denial::Error(given)) if given == error => Ok(()),
             Some(Denial::Specific(_)) if error == CmipError::ProcessingFailure => Ok(()),
-            Some(Denial::Any) => say(false, Some(own)),
-            _ => say(result.is_ruled, Some(own)),
+            Some(Denial::Any) => say(false, Some(expectation)),
+            _ => say(result.is_ruled, Some(expectation)),
         });
-        let specific_errors = due.specific_errors.iter().map(|&(parameter, own)| match denial {
+        let specific_errors = due.specific_errors.iter().map(|&(parameter, expectation)| match denial {
             // The rules do not give a specific error's value.
-            Some(Denial::Specific(given)) if given == parameter && !own.has_clauses() => Ok(()),
-            Some(Denial::Specific(given)) if given == parameter => say(false, Some(own)),
-            Some(Denial::Any) => say(false, Some(own)),
-            _ => say(result.is_ruled, Some(own)),
+            Some(Denial::Specific(given)) if given == parameter && !expectation.has_clauses() => Ok(()),
+            Some(Denial::Specific(given)) if given == parameter => say(false, Some(expectation)),
+            Some(Denial::Any) => say(false, Some(expectation)),
+            _ => say(result.is_ruled, Some(expectation)),
         });
-        let replies = due.replies.iter().map(|&own| match self.matches(own, form.reply, reply.as_ref()) {
-            Some(true) => Ok(()),
-            _ if denial.is_some() => say(true, Some(own)),
-            _ if form.operation.attribute().is_some() => self.judge_value(step, own, result),
-            verdict => say(verdict.is_some(), Some(own)),
-        });
+        let replies =
+            due.replies.iter().map(|&expectation| match self.matches(expectation, form.reply, reply.as_ref()) {
+                Some(true) => Ok(()),
+                _ if denial.is_some() => say(true, Some(expectation)),
+                _ if form.operation.attribute().is_some() => self.judge_value(step, expectation, result),
+                verdict => say(verdict.is_some(), Some(expectation)),
+            });
         most_serious([outcome].into_iter().chain(errors).chain(specific_errors).chain(replies))
     }
 
-    /// The default read-back. It fails where a rule gives the attribute another value than the trigger does.
+    /// Judges the default read-back, which fails if a rule gives the attribute another value than the trigger does.
     fn judge_effect<'s>(&self, step: &'s Step, effect: Effect<'_>, result: &StepResult<'r>) -> Judged<'s> {
         let (Operation::Modify(class, attribute, _), Answer::Done(_)) = (step.form.operation, &result.answer) else {
             return Ok(());
@@ -173,14 +176,14 @@ impl<'r> KnownElement<'r> {
         })
     }
 
-    /// As much of a value as is known, and whether that is all of it.
+    /// The known parts as a value, and whether that is the whole value.
     fn partial(&self, ty: TypeId, parts: &PartValues<'_>) -> Option<(Value, bool)> {
         let given = self.rules.names.codes.given(parts);
         let value = assemble(&self.rules.model().schema, ty, &given, &|_| None)?;
         Some((value, given.iter().any(|(path, _)| path.is_empty())))
     }
 
-    /// Whether a value meets an expectation's clauses. None if too little is known of it.
+    /// Whether a value meets an expectation's clauses, or `None` if too little of it is known.
     fn matches(&self, expectation: &Expectation, ty: Option<TypeId>, value: Option<&(Value, bool)>) -> Option<bool> {
         let Some((ty, (value, is_whole))) = ty.zip(value) else {
             return expectation.pattern.is_empty().then_some(true);
@@ -199,18 +202,20 @@ impl<'r> KnownElement<'r> {
         result: &mut StepResult<'r>,
     ) -> Judged<'s> {
         self.wait_until(result, time::millis(step.form.operation.pause()));
-        let (mut taken, mut judged) = (vec![], vec![]);
+        let mut taken = vec![];
+        let mut judged = vec![];
         for &EventCheck { expectation, notification: id, is_wanted, source, limit } in checks {
             let end = time::millis(limit);
             let sources = self.sources(source, result.place);
             let source = sources.first().copied();
-            let (mut next, mut is_open) = (0, !self.is_governed(step, result, source, id));
+            let mut next = 0;
+            let mut is_open = !self.is_governed(step, result, source, id);
             let found = loop {
                 let Some((at, world, event)) = result.events.get(next) else {
-                    match self.tick(result, end) {
-                        true => continue,
-                        false => break None,
+                    if self.tick(result, end) {
+                        continue;
                     }
+                    break None;
                 };
                 let is_its = sources.contains(&Place { world: *world, object: event.emission.object })
                     && event.emission.notification == id;
@@ -226,22 +231,22 @@ impl<'r> KnownElement<'r> {
             };
             taken.extend(found);
             let name = self.rules.model()[id].head.name();
-            let said = result.events.iter().filter(|(.., own)| own.emission.notification == id && own.is_certain);
+            let said = result.events.iter().filter(|(.., event)| event.emission.notification == id && event.is_certain);
             let said: Vec<_> = said
                 .take(3)
-                .map(|(.., own)| format!("EVENT {name}{}", self.rules.names.codes.pattern(&own.parts)))
+                .map(|(.., event)| format!("EVENT {name}{}", self.rules.names.codes.pattern(&event.parts)))
                 .collect();
             judged.push(match (found.is_some(), is_open) {
                 (true, _) | (false, false) if found.is_some() == is_wanted => Ok(()),
-                (false, true) => object(false, Some(expectation), "nothing certain of this event here"),
-                _ if said.is_empty() => object(true, Some(expectation), format!("NO EVENT {name}")),
-                _ => object(true, Some(expectation), said.join(" and ")),
+                (false, true) => objection(false, Some(expectation), "nothing certain about this event in this state"),
+                _ if said.is_empty() => objection(true, Some(expectation), format!("NO EVENT {name}")),
+                _ => objection(true, Some(expectation), said.join(" and ")),
             });
         }
         most_serious(judged)
     }
 
-    /// The objects of the rules whose events count, the one that is chiefly meant first.
+    /// The objects whose events an expectation accepts. The one that it names, or the line's own, comes first.
     fn sources(&mut self, source: Source<'_>, own: Option<Place>) -> Vec<Place> {
         match (source, own) {
             (Source::Named(class, name), _) => self.locate(class, Some(&Address::Name(name.clone())), false),
@@ -265,7 +270,7 @@ impl<'r> KnownElement<'r> {
         }
     }
 
-    /// Whether an event comes only if a rule emits it. X.721's own also report what a manager has changed.
+    /// Whether this step can be followed by an event only if a rule emits it. See [`specline_rules::Rules::governs`].
     pub(crate) fn is_governed(
         &self,
         step: &Step,
@@ -277,7 +282,7 @@ impl<'r> KnownElement<'r> {
             && !matches!(result.answer, Answer::Silent)
     }
 
-    /// Holds an expectation against the line's attribute, or against the object that it created.
+    /// Checks an expectation against the line's attribute, or against the object that the line created.
     fn judge_value<'s>(&self, step: &Step, expectation: &'s Expectation, result: &StepResult<'r>) -> Judged<'s> {
         let (class, attribute) = match step.form.operation {
             Operation::Modify(class, attribute, _) | Operation::Get(class, attribute) => (class, attribute),
@@ -300,7 +305,8 @@ impl<'r> KnownElement<'r> {
         (class, place): (Id<Class>, Option<Place>),
         is_wanted: bool,
     ) -> Judged<'s> {
-        let (rules, model) = (self.rules, &**self.rules.model());
+        let rules = self.rules;
+        let model = &**self.rules.model();
         let is_own = expectation.is_about_own_object(step.form.operation);
         let at = if is_own { &step.at } else { &expectation.at };
         let presence = match place.map(|place| (place.world, rules.names.objects[place.object].presence)) {
@@ -314,12 +320,11 @@ impl<'r> KnownElement<'r> {
             let value = self.read(place, (at.clone(), class, field.attribute))?;
             Some((member_of(model, class, field.attribute)?.1.clone(), value))
         });
-        let record = (Value::Record(known.collect()), false);
-        let is_named = |attribute: &_| {
-            member_of(model, class, *attribute).is_some_and(|(_, name)| record.0.member(name).is_some())
-        };
-        let record =
-            (record.0.clone(), !expectation.attributes.is_empty() && expectation.attributes.iter().all(is_named));
+        let record = Value::Record(known.collect());
+        let is_known =
+            |attribute: &_| member_of(model, class, *attribute).is_some_and(|(_, name)| record.member(name).is_some());
+        let is_whole = !expectation.attributes.is_empty() && expectation.attributes.iter().all(is_known);
+        let record = (record, is_whole);
         let ty = model[class].attribute_record;
         let (verdict, said) = match presence {
             0 => (Some(false), Some("NO OBJECT".into())),
@@ -341,7 +346,7 @@ impl<'r> KnownElement<'r> {
         }
     }
 
-    /// An objection to a reading, which blames the rules that last wrote what is read.
+    /// An objection to a reading. It names the rules that last wrote the attributes which are read.
     fn blame<'s>(
         &self,
         is_failure: bool,
@@ -353,7 +358,7 @@ impl<'r> KnownElement<'r> {
         let writer = |&attribute| {
             self.worlds.all[place?.world].state.writers[self.rules.names.slot_of(place?.object, attribute)?]
         };
-        let said = said.unwrap_or_else(|| "nothing of this value here".into());
+        let said = said.unwrap_or_else(|| "nothing about this value in this state".into());
         Err(Objection {
             is_failure,
             expectation: Some(expectation),

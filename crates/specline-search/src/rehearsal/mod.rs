@@ -1,4 +1,4 @@
-//! Plays a case on the rules alone, knowing only what they say.
+//! Rehearsal: playing a case on the rules, with no element. What the rules leave unspecified stays unknown.
 
 mod complete;
 mod element;
@@ -13,37 +13,37 @@ pub(crate) use self::slot_usage::SlotUsage;
 /// What the rules say of a case.
 #[derive(Clone, Debug)]
 pub enum RehearsalVerdict {
-    /// An element that follows them passes it.
+    /// An element that follows the rules passes the case.
     Passed,
-    /// It does if its triggers are quick beside the timer of this rule.
+    /// It passes, provided that the triggers take little time compared with the timer of the rule that is named.
     ProbablyPassed(String),
-    /// They do not say.
+    /// The rules do not say whether it passes.
     Inconclusive(Disagreement),
-    /// It fails it.
+    /// An element that follows the rules fails the case.
     Failed(Disagreement),
 }
 
-/// Where a case and the rules part.
+/// A step that expects something which the rules contradict, or do not confirm.
 #[derive(Clone, Debug)]
 pub struct Disagreement {
-    /// The step, from 0.
+    /// The index of the step.
     pub step: usize,
-    /// The place of what it expects, or else its own.
+    /// Where the expectation is written, or the step if the expectation is a default one.
     pub span: Span,
-    /// The rules that decide it, each with its place.
+    /// The name and place of each rule that decides the step's outcome.
     pub rules: Vec<(String, Span)>,
-    /// What it expects, and what they say.
+    /// What the step expects, and what the rules say.
     pub reason: String,
-    /// Whether it is about something that the step expects in so many words.
+    /// Whether the expectation is written in the step, and is not a default one.
     pub is_stated: bool,
 }
 
-/// A case, played.
+/// The result of playing a case on the rules.
 pub struct Rehearsal {
-    /// What the rules say of it.
+    /// What the rules say of the case.
     pub verdict: RehearsalVerdict,
-    /// The rules that fired, by their places in [`Rules::headings`](crate::Rules::headings), each once.
+    /// The rules that fired, each once, as indices into [`specline_rules::Rules::headings`].
     pub fired: Vec<usize>,
-    /// The first step of which the rules expect something that it does not, with that.
+    /// The first step that lacks expectations which the rules would give it, with those expectations.
     pub lacking: Option<(usize, String)>,
 }

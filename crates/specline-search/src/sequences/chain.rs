@@ -1,4 +1,4 @@
-//! The cheapest case that meets key events in their order.
+//! Finds the cheapest case for `COVER CHAIN`, which meets some key events in order.
 
 use itertools::Itertools;
 use specline_gdmo::{Id, Notification};
@@ -12,6 +12,7 @@ use super::homing::Tour;
 use crate::alphabet::Move;
 use crate::obstacle::obstacle;
 
+/// One key event of a chain, resolved.
 enum Link {
     Rule(usize),
     Line(String),
@@ -19,12 +20,16 @@ enum Link {
     State(Guard),
 }
 
-/// A state, and how many links have been met. None stands for home, after the last.
+/// A state, and how many links have been met. `None` is the goal: home, after the last link.
 type Node = Option<(u32, usize)>;
 
 pub(super) fn tour(graph: &mut StateGraph<'_>, written: &[(KeyEvent, Span)]) -> Outcome<Tour> {
     let links: Vec<Link> = written.iter().map(|(event, span)| link(graph, event, span)).try_collect()?;
-    let holds = |link: &Link, state: u32| matches!(link, Link::State(guard) if graph.rules.evaluator(&graph.states.get(state), &[]).truth(guard) == Truth::True);
+    let holds = |link: &Link, state: u32| match link {
+        Link::State(guard) => graph.rules.evaluator(&graph.states.get(state), &[]).truth(guard) == Truth::True,
+        _ => false,
+    };
+    // Conditions that already hold in a state are met without a move.
     let settled =
         |state: u32, met: usize| Some((state, met + links[met..].iter().take_while(|link| holds(link, state)).count()));
     let after = |met: usize, edge: &Edge| settled(edge.to, met + usize::from(is_met(graph, &links[met], edge)));
@@ -66,7 +71,7 @@ fn link(graph: &StateGraph<'_>, event: &KeyEvent, span: &Span) -> Outcome<Link> 
                 Diagnostic::error(
                     Topic::Undefined,
                     span,
-                    format!("`{name}` is no rule, and no label of this test's lines"),
+                    format!("`{name}` is neither a rule nor the label of a line in this test"),
                 )
                 .suggest(name, rules.headings().map(|heading| &*heading.name).chain(labels()))
             })?)
@@ -87,13 +92,13 @@ fn is_met(graph: &StateGraph<'_>, link: &Link, edge: &Edge) -> bool {
         (Link::Event(events), _) => fired
             .iter()
             .flat_map(|&rule| &graph.rules.rules[rule].emissions)
-            .any(|own| !own.is_optional && events.contains(&own.notification)),
+            .any(|emission| !emission.is_optional && events.contains(&emission.notification)),
         _ => false,
     }
 }
 
 fn unreachable_link(graph: &StateGraph<'_>, link: &Link, span: &Span, has_earlier: bool) -> Diagnostic {
-    let place = if has_earlier { "after what stands before it" } else { "with this test's triggers" };
+    let place = if has_earlier { "after the earlier parts of the chain" } else { "with this test's triggers" };
     let error = Diagnostic::error(Topic::Meaning, span, format!("no case reaches `{}` {place}", span.text()));
     let never_fires = |rule: usize| {
         (0..graph.explored_count())
@@ -108,11 +113,9 @@ fn unreachable_link(graph: &StateGraph<'_>, link: &Link, span: &Span, has_earlie
             let found = obstacle(graph.rules, rule, &graph.states, &graph.alphabet);
             error.related(&found.span, found.why)
         }
-        Link::Rule(rule) => graph.rules.rules[rule]
-            .guard
-            .span()
-            .iter()
-            .fold(error, |error, guard| error.related(guard, "this does not come to hold again")),
+        Link::Rule(rule) if let Some(guard) = graph.rules.rules[rule].guard.span() => {
+            error.related(&guard, "this condition does not become true again")
+        }
         _ => error,
     }
 }

@@ -1,4 +1,4 @@
-//! What a test's goals come to in an atlas: numbered things, each reached by some of its edges.
+//! Turns a test's goals into numbered targets, and finds which edges of the state graph reach each target.
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -13,12 +13,14 @@ use super::graph::{Edge, StateGraph};
 use crate::alphabet::Move;
 use crate::obstacle::obstacle;
 
+/// One thing that some case must reach.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Target {
     State(u32),
     Rule(usize),
     Pair(usize, usize),
-    /// An atom of a rule, by its rank, decides the guard and is just true, or just false.
+    /// An atom of a rule's guard decides whether the rule fires, and is only just true or only just false. The fields
+    /// are the rule, the atom's rank and its truth.
     Boundary(usize, usize, bool),
     Requirement(String),
     /// A trigger has a value that `VALUES` asks for.
@@ -27,9 +29,9 @@ enum Target {
 
 pub(crate) struct Goals {
     targets: IndexSet<Target, FxBuildHasher>,
-    /// For each state, for each of its edges, what that reaches whatever came before it.
+    /// For each edge of each state, the targets that it reaches regardless of the edge before it.
     reached: Vec<Vec<Vec<u32>>>,
-    /// What one set of rules reaches by firing right after another.
+    /// The pair targets that are reached when one list of rules fires right after another.
     pairs: FxHashMap<(u32, u32), Vec<u32>>,
 }
 
@@ -41,6 +43,7 @@ struct Boundary<'r> {
     guards: [Guard; 2],
 }
 
+/// Whether any of the goals is of some kind.
 fn asks(goals: &[(Goal, Span)], is_it: fn(&Goal) -> bool) -> bool {
     goals.iter().any(|(goal, _)| is_it(goal))
 }
@@ -57,19 +60,20 @@ fn boundaries<'r>(graph: &StateGraph<'r>) -> Vec<Boundary<'r>> {
             rule: index,
             rank,
             atom,
-            guards: [Guard::ALWAYS, Guard::NEVER].map(|own| rule.guard.with_atom(rank, &own)),
+            guards: [Guard::ALWAYS, Guard::NEVER].map(|constant| rule.guard.with_atom(rank, &constant)),
         })
     };
     rules.flat_map(of_rule).collect()
 }
 
 impl Boundary<'_> {
-    /// The side of it that a scene is on, if it decides the guard there, and by how much its two numbers differ.
+    /// If the atom decides the guard in this state, returns the atom's truth and the distance between its two sides.
     fn side(&self, evaluator: Evaluator<'_>) -> Option<(bool, u64)> {
         let is_decisive =
             evaluator.truth(&self.guards[0]) == Truth::True && evaluator.truth(&self.guards[1]) == Truth::False;
         let truth = Some(evaluator.atom(self.atom)).filter(|&truth| is_decisive && truth != Truth::Open)?;
-        let (a, b) = (evaluator.value(&self.atom.left), evaluator.value(&self.atom.right));
+        let a = evaluator.value(&self.atom.left);
+        let b = evaluator.value(&self.atom.right);
         let is_order = !matches!(self.atom.relation, None | Some(Relation::Eq | Relation::Ne));
         let distance = match (is_order, is_value(a) && is_value(b)) {
             (false, _) => 0,
@@ -82,20 +86,21 @@ impl Boundary<'_> {
 
 impl Goals {
     pub(crate) fn new(graph: &StateGraph<'_>, goals: &[(Goal, Span)]) -> Self {
-        let (rules, explored_count) = (graph.rules, graph.explored_count());
+        let rules = graph.rules;
+        let explored_count = graph.explored_count();
         let boundaries = if asks(goals, |goal| matches!(goal, Goal::Boundaries)) { boundaries(graph) } else { vec![] };
         let by_trigger = boundaries.iter().into_group_map_by(|boundary| rules.rules[boundary.rule].trigger);
         let sides = |state: &[Code], edge: &Edge| {
             let Move::Send(rank) = edge.chosen else { return vec![] };
             let stimulus = &graph.alphabet.stimuli[rank];
-            let side = |own: &&Boundary<'_>| {
-                let (side, distance) = own.side(rules.evaluator(state, &stimulus.sent))?;
-                let is_overruled = side && !graph.firings[edge.fired as usize].contains(&own.rule);
-                (!is_overruled).then_some((Target::Boundary(own.rule, own.rank, side), distance))
+            let side = |boundary: &&Boundary<'_>| {
+                let (side, distance) = boundary.side(rules.evaluator(state, &stimulus.sent))?;
+                let is_overruled = side && !graph.firings[edge.fired as usize].contains(&boundary.rule);
+                (!is_overruled).then_some((Target::Boundary(boundary.rule, boundary.rank, side), distance))
             };
             by_trigger.get(&Some(stimulus.trigger)).into_iter().flatten().filter_map(side).collect()
         };
-        // A side of a comparison is reached as near to its edge as the element can come.
+        // A boundary counts as reached only at the least distance that any edge achieves.
         let mut nearest: FxHashMap<Target, u64> = FxHashMap::default();
         for from in (0..explored_count).filter(|_| !boundaries.is_empty()) {
             let state = graph.states.get(from);
@@ -112,25 +117,28 @@ impl Goals {
             let state = graph.states.get(from);
             let of_edge = |edge: &Edge| {
                 let fired = &graph.firings[edge.fired as usize];
-                let requirements =
-                    fired.iter().filter(|_| has_requirements).flat_map(|&rule| &rules.rules[rule].heading.requirements);
-                let stimulus =
-                    if let Move::Send(rank) = edge.chosen { Some(&graph.alphabet.stimuli[rank]) } else { None };
-                let values = stimulus
-                    .into_iter()
-                    .filter(|_| has_values)
-                    .flat_map(|own| own.preferred_values.iter().map(|&mark| Target::Value(own.trigger, mark)));
-                let reached = (has_states.then_some(Target::State(edge.to)).into_iter())
-                    .chain(fired.iter().filter(|_| has_rules).map(|&rule| Target::Rule(rule)))
-                    .chain(requirements.cloned().map(Target::Requirement))
-                    .chain(
-                        sides(&state, edge)
-                            .into_iter()
-                            .filter(|(target, distance)| nearest[target] == *distance)
-                            .map(|(target, _)| target),
-                    )
-                    .chain(values);
-                reached.map(|target| targets.insert_full(target).0 as u32).sorted().dedup().collect_vec()
+                let mut reached = vec![];
+                if has_states {
+                    reached.push(Target::State(edge.to));
+                }
+                if has_rules {
+                    reached.extend(fired.iter().map(|&rule| Target::Rule(rule)));
+                }
+                if has_requirements {
+                    let requirements = fired.iter().flat_map(|&rule| &rules.rules[rule].heading.requirements);
+                    reached.extend(requirements.cloned().map(Target::Requirement));
+                }
+                for (target, distance) in sides(&state, edge) {
+                    if nearest[&target] == distance {
+                        reached.push(target);
+                    }
+                }
+                if has_values && let Move::Send(rank) = edge.chosen {
+                    let stimulus = &graph.alphabet.stimuli[rank];
+                    reached
+                        .extend(stimulus.preferred_values.iter().map(|&value| Target::Value(stimulus.trigger, value)));
+                }
+                reached.drain(..).map(|target| targets.insert_full(target).0 as u32).sorted().dedup().collect_vec()
             };
             graph.edges(from).iter().map(of_edge).collect_vec()
         };
@@ -158,7 +166,8 @@ impl Goals {
         !self.pairs.is_empty()
     }
 
-    /// What the edge of this rank reaches, after an edge on which the rules of `before` fired.
+    /// The targets that an edge reaches. It is edge `rank` of state `from`, and `before` is the `fired` of the edge
+    /// before it.
     pub(crate) fn of(&self, before: u32, from: u32, rank: usize, edge: &Edge) -> impl Iterator<Item = u32> {
         self.reached[from as usize][rank]
             .iter()
@@ -166,24 +175,28 @@ impl Goals {
             .copied()
     }
 
-    /// All that moves from home reach, as far as they stay on sure edges.
+    /// The targets that `moves` reach from home, up to the first move that is not sure.
     pub(crate) fn along(&self, graph: &StateGraph<'_>, moves: &[Move]) -> Vec<u32> {
-        let (mut all, mut from, mut before) = (vec![], 0, 0);
+        let mut all = vec![];
+        let mut from = 0;
+        let mut before = 0;
         for chosen in moves {
             let Some((rank, edge)) = graph.rank(from, *chosen).map(|rank| (rank, &graph.edges(from)[rank])) else {
                 break;
             };
             all.extend(self.of(before, from, rank, edge));
-            (from, before) = (edge.to, edge.fired);
+            from = edge.to;
+            before = edge.fired;
         }
         all.into_iter().sorted().dedup().collect()
     }
 
     /// A warning for each rule, requirement and boundary that is asked for and that no edge reaches.
     pub(crate) fn unreached(&self, graph: &StateGraph<'_>, goals: &[(Goal, Span)]) -> Vec<Diagnostic> {
-        let (rules, mut warnings) = (graph.rules, vec![]);
+        let rules = graph.rules;
+        let mut warnings = vec![];
         let fired = (0..graph.explored_count()).flat_map(|from| graph.edges(from)).map(|edge| edge.fired).unique();
-        let fired = fired.flat_map(|own| &graph.firings[own as usize]).copied().collect_vec();
+        let fired = fired.flat_map(|index| &graph.firings[index as usize]).copied().collect_vec();
         for (index, rule) in rules.rules.iter().enumerate().filter(|(index, _)| !fired.contains(index)) {
             let lost =
                 rule.heading.requirements.iter().filter(|&id| !self.targets.contains(&Target::Requirement(id.clone())));
@@ -195,7 +208,8 @@ impl Goals {
             {
                 continue;
             }
-            // A rule of another trigger is not what the test is about.
+            // A rule whose trigger the test does not send gets a warning only if one of its requirements is not
+            // reached.
             if rule.trigger.is_none_or(|trigger| graph.alphabet.has(trigger)) || !lost.is_empty() {
                 let (span, why) = match rule.trigger.filter(|&trigger| !graph.alphabet.has(trigger)) {
                     Some(_) => (rule.heading.span.clone(), "the test has no line for its trigger".into()),
@@ -209,21 +223,22 @@ impl Goals {
             }
         }
         let boundaries = if asks(goals, |goal| matches!(goal, Goal::Boundaries)) { boundaries(graph) } else { vec![] };
-        // A comparison in a definition stands in several rules, and need not decide each of them.
+        // A comparison in a `DEFINE` occurs in several rules. It is enough if it decides one of them.
         let by_place = boundaries
             .iter()
-            .filter(|own| fired.contains(&own.rule))
-            .sorted_by_key(|own| own.atom.span.range().start)
+            .filter(|boundary| fired.contains(&boundary.rule))
+            .sorted_by_key(|boundary| boundary.atom.span.range().start)
             .collect_vec();
         let missed = by_place.chunk_by(|a, b| a.atom.span == b.atom.span).filter_map(|uses| {
-            let is_reached =
-                |side| uses.iter().any(|own| self.targets.contains(&Target::Boundary(own.rule, own.rank, side)));
+            let is_reached = |side| {
+                uses.iter().any(|boundary| self.targets.contains(&Target::Boundary(boundary.rule, boundary.rank, side)))
+            };
             let how = if [true, false].into_iter().find(|&side| !is_reached(side))? {
                 "makes a rule fire"
             } else {
                 "keeps a rule from firing"
             };
-            Some((&uses[0].atom.span, format!("it is never this alone that {how}")))
+            Some((&uses[0].atom.span, format!("this comparison alone never {how}")))
         });
         let missed = missed.collect_vec();
         if let Some((_, span)) = goals.iter().find(|(goal, _)| matches!(goal, Goal::Boundaries) && !missed.is_empty()) {

@@ -1,4 +1,7 @@
-//! The states of an element as a tester knows them, and what each move costs. It is drawn as it is walked.
+//! The graph of an element's states as a tester knows them, with the cost of each move. States are explored on demand.
+//!
+//! A move is **sure** in a state if the rules say which of them fire, those have no flaw, and at least one fires if it
+//! is an action. Only sure moves are planned.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -13,21 +16,24 @@ use crate::alphabet::{Alphabet, Move};
 use crate::rehearsal::SlotUsage;
 use crate::states::States;
 
-/// How many states, and how many moves from them all, a search for sequences may hold.
+/// The limits on the states and the edges of a search for sequences.
 pub(crate) const MOST_STATES: usize = 200_000;
 const MOST_EDGES: usize = 10_000_000;
 
-/// What a trigger costs. A second of waiting costs the same, since with its readings a trigger takes about that long.
+/// The cost of a trigger. A second of waiting costs the same, because a trigger and its read-backs take about that
+/// long.
 pub(crate) const TRIGGER_COST: u64 = 100;
-/// A trigger that a timer this near could overtake on equipment is avoided, at the cost of so many others.
-const HURRY: (Code, u64) = (10 * SECOND, 5);
+/// On real equipment, a timer with less time left than this may fire before a trigger arrives.
+const NEAR_TIMEOUT: Code = 10 * SECOND;
+/// So a trigger that is sent then costs as much as this many more triggers.
+const NEAR_TIMEOUT_PENALTY: u64 = 5;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Edge {
     pub chosen: Move,
     pub to: u32,
     pub cost: u64,
-    /// The number of the set of rules that fire.
+    /// The index in [`StateGraph::firings`] of the rules that fire.
     pub fired: u32,
 }
 
@@ -35,48 +41,47 @@ pub(crate) struct StateGraph<'r> {
     pub rules: &'r Rules,
     slot_usage: &'r SlotUsage,
     pub alphabet: Alphabet,
-    /// The first is home.
+    /// State 0 is home.
     pub states: States,
+    /// Each distinct list of rules that fire on one edge. The first is empty.
     pub firings: IndexSet<Vec<usize>, FxBuildHasher>,
     home: Vec<Code>,
-    /// Whether no other state is as good as home.
+    /// Whether state 0 is the only state that counts as home.
     has_one_home: bool,
-    /// The sure moves from each state that has been looked at: those for which the rules say which of them fire, and
-    /// of which one does if it is an action. Only such moves are planned.
+    /// The sure moves of each state that has been explored, sorted by move.
     edges: Vec<Option<Box<[Edge]>>>,
     edge_count: usize,
     explored: u32,
+    /// The edges that [`Self::follow`] has computed besides those.
     others: FxHashMap<(u32, Move), Edge>,
-    /// For some states, the cost of the way home and its first move; nothing if there is none.
+    /// For some states, the cost and the first edge of the way home. The value is `None` if there is no way home.
     pub ways: FxHashMap<u32, Option<(u64, Option<Edge>)>>,
 }
 
 impl<'r> StateGraph<'r> {
     pub(crate) fn new(rules: &'r Rules, slot_usage: &'r SlotUsage, mut alphabet: Alphabet, home: &[Code]) -> Self {
-        // An object with no name can be deleted only by the case that made it.
-        alphabet.stimuli.retain(|own| {
-            let presence = rules.names.objects[rules.names.triggers[own.trigger].object].presence;
-            !matches!(own.step.form.operation, Operation::Delete(_))
-                || own.step.at.is_some()
+        // An object without a name can be deleted only by the case that created it.
+        alphabet.stimuli.retain(|stimulus| {
+            let presence = rules.names.objects[rules.names.triggers[stimulus.trigger].object].presence;
+            !matches!(stimulus.step.form.operation, Operation::Delete(_))
+                || stimulus.step.at.is_some()
                 || presence.is_some_and(|slot| home[slot] == 0)
         });
         let mut states = States::new(rules, &|_| true);
         states.insert(home);
-        let (firings, edges, others, ways) =
-            (IndexSet::from_iter([vec![]]), vec![], FxHashMap::default(), FxHashMap::default());
         Self {
             rules,
             slot_usage,
             alphabet,
             states,
-            firings,
+            firings: IndexSet::from_iter([vec![]]),
             home: home.to_vec(),
             has_one_home: slot_usage.is_exact(rules, home),
-            edges,
+            edges: vec![],
             edge_count: 0,
             explored: 0,
-            others,
-            ways,
+            others: FxHashMap::default(),
+            ways: FxHashMap::default(),
         }
     }
 
@@ -84,10 +89,12 @@ impl<'r> StateGraph<'r> {
         state == 0 || !self.has_one_home && self.slot_usage.is_home(self.rules, &self.states.get(state), &self.home)
     }
 
-    /// Whether a state is as good as home, but for some slots.
+    /// Whether a state counts as home if `slots` are ignored.
     pub(crate) fn is_home_but_for(&self, state: u32, slots: &[usize]) -> bool {
         let mut state = self.states.get(state);
-        slots.iter().for_each(|&slot| state[slot] = self.home[slot]);
+        for &slot in slots.iter() {
+            state[slot] = self.home[slot];
+        }
         self.slot_usage.is_home(self.rules, &state, &self.home)
     }
 
@@ -95,7 +102,7 @@ impl<'r> StateGraph<'r> {
         self.states.len() > MOST_STATES || self.edge_count > MOST_EDGES
     }
 
-    /// Draws all that can be reached from home.
+    /// Explores every state that can be reached from home.
     pub(crate) fn explore(&mut self) -> Outcome<()> {
         let mut next = 0;
         while next < self.states.len() {
@@ -114,20 +121,21 @@ impl<'r> StateGraph<'r> {
         Ok(())
     }
 
-    /// How many states [`StateGraph::explore`] has reached. They have the first numbers.
+    /// How many states [`StateGraph::explore`] has reached. They are numbered from 0.
     pub(crate) fn explored_count(&self) -> u32 {
         self.explored
     }
 
-    /// The sure moves from a state that has been drawn.
+    /// The sure moves of a state. There are none until it has been explored.
     pub(crate) fn edges(&self, state: u32) -> &[Edge] {
         self.edges.get(state as usize).and_then(Option::as_deref).unwrap_or_default()
     }
 
+    /// Computes the sure moves of a state, unless that has been done.
     pub(crate) fn explore_state(&mut self, state: u32) -> &[Edge] {
         if self.edges.get(state as usize).is_none_or(Option::is_none) {
-            let (mut reaction, mut edges) =
-                (Reaction::new(self.rules, UnspecifiedPolicy::Forget, self.states.get(state)), vec![]);
+            let mut reaction = Reaction::new(self.rules, UnspecifiedPolicy::Forget, self.states.get(state));
+            let mut edges = vec![];
             for rank in 0..self.alphabet.len() {
                 let chosen = self.alphabet.nth(rank, self.rules, &reaction.state);
                 edges.extend(chosen.and_then(|chosen| self.try_move(state, chosen, &mut reaction, false)));
@@ -140,12 +148,12 @@ impl<'r> StateGraph<'r> {
         self.edges(state)
     }
 
-    /// The place of a move among the sure ones of a state.
+    /// The index of a move in [`Self::edges`], if the move is sure.
     pub(crate) fn rank(&self, state: u32, chosen: Move) -> Option<usize> {
         self.edges(state).binary_search_by_key(&chosen, |edge| edge.chosen).ok()
     }
 
-    /// What comes of any move in a state, sure or not.
+    /// The edge for any move, whether or not it is sure.
     pub(crate) fn follow(&mut self, state: u32, chosen: Move) -> Edge {
         let known =
             self.rank(state, chosen).map(|rank| &self.edges(state)[rank]).or_else(|| self.others.get(&(state, chosen)));
@@ -156,13 +164,14 @@ impl<'r> StateGraph<'r> {
         })
     }
 
+    /// Makes a move and undoes it. Returns its edge if the move is sure, or if `takes_any`.
     fn try_move(&mut self, from: u32, chosen: Move, reaction: &mut Reaction<'_>, takes_any: bool) -> Option<Edge> {
         let cost = match chosen {
             Move::Wait(time) => TRIGGER_COST + time.unsigned_abs().saturating_mul(TRIGGER_COST) / SECOND.unsigned_abs(),
             Move::Send(rank) => {
-                let is_hurried = self.rules.next_due(&reaction.state).is_some_and(|(_, left)| left < HURRY.0);
-                TRIGGER_COST * (1 + u64::from(is_hurried) * HURRY.1)
-                    + u64::from(self.alphabet.stimuli[rank].unpreferred_count)
+                let is_hurried = self.rules.next_due(&reaction.state).is_some_and(|(_, left)| left < NEAR_TIMEOUT);
+                let triggers = if is_hurried { 1 + NEAR_TIMEOUT_PENALTY } else { 1 };
+                triggers * TRIGGER_COST + u64::from(self.alphabet.stimuli[rank].unpreferred_count)
             }
         };
         self.alphabet.make(chosen, reaction);
@@ -179,13 +188,13 @@ impl<'r> StateGraph<'r> {
         edge
     }
 
-    /// Whether a move is sure in a state, or is a wait, which always is.
+    /// Whether a move is sure in a state. A wait always is.
     pub(crate) fn is_sure(&mut self, state: u32, chosen: Move) -> bool {
         self.explore_state(state);
         matches!(chosen, Move::Wait(_)) || self.rank(state, chosen).is_some()
     }
 
-    /// The edges along moves from a state.
+    /// The edges that `moves` take from a state.
     pub(crate) fn walk(&mut self, mut state: u32, moves: &[Move]) -> Vec<Edge> {
         let step = |&chosen: &Move| {
             let edge = self.follow(state, chosen);

@@ -1,5 +1,5 @@
-//! The way home. A case can end early, by a failure or by Ctrl-C, so its TEARDOWN lines lead home from each of its
-//! states.
+//! Finds ways home. A failure or Ctrl-C can end a case early, so its TEARDOWN lines should lead home from every state
+//! that it passes through.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -8,14 +8,14 @@ use super::cheapest::CheapestPaths;
 use super::graph::{Edge, StateGraph, TRIGGER_COST};
 use crate::alphabet::Move;
 
-/// What it costs to leave an element where nothing leads home: a reset takes minutes.
+/// The cost of leaving an element in a state with no way home. It needs a reset, which takes minutes.
 pub(crate) const RESET_COST: u64 = 600 * TRIGGER_COST;
-/// How many times the way home may grow for the sake of an earlier state.
+/// How many times a way home may be extended so that it also works from an earlier state.
 const MOST_EXTENSIONS: usize = 16;
-/// How many moves in a row it is then tried without.
+/// The longest run of moves that is then tried for removal.
 const MOST_REMOVED: usize = 3;
 
-/// A case as moves.
+/// A case as a list of moves.
 #[derive(Clone, Debug)]
 pub(crate) struct Tour {
     pub moves: Vec<Move>,
@@ -27,16 +27,18 @@ pub(crate) struct Tour {
 }
 
 impl StateGraph<'_> {
-    /// Finds the way home from every state that has been drawn.
+    /// Finds the way home from every explored state.
     pub(super) fn find_ways_home(&mut self) {
         let explored_count = self.explored_count();
+        // The search runs backwards from an extra node, which has a free edge from every state that counts as home.
         let mut sources: Vec<Vec<(u32, u64)>> = vec![vec![]; explored_count as usize + 1];
         for state in 0..explored_count {
-            self.edges(state)
-                .iter()
-                .filter(|edge| edge.to != state)
-                .for_each(|edge| sources[edge.to as usize].push((state, edge.cost)));
-            sources[explored_count as usize].extend(self.is_home(state).then_some((state, 0)));
+            for edge in self.edges(state).iter().filter(|edge| edge.to != state) {
+                sources[edge.to as usize].push((state, edge.cost));
+            }
+            if self.is_home(state) {
+                sources[explored_count as usize].push((state, 0));
+            }
         }
         let reached = CheapestPaths::from(explored_count, |&state| sources[state as usize].iter().copied());
         let cost = |state: u32| reached.cost(&state);
@@ -47,7 +49,7 @@ impl StateGraph<'_> {
         self.ways = (0..explored_count).map(way).collect::<FxHashMap<_, _>>();
     }
 
-    /// What the way home from a drawn state costs.
+    /// The cost of the way home from an explored state, or of a reset if there is none.
     pub(crate) fn distance_home(&self, state: u32) -> u64 {
         self.ways.get(&state).copied().flatten().map_or(RESET_COST, |(cost, _)| cost)
     }
@@ -62,7 +64,8 @@ impl StateGraph<'_> {
             .map(|_| std::iter::successors(first(from), |edge| first(edge.to)).map(|edge| edge.chosen).collect())
     }
 
-    /// Draws from a state onward, until it meets one whose way is known.
+    /// Explores from a state until it reaches home or a state whose way home is known, and records the result in
+    /// `ways`.
     fn search_way_home(&mut self, from: u32) {
         let mut visited = vec![];
         let next = |state: &Option<u32>| match state.map(|state| (state, self.ways.get(&state))) {
@@ -75,7 +78,8 @@ impl StateGraph<'_> {
             _ => vec![],
         };
         let Some(way) = CheapestPaths::to_goal(Some(from), next, Option::is_none) else {
-            return self.ways.extend(visited.into_iter().chain([from]).map(|state| (state, None)));
+            self.ways.extend(visited.into_iter().chain([from]).map(|state| (state, None)));
+            return;
         };
         let way = way.into_iter().flatten().rev().collect_vec();
         self.ways.entry(way[0]).or_insert(Some((0, None)));
@@ -85,27 +89,30 @@ impl StateGraph<'_> {
         }
     }
 
-    /// The cheapest moves that put all right but some slots.
+    /// The cheapest moves that bring every slot home except `slots`.
     pub(crate) fn way_home_but_for(&mut self, from: u32, slots: &[usize]) -> Option<Vec<Move>> {
-        let next = |&(state, _): &(u32, Option<Move>)| match self.is_home_but_for(state, slots) {
-            true => vec![((u32::MAX, None), 0)],
-            false if self.is_full() => vec![],
-            false => self
-                .explore_state(state)
-                .iter()
-                .filter(|edge| edge.to != state)
-                .map(|edge| ((edge.to, Some(edge.chosen)), edge.cost))
-                .collect(),
+        const GOAL: u32 = u32::MAX;
+        let next = |&(state, _): &(u32, Option<Move>)| {
+            if self.is_home_but_for(state, slots) {
+                return vec![((GOAL, None), 0)];
+            }
+            if self.is_full() {
+                return vec![];
+            }
+            let edges = self.explore_state(state).iter().filter(|edge| edge.to != state);
+            edges.map(|edge| ((edge.to, Some(edge.chosen)), edge.cost)).collect()
         };
-        let way = CheapestPaths::to_goal((from, None), next, |&(state, _)| state == u32::MAX)?;
+        let way = CheapestPaths::to_goal((from, None), next, |&(state, _)| state == GOAL)?;
         Some(way.into_iter().filter_map(|(_, chosen)| chosen).collect())
     }
 
-    /// Moves that lead home from the last of `states`, and from as many of the others as can be.
+    /// Moves that lead home from the last of `states`, and from as many of the others as possible.
     pub(crate) fn way_home_from_all(&mut self, states: &[u32]) -> Option<Vec<Move>> {
         let states = states.iter().copied().rev().unique().collect_vec();
         let mut moves = self.way_home(*states.first()?)?;
-        let (shortest, mut ends) = (moves.len(), states.iter().map(|&state| self.end_of(state, &moves)).collect_vec());
+        let shortest = moves.len();
+        let mut ends = states.iter().map(|&state| self.end_of(state, &moves)).collect_vec();
+        // The fewest states that are not brought home so far, and the number of moves that achieves that.
         let mut best = (usize::MAX, 0);
         for _ in 0..MOST_EXTENSIONS {
             let not_home = ends.iter().copied().filter(|&end| !self.is_home(end)).collect_vec();
@@ -117,23 +124,24 @@ impl StateGraph<'_> {
             moves.extend(more);
         }
         moves.truncate(best.1);
-        // Ways that are strung together undo and redo each other's first moves.
+        // Where two ways are joined, the second often undoes and repeats moves of the first. Those can be removed.
         for length in 1..=MOST_REMOVED {
             let mut start = 0;
             while start + length <= moves.len() && moves.len() - length >= shortest {
                 let shorter = [&moves[..start], &moves[start + length..]].concat();
                 let ends = states.iter().map(|&state| self.end_of(state, &shorter)).collect_vec();
                 let not_home = ends.iter().filter(|&&end| !self.is_home(end)).count();
-                match not_home <= best.0 && self.is_home(ends[0]) && self.is_sure_from(states[0], &shorter) {
-                    true => moves = shorter,
-                    false => start += 1,
+                if not_home <= best.0 && self.is_home(ends[0]) && self.is_sure_from(states[0], &shorter) {
+                    moves = shorter
+                } else {
+                    start += 1
                 }
             }
         }
         Some(moves)
     }
 
-    /// A case that passes must not meet a line of which the rules say nothing.
+    /// Whether all the moves are sure. A case that passes must not send a line whose outcome the rules do not give.
     fn is_sure_from(&mut self, mut state: u32, moves: &[Move]) -> bool {
         moves.iter().all(|&chosen| {
             let is_sure = self.is_sure(state, chosen);
@@ -146,10 +154,11 @@ impl StateGraph<'_> {
         moves.iter().fold(state, |state, &chosen| self.follow(state, chosen).to)
     }
 
-    /// Moves from home, with the way back after them.
+    /// Makes a tour from `moves`, which start at home, by adding the way back.
     pub(crate) fn close(&mut self, mut moves: Vec<Move>) -> Tour {
         let states = [0].into_iter().chain(self.walk(0, &moves).iter().map(|edge| edge.to)).collect_vec();
-        let (outward, back) = (moves.len(), self.way_home_from_all(&states));
+        let outward = moves.len();
+        let back = self.way_home_from_all(&states);
         let is_round = back.is_some();
         moves.extend(back.into_iter().flatten());
         let cost =

@@ -1,4 +1,5 @@
-//! Finds the cases that reach a test's goals: short tours from home and back, of which the cheapest set is chosen.
+//! Finds the cases that reach a test's goals. Each case is a **tour**: a short sequence of moves from home and back.
+//! Many tours are generated, and the cheapest set that reaches all goals is chosen.
 
 mod chain;
 mod cheapest;
@@ -42,10 +43,12 @@ pub(crate) fn find<'r>(
     let mutants = if asks(|goal| matches!(goal, Goal::Mutants)) { mutants(rules) } else { vec![] };
     let chains =
         test.goals().iter().filter_map(|(goal, _)| if let Goal::Chain(links) = goal { Some(links) } else { None });
-    let conditions =
-        chains.clone().flatten().filter_map(|(link, _)| if let KeyEvent::State(own) = link { Some(own) } else { None });
+    let conditions = chains
+        .clone()
+        .flatten()
+        .filter_map(|(link, _)| if let KeyEvent::State(condition) = link { Some(condition) } else { None });
     let conditions: Vec<Guard> =
-        conditions.map(|own| specline_rules::state_condition(&rules.names, own)).try_collect()?;
+        conditions.map(|condition| specline_rules::state_condition(&rules.names, condition)).try_collect()?;
     let alphabet =
         alphabet(rules, test, &mutants, &conditions, asks(|goal| matches!(goal, Goal::Boundaries | Goal::Mutants)))?;
     let mut graph = StateGraph::new(rules, slot_usage, alphabet, base);
@@ -64,7 +67,7 @@ pub(crate) fn find<'r>(
         );
         return Err(warnings.iter().take(3).fold(error, |error, why| error.related(&why.span, why.message.clone())));
     }
-    // A case that strands the element goes last, where it blocks the fewest.
+    // Cases that cannot return home go last, so that they block the fewest others.
     tours.sort_by_key(|tour| (!tour.is_round, tour.cost));
     let stranded = tours.iter().filter(|tour| !tour.is_round).count();
     if stranded > 0 {
@@ -77,7 +80,7 @@ pub(crate) fn find<'r>(
     Ok(Found { graph, tours, warnings })
 }
 
-/// The test's own lines, or with none every trigger that matters.
+/// The alphabet of the test's own spec-lines, or of every relevant trigger if it has none.
 fn alphabet(
     rules: &Rules,
     test: &TestPlan<'_>,
@@ -87,24 +90,28 @@ fn alphabet(
 ) -> Outcome<Alphabet> {
     let variants = [rules].into_iter().chain(mutants.iter().map(|mutant| &*mutant.rules)).collect_vec();
     let classes = Classes::new(&variants, &conditions.iter().collect_vec());
-    let (builder, mut alphabet) = (AlphabetBuilder { rules, classes: &classes, both_ends }, Alphabet::new(rules));
-    test.offers().try_for_each(|offer| builder.add_offer(&offer?, &mut alphabet))?;
+    let builder = AlphabetBuilder { rules, classes: &classes, both_ends };
+    let mut alphabet = Alphabet::new(rules);
+    for offer in test.offers() {
+        builder.add_offer(&offer?, &mut alphabet)?;
+    }
     if test.offers().next().is_none() {
         let is_meant = |&trigger: &usize| {
             let class = rules.names.objects[rules.names.triggers[trigger].object].class;
-            test.class().is_none_or(|own| rules.model().is_a(own, class) || rules.model().is_a(class, own))
+            test.class().is_none_or(|tested| rules.model().is_a(tested, class) || rules.model().is_a(class, tested))
         };
-        rules
-            .relevant_triggers()
-            .into_iter()
-            .filter(is_meant)
-            .try_for_each(|trigger| builder.add_trigger(trigger, Some(test), &mut alphabet))?;
+        for trigger in rules.relevant_triggers().into_iter().filter(is_meant) {
+            builder.add_trigger(trigger, Some(test), &mut alphabet)?;
+        }
     }
     builder.add_restoring(&mut alphabet);
     Ok(alphabet)
 }
 
-/// Chooses anew among `covering` and tours that tell the mutants which those do not. `given` stay in any case.
+/// Chooses tours that reach the goals and also kill the mutants.
+///
+/// The candidates are `covering`, and a new tour for each mutant that survives those. The tours in `given` are run
+/// anyway, so what they reach and kill needs no other tour.
 fn killing(
     graph: &mut StateGraph<'_>,
     goals: &Goals,
@@ -115,19 +122,19 @@ fn killing(
     let [given_tracks, tracks] =
         [given, &covering].map(|tours| tours.iter().map(|tour| graph.track(&tour.moves)).collect_vec());
     let survives = |mutant: &Mutant, tracks: &[_]| !tracks.iter().any(|track| graph.kills(mutant, track));
-    let (told, alive): (Vec<_>, Vec<_>) =
+    let (killed_already, alive): (Vec<_>, Vec<_>) =
         mutants.iter().filter(|mutant| survives(mutant, &given_tracks)).partition(|mutant| !survives(mutant, &tracks));
     let (found, ways): (Vec<_>, Vec<_>) =
         alive.into_iter().filter_map(|mutant| Some((mutant, graph.find_killing_moves(mutant).ok()??))).unzip();
     covering.extend(ways.into_iter().unique().map(|way| graph.close(way)));
-    let (mortal, met) =
-        ([told, found].concat(), given.iter().flat_map(|tour| goals.along(graph, &tour.moves)).collect_vec());
+    let killable = [killed_already, found].concat();
+    let met = given.iter().flat_map(|tour| goals.along(graph, &tour.moves)).collect_vec();
     let candidate = |tour: Tour| {
         let track = graph.track(&tour.moves);
         let reached = goals.along(graph, &tour.moves).into_iter().filter(|goal| !met.contains(goal));
         let killed =
-            mortal.iter().positions(|mutant| graph.kills(mutant, &track)).map(|rank| (goals.len() + rank) as u32);
+            killable.iter().positions(|mutant| graph.kills(mutant, &track)).map(|rank| (goals.len() + rank) as u32);
         Some(Candidate { goals: reached.chain(killed).collect(), tour }).filter(|candidate| !candidate.goals.is_empty())
     };
-    cheapest_cover(covering.into_iter().filter_map(candidate).collect(), goals.len() + mortal.len())
+    cheapest_cover(covering.into_iter().filter_map(candidate).collect(), goals.len() + killable.len())
 }

@@ -1,22 +1,25 @@
-//! Weighted set cover: greedily, and then by taking a few tours out and filling the gap anew, with a fixed seed.
+//! Chooses among tours, which is the weighted set cover problem. A greedy choice is improved by repeatedly removing a
+//! few tours and covering their goals again. The random seed is fixed.
 
 use itertools::Itertools;
 
 use super::homing::Tour;
 
-/// How many times the choice is shaken, and how many goals may be looked at in all.
+/// How many times tours are removed and replaced.
 const TRIES: usize = 3000;
+/// The limit on the total work, counted in goals that are looked at.
 const STEPS: usize = 20_000_000;
-/// How many of the tours that reach a goal, the cheapest for what they reach, are considered for it.
+/// How many tours are considered for each goal. They are those with the lowest price for each goal that they reach.
 const CONSIDERED: usize = 100;
 
+/// A tour, and the goals that it reaches.
 #[derive(Clone)]
 pub(crate) struct Candidate {
     pub goals: Vec<u32>,
     pub tour: Tour,
 }
 
-/// A long case is hard to read and to debug, and one failure wastes it all, so length counts squared.
+/// A tour's cost, squared. A long case is hard to read and to debug, and one failure wastes all of it.
 pub(crate) fn price(tour: &Tour) -> u128 {
     u128::from(tour.cost).pow(2)
 }
@@ -24,7 +27,7 @@ pub(crate) fn price(tour: &Tour) -> u128 {
 #[derive(Clone)]
 struct Choice {
     taken: Vec<usize>,
-    /// For each goal, how many of those reach it.
+    /// For each goal, how many of the taken tours reach it.
     counts: Vec<u32>,
 }
 
@@ -36,30 +39,33 @@ struct Cover<'c> {
     steps: usize,
 }
 
-/// Tours that together reach every goal that any does.
+/// A cheap set of tours that reaches every goal which any candidate reaches.
 pub(crate) fn cheapest_cover(candidates: Vec<Candidate>, goals: usize) -> Vec<Tour> {
     let mut by_goal = vec![vec![]; goals];
-    candidates
-        .iter()
-        .enumerate()
-        .for_each(|(index, own)| own.goals.iter().for_each(|&goal| by_goal[goal as usize].push(index)));
+    for (index, candidate) in candidates.iter().enumerate() {
+        for &goal in &candidate.goals {
+            by_goal[goal as usize].push(index);
+        }
+    }
     let cost = |&index: &usize| price(&candidates[index].tour);
-    let worths = by_goal.iter().map(|own| own.iter().map(cost).min().unwrap_or(0) as f64).collect();
-    for own in &mut by_goal {
-        let cheapest = own.iter().copied().min_by_key(cost);
-        own.sort_by_cached_key(|index| cost(index) / candidates[*index].goals.len() as u128);
-        own.truncate(CONSIDERED);
-        own.extend(cheapest);
+    let worths = by_goal.iter().map(|tours| tours.iter().map(cost).min().unwrap_or(0) as f64).collect();
+    for tours in &mut by_goal {
+        let cheapest = tours.iter().copied().min_by_key(cost);
+        tours.sort_by_cached_key(|index| cost(index) / candidates[*index].goals.len() as u128);
+        tours.truncate(CONSIDERED);
+        tours.extend(cheapest);
     }
     let mut cover = Cover { candidates: &candidates, by_goal, worths, steps: 0 };
-    let (mut best, mut rng) = (Choice { taken: vec![], counts: vec![0; goals] }, fastrand::Rng::with_seed(0));
+    let mut best = Choice { taken: vec![], counts: vec![0; goals] };
+    let mut rng = fastrand::Rng::with_seed(0);
     cover.fill(&mut best, (0..goals as u32).collect(), None);
     let total = |choice: &Choice| (choice.taken.iter().map(cost).sum::<u128>(), choice.taken.len());
     for _ in 0..TRIES.min(candidates.len() * 20) {
         if cover.steps > STEPS || best.taken.is_empty() {
             break;
         }
-        let (mut other, mut lost) = (best.clone(), vec![]);
+        let mut other = best.clone();
+        let mut lost = vec![];
         cover.steps += goals / 8;
         for _ in 0..rng.usize(1..=4).min(other.taken.len()) {
             let index = other.taken.swap_remove(rng.usize(..other.taken.len()));
@@ -81,8 +87,8 @@ impl Cover<'_> {
         }
     }
 
-    /// Takes tours for those of `goals` that are not reached, the dearest first, and drops the tours that this makes
-    /// needless.
+    /// Takes a tour for each of `goals` that is not reached yet, the most expensive goal first. Then drops the tours
+    /// that have become redundant.
     fn fill(&mut self, choice: &mut Choice, mut goals: Vec<u32>, mut rng: Option<&mut fastrand::Rng>) {
         goals.sort_by(|&a, &b| self.worths[b as usize].total_cmp(&self.worths[a as usize]));
         for goal in goals {
@@ -94,8 +100,8 @@ impl Cover<'_> {
                 self.steps += goals.len();
                 let worth: f64 = goals
                     .iter()
-                    .filter(|&&own| choice.counts[own as usize] == 0)
-                    .map(|&own| self.worths[own as usize])
+                    .filter(|&&goal| choice.counts[goal as usize] == 0)
+                    .map(|&goal| self.worths[goal as usize])
                     .sum();
                 (worth / price(tour) as f64 * rng.as_mut().map_or(1.0, |rng| 1.0 + rng.f64()), index)
             };

@@ -19,8 +19,9 @@ use crate::states::States;
 
 /// How many states [`verify`] goes through, unless it is told otherwise.
 pub const MOST_STATES: usize = 5_000_000;
-/// For each of those, on average, how many transitions may lead to another, and how many bytes it may take.
+/// The limit on transitions is this many times the limit on states.
 const TRANSITIONS_EACH: usize = 32;
+/// The limit on the memory of states, in bytes, is this many times the limit on states.
 const BYTES_EACH: usize = 128;
 
 /// What is wrong with rules.
@@ -28,11 +29,11 @@ const BYTES_EACH: usize = 128;
 pub enum FindingKind {
     /// Two rules fire at once, and disagree.
     Conflict,
-    /// A value is driven out of its type.
+    /// A rule computes a value outside its type.
     OutOfType,
     /// An invariant does not hold.
     BrokenInvariant,
-    /// Timers of no length keep each other going.
+    /// Timers of zero length keep starting each other.
     Endless,
     /// From some state, nothing leads home.
     DeadEnd,
@@ -42,7 +43,7 @@ pub enum FindingKind {
     Gap,
 }
 
-/// A mistake, and how to get there.
+/// A mistake in the rules, and how to make it show.
 #[derive(Debug)]
 pub struct Finding {
     /// Its kind.
@@ -51,9 +52,10 @@ pub struct Finding {
     pub problem: Diagnostic,
     /// The rules or the invariant that it is about.
     pub names: Vec<String>,
-    /// A shortest way to it, as lines of a script, each with the rules that it makes fire.
+    /// A shortest sequence that shows it. Each entry is a line of a script, with the rules that the line makes fire.
     pub trace: Vec<(String, Vec<String>)>,
-    /// What is then not as it was at first. For what a last line does, the state before that line.
+    /// The values that differ from home at the end of the trace. If the last line itself shows the mistake, they are
+    /// the values before that line.
     pub state: Vec<String>,
 }
 
@@ -64,16 +66,18 @@ pub struct Verification {
     pub states: usize,
     /// How many transitions lead from one to another.
     pub transitions: usize,
-    /// How many kinds of trigger were tried in each.
+    /// How many kinds of trigger were tried in each state.
     pub triggers: usize,
     /// The mistakes, each once.
     pub findings: Vec<Finding>,
-    /// What it could not be sure of.
+    /// Why the search may have missed something.
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Goes through the states that any triggers can reach. Where a trigger needs values that cannot be made up, such as
-/// names, it takes them from the plan.
+/// Explores every state that any triggers can reach, and reports the mistakes in the rules.
+///
+/// Values that cannot be made up, such as object names, are taken from `plan`. It is an error if there are more than
+/// `most_states` states.
 pub fn verify(rules: &Rules, plan: Option<&Plan<'_>>, most_states: usize) -> Outcome<Verification> {
     let classes = Classes::new(&[rules], &[]);
     let (alphabet, mut warnings) = AlphabetBuilder { rules, classes: &classes, both_ends: false }
@@ -85,14 +89,14 @@ pub fn verify(rules: &Rules, plan: Option<&Plan<'_>>, most_states: usize) -> Out
     search.find_idle_rules();
     if let Some(first) = rules.rules.first().filter(|_| !alphabet.undersampled.is_empty()) {
         let names = specline_source::listing(alphabet.undersampled.iter(), "and");
-        let message = format!(
-            "the rules reckon with {names}, which is too wide to try whole: only values near its ends and the constants were"
-        );
-        warnings.push(Diagnostic::warning(Topic::Limit, &first.heading.span, message));
+        let message = format!("only some values of {names} were tried, because there are too many to try them all");
+        let hint = "the rules compute with these values, so an untried one may behave differently; \
+            those tried are near the ends of the type and near the rules' constants";
+        warnings.push(Diagnostic::warning(Topic::Limit, &first.heading.span, message).hint(hint));
     }
     let mut findings =
         std::mem::take(&mut search.raw_findings).into_iter().map(|raw| search.finding(raw)).collect_vec();
-    // That something cannot be reached is sure only if every trigger has been tried.
+    // It is certain that something is unreachable only if every trigger and value has been tried.
     let is_unsure = |finding: &&mut Finding| {
         matches!(finding.kind, FindingKind::DeadEnd | FindingKind::NeverFires) && !warnings.is_empty()
     };
@@ -110,7 +114,7 @@ pub fn verify(rules: &Rules, plan: Option<&Plan<'_>>, most_states: usize) -> Out
     })
 }
 
-/// The states that an alphabet reaches, unless there are more than `most`.
+/// The states that an alphabet reaches, or `None` if there are more than `most`.
 pub(crate) fn reachable(rules: &Rules, alphabet: &Alphabet, classes: &Classes, most: usize) -> Option<States> {
     let is_whole = |slot: usize| rules.names.slots[slot].ranges.as_ref().is_some_and(|ranges| ranges.count() <= 16);
     let values = classes.of_slots(rules).into_iter().enumerate();
@@ -122,32 +126,28 @@ pub(crate) fn reachable(rules: &Rules, alphabet: &Alphabet, classes: &Classes, m
 }
 
 impl AlphabetBuilder<'_> {
-    /// Every trigger that matters, with a warning for each that is not tried. Values that cannot be made up come from
-    /// `offers`.
+    /// An alphabet of every relevant trigger, with a warning for each trigger that it lacks. Values that cannot be made
+    /// up are taken from `offers`.
     pub(crate) fn complete_alphabet(&self, offers: &[Offer]) -> (Alphabet, Vec<Diagnostic>) {
-        let (mut alphabet, mut warnings) = (Alphabet::new(self.rules), vec![]);
+        let mut alphabet = Alphabet::new(self.rules);
+        let mut warnings = vec![];
         for trigger in self.rules.relevant_triggers() {
             let Err(problem) = self.add_trigger(trigger, None, &mut alphabet) else { continue };
-            let own = &self.rules.names.triggers[trigger];
-
-            // A line that cannot stand alone, as when it refers to another, is of no help.
-            offers
-                .iter()
-                .filter(|offer| own.is(own.object, offer.form.operation))
-                .for_each(|offer| _ = self.add_offer(offer, &mut alphabet));
-            warnings.extend(
-                (!alphabet.has(trigger))
-                    .then(|| problem.with_severity(Severity::Warning).hint("its rules are not tried")),
-            );
+            let definition = &self.rules.names.triggers[trigger];
+            for offer in offers.iter().filter(|offer| definition.is(definition.object, offer.form.operation)) {
+                // A line that cannot stand alone, such as one that refers to another line, is skipped.
+                _ = self.add_offer(offer, &mut alphabet);
+            }
+            if !alphabet.has(trigger) {
+                warnings.push(problem.with_severity(Severity::Warning).hint("its rules are not tried"));
+            }
         }
-        warnings.extend(self.rules.rule_writing_shared_object().map(|rule| {
-            Diagnostic::warning(
-                Topic::Meaning,
-                &rule.span,
-                "every object of its class can do this to the one above, and a search follows only one",
-            )
-            .hint("to follow several, give each a label and rules of its own: `OBJECT label class AT name`")
-        }));
+        if let Some(rule) = self.rules.rule_writing_shared_object() {
+            let message =
+                "by this rule, several objects can change the one that contains them, but a search follows only one";
+            let hint = "to follow several, give each a label and rules of its own: `OBJECT label class AT name`";
+            warnings.push(Diagnostic::warning(Topic::Meaning, &rule.span, message).hint(hint));
+        }
         self.add_restoring(&mut alphabet);
         (alphabet, warnings)
     }
@@ -159,7 +159,7 @@ struct RawFinding {
     problem: Diagnostic,
     names: Vec<String>,
     state: u32,
-    /// The rank of the move that shows it from there.
+    /// The rank of the move that shows the mistake in that state, if it takes a move.
     last: Option<usize>,
 }
 
@@ -170,10 +170,12 @@ struct Search<'s> {
     states: States,
     /// For each state, the one that it was first reached from.
     parents: Vec<u32>,
-    /// The other states that each leads to, one after another, and where each one's end.
+    /// The successors of all states, one state after another.
     targets: Vec<u32>,
+    /// For each state, where its successors end in `targets`.
     ends: Vec<u32>,
     has_fired: Vec<bool>,
+    /// Identifies the findings so far, so that each is reported once.
     seen: FxHashSet<(FindingKind, usize, usize)>,
     raw_findings: Vec<RawFinding>,
 }
@@ -199,28 +201,32 @@ impl<'s> Search<'s> {
     }
 
     fn explore(&mut self, most: usize) -> Outcome<()> {
-        let (rules, alphabet) = (self.rules, self.alphabet);
+        let rules = self.rules;
+        let alphabet = self.alphabet;
+        // Timers of zero length may fire at the start, and their outcomes may be unspecified.
         loop {
             self.reaction.settle();
             self.note(0, None);
             let (number, is_new) = self.states.insert(&self.reaction.state);
-            self.parents.extend(is_new.then_some(number));
+            if is_new {
+                self.parents.push(number);
+            }
             if !self.reaction.undo() {
                 break;
             }
         }
-        let (mut number, mut caches) =
-            (0, alphabet.stimuli.iter().map(|stimulus| TransitionCache::new(rules, stimulus)).collect_vec());
+        let mut number = 0;
+        let mut caches = alphabet.stimuli.iter().map(|stimulus| TransitionCache::new(rules, stimulus)).collect_vec();
         while (number as usize) < self.states.len() {
             self.states.load(number, &mut self.reaction.state);
             self.check_invariants(number);
             for rank in 0..alphabet.len() {
                 let mut cache = caches.get_mut(rank);
-                let combination = cache.as_ref().and_then(|own| {
-                    own.combination(rules.evaluator(&self.reaction.state, &alphabet.stimuli[rank].sent))
+                let combination = cache.as_ref().and_then(|cache| {
+                    cache.combination(rules.evaluator(&self.reaction.state, &alphabet.stimuli[rank].sent))
                 });
-                if let Some(patches) =
-                    cache.as_ref().zip(combination).and_then(|(own, combination)| own.get(combination))
+                if let (Some(cache), Some(combination)) = (&cache, combination)
+                    && let Some(patches) = cache.get(combination)
                 {
                     for patch in patches {
                         let next = self.states.insert_patched(number, patch.iter().copied());
@@ -231,17 +237,15 @@ impl<'s> Search<'s> {
                 let Some(chosen) = alphabet.nth(rank, rules, &self.reaction.state) else { continue };
                 loop {
                     match (&cache, alphabet.stimuli.get(rank)) {
-                        (Some(own), Some(stimulus)) => {
-                            self.reaction.submit_to(&own.rules, stimulus.trigger, &stimulus.sent)
+                        (Some(cache), Some(stimulus)) => {
+                            self.reaction.submit_to(&cache.rules, stimulus.trigger, &stimulus.sent)
                         }
                         _ => alphabet.make(chosen, &mut self.reaction),
                     }
                     self.note(number, Some(rank));
-                    cache
-                        .as_mut()
-                        .zip(combination)
-                        .into_iter()
-                        .for_each(|(own, combination)| own.add(combination, &self.reaction));
+                    if let (Some(cache), Some(combination)) = (&mut cache, combination) {
+                        cache.add(combination, &self.reaction);
+                    }
                     let next = self.states.insert_after(number, &self.reaction);
                     self.link(number, next);
                     if !self.reaction.undo() {
@@ -251,20 +255,26 @@ impl<'s> Search<'s> {
             }
             self.ends.push(self.targets.len() as u32);
             number += 1;
-            match self.states.len() {
-                found if found > most => return Err(self.states.refusal(rules, &format!("{most} states"))),
-                found if found * self.states.bytes_each() > most * BYTES_EACH => {
-                    return Err(self.states.refusal(rules, &format!("{} MB of states", most * BYTES_EACH / 1_000_000)));
-                }
-                _ if self.targets.len() > most * TRANSITIONS_EACH => {
-                    return Err(self.states.refusal(rules, &format!("{} transitions", most * TRANSITIONS_EACH)));
-                }
-                _ => {}
-            }
+            self.check_limits(most)?;
         }
         Ok(())
     }
 
+    fn check_limits(&self, most: usize) -> Outcome<()> {
+        let found = self.states.len();
+        let limit = if found > most {
+            format!("{most} states")
+        } else if found * self.states.bytes_each() > most * BYTES_EACH {
+            format!("{} MB of states", most * BYTES_EACH / 1_000_000)
+        } else if self.targets.len() > most * TRANSITIONS_EACH {
+            format!("{} transitions", most * TRANSITIONS_EACH)
+        } else {
+            return Ok(());
+        };
+        Err(self.states.refusal(self.rules, &limit))
+    }
+
+    /// Records a transition.
     #[inline]
     fn link(&mut self, from: u32, (to, is_new): (u32, bool)) {
         if is_new {
@@ -275,10 +285,12 @@ impl<'s> Search<'s> {
         }
     }
 
-    /// Takes note of what the reaction to a move has met.
+    /// Records the rules that fired on a move, and any mistake that it showed.
     #[inline]
     fn note(&mut self, state: u32, rank: Option<usize>) {
-        self.reaction.fired.iter().chain(&self.reaction.doubtful).for_each(|&rule| self.has_fired[rule] = true);
+        for &rule in self.reaction.fired.iter().chain(&self.reaction.doubtful) {
+            self.has_fired[rule] = true;
+        }
         for index in 0..self.reaction.flaws.len() {
             self.note_trouble(Some(self.reaction.flaws[index].clone()), state, rank);
         }
@@ -287,7 +299,7 @@ impl<'s> Search<'s> {
         }
     }
 
-    /// With no flaw, a gap.
+    /// Records a flaw, or if `flaw` is `None` an action for which no rule fired.
     #[cold]
     fn note_trouble(&mut self, flaw: Option<Flaw<'s>>, state: u32, last: Option<usize>) {
         let rules = self.rules;
@@ -304,13 +316,11 @@ impl<'s> Search<'s> {
         let (problem, blamed) = match &flaw {
             Some(flaw) => {
                 let (message, blamed) = rules.flaw_text(flaw);
-                let error = Diagnostic::error(Topic::Meaning, span, message);
-                (
-                    blamed[..blamed.len() - 1].iter().fold(error, |error, &rule| {
-                        error.related(&rules.rules[rule].heading.span, "the other is here")
-                    }),
-                    blamed,
-                )
+                let mut error = Diagnostic::error(Topic::Meaning, span, message);
+                for &rule in &blamed[..blamed.len() - 1] {
+                    error = error.related(&rules.rules[rule].heading.span, "the other is here");
+                }
+                (error, blamed)
             }
             None => {
                 let name = rules.names.triggers[trigger].operation.name(rules.model());
@@ -319,14 +329,16 @@ impl<'s> Search<'s> {
                 (warning.hint("a rule with `OTHERWISE` after its trigger fires when no other does"), vec![])
             }
         };
-        blamed.iter().for_each(|&rule| self.has_fired[rule] = true);
+        for &rule in blamed.iter() {
+            self.has_fired[rule] = true;
+        }
         let names = blamed.iter().map(|&rule| rules.rules[rule].heading.name.clone()).collect();
         self.raw_findings.push(RawFinding { kind: key.0, problem, names, state, last });
     }
 
     fn check_invariants(&mut self, state: u32) {
         for (index, (heading, guard)) in self.rules.names.invariants.iter().enumerate() {
-            // As in a plan, only what is false counts: a comparison with something absent breaks nothing.
+            // `guard` is the negated invariant. As in a plan, a comparison with something absent breaks nothing.
             if self.rules.evaluator(&self.reaction.state, &[]).truth(guard) == Truth::True
                 && self.seen.insert((FindingKind::BrokenInvariant, index, 0))
             {

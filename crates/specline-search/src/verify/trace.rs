@@ -1,15 +1,16 @@
-//! Tells the way to a finding as lines of a script.
+//! Works out the lines of a script that lead to a finding.
 
 use itertools::Itertools;
 
 use super::{Finding, RawFinding, Search};
 
 impl Search<'_> {
-    /// The first way by which a state was reached: each move as a line, with the rules that fire.
+    /// The path by which a state was first reached. Each move is given as a line, with the rules that it makes fire.
     pub(super) fn trace(&mut self, state: u32) -> Vec<(String, Vec<usize>)> {
-        let way =
-            std::iter::successors(Some(state), |&own| Some(self.parents[own as usize]).filter(|&parent| parent != own))
-                .collect_vec();
+        let way = std::iter::successors(Some(state), |&child| {
+            Some(self.parents[child as usize]).filter(|&parent| parent != child)
+        })
+        .collect_vec();
         way.into_iter()
             .rev()
             .tuple_windows()
@@ -17,10 +18,12 @@ impl Search<'_> {
             .collect()
     }
 
-    /// A move from a state, if it can be made and can lead to `to`.
+    /// Makes a move again, and returns its line and the rules that fire. Returns `None` if it is impossible in `from`,
+    /// or cannot lead to `to`.
     fn replay(&mut self, from: u32, rank: usize, to: Option<u32>) -> Option<(String, Vec<usize>)> {
         self.states.load(from, &mut self.reaction.state);
-        let (chosen, mut found) = (self.alphabet.nth(rank, self.rules, &self.reaction.state)?, None);
+        let chosen = self.alphabet.nth(rank, self.rules, &self.reaction.state)?;
+        let mut found = None;
         loop {
             self.alphabet.make(chosen, &mut self.reaction);
             if found.is_none() && to.is_none_or(|to| self.states.insert_after(from, &self.reaction).0 == to) {
@@ -42,7 +45,8 @@ impl Search<'_> {
         let named = |(line, fired): (String, Vec<usize>)| {
             (line, fired.into_iter().map(|rule| rules.rules[rule].heading.name.clone()).collect())
         };
-        let (home, state) = (self.states.get(0), self.states.get(state));
+        let home = self.states.get(0);
+        let state = self.states.get(state);
         let state = (0..home.len())
             .filter(|&slot| home[slot] != state[slot])
             .map(|slot| rules.names.fact(slot, state[slot]))

@@ -1,6 +1,6 @@
-//! What rules mean, as the expectations that cases get from them; and what is said of mistakes in their text.
+//! The expectations, checks and TEARDOWN lines that cases get from rules.
 
-use crate::support::{cases, expand, lines, read, rules};
+use crate::support::{cases, expand, lines, rules};
 
 const LOCK: &str = r#"RULE locked-unit-refuses REQUIREMENT "XC-3"
     ON SET t4SelectedReference WHEN administrativeState = locked THEN REFUSE invalidAttributeValue"#;
@@ -39,7 +39,12 @@ fn a_case_that_relies_on_the_start_checks_it_first() {
         case,
         &["SETUP WAIT 0 s EXPECT OBJECT (administrativeState unlocked)", "SET t4SelectedReference (line1)"]
     );
-    assert_eq!(rules(LOCK).assumptions().count(), 1);
+    assert_eq!(
+        rules(LOCK).assumptions().collect::<Vec<_>>(),
+        [
+            "assuming that administrativeState starts as unlocked; to change this, add `INITIALLY administrativeState := ...`"
+        ]
+    );
     assert_eq!(rules(&format!("INITIALLY msiFp.administrativeState := locked {LOCK}")).assumptions().count(), 0);
 }
 
@@ -135,44 +140,4 @@ fn an_expectation_that_contradicts_the_rules_is_reported_with_both_places() {
     assert!(said("SET t4SelectedReference (line1) EXPECT ERROR ANY").contains("the rules say success"));
     assert_eq!(said("SET administrativeState (locked) ON msiFp  SET t4SelectedReference (line1) EXPECT ERROR ANY"), "");
     assert_eq!(said("VALUES INVALID  SET t4SelectedReference"), "");
-}
-
-#[test]
-fn mistakes_in_the_text_are_named_at_their_places() {
-    for (text, place, words) in [
-        ("RULE r ON SET revertive when protectionState = idle THEN ACCEPT", "1:25", "write `WHEN`"),
-        ("RULE r ON SET revertive THEN protectionState = idle", "1:46", "`:=`, which gives a value"),
-        ("RULE r ON SET revertive WHEN protectonState = idle THEN ACCEPT", "1:30", "did you mean `protectionState`"),
-        ("RULE r ON SET revertive THEN protectionState := idel", "1:49", "did you mean `idle`"),
-        ("RULE r ON SET revertive WHEN revertive THEN ACCEPT", "1:30", "write `VALUE` for what is sent"),
-        ("RULE r ON SET connectionChoice WHEN sN = 1 THEN ACCEPT", "1:37", "could hold both"),
-        ("RULE r AFTER 5 s WHEN operationalState = enabled THEN ACCEPT", "1:23", "write its class before it"),
-        ("RULE r AFTER 5 s THEN REFUSE ANY", "1:23", "a timer has nobody to answer"),
-        ("RULE r AFTER 5 THEN ACCEPT", "1:16", "a unit of time"),
-        ("RULE r ON GET revertive THEN ACCEPT", "1:15", "a rule's trigger is a SET"),
-        ("RULE r ON SET revertive THEN REFUSE noSuchThing", "1:37", "neither a CMIP error"),
-        ("RULE r ON SET revertive THEN EMIT equipmentAlarm", "1:35", "no object of these rules has"),
-        (
-            "RULE r ON SET revertive THEN protectedChannel := protectionState",
-            "1:50",
-            "where ProtectedChannel is needed",
-        ),
-        ("RULE r ON stopLoopback THEN REPLY 1", "1:29", "only an action that has a REPLY SYNTAX"),
-        ("RULE r ON selfTest THEN ACCEPT RULE r ON selfTest THEN ACCEPT", "1:37", "two rules are named `r`"),
-        ("VARIABLE n INTEGER (0..3) := 7", "1:30", "outside the variable's range"),
-        ("VARIABLE n INTEGER RULE r ON selfTest THEN n := n-1", "1:49", "write `n - 1`"),
-        ("DEFINE a AS b DEFINE b AS a RULE r ON selfTest WHEN a THEN ACCEPT", "1:27", "defined by itself"),
-        ("-- nothing", "1:1", "holds no rule"),
-    ] {
-        let problems = read(text).err().unwrap_or_else(|| panic!("`{text}` is taken"));
-        assert!(problems.contains(&format!("r.rules:{place}")) && problems.contains(words), "{text}\n{problems}");
-    }
-}
-
-#[test]
-fn definitions_that_double_are_refused_quickly() {
-    let definitions: String = (0..60).map(|level| format!("DEFINE d{} AS d{level} OR d{level}\n", level + 1)).collect();
-    let problems =
-        read(&format!("DEFINE d0 AS keepTraffic\n{definitions} RULE r ON selfTest WHEN d60 THEN ACCEPT")).unwrap_err();
-    assert!(problems.contains("more comparisons than the limit"), "{problems}");
 }

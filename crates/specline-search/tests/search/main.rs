@@ -1,8 +1,8 @@
-//! Rules on the example card: their language, the search for mistakes, sequences, and rehearsal.
+//! Tests of the searches over rules, on the example model.
 
-mod brute;
-mod findings;
-mod language;
-mod rehearsing;
+mod expectations;
+mod rehearse;
 mod sequences;
 mod support;
+mod verify;
+mod verify_against_brute_force;

@@ -1,4 +1,4 @@
-//! The four verdicts.
+//! The four verdicts of a rehearsal.
 
 use specline_search::RehearsalVerdict;
 

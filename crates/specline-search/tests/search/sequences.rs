@@ -155,14 +155,12 @@ fn an_unreachable_goal_is_named_with_the_guard_in_the_way() {
     assert!(said.contains(r#"(REQUIREMENT "PS-8")"#), "{said}");
     let said = expand(&rules, "COVER CHAIN lock-out THEN force ACTION invokeProtection").unwrap_err();
     assert!(
-        said.contains("no case reaches `force` after what stands before it")
+        said.contains("no case reaches `force` after the earlier parts of the chain")
             && said.contains("protectionState < forcedSwitch"),
         "{said}"
     );
     assert!(expand(&rules, "COVER RULES ACTION invokeProtection").unwrap().1.contains("needs a reset"));
-    assert!(
-        expand(&rules, "COVER RULES ACTION selfTest").unwrap_err().contains("the rules do not speak of this trigger")
-    );
+    assert!(expand(&rules, "COVER RULES ACTION selfTest").unwrap_err().contains("no rule uses this trigger"));
 }
 
 #[test]
@@ -179,7 +177,8 @@ fn the_teardown_lines_lead_home_wherever_a_case_stops() {
                 .iter_mut()
                 .filter(|step| !matches!(step.form.operation, Operation::Wait(..)))
             {
-                let (span, pattern) = (&step.form.span, Default::default());
+                let span = &step.form.span;
+                let pattern = Default::default();
                 let any = specline_case::Expectation::new(
                     rules.model(),
                     span,

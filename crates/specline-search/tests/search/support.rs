@@ -13,18 +13,15 @@ use specline_source::{Diagnostic, Disk, SourceFile};
 
 pub(crate) const PROTECTION: &str = include_str!("../../../specline-cli/example/plans/protection.rules");
 
-pub(crate) fn read(text: &str) -> Result<Rules, String> {
-    let model =
-        Definitions::read(&Disk, &[Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-cli/example/gdmo")], &[])
-            .resolve();
-    Rules::read(&[SourceFile::new("r.rules", text)], model).1.map_err(|problems| said(&problems))
-}
-
 #[track_caller]
 pub(crate) fn rules(text: &str) -> Rules {
-    read(text).unwrap_or_else(|problems| panic!("{problems}"))
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../specline-cli/example/gdmo");
+    let model = Definitions::read(&Disk, &[folder], &[]).resolve();
+    let (_, rules) = Rules::read(&[SourceFile::new("r.rules", text)], model);
+    rules.unwrap_or_else(|problems| panic!("{}", said(&problems)))
 }
 
+/// Problems as a user would see them.
 pub(crate) fn said(problems: &[Diagnostic]) -> String {
     problems.iter().map(|problem| problem.render(false)).join("\n")
 }
@@ -34,7 +31,7 @@ pub(crate) fn verify(text: &str) -> Verification {
     specline_search::verify(&rules(text), None, MOST_STATES).unwrap()
 }
 
-/// A plan's cases and all that is said of them, or why it has none.
+/// A plan's cases with their warnings and contradictions, or the errors that keep it from having cases.
 pub(crate) fn expand(rules: &Rules, plan: &str) -> Result<(Vec<Case>, String), String> {
     let file = PlanFile::parse(&SourceFile::new("p.plan", plan)).map_err(|problems| said(&problems))?;
     CasePlanner::with(rules, |planner| {

@@ -33,7 +33,7 @@ fn sound_rules_have_no_finding() {
 fn a_rule_that_never_fires_is_named_with_the_guard_in_the_way() {
     let found = only(&format!("{COUNTER} RULE idle ON ACTION stopLoopback (3) WHEN n > 1 AND n < 2 THEN ACCEPT"));
     assert_eq!((found.kind, trace(&found)), (FindingKind::NeverFires, vec![UP; 2]));
-    assert!(found.problem.message.ends_with("`n < 2` never holds together with what stands before it"));
+    assert!(found.problem.message.ends_with("`n < 2` never holds together with the conditions before it"));
     let found = only("RULE down ON SET revertive WHEN msiFp.operationalState = disabled THEN REFUSE ANY");
     assert!(found.problem.message.ends_with("nothing changes operationalState = enabled"), "{}", found.problem.message);
 }

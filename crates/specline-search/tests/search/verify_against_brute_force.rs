@@ -1,4 +1,5 @@
-//! Small random rules, against a plain search that shares nothing with Specline's and tries every value.
+//! Checks `verify` on small random rules against a brute-force search, which shares no code with it and tries every
+//! value.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -57,7 +58,8 @@ impl Term {
 
 impl Comparison {
     fn random(rng: &mut Rng, trigger: Option<usize>, is_wide: bool) -> Self {
-        let (held, relation) = (Term::Held(rng.usize(..3), 0), rng.usize(..6));
+        let held = Term::Held(rng.usize(..3), 0);
+        let relation = rng.usize(..6);
         match (rng.u8(..5), trigger) {
             (0, Some(0)) => Self(Term::Sent, relation, Term::Number(rng.i64(1..=4))),
             (1, Some(0)) => Self(Term::Sent, relation, held),
@@ -69,7 +71,8 @@ impl Comparison {
     }
 
     fn holds(&self, state: &State, sent: i64) -> bool {
-        let (a, b) = (self.0.of(state, sent), self.2.of(state, sent));
+        let a = self.0.of(state, sent);
+        let b = self.2.of(state, sent);
         [a == b, a != b, a < b, a <= b, a > b, a >= b][self.1]
     }
 
@@ -97,8 +100,8 @@ impl Rule {
             .iter()
             .map(|(variable, term)| format!("{} := {}, ", NAMES[*variable], term.text()))
             .join("");
-        let (guard, answer) =
-            (self.guard.iter().map(Comparison::text).join(" AND "), if self.refuses { "REFUSE ANY" } else { "ACCEPT" });
+        let guard = self.guard.iter().map(Comparison::text).join(" AND ");
+        let answer = if self.refuses { "REFUSE ANY" } else { "ACCEPT" };
         format!("RULE r{index} ON {} WHEN {guard} THEN {assigned}{answer}\n", TRIGGERS[self.trigger].0)
     }
 }
@@ -112,26 +115,31 @@ struct Truth {
 
 /// Of two rules that conflict the earlier is followed, and a value outside its type is not stored.
 fn react(rules: &[Rule], state: &State, trigger: usize, sent: i64, truth: &mut Truth) -> State {
-    let (mut written, mut refuses, distance) = (BTreeMap::new(), None, truth.distances[state] + 1);
+    let mut written = BTreeMap::new();
+    let mut refuses = None;
+    let distance = truth.distances[state] + 1;
     let mut note = |kind| _ = truth.nearest.entry(kind).or_insert(distance);
-    let firing = rules
-        .iter()
-        .enumerate()
-        .filter(|(_, rule)| rule.trigger == trigger && rule.guard.iter().all(|own| own.holds(state, sent)));
+    let firing = rules.iter().enumerate().filter(|(_, rule)| {
+        rule.trigger == trigger && rule.guard.iter().all(|comparison| comparison.holds(state, sent))
+    });
     for (index, rule) in firing {
         truth.fired.insert(index);
         let values = rule.assignments.iter().map(|&(variable, term)| (variable, term.of(state, sent)));
         let (inside, outside): (Vec<_>, Vec<_>) = values.partition(|(_, value)| (0..=2).contains(value));
         if *refuses.get_or_insert(rule.refuses) != rule.refuses
-            || inside.iter().any(|(own, value)| written.get(own).is_some_and(|other| other != value))
+            || inside.iter().any(|(variable, value)| written.get(variable).is_some_and(|other| other != value))
         {
             note(FindingKind::Conflict);
             continue;
         }
-        outside.iter().for_each(|_| note(FindingKind::OutOfType));
+        if !outside.is_empty() {
+            note(FindingKind::OutOfType);
+        }
         written.extend(inside);
     }
-    written.extend((trigger == 1 && refuses != Some(true)).then_some((3, sent)));
+    if trigger == 1 && refuses != Some(true) {
+        written.insert(3, sent);
+    }
     std::array::from_fn(|variable| written.get(&variable).copied().unwrap_or(state[variable]))
 }
 
@@ -171,7 +179,7 @@ fn compare(seed: u64, is_wide: bool) -> Vec<FindingKind> {
     let mut rng = Rng::with_seed(seed);
     let rules = (0..rng.usize(2..=7)).map(|_| Rule::random(&mut rng, is_wide)).collect_vec();
     let invariant = Comparison::random(&mut rng, None, is_wide);
-    // These keep every variable, and the attribute, in the state that has to come home.
+    // This rule reads every variable and the attribute, so all of them have to come home.
     let rest = format!(
         "RULE rest ON ACTION stopLoopback WHEN a + b + c >= 0{} THEN ACCEPT",
         if is_wide { " AND waitToRestoreTime >= 0" } else { "" }

@@ -1,4 +1,4 @@
-//! Turns what the rules make of a step into expectations.
+//! Turns what the rules say of a step into expectations.
 
 use std::time::Duration;
 
@@ -13,11 +13,12 @@ use specline_source::Span;
 use super::CasePlayer;
 use crate::rehearsal::element::{Place, StepResult};
 
-/// How long a line watches out for an event that must not come. One that follows a reply at once is then seen.
+/// How long a line watches for an event that must not come, in milliseconds. That is enough to see one which follows
+/// the reply at once.
 const NO_EVENT_WINDOW: Code = 50;
 
 impl<'c> CasePlayer<'c> {
-    /// The expectations that a step lacks.
+    /// The expectations that the rules give a step, except those that it already has.
     pub(super) fn expectations(
         &mut self,
         step: &Step,
@@ -25,16 +26,17 @@ impl<'c> CasePlayer<'c> {
         is_racing: bool,
         is_draft: bool,
     ) -> Vec<Expectation> {
-        let (rules, form) = (self.element.rules, &*step.form);
+        let rules = self.element.rules;
+        let form = &*step.form;
         let changed = match (result.place, form.operation) {
             (Some(place), Operation::Modify(_, attribute, _)) => {
                 rules.names.slot_of(place.object, attribute).map(|slot| (place.world, slot))
             }
             _ => None,
         };
-        let own = [self.answer(step, result), changed.and_then(|changed| self.value(changed, result))];
-        let own = own.into_iter().flatten();
-        let mut all = own
+        let direct = [self.answer(step, result), changed.and_then(|changed| self.value(changed, result))];
+        let direct = direct.into_iter().flatten();
+        let mut all = direct
             .map(|(what, pattern)| Expectation::new(rules.model(), &form.span, what, None, pattern, None))
             .collect_vec();
         let wait = if let Operation::Wait(_, time) = form.operation { Some(time::millis(time)) } else { None };
@@ -44,10 +46,11 @@ impl<'c> CasePlayer<'c> {
             let is_stable = self.element.worlds.all.iter().all(|world| rules.is_stable(&world.state.now));
             let within = (result.tolerance > 0).then(|| time::duration(result.tolerance));
             let events = if self.has_events { self.events(step, result, (wait, within), is_stable) } else { vec![] };
-            let is_watching = events.iter().any(|own| matches!(own.what, Expected::NoEvent(_)));
+            let is_watching = events.iter().any(|expectation| matches!(expectation.what, Expected::NoEvent(_)));
             all.extend(events);
-            let worlds = (0..self.element.worlds.all.len())
-                .filter(|&world| is_stable && (wait.is_some() || result.place.is_some_and(|own| own.world == world)));
+            let worlds = (0..self.element.worlds.all.len()).filter(|&world| {
+                is_stable && (wait.is_some() || result.place.is_some_and(|place| place.world == world))
+            });
             for world in worlds {
                 let is_read = |slot| {
                     self.slot_usage.is_written[slot]
@@ -68,11 +71,11 @@ impl<'c> CasePlayer<'c> {
         }
         let bare = |expectation: &Expectation| expectation.wording().split_whitespace().collect::<String>();
         let stated = form.expectations.iter().map(bare).collect_vec();
-        all.retain(|own| stated.is_empty() || !stated.contains(&bare(own)));
+        all.retain(|expectation| stated.is_empty() || !stated.contains(&bare(expectation)));
         all
     }
 
-    /// What the rules say of the answer, beyond what the line says itself.
+    /// The expectation of the step's answer, unless the line's own expectations cover it.
     fn answer(&self, step: &Step, result: &StepResult<'_>) -> Option<(Expected, Pattern)> {
         let form = &step.form;
         let what = match &result.answer {
@@ -90,17 +93,19 @@ impl<'c> CasePlayer<'c> {
         Some((what, Pattern::default()))
     }
 
-    /// The value of the attribute that a line has changed, if a rule has given it another.
+    /// The expectation of the value of the line's attribute, if a rule has overridden the value that the line sends.
     fn value(&self, (world, slot): (usize, usize), result: &StepResult<'_>) -> Option<(Expected, Pattern)> {
-        let (rules, names) = (self.element.rules, &self.element.rules.names);
+        let rules = self.element.rules;
+        let names = &self.element.rules.names;
         let mut assignments = result.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments);
-        let is_overridden = matches!(result.answer, Answer::Done(_)) && assignments.any(|own| own.slot == slot);
+        let is_overridden =
+            matches!(result.answer, Answer::Done(_)) && assignments.any(|assignment| assignment.slot == slot);
         names.readable(slot).filter(|_| is_overridden)?;
         let criterion = names.codes.criterion(&[], "", names.slots[slot].ty, self.element.state(world)[slot]);
         Some((Expected::Value, Pattern { criteria: Vec::from_iter(criterion) }))
     }
 
-    /// The events that must come, and those that must not.
+    /// The expectations of the events that must come, and of those that must not.
     fn events(
         &self,
         step: &Step,
@@ -108,10 +113,12 @@ impl<'c> CasePlayer<'c> {
         (wait, within): (Option<Code>, Option<Duration>),
         is_stable: bool,
     ) -> Vec<Expectation> {
-        let (rules, mut all) = (self.element.rules, vec![]);
+        let rules = self.element.rules;
+        let mut all = vec![];
         let Some(world) = result.place.map(|place| place.world).or(wait.map(|_| 0)) else { return all };
         for (object, id) in rules.events() {
-            let is_it = |own: &Expectation| matches!(own.what, Expected::Event(it) | Expected::NoEvent(it) if it == id);
+            let is_it =
+                |stated: &Expectation| matches!(stated.what, Expected::Event(it) | Expected::NoEvent(it) if it == id);
             if step.form.expectations.iter().any(is_it) {
                 continue;
             }
@@ -119,16 +126,17 @@ impl<'c> CasePlayer<'c> {
             let source = self.other_object(place, result.place);
             let expect =
                 |what, pattern, within| Expectation::new(rules.model(), &step.form.span, what, source, pattern, within);
-            let emitted = result.events.iter().filter(|(_, own, event)| {
-                (*own, event.emission.object, event.emission.notification) == (world, object, id)
+            let emitted = result.events.iter().filter(|(_, emitted_in, event)| {
+                (*emitted_in, event.emission.object, event.emission.notification) == (world, object, id)
             });
             let is_quiet = emitted.clone().next().is_none();
+            // An event is forbidden only if a rule of the trigger's own state machine can emit it.
             let is_near = result.trigger.is_none_or(|trigger| {
                 let mut emitters = rules.rules.iter().enumerate().filter(|(_, rule)| {
-                    rule.emissions.iter().any(|own| (own.object, own.notification) == (object, id))
+                    rule.emissions.iter().any(|emission| (emission.object, emission.notification) == (object, id))
                 });
-                let group = self.slot_usage.machine_of_trigger(trigger);
-                emitters.any(|(index, _)| self.slot_usage.machine_of_rule(rules, index) == group)
+                let machine = self.slot_usage.machine_of_trigger(trigger);
+                emitters.any(|(index, _)| self.slot_usage.machine_of_rule(rules, index) == machine)
             });
             let exists = rules.names.objects[object].presence.is_none_or(|slot| self.element.state(world)[slot] == 1);
             if is_quiet && is_stable && is_near && exists && self.element.is_governed(step, result, Some(place), id) {
@@ -146,13 +154,14 @@ impl<'c> CasePlayer<'c> {
         all
     }
 
-    /// The class and name of the object at `place`, unless it is the line's `own`.
+    /// The class and name of the object at `place`, or `None` if that is the line's `own` object.
     fn other_object(&self, place: Place, own: Option<Place>) -> Option<OtherObject<'_>> {
         let name = self.element.worlds.all[place.world].names[place.object].as_ref();
         (own != Some(place)).then_some((self.element.rules.names.objects[place.object].class, name))
     }
 
-    /// An `OBJECT` expectation for each object of a world that has slots to read, of the values that `state` has.
+    /// `OBJECT` expectations that the slots for which `is_read` is true have their values in `state`. There is one for
+    /// each object that has such a slot.
     pub(super) fn objects(
         &self,
         span: &Span,
@@ -161,7 +170,8 @@ impl<'c> CasePlayer<'c> {
         is_read: &dyn Fn(usize) -> bool,
         within: Option<Duration>,
     ) -> Vec<Expectation> {
-        let (model, names) = (self.element.rules.model(), &self.element.rules.names);
+        let model = self.element.rules.model();
+        let names = &self.element.rules.names;
         let expectation = |(index, object): (usize, &Object)| {
             let criterion = |&slot: &usize| {
                 let (_, member) = member_of(model, object.class, names.readable(slot).filter(|_| is_read(slot))?.1)?;

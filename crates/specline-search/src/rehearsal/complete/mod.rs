@@ -1,4 +1,4 @@
-//! Plays a case, and writes into each of its lines what the rules expect of it.
+//! Plays a case on the rules, and adds to each line the expectations that the rules give it.
 
 mod expect;
 
@@ -20,22 +20,25 @@ use super::judge::Objection;
 use super::slot_usage::SlotUsage;
 use super::{Disagreement, Rehearsal, RehearsalVerdict};
 
-/// Lines with more expectations. Cases share most of them, so each is made once.
+/// Lines with added expectations. Many cases have the same ones, so each is made once and shared.
+///
+/// An entry holds the original line and then the completed one.
 #[derive(Default)]
 pub(crate) struct FormCache(Mutex<FxHashMap<Addition, [Arc<Form>; 2]>>);
 
-/// A line's address, and the words of what is added to it.
+/// The memory address of a line's form, and the text of the expectations that are added to it.
 type Addition = (usize, String);
 
 impl FormCache {
     fn expecting(&self, form: &Arc<Form>, added: Vec<Expectation>) -> Arc<Form> {
         const MOST_KEPT: usize = 10_000;
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        // The line is kept with its entry, so that no other takes its address.
+        // The entry keeps the original form alive, so that no other form can get its address.
         let key = (Arc::as_ptr(form).addr(), added.iter().join(" "));
         if let Some([_, completed]) = known.get(&key) {
             return Arc::clone(completed);
-        } else if known.len() == MOST_KEPT {
+        }
+        if known.len() == MOST_KEPT {
             known.clear();
         }
         let mut completed = Form::clone(form);
@@ -49,30 +52,43 @@ impl FormCache {
 /// A WAIT line.
 pub(crate) fn wait(phase: Phase, class: Option<Id<Class>>, time: Code, span: &Span) -> Arc<Form> {
     let operation = Operation::Wait(class, time::duration(time));
-    let (span, label, nest, expectations) = (span.clone(), None, vec![], vec![]);
-    Arc::new(Form { span, phase, label, nest, operation, like: None, syntax: None, reply: None, expectations })
+    Arc::new(Form {
+        span: span.clone(),
+        phase,
+        label: None,
+        nest: vec![],
+        operation,
+        like: None,
+        syntax: None,
+        reply: None,
+        expectations: vec![],
+    })
 }
 
-/// A case as far as it has been played.
+/// Plays one case on the rules, step by step.
 pub(crate) struct CasePlayer<'c> {
     pub element: KnownElement<'c>,
     slot_usage: &'c SlotUsage,
     forms: &'c FormCache,
     case: &'c Case,
-    /// With their expectations.
+    /// The steps that have been played, with any added expectations.
     pub steps: Vec<Step>,
-    /// Each world's slots that the case has come to rely on; if true, on the value that they had before it.
+    /// The slots that the case depends on, by world and slot. The value is true if the case depends on the slot's
+    /// starting value, and false if it set the slot first.
     relied_on: FxHashMap<(usize, usize), bool>,
-    /// Whether events can be expected. A case that forwards them itself may filter them.
+    /// Whether events can be expected. They cannot if the case has its own event forwarding discriminator, which may
+    /// filter them.
     has_events: bool,
     pub fired: Vec<usize>,
-    /// The slots that the runner will put back itself, each with its world, in the order in which the case changed
-    /// them.
+    /// The slots that the runner will restore, by world and slot, in the order in which the case changed them.
     pub changed: Vec<(usize, usize)>,
+    /// See [`Rehearsal::lacking`].
     lacking: Option<(usize, String)>,
+    /// The first expectation that the rules do not confirm.
     doubt: Option<Disagreement>,
+    /// The first expectation that the rules contradict.
     failure: Option<Disagreement>,
-    /// The first thing that keeps the case from being written.
+    /// The first error that makes the case invalid.
     pub problem: Option<Diagnostic>,
 }
 
@@ -108,12 +124,14 @@ impl<'c> CasePlayer<'c> {
         Rehearsal { verdict, fired: self.fired.into_iter().unique().collect(), lacking: self.lacking }
     }
 
-    /// Plays the lines that a run would, in its order. The rules say nothing of saving and of forwarding events.
+    /// Plays the lines that a run would send, in the same order. Saving values and forwarding events do not concern the
+    /// rules.
     fn play_procedure(&mut self) {
-        let (rules, steps) = (self.element.rules, &self.case.steps);
+        let rules = self.element.rules;
+        let steps = &self.case.steps;
         let racing = racing(rules, steps);
-        for element in Procedure::new(rules.model(), steps).stages {
-            let lines = match element {
+        for procedure_stage in Procedure::new(rules.model(), steps).stages {
+            let lines = match procedure_stage {
                 specline_procedure::Stage::Require(line) | specline_procedure::Stage::TearDown { line, .. } => {
                     line..line + 1
                 }
@@ -126,11 +144,14 @@ impl<'c> CasePlayer<'c> {
                 | specline_procedure::Stage::Restore
                 | specline_procedure::Stage::Resurvey => continue,
             };
-            lines.for_each(|line| self.play(&steps[line], false, racing[line]));
+            for line in lines {
+                self.play(&steps[line], false, racing[line]);
+            }
         }
     }
 
-    /// Plays all of a draft's lines, and gives them their expectations. `after` sees it after each.
+    /// Plays all the lines of a draft, which is a case that has yet to get its expectations. Calls `after` after each
+    /// line.
     pub(crate) fn play_draft(&mut self, mut after: impl FnMut(&Self)) {
         for (step, is_racing) in self.case.steps.iter().zip(racing(self.element.rules, &self.case.steps)) {
             self.play(step, true, is_racing);
@@ -138,20 +159,23 @@ impl<'c> CasePlayer<'c> {
         }
     }
 
-    /// Plays a step. If it `is_draft` it gets the expectations that it lacks, and else they are only noted.
+    /// Plays a step. If `is_draft`, the expectations that it lacks are added to it. Otherwise they are only recorded.
     pub(crate) fn play(&mut self, step: &Step, is_draft: bool, is_racing: bool) {
         let mut result = self.element.perform(step, is_racing);
         self.note_dependencies(step, &result);
         let mut judged = self.element.judge(step, &mut result);
         if is_racing && let Err(objection) = &mut judged {
-            (objection.is_failure, objection.said) =
-                (false, "nothing of the order in which parallel branches run".into());
+            objection.is_failure = false;
+            objection.said = "nothing about the order in which parallel branches run".into();
         }
-        // A draft's line need not say that it is refused.
-        let judged = judged
-            .or_else(|own| if is_draft && own.is_failure && own.expectation.is_none() { Ok(()) } else { Err(own) });
+        // In a draft, the rules replace a line's default expectations, so those cannot be contradicted.
+        if is_draft && judged.as_ref().is_err_and(|objection| objection.is_failure && objection.expectation.is_none()) {
+            judged = Ok(());
+        }
         let is_contradicted = judged.as_ref().is_err_and(|objection| objection.is_failure);
-        judged.unwrap_or_else(|objection| self.object(step, &result, objection));
+        if let Err(objection) = judged {
+            self.record_objection(step, &result, objection);
+        }
         let is_silent = is_contradicted || result.flaw.is_some() || step.invalid.is_some();
         let lacking = if is_silent { vec![] } else { self.expectations(step, &mut result, is_racing, is_draft) };
         for expectation in &lacking {
@@ -171,16 +195,16 @@ impl<'c> CasePlayer<'c> {
         self.steps.push(step);
     }
 
-    fn object(&mut self, step: &Step, result: &StepResult<'_>, objection: Objection<'_>) {
-        let (rules, Objection { is_failure, expectation, default, said, rules: blamed }) =
-            (self.element.rules, objection);
+    fn record_objection(&mut self, step: &Step, result: &StepResult<'_>, objection: Objection<'_>) {
+        let rules = self.element.rules;
+        let Objection { is_failure, expectation, default, said, rules: blamed } = objection;
         let blamed = if blamed.is_empty() { &result.fired } else { &blamed };
         let blamed = blamed.iter().unique().take(10).map(|&rule| &rules.rules[rule].heading);
         let usual = if step.form.expects_any() { "anything" } else { "success" };
         let wanted = default.as_deref().or(expectation.map(Expectation::wording)).unwrap_or(usual);
         let doubt = Disagreement {
             step: self.steps.len(),
-            span: expectation.map_or_else(|| step.form.span.clone(), |own| own.span.clone()),
+            span: expectation.map_or_else(|| step.form.span.clone(), |expectation| expectation.span.clone()),
             rules: blamed.map(|heading| (heading.name.clone(), heading.span.clone())).collect(),
             reason: match &result.flaw {
                 Some(flaw) => rules.flaw_text(flaw).0,
@@ -189,7 +213,7 @@ impl<'c> CasePlayer<'c> {
             is_stated: expectation.is_some(),
         };
         if self.problem.is_none() && (is_failure || result.flaw.is_some()) {
-            let what = if is_failure { "this contradicts the rules" } else { "here the rules go wrong" };
+            let what = if is_failure { "this contradicts the rules" } else { "this line shows a mistake in the rules" };
             let error = Diagnostic::error(Topic::Meaning, &doubt.span, format!("{what}: {}", doubt.reason));
             let error = doubt.rules.iter().fold(error, |error, (_, span)| error.related(span, "this rule decides it"));
             let lines = self
@@ -200,24 +224,28 @@ impl<'c> CasePlayer<'c> {
                 .map(|step| format!("\n  {}", step.to_string(rules.model())));
             self.problem = Some(error.hint(format!("in a case that begins{}", lines.collect::<String>())));
         }
-        if is_failure { &mut self.failure } else { &mut self.doubt }.get_or_insert(doubt);
+        let first = if is_failure { &mut self.failure } else { &mut self.doubt };
+        first.get_or_insert(doubt);
     }
 
-    /// Notes the slots on which the outcome of a step depends, and those that it will read back.
+    /// Records the slots on which a step's outcome depends, and those that it will read back.
     fn note_dependencies(&mut self, step: &Step, result: &StepResult<'_>) {
-        let (rules, slot_usage) = (self.element.rules, self.slot_usage);
+        let rules = self.element.rules;
+        let slot_usage = self.slot_usage;
         if matches!(step.form.operation, Operation::Wait(_, time) if !time.is_zero()) {
             for (world, timer) in (0..self.element.worlds.all.len()).cartesian_product(&rules.timers) {
-                let read = rules.rules[timer.rule].guard.variables().filter_map(|own| own.slot());
+                let read = rules.rules[timer.rule].guard.variables().filter_map(|variable| variable.slot());
                 let written =
-                    slot_usage.written_in(slot_usage.groups[timer.slot]).filter(|&slot| slot_usage.is_kept[slot]);
-                read.chain(written).for_each(|slot| _ = self.relied_on.entry((world, slot)).or_insert(true));
+                    slot_usage.written_in(slot_usage.machines[timer.slot]).filter(|&slot| slot_usage.is_kept[slot]);
+                for slot in read.chain(written) {
+                    self.relied_on.entry((world, slot)).or_insert(true);
+                }
             }
         }
         let Some((Place { world, .. }, trigger)) = result.place.zip(result.trigger) else { return };
         self.changed.extend(rules.names.triggers[trigger].default_slots().map(|slot| (world, slot)));
-        let group = slot_usage.machine_of_trigger(trigger);
-        let timers = rules.timers.iter().filter(|timer| slot_usage.groups[timer.slot] == group);
+        let machine = slot_usage.machine_of_trigger(trigger);
+        let timers = rules.timers.iter().filter(|timer| slot_usage.machines[timer.slot] == machine);
         let is_running = |slot: usize| self.element.state(world)[slot] != specline_rules::code::ABSENT;
         let timed = timers.flat_map(|timer| {
             let length =
@@ -228,42 +256,45 @@ impl<'c> CasePlayer<'c> {
             .iter()
             .flat_map(|&rule| rules.rules[rule].variables())
             .chain(timed)
-            .filter_map(|own| own.slot());
-        let written = slot_usage.written_in(group);
-        // Setting it back would make these rules fire again, so the case does that itself, to the value that it checks.
+            .filter_map(|variable| variable.slot());
+        let written = slot_usage.written_in(machine);
+        // If the trigger's rules have assignments, restoring its attribute makes them fire again. So the case restores
+        // the attribute itself, and has to check its starting value.
         let has_effects = rules.by_trigger[trigger].iter().any(|&rule| !rules.rules[rule].assignments.is_empty());
         let is_replaced = matches!(step.form.operation, Operation::Modify(.., specline_element::Operator::Replace))
             && matches!(result.answer, Answer::Done(_));
-        let usual = || rules.names.triggers[trigger].default_slots();
-        let (own, read) = (
-            usual().filter(|_| is_replaced && !has_effects).collect_vec(),
-            read.chain(usual().filter(|_| has_effects)),
-        );
-        for slot in read.chain(written.filter(|slot| slot_usage.is_kept[*slot] && !own.contains(slot))).collect_vec() {
+        let default_slots = || rules.names.triggers[trigger].default_slots();
+        let overwritten = default_slots().filter(|_| is_replaced && !has_effects).collect_vec();
+        let read = read.chain(default_slots().filter(|_| has_effects));
+        for slot in
+            read.chain(written.filter(|slot| slot_usage.is_kept[*slot] && !overwritten.contains(slot))).collect_vec()
+        {
             self.relied_on.entry((world, slot)).or_insert(true);
         }
-        let assigned = result.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|own| own.slot);
-        for slot in own.into_iter().chain(assigned) {
+        let assigned =
+            result.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments).map(|assignment| assignment.slot);
+        for slot in overwritten.into_iter().chain(assigned) {
             self.relied_on.entry((world, slot)).or_insert(false);
         }
     }
 
-    /// A line that checks that the element is as the case takes it to be at its start. None if nothing can be read.
+    /// Makes `line` check the starting values that the case depends on. Returns `None` if none of them can be read.
     pub(crate) fn starting_state_check(&self, line: &Arc<Form>) -> Option<Step> {
         let of_world = |(index, world): (usize, &specline_rules::worlds::World<super::element::WorldState>)| {
-            // What the runner puts back itself comes after the last line.
+            // The closing check skips the slots that the runner restores, because the runner does that after the last
+            // line.
             let is_due =
                 |slot: usize| line.phase == Phase::Setup || self.element.state(index)[slot] == world.state.start[slot];
             let is_read = |slot| self.relied_on.get(&(index, slot)) == Some(&true) && is_due(slot);
             self.objects(&line.span, (index, &world.state.start), None, &is_read, None)
         };
         let objects = self.element.worlds.all.iter().enumerate().flat_map(of_world);
-        let objects = objects.unique_by(|own| own.wording().to_owned()).collect_vec();
+        let objects = objects.unique_by(|expectation| expectation.wording().to_owned()).collect_vec();
         let form = (!objects.is_empty()).then(|| self.forms.expecting(line, objects))?;
         Some(Step { form, at: None, value: None, invalid: None })
     }
 
-    /// The name of an object in a world, for a line that goes to it.
+    /// The address of an object in a world, if its name is known.
     pub(crate) fn at(&self, world: usize, object: usize) -> Option<Address> {
         self.element.worlds.all[world].names[object].clone().map(Address::Name)
     }
