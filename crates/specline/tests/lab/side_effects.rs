@@ -92,10 +92,10 @@ fn a_case_that_cannot_get_home_is_named() {
 fn what_cannot_be_or_cannot_be_known_is_said() {
     let deletes_itself = format!("{JOB} RULE r ON CREATE job THEN DELETE j");
     for (rules, status, words) in [
-        ("RULE r ON SET level THEN level := 2, REFUSE ANY", 2, "leaves its own attribute as it is"),
-        (&deletes_itself, 2, "is for the trigger to say"),
+        ("RULE r ON SET level THEN level := 2, REFUSE ANY", 2, "cannot change that trigger's attribute"),
+        (&deletes_itself, 2, "cannot create or delete its own"),
         ("RULE c ON ACTION go THEN REPLY failed : a  RULE d ON ACTION go THEN ACCEPT", 1, "answer differently"),
-        ("RULE a ON SET label WHEN VALUE > \"m\" THEN REFUSE ANY", 0, "too wide to try whole"),
+        ("RULE a ON SET label WHEN VALUE > \"m\" THEN REFUSE ANY", 0, "too many to try them all"),
     ] {
         bench(rules, "GET flag").specline(&["verify", "p.plan"]).is(status, words);
     }
