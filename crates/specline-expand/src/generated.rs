@@ -12,7 +12,7 @@ use specline_emit::rust::{self, Links};
 use specline_emit::{DIAGRAM_FILE, MATRIX_FILE};
 use specline_load::Input;
 use specline_plan::{Format, Suite};
-use specline_search::Director;
+use specline_search::CasePlanner;
 use specline_source::paths::{beside, real, relative, tidy};
 use specline_source::{Disk, Sources};
 
@@ -65,7 +65,7 @@ impl GeneratedFolder {
         input: &Input,
         suite: &Suite<'_>,
         count: u64,
-        director: Option<&Director<'_>>,
+        director: Option<&CasePlanner<'_>>,
     ) -> Result<(), Failure> {
         let name = input.name();
         let plan = input.path.display();
@@ -104,7 +104,7 @@ impl GeneratedFolder {
         input: &Input,
         suite: &Suite<'_>,
         count: u64,
-        director: Option<&Director<'_>>,
+        director: Option<&CasePlanner<'_>>,
     ) -> Result<Vec<StagedFile>, Failure> {
         let script = format!("{}.trig", input.name());
         let links = Links { plan: &relative(&input.path, folder), script: &script, digest: input.digest };

@@ -10,7 +10,7 @@ use specline_case::{FAILED, Operation};
 use specline_element::filter::Filter;
 use specline_element::{CmipError, Reply};
 use specline_gdmo::{Class, Id, Model, ObjectName, ParameterContext};
-use specline_rules::{Acted, says_failed};
+use specline_rules::{TriggerOutcome, says_failed};
 
 use crate::fault::FaultEffect;
 use crate::invent::{self, Guide, Inventor};
@@ -52,9 +52,12 @@ impl SimulatedElement<'_> {
         };
         let is_followed = !matches!(effect, Some(FaultEffect::Fail | FaultEffect::Ignore));
         let sent = request.as_ref().map(|(_, value)| value);
-        let acted =
-            if is_followed { self.ask_rules(name, Operation::Action(class, id), sent) } else { Acted::default() };
-        self.apply_rule_effects(&acted.deeds, vec![]);
+        let acted = if is_followed {
+            self.ask_rules(name, Operation::Action(class, id), sent)
+        } else {
+            TriggerOutcome::default()
+        };
+        self.apply_rule_effects(&acted.effects, vec![]);
         if let Some(refusal) = self.refusal_by_rules(&acted) {
             return Err(refusal);
         }

@@ -6,7 +6,7 @@ use specline_case::Operation;
 use specline_element::filter::Filter;
 use specline_element::{AttributeValue, CmipError, Modification, Operator, Refusal, Reply};
 use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
-use specline_rules::Acted;
+use specline_rules::TriggerOutcome;
 
 use crate::events::AttributeChange;
 use crate::fault::{Fault, FaultEffect};
@@ -83,12 +83,12 @@ impl SimulatedElement<'_> {
             None
         };
         let acted = if effect == Some(FaultEffect::Ignore) {
-            Acted::default()
+            TriggerOutcome::default()
         } else {
             self.ask_rules_about_change(name, change, syntax)
         };
         if let Some(refusal) = self.refusal_by_rules(&acted) {
-            self.apply_rule_effects(&acted.deeds, vec![]);
+            self.apply_rule_effects(&acted.effects, vec![]);
             return Err(refusal);
         }
         let due = ber::encode(schema, syntax, &value);
@@ -99,10 +99,10 @@ impl SimulatedElement<'_> {
         };
         let changes = Vec::from_iter(stored.and_then(|new| self.store(name, attribute, new)));
         let kind = if x721::is_state(attribute) { x721::STATE_CHANGE } else { x721::ATTRIBUTE_VALUE_CHANGE };
-        if !changes.is_empty() && !self.emits(&acted.deeds, name, kind) {
+        if !changes.is_empty() && !self.emits(&acted.effects, name, kind) {
             self.report_changes(name, kind, &changes);
         }
-        self.apply_rule_effects(&acted.deeds, changes);
+        self.apply_rule_effects(&acted.effects, changes);
         Ok(due)
     }
 
@@ -119,12 +119,12 @@ impl SimulatedElement<'_> {
         })
     }
 
-    fn ask_rules_about_change(&mut self, name: &ObjectName, change: &Modification, syntax: TypeId) -> Acted {
+    fn ask_rules_about_change(&mut self, name: &ObjectName, change: &Modification, syntax: TypeId) -> TriggerOutcome {
         let object = self.tree.get(name).filter(|_| self.actor.is_some());
         let Some((class, field)) =
             object.and_then(|object| object.class.zip(object.field(self.model, &change.attribute)))
         else {
-            return Acted::default();
+            return TriggerOutcome::default();
         };
         let operand = decode(&self.model.schema, syntax, change.value.as_deref()).ok();
         self.ask_rules(name, Operation::Modify(class, field.attribute, change.operator), operand.as_ref())

@@ -6,7 +6,7 @@ use specline_asn1::{Value, ber};
 use specline_case::Operation;
 use specline_element::{CmipError, Event, Refusal};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName};
-use specline_rules::{Acted, Actor, Deed, Denial, Given, Host};
+use specline_rules::{Denial, GivenPart, ObjectStore, RuleEffect, RuleEngine, TriggerOutcome};
 
 use crate::events::AttributeChange;
 use crate::serve::SimulatedElement;
@@ -30,7 +30,7 @@ struct RulesHost<'o> {
     tree: &'o Tree,
 }
 
-impl Host for RulesHost<'_> {
+impl ObjectStore for RulesHost<'_> {
     fn instances(&self, class: Id<Class>) -> Vec<ObjectName> {
         let is_one = |object: &ManagedObject| object.class.is_some_and(|own| self.model.is_a(own, class));
         self.tree
@@ -53,7 +53,7 @@ impl Host for RulesHost<'_> {
 
 impl SimulatedElement<'_> {
     /// Follows this actor's rules from now on.
-    pub(crate) fn start_rules(&mut self, actor: Actor) {
+    pub(crate) fn start_rules(&mut self, actor: RuleEngine) {
         let rules = std::sync::Arc::clone(actor.rules());
         *self.actor = Some(actor);
         self.clock.of_timers = whole_millis(self.clock.now);
@@ -67,19 +67,26 @@ impl SimulatedElement<'_> {
     /// Tells the rules about an object that a request has reached, and applies the starting values that they give it.
     pub(crate) fn introduce_to_rules(&mut self, class: Id<Class>, name: &ObjectName) {
         let Some(actor) = self.actor else { return };
-        let Some(mut deeds) = actor.meet(&RulesHost { model: self.model, tree: self.tree }, class, name) else {
+        let Some(mut effects) = actor.meet(&RulesHost { model: self.model, tree: self.tree }, class, name) else {
             return;
         };
         // An object from an inventory keeps the inventory's values, even if made-up objects are served beside it.
         let is_listed =
             |name: &ObjectName| self.tree.get(name).is_some_and(|object| object.origin == ObjectOrigin::Listed);
-        deeds.retain(|deed| !matches!(deed, Deed::Write(name, ..) | Deed::Delete(name) if is_listed(name)));
-        self.apply_rule_effects(&deeds, vec![]);
+        effects.retain(
+            |effect| !matches!(effect, RuleEffect::Write(name, ..) | RuleEffect::Delete(name) if is_listed(name)),
+        );
+        self.apply_rule_effects(&effects, vec![]);
         self.pass_time(Duration::ZERO);
     }
 
     /// Asks the rules about a trigger that GDMO permits, before the trigger has changed anything.
-    pub(crate) fn ask_rules(&mut self, name: &ObjectName, operation: Operation, value: Option<&Value>) -> Acted {
+    pub(crate) fn ask_rules(
+        &mut self,
+        name: &ObjectName,
+        operation: Operation,
+        value: Option<&Value>,
+    ) -> TriggerOutcome {
         self.actor
             .as_mut()
             .map(|actor| actor.submit(&RulesHost { model: self.model, tree: self.tree }, name, operation, value))
@@ -87,7 +94,7 @@ impl SimulatedElement<'_> {
     }
 
     /// The refusal that the rules give a trigger, if they refuse it.
-    pub(crate) fn refusal_by_rules(&self, acted: &Acted) -> Option<Refusal> {
+    pub(crate) fn refusal_by_rules(&self, acted: &TriggerOutcome) -> Option<Refusal> {
         let model = self.model;
         Some(match acted.denial? {
             Denial::Any => CmipError::ProcessingFailure.into(),
@@ -97,15 +104,15 @@ impl SimulatedElement<'_> {
     }
 
     /// Whether the rules make an object emit this X.721 notification. The simulator then does not emit its own.
-    pub(crate) fn emits(&self, deeds: &[Deed], name: &ObjectName, kind: x721::Registration) -> bool {
+    pub(crate) fn emits(&self, effects: &[RuleEffect], name: &ObjectName, kind: x721::Registration) -> bool {
         let is_of_kind = |id: Id<Notification>| self.model[id].head.known_oid().is_some_and(|oid| kind.is(oid));
-        deeds.iter().any(|deed| matches!(deed, Deed::Emit(own, id, _) if own == name && is_of_kind(*id)))
+        effects.iter().any(|effect| matches!(effect, RuleEffect::Emit(own, id, _) if own == name && is_of_kind(*id)))
     }
 
     /// Applies the effects of rules. `changes` are those that the trigger itself has made.
-    pub(crate) fn apply_rule_effects(&mut self, deeds: &[Deed], changes: Vec<AttributeChange>) {
-        self.apply(deeds, changes);
-        if !deeds.is_empty() && self.actor.as_ref().is_some_and(Actor::has_rivals) {
+    pub(crate) fn apply_rule_effects(&mut self, effects: &[RuleEffect], changes: Vec<AttributeChange>) {
+        self.apply(effects, changes);
+        if !effects.is_empty() && self.actor.as_ref().is_some_and(RuleEngine::has_linked_timers) {
             let more = self
                 .actor
                 .as_mut()
@@ -114,27 +121,27 @@ impl SimulatedElement<'_> {
         }
     }
 
-    fn apply(&mut self, deeds: &[Deed], mut changes: Vec<AttributeChange>) {
+    fn apply(&mut self, effects: &[RuleEffect], mut changes: Vec<AttributeChange>) {
         let model = self.model;
-        for deed in deeds {
-            match deed {
-                Deed::Write(name, attribute, value) => {
+        for effect in effects {
+            match effect {
+                RuleEffect::Write(name, attribute, value) => {
                     if let (Some(oid), Ok(syntax)) = (model[*attribute].head.known_oid(), &model[*attribute].syntax) {
                         changes.extend(self.store(name, oid, ber::encode(&model.schema, *syntax, value)));
                     }
                 }
-                Deed::Create(name, class) => {
+                RuleEffect::Create(name, class) => {
                     if let Some(object) = self.tree.new_object(model, *class, name, ObjectOrigin::Created) {
                         self.tree.insert(model, name.clone(), object);
                     }
                 }
-                Deed::Emit(name, id, parts) => self.emit_for_rules(name, &model[*id], parts, &changes),
-                Deed::Delete(_) => {}
+                RuleEffect::Emit(name, id, parts) => self.emit_for_rules(name, &model[*id], parts, &changes),
+                RuleEffect::Delete(_) => {}
             }
         }
         // Objects are deleted last, so that they can still emit their events.
-        for deed in deeds {
-            if let Deed::Delete(name) = deed {
+        for effect in effects {
+            if let RuleEffect::Delete(name) = effect {
                 self.tree.remove_subtree(name);
             }
         }
@@ -146,7 +153,7 @@ impl SimulatedElement<'_> {
         &mut self,
         name: &ObjectName,
         notification: &Notification,
-        parts: &[Given],
+        parts: &[GivenPart],
         changes: &[AttributeChange],
     ) {
         let schema = &self.model.schema;
@@ -169,9 +176,9 @@ impl SimulatedElement<'_> {
 
     fn pass_time(&mut self, time: Duration) {
         self.clock.of_timers = self.clock.of_timers.saturating_add(time);
-        let deeds =
+        let effects =
             self.actor.as_mut().map(|actor| actor.pass(&RulesHost { model: self.model, tree: self.tree }, time));
-        self.apply_rule_effects(&deeds.unwrap_or_default(), vec![]);
+        self.apply_rule_effects(&effects.unwrap_or_default(), vec![]);
     }
 
     /// Advances the element's time to `now`, unless it is later already, and fires the timers that come due.

@@ -64,12 +64,12 @@ impl<'r> SimulatedElement<'r> {
             let acted = self.ask_rules(&name, Operation::Create(class), record.as_ref());
             let refusal = self.refusal_by_rules(&acted);
             if refusal.is_none() {
-                if !self.emits(&acted.deeds, &name, x721::OBJECT_CREATION) {
+                if !self.emits(&acted.effects, &name, x721::OBJECT_CREATION) {
                     self.report_creation_or_deletion(&name, &object, x721::OBJECT_CREATION);
                 }
                 self.tree.insert(model, name.clone(), object);
             }
-            self.apply_rule_effects(&acted.deeds, vec![]);
+            self.apply_rule_effects(&acted.effects, vec![]);
             if let Some(refusal) = refusal {
                 return Err(refusal);
             }

@@ -26,7 +26,7 @@ impl SimulatedElement<'_> {
         if effect != Some(FaultEffect::Ignore) {
             let acted =
                 object.class.map(|class| self.ask_rules(name, Operation::Delete(class), None)).unwrap_or_default();
-            self.apply_rule_effects(&acted.deeds, vec![]);
+            self.apply_rule_effects(&acted.effects, vec![]);
             if let Some(refusal) = self.refusal_by_rules(&acted) {
                 return Err(refusal);
             }

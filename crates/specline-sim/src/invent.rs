@@ -9,7 +9,7 @@ use specline_asn1::{
 };
 use specline_element::{CmipError, Refusal};
 use specline_gdmo::{Id, Model, Parameter};
-use specline_rules::{Given, IN_SERVICE, assemble};
+use specline_rules::{GivenPart, IN_SERVICE, assemble};
 
 /// The most nodes that are tried in the search for one value.
 const BUDGET: u32 = 20_000;
@@ -24,7 +24,7 @@ pub(crate) fn value(schema: &Schema, ty: TypeId) -> Option<Value> {
 }
 
 /// A value that has the parts which the rules give, and simple values for its other mandatory components.
-pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[Given]) -> Option<Value> {
+pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[GivenPart]) -> Option<Value> {
     let other = |component: &Component| if component.may_be_missing() { None } else { value(schema, component.ty) };
     assemble(schema, ty, parts, &other).map(|whole| schema.canonical(ty, whole)).or_else(|| value(schema, ty))
 }

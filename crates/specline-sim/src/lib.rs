@@ -29,7 +29,7 @@ use std::time::Instant;
 use specline_case::Step;
 use specline_element::Inventory;
 use specline_gdmo::{Model, x721};
-use specline_rules::{Actor, Rules};
+use specline_rules::{RuleEngine, Rules};
 
 use crate::behaviour::Clock;
 use crate::limits::Limits;
@@ -60,7 +60,7 @@ struct SimulatorState {
     /// Whether its objects come from an inventory.
     is_from_inventory: bool,
     /// Runs the rules, if there are any.
-    actor: Option<Actor>,
+    actor: Option<RuleEngine>,
     clock: Clock,
 }
 
@@ -85,7 +85,7 @@ impl Simulator {
                 provide::provide(model, element.tree, precondition::of_case(model, steps, rules.as_deref()).iter());
                 element.limits.bring_within(model, element.tree, limits::refused(model, steps));
                 if let Some(rules) = rules {
-                    element.start_rules(Actor::new(rules, true));
+                    element.start_rules(RuleEngine::new(rules, true));
                 }
             });
         }
@@ -94,7 +94,7 @@ impl Simulator {
     /// Makes the simulator follow these rules. If it was loaded from an inventory, it keeps the inventory's values.
     pub fn follow(&self, rules: Arc<Rules>) {
         let is_setting_up = !self.state().is_from_inventory;
-        self.with_element(|element| element.start_rules(Actor::new(rules, is_setting_up)));
+        self.with_element(|element| element.start_rules(RuleEngine::new(rules, is_setting_up)));
     }
 
     /// Adds a fault. If several faults match a request, the first one applies.

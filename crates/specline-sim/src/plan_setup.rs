@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use specline_case::Step;
 use specline_gdmo::{Class, Id, Model, ObjectName};
-use specline_rules::{Actor, Rules};
+use specline_rules::{RuleEngine, Rules};
 
 use crate::limits::{self, Limits};
 use crate::precondition::{self, Precondition, PreconditionKind};
@@ -96,7 +96,7 @@ impl Simulator {
             provide::provide(element.model, element.tree, preconditions.iter().copied());
             element.limits.bring_all_within(element.model, element.tree);
             if let Some(rules) = element.actor.as_ref().map(|actor| Arc::clone(actor.rules())) {
-                element.start_rules(Actor::new(rules, true));
+                element.start_rules(RuleEngine::new(rules, true));
             }
         });
     }

@@ -6,7 +6,7 @@ use specline_asn1::Oid;
 use specline_element::filter::{Filter, Filtered};
 use specline_element::{CmipError, Refusal, Reply, Request, Response, Scope, Service, actual_class};
 use specline_gdmo::{Model, ObjectName};
-use specline_rules::Actor;
+use specline_rules::RuleEngine;
 
 use crate::behaviour::Clock;
 use crate::create::Creation;
@@ -24,7 +24,7 @@ pub(crate) struct SimulatedElement<'r> {
     pub outboxes: &'r mut Outboxes,
     pub faults: &'r [Fault],
     pub limits: &'r Limits,
-    pub actor: &'r mut Option<Actor>,
+    pub actor: &'r mut Option<RuleEngine>,
     pub clock: &'r mut Clock,
 }
 

@@ -11,7 +11,7 @@ use specline_expand::EffortOption;
 use specline_expand::plan_of_script;
 use specline_load::Input;
 use specline_plan::{TestCoverage, TestPlan};
-use specline_search::Reach;
+use specline_search::WalkComparison;
 use specline_source::Disk;
 use specline_source::paths::{has_extension, tidy};
 
@@ -37,7 +37,7 @@ const MOST_CASES: u32 = 10_000_000;
 
 type CaseStream<'c> = Box<dyn Iterator<Item = Case> + 'c>;
 
-fn reach_in_words(test: &str, Reach { rules, triggers, random }: &Reach) -> String {
+fn reach_in_words(test: &str, WalkComparison { rules, triggers, random }: &WalkComparison) -> String {
     let own = triggers.map_or("its cases do not make them all fire".into(), |count| {
         format!("its cases take {count} to make them all fire")
     });

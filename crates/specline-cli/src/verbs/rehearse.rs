@@ -11,7 +11,7 @@ use specline_command::{Console, Failure, Home, counted};
 use specline_expand::plan_of_script;
 use specline_load::Input;
 use specline_plan::Effort;
-use specline_search::{Director, Doubt, Rehearsed, Verdict};
+use specline_search::{CasePlanner, Disagreement, Rehearsal, RehearsalVerdict};
 use specline_source::paths::real;
 use specline_source::{Disk, Outcome, Span};
 
@@ -55,7 +55,7 @@ impl Status {
 /// Prints the status of cases, and counts them.
 struct CaseListing<'l, 'r> {
     input: &'l Input,
-    director: &'l Director<'r>,
+    director: &'l CasePlanner<'r>,
     is_json: bool,
     counts: BTreeMap<Status, u64>,
 }
@@ -63,7 +63,7 @@ struct CaseListing<'l, 'r> {
 impl Rehearse {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let input = specline_command::load(&self.input)?;
-        let mut counts = Director::with(input.needs_rules()?, |director| {
+        let mut counts = CasePlanner::with(input.needs_rules()?, |director| {
             let mut listing = CaseListing { input: &input, director, is_json: self.json, counts: BTreeMap::new() };
             if input.is_plan() {
                 input.with_unchecked_suite(Effort::Default, Some(director), |_, suite| {
@@ -112,13 +112,13 @@ impl CaseListing<'_, '_> {
         for case in cases {
             let case = case?;
             match self.director.rehearse(&case).verdict {
-                Verdict::Passed => self.add(&case, Status::Passed, None, ""),
-                Verdict::ProbablyPassed(rule) => {
+                RehearsalVerdict::Passed => self.add(&case, Status::Passed, None, ""),
+                RehearsalVerdict::ProbablyPassed(rule) => {
                     let why = format!("it depends on real time, through the timer of `{rule}`");
                     self.add(&case, Status::ProbablyPassed, None, &why)
                 }
-                Verdict::Inconclusive(doubt) => self.add_doubt(&case, Status::Inconclusive, &doubt),
-                Verdict::Failed(doubt) => self.add_doubt(&case, Status::Failed, &doubt),
+                RehearsalVerdict::Inconclusive(doubt) => self.add_doubt(&case, Status::Inconclusive, &doubt),
+                RehearsalVerdict::Failed(doubt) => self.add_doubt(&case, Status::Failed, &doubt),
             }?;
         }
         Ok(())
@@ -129,11 +129,13 @@ impl CaseListing<'_, '_> {
         for case in Script::open(&Disk, script)?.cases(&self.input.model) {
             let case = case?;
             match self.director.rehearse(&case) {
-                Rehearsed { verdict: Verdict::Failed(doubt), .. } => self.add_doubt(&case, Status::Outdated, &doubt),
-                Rehearsed { lacking: Some((step, text)), .. } => {
+                Rehearsal { verdict: RehearsalVerdict::Failed(doubt), .. } => {
+                    self.add_doubt(&case, Status::Outdated, &doubt)
+                }
+                Rehearsal { lacking: Some((step, text)), .. } => {
                     self.add(&case, Status::Outdated, Some((step, &[])), &format!("the rules now add {text}"))
                 }
-                Rehearsed { verdict: Verdict::Inconclusive(doubt), .. } if doubt.is_stated => {
+                Rehearsal { verdict: RehearsalVerdict::Inconclusive(doubt), .. } if doubt.is_stated => {
                     self.add_doubt(&case, Status::Outdated, &doubt)
                 }
                 _ => Ok(()),
@@ -142,7 +144,7 @@ impl CaseListing<'_, '_> {
         Ok(())
     }
 
-    fn add_doubt(&mut self, case: &Case, status: Status, doubt: &Doubt) -> Result<(), Failure> {
+    fn add_doubt(&mut self, case: &Case, status: Status, doubt: &Disagreement) -> Result<(), Failure> {
         self.add(case, status, Some((doubt.step, &doubt.rules)), &doubt.reason)
     }
 

@@ -1,4 +1,4 @@
-//! Where in a type a selector leads.
+//! Finds the nodes of a type that a selector selects.
 
 use itertools::Itertools;
 use specline_asn1::{Kind, Name, ResolvedSelector, Schema, ShapeId, TypeId};
@@ -6,39 +6,51 @@ use specline_case::matches_in_type;
 use specline_case::notation::Selector;
 use specline_source::{Diagnostic, Outcome, Topic, listing};
 
-/// How many nodes of a type are looked at. Selectors that reach further are checked when a value comes.
+/// How many nodes of a type are visited. A selector that reaches further is checked when a value arrives.
 const MOST_VISITED: usize = 100_000;
 
-/// A node that a selector means: each name on the way to it, with whether that is an alternative's.
-type Way = Vec<(Name, bool)>;
+/// The names that lead to a node, each with whether it names a CHOICE alternative.
+type NodePath = Vec<(Name, bool)>;
 
-/// A selector of which a value holds one node at most, and that node's type.
+/// Resolves a selector that rules read, and gives the type of what it selects.
+///
+/// It may match several nodes of the type only if they are in different alternatives, so that a value holds at most
+/// one.
 pub(super) fn one_at_a_time(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(ResolvedSelector, TypeId)> {
-    let (resolved, found) = ways(schema, root, selector)?;
-    let are_exclusive =
-        |a: &Way, b: &Way| a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|((_, is_choice), _)| *is_choice);
+    let (resolved, found) = node_paths(schema, root, selector)?;
+    let are_exclusive = |a: &NodePath, b: &NodePath| {
+        a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|((_, is_choice), _)| *is_choice)
+    };
     match found.iter().tuple_windows().find(|((a, _), (b, _))| !are_exclusive(a, b)) {
         Some((a, b)) => Err(several(selector, [a, b], "a value could hold both of")),
         None => Ok((resolved, found[0].1)),
     }
 }
 
-/// The names that lead to the one node that a selector means, and its type.
+/// The names that lead to the node that a selector selects, and its type. It must select exactly one node.
 pub(super) fn only(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Vec<Name>, TypeId)> {
-    match &ways(schema, root, selector)?.1[..] {
-        [(way, ty)] => Ok((way.iter().map(|(name, _)| name.clone()).collect(), *ty)),
+    match &node_paths(schema, root, selector)?.1[..] {
+        [(node_path, ty)] => Ok((node_path.iter().map(|(name, _)| name.clone()).collect(), *ty)),
         found => Err(several(selector, found, "this could mean any of")),
     }
 }
 
-fn several<'w>(selector: &Selector, found: impl IntoIterator<Item = &'w (Way, TypeId)>, message: &str) -> Diagnostic {
-    let paths = found.into_iter().map(|(way, _)| way.iter().map(|(name, _)| name).join("."));
+fn several<'w>(
+    selector: &Selector,
+    found: impl IntoIterator<Item = &'w (NodePath, TypeId)>,
+    message: &str,
+) -> Diagnostic {
+    let paths = found.into_iter().map(|(node_path, _)| node_path.iter().map(|(name, _)| name).join("."));
     Diagnostic::error(Topic::Ambiguous, &selector.span, format!("{message} {}", listing(paths, "and")))
         .hint("make the selector longer")
 }
 
-/// Every node that a selector means, of which there is at least one.
-fn ways(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(ResolvedSelector, Vec<(Way, TypeId)>)> {
+/// Every node that a selector selects. It is an error if there is none.
+fn node_paths(
+    schema: &Schema,
+    root: TypeId,
+    selector: &Selector,
+) -> Outcome<(ResolvedSelector, Vec<(NodePath, TypeId)>)> {
     let resolved = matches_in_type(schema, root, "", selector)?.resolved;
     let found = search(schema, root, &resolved);
     if found.is_empty() {
@@ -47,15 +59,15 @@ fn ways(schema: &Schema, root: TypeId, selector: &Selector) -> Outcome<(Resolved
     Ok((resolved, found))
 }
 
-/// How a clause selects the node at the end of a path, and no other.
+/// The selector for the node at `path`. It has a leading dot if it would otherwise select other nodes too.
 pub(super) fn spelled(schema: &Schema, root: TypeId, path: &[Name]) -> String {
     let is_plain = path.is_empty()
         || search(schema, root, &ResolvedSelector { anchored: false, segments: path.to_vec() }).len() == 1;
     format!("{}{}", if is_plain { "" } else { "." }, path.join("."))
 }
 
-fn search(schema: &Schema, root: TypeId, selector: &ResolvedSelector) -> Vec<(Way, TypeId)> {
-    let mut search = Search { schema, selector, way: vec![], inside: vec![], found: vec![], visited: 0 };
+fn search(schema: &Schema, root: TypeId, selector: &ResolvedSelector) -> Vec<(NodePath, TypeId)> {
+    let mut search = Search { schema, selector, node_path: vec![], inside: vec![], found: vec![], visited: 0 };
     search.visit(root);
     search.found
 }
@@ -63,20 +75,23 @@ fn search(schema: &Schema, root: TypeId, selector: &ResolvedSelector) -> Vec<(Wa
 struct Search<'s> {
     schema: &'s Schema,
     selector: &'s ResolvedSelector,
-    way: Way,
-    /// The types on the way, which are not entered again.
+    node_path: NodePath,
+    /// The types that enclose the current node. They are not entered again, so that recursive types end.
     inside: Vec<ShapeId>,
-    found: Vec<(Way, TypeId)>,
+    found: Vec<(NodePath, TypeId)>,
     visited: usize,
 }
 
 impl Search<'_> {
     fn visit(&mut self, ty: TypeId) {
-        let (kind, shape) = (self.schema.kind(ty), self.schema[ty].shape);
+        let kind = self.schema.kind(ty);
+        let shape = self.schema[ty].shape;
         self.visited += 1;
-        if self.selector.matches(&self.way.iter().map(|(name, _)| name.clone()).collect_vec()) {
-            return self.found.push((self.way.clone(), ty));
-        } else if self.inside.contains(&shape)
+        if self.selector.matches(&self.node_path.iter().map(|(name, _)| name.clone()).collect_vec()) {
+            self.found.push((self.node_path.clone(), ty));
+            return;
+        }
+        if self.inside.contains(&shape)
             || self.visited > MOST_VISITED
             || self.inside.len() > specline_source::MAX_NESTING
         {
@@ -87,9 +102,9 @@ impl Search<'_> {
             self.visit(*element);
         }
         for member in kind.members() {
-            self.way.push((member.name.clone(), matches!(kind, Kind::Choice(_))));
+            self.node_path.push((member.name.clone(), matches!(kind, Kind::Choice(_))));
             self.visit(member.ty);
-            self.way.pop();
+            self.node_path.pop();
         }
         self.inside.pop();
     }

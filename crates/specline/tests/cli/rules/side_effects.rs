@@ -61,5 +61,5 @@ fn creation_and_deletion_have_effects() {
 #[test]
 fn verify_says_when_a_type_has_too_many_values_to_try() {
     let rules = "RULE a ON SET label WHEN VALUE > \"m\" THEN REFUSE ANY";
-    box_lab(rules, "GET flag").specline("verify p.plan").ends(0, "too wide to try whole");
+    box_lab(rules, "GET flag").specline("verify p.plan").ends(0, "too many to try them all");
 }
