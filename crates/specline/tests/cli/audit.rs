@@ -6,23 +6,23 @@ use crate::harness::{EVERYTHING, Lab, closed_address, read_example, workspace};
 
 /// Runs a plan on a served simulator, which leaves out/wire.pcap.
 fn record(plan: &str, options: &[&str]) -> Lab {
-    let bench = Lab::with_example();
-    bench.write("plans/job.plan", plan);
-    let served = bench.simulate("plans/job.plan", options);
-    bench.run("plans/job.plan", &served.address, &["--allow", EVERYTHING]);
-    bench
+    let lab = Lab::with_example();
+    lab.write("plans/job.plan", plan);
+    let served = lab.simulate("plans/job.plan", options);
+    lab.run("plans/job.plan", &served.address, &["--allow", EVERYTHING]);
+    lab
 }
 
 #[track_caller]
 fn passes(plan: &str) {
-    let ending = record(plan, &["--confirmed-events"])
+    let outcome = record(plan, &["--confirmed-events"])
         .specline("audit out/wire.pcap --plan plans/job.plan")
         .ends(0, " 0 findings");
-    assert!(!ending.text.contains("not judged") && !ending.text.contains(" 0 requests"), "{}", ending.text);
+    assert!(!outcome.text.contains("not judged") && !outcome.text.contains(" 0 requests"), "{}", outcome.text);
 }
 
-fn findings(bench: &Lab) -> Vec<serde_json::Value> {
-    let output = bench.specline_command("audit out/wire.pcap --json").output().unwrap();
+fn findings(lab: &Lab) -> Vec<serde_json::Value> {
+    let output = lab.specline_command("audit out/wire.pcap --json").output().unwrap();
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(report["summary"]["findings"], report["findings"].as_array().unwrap().len());
     report["findings"].as_array().unwrap().clone()
@@ -47,12 +47,12 @@ fn clean_runs_on_the_standard_models_pass() {
 
 #[test]
 fn a_reply_that_the_simulator_corrupts_is_found() {
-    let bench = record("ACTION selfTest (depth quick) (keepTraffic TRUE)", &["--fault", "corrupt ACTION selfTest"]);
-    let [finding] = &findings(&bench)[..] else { panic!("{:?}", findings(&bench)) };
+    let lab = record("ACTION selfTest (depth quick) (keepTraffic TRUE)", &["--fault", "corrupt ACTION selfTest"]);
+    let [finding] = &findings(&lab)[..] else { panic!("{:?}", findings(&lab)) };
     let line = format!("frame {}: the agent gives selfTest a reply that does not conform", finding["frame"]);
-    bench.specline("audit out/wire.pcap").ends(1, &line);
-    let capture = File::open(bench.path("out/wire.pcap")).unwrap();
-    assert_eq!(bench.specline_command("audit -").stdin(capture).output().unwrap().status.code(), Some(1));
+    lab.specline("audit out/wire.pcap").ends(1, &line);
+    let capture = File::open(lab.path("out/wire.pcap")).unwrap();
+    assert_eq!(lab.specline_command("audit -").stdin(capture).output().unwrap().status.code(), Some(1));
 }
 
 #[test]
@@ -69,22 +69,22 @@ fn an_invalid_value_is_the_agents_fault_only_if_it_accepts() {
 
 #[test]
 fn what_cannot_be_judged_is_no_pass() {
-    let bench = record("GET degradeThreshold", &[]);
-    fs::write(bench.path("bare.pcap"), &fs::read(bench.path("out/wire.pcap")).unwrap()[..24]).unwrap();
-    bench.specline("audit bare.pcap").ends(2, "holds no CMIP");
-    bench.specline("audit plans/job.plan").ends(2, "neither a pcap nor a pcapng");
-    bench.specline("audit absent.pcap").ends(2, "cannot read absent.pcap");
-    bench.write("other/other.asn", "Other DEFINITIONS ::= BEGIN END");
-    bench.specline("audit out/wire.pcap --use other").ends(0, "attribute 2.999.1.7.7: 1 time, first in frame");
+    let lab = record("GET degradeThreshold", &[]);
+    fs::write(lab.path("bare.pcap"), &fs::read(lab.path("out/wire.pcap")).unwrap()[..24]).unwrap();
+    lab.specline("audit bare.pcap").ends(2, "holds no CMIP");
+    lab.specline("audit plans/job.plan").ends(2, "neither a pcap nor a pcapng");
+    lab.specline("audit absent.pcap").ends(2, "cannot read absent.pcap");
+    lab.write("other/other.asn", "Other DEFINITIONS ::= BEGIN END");
+    lab.specline("audit out/wire.pcap --use other").ends(0, "attribute 2.999.1.7.7: 1 time, first in frame");
 }
 
 #[test]
 fn audit_reports_the_capture_of_a_run_that_could_not_associate() {
-    let bench = Lab::with_example();
+    let lab = Lab::with_example();
     for (selector, layer) in [("tsel", "transport"), ("ssel", "session"), ("psel", "presentation")] {
-        bench.name_rack(&closed_address(), &format!("called.{selector} = '0001'"));
-        let served = bench.simulate("plans/msi.plan", &["--like", "rack"]);
-        bench.run("plans/msi.plan", &served.address, &[]).ends(3, layer);
-        bench.specline("audit out/wire.pcap").ends(1, &format!("the association failed: {layer}"));
+        lab.name_rack(&closed_address(), &format!("called.{selector} = '0001'"));
+        let served = lab.simulate("plans/msi.plan", &["--like", "rack"]);
+        lab.run("plans/msi.plan", &served.address, &[]).ends(3, layer);
+        lab.specline("audit out/wire.pcap").ends(1, &format!("the association failed: {layer}"));
     }
 }

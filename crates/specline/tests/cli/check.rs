@@ -4,19 +4,19 @@ use crate::harness::{Lab, closed_address};
 
 #[test]
 fn check_calls_each_file_what_it_is() {
-    let bench = Lab::with_example();
-    bench.write("plans/a.trig", "CASE SET degradeThreshold (5)");
-    bench.write("plans/a.rules", "RULE r ON SET degradeThreshold THEN ACCEPT");
-    bench.specline("check plans/a.trig plans/a.rules").ends(0, "types, 1 script, 1 rules file: 0 errors");
+    let lab = Lab::with_example();
+    lab.write("plans/a.trig", "CASE SET degradeThreshold (5)");
+    lab.write("plans/a.rules", "RULE r ON SET degradeThreshold THEN ACCEPT");
+    lab.specline("check plans/a.trig plans/a.rules").ends(0, "types, 1 script, 1 rules file: 0 errors");
 }
 
 #[test]
 fn check_reads_every_target_and_needs_no_secret() {
-    let bench = Lab::with_example();
-    bench.name_rack(&closed_address(), "password-env = 'NOT_SET'");
-    bench.specline("check").ends(0, "1 plan, 1 settings file");
-    bench.name_rack(&closed_address(), "allow = ['everything']");
-    bench.specline("check").ends(2, "plans/lab.toml:3:");
+    let lab = Lab::with_example();
+    lab.name_rack(&closed_address(), "password-env = 'NOT_SET'");
+    lab.specline("check").ends(0, "1 plan, 1 settings file");
+    lab.name_rack(&closed_address(), "allow = ['everything']");
+    lab.specline("check").ends(2, "plans/lab.toml:3:");
 }
 
 #[test]

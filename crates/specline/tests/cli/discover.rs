@@ -5,21 +5,21 @@ use crate::harness::Lab;
 
 #[test]
 fn discover_names_objects_from_the_top_where_names_are_local() {
-    let bench = Lab::with_example();
-    let served = bench.simulate("plans/msi.plan", &[]);
-    bench.name_rack(&served.address, "local-names = true");
-    bench.specline("discover rack").ends(0, "objects of");
-    let inventory = bench.read("plans/rack.inventory");
+    let lab = Lab::with_example();
+    let served = lab.simulate("plans/msi.plan", &[]);
+    lab.name_rack(&served.address, "local-names = true");
+    lab.specline("discover rack").ends(0, "objects of");
+    let inventory = lab.read("plans/rack.inventory");
     assert!(inventory.contains("OBJECT 2.999.1.3.1 / ") && inventory.contains("-- msiFp /msiFpId=1"), "{inventory}");
 }
 
 #[test]
 fn discover_says_what_can_be_done_without_scopes() {
-    let bench = Lab::with_example();
-    let served = bench.simulate("plans/msi.plan", &[]);
-    bench.name_rack(&served.address, "units = []");
-    bench.specline("discover rack").ends(3, "cannot list its objects; read one with `--at`");
-    assert!(!bench.path("plans/rack.inventory").exists());
-    bench.specline("discover rack --at /multiplexerId=1").ends(0, "no object under that one was read");
-    assert_eq!(bench.read("plans/rack.inventory").matches("OBJECT").count(), 1);
+    let lab = Lab::with_example();
+    let served = lab.simulate("plans/msi.plan", &[]);
+    lab.name_rack(&served.address, "units = []");
+    lab.specline("discover rack").ends(3, "cannot list its objects; read one with `--at`");
+    assert!(!lab.path("plans/rack.inventory").exists());
+    lab.specline("discover rack --at /multiplexerId=1").ends(0, "no object under that one was read");
+    assert_eq!(lab.read("plans/rack.inventory").matches("OBJECT").count(), 1);
 }

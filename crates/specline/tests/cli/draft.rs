@@ -13,7 +13,7 @@ fn a_draft_is_saved_once_and_expands() {
 
 #[test]
 fn a_draft_says_what_keeps_tests_out() {
-    let bench = Lab::with_example();
-    bench.write("gdmo/msi.asn", bench.read("gdmo/msi.asn").replace("(3..12)", "(3..most)"));
-    bench.specline("draft msiFp --out plans/a.plan").ends(0, "`check` shows where");
+    let lab = Lab::with_example();
+    lab.write("gdmo/msi.asn", lab.read("gdmo/msi.asn").replace("(3..12)", "(3..most)"));
+    lab.specline("draft msiFp --out plans/a.plan").ends(0, "`check` shows where");
 }

@@ -9,10 +9,10 @@ use crate::harness::{Lab, Outcome};
 const CALL: &str = include_str!("../../../../tests/data/call.xml");
 
 fn import(xml: impl AsRef<[u8]>) -> (Lab, Outcome) {
-    let desk = Lab::with_card("");
-    desk.write("call.xml", xml);
-    let ran = desk.specline("import call.xml --out out");
-    (desk, ran)
+    let lab = Lab::with_card("");
+    lab.write("call.xml", xml);
+    let outcome = lab.specline("import call.xml --out out");
+    (lab, outcome)
 }
 
 fn group(scenarios: &str) -> String {
@@ -35,24 +35,24 @@ fn scenario(short: &str) -> String {
 }
 
 /// The cases of an imported plan, as a script on one line.
-fn script(desk: &Lab, plan: &str) -> String {
-    let printed = desk.specline(&format!("expand out/{plan}.plan --print trig")).ends(0, "CASE").text;
+fn script(lab: &Lab, plan: &str) -> String {
+    let printed = lab.specline(&format!("expand out/{plan}.plan --print trig")).ends(0, "CASE").text;
     let lines = printed.lines().filter(|line| line.starts_with(' ')).map(str::trim).join(" ");
     lines.replace("ACTION ", "").replace(" ON environment", "")
 }
 
 #[test]
 fn the_example_runs_at_once() {
-    let (desk, ran) = import(CALL);
-    assert!(!ran.ends(0, "2 tests in 1 plan").text.contains("warning"));
-    assert!(!desk.specline("check out").has_status(0).text.contains("warning:"));
-    assert!(script(&desk, "basic-call").contains(
+    let (lab, outcome) = import(CALL);
+    assert!(!outcome.ends(0, "2 tests in 1 plan").text.contains("warning"));
+    assert!(!lab.specline("check out").has_status(0).text.contains("warning:"));
+    assert!(script(&lab, "basic-call").contains(
         "checkLine ON localSwitch PARALLEL { ring ON callee pickUp ON callee } AND { reservePath ON localSwitch \
          PARALLEL { ringBack ON caller } AND { openRecord ON billing } } WITHIN 5 s connect ON localSwitch"
     ));
-    assert!(desk.read("out/basic-call.plan").contains("-- Condition idle: !busy && registered"));
-    desk.specline("run out/basic-call.plan --out a").ends(0, "2 passed");
-    desk.with_faults("run out/basic-call.plan --out b", &["refuse ACTION openRecord"]).ends(1, "1 passed, 1 failed");
+    assert!(lab.read("out/basic-call.plan").contains("-- Condition idle: !busy && registered"));
+    lab.specline("run out/basic-call.plan --out a").ends(0, "2 passed");
+    lab.with_faults("run out/basic-call.plan --out b", &["refuse ACTION openRecord"]).ends(1, "1 passed, 1 failed");
 }
 
 #[test]
@@ -70,9 +70,9 @@ fn timers_become_deadlines_and_waits() {
         ("a +t b", "a { b } WITHIN 5 s", "never reset"),
         ("a -t ( | )", "a", "was not set"),
     ] {
-        let (desk, ran) = import(group(&scenario(short)));
-        assert_eq!(ran.ends(0, warning).text.contains("warning"), !warning.is_empty(), "{short}");
-        assert_eq!(script(&desk, "g"), expected, "{short}");
+        let (lab, outcome) = import(group(&scenario(short)));
+        assert_eq!(outcome.ends(0, warning).text.contains("warning"), !warning.is_empty(), "{short}");
+        assert_eq!(script(&lab, "g"), expected, "{short}");
     }
 }
 
@@ -97,11 +97,11 @@ fn any_names_stay_apart_and_stay_text() {
     let scenarios =
         names.map(|name| format!("<scenario name='{name}' description='{name}'>{steps}</scenario>")).concat();
     let groups = format!("<group name='../TEST'>{scenarios}<scenario name='idle'/></group>").repeat(2);
-    let (desk, ran) = import(format!("<scenarios>{groups}<group name='none'/></scenarios>"));
-    ran.ends(0, "26 tests in 2 plans").ends(0, "`idle` has no responsibility").ends(0, "`none` has no test");
-    desk.specline("check out").has_status(0);
-    desk.specline("run out/test-2.plan --out a").ends(0, "13 passed");
-    let lines = desk.cases("a").remove(0).case.lines;
+    let (lab, outcome) = import(format!("<scenarios>{groups}<group name='none'/></scenarios>"));
+    outcome.ends(0, "26 tests in 2 plans").ends(0, "`idle` has no responsibility").ends(0, "`none` has no test");
+    lab.specline("check out").has_status(0);
+    lab.specline("run out/test-2.plan --out a").ends(0, "13 passed");
+    let lines = lab.cases("a").remove(0).case.lines;
     assert!(lines.iter().map(|line| &line.subject).all_unique());
     assert!(lines.iter().map(|line| line.text.split_once(" ON ").unwrap().1).all_unique());
 }
@@ -112,9 +112,9 @@ fn every_encoding_gives_the_same_files() {
     let declaring = |encoding| text.replace("UTF-8", encoding).replace('\n', "\r\n");
     let wide = |text: String, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect_vec();
     let files = |bytes: Vec<u8>| {
-        let (desk, ran) = import(bytes);
-        ran.ends(0, "2 tests");
-        [desk.read("out/call.gdmo"), desk.read("out/basic-call.plan")]
+        let (lab, outcome) = import(bytes);
+        outcome.ends(0, "2 tests");
+        [lab.read("out/call.gdmo"), lab.read("out/basic-call.plan")]
     };
     let expected = files(text.clone().into());
     assert!(expected[0].contains("-- Component Appelé\nappele "));
@@ -147,20 +147,20 @@ fn a_broken_file_gets_its_line_and_nothing_is_written() {
         ("\nTEST x".into(), 2, "not XML"),
         ("<!-- -->".into(), 1, "no element"),
     ] {
-        let (desk, ran) = import(xml);
-        ran.ends(2, cause).ends(2, &format!("call.xml:{line}"));
-        assert!(!desk.path("out").exists());
+        let (lab, outcome) = import(xml);
+        outcome.ends(2, cause).ends(2, &format!("call.xml:{line}"));
+        assert!(!lab.path("out").exists());
     }
 }
 
 #[test]
 fn no_file_is_replaced_unasked() {
-    let (desk, _) = import(CALL);
-    desk.specline("import call.xml --out out").ends(0, "basic-call.plan");
-    desk.write("out/basic-call.plan", "mine");
-    fs::remove_file(desk.path("out/call.gdmo")).unwrap();
-    desk.specline("import call.xml --out out").ends(2, "--force");
-    assert_eq!((desk.read("out/basic-call.plan"), fs::read_dir(desk.path("out")).unwrap().count()), ("mine".into(), 1));
-    desk.specline("import call.xml --out out --force --timer 90s").ends(0, "call.gdmo");
-    assert!(desk.read("out/basic-call.plan").contains("} WITHIN 90 s"));
+    let (lab, _) = import(CALL);
+    lab.specline("import call.xml --out out").ends(0, "basic-call.plan");
+    lab.write("out/basic-call.plan", "mine");
+    fs::remove_file(lab.path("out/call.gdmo")).unwrap();
+    lab.specline("import call.xml --out out").ends(2, "--force");
+    assert_eq!((lab.read("out/basic-call.plan"), fs::read_dir(lab.path("out")).unwrap().count()), ("mine".into(), 1));
+    lab.specline("import call.xml --out out --force --timer 90s").ends(0, "call.gdmo");
+    assert!(lab.read("out/basic-call.plan").contains("} WITHIN 90 s"));
 }

@@ -27,52 +27,52 @@ fn test_targets(lab: &Lab) -> Vec<String> {
 
 #[test]
 fn a_new_lab_is_the_example_and_works_with_no_cargo() {
-    let folder = Lab::empty();
-    without_cargo(&folder, "", &["init", "my labs/één"]).has_status(0);
+    let lab = Lab::empty();
+    without_cargo(&lab, "", &["init", "my labs/één"]).has_status(0);
     for name in "gdmo/msi.asn gdmo/msi.gdmo plans/lab.toml plans/msi.plan plans/protection.plan plans/protection.rules"
         .split(' ')
     {
-        assert_eq!(fs::read(folder.path("my labs/één").join(name)).ok(), fs::read(example(name)).ok(), "{name}");
+        assert_eq!(fs::read(lab.path("my labs/één").join(name)).ok(), fs::read(example(name)).ok(), "{name}");
     }
-    assert!(without_cargo(&folder, "my labs/één", &["expand"]).has_status(0).text.contains("504 cases"));
-    assert!(without_cargo(&folder, "my labs/één", &["run", "plans/msi.plan"]).has_status(0).text.contains("504"));
-    assert!(without_cargo(&folder, "my labs/één", &["ping", "nowhere"]).has_status(2).text.contains("desk"));
+    assert!(without_cargo(&lab, "my labs/één", &["expand"]).has_status(0).text.contains("504 cases"));
+    assert!(without_cargo(&lab, "my labs/één", &["run", "plans/msi.plan"]).has_status(0).text.contains("504"));
+    assert!(without_cargo(&lab, "my labs/één", &["ping", "nowhere"]).has_status(2).text.contains("desk"));
 }
 
 #[test]
 fn no_file_is_replaced_and_a_second_init_changes_nothing() {
     let own = [("plans/msi.plan", "GET userLabel"), ("plans/lab.toml", "# mine"), ("tests/generated.rs", "// mine")];
-    let folder = Lab::with_files(&[&own[..], &[("Cargo.toml", PACKAGE)]].concat());
-    without_cargo(&folder, "", &["init"]).has_status(0);
+    let lab = Lab::with_files(&[&own[..], &[("Cargo.toml", PACKAGE)]].concat());
+    without_cargo(&lab, "", &["init"]).has_status(0);
     for (name, text) in own {
-        assert_eq!(folder.read(name), text);
+        assert_eq!(lab.read(name), text);
     }
-    assert_eq!(test_targets(&folder), ["generated", "generated_2"]);
-    let before = folder.snapshot("");
-    assert!(!without_cargo(&folder, "", &["init"]).has_status(0).text.contains("created"));
-    assert_eq!(folder.snapshot(""), before);
+    assert_eq!(test_targets(&lab), ["generated", "generated_2"]);
+    let before = lab.snapshot("");
+    assert!(!without_cargo(&lab, "", &["init"]).has_status(0).text.contains("created"));
+    assert_eq!(lab.snapshot(""), before);
 }
 
 #[test]
 fn the_example_stays_out_of_a_vendors_definitions() {
-    let folder = Lab::with_files(&[("gdmo/vendor.asn", "Vendor DEFINITIONS ::= BEGIN END"), ("Cargo.toml", PACKAGE)]);
-    without_cargo(&folder, "", &["init"]).has_status(0);
-    assert!(!folder.path("gdmo/msi.gdmo").exists() && !folder.path("plans/msi.plan").exists());
-    assert!(folder.path("plans/lab.toml").exists() && folder.path("generated/mod.rs").exists());
+    let lab = Lab::with_files(&[("gdmo/vendor.asn", "Vendor DEFINITIONS ::= BEGIN END"), ("Cargo.toml", PACKAGE)]);
+    without_cargo(&lab, "", &["init"]).has_status(0);
+    assert!(!lab.path("gdmo/msi.gdmo").exists() && !lab.path("plans/msi.plan").exists());
+    assert!(lab.path("plans/lab.toml").exists() && lab.path("generated/mod.rs").exists());
 }
 
 #[test]
 fn a_manifest_keeps_its_comments_and_line_endings() {
     let manifest =
         format!("# The rig\n{PACKAGE}\n[dev-dependencies]\n# for dumps\nhex   = '0.4'\n").replace('\n', "\r\n");
-    let folder = Lab::with_files(&[("Cargo.toml", &manifest)]);
-    without_cargo(&folder, "", &["init", "lab", "--git", "file:///src/specline"]).has_status(0);
+    let lab = Lab::with_files(&[("Cargo.toml", &manifest)]);
+    without_cargo(&lab, "", &["init", "lab", "--git", "file:///src/specline"]).has_status(0);
     assert_eq!(
-        folder.read("Cargo.toml"),
+        lab.read("Cargo.toml"),
         manifest + "specline = { git = \"file:///src/specline\", default-features = false }\r\n"
     );
-    assert!(folder.read("tests/generated.rs").contains("\"../lab/generated/mod.rs\""));
-    assert!(folder.path("lab/generated/msi/tests.rs").exists());
+    assert!(lab.read("tests/generated.rs").contains("\"../lab/generated/mod.rs\""));
+    assert!(lab.path("lab/generated/msi/tests.rs").exists());
 }
 
 #[test]
@@ -86,18 +86,18 @@ fn cargo_finds_the_tests_in_every_kind_of_workspace() {
         "[workspace]\nmembers = ['a']\ndefault-members = ['a']\n".into(),
     ] {
         let member = PACKAGE.replace("rig", "a");
-        let folder = Lab::with_files(&[("Cargo.toml", &manifest), ("a/Cargo.toml", &member), ("a/src/lib.rs", "")]);
-        without_cargo(&folder, "", &["init"]).has_status(0);
-        assert_eq!(test_targets(&folder), ["generated"], "{manifest}");
-        assert!(!without_cargo(&folder, "", &["init"]).has_status(0).text.contains("changed"), "{manifest}");
+        let lab = Lab::with_files(&[("Cargo.toml", &manifest), ("a/Cargo.toml", &member), ("a/src/lib.rs", "")]);
+        without_cargo(&lab, "", &["init"]).has_status(0);
+        assert_eq!(test_targets(&lab), ["generated"], "{manifest}");
+        assert!(!without_cargo(&lab, "", &["init"]).has_status(0).text.contains("changed"), "{manifest}");
     }
 }
 
 #[test]
 fn a_new_member_is_laid_out_as_the_others_are() {
-    let folder = Lab::with_files(&[("Cargo.toml", "[workspace]\nmembers = [\n    \"a\", # first\n]\n")]);
-    without_cargo(&folder, "", &["init"]).has_status(0);
-    assert_eq!(folder.read("Cargo.toml"), "[workspace]\nmembers = [\n    \"a\", # first\n    \"specline-tests\",\n]\n");
+    let lab = Lab::with_files(&[("Cargo.toml", "[workspace]\nmembers = [\n    \"a\", # first\n]\n")]);
+    without_cargo(&lab, "", &["init"]).has_status(0);
+    assert_eq!(lab.read("Cargo.toml"), "[workspace]\nmembers = [\n    \"a\", # first\n    \"specline-tests\",\n]\n");
 }
 
 #[test]
@@ -108,11 +108,11 @@ fn nothing_is_written_beside_a_manifest_that_cannot_be_used() {
         ("[workspace]\nmembers = 3\n", &[], "not a list"),
         (PACKAGE, &["--path", "."], "no checkout"),
     ] {
-        let folder = Lab::with_files(&[("Cargo.toml", manifest)]);
-        let message = without_cargo(&folder, "", &[&["init"], options].concat()).has_status(2).text;
-        assert!(message.contains(words) && folder.snapshot("").len() == 1, "{message}");
-        without_cargo(&folder, "", &["init", "--no-cargo"]).has_status(0);
-        assert_eq!(folder.read("Cargo.toml"), manifest);
+        let lab = Lab::with_files(&[("Cargo.toml", manifest)]);
+        let message = without_cargo(&lab, "", &[&["init"], options].concat()).has_status(2).text;
+        assert!(message.contains(words) && lab.snapshot("").len() == 1, "{message}");
+        without_cargo(&lab, "", &["init", "--no-cargo"]).has_status(0);
+        assert_eq!(lab.read("Cargo.toml"), manifest);
     }
 }
 
@@ -120,9 +120,9 @@ fn nothing_is_written_beside_a_manifest_that_cannot_be_used() {
 fn the_dependency_is_on_what_cargo_installed() {
     let own = workspace("crates/specline").canonicalize().unwrap().display().to_string();
     let version = env!("CARGO_PKG_VERSION");
-    let folder = Lab::with_files(&[("a copy/Cargo.toml", "package.name = 'specline'"), ("root/bin/other", "")]);
-    let copy = folder.path("a copy").canonicalize().unwrap().display().to_string();
-    let command = folder.path("root/bin/specline");
+    let lab = Lab::with_files(&[("a copy/Cargo.toml", "package.name = 'specline'"), ("root/bin/other", "")]);
+    let copy = lab.path("a copy").canonicalize().unwrap().display().to_string();
+    let command = lab.path("root/bin/specline");
     // A link where it can be: a file that this process has just written may still be open in another test's child.
     fs::hard_link(SPECLINE, &command).or_else(|_| fs::copy(SPECLINE, &command).map(drop)).unwrap();
     for (source, keys) in [
@@ -135,7 +135,7 @@ fn the_dependency_is_on_what_cargo_installed() {
         (format!("path+file://{}", copy.replace(' ', "%20")), format!("path = \"{copy}\"")),
         ("path+file:///gone".into(), format!("path = \"{own}\"")),
     ] {
-        fs::write(folder.path("root/.crates.toml"), format!("[v1]\n'specline {version} ({source})' = ['specline']"))
+        fs::write(lab.path("root/.crates.toml"), format!("[v1]\n'specline {version} ({source})' = ['specline']"))
             .unwrap();
         let package = Lab::with_files(&[("Cargo.toml", PACKAGE), ("gdmo/own.asn", "")]);
         Outcome::of(package.command(&command).arg("init")).has_status(0);

@@ -34,20 +34,20 @@ fn is_disconnect(service: &Service) -> bool {
 
 /// A rack on which a run of `plan` has failed to undo its change, and which refuses nothing any more.
 fn left_changed(plan: &str, is_refused: fn(&Service) -> bool) -> (Lab, Rack) {
-    let desk = Lab::with_card(plan);
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card(plan);
+    let rack = Rack::serve(&lab, "");
     refuse(&rack, is_refused);
-    desk.specline(RUN).ends(1, &format!("`{RESTORE}` puts it back"));
+    lab.specline(RUN).ends(1, &format!("`{RESTORE}` puts it back"));
     rack.handle(|_, carry_out| carry_out());
-    (desk, rack)
+    (lab, rack)
 }
 
 /// Another user, whose definitions share nothing with the card's but X.721.
 fn stranger() -> Lab {
-    let desk = Lab::with_card("");
-    desk.write("other.gdmo", "Other DEFINITIONS ::= BEGIN END");
-    desk.write("p.plan", "USE \"other.gdmo\" WAIT 0 s ON top AT /\"X.721\":systemId=1 EXPECT NO OBJECT");
-    desk
+    let lab = Lab::with_card("");
+    lab.write("other.gdmo", "Other DEFINITIONS ::= BEGIN END");
+    lab.write("p.plan", "USE \"other.gdmo\" WAIT 0 s ON top AT /\"X.721\":systemId=1 EXPECT NO OBJECT");
+    lab
 }
 
 #[test]
@@ -61,12 +61,12 @@ fn no_run_starts_on_a_changed_element_until_it_is_restored() {
             "delete /shelfId=1/unitId=2",
         ),
     ] {
-        let (desk, rack) = left_changed(plan, is_refused);
+        let (lab, rack) = left_changed(plan, is_refused);
         let (other, address) = (stranger(), &rack.served.address);
         let run = format!("run p.plan --target {address}");
         for _ in 0..2 {
-            let (ran, requests) = rack.observe(&other, &run);
-            ran.ends(3, task).ends(3, &format!("the run in {}", desk.path("a").canonicalize().unwrap().display()));
+            let (outcome, requests) = rack.observe(&other, &run);
+            outcome.ends(3, task).ends(3, &format!("the run in {}", lab.path("a").canonicalize().unwrap().display()));
             assert!(requests.iter().all(|request| matches!(request.service, Service::Get(_))));
         }
         assert!(!other.path("runs").exists());
@@ -80,44 +80,44 @@ fn no_run_starts_on_a_changed_element_until_it_is_restored() {
 
 #[test]
 fn what_is_no_longer_true_is_dropped() {
-    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
+    let (lab, rack) = left_changed("SET level (1)", is_back_to_seven);
     rack.change_by_hand("SET level AT /shelfId=1/unitId=1 (2)");
-    desk.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 2)");
+    lab.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 2)");
     rack.change_by_hand("SET level AT /shelfId=1/unitId=1 (7)");
-    desk.specline("run p.plan --target rack").ends(0, "no longer needed").ends(0, "1 passed");
+    lab.specline("run p.plan --target rack").ends(0, "no longer needed").ends(0, "1 passed");
 }
 
 #[test]
 fn what_cannot_be_read_is_not_dropped() {
-    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
+    let (lab, rack) = left_changed("SET level (1)", is_back_to_seven);
     refuse(&rack, |_| true);
-    desk.specline("run p.plan --target rack").ends(3, "it cannot be read");
-    desk.specline(RESTORE).ends(1, "--settled");
+    lab.specline("run p.plan --target rack").ends(3, "it cannot be read");
+    lab.specline(RESTORE).ends(1, "--settled");
     rack.handle(|_, _| Response::Crash);
-    desk.specline("run p.plan --target rack").ends(3, "back to 7").ends(3, "cannot be looked at now");
+    lab.specline("run p.plan --target rack").ends(3, "back to 7").ends(3, "cannot be looked at now");
 }
 
 #[test]
 fn a_card_that_is_away_for_a_moment_is_still_owed_its_value() {
-    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
+    let (lab, rack) = left_changed("SET level (1)", is_back_to_seven);
     let absent = Reply { refusal: Some(CmipError::NoSuchObjectInstance.into()), ..Reply::default() };
     rack.handle(move |_, _| Response::Replies(vec![absent.clone()], Default::default()));
-    desk.specline("run p.plan --target rack").ends(3, "noSuchObjectInstance");
+    lab.specline("run p.plan --target rack").ends(3, "noSuchObjectInstance");
     rack.handle(|_, carry_out| carry_out());
-    desk.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 1)");
+    lab.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 1)");
 }
 
 #[test]
 fn a_trigger_that_is_carried_out_after_its_timeout_is_noticed() {
-    let desk = Lab::with_card("SET level (1)");
-    let rack = Rack::serve(&desk, "timeout = '300 ms'");
+    let lab = Lab::with_card("SET level (1)");
+    let rack = Rack::serve(&lab, "timeout = '300 ms'");
     let is_set = |request: &Request| matches!(request.service, Service::Set(_));
     rack.handle(move |request, carry_out| if is_set(request) { Response::Silence } else { carry_out() });
-    desk.specline(RUN).ends(3, "1 rig error");
+    lab.specline(RUN).ends(3, "1 rig error");
     rack.handle(|_, carry_out| carry_out());
     rack.change_by_hand("SET level AT /shelfId=1/unitId=1 (1)");
-    desk.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 1)");
-    desk.specline(RESTORE).ends(0, "is as it was");
+    lab.specline("run p.plan --target rack").ends(3, "back to 7 (it holds 1)");
+    lab.specline(RESTORE).ends(0, "is as it was");
 }
 
 #[test]
@@ -126,10 +126,10 @@ fn a_closing_check_that_cannot_see_an_action_does_not_excuse_its_teardown() {
     // In the second, the check reads an attribute that the action is about, but a SET alone puts that back.
     let with_set = CONNECT.replace("TEARDOWN", "EXPECT OBJECT (level 7)  TEARDOWN SET level (7)  TEARDOWN");
     for lines in [CONNECT, &with_set] {
-        let (desk, rack) = left_changed(&format!("SETUP {check} {lines} TEARDOWN {check}"), is_disconnect);
-        desk.specline("run p.plan --target rack").ends(3, "send TEARDOWN ACTION disconnect");
-        desk.specline(RESTORE).ends(0, "is as it was");
-        assert_eq!(rack.objects(), Rack::serve(&desk, "").objects());
+        let (lab, rack) = left_changed(&format!("SETUP {check} {lines} TEARDOWN {check}"), is_disconnect);
+        lab.specline("run p.plan --target rack").ends(3, "send TEARDOWN ACTION disconnect");
+        lab.specline(RESTORE).ends(0, "is as it was");
+        assert_eq!(rack.objects(), Rack::serve(&lab, "").objects());
     }
 }
 
@@ -137,11 +137,11 @@ fn a_closing_check_that_cannot_see_an_action_does_not_excuse_its_teardown() {
 fn what_a_teardown_creates_in_place_of_a_deleted_object_stays() {
     let create = "TEARDOWN CREATE unit (slot 1) (port 1) (administrativeState locked)";
     for name in ["", "AT /shelfId=1/unitId=1", "AT /shelfId=1/unitId=2"] {
-        let desk = Lab::with_card(&format!("DELETE unit AT /shelfId=1/unitId=1 {create} {name}"));
-        desk.specline("run p.plan").ends(0, "1 passed");
-        let rack = Rack::serve(&desk, "");
+        let lab = Lab::with_card(&format!("DELETE unit AT /shelfId=1/unitId=1 {create} {name}"));
+        lab.specline("run p.plan").ends(0, "1 passed");
+        let rack = Rack::serve(&lab, "");
         let before = rack.objects().objects.len();
-        desk.specline(RUN).ends(0, "1 passed");
+        lab.specline(RUN).ends(0, "1 passed");
         assert_eq!(rack.objects().objects.len(), before);
     }
 }
@@ -159,36 +159,36 @@ fn attributes_are_put_back_though_writing_one_changes_another() {
         "CREATE unit AT /shelfId=1/unitId=2 (slot 1) (port 1) (administrativeState locked)",
     ];
     for order in lines.into_iter().permutations(lines.len()) {
-        let desk = Lab::with_card(&order.join("\n"));
-        let rack = Rack::serve(&desk, "");
+        let lab = Lab::with_card(&order.join("\n"));
+        let rack = Rack::serve(&lab, "");
         let before = rack.objects();
         rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL), (SET_LEVEL, SET_SLOTS)]);
-        desk.specline(RUN).ends(0, "1 passed");
+        lab.specline(RUN).ends(0, "1 passed");
         assert_eq!(rack.objects(), before, "{order:?}");
     }
 }
 
 #[test]
 fn attributes_that_keep_changing_one_another_are_left_changed() {
-    let desk = Lab::with_card("SET route (slot 3) (port 3)  SET level (1)");
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card("SET route (slot 3) (port 3)  SET level (1)");
+    let rack = Rack::serve(&lab, "");
     rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL), (SET_LEVEL, SET_ROUTE)]);
-    desk.specline(RUN).ends(1, "left changed");
+    lab.specline(RUN).ends(1, "left changed");
 }
 
 #[test]
 fn restore_keeps_an_attribute_right_that_its_own_writing_changes() {
-    let desk = Lab::with_card("SET route (slot 3) (port 3)  SET level (1)");
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card("SET route (slot 3) (port 3)  SET level (1)");
+    let rack = Rack::serve(&lab, "");
     let (before, mut sets) = (rack.objects(), 0);
     rack.handle(move |request, carry_out| {
         sets += usize::from(matches!(request.service, Service::Set(_)));
         if sets > 1 { Response::Crash } else { carry_out() }
     });
-    desk.specline(RUN).ends(3, "left changed");
+    lab.specline(RUN).ends(3, "left changed");
     rack.add_side_effects(&[(SET_ROUTE, SET_LEVEL)]);
-    assert!(!desk.specline("run p.plan --target rack").ends(3, "set route").text.contains("set level"));
-    desk.specline(RESTORE).ends(0, "is as it was");
+    assert!(!lab.specline("run p.plan --target rack").ends(3, "set route").text.contains("set level"));
+    lab.specline(RESTORE).ends(0, "is as it was");
     assert_eq!(rack.objects(), before);
 }
 
@@ -197,30 +197,30 @@ fn a_teardown_that_is_seen_not_to_have_worked_stays_owed() {
     let delete = "DELETE unit AT /shelfId=1/unitId=1";
     let create =
         |slot| format!("CREATE unit (slot {slot}) (port 1) (administrativeState locked) AT /shelfId=1/unitId=1");
-    let desk = Lab::with_card(&format!("{delete} TEARDOWN {}", create(1)));
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card(&format!("{delete} TEARDOWN {}", create(1)));
+    let rack = Rack::serve(&lab, "");
     rack.handle(|request, carry_out| match request.service {
         Service::Create { .. } => Response::Replies(vec![Reply::default()], Default::default()),
         _ => carry_out(),
     });
-    desk.specline(RUN).ends(1, "left changed");
-    desk.specline(&format!("{RESTORE} --dry-run")).ends(1, "send TEARDOWN CREATE unit");
+    lab.specline(RUN).ends(1, "left changed");
+    lab.specline(&format!("{RESTORE} --dry-run")).ends(1, "send TEARDOWN CREATE unit");
 
     // The case's own object is no substitute for the one that it deleted.
-    let desk = Lab::with_card(&format!("{delete} {} TEARDOWN {}", create(2), create(1)));
-    let _rack = Rack::serve(&desk, "");
-    desk.specline(RUN).ends(1, "left changed");
-    desk.specline(RESTORE).ends(1, "by hand: delete the case's own object");
+    let lab = Lab::with_card(&format!("{delete} {} TEARDOWN {}", create(2), create(1)));
+    let _rack = Rack::serve(&lab, "");
+    lab.specline(RUN).ends(1, "left changed");
+    lab.specline(RESTORE).ends(1, "by hand: delete the case's own object");
 }
 
 #[test]
 fn a_person_can_say_that_it_is_settled_and_resuming_then_leaves_it_alone() {
-    let (desk, rack) = left_changed("SET level (1..2)", is_back_to_seven);
-    let (ran, requests) = rack.observe(&desk, &format!("{RESTORE} --settled"));
-    ran.ends(0, "back to 7").ends(0, "may start again");
+    let (lab, rack) = left_changed("SET level (1..2)", is_back_to_seven);
+    let (outcome, requests) = rack.observe(&lab, &format!("{RESTORE} --settled"));
+    outcome.ends(0, "back to 7").ends(0, "may start again");
     assert_eq!(requests, []);
     let settled = rack.objects();
-    desk.specline(&format!("{RUN} --resume")).ends(1, "1 passed, 1 failed");
+    lab.specline(&format!("{RUN} --resume")).ends(1, "1 passed, 1 failed");
     assert_eq!(rack.objects(), settled);
 }
 
@@ -229,8 +229,8 @@ fn a_closing_check_says_whether_actions_are_undone() {
     let plan = "c: ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.fromTp)
                 TEARDOWN WAIT 0 s EXPECT NO OBJECT ON crossConnection";
     for is_by_hand in [false, true] {
-        let desk = Lab::with_card(plan);
-        let rack = Rack::serve(&desk, "");
+        let lab = Lab::with_card(plan);
+        let rack = Rack::serve(&lab, "");
         let before = rack.objects();
         rack.handle(|request, carry_out| {
             if is_disconnect(&request.service) {
@@ -239,37 +239,37 @@ fn a_closing_check_says_whether_actions_are_undone() {
                 carry_out()
             }
         });
-        desk.specline(RUN).ends(1, "left changed");
-        desk.specline("run p.plan --target rack").ends(3, "make this check hold");
-        desk.specline(RESTORE).ends(1, "make this check hold");
+        lab.specline(RUN).ends(1, "left changed");
+        lab.specline("run p.plan --target rack").ends(3, "make this check hold");
+        lab.specline(RESTORE).ends(1, "make this check hold");
         rack.handle(|_, carry_out| carry_out());
         if is_by_hand {
             rack.change_by_hand("ACTION disconnect AT /shelfId=1/unitId=1 ({ /shelfId=2 })");
         } else {
-            desk.specline(RESTORE).ends(0, "is as it was");
+            lab.specline(RESTORE).ends(0, "is as it was");
         }
         assert_eq!(rack.objects(), before);
-        desk.specline("run p.plan --target rack").ends(0, "1 passed");
+        lab.specline("run p.plan --target rack").ends(0, "1 passed");
     }
 }
 
 #[test]
 fn an_unanswered_action_whose_teardown_needs_its_reply_is_left_to_a_person() {
-    let desk = Lab::with_card(CONNECT);
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card(CONNECT);
+    let rack = Rack::serve(&lab, "");
     rack.handle(|request, carry_out| match (carry_out(), &request.service) {
         (_, Service::Action { .. }) => Response::Crash,
         (response, _) => response,
     });
-    desk.specline(RUN).ends(3, "find out whether this was carried out: ACTION connect");
-    desk.specline(RESTORE).ends(1, "by hand: find out whether");
-    desk.specline("run p.plan --target rack").ends(3, "is left changed");
+    lab.specline(RUN).ends(3, "find out whether this was carried out: ACTION connect");
+    lab.specline(RESTORE).ends(1, "by hand: find out whether");
+    lab.specline("run p.plan --target rack").ends(3, "is left changed");
 }
 
 #[test]
 fn debts_are_paid_though_the_folder_and_the_definitions_of_their_run_are_gone() {
-    let (desk, rack) = left_changed("SET level (1)", is_back_to_seven);
-    drop(desk);
+    let (lab, rack) = left_changed("SET level (1)", is_back_to_seven);
+    drop(lab);
     let other = stranger();
     other
         .specline(&format!("run p.plan --target {}", rack.served.address))
@@ -280,27 +280,27 @@ fn debts_are_paid_though_the_folder_and_the_definitions_of_their_run_are_gone() 
 
 #[test]
 fn a_journal_of_release_0_1_is_warned_of_and_resumed() {
-    let (desk, rack) = left_changed("SET level (1..2)", is_back_to_seven);
-    let journal = desk.read("a/journal.jsonl");
+    let (lab, rack) = left_changed("SET level (1..2)", is_back_to_seven);
+    let journal = lab.read("a/journal.jsonl");
     let (first, rest) = journal.split_once('\n').unwrap();
     let mut header: serde_json::Value = serde_json::from_str(first).unwrap();
     header["run"].as_object_mut().unwrap().retain(|key, _| key != "id" && key != "plans");
-    desk.write("a/journal.jsonl", format!("{header}\n{rest}"));
+    lab.write("a/journal.jsonl", format!("{header}\n{rest}"));
     rack.served.lose_debts();
-    desk.specline("run p.plan --target rack --dry-run").ends(0, "has not put everything back");
-    desk.specline(&format!("{RUN} --resume")).ends(1, "what that run left changed is put back");
+    lab.specline("run p.plan --target rack --dry-run").ends(0, "has not put everything back");
+    lab.specline(&format!("{RUN} --resume")).ends(1, "what that run left changed is put back");
     assert_eq!(rack.objects(), Rack::serve(&Lab::with_card(""), "").objects());
 }
 
 #[test]
 fn a_damaged_file_of_debts_stops_runs_until_it_is_settled() {
-    let desk = Lab::with_card("SET level (1)");
-    let rack = Rack::serve(&desk, "");
-    desk.specline(RESTORE).ends(0, "nothing is left changed");
+    let lab = Lab::with_card("SET level (1)");
+    let rack = Rack::serve(&lab, "");
+    lab.specline(RESTORE).ends(0, "nothing is left changed");
     std::fs::write(rack.served.shared_file("owed"), "{\"owed\n").unwrap();
-    desk.specline(RUN).ends(3, "line 1 is damaged");
-    desk.specline(&format!("{RESTORE} --settled")).ends(0, "may start again");
-    desk.specline(RUN).ends(0, "1 passed");
+    lab.specline(RUN).ends(3, "line 1 is damaged");
+    lab.specline(&format!("{RESTORE} --settled")).ends(0, "may start again");
+    lab.specline(RUN).ends(0, "1 passed");
 }
 
 /// An adapter whose one attribute holds what the file `state` does. It adds and removes whole members.
@@ -317,8 +317,8 @@ fn a_restore_writes_back_extensions_that_the_definitions_do_not_know() {
         ("Config", "GET-REPLACE", "SET config (a 1..2)", "3006800101850107"),
         ("Configs", "GET ADD-REMOVE", "REMOVE config (SIZE 1) (a 1)", "31083006800101850107"),
     ] {
-        let desk = Lab::with_card("");
-        desk.write(
+        let lab = Lab::with_card("");
+        lab.write(
             "m.gdmo",
             format!(
                 "M DEFINITIONS IMPLICIT TAGS ::= BEGIN
@@ -329,42 +329,42 @@ fn a_restore_writes_back_extensions_that_the_definitions_do_not_know() {
                  config ATTRIBUTE WITH ATTRIBUTE SYNTAX M.{syntax}; REGISTERED AS {{2 999 2 7 2}};"
             ),
         );
-        desk.write("p.plan", format!("USE \"m.gdmo\" AT /boxId=1 {line}"));
-        desk.write("lab.toml", "[targets.rack]\ncommand = ['sh', 'adapter']");
+        lab.write("p.plan", format!("USE \"m.gdmo\" AT /boxId=1 {line}"));
+        lab.write("lab.toml", "[targets.rack]\ncommand = ['sh', 'adapter']");
         for (name, text) in [("adapter", ADAPTER), ("state", held), ("original", held), ("added", "")] {
-            desk.write(name, text);
+            lab.write(name, text);
         }
-        desk.specline(RUN).ends(0, "passed");
-        assert_eq!(desk.read("state").trim(), held);
-        assert_eq!(desk.read("added").trim(), if syntax == "Configs" { held } else { "" });
+        lab.specline(RUN).ends(0, "passed");
+        assert_eq!(lab.read("state").trim(), held);
+        assert_eq!(lab.read("added").trim(), if syntax == "Configs" { held } else { "" });
     }
 }
 
 #[test]
 fn what_a_run_left_changed_is_known_wherever_its_folder_is() {
-    let bench = Lab::with_example();
-    bench.write("plans/a.plan", "SET t4SelectedReference (line1)");
-    let served = bench.simulate("plans/a.plan", &["--fault", "refuse SET t4SelectedReference (systemClock)"]);
-    bench.run("plans/a.plan", &served.address, &[]).has_status(1);
-    bench.specline("run plans/a.plan").ends(0, "on the simulator");
+    let lab = Lab::with_example();
+    lab.write("plans/a.plan", "SET t4SelectedReference (line1)");
+    let served = lab.simulate("plans/a.plan", &["--fault", "refuse SET t4SelectedReference (systemClock)"]);
+    lab.run("plans/a.plan", &served.address, &[]).has_status(1);
+    lab.specline("run plans/a.plan").ends(0, "on the simulator");
     let remedy = format!("`restore {}` puts it back", served.address);
     for plan in ["plans/a.plan", "plans/msi.plan"] {
-        bench.specline(&["run", plan, "--target", &served.address, "--dry-run"]).ends(0, &remedy);
+        lab.specline(&["run", plan, "--target", &served.address, "--dry-run"]).ends(0, &remedy);
     }
 }
 
 #[test]
 fn what_an_action_with_no_teardown_leaves_different_is_said() {
     let rules = "RULE on ON ACTION connect THEN level := 9";
-    let desk = Lab::with_card(
+    let lab = Lab::with_card(
         "USE \"p.rules\" SET route (slot 2) (port 2)  ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)",
     );
-    desk.write("p.rules", rules);
-    desk.write("s.trig", "USE \"card.gdmo\", \"p.rules\"\nSET route ({ slot 2, port 2 })\nACTION connect ({ { fromTp /shelfId=2, toTp /shelfId=9 } }) EXPECT ANY");
-    desk.specline("run s.trig --out a").ends(0, "1 passed");
-    let said = desk.cases("a")[0].judgement.aftereffects.iter().map(ToString::to_string).collect_vec();
+    lab.write("p.rules", rules);
+    lab.write("s.trig", "USE \"card.gdmo\", \"p.rules\"\nSET route ({ slot 2, port 2 })\nACTION connect ({ { fromTp /shelfId=2, toTp /shelfId=9 } }) EXPECT ANY");
+    lab.specline("run s.trig --out a").ends(0, "1 passed");
+    let said = lab.cases("a")[0].judgement.aftereffects.iter().map(ToString::to_string).collect_vec();
     assert_eq!(said, ["level of /shelfId=1/unitId=1 is now 9, and was 7"]);
 
-    desk.write("t.trig", desk.read("s.trig") + "\nTEARDOWN SET route ({ slot 3, port 3 })");
-    desk.specline("run t.trig").ends(0, "is now 9, and was 7");
+    lab.write("t.trig", lab.read("s.trig") + "\nTEARDOWN SET route ({ slot 3, port 3 })");
+    lab.specline("run t.trig").ends(0, "is now 9, and was 7");
 }

@@ -25,29 +25,29 @@ Card DEFINITIONS ::= BEGIN
 END
 "#;
 
-fn expanded(bench: &Lab, plan: &str) -> String {
-    bench.write("plans/p.plan", plan);
-    let ending = bench.specline("expand plans/p.plan --print trig").ends(0, "CASE");
-    ending.text
+fn expanded(lab: &Lab, plan: &str) -> String {
+    lab.write("plans/p.plan", plan);
+    let outcome = lab.specline("expand plans/p.plan --print trig").ends(0, "CASE");
+    outcome.text
 }
 
 #[test]
 fn a_draft_does_not_lock_the_unit_and_says_so() {
-    let bench = Lab::with_example();
-    bench.specline("draft msiFp --out plans/d.plan").ends(0, "changes to administrativeState are commented");
-    let draft = bench.read("plans/d.plan");
+    let lab = Lab::with_example();
+    lab.specline("draft msiFp --out plans/d.plan").ends(0, "changes to administrativeState are commented");
+    let draft = lab.read("plans/d.plan");
     assert!(draft.contains("locking takes the object out of service.\n-- TEST set-administrativeState"), "{draft}");
-    let script = expanded(&bench, &draft);
+    let script = expanded(&lab, &draft);
     assert!(script.contains("GET administrativeState") && script.contains("SET t4SelectedReference"));
     assert!(!script.contains("SET administrativeState"));
 }
 
 #[test]
 fn every_lists_what_it_leaves_out() {
-    let bench = Lab::with_example();
-    bench.write("plans/card.gdmo", CARD);
+    let lab = Lab::with_example();
+    lab.write("plans/card.gdmo", CARD);
     for settings in ["", "VALUES INVALID"] {
-        let said = expanded(&bench, &format!("USE \"card.gdmo\" {settings} SET EVERY ATTRIBUTE ON card"));
+        let said = expanded(&lab, &format!("USE \"card.gdmo\" {settings} SET EVERY ATTRIBUTE ON card"));
         let by_label = ["j1PathTraceExpected", "lineLoopback", "loopbackSetting"];
         for label in ["clock", "spareClock", "portState", "copiedState", "portSettings"].into_iter().chain(by_label) {
             assert!(said.contains(&format!("skipped p-{label}: it can interrupt service")), "{label}: {said}");
@@ -55,35 +55,35 @@ fn every_lists_what_it_leaves_out() {
         }
         assert!(said.contains("SET gain"));
     }
-    bench.run("plans/p.plan", "simulator", &[]).ends(0, "EVERY leaves out changes to clock, spareClock,");
+    lab.run("plans/p.plan", "simulator", &[]).ends(0, "EVERY leaves out changes to clock, spareClock,");
 }
 
 #[test]
 fn reading_and_naming_the_attribute_are_sent() {
-    let bench = Lab::with_example();
+    let lab = Lab::with_example();
     for (plan, line) in [
         ("GET EVERY ATTRIBUTE ON msiFp", "GET administrativeState"),
         ("SET administrativeState ON msiFp", "SET administrativeState ON msiFp (locked)"),
         ("COVER EACH SET EVERY ATTRIBUTE (administrativeState locked) ON msiFp", "SET administrativeState ON msiFp"),
         ("CREATE eventForwardingDiscriminator (destination TESTER) (administrativeState locked)", "State locked"),
     ] {
-        assert!(expanded(&bench, plan).contains(line), "{plan}");
+        assert!(expanded(&lab, plan).contains(line), "{plan}");
     }
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn drafts_of_the_public_models_keep_traffic_and_events_flowing() {
-    let (bench, models) = (Lab::with_example(), workspace("../shared/corpus/tmn"));
+    let (lab, models) = (Lab::with_example(), workspace("../shared/corpus/tmn"));
     let fix = workspace("tests/data/tmn.fix.gdmo");
     for (class, left_out, kept) in [
         ("sdhNE", "systemTitle", "locationName"),
         ("vc4TTPBidirectionalR1", "j1PathTraceExpected", "signalDegradeThreshold"),
         ("log", "maxLogSize", "capacityAlarmThreshold"),
     ] {
-        let ending =
-            bench.specline(&["draft", class, "--use", models.to_str().unwrap(), "--fix", fix.to_str().unwrap()]);
-        let note = ending.text.lines().find(|line| line.starts_with("note: changes to")).unwrap();
+        let outcome =
+            lab.specline(&["draft", class, "--use", models.to_str().unwrap(), "--fix", fix.to_str().unwrap()]);
+        let note = outcome.text.lines().find(|line| line.starts_with("note: changes to")).unwrap();
         assert!(note.contains(left_out) && !note.contains(kept), "{note}");
     }
 }

@@ -27,9 +27,9 @@ const FILES: [(&str, &str); 8] = [
 
 /// What the commands say of a lab whose files are saved in one way.
 fn results(save: impl Fn(&str, &str) -> Vec<u8>) -> Vec<String> {
-    let bench = Lab::with_example();
+    let lab = Lab::with_example();
     for (name, text) in FILES {
-        bench.write(name, save(name, text));
+        lab.write(name, save(name, text));
     }
     let commands: [&[&str]; 5] = [
         &["check"],
@@ -38,7 +38,7 @@ fn results(save: impl Fn(&str, &str) -> Vec<u8>) -> Vec<String> {
         &["export", "plans/s.trig", "--template", "plans/t.txt"],
         &["run", "plans/s.trig", "--fault", "ignore SET degradeThreshold", "--out", "out"],
     ];
-    let said = |arguments| bench.specline(arguments).has_status(0).text;
+    let said = |arguments| lab.specline(arguments).has_status(0).text;
     commands.map(said).into()
 }
 
@@ -94,9 +94,9 @@ fn nor_does_a_word_processor() {
 
 #[test]
 fn strings_keep_their_punctuation() {
-    let bench = Lab::with_example();
-    bench.write("plans/a.plan", "TEST t REQUIREMENT \"a – b… ‘c’\" SET degradeThreshold (5…6)");
-    bench.specline("expand plans/a.plan --print trig").ends(0, "\"a – b… ‘c’\"");
+    let lab = Lab::with_example();
+    lab.write("plans/a.plan", "TEST t REQUIREMENT \"a – b… ‘c’\" SET degradeThreshold (5…6)");
+    lab.specline("expand plans/a.plan --print trig").ends(0, "\"a – b… ‘c’\"");
 }
 
 #[test]
@@ -113,19 +113,19 @@ fn what_could_mean_two_things_is_named() {
         ("plans/lab.toml", "[targets.a]\nlocal–names = true".into(), "typographic dash"),
         ("plans/waivers.toml", windows_1252("[[waiver]]\nticket = 'é'\nsymptom = 'late'"), "Windows-1252"),
     ] {
-        let bench = Lab::with_example();
-        bench.write(name, saved);
-        bench.specline(&["check", name]).ends(2, cause);
+        let lab = Lab::with_example();
+        lab.write(name, saved);
+        lab.specline(&["check", name]).ends(2, cause);
     }
 }
 
 #[test]
 fn scenarios_import_alike() {
     let plan = |saved: Vec<u8>| {
-        let bench = Lab::with_example();
-        bench.write("à b.xml", saved);
-        bench.specline(&["import", "à b.xml"]).ends(0, "basic-call.plan");
-        bench.read("plans/basic-call.plan")
+        let lab = Lab::with_example();
+        lab.write("à b.xml", saved);
+        lab.specline(&["import", "à b.xml"]).ends(0, "basic-call.plan");
+        lab.read("plans/basic-call.plan")
     };
     let text = fs::read_to_string(workspace("tests/data/call.xml")).unwrap();
     let clean = plan(text.clone().into());

@@ -34,67 +34,67 @@ fn try_pages(pages: Vec<Page>, has_tools: bool) {
 }
 
 fn try_page(page: &Page, has_tools: bool) -> Result<(), String> {
-    let mut lab = Terminal::for_page(page);
+    let mut terminal = Terminal::for_page(page);
     for (index, block) in page.blocks.iter().enumerate().filter(|(_, block)| has_tools || !block.needs_tools()) {
-        try_block(&mut lab, block, &page.blocks[..index], &page.blocks[index + 1..])
+        try_block(&mut terminal, block, &page.blocks[..index], &page.blocks[index + 1..])
             .map_err(|why| format!("{}:{}: {why}", page.name, block.line))?;
     }
     Ok(())
 }
 
-fn try_block(lab: &mut Terminal, block: &Block, earlier: &[Block], later: &[Block]) -> Result<(), String> {
+fn try_block(terminal: &mut Terminal, block: &Block, earlier: &[Block], later: &[Block]) -> Result<(), String> {
     let Block { kind, file, text, .. } = block;
-    let save = |lab: &Terminal, usual: &'static str| {
+    let save = |terminal: &Terminal, usual: &'static str| {
         let path = file.as_deref().unwrap_or(usual);
-        lab.write(path, text);
+        terminal.write(path, text);
         path
     };
     let stated_count = text.strip_prefix("-- ").and_then(|text| Some(text.split_once(" cases\n")?.0));
     match (kind.as_str(), file.as_deref(), stated_count) {
-        ("sh" | "console", ..) => block.commands().iter().try_for_each(|command| lab.follow(command)),
+        ("sh" | "console", ..) => block.commands().iter().try_for_each(|command| terminal.follow(command)),
         ("plan", _, Some(count)) => {
-            let path = save(lab, "plans/example.plan");
-            lab.prints(&format!("specline count {path} 2>/dev/null"), count)?;
-            lab.ends(0, &format!("specline run {path} --out \"$(mktemp -d)\""))
+            let path = save(terminal, "plans/example.plan");
+            terminal.prints(&format!("specline count {path} 2>/dev/null"), count)?;
+            terminal.ends(0, &format!("specline run {path} --out \"$(mktemp -d)\""))
         }
         ("plan" | "gdmo", Some(path), _) if later.iter().any(|block| block.is_shell() && block.text.contains(path)) => {
-            lab.write(path, text);
+            terminal.write(path, text);
             Ok(())
         }
-        ("rules", ..) => lab.ends(0, &format!("specline verify {}", save(lab, "plans/example.rules"))),
-        ("trig", ..) => lab.ends(0, &format!("specline run {}", save(lab, "generated/example/example.trig"))),
+        ("rules", ..) => terminal.ends(0, &format!("specline verify {}", save(terminal, "plans/example.rules"))),
+        ("trig", ..) => terminal.ends(0, &format!("specline run {}", save(terminal, "generated/example/example.trig"))),
         ("toml", Some(path), _) => {
-            lab.write(path, &format!("{}\n{text}", lab.read(path)));
-            lab.ends(0, &format!("specline check {path}"))
+            terminal.write(path, &format!("{}\n{text}", terminal.read(path)));
+            terminal.ends(0, &format!("specline check {path}"))
         }
         ("faults", ..) => {
-            let run = |fault| lab.ends(0, &format!("specline run plans/msi.plan --dry-run --fault '{fault}'"));
+            let run = |fault| terminal.ends(0, &format!("specline run plans/msi.plan --dry-run --fault '{fault}'"));
             text.lines().try_for_each(run)
         }
         ("rust", ..) => {
-            lab.ends(0, "specline expand plans/msi.plan")?;
-            let generated = lab.read("generated/msi/tests.rs");
+            terminal.ends(0, "specline expand plans/msi.plan")?;
+            let generated = terminal.read("generated/msi/tests.rs");
             generated.contains(text).then_some(()).ok_or("this is not among the generated tests".into())
         }
         ("python", Some(path), _) => {
-            lab.write(path, &text.replace(r#"if request["op"] == "set""#, r#"if request.get("value", 2) != 2"#));
-            lab.ends(1, "specline run plans/msi.plan --target bench")?;
-            lab.write(path, text);
-            lab.ends(0, "specline ping bench && specline run plans/msi.plan --target bench")
+            terminal.write(path, &text.replace(r#"if request["op"] == "set""#, r#"if request.get("value", 2) != 2"#));
+            terminal.ends(1, "specline run plans/msi.plan --target bench")?;
+            terminal.write(path, text);
+            terminal.ends(0, "specline ping bench && specline run plans/msi.plan --target bench")
         }
         ("jinja", ..) => {
-            lab.ends(0, &format!("specline export plans/msi.plan --template {}", save(lab, "example.txt")))
+            terminal.ends(0, &format!("specline export plans/msi.plan --template {}", save(terminal, "example.txt")))
         }
         ("text", ..) if earlier.last().is_some_and(|block| block.kind == "jinja") => {
-            lab.prints("specline export plans/msi.plan --template example.txt", &format!("{text}..."))
+            terminal.prints("specline export plans/msi.plan --template example.txt", &format!("{text}..."))
         }
         ("tcl", ..) => {
-            lab.write(
+            terminal.write(
                 "library.tcl",
                 &format!("namespace eval lab {{ proc cmis args {{ puts \"sent $args\" }} }}\n{text}"),
             );
             let run = "specline export plans/msi.plan --to tcl --out msi.tcl 2>/dev/null && tclsh msi.tcl library.tcl";
-            lab.prints(&format!("{run} | grep -c '^sent set msiFp'"), "1008")
+            terminal.prints(&format!("{run} | grep -c '^sent set msiFp'"), "1008")
         }
         // A drawing is no example.
         ("" | "text", ..) if text.contains('►') => Ok(()),

@@ -19,7 +19,7 @@ type RowResult = (String, Vec<String>);
 
 /// The table as p.trig, with a test `rN` for each row, and a target `rack` that serves one row at a time.
 struct TableRig {
-    desk: Lab,
+    lab: Lab,
     model: Arc<Model>,
     rack: Arc<Mutex<RecordingElement>>,
     _served: Served,
@@ -27,21 +27,21 @@ struct TableRig {
 
 impl TableRig {
     fn new() -> Self {
-        let desk = awkward_lab();
-        desk.write("table.gdmo", include_str!("table.gdmo"));
+        let lab = awkward_lab();
+        lab.write("table.gdmo", include_str!("table.gdmo"));
         let tests =
             ROWS.iter().enumerate().map(|(number, row)| format!("TEST r{number} CASE {}\n", row.lines)).join("");
-        desk.write("p.trig", format!("USE \"table.gdmo\"\n{tests}"));
-        let model = model(&desk.path("table.gdmo"));
+        lab.write("p.trig", format!("USE \"table.gdmo\"\n{tests}"));
+        let model = model(&lab.path("table.gdmo"));
         let rack = Arc::new(Mutex::new(RecordingElement::new(&model, OBJECTS, &[], PLAIN)));
         let current = Arc::clone(&rack);
         let served = Served::by_thread(move |title| current.lock().unwrap().connect(title));
         let allowed = "['action', 'create', 'delete', 'invalid', 'unreadable']";
-        desk.write(
+        lab.write(
             "lab.toml",
             format!("[targets.rack]\naddress = '{}'\nlock = 'lock'\nallow = {allowed}", served.address),
         );
-        Self { desk, model, rack, _served: served }
+        Self { lab, model, rack, _served: served }
     }
 
     /// Has `execute` run a row on an element that is as good as new. It gives the verdict.
@@ -50,7 +50,7 @@ impl TableRig {
             RecordingElement::new(&self.model, OBJECTS, &row.faults.split_terminator(';').collect_vec(), row.quirk);
         *self.rack.lock().unwrap() = rack.clone();
         let verdict = execute(&rack);
-        self.desk.specline("restore rack --lab lab.toml --settled").success();
+        self.lab.specline("restore rack --lab lab.toml --settled").success();
         let in_words = |mut request: Request| {
             // They are a SET OF, so their order means nothing.
             if let Service::Create { attributes, .. } = &mut request.service {
@@ -68,22 +68,22 @@ impl TableRig {
     fn by_run(&self, number: usize) -> RowResult {
         self.result(&ROWS[number], |_| {
             let name = format!("r{number}");
-            let output = self.desk.specline(&["run", "p.trig", "--target", "rack", "--test", &name, "--out", &name]);
-            verdict_in(&self.desk.path(&name), &output)
+            let output = self.lab.specline(&["run", "p.trig", "--target", "rack", "--test", &name, "--out", &name]);
+            verdict_in(&self.lab.path(&name), &output)
         })
     }
 
     /// Builds the tests that `expand` would write for these cases, and gives their program.
     fn build_generated_tests(&self) -> PathBuf {
-        let desk = &self.desk;
+        let lab = &self.lab;
         // A plan cannot say which invalid value to send, so the rows take the place of its one case.
-        desk.write("p.plan", "USE \"table.gdmo\" GET level");
-        desk.specline("expand p.plan").success();
-        let generated = desk.read("generated/p/tests.rs");
+        lab.write("p.plan", "USE \"table.gdmo\" GET level");
+        lab.specline("expand p.plan").success();
+        let generated = lab.read("generated/p/tests.rs");
         let test = |(number, row): (usize, &Row)| {
             format!("#[test]\nfn r{number}() {{ SUITE.case(\"r{number}\", &[{:?}]); }}\n", row.lines)
         };
-        desk.write(
+        lab.write(
             "generated/p/tests.rs",
             generated.split("#[test]").next().unwrap().to_owned() + &ROWS.iter().enumerate().map(test).join(""),
         );
@@ -92,9 +92,9 @@ impl TableRig {
              [[test]]\nname = 'table'\npath = 'generated/p/tests.rs'\n[profile.dev]\ndebug = false\n",
             workspace("crates/specline")
         );
-        desk.write("Cargo.toml", manifest);
-        desk.write("Cargo.lock", std::fs::read(workspace("Cargo.lock")).unwrap());
-        let mut cargo = desk.command(env!("CARGO"));
+        lab.write("Cargo.toml", manifest);
+        lab.write("Cargo.lock", std::fs::read(workspace("Cargo.lock")).unwrap());
+        let mut cargo = lab.command(env!("CARGO"));
         cargo.args(["test", "--no-run", "--message-format=json", "--target-dir", env!("CARGO_TARGET_TMPDIR")]);
         let messages = Outcome::of(&mut cargo).success();
         let messages = messages.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
@@ -103,11 +103,11 @@ impl TableRig {
 
     fn by_generated_test(&self, program: &Path, number: usize) -> RowResult {
         self.result(&ROWS[number], |_| {
-            let _ = std::fs::remove_dir_all(self.desk.path("runs"));
-            let mut test = self.desk.command(program);
+            let _ = std::fs::remove_dir_all(self.lab.path("runs"));
+            let mut test = self.lab.command(program);
             test.args(["--exact", &format!("r{number}")]).envs([("SPECLINE_PLAN", "p"), ("SPECLINE_TARGET", "rack")]);
             let output = Outcome::of(&mut test);
-            let verdict = verdict_in(&self.desk.path("runs").join(&self.desk.list("runs")[0]), &output);
+            let verdict = verdict_in(&self.lab.path("runs").join(&self.lab.list("runs")[0]), &output);
             assert_eq!(output.status == Some(0), verdict == "passed" || verdict.starts_with("skipped"), "{output:?}");
             verdict
         })
@@ -115,10 +115,10 @@ impl TableRig {
 
     fn by_titan(&self, number: usize) -> RowResult {
         self.result(&ROWS[number], |rack| {
-            titan_port::serve(&self.desk, rack);
-            let module = self.desk.read("out/P_Tests.ttcn");
+            titan_port::serve(&self.lab, rack);
+            let module = self.lab.read("out/P_Tests.ttcn");
             let testcase = module.split_once(&format!("execute(tc_r{number}_")).unwrap().1.split_once('(').unwrap().0;
-            let verdict = titan::execute(&self.desk, &format!("P_Tests.tc_r{number}_{testcase}")).remove(0);
+            let verdict = titan::execute(&self.lab, &format!("P_Tests.tc_r{number}_{testcase}")).remove(0);
             match verdict.split_once(" reason: \"") {
                 None if verdict == "pass" => "passed".into(),
                 Some((verdict, reason)) if verdict == if reason.starts_with("failed") { "fail" } else { "inconc" } => {
@@ -154,7 +154,7 @@ fn each_linked_reply_is_journalled() {
     let number =
         ROWS.iter().position(|row| row.verdict == "passed" && row.lines == "ACTION probe ON unit (1)").unwrap();
     rig.by_run(number);
-    let journal = rig.desk.read(&format!("r{number}/journal.jsonl"));
+    let journal = rig.lab.read(&format!("r{number}/journal.jsonl"));
     let after_trigger = journal.lines().skip_while(|line| !line.contains("\"trigger\""));
     assert_eq!(after_trigger.skip(1).take_while(|line| line.starts_with("{\"reply\"")).count(), 2, "{journal}");
 }
@@ -175,7 +175,7 @@ fn run_gives_each_row_its_verdict() {
 #[ignore = "needs Eclipse Titan and g++, and builds generated tests"]
 fn run_generated_tests_and_titan_agree_on_each_row() {
     let rig = TableRig::new();
-    titan::build(&rig.desk, "p.trig");
+    titan::build(&rig.lab, "p.trig");
     let program = rig.build_generated_tests();
     let (mut differences, mut requests) = (vec![], 0);
     for (number, row) in ROWS.iter().enumerate() {

@@ -27,12 +27,12 @@ fn notation(text: &str) -> String {
 }
 
 /// The texts and some control characters, each as `statement` writes it with the filter in it.
-fn through_filter(desk: &Lab, statement: &str) -> (String, Vec<String>) {
+fn through_filter(lab: &Lab, statement: &str) -> (String, Vec<String>) {
     let mut texts = TEXTS.map(String::from).to_vec();
     texts.push("\r1\n\t\\\n2\u{1B}".into());
-    desk.write("lab.toml", format!("[export]\ntexts = {}", serde_json::to_string(&texts).unwrap()));
-    desk.write("t.j2", format!("{{% for text in options.texts %}}{statement}\n{{% endfor %}}"));
-    (desk.specline("export p.plan --template t.j2").success(), texts)
+    lab.write("lab.toml", format!("[export]\ntexts = {}", serde_json::to_string(&texts).unwrap()));
+    lab.write("t.j2", format!("{{% for text in options.texts %}}{statement}\n{{% endfor %}}"));
+    (lab.specline("export p.plan --template t.j2").success(), texts)
 }
 
 #[test]
@@ -62,31 +62,31 @@ fn the_diagrams_nest_as_the_blocks_do() {
 
 #[test]
 fn blocks_may_nest_as_deeply_as_a_plan_permits() {
-    let desk = awkward_lab_with(&format!("{}WAIT 1 s {}", "PARALLEL { ".repeat(99), "} AND { WAIT 2 s } ".repeat(99)));
+    let lab = awkward_lab_with(&format!("{}WAIT 1 s {}", "PARALLEL { ".repeat(99), "} AND { WAIT 2 s } ".repeat(99)));
     for (format, branch) in [("html", "wait 2 s"), ("tcl", "seconds \"2\""), ("csv", ",2 s,")] {
-        assert_eq!(desk.specline(&["export", "p.plan", "--to", format]).success().matches(branch).count(), 99);
+        assert_eq!(lab.specline(&["export", "p.plan", "--to", format]).success().matches(branch).count(), 99);
     }
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn in_csv() {
-    let desk = lab_with_texts();
+    let lab = lab_with_texts();
     let rows = |text: &str| -> Vec<Vec<String>> {
-        desk.write("a.csv", text);
+        lab.write("a.csv", text);
         let reader =
             "import csv, json; print(json.dumps(list(csv.reader(open('a.csv', newline='', encoding='utf-8')))))";
-        serde_json::from_str(&Outcome::of(desk.command("python3").args(["-c", reader])).success()).unwrap()
+        serde_json::from_str(&Outcome::of(lab.command("python3").args(["-c", reader])).success()).unwrap()
     };
     let guarded =
         |text: &str| if text.starts_with(['=', '@', '-', ' ', '\r']) { format!("'{text}") } else { text.into() };
-    let table = rows(&desk.specline("export p.plan --to csv").success());
+    let table = rows(&lab.specline("export p.plan --to csv").success());
     for (row, text) in table[1..].iter().zip_eq(TEXTS) {
         assert_eq!([&row[1], &row[2], &row[10]], [&guarded(text), &guarded(text), &notation(text)]);
     }
-    let (fields, texts) = through_filter(&desk, "{{ text|csv }}");
+    let (fields, texts) = through_filter(&lab, "{{ text|csv }}");
     assert_eq!(rows(&fields).concat(), texts.iter().map(|text| guarded(text)).collect_vec());
-    let table = rows(&desk.specline("export awkward.plan --to csv").success());
+    let table = rows(&lab.specline("export awkward.plan --to csv").success());
     assert!(table.iter().all(|row| row.len() == 14));
     assert!(table.iter().any(|row| row[5] == "deadline 1 of 30 s / parallel 1 branch 2"));
 }
@@ -95,7 +95,7 @@ fn in_csv() {
 #[cfg(unix)]
 #[ignore = "needs tclsh and g++"]
 fn in_tcl_c_and_the_shell() {
-    let desk = lab_with_texts();
+    let lab = lab_with_texts();
     for (statement, command) in [
         ("if 1 { puts [binary encode hex [encoding convertto utf-8 {{ text|tcl }}]] }", "tclsh source"),
         ("printf %s {{ text|shell }} | od -An -v -tx1 | tr -d ' \\n'; echo", "sh source"),
@@ -104,9 +104,9 @@ fn in_tcl_c_and_the_shell() {
             "(echo '#include <cstdio>\nint main() {'; cat source; echo '}') | g++ -trigraphs -xc++ - && ./a.out",
         ),
     ] {
-        let (source, texts) = through_filter(&desk, statement);
-        desk.write("source", source);
-        let printed = Outcome::of(desk.command("sh").args(["-c", command])).success();
+        let (source, texts) = through_filter(&lab, statement);
+        lab.write("source", source);
+        let printed = Outcome::of(lab.command("sh").args(["-c", command])).success();
         assert_eq!(printed.lines().collect_vec(), texts.iter().map(hex::encode).collect_vec(), "{statement}");
     }
 }
@@ -114,18 +114,18 @@ fn in_tcl_c_and_the_shell() {
 #[test]
 #[ignore = "needs tclsh"]
 fn the_tcl_export_runs() {
-    let desk = lab_with_texts();
+    let lab = lab_with_texts();
     let tclsh = |plan: &str, library: &str| {
-        desk.specline(&["export", plan, "--to", "tcl", "--out", "suite.tcl"]).success();
-        desk.write("library.tcl", library);
-        Outcome::of(desk.command("tclsh").args(["suite.tcl", "library.tcl"]).env("LC_ALL", "C.UTF-8"))
+        lab.specline(&["export", plan, "--to", "tcl", "--out", "suite.tcl"]).success();
+        lab.write("library.tcl", library);
+        Outcome::of(lab.command("tclsh").args(["suite.tcl", "library.tcl"]).env("LC_ALL", "C.UTF-8"))
     };
     let printed = tclsh("p.plan", "").success();
     assert!(
         TEXTS.iter().all(|text| printed.contains(&format!("TEST {text}\n")) && printed.contains(&notation(text))),
         "{printed}"
     );
-    let ids = expanded_cases(&desk, "awkward.plan")
+    let ids = expanded_cases(&lab, "awkward.plan")
         .iter()
         .map(|case| format!("CASE {}", case["id"].as_str().unwrap()))
         .collect_vec();
@@ -133,21 +133,21 @@ fn the_tcl_export_runs() {
 
     let lines = "PARALLEL { WAIT 30 ms  ACTION probe (2) } AND { ACTION probe (1) }  { WAIT 30 ms } WITHIN 10 ms
                  ACTION probe (3)  TEARDOWN ACTION probe (4)  TEARDOWN ACTION probe (5)";
-    desk.write("p.plan", format!("USE \"awkward.gdmo\" {lines}"));
+    lab.write("p.plan", format!("USE \"awkward.gdmo\" {lines}"));
     let library = r#"proc specline::send {step} {
         dict with step {}
         if {$op eq "wait"} { pause $seconds } else { puts $value }
         if {$value == 4} { error refused }
     }"#;
-    let ended = tclsh("p.plan", library);
-    let printed = ended.stdout.lines().skip(2).map(|line| line.rsplit(": ").next().unwrap()).collect_vec();
+    let outcome = tclsh("p.plan", library);
+    let printed = outcome.stdout.lines().skip(2).map(|line| line.rsplit(": ").next().unwrap()).collect_vec();
     assert_eq!(
-        (ended.status, printed),
+        (outcome.status, printed),
         (Some(1), vec!["1", "2", "4", "5", "a block took more than 0.01 s", "refused"])
     );
 
     let checked = "SETUP WAIT 0 s ON rack EXPECT OBJECT  ACTION probe (1)  TEARDOWN ACTION probe (4)";
-    desk.write("p.plan", format!("USE \"awkward.gdmo\" {checked}"));
-    let ended = tclsh("p.plan", "proc specline::send {step} { puts sent; error unmet }");
-    assert_eq!((ended.status, ended.stdout.matches("sent").count()), (Some(1), 1));
+    lab.write("p.plan", format!("USE \"awkward.gdmo\" {checked}"));
+    let outcome = tclsh("p.plan", "proc specline::send {step} { puts sent; error unmet }");
+    assert_eq!((outcome.status, outcome.stdout.matches("sent").count()), (Some(1), 1));
 }

@@ -15,9 +15,9 @@ use super::element::{Association, RecordingElement};
 use crate::harness::Lab;
 
 /// Serves a rack at `out/element`, in place of any other.
-pub(crate) fn serve(desk: &Lab, rack: &RecordingElement) {
-    let _ = std::fs::remove_file(desk.path("out/element"));
-    let (listener, rack) = (UnixListener::bind(desk.path("out/element")).unwrap(), rack.clone());
+pub(crate) fn serve(lab: &Lab, rack: &RecordingElement) {
+    let _ = std::fs::remove_file(lab.path("out/element"));
+    let (listener, rack) = (UnixListener::bind(lab.path("out/element")).unwrap(), rack.clone());
     std::thread::spawn(move || {
         for link in listener.incoming() {
             let association = rack.connect(Some(ber::encode_oid(Tag::universal(6), &Oid::new([2, 999, 2, 1]))));

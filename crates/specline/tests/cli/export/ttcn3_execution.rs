@@ -42,10 +42,10 @@ const PATTERNS: [(&str, &[&str]); 6] = [
 ];
 
 /// Each case's verdict by `run`, in the words of TTCN-3.
-fn run(desk: &Lab, plan: &str, faults: &[&str], out: &str) -> Vec<&'static str> {
+fn run(lab: &Lab, plan: &str, faults: &[&str], out: &str) -> Vec<&'static str> {
     let faults = faults.iter().flat_map(|fault| ["--fault", fault]);
-    desk.specline(&["run", plan, "--out", out].into_iter().chain(faults).collect_vec());
-    let junit = desk.read(&format!("{out}/junit.xml"));
+    lab.specline(&["run", plan, "--out", out].into_iter().chain(faults).collect_vec());
+    let junit = lab.read(&format!("{out}/junit.xml"));
     let junit = roxmltree::Document::parse(&junit).unwrap();
     let verdict = |case: roxmltree::Node<'_, '_>| {
         let mut kinds = case.children().map(|child| child.tag_name().name().to_owned());
@@ -60,12 +60,12 @@ fn run(desk: &Lab, plan: &str, faults: &[&str], out: &str) -> Vec<&'static str> 
 }
 
 /// Runs the export and the plan with the same faults, and gives the verdicts on which they agree.
-fn compare(desk: &Lab, faults: &[&str], out: &str) -> (Vec<&'static str>, RecordingElement) {
-    let served = RecordingElement::new(&model(&desk.path("awkward.gdmo")), "GET rackId AT /rackId=1", faults, PLAIN);
-    serve(desk, &served);
+fn compare(lab: &Lab, faults: &[&str], out: &str) -> (Vec<&'static str>, RecordingElement) {
+    let served = RecordingElement::new(&model(&lab.path("awkward.gdmo")), "GET rackId AT /rackId=1", faults, PLAIN);
+    serve(lab, &served);
     let before = served.simulator.inventory();
-    let (theirs, ours) = (execute(desk, "P_Tests.control"), run(desk, "p.plan", faults, out));
-    let cases = expanded_cases(desk, "p.plan");
+    let (theirs, ours) = (execute(lab, "P_Tests.control"), run(lab, "p.plan", faults, out));
+    let cases = expanded_cases(lab, "p.plan");
     assert_eq!((theirs.len(), ours.len()), (cases.len(), cases.len()));
     let differing = itertools::izip!(&theirs, &ours, &cases).filter(|(theirs, ours, _)| !theirs.starts_with(**ours));
     let differing = differing.map(|(theirs, ours, case)| format!("{ours}, but {theirs}\n  {case}")).join("\n");
@@ -80,16 +80,16 @@ fn compare(desk: &Lab, faults: &[&str], out: &str) -> (Vec<&'static str>, Record
 #[test]
 #[ignore = "needs Eclipse Titan and g++"]
 fn titan_sends_our_values_and_comes_to_our_verdicts() {
-    let desk = awkward_lab();
+    let lab = awkward_lab();
     let patterns = PATTERNS.iter().flat_map(|(line, clauses)| clauses.iter().map(move |clauses| (line, clauses)));
     let tests = patterns
         .enumerate()
         .map(|(index, (line, clauses))| format!("TEST pattern-{index} SET {line} EXPECT VALUE {clauses}\n"));
-    desk.write("p.plan", desk.read("awkward.plan") + &tests.collect::<String>());
-    build(&desk, "p.plan");
+    lab.write("p.plan", lab.read("awkward.plan") + &tests.collect::<String>());
+    build(&lab, "p.plan");
 
-    let (verdicts, served) = compare(&desk, &[], "sound");
-    let cases = expanded_cases(&desk, "p.plan");
+    let (verdicts, served) = compare(&lab, &[], "sound");
+    let cases = expanded_cases(&lab, "p.plan");
     let mut sent = served.requests().into_iter().filter_map(|request| match request.service {
         Service::Set(mut changes) => changes.remove(0).value.map(hex::encode),
         Service::Action { information, .. } => information.map(hex::encode),
@@ -118,6 +118,6 @@ fn titan_sends_our_values_and_comes_to_our_verdicts() {
         "refuse CREATE card",
         "ignore SET routes",
     ];
-    let (with_faults, _) = compare(&desk, &faults, "faulty");
+    let (with_faults, _) = compare(&lab, &faults, "faulty");
     assert!(with_faults.contains(&"inconc") && with_faults != verdicts);
 }

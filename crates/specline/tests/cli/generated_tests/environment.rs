@@ -8,10 +8,10 @@ const CHILD: &str = "SPECLINE_TEST_OF_THE_ENVIRONMENT";
 
 /// Runs two generated tests of the plan `other` in a process of their own, in which libtest captures their output.
 fn run_other(variables: &[(&str, &str)]) -> Outcome {
-    let bench = Lab::with_example();
-    bench.write("plans/other.plan", "SET revertive");
-    bench.specline("expand").ends(0, "written");
-    let mut tests = bench.test_command("generated_tests::environment::only_named_plans_go_to_the_target");
+    let lab = Lab::with_example();
+    lab.write("plans/other.plan", "SET revertive");
+    lab.specline("expand").ends(0, "written");
+    let mut tests = lab.test_command("generated_tests::environment::only_named_plans_go_to_the_target");
     tests.env(CHILD, "");
     for name in ["SPECLINE_PLAN", "SPECLINE_TARGET", "SPECLINE_FAULT", "RUST_TEST_NOCAPTURE"] {
         tests.env_remove(name);
@@ -35,9 +35,9 @@ fn only_named_plans_go_to_the_target() {
     for names in ["other", "msi, other", "plans/other.plan"] {
         run_other(&[target, ("SPECLINE_PLAN", names)]).ends(101, "cannot connect");
     }
-    let ending = run_other(&[target, ("SPECLINE_PLAN", "msi")])
+    let outcome = run_other(&[target, ("SPECLINE_PLAN", "msi")])
         .ends(0, &format!("the plan other run on the simulator and not on {address}"));
-    assert_eq!(ending.text.matches("note:").count(), 1);
+    assert_eq!(outcome.text.matches("note:").count(), 1);
     assert!(!run_other(&[]).text.contains("note:"));
 }
 

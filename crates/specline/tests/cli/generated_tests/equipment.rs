@@ -16,16 +16,16 @@ fn generated_tests_on_equipment_journal_and_stop_at_a_failed_restore() {
         }
         return;
     }
-    let desk = Lab::with_card(PLAN);
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card(PLAN);
+    let rack = Rack::serve(&lab, "");
     rack.handle(|request, carry_out| match &request.service {
         Service::Set(changes) if changes[0].value.as_deref() == Some(&[2, 1, 7]) => {
             Response::Replies(vec![Default::default()], Default::default())
         }
         _ => carry_out(),
     });
-    desk.specline("expand p.plan").ends(0, "written");
-    let mut tests = desk
+    lab.specline("expand p.plan").ends(0, "written");
+    let mut tests = lab
         .test_command("generated_tests::equipment::generated_tests_on_equipment_journal_and_stop_at_a_failed_restore");
     tests.arg("--nocapture").env("SPECLINE_TEST_OF_THE_SUITE", "");
     tests
@@ -34,13 +34,13 @@ fn generated_tests_on_equipment_journal_and_stop_at_a_failed_restore() {
         .env_remove("SPECLINE_LAB")
         .env_remove("SPECLINE_FAULT");
     Outcome::of(&mut tests).ends(0, "9 cases ran on rack").ends(0, "not run, because an earlier case stopped the run");
-    let run = std::fs::read_dir(desk.path("runs")).unwrap().exactly_one().ok().unwrap().unwrap().path();
-    assert_eq!(desk.cases(run.to_str().unwrap()).len(), 10);
+    let run = std::fs::read_dir(lab.path("runs")).unwrap().exactly_one().ok().unwrap().unwrap().path();
+    assert_eq!(lab.cases(run.to_str().unwrap()).len(), 10);
 
     rack.handle(|_, carry_out| carry_out());
-    let forecast = || desk.specline("run p.plan --target rack --dry-run").ends(0, "going by the last run").text;
+    let forecast = || lab.specline("run p.plan --target rack --dry-run").ends(0, "going by the last run").text;
     assert!(forecast().contains("set level of /shelfId=1/unitId=1 back to 7"));
     Outcome::of(&mut tests).ends(0, "is left changed by the run in");
-    desk.specline("run p.plan --target rack --resume").ends(2, "what that run left changed is put back");
+    lab.specline("run p.plan --target rack --resume").ends(2, "what that run left changed is put back");
     assert!(!forecast().contains("warning"));
 }

@@ -8,10 +8,10 @@ use super::suite_in;
 use crate::harness::{Lab, Outcome, PLAN};
 
 fn expanded(plan: &str) -> (Lab, &'static Suite) {
-    let desk = Lab::with_card(plan);
-    desk.specline("expand p.plan").ends(0, "written");
-    let suite = suite_in(&desk.path("generated/p/tests.rs"));
-    (desk, suite)
+    let lab = Lab::with_card(plan);
+    lab.specline("expand p.plan").ends(0, "written");
+    let suite = suite_in(&lab.path("generated/p/tests.rs"));
+    (lab, suite)
 }
 
 fn failure(test: impl FnOnce()) -> String {
@@ -32,9 +32,9 @@ fn a_failure_gives_the_case_the_trigger_both_values_and_the_place() {
 #[test]
 fn the_last_case_of_a_test_that_showed_nothing_fails() {
     for has_script in [true, false] {
-        let (desk, suite) = expanded("TEST idle SET level (7)  GET level AT /shelfId=1/unitId=1..2");
+        let (lab, suite) = expanded("TEST idle SET level (7)  GET level AT /shelfId=1/unitId=1..2");
         if !has_script {
-            std::fs::remove_file(desk.path("generated/p/p.trig")).unwrap();
+            std::fs::remove_file(lab.path("generated/p/p.trig")).unwrap();
         }
         let case = || suite.case("idle", &["SET level ON unit AT /shelfId=1/unitId=1 (7)"]);
         case();
@@ -54,18 +54,18 @@ fn a_batch_names_every_case_that_fails() {
 
 #[test]
 fn a_batch_fails_if_its_script_is_short_or_edited() {
-    let (desk, suite) = expanded(PLAN);
+    let (lab, suite) = expanded(PLAN);
     suite.batch("p.trig", 0..12);
     assert!(failure(|| suite.batch("p.trig", 10..13)).contains("found 2 cases where there should be 3"));
-    desk.write("generated/p/p.trig", desk.read("generated/p/p.trig").replace("slot 2", "slot 5"));
-    let suite = suite_in(&desk.path("generated/p/tests.rs"));
+    lab.write("generated/p/p.trig", lab.read("generated/p/p.trig").replace("slot 2", "slot 5"));
+    let suite = suite_in(&lab.path("generated/p/tests.rs"));
     assert!(failure(|| suite.batch("p.trig", 0..12)).contains("was edited"));
 }
 
 #[test]
 fn tests_of_a_changed_plan_say_what_to_run() {
-    let (desk, suite) = expanded(PLAN);
-    desk.write("p.plan", desk.read("p.plan").replace("1..3", "1..4"));
+    let (lab, suite) = expanded(PLAN);
+    lab.write("p.plan", lab.read("p.plan").replace("1..3", "1..4"));
     let message = failure(|| suite.case("levels", &["SET level ON unit (1)"]));
     let command = std::env::var("EXPECTED_COMMAND").unwrap_or("cargo xtask".into());
     assert!(
@@ -76,8 +76,8 @@ fn tests_of_a_changed_plan_say_what_to_run() {
 
 #[test]
 fn outside_the_checkout_that_is_the_installed_command() {
-    let desk = Lab::with_card("");
-    let mut again = desk.test_command("generated_tests::failures::tests_of_a_changed_plan_say_what_to_run");
+    let lab = Lab::with_card("");
+    let mut again = lab.test_command("generated_tests::failures::tests_of_a_changed_plan_say_what_to_run");
     again.env("EXPECTED_COMMAND", "specline");
     Outcome::of(&mut again).ends(0, "1 passed");
 }

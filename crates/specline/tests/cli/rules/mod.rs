@@ -14,15 +14,15 @@ const RULES: &str = "plans/protection.rules";
 
 /// The example lab, with its protection plan and rules.
 fn protection_lab() -> Lab {
-    let bench = Lab::with_example();
+    let lab = Lab::with_example();
     for file in [PLAN, RULES] {
-        bench.copy(&example(file), file);
+        lab.copy(&example(file), file);
     }
-    bench
+    lab
 }
 
 /// The JSON objects that a command prints.
-fn json(bench: &Lab, arguments: &[&str]) -> Vec<Value> {
-    let output = bench.specline_command(&[arguments, &["--json"]].concat()).output().unwrap();
+fn json(lab: &Lab, arguments: &[&str]) -> Vec<Value> {
+    let output = lab.specline_command(&[arguments, &["--json"]].concat()).output().unwrap();
     serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect()
 }

@@ -8,24 +8,24 @@ use super::{RULES, json, protection_lab};
 
 #[test]
 fn changed_rules_outdate_the_cases_that_they_touch() {
-    let bench = protection_lab();
-    bench.write("plans/p.plan", "USE \"protection.rules\"\nACTION invokeProtection (channel 1)");
-    bench.specline("expand plans/p.plan").ends(0, "3 cases");
-    bench.specline("rehearse plans/p.plan").ends(0, "3 passed");
-    bench.write(
+    let lab = protection_lab();
+    lab.write("plans/p.plan", "USE \"protection.rules\"\nACTION invokeProtection (channel 1)");
+    lab.specline("expand plans/p.plan").ends(0, "3 cases");
+    lab.specline("rehearse plans/p.plan").ends(0, "3 passed");
+    lab.write(
         RULES,
-        bench.read(RULES).replace("lockout, protectedChannel := none,", "lockout, protectedChannel := channel,"),
+        lab.read(RULES).replace("lockout, protectedChannel := none,", "lockout, protectedChannel := channel,"),
     );
-    let cases = json(&bench, &["rehearse", "plans/p.plan"]);
+    let cases = json(&lab, &["rehearse", "plans/p.plan"]);
     let outdated = cases.iter().filter(|case| case["verdict"] == "outdated").collect_vec();
     assert!(matches!(outdated[..], [one] if one["rules"][0] == "lock-out" && one["step"] == 2), "{cases:#?}");
-    bench.specline("expand plans/p.plan --check").ends(1, "stale");
+    lab.specline("expand plans/p.plan --check").ends(1, "stale");
 }
 
 /// Rehearsal shares the interpreter with the simulator, but nothing with the runner that judges it.
 #[test]
 fn rehearsal_and_a_run_on_the_simulator_agree_on_random_scripts() {
-    let (bench, mut chance) = (protection_lab(), Rng::with_seed(7));
+    let (lab, mut chance) = (protection_lab(), Rng::with_seed(7));
     let states = ["idle", "waitToRestore", "manualSwitch", "signalFail", "forcedSwitch", "lockout"];
     let mut line = || {
         let (kind, channel) = (chance.choice(["manual", "forced", "lockout"]).unwrap(), chance.u8(1..=2));
@@ -48,11 +48,11 @@ fn rehearsal_and_a_run_on_the_simulator_agree_on_random_scripts() {
         }
     };
     let cases = (0..300).map(|_| format!("CASE\n{}\n", (0..6).map(|_| line()).join("\n"))).join("");
-    bench.write("plans/random.trig", format!("USE \"protection.rules\"\n{cases}"));
+    lab.write("plans/random.trig", format!("USE \"protection.rules\"\n{cases}"));
     let rehearsed =
-        json(&bench, &["rehearse", "plans/random.trig"]).iter().map(|case| case["verdict"] != "failed").collect_vec();
-    bench.specline("run plans/random.trig --out out");
-    let journal = specline_report::Log::open(&bench.path("out/journal.jsonl")).unwrap();
+        json(&lab, &["rehearse", "plans/random.trig"]).iter().map(|case| case["verdict"] != "failed").collect_vec();
+    lab.specline("run plans/random.trig --out out");
+    let journal = specline_report::Log::open(&lab.path("out/journal.jsonl")).unwrap();
     let run = journal.map(|case| case.unwrap().judgement.verdict == specline_run::Verdict::Pass).collect_vec();
     assert_eq!(rehearsed.iter().zip_eq(&run).positions(|(a, b)| a != b).collect_vec(), [0; 0]);
     assert!((60..240).contains(&run.iter().filter(|passed| **passed).count()));
@@ -60,14 +60,14 @@ fn rehearsal_and_a_run_on_the_simulator_agree_on_random_scripts() {
 
 #[test]
 fn rehearsal_and_a_run_agree_on_what_is_read_back_and_on_the_opening_check() {
-    let bench = box_lab("RULE f ON SET level (1) THEN flag := TRUE  RULE g ON SET flag (FALSE) THEN level := 0", "");
+    let lab = box_lab("RULE f ON SET level (1) THEN flag := TRUE  RULE g ON SET flag (FALSE) THEN level := 0", "");
     for (case, status) in [
         ("SET level (1)", 0),
         ("SET level (1) EXPECT VALUE (2)", 1),
         ("SETUP WAIT 0 s ON box EXPECT OBJECT (level 3)  SET level (1)", 1),
     ] {
-        bench.write("p.trig", format!("USE \"box.gdmo\", \"r.rules\"\nCASE {case}"));
-        assert_eq!(bench.specline("rehearse p.trig").status, Some(status), "{case}");
-        assert_eq!(bench.specline("run p.trig").status, Some(status), "{case}");
+        lab.write("p.trig", format!("USE \"box.gdmo\", \"r.rules\"\nCASE {case}"));
+        assert_eq!(lab.specline("rehearse p.trig").status, Some(status), "{case}");
+        assert_eq!(lab.specline("run p.trig").status, Some(status), "{case}");
     }
 }

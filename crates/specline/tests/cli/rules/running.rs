@@ -10,21 +10,21 @@ use crate::harness::{EVERYTHING, Lab};
 const FORCE: &str = "ACTION invokeProtection ({ switchType forced, channel 2 })";
 
 /// A plan of these lines, for the example's rules with one piece of text replaced.
-fn with_other_rules(bench: &Lab, (old, new): (&str, &str), lines: &str) -> &'static str {
-    assert!(bench.read(RULES).contains(old));
-    bench.write("plans/other.rules", bench.read(RULES).replacen(old, new, 1));
-    bench.write("plans/other.plan", format!("USE \"other.rules\"\n{lines}"));
+fn with_other_rules(lab: &Lab, (old, new): (&str, &str), lines: &str) -> &'static str {
+    assert!(lab.read(RULES).contains(old));
+    lab.write("plans/other.rules", lab.read(RULES).replacen(old, new, 1));
+    lab.write("plans/other.plan", format!("USE \"other.rules\"\n{lines}"));
     "plans/other.plan"
 }
 
 #[test]
 fn the_example_covers_every_rule_in_a_fifth_of_a_random_walks_triggers() {
-    let bench = protection_lab();
-    let said = bench.specline(&["coverage", PLAN]).stdout;
+    let lab = protection_lab();
+    let said = lab.specline(&["coverage", PLAN]).stdout;
     let numbers = said.lines().next().unwrap().split(' ').filter_map(|word| word.parse::<usize>().ok()).collect_vec();
     assert!(matches!(numbers[..], [14, own, random] if own * 5 <= random), "{said}");
-    bench.specline(&["expand", PLAN]).ends(0, "written");
-    let matrix = bench.read("generated/protection/traceability.md");
+    lab.specline(&["expand", PLAN]).ends(0, "written");
+    let matrix = lab.read("generated/protection/traceability.md");
     assert!(
         !matrix.contains("**none**") && (1..=8).all(|number| matrix.contains(&format!("| PS-{number} |"))),
         "{matrix}"
@@ -33,21 +33,21 @@ fn the_example_covers_every_rule_in_a_fifth_of_a_random_walks_triggers() {
 
 #[test]
 fn the_example_runs_over_a_socket_and_its_capture_is_clean() {
-    let bench = protection_lab();
-    let served = bench.simulate("plans/protection.plan", &[]);
-    let before = bench.state_of(&served);
-    bench.run(PLAN, &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
-    assert_eq!(bench.state_of(&served), before);
-    bench.specline(&["audit", "out/wire.pcap", "--plan", PLAN]).ends(0, " 0 findings");
+    let lab = protection_lab();
+    let served = lab.simulate("plans/protection.plan", &[]);
+    let before = lab.state_of(&served);
+    lab.run(PLAN, &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
+    assert_eq!(lab.state_of(&served), before);
+    lab.specline(&["audit", "out/wire.pcap", "--plan", PLAN]).ends(0, " 0 findings");
 }
 
 #[test]
 fn an_audit_finds_each_put_in_fault_at_its_frame() {
-    let bench = protection_lab();
+    let lab = protection_lab();
     let lines = format!(
         "{FORCE} EXPECT ANY EXPECT NO EVENT stateChange WITHIN 50 ms\n{FORCE} EXPECT ANY\nGET protectedChannel"
     );
-    bench.write("plans/walk.trig", format!("CASE\nGET protectionState\n{lines}"));
+    lab.write("plans/walk.trig", format!("CASE\nGET protectionState\n{lines}"));
     // Each fault, with the octets that only the message at fault has.
     for (change, octets, words) in [
         (
@@ -66,12 +66,12 @@ fn an_audit_finds_each_put_in_fault_at_its_frame() {
             "protectedChannel = 2",
         ),
     ] {
-        let served = bench.simulate(with_other_rules(&bench, change, "GET protectionState"), &[]);
-        bench.run("plans/walk.trig", &served.address, &["--allow", EVERYTHING]).ends(0, "1 passed");
-        let findings = json(&bench, &["audit", "out/wire.pcap", "--use", RULES]).remove(0)["findings"].clone();
+        let served = lab.simulate(with_other_rules(&lab, change, "GET protectionState"), &[]);
+        lab.run("plans/walk.trig", &served.address, &["--allow", EVERYTHING]).ends(0, "1 passed");
+        let findings = json(&lab, &["audit", "out/wire.pcap", "--use", RULES]).remove(0)["findings"].clone();
         let first = &findings[0];
         assert!(first["kind"] == "behaviour" && first["message"].as_str().unwrap().contains(words), "{findings}");
-        assert_eq!(first["frame"], frame_with(&fs::read(bench.path("out/wire.pcap")).unwrap(), octets), "{findings}");
+        assert_eq!(first["frame"], frame_with(&fs::read(lab.path("out/wire.pcap")).unwrap(), octets), "{findings}");
     }
 }
 
@@ -89,32 +89,32 @@ fn frame_with(capture: &[u8], octets: &[u8]) -> usize {
 
 #[test]
 fn an_element_that_is_not_at_home_is_left_alone() {
-    let bench = protection_lab();
-    let served = bench.simulate(PLAN, &[]);
-    bench.write("plans/force.trig", format!("CASE\n{FORCE}"));
-    bench.run("plans/force.trig", &served.address, &["--allow", "action"]).ends(0, "1 passed");
-    let before = bench.state_of(&served);
-    bench.write("plans/one.plan", "USE \"protection.rules\"\nACTION invokeProtection (switchType forced) (channel 2)");
-    bench.run("plans/one.plan", &served.address, &["--allow", "action"]).ends(1, "blocked");
-    assert_eq!(bench.state_of(&served), before);
+    let lab = protection_lab();
+    let served = lab.simulate(PLAN, &[]);
+    lab.write("plans/force.trig", format!("CASE\n{FORCE}"));
+    lab.run("plans/force.trig", &served.address, &["--allow", "action"]).ends(0, "1 passed");
+    let before = lab.state_of(&served);
+    lab.write("plans/one.plan", "USE \"protection.rules\"\nACTION invokeProtection (switchType forced) (channel 2)");
+    lab.run("plans/one.plan", &served.address, &["--allow", "action"]).ends(1, "blocked");
+    assert_eq!(lab.state_of(&served), before);
 }
 
 #[test]
 fn a_case_that_fails_midway_still_leads_home_or_says_that_it_could_not() {
-    let bench = protection_lab();
+    let lab = protection_lab();
     let plan = "USE \"protection.rules\"\nCOVER CHAIN force THEN lock-out";
-    bench.write("plans/two.plan", plan);
-    let served = bench.simulate(PLAN, &["--fault", "fail ACTION invokeProtection (switchType lockout)"]);
-    let before = bench.state_of(&served);
-    let ending = bench.run("plans/two.plan", &served.address, &["--allow", "action"]).ends(1, "1 failed");
-    assert!(!ending.text.contains("left changed") && bench.state_of(&served) == before, "{}", ending.text);
-    let served = bench.simulate(PLAN, &["--fault", "ignore ACTION releaseProtection"]);
-    bench.run("plans/two.plan", &served.address, &["--allow", "action"]).ends(1, "left changed");
+    lab.write("plans/two.plan", plan);
+    let served = lab.simulate(PLAN, &["--fault", "fail ACTION invokeProtection (switchType lockout)"]);
+    let before = lab.state_of(&served);
+    let outcome = lab.run("plans/two.plan", &served.address, &["--allow", "action"]).ends(1, "1 failed");
+    assert!(!outcome.text.contains("left changed") && lab.state_of(&served) == before, "{}", outcome.text);
+    let served = lab.simulate(PLAN, &["--fault", "ignore ACTION releaseProtection"]);
+    lab.run("plans/two.plan", &served.address, &["--allow", "action"]).ends(1, "left changed");
 }
 
 #[test]
 fn rules_create_and_delete_objects_and_report_from_others() {
-    let bench = protection_lab();
+    let lab = protection_lab();
     let text = "OBJECT unit msiFp AT /multiplexerId=1/msiFpId=1
         OBJECT counter errorCounter AT /multiplexerId=1/msiFpId=1/errorCounterId=1 ABSENT
         OBJECT group protectionGroup AT /multiplexerId=1/msiFpId=1/protectionGroupId=1
@@ -124,14 +124,13 @@ fn rules_create_and_delete_objects_and_report_from_others() {
         RULE close ON ACTION stopLoopback THEN DELETE counter
         RULE by-hand ON CREATE errorCounter WHEN unit.administrativeState = locked THEN REFUSE accessDenied
         RULE watch ON SET revertive WHEN counter PRESENT THEN EMIT communicationsAlarm AT unit";
-    bench.write("plans/o.rules", text);
-    bench.write("plans/o.plan", "USE \"o.rules\"\nCOVER RULES, BOUNDARIES, MUTANTS");
-    bench.specline("verify plans/o.plan").ends(0, "0 mistakes");
-    bench
-        .specline("expand plans/o.plan --print trig")
+    lab.write("plans/o.rules", text);
+    lab.write("plans/o.plan", "USE \"o.rules\"\nCOVER RULES, BOUNDARIES, MUTANTS");
+    lab.specline("verify plans/o.plan").ends(0, "0 mistakes");
+    lab.specline("expand plans/o.plan --print trig")
         .ends(0, "EXPECT EVENT communicationsAlarm FROM msiFp AT /multiplexerId=1/msiFpId=1");
-    let served = bench.simulate("plans/o.plan", &[]);
-    bench.run("plans/o.plan", &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
-    bench.specline("audit out/wire.pcap --plan plans/o.plan").ends(0, " 0 findings");
-    bench.specline("mutate plans/o.plan").ends(0, " 0 survived");
+    let served = lab.simulate("plans/o.plan", &[]);
+    lab.run("plans/o.plan", &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
+    lab.specline("audit out/wire.pcap --plan plans/o.plan").ends(0, " 0 findings");
+    lab.specline("mutate plans/o.plan").ends(0, " 0 survived");
 }

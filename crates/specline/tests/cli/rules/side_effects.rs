@@ -8,28 +8,26 @@ const LAMPS: &str = "RULE on  ON ACTION kick WHEN NOT lit THEN lit := TRUE,  cnt
 
 /// A lab with these rules for box.gdmo as r.rules, and these lines as p.plan.
 pub(super) fn box_lab(rules: &str, lines: &str) -> Lab {
-    let bench = Lab::with_example();
-    bench.copy(&workspace("tests/data/box.gdmo"), "box.gdmo");
-    bench.write("r.rules", rules);
-    bench.write("p.plan", format!("USE \"box.gdmo\", \"r.rules\"\n{lines}"));
-    bench
+    let lab = Lab::with_example();
+    lab.copy(&workspace("tests/data/box.gdmo"), "box.gdmo");
+    lab.write("r.rules", rules);
+    lab.write("p.plan", format!("USE \"box.gdmo\", \"r.rules\"\n{lines}"));
+    lab
 }
 
 /// The plan passes over a socket, leaves the element as it was, and its capture agrees with the rules.
 #[track_caller]
 fn leaves_no_trace(rules: &str, lines: &str) {
-    let bench = box_lab(rules, lines);
-    let served = bench.simulate("p.plan", &[]);
+    let lab = box_lab(rules, lines);
+    let served = lab.simulate("p.plan", &[]);
     let state = || {
-        bench
-            .specline(&["discover", &served.address, "--use", "box.gdmo", "--out", "s.inventory"])
-            .ends(0, "objects of");
-        bench.read("s.inventory")
+        lab.specline(&["discover", &served.address, "--use", "box.gdmo", "--out", "s.inventory"]).ends(0, "objects of");
+        lab.read("s.inventory")
     };
     let before = state();
-    bench.run("p.plan", &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
+    lab.run("p.plan", &served.address, &["--allow", EVERYTHING]).ends(0, "passed");
     assert_eq!(state(), before);
-    bench.specline("audit out/wire.pcap --plan p.plan").ends(0, " 0 findings");
+    lab.specline("audit out/wire.pcap --plan p.plan").ends(0, " 0 findings");
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl Mishap {
 }
 
 /// Runs with a mishap at the `moment`-th request, before or after that is carried out. Gives what was carried out.
-fn run_into(desk: &Lab, rack: &Rack, mishap: Mishap, moment: usize, is_after: bool) -> (Outcome, Vec<Request>) {
+fn run_into(lab: &Lab, rack: &Rack, mishap: Mishap, moment: usize, is_after: bool) -> (Outcome, Vec<Request>) {
     let (done, (tell, told)) = (Arc::new(Mutex::new(vec![])), mpsc::channel::<u32>());
     let (log, mut requests) = (Arc::clone(&done), 0);
     rack.handle(move |request, carry_out| {
@@ -65,17 +65,17 @@ fn run_into(desk: &Lab, rack: &Rack, mishap: Mishap, moment: usize, is_after: bo
     });
     let limit =
         if mishap == Mishap::FullDisk { format!("trap '' XFSZ; ulimit -f {};", moment / 2 + 2) } else { "".into() };
-    let mut command = desk.command("sh");
+    let mut command = lab.command("sh");
     command.args(["-c", &format!("{limit} exec \"$0\" {RUN}"), SPECLINE]).stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = command.spawn().unwrap();
     tell.send(child.id()).unwrap();
-    let ran = child.wait_with_output().unwrap().into();
+    let outcome = child.wait_with_output().unwrap().into();
     rack.handle(|_, carry_out| carry_out());
     if mishap == Mishap::CutRecord {
-        let journal = desk.read("a/journal.jsonl");
-        desk.write("a/journal.jsonl", &journal[..journal.len() - 9]);
+        let journal = lab.read("a/journal.jsonl");
+        lab.write("a/journal.jsonl", &journal[..journal.len() - 9]);
     }
-    (ran, done.lock().unwrap().clone())
+    (outcome, done.lock().unwrap().clone())
 }
 
 #[test]
@@ -90,10 +90,10 @@ fn nor_in_200_seeded_trials() {
 }
 
 fn try_mishaps(trials: u64) {
-    let desk = Lab::with_card(NIGHT);
-    let (whole, requests) = Rack::serve(&desk, "").observe(&desk, RUN);
+    let lab = Lab::with_card(NIGHT);
+    let (whole, requests) = Rack::serve(&lab, "").observe(&lab, RUN);
     whole.ends(0, "10 passed");
-    let ids = desk.cases("a").into_iter().map(|log| log.case.id).collect_vec();
+    let ids = lab.cases("a").into_iter().map(|log| log.case.id).collect_vec();
     // The triggers that nothing else sends: restoring never adds, acts or names a new unit.
     let is_trigger = |request: &&Request| match &request.service {
         Service::Set(changes) => {
@@ -105,39 +105,37 @@ fn try_mishaps(trials: u64) {
     assert_eq!(requests.iter().filter(is_trigger).count(), 13);
     let mut counts = BTreeMap::<&str, u64>::new();
     for seed in 0..trials {
-        let (desk, mut random) = (Lab::with_card(NIGHT), fastrand::Rng::with_seed(seed));
+        let (lab, mut random) = (Lab::with_card(NIGHT), fastrand::Rng::with_seed(seed));
         let mishaps =
             [Mishap::KILL, Mishap::Outage, Mishap::CutRecord, Mishap::FullDisk, Mishap::HANG_UP, Mishap::Wedge];
         let mishap = mishaps[seed as usize % mishaps.len()];
         let (moment, is_after) = (random.usize(1..=requests.len()), random.bool() && mishap != Mishap::CutRecord);
-        let rack = Rack::serve(
-            &desk,
-            if mishap == Mishap::Wedge { "timeout = '1 s'\nreset = ['touch', 'reset']" } else { "" },
-        );
+        let rack =
+            Rack::serve(&lab, if mishap == Mishap::Wedge { "timeout = '1 s'\nreset = ['touch', 'reset']" } else { "" });
         let (before, trial) = (rack.objects(), format!("seed {seed}: {mishap:?} at {moment}"));
         let mut count = |what, holds: bool| *counts.entry(what).or_default() += u64::from(holds);
-        let never_passes_if_changed = |ran: &Outcome| {
-            assert!(ran.status != Some(0) || rack.objects() == before, "{trial}: {}", ran.text);
+        let never_passes_if_changed = |outcome: &Outcome| {
+            assert!(outcome.status != Some(0) || rack.objects() == before, "{trial}: {}", outcome.text);
         };
         // Another user's plan, in a folder of its own, knows the element only by its address.
         let elsewhere = Lab::with_card("SET route (slot 5..6) (port 1)");
         let run_elsewhere = || {
-            let ran = elsewhere
+            let outcome = elsewhere
                 .specline(&format!("run p.plan --target {}", rack.served.address.replace("127.0.0.1", "localhost")));
-            never_passes_if_changed(&ran);
+            never_passes_if_changed(&outcome);
             assert!(
-                ran.status == Some(0) || ran.text.contains("is left changed by the run in"),
+                outcome.status == Some(0) || outcome.text.contains("is left changed by the run in"),
                 "{trial}: {}",
-                ran.text
+                outcome.text
             );
-            ran.status == Some(0)
+            outcome.status == Some(0)
         };
 
-        let (first, mut done) = run_into(&desk, &rack, mishap, moment, is_after);
+        let (first, mut done) = run_into(&lab, &rack, mishap, moment, is_after);
         never_passes_if_changed(&first);
         // A hang-up during the last restore finds nothing left to stop.
         assert!(first.status != Some(0) || mishap == Mishap::HANG_UP, "{trial}: {}", first.text);
-        assert!(!desk.path("reset").exists(), "{trial}");
+        assert!(!lab.path("reset").exists(), "{trial}");
         assert!(mishap != Mishap::HANG_UP || rack.objects() == before, "{trial}");
         count("left the element changed", rack.objects() != before);
         count("kept the second plan from starting", !run_elsewhere());
@@ -148,11 +146,11 @@ fn try_mishaps(trials: u64) {
             never_passes_if_changed(&restored);
             done.extend(more);
         }
-        let (second, more) = rack.observe(&desk, &format!("{RUN} --resume"));
+        let (second, more) = rack.observe(&lab, &format!("{RUN} --resume"));
         never_passes_if_changed(&second);
         done.extend(more);
 
-        let cases = desk.cases("a");
+        let cases = lab.cases("a");
         assert_eq!(
             cases.iter().map(|log| &log.case.id).collect_vec(),
             ids.iter().collect_vec(),
@@ -183,19 +181,19 @@ TEST set    SET level (1) TEARDOWN SET level (2)
 
 #[test]
 fn a_teardown_whose_outcome_can_be_read_is_carried_out_once_whenever_a_mishap_strikes() {
-    let desk = Lab::with_card(READABLE);
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card(READABLE);
+    let rack = Rack::serve(&lab, "");
     // After a first run the unit is as its TEARDOWN creates it.
-    let (whole, requests) = rack.observe(&desk, RUN);
+    let (whole, requests) = rack.observe(&lab, RUN);
     whole.ends(0, "3 passed");
     let before = rack.objects();
     let (kill, outage) = (Mishap::KILL, Mishap::Outage);
     let mishaps = [(kill, false), (kill, true), (outage, false), (outage, true), (Mishap::CutRecord, false)];
     let changes = requests.iter().positions(|request| !matches!(request.service, Service::Get(_)));
     for (index, (mishap, is_after)) in changes.cartesian_product(mishaps) {
-        std::fs::remove_dir_all(desk.path("a")).unwrap();
-        let (_, mut done) = run_into(&desk, &rack, mishap, index + 1, is_after);
-        let (second, more) = rack.observe(&desk, &format!("{RUN} --resume"));
+        std::fs::remove_dir_all(lab.path("a")).unwrap();
+        let (_, mut done) = run_into(&lab, &rack, mishap, index + 1, is_after);
+        let (second, more) = rack.observe(&lab, &format!("{RUN} --resume"));
         done.extend(more);
         let trial = format!("{mishap:?} at {index}, after it: {is_after}: {}", second.text);
         assert_eq!(rack.objects(), before, "{trial}");
@@ -207,36 +205,36 @@ fn a_teardown_whose_outcome_can_be_read_is_carried_out_once_whenever_a_mishap_st
 
 #[test]
 fn teardown_lines_keep_their_order_when_the_link_drops_at_one() {
-    let desk = Lab::with_card(
+    let lab = Lab::with_card(
         "GET level AT /shelfId=1/unitId=1  TEARDOWN DELETE unit AT /shelfId=1/unitId=1
          TEARDOWN CREATE unit (slot 1) (port 1) (administrativeState locked) AT /shelfId=1/unitId=1",
     );
-    let rack = Rack::serve(&desk, "");
-    desk.specline("run p.plan --target rack").ends(0, "1 passed");
+    let rack = Rack::serve(&lab, "");
+    lab.specline("run p.plan --target rack").ends(0, "1 passed");
     let (before, mut has_dropped) = (rack.objects(), false);
     rack.handle(move |request, carry_out| match request.service {
         Service::Delete if !std::mem::replace(&mut has_dropped, true) => Response::Crash,
         _ => carry_out(),
     });
-    assert!(!desk.specline(RUN).ends(3, "1 rig error").text.contains("by hand"));
+    assert!(!lab.specline(RUN).ends(3, "1 rig error").text.contains("by hand"));
     assert_eq!(rack.objects(), before);
 }
 
 #[test]
 fn ctrl_c_or_a_hang_up_at_any_moment_leaves_the_rack_as_it_was() {
     for (moment, signal) in (1..42).step_by(3).zip([Mishap::INTERRUPT, Mishap::HANG_UP].into_iter().cycle()) {
-        let desk = Lab::with_card(NIGHT);
-        let rack = Rack::serve(&desk, "");
+        let lab = Lab::with_card(NIGHT);
+        let rack = Rack::serve(&lab, "");
         let before = rack.objects();
-        run_into(&desk, &rack, signal, moment, true).0.ends(3, "interrupted");
+        run_into(&lab, &rack, signal, moment, true).0.ends(3, "interrupted");
         assert_eq!(rack.objects(), before, "at {moment}");
     }
 }
 
 #[test]
 fn a_run_under_nohup_outlasts_a_hang_up() {
-    let desk = Lab::with_card(PLAN);
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card(PLAN);
+    let rack = Rack::serve(&lab, "");
     let (tell, told) = mpsc::channel::<u32>();
     rack.handle(move |_, carry_out| {
         if let Ok(process) = told.recv() {
@@ -244,7 +242,7 @@ fn a_run_under_nohup_outlasts_a_hang_up() {
         }
         carry_out()
     });
-    let child = desk
+    let child = lab
         .command("nohup")
         .arg(SPECLINE)
         .args(RUN.split(' '))

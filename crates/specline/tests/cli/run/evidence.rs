@@ -10,41 +10,41 @@ use crate::harness::{Lab, workspace};
 
 /// With these lines on the box as p.plan.
 fn on_the_box(lines: &str) -> Lab {
-    let bench = Lab::with_example();
-    bench.copy(&workspace("tests/data/box.gdmo"), "box.gdmo");
-    bench.write("p.plan", format!("USE \"box.gdmo\"\n{lines}"));
-    bench
+    let lab = Lab::with_example();
+    lab.copy(&workspace("tests/data/box.gdmo"), "box.gdmo");
+    lab.write("p.plan", format!("USE \"box.gdmo\"\n{lines}"));
+    lab
 }
 
 #[test]
 fn a_test_whose_changes_showed_nothing_does_not_pass() {
-    let bench = on_the_box("TEST idle SET level (0)\nTEST sound SET level (0..1)");
-    let ending = bench
+    let lab = on_the_box("TEST idle SET level (0)\nTEST sound SET level (0..1)");
+    let outcome = lab
         .specline("run p.plan --out out")
         .ends(1, "p.plan:2: in test idle, SET level changed nothing in its only case: the attribute held that value");
-    assert!(ending.text.contains("3 passed") && !ending.text.contains("sound"), "{}", ending.text);
-    assert!(bench.read("out/report.html").contains("so their passes are no evidence: idle."));
-    let junit = bench.read("out/junit.xml");
+    assert!(outcome.text.contains("3 passed") && !outcome.text.contains("sound"), "{}", outcome.text);
+    assert!(lab.read("out/report.html").contains("so their passes are no evidence: idle."));
+    let junit = lab.read("out/junit.xml");
     assert!(junit.contains("tests that showed nothing") && junit.matches("<error").count() == 1, "{junit}");
 
-    fs::remove_file(bench.path("out/junit.xml")).unwrap();
-    bench.specline("report out");
-    assert_eq!(bench.read("out/junit.xml"), junit);
+    fs::remove_file(lab.path("out/junit.xml")).unwrap();
+    lab.specline("report out");
+    assert_eq!(lab.read("out/junit.xml"), junit);
 }
 
 #[test]
 fn an_idle_line_beside_one_that_shows_is_only_listed() {
-    let bench = on_the_box("SET level (1..2)\nSET flag (FALSE)");
-    bench.specline("run p.plan --out out").ends(0, "SET flag changed nothing in any of its 2 cases");
-    assert!(bench.read("out/report.html").contains("give the line two values"));
+    let lab = on_the_box("SET level (1..2)\nSET flag (FALSE)");
+    lab.specline("run p.plan --out out").ends(0, "SET flag changed nothing in any of its 2 cases");
+    assert!(lab.read("out/report.html").contains("give the line two values"));
 }
 
 #[test]
 fn a_result_names_no_target_that_was_sent_nothing() {
-    let bench = on_the_box("VALUE Box.Level");
-    bench.specline("run p.plan").ends(0, "4 passed on no element");
-    let served = bench.simulate("plans/msi.plan", &[]);
-    bench.run("p.plan", &served.address, &[]).ends(2, "sends nothing, so its result would say nothing of");
+    let lab = on_the_box("VALUE Box.Level");
+    lab.specline("run p.plan").ends(0, "4 passed on no element");
+    let served = lab.simulate("plans/msi.plan", &[]);
+    lab.run("p.plan", &served.address, &[]).ends(2, "sends nothing, so its result would say nothing of");
 }
 
 /// An adapter that reports so many events of another card when it is changed. Gives its address.
@@ -80,10 +80,10 @@ fn chatty_adapter(events: usize) -> String {
 
 #[test]
 fn dropped_events_never_let_no_event_pass() {
-    let bench = Lab::with_example();
+    let lab = Lab::with_example();
     let line = "SET t4SelectedReference (line1) AT /multiplexerId=1/msiFpId=1 EXPECT NO EVENT stateChange WITHIN 50 ms";
-    bench.write("plans/p.plan", line);
-    bench.run("plans/p.plan", &chatty_adapter(3), &[]).ends(0, "1 passed");
-    bench.run("plans/p.plan", &chatty_adapter(10_500), &[]).ends(1, "1 inconclusive");
-    assert!(bench.read("out/journal.jsonl").contains("\"events-lost\""));
+    lab.write("plans/p.plan", line);
+    lab.run("plans/p.plan", &chatty_adapter(3), &[]).ends(0, "1 passed");
+    lab.run("plans/p.plan", &chatty_adapter(10_500), &[]).ends(1, "1 inconclusive");
+    assert!(lab.read("out/journal.jsonl").contains("\"events-lost\""));
 }

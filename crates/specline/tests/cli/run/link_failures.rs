@@ -9,9 +9,9 @@ use crate::harness::{Lab, closed_address};
 const PLAN: &str = "plans/one.plan";
 
 fn one_case_lab() -> Lab {
-    let bench = Lab::with_example();
-    bench.write(PLAN, "SET degradeThreshold (5) AT /multiplexerId=1/msiFpId=1");
-    bench
+    let lab = Lab::with_example();
+    lab.write(PLAN, "SET degradeThreshold (5) AT /multiplexerId=1/msiFpId=1");
+    lab
 }
 
 /// The address of a peer that treats every connection so, for as long as the tests run.
@@ -33,7 +33,7 @@ fn peer_saying(said: Vec<u8>) -> String {
 
 #[test]
 fn a_peer_that_is_no_agent() {
-    let (bench, confirm) = (one_case_lab(), b"\x03\0\0\x0B\x06\xD0\0\x01\0\x01\0");
+    let (lab, confirm) = (one_case_lab(), b"\x03\0\0\x0B\x06\xD0\0\x01\0\x01\0");
     let endless = [&b"\x03\0\xFF\xFF\x02\xF0\0"[..], &[0; 0xFFFF - 7]].concat().repeat(300);
     for (address, timeout, words) in [
         (closed_address(), "1 min", "refused"),
@@ -46,15 +46,15 @@ fn a_peer_that_is_no_agent() {
             "the length is 4294967295",
         ),
     ] {
-        bench.name_rack(&address, &format!("timeout = '{timeout}'"));
-        bench.run(PLAN, "rack", &[]).ends(3, words);
+        lab.name_rack(&address, &format!("timeout = '{timeout}'"));
+        lab.run(PLAN, "rack", &[]).ends(3, words);
     }
 }
 
 #[test]
 fn a_link_that_is_cut() {
-    let bench = one_case_lab();
-    let served = bench.simulate(PLAN, &[]);
+    let lab = one_case_lab();
+    let served = lab.simulate(PLAN, &[]);
     // Within the transport's answer, the association's, and the first reply.
     for cut in [5, 60, 160] {
         let element = served.address.trim_start_matches("cmip://").to_owned();
@@ -65,14 +65,14 @@ fn a_link_that_is_cut() {
             io::copy(&mut agent.take(cut), &mut manager)?;
             manager.shutdown(Shutdown::Write)
         });
-        bench.run(PLAN, &relay, &[]).ends(3, "in the middle of a message");
+        lab.run(PLAN, &relay, &[]).ends(3, "in the middle of a message");
     }
-    bench.run(PLAN, &served.address, &[]).ends(0, &served.address);
+    lab.run(PLAN, &served.address, &[]).ends(0, &served.address);
 }
 
 #[test]
 fn an_element_that_does_not_answer_is_put_back_and_goes_on_serving() {
-    let bench = one_case_lab();
+    let lab = one_case_lab();
     for (effect, words) in [
         ("silence", "no reply within 1s"),
         ("delay 1 min", "no reply within 1s"),
@@ -80,26 +80,26 @@ fn an_element_that_does_not_answer_is_put_back_and_goes_on_serving() {
         ("abort", "association: the peer aborted"),
         ("crash", "TCP: the peer closed the connection"),
     ] {
-        let served = bench.simulate(PLAN, &["--fault", &format!("{effect} SET degradeThreshold (5)")]);
-        let before = bench.state_of(&served);
-        bench.name_rack(&served.address, "timeout = '1 s'");
-        bench.run(PLAN, "rack", &[]).ends(3, words);
-        assert_eq!(bench.state_of(&served), before, "{effect}");
+        let served = lab.simulate(PLAN, &["--fault", &format!("{effect} SET degradeThreshold (5)")]);
+        let before = lab.state_of(&served);
+        lab.name_rack(&served.address, "timeout = '1 s'");
+        lab.run(PLAN, "rack", &[]).ends(3, words);
+        assert_eq!(lab.state_of(&served), before, "{effect}");
     }
 }
 
 #[test]
 fn a_run_stops_when_the_name_of_a_new_object_is_lost() {
-    let bench = Lab::with_example();
-    bench.write(PLAN, "OTHERS ABSENT  CREATE errorCounter (monitoredPort 1..2)");
-    let served = bench.simulate(PLAN, &["--fault", "crash CREATE errorCounter"]);
-    bench.run(PLAN, &served.address, &["--allow", "create,delete"]).ends(1, "the reply with its name was lost");
+    let lab = Lab::with_example();
+    lab.write(PLAN, "OTHERS ABSENT  CREATE errorCounter (monitoredPort 1..2)");
+    let served = lab.simulate(PLAN, &["--fault", "crash CREATE errorCounter"]);
+    lab.run(PLAN, &served.address, &["--allow", "create,delete"]).ends(1, "the reply with its name was lost");
 }
 
 #[test]
 fn a_simulator_that_is_not_served_is_the_likely_cause() {
-    let bench = Lab::with_example();
+    let lab = Lab::with_example();
     let address = closed_address();
-    bench.specline(&["ping", &address]).ends(3, "is `simulate` running?");
-    bench.run("plans/msi.plan", &address, &[]).ends(3, "is `simulate` running?");
+    lab.specline(&["ping", &address]).ends(3, "is `simulate` running?");
+    lab.run("plans/msi.plan", &address, &[]).ends(3, "is `simulate` running?");
 }

@@ -27,15 +27,15 @@ TEST created CREATE amplifier AT /amplifierId=2 (gain 1.5) (feed ABSENT) (band A
 "#;
 
 fn with_reals() -> Lab {
-    let bench = Lab::with_example();
-    bench.write("plans/amplifier.gdmo", AMPLIFIER);
-    bench.write("plans/reals.plan", REALS);
-    bench
+    let lab = Lab::with_example();
+    lab.write("plans/amplifier.gdmo", AMPLIFIER);
+    lab.write("plans/reals.plan", REALS);
+    lab
 }
 
 /// The id and the `ber` of each case.
-fn printed(bench: &Lab) -> Vec<(String, String)> {
-    let output = bench.specline_command("expand plans/reals.plan --print jsonl").output().unwrap();
+fn printed(lab: &Lab) -> Vec<(String, String)> {
+    let output = lab.specline_command("expand plans/reals.plan --print jsonl").output().unwrap();
     let case = |line: &str| {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
         (case["id"].as_str().unwrap().to_owned(), case["steps"][0]["ber"].as_str().unwrap().to_owned())
@@ -45,7 +45,7 @@ fn printed(bench: &Lab) -> Vec<(String, String)> {
 
 #[test]
 fn reals_are_printed_in_binary_and_their_cases_keep_the_ids_of_the_first_release() {
-    let bench = with_reals();
+    let lab = with_reals();
     let expected = [
         ("94c4f760f7a0e04a", "090380ff01"),
         ("11535d50d8f84a31", "090603312e452d31"),
@@ -55,18 +55,18 @@ fn reals_are_printed_in_binary_and_their_cases_keep_the_ids_of_the_first_release
         ("8e8250040bddc3c1", "3015a20e310c300a06058837080701020101090380fe03"),
         ("24e416ba1912b0fb", "310e300c80058837080702090380ff03"),
     ];
-    assert_eq!(printed(&bench), expected.map(|(id, ber)| (id.to_owned(), ber.to_owned())));
-    let bare = bench.specline_command("expand plans/reals.plan --print ber").output().unwrap().stdout;
+    assert_eq!(printed(&lab), expected.map(|(id, ber)| (id.to_owned(), ber.to_owned())));
+    let bare = lab.specline_command("expand plans/reals.plan --print ber").output().unwrap().stdout;
     assert_eq!(hex::encode(bare), expected.map(|(_, ber)| ber).concat());
 }
 
 #[test]
 fn the_wire_has_the_octets_that_are_printed() {
-    let bench = with_reals();
-    let served = bench.simulate("plans/reals.plan", &[]);
-    bench.run("plans/reals.plan", &served.address, &["--allow", "create,invalid"]).ends(0, "7 passed");
-    let wire = hex::encode(std::fs::read(bench.path("out/wire.pcap")).unwrap());
-    for (id, ber) in printed(&bench) {
+    let lab = with_reals();
+    let served = lab.simulate("plans/reals.plan", &[]);
+    lab.run("plans/reals.plan", &served.address, &["--allow", "create,invalid"]).ends(0, "7 passed");
+    let wire = hex::encode(std::fs::read(lab.path("out/wire.pcap")).unwrap());
+    for (id, ber) in printed(&lab) {
         // The attributes of a CREATE travel under a tag of its own.
         assert!(wire.contains(ber.strip_prefix("31").unwrap_or(&ber)), "{id}");
     }
@@ -74,10 +74,10 @@ fn the_wire_has_the_octets_that_are_printed() {
 
 #[test]
 fn rules_see_a_real_that_came_in_binary() {
-    let bench = with_reals();
-    bench.write("plans/r.rules", "RULE r ON SET gain (0.5) THEN REFUSE accessDenied");
-    bench.write("plans/p.plan", "USE \"amplifier.gdmo\", \"r.rules\"\nSET gain (0.5 | 3)");
-    let served = bench.simulate("plans/p.plan", &[]);
-    bench.run("plans/p.plan", &served.address, &[]).ends(0, "2 passed");
-    assert!(bench.read("out/journal.jsonl").contains("accessDenied"));
+    let lab = with_reals();
+    lab.write("plans/r.rules", "RULE r ON SET gain (0.5) THEN REFUSE accessDenied");
+    lab.write("plans/p.plan", "USE \"amplifier.gdmo\", \"r.rules\"\nSET gain (0.5 | 3)");
+    let served = lab.simulate("plans/p.plan", &[]);
+    lab.run("plans/p.plan", &served.address, &[]).ends(0, "2 passed");
+    assert!(lab.read("out/journal.jsonl").contains("accessDenied"));
 }

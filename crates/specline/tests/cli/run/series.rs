@@ -27,9 +27,9 @@ fn a_series_finds_the_faults_that_single_cases_find() {
         "refuse SET level (3)",
     ] {
         let failures = |setting: &str| {
-            let desk = Lab::with_card(&format!("{setting} {TWO_LINES}"));
-            desk.with_faults("run p.plan --out a", &[fault]).ends(1, "failed");
-            let failed = desk.cases("a").into_iter().filter(|log| !log.judgement.verdict.is_acceptable());
+            let lab = Lab::with_card(&format!("{setting} {TWO_LINES}"));
+            lab.with_faults("run p.plan --out a", &[fault]).ends(1, "failed");
+            let failed = lab.cases("a").into_iter().filter(|log| !log.judgement.verdict.is_acceptable());
             failed
                 .inspect(|log| assert!(log.judgement.retry.as_ref().is_none_or(|retry| retry.fails_alone)))
                 .map(|log| log.case.id)
@@ -41,38 +41,38 @@ fn a_series_finds_the_faults_that_single_cases_find() {
 
 #[test]
 fn a_case_that_fails_only_after_its_predecessor_says_so() {
-    let desk = Lab::with_card("RESTORE AFTER TEST  SET level (1..5)");
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card("RESTORE AFTER TEST  SET level (1..5)");
+    let rack = Rack::serve(&lab, "");
     let (before, mut written) = (rack.objects(), vec![]);
     // It ignores a 4 that comes after a 2 and a 3.
     rack.handle(move |request, carry_out| {
         written.extend((1..=7).find(|&level| sets_level(request, level)));
         if sets_level(request, 4) && written.ends_with(&[2, 3, 4]) { answer(None) } else { carry_out() }
     });
-    desk.specline(RUN).ends(1, "4 passed, 1 failed");
-    let ids = desk.cases("a").into_iter().map(|log| log.case.id).collect_vec();
-    assert_eq!(desk.cases("a")[3].judgement.retry, Some(Retry { predecessor: ids[2].clone(), fails_alone: false }));
+    lab.specline(RUN).ends(1, "4 passed, 1 failed");
+    let ids = lab.cases("a").into_iter().map(|log| log.case.id).collect_vec();
+    assert_eq!(lab.cases("a")[3].judgement.retry, Some(Retry { predecessor: ids[2].clone(), fails_alone: false }));
     assert_eq!(rack.objects(), before);
 
     // Each way to repeat it has its whole series.
     let span = format!("--case {}..{}", ids[0], ids[3]);
-    assert!(desk.read("a/report.html").contains(&span));
-    desk.specline(&format!("report a --case {} --bundle b", ids[3])).ends(0, "the bundle");
+    assert!(lab.read("a/report.html").contains(&span));
+    lab.specline(&format!("report a --case {} --bundle b", ids[3])).ends(0, "the bundle");
     for again in [&format!("p.plan {span}"), "p.plan --failed a", "b/case.trig --lab lab.toml"] {
-        desk.specline(&format!("run {again} --target rack")).ends(1, "3 passed, 1 failed");
+        lab.specline(&format!("run {again} --target rack")).ends(1, "3 passed, 1 failed");
     }
-    desk.specline(&format!("run p.plan --target rack --case {} --out alone", ids[3])).ends(0, "1 passed");
-    desk.specline("report a alone --out both").ends(0, "4 passed, 1 failed");
-    desk.specline("diff a alone").ends(1, "failed before, now not judged: 1");
+    lab.specline(&format!("run p.plan --target rack --case {} --out alone", ids[3])).ends(0, "1 passed");
+    lab.specline("report a alone --out both").ends(0, "4 passed, 1 failed");
+    lab.specline("diff a alone").ends(1, "failed before, now not judged: 1");
 
-    desk.specline("run p.plan --test p/p").ends(0, "5 passed");
-    desk.write("p.plan", desk.read("p.plan").replace("1..5", "1..3"));
-    desk.specline("run p.plan --failed a").ends(0, "leaves out 1 case that went wrong");
+    lab.specline("run p.plan --test p/p").ends(0, "5 passed");
+    lab.write("p.plan", lab.read("p.plan").replace("1..5", "1..3"));
+    lab.specline("run p.plan --failed a").ends(0, "leaves out 1 case that went wrong");
 }
 
 #[test]
 fn a_conforming_element_passes_every_kind_of_case_in_a_series() {
-    let desk = Lab::with_card(
+    let lab = Lab::with_card(
         "RESTORE AFTER TEST
          TEST events   SET level (1..2) EXPECT EVENT attributeValueChange  SET route (slot 2..3) (port 2)
          TEST reading  GET level EXPECT VALUE (7)  SET level (1..2)
@@ -83,30 +83,30 @@ fn a_conforming_element_passes_every_kind_of_case_in_a_series() {
          TEST checks   SETUP WAIT 0 s EXPECT OBJECT ON unit (level 7)  SET level (1..2)
          TEST actions  SET level (1..2)  c: ACTION connect (fromTp /shelfId=2) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.fromTp)",
     );
-    let rack = Rack::serve(&desk, "");
+    let rack = Rack::serve(&lab, "");
     let before = rack.objects();
-    desk.specline(RUN).ends(0, "21 passed");
+    lab.specline(RUN).ends(0, "21 passed");
     assert_eq!(rack.objects(), before);
-    desk.specline("expand p.plan").ends(0, "written");
-    assert!(desk.read("generated/p/tests.rs").contains("SUITE.batch"));
-    assert!(desk.read("generated/p/p.trig").contains("TEST events RESTORE AFTER TEST"));
-    desk.specline("run generated/p/p.trig").ends(0, "21 passed");
+    lab.specline("expand p.plan").ends(0, "written");
+    assert!(lab.read("generated/p/tests.rs").contains("SUITE.batch"));
+    assert!(lab.read("generated/p/p.trig").contains("TEST events RESTORE AFTER TEST"));
+    lab.specline("run generated/p/p.trig").ends(0, "21 passed");
 }
 
 #[test]
 fn a_series_that_cannot_be_put_back_fails_the_run() {
-    let desk = Lab::with_card("TEST a RESTORE AFTER TEST SET level (1..2)  TEST b GET level");
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card("TEST a RESTORE AFTER TEST SET level (1..2)  TEST b GET level");
+    let rack = Rack::serve(&lab, "");
     rack.handle(|request, carry_out| if sets_level(request, 7) { answer(None) } else { carry_out() });
-    desk.specline(RUN).ends(1, "to set level of /shelfId=1/unitId=1 back to 7").ends(1, "2 passed, 1 not run");
-    desk.specline("report a").ends(0, "has not put everything back");
-    desk.specline("diff a a").ends(1, "has not put the element back");
+    lab.specline(RUN).ends(1, "to set level of /shelfId=1/unitId=1 back to 7").ends(1, "2 passed, 1 not run");
+    lab.specline("report a").ends(0, "has not put everything back");
+    lab.specline("diff a a").ends(1, "has not put the element back");
 }
 
 #[test]
 fn a_series_does_not_hide_a_refusal_that_changes_something() {
-    let desk = Lab::with_card("RESTORE AFTER TEST  VALUES RIGHT, INVALID  COVER EACH  SET level");
-    let rack = Rack::serve(&desk, "");
+    let lab = Lab::with_card("RESTORE AFTER TEST  VALUES RIGHT, INVALID  COVER EACH  SET level");
+    let rack = Rack::serve(&lab, "");
     let mut last_taken = None;
     // When it refuses a value, it stores the last trigger that it took.
     let by_hand = rack.manager();
@@ -123,5 +123,5 @@ fn a_series_does_not_hide_a_refusal_that_changes_something() {
         }
         response
     });
-    desk.specline(&format!("{RUN} --allow invalid")).ends(1, "wrong-value");
+    lab.specline(&format!("{RUN} --allow invalid")).ends(1, "wrong-value");
 }
