@@ -100,6 +100,21 @@ fn every_crate_has_its_row_and_keeps_to_it() {
 }
 
 #[test]
+fn no_two_public_types_have_one_name() {
+    let mut places = BTreeMap::<String, Vec<String>>::new();
+    for name in arrows().keys() {
+        for place in mentions(name, &["pub struct ", "pub enum ", "pub trait ", "pub type "]) {
+            let (_, declaration) = place.split_once("pub ").unwrap();
+            let type_name = declaration.split(|c: char| !c.is_alphanumeric()).nth(1).unwrap();
+            places.entry(type_name.into()).or_default().push(place);
+        }
+    }
+    assert!(places.contains_key("Diagnostic"));
+    places.retain(|_, places| places.len() > 1);
+    assert!(places.is_empty(), "{places:#?}");
+}
+
+#[test]
 fn each_kind_of_breach_is_found() {
     let mut arrows = arrows();
     for (from, to) in
@@ -113,7 +128,7 @@ fn each_kind_of_breach_is_found() {
     let breaches = breaches(&table, &arrows);
     for expected in [
         "specline-space knows of specline-source",
-        "specline-cmip knows of specline-plan",
+        "specline-cmip knows of specline-case",
         "specline-link depends on specline-run, which is not above it",
         "specline-lab knows of the disk",
         "the row of specline-lab says \"grammars\"",

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use specline_asn1::Oid;
 use specline_cmip::{Manager, ManagerProfile, Stream};
-use specline_element::{Element, Modification, Operator, Request, Service};
+use specline_element::{Element, Modification, ModifyOperator, Request, Service};
 use specline_gdmo::{ObjectName, Rdn};
 
 use crate::served::Served;
@@ -42,7 +42,8 @@ fn rate(bed: &Bed) -> Result<()> {
     let served = Served::start(bed, "wire.plan")?;
     let attribute = |number| Oid::new([2, 999, 1, 7, number]);
     let unit = ObjectName([1, 3].map(|number| Rdn { attribute: attribute(number), value: vec![2, 1, 1] }).into());
-    let change = Modification { operator: Operator::Replace, attribute: attribute(4), value: Some(CONNECTION.into()) };
+    let change =
+        Modification { operator: ModifyOperator::Replace, attribute: attribute(4), value: Some(CONNECTION.into()) };
     let request = Request::to(Oid::new([2, 999, 1, 3, 2]), unit, Service::Set(vec![change]));
 
     let mut meter = Meter { stream: TcpStream::connect(&served.address)?, sent: vec![], received: vec![] };

@@ -2,13 +2,13 @@
 
 #![no_main]
 
-use std::path::{Path};
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use specline_source::{Disk};
 use specline_cmip::{Policy, replay};
 use specline_gdmo::{Definitions, Model};
-use specline_sim::{Simulator};
+use specline_sim::Simulator;
+use specline_source::Disk;
 
 const GREETING: &[u8] = include_bytes!("../seeds/agent/greeting").split_at(1).1;
 

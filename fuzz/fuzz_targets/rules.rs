@@ -3,9 +3,9 @@
 #![no_main]
 
 use specline_fuzz::{example, show};
-use specline_rules::{Rules};
-use specline_search::{verify};
-use specline_source::{SourceFile};
+use specline_rules::Rules;
+use specline_search::verify;
+use specline_source::SourceFile;
 
 const MOST_STATES: usize = 50;
 

@@ -1,18 +1,19 @@
 //! What the fuzz targets share: models, and a way to turn a fuzzer's input into a peer's bytes.
 
-use std::path::{Path};
-use std::sync::{LazyLock};
+use std::path::Path;
+use std::sync::LazyLock;
 
-use specline_source::{Disk, Diagnostic, SourceFile};
 use specline_asn1::{Origin, Tag, ber};
 use specline_gdmo::{Definitions, Model};
+use specline_source::{Diagnostic, Disk, SourceFile};
 
 /// The example model, for the targets that do not change it.
 pub static EXAMPLE: LazyLock<Model> = LazyLock::new(example);
 
 /// Reads the example model.
 pub fn example() -> Model {
-    Definitions::read(&Disk, &[Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/specline-cli/example/gdmo")], &[]).resolve()
+    Definitions::read(&Disk, &[Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/specline-cli/example/gdmo")], &[])
+        .resolve()
 }
 
 /// Reads one file of definitions, and draws its problems.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use specline_source::{Diagnostic, Phrase, Span};
 
-use crate::Class;
+use crate::TagClass;
 
 /// A module that has been read but not resolved.
 #[derive(Clone, Debug)]
@@ -93,7 +93,7 @@ pub(crate) enum Form {
     Shape(Arc<Shape>),
     Reference(Reference),
     Tagged {
-        class: Class,
+        class: TagClass,
         number: Phrase,
         mode: Option<Tagging>,
         inner: Box<Type>,

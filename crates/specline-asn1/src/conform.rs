@@ -9,8 +9,8 @@ use num_bigint::BigInt;
 use specline_source::{Diagnostic, Span, Topic};
 
 use crate::{
-    Cell, Component, ComponentRule, Enclosing, Kind, Name, Open, Presence, Real, Rule, Schema, TypeId, Value, ber,
-    notation, time,
+    Cell, Component, ComponentRule, ConstraintRule, Enclosing, Kind, Name, Open, Presence, Real, Schema, TypeId, Value,
+    ber, notation, time,
 };
 
 /// Which values of an extensible type are accepted.
@@ -91,11 +91,11 @@ impl Schema {
     }
 
     /// The rules that a constraint on a list imposes on each of its elements.
-    fn element_rules<'a>(&'a self, rule: &'a Rule) -> Vec<&'a Rule> {
+    fn element_rules<'a>(&'a self, rule: &'a ConstraintRule) -> Vec<&'a ConstraintRule> {
         match rule {
-            Rule::Elements(each) => vec![each],
-            Rule::Intersection(rules) => rules.iter().flat_map(|rule| self.element_rules(rule)).collect(),
-            Rule::Includes(other) => {
+            ConstraintRule::Elements(each) => vec![each],
+            ConstraintRule::Intersection(rules) => rules.iter().flat_map(|rule| self.element_rules(rule)).collect(),
+            ConstraintRule::Includes(other) => {
                 let own = self.kind(*other).element();
                 let own =
                     own.into_iter().flat_map(|element| self.constraints(element)).map(|constraint| &constraint.rule);
@@ -107,12 +107,12 @@ impl Schema {
     }
 
     /// Whether `rule`, a constraint on `ty`, permits a canonical value.
-    pub fn permits(&self, rule: &Rule, ty: TypeId, value: &Value, strictness: Strictness) -> bool {
+    pub fn permits(&self, rule: &ConstraintRule, ty: TypeId, value: &Value, strictness: Strictness) -> bool {
         Judge { schema: self, strictness }.permits(rule, ty, value)
     }
 
     /// Whether the `FROM` constraints in `rule` permit a character.
-    pub(crate) fn permits_character(&self, rule: &Rule, c: char) -> bool {
+    pub(crate) fn permits_character(&self, rule: &ConstraintRule, c: char) -> bool {
         Judge { schema: self, strictness: Strictness::Root }.has_character(rule, c, false)
     }
 }
@@ -219,28 +219,30 @@ impl Judge<'_> {
     }
 
     /// Evaluates the set operators, which work alike on values and on characters. Returns `None` for any other rule.
-    fn combine(self, rule: &Rule, operand: &dyn Fn(&Rule) -> bool) -> Option<bool> {
+    fn combine(self, rule: &ConstraintRule, operand: &dyn Fn(&ConstraintRule) -> bool) -> Option<bool> {
         Some(match rule {
-            Rule::All | Rule::Broken(_) => true,
-            Rule::Union(rules) => rules.iter().any(operand),
-            Rule::Intersection(rules) => rules.iter().all(operand),
-            Rule::Except(kept, excluded) => operand(kept) && !operand(excluded),
-            Rule::Extensible(root, additions) => match self.strictness {
+            ConstraintRule::All | ConstraintRule::Broken(_) => true,
+            ConstraintRule::Union(rules) => rules.iter().any(operand),
+            ConstraintRule::Intersection(rules) => rules.iter().all(operand),
+            ConstraintRule::Except(kept, excluded) => operand(kept) && !operand(excluded),
+            ConstraintRule::Extensible(root, additions) => match self.strictness {
                 Strictness::Root => operand(root),
                 Strictness::Known => operand(root) || operand(additions),
                 Strictness::Received => true,
             },
-            Rule::Includes(other) => self.schema.constraints(*other).all(|constraint| operand(&constraint.rule)),
+            ConstraintRule::Includes(other) => {
+                self.schema.constraints(*other).all(|constraint| operand(&constraint.rule))
+            }
             _ => return None,
         })
     }
 
-    fn permits(self, rule: &Rule, ty: TypeId, value: &Value) -> bool {
+    fn permits(self, rule: &ConstraintRule, ty: TypeId, value: &Value) -> bool {
         let schema = self.schema;
         if let Value::Deferred(_) = value {
             return true;
         }
-        if let &Rule::Includes(other) = rule {
+        if let &ConstraintRule::Includes(other) = rule {
             return match value {
                 Value::Open(Open::Typed(_, inner)) => self.value(other, inner, &Enclosing::default()).is_ok(),
                 Value::Open(Open::Encoded(octets)) => ber::decode(schema, other, octets).is_ok(),
@@ -256,27 +258,27 @@ impl Judge<'_> {
             return verdict;
         }
         match (rule, value) {
-            (Rule::Value(only), _) => only == value || only.compare(value) == Some(Ordering::Equal),
-            (Rule::Range(lower, upper), _) => is_within(lower, upper, value),
-            (Rule::Size(sizes), _) => value.size().is_none_or(|size| {
+            (ConstraintRule::Value(only), _) => only == value || only.compare(value) == Some(Ordering::Equal),
+            (ConstraintRule::Range(lower, upper), _) => is_within(lower, upper, value),
+            (ConstraintRule::Size(sizes), _) => value.size().is_none_or(|size| {
                 schema.built_in("INTEGER").is_some_and(|integer| self.permits(sizes, integer, &Value::integer(size)))
             }),
-            (Rule::From(characters), Value::Text(text)) => {
+            (ConstraintRule::From(characters), Value::Text(text)) => {
                 text.chars().all(|c| self.has_character(characters, c, true))
             }
-            (Rule::Pattern(pattern), Value::Text(text)) => pattern.is_match(text),
+            (ConstraintRule::Pattern(pattern), Value::Text(text)) => pattern.is_match(text),
             // The contents may use other encoding rules. So only values that Specline itself generates must be BER.
-            (&Rule::Containing(contained), Value::Octets(octets)) if self.strictness == Strictness::Root => {
+            (&ConstraintRule::Containing(contained), Value::Octets(octets)) if self.strictness == Strictness::Root => {
                 ber::decode(schema, contained, octets).is_ok()
             }
-            (Rule::Elements(each), Value::List(values)) => match *schema.kind(ty) {
+            (ConstraintRule::Elements(each), Value::List(values)) => match *schema.kind(ty) {
                 Kind::List { element, .. } => values.iter().all(|value| self.permits(each, element, value)),
                 _ => true,
             },
-            (Rule::Components(rules), Value::Real(Real::Finite { mantissa, base, exponent })) => {
+            (ConstraintRule::Components(rules), Value::Real(Real::Finite { mantissa, base, exponent })) => {
                 self.permits_real_parts(rules, ty, mantissa, *base, *exponent)
             }
-            (Rule::Components(rules), Value::Record(_) | Value::Choice(..)) => rules.iter().all(|rule| {
+            (ConstraintRule::Components(rules), Value::Record(_) | Value::Choice(..)) => rules.iter().all(|rule| {
                 let Some(member) = schema.kind(ty).member(&rule.name) else { return true };
                 let stated = value.member(&rule.name);
                 let held = stated.or(schema.default_of(member));
@@ -292,7 +294,7 @@ impl Judge<'_> {
 
     /// Judges a received value, whose base, precision and spelling are the peer's choice. Returns `None` where the
     /// ordinary check applies.
-    fn permits_received(self, rule: &Rule, ty: TypeId, value: &Value) -> Option<bool> {
+    fn permits_received(self, rule: &ConstraintRule, ty: TypeId, value: &Value) -> Option<bool> {
         if self.strictness != Strictness::Received {
             return None;
         }
@@ -300,19 +302,19 @@ impl Judge<'_> {
         let is_time = matches!(*schema.kind(ty), Kind::Text(kind) if time::is_moment(kind));
         Some(match (rule, value) {
             // The excluded set is judged strictly. Judging it leniently would exclude more values, not fewer.
-            (Rule::Except(kept, excluded), _) => {
+            (ConstraintRule::Except(kept, excluded), _) => {
                 let strict = Self { strictness: Strictness::Known, ..self };
                 self.permits(kept, ty, value) && !strict.permits(excluded, ty, value)
             }
-            (Rule::Value(only), _) => schema.same(ty, only, value),
-            (Rule::Range(lower, upper), Value::Real(_)) => {
+            (ConstraintRule::Value(only), _) => schema.same(ty, only, value),
+            (ConstraintRule::Range(lower, upper), Value::Real(_)) => {
                 let is_at = |bound: &Bound<Value>| matches!(bound, Bound::Included(end) if schema.same(ty, end, value));
                 is_within(lower, upper, value) || is_at(lower) || is_at(upper)
             }
-            (Rule::Components(rules), Value::Real(real @ Real::Finite { .. })) => {
+            (ConstraintRule::Components(rules), Value::Real(real @ Real::Finite { .. })) => {
                 real.readings().iter().any(|reading| self.permits_scaled_real(rules, ty, reading))
             }
-            (Rule::Size(_) | Rule::From(_) | Rule::Pattern(_), _) if is_time => true,
+            (ConstraintRule::Size(_) | ConstraintRule::From(_) | ConstraintRule::Pattern(_), _) if is_time => true,
             _ => return None,
         })
     }
@@ -346,15 +348,15 @@ impl Judge<'_> {
         })
     }
 
-    fn has_character(self, rule: &Rule, c: char, under_from: bool) -> bool {
+    fn has_character(self, rule: &ConstraintRule, c: char, under_from: bool) -> bool {
         match rule {
-            Rule::From(characters) => self.has_character(characters, c, true),
-            Rule::Value(Value::Text(characters)) => characters.contains(c),
-            Rule::Range(lower, upper) => is_within(lower, upper, &Value::Text(c.to_string())),
-            Rule::Except(kept, _) if !under_from => self.has_character(kept, c, false),
+            ConstraintRule::From(characters) => self.has_character(characters, c, true),
+            ConstraintRule::Value(Value::Text(characters)) => characters.contains(c),
+            ConstraintRule::Range(lower, upper) => is_within(lower, upper, &Value::Text(c.to_string())),
+            ConstraintRule::Except(kept, _) if !under_from => self.has_character(kept, c, false),
             _ => self
                 .combine(rule, &|operand| {
-                    self.has_character(operand, c, under_from && !matches!(rule, Rule::Includes(_)))
+                    self.has_character(operand, c, under_from && !matches!(rule, ConstraintRule::Includes(_)))
                 })
                 .unwrap_or(true),
         }

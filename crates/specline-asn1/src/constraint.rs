@@ -13,30 +13,30 @@ pub struct Constraint {
     /// Its text.
     pub span: Span,
     /// What it permits.
-    pub rule: Rule,
+    pub rule: ConstraintRule,
 }
 
 /// A set of values (X.680 clauses 50 and 51).
 #[derive(Clone, Debug)]
-pub enum Rule {
+pub enum ConstraintRule {
     /// Every value.
     All,
     /// `a | b`
-    Union(Vec<Rule>),
+    Union(Vec<ConstraintRule>),
     /// `a ^ b`
-    Intersection(Vec<Rule>),
+    Intersection(Vec<ConstraintRule>),
     /// `a EXCEPT b`
-    Except(Box<Rule>, Box<Rule>),
+    Except(Box<ConstraintRule>, Box<ConstraintRule>),
     /// `root, ..., additions`
-    Extensible(Box<Rule>, Box<Rule>),
+    Extensible(Box<ConstraintRule>, Box<ConstraintRule>),
     /// One value.
     Value(Value),
     /// A range of numbers, or of characters under `FROM`.
     Range(Bound<Value>, Bound<Value>),
     /// `SIZE`
-    Size(Box<Rule>),
+    Size(Box<ConstraintRule>),
     /// `FROM`
-    From(Box<Rule>),
+    From(Box<ConstraintRule>),
     /// The values of another type.
     Includes(TypeId),
     /// `CONTAINING`: the encodings of another type.
@@ -44,7 +44,7 @@ pub enum Rule {
     /// `PATTERN`
     Pattern(Regex),
     /// `WITH COMPONENT`: what each element must meet.
-    Elements(Box<Rule>),
+    Elements(Box<ConstraintRule>),
     /// `WITH COMPONENTS`. Components that a full specification leaves out are listed here as absent.
     Components(Vec<ComponentRule>),
     /// The constraint could not be resolved, because of this error.
@@ -57,7 +57,7 @@ pub struct ComponentRule {
     /// Its name.
     pub name: Name,
     /// What its value must meet, where it is present.
-    pub rule: Rule,
+    pub rule: ConstraintRule,
     /// Whether it must be present, or absent.
     pub present: Option<bool>,
 }
@@ -85,7 +85,7 @@ impl Schema {
     }
 
     /// The integers that a rule permits.
-    pub fn integers_of(&self, rule: &Rule, extent: Extent) -> Integers {
+    pub fn integers_of(&self, rule: &ConstraintRule, extent: Extent) -> Integers {
         self.measure(rule, Measure::Number, extent)
     }
 
@@ -95,7 +95,7 @@ impl Schema {
     }
 
     /// The sizes that a rule does not rule out.
-    pub fn sizes_of(&self, rule: &Rule, extent: Extent) -> Integers {
+    pub fn sizes_of(&self, rule: &ConstraintRule, extent: Extent) -> Integers {
         self.measure(rule, Measure::Size, extent)
     }
 
@@ -108,26 +108,28 @@ impl Schema {
         constrained.chain(listed).reduce(|a, b| a.intersection(&b)).unwrap_or_else(Integers::all)
     }
 
-    fn measure(&self, rule: &Rule, measure: Measure, extent: Extent) -> Integers {
-        let of = |rule: &Rule| self.measure(rule, measure, extent);
+    fn measure(&self, rule: &ConstraintRule, measure: Measure, extent: Extent) -> Integers {
+        let of = |rule: &ConstraintRule| self.measure(rule, measure, extent);
         match (rule, measure) {
-            (Rule::Union(rules), _) => rules.iter().flat_map(|rule| of(rule).ranges().to_vec()).collect(),
-            (Rule::Intersection(rules), _) => {
+            (ConstraintRule::Union(rules), _) => rules.iter().flat_map(|rule| of(rule).ranges().to_vec()).collect(),
+            (ConstraintRule::Intersection(rules), _) => {
                 rules.iter().fold(Integers::all(), |all, rule| all.intersection(&of(rule)))
             }
-            (Rule::Except(kept, excluded), _) if measure == Measure::Number || matches!(**excluded, Rule::Size(_)) => {
+            (ConstraintRule::Except(kept, excluded), _)
+                if measure == Measure::Number || matches!(**excluded, ConstraintRule::Size(_)) =>
+            {
                 of(kept).without(&of(excluded))
             }
-            (Rule::Except(kept, _), _) => of(kept),
-            (Rule::Extensible(root, _), _) if extent == Extent::Root => of(root),
-            (Rule::Extensible(root, additions), _) => of(root).union(&of(additions)),
-            (Rule::Includes(ty), _) => self.measure_type(*ty, measure, extent),
-            (Rule::Value(value), Measure::Number) => Integers::of(number(value).cloned()),
-            (Rule::Value(value), Measure::Size) => Integers::of(value.size().map(Into::into)),
-            (Rule::Range(lower, upper), Measure::Number) => {
+            (ConstraintRule::Except(kept, _), _) => of(kept),
+            (ConstraintRule::Extensible(root, _), _) if extent == Extent::Root => of(root),
+            (ConstraintRule::Extensible(root, additions), _) => of(root).union(&of(additions)),
+            (ConstraintRule::Includes(ty), _) => self.measure_type(*ty, measure, extent),
+            (ConstraintRule::Value(value), Measure::Number) => Integers::of(number(value).cloned()),
+            (ConstraintRule::Value(value), Measure::Size) => Integers::of(value.size().map(Into::into)),
+            (ConstraintRule::Range(lower, upper), Measure::Number) => {
                 Integers::range(end(lower, End::Min, 1), end(upper, End::Max, -1))
             }
-            (Rule::Size(sizes), Measure::Size) => self.measure(sizes, Measure::Number, extent),
+            (ConstraintRule::Size(sizes), Measure::Size) => self.measure(sizes, Measure::Number, extent),
             _ => Integers::all(),
         }
     }

@@ -31,7 +31,7 @@ mod value;
 
 pub use ast::{Module, Origin};
 pub use conform::{Strictness, Violation};
-pub use constraint::{ComponentRule, Constraint, Extent, Rule};
+pub use constraint::{ComponentRule, Constraint, ConstraintRule, Extent};
 pub use deferred::{Deferred, Earlier};
 pub use governor::{Enclosing, Governor};
 pub use integers::{End, Integers};
@@ -42,7 +42,7 @@ pub use schema::{Definition, ModuleId, ModuleInfo, Schema};
 pub use select::{ResolvedSelector, part_type, typed_parts};
 pub use strings::StringKind;
 pub use types::{
-    Cell, Class, Component, DefaultId, Kind, Members, Name, NamedNumber, Presence, Role, ShapeId, Tag, Type, TypeId,
+    Cell, Component, DefaultId, Kind, Members, Name, NamedNumber, Presence, Role, ShapeId, Tag, TagClass, Type, TypeId,
     TypeName,
 };
 pub use value::{Bits, Open, Value};

@@ -7,8 +7,8 @@ use specline_source::{Diagnostic, MAX_NESTING, Outcome, Span};
 
 use crate::types::Table;
 use crate::{
-    Component, Constraint, DefaultId, Kind, Members, Name, Oid, Origin, Presence, Rule, ShapeId, Tag, Type, TypeId,
-    Value,
+    Component, Constraint, ConstraintRule, DefaultId, Kind, Members, Name, Oid, Origin, Presence, ShapeId, Tag, Type,
+    TypeId, Value,
 };
 
 /// Identifies a module in its [`Schema`].
@@ -117,7 +117,7 @@ impl Schema {
             return Some(cause);
         }
         self.constraints(ty).find_map(|constraint| match &constraint.rule {
-            Rule::Broken(cause) => Some(cause),
+            ConstraintRule::Broken(cause) => Some(cause),
             _ => None,
         })
     }
@@ -186,7 +186,8 @@ impl Schema {
     pub fn narrowed(&mut self, base: TypeId, subset: TypeId) -> TypeId {
         let mut ty = self[base].clone();
         ty.constraints.push(self.constraints.len() as u32);
-        let rule = self.fault(subset).map_or(Rule::Includes(subset), |cause| Rule::Broken(cause.clone()));
+        let rule =
+            self.fault(subset).map_or(ConstraintRule::Includes(subset), |cause| ConstraintRule::Broken(cause.clone()));
         self.constraints.push(Constraint { span: self[subset].span.clone(), rule });
         self.add_type(ty)
     }

@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use crate::{Bits, Extent, Integers, Kind, Real, Rule, Schema, Strictness, TypeId, Value};
+use crate::{Bits, ConstraintRule, Extent, Integers, Kind, Real, Schema, Strictness, TypeId, Value};
 
 impl Schema {
     /// The size of the longest string that is generated.
@@ -14,11 +14,11 @@ impl Schema {
     /// The stand-in for `ty`: the permitted number nearest to 1, the shortest non-empty string, or 1 January 2000.
     /// Returns `None` for other kinds of type, and if the constraints permit no such value.
     pub fn stand_in(&self, ty: TypeId) -> Option<Value> {
-        self.stand_in_within(ty, &Rule::All)
+        self.stand_in_within(ty, &ConstraintRule::All)
     }
 
     /// Like [`Self::stand_in`], among the values that `rule` also permits.
-    pub fn stand_in_within(&self, ty: TypeId, rule: &Rule) -> Option<Value> {
+    pub fn stand_in_within(&self, ty: TypeId, rule: &ConstraintRule) -> Option<Value> {
         let one = BigInt::from(1);
         let plain = match self.kind(ty) {
             Kind::Integer(_) => self
@@ -44,7 +44,7 @@ impl Schema {
 
     /// A second stand-in, for a line that must change the element's value even if that is already `first`. The result
     /// conforms to `ty` and to `rule`, and does not mean the same as `first`.
-    pub fn second_stand_in(&self, ty: TypeId, rule: &Rule, first: &Value) -> Option<Value> {
+    pub fn second_stand_in(&self, ty: TypeId, rule: &ConstraintRule, first: &Value) -> Option<Value> {
         let plain = self.stand_in_within(ty, rule);
         let bases = plain.iter().chain([first]);
         let variations = bases.flat_map(|base| self.variations(ty, rule, base));
@@ -59,7 +59,7 @@ impl Schema {
     }
 
     /// Values a little different from `base`, the plainest first. They need not conform.
-    fn variations(&self, ty: TypeId, rule: &Rule, base: &Value) -> Vec<Value> {
+    fn variations(&self, ty: TypeId, rule: &ConstraintRule, base: &Value) -> Vec<Value> {
         let mut values = match (base, self.kind(ty)) {
             (Value::Integer(number), _) => {
                 let permitted = self.integers(ty, Extent::Root).intersection(&self.integers_of(rule, Extent::Root));
@@ -167,22 +167,24 @@ impl Schema {
         values
     }
 
-    fn collect_landmarks(&self, rule: &Rule, values: &mut Vec<Value>) {
+    fn collect_landmarks(&self, rule: &ConstraintRule, values: &mut Vec<Value>) {
         use std::ops::Bound::{Excluded, Included};
         match rule {
-            Rule::Value(value) => values.push(value.clone()),
-            Rule::Union(rules) | Rule::Intersection(rules) => {
+            ConstraintRule::Value(value) => values.push(value.clone()),
+            ConstraintRule::Union(rules) | ConstraintRule::Intersection(rules) => {
                 for rule in rules {
                     self.collect_landmarks(rule, values);
                 }
             }
-            Rule::Except(rule, _) | Rule::Extensible(rule, _) => self.collect_landmarks(rule, values),
-            Rule::Includes(other) => {
+            ConstraintRule::Except(rule, _) | ConstraintRule::Extensible(rule, _) => {
+                self.collect_landmarks(rule, values)
+            }
+            ConstraintRule::Includes(other) => {
                 for constraint in self.constraints(*other) {
                     self.collect_landmarks(&constraint.rule, values);
                 }
             }
-            Rule::Range(lower, upper) => {
+            ConstraintRule::Range(lower, upper) => {
                 let [lower, upper] = [lower, upper].map(|end| {
                     if let Included(Value::Real(end)) | Excluded(Value::Real(end)) = end { Some(end) } else { None }
                 });

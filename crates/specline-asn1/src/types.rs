@@ -275,14 +275,14 @@ pub enum Presence {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tag {
     /// Its class.
-    pub class: Class,
+    pub class: TagClass,
     /// Its number in that class.
     pub number: u32,
 }
 
 /// The class of a tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Class {
+pub enum TagClass {
     /// `[UNIVERSAL n]`
     Universal,
     /// `[APPLICATION n]`
@@ -313,27 +313,27 @@ impl Tag {
 
     /// `[UNIVERSAL number]`
     pub const fn universal(number: u32) -> Self {
-        Self { class: Class::Universal, number }
+        Self { class: TagClass::Universal, number }
     }
 
     /// `[APPLICATION number]`
     pub const fn application(number: u32) -> Self {
-        Self { class: Class::Application, number }
+        Self { class: TagClass::Application, number }
     }
 
     /// `[number]`
     pub const fn context(number: u32) -> Self {
-        Self { class: Class::Context, number }
+        Self { class: TagClass::Context, number }
     }
 }
 
 impl fmt::Display for Tag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let class = match self.class {
-            Class::Universal => "UNIVERSAL ",
-            Class::Application => "APPLICATION ",
-            Class::Context => "",
-            Class::Private => "PRIVATE ",
+            TagClass::Universal => "UNIVERSAL ",
+            TagClass::Application => "APPLICATION ",
+            TagClass::Context => "",
+            TagClass::Private => "PRIVATE ",
         };
         write!(f, "[{class}{}]", self.number)
     }

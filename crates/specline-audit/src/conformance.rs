@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_element::filter::Filter;
-use specline_element::{Event, Modification, Naming, Operator, Reply, Request, Scope, Service, actual_class};
+use specline_element::{Event, Modification, ModifyOperator, Naming, Reply, Request, Scope, Service, actual_class};
 use specline_gdmo::{
     Action, Attribute, Class, Field, Id, NameBinding, Notification, ObjectName, Parameter, ParameterContext,
     TemplateKind,
@@ -180,9 +180,11 @@ impl<'c> MessageCheck<'c> {
 
     fn check_modification(&mut self, change: &Modification, class: Editions<'_>, who: &str) {
         let conformance = match (change.operator, &change.value) {
-            (Operator::SetToDefault, _) => return,
+            (ModifyOperator::SetToDefault, _) => return,
             (_, None) => Conformance::Outside("there is none".into()),
-            (Operator::Replace, Some(value)) => self.judge_attribute(class, &change.attribute, value, ValueRole::Whole),
+            (ModifyOperator::Replace, Some(value)) => {
+                self.judge_attribute(class, &change.attribute, value, ValueRole::Whole)
+            }
             (_, Some(value)) => self.judge_attribute(class, &change.attribute, value, ValueRole::Members),
         };
         self.note(conformance, TemplateKind::Attribute, &change.attribute, who, "a value");
@@ -445,12 +447,12 @@ pub(crate) fn accepted<'c>(changes: &'c [Modification], reply: &'c Reply) -> imp
 }
 
 /// The words between "the agent" and the attribute's label, in a finding about a modification.
-pub(crate) fn acceptance_text(operator: Operator) -> &'static str {
+pub(crate) fn acceptance_text(operator: ModifyOperator) -> &'static str {
     match operator {
-        Operator::Replace => "accepted a SET of",
-        Operator::AddValues => "accepted an ADD to",
-        Operator::RemoveValues => "accepted a REMOVE from",
-        Operator::SetToDefault => "accepted a SET to the default of",
+        ModifyOperator::Replace => "accepted a SET of",
+        ModifyOperator::AddValues => "accepted an ADD to",
+        ModifyOperator::RemoveValues => "accepted a REMOVE from",
+        ModifyOperator::SetToDefault => "accepted a SET to the default of",
     }
 }
 

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use specline_cmip::observe::{Observation, Observer, PerSide, Side};
+use specline_cmip::observe::{ConnectionObserver, Observation, PerSide, Side};
 
 use crate::CapturePoint;
 use crate::auditor::Auditor;
@@ -36,7 +36,7 @@ struct TcpConnection {
     latest: CapturePoint,
     is_cmip: bool,
     /// `None` once the connection is closed. The entry stays, so that a late retransmission is not read as new data.
-    open: Option<(Reassembly, Observer)>,
+    open: Option<(Reassembly, ConnectionObserver)>,
 }
 
 impl TcpConnections {
@@ -54,7 +54,7 @@ impl TcpConnections {
             self.forget(ends, auditor);
         }
         let connection = self.all.entry(ends).or_insert_with(|| {
-            let open = Some((Reassembly::default(), Observer::new(tcp.syn())));
+            let open = Some((Reassembly::default(), ConnectionObserver::new(tcp.syn())));
             let connection = TcpConnection { opening, latest: at, is_cmip: false, open };
             self.memory_used += connection.memory_used();
             Box::new(connection)

@@ -3,7 +3,7 @@
 //! `conformance` reports what no object of the class may do, so this module does not report that again.
 
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
-use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, Service};
+use specline_element::{CmipError, Event, Modification, ModifyOperator, Reply, Request, Service};
 use specline_gdmo::{Access, Capabilities, Class, ClassMember, Field, Id, Model, Package, PackageList, Template};
 
 use crate::AuditFindingKind;
@@ -33,7 +33,7 @@ impl<'j> PackageCheck<'j> {
                     faults.extend(self.access(&change.attribute, acceptance_text(change.operator), is_permitted));
                     // The value that results from an ADD appears only in the reply.
                     let outcome =
-                        || reply.attribute(&change.attribute).filter(|_| change.operator == Operator::AddValues);
+                        || reply.attribute(&change.attribute).filter(|_| change.operator == ModifyOperator::AddValues);
                     if let Some(value) = replacement(change).or_else(outcome) {
                         faults.extend(self.permitted(&change.attribute, value, "accepted"));
                     }
@@ -163,7 +163,7 @@ impl<'j> PackageCheck<'j> {
 }
 
 fn replacement(change: &Modification) -> Option<&[u8]> {
-    change.value.as_deref().filter(|_| change.operator == Operator::Replace)
+    change.value.as_deref().filter(|_| change.operator == ModifyOperator::Replace)
 }
 
 fn is_called_invalid(reply: &Reply, attribute: &Oid) -> bool {

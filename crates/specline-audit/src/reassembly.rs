@@ -32,14 +32,14 @@ pub(crate) type Deliver<'d> = dyn FnMut(Side, Delivery<'_>, CapturePoint) + 'd;
 
 #[derive(Default)]
 pub(crate) struct Reassembly {
-    streams: PerSide<TcpStreamState>,
+    streams: PerSide<StreamState>,
     /// The memory that the waiting segments take. It is zero if none is waiting.
     memory_used: usize,
 }
 
 /// The octets from one side. A *position* is a sequence number, extended to 64 bits so that it does not wrap.
 #[derive(Default)]
-struct TcpStreamState {
+struct StreamState {
     /// The position of the next octet to deliver. It is `None` until a segment is seen or acknowledged.
     next: Option<i64>,
     /// The highest position that the other side has acknowledged.
@@ -57,7 +57,7 @@ struct SegmentData<O> {
     is_last: bool,
 }
 
-impl TcpStreamState {
+impl StreamState {
     /// Converts a sequence number to the position nearest to `next`. The first call also sets where the stream begins.
     fn position(&mut self, number: u32) -> i64 {
         let next = *self.next.get_or_insert(number.into());

@@ -4,7 +4,7 @@ use nom::Parser;
 use nom::combinator::cut;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber, notation};
 use specline_element::AttributeValue;
-use specline_element::filter::{Filter, Position, Relation};
+use specline_element::filter::{Filter, FilterRelation, Position};
 use specline_gdmo::{Attribute, MatchingRule};
 use specline_source::parse::{Parsed, bracketed, expected, fatal, list, nested};
 use specline_source::{Diagnostic, Input, Topic};
@@ -58,7 +58,7 @@ fn item<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
     let oid = attribute.head.oid().map_err(fatal)?;
     let operands = Operands { scope, attribute: oid, syntax: attribute.syntax.clone().map_err(fatal)? };
     let rest = operator.skip(1);
-    let equal = |assertion| Filter::Compare(Relation::Equality, assertion);
+    let equal = |assertion| Filter::Compare(FilterRelation::Equality, assertion);
     // X.711 has no `<` or `>`, so `a < b` becomes `a <= b AND NOT a = b`.
     let strictly = |relation, assertion: AttributeValue| {
         Filter::And(vec![Filter::Compare(relation, assertion.clone()), not(equal(assertion))])
@@ -69,11 +69,11 @@ fn item<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
         "ABSENT" => Ok((rest, not(Filter::Present(oid.clone())))),
         "IN" => bracketed("(", list("|", whole.map(equal)), ")").map(|items| joined(Filter::Or, items)).parse(rest),
         "/=" => whole.map(equal).map(not).parse(rest),
-        "<" => whole.map(|assertion| strictly(Relation::GreaterOrEqual, assertion)).parse(rest),
-        ">" => whole.map(|assertion| strictly(Relation::LessOrEqual, assertion)).parse(rest),
+        "<" => whole.map(|assertion| strictly(FilterRelation::GreaterOrEqual, assertion)).parse(rest),
+        ">" => whole.map(|assertion| strictly(FilterRelation::LessOrEqual, assertion)).parse(rest),
         _ if position(operator).is_some() => operands.substrings(operator),
         text => {
-            let Some(relation) = Relation::ALL.into_iter().find(|relation| relation.operator() == text) else {
+            let Some(relation) = FilterRelation::ALL.into_iter().find(|relation| relation.operator() == text) else {
                 return expected(operator, "a comparison, `IN`, `PRESENT`, `ABSENT`, or a test of a set or a text");
             };
             let is_about_sets = matches!(relation.rule(), MatchingRule::SetComparison | MatchingRule::SetIntersection);

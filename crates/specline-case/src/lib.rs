@@ -30,4 +30,4 @@ pub use pattern::{Criterion, Demand, Mismatch, Pattern, Sets};
 pub use reference::{Reference, fit};
 pub use scope::LineScope;
 pub use select::{SelectedNode, Selection, matches_in_type, may_hold};
-pub use set::{Range, Term, ValueSet};
+pub use set::{Range, SetTerm, ValueSet};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use specline_asn1::{Strictness, TypeId, Value, Violation};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_gdmo::{Access, Action, Attribute, Class, Field, Id, Model, NameBinding};
 
 /// The keyword that says what a line does.
@@ -54,8 +54,8 @@ impl Verb {
     }
 
     /// The CMIS operator, if the verb changes an attribute.
-    pub fn operator(self) -> Option<Operator> {
-        Operator::ALL.into_iter().find(|&operator| Verb::from(operator) == self)
+    pub fn operator(self) -> Option<ModifyOperator> {
+        ModifyOperator::ALL.into_iter().find(|&operator| Verb::from(operator) == self)
     }
 
     /// Whether it may be used on an attribute to which a class gives this access.
@@ -65,13 +65,13 @@ impl Verb {
 }
 
 /// The verb by which a plan asks for this change.
-impl From<Operator> for Verb {
-    fn from(operator: Operator) -> Self {
+impl From<ModifyOperator> for Verb {
+    fn from(operator: ModifyOperator) -> Self {
         match operator {
-            Operator::Replace => Self::Set,
-            Operator::AddValues => Self::Add,
-            Operator::RemoveValues => Self::Remove,
-            Operator::SetToDefault => Self::Reset,
+            ModifyOperator::Replace => Self::Set,
+            ModifyOperator::AddValues => Self::Add,
+            ModifyOperator::RemoveValues => Self::Remove,
+            ModifyOperator::SetToDefault => Self::Reset,
         }
     }
 }
@@ -80,7 +80,7 @@ impl From<Operator> for Verb {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     /// `SET`, `ADD`, `REMOVE` or `RESET`
-    Modify(Id<Class>, Id<Attribute>, Operator),
+    Modify(Id<Class>, Id<Attribute>, ModifyOperator),
     /// `GET`
     Get(Id<Class>, Id<Attribute>),
     /// `ACTION`

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use specline_asn1::notation::Scope;
+use specline_asn1::notation::NameScope;
 use specline_asn1::{Deferred, Role, Schema, TypeId, Value};
 use specline_gdmo::Model;
 use specline_source::Input;
@@ -19,7 +19,7 @@ pub struct LineScope<'s> {
     pub earlier: &'s [Arc<Form>],
 }
 
-impl Scope for LineScope<'_> {
+impl NameScope for LineScope<'_> {
     fn schema(&self) -> &Schema {
         &self.model.schema
     }

@@ -4,7 +4,7 @@ use nom::Parser;
 use nom::combinator::cut;
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
-use specline_asn1::notation::{self, Scope, adapt, read_number};
+use specline_asn1::notation::{self, NameScope, adapt, read_number};
 use specline_asn1::{End, Kind, Name, Oid, Role, TypeId, Value, ber};
 use specline_gdmo::grammar::label;
 use specline_gdmo::{Model, ObjectName};
@@ -18,14 +18,14 @@ use crate::notation::suggest_upper_case;
 #[derive(Clone, Debug)]
 pub struct ValueSet {
     /// The terms before `EXCEPT`, each with its place.
-    pub terms: Vec<(Term, Span)>,
+    pub terms: Vec<(SetTerm, Span)>,
     /// The terms after `EXCEPT`.
-    pub except: Vec<(Term, Span)>,
+    pub except: Vec<(SetTerm, Span)>,
 }
 
 /// A part of a set.
 #[derive(Clone, Debug)]
-pub enum Term {
+pub enum SetTerm {
     /// One canonical value.
     Value(Value),
     /// Integers.
@@ -62,12 +62,12 @@ impl ValueSet {
     /// Whether the set contains a canonical value of `ty`. An object's name matches in both its distinguished and its
     /// local form.
     pub fn contains(&self, model: &Model, ty: TypeId, value: &Value) -> bool {
-        let any = |terms: &[(Term, Span)]| terms.iter().any(|(term, _)| term.contains(model, ty, value));
+        let any = |terms: &[(SetTerm, Span)]| terms.iter().any(|(term, _)| term.contains(model, ty, value));
         any(&self.terms) && !any(&self.except)
     }
 }
 
-impl Term {
+impl SetTerm {
     /// Whether two canonical values of `ty` mean the same.
     pub fn is_same(model: &Model, ty: TypeId, one: &Value, other: &Value) -> bool {
         model.schema.same(ty, one, other)
@@ -117,7 +117,7 @@ impl Reader<'_> {
         input.is(operator) && !(self.in_name && input.skip(1).is("/"))
     }
 
-    fn union<'a>(&mut self, ty: TypeId, mut input: Input<'a>) -> Parsed<'a, Vec<(Term, Span)>> {
+    fn union<'a>(&mut self, ty: TypeId, mut input: Input<'a>) -> Parsed<'a, Vec<(SetTerm, Span)>> {
         let mut all = vec![];
         loop {
             let (rest, terms) = if input.is("(") {
@@ -134,7 +134,7 @@ impl Reader<'_> {
         }
     }
 
-    fn terms<'a>(&mut self, ty: TypeId, input: Input<'a>) -> Parsed<'a, Vec<Term>> {
+    fn terms<'a>(&mut self, ty: TypeId, input: Input<'a>) -> Parsed<'a, Vec<SetTerm>> {
         if let Some(names) = self.names(ty, input).filter(|_| !self.in_name) {
             return names.map(|(rest, names)| (rest, vec![names]));
         }
@@ -144,7 +144,7 @@ impl Reader<'_> {
         };
         match first {
             Some(value) if !rest.is("..") && !rest.is("<") => {
-                Ok((rest, vec![Term::Value(self.scope.schema().canonical(ty, value))]))
+                Ok((rest, vec![SetTerm::Value(self.scope.schema().canonical(ty, value))]))
             }
             first => self.range(ty, first, input, rest),
         }
@@ -156,7 +156,7 @@ impl Reader<'_> {
         first: Option<Value>,
         start: Input<'a>,
         input: Input<'a>,
-    ) -> Parsed<'a, Vec<Term>> {
+    ) -> Parsed<'a, Vec<SetTerm>> {
         let schema = &self.scope.model.schema;
         let sample =
             first.clone().or_else(|| adapt(&mut self.scope, ty, schema.built_in("INTEGER")?, Value::integer(0)));
@@ -204,18 +204,21 @@ impl Reader<'_> {
             return Err(fatal(error.hint("write the lesser end first")));
         }
         let Kind::Enumerated(items) = kind else {
-            return Ok((end, vec![Term::Range(Range { alternatives, ty: inner, lower, upper, step })]));
+            return Ok((end, vec![SetTerm::Range(Range { alternatives, ty: inner, lower, upper, step })]));
         };
-        let range = Term::Range(Range { alternatives: vec![], ty: inner, lower, upper, step });
+        let range = SetTerm::Range(Range { alternatives: vec![], ty: inner, lower, upper, step });
         let within = items
             .items
             .iter()
             .filter(|item| range.contains(self.scope.model, inner, &Value::Integer(item.number.clone())));
-        Ok((end, within.map(|item| Term::Value(Value::Enumerated(item.name.clone()).within(&alternatives))).collect()))
+        Ok((
+            end,
+            within.map(|item| SetTerm::Value(Value::Enumerated(item.name.clone()).within(&alternatives))).collect(),
+        ))
     }
 
     /// `/a=1/b=1..4`, perhaps after the names of alternatives.
-    fn names<'a>(&mut self, mut ty: TypeId, mut input: Input<'a>) -> Option<Parsed<'a, Term>> {
+    fn names<'a>(&mut self, mut ty: TypeId, mut input: Input<'a>) -> Option<Parsed<'a, SetTerm>> {
         let model = self.scope.model;
         let mut alternatives = vec![];
         while input.skip(1).is(":") && model.schema[ty].role.is_none() {
@@ -234,7 +237,7 @@ impl Reader<'_> {
                 let message = "a relative name has only one step";
                 return Err(fatal(Diagnostic::error(Topic::Value, &input.span_to(rest), message)));
             }
-            Ok((rest, Term::Names(alternatives, ty, steps)))
+            Ok((rest, SetTerm::Names(alternatives, ty, steps)))
         }))
     }
 

@@ -5,8 +5,8 @@ use specline_asn1::{Oid, Tag};
 use crate::failure::reason_text;
 use crate::presentation::encodings;
 use crate::tlv::{
-    EXTERNAL, Element, Error, Fields, INTEGER, OID, Reader, SEQUENCE, constructed, context, definite, encode_oid,
-    explicit, integer, primitive, read_integer, read_oid, tagged,
+    EXTERNAL, Error, Fields, INTEGER, OID, Reader, SEQUENCE, Tlv, constructed, context, definite, encode_oid, explicit,
+    integer, primitive, read_integer, read_oid, tagged,
 };
 use crate::{Credentials, External, Layer, LayerFailure, ManagerProfile, Title, Units};
 
@@ -102,7 +102,7 @@ impl CmipInfo {
 }
 
 /// An `EXTERNAL`'s presentation context, if it names one, and its value.
-fn read_external(element: Element<'_>) -> Result<(Option<i64>, &[u8]), Error> {
+fn read_external(element: Tlv<'_>) -> Result<(Option<i64>, &[u8]), Error> {
     let fields = Fields::of(tagged(element, EXTERNAL)?)?;
     Ok((fields.integer(INTEGER)?, encodings(&fields)?.first().ok_or_else(|| fields.missing("encoding"))?))
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use specline_asn1::Oid;
 
-use crate::tlv::{self, EXTERNAL, Element, OID, Reader, constructed, context, encode_oid};
+use crate::tlv::{self, EXTERNAL, OID, Reader, Tlv, constructed, context, encode_oid};
 
 /// An `EXTERNAL`: a value of some syntax that two peers have agreed on.
 #[derive(Clone, PartialEq, Eq)]
@@ -85,7 +85,7 @@ pub(crate) struct Redaction {
 const BLANK: u8 = b'*';
 
 /// Blanks the contents of each primitive in `element`, which starts at `out[start]`. Adds the old ones to `contents`.
-fn blank_primitives(element: &Element<'_>, start: usize, out: &mut [u8], contents: &mut Vec<Vec<u8>>) {
+fn blank_primitives(element: &Tlv<'_>, start: usize, out: &mut [u8], contents: &mut Vec<Vec<u8>>) {
     let header_length = element.contents.as_ptr().addr() - element.whole.as_ptr().addr();
     let mut at = start + header_length;
     match element.children().and_then(Iterator::collect::<Result<Vec<_>, _>>) {

@@ -4,8 +4,8 @@ use specline_asn1::Tag;
 
 use crate::failure::reason_text;
 use crate::tlv::{
-    Element, Error, Fields, INTEGER, OID, Reader, SEQUENCE, SET, constructed, context, integer, list,
-    object_identifier, primitive, read_oid, tagged,
+    Error, Fields, INTEGER, OID, Reader, SEQUENCE, SET, Tlv, constructed, context, integer, list, object_identifier,
+    primitive, read_oid, tagged,
 };
 use crate::{Layer, LayerFailure};
 
@@ -59,7 +59,7 @@ pub(crate) fn read_user_data(octets: &[u8]) -> Result<Vec<DataValue<'_>>, Error>
     values(tagged(Reader::new(octets).only()?, USER_DATA)?)
 }
 
-fn values(user_data: Element<'_>) -> Result<Vec<DataValue<'_>>, Error> {
+fn values(user_data: Tlv<'_>) -> Result<Vec<DataValue<'_>>, Error> {
     let mut values = vec![];
     for item in user_data.children()? {
         let fields = Fields::of(item?)?;

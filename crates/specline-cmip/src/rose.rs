@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::failure::reason_text;
 use crate::tlv::{
-    Element, Error, INTEGER, NULL, Reader, SEQUENCE, constructed, context, integer, primitive, read_integer, tagged,
+    Error, INTEGER, NULL, Reader, SEQUENCE, Tlv, constructed, context, integer, primitive, read_integer, tagged,
 };
 
 /// An APDU. An argument, result or parameter is a complete BER encoding, or empty if the APDU has none.
@@ -91,7 +91,7 @@ impl<'a> Apdu<'a> {
         let mut parts = whole.children()?;
         let first = parts.element()?;
         let id = || read_integer(&tagged(first, INTEGER)?);
-        let code = |element: Element<'_>| if element.tag == INTEGER { read_integer(&element) } else { Ok(GLOBAL_CODE) };
+        let code = |element: Tlv<'_>| if element.tag == INTEGER { read_integer(&element) } else { Ok(GLOBAL_CODE) };
         let last = |mut parts: Reader<'a>| Ok::<_, Error>(parts.next().transpose()?.map_or(&[][..], |part| part.whole));
         Ok(match (1..=4).find(|&number| whole.tag == context(number)) {
             Some(1) => {

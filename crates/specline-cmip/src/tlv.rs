@@ -1,6 +1,6 @@
 //! Helpers that encode and decode BER, so that the code for each PDU reads like its ASN.1 definition.
 
-pub(crate) use specline_asn1::ber::{Element, Error, Reader, encode_oid, read_oid};
+pub(crate) use specline_asn1::ber::{Error, Reader, Tlv, encode_oid, read_oid};
 
 use num_traits::ToPrimitive;
 use specline_asn1::{Oid, Tag, ber};
@@ -61,50 +61,50 @@ pub(crate) fn object_identifier(arcs: &[u128]) -> Vec<u8> {
     encode_oid(OID, &Oid::new(arcs))
 }
 
-pub(crate) fn read_integer(element: &Element<'_>) -> Result<i64, Error> {
+pub(crate) fn read_integer(element: &Tlv<'_>) -> Result<i64, Error> {
     ber::read_integer(element)?.to_i64().ok_or_else(|| element.error("a number is too large"))
 }
 
 /// Encodes an element again with the shortest definite lengths, so that equal values have equal octets.
-pub(crate) fn definite(element: &Element<'_>) -> Result<Vec<u8>, Error> {
+pub(crate) fn definite(element: &Tlv<'_>) -> Result<Vec<u8>, Error> {
     let mut out = Vec::with_capacity(element.whole.len());
     element.write_definite(&mut out).map(|()| out)
 }
 
 /// Like [`definite`], but also joins the segments of each string.
-pub(crate) fn normalized(element: &Element<'_>) -> Result<Vec<u8>, Error> {
+pub(crate) fn normalized(element: &Tlv<'_>) -> Result<Vec<u8>, Error> {
     let mut out = Vec::with_capacity(element.whole.len());
     element.write_normalized(&mut out).map(|()| out)
 }
 
 /// Checks an element's tag.
-pub(crate) fn tagged(element: Element<'_>, tag: Tag) -> Result<Element<'_>, Error> {
+pub(crate) fn tagged(element: Tlv<'_>, tag: Tag) -> Result<Tlv<'_>, Error> {
     if element.tag == tag { Ok(element) } else { Err(element.error(format!("expected {tag}, found {}", element.tag))) }
 }
 
 /// The components of a SEQUENCE or SET whose tags all differ. They may come in any order, and unknown ones are ignored.
 pub(crate) struct Fields<'a> {
-    whole: Element<'a>,
-    parts: Vec<Element<'a>>,
+    whole: Tlv<'a>,
+    parts: Vec<Tlv<'a>>,
 }
 
 impl<'a> Fields<'a> {
-    pub(crate) fn of(whole: Element<'a>) -> Result<Self, Error> {
+    pub(crate) fn of(whole: Tlv<'a>) -> Result<Self, Error> {
         /// No SEQUENCE or SET in these protocols has even half as many components.
         const MAX_COMPONENTS: usize = 64;
         Ok(Self { whole, parts: whole.children()?.take(MAX_COMPONENTS).collect::<Result<_, _>>()? })
     }
 
-    pub(crate) fn get(&self, tag: Tag) -> Option<Element<'a>> {
+    pub(crate) fn get(&self, tag: Tag) -> Option<Tlv<'a>> {
         self.parts.iter().find(|part| part.tag == tag).copied()
     }
 
     /// Finds a CHOICE: the first component that has one of these context tags.
-    pub(crate) fn any_of(&self, numbers: &[u32]) -> Option<Element<'a>> {
+    pub(crate) fn any_of(&self, numbers: &[u32]) -> Option<Tlv<'a>> {
         self.parts.iter().find(|part| numbers.iter().any(|&number| part.tag == context(number))).copied()
     }
 
-    pub(crate) fn require(&self, tag: Tag, name: &str) -> Result<Element<'a>, Error> {
+    pub(crate) fn require(&self, tag: Tag, name: &str) -> Result<Tlv<'a>, Error> {
         self.get(tag).ok_or_else(|| self.missing(name))
     }
 
@@ -113,7 +113,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The element inside the explicit context tag `number`.
-    pub(crate) fn inside(&self, number: u32) -> Result<Option<Element<'a>>, Error> {
+    pub(crate) fn inside(&self, number: u32) -> Result<Option<Tlv<'a>>, Error> {
         self.get(context(number)).map(|part| part.only_child()).transpose()
     }
 
@@ -130,7 +130,7 @@ impl<'a> Fields<'a> {
     pub(crate) fn each<T>(
         &self,
         number: u32,
-        mut read: impl FnMut(Element<'a>) -> Result<T, Error>,
+        mut read: impl FnMut(Tlv<'a>) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
         self.get(context(number)).map_or(Ok(vec![]), |part| part.children()?.map(|child| read(child?)).collect())
     }

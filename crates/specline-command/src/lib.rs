@@ -11,7 +11,7 @@ pub mod seal;
 use std::path::Path;
 use std::sync::Arc;
 
-use specline_load::{Input, Loader};
+use specline_load::{LoadedInput, Loader};
 use specline_source::Disk;
 
 pub use console::{Console, counted};
@@ -24,7 +24,7 @@ pub fn loader() -> Loader {
 }
 
 /// Loads one plan, script or file of rules with such a [`loader`].
-pub fn load(path: &Path) -> Result<Input, Failure> {
+pub fn load(path: &Path) -> Result<LoadedInput, Failure> {
     Ok(loader().load(path)?)
 }
 

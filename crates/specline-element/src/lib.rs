@@ -16,7 +16,7 @@ use specline_gdmo::ObjectName;
 pub use self::error::CmipError;
 pub use self::inventory::{Inventory, InventoryObject};
 pub use self::message::{
-    AttributeValue, Event, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service, actual_class,
+    AttributeValue, Event, Modification, ModifyOperator, Naming, Refusal, Reply, Request, Scope, Service, actual_class,
     global_form, object_class,
 };
 

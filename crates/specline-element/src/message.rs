@@ -124,7 +124,7 @@ pub enum Naming {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Modification {
     /// How it changes.
-    pub operator: Operator,
+    pub operator: ModifyOperator,
     /// Which attribute.
     pub attribute: Oid,
     /// The encoded operand.
@@ -134,14 +134,14 @@ pub struct Modification {
 /// X.711's `ModifyOperator`, with its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the operator of that name")]
-pub enum Operator {
+pub enum ModifyOperator {
     Replace = 0,
     AddValues = 1,
     RemoveValues = 2,
     SetToDefault = 3,
 }
 
-impl Operator {
+impl ModifyOperator {
     /// All, in the order of their numbers.
     pub const ALL: [Self; 4] = [Self::Replace, Self::AddValues, Self::RemoveValues, Self::SetToDefault];
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_gdmo::Model;
-use specline_plan::Suite;
+use specline_plan::ExpandedPlan;
 
 /// With up to this many cases, each case gets a test function of its own. Each takes about a millisecond to compile.
 pub(crate) const MOST_SPELLED_OUT: u64 = 1000;
@@ -26,7 +26,13 @@ pub struct Links<'l> {
 }
 
 /// Writes the tests for a suite of `count` cases.
-pub fn tests(model: &Model, suite: &Suite<'_>, count: u64, links: &Links<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub fn tests(
+    model: &Model,
+    suite: &ExpandedPlan<'_>,
+    count: u64,
+    links: &Links<'_>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     writeln!(
         out,
         "// The tests of {}. To change them, change that plan and expand it again.",
@@ -44,7 +50,7 @@ pub fn tests(model: &Model, suite: &Suite<'_>, count: u64, links: &Links<'_>, ou
     }
 }
 
-fn write_each_case(model: &Model, suite: &Suite<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn write_each_case(model: &Model, suite: &ExpandedPlan<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut names = Identifiers::default();
     for case in suite.cases(BigUint::ZERO..suite.count()) {
         writeln!(out)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 use specline_command::{Console, Failure, counted};
-use specline_plan::{Advice, Estimate, Plan, Suite};
+use specline_plan::{Advice, Estimate, ExpandedPlan, Plan};
 
 use crate::EffortOption;
 
@@ -34,7 +34,7 @@ impl Count {
         if !input.is_plan() {
             return input.with_cases(|cases| Console::print(cases.count()?));
         }
-        let count = |_: &Plan<'_>, suite: &Suite<'_>| {
+        let count = |_: &Plan<'_>, suite: &ExpandedPlan<'_>| {
             let largest = suite
                 .tests()
                 .enumerate()

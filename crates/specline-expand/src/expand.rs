@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use num_traits::ToPrimitive;
 use specline_command::{Console, Failure, Home, counted, restart};
-use specline_load::{Input, Loader};
-use specline_plan::{Format, Plan, Shard, Suite};
+use specline_load::{LoadedInput, Loader};
+use specline_plan::{ExpandedPlan, Format, Plan, Shard};
 use specline_source::paths::spelled;
 
 use crate::EffortOption;
@@ -98,7 +98,7 @@ impl Expand {
         gravest.map_or(Ok(()), Err)
     }
 
-    fn stream(&self, input: &Input, printed: Printed) -> Result<(), Failure> {
+    fn stream(&self, input: &LoadedInput, printed: Printed) -> Result<(), Failure> {
         input.with_suite(self.effort.effort, |plan, suite| {
             if let Some(limit) = self.limit {
                 within(limit, input, suite)?;
@@ -157,7 +157,7 @@ fn unbuffered_output() -> io::Result<std::fs::File> {
 }
 
 /// Returns the number of cases, or fails with advice if there are more than `limit`.
-fn within(limit: u64, input: &Input, suite: &Suite<'_>) -> Result<u64, Failure> {
+fn within(limit: u64, input: &LoadedInput, suite: &ExpandedPlan<'_>) -> Result<u64, Failure> {
     let count = suite.count();
     if let Some(count) = count.to_u64().filter(|&count| count <= limit) {
         return Ok(count);
@@ -175,7 +175,7 @@ fn within(limit: u64, input: &Input, suite: &Suite<'_>) -> Result<u64, Failure> 
 }
 
 /// Prints a note for each thing that Specline assumed, chose or skipped for the user.
-fn list_decisions(input: &Input, plan: &Plan<'_>) {
+fn list_decisions(input: &LoadedInput, plan: &Plan<'_>) {
     if let Some(rules) = &input.rules {
         for assumption in rules.assumptions() {
             Console::say(format_args!("note: {assumption}"));

@@ -10,8 +10,8 @@ use specline_command::seal::{Seal, StagedFile};
 use specline_command::{Failure, TESTS_FILE, generated_plans, output};
 use specline_emit::rust::{self, Links};
 use specline_emit::{DIAGRAM_FILE, MATRIX_FILE};
-use specline_load::Input;
-use specline_plan::{Format, Suite};
+use specline_load::LoadedInput;
+use specline_plan::{ExpandedPlan, Format};
 use specline_search::CasePlanner;
 use specline_source::paths::{beside, real, relative, tidy};
 use specline_source::{Disk, Sources};
@@ -20,7 +20,7 @@ const ORIGIN: &str = "-- The cases of ";
 const INDEX_FILE: &str = "mod.rs";
 
 /// The first lines of a script, which name its plan and the files that it uses. `spell` writes each path.
-pub(crate) fn script_header(input: &Input, spell: impl Fn(&Path) -> String) -> String {
+pub(crate) fn script_header(input: &LoadedInput, spell: impl Fn(&Path) -> String) -> String {
     format!("{ORIGIN}{}\n{}", spell(&input.path).replace(char::is_control, " "), input.files.header(&spell))
 }
 
@@ -53,7 +53,7 @@ impl GeneratedFolder {
     }
 
     /// Fails if a plan's script or tests may not be replaced. Call it before searching for the plan's cases.
-    pub(crate) fn check_plan(&self, input: &Input) -> Result<(), Failure> {
+    pub(crate) fn check_plan(&self, input: &LoadedInput) -> Result<(), Failure> {
         let folder = self.folder.join(input.name());
         self.check_replaceable(&folder.join(format!("{}.trig", input.name())))?;
         self.check_replaceable(&folder.join(TESTS_FILE))
@@ -62,8 +62,8 @@ impl GeneratedFolder {
     /// Writes a plan's script and tests, and the matrix and diagram of a search over rules. It writes all or none.
     pub(crate) fn write_plan(
         &mut self,
-        input: &Input,
-        suite: &Suite<'_>,
+        input: &LoadedInput,
+        suite: &ExpandedPlan<'_>,
         count: u64,
         director: Option<&CasePlanner<'_>>,
     ) -> Result<(), Failure> {
@@ -101,8 +101,8 @@ impl GeneratedFolder {
     fn stage_plan(
         &self,
         folder: &Path,
-        input: &Input,
-        suite: &Suite<'_>,
+        input: &LoadedInput,
+        suite: &ExpandedPlan<'_>,
         count: u64,
         director: Option<&CasePlanner<'_>>,
     ) -> Result<Vec<StagedFile>, Failure> {

@@ -14,20 +14,20 @@ pub type CaseStream<'c> = Box<dyn Iterator<Item = Outcome<Case>> + 'c>;
 
 /// Why an export stopped.
 #[derive(Debug)]
-pub enum Error {
+pub enum ExportError {
     /// There is an error in the cases or in the template.
     Input(Diagnostic),
     /// The output could not be written.
     Output(io::Error),
 }
 
-impl From<Diagnostic> for Error {
+impl From<Diagnostic> for ExportError {
     fn from(problem: Diagnostic) -> Self {
         Self::Input(problem)
     }
 }
 
-impl From<io::Error> for Error {
+impl From<io::Error> for ExportError {
     fn from(error: io::Error) -> Self {
         Self::Output(error)
     }

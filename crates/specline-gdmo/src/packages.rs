@@ -1,6 +1,6 @@
 //! Works out what one object supports. That depends on its class, and on which conditional packages it has.
 
-use specline_asn1::{Oid, Rule, Schema, Strictness, TypeId, Value, ber};
+use specline_asn1::{ConstraintRule, Oid, Schema, Strictness, TypeId, Value, ber};
 
 use crate::{Access, Attribute, Class, Field, Id, Model, Package, PackageUse, x721};
 
@@ -52,12 +52,14 @@ pub struct Capabilities {
 impl Capabilities {
     /// Whether a value of the attribute's syntax `ty` lies within every `PERMITTED VALUES`.
     pub fn permits(&self, schema: &Schema, ty: TypeId, value: &Value, strictness: Strictness) -> bool {
-        self.permitted.iter().all(|&subset| schema.permits(&Rule::Includes(subset), ty, value, strictness))
+        self.permitted.iter().all(|&subset| schema.permits(&ConstraintRule::Includes(subset), ty, value, strictness))
     }
 
     /// Whether some `REQUIRED VALUES` obliges the object to support a value.
     pub fn requires(&self, schema: &Schema, ty: TypeId, value: &Value) -> bool {
-        self.required.iter().any(|&subset| schema.permits(&Rule::Includes(subset), ty, value, Strictness::Root))
+        self.required
+            .iter()
+            .any(|&subset| schema.permits(&ConstraintRule::Includes(subset), ty, value, Strictness::Root))
     }
 }
 

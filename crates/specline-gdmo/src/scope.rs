@@ -6,7 +6,7 @@ use itertools::Itertools;
 use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::terminated;
-use specline_asn1::notation::{Scope, adapt, read};
+use specline_asn1::notation::{NameScope, adapt, read};
 use specline_asn1::{Definition, ModuleId, Origin, Schema, Strictness, TypeId, Value, nearest_of};
 use specline_source::parse::{Parsed, fatal, spanned, token, whole, word};
 use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, TokenKind, Topic, matching};
@@ -274,7 +274,7 @@ fn module_prefix(input: Input<'_>) -> Parsed<'_, Option<Span>> {
     opt(terminated(word, token("."))).parse(input)
 }
 
-impl Scope for ModelScope<'_> {
+impl NameScope for ModelScope<'_> {
     fn schema(&self) -> &Schema {
         &self.model.schema
     }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 use specline_asn1::Strictness;
 use specline_case::{Operation, Step};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_gdmo::Model;
 use specline_source::listing;
 
@@ -75,10 +75,10 @@ impl Risks {
                 let access = model[class].field(attribute).map(|field| field.access).unwrap_or_default();
                 let is_permitted = operator.is_permitted(access);
                 let has_inverse = match operator {
-                    Operator::Replace => false,
-                    Operator::AddValues => access.remove,
-                    Operator::RemoveValues => access.add,
-                    Operator::SetToDefault => access.add && access.remove,
+                    ModifyOperator::Replace => false,
+                    ModifyOperator::AddValues => access.remove,
+                    ModifyOperator::RemoveValues => access.add,
+                    ModifyOperator::SetToDefault => access.add && access.remove,
                 };
                 is_invalid |= !is_permitted;
                 let can_be_restored = access.get && (access.replace || has_inverse);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use specline_asn1::{Oid, TypeId};
 use specline_cmip::forms::{LocalIdentifiers, TopObject, Translator, View, as_local};
-use specline_element::{CmipError, Event, Modification, Operator, Reply, Request, RigError, Service};
+use specline_element::{CmipError, Event, Modification, ModifyOperator, Reply, Request, RigError, Service};
 use specline_gdmo::{Attribute, Class, Model, ObjectName};
 use specline_source::Outcome;
 
@@ -142,7 +142,7 @@ impl Translation {
     }
 
     fn write_change(&mut self, request: &Request, change: &mut Modification) {
-        let replacement = change.value.clone().filter(|_| change.operator == Operator::Replace);
+        let replacement = change.value.clone().filter(|_| change.operator == ModifyOperator::Replace);
         if let Some(value) = &replacement
             && let Some(original) = self.originals.take_for_restore(&request.name, &change.attribute, value)
         {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use specline_asn1::{Oid, TypeId, ber, json};
 use specline_element::{
-    AttributeValue, CmipError, Event, Modification, Naming, Operator, Refusal, Reply, Request, RigError, global_form,
-    object_class,
+    AttributeValue, CmipError, Event, Modification, ModifyOperator, Naming, Refusal, Reply, Request, RigError,
+    global_form, object_class,
 };
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, ObjectName, Parameter, Template};
 
@@ -63,10 +63,10 @@ impl RequestLine {
 
     pub(crate) fn modify(model: &Model, request: &Request, change: &Modification) -> Self {
         let op = match change.operator {
-            Operator::Replace => "set",
-            Operator::AddValues => "add",
-            Operator::RemoveValues => "remove",
-            Operator::SetToDefault => "reset",
+            ModifyOperator::Replace => "set",
+            ModifyOperator::AddValues => "add",
+            ModifyOperator::RemoveValues => "remove",
+            ModifyOperator::SetToDefault => "reset",
         };
         let line = Self { op, ..Self::get(model, request, &change.attribute) };
         line.with_value(model, &change.attribute, change.value.as_deref())

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use num_traits::ToPrimitive;
 use specline_case::script::Script;
 use specline_case::{Case, Test};
-use specline_plan::Suite;
+use specline_plan::ExpandedPlan;
 use specline_source::Outcome;
 
-use crate::{Input, Problems};
+use crate::{LoadedInput, Problems};
 
-/// The cases of an [`Input`].
+/// The cases of an [`LoadedInput`].
 pub struct Cases<'i> {
-    pub(crate) input: &'i Input,
+    pub(crate) input: &'i LoadedInput,
     /// None for a script, which is read anew for each pass.
-    pub(crate) suite: Option<&'i Suite<'i>>,
+    pub(crate) suite: Option<&'i ExpandedPlan<'i>>,
     /// What the plan's `EVERY` lines leave out for safety, in a sentence.
     pub omission: Option<String>,
 }

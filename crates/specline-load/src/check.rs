@@ -7,7 +7,7 @@ use specline_plan::{Effort, PlanFile};
 use specline_source::Diagnostic;
 use specline_source::paths::has_extension;
 
-use crate::{Input, Loader, Observer, Problems, RULES};
+use crate::{LoadedInput, Loader, Observer, Problems, RULES};
 
 /// How many wrong cases of one script are reported.
 const MOST_SCRIPT_PROBLEMS: usize = 10_000;
@@ -37,7 +37,7 @@ impl Loader {
             Ok(plan)
         });
         let warnings = Arc::new(Warnings::default());
-        let outcome = loaded.and_then(|input| problems_of(&Input { observer: warnings.clone(), ..input }));
+        let outcome = loaded.and_then(|input| problems_of(&LoadedInput { observer: warnings.clone(), ..input }));
         let mut problems = outcome.unwrap_or_else(|errors| errors);
         if !syntax_errors.is_empty() {
             // They are among the problems already, unless a file that the plan names could not be loaded.
@@ -49,7 +49,7 @@ impl Loader {
     }
 }
 
-fn problems_of(input: &Input) -> Result<Problems, Problems> {
+fn problems_of(input: &LoadedInput) -> Result<Problems, Problems> {
     if has_extension(&input.path, RULES) {
         return Ok(vec![]);
     }

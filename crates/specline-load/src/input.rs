@@ -10,7 +10,7 @@ use specline_case::Case;
 use specline_case::script::Script;
 use specline_element::Inventory;
 use specline_gdmo::Model;
-use specline_plan::{Effort, Inputs, Plan, PlanFile, Suite};
+use specline_plan::{Effort, ExpandedPlan, Inputs, Plan, PlanFile};
 use specline_rules::Rules;
 use specline_search::CasePlanner;
 use specline_source::paths::{beside, has_extension};
@@ -23,7 +23,7 @@ use crate::{Cases, Files, Observer, Problems, RULES};
 const MOST_KEEP_WARNINGS: usize = 3;
 
 /// A plan or a script, with its model. A plan is expanded only when its cases are asked for.
-pub struct Input {
+pub struct LoadedInput {
     /// Its path, as the user gave it.
     pub path: PathBuf,
     /// The files that it names.
@@ -42,7 +42,7 @@ pub struct Input {
     pub(crate) observer: Arc<dyn Observer>,
 }
 
-impl Input {
+impl LoadedInput {
     /// Its file's name, without the extension.
     pub fn name(&self) -> String {
         self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
@@ -117,7 +117,7 @@ impl Input {
     pub fn with_suite<T, E: From<Problems>>(
         &self,
         effort: Effort,
-        work: impl FnOnce(&Plan<'_>, &Suite<'_>) -> Result<T, E>,
+        work: impl FnOnce(&Plan<'_>, &ExpandedPlan<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         self.with_director(|director| {
             self.with_unchecked_suite(effort, director, |plan, suite| {
@@ -132,7 +132,7 @@ impl Input {
         &self,
         effort: Effort,
         director: Option<&CasePlanner<'_>>,
-        work: impl FnOnce(&Plan<'_>, &Suite<'_>) -> Result<T, E>,
+        work: impl FnOnce(&Plan<'_>, &ExpandedPlan<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         self.with_directed_plan(director, |plan| {
             self.observer.warn(&plan.warnings());
@@ -143,7 +143,7 @@ impl Input {
     }
 
     /// Refuses a suite that contradicts its rules, and warns of one that leaves the element changed.
-    pub fn check_against_rules(&self, suite: &Suite<'_>) -> Result<(), Problems> {
+    pub fn check_against_rules(&self, suite: &ExpandedPlan<'_>) -> Result<(), Problems> {
         let problems = suite.contradictions();
         if problems.iter().any(Diagnostic::is_error) {
             return Err(problems);

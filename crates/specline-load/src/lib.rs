@@ -12,7 +12,7 @@ mod observer;
 
 pub use cases::Cases;
 pub use files::{Files, RULES};
-pub use input::Input;
+pub use input::LoadedInput;
 pub use loader::{Loader, RuledModel};
 pub use observer::{Observer, SearchProgress};
 

@@ -14,7 +14,7 @@ use specline_source::paths::{has_extension, spelled};
 use specline_source::{Diagnostic, Outcome, SourceFile, Sources, Topic};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Files, Input, Observer, Problems, RULES};
+use crate::{Files, LoadedInput, Observer, Problems, RULES};
 
 /// Loads plans, scripts and files of rules.
 pub struct Loader {
@@ -64,7 +64,7 @@ impl Loader {
     }
 
     /// Loads a script (`.trig`), a file of rules (`.rules`), or with any other extension a plan.
-    pub fn load(&mut self, path: &Path) -> Result<Input, Problems> {
+    pub fn load(&mut self, path: &Path) -> Result<LoadedInput, Problems> {
         self.load_with(path, PlanFile::parse)
     }
 
@@ -73,7 +73,7 @@ impl Loader {
         &mut self,
         path: &Path,
         parse: impl FnOnce(&Arc<SourceFile>) -> Result<PlanFile, Problems>,
-    ) -> Result<Input, Problems> {
+    ) -> Result<LoadedInput, Problems> {
         let sources = &*self.sources;
         check_name(sources, path)?;
         if has_extension(path, RULES) {
@@ -95,8 +95,8 @@ impl Loader {
         path: &Path,
         files: Files,
         inventory: Option<Inventory>,
-    ) -> Result<Input, Problems> {
-        Ok(Input { inventory: inventory.map(Arc::new), ..self.input(path, files, None)? })
+    ) -> Result<LoadedInput, Problems> {
+        Ok(LoadedInput { inventory: inventory.map(Arc::new), ..self.input(path, files, None)? })
     }
 
     /// The model and the rules that these files hold.
@@ -115,11 +115,11 @@ impl Loader {
         self.models.iter().map(|(files, ruled)| (files, &*ruled.model))
     }
 
-    fn input(&mut self, path: &Path, files: Files, plan: Option<PlanFile>) -> Result<Input, Problems> {
+    fn input(&mut self, path: &Path, files: Files, plan: Option<PlanFile>) -> Result<LoadedInput, Problems> {
         let ruled = self.model(&files);
         let digest = plan.iter().map(|plan| plan.source.digest()).fold(ruled.digest, combine);
         let (model, rules) = ruled.into_parts()?;
-        Ok(Input {
+        Ok(LoadedInput {
             path: path.to_owned(),
             files,
             model,
@@ -132,7 +132,7 @@ impl Loader {
         })
     }
 
-    fn with_inventory(&mut self, path: &Path, files: Files, plan: Option<PlanFile>) -> Result<Input, Problems> {
+    fn with_inventory(&mut self, path: &Path, files: Files, plan: Option<PlanFile>) -> Result<LoadedInput, Problems> {
         let mut input = self.input(path, files, plan)?;
         if let Some(path) = &input.files.inventory {
             let (inventory, digest) = self.inventory(path)?;

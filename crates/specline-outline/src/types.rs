@@ -128,7 +128,7 @@ impl Drawing<'_> {
     fn tags(&self, ty: TypeId) -> String {
         let ty = &self.model.schema[ty];
         let explicit = ty.wrappers.iter().map(|tag| format!("{tag} "));
-        let own = ty.tag.filter(|tag| tag.class != specline_asn1::Class::Universal);
+        let own = ty.tag.filter(|tag| tag.class != specline_asn1::TagClass::Universal);
         explicit.chain(own.map(|tag| format!("{tag} IMPLICIT "))).collect()
     }
 

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use specline_asn1::{End, Extent, Integers, Kind, Name, Presence, Rule, Schema, Strictness, TypeId, Value, part_type};
+use specline_asn1::{
+    ConstraintRule, End, Extent, Integers, Kind, Name, Presence, Schema, Strictness, TypeId, Value, part_type,
+};
 
 use crate::narrow;
 
@@ -27,7 +29,7 @@ pub(crate) struct Flaws<'f> {
 
 impl Flaws<'_> {
     /// Each invalid variant of `value`. `limits` is what the plan and the enclosing types demand, besides `ty` itself.
-    pub(crate) fn of(&self, ty: TypeId, limits: &Rule, value: &Value) -> Vec<Flaw> {
+    pub(crate) fn of(&self, ty: TypeId, limits: &ConstraintRule, value: &Value) -> Vec<Flaw> {
         let schema = self.schema;
         let kind = self.schema.kind(ty);
         let rule = narrow::rule_of(schema, ty, limits);
@@ -85,7 +87,7 @@ impl Flaws<'_> {
     }
 
     /// The variants of `value` in which one part is invalid. Of a list, only the first element is changed.
-    fn inside(&self, ty: TypeId, rule: &Rule, value: &Value) -> Vec<Flaw> {
+    fn inside(&self, ty: TypeId, rule: &ConstraintRule, value: &Value) -> Vec<Flaw> {
         let most = if !self.goes_inside {
             0
         } else if matches!(value, Value::List(_)) {

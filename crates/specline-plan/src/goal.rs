@@ -39,7 +39,7 @@ pub enum KeyEvent {
 }
 
 /// The rules of a plan, as far as its cases depend on them.
-pub trait Behaviour: Sync {
+pub trait PlanRules: Sync {
     /// Searches for the cases that reach a test's goals. Also returns a warning for each goal that no case can reach.
     fn sequences(&self, test: &TestPlan<'_>) -> Outcome<(Vec<Case>, Vec<Diagnostic>)>;
 

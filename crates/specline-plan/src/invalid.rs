@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Deferred, Extent, Name, Open, Rule, Schema, Strictness, TypeId, Value, ber};
+use specline_asn1::{ConstraintRule, Deferred, Extent, Name, Open, Schema, Strictness, TypeId, Value, ber};
 use specline_case::{Address, Case, Form, Operation, Phase, Step};
 use specline_source::Outcome;
 use specline_space::{Formula, Point};
@@ -109,7 +109,7 @@ impl TestPlan<'_> {
         let earlier = steps.iter().map(|step| (step.form.syntax, step.value.clone())).collect_vec();
         let Some(value) = node.value(self.model, point, &earlier) else { return vec![] };
         let spare = self.spare_elements(node, &value);
-        let limits = node.narrowing.as_deref().unwrap_or(&Rule::All);
+        let limits = node.narrowing.as_deref().unwrap_or(&ConstraintRule::All);
         let flaws = Flaws { schema, spare: &spare, goes_inside: matches!(node.shape, Shape::Leaf(_)) };
         let in_whole = |(wrong, below, why): Flaw| {
             let whole = root.value_with(self.model, point, &earlier, Some((node.id, &wrong)))?;
@@ -121,8 +121,8 @@ impl TestPlan<'_> {
 
     /// Whether the element can tell that a value is invalid. Leaving out a component may give octets that are a valid
     /// encoding of another value.
-    fn is_noticeable(&self, line: usize, syntax: TypeId, value: &Value, limits: &Rule) -> bool {
-        if !matches!(limits, Rule::All) || value.is_deferred() {
+    fn is_noticeable(&self, line: usize, syntax: TypeId, value: &Value, limits: &ConstraintRule) -> bool {
+        if !matches!(limits, ConstraintRule::All) || value.is_deferred() {
             return true;
         }
         let schema = &self.model.schema;

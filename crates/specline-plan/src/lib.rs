@@ -1,7 +1,7 @@
 //! Expands a plan into its cases.
 //!
 //! There are three stages. A [`PlanFile`] is the parsed text. A [`Plan`] is its tests, checked against a model: the
-//! type of each spec-line's value is unfolded into a tree of sequences and choices. A [`Suite`] is the cases that those
+//! type of each spec-line's value is unfolded into a tree of sequences and choices. A [`ExpandedPlan`] is the cases that those
 //! tests ask for. It can count them, give them one by one, or print them.
 //!
 //! Counting and covering are done by `specline-space`, whose terms this crate uses. A *pick* is the number of the
@@ -41,13 +41,13 @@ mod variant;
 pub use advice::{Advice, Estimate};
 pub use coverage::TestCoverage;
 pub use draft::draft;
-pub use goal::{Behaviour, Goal, KeyEvent};
+pub use goal::{Goal, KeyEvent, PlanRules};
 pub use interruption::interruption;
 pub use menu::{AvailableValues, Menu, Offer};
 pub use outline::Outline;
 pub use plan::{Inputs, Plan};
 pub use print::{Format, print_cases};
 pub use specline_space::{Effort, Progress};
-pub use suite::{Shard, Suite};
+pub use suite::{ExpandedPlan, Shard};
 pub use syntax::PlanFile;
 pub use test_plan::{Decision, TestPlan};

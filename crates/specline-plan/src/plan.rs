@@ -7,7 +7,7 @@ use specline_gdmo::{Attribute, Id, Model};
 use specline_source::{Diagnostic, Topic};
 
 use crate::syntax::WrittenTest;
-use crate::{Behaviour, PlanFile, TestPlan, every, incomplete};
+use crate::{PlanFile, PlanRules, TestPlan, every, incomplete};
 
 /// What a plan needs besides its model. The caller reads these from their files.
 #[derive(Clone, Copy, Default)]
@@ -17,7 +17,7 @@ pub struct Inputs<'i> {
     /// The cases of each script that `KEEP` names, by that name.
     pub kept: &'i [(String, Vec<Case>)],
     /// The rules that the plan names with `USE`.
-    pub behaviour: Option<&'i dyn Behaviour>,
+    pub behaviour: Option<&'i dyn PlanRules>,
 }
 
 /// A plan's tests.

@@ -12,7 +12,7 @@ use specline_source::{Diagnostic, Outcome, Topic};
 use specline_space::{Effort, Point, Progress};
 
 use crate::syntax::CoverSetting;
-use crate::{Behaviour, Plan, TestPlan};
+use crate::{Plan, PlanRules, TestPlan};
 
 /// One of several equal parts of a suite. Each part is a range of consecutive cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl FromStr for Shard {
 }
 
 /// The cases of every test of a plan.
-pub struct Suite<'p> {
+pub struct ExpandedPlan<'p> {
     pub(crate) tests: Vec<TestCases<'p>>,
     /// A warning for each goal that no case can reach.
     pub warnings: Vec<Diagnostic>,
@@ -70,7 +70,7 @@ pub(crate) struct TestCases<'p> {
     /// The cases that a search has found. If there are any, the test has no others.
     pub sequences: Vec<Case>,
     /// The rules, if they have something to add to the cases.
-    pub behaviour: Option<&'p dyn Behaviour>,
+    pub behaviour: Option<&'p dyn PlanRules>,
 }
 
 /// Consecutive cases of one test that go to the same objects.
@@ -84,7 +84,7 @@ pub(crate) struct CaseRange<'s> {
 
 impl Plan<'_> {
     /// Chooses each test's cases. During a long search, `progress` is called with the test's name.
-    pub fn suite(&self, effort: Effort, progress: &mut dyn FnMut(&str, Progress)) -> Outcome<Suite<'_>> {
+    pub fn suite(&self, effort: Effort, progress: &mut dyn FnMut(&str, Progress)) -> Outcome<ExpandedPlan<'_>> {
         let mut warnings = vec![];
         let select = |plan| match self.inputs.behaviour.filter(|_| !TestPlan::goals(plan).is_empty()) {
             None => self.select(plan, effort, progress),
@@ -100,7 +100,7 @@ impl Plan<'_> {
                 }
             }),
         };
-        Ok(Suite { tests: self.tests.iter().map(select).collect::<Outcome<_>>()?, warnings })
+        Ok(ExpandedPlan { tests: self.tests.iter().map(select).collect::<Outcome<_>>()?, warnings })
     }
 
     fn select<'p>(
@@ -152,12 +152,12 @@ impl Plan<'_> {
     }
 
     /// The rules, if they have something to add to a test's cases.
-    pub(crate) fn rules_for(&self, test: &TestPlan<'_>) -> Option<&dyn Behaviour> {
+    pub(crate) fn rules_for(&self, test: &TestPlan<'_>) -> Option<&dyn PlanRules> {
         self.inputs.behaviour.filter(|rules| test.lines.iter().any(|line| rules.concerns(line.form.operation)))
     }
 }
 
-impl<'p> Suite<'p> {
+impl<'p> ExpandedPlan<'p> {
     /// The number of cases.
     pub fn count(&self) -> BigUint {
         self.tests.iter().map(TestCases::count).sum()

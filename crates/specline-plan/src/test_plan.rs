@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_asn1::{Name, Rule, Value};
+use specline_asn1::{ConstraintRule, Name, Value};
 use specline_case::notation::Selector;
 use specline_case::{Address, Defaults, Form, Phase, Step, Test};
 use specline_gdmo::{Model, ObjectName};
@@ -199,8 +199,10 @@ impl<'m> TestPlan<'m> {
             }
             for site in sites.iter().filter(|_| !line.form.expects_error()) {
                 let alternatives = specline_case::fit(schema, node.ty, site.ty).unwrap_or_default();
-                let own =
-                    narrow::all_of([Rule::Includes(node.ty), node.narrowing.as_deref().cloned().unwrap_or(Rule::All)]);
+                let own = narrow::all_of([
+                    ConstraintRule::Includes(node.ty),
+                    node.narrowing.as_deref().cloned().unwrap_or(ConstraintRule::All),
+                ]);
                 let (_, rule) = narrow::through(schema, node.ty, own, &alternatives);
                 let conforms = match &site.what {
                     SiteContent::Node(source) => or_diagnose(logic.meets(source, &rule), span)?,
@@ -346,7 +348,7 @@ fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, tree: &mut Tree) -> Ou
         });
     }
     for node in constrained {
-        match or_diagnose(logic.meets(node, &Rule::Includes(node.ty)), &line.form.span)? {
+        match or_diagnose(logic.meets(node, &ConstraintRule::Includes(node.ty)), &line.form.span)? {
             Formula::Const(true) => {}
             guard => tree.guard(node.id, guard),
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use num_bigint::BigUint;
-use specline_asn1::{Deferred, Name, Rule, TypeId, Value};
+use specline_asn1::{ConstraintRule, Deferred, Name, TypeId, Value};
 use specline_case::{Address, Form, Reference, fit};
 use specline_gdmo::Model;
 use specline_space::{NodeId, Order, Point, Tree};
@@ -31,7 +31,7 @@ pub(crate) struct Node {
     pub ty: TypeId,
     pub shape: Shape,
     /// What the plan's `LIMITS` and the enclosing types demand of the node, besides its own type.
-    pub narrowing: Option<Arc<Rule>>,
+    pub narrowing: Option<Arc<ConstraintRule>>,
 }
 
 pub(crate) enum Shape {

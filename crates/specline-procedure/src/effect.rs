@@ -1,8 +1,8 @@
 //! What the read-back must show after a trigger, if no `EXPECT VALUE` says so.
 
 use specline_asn1::{TypeId, Value};
-use specline_case::{Operation, Term};
-use specline_element::Operator;
+use specline_case::{Operation, SetTerm};
+use specline_element::ModifyOperator;
 use specline_gdmo::{Class, Id, Model};
 
 /// What must be read back.
@@ -41,10 +41,10 @@ impl<'c> Effect<'c> {
         };
         let field = operation.readable_field(model)?;
         Some(match operator {
-            Operator::Replace => Self::Replaced,
-            Operator::AddValues => Self::Added,
-            Operator::RemoveValues => Self::Removed,
-            Operator::SetToDefault => Self::Reset(field.default.as_ref()),
+            ModifyOperator::Replace => Self::Replaced,
+            ModifyOperator::AddValues => Self::Added,
+            ModifyOperator::RemoveValues => Self::Removed,
+            ModifyOperator::SetToDefault => Self::Reset(field.default.as_ref()),
         })
     }
 
@@ -60,7 +60,7 @@ impl Change<'_> {
     pub fn check(&self, model: &Model, ty: TypeId, found: &Value) -> Result<(), (String, String)> {
         let text = |value: &Value| model.value_to_string(ty, value);
         let expect = |due: &Value, found: &Value| {
-            if Term::is_same(model, ty, due, found) { Ok(()) } else { Err((text(due), text(found))) }
+            if SetTerm::is_same(model, ty, due, found) { Ok(()) } else { Err((text(due), text(found))) }
         };
         match (self.effect, self.sent) {
             (Effect::Reset(Some(default)), _) => expect(&model.schema.canonical(ty, default.clone()), found),
@@ -99,7 +99,7 @@ impl Change<'_> {
     /// If the set `found` does not have the right members, a description of what was expected.
     fn unmet_members(&self, model: &Model, ty: TypeId, sent: &Value, found: &Value) -> Option<String> {
         let element = model.schema.kind(ty).element()?;
-        let has = |set: &[Value], member: &Value| set.iter().any(|own| Term::is_same(model, element, own, member));
+        let has = |set: &[Value], member: &Value| set.iter().any(|own| SetTerm::is_same(model, element, own, member));
         let changed = members(Some(sent));
         let held = members(Some(found));
         let is_added = matches!(self.effect, Effect::Added);
@@ -108,7 +108,8 @@ impl Change<'_> {
         }
         let before = members(Some(self.before?));
         let keeps = |these: &[Value], those: &[Value]| these.iter().all(|own| has(changed, own) || has(those, own));
-        let count = |set: &[Value], member| set.iter().filter(|own| Term::is_same(model, element, own, member)).count();
+        let count =
+            |set: &[Value], member| set.iter().filter(|own| SetTerm::is_same(model, element, own, member)).count();
         let has_doubled = changed.iter().any(|member| count(held, member) > count(before, member).max(1));
         if keeps(before, held) && keeps(held, before) && !has_doubled {
             return None;

@@ -3,7 +3,7 @@
 
 use specline_asn1::{Strictness, TypeId, Value};
 use specline_case::{Operation, Step};
-use specline_element::{CmipError, Operator, Refusal};
+use specline_element::{CmipError, ModifyOperator, Refusal};
 use specline_gdmo::{Attribute, Class, Field, Id, Model, Notification, Package};
 
 /// A reason for which an element need not do what a line expects.
@@ -141,7 +141,7 @@ impl Excuse {
     }
 
     fn for_unsupported(model: &Model, operation: Operation, field: &Field, value: &Value) -> Option<Self> {
-        if field.required.is_empty() || matches!(operation, Operation::Modify(.., Operator::RemoveValues)) {
+        if field.required.is_empty() || matches!(operation, Operation::Modify(.., ModifyOperator::RemoveValues)) {
             return None;
         }
         let requires = |own: &Field| own.required.iter().any(|&ty| conforms(model, operation, ty, value));

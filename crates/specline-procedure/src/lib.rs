@@ -14,7 +14,7 @@ mod line;
 
 use itertools::Itertools;
 use specline_case::{Address, Enclosure, Expected, Flow, Operation, Phase, Step};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_gdmo::{Attribute, Id, Model};
 
 pub use self::answer::{Answer, RefusalGrounds, RequiredOutcome};
@@ -186,7 +186,7 @@ impl<'c> Procedure<'c> {
             let is_reading = matches!(step.form.operation, Operation::Get(..));
             let is_about_state = |what: Expected| what.is_about_object() || matches!(what, Expected::NoEvent(_));
             step.form.operation.creates_or_deletes()
-                || matches!(step.form.operation, Operation::Modify(.., Operator::AddValues | Operator::RemoveValues))
+                || matches!(step.form.operation, Operation::Modify(.., ModifyOperator::AddValues | ModifyOperator::RemoveValues))
                 || matches!(step.at, Some(Address::Deferred(_)))
                 || step.form.expectations.iter().any(|own| is_reading || is_about_state(own.what))
                 // If the element wrongly stores the value, that is invisible when the previous case left the same

@@ -9,7 +9,7 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
-use specline_run::record::{CaseDescription, Line};
+use specline_run::record::{CaseDescription, TriggerRecord};
 use specline_run::{Symptom, Tally, Verdict};
 
 use crate::CaseLog;
@@ -44,7 +44,7 @@ impl fmt::Display for CauseTerm {
         match (&*self.selector, &self.value) {
             ("", None) => write!(f, "it is sent"),
             ("", Some(value)) => write!(f, "the value is {value}"),
-            (Line::OBJECT, Some(name)) => write!(f, "the object is {name}"),
+            (TriggerRecord::OBJECT, Some(name)) => write!(f, "the object is {name}"),
             (selector, Some(value)) => write!(f, "{selector} = {value}"),
             (selector, None) => write!(f, "{selector} is present"),
         }
@@ -58,8 +58,8 @@ fn suffixes(path: &str) -> impl Iterator<Item = &str> {
 
 impl CauseTerm {
     /// The name of each line of a case, as [`CauseTerm::line`] has it.
-    pub fn line_names(lines: &[Line]) -> Vec<String> {
-        let name = |(index, line): (usize, &Line)| {
+    pub fn line_names(lines: &[TriggerRecord]) -> Vec<String> {
+        let name = |(index, line): (usize, &TriggerRecord)| {
             let earlier = lines[..index].iter().filter(|earlier| earlier.subject == line.subject).count();
             if earlier == 0 { line.subject.clone() } else { format!("{} ({})", line.subject, earlier + 1) }
         };
@@ -68,7 +68,7 @@ impl CauseTerm {
 }
 
 /// All terms that are true of a line. A selector gets a value only if all the leaves that it matches have the same one.
-fn terms(name: &str, line: &Line) -> Vec<CauseTerm> {
+fn terms(name: &str, line: &TriggerRecord) -> Vec<CauseTerm> {
     let mut values: IndexMap<&str, Option<&str>> = IndexMap::new();
     let mut present = vec![""];
     for (path, value) in &line.leaves {

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use minijinja::{AutoEscape, Environment, Value, context};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use specline_run::record::{Aftereffect, Header, Message, Timer};
+use specline_run::record::{Aftereffect, Header, Message, TimerEvent};
 use specline_run::{Reason, Record, Tally, Verdict};
 
 use crate::merge::UnsteadyCase;
@@ -213,9 +213,9 @@ fn message(record: &Record) -> Option<Value> {
         }
         Record::Timer { name, change } => {
             let what = match change {
-                Timer::Set(micros) => format!("is set to {}", format_time(*micros)),
-                Timer::Stopped => "is stopped".into(),
-                Timer::Expired => "runs out".into(),
+                TimerEvent::Set(micros) => format!("is set to {}", format_time(*micros)),
+                TimerEvent::Stopped => "is stopped".into(),
+                TimerEvent::Expired => "runs out".into(),
             };
             context! { way => "flow", aside => "timer", text => format!("{name} {what}") }
         }

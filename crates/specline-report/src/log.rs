@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use specline_run::journal::Reader;
+use specline_run::journal::JournalReader;
 use specline_run::record::{CaseDescription, Header, Judgement, Purpose};
 use specline_run::{Record, ResumeState, Tally, Verdict};
 
@@ -35,7 +35,7 @@ pub struct Log {
     pub(crate) resumed: Option<String>,
     path: PathBuf,
     /// The file is closed at its end, so that a report of thousands of journals does not keep them all open.
-    reader: Option<Reader>,
+    reader: Option<JournalReader>,
     /// How many more cases may be read. It counts down from `u64::MAX`, except in a log made by [`Self::again`].
     left: u64,
 }
@@ -88,7 +88,7 @@ fn subject(trigger: &str) -> &str {
 impl Log {
     /// Opens a journal. Errors name the file.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let (header, reader) = Reader::open(path).map_err(|error| read_error(path, &error))?;
+        let (header, reader) = JournalReader::open(path).map_err(|error| read_error(path, &error))?;
         Ok(Self {
             header,
             remains: ResumeState::default(),
@@ -133,7 +133,7 @@ impl Log {
     fn read(&mut self) -> io::Result<Option<CaseLog>> {
         let mut case = None;
         let mut records = vec![];
-        while let Some(record) = self.reader.as_mut().and_then(Reader::next) {
+        while let Some(record) = self.reader.as_mut().and_then(JournalReader::next) {
             let record = record.map_err(|error| read_error(&self.path, &error))?;
             self.remains.read(&record);
             match record {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use specline_run::Record;
-use specline_run::record::Timer;
+use specline_run::record::TimerEvent;
 
 use crate::{CaseLog, printable};
 
@@ -46,9 +46,11 @@ pub fn write(log: &CaseLog, out: &mut impl Write) -> io::Result<()> {
                 }
             }
             Record::Timer { name, change } => match (change, identifier(name)) {
-                (Timer::Set(micros), name) => writeln!(out, "  {own}: starttimer {name} [{}];", *micros as f64 / 1e6)?,
-                (Timer::Stopped, name) => writeln!(out, "  {own}: stoptimer {name};")?,
-                (Timer::Expired, name) => writeln!(out, "  {own}: timeout {name};")?,
+                (TimerEvent::Set(micros), name) => {
+                    writeln!(out, "  {own}: starttimer {name} [{}];", *micros as f64 / 1e6)?
+                }
+                (TimerEvent::Stopped, name) => writeln!(out, "  {own}: stoptimer {name};")?,
+                (TimerEvent::Expired, name) => writeln!(out, "  {own}: timeout {name};")?,
             },
             _ => {}
         }

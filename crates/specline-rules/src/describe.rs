@@ -1,6 +1,6 @@
 //! Describes the rules' answers and flaws for messages.
 
-use crate::react::{Answer, Flaw};
+use crate::react::{Flaw, PredictedAnswer};
 use crate::{Denial, Rules};
 
 impl Rules {
@@ -34,13 +34,13 @@ impl Rules {
     }
 
     /// An answer, worded to follow "the rules say".
-    pub fn answer_text(&self, answer: &Answer<'_>) -> String {
+    pub fn answer_text(&self, answer: &PredictedAnswer<'_>) -> String {
         match answer {
-            Answer::Done(parts) if parts.is_empty() => "success".into(),
-            Answer::Done(parts) => format!("REPLY{}", self.names.codes.pattern(parts)),
-            Answer::Refused(denial) => self.denial_text(*denial),
-            Answer::Open => "that its outcome is unspecified".into(),
-            Answer::Silent => "nothing about this trigger in this state".into(),
+            PredictedAnswer::Done(parts) if parts.is_empty() => "success".into(),
+            PredictedAnswer::Done(parts) => format!("REPLY{}", self.names.codes.pattern(parts)),
+            PredictedAnswer::Refused(denial) => self.denial_text(*denial),
+            PredictedAnswer::Open => "that its outcome is unspecified".into(),
+            PredictedAnswer::Silent => "nothing about this trigger in this state".into(),
         }
     }
 }

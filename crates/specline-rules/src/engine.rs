@@ -10,7 +10,7 @@ use specline_gdmo::{Attribute, Class, Id, Notification, ObjectName};
 
 use crate::code::{ABSENT, Code, UNKNOWN};
 use crate::parts::GivenPart;
-use crate::react::{Answer, Reaction, UnspecifiedPolicy};
+use crate::react::{PredictedAnswer, Reaction, UnspecifiedPolicy};
 use crate::rules::{Denial, Rules, SlotKind};
 use crate::time;
 use crate::worlds::{World, Worlds, are_compatible};
@@ -140,8 +140,8 @@ impl RuleEngine {
                 reaction.submit(trigger, &sent)
             });
             match &reaction.answer {
-                Answer::Done(parts) if rank == 0 => outcome.reply = rules.names.codes.given(parts),
-                &Answer::Refused(denial) if rank == 0 => outcome.denial = Some(denial),
+                PredictedAnswer::Done(parts) if rank == 0 => outcome.reply = rules.names.codes.given(parts),
+                &PredictedAnswer::Refused(denial) if rank == 0 => outcome.denial = Some(denial),
                 _ => {}
             }
         }

@@ -27,7 +27,7 @@ impl Variable {
 
 /// A resolved expression.
 #[derive(Clone, Debug)]
-pub enum Term {
+pub enum RuleTerm {
     /// A fixed value.
     Constant(Code),
     /// The value of a slot of the state.
@@ -35,9 +35,9 @@ pub enum Term {
     /// The value of a parameter of the trigger.
     Sent(usize),
     /// The sum, difference or product of two terms.
-    Arithmetic(Operator, Box<[Term; 2]>),
+    Arithmetic(Operator, Box<[RuleTerm; 2]>),
     /// A function of two terms.
-    Call(Arc<Function>, Box<[Term; 2]>),
+    Call(Arc<Function>, Box<[RuleTerm; 2]>),
 }
 
 /// An arithmetic operator.
@@ -66,11 +66,11 @@ pub enum Guard {
 #[derive(Clone, Debug)]
 pub struct Atom {
     /// The left side.
-    pub left: Term,
+    pub left: RuleTerm,
     /// How the two sides are compared. With `None`, the atom tests whether `left` is present.
     pub relation: Option<Relation>,
     /// The right side.
-    pub right: Term,
+    pub right: RuleTerm,
     /// Whether the result is inverted.
     pub is_negated: bool,
     /// The type of both sides.
@@ -110,18 +110,18 @@ pub struct Evaluator<'s> {
 impl Evaluator<'_> {
     /// The value of a term.
     #[inline]
-    pub fn value(self, term: &Term) -> Code {
+    pub fn value(self, term: &RuleTerm) -> Code {
         match *term {
-            Term::Constant(code) => code,
-            Term::Slot(slot) => self.state[slot],
-            Term::Sent(parameter) => self.sent[parameter],
+            RuleTerm::Constant(code) => code,
+            RuleTerm::Slot(slot) => self.state[slot],
+            RuleTerm::Sent(parameter) => self.sent[parameter],
             _ => self.computed(term),
         }
     }
 
-    fn computed(self, term: &Term) -> Code {
+    fn computed(self, term: &RuleTerm) -> Code {
         match term {
-            Term::Arithmetic(operator, operands) => match (self.value(&operands[0]), self.value(&operands[1])) {
+            RuleTerm::Arithmetic(operator, operands) => match (self.value(&operands[0]), self.value(&operands[1])) {
                 (a, b) if is_value(a) && is_value(b) => match operator {
                     Operator::Add => a.checked_add(b),
                     Operator::Subtract => a.checked_sub(b),
@@ -131,7 +131,7 @@ impl Evaluator<'_> {
                 .unwrap_or(UNKNOWN),
                 (a, b) => missing_result(a, b),
             },
-            Term::Call(function, operands) => {
+            RuleTerm::Call(function, operands) => {
                 self.codes.call(function, self.value(&operands[0]), self.value(&operands[1]))
             }
             plain => self.value(plain),
@@ -191,7 +191,7 @@ pub fn relation_holds(relation: Relation, a: Code, b: Code) -> bool {
     }
 }
 
-impl Term {
+impl RuleTerm {
     /// The term `a operator b`.
     pub fn arithmetic(operator: Operator, a: Self, b: Self) -> Self {
         Self::Arithmetic(operator, Box::new([a, b]))

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use specline_asn1::{Name, ResolvedSelector, Strictness, TypeId, Value};
 use specline_case::{Address, Form, Operation, Phase, Step};
-use specline_element::{CmipError, Operator};
+use specline_element::{CmipError, ModifyOperator};
 use specline_gdmo::{Attribute, Class, Id, Model, Notification, ObjectName, Parameter, x721};
 use specline_source::{Diagnostic, SourceFile, Span};
 
 use crate::code::{ABSENT, Code, CodeSet, Codes, UNKNOWN, is_value};
-use crate::logic::{Evaluator, Guard, Term, Variable};
+use crate::logic::{Evaluator, Guard, RuleTerm, Variable};
 use crate::syntax::{File, Heading};
 use crate::{grammar, resolve};
 
@@ -36,7 +36,7 @@ pub struct Vocabulary {
     /// Converts between values and their codes.
     pub codes: Arc<Codes>,
     /// The objects with an `OBJECT` declaration, and then those that rules only mention.
-    pub objects: Vec<Object>,
+    pub objects: Vec<RuledObject>,
     /// The parts of the state.
     pub slots: Vec<Slot>,
     /// The triggers that have rules, or that change a slot.
@@ -47,7 +47,7 @@ pub struct Vocabulary {
 
 /// One managed object if it has a name, and otherwise each object of its class.
 #[derive(Clone)]
-pub struct Object {
+pub struct RuledObject {
     /// Its label, or the name of its class if it is not declared.
     pub(crate) label: String,
     /// Its class.
@@ -107,7 +107,7 @@ pub struct Trigger {
     /// The parts of that value which rules read, each with its type.
     pub parameters: Vec<(ResolvedSelector, TypeId)>,
     /// What it assigns according to GDMO, unless it is refused. A SET, for example, stores the value that it carries.
-    pub default_effects: Vec<(usize, Term)>,
+    pub default_effects: Vec<(usize, RuleTerm)>,
 }
 
 /// The timer of an `AFTER` rule.
@@ -118,7 +118,7 @@ pub struct Timer {
     /// The slot that holds the time that it has left.
     pub slot: usize,
     /// How long it runs, in milliseconds.
-    pub length: Term,
+    pub length: RuleTerm,
     /// The time after `WITHIN`, in milliseconds.
     pub tolerance: Option<Code>,
     /// Where its length is written.
@@ -139,7 +139,7 @@ pub struct Rule {
     /// The slots that it writes.
     pub assignments: Vec<Assignment>,
     /// How it answers the trigger.
-    pub response: Response,
+    pub response: ResponseClause,
     /// Whether it says `MAY REFUSE`.
     pub may_refuse: bool,
     /// Whether it says `ACCEPT`, which conflicts with a reply that says `failed`.
@@ -154,14 +154,14 @@ pub struct Assignment {
     /// The slot that is written.
     pub slot: usize,
     /// The new value, or `None` for `:= ANY`.
-    pub value: Option<Term>,
+    pub value: Option<RuleTerm>,
     /// Where the effect is written.
     pub span: Span,
 }
 
 /// How a rule answers its trigger.
 #[derive(Clone)]
-pub enum Response {
+pub enum ResponseClause {
     /// Success, with a reply that has these parts.
     Reply(Vec<Part>),
     /// Any reply, even one that says `failed`.
@@ -193,7 +193,7 @@ pub struct Part {
     /// The codes that it may have, if its type is an INTEGER, an enumeration or BOOLEAN.
     pub ranges: Option<CodeSet>,
     /// Its value, which is evaluated in the state after the rule.
-    pub value: Term,
+    pub value: RuleTerm,
     /// Where the value is written.
     pub span: Span,
 }
@@ -318,8 +318,8 @@ impl Rules {
                     presence_matters && bindings.any(|binding| binding.allows_create && binding.allows_delete)
                 }
                 // A RESET is not needed where a SET can do the same.
-                Operation::Modify(class, attribute, Operator::SetToDefault)
-                    if self.trigger(object, Operation::Modify(class, attribute, Operator::Replace)).is_some() =>
+                Operation::Modify(class, attribute, ModifyOperator::SetToDefault)
+                    if self.trigger(object, Operation::Modify(class, attribute, ModifyOperator::Replace)).is_some() =>
                 {
                     false
                 }
@@ -442,20 +442,20 @@ impl std::fmt::Debug for Rules {
 
 impl Rule {
     /// The terms of its effects.
-    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+    pub fn terms(&self) -> impl Iterator<Item = &RuleTerm> {
         let assigned = self.assignments.iter().filter_map(|assignment| assignment.value.as_ref());
         assigned.chain(self.parts().map(|part| &part.value))
     }
 
     /// The parts of its reply and of its events.
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        let replied = if let Response::Reply(parts) = &self.response { &parts[..] } else { &[] };
+        let replied = if let ResponseClause::Reply(parts) = &self.response { &parts[..] } else { &[] };
         replied.iter().chain(self.emissions.iter().flat_map(|emission| &emission.parts))
     }
 
     /// The slots and parameters that its guard and effects read.
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
-        self.guard.variables().chain(self.terms().flat_map(Term::variables))
+        self.guard.variables().chain(self.terms().flat_map(RuleTerm::variables))
     }
 }
 

@@ -12,7 +12,7 @@ use specline_procedure::Procedure;
 
 use crate::association_pool::{AssociationPool, SlotGuard};
 use crate::executor::{Executor, StepError, StepResult, micros};
-use crate::record::Timer;
+use crate::record::TimerEvent;
 use crate::state::lock;
 use crate::{Journal, Record, Symptom, Verdict, describe};
 
@@ -108,12 +108,12 @@ impl Executor<'_> {
     fn run_under_deadline(&mut self, procedure: &Procedure<'_>, within: Duration, body: &[Flow], depth: usize) {
         let outer = self.deadline;
         let name = format!("deadline_{depth}");
-        self.record(Record::Timer { name: name.clone(), change: Timer::Set(micros(within)) });
+        self.record(Record::Timer { name: name.clone(), change: TimerEvent::Set(micros(within)) });
         let own = Deadline { within, end: self.now().saturating_add(within) };
         self.deadline = outer.filter(|outer| outer.end < own.end).or(Some(own));
         self.run_sequence(procedure, body, depth);
         self.deadline = outer;
-        let change = if self.now() > own.end { Timer::Expired } else { Timer::Stopped };
+        let change = if self.now() > own.end { TimerEvent::Expired } else { TimerEvent::Stopped };
         self.record(Record::Timer { name, change });
     }
 

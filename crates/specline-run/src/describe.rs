@@ -7,7 +7,7 @@ use specline_case::{Case, Layout, Step, Verb};
 use specline_element::{AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
-use crate::record::{CaseDescription, Line, Message};
+use crate::record::{CaseDescription, Message, TriggerRecord};
 use crate::{Leaf, labels};
 
 pub(crate) fn case(model: &Model, case: &Case) -> CaseDescription {
@@ -20,16 +20,16 @@ pub(crate) fn case(model: &Model, case: &Case) -> CaseDescription {
     }
 }
 
-fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Line {
+fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> TriggerRecord {
     let form = &step.form;
     let mut leaves = vec![];
     for leaf in Leaf::all(model, step) {
         leaves.extend(leaf.paths().map(|path| (path.into(), labels::value_to_string(model, leaf.ty, leaf.value))));
     }
     if let Some(at) = &step.at {
-        leaves.push((Line::OBJECT.into(), at.to_string(model)));
+        leaves.push((TriggerRecord::OBJECT.into(), at.to_string(model)));
     }
-    Line {
+    TriggerRecord {
         text: step.to_string(model),
         subject: format!("{} {}", form.operation.verb().keyword(), form.operation.name(model)).trim_end().into(),
         place: format!("{}:{}", form.span.file().path().display(), form.span.line()),

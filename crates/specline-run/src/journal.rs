@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crate::Record;
-use crate::record::{FORMAT, Header, Plan};
+use crate::record::{FORMAT, Header, PlanRecord};
 
 /// A line longer than this means that the file is damaged. It is not read into memory.
 const LONGEST_LINE: u64 = 1 << 30;
@@ -83,7 +83,7 @@ impl Writer {
     /// Opens a journal to continue it. An incomplete last line is dropped: the runner never acted on that record.
     pub fn append(path: &Path, durability: Durability) -> io::Result<Self> {
         let mut writer = Self::new(path, File::options().read(true).write(true).open(path)?, durability)?;
-        let (_, mut reader) = Reader::open(path)?;
+        let (_, mut reader) = JournalReader::open(path)?;
         for record in &mut reader {
             record?;
         }
@@ -143,7 +143,7 @@ impl Journal for Writer {
 
 /// Reads the records that follow a journal's header. It ignores an incomplete last line, which a running or killed
 /// process can leave.
-pub struct Reader {
+pub struct JournalReader {
     file: BufReader<File>,
     line: Vec<u8>,
     lines: u64,
@@ -152,7 +152,7 @@ pub struct Reader {
     is_skimming: bool,
 }
 
-impl Reader {
+impl JournalReader {
     /// Opens a journal and reads its header.
     pub fn open(path: &Path) -> io::Result<(Header, Self)> {
         let file = BufReader::with_capacity(1 << 16, File::open(path)?);
@@ -160,8 +160,8 @@ impl Reader {
         match reader.next().transpose()? {
             Some(Record::Run(mut header)) if header.format == FORMAT => {
                 if header.plans.is_empty() {
-                    let name = Plan::name_for(&header.input);
-                    header.plans.push(Plan { name, input: header.input.clone(), digest: header.digest.clone() });
+                    let name = PlanRecord::name_for(&header.input);
+                    header.plans.push(PlanRecord { name, input: header.input.clone(), digest: header.digest.clone() });
                 }
                 Ok((header, reader))
             }
@@ -196,7 +196,7 @@ impl Reader {
     }
 }
 
-impl Iterator for Reader {
+impl Iterator for JournalReader {
     type Item = io::Result<Record>;
 
     fn next(&mut self) -> Option<io::Result<Record>> {

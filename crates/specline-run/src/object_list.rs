@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_element::filter::{Filter, Relation};
+use specline_element::filter::{Filter, FilterRelation};
 use specline_element::{AttributeValue, Reply, Request, Scope, Service, actual_class, global_form, object_class};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
@@ -184,7 +184,10 @@ impl Executor<'_> {
 /// A filter that selects the objects of these classes.
 fn is_of_any(classes: &[Oid]) -> Filter {
     let is_of = |class| {
-        Filter::Compare(Relation::Equality, AttributeValue { attribute: object_class(), value: global_form(class) })
+        Filter::Compare(
+            FilterRelation::Equality,
+            AttributeValue { attribute: object_class(), value: global_form(class) },
+        )
     };
     classes.iter().unique().map(is_of).exactly_one().unwrap_or_else(|several| Filter::Or(several.collect()))
 }

@@ -72,7 +72,7 @@ pub enum Record {
         /// The timer's name, which differs from those of the branch's other running timers.
         name: String,
         /// What happened.
-        change: Timer,
+        change: TimerEvent,
     },
     /// Something that helps to understand the records around it.
     Note(String),
@@ -93,7 +93,7 @@ pub enum Record {
 /// What happens to a timer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Timer {
+pub enum TimerEvent {
     /// The timer starts, and will run for this many microseconds.
     Set(u64),
     /// The timer is no longer needed.
@@ -122,7 +122,7 @@ pub struct Header {
     /// A digest of the plans and their definitions.
     pub digest: String,
     /// The plans and scripts, in order. If a journal lists none, the reader makes one entry from `input`.
-    pub plans: Vec<Plan>,
+    pub plans: Vec<PlanRecord>,
     /// A description of the target.
     pub target: String,
     /// The command-line options that select the same target again.
@@ -147,15 +147,15 @@ impl Header {
     }
 
     /// The plan that a [`CaseDescription`] or a [`PlannedTest`] names. In a run of one plan, the name is empty.
-    pub fn plan(&self, name: &str) -> Option<&Plan> {
+    pub fn plan(&self, name: &str) -> Option<&PlanRecord> {
         self.plans.iter().find(|plan| name.is_empty() || plan.name == name)
     }
 }
 
 /// A plan or script of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Plan {
-    /// The name from [`Plan::name_for`], or the path if another plan of the run has the same name.
+pub struct PlanRecord {
+    /// The name from [`PlanRecord::name_for`], or the path if another plan of the run has the same name.
     pub name: String,
     /// Its path.
     pub input: String,
@@ -163,7 +163,7 @@ pub struct Plan {
     pub digest: String,
 }
 
-impl Plan {
+impl PlanRecord {
     /// The name of the plan at this path, which is the same in every checkout. It is the path without `.plan`, and
     /// without all up to the last folder named `plans`. So `/lab/plans/sdh/msi.plan` is named `sdh/msi`.
     pub fn name_for(path: &str) -> String {
@@ -207,7 +207,7 @@ pub struct CaseDescription {
     /// The name of its test.
     pub test: String,
     /// Its triggers.
-    pub lines: Vec<Line>,
+    pub lines: Vec<TriggerRecord>,
     /// In a series, the id of the first case whose changes the element still holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub series: Option<String>,
@@ -229,7 +229,7 @@ impl CaseDescription {
 
 /// A trigger of a case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Line {
+pub struct TriggerRecord {
     /// The line in script notation.
     pub text: String,
     /// Its verb, and its attribute, action, class or type.
@@ -246,7 +246,7 @@ pub struct Line {
     pub after: String,
 }
 
-impl Line {
+impl TriggerRecord {
     /// The path of the leaf that holds the object's name.
     pub const OBJECT: &str = "AT";
 }

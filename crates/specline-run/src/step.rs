@@ -10,7 +10,7 @@ use specline_procedure::{Instruction, Procedure, RefusalGrounds, RequiredOutcome
 use crate::answer::{TriggerReply, round_trip};
 use crate::executor::{Executor, StepError, StepResult, micros};
 use crate::read_back::value_before;
-use crate::record::Timer;
+use crate::record::TimerEvent;
 use crate::{Object, Record, Symptom};
 
 /// The data that the instructions of a running line share.
@@ -123,12 +123,12 @@ impl Executor<'_> {
             Instruction::Wait(time) => {
                 self.note_done(line);
                 self.begin_listening(line)?;
-                self.record(wait_timer(Timer::Set(micros(*time))));
+                self.record(wait_timer(TimerEvent::Set(micros(*time))));
             }
             Instruction::Events(checks) => {
                 let judged = self.check_events(checks, line);
                 if let Operation::Wait(..) = line.step.form.operation {
-                    self.record(wait_timer(if judged.is_ok() { Timer::Expired } else { Timer::Stopped }));
+                    self.record(wait_timer(if judged.is_ok() { TimerEvent::Expired } else { TimerEvent::Stopped }));
                 }
                 judged?;
             }
@@ -179,6 +179,6 @@ impl Executor<'_> {
     }
 }
 
-fn wait_timer(change: Timer) -> Record {
+fn wait_timer(change: TimerEvent) -> Record {
     Record::Timer { name: "wait".into(), change }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use specline_asn1::{Schema, TypeId, ber};
-use specline_element::{AttributeValue, Modification, Operator};
+use specline_element::{AttributeValue, Modification, ModifyOperator};
 use specline_gdmo::Model;
 use specline_procedure::RestoreMethod;
 
@@ -37,10 +37,10 @@ pub(crate) fn modifications(
         RestoreMethod::Members => {
             now.and_then(|now| by_members(model, saved, now)).filter(|changes| !changes.is_empty())
         }
-        RestoreMethod::Reset => Some(vec![(Operator::SetToDefault, None)]),
+        RestoreMethod::Reset => Some(vec![(ModifyOperator::SetToDefault, None)]),
         RestoreMethod::Replace => None,
     };
-    let changes = changes.unwrap_or_else(|| vec![(Operator::Replace, Some(saved.value.clone()))]);
+    let changes = changes.unwrap_or_else(|| vec![(ModifyOperator::Replace, Some(saved.value.clone()))]);
     let modification = |(operator, value)| Modification { operator, attribute: saved.attribute.clone(), value };
     changes.into_iter().map(modification).collect()
 }
@@ -49,7 +49,7 @@ pub(crate) fn modifications(
 ///
 /// Removals and additions alternate where that is needed to keep the set within its SIZE. For example, a set that must
 /// not be empty goes from `{ a }` to `{ b }` by adding `b` before it removes `a`.
-fn by_members(model: &Model, saved: &AttributeValue, now: &[u8]) -> Option<Vec<(Operator, Option<Vec<u8>>)>> {
+fn by_members(model: &Model, saved: &AttributeValue, now: &[u8]) -> Option<Vec<(ModifyOperator, Option<Vec<u8>>)>> {
     let schema = &model.schema;
     let ty = describe::attribute_syntax(model, &saved.attribute)?;
     let element = schema.kind(ty).element()?;
@@ -69,7 +69,7 @@ fn by_members(model: &Model, saved: &AttributeValue, now: &[u8]) -> Option<Vec<(
         size -= removed.len();
         let added = missing.drain(..missing.len().min(most - size)).collect_vec();
         size += added.len();
-        for (operator, members) in [(Operator::RemoveValues, removed), (Operator::AddValues, added)] {
+        for (operator, members) in [(ModifyOperator::RemoveValues, removed), (ModifyOperator::AddValues, added)] {
             if !members.is_empty() {
                 changes.push((operator, Some(set_of(schema, ty, &members))));
             }

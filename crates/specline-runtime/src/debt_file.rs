@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use specline_command::{Failure, restart};
 use specline_gdmo::Model;
 use specline_lab::{Route, Target, open_shared};
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_run::record::Purpose;
 use specline_run::{Debt, Journal, Record};
 use specline_source::paths::{real, spelled};
@@ -45,7 +45,7 @@ pub(crate) struct Debtor {
 
 impl Debtor {
     /// The same run, updated for the plan and the target that it has now reached.
-    pub(crate) fn at(&self, input: &Input, target: &Target) -> Self {
+    pub(crate) fn at(&self, input: &LoadedInput, target: &Target) -> Self {
         let absolute = |paths: &[PathBuf]| paths.iter().map(|path| spelled(&real(path))).collect();
         Self {
             plan: spelled(&real(&input.path)),

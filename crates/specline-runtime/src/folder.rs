@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use jiff::{Timestamp, Zoned};
 use specline_command::{Failure, Home, output, restart};
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_report::{Summary, html, junit};
-use specline_run::journal::Reader;
-use specline_run::record::{Header, Plan};
+use specline_run::journal::JournalReader;
+use specline_run::record::{Header, PlanRecord};
 use specline_source::paths::{real, relative, spelled, tidy};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -54,7 +54,7 @@ pub fn now() -> String {
 /// Begins a journal's header. The caller adds the tests and the selection. `input` is what the user named.
 pub fn header(
     input: String,
-    plans: Vec<Plan>,
+    plans: Vec<PlanRecord>,
     choice: &TargetChoice,
     destination: &Destination,
     home: &Home,
@@ -89,9 +89,9 @@ pub fn header(
 }
 
 /// A plan as a journal's header lists it. `root` is the lab's folder.
-pub fn plan_entry(input: &Input, root: &Path) -> Plan {
-    let name = Plan::name_for(&relative(&input.path, root));
-    Plan { name, input: spelled(&input.path), digest: format!("{:016x}", input.digest) }
+pub fn plan_entry(input: &LoadedInput, root: &Path) -> PlanRecord {
+    let name = PlanRecord::name_for(&relative(&input.path, root));
+    PlanRecord { name, input: spelled(&input.path), digest: format!("{:016x}", input.digest) }
 }
 
 /// Records a run whose folder is outside `runs`, so that `--resume` and `--failed` find it.
@@ -112,7 +112,7 @@ pub fn known(runs: &Path) -> impl Iterator<Item = (Header, PathBuf)> + use<> {
     let inside = std::fs::read_dir(runs).into_iter().flatten().flatten().map(|entry| entry.path());
     let list = std::fs::read_to_string(runs.join(ELSEWHERE)).unwrap_or_default();
     let dated = inside.chain(list.lines().unique().map(|line| tidy(&runs.join(line)))).filter_map(|folder| {
-        let (header, _) = Reader::open(&folder.join(JOURNAL)).ok()?;
+        let (header, _) = JournalReader::open(&folder.join(JOURNAL)).ok()?;
         let written = std::fs::metadata(folder.join(JOURNAL)).and_then(|file| file.modified()).ok();
         Some(((header.time.parse::<Timestamp>().ok(), written, folder), header))
     });

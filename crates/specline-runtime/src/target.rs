@@ -13,7 +13,7 @@ use specline_command::{Failure, Home};
 use specline_element::Element;
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_lab::{Connection, Lab, Risks, Target};
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_rules::Rules;
 use specline_sim::{Fault, Simulator};
 use specline_source::{Diagnostic, Outcome, Topic};
@@ -52,7 +52,7 @@ pub fn find(name: &str, lab: Option<&Path>, plan: Option<&Path>, home: &Home) ->
 
 /// Builds a simulator of the input's model, with these faults. It has the objects of the input's inventory and follows
 /// the input's rules, if there are any.
-pub fn simulator(input: &Input, faults: &[String]) -> Outcome<Simulator> {
+pub fn simulator(input: &LoadedInput, faults: &[String]) -> Outcome<Simulator> {
     let simulator = Simulator::new(Arc::clone(&input.model));
     if let Some(inventory) = &input.inventory {
         simulator.load(inventory);
@@ -81,7 +81,7 @@ enum DestinationKind {
 
 impl Destination {
     /// Resolves the user's choice. Nothing is connected yet.
-    pub fn choose(choice: &TargetChoice, input: &Input, home: &Home) -> Result<Self, Failure> {
+    pub fn choose(choice: &TargetChoice, input: &LoadedInput, home: &Home) -> Result<Self, Failure> {
         let kind = match choice.target.as_deref() {
             None | Some(SIMULATOR) => {
                 for text in &choice.faults {
@@ -159,7 +159,7 @@ impl Destination {
     }
 
     /// Gets the element ready for this input. The simulator is a new one each time. CMIP is recorded in `capture`.
-    pub(crate) fn open(&self, input: &Input, capture: Option<Capture>) -> Outcome<OpenElement> {
+    pub(crate) fn open(&self, input: &LoadedInput, capture: Option<Capture>) -> Outcome<OpenElement> {
         match &self.kind {
             DestinationKind::Simulator { faults, mutant } => {
                 let simulator = simulator(input, faults)?;

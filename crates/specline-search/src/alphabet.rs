@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use specline_asn1::{Extent, Kind, ResolvedSelector, TypeId, Value};
 use specline_case::{Address, Operation, Step};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_plan::{Menu, Offer, TestPlan};
 use specline_rules::code::{ABSENT, Code, CodeSet, is_value};
 use specline_rules::react::Reaction;
@@ -166,7 +166,7 @@ impl AlphabetBuilder<'_> {
         let rules = self.rules;
         for (slot, definition) in rules.names.slots.iter().enumerate() {
             let SlotKind::Attribute(object, attribute) = definition.kind else { continue };
-            let set = Operation::Modify(rules.names.objects[object].class, attribute, Operator::Replace);
+            let set = Operation::Modify(rules.names.objects[object].class, attribute, ModifyOperator::Replace);
             let Some(trigger) = rules.trigger(object, set) else { continue };
             let Some(value) = rules.names.codes.decode(definition.ty, definition.start) else { continue };
             let is_restoring =

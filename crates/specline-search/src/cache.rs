@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use specline_rules::code::{Code, UNKNOWN};
-use specline_rules::logic::{Evaluator, Guard, Term, Truth, Variable};
+use specline_rules::logic::{Evaluator, Guard, RuleTerm, Truth, Variable};
 use specline_rules::react::Reaction;
 use specline_rules::rules::{Rule, Rules};
 
@@ -74,7 +74,7 @@ impl<'r> TransitionCache<'r> {
         let candidates = rules.by_trigger[*trigger].iter().copied().filter(may_fire).collect_vec();
         let each = || candidates.iter().map(|&rule| &*rules.rules[rule]);
         let of_effects = || {
-            let read = each().flat_map(Rule::terms).flat_map(Term::variables).filter_map(Variable::slot);
+            let read = each().flat_map(Rule::terms).flat_map(RuleTerm::variables).filter_map(Variable::slot);
             let written = each().flat_map(|rule| &rule.assignments).map(|assignment| assignment.slot);
             let usual = definition.default_slots();
             read.chain(written).chain(usual).chain(rules.names.objects[definition.object].presence)

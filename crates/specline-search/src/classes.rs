@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use specline_case::notation::expression::Relation;
 use specline_rules::code::{Code, CodeSet, FunctionKind, LEAST, UNKNOWN, is_value};
-use specline_rules::logic::{Guard, Operator, Term, Variable};
+use specline_rules::logic::{Guard, Operator, RuleTerm, Variable};
 use specline_rules::rules::Rules;
 
 /// A group that is stored or compared is tried with all its values if it has at most this many.
@@ -283,7 +283,7 @@ impl Survey {
         }
     }
 
-    fn comparison(&mut self, left: &Term, relation: Option<Relation>, right: &Term) {
+    fn comparison(&mut self, left: &RuleTerm, relation: Option<Relation>, right: &RuleTerm) {
         let Some(relation) = relation else {
             if left.variable().is_none() {
                 self.note_computation(&[left]);
@@ -298,7 +298,7 @@ impl Survey {
                 let holds = |x: i128| relation_holds(relation, factor.saturating_mul(x).saturating_add(offset));
                 let cuts = (root - 1..=root + 2).filter(|&x| holds(x) != holds(x - 1));
                 self.uses[member].cuts.extend(cuts.filter_map(|cut| Code::try_from(cut).ok()));
-                if let (Term::Constant(code), Relation::Eq | Relation::Ne) = (right, relation) {
+                if let (RuleTerm::Constant(code), Relation::Eq | Relation::Ne) = (right, relation) {
                     self.uses[member].constants.insert(*code);
                 }
             }
@@ -313,7 +313,7 @@ impl Survey {
 
     /// Notes that a term's value is stored in `slot`, or appears in a reply or an event if that is `None`. `ranges`
     /// holds the codes that the destination allows.
-    fn flow(&mut self, term: &Term, slot: Option<usize>, ranges: Option<&CodeSet>) {
+    fn flow(&mut self, term: &RuleTerm, slot: Option<usize>, ranges: Option<&CodeSet>) {
         if term.variable().is_none() {
             self.note_computation(&[term]);
         }
@@ -322,7 +322,7 @@ impl Survey {
         let Some(usage) = members.first().map(|&first| &mut self.uses[first]) else { return };
         usage.is_kept = true;
         match (term, ranges) {
-            (Term::Constant(code), _) => usage.constants.extend(Some(*code).filter(|&code| is_value(code))),
+            (RuleTerm::Constant(code), _) => usage.constants.extend(Some(*code).filter(|&code| is_value(code))),
             (_, Some(ranges)) => {
                 usage.cuts.extend(ranges.spans().iter().flat_map(|&(first, last)| [first, last.saturating_add(1)]))
             }
@@ -332,25 +332,25 @@ impl Survey {
 
     /// Notes terms that combine their variables in a way that classes cannot follow. The best guess is to cut around
     /// the constants in them.
-    fn note_computation(&mut self, terms: &[&Term]) {
+    fn note_computation(&mut self, terms: &[&RuleTerm]) {
         let all = || terms.iter().flat_map(|term| term.all());
-        let members: Vec<_> = all().filter_map(Term::variable).map(|variable| self.member(variable)).collect();
+        let members: Vec<_> = all().filter_map(RuleTerm::variable).map(|variable| self.member(variable)).collect();
         let Some(&first) = members.first() else { return };
         self.groups.join(members);
         let usage = &mut self.uses[first];
         usage.is_computed = true;
         let constants: Vec<_> =
-            all().filter_map(|term| if let Term::Constant(code) = term { Some(*code) } else { None }).collect();
+            all().filter_map(|term| if let RuleTerm::Constant(code) = term { Some(*code) } else { None }).collect();
         let around = || constants.iter().flat_map(|code| [code.saturating_sub(1), *code, code.saturating_add(1)]);
         usage.cuts.extend(around());
         for term in all() {
-            let Term::Call(function, operands) = term else { continue };
+            let RuleTerm::Call(function, operands) = term else { continue };
             match (&function.kind, &operands[1]) {
                 (FunctionKind::Within(set), _) => {
                     usage.sets.extend(set.terms.iter().chain(&set.except).map(|(_, span)| span.text().to_owned()))
                 }
                 (FunctionKind::Size, _) => usage.sizes.extend(around()),
-                (FunctionKind::Order, Term::Constant(code)) => _ = usage.constants.insert(*code),
+                (FunctionKind::Order, RuleTerm::Constant(code)) => _ = usage.constants.insert(*code),
                 _ => {}
             }
         }
@@ -363,11 +363,11 @@ fn relation_holds(relation: Relation, difference: i128) -> bool {
 }
 
 /// A term in linear form, if it has one.
-fn linear(term: &Term) -> Option<Linear> {
+fn linear(term: &RuleTerm) -> Option<Linear> {
     match term {
-        Term::Constant(code) => Some(Linear { variable: None, factor: 0, offset: (*code).into() }),
-        Term::Slot(_) | Term::Sent(_) => Some(Linear { variable: term.variable(), factor: 1, offset: 0 }),
-        Term::Arithmetic(operator, operands) => match (operator, linear(&operands[0])?, linear(&operands[1])?) {
+        RuleTerm::Constant(code) => Some(Linear { variable: None, factor: 0, offset: (*code).into() }),
+        RuleTerm::Slot(_) | RuleTerm::Sent(_) => Some(Linear { variable: term.variable(), factor: 1, offset: 0 }),
+        RuleTerm::Arithmetic(operator, operands) => match (operator, linear(&operands[0])?, linear(&operands[1])?) {
             (Operator::Add, a, b) => sum(a, b, 1),
             (Operator::Subtract, a, b) => sum(a, b, -1),
             (_, Linear { variable: None, offset, .. }, other) | (_, other, Linear { variable: None, offset, .. }) => {
@@ -375,7 +375,7 @@ fn linear(term: &Term) -> Option<Linear> {
             }
             _ => None,
         },
-        Term::Call(..) => None,
+        RuleTerm::Call(..) => None,
     }
 }
 

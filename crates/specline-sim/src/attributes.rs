@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, Schema, Strictness, TypeId, Value, ber};
 use specline_case::Operation;
 use specline_element::filter::Filter;
-use specline_element::{AttributeValue, CmipError, Modification, Operator, Refusal, Reply};
+use specline_element::{AttributeValue, CmipError, Modification, ModifyOperator, Refusal, Reply};
 use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
 use specline_rules::TriggerOutcome;
 
@@ -153,10 +153,10 @@ impl SimulatedElement<'_> {
         let operand = || decode(schema, syntax, change.value.as_deref());
         let value = match change.operator {
             operator if !operator.is_permitted(capabilities.access) => return Err(CmipError::InvalidOperation),
-            Operator::Replace => operand()?,
-            Operator::AddValues => combine(schema, syntax, held, operand()?, true)?,
-            Operator::RemoveValues => combine(schema, syntax, held, operand()?, false)?,
-            Operator::SetToDefault => {
+            ModifyOperator::Replace => operand()?,
+            ModifyOperator::AddValues => combine(schema, syntax, held, operand()?, true)?,
+            ModifyOperator::RemoveValues => combine(schema, syntax, held, operand()?, false)?,
+            ModifyOperator::SetToDefault => {
                 let default = invent::first_conforming(schema, syntax, field.default.clone());
                 let plain = || invent::value(schema, *field.syntax.as_ref().ok()?);
                 default.or_else(plain).ok_or(CmipError::InvalidOperation)?

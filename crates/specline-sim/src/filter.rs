@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use specline_asn1::{Oid, Schema, TypeId, Value, ber};
 use specline_element::AttributeValue;
-use specline_element::filter::{Filter, Position, Relation};
+use specline_element::filter::{Filter, FilterRelation, Position};
 
 /// Looks up the encoded value of an attribute in the object or event that is being filtered.
 pub(crate) type Lookup<'l> = &'l dyn Fn(&Oid) -> Option<Vec<u8>>;
@@ -25,25 +25,25 @@ pub(crate) fn passes(filter: &Filter, schema: &Schema, lookup: Lookup<'_>) -> bo
 
 /// Whether the asserted value stands in this relation to the `held` value. Values that cannot be decoded are only
 /// tested for equal octets.
-fn holds(schema: &Schema, relation: Relation, assertion: &AttributeValue, held: &[u8]) -> bool {
+fn holds(schema: &Schema, relation: FilterRelation, assertion: &AttributeValue, held: &[u8]) -> bool {
     let decoded = schema.registered(&assertion.attribute).and_then(|syntax| {
         let [asserted, held] = [&assertion.value[..], held].map(|octets| ber::decode(schema, syntax, octets).ok());
         Some((syntax, asserted?, held?))
     });
     let Some((syntax, asserted, held)) = decoded else {
-        return relation == Relation::Equality && assertion.value == held;
+        return relation == FilterRelation::Equality && assertion.value == held;
     };
     let is_same = || schema.same(syntax, &asserted, &held);
     let order = || schema.order(syntax, &asserted, &held);
     match (relation, asserted.innermost(), held.innermost()) {
-        (Relation::Equality, ..) => is_same(),
-        (Relation::GreaterOrEqual, ..) => is_same() || order().is_some_and(Ordering::is_ge),
-        (Relation::LessOrEqual, ..) => is_same() || order().is_some_and(Ordering::is_le),
-        (Relation::SubsetOf, Value::List(inner), Value::List(outer))
-        | (Relation::SupersetOf, Value::List(outer), Value::List(inner)) => {
+        (FilterRelation::Equality, ..) => is_same(),
+        (FilterRelation::GreaterOrEqual, ..) => is_same() || order().is_some_and(Ordering::is_ge),
+        (FilterRelation::LessOrEqual, ..) => is_same() || order().is_some_and(Ordering::is_le),
+        (FilterRelation::SubsetOf, Value::List(inner), Value::List(outer))
+        | (FilterRelation::SupersetOf, Value::List(outer), Value::List(inner)) => {
             inner.iter().all(|member| is_member(schema, syntax, member, outer))
         }
-        (Relation::NonNullSetIntersection, Value::List(asserted), Value::List(held)) => {
+        (FilterRelation::NonNullSetIntersection, Value::List(asserted), Value::List(held)) => {
             asserted.iter().any(|member| is_member(schema, syntax, member, held))
         }
         _ => false,

@@ -4,8 +4,8 @@ use std::iter::once;
 
 use num_traits::ToPrimitive;
 use specline_asn1::{
-    Cell, Component, Enclosing, Extent, Kind, Name, Oid, Open, Role, Rule, Schema, ShapeId, Strictness, TypeId, Value,
-    ber,
+    Cell, Component, ConstraintRule, Enclosing, Extent, Kind, Name, Oid, Open, Role, Schema, ShapeId, Strictness,
+    TypeId, Value, ber,
 };
 use specline_element::{CmipError, Refusal};
 use specline_gdmo::{Id, Model, Parameter};
@@ -211,17 +211,17 @@ impl<'i> Inventor<'i> {
 
 /// Adjusts the parts of a record or a choice to `WITH COMPONENTS`. Returns one candidate for each such constraint.
 fn adjusted_to_constraints(schema: &Schema, ty: TypeId, draft: &Value) -> Vec<Value> {
-    fn under(schema: &Schema, rule: &Rule, draft: &Value) -> Vec<Value> {
+    fn under(schema: &Schema, rule: &ConstraintRule, draft: &Value) -> Vec<Value> {
         match rule {
-            Rule::Includes(other) => adjusted_to_constraints(schema, *other, draft),
-            Rule::Union(rules) | Rule::Intersection(rules) => {
+            ConstraintRule::Includes(other) => adjusted_to_constraints(schema, *other, draft),
+            ConstraintRule::Union(rules) | ConstraintRule::Intersection(rules) => {
                 rules.iter().flat_map(|rule| under(schema, rule, draft)).collect()
             }
-            Rule::Components(rules) => {
+            ConstraintRule::Components(rules) => {
                 let adjusted = |name: &Name, part: &Value| {
                     let rule = rules.iter().find(|own| own.name == *name).map(|own| &own.rule);
                     match (rule, part) {
-                        (Some(Rule::Value(only)), _) => only.clone(),
+                        (Some(ConstraintRule::Value(only)), _) => only.clone(),
                         (Some(rule), Value::Integer(near)) => {
                             schema.integers_of(rule, Extent::Root).nearest(near).map_or(part.clone(), Value::Integer)
                         }
@@ -293,7 +293,7 @@ fn neighbours(schema: &Schema, ty: TypeId, original: &Value) -> Vec<Value> {
     };
     near.truncate(MOST_NEIGHBOURS);
     near.extend(schema.landmarks(ty));
-    near.extend(schema.second_stand_in(ty, &Rule::All, original));
+    near.extend(schema.second_stand_in(ty, &ConstraintRule::All, original));
     near.retain(|value| value != original);
     near
 }

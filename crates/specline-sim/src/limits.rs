@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Strictness, TypeId, ber};
 use specline_case::Step;
-use specline_element::{AttributeValue, CmipError, Modification, Operator, Refusal, Service};
+use specline_element::{AttributeValue, CmipError, Modification, ModifyOperator, Refusal, Service};
 use specline_gdmo::{Class, Id, Model};
 
 use crate::invent;
@@ -82,7 +82,8 @@ impl Limits {
     pub(crate) fn bring_within(&self, model: &Model, tree: &mut Tree, refused: impl Iterator<Item = Trigger>) {
         for (class, service) in refused {
             if let Service::Set(changes) = service
-                && let [Modification { operator: Operator::Replace, attribute, value: Some(value) }] = &changes[..]
+                && let [Modification { operator: ModifyOperator::Replace, attribute, value: Some(value) }] =
+                    &changes[..]
                 && let Some(field) =
                     model[class].fields.iter().find(|field| model[field.attribute].head.known_oid() == Some(attribute))
                 && let Ok(syntax) = field.syntax
@@ -99,7 +100,7 @@ impl Limits {
     fn other_than(&self, model: &Model, syntax: TypeId, wrong: &AttributeValue) -> Option<Vec<u8>> {
         let is_refused = |octets: &Vec<u8>| {
             let change = Modification {
-                operator: Operator::Replace,
+                operator: ModifyOperator::Replace,
                 attribute: wrong.attribute.clone(),
                 value: Some(octets.clone()),
             };

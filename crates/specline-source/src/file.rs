@@ -120,6 +120,11 @@ impl Span {
         Span { end: last.end.max(self.end), ..self.clone() }
     }
 
+    /// The empty place at its end, where an edit can insert text.
+    pub fn end(&self) -> Span {
+        Span { start: self.end, ..self.clone() }
+    }
+
     /// The place of a name in this span, if it stands there exactly once as a whole word.
     pub(crate) fn find_name(&self, name: &str) -> Option<Span> {
         let text = self.text();

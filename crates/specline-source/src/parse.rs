@@ -72,26 +72,34 @@ pub fn unexpected(input: Input<'_>, wanted: &str) -> Diagnostic {
         return stray_character(&next.span());
     }
     let error = Diagnostic::error(Topic::Syntax, &span, format!("expected {wanted}, found {found}"));
-    match likely_slip(input, wanted) {
-        Some(hint) => error.hint(hint),
-        None => error,
-    }
+    with_likely_slip(error, input, wanted)
 }
 
-/// A hint for the mistakes of punctuation that are common in all of Specline's languages.
-fn likely_slip(input: Input<'_>, wanted: &str) -> Option<&'static str> {
+/// Explains the mistakes of punctuation that are common in all of Specline's languages.
+fn with_likely_slip(error: Diagnostic, input: Input<'_>, wanted: &str) -> Diagnostic {
     let previous = input.back();
+    let found = input.span();
     match (wanted, input.text()) {
-        _ if follows_comment(input) => Some("a second `--` ends a comment, so the rest of this line is read"),
-        (_, "}" | ";") if previous.is(",") => Some("the `,` before this is one too many"),
-        ("`,` or `}`", _) if input.is_upper() && previous.is_upper() && matches!(previous.back().text(), "{" | ",") => {
-            Some("a component's name begins with a small letter")
+        _ if follows_comment(input) => error.hint("a second `--` ends a comment, so the rest of this line is read"),
+        (_, "}" | ";") if previous.is(",") => {
+            error.hint("the `,` before this is one too many").fix(&previous.span(), "")
         }
-        ("`::=`", ":" | "=") => Some("write `::=`, with no space in it"),
-        ("`)`", "...") => Some("a range has two dots, as in `1..9`"),
-        ("`,` or `}`", ";" | ".") => Some("put a `,` between two items"),
-        ("`,` or `}`", _) if input.kind() == TokenKind::Word => Some("a `,` may be missing before this word"),
-        _ => None,
+        ("`,` or `}`", _) if input.is_upper() && previous.is_upper() && matches!(previous.back().text(), "{" | ",") => {
+            let (initial, rest) = previous.text().split_at(1);
+            let name = initial.to_ascii_lowercase() + rest;
+            error.hint("a component's name begins with a small letter").fix(&previous.span(), name)
+        }
+        ("`::=`", ":" | "=") => {
+            let signs = input.onward().take_while(|sign| sign.is(":") || sign.is("="));
+            let written = found.to(&signs.last().unwrap_or(input).span());
+            error.hint("write `::=`, with no space in it").fix(&written, "::=")
+        }
+        ("`)`", "...") => error.hint("a range has two dots, as in `1..9`").fix(&found, ".."),
+        ("`,` or `}`", ";" | ".") => error.hint("put a `,` between two items").fix(&found, ","),
+        ("`,` or `}`", _) if input.kind() == TokenKind::Word => {
+            error.hint("a `,` may be missing before this word").fix(&previous.span().end(), ",")
+        }
+        _ => error,
     }
 }
 

@@ -3,12 +3,12 @@
 use num_bigint::{BigInt, Sign};
 use num_traits::{Signed, ToPrimitive};
 
-use super::tlv::{Element, Error, write_base_128, write_framed};
+use super::tlv::{Error, Tlv, write_base_128, write_framed};
 use crate::integers::MAX_DIGITS;
 use crate::{Bits, Oid, Real, Tag};
 
 /// Reads an `INTEGER` or `ENUMERATED`.
-pub fn read_integer(element: &Element<'_>) -> Result<BigInt, Error> {
+pub fn read_integer(element: &Tlv<'_>) -> Result<BigInt, Error> {
     match element.primitive()? {
         [] => Err(element.error("an integer has no octets")),
         octets if octets.len() > MAX_DIGITS => {
@@ -31,14 +31,14 @@ pub(super) fn write_integer(number: &BigInt, out: &mut Vec<u8>) {
 }
 
 /// Reads an `OBJECT IDENTIFIER`.
-pub fn read_oid(element: &Element<'_>) -> Result<Oid, Error> {
+pub fn read_oid(element: &Tlv<'_>) -> Result<Oid, Error> {
     let mut arcs = read_arcs(element)?;
     let first = (arcs[0] / 40).min(2);
     arcs.splice(..1, [first, arcs[0] - 40 * first]);
     Ok(Oid::new(arcs))
 }
 
-pub(super) fn read_arcs(element: &Element<'_>) -> Result<Vec<u128>, Error> {
+pub(super) fn read_arcs(element: &Tlv<'_>) -> Result<Vec<u128>, Error> {
     let octets = element.primitive()?;
     if octets.last().is_none_or(|last| last & 0x80 != 0) {
         return Err(element.error("an object identifier is cut short"));
@@ -70,7 +70,7 @@ pub fn write_arcs(arcs: &[u128], out: &mut Vec<u8>) {
     arcs.iter().for_each(|&arc| write_base_128(arc, out));
 }
 
-pub(super) fn read_bits(element: &Element<'_>) -> Result<Bits, Error> {
+pub(super) fn read_bits(element: &Tlv<'_>) -> Result<Bits, Error> {
     let (mut octets, mut unused) = (vec![], 0);
     for segment in element.segments()? {
         match segment {
@@ -91,7 +91,7 @@ pub(super) fn write_bits(bits: &Bits, out: &mut Vec<u8>) {
 }
 
 /// Reads a `REAL` (X.690 8.5).
-pub(super) fn read_real(element: &Element<'_>) -> Result<Real, Error> {
+pub(super) fn read_real(element: &Tlv<'_>) -> Result<Real, Error> {
     let real = match *element.primitive()? {
         [] => Some(Real::Zero),
         [0x40] => Some(Real::PlusInfinity),

@@ -1,7 +1,7 @@
 //! Decodes BER into values.
 
 use super::contents::{read_arcs, read_bits, read_integer, read_oid, read_real};
-use super::tlv::{Element, Error, Reader, normalized};
+use super::tlv::{Error, Reader, Tlv, normalized};
 use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
 
 /// Decodes one complete value into its canonical form. It does not check constraints: [`Schema::conform`] does.
@@ -26,14 +26,9 @@ pub fn unknown_additions(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<V
 /// The encodings of the components that the type does not define.
 type Additions<'a> = Vec<&'a [u8]>;
 
-fn value<'a>(
-    schema: &Schema,
-    ty: TypeId,
-    mut element: Element<'a>,
-    additions: &mut Additions<'a>,
-) -> Result<Value, Error> {
+fn value<'a>(schema: &Schema, ty: TypeId, mut element: Tlv<'a>, additions: &mut Additions<'a>) -> Result<Value, Error> {
     let kind = schema.kind(ty);
-    let mismatch = |element: Element<'_>, wanted: &dyn std::fmt::Display| {
+    let mismatch = |element: Tlv<'_>, wanted: &dyn std::fmt::Display| {
         element.error(format!("expected {wanted} for {}, found {}", schema.type_name(ty), element.tag))
     };
     for wrapper in &schema[ty].wrappers {
@@ -85,7 +80,7 @@ fn value<'a>(
     })
 }
 
-fn encoded(element: Element<'_>) -> Result<Value, Error> {
+fn encoded(element: Tlv<'_>) -> Result<Value, Error> {
     let mut octets = vec![];
     element.write_definite(&mut octets)?;
     Ok(Value::Open(Open::Encoded(octets)))
@@ -98,7 +93,7 @@ fn record<'a>(
     schema: &Schema,
     is_set: bool,
     components: &Members<Component>,
-    whole: Element<'a>,
+    whole: Tlv<'a>,
     additions: &mut Additions<'a>,
 ) -> Result<Value, Error> {
     let items = &components.items;
@@ -116,7 +111,7 @@ fn record<'a>(
 fn sequence<'a>(
     schema: &Schema,
     components: &Members<Component>,
-    whole: Element<'a>,
+    whole: Tlv<'a>,
     additions: &mut Additions<'a>,
 ) -> Result<Slots, Error> {
     let items = &components.items;
@@ -159,7 +154,7 @@ fn sequence<'a>(
 fn set<'a>(
     schema: &Schema,
     components: &Members<Component>,
-    whole: Element<'a>,
+    whole: Tlv<'a>,
     additions: &mut Additions<'a>,
 ) -> Result<Slots, Error> {
     let items = &components.items;
@@ -197,7 +192,7 @@ fn set<'a>(
     Ok(values)
 }
 
-fn no_component(element: &Element<'_>) -> Error {
+fn no_component(element: &Tlv<'_>) -> Error {
     element.error(format!("no component has the tag {} here", element.tag))
 }
 

@@ -9,4 +9,4 @@ pub use contents::{encode_oid, may_hold_decimal_real, read_integer, read_oid, wr
 pub(crate) use decode::decode_raw;
 pub use decode::{decode, unknown_additions};
 pub use encode::{encode, write};
-pub use tlv::{Element, Error, Reader, normalized, write_element, write_length, write_nested, write_tag};
+pub use tlv::{Error, Reader, Tlv, normalized, write_element, write_length, write_nested, write_tag};

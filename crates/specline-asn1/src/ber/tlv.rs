@@ -6,7 +6,7 @@ use std::fmt;
 use specline_source::MAX_NESTING;
 
 use super::contents::{read_bits, write_bits};
-use crate::{Class, Tag};
+use crate::{Tag, TagClass};
 
 /// Why octets could not be decoded, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl std::error::Error for Error {}
 
 /// One encoded value.
 #[derive(Clone, Copy, Debug)]
-pub struct Element<'a> {
+pub struct Tlv<'a> {
     /// Its tag.
     pub tag: Tag,
     /// Whether its contents are elements.
@@ -41,7 +41,7 @@ pub struct Element<'a> {
     depth: usize,
 }
 
-impl<'a> Element<'a> {
+impl<'a> Tlv<'a> {
     /// An error at this element.
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error { offset: self.offset, message: message.into() }
@@ -94,17 +94,17 @@ impl<'a> Element<'a> {
         write_nested(self.tag, out, |out| self.children()?.try_for_each(|child| child?.write_definite(out)))
     }
 
-    /// Like [`Element::write_definite`], but also joins the segments of each string that has its universal tag. Two
+    /// Like [`Tlv::write_definite`], but also joins the segments of each string that has its universal tag. Two
     /// encodings of one value cannot be made more alike than this without knowing the type.
     pub fn write_normalized(&self, out: &mut Vec<u8>) -> Result<(), Error> {
         match (self.constructed, self.tag.class, self.tag.number) {
             (false, ..) => write_element(self.tag, self.contents, out),
-            (true, Class::Universal, 3) => {
+            (true, TagClass::Universal, 3) => {
                 let bits = read_bits(self)?;
                 write_framed(self.tag, false, out, |out| write_bits(&bits, out));
             }
             // OCTET STRING, ObjectDescriptor, the character strings and the times (X.680 8.4).
-            (true, Class::Universal, 4 | 7 | 12 | 18..=28 | 30) => write_element(self.tag, &self.octets()?, out),
+            (true, TagClass::Universal, 4 | 7 | 12 | 18..=28 | 30) => write_element(self.tag, &self.octets()?, out),
             (true, ..) => {
                 write_nested(self.tag, out, |out| self.children()?.try_for_each(|child| child?.write_normalized(out)))?;
             }
@@ -113,7 +113,7 @@ impl<'a> Element<'a> {
     }
 }
 
-/// Rewrites one complete encoding with [`Element::write_normalized`].
+/// Rewrites one complete encoding with [`Tlv::write_normalized`].
 pub fn normalized(octets: &[u8]) -> Result<Vec<u8>, Error> {
     let mut out = Vec::with_capacity(octets.len());
     Reader::new(octets).only()?.write_normalized(&mut out)?;
@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next element, which must be there.
-    pub fn element(&mut self) -> Result<Element<'a>, Error> {
+    pub fn element(&mut self) -> Result<Tlv<'a>, Error> {
         if self.depth > MAX_NESTING {
             return Err(self.error(format!("nesting deeper than the limit of {MAX_NESTING}")));
         }
@@ -165,11 +165,11 @@ impl<'a> Reader<'a> {
         let Header { tag, constructed, length: header_length, .. } = header;
         let (offset, depth) = (self.offset, self.depth);
         (self.rest, self.offset) = (rest, offset + whole.len());
-        Ok(Element { tag, constructed, contents: &after[..length], whole, offset, header_length, depth })
+        Ok(Tlv { tag, constructed, contents: &after[..length], whole, offset, header_length, depth })
     }
 
     /// The next element, if there is one and it has this tag.
-    pub fn optional(&mut self, tag: Tag) -> Result<Option<Element<'a>>, Error> {
+    pub fn optional(&mut self, tag: Tag) -> Result<Option<Tlv<'a>>, Error> {
         if self.next_tag()? == Some(tag) { self.element().map(Some) } else { Ok(None) }
     }
 
@@ -182,7 +182,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next element, which must be the last.
-    pub fn only(mut self) -> Result<Element<'a>, Error> {
+    pub fn only(mut self) -> Result<Tlv<'a>, Error> {
         let element = self.element()?;
         if self.is_empty() {
             Ok(element)
@@ -193,7 +193,7 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Iterator for Reader<'a> {
-    type Item = Result<Element<'a>, Error>;
+    type Item = Result<Tlv<'a>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         (!self.is_empty()).then(|| self.element().inspect_err(|_| self.rest = &[]))
@@ -212,7 +212,8 @@ fn header(octets: &[u8]) -> Result<Header, &'static str> {
     let mut rest = octets.iter().copied();
     let mut next = || rest.next().ok_or("the octets end where a value is due");
     let first = next()?;
-    let class = [Class::Universal, Class::Application, Class::Context, Class::Private][usize::from(first >> 6)];
+    let class =
+        [TagClass::Universal, TagClass::Application, TagClass::Context, TagClass::Private][usize::from(first >> 6)];
     let (constructed, mut number) = (first & 0x20 != 0, u32::from(first & 0x1F));
     if number == 0x1F {
         number = 0;

@@ -106,7 +106,7 @@ fn body<'a>(mut input: Input<'a>, module: &mut Module) -> Input<'a> {
             _ if input.is_empty() || starts_module(input) => {
                 let message = format!("module `{}` has no `END`", module.name.text());
                 let last = input.back().span();
-                let after_last = last.file().span(last.range().end..last.range().end);
+                let after_last = last.end();
                 module.problems.push(Diagnostic::error(Topic::Syntax, &last, message).fix(&after_last, "\nEND"));
                 return input;
             }

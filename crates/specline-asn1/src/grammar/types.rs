@@ -16,7 +16,7 @@ use specline_source::{Input, Phrase, TokenKind};
 use super::constraint::{constraint, exception, size_constraint};
 use super::module::tagging;
 use super::value::{value_extent, value_of_1988};
-use crate::Class;
+use crate::TagClass;
 use crate::ast::{Form, Item, Member, Numbered, Reference, Shape, Type};
 
 /// The reserved words that cannot begin a type.
@@ -116,14 +116,14 @@ fn starts_field_of_object(input: Input<'_>) -> bool {
 
 fn tagged(input: Input<'_>) -> Parsed<'_, Form> {
     let class = alt((
-        value(Class::Universal, token("UNIVERSAL")),
-        value(Class::Application, token("APPLICATION")),
-        value(Class::Private, token("PRIVATE")),
+        value(TagClass::Universal, token("UNIVERSAL")),
+        value(TagClass::Application, token("APPLICATION")),
+        value(TagClass::Private, token("PRIVATE")),
     ));
     let (rest, (class, number)) =
         bracketed("[", (preceded(opt(token("TAG :")), opt(class)), phrase(value_extent)), "]").parse(input)?;
     let (rest, (mode, inner)) = (opt(tagging), cut(nested(ty))).parse(rest)?;
-    Ok((rest, Form::Tagged { class: class.unwrap_or(Class::Context), number, mode, inner: Box::new(inner) }))
+    Ok((rest, Form::Tagged { class: class.unwrap_or(TagClass::Context), number, mode, inner: Box::new(inner) }))
 }
 
 /// Reads `SEQUENCE OF` or `SET OF`. In X.208, `SET` alone means `SET OF ANY`. Today it is surely a mistake, so it is an

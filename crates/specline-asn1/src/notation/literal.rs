@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 use specline_source::parse::{Parsed, braced_list, bracketed, expected, fatal, flag, quoted, token, word};
 use specline_source::{Diagnostic, Input, TokenKind, Topic, matching};
 
-use super::Scope;
+use super::NameScope;
 use crate::integers::MAX_DIGITS;
 use crate::{Bits, Kind, NamedNumber, Oid, Real, Value};
 
@@ -18,7 +18,7 @@ fn wrong<'a, T>(input: Input<'a>, message: impl Into<String>) -> Parsed<'a, T> {
     Err(fatal(Diagnostic::error(Topic::Value, &input.span(), message)))
 }
 
-pub(super) fn value<'a>(scope: &mut dyn Scope, kind: &Kind, input: Input<'a>) -> Parsed<'a, Value> {
+pub(super) fn value<'a>(scope: &mut dyn NameScope, kind: &Kind, input: Input<'a>) -> Parsed<'a, Value> {
     match kind {
         Kind::Boolean if input.is("TRUE") || input.is("FALSE") => Ok((input.skip(1), Value::Boolean(input.is("TRUE")))),
         Kind::Boolean => expected(input, "`TRUE` or `FALSE`"),
@@ -55,7 +55,7 @@ pub fn read_number(input: Input<'_>) -> Parsed<'_, BigInt> {
     }
 }
 
-fn number_or_reference<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, BigInt> {
+fn number_or_reference<'a>(scope: &mut dyn NameScope, input: Input<'a>) -> Parsed<'a, BigInt> {
     if !scope.starts_reference(input) {
         return read_number(input);
     }
@@ -65,7 +65,7 @@ fn number_or_reference<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a
     }
 }
 
-fn real<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Real> {
+fn real<'a>(scope: &mut dyn NameScope, input: Input<'a>) -> Parsed<'a, Real> {
     let (digits, negative) = flag(input, "-");
     let (rest, real) = match input.text() {
         "PLUS-INFINITY" => (input.skip(1), Some(Real::PlusInfinity)),
@@ -135,7 +135,7 @@ fn named_bits<'a>(named: &[NamedNumber], input: Input<'a>) -> Parsed<'a, Bits> {
 }
 
 /// Reads `{ arc arc ... }`, a whole object identifier.
-pub fn read_oid<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> {
+pub fn read_oid<'a>(scope: &mut dyn NameScope, input: Input<'a>) -> Parsed<'a, Oid> {
     let (rest, oid) = arcs(scope, input)?;
     // A single arc cannot be encoded. It is allowed because other identifiers are built on it.
     if oid.is_absolute() || matches!(oid.arcs(), [0..=2]) {
@@ -156,7 +156,7 @@ pub fn read_oid<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> 
     Err(fatal(error.hint("the first arc is 0, 1 or 2; under 0 and 1, the second is below 40")))
 }
 
-fn arcs<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> {
+fn arcs<'a>(scope: &mut dyn NameScope, input: Input<'a>) -> Parsed<'a, Oid> {
     /// X.660 sets no limit. This one stops a chain of definitions in which each doubles the length of the last.
     const MAX_ARCS: usize = 256;
     let (mut rest, ()) = token("{")(input).or(expected(input, "an object identifier in braces"))?;
@@ -193,7 +193,7 @@ fn arcs<'a>(scope: &mut dyn Scope, input: Input<'a>) -> Parsed<'a, Oid> {
 
 /// Reads a character string (X.680 41.8): a quoted string, one character given by its numbers as in `{ 0, 0, 0, 10 }`,
 /// or a list of those and of references.
-fn text<'a>(scope: &mut dyn Scope, input: Input<'a>, may_be_list: bool) -> Parsed<'a, String> {
+fn text<'a>(scope: &mut dyn NameScope, input: Input<'a>, may_be_list: bool) -> Parsed<'a, String> {
     if input.is("{") && input.skip(1).kind() == TokenKind::Number {
         let (rest, cells) = braced_list(read_number).parse(input)?;
         let code = match cells.iter().map(ToPrimitive::to_u8).collect::<Option<Vec<u8>>>().as_deref() {

@@ -5,5 +5,5 @@ mod read;
 mod write;
 
 pub use literal::{read_number, read_oid};
-pub use read::{Scope, adapt, read};
+pub use read::{NameScope, adapt, read};
 pub use write::{Plain, Style, abridged, to_string, write};

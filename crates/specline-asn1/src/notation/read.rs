@@ -9,7 +9,7 @@ use crate::grammar::value::starts_value_reference;
 use crate::{Cell, Component, Enclosing, Kind, Name, Open, Real, Schema, ShapeId, Strictness, TypeId, Value, ber};
 
 /// Resolves the names in a value, according to where the value is written.
-pub trait Scope {
+pub trait NameScope {
     /// The schema that holds the types.
     fn schema(&self) -> &Schema;
 
@@ -40,7 +40,7 @@ pub trait Scope {
 }
 
 /// Reads one value of `ty`. It is neither canonical nor checked against constraints.
-pub fn read<'a>(scope: &mut dyn Scope, ty: TypeId, input: Input<'a>) -> Parsed<'a, Value> {
+pub fn read<'a>(scope: &mut dyn NameScope, ty: TypeId, input: Input<'a>) -> Parsed<'a, Value> {
     Reader { scope, bare: vec![], tries: 0 }.value(ty, input, &Enclosing::default())
 }
 
@@ -49,7 +49,7 @@ pub fn read<'a>(scope: &mut dyn Scope, ty: TypeId, input: Input<'a>) -> Parsed<'
 const MAX_TRIES: usize = 100_000;
 
 struct Reader<'s> {
-    scope: &'s mut dyn Scope,
+    scope: &'s mut dyn NameScope,
     /// The CHOICE types whose alternatives are being tried, each with the token's position. This stops endless
     /// recursion.
     bare: Vec<(ShapeId, u32)>,
@@ -292,13 +292,13 @@ fn misfit(input: Input<'_>, wanted: &str) -> Diagnostic {
 
 /// Converts a value of type `own` to a value of `ty`. It stays as it is if it fits. Otherwise it is wrapped in the only
 /// alternative that accepts it.
-pub fn adapt(scope: &mut dyn Scope, ty: TypeId, own: TypeId, value: Value) -> Option<Value> {
+pub fn adapt(scope: &mut dyn NameScope, ty: TypeId, own: TypeId, value: Value) -> Option<Value> {
     /// Enough for a name inside a choice of pointers inside a choice of termination points.
     const MAX_WRAPPING: usize = 4;
     wrap(scope, ty, own, value, MAX_WRAPPING)
 }
 
-fn wrap(scope: &mut dyn Scope, ty: TypeId, own: TypeId, value: Value, levels: usize) -> Option<Value> {
+fn wrap(scope: &mut dyn NameScope, ty: TypeId, own: TypeId, value: Value, levels: usize) -> Option<Value> {
     if scope.schema()[ty].shape == scope.schema()[own].shape || fits(scope, ty, &value) {
         return Some(value);
     }
@@ -325,7 +325,7 @@ fn wrap(scope: &mut dyn Scope, ty: TypeId, own: TypeId, value: Value, levels: us
 }
 
 /// Whether `value` has the structure of `ty`.
-fn fits(scope: &mut dyn Scope, ty: TypeId, value: &Value) -> bool {
+fn fits(scope: &mut dyn NameScope, ty: TypeId, value: &Value) -> bool {
     scope.prepare(ty);
     match (&scope.schema().kind(ty).clone(), value) {
         (kind @ Kind::Record { .. }, Value::Record(_)) | (kind @ Kind::Choice(_), Value::Choice(..)) => {

@@ -1,4 +1,4 @@
-//! Resolves constraints into [`Rule`]s. This comes after types, because a constraint's values can be read only when the
+//! Resolves constraints into [`ConstraintRule`]s. This comes after types, because a constraint's values can be read only when the
 //! constrained type is known.
 
 use std::cmp::Ordering;
@@ -9,7 +9,7 @@ use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use super::{Env, PendingConstraint, Resolver};
 use crate::ast::{ComponentConstraint, Elements, Limit};
-use crate::{ComponentRule, Kind, Presence, Rule, TypeId, Value, pattern};
+use crate::{ComponentRule, ConstraintRule, Kind, Presence, TypeId, Value, pattern};
 
 impl Resolver {
     pub(super) fn complete_constraint(&mut self, index: usize) {
@@ -20,34 +20,34 @@ impl Resolver {
         let rule = match self.completed(parent, &written.span) {
             // The type itself is broken, and has its own error. Some such errors are reported only when a plan uses the
             // type, so none is added here.
-            Err(_) => Ok(Rule::All),
+            Err(_) => Ok(ConstraintRule::All),
             Ok(_) => self.rule(&written.elements, parent, &env, &written.span),
         };
         self.problems.extend(rule.as_ref().err().cloned());
-        self.schema.constraints[index].rule = rule.unwrap_or_else(Rule::Broken);
+        self.schema.constraints[index].rule = rule.unwrap_or_else(ConstraintRule::Broken);
     }
 
-    fn rule(&mut self, elements: &Elements, ty: TypeId, env: &Env, span: &Span) -> Outcome<Rule> {
+    fn rule(&mut self, elements: &Elements, ty: TypeId, env: &Env, span: &Span) -> Outcome<ConstraintRule> {
         let kind = self.completed(ty, span)?;
         let misplaced = |what: &str| {
             Err(Diagnostic::error(Topic::Meaning, span, format!("{what} cannot constrain {}", kind.keyword())))
         };
         let mut boxed = |elements: &Elements, ty| self.rule(elements, ty, env, span).map(Box::new);
         Ok(match (elements, &kind) {
-            (Elements::All | Elements::Table { .. }, _) => Rule::All,
+            (Elements::All | Elements::Table { .. }, _) => ConstraintRule::All,
             (Elements::Union(parts), _) => {
-                Rule::Union(parts.iter().map(|part| self.rule(part, ty, env, span)).collect::<Outcome<_>>()?)
+                ConstraintRule::Union(parts.iter().map(|part| self.rule(part, ty, env, span)).collect::<Outcome<_>>()?)
             }
-            (Elements::Intersection(parts), _) => {
-                Rule::Intersection(parts.iter().map(|part| self.rule(part, ty, env, span)).collect::<Outcome<_>>()?)
-            }
-            (Elements::Except(kept, excluded), _) => Rule::Except(boxed(kept, ty)?, boxed(excluded, ty)?),
+            (Elements::Intersection(parts), _) => ConstraintRule::Intersection(
+                parts.iter().map(|part| self.rule(part, ty, env, span)).collect::<Outcome<_>>()?,
+            ),
+            (Elements::Except(kept, excluded), _) => ConstraintRule::Except(boxed(kept, ty)?, boxed(excluded, ty)?),
             (Elements::Extensible { root, additions }, _) => {
                 let mut side =
                     |side: &Option<Box<Elements>>| boxed(side.as_deref().unwrap_or(&Elements::Union(vec![])), ty);
-                Rule::Extensible(side(root)?, side(additions)?)
+                ConstraintRule::Extensible(side(root)?, side(additions)?)
             }
-            (Elements::Value(value), _) => Rule::Value(self.read_value(ty, &env.close(value))?),
+            (Elements::Value(value), _) => ConstraintRule::Value(self.read_value(ty, &env.close(value))?),
             (Elements::Range { lower, upper }, Kind::Integer(_) | Kind::Real | Kind::Text(_)) => {
                 let from = self.bound(lower, ty, env)?;
                 let to = self.bound(upper, ty, env)?;
@@ -56,7 +56,7 @@ impl Resolver {
                 {
                     self.problems.push(reversed_range(span, lower, upper));
                 }
-                Rule::Range(from, to)
+                ConstraintRule::Range(from, to)
             }
             (Elements::Range { lower, upper }, Kind::Enumerated(members)) => {
                 // X.680 allows no range of enumeration items, but old models often have one. It can only mean the items
@@ -73,22 +73,24 @@ impl Resolver {
                 let range = (number(self.bound(lower, ty, env)?), number(self.bound(upper, ty, env)?));
                 let within =
                     members.items.iter().filter(|item| std::ops::RangeBounds::contains(&range, &Some(&item.number)));
-                Rule::Union(within.map(|item| Rule::Value(Value::Enumerated(item.name.clone()))).collect())
+                ConstraintRule::Union(
+                    within.map(|item| ConstraintRule::Value(Value::Enumerated(item.name.clone()))).collect(),
+                )
             }
             (Elements::Range { .. }, _) => return misplaced("a range"),
             (
                 Elements::Size(sizes),
                 Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_) | Kind::Record { .. },
-            ) => Rule::Size(Box::new(self.rule(sizes, self.schema.built_in["INTEGER"], env, span)?)),
+            ) => ConstraintRule::Size(Box::new(self.rule(sizes, self.schema.built_in["INTEGER"], env, span)?)),
             (Elements::Size(_), _) => {
                 return misplaced("`SIZE`").map_err(|error: Diagnostic| {
                     error.hint("a list's size stands before `OF`; a number's range needs no `SIZE`")
                 });
             }
-            (Elements::From(characters), Kind::Text(_)) => Rule::From(boxed(characters, ty)?),
+            (Elements::From(characters), Kind::Text(_)) => ConstraintRule::From(boxed(characters, ty)?),
             (Elements::From(_), _) => return misplaced("`FROM`"),
-            (Elements::Includes(other), _) => Rule::Includes(self.ty(other, env)?),
-            (Elements::Containing(contained), _) => Rule::Containing(self.ty(contained, env)?),
+            (Elements::Includes(other), _) => ConstraintRule::Includes(self.ty(other, env)?),
+            (Elements::Containing(contained), _) => ConstraintRule::Containing(self.ty(contained, env)?),
             (Elements::Pattern(written), _) => {
                 let text = self.read_value(self.schema.built_in["UniversalString"], &env.close(written))?;
                 let regex = if let Value::Text(text) = &text { pattern::compile(text) } else { None };
@@ -99,9 +101,11 @@ impl Resolver {
                         "this pattern is malformed, or names characters with `\\N`",
                     )
                 };
-                Rule::Pattern(regex.ok_or_else(unreadable)?)
+                ConstraintRule::Pattern(regex.ok_or_else(unreadable)?)
             }
-            (Elements::WithComponent(each), &Kind::List { element, .. }) => Rule::Elements(boxed(each, element)?),
+            (Elements::WithComponent(each), &Kind::List { element, .. }) => {
+                ConstraintRule::Elements(boxed(each, element)?)
+            }
             (Elements::WithComponent(_), _) => return misplaced("`WITH COMPONENT`"),
             (Elements::WithComponents { partial, components }, Kind::Record { .. } | Kind::Choice(_) | Kind::Real) => {
                 self.components(*partial, components, ty, env)?
@@ -116,7 +120,13 @@ impl Resolver {
         Ok(if limit.excluded { Bound::Excluded(value) } else { Bound::Included(value) })
     }
 
-    fn components(&mut self, partial: bool, written: &[ComponentConstraint], ty: TypeId, env: &Env) -> Outcome<Rule> {
+    fn components(
+        &mut self,
+        partial: bool,
+        written: &[ComponentConstraint],
+        ty: TypeId,
+        env: &Env,
+    ) -> Outcome<ConstraintRule> {
         let kind = self.schema.kind(ty).clone();
         let mut rules = vec![];
         for ComponentConstraint { name, elements, present } in written {
@@ -126,7 +136,8 @@ impl Resolver {
                 _ if self.schema.type_name(ty) == "EXTERNAL" && kind.member(name.text()).is_none() => continue,
                 _ => self.member_of(ty, name)?.ty,
             };
-            let rule = elements.as_ref().map_or(Ok(Rule::All), |elements| self.rule(elements, member, env, name))?;
+            let rule =
+                elements.as_ref().map_or(Ok(ConstraintRule::All), |elements| self.rule(elements, member, env, name))?;
             rules.push(ComponentRule { name: name.text().into(), rule, present: *present });
         }
         // X.680 51.8.7: a full specification forbids each optional component or alternative that it does not list.
@@ -139,10 +150,10 @@ impl Resolver {
             .filter(|member| !partial && written.iter().all(|listed| listed.name.text() != &*member.name));
         rules.extend(unlisted.map(|member| ComponentRule {
             name: member.name.clone(),
-            rule: Rule::All,
+            rule: ConstraintRule::All,
             present: Some(false),
         }));
-        Ok(Rule::Components(rules))
+        Ok(ConstraintRule::Components(rules))
     }
 }
 

@@ -7,7 +7,7 @@ use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
 
 use super::library::{Entry, Library, Nearness, Place, nearest_of};
 use crate::ast::Body;
-use crate::notation::{Scope, read_oid};
+use crate::notation::{NameScope, read_oid};
 use crate::{ModuleId, Oid, Origin, Schema, StringKind, TypeId, Value};
 
 impl Library {
@@ -144,7 +144,7 @@ impl OidScope<'_> {
     }
 }
 
-impl Scope for OidScope<'_> {
+impl NameScope for OidScope<'_> {
     fn schema(&self) -> &Schema {
         &self.schema
     }

@@ -11,7 +11,7 @@ use super::names::Target;
 use super::{Closure, Env, Instance, PendingConstraint, Resolver};
 use crate::ast::{self, Body, Elements, Form, Reference, Shape, Tagging};
 use crate::types::Relation;
-use crate::{Constraint, Kind, Role, Rule, ShapeId, StringKind, Tag, Type, TypeId, TypeName, grammar};
+use crate::{Constraint, ConstraintRule, Kind, Role, ShapeId, StringKind, Tag, Type, TypeId, TypeName, grammar};
 
 impl Resolver {
     pub(super) fn add_built_in_types(&mut self) {
@@ -203,7 +203,7 @@ impl Resolver {
         }
         let index = self.constraints.len() as u32;
         self.constraints.push(PendingConstraint { written: Arc::clone(written), parent, env: env.clone() });
-        self.schema.constraints.push(Constraint { span: written.span.clone(), rule: Rule::All });
+        self.schema.constraints.push(Constraint { span: written.span.clone(), rule: ConstraintRule::All });
         Ok(self.derived(parent, |ty| ty.constraints.push(index)))
     }
 }

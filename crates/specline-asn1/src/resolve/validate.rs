@@ -6,7 +6,7 @@ use std::ops::Bound;
 use specline_source::{Diagnostic, MAX_NESTING, Span, Topic};
 
 use super::{PendingDefault, finite, tags};
-use crate::{Definition, Kind, Role, Rule, Schema, Strictness, TypeId, Value};
+use crate::{ConstraintRule, Definition, Kind, Role, Schema, Strictness, TypeId, Value};
 
 pub(super) fn validate(schema: &mut Schema, defaults: &[PendingDefault], problems: &mut Vec<Diagnostic>) {
     let mut inclusions = Inclusions { weights: vec![None; schema.constraints.len()], problems };
@@ -48,7 +48,7 @@ impl Inclusions<'_> {
             self.problems.push(Diagnostic::error(Topic::Limit, &constraint.span, message));
         }
         if let Some(cause) = self.problems.last().filter(|_| weight.is_none()).cloned().or(fault) {
-            constraint.rule = Rule::Broken(cause);
+            constraint.rule = ConstraintRule::Broken(cause);
         }
         self.weights[index] = weight.or(Some(1));
         self.weights[index]
@@ -57,19 +57,19 @@ impl Inclusions<'_> {
 
 /// Collects the included types that constrain the same value. Those that constrain a part of it are left out: that
 /// recursion ends with the depth of the value.
-fn collect_included(rule: &Rule, included: &mut Vec<TypeId>) {
+fn collect_included(rule: &ConstraintRule, included: &mut Vec<TypeId>) {
     match rule {
-        Rule::Includes(ty) => included.push(*ty),
-        Rule::Union(rules) | Rule::Intersection(rules) => {
+        ConstraintRule::Includes(ty) => included.push(*ty),
+        ConstraintRule::Union(rules) | ConstraintRule::Intersection(rules) => {
             for rule in rules {
                 collect_included(rule, included);
             }
         }
-        Rule::Except(a, b) | Rule::Extensible(a, b) => {
+        ConstraintRule::Except(a, b) | ConstraintRule::Extensible(a, b) => {
             collect_included(a, included);
             collect_included(b, included);
         }
-        Rule::Size(rule) | Rule::From(rule) => collect_included(rule, included),
+        ConstraintRule::Size(rule) | ConstraintRule::From(rule) => collect_included(rule, included),
         _ => {}
     }
 }
@@ -114,7 +114,7 @@ fn check_values(schema: &mut Schema, defaults: &[PendingDefault], problems: &mut
     }
     for index in 0..schema.types.len() {
         if let Some(&last) = schema.types[index].constraints.last() {
-            let mut rule = std::mem::replace(&mut schema.constraints[last as usize].rule, Rule::All);
+            let mut rule = std::mem::replace(&mut schema.constraints[last as usize].rule, ConstraintRule::All);
             canonical_rule(schema, TypeId(index as u32), &mut rule);
             schema.constraints[last as usize].rule = rule;
         }
@@ -145,26 +145,28 @@ fn check_values(schema: &mut Schema, defaults: &[PendingDefault], problems: &mut
     }
 }
 
-fn canonical_rule(schema: &Schema, ty: TypeId, rule: &mut Rule) {
+fn canonical_rule(schema: &Schema, ty: TypeId, rule: &mut ConstraintRule) {
     match rule {
-        Rule::Value(value) | Rule::Range(Bound::Included(value), _) if !matches!(value, Value::Integer(_)) => {
+        ConstraintRule::Value(value) | ConstraintRule::Range(Bound::Included(value), _)
+            if !matches!(value, Value::Integer(_)) =>
+        {
             *value = schema.canonical(ty, value.clone())
         }
-        Rule::Union(rules) | Rule::Intersection(rules) => {
+        ConstraintRule::Union(rules) | ConstraintRule::Intersection(rules) => {
             for rule in rules {
                 canonical_rule(schema, ty, rule);
             }
         }
-        Rule::Except(a, b) | Rule::Extensible(a, b) => {
+        ConstraintRule::Except(a, b) | ConstraintRule::Extensible(a, b) => {
             canonical_rule(schema, ty, a);
             canonical_rule(schema, ty, b);
         }
-        Rule::Elements(each) => {
+        ConstraintRule::Elements(each) => {
             if let Kind::List { element, .. } = *schema.kind(ty) {
                 canonical_rule(schema, element, each);
             }
         }
-        Rule::Components(rules) => {
+        ConstraintRule::Components(rules) => {
             for rule in rules {
                 if let Some(member) = schema.kind(ty).member(&rule.name) {
                     canonical_rule(schema, member.ty, &mut rule.rule);

@@ -8,7 +8,7 @@ use super::library::Place;
 use super::names::Target;
 use super::{Closure, Env, Instance, Resolver};
 use crate::ast::{Body, Form, Reference};
-use crate::notation::{self, Scope};
+use crate::notation::{self, NameScope};
 use crate::{Schema, TypeId, Value, grammar};
 
 impl Resolver {
@@ -115,7 +115,7 @@ struct InModule<'r> {
     env: &'r Env,
 }
 
-impl Scope for InModule<'_> {
+impl NameScope for InModule<'_> {
     fn schema(&self) -> &Schema {
         &self.resolver.schema
     }

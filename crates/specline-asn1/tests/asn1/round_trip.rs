@@ -5,7 +5,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::{Value as Json, json};
-use specline_asn1::ber::{self, Element, Reader};
+use specline_asn1::ber::{self, Reader, Tlv};
 use specline_asn1::{Tag, json};
 
 use crate::support::{Loaded, tagged};
@@ -102,7 +102,7 @@ fn for_each_sample(check: impl Fn(&Sample, &dyn Fn(&str) -> Loaded)) {
 }
 
 /// The same element with indefinite and padded lengths, and its plain octet strings in segments.
-fn loosen(element: Element<'_>, out: &mut Vec<u8>) {
+fn loosen(element: Tlv<'_>, out: &mut Vec<u8>) {
     let is_segmented = element.tag == Tag::universal(4);
     ber::write_tag(element.tag, element.constructed || is_segmented, out);
     if element.constructed {

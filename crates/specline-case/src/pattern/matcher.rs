@@ -6,7 +6,7 @@ use itertools::Itertools;
 use specline_asn1::{Name, Open, TypeId, Value, typed_parts};
 
 use super::{Criterion, Demand, Pattern};
-use crate::{Past, Term, fit};
+use crate::{Past, SetTerm, fit};
 
 /// Why a value does not match.
 #[derive(Clone, Debug)]
@@ -95,7 +95,7 @@ impl Matcher<'_> {
     /// Whether a node meets a demand. `None` if the demand is not about this node, but about its elements or content.
     fn holds(&self, demand: &Demand, ty: TypeId, value: &Value) -> Option<bool> {
         let model = self.past.model;
-        let is = |wanted: Value| Term::Value(wanted).contains(model, ty, value);
+        let is = |wanted: Value| SetTerm::Value(wanted).contains(model, ty, value);
         let verdict = match demand {
             Demand::Present => Some(true),
             Demand::Absent => Some(false),
@@ -104,8 +104,8 @@ impl Matcher<'_> {
                 value.size().map(|size| sizes.contains(model, integer, &Value::integer(size)))
             }
             Demand::Values(sets) => sets.at(model, ty).map(|set| {
-                let has = |(term, _): &(Term, _)| match term {
-                    Term::Value(own) if own.is_deferred() => self.past.value(ty, own).is_ok_and(is),
+                let has = |(term, _): &(SetTerm, _)| match term {
+                    SetTerm::Value(own) if own.is_deferred() => self.past.value(ty, own).is_ok_and(is),
                     _ => term.contains(model, ty, value),
                 };
                 set.terms.iter().any(has) && !set.except.iter().any(has)

@@ -13,7 +13,7 @@ use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 
 pub use self::matcher::Mismatch;
 use crate::notation::{Aspect, Clause};
-use crate::{LineScope, Reference, Term, ValueSet, matches_in_type};
+use crate::{LineScope, Reference, SetTerm, ValueSet, matches_in_type};
 
 /// A value matches a pattern if it meets every criterion. Nodes that no criterion names may have any value. In a list,
 /// one matching element is enough.
@@ -72,7 +72,7 @@ impl Sets {
     /// The single values in it, for any type.
     pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
         let terms = self.by_type.iter().flat_map(|(_, set)| set).flat_map(|set| &set.terms);
-        terms.filter_map(|(term, _)| if let Term::Value(value) = term { Some(value) } else { None })
+        terms.filter_map(|(term, _)| if let SetTerm::Value(value) = term { Some(value) } else { None })
     }
 }
 

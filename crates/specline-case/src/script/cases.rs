@@ -21,10 +21,10 @@ use crate::{Address, Case, Defaults, Form, LineScope, Operation, Step, Test, bin
 
 impl Script {
     /// Its cases, in order.
-    pub fn cases(self, model: &Model) -> Cases<'_> {
+    pub fn cases(self, model: &Model) -> ScriptCases<'_> {
         let name = self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let test = Arc::new(Test::named(name));
-        Cases { script: self, model, test, ready: VecDeque::new(), forms: FxHashMap::default() }
+        ScriptCases { script: self, model, test, ready: VecDeque::new(), forms: FxHashMap::default() }
     }
 }
 
@@ -38,7 +38,7 @@ impl AsMut<Line> for Written {
 }
 
 /// The cases of a [`Script`].
-pub struct Cases<'m> {
+pub struct ScriptCases<'m> {
     script: Script,
     model: &'m Model,
     test: Arc<Test>,
@@ -47,7 +47,7 @@ pub struct Cases<'m> {
     forms: FxHashMap<String, Arc<Form>>,
 }
 
-impl Iterator for Cases<'_> {
+impl Iterator for ScriptCases<'_> {
     type Item = Outcome<Case>;
 
     fn next(&mut self) -> Option<Outcome<Case>> {
@@ -60,7 +60,7 @@ impl Iterator for Cases<'_> {
     }
 }
 
-impl Cases<'_> {
+impl ScriptCases<'_> {
     /// Passes over cases without reading their triggers. Each `CASE` must begin a line, as in a generated script.
     pub fn pass(&mut self, mut count: u64) -> Outcome<()> {
         while count > 0 && self.pass_one()? {
@@ -69,7 +69,7 @@ impl Cases<'_> {
         Ok(())
     }
 
-    /// How many cases each test has. They are passed over as by [`Cases::pass`].
+    /// How many cases each test has. They are passed over as by [`ScriptCases::pass`].
     pub fn sizes(mut self) -> Outcome<BTreeMap<String, u64>> {
         let mut sizes = BTreeMap::new();
         while self.pass_one()? {

@@ -15,7 +15,7 @@ use specline_source::{
     Diagnostic, Dialect, Input, MAX_FILE_BYTES, Outcome, Phrase, SourceFile, Sources, Span, TokenKind, Topic,
 };
 
-pub use self::cases::Cases;
+pub use self::cases::ScriptCases;
 use crate::Test;
 use crate::notation::{self, explain};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use specline_command::{Console, Failure, Home};
-use specline_load::{Cases, Input};
+use specline_load::{Cases, LoadedInput};
 use specline_run::Waiver;
-use specline_run::record::Plan;
+use specline_run::record::PlanRecord;
 use specline_runtime::folder;
 use specline_runtime::target::{Destination, TargetChoice};
 use specline_source::paths::relative;
@@ -15,9 +15,9 @@ use super::waivers;
 
 /// One plan or script of a run, loaded, with its destination and its waivers.
 pub(crate) struct PreparedPlan {
-    pub input: Input,
+    pub input: LoadedInput,
     /// Its entry in the journal's header.
-    pub entry: Plan,
+    pub entry: PlanRecord,
     /// The name of the plan in its cases' records. It is empty if the run has only one plan.
     pub tag: String,
     pub destination: Destination,
@@ -43,7 +43,7 @@ impl PreparedPlan {
         }
         let root = home.join("");
         let names = inputs.iter().map(|input| folder::plan_entry(input, &root).name).counts();
-        let prepare = |input: Input| {
+        let prepare = |input: LoadedInput| {
             let mut entry = folder::plan_entry(&input, &root);
             if names[&entry.name] > 1 {
                 entry.name = relative(&input.path, &root);

@@ -2,7 +2,7 @@
 
 use specline_asn1::{Oid, Strictness, TypeId, ber};
 use specline_case::Step;
-use specline_element::{Operator, Service};
+use specline_element::{ModifyOperator, Service};
 use specline_gdmo::{Class, Field, Model};
 
 /// Whether `served` and `own` both permit the step's trigger, or both refuse it. The step is written for `own`.
@@ -20,7 +20,7 @@ fn permits(model: &Model, class: &Oid, service: &Service) -> bool {
         Service::Get(wanted) => wanted.iter().flatten().all(|oid| field(oid).is_some_and(|field| field.access.get)),
         Service::Set(changes) => changes.iter().all(|change| {
             // The members to add or remove need not be a value of the whole set.
-            let value = change.value.as_ref().filter(|_| change.operator == Operator::Replace);
+            let value = change.value.as_ref().filter(|_| change.operator == ModifyOperator::Replace);
             field(&change.attribute).is_some_and(|field| {
                 change.operator.is_permitted(field.access) && value.is_none_or(|value| takes(field, value))
             })

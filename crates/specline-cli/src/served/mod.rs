@@ -10,7 +10,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use specline_case::Step;
 use specline_command::{Console, Failure};
-use specline_load::{Input, Loader};
+use specline_load::{LoadedInput, Loader};
 use specline_runtime::target;
 use specline_sim::{PlanSetup, Simulator, UnmetPrecondition};
 
@@ -18,9 +18,9 @@ use specline_sim::{PlanSetup, Simulator, UnmetPrecondition};
 const MOST_CASES: usize = 1_000_000;
 
 /// Builds the simulator for these plans or scripts. Also returns their combined definitions, rules and inventory.
-pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator, Input), Failure> {
+pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator, LoadedInput), Failure> {
     let mut loader = specline_command::loader();
-    let plans: Vec<Input> = paths.iter().map(|path| loader.load(path)).try_collect()?;
+    let plans: Vec<LoadedInput> = paths.iter().map(|path| loader.load(path)).try_collect()?;
     let union = union::of_all(&plans, &mut loader)?;
     let simulator = target::simulator(&union, faults)?;
     let mut demands = vec![];
@@ -56,7 +56,7 @@ pub(crate) fn element(paths: &[PathBuf], faults: &[String]) -> Result<(Simulator
 }
 
 /// Hands the steps of each case to `visit`, up to [`MOST_CASES`]. Returns whether those were all the cases.
-fn visit_cases(plan: &Input, mut visit: impl FnMut(&[Step]) -> Result<(), Failure>) -> Result<bool, Failure> {
+fn visit_cases(plan: &LoadedInput, mut visit: impl FnMut(&[Step]) -> Result<(), Failure>) -> Result<bool, Failure> {
     plan.with_cases(|cases| {
         let mut cases = cases.iter()?;
         cases.by_ref().take(MOST_CASES).try_for_each(|case| visit(&case?.steps))?;
@@ -64,7 +64,7 @@ fn visit_cases(plan: &Input, mut visit: impl FnMut(&[Step]) -> Result<(), Failur
     })
 }
 
-fn conflict(first: &Input, second: &Input, why: impl Display) -> Failure {
+fn conflict(first: &LoadedInput, second: &LoadedInput, why: impl Display) -> Failure {
     Failure::BadInput(format!(
         "one element cannot serve both {} and {}, so simulate them apart: {why}",
         first.path.display(),
@@ -74,9 +74,9 @@ fn conflict(first: &Input, second: &Input, why: impl Display) -> Failure {
 
 /// The failure for a step on which the combined definitions disagree with its own plan's. It names the other plan that
 /// causes this.
-fn misreading(plan: &Input, step: &Step, plans: &[Input], loader: &mut Loader) -> Failure {
+fn misreading(plan: &LoadedInput, step: &Step, plans: &[LoadedInput], loader: &mut Loader) -> Failure {
     let others = plans.iter().filter(|other| other.model.digest != plan.model.digest).collect_vec();
-    let mut is_cause = |other: &Input| {
+    let mut is_cause = |other: &LoadedInput| {
         // Which of two definitions wins can depend on their order.
         let pair = plans.iter().filter(|own| own.path == plan.path || own.path == other.path).collect_vec();
         union::of(&pair, loader).is_ok_and(|pair| !agreement::agree(&plan.model, &pair.model, step))
@@ -86,7 +86,7 @@ fn misreading(plan: &Input, step: &Step, plans: &[Input], loader: &mut Loader) -
 }
 
 /// Fails if the LIMITS of another plan would make the simulator refuse a trigger of this one.
-fn check_limits(plan: &Input, others: &[(&Input, &PlanSetup)]) -> Result<(), Failure> {
+fn check_limits(plan: &LoadedInput, others: &[(&LoadedInput, &PlanSetup)]) -> Result<(), Failure> {
     let limiting = others.iter().filter(|(_, demand)| demand.has_limits()).collect_vec();
     if limiting.is_empty() {
         return Ok(());
@@ -105,10 +105,10 @@ fn check_limits(plan: &Input, others: &[(&Input, &PlanSetup)]) -> Result<(), Fai
 /// Fails if the simulator lacks something that `plan` needs because of another plan. Any other lack is the plan's own
 /// mistake, and shows when it runs.
 fn check_lack(
-    plan: &Input,
+    plan: &LoadedInput,
     lack: &UnmetPrecondition,
-    others: &[(&Input, &PlanSetup)],
-    union: &Input,
+    others: &[(&LoadedInput, &PlanSetup)],
+    union: &LoadedInput,
 ) -> Result<(), Failure> {
     let model = &union.model;
     let (name, why) = match lack {
@@ -129,7 +129,8 @@ fn check_lack(
             return Ok(());
         }
     };
-    let lists_it = |other: &Input| other.inventory.iter().flat_map(|own| &own.objects).any(|own| own.name == *name);
+    let lists_it =
+        |other: &LoadedInput| other.inventory.iter().flat_map(|own| &own.objects).any(|own| own.name == *name);
     match others.iter().find(|(other, demand)| demand.causes(lack) || lists_it(other)) {
         Some((other, _)) => Err(conflict(plan, other, format_args!("at {}, {why}", model.name_to_string(name)))),
         None => Ok(()),

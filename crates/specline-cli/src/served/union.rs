@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use specline_command::Failure;
 use specline_element::{Inventory, InventoryObject};
-use specline_load::{Files, Input, Loader};
+use specline_load::{Files, LoadedInput, Loader};
 use specline_source::paths::real;
 use specline_source::{Disk, Sources};
 
 use super::conflict;
 
 /// Combines all the plans. If that fails, the failure names two plans that cannot be combined.
-pub(super) fn of_all(plans: &[Input], loader: &mut Loader) -> Result<Input, Failure> {
+pub(super) fn of_all(plans: &[LoadedInput], loader: &mut Loader) -> Result<LoadedInput, Failure> {
     of(&plans.iter().collect_vec(), loader).map_err(|failure| {
         let distinct = plans
             .iter()
@@ -28,7 +28,7 @@ pub(super) fn of_all(plans: &[Input], loader: &mut Loader) -> Result<Input, Fail
 }
 
 /// Combines the definitions, rules and inventories of these plans into an input that has no cases.
-pub(super) fn of(plans: &[&Input], loader: &mut Loader) -> Result<Input, Failure> {
+pub(super) fn of(plans: &[&LoadedInput], loader: &mut Loader) -> Result<LoadedInput, Failure> {
     let all = |paths: fn(&Files) -> &Vec<PathBuf>| {
         plans.iter().flat_map(move |plan| paths(&plan.files)).unique_by(|path| real(path)).cloned()
     };
@@ -44,7 +44,7 @@ pub(super) fn of(plans: &[&Input], loader: &mut Loader) -> Result<Input, Failure
     Ok(loader.without_cases(&path, files, inventory(plans)?)?)
 }
 
-fn inventory(plans: &[&Input]) -> Result<Option<Inventory>, Failure> {
+fn inventory(plans: &[&LoadedInput]) -> Result<Option<Inventory>, Failure> {
     let mut objects = BTreeMap::new();
     for plan in plans {
         for object in plan.inventory.iter().flat_map(|inventory| &inventory.objects) {

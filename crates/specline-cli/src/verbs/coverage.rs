@@ -9,7 +9,7 @@ use specline_case::script::Script;
 use specline_command::{Console, Failure, counted};
 use specline_expand::EffortOption;
 use specline_expand::plan_of_script;
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_plan::{TestCoverage, TestPlan};
 use specline_search::WalkComparison;
 use specline_source::Disk;
@@ -63,7 +63,7 @@ impl Coverage {
         }
     }
 
-    fn measure_own_cases(&self, input: &Input) -> Result<(), Failure> {
+    fn measure_own_cases(&self, input: &LoadedInput) -> Result<(), Failure> {
         input.with_director(|director| {
             if let Some(director) = director {
                 director.measure_walks();
@@ -89,7 +89,7 @@ impl Coverage {
         })
     }
 
-    fn measure_script(&self, input: &Input, script: &Path) -> Result<(), Failure> {
+    fn measure_script(&self, input: &LoadedInput, script: &Path) -> Result<(), Failure> {
         input.with_plan(|plan| {
             // The script's errors are reported here, so the passes below can ignore them.
             for case in Script::open(&Disk, script)?.cases(&input.model) {

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use clap::Args;
 use itertools::Itertools;
-use specline_asn1::notation::Scope;
+use specline_asn1::notation::NameScope;
 use specline_asn1::{Strictness, TypeId, ber};
 use specline_command::{Console, Failure, Home};
 use specline_gdmo::grammar::label;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 use specline_command::{Console, Failure, Home, counted, output};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_gdmo::grammar::label;
 use specline_gdmo::{Class, Model};
 use specline_source::Disk;
@@ -67,7 +67,7 @@ impl Draft {
 
 fn note_interruptions(model: &Model, class: &Class) {
     let changeable =
-        class.fields.iter().filter(|field| Operator::ALL.iter().any(|verb| verb.is_permitted(field.access)));
+        class.fields.iter().filter(|field| ModifyOperator::ALL.iter().any(|verb| verb.is_permitted(field.access)));
     let interrupting = changeable.filter(|field| specline_plan::interruption(model, field.attribute).is_some());
     let labels = interrupting.map(|field| model[field.attribute].head.name()).join(", ");
     if !labels.is_empty() {

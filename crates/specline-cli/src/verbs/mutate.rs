@@ -11,7 +11,7 @@ use serde_json::json;
 use specline_case::script::test_line;
 use specline_case::{Case, Test};
 use specline_command::{Console, Failure, Home, counted, output};
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_plan::{Effort, Plan};
 use specline_rules::Rules;
 use specline_run::{Conclusion, Tally, Verdict};
@@ -122,14 +122,14 @@ fn measure(path: &Path) -> Result<(Fates, Vec<String>), Failure> {
 }
 
 /// Prepares to run cases on a simulator that follows a mutant, or else the plan's own rules.
-fn supervisor<'i>(input: &'i Input, mutant: Option<&Arc<Rules>>) -> Result<Supervisor<'i>, Failure> {
+fn supervisor<'i>(input: &'i LoadedInput, mutant: Option<&Arc<Rules>>) -> Result<Supervisor<'i>, Failure> {
     let choice = TargetChoice { mutant: mutant.cloned(), ..TargetChoice::default() };
     Supervisor::new(input, Destination::choose(&choice, input, &Home::default())?, None)
 }
 
 /// The first of some cases that does not pass on a mutant.
 fn first_failure<'c>(
-    input: &Input,
+    input: &LoadedInput,
     mutant: &Arc<Rules>,
     cases: impl Iterator<Item = &'c Case>,
 ) -> Result<Option<&'c Case>, Failure> {
@@ -143,7 +143,7 @@ fn first_failure<'c>(
 }
 
 /// Runs the suite with no mutant. Unless it passes, no count of mutants would mean anything.
-fn check_baseline(input: &Input, cases: &[Case]) -> Result<(), Failure> {
+fn check_baseline(input: &LoadedInput, cases: &[Case]) -> Result<(), Failure> {
     let mut supervisor = supervisor(input, None)?;
     let mut tally = Tally::default();
     let mut first_problem = None;
@@ -166,7 +166,7 @@ fn check_baseline(input: &Input, cases: &[Case]) -> Result<(), Failure> {
     Err(Failure::Failed(format!("no mutant was tried, since the suite does not pass with no mutant: {tally}")))
 }
 
-fn fates(input: &Input, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Result<Fates, Failure> {
+fn fates(input: &LoadedInput, rules: &Rules, plan: &Plan<'_>, cases: &[Case]) -> Result<Fates, Failure> {
     let all = mutants(rules);
     let fired = specline_search::CasePlanner::with(rules, |director| {
         cases.iter().map(|case| director.rehearse(case).fired).collect_vec()

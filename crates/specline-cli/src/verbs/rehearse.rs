@@ -9,7 +9,7 @@ use specline_case::Case;
 use specline_case::script::Script;
 use specline_command::{Console, Failure, Home, counted};
 use specline_expand::plan_of_script;
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_plan::Effort;
 use specline_search::{CasePlanner, Disagreement, Rehearsal, RehearsalVerdict};
 use specline_source::paths::real;
@@ -54,7 +54,7 @@ impl Status {
 
 /// Prints the status of cases, and counts them.
 struct CaseListing<'l, 'r> {
-    input: &'l Input,
+    input: &'l LoadedInput,
     director: &'l CasePlanner<'r>,
     is_json: bool,
     counts: BTreeMap<Status, u64>,
@@ -97,7 +97,7 @@ impl Rehearse {
     }
 
     /// The script that `expand` wrote for this plan, or the input itself if it is a generated script.
-    fn generated_script(&self, input: &Input, home: &Home) -> Option<PathBuf> {
+    fn generated_script(&self, input: &LoadedInput, home: &Home) -> Option<PathBuf> {
         if !input.is_plan() {
             return plan_of_script(&input.path).map(|_| input.path.clone());
         }

@@ -1,13 +1,13 @@
 //! Encodes and decodes the arguments of M-GET, M-SET, M-ACTION, M-CREATE and M-DELETE.
 
 use specline_element::filter_tags::{AND, ITEM, NOT, OR};
-use specline_element::{CmipError, Modification, Naming, Operator, Request, Scope, Service};
+use specline_element::{CmipError, Modification, ModifyOperator, Naming, Request, Scope, Service};
 use specline_gdmo::ObjectName;
 
 use super::common::{self, ACTION_TYPE, ATTRIBUTE_ID, CLASS};
 use super::{ACTION_CONFIRMED, ACTION_UNCONFIRMED, CREATE, GET, SET_CONFIRMED, SET_UNCONFIRMED};
 use crate::tlv::{
-    ENUMERATED, Element, Error, Fields, Reader, SEQUENCE, constructed, context, definite, explicit, integer, list,
+    ENUMERATED, Error, Fields, Reader, SEQUENCE, Tlv, constructed, context, definite, explicit, integer, list,
     read_integer, tagged,
 };
 use crate::{External, ManagerProfile};
@@ -49,7 +49,7 @@ pub(crate) fn encode(request: &Request, profile: &ManagerProfile) -> Vec<u8> {
 
 fn modification(change: &Modification) -> Vec<u8> {
     let operator =
-        if change.operator == Operator::Replace { vec![] } else { integer(context(2), change.operator as i64) };
+        if change.operator == ModifyOperator::Replace { vec![] } else { integer(context(2), change.operator as i64) };
     constructed(
         SEQUENCE,
         &[&operator, &ATTRIBUTE_ID.encode(&change.attribute), change.value.as_deref().unwrap_or_default()],
@@ -118,11 +118,11 @@ pub(crate) fn decode(operation: i64, octets: &[u8]) -> Result<Argument, Argument
     Ok(Argument { request: Request { class, name, scope, filter, service }, is_atomic })
 }
 
-fn read_modification(element: Element<'_>) -> Result<Modification, ArgumentError> {
+fn read_modification(element: Tlv<'_>) -> Result<Modification, ArgumentError> {
     let mut parts = element.children()?;
     let number = parts.optional(context(2))?.as_ref().map(read_integer).transpose()?.unwrap_or(0);
     let attribute = ATTRIBUTE_ID.read(&parts.element()?)?;
-    let Some(operator) = Operator::ALL.into_iter().find(|operator| *operator as i64 == number) else {
+    let Some(operator) = ModifyOperator::ALL.into_iter().find(|operator| *operator as i64 == number) else {
         let status = integer(ENUMERATED, CmipError::InvalidOperator as i64);
         let error = constructed(context(0), &[&status, &integer(context(2), number), &ATTRIBUTE_ID.encode(&attribute)]);
         return Err(ArgumentError::Refused(

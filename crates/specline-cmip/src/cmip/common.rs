@@ -12,7 +12,7 @@ use specline_gdmo::{ObjectName, Rdn};
 
 use crate::forms;
 use crate::tlv::{
-    Element, Error, Fields, INTEGER, OID, SEQUENCE, SET, constructed, context, encode_oid, integer, list, normalized,
+    Error, Fields, INTEGER, OID, SEQUENCE, SET, Tlv, constructed, context, encode_oid, integer, list, normalized,
     primitive, read_integer, read_oid,
 };
 
@@ -33,7 +33,7 @@ impl Identifier {
         }
     }
 
-    pub(super) fn read(self, element: &Element<'_>) -> Result<Oid, Error> {
+    pub(super) fn read(self, element: &Tlv<'_>) -> Result<Oid, Error> {
         match element.tag {
             tag if tag == context(self.0) => read_oid(element),
             tag if tag == context(self.0 + 1) => Ok(Oid::new([read_integer(element)? as u128])),
@@ -63,7 +63,7 @@ pub(crate) fn instance(name: &ObjectName) -> Vec<u8> {
     }
 }
 
-pub(super) fn read_instance(element: Element<'_>) -> Result<ObjectName, Error> {
+pub(super) fn read_instance(element: Tlv<'_>) -> Result<ObjectName, Error> {
     if element.tag == context(NON_SPECIFIC_NAME) {
         return Ok(forms::opaque(primitive(element.tag, &element.octets()?)));
     }
@@ -88,7 +88,7 @@ pub(super) fn attribute(tag: specline_asn1::Tag, held: &AttributeValue) -> Vec<u
     constructed(tag, &[&ATTRIBUTE_ID.encode(&held.attribute), &held.value])
 }
 
-pub(super) fn read_attribute(element: Element<'_>) -> Result<AttributeValue, Error> {
+pub(super) fn read_attribute(element: Tlv<'_>) -> Result<AttributeValue, Error> {
     let mut parts = element.children()?;
     Ok(AttributeValue { attribute: ATTRIBUTE_ID.read(&parts.element()?)?, value: parts.element()?.whole.to_vec() })
 }
@@ -109,7 +109,7 @@ pub(super) fn scope(scope: Scope) -> Vec<u8> {
 }
 
 /// Returns `None` for a number that X.711 does not define as a scope.
-pub(super) fn read_scope(element: &Element<'_>) -> Result<Option<Scope>, Error> {
+pub(super) fn read_scope(element: &Tlv<'_>) -> Result<Option<Scope>, Error> {
     Ok(match (element.tag, u32::try_from(read_integer(element)?)) {
         (INTEGER, Ok(0)) => Some(Scope::BaseObject),
         (INTEGER, Ok(1)) => Some(Scope::Level(1)),

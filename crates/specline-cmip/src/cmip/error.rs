@@ -8,7 +8,7 @@ use super::common::{self, ACTION_TYPE, ATTRIBUTE_ID, CLASS};
 use super::result::{head, read_head};
 use super::{ACTION_CONFIRMED, CANCEL_GET, CREATE, DELETE, EVENT_REPORT_CONFIRMED, GET, SET_CONFIRMED};
 use crate::tlv::{
-    ENUMERATED, Element, Error, Fields, NULL, OID, Reader, SEQUENCE, SET, constructed, context, encode_oid, explicit,
+    ENUMERATED, Error, Fields, NULL, OID, Reader, SEQUENCE, SET, Tlv, constructed, context, encode_oid, explicit,
     integer, list, primitive, read_integer, read_oid,
 };
 
@@ -149,7 +149,7 @@ pub(crate) fn numbered(code: i64) -> Option<CmipError> {
 }
 
 /// Reads an error status. X.711's lists of statuses are extensible, so an unknown one is read as `otherwise`.
-pub(super) fn read_status(element: &Element<'_>, otherwise: CmipError) -> Result<CmipError, Error> {
+pub(super) fn read_status(element: &Tlv<'_>, otherwise: CmipError) -> Result<CmipError, Error> {
     Ok(numbered(read_integer(element)?).unwrap_or(otherwise))
 }
 
@@ -160,7 +160,7 @@ pub(crate) fn decode(error: CmipError, parameter: &[u8]) -> Result<Reply, Error>
     }
 }
 
-pub(super) fn read(error: CmipError, parameter: Element<'_>) -> Result<Reply, Error> {
+pub(super) fn read(error: CmipError, parameter: Tlv<'_>) -> Result<Reply, Error> {
     let mut reply = Reply::default();
     let mut refusal = Refusal::from(error);
     match error {
@@ -197,7 +197,7 @@ pub(super) fn read(error: CmipError, parameter: Element<'_>) -> Result<Reply, Er
 }
 
 /// Reads a specific error. Its tag is explicit in X.711, but some stacks encode it as implicit, so both are accepted.
-fn read_specific(tagged: Element<'_>) -> Result<(Oid, Vec<u8>), Error> {
+fn read_specific(tagged: Tlv<'_>) -> Result<(Oid, Vec<u8>), Error> {
     let mut parts = tagged.children()?;
     if let Some(inner) = parts.optional(SEQUENCE)? {
         parts = inner.children()?;

@@ -5,7 +5,7 @@ use specline_element::{CmipError, Reply, Request, Scope, Service};
 
 use super::common::{self, ACTION_TYPE, CLASS};
 use super::error;
-use crate::tlv::{Element, Error, Fields, Reader, SEQUENCE, constructed, context, tagged};
+use crate::tlv::{Error, Fields, Reader, SEQUENCE, Tlv, constructed, context, tagged};
 
 // The tags of the alternatives of `LinkedReplyArgument`.
 const GET_RESULT: u32 = 0;
@@ -49,7 +49,7 @@ pub(crate) fn decode(service: &Service, octets: &[u8]) -> Result<Reply, Error> {
     read(service, tagged(Reader::new(octets).only()?, SEQUENCE)?)
 }
 
-fn read(service: &Service, element: Element<'_>) -> Result<Reply, Error> {
+fn read(service: &Service, element: Tlv<'_>) -> Result<Reply, Error> {
     let fields = Fields::of(element)?;
     let mut reply = read_head(&fields)?;
     match (service, fields.get(context(6))) {

@@ -27,7 +27,7 @@ pub struct CapturePoint {
     pub time: Duration,
 }
 
-/// Something that an [`Observer`] saw.
+/// Something that an [`ConnectionObserver`] saw.
 #[derive(Debug)]
 pub struct Observation<'a> {
     /// The frame in which it was seen.
@@ -38,7 +38,7 @@ pub struct Observation<'a> {
     pub what: Observed<'a>,
 }
 
-/// What an [`Observer`] can see.
+/// What an [`ConnectionObserver`] can see.
 #[derive(Debug)]
 pub enum Observed<'a> {
     /// The connection carries CMIP. This comes once, before all else except a refusal of the transport connection.
@@ -77,7 +77,7 @@ pub enum Observed<'a> {
 }
 
 /// Follows one TCP connection.
-pub struct Observer {
+pub struct ConnectionObserver {
     framers: PerSide<Framer>,
     association: AssociationTracker,
     detection: CmipDetection,
@@ -149,7 +149,7 @@ impl ObservationSink<'_> {
     }
 }
 
-impl Observer {
+impl ConnectionObserver {
     /// `is_from_start` says whether the observer gets the connection from its first octet.
     pub fn new(is_from_start: bool) -> Self {
         Self {

@@ -5,7 +5,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use specline_cmip::{Capture, Credentials, Endpoint, External, Manager, ManagerProfile, Policy, Units};
-use specline_element::{CmipError, Element, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service};
+use specline_element::{
+    CmipError, Element, Modification, ModifyOperator, Naming, Refusal, Reply, Request, Scope, Service,
+};
 use specline_gdmo::ObjectName;
 
 use crate::peer::*;
@@ -14,7 +16,7 @@ use crate::peer::*;
 fn services() -> Vec<(Request, Reply)> {
     let change = |operator, value| Modification { operator, attribute: oid("2.999.7.1"), value };
     let set_of = Some(vec![0x31, 3, 2, 1, 1]);
-    let changes = [Operator::Replace, Operator::AddValues, Operator::RemoveValues]
+    let changes = [ModifyOperator::Replace, ModifyOperator::AddValues, ModifyOperator::RemoveValues]
         .map(|operator| change(operator, set_of.clone()));
     let create = |naming| request(Service::Create { naming, attributes: vec![locked()], reference: None });
     let action = |information| request(Service::Action { action: oid("2.999.9.1"), information });
@@ -22,7 +24,10 @@ fn services() -> Vec<(Request, Reply)> {
     vec![
         (request(Service::Get(None)), reply(1)),
         (request(Service::Get(Some(vec![locked().attribute]))), reply(1)),
-        (request(Service::Set(changes.into_iter().chain([change(Operator::SetToDefault, None)]).collect())), reply(1)),
+        (
+            request(Service::Set(changes.into_iter().chain([change(ModifyOperator::SetToDefault, None)]).collect())),
+            reply(1),
+        ),
         (set(text(&[b'x'; 70_000])), Reply { attributes: vec![text(&[b'y'; 70_000])], ..reply(1) }),
         (action(None), bare.clone()),
         (action(Some(vec![2, 1, 5])), Reply { action_reply: Some(vec![1, 1, 0xFF]), ..bare.clone() }),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use specline_asn1::{Oid, Tag, ber};
 use specline_cmip::{Endpoint, LayerFailure, Manager, ManagerProfile, Policy, Server, Stopper, Title};
 use specline_element::{
-    Agent, AttributeValue, Event, Modification, Operator, Reply, Request, Response, RigError, Service,
+    Agent, AttributeValue, Event, Modification, ModifyOperator, Reply, Request, Response, RigError, Service,
 };
 use specline_gdmo::{ObjectName, Rdn};
 
@@ -83,7 +83,7 @@ pub(crate) fn locked() -> AttributeValue {
 
 pub(crate) fn set(held: AttributeValue) -> Request {
     request(Service::Set(vec![Modification {
-        operator: Operator::Replace,
+        operator: ModifyOperator::Replace,
         attribute: held.attribute,
         value: Some(held.value),
     }]))

@@ -2,10 +2,10 @@
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use specline_asn1::ber::{self, Element, Error, Reader};
-use specline_asn1::{Class, Oid, Schema, Tag, TypeId, Value};
+use specline_asn1::ber::{self, Error, Reader, Tlv};
+use specline_asn1::{Oid, Schema, Tag, TagClass, TypeId, Value};
 
-use super::{Filter, Position, Relation};
+use super::{Filter, FilterRelation, Position};
 use crate::{AttributeValue, filter_tags as tags, global_form};
 
 /// The tag of an attribute's identifier in the local form.
@@ -51,7 +51,7 @@ impl Filter {
     }
 }
 
-impl Relation {
+impl FilterRelation {
     fn tag(self) -> u32 {
         match self {
             Self::Equality => tags::EQUALITY,
@@ -86,7 +86,7 @@ fn encode_assertion(assertion: &AttributeValue) -> Vec<u8> {
     [&encode_id(&assertion.attribute)[..], &assertion.value].concat()
 }
 
-fn decode_filter(element: Element<'_>) -> Result<Filter, Error> {
+fn decode_filter(element: Tlv<'_>) -> Result<Filter, Error> {
     let operands = || element.children()?.map(|child| decode_filter(child?)).collect::<Result<_, _>>();
     match context_number(&element)? {
         tags::ITEM => decode_item(element.only_child()?),
@@ -97,34 +97,34 @@ fn decode_filter(element: Element<'_>) -> Result<Filter, Error> {
     }
 }
 
-fn decode_item(element: Element<'_>) -> Result<Filter, Error> {
+fn decode_item(element: Tlv<'_>) -> Result<Filter, Error> {
     match context_number(&element)? {
         tags::PRESENT => decode_id(&element.only_child()?).map(Filter::Present),
         tags::SUBSTRINGS => {
             let pieces = element.children()?.map(|piece| decode_substring(piece?));
             pieces.collect::<Result<_, _>>().map(Filter::Substrings)
         }
-        number => match Relation::ALL.into_iter().find(|relation| relation.tag() == number) {
+        number => match FilterRelation::ALL.into_iter().find(|relation| relation.tag() == number) {
             Some(relation) => Ok(Filter::Compare(relation, decode_assertion(element)?)),
             None => Err(element.error("this is no filter item")),
         },
     }
 }
 
-fn decode_substring(element: Element<'_>) -> Result<(Position, AttributeValue), Error> {
+fn decode_substring(element: Tlv<'_>) -> Result<(Position, AttributeValue), Error> {
     match Position::ALL.get(context_number(&element)? as usize) {
         Some(&position) => Ok((position, decode_assertion(element)?)),
         None => Err(element.error("this is no substring")),
     }
 }
 
-fn decode_assertion(element: Element<'_>) -> Result<AttributeValue, Error> {
+fn decode_assertion(element: Tlv<'_>) -> Result<AttributeValue, Error> {
     let mut parts = element.children()?;
     let attribute = decode_id(&parts.element()?)?;
     Ok(AttributeValue { attribute, value: parts.only()?.whole.to_vec() })
 }
 
-fn decode_id(element: &Element<'_>) -> Result<Oid, Error> {
+fn decode_id(element: &Tlv<'_>) -> Result<Oid, Error> {
     if element.tag != LOCAL_FORM {
         return ber::read_oid(element);
     }
@@ -133,8 +133,8 @@ fn decode_id(element: &Element<'_>) -> Result<Oid, Error> {
     Ok(Oid::new([local]))
 }
 
-fn context_number(element: &Element<'_>) -> Result<u32, Error> {
-    if element.tag.class != Class::Context {
+fn context_number(element: &Tlv<'_>) -> Result<u32, Error> {
+    if element.tag.class != TagClass::Context {
         return Err(element.error("expected a context tag"));
     }
     Ok(element.tag.number)

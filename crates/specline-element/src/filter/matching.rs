@@ -6,7 +6,7 @@ use itertools::Itertools;
 use specline_asn1::{Oid, Role, TypeId, Value, typed_parts};
 use specline_gdmo::{Attribute, MatchingRule, Model, Notification, x721};
 
-use super::{Filter, Relation};
+use super::{Filter, FilterRelation};
 
 /// What a filter is applied to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,7 +85,7 @@ impl Filter {
     }
 }
 
-impl Relation {
+impl FilterRelation {
     /// The rule that `MATCHES FOR` must list to allow this relation.
     pub fn rule(self) -> MatchingRule {
         match self {

@@ -24,7 +24,7 @@ pub enum Filter {
     /// The attribute is there.
     Present(Oid),
     /// The given value has this relation to the attribute's.
-    Compare(Relation, AttributeValue),
+    Compare(FilterRelation, AttributeValue),
     /// These pieces occur in the attribute's text, in this order.
     Substrings(Vec<(Position, AttributeValue)>),
 }
@@ -33,7 +33,7 @@ pub enum Filter {
 /// 8.3.1), so `attribute <= value` is `GreaterOrEqual`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each is the filter item of that name")]
-pub enum Relation {
+pub enum FilterRelation {
     Equality,
     GreaterOrEqual,
     LessOrEqual,
@@ -42,7 +42,7 @@ pub enum Relation {
     NonNullSetIntersection,
 }
 
-impl Relation {
+impl FilterRelation {
     /// Each of them.
     pub const ALL: [Self; 6] = [
         Self::Equality,

@@ -13,7 +13,7 @@ use specline_source::Outcome;
 
 use super::TemplateInput;
 use super::suite::{CaseView, CaseViewBuilder, SuiteInfo};
-use crate::{CaseStream, Error};
+use crate::{CaseStream, ExportError};
 
 /// The number of cases in a batch. It is small enough to stay in the processor's cache, and large enough to make the
 /// cost of passing it between threads negligible.
@@ -95,8 +95,8 @@ impl Drop for EndOnDrop {
 /// Runs `render` on a new thread, and answers its requests for the cases of `suite`.
 pub(super) fn serve(
     suite: &TemplateInput<'_>,
-    render: impl FnOnce(Feed, Arc<SuiteInfo>) -> Result<(), Error> + Send,
-) -> Result<(), Error> {
+    render: impl FnOnce(Feed, Arc<SuiteInfo>) -> Result<(), ExportError> + Send,
+) -> Result<(), ExportError> {
     let (sender, requests) = channel();
     let info = Arc::new(SuiteInfo::of(suite));
     std::thread::scope(|scope| {
@@ -106,7 +106,7 @@ pub(super) fn serve(
         })?;
         let served = answer(suite, requests);
         let rendered = renderer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        served.map_err(Error::from).and(rendered)
+        served.map_err(ExportError::from).and(rendered)
     })
 }
 

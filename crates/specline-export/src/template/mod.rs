@@ -18,7 +18,7 @@ use specline_source::{Diagnostic, Disk, Outcome, SourceFile, Sources, Topic};
 
 use self::feed::{Feed, serve};
 use self::suite::{FileCases, SuiteView};
-use crate::{CaseStream, Error};
+use crate::{CaseStream, ExportError};
 
 /// The version of the data and filters that a template can use. It goes up only if a field or filter is removed, or
 /// changes its meaning.
@@ -49,7 +49,7 @@ pub struct TemplateInput<'s> {
 }
 
 /// A template that has been read and found well formed.
-pub struct Template {
+pub struct ExportTemplate {
     environment: Environment<'static>,
     /// The name of the template's file.
     name: String,
@@ -57,7 +57,7 @@ pub struct Template {
     folder: PathBuf,
 }
 
-impl Template {
+impl ExportTemplate {
     /// The text of the bundled template for files with this extension.
     pub fn bundled_text(extension: &str) -> Option<&'static str> {
         BUNDLED.iter().find(|(name, _)| output_extension(name) == Some(extension)).map(|(_, text)| *text)
@@ -107,7 +107,7 @@ impl Template {
     }
 
     /// Writes the whole suite.
-    pub fn render(&self, suite: &TemplateInput<'_>, out: &mut (dyn Write + Send)) -> Result<(), Error> {
+    pub fn render(&self, suite: &TemplateInput<'_>, out: &mut (dyn Write + Send)) -> Result<(), ExportError> {
         serve(suite, |feed, view| self.write(&root(&view, FileCases::All(feed), None), out))
     }
 
@@ -117,8 +117,8 @@ impl Template {
         &mut self,
         suite: &TemplateInput<'_>,
         file_name: &str,
-        mut keep: impl FnMut(&str, &[u8]) -> Result<(), Error> + Send,
-    ) -> Result<(), Error> {
+        mut keep: impl FnMut(&str, &[u8]) -> Result<(), ExportError> + Send,
+    ) -> Result<(), ExportError> {
         self.add(FILE_NAME.into(), file_name)?;
         serve(suite, |feed: Feed, view| {
             let mut text = vec![];
@@ -133,15 +133,15 @@ impl Template {
         })
     }
 
-    fn write(&self, context: &Value, out: &mut dyn Write) -> Result<(), Error> {
+    fn write(&self, context: &Value, out: &mut dyn Write) -> Result<(), ExportError> {
         let template = self.environment.get_template(&self.name);
         template.and_then(|template| template.render_captured_to(context, out).map(drop)).map_err(|error| match causes(
             &error,
         )
         .find_map(|cause| cause.downcast_ref::<std::io::Error>())
         {
-            Some(cause) => Error::Output(std::io::Error::new(cause.kind(), cause.to_string())),
-            None => Error::Input(self.explain(&error)),
+            Some(cause) => ExportError::Output(std::io::Error::new(cause.kind(), cause.to_string())),
+            None => ExportError::Input(self.explain(&error)),
         })
     }
 

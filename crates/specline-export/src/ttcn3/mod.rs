@@ -28,7 +28,7 @@ use specline_gdmo::Model;
 
 use self::module::{ModuleBuilder, Section};
 use self::syntax::{block, comment};
-use crate::{CaseStream, Error};
+use crate::{CaseStream, ExportError};
 
 /// A translated export, whose files are ready to be written.
 pub struct Ttcn3<'m> {
@@ -59,7 +59,7 @@ impl Ttcn3File {
 
 impl<'m> Ttcn3<'m> {
     /// Translates the cases of the file named `source`, in constant memory.
-    pub fn new(model: &'m Model, source: &str, cases: CaseStream<'_>) -> Result<Self, Error> {
+    pub fn new(model: &'m Model, source: &str, cases: CaseStream<'_>) -> Result<Self, ExportError> {
         let mut module = ModuleBuilder::new(model, shared::words().chain(["f_choose_ber", "f_canonical"]))?;
         let mut count = 0;
         let mut test = None;

@@ -2,7 +2,7 @@
 
 use num_traits::One;
 use specline_asn1::{End, Integers, Kind, Name, Role, TypeId, Value};
-use specline_case::{Demand, Range, Term, ValueSet, fit};
+use specline_case::{Demand, Range, SetTerm, ValueSet, fit};
 
 use super::pattern::{BUDGET, PatternWriter};
 use super::syntax::{ANY, NOTHING, all_of, any_of, braces, chosen};
@@ -37,15 +37,15 @@ impl PatternWriter<'_, '_> {
     }
 
     fn set(&mut self, ty: TypeId, set: &ValueSet) -> Option<String> {
-        let mut union = |terms: &[(Term, _)]| any_of(terms.iter().filter_map(|(term, _)| self.term(ty, term)));
+        let mut union = |terms: &[(SetTerm, _)]| any_of(terms.iter().filter_map(|(term, _)| self.term(ty, term)));
         Some(all_of([union(&set.terms).unwrap_or(NOTHING.into())], union(&set.except)))
     }
 
-    fn term(&mut self, ty: TypeId, term: &Term) -> Option<String> {
+    fn term(&mut self, ty: TypeId, term: &SetTerm) -> Option<String> {
         let schema = &self.module.model.schema;
         match term {
-            Term::Value(value) => self.module.value(ty, value, ValueUse::Match),
-            Term::Range(own) => {
+            SetTerm::Value(value) => self.module.value(ty, value, ValueUse::Match),
+            SetTerm::Range(own) => {
                 let numbers = integers(own, self.module.types.limits(own.ty));
                 self.budget = self.budget.saturating_sub(numbers.ranges().len());
                 let each = numbers.ranges().iter().map(|(lower, upper)| {
@@ -53,7 +53,7 @@ impl PatternWriter<'_, '_> {
                 });
                 self.within(ty, &own.alternatives, any_of(each)?)
             }
-            Term::Names(alternatives, name_type, steps) => {
+            SetTerm::Names(alternatives, name_type, steps) => {
                 let mut inner = *name_type;
                 let form = Vec::from_iter(schema.kind(inner).member("distinguishedName").map(|form| form.name.clone()));
                 inner = form.iter().try_fold(inner, |ty, name| Some(schema.kind(ty).member(name)?.ty))?;
@@ -88,10 +88,10 @@ impl PatternWriter<'_, '_> {
 }
 
 fn sizes(set: &ValueSet) -> Integers {
-    let union = |terms: &[(Term, _)]| {
+    let union = |terms: &[(SetTerm, _)]| {
         let each = terms.iter().map(|(term, _)| match term {
-            Term::Value(Value::Integer(size)) => Integers::of([size.clone()]),
-            Term::Range(range) => integers(range, None),
+            SetTerm::Value(Value::Integer(size)) => Integers::of([size.clone()]),
+            SetTerm::Range(range) => integers(range, None),
             _ => Integers::default(),
         });
         each.fold(Integers::default(), |all, one| all.union(&one))

@@ -2,7 +2,7 @@
 //! only in their value and object share one function.
 
 use specline_case::{Address, Form, Operation, Phase, Step};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_gdmo::Head;
 use specline_procedure::Procedure;
 use specline_source::{Diagnostic, Outcome, Topic};
@@ -40,10 +40,10 @@ pub(super) fn inexpressible(form: &Form, what: &str) -> Diagnostic {
 /// The `CmisOperation` of a line. A WAIT sends nothing. It gets a GET request only to record its object.
 pub(super) fn operation_name(operation: Operation) -> &'static str {
     match operation {
-        Operation::Modify(.., Operator::Replace) => "e_replace",
-        Operation::Modify(.., Operator::AddValues) => "e_add",
-        Operation::Modify(.., Operator::RemoveValues) => "e_remove",
-        Operation::Modify(.., Operator::SetToDefault) => "e_reset",
+        Operation::Modify(.., ModifyOperator::Replace) => "e_replace",
+        Operation::Modify(.., ModifyOperator::AddValues) => "e_add",
+        Operation::Modify(.., ModifyOperator::RemoveValues) => "e_remove",
+        Operation::Modify(.., ModifyOperator::SetToDefault) => "e_reset",
         Operation::Get(..) | Operation::Wait(..) => "e_get",
         Operation::Action(..) => "e_action",
         Operation::Create(_) => "e_create",

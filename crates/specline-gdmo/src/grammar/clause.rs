@@ -54,8 +54,7 @@ pub(super) fn choices(kind: TemplateKind) -> String {
 pub(super) fn missing_semicolon(input: Input<'_>) -> Diagnostic {
     let error = unexpected(input, "`;`");
     let previous = input.back().span();
-    let end = previous.range().end;
-    let after_previous = previous.file().span(end..end);
+    let after_previous = previous.end();
     match input.kind() {
         _ if input.back().kind() == TokenKind::Prose && input.touches_previous() => error
             .hint("the text before this may lack its closing delimiter, or hold one that is not doubled")

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use specline_asn1::notation::Scope;
+use specline_asn1::notation::NameScope;
 use specline_asn1::{Kind, Strictness, TypeId, Value};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};

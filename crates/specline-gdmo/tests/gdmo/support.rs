@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use specline_asn1::notation::Scope;
+use specline_asn1::notation::NameScope;
 use specline_asn1::{Origin, TypeId, ber};
 use specline_gdmo::{Attribute, Class, Definitions, Model, Template, grammar};
 use specline_source::parse::whole;

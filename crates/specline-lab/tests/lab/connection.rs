@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use specline_element::{Element, Modification, Operator, Request, Service, actual_class};
+use specline_element::{Element, Modification, ModifyOperator, Request, Service, actual_class};
 use specline_sim::{Fault, Simulator};
 
 use crate::fixtures::*;
@@ -16,7 +16,7 @@ fn after_a_crash_the_next_request_connects_anew() {
     let simulator = rack();
     simulator.add_fault(Fault::parse(&MODEL, "crash SET level (3)").unwrap());
     let level = |number| Modification {
-        operator: Operator::Replace,
+        operator: ModifyOperator::Replace,
         attribute: "2.999.7.7.7".parse().unwrap(),
         value: Some(vec![2, 1, number]),
     };

@@ -9,7 +9,7 @@ use std::time::Duration;
 use specline_asn1::{Oid, Origin, Tag, ber};
 use specline_cmip::{Policy, Server, forms};
 use specline_element::{
-    Agent, AttributeValue, CmipError, Element, Event, Modification, Operator, Refusal, Reply, Request, Response,
+    Agent, AttributeValue, CmipError, Element, Event, Modification, ModifyOperator, Refusal, Reply, Request, Response,
     RigError, Scope, Service, global_form,
 };
 use specline_gdmo::{Definitions, Model, ObjectName, Rdn};
@@ -107,7 +107,7 @@ fn get(name: ObjectName, id: u128) -> Request {
 }
 
 fn set(name: ObjectName, id: u128, value: Vec<u8>) -> Request {
-    let change = Modification { operator: Operator::Replace, attribute: attribute(id), value: Some(value) };
+    let change = Modification { operator: ModifyOperator::Replace, attribute: attribute(id), value: Some(value) };
     Request::to(rack_class(), name, Service::Set(vec![change]))
 }
 

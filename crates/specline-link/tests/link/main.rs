@@ -7,7 +7,9 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use specline_asn1::{Oid, Origin};
-use specline_element::{CmipError, Element, Modification, Naming, Operator, Request, Scope, Service, object_class};
+use specline_element::{
+    CmipError, Element, Modification, ModifyOperator, Naming, Request, Scope, Service, object_class,
+};
 use specline_gdmo::{Definitions, Model, ObjectName, Rdn};
 use specline_link::{AdapterAddress, AdapterLink};
 use specline_source::SourceFile;
@@ -40,7 +42,7 @@ fn request(service: Service) -> Request {
 }
 
 fn set(attribute: Oid, value: Vec<u8>) -> Request {
-    request(Service::Set(vec![Modification { operator: Operator::Replace, attribute, value: Some(value) }]))
+    request(Service::Set(vec![Modification { operator: ModifyOperator::Replace, attribute, value: Some(value) }]))
 }
 
 fn lock() -> Request {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_bigint::BigUint;
 use num_traits::One;
-use specline_asn1::{Extent, Kind, Role, Rule, Schema, Strictness, TypeId, Value};
+use specline_asn1::{ConstraintRule, Extent, Kind, Role, Schema, Strictness, TypeId, Value};
 use specline_source::{Diagnostic, Topic};
 
 use super::clauses::has_size;
@@ -23,7 +23,8 @@ impl Builder<'_> {
         {
             return self.strings(ty, context, &sizes, clause);
         }
-        let is_plain = matches!(context.inherited, Rule::All) && matches!(context.required, Rule::All);
+        let is_plain =
+            matches!(context.inherited, ConstraintRule::All) && matches!(context.required, ConstraintRule::All);
         if let Some(domain) = self.plain.get(&ty).filter(|_| is_plain) {
             return Ok(self.leaf(ty, Arc::clone(domain)));
         }
@@ -38,8 +39,8 @@ impl Builder<'_> {
             }
             return Ok(self.leaf(ty, domain));
         }
-        let required = (!matches!(context.required, Rule::All))
-            .then(|| self.finite(ty, &narrow::all_of([rule.clone(), context.required.clone()]), &Rule::All));
+        let required = (!matches!(context.required, ConstraintRule::All))
+            .then(|| self.finite(ty, &narrow::all_of([rule.clone(), context.required.clone()]), &ConstraintRule::All));
         if let Some(domain) = required.flatten().filter(|domain| !num_traits::Zero::is_zero(domain.size())) {
             self.decide(|builder| format!("takes its REQUIRED VALUES, {}", domain.describe(builder.model, ty)));
             let domain = self.with_second_value(ty, context, domain.into());
@@ -114,7 +115,7 @@ impl Builder<'_> {
     /// All values in the extension root of `ty` that `rule` permits, if they are finitely many.
     ///
     /// `VALUES` settings narrow the `required` integers separately, so that some of those are always kept.
-    fn finite(&self, ty: TypeId, rule: &Rule, required: &Rule) -> Option<Domain> {
+    fn finite(&self, ty: TypeId, rule: &ConstraintRule, required: &ConstraintRule) -> Option<Domain> {
         let schema = &self.model.schema;
         let values = match schema.kind(ty) {
             Kind::Integer(_) => {
@@ -162,8 +163,8 @@ impl Builder<'_> {
         };
         let domain = Domain::of_values(sizes.iter().map(of_size).collect::<Result<Vec<_>, _>>()?);
         self.decide(|_| "takes one stand-in of each size".to_owned());
-        let size = sizes.first().map_or(Rule::All, |&size| Rule::Value(Value::integer(size)));
-        let inherited = narrow::all_of([context.inherited.clone(), Rule::Size(Box::new(size))]);
+        let size = sizes.first().map_or(ConstraintRule::All, |&size| ConstraintRule::Value(Value::integer(size)));
+        let inherited = narrow::all_of([context.inherited.clone(), ConstraintRule::Size(Box::new(size))]);
         let domain = self.with_second_value(ty, &Context { inherited, ..context.clone() }, domain.into());
         Ok(self.leaf(ty, domain).map_err(|lack| NoValue { why: NoValueCause::Emptied(clause), ..lack }))
     }

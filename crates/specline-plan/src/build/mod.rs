@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_asn1::{Cell, Component, Governor, Kind, Name, Rule, ShapeId, TypeId, Value};
+use specline_asn1::{Cell, Component, ConstraintRule, Governor, Kind, Name, ShapeId, TypeId, Value};
 use specline_case::notation::Clause;
 use specline_case::{Form, LineScope, Operation, Verb};
 use specline_gdmo::{Field, Model};
@@ -145,9 +145,9 @@ type NodeOutcome = Outcome<Result<Node, NoValue>>;
 #[derive(Clone)]
 struct Context {
     /// What the constraints of those nodes demand of this one.
-    inherited: Rule,
+    inherited: ConstraintRule,
     /// The node's `REQUIRED VALUES`.
-    required: Rule,
+    required: ConstraintRule,
     default: Option<Value>,
     /// Whether an enclosing list with the same path has already used the `SIZE` clause.
     is_sized: bool,
@@ -156,21 +156,27 @@ struct Context {
 
 impl Default for Context {
     fn default() -> Self {
-        Self { inherited: Rule::All, required: Rule::All, default: None, is_sized: false, never_empty: false }
+        Self {
+            inherited: ConstraintRule::All,
+            required: ConstraintRule::All,
+            default: None,
+            is_sized: false,
+            never_empty: false,
+        }
     }
 }
 
 impl Context {
     /// The values that the node may take, and that every element must support.
-    fn inherited_and_required(&self) -> Rule {
+    fn inherited_and_required(&self) -> ConstraintRule {
         narrow::all_of([self.inherited.clone(), self.required.clone()])
     }
 
     fn of_field(field: &Field) -> Self {
         let required = if field.required.is_empty() {
-            Rule::All
+            ConstraintRule::All
         } else {
-            Rule::Union(field.required.iter().copied().map(Rule::Includes).collect())
+            ConstraintRule::Union(field.required.iter().copied().map(ConstraintRule::Includes).collect())
         };
         Self { required, default: field.default.clone(), ..Self::default() }
     }
@@ -244,7 +250,10 @@ impl Builder<'_> {
             built = self.stand_in(ty, &context, Domain::of_values([default.clone()]).into());
         }
         match &mut built {
-            Ok(node) => node.narrowing = (!matches!(context.inherited, Rule::All)).then(|| Arc::new(context.inherited)),
+            Ok(node) => {
+                node.narrowing =
+                    (!matches!(context.inherited, ConstraintRule::All)).then(|| Arc::new(context.inherited))
+            }
             Err(_) => self.log.truncate(mark),
         }
         Ok(built)

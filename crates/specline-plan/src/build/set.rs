@@ -5,8 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::{One, ToPrimitive};
-use specline_asn1::{End, Extent, Integers, Kind, Name, Rule, Strictness, TypeId, Value};
-use specline_case::{LineScope, Range, Term, ValueSet};
+use specline_asn1::{ConstraintRule, End, Extent, Integers, Kind, Name, Strictness, TypeId, Value};
+use specline_case::{LineScope, Range, SetTerm, ValueSet};
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Run;
@@ -31,7 +31,7 @@ impl SetReader<'_> {
         let ty = scope.model.object_instance();
         let domain = SetReader { model, profiles: &[], is_checked: true }.domain(
             ty,
-            &Rule::All,
+            &ConstraintRule::All,
             &ValueSet::read(scope, ty, names)?,
         )?;
         if num_traits::Zero::is_zero(domain.size()) {
@@ -41,11 +41,11 @@ impl SetReader<'_> {
         }
     }
 
-    pub(super) fn domain(self, ty: TypeId, inherited: &Rule, set: &ValueSet) -> Outcome<Domain> {
+    pub(super) fn domain(self, ty: TypeId, inherited: &ConstraintRule, set: &ValueSet) -> Outcome<Domain> {
         let model = self.model;
         let schema = &self.model.schema;
         let is_number =
-            |term: &Term| integers_of_term(term).is_some() && !matches!(schema.kind(ty), Kind::Enumerated(_));
+            |term: &SetTerm| integers_of_term(term).is_some() && !matches!(schema.kind(ty), Kind::Enumerated(_));
         let mut pieces = vec![];
         for alternatives in set
             .terms
@@ -64,14 +64,18 @@ impl SetReader<'_> {
         let mut values = vec![];
         for (term, span) in &others {
             let piece = match term {
-                Term::Names(alternatives, ty, steps) => {
+                SetTerm::Names(alternatives, ty, steps) => {
                     let step = |(attribute, syntax, set): &(_, TypeId, _)| {
-                        Ok((Clone::clone(attribute), *syntax, Arc::new(self.domain(*syntax, &Rule::All, set)?)))
+                        Ok((
+                            Clone::clone(attribute),
+                            *syntax,
+                            Arc::new(self.domain(*syntax, &ConstraintRule::All, set)?),
+                        ))
                     };
                     Piece::Names(alternatives.clone(), *ty, steps.iter().map(step).collect::<Outcome<_>>()?)
                 }
-                Term::Value(value) => Piece::Value(value.clone()),
-                Term::Range(_) => continue,
+                SetTerm::Value(value) => Piece::Value(value.clone()),
+                SetTerm::Range(_) => continue,
             };
             let own = Domain::new(vec![piece.clone()]);
             let is_alone = others.len() == 1 && set.except.is_empty() && matches!(piece, Piece::Names(..));
@@ -93,7 +97,7 @@ impl SetReader<'_> {
         Ok(Domain::new(pieces))
     }
 
-    fn check(self, ty: TypeId, inherited: &Rule, value: &Value, span: &Span) -> Outcome<()> {
+    fn check(self, ty: TypeId, inherited: &ConstraintRule, value: &Value, span: &Span) -> Outcome<()> {
         let schema = &self.model.schema;
         if self.is_checked {
             schema.conform(ty, value, Strictness::Known).map_err(|violation| violation.at(span))?;
@@ -108,7 +112,7 @@ impl SetReader<'_> {
     /// The integers of `set` that lie inside the CHOICE alternatives `alternatives`. `MIN` and `MAX` stand for the ends
     /// of `permitted`.
     pub(super) fn runs(self, set: &ValueSet, alternatives: &[Name], permitted: &Integers) -> Outcome<Vec<Run>> {
-        let own = |terms: &'_ [(Term, Span)]| {
+        let own = |terms: &'_ [(SetTerm, Span)]| {
             terms
                 .iter()
                 .filter_map(|(term, span)| {
@@ -184,12 +188,12 @@ pub(super) fn point_to_constraint(problem: Diagnostic, model: &Model, ty: TypeId
 }
 
 /// For a term of integers: the alternatives that lead to the integer, the range of its numbers, and its step.
-pub(super) fn integers_of_term(term: &Term) -> Option<(Vec<Name>, Integers, BigInt)> {
+pub(super) fn integers_of_term(term: &SetTerm) -> Option<(Vec<Name>, Integers, BigInt)> {
     match term {
-        Term::Range(Range { alternatives, lower, upper, step, .. }) => {
+        SetTerm::Range(Range { alternatives, lower, upper, step, .. }) => {
             Some((alternatives.clone(), Integers::range(lower.clone(), upper.clone()), step.clone()))
         }
-        Term::Value(value) => {
+        SetTerm::Value(value) => {
             let Value::Integer(number) = value.innermost() else { return None };
             let layers = std::iter::successors(Some(value), |value| {
                 if let Value::Choice(_, inner) = value { Some(inner) } else { None }
@@ -198,7 +202,7 @@ pub(super) fn integers_of_term(term: &Term) -> Option<(Vec<Name>, Integers, BigI
                 layers.filter_map(|value| if let Value::Choice(name, _) = value { Some(name.clone()) } else { None });
             Some((alternatives.collect(), Integers::of([number.clone()]), BigInt::one()))
         }
-        Term::Names(..) => None,
+        SetTerm::Names(..) => None,
     }
 }
 

@@ -4,9 +4,9 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use num_traits::{One, ToPrimitive};
-use specline_asn1::{Cell, ComponentRule, End, Extent, Integers, Name, Open, Rule, TypeId, Value, ber};
+use specline_asn1::{Cell, ComponentRule, ConstraintRule, End, Extent, Integers, Name, Open, TypeId, Value, ber};
 use specline_case::notation::Aspect;
-use specline_case::{Reference, Term, ValueSet, fit};
+use specline_case::{Reference, SetTerm, ValueSet, fit};
 use specline_element::filter::Filter;
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
@@ -85,7 +85,7 @@ impl Builder<'_> {
     /// A filter may make only the tests that its attributes' `MATCHES FOR` allow.
     fn check_filters(&self, ty: TypeId, set: &ValueSet) -> Outcome<()> {
         for (term, span) in set.terms.iter().filter(|_| !self.form.expects_error()) {
-            if let Term::Value(value) = term
+            if let SetTerm::Value(value) = term
                 && let Some(test) = Filter::unsupported_test_in(self.model, ty, value)
             {
                 return Err(Diagnostic::error(Topic::Meaning, span, test.to_string())
@@ -102,7 +102,7 @@ impl Builder<'_> {
     }
 
     /// What a `LIMITS` clause demands of this node.
-    pub(super) fn limits(&mut self, ty: TypeId) -> Outcome<Rule> {
+    pub(super) fn limits(&mut self, ty: TypeId) -> Outcome<ConstraintRule> {
         let schema = &self.model.schema;
         let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Limits(_)));
         for (rank, &index) in candidates.iter().enumerate() {
@@ -110,7 +110,7 @@ impl Builder<'_> {
             let rule = match (set.input().is("SIZE"), schema.built_in("INTEGER")) {
                 (true, Some(integer)) if has_size(schema.kind(ty)) => {
                     let sizes = set.input().skip(1).phrase_to(set.input().at_end());
-                    Some(Rule::Size(Box::new(as_rule(&ValueSet::read(self.scope, integer, &sizes)?, &[])?)))
+                    Some(ConstraintRule::Size(Box::new(as_rule(&ValueSet::read(self.scope, integer, &sizes)?, &[])?)))
                 }
                 _ => ValueSet::read(self.scope, ty, set).ok().map(|set| limits_rule(&set)).transpose()?,
             };
@@ -120,7 +120,7 @@ impl Builder<'_> {
                 return Ok(rule);
             }
         }
-        Ok(Rule::All)
+        Ok(ConstraintRule::All)
     }
 
     /// The sizes that the winning `SIZE` clause gives a list or string, and the index of that clause.
@@ -165,37 +165,40 @@ impl Builder<'_> {
 fn retype(model: &Model, set: &mut ValueSet, syntax: TypeId) {
     for terms in [&mut set.terms, &mut set.except] {
         terms.retain_mut(|(term, _)| {
-            let Term::Value(Value::Open(Open::Typed(own, value))) = term else { return true };
+            let SetTerm::Value(Value::Open(Open::Typed(own, value))) = term else { return true };
             let decoded = ber::decode(&model.schema, syntax, &ber::encode(&model.schema, *own, value));
             let Ok(value) = decoded else { return false };
-            *term = Term::Value(Value::typed(syntax, value));
+            *term = SetTerm::Value(Value::typed(syntax, value));
             true
         });
     }
 }
 
-fn limits_rule(set: &ValueSet) -> Outcome<Rule> {
+fn limits_rule(set: &ValueSet) -> Outcome<ConstraintRule> {
     let alternatives = set
         .terms
         .first()
         .and_then(|(term, _)| integers_of_term(term))
         .map(|(alternatives, ..)| alternatives)
         .unwrap_or_default();
-    let wrap = |rule, name: &Name| Rule::Components(vec![ComponentRule { name: name.clone(), rule, present: None }]);
+    let wrap =
+        |rule, name: &Name| ConstraintRule::Components(vec![ComponentRule { name: name.clone(), rule, present: None }]);
     Ok(alternatives.iter().rev().fold(as_rule(set, &alternatives)?, wrap))
 }
 
 /// The part of a set that lies inside `alternatives`, as a constraint.
-fn as_rule(set: &ValueSet, alternatives: &[Name]) -> Outcome<Rule> {
+fn as_rule(set: &ValueSet, alternatives: &[Name]) -> Outcome<ConstraintRule> {
     let bound =
         |end: &End| end.finite().map_or(Bound::Unbounded, |number| Bound::Included(Value::Integer(number.clone())));
-    let rule = |(term, span): &(Term, Span)| match term {
-        Term::Range(range) if range.step.is_one() && range.alternatives == alternatives => {
-            Ok(Rule::Range(bound(&range.lower), bound(&range.upper)))
+    let rule = |(term, span): &(SetTerm, Span)| match term {
+        SetTerm::Range(range) if range.step.is_one() && range.alternatives == alternatives => {
+            Ok(ConstraintRule::Range(bound(&range.lower), bound(&range.upper)))
         }
-        Term::Value(value) if let Some(inner) = value.inside(alternatives) => Ok(Rule::Value(inner.clone())),
+        SetTerm::Value(value) if let Some(inner) = value.inside(alternatives) => {
+            Ok(ConstraintRule::Value(inner.clone()))
+        }
         _ => Err(Diagnostic::error(Topic::Meaning, span, "limits are values and plain ranges, all of one alternative")),
     };
-    let union = |terms: &[(Term, Span)]| terms.iter().map(rule).collect::<Outcome<_>>().map(Rule::Union);
-    Ok(Rule::Except(Box::new(union(&set.terms)?), Box::new(union(&set.except)?)))
+    let union = |terms: &[(SetTerm, Span)]| terms.iter().map(rule).collect::<Outcome<_>>().map(ConstraintRule::Union);
+    Ok(ConstraintRule::Except(Box::new(union(&set.terms)?), Box::new(union(&set.except)?)))
 }

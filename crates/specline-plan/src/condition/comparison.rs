@@ -6,7 +6,7 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use specline_asn1::{End, Integers, Kind, TypeId, Value};
 use specline_case::notation::expression::Expression;
-use specline_case::{Term as SetTerm, fit};
+use specline_case::{SetTerm, fit};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::{Formula, Relation, Term};
 

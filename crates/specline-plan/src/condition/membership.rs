@@ -4,7 +4,7 @@ use itertools::Itertools;
 use num_traits::One;
 use specline_asn1::{Integers, Kind, Name, TypeId, Value};
 use specline_case::notation::expression::Expression;
-use specline_case::{Term as SetTerm, ValueSet};
+use specline_case::{SetTerm, ValueSet};
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Formula;
 

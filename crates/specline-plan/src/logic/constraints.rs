@@ -1,6 +1,6 @@
 //! Builds the formula which says that a node meets an ASN.1 constraint.
 
-use specline_asn1::{Extent, Kind, Name, Presence, Rule, Strictness};
+use specline_asn1::{ConstraintRule, Extent, Kind, Name, Presence, Strictness};
 use specline_space::Formula;
 
 use crate::tree::{Node, Shape};
@@ -10,11 +10,11 @@ use super::{FormulaBuilder, FormulaResult, all, any, branching};
 impl FormulaBuilder<'_> {
     /// The formula "this node meets `rule`". It assumes that the node is held. A copy of an earlier value meets any
     /// rule here, because copies are checked separately.
-    pub(crate) fn meets(self, node: &Node, rule: &Rule) -> FormulaResult<Formula> {
+    pub(crate) fn meets(self, node: &Node, rule: &ConstraintRule) -> FormulaResult<Formula> {
         let schema = &self.model.schema;
-        let of = |rule: &Rule| self.meets(node, rule);
+        let of = |rule: &ConstraintRule| self.meets(node, rule);
         Ok(match (rule, &node.shape) {
-            (Rule::All | Rule::Broken(_), _) | (_, Shape::Copy(_)) => Formula::Const(true),
+            (ConstraintRule::All | ConstraintRule::Broken(_), _) | (_, Shape::Copy(_)) => Formula::Const(true),
             (_, Shape::Leaf(_)) => {
                 let integers = |alternatives: &[Name]| {
                     let (ty, rule) = crate::narrow::through(schema, node.ty, rule.clone(), alternatives);
@@ -27,17 +27,19 @@ impl FormulaBuilder<'_> {
                 node.id,
                 variants.iter().map(|variant| self.meets(variant, rule)).collect::<FormulaResult<_>>()?,
             ),
-            (Rule::Union(rules), _) => any(rules.iter().map(of))?,
-            (Rule::Intersection(rules), _) => all(rules.iter().map(of))?,
-            (Rule::Except(kept, excluded), _) => Formula::and([of(kept)?, !of(excluded)?]),
-            (Rule::Extensible(root, additions), _) => Formula::or([of(root)?, of(additions)?]),
-            (Rule::Value(value), _) => self.has(node, Some(value))?,
-            (&Rule::Includes(other), _) => {
+            (ConstraintRule::Union(rules), _) => any(rules.iter().map(of))?,
+            (ConstraintRule::Intersection(rules), _) => all(rules.iter().map(of))?,
+            (ConstraintRule::Except(kept, excluded), _) => Formula::and([of(kept)?, !of(excluded)?]),
+            (ConstraintRule::Extensible(root, additions), _) => Formula::or([of(root)?, of(additions)?]),
+            (ConstraintRule::Value(value), _) => self.has(node, Some(value))?,
+            (&ConstraintRule::Includes(other), _) => {
                 let own = all(schema.constraints(other).map(|constraint| of(&constraint.rule)))?;
                 let parts = match schema.kind(other) {
-                    _ if schema[other].shape == schema[node.ty].shape => Rule::All,
-                    &Kind::List { element, .. } => Rule::Elements(Box::new(Rule::Includes(element))),
-                    kind => Rule::Components(
+                    _ if schema[other].shape == schema[node.ty].shape => ConstraintRule::All,
+                    &Kind::List { element, .. } => {
+                        ConstraintRule::Elements(Box::new(ConstraintRule::Includes(element)))
+                    }
+                    kind => ConstraintRule::Components(
                         schema
                             .kind(node.ty)
                             .members()
@@ -49,7 +51,8 @@ impl FormulaBuilder<'_> {
                                 });
                                 specline_asn1::ComponentRule {
                                     name: member.name.clone(),
-                                    rule: theirs.map_or(Rule::All, |theirs| Rule::Includes(theirs.ty)),
+                                    rule: theirs
+                                        .map_or(ConstraintRule::All, |theirs| ConstraintRule::Includes(theirs.ty)),
                                     present,
                                 }
                             })
@@ -58,17 +61,17 @@ impl FormulaBuilder<'_> {
                 };
                 Formula::and([own, of(&parts)?])
             }
-            (Rule::Size(_), Shape::List { lengths, .. }) => {
+            (ConstraintRule::Size(_), Shape::List { lengths, .. }) => {
                 let sizes = schema.sizes_of(rule, Extent::Known);
                 branching(
                     node.id,
                     lengths.iter().map(|&length| Formula::Const(sizes.contains(&length.into()))).collect(),
                 )
             }
-            (Rule::Elements(each), Shape::List { slots, .. }) => {
+            (ConstraintRule::Elements(each), Shape::List { slots, .. }) => {
                 all(slots.iter().map(|slot| Ok(Formula::or([!Formula::Held(slot.id), self.meets(slot, each)?]))))?
             }
-            (Rule::Components(rules), Shape::Choice(alternatives)) => {
+            (ConstraintRule::Components(rules), Shape::Choice(alternatives)) => {
                 let taken = |(name, inner): &(Name, Node)| {
                     all(rules.iter().map(|rule| {
                         if rule.name != *name {
@@ -82,7 +85,7 @@ impl FormulaBuilder<'_> {
                 };
                 branching(node.id, alternatives.iter().map(taken).collect::<FormulaResult<_>>()?)
             }
-            (Rule::Components(rules), Shape::Record(parts)) => all(rules.iter().map(|rule| {
+            (ConstraintRule::Components(rules), Shape::Record(parts)) => all(rules.iter().map(|rule| {
                 let Some((_, part)) = parts.iter().find(|(name, _)| *name == rule.name) else {
                     return Ok(Formula::Const(rule.present != Some(true)));
                 };

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use num_traits::{One, ToPrimitive};
-use specline_asn1::{Constraint, Kind, Name, Rule, Tag, ber, json};
+use specline_asn1::{Constraint, ConstraintRule, Kind, Name, Tag, ber, json};
 use specline_gdmo::Model;
 use specline_space::NodeId;
 
@@ -98,7 +98,7 @@ impl<'t> Compiler<'t, '_> {
     fn is_irregular(&self, node: &Node) -> bool {
         let schema = &self.model.schema;
         // A constraint on the whole may forbid base 2 for a part.
-        let restricts_parts = |constraint: &Constraint| !matches!(constraint.rule, Rule::Size(_));
+        let restricts_parts = |constraint: &Constraint| !matches!(constraint.rule, ConstraintRule::Size(_));
         if self.syntax == Syntax::SentBer && schema.constraints(node.ty).any(restricts_parts) {
             return true;
         }

@@ -20,7 +20,7 @@ use self::case::{Trigger, json_opening, triggers, write_case};
 use self::tape::{Syntax, Tape};
 use crate::suite::CaseRange;
 use crate::tree::Node;
-use crate::{Suite, TestPlan};
+use crate::{ExpandedPlan, TestPlan};
 
 /// How cases are written. docs/formats.md defines each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ pub enum Format {
 /// Output is written in pieces of about this size.
 const CHUNK: usize = 1 << 16;
 
-impl Suite<'_> {
+impl ExpandedPlan<'_> {
     /// Writes the cases with these ranks.
     pub fn print(&self, format: Format, ranks: Range<BigUint>, out: &mut dyn Write) -> io::Result<()> {
         let mut buffer = Vec::with_capacity(2 * CHUNK);
@@ -66,7 +66,7 @@ impl Suite<'_> {
     }
 }
 
-/// Writes any cases, as [`Suite::print`] writes those of a plan.
+/// Writes any cases, as [`ExpandedPlan::print`] writes those of a plan.
 pub fn print_cases(
     model: &Model,
     format: Format,

@@ -8,7 +8,7 @@ use specline_asn1::{Origin, Strictness, ber};
 use specline_case::Step;
 use specline_case::script::Script;
 use specline_gdmo::{Definitions, Model};
-use specline_plan::{Effort, Format, Inputs, Plan, PlanFile, Suite};
+use specline_plan::{Effort, ExpandedPlan, Format, Inputs, Plan, PlanFile};
 use specline_source::{Diagnostic, Disk, SourceFile};
 
 pub(crate) struct Lab(pub Model);
@@ -47,7 +47,7 @@ impl Lab {
         &self,
         plan: &str,
         inputs: Inputs<'_>,
-        work: impl FnOnce(&Plan<'_>, &Suite<'_>) -> T,
+        work: impl FnOnce(&Plan<'_>, &ExpandedPlan<'_>) -> T,
     ) -> Result<T, Diagnostic> {
         let first = |mut problems: Vec<Diagnostic>| problems.remove(0);
         let file = PlanFile::parse(&SourceFile::new("p.plan", plan)).map_err(first)?;
@@ -56,7 +56,7 @@ impl Lab {
     }
 
     #[track_caller]
-    pub(crate) fn expanded<T>(&self, plan: &str, work: impl FnOnce(&Plan<'_>, &Suite<'_>) -> T) -> T {
+    pub(crate) fn expanded<T>(&self, plan: &str, work: impl FnOnce(&Plan<'_>, &ExpandedPlan<'_>) -> T) -> T {
         self.with(plan, Inputs::default(), work).unwrap_or_else(|problem| panic!("{problem}"))
     }
 
@@ -83,7 +83,7 @@ impl Lab {
     }
 
     /// The three streams, the cases one by one, and the script read back must all say the same.
-    pub(crate) fn check_printing(&self, suite: &Suite<'_>) -> Vec<Json> {
+    pub(crate) fn check_printing(&self, suite: &ExpandedPlan<'_>) -> Vec<Json> {
         let (model, all) = (&self.0, BigUint::ZERO..suite.count());
         let [script, lines, octets] =
             [Format::Trig, Format::Jsonl, Format::Ber].map(|format| printed(suite, format, all.clone()));
@@ -123,7 +123,7 @@ impl Lab {
     }
 }
 
-pub(crate) fn printed(suite: &Suite<'_>, format: Format, ranks: std::ops::Range<BigUint>) -> Vec<u8> {
+pub(crate) fn printed(suite: &ExpandedPlan<'_>, format: Format, ranks: std::ops::Range<BigUint>) -> Vec<u8> {
     let mut out = vec![];
     suite.print(format, ranks, &mut out).unwrap();
     out

@@ -1,16 +1,16 @@
 //! Carries out the effects of the rules that fire: their assignments, replies and events.
 
-use super::{Answer, Emitted, Flaw, PartValues, Reaction, UnspecifiedPolicy, is_same};
+use super::{Emitted, Flaw, PartValues, PredictedAnswer, Reaction, UnspecifiedPolicy, is_same};
 use crate::code::{ABSENT, Code, UNKNOWN};
-use crate::logic::Term;
-use crate::rules::{Denial, Part, Response, Rule};
+use crate::logic::RuleTerm;
+use crate::rules::{Denial, Part, ResponseClause, Rule};
 
 impl<'r> Reaction<'r> {
     /// Carries out the rules in `fired[first..]`, and the trigger's `default_effects`.
     ///
     /// All values are computed from the old state before any slot is written. `is_answer` is false for timers, which
     /// have no trigger to answer.
-    pub(super) fn fire(&mut self, first: usize, default_effects: &[(usize, Term)], sent: &[Code], is_answer: bool) {
+    pub(super) fn fire(&mut self, first: usize, default_effects: &[(usize, RuleTerm)], sent: &[Code], is_answer: bool) {
         let rules = self.rules;
         self.pending.clear();
         let mut next = first;
@@ -27,7 +27,7 @@ impl<'r> Reaction<'r> {
         let may_refuse = refusal.is_none() && self.fired[first..].iter().any(|&index| rules.rules[index].may_refuse);
         let is_open = may_refuse && self.forgets();
         if may_refuse && matches!(self.policy, UnspecifiedPolicy::Try(_)) && self.choose(2) == 1 {
-            self.answer = Answer::Refused(Denial::Any);
+            self.answer = PredictedAnswer::Refused(Denial::Any);
             return;
         }
         if refusal.is_none() {
@@ -43,8 +43,8 @@ impl<'r> Reaction<'r> {
         }
         self.reply_and_emit(first, sent, !is_open, is_answer);
         match refusal {
-            _ if is_open => self.answer = Answer::Open,
-            Some(denial) => self.answer = Answer::Refused(denial),
+            _ if is_open => self.answer = PredictedAnswer::Open,
+            Some(denial) => self.answer = PredictedAnswer::Refused(denial),
             None => {}
         }
     }
@@ -96,19 +96,19 @@ impl<'r> Reaction<'r> {
             let index = self.fired[at];
             let rule = &*rules.rules[index];
             match &rule.response {
-                Response::Reply(parts) if is_answer && !parts.is_empty() => {
+                ResponseClause::Reply(parts) if is_answer && !parts.is_empty() => {
                     let parts = self.fill(index, parts, sent);
                     match (replier, &self.answer) {
-                        (Some(rival), Answer::Done(said)) if !is_same(said, &parts) => {
+                        (Some(rival), PredictedAnswer::Done(said)) if !is_same(said, &parts) => {
                             self.flaws.push(Flaw::Conflict { rules: [rival, index], slot: None });
                         }
                         _ => {
                             replier = Some(index);
-                            self.answer = Answer::Done(parts);
+                            self.answer = PredictedAnswer::Done(parts);
                         }
                     }
                 }
-                Response::AnyReply if replier.is_none() => self.answer = Answer::Open,
+                ResponseClause::AnyReply if replier.is_none() => self.answer = PredictedAnswer::Open,
                 _ => {}
             }
             for emission in &rule.emissions {
@@ -116,7 +116,7 @@ impl<'r> Reaction<'r> {
                 self.events.push(Emitted { emission, parts, is_certain: is_certain && !emission.is_optional });
             }
         }
-        if let (Some(replier), Answer::Done(said)) = (replier, &self.answer)
+        if let (Some(replier), PredictedAnswer::Done(said)) = (replier, &self.answer)
             && let Some(&other) =
                 self.fired[first..].iter().find(|&&other| other != replier && rules.rules[other].accepts)
             && rules.names.codes.says_failed(said)
@@ -140,13 +140,18 @@ impl<'r> Reaction<'r> {
 
     /// Handles the rules in `doubtful[first..]`, which may or may not have fired. Every slot that they would change
     /// becomes unknown, and their events become uncertain.
-    pub(super) fn forget_doubtful_effects(&mut self, first: usize, default_effects: &[(usize, Term)], sent: &[Code]) {
+    pub(super) fn forget_doubtful_effects(
+        &mut self,
+        first: usize,
+        default_effects: &[(usize, RuleTerm)],
+        sent: &[Code],
+    ) {
         let rules = self.rules;
         self.pending.clear();
         let evaluator = rules.evaluator(&self.state, sent);
         for &index in &self.doubtful[first..] {
             let rule = &*rules.rules[index];
-            let value = |term: &Option<Term>| term.as_ref().map_or(UNKNOWN, |term| evaluator.value(term));
+            let value = |term: &Option<RuleTerm>| term.as_ref().map_or(UNKNOWN, |term| evaluator.value(term));
             self.pending
                 .extend(rule.assignments.iter().map(|assignment| (assignment.slot, value(&assignment.value), index)));
             self.events.extend(rule.emissions.iter().map(|emission| Emitted {
@@ -166,5 +171,5 @@ impl<'r> Reaction<'r> {
 }
 
 fn denial(rule: &Rule) -> Option<Denial> {
-    if let Response::Refusal(denial, _) = rule.response { Some(denial) } else { None }
+    if let ResponseClause::Refusal(denial, _) = rule.response { Some(denial) } else { None }
 }

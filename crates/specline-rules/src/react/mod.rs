@@ -35,7 +35,7 @@ pub type PartValues<'r> = Vec<(&'r Part, Code)>;
 
 /// How the rules answer a trigger.
 #[derive(Clone)]
-pub enum Answer<'r> {
+pub enum PredictedAnswer<'r> {
     /// It succeeds, with a reply that has these parts.
     Done(PartValues<'r>),
     /// It is refused.
@@ -102,7 +102,7 @@ pub struct Reaction<'r> {
     /// The rules that may or may not have fired.
     pub doubtful: Vec<usize>,
     /// The answer to the last trigger.
-    pub answer: Answer<'r>,
+    pub answer: PredictedAnswer<'r>,
     /// The events that have been emitted.
     pub events: Vec<Emitted<'r>>,
     /// The mistakes in the rules that have shown.
@@ -143,7 +143,7 @@ impl<'r> Reaction<'r> {
             changes: vec![],
             fired: vec![],
             doubtful: vec![],
-            answer: Answer::Done(vec![]),
+            answer: PredictedAnswer::Done(vec![]),
             events: vec![],
             flaws: vec![],
             pending: vec![],
@@ -160,7 +160,7 @@ impl<'r> Reaction<'r> {
         self.doubtful.clear();
         self.events.clear();
         self.flaws.clear();
-        self.answer = Answer::Done(vec![]);
+        self.answer = PredictedAnswer::Done(vec![]);
         self.choices_made = 0;
     }
 
@@ -204,7 +204,7 @@ impl<'r> Reaction<'r> {
         if presence == Code::from(is_create) {
             let error =
                 if is_create { CmipError::DuplicateManagedObjectInstance } else { CmipError::NoSuchObjectInstance };
-            self.answer = Answer::Refused(Denial::Error(error));
+            self.answer = PredictedAnswer::Refused(Denial::Error(error));
             return;
         }
         let first = self.fired.len();
@@ -227,10 +227,10 @@ impl<'r> Reaction<'r> {
         let is_in_doubt = self.doubtful.len() > first_doubt || presence == UNKNOWN;
         if is_in_doubt && !matches!(self.policy, UnspecifiedPolicy::Keep) {
             self.doubtful.extend(self.fired.drain(first..));
-            self.answer = Answer::Open;
+            self.answer = PredictedAnswer::Open;
             self.forget_doubtful_effects(first_doubt, &definition.default_effects, sent);
         } else if self.fired.len() == first && matches!(definition.operation, Operation::Action(..)) {
-            self.answer = Answer::Silent;
+            self.answer = PredictedAnswer::Silent;
             if self.forgets() {
                 self.doubtful.extend(&rules.by_trigger[trigger]);
                 self.forget_doubtful_effects(first_doubt, &[], sent);
@@ -257,7 +257,7 @@ impl<'r> Reaction<'r> {
         }
         self.doubtful.extend(&rules.by_trigger[trigger]);
         self.forget_doubtful_effects(0, &[], &vec![UNKNOWN; definition.parameters.len()]);
-        self.answer = if self.doubtful.is_empty() { Answer::Done(vec![]) } else { Answer::Open };
+        self.answer = if self.doubtful.is_empty() { PredictedAnswer::Done(vec![]) } else { PredictedAnswer::Open };
         self.settle();
     }
 

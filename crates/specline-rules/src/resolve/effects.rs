@@ -9,8 +9,8 @@ use specline_source::{Outcome, Span, Topic};
 
 use super::{Resolver, meaning_error, paths};
 use crate::code::{CodeSet, FunctionKind};
-use crate::logic::Term;
-use crate::rules::{Assignment, Denial, Emission, Part, Response, Rule, SlotKind};
+use crate::logic::RuleTerm;
+use crate::rules::{Assignment, Denial, Emission, Part, ResponseClause, Rule, SlotKind};
 use crate::syntax::{self, Effect};
 
 impl Resolver<'_> {
@@ -47,9 +47,9 @@ impl Resolver<'_> {
         match effect {
             Effect::Accept => rule.accepts = true,
             Effect::MayRefuse => rule.may_refuse = true,
-            Effect::ReplyAny => rule.response = Response::AnyReply,
-            Effect::Refuse(error) => rule.response = Response::Refusal(self.denial(error)?, span.clone()),
-            Effect::Reply(parts) => rule.response = Response::Reply(self.reply(parts, span)?),
+            Effect::ReplyAny => rule.response = ResponseClause::AnyReply,
+            Effect::Refuse(error) => rule.response = ResponseClause::Refusal(self.denial(error)?, span.clone()),
+            Effect::Reply(parts) => rule.response = ResponseClause::Reply(self.reply(parts, span)?),
             Effect::Emit { is_optional, notification, object, parts } => {
                 let (object, id) = self.source(notification, object.as_ref())?;
                 let parts = self.information(object, id, parts, span)?;
@@ -76,7 +76,7 @@ impl Resolver<'_> {
                     .assignments
                     .extract_if(.., |assignment| assignment.slot == slot)
                     .find_map(|assignment| assignment.value);
-                let set = earlier.unwrap_or(Term::Slot(slot));
+                let set = earlier.unwrap_or(RuleTerm::Slot(slot));
                 let element = self.term(element, element_type)?;
                 let value = self.call(FunctionKind::Element(*adds), [ty, element_type, ty], set, element);
                 self.assign(rule, slot, Some(value), span)?;
@@ -88,7 +88,7 @@ impl Resolver<'_> {
                         .hint("declare it: `OBJECT label class AT /name ABSENT`"));
                 }
                 let slot = self.presence(object, span);
-                self.assign(rule, slot, Some(Term::Constant((*creates).into())), span)?;
+                self.assign(rule, slot, Some(RuleTerm::Constant((*creates).into())), span)?;
             }
         }
         Ok(())
@@ -99,7 +99,7 @@ impl Resolver<'_> {
     fn check_own_writes(&self, rule: &Rule) -> Outcome<()> {
         let Some(trigger) = rule.trigger.map(|trigger| &self.triggers[trigger]) else { return Ok(()) };
         let object = trigger.object;
-        let refuses = matches!(rule.response, Response::Refusal(..));
+        let refuses = matches!(rule.response, ResponseClause::Refusal(..));
         let objection = |assignment: &Assignment| match (self.slots[assignment.slot].kind, trigger.operation) {
             (SlotKind::Attribute(owner, attribute), Operation::Modify(_, changed, _))
                 if refuses && (owner, attribute) == (object, changed) =>
@@ -118,7 +118,7 @@ impl Resolver<'_> {
         rule.assignments.iter().find_map(objection).map_or(Ok(()), Err)
     }
 
-    fn assign(&self, rule: &mut Rule, slot: usize, value: Option<Term>, span: &Span) -> Outcome<()> {
+    fn assign(&self, rule: &mut Rule, slot: usize, value: Option<RuleTerm>, span: &Span) -> Outcome<()> {
         if let Some(first) = rule.assignments.iter().find(|earlier| earlier.slot == slot) {
             let error = meaning_error(span, format!("this rule gives `{}` a value twice", self.slots[slot].name));
             return Err(error.related(&first.span, "the first is here"));
@@ -163,7 +163,7 @@ impl Resolver<'_> {
         Ok(parts)
     }
 
-    fn part(&self, root: TypeId, path: Vec<Name>, ty: TypeId, value: Term, span: &Span) -> Part {
+    fn part(&self, root: TypeId, path: Vec<Name>, ty: TypeId, value: RuleTerm, span: &Span) -> Part {
         let selector = paths::spelled(&self.model.schema, root, &path);
         let ranges = CodeSet::of(&self.model.schema, ty);
         Part { path, selector, ty, ranges, value, span: span.clone() }
@@ -223,7 +223,7 @@ impl Resolver<'_> {
             let member = model.schema.kind(root).member(name).filter(|member| !is_given && !member.may_be_missing());
             if let Some(member) = member.filter(|_| model[self.objects[object].class].field(*attribute).is_some()) {
                 let slot = self.attribute_slot(object, *attribute, span)?;
-                if let Ok(term) = self.converted((Term::Slot(slot), self.slots[slot].ty), member.ty, span) {
+                if let Ok(term) = self.converted((RuleTerm::Slot(slot), self.slots[slot].ty), member.ty, span) {
                     parts.push(self.part(root, vec![name.clone()], member.ty, term, span));
                 }
             }

@@ -5,14 +5,14 @@ use num_traits::{One, ToPrimitive};
 use specline_asn1::{End, Kind, Name, TypeId, Value};
 use specline_case::notation::expression::{Condition, Expression, Measure, Relation, rule_expression};
 use specline_case::notation::{Aspect, Clause, Selector};
-use specline_case::{LineScope, Term as SetTerm, ValueSet};
+use specline_case::{LineScope, SetTerm, ValueSet};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic, with_stack};
 
 use super::terms::Typed;
 use super::{Resolver, meaning_error};
 use crate::code::FunctionKind;
-use crate::logic::{Atom, Guard, Term};
+use crate::logic::{Atom, Guard, RuleTerm};
 
 /// How many comparisons one declaration may hold, counting those in the `DEFINE`s that it uses.
 const MOST_ATOMS: usize = 10_000;
@@ -42,8 +42,8 @@ impl<'r> Resolver<'r> {
             Aspect::Size(sizes) => {
                 self.measured(Measure::Size, part, &span).and_then(|size| self.within(size, sizes, &span))
             }
-            Aspect::Presence(true) => self.atom(part, None, Term::Constant(0), &span),
-            Aspect::Presence(false) => self.atom(part, None, Term::Constant(0), &span).map(Guard::negated),
+            Aspect::Presence(true) => self.atom(part, None, RuleTerm::Constant(0), &span),
+            Aspect::Presence(false) => self.atom(part, None, RuleTerm::Constant(0), &span).map(Guard::negated),
             Aspect::Limits(_) => {
                 Err(meaning_error(&span, "`LIMITS` narrows what a plan sends, and has no meaning here"))
             }
@@ -51,7 +51,7 @@ impl<'r> Resolver<'r> {
     }
 
     /// Makes one comparison, and counts it against the limit.
-    fn atom(&mut self, (left, ty): Typed, relation: Option<Relation>, right: Term, span: &Span) -> Outcome<Guard> {
+    fn atom(&mut self, (left, ty): Typed, relation: Option<Relation>, right: RuleTerm, span: &Span) -> Outcome<Guard> {
         self.here.atoms += 1;
         if self.here.atoms > MOST_ATOMS {
             let message = format!("more comparisons than the limit of {MOST_ATOMS}");
@@ -60,8 +60,8 @@ impl<'r> Resolver<'r> {
         Ok(Guard::Atom(Box::new(Atom { left, relation, right, is_negated: false, ty, span: span.clone() })))
     }
 
-    fn is_true(&mut self, truth: Term, span: &Span) -> Outcome<Guard> {
-        self.atom((truth, self.boolean), Some(Relation::Eq), Term::Constant(1), span)
+    fn is_true(&mut self, truth: RuleTerm, span: &Span) -> Outcome<Guard> {
+        self.atom((truth, self.boolean), Some(Relation::Eq), RuleTerm::Constant(1), span)
     }
 
     /// Resolves a name that stands alone as a condition. It is a `DEFINE`, or something of type BOOLEAN.
@@ -96,9 +96,9 @@ impl<'r> Resolver<'r> {
         match (expression, &selector.segments[..]) {
             (Err(_), [label]) if let Some(object) = self.labelled(label)? => {
                 let slot = self.presence(object, span);
-                self.is_true(Term::Slot(slot), span)
+                self.is_true(RuleTerm::Slot(slot), span)
             }
-            (typed, _) => self.atom(typed?, None, Term::Constant(0), span),
+            (typed, _) => self.atom(typed?, None, RuleTerm::Constant(0), span),
         }
     }
 
@@ -126,7 +126,8 @@ impl<'r> Resolver<'r> {
         let mut operand = self.typed_or_value(other, subject.1)?;
         if matches!(relation, Relation::Eq | Relation::Ne) {
             // An object name has several forms, and `within` knows which of them are equal.
-            if let (Expression::Atom(name, _), Term::Constant(_), Some(_)) = (other, &operand.0, schema[subject.1].role)
+            if let (Expression::Atom(name, _), RuleTerm::Constant(_), Some(_)) =
+                (other, &operand.0, schema[subject.1].role)
             {
                 return self
                     .within(subject, name, &span)
@@ -135,11 +136,11 @@ impl<'r> Resolver<'r> {
             let operand = self.converted(operand, subject.1, &other.span())?;
             return self.atom(subject, Some(relation), operand, &span);
         }
-        if let Term::Constant(code) = operand.0
+        if let RuleTerm::Constant(code) = operand.0
             && let Some(bound) = self.codes.decode(operand.1, code)
         {
             subject = self.alternative(subject, &alternatives(&bound));
-            operand = (Term::Constant(self.codes.encode(subject.1, bound.innermost())), subject.1);
+            operand = (RuleTerm::Constant(self.codes.encode(subject.1, bound.innermost())), subject.1);
         } else if matches!(schema.kind(subject.1), Kind::Choice(_)) {
             subject = (self.converted(subject, self.integer, &span)?, self.integer);
         }
@@ -148,7 +149,7 @@ impl<'r> Resolver<'r> {
             Kind::Integer(_) | Kind::Enumerated(_) => self.atom(subject, Some(relation), operand, &span),
             Kind::Text(_) | Kind::Real => {
                 let order = self.call(FunctionKind::Order, [subject.1, subject.1, self.integer], subject.0, operand);
-                self.atom((order, self.integer), Some(relation), Term::Constant(0), &span)
+                self.atom((order, self.integer), Some(relation), RuleTerm::Constant(0), &span)
             }
             _ => Err(meaning_error(&span, "only numbers, enumerations and strings have an order")),
         }
@@ -178,7 +179,7 @@ impl<'r> Resolver<'r> {
         let set = ValueSet::read(LineScope { model, earlier: &[] }, ty, written)?;
         if !set.terms.iter().chain(&set.except).all(|(term, _)| is_plain(term, ty, model)) {
             let is_in =
-                self.call(FunctionKind::Within(set), [ty, self.integer, self.boolean], tested.0, Term::Constant(0));
+                self.call(FunctionKind::Within(set), [ty, self.integer, self.boolean], tested.0, RuleTerm::Constant(0));
             return self.is_true(is_in, span);
         }
         let mut any = |terms: &[(SetTerm, Span)]| {
@@ -192,12 +193,15 @@ impl<'r> Resolver<'r> {
 
     fn in_term(&mut self, tested: &Typed, term: &SetTerm, span: &Span) -> Outcome<Guard> {
         match term {
-            SetTerm::Value(value) => {
-                self.atom(tested.clone(), Some(Relation::Eq), Term::Constant(self.codes.encode(tested.1, value)), span)
-            }
+            SetTerm::Value(value) => self.atom(
+                tested.clone(),
+                Some(Relation::Eq),
+                RuleTerm::Constant(self.codes.encode(tested.1, value)),
+                span,
+            ),
             SetTerm::Range(range) => {
                 let number = self.alternative(tested.clone(), &range.alternatives);
-                let bound = |end: &End| end.finite().and_then(ToPrimitive::to_i64).map(Term::Constant);
+                let bound = |end: &End| end.finite().and_then(ToPrimitive::to_i64).map(RuleTerm::Constant);
                 let ends = [(Relation::Ge, bound(&range.lower)), (Relation::Le, bound(&range.upper))];
                 let atoms =
                     ends.into_iter().filter_map(|(side, end)| Some(self.atom(number.clone(), Some(side), end?, span)));

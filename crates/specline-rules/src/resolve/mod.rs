@@ -22,8 +22,8 @@ use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::code::{ABSENT, Codes};
-use crate::logic::{Guard, Operator, Term};
-use crate::rules::{Object, Response, Rule, Rules, Slot, SlotKind, Timer, Trigger, Vocabulary};
+use crate::logic::{Guard, Operator, RuleTerm};
+use crate::rules::{ResponseClause, Rule, RuledObject, Rules, Slot, SlotKind, Timer, Trigger, Vocabulary};
 use crate::syntax::{self, Cause, File, Heading, Length};
 use crate::time;
 
@@ -34,7 +34,7 @@ struct Resolver<'r> {
     model: &'r Model,
     file: &'r Arc<File>,
     codes: &'r Arc<Codes>,
-    objects: Vec<Object>,
+    objects: Vec<RuledObject>,
     /// How many of `objects`, from the first, have an `OBJECT` declaration.
     declared_objects: usize,
     slots: Vec<Slot>,
@@ -303,7 +303,7 @@ impl<'r> Resolver<'r> {
             is_otherwise: matches!(cause, Cause::On { is_otherwise: true, .. }),
             guard: Guard::join(true, guards),
             assignments: vec![],
-            response: Response::Reply(vec![]),
+            response: ResponseClause::Reply(vec![]),
             may_refuse: false,
             accepts: false,
             emissions: vec![],
@@ -324,10 +324,12 @@ impl<'r> Resolver<'r> {
     }
 
     /// A timer's length in milliseconds.
-    fn timer_length(&mut self, length: &Length) -> Outcome<Term> {
+    fn timer_length(&mut self, length: &Length) -> Outcome<RuleTerm> {
         Ok(match length {
-            Length::Fixed(time) => Term::Constant(time::millis(*time)),
-            Length::Of(count, unit) => Term::arithmetic(Operator::Multiply, self.number(count)?, Term::Constant(*unit)),
+            Length::Fixed(time) => RuleTerm::Constant(time::millis(*time)),
+            Length::Of(count, unit) => {
+                RuleTerm::arithmetic(Operator::Multiply, self.number(count)?, RuleTerm::Constant(*unit))
+            }
         })
     }
 }

@@ -4,22 +4,22 @@ use itertools::Itertools;
 use specline_asn1::{ResolvedSelector, TypeId};
 use specline_case::notation::Line;
 use specline_case::{Defaults, Form, LineScope, Operation, Phase, bind};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_gdmo::{Class, Id, ObjectName};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 
 use super::{Resolver, meaning_error};
 use crate::code::{FunctionKind, UNKNOWN};
-use crate::logic::Term;
-use crate::rules::{Object, SlotKind, Trigger, member_of};
+use crate::logic::RuleTerm;
+use crate::rules::{RuledObject, SlotKind, Trigger, member_of};
 use crate::syntax;
 
 impl Resolver<'_> {
     pub(super) fn declare_object(&mut self, written: &syntax::Object) -> Outcome<()> {
         let class = self.model.find::<Class>(&written.class)?;
         let name = written.at.as_ref().map(|at| self.object_name(at)).transpose()?;
-        let is_rival = |other: &&Object| match (&other.name, &name) {
+        let is_rival = |other: &&RuledObject| match (&other.name, &name) {
             (Some(a), Some(b)) => a == b,
             _ => self.model.is_a(class, other.class) || self.model.is_a(other.class, class),
         };
@@ -41,7 +41,7 @@ impl Resolver<'_> {
 
     fn add_object(&mut self, label: &str, class: Id<Class>, name: Option<ObjectName>, span: &Span) -> Outcome<usize> {
         self.model[class].head.oid()?;
-        self.objects.push(Object { label: label.into(), class, name, presence: None, attributes: vec![] });
+        self.objects.push(RuledObject { label: label.into(), class, name, presence: None, attributes: vec![] });
         if self.model.bindings_of(class).any(|binding| binding.allows_create || binding.allows_delete) {
             self.presence(self.objects.len() - 1, span);
         }
@@ -51,7 +51,7 @@ impl Resolver<'_> {
     /// The object that a class name stands for. It is added if the rules have no object of that class yet.
     pub(super) fn object_of(&mut self, class: Id<Class>, span: &Span) -> Outcome<usize> {
         let model = self.model;
-        let is_kin = |object: &Object| model.is_a(object.class, class) || model.is_a(class, object.class);
+        let is_kin = |object: &RuledObject| model.is_a(object.class, class) || model.is_a(class, object.class);
         match self.objects.iter().positions(is_kin).collect_vec()[..] {
             [] => self.add_object(model[class].head.name(), class, None, span),
             [only] if model.is_a(self.objects[only].class, class) => Ok(only),
@@ -119,7 +119,7 @@ impl Resolver<'_> {
             return Err(meaning_error(&span, "`ON` takes only a trigger; write what it leads to after `THEN`"));
         }
         let bound = |class| bind(LineScope { model, earlier: &[] }, line, Defaults { class, attribute: None });
-        let fits = |object: &Object| {
+        let fits = |object: &RuledObject| {
             bound(Some(object.class))
                 .is_ok_and(|form| form.operation.class().is_some_and(|class| model.is_a(object.class, class)))
         };
@@ -177,9 +177,9 @@ impl Resolver<'_> {
     }
 
     /// The term for a part of a trigger's value. The part is added to the trigger's parameters if it is new.
-    pub(super) fn parameter(&mut self, trigger: usize, selector: ResolvedSelector, ty: TypeId) -> Term {
+    pub(super) fn parameter(&mut self, trigger: usize, selector: ResolvedSelector, ty: TypeId) -> RuleTerm {
         let parameters = &mut self.triggers[trigger].parameters;
-        Term::Sent(parameters.iter().position(|(known, _)| *known == selector).unwrap_or_else(|| {
+        RuleTerm::Sent(parameters.iter().position(|(known, _)| *known == selector).unwrap_or_else(|| {
             parameters.push((selector, ty));
             parameters.len() - 1
         }))
@@ -197,26 +197,30 @@ impl Resolver<'_> {
                     let class = self.objects[object].class;
                     let create = self.trigger(object, Operation::Create(class), model[class].attribute_record);
                     let delete = self.trigger(object, Operation::Delete(class), None);
-                    self.triggers[create].default_effects.push((slot, Term::Constant(1)));
-                    self.triggers[delete].default_effects.push((slot, Term::Constant(0)));
+                    self.triggers[create].default_effects.push((slot, RuleTerm::Constant(1)));
+                    self.triggers[delete].default_effects.push((slot, RuleTerm::Constant(0)));
                 }
                 SlotKind::Attribute(object, attribute) => {
                     let class = self.objects[object].class;
                     let has_presence = self.objects[object].presence.is_some();
                     let Some(field) = model[class].field(attribute) else { continue };
-                    let operators =
-                        [Operator::Replace, Operator::AddValues, Operator::RemoveValues, Operator::SetToDefault];
+                    let operators = [
+                        ModifyOperator::Replace,
+                        ModifyOperator::AddValues,
+                        ModifyOperator::RemoveValues,
+                        ModifyOperator::SetToDefault,
+                    ];
                     for operator in operators.into_iter().filter(|operator| operator.is_permitted(field.access)) {
-                        let syntax = (operator != Operator::SetToDefault).then_some(ty);
+                        let syntax = (operator != ModifyOperator::SetToDefault).then_some(ty);
                         let trigger = self.trigger(object, Operation::Modify(class, attribute, operator), syntax);
                         let value = match (operator, syntax.map(|ty| self.parameter(trigger, at(vec![]), ty))) {
                             (_, None) => {
-                                Term::Constant(field.default.as_ref().map_or(UNKNOWN, |value| self.code(ty, value)))
+                                RuleTerm::Constant(field.default.as_ref().map_or(UNKNOWN, |value| self.code(ty, value)))
                             }
-                            (Operator::Replace, Some(sent)) => sent,
+                            (ModifyOperator::Replace, Some(sent)) => sent,
                             (_, Some(sent)) => {
-                                let kind = FunctionKind::Elements(operator == Operator::AddValues);
-                                self.call(kind, [ty; 3], Term::Slot(slot), sent)
+                                let kind = FunctionKind::Elements(operator == ModifyOperator::AddValues);
+                                self.call(kind, [ty; 3], RuleTerm::Slot(slot), sent)
                             }
                         };
                         self.triggers[trigger].default_effects.push((slot, value));

@@ -1,11 +1,11 @@
 //! Resolves variables and attributes into slots, with their types and starting values.
 
 use itertools::Itertools;
-use specline_asn1::notation::Scope;
+use specline_asn1::notation::NameScope;
 use specline_asn1::{End, Extent, Integers, Kind, Members, NamedNumber, Schema, Strictness, Tag, TypeId, Value};
 use specline_case::notation::Selector;
 use specline_case::notation::expression::Expression;
-use specline_case::{LineScope, Term as SetTerm, ValueSet};
+use specline_case::{LineScope, SetTerm, ValueSet};
 use specline_gdmo::{Attribute, Class, Id, Label, Model};
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
@@ -13,7 +13,7 @@ use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 use super::{Context, Resolver, meaning_error};
 use crate::IN_SERVICE;
 use crate::code::{Code, CodeSet, UNKNOWN};
-use crate::logic::Term;
+use crate::logic::RuleTerm;
 use crate::rules::{Slot, SlotKind};
 use crate::syntax::{Type, Variable};
 
@@ -142,7 +142,7 @@ impl Resolver<'_> {
     fn starting_value(&mut self, slot: usize, value: &Expression) -> Outcome<Code> {
         let ty = self.slots[slot].ty;
         let span = value.span();
-        let Term::Constant(code) = self.term(value, ty)? else {
+        let RuleTerm::Constant(code) = self.term(value, ty)? else {
             return Err(meaning_error(&span, "a starting value cannot depend on others"));
         };
         let known =

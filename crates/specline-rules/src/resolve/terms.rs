@@ -11,22 +11,22 @@ use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use super::{Resolver, meaning_error, paths};
 use crate::code::FunctionKind;
-use crate::logic::{Operator, Term};
+use crate::logic::{Operator, RuleTerm};
 use crate::rules::SlotKind;
 
 /// The word for the value that the trigger carries.
 const VALUE: &str = "VALUE";
 
-pub(super) type Typed = (Term, TypeId);
+pub(super) type Typed = (RuleTerm, TypeId);
 
 impl Resolver<'_> {
     /// Resolves an expression whose value must be of type `ty`.
-    pub(super) fn term(&mut self, expression: &Expression, ty: TypeId) -> Outcome<Term> {
+    pub(super) fn term(&mut self, expression: &Expression, ty: TypeId) -> Outcome<RuleTerm> {
         let typed = self.typed_or_value(expression, ty)?;
         self.converted(typed, ty, &expression.span())
     }
 
-    pub(super) fn number(&mut self, expression: &Expression) -> Outcome<Term> {
+    pub(super) fn number(&mut self, expression: &Expression) -> Outcome<RuleTerm> {
         match self.typed_or_value(expression, self.integer)? {
             (term, ty) if matches!(self.model.schema.kind(ty), Kind::Enumerated(_)) => Ok(term),
             typed => self.converted(typed, self.integer, &expression.span()),
@@ -39,14 +39,14 @@ impl Resolver<'_> {
     /// spelling.
     pub(super) fn typed_or_value(&mut self, expression: &Expression, ty: TypeId) -> Outcome<Typed> {
         let Expression::Atom(phrase, selector) = expression else {
-            return self.typed(expression).map(|typed| typed.unwrap_or((Term::Constant(0), ty)));
+            return self.typed(expression).map(|typed| typed.unwrap_or((RuleTerm::Constant(0), ty)));
         };
         let is_item = self.model.schema.kind(ty).named_numbers().iter().any(|item| *item.name == *phrase.span().text());
         if !is_item && let Some(typed) = self.typed(expression)? {
             return Ok(typed);
         }
         match (self.model.scope().unchecked_value(ty, phrase), selector) {
-            (Ok(value), _) => Ok((Term::Constant(self.codes.encode(ty, &value)), ty)),
+            (Ok(value), _) => Ok((RuleTerm::Constant(self.codes.encode(ty, &value)), ty)),
             (Err(problem), Some(name))
                 if problem.hints.is_empty() && name.span.text().starts_with(char::is_lowercase) =>
             {
@@ -59,12 +59,12 @@ impl Resolver<'_> {
     /// Resolves an expression that has a type of its own. Returns `None` for a literal, which has not.
     pub(super) fn typed(&mut self, expression: &Expression) -> Outcome<Option<Typed>> {
         let mut fold = |operands: &mut dyn Iterator<Item = (Operator, &Expression)>| {
-            let mut whole: Option<Term> = None;
+            let mut whole: Option<RuleTerm> = None;
             for (operator, operand) in operands {
                 whole = Some(match (whole, operator, self.number(operand)?) {
-                    (None, Operator::Subtract, term) => Term::arithmetic(operator, Term::Constant(0), term),
+                    (None, Operator::Subtract, term) => RuleTerm::arithmetic(operator, RuleTerm::Constant(0), term),
                     (None, _, term) => term,
-                    (Some(so_far), _, term) => Term::arithmetic(operator, so_far, term),
+                    (Some(so_far), _, term) => RuleTerm::arithmetic(operator, so_far, term),
                 });
             }
             Ok(whole.map(|term| (term, self.integer)))
@@ -108,7 +108,7 @@ impl Resolver<'_> {
                 ));
             }
         };
-        Ok((self.call(kind, [ty, self.integer, result], term, Term::Constant(0)), result))
+        Ok((self.call(kind, [ty, self.integer, result], term, RuleTerm::Constant(0)), result))
     }
 
     /// Like [`Self::named`], but an unknown name is an error.
@@ -134,7 +134,7 @@ impl Resolver<'_> {
             return self.sent(selector).map(Some);
         }
         let Some((slot, length)) = self.slot(selector)? else { return Ok(None) };
-        let whole = (Term::Slot(slot), self.slots[slot].ty);
+        let whole = (RuleTerm::Slot(slot), self.slots[slot].ty);
         if length == selector.segments.len() {
             return Ok(Some(whole));
         }
@@ -189,7 +189,7 @@ impl Resolver<'_> {
     }
 
     fn inside(&mut self, (whole, root): Typed, part: ResolvedSelector, ty: TypeId) -> Typed {
-        (self.call(FunctionKind::Part(part), [root, self.integer, ty], whole, Term::Constant(0)), ty)
+        (self.call(FunctionKind::Part(part), [root, self.integer, ty], whole, RuleTerm::Constant(0)), ty)
     }
 
     /// The term for what a CHOICE holds inside these nested alternatives.
@@ -199,7 +199,7 @@ impl Resolver<'_> {
         match (&whole, &self.here.trigger) {
             _ if names.is_empty() => (whole, root),
             // A part of the trigger becomes a separate parameter, so that a search can split its values into classes.
-            (&Term::Sent(parameter), &Some((trigger, ..))) => {
+            (&RuleTerm::Sent(parameter), &Some((trigger, ..))) => {
                 let mut selector = self.triggers[trigger].parameters[parameter].0.clone();
                 selector.segments.extend_from_slice(names);
                 (self.parameter(trigger, selector, ty), ty)
@@ -209,13 +209,13 @@ impl Resolver<'_> {
     }
 
     /// Converts a term to the type `to`, by wrapping it in CHOICE alternatives or by unwrapping it.
-    pub(super) fn converted(&mut self, (term, from): Typed, to: TypeId, span: &Span) -> Outcome<Term> {
+    pub(super) fn converted(&mut self, (term, from): Typed, to: TypeId, span: &Span) -> Outcome<RuleTerm> {
         let schema = &self.model.schema;
         let is_renumbered = matches!(schema.kind(to), Kind::Enumerated(_)) && schema[from].shape != schema[to].shape;
         match (fit(schema, to, from), fit(schema, from, to)) {
             (Some(names), _) if names.is_empty() && !is_renumbered => Ok(term),
             (Some(names), _) => {
-                Ok(self.call(FunctionKind::Wrap(names), [from, self.integer, to], term, Term::Constant(0)))
+                Ok(self.call(FunctionKind::Wrap(names), [from, self.integer, to], term, RuleTerm::Constant(0)))
             }
             (None, Some(names)) => Ok(self.alternative((term, from), &names).0),
             (None, None) => {
@@ -230,8 +230,8 @@ impl Resolver<'_> {
         }
     }
 
-    pub(super) fn call(&self, kind: FunctionKind, types: [TypeId; 3], a: Term, b: Term) -> Term {
-        Term::Call(Arc::new(self.codes.function(kind, types)), Box::new([a, b]))
+    pub(super) fn call(&self, kind: FunctionKind, types: [TypeId; 3], a: RuleTerm, b: RuleTerm) -> RuleTerm {
+        RuleTerm::Call(Arc::new(self.codes.function(kind, types)), Box::new([a, b]))
     }
 
     /// The error for an unknown name, with the names that may have been meant.

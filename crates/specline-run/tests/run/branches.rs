@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use specline_element::{Element, Event, Reply, Request, RigError, Service};
-use specline_run::record::{Purpose, Timer};
+use specline_run::record::{Purpose, TimerEvent};
 use specline_run::{Conclusion, Debt, Halt, Record, ResumeState, Runner, Symptom, Verdict};
 use specline_sim::{Session, Simulator};
 
@@ -177,7 +177,7 @@ fn a_deadline_is_for_the_slowest_branch() {
     let mut fixture = Fixture::new(&[]);
     let reason = fixture.run("{ GET level  WAIT 1 h  GET route } WITHIN 5 s").judgement.reasons.remove(0);
     assert_eq!((reason.step, &*reason.expected), (Some(1), "the block to end WITHIN 5 s"));
-    assert!(fixture.journal.contains(&Record::Timer { name: "deadline_1".into(), change: Timer::Expired }));
+    assert!(fixture.journal.contains(&Record::Timer { name: "deadline_1".into(), change: TimerEvent::Expired }));
     assert_eq!(fixture.sent(Some(Purpose::Trigger)).len(), 1);
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use specline_case::Address;
-use specline_element::{Element, Modification, Operator, Request, Service, actual_class};
-use specline_run::journal::{Durability, Reader, Writer};
+use specline_element::{Element, Modification, ModifyOperator, Request, Service, actual_class};
+use specline_run::journal::{Durability, JournalReader, Writer};
 use specline_run::record::{Header, Purpose};
 use specline_run::{Doubt, Halt, Journal, Record, Runner, Verdict};
 
@@ -136,7 +136,7 @@ fn survives_a_side_effect_on_level(lines: &str) {
     let before = fixture.simulator.inventory();
     // This simulator has no side effects, so a second manager makes the change as the first trigger is sent.
     let change = Modification {
-        operator: Operator::Replace,
+        operator: ModifyOperator::Replace,
         attribute: "2.999.7.7.7".parse().unwrap(),
         value: Some(vec![2, 1, 3]),
     };
@@ -168,5 +168,5 @@ fn a_journal_reads_back_and_is_never_overwritten() {
     assert!(Writer::append(&path, Durability::Synced).is_err());
     drop(writer);
     assert!(Writer::create(&path, Header::default(), Durability::Synced).is_err());
-    assert_eq!(Reader::open(&path).unwrap().1.collect::<io::Result<Vec<_>>>().unwrap(), fixture.journal);
+    assert_eq!(JournalReader::open(&path).unwrap().1.collect::<io::Result<Vec<_>>>().unwrap(), fixture.journal);
 }

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use specline_case::script::{Script, test_line};
 use specline_case::{Case, Test};
 use specline_command::{Failure, Home, on_large_stack};
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_report::ChangeTracker;
 use specline_source::paths::{relative, spelled, tidy};
 use specline_source::{Disk, Outcome};
@@ -47,7 +47,7 @@ struct Loaded {
     root: PathBuf,
     /// The generated file.
     file: PathBuf,
-    input: Input,
+    input: LoadedInput,
     choice: TargetChoice,
     home: Home,
 }
@@ -189,7 +189,7 @@ fn home() -> Home {
 }
 
 /// The failure for generated files that are out of date. It gives the command that renews them, ending in `option`.
-fn stale(what: &str, input: &Input, option: &str) -> Failure {
+fn stale(what: &str, input: &LoadedInput, option: &str) -> Failure {
     let command = home().command();
     let plan = spelled(&input.path);
     let plan = if plan.contains(' ') { format!("\"{plan}\"") } else { plan };

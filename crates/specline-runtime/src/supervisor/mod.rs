@@ -15,7 +15,7 @@ use specline_case::{Case, Test};
 use specline_cmip::Capture;
 use specline_command::Failure;
 use specline_lab::Route;
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_run::record::Header;
 use specline_run::{Conclusion, Halt, Journal, Runner, Waiver};
 
@@ -27,7 +27,7 @@ use crate::{folder, interrupt};
 
 /// A runner with its element, and with the lock and the debt file if that element is equipment.
 pub struct Supervisor<'s> {
-    input: &'s Input,
+    input: &'s LoadedInput,
     destination: Destination,
     opened: OpenElement,
     runner: Runner,
@@ -48,7 +48,11 @@ pub struct Supervisor<'s> {
 
 impl<'s> Supervisor<'s> {
     /// Prepares to run the cases of `input`. Equipment needs `run`: the header of the run's journal, and its folder.
-    pub fn new(input: &'s Input, destination: Destination, run: Option<(&Header, &Path)>) -> Result<Self, Failure> {
+    pub fn new(
+        input: &'s LoadedInput,
+        destination: Destination,
+        run: Option<(&Header, &Path)>,
+    ) -> Result<Self, Failure> {
         let mut shared = None;
         let mut capture = None;
         if let Some(target) = destination.equipment() {
@@ -88,7 +92,7 @@ impl<'s> Supervisor<'s> {
     /// Switches to one of the run's plans, which the journal calls `name`. The `destination` must be the same element.
     pub fn turn_to(
         &mut self,
-        input: &'s Input,
+        input: &'s LoadedInput,
         destination: &Destination,
         name: &str,
         waivers: Vec<Waiver>,

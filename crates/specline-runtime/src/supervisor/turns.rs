@@ -7,7 +7,7 @@ use std::time::Duration;
 use specline_command::Failure;
 use specline_element::Element;
 use specline_lab::{Lock, Target, Turn};
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_run::record::Header;
 use specline_run::{Halt, Journal, Runner};
 use specline_source::paths::{real, spelled};
@@ -28,7 +28,7 @@ pub(super) struct SharedEquipment {
 
 impl SharedEquipment {
     /// `header` and `folder` are those of the run. The lock is not taken yet.
-    pub(super) fn new(target: &Target, input: &Input, header: &Header, folder: &Path) -> Result<Self, Failure> {
+    pub(super) fn new(target: &Target, input: &LoadedInput, header: &Header, folder: &Path) -> Result<Self, Failure> {
         let run = Debtor {
             id: header.id.clone(),
             time: header.time.clone(),

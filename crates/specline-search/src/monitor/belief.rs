@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use specline_asn1::{TypeId, Value};
 use specline_gdmo::{Id, Notification};
 use specline_rules::code::{ABSENT, Code, UNKNOWN, is_value};
-use specline_rules::react::{Answer, Emitted, FOREVER, Reaction, UnspecifiedPolicy};
+use specline_rules::react::{Emitted, FOREVER, PredictedAnswer, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Rules, SlotKind};
 use specline_rules::time::{self, SECOND};
 
@@ -213,7 +213,7 @@ impl<'r> Belief<'r> {
         &mut self,
         trigger: usize,
         sent: &[Code],
-        fits: impl Fn(&Answer<'_>) -> bool,
+        fits: impl Fn(&PredictedAnswer<'_>) -> bool,
     ) -> Result<(), String> {
         let rules = self.prior.rules;
         let names = &*self.prior.rules.names;
@@ -255,7 +255,7 @@ impl<'r> Belief<'r> {
             }
         }
         if states.is_empty() {
-            let say = |(answer, fired): &(Answer<'_>, Vec<usize>)| {
+            let say = |(answer, fired): &(PredictedAnswer<'_>, Vec<usize>)| {
                 if fired.is_empty() {
                     rules.answer_text(answer)
                 } else {

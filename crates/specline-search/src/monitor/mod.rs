@@ -15,7 +15,7 @@ use specline_case::{Operation, attribute_record, failed_part};
 use specline_element::{CmipError, Event, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::{Class, Id, ObjectName};
 use specline_rules::code::{Code, is_value};
-use specline_rules::react::Answer;
+use specline_rules::react::PredictedAnswer;
 use specline_rules::rules::{Denial, Rules, SlotKind};
 use specline_rules::time;
 use specline_rules::worlds::Worlds;
@@ -331,18 +331,20 @@ impl<'m> Monitor<'m> {
 
 impl Seen<'_> {
     /// Whether what was seen agrees with an answer of the rules.
-    fn fits(&self, rules: &Rules, answer: &Answer<'_>) -> bool {
+    fn fits(&self, rules: &Rules, answer: &PredictedAnswer<'_>) -> bool {
         let codes = &rules.names.codes;
         let says_failed = self.reply.as_ref().is_some_and(|(_, value)| failed_part(value).is_some());
         match (answer, self.refusal) {
-            (Answer::Open | Answer::Silent, _) | (Answer::Refused(Denial::Any), Some(_)) => true,
-            (Answer::Refused(denial), None) => *denial == Denial::Any && says_failed,
-            (Answer::Refused(Denial::Error(error)), Some(refusal)) => refusal.is(*error),
-            (Answer::Refused(Denial::Specific(id)), Some(refusal)) => {
+            (PredictedAnswer::Open | PredictedAnswer::Silent, _) | (PredictedAnswer::Refused(Denial::Any), Some(_)) => {
+                true
+            }
+            (PredictedAnswer::Refused(denial), None) => *denial == Denial::Any && says_failed,
+            (PredictedAnswer::Refused(Denial::Error(error)), Some(refusal)) => refusal.is(*error),
+            (PredictedAnswer::Refused(Denial::Specific(id)), Some(refusal)) => {
                 refusal.specific.as_ref().is_some_and(|(oid, _)| rules.model()[*id].head.known_oid() == Some(oid))
             }
-            (Answer::Done(_), Some(_)) => false,
-            (Answer::Done(parts), None) => {
+            (PredictedAnswer::Done(_), Some(_)) => false,
+            (PredictedAnswer::Done(parts), None) => {
                 says_failed == codes.says_failed(parts) && codes.has_parts(self.reply.as_ref(), parts)
             }
         }

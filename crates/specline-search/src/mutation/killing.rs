@@ -7,7 +7,7 @@ use specline_asn1::Value;
 use specline_case::Operation;
 use specline_rules::code::{Code, is_value};
 use specline_rules::logic::Truth;
-use specline_rules::react::{Answer, Emitted, PartValues, Reaction, UnspecifiedPolicy};
+use specline_rules::react::{Emitted, PartValues, PredictedAnswer, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Denial, Rules, SlotKind};
 use specline_rules::time;
 
@@ -162,7 +162,7 @@ impl<'p> StateGraph<'p> {
 
 impl Pair<'_> {
     fn differs(&self, operation: Operation) -> bool {
-        !matches!(self.expected.answer, Answer::Silent)
+        !matches!(self.expected.answer, PredictedAnswer::Silent)
             && (self.answers_differ() || self.events_differ(operation) || self.is_stable() && self.readings_differ())
     }
 
@@ -177,15 +177,15 @@ impl Pair<'_> {
         let says_more =
             |parts: &PartValues<'_>| codes.given(parts).iter().any(|(_, value)| *value.innermost() != Value::Null);
         match (&self.expected.answer, &self.mutated.answer) {
-            (Answer::Open | Answer::Silent, _) => false,
-            (Answer::Refused(Denial::Any), Answer::Refused(_)) => false,
-            (Answer::Refused(Denial::Any), Answer::Done(parts)) => !codes.says_failed(parts),
-            (Answer::Refused(expected), Answer::Refused(mutated)) => expected != mutated,
-            (Answer::Refused(_), _) | (_, Answer::Refused(_)) => true,
-            (Answer::Done(expected), Answer::Done(mutated)) if !mutated.is_empty() => {
+            (PredictedAnswer::Open | PredictedAnswer::Silent, _) => false,
+            (PredictedAnswer::Refused(Denial::Any), PredictedAnswer::Refused(_)) => false,
+            (PredictedAnswer::Refused(Denial::Any), PredictedAnswer::Done(parts)) => !codes.says_failed(parts),
+            (PredictedAnswer::Refused(expected), PredictedAnswer::Refused(mutated)) => expected != mutated,
+            (PredictedAnswer::Refused(_), _) | (_, PredictedAnswer::Refused(_)) => true,
+            (PredictedAnswer::Done(expected), PredictedAnswer::Done(mutated)) if !mutated.is_empty() => {
                 !meets(expected, mutated) || codes.says_failed(expected) != codes.says_failed(mutated)
             }
-            (Answer::Done(expected), _) => codes.says_failed(expected) || says_more(expected),
+            (PredictedAnswer::Done(expected), _) => codes.says_failed(expected) || says_more(expected),
         }
     }
 

@@ -7,8 +7,8 @@ use specline_asn1::{Kind, TypeId};
 use specline_case::notation::expression::Relation;
 use specline_element::CmipError;
 use specline_rules::code::{Code, CodeSet, FunctionKind};
-use specline_rules::logic::{Atom, Guard, Operator, Term, Variable};
-use specline_rules::rules::{Denial, Part, Response, Rule, Rules};
+use specline_rules::logic::{Atom, Guard, Operator, RuleTerm, Variable};
+use specline_rules::rules::{Denial, Part, ResponseClause, Rule, Rules};
 use specline_source::Span;
 
 use super::Mutant;
@@ -79,7 +79,7 @@ impl Mutator<'_> {
         if let Some(trigger) = self.rule.trigger {
             rules.by_trigger[trigger].sort_by_key(|&rule| rule != self.index);
         }
-        if let (Some(trigger), Response::Reply(parts), "delete" | "guard" | "comparison" | "constant") =
+        if let (Some(trigger), ResponseClause::Reply(parts), "delete" | "guard" | "comparison" | "constant") =
             (self.rule.trigger, &self.rule.response, kind)
             && !parts.is_empty()
         {
@@ -88,7 +88,7 @@ impl Mutator<'_> {
                 is_otherwise: true,
                 assignments: vec![],
                 emissions: vec![],
-                response: Response::Refusal(Denial::Any, span.clone()),
+                response: ResponseClause::Refusal(Denial::Any, span.clone()),
                 ..self.rule.clone()
             }));
         }
@@ -129,7 +129,7 @@ impl Mutator<'_> {
             }
             let is_truth = matches!(self.rules.model().schema.kind(atom.ty), Kind::Boolean);
             let is_order =
-                matches!(&atom.left, Term::Call(function, _) if matches!(function.kind, FunctionKind::Order));
+                matches!(&atom.left, RuleTerm::Call(function, _) if matches!(function.kind, FunctionKind::Order));
             if atom.relation.is_none() || is_truth || is_order {
                 continue;
             }
@@ -169,9 +169,9 @@ impl Mutator<'_> {
             self.parts(&emission.parts, |copy| &mut copy.emissions[rank].parts);
         }
         match &rule.response {
-            Response::Refusal(denial, span) => {
+            ResponseClause::Refusal(denial, span) => {
                 self.change("effect", span, "it accepts instead of refusing".into(), |copy| {
-                    copy.response = Response::Reply(vec![])
+                    copy.response = ResponseClause::Reply(vec![])
                 });
                 let other = if *denial == Denial::Error(CmipError::AccessDenied) {
                     CmipError::ProcessingFailure
@@ -180,15 +180,15 @@ impl Mutator<'_> {
                 };
                 if *denial != Denial::Any {
                     self.change("constant", span, format!("it refuses with {other}"), |copy| {
-                        copy.response = Response::Refusal(Denial::Error(other), span.clone())
+                        copy.response = ResponseClause::Refusal(Denial::Error(other), span.clone())
                     });
                 }
             }
-            Response::Reply(parts) => self.parts(parts, |copy| match &mut copy.response {
-                Response::Reply(parts) => parts,
+            ResponseClause::Reply(parts) => self.parts(parts, |copy| match &mut copy.response {
+                ResponseClause::Reply(parts) => parts,
                 _ => unreachable!("it is a copy of a rule that replies"),
             }),
-            Response::AnyReply => {}
+            ResponseClause::AnyReply => {}
         }
     }
 
@@ -208,15 +208,15 @@ impl Mutator<'_> {
             return;
         };
         let scaled = |above: Code, below: Code| match &timer.length {
-            Term::Constant(length) => Some(Term::Constant(length * above / below)),
-            Term::Arithmetic(Operator::Multiply, both) if let Term::Constant(unit) = both[1] => {
-                Some(Term::arithmetic(Operator::Multiply, both[0].clone(), Term::Constant(unit * above / below)))
-                    .filter(|_| unit >= below)
-            }
+            RuleTerm::Constant(length) => Some(RuleTerm::Constant(length * above / below)),
+            RuleTerm::Arithmetic(Operator::Multiply, both) if let RuleTerm::Constant(unit) = both[1] => Some(
+                RuleTerm::arithmetic(Operator::Multiply, both[0].clone(), RuleTerm::Constant(unit * above / below)),
+            )
+            .filter(|_| unit >= below),
             _ => None,
         };
         for (length, how) in [(scaled(1, 4), "a quarter"), (scaled(3, 1), "three times")] {
-            let Some(length) = length.filter(|length| !matches!(length, Term::Constant(0))) else { continue };
+            let Some(length) = length.filter(|length| !matches!(length, RuleTerm::Constant(0))) else { continue };
             let mut rules = self.rules.clone();
             rules.timers[rank].length = length;
             self.push("constant", &timer.span, format!("it waits {how} as long"), rules);
@@ -227,7 +227,7 @@ impl Mutator<'_> {
     /// original trigger's value.
     fn add_on(&mut self, trigger: usize) {
         let is_of_state = |variable: Variable| variable.slot().is_some();
-        let is_free = |term: &Term| term.variables().all(is_of_state);
+        let is_free = |term: &RuleTerm| term.variables().all(is_of_state);
         let mut added = self.rule.clone();
         added.guard = Guard::join(
             true,
@@ -240,7 +240,7 @@ impl Mutator<'_> {
         added.trigger = Some(trigger);
         added.is_otherwise = false;
         added.may_refuse = false;
-        added.response = Response::Reply(vec![]);
+        added.response = ResponseClause::Reply(vec![]);
         if added.assignments.is_empty() && added.emissions.is_empty() {
             return;
         }
@@ -254,11 +254,11 @@ impl Mutator<'_> {
 }
 
 /// Each way to change one constant in a term, with the change in words.
-fn variants(rules: &Rules, term: &Term, ty: TypeId) -> Vec<(Term, String)> {
+fn variants(rules: &Rules, term: &RuleTerm, ty: TypeId) -> Vec<(RuleTerm, String)> {
     let codes = &rules.names.codes;
     let schema = &rules.model().schema;
     match term {
-        Term::Constant(code) => {
+        RuleTerm::Constant(code) => {
             let others = match CodeSet::of(schema, ty) {
                 Some(ranges) if matches!(schema.kind(ty), Kind::Integer(_)) => {
                     [code.saturating_sub(1), code.saturating_add(1)]
@@ -279,26 +279,26 @@ fn variants(rules: &Rules, term: &Term, ty: TypeId) -> Vec<(Term, String)> {
                         .flat_map(|rule| rule.parts())
                         .filter(|part| schema[part.ty].shape == schema[ty].shape);
                     let constants = parts
-                        .filter_map(|part| if let Term::Constant(other) = part.value { Some(other) } else { None });
+                        .filter_map(|part| if let RuleTerm::Constant(other) = part.value { Some(other) } else { None });
                     constants.filter(|other| other != code).unique().take(2).collect()
                 }
             };
             others
                 .into_iter()
                 .map(|other| {
-                    (Term::Constant(other), format!("{} becomes {}", codes.text(ty, *code), codes.text(ty, other)))
+                    (RuleTerm::Constant(other), format!("{} becomes {}", codes.text(ty, *code), codes.text(ty, other)))
                 })
                 .collect()
         }
-        Term::Arithmetic(operator, operands) => {
+        RuleTerm::Arithmetic(operator, operands) => {
             let Some(integer) = schema.built_in("INTEGER") else { return vec![] };
             let [a, b] = &**operands;
             let lefts = variants(rules, a, integer)
                 .into_iter()
-                .map(|(a, how)| (Term::arithmetic(*operator, a, b.clone()), how));
+                .map(|(a, how)| (RuleTerm::arithmetic(*operator, a, b.clone()), how));
             let rights = variants(rules, b, integer)
                 .into_iter()
-                .map(|(b, how)| (Term::arithmetic(*operator, a.clone(), b), how));
+                .map(|(b, how)| (RuleTerm::arithmetic(*operator, a.clone(), b), how));
             lefts.chain(rights).collect()
         }
         _ => vec![],

@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use itertools::Itertools;
 use specline_case::{Case, Form, Operation, Phase, Step, Test};
-use specline_element::Operator;
-use specline_plan::{Behaviour, Offer, Plan, TestPlan};
+use specline_element::ModifyOperator;
+use specline_plan::{Offer, Plan, PlanRules, TestPlan};
 use specline_rules::code::Code;
 use specline_rules::react::{Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Rules, SlotKind};
@@ -172,7 +172,7 @@ impl CasePlanner<'_> {
             let (object, operation) = match definition.kind {
                 _ if reaction.state[slot] == start => continue,
                 SlotKind::Attribute(object, attribute) => {
-                    (object, Operation::Modify(rules.names.objects[object].class, attribute, Operator::Replace))
+                    (object, Operation::Modify(rules.names.objects[object].class, attribute, ModifyOperator::Replace))
                 }
                 SlotKind::Presence(object) if start == 0 => {
                     (object, Operation::Delete(rules.names.objects[object].class))
@@ -216,7 +216,7 @@ impl CasePlanner<'_> {
     }
 }
 
-impl Behaviour for CasePlanner<'_> {
+impl PlanRules for CasePlanner<'_> {
     fn sequences(&self, test: &TestPlan<'_>) -> Outcome<(Vec<Case>, Vec<Diagnostic>)> {
         let (setup, teardown) = test.frame()?;
         let prelude = Case { test: Arc::clone(&test.test), steps: setup };

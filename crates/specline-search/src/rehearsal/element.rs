@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use specline_asn1::Value;
 use specline_case::{Address, Enclosure, Expected, LineHistory, Operation, Step};
-use specline_element::{CmipError, Operator};
+use specline_element::{CmipError, ModifyOperator};
 use specline_gdmo::{Attribute, Class, Id, ObjectName};
 use specline_rules::code::{ABSENT, Code, UNKNOWN, is_value};
-use specline_rules::react::{Answer, Emitted, Flaw, Reaction, UnspecifiedPolicy};
+use specline_rules::react::{Emitted, Flaw, PredictedAnswer, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Denial, Rules, SlotKind};
 use specline_rules::time;
 use specline_rules::worlds::Worlds;
@@ -25,7 +25,7 @@ pub(crate) struct Place {
 pub(crate) struct StepResult<'r> {
     pub place: Option<Place>,
     pub trigger: Option<usize>,
-    pub answer: Answer<'r>,
+    pub answer: PredictedAnswer<'r>,
     /// Whether the answer comes from the rules. Otherwise it is only what GDMO would lead one to expect.
     pub is_ruled: bool,
     pub fired: Vec<usize>,
@@ -181,7 +181,8 @@ impl<'r> KnownElement<'r> {
         let place = places.first().copied();
         let trigger = place.and_then(|place| rules.trigger(place.object, operation));
         let mut result = StepResult::new(place, trigger);
-        if let Operation::Modify(class, attribute, Operator::AddValues | Operator::RemoveValues) = operation {
+        if let Operation::Modify(class, attribute, ModifyOperator::AddValues | ModifyOperator::RemoveValues) = operation
+        {
             result.before = self.read(place, (step.at.clone(), class, attribute));
         }
         if let Some(label) = &form.label {
@@ -199,16 +200,16 @@ impl<'r> KnownElement<'r> {
         });
         match trigger {
             _ if step.is_forbidden(rules.model()) => {
-                result.answer = Answer::Refused(Denial::Any);
+                result.answer = PredictedAnswer::Refused(Denial::Any);
                 result.is_ruled = true;
             }
             _ if is_gone && !is_create && !matches!(operation, Operation::Wait(..)) => {
-                result.answer = Answer::Refused(Denial::Error(CmipError::NoSuchObjectInstance));
+                result.answer = PredictedAnswer::Refused(Denial::Error(CmipError::NoSuchObjectInstance));
                 result.is_ruled = true;
             }
             // The line expects an error for a reason that the rules do not cover.
             _ if form.expects_error() && !has_rules && !(has_presence && is_create && !is_gone) => {
-                result.answer = Answer::Silent
+                result.answer = PredictedAnswer::Silent
             }
             Some(trigger) => {
                 let sent = rules.parameters(trigger, step.value.as_ref());
@@ -223,7 +224,7 @@ impl<'r> KnownElement<'r> {
                 }
                 self.share(&mut result);
             }
-            None if matches!(operation, Operation::Action(..)) => result.answer = Answer::Silent,
+            None if matches!(operation, Operation::Action(..)) => result.answer = PredictedAnswer::Silent,
             None => {}
         }
         self.note_plain(step, &result.answer);
@@ -231,13 +232,13 @@ impl<'r> KnownElement<'r> {
     }
 
     /// Records the value that a step gives its attribute, in case the rules do not use that attribute.
-    fn note_plain(&mut self, step: &Step, answer: &Answer<'_>) {
+    fn note_plain(&mut self, step: &Step, answer: &PredictedAnswer<'_>) {
         let Operation::Modify(class, attribute, operator) = step.form.operation else { return };
         let value = match operator {
-            _ if matches!(answer, Answer::Refused(_) | Answer::Silent) => return,
-            _ if matches!(answer, Answer::Open) => None,
-            Operator::Replace => step.value.clone(),
-            Operator::SetToDefault => {
+            _ if matches!(answer, PredictedAnswer::Refused(_) | PredictedAnswer::Silent) => return,
+            _ if matches!(answer, PredictedAnswer::Open) => None,
+            ModifyOperator::Replace => step.value.clone(),
+            ModifyOperator::SetToDefault => {
                 self.rules.model()[class].field(attribute).and_then(|field| field.default.clone())
             }
             _ => None,
@@ -266,7 +267,7 @@ impl<'r> KnownElement<'r> {
         world: usize,
         result: &mut StepResult<'r>,
         cause: impl FnOnce(&mut Reaction<'r>),
-    ) -> Answer<'r> {
+    ) -> PredictedAnswer<'r> {
         let rules = self.rules;
         let known = &mut self.worlds.all[world].state;
         let mut reaction = Reaction::new(rules, UnspecifiedPolicy::Forget, std::mem::take(&mut known.now));
@@ -372,7 +373,7 @@ impl StepResult<'_> {
         Self {
             place,
             trigger,
-            answer: Answer::Done(vec![]),
+            answer: PredictedAnswer::Done(vec![]),
             is_ruled: false,
             fired: vec![],
             events: vec![],

@@ -8,7 +8,7 @@ use specline_gdmo::{Class, Id, Notification};
 use specline_procedure::{Change, Effect, EventCheck, EventSource, Instruction, RequiredOutcome, instructions};
 use specline_rules::code::{Code, UNKNOWN};
 use specline_rules::parts::assemble;
-use specline_rules::react::{Answer, PartValues};
+use specline_rules::react::{PartValues, PredictedAnswer};
 use specline_rules::rules::{Denial, member_of};
 use specline_rules::time;
 
@@ -117,12 +117,15 @@ impl<'r> KnownElement<'r> {
         let say = |is_failure, expectation| objection(is_failure, expectation, rules.answer_text(answer));
         let stated = form.expectations.iter().find(|expectation| expectation.is_about_answer());
         let (denial, says_failed) = match answer {
-            Answer::Open | Answer::Silent => return say(false, stated),
-            Answer::Refused(denial) => (Some(*denial), false),
-            Answer::Done(parts) => (None, rules.names.codes.says_failed(parts)),
+            PredictedAnswer::Open | PredictedAnswer::Silent => return say(false, stated),
+            PredictedAnswer::Refused(denial) => (Some(*denial), false),
+            PredictedAnswer::Done(parts) => (None, rules.names.codes.says_failed(parts)),
         };
-        let reply =
-            if let (Answer::Done(parts), Some(ty)) = (answer, form.reply) { self.partial(ty, parts) } else { None };
+        let reply = if let (PredictedAnswer::Done(parts), Some(ty)) = (answer, form.reply) {
+            self.partial(ty, parts)
+        } else {
+            None
+        };
         if let Some(line) = self.history.last_mut() {
             line.reply = reply.as_ref().map(|(value, _)| value.clone());
         }
@@ -158,7 +161,8 @@ impl<'r> KnownElement<'r> {
 
     /// Judges the default read-back, which fails if a rule gives the attribute another value than the trigger does.
     fn judge_effect<'s>(&self, step: &'s Step, effect: Effect<'_>, result: &StepResult<'r>) -> Judged<'s> {
-        let (Operation::Modify(class, attribute, _), Answer::Done(_)) = (step.form.operation, &result.answer) else {
+        let (Operation::Modify(class, attribute, _), PredictedAnswer::Done(_)) = (step.form.operation, &result.answer)
+        else {
             return Ok(());
         };
         let found = self.read(result.place, (step.at.clone(), class, attribute));
@@ -279,7 +283,7 @@ impl<'r> KnownElement<'r> {
         id: Id<Notification>,
     ) -> bool {
         source.is_some_and(|source| self.rules.governs(source.object, id, step.form.operation))
-            && !matches!(result.answer, Answer::Silent)
+            && !matches!(result.answer, PredictedAnswer::Silent)
     }
 
     /// Checks an expectation against the line's attribute, or against the object that the line created.

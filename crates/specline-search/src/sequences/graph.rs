@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use specline_case::Operation;
 use specline_rules::code::Code;
-use specline_rules::react::{Answer, Reaction, UnspecifiedPolicy};
+use specline_rules::react::{PredictedAnswer, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::Rules;
 use specline_rules::time::SECOND;
 use specline_source::Outcome;
@@ -175,8 +175,9 @@ impl<'r> StateGraph<'r> {
             }
         };
         self.alphabet.make(chosen, reaction);
-        let is_sure =
-            reaction.doubtful.is_empty() && reaction.flaws.is_empty() && !matches!(reaction.answer, Answer::Silent);
+        let is_sure = reaction.doubtful.is_empty()
+            && reaction.flaws.is_empty()
+            && !matches!(reaction.answer, PredictedAnswer::Silent);
         let edge = (is_sure || takes_any).then(|| {
             let fired = self
                 .firings

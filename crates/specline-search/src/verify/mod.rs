@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use specline_plan::{Offer, Plan};
 use specline_rules::code::Code;
 use specline_rules::logic::Truth;
-use specline_rules::react::{Answer, Flaw, Reaction, UnspecifiedPolicy};
+use specline_rules::react::{Flaw, PredictedAnswer, Reaction, UnspecifiedPolicy};
 use specline_rules::rules::Rules;
 use specline_source::{Diagnostic, Outcome, Severity, Span, Topic};
 
@@ -294,7 +294,7 @@ impl<'s> Search<'s> {
         for index in 0..self.reaction.flaws.len() {
             self.note_trouble(Some(self.reaction.flaws[index].clone()), state, rank);
         }
-        if let Answer::Silent = self.reaction.answer {
+        if let PredictedAnswer::Silent = self.reaction.answer {
             self.note_trouble(None, state, rank);
         }
     }

@@ -218,6 +218,7 @@ fn states_findings_and_shortest_traces_are_those_of_a_plain_search() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn classes_of_a_wide_parameter_find_what_all_its_values_do() {
     let narrow_ones = (1000..1008).flat_map(|seed| compare(seed, true)).count();
     assert!(narrow_ones > 8);

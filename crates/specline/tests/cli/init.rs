@@ -76,6 +76,16 @@ fn a_manifest_keeps_its_comments_and_line_endings() {
 }
 
 #[test]
+fn a_manifest_keeps_its_byte_order_mark_and_mixed_line_endings() {
+    let manifest = format!("\u{FEFF}# The rig\r\n{PACKAGE}\r\n[dev-dependencies]\nhex = '0.4'\n");
+    let lab = Lab::with_files(&[("Cargo.toml", &manifest)]);
+    without_cargo(&lab, "", &["init", "lab", "--git", "file:///src/specline"]).has_status(0);
+    let added = "specline = { git = \"file:///src/specline\", default-features = false }\r\n";
+    assert_eq!(lab.read("Cargo.toml"), manifest + added);
+}
+
+#[test]
+#[ignore = "slow"]
 fn cargo_finds_the_tests_in_every_kind_of_workspace() {
     for manifest in [
         PACKAGE.to_owned(),

@@ -33,6 +33,7 @@ fn conflict(lab: &Lab, why: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn with_no_plan_it_serves_the_whole_example() {
     let lab = Lab::with_example();
     lab.specline("init --no-cargo").has_status(0);

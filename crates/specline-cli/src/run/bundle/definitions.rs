@@ -7,7 +7,7 @@ use itertools::Itertools;
 use specline_asn1::Origin;
 use specline_case::{Address, Case, Operation, Step};
 use specline_gdmo::{Definitions, Model, NameBinding, NeededFile};
-use specline_load::{Files, Input};
+use specline_load::{Files, LoadedInput};
 use specline_source::paths::{lexical, spelled};
 use specline_source::{Disk, Outcome, Span};
 
@@ -16,7 +16,7 @@ const FOLDER: &str = "definitions";
 /// Copies the files into `bundle`, and returns the `USE` and `FIX` lines that name the copies. `read` parses the cases
 /// in a given model, which tests whether a subset of the definitions is enough.
 pub(super) fn copy(
-    input: &Input,
+    input: &LoadedInput,
     cases: &[Case],
     read: impl Fn(&Model) -> Outcome<Vec<Case>>,
     bundle: &Path,

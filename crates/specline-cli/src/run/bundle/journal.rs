@@ -6,7 +6,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use specline_command::Failure;
-use specline_run::journal::{Durability, Reader, Writer};
+use specline_run::journal::{Durability, JournalReader, Writer};
 use specline_run::record::{CaseDescription, Header, Judgement, PlannedTest, Purpose};
 use specline_run::{Journal, Record};
 use specline_source::listing;
@@ -30,7 +30,7 @@ impl CaseExcerpt {
     /// Finds the case whose id begins with `start`. If it ran more than once, an attempt that did not pass is
     /// preferred.
     pub(super) fn find(path: &Path, start: &str) -> Result<Self, Failure> {
-        let (header, _) = Reader::open(path).map_err(|error| unreadable(path, &error))?;
+        let (header, _) = JournalReader::open(path).map_err(|error| unreadable(path, &error))?;
         let mut ids = BTreeSet::new();
         let mut ended = None;
         let mut found: Option<Self> = None;
@@ -134,7 +134,7 @@ impl CaseExcerpt {
 
 /// The records of a journal after its header.
 pub(super) fn records(path: &Path) -> Result<impl Iterator<Item = Result<Record, Failure>>, Failure> {
-    let (_, reader) = Reader::open(path).map_err(|error| unreadable(path, &error))?;
+    let (_, reader) = JournalReader::open(path).map_err(|error| unreadable(path, &error))?;
     Ok(reader.map(|record| record.map_err(|error| unreadable(path, &error))))
 }
 

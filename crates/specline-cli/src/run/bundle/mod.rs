@@ -15,7 +15,7 @@ use specline_case::{Case, Test};
 use specline_command::output::{self, StagingFolder};
 use specline_command::{Console, Failure};
 use specline_gdmo::Model;
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_report::{Summary, html};
 use specline_runtime::folder::{self, CAPTURE, JOURNAL, PAGE};
 use specline_source::paths::real;
@@ -67,7 +67,7 @@ pub(crate) fn write(journal: &Path, case_id_start: &str, folder: &Path, force: b
 
 /// Loads the case's plan. The journal gives its path from the folder in which the run was started. So this tries the
 /// current folder, and then each folder above the journal.
-fn load_plan(journal: &Path, excerpt: &CaseExcerpt) -> Result<Input, Failure> {
+fn load_plan(journal: &Path, excerpt: &CaseExcerpt) -> Result<LoadedInput, Failure> {
     let unnamed = || Failure::BadInput(format!("{} does not say which plan that case is of", journal.display()));
     let plan = excerpt.header.plan(&excerpt.case.plan).ok_or_else(unnamed)?;
     let journal = real(journal);

@@ -12,11 +12,11 @@ use itertools::Itertools;
 use specline_command::output::{self, StagingFolder};
 use specline_command::seal::{Seal, StagedFile};
 use specline_command::{Console, Failure, Home, counted, restart};
-use specline_export::template::{Template, TemplateInput};
+use specline_export::template::{ExportTemplate, TemplateInput};
 use specline_export::ttcn3::{Ttcn3, Ttcn3File};
-use specline_export::{CaseStream, Error};
+use specline_export::{CaseStream, ExportError};
 use specline_lab::Lab;
-use specline_load::Input;
+use specline_load::LoadedInput;
 use specline_source::paths::real;
 use specline_source::{Diagnostic, decode_bytes};
 
@@ -79,14 +79,14 @@ fn option(text: &str) -> Result<(String, String), &'static str> {
 impl Export {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let Some(path) = &self.input else {
-            let text = self.print_template.as_deref().and_then(Template::bundled_text);
+            let text = self.print_template.as_deref().and_then(ExportTemplate::bundled_text);
             return Console::print(text.unwrap_or_default().trim_end());
         };
         let template = match (&self.template, self.to) {
-            (Some(file), _) => Some(Template::read(file)?),
-            (_, Some(Format::Csv)) => Some(Template::bundled("csv")?),
-            (_, Some(Format::Html)) => Some(Template::bundled("html")?),
-            (_, Some(Format::Tcl)) => Some(Template::bundled("tcl")?),
+            (Some(file), _) => Some(ExportTemplate::read(file)?),
+            (_, Some(Format::Csv)) => Some(ExportTemplate::bundled("csv")?),
+            (_, Some(Format::Html)) => Some(ExportTemplate::bundled("html")?),
+            (_, Some(Format::Tcl)) => Some(ExportTemplate::bundled("tcl")?),
             _ if self.each.is_some() || !self.options.is_empty() => {
                 return Err(Failure::BadInput("--each and --option are for templates, and not for ttcn3".into()));
             }
@@ -127,7 +127,7 @@ impl Export {
     }
 
     /// Writes all its files, or none.
-    fn write_ttcn3(&self, input: &Input, cases: CaseStream<'_>) -> Result<(), Failure> {
+    fn write_ttcn3(&self, input: &LoadedInput, cases: CaseStream<'_>) -> Result<(), Failure> {
         let folder = self.out.clone().unwrap_or_default();
         let source = input.path.file_name().unwrap_or_default();
         let mut export = Ttcn3::new(&input.model, &source.to_string_lossy(), cases).map_err(failure(&folder))?;
@@ -151,11 +151,11 @@ impl Export {
         Ok(())
     }
 
-    fn render(&self, mut template: Template, suite: &TemplateInput<'_>) -> Result<(), Failure> {
+    fn render(&self, mut template: ExportTemplate, suite: &TemplateInput<'_>) -> Result<(), Failure> {
         let Some(out) = &self.out else {
             return stream(&template, suite, Console::stdout()).map_err(|error| match error {
-                Error::Input(problem) => problem.into(),
-                Error::Output(error) => Failure::of_output(error),
+                ExportError::Input(problem) => problem.into(),
+                ExportError::Output(error) => Failure::of_output(error),
             });
         };
         if let Some(name) = &self.each {
@@ -173,7 +173,7 @@ impl Export {
     }
 
     /// The file that gets all the cases, unless they go to standard output or to a file each.
-    fn single_file(&self, input: &Path, template: &Template) -> Option<PathBuf> {
+    fn single_file(&self, input: &Path, template: &ExportTemplate) -> Option<PathBuf> {
         let out = self.out.as_ref().filter(|_| self.each.is_none())?;
         let is_folder = out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator);
         let name = Path::new(input.file_name().unwrap_or_default()).with_extension(template.extension());
@@ -196,7 +196,7 @@ impl Export {
     /// Writes all the files, or none.
     fn write_each(
         &self,
-        template: &mut Template,
+        template: &mut ExportTemplate,
         suite: &TemplateInput<'_>,
         name: &str,
         folder: &Path,
@@ -205,7 +205,8 @@ impl Export {
         let staging = StagingFolder::new(folder).map_err(cannot_write)?;
         let mut count = 0;
         let keep = |name: &str, text: &[u8]| {
-            let refuse = |why| Error::from(Diagnostic::in_file("--each".as_ref(), format!("the name {name:?} {why}")));
+            let refuse =
+                |why| ExportError::from(Diagnostic::in_file("--each".as_ref(), format!("the name {name:?} {why}")));
             if !matches!(Path::new(name).components().exactly_one(), Ok(Component::Normal(_)))
                 || name.contains(['/', '\\'])
             {
@@ -236,15 +237,15 @@ fn iterate<'c>(cases: &'c specline_load::Cases<'_>) -> CaseStream<'c> {
     cases.iter().unwrap_or_else(|problem| Box::new(std::iter::once(Err(problem))))
 }
 
-fn failure(path: &Path) -> impl Fn(Error) -> Failure {
+fn failure(path: &Path) -> impl Fn(ExportError) -> Failure {
     move |error| match error {
-        Error::Input(problem) => problem.into(),
-        Error::Output(error) => Failure::cannot_write(path, &error),
+        ExportError::Input(problem) => problem.into(),
+        ExportError::Output(error) => Failure::cannot_write(path, &error),
     }
 }
 
 /// Renders a template through a buffer. If the template fails, what is still in the buffer is not written.
-fn stream(template: &Template, suite: &TemplateInput<'_>, out: impl Write + Send) -> Result<(), Error> {
+fn stream(template: &ExportTemplate, suite: &TemplateInput<'_>, out: impl Write + Send) -> Result<(), ExportError> {
     let mut out = BufWriter::with_capacity(1 << 18, out);
     let written = template.render(suite, &mut out).and_then(|()| Ok(out.flush()?));
     drop(out.into_parts());
@@ -252,10 +253,10 @@ fn stream(template: &Template, suite: &TemplateInput<'_>, out: impl Write + Send
 }
 
 /// The start of what a template writes.
-fn opening(template: &Template, suite: &TemplateInput<'_>) -> Result<String, Diagnostic> {
+fn opening(template: &ExportTemplate, suite: &TemplateInput<'_>) -> Result<String, Diagnostic> {
     let mut start = io::Cursor::new([0; 4096]);
     // An error in writing only means that the buffer is full.
-    if let Err(Error::Input(problem)) = template.render(suite, &mut start) {
+    if let Err(ExportError::Input(problem)) = template.render(suite, &mut start) {
         return Err(problem);
     }
     Ok(decode_bytes(&start.get_ref()[..start.position() as usize]))

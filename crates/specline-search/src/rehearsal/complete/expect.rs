@@ -5,8 +5,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use specline_case::{Expectation, Expected, Operation, OtherObject, Pattern, Step};
 use specline_rules::code::Code;
-use specline_rules::react::Answer;
-use specline_rules::rules::{Denial, Object, member_of};
+use specline_rules::react::PredictedAnswer;
+use specline_rules::rules::{Denial, RuledObject, member_of};
 use specline_rules::time;
 use specline_source::Span;
 
@@ -40,8 +40,8 @@ impl<'c> CasePlayer<'c> {
             .map(|(what, pattern)| Expectation::new(rules.model(), &form.span, what, None, pattern, None))
             .collect_vec();
         let wait = if let Operation::Wait(_, time) = form.operation { Some(time::millis(time)) } else { None };
-        let is_concerned =
-            result.trigger.is_some() && !matches!(result.answer, Answer::Silent) || wait.is_some_and(|time| time > 0);
+        let is_concerned = result.trigger.is_some() && !matches!(result.answer, PredictedAnswer::Silent)
+            || wait.is_some_and(|time| time > 0);
         if is_concerned && !is_racing {
             let is_stable = self.element.worlds.all.iter().all(|world| rules.is_stable(&world.state.now));
             let within = (result.tolerance > 0).then(|| time::duration(result.tolerance));
@@ -80,12 +80,12 @@ impl<'c> CasePlayer<'c> {
         let form = &step.form;
         let what = match &result.answer {
             _ if !result.is_ruled => return None,
-            Answer::Open if !form.expectations.iter().any(Expectation::is_about_answer) => Expected::Any,
-            Answer::Refused(_) if form.expects_any() => return None,
-            Answer::Refused(Denial::Any) if !form.expects_error() => Expected::Error(None),
-            Answer::Refused(Denial::Error(error)) => Expected::Error(Some(*error)),
-            Answer::Refused(Denial::Specific(parameter)) => Expected::SpecificError(*parameter),
-            Answer::Done(given) if !given.is_empty() => {
+            PredictedAnswer::Open if !form.expectations.iter().any(Expectation::is_about_answer) => Expected::Any,
+            PredictedAnswer::Refused(_) if form.expects_any() => return None,
+            PredictedAnswer::Refused(Denial::Any) if !form.expects_error() => Expected::Error(None),
+            PredictedAnswer::Refused(Denial::Error(error)) => Expected::Error(Some(*error)),
+            PredictedAnswer::Refused(Denial::Specific(parameter)) => Expected::SpecificError(*parameter),
+            PredictedAnswer::Done(given) if !given.is_empty() => {
                 return Some((Expected::Reply, self.element.rules.names.codes.pattern(given)));
             }
             _ => return None,
@@ -99,7 +99,7 @@ impl<'c> CasePlayer<'c> {
         let names = &self.element.rules.names;
         let mut assignments = result.fired.iter().flat_map(|&rule| &rules.rules[rule].assignments);
         let is_overridden =
-            matches!(result.answer, Answer::Done(_)) && assignments.any(|assignment| assignment.slot == slot);
+            matches!(result.answer, PredictedAnswer::Done(_)) && assignments.any(|assignment| assignment.slot == slot);
         names.readable(slot).filter(|_| is_overridden)?;
         let criterion = names.codes.criterion(&[], "", names.slots[slot].ty, self.element.state(world)[slot]);
         Some((Expected::Value, Pattern { criteria: Vec::from_iter(criterion) }))
@@ -172,7 +172,7 @@ impl<'c> CasePlayer<'c> {
     ) -> Vec<Expectation> {
         let model = self.element.rules.model();
         let names = &self.element.rules.names;
-        let expectation = |(index, object): (usize, &Object)| {
+        let expectation = |(index, object): (usize, &RuledObject)| {
             let criterion = |&slot: &usize| {
                 let (_, member) = member_of(model, object.class, names.readable(slot).filter(|_| is_read(slot))?.1)?;
                 names.codes.criterion(

@@ -10,7 +10,7 @@ use specline_case::{Address, Case, Expectation, Expected, Form, Operation, Phase
 use specline_gdmo::{Class, Id};
 use specline_procedure::Procedure;
 use specline_rules::code::Code;
-use specline_rules::react::Answer;
+use specline_rules::react::PredictedAnswer;
 use specline_rules::rules::Rules;
 use specline_rules::time;
 use specline_source::{Diagnostic, Span, Topic};
@@ -261,8 +261,9 @@ impl<'c> CasePlayer<'c> {
         // If the trigger's rules have assignments, restoring its attribute makes them fire again. So the case restores
         // the attribute itself, and has to check its starting value.
         let has_effects = rules.by_trigger[trigger].iter().any(|&rule| !rules.rules[rule].assignments.is_empty());
-        let is_replaced = matches!(step.form.operation, Operation::Modify(.., specline_element::Operator::Replace))
-            && matches!(result.answer, Answer::Done(_));
+        let is_replaced =
+            matches!(step.form.operation, Operation::Modify(.., specline_element::ModifyOperator::Replace))
+                && matches!(result.answer, PredictedAnswer::Done(_));
         let default_slots = || rules.names.triggers[trigger].default_slots();
         let overwritten = default_slots().filter(|_| is_replaced && !has_effects).collect_vec();
         let read = read.chain(default_slots().filter(|_| has_effects));

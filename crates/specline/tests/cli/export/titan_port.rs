@@ -6,7 +6,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use itertools::Itertools;
 use specline_asn1::{Oid, Tag, ber};
 use specline_element::{
-    Agent, AttributeValue, Modification, Naming, Operator, Refusal, Reply, Request, Scope, Service, actual_class,
+    Agent, AttributeValue, Modification, ModifyOperator, Naming, Refusal, Reply, Request, Scope, Service, actual_class,
     object_class,
 };
 use specline_gdmo::{ObjectName, Rdn};
@@ -80,10 +80,10 @@ fn request(class: Oid, fields: &[Option<&str>]) -> Request {
         _ => {
             let change = |item: &[Option<&str>]| {
                 let operator = match item[0].unwrap() {
-                    "e_replace" => Operator::Replace,
-                    "e_add" => Operator::AddValues,
-                    "e_remove" => Operator::RemoveValues,
-                    _ => Operator::SetToDefault,
+                    "e_replace" => ModifyOperator::Replace,
+                    "e_add" => ModifyOperator::AddValues,
+                    "e_remove" => ModifyOperator::RemoveValues,
+                    _ => ModifyOperator::SetToDefault,
                 };
                 let (id, value) = read_item(item);
                 Modification { operator, attribute: id.unwrap(), value }

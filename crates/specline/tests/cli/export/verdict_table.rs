@@ -1,7 +1,7 @@
 //! Cases on table.gdmo, each with what is wrong with the element, and the verdict that it must get.
 
 use specline_asn1::Oid;
-use specline_element::{CmipError, Operator, Refusal, Reply, Request, Service};
+use specline_element::{CmipError, ModifyOperator, Refusal, Reply, Request, Service};
 use specline_gdmo::{ObjectName, Rdn, x721};
 
 use super::element::{PLAIN, Quirk};
@@ -178,7 +178,7 @@ fn list_error(error: CmipError, attribute: &Oid, status: CmipError) -> Vec<Reply
 }
 
 /// Has the simulator take other members than those of a request to add or remove one.
-fn with_members(request: &Request, simulator: Simulator<'_>, operator: Operator, members: &[u8]) -> Vec<Reply> {
+fn with_members(request: &Request, simulator: Simulator<'_>, operator: ModifyOperator, members: &[u8]) -> Vec<Reply> {
     let mut request = request.clone();
     if let Service::Set(changes) = &mut request.service
         && changes[0].operator == operator
@@ -191,11 +191,11 @@ fn with_members(request: &Request, simulator: Simulator<'_>, operator: Operator,
 }
 
 fn removes_every_member(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
-    with_members(request, simulator, Operator::RemoveValues, &[1, 2, 3])
+    with_members(request, simulator, ModifyOperator::RemoveValues, &[1, 2, 3])
 }
 
 fn adds_a_stranger(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {
-    with_members(request, simulator, Operator::AddValues, &[3, 9])
+    with_members(request, simulator, ModifyOperator::AddValues, &[3, 9])
 }
 
 fn takes_one_change_at_a_time(request: &Request, simulator: Simulator<'_>) -> Vec<Reply> {

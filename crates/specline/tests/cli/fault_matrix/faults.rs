@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use specline_case::{Operation, Verb};
-use specline_element::Operator;
+use specline_element::ModifyOperator;
 use specline_run::{Runner, Verdict};
 use specline_sim::{Fault, Simulator};
 
@@ -89,7 +89,7 @@ fn fault(drafts: &Drafts, test: &Drafted, word: &str) -> Result<Fault, &'static 
         (_, Operation::Modify(..)) if is_silent && field.is_none() => {
             Err("what an attribute with no GET holds cannot be read")
         }
-        (_, Operation::Modify(.., Operator::SetToDefault))
+        (_, Operation::Modify(.., ModifyOperator::SetToDefault))
             if word == "corrupt" && field.is_some_and(|field| field.default.is_none()) =>
         {
             Err("the model gives no DEFAULT VALUE, so whatever a RESET stores every time is the default")

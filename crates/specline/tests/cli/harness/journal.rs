@@ -1,7 +1,7 @@
 //! Journals that a test writes itself, and reading the JUnit file that is made of them.
 
 use itertools::Itertools;
-use specline_run::record::{CaseDescription, FORMAT, Header, Judgement, Line, Plan, PlannedTest};
+use specline_run::record::{CaseDescription, FORMAT, Header, Judgement, PlanRecord, PlannedTest, TriggerRecord};
 use specline_run::{Reason, Record, Symptom, Verdict};
 
 use super::Lab;
@@ -16,8 +16,11 @@ pub(crate) struct FakeJournal {
 
 impl FakeJournal {
     pub(crate) fn of_plans(names: &[&str]) -> Self {
-        let plan =
-            |name: &&str| Plan { name: name.to_string(), input: format!("plans/{name}.plan"), digest: "1".into() };
+        let plan = |name: &&str| PlanRecord {
+            name: name.to_string(),
+            input: format!("plans/{name}.plan"),
+            digest: "1".into(),
+        };
         let plans = names.iter().map(plan).collect_vec();
         let header = Header {
             format: FORMAT,
@@ -54,11 +57,11 @@ impl FakeJournal {
                 'r' => (Verdict::RigError, Some(Symptom::Link)),
                 _ => continue,
             };
-            let line = Line {
+            let line = TriggerRecord {
                 text: format!("SET level ({number})"),
                 subject: "SET level".into(),
                 leaves: vec![(String::new(), number.to_string())],
-                ..Line::default()
+                ..TriggerRecord::default()
             };
             let id = format!("{number:016x}");
             let case = CaseDescription {

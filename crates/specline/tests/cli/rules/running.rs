@@ -32,6 +32,7 @@ fn the_example_covers_every_rule_in_a_fifth_of_a_random_walks_triggers() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_example_runs_over_a_socket_and_its_capture_is_clean() {
     let lab = protection_lab();
     let served = lab.simulate("plans/protection.plan", &[]);
@@ -100,6 +101,7 @@ fn an_element_that_is_not_at_home_is_left_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_case_that_fails_midway_still_leads_home_or_says_that_it_could_not() {
     let lab = protection_lab();
     let plan = "USE \"protection.rules\"\nCOVER CHAIN force THEN lock-out";

@@ -40,7 +40,7 @@ fn faults_of_one_two_and_three_values_are_named_and_confirmed() {
 }
 
 #[test]
-#[ignore = "takes half a minute"]
+#[ignore = "slow"]
 fn of_100_seeded_faults_at_least_95_are_named_exactly() {
     let (named, confirmed) = find_faults(100);
     println!("{named} named exactly, {confirmed} confirmed");

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 
 use itertools::Itertools;
-use specline_element::{Operator, Request, Response, Service};
+use specline_element::{ModifyOperator, Request, Response, Service};
 
 use crate::harness::{Lab, Outcome, PLAN, Rack, SPECLINE};
 
@@ -84,8 +84,8 @@ fn after_a_mishap_nothing_is_lost_or_repeated_and_no_run_passes_on_a_changed_ele
 }
 
 #[test]
-#[ignore = "takes two minutes"]
-fn nor_in_200_seeded_trials() {
+#[ignore = "slow"]
+fn nothing_is_lost_or_repeated_in_200_seeded_mishaps() {
     try_mishaps(200);
 }
 
@@ -97,7 +97,8 @@ fn try_mishaps(trials: u64) {
     // The triggers that nothing else sends: restoring never adds, acts or names a new unit.
     let is_trigger = |request: &&Request| match &request.service {
         Service::Set(changes) => {
-            matches!(changes[0].value.as_deref(), Some([2, 1, 1..=4])) || changes[0].operator == Operator::AddValues
+            matches!(changes[0].value.as_deref(), Some([2, 1, 1..=4]))
+                || changes[0].operator == ModifyOperator::AddValues
         }
         Service::Create { .. } => !request.name.0.is_empty(),
         service => matches!(service, Service::Action { .. }),
