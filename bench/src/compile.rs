@@ -16,7 +16,7 @@ pub(crate) fn run(bed: &Bed, target: &Path) -> Result<()> {
     let package = "[package]\nname = \"specline-workspace\"\nedition = \"2024\"";
     shell.write_file(
         "Cargo.toml",
-        format!("{package}\n[dependencies]\nspecline.path = '{workspace}/crates/specline'\n{profiles}"),
+        format!("{package}\n[dependencies]\nspecline = {{ path = '{workspace}/crates/specline', default-features = false }}\n{profiles}"),
     )?;
     for file in ["Cargo.lock", "tests/generated.rs"] {
         shell.write_file(file, shell.read_file(bed.workspace.join(file))?)?;
@@ -52,8 +52,8 @@ pub(crate) fn cold(bed: &Bed) -> Result<()> {
         );
         anyhow::Ok(())
     };
-    let commands = ["xtask expand plans/msi.plan", "test --test generated", "test"];
-    commands.iter().try_for_each(|arguments| timed("at first", arguments))?;
+    let expand = "xtask expand plans/msi.plan";
+    [expand, "test"].iter().try_for_each(|arguments| timed("at first", arguments))?;
     shell.write_file("plans/msi.plan", shell.read_file("plans/msi.plan")?.replace("line2)", "line3)"))?;
-    commands[..2].iter().try_for_each(|arguments| timed("after a change to the plan", arguments))
+    [expand, "test --test generated"].iter().try_for_each(|arguments| timed("after a change to the plan", arguments))
 }
