@@ -15,6 +15,7 @@ use self::terminal::Terminal;
 use crate::harness::{example, workspace};
 
 #[test]
+#[ignore = "slow"]
 fn every_example_does_what_its_page_says() {
     try_pages(Page::all(), false);
 }

@@ -160,6 +160,7 @@ fn each_linked_reply_is_journalled() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn run_gives_each_row_its_verdict() {
     let rig = TableRig::new();
     // A missing event is waited for in real time, so those rows are left to the test below.

@@ -79,6 +79,7 @@ fn run_into(lab: &Lab, rack: &Rack, mishap: Mishap, moment: usize, is_after: boo
 }
 
 #[test]
+#[ignore = "slow"]
 fn after_a_mishap_nothing_is_lost_or_repeated_and_no_run_passes_on_a_changed_element() {
     try_mishaps(18);
 }

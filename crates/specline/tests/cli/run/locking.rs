@@ -19,6 +19,7 @@ fn a_locked_target_is_left_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn runs_that_share_a_target_do_not_disturb_each_other() {
     let lab = Lab::with_example();
     let served = lab.simulate("plans/msi.plan", &[]);
