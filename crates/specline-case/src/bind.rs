@@ -7,8 +7,8 @@ use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, ObjectName, Temp
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 
-use crate::notation::{ExpectKind, KEYWORDS, Line, keyword_in_other_case, suggest_upper_case};
-use crate::{Form, LineScope, Operation, Verb};
+use crate::notation::{Expect, ExpectKind, KEYWORDS, Line, keyword_in_other_case, suggest_upper_case};
+use crate::{Form, LineScope, Operation, Scoping, Verb};
 
 /// How many alternative edits one error offers.
 const MOST_EDITS: usize = 12;
@@ -26,8 +26,8 @@ pub struct Defaults {
 pub fn bind(scope: LineScope<'_>, line: &Line, defaults: Defaults) -> Outcome<Form> {
     let model = scope.model;
     let on = line.on.as_ref().map(|label| model.find::<Class>(label)).transpose()?;
-    let expects_error =
-        line.invalid.is_some() || line.expectations.iter().any(|expect| matches!(expect.what, ExpectKind::Error(_)));
+    let is_refusal = |expect: &Expect| matches!(expect.what, ExpectKind::Error(_)) && expect.quantity.is_none();
+    let expects_error = line.invalid.is_some() || line.expectations.iter().any(is_refusal);
     let binder = Binder {
         model,
         line,
@@ -43,7 +43,9 @@ pub fn bind(scope: LineScope<'_>, line: &Line, defaults: Defaults) -> Outcome<Fo
     let span = line.name.span();
     let nest = line.nest.clone();
     let like = line.like.as_ref().map(|name| binder.reference_object(operation, name)).transpose()?;
-    let form = Form { span, phase: line.phase, label, nest, operation, like, syntax, reply, expectations: vec![] };
+    let scoping = Scoping::resolve(scope, line, operation, expects_error)?;
+    let phase = line.phase;
+    let form = Form { span, phase, label, nest, operation, like, scoping, syntax, reply, expectations: vec![] };
     form.with_expectations(scope, &line.expectations)
 }
 

@@ -101,6 +101,9 @@ impl CaseId {
         if let Some(name) = &form.like {
             at += &format!(" LIKE {}", in_numbers(name));
         }
+        if let Some(scoping) = &form.scoping {
+            at += &scoping.identity(model);
+        }
         let operation = form.operation;
         let phase = form.phase.keyword().unwrap_or_default();
         let class = operation.class().map_or("", |class| model[class].head.name());

@@ -11,7 +11,7 @@ use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Span, Topic, matching};
 
 use crate::notation::{Clause, Expect, ExpectKind, time_text};
-use crate::{Address, LineScope, Operation, Pattern, matches_in_type};
+use crate::{Address, LineScope, Operation, Pattern, Quantity, matches_in_type};
 
 /// One `EXPECT`.
 #[derive(Clone, Debug)]
@@ -22,6 +22,8 @@ pub struct Expectation {
     wording: String,
     /// What is expected.
     pub what: Expected,
+    /// On a scoped line, how many of the selected objects must match.
+    pub quantity: Option<Quantity>,
     /// The clauses that the reply, value, event or object must match.
     pub pattern: Pattern,
     /// How long it may take.
@@ -53,6 +55,8 @@ pub enum Expected {
     Object(Id<Class>),
     /// No such object.
     NoObject(Id<Class>),
+    /// The objects that a scoped line selects.
+    Selected,
     /// Either success or a refusal. The verb's default checks afterwards are not made.
     Any,
 }
@@ -82,6 +86,7 @@ impl Expectation {
             Expected::Reply => ("REPLY".into(), ""),
             Expected::Value => ("VALUE".into(), ""),
             Expected::Any => ("ANY".into(), ""),
+            Expected::Selected => ("SELECTED".into(), ""),
             Expected::Error(None) => ("ERROR ANY".into(), ""),
             Expected::Error(Some(error)) => (format!("ERROR {error}"), ""),
             Expected::SpecificError(id) => (format!("ERROR {}", model.reference(id)), ""),
@@ -104,7 +109,7 @@ impl Expectation {
             _ => (class, vec![]),
         };
         let wording = wording.into_iter().flatten().collect();
-        Self { span: span.clone(), wording, what, pattern, within, source, at, attributes }
+        Self { span: span.clone(), wording, what, quantity: None, pattern, within, source, at, attributes }
     }
 
     /// Whether the expectation is about the object of its own line, whose operation is `operation`. If it is not and
@@ -170,6 +175,7 @@ impl Expectation {
                 (Expected::Value, reply, operation.name(model))
             }
             ExpectKind::Any => (Expected::Any, None, ""),
+            ExpectKind::Selected => (Expected::Selected, None, ""),
             ExpectKind::Object { exists, at: address, .. } => {
                 model[class].head.oid()?;
                 at = address.as_ref().map(|address| Address::read(scope, address)).transpose()?;
@@ -215,7 +221,17 @@ impl Expectation {
             }
         };
         let wording = written.text.to_string().trim_start_matches("EXPECT").trim_start().into();
-        Ok(Self { span, wording, what, pattern, within: written.within, source, at, attributes })
+        Ok(Self {
+            span,
+            wording,
+            what,
+            quantity: written.quantity,
+            pattern,
+            within: written.within,
+            source,
+            at,
+            attributes,
+        })
     }
 }
 

@@ -14,7 +14,7 @@ use crate::notation::name;
 
 /// Reads what follows `FILTER`, as a value of `ty`.
 pub(crate) fn read<'a>(scope: LineScope<'_>, ty: TypeId, input: Input<'a>) -> Parsed<'a, Value> {
-    let (rest, filter) = cut(|input| disjunction(scope, input)).parse(input)?;
+    let (rest, filter) = condition(scope, input)?;
     if rest.is("|") && !rest.skip(1).is("FILTER") {
         let error =
             Diagnostic::error(Topic::Syntax, &rest.span(), "`|` here would begin another filter, not another value");
@@ -27,6 +27,11 @@ pub(crate) fn read<'a>(scope: LineScope<'_>, ty: TypeId, input: Input<'a>) -> Pa
             Err(fatal(Diagnostic::error(Topic::Value, &input.span_to(rest), message)))
         }
     }
+}
+
+/// Reads what follows the `FILTER` of a scoped line.
+pub(crate) fn condition<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
+    cut(|input| disjunction(scope, input)).parse(input)
 }
 
 fn joined(operator: fn(Vec<Filter>) -> Filter, mut operands: Vec<Filter>) -> Filter {

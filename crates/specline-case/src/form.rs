@@ -9,7 +9,7 @@ use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::notation::{Expect, time_text};
-use crate::{Enclosure, Expectation, Expected, LineScope, Operation};
+use crate::{Enclosure, Expectation, Expected, LineScope, Operation, Scoping, scoping};
 
 /// When in a case a trigger is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +57,8 @@ pub struct Form {
     pub operation: Operation,
     /// For a CREATE, the reference object: the one whose values the new object takes where the line gives none.
     pub like: Option<ObjectName>,
+    /// Its `SCOPE` and `FILTER`, if it has either.
+    pub scoping: Option<Scoping>,
     /// The type of the value that it carries, narrowed to what the class permits.
     pub syntax: Option<TypeId>,
     /// The type of what it gets back: an action's reply, or an attribute's value.
@@ -72,13 +74,26 @@ impl Form {
         let lines = scope.earlier.iter().cloned().chain([self.clone().into()]).collect_vec();
         for expect in written {
             let scope = LineScope { earlier: &lines, ..scope };
-            self.expectations.push(Expectation::resolve(scope, self.operation, self.reply, expect)?);
+            let mut expectation = Expectation::resolve(scope, self.operation, self.reply, expect)?;
+            scoping::quantify(&mut expectation, self.operation, self.scoping.is_some())?;
+            self.expectations.push(expectation);
         }
         if self.expects_any() && self.expects_error() {
             let message = "`EXPECT ANY` lets this line succeed, and `EXPECT ERROR` does not";
             return Err(Diagnostic::error(Topic::Meaning, &last.text.span(), message));
         }
         Ok(self)
+    }
+
+    /// The class of the object that the line's `AT` names. For a scoped line, that is the base object.
+    pub fn addressed_class(&self) -> Option<Id<Class>> {
+        self.scoping.as_ref().map(|scoping| scoping.base).or(self.operation.class())
+    }
+
+    /// Whether the line may not leave its object to the target, because it would delete that object.
+    pub fn needs_address(&self) -> bool {
+        let spares_base = self.scoping.as_ref().is_some_and(|scoping| !scoping.scope.levels().contains(&0));
+        matches!(self.operation, Operation::Delete(_)) && !spares_base
     }
 
     /// Whether the line is a check: `WAIT 0 s` with an `EXPECT OBJECT` or `EXPECT NO OBJECT`.
@@ -99,9 +114,8 @@ impl Form {
 
     /// Whether the element is expected to refuse it.
     pub fn expects_error(&self) -> bool {
-        self.expectations
-            .iter()
-            .any(|expectation| matches!(expectation.what, Expected::Error(_) | Expected::SpecificError(_)))
+        let mut of_whole_line = self.expectations.iter().filter(|expectation| expectation.quantity.is_none());
+        of_whole_line.any(|expectation| matches!(expectation.what, Expected::Error(_) | Expected::SpecificError(_)))
     }
 
     /// Checks a trigger's value.
@@ -156,7 +170,8 @@ impl Form {
         };
         let on = on.map(|class| format!(" ON {}", model.reference(class))).unwrap_or_default();
         let like = self.like.as_ref().map(|name| format!(" LIKE {}", model.name_to_string(name))).unwrap_or_default();
-        format!("{text}{} {name}{on}{like}", self.operation.verb().keyword())
+        let scoping = self.scoping.as_ref().map(|own| format!(" {}", own.to_string(model))).unwrap_or_default();
+        format!("{text}{} {name}{on}{like}{scoping}", self.operation.verb().keyword())
     }
 
     /// The part of a script's line after the value: its expectations.

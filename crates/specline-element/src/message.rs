@@ -43,6 +43,11 @@ impl Request {
     pub fn to(class: Oid, name: ObjectName, service: Service) -> Self {
         Self { class, name, scope: Scope::BaseObject, filter: None, service }
     }
+
+    /// Whether it has a scope or a filter, and so may select any number of objects.
+    pub fn is_scoped(&self) -> bool {
+        self.scope != Scope::BaseObject || self.filter.is_some()
+    }
 }
 
 /// Which objects at and under the base object a request means.
@@ -66,6 +71,19 @@ impl Scope {
             Self::Level(level) => level as usize..=level as usize,
             Self::BaseToLevel(level) => 0..=level as usize,
             Self::WholeSubtree => 0..=usize::MAX,
+        }
+    }
+}
+
+/// Writes the scope with the names of X.711, as a plan does.
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BaseObject => f.write_str("baseObject"),
+            Self::Level(1) => f.write_str("firstLevelOnly"),
+            Self::Level(level) => write!(f, "individualLevels {level}"),
+            Self::BaseToLevel(level) => write!(f, "baseToNthLevel {level}"),
+            Self::WholeSubtree => f.write_str("wholeSubtree"),
         }
     }
 }

@@ -223,6 +223,12 @@ impl Model {
     pub fn is_a(&self, class: Id<Class>, ancestor: Id<Class>) -> bool {
         class == ancestor || self[class].ancestors.contains(&ancestor)
     }
+
+    /// The identifiers of a class and its subclasses.
+    pub fn family(&self, wanted: Id<Class>) -> Vec<Oid> {
+        let classes = self.all::<Class>().filter(|&(id, _)| self.is_a(id, wanted));
+        classes.filter_map(|(_, class)| class.head.known_oid().cloned()).collect()
+    }
 }
 
 impl<T: Template> Index<Id<T>> for Model {

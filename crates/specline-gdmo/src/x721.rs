@@ -32,6 +32,8 @@ const NOTIFICATION: u128 = 10;
 pub const EVENT_FORWARDING_DISCRIMINATOR: Registration = Registration(CLASS, 4);
 /// `system`
 pub const SYSTEM: Registration = Registration(CLASS, 13);
+/// `top`
+pub const TOP: Registration = Registration(CLASS, 14);
 
 /// `miscellaneousError`
 pub const MISCELLANEOUS_ERROR: Registration = Registration(PARAMETER, 1);

@@ -84,6 +84,10 @@ pub(crate) fn run_for_action(
         let name = action.head.name();
         return Some(Err(RigError::own(format!("a command cannot stand in for `{name}`, which has a reply syntax"))));
     }
+    if request.is_scoped() {
+        let name = action.head.name();
+        return Some(Err(RigError::own(format!("a command cannot stand in for `{name}` on a scoped line"))));
+    }
     let information_text = || {
         let ty = action.information.clone().ok()??;
         let value = ber::decode(&model.schema, ty, information.as_ref()?).ok()?;

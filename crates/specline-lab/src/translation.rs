@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use specline_asn1::{Oid, TypeId};
 use specline_cmip::forms::{LocalIdentifiers, TopObject, Translator, View, as_local};
+use specline_element::filter::Filter;
 use specline_element::{CmipError, Event, Modification, ModifyOperator, Reply, Request, RigError, Service};
 use specline_gdmo::{Attribute, Class, Model, ObjectName};
 use specline_source::Outcome;
@@ -136,6 +137,11 @@ impl Translation {
                 }
             }
             Service::Action { information: None, .. } | Service::Get(_) | Service::Delete => {}
+        }
+        if let Some(filter) = &mut sent.filter {
+            Filter::rewrite_values(filter, &mut |assertion| {
+                self.write_value(self.model.schema.registered(&assertion.attribute), &mut assertion.value);
+            });
         }
         self.translator(None).write_names(&mut sent);
         sent

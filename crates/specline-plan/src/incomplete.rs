@@ -34,6 +34,7 @@ fn unknown_name(model: &Model, test: &WrittenTest, written: &SpecLine) -> Option
     let mut line = written.line.clone();
     line.expectations.clear();
     line.like = None;
+    line.filter = None;
     let class = test.settings.on.as_ref().and_then(|label| model.find::<Class>(label).ok());
     let problem = bind(LineScope { model, earlier: &[] }, &line, Defaults { class, attribute: None }).err()?;
     (problem.topic == Topic::Undefined).then_some(problem)

@@ -61,6 +61,7 @@ impl TestPlan<'_> {
                 }
                 _ => None,
             };
+            let name = name.filter(|_| form.scoping.is_none());
             names.push(name.clone());
             match (form.operation, name) {
                 (Operation::Wait(_, time), _) if time.is_zero() => {}

@@ -102,7 +102,7 @@ impl<'d> LineTrees<'d> {
             }
             (None, None) => None,
         };
-        let class = form.operation.class();
+        let class = form.addressed_class();
         if let Some(class) = class
             && let Err(problem) = model[class].head.oid()
         {
@@ -117,7 +117,7 @@ impl<'d> LineTrees<'d> {
                 self.each_of(Domain::of_values(names))
             }
             (Some(at), _) => self.address(scope, at)?,
-            (None, _) if matches!(form.operation, Operation::Delete(_)) => {
+            (None, _) if form.needs_address() => {
                 return Err(Diagnostic::error(Topic::Meaning, &form.span, "DELETE needs `AT`, naming the object"));
             }
             (None, _) => LineAddress::Fixed(None),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use specline_asn1::Strictness;
-use specline_case::{Expectation, Expected, Operation, Step, asks_for_failure};
+use specline_case::{Expectation, Expected, Form, Operation, Step, asks_for_failure};
 use specline_element::{CmipError, Refusal};
 use specline_gdmo::{Attribute, Id, Model, Parameter, x721};
 
@@ -88,8 +88,12 @@ impl<'c> Answer<'c> {
 
     /// Whether a reply that says `failed` counts as a success, because an `EXPECT REPLY` asks for exactly that.
     pub fn permits_failed(&self, model: &Model) -> bool {
-        let Some(ty) = self.step.form.reply else { return false };
-        self.replies.iter().any(|expectation| asks_for_failure(&model.schema, ty, &expectation.pattern))
+        self.replies.iter().any(|expectation| Self::asks_for_failed(model, &self.step.form, expectation))
+    }
+
+    /// Whether an `EXPECT REPLY` can be met only by a reply that says `failed`.
+    pub fn asks_for_failed(model: &Model, form: &Form, expectation: &Expectation) -> bool {
+        form.reply.is_some_and(|ty| asks_for_failure(&model.schema, ty, &expectation.pattern))
     }
 
     /// Whether a refusal is about the trigger's value, as [`RefusalGrounds::Value`] demands.

@@ -30,7 +30,8 @@ fn check_sees_effect(steps: &[Step], line: usize) -> bool {
     let is_written_back =
         |attribute: Id<Attribute>| clean_up().any(|own| steps[own].form.operation.attribute() == Some(attribute));
     let is_created_or_deleted = |object: ObjectKey<'_>| {
-        clean_up().any(|own| steps[own].form.operation.creates_or_deletes() && object_of(steps, own) == Some(object))
+        let mut lines = clean_up().filter(|&own| steps[own].form.operation.creates_or_deletes());
+        lines.any(|own| steps[own].form.scoping.is_some() || object_of(steps, own) == Some(object))
     };
     object_expectations(steps, line).any(|(object, effect)| {
         let mut checks = object_expectations(steps, steps.len() - 1).filter(|(checked, _)| *checked == object);
@@ -84,6 +85,7 @@ fn object_expectations(steps: &[Step], line: usize) -> impl Iterator<Item = (Obj
 /// The object to which a line is sent.
 fn object_of(steps: &[Step], line: usize) -> Option<ObjectKey<'_>> {
     match (&steps[line].at, steps[line].form.operation) {
+        _ if steps[line].form.scoping.is_some() => None,
         (Some(at), _) => object_at(&steps[..line], at),
         (None, Operation::Create(_)) => Some(ObjectKey::CreatedBy(line)),
         (None, operation) => operation.class().map(ObjectKey::DefaultOf),

@@ -6,14 +6,14 @@ use specline_asn1::{Extent, TypeId};
 use specline_case::{Expectation, Step};
 use specline_gdmo::{Access, Class, Field, Id, Model, Notification, ObjectName};
 
-use crate::{Answer, Effect, Excuse, Forwarding};
+use crate::{Answer, Effect, Excuse, Forwarding, ScopedInstruction};
 
 /// One thing to do for a line.
 #[derive(Clone, Debug)]
 pub enum Instruction<'c> {
     /// Checks that a bare value decodes from its own encoding, or that its type forbids an invalid one.
     RoundTrip,
-    /// Finds the line's object, which is of this class.
+    /// Finds the line's object, which is of this class. For a scoped line, that is the base object.
     Locate(Id<Class>),
     /// Starts or ends the forwarding of events.
     Forward(Forwarding),
@@ -47,6 +47,15 @@ pub enum Instruction<'c> {
     Presence(PresenceCheck),
     /// Checks an `EXPECT OBJECT` or `EXPECT NO OBJECT`. On a mismatch it reads again, until the `WITHIN` time is over.
     Object(ObjectCheck<'c>),
+    /// Does something for a line with `SCOPE` or `FILTER`.
+    Scoped(ScopedInstruction<'c>),
+}
+
+impl<'c> Instruction<'c> {
+    /// The instruction, if it is one that only a scoped line has.
+    pub fn scoped(&self) -> Option<&ScopedInstruction<'c>> {
+        if let Self::Scoped(scoped) = self { Some(scoped) } else { None }
+    }
 }
 
 /// Attributes to read before a trigger. Each is later restored to the first value that was read of it.
@@ -125,7 +134,8 @@ impl EventCheck<'_> {
             .form
             .operation
             .class()
-            .filter(|_| matches!(self.source, EventSource::Own | EventSource::OwnOrInside))?;
+            .filter(|_| matches!(self.source, EventSource::Own | EventSource::OwnOrInside))
+            .filter(|_| step.form.scoping.is_none())?;
         Excuse::for_silence(model, class, self.notification)
     }
 }

@@ -11,6 +11,7 @@ mod excuse;
 mod forwarding;
 mod instruction;
 mod line;
+mod scoped;
 
 use itertools::Itertools;
 use specline_case::{Address, Enclosure, Expected, Flow, Operation, Phase, Step};
@@ -26,6 +27,7 @@ pub use self::instruction::{
     EventCheck, EventSource, IfMissing, Instruction, ObjectCheck, PresenceCheck, RestoreMethod, Save,
 };
 pub use self::line::instructions;
+pub use self::scoped::{Listing, ScopedEffect, ScopedInstruction};
 
 /// All that is done for one case.
 #[derive(Clone, Debug)]
@@ -108,6 +110,8 @@ fn is_action(step: &Step) -> bool {
 fn has_object_from_start(model: &Model, steps: &[Step], line: usize) -> bool {
     let own = &steps[line];
     let may_be_own = |other: &Step| match (&other.at, &own.at) {
+        // The objects that a scoped line selects are saved early as far as they exist, and again by the line itself.
+        _ if own.form.scoping.is_some() => false,
         (Some(Address::Name(theirs)), Some(Address::Name(ours))) => theirs.contains(ours),
         _ => {
             let classes = own.form.operation.class().zip(other.form.operation.class());
@@ -122,7 +126,8 @@ fn has_object_from_start(model: &Model, steps: &[Step], line: usize) -> bool {
 fn actions_without_teardown(steps: &[Step]) -> Vec<usize> {
     let undoes = |step: &Step| is_action(step) || step.form.operation.creates_or_deletes() || step.form.is_check();
     let has_teardown = steps.iter().any(|step| step.form.phase == Phase::Teardown && undoes(step));
-    steps.iter().positions(is_action).filter(|_| !has_teardown).collect()
+    let has_one_object = |step: &Step| is_action(step) && step.form.scoping.is_none();
+    steps.iter().positions(has_one_object).filter(|_| !has_teardown).collect()
 }
 
 impl<'c> Procedure<'c> {
@@ -186,6 +191,7 @@ impl<'c> Procedure<'c> {
             let is_reading = matches!(step.form.operation, Operation::Get(..));
             let is_about_state = |what: Expected| what.is_about_object() || matches!(what, Expected::NoEvent(_));
             step.form.operation.creates_or_deletes()
+                || step.form.scoping.is_some()
                 || matches!(step.form.operation, Operation::Modify(.., ModifyOperator::AddValues | ModifyOperator::RemoveValues))
                 || matches!(step.at, Some(Address::Deferred(_)))
                 || step.form.expectations.iter().any(|own| is_reading || is_about_state(own.what))
@@ -199,6 +205,17 @@ impl<'c> Procedure<'c> {
     /// What a line saves.
     pub fn save(&self, line: usize) -> Option<&Save<'c>> {
         self.lines[line].iter().find_map(|own| if let Instruction::Save(save) = own { Some(save) } else { None })
+    }
+
+    /// How a scoped line lists its objects.
+    pub fn listing(&self, line: usize) -> Option<&Listing<'c>> {
+        let mut scoped = self.lines[line].iter().filter_map(Instruction::scoped);
+        scoped.find_map(|own| if let ScopedInstruction::Select(listing) = own { Some(listing) } else { None })
+    }
+
+    /// Whether a line reads attributes before its trigger, so that they can be put back.
+    pub fn saves(&self, line: usize) -> bool {
+        self.save(line).is_some() || self.listing(line).is_some_and(|listing| listing.saved.is_some())
     }
 
     /// Whether a line expects or forbids events.
@@ -230,7 +247,7 @@ impl<'c> Procedure<'c> {
     fn save_early(&mut self, lines: impl Iterator<Item = usize>) {
         let writes = |&line: &usize| {
             let step = &self.steps[line];
-            matches!(step.form.operation, Operation::Modify(..)) && self.save(line).is_some()
+            matches!(step.form.operation, Operation::Modify(..)) && self.saves(line)
         };
         let lines = lines.filter(writes).collect_vec();
         if !lines.is_empty() {

@@ -6,8 +6,8 @@ use specline_case::{Address, Expectation, Expected, Operation, Phase, Step};
 use specline_gdmo::{Field, Model};
 
 use crate::{
-    Answer, Effect, EventCheck, EventSource, Forwarding, IfMissing, Instruction, ObjectCheck, PresenceCheck,
-    RefusalGrounds, RequiredOutcome, Save,
+    Answer, Effect, EventCheck, EventSource, Forwarding, IfMissing, Instruction, Listing, ObjectCheck, PresenceCheck,
+    RefusalGrounds, RequiredOutcome, Save, ScopedEffect, ScopedInstruction,
 };
 
 /// How long an event is watched for where the line has no `WITHIN`.
@@ -16,13 +16,16 @@ const USUAL_EVENT_TIME: Duration = Duration::from_secs(5);
 /// The instructions of a line.
 pub fn instructions<'c>(model: &'c Model, step: &'c Step) -> Vec<Instruction<'c>> {
     let mut line = Lowering::new(model, step);
-    for expectation in &step.form.expectations {
+    for expectation in step.form.expectations.iter().filter(|own| own.quantity.is_none()) {
         line.expect(expectation);
     }
     match step.form.operation {
         Operation::Value(_) => vec![Instruction::RoundTrip],
         Operation::Wait(_, time) => line.wait(time),
-        _ => line.trigger(),
+        _ => match Listing::of(model, step, line.answer.outcome) {
+            Some(listing) => line.scoped(listing),
+            None => line.trigger(),
+        },
     }
 }
 
@@ -47,8 +50,8 @@ impl<'c> Lowering<'c> {
             Expected::Reply => self.answer.replies.push(expectation),
             Expected::Error(Some(error)) => self.answer.errors.push((error, expectation)),
             Expected::SpecificError(parameter) => self.answer.specific_errors.push((parameter, expectation)),
-            // `Answer::new` has already taken these two into account.
-            Expected::Error(None) | Expected::Any => {}
+            // `Answer::new` has already taken the first two into account, and the third always has a quantity.
+            Expected::Error(None) | Expected::Any | Expected::Selected => {}
             Expected::Value => self.values.push(expectation),
             Expected::Event(notification) | Expected::NoEvent(notification) => {
                 let is_wanted = matches!(expectation.what, Expected::Event(_));
@@ -59,6 +62,7 @@ impl<'c> Lowering<'c> {
                     (Some(class), Some(Address::Name(name))) => EventSource::Named(class, name),
                     (Some(class), _) => EventSource::Class(class),
                     (None, _) if matches!(operation, Operation::Action(..)) => EventSource::OwnOrInside,
+                    (None, _) if self.step.form.scoping.is_some() => EventSource::OwnOrInside,
                     (None, _) => EventSource::Own,
                 };
                 self.events.push(EventCheck { expectation, notification, is_wanted, source, limit });
@@ -122,6 +126,26 @@ impl<'c> Lowering<'c> {
             all.push(Instruction::Events(self.events));
         }
         all.extend(afterwards);
+        all.extend(self.objects.into_iter().map(Instruction::Object));
+        all
+    }
+
+    fn scoped(self, listing: Listing<'c>) -> Vec<Instruction<'c>> {
+        let is_judged = self.answer.outcome != RequiredOutcome::Either;
+        let effect = ScopedEffect::of(self.model, self.step).filter(|_| is_judged);
+        let mut all = vec![
+            Instruction::Locate(listing.scoping.base),
+            self.forwarding(),
+            Instruction::Scoped(ScopedInstruction::Select(listing)),
+            Instruction::Send,
+            Instruction::Scoped(ScopedInstruction::Answer(self.answer)),
+        ];
+        if !self.events.is_empty() {
+            all.push(Instruction::Events(self.events));
+        }
+        let counts =
+            self.step.form.expectations.iter().filter_map(|own| Some(ScopedInstruction::Count(own, own.quantity?)));
+        all.extend(effect.map(ScopedInstruction::Compare).into_iter().chain(counts).map(Instruction::Scoped));
         all.extend(self.objects.into_iter().map(Instruction::Object));
         all
     }

@@ -355,6 +355,7 @@ impl Rules {
             nest: vec![],
             operation,
             like: None,
+            scoping: None,
             syntax,
             reply,
             expectations: vec![],

@@ -12,6 +12,7 @@ use crate::step::RunningLine;
 use crate::{Symptom, describe};
 
 /// One reply to a trigger, with its value decoded.
+#[derive(Clone)]
 pub(crate) struct TriggerReply {
     pub refusal: Option<Refusal>,
     /// The reply's value, if it has one. The error says why the value does not conform to its syntax.
@@ -35,7 +36,7 @@ impl TriggerReply {
     }
 
     /// Whether this is a reply to an action that holds an alternative named `failed`.
-    fn says_failed(&self) -> bool {
+    pub(crate) fn says_failed(&self) -> bool {
         self.is_to_action && self.value().and_then(failed_part).is_some()
     }
 
@@ -44,7 +45,7 @@ impl TriggerReply {
         self.refusal.is_none() && matches!(self.value, Ok(None))
     }
 
-    fn in_words(&self, model: &Model, form: &Form) -> String {
+    pub(crate) fn in_words(&self, model: &Model, form: &Form) -> String {
         match (&self.refusal, form.reply.zip(self.value())) {
             (Some(refusal), _) => describe::refusal(model, refusal),
             (None, Some((ty, value))) => model.value_to_string(ty, value),
@@ -158,7 +159,7 @@ impl Executor<'_> {
     }
 
     /// Whether the reply is a refusal with this specific error, and the error's value matches the expectation.
-    fn has_specific_error(
+    pub(crate) fn has_specific_error(
         &self,
         reply: &TriggerReply,
         parameter: Id<Parameter>,

@@ -4,10 +4,13 @@
 use itertools::Itertools;
 use specline_asn1::{Oid, TypeId, ber};
 use specline_case::{Case, Layout, Step, Verb};
-use specline_element::{AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service};
+use specline_element::filter::Filter;
+use specline_element::{
+    AttributeValue, Event, Modification, Naming, Refusal, Reply, Request, Scope, Service, actual_class,
+};
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, Parameter};
 
-use crate::record::{CaseDescription, Message, TriggerRecord};
+use crate::record::{CaseDescription, Message, Purpose, TriggerRecord};
 use crate::{Leaf, labels};
 
 pub(crate) fn case(model: &Model, case: &Case) -> CaseDescription {
@@ -65,11 +68,31 @@ pub(crate) fn request(model: &Model, request: &Request, object: &str) -> Message
     };
     let text = match request.scope {
         _ if matches!(request.service, Service::Create { naming: Naming::Automatic, .. }) => text,
-        Scope::BaseObject => format!("{text} AT {object}"),
+        _ if !request.is_scoped() => format!("{text} AT {object}"),
+        _ if request.class != actual_class() => format!("{text} {} AT {object}", scope_and_filter(model, request)),
         _ if request.filter.is_some() => format!("{text} of the objects that a filter selects"),
         _ => format!("{text} of every object"),
     };
     Message { text, ber }
+}
+
+fn scope_and_filter(model: &Model, request: &Request) -> String {
+    let scope = (request.scope != Scope::BaseObject)
+        .then(|| format!("SCOPE {} OF {}", request.scope, class(model, &request.class)));
+    let filter = request.filter.as_deref().and_then(|octets| Filter::decode(octets).ok());
+    scope.into_iter().chain(filter.map(|filter| format!("FILTER ({})", filter.to_string(model)))).join(" ")
+}
+
+/// Describes the replies to a scoped request. The first few replies to a trigger are spelled out.
+pub(crate) fn linked_replies(model: &Model, request: &Request, replies: &[Reply], purpose: Purpose) -> Message {
+    const MOST_SPELLED_OUT: usize = 20;
+    let shown = if purpose == Purpose::Trigger { MOST_SPELLED_OUT } else { 0 };
+    let mut text = format!("{} replies", replies.len());
+    for own in replies.iter().take(shown) {
+        let name = own.name.as_ref().map(|name| model.name_to_string(name) + ": ").unwrap_or_default();
+        text += &format!("; {name}{}", reply(model, request, own).text);
+    }
+    Message { text, ber: String::new() }
 }
 
 fn modification(model: &Model, change: &Modification) -> String {

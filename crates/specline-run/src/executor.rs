@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_element::{CmipError, Element, Reply, Request, RigError, Scope, Service, object_class};
+use specline_element::{CmipError, Element, Reply, Request, RigError, Service, object_class};
 use specline_gdmo::{Head, Model};
 
 use crate::association_pool::BranchLink;
 use crate::blocks::Deadline;
-use crate::record::{Message, Purpose};
+use crate::record::Purpose;
 use crate::state::{RunnerState, StateGuard};
 use crate::{Debt, Journal, Object, Reason, Record, Symptom, Verdict, describe};
 
@@ -174,8 +174,8 @@ impl<'c> Executor<'c> {
         let mut replies = replies.inspect_err(|error| self.record(Record::Note(error.to_string())))?;
         self.last_delay = self.now().saturating_sub(sent);
         let micros = micros(self.last_delay);
-        if request.scope != Scope::BaseObject {
-            let message = Message { text: format!("{} replies", replies.len()), ber: String::new() };
+        if request.is_scoped() {
+            let message = describe::linked_replies(self.model, request, &replies, purpose);
             self.record(Record::Reply { micros, message });
             return Ok(replies);
         }

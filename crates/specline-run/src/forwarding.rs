@@ -36,7 +36,7 @@ impl Executor<'_> {
         let Some(index) = watcher else { return self.stop_forwarding() };
         let step = &procedure.steps[index];
         // The line's object may not exist yet. That is no error here, because it only helps to place the discriminator.
-        let near = match step.form.operation.class().map(|class| self.object_of(step, index, class)) {
+        let near = match step.form.addressed_class().map(|class| self.object_of(step, index, class)) {
             Some(Ok(object)) => object,
             Some(Err(StepError::Judged(..))) | None => None,
             Some(Err(error)) => return Err(error),

@@ -1,6 +1,6 @@
 //! The ledger: the debts that a runner has not settled yet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use specline_asn1::Oid;
 use specline_gdmo::{Model, ObjectName};
@@ -23,6 +23,15 @@ struct Entry {
     obstacle: Option<String>,
     /// Whether the case already has a `not-restored` reason for this debt.
     is_reported: bool,
+}
+
+/// The object in which a debt makes it needless to save the `wanted` attribute.
+fn covered_object<'d>(debt: &'d Debt, wanted: &Oid) -> Option<&'d ObjectName> {
+    match debt {
+        Debt::Attribute { object, attribute, .. } if attribute == wanted => Some(&object.name),
+        Debt::Object(object) => Some(&object.name),
+        _ => None,
+    }
 }
 
 impl Ledger {
@@ -93,11 +102,12 @@ impl Ledger {
 
     /// Whether an attribute need not be saved, because it is saved already or its object will be deleted.
     pub(crate) fn covers(&self, name: &ObjectName, wanted: &Oid) -> bool {
-        self.debts().any(|(_, debt)| match debt {
-            Debt::Attribute { object, attribute, .. } => object.name == *name && attribute == wanted,
-            Debt::Object(object) => object.name == *name,
-            _ => false,
-        })
+        self.debts().any(|(_, debt)| covered_object(debt, wanted) == Some(name))
+    }
+
+    /// The objects for which [`Ledger::covers`] is true of this attribute.
+    pub(crate) fn objects_covering(&self, wanted: &Oid) -> BTreeSet<ObjectName> {
+        self.debts().filter_map(|(_, debt)| covered_object(debt, wanted)).cloned().collect()
     }
 
     /// Notes why a debt is still open. An obstacle that was noted earlier is kept.

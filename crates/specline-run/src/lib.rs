@@ -38,6 +38,8 @@ mod restore;
 mod resume;
 mod runner;
 mod save;
+mod selection;
+mod selection_check;
 mod skip;
 mod stages;
 mod state;

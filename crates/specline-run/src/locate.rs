@@ -5,17 +5,11 @@
 
 use specline_asn1::Oid;
 use specline_case::{Address, Operation, Step};
-use specline_gdmo::{Class, Id, Model};
+use specline_gdmo::{Class, Id};
 
 use crate::Object;
 use crate::executor::{Executor, StepError, StepResult, registration};
 use crate::record::Purpose;
-
-/// The identifiers of a class and its subclasses.
-fn family(model: &Model, wanted: Id<Class>) -> Vec<Oid> {
-    let classes = model.all::<Class>().filter(|&(id, _)| model.is_a(id, wanted));
-    classes.filter_map(|(_, class)| class.head.known_oid().cloned()).collect()
-}
 
 impl Executor<'_> {
     /// The object of the line at `index`. `None` for a CREATE that leaves the name to the element.
@@ -62,7 +56,7 @@ impl Executor<'_> {
             return Ok(Object { class: registration(&self.model[class].head)?, name: name.clone() });
         }
         let model = self.model;
-        let family = family(model, class);
+        let family = model.family(class);
         self.cached_object_list(&family)?.only_instance(model, class, &family)
     }
 
@@ -73,7 +67,7 @@ impl Executor<'_> {
             return Ok(());
         }
         let model = self.model;
-        let family = family(model, class);
+        let family = model.family(class);
         if self.state.object_lists.is_outdated(&family) {
             let is_there = match self.cached_object_list(&family)?.only_instance(model, class, &family) {
                 Ok(object) => self.exists(Purpose::Probe, &object)? == Ok(true),
@@ -91,13 +85,13 @@ impl Executor<'_> {
         if self.state.target_objects.contains_key(&class) {
             return self.default_object(class);
         }
-        let family = family(self.model, class);
+        let family = self.model.family(class);
         self.fetch_object_list(&family)?.only_instance(self.model, class, &family)
     }
 
     /// The only instance that the element reports now. `None` if it lists all its objects and none is of this class.
     pub(crate) fn only_instance_if_any(&mut self, class: Id<Class>) -> StepResult<Option<Object>> {
-        let family = family(self.model, class);
+        let family = self.model.family(class);
         let list = self.fetch_object_list(&family)?;
         if list.has_none(&family) { Ok(None) } else { list.only_instance(self.model, class, &family).map(Some) }
     }

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use specline_asn1::Oid;
-use specline_element::filter::{Filter, FilterRelation};
-use specline_element::{AttributeValue, Reply, Request, Scope, Service, actual_class, global_form, object_class};
+use specline_element::filter::Filter;
+use specline_element::{Reply, Request, Scope, Service, actual_class, object_class};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 
 use crate::executor::{Executor, StepError, StepResult};
@@ -161,7 +161,7 @@ impl Executor<'_> {
     fn ask_for_objects(&mut self, classes: Option<&[Oid]>) -> StepResult<ObjectList> {
         let request = Request {
             scope: Scope::WholeSubtree,
-            filter: classes.map(|classes| is_of_any(classes).encode()),
+            filter: classes.map(|classes| Filter::of_classes(classes).encode()),
             ..Request::to(actual_class(), ObjectName::default(), Service::Get(Some(vec![object_class()])))
         };
         let replies = self.submit(Purpose::Probe, &request)?;
@@ -179,15 +179,4 @@ impl Executor<'_> {
         }
         Ok(list)
     }
-}
-
-/// A filter that selects the objects of these classes.
-fn is_of_any(classes: &[Oid]) -> Filter {
-    let is_of = |class| {
-        Filter::Compare(
-            FilterRelation::Equality,
-            AttributeValue { attribute: object_class(), value: global_form(class) },
-        )
-    };
-    classes.iter().unique().map(is_of).exactly_one().unwrap_or_else(|several| Filter::Or(several.collect()))
 }

@@ -169,8 +169,10 @@ impl Executor<'_> {
     /// Makes sure that there is a current reading of a debt's attribute. The same GET reads the object's other saved
     /// attributes that have none.
     fn refresh(&mut self, number: u64, object: &Object) -> StepResult {
-        let mut stale = self.saved_attributes();
-        stale.retain(|(other, own, _)| own == object && self.current(*other).is_none());
+        if self.current(number).is_some() {
+            return Ok(());
+        }
+        let stale = self.saved_attributes(|other, own| own == object && self.current(other).is_none());
         if stale.iter().all(|(other, ..)| *other != number) {
             return Ok(());
         }
@@ -192,11 +194,13 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// Each debt to write back an attribute: its number, its object and the old value.
-    fn saved_attributes(&self) -> Vec<(u64, Object, AttributeValue)> {
-        let saved = self.state.ledger.debts().filter_map(|(number, debt)| {
-            let Debt::Attribute { object, attribute, value, .. } = debt.clone() else { return None };
-            Some((number, object, AttributeValue { attribute, value }))
+    /// The wanted debts to write back an attribute: the number of each, its object and the old value.
+    fn saved_attributes(&self, is_wanted: impl Fn(u64, &Object) -> bool) -> Vec<(u64, Object, AttributeValue)> {
+        let saved = self.state.ledger.debts().filter_map(|(number, debt)| match debt {
+            Debt::Attribute { object, attribute, value, .. } if is_wanted(number, object) => {
+                Some((number, object.clone(), AttributeValue { attribute: attribute.clone(), value: value.clone() }))
+            }
+            _ => None,
         });
         saved.collect()
     }
@@ -212,7 +216,7 @@ impl Executor<'_> {
     /// them again.
     pub(crate) fn outstanding(&mut self) -> StepResult<Vec<u64>> {
         let mut restored = vec![];
-        for (number, object, held) in self.saved_attributes() {
+        for (number, object, held) in self.saved_attributes(|_, _| true) {
             self.refresh(number, &object)?;
             match self.current(number) {
                 Some(now) if is_restored(self.model, &held, now) => restored.push(number),

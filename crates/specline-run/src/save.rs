@@ -28,12 +28,16 @@ impl Executor<'_> {
     pub(crate) fn save_early(&mut self, procedure: &Procedure<'_>, lines: &[usize]) -> StepResult {
         for &index in lines {
             let step = &procedure.steps[index];
-            let Some((class, save)) = step.form.operation.class().zip(procedure.save(index)) else { continue };
-            match self.object_of(step, index, class) {
-                Ok(Some(object)) => {
-                    self.read_and_owe(&save.fields, false, &object)?;
+            let Some(class) = step.form.addressed_class() else { continue };
+            let saved = self.object_of(step, index, class).and_then(|object| {
+                match (object, procedure.save(index), procedure.listing(index)) {
+                    (Some(object), Some(save), _) => self.read_and_owe(&save.fields, false, &object).map(drop),
+                    (Some(base), _, Some(listing)) => self.save_selected_early(listing, &base),
+                    _ => Ok(()),
                 }
-                Ok(None) | Err(StepError::Judged(..)) => {}
+            });
+            match saved {
+                Ok(()) | Err(StepError::Judged(..)) => {}
                 Err(error) => return Err(error),
             }
         }
@@ -68,15 +72,19 @@ impl Executor<'_> {
                 None => unread.push((attribute, field)),
                 Some(_) if self.state.ledger.covers(&object.name, &attribute) => {}
                 Some(value) => {
-                    let held = AttributeValue { attribute, value };
-                    let original = self.element.original(&object.name, &held).unwrap_or_default();
-                    let AttributeValue { attribute, value } = held;
                     let way = RestoreMethod::of(field.access);
-                    self.owe(Debt::Attribute { object: object.clone(), attribute, value, original, way });
+                    self.owe_attribute(object.clone(), AttributeValue { attribute, value }, way);
                 }
             }
         }
         Ok((reply, unread))
+    }
+
+    /// Adds the debt to write back the value that an attribute holds.
+    pub(crate) fn owe_attribute(&mut self, object: Object, held: AttributeValue, way: RestoreMethod) {
+        let original = self.element.original(&object.name, &held).unwrap_or_default();
+        let AttributeValue { attribute, value } = held;
+        self.owe(Debt::Attribute { object, attribute, value, original, way });
     }
 
     /// Decides whether a line can continue although one of its attributes could not be saved.

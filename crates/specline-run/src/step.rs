@@ -11,6 +11,7 @@ use crate::answer::{TriggerReply, round_trip};
 use crate::executor::{Executor, StepError, StepResult, micros};
 use crate::read_back::value_before;
 use crate::record::TimerEvent;
+use crate::selection::SelectedObjects;
 use crate::{Object, Record, Symptom};
 
 /// The data that the instructions of a running line share.
@@ -47,25 +48,17 @@ pub(crate) struct RunningLine<'l> {
     pub differences: u64,
     /// Whether an expected event came.
     pub has_seen_event: bool,
+    /// For a scoped line, the objects that it selects. `object` is then the base object.
+    pub selected: SelectedObjects,
 }
 
-impl RunningLine<'_> {
-    /// The line's object. This fails if the reply to a CREATE did not name the new object.
-    pub(crate) fn object(&self) -> StepResult<&Object> {
-        let unnamed = || StepError::failure(Symptom::Unreadable, "the name of the new object", "a reply without it");
-        self.object.as_ref().ok_or_else(unnamed)
-    }
-}
-
-impl Executor<'_> {
-    /// Runs the line at `index`.
-    pub(crate) fn run_line(&mut self, procedure: &Procedure<'_>, index: usize) -> StepResult {
-        let step = &procedure.steps[index];
-        let mut line = RunningLine {
+impl<'l> RunningLine<'l> {
+    pub(crate) fn new(procedure: &'l Procedure<'l>, index: usize, value: Option<Value>) -> Self {
+        Self {
             procedure,
             index,
-            step,
-            value: self.value_of(step)?,
+            step: &procedure.steps[index],
+            value,
             object: None,
             before: vec![],
             copied: vec![],
@@ -77,9 +70,24 @@ impl Executor<'_> {
             found: None,
             polled: Duration::ZERO,
             events_lost: 0,
-            differences: self.state.readings.differences,
+            differences: 0,
             has_seen_event: false,
-        };
+            selected: SelectedObjects::default(),
+        }
+    }
+
+    /// The line's object. This fails if the reply to a CREATE did not name the new object.
+    pub(crate) fn object(&self) -> StepResult<&Object> {
+        let unnamed = || StepError::failure(Symptom::Unreadable, "the name of the new object", "a reply without it");
+        self.object.as_ref().ok_or_else(unnamed)
+    }
+}
+
+impl Executor<'_> {
+    /// Runs the line at `index`.
+    pub(crate) fn run_line(&mut self, procedure: &Procedure<'_>, index: usize) -> StepResult {
+        let mut line = RunningLine::new(procedure, index, self.value_of(&procedure.steps[index])?);
+        line.differences = self.state.readings.differences;
         for instruction in &procedure.lines[index] {
             self.carry_out(instruction, &mut line)?;
         }
@@ -139,6 +147,7 @@ impl Executor<'_> {
             Instruction::Unchanged => self.check_unchanged(line)?,
             Instruction::Presence(presence) => self.check_presence(*presence, line)?,
             Instruction::Object(check) => self.check_object(check, line)?,
+            Instruction::Scoped(scoped) => self.carry_out_scoped(scoped, line)?,
         }
         Ok(())
     }

@@ -101,7 +101,7 @@ impl Executor<'_> {
     /// The name of the object that a line with no `AT` will go to, if that is already certain.
     fn known_name(&mut self, steps: &[Step], index: usize) -> Option<ObjectName> {
         let changes_objects = steps[..=index].iter().any(|step| step.form.operation.creates_or_deletes());
-        let class = steps[index].form.operation.class().filter(|_| !changes_objects)?;
+        let class = steps[index].form.addressed_class().filter(|_| !changes_objects)?;
         let is_known = self.state.target_objects.contains_key(&class) || self.state.located.contains(&class);
         if !is_known {
             return None;
@@ -176,7 +176,7 @@ impl Executor<'_> {
     /// value is.
     fn outcome_of(&self, step: &Step) -> Option<(Object, bool)> {
         let (Operation::Create(class) | Operation::Delete(class)) = step.form.operation else { return None };
-        let Some(Address::Name(name)) = step.at.clone() else { return None };
+        let Some(Address::Name(name)) = step.at.clone().filter(|_| step.form.scoping.is_none()) else { return None };
         let object = Object { class: registration(&self.model[class].head).ok()?, name };
         Some((object, matches!(step.form.operation, Operation::Create(_))))
     }

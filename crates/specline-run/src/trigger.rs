@@ -1,5 +1,6 @@
 //! Sends a line's trigger, and keeps the ledger correct whatever the reply is, and even if no reply comes.
 
+use itertools::Itertools;
 use specline_case::{Operation, Phase};
 use specline_element::{CmipError, Reply, Request, Service};
 use specline_gdmo::ObjectName;
@@ -39,6 +40,10 @@ impl Executor<'_> {
                 Request::to(registration(&model[class].head)?, ObjectName::default(), service)
             }
         };
+        let request = match &line.step.form.scoping {
+            Some(scoping) => scoping.apply(request),
+            None => request,
+        };
         let creation = self.owe_creation(line, &request);
         if !line.step.form.nest.is_empty() {
             self.state.progress.sent_in_blocks.push((line.index, request.name.clone(), line.value.clone()));
@@ -48,17 +53,25 @@ impl Executor<'_> {
         line.delay = self.last_delay;
 
         // Update the debts first, because judging the replies may end the line.
-        self.note_creation_or_deletion(line, &request, &replies, creation);
-        line.replies = replies.into_iter().map(|reply| TriggerReply::new(model, line.step, reply)).collect();
+        let deleted_before = self.state.deleted.len();
+        if request.is_scoped() {
+            self.note_selected(line, &line.object()?.clone(), replies);
+        } else {
+            self.note_creation_or_deletion(line, &request, &replies, creation);
+            line.replies = replies.into_iter().map(|reply| TriggerReply::new(model, line.step, reply)).collect();
+        }
         let reply = line.replies.iter().rev().find_map(|reply| reply.value()).cloned();
         if let Operation::Get(..) = operation {
             line.found.clone_from(&reply);
         }
-        self.state.progress.note(line.index, line.object.as_ref(), line.value.clone(), reply);
+        // A later `AT label` means the object that a scoped line selected, if it selected just one.
+        let only_selected = line.selected.answered.iter().flatten().all_equal_value().ok();
+        let object = if request.is_scoped() { only_selected } else { line.object.as_ref() };
+        self.state.progress.note(line.index, object, line.value.clone(), reply);
         // If an object had that name before, the case has not created it, whatever the element says.
         let is_taken = matches!(operation, Operation::Create(_)) && line.was_there == Some(true);
         if line.replies.iter().any(TriggerReply::is_carried_out) && !is_taken {
-            self.note_carried_out(line, &request);
+            self.note_carried_out(line, &request, self.state.deleted.len() > deleted_before);
         }
         if let Some(number) = unanswered {
             self.settle(number);
@@ -95,7 +108,7 @@ impl Executor<'_> {
         }
         let replies = self.submit_owing(Purpose::Trigger, request, debt);
         if let Err(StepError::Rig(_)) = replies {
-            self.note_overdue(&request.name);
+            self.note_overdue(request);
         }
         match (&replies, teardown) {
             (Ok(_), Some(number)) => self.settle(number),
@@ -111,9 +124,11 @@ impl Executor<'_> {
 
     /// Copies the debts of an object whose trigger got no reply, because the element may still carry out the trigger
     /// later.
-    fn note_overdue(&mut self, name: &ObjectName) {
+    fn note_overdue(&mut self, request: &Request) {
         let state = &mut *self.state;
-        for (_, debt) in state.ledger.debts().filter(|(_, debt)| debt.object().is_some_and(|own| own.name == *name)) {
+        let is_reached =
+            |own: &Object| own.name == request.name || request.is_scoped() && request.name.contains(&own.name);
+        for (_, debt) in state.ledger.debts().filter(|(_, debt)| debt.object().is_some_and(is_reached)) {
             if !state.overdue.iter().any(|earlier| earlier.is_about_the_same(debt)) {
                 state.overdue.push(debt.clone());
             }
@@ -159,22 +174,29 @@ impl Executor<'_> {
                     self.settle(number)
                 }
             }
-            (None, _) if request.service != Service::Delete || !is_done => {}
-            // A DELETE succeeded, for an object that the case created. The restore checks that it is gone.
-            (None, Some(number)) => self.state.ledger.mark_in_doubt(number),
-            // A DELETE succeeded, for an object that the case did not create.
-            (None, None) => self.state.deleted.push(request.name.clone()),
+            (None, _) if request.service == Service::Delete && is_done => self.note_deleted(&request.name),
+            (None, _) => {}
+        }
+    }
+
+    /// Notes that the element says that it has deleted an object.
+    pub(crate) fn note_deleted(&mut self, name: &ObjectName) {
+        match self.state.ledger.debt_to_delete(name) {
+            // The case created the object. The restore checks that it is gone.
+            Some(number) => self.state.ledger.mark_in_doubt(number),
+            None => self.state.deleted.push(name.clone()),
         }
     }
 
     /// Notes that the element carried out a line, and adds the debts for TEARDOWN lines that can now be written out.
-    fn note_carried_out(&mut self, line: &RunningLine<'_>, request: &Request) {
+    /// `has_deleted` says that the line deleted an object which the case had not created.
+    fn note_carried_out(&mut self, line: &RunningLine<'_>, request: &Request, has_deleted: bool) {
         let form = &line.step.form;
         // A lasting change is one that only a TEARDOWN line can undo.
         let is_lasting = match form.operation {
             Operation::Action(..) => true,
-            Operation::Delete(_) => self.state.deleted.contains(&request.name),
-            Operation::Modify(..) => line.procedure.save(line.index).is_none(),
+            Operation::Delete(_) => has_deleted,
+            Operation::Modify(..) => !line.procedure.saves(line.index),
             _ => false,
         };
         if is_lasting && !matches!(form.operation, Operation::Modify(..)) {

@@ -90,6 +90,8 @@ symptoms! {
     UnwantedEvent "unwanted-event" "an event came that must not",
     NotRestored "not-restored" "the element could not be put back as it was",
     AbsentPackage "absent-package" "the object lacks a conditional package",
+    AbsentUnit "absent-unit" "the target takes no scopes or no filters",
+    WrongSelection "wrong-selection" "a scope or a filter selected the wrong objects",
     OptionalValue "optional-value" "the element does not take a value that the model does not require",
     EventsLost "events-lost" "not every event was seen",
     NoObject "no-object" "the object was not found",

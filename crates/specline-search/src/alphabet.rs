@@ -187,6 +187,10 @@ impl AlphabetBuilder<'_> {
         let rules = self.rules;
         let operation = offer.form.operation;
         let span = &offer.form.span;
+        if offer.form.scoping.is_some() {
+            let error = Diagnostic::error(Topic::Meaning, span, "a search cannot use a line with `SCOPE` or `FILTER`");
+            return Err(error.hint("give the line a test of its own"));
+        }
         let alike = rules.names.triggers.iter().positions(|trigger| trigger.is(trigger.object, operation));
         let parameters = alike.flat_map(|trigger| {
             rules.names.triggers[trigger].parameters.iter().enumerate().map(move |parameter| (trigger, parameter))

@@ -3,14 +3,13 @@
 use rustc_hash::FxHashSet;
 use specline_asn1::{Kind, Oid, Schema, Strictness, TypeId, Value, ber};
 use specline_case::Operation;
-use specline_element::filter::Filter;
+use specline_element::filter::{Filter, is_member};
 use specline_element::{AttributeValue, CmipError, Modification, ModifyOperator, Refusal, Reply};
 use specline_gdmo::{AttributeGroup, Capabilities, Model, ObjectName};
 use specline_rules::TriggerOutcome;
 
 use crate::events::AttributeChange;
 use crate::fault::{Fault, FaultEffect};
-use crate::filter::is_member;
 use crate::serve::{ServiceResult, SimulatedElement};
 use crate::{invent, x721};
 

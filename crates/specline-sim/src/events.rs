@@ -8,7 +8,6 @@ use specline_element::{Event, global_form};
 use specline_gdmo::{Model, Notification, ObjectName};
 
 use crate::fault::FaultEffect;
-use crate::filter;
 use crate::serve::SimulatedElement;
 use crate::tree::ManagedObject;
 use crate::x721::{self, Registration};
@@ -100,7 +99,7 @@ impl SimulatedElement<'_> {
 fn forwards(model: &Model, discriminator: &ManagedObject, notification: &Notification, event: &Event) -> bool {
     let passes = |construct| {
         let lookup = |attribute: &Oid| event_attribute(model, notification, event, attribute);
-        Filter::decode(construct).is_ok_and(|decoded| filter::passes(&decoded, &model.schema, &lookup))
+        Filter::decode(construct).is_ok_and(|decoded| decoded.passes(&model.schema, &lookup))
     };
     discriminator.value(&x721::ADMINISTRATIVE_STATE.oid()) != Some(&LOCKED)
         && discriminator.value(&x721::DISCRIMINATOR_CONSTRUCT.oid()).is_none_or(passes)

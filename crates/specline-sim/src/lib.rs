@@ -10,7 +10,6 @@ mod create;
 mod delete;
 mod events;
 mod fault;
-mod filter;
 mod invent;
 mod limits;
 mod naming;

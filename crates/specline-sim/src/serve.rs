@@ -11,7 +11,6 @@ use specline_rules::RuleEngine;
 use crate::behaviour::Clock;
 use crate::create::Creation;
 use crate::fault::{Fault, FaultEffect};
-use crate::filter::passes;
 use crate::limits::Limits;
 use crate::naming;
 use crate::outbox::Outboxes;
@@ -45,8 +44,8 @@ impl SimulatedElement<'_> {
             }
             let object = self.tree.get(&name).filter(|_| !matches!(request.service, Service::Create { .. }));
             let class = object.map_or(&request.class, |object| &object.class_oid).clone();
-            let fault =
-                self.faults.iter().find(|fault| fault.applies_to_request(self.model, &class, &name, &request.service));
+            let mut faults = self.faults.iter().filter(|fault| !fault.effect.is_about_filters());
+            let fault = faults.find(|fault| fault.applies_to_request(self.model, &class, &name, &request.service));
             match fault.map(|fault| fault.effect) {
                 Some(FaultEffect::Silence) => return Response::Silence,
                 Some(FaultEffect::Reject) => return Response::Reject,
@@ -117,7 +116,15 @@ impl SimulatedElement<'_> {
         let selected = self.tree.subtree(base).filter(|(name, object)| {
             let is_in_scope = request.scope.levels().contains(&(name.0.len() - base.0.len()));
             let lookup = |oid: &Oid| object.value(oid).map(Vec::from);
-            is_in_scope && filter.as_ref().is_none_or(|filter| passes(filter, &model.schema, &lookup))
+            let misjudges = |effect| {
+                let mut faults = self.faults.iter().filter(|fault| fault.effect == effect);
+                faults.any(|fault| fault.applies_to_request(model, &object.class_oid, name, &request.service))
+            };
+            let passes = |filter: &Filter| match filter.passes(&model.schema, &lookup) {
+                true => !misjudges(FaultEffect::Overlook),
+                false => misjudges(FaultEffect::Overreach),
+            };
+            is_in_scope && filter.as_ref().is_none_or(passes)
         });
         let mut names: Vec<_> = selected.map(|(name, _)| name.clone()).collect();
         if request.service == Service::Delete {

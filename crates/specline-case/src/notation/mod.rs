@@ -3,6 +3,7 @@
 mod condition;
 pub mod expression;
 mod keyword;
+mod selection;
 mod syntax;
 mod time;
 
@@ -75,6 +76,8 @@ pub fn line<'a>(
         on: None,
         at: None,
         like: None,
+        scope: None,
+        filter: None,
         invalid: None,
         expectations: vec![],
     };
@@ -101,6 +104,18 @@ pub fn line<'a>(
             "ON" if line.on.is_some() => return twice(),
             "AT" if line.at.is_some() => return twice(),
             "LIKE" if line.like.is_some() => return twice(),
+            "SCOPE" if selection::starts_scope(rest) && line.scope.is_some() => return twice(),
+            "FILTER" if line.filter.is_some() => return twice(),
+            "SCOPE" if selection::starts_scope(rest) => {
+                let (end, scope) = cut(selection::scope).parse(next)?;
+                line.scope = Some(scope);
+                end
+            }
+            "FILTER" => {
+                let (end, filter) = cut(selection::filter).parse(next)?;
+                line.filter = Some(filter);
+                end
+            }
             "ON" => {
                 let (end, class) = cut(self::name).parse(next)?;
                 line.on = Some(class);
@@ -207,9 +222,10 @@ pub fn address<'a>(input: Input<'a>) -> Parsed<'a, Phrase> {
 
 /// `EXPECT ...`
 pub fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
-    let start = input.skip(1);
-    let next = input.skip(2);
+    let (start, quantity) = selection::quantity(input.skip(1))?;
+    let next = start.skip(1);
     let (rest, what) = match start.text() {
+        "SELECTED" if quantity.is_some() => (next, ExpectKind::Selected),
         "REPLY" => (next, ExpectKind::Reply),
         "VALUE" => (next, ExpectKind::Value),
         "ERROR" if next.is("ANY") => (next.skip(1), ExpectKind::Error(None)),
@@ -223,10 +239,11 @@ pub fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
         "NO" if next.is("OBJECT") => object(next.skip(1), false)?,
         "NO" if next.is("EVENT") => event(next.skip(1), false)?,
         "NO" => return expected(next, "`EVENT` or `OBJECT`"),
+        _ if quantity.is_some() => return expected(start, "`SELECTED`, `VALUE`, `OBJECT`, `REPLY` or `ERROR`"),
         _ => return expected(start, "`REPLY`, `VALUE`, `ERROR`, `ANY`, `[NO] EVENT` or `[NO] OBJECT`"),
     };
     let (rest, (clauses, within)) = (clauses, after("WITHIN", duration)).parse(rest)?;
-    Ok((rest, Expect { text: input.phrase_to(rest), what, clauses, within }))
+    Ok((rest, Expect { text: input.phrase_to(rest), quantity, what, clauses, within }))
 }
 
 fn event(input: Input<'_>, occurs: bool) -> Parsed<'_, ExpectKind> {

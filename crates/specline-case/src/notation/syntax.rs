@@ -4,10 +4,11 @@ use std::fmt;
 use std::time::Duration;
 
 use itertools::Itertools;
+use specline_element::Scope;
 use specline_gdmo::Label;
 use specline_source::{Phrase, Span};
 
-use crate::{Enclosure, Phase, Verb};
+use crate::{Enclosure, Phase, Quantity, Verb};
 
 /// A spec-line as it is written.
 #[derive(Clone, Debug)]
@@ -34,10 +35,21 @@ pub struct Line {
     pub at: Option<Phrase>,
     /// For a CREATE, the name after `LIKE`.
     pub like: Option<Phrase>,
+    /// Its `SCOPE`, and the class after `OF`.
+    pub scope: Option<(Scope, Label)>,
+    /// The condition after `FILTER`.
+    pub filter: Option<Phrase>,
     /// In a script, what is wrong with its value on purpose.
     pub invalid: Option<String>,
     /// Its `EXPECT` parts.
     pub expectations: Vec<Expect>,
+}
+
+impl Line {
+    /// Whether it has a `SCOPE` or a `FILTER`.
+    pub fn is_scoped(&self) -> bool {
+        self.scope.is_some() || self.filter.is_some()
+    }
 }
 
 /// `(selector set)`
@@ -86,6 +98,8 @@ impl fmt::Display for Selector {
 pub struct Expect {
     /// The whole expectation as it is written.
     pub text: Phrase,
+    /// How many of the selected objects must match.
+    pub quantity: Option<Quantity>,
     /// What is expected.
     pub what: ExpectKind,
     /// The clauses that the reply, value, event or object must match.
@@ -121,6 +135,8 @@ pub enum ExpectKind {
         /// Its own `AT`.
         at: Option<Phrase>,
     },
+    /// `SELECTED`
+    Selected,
     /// `ANY`
     Any,
 }

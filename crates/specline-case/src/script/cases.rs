@@ -17,7 +17,7 @@ use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, S
 use super::{RESTORE_AFTER_TEST, Script, test_name};
 use crate::block::{self, starts_part};
 use crate::notation::{self, Line, explain};
-use crate::{Address, Case, Defaults, Form, LineScope, Operation, Step, Test, bind, in_branch};
+use crate::{Address, Case, Defaults, Form, LineScope, Step, Test, bind, in_branch};
 
 impl Script {
     /// Its cases, in order.
@@ -147,7 +147,7 @@ impl ScriptCases<'_> {
         let form = self.form(scope, line, text, key)?;
         let value = value(scope, &form, line)?;
         let at = line.at.as_ref().map(|at| Address::read(scope, at));
-        if at.is_none() && matches!(form.operation, Operation::Delete(_)) {
+        if at.is_none() && form.needs_address() {
             return Err(Diagnostic::error(Topic::Meaning, &line.name.span(), "DELETE needs `AT`, naming the object"));
         }
         Ok(Step { form, at: at.transpose()?, value, invalid: line.invalid.clone() })
@@ -164,6 +164,8 @@ impl ScriptCases<'_> {
             text.span().to(&name).text().get(..name.range().end - text.span().range().start).unwrap_or_default(),
             on.as_ref().map_or("", Span::text),
             &line.like.iter().join(""),
+            &line.scope.iter().map(|(scope, base)| format!(" SCOPE {scope} OF {}", base.span().text())).join(""),
+            &line.filter.iter().map(|filter| format!(" FILTER {filter}")).join(""),
             &line.expectations.iter().map(|expect| &expect.text).join(" "),
             &line.nest.iter().map(|block| format!("{block:?}")).join(""),
             if line.invalid.is_some() { "!\n" } else { "\n" },

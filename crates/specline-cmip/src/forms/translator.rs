@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use specline_asn1::{Kind, Oid, TypeId, ber};
+use specline_element::filter::Filter;
 use specline_element::{AttributeValue, Event, Naming, Reply, Request, Service};
 use specline_gdmo::{Action, Model, ObjectName, Rdn};
 
@@ -99,6 +100,9 @@ impl<'t> Translator<'t> {
     pub fn read_request(&self, request: &mut Request) {
         self.identifiers.resolve(IdentifierKind::Class, &mut request.class);
         self.read_name(&mut request.name);
+        if let Some(filter) = &mut request.filter {
+            Filter::rewrite_values(filter, &mut |assertion| self.read_attribute(assertion));
+        }
         match &mut request.service {
             Service::Get(wanted) => {
                 for attribute in wanted.iter_mut().flatten() {

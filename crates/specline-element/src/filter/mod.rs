@@ -4,13 +4,16 @@
 //! from a model's own type by way of BER.
 
 mod encoding;
+mod evaluate;
 mod matching;
 mod write;
 
+use itertools::Itertools;
 use specline_asn1::Oid;
 
+pub use self::evaluate::{Lookup, is_member};
 pub use self::matching::{Filtered, UnsupportedTest};
-use crate::AttributeValue;
+use crate::{AttributeValue, global_form, object_class};
 
 /// A condition on the attributes of an object or an event.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +30,51 @@ pub enum Filter {
     Compare(FilterRelation, AttributeValue),
     /// These pieces occur in the attribute's text, in this order.
     Substrings(Vec<(Position, AttributeValue)>),
+}
+
+impl Filter {
+    /// The filter that selects the objects of these classes.
+    pub fn of_classes(classes: &[Oid]) -> Self {
+        let is_of = |class| {
+            let assertion = AttributeValue { attribute: object_class(), value: global_form(class) };
+            Self::Compare(FilterRelation::Equality, assertion)
+        };
+        classes.iter().unique().map(is_of).exactly_one().unwrap_or_else(|several| Self::Or(several.collect()))
+    }
+
+    /// The attributes that it tests. One may be listed several times.
+    pub fn attributes(&self) -> Vec<&Oid> {
+        match self {
+            Self::And(operands) | Self::Or(operands) => operands.iter().flat_map(Self::attributes).collect(),
+            Self::Not(operand) => operand.attributes(),
+            Self::Present(attribute) => vec![attribute],
+            Self::Compare(_, assertion) => vec![&assertion.attribute],
+            Self::Substrings(pieces) => pieces.iter().map(|(_, piece)| &piece.attribute).collect(),
+        }
+    }
+
+    /// Lets `change` rewrite each value that an encoded filter compares with. Octets that are no filter are left alone.
+    pub fn rewrite_values(encoded: &mut Vec<u8>, change: &mut dyn FnMut(&mut AttributeValue)) {
+        let Ok(original) = Self::decode(encoded) else { return };
+        let mut filter = original.clone();
+        filter.visit_values(change);
+        if filter != original {
+            *encoded = filter.encode();
+        }
+    }
+
+    fn visit_values(&mut self, change: &mut dyn FnMut(&mut AttributeValue)) {
+        match self {
+            Self::And(operands) | Self::Or(operands) => {
+                for operand in operands {
+                    operand.visit_values(change);
+                }
+            }
+            Self::Not(operand) => operand.visit_values(change),
+            Self::Compare(_, assertion) => change(assertion),
+            Self::Present(_) | Self::Substrings(_) => {}
+        }
+    }
 }
 
 /// How the value in a filter must relate to the attribute's value. The filter's value is the left operand (X.710

@@ -4,7 +4,7 @@ use minijinja::{Value, context};
 use specline_case::{Expectation, Expected, Step};
 use specline_gdmo::{Field, Model};
 use specline_procedure::{
-    Effect, Forwarding, Instruction, PresenceCheck, RefusalGrounds, RequiredOutcome, instructions,
+    Effect, Forwarding, Instruction, PresenceCheck, RefusalGrounds, RequiredOutcome, ScopedInstruction, instructions,
 };
 
 use super::step::seconds;
@@ -70,6 +70,14 @@ fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
             };
             context! { kind => "presence", what }
         }
+        Instruction::Scoped(ScopedInstruction::Select(listing)) => {
+            context! { kind => "select", attributes => labels(listing.saved.as_slice()) }
+        }
+        Instruction::Scoped(ScopedInstruction::Answer(answer)) => view(model, &Instruction::Answer(answer.clone())),
+        Instruction::Scoped(ScopedInstruction::Compare(_)) => context! { kind => "compare", what => "selected" },
+        Instruction::Scoped(ScopedInstruction::Count(own, _)) => {
+            context! { kind => "count", expectations => list(&mut [*own].into_iter()) }
+        }
         Instruction::Object(check) => {
             context! { kind => "object", expectations => list(&mut [check.expectation].into_iter()) }
         }
@@ -89,6 +97,7 @@ pub(super) fn expectation(model: &Model, expectation: &Expectation) -> Value {
         Expected::Reply => ("reply", None),
         Expected::Value => ("value", None),
         Expected::Any => ("any", None),
+        Expected::Selected => ("selected", None),
         Expected::Error(error) => ("error", error.map(|error| error.name())),
         Expected::SpecificError(id) => ("error", Some(model[id].head.name())),
         Expected::Event(id) => ("event", Some(model[id].head.name())),

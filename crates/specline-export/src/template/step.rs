@@ -7,13 +7,13 @@ use minijinja::{Value, context};
 use specline_asn1::Oid;
 use specline_case::{CaseId, Enclosure, Form, Operation, Step};
 use specline_gdmo::{Head, Model};
-use specline_procedure::{Instruction, instructions};
+use specline_procedure::{Instruction, ScopedInstruction, instructions};
 
 use super::instruction;
 use super::suite::fields;
 use super::value::TypedValue;
 
-pub(super) const FIELDS: [&str; 21] = [
+pub(super) const FIELDS: [&str; 22] = [
     "number",
     "phase",
     "label",
@@ -24,6 +24,7 @@ pub(super) const FIELDS: [&str; 21] = [
     "oid",
     "at",
     "like",
+    "scope",
     "type",
     "value",
     "seconds",
@@ -143,6 +144,7 @@ impl SharedStep {
                 _ => operation.attribute().map(|attribute| &model[attribute].head),
             }),
             "at" => step.at.as_ref().map(|at| at.to_string(model)).into(),
+            "scope" => form.scoping.as_ref().map(|scoping| scoping.to_string(model)).into(),
             "like" => form.like.as_ref().map(|name| model.name_to_string(name)).into(),
             "type" => form
                 .syntax
@@ -156,14 +158,22 @@ impl SharedStep {
             "invalid" => step.invalid.as_deref().into(),
             "outcome" => {
                 let outcome = instructions(model, step).into_iter().find_map(|instruction| match instruction {
-                    Instruction::Answer(answer) => Some(answer.outcome),
+                    Instruction::Answer(answer) | Instruction::Scoped(ScopedInstruction::Answer(answer)) => {
+                        Some(answer.outcome)
+                    }
                     _ => None,
                 });
                 outcome.map(instruction::outcome).into()
             }
             "reads_back" => {
                 let reads = |own: &Instruction<'_>| {
-                    matches!(own, Instruction::ReadBack | Instruction::Unchanged | Instruction::Presence(_))
+                    matches!(
+                        own,
+                        Instruction::ReadBack
+                            | Instruction::Unchanged
+                            | Instruction::Presence(_)
+                            | Instruction::Scoped(ScopedInstruction::Compare(_))
+                    )
                 };
                 instructions(model, step).iter().any(reads).into()
             }

@@ -11,7 +11,7 @@ use specline_procedure::{
     Answer, Change, Effect, EventCheck, EventSource, Excuse, Forwarding, IfMissing, Instruction, ObjectCheck,
     OptionalFeature, PresenceCheck, RefusalGrounds, RequiredOutcome as Due, RestoreMethod, Save, discriminator_step,
 };
-use specline_source::Outcome;
+use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::asn1::may_hold_real;
 use super::module::ModuleBuilder;
@@ -76,6 +76,11 @@ impl LineWriter<'_, '_> {
                 self.call("f_presence", &[presence.into()]);
             }
             Instruction::Object(check) => self.object(check)?,
+            Instruction::Scoped(_) => {
+                let message = "a line with `SCOPE` or `FILTER` cannot be written in TTCN-3";
+                let error = Diagnostic::error(Topic::Meaning, &form.span, message);
+                return Err(error.hint("move its test to a plan of its own, and use `run` for that"));
+            }
         }
         Ok(())
     }

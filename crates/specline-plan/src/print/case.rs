@@ -100,6 +100,7 @@ fn json_before_value(model: &Model, step: &Step) -> Vec<u8> {
     let phase = form.phase.keyword().map(str::to_lowercase);
     let at = step.at.as_ref().map(|at| at.to_string(model));
     let like = form.like.as_ref().map(|name| model.name_to_string(name));
+    let scoping = form.scoping.as_ref().map(|scoping| scoping.to_string(model));
     let expect = Some(form.closing()).filter(|text| !text.is_empty());
     let mut before = b"{".to_vec();
     for (key, text) in [
@@ -108,6 +109,7 @@ fn json_before_value(model: &Model, step: &Step) -> Vec<u8> {
         ("name", Some(operation.name(model))),
         ("at", at.as_deref()),
         ("like", like.as_deref()),
+        ("scope", scoping.as_deref()),
         ("phase", phase.as_deref()),
         ("invalid", step.invalid.as_deref()),
         ("expect", expect.as_deref().map(str::trim)),

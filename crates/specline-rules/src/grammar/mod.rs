@@ -145,7 +145,13 @@ fn refusal(input: Input<'_>) -> Parsed<'_, Effect> {
     } else {
         name.map(Some).parse(start).or(expected(start, "an error's name, or `ANY`"))?
     };
-    let expect = Expect { text: input.phrase_to(rest), what: ExpectKind::Error(error), clauses: vec![], within: None };
+    let expect = Expect {
+        quantity: None,
+        text: input.phrase_to(rest),
+        what: ExpectKind::Error(error),
+        clauses: vec![],
+        within: None,
+    };
     Ok((rest, Effect::Refuse(expect)))
 }
 

@@ -115,7 +115,7 @@ impl Resolver<'_> {
     pub(super) fn bind(&mut self, line: &Line) -> Outcome<(usize, Form)> {
         let model = self.model;
         let span = line.name.span();
-        if line.phase != Phase::Main || line.invalid.is_some() || !line.expectations.is_empty() {
+        if line.phase != Phase::Main || line.invalid.is_some() || line.is_scoped() || !line.expectations.is_empty() {
             return Err(meaning_error(&span, "`ON` takes only a trigger; write what it leads to after `THEN`"));
         }
         let bound = |class| bind(LineScope { model, earlier: &[] }, line, Defaults { class, attribute: None });

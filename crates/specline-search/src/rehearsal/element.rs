@@ -81,8 +81,11 @@ impl<'r> KnownElement<'r> {
     /// The element at home. Objects that `steps` name, and do not create, have those names from the start.
     pub(crate) fn new(rules: &'r Rules, home: Vec<Code>, steps: &[Step]) -> Self {
         let mut worlds = Worlds::new(rules, WorldState::new(rules, home));
-        let needs_object =
-            |step: &&Step| !step.form.expects_error() && !matches!(step.form.operation, Operation::Create(_));
+        let needs_object = |step: &&Step| {
+            !step.form.expects_error()
+                && step.form.scoping.is_none()
+                && !matches!(step.form.operation, Operation::Create(_))
+        };
         for step in steps.iter().filter(needs_object) {
             let Some((class, name)) = step.form.operation.class().zip(name_of(step)) else { continue };
             let is_made = |object| {
@@ -229,6 +232,15 @@ impl<'r> KnownElement<'r> {
         }
         self.note_plain(step, &result.answer);
         result
+    }
+
+    /// Notes a scoped line. Whatever was known of the attribute that it changes is forgotten.
+    pub(crate) fn pass_over(&mut self, step: &Step) -> StepResult<'r> {
+        self.history.push(LineHistory { value: step.value.clone(), ..LineHistory::new(&step.form) });
+        if let Operation::Modify(_, changed, _) = step.form.operation {
+            self.plain.retain(|((.., attribute), _)| *attribute != changed);
+        }
+        StepResult::new(None, None)
     }
 
     /// Records the value that a step gives its attribute, in case the rules do not use that attribute.

@@ -50,6 +50,8 @@ impl<'r> KnownElement<'r> {
             judged.push(match instruction {
                 // `KnownElement::perform` has already applied these to the rules.
                 Instruction::RoundTrip | Instruction::Locate(_) | Instruction::Send | Instruction::Wait(_) => continue,
+                // A scoped line is never played on the rules.
+                Instruction::Scoped(_) => continue,
                 // Reading changes nothing. The other checks here follow from the answer: the rules leave the attribute
                 // of a refused trigger unchanged, and create or delete the trigger's object if it succeeds.
                 Instruction::Forward(_)

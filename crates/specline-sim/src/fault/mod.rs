@@ -46,6 +46,10 @@ pub(crate) enum FaultEffect {
     Fail,
     /// Never reports the event.
     Lose,
+    /// Does not select an object that passes the request's filter.
+    Overlook,
+    /// Selects an object in the scope that does not pass the request's filter.
+    Overreach,
     /// Sends the reply or the event late.
     Delay(Duration),
     /// Does nothing, and never answers.
@@ -56,6 +60,12 @@ pub(crate) enum FaultEffect {
     Abort,
     /// Drops every manager's link with no message.
     Crash,
+}
+
+impl FaultEffect {
+    pub(crate) fn is_about_filters(self) -> bool {
+        matches!(self, Self::Overlook | Self::Overreach)
+    }
 }
 
 impl Fault {

@@ -41,8 +41,8 @@ impl Fault {
                 "write `SET`, `ADD`, `REMOVE`, `RESET`, `GET`, `ACTION`, `CREATE`, `DELETE` or `EVENT` before the name",
             ));
         }
-        if line.phase != Phase::Main || line.label.is_some() || line.invalid.is_some() || !line.expectations.is_empty()
-        {
+        let has_more = line.label.is_some() || line.invalid.is_some() || line.is_scoped();
+        if line.phase != Phase::Main || has_more || !line.expectations.is_empty() {
             return Err(wrong(&phrase.span(), "a fault takes only clauses, `ON` and `AT`"));
         }
         if !effect.applies_to(line.verb) {
@@ -68,13 +68,15 @@ impl Fault {
     }
 }
 
-const EFFECTS: [(&str, FaultEffect); 11] = [
+const EFFECTS: [(&str, FaultEffect); 13] = [
     ("ignore", FaultEffect::Ignore),
     ("corrupt", FaultEffect::Corrupt),
     ("accept", FaultEffect::Accept),
     ("refuse", FaultEffect::Refuse(None)),
     ("fail", FaultEffect::Fail),
     ("lose", FaultEffect::Lose),
+    ("overlook", FaultEffect::Overlook),
+    ("overreach", FaultEffect::Overreach),
     ("delay", FaultEffect::Delay(Duration::ZERO)),
     ("silence", FaultEffect::Silence),
     ("reject", FaultEffect::Reject),
@@ -104,6 +106,7 @@ impl FaultEffect {
         match (self, verb) {
             (Self::Delay(_), _) | (Self::Lose, None) => true,
             (Self::Lose, _) | (_, None) => false,
+            (Self::Overlook | Self::Overreach, Some(verb)) => verb != Verb::Create,
             (Self::Fail, Some(verb)) => verb == Verb::Action,
             (Self::Ignore, Some(verb)) => verb != Verb::Get,
             (Self::Corrupt, Some(verb)) => !matches!(verb, Verb::Get | Verb::Create | Verb::Delete),

@@ -6,7 +6,7 @@ use std::{fs, io};
 use itertools::Itertools;
 use specline_asn1::Origin;
 use specline_case::{Address, Case, Operation, Step};
-use specline_gdmo::{Definitions, Model, NameBinding, NeededFile};
+use specline_gdmo::{Attribute, Class, Definitions, Id, Model, NameBinding, NeededFile};
 use specline_load::{Files, LoadedInput};
 use specline_source::paths::{lexical, spelled};
 use specline_source::{Disk, Outcome, Span};
@@ -63,9 +63,23 @@ fn reached_by<'m>(model: &'m Model, step: &Step) -> Vec<&'m Span> {
     let bare_type = if let Operation::Value(ty) = step.form.operation { Some(ty) } else { None };
     let types = [step.form.syntax, step.form.reply, bare_type].into_iter().flatten();
     let mut spans = types.map(|ty| &model.schema[ty].span).collect_vec();
-    let Some(id) = step.form.operation.class() else { return spans };
+    let mut classes = Vec::from_iter(step.form.operation.class());
+    if let Some(scoping) = &step.form.scoping {
+        // The filter that is sent names each subclass, so the case needs them all.
+        let subclasses = model.all::<Class>().map(|(id, _)| id).filter(|&id| model.is_a(id, classes[0]));
+        let subclasses = subclasses.filter(|_| scoping.sent_filter != scoping.filter).collect_vec();
+        classes.extend(subclasses.into_iter().chain([scoping.base]));
+        let tested = scoping.filter.iter().flat_map(|filter| filter.attributes());
+        spans.extend(tested.filter_map(|oid| Some(&model.registered::<Attribute>(oid)?.head.label)));
+    }
+    spans.extend(classes.into_iter().unique().flat_map(|class| parts_of(model, class, step)));
+    spans
+}
+
+/// The spans of a class, of all that it is made of, and of the name bindings that a step needs for it.
+fn parts_of<'m>(model: &'m Model, id: Id<Class>, step: &Step) -> Vec<&'m Span> {
     let class = &model[id];
-    spans.push(&class.head.label);
+    let mut spans = vec![&class.head.label];
     spans.extend(class.ancestors.iter().map(|&ancestor| &model[ancestor].head.label));
     spans.extend(class.packages.iter().map(|used| &model[used.package].head.label));
     spans.extend(class.fields.iter().map(|field| &model[field.attribute].head.label));
@@ -82,7 +96,7 @@ fn reached_by<'m>(model: &'m Model, step: &Step) -> Vec<&'m Span> {
 
 /// Whether the object of a line may be named under this binding.
 fn may_name(model: &Model, binding: &NameBinding, step: &Step) -> bool {
-    let Some(Address::Name(name)) = &step.at else { return true };
+    let Some(Address::Name(name)) = step.at.as_ref().filter(|_| step.form.scoping.is_none()) else { return true };
     let attribute = binding.attribute.as_ref().ok().and_then(|&id| model[id].head.known_oid());
     name.0.last().is_some_and(|last| Some(&last.attribute) == attribute)
 }

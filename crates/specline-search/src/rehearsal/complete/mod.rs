@@ -59,6 +59,7 @@ pub(crate) fn wait(phase: Phase, class: Option<Id<Class>>, time: Code, span: &Sp
         nest: vec![],
         operation,
         like: None,
+        scoping: None,
         syntax: None,
         reply: None,
         expectations: vec![],
@@ -161,6 +162,9 @@ impl<'c> CasePlayer<'c> {
 
     /// Plays a step. If `is_draft`, the expectations that it lacks are added to it. Otherwise they are only recorded.
     pub(crate) fn play(&mut self, step: &Step, is_draft: bool, is_racing: bool) {
+        if step.form.scoping.is_some() {
+            return self.pass_over_scoped(step);
+        }
         let mut result = self.element.perform(step, is_racing);
         self.note_dependencies(step, &result);
         let mut judged = self.element.judge(step, &mut result);
@@ -193,6 +197,22 @@ impl<'c> CasePlayer<'c> {
             self.lacking.get_or_insert((self.steps.len(), lacking.iter().join(" ")));
         }
         self.steps.push(step);
+    }
+
+    /// The rules do not say which objects exist, and so not which of them a scoped line selects. The line keeps its own
+    /// expectations, and it must not be a trigger of the rules.
+    fn pass_over_scoped(&mut self, step: &Step) {
+        let result = self.element.pass_over(step);
+        let said = "nothing about the objects that a scope or a filter selects".into();
+        let objection = Objection { is_failure: false, expectation: None, default: None, said, rules: vec![] };
+        self.record_objection(step, &result, objection);
+        if step.is_change() && self.element.rules.concerns(step.form.operation) {
+            let message = "the rules use this trigger, and cannot tell which objects a scoped line sends it to";
+            let error = Diagnostic::error(Topic::Meaning, &step.form.span, message);
+            self.problem
+                .get_or_insert(error.hint("name each object with `AT`, or move the test to a plan without rules"));
+        }
+        self.steps.push(step.clone());
     }
 
     fn record_objection(&mut self, step: &Step, result: &StepResult<'_>, objection: Objection<'_>) {

@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use journal::{FakeJournal, junit_counts};
 pub(crate) use lab::Lab;
 pub(crate) use outcome::Outcome;
-pub(crate) use rack::Rack;
+pub(crate) use rack::{Rack, request};
 pub(crate) use served::{Served, ServerProcess, closed_address, closed_port};
 
 /// The command under test.

@@ -45,7 +45,7 @@ impl Agent for Association {
 }
 
 /// What a line of a script sends.
-fn request(line: &'static str) -> Request {
+pub(crate) fn request(line: &'static str) -> Request {
     let model = Definitions::read(&Disk, &[card()], &[]).resolve();
     let mut cases = Script::new("hand".as_ref(), line.as_bytes()).unwrap().cases(&model);
     let step = cases.next().unwrap().unwrap().steps.remove(0);

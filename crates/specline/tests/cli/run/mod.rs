@@ -19,6 +19,7 @@ mod real_values;
 #[cfg(unix)]
 mod request_counts;
 mod resume;
+mod scoped_lines;
 mod secrets;
 #[cfg(unix)]
 mod series;
