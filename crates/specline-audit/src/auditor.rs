@@ -3,9 +3,8 @@
 use rustc_hash::FxHashMap;
 use specline_asn1::Oid;
 use specline_cmip::observe::{Observation, Observed};
-use specline_gdmo::{Model, TemplateKind};
+use specline_gdmo::{DefinitionLookup, Model, TemplateKind};
 
-use crate::catalog::DefinitionLookup;
 use crate::conformance::{MessageCheck, Remark};
 use crate::connections::Ends;
 use crate::forms::FormTranslator;

@@ -5,16 +5,15 @@
 //! type is a finding against its sender, and a second finding if the agent accepts it.
 
 use rustc_hash::FxHashSet;
-use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
+use specline_asn1::{Oid, TypeId};
 use specline_element::filter::Filter;
 use specline_element::{Event, Modification, ModifyOperator, Naming, Reply, Request, Scope, Service, actual_class};
 use specline_gdmo::{
-    Action, Attribute, Class, Field, Id, NameBinding, Notification, ObjectName, Parameter, ParameterContext,
-    TemplateKind,
+    Action, Attribute, Class, Conformance, DefinitionLookup, Field, Id, NameBinding, Notification, ObjectName,
+    Parameter, ParameterContext, TemplateKind, ValueRole,
 };
 
 use crate::AuditFindingKind;
-use crate::catalog::DefinitionLookup;
 
 pub(crate) enum Remark {
     Fault(AuditFindingKind, String),
@@ -32,25 +31,6 @@ pub(crate) struct MessageCheck<'c> {
 
 /// The editions of an object's class. It is empty if the class is unknown.
 type Editions<'c> = &'c [Id<Class>];
-
-/// Whether a value conforms to its type. The best outcome comes first, so `min` picks the most lenient edition.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Conformance {
-    Conforms,
-    Unknown,
-    Outside(String),
-}
-
-/// The role of a value, which decides how it is checked.
-#[derive(Clone, Copy, PartialEq)]
-enum ValueRole {
-    /// The whole value of an attribute or a parameter.
-    Whole,
-    /// Members to add to a set or to remove from it. The set's own size constraint does not apply to them.
-    Members,
-    /// The information or the reply of an action or an event. Any parameter in it must have this `CONTEXT`.
-    Message(ParameterContext),
-}
 
 impl<'c> MessageCheck<'c> {
     pub(crate) fn new(catalog: &'c DefinitionLookup<'c>) -> Self {
@@ -386,30 +366,9 @@ impl<'c> MessageCheck<'c> {
     }
 
     fn judge_value(&mut self, ty: TypeId, octets: &[u8], role: ValueRole) -> Conformance {
-        let schema = &self.catalog.model.schema;
-        let conformance = match ber::decode(schema, ty, octets) {
-            Ok(Value::List(members)) if role == ValueRole::Members => {
-                schema.conform_elements(ty, &members, Strictness::Received)
-            }
-            Ok(value)
-                if let ValueRole::Message(place) = role
-                    && let Some(misplaced) = self.catalog.model.misplaced_parameter_in(ty, &value, place) =>
-            {
-                self.values += 1;
-                return Conformance::Outside(misplaced.to_string());
-            }
-            Ok(value) => schema.conform(ty, &value, Strictness::Received),
-            Err(_) if self.catalog.has_broken_part(ty) => return Conformance::Unknown,
-            Err(error) => {
-                self.values += 1;
-                return Conformance::Outside(error.to_string());
-            }
-        };
-        if conformance.as_ref().is_err_and(|violation| violation.is_inherited) {
-            return Conformance::Unknown;
-        }
-        self.values += 1;
-        conformance.map_or_else(|violation| Conformance::Outside(violation.to_string()), |()| Conformance::Conforms)
+        let conformance = self.catalog.judge_value(ty, octets, role);
+        self.values += u64::from(conformance != Conformance::Unknown);
+        conformance
     }
 
     /// Records the verdict on a value for the template `oid`. `who` and `what` are parts of the message, as in "the

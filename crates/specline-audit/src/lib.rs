@@ -7,13 +7,12 @@
 //! | Put each side's octets in order | `connections`, `reassembly` |
 //! | Decode requests, replies and events | [`specline_cmip::observe`] |
 //! | Translate local names and identifiers into global ones | `forms` |
-//! | Check each message against the definitions | `conformance`, `catalog` |
+//! | Check each message against the definitions | `conformance` |
 //! | Check each exchange against what earlier ones revealed about the objects | `objects`, `packages`, `filters` |
 //! | Check exchanges and events against the agent's expected behaviour | a [`BehaviourChecker`] |
 
 mod auditor;
 mod behaviour;
-mod catalog;
 mod conformance;
 mod connections;
 mod filters;

@@ -5,9 +5,8 @@ use std::net::SocketAddr;
 
 use specline_asn1::Oid;
 use specline_element::{CmipError, Event, Naming, Reply, Request, Scope, Service};
-use specline_gdmo::{Class, Id, NameBinding, ObjectName, PackageList, x721};
+use specline_gdmo::{Class, DefinitionLookup, Id, NameBinding, ObjectName, PackageList, x721};
 
-use crate::catalog::DefinitionLookup;
 use crate::packages::PackageCheck;
 use crate::{AuditFindingKind, CapturedExchange, filters};
 

@@ -4,10 +4,11 @@
 
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_element::{CmipError, Event, Modification, ModifyOperator, Reply, Request, Service};
-use specline_gdmo::{Access, Capabilities, Class, ClassMember, Field, Id, Model, Package, PackageList, Template};
+use specline_gdmo::{
+    Access, Capabilities, Class, ClassMember, DefinitionLookup, Field, Id, Model, Package, PackageList, Template,
+};
 
 use crate::AuditFindingKind;
-use crate::catalog::DefinitionLookup;
 use crate::conformance::{acceptance_text, accepted};
 
 /// Checks the messages about one object, given what the capture has revealed about its packages.

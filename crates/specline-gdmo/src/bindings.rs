@@ -11,9 +11,25 @@ impl Model {
         };
         self.bindings_of(class).filter(names_it).collect()
     }
+
+    /// Whether objects of this class are at the top of an element's own tree, even if a network's tree has objects
+    /// above them.
+    pub fn is_topmost(&self, class: Id<Class>) -> bool {
+        let mut line = std::iter::once(&class).chain(&self[class].ancestors);
+        self.bindings_of(class).next().is_none()
+            || line.any(|&own| matches!(self[own].head.name(), "managedElement" | "system"))
+    }
 }
 
 impl NameBinding {
+    /// Whether an object of `class` can be the superior under this binding. Any edition of the bound class will do.
+    pub fn admits_superior(&self, model: &Model, class: Id<Class>) -> bool {
+        let Ok(bound) = self.superior else { return false };
+        let wanted = model[bound].head.known_oid();
+        let is_bound = |own: Id<Class>| own == bound || wanted.is_some() && model[own].head.known_oid() == wanted;
+        is_bound(class) || self.superior_subclasses && model[class].ancestors.iter().any(|&above| is_bound(above))
+    }
+
     /// Whether each of these bindings forbids deleting an object that still contains others. False if there are none.
     ///
     /// The ban also holds when the object would be deleted along with a superior, whatever the superior's binding says.

@@ -19,6 +19,11 @@ impl PackageList {
         Self(octets.and_then(|octets| read(octets).ok()))
     }
 
+    /// The identifiers in the list, unless it is unknown.
+    pub fn listed(&self) -> Option<&[Oid]> {
+        self.0.as_deref()
+    }
+
     /// Whether the object has this package of its class. Returns `None` if the list is unknown, or if the package has
     /// no registration and so could not be in the list.
     pub fn has(&self, model: &Model, used: &PackageUse) -> Option<bool> {

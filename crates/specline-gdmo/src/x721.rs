@@ -44,6 +44,8 @@ pub const SYSTEM_ID: Registration = Registration(ATTRIBUTE, 4);
 pub const EVENT_TYPE: Registration = Registration(ATTRIBUTE, 14);
 /// `administrativeState`
 pub const ADMINISTRATIVE_STATE: Registration = Registration(ATTRIBUTE, 31);
+/// `allomorphs`
+pub const ALLOMORPHS: Registration = Registration(ATTRIBUTE, 50);
 /// `destination`
 pub const DESTINATION: Registration = Registration(ATTRIBUTE, 55);
 /// `discriminatorConstruct`

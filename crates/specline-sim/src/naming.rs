@@ -43,8 +43,7 @@ pub(crate) fn automatic_bindings(model: &Model, class: Id<Class>) -> Vec<&NameBi
 
 /// Whether an object can be the superior under this binding.
 pub(crate) fn admits(model: &Model, binding: &NameBinding, superior: &ManagedObject) -> bool {
-    let wanted = binding.superior.as_ref().ok().and_then(|&class| model[class].head.known_oid());
-    wanted.is_some_and(|oid| superior.class_oid == *oid || (binding.superior_subclasses && superior.is_a(model, oid)))
+    superior.class.is_some_and(|class| binding.admits_superior(model, class))
 }
 
 /// The attribute that names an object of `class`. It is a binding's naming attribute, else an attribute of the class
@@ -92,14 +91,6 @@ pub(crate) fn superior_class(model: &Model, contained: Id<Class>, inner: &Oid, a
         .or_else(|| class_registered_as(model, &x721::SYSTEM.oid()))
 }
 
-/// Whether objects of this class are at the top of an element's own tree, even if a network's tree has objects above
-/// them.
-pub(crate) fn is_topmost(model: &Model, class: Id<Class>) -> bool {
-    let mut line = std::iter::once(&class).chain(&model[class].ancestors);
-    model.bindings_of(class).next().is_none()
-        || line.any(|&own| matches!(model[own].head.name(), "managedElement" | "system"))
-}
-
 /// The shortest chain of bindings from `class` up to a topmost class, or an empty one if there is none. The chain
 /// begins with one of the bindings in `first`.
 pub(crate) fn bindings_up_to_top<'m>(
@@ -110,7 +101,7 @@ pub(crate) fn bindings_up_to_top<'m>(
     let mut ways = vec![(class, vec![])];
     let mut next = 0;
     while let Some((reached, way)) = ways.get(next).cloned() {
-        if is_topmost(model, reached) {
+        if model.is_topmost(reached) {
             return way;
         }
         let onward = if way.is_empty() { first.to_vec() } else { model.bindings_of(reached).collect() };
