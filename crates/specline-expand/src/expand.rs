@@ -1,19 +1,21 @@
 //! `expand`: a plan's cases, as generated files or as a stream.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
+use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use specline_command::{Console, Failure, Home, counted, restart};
 use specline_load::{LoadedInput, Loader};
-use specline_plan::{ExpandedPlan, Format, Plan, Shard};
+use specline_plan::{ExpandedPlan, Format, Plan, Shard, print_cases};
 use specline_source::paths::spelled;
 
-use crate::EffortOption;
 use crate::count::explanation;
-use crate::generated::{GeneratedFolder, script_header};
+use crate::generated::{GeneratedFolder, script_header, selection_header};
+use crate::{CaseOption, EffortOption};
 
 /// Writes each plan's Rust tests and trigger script, or prints its cases
 #[derive(Args)]
@@ -27,6 +29,8 @@ pub struct Expand {
     /// Print only part i of n
     #[arg(long, value_name = "i/n", requires = "print")]
     shard: Option<Shard>,
+    #[command(flatten)]
+    cases: CaseOption,
     /// Write nothing, and fail if any generated file is stale
     #[arg(long, conflicts_with = "force")]
     check: bool,
@@ -36,7 +40,7 @@ pub struct Expand {
     /// Replace generated files even if they have been edited, or are symbolic links
     #[arg(long)]
     force: bool,
-    /// Refuse a plan with more cases [default: 1000000, or with --print no limit]
+    /// Refuse a plan with more cases [default: 1000000, with --case 10000000, or with --print alone no limit]
     #[arg(long, value_name = "CASES")]
     limit: Option<u64>,
     #[command(flatten)]
@@ -55,6 +59,9 @@ enum Printed {
 
 const DEFAULT_LIMIT: u64 = 1_000_000;
 
+/// Selecting cases goes through all of them, so it has a limit even though it only prints.
+const DEFAULT_SELECTION_LIMIT: u64 = 10_000_000;
+
 /// An unoptimised build takes some seconds to write or print this many cases.
 const MANY_CASES: u64 = 200_000;
 
@@ -62,8 +69,16 @@ impl Expand {
     /// Carries out the verb.
     pub fn run(self, home: &Home) -> Result<(), Failure> {
         restart::allow();
-        if let Some(format) = self.print {
-            let [plan] = &self.plans[..] else { return Err(Failure::BadInput("--print takes one plan".into())) };
+        if self.cases.is_given() && (self.check || self.force || self.out.is_some()) {
+            return Err(Failure::BadInput(
+                "--case prints its cases, because a generated folder holds only whole plans; \
+                 leave out --out, --check and --force, and redirect the output to a file"
+                    .into(),
+            ));
+        }
+        if let Some(format) = self.print.or(self.cases.is_given().then_some(Printed::Trig)) {
+            let option = if self.print.is_some() { "--print" } else { "--case" };
+            let [plan] = &self.plans[..] else { return Err(Failure::BadInput(format!("{option} takes one plan"))) };
             return self.stream(&specline_command::load(plan)?, format);
         }
         let folder = self.out.clone().unwrap_or_else(|| home.join("generated"));
@@ -100,7 +115,7 @@ impl Expand {
 
     fn stream(&self, input: &LoadedInput, printed: Printed) -> Result<(), Failure> {
         input.with_suite(self.effort.effort, |plan, suite| {
-            if let Some(limit) = self.limit {
+            if let Some(limit) = self.limit.or(self.cases.is_given().then_some(DEFAULT_SELECTION_LIMIT)) {
                 within(limit, input, suite)?;
             }
             restart::decide(suite.count() > MANY_CASES.into());
@@ -111,11 +126,38 @@ impl Expand {
                 Printed::Ber => (Format::Ber, String::new()),
             };
             let ranks = self.shard.unwrap_or(Shard::WHOLE).of(&suite.count());
+            if self.cases.is_given() {
+                return self.stream_selection(input, suite, format, ranks);
+            }
             let print = |mut out: std::fs::File| {
                 out.write_all(header.as_bytes()).and_then(|()| suite.print(format, ranks, &mut out))
             };
             unbuffered_output().and_then(print).map_err(Failure::of_output)
         })
+    }
+
+    /// Prints the cases that `--case` selects among those of these ranks. If an id selects none, it prints nothing.
+    fn stream_selection(
+        &self,
+        input: &LoadedInput,
+        suite: &ExpandedPlan<'_>,
+        format: Format,
+        ranks: Range<BigUint>,
+    ) -> Result<(), Failure> {
+        let all = || suite.cases(ranks.clone()).map(Ok);
+        let (count, unseen) = self.cases.count(&input.model, all())?;
+        // Another shard may have the case.
+        if self.shard.is_none() || count == 0 {
+            unseen.check()?;
+        }
+        let header =
+            if format == Format::Trig { selection_header(input, count, &suite.count()) } else { String::new() };
+        let selected = self.cases.select(&input.model, all()).flatten().take(count as usize);
+        let print = |mut out: std::fs::File| {
+            out.write_all(header.as_bytes())?;
+            print_cases(&input.model, format, selected, &mut out)
+        };
+        unbuffered_output().and_then(print).map_err(Failure::of_output)
     }
 
     fn write(&self, path: &Path, loader: &mut Loader, generated: &mut GeneratedFolder) -> Result<(), Failure> {

@@ -13,7 +13,7 @@ use specline_emit::{DIAGRAM_FILE, MATRIX_FILE};
 use specline_load::LoadedInput;
 use specline_plan::{ExpandedPlan, Format};
 use specline_search::CasePlanner;
-use specline_source::paths::{beside, real, relative, tidy};
+use specline_source::paths::{beside, real, relative, spelled, tidy};
 use specline_source::{Disk, Sources};
 
 const ORIGIN: &str = "-- The cases of ";
@@ -22,6 +22,13 @@ const INDEX_FILE: &str = "mod.rs";
 /// The first lines of a script, which name its plan and the files that it uses. `spell` writes each path.
 pub(crate) fn script_header(input: &LoadedInput, spell: impl Fn(&Path) -> String) -> String {
     format!("{ORIGIN}{}\n{}", spell(&input.path).replace(char::is_control, " "), input.files.header(&spell))
+}
+
+/// The first lines of a script that holds only `count` of the plan's cases. They do not pass for those of a generated
+/// script, which has all.
+pub(crate) fn selection_header(input: &LoadedInput, count: u64, whole: &BigUint) -> String {
+    let plan = spelled(&input.path).replace(char::is_control, " ");
+    format!("-- {count} of the {whole} cases of {plan}, selected with --case\n{}", input.files.header(spelled))
 }
 
 /// Reads the path of the plan from the first line of a generated script. It is `None` for any other file.

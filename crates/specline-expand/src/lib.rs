@@ -6,10 +6,12 @@ mod count;
 mod effort;
 mod expand;
 mod generated;
+mod selection;
 mod start;
 
 pub use count::Count;
 pub use effort::EffortOption;
 pub use expand::Expand;
 pub use generated::{plan_of_script, write_index};
+pub use selection::{CaseOption, UnseenIds, selects_no_case};
 pub use start::start;

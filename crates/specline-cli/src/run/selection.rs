@@ -11,6 +11,7 @@ use itertools::Itertools;
 use num_traits::ToPrimitive;
 use specline_case::{Case, Flow, Operation, Test};
 use specline_command::{Console, Failure, Home, counted};
+use specline_expand::{CaseOption, selects_no_case};
 use specline_load::Cases;
 use specline_plan::Shard;
 use specline_report::{CaseLog, Log};
@@ -25,9 +26,8 @@ use super::plans::PreparedPlan;
 #[derive(Args)]
 #[command(next_help_heading = "Selecting cases")]
 pub(crate) struct SelectionOptions {
-    /// Only the cases whose ids begin like this; with FIRST..LAST, also those between the two
-    #[arg(long = "case", value_name = "ID", value_delimiter = ',')]
-    cases: Vec<String>,
+    #[command(flatten)]
+    cases: CaseOption,
     /// Only this test
     #[arg(long = "test", value_name = "NAME")]
     tests: Vec<String>,
@@ -119,7 +119,7 @@ impl SelectionOptions {
     pub(crate) fn workload(&self, selections: &[Selection<'_>]) -> Result<Workload, Failure> {
         let mut workload = Workload::default();
         let mut digest = Xxh3::new();
-        let mut unseen = self.cases.iter().flat_map(|ids| ids.split("..")).map(str::to_ascii_lowercase).collect_vec();
+        let mut unseen = self.cases.unseen();
         let mut unseen_tests = self.tests.iter().collect_vec();
         let mut unseen_failures: BTreeSet<_> = selections.iter().flat_map(|own| own.failed.iter().flatten()).collect();
         for selection in selections {
@@ -132,7 +132,7 @@ impl SelectionOptions {
                 workload.triggers += case.steps.len() as u64;
                 workload.involves_element |= case.involves_element();
                 workload.waiting = workload.waiting.saturating_add(waiting(&case, &case.flow()));
-                unseen.retain(|start| !id.starts_with(start));
+                unseen.see(&id);
                 unseen_failures.remove(&id);
                 digest.update(id.as_bytes());
                 for step in &case.steps {
@@ -155,9 +155,11 @@ impl SelectionOptions {
         let is_checked = |id: &String| workload.tests.iter().any(|test| test.requirements.contains(id));
         let requirements = self.requirements.iter().filter(|id| !is_checked(id));
         // Another shard may have the case.
-        let ids = unseen.iter().filter(|_| self.shard.is_none());
-        if let Some(name) = ids.chain(unseen_tests).chain(requirements).next() {
-            return Err(Failure::BadInput(format!("`{name}` selects no case")));
+        if self.shard.is_none() {
+            unseen.check()?;
+        }
+        if let Some(name) = unseen_tests.into_iter().chain(requirements).next() {
+            return Err(selects_no_case(name));
         } else if workload.cases == 0 {
             return Err(Failure::BadInput("there is no case to run".into()));
         }
@@ -204,14 +206,13 @@ impl Selection<'_> {
 
     /// The selected cases among those of these ranks.
     fn among(&self, ranks: Range<u64>) -> Result<impl Iterator<Item = Outcome<Case>>, Failure> {
-        let mut spans = self.options.cases.iter().map(|ids| IdRange::new(ids)).collect_vec();
+        let mut is_selected = self.options.cases.matcher();
         Ok(self.cases.part(ranks)?.filter_ok(move |case| {
             let id = LazyCell::new(|| case.id(&self.prepared.input.model).to_string());
             let requirements = &self.options.requirements;
-            // Each span must see the case, to know whether it has begun or ended. So `any` would not do below.
             self.holds_test(&case.test)
                 && (requirements.is_empty() || case.test.requirements.iter().any(|own| requirements.contains(own)))
-                && (spans.is_empty() || spans.iter_mut().map(|span| usize::from(span.takes(&id))).sum::<usize>() > 0)
+                && (!self.options.cases.is_given() || is_selected(&id))
                 && self.failed.as_ref().is_none_or(|failed| failed.contains(&*id))
         }))
     }
@@ -244,7 +245,7 @@ impl Selection<'_> {
     /// Notes how many cases each test has in all shards together, so that a merged report can tell what is missing.
     fn count_all_shards(&self, tests: &mut Vec<PlannedTest>) -> Result<(), Failure> {
         let mut add = |test: &Test, cases| *self.entry(tests, test).whole.get_or_insert_default() += cases;
-        if self.options.cases.is_empty() && self.options.requirements.is_empty() && self.failed.is_none() {
+        if !self.options.cases.is_given() && self.options.requirements.is_empty() && self.failed.is_none() {
             for (test, cases) in &self.cases.sizes()? {
                 if self.holds_test(test) {
                     add(test, *cases);
@@ -262,27 +263,6 @@ impl Selection<'_> {
 /// Whether `name` means this test. It may be `TEST`, or `PLAN/TEST` as in the reports of several plans.
 fn is_called(name: &str, plan: &str, test: &str) -> bool {
     name == test || name.strip_prefix(plan).and_then(|rest| rest.strip_prefix('/')) == Some(test)
-}
-
-/// `FIRST..LAST`: the beginnings of two ids, which select those cases and the ones between. A single id is both.
-struct IdRange {
-    first: String,
-    last: String,
-    is_open: bool,
-}
-
-impl IdRange {
-    fn new(ids: &str) -> Self {
-        let (first, last) = ids.split_once("..").unwrap_or((ids, ids));
-        Self { first: first.to_ascii_lowercase(), last: last.to_ascii_lowercase(), is_open: false }
-    }
-
-    /// Whether the range includes the case with this id. It must be given every case, in order.
-    fn takes(&mut self, id: &str) -> bool {
-        let is_held = self.is_open || id.starts_with(&self.first);
-        self.is_open = is_held && !id.starts_with(&self.last);
-        is_held
-    }
 }
 
 /// The least time that the WAIT lines of a sequence take.

@@ -12,6 +12,7 @@ use itertools::Itertools;
 use specline_command::output::{self, StagingFolder};
 use specline_command::seal::{Seal, StagedFile};
 use specline_command::{Console, Failure, Home, counted, restart};
+use specline_expand::CaseOption;
 use specline_export::template::{ExportTemplate, TemplateInput};
 use specline_export::ttcn3::{Ttcn3, Ttcn3File};
 use specline_export::{CaseStream, ExportError};
@@ -43,6 +44,8 @@ pub(crate) struct Export {
     /// Write a file for each case. NAME is a template for its name, such as '{{ case.id }}.tcl'
     #[arg(long, value_name = "NAME", requires = "out")]
     each: Option<Option<String>>,
+    #[command(flatten)]
+    cases: CaseOption,
     /// Give the template an option, over those under [export] in lab.toml
     #[arg(long = "option", value_name = "NAME=TEXT", value_parser = option)]
     options: Vec<(String, String)>,
@@ -105,12 +108,21 @@ impl Export {
                 return Err(Failure::BadInput(message));
             }
             restart::decide(count.map_or_else(|| restart::is_large_file(path), |count| count > MANY_CASES));
-            let Some(template) = template else { return self.write_ttcn3(&input, iterate(cases)) };
+            let count = if self.cases.is_given() { Some(self.count_selected(&input, cases)?) } else { count };
+            let selected = || -> CaseStream<'_> { Box::new(self.cases.select(&input.model, iterate(cases))) };
+            let Some(template) = template else { return self.write_ttcn3(&input, selected()) };
             let options = self.options(path, home)?;
-            let suite =
-                TemplateInput { model: Arc::clone(&input.model), path, count, cases: &|| iterate(cases), options };
+            let suite = TemplateInput { model: Arc::clone(&input.model), path, count, cases: &selected, options };
             self.render(template, &suite)
         })
+    }
+
+    /// How many cases `--case` selects. It fails if an id selects none.
+    fn count_selected(&self, input: &LoadedInput, cases: &specline_load::Cases<'_>) -> Result<u64, Failure> {
+        let (count, unseen) = self.cases.count(&input.model, iterate(cases))?;
+        unseen.check()?;
+        Console::say(format_args!("note: --case selects {count} of {}", counted(cases.count()?, "case")));
+        Ok(count)
     }
 
     fn options(&self, input: &Path, home: &Home) -> Result<toml::Table, Failure> {
