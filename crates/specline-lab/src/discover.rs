@@ -16,15 +16,30 @@ pub struct Discovery {
     pub inventory: Inventory,
     /// The objects for which the element refused the GET, or some attributes of it.
     pub refused: Vec<(ObjectName, Refusal)>,
+    /// The objects of which the element gave something that the inventory cannot hold.
+    pub left_out: Vec<(ObjectName, LeftOut)>,
     /// Whether only the base object was read, because the element does not support scopes.
     pub is_base_only: bool,
+}
+
+/// Why something that the element gave is not in the inventory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LeftOut {
+    /// The reply does not give the object's class as a registered identifier.
+    UnknownClass,
+    /// The object's name has an attribute in a local form that is not mapped.
+    LocalName,
+    /// The object is there, but without an attribute whose local identifier is not mapped.
+    LocalAttribute,
+    /// The element gave two objects of this name. The first is kept.
+    SecondReply,
 }
 
 /// Reads the object `base` of this class, and all objects under it. It first tries one request for the whole subtree.
 /// If the element refuses that as too complex, it reads one level at a time.
 pub fn discover(element: &mut dyn Element, class: &Oid, base: &ObjectName) -> Result<Discovery, RigError> {
     let is_base_only = !element.takes_scopes()?;
-    let mut reader = TreeReader { element, objects: BTreeMap::new(), refused: vec![] };
+    let mut reader = TreeReader { element, objects: BTreeMap::new(), refused: vec![], left_out: vec![] };
     reader.read(class, base, if is_base_only { Scope::BaseObject } else { Scope::WholeSubtree })?;
     let is_too_much = |(_, refusal): &(_, Refusal)| {
         matches!(
@@ -46,13 +61,14 @@ pub fn discover(element: &mut dyn Element, class: &Oid, base: &ObjectName) -> Re
         }
     }
     let inventory = Inventory { objects: reader.objects.into_values().collect() };
-    Ok(Discovery { inventory, refused: reader.refused, is_base_only })
+    Ok(Discovery { inventory, refused: reader.refused, left_out: reader.left_out, is_base_only })
 }
 
 struct TreeReader<'w> {
     element: &'w mut dyn Element,
     objects: BTreeMap<ObjectName, InventoryObject>,
     refused: Vec<(ObjectName, Refusal)>,
+    left_out: Vec<(ObjectName, LeftOut)>,
 }
 
 impl TreeReader<'_> {
@@ -61,6 +77,8 @@ impl TreeReader<'_> {
         let request = Request { scope, ..Request::to(class.clone(), base.clone(), Service::Get(None)) };
         let mut found = vec![];
         for mut reply in self.element.submit(&request)? {
+            // A reply with nothing in it says that the scope selects no object.
+            let is_about_object = reply.name.is_some() || !reply.attributes.is_empty();
             let name = reply.name.take().unwrap_or_else(|| base.clone());
             let is_readable = reply.refusal.as_ref().is_none_or(|refusal| refusal.error == CmipError::GetListError);
             let has_plain_name = name.0.iter().all(|rdn| rdn.attribute.is_absolute());
@@ -68,14 +86,25 @@ impl TreeReader<'_> {
             if let Some(refusal) = reply.refusal {
                 self.refused.push((name.clone(), refusal));
             }
-            if let Some(class) = class
-                && is_readable
-                && has_plain_name
-                && !self.objects.contains_key(&name)
-            {
-                reply.attributes.retain(|held| held.attribute.is_absolute());
-                found.push((class.clone(), name.clone()));
-                self.objects.insert(name.clone(), InventoryObject { class, name, attributes: reply.attributes });
+            match class {
+                _ if !is_readable => {}
+                None if !is_about_object => {}
+                None => self.left_out.push((name, LeftOut::UnknownClass)),
+                Some(_) if !has_plain_name => self.left_out.push((name, LeftOut::LocalName)),
+                Some(_) if self.objects.contains_key(&name) => {
+                    // Some elements repeat the base object when they are asked for the level under it.
+                    if is_about_object && name != *base {
+                        self.left_out.push((name, LeftOut::SecondReply));
+                    }
+                }
+                Some(class) => {
+                    if !reply.attributes.iter().all(|held| held.attribute.is_absolute()) {
+                        reply.attributes.retain(|held| held.attribute.is_absolute());
+                        self.left_out.push((name.clone(), LeftOut::LocalAttribute));
+                    }
+                    found.push((class.clone(), name.clone()));
+                    self.objects.insert(name.clone(), InventoryObject { class, name, attributes: reply.attributes });
+                }
             }
         }
         if self.objects.len() > MAX_OBJECTS {

@@ -22,7 +22,7 @@ mod translation;
 
 pub use connection::Connection;
 pub use consent::{Risk, Risks};
-pub use discover::{Discovery, discover};
+pub use discover::{Discovery, LeftOut, discover};
 pub use hooks::{Hook, Recovery};
 pub use lab_file::Lab;
 pub use link::connection_error;

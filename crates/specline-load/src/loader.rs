@@ -89,6 +89,11 @@ impl Loader {
         self.with_inventory(path, files, Some(plan))
     }
 
+    /// Loads an inventory by itself, with the definitions in `files`. The input has no cases.
+    pub fn load_inventory(&mut self, path: &Path, files: Files) -> Result<LoadedInput, Problems> {
+        self.with_inventory(path, Files { inventory: Some(path.to_owned()), ..files }, None)
+    }
+
     /// An input with no cases, for a simulator that serves the cases of other inputs.
     pub fn without_cases(
         &mut self,

@@ -25,11 +25,7 @@ const MOST_MESSAGES: usize = 60;
 const MOST_CAUSES: usize = 200;
 
 /// Writes the report.
-pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
-    let mut environment = Environment::new();
-    environment.set_auto_escape_callback(|_| AutoEscape::Html);
-    environment.set_trim_blocks(true);
-    environment.set_lstrip_blocks(true);
+pub fn write(summary: &Summary, out: impl Write) -> io::Result<()> {
     let kept = summary.kept.iter().sorted_by_key(|(_, log)| log.judgement.verdict.is_acceptable());
     let cases = kept.map(|(run, log)| case(summary, &summary.runs[*run], log)).collect_vec();
     let unpassed = summary.tally.iter().filter(|(verdict, _)| !matches!(verdict, Verdict::Pass | Verdict::NotRun));
@@ -40,7 +36,6 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
     let tests = listed_tests(summary)
         .map(|test| context! { name => test.label, ..verdicts(&test.tally, test.changes.show_nothing()) });
     let page = context! {
-        style => Value::from_safe_string(include_str!("report.css").into()),
         title => summary.runs.iter().map(|run| &run.header.input).unique().join(", "),
         places => summary.runs.iter().map(|run| &run.header.target).unique().join("; "),
         all => verdicts(&summary.tally, false),
@@ -64,7 +59,17 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
         tests => tests.collect_vec(),
         plot => plot(summary),
     };
-    let html = environment.render_str(include_str!("report.html"), page).map_err(io::Error::other)?;
+    write_page(include_str!("report.html"), page, out)
+}
+
+/// Fills a template with the values of `page`, which are escaped. The template also gets the report's `style` sheet.
+pub fn write_page(template: &str, page: Value, mut out: impl Write) -> io::Result<()> {
+    let mut environment = Environment::new();
+    environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    environment.set_trim_blocks(true);
+    environment.set_lstrip_blocks(true);
+    environment.add_global("style", Value::from_safe_string(include_str!("report.css").into()));
+    let html = environment.render_str(template, page).map_err(io::Error::other)?;
     writeln!(out, "{}", printable(&html.replace('\r', "")))
 }
 

@@ -21,6 +21,7 @@ mod run;
 mod show;
 mod simulate;
 mod verify;
+mod walk;
 
 use clap::Subcommand;
 use specline_command::{Failure, Home, restart};

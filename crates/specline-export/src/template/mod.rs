@@ -17,6 +17,7 @@ use specline_gdmo::Model;
 use specline_source::{Diagnostic, Disk, Outcome, SourceFile, Sources, Topic};
 
 use self::feed::{Feed, serve};
+pub use self::quote::csv_field;
 use self::suite::{FileCases, SuiteView};
 use crate::{CaseStream, ExportError};
 

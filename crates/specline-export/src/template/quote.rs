@@ -9,7 +9,7 @@ use super::value::{TypedValue, filter_error};
 
 pub(super) fn add_filters(environment: &mut Environment<'_>) {
     environment.add_filter("csv", |value: &Value| {
-        text(value).map(|text| csv(&text).map_or_else(|| value.clone(), Value::from))
+        text(value).map(|text| csv_field(&text).map_or_else(|| value.clone(), Value::from))
     });
     environment.add_filter("tcl", |value: &Value| text(value).map(|text| tcl(&text)));
     environment.add_filter("c", |value: &Value| text(value).map(|text| c(&text)));
@@ -42,7 +42,7 @@ fn text(value: &Value) -> Result<Cow<'_, str>, Error> {
 
 /// Quotes text as a CSV field (RFC 4180), or returns `None` if it needs no quoting. If a spreadsheet would take the
 /// text for a formula, an apostrophe is put before it.
-fn csv(text: &str) -> Option<String> {
+pub fn csv_field(text: &str) -> Option<String> {
     let is_number = || {
         text.strip_prefix('-')
             .is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()) && digits.parse::<f64>().is_ok())

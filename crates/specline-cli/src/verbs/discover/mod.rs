@@ -7,18 +7,17 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use specline_command::{Console, Failure, Home, output};
-use specline_element::{Element, Inventory, actual_class};
-use specline_gdmo::{Class, Definitions, Model, ObjectName, grammar};
-use specline_lab::{Connection, Discovery, discover};
+use specline_element::Inventory;
+use specline_gdmo::{Definitions, Model};
+use specline_lab::Discovery;
 use specline_runtime::target;
-use specline_source::parse::whole;
-use specline_source::{Diagnostic, Dialect, Disk, Phrase, SourceFile};
+use specline_source::{Diagnostic, Disk};
 
 use self::earlier::EarlierInventory;
+use super::walk::{NO_SCOPES, WalkOptions};
 
 /// How many of the objects that could not be read are named.
 const MOST_SHOWN: usize = 10;
-const NO_SCOPES: &str = "has not agreed to the functional units multipleObjectSelection and multipleReply";
 
 /// Reads every object of an element, and saves them for a plan to USE
 #[derive(clap::Args)]
@@ -32,12 +31,8 @@ pub(crate) struct Discover {
     /// Replace that file even if it is a symbolic link, is no inventory, or holds more than this walk reads
     #[arg(long)]
     force: bool,
-    /// The object to begin at, such as /managedElementId=1 [default: the root]
-    #[arg(long, value_name = "NAME")]
-    at: Option<String>,
-    /// That object's class, for an element that does not take actualClass
-    #[arg(long, value_name = "CLASS", requires = "at")]
-    on: Option<String>,
+    #[command(flatten)]
+    start: WalkOptions,
     /// The definitions by which to name what is found [default: gdmo]
     #[arg(long = "use", value_name = "PATH")]
     definitions: Vec<PathBuf>,
@@ -53,18 +48,8 @@ impl Discover {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let target = target::find(&self.target, self.lab.as_deref(), None, home)?;
         let model = Arc::new(self.model(home)?);
-        let lex = |option, text: &String| Phrase::lex(&SourceFile::new(option, text.as_str()), Dialect::Plan);
-        let base = match &self.at {
-            Some(name) if name.trim() != "/" => whole(&lex("--at", name), |input| model.read_name(input))?,
-            _ => ObjectName::default(),
-        };
-        let class = match &self.on {
-            Some(label) => {
-                let label = whole(&lex("--on", label), grammar::label)?;
-                model[model.find::<Class>(&label)?].head.oid()?.clone()
-            }
-            None => actual_class(),
-        };
+        let walk = self.start.resolve(&model)?;
+        let base = &walk.base;
         let stem = if self.target.contains(':') { "element" } else { &self.target };
         let out = self.out.clone().unwrap_or_else(|| home.join(&format!("plans/{stem}.{}", Inventory::EXTENSION)));
 
@@ -74,31 +59,8 @@ impl Discover {
             earlier.check_reach(|name| base.contains(name))?;
         }
 
-        // Holding the lock makes sure that no other run is in the middle of a case while the element is read.
-        let turn = target.lock().take(&|| false)?;
-        let mut element = Connection::new(target.clone(), Arc::clone(&model), None);
-        let permission = match (element.takes_scopes()?, &self.at) {
-            (true, _) => Ok(()),
-            (false, Some(_)) => earlier.check_reach(|name| *name == base),
-            (false, None) => Err(Failure::Rig(format!(
-                "{target} {NO_SCOPES}, so it cannot list its objects; read one with `--at` and `--on`, \
-                 and name those that plans use with `AT`, or under `objects` in lab.toml"
-            ))),
-        };
-        let discovery = permission.and_then(|()| Ok(discover(&mut element, &class, &base)?));
-        if let Err(error) = element.close() {
-            Console::say(format_args!("warning: {error}"));
-        }
-        drop(turn);
-
-        let discovery = discovery?;
-        let Discovery { inventory, refused, is_base_only } = &discovery;
-        if inventory.objects.is_empty() {
-            let why = refused.first().map_or("it reports none".into(), |(_, refusal)| format!("it answered {refusal}"));
-            return Err(Failure::Rig(format!(
-                "{target} gave no object: {why}; name its top object with `--at` and `--on`"
-            )));
-        }
+        let discovery = walk.read(&target, &model, || earlier.check_reach(|name| name == base))?;
+        let Discovery { inventory, refused, is_base_only, .. } = &discovery;
         // A walk that may not replace the earlier inventory has still cost rack time, so it is saved beside that.
         let replacement = earlier.check_refusals(&discovery);
         let path = if replacement.is_ok() { out.clone() } else { unused_name(&out) };
