@@ -8,28 +8,31 @@ use specline_gdmo::{
 };
 use specline_source::{Diagnostic, Outcome};
 
-use crate::{Outline, types};
+use crate::{Fullness, Outline, short_class, types};
+
+/// How many lines of a behaviour a short outline shows.
+const MOST_PROSE_LINES: usize = 6;
 
 /// A kind of GDMO template that has an outline.
 pub trait HasOutline: Template {
     /// The nodes for all that the template says, except its label, registration and behaviour.
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline>;
+    fn parts(model: &Model, id: Id<Self>, fullness: Fullness) -> Vec<Outline>;
 }
 
 /// The outline of a template. The outline of a class includes everything that it inherits.
-pub fn outline<T: HasOutline>(model: &Model, id: Id<T>) -> Outline {
+pub fn outline<T: HasOutline>(model: &Model, id: Id<T>, fullness: Fullness) -> Outline {
     let head = model[id].head();
     let registration = match &head.registration {
         Ok(oid) => oid.as_ref().map(|oid| format!(" {oid}")).unwrap_or_default(),
         Err(cause) => format!(", {}", broken(cause)),
     };
     let detail = format!("{}{registration}, at {}", T::KIND, head.label);
-    let children = T::parts(model, id).into_iter().chain(behaviours(model, head)).collect();
+    let children = T::parts(model, id, fullness).into_iter().chain(behaviours(model, head, fullness)).collect();
     Outline { children, ..Outline::new(head.name(), detail) }
 }
 
 /// A node with this label and these children, or `None` if there are no children.
-fn section(label: &str, children: impl IntoIterator<Item = Outline>) -> Option<Outline> {
+pub(crate) fn section(label: &str, children: impl IntoIterator<Item = Outline>) -> Option<Outline> {
     let children = children.into_iter().collect_vec();
     (!children.is_empty()).then(|| Outline { children, ..Outline::new(label, "") })
 }
@@ -38,8 +41,12 @@ fn broken(cause: &Diagnostic) -> String {
     format!("broken: {} ({})", cause.message, cause.span)
 }
 
-fn behaviours(model: &Model, head: &Head) -> Vec<Outline> {
-    head.behaviours.iter().map(|&id| Outline::new("behaviour", model[id].text())).collect()
+fn behaviours(model: &Model, head: &Head, fullness: Fullness) -> Vec<Outline> {
+    let shown = |text: String| match text.match_indices('\n').nth(MOST_PROSE_LINES - 1) {
+        Some((end, _)) if fullness == Fullness::Short => format!("{} …", &text[..end]),
+        _ => text,
+    };
+    head.behaviours.iter().map(|&id| Outline::new("behaviour", shown(model[id].text()))).collect()
 }
 
 /// Lists the errors that kept some parts of a class or package from being resolved.
@@ -47,9 +54,9 @@ fn gaps(gaps: &[Diagnostic]) -> Option<Outline> {
     section("not listed, because", gaps.iter().map(|gap| Outline::new(&gap.message, gap.span.to_string())))
 }
 
-fn syntax(model: &Model, label: &str, syntax: Outcome<Option<TypeId>>) -> Option<Outline> {
+fn syntax(model: &Model, label: &str, syntax: Outcome<Option<TypeId>>, fullness: Fullness) -> Option<Outline> {
     match syntax {
-        Ok(ty) => ty.map(|ty| types::outline(model, label, ty)),
+        Ok(ty) => ty.map(|ty| types::outline(model, label, ty, fullness)),
         Err(cause) => Some(Outline::new(label, broken(&cause))),
     }
 }
@@ -67,14 +74,14 @@ fn name_of<T: Template>(model: &Model, id: &Outcome<Id<T>>, and_subclasses: bool
 }
 
 /// An attribute as a class or package has it: its access, type, default and initial values, and value sets.
-fn field(model: &Model, field: &Field) -> Outline {
+pub(crate) fn field(model: &Model, field: &Field, fullness: Fullness) -> Outline {
     let attribute = &model[field.attribute];
     let syntax = field.syntax.as_ref().and(attribute.syntax.as_ref());
     let mut detail = field.access.to_string();
     if field.is_conditional {
         detail += ", conditional";
     }
-    detail += &format!("; {}", syntax.map_or_else(broken, |&ty| types::summary(model, ty)));
+    detail += &format!("; {}", syntax.map_or_else(broken, |&ty| types::summary(model, ty, fullness)));
     for (word, value) in [("default", &field.default), ("initially", &field.initial)] {
         if let (Ok(&ty), Some(value)) = (syntax, value) {
             detail += &format!("; {word} {}", model.value_to_string(ty, value));
@@ -82,7 +89,7 @@ fn field(model: &Model, field: &Field) -> Outline {
     }
     for (word, subsets) in [("permitted", &field.permitted), ("required", &field.required)] {
         for &subset in subsets.iter().unique() {
-            detail += &format!("\n{word} {}", types::summary(model, subset));
+            detail += &format!("\n{word} {}", types::summary(model, subset, fullness));
         }
     }
     Outline::new(attribute.head.name(), detail)
@@ -133,14 +140,17 @@ fn lifecycle(binding: &NameBinding) -> &'static str {
 }
 
 impl HasOutline for Class {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, fullness: Fullness) -> Vec<Outline> {
+        if fullness == Fullness::Short {
+            return short_class::parts(model, id);
+        }
         let class = &model[id];
         let packages = class.packages.iter().map(|used| {
             let head = &model[used.package].head;
             let from = (used.from != id).then(|| format!("from {}", model[used.from].head.name()));
             let condition = used.condition_text().map(|text| format!("present if {text}"));
             let detail = from.into_iter().chain(condition).join("; ");
-            Outline { children: behaviours(model, head), ..Outline::new(head.name(), detail) }
+            Outline { children: behaviours(model, head, fullness), ..Outline::new(head.name(), detail) }
         });
         let naming = model.bindings_of(id).map(|binding| {
             let superior = name_of(model, &binding.superior, binding.superior_subclasses);
@@ -149,7 +159,7 @@ impl HasOutline for Class {
         });
         let sections = [
             section("derived from", lineage(model, id, &mut vec![])),
-            section("attributes", class.fields.iter().map(|own| field(model, own))),
+            section("attributes", class.fields.iter().map(|own| field(model, own, fullness))),
             section("actions", offered(model, &class.actions, action)),
             section("notifications", offered(model, &class.notifications, notification)),
             section("naming", naming),
@@ -169,10 +179,10 @@ fn classes(model: &Model, has_it: impl Fn(&Class) -> bool) -> Option<Outline> {
 }
 
 impl HasOutline for Package {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, fullness: Fullness) -> Vec<Outline> {
         let package = &model[id];
         let sections = [
-            section("attributes", package.fields.iter().map(|own| field(model, own))),
+            section("attributes", package.fields.iter().map(|own| field(model, own, fullness))),
             section("actions", package.actions.iter().map(|&id| action(model, id))),
             section("notifications", package.notifications.iter().map(|&id| notification(model, id))),
             classes(model, |class| class.packages.iter().any(|used| used.package == id)),
@@ -183,20 +193,23 @@ impl HasOutline for Package {
 }
 
 impl HasOutline for Attribute {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, fullness: Fullness) -> Vec<Outline> {
         let owners = classes(model, |class| class.field(id).is_some());
         let rules = model[id].matches_for.iter().map(|rule| rule.keyword()).join(", ");
         let matching = (!rules.is_empty()).then(|| Outline::new("matches for", rules));
-        [syntax(model, "syntax", model[id].syntax.clone().map(Some)), matching, owners].into_iter().flatten().collect()
+        [syntax(model, "syntax", model[id].syntax.clone().map(Some), fullness), matching, owners]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 
 impl HasOutline for Action {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, fullness: Fullness) -> Vec<Outline> {
         let parts = [
             model[id].is_confirmed.then(|| Outline::new("mode", "confirmed")),
-            syntax(model, "information", model[id].information.clone()),
-            syntax(model, "reply", model[id].reply.clone()),
+            syntax(model, "information", model[id].information.clone(), fullness),
+            syntax(model, "reply", model[id].reply.clone(), fullness),
             classes(model, |class| class.actions.iter().any(|offer| offer.id == id)),
         ];
         parts.into_iter().flatten().collect()
@@ -204,12 +217,12 @@ impl HasOutline for Action {
 }
 
 impl HasOutline for Notification {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, fullness: Fullness) -> Vec<Outline> {
         let filtered =
             model[id].attribute_ids.iter().map(|(part, attribute)| Outline::new(&**part, model.reference(*attribute)));
         let parts = [
-            syntax(model, "information", model[id].information.clone()),
-            syntax(model, "reply", model[id].reply.clone()),
+            syntax(model, "information", model[id].information.clone(), fullness),
+            syntax(model, "reply", model[id].reply.clone(), fullness),
             section("attributes for filters", filtered),
             classes(model, |class| class.notifications.iter().any(|offer| offer.id == id)),
         ];
@@ -218,20 +231,20 @@ impl HasOutline for Notification {
 }
 
 impl HasOutline for AttributeGroup {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, _: Fullness) -> Vec<Outline> {
         model[id].elements.iter().map(|&element| Outline::new(model.reference(element), "")).collect()
     }
 }
 
 impl HasOutline for Parameter {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, fullness: Fullness) -> Vec<Outline> {
         let context = Outline::new("context", model[id].context.keyword());
-        syntax(model, "syntax", model[id].syntax.clone().map(Some)).into_iter().chain([context]).collect()
+        syntax(model, "syntax", model[id].syntax.clone().map(Some), fullness).into_iter().chain([context]).collect()
     }
 }
 
 impl HasOutline for NameBinding {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, _: Fullness) -> Vec<Outline> {
         let binding = &model[id];
         let contained = match binding.contained {
             ContainedObjects::Unstated => "",
@@ -255,7 +268,7 @@ impl HasOutline for NameBinding {
 }
 
 impl HasOutline for Behaviour {
-    fn parts(model: &Model, id: Id<Self>) -> Vec<Outline> {
+    fn parts(model: &Model, id: Id<Self>, _: Fullness) -> Vec<Outline> {
         vec![Outline::new("text", model[id].text())]
     }
 }

@@ -3,24 +3,28 @@
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Presence, ShapeId, TypeId};
 use specline_gdmo::Model;
+use specline_source::MAX_NESTING;
 
-use crate::Outline;
+use crate::{Fullness, Outline};
 
-/// More levels of a type are shown for as long as the whole outline fits in this many nodes.
-const MOST_NODES: usize = 200;
-/// How many named numbers a node lists.
+/// More levels of a type are shown for as long as a short outline fits in this many nodes.
+const MOST_NODES: usize = 40;
+/// How many named numbers a node of a short outline lists.
 const MOST_NAMED: usize = 16;
-/// How many characters of a constraint a node shows.
+/// How many characters of a constraint a node of a short outline shows.
 const LONGEST_CONSTRAINT: usize = 100;
 
 /// The outline of `ty`, with `label` at its root. The first level is always shown. The parts of a structure are shown
 /// only where it first appears.
-pub fn outline(model: &Model, label: &str, ty: TypeId) -> Outline {
+pub fn outline(model: &Model, label: &str, ty: TypeId, fullness: Fullness) -> Outline {
     let draw = |levels| {
-        let mut drawing = Drawing { model, opened: vec![], path: vec![], nodes: 0, is_cut: false, levels };
+        let mut drawing = Drawing { model, fullness, opened: vec![], path: vec![], nodes: 0, is_cut: false, levels };
         let outline = drawing.node(label, ty, String::new());
         (outline, drawing)
     };
+    if fullness == Fullness::Whole {
+        return draw(MAX_NESTING).0;
+    }
     let (mut best, mut drawing) = draw(1);
     while drawing.is_cut {
         let (deeper, next) = draw(drawing.levels + 1);
@@ -34,7 +38,8 @@ pub fn outline(model: &Model, label: &str, ty: TypeId) -> Outline {
 }
 
 /// Describes a type in one line: its name, its kind, its named numbers and its constraints.
-pub(crate) fn summary(model: &Model, ty: TypeId) -> String {
+pub(crate) fn summary(model: &Model, ty: TypeId, fullness: Fullness) -> String {
+    let limit = |most| if fullness == Fullness::Short { most } else { usize::MAX };
     let schema = &model.schema;
     let kind = schema.kind(ty);
     let name = Some(schema.type_name(ty)).filter(|&name| name != kind.keyword()).map(|name| format!("{name} ="));
@@ -47,12 +52,13 @@ pub(crate) fn summary(model: &Model, ty: TypeId) -> String {
         _ => kind.keyword().to_owned(),
     };
     let named = kind.named_numbers();
-    let listed = named.iter().take(MOST_NAMED).map(|item| format!("{}({})", item.name, item.number));
-    let more = named.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    let listed = named.iter().take(limit(MOST_NAMED)).map(|item| format!("{}({})", item.name, item.number));
+    let more =
+        named.len().checked_sub(limit(MOST_NAMED)).filter(|&more| more > 0).map(|more| format!("and {more} more"));
     let named = (!named.is_empty()).then(|| format!("{{ {} }}", listed.chain(more).format(", ")));
     let constraints = schema.constraints(ty).map(|constraint| {
         let text = constraint.span.text().split_whitespace().join(" ");
-        match text.char_indices().nth(LONGEST_CONSTRAINT) {
+        match text.char_indices().nth(limit(LONGEST_CONSTRAINT)) {
             Some((end, _)) => format!("{}…)", &text[..end]),
             None => text,
         }
@@ -63,6 +69,7 @@ pub(crate) fn summary(model: &Model, ty: TypeId) -> String {
 /// One attempt to draw a type, down to a given number of levels.
 struct Drawing<'m> {
     model: &'m Model,
+    fullness: Fullness,
     /// How many levels may be opened.
     levels: usize,
     /// The structures whose parts have been shown.
@@ -78,7 +85,7 @@ impl Drawing<'_> {
     fn node(&mut self, label: &str, ty: TypeId, presence: String) -> Outline {
         let closed = self.why_closed(ty);
         self.nodes += 1;
-        let summary = summary(self.model, ty);
+        let summary = summary(self.model, ty, self.fullness);
         let summary = summary.strip_prefix(&format!("{label} = ")).unwrap_or(&summary);
         let detail = format!("{}{summary}{presence}{}", self.tags(ty), closed.unwrap_or_default());
         let children = if closed.is_none() { self.parts(ty) } else { vec![] };
@@ -102,7 +109,7 @@ impl Drawing<'_> {
             Some(", …")
         } else if self.opened.contains(&shape) {
             Some(", as above")
-        } else if self.path.len() >= self.levels || self.nodes > MOST_NODES {
+        } else if self.path.len() >= self.levels || self.fullness == Fullness::Short && self.nodes > MOST_NODES {
             self.is_cut = true;
             Some(", …")
         } else {
@@ -145,5 +152,5 @@ impl Drawing<'_> {
 /// Whether a type is fully described by its keyword, like an INTEGER with no name and no constraint.
 fn is_plain(model: &Model, ty: TypeId) -> bool {
     let kind = model.schema.kind(ty);
-    kind.members().is_empty() && summary(model, ty) == kind.keyword()
+    kind.members().is_empty() && summary(model, ty, Fullness::Short) == kind.keyword()
 }
