@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod completions;
+mod conform;
 mod coverage;
 mod decode;
 mod diff;
@@ -45,6 +46,7 @@ pub(crate) enum Verb {
     Import(import::Import),
     Export(export::Export),
     Audit(audit::Audit),
+    Conform(conform::Conform),
     Mutate(mutate::Mutate),
     Rehearse(rehearse::Rehearse),
     Verify(verify::Verify),
@@ -81,6 +83,7 @@ impl Verb {
             Self::Import(verb) => verb.run(home),
             Self::Export(verb) => verb.run(home),
             Self::Audit(verb) => verb.run(home),
+            Self::Conform(verb) => verb.run(home),
             Self::Mutate(verb) => verb.run(),
             Self::Rehearse(verb) => verb.run(home),
             Self::Verify(verb) => verb.run(),
@@ -89,13 +92,14 @@ impl Verb {
         }
     }
 
-    /// Whether the verb may be large enough to gain from a [`restart`]. Of these verbs only `run` reaches an element,
-    /// and it decides before it does.
+    /// Whether the verb may be large enough to gain from a [`restart`]. Of these verbs only `run` and `conform` reach
+    /// an element, and they decide before they do.
     fn may_restart(&self) -> bool {
         matches!(
             self,
             Self::Audit(_)
                 | Self::Check(_)
+                | Self::Conform(_)
                 | Self::Count(_)
                 | Self::Coverage(_)
                 | Self::Diff(_)

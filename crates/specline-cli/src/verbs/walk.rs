@@ -29,10 +29,14 @@ pub(super) struct Walk {
     pub base: ObjectName,
     class: Oid,
     /// Whether the user has named that object.
-    pub is_named: bool,
+    is_named: bool,
 }
 
 impl WalkOptions {
+    pub(super) fn is_given(&self) -> bool {
+        self.at.is_some()
+    }
+
     pub(super) fn resolve(&self, model: &Model) -> Result<Walk, Failure> {
         let lex = |option, text: &String| Phrase::lex(&SourceFile::new(option, text.as_str()), Dialect::Plan);
         let base = match &self.at {
@@ -46,7 +50,7 @@ impl WalkOptions {
             }
             None => actual_class(),
         };
-        Ok(Walk { base, class, is_named: self.at.is_some() })
+        Ok(Walk { base, class, is_named: self.is_given() })
     }
 }
 
