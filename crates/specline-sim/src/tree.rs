@@ -184,7 +184,11 @@ impl Tree {
         // With local names, the name of the top object is empty.
         if let Some(rdn) = name.0.last() {
             object.store(&rdn.attribute, rdn.value.clone());
-            let binding = naming::bindings(model, class, &rdn.attribute).find_map(|binding| binding.head.known_oid());
+            let superior = name.superior().and_then(|superior| self.get(&superior));
+            let is_misplaced = |binding| superior.is_some_and(|superior| !naming::admits(model, binding, superior));
+            let registered =
+                naming::bindings(model, class, &rdn.attribute).filter(|own| own.head.known_oid().is_some());
+            let binding = registered.min_by_key(|&own| is_misplaced(own)).and_then(|own| own.head.known_oid());
             if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {
                 object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::OID, binding));
             }
