@@ -3,6 +3,7 @@
 //! A job whose peer or input is missing says so, and the others still run.
 
 mod compile;
+mod conform;
 mod cover;
 mod expand;
 mod export;
@@ -55,6 +56,8 @@ enum Job {
     Wire,
     /// Exporting through a template, beside Jinja2
     Export,
+    /// Checking an inventory against its model, beside loading it
+    Conform,
 }
 
 /// What every job has.
@@ -94,6 +97,7 @@ impl Bench {
                 Job::Cold => compile::cold(&bed),
                 Job::Wire => wire::run(&bed),
                 Job::Export => export::run(&bed),
+                Job::Conform => conform::run(&bed),
             }?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Goes through the objects, and applies every check to each.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -225,7 +225,12 @@ fn judge_values<'r>(
     findings: &mut Findings<'_>,
 ) -> Vec<(Option<usize>, ValueProblem)> {
     let mut problems = vec![];
-    for (check, held) in fit.values.iter_mut().zip(&object.attributes) {
+    for (index, held) in object.attributes.iter().enumerate() {
+        // This puts the checks in the object's order, which the next object will most likely have too.
+        if let Some(offset) = fit.values[index..].iter().position(|(attribute, _)| **attribute == held.attribute) {
+            fit.values.swap(index, index + offset);
+        }
+        let (_, check) = &mut fit.values[index];
         if let Some(problem) = check.judge(lookup, &held.value, findings) {
             problems.push((check.field, problem));
         }
@@ -253,12 +258,13 @@ impl CohortKey<'_> {
     }
 }
 
+/// The order of the attributes does not count, because an element may give each object's in another.
 impl PartialEq for CohortKey<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.identity == other.identity
             && self.contents.packages == other.contents.packages
             && self.contents.refused == other.contents.refused
-            && self.attributes().eq(other.attributes())
+            && (self.attributes().eq(other.attributes()) || self.attributes().sorted().eq(other.attributes().sorted()))
     }
 }
 
@@ -266,9 +272,8 @@ impl Eq for CohortKey<'_> {}
 
 impl Hash for CohortKey<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.identity, self.contents.packages, self.contents.refused).hash(state);
-        for attribute in self.attributes() {
-            attribute.hash(state);
-        }
+        let attributes =
+            self.attributes().map(|attribute| FxBuildHasher.hash_one(attribute)).fold(0, u64::wrapping_add);
+        (self.identity, self.contents.packages, self.contents.refused, attributes).hash(state);
     }
 }

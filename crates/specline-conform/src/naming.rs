@@ -87,7 +87,10 @@ impl<'m> NamingCheck<'_, 'm> {
         if let (Some(oid), None) = (&stated, binding) {
             let label = model.label_of::<NameBinding>(oid);
             if !is_stated_unknown {
-                let message = format!("`nameBinding` gives `{label}`, which does not fit the object's class and name");
+                let message = match fitting.first().map(|right| right.head.name()) {
+                    Some(right) => format!("`nameBinding` gives `{label}`, but the object is named as `{right}` says"),
+                    None => format!("`nameBinding` gives `{label}`, which is for another class"),
+                };
                 report(self.are_definitions_whole(known_superior), message);
             } else if !is_unbound_top && unregistered.is_none() && !self.identity.is_extension {
                 report(false, format!("`nameBinding` gives {label}, which is no name binding of the definitions"));
@@ -184,7 +187,7 @@ impl<'m> NamingCheck<'_, 'm> {
             let is_from_top = |from: Id<Class>| from != *id && model[from].superclasses.is_empty();
             let is_bare =
                 class.packages.iter().all(|used| is_from_top(used.from) || model[used.package].fields.is_empty());
-            is_bare || is_network(id) || class.ancestors.iter().any(is_network)
+            is_bare && class.gaps.is_empty() || is_network(id) || class.ancestors.iter().any(is_network)
         };
         self.is_topmost() || bindings.iter().any(|binding| binding.superior.as_ref().is_ok_and(is_outside))
     }

@@ -54,8 +54,8 @@ pub(crate) struct PackageFit<'r> {
     /// The state of each of the class's attributes.
     pub fields: Vec<FieldState>,
     pub problems: Vec<ProblemId>,
-    /// A check for each of the objects' values, in their order.
-    pub values: Vec<ValueCheck<'r>>,
+    /// Each attribute that the objects give, with the check of its values.
+    pub values: Vec<(&'r Oid, ValueCheck<'r>)>,
 }
 
 /// The work of making a [`PackageFit`].
@@ -322,7 +322,7 @@ impl<'f> Fitting<'f, '_> {
                     ValueCheck::of_attribute(self.lookup, &held.attribute)
                 }
             };
-            self.fit.values.push(check);
+            self.fit.values.push((&held.attribute, check));
         }
         for attribute in self.contents.attributes.iter().map(|held| &held.attribute).duplicates() {
             self.report(true, Topic::Attribute, format!("`{}` is given twice", model.label_of::<Attribute>(attribute)));

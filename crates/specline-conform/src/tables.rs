@@ -52,7 +52,7 @@ impl ResultCounts {
 
 impl<'c, 'm, 'r> Cohort<'c, 'm, 'r> {
     pub(crate) fn new(identity: &'c Identity<'m>, fit: PackageFit<'r>) -> Self {
-        let defined_values = fit.values.iter().filter(|check| check.is_defined()).count() as u64;
+        let defined_values = fit.values.iter().filter(|(_, check)| check.is_defined()).count() as u64;
         let wrong_values = vec![ResultCounts::default(); fit.fields.len()];
         Self { identity, fit, defined_values, counts: ResultCounts::default(), wrong_values, bindings: vec![] }
     }

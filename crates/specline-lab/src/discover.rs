@@ -77,9 +77,9 @@ impl TreeReader<'_> {
         let request = Request { scope, ..Request::to(class.clone(), base.clone(), Service::Get(None)) };
         let mut found = vec![];
         for mut reply in self.element.submit(&request)? {
-            // A reply with nothing in it says that the scope selects no object.
-            let is_about_object = reply.name.is_some() || !reply.attributes.is_empty();
             let name = reply.name.take().unwrap_or_else(|| base.clone());
+            // A reply with no attribute may only end the others, even if it repeats the base object's name.
+            let is_about_object = name != *base || !reply.attributes.is_empty();
             let is_readable = reply.refusal.as_ref().is_none_or(|refusal| refusal.error == CmipError::GetListError);
             let has_plain_name = name.0.iter().all(|rdn| rdn.attribute.is_absolute());
             let class = reply.object_class();
@@ -93,7 +93,7 @@ impl TreeReader<'_> {
                 Some(_) if !has_plain_name => self.left_out.push((name, LeftOut::LocalName)),
                 Some(_) if self.objects.contains_key(&name) => {
                     // Some elements repeat the base object when they are asked for the level under it.
-                    if is_about_object && name != *base {
+                    if is_about_object && (name != *base || scope == Scope::WholeSubtree) {
                         self.left_out.push((name, LeftOut::SecondReply));
                     }
                 }

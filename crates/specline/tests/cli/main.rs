@@ -4,7 +4,9 @@
 //! file to ok/ or err/ and write no Rust: `plan_files` explains how.
 
 mod audit;
+mod case_option;
 mod check;
+mod conform;
 mod decode;
 mod diff;
 mod discover;

@@ -1,5 +1,7 @@
 //! `show`: classes, other templates, types and tests.
 
+use itertools::Itertools;
+
 use crate::harness::Lab;
 
 #[test]
@@ -17,7 +19,60 @@ fn a_class_is_shown_with_all_that_it_has() {
         "present if the unit can loop a port back",
         "A locked unit keeps",
     ];
-    lab.specline("show msiFp").ends_with_all(0, &phrases);
+    assert_eq!(lab.specline("show msiFp --all").ends_with_all(0, &phrases).stderr, "");
+}
+
+#[test]
+fn a_class_is_short_by_default() {
+    let lab = Lab::with_example();
+    let phrases = [
+        "degradeThreshold  GET-REPLACE REPLACE-WITH-DEFAULT; ErrorExponent = INTEGER (3..12); default 6",
+        "from top  objectClass, nameBinding",
+        "conditional actions  startLoopback, stopLoopback",
+        "named under  multiplexer by msiFpId",
+        "--all shows everything",
+    ];
+    let short = lab.specline("show msiFp").ends_with_all(0, &phrases).stdout;
+    assert!(short.lines().count() < 20 && !short.contains("A locked unit keeps"), "{short}");
+    assert_eq!(lab.specline("show Msi.FromTo").has_status(0).stderr, "", "nothing is left out");
+}
+
+#[test]
+fn a_wide_class_and_a_deep_type_fit_on_a_screen() {
+    let numbers = || 0..100;
+    let types = numbers().map(|n| format!("T{n} ::= SEQUENCE {{ leaf{n} INTEGER, next T{} }}", n + 1)).join("\n");
+    let attribute = |n| format!("item{n} ATTRIBUTE WITH ATTRIBUTE SYNTAX W.T{n}; REGISTERED AS {{ 2 999 7 {n} }};");
+    let definitions = format!(
+        "W DEFINITIONS ::= BEGIN {types} T100 ::= NULL END
+        wide MANAGED OBJECT CLASS CHARACTERIZED BY p PACKAGE ATTRIBUTES {};;; REGISTERED AS {{ 2 999 3 1 }}; {}",
+        numbers().map(|n| format!("item{n} GET")).join(", "),
+        numbers().map(attribute).join("\n"),
+    );
+    let lab = Lab::with_files(&[("gdmo/w.gdmo", &definitions)]);
+    for (name, last) in [("wide", "item99"), ("T40", "leaf99"), ("2.999.7", "item99")] {
+        let short = lab.specline(&["show", name]).ends(0, "note: --all").stdout;
+        assert!(short.lines().count() <= 40 && !short.contains(last), "{short}");
+        lab.specline(&["show", name, "--all"]).ends(0, last);
+    }
+}
+
+#[test]
+fn an_object_identifier_is_looked_up() {
+    let lab = Lab::with_example();
+    let by_label = lab.specline("show administrativeState").success();
+    for oid in ["2.9.3.2.7.31", "{ 2 9 3 2 7 31 }", "{joint-iso-ccitt ms(9) smi(3) part2(2) attribute(7) 31}"] {
+        assert_eq!(lab.specline(&["show", oid]).success(), by_label);
+    }
+    assert_eq!(lab.specline("show { 2 9 3 2 7 31 }").success(), by_label);
+    lab.specline("show { Msi.msiClass 2 }").ends(0, "msiFp  class 2.999.1.3.2");
+    lab.specline("show 2.999.1.3").ends_with_all(0, &["2.999.1.3.1  class            multiplexer", "errorCounter"]);
+    lab.specline("show 2.999.1.3.5")
+        .ends_with_all(2, &["2.999.1.3.4  class protectionGroup", "`show 2.999.1.3` gives 4"]);
+    for slip in ["2.9.3.2.31", "2.9.2.3.7.31", "2.9.3.2.7.31.0", "2.9.3.1.7.31"] {
+        lab.specline(&["show", slip]).ends(2, "2.9.3.2.7.31  attribute administrativeState");
+    }
+    lab.specline("show 1.3.6.1").ends(2, "nothing is registered as 1.3.6.1");
+    lab.specline("show { 2 9 oops }").ends(2, "`oops`");
 }
 
 #[test]
