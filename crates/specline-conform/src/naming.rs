@@ -161,8 +161,17 @@ impl<'m> NamingCheck<'_, 'm> {
         (!is_own).then(|| self.lookup.model.label_of::<Attribute>(attribute))
     }
 
+    /// Whether the object's class is one with which an element begins.
     fn is_topmost(&self) -> bool {
-        self.identity.editions.iter().any(|&class| self.lookup.model.is_topmost(class))
+        let model = self.lookup.model;
+        // A class further down may lack a binding too. Its superclass then has one, or nothing is bound under it.
+        let is_plausible = |class: Id<Class>| {
+            let is_container = model.all::<NameBinding>().any(|(_, binding)| binding.admits_superior(model, class));
+            model[class].ancestors.iter().all(|&ancestor| model.is_topmost(ancestor))
+                && (is_container || self.name.0.len() <= 1)
+        };
+        let is_bound = |class| model.bindings_of(class).next().is_some();
+        self.identity.editions.iter().any(|&class| model.is_topmost(class) && (is_bound(class) || is_plausible(class)))
     }
 
     /// For an object with no superior, the class of an object of this element under which it belongs.

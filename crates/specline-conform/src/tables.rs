@@ -314,7 +314,7 @@ pub(crate) fn limits(
     if !extensions.is_empty() {
         let named = extensions.iter().take(MOST_NAMED).join(", ");
         limits.push(format!(
-            "The definitions lack the class {named}{}. Such objects are checked only as the classes in their `allomorphs`.",
+            "The definitions lack the class {named}{}. Such objects are checked only as their `allomorphs`.",
             more(extensions.len())
         ));
     }

@@ -56,7 +56,7 @@ fn gaps(gaps: &[Diagnostic]) -> Option<Outline> {
 
 fn syntax(model: &Model, label: &str, syntax: Outcome<Option<TypeId>>, fullness: Fullness) -> Option<Outline> {
     match syntax {
-        Ok(ty) => ty.map(|ty| types::outline(model, label, ty, fullness)),
+        Ok(ty) => ty.map(|ty| types::outline_within(model, label, ty, fullness, types::MOST_NODES_IN_TEMPLATE)),
         Err(cause) => Some(Outline::new(label, broken(&cause))),
     }
 }

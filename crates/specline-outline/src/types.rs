@@ -8,7 +8,9 @@ use specline_source::MAX_NESTING;
 use crate::{Fullness, Outline};
 
 /// More levels of a type are shown for as long as a short outline fits in this many nodes.
-const MOST_NODES: usize = 40;
+const MOST_NODES: usize = 200;
+/// The same for a type in a template, such as an action's information.
+pub(crate) const MOST_NODES_IN_TEMPLATE: usize = 25;
 /// How many named numbers a node of a short outline lists.
 const MOST_NAMED: usize = 16;
 /// How many characters of a constraint a node of a short outline shows.
@@ -17,8 +19,14 @@ const LONGEST_CONSTRAINT: usize = 100;
 /// The outline of `ty`, with `label` at its root. The first level is always shown. The parts of a structure are shown
 /// only where it first appears.
 pub fn outline(model: &Model, label: &str, ty: TypeId, fullness: Fullness) -> Outline {
+    outline_within(model, label, ty, fullness, MOST_NODES)
+}
+
+/// As [`outline`], with another limit for a short outline.
+pub(crate) fn outline_within(model: &Model, label: &str, ty: TypeId, fullness: Fullness, most_nodes: usize) -> Outline {
     let draw = |levels| {
-        let mut drawing = Drawing { model, fullness, opened: vec![], path: vec![], nodes: 0, is_cut: false, levels };
+        let mut drawing =
+            Drawing { model, fullness, most_nodes, opened: vec![], path: vec![], nodes: 0, is_cut: false, levels };
         let outline = drawing.node(label, ty, String::new());
         (outline, drawing)
     };
@@ -28,7 +36,7 @@ pub fn outline(model: &Model, label: &str, ty: TypeId, fullness: Fullness) -> Ou
     let (mut best, mut drawing) = draw(1);
     while drawing.is_cut {
         let (deeper, next) = draw(drawing.levels + 1);
-        if next.nodes > MOST_NODES {
+        if next.nodes > most_nodes {
             break;
         }
         best = deeper;
@@ -70,6 +78,8 @@ pub(crate) fn summary(model: &Model, ty: TypeId, fullness: Fullness) -> String {
 struct Drawing<'m> {
     model: &'m Model,
     fullness: Fullness,
+    /// How many nodes a short outline may have.
+    most_nodes: usize,
     /// How many levels may be opened.
     levels: usize,
     /// The structures whose parts have been shown.
@@ -109,7 +119,7 @@ impl Drawing<'_> {
             Some(", …")
         } else if self.opened.contains(&shape) {
             Some(", as above")
-        } else if self.path.len() >= self.levels || self.fullness == Fullness::Short && self.nodes > MOST_NODES {
+        } else if self.path.len() >= self.levels || self.fullness == Fullness::Short && self.nodes > self.most_nodes {
             self.is_cut = true;
             Some(", …")
         } else {

@@ -49,7 +49,7 @@ fn a_wide_class_and_a_deep_type_fit_on_a_screen() {
         numbers().map(attribute).join("\n"),
     );
     let lab = Lab::with_files(&[("gdmo/w.gdmo", &definitions)]);
-    for (name, last) in [("wide", "item99"), ("T40", "leaf99"), ("2.999.7", "item99")] {
+    for (name, last) in [("wide", "item99"), ("item40", "leaf99"), ("2.999.7", "item99")] {
         let short = lab.specline(&["show", name]).ends(0, "note: --all").stdout;
         assert!(short.lines().count() <= 40 && !short.contains(last), "{short}");
         lab.specline(&["show", name, "--all"]).ends(0, last);

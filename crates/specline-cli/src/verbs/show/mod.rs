@@ -32,7 +32,7 @@ const MOST_LISTED: usize = 40;
           specline show 2.9.3.2.7.31
           specline show plans/msi.plan --svg > msi.svg")]
 pub(crate) struct Show {
-    /// A label, "document":label, Type, Module.Type, an object identifier, a test of --plan, a plan's path, or part of a name
+    /// A label, "document":label, Type, Module.Type, an OID, a test of --plan, a plan's path, or part of a name
     #[arg(value_name = "NAME", required = true)]
     words: Vec<String>,
     #[command(flatten)]

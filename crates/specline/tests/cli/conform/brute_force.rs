@@ -51,7 +51,8 @@ fn an_object_conforms_exactly_if_some_set_of_packages_explains_it() {
         });
         let packages = packages.collect_vec();
         definitions += &format!(
-            "c{class} MANAGED OBJECT CLASS DERIVED FROM shelf; CONDITIONAL PACKAGES {}; REGISTERED AS {{ 2 999 3 {class} }};\n",
+            "c{class} MANAGED OBJECT CLASS DERIVED FROM shelf; CONDITIONAL PACKAGES {};
+            REGISTERED AS {{ 2 999 3 {class} }};\n",
             (0..).zip(&packages).map(|(index, package)| template(class, index, package)).join(", ")
         );
         let registered: u8 = packages.iter().positions(|package| package.is_registered).map(|index| 1 << index).sum();

@@ -101,7 +101,7 @@ fn what_cannot_be_judged_does_not_conform() {
     assert_shelf(&[card().of_class(77), port()], &under_unknown);
     assert_shelf(&[card().bound_by(77)], &["not judged: `nameBinding` gives 2.999.6.77"]);
     assert_shelf(&[port()], &["not judged: its superior was not read"]);
-    for part in [vec![card(), port()], vec![card_at(&[1])]] {
+    for part in [vec![card(), port()], vec![card_at(&[1])], vec![port().of_class(5).bound_by(99)]] {
         assert_with(DEFINITIONS, &part, &["not judged: its superior was not read"]);
     }
     lab_with(DEFINITIONS, &[]).specline("conform e.inventory").ends(2, "holds no object");
