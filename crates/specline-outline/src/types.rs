@@ -8,7 +8,8 @@ use specline_source::MAX_NESTING;
 use crate::{Fullness, Outline};
 
 /// More levels of a type are shown for as long as a short outline fits in this many nodes.
-const MOST_NODES: usize = 200;
+/// With the note that says how to see the rest, that is 200 lines.
+const MOST_NODES: usize = 199;
 /// The same for a type in a template, such as an action's information.
 pub(crate) const MOST_NODES_IN_TEMPLATE: usize = 25;
 /// How many named numbers a node of a short outline lists.
