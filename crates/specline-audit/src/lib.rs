@@ -3,7 +3,7 @@
 //! | Step | Module |
 //! |---|---|
 //! | Read the frames of a pcap or pcapng file | `frames` |
-//! | Find the TCP segment in each frame | `segment` |
+//! | Find the TCP segment in each frame | `layers`, `segment` |
 //! | Put each side's octets in order | `connections`, `reassembly` |
 //! | Decode requests, replies and events | [`specline_cmip::observe`] |
 //! | Translate local names and identifiers into global ones | `forms` |
@@ -19,6 +19,7 @@ mod connections;
 mod filters;
 mod forms;
 mod frames;
+mod layers;
 mod objects;
 mod packages;
 mod reassembly;
@@ -36,6 +37,7 @@ use segment::{Segment, UnusableFrame};
 
 pub use behaviour::{BehaviourChecker, CapturedExchange};
 pub use frames::UnreadableCapture;
+pub use layers::link_type_name;
 pub use report::{AuditFinding, AuditFindingKind, AuditSummary, UnknownIdentifier};
 pub use rules::RulesChecker;
 pub use specline_cmip::observe::CapturePoint;
@@ -59,7 +61,10 @@ pub fn audit(
             }
             Err(UnusableFrame::Truncated) => auditor.summary.truncated_frames += 1,
             Err(UnusableFrame::Fragment) => auditor.summary.ip_fragments += 1,
-            Err(UnusableFrame::UnknownLink) => auditor.summary.frames_of_unknown_links += 1,
+            Err(UnusableFrame::UnknownLink(link)) => {
+                auditor.summary.frames_of_unknown_links += 1;
+                auditor.summary.unknown_link_types.insert(link);
+            }
             Err(UnusableFrame::NotTcp) => {}
         }
     });

@@ -1,5 +1,6 @@
 //! What an audit finds, and what it could not judge.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -68,6 +69,8 @@ pub struct AuditSummary {
     pub ip_fragments: u64,
     /// Frames of a link type that is not read.
     pub frames_of_unknown_links: u64,
+    /// The numbers of those link types.
+    pub unknown_link_types: BTreeSet<u16>,
     /// Whether the file ends in the middle of a frame.
     pub is_cut_off: bool,
     /// How often a message used an identifier whose definition is missing or broken.

@@ -64,7 +64,7 @@ fn every_link_type_carries_both_versions_of_ip() {
         }
         assert_eq!(frames_found(&pcapng(&packets)), [8]);
     }
-    let (_, summary) = audited(&pcap_of(Linktype::FDDI, [vec![0; 40]]));
+    let (_, summary) = audited(&pcap_of(Linktype(147), [vec![0; 40]]));
     assert_eq!((summary.frames_of_unknown_links, summary.connections), (1, 0));
 }
 

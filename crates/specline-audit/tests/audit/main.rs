@@ -7,6 +7,7 @@ mod dialogue;
 mod file_formats;
 mod findings;
 mod gdmo_semantics;
+mod link_types;
 mod local_names;
 mod network;
 mod tcp_reassembly;

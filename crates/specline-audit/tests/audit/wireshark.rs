@@ -13,7 +13,7 @@ use crate::network::pcap;
 use crate::tcp_reassembly::{reads, segmented};
 
 /// Each frame in which tshark shows a CMIP message, with the values of a field there.
-fn shown(capture: &[u8], field: &str) -> Vec<(u64, String)> {
+pub(crate) fn shown(capture: &[u8], field: &str) -> Vec<(u64, String)> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, capture).unwrap();
     let options = format!("-d tcp.port==4102,tpkt -Y {field} -T fields -e frame.number -e {field} -r");

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use specline_audit::{AuditFinding, AuditSummary, RulesChecker, audit};
+use specline_audit::{AuditFinding, AuditSummary, RulesChecker, audit, link_type_name};
 use specline_command::{Console, Failure, Home, counted, restart};
 use specline_search::Prior;
 
@@ -57,6 +57,9 @@ impl Audit {
         let summary = outcome.map_err(|why| unreadable(&why))?;
         describe(&summary);
         match summary {
+            AuditSummary { connections: 0, findings: 0, frames_of_unknown_links: 1.., .. } => {
+                Err(unreadable(&format_args!("it has {}", unknown_links(&summary))))
+            }
             AuditSummary { connections: 0, findings: 0, .. } => {
                 Err(Failure::BadInput(format!("{name} holds no CMIP over TCP")))
             }
@@ -113,6 +116,11 @@ impl FindingWriter {
     }
 }
 
+fn unknown_links(summary: &AuditSummary) -> String {
+    let names = summary.unknown_link_types.iter().take(MOST_NAMED).map(|&link| link_type_name(link)).join(" or ");
+    format!("frames of link type {names}, which is not read")
+}
+
 /// Says what was judged, and what could not be.
 fn describe(summary: &AuditSummary) {
     let replies = if summary.replies == 1 { "reply" } else { "replies" };
@@ -126,9 +134,10 @@ fn describe(summary: &AuditSummary) {
         counted(summary.values, "value"),
         counted(summary.findings, "finding"),
     ));
+    let links = unknown_links(summary);
     let unjudged = [
         (summary.is_cut_off.into(), "frames that the end of the file cuts off"),
-        (summary.frames_of_unknown_links, "frames of a link type that is not read"),
+        (summary.frames_of_unknown_links, &*links),
         (summary.truncated_frames, "frames that were not captured whole"),
         (summary.ip_fragments, "IP fragments"),
         (summary.gaps, "gaps in the capture"),

@@ -88,3 +88,11 @@ fn audit_reports_the_capture_of_a_run_that_could_not_associate() {
         lab.specline("audit out/wire.pcap").ends(1, &format!("the association failed: {layer}"));
     }
 }
+
+#[test]
+fn a_link_type_that_is_not_read_is_named() {
+    let lab = Lab::with_example_definitions();
+    lab.write("air.pcap", [0xA1B2_C3D4, 0x0004_0002, 0, 0, 65_535, 127, 0, 0, 4, 4, 0].map(u32::to_le_bytes).concat());
+    let message = lab.specline("audit air.pcap").refusal();
+    assert!(message.contains("link type 127 (IEEE 802.11") && !message.contains("no CMIP"), "{message}");
+}
