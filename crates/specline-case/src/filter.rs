@@ -4,10 +4,10 @@ use nom::Parser;
 use nom::combinator::cut;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber, notation};
 use specline_element::AttributeValue;
-use specline_element::filter::{Filter, FilterRelation, Position};
-use specline_gdmo::{Attribute, MatchingRule};
-use specline_source::parse::{Parsed, bracketed, expected, fatal, list, nested};
-use specline_source::{Diagnostic, Input, Topic};
+use specline_element::filter::{Filter, FilterRelation, Filtered, Position};
+use specline_gdmo::{Attribute, MatchingRule, Model};
+use specline_source::parse::{Parsed, bracketed, expected, fatal, flag, list, nested, whole};
+use specline_source::{Diagnostic, Input, Outcome, Phrase, Topic};
 
 use crate::LineScope;
 use crate::notation::name;
@@ -26,6 +26,16 @@ pub(crate) fn read<'a>(scope: LineScope<'_>, ty: TypeId, input: Input<'a>) -> Pa
             let message = format!("the model's CMISFilter is not X.711's: {error}");
             Err(fatal(Diagnostic::error(Topic::Value, &input.span_to(rest), message)))
         }
+    }
+}
+
+/// Reads a whole phrase as a filter of events. It may begin with `FILTER`.
+pub fn event_filter(model: &Model, phrase: &Phrase) -> Outcome<Filter> {
+    let scope = LineScope { model, earlier: &[] };
+    let filter = whole(phrase, |input| disjunction(scope, flag(input, "FILTER").0))?;
+    match filter.unsupported_test(model, Filtered::Events) {
+        Some(test) => Err(Diagnostic::error(Topic::Meaning, &phrase.span(), test.to_string())),
+        None => Ok(filter),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Specline's command line, with every verb. `specline` and `cargo xtask` both run it.
 
+mod by_hand;
 pub mod pasted;
 mod run;
 mod served;
@@ -9,6 +10,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+pub use crate::by_hand::completion::LineCompleter;
 pub use crate::run::deadline::Deadline;
 use crate::verbs::Verb;
 

@@ -44,6 +44,17 @@ impl Credentials {
         constructed(context(12), &[&tlv::primitive(context(0), password)])
     }
 
+    /// Whether a text gives away one of the secrets, as it is or in hexadecimal.
+    pub fn appear_in(&self, text: &str) -> bool {
+        let digits: String = text.split_whitespace().flat_map(str::chars).map(|c| c.to_ascii_lowercase()).collect();
+        let externals = self.access_control.iter().chain(&self.user_info).map(|external| external.value.clone());
+        let parts = self.redactions().into_iter().map(|redaction| redaction.secret);
+        self.password.clone().into_iter().chain(externals).chain(parts).any(|secret| {
+            let in_digits: String = secret.iter().map(|octet| format!("{octet:02x}")).collect();
+            !secret.is_empty() && (text.contains(&*String::from_utf8_lossy(&secret)) || digits.contains(&in_digits))
+        })
+    }
+
     /// The replacements that keep the secrets out of a capture.
     ///
     /// Each secret is blanked inside the encoding in which it is sent, and that encoding stays well-formed. Its bare

@@ -35,6 +35,19 @@ impl ManagerProfile {
     pub fn manager_title(&self) -> Vec<u8> {
         self.calling.title.as_ref().map_or_else(|| Title::example().entity(), Title::entity)
     }
+
+    /// The manager's title with its AE qualifier raised by `step`. `None` for a title in the name form.
+    pub fn neighbouring_title(&self, step: u32) -> Option<Title> {
+        let Title { process, qualifier } = self.calling.title.clone().unwrap_or_else(Title::example);
+        if Reader::new(&process).only().ok()?.constructed {
+            return None;
+        }
+        let number = match qualifier {
+            Some(encoded) => tlv::read_integer(&Reader::new(&encoded).only().ok()?).ok()?,
+            None => 0,
+        };
+        Some(Title { process, qualifier: Some(tlv::integer(INTEGER, number.checked_add(step.into())?)) })
+    }
 }
 
 impl Default for ManagerProfile {

@@ -99,6 +99,11 @@ impl Loader {
         Ok(LoadedInput { inventory: inventory.map(Arc::new), ..self.input(path, files, None)? })
     }
 
+    /// An input with no cases, that has what these files hold. Messages call it `path`.
+    pub fn load_files(&mut self, path: &Path, files: Files) -> Result<LoadedInput, Problems> {
+        self.with_inventory(path, files, None)
+    }
+
     /// The model and the rules that these files hold.
     pub fn model(&mut self, files: &Files) -> RuledModel {
         let files = Files { inventory: None, ..files.clone() };

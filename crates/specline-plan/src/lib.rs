@@ -11,6 +11,7 @@
 
 mod advice;
 mod build;
+mod by_hand;
 mod condition;
 mod coverage;
 mod domain;
@@ -39,6 +40,7 @@ mod tree;
 mod variant;
 
 pub use advice::{Advice, Estimate};
+pub use by_hand::{HandLines, HandReader};
 pub use coverage::TestCoverage;
 pub use draft::draft;
 pub use goal::{Goal, KeyEvent, PlanRules};

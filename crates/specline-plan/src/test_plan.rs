@@ -225,7 +225,17 @@ impl<'m> TestPlan<'m> {
 
     /// Checks that a SETUP or TEARDOWN line has only one trigger. `some_case` is any case of the test.
     fn check_one_trigger(&self, line: &LineTree, some_case: &Point) -> Outcome<()> {
-        let (Some(root), Some(keyword)) = (&line.root, line.form.phase.keyword()) else { return Ok(()) };
+        let Some(keyword) = line.form.phase.keyword() else { return Ok(()) };
+        let Some(subject) = self.varying_part(line, some_case)? else { return Ok(()) };
+        let message = format!("a {keyword} line yields one trigger, but {subject} could be more than one thing");
+        let hint = "give it one value with a clause, or take it from an earlier line; `OTHERS ABSENT` settles the \
+                    optional parts";
+        Err(Diagnostic::error(Topic::Meaning, &line.form.span, message).hint(hint))
+    }
+
+    /// Names the first part of a line's value that is not the same in all cases. `some_case` is any case of the test.
+    pub(crate) fn varying_part(&self, line: &LineTree, some_case: &Point) -> Outcome<Option<String>> {
+        let Some(root) = &line.root else { return Ok(None) };
         let mut choices: Vec<(Vec<Name>, NodeId)> = vec![];
         root.walk(true, &mut |path, node| {
             if node.options() > 1u8.into() && self.space.holds(some_case, node.id) {
@@ -235,16 +245,10 @@ impl<'m> TestPlan<'m> {
         for (path, id) in choices {
             let pick = some_case.pick(id);
             if self.witness(&Formula::and([Formula::Held(id), !Formula::Picks(id, vec![pick..=pick])]))?.is_some() {
-                let subject = if path.is_empty() { "its value".to_owned() } else { format!("`{}`", path.join(".")) };
-                let message =
-                    format!("a {keyword} line yields one trigger, but {subject} could be more than one thing");
-                let error = Diagnostic::error(Topic::Meaning, &line.form.span, message);
-                let hint = "give it one value with a clause, or take it from an earlier line; `OTHERS ABSENT` settles \
-                            the optional parts";
-                return Err(error.hint(hint));
+                return Ok(Some(if path.is_empty() { "its value".into() } else { format!("`{}`", path.join(".")) }));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// How many times the test is repeated, for the objects that it names.

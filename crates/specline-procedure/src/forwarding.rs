@@ -23,6 +23,11 @@ pub enum Forwarding {
 ///
 /// In that case the element is first asked to choose the whole name, and then to choose one under its top object.
 pub fn discriminator_step(model: &Model) -> Option<Rdn> {
+    further_discriminator_step(model, 0)
+}
+
+/// Like [`discriminator_step`], for discriminators that exist beside the tester's own. Their `ordinal` counts from 1.
+pub fn further_discriminator_step(model: &Model, ordinal: u32) -> Option<Rdn> {
     /// A lab numbers its own discriminators from 1, so this is unlikely to be taken.
     const NUMBER: u32 = 32_001;
     let classes = model.registered_as::<Class>(&EVENT_FORWARDING_DISCRIMINATOR.oid());
@@ -36,9 +41,16 @@ pub fn discriminator_step(model: &Model) -> Option<Rdn> {
     let attribute = &model[*bindings.first()?.attribute.as_ref().ok()?];
     let schema = &model.schema;
     let syntax = *attribute.syntax.as_ref().ok()?;
-    let number = notation::adapt(&mut model.scope(), syntax, schema.built_in("INTEGER")?, Value::integer(NUMBER));
-    let value = number
-        .filter(|number| schema.conform(syntax, number, Strictness::Known).is_ok())
-        .or_else(|| schema.stand_in(syntax))?;
+    let fitted = |source: &str, value: Value| {
+        let value = notation::adapt(&mut model.scope(), syntax, schema.built_in(source)?, value)?;
+        schema.conform(syntax, &value, Strictness::Known).is_ok().then_some(value)
+    };
+    let number = NUMBER + ordinal;
+    // The tester's own discriminator falls back on the stand-in, so the further ones must differ from that.
+    let other = || {
+        let text = fitted("GraphicString", Value::Text(number.to_string()));
+        text.or_else(|| fitted("INTEGER", Value::integer(1 + ordinal))).filter(|_| ordinal > 0)
+    };
+    let value = fitted("INTEGER", Value::integer(number)).or_else(other).or_else(|| schema.stand_in(syntax))?;
     Some(Rdn { attribute: attribute.head.known_oid()?.clone(), value: ber::encode(schema, syntax, &value) })
 }

@@ -21,7 +21,7 @@ pub use self::answer::{Answer, RefusalGrounds, RequiredOutcome};
 pub use self::closing_check::has_decisive_check;
 pub use self::effect::{Change, Effect};
 pub use self::excuse::{Excuse, OptionalFeature};
-pub use self::forwarding::{Forwarding, discriminator_step};
+pub use self::forwarding::{Forwarding, discriminator_step, further_discriminator_step};
 pub use self::instruction::{
     EventCheck, EventSource, IfMissing, Instruction, ObjectCheck, PresenceCheck, RestoreMethod, Save,
 };

@@ -1,8 +1,8 @@
 //! Creates and deletes the runner's own event forwarding discriminator (X.734), so that it receives events.
 
 use specline_element::{AttributeValue, Naming, Request, Service};
-use specline_gdmo::ObjectName;
 use specline_gdmo::x721::{DESTINATION, EVENT_FORWARDING_DISCRIMINATOR};
+use specline_gdmo::{ObjectName, Rdn};
 use specline_procedure::{Forwarding, Procedure, discriminator_step};
 
 use crate::executor::{Executor, StepError, StepResult, merge_replies};
@@ -12,8 +12,12 @@ use crate::{Debt, Object, Symptom, describe};
 /// Whether a request creates a discriminator that forwards to the manager with this title.
 pub(crate) fn forwards_to(request: &Request, title: &[u8]) -> bool {
     let Service::Create { attributes, .. } = &request.service else { return false };
-    let holds_title = |octets: &[u8]| octets.windows(title.len().max(1)).any(|part| part == title);
-    attributes.iter().any(|held| DESTINATION.is(&held.attribute) && holds_title(&held.value))
+    attributes.iter().any(|held| DESTINATION.is(&held.attribute) && holds_title(&held.value, title))
+}
+
+/// Whether an encoded destination, single or multiple, holds this title.
+pub(crate) fn holds_title(destination: &[u8], title: &[u8]) -> bool {
+    destination.windows(title.len().max(1)).any(|part| part == title)
 }
 
 impl Executor<'_> {
@@ -50,16 +54,28 @@ impl Executor<'_> {
 
     /// Creates a discriminator that forwards every event to the runner. Returns the number of the debt to delete it.
     fn create_discriminator(&mut self, near: Option<&Object>) -> StepResult<u64> {
-        let class = EVENT_FORWARDING_DISCRIMINATOR.oid();
         let top = self.element.top_object(near.map_or(&ObjectName::default(), |object| &object.name));
-        let attempts = match discriminator_step(self.model) {
+        self.create_discriminator_under(top, discriminator_step(self.model), None)
+    }
+
+    /// Creates a discriminator that forwards to the runner, and has this `construct` if one is given. `step` ends its
+    /// name, unless the element is to choose that.
+    pub(crate) fn create_discriminator_under(
+        &mut self,
+        top: ObjectName,
+        step: Option<Rdn>,
+        construct: Option<AttributeValue>,
+    ) -> StepResult<u64> {
+        let class = EVENT_FORWARDING_DISCRIMINATOR.oid();
+        let attempts = match step {
             Some(step) => vec![(Naming::Instance, ObjectName([top.0, vec![step]].concat()))],
             None => vec![(Naming::Automatic, ObjectName::default()), (Naming::Superior, top)],
         };
         let others = self.cached_object_list(std::slice::from_ref(&class))?.all_of_class(&class);
         let mut refusal = String::new();
         for (naming, name) in attempts {
-            let attributes = vec![AttributeValue { attribute: DESTINATION.oid(), value: self.title.clone() }];
+            let destination = AttributeValue { attribute: DESTINATION.oid(), value: self.title.clone() };
+            let attributes = [destination].into_iter().chain(construct.clone()).collect();
             let request = Request::to(class.clone(), name, Service::Create { naming, reference: None, attributes });
             let unnamed = self.owe(others.clone().map_or(Debt::Unnamed(class.clone()), Debt::Forwarding));
             let reply = merge_replies(self.submit_owing(Purpose::Forward, &request, Some(unnamed))?);

@@ -290,8 +290,13 @@ impl Runner {
         Ok(std::mem::take(&mut self.doubts))
     }
 
+    /// An executor for requests that belong to no case.
+    pub(crate) fn executor<'e>(&'e self, element: &'e mut dyn Element, journal: &'e mut dyn Journal) -> Executor<'e> {
+        Executor::new(&self.model, self.epoch, &self.state, element, journal)
+    }
+
     /// Does some work on the element outside any case, and turns what went wrong into a [`Halt`].
-    fn between_cases(
+    pub(crate) fn between_cases(
         &mut self,
         element: &mut dyn Element,
         journal: &mut dyn Journal,

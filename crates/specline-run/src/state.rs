@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use specline_element::{Reply, Request};
 use specline_gdmo::{Class, Id, ObjectName};
 
 use crate::Debt;
@@ -46,6 +47,8 @@ pub(crate) struct RunnerState {
     pub findings: Findings,
     /// The first error from writing the journal, if there was one.
     pub journal_failure: Option<String>,
+    /// While a line is sent by hand, its triggers, each with its replies if they came.
+    pub hand_exchanges: Option<Vec<(Request, Option<Vec<Reply>>)>>,
 }
 
 impl RunnerState {

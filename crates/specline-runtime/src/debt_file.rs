@@ -5,7 +5,7 @@
 //! what must be done. No other run starts then, so the file never holds the debts of two runs.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -41,6 +41,14 @@ pub(crate) struct Debtor {
     pub local_names: bool,
     /// The selectors and title that the run called. One address may lead to several agents.
     pub called: String,
+    /// For a watch, the encoded AP title and AE qualifier with which it called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calling: Option<(Vec<u8>, Option<Vec<u8>>)>,
+}
+
+/// The name of the user who runs this process.
+pub(crate) fn user_name() -> String {
+    ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default()
 }
 
 impl Debtor {
@@ -94,8 +102,21 @@ pub struct DebtFile {
 impl DebtFile {
     /// Opens the file, and does not read it yet.
     pub fn open(route: &Route) -> Result<Self, Failure> {
+        Self::open_at(route.shared_file("owed"))
+    }
+
+    /// Opens a file of debts that is this process's alone until it is dropped. `None` if another process has it.
+    pub(crate) fn claim(path: PathBuf) -> Result<Option<Self>, Failure> {
+        let debt_file = Self::open_at(path)?;
+        match debt_file.file.try_lock() {
+            Ok(()) => Ok(Some(debt_file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Failure::cannot_write(&debt_file.path, &error)),
+        }
+    }
+
+    fn open_at(path: PathBuf) -> Result<Self, Failure> {
         restart::forbid();
-        let path = route.shared_file("owed");
         let file = open_shared(&path).map_err(|error| Failure::cannot_write(&path, &error))?;
         Ok(Self { path, file, debtor: None, debts: BTreeMap::new(), doubts: vec![], length: 0, is_unsynced: false })
     }
@@ -106,6 +127,7 @@ impl DebtFile {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         let route = Route::Cmip(address.to_string(), Box::default());
+        crate::watches::abandoned(&route)?.iter_mut().try_for_each(Self::settle)?;
         if route.shared_file("owed").exists() { Self::open(&route)?.settle() } else { Ok(()) }
     }
 

@@ -1,6 +1,6 @@
 //! Catches signals, so that a run can undo its current case before it stops.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -18,6 +18,39 @@ pub fn flag() -> Arc<AtomicBool> {
         flag
     });
     Arc::clone(&INTERRUPTED)
+}
+
+/// The signals of a prompt. They stop its work in an orderly way, and end the process at once while it waits for input.
+pub struct PromptSignals {
+    is_idle: Arc<AtomicBool>,
+    must_end: Arc<AtomicBool>,
+}
+
+impl PromptSignals {
+    /// Begins to catch them. The prompt counts as idle.
+    pub fn catch() -> Self {
+        let signals = Self { is_idle: Arc::new(AtomicBool::new(true)), must_end: Arc::default() };
+        let _ = register_conditional_default(SIGINT, Arc::clone(&signals.is_idle));
+        for signal in [SIGTERM].into_iter().chain(hang_up()) {
+            let _ = register_conditional_default(signal, Arc::clone(&signals.is_idle));
+            let _ = register(signal, Arc::clone(&signals.must_end));
+        }
+        signals
+    }
+
+    /// Does some work, during which a signal only sets the [`flag`].
+    pub fn busy<T>(&self, work: impl FnOnce() -> T) -> T {
+        flag().store(false, Ordering::Relaxed);
+        self.is_idle.store(false, Ordering::Relaxed);
+        let outcome = work();
+        self.is_idle.store(true, Ordering::Relaxed);
+        outcome
+    }
+
+    /// Whether a signal other than Ctrl-C has come.
+    pub fn must_end(&self) -> bool {
+        self.must_end.load(Ordering::Relaxed)
+    }
 }
 
 /// Returns SIGHUP, unless the process was started to ignore it, as by `nohup`. Catching it would then stop the run.

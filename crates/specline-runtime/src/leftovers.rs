@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
+use specline_cmip::Title;
 use specline_command::{Console, Failure};
 use specline_element::Element;
 use specline_gdmo::{Definitions, Model};
@@ -17,7 +18,7 @@ use specline_source::Disk;
 use specline_source::paths::{spelled, tidy};
 
 use crate::debt_file::{DebtFile, Debtor, called};
-use crate::interrupt;
+use crate::{interrupt, watches};
 
 /// How many tasks a message lists.
 const MOST_LISTED: usize = 20;
@@ -67,6 +68,9 @@ impl<'l> Leftovers<'l> {
         if as_debtor.local_names != target.local_names {
             as_debtor.objects.clear();
         }
+        if let (Some((process, qualifier)), Route::Cmip(_, profile)) = (debtor.calling.clone(), &mut as_debtor.route) {
+            profile.calling.title = Some(Title { process, qualifier });
+        }
         let mut runner = Runner::new(Arc::clone(&model)).with_objects(as_debtor.objects(&model).unwrap_or_default());
         runner.inherit(debt_file.to_pay());
         let element = Connection::new(as_debtor, Arc::clone(&model), None);
@@ -80,6 +84,9 @@ impl<'l> Leftovers<'l> {
 
     /// Pays the debts. Returns the descriptions of those that are now paid.
     pub fn put_back(&mut self) -> Result<Vec<String>, Failure> {
+        if self.debtor.id == watches::DEBTOR_ID {
+            return self.settling(Runner::unsubscribe);
+        }
         self.settling(|runner, element, journal| runner.carry_out_debts(element, journal).map(drop))
     }
 
@@ -155,6 +162,10 @@ pub(crate) fn require_none(target: &Target, debt_file: &mut DebtFile, spare: &Ar
 /// Fails if the element is left changed. It is called before a run has a folder, and takes the lock only if the debt
 /// file is not empty.
 pub fn check_before_run(target: &Target, spare: &Arc<Model>) -> Result<(), Failure> {
+    if !watches::abandoned(&target.route)?.is_empty() {
+        let _turn = target.lock().take(&|| interrupt::flag().load(Ordering::Relaxed))?;
+        watches::tidy_or_warn(target, spare);
+    }
     let mut debt_file = DebtFile::open(&target.route)?;
     if debt_file.read().is_ok() && debt_file.is_empty() {
         return Ok(());
@@ -175,13 +186,12 @@ fn recorded_tasks(debt_file: &DebtFile) -> Vec<String> {
 
 /// Says who has left the element changed, and lists these tasks and the doubts.
 fn account(target: &Target, debt_file: &DebtFile, tasks: Vec<String>) -> String {
-    let Debtor { folder, time, user, plan, .. } = debt_file.debtor.clone().unwrap_or_default();
+    let Debtor { id, folder, time, user, plan, .. } = debt_file.debtor.clone().unwrap_or_default();
     let by = if user.is_empty() { String::new() } else { format!(" by {user}") };
     let doubts = debt_file.doubts.iter().map(|task| format!("by hand: {task}"));
     let list = listed(tasks.into_iter().chain(doubts).collect());
-    printable(&format!(
-        "{target} is left changed by the run in {folder}, of {plan}, begun{by} at {time}; still to do:{list}"
-    ))
+    let who = if id == watches::DEBTOR_ID { "a watch".into() } else { format!("the run in {folder}, of {plan}") };
+    printable(&format!("{target} is left changed by {who}, begun{by} at {time}; still to do:{list}"))
 }
 
 /// Tells the user how to put the element back, or how to declare it settled.

@@ -179,7 +179,7 @@ impl Destination {
 /// An element that is ready for requests. Equipment is connected only at the first request, when the lock is held.
 pub(crate) struct OpenElement {
     pub element: Box<dyn Element>,
-    simulator: Option<Simulator>,
+    pub simulator: Option<Simulator>,
 }
 
 impl OpenElement {

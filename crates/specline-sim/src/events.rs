@@ -106,6 +106,13 @@ fn forwards(model: &Model, discriminator: &ManagedObject, notification: &Notific
         && discriminator.value(&x721::DISCRIMINATOR_CONSTRUCT.oid()).is_none_or(passes)
 }
 
+/// Whether a discriminator with this filter would forward the event. `None` if the model lacks its notification.
+pub fn event_passes(model: &Model, construct: &Filter, event: &Event) -> Option<bool> {
+    let notification = model.registered::<Notification>(&event.event_type)?;
+    let lookup = |attribute: &Oid| event_attribute(model, notification, event, attribute);
+    Some(filter::passes(construct, &model.schema, &lookup))
+}
+
 /// The encoded value that a filter sees for an attribute of an event. The attributes are the event's type, its object's
 /// class and name, and the parts of its information that have attribute ids.
 fn event_attribute(model: &Model, notification: &Notification, event: &Event, attribute: &Oid) -> Option<Vec<u8>> {

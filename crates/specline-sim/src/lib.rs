@@ -36,6 +36,7 @@ use crate::limits::Limits;
 use crate::outbox::Outboxes;
 use crate::serve::SimulatedElement;
 use crate::tree::Tree;
+pub use events::event_passes;
 pub use fault::Fault;
 pub use plan_setup::{PlanSetup, UnmetPrecondition};
 pub use session::Session;
@@ -88,6 +89,15 @@ impl Simulator {
                     element.start_rules(RuleEngine::new(rules, true));
                 }
             });
+        }
+    }
+
+    /// Creates the objects that further lines need. Unlike [`Simulator::provide`], it does not restart the rules.
+    pub fn provide_more(&self, steps: &[Step]) {
+        let model = &self.0.model;
+        if !self.state().is_from_inventory {
+            let needed = precondition::of_case(model, steps, None);
+            self.with_element(|element| provide::provide(model, element.tree, needed.iter()));
         }
     }
 

@@ -12,15 +12,17 @@ mod export;
 mod import;
 mod init;
 mod mutate;
-mod options;
+pub(crate) mod options;
 mod ping;
 mod rehearse;
 mod report;
 mod restore;
 mod run;
+mod send;
 mod show;
 mod simulate;
 mod verify;
+mod watch;
 
 use clap::Subcommand;
 use specline_command::{Failure, Home, restart};
@@ -51,6 +53,8 @@ pub(crate) enum Verb {
     #[command(after_help = r#"Example: specline simulate plans/msi.plan --fault "ignore SET connectionChoice""#)]
     Simulate(simulate::Simulate),
     Ping(ping::Ping),
+    Send(send::SendLines),
+    Watch(watch::Watch),
     Discover(discover::Discover),
     Completions(completions::Completions),
 }
@@ -77,6 +81,8 @@ impl Verb {
             Self::Coverage(verb) => verb.run(),
             Self::Simulate(verb) => verb.run(home),
             Self::Ping(verb) => verb.run(home),
+            Self::Send(verb) => verb.run(home),
+            Self::Watch(verb) => verb.run(home),
             Self::Import(verb) => verb.run(home),
             Self::Export(verb) => verb.run(home),
             Self::Audit(verb) => verb.run(home),

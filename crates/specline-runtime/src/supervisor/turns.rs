@@ -13,7 +13,7 @@ use specline_run::{Halt, Journal, Runner};
 use specline_source::paths::{real, spelled};
 
 use super::Supervisor;
-use crate::debt_file::{DebtFile, Debtor};
+use crate::debt_file::{DebtFile, Debtor, user_name};
 use crate::leftovers;
 
 /// What a run needs in order to share equipment with other runs.
@@ -32,7 +32,7 @@ impl SharedEquipment {
         let run = Debtor {
             id: header.id.clone(),
             time: header.time.clone(),
-            user: ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default(),
+            user: user_name(),
             folder: spelled(&real(folder)),
             ..Debtor::default()
         };

@@ -4,6 +4,8 @@
 //! file to ok/ or err/ and write no Rust: `plan_files` explains how.
 
 mod audit;
+#[cfg(unix)]
+mod by_hand;
 mod check;
 mod decode;
 mod diff;

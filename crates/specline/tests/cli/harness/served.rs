@@ -53,7 +53,7 @@ impl Served {
 
     /// Removes what this machine has recorded as left changed on the element.
     pub(crate) fn lose_debts(&self) {
-        for extension in ["owed", "overruled"] {
+        for extension in ["owed", "overruled", "watch-1", "watch-2"] {
             let _ = std::fs::remove_file(self.shared_file(extension));
         }
     }

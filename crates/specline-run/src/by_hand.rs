@@ -1,0 +1,109 @@
+//! Sends a line by hand. It takes the way of any other line, but nothing is saved before it or undone after it.
+
+use specline_case::{LineHistory, Operation, Step};
+use specline_element::{Element, Reply, Request};
+use specline_procedure::{Instruction, Procedure};
+
+use crate::executor::{Executor, StepError, StepResult};
+use crate::ledger::Ledger;
+use crate::object_list::ObjectLists;
+use crate::progress::CaseProgress;
+use crate::{Halt, Reason, Record, Runner};
+
+/// What came of a line that was sent by hand.
+pub struct HandOutcome {
+    /// What later lines can refer to. It is blank if the element did not carry the line out.
+    pub history: LineHistory,
+    /// The line's trigger, with its replies if they came. It is empty if no trigger was sent.
+    pub exchanges: Vec<(Request, Option<Vec<Reply>>)>,
+    /// The events that came while the line ran, in words.
+    pub events: Vec<String>,
+    /// The reason, if the line was refused, had no object, or did not meet an expectation.
+    pub failure: Option<Reason>,
+    /// The reason, if the link failed or the user interrupted the line.
+    pub halt: Option<Halt>,
+}
+
+impl Runner {
+    /// Sends the first of `steps` that is not among the `earlier` lines. It makes no debt. If the line expects events,
+    /// the caller must have had them forwarded.
+    pub fn send_by_hand(&mut self, steps: &[Step], earlier: &[LineHistory], element: &mut dyn Element) -> HandOutcome {
+        let index = earlier.len();
+        let mut records = vec![];
+        let mut executor = self.executor(element, &mut records);
+        let state = &mut *executor.state;
+        state.readings.forget();
+        state.deleted.clear();
+        state.named_in_replies.clear();
+        state.progress = CaseProgress::new(steps);
+        state.progress.history[..index].clone_from_slice(earlier);
+        state.hand_exchanges = Some(vec![]);
+        let outcome = executor.run_by_hand(&steps[..=index]);
+
+        let state = &mut *executor.state;
+        state.ledger = Ledger::default();
+        state.overdue.clear();
+        state.progress.forget_refused();
+        if !matches!(steps[index].form.operation, Operation::Get(..) | Operation::Modify(..)) {
+            // Objects may have come or gone, and they stay that way.
+            state.object_lists = ObjectLists::default();
+            state.located.clear();
+        }
+        let history = state.progress.history[index].clone();
+        let exchanges = state.hand_exchanges.take().unwrap_or_default();
+        drop(executor);
+        let (failure, halt) = match outcome {
+            Ok(()) => (None, None),
+            Err(StepError::Judged(_, reason)) => (Some(reason), None),
+            Err(StepError::Rig(error)) => (None, Some(Halt::Link(error))),
+            Err(StepError::Stopped) => (None, Some(Halt::Stopped)),
+        };
+        let event_text = |record| if let Record::Event(message) = record { Some(message.text) } else { None };
+        HandOutcome { history, exchanges, events: records.into_iter().filter_map(event_text).collect(), failure, halt }
+    }
+}
+
+impl Executor<'_> {
+    /// Runs the last of these lines.
+    fn run_by_hand(&mut self, steps: &[Step]) -> StepResult {
+        let index = steps.len() - 1;
+        let step = &steps[index];
+        let operation = step.form.operation;
+        if let Some(class) = operation.class()
+            && step.at.is_none()
+            && operation.is_request()
+            && !operation.creates_or_deletes()
+        {
+            self.locate_default_object(class)?;
+        }
+        let mut procedure = Procedure::new(self.model, steps);
+        let instructions = &mut procedure.lines[index];
+        let expects_value = instructions.iter().any(|own| matches!(own, Instruction::Match(_)));
+        instructions.retain(|instruction| is_done_by_hand(instruction, expects_value));
+        self.run_line(&procedure, index)
+    }
+}
+
+/// Whether an instruction is carried out for a line that is sent by hand. Such a line costs one request, unless its
+/// `EXPECT` asks for more.
+fn is_done_by_hand(instruction: &Instruction<'_>, expects_value: bool) -> bool {
+    match instruction {
+        Instruction::Locate(_)
+        | Instruction::Send
+        | Instruction::Answer(_)
+        | Instruction::Wait(_)
+        | Instruction::Events(_)
+        | Instruction::Match(_)
+        | Instruction::Object(_) => true,
+        Instruction::ReadBack => expects_value,
+        Instruction::RoundTrip
+        | Instruction::Forward(_)
+        | Instruction::Save(_)
+        | Instruction::LookUp
+        | Instruction::ReadReference(..)
+        | Instruction::Compare(_)
+        | Instruction::CompareWithReference
+        | Instruction::Unchanged
+        | Instruction::Presence(_) => false,
+    }
+}
