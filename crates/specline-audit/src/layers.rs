@@ -88,8 +88,6 @@ fn in_link(link: u16, octets: &[u8]) -> Result<Option<Layer<'_>>, UnusableFrame>
             let route_length = if source[0] & 0x80 == 0 { 0 } else { source[6] & 0x1F };
             after(14 + usize::from(route_length), Header::Llc)
         }),
-        // SLIP
-        8 => after(16, Header::Ip),
         9 | 50 if matches!(octets.first(), Some(0x0F | 0x8F)) => after(0, Header::CiscoHdlc),
         9 | 50 => after(0, Header::Ppp),
         // FDDI
@@ -98,7 +96,8 @@ fn in_link(link: u16, octets: &[u8]) -> Result<Option<Layer<'_>>, UnusableFrame>
         12 | 14 | 101 | 228 | 229 => after(0, Header::Ip),
         // PPPoE
         51 => after(6, Header::Ppp),
-        // IP over ATM
+        // IP over ATM. Linux may leave out the LLC header.
+        106 if octets.first() != Some(&0xAA) => after(0, Header::Ip),
         11 | 100 | 106 => after(0, Header::Llc),
         104 | 112 => after(0, Header::CiscoHdlc),
         107 => in_frame_relay(octets),
@@ -119,7 +118,6 @@ fn in_link(link: u16, octets: &[u8]) -> Result<Option<Layer<'_>>, UnusableFrame>
         // PPP and Cisco's HDLC, after an octet for the direction
         204 => after(1, Header::Ppp),
         205 => after(1, Header::CiscoHdlc),
-        219 => after(0, Header::Mpls),
         // Solaris
         226 => after(24, Header::Ip),
         239 => in_netfilter_log(octets),

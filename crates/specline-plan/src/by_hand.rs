@@ -95,11 +95,13 @@ impl<'r> HandReader<'r> {
 
     /// The remembered lines to which a test refers. A label that the test gives anew no longer means the old line.
     fn mentioned_in(&self, test: &WrittenTest) -> Vec<LineHistory> {
+        let words = test.lines.iter().flat_map(|line| &line.text).flat_map(|text| text.input().onward());
+        let known = words.map(|word| word.text()).unique().filter_map(|word| self.labelled.get_key_value(word));
         let is_meant = |label: &String| {
             let is_given_anew = test.lines.iter().any(|line| line.label() == Some(label));
             !is_given_anew && test.lines.iter().any(|line| line.mentions_any(std::slice::from_ref(label)))
         };
-        self.labelled.iter().filter(|(label, _)| is_meant(label)).map(|(_, line)| line.clone()).collect()
+        known.filter(|(label, _)| is_meant(label)).map(|(_, line)| line.clone()).collect()
     }
 
     /// A spec-line with exactly the object and the value of an earlier line. It refers to no other line.

@@ -1,14 +1,21 @@
 //! Sends a line by hand. It takes the way of any other line, but nothing is saved before it or undone after it.
 
 use specline_case::{LineHistory, Operation, Step};
-use specline_element::{Element, Reply, Request};
+use specline_element::{Element, Event, Reply, Request};
 use specline_procedure::{Instruction, Procedure};
 
 use crate::executor::{Executor, StepError, StepResult};
 use crate::ledger::Ledger;
 use crate::object_list::ObjectLists;
 use crate::progress::CaseProgress;
-use crate::{Halt, Reason, Record, Runner};
+use crate::{Halt, Reason, Runner, Verdict};
+
+/// What is exchanged with the element for a line that is sent by hand.
+#[derive(Default)]
+pub(crate) struct Transcript {
+    pub exchanges: Vec<(Request, Option<Vec<Reply>>)>,
+    pub events: Vec<Event>,
+}
 
 /// What came of a line that was sent by hand.
 pub struct HandOutcome {
@@ -16,10 +23,12 @@ pub struct HandOutcome {
     pub history: LineHistory,
     /// The line's trigger, with its replies if they came. It is empty if no trigger was sent.
     pub exchanges: Vec<(Request, Option<Vec<Reply>>)>,
-    /// The events that came while the line ran, in words.
-    pub events: Vec<String>,
+    /// The events that came while the line ran.
+    pub events: Vec<Event>,
     /// The reason, if the line was refused, had no object, or did not meet an expectation.
     pub failure: Option<Reason>,
+    /// Whether a conforming element may fail so, as when the object lacks a conditional package.
+    pub is_excused: bool,
     /// The reason, if the link failed or the user interrupted the line.
     pub halt: Option<Halt>,
 }
@@ -29,15 +38,15 @@ impl Runner {
     /// the caller must have had them forwarded.
     pub fn send_by_hand(&mut self, steps: &[Step], earlier: &[LineHistory], element: &mut dyn Element) -> HandOutcome {
         let index = earlier.len();
-        let mut records = vec![];
-        let mut executor = self.executor(element, &mut records);
+        let mut journal = std::io::sink();
+        let mut executor = self.executor(element, &mut journal);
         let state = &mut *executor.state;
         state.readings.forget();
         state.deleted.clear();
         state.named_in_replies.clear();
         state.progress = CaseProgress::new(steps);
         state.progress.history[..index].clone_from_slice(earlier);
-        state.hand_exchanges = Some(vec![]);
+        state.transcript = Some(Transcript::default());
         let outcome = executor.run_by_hand(&steps[..=index]);
 
         let state = &mut *executor.state;
@@ -50,16 +59,15 @@ impl Runner {
             state.located.clear();
         }
         let history = state.progress.history[index].clone();
-        let exchanges = state.hand_exchanges.take().unwrap_or_default();
-        drop(executor);
+        let Transcript { exchanges, events } = state.transcript.take().unwrap_or_default();
+        let is_excused = matches!(outcome, Err(StepError::Judged(Verdict::Skip, _)));
         let (failure, halt) = match outcome {
             Ok(()) => (None, None),
             Err(StepError::Judged(_, reason)) => (Some(reason), None),
             Err(StepError::Rig(error)) => (None, Some(Halt::Link(error))),
             Err(StepError::Stopped) => (None, Some(Halt::Stopped)),
         };
-        let event_text = |record| if let Record::Event(message) = record { Some(message.text) } else { None };
-        HandOutcome { history, exchanges, events: records.into_iter().filter_map(event_text).collect(), failure, halt }
+        HandOutcome { history, exchanges, events, failure, is_excused, halt }
     }
 }
 

@@ -58,6 +58,9 @@ impl Executor<'_> {
 
     fn next_event(&mut self, wait: Duration) -> StepResult<Option<Event>> {
         let event = self.state.unlocked(|| self.element.next_event(wait))?;
+        if let Some(transcript) = &mut self.state.transcript {
+            transcript.events.extend(event.clone());
+        }
         // In a block with branches, every branch sees every event. The thread that pools them journals each one once.
         if let Some(event) = event.as_ref().filter(|_| self.link.is_none()) {
             self.record(Record::Event(describe::event(self.model, event)));

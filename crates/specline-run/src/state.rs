@@ -5,11 +5,11 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use specline_element::{Reply, Request};
 use specline_gdmo::{Class, Id, ObjectName};
 
 use crate::Debt;
 use crate::aftereffects::ObjectSnapshot;
+use crate::by_hand::Transcript;
 use crate::findings::Findings;
 use crate::ledger::Ledger;
 use crate::object_list::ObjectLists;
@@ -47,8 +47,8 @@ pub(crate) struct RunnerState {
     pub findings: Findings,
     /// The first error from writing the journal, if there was one.
     pub journal_failure: Option<String>,
-    /// While a line is sent by hand, its triggers, each with its replies if they came.
-    pub hand_exchanges: Option<Vec<(Request, Option<Vec<Reply>>)>>,
+    /// `Some` while a line is sent by hand.
+    pub transcript: Option<Transcript>,
 }
 
 impl RunnerState {

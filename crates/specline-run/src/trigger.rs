@@ -94,8 +94,8 @@ impl Executor<'_> {
             self.mark_unanswered(number);
         }
         let replies = self.submit_owing(Purpose::Trigger, request, debt);
-        if let Some(exchanges) = &mut self.state.hand_exchanges {
-            exchanges.push((request.clone(), replies.clone().ok()));
+        if let Some(transcript) = &mut self.state.transcript {
+            transcript.exchanges.push((request.clone(), replies.clone().ok()));
         }
         if let Err(StepError::Rig(_)) = replies {
             self.note_overdue(&request.name);

@@ -30,16 +30,16 @@ impl Runner {
         element: &mut dyn Element,
         journal: &mut dyn Journal,
     ) -> Result<Result<(), String>, Halt> {
-        let mut answer = Err("the watch was interrupted".into());
+        let mut answer = None;
         self.between_cases(element, journal, |executor, _| {
             answer = match executor.subscribe(subscription, ordinal) {
-                Ok(()) => Ok(()),
-                Err(StepError::Judged(_, reason)) => Err(reason.actual),
+                Ok(()) => Some(Ok(())),
+                Err(StepError::Judged(_, reason)) => Some(Err(reason.actual)),
                 Err(error) => return Err(error),
             };
             Ok(())
         })?;
-        Ok(answer)
+        answer.ok_or(Halt::Stopped)
     }
 
     /// Deletes the discriminator that [`Runner::subscribe`] made, in this process or in one whose debts were inherited.

@@ -3,6 +3,7 @@
 //! Lines are sent in *turns*. A turn holds the element's lock, so no case of any run is under way during it. What the
 //! lines change is no debt: it is the new starting state, which runs then find and keep.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -33,7 +34,7 @@ pub struct HandSession<'s> {
     /// What the user was last told about another run's debts.
     last_warning: String,
     /// The objects that lines have gone to so far. The simulator makes each of them up at most once.
-    addressed: Vec<(Option<Id<Class>>, Option<ObjectName>)>,
+    addressed: BTreeSet<(Option<Id<Class>>, Option<ObjectName>)>,
 }
 
 impl<'s> HandSession<'s> {
@@ -49,7 +50,7 @@ impl<'s> HandSession<'s> {
             lock: destination.equipment().map(Target::lock),
             turn: None,
             last_warning: String::new(),
-            addressed: vec![],
+            addressed: BTreeSet::new(),
         })
     }
 
@@ -123,14 +124,8 @@ impl<'s> HandSession<'s> {
     /// Notes that a line goes to this object, or with no name to any object of the class. Returns whether it is the
     /// first line to do so.
     fn note_addressed(&mut self, class: Option<Id<Class>>, name: Option<ObjectName>) -> bool {
-        let is_same = |(own_class, own_name): &(_, Option<ObjectName>)| {
-            *own_class == class && (name.is_none() || *own_name == name)
-        };
-        let is_new = !self.addressed.iter().any(is_same);
-        if is_new {
-            self.addressed.push((class, name));
-        }
-        is_new
+        let is_new_class = self.addressed.insert((class, None));
+        if name.is_some() { self.addressed.insert((class, name)) } else { is_new_class }
     }
 
     fn begin_turn(&mut self) -> Result<(), Failure> {

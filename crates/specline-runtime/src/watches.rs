@@ -68,7 +68,10 @@ impl WatchDiscriminator {
     ) -> Result<Result<(), String>, Failure> {
         let ordinal = self.ordinal;
         let outcome = self.keeping_debts(|runner, journal| runner.subscribe(subscription, ordinal, element, journal));
-        outcome.map_err(|halt| Failure::Rig(format!("on {}: {halt}", self.target)))
+        outcome.map_err(|halt| match halt {
+            Halt::Stopped => Failure::Rig("interrupted before the discriminator was created".into()),
+            _ => Failure::Rig(printable(&format!("on {}: {halt}", self.target))),
+        })
     }
 
     /// Whether the discriminator may exist.

@@ -7,9 +7,9 @@ use crate::dialogue::*;
 use crate::network::*;
 use crate::wireshark::shown;
 
-/// Each link type with the headers before the IP packet. `M` stands for two MAC addresses. `<` begins an outer IP
-/// header whose length is zero, and is followed by its protocol and `>`. `L` is the number of octets after it, and `U`
-/// is that number for a UDP header.
+/// Each link type with the headers before the IP packet. `M` stands for two MAC addresses, and `Z` for twenty octets of
+/// zero. `<2f>` is an outer IP header with that protocol and a length of zero. `P` is the length of the packet. `L` is
+/// the number of octets after it, and `U` and `N` are the lengths in a UDP header and in an NFLOG attribute.
 const FRAMINGS: [(i32, &str); 44] = [
     (1, "M L aaaa03 000000 0800"),
     (1, "M 8100 0001 L aaaa03 000000 0800"),
@@ -28,7 +28,6 @@ const FRAMINGS: [(i32, &str); 44] = [
     (1, "M 0800 <11> c000 12b5 U 0000 0800000000000100 M 0800"),
     (1, "M 0800 <11> c000 17c1 U 0000 0000 6558 00000100 M 0800"),
     (6, "1040 M aaaa03 000000 0800"),
-    (8, "00000000000000000000000000000000"),
     (9, "ff03 0021"),
     (9, "21"),
     (10, "50 M aaaa03 000000 0800"),
@@ -39,7 +38,8 @@ const FRAMINGS: [(i32, &str); 44] = [
     (51, "1100 0001 L 0021"),
     (100, "aaaa03 000000 0800"),
     (104, "0f00 0800"),
-    (106, "aaaa03 000000 0800"),
+    (106, ""),
+    (117, "3d020000 Z Z Z"),
     (107, "0401 03cc"),
     (107, "0401 0300 80 000000 0800"),
     (107, "0401 0800"),
@@ -48,8 +48,8 @@ const FRAMINGS: [(i32, &str); 44] = [
     (113, "0000 0001 0006 0000000000000000 8100 0002 0800"),
     (192, "0000 0800 01000000 M 0800"),
     (204, "01 ff03 0021"),
-    (219, "00020140"),
-    (226, "01 02 0000 00000000 00000000 00000000 00000000 00000000"),
+    (226, "01 02 0000 0000 P 00000000 00000000 00000000 00000000"),
+    (258, "6c000000 01000000 01000000 Z Z Z Z 00000000000000000000000000000000 M 0800"),
     (228, ""),
     (239, "02000000 0800 0100 08000000 0500 0a00 00000000 N 0900"),
     (0x2400_0001, "M 0800"),
@@ -58,13 +58,15 @@ const FRAMINGS: [(i32, &str); 44] = [
 ];
 
 fn frame(link: i32, headers: &str, packet: Vec<u8>) -> Vec<u8> {
-    let headers = headers.replace('M', "220000000002 220000000001");
+    let headers = headers.replace('M', "00005e000102 00005e000101").replace('Z', &"00".repeat(20));
     let headers = headers.replace('<', "4500 0000 0000 0000 40").replace('>', "0000 c0000209 c000020a");
+    let packet_length = packet.len() as u16;
     let mut frame = packet;
     for word in headers.split_whitespace().rev() {
         let length = frame.len() as u16;
         let octets = match word {
             "L" => length.to_be_bytes().into(),
+            "P" => packet_length.to_be_bytes().into(),
             "U" => (length + 6).to_be_bytes().into(),
             // The length of an NFLOG attribute counts itself.
             "N" => (length + 2).to_le_bytes().into(),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
-use rustyline::{CompletionType, Config, Editor};
+use rustyline::{Behavior, CompletionType, Config, Editor};
 use specline_command::{Console, Failure, counted};
 use specline_load::LoadedInput;
 use specline_runtime::interrupt::{self, PromptSignals};
@@ -65,7 +65,10 @@ fn joined<E>(mut next: impl FnMut(bool) -> Result<Option<String>, E>) -> Result<
 
 fn from_terminal(sender: &mut Sender<'_>, input: &LoadedInput, destination: &Destination) -> Result<(), Failure> {
     let unusable = |error: ReadlineError| Failure::Rig(format!("cannot use the terminal: {error}"));
-    let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_LINES);
+    let config = Config::builder()
+        .behavior(Behavior::PreferTerm)
+        .completion_type(CompletionType::List)
+        .max_history_size(HISTORY_LINES);
     let mut editor = Editor::<_, FileHistory>::with_config(config.map_err(unusable)?.build()).map_err(unusable)?;
     editor.set_helper(Some(completer(input, destination)));
     let mut history_file = history::file();
@@ -154,7 +157,12 @@ fn from_pipe(sender: &mut Sender<'_>) -> Result<(), Failure> {
             Typed::SpecLines => {
                 match signals.busy(|| sender.send(&SourceFile::excerpt("(standard input)", text, first_line))) {
                     Ok(()) => {}
-                    Err(Failure::OutputClosed) => break,
+                    Err(Failure::OutputClosed) => {
+                        Console::say(format_args!(
+                            "note: the output is closed; nothing after line {lines_read} is sent"
+                        ));
+                        break;
+                    }
                     Err(failure) => {
                         Console::failure(&failure);
                         failed += 1;

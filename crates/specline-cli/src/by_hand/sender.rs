@@ -31,13 +31,16 @@ struct LineSender<'s> {
     reader: HandReader<'s>,
     /// The names in the replies since they were last taken.
     names: BTreeSet<ObjectName>,
+    /// `Some` while the lines stand for several reads. It has the first line of the last reply.
+    sweep_heading: Option<String>,
 }
 
 impl<'s> Sender<'s> {
     /// With `sends_each`, a change may stand for several triggers.
     pub(crate) fn new(input: &'s LoadedInput, destination: &'s Destination, sends_each: bool) -> Result<Self, Failure> {
         let reader = HandReader::new(&input.model, input.inventory.as_deref(), sends_each);
-        let lines = LineSender { model: &input.model, destination, reader, names: BTreeSet::new() };
+        let lines =
+            LineSender { model: &input.model, destination, reader, names: BTreeSet::new(), sweep_heading: None };
         Ok(Self { session: HandSession::new(input, destination)?, lines })
     }
 
@@ -78,15 +81,14 @@ impl<'s> Sender<'s> {
 impl LineSender<'_> {
     /// A failure ends the sending, unless the lines only read. Then it ends only its own case.
     fn send_cases(&mut self, session: &mut HandSession<'_>, lines: &HandLines) -> Result<(), Failure> {
+        let is_sweep = lines.only_reads && lines.cases.len() > 1;
+        self.sweep_heading = is_sweep.then(String::new);
         let mut failed = 0;
         for case in &lines.cases {
-            match self.send_case(session, case, lines.recalled.clone()) {
-                Err(failure @ Failure::Failed(_)) if lines.only_reads && lines.cases.len() > 1 => {
+            match self.send_case(session, case, lines) {
+                Err(failure @ Failure::Failed(_)) if is_sweep => {
                     Console::failure(&failure);
                     failed += 1;
-                }
-                Err(Failure::OutputClosed) if !lines.only_reads => {
-                    return Err(Failure::Rig("the output is closed, so nothing more is sent".into()));
                 }
                 outcome => outcome?,
             }
@@ -97,17 +99,17 @@ impl LineSender<'_> {
         Ok(())
     }
 
-    fn send_case(
-        &mut self,
-        session: &mut HandSession<'_>,
-        case: &Case,
-        mut history: Vec<LineHistory>,
-    ) -> Result<(), Failure> {
+    fn send_case(&mut self, session: &mut HandSession<'_>, case: &Case, lines: &HandLines) -> Result<(), Failure> {
+        let mut history = lines.recalled.clone();
         while let Some(step) = case.steps.get(history.len()) {
             let outcome = session.send(&case.steps, &history)?;
             self.reader.remember(&outcome.history);
             history.push(outcome.history.clone());
-            let printed = self.print(step, &outcome);
+            let printed = match self.print(step, &outcome) {
+                // Changes are not left half done because nobody reads the replies.
+                Err(Failure::OutputClosed) if !lines.only_reads => Ok(()),
+                printed => printed,
+            };
             let judged = self.judge(step, outcome).and(printed);
             let unsent = case.steps.len() - history.len();
             if judged.is_err() && unsent > 0 {
@@ -127,7 +129,10 @@ impl LineSender<'_> {
                 self.print_replies(request, replies)?;
             }
         }
-        outcome.events.iter().try_for_each(|event| Console::print(printable(event)))
+        for event in &outcome.events {
+            Console::print(format_args!("EVENT {}", printable(&show::event(self.model, event))))?;
+        }
+        Ok(())
     }
 
     fn print_replies(&mut self, request: &Request, replies: &[Reply]) -> Result<(), Failure> {
@@ -142,7 +147,10 @@ impl LineSender<'_> {
             if is_there {
                 self.names.insert(reply.name.clone().unwrap_or_else(|| request.name.clone()));
             }
-            Console::print(printable(&show::reply(self.model, request, reply)))?;
+            let text = printable(&show::reply(self.model, request, reply));
+            let (heading, body) = text.split_once('\n').unwrap_or_default();
+            let last_heading = self.sweep_heading.as_mut().map(|last| std::mem::replace(last, heading.into()));
+            Console::print(if last_heading.as_deref() == Some(heading) { body } else { &text })?;
         }
         if is_selection {
             Console::say(format_args!("{} answered", counted(shown.len(), "object")));
@@ -169,6 +177,7 @@ impl LineSender<'_> {
                 self.destination
             ))),
             (Some(halt), _) => Failure::Rig(printable(&format!("on {}: {halt}", self.destination))),
+            (None, Some(_)) if outcome.is_excused && self.sweep_heading.is_some() => return Ok(()),
             (None, Some(reason)) if reason.symptom == Symptom::Refused => {
                 Failure::Failed(printable(&format!("{line} was refused: {}", reason.actual)))
             }

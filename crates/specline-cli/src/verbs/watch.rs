@@ -107,7 +107,7 @@ fn subscribe(
     element: &mut Connection,
 ) -> Result<Option<Filter>, Failure> {
     let takes_filters = element.takes_filters().map_err(|error| {
-        let hint = if discriminator.shares_title || !error.message.contains("title") {
+        let hint = if discriminator.shares_title || !error.message.contains("the calling A") {
             ""
         } else {
             "\na watch calls with an AE qualifier of its own; `--same-title` makes it use the target's"

@@ -62,9 +62,11 @@ fn the_lock_is_free_while_the_prompt_waits() {
     assert!(prompt.wait().unwrap().success());
 }
 
-/// Runs a command on a terminal, and types each line of standard input when the prompt has appeared.
+/// Runs a command on a terminal, and types each line of the file `typed` when the prompt has appeared. It interrupts
+/// a WAIT with Ctrl-C.
 const TYPIST: &str = r#"
-import os, pty, sys
+import os, pty, signal, sys, time
+signal.alarm(30)
 lines = open("typed").read().splitlines()
 child, terminal = pty.fork()
 if child == 0:
@@ -75,6 +77,9 @@ for line in lines:
         screen += os.read(terminal, 1)
     print(screen.decode())
     os.write(terminal, line.encode() + b"\r")
+    if line.startswith("WAIT"):
+        time.sleep(0.5)
+        os.write(terminal, b"\x03")
 sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 "#;
 
@@ -96,6 +101,8 @@ fn a_terminal_completes_and_keeps_a_history_without_secrets() {
     let history = lab.read("state/specline/history");
     assert!(history.ends_with("\nGET (\nGET level\nGET route AT /shelfId=1/unitId=1\n"), "{history}");
     assert!(typed("\x1b[A\x1b[A\nquit").contains("level 7"));
+    let screen = typed("WAIT 1 min\nGET level\nquit");
+    assert!(screen.contains("WAIT was interrupted") && screen.contains("level 7"), "{screen}");
 }
 
 #[test]

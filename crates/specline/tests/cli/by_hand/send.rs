@@ -92,6 +92,15 @@ fn several_triggers_are_sent_if_they_only_read_or_with_each() {
 }
 
 #[test]
+fn reading_every_attribute_names_the_object_once_and_excuses_an_absent_package() {
+    let lab = Lab::with_card("GET level");
+    let read = |fault| lab.specline(&["send", "GET EVERY ATTRIBUTE ON unit", "--use", "card.gdmo", "--fault", fault]);
+    let output = read("refuse noSuchAttribute GET label").success();
+    assert!(output.contains("label: noSuchAttribute") && output.matches(UNIT).count() == 1, "{output}");
+    read("refuse noSuchAttribute GET level").has_status(1);
+}
+
+#[test]
 fn expectations_are_judged() {
     let (lab, rack) = lab_and_rack();
     let before = rack.objects().objects.len();

@@ -99,6 +99,31 @@ fn a_run_goes_on_beside_a_watch_and_gets_no_events_from_it() {
     lab.specline("restore rack --lab lab.toml").ends(0, "nothing is left changed");
     assert_eq!(discriminators(&rack), 1);
     watcher.signal("INT").ends(0, "attributeValueChange");
+
+    let _with_title_of_runs = Watcher::start(&lab, &["--same-title"]);
+    lab.run("q.plan", "rack", &[]).ends(1, "1 failed");
+}
+
+#[test]
+fn watches_and_runs_give_their_discriminators_different_names() {
+    for syntax in ["INTEGER", "INTEGER (1..9)", "GraphicString"] {
+        let lab = Lab::with_card("SET level (1..2) AT /shelfId=1/unitId=1 EXPECT EVENT attributeValueChange");
+        let binding = format!(
+            "Own DEFINITIONS ::= BEGIN Name ::= {syntax} END
+            ownId ATTRIBUTE WITH ATTRIBUTE SYNTAX Own.Name; REGISTERED AS {{ Card.card 7 50 }};
+            forwarding-shelf NAME BINDING SUBORDINATE OBJECT CLASS \"X.721\":eventForwardingDiscriminator;
+                NAMED BY SUPERIOR OBJECT CLASS shelf; WITH ATTRIBUTE ownId; CREATE; DELETE;
+            REGISTERED AS {{ Card.card 6 50 }};"
+        );
+        lab.write("card.gdmo", lab.read("card.gdmo") + &binding);
+        let served = lab.simulate("p.plan", &[]);
+        lab.name_rack(&served.address, "");
+        let watchers = [(); 2].map(|()| Watcher::start(&lab, &["eventType = attributeValueChange", "--count", "1"]));
+        lab.run("p.plan", "rack", &[]).ends(0, "2 passed");
+        for watcher in watchers {
+            watcher.end().ends(0, "attributeValueChange");
+        }
+    }
 }
 
 #[test]
