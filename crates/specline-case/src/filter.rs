@@ -4,10 +4,10 @@ use nom::Parser;
 use nom::combinator::cut;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber, notation};
 use specline_element::AttributeValue;
-use specline_element::filter::{Filter, FilterRelation, Position};
-use specline_gdmo::{Attribute, MatchingRule};
-use specline_source::parse::{Parsed, bracketed, expected, fatal, list, nested};
-use specline_source::{Diagnostic, Input, Topic};
+use specline_element::filter::{Filter, FilterRelation, Filtered, Position};
+use specline_gdmo::{Attribute, MatchingRule, Model};
+use specline_source::parse::{Parsed, bracketed, expected, fatal, flag, list, nested, whole};
+use specline_source::{Diagnostic, Input, Outcome, Phrase, Topic};
 
 use crate::LineScope;
 use crate::notation::name;
@@ -32,6 +32,16 @@ pub(crate) fn read<'a>(scope: LineScope<'_>, ty: TypeId, input: Input<'a>) -> Pa
 /// Reads what follows the `FILTER` of a scoped line.
 pub(crate) fn condition<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
     cut(|input| disjunction(scope, input)).parse(input)
+}
+
+/// Reads a whole phrase as a filter of events. It may begin with `FILTER`.
+pub fn event_filter(model: &Model, phrase: &Phrase) -> Outcome<Filter> {
+    let scope = LineScope { model, earlier: &[] };
+    let filter = whole(phrase, |input| disjunction(scope, flag(input, "FILTER").0))?;
+    match filter.unsupported_test(model, Filtered::Events) {
+        Some(test) => Err(Diagnostic::error(Topic::Meaning, &phrase.span(), test.to_string())),
+        None => Ok(filter),
+    }
 }
 
 fn joined(operator: fn(Vec<Filter>) -> Filter, mut operands: Vec<Filter>) -> Filter {

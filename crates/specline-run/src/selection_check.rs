@@ -38,7 +38,7 @@ impl Executor<'_> {
     fn judge_selected(&mut self, answer: &Answer<'_>, line: &mut RunningLine<'_>) -> StepResult {
         let is_refused_whole = line.selected.answered.contains(&None);
         match answer.outcome {
-            RequiredOutcome::Success if !is_refused_whole => self.check_selection(line)?,
+            RequiredOutcome::Success if !is_refused_whole && line.listing().is_some() => self.check_selection(line)?,
             RequiredOutcome::Refusal(_) if line.replies.is_empty() => {
                 return Err(StepError::failure(Symptom::Accepted, "a refusal", "a result that selects no object"));
             }

@@ -9,6 +9,7 @@ use specline_gdmo::{Class, Id, ObjectName};
 
 use crate::Debt;
 use crate::aftereffects::ObjectSnapshot;
+use crate::by_hand::Transcript;
 use crate::findings::Findings;
 use crate::ledger::Ledger;
 use crate::object_list::ObjectLists;
@@ -46,6 +47,8 @@ pub(crate) struct RunnerState {
     pub findings: Findings,
     /// The first error from writing the journal, if there was one.
     pub journal_failure: Option<String>,
+    /// `Some` while a line is sent by hand.
+    pub transcript: Option<Transcript>,
 }
 
 impl RunnerState {

@@ -13,16 +13,18 @@ mod export;
 mod import;
 mod init;
 mod mutate;
-mod options;
+pub(crate) mod options;
 mod ping;
 mod rehearse;
 mod report;
 mod restore;
 mod run;
+mod send;
 mod show;
 mod simulate;
 mod verify;
 mod walk;
+mod watch;
 
 use clap::Subcommand;
 use specline_command::{Failure, Home, restart};
@@ -54,6 +56,8 @@ pub(crate) enum Verb {
     #[command(after_help = r#"Example: specline simulate plans/msi.plan --fault "ignore SET connectionChoice""#)]
     Simulate(simulate::Simulate),
     Ping(ping::Ping),
+    Send(send::SendLines),
+    Watch(watch::Watch),
     Discover(discover::Discover),
     Completions(completions::Completions),
 }
@@ -80,6 +84,8 @@ impl Verb {
             Self::Coverage(verb) => verb.run(),
             Self::Simulate(verb) => verb.run(home),
             Self::Ping(verb) => verb.run(home),
+            Self::Send(verb) => verb.run(home),
+            Self::Watch(verb) => verb.run(home),
             Self::Import(verb) => verb.run(home),
             Self::Export(verb) => verb.run(home),
             Self::Audit(verb) => verb.run(home),

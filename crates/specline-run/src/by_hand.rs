@@ -1,0 +1,120 @@
+//! Sends a line by hand. It takes the way of any other line, but nothing is saved before it or undone after it.
+
+use specline_case::{LineHistory, Operation, Step};
+use specline_element::{Element, Event, Reply, Request};
+use specline_procedure::{Instruction, Procedure, ScopedInstruction};
+
+use crate::executor::{Executor, StepError, StepResult};
+use crate::ledger::Ledger;
+use crate::object_list::ObjectLists;
+use crate::progress::CaseProgress;
+use crate::{Halt, Reason, Runner, Verdict};
+
+/// What is exchanged with the element for a line that is sent by hand.
+#[derive(Default)]
+pub(crate) struct Transcript {
+    pub exchanges: Vec<(Request, Option<Vec<Reply>>)>,
+    pub events: Vec<Event>,
+}
+
+/// What came of a line that was sent by hand.
+pub struct HandOutcome {
+    /// What later lines can refer to. It is blank if the element did not carry the line out.
+    pub history: LineHistory,
+    /// The line's trigger, with its replies if they came. It is empty if no trigger was sent.
+    pub exchanges: Vec<(Request, Option<Vec<Reply>>)>,
+    /// The events that came while the line ran.
+    pub events: Vec<Event>,
+    /// The reason, if the line was refused, had no object, or did not meet an expectation.
+    pub failure: Option<Reason>,
+    /// Whether a conforming element may fail so, as when the object lacks a conditional package.
+    pub is_excused: bool,
+    /// The reason, if the link failed or the user interrupted the line.
+    pub halt: Option<Halt>,
+}
+
+impl Runner {
+    /// Sends the first of `steps` that is not among the `earlier` lines. It makes no debt. If the line expects events,
+    /// the caller must have had them forwarded.
+    pub fn send_by_hand(&mut self, steps: &[Step], earlier: &[LineHistory], element: &mut dyn Element) -> HandOutcome {
+        let index = earlier.len();
+        let mut journal = std::io::sink();
+        let mut executor = self.executor(element, &mut journal);
+        let state = &mut *executor.state;
+        state.readings.forget();
+        state.deleted.clear();
+        state.named_in_replies.clear();
+        state.progress = CaseProgress::new(steps);
+        state.progress.history[..index].clone_from_slice(earlier);
+        state.transcript = Some(Transcript::default());
+        let outcome = executor.run_by_hand(&steps[..=index]);
+
+        let state = &mut *executor.state;
+        state.ledger = Ledger::default();
+        state.overdue.clear();
+        state.progress.forget_refused();
+        if !matches!(steps[index].form.operation, Operation::Get(..) | Operation::Modify(..)) {
+            // Objects may have come or gone, and they stay that way.
+            state.object_lists = ObjectLists::default();
+            state.located.clear();
+        }
+        let history = state.progress.history[index].clone();
+        let Transcript { exchanges, events } = state.transcript.take().unwrap_or_default();
+        let is_excused = matches!(outcome, Err(StepError::Judged(Verdict::Skip, _)));
+        let (failure, halt) = match outcome {
+            Ok(()) => (None, None),
+            Err(StepError::Judged(_, reason)) => (Some(reason), None),
+            Err(StepError::Rig(error)) => (None, Some(Halt::Link(error))),
+            Err(StepError::Stopped) => (None, Some(Halt::Stopped)),
+        };
+        HandOutcome { history, exchanges, events, failure, is_excused, halt }
+    }
+}
+
+impl Executor<'_> {
+    /// Runs the last of these lines.
+    fn run_by_hand(&mut self, steps: &[Step]) -> StepResult {
+        let index = steps.len() - 1;
+        let step = &steps[index];
+        let operation = step.form.operation;
+        if let Some(class) = step.form.addressed_class()
+            && step.at.is_none()
+            && operation.is_request()
+            && !matches!(operation, Operation::Create(_))
+        {
+            self.locate_default_object(class)?;
+        }
+        let mut procedure = Procedure::new(self.model, steps);
+        let instructions = &mut procedure.lines[index];
+        let expects_value = instructions.iter().any(|own| matches!(own, Instruction::Match(_)));
+        let counts = step.form.expectations.iter().any(|own| own.quantity.is_some());
+        instructions.retain(|instruction| is_done_by_hand(instruction, expects_value || counts));
+        self.run_line(&procedure, index)
+    }
+}
+
+/// Whether an instruction is carried out for a line that is sent by hand. Such a line costs one request, unless its
+/// `EXPECT` asks for more.
+fn is_done_by_hand(instruction: &Instruction<'_>, expects_value: bool) -> bool {
+    match instruction {
+        Instruction::Locate(_)
+        | Instruction::Send
+        | Instruction::Answer(_)
+        | Instruction::Wait(_)
+        | Instruction::Events(_)
+        | Instruction::Match(_)
+        | Instruction::Object(_)
+        | Instruction::Scoped(ScopedInstruction::Answer(_) | ScopedInstruction::Count(..)) => true,
+        Instruction::ReadBack | Instruction::Scoped(ScopedInstruction::Select(_)) => expects_value,
+        Instruction::RoundTrip
+        | Instruction::Forward(_)
+        | Instruction::Save(_)
+        | Instruction::LookUp
+        | Instruction::ReadReference(..)
+        | Instruction::Compare(_)
+        | Instruction::CompareWithReference
+        | Instruction::Scoped(ScopedInstruction::Compare(_))
+        | Instruction::Unchanged
+        | Instruction::Presence(_) => false,
+    }
+}
