@@ -38,7 +38,9 @@ impl Rules {
         match answer {
             PredictedAnswer::Done(parts) if parts.is_empty() => "success".into(),
             PredictedAnswer::Done(parts) => format!("REPLY{}", self.names.codes.pattern(parts)),
-            PredictedAnswer::Refused(denial) => self.denial_text(*denial),
+            PredictedAnswer::Refused(denial, parts) => {
+                format!("{}{}", self.denial_text(*denial), self.names.codes.pattern(parts))
+            }
             PredictedAnswer::Open => "that its outcome is unspecified".into(),
             PredictedAnswer::Silent => "nothing about this trigger in this state".into(),
         }

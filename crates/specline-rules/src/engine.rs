@@ -45,6 +45,8 @@ pub enum RuleEffect {
 pub struct TriggerOutcome {
     /// How the trigger is refused, if it is.
     pub denial: Option<Denial>,
+    /// The parts of the specific error's value that the rules give.
+    pub error_value: Vec<GivenPart>,
     /// The parts of the reply that the rules give.
     pub reply: Vec<GivenPart>,
     /// What the simulator must do after the trigger's own effect.
@@ -141,7 +143,10 @@ impl RuleEngine {
             });
             match &reaction.answer {
                 PredictedAnswer::Done(parts) if rank == 0 => outcome.reply = rules.names.codes.given(parts),
-                &PredictedAnswer::Refused(denial) if rank == 0 => outcome.denial = Some(denial),
+                PredictedAnswer::Refused(denial, parts) if rank == 0 => {
+                    outcome.denial = Some(*denial);
+                    outcome.error_value = rules.names.codes.given(parts);
+                }
                 _ => {}
             }
         }

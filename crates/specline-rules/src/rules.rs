@@ -166,8 +166,8 @@ pub enum ResponseClause {
     Reply(Vec<Part>),
     /// Any reply, even one that says `failed`.
     AnyReply,
-    /// A refusal, and where it is written.
-    Refusal(Denial, Span),
+    /// A refusal, the parts of its specific error's value, and where it is written.
+    Refusal(Denial, Vec<Part>, Span),
 }
 
 /// How a rule refuses a trigger.
@@ -181,7 +181,7 @@ pub enum Denial {
     Specific(Id<Parameter>),
 }
 
-/// A part of a reply or of an event's information.
+/// A part of a reply, of a specific error's value or of an event's information.
 #[derive(Clone)]
 pub struct Part {
     /// The names that lead from the root of the value to this part.
@@ -447,9 +447,12 @@ impl Rule {
         assigned.chain(self.parts().map(|part| &part.value))
     }
 
-    /// The parts of its reply and of its events.
+    /// The parts of its reply or its specific error, and of its events.
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        let replied = if let ResponseClause::Reply(parts) = &self.response { &parts[..] } else { &[] };
+        let replied = match &self.response {
+            ResponseClause::Reply(parts) | ResponseClause::Refusal(_, parts, _) => &parts[..],
+            ResponseClause::AnyReply => &[],
+        };
         replied.iter().chain(self.emissions.iter().flat_map(|emission| &emission.parts))
     }
 

@@ -86,8 +86,9 @@ pub(crate) enum Effect {
     Member(bool, Selector, Expression),
     /// `CREATE` if true, else `DELETE`.
     Exist(bool, Span),
-    /// `REFUSE error`. The error is kept as an expectation, because it is named as in `EXPECT ERROR`.
-    Refuse(Expect),
+    /// `REFUSE error`, with the parts of the error's value. The error is kept as an expectation, because it is named as
+    /// in `EXPECT ERROR`.
+    Refuse(Expect, Vec<Part>),
     MayRefuse,
     Reply(Vec<Part>),
     ReplyAny,
@@ -99,5 +100,5 @@ pub(crate) enum Effect {
     },
 }
 
-/// `(selector expression)`, in a reply or an event.
+/// `(selector expression)`, in a reply, a specific error or an event.
 pub(crate) type Part = (Selector, Expression);

@@ -99,7 +99,7 @@ impl SimulatedElement<'_> {
         Some(match acted.denial? {
             Denial::Any => CmipError::ProcessingFailure.into(),
             Denial::Error(error) => error.into(),
-            Denial::Specific(id) => invent::specific_error(model, id),
+            Denial::Specific(id) => invent::specific_error(model, id, &acted.error_value),
         })
     }
 

@@ -29,11 +29,12 @@ pub(crate) fn with_parts(schema: &Schema, ty: TypeId, parts: &[GivenPart]) -> Op
     assemble(schema, ty, parts, &other).map(|whole| schema.canonical(ty, whole)).or_else(|| value(schema, ty))
 }
 
-/// A `processingFailure` with this specific error, and a simple value of its syntax.
-pub(crate) fn specific_error(model: &Model, parameter: Id<Parameter>) -> Refusal {
+/// A `processingFailure` with this specific error. Its value has these parts, and is otherwise simple.
+pub(crate) fn specific_error(model: &Model, parameter: Id<Parameter>, parts: &[GivenPart]) -> Refusal {
     let schema = &model.schema;
     let Parameter { head, syntax, .. } = &model[parameter];
-    let information = syntax.as_ref().ok().and_then(|&ty| Some(ber::encode(schema, ty, &value(schema, ty)?)));
+    let invented = |ty| if parts.is_empty() { value(schema, ty) } else { with_parts(schema, ty, parts) };
+    let information = syntax.as_ref().ok().and_then(|&ty| Some(ber::encode(schema, ty, &invented(ty)?)));
     Refusal { specific: head.known_oid().cloned().zip(information), ..CmipError::ProcessingFailure.into() }
 }
 

@@ -146,7 +146,8 @@ fn refusal(input: Input<'_>) -> Parsed<'_, Effect> {
         name.map(Some).parse(start).or(expected(start, "an error's name, or `ANY`"))?
     };
     let expect = Expect { text: input.phrase_to(rest), what: ExpectKind::Error(error), clauses: vec![], within: None };
-    Ok((rest, Effect::Refuse(expect)))
+    let (rest, parts) = many0(part).parse(rest)?;
+    Ok((rest, Effect::Refuse(expect, parts)))
 }
 
 fn emission(input: Input<'_>, is_optional: bool) -> Parsed<'_, Effect> {

@@ -27,7 +27,7 @@ impl<'r> Reaction<'r> {
         let may_refuse = refusal.is_none() && self.fired[first..].iter().any(|&index| rules.rules[index].may_refuse);
         let is_open = may_refuse && self.forgets();
         if may_refuse && matches!(self.policy, UnspecifiedPolicy::Try(_)) && self.choose(2) == 1 {
-            self.answer = PredictedAnswer::Refused(Denial::Any);
+            self.answer = PredictedAnswer::Refused(Denial::Any, vec![]);
             return;
         }
         if refusal.is_none() {
@@ -44,9 +44,30 @@ impl<'r> Reaction<'r> {
         self.reply_and_emit(first, sent, !is_open, is_answer);
         match refusal {
             _ if is_open => self.answer = PredictedAnswer::Open,
-            Some(denial) => self.answer = PredictedAnswer::Refused(denial),
+            Some(denial) => self.answer = PredictedAnswer::Refused(denial, self.error_value(first, sent)),
             None => {}
         }
+    }
+
+    /// The parts of the specific error with which the rules in `fired[first..]` refuse. Of the rules that give parts,
+    /// the first is followed, and any that disagrees with it is a conflict.
+    fn error_value(&mut self, first: usize, sent: &[Code]) -> PartValues<'r> {
+        let rules = self.rules;
+        let mut followed: Option<(usize, PartValues<'r>)> = None;
+        for at in first..self.fired.len() {
+            let index = self.fired[at];
+            let ResponseClause::Refusal(_, parts, _) = &rules.rules[index].response else { continue };
+            if parts.is_empty() {
+                continue;
+            }
+            let parts = self.fill(index, parts, sent);
+            match &followed {
+                None => followed = Some((index, parts)),
+                Some((_, said)) if is_same(said, &parts) => {}
+                Some((rival, _)) => self.flaws.push(Flaw::Conflict { rules: [*rival, index], slot: None }),
+            }
+        }
+        followed.map(|(_, parts)| parts).unwrap_or_default()
     }
 
     /// Adds a rule's assignments to `pending`. If the rule conflicts with an earlier one, adds none and returns the
@@ -171,5 +192,5 @@ impl<'r> Reaction<'r> {
 }
 
 fn denial(rule: &Rule) -> Option<Denial> {
-    if let ResponseClause::Refusal(denial, _) = rule.response { Some(denial) } else { None }
+    if let ResponseClause::Refusal(denial, ..) = rule.response { Some(denial) } else { None }
 }

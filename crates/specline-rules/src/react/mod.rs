@@ -38,8 +38,8 @@ pub type PartValues<'r> = Vec<(&'r Part, Code)>;
 pub enum PredictedAnswer<'r> {
     /// It succeeds, with a reply that has these parts.
     Done(PartValues<'r>),
-    /// It is refused.
-    Refused(Denial),
+    /// It is refused. The parts are those of a specific error's value.
+    Refused(Denial, PartValues<'r>),
     /// A rule leaves the answer unspecified.
     Open,
     /// It is an action, and no rule fires for it in this state.
@@ -204,7 +204,7 @@ impl<'r> Reaction<'r> {
         if presence == Code::from(is_create) {
             let error =
                 if is_create { CmipError::DuplicateManagedObjectInstance } else { CmipError::NoSuchObjectInstance };
-            self.answer = PredictedAnswer::Refused(Denial::Error(error));
+            self.answer = PredictedAnswer::Refused(Denial::Error(error), vec![]);
             return;
         }
         let first = self.fired.len();

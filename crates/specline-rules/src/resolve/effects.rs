@@ -48,7 +48,10 @@ impl Resolver<'_> {
             Effect::Accept => rule.accepts = true,
             Effect::MayRefuse => rule.may_refuse = true,
             Effect::ReplyAny => rule.response = ResponseClause::AnyReply,
-            Effect::Refuse(error) => rule.response = ResponseClause::Refusal(self.denial(error)?, span.clone()),
+            Effect::Refuse(error, parts) => {
+                let denial = self.denial(error)?;
+                rule.response = ResponseClause::Refusal(denial, self.error_value(denial, parts)?, span.clone());
+            }
             Effect::Reply(parts) => rule.response = ResponseClause::Reply(self.reply(parts, span)?),
             Effect::Emit { is_optional, notification, object, parts } => {
                 let (object, id) = self.source(notification, object.as_ref())?;
@@ -138,6 +141,16 @@ impl Resolver<'_> {
             Expected::SpecificError(parameter) => Denial::Specific(parameter),
             _ => Denial::Any,
         })
+    }
+
+    /// Resolves the parts after `REFUSE error`.
+    fn error_value(&mut self, denial: Denial, parts: &[syntax::Part]) -> Outcome<Vec<Part>> {
+        match (denial, parts.first()) {
+            (_, None) => Ok(vec![]),
+            (Denial::Specific(parameter), _) => self.parts(self.model[parameter].syntax.clone()?, parts),
+            (_, Some((_, value))) => Err(meaning_error(&value.span(), "only a specific error has a value")
+                .hint("after `REFUSE`, name a PARAMETER whose CONTEXT is SPECIFIC-ERROR")),
+        }
     }
 
     fn reply(&mut self, parts: &[syntax::Part], span: &Span) -> Outcome<Vec<Part>> {
@@ -233,5 +246,5 @@ impl Resolver<'_> {
 }
 
 fn is_answer(effect: &Effect) -> bool {
-    matches!(effect, Effect::Refuse(_) | Effect::Reply(_) | Effect::ReplyAny)
+    matches!(effect, Effect::Refuse(..) | Effect::Reply(_) | Effect::ReplyAny)
 }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
 use specline_case::{Operation, attribute_record, failed_part};
 use specline_element::{CmipError, Event, Refusal, Reply, Request, Scope, Service};
-use specline_gdmo::{Class, Id, ObjectName};
+use specline_gdmo::{Class, Id, Model, ObjectName, Parameter};
 use specline_rules::code::{Code, is_value};
 use specline_rules::react::PredictedAnswer;
 use specline_rules::rules::{Denial, Rules, SlotKind};
@@ -244,7 +244,12 @@ impl<'m> Monitor<'m> {
         let text = |(ty, value): &(TypeId, Value)| format!(" ({})", model.value_to_string(*ty, value));
         let what = || {
             let answer = match seen.map(|seen| (seen.refusal, &seen.reply)) {
-                Some((Some(refusal), _)) => format!("is refused with {refusal}"),
+                Some((Some(refusal), _)) => match specific_error(model, refusal) {
+                    Some((parameter, value)) => {
+                        format!("is refused with {}{}", model.reference(parameter), text(&value))
+                    }
+                    None => format!("is refused with {refusal}"),
+                },
                 Some((None, Some(reply))) => format!("gets the reply{}", text(reply)),
                 _ => "succeeds".into(),
             };
@@ -329,19 +334,32 @@ impl<'m> Monitor<'m> {
     }
 }
 
+/// The specific error in a refusal and its value, if the model can read them.
+fn specific_error(model: &Model, refusal: &Refusal) -> Option<(Id<Parameter>, (TypeId, Value))> {
+    let &parameter = model.registered_as::<Parameter>(&refusal.specific.as_ref()?.0).first()?;
+    Some((parameter, error_value(model, parameter, refusal)?))
+}
+
+/// The value of a refusal's specific error, read with the syntax of `parameter`.
+fn error_value(model: &Model, parameter: Id<Parameter>, refusal: &Refusal) -> Option<(TypeId, Value)> {
+    let &ty = model[parameter].syntax.as_ref().ok()?;
+    Some((ty, ber::decode(&model.schema, ty, &refusal.specific.as_ref()?.1).ok()?))
+}
+
 impl Seen<'_> {
     /// Whether what was seen agrees with an answer of the rules.
     fn fits(&self, rules: &Rules, answer: &PredictedAnswer<'_>) -> bool {
         let codes = &rules.names.codes;
         let says_failed = self.reply.as_ref().is_some_and(|(_, value)| failed_part(value).is_some());
         match (answer, self.refusal) {
-            (PredictedAnswer::Open | PredictedAnswer::Silent, _) | (PredictedAnswer::Refused(Denial::Any), Some(_)) => {
-                true
-            }
-            (PredictedAnswer::Refused(denial), None) => *denial == Denial::Any && says_failed,
-            (PredictedAnswer::Refused(Denial::Error(error)), Some(refusal)) => refusal.is(*error),
-            (PredictedAnswer::Refused(Denial::Specific(id)), Some(refusal)) => {
-                refusal.specific.as_ref().is_some_and(|(oid, _)| rules.model()[*id].head.known_oid() == Some(oid))
+            (PredictedAnswer::Open | PredictedAnswer::Silent, _)
+            | (PredictedAnswer::Refused(Denial::Any, _), Some(_)) => true,
+            (PredictedAnswer::Refused(denial, _), None) => *denial == Denial::Any && says_failed,
+            (PredictedAnswer::Refused(Denial::Error(error), _), Some(refusal)) => refusal.is(*error),
+            (PredictedAnswer::Refused(Denial::Specific(id), parts), Some(refusal)) => {
+                let model = rules.model();
+                let is_it = refusal.specific.as_ref().is_some_and(|(oid, _)| model[*id].head.known_oid() == Some(oid));
+                is_it && codes.has_parts(error_value(model, *id, refusal).as_ref(), parts)
             }
             (PredictedAnswer::Done(_), Some(_)) => false,
             (PredictedAnswer::Done(parts), None) => {

@@ -178,10 +178,12 @@ impl Pair<'_> {
             |parts: &PartValues<'_>| codes.given(parts).iter().any(|(_, value)| *value.innermost() != Value::Null);
         match (&self.expected.answer, &self.mutated.answer) {
             (PredictedAnswer::Open | PredictedAnswer::Silent, _) => false,
-            (PredictedAnswer::Refused(Denial::Any), PredictedAnswer::Refused(_)) => false,
-            (PredictedAnswer::Refused(Denial::Any), PredictedAnswer::Done(parts)) => !codes.says_failed(parts),
-            (PredictedAnswer::Refused(expected), PredictedAnswer::Refused(mutated)) => expected != mutated,
-            (PredictedAnswer::Refused(_), _) | (_, PredictedAnswer::Refused(_)) => true,
+            (PredictedAnswer::Refused(Denial::Any, _), PredictedAnswer::Refused(..)) => false,
+            (PredictedAnswer::Refused(Denial::Any, _), PredictedAnswer::Done(parts)) => !codes.says_failed(parts),
+            (PredictedAnswer::Refused(expected, value), PredictedAnswer::Refused(mutated, mutated_value)) => {
+                expected != mutated || !meets(value, mutated_value)
+            }
+            (PredictedAnswer::Refused(..), _) | (_, PredictedAnswer::Refused(..)) => true,
             (PredictedAnswer::Done(expected), PredictedAnswer::Done(mutated)) if !mutated.is_empty() => {
                 !meets(expected, mutated) || codes.says_failed(expected) != codes.says_failed(mutated)
             }

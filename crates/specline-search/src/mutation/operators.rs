@@ -88,7 +88,7 @@ impl Mutator<'_> {
                 is_otherwise: true,
                 assignments: vec![],
                 emissions: vec![],
-                response: ResponseClause::Refusal(Denial::Any, span.clone()),
+                response: ResponseClause::Refusal(Denial::Any, vec![], span.clone()),
                 ..self.rule.clone()
             }));
         }
@@ -169,7 +169,7 @@ impl Mutator<'_> {
             self.parts(&emission.parts, |copy| &mut copy.emissions[rank].parts);
         }
         match &rule.response {
-            ResponseClause::Refusal(denial, span) => {
+            ResponseClause::Refusal(denial, parts, span) => {
                 self.change("effect", span, "it accepts instead of refusing".into(), |copy| {
                     copy.response = ResponseClause::Reply(vec![])
                 });
@@ -180,14 +180,12 @@ impl Mutator<'_> {
                 };
                 if *denial != Denial::Any {
                     self.change("constant", span, format!("it refuses with {other}"), |copy| {
-                        copy.response = ResponseClause::Refusal(Denial::Error(other), span.clone())
+                        copy.response = ResponseClause::Refusal(Denial::Error(other), vec![], span.clone())
                     });
                 }
+                self.parts(parts, answer_parts);
             }
-            ResponseClause::Reply(parts) => self.parts(parts, |copy| match &mut copy.response {
-                ResponseClause::Reply(parts) => parts,
-                _ => unreachable!("it is a copy of a rule that replies"),
-            }),
+            ResponseClause::Reply(parts) => self.parts(parts, answer_parts),
             ResponseClause::AnyReply => {}
         }
     }
@@ -250,6 +248,14 @@ impl Mutator<'_> {
         rules.rules.push(Arc::new(added));
         let change = format!("it also fires on {} {}", operation.verb().keyword(), operation.name(self.rules.model()));
         self.push("add", &self.rule.heading.span, change, rules);
+    }
+}
+
+/// The parts of a rule's reply or specific error.
+fn answer_parts(rule: &mut Rule) -> &mut Vec<Part> {
+    match &mut rule.response {
+        ResponseClause::Reply(parts) | ResponseClause::Refusal(_, parts, _) => parts,
+        ResponseClause::AnyReply => unreachable!("it is a copy of a rule whose answer has parts"),
     }
 }
 

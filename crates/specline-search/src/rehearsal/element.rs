@@ -200,11 +200,11 @@ impl<'r> KnownElement<'r> {
         });
         match trigger {
             _ if step.is_forbidden(rules.model()) => {
-                result.answer = PredictedAnswer::Refused(Denial::Any);
+                result.answer = PredictedAnswer::Refused(Denial::Any, vec![]);
                 result.is_ruled = true;
             }
             _ if is_gone && !is_create && !matches!(operation, Operation::Wait(..)) => {
-                result.answer = PredictedAnswer::Refused(Denial::Error(CmipError::NoSuchObjectInstance));
+                result.answer = PredictedAnswer::Refused(Denial::Error(CmipError::NoSuchObjectInstance), vec![]);
                 result.is_ruled = true;
             }
             // The line expects an error for a reason that the rules do not cover.
@@ -235,7 +235,7 @@ impl<'r> KnownElement<'r> {
     fn note_plain(&mut self, step: &Step, answer: &PredictedAnswer<'_>) {
         let Operation::Modify(class, attribute, operator) = step.form.operation else { return };
         let value = match operator {
-            _ if matches!(answer, PredictedAnswer::Refused(_) | PredictedAnswer::Silent) => return,
+            _ if matches!(answer, PredictedAnswer::Refused(..) | PredictedAnswer::Silent) => return,
             _ if matches!(answer, PredictedAnswer::Open) => None,
             ModifyOperator::Replace => step.value.clone(),
             ModifyOperator::SetToDefault => {

@@ -118,7 +118,7 @@ impl<'r> KnownElement<'r> {
         let stated = form.expectations.iter().find(|expectation| expectation.is_about_answer());
         let (denial, says_failed) = match answer {
             PredictedAnswer::Open | PredictedAnswer::Silent => return say(false, stated),
-            PredictedAnswer::Refused(denial) => (Some(*denial), false),
+            PredictedAnswer::Refused(denial, _) => (Some(*denial), false),
             PredictedAnswer::Done(parts) => (None, rules.names.codes.says_failed(parts)),
         };
         let reply = if let (PredictedAnswer::Done(parts), Some(ty)) = (answer, form.reply) {
@@ -142,11 +142,16 @@ impl<'r> KnownElement<'r> {
             Some(Denial::Any) => say(false, Some(expectation)),
             _ => say(result.is_ruled, Some(expectation)),
         });
-        let specific_errors = due.specific_errors.iter().map(|&(parameter, expectation)| match denial {
-            // The rules do not give a specific error's value.
-            Some(Denial::Specific(given)) if given == parameter && !expectation.has_clauses() => Ok(()),
-            Some(Denial::Specific(given)) if given == parameter => say(false, Some(expectation)),
-            Some(Denial::Any) => say(false, Some(expectation)),
+        let specific_errors = due.specific_errors.iter().map(|&(parameter, expectation)| match answer {
+            PredictedAnswer::Refused(Denial::Specific(given), parts) if *given == parameter => {
+                let ty = rules.model()[parameter].syntax.as_ref().ok().copied();
+                let value = ty.filter(|_| !parts.is_empty()).and_then(|ty| self.partial(ty, parts));
+                match self.matches(expectation, ty, value.as_ref()) {
+                    Some(true) => Ok(()),
+                    verdict => say(verdict.is_some(), Some(expectation)),
+                }
+            }
+            PredictedAnswer::Refused(Denial::Any, _) => say(false, Some(expectation)),
             _ => say(result.is_ruled, Some(expectation)),
         });
         let replies =

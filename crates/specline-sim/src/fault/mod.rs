@@ -112,7 +112,7 @@ impl Fault {
         use CmipError::*;
         let FaultEffect::Refuse(error) = self.effect else { return None };
         if let Some(parameter) = self.specific {
-            return Some(invent::specific_error(model, parameter));
+            return Some(invent::specific_error(model, parameter, &[]));
         }
         let listed =
             |error, status| Refusal { error, attributes: vec![(self.subject.clone(), status)], specific: None };

@@ -81,10 +81,12 @@ impl<'c> CasePlayer<'c> {
         let what = match &result.answer {
             _ if !result.is_ruled => return None,
             PredictedAnswer::Open if !form.expectations.iter().any(Expectation::is_about_answer) => Expected::Any,
-            PredictedAnswer::Refused(_) if form.expects_any() => return None,
-            PredictedAnswer::Refused(Denial::Any) if !form.expects_error() => Expected::Error(None),
-            PredictedAnswer::Refused(Denial::Error(error)) => Expected::Error(Some(*error)),
-            PredictedAnswer::Refused(Denial::Specific(parameter)) => Expected::SpecificError(*parameter),
+            PredictedAnswer::Refused(..) if form.expects_any() => return None,
+            PredictedAnswer::Refused(Denial::Any, _) if !form.expects_error() => Expected::Error(None),
+            PredictedAnswer::Refused(Denial::Error(error), _) => Expected::Error(Some(*error)),
+            PredictedAnswer::Refused(Denial::Specific(parameter), given) => {
+                return Some((Expected::SpecificError(*parameter), self.element.rules.names.codes.pattern(given)));
+            }
             PredictedAnswer::Done(given) if !given.is_empty() => {
                 return Some((Expected::Reply, self.element.rules.names.codes.pattern(given)));
             }
