@@ -111,6 +111,11 @@ impl Schema {
         self[ty].constraints.iter().map(|&index| &self.constraints[index as usize])
     }
 
+    /// The structure of every type, each once.
+    pub fn kinds(&self) -> &[Kind] {
+        &self.shapes
+    }
+
     /// The error that makes this type unusable, if any. Errors in its components and elements do not count.
     pub fn fault(&self, ty: TypeId) -> Option<&Diagnostic> {
         if let Kind::Broken(cause) = self.kind(ty) {

@@ -3,6 +3,7 @@
 mod bind;
 pub mod block;
 mod case;
+pub mod constant;
 mod expectation;
 mod failed;
 mod filter;

@@ -16,11 +16,11 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("(built in)/X.721.gdmo", include_str!("built_in/X.721.gdmo")),
 ];
 
-/// Whether a folder's file of this name is read as definitions.
-pub fn is_definition_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        ["gdmo", "gdm", "asn", "asn1"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-    })
+/// Whether a folder's file is read as definitions. A `.mo` or `.txt` file may be anything, so its text decides.
+pub fn is_definition_file(sources: &dyn Sources, path: &Path) -> bool {
+    let has_any = |extensions: &[&str]| extensions.iter().any(|extension| paths::has_extension(path, extension));
+    has_any(&["gdmo", "gdm", "asn", "asn1"])
+        || has_any(&["mo", "txt"]) && sources.read(path).is_ok_and(|source| grammar::has_definitions(&source))
 }
 
 /// Definitions that have been read but not yet resolved.
@@ -28,6 +28,7 @@ pub fn is_definition_file(path: &Path) -> bool {
 pub struct Definitions {
     pub(crate) files: Vec<(Arc<SourceFile>, Origin, ast::File)>,
     pub(crate) problems: Vec<Diagnostic>,
+    pub(crate) passed_over: Vec<PathBuf>,
     seen: FxHashSet<PathBuf>,
 }
 
@@ -38,6 +39,11 @@ impl CheckResult {
     /// The same problems as [`Model::problems`].
     pub fn problems(&self) -> &[Diagnostic] {
         &self.0.problems
+    }
+
+    /// The same files as [`Model::passed_over`].
+    pub fn passed_over(&self) -> &[PathBuf] {
+        &self.0.passed_over
     }
 
     /// The same counts as [`Model::counts`].
@@ -57,6 +63,8 @@ impl Definitions {
             }
         }
         definitions.follow_includes(sources);
+        // A file may have been read after all, by its own name. Two folders may also hold the same file.
+        definitions.passed_over.retain(|path| definitions.seen.insert(paths::real(path)));
         definitions
     }
 
@@ -90,7 +98,7 @@ impl Definitions {
         if alone.problems.is_empty() {
             return CheckResult(alone);
         }
-        let mut again = Self::default();
+        let mut again = Self { passed_over: alone.passed_over, ..Self::default() };
         for source in sources {
             again.add(source, Origin::Folder);
         }
@@ -104,8 +112,8 @@ impl Definitions {
         }
         for file in sources.files_under(path) {
             match file {
-                Ok(file) if is_definition_file(&file) => self.read_file(sources, &file, origin),
-                Ok(_) => {}
+                Ok(file) if is_definition_file(sources, &file) => self.read_file(sources, &file, origin),
+                Ok(file) => self.passed_over.push(file),
                 Err(problem) => self.problems.push(problem),
             }
         }

@@ -27,6 +27,8 @@ pub struct Model {
     pub problems: Vec<Diagnostic>,
     /// A digest of the text of the user's files. Line endings do not affect it.
     pub digest: u64,
+    /// The files in the user's folders that were not read, because they hold no definitions or have another extension.
+    pub passed_over: Vec<std::path::PathBuf>,
     pub(crate) directory: Directory,
     pub(crate) registers: Registers,
     pub(crate) classes: Vec<Class>,

@@ -13,7 +13,7 @@ pub(crate) struct References {
     groups: FxHashMap<Qualifier, Vec<Vec<DocumentId>>>,
     /// A cache of the results of `search`.
     found: FxHashMap<(DocumentId, TemplateKind, Option<Qualifier>, String), Outcome<usize>>,
-    /// The first problem with each message in each document. Later ones with that message are replaced by it.
+    /// The first problem with each message in each document. It stands for the later ones with that message.
     causes: FxHashMap<(DocumentId, String), Diagnostic>,
 }
 
@@ -23,16 +23,15 @@ impl References {
     }
 
     /// Reports a problem, and returns it. If the same name has already failed in this document, the earlier problem is
-    /// reported and returned instead.
+    /// returned instead, so that a plan which reaches both has one error.
     pub(crate) fn report(&mut self, document: DocumentId, problem: Diagnostic) -> Diagnostic {
-        let cause = match problem.topic {
+        self.problems.push(problem.clone());
+        match problem.topic {
             Topic::Undefined | Topic::Missing | Topic::Ambiguous => {
                 self.causes.entry((document, problem.message.clone())).or_insert(problem).clone()
             }
             _ => problem,
-        };
-        self.problems.push(cause.clone());
-        cause
+        }
     }
 
     /// Resolves `label`, as written in `document`. Returns the template's index among the templates of its kind.
@@ -69,7 +68,12 @@ impl References {
                 .map_err(|problem| self.report(document, problem));
             self.found.insert(key.clone(), found);
         }
-        self.found[&key].clone()
+        let found = self.found[&key].clone();
+        if let Err(cause) = &found {
+            let document = label.document.as_ref().filter(|_| cause.span.text() != name);
+            self.problems.push(cause.repeated_at(document.map_or(&label.name, |(_, span)| span)));
+        }
+        found
     }
 
     fn search(

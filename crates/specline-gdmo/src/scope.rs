@@ -7,9 +7,9 @@ use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::terminated;
 use specline_asn1::notation::{NameScope, adapt, read};
-use specline_asn1::{Definition, ModuleId, Origin, Schema, Strictness, TypeId, Value, nearest_of};
+use specline_asn1::{Definition, MissingName, ModuleId, Origin, Schema, Strictness, TypeId, Value, nearest_of};
 use specline_source::parse::{Parsed, fatal, spanned, token, whole, word};
-use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, TokenKind, Topic, matching};
+use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, TokenKind, Topic, matching, nearest};
 
 use crate::distances::FileDistances;
 use crate::grammar::{label, starts_qualified};
@@ -159,7 +159,7 @@ impl<'m> ModelScope<'m> {
         let Some(document) = self.document else { return self.with_hints(error, module, name) };
         let mut missed = directory.missed.lock().unwrap_or_else(PoisonError::into_inner);
         let hinted = || if directory.may_search() { self.with_hints(error, module, name) } else { error };
-        missed.entry((document, message)).or_insert_with(hinted).clone()
+        missed.entry((document, message)).or_insert_with(hinted).repeated_at(name)
     }
 
     fn with_hints(self, error: Diagnostic, module: Option<&Span>, name: &Span) -> Diagnostic {
@@ -167,6 +167,7 @@ impl<'m> ModelScope<'m> {
         let text = name.text();
         let in_sight = schema.modules().filter(|(_, info)| module.is_none_or(|module| info.name() == module.text()));
         let names = in_sight.flat_map(|(_, info)| &info.definitions).map(|(name, _)| name.text());
+        let similar = nearest(text, names);
         // In `{ arc3 }`, the space between an object identifier and the next arc is probably missing.
         let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
         if stem != text
@@ -177,9 +178,39 @@ impl<'m> ModelScope<'m> {
         }
         let elsewhere =
             self.definers(name).into_iter().filter(|&id| module.is_some() && schema.lookup(id, text).is_some());
-        elsewhere.take(3).map(|id| &schema[id].copies[0]).fold(error.suggest(text, names), |error, other| {
-            error.hint(format!("`{}`, at {other}, defines it", other.text()))
-        })
+        let elsewhere = elsewhere.collect_vec();
+        let mut error = error.offer(text, &similar);
+        if self.document.is_some() {
+            error = error.with_fix_file(self.fix_file(module, text, &similar, &elsewhere));
+        }
+        elsewhere
+            .iter()
+            .take(3)
+            .map(|&id| &schema[id].copies[0])
+            .fold(error, |error, other| error.hint(format!("`{}`, at {other}, defines it", other.text())))
+    }
+
+    /// A FIX file that defines a name which a template uses. The name is imported if one module `elsewhere` defines it,
+    /// and is otherwise taken for the first of the `similar` names.
+    fn fix_file(self, module: Option<&Span>, name: &str, similar: &[&str], elsewhere: &[ModuleId]) -> String {
+        let schema = &self.model.schema;
+        let is_type = name.starts_with(char::is_uppercase);
+        let meant = similar.iter().find(|meant| meant.starts_with(char::is_uppercase) == is_type);
+        let in_sight = schema.modules().filter(|(_, info)| module.is_none_or(|module| info.name() == module.text()));
+        let definers = in_sight
+            .filter_map(|(id, info)| Some((id, info.definitions.iter().find(|(own, _)| Some(&own.text()) == meant)?)));
+        let found = self.preferred(definers.collect(), |found| found.0).into_iter().next();
+        let meaning = match (elsewhere, found) {
+            (&[only], _) => MissingName::From(schema[only].name()),
+            (_, Some((_, (meant, Definition::Type(_))))) => MissingName::Type(meant.text()),
+            (_, Some((_, (meant, Definition::Value(Ok((ty, _))))))) => {
+                MissingName::Value(schema.type_name(*ty), meant.text())
+            }
+            _ => MissingName::Unknown,
+        };
+        // A FIX file may add a module of its own, and a template finds a bare name in any module.
+        let owner = module.map(Span::text).or(found.map(|(id, _)| schema[id].name())).unwrap_or("Additions");
+        meaning.fix_file(owner, name)
     }
 
     /// The modules in the files of the documents that `qualifier` names.

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use specline_plan::{Effort, PlanFile};
-use specline_source::Diagnostic;
+use specline_plan::{Effort, Plan, PlanFile};
 use specline_source::paths::has_extension;
+use specline_source::{Diagnostic, Severity};
 
-use crate::{LoadedInput, Loader, Observer, Problems, RULES};
+use crate::{HEADER, LoadedInput, Loader, Observer, Problems, RULES};
 
 /// How many wrong cases of one script are reported.
 const MOST_SCRIPT_PROBLEMS: usize = 10_000;
@@ -23,10 +23,14 @@ impl Observer for Warnings {
 }
 
 impl Loader {
-    /// The errors and warnings of one input. Those of its definitions are in [`Loader::models`].
+    /// The errors and warnings of one input. Of those in its definitions, only the ones that it reaches are among
+    /// them. The rest are in [`Loader::models`].
     ///
     /// A syntax error in a plan does not end the check. The lines that could be parsed are checked against the model.
     pub fn check(&mut self, path: &Path) -> Problems {
+        if has_extension(path, HEADER) {
+            return self.check_header(path).err().unwrap_or_default();
+        }
         let mut syntax_errors = vec![];
         let loaded = self.load_with(path, |source| {
             let (plan, errors) = PlanFile::parse_with_recovery(source);
@@ -58,11 +62,22 @@ fn problems_of(input: &LoadedInput) -> Result<Problems, Problems> {
             .with_cases(|cases| Ok(cases.iter()?.filter_map(Result::err).take(MOST_SCRIPT_PROBLEMS).collect()));
     }
     input.with_plan(|plan| {
+        let warnings = [plan.warnings(), left_out_as_broken(input, plan)].concat();
         // Only rules can contradict a plan's cases, so without them the cases need not be made.
         if input.rules.is_none() {
-            return Ok(plan.warnings());
+            return Ok(warnings);
         }
         let suite = plan.suite(Effort::Low, &mut |_, _| {})?;
-        Ok([plan.warnings(), suite.contradictions(), suite.warnings].concat())
+        Ok([warnings, suite.contradictions(), suite.warnings].concat())
     })
+}
+
+/// A warning for each broken definition that made `EVERY` leave out a test.
+fn left_out_as_broken(input: &LoadedInput, plan: &Plan<'_>) -> Problems {
+    let is_cause = |problem: &&Diagnostic| plan.skipped.iter().any(|reason| reason.ends_with(&problem.message));
+    let causes = input.model.problems.iter().filter(|problem| problem.is_error()).filter(is_cause);
+    let first_places = causes.filter_map(|cause| cause.places().next());
+    first_places
+        .map(|cause| cause.with_severity(Severity::Warning).hint("`EVERY` leaves out what depends on this"))
+        .collect()
 }

@@ -2,14 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use specline_case::script::{Uses, quote};
+use itertools::Itertools;
+use specline_case::script::quote;
 use specline_element::Inventory;
 use specline_gdmo::{Definitions, Model, is_definition_file};
-use specline_source::paths::{beside, has_extension, tidy};
-use specline_source::{Diagnostic, Outcome, Sources, Span, Topic};
+use specline_source::paths::{beside, has_extension, real, spelled, tidy};
+use specline_source::{Diagnostic, Outcome, Sources, Span, Topic, listing};
+
+use crate::header::Dependencies;
+use crate::{HEADER, Problems};
 
 /// The extension of a file of behaviour rules.
 pub const RULES: &str = "rules";
+
+/// What a folder without definitions lacks.
+pub const NO_DEFINITIONS: &str = "no .gdmo, .gdm, .asn or .asn1 file, nor a .mo or .txt file with definitions";
+
+/// The files that are of none of Specline's own kinds, which nobody would expect to be read as definitions.
+pub fn foreign_files(files: &[PathBuf]) -> impl Iterator<Item = &Path> {
+    const OWN: [&str; 6] = ["plan", "trig", "toml", RULES, HEADER, Inventory::EXTENSION];
+    files.iter().map(PathBuf::as_path).filter(|file| !OWN.iter().any(|extension| has_extension(file, extension)))
+}
 
 /// The files that a plan or script depends on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,44 +38,50 @@ pub struct Files {
 }
 
 impl Files {
-    /// Finds what the file at `path` names with `USE` and `FIX`.
-    pub(crate) fn of(sources: &dyn Sources, path: &Path, uses: &Uses) -> Outcome<Self> {
-        let mut files = Self::default();
-        for (name, span) in &uses.fixes {
-            files.fixes.push(find(sources, path, name, span)?);
-        }
-        for (name, span) in &uses.used {
-            files.add(sources, find(sources, path, name, span)?, span)?;
-        }
-        if files.definitions.is_empty() {
+    /// The files that a header names.
+    pub fn of_header(sources: &dyn Sources, path: &Path) -> Result<Self, Problems> {
+        Ok(Dependencies::of_header(sources, path)?.files)
+    }
+
+    /// The same files, with the default definitions of the file at `path` if they include no others.
+    pub(crate) fn or_default_definitions(mut self, sources: &dyn Sources, path: &Path) -> Outcome<Self> {
+        if self.definitions.is_empty() {
             let default = beside(path, "../gdmo");
             if !sources.is_folder(&default) {
                 let message = format!("no `USE` names the definitions, and there is no {}", default.display());
                 return Err(Diagnostic::in_file(path, message).hint("begin with `USE \"folder\"`"));
             }
-            files.definitions.push(tidy(&default));
+            self.definitions.push(tidy(&default));
         }
-        Ok(files)
+        Ok(self)
     }
 
     /// Adds what a `USE` at `span` names. The extension says what kind of file it is.
-    fn add(&mut self, sources: &dyn Sources, used: PathBuf, span: &Span) -> Outcome<()> {
+    pub(crate) fn add(&mut self, sources: &dyn Sources, used: PathBuf, span: &Span) -> Outcome<()> {
         let has_definitions =
-            |folder| sources.files_under(folder).iter().flatten().any(|file| is_definition_file(file));
+            |folder| sources.files_under(folder).iter().flatten().any(|file| is_definition_file(sources, file));
         if has_extension(&used, RULES) {
-            if !self.rules.contains(&used) {
-                self.rules.push(used);
-            }
+            self.add_rules(used);
         } else if has_extension(&used, Inventory::EXTENSION) {
-            if self.inventory.replace(used).is_some() {
+            if self.inventory.replace(used.clone()).is_some_and(|other| real(&other) != real(&used)) {
                 return Err(Diagnostic::error(Topic::File, span, "a plan can use only one inventory"));
             }
         } else if sources.is_folder(&used) && !has_definitions(&used) {
-            return Err(Diagnostic::error(Topic::File, span, "this folder holds no .gdmo, .gdm, .asn or .asn1 file"));
+            let error = Diagnostic::error(Topic::File, span, format!("this folder holds {NO_DEFINITIONS}"));
+            let files = sources.files_under(&used).into_iter().flatten().map(|file| spelled(&file)).collect_vec();
+            let passed_over = (!files.is_empty()).then(|| format!("passed over: {}", listing(files, "and")));
+            return Err(passed_over.into_iter().fold(error, Diagnostic::hint));
         } else {
             self.definitions.push(used);
         }
         Ok(())
+    }
+
+    /// Adds a file of rules, unless it is there already.
+    pub(crate) fn add_rules(&mut self, path: PathBuf) {
+        if self.rules.iter().all(|known| real(known) != real(&path)) {
+            self.rules.push(path);
+        }
     }
 
     /// Reads and resolves the definitions.
@@ -81,7 +100,7 @@ impl Files {
 
 /// The file that `name` means in the file at `path`. A script may also name files from the current folder, because one
 /// that was printed does so.
-fn find(sources: &dyn Sources, path: &Path, name: &str, span: &Span) -> Outcome<PathBuf> {
+pub(crate) fn find(sources: &dyn Sources, path: &Path, name: &str, span: &Span) -> Outcome<PathBuf> {
     let beside = beside(path, name);
     if sources.exists(&beside) {
         return Ok(tidy(&beside));

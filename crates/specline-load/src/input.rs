@@ -34,7 +34,7 @@ pub struct LoadedInput {
     pub inventory: Option<Arc<Inventory>>,
     /// The behaviour rules that it names.
     pub rules: Option<Arc<Rules>>,
-    /// Changes with the text of the plan, its rules and its definitions. A script's own text does not count.
+    /// Changes with the text of the plan, its headers, its rules and its definitions. A script's own text does not count.
     pub digest: u64,
     /// None for a script.
     pub(crate) plan: Option<PlanFile>,

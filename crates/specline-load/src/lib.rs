@@ -6,12 +6,14 @@
 mod cases;
 mod check;
 mod files;
+mod header;
 mod input;
 mod loader;
 mod observer;
 
 pub use cases::Cases;
-pub use files::{Files, RULES};
+pub use files::{Files, NO_DEFINITIONS, RULES, foreign_files};
+pub use header::HEADER;
 pub use input::LoadedInput;
 pub use loader::{Loader, RuledModel};
 pub use observer::{Observer, SearchProgress};

@@ -5,16 +5,19 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use specline_case::script::{Script, Uses};
+use itertools::Itertools;
+use specline_case::constant::{Constants, Declarations, ObjectSets};
+use specline_case::script::Script;
 use specline_element::Inventory;
 use specline_gdmo::Model;
 use specline_plan::PlanFile;
 use specline_rules::Rules;
 use specline_source::paths::{has_extension, spelled};
-use specline_source::{Diagnostic, Outcome, SourceFile, Sources, Topic};
+use specline_source::{Diagnostic, Outcome, SourceFile, Sources, Topic, listing};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Files, LoadedInput, Observer, Problems, RULES};
+use crate::header::{Dependencies, check_clashes, read_rules};
+use crate::{Files, HEADER, LoadedInput, Observer, Problems, RULES, foreign_files};
 
 /// Loads plans, scripts and files of rules.
 pub struct Loader {
@@ -37,15 +40,19 @@ pub struct RuledModel {
 impl RuledModel {
     fn read(sources: &dyn Sources, files: &Files) -> Self {
         let model = files.model(sources);
-        let texts = files.rules.iter().map(|path| sources.read(path)).collect::<Outcome<Vec<_>>>();
-        let digest = texts.iter().flatten().map(|text| text.digest()).fold(model.digest, combine);
-        let (model, rules) = match texts {
-            Ok(texts) if texts.is_empty() => (Arc::new(model), Ok(None)),
-            Ok(texts) => {
-                let (model, rules) = Rules::read(&texts, model);
-                (model, rules.map(|rules| Some(Arc::new(rules))))
-            }
-            Err(problem) => (Arc::new(model), Err(vec![problem])),
+        let (read, problems): (Vec<_>, Vec<_>) =
+            files.rules.iter().map(|path| read_rules(sources, path, &model)).partition_result();
+        let (texts, digests): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+        let digest = digests.into_iter().flatten().fold(model.digest, combine);
+        let (model, rules) = if !problems.is_empty() {
+            let mut problems = problems.concat();
+            Diagnostic::sort_and_dedup(&mut problems);
+            (Arc::new(model), Err(problems))
+        } else if texts.is_empty() {
+            (Arc::new(model), Ok(None))
+        } else {
+            let (model, rules) = Rules::read(&texts, model);
+            (model, rules.map(|rules| Some(Arc::new(rules))))
         };
         Self { model, rules, digest }
     }
@@ -68,25 +75,74 @@ impl Loader {
         self.load_with(path, PlanFile::parse)
     }
 
-    /// Loads an input as [`Loader::load`] does. If it is a plan, `parse` parses it.
+    /// Loads an input as [`Loader::load`] does. If it is a plan, `parse` parses it, perhaps twice.
     pub(crate) fn load_with(
         &mut self,
         path: &Path,
-        parse: impl FnOnce(&Arc<SourceFile>) -> Result<PlanFile, Problems>,
+        parse: impl FnMut(&Arc<SourceFile>) -> Result<PlanFile, Problems>,
     ) -> Result<LoadedInput, Problems> {
         let sources = &*self.sources;
         check_name(sources, path)?;
+        if has_extension(path, HEADER) {
+            return Err(
+                Diagnostic::in_file(path, "this is a header, and has no cases: name a plan that uses it").into()
+            );
+        }
         if has_extension(path, RULES) {
-            let files = Files { rules: vec![path.to_owned()], ..Files::of(sources, path, &Uses::default())? };
-            return self.with_inventory(path, files, None);
+            let mut dependencies = Dependencies::of_rules(sources, path, &Declarations::read(&sources.read(path)?)?)?;
+            dependencies.files.add_rules(path.to_owned());
+            return self.with_dependencies(path, dependencies, None);
         }
         if has_extension(path, "trig") {
-            let files = Files::of(sources, path, &Script::open(sources, path)?.uses)?;
-            return self.with_inventory(path, files, None);
+            let dependencies = Dependencies::of(sources, path, &Script::open(sources, path)?.uses)?;
+            return self.with_dependencies(path, dependencies, None);
         }
-        let plan = parse(&sources.read(path)?)?;
-        let files = Files::of(sources, path, &plan.uses)?;
-        self.with_inventory(path, files, Some(plan))
+        self.load_plan(path, parse)
+    }
+
+    fn load_plan(
+        &mut self,
+        path: &Path,
+        mut parse: impl FnMut(&Arc<SourceFile>) -> Result<PlanFile, Problems>,
+    ) -> Result<LoadedInput, Problems> {
+        let source = self.sources.read(path)?;
+        let declarations = Declarations::read(&source)?;
+        let dependencies = Dependencies::of(&*self.sources, path, &declarations.uses);
+        // Syntax errors come before missing files. But a plan cannot be parsed without the constants of its headers.
+        let names_header = declarations.uses.used.iter().any(|(name, _)| has_extension(name.as_ref(), HEADER));
+        let constants = match &dependencies {
+            Ok(dependencies) => dependencies.constants(&declarations.constants)?,
+            Err(problems) if names_header => return Err(problems.clone()),
+            Err(_) => Constants::new(declarations.constants.clone())?,
+        };
+        if !constants.is_empty()
+            && let Ok(dependencies) = &dependencies
+        {
+            // A constant that hides one of the model's names would cause errors that say nothing of the cause.
+            let files = dependencies.files.clone().or_default_definitions(&*self.sources, path)?;
+            check_clashes(&constants, &self.model(&files).model)?;
+        }
+        let sets = ObjectSets::find(&constants.write_out(&declarations, &[])?)?;
+        let mut plan = parse(&sets.without_objects())?;
+        let mut input = self.with_dependencies(path, dependencies?, Some(source.digest())).map_err(|problems| {
+            problems.into_iter().map(|problem| with_hint_about_constant(problem, &constants)).collect_vec()
+        })?;
+        if !sets.all.is_empty() {
+            plan = parse(&sets.write_out(&input.model, input.inventory.as_deref())?)?;
+        }
+        input.plan = Some(plan);
+        Ok(input)
+    }
+
+    /// Checks a header: the files that it names, and its constants.
+    pub(crate) fn check_header(&mut self, path: &Path) -> Result<(), Problems> {
+        let dependencies = Dependencies::of_header(&*self.sources, path)?;
+        let constants = dependencies.constants(&[])?;
+        if dependencies.files.definitions.is_empty() {
+            // Each plan that uses it may have another model.
+            return Ok(());
+        }
+        check_clashes(&constants, &self.with_dependencies(path, dependencies, None)?.model)
     }
 
     /// An input with no cases, for a simulator that serves the cases of other inputs.
@@ -96,7 +152,7 @@ impl Loader {
         files: Files,
         inventory: Option<Inventory>,
     ) -> Result<LoadedInput, Problems> {
-        Ok(LoadedInput { inventory: inventory.map(Arc::new), ..self.input(path, files, None)? })
+        Ok(LoadedInput { inventory: inventory.map(Arc::new), ..self.input(path, files)? })
     }
 
     /// The model and the rules that these files hold.
@@ -115,9 +171,9 @@ impl Loader {
         self.models.iter().map(|(files, ruled)| (files, &*ruled.model))
     }
 
-    fn input(&mut self, path: &Path, files: Files, plan: Option<PlanFile>) -> Result<LoadedInput, Problems> {
+    fn input(&mut self, path: &Path, files: Files) -> Result<LoadedInput, Problems> {
         let ruled = self.model(&files);
-        let digest = plan.iter().map(|plan| plan.source.digest()).fold(ruled.digest, combine);
+        let digest = ruled.digest;
         let (model, rules) = ruled.into_parts()?;
         Ok(LoadedInput {
             path: path.to_owned(),
@@ -126,14 +182,22 @@ impl Loader {
             inventory: None,
             rules,
             digest,
-            plan,
+            plan: None,
             sources: Arc::clone(&self.sources),
             observer: Arc::clone(&self.observer),
         })
     }
 
-    fn with_inventory(&mut self, path: &Path, files: Files, plan: Option<PlanFile>) -> Result<LoadedInput, Problems> {
-        let mut input = self.input(path, files, plan)?;
+    /// An input with all that it names, but without its plan. `own_digest` is that of the plan's text.
+    fn with_dependencies(
+        &mut self,
+        path: &Path,
+        dependencies: Dependencies,
+        own_digest: Option<u64>,
+    ) -> Result<LoadedInput, Problems> {
+        let files = dependencies.files.or_default_definitions(&*self.sources, path)?;
+        let mut input = self.input(path, files)?;
+        input.digest = own_digest.into_iter().chain(dependencies.digests).fold(input.digest, combine);
         if let Some(path) = &input.files.inventory {
             let (inventory, digest) = self.inventory(path)?;
             input.inventory = Some(inventory);
@@ -177,12 +241,26 @@ fn check_name(sources: &dyn Sources, given: &Path) -> Outcome<()> {
     Err(Diagnostic::in_file(given, "there is no such file").offer(&spelled(given), &[spelled(meant)]))
 }
 
+/// Explains an error in a file of rules that is at, or just after, the name of a constant which only the plan can use.
+fn with_hint_about_constant(problem: Diagnostic, constants: &Constants) -> Diagnostic {
+    let file = problem.span.file();
+    let before = &file.text()[..problem.span.range().start];
+    let previous_word = before.rsplit(|c: char| !c.is_alphanumeric() && c != '-').next().unwrap_or_default();
+    match constants.get(problem.span.text()).or(constants.get(previous_word)) {
+        Some(constant) if has_extension(file.path(), RULES) && problem.topic != Topic::Ambiguous => problem
+            .hint("a file of rules sees its own constants, and those of a header that it names with `USE`")
+            .related(&constant.name, "the plan has this constant"),
+        _ => problem,
+    }
+}
+
 /// Adds to each problem what the definitions may have to do with it. For example, a name that is not found may stand in
 /// text that could not be read.
 pub(crate) fn with_likely_cause(model: &Model, problems: Problems) -> Problems {
     let unread = model.problems.iter().find(|problem| problem.is_error() && is_unreadable(problem));
+    let passed_over = foreign_files(&model.passed_over).map(spelled).collect_vec();
     let explain = |problem: Diagnostic| {
-        if model.problems.iter().any(|known| known.span == problem.span) {
+        if model.problems.iter().flat_map(Diagnostic::places).any(|known| known.span == problem.span) {
             return problem.hint("`FIX \"file\"` in the plan mends a definition without touching the vendor's file");
         }
         let is_not_found = matches!(problem.topic, Topic::Undefined | Topic::Missing);
@@ -190,8 +268,14 @@ pub(crate) fn with_likely_cause(model: &Model, problems: Problems) -> Problems {
         match unread {
             Some(cause) if is_not_found && !has_suggestion => problem.related(
                 &cause.span,
-                format!("not all of the definitions could be read, and `check` lists why; here: {}", cause.message),
+                format!(
+                    "not all of the definitions could be read, and `check` of their folder lists why; here: {}",
+                    cause.message
+                ),
             ),
+            None if is_not_found && !has_suggestion && !passed_over.is_empty() => {
+                problem.hint(format!("these files were passed over: {}", listing(&passed_over, "and")))
+            }
             _ => problem,
         }
     };

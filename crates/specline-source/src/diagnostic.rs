@@ -6,6 +6,8 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::{SourceFile, Span, listing, nearest};
 
 /// A result whose failure can be shown to the user.
@@ -67,6 +69,10 @@ pub struct Details {
     pub fixes: Vec<Edit>,
     /// Other places that explain it.
     pub related: Vec<(Span, String)>,
+    /// The same mistake in other places. See [`Diagnostic::merge_repeats`].
+    pub repeats: Vec<Diagnostic>,
+    /// The text of a FIX file that would mend the mistake in all its places.
+    pub fix_file: Option<String>,
 }
 
 /// A change to a file's text.
@@ -98,6 +104,8 @@ impl Diagnostic {
             hints: vec![],
             fixes: vec![],
             related: vec![],
+            repeats: vec![],
+            fix_file: None,
         }))
     }
 
@@ -138,6 +146,37 @@ impl Diagnostic {
     pub fn fix(mut self, span: &Span, replacement: impl Into<String>) -> Self {
         Arc::make_mut(&mut self.0).fixes.push(Edit { span: span.clone(), replacement: replacement.into() });
         self
+    }
+
+    /// Offers the text of a FIX file that would mend the mistake in all its places.
+    pub fn with_fix_file(mut self, text: String) -> Self {
+        Arc::make_mut(&mut self.0).fix_file = Some(text);
+        self
+    }
+
+    pub(crate) fn with_repeats(mut self, repeats: Vec<Self>) -> Self {
+        Arc::make_mut(&mut self.0).repeats = repeats;
+        self
+    }
+
+    /// The same mistake at another place, which has the same text. The edits of that text move with it.
+    pub fn repeated_at(&self, span: &Span) -> Self {
+        let of_this_text = self.fixes.iter().filter(|edit| edit.span == self.span);
+        let fixes = of_this_text.map(|edit| Edit { span: span.clone(), ..edit.clone() }).collect();
+        Self(Arc::new(Details { span: span.clone(), fixes, ..Details::clone(self) }))
+    }
+
+    /// The problem with its places in the files as the user wrote them.
+    ///
+    /// If it lies in text that a name stands for, it points at that name and at its definition. Edits of such text are
+    /// dropped, since the text is not in the file.
+    pub fn as_written(&self) -> Self {
+        const MOST_NOTES: usize = 6;
+        let notes = self.span.notes().into_iter().unique_by(|(_, note)| note.clone()).take(MOST_NOTES);
+        let related = notes.chain(self.related.iter().cloned()).map(|(span, note)| (span.as_written(), note)).collect();
+        let possible = self.fixes.iter().filter(|edit| !edit.span.is_rewritten());
+        let fixes = possible.map(|edit| Edit { span: edit.span.as_written(), ..edit.clone() }).collect();
+        Self(Arc::new(Details { span: self.span.as_written(), related, fixes, ..Details::clone(self) }))
     }
 
     /// Adds advice.

@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::rewrite::Rewriting;
 use crate::{Diagnostic, Outcome, Topic};
 
 /// The largest definition file or plan that is read.
@@ -22,6 +23,7 @@ pub struct SourceFile {
     text: String,
     first_line: usize,
     line_starts: OnceLock<Vec<usize>>,
+    rewriting: Option<Rewriting>,
 }
 
 impl SourceFile {
@@ -32,7 +34,23 @@ impl SourceFile {
 
     /// Part of a file that is too large to hold, beginning at `first_line`.
     pub fn excerpt(path: impl Into<PathBuf>, text: impl Into<String>, first_line: usize) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into(), first_line, line_starts: OnceLock::new() })
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+            first_line,
+            line_starts: OnceLock::new(),
+            rewriting: None,
+        })
+    }
+
+    pub(crate) fn with_rewriting(&self, text: String, rewriting: Rewriting) -> Arc<Self> {
+        let path = self.path.clone();
+        Arc::new(Self { path, text, first_line: 1, line_starts: OnceLock::new(), rewriting: Some(rewriting) })
+    }
+
+    /// How it was made from another file, if it was.
+    pub(crate) fn rewriting(&self) -> Option<&Rewriting> {
+        self.rewriting.as_ref()
     }
 
     pub(crate) fn with_text(&self, text: String) -> Arc<Self> {
@@ -141,15 +159,17 @@ impl Span {
         Arc::ptr_eq(&self.file, &other.file) && self.range().contains(&other.range().start)
     }
 
-    /// The line where it starts, from 1.
+    /// The line where it starts in the file as written, from 1.
     pub fn line(&self) -> usize {
-        self.file.line_at(self.start as usize).0
+        let Self { file, start, .. } = self.as_written();
+        file.line_at(start as usize).0
     }
 
     /// The character where it starts in its line, from 1.
     pub fn column(&self) -> usize {
-        let line = self.file.line_at(self.start as usize).1;
-        self.file.text[line.start..self.start as usize].chars().count() + 1
+        let Self { file, start, .. } = self.as_written();
+        let line = file.line_at(start as usize).1;
+        file.text[line.start..start as usize].chars().count() + 1
     }
 }
 

@@ -10,13 +10,26 @@ const LONGEST_SHOWN_LINE: usize = 2000;
 impl Diagnostic {
     /// The text to show, with terminal colours if `styled`.
     pub fn render(&self, styled: bool) -> String {
+        self.as_written().draw(styled)
+    }
+
+    /// For a repeated mistake, the advice that offers the one FIX for all its places.
+    pub fn fix_file_hint(&self) -> Option<String> {
+        let text = self.fix_file.as_ref().filter(|_| !self.repeats.is_empty())?;
+        Some(format!("one FIX file mends them all: {text}"))
+    }
+
+    fn draw(&self, styled: bool) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
         let main = with_place(Group::with_title(level.primary_title(&self.message)), &self.span);
-        let mut groups = vec![main.elements(self.hints.iter().map(|hint| Level::HELP.message(printable(hint))))];
+        let repetition = self.repetition().map(|sentence| Level::NOTE.message(printable(&sentence)));
+        let hints = self.hints.iter().cloned().chain(self.fix_file_hint());
+        let mut groups =
+            vec![main.elements(repetition).elements(hints.map(|hint| Level::HELP.message(printable(&hint))))];
         for (span, message) in &self.related {
             groups.push(with_place(Group::with_title(Level::NOTE.secondary_title(printable(message))), span));
         }

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_source::parse::whole;
 use specline_source::{
-    Diagnostic, Dialect, Input, MAX_SUGGESTIONS, Outcome, Phrase, Severity, SourceFile, Span, Topic,
+    Diagnostic, Dialect, Input, MAX_SUGGESTIONS, Outcome, Phrase, Severity, SourceFile, Span, Topic, nearest,
 };
 
 use super::imports::plain_oid;
 use crate::ast::{Assignment, Body};
-use crate::{Module, ModuleId, Name, Oid, Origin, grammar};
+use crate::{MissingName, Module, ModuleId, Name, Oid, Origin, grammar};
 
 /// Measures how near one file is to another, to choose between definitions of the same name.
 pub trait Nearness {
@@ -209,12 +209,32 @@ impl Library {
         if self.may_search() { error.suggest(wanted, names) } else { error }
     }
 
+    /// A FIX file that gives `module` the name that it lacks. The name is imported if another module defines it, and is
+    /// otherwise taken for the first of the `similar` names.
+    pub(super) fn fix_file(&self, module: ModuleId, name: &str, similar: &[&str]) -> String {
+        let place = |id: ModuleId, name: &str| self[id].visible.get(name)?.as_ref().ok().copied();
+        let definers = self.entries().filter(|&(id, _)| place(id, name).is_some_and(|(owner, _)| owner == id));
+        let definer = definers.map(|(_, entry)| entry.module.name.text()).all_equal_value().ok();
+        let is_type = name.starts_with(char::is_uppercase);
+        let meant = similar.iter().find(|meant| meant.starts_with(char::is_uppercase) == is_type);
+        let body = meant.and_then(|meant| place(module, meant)).map(|place| &self.assignment(place).body);
+        let meaning = match (definer, meant, body) {
+            (Some(definer), ..) => MissingName::From(definer),
+            (_, Some(meant), Some(Body::Value(ty, _))) => MissingName::Value(ty.span.text(), meant),
+            (_, Some(meant), _) if is_type => MissingName::Type(meant),
+            _ => MissingName::Unknown,
+        };
+        meaning.fix_file(self[module].module.name.text(), name)
+    }
+
     /// The error for a name that `module` does not define.
-    pub(super) fn not_in(&self, module: ModuleId, name: &Span) -> Diagnostic {
-        let module = &self[module].module;
+    pub(super) fn not_in(&self, id: ModuleId, name: &Span) -> Diagnostic {
+        let module = &self[id].module;
         let message = format!("module `{}` does not define `{}`", module.name.text(), name.text());
         let names = module.assignments.iter().map(|assignment| assignment.name.text());
-        let error = self.suggest(Diagnostic::error(Topic::Undefined, name, message), name.text(), names);
+        let similar = if self.may_search() { nearest(name.text(), names) } else { vec![] };
+        let error = Diagnostic::error(Topic::Undefined, name, message).offer(name.text(), &similar);
+        let error = error.with_fix_file(self.fix_file(id, name.text(), &similar));
         match module.origin {
             Origin::BuiltIn => {
                 error.hint("the built-in copy holds only what most models need: add the full module to the folder")

@@ -57,7 +57,7 @@ pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Di
     Diagnostic::sort_and_dedup(&mut problems);
     // An unknown name can fail twice in one place: as an item of its type, and as a reference. Keep one of the errors.
     problems.dedup_by(|a, b| a.topic == Topic::Undefined && b.topic == Topic::Undefined && a.span == b.span);
-    (schema, problems)
+    (schema, Diagnostic::merge_repeats(&problems))
 }
 
 /// The environment of a piece of notation: its module, its tag default, and the actual parameters in force.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing, nearest};
 
 use super::library::{PRELUDE, Place};
 use super::{Closure, Env, Instance, Resolver};
@@ -102,7 +102,7 @@ impl Resolver {
         Ok(Target::Defined(instance, inside))
     }
 
-    /// The error for an undefined name. Every use of the name in one module gets the same error.
+    /// The error for an undefined name. Its hints are worked out once for each module.
     pub(super) fn undefined(&mut self, name: &Span, env: &Env) -> Diagnostic {
         let library = &self.library;
         let built_in = &self.schema.built_in;
@@ -126,13 +126,15 @@ impl Resolver {
             elsewhere.sort_unstable();
             elsewhere.dedup();
             let standard = built_in.keys().copied().chain(["joint-iso-itu-t", "joint-iso-ccitt", "itu-t", "ccitt"]);
-            let error = error.suggest(text, standard.chain(visible.keys().map(|name| &**name)));
+            let similar = nearest(text, standard.chain(visible.keys().map(|name| &**name)));
+            let fix_file = library.fix_file(env.module, text, &similar);
+            let error = error.offer(text, &similar).with_fix_file(fix_file);
             if elsewhere.is_empty() {
                 error
             } else {
                 error.hint(format!("import it from {}", listing(elsewhere, "or")))
             }
         });
-        problem.clone()
+        problem.repeated_at(name)
     }
 }

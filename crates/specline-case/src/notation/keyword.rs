@@ -90,7 +90,7 @@ pub(crate) fn keyword_in_other_case(word: &str) -> Option<&'static str> {
     /// These are keywords only in certain places, and may be names elsewhere.
     const UNRESERVED: &[&str] = &[
         "ALL", "ANY", "EACH", "EDGES", "ERROR", "EVENT", "FALSE", "NULL", "PAIRS", "PARALLEL", "REPLY", "SAMPLE",
-        "RESTORE", "TRUE", "WAIT",
+        "RESTORE", "TRUE", "WAIT", "LET", "UNDER",
     ];
     KEYWORDS.iter().chain(UNRESERVED).copied().find(|&keyword| keyword.eq_ignore_ascii_case(word) && keyword != word)
 }

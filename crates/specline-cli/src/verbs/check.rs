@@ -1,5 +1,6 @@
 //! `check`: every problem in the files of a lab, in one pass.
 
+use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
@@ -7,15 +8,15 @@ use clap::Args;
 use itertools::Itertools;
 use serde::Serialize;
 use specline_command::{Console, Failure, Home, counted};
-use specline_gdmo::{Counts, Definitions, is_definition_file};
+use specline_gdmo::{Counts, Definitions, Model, is_definition_file};
 use specline_lab::Lab;
-use specline_load::{Files, Loader, RULES};
-use specline_source::paths::{has_extension, real, tidy};
+use specline_load::{Files, HEADER, Loader, NO_DEFINITIONS, RULES, foreign_files};
+use specline_source::paths::{has_extension, real, spelled, tidy};
 use specline_source::{Diagnostic, Disk, Edit, Severity, Sources};
 
 use crate::run::waivers;
 
-/// Reports every problem in definitions, plans, rules, scripts, lab.toml and waivers.toml
+/// Reports every problem in definitions, plans, rules, scripts, headers, lab.toml and waivers.toml
 #[derive(Args)]
 #[command(after_help = "Example: specline check vendor/ --fix vendor.fix.gdmo")]
 pub(crate) struct Check {
@@ -36,8 +37,8 @@ pub(crate) struct Check {
 const MOST_IN_FULL: usize = 25;
 
 /// The files that are not definitions: each kind's extension, and what it is called.
-const INPUTS: [(&str, &str); 4] =
-    [("plan", "plan"), ("trig", "script"), (RULES, "rules file"), ("toml", "settings file")];
+const INPUTS: [(&str, &str); 5] =
+    [("plan", "plan"), ("trig", "script"), (RULES, "rules file"), (HEADER, "header"), ("toml", "settings file")];
 
 impl Check {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
@@ -48,11 +49,14 @@ impl Check {
         };
         let mut definitions = vec![];
         let mut inputs = vec![];
+        let mut others = vec![];
         for path in paths.iter().map(|path| if path.exists() { tidy(path) } else { path.clone() }) {
             if path.is_dir() {
                 let files = Disk.files_under(&path).into_iter().flatten().collect_vec();
-                if files.iter().any(|file| is_definition_file(file)) {
+                if files.iter().any(|file| is_definition_file(&Disk, file)) {
                     definitions.push(path);
+                } else {
+                    others.extend(files.iter().cloned());
                 }
                 inputs.extend(files.into_iter().filter(|file| has_extension(file, "plan") || is_settings(file)));
             } else if INPUTS.iter().any(|(extension, _)| has_extension(&path, extension)) {
@@ -62,14 +66,16 @@ impl Check {
             }
         }
         if definitions.is_empty() && inputs.is_empty() {
-            return Err(Failure::BadInput(
-                "there is nothing to check: no .gdmo, .gdm, .asn, .asn1 or .plan file was found".into(),
-            ));
+            self.name_passed_over(&others);
+            return Err(Failure::BadInput(format!(
+                "there is nothing to check: no plan was found, and {NO_DEFINITIONS}"
+            )));
         }
         // The models are never freed. Freeing takes a tenth as long as reading, and the process is about to end.
         if inputs.is_empty() {
             let checked = ManuallyDrop::new(Definitions::read(&Disk, &definitions, &self.fixes).check());
-            return self.conclude(checked.counts(), &[], checked.problems());
+            others.extend_from_slice(checked.passed_over());
+            return self.conclude(checked.counts(), &[], checked.problems(), &others);
         }
         let mut loader = ManuallyDrop::new(specline_command::loader());
         let mut problems = vec![];
@@ -78,43 +84,97 @@ impl Check {
         for path in &inputs {
             problems.extend(problems_of(path, &mut loader));
         }
-        problems.extend(loader.models().flat_map(|(_, model)| model.problems.iter().cloned()));
-        Diagnostic::sort_and_dedup(&mut problems);
-        if loader.models().count() > 1 {
-            // Two models may reach one file by different paths.
-            problems = problems
-                .into_iter()
-                .unique_by(|problem| (real(problem.span.file().path()), problem.span.range(), problem.message.clone()))
-                .collect();
+        if let Some(model) = &named_model {
+            problems.extend(model.problems.iter().cloned());
+            // Whoever asks about definitions also wants to hear of the FIX files that the plans add to them.
+            for (files, model) in loader.models() {
+                let is_in_fix = |problem: &Diagnostic| files.fixes.iter().any(|fix| fix == problem.span.file().path());
+                problems.extend(model.problems.iter().flat_map(Diagnostic::places).filter(is_in_fix));
+            }
         }
+        // Two models may reach one file by different paths.
+        let key = |problem: &Diagnostic| {
+            (real(problem.span.file().path()), problem.span.as_written().range(), problem.message.clone())
+        };
+        let places = problems.iter().flat_map(Diagnostic::places).unique_by(key).collect_vec();
+        let distinct = loader.models().unique_by(|(files, _)| (&files.definitions, &files.fixes)).collect_vec();
+        others.extend(distinct.iter().flat_map(|(_, model)| &model.passed_over).cloned());
         let counts = match named_model {
             Some(model) => model.counts(),
             None => {
-                let distinct = loader.models().unique_by(|(files, _)| (&files.definitions, &files.fixes));
-                distinct.map(|(_, model)| model.counts()).fold(Counts::default(), sum)
+                self.note_unreached(&distinct, &places);
+                distinct.iter().map(|(_, model)| model.counts()).fold(Counts::default(), sum)
             }
         };
-        self.conclude(counts, &inputs, &problems)
+        self.conclude(counts, &inputs, &Diagnostic::merge_repeats(&places), &others)
     }
 
-    fn conclude(&self, counts: Counts, inputs: &[PathBuf], problems: &[Diagnostic]) -> Result<(), Failure> {
-        let report = self.report(counts, inputs, problems);
+    /// Says how many errors of each model are not among those `reported`, and how to see them.
+    fn note_unreached(&self, models: &[(&Files, &Model)], reported: &[Diagnostic]) {
+        let reported: BTreeSet<_> = reported.iter().map(|problem| problem.span.to_string()).collect();
+        let is_unreached = |problem: &&Diagnostic| {
+            problem.is_error() && problem.places().all(|place| !reported.contains(&place.span.to_string()))
+        };
+        for (files, model) in models.iter().filter(|_| !self.json) {
+            let unreached = model.problems.iter().filter(is_unreached).count();
+            if unreached > 0 {
+                let paths = files.definitions.iter().map(|path| spelled(path)).join(", ");
+                let errors = counted(unreached, "error");
+                Console::say(format_args!("note: not reached from here: {errors} in {paths}; check that to see them"));
+            }
+        }
+    }
+
+    /// Names the files that were neither read as definitions nor are Specline's own.
+    fn name_passed_over(&self, files: &[PathBuf]) {
+        let names = foreign_files(files).map(spelled).unique().collect_vec();
+        let shown = if self.all { names.len() } else { names.len().min(MOST_IN_FULL) };
+        let rest = match names.len() - shown {
+            0 => String::new(),
+            more => format!(", and {more} more, which --all names"),
+        };
+        if shown > 0 {
+            let list = names[..shown].join(", ").replace(char::is_control, " ");
+            Console::say(format_args!("note: passed over, as not definitions: {list}{rest}"));
+        }
+    }
+
+    fn conclude(
+        &self,
+        counts: Counts,
+        inputs: &[PathBuf],
+        problems: &[Diagnostic],
+        passed_over: &[PathBuf],
+    ) -> Result<(), Failure> {
+        let report = self.report(counts, inputs, problems, passed_over);
         if problems.iter().any(Diagnostic::is_error) { Err(Failure::Problems(vec![])) } else { report }
     }
 
-    fn report(&self, counts: Counts, inputs: &[PathBuf], problems: &[Diagnostic]) -> Result<(), Failure> {
+    fn report(
+        &self,
+        counts: Counts,
+        inputs: &[PathBuf],
+        problems: &[Diagnostic],
+        passed_over: &[PathBuf],
+    ) -> Result<(), Failure> {
         let Counts { classes, attributes, actions, notifications, modules, types } = counts;
         if self.json {
             let counts = JsonCounts { classes, attributes, actions, notifications, modules, types };
-            let report = JsonReport { counts, problems: problems.iter().map(JsonProblem::new).collect() };
+            let passed_over = foreign_files(passed_over).map(spelled).unique().collect();
+            let report = JsonReport { counts, problems: JsonProblem::of_every_place(problems), passed_over };
             return Console::print(serde_json::to_string(&report).map_err(|error| Failure::of_output(error.into()))?);
         }
-        if self.all || problems.len() <= MOST_IN_FULL {
+        if self.all {
+            Console::problems(problems.iter().flat_map(|problem| std::iter::once(problem).chain(&problem.repeats)))
+        } else if problems.len() <= MOST_IN_FULL {
             Console::problems(problems)
         } else {
             grouped(problems)
         }
-        if problems.iter().any(|problem| problem.is_error() && is_definition_file(problem.span.file().path())) {
+        self.name_passed_over(passed_over);
+        let broken_files =
+            problems.iter().filter(|problem| problem.is_error()).map(|problem| problem.span.file().path());
+        if broken_files.dedup().any(|path| is_definition_file(&Disk, path)) {
             Console::say(
                 "note: a broken definition stops only the plans that reach it. \
                  To mend one, write it anew in a file that the plan names with FIX",
@@ -171,7 +231,9 @@ fn grouped(problems: &[Diagnostic]) {
     for in_file in &by_file {
         let mut lines = vec![format!("\x1B[1m{}\x1B[0m: {}", in_file[0].span.file().path().display(), tally(in_file))];
         for problem in in_file.iter().sorted_by_key(|problem| (problem.severity, problem.topic)) {
-            let hint = problem.hints.first().map(|hint| format!(" ({hint})")).unwrap_or_default();
+            let places = (!problem.repeats.is_empty()).then(|| format!("in {} places", problem.repeats.len() + 1));
+            let remarks = [places, problem.hints.first().cloned(), problem.fix_file_hint()];
+            let hint: String = remarks.into_iter().flatten().map(|remark| format!(" ({remark})")).collect();
             lines.push(
                 format!("  {}: {}: {}{hint}", problem.span, problem.severity, problem.message)
                     .replace(char::is_control, " "),
@@ -196,9 +258,10 @@ fn grouped(problems: &[Diagnostic]) {
 }
 
 #[derive(Serialize)]
-struct JsonReport<'r> {
+struct JsonReport {
     counts: JsonCounts,
-    problems: Vec<JsonProblem<'r>>,
+    problems: Vec<JsonProblem>,
+    passed_over: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -212,45 +275,57 @@ struct JsonCounts {
 }
 
 #[derive(Serialize)]
-struct JsonProblem<'r> {
+struct JsonProblem {
     file: String,
     line: usize,
     column: usize,
     severity: String,
     kind: String,
-    message: &'r str,
-    hints: &'r [String],
-    fixes: Vec<JsonEdit<'r>>,
+    message: String,
+    hints: Vec<String>,
+    fixes: Vec<JsonEdit>,
+    /// The places of one mistake have the same number.
+    mistake: usize,
+    fix_file: Option<String>,
 }
 
 /// Replaces `old`, which begins at this line and column of `file`, with `new`.
 #[derive(Serialize)]
-struct JsonEdit<'r> {
+struct JsonEdit {
     file: String,
     line: usize,
     column: usize,
-    old: &'r str,
-    new: &'r str,
+    old: String,
+    new: String,
 }
 
-impl<'r> JsonEdit<'r> {
-    fn new(Edit { span, replacement }: &'r Edit) -> Self {
+impl JsonEdit {
+    fn new(Edit { span, replacement }: &Edit) -> Self {
         let file = span.file().path().display().to_string();
-        Self { file, line: span.line(), column: span.column(), old: span.text(), new: replacement }
+        Self { file, line: span.line(), column: span.column(), old: span.text().into(), new: replacement.clone() }
     }
 }
 
-impl<'r> JsonProblem<'r> {
-    fn new(problem: &'r Diagnostic) -> Self {
+impl JsonProblem {
+    /// An entry for each place of each mistake.
+    fn of_every_place(problems: &[Diagnostic]) -> Vec<Self> {
+        let numbered = (1..).zip(problems);
+        let places = numbered.flat_map(|(mistake, problem)| problem.places().map(move |place| (mistake, place)));
+        places.map(|(mistake, place)| Self::new(&place.as_written(), mistake)).collect()
+    }
+
+    fn new(problem: &Diagnostic, mistake: usize) -> Self {
         Self {
             file: problem.span.file().path().display().to_string(),
             line: problem.span.line(),
             column: problem.span.column(),
             severity: problem.severity.to_string(),
             kind: problem.topic.to_string(),
-            message: &problem.message,
-            hints: &problem.hints,
+            message: problem.message.clone(),
+            hints: problem.hints.clone(),
             fixes: problem.fixes.iter().map(JsonEdit::new).collect(),
+            mistake,
+            fix_file: problem.fix_file.clone(),
         }
     }
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use specline_command::{Failure, Home};
 use specline_lab::Risks;
-use specline_load::{Files, RULES};
+use specline_load::{Files, HEADER, RULES};
 use specline_runtime::target::TargetChoice;
 use specline_source::paths::{has_extension, tidy};
-use specline_source::{Dialect, Phrase, SourceFile};
+use specline_source::{Dialect, Disk, Phrase, SourceFile};
 
 /// The tokens of a name on the command line.
 pub(crate) fn argument(text: &str) -> Phrase {
@@ -18,7 +18,7 @@ pub(crate) fn argument(text: &str) -> Phrase {
 /// The definitions, for a verb that has no plan to name them.
 #[derive(Args)]
 pub(crate) struct DefinitionOptions {
-    /// A file or folder of definitions [default: gdmo]
+    /// A file or folder of definitions, or a header that names them [default: gdmo]
     #[arg(long = "use", value_name = "PATH")]
     pub used: Vec<PathBuf>,
     /// A file whose definitions add to or replace those
@@ -28,7 +28,19 @@ pub(crate) struct DefinitionOptions {
 
 impl DefinitionOptions {
     pub(crate) fn files(&self, home: &Home) -> Result<Files, Failure> {
-        let (rules, used): (Vec<_>, Vec<_>) = self.used.iter().cloned().partition(|path| has_extension(path, RULES));
+        let mut used = vec![];
+        let mut fixes = vec![];
+        for path in &self.used {
+            if has_extension(path, HEADER) {
+                let named = Files::of_header(&Disk, path)?;
+                used.extend(named.definitions.into_iter().chain(named.rules));
+                fixes.extend(named.fixes);
+            } else {
+                used.push(path.clone());
+            }
+        }
+        fixes.extend_from_slice(&self.fixes);
+        let (rules, used): (Vec<_>, Vec<_>) = used.into_iter().partition(|path| has_extension(path, RULES));
         let definitions = if used.is_empty() { vec![home.join("gdmo")] } else { used };
         match definitions.iter().chain(&self.fixes).chain(&rules).find(|path| !path.exists()) {
             Some(missing) => {
@@ -36,7 +48,7 @@ impl DefinitionOptions {
             }
             None => Ok(Files {
                 definitions: definitions.iter().map(|path| tidy(path)).collect(),
-                fixes: self.fixes.iter().map(|path| tidy(path)).collect(),
+                fixes: fixes.iter().map(|path| tidy(path)).collect(),
                 rules,
                 inventory: None,
             }),

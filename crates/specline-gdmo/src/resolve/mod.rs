@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_source::{Diagnostic, MAX_NESTING, Topic};
 
-use self::problems::{merge_missing, shared_registrations};
+use self::problems::shared_registrations;
 use self::template::{TemplateResolver, WrittenAttribute};
 use crate::ast::{self, Clause, Relation, SyntaxRole};
 use crate::catalog::Catalog;
@@ -26,7 +26,7 @@ type Written = (DocumentId, ast::Template);
 pub(crate) fn resolve(definitions: Definitions) -> Model {
     let digest = definitions.digest();
     let distances = FileDistances::new(&definitions);
-    let Definitions { files, mut problems, .. } = definitions;
+    let Definitions { files, mut problems, passed_over, .. } = definitions;
     let mut modules = vec![];
     let mut documents = vec![];
     for (_, _, mut file) in files {
@@ -49,7 +49,7 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     }
     let written = list_templates(templates, &mut directory, &mut problems);
     let mut resolver = Resolver {
-        model: Model { schema, digest, directory, ..Model::default() },
+        model: Model { schema, digest, passed_over, directory, ..Model::default() },
         references: References::new(problems),
     };
     resolver.templates(&written);
@@ -58,8 +58,7 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     inherit::inherit(&mut model);
     model.problems.extend(shared_registrations(&model));
     model.problems.retain(|problem| !problem.span.file().path().starts_with("(built in)"));
-    Diagnostic::sort_and_dedup(&mut model.problems);
-    model.problems = merge_missing(std::mem::take(&mut model.problems));
+    model.problems = Diagnostic::merge_repeats(&model.problems);
     model
 }
 

@@ -42,7 +42,7 @@ impl Definitions {
         wanted: &[&Span],
         check: impl Fn(&Model) -> Vec<Diagnostic>,
     ) -> Vec<NeededFile> {
-        let known = whole.problems.iter().map(place).collect();
+        let known = whole.problems.iter().flat_map(Diagnostic::places).map(|problem| place(&problem)).collect();
         let parts = self.files.iter().map(|(source, origin, file)| match origin {
             Origin::Fix => fixes::parts(source, file, whole),
             _ => vec![],
@@ -125,8 +125,9 @@ impl FileChooser<'_> {
 
     fn new_problems(&self, chosen: &FileSet) -> Vec<Diagnostic> {
         let model = self.load(chosen);
-        let new = model.problems.iter().filter(|problem| !self.known.contains(&place(problem)));
-        new.cloned().chain((self.check)(&model)).collect()
+        let is_new = |problem: &Diagnostic| !self.known.contains(&place(problem));
+        let new = model.problems.iter().filter_map(|problem| problem.places().find(is_new));
+        new.chain((self.check)(&model)).collect()
     }
 
     /// The text of a FIX file, with the parts that correct no chosen file blanked out. `None` if it has no such part.

@@ -5,6 +5,7 @@
 
 mod audit;
 mod check;
+mod constants;
 mod decode;
 mod diff;
 mod discover;
@@ -17,6 +18,7 @@ mod extreme_types;
 mod fault_matrix;
 mod generated_tests;
 mod harness;
+mod headers;
 mod help;
 #[cfg(unix)]
 mod import;

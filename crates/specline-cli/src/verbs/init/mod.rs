@@ -98,7 +98,8 @@ impl Init {
 /// Writes the lab's files, and returns whether the example is among them.
 fn write_lab_files(lab: &Path) -> Result<bool, Failure> {
     // Beside a vendor's definitions, the example's labels could make those of a working plan ambiguous.
-    let is_own = |path: PathBuf| is_definition_file(&path) && !EXAMPLE.iter().any(|(name, _)| lab.join(name) == path);
+    let is_own =
+        |path: PathBuf| is_definition_file(&Disk, &path) && !EXAMPLE.iter().any(|(name, _)| lab.join(name) == path);
     let has_example = !Disk.files_under(&lab.join("gdmo")).into_iter().flatten().any(is_own);
     if !has_example {
         Console::say("note: gdmo holds definitions already, so the example is left out");

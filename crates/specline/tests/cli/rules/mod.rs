@@ -4,6 +4,7 @@ mod mutate;
 mod rehearse;
 mod running;
 mod side_effects;
+mod specific_errors;
 
 use serde_json::Value;
 

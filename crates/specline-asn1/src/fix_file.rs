@@ -1,0 +1,28 @@
+//! The text of a FIX file that gives a module a name which it lacks.
+
+/// Where the meaning of a missing name can be had.
+#[derive(Clone, Copy)]
+pub enum MissingName<'m> {
+    /// It is a misspelling of this type of the same module.
+    Type(&'m str),
+    /// It is a misspelling of a value of the same module. The fields are that value's type and its name.
+    Value(&'m str, &'m str),
+    /// This other module defines it.
+    From(&'m str),
+    /// Only the user can tell.
+    Unknown,
+}
+
+impl MissingName<'_> {
+    /// A FIX file that defines `name` in `module`. Dots stand for what the user must fill in.
+    pub fn fix_file(self, module: &str, name: &str) -> String {
+        let body = match self {
+            Self::Type(meant) => format!("{name} ::= {meant}"),
+            Self::Value(ty, meant) => format!("{name} {ty} ::= {meant}"),
+            Self::From(other) => format!("IMPORTS {name} FROM {other};"),
+            Self::Unknown if name.starts_with(char::is_uppercase) => format!("{name} ::= ..."),
+            Self::Unknown => format!("{name} ... ::= ..."),
+        };
+        format!("{module} DEFINITIONS ::= BEGIN {body} END")
+    }
+}
