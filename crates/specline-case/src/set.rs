@@ -9,7 +9,7 @@ use specline_asn1::{End, Kind, Name, Oid, Role, TypeId, Value, ber};
 use specline_gdmo::grammar::label;
 use specline_gdmo::{Model, ObjectName};
 use specline_source::parse::{Parsed, after, bracketed, diagnose, expected, fatal, flag, token, whole};
-use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
+use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, TokenKind, Topic};
 
 use crate::LineScope;
 use crate::notation::suggest_upper_case;
@@ -114,7 +114,7 @@ impl Reader<'_> {
     }
 
     fn continues(self, input: Input<'_>, operator: &str) -> bool {
-        input.is(operator) && !(self.in_name && input.skip(1).is("/"))
+        input.is(operator) && !(self.in_name && after_alternatives(input.skip(1)).is("/"))
     }
 
     fn union<'a>(&mut self, ty: TypeId, mut input: Input<'a>) -> Parsed<'a, Vec<(SetTerm, Span)>> {
@@ -256,6 +256,14 @@ impl Reader<'_> {
         }
         Ok((input, steps))
     }
+}
+
+/// The position after any `alternative :` that stand here.
+pub(crate) fn after_alternatives(mut input: Input<'_>) -> Input<'_> {
+    while input.kind() == TokenKind::Word && input.skip(1).is(":") {
+        input = input.skip(2);
+    }
+    input
 }
 
 /// The alternatives that lead to the one type of names in a CHOICE, and that type.

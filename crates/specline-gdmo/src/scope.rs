@@ -191,17 +191,18 @@ impl<'m> ModelScope<'m> {
     }
 
     /// A FIX file that defines a name which a template uses. The name is imported if one module `elsewhere` defines it,
-    /// and is otherwise taken for the first of the `similar` names.
+    /// and is otherwise taken for one of the `similar` names.
     fn fix_file(self, module: Option<&Span>, name: &str, similar: &[&str], elsewhere: &[ModuleId]) -> String {
         let schema = &self.model.schema;
-        let is_type = name.starts_with(char::is_uppercase);
-        let meant = similar.iter().find(|meant| meant.starts_with(char::is_uppercase) == is_type);
+        let meant = MissingName::likely_meant(name, similar);
+        let others = elsewhere.iter().map(|&id| schema[id].name());
+        let definer = others.filter(|&other| Some(other) != module.map(Span::text)).all_equal_value().ok();
         let in_sight = schema.modules().filter(|(_, info)| module.is_none_or(|module| info.name() == module.text()));
         let definers = in_sight
-            .filter_map(|(id, info)| Some((id, info.definitions.iter().find(|(own, _)| Some(&own.text()) == meant)?)));
+            .filter_map(|(id, info)| Some((id, info.definitions.iter().find(|(own, _)| Some(own.text()) == meant)?)));
         let found = self.preferred(definers.collect(), |found| found.0).into_iter().next();
-        let meaning = match (elsewhere, found) {
-            (&[only], _) => MissingName::From(schema[only].name()),
+        let meaning = match (definer, found) {
+            (Some(definer), _) => MissingName::From(definer),
             (_, Some((_, (meant, Definition::Type(_))))) => MissingName::Type(meant.text()),
             (_, Some((_, (meant, Definition::Value(Ok((ty, _))))))) => {
                 MissingName::Value(schema.type_name(*ty), meant.text())

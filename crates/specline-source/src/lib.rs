@@ -20,7 +20,7 @@ pub use input::{Input, Phrase};
 pub use lexer::{Dialect, Token, TokenKind};
 pub use rewrite::Replacement;
 pub use sources::{Buffers, Disk, Sources};
-pub use suggest::{MAX_SUGGESTIONS, listing, matching, nearest};
+pub use suggest::{MAX_SUGGESTIONS, is_slip, listing, matching, nearest};
 pub use text::{decode, decode_as, decode_bytes};
 
 /// How deep brackets, types and values may nest.

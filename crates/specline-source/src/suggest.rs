@@ -35,6 +35,11 @@ pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Ve
     near.iter().take_while(|(distance, _)| *distance <= near[0].0 + 1).take(3).map(|(_, name)| *name).collect()
 }
 
+/// Whether two names differ only in letter case and in at most one typing mistake.
+pub fn is_slip(one: &str, other: &str) -> bool {
+    strsim::osa_distance(&one.to_ascii_lowercase(), &other.to_ascii_lowercase()) <= 1
+}
+
 /// A cheap lower bound on the edit distance: how many letters of the longer name the other lacks, in any order.
 fn letters_apart(lower: &str, name: &str) -> usize {
     let mut supply = [0u8; 128];

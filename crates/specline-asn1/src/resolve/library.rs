@@ -210,21 +210,22 @@ impl Library {
     }
 
     /// A FIX file that gives `module` the name that it lacks. The name is imported if another module defines it, and is
-    /// otherwise taken for the first of the `similar` names.
+    /// otherwise taken for one of the `similar` names.
     pub(super) fn fix_file(&self, module: ModuleId, name: &str, similar: &[&str]) -> String {
         let place = |id: ModuleId, name: &str| self[id].visible.get(name)?.as_ref().ok().copied();
         let definers = self.entries().filter(|&(id, _)| place(id, name).is_some_and(|(owner, _)| owner == id));
-        let definer = definers.map(|(_, entry)| entry.module.name.text()).all_equal_value().ok();
-        let is_type = name.starts_with(char::is_uppercase);
-        let meant = similar.iter().find(|meant| meant.starts_with(char::is_uppercase) == is_type);
+        let own_name = self[module].module.name.text();
+        let mut others = definers.map(|(_, entry)| entry.module.name.text()).filter(|&other| other != own_name);
+        let definer = others.all_equal_value().ok();
+        let meant = MissingName::likely_meant(name, similar);
         let body = meant.and_then(|meant| place(module, meant)).map(|place| &self.assignment(place).body);
         let meaning = match (definer, meant, body) {
             (Some(definer), ..) => MissingName::From(definer),
             (_, Some(meant), Some(Body::Value(ty, _))) => MissingName::Value(ty.span.text(), meant),
-            (_, Some(meant), _) if is_type => MissingName::Type(meant),
+            (_, Some(meant), _) if name.starts_with(char::is_uppercase) => MissingName::Type(meant),
             _ => MissingName::Unknown,
         };
-        meaning.fix_file(self[module].module.name.text(), name)
+        meaning.fix_file(own_name, name)
     }
 
     /// The error for a name that `module` does not define.

@@ -9,6 +9,7 @@ use specline_source::{Input, TokenKind};
 
 use super::declarations::starts_constant;
 use crate::notation::{duration, is_keyword, name};
+use crate::set::after_alternatives;
 
 /// Skips a time, a filter, or a set of values or of names.
 pub(super) fn value(input: Input<'_>) -> Parsed<'_, ()> {
@@ -27,14 +28,6 @@ pub(super) fn value(input: Input<'_>) -> Parsed<'_, ()> {
 /// Whether `|` or `EXCEPT` stands here.
 pub(super) fn is_operator(input: Input<'_>) -> bool {
     input.is("|") || input.is("EXCEPT")
-}
-
-/// The position after any `alternative :` that stand here.
-pub(super) fn after_alternatives(mut input: Input<'_>) -> Input<'_> {
-    while input.kind() == TokenKind::Word && input.skip(1).is(":") {
-        input = input.skip(2);
-    }
-    input
 }
 
 /// The text of any `alternative :` that stand just before this position, with a space after each.

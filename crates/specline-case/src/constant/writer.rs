@@ -7,8 +7,9 @@ use specline_source::parse::diagnose;
 use specline_source::{Diagnostic, Input, MAX_FILE_BYTES, MAX_NESTING, Outcome, Replacement, Span, TokenKind, Topic};
 
 use super::Constants;
-use super::extent::{after_alternatives, alternatives_before, is_operator, starts_names, starts_step, steps};
+use super::extent::{alternatives_before, is_operator, starts_names, starts_step, steps};
 use super::value::ConstantValue;
+use crate::set::after_alternatives;
 
 /// Whether a constant of this token's name would be meant here. It is not after a dot, or as the name of a test.
 pub(super) fn is_use(input: Input<'_>) -> bool {

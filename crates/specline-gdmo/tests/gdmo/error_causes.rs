@@ -36,5 +36,5 @@ fn a_missing_module_is_one_error_however_many_need_it() {
         ("b.asn", &importer("B")),
         ("c.gdmo", "c ATTRIBUTE WITH ATTRIBUTE SYNTAX Lost.T; REGISTERED AS { 2 999 1 };"),
     ]);
-    model.one_problem(&["no module is named `Lost`", "a.asn:1", "also needed at `b.asn:1", "`c.gdmo:1"]);
+    model.one_problem(&["no module is named `Lost`", "a.asn:1", "in 3 places, also at b.asn:1", "c.gdmo:1"]);
 }

@@ -34,7 +34,7 @@ LET unit = ne/msiFpId=1   LET ne = /multiplexerId=1
 LET both = ne             -- a comment inside a value
          | /multiplexerId=2
 LET root = /
-LET low = 5  LET few = low..9 EXCEPT 7  LET pair = 1 | 2  LET minus = -3
+LET five = 5  LET few = five..9 EXCEPT 7  LET pair = 1 | 2  LET minus = -3
 LET left = { sN 1, inst 1 };
 LET soak = 5 s
 LET changes = FILTER eventType = stateChange OR eventType = attributeValueChange
@@ -71,13 +71,13 @@ fn a_constant_gives_the_cases_of_its_text() {
     assert_twins(&[
         ("AT unit SET degradeThreshold (few)", "AT /multiplexerId=1/msiFpId=1 SET degradeThreshold (5..9 EXCEPT 7)"),
         ("GET degradeThreshold AT ne/msiFpId=pair", "GET degradeThreshold AT /multiplexerId=1/msiFpId=1|2"),
-        ("GET userLabel AT root/multiplexerId=low", "GET userLabel AT /multiplexerId=5"),
+        ("GET userLabel AT root/multiplexerId=five", "GET userLabel AT /multiplexerId=5"),
         (
-            "SET connectionChoice (crossConnUni : { from left, to { sN low, inst 1 } })",
+            "SET connectionChoice (crossConnUni : { from left, to { sN five, inst 1 } })",
             "SET connectionChoice (crossConnUni : { from { sN 1, inst 1 }, to { sN 5, inst 1 } })",
         ),
         (
-            "SET connectionChoice (inst 1) (sN 1..low) WHERE from.sN IN pair AND to.sN = low + -minus - 4",
+            "SET connectionChoice (inst 1) (sN 1..five) WHERE from.sN IN pair AND to.sN = five + -minus - 4",
             "SET connectionChoice (inst 1) (sN 1..5) WHERE from.sN IN (1 | 2) AND to.sN = 4",
         ),
         (
@@ -98,8 +98,8 @@ fn a_constant_means_its_value_as_a_whole() {
         ),
         ("SET farEnd (standby : both)", "SET farEnd (standby : /multiplexerId=1 | standby : /multiplexerId=2)"),
         (
-            "SET discriminatorConstruct (changes AND here | FILTER NOT (changes))",
-            "SET discriminatorConstruct (FILTER (eventType = stateChange OR eventType = attributeValueChange)
+            "SET discriminatorConstruct ON eventForwardingDiscriminator (changes AND here | FILTER NOT (changes))",
+            "SET discriminatorConstruct ON eventForwardingDiscriminator (FILTER (eventType = stateChange OR eventType = attributeValueChange)
                 AND managedObjectInstance = /multiplexerId=1/msiFpId=1
                 | FILTER NOT (eventType = stateChange OR eventType = attributeValueChange))",
         ),

@@ -13,9 +13,9 @@ fn lab() -> Lab {
     Lab::with_files(&[
         ("common/vendor/gauge.gdmo", model),
         ("common/gauge.fix.gdmo", "Gauge DEFINITIONS ::= BEGIN Level ::= INTEGER (0..99) END"),
-        (HEADER, "USE \"vendor\"\nFIX \"gauge.fix.gdmo\"\nLET high = 77\n"),
-        ("plans/a.plan", "USE \"../common/lab.header\"\nSET level (high)"),
-        ("plans/more.header", "USE \"../common/lab.header\", \"more.header\"\nLET some = 1 | high"),
+        (HEADER, "USE \"vendor\"\nFIX \"gauge.fix.gdmo\"\nLET peak = 77\n"),
+        ("plans/a.plan", "USE \"../common/lab.header\"\nSET level (peak)"),
+        ("plans/more.header", "USE \"../common/lab.header\", \"more.header\"\nLET some = 1 | peak"),
         ("plans/b.plan", "USE \"more.header\", \"../common/lab.header\"\nSET level (some)"),
     ])
 }
@@ -62,7 +62,7 @@ fn a_mistake_in_a_header_is_shown_there() {
         ("USE \"card.gdmo\"\nSET level", ["lab.header:2:1", "a header holds only"]),
         ("USE card", ["lab.header:1:5", "a quoted text"]),
         ("\nFIX \"lost.gdmo\"", ["lab.header:2:5", "there is no"]),
-        ("USE \"vendor\"\nLET high = 77", ["a.plan:2:12", "lab.header:2:12"]),
+        ("USE \"vendor\"\nLET peak = 77", ["a.plan:2:12", "lab.header:2:12"]),
     ] {
         lab.write(HEADER, header);
         lab.specline("check plans/a.plan").ends_with_all(2, &phrases);

@@ -64,6 +64,7 @@ fn try_block(terminal: &mut Terminal, block: &Block, earlier: &[Block], later: &
         }
         ("rules", ..) => terminal.ends(0, &format!("specline verify {}", save(terminal, "plans/example.rules"))),
         ("trig", ..) => terminal.ends(0, &format!("specline run {}", save(terminal, "generated/example/example.trig"))),
+        ("header", ..) => terminal.ends(0, &format!("specline check {}", save(terminal, "plans/example.header"))),
         ("toml", Some(path), _) => {
             terminal.write(path, &format!("{}\n{text}", terminal.read(path)));
             terminal.ends(0, &format!("specline check {path}"))

@@ -46,7 +46,7 @@ fn rehearsal_judges_the_parts_that_the_rule_gives() {
     lab.write("plans/s.trig", format!("USE \"r.rules\"\n{}", cases.concat()));
     let verdicts: Vec<_> =
         json(&lab, &["rehearse", "plans/s.trig"]).iter().map(|case| case["verdict"].clone()).collect();
-    assert_eq!(verdicts, ["passed", "failed", "unspecified"]);
+    assert_eq!(verdicts, ["passed", "failed", "inconclusive"]);
 }
 
 #[test]
