@@ -59,7 +59,7 @@ impl Console {
     /// Says why a command did not succeed.
     pub fn failure(failure: &Failure) {
         match failure {
-            Failure::Problems(problems) => Self::problems(problems),
+            Failure::Problems(problems) => Self::problems(&Diagnostic::merge_repeats(problems)),
             Failure::OutputClosed => {}
             other => Self::say(format_args!("\x1B[1;91merror\x1B[0m: {other}")),
         }

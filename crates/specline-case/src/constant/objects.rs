@@ -67,7 +67,10 @@ impl ObjectSets {
         for set in &self.all {
             match set.names(model, inventory) {
                 Ok(names) => {
-                    let text = names.join(&format!(" | {}", set.prefix)) + " ";
+                    let mut text = names.join(&format!(" | {}", set.prefix));
+                    if self.source.text()[set.span.range().end..].starts_with(char::is_alphanumeric) {
+                        text.push(' ');
+                    }
                     count_written(&mut written, text.len(), &set.span)?;
                     replacements.push(Replacement { old: set.span.range(), text, notes: vec![] });
                 }

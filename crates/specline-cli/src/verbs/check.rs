@@ -118,9 +118,12 @@ impl Check {
         for (files, model) in models.iter().filter(|_| !self.json) {
             let unreached = model.problems.iter().filter(is_unreached).count();
             if unreached > 0 {
-                let paths = files.definitions.iter().map(|path| spelled(path)).join(", ");
+                let fixes = files.fixes.iter().map(|path| format!("--fix {}", spelled(path)));
+                let arguments = files.definitions.iter().map(|path| spelled(path)).chain(fixes).join(" ");
                 let errors = counted(unreached, "error");
-                Console::say(format_args!("note: not reached from here: {errors} in {paths}; check that to see them"));
+                Console::say(format_args!(
+                    "note: not reached from here: {errors} of the definitions; see `check {arguments}`"
+                ));
             }
         }
     }

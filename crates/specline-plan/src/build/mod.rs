@@ -4,6 +4,7 @@
 //! under "What a node takes when no clause gives it values".
 
 mod clauses;
+mod exceptions;
 mod leaf;
 mod set;
 mod structure;

@@ -11,6 +11,7 @@ use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Run;
 
+use super::exceptions::Exceptions;
 use crate::domain::{self, Domain, MAX_LISTED, Piece};
 use crate::narrow;
 use crate::syntax::ValueProfile;
@@ -61,6 +62,7 @@ impl SetReader<'_> {
             pieces.extend(runs.into_iter().map(|run| Piece::Run(alternatives.clone(), run)));
         }
         let others = set.terms.iter().filter(|(term, _)| !is_number(term)).collect_vec();
+        let excepted = Exceptions::new(model, ty, set);
         let mut values = vec![];
         for (term, span) in &others {
             let piece = match term {
@@ -81,9 +83,7 @@ impl SetReader<'_> {
             let is_alone = others.len() == 1 && set.except.is_empty() && matches!(piece, Piece::Names(..));
             let listed = own.values(model).map(|values| values.take(if is_alone { 1 } else { MAX_LISTED }));
             let listed = listed.map(Vec::from_iter).or(is_alone.then(Vec::new)).ok_or_else(|| too_many(span))?;
-            for value in
-                listed.into_iter().filter(|value| !set.except.iter().any(|(term, _)| term.contains(model, ty, value)))
-            {
+            for value in listed.into_iter().filter(|value| !excepted.contains(value)) {
                 self.check(ty, inherited, &value, span)?;
                 if !is_alone {
                     values.push(value);
