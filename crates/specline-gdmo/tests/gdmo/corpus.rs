@@ -68,8 +68,8 @@ fn tmn_has_only_its_known_defects() {
     let model = corpus("tmn");
     let errors = model.problems.iter().filter(|problem| problem.is_error());
     let places = errors.map(|error| format!("{}:{}", file_name(&error.span), error.span.line()));
-    let expected = "G.774.gdmo:432 X.721.gdmo:758 X.721.gdmo:1079 X.721.gdmo:1128 X.721.gdmo:1320 X.723.gdmo:330 \
-        X.739.asn:27 X.739.asn:28 X.739.asn:29 X.742.asn:37 X.742.asn:142 X.745.asn:17 X.746.asn:18 X.746.gdmo:625";
+    let expected = "G.774.gdmo:432 X.721.gdmo:758 X.721.gdmo:1079 X.721.gdmo:1128 X.721.gdmo:1320 X.723.gdmo:98 \
+        X.739.asn:27 X.742.asn:37 X.746.gdmo:625";
     assert_eq!(places.format(" ").to_string(), expected);
 }
 
