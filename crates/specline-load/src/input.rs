@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use specline_case::Case;
+use specline_case::constant::{Constants, Declarations, ObjectSets};
 use specline_case::script::Script;
 use specline_element::Inventory;
 use specline_gdmo::Model;
@@ -14,7 +15,7 @@ use specline_plan::{Effort, ExpandedPlan, Inputs, Plan, PlanFile};
 use specline_rules::Rules;
 use specline_search::CasePlanner;
 use specline_source::paths::{beside, has_extension};
-use specline_source::{Diagnostic, Outcome, Severity, Sources};
+use specline_source::{Diagnostic, Outcome, Severity, SourceFile, Sources, Topic};
 
 use crate::loader::{is_unreadable, with_likely_cause};
 use crate::{Cases, Files, Observer, Problems, RULES};
@@ -34,15 +35,28 @@ pub struct LoadedInput {
     pub inventory: Option<Arc<Inventory>>,
     /// The behaviour rules that it names.
     pub rules: Option<Arc<Rules>>,
-    /// Changes with the text of the plan, its rules and its definitions. A script's own text does not count.
+    /// Changes with the text of the plan, its headers, its rules and its definitions. A script's own text does not count.
     pub digest: u64,
     /// None for a script.
     pub(crate) plan: Option<PlanFile>,
+    /// The constants of the plan and its headers.
+    pub(crate) constants: Constants,
     pub(crate) sources: Arc<dyn Sources>,
     pub(crate) observer: Arc<dyn Observer>,
 }
 
 impl LoadedInput {
+    /// Writes out its constants and the inventory's sets in lines that are given by hand.
+    pub fn write_out(&self, lines: &Arc<SourceFile>) -> Result<Arc<SourceFile>, Problems> {
+        let declarations = Declarations::read(lines)?;
+        if let Some(constant) = declarations.constants.first() {
+            let error = Diagnostic::error(Topic::Meaning, &constant.name, "a constant cannot be defined by hand");
+            return Err(error.hint("define it in a header, and name that with `--use`").into());
+        }
+        let sets = ObjectSets::find(&self.constants.write_out(&declarations, &[])?)?;
+        sets.write_out(&self.model, self.inventory.as_deref())
+    }
+
     /// Its file's name, without the extension.
     pub fn name(&self) -> String {
         self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()

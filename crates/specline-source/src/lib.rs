@@ -7,6 +7,8 @@ mod lexer;
 pub mod parse;
 pub mod paths;
 mod render;
+mod repeats;
+mod rewrite;
 mod sources;
 mod suggest;
 mod text;
@@ -16,8 +18,9 @@ pub use diagnostic::{Details, Diagnostic, Edit, Outcome, Severity, Topic};
 pub use file::{MAX_FILE_BYTES, SourceFile, Span};
 pub use input::{Input, Phrase};
 pub use lexer::{Dialect, Token, TokenKind};
+pub use rewrite::Replacement;
 pub use sources::{Buffers, Disk, Sources};
-pub use suggest::{MAX_SUGGESTIONS, listing, matching, nearest};
+pub use suggest::{MAX_SUGGESTIONS, is_slip, listing, matching, nearest};
 pub use text::{decode, decode_as, decode_bytes};
 
 /// How deep brackets, types and values may nest.

@@ -5,11 +5,11 @@ mod history;
 pub(crate) mod prompt;
 pub(crate) mod sender;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use itertools::Itertools;
 use specline_command::{Failure, Home};
-use specline_element::Inventory;
-use specline_load::{Files, LoadedInput};
+use specline_load::{HEADER, LoadedInput};
 use specline_source::paths::has_extension;
 
 use crate::verbs::options::DefinitionOptions;
@@ -29,14 +29,9 @@ impl ModelOptions {
         if let Some(plan) = &self.plan {
             return specline_command::load(plan);
         }
-        let mut definitions = self.definitions;
-        let is_inventory = |path: &mut PathBuf| has_extension(Path::new(path), Inventory::EXTENSION);
-        let mut inventories: Vec<PathBuf> = definitions.used.extract_if(.., is_inventory).collect();
-        if inventories.len() > 1 {
-            return Err(Failure::BadInput("only one inventory can be used".into()));
-        }
-        let files = Files { inventory: inventories.pop(), ..definitions.files(home)? };
+        let headers = self.definitions.used.iter().filter(|path| has_extension(path, HEADER)).cloned().collect_vec();
+        let files = self.definitions.files(home)?;
         // The lines count as a plan in plans/, so they have the lab.toml that is there.
-        Ok(specline_command::loader().load_files(&home.join("plans/by-hand"), files)?)
+        Ok(specline_command::loader().load_files(&home.join("plans/by-hand"), files, &headers)?)
     }
 }

@@ -20,6 +20,7 @@ use specline_source::SourceFile;
 
 /// Sends one text after another to one element.
 pub(crate) struct Sender<'s> {
+    input: &'s LoadedInput,
     session: HandSession<'s>,
     lines: LineSender<'s>,
 }
@@ -41,12 +42,12 @@ impl<'s> Sender<'s> {
         let reader = HandReader::new(&input.model, input.inventory.as_deref(), sends_each);
         let lines =
             LineSender { model: &input.model, destination, reader, names: BTreeSet::new(), sweep_heading: None };
-        Ok(Self { session: HandSession::new(input, destination)?, lines })
+        Ok(Self { input, session: HandSession::new(input, destination)?, lines })
     }
 
     /// Sends the lines of a text. If any of them has a mistake or lacks consent, none is sent.
     pub(crate) fn send(&mut self, source: &Arc<SourceFile>) -> Result<(), Failure> {
-        let lines = self.lines.reader.read(source)?;
+        let lines = self.lines.reader.read(&self.input.write_out(source)?)?;
         let own_part = |case: &Case| Case { steps: case.steps[lines.recalled.len()..].to_vec(), ..case.clone() };
         let own_parts = lines.cases.iter().map(own_part).collect_vec();
         self.lines.destination.check_cases(own_parts.iter().filter(|case| case.involves_element()).cloned().map(Ok))?;

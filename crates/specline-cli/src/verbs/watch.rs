@@ -19,6 +19,7 @@ use specline_runtime::watches::{self, WatchDiscriminator};
 use specline_runtime::{interrupt, target};
 use specline_sim::event_passes;
 use specline_source::parse::whole;
+use specline_source::{Dialect, Phrase};
 
 use super::options::argument;
 use crate::by_hand::ModelOptions;
@@ -66,8 +67,14 @@ impl Watch {
         let model = &*input.model;
         let target = target::find(&self.target, self.lab.as_deref(), Some(&input.path), home)?;
         target.check(model)?;
-        let filter = (!self.filter.is_empty()).then(|| event_filter(model, &argument(&self.filter.join(" "))));
-        let superior = self.under.map(|name| whole(&argument(&name), |input| model.read_name(input)));
+        let written_out = |text: &str| {
+            let source = input.write_out(argument(text).span().file())?;
+            Ok::<_, Failure>(Phrase::lex(&source, Dialect::Plan))
+        };
+        let filter = (!self.filter.is_empty()).then(|| written_out(&self.filter.join(" "))).transpose()?;
+        let filter = filter.map(|filter| event_filter(model, &filter));
+        let superior = self.under.as_deref().map(written_out).transpose()?;
+        let superior = superior.map(|name| whole(&name, |input| model.read_name(input)));
         let subscription = Subscription { filter: filter.transpose()?, superior: superior.transpose()? };
         let time = self.time.map(|time| whole(&argument(&time), duration)).transpose()?;
 

@@ -152,7 +152,8 @@ fn refusal(input: Input<'_>) -> Parsed<'_, Effect> {
         clauses: vec![],
         within: None,
     };
-    Ok((rest, Effect::Refuse(expect)))
+    let (rest, parts) = many0(part).parse(rest)?;
+    Ok((rest, Effect::Refuse(expect, parts)))
 }
 
 fn emission(input: Input<'_>, is_optional: bool) -> Parsed<'_, Effect> {

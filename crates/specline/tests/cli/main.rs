@@ -9,6 +9,7 @@ mod by_hand;
 mod case_option;
 mod check;
 mod conform;
+mod constants;
 mod decode;
 mod diff;
 mod discover;
@@ -21,6 +22,7 @@ mod extreme_types;
 mod fault_matrix;
 mod generated_tests;
 mod harness;
+mod headers;
 mod help;
 #[cfg(unix)]
 mod import;

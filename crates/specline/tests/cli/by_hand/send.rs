@@ -183,3 +183,13 @@ fn a_scoped_line_costs_one_request_and_prints_each_object() {
     send(&lab, &["SET level (3) SCOPE firstLevelOnly OF shelf"]).has_status(0);
     assert_eq!(send(&lab, &["GET level"]).success(), format!("unit {UNIT}\n  level 3\n"));
 }
+
+#[test]
+fn a_line_can_use_the_constants_of_a_header() {
+    let lab = Lab::with_example_definitions();
+    lab.write("lab.header", "USE \"gdmo\"\nLET second = /multiplexerId=1/msiFpId=2\nLET strict = 8");
+    let lines = ["SET degradeThreshold (strict) AT second", "GET degradeThreshold AT second"];
+    let printed = lab.specline(&[&["send", "--use", "lab.header"][..], &lines].concat()).success();
+    assert!(printed.ends_with("msiFp /multiplexerId=1/msiFpId=2\n  degradeThreshold 8\n"), "{printed}");
+    lab.specline(&["send", "LET first = 1"]).ends(2, "define it in a header");
+}
