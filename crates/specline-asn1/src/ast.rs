@@ -40,6 +40,16 @@ pub(crate) enum Tagging {
     Automatic,
 }
 
+impl Tagging {
+    pub(crate) fn keywords(self) -> &'static str {
+        match self {
+            Self::Explicit => "EXPLICIT TAGS",
+            Self::Implicit => "IMPLICIT TAGS",
+            Self::Automatic => "AUTOMATIC TAGS",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Import {
     pub symbols: Vec<Span>,

@@ -111,6 +111,13 @@ impl Schema {
         Judge { schema: self, strictness }.permits(rule, ty, value)
     }
 
+    /// Whether a string of type `ty` may hold a character.
+    pub fn has_character(&self, ty: TypeId, c: char, strictness: Strictness) -> bool {
+        let judge = Judge { schema: self, strictness };
+        matches!(self.kind(ty), Kind::Text(kind) if kind.has(c))
+            && self.constraints(ty).all(|constraint| judge.has_character(&constraint.rule, c, false))
+    }
+
     /// Whether the `FROM` constraints in `rule` permit a character.
     pub(crate) fn permits_character(&self, rule: &ConstraintRule, c: char) -> bool {
         Judge { schema: self, strictness: Strictness::Root }.has_character(rule, c, false)

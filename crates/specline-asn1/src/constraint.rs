@@ -69,6 +69,8 @@ pub enum Extent {
     Root,
     /// The root and the additions after the marker.
     Known,
+    /// Also all that a later version might add.
+    Received,
 }
 
 /// What is measured: an integer's value, or the size of a string or list.
@@ -118,10 +120,13 @@ impl Schema {
             (ConstraintRule::Except(kept, excluded), _)
                 if measure == Measure::Number || matches!(**excluded, ConstraintRule::Size(_)) =>
             {
-                of(kept).without(&of(excluded))
+                // What a later version might add to the excluded set is not excluded yet.
+                let known = if extent == Extent::Received { Extent::Known } else { extent };
+                of(kept).without(&self.measure(excluded, measure, known))
             }
             (ConstraintRule::Except(kept, _), _) => of(kept),
             (ConstraintRule::Extensible(root, _), _) if extent == Extent::Root => of(root),
+            (ConstraintRule::Extensible(..), _) if extent == Extent::Received => Integers::all(),
             (ConstraintRule::Extensible(root, additions), _) => of(root).union(&of(additions)),
             (ConstraintRule::Includes(ty), _) => self.measure_type(*ty, measure, extent),
             (ConstraintRule::Value(value), Measure::Number) => Integers::of(number(value).cloned()),

@@ -39,7 +39,7 @@ pub use oid::Oid;
 pub use real::Real;
 pub use resolve::{Nearness, ambiguous_module, nearest_of, plain_oid, resolve};
 pub use schema::{Definition, ModuleId, ModuleInfo, Schema};
-pub use select::{ResolvedSelector, part_type, typed_parts};
+pub use select::{ResolvedSelector, part_type, typed_parts, visit_paths};
 pub use strings::StringKind;
 pub use types::{
     Cell, Component, DefaultId, Kind, Members, Name, NamedNumber, Presence, Role, ShapeId, Tag, TagClass, Type, TypeId,

@@ -24,8 +24,14 @@ pub struct ModuleInfo {
     pub oid: Option<Oid>,
     /// Whether it is the user's or built in.
     pub origin: Origin,
+    /// Its tag default, such as `IMPLICIT TAGS`.
+    pub tag_default: &'static str,
+    /// Whether it says `EXTENSIBILITY IMPLIED`.
+    pub implies_extensibility: bool,
     /// What it defines, in the order written.
     pub definitions: Vec<(Span, Definition)>,
+    /// The whole text of each of `definitions`.
+    pub texts: Vec<Span>,
     /// Where each name that it defines or imports is defined.
     pub(crate) visible: FxHashMap<Name, Outcome<(ModuleId, usize)>>,
 }

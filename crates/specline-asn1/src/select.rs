@@ -79,6 +79,21 @@ pub fn typed_parts<'v>(
         .chain(defaults)
 }
 
+/// Calls `visit` with the path of each component and alternative that a value holds. Each path begins with `path`.
+pub fn visit_paths(schema: &Schema, ty: TypeId, value: &Value, path: &mut Vec<Name>, visit: &mut dyn FnMut(&[Name])) {
+    for (name, part_type, part) in typed_parts(schema, ty, value) {
+        let depth = path.len();
+        if let Some(name) = name {
+            path.push(name.clone());
+            visit(path);
+        }
+        if depth < specline_source::MAX_NESTING {
+            visit_paths(schema, part_type, part, path, visit);
+        }
+        path.truncate(depth);
+    }
+}
+
 /// The type of a part that [`Value::parts`] gives under `name`.
 pub fn part_type(schema: &Schema, ty: TypeId, whole: &Value, name: Option<&Name>) -> Option<TypeId> {
     match (schema.kind(ty), whole) {

@@ -233,9 +233,9 @@ pub struct Component {
     pub is_addition: bool,
     /// Identifies the `[[ ]]` group that it is in. A value has either all of a group's required components, or no
     /// component of the group.
-    pub(crate) group: Option<usize>,
+    pub group: Option<usize>,
     /// Whether it follows the second extension marker, and so follows the additions of every later version too.
-    pub(crate) follows_additions: bool,
+    pub follows_additions: bool,
 }
 
 impl Component {

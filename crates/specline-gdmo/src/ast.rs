@@ -132,8 +132,14 @@ pub(crate) enum Clause {
     Confirmed,
     DefinedAs(Span),
     Registered(Phrase),
-    /// A clause that is parsed but that no test needs: an attribute group's `FIXED` or `DESCRIPTION`.
-    Other,
+    /// Labels that follow something else in a clause, as parameters follow an attribute. `owner` is what they follow.
+    Attached {
+        owner: String,
+        kind: TemplateKind,
+        labels: Vec<Label>,
+    },
+    /// Words that no test needs: an attribute group's `FIXED` or `DESCRIPTION`, or the field that a `CONTEXT` names.
+    Other(String),
 }
 
 /// What a clause says about the templates that it lists.
@@ -147,7 +153,7 @@ pub(crate) enum Relation {
     GroupElements,
     /// A name binding's naming attribute, or the attribute that gives a parameter its syntax.
     Attribute,
-    /// References that are checked but not kept: parameters, attribute groups and derivation rules.
+    /// References on which no trigger depends: parameters and attribute groups.
     Mentions(TemplateKind),
 }
 

@@ -33,5 +33,5 @@ pub use scope::ModelScope;
 pub use subset::NeededFile;
 pub use templates::{
     Access, Action, Attribute, AttributeGroup, Behaviour, Class, ClassMember, ContainedObjects, Field, Head,
-    MatchingRule, NameBinding, Notification, Package, PackageUse, Parameter, ParameterContext,
+    MatchingRule, Mention, NameBinding, Notification, Package, PackageUse, Parameter, ParameterContext, Wording,
 };

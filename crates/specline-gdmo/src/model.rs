@@ -118,7 +118,7 @@ macro_rules! templates {
 
         impl Model {
             /// The head of the template at `index` among those of its kind.
-            pub(crate) fn head_of(&self, kind: TemplateKind, index: usize) -> &Head {
+            pub fn head_of(&self, kind: TemplateKind, index: usize) -> &Head {
                 match kind {
                     $(TemplateKind::$kind => &self.$field[index].head,)*
                 }
@@ -244,6 +244,11 @@ impl Index<DocumentId> for Model {
 impl<T> Id<T> {
     pub(crate) fn new(index: usize) -> Self {
         Self(index, PhantomData)
+    }
+
+    /// The template's index among those of its kind.
+    pub fn index(self) -> usize {
+        self.0
     }
 }
 

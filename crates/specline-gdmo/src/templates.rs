@@ -8,7 +8,7 @@ use specline_asn1::{Name, Oid, TypeId, Value};
 use specline_source::parse::undelimit;
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
-use crate::{DocumentId, Id};
+use crate::{DocumentId, Id, TemplateKind};
 
 /// What every template has.
 #[derive(Clone, Debug)]
@@ -21,6 +21,32 @@ pub struct Head {
     pub registration: Outcome<Option<Oid>>,
     /// Its behaviours.
     pub behaviours: Vec<Id<Behaviour>>,
+    /// What else its text says.
+    pub wording: Wording,
+}
+
+/// What a template says that no trigger depends on. It serves to compare two releases.
+#[derive(Clone, Debug, Default)]
+pub struct Wording {
+    /// A digest of the template's tokens, without its prose.
+    pub fingerprint: u64,
+    /// Its parameters, attribute groups and derivation rules.
+    pub mentions: Vec<Mention>,
+    /// Its other clauses, such as `FIXED`.
+    pub remarks: Vec<String>,
+    /// The errors that its own text gave.
+    pub errors: Vec<Diagnostic>,
+}
+
+/// A template that another one lists.
+#[derive(Clone, Debug)]
+pub struct Mention {
+    /// The label or keyword that it follows, as a parameter follows an attribute. Empty if it has a clause of its own.
+    pub owner: String,
+    /// Its kind.
+    pub kind: TemplateKind,
+    /// Its index among the model's templates of that kind.
+    pub index: usize,
 }
 
 impl Head {
@@ -389,8 +415,12 @@ impl Behaviour {
 impl PackageUse {
     /// The prose of its `PRESENT IF`, on one line.
     pub fn condition_text(&self) -> Option<String> {
-        self.condition.as_ref().map(|text| prose(text).split_whitespace().join(" "))
+        self.condition.as_ref().map(prose_on_one_line)
     }
+}
+
+pub(crate) fn prose_on_one_line(text: &Span) -> String {
+    prose(text).split_whitespace().join(" ")
 }
 
 fn prose(text: &Span) -> String {

@@ -26,7 +26,7 @@ pub struct Files {
 
 impl Files {
     /// Finds what the file at `path` names with `USE` and `FIX`.
-    pub(crate) fn of(sources: &dyn Sources, path: &Path, uses: &Uses) -> Outcome<Self> {
+    pub(crate) fn named(sources: &dyn Sources, path: &Path, uses: &Uses) -> Outcome<Self> {
         let mut files = Self::default();
         for (name, span) in &uses.fixes {
             files.fixes.push(find(sources, path, name, span)?);
@@ -34,6 +34,12 @@ impl Files {
         for (name, span) in &uses.used {
             files.add(sources, find(sources, path, name, span)?, span)?;
         }
+        Ok(files)
+    }
+
+    /// Like [`Files::named`], with the default definitions if the file names none.
+    pub(crate) fn of(sources: &dyn Sources, path: &Path, uses: &Uses) -> Outcome<Self> {
+        let mut files = Self::named(sources, path, uses)?;
         if files.definitions.is_empty() {
             let default = beside(path, "../gdmo");
             if !sources.is_folder(&default) {

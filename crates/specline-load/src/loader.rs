@@ -89,6 +89,14 @@ impl Loader {
         self.with_inventory(path, files, Some(plan))
     }
 
+    /// Loads a plan with other files than those that it names. `choose` gets the files that it names.
+    pub fn load_plan_on(&mut self, path: &Path, choose: impl FnOnce(Files) -> Files) -> Result<LoadedInput, Problems> {
+        let sources = &*self.sources;
+        let plan = PlanFile::parse(&sources.read(path)?)?;
+        let files = choose(Files::named(sources, path, &plan.uses)?);
+        self.with_inventory(path, files, Some(plan))
+    }
+
     /// An input with no cases, for a simulator that serves the cases of other inputs.
     pub fn without_cases(
         &mut self,

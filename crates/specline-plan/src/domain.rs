@@ -155,6 +155,15 @@ impl Domain {
         self.pieces.iter().zip(&self.starts).find_map(|(piece, start)| Some(start + piece.pick_of(model, value)?))
     }
 
+    /// The first pick of each piece, with all its picks. The values of a piece have the same components and
+    /// alternatives.
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = (&BigUint, Picks)> {
+        self.starts.iter().tuple_windows().map(|(start, end)| {
+            let last = BigInt::from(end.clone()) - 1u8;
+            (start, Picks(Integers::range(End::At(start.clone().into()), End::At(last))))
+        })
+    }
+
     /// Every value in order, unless there are too many to list.
     pub(crate) fn values<'a>(&'a self, model: &'a Model) -> Option<impl Iterator<Item = Value> + 'a> {
         let size = self.size().to_usize().filter(|&size| size <= MAX_LISTED)?;

@@ -31,6 +31,7 @@ mod outline;
 mod plan;
 mod preparation;
 mod print;
+mod representatives;
 mod space_errors;
 mod suite;
 mod syntax;

@@ -24,12 +24,19 @@ const LONGEST_TEXT: usize = 2000;
 const MOST_MESSAGES: usize = 60;
 const MOST_CAUSES: usize = 200;
 
-/// Writes the report.
-pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
+/// Writes a page in the style of the report. The template gets `values`, and the style sheet as `style`.
+pub fn write_page(template: &str, values: Value, mut out: impl Write) -> io::Result<()> {
     let mut environment = Environment::new();
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
+    environment.add_global("style", Value::from_safe_string(include_str!("report.css").into()));
+    let html = environment.render_str(template, values).map_err(io::Error::other)?;
+    writeln!(out, "{}", printable(&html.replace('\r', "")))
+}
+
+/// Writes the report.
+pub fn write(summary: &Summary, out: impl Write) -> io::Result<()> {
     let kept = summary.kept.iter().sorted_by_key(|(_, log)| log.judgement.verdict.is_acceptable());
     let cases = kept.map(|(run, log)| case(summary, &summary.runs[*run], log)).collect_vec();
     let unpassed = summary.tally.iter().filter(|(verdict, _)| !matches!(verdict, Verdict::Pass | Verdict::NotRun));
@@ -40,7 +47,6 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
     let tests = listed_tests(summary)
         .map(|test| context! { name => test.label, ..verdicts(&test.tally, test.changes.show_nothing()) });
     let page = context! {
-        style => Value::from_safe_string(include_str!("report.css").into()),
         title => summary.runs.iter().map(|run| &run.header.input).unique().join(", "),
         places => summary.runs.iter().map(|run| &run.header.target).unique().join("; "),
         all => verdicts(&summary.tally, false),
@@ -64,8 +70,7 @@ pub fn write(summary: &Summary, mut out: impl Write) -> io::Result<()> {
         tests => tests.collect_vec(),
         plot => plot(summary),
     };
-    let html = environment.render_str(include_str!("report.html"), page).map_err(io::Error::other)?;
-    writeln!(out, "{}", printable(&html.replace('\r', "")))
+    write_page(include_str!("report.html"), page, out)
 }
 
 /// The tests that have cases. The journal of a shard also names tests whose cases are all in other shards.

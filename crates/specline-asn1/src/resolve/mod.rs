@@ -45,7 +45,10 @@ pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Di
             copies: entry.copies.clone(),
             oid: entry.oid.clone(),
             origin: entry.module.origin,
+            tag_default: entry.module.tagging.unwrap_or(Tagging::Explicit).keywords(),
+            implies_extensibility: entry.module.extensible,
             definitions,
+            texts: entry.module.assignments.iter().map(|assignment| assignment.text.span()).collect(),
             visible: entry.visible.clone(),
         });
     }

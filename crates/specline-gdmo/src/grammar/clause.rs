@@ -11,6 +11,7 @@ use specline_source::{Diagnostic, Input, Phrase, TokenKind};
 use super::template::{head, is_keyword, reference};
 use crate::TemplateKind::{self, *};
 use crate::ast::{AttributeUse, Clause, Initializer, Relation, SyntaxRole, Template};
+use crate::templates::prose_on_one_line;
 use crate::{Access, ContainedObjects, Label, ParameterContext};
 
 /// The words that begin each clause of a kind of template.
@@ -151,11 +152,21 @@ impl Reader<'_> {
                 Ok((rest, Clause::Syntax(SyntaxRole::Main, syntax)))
             }
             "MATCHES FOR" => separated_list1(token(","), cut(word)).map(Clause::MatchesFor).parse(input),
-            "CONTEXT" => context.map(Clause::Context).parse(input),
+            "CONTEXT" => {
+                let (rest, context) = context(input)?;
+                if context == ParameterContext::Field {
+                    self.clauses.push(Clause::Other(format!(
+                        "CONTEXT {}",
+                        input.span_to(rest).text().replace(char::is_whitespace, "")
+                    )));
+                }
+                Ok((rest, Clause::Context(context)))
+            }
             "DESCRIPTION" | "DEFINED AS" => {
                 let is_behaviour = kind == Behaviour;
+                let description = |text| Clause::Other(format!("DESCRIPTION {}", prose_on_one_line(&text)));
                 of_kind(TokenKind::Prose, "its text")
-                    .map(|text| if is_behaviour { Clause::DefinedAs(text) } else { Clause::Other })
+                    .map(|text| if is_behaviour { Clause::DefinedAs(text) } else { description(text) })
                     .parse(input)
             }
             "SUBORDINATE OBJECT CLASS" => self
@@ -168,7 +179,7 @@ impl Reader<'_> {
             "CREATE" | "DELETE" => self.create_or_delete(input, words == "CREATE"),
             "MODE CONFIRMED" => Ok((input, Clause::Confirmed)),
             "REGISTERED AS" => phrase(alt((group, value_extent))).map(Clause::Registered).parse(input),
-            _ => Ok((input, Clause::Other)),
+            _ => Ok((input, Clause::Other(words.into()))),
         }
     }
 
@@ -184,7 +195,7 @@ impl Reader<'_> {
             modifiers.push(rest.text());
             (rest, _) = flag(rest.skip(1), ",");
         }
-        let (rest, ()) = self.mentions(rest, Parameter)?;
+        let (rest, ()) = self.mentions(rest, if is_create { "CREATE" } else { "DELETE" }, Parameter)?;
         let has = |modifier| modifiers.contains(&modifier);
         let clause = if is_create {
             Clause::Create { names_automatically: has(AUTOMATIC), takes_reference: has(REFERENCE) }
@@ -216,13 +227,13 @@ impl Reader<'_> {
     ) -> Parsed<'a, Clause> {
         let one = |input| {
             let (rest, label) = reference(input, kind, self.inline)?;
-            self.mentions(rest, following).map(|(rest, ())| (rest, label))
+            self.mentions(rest, label.name.text(), following).map(|(rest, ())| (rest, label))
         };
         list(",", one).map(|labels| Clause::Refers(relation, labels)).parse(input)
     }
 
     /// Reads any number of labels of `kind` with no commas between them, such as an attribute's parameters.
-    fn mentions<'a>(&mut self, mut input: Input<'a>, kind: TemplateKind) -> Parsed<'a, ()> {
+    fn mentions<'a>(&mut self, mut input: Input<'a>, owner: &str, kind: TemplateKind) -> Parsed<'a, ()> {
         let mut labels = vec![];
         // A label followed by a property such as GET is not one of these. It is the next attribute of the list, and the
         // comma before it is missing.
@@ -244,7 +255,7 @@ impl Reader<'_> {
             input = rest;
         }
         if !labels.is_empty() {
-            self.clauses.push(Clause::Refers(Relation::Mentions(kind), labels));
+            self.clauses.push(Clause::Attached { owner: owner.into(), kind, labels });
         }
         Ok((input, ()))
     }
@@ -259,12 +270,14 @@ impl Reader<'_> {
             permitted: None,
             required: None,
         };
+        let name = found.attribute.name.clone();
+        let owner = name.text();
         loop {
             let access = &mut found.access;
             let value = rest.skip(2);
             rest = match (rest.text(), rest.skip(1).text()) {
-                ("DEFAULT", "VALUE") => self.initializer(value, &mut found.default)?.0,
-                ("INITIAL", "VALUE") => self.initializer(value, &mut found.initial)?.0,
+                ("DEFAULT", "VALUE") => self.initializer(value, owner, &mut found.default)?.0,
+                ("INITIAL", "VALUE") => self.initializer(value, owner, &mut found.initial)?.0,
                 ("PERMITTED", "VALUES") => {
                     let (rest, subset) = type_reference(value)?;
                     found.permitted = Some(subset);
@@ -285,16 +298,16 @@ impl Reader<'_> {
                     access.no_modify |= property == "NO-MODIFY";
                     rest.skip(1)
                 }
-                _ => return self.mentions(rest, Parameter).map(|(rest, ())| (rest, found)),
+                _ => return self.mentions(rest, owner, Parameter).map(|(rest, ())| (rest, found)),
             };
         }
     }
 
-    fn initializer<'a>(&mut self, input: Input<'a>, slot: &mut Option<Initializer>) -> Parsed<'a, ()> {
+    fn initializer<'a>(&mut self, input: Input<'a>, owner: &str, slot: &mut Option<Initializer>) -> Parsed<'a, ()> {
         let (rest, initializer) = match flag(input, "DERIVATION RULE") {
             (rule, true) => {
                 let (rest, behaviour) = reference(rule, Behaviour, self.inline)?;
-                self.clauses.push(Clause::Refers(Relation::Mentions(Behaviour), vec![behaviour]));
+                self.clauses.push(Clause::Attached { owner: owner.into(), kind: Behaviour, labels: vec![behaviour] });
                 (rest, Initializer::Derived)
             }
             _ if input.kind() == TokenKind::Word && input.skip(1).is(".") => {

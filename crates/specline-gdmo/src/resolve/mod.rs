@@ -95,6 +95,23 @@ fn list_templates(
     written
 }
 
+/// What resolving a template gives.
+trait Resolved {
+    fn head_mut(&mut self) -> &mut Head;
+}
+
+macro_rules! resolved {
+    ($($kind:ident),*) => {$(
+        impl Resolved for $kind {
+            fn head_mut(&mut self) -> &mut Head {
+                &mut self.head
+            }
+        }
+    )*};
+}
+
+resolved!(Class, Package, WrittenAttribute, AttributeGroup, Action, Notification, Parameter, NameBinding, Behaviour);
+
 struct Resolver {
     model: Model,
     references: References,
@@ -102,7 +119,7 @@ struct Resolver {
 
 impl Resolver {
     /// Resolves every template of kind `T`.
-    fn each<T: Template, R>(
+    fn each<T: Template, R: Resolved>(
         &mut self,
         written: &FxHashMap<TemplateKind, Vec<Written>>,
         resolve: impl Fn(&mut TemplateResolver<'_>, Head) -> R,
@@ -110,10 +127,18 @@ impl Resolver {
         let one = |(document, template): &Written| {
             let scope = ModelScope { model: &self.model, document: Some(*document) };
             let gaps = template.clauses.as_ref().err().cloned().into_iter().collect();
-            let mut resolver =
-                TemplateResolver { scope, references: &mut self.references, document: *document, template, gaps };
+            let mut resolver = TemplateResolver {
+                scope,
+                references: &mut self.references,
+                document: *document,
+                template,
+                gaps,
+                errors: vec![],
+            };
             let head = resolver.head();
-            resolve(&mut resolver, head)
+            let mut resolved = resolve(&mut resolver, head);
+            resolved.head_mut().wording.errors = resolver.errors;
+            resolved
         };
         written.get(&T::KIND).into_iter().flatten().map(one).collect()
     }

@@ -10,8 +10,8 @@ use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use crate::ast::{self, AttributeUse, Clause, Initializer, Relation, SyntaxRole};
 use crate::references::References;
 use crate::{
-    Attribute, Class, ContainedObjects, DocumentId, Field, Head, Id, MatchingRule, ModelScope, NameBinding,
-    Notification, Package, PackageUse, Parameter, ParameterContext, Template,
+    Attribute, Class, ContainedObjects, DocumentId, Field, Head, Id, MatchingRule, Mention, ModelScope, NameBinding,
+    Notification, Package, PackageUse, Parameter, ParameterContext, Template, TemplateKind, Wording,
 };
 
 /// A template's own syntax (`Ok`), or the attribute from which it takes its syntax (`Err`).
@@ -32,6 +32,8 @@ pub(super) struct TemplateResolver<'r> {
     pub template: &'r ast::Template,
     /// The errors of failed references to members, such as a class's packages or a package's attributes.
     pub gaps: Vec<Diagnostic>,
+    /// Every error that the template has given so far.
+    pub errors: Vec<Diagnostic>,
 }
 
 impl<'r> TemplateResolver<'r> {
@@ -41,7 +43,8 @@ impl<'r> TemplateResolver<'r> {
 
     /// Reports the error in `outcome`, if there is one.
     fn reported<T>(&mut self, outcome: Outcome<T>) -> Outcome<T> {
-        outcome.map_err(|problem| self.references.report(self.document, problem))
+        let outcome = outcome.map_err(|problem| self.references.report(self.document, problem));
+        outcome.inspect_err(|problem| self.errors.push(problem.clone()))
     }
 
     /// The error for a missing clause. If the template has a syntax error, that error is returned instead.
@@ -56,7 +59,17 @@ impl<'r> TemplateResolver<'r> {
     }
 
     fn find<T: Template>(&mut self, label: &crate::Label) -> Outcome<Id<T>> {
-        self.references.find(&self.scope.model.directory, self.document, T::KIND, label).map(Id::new)
+        self.find_index(T::KIND, label).map(Id::new)
+    }
+
+    fn find_index(&mut self, kind: TemplateKind, label: &crate::Label) -> Outcome<usize> {
+        let found = self.references.find(&self.scope.model.directory, self.document, kind, label);
+        found.inspect_err(|problem| self.errors.push(problem.clone()))
+    }
+
+    fn mentions(&mut self, owner: &str, kind: TemplateKind, labels: &[crate::Label]) -> Vec<Mention> {
+        let found = labels.iter().filter_map(|label| self.find_index(kind, label).ok());
+        found.map(|index| Mention { owner: owner.into(), kind, index }).collect()
     }
 
     fn labels(&self, relation: Relation) -> impl Iterator<Item = &'r crate::Label> + use<'r> {
@@ -77,6 +90,7 @@ impl<'r> TemplateResolver<'r> {
 
     pub(super) fn head(&mut self) -> Head {
         let mut registration = self.template.clauses.as_ref().map(|_| None).map_err(Clone::clone);
+        let mut wording = Wording { fingerprint: self.template.fingerprint, ..Wording::default() };
         for clause in self.clauses() {
             match clause {
                 Clause::Registered(phrase) => {
@@ -85,11 +99,12 @@ impl<'r> TemplateResolver<'r> {
                     registration = value.map(|value| if let Some(Value::Oid(oid)) = value { Some(oid) } else { None });
                 }
                 Clause::Refers(Relation::Mentions(kind), labels) => {
-                    for label in labels {
-                        // `find` reports any error. The result is not needed, since no trigger depends on it.
-                        let _ = self.references.find(&self.scope.model.directory, self.document, *kind, label);
-                    }
+                    wording.mentions.extend(self.mentions("", *kind, labels));
                 }
+                Clause::Attached { owner, kind, labels } => {
+                    wording.mentions.extend(self.mentions(owner, *kind, labels))
+                }
+                Clause::Other(words) => wording.remarks.push(words.clone()),
                 _ => {}
             }
         }
@@ -99,6 +114,7 @@ impl<'r> TemplateResolver<'r> {
             document: self.document,
             registration: self.reported(registration),
             behaviours,
+            wording,
         }
     }
 

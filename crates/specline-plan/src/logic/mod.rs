@@ -44,7 +44,7 @@ fn pick(node: NodeId, pick: usize) -> Formula {
 }
 
 /// The formula "this leaf has one of these picks". It assumes that the leaf is held.
-fn among(node: NodeId, domain: &Domain, picks: &Picks) -> Formula {
+pub(crate) fn among(node: NodeId, domain: &Domain, picks: &Picks) -> Formula {
     let size = BigInt::from(domain.size().clone());
     if picks.0.ranges().len() == 1
         && picks.0.least() == Some(&BigInt::ZERO)
