@@ -15,6 +15,12 @@ pub(crate) fn argument(text: &str) -> Phrase {
     Phrase::lex(&SourceFile::new("(command line)", text), Dialect::Plan)
 }
 
+/// Prints what `--json` asks for.
+pub(crate) fn print_json(result: &impl serde::Serialize) -> Result<(), Failure> {
+    let text = serde_json::to_string_pretty(result).map_err(|error| Failure::of_output(error.into()))?;
+    specline_command::Console::print(text)
+}
+
 /// The definitions, for a verb that has no plan to name them.
 #[derive(Args)]
 pub(crate) struct DefinitionOptions {

@@ -1,4 +1,6 @@
-//! `coverage`: which combinations of a plan's values a script holds.
+//! `coverage`: which combinations of a plan's values a script holds, or which parts of the model some plans test.
+
+mod model;
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +8,7 @@ use clap::Args;
 use itertools::Itertools;
 use specline_case::Case;
 use specline_case::script::Script;
-use specline_command::{Console, Failure, counted};
+use specline_command::{Console, Failure, Home, counted};
 use specline_expand::EffortOption;
 use specline_expand::plan_of_script;
 use specline_load::LoadedInput;
@@ -15,12 +17,13 @@ use specline_search::WalkComparison;
 use specline_source::Disk;
 use specline_source::paths::{has_extension, tidy};
 
-/// Says what share of the 1-, 2- and 3-way combinations a script holds, and which are missing or impossible
+/// Says which combinations of a plan's values a script holds; with --model, what no plan tests
 #[derive(Args)]
 #[command(after_help = "Example: specline coverage plans/msi.plan my-cases.trig")]
 pub(crate) struct Coverage {
-    /// A plan and a script. A plan alone means its own cases; a generated script alone, its own plan
-    #[arg(required = true, num_args = 1..=2, value_name = "PLAN|SCRIPT")]
+    /// A plan and a script. A plan alone means its own cases; a generated script alone, its own plan. With --model, any
+    /// plans and folders of plans [default: plans]
+    #[arg(required_unless_present = "model", value_name = "PLAN|SCRIPT")]
     paths: Vec<PathBuf>,
     /// The highest strength to measure
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=6))]
@@ -30,6 +33,8 @@ pub(crate) struct Coverage {
     list: usize,
     #[command(flatten)]
     effort: EffortOption,
+    #[command(flatten)]
+    of_model: model::ModelOptions,
 }
 
 /// The most cases of one test that are measured without a script.
@@ -45,7 +50,10 @@ fn reach_in_words(test: &str, WalkComparison { rules, triggers, random }: &WalkC
 }
 
 impl Coverage {
-    pub(super) fn run(self) -> Result<(), Failure> {
+    pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
+        if self.of_model.model {
+            return self.of_model.run(&self.paths, self.effort.effort, home);
+        }
         let (scripts, plans): (Vec<_>, Vec<_>) =
             self.paths.iter().cloned().partition(|path| has_extension(path, "trig"));
         let plan = match (&plans[..], &scripts[..]) {

@@ -1,0 +1,6 @@
+//! The tests of the comparison of two releases.
+
+mod support;
+mod templates;
+mod types;
+mod wire;

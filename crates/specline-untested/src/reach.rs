@@ -1,0 +1,120 @@
+//! Finds the items that a line of a case reaches.
+
+use itertools::Itertools;
+use specline_asn1::{Name, visit_paths};
+use specline_case::{Address, Expected, Operation, Phase, Step, Verb};
+use specline_gdmo::{Class, Id, NameBinding, ObjectName};
+
+use crate::{ItemKind, ModelExtent, ModelItem};
+
+/// Why a line reaches an item. Only a test shows that the item works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LinePurpose {
+    /// It is a SETUP or TEARDOWN line.
+    SetupOrTeardown,
+    /// The element must refuse the line.
+    Refusal,
+    /// The line has `EXPECT ANY`, so it passes whatever the answer is.
+    ExpectAny,
+    /// The element must carry the line out, or send the event.
+    Test,
+}
+
+impl ModelExtent<'_> {
+    /// Calls `visit` with each item that a line reaches. It may also be called with things that are not items, such as
+    /// a component that is no alternative.
+    pub(crate) fn reach(&self, step: &Step, visit: &mut dyn FnMut(ModelItem, LinePurpose)) {
+        let form = &step.form;
+        let is_main = form.phase == Phase::Main;
+        for expectation in &form.expectations {
+            if let (Expected::Event(event), Some(class)) =
+                (expectation.what, expectation.source.or(form.operation.class()))
+            {
+                let purpose = if is_main { LinePurpose::Test } else { LinePurpose::SetupOrTeardown };
+                visit(ModelItem::new(class, ItemKind::Notification, event), purpose);
+                visit(ModelItem::new(class, ItemKind::Class, class), purpose);
+            }
+        }
+        let purpose = match () {
+            () if !is_main => LinePurpose::SetupOrTeardown,
+            () if step.must_be_refused() => LinePurpose::Refusal,
+            () if form.expects_any() => LinePurpose::ExpectAny,
+            () => LinePurpose::Test,
+        };
+        if let Some(class) = form.operation.class().filter(|_| form.operation.is_request()) {
+            self.reach_by_request(class, step, &mut |item| visit(item, purpose));
+        }
+    }
+
+    fn reach_by_request(&self, class: Id<Class>, step: &Step, visit: &mut dyn FnMut(ModelItem)) {
+        let operation = step.form.operation;
+        let verb = operation.verb();
+        let each_path = |visit: &mut dyn FnMut(&[Name])| {
+            if let (Some(syntax), Some(value)) = (step.form.syntax, &step.value) {
+                visit_paths(&self.model.schema, syntax, value, &mut vec![], visit);
+            }
+        };
+        visit(ModelItem::new(class, ItemKind::Class, class));
+        if let Some(attribute) = operation.attribute() {
+            visit(ModelItem::new(class, ItemKind::Attribute, attribute).with_verb(verb));
+            each_path(&mut |path| visit(ModelItem::alternative(class, attribute, path)));
+        }
+        if let Operation::Action(_, action) = operation {
+            visit(ModelItem::new(class, ItemKind::Action, action));
+            each_path(&mut |path| visit(ModelItem::alternative(class, action, path)));
+        }
+        if verb == Verb::Create {
+            each_path(&mut |path| {
+                let Some((first, rest)) = path.split_first() else { return };
+                let Some((_, field)) = self.model.record_fields(class).find(|(member, _)| member.name == *first) else {
+                    return;
+                };
+                visit(match rest {
+                    [] => ModelItem::new(class, ItemKind::Attribute, field.attribute).with_verb(verb),
+                    _ => ModelItem::alternative(class, field.attribute, rest),
+                });
+            });
+        }
+        let name = if let Some(Address::Name(name)) = &step.at { Some(name) } else { None };
+        if let Some(binding) = self.binding(class, verb, name) {
+            let item = ModelItem::new(class, ItemKind::NameBinding, binding);
+            if operation.creates_or_deletes() {
+                visit(item.clone().with_verb(verb));
+            }
+            visit(item);
+        }
+    }
+
+    /// The name binding of a line's object, if only one is possible.
+    fn binding(&self, class: Id<Class>, verb: Verb, name: Option<&ObjectName>) -> Option<Id<NameBinding>> {
+        let model = self.model;
+        let mut candidates = self.bindings.get(&class)?.clone();
+        candidates.retain(|&id| match verb {
+            Verb::Create => model[id].allows_create && (name.is_some() || model[id].names_automatically),
+            Verb::Delete => model[id].allows_delete,
+            _ => true,
+        });
+        if let Some(name) = name.filter(|name| !name.0.is_empty()) {
+            let naming = model.bindings_of_name(class, name);
+            candidates.retain(|&id| naming.iter().any(|&binding| std::ptr::eq(binding, &model[id])));
+            if let Some(superior) = name.superior().filter(|_| candidates.len() > 1) {
+                candidates.retain(|&id| self.may_be_superior(&model[id], &superior));
+            }
+        }
+        candidates.into_iter().exactly_one().ok()
+    }
+
+    /// Whether the object of this name can be the superior of a name binding. Without an inventory, all that is known of
+    /// it is that it has its naming attribute.
+    fn may_be_superior(&self, binding: &NameBinding, name: &ObjectName) -> bool {
+        if let Some(&class) = self.objects.get(name) {
+            return self.is_superior(binding, class);
+        }
+        let Some(rdn) = name.0.last() else { return true };
+        let mut superiors = self.model.all::<Class>().filter(|&(id, _)| self.is_superior(binding, id));
+        superiors.any(|(_, class)| {
+            class.fields.iter().any(|field| self.model[field.attribute].head.known_oid() == Some(&rdn.attribute))
+        })
+    }
+}
