@@ -7,6 +7,7 @@ mod cover;
 mod expand;
 mod export;
 mod load;
+mod releases;
 mod requests;
 mod run;
 mod served;
@@ -39,6 +40,8 @@ enum Job {
     Compile,
     /// Reading definitions, beside asn1c and Erlang
     Load,
+    /// Comparing two editions of definitions, beside reading them
+    Releases,
     /// Covering suites, beside PICT
     Cover,
     /// Running cases with journal and reports, beside Robot Framework
@@ -86,6 +89,7 @@ impl Bench {
                 Job::Expand => expand::run(&bed),
                 Job::Compile => compile::run(&bed, target),
                 Job::Load => load::run(&bed),
+                Job::Releases => releases::run(&bed),
                 Job::Cover => cover::run(&bed),
                 Job::Run => run::run(&bed),
                 Job::Requests => requests::run(&bed),

@@ -132,6 +132,11 @@ impl Subject {
         Self { kind, name: name.into(), former_name: None }
     }
 
+    /// Its names in both releases.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        self.former_name.iter().chain([&self.name])
+    }
+
     pub(crate) fn paired(kind: DefinitionKind, names: Both<&str>) -> Self {
         Self { kind, name: names.new.into(), former_name: names.differ().then(|| names.old.into()) }
     }

@@ -41,19 +41,15 @@ impl ModelUse {
     }
 
     fn has(&self, subject: &Subject) -> bool {
-        names(subject).any(|name| self.names.iter().any(|(kind, own)| *kind == subject.kind && own == name))
+        subject.names().any(|name| self.names.iter().any(|(kind, own)| *kind == subject.kind && own == name))
     }
 
     fn matches(&self, Anchor { subject, members }: &Anchor) -> bool {
         let Some(members) = members else { return self.has(subject) };
         let is_ancestor = subject.kind == DefinitionKind::Template(TemplateKind::Class)
-            && names(subject).any(|name| self.ancestors.contains(name));
+            && subject.names().any(|name| self.ancestors.contains(name));
         (is_ancestor || self.has(subject)) && members.iter().any(|member| self.has(member))
     }
-}
-
-fn names(subject: &Subject) -> impl Iterator<Item = &String> {
-    subject.former_name.iter().chain([&subject.name])
 }
 
 /// A definition, as a plan may use it.
@@ -168,7 +164,7 @@ impl Graph {
         let used: FxHashSet<_> = uses.iter().flat_map(|one| &one.names).map(|(_, name)| name).collect();
         let ancestors: FxHashSet<_> = uses.iter().flat_map(|one| &one.ancestors).collect();
         let is_used = |anchor: &Anchor| {
-            names(&anchor.subject).any(|name| used.contains(name) || ancestors.contains(name))
+            anchor.subject.names().any(|name| used.contains(name) || ancestors.contains(name))
                 && uses.iter().any(|one| one.matches(anchor))
         };
         let starts = self.nodes.iter().positions(|node| node.anchor.as_ref().is_some_and(is_used)).collect();

@@ -11,6 +11,8 @@ mod gdmo;
 mod graph;
 mod pairing;
 
+use rustc_hash::FxHashSet;
+use specline_asn1::Origin;
 use specline_gdmo::{Model, TemplateKind};
 
 pub use change::{ChangeKind, DefinitionKind, ModelChange, Subject, WireBreaks};
@@ -53,6 +55,17 @@ impl ReleaseComparison {
     /// Whether the releases differ. A definition that is broken in the same way in both makes no difference.
     pub fn differs(&self) -> bool {
         self.changes.iter().any(|change| change.kind != ChangeKind::BrokenInBoth)
+    }
+
+    /// Whether the user's files of some model define anything under the name of a definition that differs.
+    pub fn concerns(&self, model: &Model) -> bool {
+        let differences = self.changes.iter().filter(|change| change.kind != ChangeKind::BrokenInBoth);
+        let subjects = differences.flat_map(|change| change.used_by.iter().chain([&change.subject]));
+        // An ASN.1 definition is known by its module here.
+        let names: FxHashSet<_> = subjects.flat_map(Subject::names).filter_map(|name| name.split('.').next()).collect();
+        let labels = model.heads().filter(|(_, head)| model.is_users(head)).map(|(_, head)| head.name());
+        let modules = model.schema.modules().filter(|(_, module)| module.origin != Origin::BuiltIn);
+        labels.chain(modules.map(|(_, module)| module.name())).any(|name| names.contains(name))
     }
 
     /// The indices of the changes that touch any of these uses, in ascending order.

@@ -31,6 +31,14 @@ pub enum RunResult {
     Failed,
 }
 
+/// What a plan reaches.
+pub struct PlanReach {
+    /// Each thing that some line reaches, once for each purpose.
+    pub items: Vec<(ItemKey, LinePurpose)>,
+    /// A sentence for each test of which not all is known.
+    pub notes: Vec<String>,
+}
+
 /// The items of one or more models, each with the plans that reach it.
 #[derive(Default)]
 pub struct ModelCoverage {
@@ -70,9 +78,10 @@ impl ModelCoverage {
         }
     }
 
-    /// Records that the plan of this name reaches these items, which [`ModelExtent::reach_of_plan`] has found.
-    pub fn add_plan(&mut self, name: &str, reached: &[(ItemKey, LinePurpose)]) {
-        for (key, purpose) in reached {
+    /// Records what the plan of this name reaches.
+    pub fn add_plan(&mut self, name: &str, reach: &PlanReach) {
+        self.notes.extend(reach.notes.iter().map(|note| format!("in {name}, {note}")));
+        for (key, purpose) in &reach.items {
             let Some(&index) = self.indices.get(key) else { continue };
             let row = &mut self.rows[index];
             if *purpose == LinePurpose::Test {
@@ -135,13 +144,8 @@ fn result(judgement: &Judgement, line: usize, kind: ItemKind) -> RunResult {
 }
 
 impl ModelExtent<'_> {
-    /// What a plan reaches, and why. `observe` sees each case that is looked at. The second result is a sentence for
-    /// each test of which not all is known.
-    pub fn reach_of_plan(
-        &self,
-        suite: &ExpandedPlan<'_>,
-        observe: &mut dyn FnMut(&Case),
-    ) -> Outcome<(Vec<(ItemKey, LinePurpose)>, Vec<String>)> {
+    /// What a plan reaches. `observe` sees each case that is looked at.
+    pub fn reach_of_plan(&self, suite: &ExpandedPlan<'_>, observe: &mut dyn FnMut(&Case)) -> Outcome<PlanReach> {
         let mut reached = BTreeSet::new();
         let partly_tried = suite.representatives(&mut |case| {
             observe(case);
@@ -156,6 +160,6 @@ impl ModelExtent<'_> {
             format!("the events that rules expect in the test `{test}` were looked for in its first {most} cases only")
         };
         let keys = reached.into_iter().map(|(item, purpose)| (item.key(self.model), purpose));
-        Ok((keys.collect(), partly_tried.into_iter().map(note).collect()))
+        Ok(PlanReach { items: keys.collect(), notes: partly_tried.into_iter().map(note).collect() })
     }
 }

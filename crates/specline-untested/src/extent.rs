@@ -43,7 +43,8 @@ impl<'m> ModelExtent<'m> {
         }
         extent.add_objects(inventories);
         for (id, binding) in model.all::<NameBinding>() {
-            if !inventories.is_empty() && !extent.classes.keys().any(|&class| extent.is_superior(binding, class)) {
+            let needs_superior = !inventories.is_empty() || !model.is_users(&binding.head);
+            if needs_superior && !extent.classes.keys().any(|&class| extent.is_superior(binding, class)) {
                 continue;
             }
             let Ok(bound) = binding.subordinate else { continue };

@@ -10,7 +10,7 @@ mod item;
 mod reach;
 mod view;
 
-pub use coverage::{ModelCoverage, RunResult};
+pub use coverage::{ModelCoverage, PlanReach, RunResult};
 pub use extent::ModelExtent;
 pub use item::{ItemKey, ItemKind, ModelItem};
 pub use reach::LinePurpose;

@@ -36,11 +36,14 @@ impl ModelExtent<'_> {
                 visit(ModelItem::new(class, ItemKind::Class, class), purpose);
             }
         }
-        let purpose = match () {
-            () if !is_main => LinePurpose::SetupOrTeardown,
-            () if step.must_be_refused() => LinePurpose::Refusal,
-            () if form.expects_any() => LinePurpose::ExpectAny,
-            () => LinePurpose::Test,
+        let purpose = if !is_main {
+            LinePurpose::SetupOrTeardown
+        } else if step.must_be_refused() {
+            LinePurpose::Refusal
+        } else if form.expects_any() {
+            LinePurpose::ExpectAny
+        } else {
+            LinePurpose::Test
         };
         if let Some(class) = form.operation.class().filter(|_| form.operation.is_request()) {
             self.reach_by_request(class, step, &mut |item| visit(item, purpose));

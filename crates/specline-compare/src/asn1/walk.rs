@@ -12,17 +12,19 @@ use crate::graph::Place;
 use crate::pairing::Both;
 use crate::{ChangeKind, Comparer};
 
+type QualifiedName = (ModuleId, Name);
+
 #[derive(Default)]
 pub(crate) struct TypeWalk {
     /// For each named type and its counterpart, the changes to its tags and constraints, with their nodes.
-    named: FxHashMap<Both<(ModuleId, Name)>, Vec<(Finding, usize)>>,
+    named: FxHashMap<Both<QualifiedName>, Vec<(Finding, usize)>>,
     /// The node of each pair of structures that has been met.
     structures: FxHashMap<Both<ShapeId>, usize>,
     waiting: VecDeque<(Both<TypeId>, Place)>,
 }
 
 impl Typed<'_> {
-    fn name(self) -> Option<(ModuleId, Name)> {
+    fn name(self) -> Option<QualifiedName> {
         let name = self.schema[self.ty].name.as_ref()?;
         Some((name.module?, name.name.clone()))
     }

@@ -27,6 +27,7 @@ mod ping;
 mod plan_files;
 #[cfg(unix)]
 mod release_0_1;
+mod releases;
 mod report;
 #[cfg(unix)]
 mod restore;
@@ -36,3 +37,4 @@ mod service_interruptions;
 mod show;
 mod simulate;
 mod text_encodings;
+mod untested;

@@ -60,13 +60,9 @@ impl ModelOptions {
         }
         let plans = inputs.iter().map(|input| (input, &extents[&Arc::as_ptr(&input.model)])).collect_vec();
         for &(input, extent) in &plans {
-            let name = spelled(&input.path);
-            let (reached, notes) =
+            let reach =
                 input.with_suite(effort, |_, suite| Ok::<_, Failure>(extent.reach_of_plan(suite, &mut |_| {})?))?;
-            coverage.add_plan(&name, &reached);
-            for note in notes {
-                coverage.note(format!("in {name}, {note}"));
-            }
+            coverage.add_plan(&spelled(&input.path), &reach);
         }
         let runs = self.runs.iter().map(|run| add_run(&mut coverage, run, &plans)).try_collect()?;
         let names = inputs.iter().map(|input| spelled(&input.path)).collect();

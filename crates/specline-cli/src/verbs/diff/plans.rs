@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use specline_case::{Address, Expected, Operation, Step};
 use specline_compare::{ModelUse, ReleaseComparison};
-use specline_gdmo::{Attribute, Class, Model, NameBinding, TemplateKind};
+use specline_gdmo::{Attribute, Class, Id, Model, NameBinding, TemplateKind};
 use specline_load::{Files, LoadedInput, Loader, Problems};
 use specline_plan::Effort;
 use specline_source::paths::{real, spelled};
@@ -48,6 +48,10 @@ pub(super) fn impact(
     let mut tested_before = HashSet::new();
     let mut tested_now = HashSet::new();
     for path in plans {
+        if is_unaffected(loader, path, [old.files, new.files], comparison) {
+            impacts.push(PlanImpact { name: spelled(path), changes: vec![], old_error: None, new_error: None });
+            continue;
+        }
         let [before, mut now] = [&old, &new].map(|release| {
             let input = loader.load_plan_on(path, |own| with_release(own, release.files, [old.files, new.files]));
             Trial::of(input)
@@ -78,13 +82,22 @@ pub(super) fn impact(
     (impacts, coverage.into_view(vec![], vec![], vec![]).items)
 }
 
+/// Whether a plan is for other definitions than the releases, in which no changed definition occurs.
+fn is_unaffected(loader: &mut Loader, plan: &Path, releases: [&Files; 2], comparison: &ReleaseComparison) -> bool {
+    loader.load(plan).is_ok_and(|own| {
+        !own.files.definitions.iter().any(|path| is_release(path, releases)) && !comparison.concerns(&own.model)
+    })
+}
+
+fn is_release(path: &Path, releases: [&Files; 2]) -> bool {
+    releases.iter().flat_map(|files| &files.definitions).any(|own| real(own) == real(path))
+}
+
 /// A plan's files with a release in place of its definitions. If the plan names one of `releases` among other
 /// definitions, it keeps the others.
 fn with_release(mut own: Files, release: &Files, releases: [&Files; 2]) -> Files {
-    let is_release =
-        |path: &Path| releases.iter().flat_map(|files| &files.definitions).any(|own| real(own) == real(path));
-    let names_release = own.definitions.iter().any(|path| is_release(path));
-    own.definitions.retain(|path| names_release && !is_release(path));
+    let names_release = own.definitions.iter().any(|path| is_release(path, releases));
+    own.definitions.retain(|path| names_release && !is_release(path, releases));
     own.definitions.extend(release.definitions.iter().cloned());
     own.fixes = release.fixes.iter().chain(&own.fixes).unique_by(|path| real(path)).cloned().collect();
     own
@@ -102,10 +115,11 @@ impl Trial {
         let model = &*input.model;
         input.with_suite(Effort::Default, |_, suite| {
             let mut uses = BTreeSet::new();
-            let (reached, _) = ModelExtent::new(model, &[]).reach_of_plan(suite, &mut |case| {
+            let reach = ModelExtent::new(model, &[]).reach_of_plan(suite, &mut |case| {
                 uses.extend(case.steps.iter().flat_map(|step| uses_of(model, step)));
             })?;
-            let tested = reached.into_iter().filter(|(_, purpose)| *purpose == LinePurpose::Test).map(|(key, _)| key);
+            let tested =
+                reach.items.into_iter().filter(|(_, purpose)| *purpose == LinePurpose::Test).map(|(key, _)| key);
             Ok(Self { uses, tested: tested.collect(), error: None })
         })
     }
@@ -114,7 +128,7 @@ impl Trial {
 /// The definitions on which a line relies, whatever its purpose.
 fn uses_of(model: &Model, step: &Step) -> Vec<ModelUse> {
     let operation = step.form.operation;
-    let attribute = |id: specline_gdmo::Id<Attribute>| (TemplateKind::Attribute, id.index());
+    let attribute = |id: Id<Attribute>| (TemplateKind::Attribute, id.index());
     let mut uses = vec![];
     let mut members = Vec::from_iter(operation.attribute().map(attribute));
     match operation {
@@ -124,7 +138,7 @@ fn uses_of(model: &Model, step: &Step) -> Vec<ModelUse> {
         _ => {}
     }
     for expectation in &step.form.expectations {
-        let mut add = |class: Option<specline_gdmo::Id<Class>>, members: &[_]| {
+        let mut add = |class: Option<Id<Class>>, members: &[_]| {
             uses.extend(class.map(|class| ModelUse::of_class(model, class, members)));
         };
         match expectation.what {
