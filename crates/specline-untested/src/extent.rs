@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_asn1::TypeId;
+use specline_asn1::{Oid, TypeId, ber};
 use specline_case::Verb;
 use specline_element::Inventory;
 use specline_gdmo::{Access, Class, Id, Model, NameBinding, ObjectName, Package, PackageList, Template, x721};
@@ -17,8 +17,8 @@ pub struct ModelExtent<'m> {
     pub(crate) model: &'m Model,
     /// Each class, with the different lists of packages that its objects have.
     classes: BTreeMap<Id<Class>, Vec<PackageList>>,
-    /// The class of each object of the inventories.
-    pub(crate) objects: FxHashMap<&'m ObjectName, Id<Class>>,
+    /// The class of each object of the inventories, and its name binding if it reports one.
+    pub(crate) objects: FxHashMap<&'m ObjectName, (Id<Class>, Option<Oid>)>,
     /// For each class, the name bindings that can name its objects.
     pub(crate) bindings: FxHashMap<Id<Class>, Vec<Id<NameBinding>>>,
     /// What keeps the list of items from being complete, in sentences.
@@ -77,7 +77,9 @@ impl<'m> ModelExtent<'m> {
             if !lists.contains(&packages) {
                 lists.push(packages);
             }
-            self.objects.insert(&object.name, class);
+            let binding = object.attributes.iter().find(|held| x721::NAME_BINDING.is(&held.attribute));
+            let binding = binding.and_then(|held| ber::read_oid(&ber::Reader::new(&held.value).only().ok()?).ok());
+            self.objects.insert(&object.name, (class, binding));
         }
         if !unknown.is_empty() {
             self.notes.push(format!(

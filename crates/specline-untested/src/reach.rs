@@ -101,6 +101,10 @@ impl ModelExtent<'_> {
         if let Some(name) = name.filter(|name| !name.0.is_empty()) {
             let naming = model.bindings_of_name(class, name);
             candidates.retain(|&id| naming.iter().any(|&binding| std::ptr::eq(binding, &model[id])));
+            // A CREATE makes another object than the one that the inventory lists under this name.
+            if let Some((_, Some(reported))) = self.objects.get(name).filter(|_| verb != Verb::Create) {
+                candidates.retain(|&id| model[id].head.known_oid() == Some(reported));
+            }
             if let Some(superior) = name.superior().filter(|_| candidates.len() > 1) {
                 candidates.retain(|&id| self.may_be_superior(&model[id], &superior));
             }
@@ -111,7 +115,7 @@ impl ModelExtent<'_> {
     /// Whether the object of this name can be the superior of a name binding. Without an inventory, all that is known of
     /// it is that it has its naming attribute.
     fn may_be_superior(&self, binding: &NameBinding, name: &ObjectName) -> bool {
-        if let Some(&class) = self.objects.get(name) {
+        if let Some(&(class, _)) = self.objects.get(name) {
             return self.is_superior(binding, class);
         }
         let Some(rdn) = name.0.last() else { return true };

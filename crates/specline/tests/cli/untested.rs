@@ -122,6 +122,18 @@ fn a_name_binding_counts_only_if_no_other_is_possible() {
 }
 
 #[test]
+fn an_object_may_report_its_name_binding() {
+    let lab = lab_with_plan("USE \"../gdmo\", \"../rack.inventory\"  GET cardId AT /shelfId=1/cardId=1");
+    lab.write("gdmo/card.gdmo", MODEL.replace("OBJECT CLASS slot;", "OBJECT CLASS shelf;"));
+    let objects =
+        "INVENTORY 1\nOBJECT 2.999.1 /2.999.4='020101'H\nOBJECT 2.999.3 /2.999.4='020101'H/2.999.6='020101'H\n";
+    lab.write("rack.inventory", objects);
+    assert_eq!(tested(&lab, "name-binding"), "");
+    lab.write("rack.inventory", format!("{objects}    2.9.3.2.7.63 '060388370A'H\n"));
+    assert_eq!(tested(&lab, "name-binding"), "card-slot");
+}
+
+#[test]
 fn an_inventory_limits_the_classes() {
     let lab = lab_with_plan("GET cardId");
     lab.write(
