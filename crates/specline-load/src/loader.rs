@@ -97,17 +97,21 @@ impl Loader {
             let dependencies = Dependencies::of(sources, path, &Script::open(sources, path)?.uses)?;
             return self.with_dependencies(path, dependencies, None);
         }
-        self.load_plan(path, parse)
+        self.load_plan(path, parse, |files| files)
     }
 
     fn load_plan(
         &mut self,
         path: &Path,
         mut parse: impl FnMut(&Arc<SourceFile>) -> Result<PlanFile, Problems>,
+        choose: impl FnOnce(Files) -> Files,
     ) -> Result<LoadedInput, Problems> {
         let source = self.sources.read(path)?;
         let declarations = Declarations::read(&source)?;
-        let dependencies = Dependencies::of(&*self.sources, path, &declarations.uses);
+        let mut dependencies = Dependencies::of(&*self.sources, path, &declarations.uses);
+        if let Ok(dependencies) = &mut dependencies {
+            dependencies.files = choose(std::mem::take(&mut dependencies.files));
+        }
         // Syntax errors come before missing files. But a plan cannot be parsed without the constants of its headers.
         let names_header = declarations.uses.used.iter().any(|(name, _)| has_extension(name.as_ref(), HEADER));
         let constants = match &dependencies {
@@ -149,6 +153,11 @@ impl Loader {
     /// Loads an inventory by itself, with the definitions in `files`. The input has no cases.
     pub fn load_inventory(&mut self, path: &Path, files: Files) -> Result<LoadedInput, Problems> {
         self.load_files(path, Files { inventory: Some(path.to_owned()), ..files }, &[])
+    }
+
+    /// Loads a plan with other files than those that it names. `choose` gets the files that it names.
+    pub fn load_plan_on(&mut self, path: &Path, choose: impl FnOnce(Files) -> Files) -> Result<LoadedInput, Problems> {
+        self.load_plan(path, PlanFile::parse, choose)
     }
 
     /// An input with no cases, for a simulator that serves the cases of other inputs.
