@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3};
 
-use crate::typeset;
+use crate::{quotes, typeset};
 
 /// Which language is being split into tokens. They differ only in a few details.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,12 @@ pub(crate) fn lex(text: &str, dialect: Dialect) -> (Vec<Token>, Vec<Range<usize>
         Lexer { text, dialect, at: 0, starts_line: true, tokens, directives: vec![], unclosed: vec![], dashed: None };
     while lexer.skip_blanks() {
         let (kind, length) = if lexer.prose_is_next() { lexer.prose() } else { lexer.token() };
+        let is_unclosed_text = kind == TokenKind::Invalid && lexer.plan_text_is_next();
         lexer.push(kind, length);
+        if is_unclosed_text {
+            // The words of the text would only cause further errors.
+            lexer.at += lexer.rest().find(['\n', '\r', ')', '}']).unwrap_or(lexer.rest().len());
+        }
     }
     lexer.at = lexer.tokens.last().map_or(0, |last| last.end as usize);
     lexer.push(TokenKind::End, 0);
@@ -249,12 +254,20 @@ impl<'a> Lexer<'a> {
         Some(close? + '”'.len_utf8())
     }
 
+    fn plan_text_is_next(&self) -> bool {
+        self.dialect == Dialect::Plan && self.rest().starts_with(['"', '“'])
+    }
+
     fn token(&mut self) -> (TokenKind, usize) {
         let rest = self.rest().as_bytes();
         match rest {
             [b'a'..=b'z' | b'A'..=b'Z', ..] => (TokenKind::Word, self.word(rest)),
             [b'&', b'a'..=b'z' | b'A'..=b'Z', ..] => (TokenKind::Field, 1 + self.word(&rest[1..])),
             [b'0'..=b'9', ..] => self.number(rest),
+            [b'"' | 0x80..=0xFF, ..] if self.plan_text_is_next() => match quotes::text_length(self.rest()) {
+                Some(length) => (TokenKind::Text, length),
+                None => (TokenKind::Invalid, self.rest().chars().next().map_or(0, char::len_utf8)),
+            },
             [b'"', ..] => delimited(rest).map_or((TokenKind::Invalid, 1), |length| (TokenKind::Text, length)),
             [b'\'', ..] => binary(rest).unwrap_or((TokenKind::Invalid, 1)),
             [b':', b':', b'=', ..] | [b'.', b'.', b'.', ..] => (TokenKind::Symbol, 3),
@@ -302,7 +315,7 @@ impl<'a> Lexer<'a> {
 }
 
 /// The length of a text whose first character is its delimiter. Inside the text, that character is written twice.
-fn delimited(rest: &[u8]) -> Option<usize> {
+pub(crate) fn delimited(rest: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {
         at += memchr(rest[0], &rest[at..])? + 1;

@@ -6,6 +6,7 @@ mod input;
 mod lexer;
 pub mod parse;
 pub mod paths;
+mod quotes;
 mod render;
 mod sources;
 mod suggest;

@@ -125,6 +125,10 @@ pub fn stray_character(span: &Span) -> Diagnostic {
         "‘" | "’" | "”" | "„" | "«" | "»" => {
             error("a typographic quote, as word processors write it").hint("type `'` or `\"`")
         }
+        "\"" | "“" if span.file().text()[span.range().end..].contains(['"', '”']) => {
+            error("this quoted text is not closed on its line")
+                .hint("add the closing quote; a text may go on, but not into a line that begins like a spec-line")
+        }
         quote @ ("\"" | "“" | "!" | "*") => error(&format!("the text that this {quote} opens is never closed")),
         letter if letter.starts_with(char::is_alphabetic) => error(&format!("the letter `{letter}` cannot stand here"))
             .hint("a name has only ASCII letters, digits and hyphens; other text goes in quotes"),

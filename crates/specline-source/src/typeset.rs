@@ -30,12 +30,22 @@ pub(crate) fn opens_comment(previous: &str, gap: &str, rest: &str, dialect: Dial
     is_certain && (dialect == Dialect::Plan || !is_closed())
 }
 
-/// The text with plain punctuation, or `None` if it needs no change. Strings, prose and comments stay as they are.
+/// The text with plain punctuation, or `None` if it needs no change. Comments and the insides of strings and
+/// prose stay as they are.
 pub(crate) fn as_typed(text: &str, tokens: &[Token], dialect: Dialect) -> Option<String> {
     let mut typed = String::new();
     let mut copied = 0;
-    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Invalid) {
+    for (index, token) in tokens.iter().enumerate() {
         let place = token.range();
+        if token.kind == TokenKind::Text
+            && let Some((unclosed, quote)) = with_mismatched_quote(&text[place.clone()])
+        {
+            typed.extend([&text[copied..place.start], unclosed, quote]);
+            copied = place.end;
+        }
+        if token.kind != TokenKind::Invalid {
+            continue;
+        }
         let next = tokens[index + 1];
         // `1–3` is more likely a range than a subtraction.
         let is_sign = next.start == token.end
@@ -56,4 +66,13 @@ pub(crate) fn as_typed(text: &str, tokens: &[Token], dialect: Dialect) -> Option
         copied = place.end;
     }
     (copied > 0).then(|| typed + &text[copied..])
+}
+
+/// If a string's closing quote does not match its opening one: the string without it, and the quote that matches.
+fn with_mismatched_quote(string: &str) -> Option<(&str, &'static str)> {
+    if string.starts_with('"') {
+        Some((string.strip_suffix('”')?, "\""))
+    } else {
+        Some((string.strip_suffix('"')?, "”"))
+    }
 }

@@ -272,9 +272,7 @@ impl<'a> DeclarationParser<'a, '_> {
         let (_, at) = split_at(text, |at| at.span().range().start >= problem.span.range().start);
         let previous = at.back();
         let is_after_line = at.starts_line() && (at.is_empty() || matches!(at.text(), "AND" | "OR"));
-        let problem = if previous.kind() == TokenKind::Text && previous.text().contains('\n') && !at.starts_line() {
-            self.unclosed_quote(&previous.span())
-        } else if let Some((expectation, _)) = problem.message.split_once(", found ")
+        let problem = if let Some((expectation, _)) = problem.message.split_once(", found ")
             && is_after_line
             && at.position() > self.text.position()
         {
@@ -287,22 +285,6 @@ impl<'a> DeclarationParser<'a, '_> {
         if problem.span.line() > self.last_error_line() {
             self.problems.push(problem);
         }
-    }
-
-    /// The error for a quoted text that lacks its closing quote, and so ends at the opening quote of a later one.
-    fn unclosed_quote(&mut self, text: &Span) -> Diagnostic {
-        let start = text.range().start;
-        let first_line = text.text().lines().next().unwrap_or_default();
-        let span = text.file().span(start..start + first_line.len());
-        let problem = Diagnostic::error(Topic::Syntax, &span, "this quoted text is not closed on its line");
-        // From here on the lexer takes declarations for quoted text. Their names must not be reported as undefined.
-        let swallowed = &text.file().text()[start..self.text.at_end().span().range().start.max(start)];
-        for (keyword, name) in swallowed.split_whitespace().tuple_windows() {
-            if matches!(keyword, "VARIABLE" | "DEFINE" | "OBJECT") {
-                self.file.broken_names.push((name.to_owned(), problem.clone()));
-            }
-        }
-        problem
     }
 
     fn last_error_line(&self) -> usize {

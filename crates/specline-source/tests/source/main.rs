@@ -2,4 +2,5 @@
 
 mod buffers;
 mod fixes;
+mod quotes;
 mod reading;
