@@ -7,7 +7,7 @@ use itertools::Itertools;
 use specline_source::paths::{has_extension, real, relative};
 use specline_source::{Disk, Sources};
 
-use crate::Failure;
+use crate::{Failure, seal};
 
 /// The name of the file of tests in a plan's folder under generated/.
 pub const TESTS_FILE: &str = "tests.rs";
@@ -39,6 +39,24 @@ impl Home {
     pub fn join(&self, name: &str) -> PathBuf {
         let root = self.checkout.clone().unwrap_or_default();
         relative(&root.join(name), ".".as_ref()).into()
+    }
+
+    /// Whether this is a lab's folder that has no plan, and not just some other folder.
+    pub fn is_lab_without_plans(&self) -> bool {
+        let plans = self.join("plans");
+        if plans.is_dir() {
+            // A part of the folder that cannot be read may hold plans.
+            return Disk
+                .files_under(&plans)
+                .iter()
+                .all(|file| file.as_ref().is_ok_and(|path| !has_extension(path, "plan")));
+        }
+        // Other tools write folders named `generated` too.
+        let generated = self.join("generated");
+        let is_own = seal::is_sealed(&generated.join("mod.rs"))
+            || !generated_plans(&generated).is_empty()
+            || fs::read_dir(&generated).is_ok_and(|mut entries| entries.next().is_none());
+        plans.symlink_metadata().is_err() && (is_own || self.join("tests/generated.rs").is_file())
     }
 
     /// Lists the `given` files, with each folder replaced by the plans under it. If nothing is given, it lists the

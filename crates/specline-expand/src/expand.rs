@@ -69,7 +69,8 @@ impl Expand {
         let folder = self.out.clone().unwrap_or_else(|| home.join("generated"));
         let mut generated =
             GeneratedFolder { folder, is_dry_run: self.check, may_overwrite: self.force, changed: vec![] };
-        let plans = home.plans(&self.plans)?;
+        let has_no_plan = self.plans.is_empty() && home.is_lab_without_plans();
+        let plans = if has_no_plan { vec![] } else { home.plans(&self.plans)? };
         generated.check_index()?;
 
         // One broken plan does not keep the others from being brought up to date.
@@ -78,11 +79,14 @@ impl Expand {
         for plan in &plans {
             failures.extend(self.write(plan, &mut loader, &mut generated).err());
         }
-        if failures.len() < plans.len() {
+        if has_no_plan || failures.len() < plans.len() {
             if self.plans.is_empty() {
                 failures.extend(generated.remove_orphans().err());
             }
             failures.extend(generated.write_index().err());
+        }
+        if has_no_plan && !self.check && failures.is_empty() {
+            Console::say(format_args!("there is no plan in {}; {}", home.join("plans").display(), generated.summary()));
         }
         if self.check && !generated.changed.is_empty() {
             let stale = generated.changed.iter().map(|path| format!("\n  {}", path.display())).join("");

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_command::seal::{Seal, StagedFile};
-use specline_command::{Failure, TESTS_FILE, generated_plans, output};
+use specline_command::{Failure, TESTS_FILE, counted, generated_plans, output};
 use specline_emit::rust::{self, Links};
 use specline_emit::{DIAGRAM_FILE, MATRIX_FILE};
 use specline_load::LoadedInput;
@@ -143,6 +143,14 @@ impl GeneratedFolder {
             }
         }
         Ok(())
+    }
+
+    /// Says how many files were removed, and what the index lists.
+    pub(crate) fn summary(&self) -> String {
+        let index = self.folder.join(INDEX_FILE);
+        let removed = counted(self.changed.iter().filter(|path| **path != index).count(), "generated file");
+        let listed = counted(generated_plans(&self.folder).len(), "plan");
+        format!("{removed} removed, and {} lists {listed}", index.display())
     }
 
     fn remove(&mut self, files: Vec<PathBuf>) -> Result<(), Failure> {

@@ -145,3 +145,34 @@ fn a_grown_plan_keeps_its_cases_and_coverage_tells_what_the_old_ones_miss() {
     assert!(lab.read("generated/a/a.trig").starts_with(old.rsplit_once("\n-- Generated").unwrap().0));
     assert!(lab.specline("coverage plans/a.plan").has_status(0).stdout.contains("2-way: 100.0%"));
 }
+
+#[test]
+fn a_lab_with_no_plan_gets_an_empty_index() {
+    let lab = small_lab();
+    lab.specline("expand").has_status(0);
+    fs::remove_file(lab.path("plans/a.plan")).unwrap();
+    lab.specline("expand --check").ends(1, "a.trig");
+    lab.specline("expand").ends(0, "there is no plan in plans; 2 generated files removed");
+    assert_eq!(lab.list("generated"), ["mod.rs"]);
+    let index = lab.read("generated/mod.rs");
+    assert!(!index.contains("a/tests.rs"), "{index}");
+    lab.specline("expand plans").ends(2, "there is no plan");
+
+    fs::remove_dir_all(lab.path("plans")).unwrap();
+    lab.specline("expand --check").has_status(0);
+    fs::remove_dir_all(lab.path("generated")).unwrap();
+    lab.write("tests/generated.rs", "");
+    lab.specline("expand --check").ends(1, "mod.rs");
+    lab.specline("expand").has_status(0);
+    assert_eq!(lab.read("generated/mod.rs"), index);
+}
+
+#[test]
+fn nothing_is_written_in_a_folder_that_is_no_lab() {
+    for lab in [Lab::empty(), Lab::with_files(&[("generated/parser.c", "")])] {
+        let before = (lab.list(""), lab.snapshot(""));
+        lab.specline("expand").ends(2, "there is no plan in plans");
+        lab.specline("expand --check").ends(2, "there is no plan in plans");
+        assert_eq!((lab.list(""), lab.snapshot("")), before);
+    }
+}
