@@ -153,3 +153,15 @@ fn the_dependency_is_on_what_cargo_installed() {
         assert_eq!(package.read("Cargo.toml"), format!("{PACKAGE}\n[dev-dependencies]\nspecline = {dependency}\n"));
     }
 }
+
+#[test]
+fn under_xtask_the_hinted_command_works_on_the_new_lab() {
+    for (files, says) in [(&[("Cargo.toml", PACKAGE)][..], "lab2/generated/msi"), (&[], "504 passed")] {
+        let lab = Lab::with_files(files);
+        let xtask = |arguments: &str| lab.specline(&*format!("--xtask release . {arguments}")).has_status(0).text;
+        let printed = xtask("init lab2");
+        let hint = printed.split('`').find_map(|piece| piece.strip_prefix("cargo xtask ")).unwrap();
+        let printed = xtask(hint);
+        assert!(printed.contains(says), "{printed}");
+    }
+}

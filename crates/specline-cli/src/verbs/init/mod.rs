@@ -12,7 +12,7 @@ use clap::Parser;
 use specline_command::{Console, Failure, Home};
 use specline_expand::{Expand, write_index};
 use specline_gdmo::is_definition_file;
-use specline_source::paths::{has_extension, relative, tidy};
+use specline_source::paths::{has_extension, real, relative, tidy};
 use specline_source::{Disk, Sources};
 
 use source::CrateSource;
@@ -65,8 +65,12 @@ impl Init {
             generate(&lab, home)?;
             workspace.save()?;
         }
-        // `cargo xtask` works only in its own checkout.
-        let command = if self.dir.is_none() { home.command() } else { "specline" };
+        // `cargo xtask` takes its checkout for the lab, even from a folder inside it. So it must be given the paths.
+        if home.is_checkout() && real(&lab) != real(&home.join(".")) {
+            Console::say(next_step_through_xtask(&lab, has_example, workspace.is_some()));
+            return Ok(());
+        }
+        let command = home.command();
         let next = match (has_example, workspace) {
             (true, Some(_)) => {
                 format!("`cargo test` runs the example's cases; after changing a plan, run `{command} expand`")
@@ -92,6 +96,29 @@ impl Init {
                 )
             }),
         }
+    }
+}
+
+/// What to do next in a lab that is not the one of `cargo xtask`. The commands are for the current folder.
+fn next_step_through_xtask(lab: &Path, has_example: bool, has_tests: bool) -> String {
+    let path = |name: &str| {
+        let path = relative(&lab.join(name), Path::new("."));
+        shlex::try_quote(&path).map_or_else(|_| path.clone(), String::from)
+    };
+    match (has_example, has_tests) {
+        (true, true) => format!(
+            "In {}, `cargo test` runs the example's cases; after changing a plan, run \
+             `cargo xtask expand {} --out {}` from here",
+            lab.display(),
+            path("plans"),
+            path("generated")
+        ),
+        (true, false) => format!("Here, `cargo xtask run {}` runs the example on the simulator", path(FIRST_PLAN)),
+        (false, _) => format!(
+            "Here, `cargo xtask draft CLASS --use {} --out {}` starts a plan",
+            path("gdmo"),
+            path("plans/first.plan")
+        ),
     }
 }
 
