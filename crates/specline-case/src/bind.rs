@@ -5,7 +5,7 @@ use itertools::Itertools;
 use specline_asn1::{Kind, TypeId};
 use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, ObjectName, Template, TemplateKind};
 use specline_source::parse::whole;
-use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing, nearest};
 
 use crate::notation::{ExpectKind, KEYWORDS, Line, keyword_in_other_case, suggest_upper_case};
 use crate::{Form, LineScope, Operation, Verb};
@@ -73,7 +73,11 @@ impl Binder<'_> {
             Some(Verb::Wait) => self.wait(),
             Some(Verb::Action) => self.action(),
             Some(verb @ (Verb::Create | Verb::Delete)) => self.object(verb),
-            Some(verb) => self.attribute(verb),
+            Some(verb) => self.attribute(verb).map_err(|problem| {
+                let name = &self.label().name;
+                let is_every = problem.topic == Topic::Undefined && name.text().eq_ignore_ascii_case("EVERY");
+                if is_every { suggest_upper_case(problem, name) } else { problem }
+            }),
             None => self.without_verb(),
         }
     }
@@ -182,9 +186,28 @@ impl Binder<'_> {
                 let actions = model.all::<Action>().map(|(_, action)| action.head.name());
                 let definitions = model.schema.modules().flat_map(|(_, module)| &module.definitions);
                 let types = definitions.map(|(name, _)| name.text()).filter(|_| self.line.verb.is_none());
-                error.suggest(name, attributes.chain(actions).chain(types).chain(KEYWORDS.iter().copied()))
+                let keywords = KEYWORDS.iter().copied().filter(|&word| self.line.verb.is_none() || word == "EVERY");
+                let mut near = nearest(name, attributes.chain(actions).chain(types).chain(keywords));
+                near.sort_by_key(|word| !self.fits_next_word(word));
+                error.offer(name, &near)
             }
         })
+    }
+
+    /// Whether `word`, in place of the line's name, could stand before the word that follows. So `TET two` is more
+    /// likely a `TEST` than a `GET`, unless `two` is an attribute.
+    fn fits_next_word(&self, word: &str) -> bool {
+        let name = &self.label().name;
+        let after = name.file().text()[name.range().end..].trim_start();
+        let next = after.split(|c: char| !c.is_alphanumeric() && c != '-').next().unwrap_or_default();
+        let mut attributes = self.model.all::<Attribute>();
+        let is_attribute = attributes.any(|(_, attribute)| attribute.head.name().eq_ignore_ascii_case(next));
+        match word {
+            "SET" | "GET" | "ADD" | "REMOVE" | "RESET" => is_attribute || next == "EVERY",
+            "TEST" => !is_attribute && next != "EVERY",
+            "SETUP" | "TEARDOWN" => true,
+            _ => !is_attribute || !KEYWORDS.contains(&word),
+        }
     }
 
     /// The error for a line that names a type which no attribute has as its syntax.

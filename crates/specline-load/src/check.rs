@@ -37,10 +37,12 @@ impl Loader {
             Ok(plan)
         });
         let warnings = Arc::new(Warnings::default());
+        let is_loaded = loaded.is_ok();
         let outcome = loaded.and_then(|input| problems_of(&LoadedInput { observer: warnings.clone(), ..input }));
         let mut problems = outcome.unwrap_or_else(|errors| errors);
-        if !syntax_errors.is_empty() {
-            // They are among the problems already, unless a file that the plan names could not be loaded.
+        let is_checked = is_loaded && problems.iter().any(|problem| problem.span.file().path() == path);
+        if !syntax_errors.is_empty() && !is_checked {
+            // A file that the plan names could not be loaded, so the check did not come to the plan's own errors.
             problems.append(&mut syntax_errors);
             Diagnostic::sort_and_dedup(&mut problems);
         }
@@ -62,7 +64,7 @@ fn problems_of(input: &LoadedInput) -> Result<Problems, Problems> {
         if input.rules.is_none() {
             return Ok(plan.warnings());
         }
-        let suite = plan.suite(Effort::Low, &mut |_, _| {})?;
+        let suite = plan.suite(Effort::Low, &mut |_, _| {}).map_err(|_| plan.suite_errors(Effort::Low))?;
         Ok([plan.warnings(), suite.contradictions(), suite.warnings].concat())
     })
 }

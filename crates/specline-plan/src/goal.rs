@@ -43,6 +43,9 @@ pub trait PlanRules: Sync {
     /// Searches for the cases that reach a test's goals. Also returns a warning for each goal that no case can reach.
     fn sequences(&self, test: &TestPlan<'_>) -> Outcome<(Vec<Case>, Vec<Diagnostic>)>;
 
+    /// Checks the names in one link of a chain, without a search. `labels` are those of the test's main lines.
+    fn check_key_event(&self, event: &KeyEvent, span: &Span, labels: &[&str]) -> Outcome<()>;
+
     /// Whether the rules say anything about a line with this operation.
     fn concerns(&self, operation: Operation) -> bool;
 

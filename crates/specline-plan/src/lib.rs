@@ -26,6 +26,7 @@ mod lifecycle;
 mod line_reader;
 mod logic;
 mod menu;
+mod mistyped_keywords;
 mod narrow;
 mod outline;
 mod plan;

@@ -11,6 +11,7 @@ use specline_space::Tree;
 
 use crate::build::{BuildRequest, BuiltTree, SetReader, build};
 use crate::domain::Domain;
+use crate::incomplete::is_about_name_or_value;
 use crate::syntax::SpecLine;
 use crate::tree::{LineAddress, LineTree, Node, Shape};
 
@@ -26,10 +27,13 @@ pub(crate) struct LineTrees<'d> {
     pub objects: Vec<Domain>,
     pub decisions: Vec<Decision>,
     pub warnings: Vec<Diagnostic>,
+    /// For each of `lines`, the line as it is written. Lines with errors are in neither.
+    pub written: Vec<&'d SpecLine>,
+    pub problems: Vec<Diagnostic>,
 }
 
 impl<'d> LineTrees<'d> {
-    pub(crate) fn read(model: &'d Model, instance: &'d TestInstance) -> Result<Self, Vec<Diagnostic>> {
+    pub(crate) fn read(model: &'d Model, instance: &'d TestInstance) -> Self {
         let mut read = Self {
             model,
             instance,
@@ -39,22 +43,22 @@ impl<'d> LineTrees<'d> {
             objects: vec![],
             decisions: vec![],
             warnings: vec![],
+            written: vec![],
+            problems: vec![],
         };
-        read.read_all()?;
-        Ok(read)
+        read.read_all();
+        read
     }
 
-    fn read_all(&mut self) -> Result<(), Vec<Diagnostic>> {
+    fn read_all(&mut self) {
         let written = &self.instance.written;
-        let class = written
-            .settings
-            .on
-            .as_ref()
-            .map(|label| self.model.find::<Class>(label))
-            .transpose()
-            .map_err(|problem| vec![problem])?;
+        let class = written.settings.on.as_ref().map(|label| self.model.find::<Class>(label)).transpose();
+        let is_class_unknown = class.is_err();
+        let class = class.unwrap_or_else(|problem| {
+            self.problems.push(problem);
+            None
+        });
         let defaults = Defaults { class: self.instance.defaults.class.or(class), ..self.instance.defaults };
-        let mut problems = vec![];
         let mut failed_labels = vec![];
         for (index, line) in written.lines.iter().enumerate() {
             // A line that refers to one with an error would only repeat that error.
@@ -65,16 +69,18 @@ impl<'d> LineTrees<'d> {
             let earlier = self.forms.clone();
             let read = |earlier: &_| self.line(line, earlier, defaults);
             let Err(mut problem) = in_branch(&earlier, &line.line.nest, line.line.label.as_ref(), read) else {
+                self.written.push(line);
                 continue;
             };
             let mut later_labels = written.lines[index..].iter().flat_map(|later| &later.line.label);
             if later_labels.any(|label| label.text() == problem.span.text() && *label != problem.span) {
                 problem = problem.hint("a line can refer only to one that is sent before it");
             }
-            problems.push(problem);
+            if !is_class_unknown || is_about_name_or_value(&problem) {
+                self.problems.push(problem);
+            }
             failed_labels.extend(line.label().map(str::to_owned));
         }
-        if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
 
     fn line(&mut self, written: &SpecLine, earlier: &[Arc<Form>], defaults: Defaults) -> Outcome<()> {

@@ -6,6 +6,7 @@ use specline_element::Inventory;
 use specline_gdmo::{Attribute, Id, Model};
 use specline_source::{Diagnostic, Topic};
 
+use crate::mistyped_keywords::without_follow_on_errors;
 use crate::syntax::WrittenTest;
 use crate::{PlanFile, PlanRules, TestPlan, every, incomplete};
 
@@ -34,10 +35,15 @@ pub struct Plan<'m> {
 impl<'m> Plan<'m> {
     /// Builds every test's tree. If there are errors, it fails with all of them, including the file's syntax errors.
     pub fn new(file: &PlanFile, model: &'m Model, inputs: Inputs<'m>) -> Result<Self, Vec<Diagnostic>> {
-        let mut problems = file.errors.clone();
         if file.has_broken_use {
-            return Err(problems);
+            return Err(file.errors.clone());
         }
+        let errors_of = |file: &PlanFile| Self::build(file, model, inputs).err().unwrap_or_default();
+        Self::build(file, model, inputs).map_err(|problems| without_follow_on_errors(file, problems, errors_of))
+    }
+
+    fn build(file: &PlanFile, model: &'m Model, inputs: Inputs<'m>) -> Result<Self, Vec<Diagnostic>> {
+        let mut problems = file.errors.clone();
         let mut plan = Self { tests: vec![], skipped: vec![], interrupting: vec![], inputs };
         let mut by_name = FxHashMap::default();
         for test in &file.tests {
@@ -52,14 +58,18 @@ impl<'m> Plan<'m> {
                 let error = Diagnostic::error(Topic::Missing, goal, "a search needs rules, and the plan uses none");
                 problems.push(error.hint("name them: `USE \"name.rules\"`"));
             }
-            let mut errors = plan.add_test(model, test).err().unwrap_or_default();
-            if !file.errors.is_empty() {
-                errors.extend(incomplete::errors_outside_trees(model, test));
+            problems.extend(incomplete::certain(test, plan.add_test(model, test).err().unwrap_or_default()));
+            if let Some(rules) = inputs.behaviour {
+                problems.extend(incomplete::errors_in_chains(rules, test));
             }
-            if test.gaps.has_broken_setting {
-                errors.retain(incomplete::is_about_name_or_value);
+        }
+        let has_unknown_name = |test: &WrittenTest| {
+            test.settings.offered.iter().any(|line| incomplete::unknown_name(model, test, line).is_some())
+        };
+        if !problems.is_empty() || file.tests.iter().any(has_unknown_name) {
+            for test in &file.tests {
+                problems.extend(incomplete::certain(test, incomplete::errors_outside_trees(model, test)));
             }
-            problems.extend(errors);
         }
         Diagnostic::sort_and_dedup(&mut problems);
         if problems.is_empty() { Ok(plan) } else { Err(problems) }

@@ -12,7 +12,7 @@ use specline_source::{Diagnostic, Outcome, Topic};
 use specline_space::{Effort, Point, Progress};
 
 use crate::syntax::CoverSetting;
-use crate::{Plan, PlanRules, TestPlan};
+use crate::{Plan, PlanRules, TestPlan, incomplete};
 
 /// One of several equal parts of a suite. Each part is a range of consecutive cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,21 +86,43 @@ impl Plan<'_> {
     /// Chooses each test's cases. During a long search, `progress` is called with the test's name.
     pub fn suite(&self, effort: Effort, progress: &mut dyn FnMut(&str, Progress)) -> Outcome<ExpandedPlan<'_>> {
         let mut warnings = vec![];
-        let select = |plan| match self.inputs.behaviour.filter(|_| !TestPlan::goals(plan).is_empty()) {
-            None => self.select(plan, effort, progress),
-            Some(rules) => rules.sequences(plan).map(|(sequences, unreached)| {
-                warnings.extend(unreached);
-                TestCases {
-                    plan,
-                    chosen: Some(vec![]),
-                    conforming: BigUint::ZERO,
-                    invalid: vec![],
-                    sequences,
-                    behaviour: None,
-                }
-            }),
+        let tests = self.tests.iter().map(|plan| self.cases_of(plan, effort, progress, &mut warnings));
+        Ok(ExpandedPlan { tests: tests.collect::<Outcome<_>>()?, warnings })
+    }
+
+    /// The errors of every test whose cases cannot be chosen. [`Self::suite`] stops at the first.
+    pub fn suite_errors(&self, effort: Effort) -> Vec<Diagnostic> {
+        let mut errors = vec![];
+        for plan in &self.tests {
+            if let Err(error) = self.cases_of(plan, effort, &mut |_, _| {}, &mut vec![]) {
+                errors.push(error);
+                errors.extend(incomplete::errors_outside_trees(plan.model, &plan.instance.written));
+            }
+        }
+        Diagnostic::sort_and_dedup(&mut errors);
+        errors
+    }
+
+    fn cases_of<'p>(
+        &'p self,
+        plan: &'p TestPlan<'p>,
+        effort: Effort,
+        progress: &mut dyn FnMut(&str, Progress),
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Outcome<TestCases<'p>> {
+        let Some(rules) = self.inputs.behaviour.filter(|_| !plan.goals().is_empty()) else {
+            return self.select(plan, effort, progress);
         };
-        Ok(ExpandedPlan { tests: self.tests.iter().map(select).collect::<Outcome<_>>()?, warnings })
+        let (sequences, unreached) = rules.sequences(plan)?;
+        warnings.extend(unreached);
+        Ok(TestCases {
+            plan,
+            chosen: Some(vec![]),
+            conforming: BigUint::ZERO,
+            invalid: vec![],
+            sequences,
+            behaviour: None,
+        })
     }
 
     fn select<'p>(

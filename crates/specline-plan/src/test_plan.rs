@@ -89,30 +89,42 @@ pub struct TestPlan<'m> {
 impl<'m> TestPlan<'m> {
     pub(crate) fn new(model: &'m Model, mut instance: TestInstance) -> Result<Self, Vec<Diagnostic>> {
         instance.written.lines.sort_by_key(|line| line.line.phase);
-        let LineTrees { mut tree, lines, forms, objects, decisions, warnings, .. } = LineTrees::read(model, &instance)?;
+        let LineTrees { mut tree, lines, forms, objects, decisions, warnings, written, mut problems, .. } =
+            LineTrees::read(model, &instance);
         let logic = FormulaBuilder::new(model, &lines);
         let mut conditions = vec![];
         let mut includes = vec![];
-        for (index, written) in instance.written.lines.iter().enumerate() {
-            add_guards(logic, &lines[index], &mut tree).map_err(|problem| vec![problem])?;
+        for (index, written) in written.iter().enumerate() {
+            problems.extend(add_guards(logic, &lines[index], &mut tree).err());
             let reader = ConditionReader { logic, forms: &forms[..=index] };
-            let (read, problems): (Vec<_>, Vec<_>) = (written.conditions.iter().chain(&written.includes))
-                .map(|(condition, span)| Ok((reader.truth(condition)?, span.clone())))
-                .partition_result();
-            if !problems.is_empty() {
-                return Err(problems);
+            for (condition, span) in &written.conditions {
+                match reader.truth(condition) {
+                    Ok(truth) => conditions.push((!truth.fails, span.clone())),
+                    Err(problem) => problems.push(problem),
+                }
             }
-            let mut read = read.into_iter();
-            conditions.extend(read.by_ref().take(written.conditions.len()).map(|(truth, span)| (!truth.fails, span)));
-            includes.extend(read.map(|(truth, span)| (truth.holds, span)));
+            for (condition, span) in &written.includes {
+                match reader.truth(condition) {
+                    Ok(truth) => includes.push((truth.holds, span.clone())),
+                    Err(problem) => problems.push(problem),
+                }
+            }
         }
         let mut groups = vec![];
-        for (strength, selectors) in &instance.written.settings.groups {
+        // The selectors of a group may be about a line that has an error.
+        let has_all_lines = lines.len() == instance.written.lines.len();
+        for (strength, selectors) in instance.written.settings.groups.iter().filter(|_| has_all_lines) {
             let mut nodes = vec![];
             for selector in selectors {
-                nodes.extend(group_nodes(logic, &lines, &forms, selector)?);
+                match group_nodes(logic, &lines, &forms, selector) {
+                    Ok(found) => nodes.extend(found),
+                    Err(problem) => problems.push(problem),
+                }
             }
             groups.push((nodes, *strength));
+        }
+        if !problems.is_empty() {
+            return Err(problems);
         }
         let root = tree.product(lines.iter().filter_map(|line| Some(line.root.as_ref()?.id)).collect());
         let (formulas, conditions) = conditions.into_iter().unzip();
@@ -135,7 +147,7 @@ impl<'m> TestPlan<'m> {
             includes,
             groups,
         };
-        plan.check().map_err(|problem| vec![problem])?;
+        plan.check()?;
         Ok(plan)
     }
 
@@ -152,9 +164,9 @@ impl<'m> TestPlan<'m> {
         self.space.witness(formula).map_err(|refusal| self.space_error(&refusal))
     }
 
-    fn check(&mut self) -> Outcome<()> {
-        let Some(some_case) = self.witness(&Formula::Const(true))? else { return Err(self.no_case_error()) };
-        self.check_lifecycle()?;
+    fn check(&mut self) -> Result<(), Vec<Diagnostic>> {
+        let Some(some_case) = self.witness(&Formula::Const(true))? else { return Err(self.no_case_error().into()) };
+        let mut problems = Vec::from_iter(self.check_lifecycle().err());
         for (index, span) in self.conditions.iter().enumerate() {
             if self.space.can_be_false(index) == Ok(false) {
                 let message = "this condition is never false, so it drops no case";
@@ -165,13 +177,12 @@ impl<'m> TestPlan<'m> {
         if let Some(index) =
             self.includes.iter().position(|(formula, _)| matches!(self.space.witness(formula), Ok(None)))
         {
-            return Err(self.space_error(&specline_space::SpaceError::Unmeetable { include: index }));
+            problems.push(self.space_error(&specline_space::SpaceError::Unmeetable { include: index }));
         }
         for line in &self.lines {
-            self.check_copies(line)?;
-            self.check_one_trigger(line, &some_case)?;
+            problems.extend(self.check_copies(line).and_then(|()| self.check_one_trigger(line, &some_case)).err());
         }
-        Ok(())
+        if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
 
     /// Checks the line's references to earlier lines. In every case, the value must exist and be permitted in its new

@@ -2,7 +2,7 @@
 
 use nom::Parser;
 use specline_source::parse::{Parsed, braced_list, diagnose, expected, fatal, flag, nested, unexpected};
-use specline_source::{Diagnostic, Input, TokenKind, Topic, listing, matching};
+use specline_source::{Diagnostic, Dialect, Input, Phrase, SourceFile, TokenKind, Topic, listing, matching, nearest};
 
 use super::literal;
 use crate::grammar::value::starts_value_reference;
@@ -94,20 +94,8 @@ impl Reader<'_> {
     }
 
     fn reference<'a>(&mut self, ty: TypeId, input: Input<'a>) -> Parsed<'a, Value> {
-        let (rest, (own, value)) = self.scope.reference(input, Some(ty)).map_err(|failure| {
-            let (problem, schema) = (diagnose(failure), self.scope.schema());
-            let kind = schema.kind(ty);
-            let names = kind.named_numbers().iter().map(|named| &*named.name);
-            let names: Vec<&str> = names.chain(kind.members().iter().map(|member| &*member.name)).collect();
-            if problem.topic != Topic::Undefined || problem.span != input.span() || names.is_empty() {
-                return fatal(problem);
-            }
-            let message = format!("`{}` is not a value of {}", input.text(), schema.type_name(ty));
-            let error = Diagnostic::error(Topic::Undefined, &input.span(), message);
-            let error = problem.hints.iter().fold(error, |error, hint| error.hint(hint));
-            let error = problem.fixes.iter().fold(error, |error, edit| error.fix(&edit.span, &edit.replacement));
-            fatal(error.suggest(input.text(), names.iter().copied()).hint(format!("it has {}", listing(names, "and"))))
-        })?;
+        let found = self.scope.reference(input, Some(ty));
+        let (rest, (own, value)) = found.map_err(|failure| fatal(self.no_value(ty, input, diagnose(failure))))?;
         match adapt(self.scope, ty, own, value) {
             Some(value) => Ok((rest, value)),
             None => {
@@ -120,6 +108,38 @@ impl Reader<'_> {
                 )))
             }
         }
+    }
+
+    /// Rewords the error for an unknown name where a value of `ty` is due, so that it suggests only such values.
+    fn no_value(&mut self, ty: TypeId, input: Input<'_>, problem: Diagnostic) -> Diagnostic {
+        if problem.topic != Topic::Undefined || problem.span != input.span() {
+            return problem;
+        }
+        let mut defined: Vec<&str> = problem.fixes.iter().map(|edit| &*edit.replacement).collect();
+        // Within definitions, looking a value up would resolve it out of turn.
+        if self.scope.ignores_case() {
+            defined.retain(|name| self.is_value_of(ty, name));
+        }
+        let schema = self.scope.schema();
+        let kind = schema.kind(ty);
+        let numbers = kind.named_numbers().iter().map(|named| &*named.name);
+        let names: Vec<&str> = numbers.chain(kind.members().iter().map(|member| &*member.name)).collect();
+        if names.is_empty() && defined.len() == problem.fixes.len() {
+            return problem;
+        }
+        let message = format!("`{}` is not a value of {}", input.text(), schema.type_name(ty));
+        let suggested = [nearest(input.text(), names.iter().copied()), defined].concat();
+        let error = Diagnostic::error(Topic::Undefined, &input.span(), message).offer(input.text(), &suggested);
+        let other_hints = problem.hints.iter().filter(|hint| !hint.starts_with("did you mean"));
+        let error = other_hints.fold(error, |error, hint| error.hint(hint));
+        if names.is_empty() { error } else { error.hint(format!("it has {}", listing(names, "and"))) }
+    }
+
+    /// Whether `name` is that of a defined value which fits `ty`.
+    fn is_value_of(&mut self, ty: TypeId, name: &str) -> bool {
+        let name = Phrase::lex(&SourceFile::new("", name), Dialect::Plan);
+        let found = self.scope.reference(name.input(), Some(ty));
+        found.is_ok_and(|(_, (own, value))| adapt(self.scope, ty, own, value).is_some())
     }
 
     fn record<'a>(

@@ -19,8 +19,7 @@ use specline_source::parse::{
 };
 use specline_source::{Diagnostic, Input, Phrase, TokenKind, Topic};
 
-pub use self::keyword::{KEYWORDS, explain, is_keyword};
-pub(crate) use self::keyword::{keyword_in_other_case, suggest_upper_case};
+pub use self::keyword::{KEYWORDS, explain, is_keyword, keyword_in_other_case, suggest_upper_case};
 pub use self::syntax::{Aspect, Clause, Expect, ExpectKind, Line, Selector};
 pub use self::time::{LONGEST_TIME, duration, time_text};
 use crate::{Phase, Verb};

@@ -108,7 +108,8 @@ impl<'a> BrokenText<'a> {
         } else {
             problem
         };
-        Skipped { rest: at, problem: explain(fatal(problem)), labels, has_unpaired_brace }
+        let problem = with_closing_brackets(explain(fatal(problem)), &open_brackets, at);
+        Skipped { rest: at, problem, labels, has_unpaired_brace }
     }
 
     /// Whether the broken text ends just before `at`. `error_offset` is the byte at which the parser failed.
@@ -231,6 +232,22 @@ fn closer_of(open: Input<'_>) -> &'static str {
         "{" => "}",
         _ => "]",
     }
+}
+
+/// Adds the edit that closes a clause which is still open at `end`, if it is clear where the clause should end.
+fn with_closing_brackets(problem: Diagnostic, open_brackets: &[Input<'_>], end: Input<'_>) -> Diagnostic {
+    let (Some(outermost), Some(&innermost)) = (open_brackets.first(), open_brackets.last()) else { return problem };
+    let inside = innermost.skip(1).onward().take_while(|at| at.position() < end.position());
+    let mut stops = inside.filter(|at| matches!(at.text(), "(" | ";" | "EXPECT" | "ON" | "AT" | "WHERE" | "INCLUDE"));
+    let stop = stops.next().unwrap_or(end);
+    let last = stop.back();
+    let is_finished = last.kind() != TokenKind::Symbol || matches!(last.text(), ")" | "}");
+    let is_wanted = problem.message.starts_with(&format!("expected `{}`", closer_of(innermost)));
+    if !outermost.is("(") || stop.is("(") || !is_finished || !is_wanted || !problem.fixes.is_empty() {
+        return problem;
+    }
+    let closers: String = open_brackets.iter().rev().map(|&open| closer_of(open)).collect();
+    problem.fix(&last.span().end(), closers)
 }
 
 /// What the parser wanted at the place where it failed, if the failure says so.

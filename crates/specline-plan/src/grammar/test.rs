@@ -2,7 +2,7 @@
 
 use nom::Parser;
 use specline_case::block::{self, BlockError, LineReader, starts_part};
-use specline_case::notation::{duration, explain};
+use specline_case::notation::{duration, explain, suggest_upper_case};
 use specline_case::script::test_name;
 use specline_source::parse::{Mistake, Parsed, fatal, flag, spanned};
 use specline_source::{Diagnostic, Input, Topic};
@@ -155,7 +155,12 @@ impl<'r, 'a> TestReader<'r, 'a> {
             return parsed;
         }
         let message = format!("`{}` is a setting, and must stand before the test's first spec-line", input.text());
-        let error = Diagnostic::error(Topic::Syntax, &input.span(), message);
+        let mut error = Diagnostic::error(Topic::Syntax, &input.span(), message);
+        // `test two` parses as two spec-lines with no verb.
+        let mut names = self.test.lines.iter().rev().take(2).filter(|line| line.line.verb.is_none());
+        if let Some(line) = names.find(|line| line.line.name.name.text().eq_ignore_ascii_case("TEST")) {
+            error = suggest_upper_case(error, &line.line.name.name);
+        }
         if parsed.is_err() {
             return Err(fatal(error));
         }

@@ -56,3 +56,20 @@ fn the_number_of_errors_is_limited() {
     assert_eq!(errors.len(), 1001);
     assert!(errors[999].message.contains("expected `)`") && errors[1000].message.contains("limit of 1000"));
 }
+
+#[test]
+fn a_name_that_is_spelt_like_a_keyword_gets_no_edit() {
+    for text in ["SET depth (1) ]", "SET a (depth 1) ]", "SET a WHERE size = ]", "SET a WHERE b.size ]", "WAIT 5 min ]"]
+    {
+        let errors = PlanFile::parse(&SourceFile::new("p.plan", text)).unwrap_err();
+        assert!(errors[0].fixes.is_empty(), "{}", errors[0]);
+    }
+}
+
+#[test]
+fn a_value_of_another_type_is_not_suggested() {
+    let file = PlanFile::parse(&SourceFile::new("p.plan", "ADD maskedDefects ({ msis }) SET degradeThreshold (msis)"));
+    let errors = Plan::new(&file.unwrap(), &Lab::example().0, Inputs::default()).err().unwrap();
+    let edits = errors.iter().flat_map(|error| &error.fixes).map(|edit| &edit.replacement);
+    assert_eq!((errors.len(), Vec::from_iter(edits)), (2, vec![&"msAis".to_owned()]));
+}

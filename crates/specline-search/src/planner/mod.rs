@@ -10,11 +10,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use itertools::Itertools;
 use specline_case::{Case, Form, Operation, Phase, Step, Test};
 use specline_element::ModifyOperator;
-use specline_plan::{Offer, Plan, PlanRules, TestPlan};
+use specline_plan::{KeyEvent, Offer, Plan, PlanRules, TestPlan};
 use specline_rules::code::Code;
 use specline_rules::react::{Reaction, UnspecifiedPolicy};
 use specline_rules::rules::{Rules, SlotKind};
-use specline_source::{Diagnostic, Outcome, Topic};
+use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 pub use self::diagram::Diagram;
 pub(crate) use self::lines::steps;
@@ -242,6 +242,10 @@ impl PlanRules for CasePlanner<'_> {
             searches.reaches.insert(test.test.name.clone(), WalkComparison::new(&mut graph, &tours));
         }
         Ok((cases, warnings))
+    }
+
+    fn check_key_event(&self, event: &KeyEvent, span: &Span, labels: &[&str]) -> Outcome<()> {
+        sequences::chain::link(self.rules, labels, event, span).map(drop)
     }
 
     fn concerns(&self, operation: Operation) -> bool {

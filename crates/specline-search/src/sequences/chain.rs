@@ -4,6 +4,7 @@ use itertools::Itertools;
 use specline_gdmo::{Id, Notification};
 use specline_plan::KeyEvent;
 use specline_rules::logic::{Guard, Truth};
+use specline_rules::rules::Rules;
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use super::cheapest::CheapestPaths;
@@ -13,7 +14,7 @@ use crate::alphabet::Move;
 use crate::obstacle::obstacle;
 
 /// One key event of a chain, resolved.
-enum Link {
+pub(crate) enum Link {
     Rule(usize),
     Line(String),
     Event(Vec<Id<Notification>>),
@@ -24,7 +25,8 @@ enum Link {
 type Node = Option<(u32, usize)>;
 
 pub(super) fn tour(graph: &mut StateGraph<'_>, written: &[(KeyEvent, Span)]) -> Outcome<Tour> {
-    let links: Vec<Link> = written.iter().map(|(event, span)| link(graph, event, span)).try_collect()?;
+    let labels = graph.alphabet.stimuli.iter().filter_map(|stimulus| stimulus.step.form.label.as_deref()).collect_vec();
+    let links: Vec<Link> = written.iter().map(|(event, span)| link(graph.rules, &labels, event, span)).try_collect()?;
     let holds = |link: &Link, state: u32| match link {
         Link::State(guard) => graph.rules.evaluator(&graph.states.get(state), &[]).truth(guard) == Truth::True,
         _ => false,
@@ -61,11 +63,10 @@ pub(super) fn tour(graph: &mut StateGraph<'_>, written: &[(KeyEvent, Span)]) -> 
     }
 }
 
-fn link(graph: &StateGraph<'_>, event: &KeyEvent, span: &Span) -> Outcome<Link> {
-    let rules = graph.rules;
-    let labels = || graph.alphabet.stimuli.iter().filter_map(|stimulus| stimulus.step.form.label.as_deref());
+/// Resolves a key event. `labels` are those of the lines that the test offers.
+pub(crate) fn link(rules: &Rules, labels: &[&str], event: &KeyEvent, span: &Span) -> Outcome<Link> {
     Ok(match event {
-        KeyEvent::Named(name) if labels().contains(&**name) => Link::Line(name.clone()),
+        KeyEvent::Named(name) if labels.contains(&name.as_str()) => Link::Line(name.clone()),
         KeyEvent::Named(name) => {
             Link::Rule(rules.headings().position(|heading| heading.name == *name).ok_or_else(|| {
                 Diagnostic::error(
@@ -73,7 +74,7 @@ fn link(graph: &StateGraph<'_>, event: &KeyEvent, span: &Span) -> Outcome<Link> 
                     span,
                     format!("`{name}` is neither a rule nor the label of a line in this test"),
                 )
-                .suggest(name, rules.headings().map(|heading| &*heading.name).chain(labels()))
+                .suggest(name, rules.headings().map(|heading| &*heading.name).chain(labels.iter().copied()))
             })?)
         }
         KeyEvent::Event(label) => match rules.model().candidates(label)? {

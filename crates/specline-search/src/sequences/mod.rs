@@ -1,7 +1,7 @@
 //! Finds the cases that reach a test's goals. Each case is a **tour**: a short sequence of moves from home and back.
 //! Many tours are generated, and the cheapest set that reaches all goals is chosen.
 
-mod chain;
+pub(crate) mod chain;
 mod cheapest;
 mod goals;
 pub(crate) mod graph;
