@@ -35,8 +35,8 @@ enum Contents {
 impl Contents {
     fn of(path: &Path) -> Self {
         let journal = folder::journal(path);
-        let has_definitions = || Disk.files_under(path).iter().flatten().any(|file| is_definition_file(file));
-        if path.is_file() && is_definition_file(path) {
+        let has_definitions = || Disk.files_under(path).iter().flatten().any(|file| is_definition_file(&Disk, file));
+        if path.is_file() && is_definition_file(&Disk, path) {
             Self::Definitions
         } else if journal.exists() {
             Self::Run
