@@ -21,7 +21,7 @@ mod set;
 pub use bind::{Defaults, bind};
 pub use case::{Address, Case, CaseId, Step, Test};
 pub use expectation::{Expectation, Expected, OtherObject};
-pub use failed::{FAILED, asks_for_failure, failed_part, has_wholly_failed};
+pub use failed::{asks_for_failure, has_wholly_failed, holds_failure, is_failure_at};
 pub use flow::{Enclosure, Flow, Layout, in_branch};
 pub use form::{Form, Phase, attribute_record};
 pub use history::{LineHistory, Past, Unresolved};

@@ -1,4 +1,5 @@
-//! What an element held when it was walked: its objects and their attributes, as a `.inventory` file.
+//! What an element held when it was walked: its objects and their attributes, and version 1 of the `.inventory`
+//! file. Version 2 needs the model, and `specline-load` reads and writes it.
 //!
 //! ```text
 //! INVENTORY 1
@@ -42,8 +43,8 @@ impl Inventory {
     /// The extension of an inventory's file.
     pub const EXTENSION: &str = "inventory";
 
-    /// Reads a file, of any size.
-    pub fn read(sources: &dyn Sources, path: &Path) -> Outcome<Self> {
+    /// Reads a file of version 1, of any size.
+    pub fn read_version_1(sources: &dyn Sources, path: &Path) -> Outcome<Self> {
         let mut text = sources.stream(path)?;
         let mut inventory = None;
         let mut line = String::new();
@@ -60,7 +61,9 @@ impl Inventory {
                     inventory = Some(Self::default());
                     Ok(())
                 }
-                (None, _) => Err(format!("expected `{HEADER}`, the only version that this release reads")),
+                (None, _) => {
+                    Err(format!("expected `{HEADER}` or `INVENTORY 2`, the only versions that this release reads"))
+                }
                 (Some(inventory), _) => inventory.read_line(data),
             };
             verdict.map_err(|message| {
@@ -68,7 +71,7 @@ impl Inventory {
                 Diagnostic::error(Topic::Syntax, &SourceFile::excerpt(path, line, number).span(0..line.len()), message)
             })?;
         }
-        inventory.ok_or_else(|| Diagnostic::in_file(path, format!("an inventory begins with `{HEADER}`")))
+        inventory.ok_or_else(|| Diagnostic::in_file(path, format!("an inventory begins with `INVENTORY 2`")))
     }
 
     fn read_line(&mut self, line: &str) -> Result<(), String> {
@@ -77,7 +80,7 @@ impl Inventory {
                 self.objects.push(InventoryObject { class: class.parse()?, name: read_name(name)?, attributes: vec![] })
             }
             [attribute, value] => {
-                let held = AttributeValue { attribute: attribute.parse()?, value: read_value(value)? };
+                let held = AttributeValue { attribute: attribute.parse()?, value: read_encoding(value)? };
                 self.objects.last_mut().ok_or("an attribute stands before any `OBJECT`")?.attributes.push(held);
             }
             _ => return Err("expected `OBJECT class name`, or an attribute's identifier and its value".into()),
@@ -85,8 +88,8 @@ impl Inventory {
         Ok(())
     }
 
-    /// Writes what [`Inventory::read`] reads. `model` serves only for the comments.
-    pub fn write(&self, model: &Model, out: &mut impl Write) -> io::Result<()> {
+    /// Writes what [`Inventory::read_version_1`] reads. `model` serves only for the comments.
+    pub fn write_version_1(&self, model: &Model, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{HEADER}")?;
         for object in &self.objects {
             let class = model.registered::<Class>(&object.class);
@@ -109,19 +112,21 @@ fn read_name(text: &str) -> Result<ObjectName, String> {
     let wrong = || "expected a name such as /2.9.3.2.7.4='020101'H".to_owned();
     let step = |step: &str| {
         let (attribute, value) = step.split_once('=').ok_or_else(wrong)?;
-        Ok(Rdn { attribute: attribute.parse()?, value: read_value(value)? })
+        Ok(Rdn { attribute: attribute.parse()?, value: read_encoding(value)? })
     };
     text.strip_prefix('/').ok_or_else(wrong)?.split_terminator('/').map(step).collect::<Result<_, _>>().map(ObjectName)
 }
 
-fn read_value(text: &str) -> Result<Vec<u8>, String> {
+/// Reads one whole encoding, written as `'020101'H`.
+pub fn read_encoding(text: &str) -> Result<Vec<u8>, String> {
     let digits = text.strip_prefix('\'').and_then(|text| text.strip_suffix("'H"));
     let octets = digits.and_then(|digits| hex::decode(digits).ok()).ok_or("expected a value such as '020101'H")?;
     ber::Reader::new(&octets).only().map_err(|error| format!("the value is not BER: {error}"))?;
     Ok(octets)
 }
 
-fn explain(model: &Model, held: &AttributeValue) -> Option<String> {
+/// An attribute's label and value, for a comment. `None` if the model lacks the attribute.
+pub fn explain(model: &Model, held: &AttributeValue) -> Option<String> {
     let attribute = model.registered::<Attribute>(&held.attribute)?;
     let value = attribute.syntax.as_ref().ok().and_then(|&syntax| {
         Some(model.value_to_string(syntax, &ber::decode(&model.schema, syntax, &held.value).ok()?))
@@ -129,7 +134,8 @@ fn explain(model: &Model, held: &AttributeValue) -> Option<String> {
     Some(format!("{} {}", attribute.head.name(), value.as_deref().unwrap_or("(not a value of its syntax)")))
 }
 
-fn comment(text: &str) -> String {
+/// A text as a short comment, to go at the end of a line.
+pub fn comment(text: &str) -> String {
     let shown: String = text.chars().filter(|c| !c.is_control()).take(LONGEST_COMMENT).collect();
     format!("  -- {shown}")
 }

@@ -2,10 +2,12 @@
 //!
 //! Values are passed as BER. So an element in this process decodes what it gets, just as one in a rack does.
 
+pub mod defaults;
 mod error;
 pub mod filter;
 pub mod filter_tags;
-mod inventory;
+pub mod invent;
+pub mod inventory;
 mod message;
 
 use std::fmt;

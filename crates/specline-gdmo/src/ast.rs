@@ -17,6 +17,8 @@ pub(crate) struct File {
     /// The name and the whole text of each module.
     pub module_spans: Vec<(Span, Span)>,
     pub includes: Vec<(String, Span)>,
+    /// The text inside each `GDMO.Failure` directive.
+    pub failures: Vec<Span>,
     /// Syntax errors that belong to no template.
     pub problems: Vec<Diagnostic>,
 }

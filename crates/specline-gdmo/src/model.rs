@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use specline_asn1::{Component, Definition, Oid, Origin, Schema};
 use specline_source::{Diagnostic, Span};
 
+use crate::failures::FailureAlternatives;
 use crate::lookup::Directory;
 use crate::{
     Action, Attribute, AttributeGroup, Behaviour, Class, Field, Head, NameBinding, Notification, Package, Parameter,
@@ -29,6 +30,7 @@ pub struct Model {
     pub digest: u64,
     pub(crate) directory: Directory,
     pub(crate) registers: Registers,
+    pub(crate) failures: FailureAlternatives,
     pub(crate) classes: Vec<Class>,
     pub(crate) packages: Vec<Package>,
     pub(crate) attributes: Vec<Attribute>,

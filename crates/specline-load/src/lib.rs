@@ -7,12 +7,14 @@ mod cases;
 mod check;
 mod files;
 mod input;
+mod inventory;
 mod loader;
 mod observer;
 
 pub use cases::Cases;
 pub use files::{Files, RULES};
 pub use input::LoadedInput;
+pub use inventory::{is_discovered_inventory, read_inventory, write_inventory};
 pub use loader::{Loader, RuledModel};
 pub use observer::{Observer, SearchProgress};
 

@@ -14,15 +14,15 @@ use specline_source::paths::{has_extension, spelled};
 use specline_source::{Diagnostic, Outcome, SourceFile, Sources, Topic};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Files, LoadedInput, Observer, Problems, RULES};
+use crate::{Files, LoadedInput, Observer, Problems, RULES, read_inventory};
 
 /// Loads plans, scripts and files of rules.
 pub struct Loader {
     pub(crate) sources: Arc<dyn Sources>,
     observer: Arc<dyn Observer>,
     models: Vec<(Files, RuledModel)>,
-    /// By path, each inventory with its digest.
-    inventories: BTreeMap<PathBuf, (Arc<Inventory>, u64)>,
+    /// Each inventory with its digest, by its path and by the digest of the model in which its labels were read.
+    inventories: BTreeMap<(PathBuf, u64), (Arc<Inventory>, u64)>,
 }
 
 /// A model with the rules that are about it. The two are read together, because a rule's variables add types to the model.
@@ -135,20 +135,22 @@ impl Loader {
     fn with_inventory(&mut self, path: &Path, files: Files, plan: Option<PlanFile>) -> Result<LoadedInput, Problems> {
         let mut input = self.input(path, files, plan)?;
         if let Some(path) = &input.files.inventory {
-            let (inventory, digest) = self.inventory(path)?;
+            let (inventory, digest) = self.inventory(path, &input.model)?;
             input.inventory = Some(inventory);
             input.digest = combine(input.digest, digest);
         }
         Ok(input)
     }
 
-    fn inventory(&mut self, path: &Path) -> Outcome<(Arc<Inventory>, u64)> {
-        if let Some(known) = self.inventories.get(path) {
+    fn inventory(&mut self, path: &Path, model: &Model) -> Result<(Arc<Inventory>, u64), Problems> {
+        let key = (path.to_owned(), model.digest);
+        if let Some(known) = self.inventories.get(&key) {
             return Ok(known.clone());
         }
-        let inventory = Arc::new(Inventory::read(&*self.sources, path)?);
-        let read = (inventory, digest_of_inventory(&*self.sources, path)?);
-        self.inventories.insert(path.to_owned(), read.clone());
+        let inventory =
+            read_inventory(&*self.sources, path, model).map_err(|problems| with_likely_cause(model, problems))?;
+        let read = (Arc::new(inventory), digest_of_inventory(&*self.sources, path)?);
+        self.inventories.insert(key, read.clone());
         Ok(read)
     }
 }

@@ -89,7 +89,7 @@ impl<'c> Answer<'c> {
     /// Whether a reply that says `failed` counts as a success, because an `EXPECT REPLY` asks for exactly that.
     pub fn permits_failed(&self, model: &Model) -> bool {
         let Some(ty) = self.step.form.reply else { return false };
-        self.replies.iter().any(|expectation| asks_for_failure(&model.schema, ty, &expectation.pattern))
+        self.replies.iter().any(|expectation| asks_for_failure(model, ty, &expectation.pattern))
     }
 
     /// Whether a refusal is about the trigger's value, as [`RefusalGrounds::Value`] demands.

@@ -22,10 +22,7 @@ pub mod time;
 pub mod worlds;
 
 pub use engine::{ObjectStore, RuleEffect, RuleEngine, TriggerOutcome};
-pub use parts::{GivenPart, assemble, says_failed};
+pub use parts::{GivenPart, assemble};
 pub use resolve::state_condition;
 pub use rules::{Denial, Rules};
 pub use syntax::Heading;
-
-/// The X.731 states in which an element is in service. They are the assumed starting values where none is stated.
-pub const IN_SERVICE: [&str; 2] = ["unlocked", "enabled"];

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Name, ResolvedSelector, Schema, TypeId, Value};
-use specline_case::{Criterion, FAILED, Pattern, failed_part};
+use specline_case::{Criterion, Pattern, is_failure_at};
 
 use crate::code::{Code, Codes};
 use crate::react::PartValues;
@@ -48,11 +48,6 @@ pub fn assemble(
     }
 }
 
-/// Whether a part of a reply says that its action was not carried out.
-pub fn says_failed((path, value): &GivenPart) -> bool {
-    path.iter().any(|name| &**name == FAILED) || failed_part(value).is_some()
-}
-
 impl Codes {
     /// Decodes the parts whose values are known.
     pub fn given(&self, parts: &PartValues<'_>) -> Vec<GivenPart> {
@@ -88,6 +83,9 @@ impl Codes {
 
     /// Whether a reply says that its action was not carried out.
     pub fn says_failed(&self, parts: &PartValues<'_>) -> bool {
-        self.given(parts).iter().any(says_failed)
+        parts.iter().any(|(part, code)| {
+            let value = self.decode(part.ty, *code);
+            value.is_some_and(|value| is_failure_at(&self.model, part.root, &part.path, &value))
+        })
     }
 }

@@ -184,6 +184,8 @@ pub enum Denial {
 /// A part of a reply or of an event's information.
 #[derive(Clone)]
 pub struct Part {
+    /// The type of the whole value.
+    pub(crate) root: TypeId,
     /// The names that lead from the root of the value to this part.
     pub path: Vec<Name>,
     /// How a clause selects it.
@@ -365,6 +367,13 @@ impl Rules {
             value: None,
             invalid: None,
         }
+    }
+
+    /// Whether some rule gives a value to this attribute of objects of this class.
+    pub fn assigns(&self, class: Id<Class>, attribute: Id<Attribute>) -> bool {
+        let objects =
+            self.names.objects.iter().enumerate().filter(|(_, object)| self.model().is_a(class, object.class));
+        objects.filter_map(|(index, _)| self.names.slot_of(index, attribute)).any(|slot| self.is_written(slot))
     }
 
     /// Whether some rule gives a slot a value.

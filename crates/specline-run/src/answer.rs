@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use specline_asn1::{Strictness, TypeId, Value, ber};
-use specline_case::{Expectation, Form, Operation, Step, failed_part, has_wholly_failed};
+use specline_case::{Expectation, Form, Operation, Step, has_wholly_failed, holds_failure};
 use specline_element::{Refusal, Reply};
 use specline_gdmo::{Class, Id, Model, Parameter};
 use specline_procedure::{Answer, Excuse, OptionalFeature, RefusalGrounds, RequiredOutcome};
@@ -16,13 +16,20 @@ pub(crate) struct TriggerReply {
     pub refusal: Option<Refusal>,
     /// The reply's value, if it has one. The error says why the value does not conform to its syntax.
     value: StepResult<Option<Value>>,
-    is_to_action: bool,
+    /// Whether this is a reply to an action, and holds an alternative that means failure.
+    says_failed: bool,
+    /// Whether it says so for every part of the request.
+    has_wholly_failed: bool,
 }
 
 impl TriggerReply {
     pub(crate) fn new(model: &Model, step: &Step, reply: Reply) -> Self {
         let is_to_action = matches!(step.form.operation, Operation::Action(..));
-        Self { value: value_in(model, &step.form, &reply), refusal: reply.refusal, is_to_action }
+        let value = value_in(model, &step.form, &reply);
+        let result = step.form.reply.filter(|_| is_to_action).zip(value.as_ref().ok().and_then(Option::as_ref));
+        let says_failed = result.is_some_and(|(ty, result)| holds_failure(model, ty, result));
+        let has_wholly_failed = result.is_some_and(|(ty, result)| has_wholly_failed(model, ty, result));
+        Self { value, refusal: reply.refusal, says_failed, has_wholly_failed }
     }
 
     pub(crate) fn value(&self) -> Option<&Value> {
@@ -31,12 +38,7 @@ impl TriggerReply {
 
     /// Whether the reply says that the element carried out at least part of the request.
     pub(crate) fn is_carried_out(&self) -> bool {
-        self.refusal.is_none() && !(self.is_to_action && self.value().is_some_and(has_wholly_failed))
-    }
-
-    /// Whether this is a reply to an action that holds an alternative named `failed`.
-    fn says_failed(&self) -> bool {
-        self.is_to_action && self.value().and_then(failed_part).is_some()
+        self.refusal.is_none() && !self.has_wholly_failed
     }
 
     /// Whether the reply holds neither a refusal nor a value.
@@ -90,7 +92,7 @@ impl Executor<'_> {
     }
 
     fn judge_success(&mut self, answer: &Answer<'_>, line: &RunningLine<'_>, reply: &TriggerReply) -> StepResult {
-        if reply.refusal.is_none() && (!reply.says_failed() || answer.permits_failed(self.model)) {
+        if reply.refusal.is_none() && (!reply.says_failed || answer.permits_failed(self.model)) {
             return Ok(());
         }
         Err(self.unexpected_refusal(Symptom::Refused, "success", line, reply))
@@ -107,7 +109,7 @@ impl Executor<'_> {
         let model = self.model;
         let why = line.step.invalid.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
         let Some(refusal) = &reply.refusal else {
-            if reply.says_failed() {
+            if reply.says_failed {
                 return Ok(());
             }
             let failure = StepError::failure(Symptom::Accepted, format!("a refusal{why}"), "success");

@@ -1,25 +1,21 @@
 //! M-ACTION.
 //!
 //! GDMO gives an action's effect only as prose, so the simulator makes up the reply from the request. The reply
-//! conforms to its syntax, reports success, and repeats the parts of the request. M.3100's `connect` and `disconnect`
-//! also create and delete connections.
+//! conforms to its syntax, reports success, and repeats the parts of the request. The profile carries out the standard
+//! actions that it knows.
 
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, Name, Oid, Role, Strictness, TypeId, Value, ber, part_type};
-use specline_case::{FAILED, Operation};
+use specline_case::{Operation, is_failure_at};
 use specline_element::filter::Filter;
 use specline_element::{CmipError, Reply};
-use specline_gdmo::{Class, Id, Model, ObjectName, ParameterContext};
-use specline_rules::{TriggerOutcome, says_failed};
+use specline_gdmo::{Model, ObjectName, ParameterContext};
+use specline_rules::{GivenPart, TriggerOutcome};
 
 use crate::fault::FaultEffect;
 use crate::invent::{self, Guide, Inventor};
+use crate::profile::StandardReply;
 use crate::serve::{ServiceResult, SimulatedElement};
-use crate::tree::ObjectOrigin;
-use crate::{naming, x721};
-
-/// The most connections that an element holds. A further one replaces the oldest, so that memory use stays flat.
-const MOST_CONNECTIONS: u32 = 256;
 
 impl SimulatedElement<'_> {
     /// Carries out the action registered as `oid` on an object.
@@ -61,40 +57,18 @@ impl SimulatedElement<'_> {
         if let Some(refusal) = self.refusal_by_rules(&acted) {
             return Err(refusal);
         }
-        // If the request and the reply are both lists, the reply has one result for each element of the request.
-        let (result, items) = match (reply.map(|reply| schema.kind(reply)), &request) {
-            (Some(&Kind::List { element, .. }), Some((ty, whole @ Value::List(items)))) => {
-                (Some(element), items.iter().map(|item| part_type(schema, *ty, whole, None).zip(Some(item))).collect())
-            }
-            _ => (*reply, vec![request.as_ref().map(|(ty, value)| (*ty, value))]),
-        };
-        let mut results = vec![];
-        for item in items {
-            let mut guide = ReplyGuide {
-                model,
-                target: name,
-                parts: vec![],
-                connection: None,
-                fails: effect == Some(FaultEffect::Fail),
-            };
-            if let Some((ty, value)) = item {
-                guide.add_node(None, ty, value);
-            }
-            if is_followed && !acted.reply.iter().any(says_failed) {
-                match action.head.name() {
-                    "connect" => guide.connection = self.connect(class, name, &guide),
-                    "disconnect" => self.disconnect(name, &guide.names()),
-                    _ => {}
-                }
-            }
-            results.extend(result.and_then(|ty| Inventor::new(schema, &guide).value(ty, None)));
-        }
+        let request = request.as_ref().map(|(ty, value)| (*ty, value));
+        let is_failure = |(path, value): &GivenPart| reply.is_some_and(|ty| is_failure_at(model, ty, path, value));
+        let is_carried_out = is_followed && !acted.reply.iter().any(is_failure);
+        let standard = if is_carried_out { self.act_by_profile(name, oid, request, *reply) } else { None };
         let Some(reply) = *reply else { return Ok(Reply::default()) };
-        let whole = if result == Some(reply) { results.pop() } else { Some(Value::List(results)) };
         let from_rules = if acted.reply.is_empty() { None } else { invent::with_parts(schema, reply, &acted.reply) };
-        let whole = from_rules
-            .or_else(|| invent::first_conforming(schema, reply, whole))
-            .or_else(|| invent::value(schema, reply));
+        let made_up = || made_up_reply(model, name, request, reply, effect == Some(FaultEffect::Fail));
+        let whole = match (from_rules, standard) {
+            (Some(whole), _) => Some(whole),
+            (None, Some(StandardReply { value: Some(whole) })) => Some(schema.canonical(reply, whole)),
+            (None, _) => invent::first_conforming(schema, reply, made_up()).or_else(|| invent::value(schema, reply)),
+        };
         let mut octets = ber::encode(schema, reply, &whole.ok_or(CmipError::ProcessingFailure)?);
         if effect == Some(FaultEffect::Corrupt) {
             // An empty value with the tag [PRIVATE 30], with which hardly any syntax begins.
@@ -102,55 +76,30 @@ impl SimulatedElement<'_> {
         }
         Ok(Reply { action_reply: Some(octets), ..Reply::default() })
     }
+}
 
-    /// Creates a `crossConnection` inside the fabric, if a name binding allows one there. Returns its name.
-    fn connect(
-        &mut self,
-        fabric_class: Id<Class>,
-        fabric: &ObjectName,
-        request: &ReplyGuide<'_>,
-    ) -> Option<ObjectName> {
-        let model = self.model;
-        let (class, binding) = model
-            .all::<Class>()
-            .filter(|(_, class)| class.head.name() == "crossConnection")
-            .flat_map(|(class, _)| model.bindings_of(class).map(move |binding| (class, binding)))
-            .find(|(_, binding)| binding.superior.as_ref().is_ok_and(|&superior| model.is_a(fabric_class, superior)))?;
-        let attribute = naming::attribute_of(model, binding)?;
-        let numbers =
-            (0..MOST_CONNECTIONS).map(|offset| self.tree.connections_made.wrapping_add(offset) % MOST_CONNECTIONS + 1);
-        let mut names = numbers.filter_map(|number| naming::numbered(model, fabric, &attribute, number));
-        let name = names
-            .find(|name| self.tree.get(name).is_none_or(|old| matches!(old.origin, ObjectOrigin::Connection(_))))?;
-        self.tree.connections_made = self.tree.connections_made.wrapping_add(1);
-        let ends = request.names();
-        let mut object = self.tree.new_object(model, class, &name, ObjectOrigin::Connection(ends.clone()))?;
-        for (label, end) in [("fromTermination", ends.first()), ("toTermination", ends.last())] {
-            let field = model[class].fields.iter().find(|field| model[field.attribute].head.name() == label);
-            if let (Some(field), Some(end)) = (field, end)
-                && let Some(oid) = model[field.attribute].head.known_oid()
-                && let Ok(syntax) = field.syntax
-            {
-                let guide = ReplyGuide { model, target: end, parts: vec![], connection: None, fails: false };
-                if let Some(pointer) = Inventor::new(&model.schema, &guide).value(syntax, None) {
-                    object.store(oid, ber::encode(&model.schema, syntax, &pointer));
-                }
-            }
+/// A reply that repeats the request to `target`. If both are lists, it has one result for each element of the request.
+fn made_up_reply(
+    model: &Model,
+    target: &ObjectName,
+    request: Option<(TypeId, &Value)>,
+    reply: TypeId,
+    fails: bool,
+) -> Option<Value> {
+    let schema = &model.schema;
+    let result = |result: TypeId, item: Option<(TypeId, &Value)>| {
+        let mut guide = ReplyGuide { model, target, parts: vec![], fails };
+        if let Some((ty, value)) = item {
+            guide.add_node(None, ty, value);
         }
-        self.report_creation_or_deletion(&name, &object, x721::OBJECT_CREATION);
-        self.tree.insert(model, name.clone(), object);
-        Some(name)
-    }
-
-    /// Deletes each connection whose own name, or the name of one of its ends, is in `named`.
-    fn disconnect(&mut self, fabric: &ObjectName, named: &[ObjectName]) {
-        let connections = self.tree.subtree(fabric).filter(|(name, object)| match &object.origin {
-            ObjectOrigin::Connection(ends) => ends.iter().chain([*name]).any(|name| named.contains(name)),
-            _ => false,
-        });
-        for name in connections.map(|(name, _)| name.clone()).collect_vec() {
-            self.remove(&name);
+        Inventor::new(schema, &guide).value(result, None)
+    };
+    match (schema.kind(reply), request) {
+        (&Kind::List { element, .. }, Some((ty, whole @ Value::List(items)))) => {
+            let item_type = part_type(schema, ty, whole, None);
+            Some(Value::List(items.iter().filter_map(|item| result(element, item_type.zip(Some(item)))).collect()))
         }
+        _ => result(reply, request),
     }
 }
 
@@ -168,9 +117,7 @@ struct ReplyGuide<'e> {
     target: &'e ObjectName,
     /// Every node of the request, outermost first.
     parts: Vec<Part<'e>>,
-    /// The connection that the action created, if any.
-    connection: Option<ObjectName>,
-    /// Whether a fault says that the reply must hold the alternative `failed`.
+    /// Whether a fault says that the reply must report a failure.
     fails: bool,
 }
 
@@ -216,20 +163,18 @@ impl Guide for ReplyGuide<'_> {
         let inside = namesakes.flat_map(|(index, part)| &self.parts[index..part.end]);
         let mut values = inside.map(|part| part.value.clone()).collect_vec();
         if matches!(role, Some(Role::ObjectInstance | Role::DistinguishedName | Role::RelativeName)) {
-            // A component such as `xCon` names the new connection. Other names repeat the request's, the last first.
-            let is_connection = name.is_some_and(|name| name.to_ascii_lowercase().contains("con"));
+            // Names repeat the request's, the last first.
             let own_step = ObjectName(self.target.0.last().cloned().into_iter().collect());
-            let connection = self.connection.clone().filter(|_| is_connection);
-            let names = connection.into_iter().chain(self.names().into_iter().rev());
+            let names = self.names().into_iter().rev();
             values.extend(names.chain([self.target.clone(), own_step]).find_map(|name| model.name_as_value(ty, &name)));
         }
         values
     }
 
-    /// Prefers the alternatives that share the most names with the request. Takes `failed` only under a fault.
-    fn rank(&self, alternative: &Component) -> Option<usize> {
+    /// Prefers the alternatives that share the most names with the request. Takes a failure only under a fault.
+    fn rank(&self, choice: TypeId, alternative: &Component) -> Option<usize> {
         let schema = &self.model.schema;
-        if &*alternative.name == FAILED {
+        if self.model.means_failure(choice, &alternative.name) {
             return self.fails.then_some(usize::MAX);
         }
         let members = schema.kind(alternative.ty).members().iter();

@@ -102,6 +102,7 @@ impl SimulatedElement<'_> {
         if !changes.is_empty() && !self.emits(&acted.effects, name, kind) {
             self.report_changes(name, kind, &changes);
         }
+        self.after_change(name, attribute);
         self.apply_rule_effects(&acted.effects, changes);
         Ok(due)
     }

@@ -128,6 +128,7 @@ impl SimulatedElement<'_> {
                 RuleEffect::Write(name, attribute, value) => {
                     if let (Some(oid), Ok(syntax)) = (model[*attribute].head.known_oid(), &model[*attribute].syntax) {
                         changes.extend(self.store(name, oid, ber::encode(&model.schema, *syntax, value)));
+                        self.after_change(name, oid);
                     }
                 }
                 RuleEffect::Create(name, class) => {
@@ -142,7 +143,7 @@ impl SimulatedElement<'_> {
         // Objects are deleted last, so that they can still emit their events.
         for effect in effects {
             if let RuleEffect::Delete(name) = effect {
-                self.tree.remove_subtree(name);
+                self.with_removal(name, |element| element.tree.remove_subtree(name));
             }
         }
     }
@@ -162,10 +163,11 @@ impl SimulatedElement<'_> {
         if let Some(kind) = kind.filter(|_| parts.is_empty() && changes.iter().any(|change| change.object == *name)) {
             return self.report_changes(name, kind, changes);
         }
+        let class = object.class_oid.clone();
+        let Some(parts) = self.complete_by_profile(name, notification, parts) else { return };
         let syntax = notification.information.clone().ok().flatten();
-        let information = syntax.and_then(|ty| Some(ber::encode(schema, ty, &invent::with_parts(schema, ty, parts)?)));
-        let event =
-            Event { class: object.class_oid.clone(), name: name.clone(), event_type: event_type.clone(), information };
+        let information = syntax.and_then(|ty| Some(ber::encode(schema, ty, &invent::with_parts(schema, ty, &parts)?)));
+        let event = Event { class, name: name.clone(), event_type: event_type.clone(), information };
         self.emit(notification, &event);
     }
 

@@ -7,7 +7,6 @@ use specline_gdmo::{ContainedObjects, NameBinding, ObjectName};
 
 use crate::fault::FaultEffect;
 use crate::serve::{ServiceResult, SimulatedElement};
-use crate::tree::ObjectOrigin;
 use crate::x721;
 
 impl SimulatedElement<'_> {
@@ -15,7 +14,7 @@ impl SimulatedElement<'_> {
         let object = self.tree.get(name).ok_or(CmipError::NoSuchObjectInstance)?;
         let bindings = self.bindings_for(object, name).unwrap_or_default();
         let is_deletable = bindings.is_empty() || bindings.iter().any(|binding| binding.allows_delete);
-        if !is_deletable && !matches!(object.origin, ObjectOrigin::Connection(_)) {
+        if !is_deletable {
             return Err(CmipError::AccessDenied.into());
         }
         let has_contents = self.tree.subtree(name).nth(1).is_some();
@@ -47,9 +46,12 @@ impl SimulatedElement<'_> {
     /// Deletes an object and all that it contains, innermost first, and reports each deletion.
     pub(crate) fn remove(&mut self, name: &ObjectName) {
         let contents = self.tree.subtree(name).map(|(name, object)| (name.clone(), object.clone())).collect_vec();
-        for (name, object) in contents.iter().rev() {
-            self.tree.remove(name);
-            self.report_creation_or_deletion(name, object, x721::OBJECT_DELETION);
-        }
+        self.with_removal(name, |element| {
+            // They all go before the first report, so that a log among them records nothing more.
+            element.tree.remove_subtree(name);
+            for (name, object) in contents.iter().rev() {
+                element.report_creation_or_deletion(name, object, x721::OBJECT_DELETION);
+            }
+        });
     }
 }

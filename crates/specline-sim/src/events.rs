@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use specline_asn1::notation::adapt;
 use specline_asn1::{Oid, Tag, Value, ber};
 use specline_element::filter::Filter;
 use specline_element::{Event, global_form};
@@ -29,7 +30,7 @@ pub(crate) struct AttributeChange {
 impl SimulatedElement<'_> {
     /// Reports `stateChange` or `attributeValueChange`.
     pub(crate) fn report_changes(&mut self, name: &ObjectName, kind: Registration, changes: &[AttributeChange]) {
-        if self.tree.discriminators().next().is_none() {
+        if self.tree.discriminators().next().is_none() && !self.tree.profile.has_logs() {
             return;
         }
         let Some(object) = self.tree.get(name).cloned() else { return };
@@ -80,7 +81,7 @@ impl SimulatedElement<'_> {
         self.emit(notification, &event);
     }
 
-    /// Sends an event to each manager to which a discriminator forwards it, unless a fault loses it.
+    /// Sends an event to each manager to which a discriminator forwards it, and logs it, unless a fault loses it.
     pub(crate) fn emit(&mut self, notification: &Notification, event: &Event) {
         let model = self.model;
         let delay =
@@ -93,11 +94,17 @@ impl SimulatedElement<'_> {
             let destination = discriminator.value(&x721::DESTINATION.oid()).unwrap_or_default();
             self.outboxes.deliver(event, |title| is_among(title, destination), self.clock.of_timers, delay);
         }
+        self.after_event(notification, event);
     }
 }
 
-/// Whether a discriminator is unlocked, and its filter passes the event.
-fn forwards(model: &Model, discriminator: &ManagedObject, notification: &Notification, event: &Event) -> bool {
+/// Whether a discriminator or a log is unlocked, and its filter passes the event.
+pub(crate) fn forwards(
+    model: &Model,
+    discriminator: &ManagedObject,
+    notification: &Notification,
+    event: &Event,
+) -> bool {
     let passes = |construct| {
         let lookup = |attribute: &Oid| event_attribute(model, notification, event, attribute);
         Filter::decode(construct).is_ok_and(|decoded| filter::passes(&decoded, &model.schema, &lookup))
@@ -108,7 +115,12 @@ fn forwards(model: &Model, discriminator: &ManagedObject, notification: &Notific
 
 /// The encoded value that a filter sees for an attribute of an event. The attributes are the event's type, its object's
 /// class and name, and the parts of its information that have attribute ids.
-fn event_attribute(model: &Model, notification: &Notification, event: &Event, attribute: &Oid) -> Option<Vec<u8>> {
+pub(crate) fn event_attribute(
+    model: &Model,
+    notification: &Notification,
+    event: &Event,
+    attribute: &Oid,
+) -> Option<Vec<u8>> {
     let schema = &model.schema;
     if x721::EVENT_TYPE.is(attribute) {
         return Some(ber::encode_oid(Tag::context(6), &event.event_type));
@@ -124,7 +136,8 @@ fn event_attribute(model: &Model, notification: &Notification, event: &Event, at
             notification.attribute_ids.iter().find(|(_, id)| model[*id].head.known_oid() == Some(attribute))?;
         let information_syntax = notification.information.clone().ok()??;
         let information = ber::decode(schema, information_syntax, event.information.as_ref()?).ok()?;
-        information.member(part)?.clone()
+        let own = schema.kind(information_syntax).member(part)?.ty;
+        adapt(&mut model.scope(), syntax, own, information.member(part)?.clone())?
     };
     Some(ber::encode(schema, syntax, &value))
 }

@@ -18,6 +18,7 @@ mod outbox;
 mod packages;
 mod plan_setup;
 mod precondition;
+mod profile;
 mod provide;
 mod serve;
 mod session;
@@ -82,7 +83,7 @@ impl Simulator {
         if !self.state().is_from_inventory {
             self.with_element(|element| {
                 let rules = element.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
-                provide::provide(model, element.tree, precondition::of_case(model, steps, rules.as_deref()).iter());
+                provide::provide(element, precondition::of_case(model, steps, rules.as_deref()).iter());
                 element.limits.bring_within(model, element.tree, limits::refused(model, steps));
                 if let Some(rules) = rules {
                     element.start_rules(RuleEngine::new(rules, true));

@@ -2,7 +2,8 @@
 
 use std::cell::LazyCell;
 
-use specline_asn1::{Oid, Tag, ber};
+use specline_asn1::Oid;
+use specline_element::defaults::package_list;
 use specline_gdmo::{Capabilities, ClassMember, Field, Id, Model, ObjectName, Package, PackageList, PackageUse};
 
 use crate::fault::Fault;
@@ -58,15 +59,4 @@ impl ManagedObject {
             }
         }
     }
-}
-
-/// The encoded value of a `packages` attribute that lists these packages.
-pub(crate) fn package_list<'m>(model: &Model, packages: impl Iterator<Item = &'m PackageUse>) -> Vec<u8> {
-    let registered = packages.filter_map(|used| model[used.package].head.known_oid());
-    let mut members: Vec<_> = registered.map(|oid| ber::encode_oid(Tag::OID, oid)).collect();
-    members.sort();
-    members.dedup();
-    let mut list = vec![];
-    ber::write_nested(Tag::SET, &mut list, |out| out.extend(members.concat()));
-    list
 }

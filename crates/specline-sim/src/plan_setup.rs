@@ -93,7 +93,7 @@ impl Simulator {
         }
         let preconditions: IndexSet<&Precondition> = providing().flat_map(|setup| &setup.preconditions).collect();
         self.with_element(|element| {
-            provide::provide(element.model, element.tree, preconditions.iter().copied());
+            provide::provide(element, preconditions.iter().copied());
             element.limits.bring_all_within(element.model, element.tree);
             if let Some(rules) = element.actor.as_ref().map(|actor| Arc::clone(actor.rules())) {
                 element.start_rules(RuleEngine::new(rules, true));

@@ -5,6 +5,8 @@ use specline_element::{CmipError, Service};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_rules::Rules;
 
+use crate::profile::{ConnectionEnds, connection_ends};
+
 /// Something that must be true of the element before a case begins.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Precondition {
@@ -22,6 +24,13 @@ pub(crate) enum PreconditionKind {
     Instance,
     /// A superior exists, so that an object can be created with a name that the element chooses.
     Superior,
+    /// The objects exist that a fabric of the class is asked to connect.
+    Ends(ConnectionEnds),
+}
+
+/// The name of a line's object, if it is known before the case runs.
+pub(crate) fn name_of(step: &Step) -> Option<&ObjectName> {
+    if let Some(Address::Name(name)) = &step.at { Some(name) } else { None }
 }
 
 /// The preconditions of a case's lines, and of the objects that its rules declare.
@@ -58,6 +67,14 @@ fn of_lines(model: &Model, steps: &[Step]) -> Vec<Precondition> {
             }
         }
         let Some(class) = step.form.operation.class() else { continue };
+        if let Some(mut ends) = connection_ends(model, &steps[..=index]) {
+            let creations =
+                steps[..index].iter().filter(|earlier| matches!(earlier.form.operation, Operation::Create(_)));
+            for created in creations.filter_map(name_of) {
+                ends.leave_out(created);
+            }
+            require(class, PreconditionKind::Ends(ends));
+        }
         let expects = |error| {
             let mut expectations = step.form.expectations.iter();
             expectations.any(|expectation| matches!(expectation.what, Expected::Error(Some(own)) if own == error))

@@ -5,21 +5,22 @@ use specline_gdmo::{Class, Id, Model, NameBinding, ObjectName};
 
 use crate::naming;
 use crate::precondition::{Precondition, PreconditionKind};
+use crate::serve::SimulatedElement;
 use crate::tree::{ObjectOrigin, Tree};
 
 /// Meets these preconditions. Named objects are created first, so that a line with no `AT` uses one of those and gets
 /// no second instance.
 pub(crate) fn provide<'n>(
-    model: &Model,
-    tree: &mut Tree,
+    element: &mut SimulatedElement<'_>,
     preconditions: impl Iterator<Item = &'n Precondition> + Clone,
 ) {
-    let mut provider = Provider { model, tree, vacancies: vec![] };
+    let model = element.model;
+    let mut provider = Provider { model, tree: element.tree, vacancies: vec![] };
     for precondition in preconditions.clone() {
         match &precondition.kind {
             PreconditionKind::Object(name) => provider.object(precondition.class, name, ObjectOrigin::Provided),
             PreconditionKind::Vacancy(name) => provider.vacancy(precondition.class, name),
-            PreconditionKind::Instance | PreconditionKind::Superior => {}
+            PreconditionKind::Instance | PreconditionKind::Superior | PreconditionKind::Ends(_) => {}
         }
     }
     let classes = |kind: PreconditionKind| {
@@ -37,6 +38,16 @@ pub(crate) fn provide<'n>(
     for class in classes(PreconditionKind::Superior) {
         provider.superior_for(class, &naming::automatic_bindings(model, class));
     }
+    for precondition in preconditions {
+        if let PreconditionKind::Ends(ends) = &precondition.kind {
+            element.provide_ends(precondition.class, ends);
+        }
+    }
+}
+
+/// Makes up an object whose class is only a guess, unless there is one of that name.
+pub(crate) fn guess(model: &Model, tree: &mut Tree, class: Id<Class>, name: &ObjectName) {
+    Provider { model, tree, vacancies: vec![] }.object(class, name, ObjectOrigin::Guessed);
 }
 
 struct Provider<'p> {

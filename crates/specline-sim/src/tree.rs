@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Tag, ber};
+use specline_element::defaults::{name_binding, starting_value};
 use specline_element::{AttributeValue, Inventory, InventoryObject, global_form};
 use specline_gdmo::{Class, Field, Id, Model, ObjectName};
 
 use crate::fault::Fault;
 use crate::naming::{self, NamingAttribute};
-use crate::packages::package_list;
-use crate::{invent, x721};
+use crate::profile::ProfileState;
+use crate::x721;
 
 /// Why an object exists.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ObjectOrigin {
-    /// A manager created it.
+    /// A manager, a rule or an action created it.
     Created,
     /// An inventory lists it.
     Listed,
@@ -23,8 +24,6 @@ pub(crate) enum ObjectOrigin {
     Provided,
     /// The simulator made it up to contain an object that a trigger addresses. Its class is a guess.
     Guessed,
-    /// An action made it, to connect these objects.
-    Connection(Vec<ObjectName>),
 }
 
 #[derive(Clone, Debug)]
@@ -75,8 +74,7 @@ pub(crate) struct Tree {
     instances: FxHashMap<Id<Class>, ObjectName>,
     /// The faults that say that an attribute or an action does not exist.
     absences: Vec<Fault>,
-    /// How many connections actions have made.
-    pub connections_made: u32,
+    pub profile: ProfileState,
 }
 
 impl Tree {
@@ -132,6 +130,10 @@ impl Tree {
     }
 
     pub(crate) fn insert(&mut self, model: &Model, name: ObjectName, object: ManagedObject) {
+        if self.objects.contains_key(&name) {
+            self.profile.remove(&name);
+        }
+        self.profile.add(model, &name, &object);
         if object.is_discriminator(model) {
             self.discriminators.insert(name.clone());
         }
@@ -139,6 +141,7 @@ impl Tree {
     }
 
     pub(crate) fn remove(&mut self, name: &ObjectName) {
+        self.profile.remove(name);
         self.discriminators.remove(name);
         self.objects.remove(name);
     }
@@ -184,7 +187,8 @@ impl Tree {
         // With local names, the name of the top object is empty.
         if let Some(rdn) = name.0.last() {
             object.store(&rdn.attribute, rdn.value.clone());
-            let binding = naming::bindings(model, class, &rdn.attribute).find_map(|binding| binding.head.known_oid());
+            let superior = name.superior().and_then(|superior| self.get(&superior)?.class);
+            let binding = name_binding(model, class, name, superior);
             if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {
                 object.store(&x721::NAME_BINDING.oid(), ber::encode_oid(Tag::OID, binding));
             }
@@ -230,18 +234,4 @@ impl Tree {
         };
         Inventory { objects: self.objects.iter().map(listed).collect() }
     }
-}
-
-/// The value that an attribute starts with: its initial value, else its default, else a made-up one. `None` if its
-/// definition is broken, or permits no value.
-fn starting_value(model: &Model, class: Id<Class>, field: &Field) -> Option<AttributeValue> {
-    let attribute = model[field.attribute].head.known_oid()?.clone();
-    let syntax = *field.syntax.as_ref().ok()?;
-    if x721::PACKAGES.is(&attribute) {
-        return Some(AttributeValue { attribute, value: package_list(model, model[class].packages.iter()) });
-    }
-    let stated = [&field.initial, &field.default].into_iter().flatten().cloned();
-    let value =
-        invent::first_conforming(&model.schema, syntax, stated).or_else(|| invent::value(&model.schema, syntax))?;
-    Some(AttributeValue { attribute, value: ber::encode(&model.schema, syntax, &value) })
 }

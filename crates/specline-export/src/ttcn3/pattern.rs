@@ -6,7 +6,7 @@
 
 use itertools::Itertools;
 use specline_asn1::{Component, Kind, ResolvedSelector, TypeId, Value, notation};
-use specline_case::{Criterion, Demand, Expectation, FAILED, Past, Pattern};
+use specline_case::{Criterion, Demand, Expectation, Past, Pattern};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::asn1::is_attribute_list;
@@ -25,7 +25,7 @@ pub(super) struct PatternWriter<'a, 'm> {
     /// Other clauses of the expectation. They need not be met here, but at a node where one of them overrides a clause
     /// in `clauses`, that clause does not apply.
     winners: &'a [Criterion],
-    /// Whether this is a search for an alternative named `failed`. A component with that name does not count.
+    /// Whether this is a search for an alternative that means failure. Other nodes with its name do not count.
     seeks_failure: bool,
     /// How many more nodes may be visited.
     pub budget: usize,
@@ -42,6 +42,8 @@ struct NodeState {
     settled: Vec<usize>,
     /// If the node is an open type, the type that it is assumed to hold.
     syntax: Option<TypeId>,
+    /// Whether this is a search for failures, and the node is not one.
+    is_passed_over: bool,
 }
 
 impl ModuleBuilder<'_> {
@@ -64,7 +66,7 @@ impl ModuleBuilder<'_> {
         Ok(self.decoded_match(ty, name, all_of([due], barred)))
     }
 
-    /// A template for the replies that contain an alternative named `failed`, or `None` if the type has no such
+    /// A template for the replies that contain an alternative that means failure, or `None` if the type has no such
     /// alternative.
     pub(super) fn failed(&mut self, ty: TypeId, name: &str) -> Option<String> {
         let template = PatternWriter::new(self).failed(ty)?;
@@ -91,7 +93,10 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
 
     fn failed(mut self, ty: TypeId) -> Option<String> {
         self.seeks_failure = true;
-        self.root(ty, vec![Criterion::present(ResolvedSelector { anchored: false, segments: vec![FAILED.into()] })])
+        let names = self.module.model.failure_names(ty);
+        any_of(names.into_iter().filter_map(|name| {
+            self.root(ty, vec![Criterion::present(ResolvedSelector { anchored: false, segments: vec![name] })])
+        }))
     }
 
     fn root(&mut self, ty: TypeId, clauses: Vec<Criterion>) -> Option<String> {
@@ -105,6 +110,7 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
         let schema = &self.module.model.schema;
         let mut own = vec![];
         let here = (0..self.clauses.len())
+            .filter(|_| !place.is_passed_over)
             .filter(|index| self.clauses[*index].selector.matches(&place.trail.path) && !place.settled.contains(index))
             .collect_vec();
         for &index in &here {
@@ -162,12 +168,9 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
     /// type.
     fn step(&self, ty: TypeId, member: &Component, place: &NodeState) -> Option<NodeState> {
         let schema = &self.module.model.schema;
-        let is_component = matches!(schema.kind(ty), Kind::Record { .. });
-        let passes_over = self.seeks_failure && is_component && &*member.name == FAILED;
+        let is_passed_over = self.seeks_failure && !self.module.model.means_failure(ty, &member.name);
         let trail = place.trail.further(schema, ty, Some(&member.name))?;
-        // A search for failures has a single clause. Marking it as settled makes the search skip this component.
-        let settled = if passes_over { vec![0] } else { vec![] };
-        Some(NodeState { trail, settled, ..NodeState::default() })
+        Some(NodeState { trail, is_passed_over, ..NodeState::default() })
     }
 
     /// The template for a SEQUENCE or SET. Each clause that is due must be met in some component, so there is an

@@ -59,6 +59,7 @@ impl Reader {
                 let oid = oid.map(|oid| Phrase::lex(&SourceFile::new("", oid.replace("--", " ")), Dialect::Plan));
                 self.begin_document(inside, strings.next(), oid);
             }
+            Some("GDMO.Failure") => self.file.failures.push(inside.clone()),
             Some("GDMO.Alias") => self.document.names.extend(strings),
             Some("GDMO.Namespace") => self.document.names.extend(text.split_whitespace().nth(1).map(str::to_owned)),
             _ => {}

@@ -29,7 +29,10 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     let Definitions { files, mut problems, .. } = definitions;
     let mut modules = vec![];
     let mut documents = vec![];
+    let mut failures = vec![];
     for (_, _, mut file) in files {
+        // FIX files are read first and must have the last word, so each file's directives go before the earlier ones.
+        failures.splice(0..0, file.failures);
         modules.append(&mut file.modules);
         documents.append(&mut file.documents);
         problems.append(&mut file.problems);
@@ -55,6 +58,7 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     resolver.templates(&written);
     let Resolver { mut model, references } = resolver;
     model.problems = references.problems;
+    crate::failures::apply(&mut model, &failures);
     inherit::inherit(&mut model);
     model.problems.extend(shared_registrations(&model));
     model.problems.retain(|problem| !problem.span.file().path().starts_with("(built in)"));

@@ -28,7 +28,16 @@ pub(super) fn parts(source: &Arc<SourceFile>, file: &ast::File, whole: &Model) -
         let targets = elsewhere(namesakes.flat_map(|(_, module)| &module.copies).collect());
         Part { ranges: std::iter::once(with_comment(text, span.range().start)..span.range().end).collect(), targets }
     });
+    let failures = file.failures.iter().map(|directive| {
+        let subjects = whole.failures.subjects.iter().filter(|(own, _)| own == directive);
+        let start = text[..directive.range().start].rfind("--").unwrap_or_default();
+        let end = directive.range().end + ">--".len();
+        Part { ranges: std::iter::once(start..end).collect(), targets: subjects.map(|(_, at)| at.clone()).collect() }
+    });
     let modules = modules.collect_vec();
+    let is_in_module = |part: &Part| modules.iter().any(|module| module.ranges[0].contains(&part.ranges[0].start));
+    let failures = failures.filter(|part| !is_in_module(part)).collect_vec();
+    let modules = modules.into_iter().chain(failures).sorted_by_key(|part| part.ranges[0].start).collect_vec();
     let starts = file.documents.iter().map(|document| with_comment(text, document.copies[0].range().start));
     let extents = starts.chain([text.len()]).tuple_windows();
     let documents = file.documents.iter().zip(extents);
@@ -36,7 +45,7 @@ pub(super) fn parts(source: &Arc<SourceFile>, file: &ast::File, whole: &Model) -
     let documents = documents.map(|(document, (start, end))| {
         let closest = document.qualifiers().flat_map(|qualifier| whole.directory.index.matches(&qualifier)).next();
         let targets = elsewhere(closest.iter().flatten().flat_map(|&id| &whole[id].copies).collect());
-        // ASN.1 modules inside the document are separate parts, so their text is left out of this one.
+        // ASN.1 modules and `GDMO.Failure` directives are separate parts, so their text is left out of this one.
         let inside = modules.iter().flat_map(|module| &module.ranges).filter(|own| (start..end).contains(&own.start));
         let bounds = [start].into_iter().chain(inside.flat_map(|own| [own.start, own.end])).chain([end]);
         Part { ranges: bounds.tuples().map(|(start, end)| start..end).collect(), targets }

@@ -166,7 +166,7 @@ impl Resolver<'_> {
     fn part(&self, root: TypeId, path: Vec<Name>, ty: TypeId, value: RuleTerm, span: &Span) -> Part {
         let selector = paths::spelled(&self.model.schema, root, &path);
         let ranges = CodeSet::of(&self.model.schema, ty);
-        Part { path, selector, ty, ranges, value, span: span.clone() }
+        Part { root, path, selector, ty, ranges, value, span: span.clone() }
     }
 
     /// Finds the object that emits an event. It is the one after `AT`, else the rule's own object, else the only object

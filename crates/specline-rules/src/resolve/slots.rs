@@ -11,11 +11,11 @@ use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
 
 use super::{Context, Resolver, meaning_error};
-use crate::IN_SERVICE;
 use crate::code::{Code, CodeSet, UNKNOWN};
 use crate::logic::RuleTerm;
 use crate::rules::{Slot, SlotKind};
 use crate::syntax::{Type, Variable};
+use specline_element::invent::IN_SERVICE;
 
 /// Resolves a variable's type. An `ENUMERATED` or `SET OF` that is written in place is added to the model.
 pub(super) fn declare_type(model: &mut Model, variable: &Variable) -> Outcome<TypeId> {

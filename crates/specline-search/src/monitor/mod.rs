@@ -11,7 +11,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber};
-use specline_case::{Operation, attribute_record, failed_part};
+use specline_case::{Operation, attribute_record, holds_failure};
 use specline_element::{CmipError, Event, Refusal, Reply, Request, Scope, Service};
 use specline_gdmo::{Class, Id, ObjectName};
 use specline_rules::code::{Code, is_value};
@@ -333,7 +333,7 @@ impl Seen<'_> {
     /// Whether what was seen agrees with an answer of the rules.
     fn fits(&self, rules: &Rules, answer: &PredictedAnswer<'_>) -> bool {
         let codes = &rules.names.codes;
-        let says_failed = self.reply.as_ref().is_some_and(|(_, value)| failed_part(value).is_some());
+        let says_failed = self.reply.as_ref().is_some_and(|(ty, value)| holds_failure(rules.model(), *ty, value));
         match (answer, self.refusal) {
             (PredictedAnswer::Open | PredictedAnswer::Silent, _) | (PredictedAnswer::Refused(Denial::Any), Some(_)) => {
                 true

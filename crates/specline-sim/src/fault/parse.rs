@@ -11,9 +11,9 @@ use std::time::Duration;
 use itertools::Itertools;
 use nom::Parser;
 use nom::combinator::cond;
-use specline_asn1::{Kind, Oid, TypeId};
+use specline_asn1::{Oid, TypeId};
 use specline_case::notation::{self, Line};
-use specline_case::{FAILED, LineScope, Pattern, Phase, Verb};
+use specline_case::{LineScope, Pattern, Phase, Verb};
 use specline_element::CmipError;
 use specline_gdmo::{Action, Attribute, Class, Id, Label, Model, Notification, Parameter, ParameterContext, Template};
 use specline_source::parse::{Parsed, fatal, flag, whole};
@@ -147,12 +147,15 @@ fn subject(
             let action = find::<Action>(model, line, |id| {
                 class.is_none_or(|own| own.actions.iter().any(|offer| offer.id == id))
             })?;
-            let can_fail = action.reply.clone()?.is_some_and(|reply| can_fail(model, reply, MOST_LEVELS));
+            let can_fail = action.reply.clone()?.is_some_and(|reply| !model.failure_names(reply).is_empty());
             if (effect == FaultEffect::Fail && !can_fail)
                 || (effect == FaultEffect::Corrupt && action.reply.clone()?.is_none())
             {
-                let lack =
-                    if effect == FaultEffect::Fail { "reply with an alternative named `failed`" } else { "reply" };
+                let lack = if effect == FaultEffect::Fail {
+                    "reply with an alternative that means failure, such as `failed`"
+                } else {
+                    "reply"
+                };
                 let error = Diagnostic::error(Topic::Meaning, &line.name.span(), format!("this action has no {lack}"));
                 return Err(error.hint("`refuse` makes any action fail"));
             }
@@ -178,17 +181,4 @@ fn find<'m, T: Template>(model: &'m Model, line: &Line, is_in_class: impl Fn(Id<
         return Err(Diagnostic::error(Topic::Meaning, &line.name.span(), message));
     }
     Ok(&model[model.only(&line.name, offered)?])
-}
-
-/// How many levels of a reply's type are searched for `failed`.
-const MOST_LEVELS: usize = 4;
-
-/// Whether a reply's type has an alternative named `failed`, within this many levels.
-fn can_fail(model: &Model, reply: TypeId, levels: usize) -> bool {
-    let deeper = |ty| levels > 0 && can_fail(model, ty, levels - 1);
-    match model.schema.kind(reply) {
-        &Kind::List { element, .. } => deeper(element),
-        kind @ Kind::Choice(_) if kind.member(FAILED).is_some() => true,
-        kind => kind.members().iter().any(|member| deeper(member.ty)),
-    }
 }

@@ -179,8 +179,8 @@ fn a_desk_copy_has_only_what_its_inventory_lists() {
     let mut inventory = rack.simulator.inventory();
     inventory.objects[1].attributes.retain(|held| held.attribute != Oid::new([2, 999, 7, 7, 5]));
     let file = tempfile::NamedTempFile::new().unwrap();
-    inventory.write(&rack.model, &mut file.as_file()).unwrap();
-    assert_eq!(Inventory::read(&Disk, file.path()).unwrap(), inventory);
+    inventory.write_version_1(&rack.model, &mut file.as_file()).unwrap();
+    assert_eq!(Inventory::read_version_1(&Disk, file.path()).unwrap(), inventory);
 
     let mut desk = Fixture::empty();
     desk.simulator.load(&inventory);
@@ -194,14 +194,14 @@ fn a_desk_copy_has_only_what_its_inventory_lists() {
 #[test]
 fn a_damaged_inventory_is_an_error_at_its_line() {
     for (text, line, message) in [
-        ("INVENTORY 2\n", 1, "only version"),
+        ("INVENTORY 3\n", 1, "only version"),
         ("INVENTORY 1\n2.9 '0500'H\n", 2, "before any"),
         ("INVENTORY 1\r\n\r\nOBJECT 2.9 /2.9='05'H\r\n", 3, "not BER"),
         ("INVENTORY 1\nOBJECT unit /\n", 2, "not an object identifier"),
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(file.path(), text).unwrap();
-        let problem = Inventory::read(&Disk, file.path()).unwrap_err();
+        let problem = Inventory::read_version_1(&Disk, file.path()).unwrap_err();
         assert!(problem.message.contains(message) && problem.span.line() == line, "{problem}");
     }
 }

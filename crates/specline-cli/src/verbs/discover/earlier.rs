@@ -5,9 +5,10 @@ use std::path::Path;
 
 use specline_asn1::Oid;
 use specline_command::{Failure, counted, output};
-use specline_element::{CmipError, Inventory, InventoryObject};
+use specline_element::{CmipError, InventoryObject};
 use specline_gdmo::{Model, ObjectName};
 use specline_lab::Discovery;
+use specline_load::{is_discovered_inventory, read_inventory};
 use specline_source::Disk;
 
 /// The file at the path to which `discover` is to write.
@@ -19,9 +20,9 @@ pub(super) struct EarlierInventory<'e> {
 }
 
 impl<'e> EarlierInventory<'e> {
-    /// Refuses a file that is no inventory, unless `force` is given.
+    /// Refuses a file that is no inventory, or that was written by hand, unless `force` is given.
     pub(super) fn at(path: &'e Path, model: &'e Model, force: bool) -> Result<Self, Failure> {
-        output::check(path, force, |opening| opening.lines().next().map(str::trim_end) == Some("INVENTORY 1"))?;
+        output::check(path, force, |_| is_discovered_inventory(&Disk, path))?;
         let has_contents = !output::is_stream(path) && path.metadata().is_ok_and(|file| file.len() > 0);
         Ok(Self { path, model, is_protected: has_contents && !force })
     }
@@ -58,7 +59,8 @@ impl<'e> EarlierInventory<'e> {
         if !self.is_protected {
             return Ok(());
         }
-        let inventory = Inventory::read(&Disk, self.path).map_err(|problem| problem.hint(WAY_OUT))?;
+        let inventory = read_inventory(&Disk, self.path, self.model)
+            .map_err(|problems| problems.into_iter().take(1).map(|first| first.hint(WAY_OUT)).collect::<Vec<_>>())?;
         let mut lost = inventory.objects.iter().filter(|object| is_lost(object));
         let Some(first) = lost.next() else { return Ok(()) };
         Err(Failure::BadInput(format!(

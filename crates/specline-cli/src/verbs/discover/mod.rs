@@ -10,6 +10,7 @@ use specline_command::{Console, Failure, Home, output};
 use specline_element::{Element, Inventory, actual_class};
 use specline_gdmo::{Class, Definitions, Model, ObjectName, grammar};
 use specline_lab::{Connection, Discovery, discover};
+use specline_load::write_inventory;
 use specline_runtime::target;
 use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Disk, Phrase, SourceFile};
@@ -29,9 +30,12 @@ pub(crate) struct Discover {
     /// Where to save them [default: plans/<TARGET>.inventory, or plans/element.inventory for an address]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Replace that file even if it is a symbolic link, is no inventory, or holds more than this walk reads
+    /// Replace that file even if it is a symbolic link, is no discovered inventory, or holds more than this walk reads
     #[arg(long)]
     force: bool,
+    /// Write identifiers and BER (INVENTORY 1), which can be read with any definitions
+    #[arg(long)]
+    numeric: bool,
     /// The object to begin at, such as /managedElementId=1 [default: the root]
     #[arg(long, value_name = "NAME")]
     at: Option<String>,
@@ -102,8 +106,14 @@ impl Discover {
         // A walk that may not replace the earlier inventory has still cost rack time, so it is saved beside that.
         let replacement = earlier.check_refusals(&discovery);
         let path = if replacement.is_ok() { out.clone() } else { unused_name(&out) };
-        output::write(&path, |file| inventory.write(&model, file))
-            .map_err(|error| Failure::cannot_write(&path, &error))?;
+        output::write(&path, |file| {
+            if self.numeric {
+                inventory.write_version_1(&model, file)
+            } else {
+                write_inventory(inventory, &model, file)
+            }
+        })
+        .map_err(|error| Failure::cannot_write(&path, &error))?;
         if *is_base_only {
             Console::say(format_args!("warning: {target} {NO_SCOPES}, so no object under that one was read"));
         }

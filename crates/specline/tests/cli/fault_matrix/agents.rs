@@ -51,7 +51,7 @@ pub(crate) fn check_proxied(drafts: &Drafts, reporter: Option<&str>) {
     let lab = Lab::empty();
 
     let inventory = element(drafts, &tests);
-    inventory.write(model, &mut File::create(lab.path("all.inventory")).unwrap()).unwrap();
+    inventory.write_version_1(model, &mut File::create(lab.path("all.inventory")).unwrap()).unwrap();
     let has_top = model.registered_as::<Attribute>(&top().attribute).len() == 1;
     lab.write("top.gdmo", if has_top { "" } else { TOP });
     lab.write("element.plan", format!("USE \"all.inventory\", \"top.gdmo\"\n{}GET objectClass ON top", drafts.header));
