@@ -72,6 +72,8 @@ fn a_fabric_connects_and_a_discriminator_forwards() {
         format!("{{ connected : pointToPoint : {{ fromTp /vc4TTPId=1, toTp /vc4TTPId=5, xCon {connection} }} }}");
     assert_eq!(fixture.ask(&connect), connected);
     assert_eq!(fixture.ask(&format!("GET toTermination ON crossConnection AT {connection}")), "/vc4TTPId=5");
+    let upstream = "GET upstreamConnectivityPointer ON trailTerminationPointSink AT /vc4TTPId=5";
+    assert_eq!(fixture.ask(upstream), "single : /vc4TTPId=1");
     assert_eq!(
         fixture.ask(&format!("ACTION disconnect ({{ /vc4TTPId=5 }}) {fabric}")),
         "{ disconnected : /vc4TTPId=5 }"

@@ -3,6 +3,7 @@
 mod bindings;
 mod corpus;
 mod events;
+mod fabric;
 mod faults;
 mod filters;
 mod fixture;

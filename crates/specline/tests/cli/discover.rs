@@ -10,7 +10,10 @@ fn discover_names_objects_from_the_top_where_names_are_local() {
     lab.name_rack(&served.address, "local-names = true");
     lab.specline("discover rack").ends(0, "objects of");
     let inventory = lab.read("plans/rack.inventory");
-    assert!(inventory.contains("OBJECT 2.999.1.3.1 / ") && inventory.contains("-- msiFp /msiFpId=1"), "{inventory}");
+    assert!(
+        inventory.contains("OBJECT multiplexer / ") && inventory.contains("OBJECT msiFp /msiFpId=1"),
+        "{inventory}"
+    );
 }
 
 #[test]

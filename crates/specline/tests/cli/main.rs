@@ -21,10 +21,12 @@ mod help;
 #[cfg(unix)]
 mod import;
 mod init;
+mod inventories;
 #[cfg(unix)]
 mod overwriting;
 mod ping;
 mod plan_files;
+mod profile;
 #[cfg(unix)]
 mod release_0_1;
 mod report;

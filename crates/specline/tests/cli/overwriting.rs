@@ -159,7 +159,7 @@ fn a_walk_with_refusals_is_saved_beside_the_full_inventory() {
         });
         discover("").ends(2, "1 object that the element would not give in full");
         assert_eq!(lab.read("r.inventory"), full);
-        assert!(lab.read(&format!("r.partial-{number}.inventory")).contains("-- shelf "));
+        assert!(lab.read(&format!("r.partial-{number}.inventory")).contains("OBJECT shelf "));
     }
     discover("--force").ends(0, "answered");
     assert_ne!(lab.read("r.inventory"), full);

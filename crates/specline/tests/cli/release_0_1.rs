@@ -11,8 +11,8 @@ const OLD_ADDRESS: &str = "cmip://127.0.0.1:10102";
 /// A copy of the old lab, whose target leads to a rack of the test's own.
 fn old_lab() -> (Lab, Rack) {
     let lab = Lab::with_card("");
-    let rack = Rack::serve(&lab, "");
     let stored = workspace("tests/data/release-0.1");
+    let rack = Rack::serve_edition(stored.join("card.gdmo"), &lab, "");
     std::fs::create_dir(lab.path("run")).unwrap();
     for entry in walkdir::WalkDir::new(&stored).into_iter().map(Result::unwrap).filter(|own| own.path().is_file()) {
         let text = std::fs::read_to_string(entry.path()).unwrap().replace(OLD_ADDRESS, &rack.served.address);

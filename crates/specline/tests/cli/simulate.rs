@@ -92,7 +92,7 @@ fn a_conflict_names_both_plans() {
     let lab = new_lab(&["USE \"a.inventory\" GET userLabel", "USE \"b.inventory\" GET userLabel"]);
     let state = lab.state_of(&lab.simulate("plans/msi.plan", &[]));
     lab.write("set/a.inventory", &state);
-    lab.write("set/b.inventory", state.replace("'1900'H", "'190161'H"));
+    lab.write("set/b.inventory", state.replace("userLabel \"\"", "userLabel \"a\""));
     conflict(&lab, "their inventories differ about /multiplexerId=1");
 }
 

@@ -62,6 +62,11 @@ fn try_block(terminal: &mut Terminal, block: &Block, earlier: &[Block], later: &
             terminal.write(path, text);
             Ok(())
         }
+        ("inventory", Some(path), _) => {
+            terminal.write(path, text);
+            terminal.write("inventory.plan", &format!("USE \"gdmo\", \"{path}\" ON top AT EVERY INSTANCE GET objectClass"));
+            terminal.ends(0, "specline count inventory.plan")
+        }
         ("rules", ..) => terminal.ends(0, &format!("specline verify {}", save(terminal, "plans/example.rules"))),
         ("trig", ..) => terminal.ends(0, &format!("specline run {}", save(terminal, "generated/example/example.trig"))),
         ("toml", Some(path), _) => {

@@ -58,7 +58,12 @@ fn request(line: &'static str) -> Request {
 impl Rack {
     /// Serves the unit, and writes a lab.toml that names it `rack`, with these further `settings`.
     pub(crate) fn serve(lab: &Lab, settings: &str) -> Self {
-        let model = Arc::new(Definitions::read(&Disk, &[card()], &[]).resolve());
+        Self::serve_edition(card(), lab, settings)
+    }
+
+    /// Like [`Rack::serve`], with this edition of the card's definitions.
+    pub(crate) fn serve_edition(definitions: std::path::PathBuf, lab: &Lab, settings: &str) -> Self {
+        let model = Arc::new(Definitions::read(&Disk, &[definitions], &[]).resolve());
         let simulator = Simulator::new(Arc::clone(&model));
         let mut cases = Script::new("unit".as_ref(), &b"GET level AT /shelfId=1/unitId=1"[..]).unwrap().cases(&model);
         simulator.provide(&cases.next().unwrap().unwrap().steps);

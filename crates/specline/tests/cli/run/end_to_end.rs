@@ -90,7 +90,8 @@ fn a_desk_copy_is_what_was_discovered() {
     lab.name_rack(&rack.address, "");
     lab.specline("discover rack").ends(0, "3 objects of 3 classes");
     assert!(
-        lab.read("plans/rack.inventory").contains("-- protectionGroup /multiplexerId=1/msiFpId=3/protectionGroupId=2")
+        lab.read("plans/rack.inventory")
+            .contains("OBJECT protectionGroup /multiplexerId=1/msiFpId=3/protectionGroupId=2")
     );
     lab.write("plans/sweep.plan", "USE \"../gdmo\", \"rack.inventory\"\nON EVERY CLASS AT EVERY INSTANCE VALUES EDGES COVER EACH SET EVERY ATTRIBUTE");
     assert_eq!(lab.state_of(&lab.simulate("plans/sweep.plan", &[])), lab.state_of(&rack));
