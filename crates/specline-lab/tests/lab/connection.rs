@@ -32,7 +32,7 @@ fn local_names_go_out_and_come_back_distinguished() {
     let simulator = rack();
     simulator.add_fault(Fault::parse(&MODEL, "refuse ACTION connect (distinguishedName PRESENT)").unwrap());
     let information = steps("ACTION connect ({ { fromTp /unitId=1, toTp /unitId=2 } })")[0].ber(&MODEL);
-    let connect = to_unit(&simulator, Service::Action { action: "2.999.7.9.1".parse().unwrap(), information });
+    let connect = to_unit(&simulator, Service::Action { action: "0.0.13.3100.0.9.4".parse().unwrap(), information });
     with_connection(&simulator, "", |connection| assert!(connection.submit(&connect).unwrap()[0].refusal.is_some()));
     with_connection(&simulator, "local-names = true", |connection| {
         let reply = connection.submit(&connect).unwrap().remove(0).action_reply.unwrap();

@@ -150,7 +150,9 @@ impl SimulatedElement<'_> {
         let naming = (id.clone(), model.schema.registered(&id)?);
         let name = naming::numbered(model, log, &naming, self.tree.profile.logs.0.get(log)?.last_id.checked_add(1)?)?;
         let mut record = self.tree.new_object(model, class, &name, ObjectOrigin::Created)?;
-        let time = Sketch::Value(Value::Text(generalized_time(self.clock.now)));
+        // While timers fire, their own clock tells the moment of each.
+        let now = if self.actor.is_some() { self.clock.of_timers } else { self.clock.now };
+        let time = Sketch::Value(Value::Text(generalized_time(now)));
         record.fill(model, x721::LOGGING_TIME, &time);
         record.fill(model, x721::EVENT_TIME, &time);
         let mut attributes = vec![];

@@ -144,16 +144,16 @@ fn a_connection_lasts_until_it_is_disconnected() {
     let mut fixture = Fixture::new();
     let before = fixture.simulator.inventory();
     let reply =
-        fixture.unit("ACTION connect ({ { fromTp /unitId=1, toTp /unitId=2 }, { fromTp /unitId=3, toTp /unitId=4 } })");
+        fixture.unit("ACTION connect ({ { fromTp /unitId=5, toTp /unitId=6 }, { fromTp /unitId=3, toTp /unitId=4 } })");
     let connected = |from, number| {
         format!(
             "connected : {{ fromTp /unitId={from}, toTp /unitId={}, xCon /shelfId=1/unitId=1/crossConnectionId={number} }}",
             from + 1
         )
     };
-    assert_eq!(reply, format!("{{ {}, {} }}", connected(1, 1), connected(3, 2)));
+    assert_eq!(reply, format!("{{ {}, {} }}", connected(5, 1), connected(3, 2)));
     assert_eq!(fixture.ask("GET crossConnectionId AT /shelfId=1/unitId=1/crossConnectionId=2"), "2");
-    fixture.unit("ACTION disconnect ({ /unitId=2, /shelfId=1/unitId=1/crossConnectionId=2 })");
+    fixture.unit("ACTION disconnect ({ /unitId=6, /shelfId=1/unitId=1/crossConnectionId=2 })");
     assert_eq!(fixture.simulator.inventory(), before);
 }
 

@@ -29,7 +29,7 @@ fn is_back_to_seven(service: &Service) -> bool {
 }
 
 fn is_disconnect(service: &Service) -> bool {
-    matches!(service, Service::Action { action, .. } if action.to_string().ends_with(".2"))
+    matches!(service, Service::Action { action, .. } if specline_gdmo::m3100::DISCONNECT.is(action))
 }
 
 /// A rack on which a run of `plan` has failed to undo its change, and which refuses nothing any more.

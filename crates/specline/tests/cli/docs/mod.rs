@@ -64,7 +64,8 @@ fn try_block(terminal: &mut Terminal, block: &Block, earlier: &[Block], later: &
         }
         ("inventory", Some(path), _) => {
             terminal.write(path, text);
-            terminal.write("inventory.plan", &format!("USE \"gdmo\", \"{path}\" ON top AT EVERY INSTANCE GET objectClass"));
+            terminal
+                .write("inventory.plan", &format!("USE \"gdmo\", \"{path}\" ON top AT EVERY INSTANCE GET objectClass"));
             terminal.ends(0, "specline count inventory.plan")
         }
         ("rules", ..) => terminal.ends(0, &format!("specline verify {}", save(terminal, "plans/example.rules"))),
