@@ -71,7 +71,7 @@ impl Inventory {
                 Diagnostic::error(Topic::Syntax, &SourceFile::excerpt(path, line, number).span(0..line.len()), message)
             })?;
         }
-        inventory.ok_or_else(|| Diagnostic::in_file(path, format!("an inventory begins with `INVENTORY 2`")))
+        inventory.ok_or_else(|| Diagnostic::in_file(path, "an inventory begins with `INVENTORY 2`"))
     }
 
     fn read_line(&mut self, line: &str) -> Result<(), String> {

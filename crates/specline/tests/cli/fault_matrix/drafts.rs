@@ -19,7 +19,7 @@ pub(crate) struct Drafts {
     pub classes: usize,
     /// Those of a class come after those of its ancestors.
     pub tests: Vec<Drafted>,
-    /// How many more tests are drafted that do not expand, since they need a value that only a user can give.
+    /// How many more tests are drafted that cannot run, since they need a value that only a user can give.
     pub incomplete: usize,
 }
 
@@ -57,8 +57,8 @@ impl Drafts {
             let draft = specline_plan::draft(&model, class).unwrap_or_else(|problem| panic!("{problem}"));
             for paragraph in draft.split("\n\n").filter(|paragraph| paragraph.contains("TEST ")) {
                 match Drafted::read(&model, class, paragraph) {
-                    Some(test) => tests.push(test),
-                    None => incomplete += 1,
+                    Some(test) if !test.connects_nothing(&model) => tests.push(test),
+                    _ => incomplete += 1,
                 }
             }
         }
@@ -111,6 +111,12 @@ impl Drafted {
             is_irreversible,
             cases: cases?,
         })
+    }
+
+    /// Whether it is M.3100's `connect`. With no clause that names termination points, any fabric refuses it.
+    fn connects_nothing(&self, model: &Model) -> bool {
+        let Operation::Action(_, action) = self.operation() else { return false };
+        model[action].head.known_oid().is_some_and(|oid| specline_gdmo::m3100::CONNECT.is(oid))
     }
 
     /// What it is about: the operation of its last line.
