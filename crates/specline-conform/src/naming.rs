@@ -3,15 +3,12 @@
 use itertools::Itertools;
 use specline_asn1::{Oid, ber};
 use specline_element::InventoryObject;
-use specline_gdmo::{Attribute, Class, DefinitionLookup, Id, Model, NameBinding, ObjectName};
+use specline_gdmo::{Attribute, Class, DefinitionLookup, Id, Model, NameBinding, ObjectName, m3100};
 
 use crate::ConformanceTopic;
 use crate::findings::{Findings, ProblemId};
 use crate::identity::Identity;
 use crate::values::{ValueCheck, ValueProblem};
-
-/// M.3100's `network`, which stands above the elements.
-const NETWORK: [u128; 7] = [0, 0, 13, 3100, 0, 3, 1];
 
 /// Where an object stands among those that were read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -190,7 +187,7 @@ impl<'m> NamingCheck<'_, 'm> {
     /// network, or a class such as `root`, which adds no attribute to `top`.
     fn may_be_top(&self, bindings: &[&NameBinding]) -> bool {
         let model = self.lookup.model;
-        let is_network = |&class: &Id<Class>| model[class].head.known_oid().is_some_and(|oid| oid.arcs() == NETWORK);
+        let is_network = |&class: &Id<Class>| model[class].head.known_oid().is_some_and(|oid| m3100::NETWORK.is(oid));
         let is_outside = |id: &Id<Class>| {
             let class = &model[*id];
             let is_from_top = |from: Id<Class>| from != *id && model[from].superclasses.is_empty();

@@ -8,6 +8,7 @@ mod check;
 mod files;
 mod header;
 mod input;
+mod inventory;
 mod loader;
 mod observer;
 
@@ -15,6 +16,7 @@ pub use cases::Cases;
 pub use files::{Files, NO_DEFINITIONS, RULES, foreign_files};
 pub use header::HEADER;
 pub use input::LoadedInput;
+pub use inventory::{is_discovered_inventory, read_inventory, write_inventory};
 pub use loader::{Loader, RuledModel};
 pub use observer::{Observer, SearchProgress};
 

@@ -93,7 +93,7 @@ impl<'c> Answer<'c> {
 
     /// Whether an `EXPECT REPLY` can be met only by a reply that says `failed`.
     pub fn asks_for_failed(model: &Model, form: &Form, expectation: &Expectation) -> bool {
-        form.reply.is_some_and(|ty| asks_for_failure(&model.schema, ty, &expectation.pattern))
+        form.reply.is_some_and(|ty| asks_for_failure(model, ty, &expectation.pattern))
     }
 
     /// Whether a refusal is about the trigger's value, as [`RefusalGrounds::Value`] demands.

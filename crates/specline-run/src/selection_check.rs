@@ -314,7 +314,7 @@ impl Executor<'_> {
         let form = &line.step.form;
         let is_match = match (expectation.what, form.reply.zip(reply.value())) {
             (Expected::Selected, _) => true,
-            (Expected::Error(None), _) => reply.refusal.is_some() || reply.says_failed(),
+            (Expected::Error(None), _) => reply.refusal.is_some() || reply.says_failed,
             (Expected::Error(Some(error)), _) => reply.refusal.as_ref().is_some_and(|refusal| refusal.is(error)),
             (Expected::SpecificError(parameter), _) => self.has_specific_error(reply, parameter, expectation)?,
             (_, Some((ty, value))) => self.matches(expectation, ty, value)?,
@@ -361,7 +361,7 @@ impl Executor<'_> {
 
     /// Whether a reply is a refusal that an expectation with a quantity counts, as `EXPECT 1 ERROR accessDenied` does.
     fn is_counted_refusal(&self, line: &RunningLine<'_>, reply: &TriggerReply) -> StepResult<bool> {
-        if reply.refusal.is_none() && !reply.says_failed() {
+        if reply.refusal.is_none() && !reply.says_failed {
             return Ok(false);
         }
         let form = &line.step.form;

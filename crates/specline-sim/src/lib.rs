@@ -17,6 +17,7 @@ mod outbox;
 mod packages;
 mod plan_setup;
 mod precondition;
+mod profile;
 mod provide;
 mod serve;
 mod session;
@@ -82,7 +83,7 @@ impl Simulator {
         if !self.state().is_from_inventory {
             self.with_element(|element| {
                 let rules = element.actor.as_ref().map(|actor| Arc::clone(actor.rules()));
-                provide::provide(model, element.tree, precondition::of_case(model, steps, rules.as_deref()).iter());
+                provide::provide(element, precondition::of_case(model, steps, rules.as_deref()).iter());
                 element.limits.bring_within(model, element.tree, limits::refused(model, steps));
                 if let Some(rules) = rules {
                     element.start_rules(RuleEngine::new(rules, true));
@@ -96,7 +97,7 @@ impl Simulator {
         let model = &self.0.model;
         if !self.state().is_from_inventory {
             let needed = precondition::of_case(model, steps, None);
-            self.with_element(|element| provide::provide(model, element.tree, needed.iter()));
+            self.with_element(|element| provide::provide(element, needed.iter()));
         }
     }
 

@@ -44,7 +44,7 @@ impl<'m> ModelExtent<'m> {
         extent.add_objects(inventories);
         for (id, binding) in model.all::<NameBinding>() {
             let needs_superior = !inventories.is_empty() || !model.is_users(&binding.head);
-            if needs_superior && !extent.classes.keys().any(|&class| extent.is_superior(binding, class)) {
+            if needs_superior && !extent.classes.keys().any(|&class| binding.admits_superior(extent.model, class)) {
                 continue;
             }
             let Ok(bound) = binding.subordinate else { continue };
@@ -87,14 +87,6 @@ impl<'m> ModelExtent<'m> {
                 unknown.iter().unique().join(", ")
             ));
         }
-    }
-
-    /// Whether a name binding lets an object of `class` contain its objects.
-    pub(crate) fn is_superior(&self, binding: &NameBinding, class: Id<Class>) -> bool {
-        binding
-            .superior
-            .as_ref()
-            .is_ok_and(|&superior| class == superior || binding.superior_subclasses && self.model.is_a(class, superior))
     }
 
     /// Every item, class by class.

@@ -131,10 +131,10 @@ impl ModelExtent<'_> {
     /// it is that it has its naming attribute.
     fn may_be_superior(&self, binding: &NameBinding, name: &ObjectName) -> bool {
         if let Some(&(class, _)) = self.objects.get(name) {
-            return self.is_superior(binding, class);
+            return binding.admits_superior(self.model, class);
         }
         let Some(rdn) = name.0.last() else { return true };
-        let mut superiors = self.model.all::<Class>().filter(|&(id, _)| self.is_superior(binding, id));
+        let mut superiors = self.model.all::<Class>().filter(|&(id, _)| binding.admits_superior(self.model, id));
         superiors.any(|(_, class)| {
             class.fields.iter().any(|field| self.model[field.attribute].head.known_oid() == Some(&rdn.attribute))
         })

@@ -75,8 +75,9 @@ impl ModelOptions {
 
     /// The inventories to keep to, by their paths.
     fn inventories(&self, inputs: &[LoadedInput]) -> Result<BTreeMap<String, Arc<Inventory>>, Failure> {
-        if let Some(path) = &self.inventory {
-            return Ok([(spelled(path), Arc::new(Inventory::read(&Disk, path)?))].into());
+        if let Some((path, first)) = self.inventory.as_ref().zip(inputs.first()) {
+            let inventory = specline_load::read_inventory(&Disk, path, &first.model)?;
+            return Ok([(spelled(path), Arc::new(inventory))].into());
         }
         let of_plan = |input: &LoadedInput| Some((spelled(input.files.inventory.as_ref()?), input.inventory.clone()?));
         Ok(inputs.iter().filter_map(of_plan).collect())

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use specline_command::{Console, Failure, Home, output};
 use specline_element::Inventory;
-use specline_gdmo::{Definitions, Model};
 use specline_lab::Discovery;
+use specline_load::write_inventory;
 use specline_runtime::target;
-use specline_source::{Diagnostic, Disk};
+use specline_source::Disk;
 
 use self::earlier::EarlierInventory;
+use super::options::DefinitionOptions;
 use super::walk::{NO_SCOPES, WalkOptions};
 
 /// How many of the objects that could not be read are named.
@@ -28,17 +29,16 @@ pub(crate) struct Discover {
     /// Where to save them [default: plans/<TARGET>.inventory, or plans/element.inventory for an address]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Replace that file even if it is a symbolic link, is no inventory, or holds more than this walk reads
+    /// Replace that file even if it is a symbolic link, is no discovered inventory, or holds more than this walk reads
     #[arg(long)]
     force: bool,
+    /// Write identifiers and BER (INVENTORY 1), which can be read with any definitions
+    #[arg(long)]
+    numeric: bool,
     #[command(flatten)]
     start: WalkOptions,
-    /// The definitions by which to name what is found [default: gdmo]
-    #[arg(long = "use", value_name = "PATH")]
-    definitions: Vec<PathBuf>,
-    /// A file that mends those definitions
-    #[arg(long = "fix", value_name = "FILE")]
-    fixes: Vec<PathBuf>,
+    #[command(flatten)]
+    definitions: DefinitionOptions,
     /// The file of targets [default: plans/lab.toml]
     #[arg(long, value_name = "FILE")]
     lab: Option<PathBuf>,
@@ -47,7 +47,7 @@ pub(crate) struct Discover {
 impl Discover {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let target = target::find(&self.target, self.lab.as_deref(), None, home)?;
-        let model = Arc::new(self.model(home)?);
+        let model = Arc::new(self.definitions.files(home)?.model(&Disk));
         let walk = self.start.resolve(&model)?;
         let base = &walk.base;
         let stem = if self.target.contains(':') { "element" } else { &self.target };
@@ -64,8 +64,14 @@ impl Discover {
         // A walk that may not replace the earlier inventory has still cost rack time, so it is saved beside that.
         let replacement = earlier.check_refusals(&discovery);
         let path = if replacement.is_ok() { out.clone() } else { unused_name(&out) };
-        output::write(&path, |file| inventory.write(&model, file))
-            .map_err(|error| Failure::cannot_write(&path, &error))?;
+        output::write(&path, |file| {
+            if self.numeric {
+                inventory.write_version_1(&model, file)
+            } else {
+                write_inventory(inventory, &model, file)
+            }
+        })
+        .map_err(|error| Failure::cannot_write(&path, &error))?;
         if *is_base_only {
             Console::say(format_args!("warning: {target} {NO_SCOPES}, so no object under that one was read"));
         }
@@ -83,14 +89,6 @@ impl Discover {
         }
         Console::say(summary);
         replacement
-    }
-
-    fn model(&self, home: &Home) -> Result<Model, Failure> {
-        if let Some(missing) = self.definitions.iter().chain(&self.fixes).find(|path| !path.exists()) {
-            return Err(Diagnostic::in_file(missing, "there is no such file or folder").into());
-        }
-        let paths = if self.definitions.is_empty() { vec![home.join("gdmo")] } else { self.definitions.clone() };
-        Ok(Definitions::read(&Disk, &paths, &self.fixes).resolve())
     }
 }
 
