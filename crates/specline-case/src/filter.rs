@@ -5,7 +5,7 @@ use nom::combinator::cut;
 use specline_asn1::{Oid, Strictness, TypeId, Value, ber, notation};
 use specline_element::AttributeValue;
 use specline_element::filter::{Filter, FilterRelation, Filtered, Position};
-use specline_gdmo::{Attribute, MatchingRule, Model};
+use specline_gdmo::{Attribute, Class, Id, Label, MatchingRule, Model};
 use specline_source::parse::{Parsed, bracketed, expected, fatal, flag, list, nested, whole};
 use specline_source::{Diagnostic, Input, Outcome, Phrase, Topic};
 
@@ -14,7 +14,7 @@ use crate::notation::name;
 
 /// Reads what follows `FILTER`, as a value of `ty`.
 pub(crate) fn read<'a>(scope: LineScope<'_>, ty: TypeId, input: Input<'a>) -> Parsed<'a, Value> {
-    let (rest, filter) = condition(scope, input)?;
+    let (rest, filter) = condition(scope, None, input)?;
     if rest.is("|") && !rest.skip(1).is("FILTER") {
         let error =
             Diagnostic::error(Topic::Syntax, &rest.span(), "`|` here would begin another filter, not another value");
@@ -29,15 +29,32 @@ pub(crate) fn read<'a>(scope: LineScope<'_>, ty: TypeId, input: Input<'a>) -> Pa
     }
 }
 
-/// Reads what follows the `FILTER` of a scoped line.
-pub(crate) fn condition<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
-    cut(|input| disjunction(scope, input)).parse(input)
+/// Reads what follows `FILTER`. `class` is that of the objects to filter, if it is known.
+pub(crate) fn condition<'a>(names: LineScope<'_>, class: Option<Id<Class>>, input: Input<'a>) -> Parsed<'a, Filter> {
+    cut(|input| disjunction(FilterScope { names, class }, input)).parse(input)
+}
+
+/// The names that a filter can use.
+#[derive(Clone, Copy)]
+struct FilterScope<'s> {
+    names: LineScope<'s>,
+    class: Option<Id<Class>>,
+}
+
+impl FilterScope<'_> {
+    /// The attribute with this label. If several documents have one, that of the filtered class is meant.
+    fn attribute(self, label: &Label) -> Outcome<Id<Attribute>> {
+        let model = self.names.model;
+        let mut own = model.candidates::<Attribute>(label)?;
+        own.retain(|&id| self.class.is_some_and(|class| model[class].field(id).is_some()));
+        if let [only] = own[..] { Ok(only) } else { model.find(label) }
+    }
 }
 
 /// Reads a whole phrase as a filter of events. It may begin with `FILTER`.
 pub fn event_filter(model: &Model, phrase: &Phrase) -> Outcome<Filter> {
-    let scope = LineScope { model, earlier: &[] };
-    let filter = whole(phrase, |input| disjunction(scope, flag(input, "FILTER").0))?;
+    let names = LineScope { model, earlier: &[] };
+    let filter = whole(phrase, |input| condition(names, None, flag(input, "FILTER").0))?;
     match filter.unsupported_test(model, Filtered::Events) {
         Some(test) => Err(Diagnostic::error(Topic::Meaning, &phrase.span(), test.to_string())),
         None => Ok(filter),
@@ -52,12 +69,12 @@ fn not(filter: Filter) -> Filter {
     Filter::Not(Box::new(filter))
 }
 
-fn disjunction<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
+fn disjunction<'a>(scope: FilterScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
     let conjunction = list("AND", |input| negation(scope, input)).map(|operands| joined(Filter::And, operands));
     list("OR", conjunction).map(|operands| joined(Filter::Or, operands)).parse(input)
 }
 
-fn negation<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
+fn negation<'a>(scope: FilterScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
     match input.text() {
         "NOT" => nested(|input| negation(scope, input)).map(not).parse(input.skip(1)),
         "(" => bracketed("(", |input| disjunction(scope, input), ")").parse(input),
@@ -67,9 +84,11 @@ fn negation<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
     }
 }
 
-fn item<'a>(scope: LineScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
+fn item<'a>(scope: FilterScope<'_>, input: Input<'a>) -> Parsed<'a, Filter> {
     let (operator, label) = name(input)?;
-    let attribute = &scope.model[scope.model.find::<Attribute>(&label).map_err(fatal)?];
+    let id = scope.attribute(&label).map_err(fatal)?;
+    let scope = scope.names;
+    let attribute = &scope.model[id];
     let oid = attribute.head.oid().map_err(fatal)?;
     let operands = Operands { scope, attribute: oid, syntax: attribute.syntax.clone().map_err(fatal)? };
     let rest = operator.skip(1);

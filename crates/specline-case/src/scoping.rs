@@ -70,7 +70,7 @@ impl Scoping {
         model[base].head.oid()?;
         let mut own_filter = None;
         if let Some(text) = &line.filter {
-            let filter = whole(text, |input| filter::condition(names, input))?;
+            let filter = whole(text, |input| filter::condition(names, Some(class), input))?;
             if let Some(test) = filter.unsupported_test(model, Filtered::Objects).filter(|_| !expects_error) {
                 let error = Diagnostic::error(Topic::Meaning, &text.span(), test.to_string());
                 return Err(error.hint("to test that it is refused, add `EXPECT ERROR ANY`"));

@@ -46,11 +46,15 @@ pub fn outcome(summary: &Summary) -> String {
     }
     lines.extend(summary.waivers.0.iter().map(ToString::to_string));
     let (of_link, others): (Vec<_>, Vec<_>) = summary.causes.iter().partition(|cause| cause.is_of_link_failures());
-    lines.extend(first_few(of_link, MOST_CAUSES, |more| format!("{more} more causes of link failures")));
-    lines.extend(first_few(others, MOST_CAUSES, |more| format!("{more} more causes")));
+    lines.extend(first_few(of_link, MOST_CAUSES, |more| format!("{} of link failures", more_causes(more))));
+    lines.extend(first_few(others, MOST_CAUSES, more_causes));
     let places = summary.runs.iter().map(|run| &run.header.target).unique().join("; ");
     lines.push(format!("{} on {places}", summary.tally));
     printable(&lines.join("\n"))
+}
+
+fn more_causes(count: usize) -> String {
+    if count == 1 { "1 more cause".into() } else { format!("{count} more causes") }
 }
 
 /// The first `most` items, and a line that says how many more there are.

@@ -399,6 +399,16 @@ impl Rules {
         }
     }
 
+    /// Whether a scoped operation is a trigger of the rules, for some object that it could select.
+    pub fn may_reach_an_object(&self, operation: Operation) -> bool {
+        let model = self.model();
+        let Some(selected) = operation.class() else { return false };
+        self.names.triggers.iter().any(|trigger| {
+            let class = self.names.objects[trigger.object].class;
+            trigger.is(trigger.object, operation) && (model.is_a(class, selected) || model.is_a(selected, class))
+        })
+    }
+
     /// Whether, after the operation `after`, the object may send `event` only if a rule emits it.
     ///
     /// That is so for every event that some rule emits, with one exception. X.721's reports of a change, a creation or

@@ -41,6 +41,7 @@ mod report;
 mod restore;
 mod rules;
 mod run;
+mod sdh_example;
 mod service_interruptions;
 mod show;
 mod simulate;

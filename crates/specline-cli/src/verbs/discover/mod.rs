@@ -9,7 +9,7 @@ use itertools::Itertools;
 use specline_command::{Console, Failure, Home, output};
 use specline_element::Inventory;
 use specline_lab::Discovery;
-use specline_load::write_inventory;
+use specline_load::{Files, write_inventory};
 use specline_runtime::target;
 use specline_source::Disk;
 
@@ -47,7 +47,11 @@ pub(crate) struct Discover {
 impl Discover {
     pub(super) fn run(self, home: &Home) -> Result<(), Failure> {
         let target = target::find(&self.target, self.lab.as_deref(), None, home)?;
-        let model = Arc::new(self.definitions.files(home)?.model(&Disk));
+        // An element can be saved before its definitions have arrived.
+        let has_definitions =
+            !self.definitions.used.is_empty() || !self.definitions.fixes.is_empty() || home.join("gdmo").exists();
+        let files = if has_definitions { self.definitions.files(home)? } else { Files::default() };
+        let model = Arc::new(files.model(&Disk));
         let walk = self.start.resolve(&model)?;
         let base = &walk.base;
         let stem = if self.target.contains(':') { "element" } else { &self.target };

@@ -206,7 +206,7 @@ impl<'c> CasePlayer<'c> {
         let said = "nothing about the objects that a scope or a filter selects".into();
         let objection = Objection { is_failure: false, expectation: None, default: None, said, rules: vec![] };
         self.record_objection(step, &result, objection);
-        if step.is_change() && self.element.rules.concerns(step.form.operation) {
+        if step.is_change() && self.element.rules.may_reach_an_object(step.form.operation) {
             let message = "the rules use this trigger, and cannot tell which objects a scoped line sends it to";
             let error = Diagnostic::error(Topic::Meaning, &step.form.span, message);
             self.problem

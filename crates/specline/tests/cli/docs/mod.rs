@@ -21,7 +21,7 @@ fn every_example_does_what_its_page_says() {
 }
 
 #[test]
-#[ignore = "needs cargo-nextest, Titan, tclsh and tshark"]
+#[ignore = "needs cargo-nextest, Titan, tclsh, tshark and ../shared"]
 fn so_does_each_that_needs_another_tool() {
     try_pages(Page::all().into_iter().filter(|page| page.blocks.iter().any(Block::needs_tools)).collect(), true);
 }
@@ -67,6 +67,9 @@ fn try_block(terminal: &mut Terminal, block: &Block, earlier: &[Block], later: &
             terminal
                 .write("inventory.plan", &format!("USE \"gdmo\", \"{path}\" ON top AT EVERY INSTANCE GET objectClass"));
             terminal.ends(0, "specline count inventory.plan")
+        }
+        ("excerpt", Some(path), _) => {
+            terminal.read(path).contains(text).then_some(()).ok_or(format!("this is not in {path}"))
         }
         ("rules", ..) => terminal.ends(0, &format!("specline verify {}", save(terminal, "plans/example.rules"))),
         ("trig", ..) => terminal.ends(0, &format!("specline run {}", save(terminal, "generated/example/example.trig"))),

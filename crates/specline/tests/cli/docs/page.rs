@@ -21,6 +21,8 @@ pub(crate) struct Block {
     pub kind: String,
     pub file: Option<String>,
     pub text: String,
+    /// Whether its page works on the real models in ../shared.
+    needs_models: bool,
 }
 
 pub(crate) struct Command {
@@ -42,11 +44,12 @@ impl Page {
     pub(crate) fn new(name: &str, text: &str) -> Self {
         let info = |line| ["```", "~~~"].iter().find_map(|fence| str::trim_start(line).strip_prefix(fence));
         let (mut lines, mut blocks) = (text.lines().zip(1..), vec![]);
+        let needs_models = text.contains("`shared/corpus/");
         while let Some((opening, line)) = lines.find_map(|(text, line)| Some((info(text)?, line))) {
             let (kind, file) = opening.split_once(" file=").map_or((opening, None), |(kind, file)| (kind, Some(file)));
             let inside = lines.by_ref().map(|(text, _)| text).take_while(|text| info(text).is_none());
             let text = inside.flat_map(|text| [text, "\n"]).collect();
-            blocks.push(Block { line, kind: kind.into(), file: file.map(Into::into), text });
+            blocks.push(Block { line, kind: kind.into(), file: file.map(Into::into), text, needs_models });
         }
         Self { name: name.into(), text: text.into(), blocks }
     }
@@ -67,7 +70,7 @@ impl Block {
     /// Whether it takes more than `specline`, bash and Python.
     pub(crate) fn needs_tools(&self) -> bool {
         let tools = ["cargo test", "cargo nextest", "compiler ", "tshark "];
-        self.kind == "tcl" || self.is_shell() && tools.iter().any(|tool| self.text.contains(tool))
+        self.needs_models || self.kind == "tcl" || self.is_shell() && tools.iter().any(|tool| self.text.contains(tool))
     }
 
     /// Each line of an `sh` block is one. In a `console` block they follow `$`, and the other lines are output.

@@ -51,6 +51,7 @@ impl Terminal {
                 terminal.ends(2, "specline check vendor").unwrap();
             }
             "docs/import.md" => copy("tests/data/call.xml", "call.xml"),
+            "docs/sdh.md" => terminal.lab.copy_sdh_example("a lab/examples/sdh"),
             "docs/running.md" => {
                 // As much of a checkout as archived tests need.
                 for file in ["Cargo.toml", "tests/generated.rs"] {

@@ -150,6 +150,18 @@ impl Lab {
         self.specline(&[&["run", plan, "--target", target, "--out", "out"], options].concat())
     }
 
+    /// Copies examples/sdh into this folder of the lab, with the standards' definitions named by their full path.
+    pub(crate) fn copy_sdh_example(&self, folder: &str) {
+        let standards = workspace("../shared/corpus/tmn");
+        for part in ["gdmo", "plans"] {
+            for file in fs::read_dir(workspace("examples/sdh").join(part)).unwrap().map(Result::unwrap) {
+                let text = fs::read_to_string(file.path()).unwrap();
+                let text = text.replace("../../../../shared/corpus/tmn", standards.to_str().unwrap());
+                self.write(&format!("./{folder}/{part}/{}", file.file_name().display()), text);
+            }
+        }
+    }
+
     /// Serves the element of a plan with `simulate`, on a free port.
     pub(crate) fn simulate(&self, plan: &str, options: &[&str]) -> Served {
         let mut command = self.specline_command(&[&["simulate", plan, "--listen", "0"], options].concat());
