@@ -10,7 +10,7 @@ use specline_report::{CaseLog, Log};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Outcome, SPECLINE, Served, card, example};
+use super::{Outcome, SPECLINE, Served, card, example, workspace};
 
 /// A temporary folder that stands for a user's lab. Its name has a space in it, as a user's may.
 pub(crate) struct Lab {
