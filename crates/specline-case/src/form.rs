@@ -85,6 +85,13 @@ impl Form {
         Ok(self)
     }
 
+    /// The word for its operation in JSON lines and templates, such as `delete` or `scoped-delete`. A program that knows
+    /// nothing of scopes then stops, and does not send the request to the base object.
+    pub fn operation_word(&self) -> String {
+        let verb = self.operation.verb().keyword().to_lowercase();
+        if self.scoping.is_some() { format!("scoped-{verb}") } else { verb }
+    }
+
     /// The class of the object that the line's `AT` names. For a scoped line, that is the base object.
     pub fn addressed_class(&self) -> Option<Id<Class>> {
         self.scoping.as_ref().map(|scoping| scoping.base).or(self.operation.class())

@@ -134,7 +134,7 @@ impl SharedStep {
             "number" => (self.index + 1).into(),
             "phase" => form.phase.keyword().unwrap_or("main").to_lowercase().into(),
             "label" => form.label.as_deref().into(),
-            "op" => operation.verb().keyword().to_lowercase().into(),
+            "op" => form.operation_word().into(),
             "class" => class.map(|class| class.head.name()).into(),
             "class_oid" => oid(class.map(|class| &class.head)),
             "name" => operation.name(model).into(),

@@ -96,7 +96,7 @@ pub(super) fn json_opening(case: &Case) -> Vec<u8> {
 fn json_before_value(model: &Model, step: &Step) -> Vec<u8> {
     let form = &step.form;
     let operation = step.form.operation;
-    let verb = operation.verb().keyword().to_lowercase();
+    let verb = form.operation_word();
     let phase = form.phase.keyword().map(str::to_lowercase);
     let at = step.at.as_ref().map(|at| at.to_string(model));
     let like = form.like.as_ref().map(|name| model.name_to_string(name));

@@ -169,6 +169,16 @@ fn a_script_keeps_the_line_and_its_id() {
     assert_ne!(ids("q.trig").last(), lab.cases("p.plan.out").last().map(|case| &case.case.id));
 }
 
+#[test]
+fn no_export_takes_a_scoped_line_for_one_that_goes_to_its_base_object() {
+    let lab = on_the_shelf("DELETE errorCounter SCOPE firstLevelOnly OF msiFp $SECOND");
+    for command in ["expand p.plan --print jsonl", "export p.plan --to csv", "export p.plan --to tcl"] {
+        lab.specline(command).ends_with_all(0, &["scoped-delete", "SCOPE firstLevelOnly OF msiFp"]);
+    }
+    lab.specline("export p.plan --to html").ends_with_all(0, &["SCOPED-DELETE", "SCOPE firstLevelOnly OF msiFp"]);
+    lab.specline("export p.plan --to ttcn3 --out ttcn3").ends(2, "cannot be written in TTCN-3");
+}
+
 /// A rack with one unit, whose agent takes each scope for the one that `mistake` gives.
 fn with_wrong_scopes(lab: &Lab, mistake: fn(Scope) -> Scope) -> Rack {
     let rack = Rack::serve(lab, "");
