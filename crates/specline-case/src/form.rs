@@ -9,7 +9,7 @@ use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::notation::{Expect, time_text};
-use crate::{Enclosure, Expectation, Expected, LineScope, Operation, Scoping, scoping};
+use crate::{Enclosure, Expectation, Expected, LineScope, Operation, Quantity, Scoping, scoping};
 
 /// When in a case a trigger is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,8 +99,17 @@ impl Form {
 
     /// Whether the line may not leave its object to the target, because it would delete that object.
     pub fn needs_address(&self) -> bool {
-        let spares_base = self.scoping.as_ref().is_some_and(|scoping| !scoping.scope.levels().contains(&0));
-        matches!(self.operation, Operation::Delete(_)) && !spares_base
+        matches!(self.operation, Operation::Delete(_)) && self.scoping.as_ref().is_none_or(|own| own.may_select_base)
+    }
+
+    /// Whether a scoped line says for itself how many objects it needs, which may be none. A change must say so with
+    /// `SELECTED`, because `NONE VALUE` would also hold for a change that reached nothing.
+    pub fn counts_its_objects(&self) -> bool {
+        let is_get = matches!(self.operation, Operation::Get(..));
+        self.expectations.iter().any(|own| match own.quantity {
+            Some(quantity) if is_get => quantity != Quantity::All || own.within.is_some(),
+            _ => matches!(own.what, Expected::Selected),
+        })
     }
 
     /// Whether the line is a check: `WAIT 0 s` with an `EXPECT OBJECT` or `EXPECT NO OBJECT`.

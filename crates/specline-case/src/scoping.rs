@@ -22,6 +22,8 @@ pub struct Scoping {
     pub filter: Option<Filter>,
     /// The filter that is sent. It also keeps the request away from objects of other classes than the line's.
     pub sent_filter: Option<Filter>,
+    /// Whether the base object itself may be among the selected ones.
+    pub may_select_base: bool,
 }
 
 /// How many of the selected objects must match an expectation.
@@ -83,7 +85,9 @@ impl Scoping {
             (Some(of_class), Some(own)) => Some(Filter::And(vec![of_class, own])),
             (of_class, own) => of_class.or(own),
         };
-        Ok(Some(Self { base, scope, filter: own_filter, sent_filter }))
+        let are_related = is_any_class || model.is_a(base, class) || model.is_a(class, base);
+        let may_select_base = are_related && scope.levels().contains(&0);
+        Ok(Some(Self { base, scope, filter: own_filter, sent_filter, may_select_base }))
     }
 
     /// Makes a request to the base object go to the selected objects.

@@ -1,6 +1,6 @@
 //! Finds the name bindings that apply to an object whose class and name are known.
 
-use crate::{Class, ContainedObjects, Id, Model, NameBinding, ObjectName};
+use crate::{Class, ContainedObjects, Field, Id, Model, NameBinding, ObjectName};
 
 impl Model {
     /// The bindings of `class` whose naming attribute is the one in the last step of `name`.
@@ -10,6 +10,13 @@ impl Model {
             binding.attribute.as_ref().is_ok_and(|&id| self[id].head.known_oid() == Some(&rdn.attribute))
         };
         self.bindings_of(class).filter(names_it).collect()
+    }
+
+    /// Whether a CREATE with no reference object must give this attribute. It need not give the naming attribute, whose
+    /// value is in the object's name.
+    pub fn must_be_given(&self, class: Id<Class>, field: &Field) -> bool {
+        let names_it = self.bindings_of(class).any(|binding| binding.attribute.as_ref().ok() == Some(&field.attribute));
+        self.mandatory_access(class, field.attribute).at_creation() && !field.is_initialized && !names_it
     }
 
     /// Whether objects of this class are at the top of an element's own tree, even if a network's tree has objects

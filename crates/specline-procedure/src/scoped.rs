@@ -66,8 +66,7 @@ impl<'c> Listing<'c> {
         let own = own.filter_map(|id| model[id].head.known_oid().cloned());
         let tested = scoping.filter.iter().flat_map(|filter| filter.attributes()).cloned();
         let attributes = [object_class()].into_iter().chain(tested).chain(own).unique().collect();
-        // A line that counts says for itself how many objects it needs.
-        let has_count = counted.clone().any(|own| own.quantity != Some(Quantity::All) || own.within.is_some());
+        let has_count = form.counts_its_objects();
         let needs_object = match outcome {
             RequiredOutcome::Success => form.phase == Phase::Main && !has_count,
             RequiredOutcome::Refusal(_) => step.invalid.is_some(),
@@ -85,7 +84,10 @@ impl<'c> ScopedEffect<'c> {
     /// The effect of a line that can be read back.
     pub(crate) fn of(model: &'c Model, step: &Step) -> Option<Self> {
         let form = &step.form;
-        let states_value = form.expectations.iter().any(|own| matches!(own.what, Expected::Value));
+        // A `VALUE` that is about only some of the objects cannot stand in for the read-back of them all.
+        let is_about_all =
+            |own: &Expectation| matches!(own.what, Expected::Value) && own.quantity == Some(Quantity::All);
+        let states_value = form.expectations.iter().any(is_about_all);
         match form.operation {
             Operation::Modify(..) => {
                 form.operation.readable_field(model)?;

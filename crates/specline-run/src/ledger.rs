@@ -1,17 +1,30 @@
 //! The ledger: the debts that a runner has not settled yet.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use specline_asn1::Oid;
 use specline_gdmo::{Model, ObjectName};
 
-use crate::{Debt, Reason, Symptom};
+use crate::{Debt, Object, Reason, Symptom};
 
 /// The debts that are not settled, in the order in which they arose.
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
     entries: BTreeMap<u64, Entry>,
     next: u64,
+    /// For each debt to write back an attribute, a digest of its object's name and its number. A scoped change makes
+    /// thousands of such debts, and the restore takes them object by object.
+    by_object: BTreeSet<(u64, u64)>,
+}
+
+fn digest(name: &ObjectName) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(name)
+}
+
+/// The entry of a debt in [`Ledger::by_object`], if it has one.
+fn index_entry(number: u64, debt: &Debt) -> Option<(u64, u64)> {
+    if let Debt::Attribute { object, .. } = debt { Some((digest(&object.name), number)) } else { None }
 }
 
 #[derive(Clone, Debug)]
@@ -39,18 +52,31 @@ impl Ledger {
     pub(crate) fn inherit(debts: BTreeMap<u64, Debt>) -> Self {
         let next = debts.last_key_value().map_or(0, |(last, _)| last.saturating_add(1));
         let entry = |debt| Entry { debt, is_in_doubt: true, obstacle: None, is_reported: false };
-        Self { entries: debts.into_iter().map(|(number, debt)| (number, entry(debt))).collect(), next }
+        let by_object = debts.iter().filter_map(|(&number, debt)| index_entry(number, debt)).collect();
+        Self { entries: debts.into_iter().map(|(number, debt)| (number, entry(debt))).collect(), next, by_object }
     }
 
     pub(crate) fn add(&mut self, debt: Debt) -> u64 {
         let number = self.next;
         self.next = number.wrapping_add(1);
+        self.by_object.extend(index_entry(number, &debt));
         self.entries.insert(number, Entry { debt, is_in_doubt: false, obstacle: None, is_reported: false });
         number
     }
 
     pub(crate) fn remove(&mut self, number: u64) -> bool {
-        self.entries.remove(&number).is_some()
+        let Some(entry) = self.entries.remove(&number) else { return false };
+        if let Some(indexed) = index_entry(number, &entry.debt) {
+            self.by_object.remove(&indexed);
+        }
+        true
+    }
+
+    /// The numbers of the debts to write back attributes of this object, oldest first.
+    pub(crate) fn attribute_debts(&self, object: &Object) -> impl DoubleEndedIterator<Item = u64> {
+        let digest = digest(&object.name);
+        let alike = self.by_object.range((digest, 0)..=(digest, u64::MAX)).map(|&(_, number)| number);
+        alike.filter(move |&number| self.debt(number).and_then(Debt::object) == Some(object))
     }
 
     pub(crate) fn debts(&self) -> impl Iterator<Item = (u64, &Debt)> {

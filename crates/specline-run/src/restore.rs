@@ -1,6 +1,8 @@
 //! Restores the element: writes back the saved attributes and deletes the created objects, with as few requests as is
 //! safe.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use specline_element::{AttributeValue, Modification, Refusal, Reply, Request, Service};
 use specline_procedure::RestoreMethod;
@@ -43,15 +45,15 @@ impl Executor<'_> {
         let mut combines = !self.state.restores_singly;
         let mut outstanding = self.state.ledger.numbers();
         for _ in 0..=outstanding.len() {
-            let mut waiting = self.state.ledger.numbers();
+            let mut waiting = BTreeSet::from_iter(self.state.ledger.numbers());
             // The debts that this round wrote back together with others.
             let mut combined = vec![];
-            while let Some(number) = waiting.pop() {
+            while let Some(number) = waiting.pop_last() {
                 match self.attribute_owner(number).filter(|_| combines).cloned() {
                     Some(object) => {
-                        let others =
-                            waiting.extract_if(.., |other| self.attribute_owner(*other) == Some(&object)).collect_vec();
-                        let written = self.write_back(&object, [number].into_iter().chain(others.into_iter().rev()))?;
+                        let others = self.state.ledger.attribute_debts(&object).rev();
+                        let others = others.filter(|other| waiting.remove(other)).collect_vec();
+                        let written = self.write_back(&object, [number].into_iter().chain(others))?;
                         if written.len() > 1 {
                             combined.extend(written);
                         }
@@ -172,7 +174,8 @@ impl Executor<'_> {
         if self.current(number).is_some() {
             return Ok(());
         }
-        let stale = self.saved_attributes(|other, own| own == object && self.current(other).is_none());
+        let unread = self.state.ledger.attribute_debts(object).filter(|&other| self.current(other).is_none());
+        let stale = self.saved_attributes(unread);
         if stale.iter().all(|(other, ..)| *other != number) {
             return Ok(());
         }
@@ -194,13 +197,11 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// The wanted debts to write back an attribute: the number of each, its object and the old value.
-    fn saved_attributes(&self, is_wanted: impl Fn(u64, &Object) -> bool) -> Vec<(u64, Object, AttributeValue)> {
-        let saved = self.state.ledger.debts().filter_map(|(number, debt)| match debt {
-            Debt::Attribute { object, attribute, value, .. } if is_wanted(number, object) => {
-                Some((number, object.clone(), AttributeValue { attribute: attribute.clone(), value: value.clone() }))
-            }
-            _ => None,
+    /// Those of these debts that write back an attribute: the number of each, its object and the old value.
+    fn saved_attributes(&self, numbers: impl IntoIterator<Item = u64>) -> Vec<(u64, Object, AttributeValue)> {
+        let saved = numbers.into_iter().filter_map(|number| {
+            let Debt::Attribute { object, attribute, value, .. } = self.state.ledger.debt(number)? else { return None };
+            Some((number, object.clone(), AttributeValue { attribute: attribute.clone(), value: value.clone() }))
         });
         saved.collect()
     }
@@ -216,7 +217,7 @@ impl Executor<'_> {
     /// them again.
     pub(crate) fn outstanding(&mut self) -> StepResult<Vec<u64>> {
         let mut restored = vec![];
-        for (number, object, held) in self.saved_attributes(|_, _| true) {
+        for (number, object, held) in self.saved_attributes(self.state.ledger.numbers()) {
             self.refresh(number, &object)?;
             match self.current(number) {
                 Some(now) if is_restored(self.model, &held, now) => restored.push(number),
@@ -227,7 +228,7 @@ impl Executor<'_> {
                 None => {}
             }
         }
-        Ok(self.state.ledger.numbers().into_iter().filter(|number| !restored.contains(number)).collect())
+        Ok(self.state.ledger.numbers().into_iter().filter(|number| restored.binary_search(number).is_err()).collect())
     }
 
     pub(crate) fn settle_all_but(&mut self, outstanding: &[u64]) {

@@ -1,6 +1,6 @@
 //! Works out which objects a case needs the element to have.
 
-use specline_case::{Address, Expectation, Expected, Operation, Phase, Quantity, Step};
+use specline_case::{Address, Expected, Operation, Phase, Step};
 use specline_element::{CmipError, Service};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_rules::Rules;
@@ -68,9 +68,8 @@ fn of_lines(model: &Model, steps: &[Step]) -> Vec<Precondition> {
         }
         let Some(class) = step.form.addressed_class() else { continue };
         // A scoped line gets one object to select, unless it counts them or an earlier line may make one.
-        let is_counted = |own: &Expectation| own.quantity.is_some_and(|quantity| quantity != Quantity::All);
         if let Some(selected) = step.form.operation.class().filter(|&selected| !model.is_a(class, selected))
-            && !step.form.expectations.iter().any(is_counted)
+            && !step.form.counts_its_objects()
             && !steps[..index].iter().any(may_make)
             && step.form.phase == Phase::Main
         {

@@ -58,9 +58,26 @@ impl ModelExtent<'_> {
         } else {
             LinePurpose::Test
         };
-        if let Some(class) = form.operation.class().filter(|_| form.operation.is_request()) {
+        let is_sent = form.operation.is_request() && (purpose != LinePurpose::Test || !self.is_misaddressed(step));
+        if let Some(class) = form.operation.class().filter(|_| is_sent) {
             self.reach_by_request(class, step, &mut |item| visit(item, purpose));
         }
+    }
+
+    /// Whether the inventory shows that a line cannot succeed: its object is of another class, or no name binding puts
+    /// its new object under that superior.
+    fn is_misaddressed(&self, step: &Step) -> bool {
+        let model = self.model;
+        let (Some(Address::Name(name)), Some(class)) = (&step.at, step.form.addressed_class()) else { return false };
+        let class_of = |name: &ObjectName| self.objects.get(name).map(|&(class, _)| class);
+        if let Operation::Create(_) = step.form.operation {
+            let bindings = model.bindings_of(class).collect_vec();
+            let superior = name.superior().and_then(|superior| class_of(&superior)).filter(|_| !bindings.is_empty());
+            return superior.is_some_and(|superior| !bindings.iter().any(|own| own.admits_superior(model, superior)));
+        }
+        let wanted = model[class].head.known_oid();
+        let is_wanted = |&own: &Id<Class>| own == class || wanted.is_some() && model[own].head.known_oid() == wanted;
+        class_of(name).is_some_and(|actual| !is_wanted(&actual) && !model[actual].ancestors.iter().any(is_wanted))
     }
 
     fn reach_by_request(&self, class: Id<Class>, step: &Step, visit: &mut dyn FnMut(ModelItem)) {

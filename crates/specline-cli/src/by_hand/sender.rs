@@ -161,7 +161,7 @@ impl LineSender<'_> {
 
     /// A line with its object and its value spelled out.
     fn as_sent(&self, step: &Step, request: &Request, history: &LineHistory) -> String {
-        let is_named = step.at.is_some() || !step.form.operation.creates_or_deletes();
+        let is_named = step.at.is_some() || request.is_scoped() || !step.form.operation.creates_or_deletes();
         let at = is_named.then(|| Address::Name(request.name.clone()));
         Step { at, value: history.value.clone().or(step.value.clone()), ..step.clone() }.to_string(self.model)
     }

@@ -56,6 +56,28 @@ impl<'m> Comparer<'m> {
                 self.package_use(classes, uses, place);
             }
         }
+        self.creation(classes, place);
+    }
+
+    /// Reports each attribute that a CREATE must now give, and that an old manager could leave out.
+    fn creation(&mut self, classes: Both<&'m Class>, place: &Place) {
+        let models = self.models;
+        let creatable = |(model, class): (&Model, &Class)| {
+            let (id, _) = model.all::<Class>().find(|(_, other)| std::ptr::eq(*other, class))?;
+            model.bindings_of(id).any(|binding| binding.allows_create).then_some(id)
+        };
+        let Some(ids) = models.zip(classes).map(creatable).complete() else { return };
+        for field in classes.new.fields.iter().filter(|field| models.new.must_be_given(ids.new, field)) {
+            let index = field.attribute.index();
+            let predecessor = self.templates.predecessor(TemplateKind::Attribute, index);
+            let old = classes.old.fields.iter().find(|old| Some(old.attribute.index()) == predecessor);
+            if old.is_none_or(|old| !models.old.must_be_given(ids.old, old)) {
+                let member = subject(models.new, TemplateKind::Attribute, index);
+                let place = place.inside(&member.name, Both::default());
+                let finding = Finding::new(ChangeKind::Narrowed, "a CREATE must now give this attribute");
+                self.graph.report(&place, finding.breaking(WireBreaks::for_old_senders(true)));
+            }
+        }
     }
 
     /// How two other classes have the package of `uses`: not at all, always, or on some condition.

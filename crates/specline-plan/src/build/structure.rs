@@ -237,18 +237,10 @@ impl Builder<'_> {
         Ok(Ok(None))
     }
 
-    /// Whether a CREATE must give this attribute. It need not give the naming attribute, whose value is in the object's
-    /// name.
+    /// Whether the line is a CREATE that must give this attribute.
     fn must_be_given(&self, field: &Field) -> bool {
         let Operation::Create(class) = self.form.operation else { return false };
-        let names_it = self
-            .model
-            .bindings_of(class)
-            .any(|binding| binding.attribute.as_ref().is_ok_and(|&attribute| attribute == field.attribute));
-        self.model.mandatory_access(class, field.attribute).at_creation()
-            && !field.is_initialized
-            && !names_it
-            && self.form.like.is_none()
+        self.form.like.is_none() && self.model.must_be_given(class, field)
     }
 
     pub(super) fn list(&mut self, ty: TypeId, element: TypeId, is_set: bool, context: &Context) -> NodeOutcome {

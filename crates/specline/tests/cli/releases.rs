@@ -77,6 +77,17 @@ fn a_fix_makes_a_broken_release_comparable() {
 }
 
 #[test]
+fn an_attribute_that_a_create_must_now_give_breaks_the_wire() {
+    for edit in [
+        (" DEFAULT VALUE Msi.defaultThreshold", ""),
+        ("granularity GET SET-BY-CREATE,", "granularity GET SET-BY-CREATE, revertive GET SET-BY-CREATE,"),
+    ] {
+        let lab = lab_with_release(&[edit]);
+        lab.specline("diff gdmo v2").ends_with_all(1, &["a CREATE must now give this attribute", "1 breaks the wire"]);
+    }
+}
+
+#[test]
 fn a_run_cannot_be_compared_with_definitions() {
     let lab = lab_with_release(&[]);
     lab.specline("run plans/msi.plan --out night").has_status(0);

@@ -134,6 +134,15 @@ fn an_object_may_report_its_name_binding() {
 }
 
 #[test]
+fn a_line_to_an_object_of_another_class_tests_nothing() {
+    for (object, expected) in [("/shelfId=1/cardId=1", "GET route"), ("/shelfId=1", "")] {
+        let lab = lab_with_plan(&format!("USE \"../gdmo\", \"s.inventory\" GET route AT {object}"));
+        lab.write("plans/s.inventory", "INVENTORY 2\nOBJECT shelf /shelfId=1\nOBJECT card /shelfId=1/cardId=1");
+        assert_eq!(tested(&lab, "attribute"), expected);
+    }
+}
+
+#[test]
 fn an_inventory_limits_the_classes() {
     let lab = lab_with_plan("GET cardId");
     lab.write(

@@ -207,7 +207,7 @@ impl<'c> CasePlayer<'c> {
         let objection = Objection { is_failure: false, expectation: None, default: None, said, rules: vec![] };
         self.record_objection(step, &result, objection);
         if step.is_change() && self.element.rules.may_reach_an_object(step.form.operation) {
-            let message = "the rules use this trigger, and cannot tell which objects a scoped line sends it to";
+            let message = "this scoped line could change an object of the rules, and they cannot tell whether it does";
             let error = Diagnostic::error(Topic::Meaning, &step.form.span, message);
             self.problem
                 .get_or_insert(error.hint("name each object with `AT`, or move the test to a plan without rules"));

@@ -98,12 +98,16 @@ fn each_selected_object_is_read_back() {
     let counted = format!("{line} EXPECT 1 ERROR invalidAttributeValue EXPECT 2 VALUE (9)");
     ends(&counted, &["refuse SET degradeThreshold (9) $SECOND"], 0, "1 passed");
     ends(&counted, &[], 1, "0 of 3");
+    for count in ["SOME VALUE (9)", "NONE VALUE (5)"] {
+        ends(&format!("{line} EXPECT {count}"), &["ignore SET degradeThreshold (9) $SECOND"], 1, "1 failed");
+    }
+    ends(&format!("{line} FILTER FALSE EXPECT NONE VALUE (5)"), &[], 1, "1 blocked");
     ends("SET degradeThreshold (6) $UNITS FILTER msiFpId = 2", &[], 1, "changed nothing");
 }
 
 #[test]
 fn a_delete_takes_only_the_selected_objects_of_its_class() {
-    let lines = "DELETE errorCounter SCOPE individualLevels 2 OF multiplexer FILTER monitoredPort = 2 EXPECT 1 SELECTED
+    let lines = "DELETE errorCounter $SUBTREE FILTER monitoredPort = 2 EXPECT 1 SELECTED
         GET monitoredPort $SUBTREE EXPECT 1 SELECTED EXPECT VALUE (1)";
     ends(lines, &[], 0, "1 passed");
     ends(lines, &["overreach DELETE errorCounter"], 1, "errorCounterId=1 answered");
@@ -252,7 +256,7 @@ fn mistakes_are_refused_with_their_cause() {
         ("GET msiFpId $UNITS EXPECT 3..2 SELECTED", "not less than the first"),
         ("GET msiFpId $UNITS EXPECT SOME EVENT stateChange", "a quantity counts"),
         ("CREATE errorCounter $UNITS", "takes no `SCOPE` or `FILTER`"),
-        ("DELETE errorCounter $SUBTREE", "DELETE needs `AT`"),
+        ("DELETE top $SUBTREE", "DELETE needs `AT`"),
         ("PARALLEL { GET msiFpId $UNITS } AND { GET msiFpId }", "cannot stand in a `PARALLEL` block"),
     ] {
         on_the_shelf(line).specline("count p.plan").ends(2, words);
