@@ -54,7 +54,7 @@ pub(super) fn term(input: Input<'_>) -> Parsed<'_, ()> {
     let input = after_alternatives(input);
     let rest = input.skip(1);
     match input.text() {
-        "FILTER" => nested(list("OR", list("AND", filter_test))).map(drop).parse(rest),
+        "FILTER" => filter_extent(rest),
         "EVERY" => (name, after("UNDER", nested(term))).map(drop).parse(rest),
         "/" if !starts_step(input) => Ok((rest, ())),
         "/" => steps(input, &starts_names),
@@ -123,4 +123,9 @@ fn takes_operand(operator: Input<'_>) -> bool {
     matches!(operator.text(), "IN" | "/=" | "<" | ">")
         || FilterRelation::ALL.into_iter().any(|relation| operator.is(relation.operator()))
         || Position::ALL.into_iter().any(|position| operator.is(position.operator()))
+}
+
+/// Skips what follows `FILTER`.
+pub(crate) fn filter_extent(input: Input<'_>) -> Parsed<'_, ()> {
+    nested(list("OR", list("AND", filter_test))).map(drop).parse(input)
 }

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Replacement, SourceFile, Span, Topic, with_stack};
 
 pub use self::declarations::Declarations;
+pub(crate) use self::extent::filter_extent;
 pub use self::objects::{ObjectSet, ObjectSets};
 use self::value::ConstantValue;
 use self::writer::{Writer, is_use};

@@ -1,19 +1,16 @@
 //! The grammar of `SCOPE`, of `FILTER`, and of the quantities in a scoped line's expectations.
 
 use nom::Parser;
-use nom::branch::alt;
 use nom::combinator::{cut, opt};
-use nom::multi::many1;
 use nom::sequence::preceded;
-use specline_asn1::grammar::value_extent;
 use specline_element::Scope;
-use specline_element::filter::Position;
 use specline_gdmo::Label;
-use specline_source::parse::{Parsed, expected, fatal, group, list, nested, phrase, token, unexpected};
+use specline_source::parse::{Parsed, expected, fatal, phrase, token, unexpected};
 use specline_source::{Input, Phrase, TokenKind};
 
-use super::{address, name};
+use super::name;
 use crate::Quantity;
+use crate::constant::filter_extent;
 
 /// The names that X.711's `Scope` has for the scopes.
 const SCOPES: [&str; 4] = ["wholeSubtree", "firstLevelOnly", "individualLevels", "baseToNthLevel"];
@@ -53,37 +50,7 @@ fn number(input: Input<'_>) -> Parsed<'_, u32> {
 
 /// What follows `FILTER`. This only finds its end, because its values can be read only with the model.
 pub(super) fn filter(input: Input<'_>) -> Parsed<'_, Phrase> {
-    phrase(list("OR", list("AND", test))).parse(input)
-}
-
-fn test<'a>(input: Input<'a>) -> Parsed<'a, ()> {
-    let is_position = |input: Input<'a>| Position::ALL.into_iter().any(|position| input.is(position.operator()));
-    let piece = |input: Input<'a>| if is_position(input) { operand(input.skip(1)) } else { expected(input, "a test") };
-    match input.text() {
-        "NOT" => return nested(test).parse(input.skip(1)),
-        "(" => return group(input),
-        "TRUE" | "FALSE" => return Ok((input.skip(1), ())),
-        _ => {}
-    }
-    let (operator, _) = name(input)?;
-    let rest = operator.skip(1);
-    match operator.text() {
-        "PRESENT" | "ABSENT" => Ok((rest, ())),
-        "IN" if rest.is("(") => group(rest),
-        "=" | "/=" | "<" | "<=" | ">" | ">=" | "SUBSET-OF" | "SUPERSET-OF" | "INTERSECTS" => operand(rest),
-        _ if is_position(operator) => many1(piece).map(drop).parse(operator),
-        _ => expected(operator, "a comparison, `IN (...)`, `PRESENT`, `ABSENT`, or a test of a set or a text"),
-    }
-}
-
-/// Skips a value. It may be an object's name or a label with its document, and it may be inside a CHOICE.
-fn operand<'a>(input: Input<'a>) -> Parsed<'a, ()> {
-    let has_prefix = matches!(input.kind(), TokenKind::Word | TokenKind::Text) && input.skip(1).is(":");
-    if has_prefix {
-        return nested(operand).parse(input.skip(2));
-    }
-    let object = |input: Input<'a>| if input.is("/") { address(input) } else { expected(input, "a value") };
-    cut(alt((object.map(drop), value_extent))).parse(input)
+    phrase(filter_extent).parse(input)
 }
 
 /// The quantity after `EXPECT`, if there is one.

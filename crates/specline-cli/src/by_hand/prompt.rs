@@ -135,7 +135,7 @@ fn completer<'m>(input: &'m LoadedInput, destination: &Destination) -> LineCompl
 
 /// A mistake does not end the input, as at a terminal. The outcome has the highest exit status of any line.
 fn from_pipe(sender: &mut Sender<'_>) -> Result<(), Failure> {
-    let mut pipe = BufReader::new(io::stdin());
+    let mut pipe = BufReader::new(specline_source::decode(io::stdin()));
     let signals = PromptSignals::catch();
     let mut lines_read = 0;
     let mut failed = 0;
@@ -147,7 +147,7 @@ fn from_pipe(sender: &mut Sender<'_>) -> Result<(), Failure> {
         let first_line = lines_read + 1;
         let next = |_| {
             lines_read += 1;
-            read_line(&mut pipe, lines_read == 1)
+            read_line(&mut pipe)
         };
         let Some(text) = joined(next)? else { break };
         match Typed::of(&text) {
@@ -185,15 +185,12 @@ fn from_pipe(sender: &mut Sender<'_>) -> Result<(), Failure> {
     }
 }
 
-fn read_line(pipe: &mut impl BufRead, is_first: bool) -> Result<Option<String>, Failure> {
+fn read_line(pipe: &mut impl BufRead) -> Result<Option<String>, Failure> {
     let unreadable = |why: &dyn std::fmt::Display| Failure::BadInput(format!("cannot read standard input: {why}"));
     let mut line = String::new();
     let length = pipe.take(MAX_FILE_BYTES).read_line(&mut line).map_err(|error| unreadable(&error))?;
     if length as u64 == MAX_FILE_BYTES {
         return Err(unreadable(&format_args!("a line is longer than {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    if is_first && line.starts_with('\u{FEFF}') {
-        line.remove(0);
     }
     Ok((length > 0).then_some(line))
 }

@@ -88,6 +88,13 @@ fn an_attribute_that_a_create_must_now_give_breaks_the_wire() {
 }
 
 #[test]
+fn a_plan_relies_on_the_attributes_in_its_filters() {
+    let lab = lab_with_release(&[("ErrorExponent (5..9)", "ErrorExponent (5..8)")]);
+    lab.write("plans/filter.plan", "GET msiFpId FILTER degradeThreshold = 6");
+    lab.specline("diff gdmo v2").ends(1, "touches plans/filter.plan");
+}
+
+#[test]
 fn a_run_cannot_be_compared_with_definitions() {
     let lab = lab_with_release(&[]);
     lab.specline("run plans/msi.plan --out night").has_status(0);

@@ -152,6 +152,11 @@ fn uses_of(model: &Model, step: &Step) -> Vec<ModelUse> {
             _ => {}
         }
     }
+    if let Some(scoping) = &step.form.scoping {
+        uses.push(ModelUse::of_class(model, scoping.base, &[]));
+        let tested = scoping.filter.iter().flat_map(|filter| filter.attributes());
+        members.extend(tested.flat_map(|oid| model.registered_as::<Attribute>(oid)).copied().map(attribute));
+    }
     if let Some(Address::Name(name)) = &step.at {
         members.extend(
             name.0
