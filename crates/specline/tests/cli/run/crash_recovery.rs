@@ -11,11 +11,13 @@ use crate::harness::{Lab, Outcome, PLAN, Rack, SPECLINE};
 
 const RUN: &str = "run p.plan --target rack --out a";
 
-/// Ten cases that make every kind of change. No two of their triggers are alike.
+/// Ten cases that make every kind of change. No two of their triggers are alike. No two connections share an end,
+/// because one that is left to a person keeps its ends busy.
 const NIGHT: &str = "
 TEST set     SET level (1..2) EXPECT EVENT attributeValueChange
 TEST add     ADD slots (SIZE 1) (4..5)
-TEST connect c: ACTION connect (fromTp /shelfId=2..3) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.fromTp)
+TEST connect COVER EACH  c: ACTION connect (fromTp /shelfId=2..3) (toTp /shelfId=7..8)
+             TEARDOWN ACTION disconnect (c.fromTp)
 TEST create  CREATE unit (slot 1) (port 1) (administrativeState locked) AT /shelfId=1/unitId=2
 TEST by-name c: ACTION connect (fromTp /shelfId=4) (toTp /shelfId=9)  TEARDOWN ACTION disconnect (c.REPLY.xCon)
 TEST series  RESTORE AFTER TEST  SET level (3..4)
@@ -159,7 +161,11 @@ fn try_mishaps(trials: u64) {
             "{trial}: {}",
             second.text
         );
-        assert!(cases.iter().filter(|log| !log.judgement.verdict.is_acceptable()).count() <= 1, "{trial}");
+        assert!(
+            cases.iter().filter(|log| !log.judgement.verdict.is_acceptable()).count() <= 1,
+            "{trial}: {}",
+            second.text
+        );
         let repeated = done.iter().filter(is_trigger).map(|request| format!("{request:?}")).duplicates().collect_vec();
         assert!(repeated.is_empty(), "{trial}: {repeated:?}");
         // An action that may have been carried out cannot be both kept from going twice and sure to be undone.
