@@ -31,6 +31,25 @@ fn an_alarm_reaches_lists_logs_and_discriminators() {
     lab.with_faults("run logs.plan", &["ignore DELETE alarmEntry"]).ends(1, "failed");
 }
 
+#[test]
+fn a_log_keeps_the_records_of_an_inventory_unless_it_wraps_and_has_no_room() {
+    let lab = desk();
+    let record = "alarmEntry AT /nodeId=1/diaryId=1/entryId=7";
+    lab.write("mux.inventory", lab.read("mux.inventory") + "OBJECT alarmEntry /nodeId=1/diaryId=1/entryId=7\n");
+    let plan = format!(
+        "USE \"mux.gdmo\", \"mux.inventory\", \"alarms.rules\"
+         ACTION inject AT /nodeId=1/portId=1 ON port ({{ cause 1, isOn TRUE }})
+         GET objectClass ON {record}
+         SET whenFull ON diary AT /nodeId=1/diaryId=1 (halt)
+         SET mostOctets ON diary AT /nodeId=1/diaryId=1 (1)
+         GET objectClass ON {record}
+         SET whenFull ON diary AT /nodeId=1/diaryId=1 (wrap)
+         WAIT 0 s EXPECT NO OBJECT ON {record}"
+    );
+    lab.write("kept.plan", plan);
+    lab.specline("run kept.plan").ends(0, "1 passed");
+}
+
 const PROBE: &str = "
 Probe DEFINITIONS AUTOMATIC TAGS ::= BEGIN
 Result ::= CHOICE { done NULL, aborted INTEGER (1..3), failed NULL }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use specline_asn1::Oid;
 use specline_case::Verb;
 use specline_element::{AttributeValue, Inventory, InventoryObject};
-use specline_gdmo::{Attribute, ObjectName, Rdn};
+use specline_gdmo::{Attribute, ObjectName, Rdn, x721};
 use specline_sim::Simulator;
 
 use super::drafts::{Drafted, Drafts};
@@ -112,13 +112,23 @@ fn top() -> Rdn {
     Rdn { attribute: Oid::new([2, 999, 1, 7, 1]), value: vec![2, 1, 1] }
 }
 
+/// The encoding of `halt`, a `LogFullAction`.
+const HALT: [u8; 3] = [0x0A, 1, 1];
+
 /// An element with an object for each test, all under that top object.
+///
+/// Its logs halt when they are full. A log that wraps would discard its records when one test sets a small
+/// `maxLogSize`, and other tests read those records.
 fn element(drafts: &Drafts, tests: &[&Drafted]) -> Inventory {
     let simulator = Simulator::new(Arc::clone(&drafts.model));
     for test in tests {
         simulator.provide(&test.cases[0].steps);
     }
     let mut inventory = simulator.inventory();
+    let held = inventory.objects.iter_mut().flat_map(|object| &mut object.attributes);
+    for full_action in held.filter(|held| x721::LOG_FULL_ACTION.is(&held.attribute)) {
+        full_action.value = HALT.to_vec();
+    }
     if inventory.objects.iter().any(|object| object.name.0[0] != top()) {
         for object in &mut inventory.objects {
             object.name.0.insert(0, top());
