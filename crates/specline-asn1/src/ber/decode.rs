@@ -6,11 +6,13 @@ use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
 
 /// Decodes one complete value into its canonical form. It does not check constraints: [`Schema::conform`] does.
 pub fn decode(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Value, Error> {
-    decode_raw(schema, ty, octets, 0).map(|value| schema.canonical(ty, value))
+    value(schema, ty, Reader::new(octets).only()?, &mut vec![]).map(|value| schema.canonical(ty, value))
 }
 
-pub(crate) fn decode_raw(schema: &Schema, ty: TypeId, octets: &[u8], depth: usize) -> Result<Value, Error> {
-    value(schema, ty, Reader::at_depth(octets, depth).only()?, &mut vec![])
+/// The value that `octets` begin with, and the length of its encoding.
+pub(crate) fn read(schema: &Schema, ty: TypeId, octets: &[u8], depth: usize) -> Result<(Value, usize), Error> {
+    let element = Reader::at_depth(octets, depth).element()?;
+    Ok((value(schema, ty, element, &mut vec![])?, element.whole.len()))
 }
 
 /// The encodings of the components that a later version of the type has added, which [`decode`] leaves out. They are

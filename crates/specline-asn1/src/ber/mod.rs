@@ -6,7 +6,7 @@ mod encode;
 mod tlv;
 
 pub use contents::{encode_oid, may_hold_decimal_real, read_integer, read_oid, write_arcs, write_oid};
-pub(crate) use decode::decode_raw;
+pub(crate) use decode::read;
 pub use decode::{decode, unknown_additions};
 pub use encode::{encode, write};
 pub use tlv::{Error, Reader, Tlv, normalized, write_element, write_length, write_nested, write_tag};

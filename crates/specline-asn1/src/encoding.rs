@@ -1,0 +1,129 @@
+//! The encoding rules that a value can be written in and read from. Code above this crate picks one, and knows no more
+//! of it than this file shows.
+
+use std::fmt;
+
+use crate::{Schema, TypeId, Value, ber};
+
+/// A set of encoding rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Encoding {
+    /// The Basic Encoding Rules (X.690), written in the form that DER requires.
+    #[default]
+    Ber,
+    /// The aligned variant of the Packed Encoding Rules (X.691).
+    AlignedPer,
+    /// The unaligned variant of the Packed Encoding Rules (X.691).
+    UnalignedPer,
+    /// The Octet Encoding Rules (X.696), written in their canonical form.
+    Oer,
+}
+
+/// A value that was read from the start of some octets.
+#[derive(Clone, Debug)]
+pub struct Decoded {
+    /// The value, in its canonical form. Its constraints are not checked: [`Schema::conform`] does that.
+    pub value: Value,
+    /// How many octets its encoding takes.
+    pub length: usize,
+    /// The extension additions that the type does not define, and that `value` therefore lacks.
+    pub passed_over: Vec<UnknownExtension>,
+}
+
+/// An extension addition from a later version of a type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownExtension {
+    /// The type that it extends.
+    pub ty: TypeId,
+    /// How the encoding identifies it, such as `[7]` or `number 3`.
+    pub identity: String,
+}
+
+/// Why a value has no encoding. PER and OER have no room for most values that break a constraint, or for a record
+/// that lacks a required component.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unencodable(pub String);
+
+impl Encoding {
+    /// All the encodings.
+    pub const ALL: [Self; 4] = [Self::Ber, Self::AlignedPer, Self::UnalignedPer, Self::Oer];
+
+    /// The word for it in plans, options and JSON.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Ber => "ber",
+            Self::AlignedPer => "aper",
+            Self::UnalignedPer => "uper",
+            Self::Oer => "oer",
+        }
+    }
+
+    /// The encoding with this word, in any letter case.
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|encoding| encoding.word().eq_ignore_ascii_case(word))
+    }
+
+    /// The complete encoding of a canonical value. Constraints are checked only as far as the encoding needs, so that
+    /// a wrong value can be sent on purpose.
+    pub fn encode(self, schema: &Schema, ty: TypeId, value: &Value) -> Result<Vec<u8>, Unencodable> {
+        match self {
+            Self::Ber => Ok(ber::encode(schema, ty, value)),
+            Self::AlignedPer | Self::UnalignedPer => Err(Unencodable("PER is not written yet".into())),
+            Self::Oer => Err(Unencodable("OER is not written yet".into())),
+        }
+    }
+
+    /// Decodes the value that `octets` begin with. More octets may follow it.
+    pub fn decode_first(self, schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Decoded, ber::Error> {
+        let mut passed_over = vec![];
+        let (value, length) = self.read(schema, ty, octets, 0, &mut passed_over)?;
+        let value = schema.decoded(self, ty, value, &mut passed_over)?;
+        Ok(Decoded { value, length, passed_over })
+    }
+
+    /// Decodes octets that hold one value and nothing else.
+    pub fn decode(self, schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Decoded, ber::Error> {
+        let decoded = self.decode_first(schema, ty, octets)?;
+        ends_at(decoded.length, octets).map(|()| decoded)
+    }
+
+    /// Reads the value that `octets` begin with, and gives the length of its encoding. Open types and contained values
+    /// are left as octets. `depth` says how deeply the value is nested in others.
+    pub(crate) fn read(
+        self,
+        schema: &Schema,
+        ty: TypeId,
+        octets: &[u8],
+        depth: usize,
+        _passed_over: &mut Vec<UnknownExtension>,
+    ) -> Result<(Value, usize), ber::Error> {
+        match self {
+            Self::Ber => ber::read(schema, ty, octets, depth),
+            Self::AlignedPer | Self::UnalignedPer => {
+                Err(ber::Error { offset: 0, message: "PER is not read yet".into() })
+            }
+            Self::Oer => Err(ber::Error { offset: 0, message: "OER is not read yet".into() }),
+        }
+    }
+}
+
+/// Checks that nothing follows a value whose encoding takes `length` octets.
+pub(crate) fn ends_at(length: usize, octets: &[u8]) -> Result<(), ber::Error> {
+    if length < octets.len() {
+        let message = format!("{} octets follow the value", octets.len() - length);
+        return Err(ber::Error { offset: length, message });
+    }
+    Ok(())
+}
+
+impl fmt::Display for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.word())
+    }
+}
+
+impl fmt::Display for Unencodable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
