@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use specline_asn1::{Earlier, Strictness, Value, ber};
+use specline_asn1::{Earlier, Encoding, Strictness, Unencodable, Value, ber};
 use specline_element::{Modification, Naming, Service};
 use specline_gdmo::{Head, Model, ObjectName};
 use specline_source::parse::whole;
@@ -22,6 +22,8 @@ pub struct Test {
     pub requirements: Vec<String>,
     /// `RESTORE AFTER TEST`: the cases follow one another, and the element is put back only after the last.
     pub restores_once: bool,
+    /// `ENCODING`: how the values of its VALUE lines are sent. Its cases' ids are computed from BER all the same.
+    pub encoding: Encoding,
 }
 
 impl Test {
@@ -185,6 +187,13 @@ impl Step {
             self.form.encode(model, value, &mut octets);
         }
         Some(octets)
+    }
+
+    /// The value of a VALUE line in an encoding. `None` if it has no value, or one that is known only when the case
+    /// runs.
+    pub fn encoded(&self, model: &Model, encoding: Encoding) -> Option<Result<Vec<u8>, Unencodable>> {
+        let value = self.value.as_ref().filter(|value| !value.is_deferred())?;
+        Some(encoding.encode(&model.schema, self.form.syntax?, value))
     }
 
     /// The octets that go into the case's id: the value's encoding, or its notation if there is no encoding yet.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use specline_asn1::{Name, Strictness, Tag, TypeId, Value, Violation, ber};
+use specline_asn1::{Encoding, Name, Strictness, Tag, TypeId, Value, Violation, ber};
 use specline_element::{AttributeValue, global_form};
 use specline_gdmo::{Class, Id, Model, ObjectName};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
@@ -132,6 +132,16 @@ impl Form {
     pub fn expects_error(&self) -> bool {
         let mut of_whole_line = self.expectations.iter().filter(|expectation| expectation.quantity.is_none());
         of_whole_line.any(|expectation| matches!(expectation.what, Expected::Error(_) | Expected::SpecificError(_)))
+    }
+
+    /// Checks that the line can stand in a test with this encoding. A request to an element is always sent in BER.
+    pub fn check_encoding(&self, encoding: Encoding) -> Outcome<()> {
+        if encoding == Encoding::Ber || !self.operation.is_request() {
+            return Ok(());
+        }
+        let verb = self.operation.verb().keyword();
+        let message = format!("{verb} is always sent in BER; the encoding {encoding} is only for VALUE lines");
+        Err(Diagnostic::error(Topic::Meaning, &self.span, message))
     }
 
     /// Checks a trigger's value.

@@ -43,7 +43,9 @@ pub fn tests(
     writeln!(out, "static SUITE: Suite = Suite::new(file!(), {}, \"{:016x}\");", literal(links.plan), links.digest)?;
     // The cases of a series must run in order, and that can be ensured only within one test function.
     let has_series = suite.tests().any(|(plan, _)| plan.test.restores_once);
-    if count <= MOST_SPELLED_OUT && !has_series {
+    // Only the script says in which encoding a test is sent.
+    let has_encoding = suite.tests().any(|(plan, _)| plan.test.encoding != Default::default());
+    if count <= MOST_SPELLED_OUT && !has_series && !has_encoding {
         write_each_case(model, suite, out)
     } else {
         write_batches(count, links.script, out)

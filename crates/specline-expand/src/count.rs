@@ -7,7 +7,7 @@ use itertools::Itertools;
 use specline_command::{Console, Failure, counted};
 use specline_plan::{Advice, Estimate, ExpandedPlan, Plan};
 
-use crate::EffortOption;
+use crate::{EffortOption, EncodingOption};
 
 /// Prints the exact number of cases, and says what makes each test large
 #[derive(Args)]
@@ -20,6 +20,8 @@ pub struct Count {
     search: bool,
     #[command(flatten)]
     effort: EffortOption,
+    #[command(flatten)]
+    encoding: EncodingOption,
 }
 
 /// How many of the largest tests are explained.
@@ -29,7 +31,7 @@ impl Count {
     /// Carries out the verb.
     pub fn run(self) -> Result<(), Failure> {
         specline_command::restart::allow();
-        let input = specline_command::load(&self.plan)?;
+        let input = specline_command::load(&self.plan)?.with_encoding(self.encoding.encoding);
         let effort = self.effort.effort;
         if !input.is_plan() {
             return input.with_cases(|cases| Console::print(cases.count()?));

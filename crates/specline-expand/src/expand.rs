@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
+use specline_asn1::Encoding;
 use specline_command::{Console, Failure, Home, counted, restart};
 use specline_load::{LoadedInput, Loader};
 use specline_plan::{ExpandedPlan, Format, Plan, Shard, print_cases};
@@ -15,7 +16,7 @@ use specline_source::paths::spelled;
 
 use crate::count::explanation;
 use crate::generated::{GeneratedFolder, script_header, selection_header};
-use crate::{CaseOption, EffortOption};
+use crate::{CaseOption, EffortOption, EncodingOption};
 
 /// Writes each plan's Rust tests and trigger script, or prints its cases
 #[derive(Args)]
@@ -31,6 +32,8 @@ pub struct Expand {
     shard: Option<Shard>,
     #[command(flatten)]
     cases: CaseOption,
+    #[command(flatten)]
+    encoding: EncodingOption,
     /// Write nothing, and fail if any generated file is stale
     #[arg(long, conflicts_with = "force")]
     check: bool,
@@ -53,8 +56,27 @@ enum Printed {
     Trig,
     /// A JSON object for each case
     Jsonl,
-    /// The encodings alone, end to end
+    /// The values alone, end to end, in BER
     Ber,
+    /// The same in aligned PER
+    Aper,
+    /// The same in unaligned PER
+    Uper,
+    /// The same in canonical OER
+    Oer,
+}
+
+impl Printed {
+    /// The encoding in which bare values are printed.
+    fn encoding(self) -> Option<Encoding> {
+        match self {
+            Self::Trig | Self::Jsonl => None,
+            Self::Ber => Some(Encoding::Ber),
+            Self::Aper => Some(Encoding::AlignedPer),
+            Self::Uper => Some(Encoding::UnalignedPer),
+            Self::Oer => Some(Encoding::Oer),
+        }
+    }
 }
 
 const DEFAULT_LIMIT: u64 = 1_000_000;
@@ -79,7 +101,14 @@ impl Expand {
         if let Some(format) = self.print.or(self.cases.is_given().then_some(Printed::Trig)) {
             let option = if self.print.is_some() { "--print" } else { "--case" };
             let [plan] = &self.plans[..] else { return Err(Failure::BadInput(format!("{option} takes one plan"))) };
-            return self.stream(&specline_command::load(plan)?, format);
+            let encoding = match (format.encoding(), self.encoding.encoding) {
+                (Some(printed), Some(other)) if printed != other => {
+                    let message = format!("--print {printed} and --encoding {other} disagree; leave out --encoding");
+                    return Err(Failure::BadInput(message));
+                }
+                (printed, other) => printed.or(other),
+            };
+            return self.stream(&specline_command::load(plan)?.with_encoding(encoding), format);
         }
         let folder = self.out.clone().unwrap_or_else(|| home.join("generated"));
         let mut generated =
@@ -127,7 +156,7 @@ impl Expand {
             let (format, header) = match printed {
                 Printed::Trig => (Format::Trig, script_header(input, spelled)),
                 Printed::Jsonl => (Format::Jsonl, String::new()),
-                Printed::Ber => (Format::Ber, String::new()),
+                Printed::Ber | Printed::Aper | Printed::Uper | Printed::Oer => (Format::Octets, String::new()),
             };
             let ranks = self.shard.unwrap_or(Shard::WHOLE).of(&suite.count());
             if self.cases.is_given() {
@@ -165,7 +194,7 @@ impl Expand {
     }
 
     fn write(&self, path: &Path, loader: &mut Loader, generated: &mut GeneratedFolder) -> Result<(), Failure> {
-        let input = loader.load(path)?;
+        let input = loader.load(path)?.with_encoding(self.encoding.encoding);
         generated.check_plan(&input)?;
         input.with_director(|director| {
             input.with_unchecked_suite(self.effort.effort, director, |plan, suite| {

@@ -4,6 +4,7 @@
 
 mod count;
 mod effort;
+mod encoding;
 mod expand;
 mod generated;
 mod selection;
@@ -11,6 +12,7 @@ mod start;
 
 pub use count::Count;
 pub use effort::EffortOption;
+pub use encoding::EncodingOption;
 pub use expand::Expand;
 pub use generated::{plan_of_script, write_index};
 pub use selection::{CaseOption, UnseenIds, selects_no_case};

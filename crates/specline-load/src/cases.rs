@@ -61,6 +61,7 @@ impl Cases<'_> {
         }
         let index = |rank: u64| rank.try_into().unwrap_or(usize::MAX);
         let all = Script::open(&*self.input.sources, &self.input.path)?.cases(&self.input.model);
+        let all = all.with_encoding(self.input.encoding);
         Ok(Box::new(all.take(index(ranks.end)).skip(index(ranks.start))))
     }
 }

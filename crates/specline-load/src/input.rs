@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use specline_asn1::Encoding;
 use specline_case::Case;
 use specline_case::constant::{Constants, Declarations, ObjectSets};
 use specline_case::script::Script;
@@ -37,6 +38,8 @@ pub struct LoadedInput {
     pub rules: Option<Arc<Rules>>,
     /// Changes with the text of the plan, its headers, its rules and its definitions. A script's own text does not count.
     pub digest: u64,
+    /// An encoding that overrides the `ENCODING` of every test.
+    pub encoding: Option<Encoding>,
     /// None for a script.
     pub(crate) plan: Option<PlanFile>,
     /// The constants of the plan and its headers.
@@ -46,6 +49,11 @@ pub struct LoadedInput {
 }
 
 impl LoadedInput {
+    /// Gives every test this encoding in place of its own, if there is one.
+    pub fn with_encoding(self, encoding: Option<Encoding>) -> Self {
+        Self { encoding, ..self }
+    }
+
     /// Writes out its constants and the inventory's sets in lines that are given by hand.
     pub fn write_out(&self, lines: &Arc<SourceFile>) -> Result<Arc<SourceFile>, Problems> {
         let declarations = Declarations::read(lines)?;
@@ -96,7 +104,7 @@ impl LoadedInput {
         };
         let kept = self.kept_scripts(file)?;
         let behaviour = director.map(|director| director as _);
-        let inputs = Inputs { inventory: self.inventory.as_deref(), kept: &kept, behaviour };
+        let inputs = Inputs { inventory: self.inventory.as_deref(), kept: &kept, behaviour, encoding: self.encoding };
         let plan = Plan::new(file, &self.model, inputs).map_err(|problems| with_likely_cause(&self.model, problems))?;
         if let Some(director) = director {
             director.learn(&plan);

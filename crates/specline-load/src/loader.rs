@@ -208,6 +208,7 @@ impl Loader {
             inventory: None,
             rules,
             digest,
+            encoding: None,
             plan: None,
             constants: Constants::default(),
             sources: Arc::clone(&self.sources),

@@ -16,6 +16,7 @@ mod condition;
 mod coverage;
 mod domain;
 mod draft;
+mod encoding;
 mod every;
 mod flaws;
 mod goal;

@@ -1,6 +1,7 @@
 //! A whole plan, checked against its model.
 
 use rustc_hash::FxHashMap;
+use specline_asn1::Encoding;
 use specline_case::Case;
 use specline_element::Inventory;
 use specline_gdmo::{Attribute, Id, Model};
@@ -19,6 +20,8 @@ pub struct Inputs<'i> {
     pub kept: &'i [(String, Vec<Case>)],
     /// The rules that the plan names with `USE`.
     pub behaviour: Option<&'i dyn PlanRules>,
+    /// An encoding that overrides the `ENCODING` of every test.
+    pub encoding: Option<Encoding>,
 }
 
 /// A plan's tests.
@@ -77,7 +80,13 @@ impl<'m> Plan<'m> {
 
     /// Adds a written test, or the tests that its `EVERY` stands for.
     fn add_test(&mut self, model: &'m Model, test: &WrittenTest) -> Result<(), Vec<Diagnostic>> {
-        let tests = every::tests(model, test, self.inputs.inventory, &mut self.skipped, &mut self.interrupting)?;
+        let mut test = test.clone();
+        if let Some(encoding) = self.inputs.encoding {
+            test.settings.encoding = encoding;
+            test.settings.encoding_place = None;
+        }
+        let tests = every::tests(model, &test, self.inputs.inventory, &mut self.skipped, &mut self.interrupting)?;
+        tests.iter().try_for_each(TestPlan::check_encoding)?;
         self.tests.extend(tests);
         Ok(())
     }

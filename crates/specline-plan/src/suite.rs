@@ -54,7 +54,7 @@ impl FromStr for Shard {
 /// The cases of every test of a plan.
 pub struct ExpandedPlan<'p> {
     pub(crate) tests: Vec<TestCases<'p>>,
-    /// A warning for each goal that no case can reach.
+    /// A warning for each goal that no case can reach, and for each test whose encoding has no room for some cases.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -111,7 +111,11 @@ impl Plan<'_> {
         warnings: &mut Vec<Diagnostic>,
     ) -> Outcome<TestCases<'p>> {
         let Some(rules) = self.inputs.behaviour.filter(|_| !plan.goals().is_empty()) else {
-            return self.select(plan, effort, progress);
+            let mut cases = self.select(plan, effort, progress)?;
+            if let Some(place) = &plan.instance.written.settings.invalid {
+                warnings.extend(plan.keep_encodable(&mut cases.invalid, place));
+            }
+            return Ok(cases);
         };
         let (sequences, unreached) = rules.sequences(plan)?;
         warnings.extend(unreached);

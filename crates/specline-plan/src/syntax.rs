@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use specline_asn1::Value;
+use specline_asn1::{Encoding, Value};
 use specline_case::notation::expression::Condition;
 use specline_case::notation::{Line, Selector};
 use specline_case::script::Uses;
@@ -103,6 +103,9 @@ pub(crate) struct Settings {
     pub others_absent: bool,
     /// `RESTORE AFTER TEST`
     pub restores_once: bool,
+    pub encoding: Encoding,
+    /// The place of `ENCODING`, unless the encoding is the default or an override.
+    pub encoding_place: Option<Span>,
     pub depth: Option<usize>,
     pub requirements: Vec<String>,
     pub goals: Vec<(Goal, Span)>,

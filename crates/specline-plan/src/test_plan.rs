@@ -132,6 +132,7 @@ impl<'m> TestPlan<'m> {
             name: instance.written.name.clone(),
             requirements: instance.written.settings.requirements.clone(),
             restores_once: instance.written.settings.restores_once,
+            encoding: instance.written.settings.encoding,
         });
 
         let mut plan = Self {

@@ -189,6 +189,9 @@ pub struct PlannedTest {
     pub name: String,
     /// The requirements that it checks.
     pub requirements: Vec<String>,
+    /// The word for the encoding of its VALUE lines, unless that is BER.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
     /// How many of its cases are to run.
     pub cases: u64,
     /// If the run is one of several shards or processes, the test's number of cases in all of them together.

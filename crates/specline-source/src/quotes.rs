@@ -8,7 +8,7 @@ use memchr::memchr2;
 use crate::lexer::delimited;
 
 /// The words that begin a spec-line, an expectation, a setting, a test, a case, or a declaration or effect of rules.
-const OPENING_WORDS: &str = "ACTION ADD AT CASE COVER CREATE DEFINE DELETE DEPTH EMIT EXPECT FIX GET INITIALLY \
+const OPENING_WORDS: &str = "ACTION ADD AT CASE COVER CREATE DEFINE DELETE DEPTH EMIT ENCODING EXPECT FIX GET INITIALLY \
                              INVARIANT KEEP LET OBJECT ON OTHERS PARALLEL REFUSE REMOVE REQUIREMENT RESET RESTORE RULE SET \
                              SETUP TEARDOWN TEST USE VALUE VALUES VARIABLE WAIT";
 

@@ -1,5 +1,6 @@
 //! The keywords of plans and scripts, and the hint for one in small letters.
 
+use specline_asn1::Encoding;
 use specline_source::parse::{Mistake, diagnose};
 use specline_source::{Diagnostic, Input, Span};
 
@@ -54,9 +55,15 @@ pub const KEYWORDS: &[&str] = &[
     "WITHIN",
 ];
 
-/// Whether a keyword stands here. `RESTORE` is one only before `AFTER`, so a model may have a type of that name.
+/// Whether a keyword stands here. `RESTORE` is one only before `AFTER`, and `ENCODING` only before the word for an
+/// encoding, so a model may have types of those names.
 pub fn is_keyword(input: Input<'_>) -> bool {
-    input.is_upper() && (KEYWORDS.contains(&input.text()) || input.is("RESTORE") && input.skip(1).is("AFTER"))
+    let is_setting = || match input.text() {
+        "RESTORE" => input.skip(1).is("AFTER"),
+        "ENCODING" => Encoding::from_word(input.skip(1).text()).is_some() && !input.skip(2).is(":"),
+        _ => false,
+    };
+    input.is_upper() && (KEYWORDS.contains(&input.text()) || is_setting())
 }
 
 /// Turns a parser's failure into a diagnostic. A keyword in small letters on the same line is pointed out, because it

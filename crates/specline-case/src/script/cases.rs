@@ -9,12 +9,12 @@ use nom::combinator::{cut, opt};
 use nom::multi::many0;
 use nom::sequence::preceded;
 use rustc_hash::FxHashMap;
-use specline_asn1::{Strictness, Value, notation as values};
+use specline_asn1::{Encoding, Strictness, Value, notation as values};
 use specline_gdmo::Model;
 use specline_source::parse::{Parsed, expected, fatal, quoted, token, whole};
 use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, Span, Topic};
 
-use super::{RESTORE_AFTER_TEST, Script, test_name};
+use super::{RESTORE_AFTER_TEST, Script, encoding_word, test_name};
 use crate::block::{self, starts_part};
 use crate::notation::{self, Line, explain};
 use crate::{Address, Case, Defaults, Form, LineScope, Step, Test, bind, in_branch};
@@ -24,7 +24,7 @@ impl Script {
     pub fn cases(self, model: &Model) -> ScriptCases<'_> {
         let name = self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let test = Arc::new(Test::named(name));
-        ScriptCases { script: self, model, test, ready: VecDeque::new(), forms: FxHashMap::default() }
+        ScriptCases { script: self, model, test, encoding: None, ready: VecDeque::new(), forms: FxHashMap::default() }
     }
 }
 
@@ -42,6 +42,8 @@ pub struct ScriptCases<'m> {
     script: Script,
     model: &'m Model,
     test: Arc<Test>,
+    /// The encoding that overrides each test's own.
+    encoding: Option<Encoding>,
     ready: VecDeque<Case>,
     /// Lines that differ only in value and object mean the same, so each is bound once.
     forms: FxHashMap<String, Arc<Form>>,
@@ -61,6 +63,12 @@ impl Iterator for ScriptCases<'_> {
 }
 
 impl ScriptCases<'_> {
+    /// Gives every test this encoding in place of its own, if there is one.
+    pub fn with_encoding(mut self, encoding: Option<Encoding>) -> Self {
+        Arc::make_mut(&mut self.test).encoding = encoding.unwrap_or_default();
+        Self { encoding, ..self }
+    }
+
     /// Passes over cases without reading their triggers. Each `CASE` must begin a line, as in a generated script.
     pub fn pass(&mut self, mut count: u64) -> Outcome<()> {
         while count > 0 && self.pass_one()? {
@@ -102,9 +110,11 @@ impl ScriptCases<'_> {
         if input.is("TEST") {
             let requirements = many0(preceded(token("REQUIREMENT"), cut(quoted)));
             let restores_once = opt(token(RESTORE_AFTER_TEST)).map(|setting| setting.is_some());
-            let (rest, (name, requirements, restores_once)) =
-                (test_name, requirements, restores_once).parse(input.skip(1))?;
-            self.test = Arc::new(Test { name, requirements, restores_once });
+            let encoding = opt(preceded(token("ENCODING"), cut(encoding_word)));
+            let (rest, (name, requirements, encoding, restores_once)) =
+                (test_name, requirements, encoding, restores_once).parse(input.skip(1))?;
+            let encoding = self.encoding.or(encoding).unwrap_or_default();
+            self.test = Arc::new(Test { name, requirements, restores_once, encoding });
             self.forms.clear();
             return Ok((rest, ()));
         }
@@ -150,7 +160,22 @@ impl ScriptCases<'_> {
         if at.is_none() && form.needs_address() {
             return Err(Diagnostic::error(Topic::Meaning, &line.name.span(), "DELETE needs `AT`, naming the object"));
         }
-        Ok(Step { form, at: at.transpose()?, value, invalid: line.invalid.clone() })
+        let step = Step { form, at: at.transpose()?, value, invalid: line.invalid.clone() };
+        self.check_encoding(&step, text).map(|()| step)
+    }
+
+    /// Checks that a step can be sent in its test's encoding.
+    fn check_encoding(&self, step: &Step, text: &Phrase) -> Outcome<()> {
+        let encoding = self.test.encoding;
+        step.form.check_encoding(encoding)?;
+        if encoding != Encoding::Ber
+            && let Some(Err(why)) = step.encoded(self.model, encoding)
+        {
+            let error =
+                Diagnostic::error(Topic::Value, &text.span(), format!("{encoding} has no room for this: {why}"));
+            return Err(error.hint("a plan that is expanded for this encoding leaves such cases out"));
+        }
+        Ok(())
     }
 
     /// Binds a line, unless an equivalent line was bound before. `key` accumulates the text that decides the meaning of

@@ -10,6 +10,7 @@ use nom::branch::alt;
 use nom::combinator::{cut, not, opt};
 use nom::multi::many0;
 use nom::sequence::preceded;
+use specline_asn1::Encoding;
 use specline_source::parse::{Parsed, expected, quoted, spanned, token};
 use specline_source::{
     Diagnostic, Dialect, Input, MAX_FILE_BYTES, Outcome, Phrase, SourceFile, Sources, Span, TokenKind, Topic,
@@ -35,7 +36,16 @@ pub fn test_line(test: &Test) -> String {
         && !notation::is_keyword(is_word.input());
     let requirements: String = test.requirements.iter().map(|id| format!(" REQUIREMENT {}", quote(id))).collect();
     let restoring = if test.restores_once { format!(" {RESTORE_AFTER_TEST}") } else { String::new() };
-    format!("TEST {}{requirements}{restoring}", if is_word { test.name.clone() } else { quote(&test.name) })
+    let encoding = if test.encoding == Encoding::Ber { String::new() } else { format!(" ENCODING {}", test.encoding) };
+    format!("TEST {}{requirements}{encoding}{restoring}", if is_word { test.name.clone() } else { quote(&test.name) })
+}
+
+/// The word after `ENCODING`.
+pub fn encoding_word(input: Input<'_>) -> Parsed<'_, Encoding> {
+    match Encoding::from_word(input.text()) {
+        Some(encoding) => Ok((input.skip(1), encoding)),
+        None => expected(input, "`aper`, `uper`, `oer` or `ber`"),
+    }
 }
 
 /// A test's name: a word, or any text in quotes.

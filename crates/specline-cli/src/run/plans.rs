@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use specline_asn1::Encoding;
 use specline_command::{Console, Failure, Home};
 use specline_load::{Cases, LoadedInput};
 use specline_run::Waiver;
@@ -29,6 +30,7 @@ impl PreparedPlan {
     pub(crate) fn load_all(
         paths: &[PathBuf],
         choice: &TargetChoice,
+        encoding: Option<Encoding>,
         waivers: Option<&Path>,
         home: &Home,
     ) -> Result<Vec<Self>, Failure> {
@@ -53,7 +55,7 @@ impl PreparedPlan {
                 entry,
                 destination: Destination::choose(choice, &input, home)?,
                 waivers: waivers::read(waivers, &input.path)?,
-                input,
+                input: input.with_encoding(encoding),
             })
         };
         let prepared_plans = inputs.into_iter().map(prepare).collect::<Result<Vec<_>, Failure>>()?;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::Args;
 use itertools::Itertools;
 use num_traits::ToPrimitive;
+use specline_asn1::Encoding;
 use specline_case::{Case, Flow, Operation, Test};
 use specline_command::{Console, Failure, Home, counted};
 use specline_expand::{CaseOption, selects_no_case};
@@ -135,6 +136,9 @@ impl SelectionOptions {
                 unseen.see(&id);
                 unseen_failures.remove(&id);
                 digest.update(id.as_bytes());
+                if case.test.encoding != Encoding::Ber {
+                    digest.update(case.test.encoding.word().as_bytes());
+                }
                 for step in &case.steps {
                     digest.update(step.invalid.clone().unwrap_or_else(|| step.form.closing()).as_bytes());
                 }
@@ -229,6 +233,7 @@ impl Selection<'_> {
             tests.push(PlannedTest {
                 plan: self.prepared.tag.clone(),
                 name: test.name.clone(),
+                encoding: (test.encoding != Encoding::Ber).then(|| test.encoding.to_string()),
                 ..PlannedTest::default()
             });
             tests.len() - 1

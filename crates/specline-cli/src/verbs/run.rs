@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use itertools::Itertools;
 use specline_command::{Console, Failure, Home, counted, output, restart};
+use specline_expand::EncodingOption;
 use specline_plan::Plan;
 use specline_report::Summary;
 use specline_run::journal::{Durability, Writer};
@@ -36,6 +37,8 @@ pub(crate) struct Run {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetOptions,
+    #[command(flatten)]
+    encoding: EncodingOption,
     /// The folder for the journal and the reports [default: a new one in runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -69,8 +72,9 @@ impl Run {
             restart::forbid();
         }
         let choice = self.target.choice();
+        let paths = home.plans(&self.inputs)?;
         let prepared_plans =
-            PreparedPlan::load_all(&home.plans(&self.inputs)?, &choice, self.waivers.as_deref(), home)?;
+            PreparedPlan::load_all(&paths, &choice, self.encoding.encoding, self.waivers.as_deref(), home)?;
         let PreparedPlan { input: first, destination, .. } = &prepared_plans[0];
         let given = if self.inputs.is_empty() { vec![home.join("plans")] } else { self.inputs.clone() };
         let plans = prepared_plans.iter().map(|prepared| prepared.entry.clone()).collect();

@@ -43,6 +43,8 @@ pub struct TemplateInput<'s> {
     pub path: &'s Path,
     /// The number of cases, if that is known without reading them.
     pub count: Option<u64>,
+    /// The encodings of its tests, if those are known without reading the cases.
+    pub encodings: Option<std::collections::BTreeSet<specline_asn1::Encoding>>,
     /// Starts reading the cases from the beginning. It is called for each loop over them.
     pub cases: &'s dyn Fn() -> CaseStream<'s>,
     /// The user's own settings, which the template sees as `options`.

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use minijinja::{Value, context};
-use specline_asn1::Oid;
+use specline_asn1::{Encoding, Oid};
 use specline_case::{CaseId, Enclosure, Form, Operation, Step};
 use specline_gdmo::{Head, Model};
 use specline_procedure::{Instruction, ScopedInstruction, instructions};
@@ -13,7 +13,7 @@ use super::instruction;
 use super::suite::fields;
 use super::value::TypedValue;
 
-pub(super) const FIELDS: [&str; 22] = [
+pub(super) const FIELDS: [&str; 23] = [
     "number",
     "phase",
     "label",
@@ -27,6 +27,7 @@ pub(super) const FIELDS: [&str; 22] = [
     "scope",
     "type",
     "value",
+    "encoding",
     "seconds",
     "invalid",
     "outcome",
@@ -44,6 +45,8 @@ pub(super) struct SharedStep {
     pub model: Arc<Model>,
     /// The step, with a placeholder for its value.
     pub step: Step,
+    /// The encoding of the step's test.
+    pub encoding: Encoding,
     /// The position of the step in its case, from 0.
     index: usize,
     /// The part of the case's id that does not depend on the value.
@@ -63,11 +66,18 @@ fields!(StepView: FIELDS);
 
 impl StepView {
     /// `previous` is the step at the same position in the previous case. As much of it as possible is reused.
-    pub(super) fn new(model: &Arc<Model>, index: usize, mut step: Step, previous: Option<&Arc<Self>>) -> Arc<Self> {
+    pub(super) fn new(
+        model: &Arc<Model>,
+        encoding: Encoding,
+        index: usize,
+        mut step: Step,
+        previous: Option<&Arc<Self>>,
+    ) -> Arc<Self> {
         let value = step.value.as_mut().map(|value| std::mem::replace(value, specline_asn1::Value::Null));
         let previous = previous.filter(|previous| {
             let own = &previous.shared.step;
             Arc::ptr_eq(&own.form, &step.form)
+                && previous.shared.encoding == encoding
                 && (&own.at, &own.invalid, &own.value) == (&step.at, &step.invalid, &step.value)
         });
         let shared = match previous {
@@ -76,6 +86,7 @@ impl StepView {
             None => Arc::new(SharedStep {
                 model: Arc::clone(model),
                 step,
+                encoding,
                 index,
                 heading: OnceLock::new(),
                 around_value: OnceLock::new(),
@@ -155,6 +166,7 @@ impl SharedStep {
                 Operation::Wait(_, time) => seconds(time),
                 _ => Value::from(()),
             },
+            "encoding" => self.encoding.word().into(),
             "invalid" => step.invalid.as_deref().into(),
             "outcome" => {
                 let outcome = instructions(model, step).into_iter().find_map(|instruction| match instruction {

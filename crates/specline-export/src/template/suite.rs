@@ -1,11 +1,13 @@
 //! The fields of a suite, a test and a case that a template can use. Each field is computed only when it is used.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::iter::Peekable;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Value, context};
+use specline_asn1::Encoding;
 use specline_case::{Case, CaseId, Flow, Layout, Test};
 use specline_gdmo::Model;
 
@@ -14,7 +16,7 @@ use super::feed::Feed;
 use super::step::StepView;
 
 /// The names of all variables and fields in this file. They are used to suggest a correction for a misspelled name.
-pub(super) const FIELDS: [&str; 18] = [
+pub(super) const FIELDS: [&str; 20] = [
     "version",
     "options",
     "suite",
@@ -26,6 +28,8 @@ pub(super) const FIELDS: [&str; 18] = [
     "tests",
     "test",
     "requirements",
+    "encoding",
+    "encodings",
     "id",
     "number",
     "steps",
@@ -66,6 +70,7 @@ pub(super) struct SuiteInfo {
     name: Value,
     source: Value,
     count: OnceLock<u64>,
+    encodings: OnceLock<BTreeSet<Encoding>>,
     pub options: Value,
 }
 
@@ -77,6 +82,7 @@ impl SuiteInfo {
             name: text(suite.path.file_stem()),
             source: text(suite.path.file_name()),
             count,
+            encodings: suite.encodings.clone().map(OnceLock::from).unwrap_or_default(),
             options: table(&suite.options),
         }
     }
@@ -117,7 +123,7 @@ pub(super) struct SuiteView {
     pub part: FileCases,
 }
 
-fields!(SuiteView: ["name", "source", "count", "cases", "tests"]);
+fields!(SuiteView: ["name", "source", "count", "encodings", "cases", "tests"]);
 
 impl SuiteView {
     fn field(&self, name: &str) -> Option<Value> {
@@ -127,6 +133,11 @@ impl SuiteView {
             ("source", _) => self.info.source.clone(),
             ("count", FileCases::One(_)) => 1.into(),
             ("count", _) => (*self.info.count.get_or_init(|| part.pass().count() as u64)).into(),
+            ("encodings", FileCases::One(case)) => vec![case.test.test.encoding.word()].into(),
+            ("encodings", _) => {
+                let read = || part.pass().map(|case| case.test.test.encoding).collect();
+                self.info.encodings.get_or_init(read).iter().map(|encoding| encoding.word()).collect()
+            }
             ("cases", _) => {
                 let count =
                     self.info.count.get().filter(|_| matches!(part, FileCases::All(_))).map(|&count| count as usize);
@@ -176,7 +187,8 @@ fn tests(pass: Pass) -> impl Iterator<Item = Value> + Send + Sync {
         let own = Arc::clone(&test);
         let cases =
             Value::make_one_shot_iterator(std::iter::from_fn(move || next_of(&pass, &own).map(Value::from_dyn_object)));
-        Some(context! { name => test.name.clone(), requirements => test.requirements.clone(), cases })
+        let encoding = test.test.encoding.word();
+        Some(context! { name => test.name.clone(), requirements => test.requirements.clone(), encoding, cases })
     })
 }
 
@@ -186,13 +198,14 @@ pub(super) struct TestView {
     requirements: Value,
 }
 
-fields!(TestView: ["name", "requirements"]);
+fields!(TestView: ["name", "requirements", "encoding"]);
 
 impl TestView {
     fn field(&self, name: &str) -> Option<Value> {
         match name {
             "name" => Some(self.name.clone()),
             "requirements" => Some(self.requirements.clone()),
+            "encoding" => Some(self.test.encoding.word().into()),
             _ => None,
         }
     }
@@ -292,10 +305,11 @@ impl CaseViewBuilder {
     pub(super) fn view(&mut self, Case { test, steps }: Case) -> Arc<CaseView> {
         let previous = self.previous.as_deref();
         let same_test = previous.map(|case| &case.test).filter(|own| own.test == test).cloned();
+        let encoding = test.encoding;
         let new_test =
             || TestView { name: test.name.as_str().into(), requirements: test.requirements.clone().into(), test };
         let steps = steps.into_iter().enumerate().map(|(index, step)| {
-            StepView::new(&self.model, index, step, previous.and_then(|case| case.steps.0.get(index)))
+            StepView::new(&self.model, encoding, index, step, previous.and_then(|case| case.steps.0.get(index)))
         });
         let view = CaseView {
             number: previous.map_or(1, |case| case.number + 1),

@@ -1,11 +1,11 @@
-//! ASN.1 values as a template sees them, and the filters that write them as notation, BER or JSON.
+//! ASN.1 values as a template sees them, and the filters that write them as notation, as JSON or in an encoding.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Environment, Error, ErrorKind, Value};
-use specline_asn1::{self as asn1, Open, TypeId, ber, json, typed_parts};
+use specline_asn1::{self as asn1, Encoding, Open, TypeId, ber, json, typed_parts};
 use specline_gdmo::Names;
 
 use super::step::SharedStep;
@@ -52,6 +52,18 @@ impl TypedValue {
             return Some(hexadecimal(&self.encode(&sent)));
         }
         Some(hexadecimal(octets))
+    }
+
+    /// The value in an encoding, in hexadecimal. It is `none` if part of the value is known only when the case runs.
+    fn sent_in(&self, encoding: Encoding) -> Result<Value, Error> {
+        if encoding == Encoding::Ber || self.value.is_deferred() {
+            return Ok(self.sent_ber().into());
+        }
+        self.shared.step.form.check_encoding(encoding).map_err(|problem| filter_error(&problem.message))?;
+        match encoding.encode(&self.shared.model.schema, self.ty, &self.value) {
+            Ok(octets) => Ok(hexadecimal(&octets).into()),
+            Err(why) => Err(filter_error(format!("{encoding} has no room for this value: {why}"))),
+        }
     }
 
     fn encode(&self, value: &asn1::Value) -> Vec<u8> {
@@ -127,7 +139,10 @@ impl Object for TypedValue {
 
 pub(super) fn add_filters(environment: &mut Environment<'_>) {
     environment.add_filter("notation", |value: &Value| of_typed(value, |typed| Ok(typed.notation_value().clone())));
-    environment.add_filter("ber", |value: &Value| of_typed(value, |typed| Ok(typed.sent_ber().into())));
+    for encoding in Encoding::ALL {
+        environment.add_filter(encoding.word(), move |value: &Value| of_typed(value, |typed| typed.sent_in(encoding)));
+    }
+    environment.add_filter("encoded", |value: &Value| of_typed(value, |typed| typed.sent_in(typed.shared.encoding)));
     environment.add_filter("data", |value: &Value| {
         of_typed(value, |typed| {
             serde_json::from_str::<serde_json::Value>(&typed.json()).map(Value::from_serialize).map_err(filter_error)

@@ -23,8 +23,10 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use specline_asn1::Encoding;
 use specline_case::script::test_line;
 use specline_gdmo::Model;
+use specline_source::{Diagnostic, Topic};
 
 use self::module::{ModuleBuilder, Section};
 use self::syntax::{block, comment};
@@ -67,6 +69,11 @@ impl<'m> Ttcn3<'m> {
         let mut number = 0;
         for case in cases {
             let case = case?;
+            if let Some(step) = case.steps.first().filter(|_| case.test.encoding != Encoding::Ber) {
+                let message = format!("TTCN-3 is exported only with BER, and this test has {}", case.test.encoding);
+                let error = Diagnostic::error(Topic::Meaning, &step.form.span, message);
+                return Err(error.hint("add `--encoding ber`, or export through a template").into());
+            }
             let previous = test.replace(Arc::clone(&case.test));
             if previous.as_ref().is_none_or(|previous| previous.name != case.test.name) {
                 prefix = module.names.fresh(&names::words(&format!("tc_{}", case.test.name), "_"));

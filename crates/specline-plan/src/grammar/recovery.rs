@@ -36,7 +36,7 @@ impl StatementKind {
             Self::Use
         } else if resembles(&["COVER", "VALUES", "ON", "AT", "OTHERS", "DEPTH"]) {
             Self::Setting
-        } else if resembles(&["REQUIREMENT", "KEEP", "RESTORE"]) || !starts_line(start) {
+        } else if resembles(&["REQUIREMENT", "KEEP", "RESTORE", "ENCODING"]) || !starts_line(start) {
             Self::Other
         } else {
             Self::SpecLine

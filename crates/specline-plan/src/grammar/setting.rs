@@ -6,8 +6,8 @@ use nom::combinator::{cut, opt};
 use nom::multi::many1;
 use nom::sequence::{preceded, terminated};
 use specline_case::notation::expression::rule_condition;
-use specline_case::notation::{address, name, selector};
-use specline_case::script::test_name;
+use specline_case::notation::{address, is_keyword, name, selector};
+use specline_case::script::{encoding_word, test_name};
 use specline_source::parse::{Parsed, after, bracketed, expected, fatal, flag, list, quoted, spanned, token};
 use specline_source::{Diagnostic, Input, TokenKind, Topic};
 
@@ -17,6 +17,12 @@ use crate::syntax::{CoverSetting, Settings, ValueProfile};
 pub(super) fn starts_setting(input: Input<'_>) -> bool {
     matches!(input.text(), "COVER" | "VALUES" | "ON" | "AT" | "OTHERS" | "DEPTH" | "REQUIREMENT" | "KEEP")
         || input.is("RESTORE") && input.skip(1).is("AFTER")
+        || input.is("ENCODING") && (is_keyword(input) || is_misspelt_encoding(input.skip(1)))
+}
+
+/// Whether the word after `ENCODING` can only be meant as an encoding. Otherwise `ENCODING` is the name of a type.
+fn is_misspelt_encoding(input: Input<'_>) -> bool {
+    input.kind() == TokenKind::Word && !input.starts_line() && !is_keyword(input) && !input.skip(1).is(":")
 }
 
 /// Reads one setting into `settings`, which begin as those that stand before the first `TEST`.
@@ -46,6 +52,12 @@ pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mu
         "RESTORE" => {
             settings.restores_once = true;
             token("TEST")(rest.skip(1))?.0
+        }
+        "ENCODING" => {
+            let (end, encoding) = encoding_word(rest)?;
+            settings.encoding = encoding;
+            settings.encoding_place = Some(input.span_to(end));
+            end
         }
         "DEPTH" => {
             let (end, depth) = number(rest, 1, 50, "a depth from 1 to 50")?;
@@ -89,7 +101,7 @@ pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mu
             }
         },
     };
-    if stated.contains(&keyword) && matches!(keyword, "ON" | "AT" | "DEPTH" | "COVER" | "KEEP") {
+    if stated.contains(&keyword) && matches!(keyword, "ON" | "AT" | "DEPTH" | "COVER" | "KEEP" | "ENCODING") {
         let message = format!("this test sets `{keyword}` twice");
         return Err(fatal(Diagnostic::error(Topic::Syntax, &input.span_to(end), message)));
     }

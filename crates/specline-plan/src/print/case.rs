@@ -1,8 +1,10 @@
 //! Writes one case in each format. The text around a value is kept apart from the value, so that many cases can share
 //! it.
 
+use std::io;
+
 use itertools::Itertools;
-use specline_asn1::{ber, json};
+use specline_asn1::{Encoding, Unencodable, ber, json};
 use specline_case::{Case, CaseId, Flow, Layout, Operation, Step};
 use specline_gdmo::Model;
 
@@ -14,11 +16,15 @@ pub(super) struct Trigger {
     heading: u64,
     before: Vec<u8>,
     after: Vec<u8>,
-    /// The value's encoding. If the value is known only when the case runs, this is its notation instead.
+    /// The value's BER. If the value is known only when the case runs, this is its notation instead.
     pub octets: Vec<u8>,
     is_encoded: bool,
-    /// The encoding that is sent, if that may differ from `octets`. A real is sent in binary if that is exact.
+    /// The BER that is sent, if that may differ from `octets`. A real is sent in binary if that is exact.
     pub sent: Option<Vec<u8>>,
+    /// The encoding of the trigger's test.
+    encoding: Encoding,
+    /// The value in that encoding, if that is not BER.
+    pub packed: Vec<u8>,
     pub text: Vec<u8>,
 }
 
@@ -27,7 +33,7 @@ impl Trigger {
     fn frame(&mut self, model: &Model, format: Format, step: &Step, layout: &Layout) {
         self.heading = layout.mark(CaseId::heading(model, &step.form, step.at.as_ref()));
         (self.before, self.after) = match format {
-            Format::Ber => (vec![], vec![]),
+            Format::Octets => (vec![], vec![]),
             Format::Trig => {
                 let indent = &layout.before[layout.before.trim_end_matches(' ').len()..];
                 let (before, after) = step.indented_frame(model, &format!("    {indent}"));
@@ -44,7 +50,7 @@ impl Trigger {
     }
 
     /// Sets the value's text and encoding from a step. This is slower than a tape, but works for any value.
-    pub(super) fn fill(&mut self, model: &Model, format: Format, step: &Step) {
+    pub(super) fn fill(&mut self, model: &Model, format: Format, step: &Step) -> io::Result<()> {
         self.is_encoded = !step.value.as_ref().is_some_and(|value| value.is_deferred());
         self.octets = step.identifying_octets(model);
         self.sent = None;
@@ -59,17 +65,26 @@ impl Trigger {
             (Format::Jsonl, Some((syntax, value))) => json::write(&model.schema, syntax, value, &mut self.text),
             (Format::Jsonl, None) => self.text.extend(b"null"),
             (Format::Trig, _) => self.text.extend(step.value_text(model).unwrap_or_default().bytes()),
-            (Format::Ber, _) => {}
+            (Format::Octets, _) => {}
         }
+        if format != Format::Trig && self.encoding != Encoding::Ber {
+            let packed = step.encoded(model, self.encoding).transpose();
+            self.packed = packed.map_err(|why| unencodable(self.encoding, &why))?.unwrap_or_default();
+        }
+        Ok(())
     }
 }
 
-pub(super) fn triggers(model: &Model, format: Format, case: &Case) -> Vec<Trigger> {
+/// The error that ends a stream at a value that has no encoding.
+pub(super) fn unencodable(encoding: Encoding, why: &Unencodable) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("{encoding} has no room for a value: {why}"))
+}
+
+pub(super) fn triggers(model: &Model, format: Format, case: &Case) -> io::Result<Vec<Trigger>> {
     let trigger = |(step, layout)| {
-        let mut trigger = Trigger::default();
+        let mut trigger = Trigger { encoding: case.test.encoding, ..Trigger::default() };
         trigger.frame(model, format, step, &layout);
-        trigger.fill(model, format, step);
-        trigger
+        trigger.fill(model, format, step).map(|()| trigger)
     };
     case.steps.iter().zip(case.layout()).map(trigger).collect()
 }
@@ -141,11 +156,22 @@ fn json_flow(sequence: &[Flow]) -> String {
     format!("[{}]", sequence.iter().map(part).join(","))
 }
 
+/// Writes octets as a JSON string, or `null`.
+#[inline]
+fn write_hexadecimal(octets: Option<&[u8]>, out: &mut Vec<u8>) {
+    let Some(octets) = octets else { return out.extend_from_slice(b"null") };
+    out.push(b'"');
+    let start = out.len();
+    out.resize(start + 2 * octets.len(), 0);
+    hex::encode_to_slice(octets, &mut out[start..]).expect("there are two digits to an octet");
+    out.push(b'"');
+}
+
 #[inline]
 pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], out: &mut Vec<u8>) {
-    if format == Format::Ber {
+    if format == Format::Octets {
         for trigger in triggers.iter().filter(|trigger| trigger.is_encoded) {
-            out.extend_from_slice(trigger.sent());
+            out.extend_from_slice(if trigger.encoding == Encoding::Ber { trigger.sent() } else { &trigger.packed });
         }
         return;
     }
@@ -161,14 +187,14 @@ pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], o
         }
         out.extend_from_slice(&trigger.before);
         out.extend_from_slice(&trigger.text);
-        if is_json && trigger.is_encoded {
-            out.extend_from_slice(b",\"ber\":\"");
-            let start = out.len();
-            out.resize(start + 2 * trigger.sent().len(), 0);
-            hex::encode_to_slice(trigger.sent(), &mut out[start..]).expect("there are two digits to an octet");
-            out.push(b'"');
-        } else if is_json {
-            out.extend_from_slice(b",\"ber\":null");
+        if is_json {
+            out.extend_from_slice(b",\"ber\":");
+            write_hexadecimal(trigger.is_encoded.then(|| trigger.sent()), out);
+            if trigger.encoding != Encoding::Ber {
+                out.push(b',');
+                json::write_key(trigger.encoding.word(), out);
+                write_hexadecimal(trigger.is_encoded.then_some(&trigger.packed), out);
+            }
         }
         out.extend_from_slice(&trigger.after);
     }

@@ -1,4 +1,4 @@
-//! Streams cases as a script, as JSON lines or as bare BER, in constant memory.
+//! Streams cases as a script, as JSON lines or as bare encodings, in constant memory.
 
 mod case;
 mod compile;
@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_asn1::{Kind, TypeId};
+use specline_asn1::{Encoding, Kind, TypeId};
 use specline_case::script::test_line;
 use specline_case::{Case, Step, Verb};
 use specline_gdmo::Model;
@@ -29,8 +29,8 @@ pub enum Format {
     Trig,
     /// One JSON object on each line.
     Jsonl,
-    /// The triggers' BER encodings, one after another.
-    Ber,
+    /// The triggers' values, one after another, each in the encoding of its test.
+    Octets,
 }
 
 /// Output is written in pieces of about this size.
@@ -44,7 +44,7 @@ impl ExpandedPlan<'_> {
         let mut case_ranges = self.case_ranges(ranks).peekable();
         while let Some(range) = case_ranges.next() {
             let plan = range.selection.plan;
-            if range.selection.has_rules() {
+            if range.selection.has_rules() || plan.test.encoding != Encoding::Ber {
                 let others = case_ranges.peeking_take_while(|next| std::ptr::eq(next.selection.plan, plan));
                 let cases = std::iter::once(range).chain(others).flat_map(CaseRange::cases).map(|(case, _)| case);
                 out.write_all(&std::mem::take(&mut buffer))?;
@@ -80,7 +80,7 @@ pub fn print_cases(
         if format == Format::Trig && test.replace(case.test.clone()).is_none_or(|last| last != case.test) {
             writeln!(buffer, "\n{}", test_line(&case.test))?;
         }
-        write_case(format, &json_opening(case), &triggers(model, format, case), &mut buffer);
+        write_case(format, &json_opening(case), &triggers(model, format, case)?, &mut buffer);
         flush_if_full(&mut buffer, out)?;
     }
     out.write_all(&buffer)
@@ -159,7 +159,7 @@ impl<'p> Tapes<'p> {
         let text = match format {
             Format::Trig => Some(tape(Syntax::Notation)),
             Format::Jsonl => Some(tape(Syntax::Json)),
-            Format::Ber => None,
+            Format::Octets => None,
         };
         let schema = &model.schema;
         let sent = match syntax.filter(|_| format != Format::Trig) {
@@ -215,15 +215,15 @@ impl<'p> Printer<'p> {
                 is_framed = true;
                 let case = range.case(self.plan.steps(point).into_iter().enumerate().collect());
                 self.opening = json_opening(&case);
-                self.triggers = triggers(model, format, &case);
+                self.triggers = triggers(model, format, &case)?;
             }
             let resume = changed.and_then(|node| self.resume.get(node.index()).copied());
-            self.update(point, resume.unwrap_or_default());
+            self.update(point, resume.unwrap_or_default())?;
             write_case(format, &self.opening, &self.triggers, buffer);
             flush_if_full(buffer, out)?;
         }
         for case in range.invalid.iter().map(|steps| range.case(steps.clone())) {
-            write_case(format, &json_opening(&case), &triggers(model, format, &case), buffer);
+            write_case(format, &json_opening(&case), &triggers(model, format, &case)?, buffer);
             flush_if_full(buffer, out)?;
         }
         Ok(())
@@ -231,7 +231,7 @@ impl<'p> Printer<'p> {
 
     /// Rewrites the line that changed, from the node that changed, and then all later lines.
     #[inline]
-    fn update(&mut self, point: &Point, mut from: ResumePoint) {
+    fn update(&mut self, point: &Point, mut from: ResumePoint) -> io::Result<()> {
         for index in from.line as usize..self.sources.len() {
             let trigger = &mut self.triggers[index];
             match &mut self.sources[index] {
@@ -255,10 +255,11 @@ impl<'p> Printer<'p> {
                         self.plan.model,
                         self.format,
                         &Step { form: self.plan.lines[index].form.clone(), at: None, value, invalid: None },
-                    );
+                    )?;
                 }
             }
             from = ResumePoint::default();
         }
+        Ok(())
     }
 }

@@ -27,7 +27,7 @@ fn cases(lab: &Lab, plan: &str) -> Vec<Case> {
     lab.expanded(plan, |_, suite| {
         lab.check_printing(suite);
         let cases = suite.cases(BigUint::ZERO..suite.count()).collect_vec();
-        for format in [Format::Trig, Format::Jsonl, Format::Ber] {
+        for format in [Format::Trig, Format::Jsonl, Format::Octets] {
             let mut slowly = vec![];
             print_cases(&lab.0, format, &cases, &mut slowly).unwrap();
             assert_eq!(slowly, printed(suite, format, BigUint::ZERO..suite.count()));

@@ -86,7 +86,7 @@ impl Lab {
     pub(crate) fn check_printing(&self, suite: &ExpandedPlan<'_>) -> Vec<Json> {
         let (model, all) = (&self.0, BigUint::ZERO..suite.count());
         let [script, lines, octets] =
-            [Format::Trig, Format::Jsonl, Format::Ber].map(|format| printed(suite, format, all.clone()));
+            [Format::Trig, Format::Jsonl, Format::Octets].map(|format| printed(suite, format, all.clone()));
         let lines: Vec<Json> = serde_json::Deserializer::from_slice(&lines).into_iter().map(Result::unwrap).collect();
         let mut read_back = Script::new(Path::new("p.trig"), std::io::Cursor::new(script)).unwrap().cases(model);
         let mut encodings = vec![];

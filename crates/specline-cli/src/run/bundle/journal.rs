@@ -105,16 +105,17 @@ impl CaseExcerpt {
         self.predecessors.iter().chain([&self.case])
     }
 
-    pub(super) fn requirements(&self) -> Vec<String> {
+    /// What the run's header says of the case's test.
+    pub(super) fn test(&self) -> PlannedTest {
         let test = self.header.tests.iter().find(|test| test.name == self.case.test && test.plan == self.case.plan);
-        test.map(|test| test.requirements.clone()).unwrap_or_default()
+        test.cloned().unwrap_or_default()
     }
 
     /// Writes the journal of a run of `script` that had only this case. It reveals nothing else about the lab's run.
     pub(super) fn write(&self, path: &Path, script: &str, digest: u64) -> io::Result<()> {
         let Header { release, time, target, .. } = self.header.clone();
         let name = self.case.test.clone();
-        let tests = vec![PlannedTest { name, requirements: self.requirements(), cases: 1, ..PlannedTest::default() }];
+        let tests = vec![PlannedTest { plan: String::new(), name, cases: 1, whole: None, ..self.test() }];
         let options =
             self.header.options.windows(2).filter(|option| option[0] == "--allow").flatten().cloned().collect();
         let end = Record::End { time: self.ended.clone().unwrap_or_else(|| time.clone()), stopped: None };

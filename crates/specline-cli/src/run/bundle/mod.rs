@@ -103,7 +103,8 @@ fn introduction(excerpt: &CaseExcerpt) -> String {
 fn cases_text(excerpt: &CaseExcerpt) -> String {
     let test = Test {
         name: excerpt.case.test.clone(),
-        requirements: excerpt.requirements(),
+        requirements: excerpt.test().requirements,
+        encoding: excerpt.test().encoding.as_deref().and_then(specline_asn1::Encoding::from_word).unwrap_or_default(),
         restores_once: !excerpt.predecessors.is_empty(),
     };
     let cases = excerpt.headings().map(|case| {

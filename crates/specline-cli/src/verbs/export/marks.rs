@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 const CSV_FIRST_LINE: &str = "case,test,requirements,step,phase,block,op,class,name,at,value,ber,invalid,expect";
+const CSV_ENCODING_COLUMNS: &str = ",encoding,encoded";
 const TCL_START: &str = "# Cases written by Specline.";
 const HTML_START: &str = "<!DOCTYPE html>";
 /// The style of the sequence diagrams, which stands in the page's head.
@@ -15,7 +16,7 @@ pub(super) fn is_own(old: &str, new: &str) -> bool {
 
 /// Whether a file that begins like this is from a bundled template.
 pub(super) fn is_bundled(opening: &str) -> bool {
-    opening.lines().next() == Some(CSV_FIRST_LINE)
+    opening.lines().next().is_some_and(|line| line.trim_end_matches(CSV_ENCODING_COLUMNS) == CSV_FIRST_LINE)
         || opening.starts_with(TCL_START)
         || opening.starts_with(HTML_START) && opening.contains(HTML_STYLE)
 }

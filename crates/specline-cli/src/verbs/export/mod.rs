@@ -12,7 +12,7 @@ use itertools::Itertools;
 use specline_command::output::{self, StagingFolder};
 use specline_command::seal::{Seal, StagedFile};
 use specline_command::{Console, Failure, Home, counted, restart};
-use specline_expand::CaseOption;
+use specline_expand::{CaseOption, EncodingOption};
 use specline_export::template::{ExportTemplate, TemplateInput};
 use specline_export::ttcn3::{Ttcn3, Ttcn3File};
 use specline_export::{CaseStream, ExportError};
@@ -46,6 +46,8 @@ pub(crate) struct Export {
     each: Option<Option<String>>,
     #[command(flatten)]
     cases: CaseOption,
+    #[command(flatten)]
+    encoding: EncodingOption,
     /// Give the template an option, over those under [export] in lab.toml
     #[arg(long = "option", value_name = "NAME=TEXT", value_parser = option)]
     options: Vec<(String, String)>,
@@ -99,7 +101,7 @@ impl Export {
             // What a user's template writes is known only once there are cases, so its file is checked again later.
             self.check_place(&file, |opening| self.template.is_some() || marks::is_bundled(opening))?;
         }
-        let input = specline_command::load(path)?;
+        let input = specline_command::load(path)?.with_encoding(self.encoding.encoding);
         input.with_cases(|cases| {
             let count = input.is_plan().then(|| cases.count()).transpose()?;
             if let Some(count) = count.filter(|&count| count > self.limit) {
@@ -112,7 +114,10 @@ impl Export {
             let selected = || -> CaseStream<'_> { Box::new(self.cases.select(&input.model, iterate(cases))) };
             let Some(template) = template else { return self.write_ttcn3(&input, selected()) };
             let options = self.options(path, home)?;
-            let suite = TemplateInput { model: Arc::clone(&input.model), path, count, cases: &selected, options };
+            let tests = input.is_plan().then(|| cases.sizes()).transpose()?;
+            let encodings = tests.map(|tests| tests.iter().map(|(test, _)| test.encoding).collect());
+            let model = Arc::clone(&input.model);
+            let suite = TemplateInput { model, path, count, encodings, cases: &selected, options };
             self.render(template, &suite)
         })
     }

@@ -1,7 +1,7 @@
 {# A script for Tcl 8.6 or later. Options: library. #}
 {% macro line(step, indent) %}
 {{ indent }}step op {{ step.op }} phase {{ step.phase }} label {{ step.label|tcl }} class {{ step.class|tcl }} name {{ step.name|tcl }} oid {{ step.oid|tcl }} at {{ step.at|tcl }}{% if step.scope %} scope {{ step.scope|tcl }}{% endif %} \
-{{ indent }}    value {{ step.value|tcl }} ber {{ step.value|ber|tcl }} \
+{{ indent }}    value {{ step.value|tcl }} ber {{ step.value|ber|tcl }}{% if step.encoding != "ber" %} encoding {{ step.encoding }} {{ step.encoding }} {{ step.value|encoded|tcl }}{% endif %} \
 {{ indent }}    seconds {{ step.seconds|tcl }} outcome {{ step.outcome|tcl }} invalid {{ step.invalid|tcl }} expect {{ step.expect|tcl }}
 {% endmacro %}
 {% macro sequence(flow, skipped) %}

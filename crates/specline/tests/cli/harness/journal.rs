@@ -44,7 +44,7 @@ impl FakeJournal {
             name: test.into(),
             requirements: vec![format!("R-{test}")],
             cases: verdicts.replace(' ', "").len() as u64,
-            whole: None,
+            ..PlannedTest::default()
         });
         for (number, letter) in verdicts.chars().enumerate() {
             let (verdict, symptom) = match letter {
