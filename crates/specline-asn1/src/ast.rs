@@ -190,7 +190,10 @@ pub(crate) enum Elements {
     From(Box<Elements>),
     /// A type, or in an object set another set.
     Includes(Type),
-    Containing(Type),
+    Containing {
+        ty: Option<Type>,
+        encoded_by: Option<Phrase>,
+    },
     Pattern(Phrase),
     WithComponent(Box<Elements>),
     WithComponents {

@@ -9,8 +9,8 @@ use num_bigint::BigInt;
 use specline_source::{Diagnostic, Span, Topic};
 
 use crate::{
-    Cell, Component, ComponentRule, ConstraintRule, Enclosing, Kind, Name, Open, Presence, Real, Schema, TypeId, Value,
-    ber, notation, time,
+    Cell, Component, ComponentRule, ConstraintRule, Enclosing, Encoding, Kind, Name, Open, Presence, Real, Schema,
+    TypeId, Value, ber, notation, time,
 };
 
 /// Which values of an extensible type are accepted.
@@ -67,7 +67,13 @@ fn violation(message: String, source: Option<&Span>) -> Verdict {
 impl Schema {
     /// Checks a canonical value against the structure and all the constraints of `ty`.
     pub fn conform(&self, ty: TypeId, value: &Value, strictness: Strictness) -> Verdict {
-        Judge { schema: self, strictness }.value(ty, value, &Enclosing::default())
+        Judge::new(self, strictness).value(ty, value, &Enclosing::default())
+    }
+
+    /// Like [`Self::conform`], for a value that is to be sent in `encoding`. It also checks each `SIZE` beside a
+    /// `CONTAINING`, which depends on the encoding. For a value that was received, decoding has checked those.
+    pub fn conform_in(&self, encoding: Encoding, ty: TypeId, value: &Value, strictness: Strictness) -> Verdict {
+        Judge { encoding: Some(encoding), ..Judge::new(self, strictness) }.value(ty, value, &Enclosing::default())
     }
 
     /// Checks values that are to be some of the elements of a list of type `list`.
@@ -108,19 +114,19 @@ impl Schema {
 
     /// Whether `rule`, a constraint on `ty`, permits a canonical value.
     pub fn permits(&self, rule: &ConstraintRule, ty: TypeId, value: &Value, strictness: Strictness) -> bool {
-        Judge { schema: self, strictness }.permits(rule, ty, value)
+        Judge::new(self, strictness).permits(rule, ty, value)
     }
 
     /// Whether a string of type `ty` may hold a character.
     pub fn has_character(&self, ty: TypeId, c: char, strictness: Strictness) -> bool {
-        let judge = Judge { schema: self, strictness };
+        let judge = Judge::new(self, strictness);
         matches!(self.kind(ty), Kind::Text(kind) if kind.has(c))
             && self.constraints(ty).all(|constraint| judge.has_character(&constraint.rule, c, false))
     }
 
     /// Whether the `FROM` constraints in `rule` permit a character.
     pub(crate) fn permits_character(&self, rule: &ConstraintRule, c: char) -> bool {
-        Judge { schema: self, strictness: Strictness::Root }.has_character(rule, c, false)
+        Judge::new(self, Strictness::Root).has_character(rule, c, false)
     }
 }
 
@@ -128,9 +134,17 @@ impl Schema {
 struct Judge<'a> {
     schema: &'a Schema,
     strictness: Strictness,
+    /// The encoding that the value is to be sent in, if that is known.
+    encoding: Option<Encoding>,
+    /// Whether the value has just been decoded from a plain string, so that a string still plain in it must be wrong.
+    is_decoded: bool,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    fn new(schema: &'a Schema, strictness: Strictness) -> Self {
+        Self { schema, strictness, encoding: None, is_decoded: false }
+    }
+
     fn value(self, ty: TypeId, value: &Value, enclosing: &Enclosing<'_>) -> Verdict {
         let schema = self.schema;
         if let Some(cause) = schema.fault(ty) {
@@ -146,6 +160,7 @@ impl Judge<'_> {
             let constraint = broken.span.text().split_whitespace().join(" ");
             return violation(format!("{} is outside the constraint {constraint}", shown()), Some(&broken.span));
         }
+        self.contents(ty, value, enclosing)?;
         let is_listed = match schema.settled(ty, enclosing) {
             Some(Cell::Value(only)) => only == *value,
             _ => schema.column_values(ty).is_none_or(|(values, extensible)| extensible || values.contains(&value)),
@@ -154,6 +169,39 @@ impl Judge<'_> {
             Ok(())
         } else {
             violation(format!("the object set does not allow {} here", shown()), Some(&schema[ty].span))
+        }
+    }
+
+    /// Checks the contents of a plain string whose type says `CONTAINING`.
+    fn contents(self, ty: TypeId, value: &Value, enclosing: &Enclosing<'_>) -> Verdict {
+        let schema = self.schema;
+        let (Value::Octets(_) | Value::Bits(_)) = value else { return Ok(()) };
+        let Some(contained) = schema.contained(ty).filter(|contained| schema.fault(contained.ty).is_none()) else {
+            return Ok(());
+        };
+        let why = match schema.read_contents(contained, value, enclosing) {
+            Ok(_) if self.is_decoded => "it nests too deep".to_owned(),
+            Ok(inner) => return Self { is_decoded: true, ..self }.value(contained.ty, &inner, enclosing),
+            Err(error) => error.to_string(),
+        };
+        let shown = notation::abridged(schema, ty, value);
+        let encoding = contained.encoding.unwrap_or_default().word().to_uppercase();
+        let message = format!("{shown} is not the {encoding} of a {}: {why}", schema.type_name(contained.ty));
+        violation(message, Some(&schema[ty].span))
+    }
+
+    /// The encoding of what a string of type `ty` contains, if its size is to be checked.
+    fn encoding_inside(self, ty: TypeId) -> Option<Encoding> {
+        let named = self.schema.contained(ty).and_then(|contained| contained.encoding);
+        named.filter(|_| self.strictness != Strictness::Received).or(self.encoding)
+    }
+
+    /// The size that `SIZE` constrains. That of a contained value is the size of its encoding.
+    fn size(self, ty: TypeId, value: &Value) -> Option<usize> {
+        let encoding = self.schema.contained(ty).and_then(|_| self.encoding_inside(ty));
+        match encoding.filter(|_| !value.is_deferred()) {
+            Some(encoding) => encoding.plain_string(self.schema, ty, value).ok()?.size(),
+            None => value.size(),
         }
     }
 
@@ -188,6 +236,9 @@ impl Judge<'_> {
                 values.iter().try_for_each(|value| self.value(element, value, enclosing))
             }
             (Kind::Open, Value::Open(Open::Typed(syntax, value))) => self.value(*syntax, value, &Enclosing::default()),
+            (Kind::Octets | Kind::Bits(_), Value::Open(Open::Typed(own, value))) => {
+                Self { encoding: self.encoding_inside(ty), ..self }.value(*own, value, enclosing)
+            }
             (Kind::Open, Value::Open(Open::Encoded(octets))) => match schema.settled(ty, enclosing) {
                 Some(Cell::Type(syntax)) => {
                     let why =
@@ -251,7 +302,9 @@ impl Judge<'_> {
         }
         if let &ConstraintRule::Includes(other) = rule {
             return match value {
-                Value::Open(Open::Typed(_, inner)) => self.value(other, inner, &Enclosing::default()).is_ok(),
+                Value::Open(Open::Typed(_, inner)) if matches!(schema.kind(ty), Kind::Open) => {
+                    self.value(other, inner, &Enclosing::default()).is_ok()
+                }
                 Value::Open(Open::Encoded(octets)) => ber::decode(schema, other, octets).is_ok(),
                 // The included type has a structure of its own, so its components may have constraints too.
                 _ if schema[other].shape != schema[ty].shape => self.value(other, value, &Enclosing::default()).is_ok(),
@@ -267,17 +320,15 @@ impl Judge<'_> {
         match (rule, value) {
             (ConstraintRule::Value(only), _) => only == value || only.compare(value) == Some(Ordering::Equal),
             (ConstraintRule::Range(lower, upper), _) => is_within(lower, upper, value),
-            (ConstraintRule::Size(sizes), _) => value.size().is_none_or(|size| {
+            (ConstraintRule::Size(sizes), _) => self.size(ty, value).is_none_or(|size| {
                 schema.built_in("INTEGER").is_some_and(|integer| self.permits(sizes, integer, &Value::integer(size)))
             }),
             (ConstraintRule::From(characters), Value::Text(text)) => {
                 text.chars().all(|c| self.has_character(characters, c, true))
             }
             (ConstraintRule::Pattern(pattern), Value::Text(text)) => pattern.is_match(text),
-            // The contents may use other encoding rules. So only values that Specline itself generates must be BER.
-            (&ConstraintRule::Containing(contained), Value::Octets(octets)) if self.strictness == Strictness::Root => {
-                ber::decode(schema, contained, octets).is_ok()
-            }
+            // Specline cannot make up plain contents. Those that it is given are checked by `contents`.
+            (ConstraintRule::Containing(_), Value::Octets(_) | Value::Bits(_)) => self.strictness != Strictness::Root,
             (ConstraintRule::Elements(each), Value::List(values)) => match *schema.kind(ty) {
                 Kind::List { element, .. } => values.iter().all(|value| self.permits(each, element, value)),
                 _ => true,

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use regex_lite::Regex;
 use specline_source::{Diagnostic, Span};
 
-use crate::{End, Integers, Name, Schema, TypeId, Value};
+use crate::{ContentsRule, End, Integers, Name, Schema, TypeId, Value};
 
 /// A constraint, and where it is written.
 #[derive(Debug)]
@@ -39,8 +39,8 @@ pub enum ConstraintRule {
     From(Box<ConstraintRule>),
     /// The values of another type.
     Includes(TypeId),
-    /// `CONTAINING`: the encodings of another type.
-    Containing(TypeId),
+    /// `CONTAINING` and `ENCODED BY`: the encodings of another type.
+    Containing(ContentsRule),
     /// `PATTERN`
     Pattern(Regex),
     /// `WITH COMPONENT`: what each element must meet.

@@ -8,6 +8,9 @@ use std::io::Write;
 use crate::integers::with_digits;
 use crate::{Extent, Kind, Open, Real, Schema, TypeId, Value};
 
+/// The one key of the object that stands for a string with a value inside.
+pub const CONTAINING: &str = "containing";
+
 /// Appends a canonical value.
 pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
     let kind = schema.kind(ty);
@@ -39,6 +42,19 @@ pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
         }
         Value::Enumerated(name) => return write_string(name, out),
         Value::Text(text) => return write_string(text, out),
+        Value::Open(Open::Typed(own, inner)) if matches!(kind, Kind::Octets | Kind::Bits(_)) => {
+            // X.697 shows the value inside only if no `ENCODED BY` fixes its octets.
+            if let Some(encoding) = schema.contained(ty).and_then(|contained| contained.encoding)
+                && !inner.is_deferred()
+                && let Ok(string) = encoding.plain_string(schema, ty, value)
+            {
+                return write(schema, ty, &string, out);
+            }
+            out.push(b'{');
+            write_key(CONTAINING, out);
+            write(schema, *own, inner, out);
+            return out.push(b'}');
+        }
         Value::Open(Open::Typed(syntax, value)) => return write(schema, *syntax, value, out),
         Value::Record(_) | Value::Choice(..) | Value::List(_) => {
             let is_list = matches!(value, Value::List(_));

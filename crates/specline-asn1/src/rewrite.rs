@@ -35,6 +35,7 @@ impl Schema {
     /// Whether `test` is true of `ty`, or of any type that its values can contain.
     pub fn reaches(&self, ty: TypeId, test: impl Fn(TypeId) -> bool) -> bool {
         let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen_inside = rustc_hash::FxHashSet::default();
         let mut waiting = vec![ty];
         while let Some(ty) = waiting.pop() {
             if test(ty) {
@@ -43,6 +44,11 @@ impl Schema {
             if seen.insert(self[ty].shape) {
                 let kind = self.kind(ty);
                 waiting.extend(kind.members().iter().map(|member| member.ty).chain(kind.element()));
+            }
+            if let Some(contained) = self.contained(ty)
+                && seen_inside.insert(contained.ty)
+            {
+                waiting.push(contained.ty);
             }
         }
         false

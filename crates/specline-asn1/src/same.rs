@@ -30,6 +30,12 @@ impl Schema {
                 }
             }
             (_, Value::Open(one), Value::Open(other)) => self.same_open(one, other),
+            (Kind::Octets | Kind::Bits(_), Value::Open(Open::Typed(own, inner)), plain)
+            | (Kind::Octets | Kind::Bits(_), plain, Value::Open(Open::Typed(own, inner))) => {
+                let read =
+                    self.contained(ty).map(|contained| self.read_contents(contained, plain, &Default::default()));
+                matches!(read, Some(Ok(other)) if self.same(*own, inner, &other))
+            }
             _ => false,
         }
     }

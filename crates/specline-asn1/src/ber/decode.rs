@@ -6,7 +6,8 @@ use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
 
 /// Decodes one complete value into its canonical form. It does not check constraints: [`Schema::conform`] does.
 pub fn decode(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Value, Error> {
-    value(schema, ty, Reader::new(octets).only()?, &mut vec![]).map(|value| schema.canonical(ty, value))
+    value(schema, ty, Reader::new(octets).only()?, &mut vec![])
+        .and_then(|value| schema.decoded(crate::Encoding::Ber, ty, value, &mut vec![]))
 }
 
 /// The value that `octets` begin with, and the length of its encoding.

@@ -1,8 +1,11 @@
 //! Encodes values as BER.
 
+use std::borrow::Cow;
+
 use super::contents::{write_arcs, write_bits, write_integer, write_oid, write_real};
 use super::tlv::{Reader, write_framed, write_nested};
-use crate::{Kind, Open, Schema, Tag, TypeId, Value};
+use crate::contents::string_of;
+use crate::{Encoding, Kind, Open, Schema, Tag, TypeId, Value};
 
 /// The encoding of a canonical value. Constraints are not checked, so that a wrong value can be sent on purpose.
 pub fn encode(schema: &Schema, ty: TypeId, value: &Value) -> Vec<u8> {
@@ -38,7 +41,15 @@ fn contents(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
                 .for_each(|item| write_integer(&item.number, out));
         }
         (Value::Real(real), _) => write_real(real, out),
-        (Value::Bits(bits), _) if kind.named_numbers().is_empty() => write_bits(bits, out),
+        (Value::Open(Open::Typed(own, inner)), Kind::Octets | Kind::Bits(_)) => {
+            // The rules that `ENCODED BY` names may have no room for a wrong value. BER has, and keeps it wrong.
+            let string = Encoding::Ber.plain_string(schema, ty, value);
+            let string = string.map_or_else(|_| string_of(kind, encode(schema, *own, inner)), Cow::into_owned);
+            contents(schema, ty, &string, out);
+        }
+        (Value::Bits(bits), _) if kind.named_numbers().is_empty() || schema.contained(ty).is_some() => {
+            write_bits(bits, out);
+        }
         (Value::Bits(bits), _) => write_bits(&bits.trimmed(), out),
         (Value::Octets(octets) | Value::Open(Open::Encoded(octets)), _) => out.extend(octets),
         (Value::Oid(oid), Kind::RelativeOid) => write_arcs(oid.arcs(), out),

@@ -59,11 +59,9 @@ fn specification(input: Input<'_>) -> Parsed<'_, Elements> {
     let rest = input.skip(1);
     match input.text() {
         "CONSTRAINED" => cut((token("BY"), group)).map(|_| Elements::All).parse(rest),
-        "ENCODED" => cut((token("BY"), value_extent)).map(|_| Elements::All).parse(rest),
-        "CONTAINING" => {
-            let (rest, (contained, rules)) = cut((ty, after("ENCODED BY", value_extent))).parse(rest)?;
-            Ok((rest, if rules.is_some() { Elements::All } else { Elements::Containing(contained) }))
-        }
+        "CONTAINING" | "ENCODED" => cut((after("CONTAINING", ty), after("ENCODED BY", phrase(value_extent))))
+            .map(|(ty, encoded_by)| Elements::Containing { ty, encoded_by })
+            .parse(input),
         _ => extensible(input),
     }
 }

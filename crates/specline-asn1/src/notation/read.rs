@@ -74,6 +74,7 @@ impl Reader<'_> {
             Kind::Broken(cause) => Err(fatal(cause.clone())),
             Kind::Choice(alternatives) => self.choice(ty, &alternatives.items, input, enclosing),
             Kind::Open => self.open(ty, input, enclosing),
+            Kind::Octets | Kind::Bits(_) if input.is("CONTAINING") => self.contained(ty, input, enclosing),
             _ if self.scope.starts_reference(input) => self.reference(ty, input),
             Kind::Record { components, .. } if input.is("{") => self.record(&components.items, input, enclosing),
             &Kind::List { element, .. } if input.is("{") => {
@@ -274,6 +275,21 @@ impl Reader<'_> {
         Ok((input, readings))
     }
 
+    /// Reads `CONTAINING value`.
+    fn contained<'a>(&mut self, ty: TypeId, input: Input<'a>, enclosing: &Enclosing<'_>) -> Parsed<'a, Value> {
+        let schema = self.scope.schema();
+        let Some(contained) = schema.contained(ty) else {
+            let message = match schema.contents_rule(ty).and_then(|rule| rule.ty.and(rule.encoded_by.as_ref())) {
+                Some(rules) => format!("Specline does not have the encoding rules {rules} that this string uses"),
+                None => format!("{} does not say what type it contains", schema.type_name(ty)),
+            };
+            let error = Diagnostic::error(Topic::Value, &input.span(), message);
+            return Err(fatal(error.hint("give the string itself, in hexadecimal digits")));
+        };
+        let (rest, value) = nested(|input| self.value(contained.ty, input, enclosing)).parse(input.skip(1))?;
+        Ok((rest, Value::typed(contained.ty, value)))
+    }
+
     fn open<'a>(&mut self, ty: TypeId, input: Input<'a>, enclosing: &Enclosing<'_>) -> Parsed<'a, Value> {
         if let (rest, true) = flag(input, "ENCODED") {
             let (end, octets) = literal::octets(rest)?;
@@ -356,6 +372,10 @@ fn fits(scope: &mut dyn NameScope, ty: TypeId, value: &Value) -> bool {
         (&Kind::List { element, .. }, Value::List(values)) => values.iter().all(|value| fits(scope, element, value)),
         (Kind::Enumerated(members), Value::Enumerated(name)) => members.items.iter().any(|item| item.name == *name),
         (Kind::Text(_), Value::Text(_)) | (Kind::Open, Value::Open(_)) => true,
+        (Kind::Octets | Kind::Bits(_), Value::Open(Open::Typed(own, _))) => {
+            let schema = scope.schema();
+            schema.contained(ty).is_some_and(|contained| schema[contained.ty].shape == schema[*own].shape)
+        }
         (kind, _) => kind.is_plain_kind_of(value),
     }
 }

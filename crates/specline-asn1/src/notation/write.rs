@@ -62,6 +62,10 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
         Value::Oid(oid) => write!(out, "{{ {} }}", oid.arcs().iter().format(" ")),
         Value::Text(text) => write_text(text, out),
         Value::Open(Open::Encoded(octets)) => write!(out, "ENCODED '{}'H", hex::encode_upper(octets)),
+        Value::Open(Open::Typed(own, value)) if matches!(kind, Kind::Octets | Kind::Bits(_)) => {
+            out.push_str("CONTAINING ");
+            return write(schema, style, *own, value, out);
+        }
         Value::Open(Open::Typed(syntax, value)) => {
             if schema[*syntax].name.is_some() {
                 out.push_str(&schema.qualified_name(*syntax));

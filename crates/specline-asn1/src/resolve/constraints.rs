@@ -5,14 +5,17 @@ use std::cmp::Ordering;
 use std::ops::Bound;
 use std::sync::Arc;
 
-use specline_source::{Diagnostic, Outcome, Span, Topic};
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 
 use super::{Env, PendingConstraint, Resolver};
-use crate::ast::{ComponentConstraint, Elements, Limit};
-use crate::{ComponentRule, ConstraintRule, Kind, Presence, TypeId, Value, pattern};
+use crate::ast::{ComponentConstraint, Elements, Limit, Type};
+use crate::{ComponentRule, ConstraintRule, ContentsRule, Kind, Presence, TypeId, Value, pattern};
 
 impl Resolver {
     pub(super) fn complete_constraint(&mut self, index: usize) {
+        if let ConstraintRule::Containing(_) = self.schema.constraints[index].rule {
+            return;
+        }
         let PendingConstraint { written, parent, env } = &self.constraints[index];
         let written = Arc::clone(written);
         let parent = *parent;
@@ -25,6 +28,24 @@ impl Resolver {
         };
         self.problems.extend(rule.as_ref().err().cloned());
         self.schema.constraints[index].rule = rule.unwrap_or_else(ConstraintRule::Broken);
+    }
+
+    /// Resolves the contents constraint of `ty` ahead of its turn, because a value of the type is about to be read.
+    pub(super) fn complete_contents(&mut self, ty: TypeId) {
+        for index in self.schema[ty].constraints.clone() {
+            if let Elements::Containing { .. } = self.constraints[index as usize].written.elements {
+                self.complete_constraint(index as usize);
+            }
+        }
+    }
+
+    fn contents(&mut self, ty: Option<&Type>, encoded_by: Option<&Phrase>, env: &Env) -> Outcome<ContentsRule> {
+        let ty = ty.map(|ty| self.ty(ty, env)).transpose()?;
+        let Some(rules) = encoded_by else { return Ok(ContentsRule { ty, encoded_by: None }) };
+        match self.read_value(self.schema.built_in["OBJECT IDENTIFIER"], &env.close(rules))? {
+            Value::Oid(rules) => Ok(ContentsRule { ty, encoded_by: Some(rules) }),
+            _ => Err(Diagnostic::error(Topic::Value, &rules.span(), "expected an object identifier")),
+        }
     }
 
     fn rule(&mut self, elements: &Elements, ty: TypeId, env: &Env, span: &Span) -> Outcome<ConstraintRule> {
@@ -90,7 +111,14 @@ impl Resolver {
             (Elements::From(characters), Kind::Text(_)) => ConstraintRule::From(boxed(characters, ty)?),
             (Elements::From(_), _) => return misplaced("`FROM`"),
             (Elements::Includes(other), _) => ConstraintRule::Includes(self.ty(other, env)?),
-            (Elements::Containing(contained), _) => ConstraintRule::Containing(self.ty(contained, env)?),
+            (Elements::Containing { ty, encoded_by }, Kind::Octets | Kind::Bits(_)) => {
+                ConstraintRule::Containing(self.contents(ty.as_ref(), encoded_by.as_ref(), env)?)
+            }
+            (Elements::Containing { .. }, _) => {
+                let message = format!("a contents constraint means nothing on {}, and is ignored", kind.keyword());
+                self.problems.push(Diagnostic::warning(Topic::Meaning, span, message));
+                ConstraintRule::All
+            }
             (Elements::Pattern(written), _) => {
                 let text = self.read_value(self.schema.built_in["UniversalString"], &env.close(written))?;
                 let regex = if let Value::Text(text) = &text { pattern::compile(text) } else { None };

@@ -9,7 +9,7 @@ use super::names::Target;
 use super::{Closure, Env, Instance, Resolver};
 use crate::ast::{Body, Form, Reference};
 use crate::notation::{self, NameScope};
-use crate::{Schema, TypeId, Value, grammar};
+use crate::{Kind, Schema, TypeId, Value, grammar};
 
 impl Resolver {
     pub(super) fn value_at(&mut self, instance: Instance, env: &Env, used_at: &Span) -> Outcome<(TypeId, Value)> {
@@ -123,7 +123,9 @@ impl NameScope for InModule<'_> {
     fn prepare(&mut self, ty: TypeId) {
         let span = self.resolver.schema[ty].span.clone();
         // If the shape depends on itself, it is still the placeholder NULL. The value then fails to fit it.
-        let _ = self.resolver.completed(ty, &span);
+        if let Ok(Kind::Octets | Kind::Bits(_)) = self.resolver.completed(ty, &span) {
+            self.resolver.complete_contents(ty);
+        }
         if let Some(table) = self.resolver.schema[ty]
             .relation
             .as_ref()

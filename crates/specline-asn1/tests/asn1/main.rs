@@ -2,6 +2,7 @@
 
 mod binary_reals;
 mod constraints;
+mod contents;
 mod decoding;
 mod equivalence;
 mod error_recovery;

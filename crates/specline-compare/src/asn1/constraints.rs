@@ -265,7 +265,11 @@ fn in_words<'m>(own: Typed<'m>, rule: &'m ConstraintRule) -> String {
         }
         ConstraintRule::Size(sizes) => format!("SIZE ({})", own.schema.integers_of(sizes, Extent::Known)),
         ConstraintRule::From(characters) => format!("FROM ({})", in_words(own, characters)),
-        ConstraintRule::Containing(ty) => format!("CONTAINING {}", own.schema.type_name(*ty)),
+        ConstraintRule::Containing(rule) => {
+            let contained = rule.ty.map(|ty| format!("CONTAINING {}", own.schema.type_name(ty)));
+            let rules = rule.encoded_by.as_ref().map(|rules| format!("ENCODED BY {rules}"));
+            contained.into_iter().chain(rules).collect::<Vec<_>>().join(" ")
+        }
         ConstraintRule::Pattern(pattern) => format!("PATTERN \"{pattern}\""),
         ConstraintRule::Elements(each) => {
             format!("WITH COMPONENT ({})", in_words(Typed { ty: own.kind().element().unwrap_or(own.ty), ..own }, each))
