@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use crate::{Schema, TypeId, Value, ber};
+use crate::{Schema, TypeId, Value, ber, per};
 
 /// A set of encoding rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,7 +68,7 @@ impl Encoding {
     pub fn encode(self, schema: &Schema, ty: TypeId, value: &Value) -> Result<Vec<u8>, Unencodable> {
         match self {
             Self::Ber => Ok(ber::encode(schema, ty, value)),
-            Self::AlignedPer | Self::UnalignedPer => Err(Unencodable("PER is not written yet".into())),
+            Self::AlignedPer | Self::UnalignedPer => per::encode(schema, ty, value, self == Self::AlignedPer),
             Self::Oer => Err(Unencodable("OER is not written yet".into())),
         }
     }

@@ -20,6 +20,7 @@ pub mod json;
 pub mod notation;
 mod oid;
 mod pattern;
+pub mod per;
 mod real;
 mod resolve;
 mod rewrite;

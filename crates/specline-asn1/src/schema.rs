@@ -68,6 +68,10 @@ pub struct Schema {
     pub(crate) tables: Vec<Table>,
     pub(crate) built_in: FxHashMap<&'static str, TypeId>,
     syntaxes: FxHashMap<Oid, TypeId>,
+    /// The constraints that [`Schema::narrowed`] added, ascending.
+    narrowings: Vec<u32>,
+    /// One for each of `types`.
+    pub(crate) per_layouts: Vec<crate::per::LayoutCache>,
 }
 
 impl Schema {
@@ -117,6 +121,12 @@ impl Schema {
         self[ty].constraints.iter().map(|&index| &self.constraints[index as usize])
     }
 
+    /// The constraints that a module gives the type. Only these can change its encoding.
+    pub(crate) fn written_constraints(&self, ty: TypeId) -> impl Iterator<Item = &Constraint> {
+        let written = self[ty].constraints.iter().filter(|index| self.narrowings.binary_search(index).is_err());
+        written.map(|&index| &self.constraints[index as usize])
+    }
+
     /// The structure of every type, each once.
     pub fn kinds(&self) -> &[Kind] {
         &self.shapes
@@ -150,6 +160,7 @@ impl Schema {
 
     pub(crate) fn add_type(&mut self, ty: Type) -> TypeId {
         self.types.push(ty);
+        self.per_layouts.push(Default::default());
         TypeId(self.types.len() as u32 - 1)
     }
 
@@ -197,6 +208,7 @@ impl Schema {
     pub fn narrowed(&mut self, base: TypeId, subset: TypeId) -> TypeId {
         let mut ty = self[base].clone();
         ty.constraints.push(self.constraints.len() as u32);
+        self.narrowings.push(self.constraints.len() as u32);
         let rule =
             self.fault(subset).map_or(ConstraintRule::Includes(subset), |cause| ConstraintRule::Broken(cause.clone()));
         self.constraints.push(Constraint { span: self[subset].span.clone(), rule });

@@ -28,7 +28,8 @@ fn wrapped(schema: &Schema, ty: TypeId, wrappers: &[Tag], value: &Value, out: &m
     }
 }
 
-fn contents(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
+/// Appends the contents octets alone.
+pub(crate) fn contents(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
     let kind = schema.kind(ty);
     match (value, kind) {
         (Value::Boolean(truth), _) => out.push(if *truth { 0xFF } else { 0 }),

@@ -8,5 +8,6 @@ mod tlv;
 pub use contents::{encode_oid, may_hold_decimal_real, read_integer, read_oid, write_arcs, write_oid};
 pub(crate) use decode::read;
 pub use decode::{decode, unknown_additions};
+pub(crate) use encode::contents as write_contents;
 pub use encode::{encode, write};
 pub use tlv::{Error, Reader, Tlv, normalized, write_element, write_length, write_nested, write_tag};

@@ -1,0 +1,191 @@
+//! Encodes values as PER.
+
+use itertools::Itertools;
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+
+use super::alphabet::no_code;
+use super::length::{Unit, write_octets};
+use super::{BitWriter, PerGroup, PerIndex, PerLayout, PerRecord, PerSize};
+use crate::{Bits, Kind, Name, NamedNumber, Open, Schema, StringKind, TypeId, Unencodable, Value, ber};
+
+/// The complete encoding of a canonical value.
+pub(crate) fn encode(schema: &Schema, ty: TypeId, value: &Value, is_aligned: bool) -> Result<Vec<u8>, Unencodable> {
+    let mut out = BitWriter::new(is_aligned);
+    write(schema, ty, value, &mut out)?;
+    Ok(out.octets().to_vec())
+}
+
+/// Appends the fields of a canonical value. A value that breaks a constraint is written if its field has room for it.
+/// After an error, `out` may hold a part of the value.
+pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut BitWriter) -> Result<(), Unencodable> {
+    write_value(schema, ty, value, out).map_err(|Refusal { path, reason }| match path.is_empty() {
+        true => reason,
+        false => Unencodable(format!("{}: {reason}", path.iter().rev().format("."))),
+    })
+}
+
+/// Why a part of a value has no encoding.
+struct Refusal {
+    /// The names that lead to the part, innermost first.
+    path: Vec<Name>,
+    reason: Unencodable,
+}
+
+impl From<Unencodable> for Refusal {
+    fn from(reason: Unencodable) -> Self {
+        Self { path: vec![], reason }
+    }
+}
+
+fn refuse(reason: String) -> Result<(), Refusal> {
+    Err(Unencodable(reason).into())
+}
+
+fn write_value(schema: &Schema, ty: TypeId, value: &Value, out: &mut BitWriter) -> Result<(), Refusal> {
+    match (schema.kind(ty), PerLayout::of(schema, ty), value) {
+        (Kind::Null, _, Value::Null) => {}
+        (Kind::Boolean, _, Value::Boolean(truth)) => out.put_bit(*truth),
+        (_, PerLayout::Integer(layout), Value::Integer(number)) => layout.write(number, out)?,
+        (Kind::Enumerated(items), PerLayout::Indexed(index), Value::Enumerated(name))
+            if let Some(member) = items.items.iter().position(|item| item.name == *name) =>
+        {
+            index.write(member, out);
+        }
+        (Kind::Enumerated(items), PerLayout::Indexed(index), Value::Integer(number)) => {
+            write_item_by_number(&items.items, index, number, out)?;
+        }
+        (Kind::Bits(named), PerLayout::Sized(size), Value::Bits(bits)) if !named.is_empty() => {
+            // X.691 16.2 and 16.3: only as many trailing zeros as the size constraint needs.
+            let bits = bits.trimmed();
+            write_bits(size, &bits.resized(size.least_from(bits.len())), out)?;
+        }
+        (Kind::Bits(_), PerLayout::Sized(size), Value::Bits(bits)) => write_bits(size, bits, out)?,
+        (Kind::Octets, PerLayout::Sized(size), Value::Octets(octets)) => write_sized_octets(size, octets, out)?,
+        (kind @ (Kind::Bits(_) | Kind::Octets), PerLayout::Sized(size), Value::Open(Open::Typed(inner, value))) => {
+            let mut contents = BitWriter::new(out.is_aligned());
+            write_value(schema, *inner, value, &mut contents)?;
+            match kind {
+                Kind::Octets => write_sized_octets(size, contents.octets(), out)?,
+                _ => write_bits(size, &Bits::new(contents.octets().to_vec(), contents.octets().len() * 8), out)?,
+            }
+        }
+        (_, PerLayout::Text(layout), Value::Text(text)) => layout.write(text, out)?,
+        (&Kind::Text(kind), _, Value::Text(text)) => write_other_text(kind, text, out)?,
+        (Kind::Oid, _, Value::Oid(oid)) if !oid.is_absolute() => {
+            return refuse(format!("{oid} is not a whole object identifier"));
+        }
+        (Kind::Real, _, Value::Real(_)) | (Kind::Oid | Kind::RelativeOid, _, Value::Oid(_)) => {
+            let mut contents = vec![];
+            ber::write_contents(schema, ty, value, &mut contents);
+            write_octets(&contents, out);
+        }
+        (kind, PerLayout::Record(layout), Value::Record(values)) => write_record(schema, kind, layout, values, out)?,
+        (&Kind::List { element, .. }, PerLayout::Sized(size), Value::List(values)) => {
+            size.write(values.len(), Unit::Element, out, |range, out| {
+                values[range].iter().try_for_each(|value| write_value(schema, element, value, out))
+            })?;
+        }
+        (Kind::Choice(alternatives), PerLayout::Indexed(index), Value::Choice(name, value))
+            if let Some(member) = alternatives.items.iter().position(|alternative| alternative.name == *name) =>
+        {
+            let start = index.write(member, out).then(|| out.begin_open());
+            write_member(schema, name, alternatives.items[member].ty, value, out)?;
+            if let Some(start) = start {
+                out.end_open(start);
+            }
+        }
+        (Kind::Open, _, Value::Open(Open::Typed(inner, value))) => {
+            let start = out.begin_open();
+            write_value(schema, *inner, value, out)?;
+            out.end_open(start);
+        }
+        (Kind::Open, _, Value::Open(Open::Encoded(octets))) => write_octets(octets, out),
+        (Kind::Broken(cause), ..) => return refuse(format!("its definition is broken: {}", cause.message)),
+        (.., Value::Deferred(_)) => return refuse("its value is not known until the case runs".into()),
+        _ => return refuse(format!("PER has no tags, so it cannot send a value that is no {}", schema.type_name(ty))),
+    }
+    Ok(())
+}
+
+fn write_member(schema: &Schema, name: &Name, ty: TypeId, value: &Value, out: &mut BitWriter) -> Result<(), Refusal> {
+    write_value(schema, ty, value, out).map_err(|mut refusal| {
+        refusal.path.push(name.clone());
+        refusal
+    })
+}
+
+/// The number that stands for the first index past an enumeration's items. PER sends indexes and no numbers.
+pub(super) fn first_unknown_number(items: &[NamedNumber]) -> BigInt {
+    items.iter().map(|item| &item.number).max().map_or(BigInt::ZERO, |greatest| greatest + 1)
+}
+
+fn write_item_by_number(
+    items: &[NamedNumber],
+    index: &PerIndex,
+    number: &BigInt,
+    out: &mut BitWriter,
+) -> Result<(), Unencodable> {
+    if let Some(member) = items.iter().position(|item| item.number == *number) {
+        index.write(member, out);
+        return Ok(());
+    }
+    let beyond = (number - first_unknown_number(items)).max(BigInt::ZERO).to_usize();
+    let written = beyond.and_then(|beyond| index.write_unknown(beyond, out));
+    written.ok_or_else(|| Unencodable(format!("PER has no room for {number}, which is not in the enumeration")))
+}
+
+fn write_bits(size: &PerSize, bits: &Bits, out: &mut BitWriter) -> Result<(), Unencodable> {
+    size.write(bits.len(), Unit::Binary(1), out, |range, out| {
+        out.put_bits(&bits.octets()[range.start / 8..], range.len());
+        Ok(())
+    })
+}
+
+fn write_sized_octets(size: &PerSize, octets: &[u8], out: &mut BitWriter) -> Result<(), Unencodable> {
+    size.write(octets.len(), Unit::Binary(8), out, |range, out| {
+        out.put_bits(&octets[range.start..], range.len() * 8);
+        Ok(())
+    })
+}
+
+/// Writes a string whose characters may differ in width, as the contents of its BER encoding (X.691 30.6).
+fn write_other_text(kind: StringKind, text: &str, out: &mut BitWriter) -> Result<(), Unencodable> {
+    if let Some(c) = text.chars().find(|&c| c > '\u{FF}' && !kind.has(c)) {
+        return Err(no_code(c));
+    }
+    write_octets(&kind.encode(text), out);
+    Ok(())
+}
+
+fn write_record(
+    schema: &Schema,
+    kind: &Kind,
+    layout: &PerRecord,
+    values: &[(Name, Value)],
+    out: &mut BitWriter,
+) -> Result<(), Refusal> {
+    // The values are in the type's order, so one pass pairs them with its components.
+    let mut rest = values.iter().peekable();
+    let slots = kind.members().iter().map(|member| rest.next_if(|(name, _)| *name == member.name)).collect_vec();
+    if let Some((name, _)) = rest.next() {
+        return refuse(format!("PER has no place for `{name}` here"));
+    }
+    let is_held = |member: usize| slots[member].is_some();
+    let write_parts = |group: &PerGroup, out: &mut BitWriter| {
+        let mut held = group.parts.iter().filter_map(|part| Some((part.ty, slots[part.member]?)));
+        held.try_for_each(|(ty, (name, value))| write_member(schema, name, ty, value, out))
+    };
+    let has_additions = layout.write_preamble(is_held, out)?;
+    write_parts(&layout.root, out)?;
+    if has_additions {
+        layout.write_addition_map(is_held, out);
+        for addition in layout.additions.iter().filter(|addition| addition.is_held(is_held)) {
+            let start = out.begin_open();
+            addition.write_map(is_held, out)?;
+            write_parts(addition, out)?;
+            out.end_open(start);
+        }
+    }
+    Ok(())
+}
