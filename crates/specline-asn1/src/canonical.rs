@@ -142,7 +142,7 @@ impl Canonical<'_> {
         let read = if has_right_size {
             self.contents(contained, &plain, enclosing, depth)
         } else {
-            Err(ber::Error { offset: 0, message: "the string has a size that its type forbids".into() })
+            Err(ber::Error::new(0, "the string has a size that its type forbids"))
         };
         match read.map(|inner| Value::typed(contained.ty, inner)) {
             Ok(typed) if self.is_read => typed,
@@ -166,7 +166,7 @@ impl Canonical<'_> {
         depth: usize,
     ) -> Result<Value, ber::Error> {
         let encoding = contained.encoding.unwrap_or(self.encoding);
-        let refusal = |message: String| Err(ber::Error { offset: 0, message });
+        let refusal = |message: String| Err(ber::Error::new(0, message));
         let octets = match string {
             _ if depth > MAX_NESTING => {
                 return refusal(format!("values nest deeper than the limit of {MAX_NESTING}"));
@@ -187,7 +187,7 @@ impl Canonical<'_> {
     /// Records that a part does not decode as `syntax`.
     fn fail(&mut self, syntax: TypeId, error: &ber::Error) {
         let message = format!("in the {} that it holds, {error}", self.schema.type_name(syntax));
-        self.error.get_or_insert(ber::Error { offset: 0, message });
+        self.error.get_or_insert(ber::Error::new(0, message));
     }
 
     /// The value of an open type, as a value of the syntax that its governor demands.

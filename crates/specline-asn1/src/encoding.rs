@@ -44,6 +44,30 @@ pub struct UnknownExtension {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unencodable(pub String);
 
+/// Why octets could not be decoded, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Undecodable {
+    /// The offset of the octet or the element at fault.
+    pub offset: usize,
+    /// What is wrong.
+    pub message: String,
+    /// Whether the input ended before the value did, so that a reader of a stream should try again with more of it.
+    /// It is false when a part runs past a length that encloses it.
+    pub is_cut_short: bool,
+}
+
+impl Undecodable {
+    /// An error that more input would not mend.
+    pub fn new(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into(), is_cut_short: false }
+    }
+
+    /// The error for input that ends before the value does.
+    pub fn cut_short(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into(), is_cut_short: true }
+    }
+}
+
 impl Encoding {
     /// All the encodings.
     pub const ALL: [Self; 4] = [Self::Ber, Self::AlignedPer, Self::UnalignedPer, Self::Oer];
@@ -74,7 +98,7 @@ impl Encoding {
     }
 
     /// Decodes the value that `octets` begin with. More octets may follow it.
-    pub fn decode_first(self, schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Decoded, ber::Error> {
+    pub fn decode_first(self, schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Decoded, Undecodable> {
         let mut passed_over = vec![];
         let (value, length) = self.read(schema, ty, octets, 0, &mut passed_over)?;
         let value = schema.decoded(self, ty, value, &mut passed_over)?;
@@ -82,7 +106,7 @@ impl Encoding {
     }
 
     /// Decodes octets that hold one value and nothing else.
-    pub fn decode(self, schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Decoded, ber::Error> {
+    pub fn decode(self, schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Decoded, Undecodable> {
         let decoded = self.decode_first(schema, ty, octets)?;
         ends_at(decoded.length, octets).map(|()| decoded)
     }
@@ -96,22 +120,20 @@ impl Encoding {
         octets: &[u8],
         depth: usize,
         _passed_over: &mut Vec<UnknownExtension>,
-    ) -> Result<(Value, usize), ber::Error> {
+    ) -> Result<(Value, usize), Undecodable> {
         match self {
             Self::Ber => ber::read(schema, ty, octets, depth),
-            Self::AlignedPer | Self::UnalignedPer => {
-                Err(ber::Error { offset: 0, message: "PER is not read yet".into() })
-            }
-            Self::Oer => Err(ber::Error { offset: 0, message: "OER is not read yet".into() }),
+            Self::AlignedPer | Self::UnalignedPer => Err(Undecodable::new(0, "PER is not read yet")),
+            Self::Oer => Err(Undecodable::new(0, "OER is not read yet")),
         }
     }
 }
 
 /// Checks that nothing follows a value whose encoding takes `length` octets.
-pub(crate) fn ends_at(length: usize, octets: &[u8]) -> Result<(), ber::Error> {
+pub(crate) fn ends_at(length: usize, octets: &[u8]) -> Result<(), Undecodable> {
     if length < octets.len() {
         let message = format!("{} octets follow the value", octets.len() - length);
-        return Err(ber::Error { offset: length, message });
+        return Err(Undecodable::new(length, message));
     }
     Ok(())
 }
@@ -121,6 +143,14 @@ impl fmt::Display for Encoding {
         f.write_str(self.word())
     }
 }
+
+impl fmt::Display for Undecodable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at octet {}: {}", self.offset, self.message)
+    }
+}
+
+impl std::error::Error for Undecodable {}
 
 impl fmt::Display for Unencodable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -38,7 +38,7 @@ pub use conform::{Strictness, Violation};
 pub use constraint::{ComponentRule, Constraint, ConstraintRule, Extent};
 pub use contents::{Contained, ContentsRule};
 pub use deferred::{Deferred, Earlier};
-pub use encoding::{Decoded, Encoding, Unencodable, UnknownExtension};
+pub use encoding::{Decoded, Encoding, Undecodable, Unencodable, UnknownExtension};
 pub use fix_file::MissingName;
 pub use governor::{Enclosing, Governor};
 pub use integers::{End, Integers};

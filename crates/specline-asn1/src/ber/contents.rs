@@ -3,7 +3,8 @@
 use num_bigint::{BigInt, Sign};
 use num_traits::{Signed, ToPrimitive};
 
-use super::tlv::{Error, Tlv, write_base_128, write_framed};
+use super::Error;
+use super::tlv::{Tlv, write_base_128, write_framed};
 use crate::integers::MAX_DIGITS;
 use crate::{Bits, Oid, Real, Tag};
 

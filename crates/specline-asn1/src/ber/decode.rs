@@ -1,7 +1,8 @@
 //! Decodes BER into values.
 
+use super::Error;
 use super::contents::{read_arcs, read_bits, read_integer, read_oid, read_real};
-use super::tlv::{Error, Reader, Tlv, normalized};
+use super::tlv::{Reader, Tlv, normalized};
 use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
 
 /// Decodes one complete value into its canonical form. It does not check constraints: [`Schema::conform`] does.

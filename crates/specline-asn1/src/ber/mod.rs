@@ -10,4 +10,6 @@ pub(crate) use decode::read;
 pub use decode::{decode, unknown_additions};
 pub(crate) use encode::contents as write_contents;
 pub use encode::{encode, write};
-pub use tlv::{Error, Reader, Tlv, normalized, write_element, write_length, write_nested, write_tag};
+pub use tlv::{Reader, Tlv, normalized, write_element, write_length, write_nested, write_tag};
+
+pub use crate::Undecodable as Error;

@@ -1,29 +1,16 @@
 //! Identifier, length and contents octets (X.690 8.1), with no knowledge of types.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use specline_source::MAX_NESTING;
 
 use super::contents::{read_bits, write_bits};
-use crate::{Tag, TagClass};
+use crate::{Tag, TagClass, Undecodable as Error};
 
-/// Why octets could not be decoded, and where.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    /// The offset of the element at fault.
-    pub offset: usize,
-    /// What is wrong.
-    pub message: String,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "at octet {}: {}", self.offset, self.message)
-    }
-}
-
-impl std::error::Error for Error {}
+/// What is wrong when the octets end inside a tag or a length.
+const HEADER_CUT_SHORT: &str = "the octets end where a value is due";
+/// What is wrong when the octets end inside contents of indefinite length.
+const CONTENTS_CUT_SHORT: &str = "the end-of-contents octets are missing";
 
 /// One encoded value.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +31,7 @@ pub struct Tlv<'a> {
 impl<'a> Tlv<'a> {
     /// An error at this element.
     pub fn error(&self, message: impl Into<String>) -> Error {
-        Error { offset: self.offset, message: message.into() }
+        Error::new(self.offset, message)
     }
 
     /// The elements inside it.
@@ -144,7 +131,20 @@ impl<'a> Reader<'a> {
     }
 
     fn error(&self, message: impl Into<String>) -> Error {
-        Error { offset: self.offset, message: message.into() }
+        Error::new(self.offset, message)
+    }
+
+    /// The error for an element that is longer than what is left. Inside another element, more input would not help.
+    fn overrun(&self, message: impl Into<String>) -> Error {
+        Error { is_cut_short: self.depth == 0, ..self.error(message) }
+    }
+
+    fn framing_error(&self, message: &'static str) -> Error {
+        if [HEADER_CUT_SHORT, CONTENTS_CUT_SHORT].contains(&message) {
+            self.overrun(message)
+        } else {
+            self.error(message)
+        }
     }
 
     /// The next element, which must be there.
@@ -152,14 +152,14 @@ impl<'a> Reader<'a> {
         if self.depth > MAX_NESTING {
             return Err(self.error(format!("nesting deeper than the limit of {MAX_NESTING}")));
         }
-        let header = header(self.rest).map_err(|message| self.error(message))?;
+        let header = header(self.rest).map_err(|message| self.framing_error(message))?;
         let after = &self.rest[header.length..];
         let (length, trailer) = match header.contents {
             Some(length) if length <= after.len() => (length, 0),
             Some(length) => {
-                return Err(self.error(format!("the length is {length}, but {} octets follow", after.len())));
+                return Err(self.overrun(format!("the length is {length}, but {} octets follow", after.len())));
             }
-            None => (indefinite_length(after).map_err(|message| self.error(message))?, 2),
+            None => (indefinite_length(after).map_err(|message| self.framing_error(message))?, 2),
         };
         let (whole, rest) = self.rest.split_at(header.length + length + trailer);
         let Header { tag, constructed, length: header_length, .. } = header;
@@ -210,7 +210,7 @@ struct Header {
 
 fn header(octets: &[u8]) -> Result<Header, &'static str> {
     let mut rest = octets.iter().copied();
-    let mut next = || rest.next().ok_or("the octets end where a value is due");
+    let mut next = || rest.next().ok_or(HEADER_CUT_SHORT);
     let first = next()?;
     let class =
         [TagClass::Universal, TagClass::Application, TagClass::Context, TagClass::Private][usize::from(first >> 6)];
@@ -241,7 +241,7 @@ fn header(octets: &[u8]) -> Result<Header, &'static str> {
 fn indefinite_length(octets: &[u8]) -> Result<usize, &'static str> {
     let (mut at, mut open) = (0usize, 1usize);
     loop {
-        let rest = octets.get(at..).filter(|rest| !rest.is_empty()).ok_or("the end-of-contents octets are missing")?;
+        let rest = octets.get(at..).filter(|rest| !rest.is_empty()).ok_or(CONTENTS_CUT_SHORT)?;
         if rest.starts_with(&[0, 0]) {
             open -= 1;
             if open == 0 {
