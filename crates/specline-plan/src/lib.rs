@@ -41,6 +41,7 @@ mod syntax;
 mod test_plan;
 mod tree;
 mod variant;
+mod wide_ranges;
 
 pub use advice::{Advice, Estimate};
 pub use by_hand::{HandLines, HandReader};

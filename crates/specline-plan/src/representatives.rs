@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use specline_asn1::{Name, visit_paths};
 use specline_case::Case;
 use specline_source::Outcome;
-use specline_space::{Formula, Point};
+use specline_space::{Formula, SparsePoint};
 
 use crate::logic::among;
 use crate::suite::{CaseRange, TestCases};
@@ -56,7 +56,8 @@ impl TestCases<'_> {
                 invalid: &[],
                 sequences: &[],
             };
-            let conforming = points.iter().map(|point| self.plan.steps(point).into_iter().enumerate().collect());
+            let conforming = points.iter().map(|point| self.plan.steps(&self.plan.space.unpack(point)));
+            let conforming = conforming.map(|steps| steps.into_iter().enumerate().collect());
             // Every repetition has the same values, so one case is enough to show the objects of a later one.
             let wanted = if index == 0 { usize::MAX } else { 1 };
             for steps in conforming.take(wanted).chain(self.invalid.iter().take(wanted).cloned()) {
@@ -84,7 +85,7 @@ impl TestPlan<'_> {
     }
 
     /// Cases that together hold every path that any case of the test holds.
-    fn witnesses(&self) -> Outcome<Vec<Point>> {
+    fn witnesses(&self) -> Outcome<Vec<SparsePoint>> {
         let mut search = WitnessSearch { test: self, held: vec![Paths::default(); self.lines.len()], points: vec![] };
         search.add(&Formula::Const(true))?;
         let mut earlier_demands = vec![];
@@ -141,7 +142,7 @@ struct WitnessSearch<'t> {
     test: &'t TestPlan<'t>,
     /// For each line, the paths that `points` hold.
     held: Vec<Paths>,
-    points: Vec<Point>,
+    points: Vec<SparsePoint>,
 }
 
 impl WitnessSearch<'_> {
@@ -158,7 +159,7 @@ impl WitnessSearch<'_> {
             }
         }
         if is_new {
-            self.points.push(point);
+            self.points.push(point.into());
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 use specline_case::{Address, Case, Step};
 use specline_source::{Diagnostic, Outcome, Topic};
-use specline_space::{Effort, Point, Progress};
+use specline_space::{Effort, Point, Progress, SparsePoint};
 
 use crate::syntax::CoverSetting;
 use crate::{Plan, PlanRules, TestPlan, incomplete};
@@ -63,7 +63,7 @@ pub struct ExpandedPlan<'p> {
 pub(crate) struct TestCases<'p> {
     pub plan: &'p TestPlan<'p>,
     /// The conforming cases that were chosen. `None` if the test takes all of them.
-    pub chosen: Option<Vec<Point>>,
+    pub chosen: Option<Vec<SparsePoint>>,
     pub conforming: BigUint,
     /// The invalid cases. Each step comes with the index of its line.
     pub invalid: Vec<Vec<(usize, Step)>>,
@@ -151,9 +151,11 @@ impl Plan<'_> {
                     Diagnostic::error(Topic::Meaning, span, message).hint("use `COVER EACH`, `PAIRS` or `n-WISE`")
                 );
             }
-            CoverSetting::Sample { count, seed } => plan.space.sample(count, seed).map(Some),
+            CoverSetting::Sample { count, seed } => {
+                plan.space.sample(count, seed).map(|points| Some(points.into_iter().map_into().collect()))
+            }
             CoverSetting::Strength(strength) => {
-                let keep = self.earlier_cases(plan).filter_map(|case| plan.locate(&case.steps)).collect();
+                let keep = self.earlier_cases(plan).filter_map(|case| plan.locate(&case.steps)).map_into().collect();
                 let include = plan.includes.iter().map(|(formula, _)| formula.clone()).collect();
                 let request = specline_space::Cover { strength, groups: plan.groups.clone(), include, keep, effort };
                 plan.space.cover(&request, &mut |state| progress(&plan.test.name, state)).map(Some)
@@ -282,16 +284,14 @@ impl<'s> CaseRange<'s> {
     pub(crate) fn points(&self) -> Points<'s> {
         // No run could get through more cases than this.
         let left = (&self.conforming.end - &self.conforming.start).to_u128().unwrap_or(u128::MAX);
+        let space = &self.selection.plan.space;
+        let chosen = |points: &'s [SparsePoint]| Source::Chosen(points.iter(), space.blank(), None);
         let source = match &self.selection.chosen {
-            Some(points) => Source::Chosen(points[self.conforming.start.to_usize().unwrap_or_default()..].iter()),
-            None => self
-                .selection
-                .plan
-                .space
-                .cursor(&self.conforming.start)
-                .ok()
-                .flatten()
-                .map_or(Source::Chosen([].iter()), |cursor| Source::All(Box::new(cursor), false)),
+            Some(points) => chosen(&points[self.conforming.start.to_usize().unwrap_or_default()..]),
+            None => match space.cursor(&self.conforming.start) {
+                Ok(Some(cursor)) => Source::All(Box::new(cursor), false),
+                _ => chosen(&[]),
+            },
         };
         Points { source, left }
     }
@@ -304,7 +304,8 @@ pub(crate) struct Points<'s> {
 }
 
 enum Source<'s> {
-    Chosen(std::slice::Iter<'s, Point>),
+    /// The points still to come, and the current point in both its forms.
+    Chosen(std::slice::Iter<'s, SparsePoint>, Point, Option<&'s SparsePoint>),
     /// A cursor over all points, and whether its first point has been returned.
     All(Box<specline_space::Cursor<'s>>, bool),
 }
@@ -316,7 +317,11 @@ impl Points<'_> {
     pub(crate) fn next(&mut self) -> Option<(&Point, Option<specline_space::NodeId>)> {
         self.left = self.left.checked_sub(1)?;
         match &mut self.source {
-            Source::Chosen(points) => Some((points.next()?, None)),
+            Source::Chosen(points, point, current) => {
+                let next = points.next()?;
+                next.unpack(point, current.replace(next));
+                Some((point, None))
+            }
             Source::All(cursor, has_begun) => {
                 let changed = if std::mem::replace(has_begun, true) { Some(cursor.advance()?) } else { None };
                 Some((cursor.point(), changed))

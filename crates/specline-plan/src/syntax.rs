@@ -94,6 +94,8 @@ pub(crate) struct Settings {
     pub groups: Vec<(usize, Vec<Selector>)>,
     pub keep: Option<(String, Span)>,
     pub profiles: Vec<ValueProfile>,
+    /// Whether a wide integer type takes only its edges. No plan says this: a `COVER EACH` that is too large sets it.
+    pub narrows_wide_types: bool,
     /// The place of the `INVALID` in `VALUES INVALID`.
     pub invalid: Option<Span>,
     pub on: Option<Label>,

@@ -149,7 +149,7 @@ impl<'m> TestPlan<'m> {
             groups,
         };
         plan.check()?;
-        Ok(plan)
+        Ok(plan.narrowed_if_too_wide())
     }
 
     pub(crate) fn span(&self) -> &Span {

@@ -10,7 +10,7 @@ use crate::{NodeId, Order, Point};
 pub(crate) type Pos = usize;
 
 /// The most picks that all the cases of one sample or suite may have together.
-const MOST_PICKS: usize = 1 << 26;
+pub(crate) const MOST_PICKS: usize = 1 << 26;
 
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -80,6 +80,11 @@ impl Layout {
         MOST_PICKS / (self.nodes.len() + 12)
     }
 
+    /// The number of picks that all nodes have together.
+    pub(crate) fn values(&self) -> usize {
+        (0..self.len()).map(|pos| self.size(pos).index()).fold(0, usize::saturating_add)
+    }
+
     pub(crate) fn pos(&self, node: NodeId) -> Option<Pos> {
         self.positions.get(node.index()).copied().flatten()
     }
@@ -125,6 +130,28 @@ impl Layout {
 
     pub(crate) fn children(&self, pos: Pos) -> impl DoubleEndedIterator<Item = Pos> {
         self.node(pos).children.iter().filter_map(|&child| self.pos(child))
+    }
+
+    /// The children that a node holds with this pick.
+    pub(crate) fn held_children(&self, pos: Pos, pick: u64) -> impl DoubleEndedIterator<Item = Pos> {
+        let pick = pick as usize;
+        let indexes = match self.kind(pos) {
+            Kind::Leaf | Kind::Product => 0..self.node(pos).children.len(),
+            Kind::Choice => pick..pick + 1,
+            Kind::List { .. } => 0..self.length(pos, pick),
+        };
+        indexes.map(move |index| self.child(pos, index))
+    }
+
+    /// The nodes that a case holds, in preorder. No other node is visited.
+    pub(crate) fn held(&self, pick: impl Fn(Pos) -> u64) -> Vec<Pos> {
+        let mut held = Vec::new();
+        let mut waiting = vec![0];
+        while let Some(pos) = waiting.pop() {
+            held.push(pos);
+            waiting.extend(self.held_children(pos, pick(pos)).rev());
+        }
+        held
     }
 
     pub(crate) fn child(&self, pos: Pos, index: usize) -> Pos {
@@ -186,11 +213,12 @@ impl Layout {
         point
     }
 
-    /// Sets the picks of nodes that are not held to zero. Returns the sets that are held, innermost first.
-    pub(crate) fn clear_unheld(&self, picks: &mut [Int]) -> Vec<Pos> {
-        let mut pos = 0;
+    /// Sets the picks of the nodes under `top` that are not held to zero. Returns the sets that are held, innermost
+    /// first.
+    pub(crate) fn clear_unheld(&self, top: Pos, picks: &mut [Int]) -> Vec<Pos> {
+        let mut pos = top;
         let mut sets = Vec::new();
-        while pos < self.len() {
+        while pos < self.end(top) {
             if self.gate(pos).is_none_or(|gate| gate.admits(picks[gate.pos].clamped())) {
                 if self.is_set(pos) {
                     sets.push(pos);
@@ -225,7 +253,7 @@ impl Layout {
     /// Puts the picks in normal form: zero for nodes that are not held, and the slots of each set sorted. Returns
     /// whether every pick is in range and no set has a repeat.
     pub(crate) fn normalise(&self, picks: &mut [Int]) -> bool {
-        let sets = self.clear_unheld(picks);
+        let sets = self.clear_unheld(0, picks);
         let in_range = picks.iter().enumerate().all(|(pos, pick)| *pick <= self.last_pick(pos));
         in_range && sets.into_iter().all(|set| self.sort_set(set, picks))
     }

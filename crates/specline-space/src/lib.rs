@@ -39,7 +39,7 @@ pub use diagram::Cursor;
 pub use error::SpaceError;
 pub use formula::{Formula, Term};
 pub use numbers::{Numbers, Run};
-pub use point::Point;
+pub use point::{Point, SparsePoint};
 pub use space::Space;
 pub use specline_numbers::Relation;
 pub use tree::{NodeId, Order, Tree};

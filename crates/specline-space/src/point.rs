@@ -81,3 +81,48 @@ impl Point {
         self.high.binary_search_by_key(&node, |(other, _)| *other)
     }
 }
+
+/// A [`Point`] that stores only the picks that are not 0. A case of a large tree holds few of its nodes, so a suite
+/// keeps its cases in this form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SparsePoint {
+    /// Sorted by node.
+    low: Box<[(NodeId, u64)]>,
+    high: Vec<(NodeId, BigUint)>,
+}
+
+impl SparsePoint {
+    pub(crate) fn new(picks: impl Iterator<Item = (NodeId, u64)>) -> SparsePoint {
+        let mut low: Box<[_]> = picks.filter(|&(_, pick)| pick > 0).collect();
+        low.sort_unstable();
+        SparsePoint { low, high: Vec::new() }
+    }
+
+    /// The low 64 bits of the node's pick.
+    pub(crate) fn pick(&self, node: NodeId) -> u64 {
+        self.low.binary_search_by_key(&node, |&(own, _)| own).map_or(0, |place| self.low[place].1)
+    }
+
+    /// How many picks it stores.
+    pub(crate) fn len(&self) -> usize {
+        self.low.len()
+    }
+
+    /// Makes `point` equal to this one. `point` must be equal to `previous`, or be blank if there is none.
+    pub fn unpack(&self, point: &mut Point, previous: Option<&SparsePoint>) {
+        for (node, _) in previous.iter().flat_map(|previous| &previous.low) {
+            point.low[node.index()] = 0;
+        }
+        for &(node, pick) in &self.low {
+            point.low[node.index()] = pick;
+        }
+        point.high.clone_from(&self.high);
+    }
+}
+
+impl From<Point> for SparsePoint {
+    fn from(point: Point) -> SparsePoint {
+        let picks = point.low.into_iter().enumerate().map(|(index, pick)| (NodeId::at(index), pick));
+        SparsePoint { high: point.high, ..SparsePoint::new(picks) }
+    }
+}

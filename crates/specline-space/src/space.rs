@@ -10,7 +10,7 @@ use crate::layout::Layout;
 use crate::logic::ExprId;
 use crate::rules::{OutOfSteps, Rules};
 use crate::solve::Solver;
-use crate::{Cursor, Formula, NodeId, Point, SpaceError, Tree, sample};
+use crate::{Cursor, Formula, NodeId, Point, SpaceError, SparsePoint, Tree, sample};
 
 /// The cases of a tree that meet its guards and some conditions, in one fixed order.
 ///
@@ -128,6 +128,13 @@ impl Space {
     /// A point whose picks are all 0. It need not be a case.
     pub fn blank(&self) -> Point {
         self.layout.blank()
+    }
+
+    /// A case of a suite, with a pick for every node.
+    pub fn unpack(&self, case: &SparsePoint) -> Point {
+        let mut point = self.blank();
+        case.unpack(&mut point, None);
+        point
     }
 
     /// Whether the picks above the node lead to it.

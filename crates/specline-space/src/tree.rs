@@ -10,6 +10,10 @@ use crate::int::Int;
 pub struct NodeId(u32);
 
 impl NodeId {
+    pub(crate) fn at(index: usize) -> NodeId {
+        NodeId(index as u32)
+    }
+
     /// The node's number: dense from 0, in order of creation.
     #[inline]
     pub fn index(self) -> usize {
@@ -90,7 +94,7 @@ impl Tree {
     }
 
     fn add(&mut self, kind: Kind, size: Int, children: Vec<NodeId>) -> NodeId {
-        let id = NodeId(self.nodes.len() as u32);
+        let id = NodeId::at(self.nodes.len());
         self.nodes.push(Node { kind, size, children });
         id
     }

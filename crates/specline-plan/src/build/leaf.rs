@@ -12,7 +12,9 @@ use super::clauses::has_size;
 use super::{Builder, Context, LogEntry, NoValue, NoValueCause, NodeOutcome};
 use crate::domain::Domain;
 use crate::narrow;
+use crate::syntax::ValueProfile;
 use crate::tree::Node;
+use crate::wide_ranges::WIDE;
 
 impl Builder<'_> {
     pub(super) fn simple(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
@@ -121,8 +123,10 @@ impl Builder<'_> {
             Kind::Integer(_) => {
                 let integers = schema.integers_of(rule, Extent::Root);
                 let required = integers.intersection(&schema.integers_of(required, Extent::Root));
-                return (integers.is_bounded() || integers.is_empty())
-                    .then(|| Domain::of_integers(&[&integers, &required], &self.settings.profiles));
+                let domain = |profiles: &[ValueProfile]| Domain::of_integers(&[&integers, &required], profiles);
+                let all = (integers.is_bounded() || integers.is_empty()).then(|| domain(&self.settings.profiles))?;
+                let is_wide = self.settings.narrows_wide_types && *all.size() > WIDE.into();
+                return Some(if is_wide { domain(&[ValueProfile::Edges]) } else { all });
             }
             Kind::Boolean => vec![Value::Boolean(false), Value::Boolean(true)],
             Kind::Null => vec![Value::Null],

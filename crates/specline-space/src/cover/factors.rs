@@ -31,7 +31,8 @@ pub(super) struct Factors {
     pub(super) seats: usize,
     /// Every leaf, choice and list, in every slot. Parents come before children, and wide siblings before narrow ones.
     pub(super) columns: Vec<Column>,
-    factor_at: Vec<Option<usize>>,
+    /// For each node, the index of its factor.
+    pub(super) factor_at: Vec<Option<usize>>,
 }
 
 pub(super) struct Factor {

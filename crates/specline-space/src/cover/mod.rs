@@ -6,7 +6,8 @@
 //! when it holds every combination that some case holds.
 //!
 //! The [`builder`] starts from a [`design`] if that helps, and adds [`greedy`] rows until the suite is complete. Then
-//! [`shrink`] removes rows by local search.
+//! [`shrink`] removes rows by local search. A row has a pick for every node, so a large tree allows only few
+//! rows. Beyond that, [`one_pass`] still makes suites of strength 1.
 
 mod builder;
 mod coverage;
@@ -19,6 +20,7 @@ mod ledger;
 mod lookahead;
 mod lower_bound;
 mod moves;
+mod one_pass;
 mod oracle;
 mod shrink;
 mod suite;
@@ -36,7 +38,7 @@ use self::suite::{Failure, most_rows};
 use crate::int::Int;
 use crate::layout::Pos;
 use crate::solve::Solver;
-use crate::{Formula, NodeId, Point, Space, SpaceError};
+use crate::{Formula, NodeId, Space, SpaceError, SparsePoint};
 
 /// The most combinations that the rows of a suite may hold in all, counting repeats. It is checked against the lower
 /// bound on the suite's size.
@@ -56,7 +58,7 @@ pub struct Cover {
     pub include: Vec<Formula>,
     /// Cases from an earlier suite, which come first and keep their order. Repeats, and points that are not cases, are
     /// left out.
-    pub keep: Vec<Point>,
+    pub keep: Vec<SparsePoint>,
     /// How hard to try for a small suite.
     pub effort: Effort,
 }
@@ -70,7 +72,24 @@ impl Cover {
 
 impl Space {
     /// A small set of distinct cases that holds everything in `request`. The cases that add most coverage come first.
-    pub fn cover(&self, request: &Cover, progress: &mut dyn FnMut(Progress)) -> Result<Vec<Point>, SpaceError> {
+    pub fn cover(&self, request: &Cover, progress: &mut dyn FnMut(Progress)) -> Result<Vec<SparsePoint>, SpaceError> {
+        let limit = most_rows(&self.layout);
+        let is_each = request.strength <= 1 && request.groups.iter().all(|(_, strength)| *strength <= 1);
+        if !is_each || self.layout.values().saturating_add(request.keep.len()) <= limit {
+            return self.search_for_cover(request, progress);
+        }
+        match self.cover_in_one_pass(request) {
+            // One pass comes close to the least size, so a search would not fit in its limit.
+            Ok(plain) if plain.len() > 2 * limit => Ok(plain),
+            plain => self.search_for_cover(request, progress).or(plain),
+        }
+    }
+
+    fn search_for_cover(
+        &self,
+        request: &Cover,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Vec<SparsePoint>, SpaceError> {
         let case_of = |formula| Ok::<_, SpaceError>(self.witness(formula)?.and_then(|point| self.layout.picks(&point)));
         let mut included = Vec::new();
         for (include, formula) in request.include.iter().enumerate() {
@@ -94,7 +113,8 @@ impl Space {
             return Err(SpaceError::TooManyCases { cases: floor.magnitude(), limit });
         }
 
-        let kept = request.keep.iter().filter_map(|point| self.case_picks(point)).map(|picks| row_of(&picks));
+        let kept =
+            request.keep.iter().filter_map(|case| self.case_picks(&self.unpack(case))).map(|picks| row_of(&picks));
         let kept = kept.unique().collect();
         let floor = floor.index();
         let builder = Builder { factors: &factors, layers: &layers, strength, kept, included, floor };
@@ -104,9 +124,10 @@ impl Space {
             Failure::TooMuchWork => factors.too_many(highest),
         })?;
         if rows.is_empty() {
-            return Ok(vec![self.layout.point(&start)]);
+            return Ok(vec![self.layout.point(&start).into()]);
         }
-        Ok(rows.into_iter().map(|row| self.layout.point(&row.into_iter().map(Int::from).collect_vec())).collect())
+        let sparse = |row: Vec<u64>| SparsePoint::new((0..row.len()).map(|pos| (self.layout.id(pos), row[pos])));
+        Ok(rows.into_iter().map(sparse).collect())
     }
 
     /// A lower bound on the size of a suite of this strength, from the tree's shape alone. It assumes that the guards

@@ -106,9 +106,15 @@ impl Solver {
 
     /// Turns the picks that were found into a case in normal form. The case still holds every value that they held.
     pub(crate) fn finish(&mut self) -> &[Int] {
+        self.finish_under(0);
+        &self.search.picks
+    }
+
+    /// Does the work of [`Self::finish`] for one subtree, which must be held.
+    pub(crate) fn finish_under(&mut self, top: Pos) {
         let layout = &self.rules.logic.layout;
         let picks = &mut self.search.picks;
-        for set in layout.clear_unheld(picks) {
+        for set in layout.clear_unheld(top, picks) {
             let Ok(place) = self.slot_values.binary_search_by_key(&set, |(set, _)| *set) else { continue };
             if layout.sort_set(set, picks) {
                 continue;
@@ -132,6 +138,5 @@ impl Solver {
             }
             layout.sort_set(set, picks);
         }
-        picks
     }
 }

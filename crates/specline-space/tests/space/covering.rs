@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use specline_space::{Cover, Effort, NodeId, SpaceError};
+use specline_space::{Cover, Effort, NodeId, SpaceError, SparsePoint};
 
 use crate::brute_force::{Case, Kind, Model, Node};
 use crate::random_trees::spaces;
@@ -48,7 +48,7 @@ fn a_cover_conforms_and_holds_every_possible_combination() {
         let strength = [1, 2, 2, 2, 3, 3, 4, 6][usize::from(maker.rng.u8(..8))];
         let request = Cover { effort: Effort::Steps(30_000), ..Cover::new(strength) };
         let points = space.cover(&request, &mut |_| {}).unwrap();
-        let suite = points.iter().map(|point| model.read(space, point)).collect_vec();
+        let suite = points.iter().map(|case| model.read(space, &space.unpack(case))).collect_vec();
         assert_covers(model, &suite, &model.cases(), strength, &[&model.root]);
         assert!(suite.is_empty() || space.cover_floor(strength).unwrap() <= big(suite.len()));
     });
@@ -61,6 +61,7 @@ fn groups_inclusions_and_kept_cases_are_honoured() {
         let group = nodes.iter().copied().filter(|_| maker.rng.u8(..4) == 0).collect_vec();
         let (include, judge) = maker.extra(model);
         let keep = space.sample(usize::from(maker.rng.u8(..3)), 1).unwrap();
+        let keep = keep.into_iter().map(SparsePoint::from).collect_vec();
         let request = Cover {
             strength: 1,
             groups: vec![(group.iter().map(|node| node.id).collect(), 3)],
@@ -74,10 +75,30 @@ fn groups_inclusions_and_kept_cases_are_honoured() {
         }
         let points = outcome.unwrap();
         assert!(points.starts_with(&keep));
-        let suite = points.iter().map(|point| model.read(space, point)).collect_vec();
+        let suite = points.iter().map(|case| model.read(space, &space.unpack(case))).collect_vec();
         assert!(suite.iter().any(|case| judge.is_true(&include, case)));
         assert_covers(model, &suite, &cases, 1, &[&model.root]);
         assert_covers(model, &suite, &cases, 3, &group);
+    });
+}
+
+#[test]
+fn one_pass_holds_every_possible_value_and_the_fixed_cases() {
+    spaces(4000..4600, |space, model, maker| {
+        let cases = model.cases();
+        let (include, judge) = maker.extra(model);
+        let is_included = |case: &Case| judge.is_true(&include, case);
+        let keep = space.sample(usize::from(maker.rng.u8(..3)), 1).unwrap();
+        let request = Cover {
+            include: Vec::from_iter(cases.iter().any(is_included).then(|| include.clone())),
+            keep: keep.into_iter().map(SparsePoint::from).collect(),
+            ..Cover::new(1)
+        };
+        let points = space.cover_in_one_pass(&request).unwrap();
+        assert!(points.starts_with(&request.keep));
+        let suite = points.iter().map(|case| model.read(space, &space.unpack(case))).collect_vec();
+        assert_eq!(suite.iter().any(is_included), !request.include.is_empty());
+        assert_covers(model, &suite, &cases, 1, &[&model.root]);
     });
 }
 

@@ -8,6 +8,7 @@ use crate::shorthands::{big, compare, flat, is, leaves, never, record, sum_is};
 /// A suite that `coverage`, which is checked against the brute force elsewhere, finds complete.
 fn cover(space: &Space, strength: usize, steps: u64) -> Vec<Point> {
     let suite = space.cover(&Cover { effort: Effort::Steps(steps), ..Cover::new(strength) }, &mut |_| {}).unwrap();
+    let suite = suite.iter().map(|case| space.unpack(case)).collect_vec();
     assert!(suite.iter().all(|point| space.admit(point.clone()).as_ref() == Some(point)));
     assert_eq!(space.coverage(&mut suite.iter().cloned(), strength, 0).unwrap().missing, 0);
     suite
@@ -80,11 +81,23 @@ fn a_cover_needs_no_count() {
 }
 
 #[test]
+fn a_tree_too_large_for_a_search_gets_the_least_suite_of_strength_one() {
+    let mut tree = Tree::default();
+    let alternatives = (0..3000).map(|_| record(&mut tree, &[2, 5, 3])).collect();
+    let root = tree.choice(alternatives);
+    let space = Space::new(tree, root, Vec::new());
+    let suite = space.cover(&Cover::new(1), &mut |_| {}).unwrap();
+    assert_eq!(suite.len(), 3000 * 5);
+    assert!(suite.iter().all_unique());
+    assert!(suite[..3000].iter().map(|case| space.unpack(case).pick(root)).all_unique());
+}
+
+#[test]
 fn an_unusual_value_is_included_with_all_else_conforming() {
     let (space, n) = flat(&[4, 4, 4], |n| vec![compare(n[0], Relation::Lt, n[1], 4), never(&[(n[1], 3), (n[2], 0)])]);
     let request = Cover { include: vec![is(n[0], 2), Formula::and([is(n[0], 2), is(n[2], 3)])], ..Cover::new(1) };
     let suite = space.cover(&request, &mut |_| {}).unwrap();
-    assert!(suite.iter().any(|point| n.iter().map(|&node| point.pick(node)).eq([2, 3, 3])));
+    assert!(suite.iter().any(|case| n.iter().map(|&node| space.unpack(case).pick(node)).eq([2, 3, 3])));
     let request = Cover { include: vec![is(n[0], 2), is(n[0], 3)], ..Cover::new(1) };
     assert_eq!(space.cover(&request, &mut |_| {}), Err(SpaceError::Unmeetable { include: 1 }));
 }
