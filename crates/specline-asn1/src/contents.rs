@@ -93,6 +93,9 @@ impl Encoding {
 
     /// The plain string of type `ty` that holds this encoding of `inner`, which is a value of `own`.
     fn string_holding(self, schema: &Schema, ty: TypeId, own: TypeId, inner: &Value) -> Result<Value, Unencodable> {
+        if self == Self::UnalignedPer && matches!(schema.kind(ty), Kind::Bits(_)) {
+            return crate::per::encode_unpadded(schema, own, inner).map(Value::Bits);
+        }
         Ok(string_of(schema.kind(ty), self.encode(schema, own, inner)?))
     }
 }

@@ -119,11 +119,13 @@ impl Encoding {
         ty: TypeId,
         octets: &[u8],
         depth: usize,
-        _passed_over: &mut Vec<UnknownExtension>,
+        passed_over: &mut Vec<UnknownExtension>,
     ) -> Result<(Value, usize), Undecodable> {
         match self {
             Self::Ber => ber::read(schema, ty, octets, depth),
-            Self::AlignedPer | Self::UnalignedPer => Err(Undecodable::new(0, "PER is not read yet")),
+            Self::AlignedPer | Self::UnalignedPer => {
+                per::read(schema, ty, octets, self == Self::AlignedPer, depth, passed_over)
+            }
             Self::Oer => Err(Undecodable::new(0, "OER is not read yet")),
         }
     }

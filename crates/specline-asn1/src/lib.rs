@@ -30,6 +30,7 @@ mod select;
 mod stand_in;
 mod strings;
 mod time;
+mod time_fields;
 mod types;
 mod value;
 

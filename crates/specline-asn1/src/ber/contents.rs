@@ -6,7 +6,15 @@ use num_traits::{Signed, ToPrimitive};
 use super::Error;
 use super::tlv::{Tlv, write_base_128, write_framed};
 use crate::integers::MAX_DIGITS;
-use crate::{Bits, Oid, Real, Tag};
+use crate::{Bits, Oid, Real, Schema, Tag, TypeId, Value};
+
+/// Reads a value of a simple type from its contents octets alone, which is how other encodings send some of them.
+pub(crate) fn read_contents(schema: &Schema, ty: TypeId, contents: &[u8]) -> Result<Value, Error> {
+    let plain = schema.built_in(schema.kind(ty).keyword()).unwrap_or(ty);
+    let mut element = vec![];
+    write_framed(schema[plain].tag.unwrap_or(Tag::NULL), false, &mut element, |out| out.extend(contents));
+    super::read(schema, plain, &element, 0).map(|(value, _)| value)
+}
 
 /// Reads an `INTEGER` or `ENUMERATED`.
 pub fn read_integer(element: &Tlv<'_>) -> Result<BigInt, Error> {

@@ -5,6 +5,7 @@ mod decode;
 mod encode;
 mod tlv;
 
+pub(crate) use contents::read_contents;
 pub use contents::{encode_oid, may_hold_decimal_real, read_integer, read_oid, write_arcs, write_oid};
 pub(crate) use decode::read;
 pub use decode::{decode, unknown_additions};

@@ -3,6 +3,7 @@
 use num_traits::ToPrimitive;
 
 use super::length::Unit;
+use super::reader::{BitReader, Reading};
 use super::{BitWriter, PerSize};
 use crate::{End, Integers, Unencodable};
 
@@ -49,6 +50,35 @@ impl PerText {
     fn index_of(&self, code: u64) -> Option<u64> {
         let run = self.runs.get(self.runs.partition_point(|run| run.last < code))?;
         Some(run.index + code.checked_sub(run.first)?)
+    }
+
+    fn code_at(&self, index: u64) -> Option<u64> {
+        let run = &self.runs[self.runs.partition_point(|run| run.index <= index).checked_sub(1)?];
+        Some(run.first + (index - run.index)).filter(|&code| code <= run.last)
+    }
+
+    /// Reads a string. `count_empty` is told of characters that take no bits, before they are read.
+    pub(super) fn read(
+        &self,
+        input: &mut BitReader<'_>,
+        mut count_empty: impl FnMut(usize, &BitReader<'_>) -> Reading<()>,
+    ) -> Reading<String> {
+        let width = self.width(input.is_aligned);
+        let is_indexed = self.is_indexed(width);
+        let mut text = String::new();
+        self.size.read(Unit::Character(width), input, |count, input| {
+            if width == 0 {
+                count_empty(count, input)?;
+            }
+            for _ in 0..count {
+                let number = input.take(width)?;
+                let code = if is_indexed { self.code_at(number) } else { Some(number) };
+                let c = code.and_then(|code| char::from_u32(code as u32));
+                text.push(c.ok_or_else(|| input.fault(format!("no character of the string has the code {number}")))?);
+            }
+            Ok(())
+        })?;
+        Ok(text)
     }
 
     pub(super) fn write(&self, text: &str, out: &mut BitWriter) -> Result<(), Unencodable> {

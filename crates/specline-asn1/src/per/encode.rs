@@ -6,14 +6,23 @@ use num_traits::ToPrimitive;
 
 use super::alphabet::no_code;
 use super::length::{Unit, write_octets};
-use super::{BitWriter, PerGroup, PerIndex, PerLayout, PerRecord, PerSize};
-use crate::{Bits, Kind, Name, NamedNumber, Open, Schema, StringKind, TypeId, Unencodable, Value, ber};
+use super::{BitWriter, PerGroup, PerIndex, PerLayout, PerRecord, PerSize, calendar};
+use crate::{
+    Bits, Encoding, Kind, Name, NamedNumber, Open, Schema, StringKind, TagClass, TypeId, Unencodable, Value, ber,
+};
 
 /// The complete encoding of a canonical value.
 pub(crate) fn encode(schema: &Schema, ty: TypeId, value: &Value, is_aligned: bool) -> Result<Vec<u8>, Unencodable> {
     let mut out = BitWriter::new(is_aligned);
     write(schema, ty, value, &mut out)?;
     Ok(out.octets().to_vec())
+}
+
+/// The unaligned encoding of a value as a bit string holds it: without padding, and one bit if empty (X.691 11.1).
+pub(crate) fn encode_unpadded(schema: &Schema, ty: TypeId, value: &Value) -> Result<Bits, Unencodable> {
+    let mut out = BitWriter::new(false);
+    write(schema, ty, value, &mut out)?;
+    Ok(out.bits(0, out.position().max(1)))
 }
 
 /// Appends the fields of a canonical value. A value that breaks a constraint is written if its field has room for it.
@@ -55,22 +64,23 @@ fn write_value(schema: &Schema, ty: TypeId, value: &Value, out: &mut BitWriter) 
         (Kind::Enumerated(items), PerLayout::Indexed(index), Value::Integer(number)) => {
             write_item_by_number(&items.items, index, number, out)?;
         }
-        (Kind::Bits(named), PerLayout::Sized(size), Value::Bits(bits)) if !named.is_empty() => {
+        (Kind::Bits(named), PerLayout::Sized(size), Value::Bits(bits))
+            if !named.is_empty() && schema.contained(ty).is_none() =>
+        {
             // X.691 16.2 and 16.3: only as many trailing zeros as the size constraint needs.
             let bits = bits.trimmed();
             write_bits(size, &bits.resized(size.least_from(bits.len())), out)?;
         }
-        (Kind::Bits(_), PerLayout::Sized(size), Value::Bits(bits)) => write_bits(size, bits, out)?,
-        (Kind::Octets, PerLayout::Sized(size), Value::Octets(octets)) => write_sized_octets(size, octets, out)?,
-        (kind @ (Kind::Bits(_) | Kind::Octets), PerLayout::Sized(size), Value::Open(Open::Typed(inner, value))) => {
-            let mut contents = BitWriter::new(out.is_aligned());
-            write_value(schema, *inner, value, &mut contents)?;
-            match kind {
-                Kind::Octets => write_sized_octets(size, contents.octets(), out)?,
-                _ => write_bits(size, &Bits::new(contents.octets().to_vec(), contents.octets().len() * 8), out)?,
+        (kind @ (Kind::Bits(_) | Kind::Octets), PerLayout::Sized(size), _) => {
+            let encoding = if out.is_aligned() { Encoding::AlignedPer } else { Encoding::UnalignedPer };
+            match (kind, &*encoding.plain_string(schema, ty, value)?) {
+                (Kind::Bits(_), Value::Bits(bits)) => write_bits(size, bits, out)?,
+                (Kind::Octets, Value::Octets(octets)) => write_sized_octets(size, octets, out)?,
+                _ => return refuse(misfit(schema, ty, value)),
             }
         }
         (_, PerLayout::Text(layout), Value::Text(text)) => layout.write(text, out)?,
+        (&Kind::Text(kind), _, Value::Text(text)) if calendar::is_for(kind) => calendar::write(kind, text, out)?,
         (&Kind::Text(kind), _, Value::Text(text)) => write_other_text(kind, text, out)?,
         (Kind::Oid, _, Value::Oid(oid)) if !oid.is_absolute() => {
             return refuse(format!("{oid} is not a whole object identifier"));
@@ -95,17 +105,36 @@ fn write_value(schema: &Schema, ty: TypeId, value: &Value, out: &mut BitWriter) 
                 out.end_open(start);
             }
         }
+        (Kind::Choice(_), PerLayout::Indexed(index), Value::Open(Open::Encoded(element))) => {
+            write_unknown_alternative(index, element, out)
+                .ok_or_else(|| Unencodable("PER has no index for an alternative that the type lacks".into()))?;
+        }
         (Kind::Open, _, Value::Open(Open::Typed(inner, value))) => {
             let start = out.begin_open();
             write_value(schema, *inner, value, out)?;
             out.end_open(start);
         }
         (Kind::Open, _, Value::Open(Open::Encoded(octets))) => write_octets(octets, out),
-        (Kind::Broken(cause), ..) => return refuse(format!("its definition is broken: {}", cause.message)),
-        (.., Value::Deferred(_)) => return refuse("its value is not known until the case runs".into()),
-        _ => return refuse(format!("PER has no tags, so it cannot send a value that is no {}", schema.type_name(ty))),
+        _ => return refuse(misfit(schema, ty, value)),
     }
     Ok(())
+}
+
+/// Why a value that does not have the structure of its type cannot be written.
+fn misfit(schema: &Schema, ty: TypeId, value: &Value) -> String {
+    match (schema.kind(ty), value) {
+        (Kind::Broken(cause), _) => format!("its definition is broken: {}", cause.message),
+        (_, Value::Deferred(_)) => "its value is not known until the case runs".into(),
+        _ => format!("PER has no tags, so it cannot send a value that is no {}", schema.type_name(ty)),
+    }
+}
+
+/// Writes an alternative of a later version, in the form that the decoder gives it.
+fn write_unknown_alternative(index: &PerIndex, element: &[u8], out: &mut BitWriter) -> Option<()> {
+    let element = ber::Reader::new(element).only().ok().filter(|element| element.tag.class == TagClass::Private)?;
+    index.write_unknown_addition(element.tag.number, out)?;
+    write_octets(element.contents, out);
+    Some(())
 }
 
 fn write_member(schema: &Schema, name: &Name, ty: TypeId, value: &Value, out: &mut BitWriter) -> Result<(), Refusal> {

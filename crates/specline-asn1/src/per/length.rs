@@ -1,5 +1,6 @@
 //! Length determinants, and the fragments that long strings and lists are cut into (X.691 11.9).
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 use std::ops::Range;
 
@@ -7,6 +8,7 @@ use num_traits::ToPrimitive;
 
 use super::BitWriter;
 use super::number::{Field, Natural};
+use super::reader::{BitReader, Reading};
 use super::visible::Visible;
 use crate::{Integers, Unencodable};
 
@@ -45,6 +47,43 @@ pub(super) fn write_octets(octets: &[u8], out: &mut BitWriter) {
         out.put_bits(&octets[range.start..], range.len() * 8);
         Ok(())
     });
+}
+
+/// Reads items with unconstrained lengths, and gives their number. `read_items` reads those of one fragment.
+pub(super) fn read_fragments<'a>(
+    input: &mut BitReader<'a>,
+    mut read_items: impl FnMut(usize, &mut BitReader<'a>) -> Reading<()>,
+) -> Reading<usize> {
+    let mut total = 0;
+    loop {
+        input.align();
+        let count = match input.take(8)? as usize {
+            short @ ..0x80 => short,
+            high @ 0x80..=0xBF => (high & 0x3F) << 8 | input.take(8)? as usize,
+            blocks @ 0xC1..=0xC4 => (blocks & 7) * FRAGMENT,
+            other => return Err(input.fault(format!("a length cannot begin with the octet {other:02X}"))),
+        };
+        read_items(count, input)?;
+        total += count;
+        if count < FRAGMENT {
+            return Ok(total);
+        }
+    }
+}
+
+/// Reads octets with an unconstrained length.
+pub(super) fn read_octets<'a>(input: &mut BitReader<'a>) -> Reading<Cow<'a, [u8]>> {
+    let mut octets = Cow::Borrowed(&[][..]);
+    read_fragments(input, |count, input| {
+        let fragment = input.take_bits(count * 8)?;
+        if octets.is_empty() {
+            octets = fragment;
+        } else {
+            octets.to_mut().extend(&*fragment);
+        }
+        Ok(())
+    })?;
+    Ok(octets)
 }
 
 /// How the size of a list or string is written.
@@ -105,6 +144,24 @@ impl PerSize {
             out.align();
         }
         write_items(0..count, out)
+    }
+
+    /// Reads a length and the items, and gives their number. `read_items` reads those of one fragment.
+    pub(super) fn read<'a>(
+        &self,
+        unit: Unit,
+        input: &mut BitReader<'a>,
+        mut read_items: impl FnMut(usize, &mut BitReader<'a>) -> Reading<()>,
+    ) -> Reading<usize> {
+        let is_extension = self.is_extensible && input.bit()?;
+        if is_extension || self.upper >= LARGE {
+            return read_fragments(input, read_items);
+        }
+        let count = self.lower + self.field().read(input)?;
+        if count > 0 && self.aligns(unit) {
+            input.align();
+        }
+        read_items(count, input).map(|()| count)
     }
 
     #[inline]

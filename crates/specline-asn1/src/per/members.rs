@@ -8,8 +8,9 @@ use std::convert::Infallible;
 use itertools::Itertools;
 
 use super::BitWriter;
-use super::length::write_fragments;
-use super::number::{Field, Natural, write_normally_small};
+use super::length::{read_fragments, write_fragments};
+use super::number::{Field, Natural, read_normally_small, write_normally_small};
+use super::reader::{BitReader, Reading};
 use crate::{Component, Kind, Members, Name, Presence, Schema, Tag, TypeId, Unencodable};
 
 /// The layout of a `SEQUENCE` or `SET`. A value is written in this order:
@@ -61,8 +62,8 @@ impl PerRecord {
             parts.sort_by_cached_key(|part| least_tag(schema, part.ty));
         }
         let groups = additions.chunk_by(|(_, one), (_, next)| one.group.is_some() && one.group == next.group);
-        let additions = groups.map(|group| PerGroup { parts: group.iter().copied().map(part).collect() }).collect();
-        Self { is_extensible: components.extensible, root: PerGroup { parts }, additions }
+        let additions = groups.map(|group| PerGroup { parts: group.iter().copied().map(part).collect() }).collect_vec();
+        Self { is_extensible: components.extensible || !additions.is_empty(), root: PerGroup { parts }, additions }
     }
 
     /// Writes the extension bit and the bit-map of the root. Returns whether the value holds an addition.
@@ -92,6 +93,19 @@ impl PerRecord {
             write_bits(&self.additions[range], out);
             Ok(())
         });
+    }
+
+    /// Reads which additions a value holds, as their indexes. The sender's type may have more or fewer than this one.
+    pub(super) fn read_addition_map(input: &mut BitReader<'_>) -> Reading<Vec<usize>> {
+        let mut map = vec![];
+        let mut read_bits =
+            |count: usize, input: &mut BitReader<'_>| (0..count).try_for_each(|_| input.bit().map(|bit| map.push(bit)));
+        if input.bit()? {
+            read_fragments(input, read_bits)?;
+        } else {
+            read_bits(input.take(6)? as usize + 1, input)?;
+        }
+        Ok(map.into_iter().positions(|is_held| is_held).collect())
     }
 }
 
@@ -127,13 +141,26 @@ pub struct PerIndex {
     root_count: usize,
 }
 
+/// The member that an index stands for.
+pub(super) enum Pick {
+    Root(usize),
+    Addition(usize),
+    /// One that the type lacks.
+    Unknown {
+        /// How far past the known members it is. It is zero for the first.
+        beyond: usize,
+        /// Its index among the additions, if it was sent as one.
+        addition: Option<u32>,
+    },
+}
+
 impl PerIndex {
     /// `keys` says of each member whether it is an addition, and what it is sorted by.
     pub(super) fn new<K: Ord>(is_extensible: bool, keys: &[(bool, K)]) -> Self {
         let order = (0..keys.len()).sorted_by_key(|&member| &keys[member]).collect_vec();
         let places = (0..keys.len()).sorted_by_key(|&place| order[place]).collect();
         let root_count = keys.iter().filter(|(is_addition, _)| !is_addition).count();
-        Self { is_extensible, order, places, root_count }
+        Self { is_extensible: is_extensible || root_count < keys.len(), order, places, root_count }
     }
 
     /// Writes the index of a member. Returns whether it is an addition. The value of such an alternative is then
@@ -150,6 +177,30 @@ impl PerIndex {
         self.write_place(self.order.len().checked_add(beyond)?, out)
     }
 
+    /// Writes the index of an addition that the type lacks. `addition` counts the known ones too.
+    pub(super) fn write_unknown_addition(&self, addition: u32, out: &mut BitWriter) -> Option<()> {
+        let beyond = (self.root_count + addition as usize).checked_sub(self.order.len());
+        self.write_unknown(beyond.filter(|_| self.is_extensible)?, out)
+    }
+
+    pub(super) fn read(&self, input: &mut BitReader<'_>) -> Reading<Pick> {
+        if self.is_extensible && input.bit()? {
+            let addition = read_normally_small(input)?;
+            let place = self.root_count + addition as usize;
+            return Ok(match self.order.get(place) {
+                Some(&member) => Pick::Addition(member),
+                None => Pick::Unknown { beyond: place - self.order.len(), addition: Some(addition) },
+            });
+        }
+        let place = self.field().read(input)?;
+        match self.order[..self.root_count].get(place) {
+            Some(&member) => Ok(Pick::Root(member)),
+            // As a value, it would pass for an addition of a later version.
+            None if self.is_extensible => Err(input.fault(format!("the index {place} is past the type's root"))),
+            None => Ok(Pick::Unknown { beyond: place - self.root_count, addition: None }),
+        }
+    }
+
     #[inline]
     fn write_place(&self, place: usize, out: &mut BitWriter) -> Option<()> {
         if self.is_extensible {
@@ -164,8 +215,7 @@ impl PerIndex {
 
     #[inline]
     fn field(&self) -> Field {
-        let count = if self.is_extensible { self.root_count } else { self.order.len() };
-        Field::up_to(count.saturating_sub(1) as u64)
+        Field::up_to(self.root_count.saturating_sub(1) as u64)
     }
 }
 

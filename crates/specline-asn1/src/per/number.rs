@@ -1,12 +1,16 @@
 //! Whole numbers (X.691 11.3 to 11.8) and the integer type (X.691 13).
 
-use num_bigint::{BigInt, BigUint};
+use std::borrow::Cow;
+
+use num_bigint::{BigInt, BigUint, Sign};
 use num_traits::ToPrimitive;
 
 use super::BitWriter;
-use super::length::write_octets;
+use super::length::{read_octets, write_octets};
+use super::reader::{BitReader, Reading};
 use super::visible::Visible;
 use crate::Unencodable;
+use crate::integers::MAX_DIGITS;
 
 /// A number that is not negative. Nearly all fit a machine word, and need no allocation.
 pub(super) enum Natural {
@@ -44,6 +48,25 @@ impl Natural {
             Self::Big(number) => write_octets(&number.to_bytes_be(), out),
         }
     }
+}
+
+/// Reads the octets of a number that has an unconstrained length.
+fn read_digits<'a>(input: &mut BitReader<'a>) -> Reading<Cow<'a, [u8]>> {
+    let octets = read_octets(input)?;
+    match octets.len() {
+        0 => Err(input.fault("an integer has no octets")),
+        1..=MAX_DIGITS => Ok(octets),
+        _ => Err(input.fault(format!("a number is longer than the limit of {MAX_DIGITS} octets"))),
+    }
+}
+
+/// Reads a normally small number (X.691 11.6).
+pub(super) fn read_normally_small(input: &mut BitReader<'_>) -> Reading<u32> {
+    if !input.bit()? {
+        return Ok(input.take(6)? as u32);
+    }
+    let number = BigUint::from_bytes_be(&read_digits(input)?);
+    number.to_u32().ok_or_else(|| input.fault("the index of an extension has more than 32 bits"))
 }
 
 /// Writes a normally small number (X.691 11.6).
@@ -88,6 +111,23 @@ impl Field {
         let octets = if self.bits <= 16 { self.bits.div_ceil(8) } else { self.write_length(offset, out)? };
         out.align();
         offset.put(octets * 8, out)
+    }
+
+    /// Reads what stands before the offset, and gives the offset's width.
+    #[inline]
+    fn read_width(self, input: &mut BitReader<'_>) -> Reading<usize> {
+        if self.is_short || !input.is_aligned {
+            return Ok(self.bits);
+        }
+        let octets = if self.bits <= 16 { self.bits.div_ceil(8) } else { self.of_length().read(input)? + 1 };
+        input.align();
+        Ok(octets * 8)
+    }
+
+    /// Reads a size or an index, which is far below the greatest `usize`.
+    pub(super) fn read(self, input: &mut BitReader<'_>) -> Reading<usize> {
+        let width = self.read_width(input)?;
+        Ok(input.take(width)? as usize)
     }
 
     fn write_length(self, offset: &Natural, out: &mut BitWriter) -> Option<usize> {
@@ -174,6 +214,24 @@ impl PerInteger {
             None => offset.write_semi_constrained(out),
         }
         Some(())
+    }
+
+    pub(super) fn read(&self, input: &mut BitReader<'_>) -> Reading<BigInt> {
+        let is_extension = self.is_extensible && input.bit()?;
+        let Some(lower) = self.lower.as_ref().filter(|_| !is_extension) else {
+            return Ok(BigInt::from_signed_bytes_be(&read_digits(input)?));
+        };
+        let Some(field) = self.field else {
+            return Ok(BigInt::from_bytes_be(Sign::Plus, &read_digits(input)?) + lower);
+        };
+        let width = field.read_width(input)?;
+        if width <= 64
+            && let Some((lower, _)) = self.small_bounds
+        {
+            return Ok((i128::from(lower) + i128::from(input.take(width)?)).into());
+        }
+        let padded = BigInt::from_bytes_be(Sign::Plus, &input.take_bits(width)?);
+        Ok((padded >> (width.wrapping_neg() % 8)) + lower)
     }
 
     #[cold]
