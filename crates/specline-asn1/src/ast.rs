@@ -202,8 +202,16 @@ pub(crate) enum Elements {
     },
     Table {
         objects: Phrase,
-        governor: Option<Vec<Span>>,
+        governors: Vec<AtNotation>,
     },
+}
+
+/// `@a.b` or `@..a`: a component that selects rows of an object set.
+#[derive(Debug)]
+pub(crate) struct AtNotation {
+    /// How many dots follow the `@`.
+    pub dots: usize,
+    pub names: Vec<Span>,
 }
 
 /// One end of a range; no value means `MIN` or `MAX`.
@@ -232,6 +240,8 @@ pub(crate) struct Field {
     /// The field's type or class. It is `None` for a type field, and for a field whose type is given by another field.
     pub governor: Option<Type>,
     pub kind: FieldKind,
+    /// Whether its value identifies an object.
+    pub is_unique: bool,
     pub optional: bool,
     pub default: Option<Phrase>,
 }

@@ -1,5 +1,6 @@
 //! The canonical form of values, in which equal values have the same representation.
 
+use itertools::Itertools;
 use num_traits::ToPrimitive;
 
 use specline_source::MAX_NESTING;
@@ -7,8 +8,8 @@ use specline_source::MAX_NESTING;
 use crate::contents::string_of;
 use crate::encoding::ends_at;
 use crate::{
-    Cell, Contained, Enclosing, Encoding, Extent, Integers, Kind, Open, Schema, TypeId, UnknownExtension, Value, ber,
-    time,
+    Contained, Enclosing, Encoding, Extent, Integers, Kind, Open, Schema, Strictness, TypeId, UnknownExtension, Value,
+    ber, time,
 };
 
 impl Schema {
@@ -192,21 +193,26 @@ impl Canonical<'_> {
 
     /// The value of an open type, as a value of the syntax that its governor demands.
     fn open(&mut self, ty: TypeId, open: Open, enclosing: &Enclosing<'_>, depth: usize) -> Value {
-        let settled = match self.schema.settled(ty, enclosing) {
-            Some(Cell::Type(syntax)) => Some(syntax),
-            _ => None,
-        };
+        let syntaxes = self.schema.syntaxes(ty, enclosing);
         let octets = match open {
             Open::Typed(own, value) => {
                 let value = self.value(own, *value, &Enclosing::default(), depth);
-                if settled.is_none_or(|syntax| syntax == own) {
+                if syntaxes.is_empty() || syntaxes.contains(&own) {
                     return Value::typed(own, value);
                 }
                 ber::encode(self.schema, own, &value)
             }
             Open::Encoded(octets) => octets,
         };
-        let typed = settled.and_then(|syntax| self.typed(syntax, &octets, depth));
+        // If the governors leave several syntaxes, the first one counts of which the octets are a conforming value.
+        let earlier_error = self.error.clone();
+        let schema = self.schema;
+        let readings = syntaxes.iter().filter_map(|&syntax| self.typed(syntax, &octets, depth));
+        let conforms = |typed: &Value| syntaxes.len() == 1 || schema.conform(ty, typed, Strictness::Received).is_ok();
+        let typed = readings.find_or_first(conforms);
+        if typed.is_some() && syntaxes.len() > 1 {
+            self.error = earlier_error;
+        }
         typed.unwrap_or(Value::Open(Open::Encoded(octets)))
     }
 

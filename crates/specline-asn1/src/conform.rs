@@ -20,6 +20,9 @@ pub enum Strictness {
     Root,
     /// The root and the additions that these definitions list. This is used for values that Specline sends.
     Known,
+    /// Like `Known`, but a list may hold any information elements in any order. Scripts are read so, since those of
+    /// release 0.1 hold such lists.
+    Scripted,
     /// Also anything that a later version might add, and any spelling of a real or a time. This is used for values that
     /// Specline receives.
     Received,
@@ -161,15 +164,30 @@ impl<'a> Judge<'a> {
             return violation(format!("{} is outside the constraint {constraint}", shown()), Some(&broken.span));
         }
         self.contents(ty, value, enclosing)?;
-        let is_listed = match schema.settled(ty, enclosing) {
-            Some(Cell::Value(only)) => only == *value,
-            _ => schema.column_values(ty).is_none_or(|(values, extensible)| extensible || values.contains(&value)),
-        };
-        if is_listed {
-            Ok(())
-        } else {
-            violation(format!("the object set does not allow {} here", shown()), Some(&schema[ty].span))
+        if let Value::List(values) = value
+            && self.strictness != Strictness::Scripted
+            && let Some(Err(message)) = schema.information_elements(ty).map(|list| list.check(schema, values))
+        {
+            return violation(message, Some(&schema[ty].span));
         }
+        if schema[ty].relation.is_some() { self.relation(ty, value, enclosing) } else { Ok(()) }
+    }
+
+    /// Checks a component against its object set, and against the values of its governors.
+    fn relation(self, ty: TypeId, value: &Value, enclosing: &Enclosing<'_>) -> Verdict {
+        let schema = self.schema;
+        let is_open = matches!(schema.kind(ty), Kind::Open);
+        let permits = |cell: &Cell| is_open || schema.cell_permits(cell, value);
+        let condition = match schema.related(ty, enclosing) {
+            Some(cells) if cells.iter().any(permits) => return Ok(()),
+            Some(_) => format!("where {}", schema.governors_in_words(ty, enclosing)),
+            None => match schema.column_choices(ty) {
+                Some((cells, false)) if !cells.iter().copied().any(permits) => "here".to_owned(),
+                _ => return Ok(()),
+            },
+        };
+        let shown = notation::abridged(schema, ty, value);
+        violation(format!("the object set does not allow {shown} {condition}"), Some(&schema[ty].span))
     }
 
     /// Checks the contents of a plain string whose type says `CONTAINING`.
@@ -209,10 +227,11 @@ impl<'a> Judge<'a> {
         let schema = self.schema;
         let kind = schema.kind(ty);
         let wrong = |message: String| violation(message, Some(&schema[ty].span));
+        let whole = value;
         let member = |name: &Name, value: &Value, enclosing: &Enclosing<'_>| {
             let Some(member) = kind.member(name) else { return wrong(format!("there is no `{name}` in the type")) };
             self.value(member.ty, value, enclosing).map_err(|mut violation| {
-                violation.path.insert(0, name.clone());
+                violation.path.insert(0, schema.segment(ty, whole, name).clone());
                 violation
             })
         };
@@ -239,8 +258,8 @@ impl<'a> Judge<'a> {
             (Kind::Octets | Kind::Bits(_), Value::Open(Open::Typed(own, value))) => {
                 Self { encoding: self.encoding_inside(ty), ..self }.value(*own, value, enclosing)
             }
-            (Kind::Open, Value::Open(Open::Encoded(octets))) => match schema.settled(ty, enclosing) {
-                Some(Cell::Type(syntax)) => {
+            (Kind::Open, Value::Open(Open::Encoded(octets))) => match schema.syntaxes(ty, enclosing).first() {
+                Some(&syntax) => {
                     let why =
                         ber::decode(schema, syntax, octets).err().map_or("it nests too deep".into(), |e| e.to_string());
                     wrong(format!("it is not a {}, as its identifier demands: {why}", schema.type_name(syntax)))
@@ -285,7 +304,7 @@ impl<'a> Judge<'a> {
             ConstraintRule::Except(kept, excluded) => operand(kept) && !operand(excluded),
             ConstraintRule::Extensible(root, additions) => match self.strictness {
                 Strictness::Root => operand(root),
-                Strictness::Known => operand(root) || operand(additions),
+                Strictness::Known | Strictness::Scripted => operand(root) || operand(additions),
                 Strictness::Received => true,
             },
             ConstraintRule::Includes(other) => {

@@ -86,6 +86,14 @@ impl Schema {
         self.measure_type(ty, Measure::Number, extent)
     }
 
+    /// Whether the values of a type are codes rather than quantities: an object set lists them, or each has a name.
+    pub fn is_code(&self, ty: TypeId) -> bool {
+        let named = self.kind(ty).named_numbers();
+        let numbers = || Integers::of(named.iter().map(|named| named.number.clone()));
+        self.column_values(ty).is_some()
+            || !named.is_empty() && self.integers(ty, Extent::Root).without(&numbers()).is_empty()
+    }
+
     /// The integers that a rule permits.
     pub fn integers_of(&self, rule: &ConstraintRule, extent: Extent) -> Integers {
         self.measure(rule, Measure::Number, extent)
@@ -102,7 +110,7 @@ impl Schema {
     }
 
     fn measure_type(&self, ty: TypeId, measure: Measure, extent: Extent) -> Integers {
-        let listed = self.column_values(ty).filter(|_| measure == Measure::Number && self.governor_path(ty).is_empty());
+        let listed = self.column_values(ty).filter(|_| measure == Measure::Number && self.governors(ty).is_empty());
         let listed = listed
             .filter(|(_, extensible)| extent == Extent::Root || !extensible)
             .map(|(values, _)| Integers::of(values.into_iter().filter_map(|value| number(value).cloned())));

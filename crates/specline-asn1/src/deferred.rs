@@ -35,7 +35,7 @@ impl Deferred {
 impl Earlier {
     /// A reference to the whole line that has this label.
     pub fn line(label: Name) -> Self {
-        let selector = ResolvedSelector { anchored: true, segments: vec![] };
+        let selector = ResolvedSelector::new(true, vec![]);
         Self { spelling: label.clone(), label, is_reply: false, selector }
     }
 

@@ -15,6 +15,7 @@ mod encoding;
 mod fix_file;
 mod governor;
 pub mod grammar;
+mod information_elements;
 mod integers;
 pub mod json;
 pub mod notation;
@@ -29,6 +30,7 @@ mod schema;
 mod select;
 mod stand_in;
 mod strings;
+mod table;
 mod time;
 mod time_fields;
 mod types;
@@ -41,16 +43,18 @@ pub use contents::{Contained, ContentsRule};
 pub use deferred::{Deferred, Earlier};
 pub use encoding::{Decoded, Encoding, Undecodable, Unencodable, UnknownExtension};
 pub use fix_file::MissingName;
-pub use governor::{Enclosing, Governor};
+pub use governor::{Enclosing, Governor, GovernorPath, Governors};
+pub use information_elements::{ElementList, InformationElement};
 pub use integers::{End, Integers};
 pub use oid::Oid;
 pub use real::Real;
 pub use resolve::{Nearness, ambiguous_module, nearest_of, plain_oid, resolve};
 pub use schema::{Definition, ModuleId, ModuleInfo, Schema};
-pub use select::{ResolvedSelector, part_type, typed_parts, visit_paths};
+pub use select::{ResolvedSelector, part_type, path_parts, typed_parts, visit_paths};
 pub use strings::StringKind;
+pub use table::{Cell, short_row_name};
 pub use types::{
-    Cell, Component, DefaultId, Kind, Members, Name, NamedNumber, Presence, Role, ShapeId, Tag, TagClass, Type, TypeId,
+    Component, DefaultId, Kind, Members, Name, NamedNumber, Presence, Role, ShapeId, Tag, TagClass, Type, TypeId,
     TypeName,
 };
 pub use value::{Bits, Open, Value};

@@ -5,7 +5,7 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 use specline_source::{Diagnostic, MAX_NESTING, Outcome, Span};
 
-use crate::types::Table;
+use crate::table::Table;
 use crate::{
     Component, Constraint, ConstraintRule, DefaultId, Kind, Members, Name, Oid, Origin, Presence, ShapeId, Tag, Type,
     TypeId, Value,

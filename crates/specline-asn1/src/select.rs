@@ -1,6 +1,6 @@
 //! Finds the parts of a value that a selector such as `from.sN` means.
 
-use crate::{Kind, Name, Open, Schema, TypeId, Value};
+use crate::{Kind, Name, Open, Schema, TypeId, Value, short_row_name};
 
 /// A selector, with its names spelled as the model spells them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -9,12 +9,40 @@ pub struct ResolvedSelector {
     pub anchored: bool,
     /// Its names.
     pub segments: Vec<Name>,
+    /// Each of its names that also means a row of an object set, with the name that the row has in paths. They are
+    /// sorted. In S1AP, both `value` and `eNBname` mean the row `id-eNBname`.
+    pub rows: Vec<(Name, Name)>,
 }
 
 impl ResolvedSelector {
+    /// A selector whose names mean no rows.
+    pub fn new(anchored: bool, segments: Vec<Name>) -> Self {
+        Self { anchored, segments, rows: vec![] }
+    }
+
     /// Whether the selector matches the node at the end of `path`.
     pub fn matches(&self, path: &[Name]) -> bool {
-        path.ends_with(&self.segments) && (!self.anchored || path.len() == self.segments.len())
+        let Some(before) = path.len().checked_sub(self.segments.len()) else { return false };
+        (!self.anchored || before == 0)
+            && self.segments.iter().zip(&path[before..]).all(|(segment, name)| self.means(segment, name))
+    }
+
+    /// Whether one of the selector's own names means a name in a path.
+    pub fn means(&self, segment: &Name, name: &Name) -> bool {
+        segment == name || self.rows.binary_search_by(|(own, row)| (own, row).cmp(&(segment, name))).is_ok()
+    }
+
+    /// Whether the selector's last name is that of the row `row`, and not that of the component which stands for it.
+    pub fn names_row(&self, row: &Name) -> bool {
+        let Some(last) = self.segments.last() else { return false };
+        (last == row || *last == short_row_name(row)) && self.rows.binary_search(&(last.clone(), row.clone())).is_ok()
+    }
+
+    /// The names that a path which the selector matches can end with.
+    pub fn endings(&self) -> impl Iterator<Item = &Name> {
+        let last = self.segments.last();
+        let rows = self.rows.iter().filter(move |(segment, _)| Some(segment) == last);
+        last.into_iter().chain(rows.map(|(_, row)| row))
     }
 
     /// The selector's length, in which an anchor counts as one. Of several selectors that match a node, the longest
@@ -46,9 +74,12 @@ impl ResolvedSelector {
             found: &mut Vec<(TypeId, &'v Value)>,
         ) {
             if this.matches(path) {
-                return found.push((ty, value));
+                return found.push(match (value, path.last()) {
+                    (Value::Open(Open::Typed(syntax, inner)), Some(last)) if this.names_row(last) => (*syntax, inner),
+                    _ => (ty, value),
+                });
             }
-            for (name, ty, part) in typed_parts(schema, ty, value) {
+            for (name, ty, part) in path_parts(schema, ty, value) {
                 path.extend(name.cloned());
                 visit(this, schema, ty, part, path, found);
                 path.truncate(path.len() - usize::from(name.is_some()));
@@ -79,9 +110,21 @@ pub fn typed_parts<'v>(
         .chain(defaults)
 }
 
+/// Like [`typed_parts`], but each part comes with the segment that it adds to a path: see [`Schema::segment`].
+pub fn path_parts<'v>(
+    schema: &'v Schema,
+    ty: TypeId,
+    whole: &'v Value,
+) -> impl Iterator<Item = (Option<&'v Name>, TypeId, &'v Value)> {
+    typed_parts(schema, ty, whole).map(move |(name, part_type, part)| {
+        let is_open = matches!(part, Value::Open(_));
+        (name.map(|name| if is_open { schema.segment(ty, whole, name) } else { name }), part_type, part)
+    })
+}
+
 /// Calls `visit` with the path of each component and alternative that a value holds. Each path begins with `path`.
 pub fn visit_paths(schema: &Schema, ty: TypeId, value: &Value, path: &mut Vec<Name>, visit: &mut dyn FnMut(&[Name])) {
-    for (name, part_type, part) in typed_parts(schema, ty, value) {
+    for (name, part_type, part) in path_parts(schema, ty, value) {
         let depth = path.len();
         if let Some(name) = name {
             path.push(name.clone());

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 use specline_source::{Diagnostic, Span};
 
+use crate::table::Relation;
 use crate::{ModuleId, StringKind, Value};
 
 /// The name of a component, an alternative or an enumeration item.
@@ -337,31 +338,4 @@ impl fmt::Display for Tag {
         };
         write!(f, "[{class}{}]", self.number)
     }
-}
-
-/// How a type depends on an object set, on another component, or on both.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Relation {
-    /// The field of the class that the type is taken from.
-    /// The object set of the table constraint, as an index into the schema's tables.
-    pub column: Option<Name>,
-    pub table: Option<u32>,
-    /// The path to the governor: the component whose value selects the table's row or the registered syntax.
-    pub governor: Vec<Name>,
-}
-
-/// An object set as a table. Each row holds the type and value settings of one object.
-#[derive(Debug, Default)]
-pub(crate) struct Table {
-    pub rows: Vec<Vec<(Name, Cell)>>,
-    pub extensible: bool,
-}
-
-/// A cell of an object set's table: the type or value that a governor's value requires of another component.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Cell {
-    /// The type of an open type's value.
-    Type(TypeId),
-    /// The only value that the component may have.
-    Value(Value),
 }

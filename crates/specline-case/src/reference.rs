@@ -63,7 +63,7 @@ impl Reference {
                 path.segments[0].text(),
                 if is_reply { "gets no reply value" } else { "sends no value" }
             );
-            let selector = ResolvedSelector { anchored, segments: vec![] };
+            let selector = ResolvedSelector::new(anchored, vec![]);
             return if anchored && !is_reply {
                 Ok(Self { span, line, part: part(selector), types: vec![] })
             } else {

@@ -1,10 +1,10 @@
 //! Finds the nodes of a type that a selector matches.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use specline_asn1::{Component, Kind, Name, Presence, ResolvedSelector, Schema, TypeId};
+use specline_asn1::{Component, Kind, Name, Presence, ResolvedSelector, Schema, TypeId, short_row_name};
 use specline_source::{Diagnostic, Outcome, Span, Topic, listing, matching};
 
 use crate::notation::{Selector, suggest_upper_case};
@@ -59,8 +59,34 @@ pub fn matches_in_type(schema: &Schema, root: TypeId, root_name: &str, selector:
         }
     };
     Ok(Selection {
-        resolved: ResolvedSelector { anchored: written.0, segments },
+        resolved: ResolvedSelector { anchored: written.0, rows: rows_meant(schema, &reachable, &segments), segments },
         matches: found.into_iter().map(|(_, found)| found).collect(),
+    })
+}
+
+/// Each segment that means rows of object sets, with each such row. See [`ResolvedSelector::rows`].
+fn rows_meant(schema: &Schema, reachable: &[TypeId], segments: &[Name]) -> Vec<(Name, Name)> {
+    let mut rows = BTreeSet::new();
+    for kind in reachable.iter().map(|&ty| schema.kind(ty)) {
+        for member in kind.members() {
+            for (row, _) in schema.named_rows(kind, member) {
+                let names = [member.name.clone(), short_row_name(row), row.clone()];
+                rows.extend(names.into_iter().filter(|name| segments.contains(name)).map(|name| (name, row.clone())));
+            }
+        }
+    }
+    rows.into_iter().collect()
+}
+
+/// What a selector can name directly inside a record or a choice: its members, and the rows that they stand for.
+fn nodes_in<'s>(schema: &'s Schema, kind: &'s Kind) -> impl Iterator<Item = (Name, SelectedNode)> + 's {
+    kind.members().iter().flat_map(move |member| {
+        let is_optional = matches!(kind, Kind::Choice(_)) || member.presence == Presence::Optional;
+        let rows = schema.named_rows(kind, member).flat_map(|(row, ty)| {
+            let node = SelectedNode { ty: ty.unwrap_or(member.ty), is_optional: true };
+            [(short_row_name(row), node), (row.clone(), node)]
+        });
+        std::iter::once((member.name.clone(), SelectedNode { ty: member.ty, is_optional })).chain(rows)
     })
 }
 
@@ -84,7 +110,7 @@ fn reachable(schema: &Schema, root: TypeId) -> impl Iterator<Item = TypeId> {
 
 /// Whether a value of `ty` can hold, at any depth, a component or alternative whose name `is_wanted`.
 pub fn may_hold(schema: &Schema, ty: TypeId, is_wanted: impl Fn(&Name) -> bool) -> bool {
-    reachable(schema, ty).any(|ty| schema.kind(ty).members().iter().any(|member| is_wanted(&member.name)))
+    reachable(schema, ty).any(|ty| nodes_in(schema, schema.kind(ty)).any(|(name, _)| is_wanted(&name)))
 }
 
 fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, SelectedNode)> {
@@ -94,16 +120,9 @@ fn follow(schema: &Schema, start: TypeId, segments: &[Span]) -> Vec<(Vec<Name>, 
             let from = unlisted(schema, from.ty);
             let holders =
                 std::iter::once(from).chain(schema.column_types(from)).map(|ty| schema.kind(unlisted(schema, ty)));
-            let members = holders.flat_map(|kind| kind.members().iter().map(move |member| (kind, member)));
-            let named = members.filter(|(_, member)| member.name.eq_ignore_ascii_case(segment.text()));
-            let next = |(kind, member): (&Kind, &Component)| {
-                let is_optional = matches!(kind, Kind::Choice(_)) || member.presence == Presence::Optional;
-                (
-                    spelling.iter().cloned().chain([member.name.clone()]).collect_vec(),
-                    SelectedNode { ty: member.ty, is_optional },
-                )
-            };
-            named.map(next).collect_vec()
+            let nodes = holders.flat_map(|kind| nodes_in(schema, kind));
+            let named = nodes.filter(|(name, _)| name.eq_ignore_ascii_case(segment.text()));
+            named.map(|(name, node)| (spelling.iter().cloned().chain([name]).collect_vec(), node)).collect_vec()
         };
         found = found
             .iter()
@@ -139,8 +158,9 @@ fn matches_nothing(schema: &Schema, reachable: &[TypeId], selector: &Selector) -
     if let Some(cause) = holders.iter().find_map(|&ty| schema.fault(ty)).filter(|_| good > 0) {
         return cause.clone();
     }
-    let names =
-        holders.iter().flat_map(|&ty| schema.kind(ty).members()).map(|member| &*member.name).unique().collect_vec();
+    let nodes = holders.iter().flat_map(|&ty| nodes_in(schema, schema.kind(ty))).collect_vec();
+    let is_wanted = |name: &&str| !name.starts_with("id-") || wrong.text().starts_with("id-");
+    let names = nodes.iter().map(|(name, _)| &**name).filter(is_wanted).unique().collect_vec();
     let message = format!("`{selector}` matches nothing in {}", schema.type_name(reachable[0]));
     let error = Diagnostic::error(Topic::Undefined, wrong, message).suggest(wrong.text(), names.iter().copied());
     let mut error = suggest_upper_case(error, wrong);

@@ -177,12 +177,16 @@ impl<'i> Inventor<'i> {
         for component in components {
             let ty = component.ty;
             let name = Some(&component.name);
-            let value = match schema.settled(ty, &Enclosing::default().within(components, &values)) {
+            let related = schema.related(ty, &Enclosing::default().within(components, &values));
+            let value = match related.and_then(|cells| cells.into_iter().next()) {
                 _ if component.may_be_missing() && !is_full => {
                     first_conforming(schema, ty, self.guide.suggest(ty, name))
                 }
                 Some(Cell::Value(only)) => Some(only),
-                Some(Cell::Type(syntax)) => self.value(syntax, name).map(|value| Value::typed(syntax, value)),
+                Some(Cell::Type(syntax)) if matches!(schema.kind(ty), Kind::Open) => {
+                    self.value(syntax, name).map(|value| Value::typed(syntax, value))
+                }
+                Some(Cell::Type(set)) => self.value(set, name),
                 None => self.value(ty, name),
             };
             match value {

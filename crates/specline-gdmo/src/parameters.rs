@@ -59,8 +59,8 @@ impl Model {
         levels: usize,
     ) -> Option<MisplacedParameter<'_>> {
         let schema = &self.schema;
-        let governors = schema.kind(ty).members().iter().filter_map(|member| schema.governor_path(member.ty).first());
-        for identifier in governors.filter_map(|name| value.member(name)) {
+        let governors = schema.kind(ty).members().iter().filter_map(|member| schema.governors(member.ty).first());
+        for identifier in governors.filter_map(|path| value.member(&path.names[0])) {
             if let Value::Oid(identifier) = identifier.innermost()
                 && let Some(misplaced) = self.misplaced_parameter(identifier, place)
             {

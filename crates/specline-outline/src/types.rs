@@ -54,8 +54,8 @@ pub(crate) fn summary(model: &Model, ty: TypeId, fullness: Fullness) -> String {
     let name = Some(schema.type_name(ty)).filter(|&name| name != kind.keyword()).map(|name| format!("{name} ="));
     let structure = match (kind, schema.fault(ty)) {
         (_, Some(cause)) => return format!("{}, which is broken: {}", schema.type_name(ty), cause.message),
-        (Kind::Open, _) if !schema.governor_path(ty).is_empty() => {
-            format!("ANY DEFINED BY {}", schema.governor_path(ty).iter().format("."))
+        (Kind::Open, _) if !schema.governors(ty).is_empty() => {
+            format!("ANY DEFINED BY {}", schema.governors(ty).iter().format(", "))
         }
         (Kind::List { element, .. }, _) => format!("{} {}", kind.keyword(), schema.type_name(*element)),
         _ => kind.keyword().to_owned(),

@@ -261,6 +261,27 @@ impl Domain {
         })
     }
 
+    /// The values that pass a test. Plain runs of integers are not listed: `integers` says which of those pass. `None`
+    /// if there are too many other values to list.
+    pub(crate) fn restricted(
+        &self,
+        model: &Model,
+        integers: &Integers,
+        passes: impl Fn(&Value) -> bool,
+    ) -> Option<Self> {
+        let mut kept = vec![];
+        for piece in &self.pieces {
+            match piece {
+                Piece::Run(alternatives, run) if alternatives.is_empty() && run.step.is_one() => {
+                    let own = Integers::range(End::At(run.first.clone()), End::At(last(run)));
+                    kept.extend(runs(&own.intersection(integers)).map(|run| Piece::Run(vec![], run)));
+                }
+                _ => kept.extend(Self::new(vec![piece.clone()]).values(model)?.filter(&passes).map(Piece::Value)),
+            }
+        }
+        Some(Self::new(kept))
+    }
+
     /// Collects picks from all pieces. `within` gives those of one piece, counted from the start of that piece.
     fn picks(&self, within: impl Fn(&Piece) -> Option<Integers>) -> Option<Picks> {
         let mut ranges = vec![];

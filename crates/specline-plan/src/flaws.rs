@@ -4,7 +4,8 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use specline_asn1::{
-    ConstraintRule, End, Extent, Integers, Kind, Name, Presence, Schema, Strictness, TypeId, Value, part_type,
+    ConstraintRule, ElementList, End, Extent, Integers, Kind, Name, Presence, Schema, Strictness, TypeId, Value,
+    part_type,
 };
 
 use crate::narrow;
@@ -69,6 +70,9 @@ impl Flaws<'_> {
                 let text = |real: &Value| specline_asn1::notation::to_string(schema, ty, real);
                 outside.map(|real| (real.clone(), format!("is {}, outside its range", text(&real)))).collect()
             }
+            (_, Value::List(elements)) if let Some(list) = schema.information_elements(ty) => {
+                self.disordered(&list, elements)
+            }
             _ if value.size().is_some() => {
                 let permitted = schema.sizes_of(&rule, Extent::Known).intersection(&Integers::at_least(0));
                 let sizes = just_outside(&permitted).filter_map(|size| size.to_usize()).filter(|&size| {
@@ -84,6 +88,26 @@ impl Flaws<'_> {
         };
         flaws.retain(|(value, _)| is_wrong(&schema.canonical(ty, value.clone())));
         flaws.into_iter().map(|(value, why)| (value, vec![], why)).chain(self.inside(ty, &rule, value)).collect()
+    }
+
+    /// The variants of a list of information elements in which one is left out, repeated, or sent too early.
+    fn disordered(&self, list: &ElementList<'_>, elements: &[Value]) -> Vec<(Value, String)> {
+        let names = list.ranks(elements).into_iter().map(|rank| Some(list.name(self.schema, rank?))).collect_vec();
+        let mut flaws = vec![];
+        let mut add = |why: String, change: &dyn Fn(&mut Vec<Value>)| {
+            let mut changed = elements.to_vec();
+            change(&mut changed);
+            flaws.push((Value::List(changed), why));
+        };
+        for (index, name) in names.iter().enumerate() {
+            let Some(name) = name else { continue };
+            add(format!("lacks {name}"), &|list| drop(list.remove(index)));
+            add(format!("has {name} twice"), &|list| list.insert(index, list[index].clone()));
+            if let Some(Some(previous)) = names[..index].last() {
+                add(format!("has {name} before {previous}"), &|list| list.swap(index - 1, index));
+            }
+        }
+        flaws
     }
 
     /// The variants of `value` in which one part is invalid. Of a list, only the first element is changed.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use specline_asn1::{ConstraintRule, Deferred, Extent, Name, Open, Schema, Strictness, TypeId, Value, ber};
 use specline_case::{Address, Case, Form, Operation, Phase, Step};
 use specline_source::Outcome;
@@ -62,16 +63,20 @@ impl TestPlan<'_> {
         root.walk(false, &mut |path, node| nodes.push((path.to_vec(), node)));
         let mut cases = vec![];
         for (path, node) in nodes {
-            let Some(point) = self.case_to_spoil(node)? else { continue };
-            let steps = self.steps(&point);
-            for (whole, below, why) in self.spoiled(index, root, node, &point, &steps) {
-                let path = [&path[..], &below].concat();
-                if path.first().is_some_and(|attribute| self.may_be_created_with(&line.form, attribute, &whole)) {
-                    continue;
+            let mut seen = FxHashSet::default();
+            for point in self.cases_to_spoil(node)? {
+                let steps = self.steps(&point);
+                let mut flaws = self.spoiled(index, root, node, &point, &steps);
+                flaws.retain(|(_, below, why)| seen.insert((below.clone(), why.clone())));
+                for (whole, below, why) in flaws {
+                    let path = [&path[..], &below].concat();
+                    if path.first().is_some_and(|attribute| self.may_be_created_with(&line.form, attribute, &whole)) {
+                        continue;
+                    }
+                    let invalid = Some(format!("{} {why}", self.name_of(line, &path)));
+                    let step = Step { form: Arc::clone(&refused), at: None, value: Some(whole), invalid };
+                    cases.push(self.ending_at(index, &steps, step));
                 }
-                let invalid = Some(format!("{} {why}", self.name_of(line, &path)));
-                let step = Step { form: Arc::clone(&refused), at: None, value: Some(whole), invalid };
-                cases.push(self.ending_at(index, &steps, step));
             }
         }
         Ok(cases)
@@ -86,6 +91,20 @@ impl TestPlan<'_> {
             syntax.as_ref().is_ok_and(|&ty| self.model.schema.conform(ty, value, Strictness::Received).is_ok())
         };
         conforms(&field.widest_syntax) && !conforms(&field.syntax)
+    }
+
+    /// The conforming cases in which `node` is made invalid. A list of information elements needs one for each element
+    /// that is optional.
+    fn cases_to_spoil(&self, node: &Node) -> Outcome<Vec<Point>> {
+        let Shape::Elements { elements, .. } = &node.shape else {
+            return Ok(Vec::from_iter(self.case_to_spoil(node)?));
+        };
+        let optional = elements.iter().filter_map(|element| match &element.shape {
+            Shape::Optional(inner) => Some(inner.id),
+            _ => None,
+        });
+        let held = std::iter::once(node.id).chain(optional);
+        held.filter_map(|id| self.witness(&Formula::Held(id)).transpose()).collect()
     }
 
     /// A conforming case that holds `node`. `None` if there is none, or if the node cannot itself be made invalid.

@@ -79,11 +79,15 @@ impl TestPlan<'_> {
             Shape::List { lengths, .. } => {
                 format!("{keyword}, SIZE {}", specline_asn1::Integers::of(lengths.iter().map(|&length| length.into())))
             }
+            Shape::Elements { .. } => format!("{keyword} information elements"),
             Shape::Variants(_) => format!("{keyword}, for each identifier"),
             Shape::Record(_) | Shape::Choice(_) => keyword.to_owned(),
         };
-        let (unnamed, most) =
-            if matches!(node.shape, Shape::List { .. }) { ("each element", 1) } else { ("either", usize::MAX) };
+        let (unnamed, most) = match node.shape {
+            Shape::List { .. } => ("each element", 1),
+            Shape::Elements { .. } => ("element", usize::MAX),
+            _ => ("either", usize::MAX),
+        };
         let children = node
             .shape
             .children()

@@ -15,7 +15,7 @@ use specline_space::{Formula, NodeId, Point, Space, Tree};
 use crate::condition::{ConditionReader, or_diagnose};
 use crate::domain::Domain;
 use crate::line_reader::LineTrees;
-use crate::logic::{FormulaBuilder, SiteContent};
+use crate::logic::{FormulaBuilder, SiteContent, count_within};
 use crate::narrow;
 use crate::syntax::WrittenTest;
 use crate::tree::{LineAddress, LineTree, Node, Shape};
@@ -355,7 +355,19 @@ impl<'m> TestPlan<'m> {
 fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, tree: &mut Tree) -> Outcome<()> {
     let schema = &logic.model.schema;
     let mut constrained = vec![];
-    let is_structured = |node: &Node| matches!(node.shape, Shape::Record(_) | Shape::Choice(_) | Shape::List { .. });
+    let is_structured = |node: &Node| {
+        matches!(node.shape, Shape::Record(_) | Shape::Choice(_) | Shape::List { .. } | Shape::Elements { .. })
+    };
+    if let Some(root) = &line.root {
+        root.walk(true, &mut |_, node| {
+            if let Shape::Elements { elements, sizes } = &node.shape {
+                match count_within(elements, sizes) {
+                    Formula::Const(true) => {}
+                    guard => tree.guard(node.id, guard),
+                }
+            }
+        });
+    }
     if let Some(root) = line.root.as_ref().filter(|_| !line.form.expects_error()) {
         root.walk(true, &mut |_, node| {
             if is_structured(node) && schema.constraints(node.ty).next().is_some() {

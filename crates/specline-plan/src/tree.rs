@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use num_bigint::BigUint;
-use specline_asn1::{ConstraintRule, Deferred, Name, TypeId, Value};
+use specline_asn1::{ConstraintRule, Deferred, Integers, Name, TypeId, Value};
 use specline_case::{Address, Form, Reference, fit};
 use specline_gdmo::Model;
 use specline_space::{NodeId, Order, Point, Tree};
@@ -32,6 +32,8 @@ pub(crate) struct Node {
     pub shape: Shape,
     /// What the plan's `LIMITS` and the enclosing types demand of the node, besides its own type.
     pub narrowing: Option<Arc<ConstraintRule>>,
+    /// The name of the row of an object set that a component stands for. Paths call the component by that name.
+    pub row: Option<Name>,
 }
 
 pub(crate) enum Shape {
@@ -46,7 +48,13 @@ pub(crate) enum Shape {
         slots: Vec<Node>,
         is_set: bool,
     },
-    /// One record for each value of a component that decides the types of other components.
+    /// A list of information elements. Each is there at most once, and their number is one of `sizes`.
+    Elements {
+        elements: Vec<Node>,
+        sizes: Integers,
+    },
+    /// One record for each combination of values of the components that govern others. Or one open type for each syntax
+    /// that its governors permit.
     Variants(Vec<Node>),
     /// An open type whose syntax is known.
     Open(Box<Node>),
@@ -61,7 +69,7 @@ impl Node {
         let children = ids(&mut shape.children().map(|(_, child)| child));
         let id = match &shape {
             Shape::Leaf(domain) => tree.leaf(domain.size().clone()),
-            Shape::Record(_) | Shape::Open(_) | Shape::Copy(_) => tree.product(children),
+            Shape::Record(_) | Shape::Elements { .. } | Shape::Open(_) | Shape::Copy(_) => tree.product(children),
             Shape::Choice(_) | Shape::Variants(_) => tree.choice(children),
             Shape::Optional(inner) => {
                 let absent = tree.product(vec![]);
@@ -71,7 +79,7 @@ impl Node {
                 tree.list(lengths.clone(), children, if *is_set { Order::Set } else { Order::Sequence })
             }
         };
-        Self { id, ty, shape, narrowing: None }
+        Self { id, ty, shape, narrowing: None, row: None }
     }
 
     /// A copy of the subtree with its own picks, for another element of a list.
@@ -88,13 +96,17 @@ impl Node {
             Shape::Variants(variants) => {
                 Shape::Variants(variants.iter().map(|variant| variant.duplicate(tree)).collect())
             }
+            Shape::Elements { elements, sizes } => Shape::Elements {
+                elements: elements.iter().map(|element| element.duplicate(tree)).collect(),
+                sizes: sizes.clone(),
+            },
             Shape::List { lengths, slots, is_set } => Shape::List {
                 lengths: lengths.clone(),
                 slots: slots.iter().map(|slot| slot.duplicate(tree)).collect(),
                 is_set: *is_set,
             },
         };
-        Self { narrowing: self.narrowing.clone(), ..Self::new(tree, self.ty, shape) }
+        Self { narrowing: self.narrowing.clone(), row: self.row.clone(), ..Self::new(tree, self.ty, shape) }
     }
 
     /// Calls `visit` with this node and all below it, in preorder, each with its path. Of a list, only the first slot
@@ -124,7 +136,7 @@ impl Node {
             Shape::Optional(_) => 2u8.into(),
             Shape::List { lengths, .. } => lengths.len().into(),
             Shape::Choice(_) | Shape::Variants(_) => self.shape.children().count().into(),
-            Shape::Record(_) | Shape::Open(_) | Shape::Copy(_) => 1u8.into(),
+            Shape::Record(_) | Shape::Elements { .. } | Shape::Open(_) | Shape::Copy(_) => 1u8.into(),
         }
     }
 
@@ -172,6 +184,7 @@ impl Node {
             Shape::Optional(inner) => return (pick == 1).then(|| of(inner))?,
             Shape::Choice(alternatives) => Value::choice(alternatives[pick].0.clone(), of(&alternatives[pick].1)?),
             Shape::List { lengths, slots, .. } => Value::List(slots[..lengths[pick]].iter().filter_map(of).collect()),
+            Shape::Elements { elements, .. } => Value::List(elements.iter().filter_map(of).collect()),
             Shape::Variants(variants) => of(&variants[pick])?,
             Shape::Open(inner) => Value::typed(inner.ty, of(inner)?),
             Shape::Copy(reference) => {
@@ -180,6 +193,30 @@ impl Node {
                 part.clone().within(&fit(&model.schema, self.ty, source)?)
             }
         })
+    }
+
+    /// For each node in a list of information elements, the one of `values` that has its identifier. `None` if the
+    /// values are not these elements, each at most once and in order.
+    pub(crate) fn elements_among<'v>(&self, model: &Model, values: &'v [Value]) -> Option<Vec<Option<&'v Value>>> {
+        let list = model.schema.information_elements(self.ty)?;
+        list.check_order(&model.schema, values).ok()?;
+        let key = &list.key.name;
+        let identifier = |element: &Node| {
+            let mut record = element;
+            while !matches!(record.shape, Shape::Record(_)) {
+                record = record.shape.children().next()?.1;
+            }
+            let Shape::Leaf(domain) = &record.shape.children().find(|(name, _)| *name == Some(key))?.1.shape else {
+                return None;
+            };
+            Some(domain.value(model, &BigUint::ZERO))
+        };
+        let find = |(_, element)| {
+            let identifier = identifier(element)?;
+            values.iter().find(|value| value.member(key) == Some(&identifier))
+        };
+        let held: Vec<_> = self.shape.children().map(find).collect();
+        (held.iter().flatten().count() == values.len()).then_some(held)
     }
 
     /// Sets the picks in `point` that give this canonical value. Returns `None` if no picks give it.
@@ -209,6 +246,10 @@ impl Node {
                     .try_for_each(|(slot, element)| slot.locate(model, Some(element), point))
                     .map(|()| index.into())?
             }
+            (Shape::Elements { elements, .. }, Some(Value::List(values))) => {
+                let held = self.elements_among(model, values)?;
+                return elements.iter().zip(held).try_for_each(|(element, value)| element.locate(model, value, point));
+            }
             (Shape::Variants(variants), _) => {
                 variants.iter().position(|variant| variant.locate(model, value, point).is_some())?.into()
             }
@@ -227,10 +268,15 @@ impl Shape {
     pub(crate) fn children(&self) -> impl Iterator<Item = (Option<&Name>, &Node)> {
         let (named, unnamed): (&[(Name, Node)], &[Node]) = match self {
             Self::Record(nodes) | Self::Choice(nodes) => (nodes, &[]),
-            Self::List { slots: nodes, .. } | Self::Variants(nodes) => (&[], nodes),
+            Self::List { slots: nodes, .. } | Self::Elements { elements: nodes, .. } | Self::Variants(nodes) => {
+                (&[], nodes)
+            }
             Self::Optional(inner) | Self::Open(inner) => (&[], std::slice::from_ref(inner)),
             Self::Leaf(_) | Self::Copy(_) => (&[], &[]),
         };
-        named.iter().map(|(name, node)| (Some(name), node)).chain(unnamed.iter().map(|node| (None, node)))
+        named
+            .iter()
+            .map(|(name, node)| (Some(node.row.as_ref().unwrap_or(name)), node))
+            .chain(unnamed.iter().map(|node| (None, node)))
     }
 }

@@ -64,14 +64,14 @@ impl Codes {
     /// The criterion that the node at `path` equals `code`, if `code` is a value. `spelling` is the node's selector as
     /// a clause writes it.
     pub fn criterion(&self, path: &[Name], spelling: &str, ty: TypeId, code: Code) -> Option<Criterion> {
-        let selector = ResolvedSelector { anchored: true, segments: path.to_vec() };
+        let selector = ResolvedSelector::new(true, path.to_vec());
         Some(Criterion::equal_to(&self.model, selector, spelling, ty, self.decode(ty, code)?))
     }
 
     /// Whether an observed value has all of these parts. Parts whose values are unknown are ignored.
     pub fn has_parts(&self, seen: Option<&(TypeId, Value)>, parts: &PartValues<'_>) -> bool {
         parts.iter().filter(|(_, code)| crate::code::is_value(*code)).all(|(part, code)| {
-            let selector = ResolvedSelector { anchored: true, segments: part.path.clone() };
+            let selector = ResolvedSelector::new(true, part.path.clone());
             seen.is_some_and(|(ty, value)| {
                 selector
                     .parts(&self.model.schema, *ty, value)

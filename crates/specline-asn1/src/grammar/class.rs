@@ -43,10 +43,10 @@ fn field(input: Input<'_>) -> Parsed<'_, Field> {
     } else {
         FieldKind::Type
     };
-    let (rest, _) = flag(rest, "UNIQUE");
+    let (rest, is_unique) = flag(rest, "UNIQUE");
     let (rest, optional) = flag(rest, "OPTIONAL");
     let (rest, default) = after("DEFAULT", |input| setting(input, kind)).parse(rest)?;
-    Ok((rest, Field { name, governor, kind, optional, default }))
+    Ok((rest, Field { name, governor, kind, is_unique, optional, default }))
 }
 
 fn syntax(input: Input<'_>) -> Parsed<'_, Syntax> {

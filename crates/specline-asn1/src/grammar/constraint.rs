@@ -5,14 +5,14 @@ use nom::branch::alt;
 use nom::combinator::{cut, opt, value};
 use nom::multi::{many0, separated_list1};
 use nom::sequence::{preceded, terminated};
+use specline_source::Input;
 use specline_source::parse::{
     Parsed, after, braced_list, bracketed, flag, group, list, nested, phrase, spanned, token, word,
 };
-use specline_source::{Input, Span};
 
 use super::types::ty;
 use super::value::{is_value_keyword, starts_value_reference, value_extent, value_of_1988};
-use crate::ast::{ComponentConstraint, Constraint, Elements, Limit};
+use crate::ast::{AtNotation, ComponentConstraint, Constraint, Elements, Limit};
 
 /// Reads `( ... )`. `takes_table` is set after a field of a class, where braces hold an object set and not a value.
 pub(super) fn constraint(input: Input<'_>, takes_table: bool) -> Parsed<'_, Constraint> {
@@ -47,12 +47,14 @@ fn inner(input: Input<'_>) -> Parsed<'_, Box<Elements>> {
 
 fn table(input: Input<'_>) -> Parsed<'_, Elements> {
     let (rest, (objects, governors)) = (phrase(group), opt(braced_list(at_notation))).parse(input)?;
-    Ok((rest, Elements::Table { objects, governor: governors.and_then(|paths| paths.into_iter().next()) }))
+    Ok((rest, Elements::Table { objects, governors: governors.unwrap_or_default() }))
 }
 
-fn at_notation(input: Input<'_>) -> Parsed<'_, Vec<Span>> {
-    let level = many0(alt((token("."), token(".."), token("..."))));
-    preceded((token("@"), level), list(".", word)).parse(input)
+fn at_notation(input: Input<'_>) -> Parsed<'_, AtNotation> {
+    let dots = many0(alt((token(".").map(|_| 1), token("..").map(|_| 2), token("...").map(|_| 3))));
+    preceded(token("@"), (dots, list(".", word)))
+        .map(|(dots, names)| AtNotation { dots: dots.into_iter().sum(), names })
+        .parse(input)
 }
 
 fn specification(input: Input<'_>) -> Parsed<'_, Elements> {

@@ -1,12 +1,14 @@
 //! Reads a value of a known type: X.680's notation, and X.208's where that differs.
 
+use itertools::Itertools;
 use nom::Parser;
 use specline_source::parse::{Parsed, braced_list, diagnose, expected, fatal, flag, nested, unexpected};
 use specline_source::{Diagnostic, Dialect, Input, Phrase, SourceFile, TokenKind, Topic, listing, matching, nearest};
 
 use super::literal;
 use crate::grammar::value::starts_value_reference;
-use crate::{Cell, Component, Enclosing, Kind, Name, Open, Real, Schema, ShapeId, Strictness, TypeId, Value, ber};
+use crate::grammar::value_extent;
+use crate::{Component, Enclosing, Kind, Name, Open, Real, Schema, ShapeId, Strictness, TypeId, Value, ber};
 
 /// Resolves the names in a value, according to where the value is written.
 pub trait NameScope {
@@ -150,17 +152,45 @@ impl Reader<'_> {
         enclosing: &Enclosing<'_>,
     ) -> Parsed<'a, Value> {
         let mut values: Vec<(Name, Value)> = vec![];
-        let component = |input: Input<'a>| {
-            let (rest, (name, value)) = self.component(components, &values, input, enclosing)?;
+        // A component cannot be read before its governors are. One that comes before them is read last.
+        let mut postponed = vec![];
+        let mut read = |reader: &mut Self, input: Input<'a>| {
+            let (rest, (name, value)) = reader.component(components, &values, input, enclosing)?;
             if values.iter().any(|(earlier, _)| *earlier == name) {
                 return Err(fatal(Diagnostic::error(Topic::Value, &input.span(), format!("`{name}` is given twice"))));
             }
             values.push((name, value));
             Ok((rest, ()))
         };
+        let component = |input: Input<'a>| {
+            if !self.precedes_governor(components, input) {
+                return read(self, input);
+            }
+            postponed.push(input);
+            value_extent(input.skip(1))
+        };
         let (rest, _) = braced_list(component).parse(input)?;
+        for input in postponed {
+            read(self, input)?;
+        }
         values.sort_by_cached_key(|(name, _)| components.iter().position(|component| component.name == *name));
         Ok((rest, Value::Record(values)))
+    }
+
+    /// Whether the component that is named at `input` depends on a later one.
+    fn precedes_governor(&self, components: &[Component], input: Input<'_>) -> bool {
+        let Some(index) = components.iter().position(|component| input.is(&component.name)) else { return false };
+        let schema = self.scope.schema();
+        let later = &components[index + 1..];
+        // Most records have no key at all, and then their parts need not be searched.
+        let may_govern = |later: &Component| {
+            schema[later.ty].relation.is_some() || !schema.governors(components[index].ty).is_empty()
+        };
+        later.iter().any(may_govern)
+            && schema
+                .outer_governors(components[index].ty)
+                .iter()
+                .any(|path| later.iter().any(|later| path.begins_at(later)))
     }
 
     fn component<'a>(
@@ -298,20 +328,16 @@ impl Reader<'_> {
                 Err(error) => Err(fatal(Diagnostic::error(Topic::Value, &rest.span(), format!("not BER: {error}")))),
             };
         }
-        let settled = match self.scope.schema().settled(ty, enclosing) {
-            Some(Cell::Type(syntax)) => Some(syntax),
-            _ => None,
-        };
-        let is_settled_name =
-            |syntax: &TypeId| input.is(self.scope.schema().type_name(*syntax)) && input.skip(1).is(":");
-        let stated = match settled.filter(is_settled_name) {
+        let syntaxes = self.scope.schema().syntaxes(ty, enclosing);
+        let is_named = |syntax: &&TypeId| input.is(self.scope.schema().type_name(**syntax)) && input.skip(1).is(":");
+        let stated = match syntaxes.iter().find(is_named).copied() {
             Some(syntax) => Some((input.skip(1), syntax)),
             None if input.is_upper() && !starts_value_reference(input) => self.scope.ty(input).ok(),
             None => None,
         };
         // X.208 has no colon after the type. So a type with nothing after it, such as `NULL`, is really a value.
         let stated = stated.filter(|(rest, _)| !matches!(rest.text(), "" | "," | "}" | ")" | "|"));
-        let (rest, syntax) = match (stated, settled) {
+        let (rest, syntax) = match (stated, self.likeliest(&syntaxes, input)) {
             (Some((rest, syntax)), _) => (flag(rest, ":").0, syntax),
             (None, Some(syntax)) => (input, syntax),
             (None, None) if self.scope.starts_reference(input) => return self.reference(ty, input),
@@ -319,6 +345,21 @@ impl Reader<'_> {
         };
         let (rest, value) = nested(|input| self.value(syntax, input, &Enclosing::default())).parse(rest)?;
         Ok((rest, Value::typed(syntax, value)))
+    }
+
+    /// Of the syntaxes that an open type may have, the first of which a conforming value stands at `input`. If there is
+    /// none, it is the first of all.
+    fn likeliest(&mut self, syntaxes: &[TypeId], input: Input<'_>) -> Option<TypeId> {
+        syntaxes.iter().copied().find_or_first(|&syntax| {
+            if syntaxes.len() == 1 || self.count_try(input).is_err() {
+                return true;
+            }
+            let read = nested(|input| self.value(syntax, input, &Enclosing::default())).parse(input);
+            let schema = self.scope.schema();
+            read.is_ok_and(|(_, value)| {
+                schema.conform(syntax, &schema.canonical(syntax, value), Strictness::Known).is_ok()
+            })
+        })
     }
 }
 

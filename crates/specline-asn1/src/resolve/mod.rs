@@ -11,6 +11,8 @@ mod library;
 mod names;
 mod objects;
 mod shapes;
+mod surroundings;
+mod tables;
 mod tags;
 mod types;
 mod validate;
@@ -25,7 +27,7 @@ use specline_source::{Diagnostic, MAX_NESTING, Outcome, Phrase, Span, Topic, wit
 pub use self::imports::plain_oid;
 use self::library::{Library, Place};
 pub use self::library::{Nearness, ambiguous_module, nearest_of};
-use self::objects::{Object, ObjectClass};
+use self::objects::Object;
 use crate::ast::{self, Body, Tagging};
 use crate::{Definition, Module, ModuleInfo, Origin, Schema, ShapeId, TypeId, Value};
 
@@ -69,6 +71,8 @@ struct Env {
     module: crate::ModuleId,
     tagging: Tagging,
     bindings: Option<Rc<[(Span, Closure)]>>,
+    /// The innermost type that is written around the notation.
+    surroundings: Option<Rc<surroundings::Surroundings>>,
 }
 
 /// A piece of notation together with its environment, so that it can be read later from somewhere else.
@@ -126,8 +130,9 @@ struct Resolver {
     shapes: FxHashMap<ShapeId, Option<(Arc<ast::Shape>, Env)>>,
     constraints: Vec<PendingConstraint>,
     defaults: Vec<PendingDefault>,
-    tables: FxHashMap<u32, (Closure, ObjectClass)>,
-    table_ids: FxHashMap<Identity, u32>,
+    tables: FxHashMap<u32, tables::PendingTable>,
+    /// The table of each object set, and of the fields through which other objects are reached from it.
+    table_ids: FxHashMap<(Identity, String), u32>,
     depth: usize,
     /// How many parts have been copied by parameters and references. It is limited, so that a small file cannot cause
     /// an unbounded amount of work.
@@ -216,7 +221,7 @@ impl Resolver {
 
     fn env_of(&self, place: Place) -> Env {
         let tagging = self.library.assignment(place).tagging.or(self.library[place.0].module.tagging);
-        Env { module: place.0, tagging: tagging.unwrap_or(Tagging::Explicit), bindings: None }
+        Env { module: place.0, tagging: tagging.unwrap_or(Tagging::Explicit), bindings: None, surroundings: None }
     }
 
     /// Runs `work` one step further down a chain of definitions, or fails if the chain is too long.

@@ -1,4 +1,4 @@
-//! Information object classes, objects and object sets (X.681), and the tables made of them (X.682).
+//! Information object classes, objects and object sets (X.681), and the types and values that are taken from them.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -12,26 +12,28 @@ use super::library::Place;
 use super::names::Target;
 use super::{Closure, Env, Instance, Resolver};
 use crate::ast::{self, Body, Elements, Field, FieldKind, Form, Reference};
-use crate::types::{Relation, Table};
+use crate::table::{Relation, Row};
 use crate::{Cell, Name, TypeId, Value, grammar};
 
 #[derive(Clone)]
 pub(super) struct ObjectClass {
-    written: Arc<ast::ObjectClass>,
+    pub written: Arc<ast::ObjectClass>,
     env: Env,
 }
 
 pub(super) struct Object {
-    class: ObjectClass,
+    pub class: ObjectClass,
+    /// The name of its assignment, unless it is written in place.
+    pub name: OnceCell<Name>,
     /// The setting of each field of the class, in order, with defaults filled in.
-    settings: Vec<Option<Closure>>,
-    row: OnceCell<Outcome<Vec<(Name, Cell)>>>,
+    pub settings: Vec<Option<Closure>>,
+    pub row: OnceCell<Outcome<Row>>,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct ObjectSet {
-    objects: Vec<Rc<Object>>,
-    extensible: bool,
+    pub objects: Vec<Rc<Object>>,
+    pub extensible: bool,
 }
 
 fn not_a(what: &str, span: &Span) -> Diagnostic {
@@ -102,7 +104,9 @@ impl Resolver {
             |resolver, assignment| {
                 let Body::Value(governor, phrase) = &assignment.body else { return Err(not_a("an object", used_at)) };
                 let class = resolver.governing_class(governor, env, used_at)?;
-                resolver.object(&env.close(phrase), &class)
+                let object = resolver.object(&env.close(phrase), &class)?;
+                object.name.get_or_init(|| assignment.name.text().into());
+                Ok(object)
             },
         )
     }
@@ -153,10 +157,10 @@ impl Resolver {
             )),
         };
         let settings = class.written.fields.iter().enumerate().map(setting).collect::<Outcome<_>>()?;
-        Ok(Rc::new(Object { class: class.clone(), settings, row: OnceCell::new() }))
+        Ok(Rc::new(Object { class: class.clone(), name: OnceCell::new(), settings, row: OnceCell::new() }))
     }
 
-    fn object_set(&mut self, closure: &Closure, class: &ObjectClass) -> Outcome<ObjectSet> {
+    pub(super) fn object_set(&mut self, closure: &Closure, class: &ObjectClass) -> Outcome<ObjectSet> {
         let Closure { phrase, env, .. } = closure;
         if phrase.input().is("{") {
             self.elements(&whole(phrase, grammar::constraint::set)?, env, class, &phrase.span())
@@ -212,37 +216,32 @@ impl Resolver {
         for field in &reference.fields {
             let mut parts = vec![ObjectSet { objects: vec![], extensible: set.extensible }];
             for object in &set.objects {
-                let (index, written) = object.class.field(field)?;
-                let class = self
-                    .class_of_field(&object.class, written)
-                    .ok_or_else(|| not_a("a field that holds objects", field))?;
-                if let Some(setting) = &object.settings[index] {
-                    parts.push(self.deeper(field, |resolver| match written.kind {
-                        FieldKind::Set => resolver.object_set(setting, &class),
-                        _ => resolver.object(setting, &class).map(one),
-                    })?);
-                }
+                parts.push(self.linked_objects(object, field)?);
             }
             set = union(parts);
         }
         Ok(set)
     }
 
-    /// An object's type and value settings, as a row of a table. Its other settings are checked where they are used.
-    pub(super) fn row(&mut self, object: &Object) -> Outcome<Vec<(Name, Cell)>> {
-        if let Some(row) = object.row.get() {
-            return row.clone();
-        }
-        let settings = object.class.written.fields.iter().zip(&object.settings);
-        let cells = settings.filter_map(|(field, setting)| {
-            let cell = self.cell(&object.class, field, setting.as_ref()?).transpose()?;
-            Some(cell.map(|(_, cell)| (field.name.text().into(), cell)))
-        });
-        let row = cells.collect();
-        object.row.get_or_init(|| row).clone()
+    /// The objects that a field of `object` holds.
+    pub(super) fn linked_objects(&mut self, object: &Object, field: &Span) -> Outcome<ObjectSet> {
+        let (index, written) = object.class.field(field)?;
+        let class =
+            self.class_of_field(&object.class, written).ok_or_else(|| not_a("a field that holds objects", field))?;
+        let Some(setting) = &object.settings[index] else { return Ok(ObjectSet::default()) };
+        self.deeper(field, |resolver| match written.kind {
+            FieldKind::Set => resolver.object_set(setting, &class),
+            _ => Ok(ObjectSet { objects: vec![resolver.object(setting, &class)?], extensible: false }),
+        })
     }
 
-    fn cell(&mut self, class: &ObjectClass, field: &Field, setting: &Closure) -> Outcome<Option<(TypeId, Cell)>> {
+    /// The setting of a field as a cell, with its type. `None` for a field that holds objects.
+    pub(super) fn cell(
+        &mut self,
+        class: &ObjectClass,
+        field: &Field,
+        setting: &Closure,
+    ) -> Outcome<Option<(TypeId, Cell)>> {
         Ok(match (field.kind, &field.governor) {
             (FieldKind::Type, _) => {
                 let ty = self.closed_type(setting).unwrap_or_else(|cause| self.broken(&setting.phrase.span(), cause));
@@ -251,6 +250,11 @@ impl Resolver {
             (FieldKind::One, Some(governor)) if self.class_of_field(class, field).is_none() => {
                 let ty = self.ty(governor, &class.env)?;
                 Some((ty, Cell::Value(self.read_value(ty, setting)?)))
+            }
+            (FieldKind::Set, Some(governor)) if self.class_of_field(class, field).is_none() => {
+                let ty = self.ty(governor, &class.env)?;
+                let set = self.value_set(ty, setting)?;
+                Some((set, Cell::Type(set)))
             }
             _ => None,
         })
@@ -293,23 +297,18 @@ impl Resolver {
         env: &Env,
         relation: &mut Relation,
     ) -> Outcome<TypeId> {
-        let mut class = outer;
+        let mut class = outer.clone();
         let (last, path) = reference.fields.split_last().ok_or_else(|| not_a("a field", &reference.name))?;
         for name in path {
             class = self
                 .class_of_field(&class, class.field(name)?.1)
                 .ok_or_else(|| not_a("a field that holds objects", name))?;
         }
-        relation.column = Some(last.text().into());
-        for constraint in written.constraints.iter().filter(|_| path.is_empty()) {
-            if let Elements::Table { objects, governor } = &constraint.elements {
-                let objects = env.close(objects);
-                relation.governor = governor.iter().flatten().map(|name| name.text().into()).collect();
-                relation.table = Some(*self.table_ids.entry(objects.identity()).or_insert_with(|| {
-                    self.schema.tables.push(Table { rows: vec![], extensible: true });
-                    self.tables.insert(self.schema.tables.len() as u32 - 1, (objects, class.clone()));
-                    self.schema.tables.len() as u32 - 1
-                }));
+        relation.column = Some(reference.fields.iter().map(Span::text).join(".").into());
+        for constraint in &written.constraints {
+            if let Elements::Table { objects, governors } = &constraint.elements {
+                relation.governors = governors.iter().map(|at| env.governor(at)).collect();
+                relation.table = Some(self.queue_table(env.close(objects), &outer, path));
             }
         }
         match &class.field(last)?.1.governor {
@@ -334,33 +333,12 @@ impl Resolver {
             }
             (_, None) => Ok(self.open_type(&written.span)),
             (_, Some(governor)) => {
-                let table = self.table(&owners)?;
+                let table = self.table(&owners, &[])?;
                 relation.column = Some(name.text().into());
                 relation.table = Some(self.schema.tables.len() as u32);
                 self.schema.tables.push(table);
                 self.ty(governor, &first.class.env)
             }
-        }
-    }
-
-    fn table(&mut self, set: &ObjectSet) -> Outcome<Table> {
-        Ok(Table {
-            rows: set.objects.iter().map(|object| self.row(object)).collect::<Outcome<_>>()?,
-            extensible: set.extensible,
-        })
-    }
-
-    /// Fills in a queued table. If its object set cannot be read, the table stays empty and extensible. Then no value
-    /// is generated from it, and any value decodes.
-    pub(super) fn complete_table(&mut self, index: u32) {
-        let Some((objects, class)) = self.tables.remove(&index) else { return };
-        let table = self.deeper(&objects.phrase.span(), |resolver| {
-            let set = resolver.object_set(&objects, &class)?;
-            resolver.table(&set)
-        });
-        match table {
-            Ok(table) => self.schema.tables[index as usize] = table,
-            Err(problem) => self.problems.push(problem),
         }
     }
 }

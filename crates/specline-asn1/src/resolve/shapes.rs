@@ -15,7 +15,7 @@ impl Resolver {
     pub(super) fn complete_shape(&mut self, id: ShapeId) -> Result<(), ()> {
         let Some(pending) = self.shapes.get_mut(&id) else { return Ok(()) };
         let (shape, env) = pending.take().ok_or(())?;
-        let kind = self.kind(&shape, &env).unwrap_or_else(|cause| {
+        let kind = self.kind(&shape, &env.inside(&shape)).unwrap_or_else(|cause| {
             self.problems.push(cause.clone());
             Kind::Broken(cause)
         });
@@ -190,14 +190,14 @@ impl Resolver {
 
 /// Where an item stands among the extension markers.
 #[derive(Clone, Copy)]
-struct ExtensionPlace {
+pub(super) struct ExtensionPlace {
     is_addition: bool,
     group: Option<usize>,
     follows_additions: bool,
 }
 
 /// Each item, with its place.
-fn flatten<T>(items: &[Item<T>]) -> Vec<(&T, ExtensionPlace)> {
+pub(super) fn flatten<T>(items: &[Item<T>]) -> Vec<(&T, ExtensionPlace)> {
     let mut flat = Vec::with_capacity(items.len());
     let mut markers = 0;
     for (index, item) in items.iter().enumerate() {

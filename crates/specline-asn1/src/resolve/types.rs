@@ -9,8 +9,9 @@ use specline_source::{Diagnostic, MAX_NESTING, Outcome, SourceFile, Span, Topic}
 use super::library::PRELUDE;
 use super::names::Target;
 use super::{Closure, Env, Instance, PendingConstraint, Resolver};
+use crate::GovernorPath;
 use crate::ast::{self, Body, Elements, Form, Reference, Shape, Tagging};
-use crate::types::Relation;
+use crate::table::Relation;
 use crate::{Constraint, ConstraintRule, Kind, Role, ShapeId, StringKind, Tag, Type, TypeId, TypeName, grammar};
 
 impl Resolver {
@@ -142,9 +143,10 @@ impl Resolver {
             Shape::Choice(_) => (None, 0),
             Shape::Any { defined_by } => {
                 let open = self.open_type(span);
-                let governor = defined_by.iter().map(|name| name.text().into()).collect();
+                let nearest = |name: &Span| GovernorPath { names: vec![name.text().into()], declared_at: None };
+                let governors = defined_by.iter().map(nearest).collect();
                 self.schema.types[open.0 as usize].relation =
-                    Some(Arc::new(Relation { governor, ..Relation::default() }));
+                    Some(Arc::new(Relation { governors, ..Relation::default() }));
                 return open;
             }
         };

@@ -129,7 +129,7 @@ impl NameScope for InModule<'_> {
         if let Some(table) = self.resolver.schema[ty]
             .relation
             .as_ref()
-            .filter(|relation| !relation.governor.is_empty())
+            .filter(|relation| !relation.governors.is_empty())
             .and_then(|relation| relation.table)
         {
             self.resolver.complete_table(table);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
-use specline_asn1::{Name, Open, TypeId, Value, typed_parts};
+use specline_asn1::{Name, Open, TypeId, Value, path_parts};
 
 use super::{Criterion, Demand, Pattern};
 use crate::{Past, SetTerm, fit};
@@ -75,7 +75,7 @@ impl Matcher<'_> {
             }
         }
         let settled = [settled, &met].concat();
-        let results = typed_parts(&model.schema, ty, value).map(|(name, part_type, part)| {
+        let results = path_parts(&model.schema, ty, value).map(|(name, part_type, part)| {
             path.extend(name.cloned());
             let result = self.node(part_type, part, path, if name.is_some() { &[] } else { &settled });
             path.truncate(path.len() - usize::from(name.is_some()));
@@ -84,6 +84,13 @@ impl Matcher<'_> {
         let (matched, mut failed): (Vec<Vec<usize>>, Vec<Mismatch>) = results.partition_result();
         failed.sort_by_key(|mismatch| !mismatch.is_final);
         let is_list = matches!(value, Value::List(_));
+        // Information elements are the parts of a record, so each clause may be about another one.
+        if is_list && model.schema.information_elements(ty).is_some() {
+            let inner = matched.concat();
+            let is_met = |clause: &str| inner.iter().any(|&index| self.criteria[index].text == clause);
+            let mismatch = failed.into_iter().find(|mismatch| mismatch.is_final || !is_met(&mismatch.clause));
+            return mismatch.map_or(Ok([met, inner].concat()), Err);
+        }
         let inner =
             if is_list { matched.into_iter().max_by_key(Vec::len).unwrap_or_default() } else { matched.concat() };
         match failed.into_iter().next() {

@@ -215,7 +215,7 @@ fn value(mut scope: LineScope<'_>, form: &Form, line: &Line) -> Outcome<Option<V
             let value = whole(&clause.inside, |input| values::read(&mut scope, syntax, input))?;
             let value = model.schema.canonical(syntax, value);
             if line.invalid.is_none() && !form.expects_error() {
-                form.conform(model, &value, Strictness::Known)
+                form.conform(model, &value, Strictness::Scripted)
                     .map_err(|violation| violation.at(&clause.inside.span()))?;
             }
             Ok(Some(value))

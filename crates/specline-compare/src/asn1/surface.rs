@@ -61,7 +61,7 @@ pub(super) fn findings(types: Both<Typed<'_>>, tags: Tags) -> Vec<Finding> {
             Finding::of_property(ChangeKind::Changed, TAG, types.map(Typed::tags_in_words)).breaking(WireBreaks::BOTH),
         );
     }
-    let governors = types.map(|own| own.schema.governor_path(own.ty).join("."));
+    let governors = types.map(|own| own.schema.governors(own.ty).iter().join(", "));
     if governors.differ() {
         let names = governors.map(|path| if path.is_empty() { "none".into() } else { path });
         found.push(Finding::of_property(ChangeKind::Changed, "the component that defines it", names));

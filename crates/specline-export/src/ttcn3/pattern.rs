@@ -94,9 +94,11 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
     fn failed(mut self, ty: TypeId) -> Option<String> {
         self.seeks_failure = true;
         let names = self.module.model.failure_names(ty);
-        any_of(names.into_iter().filter_map(|name| {
-            self.root(ty, vec![Criterion::present(ResolvedSelector { anchored: false, segments: vec![name] })])
-        }))
+        any_of(
+            names
+                .into_iter()
+                .filter_map(|name| self.root(ty, vec![Criterion::present(ResolvedSelector::new(false, vec![name]))])),
+        )
     }
 
     fn root(&mut self, ty: TypeId, clauses: Vec<Criterion>) -> Option<String> {
@@ -186,7 +188,8 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
         let holders = holders.collect_vec();
         // An ANY DEFINED BY that a clause is about, and the component that identifies its type, as indexes.
         let governed = (0..members.len()).find_map(|at| {
-            let [governor] = schema.governor_path(members[at].ty) else { return None };
+            let [path] = schema.governors(members[at].ty) else { return None };
+            let [governor] = &path.names[..] else { return None };
             let is_open = matches!(schema.kind(members[at].ty), Kind::Open)
                 && schema.column_types(members[at].ty).next().is_none();
             if !is_open || !place.due.iter().any(|&clause| concerns(clause, at)) {
@@ -291,7 +294,7 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
     fn default_matches(&self, member: &Component, place: &Option<NodeState>) -> bool {
         let model = self.module.model;
         let Some((default, place)) = model.schema.default_of(member).zip(place.as_ref()) else { return false };
-        let whole = ResolvedSelector { anchored: true, segments: vec![] };
+        let whole = ResolvedSelector::new(true, vec![]);
         place.due.iter().all(|&index| {
             let mut criterion = self.clauses[index].clone();
             let selector = std::mem::replace(&mut criterion.selector, whole.clone());

@@ -1,11 +1,12 @@
 //! Finds the clauses that apply to a node, and reports the clauses that applied to none.
 
+use std::cmp::Reverse;
 use std::mem::discriminant;
 use std::ops::Index;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use specline_asn1::{Kind, Name, ShapeId, TypeId};
+use specline_asn1::{Kind, Name, ResolvedSelector, ShapeId, TypeId};
 use specline_case::notation::{Aspect, Clause};
 use specline_case::{Form, LineScope, Reference, Selection, ValueSet, matches_in_type, may_hold};
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
@@ -29,7 +30,7 @@ impl<'c> Clauses<'c> {
         for (index, clause) in written.iter().enumerate() {
             let selection =
                 matches_in_type(&scope.model.schema, root, form.operation.name(scope.model), &clause.selector)?;
-            let rivals = by_ending.entry(selection.resolved.segments.last().cloned()).or_default();
+            let rivals = by_ending.get(&selection.resolved.segments.last().cloned()).map_or(&[][..], Vec::as_slice);
             let is_same = |&&other: &&usize| {
                 selections[other].resolved == selection.resolved
                     && discriminant(&written[other].aspect) == discriminant(&clause.aspect)
@@ -42,9 +43,15 @@ impl<'c> Clauses<'c> {
                     .hint("keep one; `|` joins two sets"));
             }
             can_act(scope, clause, &selection)?;
-            rivals.push(index);
+            let endings = selection.resolved.endings().cloned().map(Some).pad_using(1, |_| None).unique().collect_vec();
             selections.push(selection);
-            rivals.sort_by_key(|&index| std::cmp::Reverse(selections[index].resolved.length()));
+            for ending in endings {
+                let rivals = by_ending.entry(ending).or_default();
+                rivals.push(index);
+                // Of two selectors of one length, `eNBname` is more exact than `value`, which means many rows.
+                let rank = |selector: &ResolvedSelector| (Reverse(selector.length()), selector.rows.len());
+                rivals.sort_by_key(|&index| rank(&selections[index].resolved));
+            }
         }
         Ok(Self {
             scope,
@@ -62,6 +69,16 @@ impl<'c> Clauses<'c> {
         let speaks =
             |&index: &usize| is_wanted(&self.written[index].aspect) && self.selections[index].resolved.matches(path);
         candidates.into_iter().flatten().copied().filter(speaks).collect()
+    }
+
+    /// The selector of the clause with this index.
+    pub(super) fn selector(&self, index: usize) -> &ResolvedSelector {
+        &self.selections[index].resolved
+    }
+
+    /// Whether any clause says `PRESENT` or `ABSENT`.
+    pub(super) fn has_presence(&self) -> bool {
+        self.written.iter().any(|clause| matches!(clause.aspect, Aspect::Presence(_)))
     }
 
     /// Whether a selector begins with this name.

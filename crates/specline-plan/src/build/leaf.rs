@@ -124,8 +124,10 @@ impl Builder<'_> {
                 let integers = schema.integers_of(rule, Extent::Root);
                 let required = integers.intersection(&schema.integers_of(required, Extent::Root));
                 let domain = |profiles: &[ValueProfile]| Domain::of_integers(&[&integers, &required], profiles);
-                let all = (integers.is_bounded() || integers.is_empty()).then(|| domain(&self.settings.profiles))?;
-                let is_wide = self.settings.narrows_wide_types && *all.size() > WIDE.into();
+                let is_code = schema.is_code(ty) || narrow::listed(schema, rule).is_some();
+                let profiles = if is_code { &[] } else { &self.settings.profiles[..] };
+                let all = (integers.is_bounded() || integers.is_empty()).then(|| domain(profiles))?;
+                let is_wide = !is_code && self.settings.narrows_wide_types && *all.size() > WIDE.into();
                 return Some(if is_wide { domain(&[ValueProfile::Edges]) } else { all });
             }
             Kind::Boolean => vec![Value::Boolean(false), Value::Boolean(true)],

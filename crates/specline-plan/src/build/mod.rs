@@ -5,16 +5,19 @@
 
 mod clauses;
 mod exceptions;
+mod information_elements;
 mod leaf;
+mod relations;
 mod set;
 mod structure;
 mod values;
+mod variants;
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_asn1::{Cell, Component, ConstraintRule, Governor, Kind, Name, ShapeId, TypeId, Value};
+use specline_asn1::{Component, ConstraintRule, Kind, Name, ShapeId, TypeId, Value};
 use specline_case::notation::Clause;
 use specline_case::{Form, LineScope, Operation, Verb};
 use specline_gdmo::{Field, Model};
@@ -23,6 +26,7 @@ use specline_space::Tree;
 
 use self::clauses::Clauses;
 pub(crate) use self::set::SetReader;
+use self::variants::{FixedGovernors, Key};
 use crate::domain::Domain;
 use crate::narrow::{self, Part};
 use crate::syntax::Settings;
@@ -88,8 +92,10 @@ fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) ->
         clauses,
         path: vec![],
         open: vec![],
-        governors: vec![],
+        governors: FixedGovernors::default(),
+        keys: FxHashMap::default(),
         log: vec![],
+        broken_relations: vec![],
         stand_ins: FxHashMap::default(),
         plain: FxHashMap::default(),
         work: 0,
@@ -110,12 +116,18 @@ fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) ->
     let mut applied = vec![];
     let mut stand_ins = vec![];
     let mut decisions = vec![];
-    for entry in builder.log {
+    for entry in std::mem::take(&mut builder.log) {
         match entry {
             LogEntry::Applied(clause) => applied.push(clause),
             LogEntry::StandIn(number) => stand_ins.push(number),
             LogEntry::Decided(decision) => decisions.push(decision),
         }
+    }
+    // Leaving parts out avoids a broken relation. That must not hide a clause which keeps no relation anywhere.
+    let is_never_kept =
+        |lack: &&NoValue| matches!(lack.why, NoValueCause::BreaksRelation(clause, _) if !applied.contains(&clause));
+    if let Some(lack) = builder.broken_relations.iter().find(is_never_kept) {
+        return Err(builder.explain(lack));
     }
     let warnings = builder.clauses.unused(&applied)?;
     Ok(BuiltTree { root, decisions: decisions.into_iter().unique().collect(), warnings, stand_ins })
@@ -137,6 +149,12 @@ enum NoValueCause {
     Impossible,
     /// The clause with this index leaves no value.
     Emptied(usize),
+    /// The object set has nothing for the node, given the values of its governors.
+    NotInObjectSet,
+    /// The clause with this index gives only values that the object set forbids. The text says what it permits.
+    BreaksRelation(usize, String),
+    /// The clause with this index leaves out the mandatory information element of this name.
+    LacksElement(usize, String),
 }
 
 /// The result of building a node. The outer error stops the whole line. The parent can recover from the inner one.
@@ -202,10 +220,12 @@ struct Builder<'b> {
     path: Vec<Name>,
     /// The structures being unfolded, outermost first.
     open: Vec<ShapeId>,
-    /// The governors in the records being unfolded, with their current values. A governor is a component whose value
-    /// decides the types of others, as an identifier does for an open type.
-    governors: Vec<(Name, TypeId, Value)>,
+    governors: FixedGovernors,
+    /// A cache of the components of each record that hold governors.
+    keys: FxHashMap<ShapeId, Vec<Key<'b>>>,
     log: Vec<LogEntry>,
+    /// The nodes that have no value because a clause breaks a relation there.
+    broken_relations: Vec<NoValue>,
     /// A cache of the stand-ins of the leaf types that nothing narrows.
     stand_ins: FxHashMap<TypeId, Arc<Domain>>,
     /// A cache of the values of the finite leaf types that nothing narrows.
@@ -230,17 +250,14 @@ impl Builder<'_> {
             );
             return Err(cause.clone().related(&self.form.span, reached));
         }
-        let settled = self.settled(ty);
         let narrowing = narrow::all_of([context.inherited.clone(), self.limits(ty)?]);
         let context = Context { inherited: narrowing, ..context.clone() };
-        let mut built = match (self.given_values(ty, &context, settled.as_ref())?, settled) {
-            (Some(given), _) => given,
-            (None, Some(Cell::Value(only))) => self.leaf(ty, Domain::of_values([only])),
-            (None, Some(Cell::Type(syntax))) => {
-                let inner = self.unfolding(ty, |builder| builder.node(syntax, &Context::default()))?;
-                inner.map(|inner| Node::new(self.tree, ty, Shape::Open(Box::new(inner))))
-            }
-            (None, None) => self.own_values(ty, &context)?,
+        let mut built = match self.related(ty, &context)? {
+            Some(related) => related,
+            None => match self.given_values(ty, &context, None)? {
+                Some(given) => given,
+                None => self.own_values(ty, &context)?,
+            },
         };
         if let (Err(NoValue { why: NoValueCause::NeedsClause(..) | NoValueCause::TooDeep, .. }), Some(default)) =
             (&built, &context.default)
@@ -255,7 +272,12 @@ impl Builder<'_> {
                 node.narrowing =
                     (!matches!(context.inherited, ConstraintRule::All)).then(|| Arc::new(context.inherited))
             }
-            Err(_) => self.log.truncate(mark),
+            Err(lack) => {
+                if let NoValueCause::BreaksRelation(..) = lack.why {
+                    self.broken_relations.push(lack.clone());
+                }
+                self.log.truncate(mark)
+            }
         }
         Ok(built)
     }
@@ -269,7 +291,7 @@ impl Builder<'_> {
             && self.clauses.may_name(&Name::default(), ty);
         match schema.kind(ty) {
             _ if schema[ty].role.is_some() && !is_spelled_out => self.simple(ty, context),
-            Kind::Record { .. } => self.unfolding(ty, |builder| builder.record(ty, context)),
+            Kind::Record { .. } => self.unfolding(ty, |builder| builder.record(ty, context, None)),
             Kind::Choice(_) => self.unfolding(ty, |builder| builder.choice(ty, context)),
             &Kind::List { element, is_set } => self.unfolding(ty, |builder| builder.list(ty, element, is_set, context)),
             _ => self.simple(ty, context),
@@ -293,6 +315,20 @@ impl Builder<'_> {
 
     /// Builds a component or an alternative of `parent`. If `member` is `None`, it builds a list's element.
     fn part(&mut self, parent: TypeId, context: &Context, member: Option<&Component>, ty: TypeId) -> NodeOutcome {
+        let inner = self.context_of_part(parent, context, member);
+        self.path.extend(member.map(|member| self.segment(parent, member)));
+        let built = self.node(ty, &inner);
+        self.path.truncate(self.path.len() - usize::from(member.is_some()));
+        built
+    }
+
+    /// The name that a member of `parent` has in paths.
+    fn segment(&self, parent: TypeId, member: &Component) -> Name {
+        let schema = &self.model.schema;
+        schema.row_name(schema.kind(parent), member, &self.governors).unwrap_or(&member.name).clone()
+    }
+
+    fn context_of_part(&self, parent: TypeId, context: &Context, member: Option<&Component>) -> Context {
         let schema = &self.model.schema;
         let name = member.map(|member| &member.name);
         let part = name.map_or(Part::Element, |name| Part::Member(name));
@@ -307,10 +343,7 @@ impl Builder<'_> {
         if let Some(field) = name.and_then(|name| self.created_field(parent, name)) {
             inner = Context::of_field(field);
         }
-        self.path.extend(name.cloned());
-        let built = self.node(ty, &inner);
-        self.path.truncate(self.path.len() - usize::from(name.is_some()));
-        built
+        inner
     }
 
     /// The attribute that a component stands for, at the root of a CREATE.
@@ -321,19 +354,6 @@ impl Builder<'_> {
             .find(|(member, _)| member.name == *name)
             .map(|(_, field)| field)
             .filter(|_| Some(record) == self.form.syntax)
-    }
-
-    /// The value or type that a governor's current value demands for `ty`, if it has a governor.
-    fn settled(&self, ty: TypeId) -> Option<Cell> {
-        let schema = &self.model.schema;
-        let (first, path) = schema.governor_path(ty).split_first()?;
-        let (_, governor, value) = self.governors.iter().rfind(|(name, ..)| name == first)?;
-
-        let mut governor = Governor { ty: *governor, value };
-        for name in path {
-            governor = Governor { ty: schema.kind(governor.ty).member(name)?.ty, value: governor.value.member(name)? };
-        }
-        schema.settled_by(ty, governor)
     }
 
     fn leaf(&mut self, ty: TypeId, domain: impl Into<Arc<Domain>>) -> Result<Node, NoValue> {
@@ -350,7 +370,14 @@ impl Builder<'_> {
     }
 
     fn has_clause_since(&self, mark: usize) -> bool {
-        self.log[mark..].iter().any(|entry| matches!(entry, LogEntry::Applied(_)))
+        self.clause_since(mark).is_some()
+    }
+
+    /// The first clause that had an effect since the log had this length.
+    fn clause_since(&self, mark: usize) -> Option<usize> {
+        self.log[mark..]
+            .iter()
+            .find_map(|entry| if let LogEntry::Applied(clause) = entry { Some(*clause) } else { None })
     }
 
     /// Records a [`Decision`] about the current node.
@@ -384,8 +411,12 @@ impl Builder<'_> {
                 NoValueCause::TooDeep => {
                     format!("{outcome}: it would nest deeper than DEPTH {}", builder.settings.depth.unwrap_or(2))
                 }
-                NoValueCause::Impossible => format!("{outcome}: the constraints leave {subject} no value"),
-                NoValueCause::Emptied(clause) => {
+                NoValueCause::Impossible | NoValueCause::NotInObjectSet => {
+                    format!("{outcome}: the constraints leave {subject} no value")
+                }
+                NoValueCause::Emptied(clause)
+                | NoValueCause::BreaksRelation(clause, _)
+                | NoValueCause::LacksElement(clause, _) => {
                     format!("{outcome}: ({}) leaves {subject} no value", builder.clauses[*clause].inside)
                 }
             }
@@ -415,6 +446,19 @@ impl Builder<'_> {
                 .hint("raise the test's `DEPTH`"),
             NoValueCause::Impossible => {
                 self.error(Topic::Meaning, format!("the test has no case: the constraints leave {subject} no value"))
+            }
+            NoValueCause::NotInObjectSet => {
+                self.error(Topic::Meaning, format!("the test has no case: the object set has no row for {subject}"))
+            }
+            NoValueCause::BreaksRelation(clause, demand) => {
+                let message = format!("this clause breaks a relation: {demand}");
+                Diagnostic::error(Topic::Value, &self.clauses[*clause].inside.span(), message)
+                    .hint("to test that it is refused, add `EXPECT ERROR ANY`")
+            }
+            NoValueCause::LacksElement(clause, name) => {
+                let message = format!("this clause leaves out `{name}`, which is a mandatory element of {subject}");
+                Diagnostic::error(Topic::Value, &self.clauses[*clause].inside.span(), message)
+                    .hint("to test that it is refused, add `EXPECT ERROR ANY`, or use `VALUES INVALID`")
             }
             NoValueCause::Emptied(clause) => Diagnostic::error(
                 Topic::Meaning,

@@ -2,24 +2,34 @@
 
 use itertools::Itertools;
 use num_traits::ToPrimitive;
-use specline_asn1::{Component, Extent, Kind, Name, Presence, Schema, TypeId, Value};
+use specline_asn1::{Component, Extent, Name, Presence, ResolvedSelector, TypeId};
 use specline_case::Operation;
 use specline_case::notation::Aspect;
-use specline_gdmo::{Field, Model, ParameterContext};
+use specline_gdmo::Field;
 use specline_source::{Outcome, Topic};
 
+use super::variants::FixedParts;
 use super::{Builder, Context, LogEntry, NoValue, NoValueCause, NodeOutcome};
-use crate::domain::Domain;
-use crate::logic::FormulaBuilder;
 use crate::narrow;
 use crate::tree::{Node, Shape};
 
 impl Builder<'_> {
     /// Whether the winning `PRESENT` or `ABSENT` clause makes a member present, and the index of that clause.
     fn presence(&mut self, name: &Name) -> Option<(bool, usize)> {
+        self.presence_among(name, |_| true)
+    }
+
+    /// Like [`Self::presence`], for a row of an object set. Only clauses that call the row by its name count. Those
+    /// that name its component are about that component.
+    pub(super) fn row_presence(&mut self, row: &Name) -> Option<(bool, usize)> {
+        self.presence_among(row, |selector| selector.names_row(row))
+    }
+
+    fn presence_among(&mut self, name: &Name, counts: impl Fn(&ResolvedSelector) -> bool) -> Option<(bool, usize)> {
         self.path.push(name.clone());
-        let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Presence(_)));
+        let mut candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Presence(_)));
         self.path.pop();
+        candidates.retain(|&index| counts(self.clauses.selector(index)));
         let (&winner, others) = candidates.split_first()?;
         self.clauses.overridden.extend(others);
         self.log.push(LogEntry::Applied(winner));
@@ -73,100 +83,19 @@ impl Builder<'_> {
         Ok(Ok(Node::new(self.tree, ty, Shape::Choice(alternatives))))
     }
 
-    pub(super) fn record(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
-        let members = self.model.schema.kind(ty).members();
-        let governors = members.iter().flat_map(|member| governors_of(&self.model.schema, member.ty, 0)).collect_vec();
-        match members.iter().find(|member| governors.contains(&&member.name)) {
-            Some(governor) => self.variants(ty, context, governor),
-            None => self.components(ty, context, None),
-        }
-    }
-
-    /// Builds the record once for each value of `governor`, the component that decides the types of others.
-    fn variants(&mut self, ty: TypeId, context: &Context, governor: &Component) -> NodeOutcome {
-        let identifiers = match self.component(ty, context, governor)? {
-            Ok(Some(node)) => {
-                let cases = FormulaBuilder::new(self.model, &[]).cases(&node);
-                let too_many = |_| {
-                    self.error(
-                        Topic::Limit,
-                        format!(
-                            "`{}` decides the types of other components, and has too many values for that",
-                            governor.name
-                        ),
-                    )
-                };
-                let is_optional = matches!(node.shape, Shape::Optional(_));
-                is_optional
-                    .then_some(None)
-                    .into_iter()
-                    .chain(cases.map_err(too_many)?.into_iter().map(|(_, value)| Some(value)))
-                    .collect_vec()
-            }
-            Ok(None) => vec![None],
-            Err(lack) => return Ok(Err(lack)),
-        };
-        let mut variants = vec![];
-        let mut first_lack = None;
-        for identifier in identifiers {
-            self.check_parameter(identifier.as_ref())?;
-            let mark = self.log.len();
-            let outer = self.governors.len();
-            self.governors.extend(identifier.clone().map(|value| (governor.name.clone(), governor.ty, value)));
-            let variant = self.components(ty, context, Some((&governor.name, identifier.as_ref())));
-            self.governors.truncate(outer);
-            match variant? {
-                Ok(variant) => variants.push(variant),
-                Err(lack) => {
-                    self.log.truncate(mark);
-                    self.decide(|builder| {
-                        let identifier = identifier
-                            .map_or("absent".to_owned(), |value| builder.model.value_to_string(governor.ty, &value));
-                        format!(
-                            "is left out where `{}` is {identifier}: `{}` then has no value",
-                            governor.name,
-                            lack.path.join(".")
-                        )
-                    });
-                    first_lack.get_or_insert(lack);
-                }
-            }
-        }
-        Ok(match <[Node; 1]>::try_from(variants) {
-            Ok([only]) => Ok(only),
-            Err(none) if none.is_empty() => Err(first_lack.unwrap_or_else(|| self.lack(NoValueCause::Impossible))),
-            Err(several) => Ok(Node::new(self.tree, ty, Shape::Variants(several))),
-        })
-    }
-
-    /// An action's information may hold only the parameters whose `CONTEXT` puts them there.
-    fn check_parameter(&self, identifier: Option<&Value>) -> Outcome<()> {
-        let is_checked = matches!(self.form.operation, Operation::Action(..)) && !self.form.expects_error();
-        if let Some(Value::Oid(identifier)) = identifier.map(Value::innermost)
-            && is_checked
-            && self.open.len() <= Model::PARAMETER_DEPTH + 1
-            && let Some(misplaced) = self.model.misplaced_parameter(identifier, ParameterContext::ActionInfo)
-        {
-            return Err(self
-                .error(Topic::Meaning, misplaced.to_string())
-                .related(&misplaced.parameter.head.label, "it is defined here")
-                .hint("to test that it is refused, add `EXPECT ERROR ANY`"));
-        }
-        Ok(())
-    }
-
-    /// Builds a record. `fixed` names a governor and gives its one value, which is `None` if the governor is absent.
-    fn components(&mut self, ty: TypeId, context: &Context, fixed: Option<(&Name, Option<&Value>)>) -> NodeOutcome {
+    /// Builds a record, some of whose components may be built already.
+    pub(super) fn components(&mut self, ty: TypeId, context: &Context, fixed: &FixedParts) -> NodeOutcome {
+        let schema = &self.model.schema;
+        let kind = schema.kind(ty);
         let mut parts = vec![];
-        for member in self.model.schema.kind(ty).members() {
-            let part = match fixed.filter(|(name, _)| **name == member.name) {
-                Some((_, value)) => {
-                    value.map(|value| self.leaf(member.ty, Domain::of_values([value.clone()]))).transpose()
-                }
+        for member in kind.members() {
+            let part = match fixed.iter().find(|(name, _)| *name == member.name) {
+                Some((_, node)) => Ok(node.as_ref().map(|node| node.duplicate(self.tree))),
                 None => self.component(ty, context, member)?,
             };
+            let row = schema.row_name(kind, member, &self.governors).cloned();
             match part {
-                Ok(node) => parts.extend(node.map(|node| (member.name.clone(), node))),
+                Ok(node) => parts.extend(node.map(|node| (member.name.clone(), Node { row, ..node }))),
                 Err(lack) => return Ok(Err(lack)),
             }
         }
@@ -174,7 +103,7 @@ impl Builder<'_> {
     }
 
     /// Builds one component of a record. The node is `None` if the component is always absent.
-    fn component(
+    pub(super) fn component(
         &mut self,
         ty: TypeId,
         context: &Context,
@@ -204,7 +133,8 @@ impl Builder<'_> {
         };
         let needs_naming = demanded.is_none() && (self.settings.others_absent || created.is_some());
         let may_be_named = created.is_none_or(|(_, is_settable)| is_settable || self.clauses.begin_with(name));
-        if demanded == Some(false) || needs_naming && !(may_be_named && self.clauses.may_name(name, member.ty)) {
+        let segment = self.segment(ty, member);
+        if demanded == Some(false) || needs_naming && !(may_be_named && self.clauses.may_name(&segment, member.ty)) {
             return Ok(Ok(None));
         }
         if let Some(field) = self
@@ -232,7 +162,8 @@ impl Builder<'_> {
                 return Err(self.explain(&lack));
             }
             Err(lack) if demanded.is_some() || is_named => return Ok(Err(lack)),
-            Err(lack) => self.left_out(Some(name), &lack),
+            Err(NoValue { why: NoValueCause::NotInObjectSet, .. }) => {}
+            Err(lack) => self.left_out(Some(&segment), &lack),
         }
         Ok(Ok(None))
     }
@@ -245,6 +176,11 @@ impl Builder<'_> {
 
     pub(super) fn list(&mut self, ty: TypeId, element: TypeId, is_set: bool, context: &Context) -> NodeOutcome {
         let schema = &self.model.schema;
+        if let Some(list) = schema.information_elements(ty)
+            && let Some(built) = self.information_elements(ty, element, &list, context)?
+        {
+            return Ok(built);
+        }
         let given = self.given_sizes(ty, context)?;
         let mut lengths = match &given {
             Some((lengths, _)) => lengths.clone(),
@@ -294,20 +230,5 @@ impl Builder<'_> {
             }
             _ => Ok(Node::new(self.tree, ty, Shape::List { lengths, slots, is_set })),
         })
-    }
-}
-
-/// The names of the components outside `ty` that decide the type of `ty`, or of something a few levels inside it.
-fn governors_of(schema: &Schema, ty: TypeId, depth: usize) -> Vec<&Name> {
-    let kind = schema.kind(ty);
-    match (schema.governor_path(ty).first(), kind) {
-        (Some(name), _) => vec![name],
-        // Only a type written in place can refer to what is around it.
-        _ if depth > 3 || schema[ty].name.is_some() => vec![],
-        (_, &Kind::List { element, .. }) => governors_of(schema, element, depth + 1),
-        _ => {
-            let inner = kind.members().iter().flat_map(|member| governors_of(schema, member.ty, depth + 1));
-            inner.filter(|name| matches!(kind, Kind::Choice(_)) || kind.member(name).is_none()).collect()
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use num_traits::{One, ToPrimitive};
-use specline_asn1::{Cell, ComponentRule, ConstraintRule, End, Extent, Integers, Name, Open, TypeId, Value, ber};
+use specline_asn1::{ComponentRule, ConstraintRule, End, Extent, Integers, Name, Open, TypeId, Value, ber};
 use specline_case::notation::Aspect;
 use specline_case::{Reference, SetTerm, ValueSet, fit};
 use specline_element::filter::Filter;
@@ -35,16 +35,16 @@ impl Builder<'_> {
         }
     }
 
-    /// Builds a node from the winning clause. `None` if no clause gives this node its values.
+    /// Builds a node from the winning clause. `None` if no clause gives this node its values. `inner_root` is the
+    /// syntax of an open type, if that is known.
     pub(super) fn given_values(
         &mut self,
         ty: TypeId,
         context: &Context,
-        settled: Option<&Cell>,
+        inner_root: Option<TypeId>,
     ) -> Outcome<Option<Result<Node, NoValue>>> {
         let schema = &self.model.schema;
         let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Values(_)));
-        let inner_root = if let Some(&Cell::Type(syntax)) = settled { Some(syntax) } else { None };
         for (rank, &index) in candidates.iter().enumerate() {
             let Aspect::Values(set) = self.clauses[index].aspect.clone() else { continue };
             let mut inner =
@@ -72,7 +72,8 @@ impl Builder<'_> {
                         retype(self.model, &mut set, syntax);
                     }
                     self.check_filters(ty, &set)?;
-                    self.set_reader().domain(ty, &context.inherited, &set)?
+                    let profiles = if schema.is_code(ty) { &[] } else { &self.settings.profiles[..] };
+                    SetReader { profiles, ..self.set_reader() }.domain(ty, &context.inherited, &set)?
                 }
             };
             return Ok(Some(

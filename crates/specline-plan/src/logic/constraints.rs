@@ -5,7 +5,7 @@ use specline_space::Formula;
 
 use crate::tree::{Node, Shape};
 
-use super::{FormulaBuilder, FormulaResult, all, any, branching};
+use super::{FormulaBuilder, FormulaResult, all, any, branching, count_within};
 
 impl FormulaBuilder<'_> {
     /// The formula "this node meets `rule`". It assumes that the node is held. A copy of an earlier value meets any
@@ -68,7 +68,10 @@ impl FormulaBuilder<'_> {
                     lengths.iter().map(|&length| Formula::Const(sizes.contains(&length.into()))).collect(),
                 )
             }
-            (ConstraintRule::Elements(each), Shape::List { slots, .. }) => {
+            (ConstraintRule::Size(_), Shape::Elements { elements, .. }) => {
+                count_within(elements, &schema.sizes_of(rule, Extent::Known))
+            }
+            (ConstraintRule::Elements(each), Shape::List { slots, .. } | Shape::Elements { elements: slots, .. }) => {
                 all(slots.iter().map(|slot| Ok(Formula::or([!Formula::Held(slot.id), self.meets(slot, each)?]))))?
             }
             (ConstraintRule::Components(rules), Shape::Choice(alternatives)) => {

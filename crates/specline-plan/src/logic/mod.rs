@@ -7,7 +7,7 @@ mod sites;
 use itertools::Itertools;
 use num_bigint::{BigInt, BigUint};
 use num_traits::One;
-use specline_asn1::{Integers, Kind, Name, TypeId, Value};
+use specline_asn1::{End, Integers, Kind, Name, TypeId, Value};
 use specline_case::fit;
 use specline_gdmo::Model;
 use specline_space::{Formula, NodeId, Numbers, Relation, Run, Term};
@@ -73,6 +73,22 @@ pub(crate) fn within(term: &Term, integers: &Integers) -> Formula {
     Formula::or(integers.ranges().iter().map(|(lower, upper)| {
         Formula::and(bound(lower.finite(), Relation::Ge).into_iter().chain(bound(upper.finite(), Relation::Le)))
     }))
+}
+
+/// The formula "the number of these nodes that are present is one of `sizes`". It assumes that they are held.
+pub(crate) fn count_within(nodes: &[Node], sizes: &Integers) -> Formula {
+    let optional = nodes.iter().filter(|node| matches!(node.shape, Shape::Optional(_))).collect_vec();
+    let fewest = BigInt::from(nodes.len() - optional.len());
+    let forbidden = Integers::range(End::At(fewest.clone()), End::At(nodes.len().into())).without(sizes);
+    if forbidden.is_empty() {
+        return Formula::Const(true);
+    }
+    if forbidden.greatest() == Some(&fewest) {
+        return Formula::or(optional.iter().map(|node| pick(node.id, 1)));
+    }
+    let zero_or_one = Numbers::new(vec![Run { first: BigInt::ZERO, step: BigInt::one(), count: 2u8.into() }]);
+    let terms = optional.iter().map(|node| Term::Read(node.id, zero_or_one.clone()));
+    within(&terms.fold(Term::Const(fewest), |sum, term| Term::Add(Box::new(sum), Box::new(term))), sizes)
 }
 
 /// The formula "the branch that `node` picks meets its own formula". If all the formulas are the same constant, the
@@ -170,6 +186,17 @@ impl<'t> FormulaBuilder<'t> {
                     .map_ok(|(when, values)| (when, Value::List(values)))
                     .collect::<FormulaResult<_>>()?
             }
+            Shape::Elements { elements, sizes } => {
+                let lists = elements.iter().try_fold(vec![(held, vec![])], |wholes, element| {
+                    let mut options = present(element, &|value| value)?;
+                    if matches!(element.shape, Shape::Optional(_)) {
+                        options.push((pick(element.id, 0), None));
+                    }
+                    combine(wholes, options)
+                })?;
+                let lists = lists.into_iter().filter(|(_, values)| sizes.contains(&values.len().into()));
+                lists.map(|(when, values)| (when, Value::List(values))).collect()
+            }
             Shape::Copy(reference) if reference.line >= self.lines.len() => return Err(FormulaError::TooMany),
             Shape::Copy(reference) => {
                 let of_site = |site: Site<'t>| {
@@ -256,6 +283,11 @@ impl<'t> FormulaBuilder<'t> {
                     .enumerate()
                     .map(|(place, element)| any(places(place).iter().map(|slot| self.has(slot, Some(element)))));
                 Formula::and([pick(node.id, index), all(held)?])
+            }
+            (Shape::Elements { elements, .. }, Some(Value::List(values)))
+                if let Some(held) = node.elements_among(self.model, values) =>
+            {
+                all(elements.iter().zip(held).map(|(element, value)| self.has(element, value)))?
             }
             (Shape::Open(inner), Some(value @ Value::Open(_))) => {
                 self.has(inner, value.parts().next().map(|(_, inner)| inner))?

@@ -39,11 +39,14 @@ impl<'t> FormulaBuilder<'t> {
                 .into_iter()
                 .map(|(held, value)| Site { held, ty: node.ty, what: SiteContent::Value(value) })
                 .collect(),
+            Shape::Open(inner) if is_here && path.last().is_some_and(|last| selector.names_row(last)) => {
+                vec![Site { held: Formula::Held(node.id), ty: inner.ty, what: SiteContent::Node(inner) }]
+            }
             _ if is_here => vec![Site { held: Formula::Held(node.id), ty: node.ty, what: SiteContent::Node(node) }],
             Shape::Leaf(_) | Shape::Copy(_) => {
                 let mut sites = vec![];
                 // Most leaves cannot contain the name. Checking the type first avoids listing their values.
-                if may_hold(schema, node.ty, |name| selector.segments.last() == Some(name)) {
+                if may_hold(schema, node.ty, |name| selector.endings().any(|ending| ending == name)) {
                     for (held, value) in self.cases(node)? {
                         match selector.parts_at(schema, node.ty, &value, path)[..] {
                             [] => {}

@@ -104,6 +104,7 @@ impl<'t> Compiler<'t, '_> {
         }
         match (&node.shape, schema.kind(node.ty)) {
             (Shape::List { slots, is_set, .. }, _) => *is_set && slots.len() > 1,
+            (Shape::Elements { .. }, _) => true,
             (Shape::Record(parts), kind @ Kind::Record { is_set, .. }) => parts.iter().any(|(name, part)| {
                 let has_default = kind.member(name).is_some_and(|member| schema.default_of(member).is_some());
                 let is_small_leaf = matches!(&part.shape, Shape::Leaf(domain) if domain.size().bits() < 64);

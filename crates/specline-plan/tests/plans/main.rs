@@ -7,6 +7,8 @@ mod conditions;
 mod corpus;
 mod errors;
 mod gdmo_semantics;
+mod information_elements;
+mod object_sets;
 mod other_compilers;
 mod plan_files;
 mod preparation;

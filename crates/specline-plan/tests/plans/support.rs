@@ -29,6 +29,16 @@ impl Lab {
         Self::of(&format!("M DEFINITIONS AUTOMATIC TAGS ::= BEGIN\n{assignments}\nEND"))
     }
 
+    /// Like [`Self::types`], with an attribute `held` whose syntax is one of the types.
+    pub(crate) fn holding(ty: &str, assignments: &str) -> Self {
+        Self::of(&format!(
+            "M DEFINITIONS AUTOMATIC TAGS ::= BEGIN\n{assignments}\nEND
+            holder MANAGED OBJECT CLASS CHARACTERIZED BY holderPackage PACKAGE ATTRIBUTES held GET-REPLACE;;;
+            REGISTERED AS {{ 2 999 3 1 }};
+            held ATTRIBUTE WITH ATTRIBUTE SYNTAX M.{ty}; REGISTERED AS {{ 2 999 7 1 }};"
+        ))
+    }
+
     pub(crate) fn example() -> Self {
         Self(Definitions::read(&Disk, &[workspace("crates/specline-cli/example/gdmo")], &[]).resolve())
     }

@@ -191,7 +191,7 @@ impl Resolver<'_> {
         let model = self.model;
         for slot in 0..self.slots.len() {
             let ty = self.slots[slot].ty;
-            let at = |segments| ResolvedSelector { anchored: true, segments };
+            let at = |segments| ResolvedSelector::new(true, segments);
             match self.slots[slot].kind {
                 SlotKind::Presence(object) => {
                     let class = self.objects[object].class;

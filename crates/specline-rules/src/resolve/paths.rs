@@ -61,8 +61,7 @@ fn node_paths(
 
 /// The selector for the node at `path`. It has a leading dot if it would otherwise select other nodes too.
 pub(super) fn spelled(schema: &Schema, root: TypeId, path: &[Name]) -> String {
-    let is_plain = path.is_empty()
-        || search(schema, root, &ResolvedSelector { anchored: false, segments: path.to_vec() }).len() == 1;
+    let is_plain = path.is_empty() || search(schema, root, &ResolvedSelector::new(false, path.to_vec())).len() == 1;
     format!("{}{}", if is_plain { "" } else { "." }, path.join("."))
 }
 

@@ -204,7 +204,7 @@ impl Resolver<'_> {
                 selector.segments.extend_from_slice(names);
                 (self.parameter(trigger, selector, ty), ty)
             }
-            _ => self.inside((whole, root), ResolvedSelector { anchored: true, segments: names.to_vec() }, ty),
+            _ => self.inside((whole, root), ResolvedSelector::new(true, names.to_vec()), ty),
         }
     }
 
