@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use crate::{Schema, TypeId, Value, ber, per};
+use crate::{Schema, TypeId, Value, ber, oer, per};
 
 /// A set of encoding rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,7 +93,7 @@ impl Encoding {
         match self {
             Self::Ber => Ok(ber::encode(schema, ty, value)),
             Self::AlignedPer | Self::UnalignedPer => per::encode(schema, ty, value, self == Self::AlignedPer),
-            Self::Oer => Err(Unencodable("OER is not written yet".into())),
+            Self::Oer => oer::encode(schema, ty, value),
         }
     }
 
@@ -126,7 +126,7 @@ impl Encoding {
             Self::AlignedPer | Self::UnalignedPer => {
                 per::read(schema, ty, octets, self == Self::AlignedPer, depth, passed_over)
             }
-            Self::Oer => Err(Undecodable::new(0, "OER is not read yet")),
+            Self::Oer => oer::read(schema, ty, octets, depth, passed_over),
         }
     }
 }

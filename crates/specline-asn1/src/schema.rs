@@ -72,6 +72,7 @@ pub struct Schema {
     narrowings: Vec<u32>,
     /// One for each of `types`.
     pub(crate) per_layouts: Vec<crate::per::LayoutCache>,
+    pub(crate) oer_layouts: Vec<crate::oer::LayoutCache>,
 }
 
 impl Schema {
@@ -161,6 +162,7 @@ impl Schema {
     pub(crate) fn add_type(&mut self, ty: Type) -> TypeId {
         self.types.push(ty);
         self.per_layouts.push(Default::default());
+        self.oer_layouts.push(Default::default());
         TypeId(self.types.len() as u32 - 1)
     }
 

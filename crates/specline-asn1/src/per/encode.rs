@@ -1,12 +1,12 @@
 //! Encodes values as PER.
 
-use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use super::alphabet::no_code;
 use super::length::{Unit, write_octets};
 use super::{BitWriter, PerGroup, PerIndex, PerLayout, PerRecord, PerSize, calendar};
+use crate::refusal::{Refusal, refuse, slots};
 use crate::{
     Bits, Encoding, Kind, Name, NamedNumber, Open, Schema, StringKind, TagClass, TypeId, Unencodable, Value, ber,
 };
@@ -28,27 +28,7 @@ pub(crate) fn encode_unpadded(schema: &Schema, ty: TypeId, value: &Value) -> Res
 /// Appends the fields of a canonical value. A value that breaks a constraint is written if its field has room for it.
 /// After an error, `out` may hold a part of the value.
 pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut BitWriter) -> Result<(), Unencodable> {
-    write_value(schema, ty, value, out).map_err(|Refusal { path, reason }| match path.is_empty() {
-        true => reason,
-        false => Unencodable(format!("{}: {reason}", path.iter().rev().format("."))),
-    })
-}
-
-/// Why a part of a value has no encoding.
-struct Refusal {
-    /// The names that lead to the part, innermost first.
-    path: Vec<Name>,
-    reason: Unencodable,
-}
-
-impl From<Unencodable> for Refusal {
-    fn from(reason: Unencodable) -> Self {
-        Self { path: vec![], reason }
-    }
-}
-
-fn refuse(reason: String) -> Result<(), Refusal> {
-    Err(Unencodable(reason).into())
+    Ok(write_value(schema, ty, value, out)?)
 }
 
 fn write_value(schema: &Schema, ty: TypeId, value: &Value, out: &mut BitWriter) -> Result<(), Refusal> {
@@ -138,10 +118,7 @@ fn write_unknown_alternative(index: &PerIndex, element: &[u8], out: &mut BitWrit
 }
 
 fn write_member(schema: &Schema, name: &Name, ty: TypeId, value: &Value, out: &mut BitWriter) -> Result<(), Refusal> {
-    write_value(schema, ty, value, out).map_err(|mut refusal| {
-        refusal.path.push(name.clone());
-        refusal
-    })
+    write_value(schema, ty, value, out).map_err(|refusal| refusal.within(name))
 }
 
 /// The number that stands for the first index past an enumeration's items. PER sends indexes and no numbers.
@@ -194,12 +171,7 @@ fn write_record(
     values: &[(Name, Value)],
     out: &mut BitWriter,
 ) -> Result<(), Refusal> {
-    // The values are in the type's order, so one pass pairs them with its components.
-    let mut rest = values.iter().peekable();
-    let slots = kind.members().iter().map(|member| rest.next_if(|(name, _)| *name == member.name)).collect_vec();
-    if let Some((name, _)) = rest.next() {
-        return refuse(format!("PER has no place for `{name}` here"));
-    }
+    let slots = slots(kind.members(), values)?;
     let is_held = |member: usize| slots[member].is_some();
     let write_parts = |group: &PerGroup, out: &mut BitWriter| {
         let mut held = group.parts.iter().filter_map(|part| Some((part.ty, slots[part.member]?)));

@@ -123,7 +123,7 @@ impl PerGroup {
             if part.is_optional {
                 out.put_bit(is_held(part.member));
             } else if !is_held(part.member) {
-                return Err(Unencodable(format!("PER cannot leave out the required `{}`", part.name)));
+                return Err(Unencodable(format!("the encoding cannot leave out the required `{}`", part.name)));
             }
         }
         Ok(())

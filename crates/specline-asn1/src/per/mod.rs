@@ -13,7 +13,7 @@ mod length;
 mod members;
 mod number;
 mod reader;
-mod visible;
+pub(crate) mod visible;
 mod writer;
 
 pub use alphabet::PerText;

@@ -8,14 +8,14 @@ use std::ops::Bound;
 use crate::{ConstraintRule, End, Extent, Integers, Kind, Schema, StringKind, TypeId, Value};
 
 /// The root of a visible constraint, and whether encodings have an extension bit for it.
-pub(super) struct Visible {
+pub(crate) struct Visible {
     pub root: Integers,
     pub is_extensible: bool,
 }
 
 /// What a set of integers stands for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Aspect {
+pub(crate) enum Aspect {
     /// The values of an integer type.
     Number,
     /// The sizes of a string or list.
@@ -41,7 +41,7 @@ pub(super) fn of_type(schema: &Schema, ty: TypeId, aspect: Aspect) -> Option<Vis
 }
 
 /// X.691 10.3.21
-fn of_rule(schema: &Schema, rule: &ConstraintRule, aspect: Aspect) -> Option<Visible> {
+pub(crate) fn of_rule(schema: &Schema, rule: &ConstraintRule, aspect: Aspect) -> Option<Visible> {
     let of = |rule: &ConstraintRule| of_rule(schema, rule, aspect);
     match (rule, aspect) {
         (ConstraintRule::Union(rules), _) => {
@@ -98,7 +98,7 @@ fn codes(characters: impl Iterator<Item = char>) -> Integers {
 }
 
 /// The codes of all the characters of a known-multiplier string type (X.691 30.1). `None` for any other type.
-pub(super) fn characters_of(kind: StringKind) -> Option<Integers> {
+pub(crate) fn characters_of(kind: StringKind) -> Option<Integers> {
     let up_to = |last: u32| Integers::range(End::At(0.into()), End::At(last.into()));
     match kind {
         StringKind::Numeric | StringKind::Printable | StringKind::Visible | StringKind::Ia5 => {

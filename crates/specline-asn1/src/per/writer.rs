@@ -48,6 +48,20 @@ impl BitWriter {
         &self.buffer[..self.position.div_ceil(8).max(1)]
     }
 
+    /// The octets that have been written to, which may be none.
+    #[inline]
+    pub(crate) fn written(&self) -> &[u8] {
+        &self.buffer[..self.position.div_ceil(8)]
+    }
+
+    /// Changes a bit that has been written.
+    #[inline]
+    pub fn set_bit(&mut self, position: usize, bit: bool) {
+        let mask = 0x80 >> (position % 8);
+        let octet = &mut self.buffer[position / 8];
+        *octet = if bit { *octet | mask } else { *octet & !mask };
+    }
+
     /// Appends one bit.
     #[inline]
     pub fn put_bit(&mut self, bit: bool) {
@@ -93,7 +107,7 @@ impl BitWriter {
     }
 
     /// Appends the first `count` bits of `octets`.
-    pub(super) fn put_bits(&mut self, octets: &[u8], count: usize) {
+    pub(crate) fn put_bits(&mut self, octets: &[u8], count: usize) {
         for chunk in octets[..count / 8].chunks(Self::WORD / 8) {
             self.put_word(chunk.iter().fold(0, |word, &octet| word << 8 | u64::from(octet)), chunk.len() * 8);
         }

@@ -10,6 +10,7 @@ mod extensions;
 mod limits;
 mod modules;
 mod notation;
+mod oer;
 mod per;
 mod round_trip;
 mod support;

@@ -196,7 +196,7 @@ fn a_wrong_value_is_sent_only_if_its_field_has_room() {
         assert!(sent(ty, Value::Text(text.into())).contains("no code"));
     }
     let outer = |parts| Value::Record(vec![("inner".into(), Value::Record(parts))]);
-    assert_eq!(sent("Outer", outer(vec![])), "inner: PER cannot leave out the required `n`");
+    assert_eq!(sent("Outer", outer(vec![])), "inner: the encoding cannot leave out the required `n`");
     assert!(sent("Outer", outer(vec![("n".into(), Value::Null)])).starts_with("inner.n: PER has no tags"));
 }
 

@@ -2,6 +2,8 @@
 
 mod case;
 mod compile;
+mod packed;
+mod program;
 mod tape;
 
 use std::borrow::Borrow;
@@ -10,13 +12,14 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_asn1::{Encoding, Kind, TypeId};
+use specline_asn1::{Kind, Pieces, TypeId};
 use specline_case::script::test_line;
 use specline_case::{Case, Step, Verb};
 use specline_gdmo::Model;
 use specline_space::{NodeId, Point};
 
-use self::case::{Trigger, json_opening, triggers, write_case};
+use self::case::{Trigger, json_opening, triggers, unencodable, write_case};
+use self::packed::PackedTape;
 use self::tape::{Syntax, Tape};
 use crate::suite::CaseRange;
 use crate::tree::Node;
@@ -44,7 +47,7 @@ impl ExpandedPlan<'_> {
         let mut case_ranges = self.case_ranges(ranks).peekable();
         while let Some(range) = case_ranges.next() {
             let plan = range.selection.plan;
-            if range.selection.has_rules() || plan.test.encoding != Encoding::Ber {
+            if range.selection.has_rules() {
                 let others = case_ranges.peeking_take_while(|next| std::ptr::eq(next.selection.plan, plan));
                 let cases = std::iter::once(range).chain(others).flat_map(CaseRange::cases).map(|(case, _)| case);
                 out.write_all(&std::mem::take(&mut buffer))?;
@@ -105,7 +108,10 @@ enum LineSource<'p> {
 }
 
 struct Tapes<'p> {
-    octets: Tape<'p>,
+    /// The value's BER, unless only another encoding is printed.
+    octets: Option<Tape<'p>>,
+    /// The value in its test's encoding, if that is not BER and is printed.
+    packed: Option<PackedTape<'p>>,
     text: Option<Tape<'p>>,
     sent: Sent<'p>,
 }
@@ -126,6 +132,7 @@ struct ResumePoint {
     octets: u32,
     text: u32,
     sent: u32,
+    packed: u32,
 }
 
 /// The resume point of a node. The table grows as needed.
@@ -139,23 +146,37 @@ fn resume_point(table: &mut Vec<ResumePoint>, node: NodeId) -> &mut ResumePoint 
 impl<'p> Tapes<'p> {
     /// Compiles the tapes that `format` needs for a line's tree, and notes in `resume` where each node is read.
     fn new(
-        model: &'p Model,
+        plan: &'p TestPlan<'p>,
         root: &'p Node,
         syntax: Option<TypeId>,
         format: Format,
         resume: &mut Vec<ResumePoint>,
     ) -> Self {
+        let model = plan.model;
+        let pieces = Pieces::of(&model.schema, plan.test.encoding).filter(|_| format != Format::Trig);
+        let packed = pieces.map(|pieces| {
+            let (tape, steps) = PackedTape::compile(model, root, pieces);
+            for (node, step) in steps {
+                resume_point(resume, node).packed = step as u32;
+            }
+            tape
+        });
+        if packed.is_some() && format == Format::Octets {
+            return Self { octets: None, packed, text: None, sent: Sent::Same };
+        }
         let mut tape = |syntax: Syntax| {
-            compile::compile(model, root, syntax, &mut |node, step| {
+            let (tape, steps) = compile::compile(model, root, syntax);
+            for (node, step) in steps {
                 let point = resume_point(resume, node);
                 match syntax {
                     Syntax::Ber => point.octets = step as u32,
                     Syntax::Json | Syntax::Notation => point.text = step as u32,
                     Syntax::SentBer => point.sent = step as u32,
                 }
-            })
+            }
+            tape
         };
-        let octets = tape(Syntax::Ber);
+        let octets = Some(tape(Syntax::Ber));
         let text = match format {
             Format::Trig => Some(tape(Syntax::Notation)),
             Format::Jsonl => Some(tape(Syntax::Json)),
@@ -169,7 +190,7 @@ impl<'p> Tapes<'p> {
             }
             _ => Sent::Same,
         };
-        Self { octets, text, sent }
+        Self { octets, packed, text, sent }
     }
 }
 
@@ -198,7 +219,7 @@ impl<'p> Printer<'p> {
             if has_reference || line.form.operation.verb() == Verb::Create {
                 sources.push(LineSource::Afresh);
             } else {
-                let tapes = Tapes::new(plan.model, root, line.form.syntax, format, &mut resume);
+                let tapes = Tapes::new(plan, root, line.form.syntax, format, &mut resume);
                 sources.push(LineSource::Tapes(Box::new(tapes)));
             }
         }
@@ -237,7 +258,15 @@ impl<'p> Printer<'p> {
             match &mut self.sources[index] {
                 LineSource::Constant => {}
                 LineSource::Tapes(tapes) => {
-                    tapes.octets.play(point, from.octets as usize, &mut trigger.octets);
+                    if let Some(octets) = &mut tapes.octets {
+                        octets.play(point, from.octets as usize, &mut trigger.octets);
+                    }
+                    if let Some(packed) = &mut tapes.packed {
+                        let octets = packed.play(point, from.packed as usize);
+                        let octets = octets.map_err(|why| unencodable(self.plan.test.encoding, &why))?;
+                        trigger.packed.clear();
+                        trigger.packed.extend_from_slice(octets);
+                    }
                     if let Some(text) = &mut tapes.text {
                         text.play(point, from.text as usize, &mut trigger.text);
                     }

@@ -3,11 +3,11 @@
 //! Consecutive cases differ only from some node on. So the steps are played again only from that node, and each value
 //! of a leaf is encoded only once.
 
-use num_traits::Zero;
 use specline_asn1::{TypeId, Value, ber, json};
 use specline_gdmo::Model;
-use specline_space::{NodeId, Point};
+use specline_space::Point;
 
+use super::program::{LeafValues, Turn};
 use crate::domain::Domain;
 use crate::tree::Node;
 
@@ -51,37 +51,32 @@ pub(super) enum TapeStep<'t> {
         contents: usize,
         bytes: [&'static [u8]; 2],
     },
-    /// Goes to the step for the node's pick.
-    Branch(NodeId, Box<[usize]>),
-    /// Goes to a step if the node's pick lies in a range.
-    SkipIf(NodeId, std::ops::Range<u64>, usize),
-    Jump(usize),
+    Turn(Turn),
     /// Writes a subtree whose parts must be sorted, or compared with a default.
     Whole(&'t Node),
 }
 
+impl From<Turn> for TapeStep<'_> {
+    fn from(turn: Turn) -> Self {
+        Self::Turn(turn)
+    }
+}
+
 pub(super) struct Leaf<'t> {
-    node: &'t Node,
-    domain: &'t Domain,
+    values: LeafValues<'t>,
     /// A cache of the encodings, by pick. An empty entry has not been encoded yet.
     known: Vec<Box<[u8]>>,
-    /// For a domain that is one range: its first number, its step, and a value that is reused to avoid allocating.
-    progression: Option<(i64, i64, Value)>,
     scratch: Vec<u8>,
 }
 
 impl<'t> Leaf<'t> {
-    /// Remembering more would make memory grow with the number of cases.
-    const MOST_REMEMBERED: u64 = 4096;
-
     pub(super) fn new(node: &'t Node, domain: &'t Domain) -> Self {
-        let progression = domain.as_progression().map(|(first, step)| (first, step, Value::integer(0)));
-        Self { node, domain, known: vec![], progression, scratch: vec![] }
+        Self { values: LeafValues::new(node, domain), known: vec![], scratch: vec![] }
     }
 
     #[inline]
     fn bytes(&mut self, model: &Model, syntax: Syntax, point: &Point) -> &[u8] {
-        let pick = point.pick(self.node.id) as usize;
+        let pick = point.pick(self.values.node.id) as usize;
         if self.known.get(pick).is_some_and(|bytes| !bytes.is_empty()) {
             &self.known[pick]
         } else {
@@ -90,24 +85,11 @@ impl<'t> Leaf<'t> {
     }
 
     fn encode(&mut self, model: &Model, syntax: Syntax, point: &Point) -> &[u8] {
-        let pick = point.pick(self.node.id);
+        let node = self.values.node;
+        let pick = point.pick(node.id);
         self.scratch.clear();
-        match &mut self.progression {
-            Some((first, step, value)) => {
-                if let Value::Integer(number) = value {
-                    number.set_zero();
-                    *number += *first + *step * pick as i64;
-                }
-                syntax.write(model, self.node.ty, value, &mut self.scratch);
-            }
-            None => syntax.write(
-                model,
-                self.node.ty,
-                &self.domain.value(model, &point.wide_pick(self.node.id)),
-                &mut self.scratch,
-            ),
-        }
-        if pick < Self::MOST_REMEMBERED && self.domain.size().bits() <= 64 {
+        syntax.write(model, node.ty, self.values.at(model, point), &mut self.scratch);
+        if self.values.is_remembered(pick) {
             self.known.resize(self.known.len().max(pick as usize + 1), Box::default());
             self.known[pick as usize] = self.scratch.as_slice().into();
         }
@@ -180,17 +162,11 @@ impl<'t> Tape<'t> {
                 TapeStep::Separator { contents, bytes } => {
                     out.extend_from_slice(bytes[usize::from(out.len() > self.marks[*contents])])
                 }
-                TapeStep::Branch(node, targets) => {
-                    at = targets[point.pick(*node) as usize];
+                TapeStep::Turn(Turn::Jump(target)) => at = *target,
+                TapeStep::Turn(turn) => {
+                    at = turn.target(point, at);
                     self.last_leaf = NO_LEAF;
                 }
-                TapeStep::SkipIf(node, picks, target) => {
-                    if picks.contains(&point.pick(*node)) {
-                        at = *target;
-                    }
-                    self.last_leaf = NO_LEAF;
-                }
-                TapeStep::Jump(target) => at = *target,
                 TapeStep::Whole(node) => {
                     if let Some(value) = node.value(self.model, point, &[]) {
                         let value = self.model.schema.canonical(node.ty, value);

@@ -10,6 +10,7 @@ mod gdmo_semantics;
 mod information_elements;
 mod object_sets;
 mod other_compilers;
+mod packed_printing;
 mod plan_files;
 mod preparation;
 mod random_plans;
