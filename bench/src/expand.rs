@@ -1,11 +1,11 @@
 //! Printing and counting cases, beside the BER encoder that Erlang generates.
 
 use anyhow::Result;
-use xshell::cmd;
+use xshell::{Shell, cmd};
 
 use crate::{Bed, measure};
 
-const MODULE: &str = "Bench DEFINITIONS IMPLICIT TAGS ::= BEGIN
+pub(crate) const MODULE: &str = "Bench DEFINITIONS IMPLICIT TAGS ::= BEGIN
 Route ::= CHOICE { one [0] Legs, both [1] CHOICE { east [0] Legs, west [1] Legs } }
 Legs ::= SEQUENCE { working Leg, spare Leg }
 Leg ::= SEQUENCE { from End, to End }
@@ -18,31 +18,47 @@ Digits ::= SEQUENCE (SIZE (30)) OF INTEGER (0..9)
 END
 ";
 
-/// Encodes values of `Route` as they are made, and prints how many to a CPU second. Its own start is not counted.
-const ERLANG: &str = "-module(rate). -export([main/0]).
-main() ->
+/// Encodes the values of `Route` with eight slots as they are made. `main` prints how many it does to a CPU second, and
+/// does not count its own start. `dump` writes them to the file `erlang.bin`.
+const ERLANG: &str = "-module(rate). -export([main/0, dump/0]).
+legs() ->
     Ends = [{'End', Slot, Port} || Slot <- lists:seq(1, 8), Port <- lists:seq(1, 4)],
-    Legs = [{'Leg', From, To} || From <- Ends, To <- Ends],
-    Wraps = [fun(L) -> {one, L} end, fun(L) -> {both, {east, L}} end, fun(L) -> {both, {west, L}} end],
+    [{'Leg', From, To} || From <- Ends, To <- Ends].
+wraps() -> [fun(L) -> {one, L} end, fun(L) -> {both, {east, L}} end, fun(L) -> {both, {west, L}} end].
+main() ->
+    Legs = legs(),
     {Before, _} = statistics(runtime),
     [lists:foreach(fun(Spare) -> {ok, _} = 'Bench':encode('Route', Wrap({'Legs', Working, Spare})) end, Legs)
-        || Wrap <- Wraps, Working <- Legs],
+        || Wrap <- wraps(), Working <- Legs],
     {After, _} = statistics(runtime),
     io:format(\"~f\", [3 * length(Legs) * length(Legs) * 1000 / (After - Before)]),
     halt().
+dump() ->
+    Legs = legs(),
+    {ok, File} = file:open(\"erlang.bin\", [write, raw]),
+    Encode = fun(Value) -> {ok, Octets} = 'Bench':encode('Route', Value), Octets end,
+    [ok = file:write(File, [Encode(Wrap({'Legs', Working, Spare})) || Spare <- Legs])
+        || Wrap <- wraps(), Working <- Legs],
+    ok = file:close(File),
+    halt().
 ";
+
+/// Compiles `Bench.asn` with this option of Erlang's, and gives the best of three rates of its encoder.
+pub(crate) fn erlang_rate(shell: &Shell, rules: &str) -> Result<f64> {
+    shell.write_file("rate.erl", ERLANG)?;
+    cmd!(shell, "erlc {rules} Bench.asn").quiet().run()?;
+    cmd!(shell, "erlc rate.erl").quiet().run()?;
+    let rate = || Ok(cmd!(shell, "erl +S 1 +sbwt none -noshell -s rate main").quiet().read()?.parse::<f64>()?);
+    Ok((0..3).map(|_| rate()).collect::<Result<Vec<_>>>()?.into_iter().fold(0.0, f64::max))
+}
 
 pub(crate) fn run(bed: &Bed) -> Result<()> {
     let shell = &bed.shell;
     println!("expand --print, in millions of cases to a CPU second");
     shell.write_file("Bench.asn", MODULE)?;
-    shell.write_file("rate.erl", ERLANG)?;
     let mut peer = None;
     if bed.has("erlc") {
-        cmd!(shell, "erlc -bber Bench.asn").quiet().run()?;
-        cmd!(shell, "erlc rate.erl").quiet().run()?;
-        let rate = || Ok(cmd!(shell, "erl +S 1 +sbwt none -noshell -s rate main").quiet().read()?.parse::<f64>()?);
-        peer = (0..3).map(|_| rate()).collect::<Result<Vec<_>>>()?.into_iter().reduce(f64::max);
+        peer = Some(erlang_rate(shell, "-bber")?);
         println!("  {:<36} {:7.2}", "Erlang's encoder, Route", peer.unwrap_or_default() / 1e6);
     }
     let plan = |line: &str| -> Result<f64> {

@@ -5,6 +5,7 @@
 mod compile;
 mod conform;
 mod cover;
+mod encodings;
 mod expand;
 mod export;
 mod load;
@@ -37,6 +38,8 @@ struct Bench {
 enum Job {
     /// Printing and counting cases, beside Erlang's encoder
     Expand,
+    /// Printing PER and OER, beside rasn and Erlang
+    Encodings,
     /// Compiling the tests of a small plan and of a large one
     Compile,
     /// Reading definitions, beside asn1c and Erlang
@@ -90,6 +93,7 @@ impl Bench {
             let _inside = bed.shell.push_dir(scratch.path());
             match job {
                 Job::Expand => expand::run(&bed),
+                Job::Encodings => encodings::run(&bed, target),
                 Job::Compile => compile::run(&bed, target),
                 Job::Load => load::run(&bed),
                 Job::Releases => releases::run(&bed),

@@ -80,7 +80,8 @@ pub fn print() {
         line("ENUMERATED { below(-1), short(127), long(128) }", name, &item);
     }
 
-    let tagged = "CHOICE { short [62] BOOLEAN, long [APPLICATION 63] BOOLEAN, ..., added [PRIVATE 16384] INTEGER (0..255) }";
+    let tagged =
+        "CHOICE { short [62] BOOLEAN, long [APPLICATION 63] BOOLEAN, ..., added [PRIVATE 16384] INTEGER (0..255) }";
     line(tagged, "short : TRUE", &Tagged::Short(true));
     line(tagged, "long : FALSE", &Tagged::Long(false));
     line(tagged, "added : 9", &Tagged::Added(9));
@@ -90,7 +91,11 @@ pub fn print() {
     line(extended, "{ }", &Extended { a: None, b: None, group: None });
     line(extended, "{ a TRUE, b 5 }", &Extended { a: Some(true), b: Some(5), group: None });
     line(extended, "{ c 7 }", &Extended { a: None, b: None, group: Some(Group { c: 7, d: None }) });
-    line(extended, "{ b 1, c 7, d TRUE }", &Extended { a: None, b: Some(1), group: Some(Group { c: 7, d: Some(true) }) });
+    line(
+        extended,
+        "{ b 1, c 7, d TRUE }",
+        &Extended { a: None, b: Some(1), group: Some(Group { c: 7, d: Some(true) }) },
+    );
     line("SET { a [1] INTEGER (0..255), b [APPLICATION 7] BOOLEAN }", "{ a 3, b TRUE }", &Unordered { a: 3, b: true });
 
     for length in [0, 127, 128, 255, 256, 70_000] {

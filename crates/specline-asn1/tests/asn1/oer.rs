@@ -81,7 +81,7 @@ fn the_basic_forms_are_accepted() {
         ("Item", "82007F", "short"),
         ("Sorted", "020002 0901", "{ 1, 9 }"),
         ("Optional", "40 07 FF", "{ c TRUE }"),
-        ("Named", "020080", "{ a }"),
+        ("Named", "020080", "'1'B"),
     ] {
         assert_eq!(received(&loaded, &format!("Edges.{ty}"), digits), Ok((value.into(), vec![])));
     }
@@ -148,7 +148,7 @@ fn object_sets_and_narrowing_do_not_change_an_encoding() {
          Message ::= SEQUENCE { id C.&id ({Set}), value C.&Type ({Set}{@id}) }",
     );
     let (text, _) = received(&loaded, "Message", "0101 0107").unwrap();
-    assert_eq!(text, "{ id 1, value Small : 7 }");
+    assert_eq!(text, "{ id 1, value M.Small : 7 }");
     let inner = Value::Open(Open::Typed(loaded.ty("Small"), Box::new(Value::integer(7))));
     let message = Value::Record(vec![("id".into(), Value::integer(1)), ("value".into(), inner)]);
     assert_eq!(sent(&loaded, "Message", &message), "01010107");

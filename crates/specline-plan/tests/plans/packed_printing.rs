@@ -70,7 +70,7 @@ fn so_do_the_parts_that_have_no_pieces_or_few() {
     for plan in [
         "VALUE Padded (b 254..257) (d SIZE 0 | 1 | 200)",
         "VALUE Added",
-        "VALUE Added (b ABSENT) (c ABSENT) (d ABSENT)",
+        "OTHERS ABSENT VALUE Added (e PRESENT)",
         "VALUE Choice",
         "VALUE Untagged",
         "VALUE Unordered (c SIZE 0..2)",

@@ -16,6 +16,7 @@ mod discover;
 #[cfg(unix)]
 mod docs;
 mod draft;
+mod encodings;
 mod expand;
 mod export;
 mod extreme_types;
