@@ -13,6 +13,10 @@ pub struct Module {
     pub(crate) oid: Option<Phrase>,
     pub(crate) tagging: Option<Tagging>,
     pub(crate) extensible: bool,
+    /// The encoding that its header names before `INSTRUCTIONS`.
+    pub(crate) instructions: Option<Span>,
+    /// The heading of its `ENCODING-CONTROL PER` section, if that has any instruction.
+    pub(crate) per_section: Option<Span>,
     pub(crate) imports: Vec<Import>,
     pub(crate) assignments: Vec<Assignment>,
     pub(crate) text: Phrase,
@@ -96,6 +100,15 @@ pub(crate) struct Type {
     pub span: Span,
     pub form: Form,
     pub constraints: Vec<Arc<Constraint>>,
+    pub instructions: Vec<Instruction>,
+}
+
+/// An encoding instruction before a type, such as `[XER: ATTRIBUTE]`.
+#[derive(Clone, Debug)]
+pub(crate) struct Instruction {
+    pub span: Span,
+    /// The encoding that it names. Without one, it is for the encoding in its module's header.
+    pub encoding: Option<Span>,
 }
 
 #[derive(Clone, Debug)]

@@ -40,6 +40,10 @@ impl Schema {
     /// Converts to base 2 each real that has an exact form in it, unless that would change whether a constraint permits
     /// the value. Returns whether anything changed.
     pub fn make_reals_binary(&self, ty: TypeId, value: &mut Value) -> bool {
+        // The octets of a string stay as they are: its size may be constrained, or somebody may have written them.
+        if self.contained(ty).is_some() {
+            return false;
+        }
         let original = self.constraints(ty).next().map(|_| value.clone());
         let has_changed = match value {
             Value::Real(real) => {

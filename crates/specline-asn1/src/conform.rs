@@ -20,8 +20,8 @@ pub enum Strictness {
     Root,
     /// The root and the additions that these definitions list. This is used for values that Specline sends.
     Known,
-    /// Like `Known`, but a list may hold any information elements in any order. Scripts are read so, since those of
-    /// release 0.1 hold such lists.
+    /// Like `Known`, but a list may hold any information elements in any order, a string may hold octets that do not
+    /// decode, and an `EXTERNAL` may lack its reference. Scripts are read so, since those of release 0.1 hold such values.
     Scripted,
     /// Also anything that a later version might add, and any spelling of a real or a time. This is used for values that
     /// Specline receives.
@@ -39,6 +39,9 @@ pub struct Violation {
     pub source: Option<Span>,
     /// Whether the type's definition is broken. That error is reported at the definition, and not again for the value.
     pub is_inherited: bool,
+    /// Whether it is about a value that another one carries: the contents of a string, or an `EXTERNAL` that does not
+    /// say what it holds.
+    pub is_about_contents: bool,
 }
 
 impl Violation {
@@ -64,7 +67,11 @@ impl fmt::Display for Violation {
 type Verdict = Result<(), Violation>;
 
 fn violation(message: String, source: Option<&Span>) -> Verdict {
-    Err(Violation { path: vec![], message, source: source.cloned(), is_inherited: false })
+    Err(Violation { path: vec![], message, source: source.cloned(), is_inherited: false, is_about_contents: false })
+}
+
+fn about_contents(violation: Violation) -> Violation {
+    Violation { is_about_contents: true, ..violation }
 }
 
 impl Schema {
@@ -159,11 +166,19 @@ impl<'a> Judge<'a> {
         }
         self.structure(ty, value, enclosing)?;
         let shown = || notation::abridged(schema, ty, value);
-        if let Some(broken) = schema.constraints(ty).find(|constraint| !self.permits(&constraint.rule, ty, value)) {
+        let is_waived = |span| self.strictness == Strictness::Scripted && schema.is_in_prelude(span);
+        let mut constraints = schema.constraints(ty).filter(|constraint| !is_waived(&constraint.span));
+        if let Some(broken) = constraints.find(|constraint| !self.permits(&constraint.rule, ty, value)) {
             let constraint = broken.span.text().split_whitespace().join(" ");
+            if schema.is_in_prelude(&broken.span) {
+                let message = "an EXTERNAL needs a `direct-reference` or an `indirect-reference`".to_owned();
+                return violation(message, Some(&schema[ty].span)).map_err(about_contents);
+            }
             return violation(format!("{} is outside the constraint {constraint}", shown()), Some(&broken.span));
         }
-        self.contents(ty, value, enclosing)?;
+        if self.strictness != Strictness::Scripted {
+            self.contents(ty, value, enclosing).map_err(about_contents)?;
+        }
         if let Value::List(values) = value
             && self.strictness != Strictness::Scripted
             && let Some(Err(message)) = schema.information_elements(ty).map(|list| list.check(schema, values))
@@ -256,7 +271,9 @@ impl<'a> Judge<'a> {
             }
             (Kind::Open, Value::Open(Open::Typed(syntax, value))) => self.value(*syntax, value, &Enclosing::default()),
             (Kind::Octets | Kind::Bits(_), Value::Open(Open::Typed(own, value))) => {
-                Self { encoding: self.encoding_inside(ty), ..self }.value(*own, value, enclosing)
+                Self { encoding: self.encoding_inside(ty), ..self }
+                    .value(*own, value, enclosing)
+                    .map_err(about_contents)
             }
             (Kind::Open, Value::Open(Open::Encoded(octets))) => match schema.syntaxes(ty, enclosing).first() {
                 Some(&syntax) => {

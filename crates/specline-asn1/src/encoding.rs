@@ -90,10 +90,18 @@ impl Encoding {
     /// The complete encoding of a canonical value. Constraints are checked only as far as the encoding needs, so that
     /// a wrong value can be sent on purpose.
     pub fn encode(self, schema: &Schema, ty: TypeId, value: &Value) -> Result<Vec<u8>, Unencodable> {
+        self.check_instructions(schema, ty).map_err(Unencodable)?;
         match self {
             Self::Ber => Ok(ber::encode(schema, ty, value)),
             Self::AlignedPer | Self::UnalignedPer => per::encode(schema, ty, value, self == Self::AlignedPer),
             Self::Oer => oer::encode(schema, ty, value),
+        }
+    }
+
+    fn check_instructions(self, schema: &Schema, ty: TypeId) -> Result<(), String> {
+        match schema.unapplied_instruction(self, ty) {
+            Some(span) => Err(format!("Specline does not apply the encoding instruction at {span}")),
+            None => Ok(()),
         }
     }
 
@@ -121,6 +129,7 @@ impl Encoding {
         depth: usize,
         passed_over: &mut Vec<UnknownExtension>,
     ) -> Result<(Value, usize), Undecodable> {
+        self.check_instructions(schema, ty).map_err(|why| Undecodable::new(0, why))?;
         match self {
             Self::Ber => ber::read(schema, ty, octets, depth),
             Self::AlignedPer | Self::UnalignedPer => {

@@ -34,23 +34,21 @@ impl Schema {
 
     /// Whether `test` is true of `ty`, or of any type that its values can contain.
     pub fn reaches(&self, ty: TypeId, test: impl Fn(TypeId) -> bool) -> bool {
+        self.find_within(ty, test).is_some()
+    }
+
+    /// A type of which `test` is true, among `ty` and the types that its values can contain.
+    pub(crate) fn find_within(&self, ty: TypeId, test: impl Fn(TypeId) -> bool) -> Option<TypeId> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let mut seen_inside = rustc_hash::FxHashSet::default();
         let mut waiting = vec![ty];
         while let Some(ty) = waiting.pop() {
             if test(ty) {
-                return true;
+                return Some(ty);
             }
             if seen.insert(self[ty].shape) {
-                let kind = self.kind(ty);
-                waiting.extend(kind.members().iter().map(|member| member.ty).chain(kind.element()));
-            }
-            if let Some(contained) = self.contained(ty)
-                && seen_inside.insert(contained.ty)
-            {
-                waiting.push(contained.ty);
+                waiting.extend(self.kind(ty).members().iter().map(|member| member.ty).chain(self.inner_level(ty)));
             }
         }
-        false
+        None
     }
 }

@@ -67,6 +67,8 @@ pub struct Schema {
     pub(crate) defaults: Vec<Outcome<Value>>,
     pub(crate) tables: Vec<Table>,
     pub(crate) built_in: FxHashMap<&'static str, TypeId>,
+    /// Whether any type has an encoding instruction for PER.
+    pub(crate) has_per_instructions: bool,
     syntaxes: FxHashMap<Oid, TypeId>,
     /// The constraints that [`Schema::narrowed`] added, ascending.
     narrowings: Vec<u32>,
@@ -98,10 +100,15 @@ impl Schema {
         &self.shapes[self[ty].shape.0 as usize]
     }
 
-    /// The type itself, then its element type if it is a list, and so on. A list adds no name to a path, so all these
-    /// types have the same path.
+    /// The type of a list's elements, or of the value inside a string.
+    pub fn inner_level(&self, ty: TypeId) -> Option<TypeId> {
+        self.kind(ty).element().or_else(|| Some(self.contained(ty)?.ty))
+    }
+
+    /// The type itself, then its [inner level](Self::inner_level) if it has one, and so on. Those add no name to a
+    /// path, so all these types have the same path.
     pub fn levels(&self, ty: TypeId) -> impl Iterator<Item = TypeId> {
-        std::iter::successors(Some(ty), |&ty| self.kind(ty).element()).take(MAX_NESTING)
+        std::iter::successors(Some(ty), |&ty| self.inner_level(ty)).take(MAX_NESTING)
     }
 
     /// The type's name, or its keyword if it has no name.
@@ -159,6 +166,11 @@ impl Schema {
         self.syntaxes.get(identifier).copied()
     }
 
+    /// Whether a text is in the module that defines `EXTERNAL` and the like. That module is the first.
+    pub(crate) fn is_in_prelude(&self, span: &Span) -> bool {
+        self.modules.first().is_some_and(|prelude| std::sync::Arc::ptr_eq(prelude.copies[0].file(), span.file()))
+    }
+
     pub(crate) fn add_type(&mut self, ty: Type) -> TypeId {
         self.types.push(ty);
         self.per_layouts.push(Default::default());
@@ -202,6 +214,7 @@ impl Schema {
             tag,
             role: None,
             constraints: vec![],
+            per_instruction: None,
             relation: None,
         })
     }

@@ -12,7 +12,8 @@ impl Schema {
     const MOST_CHARACTERS_TRIED: usize = 64;
 
     /// The stand-in for `ty`: the permitted number nearest to 1, the shortest non-empty string, or 1 January 2000.
-    /// Returns `None` for other kinds of type, and if the constraints permit no such value.
+    /// If the constraints forbid that, it is a plain value that they permit. Returns `None` for other kinds of type,
+    /// and if no such value is found.
     pub fn stand_in(&self, ty: TypeId) -> Option<Value> {
         self.stand_in_within(ty, &ConstraintRule::All)
     }
@@ -36,10 +37,111 @@ impl Schema {
             }
             _ => return None,
         };
-        let mut candidates = plain.into_iter().chain(self.landmarks(ty)).map(|value| self.canonical(ty, value));
+        let others = std::iter::once(()).flat_map(|()| self.fallbacks(ty, rule));
+        let candidates = plain.into_iter().chain(self.landmarks(ty)).chain(others);
+        let mut candidates = candidates.map(|value| self.canonical(ty, value));
         candidates.find(|value| {
             self.conform(ty, value, Strictness::Root).is_ok() && self.permits(rule, ty, value, Strictness::Root)
         })
+    }
+
+    /// Values to try when the constraints forbid the usual stand-in, the plainest first. They need not conform.
+    fn fallbacks<'s>(&'s self, ty: TypeId, rule: &ConstraintRule) -> Box<dyn Iterator<Item = Value> + 's> {
+        /// How many sizes of a string are tried.
+        const MOST_SIZES: usize = 40;
+        match self.kind(ty) {
+            Kind::Real => {
+                let mut values = vec![];
+                let rules = self.constraints(ty).map(|constraint| &constraint.rule).chain([rule]);
+                for rule in rules {
+                    self.collect_reals_by_parts(rule, &mut values);
+                }
+                values.extend(self.variations(ty, rule, &Value::Real(Real::Zero)));
+                values.extend(self.reals_around(ty));
+                let whole = (1..=MOST_SIZES).flat_map(|number| [2, 10].map(|base| Real::new(number.into(), base, 0)));
+                Box::new(values.into_iter().chain(whole.flatten().map(Value::Real)))
+            }
+            Kind::Text(kind) if let Some(time) = kind.stand_in() => {
+                let later = (2..=9).map(|step| later_time(time, step));
+                // A SIZE or a pattern may demand a local time, a fraction or an offset.
+                let endings = ["", ".1Z", ".1", "+0000"].map(|ending| time.replace('Z', ending));
+                Box::new(later.chain(endings).map(Value::Text))
+            }
+            Kind::Text(_) | Kind::Octets | Kind::Bits(_) if self.contents_rule(ty).is_none() => {
+                let sizes = self.sizes(ty, Extent::Root).intersection(&self.sizes_of(rule, Extent::Root));
+                let next = move |size: &usize| sizes.intersection(&Integers::at_least(size + 1)).least()?.to_usize();
+                let sizes = std::iter::successors(next(&0), next).take(MOST_SIZES);
+                let characters = self.plain_characters(ty, rule);
+                let strings = sizes.flat_map(move |size| self.strings_of_size(ty, size, &characters));
+                Box::new(strings.chain(self.filler(ty, 0)))
+            }
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
+    /// The first few characters that a string of type `ty` may hold under `rule`, the plainest first.
+    fn plain_characters(&self, ty: TypeId, rule: &ConstraintRule) -> Vec<char> {
+        let Kind::Text(kind) = self.kind(ty) else { return vec![] };
+        let is_permitted = |&c: &char| {
+            kind.has(c)
+                && self.permits_character(rule, c)
+                && self.constraints(ty).all(|constraint| self.permits_character(&constraint.rule, c))
+        };
+        // A space comes last, since an element may trim it.
+        let characters = ('a'..='z').chain('0'..='9').chain('!'..='\u{FFFF}').chain([' ']).filter(is_permitted);
+        characters.take(Self::MOST_CHARACTERS_TRIED).collect()
+    }
+
+    /// Different strings of one size: with one bit set, with another last octet, or made of `characters`.
+    fn strings_of_size(&self, ty: TypeId, size: usize, characters: &[char]) -> Vec<Value> {
+        // Long strings are costly to check, so fewer of them are tried.
+        let count = (Self::MAX_STAND_IN / 16 / size).clamp(2, 255);
+        match self.kind(ty) {
+            _ if size > Self::MAX_STAND_IN => vec![],
+            Kind::Bits(_) => {
+                let with_one = (0..size.min(count)).map(|set| (0..size).map(|place| place == set).collect());
+                let counted = (0..=count as u8).map(|number| Bits::new(vec![number.reverse_bits()], size));
+                with_one.chain(counted).map(Value::Bits).collect()
+            }
+            Kind::Octets => {
+                (0..=count as u8).map(|last| Value::Octets([vec![0; size - 1], vec![last]].concat())).collect()
+            }
+            _ => {
+                let Some(first) = characters.first() else { return vec![] };
+                let start = first.to_string().repeat(size - 1);
+                let characters = characters.iter().take(count);
+                let ending = characters.clone().map(|last| format!("{start}{last}"));
+                ending.chain(characters.map(|c| c.to_string().repeat(size))).map(Value::Text).collect()
+            }
+        }
+    }
+
+    /// Adds a real for each `WITH COMPONENTS` in `rule`, with the mantissa, base and exponent that it asks for.
+    fn collect_reals_by_parts(&self, rule: &ConstraintRule, values: &mut Vec<Value>) {
+        match rule {
+            ConstraintRule::Union(rules) | ConstraintRule::Intersection(rules) => {
+                for rule in rules {
+                    self.collect_reals_by_parts(rule, values);
+                }
+            }
+            ConstraintRule::Except(rule, _) | ConstraintRule::Extensible(rule, _) => {
+                self.collect_reals_by_parts(rule, values);
+            }
+            ConstraintRule::Components(parts) => {
+                let nearest = |name: &str, wanted: i32| {
+                    let part = parts.iter().find(|part| &*part.name == name);
+                    let permitted = part.map_or_else(Integers::all, |part| self.integers_of(&part.rule, Extent::Root));
+                    permitted.nearest(&wanted.into())
+                };
+                // A mantissa loses the factors of its base, so the next one may be needed.
+                let real = |step: u8| {
+                    let mantissa = nearest("mantissa", 1)? + step;
+                    Real::new(mantissa, nearest("base", 2)?.to_u32()?, nearest("exponent", 0)?.to_i64()?)
+                };
+                values.extend([0, 1].into_iter().filter_map(real).map(Value::Real));
+            }
+            _ => {}
+        }
     }
 
     /// A second stand-in, for a line that must change the element's value even if that is already `first`. The result
@@ -51,6 +153,7 @@ impl Schema {
         let mut mentioned = self.landmarks(ty);
         self.collect_landmarks(rule, &mut mentioned);
         let candidates = plain.clone().into_iter().chain(variations).chain(mentioned).chain(self.reals_around(ty));
+        let candidates = candidates.chain(std::iter::once(()).flat_map(|()| self.fallbacks(ty, rule)));
         candidates.map(|value| self.canonical(ty, value)).find(|value| {
             self.conform(ty, value, Strictness::Root).is_ok()
                 && self.permits(rule, ty, value, Strictness::Root)
@@ -75,18 +178,11 @@ impl Schema {
                     .collect();
             }
             (Value::Text(_), Kind::Text(kind)) if let Some(time) = kind.stand_in() => {
-                return vec![Value::Text(later_time(time))];
+                return vec![Value::Text(later_time(time, 2))];
             }
-            (Value::Text(text), Kind::Text(kind)) => {
+            (Value::Text(text), Kind::Text(_)) => {
                 let kept: String = text.chars().take(text.chars().count().saturating_sub(1)).collect();
-                let is_permitted = |&c: &char| {
-                    kind.has(c)
-                        && self.permits_character(rule, c)
-                        && self.constraints(ty).all(|constraint| self.permits_character(&constraint.rule, c))
-                };
-                // A space comes last, since an element may trim it.
-                let characters = ('a'..='z').chain('0'..='9').chain('!'..='\u{FFFF}').chain([' ']).filter(is_permitted);
-                characters.take(Self::MOST_CHARACTERS_TRIED).map(|c| Value::Text(format!("{kept}{c}"))).collect()
+                self.plain_characters(ty, rule).into_iter().map(|c| Value::Text(format!("{kept}{c}"))).collect()
             }
             (Value::Octets(octets), _) => match octets.split_last() {
                 Some((last, kept)) => vec![Value::Octets([kept, &[last ^ 1]].concat())],
@@ -109,6 +205,10 @@ impl Schema {
     /// A string of exactly this size that the type permits.
     pub fn stand_in_of_size(&self, ty: TypeId, size: usize) -> Option<Value> {
         let candidates = self.filler(ty, size).into_iter().chain(self.landmarks(ty));
+        let others = std::iter::once(size).filter(|&size| size > 0 && self.contained(ty).is_none());
+        let others =
+            others.flat_map(|size| self.strings_of_size(ty, size, &self.plain_characters(ty, &ConstraintRule::All)));
+        let candidates = candidates.chain(others);
         let is_permitted =
             |value: &Value| value.size() == Some(size) && self.conform(ty, value, Strictness::Known).is_ok();
         candidates.into_iter().find(is_permitted).map(|value| self.canonical(ty, value))
@@ -197,11 +297,17 @@ impl Schema {
     }
 }
 
-/// A time just after a stand-in: a day later, or an hour later if it has no date. A duration gets a second longer.
-fn later_time(time: &str) -> String {
-    let steps = [("000101", "000102"), ("-01-01", "-01-02"), ("00:00:00", "01:00:00"), ("PT1S", "PT2S")];
+/// A time after a stand-in: on this day of the month, which is at most 9. Without a date it is some hours later, and a
+/// duration gets some seconds longer.
+fn later_time(time: &str, day: u8) -> String {
+    let steps = [
+        ("000101", format!("00010{day}")),
+        ("-01-01", format!("-01-0{day}")),
+        ("00:00:00", format!("0{}:00:00", day - 1)),
+        ("PT1S", format!("PT{day}S")),
+    ];
     match steps.into_iter().find(|(old, _)| time.contains(old)) {
-        Some((old, new)) => time.replacen(old, new, 1),
+        Some((old, new)) => time.replacen(old, &new, 1),
         None => time.to_owned(),
     }
 }

@@ -39,6 +39,8 @@ pub struct Type {
     pub tag: Option<Tag>,
     /// Its special meaning in OSI management, if it has one.
     pub role: Option<Role>,
+    /// An encoding instruction for PER that applies to it.
+    pub(crate) per_instruction: Option<Span>,
     pub(crate) constraints: Vec<u32>,
     pub(crate) relation: Option<Arc<Relation>>,
 }
@@ -243,6 +245,11 @@ impl Component {
     /// Whether a valid encoding can lack it.
     pub fn may_be_missing(&self) -> bool {
         self.is_addition || self.presence != Presence::Required
+    }
+
+    /// Whether it is an extension addition that only a peer of an earlier version may leave out.
+    pub fn is_mandatory_addition(&self) -> bool {
+        self.is_addition && self.presence == Presence::Required
     }
 
     /// The first component that a record value must have but lacks, with a message that says so. `is_held` tells

@@ -134,6 +134,10 @@ pub fn fit(schema: &Schema, target: TypeId, source: TypeId) -> Option<Vec<Name>>
 fn is_alike(schema: &Schema, a: TypeId, b: TypeId, assumed: &mut Vec<(TypeId, TypeId)>) -> bool {
     /// No real model defines the same structure twice with more parts than this.
     const MOST_COMPARED: usize = 1000;
+    // A string is copied with its octets, which only the same type is sure to read.
+    if schema.contained(a).zip(schema.contained(b)).is_some_and(|(a, b)| a.ty != b.ty) {
+        return false;
+    }
     if schema[a].shape == schema[b].shape || assumed.contains(&(a, b)) {
         return true;
     }

@@ -81,7 +81,8 @@ fn rows_meant(schema: &Schema, reachable: &[TypeId], segments: &[Name]) -> Vec<(
 /// What a selector can name directly inside a record or a choice: its members, and the rows that they stand for.
 fn nodes_in<'s>(schema: &'s Schema, kind: &'s Kind) -> impl Iterator<Item = (Name, SelectedNode)> + 's {
     kind.members().iter().flat_map(move |member| {
-        let is_optional = matches!(kind, Kind::Choice(_)) || member.presence == Presence::Optional;
+        let is_optional =
+            matches!(kind, Kind::Choice(_)) || member.presence == Presence::Optional || member.is_mandatory_addition();
         let rows = schema.named_rows(kind, member).flat_map(|(row, ty)| {
             let node = SelectedNode { ty: ty.unwrap_or(member.ty), is_optional: true };
             [(short_row_name(row), node), (row.clone(), node)]
@@ -90,7 +91,7 @@ fn nodes_in<'s>(schema: &'s Schema, kind: &'s Kind) -> impl Iterator<Item = (Nam
     })
 }
 
-/// The type inside any lists.
+/// The type inside any lists, and inside any strings that contain a value.
 fn unlisted(schema: &Schema, ty: TypeId) -> TypeId {
     schema.levels(ty).last().unwrap_or(ty)
 }
@@ -171,7 +172,7 @@ fn matches_nothing(schema: &Schema, reachable: &[TypeId], selector: &Selector) -
         error = error.hint(format!("to subtract, write `{difference}`")).fix(wrong, difference);
     }
     match (names.is_empty(), good) {
-        (true, 0) => error.hint("the value has no parts: write its set alone, as in `(1..3)`"),
+        (true, 0) => error.hint("the value has no parts: write its set alone in the brackets, with no selector"),
         (true, _) => error.hint(format!("`{}` has no parts", selector.segments[good - 1].text())),
         (false, 0) => error.hint(format!("the names there are {}", listing(names, "and"))),
         (false, _) => error.hint(format!("`{}` holds {}", selector.segments[good - 1].text(), listing(names, "and"))),

@@ -4,8 +4,8 @@ use std::iter::once;
 
 use num_traits::ToPrimitive;
 use specline_asn1::{
-    Cell, Component, ConstraintRule, Enclosing, Extent, Kind, Name, Oid, Open, Role, Schema, ShapeId, Strictness,
-    TypeId, Value,
+    Cell, Component, ConstraintRule, Enclosing, Encoding, Extent, Kind, Name, Oid, Open, Role, Schema, ShapeId,
+    Strictness, TypeId, Value,
 };
 
 /// The X.731 states in which an element is in service. They are the assumed starting values where none is stated.
@@ -26,7 +26,7 @@ pub fn value(schema: &Schema, ty: TypeId) -> Option<Value> {
 /// The first of `candidates` that is a value of the type, in its canonical form.
 pub fn first_conforming(schema: &Schema, ty: TypeId, candidates: impl IntoIterator<Item = Value>) -> Option<Value> {
     let mut canonical = candidates.into_iter().map(|value| schema.canonical(ty, value));
-    canonical.find(|value| schema.conform(ty, value, Strictness::Known).is_ok())
+    canonical.find(|value| schema.conform_in(Encoding::Ber, ty, value, Strictness::Known).is_ok())
 }
 
 /// The value of a naming attribute that stands for `number`.
@@ -165,6 +165,14 @@ impl<'i> Inventor<'i> {
                     adjust(Value::List((0..size).map(|_| self.value(element, name)).collect::<Option<_>>()?))
                 })
             }
+            _ if let Some(contained) = schema.contained(ty) => {
+                adjust(Value::typed(contained.ty, self.value(contained.ty, name)?))
+            }
+            // Nobody can check contents that are opaque, so any string of a permitted size will do.
+            _ if schema.contents_rule(ty).is_some() => {
+                let sizes = schema.sizes(ty, Extent::Root);
+                schema.stand_in_of_size(ty, sizes.nearest(&1.into())?.to_usize()?)
+            }
             _ => schema.stand_in(ty),
         }
     }
@@ -187,6 +195,12 @@ impl<'i> Inventor<'i> {
                     self.value(syntax, name).map(|value| Value::typed(syntax, value))
                 }
                 Some(Cell::Type(set)) => self.value(set, name),
+                None if let Some(contained) = schema.contained(ty)
+                    && let [syntax, ..] =
+                        schema.syntaxes(contained.ty, &Enclosing::default().within(components, &values))[..] =>
+                {
+                    self.value(syntax, name).map(|value| Value::typed(contained.ty, Value::typed(syntax, value)))
+                }
                 None => self.value(ty, name),
             };
             match value {
@@ -252,6 +266,9 @@ fn neighbours(schema: &Schema, ty: TypeId, original: &Value) -> Vec<Value> {
         (Value::Bits(bits), _) => {
             vec![Value::Bits(bits.iter().map(|bit| !bit).collect()), Value::Bits(once(true).collect())]
         }
+        (Value::Open(Open::Typed(own, inner)), Kind::Octets | Kind::Bits(_)) => {
+            neighbours(schema, *own, inner).into_iter().map(|inner| Value::typed(*own, inner)).collect()
+        }
         (Value::Oid(oid), _) => vec![Value::Oid(Oid::new([oid.arcs(), &[1]].concat()))],
         (Value::List(values), &Kind::List { element, .. }) => {
             let changed = values.first().map(|first| neighbours(schema, element, first)).unwrap_or_default();
@@ -296,6 +313,7 @@ fn leaf_or_name(schema: &Schema, ty: TypeId) -> Option<Value> {
             Some(Value::choice("distinguishedName", Value::List(vec![])))
         }
         Kind::Record { .. } | Kind::Choice(_) | Kind::List { .. } => None,
+        _ if schema.contained(ty).is_some() => None,
         _ => value(schema, ty),
     }
 }

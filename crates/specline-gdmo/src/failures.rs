@@ -160,7 +160,7 @@ fn types_in(schema: &Schema, root: TypeId) -> Vec<TypeId> {
     while let Some(ty) = waiting.pop() {
         if seen.insert(schema[ty].shape) {
             let kind = schema.kind(ty);
-            waiting.extend(kind.members().iter().map(|member| member.ty).chain(kind.element()));
+            waiting.extend(kind.members().iter().map(|member| member.ty).chain(schema.inner_level(ty)));
             waiting.extend(schema.column_types(ty));
             found.push(ty);
         }

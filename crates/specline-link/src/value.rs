@@ -77,6 +77,12 @@ fn node(model: &Model, ty: TypeId, json: &RawValue, enclosing: &Enclosing<'_>, d
             Some(Cell::Type(syntax)) => Ok(Value::typed(syntax, inner(syntax, json, &Enclosing::default())?)),
             _ => octets(json).map(|octets| Value::Open(Open::Encoded(octets))).ok_or_else(unfit),
         },
+        _ if let Some(contained) = schema.contained(ty)
+            && let Some(object) = parse::<BTreeMap<String, &RawValue>>(json)
+            && let Some(json) = object.get(specline_asn1::json::CONTAINING).filter(|_| object.len() == 1) =>
+        {
+            Ok(Value::typed(contained.ty, inner(contained.ty, json, enclosing)?))
+        }
         _ => leaf(model, ty, json).ok_or_else(unfit),
     }
 }

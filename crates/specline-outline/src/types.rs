@@ -109,7 +109,7 @@ impl Drawing<'_> {
         let shape = schema[ty].shape;
         let has_parts = match schema.kind(ty) {
             &Kind::List { element, .. } => !is_plain(self.model, element),
-            kind => !kind.members().is_empty(),
+            kind => !kind.members().is_empty() || schema.contained(ty).is_some(),
         };
         if !has_parts {
             Some("")
@@ -134,6 +134,7 @@ impl Drawing<'_> {
         self.path.push(schema[ty].shape);
         let parts = match schema.kind(ty) {
             &Kind::List { element, .. } => vec![self.node("each element", element, String::new())],
+            _ if let Some(contained) = schema.contained(ty) => vec![self.node("contents", contained.ty, String::new())],
             kind => {
                 kind.members().iter().map(|member| self.node(&member.name, member.ty, self.presence(member))).collect()
             }

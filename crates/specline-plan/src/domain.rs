@@ -129,6 +129,17 @@ impl Domain {
         Self { pieces, starts }
     }
 
+    /// The listed values, and both ends of each range. No other value has a longer encoding. `None` if there are
+    /// object names, or values that are not known yet.
+    pub(crate) fn extremes(&self, model: &Model) -> Option<Vec<Value>> {
+        let ends = |piece: &Piece| match piece {
+            Piece::Value(value) => (!value.is_deferred()).then(|| vec![value.clone()]),
+            Piece::Run(_, run) => Some(vec![piece.value(model, BigUint::ZERO), piece.value(model, &run.count - 1u8)]),
+            Piece::Names(..) => None,
+        };
+        Some(self.pieces.iter().map(ends).collect::<Option<Vec<_>>>()?.concat())
+    }
+
     pub(crate) fn of_values(values: impl IntoIterator<Item = Value>) -> Self {
         Self::new(values.into_iter().unique().map(Piece::Value).collect())
     }

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use specline_asn1::{
-    ConstraintRule, ElementList, End, Extent, Integers, Kind, Name, Presence, Schema, Strictness, TypeId, Value,
-    part_type,
+    ConstraintRule, ElementList, Encoding, End, Extent, Integers, Kind, Name, Presence, Schema, Strictness, TypeId,
+    Value, part_type,
 };
 
 use crate::narrow;
@@ -73,7 +73,7 @@ impl Flaws<'_> {
             (_, Value::List(elements)) if let Some(list) = schema.information_elements(ty) => {
                 self.disordered(&list, elements)
             }
-            _ if value.size().is_some() => {
+            _ if value.size().is_some() || schema.contained(ty).is_some() => {
                 let permitted = schema.sizes_of(&rule, Extent::Known).intersection(&Integers::at_least(0));
                 let sizes = just_outside(&permitted).filter_map(|size| size.to_usize()).filter(|&size| {
                     size <= if matches!(value, Value::List(_)) { LONGEST_LIST } else { LONGEST_STRING }
@@ -86,6 +86,13 @@ impl Flaws<'_> {
             }
             _ => vec![],
         };
+        // Every encoding takes at least one octet, unless its type has only one value.
+        if let Some(contained) = schema.contained(ty)
+            && let Some(empty) = schema.filler(ty, 0).filter(|empty| flaws.iter().all(|(wrong, _)| wrong != empty))
+            && Encoding::Oer.decode(schema, contained.ty, &[]).is_err()
+        {
+            flaws.push((empty, format!("is empty, and so holds no {}", schema.type_name(contained.ty))));
+        }
         flaws.retain(|(value, _)| is_wrong(&schema.canonical(ty, value.clone())));
         flaws.into_iter().map(|(value, why)| (value, vec![], why)).chain(self.inside(ty, &rule, value)).collect()
     }

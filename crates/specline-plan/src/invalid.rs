@@ -12,6 +12,7 @@ use specline_space::{Formula, Point};
 use crate::TestPlan;
 use crate::flaws::{Flaw, Flaws};
 use crate::line_reader::conditional_narrowing;
+use crate::logic::lacks_addition;
 use crate::test_plan::{Purpose, TestInstance};
 use crate::tree::{LineAddress, Node, Shape};
 
@@ -61,10 +62,18 @@ impl TestPlan<'_> {
         let refused = Arc::new(Form { expectations: vec![], ..Form::clone(&line.form) });
         let mut nodes = vec![];
         root.walk(false, &mut |path, node| nodes.push((path.to_vec(), node)));
+        // A value with all its additions has more that can be wrong.
+        let roots = self.lines.iter().filter_map(|line| line.root.as_ref());
+        let additions = roots.flat_map(|root| root.mandatory_additions(&self.model.schema));
+        let is_latest_version = Formula::and(additions.map(|(_, addition)| !lacks_addition(addition)));
         let mut cases = vec![];
         for (path, node) in nodes {
             let mut seen = FxHashSet::default();
-            for point in self.cases_to_spoil(node)? {
+            let mut points = self.cases_to_spoil(node, &is_latest_version)?;
+            if points.is_empty() && !matches!(is_latest_version, Formula::Const(true)) {
+                points = self.cases_to_spoil(node, &Formula::Const(true))?;
+            }
+            for point in points {
                 let steps = self.steps(&point);
                 let mut flaws = self.spoiled(index, root, node, &point, &steps);
                 flaws.retain(|(_, below, why)| seen.insert((below.clone(), why.clone())));
@@ -93,31 +102,33 @@ impl TestPlan<'_> {
         conforms(&field.widest_syntax) && !conforms(&field.syntax)
     }
 
-    /// The conforming cases in which `node` is made invalid. A list of information elements needs one for each element
-    /// that is optional.
-    fn cases_to_spoil(&self, node: &Node) -> Outcome<Vec<Point>> {
+    /// The conforming cases in which `node` is made invalid. They all meet `condition`. A list of information elements
+    /// needs one for each element that is optional.
+    fn cases_to_spoil(&self, node: &Node, condition: &Formula) -> Outcome<Vec<Point>> {
         let Shape::Elements { elements, .. } = &node.shape else {
-            return Ok(Vec::from_iter(self.case_to_spoil(node)?));
+            return Ok(Vec::from_iter(self.case_to_spoil(node, condition)?));
         };
         let optional = elements.iter().filter_map(|element| match &element.shape {
             Shape::Optional(inner) => Some(inner.id),
             _ => None,
         });
         let held = std::iter::once(node.id).chain(optional);
-        held.filter_map(|id| self.witness(&Formula::Held(id)).transpose()).collect()
+        held.filter_map(|id| self.witness(&Formula::and([Formula::Held(id), condition.clone()])).transpose()).collect()
     }
 
     /// A conforming case that holds `node`. `None` if there is none, or if the node cannot itself be made invalid.
-    fn case_to_spoil(&self, node: &Node) -> Outcome<Option<Point>> {
+    fn case_to_spoil(&self, node: &Node, condition: &Formula) -> Outcome<Option<Point>> {
+        let holding = |node: &Node| self.witness(&Formula::and([Formula::Held(node.id), condition.clone()]));
         match &node.shape {
             // To make a list too long, it needs an element that can be repeated.
             Shape::List { slots, .. }
                 if let Some(first) = slots.first()
-                    && let Some(point) = self.witness(&Formula::Held(first.id))? =>
+                    && let Some(point) = holding(first)? =>
             {
                 Ok(Some(point))
             }
-            Shape::Leaf(_) | Shape::Record(_) | Shape::List { .. } => self.witness(&Formula::Held(node.id)),
+            Shape::Leaf(_) | Shape::Record(_) | Shape::List { .. } => holding(node),
+            Shape::Open(_) if self.model.schema.contained(node.ty).is_some() => holding(node),
             _ => Ok(None),
         }
     }
@@ -131,8 +142,9 @@ impl TestPlan<'_> {
         let limits = node.narrowing.as_deref().unwrap_or(&ConstraintRule::All);
         let flaws = Flaws { schema, spare: &spare, goes_inside: matches!(node.shape, Shape::Leaf(_)) };
         let in_whole = |(wrong, below, why): Flaw| {
-            let whole = root.value_with(self.model, point, &earlier, Some((node.id, &wrong)))?;
-            let whole = schema.canonical(root.ty, encode_unnamed(schema, whole));
+            let mut whole = root.value_with(self.model, point, &earlier, Some((node.id, &wrong)))?;
+            encode_unnamed(schema, root.ty, &mut whole);
+            let whole = schema.canonical(root.ty, whole);
             self.is_noticeable(index, root.ty, &whole, limits).then_some((whole, below, why))
         };
         flaws.of(node.ty, limits, &value).into_iter().filter_map(in_whole).collect()
@@ -197,16 +209,13 @@ impl TestPlan<'_> {
 ///
 /// A script can write such a value only while the identifier beside it is valid, and that may just have been spoiled.
 /// Making the value canonical afterwards decodes the ones whose identifiers are still valid.
-fn encode_unnamed(schema: &Schema, value: Value) -> Value {
-    let inner = |value| encode_unnamed(schema, value);
+fn encode_unnamed(schema: &Schema, ty: TypeId, value: &mut Value) -> bool {
     match value {
-        Value::Open(Open::Typed(ty, value)) if schema[ty].name.is_none() => {
-            Value::Open(Open::Encoded(ber::encode(schema, ty, &schema.canonical(ty, *value))))
+        Value::Open(Open::Typed(own, inner)) if schema[*own].name.is_none() && schema.contained(ty).is_none() => {
+            let octets = ber::encode(schema, *own, &schema.canonical(*own, Value::clone(inner)));
+            *value = Value::Open(Open::Encoded(octets));
+            true
         }
-        Value::Open(Open::Typed(ty, value)) => Value::typed(ty, inner(*value)),
-        Value::Record(parts) => Value::Record(parts.into_iter().map(|(name, part)| (name, inner(part))).collect()),
-        Value::List(elements) => Value::List(elements.into_iter().map(inner).collect()),
-        Value::Choice(name, value) => Value::choice(name, inner(*value)),
-        simple => simple,
+        _ => schema.change_parts(ty, value, &mut |ty, part| encode_unnamed(schema, ty, part)),
     }
 }

@@ -42,9 +42,15 @@ impl TestPlan<'_> {
         let name = model[class].head.name();
         let message = format!("CREATE needs `AT`: no name binding of `{name}` has WITH-AUTOMATIC-INSTANCE-NAMING");
         let attribute = binding.attribute.as_ref().map_or("id", |&attribute| model[attribute].head.name());
+        let syntax = binding.attribute.as_ref().ok().and_then(|&attribute| model[attribute].syntax.clone().ok());
+        let example = syntax.and_then(|ty| Some((ty, specline_element::invent::numbered(&model.schema, ty, 1)?)));
+        let example = example.map_or("...".to_owned(), |(ty, value)| match value.innermost() {
+            specline_asn1::Value::Integer(number) => number.to_string(),
+            _ => model.value_to_string(ty, &value),
+        });
         Err(Diagnostic::error(Topic::Meaning, &line.form.span, message)
             .related(&binding.head.label, "this is one of them")
-            .hint(format!("name the new object, as in `AT /.../{attribute}=1`"))
+            .hint(format!("name the new object, as in `AT /.../{attribute}={example}`"))
             .hint("to test that it is refused, add `EXPECT ERROR ANY`"))
     }
 

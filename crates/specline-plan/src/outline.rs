@@ -73,6 +73,10 @@ impl TestPlan<'_> {
                 let inner = self.node_outline(label, inner);
                 return Outline { detail: format!("{}, or absent", inner.detail), count, ..inner };
             }
+            Shape::Open(inner) if self.model.schema.contained(node.ty).is_some() => {
+                let inner = self.node_outline(label, inner);
+                return Outline { detail: format!("{keyword} CONTAINING {}", inner.detail), count, ..inner };
+            }
             Shape::Open(inner) => return self.node_outline(label, inner),
             Shape::Leaf(domain) => domain.describe(self.model, node.ty),
             Shape::Copy(reference) => format!("as {}", reference.part),

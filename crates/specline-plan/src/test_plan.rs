@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_asn1::{ConstraintRule, Name, Value};
+use specline_asn1::{Component, ConstraintRule, Encoding, Name, Value};
 use specline_case::notation::Selector;
 use specline_case::{Address, Defaults, Form, Phase, Step, Test};
 use specline_gdmo::{Model, ObjectName};
@@ -15,7 +15,7 @@ use specline_space::{Formula, NodeId, Point, Space, Tree};
 use crate::condition::{ConditionReader, or_diagnose};
 use crate::domain::Domain;
 use crate::line_reader::LineTrees;
-use crate::logic::{FormulaBuilder, SiteContent, count_within};
+use crate::logic::{FormulaBuilder, SiteContent, count_within, lacks_addition};
 use crate::narrow;
 use crate::syntax::WrittenTest;
 use crate::tree::{LineAddress, LineTree, Node, Shape};
@@ -95,7 +95,7 @@ impl<'m> TestPlan<'m> {
         let mut conditions = vec![];
         let mut includes = vec![];
         for (index, written) in written.iter().enumerate() {
-            problems.extend(add_guards(logic, &lines[index], &mut tree).err());
+            problems.extend(add_guards(logic, &lines[index], instance.written.settings.encoding, &mut tree).err());
             let reader = ConditionReader { logic, forms: &forms[..=index] };
             for (condition, span) in &written.conditions {
                 match reader.truth(condition) {
@@ -127,6 +127,9 @@ impl<'m> TestPlan<'m> {
             return Err(problems);
         }
         let root = tree.product(lines.iter().filter_map(|line| Some(line.root.as_ref()?.id)).collect());
+        for guard in copied_additions(model, &lines) {
+            tree.guard(root, guard);
+        }
         let (formulas, conditions) = conditions.into_iter().unzip();
         let test = Arc::new(Test {
             name: instance.written.name.clone(),
@@ -208,6 +211,13 @@ impl<'m> TestPlan<'m> {
                 let error =
                     Diagnostic::error(Topic::Meaning, span, format!("in some cases the earlier line has no `{name}`"));
                 return Err(error.hint(format!("make it PRESENT there, or add `WHERE {name} PRESENT`")));
+            }
+            if schema.contained(node.ty).is_some() && !line.form.expects_error() {
+                let fits = or_diagnose(logic.has_permitted_size(node, self.test.encoding), span)?;
+                if self.witness(&Formula::and([Formula::Held(node.id), !fits]))?.is_some() {
+                    let message = format!("in some cases `{name}` has a size that is not permitted here");
+                    return Err(Diagnostic::error(Topic::Value, span, message).hint("narrow the earlier line's values"));
+                }
             }
             for site in sites.iter().filter(|_| !line.form.expects_error()) {
                 let alternatives = specline_case::fit(schema, node.ty, site.ty).unwrap_or_default();
@@ -352,7 +362,7 @@ impl<'m> TestPlan<'m> {
 
 /// Adds guards that drop the values which break a constraint on a whole structure. Narrowing each leaf is not enough
 /// for some constraints, such as a union of `WITH COMPONENTS`.
-fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, tree: &mut Tree) -> Outcome<()> {
+fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, encoding: Encoding, tree: &mut Tree) -> Outcome<()> {
     let schema = &logic.model.schema;
     let mut constrained = vec![];
     let is_structured = |node: &Node| {
@@ -370,18 +380,46 @@ fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, tree: &mut Tree) -> Ou
     }
     if let Some(root) = line.root.as_ref().filter(|_| !line.form.expects_error()) {
         root.walk(true, &mut |_, node| {
-            if is_structured(node) && schema.constraints(node.ty).next().is_some() {
+            let has_additions = schema.kind(node.ty).members().iter().any(Component::is_mandatory_addition);
+            if is_structured(node) && (has_additions || schema.constraints(node.ty).next().is_some()) {
                 constrained.push(node);
             }
         });
+        for (node, guard) in logic.size_guards(root, encoding, &line.form.span)? {
+            tree.guard(node, guard);
+        }
     }
     for node in constrained {
-        match or_diagnose(logic.meets(node, &ConstraintRule::Includes(node.ty)), &line.form.span)? {
+        let meets = or_diagnose(logic.meets(node, &ConstraintRule::Includes(node.ty)), &line.form.span)?;
+        match Formula::and([meets, or_diagnose(logic.has_due_additions(node), &line.form.span)?]) {
             Formula::Const(true) => {}
             guard => tree.guard(node.id, guard),
         }
     }
     Ok(())
+}
+
+/// The guards that keep a mandatory addition present in the cases in which a later line copies it, or a part of it.
+fn copied_additions(model: &Model, lines: &[LineTree]) -> Vec<Formula> {
+    let mut guards = vec![];
+    for root in lines.iter().filter_map(|line| line.root.as_ref()) {
+        root.walk(true, &mut |_, copy| {
+            let Shape::Copy(reference) = &copy.shape else { return };
+            let Some(source) = lines.get(reference.line).and_then(|line| line.root.as_ref()) else { return };
+            let additions = source.mandatory_additions(&model.schema);
+            source.walk(false, &mut |_, node| {
+                let Some((outer, _)) = additions.iter().find(|(_, id)| *id == node.id) else { return };
+                let mut holds_copied = false;
+                node.walk(false, &mut |inner, _| {
+                    holds_copied |= reference.part.selector.matches(&[outer, inner].concat());
+                });
+                if holds_copied {
+                    guards.push(!Formula::and([Formula::Held(copy.id), lacks_addition(node.id)]));
+                }
+            });
+        });
+    }
+    guards
 }
 
 /// The nodes that a selector of `COVER n-WISE (...)` means, in any line.

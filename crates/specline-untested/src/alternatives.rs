@@ -43,7 +43,7 @@ impl Search<'_> {
         self.enclosing.push(schema[ty].shape);
         let kind = schema.kind(ty);
         let is_choice = matches!(kind, Kind::Choice(_));
-        if let Some(element) = kind.element() {
+        if let Some(element) = schema.inner_level(ty) {
             self.visit(element);
         }
         for member in kind.members().iter().filter(|member| may_hold(schema, ty, is_choice, &member.name)) {

@@ -25,6 +25,8 @@ pub fn module(input: Input<'_>) -> Parsed<'_, Module> {
         oid,
         tagging: None,
         extensible: false,
+        instructions: rest.skip(2).is("INSTRUCTIONS").then(|| rest.skip(1).span()),
+        per_section: None,
         imports: vec![],
         assignments: vec![],
         text: input.phrase_to(rest),
@@ -102,7 +104,15 @@ fn body<'a>(mut input: Input<'a>, module: &mut Module) -> Input<'a> {
                 let (_, symbol) = unglued(input, "IMPORTS".len(), module);
                 imports(input.skip(1), vec![symbol], module)
             }
-            "ENCODING-CONTROL" => input.onward().find(|at| at.is("END")).unwrap_or(input.at_end()),
+            "ENCODING-CONTROL" => {
+                let inside = input.skip(2);
+                let end = inside.onward().find(|at| at.is("END") || at.is("ENCODING-CONTROL"));
+                let end = end.unwrap_or(input.at_end());
+                if input.skip(1).is("PER") && end.position() > inside.position() {
+                    module.per_section = Some(input.span_to(inside));
+                }
+                end
+            }
             _ if input.is_empty() || starts_module(input) => {
                 let message = format!("module `{}` has no `END`", module.name.text());
                 let last = input.back().span();

@@ -15,9 +15,9 @@ use specline_source::{Input, Phrase, TokenKind};
 
 use super::constraint::{constraint, exception, size_constraint};
 use super::module::tagging;
-use super::value::{value_extent, value_of_1988};
+use super::value::{starts_value_reference, value_extent, value_of_1988};
 use crate::TagClass;
-use crate::ast::{Form, Item, Member, Numbered, Reference, Shape, Type};
+use crate::ast::{Form, Instruction, Item, Member, Numbered, Reference, Shape, Type};
 
 /// The reserved words that cannot begin a type.
 pub(super) fn is_reserved(word: &str) -> bool {
@@ -56,14 +56,26 @@ pub(super) fn is_reserved(word: &str) -> bool {
 }
 
 pub(crate) fn ty(mut input: Input<'_>) -> Parsed<'_, Type> {
-    // X.680 31.3: an instruction such as `[XER: ATTRIBUTE]` is for other encoding rules.
-    while input.is("[") && input.skip(2).is(":") && !input.skip(1).is("TAG") {
-        input = group(input)?.0;
+    let mut instructions = vec![];
+    while starts_instruction(input) {
+        let rest = group(input)?.0;
+        let encoding = input.skip(2).is(":").then(|| input.skip(1).span());
+        instructions.push(Instruction { span: input.span_to(rest), encoding });
+        input = rest;
     }
     let (mut rest, mut ty) = match input.text() {
         "SEQUENCE" | "SET" if !input.skip(1).is("{") => list_type(input)?,
-        _ => form(input).map(|(rest, form)| (rest, Type { span: input.span_to(rest), form, constraints: vec![] }))?,
+        _ => form(input).map(|(rest, form)| {
+            (rest, Type { span: input.span_to(rest), form, constraints: vec![], instructions: vec![] })
+        })?,
     };
+    ty.instructions = instructions;
+    // `OCTET STRING SIZE (4)` lacks the brackets around its constraint, but can mean only one thing.
+    if rest.is("SIZE") && rest.skip(1).is("(") {
+        let (next, size) = size_constraint(rest)?;
+        ty.constraints.push(Arc::new(size));
+        rest = next;
+    }
     let takes_table = match &ty.form {
         Form::Reference(reference) => !reference.fields.is_empty(),
         form => matches!(form, Form::Associated("InstanceOf")),
@@ -74,6 +86,13 @@ pub(crate) fn ty(mut input: Input<'_>) -> Parsed<'_, Type> {
         rest = next;
     }
     Ok((rest, ty))
+}
+
+/// Whether an encoding instruction begins here, and not a tag (X.680 31.3).
+fn starts_instruction(input: Input<'_>) -> bool {
+    let first = input.skip(1);
+    let starts_tag = matches!(first.text(), "TAG" | "UNIVERSAL" | "APPLICATION" | "PRIVATE");
+    input.is("[") && first.is_upper() && !starts_tag && !starts_value_reference(first)
 }
 
 fn form(input: Input<'_>) -> Parsed<'_, Form> {
@@ -133,7 +152,8 @@ fn list_type(input: Input<'_>) -> Parsed<'_, Type> {
     let (rest, ()) = cut(|rest| token("OF")(rest).or(expected(rest, "`{` or `OF`"))).parse(rest)?;
     let (rest, element) = cut(nested(ty)).parse(rest.skip(u32::from(starts_with_identifier(rest))))?;
     let form = Form::Shape(Arc::new(Shape::List { is_set: input.is("SET"), element }));
-    Ok((rest, Type { span: input.span_to(rest), form, constraints: size.into_iter().map(Arc::new).collect() }))
+    let constraints = size.into_iter().map(Arc::new).collect();
+    Ok((rest, Type { span: input.span_to(rest), form, constraints, instructions: vec![] }))
 }
 
 pub(crate) fn reference(input: Input<'_>) -> Parsed<'_, Reference> {

@@ -8,7 +8,9 @@ use specline_source::{Diagnostic, Dialect, Input, Phrase, SourceFile, TokenKind,
 use super::literal;
 use crate::grammar::value::starts_value_reference;
 use crate::grammar::value_extent;
-use crate::{Component, Enclosing, Kind, Name, Open, Real, Schema, ShapeId, Strictness, TypeId, Value, ber};
+use crate::{
+    Component, Enclosing, Kind, Name, NamedNumber, Open, Real, Schema, ShapeId, Strictness, TypeId, Value, ber,
+};
 
 /// Resolves the names in a value, according to where the value is written.
 pub trait NameScope {
@@ -125,7 +127,16 @@ impl Reader<'_> {
         }
         let schema = self.scope.schema();
         let kind = schema.kind(ty);
-        let numbers = kind.named_numbers().iter().map(|named| &*named.name);
+        // Within definitions, the constraints may not be resolved yet.
+        let is_permitted = |named: &&NamedNumber| {
+            let value = match kind {
+                Kind::Integer(_) => Value::Integer(named.number.clone()),
+                Kind::Enumerated(_) => Value::Enumerated(named.name.clone()),
+                _ => return true,
+            };
+            !self.scope.ignores_case() || schema.conform(ty, &value, Strictness::Known).is_ok()
+        };
+        let numbers = kind.named_numbers().iter().filter(is_permitted).map(|named| &*named.name);
         let names: Vec<&str> = numbers.chain(kind.members().iter().map(|member| &*member.name)).collect();
         if names.is_empty() && defined.len() == problem.fixes.len() {
             return problem;
@@ -138,11 +149,13 @@ impl Reader<'_> {
         if names.is_empty() { error } else { error.hint(format!("it has {}", listing(names, "and"))) }
     }
 
-    /// Whether `name` is that of a defined value which fits `ty`.
+    /// Whether `name` is that of a defined value which `ty` permits.
     fn is_value_of(&mut self, ty: TypeId, name: &str) -> bool {
         let name = Phrase::lex(&SourceFile::new("", name), Dialect::Plan);
         let found = self.scope.reference(name.input(), Some(ty));
-        found.is_ok_and(|(_, (own, value))| adapt(self.scope, ty, own, value).is_some())
+        let value = found.ok().and_then(|(_, (own, value))| adapt(self.scope, ty, own, value));
+        let schema = self.scope.schema();
+        value.is_some_and(|value| schema.conform(ty, &schema.canonical(ty, value), Strictness::Known).is_ok())
     }
 
     fn record<'a>(

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 
+use super::library::PRELUDE;
 use super::{Env, PendingConstraint, Resolver};
 use crate::ast::{ComponentConstraint, Elements, Limit, Type};
 use crate::{ComponentRule, ConstraintRule, ContentsRule, Kind, Presence, TypeId, Value, pattern};
@@ -157,11 +158,14 @@ impl Resolver {
     ) -> Outcome<ConstraintRule> {
         let kind = self.schema.kind(ty).clone();
         let mut rules = vec![];
+        let is_external = kind.member("direct-reference").is_some_and(|own| self.is_in_prelude(&own.span));
+        let is_pdv = kind.member("identification").is_some_and(|own| self.is_in_prelude(&own.span));
+        let identification = written.iter().find(|own| is_external && own.name.text() == "identification");
         for ComponentConstraint { name, elements, present } in written {
             let member = match kind {
                 Kind::Real => self.schema.built_in["INTEGER"],
-                // EXTERNAL's value notation has components that its encoding lacks. Constraints on those are ignored.
-                _ if self.schema.type_name(ty) == "EXTERNAL" && kind.member(name.text()).is_none() => continue,
+                // X.680 gives these types components that their encodings lack.
+                _ if (is_external || is_pdv) && kind.member(name.text()).is_none() => continue,
                 _ => self.member_of(ty, name)?.ty,
             };
             let rule =
@@ -175,14 +179,48 @@ impl Resolver {
             .members()
             .iter()
             .filter(can_be_absent)
+            .filter(|member| identification.is_none() || !member.name.ends_with("direct-reference"))
             .filter(|member| !partial && written.iter().all(|listed| listed.name.text() != &*member.name));
         rules.extend(unlisted.map(|member| ComponentRule {
             name: member.name.clone(),
             rule: ConstraintRule::All,
             present: Some(false),
         }));
-        Ok(ConstraintRule::Components(rules))
+        let rule = ConstraintRule::Components(rules);
+        Ok(match identification.and_then(|own| own.elements.as_ref()) {
+            Some(forms) => ConstraintRule::Intersection(vec![rule, references_for(forms)]),
+            None => rule,
+        })
     }
+
+    fn is_in_prelude(&self, span: &Span) -> bool {
+        Arc::ptr_eq(self.library[PRELUDE].module.name.file(), span.file())
+    }
+}
+
+/// What a constraint on the `identification` of an `EXTERNAL` demands of the two references that encode it (X.690
+/// 8.18).
+fn references_for(forms: &Elements) -> ConstraintRule {
+    let (partial, components) = match forms {
+        Elements::Union(parts) => return ConstraintRule::Union(parts.iter().map(references_for).collect()),
+        Elements::WithComponents { partial, components } => (*partial, components),
+        _ => return ConstraintRule::All,
+    };
+    let is_permitted = |form: &str| {
+        let is_listed = components.iter().any(|own| own.name.text() == form);
+        let excludes = |own: &ComponentConstraint| own.present == Some(own.name.text() != form);
+        (partial || is_listed) && !components.iter().any(excludes)
+    };
+    let reference =
+        |name: &str, present| ComponentRule { name: name.into(), rule: ConstraintRule::All, present: Some(present) };
+    let all = [("syntax", true, false), ("presentation-context-id", false, true), ("context-negotiation", true, true)];
+    let permitted = all.into_iter().filter(|(form, ..)| is_permitted(form)).map(|(_, direct, indirect)| {
+        ConstraintRule::Components(vec![
+            reference("direct-reference", direct),
+            reference("indirect-reference", indirect),
+        ])
+    });
+    ConstraintRule::Union(permitted.collect())
 }
 
 /// The warning for a range such as `(9..1)`, with an edit that exchanges its ends.

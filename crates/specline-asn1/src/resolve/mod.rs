@@ -7,6 +7,8 @@
 mod constraints;
 mod finite;
 mod imports;
+mod inner_contents;
+mod instructions;
 mod library;
 mod names;
 mod objects;
@@ -56,6 +58,7 @@ pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Di
     }
     resolver.drain_queues();
     let Resolver { mut schema, mut problems, defaults, .. } = resolver;
+    inner_contents::give_shapes(&mut schema);
     validate::validate(&mut schema, &defaults, &mut problems);
     let built_in = || schema.modules.iter().filter(|module| module.origin == Origin::BuiltIn);
     problems.retain(|problem| !built_in().any(|module| Arc::ptr_eq(module.copies[0].file(), problem.span.file())));

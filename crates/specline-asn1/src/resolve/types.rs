@@ -91,7 +91,17 @@ impl Resolver {
     }
 
     pub(super) fn ty(&mut self, written: &ast::Type, env: &Env) -> Outcome<TypeId> {
+        let ty = self.uninstructed(written, env)?;
+        self.instructed(ty, written, env)
+    }
+
+    fn uninstructed(&mut self, written: &ast::Type, env: &Env) -> Outcome<TypeId> {
         let span = &written.span;
+        let is_list = matches!(&written.form, Form::Shape(shape) if matches!(**shape, Shape::List { .. }));
+        for bare in written.constraints.iter().filter(|own| !is_list && own.span.text().starts_with("SIZE")) {
+            let warning = Diagnostic::warning(Topic::Syntax, &bare.span, "this constraint lacks its brackets");
+            self.problems.push(warning.fix(&bare.span, format!("({})", bare.span.text())));
+        }
         let base = match &written.form {
             Form::Shape(shape) => self.shaped(span, shape, env),
             Form::Reference(reference) if reference.fields.is_empty() => self.referenced_type(reference, env)?,

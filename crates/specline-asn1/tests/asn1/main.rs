@@ -7,6 +7,7 @@ mod decoding;
 mod equivalence;
 mod error_recovery;
 mod extensions;
+mod instructions;
 mod limits;
 mod modules;
 mod notation;

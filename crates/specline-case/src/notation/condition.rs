@@ -144,6 +144,7 @@ fn factor<const RULES: bool>(input: Input<'_>) -> Parsed<'_, Expression> {
     }
     if let Ok((rest, path)) = if RULES { rule_selector(input) } else { selector(input) }
         && !rest.is(":")
+        && !input.is("CONTAINING")
     {
         return Ok((rest, Expression::Atom(input.phrase_to(rest), Some(path))));
     }

@@ -165,6 +165,7 @@ pub fn clause(input: Input<'_>) -> Parsed<'_, Clause> {
         rest.position() >= close.position()
             || matches!(rest.text(), "|" | ".." | "<" | ":" | "EXCEPT" | "STEP")
             || start.is("ENCODED")
+            || start.is("CONTAINING")
     };
     let (rest, selector) = match selector(start) {
         Ok((rest, selector)) if !continues_a_value(rest) => (flag(rest, "=").0, selector),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
-use specline_asn1::{Name, Open, TypeId, Value, path_parts};
+use specline_asn1::{Encoding, Name, Open, Schema, TypeId, Value, path_parts};
 
 use super::{Criterion, Demand, Pattern};
 use crate::{Past, SetTerm, fit};
@@ -42,6 +42,18 @@ impl Pattern {
             Some((_, unmet)) => Err(Mismatch { clause: unmet.text.clone(), found: None, is_final: false }),
             None => Ok(()),
         }
+    }
+}
+
+/// The size that a `SIZE` clause is about. For a string with a value inside, that is the size of that value if it has
+/// one, and otherwise the size of the string in BER.
+fn size_of(schema: &Schema, ty: TypeId, value: &Value) -> Option<usize> {
+    match value {
+        Value::Open(Open::Typed(own, inner)) if schema.contained(ty).is_some() => {
+            let string = || Encoding::Ber.plain_string(schema, ty, value).ok()?.size();
+            inner.size().or_else(|| size_of(schema, *own, inner)).or_else(string)
+        }
+        _ => value.size(),
     }
 }
 
@@ -108,7 +120,7 @@ impl Matcher<'_> {
             Demand::Absent => Some(false),
             Demand::Size(sizes) => {
                 let integer = model.schema.built_in("INTEGER")?;
-                value.size().map(|size| sizes.contains(model, integer, &Value::integer(size)))
+                size_of(&model.schema, ty, value).map(|size| sizes.contains(model, integer, &Value::integer(size)))
             }
             Demand::Values(sets) => sets.at(model, ty).map(|set| {
                 let has = |(term, _): &(SetTerm, _)| match term {

@@ -167,7 +167,7 @@ impl<'m> LineCompleter<'m> {
             let kind = self.model.schema.kind(ty);
             // The parts of a name or a filter have a notation of their own.
             if self.model.schema[ty].role.is_none() && found.insert(ty) {
-                waiting.extend(kind.members().iter().map(|member| member.ty).chain(kind.element()));
+                waiting.extend(kind.members().iter().map(|member| member.ty).chain(self.model.schema.inner_level(ty)));
             }
         }
         found.into_iter().collect()

@@ -125,9 +125,12 @@ pub(super) fn alphabet(types: Both<Typed<'_>>) -> Option<Finding> {
 
 /// Compares the constraints that neither sizes nor alphabets account for.
 pub(super) fn others(types: Both<Typed<'_>>) -> Option<Finding> {
+    // The types that two strings contain are compared part by part, whatever their names.
+    let encoded_by = types.map(|own| own.schema.contents_rule(own.ty).map(|rule| &rule.encoded_by));
+    let compares_contents = types.map(Typed::contained).complete().is_some() && !encoded_by.differ();
     let demands = types.map(|own| {
         let mut demands = Demands::default();
-        for rule in own.rules() {
+        for rule in own.rules().filter(|rule| !(compares_contents && matches!(rule, ConstraintRule::Containing(_)))) {
             demands.add(own, rule, "");
         }
         demands

@@ -24,6 +24,11 @@ pub(crate) struct TypeWalk {
 }
 
 impl Typed<'_> {
+    /// The type of the value inside it, if it is a string with `CONTAINING`.
+    pub(super) fn contained(self) -> Option<TypeId> {
+        self.schema.contents_rule(self.ty)?.ty
+    }
+
     fn name(self) -> Option<QualifiedName> {
         let name = self.schema[self.ty].name.as_ref()?;
         Some((name.module?, name.name.clone()))
@@ -85,6 +90,7 @@ impl Comparer<'_> {
             let kind = own.kind();
             matches!(kind, Kind::Record { .. } | Kind::Choice(_) | Kind::List { .. })
                 || !kind.named_numbers().is_empty()
+                || own.contained().is_some()
         }) {
             return;
         }
@@ -106,6 +112,7 @@ impl Comparer<'_> {
         while let Some((types, place)) = self.types.waiting.pop_front() {
             let typed = self.typed(types);
             match (typed.old.kind(), typed.new.kind()) {
+                _ if let Some(contained) = typed.map(Typed::contained).complete() => self.used_type(contained, &place),
                 (&Kind::List { element: old, .. }, &Kind::List { element: new, .. }) => {
                     self.used_type(Both { old, new }, &place);
                 }

@@ -38,6 +38,16 @@ const EDITS: &[(&str, &str, &[&str])] = &[
         "BIT STRING { b(0), c(1) }",
         &["renamed M.T b: the named bit was a []", "added M.T c: the named bit c(1) []"],
     ),
+    (
+        "OCTET STRING (CONTAINING SEQUENCE { a INTEGER (1..4), b T OPTIONAL })",
+        "OCTET STRING (CONTAINING SEQUENCE { a INTEGER (1..8), b T OPTIONAL })",
+        &["widened M.T a: its range is now 1..8, and was 1..4 [<]"],
+    ),
+    (
+        "OCTET STRING",
+        "OCTET STRING (CONTAINING NULL)",
+        &["narrowed M.T: its constraint is now (CONTAINING NULL), and was none [>]"],
+    ),
     ("INTEGER", "BOOLEAN", &["changed M.T: its type is now BOOLEAN, and was INTEGER [<>]"]),
     ("INTEGER", "CHOICE { a INTEGER, b NULL }", &["widened M.T: its type is now CHOICE, and was INTEGER [<]"]),
     ("ANY", "INTEGER", &["narrowed M.T: its type is now INTEGER, and was ANY [>]"]),

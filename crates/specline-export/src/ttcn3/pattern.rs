@@ -13,7 +13,7 @@ use super::asn1::is_attribute_list;
 use super::module::ModuleBuilder;
 use super::reference::TypePath;
 use super::syntax::{ANY, NOTHING, all_of, any_of, braces, chosen, or_missing, superset};
-use super::value::ValueUse;
+use super::value::{ValueUse, ber_contents, is_bare_open_type};
 
 /// The most nodes that are visited for one expectation, and the most numbers of a stepped range that are listed.
 pub(super) const BUDGET: usize = 20_000;
@@ -29,6 +29,8 @@ pub(super) struct PatternWriter<'a, 'm> {
     seeks_failure: bool,
     /// How many more nodes may be visited.
     pub budget: usize,
+    /// Whether a clause may be about contents that a template cannot decode.
+    meets_opaque_contents: bool,
 }
 
 /// A node of the type, and the state of the clauses there. Clauses are given as indexes into
@@ -58,6 +60,11 @@ impl ModuleBuilder<'_> {
         matcher.winners = &positive;
         let barred =
             absent.into_iter().filter_map(|own| matcher.root(ty, vec![Criterion::present(own.selector)])).collect_vec();
+        if matcher.meets_opaque_contents {
+            let message = "a TTCN-3 template can look only into contents that are BER in an OCTET STRING";
+            let error = Diagnostic::error(Topic::Limit, &expectation.span, message);
+            return Err(error.hint("give the whole string, with `CONTAINING` before its value"));
+        }
         if matcher.budget == 0 {
             let message = format!("a TTCN-3 template for this expectation needs more than the limit of {BUDGET} nodes");
             let error = Diagnostic::error(Topic::Limit, &expectation.span, message);
@@ -88,7 +95,14 @@ fn holding(is_set: bool, element: String) -> String {
 
 impl<'a, 'm> PatternWriter<'a, 'm> {
     fn new(module: &'a mut ModuleBuilder<'m>) -> Self {
-        Self { module, clauses: vec![], winners: &[], seeks_failure: false, budget: BUDGET }
+        Self {
+            module,
+            clauses: vec![],
+            winners: &[],
+            seeks_failure: false,
+            budget: BUDGET,
+            meets_opaque_contents: false,
+        }
     }
 
     fn failed(mut self, ty: TypeId) -> Option<String> {
@@ -127,6 +141,7 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
                 Some(template) => own.push(template),
                 // The clause does not fit a list or an open type itself, but it may fit the values inside.
                 None if matches!(schema.kind(ty), Kind::List { .. } | Kind::Open) => continue,
+                None if schema.contained(ty).is_some() => continue,
                 None => return None,
             }
             place.due.retain(|&due| due != index);
@@ -153,6 +168,19 @@ impl<'a, 'm> PatternWriter<'a, 'm> {
                     Some(self.module.decoded_match(syntax, schema.type_name(syntax), inner))
                 });
                 any_of(each).or_else(|| place.due.is_empty().then(|| ANY.into()))?
+            }
+            Kind::Octets if let Some(own) = ber_contents(schema, ty) => {
+                let trail = place.trail.further(schema, ty, None)?;
+                let inner = self.node(own, NodeState { trail, ..place })?;
+                if is_bare_open_type(schema, own) {
+                    inner
+                } else {
+                    self.module.decoded_match(own, schema.type_name(own), inner)
+                }
+            }
+            _ if schema.contained(ty).is_some() => {
+                self.meets_opaque_contents = true;
+                return None;
             }
             _ => place.due.is_empty().then(|| ANY.into())?,
         };

@@ -7,6 +7,7 @@ use specline_case::fit;
 use super::asn1::{is_attribute_list, is_newer_than_2002, is_structured};
 use super::module::{ModuleBuilder, Section};
 use super::syntax::{block, for_each, message, return_unless};
+use super::value::ber_contents;
 
 /// How many times a search may enter the same recursive type on one path.
 const DEEPEST: usize = 2;
@@ -45,7 +46,7 @@ impl TypePath {
                 Kind::Open if name.is_some_and(is_named) => return true,
                 Kind::Open => pending.extend(schema.column_types(ty).map(|ty| (None, ty))),
                 _ if !seen.insert(schema[ty].shape) => {}
-                Kind::List { element, .. } => pending.push((name, *element)),
+                _ if let Some(inner) = schema.inner_level(ty) => pending.push((name, inner)),
                 kind if kind.members().iter().any(|member| Some(&member.name) == segments.last()) => return true,
                 kind => pending.extend(kind.members().iter().map(|member| (Some(&member.name), member.ty))),
             }
@@ -148,6 +149,20 @@ impl ModuleBuilder<'_> {
             let Some(trail) = trail.further(schema, ty, None) else { return vec![] };
             let inner = self.walk(selector, sought, element, &format!("{place}[{index}]"), &trail);
             return if inner.is_empty() { vec![] } else { vec![for_each(&index, place, &inner)] };
+        }
+        if let Some(own) = ber_contents(schema, ty) {
+            let Some(trail) = trail.further(schema, ty, None) else { return vec![] };
+            let contents = self.variable();
+            let inner = self.walk(selector, sought, own, &contents, &trail);
+            if inner.is_empty() {
+                return vec![];
+            }
+            let hint = schema.type_name(own);
+            let octets = if let Kind::Octets = kind { place.to_owned() } else { format!("bit2oct({place})") };
+            let decoded =
+                format!("var {} {contents} := {}({octets});", self.types.name(own, hint), self.decoder(own, hint));
+            let condition = format!("if (match({octets}, {}))", self.well_formed(own, hint));
+            return vec![block(&condition, &[vec![decoded], inner].concat())];
         }
         let in_member = |member: &specline_asn1::Component| {
             let trail = trail.further(schema, ty, Some(&member.name))?;

@@ -16,7 +16,10 @@ impl PatternWriter<'_, '_> {
             Demand::Present => Some(ANY.into()),
             Demand::Absent => Some(NOTHING.into()),
             Demand::Size(set) => {
-                if !matches!(schema.kind(ty), Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_)) {
+                // The clause is about the value inside a string, if that has a size.
+                let is_sized =
+                    |ty| matches!(schema.kind(ty), Kind::List { .. } | Kind::Text(_) | Kind::Octets | Kind::Bits(_));
+                if !is_sized(ty) || schema.contained(ty).is_some_and(|contained| is_sized(contained.ty)) {
                     return None;
                 }
                 let sizes = sizes(set).intersection(&self.module.types.limits(ty).unwrap_or(Integers::at_least(0)));

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 use num_traits::ToPrimitive;
-use specline_asn1::{Deferred, Kind, Name, Oid, Open, Real, Tag, TypeId, Value, ber, part_type};
+use specline_asn1::{Deferred, Encoding, Kind, Name, Oid, Open, Real, Schema, Tag, TypeId, Value, ber, part_type};
 use specline_gdmo::ObjectName;
 
 use super::asn1::{is_attribute_list, is_newer_than_2002, may_hold_real};
@@ -21,6 +21,17 @@ pub(super) enum ValueUse {
 /// Whether every arc of an identifier fits the 32 bits that Titan allows.
 pub(super) fn is_plain_oid(oid: &Oid) -> bool {
     oid.arcs().iter().all(|&arc| i32::try_from(arc).is_ok())
+}
+
+/// The type of the value inside a string, if that value is encoded in BER.
+pub(super) fn ber_contents(schema: &Schema, ty: TypeId) -> Option<TypeId> {
+    let contained = schema.contained(ty)?;
+    (contained.encoding.unwrap_or_default() == Encoding::Ber).then_some(contained.ty)
+}
+
+/// Whether `ty` is an open type with no tag. Its TTCN-3 value is then its whole encoding.
+pub(super) fn is_bare_open_type(schema: &Schema, ty: TypeId) -> bool {
+    matches!(schema.kind(ty), Kind::Open) && schema[ty].wrappers.is_empty()
 }
 
 impl ModuleBuilder<'_> {
@@ -67,6 +78,9 @@ impl ModuleBuilder<'_> {
                 Some(syntax::string(&String::from_utf8_lossy(&kind.encode(text))))
             }
             (Value::Text(text), Kind::Text(kind)) => text.chars().all(|c| kind.has(c)).then(|| syntax::string(text)),
+            (Value::Open(Open::Typed(own, inner)), Kind::Octets | Kind::Bits(_)) => {
+                self.contents(ty, (*own, inner), value, purpose)
+            }
             (Value::Open(Open::Typed(own, inner)), _) => self.encoding(*own, inner, purpose),
             (Value::Choice(name, inner), kind) => {
                 let inner = self.value(kind.member(name)?.ty, inner, purpose)?;
@@ -81,6 +95,22 @@ impl ModuleBuilder<'_> {
             self.preparations.truncate(prepared);
         }
         text
+    }
+
+    /// Writes `string`, of type `ty`, which holds the value `inner`.
+    fn contents(&mut self, ty: TypeId, inner: (TypeId, &Value), string: &Value, purpose: ValueUse) -> Option<String> {
+        let schema = &self.model.schema;
+        let is_octets = matches!(schema.kind(ty), Kind::Octets);
+        if ber_contents(schema, ty).is_none() || !is_octets && !string.is_deferred() {
+            let plain = Encoding::Ber.plain_string(schema, ty, string).ok().filter(|_| !string.is_deferred())?;
+            return self.value(ty, &plain, purpose);
+        }
+        let purpose = if is_octets { purpose } else { ValueUse::Send };
+        let octets = match inner {
+            (own, inner) if is_bare_open_type(schema, own) => self.value(own, inner, purpose)?,
+            (own, inner) => self.encoding(own, inner, purpose)?,
+        };
+        Some(if is_octets { octets } else { call("oct2bit", &[octets]) })
     }
 
     /// An octetstring with the BER of any value, or with [`ValueUse::Match`] a template for such encodings.
@@ -105,6 +135,9 @@ impl ModuleBuilder<'_> {
         let schema = &self.model.schema;
         if !value.is_deferred() {
             return Some(octets(&ber::encode(schema, ty, value)));
+        }
+        if schema.contained(ty).is_some() {
+            return None;
         }
         let parts =
             value.parts().map(|(name, part)| self.encoding(part_type(schema, ty, value, name)?, part, ValueUse::Send));

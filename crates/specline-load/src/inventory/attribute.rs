@@ -133,13 +133,13 @@ fn value<'a>(model: &Model, syntax: TypeId, input: Input<'a>) -> Parsed<'a, Vec<
         )));
     }
     let value = schema.canonical(syntax, value);
-    schema.conform(syntax, &value, Strictness::Known).map_err(|violation| {
-        fatal(
-            violation
-                .at(&input.span_to(rest))
-                .hint("to give such a value on purpose, write its BER: `ENCODED '020100'H`"),
-        )
-    })?;
+    // Release 0.1 did not check contents, and wrote them into inventories as it found them.
+    if let Err(violation) = schema.conform(syntax, &value, Strictness::Known)
+        && !violation.is_about_contents
+    {
+        let hint = "to give such a value on purpose, write its BER: `ENCODED '020100'H`";
+        return Err(fatal(violation.at(&input.span_to(rest)).hint(hint)));
+    }
     Ok((rest, ber::encode(schema, syntax, &value)))
 }
 

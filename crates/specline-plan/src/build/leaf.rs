@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_bigint::BigUint;
 use num_traits::One;
-use specline_asn1::{ConstraintRule, Extent, Kind, Role, Schema, Strictness, TypeId, Value};
+use specline_asn1::{ConstraintRule, Extent, Kind, Oid, Role, Schema, Strictness, TypeId, Value};
 use specline_source::{Diagnostic, Topic};
 
 use super::clauses::has_size;
@@ -66,7 +66,7 @@ impl Builder<'_> {
             .or_else(|| self.required_stand_in(ty, context))
             .or_else(|| schema.stand_in_within(ty, &context.inherited));
         let Some(domain) = stand_in.map(|value| Arc::new(Domain::of_values([value]))) else {
-            return Ok(Err(self.lack(needs(schema, ty))));
+            return Ok(Err(self.lack(needs(schema, ty, |example| self.permits(ty, context, example)))));
         };
         if is_unprompted {
             self.stand_ins.insert(ty, Arc::clone(&domain));
@@ -151,9 +151,7 @@ impl Builder<'_> {
         let span = self.clauses[clause].inside.span();
         if sizes.iter().sum::<usize>() > MAX_TOTAL {
             let message = format!("these strings together are longer than the limit of {MAX_TOTAL}");
-            return Err(
-                Diagnostic::error(Topic::Limit, &span, message).hint("give fewer sizes, as in `SIZE 0 | 1 | 4096`")
-            );
+            return Err(Diagnostic::error(Topic::Limit, &span, message).hint("give fewer sizes, joined by `|`"));
         }
         let of_size = |&size: &usize| {
             let string =
@@ -180,8 +178,18 @@ fn abridged(text: &str) -> String {
     text.chars().take(100).collect()
 }
 
-/// The reason why a type has no stand-in.
-fn needs(schema: &Schema, ty: TypeId) -> NoValueCause {
+/// The reason why a type has no stand-in. It has an example of a value if `permits` accepts that, and otherwise shows
+/// only the notation.
+fn needs(schema: &Schema, ty: TypeId, permits: impl Fn(&Value) -> bool) -> NoValueCause {
+    let has_example = match schema.kind(ty) {
+        Kind::Oid | Kind::RelativeOid => permits(&Value::Oid(Oid::new([2, 9, 3, 2, 7, 31]))),
+        // The syntax of an open type may depend on an identifier that has no value yet.
+        Kind::Open if schema.column_types(ty).next().is_none() => {
+            schema.built_in("INTEGER").is_some_and(|integer| permits(&Value::typed(integer, Value::integer(1))))
+        }
+        _ => false,
+    };
+    let example = |value, notation| if has_example { value } else { notation };
     match (schema[ty].role, schema.kind(ty)) {
         (Some(Role::ObjectInstance | Role::DistinguishedName), _) => {
             NoValueCause::NeedsClause("an object name", "/managedElementId=1/equipmentId=1..2")
@@ -189,10 +197,15 @@ fn needs(schema: &Schema, ty: TypeId) -> NoValueCause {
         (Some(Role::RelativeName), _) => NoValueCause::NeedsClause("a relative name", "/equipmentId=1..2"),
         (Some(Role::Title), _) => NoValueCause::NeedsClause("an AE title", "TESTER"),
         (Some(Role::Filter), _) => NoValueCause::NeedsClause("a filter", "FILTER eventType = stateChange"),
-        (_, Kind::Oid | Kind::RelativeOid) => NoValueCause::NeedsClause("an object identifier", "{ 2 9 3 2 7 31 }"),
-        (_, Kind::Open) => NoValueCause::NeedsClause("an open type", "INTEGER : 1"),
-        (_, Kind::Text(_)) => NoValueCause::NeedsClause("a string of a special form", "\"text\""),
-        (_, Kind::Octets | Kind::Bits(_)) => NoValueCause::NeedsClause("a string of a special form", "'00'H"),
+        (_, Kind::Oid | Kind::RelativeOid) => {
+            NoValueCause::NeedsClause("an object identifier", example("{ 2 9 3 2 7 31 }", "{ ... }"))
+        }
+        (_, Kind::Open) => NoValueCause::NeedsClause("an open type", example("INTEGER : 1", "Type : value")),
+        (_, Kind::Text(_)) => NoValueCause::NeedsClause("a string of a special form", "\"...\""),
+        _ if schema.contents_rule(ty).is_some() => {
+            NoValueCause::NeedsClause("a string with contents that Specline cannot encode", "'...'H")
+        }
+        (_, Kind::Octets | Kind::Bits(_)) => NoValueCause::NeedsClause("a string of a special form", "'...'H"),
         _ => NoValueCause::Impossible,
     }
 }

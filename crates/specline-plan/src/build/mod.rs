@@ -4,6 +4,8 @@
 //! under "What a node takes when no clause gives it values".
 
 mod clauses;
+mod contents;
+mod due_components;
 mod exceptions;
 mod information_elements;
 mod leaf;
@@ -17,7 +19,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_asn1::{Component, ConstraintRule, Kind, Name, ShapeId, TypeId, Value};
+use specline_asn1::{Component, ConstraintRule, Contained, Kind, Name, ShapeId, TypeId, Value};
 use specline_case::notation::Clause;
 use specline_case::{Form, LineScope, Operation, Verb};
 use specline_gdmo::{Field, Model};
@@ -63,9 +65,14 @@ pub(crate) struct BuildRequest<'r> {
 pub(crate) fn build(request: BuildRequest<'_>, tree: &mut Tree) -> Outcome<BuiltTree> {
     /// How many stand-ins of one line are asked for a second value.
     const MOST_ATTEMPTS: usize = 16;
-    let has_one_value =
-        |built: &BuiltTree| !built.root.any(&|node| node.options() > 1u8.into() || !node.references().is_empty());
+    // Leaving out an addition is no second value: the element may keep what it holds there.
+    let has_one_value = |built: &BuiltTree| {
+        let additions = built.root.mandatory_additions(&request.scope.model.schema);
+        let varies = |node: &Node| node.options() > 1u8.into() && additions.iter().all(|(_, id)| *id != node.id);
+        !built.root.any(&|node| varies(node) || !node.references().is_empty())
+    };
     let plain = unfold(request, None, tree)?;
+    check_instructions(request, &plain.root)?;
     if !request.needs_two_values || !has_one_value(&plain) {
         return Ok(plain);
     }
@@ -76,6 +83,20 @@ pub(crate) fn build(request: BuildRequest<'_>, tree: &mut Tree) -> Outcome<Built
         }
     }
     Ok(plain)
+}
+
+/// Fails if an encoding instruction would change how a part of the line's value is encoded.
+fn check_instructions(request: BuildRequest<'_>, root: &Node) -> Outcome<()> {
+    let schema = &request.scope.model.schema;
+    let mut found = schema.unapplied_instruction(request.settings.encoding, root.ty);
+    root.walk(false, &mut |_, node| {
+        if let Some(Contained { ty, encoding: Some(encoding) }) = schema.contained(node.ty) {
+            found = found.or(schema.unapplied_instruction(encoding, ty));
+        }
+    });
+    let Some(instruction) = found else { return Ok(()) };
+    let message = "this type has an encoding instruction for PER, which Specline does not apply";
+    Err(Diagnostic::error(Topic::Meaning, &request.form.span, message).related(instruction, "it is here"))
 }
 
 /// Builds the tree once. `doubled` is the serial number of the stand-in that gets a second value.
@@ -294,6 +315,7 @@ impl Builder<'_> {
             Kind::Record { .. } => self.unfolding(ty, |builder| builder.record(ty, context, None)),
             Kind::Choice(_) => self.unfolding(ty, |builder| builder.choice(ty, context)),
             &Kind::List { element, is_set } => self.unfolding(ty, |builder| builder.list(ty, element, is_set, context)),
+            _ if let Some(contained) = schema.contained(ty) => self.contents(ty, contained.ty, context),
             _ => self.simple(ty, context),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::{One, ToPrimitive};
-use specline_asn1::{ConstraintRule, End, Extent, Integers, Kind, Name, Strictness, TypeId, Value};
+use specline_asn1::{ConstraintRule, Encoding, End, Extent, Integers, Kind, Name, Strictness, TypeId, Value};
 use specline_case::{LineScope, Range, SetTerm, ValueSet};
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
@@ -21,6 +21,8 @@ use crate::syntax::ValueProfile;
 pub(crate) struct SetReader<'r> {
     pub model: &'r Model,
     pub profiles: &'r [ValueProfile],
+    /// The encoding in which the values are sent.
+    pub encoding: Encoding,
     /// Whether a value outside the type is an error. That is not so in a line which expects a refusal.
     pub is_checked: bool,
 }
@@ -30,7 +32,7 @@ impl SetReader<'_> {
     pub(crate) fn objects(scope: LineScope<'_>, names: &Phrase) -> Outcome<Domain> {
         let model = scope.model;
         let ty = scope.model.object_instance();
-        let domain = SetReader { model, profiles: &[], is_checked: true }.domain(
+        let domain = SetReader { model, profiles: &[], encoding: Encoding::Ber, is_checked: true }.domain(
             ty,
             &ConstraintRule::All,
             &ValueSet::read(scope, ty, names)?,
@@ -100,7 +102,7 @@ impl SetReader<'_> {
     fn check(self, ty: TypeId, inherited: &ConstraintRule, value: &Value, span: &Span) -> Outcome<()> {
         let schema = &self.model.schema;
         if self.is_checked {
-            schema.conform(ty, value, Strictness::Known).map_err(|violation| violation.at(span))?;
+            schema.conform_in(self.encoding, ty, value, Strictness::Known).map_err(|violation| violation.at(span))?;
             if !schema.permits(inherited, ty, value, Strictness::Known) {
                 let message = "this value is outside the LIMITS, or what the types around it permit";
                 return Err(Diagnostic::error(Topic::Value, span, message));

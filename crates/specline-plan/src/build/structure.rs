@@ -15,7 +15,7 @@ use crate::tree::{Node, Shape};
 
 impl Builder<'_> {
     /// Whether the winning `PRESENT` or `ABSENT` clause makes a member present, and the index of that clause.
-    fn presence(&mut self, name: &Name) -> Option<(bool, usize)> {
+    pub(super) fn presence(&mut self, name: &Name) -> Option<(bool, usize)> {
         self.presence_among(name, |_| true)
     }
 
@@ -99,7 +99,7 @@ impl Builder<'_> {
                 Err(lack) => return Ok(Err(lack)),
             }
         }
-        Ok(Ok(Node::new(self.tree, ty, Shape::Record(parts))))
+        self.finish_record(ty, context, parts).map(Ok)
     }
 
     /// Builds one component of a record. The node is `None` if the component is always absent.
@@ -112,6 +112,7 @@ impl Builder<'_> {
         let name = &member.name;
         match member.presence {
             Presence::Optional => {}
+            Presence::Required if member.is_addition => {}
             Presence::Default(default) if let Err(cause) = &self.model.schema[default] => {
                 return Err(cause.clone().related(&self.form.span, "the plan reaches it"));
             }
@@ -120,6 +121,7 @@ impl Builder<'_> {
         let created = self.created_field(ty, name).map(|field| (self.must_be_given(field), field.access.at_creation()));
         let may_be_present = self.allows(ty, context, name, true);
         let may_be_absent = self.allows(ty, context, name, false);
+        let is_kept = member.is_mandatory_addition() && self.keeps_additions();
         let stated = self.presence(name);
         let demanded = match stated {
             Some((present, clause))
@@ -129,6 +131,8 @@ impl Builder<'_> {
             }
             Some((present, _)) => Some(present),
             None if !may_be_present || !may_be_absent => Some(may_be_present),
+            None if self.lacks_due_addition(ty, member) => Some(false),
+            None if is_kept && !self.settings.others_absent => Some(true),
             None => created.and_then(|(must, _)| must.then_some(true)),
         };
         let needs_naming = demanded.is_none() && (self.settings.others_absent || created.is_some());
@@ -153,7 +157,7 @@ impl Builder<'_> {
         let is_named = needs_naming && created.is_some() && self.clauses.begin_with(name);
         match self.part(ty, context, Some(member), member.ty)? {
             Ok(_) if needs_naming && !self.has_clause_since(mark) => self.log.truncate(mark),
-            Ok(node) if demanded.is_some() || created.is_some() => return Ok(Ok(Some(node))),
+            Ok(node) if demanded.is_some() || created.is_some() || is_kept => return Ok(Ok(Some(node))),
             Ok(node) => return Ok(Ok(Some(Node::new(self.tree, member.ty, Shape::Optional(Box::new(node)))))),
             // At the `DEPTH` limit, PRESENT is ignored. It matches every level of a recursive type, so it could never
             // be met.

@@ -99,7 +99,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn set_reader(&self) -> SetReader<'_> {
-        SetReader { model: self.model, profiles: &self.settings.profiles, is_checked: !self.form.expects_error() }
+        SetReader {
+            model: self.model,
+            profiles: &self.settings.profiles,
+            encoding: self.settings.encoding,
+            is_checked: !self.form.expects_error(),
+        }
     }
 
     /// What a `LIMITS` clause demands of this node.
@@ -140,7 +145,7 @@ impl Builder<'_> {
         };
         let set = ValueSet::read(self.scope, integer, phrase)?;
         let span = phrase.span();
-        let reader = SetReader { model: self.model, profiles: &[], is_checked: true };
+        let reader = SetReader { profiles: &[], is_checked: true, ..self.set_reader() };
         let runs =
             reader.runs(&set, &[], &permitted).map_err(|problem| point_to_constraint(problem, self.model, ty))?;
         let domain = Domain::new(runs.into_iter().map(|run| Piece::Run(vec![], run)).collect());

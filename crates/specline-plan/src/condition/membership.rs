@@ -57,11 +57,13 @@ impl<'t> ConditionReader<'t> {
                 let of = |ty| readings.iter().find(|(own, _)| *own == ty)?.1.clone().ok();
                 return Ok(sites.into_iter().filter_map(|site| of(site.ty).map(|set| (site, set))).collect());
             }
-            let has_inside = readings.iter().any(|(ty, _)| matches!(schema.kind(*ty), Kind::List { .. } | Kind::Open));
+            let has_inside = readings
+                .iter()
+                .any(|&(ty, _)| schema.inner_level(ty).is_some() || matches!(schema.kind(ty), Kind::Open));
             if let Some((_, Err(problem))) = readings.into_iter().next().filter(|_| !has_inside) {
                 return Err(problem);
             }
-            types = types.iter().filter_map(|&ty| schema.kind(ty).element()).collect();
+            types = types.iter().filter_map(|&ty| schema.inner_level(ty)).collect();
             sites = or_diagnose(self.logic.elements(sites), &set.span())?;
         }
         Err(Diagnostic::error(Topic::Value, &set.span(), "this fits no node that the selector means"))

@@ -1,7 +1,9 @@
 //! Builds formulas over a tree's picks. They state facts about values, such as "this node is 3" or "these two nodes are
 //! equal".
 
+mod additions;
 mod constraints;
+mod contents;
 mod sites;
 
 use itertools::Itertools;
@@ -12,6 +14,7 @@ use specline_case::fit;
 use specline_gdmo::Model;
 use specline_space::{Formula, NodeId, Numbers, Relation, Run, Term};
 
+pub(crate) use self::additions::{demands, lacks_addition};
 pub(crate) use self::sites::{Site, SiteContent};
 use crate::domain::{Domain, Picks};
 use crate::tree::{LineTree, Node, Shape};
@@ -315,6 +318,7 @@ impl<'t> FormulaBuilder<'t> {
                 let pairs = self.numbers(a)?.into_iter().cartesian_product(self.numbers(b)?);
                 Ok(Formula::or(pairs.map(|((_, a), (_, b))| Formula::Compare(a, Relation::Eq, b))))
             }
+            (Shape::Open(a), Shape::Open(b)) if a.ty == b.ty => self.equal(a, b),
             (Shape::Record(left), Shape::Record(right)) => {
                 all(left.iter().chain(right).map(|(name, _)| name).unique().map(|name| {
                     let a = part(left, name);
@@ -372,6 +376,7 @@ impl<'t> FormulaBuilder<'t> {
             Shape::Choice(alternatives) => {
                 alternatives.iter().map(|(_, inner)| self.numbers(inner)).flatten_ok().collect()
             }
+            Shape::Open(inner) if self.model.schema.contained(node.ty).is_some() => self.numbers(inner),
             Shape::Copy(_) => Ok(self
                 .cases(node)?
                 .into_iter()

@@ -1,6 +1,6 @@
 //! Finds the places in a line's tree that a selector matches.
 
-use specline_asn1::{Kind, Name, ResolvedSelector, TypeId, Value, typed_parts};
+use specline_asn1::{Name, ResolvedSelector, TypeId, Value, typed_parts};
 use specline_case::may_hold;
 use specline_space::Formula;
 
@@ -94,7 +94,7 @@ impl<'t> FormulaBuilder<'t> {
                         })
                         .collect()
                 }
-                SiteContent::Node(node) if matches!(self.model.schema.kind(site.ty), Kind::List { .. }) => {
+                SiteContent::Node(node) if self.model.schema.inner_level(site.ty).is_some() => {
                     let as_site = |(held, value)| Site { held, ty: site.ty, what: SiteContent::Value(value) };
                     let lists = self.cases(node)?.into_iter().map(as_site).collect();
                     inner.extend(self.elements(lists)?);

@@ -86,6 +86,7 @@ impl<'t> Compiler<'t> {
                 may_hide_default(self.model, node, name, part)
                     || *is_set && self.syntax.is_ber() && schema[part.ty].outer_tag().is_none()
             }),
+            (Shape::Open(_), Kind::Octets | Kind::Bits(_)) => true,
             (shape, _) => matches!(shape, Shape::Open(_)) && self.syntax == Syntax::Notation,
         }
     }

@@ -1,9 +1,11 @@
 //! Plans, from their text to their cases.
 
+mod additions;
 mod blocks;
 mod brute_force;
 mod closing_check;
 mod conditions;
+mod contents;
 mod corpus;
 mod errors;
 mod gdmo_semantics;
@@ -16,4 +18,5 @@ mod preparation;
 mod random_plans;
 mod recovery;
 mod spec_lines;
+mod stand_ins;
 mod support;
