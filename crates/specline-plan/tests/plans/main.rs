@@ -15,6 +15,7 @@ mod other_compilers;
 mod packed_printing;
 mod plan_files;
 mod preparation;
+mod random_modules;
 mod random_plans;
 mod recovery;
 mod spec_lines;
