@@ -9,8 +9,8 @@ use super::BitWriter;
 use super::length::{read_octets, write_octets};
 use super::reader::{BitReader, Reading};
 use super::visible::Visible;
-use crate::Unencodable;
 use crate::integers::MAX_DIGITS;
+use crate::{Integers, Unencodable};
 
 /// A number that is not negative. Nearly all fit a machine word, and need no allocation.
 pub(super) enum Natural {
@@ -143,6 +143,8 @@ pub struct PerInteger {
     is_extensible: bool,
     lower: Option<BigInt>,
     upper: Option<BigInt>,
+    /// The root of an extensible type, if it has gaps. A number in a gap is sent as an extension.
+    root_with_gaps: Option<Integers>,
     /// The field, if there are both bounds.
     field: Option<Field>,
     /// The bounds, with the ends of `i64` for those that are missing or farther out. `None` if that would not do.
@@ -152,7 +154,11 @@ pub struct PerInteger {
 impl PerInteger {
     pub(super) fn new(visible: Option<Visible>) -> Self {
         let Some(Visible { root, is_extensible }) = visible else { return Self::between(None, None, false) };
-        Self::between(root.least().cloned(), root.greatest().cloned(), is_extensible)
+        let hull = Self::between(root.least().cloned(), root.greatest().cloned(), is_extensible);
+        if is_extensible && root.ranges().len() > 1 {
+            return Self { root_with_gaps: Some(root), small_bounds: None, ..hull };
+        }
+        hull
     }
 
     pub(super) fn between(lower: Option<BigInt>, upper: Option<BigInt>, is_extensible: bool) -> Self {
@@ -162,7 +168,7 @@ impl PerInteger {
         });
         let small_lower = lower.as_ref().map_or(Some(i64::MIN), BigInt::to_i64);
         let small_upper = upper.as_ref().map_or(Some(i64::MAX), |upper| upper.min(&i64::MAX.into()).to_i64());
-        Self { is_extensible, lower, upper, field, small_bounds: small_lower.zip(small_upper) }
+        Self { is_extensible, lower, upper, root_with_gaps: None, field, small_bounds: small_lower.zip(small_upper) }
     }
 
     /// Writes a value.
@@ -190,7 +196,8 @@ impl PerInteger {
     fn write_big(&self, number: &BigInt, out: &mut BitWriter) -> Result<(), Unencodable> {
         let is_in_root =
             self.lower.iter().all(|lower| lower <= number) && self.upper.iter().all(|upper| number <= upper);
-        if self.begin(is_in_root, out) {
+        let is_in_gap = self.root_with_gaps.as_ref().is_some_and(|root| !root.contains(number));
+        if self.begin(is_in_root && !is_in_gap, out) {
             let offset = self.lower.as_ref().and_then(|lower| (number - lower).to_biguint()).map(Natural::Big);
             return offset.and_then(|offset| self.write_offset(&offset, out)).ok_or_else(|| self.no_room(number));
         }

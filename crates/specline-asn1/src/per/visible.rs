@@ -33,9 +33,12 @@ pub(super) fn of_type(schema: &Schema, ty: TypeId, aspect: Aspect) -> Option<Vis
         _ => None,
     };
     for constraint in schema.written_constraints(ty) {
-        // X.691 10.3.20: each constraint removes the extensibility of earlier ones, even if it is not visible itself.
-        let earlier = visible.map(|earlier| fixed(earlier.root));
-        visible = intersection(earlier.into_iter().chain(of_rule(schema, &constraint.rule, aspect)));
+        // X.691 10.3.20: a constraint removes the extensibility of earlier ones. One that says nothing of this aspect
+        // leaves it, as other codecs do. Their bytes matter for `List (WITH COMPONENT (...))`, which V2X modules have.
+        if let Some(own) = of_rule(schema, &constraint.rule, aspect) {
+            let earlier = visible.map(|earlier| fixed(earlier.root));
+            visible = intersection(earlier.into_iter().chain([own]));
+        }
     }
     visible
 }

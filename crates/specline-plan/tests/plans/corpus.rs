@@ -98,7 +98,7 @@ fn every_writable_attribute_and_action_expands_or_names_its_clause_and_erlang_ag
 }
 
 /// The text of a module, after that of all which it imports from.
-fn with_imports(lab: &Lab, module: &str) -> Vec<(String, String)> {
+pub(crate) fn with_imports(lab: &Lab, module: &str) -> Vec<(String, String)> {
     fn add(lab: &Lab, name: &str, begun: &mut Vec<String>, out: &mut Vec<(String, String)>) {
         let Some((_, module)) = lab
             .0

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::Command;
 
 use itertools::Itertools;
+use specline_asn1::Encoding;
 
 use crate::brute_force::Example;
 use crate::support::Lab;
@@ -14,28 +15,66 @@ pub(crate) fn disputed_by_erlang(
     modules: &[(String, String)],
     encodings: &[(String, String, String)],
 ) -> Option<Vec<String>> {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in modules {
-        std::fs::write(folder.path().join(format!("{name}.asn")), text).unwrap();
-    }
-    for (name, _) in modules {
-        let compiled =
-            Command::new("erlc").args(["-bber", "+der", &format!("{name}.asn")]).current_dir(&folder).output().unwrap();
-        if !compiled.status.success() {
-            println!("Erlang cannot compile {name}: {}", String::from_utf8_lossy(&compiled.stdout));
-            return None;
+    let codec = ErlangCodec::compile(Encoding::Ber, modules)?;
+    let answers = encodings.iter().zip(codec.recode(&codec, encodings));
+    Some(answers.filter(|((.., hex), again)| hex != again).map(|((_, ty, hex), _)| format!("{ty} {hex}")).collect())
+}
+
+/// Modules that Erlang has compiled for one encoding.
+pub(crate) struct ErlangCodec(tempfile::TempDir);
+
+impl ErlangCodec {
+    /// `modules` has each name and text, after those that it imports from. `None` if Erlang cannot compile one.
+    pub(crate) fn compile(encoding: Encoding, modules: &[(String, String)]) -> Option<Self> {
+        let rules: &[&str] = match encoding {
+            Encoding::Ber => &["-bber", "+der"],
+            Encoding::AlignedPer => &["-bper"],
+            Encoding::UnalignedPer => &["-buper"],
+            Encoding::Oer => return None,
+        };
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in modules {
+            std::fs::write(folder.path().join(format!("{name}.asn")), text).unwrap();
         }
+        for (name, _) in modules {
+            let mut erlc = Command::new("erlc");
+            // Optimising a large module would take most of a test's time.
+            erlc.args(rules).args(["+no_copt", "+no_ssa_opt", &format!("{name}.asn")]);
+            let compiled = erlc.current_dir(&folder).output().unwrap();
+            if !compiled.status.success() {
+                println!("Erlang cannot compile {name}: {}", String::from_utf8_lossy(&compiled.stdout));
+                return None;
+            }
+        }
+        Some(Self(folder))
     }
-    let mut list = std::fs::File::create(folder.path().join("encodings")).unwrap();
-    encodings.iter().for_each(|(module, ty, hex)| writeln!(list, "{{'{module}', '{ty}', <<\"{hex}\">>}}.").unwrap());
-    let judge = r#"{ok, All} = file:consult("encodings"),
-        Same = fun(M, T, Bytes) -> {ok, Value} = M:decode(T, Bytes), {ok, Bytes} =:= M:encode(T, Value) end,
-        [io:format("~s ~s~n", [T, Hex]) || {M, T, Hex} <- All, (catch Same(M, T, binary:decode_hex(Hex))) =/= true],
-        io:format("~b~n", [length(All)]), halt()."#;
-    let output = Command::new("erl").args(["-noshell", "-eval", judge]).current_dir(&folder).output().unwrap();
-    let mut lines = String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect_vec();
-    assert_eq!(lines.pop(), Some(encodings.len().to_string()));
-    Some(lines)
+
+    /// Decodes each encoding, which is given as its module, its type and its digits, and has `writer` encode the value.
+    /// Gives the digits of each result, or else the error.
+    pub(crate) fn recode(&self, writer: &Self, encodings: &[(String, String, String)]) -> Vec<String> {
+        let mut list = tempfile::NamedTempFile::new().unwrap();
+        for (module, ty, hex) in encodings {
+            writeln!(list, "{{'{module}', '{ty}', <<\"{hex}\">>}}.").unwrap();
+        }
+        // The two codecs' modules have the same names, so all values are read before the writer is loaded.
+        let script = r#"[List, Reader, Writer] = init:get_plain_arguments(), {ok, All} = file:consult(List),
+            Load = fun(Folder) -> [code:load_abs(filename:rootname(F)) || F <- filelib:wildcard(Folder ++ "/*.beam")] end,
+            Load(Reader),
+            Values = [{M, T, catch M:decode(T, binary:decode_hex(Hex))} || {M, T, Hex} <- All],
+            Load(Writer),
+            Encode = fun(M, T, {ok, Value}) -> catch M:encode(T, Value); (_, _, Error) -> {decoding, Error} end,
+            [case Encode(M, T, Value) of
+                {ok, Bytes} -> io:format("~s~n", [string:lowercase(binary:encode_hex(Bytes))]);
+                Error -> io:format("~W~n", [Error, 12])
+            end || {M, T, Value} <- Values],
+            halt()."#;
+        let mut erl = Command::new("erl");
+        erl.args(["-noshell", "-eval", script, "-extra"]).args([list.path(), self.0.path(), writer.0.path()]);
+        let output = erl.current_dir(&self.0).output().unwrap();
+        let lines = String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect_vec();
+        assert_eq!(lines.len(), encodings.len(), "{:?}", lines.last());
+        lines
+    }
 }
 
 const ENCODE: &str = r#"
