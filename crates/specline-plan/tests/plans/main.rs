@@ -10,6 +10,7 @@ mod corpus;
 mod errors;
 mod gdmo_semantics;
 mod information_elements;
+mod mobile_protocols;
 mod object_sets;
 mod other_compilers;
 mod packed_printing;
