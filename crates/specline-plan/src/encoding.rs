@@ -1,7 +1,7 @@
 //! What a test's `ENCODING` demands of its lines, and which of its invalid cases it has room for.
 
 use itertools::Itertools;
-use specline_asn1::{Encoding, Strictness};
+use specline_asn1::{Decoded, Encoding, Open, Strictness, Value};
 use specline_case::Step;
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
@@ -60,9 +60,17 @@ impl TestPlan<'_> {
         let syntax = step.form.syntax?;
         let value = step.value.as_ref().filter(|value| !value.is_deferred())?;
         let Ok(octets) = encoding.encode(schema, syntax, value) else { return Some(flaw.clone()) };
-        let read = encoding.decode(schema, syntax, &octets).ok()?.value;
+        let Ok(Decoded { value: read, .. }) = encoding.decode(schema, syntax, &octets) else {
+            // A wrong value that stays BER inside an open type would be sent as mere noise.
+            return holds_octets(value).then(|| flaw.clone());
+        };
         let is_taken_for_another = read != *value && schema.conform(syntax, &read, Strictness::Received).is_ok();
         let is_forbidden = schema.conform(syntax, value, Strictness::Received).is_err();
         (is_taken_for_another && is_forbidden).then(|| format!("{flaw}, and would be read as a valid value"))
     }
+}
+
+/// Whether a value has an open type whose contents are not decoded.
+fn holds_octets(value: &Value) -> bool {
+    matches!(value, Value::Open(Open::Encoded(_))) || value.parts().any(|(_, part)| holds_octets(part))
 }

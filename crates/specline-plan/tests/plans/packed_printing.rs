@@ -85,3 +85,14 @@ fn so_do_the_parts_that_have_no_pieces_or_few() {
         assert!(compare(&lab, plan) > 0, "{}", lab.error(plan));
     }
 }
+
+#[test]
+fn an_invalid_value_in_an_open_type_is_not_sent_as_ber_inside_per() {
+    let lab = Lab::types(
+        "KIND ::= CLASS { &id INTEGER (0..0), &Type }
+         Kinds KIND ::= { { &id 0, &Type SEQUENCE { a BOOLEAN, b BOOLEAN } } }
+         T ::= SEQUENCE { id KIND.&id ({Kinds}), value KIND.&Type ({Kinds}{@id}) }",
+    );
+    assert_ne!(lab.count("TEST t VALUES INVALID VALUE T"), "0");
+    assert_eq!(lab.count("TEST t ENCODING uper VALUES INVALID VALUE T"), "0");
+}
