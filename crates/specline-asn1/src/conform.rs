@@ -45,6 +45,13 @@ pub struct Violation {
 }
 
 impl Violation {
+    /// The violation of a constraint by a value, which is shown with these words.
+    pub(crate) fn outside(shown: &str, broken: &crate::Constraint) -> Self {
+        let constraint = broken.span.text().split_whitespace().join(" ");
+        let message = format!("{shown} is outside the constraint {constraint}");
+        Self { path: vec![], message, source: Some(broken.span.clone()), is_inherited: false }
+    }
+
     /// The violation as an error at `span`, where the value is written.
     pub fn at(&self, span: &Span) -> Diagnostic {
         let error = Diagnostic::error(Topic::Value, span, self.to_string());
@@ -169,12 +176,11 @@ impl<'a> Judge<'a> {
         let is_waived = |span| self.strictness == Strictness::Scripted && schema.is_in_prelude(span);
         let mut constraints = schema.constraints(ty).filter(|constraint| !is_waived(&constraint.span));
         if let Some(broken) = constraints.find(|constraint| !self.permits(&constraint.rule, ty, value)) {
-            let constraint = broken.span.text().split_whitespace().join(" ");
             if schema.is_in_prelude(&broken.span) {
                 let message = "an EXTERNAL needs a `direct-reference` or an `indirect-reference`".to_owned();
                 return violation(message, Some(&schema[ty].span)).map_err(about_contents);
             }
-            return violation(format!("{} is outside the constraint {constraint}", shown()), Some(&broken.span));
+            return Err(Violation::outside(&shown(), broken));
         }
         if self.strictness != Strictness::Scripted {
             self.contents(ty, value, enclosing).map_err(about_contents)?;

@@ -37,6 +37,14 @@ pub struct UnknownExtension {
     pub ty: TypeId,
     /// How the encoding identifies it, such as `[7]` or `number 3`.
     pub identity: String,
+    /// Its encoding, if it is a component that was read from BER.
+    pub ber: Option<Vec<u8>>,
+}
+
+impl UnknownExtension {
+    pub(crate) fn new(ty: TypeId, identity: String) -> Self {
+        Self { ty, identity, ber: None }
+    }
 }
 
 /// Why a value has no encoding. PER and OER have no room for most values that break a constraint, or for a record
@@ -131,7 +139,7 @@ impl Encoding {
     ) -> Result<(Value, usize), Undecodable> {
         self.check_instructions(schema, ty).map_err(|why| Undecodable::new(0, why))?;
         match self {
-            Self::Ber => ber::read(schema, ty, octets, depth),
+            Self::Ber => ber::read(schema, ty, octets, depth, passed_over),
             Self::AlignedPer | Self::UnalignedPer => {
                 per::read(schema, ty, octets, self == Self::AlignedPer, depth, passed_over)
             }

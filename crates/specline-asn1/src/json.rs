@@ -28,7 +28,7 @@ pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
         Value::Real(Real::MinusInfinity) => write!(out, "\"-INF\""),
         Value::Real(real) => write!(out, "{}", real.to_decimal().as_deref().unwrap_or("\"NaN\"")),
         Value::Oid(oid) => write!(out, "\"{oid}\""),
-        Value::Octets(octets) | Value::Open(Open::Encoded(octets)) => write!(out, "\"{}\"", hex::encode_upper(octets)),
+        Value::Octets(octets) | Value::Open(Open::Encoded(octets)) => return write_octets(octets, out),
         Value::Bits(bits) => {
             let sizes = schema.sizes(ty, Extent::Known);
             let digits = hex::encode_upper(bits.octets());
@@ -72,6 +72,15 @@ pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
             return out.push(if is_list { b']' } else { b'}' });
         }
     };
+}
+
+/// Appends octets as a string of hexadecimal digits.
+#[inline]
+pub(crate) fn write_octets(octets: &[u8], out: &mut Vec<u8>) {
+    let digit = |half: u8| b"0123456789ABCDEF"[usize::from(half & 0xF)];
+    out.push(b'"');
+    out.extend(octets.iter().flat_map(|&octet| [digit(octet >> 4), digit(octet)]));
+    out.push(b'"');
 }
 
 /// Appends `"name":`.

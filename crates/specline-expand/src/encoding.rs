@@ -8,11 +8,12 @@ use specline_asn1::Encoding;
 #[derive(Args, Clone, Copy)]
 pub struct EncodingOption {
     /// The encoding of VALUE lines, over each test's ENCODING
-    #[arg(long, value_name = "ENCODING", value_parser = words())]
+    #[arg(long, value_name = "ENCODING", value_parser = encoding_words())]
     pub encoding: Option<Encoding>,
 }
 
-fn words() -> impl TypedValueParser<Value = Encoding> {
+/// Reads the word for an encoding.
+pub fn encoding_words() -> impl TypedValueParser<Value = Encoding> {
     let words = PossibleValuesParser::new(Encoding::ALL.map(Encoding::word));
     words.try_map(|word| Encoding::from_word(&word).ok_or("this is no encoding"))
 }

@@ -12,7 +12,7 @@ mod start;
 
 pub use count::Count;
 pub use effort::EffortOption;
-pub use encoding::EncodingOption;
+pub use encoding::{EncodingOption, encoding_words};
 pub use expand::Expand;
 pub use generated::{plan_of_script, write_index};
 pub use selection::{CaseOption, UnseenIds, selects_no_case};

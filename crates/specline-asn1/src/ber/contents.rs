@@ -13,7 +13,7 @@ pub(crate) fn read_contents(schema: &Schema, ty: TypeId, contents: &[u8]) -> Res
     let plain = schema.built_in(schema.kind(ty).keyword()).unwrap_or(ty);
     let mut element = vec![];
     write_framed(schema[plain].tag.unwrap_or(Tag::NULL), false, &mut element, |out| out.extend(contents));
-    super::read(schema, plain, &element, 0).map(|(value, _)| value)
+    super::read(schema, plain, &element, 0, &mut vec![]).map(|(value, _)| value)
 }
 
 /// Reads an `INTEGER` or `ENUMERATED`.
@@ -23,12 +23,15 @@ pub fn read_integer(element: &Tlv<'_>) -> Result<BigInt, Error> {
         octets if octets.len() > MAX_DIGITS => {
             Err(element.error(format!("a number is longer than the limit of {MAX_DIGITS} octets")))
         }
-        // The common case, without the copies that the general one makes.
-        [first, rest @ ..] if rest.len() < 8 => {
-            Ok(rest.iter().fold(i64::from(first.cast_signed()), |number, &octet| number << 8 | i64::from(octet)).into())
-        }
-        octets => Ok(BigInt::from_signed_bytes_be(octets)),
+        octets => Ok(small_integer(octets).map_or_else(|| BigInt::from_signed_bytes_be(octets), BigInt::from)),
     }
+}
+
+/// The integer that one to eight contents octets give. This is the common case, and needs no copies.
+#[inline]
+pub(crate) fn small_integer(octets: &[u8]) -> Option<i64> {
+    let (first, rest) = octets.split_first().filter(|_| octets.len() <= 8)?;
+    Some(rest.iter().fold(i64::from(first.cast_signed()), |number, &octet| number << 8 | i64::from(octet)))
 }
 
 pub(super) fn write_integer(number: &BigInt, out: &mut Vec<u8>) {

@@ -1,46 +1,308 @@
-//! Decodes BER into values.
+//! Decodes BER by its type. [`Decoder`] builds a whole value, or tells a caller which part of a value comes next.
 
 use super::Error;
 use super::contents::{read_arcs, read_bits, read_integer, read_oid, read_real};
-use super::tlv::{Reader, Tlv, normalized};
-use crate::{Component, Kind, Members, Oid, Open, Schema, Tag, TypeId, Value};
+use super::cursor::Cursor;
+use super::tlv::{Header, Tlv, normalized, too_deep};
+use crate::encoding::ends_at;
+use crate::window::Window;
+use crate::{Component, Encoding, Kind, Members, Oid, Open, Schema, Tag, TypeId, UnknownExtension, Value};
 
 /// Decodes one complete value into its canonical form. It does not check constraints: [`Schema::conform`] does.
 pub fn decode(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Value, Error> {
-    value(schema, ty, Reader::new(octets).only()?, &mut vec![])
-        .and_then(|value| schema.decoded(crate::Encoding::Ber, ty, value, &mut vec![]))
+    let (value, length) = read(schema, ty, octets, 0, &mut vec![])?;
+    ends_at(length, octets)?;
+    schema.decoded(Encoding::Ber, ty, value, &mut vec![])
 }
 
 /// The value that `octets` begin with, and the length of its encoding.
-pub(crate) fn read(schema: &Schema, ty: TypeId, octets: &[u8], depth: usize) -> Result<(Value, usize), Error> {
-    let element = Reader::at_depth(octets, depth).element()?;
-    Ok((value(schema, ty, element, &mut vec![])?, element.whole.len()))
+pub(crate) fn read(
+    schema: &Schema,
+    ty: TypeId,
+    octets: &[u8],
+    depth: usize,
+    passed_over: &mut Vec<UnknownExtension>,
+) -> Result<(Value, usize), Error> {
+    if depth > specline_source::MAX_NESTING {
+        return Err(Error::new(0, too_deep()));
+    }
+    let mut decoder = Decoder::new(schema, Window::of_octets(octets, 0), depth);
+    let header = decoder.cursor.element()?;
+    let value = decoder.value(ty, header)?;
+    passed_over.append(&mut decoder.passed_over);
+    Ok((value, decoder.cursor.window.offset()))
 }
 
 /// The encodings of the components that a later version of the type has added, which [`decode`] leaves out. They are
 /// normalized and sorted, so that two such lists can be compared.
 pub fn unknown_additions(schema: &Schema, ty: TypeId, octets: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
-    let mut additions = vec![];
-    value(schema, ty, Reader::new(octets).only()?, &mut additions)?;
-    let mut additions = additions.into_iter().map(normalized).collect::<Result<Vec<_>, _>>()?;
+    let passed_over = Encoding::Ber.decode(schema, ty, octets)?.passed_over;
+    let left_out = passed_over.iter().filter_map(|unknown| unknown.ber.as_deref());
+    let mut additions = left_out.map(normalized).collect::<Result<Vec<_>, _>>()?;
     additions.sort();
     Ok(additions)
 }
 
-/// The encodings of the components that the type does not define.
-type Additions<'a> = Vec<&'a [u8]>;
+/// Reads elements as the values of types. Each `header` that it is given is that of the element at its cursor.
+pub(crate) struct Decoder<'a> {
+    schema: &'a Schema,
+    pub cursor: Cursor<'a>,
+    /// The unknown extensions that it has met.
+    pub passed_over: Vec<UnknownExtension>,
+}
 
-fn value<'a>(schema: &Schema, ty: TypeId, mut element: Tlv<'a>, additions: &mut Additions<'a>) -> Result<Value, Error> {
-    let kind = schema.kind(ty);
-    let mismatch = |element: Tlv<'_>, wanted: &dyn std::fmt::Display| {
-        element.error(format!("expected {wanted} for {}, found {}", schema.type_name(ty), element.tag))
-    };
-    for wrapper in &schema[ty].wrappers {
-        element = if element.tag == *wrapper { element.only_child()? } else { return Err(mismatch(element, wrapper)) };
+/// How far the components of a `SEQUENCE` have been read.
+pub(crate) struct Sequence<'a> {
+    ty: TypeId,
+    components: &'a Members<Component>,
+    /// The offset of its element.
+    offset: usize,
+    /// The index of the first component that can still come.
+    next: usize,
+    is_among_unknown_additions: bool,
+    /// The indices of those components of extension groups that have come.
+    grouped: Vec<usize>,
+}
+
+impl<'a> Decoder<'a> {
+    pub(crate) fn new(schema: &'a Schema, window: Window<'a>, depth: usize) -> Self {
+        Self { schema, cursor: Cursor::new(window, depth), passed_over: vec![] }
     }
-    if let Some(tag) = schema[ty].tag.filter(|&tag| tag != element.tag) {
-        return Err(mismatch(element, &tag));
+
+    /// Reads a value whole. It is not canonical yet.
+    pub(crate) fn value(&mut self, ty: TypeId, header: Header) -> Result<Value, Error> {
+        let header = self.enter_tags(ty, header)?;
+        let value = self.value_inside_tags(ty, header)?;
+        self.leave_tags(ty)?;
+        Ok(value)
     }
+
+    /// Checks the tags of `ty` and moves into the explicit ones. Gives the header of the element inside those.
+    #[inline]
+    pub(crate) fn enter_tags(&mut self, ty: TypeId, mut header: Header) -> Result<Header, Error> {
+        let definition = &self.schema[ty];
+        for wrapper in &definition.wrappers {
+            if header.tag != *wrapper {
+                return Err(self.mismatch(ty, header, wrapper));
+            }
+            self.cursor.enter(header)?;
+            header = self.cursor.element()?;
+        }
+        match &definition.tag {
+            Some(tag) if *tag != header.tag => Err(self.mismatch(ty, header, tag)),
+            _ => Ok(header),
+        }
+    }
+
+    /// Moves out of the explicit tags of `ty`, after the value inside them.
+    #[inline]
+    pub(crate) fn leave_tags(&mut self, ty: TypeId) -> Result<(), Error> {
+        for _ in &self.schema[ty].wrappers {
+            self.cursor.leave()?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn mismatch(&self, ty: TypeId, found: Header, wanted: &dyn std::fmt::Display) -> Error {
+        self.cursor.error(format!("expected {wanted} for {}, found {}", self.schema.type_name(ty), found.tag))
+    }
+
+    /// Like [`Self::value`], between [`Self::enter_tags`] and [`Self::leave_tags`].
+    pub(crate) fn value_inside_tags(&mut self, ty: TypeId, header: Header) -> Result<Value, Error> {
+        Ok(match self.schema.kind(ty) {
+            Kind::Record { is_set: true, components } => self.set(ty, components, header)?,
+            Kind::Record { components, .. } => {
+                let mut sequence = self.enter_sequence(ty, components, header)?;
+                let mut values = Vec::with_capacity(components.items.len().min(8));
+                while let Some((index, header)) = self.next_component(&mut sequence)? {
+                    let component = &components.items[index];
+                    values.push((component.name.clone(), self.value(component.ty, header)?));
+                }
+                Value::Record(values)
+            }
+            &Kind::List { element, .. } => {
+                self.cursor.enter(header)?;
+                let mut values = vec![];
+                while let Some(header) = self.cursor.next()? {
+                    values.push(self.value(element, header)?);
+                }
+                Value::List(values)
+            }
+            Kind::Choice(alternatives) => match self.alternative(ty, alternatives, header)? {
+                Some(index) => {
+                    let alternative = &alternatives.items[index];
+                    Value::choice(alternative.name.clone(), self.value(alternative.ty, header)?)
+                }
+                None => {
+                    self.passed_over.push(UnknownExtension::new(ty, header.tag.to_string()));
+                    encoded(self.cursor.take(header)?)?
+                }
+            },
+            Kind::Enumerated(members) => {
+                let number = read_integer(&self.cursor.take(header)?)?;
+                if let Some(item) = members.items.iter().find(|item| item.number == number) {
+                    return Ok(Value::Enumerated(item.name.clone()));
+                }
+                if members.extensible {
+                    self.passed_over.push(UnknownExtension::new(ty, number.to_string()));
+                }
+                Value::Integer(number)
+            }
+            kind => simple_value(kind, self.cursor.take(header)?)?,
+        })
+    }
+
+    /// The index of the alternative that an element is a value of. `None` if a later version has added it.
+    #[inline]
+    pub(crate) fn alternative(
+        &self,
+        ty: TypeId,
+        alternatives: &Members<Component>,
+        header: Header,
+    ) -> Result<Option<usize>, Error> {
+        let items = &alternatives.items;
+        let known = find(self.schema, items, header.tag);
+        if known.is_some() || alternatives.extensible {
+            return Ok(known);
+        }
+        match items.iter().position(|item| takes_unknown_alternative(self.schema, item.ty)) {
+            Some(index) => Ok(Some(index)),
+            None => Err(self.mismatch(ty, header, &"the tag of an alternative")),
+        }
+    }
+
+    /// Moves into a `SEQUENCE`.
+    #[inline]
+    pub(crate) fn enter_sequence(
+        &mut self,
+        ty: TypeId,
+        components: &'a Members<Component>,
+        header: Header,
+    ) -> Result<Sequence<'a>, Error> {
+        self.cursor.enter(header)?;
+        let offset = self.cursor.parent_offset();
+        Ok(Sequence { ty, components, offset, next: 0, is_among_unknown_additions: false, grouped: vec![] })
+    }
+
+    /// The index and the header of the next component that the type defines. After the last, it leaves the `SEQUENCE`.
+    #[inline]
+    pub(crate) fn next_component(&mut self, sequence: &mut Sequence<'a>) -> Result<Option<(usize, Header)>, Error> {
+        let items = &*sequence.components.items;
+        while let Some(header) = self.cursor.next()? {
+            let has_tag = |item: &Component| takes(self.schema, item.ty, header.tag, false);
+            let mut index = sequence.next;
+            let found = loop {
+                match items.get(index) {
+                    Some(item) if has_tag(item) => break Some(index),
+                    Some(item) if item.may_be_missing() => index += 1,
+                    _ => break self.component_without_tag(sequence, index, header)?,
+                }
+            };
+            if let Some(index) = found {
+                sequence.next = index + 1;
+                if items[index].group.is_some() {
+                    sequence.grouped.push(index);
+                }
+                return Ok(Some((index, header)));
+            }
+        }
+        if sequence.grouped.is_empty() && items[sequence.next..].iter().all(Component::may_be_missing) {
+            return Ok(None);
+        }
+        let is_held = |index: usize| match items[index].group {
+            Some(_) => sequence.grouped.contains(&index),
+            None => index < sequence.next,
+        };
+        match Component::first_missing(items, is_held) {
+            Some((_, message)) => Err(Error::new(sequence.offset, message)),
+            None => Ok(None),
+        }
+    }
+
+    /// The component for an element whose tag is that of no component that can come next. `None` if the element is an
+    /// unknown addition, which is then passed over. `due` is the index of the next component that cannot be missing,
+    /// or else the number of components.
+    #[cold]
+    fn component_without_tag(
+        &mut self,
+        sequence: &mut Sequence<'a>,
+        due: usize,
+        header: Header,
+    ) -> Result<Option<usize>, Error> {
+        let schema = self.schema;
+        let items = &*sequence.components.items;
+        let next = sequence.next;
+        let candidates = &items[next..items.len().min(due + 1)];
+        if let Some(index) = find(schema, candidates, header.tag) {
+            return Ok(Some(next + index));
+        }
+        // Additions from later versions come after the known additions, and before the rest of the root.
+        let insertion_point = items.partition_point(|item| !item.follows_additions);
+        // An addition may not have the tag of an optional component just before it, so such a tag is a repeated
+        // component. An addition may have the tag of any other component.
+        let optional_before = || items[..insertion_point].iter().rev().take_while(|item| item.may_be_missing());
+        let is_repeat = || optional_before().any(|item| takes(schema, item.ty, header.tag, false));
+        let is_at_insertion_point = (next..=due).contains(&insertion_point);
+        if sequence.components.extensible
+            && is_at_insertion_point
+            && (sequence.is_among_unknown_additions || !is_repeat())
+        {
+            sequence.next = insertion_point;
+            sequence.is_among_unknown_additions = true;
+            self.passed_over.push(unknown_component(sequence.ty, header.tag, self.cursor.take(header)?.whole));
+            return Ok(None);
+        }
+        match (candidates.iter().rposition(|item| takes_unknown_alternative(schema, item.ty)), items.get(due)) {
+            (Some(index), _) => Ok(Some(next + index)),
+            (None, Some(due)) => Err(self.cursor.error(format!("expected `{}`, found {}", due.name, header.tag))),
+            (None, None) => Err(no_component(self.cursor.window.offset(), header.tag)),
+        }
+    }
+
+    fn set(&mut self, ty: TypeId, components: &Members<Component>, header: Header) -> Result<Value, Error> {
+        let schema = self.schema;
+        let items = &components.items;
+        let whole_offset = self.cursor.window.offset();
+        let mut values = vec![None; items.len()];
+        let mut unknown = vec![];
+        self.cursor.enter(header)?;
+        let depth = self.cursor.depth();
+        while let Some(header) = self.cursor.next()? {
+            let offset = self.cursor.window.offset();
+            let Some(index) = find(schema, items, header.tag) else {
+                unknown.push((offset, header, self.cursor.take(header)?.whole.to_vec()));
+                continue;
+            };
+            if values[index].replace(self.value(items[index].ty, header)?).is_some() {
+                return Err(Error::new(offset, format!("`{}` appears twice", items[index].name)));
+            }
+        }
+        // An unknown element may be a new alternative of an extensible CHOICE. That is decided last, when it is clear
+        // which components are still without a value.
+        for (offset, header, octets) in unknown {
+            let vacant = (0..items.len()).filter(|&index| values[index].is_none());
+            let choices = vacant.filter(|&index| takes_unknown_alternative(schema, items[index].ty));
+            match choices.min_by_key(|&index| items[index].may_be_missing()) {
+                Some(index) if !(components.extensible && items[index].may_be_missing()) => {
+                    let mut again = Decoder::new(schema, Window::of_octets(&octets, offset), depth);
+                    values[index] = Some(again.value(items[index].ty, header)?);
+                    self.passed_over.append(&mut again.passed_over);
+                }
+                _ if components.extensible => self.passed_over.push(unknown_component(ty, header.tag, &octets)),
+                _ => return Err(no_component(offset, header.tag)),
+            }
+        }
+        if let Some((_, message)) = Component::first_missing(items, |index| values[index].is_some()) {
+            return Err(Error::new(whole_offset, message));
+        }
+        let named = items.iter().zip(values).filter_map(|(item, value)| Some((item.name.clone(), value?)));
+        Ok(Value::Record(named.collect()))
+    }
+}
+
+/// The value of a type that has no members and no elements.
+fn simple_value(kind: &Kind, element: Tlv<'_>) -> Result<Value, Error> {
     Ok(match kind {
         Kind::Boolean => match element.primitive()? {
             [octet] => Value::Boolean(*octet != 0),
@@ -49,11 +311,6 @@ fn value<'a>(schema: &Schema, ty: TypeId, mut element: Tlv<'a>, additions: &mut 
         Kind::Null if element.primitive()?.is_empty() => Value::Null,
         Kind::Null => return Err(element.error("a null must have no octets")),
         Kind::Integer(_) => Value::Integer(read_integer(&element)?),
-        Kind::Enumerated(members) => {
-            let number = read_integer(&element)?;
-            let item = members.items.iter().find(|item| item.number == number);
-            item.map_or(Value::Integer(number), |item| Value::Enumerated(item.name.clone()))
-        }
         Kind::Real => Value::Real(read_real(&element)?),
         Kind::Bits(_) => Value::Bits(read_bits(&element)?),
         Kind::Octets => Value::Octets(element.octets()?.into_owned()),
@@ -63,24 +320,10 @@ fn value<'a>(schema: &Schema, ty: TypeId, mut element: Tlv<'a>, additions: &mut 
             let text = string.decode(&element.octets()?);
             Value::Text(text.ok_or_else(|| element.error(format!("the octets are not a {}", string.name())))?)
         }
-        Kind::Record { is_set, components } => record(schema, *is_set, components, element, additions)?,
-        &Kind::List { element: each, .. } => Value::List(
-            element.children()?.map(|child| value(schema, each, child?, additions)).collect::<Result<_, _>>()?,
-        ),
-        Kind::Choice(alternatives) => {
-            let items = &alternatives.items;
-            let known = find(schema, items, element.tag).map(|index| &items[index]);
-            if known.is_none() && alternatives.extensible {
-                return encoded(element);
-            }
-            let alternative = known.or_else(|| items.iter().find(|item| takes_unknown_alternative(schema, item.ty)));
-            let alternative = alternative.ok_or_else(|| mismatch(element, &"the tag of an alternative"))?;
-            Value::choice(alternative.name.clone(), value(schema, alternative.ty, element, additions)?)
-        }
-        Kind::Open => encoded(element)?,
         Kind::Broken(cause) => {
             return Err(element.error(format!("its definition is broken: {} ({})", cause.message, cause.span)));
         }
+        _ => encoded(element)?,
     })
 }
 
@@ -90,114 +333,12 @@ fn encoded(element: Tlv<'_>) -> Result<Value, Error> {
     Ok(Value::Open(Open::Encoded(octets)))
 }
 
-/// The values of a record's components, in the order of its type.
-type Slots = Vec<Option<Value>>;
-
-fn record<'a>(
-    schema: &Schema,
-    is_set: bool,
-    components: &Members<Component>,
-    whole: Tlv<'a>,
-    additions: &mut Additions<'a>,
-) -> Result<Value, Error> {
-    let items = &components.items;
-    let values = if is_set {
-        set(schema, components, whole, additions)?
-    } else {
-        sequence(schema, components, whole, additions)?
-    };
-    if let Some((_, message)) = Component::first_missing(items, |index| values[index].is_some()) {
-        return Err(whole.error(message));
-    }
-    Ok(Value::Record(items.iter().zip(values).filter_map(|(item, value)| Some((item.name.clone(), value?))).collect()))
+fn unknown_component(ty: TypeId, tag: Tag, octets: &[u8]) -> UnknownExtension {
+    UnknownExtension { ty, identity: tag.to_string(), ber: Some(octets.to_vec()) }
 }
 
-fn sequence<'a>(
-    schema: &Schema,
-    components: &Members<Component>,
-    whole: Tlv<'a>,
-    additions: &mut Additions<'a>,
-) -> Result<Slots, Error> {
-    let items = &components.items;
-    // Additions from later versions come after the known additions, and before the rest of the root.
-    let insertion_point = items.partition_point(|item| !item.follows_additions);
-    let mut values = vec![None; items.len()];
-    let mut next = 0;
-    let mut is_among_unknown_additions = false;
-    for element in whole.children()? {
-        let element = element?;
-        let due = (next..items.len()).find(|&index| !items[index].may_be_missing());
-        let candidates = &items[next..due.map_or(items.len(), |due| due + 1)];
-        let mut found = find(schema, candidates, element.tag);
-        if found.is_none() {
-            // An addition may not have the tag of an optional component just before it, so such a tag is a repeated
-            // component. An addition may have the tag of any other component.
-            let optional_before = || items[..insertion_point].iter().rev().take_while(|item| item.may_be_missing());
-            let is_repeat = || optional_before().any(|item| takes(schema, item.ty, element.tag, false));
-            let is_at_insertion_point = next <= insertion_point && due.is_none_or(|due| due >= insertion_point);
-            if components.extensible && is_at_insertion_point && (is_among_unknown_additions || !is_repeat()) {
-                next = insertion_point;
-                is_among_unknown_additions = true;
-                additions.push(element.whole);
-                continue;
-            }
-            found = candidates.iter().rposition(|item| takes_unknown_alternative(schema, item.ty));
-        }
-        let Some(index) = found.map(|index| next + index) else {
-            return Err(match due {
-                Some(due) => element.error(format!("expected `{}`, found {}", items[due].name, element.tag)),
-                None => no_component(&element),
-            });
-        };
-        values[index] = Some(value(schema, items[index].ty, element, additions)?);
-        next = index + 1;
-    }
-    Ok(values)
-}
-
-fn set<'a>(
-    schema: &Schema,
-    components: &Members<Component>,
-    whole: Tlv<'a>,
-    additions: &mut Additions<'a>,
-) -> Result<Slots, Error> {
-    let items = &components.items;
-    let mut values = vec![None; items.len()];
-    let mut unknown = vec![];
-    for element in whole.children()? {
-        let element = element?;
-        let Some(index) = find(schema, items, element.tag) else {
-            // Each component can take at most one unknown element, and one more is enough to cause an error. So there
-            // is no need to keep more.
-            if unknown.len() <= items.len() {
-                unknown.push(element);
-            } else {
-                additions.push(element.whole);
-            }
-            continue;
-        };
-        if values[index].replace(value(schema, items[index].ty, element, additions)?).is_some() {
-            return Err(element.error(format!("`{}` appears twice", items[index].name)));
-        }
-    }
-    // An unknown element may be a new alternative of an extensible CHOICE. That is decided last, when it is clear which
-    // components are still without a value.
-    for element in unknown {
-        let vacant = (0..items.len()).filter(|&index| values[index].is_none());
-        let choices = vacant.filter(|&index| takes_unknown_alternative(schema, items[index].ty));
-        match choices.min_by_key(|&index| items[index].may_be_missing()) {
-            Some(index) if !(components.extensible && items[index].may_be_missing()) => {
-                values[index] = Some(value(schema, items[index].ty, element, additions)?);
-            }
-            _ if components.extensible => additions.push(element.whole),
-            _ => return Err(no_component(&element)),
-        }
-    }
-    Ok(values)
-}
-
-fn no_component(element: &Tlv<'_>) -> Error {
-    element.error(format!("no component has the tag {} here", element.tag))
+fn no_component(offset: usize, tag: Tag) -> Error {
+    Error::new(offset, format!("no component has the tag {tag} here"))
 }
 
 /// The index of the member that has this tag, or else of the first that accepts any tag.
@@ -206,13 +347,19 @@ fn find(schema: &Schema, members: &[Component], tag: Tag) -> Option<usize> {
     taking(false).or_else(|| taking(true))
 }
 
-fn takes(schema: &Schema, ty: TypeId, tag: Tag, any: bool) -> bool {
-    match (schema[ty].outer_tag(), schema.kind(ty)) {
-        (Some(own), _) => own == tag,
-        (None, Kind::Choice(alternatives)) => {
-            alternatives.items.iter().any(|member| takes(schema, member.ty, tag, any))
-        }
-        (None, kind) => any && matches!(kind, Kind::Open),
+/// Whether a value of `ty` can begin with `tag`. An untagged open type counts only if `any` is set.
+#[inline]
+pub(crate) fn takes(schema: &Schema, ty: TypeId, tag: Tag, any: bool) -> bool {
+    match schema[ty].outer_tag() {
+        Some(own) => own == tag,
+        None => untagged_takes(schema, ty, tag, any),
+    }
+}
+
+fn untagged_takes(schema: &Schema, ty: TypeId, tag: Tag, any: bool) -> bool {
+    match schema.kind(ty) {
+        Kind::Choice(alternatives) => alternatives.items.iter().any(|member| takes(schema, member.ty, tag, any)),
+        kind => any && matches!(kind, Kind::Open),
     }
 }
 

@@ -8,9 +8,9 @@ use super::contents::{read_bits, write_bits};
 use crate::{Tag, TagClass, Undecodable as Error};
 
 /// What is wrong when the octets end inside a tag or a length.
-const HEADER_CUT_SHORT: &str = "the octets end where a value is due";
+pub(super) const HEADER_CUT_SHORT: &str = "the octets end where a value is due";
 /// What is wrong when the octets end inside contents of indefinite length.
-const CONTENTS_CUT_SHORT: &str = "the end-of-contents octets are missing";
+pub(super) const CONTENTS_CUT_SHORT: &str = "the end-of-contents octets are missing";
 
 /// One encoded value.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,15 @@ pub struct Tlv<'a> {
 }
 
 impl<'a> Tlv<'a> {
+    /// The element that has this header and all these octets.
+    #[inline]
+    pub(super) fn new(header: Header, whole: &'a [u8], offset: usize, depth: usize) -> Self {
+        let Header { tag, constructed, length: header_length, contents } = header;
+        let trailer = if contents.is_some() { 0 } else { 2 };
+        let contents = &whole[header_length..whole.len() - trailer];
+        Self { tag, constructed, contents, whole, offset, header_length, depth }
+    }
+
     /// An error at this element.
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error::new(self.offset, message)
@@ -118,11 +127,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// A reader at the start of `octets`.
     pub fn new(octets: &'a [u8]) -> Self {
-        Self::at_depth(octets, 0)
-    }
-
-    pub(crate) fn at_depth(octets: &'a [u8], depth: usize) -> Self {
-        Self { rest: octets, offset: 0, depth }
+        Self { rest: octets, offset: 0, depth: 0 }
     }
 
     /// Whether every element has been read.
@@ -134,38 +139,23 @@ impl<'a> Reader<'a> {
         Error::new(self.offset, message)
     }
 
-    /// The error for an element that is longer than what is left. Inside another element, more input would not help.
-    fn overrun(&self, message: impl Into<String>) -> Error {
-        Error { is_cut_short: self.depth == 0, ..self.error(message) }
-    }
-
-    fn framing_error(&self, message: &'static str) -> Error {
-        if [HEADER_CUT_SHORT, CONTENTS_CUT_SHORT].contains(&message) {
-            self.overrun(message)
-        } else {
-            self.error(message)
-        }
-    }
-
     /// The next element, which must be there.
     pub fn element(&mut self) -> Result<Tlv<'a>, Error> {
         if self.depth > MAX_NESTING {
-            return Err(self.error(format!("nesting deeper than the limit of {MAX_NESTING}")));
+            return Err(self.error(too_deep()));
         }
-        let header = header(self.rest).map_err(|message| self.framing_error(message))?;
+        let header = header(self.rest).map_err(|message| self.error(message))?;
         let after = &self.rest[header.length..];
-        let (length, trailer) = match header.contents {
-            Some(length) if length <= after.len() => (length, 0),
-            Some(length) => {
-                return Err(self.overrun(format!("the length is {length}, but {} octets follow", after.len())));
-            }
-            None => (indefinite_length(after).map_err(|message| self.framing_error(message))?, 2),
+        let length = match header.contents {
+            Some(length) if length <= after.len() => length,
+            Some(_) => return Err(self.error(too_long(header.contents, after.len()))),
+            None => indefinite_length(after).map_err(|message| self.error(message))? + 2,
         };
-        let (whole, rest) = self.rest.split_at(header.length + length + trailer);
-        let Header { tag, constructed, length: header_length, .. } = header;
-        let (offset, depth) = (self.offset, self.depth);
-        (self.rest, self.offset) = (rest, offset + whole.len());
-        Ok(Tlv { tag, constructed, contents: &after[..length], whole, offset, header_length, depth })
+        let (whole, rest) = self.rest.split_at(header.length + length);
+        let element = Tlv::new(header, whole, self.offset, self.depth);
+        self.rest = rest;
+        self.offset += whole.len();
+        Ok(element)
     }
 
     /// The next element, if there is one and it has this tag.
@@ -200,15 +190,28 @@ impl<'a> Iterator for Reader<'a> {
     }
 }
 
-struct Header {
-    tag: Tag,
-    constructed: bool,
-    length: usize,
-    /// The length of the contents, or `None` if it is indefinite.
-    contents: Option<usize>,
+pub(super) fn too_deep() -> String {
+    format!("nesting deeper than the limit of {MAX_NESTING}")
 }
 
-fn header(octets: &[u8]) -> Result<Header, &'static str> {
+/// What is wrong when only `following` octets follow a definite length.
+pub(super) fn too_long(length: Option<usize>, following: usize) -> String {
+    format!("the length is {}, but {following} octets follow", length.unwrap_or(0))
+}
+
+/// The identifier and length octets of an element.
+#[derive(Clone, Copy)]
+pub(crate) struct Header {
+    pub tag: Tag,
+    pub constructed: bool,
+    /// How many octets the identifier and the length take.
+    pub length: usize,
+    /// The length of the contents, or `None` if it is indefinite.
+    pub contents: Option<usize>,
+}
+
+#[inline]
+pub(super) fn header(octets: &[u8]) -> Result<Header, &'static str> {
     let mut rest = octets.iter().copied();
     let mut next = || rest.next().ok_or(HEADER_CUT_SHORT);
     let first = next()?;
@@ -238,7 +241,7 @@ fn header(octets: &[u8]) -> Result<Header, &'static str> {
 }
 
 /// The length of contents in the indefinite form: the number of octets before the matching end-of-contents octets.
-fn indefinite_length(octets: &[u8]) -> Result<usize, &'static str> {
+pub(super) fn indefinite_length(octets: &[u8]) -> Result<usize, &'static str> {
     let (mut at, mut open) = (0usize, 1usize);
     loop {
         let rest = octets.get(at..).filter(|rest| !rest.is_empty()).ok_or(CONTENTS_CUT_SHORT)?;

@@ -167,7 +167,7 @@ impl Decoder<'_> {
                     self.open(|decoder| decoder.group(addition, false, &mut held))?;
                 } else {
                     self.fields.with_length()?;
-                    self.passed_over.push(UnknownExtension { ty, identity: format!("number {}", index + 1) });
+                    self.passed_over.push(UnknownExtension::new(ty, format!("number {}", index + 1)));
                 }
             }
         }
@@ -205,7 +205,7 @@ impl Decoder<'_> {
             }
             let mut element = vec![];
             ber::write_element(tag, self.fields.with_length()?, &mut element);
-            self.passed_over.push(UnknownExtension { ty, identity: tag.to_string() });
+            self.passed_over.push(UnknownExtension::new(ty, tag.to_string()));
             return Ok(Value::Open(Open::Encoded(element)));
         };
         let read = |decoder: &mut Self| {

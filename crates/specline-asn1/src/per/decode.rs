@@ -137,7 +137,7 @@ impl Decoder<'_> {
 
     /// Notes an unknown addition. `addition` counts from zero.
     fn pass_over(&mut self, ty: TypeId, addition: usize) {
-        self.passed_over.push(UnknownExtension { ty, identity: format!("number {}", addition as u64 + 1) });
+        self.passed_over.push(UnknownExtension::new(ty, format!("number {}", addition as u64 + 1)));
     }
 
     fn choice(

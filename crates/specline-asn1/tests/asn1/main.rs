@@ -13,6 +13,7 @@ mod modules;
 mod notation;
 mod oer;
 mod per;
+mod records;
 mod round_trip;
 mod support;
 mod tagging;

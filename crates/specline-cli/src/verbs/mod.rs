@@ -108,6 +108,7 @@ impl Verb {
                 | Self::Conform(_)
                 | Self::Count(_)
                 | Self::Coverage(_)
+                | Self::Decode(_)
                 | Self::Diff(_)
                 | Self::Expand(_)
                 | Self::Export(_)
