@@ -5,6 +5,7 @@
 mod compile;
 mod conform;
 mod cover;
+mod decode;
 mod encodings;
 mod expand;
 mod export;
@@ -13,6 +14,7 @@ mod releases;
 mod requests;
 mod run;
 mod served;
+mod tap_files;
 mod verbs;
 mod verify;
 mod wire;
@@ -44,6 +46,8 @@ enum Job {
     Compile,
     /// Reading definitions, beside asn1c and Erlang
     Load,
+    /// Decoding TAP3 files to JSON, beside asn1c, Erlang and rasn
+    Decode,
     /// Comparing two editions of definitions, beside reading them
     Releases,
     /// Covering suites, beside PICT
@@ -96,6 +100,7 @@ impl Bench {
                 Job::Encodings => encodings::run(&bed, target),
                 Job::Compile => compile::run(&bed, target),
                 Job::Load => load::run(&bed),
+                Job::Decode => decode::run(&bed, target),
                 Job::Releases => releases::run(&bed),
                 Job::Cover => cover::run(&bed),
                 Job::Run => run::run(&bed),
