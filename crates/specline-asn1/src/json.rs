@@ -78,9 +78,11 @@ pub fn write(schema: &Schema, ty: TypeId, value: &Value, out: &mut Vec<u8>) {
 #[inline]
 pub(crate) fn write_octets(octets: &[u8], out: &mut Vec<u8>) {
     let digit = |half: u8| b"0123456789ABCDEF"[usize::from(half & 0xF)];
-    out.push(b'"');
-    out.extend(octets.iter().flat_map(|&octet| [digit(octet >> 4), digit(octet)]));
-    out.push(b'"');
+    let start = out.len();
+    out.resize(start + 2 * octets.len() + 2, b'"');
+    for (pair, &octet) in out[start + 1..].chunks_exact_mut(2).zip(octets) {
+        pair.copy_from_slice(&[digit(octet >> 4), digit(octet)]);
+    }
 }
 
 /// Appends `"name":`.

@@ -8,11 +8,11 @@ mod tlv;
 
 pub use contents::{encode_oid, may_hold_decimal_real, read_integer, read_oid, write_arcs, write_oid};
 pub(crate) use contents::{read_contents, small_integer};
+pub(crate) use cursor::Step;
 pub(crate) use decode::{Decoder, read, takes};
 pub use decode::{decode, unknown_additions};
 pub(crate) use encode::contents as write_contents;
 pub use encode::{encode, write};
-pub(crate) use tlv::Header;
 pub use tlv::{Reader, Tlv, normalized, write_element, write_length, write_nested, write_tag};
 
 pub use crate::Undecodable as Error;

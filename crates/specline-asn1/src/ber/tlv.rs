@@ -46,7 +46,7 @@ impl<'a> Tlv<'a> {
     /// The elements inside it.
     pub fn children(&self) -> Result<Reader<'a>, Error> {
         if !self.constructed {
-            return Err(self.error(format!("{} is primitive, but must be constructed", self.tag)));
+            return Err(self.error(not_constructed(self.tag)));
         }
         Ok(Reader { rest: self.contents, offset: self.offset + self.header_length, depth: self.depth + 1 })
     }
@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
         let after = &self.rest[header.length..];
         let length = match header.contents {
             Some(length) if length <= after.len() => length,
-            Some(_) => return Err(self.error(too_long(header.contents, after.len()))),
+            Some(length) => return Err(self.error(too_long(length, after.len()))),
             None => indefinite_length(after).map_err(|message| self.error(message))? + 2,
         };
         let (whole, rest) = self.rest.split_at(header.length + length);
@@ -190,13 +190,17 @@ impl<'a> Iterator for Reader<'a> {
     }
 }
 
+pub(super) fn not_constructed(tag: Tag) -> String {
+    format!("{tag} is primitive, but must be constructed")
+}
+
 pub(super) fn too_deep() -> String {
     format!("nesting deeper than the limit of {MAX_NESTING}")
 }
 
 /// What is wrong when only `following` octets follow a definite length.
-pub(super) fn too_long(length: Option<usize>, following: usize) -> String {
-    format!("the length is {}, but {following} octets follow", length.unwrap_or(0))
+pub(super) fn too_long(length: usize, following: usize) -> String {
+    format!("the length is {length}, but {following} octets follow")
 }
 
 /// The identifier and length octets of an element.
@@ -210,7 +214,7 @@ pub(crate) struct Header {
     pub contents: Option<usize>,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn header(octets: &[u8]) -> Result<Header, &'static str> {
     let mut rest = octets.iter().copied();
     let mut next = || rest.next().ok_or(HEADER_CUT_SHORT);

@@ -9,7 +9,7 @@ mod shortcuts;
 use std::io::{self, Read};
 
 use self::shortcuts::Shortcuts;
-use crate::ber::{self, Decoder};
+use crate::ber::{self, Decoder, Step};
 use crate::notation::{self, Style};
 use crate::window::Window;
 use crate::{Encoding, Name, Schema, Strictness, TypeId, Undecodable, UnknownExtension, Value, Violation, json};
@@ -114,7 +114,7 @@ impl RecordFormat<'_> {
         match (printer.refusal, printer.decoder.cursor.window.failure) {
             (Some(error), _) => Err(RecordFailure::Output(error)),
             (None, Some(error)) => Err(RecordFailure::Input(error)),
-            (None, None) => outcome.map_err(|error| RecordFailure::Undecodable(printer.record, error)),
+            (None, None) => outcome.map_err(|error| RecordFailure::Undecodable(printer.record, *error)),
         }
     }
 }
@@ -142,7 +142,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn records(&mut self) -> Result<RecordCounts, Undecodable> {
+    fn records(&mut self) -> Step<RecordCounts> {
         let mut fillers = 0;
         while self.refusal.is_none() && self.decoder.cursor.window.fill(1) {
             if self.is_at_filler() {
@@ -171,12 +171,12 @@ impl Printer<'_> {
         self.format.encoding != Encoding::Ber || octet == 0 || !cursor.tag().is_some_and(is_tag)
     }
 
-    fn record(&mut self) -> Result<(), Undecodable> {
+    fn record(&mut self) -> Step<()> {
         self.record = RecordPlace { number: self.record.number + 1, offset: self.decoder.cursor.window.offset() };
         self.line_start = Some(self.text.len());
         if self.format.encoding == Encoding::Ber {
-            let header = self.decoder.cursor.element()?;
-            self.part(self.format.ty, header)?;
+            self.decoder.cursor.element()?;
+            self.part(self.format.ty)?;
         } else {
             self.record_in_memory()?;
         }
@@ -186,7 +186,7 @@ impl Printer<'_> {
     }
 
     /// Prints a record whose encoding does not tell its length in advance. It is tried until enough has been read.
-    fn record_in_memory(&mut self) -> Result<(), Undecodable> {
+    fn record_in_memory(&mut self) -> Step<()> {
         let RecordFormat { ty, encoding, .. } = self.format;
         let window = &mut self.decoder.cursor.window;
         let start = window.offset();
@@ -194,11 +194,13 @@ impl Printer<'_> {
             match encoding.decode_first(self.schema, ty, window.rest()) {
                 Ok(decoded) => break decoded,
                 Err(error) if error.is_cut_short && window.grow() => {}
-                Err(error) => return Err(Undecodable { offset: start + error.offset, ..error }),
+                Err(error) => return Err(Undecodable { offset: start + error.offset, ..error }.into()),
             }
         };
         if decoded.length == 0 {
-            return Err(Undecodable::new(start, "a value of this type takes no octets, so these are none of its"));
+            return Err(
+                Undecodable::new(start, "a value of this type takes no octets, so these are none of its").into()
+            );
         }
         window.advance(decoded.length);
         self.decoder.passed_over.append(&mut decoded.passed_over);
@@ -234,7 +236,7 @@ impl Printer<'_> {
 
     /// Is called after each element of a list. It hands on the text of a long record.
     #[inline]
-    fn after_element(&mut self) -> Result<(), Undecodable> {
+    fn after_element(&mut self) -> Step<()> {
         if self.line_start.is_some_and(|start| self.text.len() - start < GATHERED_BYTES) {
             return Ok(());
         }
@@ -244,7 +246,7 @@ impl Printer<'_> {
             self.hand_on();
         }
         // This error only ends the reading. The caller is told of the refusal instead.
-        self.refusal.as_ref().map_or(Ok(()), |_| Err(Undecodable::new(0, "")))
+        self.refusal.as_ref().map_or(Ok(()), |_| Err(Undecodable::new(0, "").into()))
     }
 
     /// Drops what is not sure of a record that has failed. A short record is dropped whole, with its findings.

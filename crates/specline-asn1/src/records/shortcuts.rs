@@ -7,13 +7,8 @@ use rustc_hash::FxHashSet;
 
 use crate::{ConstraintRule, End, Extent, Integers, Kind, Schema, StringKind, TypeId, Value, json};
 
-/// Numbers or sizes that are sure to conform.
-pub(super) type Permitted = Vec<RangeInclusive<i64>>;
-
-#[inline]
-pub(super) fn is_within(permitted: &Permitted, number: i64) -> bool {
-    permitted.iter().any(|range| range.contains(&number))
-}
+/// Numbers or sizes that are sure to conform. Others may conform too.
+type Permitted = RangeInclusive<i64>;
 
 /// How the values of a type are printed.
 pub(super) enum Shortcut {
@@ -71,7 +66,7 @@ fn shortcut(schema: &Schema, ty: TypeId, is_json: bool) -> Option<Shortcut> {
         return None;
     }
     let all_rules = |test: fn(&ConstraintRule) -> bool| schema.constraints(ty).all(|each| test(&each.rule));
-    let sizes = || all_rules(is_about_sizes).then(|| permitted(&schema.sizes(ty, Extent::Received)));
+    let sizes = || all_rules(is_about_sizes).then(|| permitted(&schema.sizes(ty, Extent::Received)))?;
     let is_unconstrained = schema.constraints(ty).next().is_none();
     let labels = |ending: &str| {
         let label = |name: &str| {
@@ -87,7 +82,7 @@ fn shortcut(schema: &Schema, ty: TypeId, is_json: bool) -> Option<Shortcut> {
     };
     Some(match *schema.kind(ty) {
         Kind::Integer(_) if is_json && all_rules(is_about_numbers) => {
-            Shortcut::Integer(permitted(&schema.integers(ty, Extent::Received)))
+            Shortcut::Integer(permitted(&schema.integers(ty, Extent::Received))?)
         }
         Kind::Octets if is_json => Shortcut::Octets(sizes()?),
         Kind::Text(StringKind::Bmp | StringKind::Universal) => return None,
@@ -140,9 +135,9 @@ fn is_made_of(rule: &ConstraintRule, test: fn(&ConstraintRule) -> bool) -> bool 
     }
 }
 
-/// Those of `integers` that fit in 64 bits.
-fn permitted(integers: &Integers) -> Permitted {
+/// The longest range of `integers` that fits in 64 bits.
+fn permitted(integers: &Integers) -> Option<Permitted> {
     let small = integers.intersection(&Integers::range(End::At(i64::MIN.into()), End::At(i64::MAX.into())));
     let ends = small.ranges().iter().map(|(lower, upper)| Some(lower.finite()?.to_i64()?..=upper.finite()?.to_i64()?));
-    ends.flatten().collect()
+    ends.flatten().max_by_key(|range| range.end().abs_diff(*range.start()))
 }
