@@ -90,7 +90,7 @@ fn erlang(bed: &Bed, module: &Path, sources: &Path) -> Result<Option<Peer>> {
 
 fn rasn(bed: &Bed, module: &Path, sources: &Path, target: &Path) -> Result<Option<Peer>> {
     let shell = &bed.shell;
-    let folder = target.join("peers");
+    let folder = target.join("rasn");
     let build =
         cmd!(shell, "cargo build --release --locked --manifest-path {sources}/Cargo.toml --target-dir {folder}");
     if build.env("TAP_MODULE", module).quiet().run().is_err() {

@@ -49,7 +49,7 @@ impl Violation {
     pub(crate) fn outside(shown: &str, broken: &crate::Constraint) -> Self {
         let constraint = broken.span.text().split_whitespace().join(" ");
         let message = format!("{shown} is outside the constraint {constraint}");
-        Self { path: vec![], message, source: Some(broken.span.clone()), is_inherited: false }
+        Self { path: vec![], message, source: Some(broken.span.clone()), is_inherited: false, is_about_contents: false }
     }
 
     /// The violation as an error at `span`, where the value is written.

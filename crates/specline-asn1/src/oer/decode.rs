@@ -73,6 +73,9 @@ impl Decoder<'_> {
             (Kind::Enumerated(members), _) => {
                 let number = self.fields.item()?;
                 let item = members.items.iter().find(|item| item.number == number);
+                if item.is_none() && members.extensible {
+                    self.passed_over.push(UnknownExtension::new(ty, number.to_string()));
+                }
                 item.map_or(Value::Integer(number), |item| Value::Enumerated(item.name.clone()))
             }
             (_, OerLayout::Float(format)) => {

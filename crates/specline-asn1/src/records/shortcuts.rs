@@ -88,7 +88,7 @@ fn shortcut(schema: &Schema, ty: TypeId, is_json: bool) -> Option<Shortcut> {
         Kind::Text(StringKind::Bmp | StringKind::Universal) => return None,
         Kind::Text(kind) if is_json && kind.stand_in().is_none() => Shortcut::Text(kind, sizes()?),
         // The components of a SET and the elements of a SET OF are printed in another order than they may come in.
-        Kind::List { is_set: false, .. } => Shortcut::List(sizes()?),
+        Kind::List { is_set: false, .. } if schema.information_elements(ty).is_none() => Shortcut::List(sizes()?),
         Kind::Record { is_set: false, .. } if is_unconstrained && !may_hold_governor(schema, ty) => labels(" "),
         Kind::Choice(_) if is_unconstrained => labels(" : "),
         _ => return None,

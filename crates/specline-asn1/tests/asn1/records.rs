@@ -101,9 +101,13 @@ const COMMON: &str = "
     Small ::= INTEGER (0..5)
     Inner ::= SEQUENCE { n Small OPTIONAL, ... }
     KIND ::= CLASS { &id INTEGER UNIQUE, &Type }
-    Kinds KIND ::= { { &id 0, &Type Inner } | { &id 1, &Type Small }, ... }";
+    Kinds KIND ::= { { &id 0, &Type Inner } | { &id 1, &Type Small }, ... }
+    Presence ::= ENUMERATED { optional, mandatory }
+    IE ::= CLASS { &id INTEGER UNIQUE, &Type, &presence Presence }
+    Elements IE ::= { { &id 0, &Type Small, &presence mandatory } | { &id 1, &Type Inner, &presence optional } }";
 
-const LEAVES: [&str; 26] = [
+const LEAVES: [&str; 27] = [
+    "SEQUENCE OF SEQUENCE { id IE.&id ({Elements}), value IE.&Type ({Elements}{@.id}) }",
     "INTEGER",
     "INTEGER { one(1) } (-3..4 | 200)",
     "INTEGER (0<..MAX) (MIN..<300)",
@@ -325,9 +329,7 @@ fn records_in_per_and_oer_are_read_from_a_stream() {
     let value =
         |n: usize| Value::Record(vec![("n".into(), Value::integer(n)), ("text".into(), Value::Octets(vec![0; 3 * n]))]);
     for encoding in Encoding::ALL {
-        let Ok(records) = (0..50).map(|n| encoding.encode(schema, ty, &value(n))).collect::<Result<Vec<_>, _>>() else {
-            panic!("{encoding} does not encode");
-        };
+        let records = (0..50).map(|n| encoding.encode(schema, ty, &value(n)).unwrap()).collect_vec();
         let input = records.concat();
         let format = RecordFormat { encoding, fillers: &[], ..format(&loaded) };
         let cut = &input[..input.len() - 1];
