@@ -46,7 +46,11 @@ pub fn bind(scope: LineScope<'_>, line: &Line, defaults: Defaults) -> Outcome<Fo
     let scoping = Scoping::resolve(scope, line, operation, expects_error)?;
     let phase = line.phase;
     let form = Form { span, phase, label, nest, operation, like, scoping, syntax, reply, expectations: vec![] };
-    form.with_expectations(scope, &line.expectations)
+    let form = match operation {
+        Operation::Value(ty) => form.with_replies(scope, ty, &line.expectations)?,
+        _ => form.with_expectations(scope, &line.expectations)?,
+    };
+    form.check_company(scope.earlier).map(|()| form)
 }
 
 /// An operation, the type of what it sends, and the type of what comes back.

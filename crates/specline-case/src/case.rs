@@ -11,7 +11,7 @@ use specline_source::{Outcome, Phrase};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::notation::time_text;
-use crate::{Flow, Form, Layout, LineScope, Operation, Reference};
+use crate::{Flow, Form, Layout, LineScope, Operation, Probe, Reference};
 
 /// What the cases of one test share.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,8 @@ pub struct Test {
     pub restores_once: bool,
     /// `ENCODING`: how the values of its VALUE lines are sent. Its cases' ids are computed from BER all the same.
     pub encoding: Encoding,
+    /// `ALIVE`: the message that shows whether a device still works.
+    pub probe: Option<Probe>,
 }
 
 impl Test {
@@ -145,7 +147,7 @@ impl Case {
         Flow::of(self.steps.iter().map(|step| &step.form))
     }
 
-    /// Whether it sends any request. VALUE lines do not, and neither does a WAIT that expects nothing.
+    /// Whether it needs an element, wherever it runs. A VALUE line or a WAIT that expects nothing does not.
     pub fn involves_element(&self) -> bool {
         self.steps.iter().any(|step| step.form.operation.is_request() || !step.form.expectations.is_empty())
     }

@@ -41,6 +41,10 @@ pub struct Expectation {
 pub enum Expected {
     /// The value in the reply.
     Reply,
+    /// A device's reply to a VALUE line, which is of this type.
+    Message(TypeId),
+    /// No further reply to a VALUE line, or none of this type that matches.
+    NoMessage(TypeId),
     /// The attribute's value afterwards; after a CREATE, the attributes of the new object.
     Value,
     /// A refusal with this error, or with any.
@@ -84,6 +88,8 @@ impl Expectation {
     ) -> Self {
         let (subject, preposition) = match what {
             Expected::Reply => ("REPLY".into(), ""),
+            Expected::Message(ty) => (format!("REPLY {}", model.schema.qualified_name(ty)), ""),
+            Expected::NoMessage(ty) => (format!("NO REPLY {}", model.schema.qualified_name(ty)), ""),
             Expected::Value => ("VALUE".into(), ""),
             Expected::Any => ("ANY".into(), ""),
             Expected::Selected => ("SELECTED".into(), ""),
@@ -150,10 +156,10 @@ impl Expectation {
         let span = written.text.span();
         let unfit = |message: &str| Diagnostic::error(Topic::Meaning, &span, message);
         let own_class = match (&written.what, operation) {
-            (_, Operation::Value(_)) => {
-                return Err(unfit("a VALUE line is sent to no element, so nothing can be expected of it"));
-            }
-            (ExpectKind::Reply | ExpectKind::Value | ExpectKind::Error(_) | ExpectKind::Any, Operation::Wait(..)) => {
+            (
+                ExpectKind::Reply(_) | ExpectKind::Value | ExpectKind::Error(_) | ExpectKind::Any,
+                Operation::Wait(..),
+            ) => {
                 return Err(unfit("a WAIT line sends nothing, so only events and objects can be expected of it"));
             }
             (ExpectKind::Object { on: Some(label), .. } | ExpectKind::Event { source: Some((label, _)), .. }, _) => {
@@ -166,7 +172,9 @@ impl Expectation {
         let mut at = None;
         let mut attributes = vec![];
         let (what, syntax, name) = match &written.what {
-            ExpectKind::Reply => (Expected::Reply, reply, operation.name(model)),
+            ExpectKind::Reply(None) => (Expected::Reply, reply, operation.name(model)),
+            ExpectKind::Reply(Some(_)) => return Err(unfit("only a VALUE line names the type of its reply")),
+            ExpectKind::NoReply(_) => return Err(unfit("only a VALUE line can expect no reply")),
             ExpectKind::Value => {
                 if !matches!(operation, Operation::Create(_)) && operation.readable_field(model).is_none() {
                     return Err(unfit("this line has no attribute that can be read back")
@@ -220,18 +228,22 @@ impl Expectation {
                 return Err(error.hint("the line's own clauses stand before `EXPECT`"));
             }
         };
-        let wording = written.text.to_string().trim_start_matches("EXPECT").trim_start().into();
-        Ok(Self {
-            span,
-            wording,
+        Ok(Self { source, at, attributes, ..Self::written(written, what, pattern) })
+    }
+
+    /// An expectation that is written in a plan or a script, and names no other object.
+    pub(crate) fn written(written: &Expect, what: Expected, pattern: Pattern) -> Self {
+        Self {
+            span: written.text.span(),
+            wording: written.text.to_string().trim_start_matches("EXPECT").trim_start().into(),
             what,
             quantity: written.quantity,
             pattern,
             within: written.within,
-            source,
-            at,
-            attributes,
-        })
+            source: None,
+            at: None,
+            attributes: vec![],
+        }
     }
 }
 

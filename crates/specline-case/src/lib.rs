@@ -4,6 +4,7 @@ mod bind;
 pub mod block;
 mod case;
 pub mod constant;
+mod dialogue;
 mod expectation;
 mod failed;
 mod filter;
@@ -22,6 +23,7 @@ mod set;
 
 pub use bind::{Defaults, bind};
 pub use case::{Address, Case, CaseId, Step, Test};
+pub use dialogue::Probe;
 pub use expectation::{Expectation, Expected, OtherObject};
 pub use failed::{asks_for_failure, has_wholly_failed, holds_failure, is_failure_at};
 pub use filter::event_filter;

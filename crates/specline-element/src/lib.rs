@@ -3,6 +3,7 @@
 //! Values are passed as BER. So an element in this process decodes what it gets, just as one in a rack does.
 
 pub mod defaults;
+mod device;
 mod error;
 pub mod filter;
 pub mod filter_tags;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 use specline_gdmo::ObjectName;
 
+pub use self::device::{Device, MessageSyntax, Reception, ReplyTimes};
 pub use self::error::CmipError;
 pub use self::inventory::{Inventory, InventoryObject};
 pub use self::message::{
@@ -82,6 +84,11 @@ pub trait Element: Send {
     /// Another association with the same element, for a parallel branch.
     fn associate(&self) -> Result<Box<dyn Element>, RigError> {
         Err(RigError::own("the element takes only one association, and parallel branches need more"))
+    }
+
+    /// The way to send it the messages of VALUE lines, if it takes them.
+    fn device(&mut self) -> Option<&mut dyn Device> {
+        None
     }
 
     /// Closes the association in an orderly way.

@@ -45,7 +45,9 @@ pub fn tests(
     let has_series = suite.tests().any(|(plan, _)| plan.test.restores_once);
     // Only the script says in which encoding a test is sent.
     let has_encoding = suite.tests().any(|(plan, _)| plan.test.encoding != Default::default());
-    if count <= MOST_SPELLED_OUT && !has_series && !has_encoding {
+    // The same goes for a test's probe.
+    let has_probe = suite.tests().any(|(plan, _)| plan.test.probe.is_some());
+    if count <= MOST_SPELLED_OUT && !has_series && !has_encoding && !has_probe {
         write_each_case(model, suite, out)
     } else {
         write_batches(count, links.script, out)

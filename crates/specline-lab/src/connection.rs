@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use specline_cmip::{Capture, ManagerProfile};
-use specline_element::{AttributeValue, Element, Event, Reply, Request, RigError};
+use specline_element::{AttributeValue, Device, Element, Event, Reply, Request, RigError};
 use specline_gdmo::{Model, ObjectName};
 
 use crate::link::TargetLink;
@@ -108,6 +108,10 @@ impl Element for Connection {
         let mut link = self.link.another();
         link.open()?;
         Ok(Box::new(Self { link, translation: self.translation.clone(), unreadable_events: 0 }))
+    }
+
+    fn device(&mut self) -> Option<&mut dyn Device> {
+        self.link.target.takes_messages().then_some(&mut self.link)
     }
 
     fn close(&mut self) -> Result<(), RigError> {

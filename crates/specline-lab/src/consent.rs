@@ -23,11 +23,13 @@ pub enum Risk {
     Invalid,
     /// A change to an attribute that cannot be read first, or cannot be written back.
     Unreadable,
+    /// A message to a device. The definitions do not say what it changes.
+    Value,
 }
 
 impl Risk {
     /// Every kind.
-    pub const ALL: [Self; 5] = [Self::Action, Self::Create, Self::Delete, Self::Invalid, Self::Unreadable];
+    pub const ALL: [Self; 6] = [Self::Action, Self::Create, Self::Delete, Self::Invalid, Self::Unreadable, Self::Value];
 
     /// The word for it in `allow` and `--allow`.
     pub fn word(self) -> &'static str {
@@ -37,6 +39,7 @@ impl Risk {
             Self::Delete => "delete",
             Self::Invalid => "invalid",
             Self::Unreadable => "unreadable",
+            Self::Value => "value",
         }
     }
 
@@ -86,6 +89,12 @@ impl Risks {
             }
         };
         [operation_risk, is_invalid.then_some(Risk::Invalid)].into_iter().flatten().collect()
+    }
+
+    /// The risks of a step in a dialogue with a device.
+    pub fn in_dialogue(step: &Step) -> Self {
+        let risks = [step.form.is_message().then_some(Risk::Value), step.invalid.as_ref().map(|_| Risk::Invalid)];
+        risks.into_iter().flatten().collect()
     }
 
     /// The union of the two sets.

@@ -17,7 +17,7 @@ use specline_source::parse::whole;
 use specline_source::{Diagnostic, Dialect, Disk, Outcome, Phrase, SourceFile, Sources, Topic, listing};
 use toml::Spanned;
 
-use crate::{Hook, LocalForm, Recovery, Risk, Route, Target, read_settings};
+use crate::{Hook, LocalForm, MessageSettings, Protocol, Recovery, Risk, Route, Target, read_settings};
 
 /// The contents of a lab.toml.
 pub struct Lab {
@@ -46,6 +46,10 @@ struct TargetEntry {
     command: Option<Vec<String>>,
     timeout: Option<Text>,
     pace: Option<Text>,
+    protocol: Option<Spanned<Protocol>>,
+    length_prefix: Option<Spanned<usize>>,
+    silence: Option<Text>,
+    settle: Option<Text>,
     allow: Vec<Text>,
     lock: Option<PathBuf>,
     lock_timeout: Option<Text>,
@@ -188,6 +192,7 @@ impl Lab {
             lab_file: Some(self.source.path().to_owned()),
             timeout: self.optional(&entry.timeout, read_timeout)?.unwrap_or(defaults.timeout),
             pace: self.optional(&entry.pace, read_time)?.unwrap_or(defaults.pace),
+            messages: self.message_settings(entry, &defaults.route)?,
             allowed: entry.allow.iter().map(|word| self.value(word, str::parse::<Risk>)).collect::<Outcome<_>>()?,
             lock_file: entry.lock.as_ref().map(|path| folder.join(path)),
             lock_timeout: self.optional(&entry.lock_timeout, read_time)?.unwrap_or(defaults.lock_timeout),
@@ -202,6 +207,31 @@ impl Lab {
             top: entry.top.as_ref().map(|name| (name.get_ref().clone(), self.source.span(name.span()))),
             local_forms: self.local_forms(&entry.local_forms)?,
             ..defaults
+        })
+    }
+
+    fn message_settings(&self, entry: &TargetEntry, route: &Route) -> Outcome<MessageSettings> {
+        let is_tcp = matches!(route, Route::Adapter(AdapterAddress::Tcp(_)));
+        let is_udp = matches!(route, Route::Adapter(AdapterAddress::Udp(_)));
+        if let Some(protocol) = entry.protocol.as_ref().filter(|_| !is_tcp && !is_udp) {
+            return Err(self.error(protocol, "`protocol` is only for a `tcp://` or `udp://` address"));
+        }
+        let protocol = entry.protocol.as_ref().map(|protocol| *protocol.get_ref());
+        let length_prefix = match &entry.length_prefix {
+            Some(octets) if !is_tcp || protocol == Some(Protocol::Adapter) => {
+                return Err(self.error(octets, "`length-prefix` is only for bare messages over TCP"));
+            }
+            Some(octets) if !(1..=4).contains(octets.get_ref()) => {
+                return Err(self.error(octets, "a length prefix has from 1 to 4 octets"));
+            }
+            octets => octets.as_ref().map(|octets| *octets.get_ref()),
+        };
+        let defaults = MessageSettings::default();
+        Ok(MessageSettings {
+            protocol: protocol.or(length_prefix.map(|_| Protocol::Bare)),
+            length_prefix: length_prefix.unwrap_or(defaults.length_prefix),
+            silence: self.optional(&entry.silence, read_timeout)?.unwrap_or(defaults.silence),
+            settle: self.optional(&entry.settle, read_time)?.unwrap_or(defaults.settle),
         })
     }
 

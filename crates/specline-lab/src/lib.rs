@@ -7,6 +7,7 @@
 
 mod connection;
 mod consent;
+mod device;
 mod discover;
 mod hooks;
 mod lab_file;
@@ -22,6 +23,7 @@ mod translation;
 
 pub use connection::Connection;
 pub use consent::{Risk, Risks};
+pub use device::{MessageSettings, Protocol};
 pub use discover::{Discovery, LeftOut, discover};
 pub use hooks::{Hook, Recovery};
 pub use lab_file::Lab;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use specline_cmip::{Capture, Layer, LayerFailure, Manager, ManagerProfile};
-use specline_element::{Element, Event, Reply, Request, RigError};
+use specline_element::{Device, Element, Event, Reply, Request, RigError};
 use specline_gdmo::Model;
 use specline_link::AdapterLink;
 
-use crate::{Route, Target};
+use crate::device::BareConnection;
+use crate::{Protocol, Route, Target};
 
 /// Sends and receives messages untranslated, in the forms that the target uses.
 pub(crate) struct TargetLink {
@@ -16,6 +17,8 @@ pub(crate) struct TargetLink {
     pub model: Arc<Model>,
     capture: Option<Capture>,
     line: Option<OpenLink>,
+    /// `Some` from the first bare message until the next request. No line of JSON is sent or read in that time.
+    pub bare: Option<BareConnection>,
     last_reply: Option<Instant>,
     /// Whether the last request got no answer. If so, closing aborts the association, since a release would probably
     /// get no answer either.
@@ -69,6 +72,7 @@ impl TargetLink {
             model,
             capture,
             line: None,
+            bare: None,
             last_reply: None,
             is_unanswered: false,
             epoch: Instant::now(),
@@ -91,18 +95,29 @@ impl TargetLink {
         }
         let line = match self.line.take() {
             Some(line) => line,
-            None => self.connect()?,
+            None => self.open_line()?,
         };
         Ok(self.line.insert(line).element())
     }
 
-    fn connect(&self) -> Result<OpenLink, RigError> {
+    /// The link to the adapter, if one has been opened.
+    pub(crate) fn adapter(&mut self) -> Result<&mut AdapterLink, RigError> {
+        match &mut self.line {
+            Some(OpenLink::Adapter(link)) => Ok(link),
+            _ => Err(RigError::link("the link is lost")),
+        }
+    }
+
+    fn open_line(&self) -> Result<OpenLink, RigError> {
         let timeout = self.target.timeout;
         match &self.target.route {
             Route::Cmip(address, profile) => {
                 let profile = ManagerProfile { timeout, ..ManagerProfile::clone(profile) };
                 let manager = Manager::connect(address, &profile, self.capture.as_ref());
                 Ok(OpenLink::Cmip(Box::new(manager.map_err(|failure| connection_error(address, &failure))?)))
+            }
+            Route::Adapter(_) if self.target.messages.protocol == Some(Protocol::Bare) => {
+                Err(RigError::own(format!("{} takes only the messages of VALUE lines", self.target)))
             }
             Route::Adapter(address) => {
                 Ok(OpenLink::Adapter(AdapterLink::open(Arc::clone(&self.model), address, timeout)?))
@@ -111,14 +126,25 @@ impl TargetLink {
     }
 
     pub(crate) fn submit(&mut self, request: &Request) -> Result<Vec<Reply>, RigError> {
+        self.keep_pace();
+        self.bare = None;
+        let outcome = self.open()?.submit(request);
+        self.is_unanswered = outcome.is_err();
+        self.note_reply();
+        outcome
+    }
+
+    /// Waits until the target's `pace` allows the next request.
+    pub(crate) fn keep_pace(&mut self) {
         if let Some(rest) = self.last_reply.and_then(|then| self.target.pace.checked_sub(then.elapsed())) {
             self.pause(rest);
             self.epoch += rest;
         }
-        let outcome = self.open()?.submit(request);
-        self.is_unanswered = outcome.is_err();
+    }
+
+    /// Notes the moment from which the `pace` is counted.
+    pub(crate) fn note_reply(&mut self) {
         self.last_reply = (!self.target.pace.is_zero()).then(Instant::now);
-        outcome
     }
 
     /// Sends a request during a wait for events. Reconnecting then would hide that events may have been lost.
@@ -130,6 +156,12 @@ impl TargetLink {
     }
 
     pub(crate) fn next_event(&mut self, wait: Duration) -> Result<Option<Event>, RigError> {
+        // In a dialogue, a wait for events must not take the replies that the next line has to find.
+        let is_in_dialogue = self.bare.is_some() || self.adapter().is_ok_and(|link| link.has_connection());
+        if is_in_dialogue {
+            std::thread::sleep(wait);
+            return Ok(None);
+        }
         match &mut self.line {
             Some(line) => line.element().next_event(wait),
             None => self.open()?.next_event(wait),
@@ -152,6 +184,7 @@ impl TargetLink {
     }
 
     pub(crate) fn close(&mut self) -> Result<(), RigError> {
+        self.hang_up();
         self.earlier_dropped_events = self.dropped_events();
         let mut released = Ok(());
         if let Some(mut line) = self.line.take() {

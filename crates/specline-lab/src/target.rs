@@ -10,7 +10,7 @@ use specline_cmip::ManagerProfile;
 use specline_link::AdapterAddress;
 use specline_source::Span;
 
-use crate::{Hook, LocalForm, Lock, Recovery, Risks, shared_files};
+use crate::{Hook, LocalForm, Lock, MessageSettings, Recovery, Risks, shared_files};
 
 /// RFC 1006's port.
 const CMIP_PORT: u16 = 102;
@@ -28,6 +28,8 @@ pub struct Target {
     pub timeout: Duration,
     /// The least time from one reply to the next request.
     pub pace: Duration,
+    /// How the messages of VALUE lines are exchanged with it.
+    pub messages: MessageSettings,
     /// What the lab has consented to.
     pub allowed: Risks,
     /// An additional lock file, which several machines can share.
@@ -54,7 +56,8 @@ pub struct Target {
 pub enum Route {
     /// By CMIP, at `host:port`.
     Cmip(String, Box<ManagerProfile>),
-    /// Through an adapter, by JSON lines.
+    /// Through an adapter, by JSON lines. At a TCP or UDP address there may instead be a device, which takes bare
+    /// messages: see [`Target::takes_bare_messages`].
     Adapter(AdapterAddress),
 }
 
@@ -62,7 +65,7 @@ impl Route {
     /// Parses `cmip://host:port`, `tcp://host:port`, `udp://host:port` or `unix:path`. A path is relative to `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self, String> {
         let unknown = || {
-            "an address is `cmip://host:port`, or for an adapter `tcp://host:port`, `udp://host:port` or `unix:path`"
+            "an address is `cmip://host:port`, or for an adapter or a device `tcp://host:port`, `udp://host:port` or `unix:path`"
                 .into()
         };
         match text.split_once(':').ok_or_else(unknown)? {
@@ -134,6 +137,7 @@ impl Target {
             route,
             timeout: ManagerProfile::default().timeout,
             pace: Duration::ZERO,
+            messages: MessageSettings::default(),
             allowed: Risks::default(),
             lock_file: None,
             lock_timeout: Duration::from_secs(60),

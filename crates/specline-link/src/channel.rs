@@ -3,7 +3,7 @@
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpStream, ToSocketAddrs, UdpSocket};
+use std::net::{Shutdown, UdpSocket};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -12,6 +12,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use specline_element::RigError;
+
+use crate::socket::{connect_tcp, connect_udp};
 
 /// The longest line that is accepted, in octets.
 const MAX_LINE: u64 = 16 << 20;
@@ -77,20 +79,11 @@ impl Channel {
                 Self::over(output, input, move || reap(child))
             }
             AdapterAddress::Tcp(address) => {
-                let mut outcome = Err(no_address());
-                for candidate in address.to_socket_addrs()? {
-                    outcome = outcome.or_else(|_| TcpStream::connect_timeout(&candidate, timeout));
-                }
-                let stream = outcome?;
-                stream.set_nodelay(true)?;
+                let stream = connect_tcp(address, timeout)?;
                 Self::over(stream.try_clone()?, stream.try_clone()?, move || drop(stream.shutdown(Shutdown::Both)))
             }
             AdapterAddress::Udp(address) => {
-                let peer = address.to_socket_addrs()?.next().ok_or_else(no_address)?;
-                let any: SocketAddr =
-                    if peer.is_ipv4() { (Ipv4Addr::UNSPECIFIED, 0).into() } else { (Ipv6Addr::UNSPECIFIED, 0).into() };
-                let socket = Arc::new(UdpSocket::bind(any)?);
-                socket.connect(peer)?;
+                let socket = Arc::new(connect_udp(address)?);
                 socket.set_read_timeout(Some(UDP_POLL))?;
                 Self::over(Datagrams(Arc::clone(&socket)), Datagrams(socket), || ())
             }
@@ -153,10 +146,6 @@ impl Drop for Channel {
             hang_up();
         }
     }
-}
-
-fn no_address() -> io::Error {
-    io::Error::other("the name has no address")
 }
 
 /// Sends each line that is not blank to `lines`. The last item is the error that ended the reading.

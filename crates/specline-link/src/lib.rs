@@ -2,9 +2,14 @@
 //!
 //! Each request is one line with an `id`, and is answered by one line with the same `id`. A line with an `event` may
 //! come at any moment. docs/lab.md defines the lines.
+//!
+//! A device that needs no adapter gets the messages of VALUE lines through a [`BareLink`].
 
+mod bare;
 mod channel;
 mod lines;
+mod messages;
+mod socket;
 mod value;
 
 use std::collections::VecDeque;
@@ -19,6 +24,8 @@ use specline_gdmo::{Model, ObjectName};
 
 use crate::channel::Channel;
 use crate::lines::{AdapterLine, RequestLine};
+use crate::messages::AdapterConnection;
+pub use bare::BareLink;
 pub use channel::AdapterAddress;
 
 /// How many events may be queued. Beyond that, the oldest are dropped.
@@ -32,6 +39,7 @@ pub struct AdapterLink {
     last_id: u64,
     events: VecDeque<Event>,
     dropped_events: u64,
+    connection: AdapterConnection,
 }
 
 impl AdapterLink {
@@ -39,7 +47,8 @@ impl AdapterLink {
     pub fn open(model: Arc<Model>, address: &AdapterAddress, timeout: Duration) -> Result<Self, RigError> {
         let channel = Channel::open(address, timeout)
             .map_err(|error| RigError::link(format!("cannot reach {address}: {error}")))?;
-        Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new(), dropped_events: 0 })
+        let connection = AdapterConnection::default();
+        Ok(Self { model, channel, timeout, last_id: 0, events: VecDeque::new(), dropped_events: 0, connection })
     }
 
     /// Whether the link is still up. A timeout does not close it.

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
-use specline_asn1::{Oid, TypeId, ber, json};
+use specline_asn1::{Encoding, Oid, TypeId, Value, ber, json};
 use specline_element::{
-    AttributeValue, CmipError, Event, Modification, ModifyOperator, Naming, Refusal, Reply, Request, RigError,
-    global_form, object_class,
+    AttributeValue, CmipError, Event, MessageSyntax, Modification, ModifyOperator, Naming, Reception, Refusal, Reply,
+    Request, RigError, global_form, object_class,
 };
 use specline_gdmo::{Action, Attribute, Class, Model, Notification, ObjectName, Parameter, Template};
 
@@ -32,9 +32,27 @@ pub(crate) struct RequestLine {
     value: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ber: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    connection: Option<u64>,
+    /// For a message, the word of its encoding as `encoding`, and its octets under that word.
+    #[serde(flatten)]
+    encoded: BTreeMap<&'static str, String>,
 }
 
 impl RequestLine {
+    pub(crate) fn message(model: &Model, connection: u64, syntax: MessageSyntax, octets: &[u8]) -> Self {
+        let MessageSyntax { ty, encoding } = syntax;
+        let decoded = encoding.decode(&model.schema, ty, octets).ok();
+        Self {
+            op: "value",
+            name: Some(model.schema.type_name(ty).into()),
+            value: decoded.and_then(|decoded| value_to_json(model, ty, &decoded.value)),
+            connection: Some(connection),
+            encoded: [("encoding", encoding.word().into()), (encoding.word(), hex::encode(octets))].into(),
+            ..Self::default()
+        }
+    }
+
     fn to(model: &Model, op: &'static str, request: &Request) -> Self {
         Self {
             op,
@@ -120,8 +138,12 @@ fn registration<T: Template>(
 
 fn to_json(model: &Model, subject: &Oid, octets: &[u8]) -> Option<Box<RawValue>> {
     let syntax = model.schema.registered(subject)?;
+    value_to_json(model, syntax, &ber::decode(&model.schema, syntax, octets).ok()?)
+}
+
+fn value_to_json(model: &Model, syntax: TypeId, value: &Value) -> Option<Box<RawValue>> {
     let mut text = vec![];
-    json::write(&model.schema, syntax, &ber::decode(&model.schema, syntax, octets).ok()?, &mut text);
+    json::write(&model.schema, syntax, value, &mut text);
     RawValue::from_string(String::from_utf8(text).ok()?).ok()
 }
 
@@ -136,6 +158,12 @@ pub(crate) struct AdapterLine {
     #[serde(default, deserialize_with = "even_null")]
     value: Option<Box<RawValue>>,
     ber: Option<String>,
+    aper: Option<String>,
+    uper: Option<String>,
+    oer: Option<String>,
+    /// Whether the device has closed the connection on which a message went.
+    #[serde(default)]
+    pub closed: bool,
     #[serde(default)]
     objects: Vec<AdapterLine>,
     #[serde(default)]
@@ -172,6 +200,39 @@ impl AdapterLine {
                 hex::decode(digits).map(Some).map_err(|error| unusable_line(format!("in `ber`: {error}")))
             }
             (None, value) => value.map(|(json, syntax)| encode(model, syntax, json)).transpose(),
+        }
+    }
+
+    /// What an answer to a message holds, if anything. `encoding` is that of the message.
+    pub(crate) fn reply(
+        &self,
+        model: &Model,
+        syntax: Option<MessageSyntax>,
+        encoding: Encoding,
+    ) -> Result<Option<Reception>, RigError> {
+        if let Some(why) = &self.error {
+            return Ok(Some(Reception::Undelivered(format!("the adapter says {why:?}"))));
+        }
+        let digits = |encoding| match encoding {
+            Encoding::Ber => &self.ber,
+            Encoding::AlignedPer => &self.aper,
+            Encoding::UnalignedPer => &self.uper,
+            Encoding::Oer => &self.oer,
+        };
+        if let Some(digits) = digits(encoding) {
+            let octets = hex::decode(digits).map_err(|error| unusable_line(format!("in `{encoding}`: {error}")))?;
+            return Ok(Some(Reception::Reply(octets)));
+        }
+        match (&self.value, syntax) {
+            (Some(json), Some(MessageSyntax { ty, .. })) => Ok(Some(match value::read(model, ty, json) {
+                Ok(value) => Reception::Transcoded(ber::encode(&model.schema, ty, &value)),
+                Err(why) => Reception::Broken(vec![], why),
+            })),
+            (Some(json), None) => Ok(Some(Reception::Broken(vec![], format!("the adapter gives {}", json.get())))),
+            (None, _) if Encoding::ALL.into_iter().any(|other| digits(other).is_some()) => {
+                Err(unusable_line(format!("its reply is not in the encoding {encoding}")))
+            }
+            (None, _) => Ok(None),
         }
     }
 

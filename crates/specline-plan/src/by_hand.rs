@@ -28,6 +28,7 @@ pub struct HandReader<'r> {
 }
 
 /// What one text asks for.
+#[derive(Default)]
 pub struct HandLines {
     /// The earlier lines to which the text refers. The first steps of each case stand for these, and are not sent again.
     pub recalled: Vec<LineHistory>,
@@ -50,7 +51,7 @@ impl<'r> HandReader<'r> {
     /// Lets later texts refer to a line by its label, if it has one. A line that was not carried out frees its label.
     pub fn remember(&mut self, line: &LineHistory) {
         let Some(label) = &line.form.label else { return };
-        if line.object.is_some() {
+        if line.object.is_some() || line.form.is_message() && line.value.is_some() {
             self.labelled.insert(label.to_string(), line.clone());
         } else {
             self.labelled.remove(&**label);
@@ -107,7 +108,11 @@ impl<'r> HandReader<'r> {
     /// A spec-line with exactly the object and the value of an earlier line. It refers to no other line.
     fn as_it_was_sent(&self, line: &LineHistory) -> Result<SpecLine, Vec<Diagnostic>> {
         let at = line.object.as_ref().map(|name| format!(" AT {}", self.model.name_to_string(name)));
-        let expectation = if line.form.expects_error() { " EXPECT ERROR ANY" } else { "" };
+        let expectation = match line.form.reply.filter(|_| line.form.is_message()) {
+            Some(ty) => format!(" EXPECT REPLY {}", self.model.schema.qualified_name(ty)),
+            None if line.form.expects_error() => " EXPECT ERROR ANY".into(),
+            None => String::new(),
+        };
         let text = format!("{}{}{expectation}", line.form.opening(self.model), at.unwrap_or_default());
         let mut file = PlanFile::parse(&SourceFile::new("(an earlier line)", text))?;
         let written = file.tests.swap_remove(0).lines.swap_remove(0);
@@ -133,14 +138,19 @@ fn check_is_for_hand(file: &PlanFile) -> Outcome<()> {
     if let Some(span) = goal.or(settings.keep.as_ref().map(|(_, span)| span)).or(settings.invalid.as_ref()) {
         return refuse(span, "a test with this setting", USE_A_PLAN);
     }
+    if let Some(probe) = &settings.probe {
+        return refuse(
+            &probe.line.name.name,
+            "a probe",
+            "leave `ALIVE` out, or send a plan's probe with `ping --plan`",
+        );
+    }
     for SpecLine { line, every_attribute, .. } in &test.lines {
         let span = &line.name.name;
         if let Some(keyword) = line.phase.keyword() {
             return refuse(span, &format!("a {keyword} line"), "leave the word out: lines are sent in their order");
         } else if !line.nest.is_empty() {
             return refuse(span, "a line in a block", USE_A_PLAN);
-        } else if line.verb == Some(Verb::Value) {
-            return refuse(span, "a VALUE line", "it goes to no element; `expand` prints such values");
         } else if every_attribute.is_some() && line.verb != Some(Verb::Get) {
             return refuse(span, "a change of every attribute", USE_A_PLAN);
         }

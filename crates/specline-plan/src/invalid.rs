@@ -19,8 +19,7 @@ use crate::tree::{LineAddress, Node, Shape};
 impl TestPlan<'_> {
     /// Whether `VALUES INVALID` stands alone, with no setting beside it that chooses conforming cases.
     pub(crate) fn asks_only_for_invalid(&self) -> bool {
-        let settings = &self.instance.written.settings;
-        settings.invalid.is_some() && settings.profiles.is_empty() && settings.cover.is_none() && self.groups.is_empty()
+        self.instance.written.settings.asks_only_for_invalid()
     }
 
     /// All invalid cases of the test. Each step comes with the index of its line.
@@ -58,8 +57,8 @@ impl TestPlan<'_> {
     fn invalid_cases_of(&self, index: usize) -> Outcome<Vec<Vec<(usize, Step)>>> {
         let line = &self.lines[index];
         let Some(root) = &line.root else { return Ok(vec![]) };
-        // The line's own expectations are about its conforming values, so they are dropped.
-        let refused = Arc::new(Form { expectations: vec![], ..Form::clone(&line.form) });
+        // The line's own expectations are about its conforming values, so those after `IF INVALID` replace them.
+        let refused = Arc::new(Form { expectations: line.if_invalid.clone(), ..Form::clone(&line.form) });
         let mut nodes = vec![];
         root.walk(false, &mut |path, node| nodes.push((path.to_vec(), node)));
         // A value with all its additions has more that can be wrong.

@@ -34,6 +34,7 @@ mod outline;
 mod plan;
 mod preparation;
 mod print;
+mod probe;
 mod representatives;
 mod space_errors;
 mod suite;

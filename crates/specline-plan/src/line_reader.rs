@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use specline_asn1::TypeId;
 use specline_case::notation::Line;
-use specline_case::{Defaults, Form, LineScope, Operation, Phase, Reference, bind, in_branch};
+use specline_case::{Defaults, Expectation, Form, LineScope, Operation, Phase, Reference, bind, in_branch};
 use specline_gdmo::{Class, Model};
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 use specline_space::Tree;
@@ -12,7 +12,7 @@ use specline_space::Tree;
 use crate::build::{BuildRequest, BuiltTree, SetReader, build};
 use crate::domain::Domain;
 use crate::incomplete::is_about_name_or_value;
-use crate::syntax::SpecLine;
+use crate::syntax::{SpecLine, WrittenTest};
 use crate::tree::{LineAddress, LineTree, Node, Shape};
 
 use crate::test_plan::{Decision, Purpose, TestInstance};
@@ -128,9 +128,37 @@ impl<'d> LineTrees<'d> {
             }
             (None, _) => LineAddress::Fixed(None),
         };
+        let if_invalid = self.expectations_if_invalid(scope, written, &form)?;
         self.forms.push(Arc::clone(&form));
-        self.lines.push(LineTree { form, at, root });
+        self.lines.push(LineTree { form, if_invalid, at, root });
         Ok(())
+    }
+
+    /// Resolves a line's `IF INVALID` parts. It also warns of expectations that no case of the test would check.
+    fn expectations_if_invalid(
+        &mut self,
+        scope: LineScope<'_>,
+        written: &SpecLine,
+        form: &Form,
+    ) -> Outcome<Vec<Expectation>> {
+        let WrittenTest { settings, lines, .. } = &self.instance.written;
+        let Some(first) = written.if_invalid.first() else {
+            let last_main = lines.iter().rfind(|line| line.line.phase == Phase::Main);
+            let is_last = last_main.is_some_and(|last| std::ptr::eq(last, written));
+            if is_last && form.judges_replies() && settings.asks_only_for_invalid() {
+                let message = "this is expected only of conforming messages, and the test sends none of this line";
+                let warning = Diagnostic::warning(Topic::Meaning, &form.expectations[0].span, message);
+                self.warnings
+                    .push(warning.hint("to expect it of the invalid ones, write `IF INVALID` before `EXPECT`"));
+            }
+            return Ok(vec![]);
+        };
+        if !form.is_message() || form.phase != Phase::Main || settings.invalid.is_none() {
+            let message = "`IF INVALID` is only for a VALUE line that `VALUES INVALID` makes invalid";
+            return Err(Diagnostic::error(Topic::Meaning, &first.text.span(), message));
+        }
+        let line = Line { expectations: written.if_invalid.clone(), ..written.line.clone() };
+        Ok(bind(scope, &line, Defaults::default())?.expectations)
     }
 
     /// Builds the tree of a line's value. `widest` is the value's syntax in an object that has no conditional package

@@ -345,7 +345,7 @@ impl Preparation {
         }
         let mut line = line.clone();
         if self.expects_held {
-            line.line.expectations.push(whole(&lex(EXPECT_HELD), notation::expect)?);
+            line.line.expectations.push(whole(&lex(EXPECT_HELD), |input| notation::expect(input, line.line.verb))?);
         }
         // With more lines in the test, a covering search may choose other values, and miss every member that was put
         // in. So the values are fixed here.

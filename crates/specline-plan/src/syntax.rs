@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use specline_asn1::{Encoding, Value};
 use specline_case::notation::expression::Condition;
-use specline_case::notation::{Line, Selector};
+use specline_case::notation::{Expect, Line, Selector};
 use specline_case::script::Uses;
 use specline_gdmo::Label;
 use specline_source::{Diagnostic, Phrase, SourceFile, Span};
@@ -108,11 +108,20 @@ pub(crate) struct Settings {
     pub encoding: Encoding,
     /// The place of `ENCODING`, unless the encoding is the default or an override.
     pub encoding_place: Option<Span>,
+    /// The line after `ALIVE`.
+    pub probe: Option<Box<SpecLine>>,
     pub depth: Option<usize>,
     pub requirements: Vec<String>,
     pub goals: Vec<(Goal, Span)>,
     /// In a test with goals, the lines from which the search takes its triggers.
     pub offered: Vec<SpecLine>,
+}
+
+impl Settings {
+    /// Whether `VALUES INVALID` stands alone, with no setting beside it that chooses conforming cases.
+    pub(crate) fn asks_only_for_invalid(&self) -> bool {
+        self.invalid.is_some() && self.profiles.is_empty() && self.cover.is_none() && self.groups.is_empty()
+    }
 }
 
 /// Which cases a `COVER` setting keeps.
@@ -149,6 +158,8 @@ pub(crate) struct SpecLine {
     pub conditions: Vec<(Condition, Span)>,
     /// The conditions after `INCLUDE`.
     pub includes: Vec<(Condition, Span)>,
+    /// The expectations after `IF INVALID`.
+    pub if_invalid: Vec<Expect>,
     /// For a line that Specline adds to a test, its values. They take the place of clauses.
     pub values: Option<Vec<Value>>,
 }
@@ -156,7 +167,15 @@ pub(crate) struct SpecLine {
 impl SpecLine {
     /// A line with none of the parts that only a plan can have.
     pub(crate) fn plain(line: Line) -> Self {
-        Self { line, text: None, every_attribute: None, conditions: vec![], includes: vec![], values: None }
+        Self {
+            line,
+            text: None,
+            every_attribute: None,
+            conditions: vec![],
+            includes: vec![],
+            if_invalid: vec![],
+            values: None,
+        }
     }
 
     pub(crate) fn label(&self) -> Option<&str> {

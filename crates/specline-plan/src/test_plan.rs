@@ -123,6 +123,10 @@ impl<'m> TestPlan<'m> {
             }
             groups.push((nodes, *strength));
         }
+        let probe = crate::probe::probe(model, &instance.written).unwrap_or_else(|errors| {
+            problems.extend(errors);
+            None
+        });
         if !problems.is_empty() {
             return Err(problems);
         }
@@ -135,6 +139,7 @@ impl<'m> TestPlan<'m> {
             name: instance.written.name.clone(),
             requirements: instance.written.settings.requirements.clone(),
             restores_once: instance.written.settings.restores_once,
+            probe,
             encoding: instance.written.settings.encoding,
         });
 

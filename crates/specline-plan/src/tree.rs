@@ -13,6 +13,8 @@ use crate::domain::Domain;
 /// A spec-line with its tree. A line that sends no value has no root.
 pub(crate) struct LineTree {
     pub form: Arc<Form>,
+    /// What is expected of the line's invalid messages.
+    pub if_invalid: Vec<specline_case::Expectation>,
     pub at: LineAddress,
     pub root: Option<Node>,
 }

@@ -6,13 +6,15 @@ use specline_asn1::{Extent, TypeId};
 use specline_case::{Expectation, Step};
 use specline_gdmo::{Access, Class, Field, Id, Model, Notification, ObjectName};
 
-use crate::{Answer, Effect, Excuse, Forwarding, ScopedInstruction};
+use crate::{Answer, Effect, Excuse, Forwarding, MessageInstruction, ScopedInstruction};
 
 /// One thing to do for a line.
 #[derive(Clone, Debug)]
 pub enum Instruction<'c> {
     /// Checks that a bare value decodes from its own encoding, or that its type forbids an invalid one.
     RoundTrip,
+    /// Does something for a VALUE line that goes to a device.
+    Message(MessageInstruction<'c>),
     /// Finds the line's object, which is of this class. For a scoped line, that is the base object.
     Locate(Id<Class>),
     /// Starts or ends the forwarding of events.

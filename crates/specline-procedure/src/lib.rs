@@ -6,6 +6,7 @@
 
 mod answer;
 mod closing_check;
+mod dialogue;
 mod effect;
 mod excuse;
 mod forwarding;
@@ -20,6 +21,7 @@ use specline_gdmo::{Attribute, Id, Model};
 
 pub use self::answer::{Answer, RefusalGrounds, RequiredOutcome};
 pub use self::closing_check::has_decisive_check;
+pub use self::dialogue::{LifeCheck, Listening, ListeningPeriod, MessageInstruction, ReplyCheck, UnwantedReplies};
 pub use self::effect::{Change, Effect};
 pub use self::excuse::{Excuse, OptionalFeature};
 pub use self::forwarding::{Forwarding, discriminator_step, further_discriminator_step};

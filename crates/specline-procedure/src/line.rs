@@ -5,6 +5,7 @@ use std::time::Duration;
 use specline_case::{Address, Expectation, Expected, Operation, Phase, Step};
 use specline_gdmo::{Field, Model};
 
+use crate::dialogue::message_instructions;
 use crate::{
     Answer, Effect, EventCheck, EventSource, Forwarding, IfMissing, Instruction, Listing, ObjectCheck, PresenceCheck,
     RefusalGrounds, RequiredOutcome, Save, ScopedEffect, ScopedInstruction,
@@ -15,6 +16,9 @@ const USUAL_EVENT_TIME: Duration = Duration::from_secs(5);
 
 /// The instructions of a line.
 pub fn instructions<'c>(model: &'c Model, step: &'c Step) -> Vec<Instruction<'c>> {
+    if step.form.judges_replies() {
+        return message_instructions(step);
+    }
     let mut line = Lowering::new(model, step);
     for expectation in step.form.expectations.iter().filter(|own| own.quantity.is_none()) {
         line.expect(expectation);
@@ -52,6 +56,8 @@ impl<'c> Lowering<'c> {
             Expected::SpecificError(parameter) => self.answer.specific_errors.push((parameter, expectation)),
             // `Answer::new` has already taken the first two into account, and the third always has a quantity.
             Expected::Error(None) | Expected::Any | Expected::Selected => {}
+            // Only a VALUE line has these.
+            Expected::Message(_) | Expected::NoMessage(_) => {}
             Expected::Value => self.values.push(expectation),
             Expected::Event(notification) | Expected::NoEvent(notification) => {
                 let is_wanted = matches!(expectation.what, Expected::Event(_));

@@ -1,8 +1,8 @@
 //! Sends a line by hand. It takes the way of any other line, but nothing is saved before it or undone after it.
 
-use specline_case::{LineHistory, Operation, Step};
+use specline_case::{Case, LineHistory, Operation};
 use specline_element::{Element, Event, Reply, Request};
-use specline_procedure::{Instruction, Procedure, ScopedInstruction};
+use specline_procedure::{Instruction, ScopedInstruction};
 
 use crate::executor::{Executor, StepError, StepResult};
 use crate::ledger::Ledger;
@@ -15,6 +15,17 @@ use crate::{Halt, Reason, Runner, Verdict};
 pub(crate) struct Transcript {
     pub exchanges: Vec<(Request, Option<Vec<Reply>>)>,
     pub events: Vec<Event>,
+    pub messages: Vec<HandMessage>,
+}
+
+/// Something that passed between the tester and a device, for a VALUE line that was sent by hand.
+pub enum HandMessage {
+    /// The line's message was sent. This is its text.
+    Sent(String),
+    /// A reply came. This is its value, or else its octets.
+    Reply(String),
+    /// The device closed the connection.
+    Closed,
 }
 
 /// What came of a line that was sent by hand.
@@ -25,6 +36,8 @@ pub struct HandOutcome {
     pub exchanges: Vec<(Request, Option<Vec<Reply>>)>,
     /// The events that came while the line ran.
     pub events: Vec<Event>,
+    /// For a VALUE line, its message and what followed.
+    pub messages: Vec<HandMessage>,
     /// The reason, if the line was refused, had no object, or did not meet an expectation.
     pub failure: Option<Reason>,
     /// Whether a conforming element may fail so, as when the object lacks a conditional package.
@@ -34,9 +47,10 @@ pub struct HandOutcome {
 }
 
 impl Runner {
-    /// Sends the first of `steps` that is not among the `earlier` lines. It makes no debt. If the line expects events,
+    /// Sends the first step of `case` that is not among the `earlier` lines. It makes no debt. If the line expects events,
     /// the caller must have had them forwarded.
-    pub fn send_by_hand(&mut self, steps: &[Step], earlier: &[LineHistory], element: &mut dyn Element) -> HandOutcome {
+    pub fn send_by_hand(&mut self, case: &Case, earlier: &[LineHistory], element: &mut dyn Element) -> HandOutcome {
+        let steps = &case.steps;
         let index = earlier.len();
         let mut journal = std::io::sink();
         let mut executor = self.executor(element, &mut journal);
@@ -47,7 +61,7 @@ impl Runner {
         state.progress = CaseProgress::new(steps);
         state.progress.history[..index].clone_from_slice(earlier);
         state.transcript = Some(Transcript::default());
-        let outcome = executor.run_by_hand(&steps[..=index]);
+        let outcome = executor.run_by_hand(&Case { steps: steps[..=index].to_vec(), ..case.clone() });
 
         let state = &mut *executor.state;
         state.ledger = Ledger::default();
@@ -59,7 +73,7 @@ impl Runner {
             state.located.clear();
         }
         let history = state.progress.history[index].clone();
-        let Transcript { exchanges, events } = state.transcript.take().unwrap_or_default();
+        let Transcript { exchanges, events, messages } = state.transcript.take().unwrap_or_default();
         let is_excused = matches!(outcome, Err(StepError::Judged(Verdict::Skip, _)));
         let (failure, halt) = match outcome {
             Ok(()) => (None, None),
@@ -67,15 +81,15 @@ impl Runner {
             Err(StepError::Rig(error)) => (None, Some(Halt::Link(error))),
             Err(StepError::Stopped) => (None, Some(Halt::Stopped)),
         };
-        HandOutcome { history, exchanges, events, failure, is_excused, halt }
+        HandOutcome { history, exchanges, events, messages, failure, is_excused, halt }
     }
 }
 
 impl Executor<'_> {
-    /// Runs the last of these lines.
-    fn run_by_hand(&mut self, steps: &[Step]) -> StepResult {
-        let index = steps.len() - 1;
-        let step = &steps[index];
+    /// Runs the last line of a case.
+    fn run_by_hand(&mut self, case: &Case) -> StepResult {
+        let index = case.steps.len() - 1;
+        let step = &case.steps[index];
         let operation = step.form.operation;
         if let Some(class) = step.form.addressed_class()
             && step.at.is_none()
@@ -84,7 +98,7 @@ impl Executor<'_> {
         {
             self.locate_default_object(class)?;
         }
-        let mut procedure = Procedure::new(self.model, steps);
+        let mut procedure = self.procedure_for(case);
         let instructions = &mut procedure.lines[index];
         let expects_value = instructions.iter().any(|own| matches!(own, Instruction::Match(_)));
         let counts = step.form.expectations.iter().any(|own| own.quantity.is_some());
@@ -98,6 +112,7 @@ impl Executor<'_> {
 fn is_done_by_hand(instruction: &Instruction<'_>, expects_value: bool) -> bool {
     match instruction {
         Instruction::Locate(_)
+        | Instruction::Message(_)
         | Instruction::Send
         | Instruction::Answer(_)
         | Instruction::Wait(_)

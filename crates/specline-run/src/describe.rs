@@ -19,6 +19,7 @@ pub(crate) fn case(model: &Model, case: &Case) -> CaseDescription {
         id: case.id(model).to_string(),
         test: case.test.name.clone(),
         lines,
+        alive: case.test.probe.as_ref().map(|probe| probe.text().into()),
         ..CaseDescription::default()
     }
 }

@@ -211,6 +211,9 @@ pub struct CaseDescription {
     pub test: String,
     /// Its triggers.
     pub lines: Vec<TriggerRecord>,
+    /// Its test's probe, as a script writes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alive: Option<String>,
     /// In a series, the id of the first case whose changes the element still holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub series: Option<String>,
@@ -277,7 +280,7 @@ pub enum Purpose {
 pub struct Message {
     /// A description, with values in value notation.
     pub text: String,
-    /// The encodings of the values in it, end to end, in hexadecimal.
+    /// The encodings of the values in it, end to end, in hexadecimal. A device's message is in its test's encoding.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub ber: String,
 }

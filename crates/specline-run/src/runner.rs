@@ -76,6 +76,8 @@ pub enum Halt {
     Stopped,
     /// The link failed. On a new link, call [`Runner::carry_out_debts`] first.
     Link(RigError),
+    /// The device died in the case with this id, and has not come back, for this reason.
+    Killed(String, RigError),
     /// The journal could not be written.
     Journal(String),
     /// The element could not be restored. The reasons say what is left to do.
@@ -87,6 +89,7 @@ impl fmt::Display for Halt {
         match self {
             Self::Stopped => write!(f, "the run was interrupted"),
             Self::Link(error) => write!(f, "{error}"),
+            Self::Killed(id, error) => write!(f, "the run stops after case {id}, in which the device died: {error}"),
             Self::Journal(error) => write!(f, "the journal cannot be written: {error}"),
             Self::NotRestored(reasons) => {
                 write!(f, "the element is left changed")?;
@@ -165,6 +168,7 @@ impl Runner {
         let state = &mut *lock(&self.state);
         state.readings.forget();
         state.object_lists.mark_outdated();
+        state.liveness.answered = None;
     }
 
     /// What a person would have to do to restore the element. Each task includes its last obstacle, if it has one.
@@ -240,15 +244,15 @@ impl Runner {
         let first = series.as_ref().map(|series| series.first.clone());
         let heading = CaseDescription { plan: self.plan.clone(), series: first, ..describe::case(model, case) };
         executor.record(Record::Case(heading.clone()));
-        let procedure = Procedure::new(model, &case.steps);
-        let (mut judgement, mut halt) = executor.try_case(&procedure, &heading.id);
+        let procedure = executor.procedure_for(case);
+        let (mut judgement, mut halt) = executor.try_case(case, &procedure, &heading.id);
         let has_failed = matches!(judgement.verdict, Verdict::Fail | Verdict::Blocked) && halt.is_none();
         // A failure in a series may be due to the earlier cases. The element is restored by now, so try again.
         let should_retry = has_failed && !executor.is_asked_to_stop();
         if let Some(Series { last: predecessor, .. }) = series.take_if(|_| should_retry) {
             let note = format!("that followed case {predecessor}; the case is now tried from the starting state");
             executor.record(Record::Note(note));
-            let (again, later_halt) = executor.try_case(&procedure, &heading.id);
+            let (again, later_halt) = executor.try_case(case, &procedure, &heading.id);
             judgement = after_retry(judgement, again, predecessor);
             halt = later_halt;
         }
@@ -332,9 +336,18 @@ fn after_retry(mut first: Judgement, again: Judgement, predecessor: String) -> J
     }
 }
 
-impl Executor<'_> {
+impl<'c> Executor<'c> {
+    /// The procedure of a case that is about to run on this element.
+    pub(crate) fn procedure_for<'p>(&mut self, case: &'p Case) -> Procedure<'p>
+    where
+        'c: 'p,
+    {
+        let lower = if self.begin_dialogue(case) { Procedure::on_device } else { Procedure::new };
+        lower(self.model, &case.steps)
+    }
+
     /// Runs a case once.
-    fn try_case(&mut self, procedure: &Procedure<'_>, id: &str) -> (Judgement, Option<Halt>) {
+    fn try_case(&mut self, case: &Case, procedure: &Procedure<'_>, id: &str) -> (Judgement, Option<Halt>) {
         self.is_cleaning_up = false;
         let state = &mut *self.state;
         state.readings.keep_current();
@@ -342,6 +355,9 @@ impl Executor<'_> {
         state.named_in_replies.clear();
         state.progress = CaseProgress::new(procedure.steps);
         self.run_case(procedure);
+        if case.is_dialogue() {
+            self.end_dialogue(procedure, &case.test, id);
+        }
         let state = &mut *self.state;
         let mut findings = std::mem::take(&mut state.findings);
         let verdict = findings.verdict.unwrap_or(Verdict::Pass);

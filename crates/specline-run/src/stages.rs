@@ -197,7 +197,8 @@ impl Executor<'_> {
         // If the case has already failed, the line may have had nothing to undo. Its failure is then reported only if
         // the element is left changed.
         let findings = &mut self.state.findings;
-        if unrestored.is_some() || findings.verdict.is_none() {
+        // The runner cannot know whether a message had anything to undo, so it reports the failure of each.
+        if unrestored.is_some() || findings.verdict.is_none() || step.form.is_message() {
             findings.unrestored.extend(unrestored);
             findings.note(Some(index), result);
         }
@@ -210,6 +211,9 @@ impl Executor<'_> {
     /// After a link failure, forgets all readings and sends a harmless GET, so that no TEARDOWN line is wasted on a
     /// dead link. Any answer will do, even a refusal.
     pub(crate) fn reconnect(&mut self) -> StepResult {
+        if self.state.liveness.test.is_some() {
+            return self.reconnect_to_device();
+        }
         self.state.ledger.mark_all_in_doubt();
         self.state.readings.forget();
         let owed = self.state.ledger.debts().find_map(|(_, debt)| debt.object().cloned());

@@ -12,7 +12,9 @@ use crate::aftereffects::ObjectSnapshot;
 use crate::by_hand::Transcript;
 use crate::findings::Findings;
 use crate::ledger::Ledger;
+use crate::messages::Dialogue;
 use crate::object_list::ObjectLists;
+use crate::probing::Liveness;
 use crate::progress::CaseProgress;
 use crate::readings::Readings;
 
@@ -43,6 +45,8 @@ pub(crate) struct RunnerState {
     /// The name of the object that was addressed last, and that name as text.
     pub last_name: (ObjectName, String),
     pub progress: CaseProgress,
+    pub dialogue: Dialogue,
+    pub liveness: Liveness,
     /// What has gone wrong so far.
     pub findings: Findings,
     /// The first error from writing the journal, if there was one.

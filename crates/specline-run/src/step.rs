@@ -9,6 +9,7 @@ use specline_procedure::{Instruction, Procedure, RefusalGrounds, RequiredOutcome
 
 use crate::answer::{TriggerReply, round_trip};
 use crate::executor::{Executor, StepError, StepResult, micros};
+use crate::messages::Replies;
 use crate::read_back::value_before;
 use crate::record::TimerEvent;
 use crate::selection::SelectedObjects;
@@ -36,6 +37,8 @@ pub(crate) struct RunningLine<'l> {
     pub postponed: Option<StepError>,
     /// The replies to the trigger.
     pub replies: Vec<TriggerReply>,
+    /// For a VALUE line, the device's replies.
+    pub messages: Replies,
     /// How long the replies took.
     pub delay: Duration,
     /// The last value read back: the line's attribute, or the attributes of its new object.
@@ -66,6 +69,7 @@ impl<'l> RunningLine<'l> {
             others: None,
             postponed: None,
             replies: vec![],
+            messages: Replies::default(),
             delay: Duration::ZERO,
             found: None,
             polled: Duration::ZERO,
@@ -108,6 +112,7 @@ impl Executor<'_> {
                 round_trip(self.model, line)?;
                 self.note_done(line);
             }
+            Instruction::Message(message) => self.carry_out_message(message, line)?,
             Instruction::Locate(class) => line.object = self.object_of(line.step, line.index, *class)?,
             Instruction::Forward(forwarding) => self.forward(*forwarding, line.object.as_ref())?,
             Instruction::Save(save) => line.before = self.save(save, line)?,
@@ -152,8 +157,8 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// Marks a line that sends nothing as carried out, so that later lines can refer to it.
-    fn note_done(&mut self, line: &RunningLine<'_>) {
+    /// Marks a line that sends no request as carried out, so that later lines can refer to it.
+    pub(crate) fn note_done(&mut self, line: &RunningLine<'_>) {
         self.state.progress.note(line.index, line.object.as_ref(), line.value.clone(), None);
         self.state.progress.carried_out[line.index] = true;
     }

@@ -8,7 +8,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use specline_case::{Address, Expected, LineHistory, Step};
+use specline_case::{Address, Case, Expected, LineHistory, Step};
 use specline_command::{Console, Failure};
 use specline_gdmo::{Class, Id, ObjectName};
 use specline_lab::{Lock, Target, Turn};
@@ -77,12 +77,12 @@ impl<'s> HandSession<'s> {
         outcome
     }
 
-    /// Sends the first of `steps` that is not among the `earlier` lines. Call it during a turn.
-    pub fn send(&mut self, steps: &[Step], earlier: &[LineHistory]) -> Result<HandOutcome, Failure> {
+    /// Sends the first step of `case` that is not among the `earlier` lines. Call it during a turn.
+    pub fn send(&mut self, case: &Case, earlier: &[LineHistory]) -> Result<HandOutcome, Failure> {
         if let Some((lock, turn)) = self.lock.as_mut().zip(self.turn.as_mut()) {
             lock.renew(turn)?;
         }
-        let outcome = self.runner.send_by_hand(steps, earlier, &mut *self.opened.element);
+        let outcome = self.runner.send_by_hand(case, earlier, &mut *self.opened.element);
         if self.opened.simulator.is_some() {
             // The element may have chosen the name.
             self.note_addressed(outcome.history.form.operation.class(), outcome.history.object.clone());
@@ -91,6 +91,13 @@ impl<'s> HandSession<'s> {
             self.opened.associate_anew();
         }
         Ok(outcome)
+    }
+
+    /// Makes the next VALUE line go on a new connection to the device. If `is_continued`, opens that connection now.
+    pub fn renew_connection(&mut self, is_continued: bool) -> Result<(), Failure> {
+        let Some(device) = self.opened.element.device() else { return Ok(()) };
+        device.hang_up();
+        if is_continued { Ok(device.connect()?) } else { Ok(()) }
     }
 
     /// Releases the association. The next line makes a new one.

@@ -7,12 +7,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use specline_case::Case;
+use specline_case::{Case, Flow};
 use specline_cmip::Capture;
 use specline_command::{Failure, Home};
 use specline_element::Element;
 use specline_gdmo::{Class, Id, Model, ObjectName};
-use specline_lab::{Connection, Lab, Risks, Target};
+use specline_lab::{Connection, Lab, Protocol, Risks, Target};
 use specline_load::LoadedInput;
 use specline_rules::Rules;
 use specline_sim::{Fault, Simulator};
@@ -122,9 +122,15 @@ impl Destination {
         }
     }
 
-    /// Says where results were obtained. Cases that send nothing are said to have run on "no element".
+    /// Whether the case's VALUE lines go to a device here.
+    pub fn sends_messages_of(&self, case: &Case) -> bool {
+        self.equipment().is_some_and(Target::takes_messages) && case.is_dialogue()
+    }
+
+    /// Says where results were obtained. Cases that send nothing are said to have run on "no element". Equipment takes
+    /// no such case.
     pub fn place(&self, involves_element: bool) -> String {
-        if involves_element { self.to_string() } else { "no element".into() }
+        if involves_element || !self.is_simulator() { self.to_string() } else { "no element".into() }
     }
 
     /// On equipment, refuses cases that need consent which the user has not given. It also refuses cases that send
@@ -135,14 +141,15 @@ impl Destination {
         let mut problems = vec![];
         for case in cases {
             let case = case?;
-            if let Some(first) = case.steps.first().filter(|_| !case.involves_element()) {
-                let message =
-                    format!("the test `{}` sends nothing, so its result would say nothing of {target}", case.test.name);
-                let hint = "run it with no target, and select the other tests for this one with `--test`";
-                return Err(Diagnostic::error(Topic::Meaning, &first.form.span, message).hint(hint).into());
+            let is_dialogue = self.sends_messages_of(&case);
+            if is_dialogue {
+                check_dialogue(&case)?
+            } else {
+                check_requests(&case, target)?
             }
             for step in &case.steps {
-                let risks = Risks::of(&self.model, step).without(target.allowed.and(lacking));
+                let risks = if is_dialogue { Risks::in_dialogue(step) } else { Risks::of(&self.model, step) };
+                let risks = risks.without(target.allowed.and(lacking));
                 if !risks.is_empty() {
                     let message = format!("this cannot be undone, and `{risks}` is not allowed on {target}");
                     problems.push(Diagnostic::error(Topic::Meaning, &step.form.span, message));
@@ -173,6 +180,37 @@ impl Destination {
                 Ok(OpenElement { element: Box::new(connection), simulator: None })
             }
         }
+    }
+}
+
+/// Checks that a device can be sent a case whose lines are messages.
+fn check_dialogue(case: &Case) -> Outcome<()> {
+    match case.steps.iter().find(|step| !step.form.nest.is_empty()) {
+        Some(step) if Flow::width(&case.flow()) > 1 => {
+            let message = "the messages of a case share one connection, so they cannot be sent in `PARALLEL`";
+            Err(Diagnostic::error(Topic::Meaning, &step.form.span, message))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Checks that a case which sends no messages sends requests, and that the target takes those.
+fn check_requests(case: &Case, target: &Target) -> Outcome<()> {
+    let Some(first) = case.steps.first() else { return Ok(()) };
+    let refuse =
+        |message: String, hint: &str| Err(Diagnostic::error(Topic::Meaning, &first.form.span, message).hint(hint));
+    let test = &case.test.name;
+    if case.is_dialogue() {
+        let message = format!("the test `{test}` sends nothing, so its result would say nothing of {target}");
+        refuse(message, "VALUE lines reach a device at `tcp://` or `udp://`, or through an adapter, but not by CMIP")
+    } else if !case.involves_element() {
+        let message = format!("the test `{test}` sends nothing, so its result would say nothing of {target}");
+        refuse(message, "run it with no target, and select the other tests for this one with `--test`")
+    } else if target.messages.protocol == Some(Protocol::Bare) {
+        let message = format!("the test `{test}` works on managed objects, and {target} takes only bare messages");
+        refuse(message, "select the other tests for this target with `--test`")
+    } else {
+        Ok(())
     }
 }
 

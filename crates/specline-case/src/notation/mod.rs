@@ -21,7 +21,7 @@ use specline_source::parse::{
 use specline_source::{Diagnostic, Input, Phrase, TokenKind, Topic};
 
 pub use self::keyword::{KEYWORDS, explain, is_keyword, keyword_in_other_case, suggest_upper_case};
-pub use self::syntax::{Aspect, Clause, Expect, ExpectKind, Line, Selector};
+pub use self::syntax::{Aspect, Clause, Expect, ExpectKind, Line, ReplyType, Selector};
 pub use self::time::{LONGEST_TIME, duration, time_text};
 use crate::{Phase, Verb};
 
@@ -29,6 +29,13 @@ use crate::{Phase, Verb};
 pub fn starts_line(input: Input<'_>) -> bool {
     let begins = matches!(input.text(), "SETUP" | "TEARDOWN") || verb(input).is_some();
     begins || matches!(input.kind(), TokenKind::Word | TokenKind::Text) && !is_keyword(input)
+}
+
+/// Whether a probe begins here. `ALIVE` is a keyword only before a VALUE line that begins on the same line of text, so a
+/// model may have a type of that name.
+pub fn starts_probe(input: Input<'_>) -> bool {
+    let line = input.skip(1);
+    input.is("ALIVE") && !line.starts_line() && (line.is("VALUE") || line.skip(1).is(":") && line.skip(2).is("VALUE"))
 }
 
 fn verb(input: Input<'_>) -> Option<Verb> {
@@ -137,7 +144,7 @@ pub fn line<'a>(
                 end
             }
             "EXPECT" => {
-                let (end, expectation) = cut(expect).parse(rest)?;
+                let (end, expectation) = cut(|input| expect(input, verb)).parse(rest)?;
                 line.expectations.push(expectation);
                 end
             }
@@ -220,13 +227,14 @@ pub fn address<'a>(input: Input<'a>) -> Parsed<'a, Phrase> {
     })
 }
 
-/// `EXPECT ...`
-pub fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
+/// `EXPECT ...`, on a line with this verb.
+pub fn expect(input: Input<'_>, verb: Option<Verb>) -> Parsed<'_, Expect> {
     let (start, quantity) = selection::quantity(input.skip(1))?;
     let next = start.skip(1);
     let (rest, what) = match start.text() {
         "SELECTED" if quantity.is_some() => (next, ExpectKind::Selected),
-        "REPLY" => (next, ExpectKind::Reply),
+        "REPLY" => reply_type(next, verb).map(|(rest, ty)| (rest, ExpectKind::Reply(ty)))?,
+        "NO" if next.is("REPLY") => reply_type(next.skip(1), verb).map(|(rest, ty)| (rest, ExpectKind::NoReply(ty)))?,
         "VALUE" => (next, ExpectKind::Value),
         "ERROR" if next.is("ANY") => (next.skip(1), ExpectKind::Error(None)),
         "ERROR" => name
@@ -238,12 +246,27 @@ pub fn expect(input: Input<'_>) -> Parsed<'_, Expect> {
         "OBJECT" => object(next, true)?,
         "NO" if next.is("OBJECT") => object(next.skip(1), false)?,
         "NO" if next.is("EVENT") => event(next.skip(1), false)?,
-        "NO" => return expected(next, "`EVENT` or `OBJECT`"),
+        "NO" => return expected(next, "`EVENT`, `OBJECT` or `REPLY`"),
         _ if quantity.is_some() => return expected(start, "`SELECTED`, `VALUE`, `OBJECT`, `REPLY` or `ERROR`"),
         _ => return expected(start, "`REPLY`, `VALUE`, `ERROR`, `ANY`, `[NO] EVENT` or `[NO] OBJECT`"),
     };
     let (rest, (clauses, within)) = (clauses, after("WITHIN", duration)).parse(rest)?;
     Ok((rest, Expect { text: input.phrase_to(rest), quantity, what, clauses, within }))
+}
+
+/// The type after `REPLY`, if there is one. A name there could also begin a line with no verb. So after a line that has
+/// no verb itself, it is a type only if it has a capital and stands on the same line of text.
+fn reply_type(input: Input<'_>, line_verb: Option<Verb>) -> Parsed<'_, Option<ReplyType>> {
+    let may_have_type = match line_verb {
+        Some(verb) => verb == Verb::Value,
+        None => !input.starts_line() && input.text().starts_with(char::is_uppercase),
+    };
+    let begins_block = input.is("PARALLEL") && input.skip(1).is("{");
+    let begins_other_part = verb(input).is_some() || starts_probe(input) || begins_block || input.skip(1).is(":");
+    if !may_have_type || input.kind() != TokenKind::Word || is_keyword(input) || begins_other_part {
+        return Ok((input, None));
+    }
+    (opt(terminated(word, token("."))), cut(word)).map(|(module, name)| Some(ReplyType { module, name })).parse(input)
 }
 
 fn event(input: Input<'_>, occurs: bool) -> Parsed<'_, ExpectKind> {

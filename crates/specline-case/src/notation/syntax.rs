@@ -108,11 +108,22 @@ pub struct Expect {
     pub within: Option<Duration>,
 }
 
+/// The type after `REPLY`.
+#[derive(Clone, Debug)]
+pub struct ReplyType {
+    /// The module before its name.
+    pub module: Option<Span>,
+    /// Its name.
+    pub name: Span,
+}
+
 /// The word after `EXPECT`.
 #[derive(Clone, Debug)]
 pub enum ExpectKind {
     /// `REPLY`
-    Reply,
+    Reply(Option<ReplyType>),
+    /// `NO REPLY`
+    NoReply(Option<ReplyType>),
     /// `VALUE`
     Value,
     /// `ERROR name`, or `ERROR ANY`

@@ -17,7 +17,7 @@ use specline_source::{Diagnostic, Dialect, Input, Outcome, Phrase, SourceFile, S
 use super::{RESTORE_AFTER_TEST, Script, encoding_word, test_name};
 use crate::block::{self, starts_part};
 use crate::notation::{self, Line, explain};
-use crate::{Address, Case, Defaults, Form, LineScope, Step, Test, bind, in_branch};
+use crate::{Address, Case, Defaults, Form, LineScope, Probe, Step, Test, bind, in_branch};
 
 impl Script {
     /// Its cases, in order.
@@ -114,8 +114,14 @@ impl ScriptCases<'_> {
             let (rest, (name, requirements, encoding, restores_once)) =
                 (test_name, requirements, encoding, restores_once).parse(input.skip(1))?;
             let encoding = self.encoding.or(encoding).unwrap_or_default();
-            self.test = Arc::new(Test { name, requirements, restores_once, encoding });
+            self.test = Arc::new(Test { name, requirements, restores_once, encoding, probe: None });
             self.forms.clear();
+            return Ok((rest, ()));
+        }
+        if notation::starts_probe(input) {
+            let (rest, line) = notation::line(input.skip(1), |_| Ok(None))?;
+            let step = self.step(&line, &input.skip(1).phrase_to(rest), &[], &mut String::new()).map_err(fatal)?;
+            Arc::make_mut(&mut self.test).probe = Some(Probe::new(self.model, step).map_err(fatal)?);
             return Ok((rest, ()));
         }
         // The id is only there for people to search for. It is not read, because ids are always computed from the
@@ -127,6 +133,10 @@ impl ScriptCases<'_> {
         let mut rest = if input.is("CASE") { input.skip(1 + u32::from(has_id)) } else { input };
         let (mut steps, mut forms, mut key, mut lines) = (vec![], vec![], String::new(), vec![]);
         while starts_part(rest) {
+            if notation::starts_probe(rest) {
+                let message = "`ALIVE` must stand after its `TEST`, before the first `CASE`";
+                return Err(fatal(Diagnostic::error(Topic::Syntax, &rest.span(), message)));
+            }
             let mut read = |input: Input<'a>| {
                 notation::line(input, |_| Ok(None)).map(|(next, line)| (next, Written(line, input.phrase_to(next))))
             };

@@ -28,7 +28,7 @@ pub fn quote(text: &str) -> String {
     format!("\"{}\"", text.replace('"', "\"\"").replace(char::is_control, " "))
 }
 
-/// The line that opens a test.
+/// The line that opens a test. If the test has a probe, that follows on a second line.
 pub fn test_line(test: &Test) -> String {
     let is_word = Phrase::lex(&SourceFile::new("", test.name.as_str()), Dialect::Plan);
     let is_word = is_word.input().is(&test.name)
@@ -37,7 +37,9 @@ pub fn test_line(test: &Test) -> String {
     let requirements: String = test.requirements.iter().map(|id| format!(" REQUIREMENT {}", quote(id))).collect();
     let restoring = if test.restores_once { format!(" {RESTORE_AFTER_TEST}") } else { String::new() };
     let encoding = if test.encoding == Encoding::Ber { String::new() } else { format!(" ENCODING {}", test.encoding) };
-    format!("TEST {}{requirements}{encoding}{restoring}", if is_word { test.name.clone() } else { quote(&test.name) })
+    let probe = test.probe.as_ref().map(|probe| format!("\n{}", probe.text())).unwrap_or_default();
+    let name = if is_word { test.name.clone() } else { quote(&test.name) };
+    format!("TEST {name}{requirements}{encoding}{restoring}{probe}")
 }
 
 /// The word after `ENCODING`.

@@ -82,7 +82,7 @@ impl<'m> LineCompleter<'m> {
             return self.in_clause(roots, clause, path);
         }
         match (line, verb) {
-            ([], _) => Verb::ALL.into_iter().filter(|&verb| verb != Verb::Value).map(Verb::keyword).collect(),
+            ([], _) => Verb::ALL.into_iter().map(Verb::keyword).collect(),
             ([_], Some(verb)) => self.subjects(verb, None),
             ([.., "ON"], Some(verb)) if let Some(name) = name.filter(|name| **name != "EVERY") => {
                 let has_it = |class: &&Class| self.subjects(verb, Some(class)).contains(name);

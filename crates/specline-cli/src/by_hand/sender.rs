@@ -13,10 +13,10 @@ use specline_link::AdapterAddress;
 use specline_load::LoadedInput;
 use specline_plan::{HandLines, HandReader};
 use specline_report::printable;
-use specline_run::{Halt, HandOutcome, Symptom, show};
+use specline_run::{Halt, HandMessage, HandOutcome, Symptom, show};
 use specline_runtime::by_hand::HandSession;
 use specline_runtime::target::Destination;
-use specline_source::SourceFile;
+use specline_source::{Diagnostic, SourceFile, Topic};
 
 /// Sends one text after another to one element.
 pub(crate) struct Sender<'s> {
@@ -48,15 +48,29 @@ impl<'s> Sender<'s> {
     /// Sends the lines of a text. If any of them has a mistake or lacks consent, none is sent.
     pub(crate) fn send(&mut self, source: &Arc<SourceFile>) -> Result<(), Failure> {
         let lines = self.lines.reader.read(&self.input.write_out(source)?)?;
+        self.send_lines(&lines)
+    }
+
+    /// Sends lines that have been expanded, unless one of them lacks consent.
+    pub(crate) fn send_lines(&mut self, lines: &HandLines) -> Result<(), Failure> {
+        let destination = self.lines.destination;
+        for case in lines.cases.iter().filter(|case| !destination.sends_messages_of(case)) {
+            if let Some(step) = case.steps.iter().find(|step| step.form.is_message()) {
+                let message = "a VALUE line cannot be sent by hand, except to a device";
+                let hint = "name the device with `--target`, and give it only VALUE and WAIT lines";
+                return Err(Diagnostic::error(Topic::Meaning, &step.form.span, message).hint(hint).into());
+            }
+        }
         let own_part = |case: &Case| Case { steps: case.steps[lines.recalled.len()..].to_vec(), ..case.clone() };
         let own_parts = lines.cases.iter().map(own_part).collect_vec();
-        self.lines.destination.check_cases(own_parts.iter().filter(|case| case.involves_element()).cloned().map(Ok))?;
+        let sends = |case: &&Case| case.involves_element() || case.is_dialogue();
+        destination.check_cases(own_parts.iter().filter(sends).cloned().map(Ok))?;
         Console::problems(&lines.warnings);
         for note in &lines.notes {
             Console::say(format_args!("note: {note}"));
         }
         let steps = own_parts.into_iter().flat_map(|case| case.steps).collect_vec();
-        self.session.take_turn(&steps, |session| self.lines.send_cases(session, &lines))
+        self.session.take_turn(&steps, |session| self.lines.send_cases(session, lines))
     }
 
     /// The names of the objects that have answered since the last call.
@@ -86,7 +100,10 @@ impl LineSender<'_> {
         self.sweep_heading = is_sweep.then(String::new);
         let mut failed = 0;
         for case in &lines.cases {
-            match self.send_case(session, case, lines) {
+            session.renew_connection(case.is_dialogue())?;
+            let outcome = self.send_case(session, case, lines);
+            session.renew_connection(false)?;
+            match outcome {
                 Err(failure @ Failure::Failed(_)) if is_sweep => {
                     Console::failure(&failure);
                     failed += 1;
@@ -103,7 +120,7 @@ impl LineSender<'_> {
     fn send_case(&mut self, session: &mut HandSession<'_>, case: &Case, lines: &HandLines) -> Result<(), Failure> {
         let mut history = lines.recalled.clone();
         while let Some(step) = case.steps.get(history.len()) {
-            let outcome = session.send(&case.steps, &history)?;
+            let outcome = session.send(case, &history)?;
             self.reader.remember(&outcome.history);
             history.push(outcome.history.clone());
             let printed = match self.print(step, &outcome) {
@@ -128,6 +145,13 @@ impl LineSender<'_> {
             }
             if let Some(replies) = replies {
                 self.print_replies(request, replies)?;
+            }
+        }
+        for message in &outcome.messages {
+            match message {
+                HandMessage::Sent(text) => Console::say(printable(&format!("sent {text}"))),
+                HandMessage::Reply(text) => Console::print(printable(text))?,
+                HandMessage::Closed => Console::say("note: the device has closed the connection"),
             }
         }
         for event in &outcome.events {

@@ -4,7 +4,8 @@ use minijinja::{Value, context};
 use specline_case::{Expectation, Expected, Step};
 use specline_gdmo::{Field, Model};
 use specline_procedure::{
-    Effect, Forwarding, Instruction, PresenceCheck, RefusalGrounds, RequiredOutcome, ScopedInstruction, instructions,
+    Effect, Forwarding, Instruction, ListeningPeriod, MessageInstruction, PresenceCheck, RefusalGrounds,
+    RequiredOutcome, ScopedInstruction, UnwantedReplies, instructions,
 };
 
 use super::step::seconds;
@@ -18,6 +19,25 @@ fn view(model: &Model, instruction: &Instruction<'_>) -> Value {
     let labels = |fields: &[&Field]| Value::from_iter(fields.iter().map(|field| model[field.attribute].head.name()));
     match instruction {
         Instruction::RoundTrip => context! { kind => "round-trip" },
+        Instruction::Message(MessageInstruction::Send) => context! { kind => "message" },
+        Instruction::Message(MessageInstruction::Receive(check)) => {
+            let (least, most) = check.expectation.replies().into_inner();
+            let most = Some(most).filter(|&most| most < u32::MAX);
+            context! { kind => "receive", least, most, expectations => list(&mut [check.expectation].into_iter()) }
+        }
+        Instruction::Message(MessageInstruction::Listen(listening)) => {
+            let (what, bans) = match &listening.unwanted {
+                UnwantedReplies::None => ("none", &[][..]),
+                UnwantedReplies::Matching(_, bans) => ("matching", &bans[..]),
+                UnwantedReplies::All => ("all", &[][..]),
+            };
+            let (period, seconds) = match listening.period {
+                ListeningPeriod::Settle => ("settle", None),
+                ListeningPeriod::Silence => ("silence", None),
+                ListeningPeriod::Within(time) => ("within", Some(seconds(time))),
+            };
+            context! { kind => "listen", what, period, seconds, expectations => list(&mut bans.iter().copied()) }
+        }
         Instruction::Locate(_) => context! { kind => "locate" },
         Instruction::Forward(forwarding) => {
             let what = match forwarding {
@@ -95,6 +115,8 @@ pub(super) fn outcome(outcome: RequiredOutcome) -> &'static str {
 pub(super) fn expectation(model: &Model, expectation: &Expectation) -> Value {
     let (kind, name) = match expectation.what {
         Expected::Reply => ("reply", None),
+        Expected::Message(ty) => ("reply", Some(model.schema.type_name(ty))),
+        Expected::NoMessage(ty) => ("no-reply", Some(model.schema.type_name(ty))),
         Expected::Value => ("value", None),
         Expected::Any => ("any", None),
         Expected::Selected => ("selected", None),

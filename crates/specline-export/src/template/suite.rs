@@ -188,7 +188,8 @@ fn tests(pass: Pass) -> impl Iterator<Item = Value> + Send + Sync {
         let cases =
             Value::make_one_shot_iterator(std::iter::from_fn(move || next_of(&pass, &own).map(Value::from_dyn_object)));
         let encoding = test.test.encoding.word();
-        Some(context! { name => test.name.clone(), requirements => test.requirements.clone(), encoding, cases })
+        let alive = test.probe.as_ref().map(|probe| probe.text());
+        Some(context! { name => test.name.clone(), requirements => test.requirements.clone(), encoding, alive, cases })
     })
 }
 
@@ -198,7 +199,7 @@ pub(super) struct TestView {
     requirements: Value,
 }
 
-fields!(TestView: ["name", "requirements", "encoding"]);
+fields!(TestView: ["name", "requirements", "encoding", "alive"]);
 
 impl TestView {
     fn field(&self, name: &str) -> Option<Value> {
@@ -206,6 +207,7 @@ impl TestView {
             "name" => Some(self.name.clone()),
             "requirements" => Some(self.requirements.clone()),
             "encoding" => Some(self.test.encoding.word().into()),
+            "alive" => Some(self.test.probe.as_ref().map(|probe| probe.text()).into()),
             _ => None,
         }
     }

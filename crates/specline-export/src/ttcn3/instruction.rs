@@ -25,6 +25,7 @@ impl LineWriter<'_, '_> {
         let form = &*self.step.form;
         match instruction {
             Instruction::RoundTrip => self.call("f_round_trip", &[]),
+            Instruction::Message(_) => return Err(super::step::inexpressible(form, "the replies to a VALUE line")),
             Instruction::Locate(_) => self.call("f_locate", &[]),
             Instruction::Forward(forwarding) => self.body.push(self.module.forward(*forwarding)),
             Instruction::Save(save) => {

@@ -74,6 +74,9 @@ impl<'m> Ttcn3<'m> {
                 let error = Diagnostic::error(Topic::Meaning, &step.form.span, message);
                 return Err(error.hint("add `--encoding ber`, or export through a template").into());
             }
+            if let Some(probe) = case.test.probe.as_ref().filter(|_| case.is_dialogue()) {
+                return Err(step::inexpressible(&probe.step.form, "a probe").into());
+            }
             let previous = test.replace(Arc::clone(&case.test));
             if previous.as_ref().is_none_or(|previous| previous.name != case.test.name) {
                 prefix = module.names.fresh(&names::words(&format!("tc_{}", case.test.name), "_"));

@@ -6,17 +6,19 @@ use nom::combinator::{cut, opt};
 use nom::multi::many1;
 use nom::sequence::{preceded, terminated};
 use specline_case::notation::expression::rule_condition;
-use specline_case::notation::{address, is_keyword, name, selector};
+use specline_case::notation::{address, is_keyword, name, selector, starts_probe};
 use specline_case::script::{encoding_word, test_name};
 use specline_source::parse::{Parsed, after, bracketed, expected, fatal, flag, list, quoted, spanned, token};
 use specline_source::{Diagnostic, Input, TokenKind, Topic};
 
+use super::spec_line::spec_line;
 use crate::goal::{Goal, KeyEvent};
 use crate::syntax::{CoverSetting, Settings, ValueProfile};
 
 pub(super) fn starts_setting(input: Input<'_>) -> bool {
     matches!(input.text(), "COVER" | "VALUES" | "ON" | "AT" | "OTHERS" | "DEPTH" | "REQUIREMENT" | "KEEP")
         || input.is("RESTORE") && input.skip(1).is("AFTER")
+        || starts_probe(input)
         || input.is("ENCODING") && (is_keyword(input) || is_misspelt_encoding(input.skip(1)))
 }
 
@@ -57,6 +59,11 @@ pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mu
             let (end, encoding) = encoding_word(rest)?;
             settings.encoding = encoding;
             settings.encoding_place = Some(input.span_to(end));
+            end
+        }
+        "ALIVE" => {
+            let (end, line) = spec_line(rest, &mut Settings::default())?;
+            settings.probe = Some(Box::new(line));
             end
         }
         "DEPTH" => {
@@ -101,7 +108,7 @@ pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mu
             }
         },
     };
-    if stated.contains(&keyword) && matches!(keyword, "ON" | "AT" | "DEPTH" | "COVER" | "KEEP" | "ENCODING") {
+    if stated.contains(&keyword) && matches!(keyword, "ALIVE" | "ON" | "AT" | "DEPTH" | "COVER" | "KEEP" | "ENCODING") {
         let message = format!("this test sets `{keyword}` twice");
         return Err(fatal(Diagnostic::error(Topic::Syntax, &input.span_to(end), message)));
     }

@@ -1,4 +1,4 @@
-//! What a plan adds to a spec-line: `WHERE`, `INCLUDE` and the forms with `EVERY`.
+//! What a plan adds to a spec-line: `WHERE`, `INCLUDE`, `IF INVALID` and the forms with `EVERY`.
 
 use nom::Parser;
 use nom::combinator::cut;
@@ -18,11 +18,19 @@ pub(super) fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed
     let mut conditions = vec![];
     let mut includes = vec![];
     let mut every_attribute = None;
+    let mut if_invalid = vec![];
     let (rest, line) = notation::line(input, |input| match input.text() {
         keyword @ ("WHERE" | "INCLUDE") => {
             let (rest, condition) = cut(spanned(condition)).parse(input.skip(1))?;
             let list = if keyword == "WHERE" { &mut conditions } else { &mut includes };
             list.push(condition);
+            Ok(Some(rest))
+        }
+        "IF" if input.skip(1).is("INVALID") => {
+            let start = input.skip(2);
+            cut(token("EXPECT")).parse(start)?;
+            let (rest, expectation) = cut(|input| notation::expect(input, Some(Verb::Value))).parse(start)?;
+            if_invalid.push(expectation);
             Ok(Some(rest))
         }
         "EVERY" => {
@@ -47,5 +55,5 @@ pub(super) fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed
         return Err(fatal(Diagnostic::error(Topic::Syntax, &line.name.span(), message)));
     }
     let text = Some(input.phrase_to(rest));
-    Ok((rest, SpecLine { line, text, every_attribute, conditions, includes, values: None }))
+    Ok((rest, SpecLine { line, text, every_attribute, conditions, includes, if_invalid, values: None }))
 }

@@ -100,6 +100,10 @@ pub(super) fn json_opening(case: &Case) -> Vec<u8> {
     if !test.requirements.is_empty() {
         opening.push(b']');
     }
+    if let Some(probe) = &test.probe {
+        opening.extend(b",\"alive\":");
+        json::write_string(probe.text(), &mut opening);
+    }
     if case.has_blocks() {
         opening.extend(format!(",\"flow\":{}", json_flow(&case.flow())).bytes());
     }

@@ -16,8 +16,9 @@ use specline_cmip::Capture;
 use specline_command::Failure;
 use specline_lab::Route;
 use specline_load::LoadedInput;
+use specline_report::printable;
 use specline_run::record::Header;
-use specline_run::{Conclusion, Halt, Journal, Runner, Waiver};
+use specline_run::{Conclusion, Halt, Journal, Runner, Symptom, Waiver};
 
 use self::recovery::halt_on_strays;
 use self::turns::SharedEquipment;
@@ -138,12 +139,16 @@ impl<'s> Supervisor<'s> {
             self.destination.check_cases(std::iter::once(Ok(case.clone())))?;
         }
         self.opened.provide(case);
-        let conclusion = self.begin_turn().map(|()| {
+        let conclusion = self.begin_turn(case, journal).map(|()| {
             let mut conclusion =
                 self.keeping_debts(journal, |runner, element, journal| runner.run(case, element, journal));
             if let Some(Halt::Link(_)) = conclusion.halt {
                 self.link_lost_at = Some(Instant::now());
                 conclusion.halt = self.recover(journal).and_then(halt_on_strays).err();
+            }
+            let has_killed = conclusion.judgement.reasons.iter().any(|reason| reason.symptom == Symptom::Dead);
+            if let Some(Halt::Link(error)) = conclusion.halt.clone().filter(|_| has_killed) {
+                conclusion.halt = Some(Halt::Killed(conclusion.case.id.clone(), error));
             }
             conclusion
         });
@@ -190,7 +195,8 @@ impl<'s> Supervisor<'s> {
         let left = if self.runner.is_in_series() { String::new() } else { listed(self.runner.left_changed()) };
         match halt {
             Halt::NotRestored(_) => Failure::Failed(format!("on {}, {halt}{advice}", self.destination)),
-            _ if left.is_empty() => Failure::Rig(format!("on {}: {halt}", self.destination)),
+            Halt::Killed(..) => Failure::Failed(printable(&format!("on {}, {halt}", self.destination))),
+            _ if left.is_empty() => Failure::Rig(printable(&format!("on {}: {halt}", self.destination))),
             _ => Failure::Rig(format!(
                 "on {}: {halt}\nthe element may be left changed; still to do:{left}{advice}",
                 self.destination
@@ -206,7 +212,7 @@ impl<'s> Supervisor<'s> {
         if !debt_file.is_owed_by(&debtor.id) || debt_file.doubts.is_empty() {
             return None;
         }
-        let tasks = specline_report::printable(&listed(debt_file.doubts.clone()));
+        let tasks = printable(&listed(debt_file.doubts.clone()));
         Some(format!(
             "no other run starts on {target} until you have seen to this, and said so with `{restore} --settled`:{tasks}"
         ))

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use specline_case::Case;
 use specline_command::Failure;
 use specline_element::Element;
 use specline_lab::{Lock, Target, Turn};
@@ -46,13 +47,18 @@ impl SharedEquipment {
 }
 
 impl Supervisor<'_> {
-    /// Takes the lock, makes sure that the element is not left changed, and makes sure that there is an association.
-    pub(super) fn begin_turn(&mut self) -> Result<(), Failure> {
+    /// Takes the lock, makes sure that the element is not left changed, and makes sure that there is an association
+    /// or a connection for the case.
+    pub(super) fn begin_turn(&mut self, case: &Case, journal: &mut dyn Journal) -> Result<(), Failure> {
         if let Some(SharedEquipment { lock, turn: Some(turn), .. }) = &mut self.shared {
             lock.renew(turn)?;
         } else {
             self.take_lock()?;
             self.require_unchanged()?;
+        }
+        if self.destination.sends_messages_of(case) {
+            let reached = self.runner.reach_device(case, &mut *self.opened.element, journal);
+            return reached.map_err(|halt| self.failure(&halt));
         }
         if let Err(error) = self.opened.element.next_event(Duration::ZERO) {
             self.runner.forget_readings();

@@ -50,6 +50,7 @@ impl<'r> KnownElement<'r> {
             judged.push(match instruction {
                 // `KnownElement::perform` has already applied these to the rules.
                 Instruction::RoundTrip | Instruction::Locate(_) | Instruction::Send | Instruction::Wait(_) => continue,
+                Instruction::Message(_) => objection(false, None, "the rules say nothing of a device's replies"),
                 // A scoped line is never played on the rules.
                 Instruction::Scoped(_) => continue,
                 // Reading changes nothing. The other checks here follow from the answer: the rules leave the attribute

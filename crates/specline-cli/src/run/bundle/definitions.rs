@@ -22,7 +22,8 @@ pub(super) fn copy(
     bundle: &Path,
 ) -> io::Result<String> {
     let model = &input.model;
-    let reached = cases.iter().flat_map(|case| &case.steps).flat_map(|step| reached_by(model, step)).collect_vec();
+    let steps = cases.iter().flat_map(|case| case.steps.iter().chain(case.test.probe.iter().map(|probe| &probe.step)));
+    let reached = steps.flat_map(|step| reached_by(model, step)).collect_vec();
     let all = Definitions::read(&Disk, &input.files.definitions, &input.files.fixes);
     let needed = all.needed_for(model, &reached, |part| read(part).err().into_iter().collect());
     // The copies keep their relative paths. Includes depend on those, and so does the choice between two definitions of
@@ -62,6 +63,7 @@ pub(super) fn copy(
 fn reached_by<'m>(model: &'m Model, step: &Step) -> Vec<&'m Span> {
     let bare_type = if let Operation::Value(ty) = step.form.operation { Some(ty) } else { None };
     let types = [step.form.syntax, step.form.reply, bare_type].into_iter().flatten();
+    let types = types.chain(step.form.expectations.iter().filter_map(|own| own.reply_type()));
     let mut spans = types.map(|ty| &model.schema[ty].span).collect_vec();
     let mut classes = Vec::from_iter(step.form.operation.class());
     if let Some(scoping) = &step.form.scoping {

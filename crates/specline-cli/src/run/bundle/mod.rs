@@ -89,13 +89,20 @@ fn load_plan(journal: &Path, excerpt: &CaseExcerpt) -> Result<LoadedInput, Failu
 
 /// The comment at the top of the script. It is for the vendor, so it says `specline` even under `cargo xtask`.
 fn introduction(excerpt: &CaseExcerpt) -> String {
-    let mut lines =
-        vec![format!("Case {}. To send it: specline run {SCRIPT} --target cmip://HOST:PORT", excerpt.case.id)];
+    let is_dialogue =
+        excerpt.case.lines.iter().all(|line| matches!(line.subject.split(' ').next(), Some("VALUE" | "WAIT")))
+            && excerpt.case.lines.iter().any(|line| line.subject.starts_with("VALUE"));
+    let target = if is_dialogue { "ADDRESS --allow value,invalid" } else { "cmip://HOST:PORT" };
+    let mut lines = vec![format!("Case {}. To send it: specline run {SCRIPT} --target {target}", excerpt.case.id)];
     if !excerpt.predecessors.is_empty() {
         lines.push("It went wrong after the cases before it, so the element is put back once, at the end.".into());
     }
-    lines.extend(excerpt.objects().map(|name| format!("In the run, its triggers went to {name}")));
-    lines.push("If the element has several objects of a line's class, give the line `AT` and the name of one.".into());
+    if !is_dialogue {
+        lines.extend(excerpt.objects().map(|name| format!("In the run, its triggers went to {name}")));
+        lines.push(
+            "If the element has several objects of a line's class, give the line `AT` and the name of one.".into(),
+        );
+    }
     lines.iter().map(|line| format!("-- {}\n", line.replace(char::is_control, " "))).collect()
 }
 
@@ -106,11 +113,13 @@ fn cases_text(excerpt: &CaseExcerpt) -> String {
         requirements: excerpt.test().requirements,
         encoding: excerpt.test().encoding.as_deref().and_then(specline_asn1::Encoding::from_word).unwrap_or_default(),
         restores_once: !excerpt.predecessors.is_empty(),
+        probe: None,
     };
     let cases = excerpt.headings().map(|case| {
         format!("\nCASE {}\n{}", case.id, case.script().lines().map(|line| format!("    {line}\n")).join(""))
     });
-    format!("{}\n{}", test_line(&test), cases.format(""))
+    let probe = excerpt.case.alive.iter().map(|probe| format!("{probe}\n"));
+    format!("{}\n{}", test_line(&test), probe.chain(cases).format(""))
 }
 
 /// Parses the script in `model`, and fails unless its cases have the ids of those that ran.

@@ -138,6 +138,7 @@ fn uses_of(model: &Model, step: &Step) -> Vec<ModelUse> {
         _ => {}
     }
     for expectation in &step.form.expectations {
+        uses.extend(expectation.reply_type().map(|ty| ModelUse::of_type(model, ty)));
         let mut add = |class: Option<Id<Class>>, members: &[_]| {
             uses.extend(class.map(|class| ModelUse::of_class(model, class, members)));
         };

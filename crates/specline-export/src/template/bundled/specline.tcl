@@ -26,7 +26,7 @@
 package require Tcl 8.6-
 
 namespace eval specline {
-    variable failures 0 serial 0 test {} requirements {} case {}
+    variable failures 0 serial 0 test {} requirements {} alive {} case {}
 
     # Carries out a step, which is a dict, and raises an error if it fails. For a wait, that includes the waiting.
     proc send {step} {
@@ -44,8 +44,14 @@ namespace eval specline {
     proc step {args} { send $args }
 
     proc test {name args} {
-        variable test $name requirements $args
+        variable test $name requirements $args alive {}
         puts "TEST $name"
+    }
+
+    # Notes the test's probe, for a library to send after an invalid message.
+    proc probe {line} {
+        variable alive $line
+        puts $line
     }
 
     # If the opening check fails, nothing else runs: a TEARDOWN could undo another user's setup.
@@ -95,6 +101,9 @@ foreach library $argv { source $library }
 {% for test in suite.tests %}
 
 specline::test {{ test.name|tcl }}{% for requirement in test.requirements %} {{ requirement|tcl }}{% endfor +%}
+{% if test.alive %}
+specline::probe {{ test.alive|tcl }}
+{% endif %}
 {% for case in test.cases %}
 
 specline::case {{ case.id }} {
