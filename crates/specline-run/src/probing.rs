@@ -87,7 +87,9 @@ impl Executor<'_> {
         match (&test.probe, suspect) {
             (Some(probe), Some(line)) if !is_cut_short => self.judge_life(probe, line, invalid.is_some()),
             _ if self.state.findings.verdict.is_some() => {}
-            (Some(_), Some(_)) => drop(self.state.findings.note(None, Err(StepError::Stopped))),
+            (Some(_), Some(_)) => {
+                self.state.findings.note(None, Err(StepError::Stopped));
+            }
             _ => self.require_confirmation(check),
         }
         if invalid.is_some() {
@@ -110,7 +112,10 @@ impl Executor<'_> {
         let why = match self.send_probe(probe) {
             Ok(Ok(())) => return,
             Ok(Err(why)) => why,
-            Err(error) => return drop(self.state.findings.note(None, Err(error))),
+            Err(error) => {
+                self.state.findings.note(None, Err(error));
+                return;
+            }
         };
         let suspect = if is_invalid { String::new() } else { self.state.liveness.earlier_suspect() };
         let reason = Reason::new(Symptom::Dead, probe.step.form.closing().trim(), format!("{why}{suspect}"));

@@ -188,7 +188,7 @@ fn tests(pass: Pass) -> impl Iterator<Item = Value> + Send + Sync {
         let cases =
             Value::make_one_shot_iterator(std::iter::from_fn(move || next_of(&pass, &own).map(Value::from_dyn_object)));
         let encoding = test.test.encoding.word();
-        let alive = test.probe.as_ref().map(|probe| probe.text());
+        let alive = test.field("alive");
         Some(context! { name => test.name.clone(), requirements => test.requirements.clone(), encoding, alive, cases })
     })
 }

@@ -11,6 +11,7 @@ mod check;
 mod conform;
 mod constants;
 mod decode;
+mod devices;
 mod diff;
 mod discover;
 #[cfg(unix)]

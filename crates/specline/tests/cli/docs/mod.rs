@@ -58,7 +58,9 @@ fn try_block(terminal: &mut Terminal, block: &Block, earlier: &[Block], later: &
             terminal.prints(&format!("specline count {path} 2>/dev/null"), count)?;
             terminal.ends(0, &format!("specline run {path} --out \"$(mktemp -d)\""))
         }
-        ("plan" | "gdmo", Some(path), _) if later.iter().any(|block| block.is_shell() && block.text.contains(path)) => {
+        ("plan" | "gdmo" | "python", Some(path), _)
+            if later.iter().any(|block| block.is_shell() && block.text.contains(path)) =>
+        {
             terminal.write(path, text);
             Ok(())
         }

@@ -8,7 +8,7 @@ mod failures;
 use specline::Suite;
 
 /// The suite in a file that `expand` has written.
-fn suite_in(file: &std::path::Path) -> &'static Suite {
+pub(crate) fn suite_in(file: &std::path::Path) -> &'static Suite {
     let text = std::fs::read_to_string(file).unwrap().leak();
     let line = text.lines().find(|line| line.starts_with("static SUITE")).unwrap();
     let [_, plan, _, digest, _] = line.split('"').collect::<Vec<_>>()[..] else { panic!("{line}") };
