@@ -29,10 +29,12 @@ fn lab_with(lines: &str) -> Lab {
     Lab::with_files(&[("gdmo/lamp.asn", DEFINITIONS), ("plans/p.plan", lines)])
 }
 
-/// Runs these lines on a mock, with these further settings of its target.
+/// Runs these lines on a mock. The `settings` of its target add to the usual ones, or replace them.
 fn run_on(mock: &Mock, lines: &str, settings: &str) -> (Lab, Outcome) {
     let lab = lab_with(lines);
-    lab.name_rack(&mock.address, &format!("{PATIENT}{settings}"));
+    let is_replaced = |usual: &str| usual.split_once('=').is_some_and(|(key, _)| settings.contains(key));
+    let usual: String = PATIENT.split_inclusive('\n').filter(|usual| !is_replaced(usual)).collect();
+    lab.name_rack(&mock.address, &format!("{usual}{settings}"));
     let outcome = lab.run("plans/p.plan", "rack", &[]);
     (lab, outcome)
 }

@@ -42,7 +42,7 @@ fn the_message_that_kills_is_named_and_no_other() {
         Mock::tcp(at_third_invalid(after_answering.clone())),
         Mock::udp(at_third_invalid(after_answering)),
     ] {
-        let (lab, outcome) = run_on(&mock, &format!("{ALIVE}{INVALID}"), IMPATIENT);
+        let (lab, outcome) = run_on(&mock, &format!("{ALIVE}{INVALID}"), "timeout = '1 s'\nsilence = '400 ms'");
         assert_eq!(verdicts(&lab), ["passed", "passed", "failed dead"]);
         let killer = &lab.cases("out")[2].case;
         outcome.ends_with_all(1, &[&format!("stops after case {}", killer.id), "5 not run"]);

@@ -3,6 +3,7 @@
 use std::net::UdpSocket;
 
 use itertools::Itertools;
+use specline_lab::{Route, Target};
 
 use super::mock::{Act, DONE, ITEM, Mock, Seen, answer, correct};
 use super::{ALIVE, lab_with, run_on, verdicts};
@@ -79,13 +80,13 @@ fn replies_must_come_in_their_order_number_and_time() {
 #[test]
 fn an_extra_reply_never_meets_the_next_line() {
     // The device answers the first line twice, and the second not at all.
-    for (pause, wait) in [(0, ""), (100, "WAIT 500 ms\n")] {
+    for (pause, wait, settings) in [(20, "", "settle = '5 s'"), (100, "WAIT 700 ms\n", "settle = '0 s'")] {
         let twice = move |seen: &Seen| match seen.id() {
             Some(1) => [correct(seen), vec![Act::Pause(pause)], correct(seen)].concat(),
             _ => vec![],
         };
         for mock in [Mock::tcp(twice), Mock::udp(twice)] {
-            let (lab, _) = run_on(&mock, &format!("{SET}{wait}{SET_AGAIN}"), IMPATIENT);
+            let (lab, _) = run_on(&mock, &format!("{SET}{wait}{SET_AGAIN}"), settings);
             assert_eq!(verdicts(&lab), ["failed unwanted-reply"]);
         }
     }
@@ -179,6 +180,15 @@ fn nothing_is_sent_without_consent() {
     lab.specline(&["ping", &mock.address, "--plan", "plans/p.plan"]).ends(2, "--allow value`");
     lab.name_rack(&mock.address, "protocol = 'bare'");
     lab.specline("ping rack").ends(0, "it accepts a connection");
+    assert!(mock.seen().is_empty());
+}
+
+#[test]
+fn nothing_is_sent_while_another_run_holds_the_lock() {
+    let mock = Mock::tcp(correct);
+    let mut lock = Target::new("rack", Route::parse(&mock.address, "".as_ref()).unwrap()).lock();
+    let _turn = lock.take(&|| false).unwrap();
+    run_on(&mock, &format!("{ALIVE}{SET}"), "lock-timeout = '100 ms'").1.ends(3, "lock");
     assert!(mock.seen().is_empty());
 }
 
