@@ -1,5 +1,6 @@
 //! Finds the parts of a value that a selector such as `from.sN` means.
 
+use crate::position::{is_position, split_positions};
 use crate::{Kind, Name, Open, Schema, TypeId, Value, short_row_name};
 
 /// A selector, with its names spelled as the model spells them.
@@ -7,7 +8,7 @@ use crate::{Kind, Name, Open, Schema, TypeId, Value, short_row_name};
 pub struct ResolvedSelector {
     /// Whether the selector must match from the root, and not only at the end of a path.
     pub anchored: bool,
-    /// Its names.
+    /// Its names and positions.
     pub segments: Vec<Name>,
     /// Each of its names that also means a row of an object set, with the name that the row has in paths. They are
     /// sorted. In S1AP, both `value` and `eNBname` mean the row `id-eNBname`.
@@ -22,9 +23,29 @@ impl ResolvedSelector {
 
     /// Whether the selector matches the node at the end of `path`.
     pub fn matches(&self, path: &[Name]) -> bool {
-        let Some(before) = path.len().checked_sub(self.segments.len()) else { return false };
-        (!self.anchored || before == 0)
-            && self.segments.iter().zip(&path[before..]).all(|(segment, name)| self.means(segment, name))
+        self.path_ends_with(path, &self.segments)
+    }
+
+    /// Whether `path` ends with some of the selector's segments. A name with no position stands for every position.
+    pub(crate) fn path_ends_with(&self, mut path: &[Name], mut segments: &[Name]) -> bool {
+        loop {
+            let (names, positions) = split_positions(segments);
+            let (path_names, path_positions) = split_positions(path);
+            match (names.split_last(), path_names.split_last()) {
+                _ if !path_positions.starts_with(positions) => return false,
+                (None, above) => return !self.anchored || above.is_none(),
+                (Some((segment, before)), Some((name, above))) if self.means(segment, name) => {
+                    segments = before;
+                    path = above;
+                }
+                _ => return false,
+            }
+        }
+    }
+
+    /// Its last name.
+    pub fn last_name(&self) -> Option<&Name> {
+        self.segments.iter().rfind(|segment| !is_position(segment))
     }
 
     /// Whether one of the selector's own names means a name in a path.
@@ -40,15 +61,16 @@ impl ResolvedSelector {
 
     /// The names that a path which the selector matches can end with.
     pub fn endings(&self) -> impl Iterator<Item = &Name> {
-        let last = self.segments.last();
+        let last = self.last_name();
         let rows = self.rows.iter().filter(move |(segment, _)| Some(segment) == last);
         last.into_iter().chain(rows.map(|(_, row)| row))
     }
 
-    /// The selector's length, in which an anchor counts as one. Of several selectors that match a node, the longest
-    /// wins.
-    pub fn length(&self) -> usize {
-        self.segments.len() + usize::from(self.anchored)
+    /// The number of its positions, and then its length, in which an anchor counts as one. Of several selectors that
+    /// match a node, the one with the greatest precedence wins.
+    pub fn precedence(&self) -> (usize, usize) {
+        let positions = self.segments.iter().filter(|segment| is_position(segment)).count();
+        (positions, self.segments.len() + usize::from(self.anchored))
     }
 
     /// The parts of `value` that the selector matches, outermost first. A list adds no name to the path, so a selector
@@ -79,10 +101,11 @@ impl ResolvedSelector {
                     _ => (ty, value),
                 });
             }
-            for (name, ty, part) in path_parts(schema, ty, value) {
-                path.extend(name.cloned());
-                visit(this, schema, ty, part, path, found);
-                path.truncate(path.len() - usize::from(name.is_some()));
+            let depth = path.len();
+            for (index, (name, part_type, part)) in path_parts(schema, ty, value).enumerate() {
+                path.extend(name.cloned().or_else(|| this.has_positions().then(|| schema.element_segment(ty, index))?));
+                visit(this, schema, part_type, part, path, found);
+                path.truncate(depth);
             }
         }
         let mut found = vec![];

@@ -60,7 +60,7 @@ fn nodes_outside_failure(model: &Model, root: TypeId, selector: &ResolvedSelecto
     let mut starts = vec![root];
     let mut nodes = vec![];
     while let Some(start) = starts.pop() {
-        nodes.extend(follow(model, start, &selector.segments));
+        nodes.extend(follow(model, start, &selector.without_positions().segments));
         if !selector.anchored && seen.insert(model.schema[start].shape) {
             starts.extend(other_members(model, start).map(|member| member.ty));
         }

@@ -35,5 +35,5 @@ pub use pattern::{Criterion, Demand, Mismatch, Pattern, Sets};
 pub use reference::{Reference, fit};
 pub use scope::LineScope;
 pub use scoping::{Quantity, Scoping};
-pub use select::{SelectedNode, Selection, matches_in_type, may_hold};
+pub use select::{SelectedNode, Selection, is_of_type, leads_to_node, matches_in_type, may_hold, node_types};
 pub use set::{Range, SetTerm, ValueSet};

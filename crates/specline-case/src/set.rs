@@ -5,7 +5,7 @@ use nom::combinator::cut;
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
 use specline_asn1::notation::{self, NameScope, adapt, read_number};
-use specline_asn1::{End, Kind, Name, Oid, Role, TypeId, Value, ber};
+use specline_asn1::{End, Integers, Kind, Name, Oid, Role, TypeId, Value, ber};
 use specline_gdmo::grammar::label;
 use specline_gdmo::{Model, ObjectName};
 use specline_source::parse::{Parsed, after, bracketed, diagnose, expected, fatal, flag, token, whole};
@@ -53,10 +53,18 @@ pub struct Range {
 impl ValueSet {
     /// Reads a whole phrase as a set of values of `ty`. Their constraints are not checked.
     pub fn read(scope: LineScope<'_>, ty: TypeId, phrase: &Phrase) -> Outcome<Self> {
-        whole(phrase, |input| Reader { scope, in_name: false }.set(ty, input)).map_err(|problem| {
-            let word = problem.span.clone();
-            suggest_upper_case(problem, &word)
-        })
+        Reader { scope, in_name: false, sizes: None }.whole(ty, phrase)
+    }
+
+    /// Reads a set of sizes, which are of the type `integer`. A lone `MIN` or `MAX` is that end of `permitted`, and is
+    /// left out if there is no such end.
+    pub fn read_sizes(scope: LineScope<'_>, integer: TypeId, phrase: &Phrase, permitted: &Integers) -> Outcome<Self> {
+        Reader { scope, in_name: false, sizes: Some(permitted) }.whole(integer, phrase)
+    }
+
+    /// Whether a set has the word `end`, which is `MIN` or `MAX`, as a term of its own.
+    pub fn has_lone(phrase: &Phrase, end: &str) -> bool {
+        phrase.input().onward().any(|at| at.is(end) && is_lone(at))
     }
 
     /// Whether the set contains a canonical value of `ty`. An object's name matches in both its distinguished and its
@@ -103,9 +111,23 @@ struct Reader<'s> {
     /// Whether the set is the value of one step of a name. If so, a `|` or `EXCEPT` that is followed by another name
     /// belongs to the outer set.
     in_name: bool,
+    /// In a set of sizes, those that the type permits.
+    sizes: Option<&'s Integers>,
+}
+
+/// Whether the word here is no end of a range.
+fn is_lone(input: Input<'_>) -> bool {
+    [input.back(), input.skip(1)].iter().all(|beside| !matches!(beside.text(), ".." | "<"))
 }
 
 impl Reader<'_> {
+    fn whole(self, ty: TypeId, phrase: &Phrase) -> Outcome<ValueSet> {
+        whole(phrase, |input| self.set(ty, input)).map_err(|problem| {
+            let word = problem.span.clone();
+            suggest_upper_case(problem, &word)
+        })
+    }
+
     fn set<'a>(mut self, ty: TypeId, input: Input<'a>) -> Parsed<'a, ValueSet> {
         let (rest, terms) = self.union(ty, input)?;
         let (rest, except) =
@@ -137,6 +159,10 @@ impl Reader<'_> {
     fn terms<'a>(&mut self, ty: TypeId, input: Input<'a>) -> Parsed<'a, Vec<SetTerm>> {
         if let Some(names) = self.names(ty, input).filter(|_| !self.in_name) {
             return names.map(|(rest, names)| (rest, vec![names]));
+        }
+        if let Some(sizes) = self.sizes.filter(|_| matches!(input.text(), "MIN" | "MAX") && is_lone(input)) {
+            let size = if input.is("MIN") { sizes.least() } else { sizes.greatest() };
+            return Ok((input.skip(1), size.cloned().map(Value::Integer).map(SetTerm::Value).into_iter().collect()));
         }
         let (rest, first) = match flag(input, "MIN") {
             (rest, true) => (rest, None),

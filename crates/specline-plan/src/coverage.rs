@@ -73,6 +73,9 @@ impl TestPlan<'_> {
             Shape::Optional(_) => format!("{name} {}", if pick == 0 { "ABSENT" } else { "PRESENT" }),
             Shape::Choice(alternatives) => format!("{name} takes {}", alternatives[pick as usize].0),
             Shape::List { lengths, .. } => format!("{name} SIZE {}", lengths[pick as usize]),
+            _ if self.model.schema.kind(node.ty).element().is_some() => {
+                format!("{name} with its group of lengths number {}", pick + 1)
+            }
             _ => format!("{name} with its identifier number {}", pick + 1),
         }
     }

@@ -12,6 +12,7 @@ use specline_asn1::{Deferred, End, Integers, Name, Oid, TypeId, Value, ber};
 use specline_gdmo::{Attribute, Model, ObjectName, Rdn};
 use specline_space::{Numbers, Run};
 
+use crate::long_list::LongList;
 use crate::menu::AvailableValues;
 use crate::syntax::ValueProfile;
 
@@ -30,6 +31,7 @@ pub(crate) struct Domain {
 #[derive(Clone, Debug)]
 pub(crate) enum Piece {
     Value(Value),
+    List(LongList),
     /// Ascending integers. If the leaf is a CHOICE, the names are the alternatives that lead to the integer.
     Run(Vec<Name>, Run),
     /// Object names: every combination of one value for each step of the name. The first field holds the alternatives
@@ -40,7 +42,7 @@ pub(crate) enum Piece {
 impl Piece {
     fn size(&self) -> BigUint {
         match self {
-            Self::Value(_) => BigUint::one(),
+            Self::Value(_) | Self::List(_) => BigUint::one(),
             Self::Run(_, run) => run.count.clone(),
             Self::Names(_, _, steps) => steps.iter().map(|(.., values)| values.size()).product(),
         }
@@ -49,6 +51,7 @@ impl Piece {
     fn value(&self, model: &Model, mut pick: BigUint) -> Value {
         match self {
             Self::Value(value) => value.clone(),
+            Self::List(list) => list.value(),
             Self::Run(alternatives, run) => {
                 Value::Integer(&run.first + &run.step * BigInt::from(pick)).within(alternatives)
             }
@@ -72,6 +75,7 @@ impl Piece {
 
     fn pick_of(&self, model: &Model, value: &Value) -> Option<BigUint> {
         match self {
+            Self::List(list) => (value.size() == Some(list.length) && list.value() == *value).then(BigUint::zero),
             Self::Value(own) => (own == value).then(BigUint::zero),
             Self::Run(alternatives, run) => {
                 let Value::Integer(number) = value.inside(alternatives)? else { return None };
@@ -208,7 +212,11 @@ impl Domain {
         }
         self.pieces
             .iter()
-            .flat_map(|piece| if let Piece::Value(value) = piece { within(value) } else { vec![] })
+            .flat_map(|piece| match piece {
+                Piece::Value(value) => within(value),
+                Piece::List(list) => list.elements().flat_map(within).collect(),
+                Piece::Run(..) | Piece::Names(..) => vec![],
+            })
             .collect()
     }
 
@@ -230,7 +238,7 @@ impl Domain {
         let worth = |piece: &Piece| match piece {
             Piece::Run(_, run) => Some(run.clone()),
             Piece::Value(value) => number(value).map(|first| Run { first, step: BigInt::one(), count: BigUint::one() }),
-            Piece::Names(..) => None,
+            Piece::Names(..) | Piece::List(_) => None,
         };
         let runs = self.pieces.iter().map(|piece| {
             worth(piece).unwrap_or_else(|| Run { first: BigInt::zero(), step: BigInt::zero(), count: piece.size() })
@@ -311,9 +319,12 @@ impl Domain {
     /// The values as a clause would write them. A long list is cut short.
     pub(crate) fn describe(&self, model: &Model, ty: TypeId) -> String {
         const MOST_SHOWN: usize = 6;
+        const LONGEST_SHOWN: usize = 200;
         let prefix = |alternatives: &[Name]| alternatives.iter().map(|name| format!("{name} : ")).join("");
         let shown = self.pieces.iter().take(MOST_SHOWN).map(|piece| match piece {
+            Piece::Value(value) if let Some(size @ LONGEST_SHOWN..) = value.size() => format!("one of SIZE {size}"),
             Piece::Value(value) => model.value_to_string(ty, value),
+            Piece::List(list) => format!("one of SIZE {}", list.length),
             Piece::Run(alternatives, run) if run.count.is_one() => format!("{}{}", prefix(alternatives), run.first),
             Piece::Run(alternatives, run) if run.step.is_one() => {
                 format!("{}{}..{}", prefix(alternatives), run.first, last(run))

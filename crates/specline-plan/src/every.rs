@@ -210,6 +210,7 @@ fn for_field(model: &Model, line: &SpecLine, field: Option<&Field>) -> SpecLine 
         line.line.clauses.retain(|clause| {
             matches_in_type(&model.schema, syntax, model[field.attribute].head.name(), &clause.selector).is_ok()
         });
+        line.type_clauses.retain(|clause| !crate::build::types_meant(&model.schema, syntax, clause).is_empty());
     }
     line
 }

@@ -24,6 +24,14 @@ impl TestPlan<'_> {
 
     /// All invalid cases of the test. Each step comes with the index of its line.
     pub(crate) fn invalid_cases(&self) -> Outcome<Vec<Vec<(usize, Step)>>> {
+        // A flaw in a made-up list is the same flaw as in a short one.
+        if self.instance.written.settings.edge_sizes {
+            let mut instance = self.instance.clone();
+            instance.written.settings.edge_sizes = false;
+            if let Ok(plain) = Self::new(self.model, instance) {
+                return plain.invalid_cases();
+            }
+        }
         let mut cases = vec![];
         let tested = self.lines.iter().enumerate().filter(|(_, line)| line.is_main() && !line.form.expects_error());
         for (index, line) in tested {

@@ -27,6 +27,7 @@ mod invalid;
 mod lifecycle;
 mod line_reader;
 mod logic;
+mod long_list;
 mod menu;
 mod mistyped_keywords;
 mod narrow;

@@ -88,13 +88,13 @@ impl<'d> LineTrees<'d> {
         let model = self.model;
         let scope = LineScope { model, earlier };
         let form = Arc::new(bind(scope, line, defaults)?);
-        let root = match (form.syntax, line.clauses.first()) {
+        let root = match (form.syntax, line.clauses.first().or(written.type_clauses.first())) {
             (Some(syntax), _) if let Some(values) = &written.values => {
                 let domain = Domain::of_values(values.iter().cloned());
                 Some(Node::new(&mut self.tree, syntax, Shape::Leaf(domain.into())))
             }
             (Some(syntax), _) => {
-                let mut built = self.value_tree(scope, &form, syntax, line)?;
+                let mut built = self.value_tree(scope, &form, syntax, written)?;
                 self.decisions.append(&mut built.decisions);
                 self.warnings.append(&mut built.warnings);
                 Some(built.root)
@@ -163,14 +163,15 @@ impl<'d> LineTrees<'d> {
 
     /// Builds the tree of a line's value. `widest` is the value's syntax in an object that has no conditional package
     /// which narrows it.
-    fn value_tree(&mut self, scope: LineScope<'_>, form: &Form, widest: TypeId, line: &Line) -> Outcome<BuiltTree> {
+    fn value_tree(&mut self, scope: LineScope<'_>, form: &Form, widest: TypeId, line: &SpecLine) -> Outcome<BuiltTree> {
         let TestInstance { written, purpose, .. } = self.instance;
         let is_change = matches!(form.operation, Operation::Modify(..)) && form.phase == Phase::Main;
         let request = BuildRequest {
             scope,
             form,
             root: widest,
-            clauses: &line.clauses,
+            clauses: &line.line.clauses,
+            type_clauses: &line.type_clauses,
             settings: &written.settings,
             needs_two_values: is_change && !form.expects_error() && *purpose != Purpose::Search,
         };

@@ -84,12 +84,15 @@ impl TestPlan<'_> {
                 format!("{keyword}, SIZE {}", specline_asn1::Integers::of(lengths.iter().map(|&length| length.into())))
             }
             Shape::Elements { .. } => format!("{keyword} information elements"),
+            Shape::Variants(_) if self.model.schema.kind(node.ty).element().is_some() => {
+                format!("{keyword}, by length")
+            }
             Shape::Variants(_) => format!("{keyword}, for each identifier"),
             Shape::Record(_) | Shape::Choice(_) => keyword.to_owned(),
         };
         let (unnamed, most) = match node.shape {
-            Shape::List { .. } => ("each element", 1),
-            Shape::Elements { .. } => ("element", usize::MAX),
+            _ if node.has_equal_slots() => ("each element", 1),
+            Shape::List { .. } | Shape::Elements { .. } => ("element", usize::MAX),
             _ => ("either", usize::MAX),
         };
         let children = node

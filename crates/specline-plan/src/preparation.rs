@@ -130,7 +130,8 @@ impl<'p> Preparer<'p> {
 
     /// `has_parts_left_out` says whether the line's type has values that only a clause can give.
     fn set(&self, has_parts_left_out: bool) -> Result<Preparation, CannotShow> {
-        if self.line.line.clauses.is_empty() && self.plain_values(Verb::Set).len() == 1 {
+        let has_clauses = !self.line.line.clauses.is_empty() || !self.line.type_clauses.is_empty();
+        if !has_clauses && self.plain_values(Verb::Set).len() == 1 {
             return Err(if has_parts_left_out { NEEDS_CLAUSE } else { ONE_VALUE });
         }
         Ok(Preparation::default())
@@ -281,6 +282,7 @@ impl<'p> Preparer<'p> {
         let settings = Settings {
             cover: settings.cover.clone(),
             profiles: settings.profiles.clone(),
+            edge_sizes: settings.edge_sizes,
             others_absent: settings.others_absent,
             depth: settings.depth,
             ..Settings::default()

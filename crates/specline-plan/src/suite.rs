@@ -158,7 +158,12 @@ impl Plan<'_> {
                 let keep = self.earlier_cases(plan).filter_map(|case| plan.locate(&case.steps)).map_into().collect();
                 let include = plan.includes.iter().map(|(formula, _)| formula.clone()).collect();
                 let request = specline_space::Cover { strength, groups: plan.groups.clone(), include, keep, effort };
-                plan.space.cover(&request, &mut |state| progress(&plan.test.name, state)).map(Some)
+                // A search would repeat the longest values in many cases, where one pass takes each once.
+                if settings.edge_sizes && strength == 1 && plan.groups.is_empty() {
+                    plan.space.cover_in_one_pass(&request).map(Some)
+                } else {
+                    plan.space.cover(&request, &mut |state| progress(&plan.test.name, state)).map(Some)
+                }
             }
         };
         let chosen = chosen.map_err(|refusal| plan.space_error(&refusal))?;

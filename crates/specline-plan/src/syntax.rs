@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use specline_asn1::{Encoding, Value};
 use specline_case::notation::expression::Condition;
-use specline_case::notation::{Expect, Line, Selector};
+use specline_case::notation::{Clause, Expect, Line, Selector};
 use specline_case::script::Uses;
 use specline_gdmo::Label;
 use specline_source::{Diagnostic, Phrase, SourceFile, Span};
@@ -94,6 +94,8 @@ pub(crate) struct Settings {
     pub groups: Vec<(usize, Vec<Selector>)>,
     pub keep: Option<(String, Span)>,
     pub profiles: Vec<ValueProfile>,
+    /// `VALUES SIZES`
+    pub edge_sizes: bool,
     /// Whether a wide integer type takes only its edges. No plan says this: a `COVER EACH` that is too large sets it.
     pub narrows_wide_types: bool,
     /// The place of the `INVALID` in `VALUES INVALID`.
@@ -120,7 +122,11 @@ pub(crate) struct Settings {
 impl Settings {
     /// Whether `VALUES INVALID` stands alone, with no setting beside it that chooses conforming cases.
     pub(crate) fn asks_only_for_invalid(&self) -> bool {
-        self.invalid.is_some() && self.profiles.is_empty() && self.cover.is_none() && self.groups.is_empty()
+        self.invalid.is_some()
+            && self.profiles.is_empty()
+            && !self.edge_sizes
+            && self.cover.is_none()
+            && self.groups.is_empty()
     }
 }
 
@@ -154,6 +160,8 @@ pub(crate) struct SpecLine {
     pub text: Option<Phrase>,
     /// For a line with `EVERY ATTRIBUTE`, the attributes after `EXCEPT`.
     pub every_attribute: Option<Vec<Label>>,
+    /// The clauses of the form `(EVERY Type set)`.
+    pub type_clauses: Vec<Clause>,
     /// The conditions after `WHERE`.
     pub conditions: Vec<(Condition, Span)>,
     /// The conditions after `INCLUDE`.
@@ -171,6 +179,7 @@ impl SpecLine {
             line,
             text: None,
             every_attribute: None,
+            type_clauses: vec![],
             conditions: vec![],
             includes: vec![],
             if_invalid: vec![],

@@ -95,7 +95,9 @@ impl<'m> TestPlan<'m> {
         let mut conditions = vec![];
         let mut includes = vec![];
         for (index, written) in written.iter().enumerate() {
-            problems.extend(add_guards(logic, &lines[index], instance.written.settings.encoding, &mut tree).err());
+            let LineTree { form, root, .. } = &lines[index];
+            problems
+                .extend(add_guards(logic, form, root.as_ref(), instance.written.settings.encoding, &mut tree).err());
             let reader = ConditionReader { logic, forms: &forms[..=index] };
             for (condition, span) in &written.conditions {
                 match reader.truth(condition) {
@@ -367,13 +369,19 @@ impl<'m> TestPlan<'m> {
 
 /// Adds guards that drop the values which break a constraint on a whole structure. Narrowing each leaf is not enough
 /// for some constraints, such as a union of `WITH COMPONENTS`.
-fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, encoding: Encoding, tree: &mut Tree) -> Outcome<()> {
+pub(crate) fn add_guards(
+    logic: FormulaBuilder<'_>,
+    form: &Form,
+    root: Option<&Node>,
+    encoding: Encoding,
+    tree: &mut Tree,
+) -> Outcome<()> {
     let schema = &logic.model.schema;
     let mut constrained = vec![];
     let is_structured = |node: &Node| {
         matches!(node.shape, Shape::Record(_) | Shape::Choice(_) | Shape::List { .. } | Shape::Elements { .. })
     };
-    if let Some(root) = &line.root {
+    if let Some(root) = root {
         root.walk(true, &mut |_, node| {
             if let Shape::Elements { elements, sizes } = &node.shape {
                 match count_within(elements, sizes) {
@@ -383,20 +391,20 @@ fn add_guards(logic: FormulaBuilder<'_>, line: &LineTree, encoding: Encoding, tr
             }
         });
     }
-    if let Some(root) = line.root.as_ref().filter(|_| !line.form.expects_error()) {
+    if let Some(root) = root.filter(|_| !form.expects_error()) {
         root.walk(true, &mut |_, node| {
             let has_additions = schema.kind(node.ty).members().iter().any(Component::is_mandatory_addition);
             if is_structured(node) && (has_additions || schema.constraints(node.ty).next().is_some()) {
                 constrained.push(node);
             }
         });
-        for (node, guard) in logic.size_guards(root, encoding, &line.form.span)? {
+        for (node, guard) in logic.size_guards(root, encoding, &form.span)? {
             tree.guard(node, guard);
         }
     }
     for node in constrained {
-        let meets = or_diagnose(logic.meets(node, &ConstraintRule::Includes(node.ty)), &line.form.span)?;
-        match Formula::and([meets, or_diagnose(logic.has_due_additions(node), &line.form.span)?]) {
+        let meets = or_diagnose(logic.meets(node, &ConstraintRule::Includes(node.ty)), &form.span)?;
+        match Formula::and([meets, or_diagnose(logic.has_due_additions(node), &form.span)?]) {
             Formula::Const(true) => {}
             guard => tree.guard(node.id, guard),
         }
@@ -442,6 +450,7 @@ fn group_nodes(
     let mut nodes = vec![];
     for (line, resolved, _) in meanings {
         let Some(root) = &lines[line].root else { continue };
+        let resolved = resolved.without_positions();
         root.walk(false, &mut |path, node| {
             if resolved.matches(path) {
                 nodes.push(node.id);

@@ -36,6 +36,8 @@ pub(crate) struct Node {
     pub narrowing: Option<Arc<ConstraintRule>>,
     /// The name of the row of an object set that a component stands for. Paths call the component by that name.
     pub row: Option<Name>,
+    /// Whether it is a list of one length whose slots are no copies of one another, because clauses name positions.
+    pub has_own_slots: bool,
 }
 
 pub(crate) enum Shape {
@@ -81,7 +83,19 @@ impl Node {
                 tree.list(lengths.clone(), children, if *is_set { Order::Set } else { Order::Sequence })
             }
         };
-        Self { id, ty, shape, narrowing: None, row: None }
+        Self { id, ty, shape, narrowing: None, row: None, has_own_slots: false }
+    }
+
+    /// Adds a list that always holds all of `slots`, each with its own factors.
+    pub(crate) fn with_own_slots(tree: &mut Tree, ty: TypeId, slots: Vec<Self>) -> Self {
+        let id = tree.product(slots.iter().map(|slot| slot.id).collect());
+        let shape = Shape::List { lengths: vec![slots.len()], slots, is_set: false };
+        Self { id, ty, shape, narrowing: None, row: None, has_own_slots: true }
+    }
+
+    /// Whether it is a list whose slots are copies of the first.
+    pub(crate) fn has_equal_slots(&self) -> bool {
+        matches!(self.shape, Shape::List { .. }) && !self.has_own_slots
     }
 
     /// A copy of the subtree with its own picks, for another element of a list.
@@ -108,7 +122,11 @@ impl Node {
                 is_set: *is_set,
             },
         };
-        Self { narrowing: self.narrowing.clone(), row: self.row.clone(), ..Self::new(tree, self.ty, shape) }
+        let copy = match shape {
+            Shape::List { slots, .. } if self.has_own_slots => Self::with_own_slots(tree, self.ty, slots),
+            shape => Self::new(tree, self.ty, shape),
+        };
+        Self { narrowing: self.narrowing.clone(), row: self.row.clone(), ..copy }
     }
 
     /// Calls `visit` with this node and all below it, in preorder, each with its path. Of a list, only the first slot
@@ -121,7 +139,7 @@ impl Node {
             visit: &mut dyn FnMut(&[Name], &'t Node),
         ) {
             visit(path, node);
-            let most = if matches!(node.shape, Shape::List { .. }) && !all_slots { 1 } else { usize::MAX };
+            let most = if node.has_equal_slots() && !all_slots { 1 } else { usize::MAX };
             for (name, child) in node.shape.children().take(most) {
                 path.extend(name.cloned());
                 descend(child, path, all_slots, visit);

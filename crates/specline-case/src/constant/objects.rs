@@ -14,7 +14,7 @@ use specline_source::{
 
 use super::extent::{alternatives_before, term};
 use super::writer::count_written;
-use crate::notation::name;
+use crate::notation::{name, starts_type_clause};
 use crate::{LineScope, ValueSet, Verb};
 
 /// One `EVERY class [UNDER name]`.
@@ -89,6 +89,7 @@ fn starts_set(input: Input<'_>) -> bool {
     let is_label = || class.kind() == TokenKind::Text || class.text().contains(char::is_lowercase);
     input.is("EVERY")
         && is_label()
+        && !starts_type_clause(previous)
         && !class.text().eq_ignore_ascii_case("INSTANCE")
         && !previous.is("ON")
         && !Verb::ALL.into_iter().any(|verb| previous.is(verb.keyword()))

@@ -13,12 +13,13 @@ use nom::combinator::{cut, opt, value};
 use nom::multi::{many0, many1, separated_list1};
 use nom::sequence::{preceded, terminated};
 use specline_asn1::grammar::value_extent;
+use specline_asn1::is_position;
 use specline_gdmo::grammar::label;
 use specline_gdmo::{Label, ObjectName};
 use specline_source::parse::{
     Mistake, Parsed, after, expected, fatal, flag, group, phrase, quoted, spanned, token, word,
 };
-use specline_source::{Diagnostic, Input, Phrase, TokenKind, Topic};
+use specline_source::{Diagnostic, Input, Phrase, Span, TokenKind, Topic};
 
 pub use self::keyword::{KEYWORDS, explain, is_keyword, keyword_in_other_case, suggest_upper_case};
 pub use self::syntax::{Aspect, Clause, Expect, ExpectKind, Line, ReplyType, Selector};
@@ -153,14 +154,41 @@ pub fn line<'a>(
     }
 }
 
-/// `a.b.c`, perhaps with a leading dot.
+/// `a.b[2].c`, perhaps with a leading dot. A selector that begins with a position is about the root.
 pub fn selector(input: Input<'_>) -> Parsed<'_, Selector> {
     let (rest, anchored) = flag(input, ".");
     if is_keyword(rest) && !anchored {
         return expected(rest, "a selector");
     }
-    let (rest, segments) = separated_list1(token("."), word).parse(rest)?;
-    Ok((rest, Selector { span: input.span_to(rest), anchored, segments }))
+    let (rest, first) = alt((word, position)).parse(rest)?;
+    let (rest, others) = many0(alt((preceded(token("."), word), position))).parse(rest)?;
+    let anchored = anchored || is_position(first.text());
+    Ok((rest, Selector { span: input.span_to(rest), anchored, segments: [vec![first], others].concat() }))
+}
+
+/// `[2]`
+fn position(input: Input<'_>) -> Parsed<'_, Span> {
+    if input.is("[") && input.skip(1).kind() == TokenKind::Number && input.skip(2).is("]") {
+        Ok((input.skip(3), input.span_to(input.skip(3))))
+    } else {
+        expected(input, "a name")
+    }
+}
+
+/// Whether a clause for every node of a type begins here. Brackets may also hold the objects of a class, as
+/// `(EVERY vc4TTP)` does.
+pub fn starts_type_clause(input: Input<'_>) -> bool {
+    let is_followed_by_set = !matches!(input.skip(3).text(), ")" | "|" | "UNDER" | "EXCEPT");
+    input.is("(") && input.skip(1).is("EVERY") && input.skip(2).is_upper() && is_followed_by_set
+}
+
+/// `(EVERY Type set)`. The clause's selector holds the words of the type's name.
+pub fn type_clause(input: Input<'_>) -> Parsed<'_, Clause> {
+    let name = input.skip(2);
+    let is_two_words = matches!(name.text(), "OBJECT" | "OCTET" | "BIT");
+    let rest = name.skip(1 + u32::from(is_two_words && matches!(name.skip(1).text(), "IDENTIFIER" | "STRING")));
+    let selector = Selector { span: name.span_to(rest), anchored: false, segments: vec![name.span_to(rest)] };
+    rest_of_clause(input, selector, flag(rest, "=").0)
 }
 
 /// `(selector set)`, or `(set)` for the root.
@@ -178,6 +206,14 @@ pub fn clause(input: Input<'_>) -> Parsed<'_, Clause> {
         Ok((rest, selector)) if !continues_a_value(rest) => (flag(rest, "=").0, selector),
         _ => (start, Selector { span: start.span_to(close), anchored: true, segments: vec![] }),
     };
+    rest_of_clause(input, selector, rest)
+}
+
+/// Reads what the clause that begins at `input` says of its nodes. That stands at `rest`.
+fn rest_of_clause<'a>(input: Input<'a>, selector: Selector, rest: Input<'a>) -> Parsed<'a, Clause> {
+    let (end, ()) = group(input)?;
+    let start = input.skip(1);
+    let close = end.back();
     let set = |from: Input<'_>| {
         if from.position() < close.position() {
             Ok(from.phrase_to(close))

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use itertools::Itertools;
+use specline_asn1::path_text;
 use specline_element::Scope;
 use specline_gdmo::Label;
 use specline_source::{Phrase, Span};
@@ -83,13 +83,13 @@ pub struct Selector {
     pub span: Span,
     /// Whether it must begin at the root.
     pub anchored: bool,
-    /// Its names.
+    /// Its names, and its positions with their brackets.
     pub segments: Vec<Span>,
 }
 
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", if self.anchored { "." } else { "" }, self.segments.iter().map(Span::text).format("."))
+        write!(f, "{}{}", if self.anchored { "." } else { "" }, path_text(self.segments.iter().map(Span::text)))
     }
 }
 

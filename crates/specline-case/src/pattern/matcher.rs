@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use itertools::Itertools;
-use specline_asn1::{Encoding, Name, Open, Schema, TypeId, Value, path_parts};
+use itertools::{Either, Itertools};
+use specline_asn1::{Encoding, Name, Open, Schema, TypeId, Value, path_parts, position_segment};
 
 use super::{Criterion, Demand, Pattern};
 use crate::{Past, SetTerm, fit};
@@ -35,7 +35,8 @@ impl fmt::Display for Mismatch {
 impl Pattern {
     /// Whether a canonical value matches. References take their values from `past`.
     pub fn test(&self, past: Past<'_>, ty: TypeId, value: &Value) -> Result<(), Mismatch> {
-        let met = Matcher { criteria: &self.criteria, past }.node(ty, value, &mut vec![], &[])?;
+        let met =
+            Matcher::new(&self.criteria, (0..self.criteria.len()).collect(), past).node(ty, value, &mut vec![], &[])?;
         let is_unmet =
             |(index, own): &(usize, &Criterion)| !matches!(own.demand, Demand::Absent) && !met.contains(index);
         match self.criteria.iter().enumerate().find(is_unmet) {
@@ -59,15 +60,57 @@ fn size_of(schema: &Schema, ty: TypeId, value: &Value) -> Option<usize> {
 
 struct Matcher<'m> {
     criteria: &'m [Criterion],
+    /// The indices of the criteria that are being tested.
+    tested: Vec<usize>,
+    has_positions: bool,
     past: Past<'m>,
 }
 
-impl Matcher<'_> {
+impl<'m> Matcher<'m> {
+    fn new(criteria: &'m [Criterion], tested: Vec<usize>, past: Past<'m>) -> Self {
+        let has_positions = tested.iter().any(|&index| criteria[index].selector.has_positions());
+        Self { criteria, tested, has_positions, past }
+    }
+
+    /// Tests the criteria that name a position in this list, each against the element there. Returns those that were
+    /// met, and a matcher for the other criteria, which any element may meet. `None` if no position is named.
+    fn positions(
+        &self,
+        ty: TypeId,
+        list: &Value,
+        path: &mut Vec<Name>,
+    ) -> Result<Option<(Vec<usize>, Self)>, Mismatch> {
+        let schema = &self.past.model.schema;
+        let (true, Value::List(elements)) = (self.has_positions, list) else { return Ok(None) };
+        let Some(element_type) = schema.positioned_element(ty) else { return Ok(None) };
+        let position = |index: usize| self.criteria[index].selector.positions_in(path).next().map(|(number, _)| number);
+        let (placed, others): (Vec<_>, Vec<_>) = self.tested.iter().partition_map(|&index| match position(index) {
+            Some(number) => Either::Left((number, index)),
+            None => Either::Right(index),
+        });
+        if placed.is_empty() {
+            return Ok(None);
+        }
+        let mut met = vec![];
+        for number in placed.iter().map(|&(number, _)| number).unique() {
+            let Some(element) = elements.get(number - 1) else { continue };
+            let own = placed.iter().filter(|(own, _)| *own == number).map(|&(_, index)| index).collect();
+            path.push(position_segment(Some(number)));
+            let result = Self::new(self.criteria, own, self.past).node(element_type, element, path, &[]);
+            path.pop();
+            met.extend(result?);
+        }
+        Ok(Some((met, Self::new(self.criteria, others, self.past))))
+    }
+
     /// Tests one node, and returns the indices of the criteria that were met at or under it. `settled` holds those that
     /// an enclosing list has met already.
     fn node(&self, ty: TypeId, value: &Value, path: &mut Vec<Name>, settled: &[usize]) -> Result<Vec<usize>, Mismatch> {
         let model = self.past.model;
-        let here = (0..self.criteria.len())
+        if let Some((met, others)) = self.positions(ty, value, path)? {
+            return Ok([met, others.node(ty, value, path, settled)?].concat());
+        }
+        let here = (self.tested.iter().copied())
             .filter(|index| self.criteria[*index].selector.matches(path) && !settled.contains(index))
             .collect_vec();
         let mut met = vec![];
@@ -88,9 +131,11 @@ impl Matcher<'_> {
         }
         let settled = [settled, &met].concat();
         let results = path_parts(&model.schema, ty, value).map(|(name, part_type, part)| {
-            path.extend(name.cloned());
+            let depth = path.len();
+            let is_element = self.has_positions && matches!(value, Value::List(_));
+            path.extend(name.cloned().or_else(|| is_element.then(|| position_segment(None))));
             let result = self.node(part_type, part, path, if name.is_some() { &[] } else { &settled });
-            path.truncate(path.len() - usize::from(name.is_some()));
+            path.truncate(depth);
             result
         });
         let (matched, mut failed): (Vec<Vec<usize>>, Vec<Mismatch>) = results.partition_result();

@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use specline_asn1::{Deferred, Earlier, Kind, ResolvedSelector, TypeId, Value};
+use specline_asn1::{Deferred, Earlier, Extent, Kind, ResolvedSelector, TypeId, Value, path_text};
 use specline_gdmo::Model;
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 
@@ -133,7 +133,7 @@ impl Criterion {
 
     /// The criterion that the nodes at `selector` are present.
     pub fn present(selector: ResolvedSelector) -> Self {
-        Self { text: format!("{} PRESENT", selector.segments.iter().format(".")), selector, demand: Demand::Present }
+        Self { text: format!("{} PRESENT", path_text(&selector.segments)), selector, demand: Demand::Present }
     }
 
     /// Whether this criterion overrides `other` at a node that both match. The longest selector wins separately for
@@ -144,7 +144,7 @@ impl Criterion {
             (Demand::Size(_), Demand::Size(_)) => true,
             (own, other) => own.is_about_values() && other.is_about_values(),
         };
-        is_same_aspect && self.selector.length() > other.selector.length()
+        is_same_aspect && self.selector.precedence() > other.selector.precedence()
     }
 
     fn read(scope: LineScope<'_>, root: TypeId, root_name: &str, clause: &Clause) -> Outcome<Self> {
@@ -160,7 +160,14 @@ impl Criterion {
             Aspect::Limits(_) => return Err(unfit("`LIMITS` narrows what is sent, and has no meaning here")),
             Aspect::Size(sizes) => {
                 let integer = schema.built_in("INTEGER").ok_or_else(|| unfit("the model has no INTEGER"))?;
-                Demand::Size(ValueSet::read(scope, integer, sizes)?)
+                let sized = selection.matches.iter().map(|found| schema.sizes(found.ty, Extent::Known));
+                let permitted = sized.dedup().exactly_one().unwrap_or_default();
+                if permitted.greatest().is_none() && ValueSet::has_lone(sizes, "MAX")
+                    || permitted.is_empty() && ValueSet::has_lone(sizes, "MIN")
+                {
+                    return Err(unfit("the type does not say which size that is; write a number"));
+                }
+                Demand::Size(ValueSet::read_sizes(scope, integer, sizes, &permitted)?)
             }
             Aspect::Values(written) => match Reference::whole(scope, written).transpose()? {
                 Some(reference) if may_be_anything || reference.fits_any(schema, &types) => Demand::Earlier(reference),

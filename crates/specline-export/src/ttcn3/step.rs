@@ -1,7 +1,8 @@
 //! Translates a line into a TTCN-3 function, which has a call for each of the line's instructions. Lines that differ
 //! only in their value and object share one function.
 
-use specline_case::{Address, Form, Operation, Phase, Step};
+use specline_asn1::{Deferred, Value};
+use specline_case::{Address, Expectation, Form, Operation, Phase, Step};
 use specline_element::ModifyOperator;
 use specline_gdmo::Head;
 use specline_procedure::Procedure;
@@ -35,6 +36,27 @@ pub(super) struct LineWriter<'a, 'm> {
 pub(super) fn inexpressible(form: &Form, what: &str) -> Diagnostic {
     Diagnostic::error(Topic::Meaning, &form.span, format!("{what} cannot be written in TTCN-3"))
         .hint("a reference must lead to its value without passing through an open type")
+}
+
+/// Fails if an expectation or a reference of the step names a position in a list. Templates and searches have none.
+pub(super) fn check_no_positions(step: &Step) -> Outcome<()> {
+    fn has_positions(value: &Value) -> bool {
+        matches!(value, Value::Deferred(Deferred::Earlier(reference)) if reference.selector.has_positions())
+            || value.parts().any(|(_, part)| has_positions(part))
+    }
+    let in_address = |at: &Option<Address>| matches!(at, Some(Address::Deferred(own)) if own.selector.has_positions());
+    let in_expectation = |expectation: &Expectation| {
+        expectation.pattern.criteria.iter().any(|criterion| criterion.selector.has_positions())
+            || expectation.pattern.references().iter().any(|reference| reference.selector.has_positions())
+            || in_address(&expectation.at)
+    };
+    if step.value.iter().any(has_positions) || in_address(&step.at) || step.form.expectations.iter().any(in_expectation)
+    {
+        let error =
+            Diagnostic::error(Topic::Meaning, &step.form.span, "a position in a list cannot be written in TTCN-3");
+        return Err(error.hint("leave the position out, or export through a template"));
+    }
+    Ok(())
 }
 
 /// The `CmisOperation` of a line. A WAIT sends nothing. It gets a GET request only to record its object.

@@ -6,15 +6,21 @@ use std::ops::Index;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use specline_asn1::{Kind, Name, ResolvedSelector, ShapeId, TypeId};
+use specline_asn1::{Kind, Name, ResolvedSelector, Schema, ShapeId, TypeId, is_position};
 use specline_case::notation::{Aspect, Clause};
-use specline_case::{Form, LineScope, Reference, Selection, ValueSet, matches_in_type, may_hold};
+use specline_case::{
+    Form, LineScope, Reference, SelectedNode, Selection, ValueSet, is_of_type, leads_to_node, matches_in_type,
+    may_hold, node_types,
+};
 use specline_source::{Diagnostic, Outcome, Phrase, Topic};
 
 pub(super) struct Clauses<'c> {
     scope: LineScope<'c>,
-    written: &'c [Clause],
+    /// The clauses with selectors, and after them the clauses by type.
+    written: Vec<&'c Clause>,
+    /// What each clause with a selector means.
     selections: Vec<Selection>,
+    has_positions: bool,
     /// The indices of the clauses, grouped by the last segment of their selectors. In each group the longest selector
     /// is first.
     by_ending: FxHashMap<Option<Name>, Vec<usize>>,
@@ -24,23 +30,25 @@ pub(super) struct Clauses<'c> {
 }
 
 impl<'c> Clauses<'c> {
-    pub(super) fn new(scope: LineScope<'c>, root: TypeId, form: &Form, written: &'c [Clause]) -> Outcome<Self> {
+    pub(super) fn new(
+        scope: LineScope<'c>,
+        root: TypeId,
+        form: &Form,
+        written: &'c [Clause],
+        by_type: &'c [Clause],
+    ) -> Outcome<Self> {
         let mut selections: Vec<Selection> = vec![];
         let mut by_ending: FxHashMap<Option<Name>, Vec<usize>> = FxHashMap::default();
         for (index, clause) in written.iter().enumerate() {
             let selection =
                 matches_in_type(&scope.model.schema, root, form.operation.name(scope.model), &clause.selector)?;
-            let rivals = by_ending.get(&selection.resolved.segments.last().cloned()).map_or(&[][..], Vec::as_slice);
+            let rivals = by_ending.get(&selection.resolved.last_name().cloned()).map_or(&[][..], Vec::as_slice);
             let is_same = |&&other: &&usize| {
                 selections[other].resolved == selection.resolved
                     && discriminant(&written[other].aspect) == discriminant(&clause.aspect)
             };
             if let Some(&first) = rivals.iter().find(is_same) {
-                let message = format!("{} given twice for the same selector", aspect_name(&clause.aspect));
-                let error = Diagnostic::error(Topic::Meaning, &clause.inside.span(), message);
-                return Err(error
-                    .related(&written[first].inside.span(), "first given here")
-                    .hint("keep one; `|` joins two sets"));
+                return Err(given_twice(&written[first], clause));
             }
             can_act(scope, clause, &selection)?;
             let endings = selection.resolved.endings().cloned().map(Some).pad_using(1, |_| None).unique().collect_vec();
@@ -49,13 +57,17 @@ impl<'c> Clauses<'c> {
                 let rivals = by_ending.entry(ending).or_default();
                 rivals.push(index);
                 // Of two selectors of one length, `eNBname` is more exact than `value`, which means many rows.
-                let rank = |selector: &ResolvedSelector| (Reverse(selector.length()), selector.rows.len());
+                let rank = |selector: &ResolvedSelector| (Reverse(selector.precedence()), selector.rows.len());
                 rivals.sort_by_key(|&index| rank(&selections[index].resolved));
             }
         }
+        for (index, clause) in by_type.iter().enumerate() {
+            check_type_clause(scope, root, clause, &by_type[..index])?;
+        }
         Ok(Self {
             scope,
-            written,
+            written: written.iter().chain(by_type).collect(),
+            has_positions: selections.iter().any(|selection| selection.resolved.has_positions()),
             selections,
             by_ending,
             overridden: FxHashSet::default(),
@@ -65,7 +77,8 @@ impl<'c> Clauses<'c> {
 
     /// The indices of the clauses that match the node at `path`. The first one wins.
     pub(super) fn at(&self, path: &[Name], is_wanted: impl Fn(&Aspect) -> bool) -> Vec<usize> {
-        let candidates = if self.written.is_empty() { None } else { self.by_ending.get(&path.last().cloned()) };
+        let last_name = || path.iter().rfind(|segment| !is_position(segment)).cloned();
+        let candidates = if self.written.is_empty() { None } else { self.by_ending.get(&last_name()) };
         let speaks =
             |&index: &usize| is_wanted(&self.written[index].aspect) && self.selections[index].resolved.matches(path);
         candidates.into_iter().flatten().copied().filter(speaks).collect()
@@ -74,6 +87,56 @@ impl<'c> Clauses<'c> {
     /// The selector of the clause with this index.
     pub(super) fn selector(&self, index: usize) -> &ResolvedSelector {
         &self.selections[index].resolved
+    }
+
+    /// The indices of the clauses by type that match a node of type `ty`. The first one wins: a type's own name comes
+    /// before that of a built-in type.
+    pub(super) fn of_type(&self, ty: TypeId, is_wanted: impl Fn(&Aspect) -> bool) -> Vec<usize> {
+        let schema = &self.scope.model.schema;
+        let speaks =
+            |&index: &usize| is_wanted(&self.written[index].aspect) && is_of_type(schema, ty, &self.type_name(index));
+        let matching = (self.selections.len()..self.written.len()).filter(speaks);
+        matching.sorted_by_key(|&index| self.type_name(index) != schema.type_name(ty)).collect()
+    }
+
+    pub(super) fn is_by_type(&self, index: usize) -> bool {
+        index >= self.selections.len()
+    }
+
+    /// The type that a clause by type names.
+    pub(super) fn type_name(&self, index: usize) -> String {
+        type_name(self.written[index])
+    }
+
+    /// Whether a clause by type matches something inside a value of `ty`.
+    pub(super) fn have_type_inside(&self, ty: TypeId) -> bool {
+        let by_type = &self.written[self.selections.len()..];
+        by_type.iter().any(|clause| types_meant(&self.scope.model.schema, ty, clause).iter().any(|&inner| inner != ty))
+    }
+
+    /// Whether any selector names a position in a list. Paths then have positions too.
+    pub(super) fn has_positions(&self) -> bool {
+        self.has_positions
+    }
+
+    /// Whether a clause names the element at the end of `path` by its position.
+    pub(super) fn names_element(&self, index: usize, path: &[Name]) -> bool {
+        self.selections[index].resolved.matches_element(path)
+    }
+
+    /// The ascending positions that clauses name in the list at `path`, each with the index of its clause.
+    pub(super) fn positions_in(&self, path: &[Name], list: TypeId) -> Vec<(usize, usize)> {
+        let schema = &self.scope.model.schema;
+        let mut positions = vec![];
+        for (index, selection) in self.selections.iter().enumerate().filter(|_| self.has_positions) {
+            // The inside of an open type is not known before its identifier is.
+            let is_unknown = selection.matches.is_empty() && schema.positioned_element(list).is_some();
+            let named = selection.resolved.positions_in(path);
+            let named = named.filter(|(_, rest)| is_unknown || leads_to_node(schema, list, rest));
+            positions.extend(named.map(|(position, _)| (position, index)));
+        }
+        positions.sort_unstable();
+        positions
     }
 
     /// Whether any clause says `PRESENT` or `ABSENT`.
@@ -105,10 +168,10 @@ impl<'c> Clauses<'c> {
         let warn = |index: usize| {
             let span = self.written[index].inside.span();
             let schema = &self.scope.model.schema;
-            let is_open = |found: &specline_case::SelectedNode| {
-                schema.levels(found.ty).any(|ty| matches!(schema.kind(ty), Kind::Open))
-            };
-            match (self.overridden.contains(&index), self.selections[index].matches.iter().all(is_open)) {
+            let is_open =
+                |found: &SelectedNode| schema.levels(found.ty).any(|ty| matches!(schema.kind(ty), Kind::Open));
+            let is_about_open = self.selections.get(index).is_some_and(|own| own.matches.iter().all(is_open));
+            match (self.overridden.contains(&index), is_about_open) {
                 (true, _) => Ok(Diagnostic::warning(
                     Topic::Meaning,
                     &span,
@@ -135,8 +198,54 @@ impl Index<usize> for Clauses<'_> {
     type Output = Clause;
 
     fn index(&self, index: usize) -> &Clause {
-        &self.written[index]
+        self.written[index]
     }
+}
+
+/// The type that a clause by type names.
+fn type_name(clause: &Clause) -> String {
+    clause.selector.span.text().split_whitespace().join(" ")
+}
+
+/// The types of the nodes in values of `root` that a clause by type is about.
+pub(crate) fn types_meant(schema: &Schema, root: TypeId, clause: &Clause) -> Vec<TypeId> {
+    let name = type_name(clause);
+    node_types(schema, root).filter(|&ty| is_of_type(schema, ty, &name)).collect()
+}
+
+/// Fails unless a clause by type can act on some node, and says something that no `earlier` one does.
+fn check_type_clause(scope: LineScope<'_>, root: TypeId, clause: &Clause, earlier: &[Clause]) -> Outcome<()> {
+    let schema = &scope.model.schema;
+    let name = type_name(clause);
+    let is_same =
+        |other: &&Clause| type_name(other) == name && discriminant(&other.aspect) == discriminant(&clause.aspect);
+    if let Some(first) = earlier.iter().find(is_same) {
+        return Err(given_twice(first, clause));
+    }
+    if matches!(clause.aspect, Aspect::Presence(_)) {
+        let message = "PRESENT and ABSENT act on a component or an alternative, and not on a type";
+        return Err(Diagnostic::error(Topic::Meaning, &clause.inside.span(), message).hint("write its name instead"));
+    }
+    let types = types_meant(schema, root, clause);
+    if types.is_empty() {
+        let message = format!("{} holds nothing of type {name}", schema.type_name(root));
+        let known = node_types(schema, root).map(|ty| schema.type_name(ty));
+        return Err(Diagnostic::error(Topic::Undefined, &clause.selector.span, message).suggest(&name, known));
+    }
+    if let Aspect::Values(set) = &clause.aspect
+        && Reference::whole(scope, set).is_none()
+    {
+        return reads_as_any(scope, set, &types);
+    }
+    let matches = types.into_iter().map(|ty| SelectedNode { ty, is_optional: false }).collect();
+    can_act(scope, clause, &Selection { resolved: ResolvedSelector::new(false, vec![]), matches })
+}
+
+fn given_twice(first: &Clause, second: &Clause) -> Diagnostic {
+    let message = format!("{} given twice for the same selector", aspect_name(&second.aspect));
+    Diagnostic::error(Topic::Meaning, &second.inside.span(), message)
+        .related(&first.inside.span(), "first given here")
+        .hint("keep one; `|` joins two sets")
 }
 
 fn aspect_name(aspect: &Aspect) -> &'static str {

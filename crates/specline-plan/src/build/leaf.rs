@@ -25,6 +25,19 @@ impl Builder<'_> {
         {
             return self.strings(ty, context, &sizes, clause);
         }
+        if let Some(domain) = self.different_values(ty, context) {
+            return Ok(self.leaf(ty, domain));
+        }
+        let mut built = self.usual_leaf(ty, context)?;
+        if self.takes_edge_sizes() && has_size(schema.kind(ty)) && schema[ty].role.is_none() {
+            built = self.with_edge_sizes(ty, context, built);
+        }
+        Ok(self.note_if_missing(ty, built))
+    }
+
+    /// A leaf with all the values of its type, or else with those that stand for them.
+    fn usual_leaf(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {
+        let schema = &self.model.schema;
         let is_plain =
             matches!(context.inherited, ConstraintRule::All) && matches!(context.required, ConstraintRule::All);
         if let Some(domain) = self.plain.get(&ty).filter(|_| is_plain) {
@@ -154,8 +167,11 @@ impl Builder<'_> {
             return Err(Diagnostic::error(Topic::Limit, &span, message).hint("give fewer sizes, joined by `|`"));
         }
         let of_size = |&size: &usize| {
-            let string =
-                if self.form.expects_error() { schema.filler(ty, size) } else { schema.stand_in_of_size(ty, size) };
+            let string = if self.form.expects_error() {
+                schema.filler(ty, size)
+            } else {
+                schema.string_of_size(ty, &context.inherited, size).or_else(|| schema.stand_in_of_size(ty, size))
+            };
             string.ok_or_else(|| {
                 Diagnostic::error(
                     Topic::Value,

@@ -9,17 +9,21 @@ mod due_components;
 mod exceptions;
 mod information_elements;
 mod leaf;
+mod lists;
+mod missing;
 mod relations;
 mod set;
+mod sizes;
 mod structure;
 mod values;
 mod variants;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_asn1::{Component, ConstraintRule, Contained, Kind, Name, ShapeId, TypeId, Value};
+use specline_asn1::{Component, ConstraintRule, Contained, Kind, Name, ShapeId, TypeId, Value, is_position, path_text};
 use specline_case::notation::Clause;
 use specline_case::{Form, LineScope, Operation, Verb};
 use specline_gdmo::{Field, Model};
@@ -27,6 +31,8 @@ use specline_source::{Diagnostic, MAX_NESTING, Outcome, Topic};
 use specline_space::Tree;
 
 use self::clauses::Clauses;
+pub(crate) use self::clauses::types_meant;
+use self::missing::MissingLeaf;
 pub(crate) use self::set::SetReader;
 use self::variants::{FixedGovernors, Key};
 use crate::domain::Domain;
@@ -55,6 +61,7 @@ pub(crate) struct BuildRequest<'r> {
     /// The type of the line's value.
     pub root: TypeId,
     pub clauses: &'r [Clause],
+    pub type_clauses: &'r [Clause],
     pub settings: &'r Settings,
     /// Whether the line needs at least two values. A change to a single value proves nothing if the element holds that
     /// value already.
@@ -101,9 +108,9 @@ fn check_instructions(request: BuildRequest<'_>, root: &Node) -> Outcome<()> {
 
 /// Builds the tree once. `doubled` is the serial number of the stand-in that gets a second value.
 fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) -> Outcome<BuiltTree> {
-    let BuildRequest { scope, form, root, clauses, settings, .. } = request;
+    let BuildRequest { scope, form, root, clauses, type_clauses, settings, .. } = request;
     let model = scope.model;
-    let clauses = Clauses::new(scope, root, form, clauses)?;
+    let clauses = Clauses::new(scope, root, form, clauses, type_clauses)?;
     let mut builder = Builder {
         scope,
         model,
@@ -122,6 +129,9 @@ fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) ->
         work: 0,
         stand_ins_made: 0,
         doubled,
+        different_wanted: None,
+        has_asked_for_clause: Cell::new(false),
+        missing: None,
     };
     let field = form
         .operation
@@ -130,16 +140,19 @@ fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) ->
         .and_then(|(class, attribute)| model[class].field(attribute));
     let never_empty = matches!(form.operation.verb(), Verb::Action | Verb::Add | Verb::Remove);
     let context = Context { never_empty, ..field.map(Context::of_field).unwrap_or_default() };
-    let root = match builder.node(root, &context)? {
+    let root = match builder.node(root, &context).and_then(|built| built.map_err(|lack| builder.explain(&lack))) {
         Ok(root) => root,
-        Err(lack) => return Err(builder.explain(&lack)),
+        Err(error) if builder.has_asked_for_clause.get() => {
+            return Err(builder.with_missing_leaves(error, root, &context));
+        }
+        Err(error) => return Err(error),
     };
     let mut applied = vec![];
     let mut stand_ins = vec![];
     let mut decisions = vec![];
     for entry in std::mem::take(&mut builder.log) {
         match entry {
-            LogEntry::Applied(clause) => applied.push(clause),
+            LogEntry::Applied(clause) | LogEntry::AppliedByType(clause) => applied.push(clause),
             LogEntry::StandIn(number) => stand_ins.push(number),
             LogEntry::Decided(decision) => decisions.push(decision),
         }
@@ -226,6 +239,8 @@ impl Context {
 enum LogEntry {
     /// The clause with this index had an effect.
     Applied(usize),
+    /// The same for a clause by type. It names no node, so it makes no optional component present.
+    AppliedByType(usize),
     Decided(Decision),
     /// A leaf took the stand-in with this serial number.
     StandIn(usize),
@@ -257,6 +272,12 @@ struct Builder<'b> {
     stand_ins_made: usize,
     /// The serial number of the stand-in that gets a second value.
     doubled: Option<usize>,
+    /// Inside an element of a made-up list, how many different values a number or string is to take.
+    different_wanted: Option<usize>,
+    /// Whether an error has asked for a clause.
+    has_asked_for_clause: Cell<bool>,
+    /// The leaves that need a clause, while they are being listed for that error.
+    missing: Option<Vec<MissingLeaf>>,
 }
 
 impl Builder<'_> {
@@ -267,7 +288,7 @@ impl Builder<'_> {
         if let Some(cause) = schema.fault(ty) {
             let reached = format!(
                 "the plan reaches it{}",
-                if self.path.is_empty() { String::new() } else { format!(" at `{}`", self.path.join(".")) }
+                if self.path.is_empty() { String::new() } else { format!(" at `{}`", path_text(&self.path)) }
             );
             return Err(cause.clone().related(&self.form.span, reached));
         }
@@ -309,7 +330,9 @@ impl Builder<'_> {
         // A VALUE line is sent to no element, so its clauses may build a value such as an object name from its parts.
         let is_spelled_out = schema[ty].role.is_some()
             && self.form.operation.verb() == Verb::Value
-            && self.clauses.may_name(&Name::default(), ty);
+            && (self.clauses.may_name(&Name::default(), ty)
+                || self.clauses.have_type_inside(ty)
+                || self.lists_parts_of(ty));
         match schema.kind(ty) {
             _ if schema[ty].role.is_some() && !is_spelled_out => self.simple(ty, context),
             Kind::Record { .. } => self.unfolding(ty, |builder| builder.record(ty, context, None)),
@@ -407,7 +430,7 @@ impl Builder<'_> {
         /// Nobody reads more than this, and a huge tree would spend its time on formatting them.
         const MOST_LOGGED: usize = 20_000;
         if self.log.len() < MOST_LOGGED {
-            let path = if self.path.is_empty() { "the value".to_owned() } else { self.path.join(".") };
+            let path = if self.path.is_empty() { "the value".to_owned() } else { path_text(&self.path) };
             self.log.push(LogEntry::Decided(Decision {
                 line: self.form.operation.name(self.model).to_owned(),
                 path,
@@ -420,10 +443,10 @@ impl Builder<'_> {
     fn left_out(&mut self, name: Option<&Name>, lack: &NoValue) {
         self.path.extend(name.cloned());
         self.decide(|builder| {
-            let inner = lack.path.get(builder.path.len()..).filter(|inner| !inner.is_empty());
+            let inner = lack.path.get(builder.path.len()..).filter(|inner| !path_text(*inner).is_empty());
             let subject = inner
                 .map_or(if name.is_some() { "it".to_owned() } else { "an element".to_owned() }, |inner| {
-                    format!("`{}`", inner.join("."))
+                    format!("`{}`", path_text(inner))
                 });
             let outcome = if name.is_some() { "is left out" } else { "stays empty" };
             match &lack.why {
@@ -448,14 +471,15 @@ impl Builder<'_> {
 
     /// The error for a node that has no value and cannot be left out.
     fn explain(&self, lack: &NoValue) -> Diagnostic {
-        let subject = if lack.path.is_empty() {
+        let subject = if path_text(&lack.path).is_empty() {
             format!("`{}`", self.form.operation.name(self.model))
         } else {
-            format!("`{}`", lack.path.join("."))
+            format!("`{}`", path_text(&lack.path))
         };
-        let selector = lack.path.iter().rev().take(2).rev().map(|name| &**name).join(".");
+        let selector = lack.path.iter().filter(|name| !is_position(name)).tail(2).map(|name| &**name).join(".");
         match &lack.why {
             NoValueCause::NeedsClause(what, example) => {
+                self.has_asked_for_clause.set(true);
                 let clause = [&selector, *example].iter().filter(|part| !part.is_empty()).join(" ");
                 self.error(
                     Topic::Meaning,

@@ -8,6 +8,7 @@ use specline_case::notation::Aspect;
 use specline_gdmo::Field;
 use specline_source::{Outcome, Topic};
 
+use super::lists::ListRequest;
 use super::variants::FixedParts;
 use super::{Builder, Context, LogEntry, NoValue, NoValueCause, NodeOutcome};
 use crate::narrow;
@@ -186,7 +187,7 @@ impl Builder<'_> {
             return Ok(built);
         }
         let given = self.given_sizes(ty, context)?;
-        let mut lengths = match &given {
+        let lengths = match &given {
             Some((lengths, _)) => lengths.clone(),
             None => {
                 let sizes =
@@ -203,11 +204,18 @@ impl Builder<'_> {
                 lengths.into_iter().map(|length| length.to_usize().unwrap_or(usize::MAX)).collect()
             }
         };
+        let clause = given.map(|(_, clause)| clause);
+        self.list_of_lengths(&ListRequest { ty, element, is_set, context, clause }, lengths)
+    }
+
+    /// Builds the lists of these lengths, with a node for each element.
+    pub(super) fn list_of_slots(&mut self, list: &ListRequest<'_>, mut lengths: Vec<usize>) -> NodeOutcome {
+        let schema = &self.model.schema;
+        let &ListRequest { ty, is_set, clause: given, .. } = list;
         let before = self.tree.len();
         let mut slots = vec![];
         if let Some(&longest) = lengths.last().filter(|&&longest| longest > 0) {
-            let inner = Context { is_sized: context.is_sized || given.is_some(), ..context.clone() };
-            match self.part(ty, &inner, None, element)? {
+            match self.element(list, None)? {
                 Ok(first) => {
                     self.charge((self.tree.len() - before).saturating_mul(longest - 1))?;
                     slots = (1..longest).map(|_| first.duplicate(self.tree)).collect();
@@ -229,9 +237,7 @@ impl Builder<'_> {
             }
         }
         Ok(match (lengths.is_empty(), given) {
-            (true, given) => {
-                Err(self.lack(given.map_or(NoValueCause::Impossible, |(_, clause)| NoValueCause::Emptied(clause))))
-            }
+            (true, given) => Err(self.lack(given.map_or(NoValueCause::Impossible, NoValueCause::Emptied))),
             _ => Ok(Node::new(self.tree, ty, Shape::List { lengths, slots, is_set })),
         })
     }

@@ -15,6 +15,7 @@ use super::clauses::has_size;
 use super::set::{SetReader, integers_of_term, point_to_constraint};
 use super::{Builder, Context, LogEntry, NoValue, NoValueCause};
 use crate::domain::{Domain, Piece};
+use crate::narrow;
 use crate::tree::{Node, Shape};
 
 /// A clause's set, as it was read for the type of one node.
@@ -44,7 +45,10 @@ impl Builder<'_> {
         inner_root: Option<TypeId>,
     ) -> Outcome<Option<Result<Node, NoValue>>> {
         let schema = &self.model.schema;
-        let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Values(_)));
+        let mut candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Values(_)));
+        if inner_root.is_none() {
+            candidates.extend(self.values_by_type(ty, context));
+        }
         for (rank, &index) in candidates.iter().enumerate() {
             let Aspect::Values(set) = self.clauses[index].aspect.clone() else { continue };
             let mut inner =
@@ -58,8 +62,14 @@ impl Builder<'_> {
                 }
                 continue;
             };
+            if self.clauses.is_by_type(index)
+                && let Some(built) = self.built_by_inner_clauses(ty, context)?
+            {
+                self.clauses.overridden.insert(index);
+                return Ok(Some(built));
+            }
             self.clauses.overridden.extend(&candidates[rank + 1..]);
-            self.log.push(LogEntry::Applied(index));
+            self.note_applied(index);
             let domain = match reading {
                 Reading::Earlier(reference, alternatives) if reference.part.is_reply => {
                     Domain::of_values([reference.deferred().within(&alternatives)])
@@ -72,7 +82,11 @@ impl Builder<'_> {
                         retype(self.model, &mut set, syntax);
                     }
                     self.check_filters(ty, &set)?;
-                    let profiles = if schema.is_code(ty) { &[] } else { &self.settings.profiles[..] };
+                    let profiles = if schema.is_code(ty) || self.different_wanted.is_some() {
+                        &[]
+                    } else {
+                        &self.settings.profiles[..]
+                    };
                     SetReader { profiles, ..self.set_reader() }.domain(ty, &context.inherited, &set)?
                 }
             };
@@ -81,6 +95,39 @@ impl Builder<'_> {
             ));
         }
         Ok(None)
+    }
+
+    /// The clauses by type that may give a node its values. One that names a built-in type, such as OBJECT IDENTIFIER,
+    /// serves only where the model neither lists values nor has a default.
+    fn values_by_type(&self, ty: TypeId, context: &Context) -> Vec<usize> {
+        let schema = &self.model.schema;
+        let mut clauses = self.clauses.of_type(ty, |aspect| matches!(aspect, Aspect::Values(_)));
+        clauses.retain(|&clause| {
+            self.clauses.type_name(clause) != schema.kind(ty).keyword()
+                || context.default.is_none()
+                    && narrow::listed(schema, &narrow::rule_of(schema, ty, &context.inherited)).is_none()
+        });
+        clauses
+    }
+
+    /// Builds a structure from its parts, if an ordinary clause acts on one of them. That outranks a clause by type.
+    fn built_by_inner_clauses(&mut self, ty: TypeId, context: &Context) -> Outcome<Option<Result<Node, NoValue>>> {
+        let has_size = !self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Size(_))).is_empty();
+        if !has_size && !self.clauses.has_positions() && !self.clauses.may_name(&Name::default(), ty) {
+            return Ok(None);
+        }
+        let mark = self.log.len();
+        let built = self.own_values(ty, context)?;
+        if self.has_clause_since(mark) {
+            return Ok(Some(built));
+        }
+        self.log.truncate(mark);
+        Ok(None)
+    }
+
+    fn note_applied(&mut self, clause: usize) {
+        let is_by_type = self.clauses.is_by_type(clause);
+        self.log.push(if is_by_type { LogEntry::AppliedByType(clause) } else { LogEntry::Applied(clause) });
     }
 
     /// A filter may make only the tests that its attributes' `MATCHES FOR` allow.
@@ -110,7 +157,9 @@ impl Builder<'_> {
     /// What a `LIMITS` clause demands of this node.
     pub(super) fn limits(&mut self, ty: TypeId) -> Outcome<ConstraintRule> {
         let schema = &self.model.schema;
-        let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Limits(_)));
+        let is_limits = |aspect: &Aspect| matches!(aspect, Aspect::Limits(_));
+        let mut candidates = self.clauses.at(&self.path, is_limits);
+        candidates.extend(self.clauses.of_type(ty, is_limits));
         for (rank, &index) in candidates.iter().enumerate() {
             let Aspect::Limits(set) = &self.clauses[index].aspect else { continue };
             let rule = match (set.input().is("SIZE"), schema.built_in("INTEGER")) {
@@ -122,7 +171,7 @@ impl Builder<'_> {
             };
             if let Some(rule) = rule {
                 self.clauses.overridden.extend(&candidates[rank + 1..]);
-                self.log.push(LogEntry::Applied(index));
+                self.note_applied(index);
                 return Ok(rule);
             }
         }
@@ -132,19 +181,24 @@ impl Builder<'_> {
     /// The sizes that the winning `SIZE` clause gives a list or string, and the index of that clause.
     pub(super) fn given_sizes(&mut self, ty: TypeId, context: &Context) -> Outcome<Option<(Vec<usize>, usize)>> {
         let schema = &self.model.schema;
-        let candidates = self.clauses.at(&self.path, |aspect| matches!(aspect, Aspect::Size(_)));
-        let (Some(&index), Some(integer), false) = (candidates.first(), schema.built_in("INTEGER"), context.is_sized)
-        else {
-            return Ok(None);
-        };
+        let is_size = |aspect: &Aspect| matches!(aspect, Aspect::Size(_));
+        let mut candidates = self.clauses.at(&self.path, is_size);
+        candidates.retain(|&clause| !context.is_sized || self.clauses.names_element(clause, &self.path));
+        candidates.extend(self.clauses.of_type(ty, is_size));
+        let (Some(&index), Some(integer)) = (candidates.first(), schema.built_in("INTEGER")) else { return Ok(None) };
         let Aspect::Size(phrase) = &self.clauses[index].aspect else { return Ok(None) };
         let permitted = if self.form.expects_error() {
             Integers::at_least(0)
         } else {
             schema.sizes(ty, Extent::Known).intersection(&schema.sizes_of(&context.inherited, Extent::Known))
         };
-        let set = ValueSet::read(self.scope, integer, phrase)?;
+        let possible = schema.possible_sizes(ty, &context.inherited, Extent::Known);
+        let set = ValueSet::read_sizes(self.scope, integer, phrase, &possible)?;
         let span = phrase.span();
+        if set.terms.is_empty() {
+            return Err(Diagnostic::error(Topic::Value, &span, "the type has no greatest size")
+                .hint("write a number, or narrow the type with `(name LIMITS SIZE 0..9)`"));
+        }
         let reader = SetReader { profiles: &[], is_checked: true, ..self.set_reader() };
         let runs =
             reader.runs(&set, &[], &permitted).map_err(|problem| point_to_constraint(problem, self.model, ty))?;
@@ -161,7 +215,10 @@ impl Builder<'_> {
             Diagnostic::error(Topic::Limit, &span, format!("a size is past the limit of {}", super::MAX_NODES))
         })?;
         self.clauses.overridden.extend(&candidates[1..]);
-        self.log.push(LogEntry::Applied(index));
+        self.note_applied(index);
+        if self.asks_for_max(index) && possible.greatest().is_none() {
+            self.leave_out_greatest(None);
+        }
         Ok(Some((sizes, index)))
     }
 }

@@ -171,8 +171,8 @@ pub(crate) fn or_diagnose<T>(result: FormulaResult<T>, span: &Span) -> Outcome<T
         }
         FormulaError::TwoAtOnce => {
             let message = format!("a trigger could hold two nodes that `{}` means", span.text());
-            let hint = "make the selector longer, as in `from.sN`; what is in a list can be read only while the list \
-                        has at most one element";
+            let hint = "make the selector longer, as in `from.sN`; in a list that can have several elements, name a \
+                        position, as in `legs[1].sN`";
             Diagnostic::error(Topic::Ambiguous, span, message).hint(hint)
         }
     })

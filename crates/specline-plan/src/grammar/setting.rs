@@ -86,6 +86,7 @@ pub(super) fn setting<'a>(input: Input<'a>, settings: &mut Settings, stated: &mu
             // A test's own `VALUES` replace the shared ones.
             if !stated.contains(&keyword) {
                 settings.profiles.clear();
+                settings.edge_sizes = false;
                 settings.invalid = None;
             }
             values(rest, settings)?.0
@@ -144,7 +145,8 @@ fn values<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed<'a, ()> {
         match ValueProfile::ALL.into_iter().find(|(word, _)| input.is(word)) {
             Some((_, profile)) => settings.profiles.push(profile),
             None if input.is("INVALID") => settings.invalid = Some(input.span()),
-            None => return expected(input, "`LEFT`, `RIGHT`, `MIDDLE`, `EDGES` or `INVALID`"),
+            None if input.is("SIZES") => settings.edge_sizes = true,
+            None => return expected(input, "`LEFT`, `RIGHT`, `MIDDLE`, `EDGES`, `SIZES` or `INVALID`"),
         }
         let (rest, _) = flag(input.skip(1), ",");
         Ok((flag(rest, "|").0, ()))

@@ -19,6 +19,7 @@ pub(super) fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed
     let mut includes = vec![];
     let mut every_attribute = None;
     let mut if_invalid = vec![];
+    let mut type_clauses = vec![];
     let (rest, line) = notation::line(input, |input| match input.text() {
         keyword @ ("WHERE" | "INCLUDE") => {
             let (rest, condition) = cut(spanned(condition)).parse(input.skip(1))?;
@@ -31,6 +32,11 @@ pub(super) fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed
             cut(token("EXPECT")).parse(start)?;
             let (rest, expectation) = cut(|input| notation::expect(input, Some(Verb::Value))).parse(start)?;
             if_invalid.push(expectation);
+            Ok(Some(rest))
+        }
+        "(" if notation::starts_type_clause(input) => {
+            let (rest, clause) = notation::type_clause(input)?;
+            type_clauses.push(clause);
             Ok(Some(rest))
         }
         "EVERY" => {
@@ -55,5 +61,5 @@ pub(super) fn spec_line<'a>(input: Input<'a>, settings: &mut Settings) -> Parsed
         return Err(fatal(Diagnostic::error(Topic::Syntax, &line.name.span(), message)));
     }
     let text = Some(input.phrase_to(rest));
-    Ok((rest, SpecLine { line, text, every_attribute, conditions, includes, if_invalid, values: None }))
+    Ok((rest, SpecLine { line, text, every_attribute, type_clauses, conditions, includes, if_invalid, values: None }))
 }

@@ -46,7 +46,10 @@ impl<'t> FormulaBuilder<'t> {
             Shape::Leaf(_) | Shape::Copy(_) => {
                 let mut sites = vec![];
                 // Most leaves cannot contain the name. Checking the type first avoids listing their values.
-                if may_hold(schema, node.ty, |name| selector.endings().any(|ending| ending == name)) {
+                let is_list = schema.levels(node.ty).any(|ty| schema.kind(ty).element().is_some());
+                if is_list && selector.has_positions()
+                    || may_hold(schema, node.ty, |name| selector.endings().any(|ending| ending == name))
+                {
                     for (held, value) in self.cases(node)? {
                         match selector.parts_at(schema, node.ty, &value, path)[..] {
                             [] => {}
@@ -60,10 +63,13 @@ impl<'t> FormulaBuilder<'t> {
             _ => vec![],
         };
         let excludes_others = matches!(node.shape, Shape::Choice(_) | Shape::Variants(_));
-        for (name, child) in node.shape.children().filter(|(name, _)| name.is_some() || !is_here) {
-            path.extend(name.cloned());
+        let adds_positions =
+            selector.has_positions() && matches!(node.shape, Shape::List { .. } | Shape::Elements { .. });
+        let depth = path.len();
+        for (index, (name, child)) in node.shape.children().filter(|(name, _)| name.is_some() || !is_here).enumerate() {
+            path.extend(if adds_positions { schema.element_segment(node.ty, index) } else { name.cloned() });
             let below = self.search(child, selector, path)?;
-            path.truncate(path.len() - usize::from(name.is_some()));
+            path.truncate(depth);
             if !below.is_empty() && !found.is_empty() && (is_here || !excludes_others) {
                 return Err(FormulaError::TwoAtOnce);
             }

@@ -35,6 +35,16 @@ pub(crate) enum Presence {
 type Path = Vec<&'static str>;
 
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
+const POSITIONS: [&str; 2] = ["[1]", "[2]"];
+
+fn without_positions(path: &Path) -> Path {
+    path.iter().copied().filter(|segment| !segment.starts_with('[')).collect()
+}
+
+/// A selector for exactly this path.
+fn anchored(path: &Path) -> String {
+    format!(".{}", path.join(".").replace(".[", "["))
+}
 
 impl Type {
     pub(crate) fn random(rng: &mut Rng, depth: usize) -> Self {
@@ -110,6 +120,33 @@ impl Type {
         }
     }
 
+    /// The path of every integer outside a SET OF, with a position for each list on the way.
+    fn placed_numbers(&self, path: &Path) -> Vec<Path> {
+        let below = |ty: &Self, segment| ty.placed_numbers(&[&path[..], &[segment]].concat());
+        match self {
+            Self::Integer(..) => vec![path.clone()],
+            Self::Record { members, .. } => members.iter().flat_map(|(name, ty, _)| below(ty, name)).collect(),
+            Self::Choice(members) => members.iter().flat_map(|(name, ty)| below(ty, name)).collect(),
+            Self::List { is_set: false, element, .. } => POSITIONS.iter().flat_map(|at| below(element, at)).collect(),
+            _ => vec![],
+        }
+    }
+
+    /// The number of values with no clause. With `greatest`, each list also has one value of two elements.
+    pub(crate) fn count(&self, greatest: bool) -> usize {
+        match self {
+            Self::Integer(least, most) => (most - least + 1) as usize,
+            Self::Boolean | Self::Enumerated => 2,
+            Self::Null => 1,
+            Self::Record { members, .. } => members
+                .iter()
+                .map(|(_, ty, presence)| ty.count(greatest) + usize::from(*presence == Presence::Optional))
+                .product(),
+            Self::Choice(members) => members.iter().map(|(_, ty)| ty.count(greatest)).sum(),
+            Self::List { least, element, .. } => 1 - least + element.count(greatest) + usize::from(greatest),
+        }
+    }
+
     /// Every node with its path, whether it can be absent, and whether it is in a list.
     fn nodes<'t>(&'t self, path: &Path, optional: bool, listed: bool, out: &mut Vec<(Path, &'t Self, bool, bool)>) {
         out.push((path.clone(), self, optional, listed));
@@ -160,10 +197,29 @@ pub(crate) struct Held {
 pub(crate) struct Example {
     pub ty: Type,
     clauses: Vec<Clause>,
+    /// The integers to which a clause with positions gives one value.
+    placed: Vec<(Path, i64)>,
     conditions: Vec<Condition>,
 }
 
 impl Example {
+    /// An example whose clauses and conditions name positions in lists, if its type has any.
+    pub(crate) fn with_positions(seed: u64) -> Option<Self> {
+        let rng = &mut Rng::with_seed(!seed);
+        let mut example = Self::random(seed, 0);
+        let numbers = example.ty.placed_numbers(&vec![]);
+        let listed = numbers.iter().filter(|path| without_positions(path) != **path).collect_vec();
+        let chosen = (0..rng.usize(1..4)).map(|_| rng.choice(&listed).map(|&path| path.clone()));
+        let chosen: Vec<Path> = chosen.collect::<Option<_>>()?;
+        example.placed = chosen.into_iter().unique().map(|path| (path, rng.i64(1..=2))).collect();
+        example.conditions = (0..rng.usize(0..2)).map(|_| Condition::random(rng, &numbers, &numbers, 1)).collect();
+        Some(example)
+    }
+
+    pub(crate) fn without_clauses(seed: u64) -> Self {
+        Self { clauses: vec![], ..Self::random(seed, 0) }
+    }
+
     pub(crate) fn random(seed: u64, conditions: usize) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let (ty, mut nodes) = (Type::random(rng, 3), vec![]);
@@ -202,7 +258,7 @@ impl Example {
             .filter(|_| !numbers.is_empty())
             .map(|_| Condition::random(rng, &numbers, &any, 2))
             .collect();
-        Self { ty: ty.clone(), clauses, conditions }
+        Self { ty: ty.clone(), clauses, placed: vec![], conditions }
     }
 
     pub(crate) fn spec_line(&self, name: &str) -> String {
@@ -215,7 +271,8 @@ impl Example {
             format!(" ({}{} {set})", if *anchored && !selector.is_empty() { "." } else { "" }, selector.join("."))
         };
         format!(
-            "VALUE {name}{}{}",
+            "VALUE {name}{}{}{}",
+            self.placed.iter().map(|(path, number)| format!(" ({} {number})", anchored(path))).join(""),
             self.clauses.iter().map(clause).join(""),
             self.conditions.iter().map(|condition| format!("\nWHERE {}", condition.notation())).join("")
         )
@@ -232,6 +289,7 @@ impl Example {
     }
 
     fn winner(&self, path: &Path, like: &Says) -> Option<&Says> {
+        let path = &without_positions(path);
         let speaks = |clause: &&Clause| {
             std::mem::discriminant(&clause.says) == std::mem::discriminant(like)
                 && if clause.anchored { *path == clause.selector } else { path.ends_with(&clause.selector) }
@@ -249,7 +307,7 @@ impl Example {
             factors: parts
                 .iter()
                 .flat_map(|part| part.factors.clone())
-                .chain((!aspect.is_empty()).then(|| (format!("{} {aspect}", path.join(".")), value)))
+                .chain((!aspect.is_empty()).then(|| (format!("{} {aspect}", without_positions(path).join(".")), value)))
                 .collect(),
             numbers: parts.iter().flat_map(|part| part.numbers.clone()).collect(),
             present: parts.iter().flat_map(|part| part.present.clone()).chain([path.clone()]).collect(),
@@ -261,6 +319,9 @@ impl Example {
         let below = |name| [&path[..], &[name]].concat();
         let mark = |name| self.winner(&below(name), &Says::Present(true)).map(|says| *says == Says::Present(true));
         let values: Vec<Held> = match ty {
+            Type::Integer(..) if let Some((_, number)) = self.placed.iter().find(|(own, _)| own == path) => {
+                vec![leaf(json!(number))]
+            }
             Type::Integer(least, most) => match self.winner(path, &Says::Values(vec![])) {
                 Some(Says::Values(values)) => values.iter().map(|number| leaf(json!(number))).collect(),
                 _ => (*least..=*most).map(|number| leaf(json!(number))).collect(),
@@ -307,15 +368,18 @@ impl Example {
                 records
             }
             Type::List { is_set, least, element } => {
-                let elements = self.values(element, path, false).filter(|elements| elements.len() <= 40)?;
+                let at = |position| self.values(element, &below(position), false).filter(|all| all.len() <= 40);
+                let elements = [at(POSITIONS[0])?, at(POSITIONS[1])?];
+                let is_named = |position| self.placed.iter().any(|(own, _)| own.starts_with(&below(position)));
                 let sizes = match self.winner(path, &Says::Sizes(vec![])) {
                     Some(Says::Sizes(sizes)) if is_outermost => sizes.clone(),
+                    _ if let Some(last) = POSITIONS.into_iter().rposition(is_named) => vec![last + 1],
                     _ => (*least..=1).collect(),
                 };
                 let lists = sizes.into_iter().flat_map(|size| match (size, is_set) {
                     (0, _) => vec![vec![]],
-                    (_, true) => elements.iter().combinations(size).collect(),
-                    (_, false) => itertools::repeat_n(&elements, size).multi_cartesian_product().collect(),
+                    (_, true) => elements[0].iter().combinations(size).collect(),
+                    (_, false) => elements[..size].iter().multi_cartesian_product().collect(),
                 });
                 let aspect = format!("length {}", element.notation(false).len());
                 lists
@@ -374,7 +438,7 @@ impl Condition {
     }
 
     fn notation(&self) -> String {
-        let path = |path: &Path| format!(".{}", path.join("."));
+        let path = anchored;
         match self {
             Self::Compare(left, relation, right) => {
                 format!("{} {relation} {}", path(left), right.as_ref().map_or_else(ToString::to_string, path))

@@ -6,14 +6,18 @@ use itertools::Itertools;
 use num_bigint::BigUint;
 use specline_plan::{Format, Inputs, Shard};
 
-use crate::brute_force::{Example, Held};
+use crate::brute_force::{Example, Held, Type};
 use crate::support::{Lab, printed};
 
 /// Calls `check` with each example that has cases, having seen that the others are refused.
 fn examples(seeds: std::ops::Range<u64>, conditions: usize, check: impl Fn(&Lab, &Example, &BTreeMap<String, Held>)) {
+    check_examples(seeds.map(|seed| (seed, Example::random(seed, conditions))).collect(), check);
+}
+
+fn check_examples(examples: Vec<(u64, Example)>, check: impl Fn(&Lab, &Example, &BTreeMap<String, Held>)) {
     let mut checked = 0;
-    for seed in seeds.clone() {
-        let example = Example::random(seed, conditions);
+    let count = examples.len();
+    for (seed, example) in examples {
         let Some(cases) = example.cases().filter(|cases| cases.len() <= 400) else { continue };
         let tagging = ["AUTOMATIC", "IMPLICIT", "EXPLICIT"][seed as usize % 3];
         let lab =
@@ -31,7 +35,7 @@ fn examples(seeds: std::ops::Range<u64>, conditions: usize, check: impl Fn(&Lab,
             }
         }
     }
-    assert!(checked * 2 > seeds.count(), "only {checked} examples were small enough");
+    assert!(checked * 2 > count, "only {checked} examples were small enough");
 }
 
 fn keys(lab: &Lab, example: &Example, settings: &str) -> Vec<String> {
@@ -60,6 +64,45 @@ fn enumeration_count_and_rank_follow_the_clauses() {
 #[test]
 fn they_stay_exact_under_conditions() {
     examples(1000..1400, 2, enumerates_exactly);
+}
+
+#[test]
+fn positions_in_clauses_and_conditions_are_exact() {
+    let examples = (4000..5500).filter_map(|seed| Some((seed, Example::with_positions(seed)?))).collect_vec();
+    assert!(examples.len() > 100);
+    check_examples(examples, enumerates_exactly);
+}
+
+#[test]
+fn values_sizes_adds_one_list_of_the_greatest_length() {
+    /// Whether the value has a list of two elements. The members of such a set must differ if they can.
+    fn has_greatest(ty: &Type, json: &serde_json::Value) -> bool {
+        let inside = |name: &str, ty| json.get(name).is_some_and(|part| has_greatest(ty, part));
+        match ty {
+            Type::Record { members, .. } => members.iter().filter(|(name, ty, _)| inside(name, ty)).count() > 0,
+            Type::Choice(members) => members.iter().any(|(name, ty)| inside(name, ty)),
+            Type::List { is_set, element, .. } => match &json.as_array().unwrap()[..] {
+                [first, second] => {
+                    assert!(!is_set || first != second || element.count(false) == 1, "{json}");
+                    assert!(!has_greatest(element, first) && !has_greatest(element, second), "{json}");
+                    true
+                }
+                short => short.iter().any(|only| has_greatest(element, only)),
+            },
+            _ => false,
+        }
+    }
+    check_examples((6000..6250).map(|seed| (seed, Example::without_clauses(seed))).collect(), |lab, example, cases| {
+        let lines = lab.expanded("VALUES SIZES VALUE T", |_, suite| lab.check_printing(suite));
+        let values = lines.iter().map(|line| &line["steps"][0]["value"]);
+        assert_eq!(
+            values.clone().map(|value| Example::key(&example.ty, value)).unique().count(),
+            example.ty.count(true)
+        );
+        assert_eq!(lines.len(), example.ty.count(true));
+        let short = values.filter(|value| !has_greatest(&example.ty, value));
+        assert!(short.map(|value| Example::key(&example.ty, value)).sorted().eq(cases.keys().cloned()));
+    });
 }
 
 #[test]

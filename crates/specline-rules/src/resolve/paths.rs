@@ -52,6 +52,9 @@ fn node_paths(
     selector: &Selector,
 ) -> Outcome<(ResolvedSelector, Vec<(NodePath, TypeId)>)> {
     let resolved = matches_in_type(schema, root, "", selector)?.resolved;
+    if resolved.has_positions() {
+        return Err(Diagnostic::error(Topic::Meaning, &selector.span, "rules cannot name a position in a list"));
+    }
     let found = search(schema, root, &resolved);
     if found.is_empty() {
         return Err(Diagnostic::error(Topic::Meaning, &selector.span, "rules cannot look into an open type"));
