@@ -138,6 +138,7 @@ impl Domain {
     pub(crate) fn extremes(&self, model: &Model) -> Option<Vec<Value>> {
         let ends = |piece: &Piece| match piece {
             Piece::Value(value) => (!value.is_deferred()).then(|| vec![value.clone()]),
+            Piece::List(list) => (!list.elements().any(Value::is_deferred)).then(|| vec![list.value()]),
             Piece::Run(_, run) => Some(vec![piece.value(model, BigUint::ZERO), piece.value(model, &run.count - 1u8)]),
             Piece::Names(..) => None,
         };

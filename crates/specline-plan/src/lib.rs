@@ -32,6 +32,7 @@ mod menu;
 mod mistyped_keywords;
 mod narrow;
 mod outline;
+mod oversized;
 mod plan;
 mod preparation;
 mod print;
@@ -43,7 +44,6 @@ mod syntax;
 mod test_plan;
 mod tree;
 mod variant;
-mod wide_ranges;
 
 pub use advice::{Advice, Estimate};
 pub use by_hand::{HandLines, HandReader};

@@ -130,7 +130,8 @@ impl<'m> TestPlan<'m> {
             None
         });
         if !problems.is_empty() {
-            return Err(problems);
+            drop((tree, lines));
+            return Self::shallower_if_too_large(model, instance, &problems).ok_or(problems);
         }
         let root = tree.product(lines.iter().filter_map(|line| Some(line.root.as_ref()?.id)).collect());
         for guard in copied_additions(model, &lines) {

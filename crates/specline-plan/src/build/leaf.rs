@@ -12,9 +12,9 @@ use super::clauses::has_size;
 use super::{Builder, Context, LogEntry, NoValue, NoValueCause, NodeOutcome};
 use crate::domain::Domain;
 use crate::narrow;
+use crate::oversized::WIDE;
 use crate::syntax::ValueProfile;
 use crate::tree::Node;
-use crate::wide_ranges::WIDE;
 
 impl Builder<'_> {
     pub(super) fn simple(&mut self, ty: TypeId, context: &Context) -> NodeOutcome {

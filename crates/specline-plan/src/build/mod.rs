@@ -44,6 +44,9 @@ use crate::tree::{Node, Shape};
 /// The most nodes that the trees of one test may have.
 pub(crate) const MAX_NODES: usize = 1_000_000;
 
+/// How the error for a tree with more nodes begins.
+pub(crate) const TOO_MANY_NODES: &str = "the tree has more nodes than the limit";
+
 /// A line's tree, with the decisions and warnings from building it.
 pub(crate) struct BuiltTree {
     pub root: Node,
@@ -530,7 +533,7 @@ impl Builder<'_> {
         } else {
             format!(", at `{}`", self.path.iter().take(8).format("."))
         };
-        let error = self.error(Topic::Limit, format!("the tree has more nodes than the limit of {MAX_NODES}{place}"));
+        let error = self.error(Topic::Limit, format!("{TOO_MANY_NODES} of {MAX_NODES}{place}"));
         let hint = "leave parts out with `OTHERS ABSENT` or `(name ABSENT)`, shorten lists with `(name SIZE 1)`, or \
                     fix a part's value";
         Err(error.hint(hint))

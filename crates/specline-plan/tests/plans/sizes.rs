@@ -114,6 +114,17 @@ fn sizes_do_not_change_the_invalid_cases() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn cover_each_drops_recursion_that_makes_the_tree_too_large_and_says_so() {
+    let parts = (0..1100).map(|index| format!("a{index} Tree OPTIONAL")).join(", ");
+    let lab = Lab::types(&format!("Tree ::= SEQUENCE {{ leaf BOOLEAN, {parts}, {} }}", parts.replace('a', "b")));
+    lab.expanded("COVER EACH VALUE Tree", |plan, suite| {
+        assert!(plan.tests[0].warnings[0].message.contains("no type appears inside itself"));
+        assert_eq!(suite.count(), 2u8.into());
+    });
+}
+
+#[test]
 fn cover_each_takes_the_edges_of_a_type_too_wide_for_it_and_says_so() {
     let lab = Lab::types("Pair ::= SEQUENCE { wide INTEGER (0..4294967295), narrow INTEGER (1..5) }");
     let taken = |name| {

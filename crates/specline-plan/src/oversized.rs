@@ -1,9 +1,13 @@
-//! Narrows the wide integer ranges of a test whose `COVER EACH` cannot give each of their values a case.
+//! Makes a test smaller if its `COVER EACH` would otherwise be refused: by narrowing wide integer types, or by
+//! following recursive types less far.
 
+use specline_gdmo::Model;
 use specline_source::{Diagnostic, Topic};
 
 use crate::TestPlan;
+use crate::build::{MAX_NODES, TOO_MANY_NODES};
 use crate::syntax::CoverSetting;
+use crate::test_plan::TestInstance;
 
 /// A type is wide if it has more integers than this.
 pub(crate) const WIDE: usize = 64;
@@ -11,7 +15,26 @@ pub(crate) const WIDE: usize = 64;
 /// Wide types are narrowed only if the suite would otherwise have more cases than this.
 const MOST_CASES: usize = 100_000;
 
-impl TestPlan<'_> {
+impl<'m> TestPlan<'m> {
+    /// The test at `DEPTH 1`, if `problems` say that its tree is too large for a `COVER EACH` with no `DEPTH`.
+    pub(crate) fn shallower_if_too_large(
+        model: &'m Model,
+        mut instance: TestInstance,
+        problems: &[Diagnostic],
+    ) -> Option<Self> {
+        let settings = &mut instance.written.settings;
+        let Some((CoverSetting::Strength(1), span)) = settings.cover.clone() else { return None };
+        if settings.depth.is_some() || !problems.iter().all(|problem| problem.message.starts_with(TOO_MANY_NODES)) {
+            return None;
+        }
+        settings.depth = Some(1);
+        let mut shallower = Self::new(model, instance).ok()?;
+        let message = format!("the tree would have more than {MAX_NODES} nodes, so no type appears inside itself");
+        let hint = "`DEPTH 1` says the same, and gives no warning";
+        shallower.warnings.push(Diagnostic::warning(Topic::Limit, &span, message).hint(hint));
+        Some(shallower)
+    }
+
     /// The test with only the edges of each wide type, if `COVER EACH` needs that. Values that a clause gives stay.
     pub(crate) fn narrowed_if_too_wide(self) -> Self {
         let settings = &self.instance.written.settings;
