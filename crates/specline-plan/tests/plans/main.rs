@@ -11,6 +11,7 @@ mod errors;
 mod gdmo_semantics;
 mod information_elements;
 mod mobile_protocols;
+mod large_messages;
 mod object_sets;
 mod other_compilers;
 mod packed_printing;
