@@ -3,6 +3,8 @@
 //! The pattern becomes a graph. Each edge adds one character or none, and each path from the start to the end spells a
 //! string that matches.
 
+use std::collections::hash_map::Entry;
+
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
@@ -41,8 +43,8 @@ impl PatternStrings {
                 let next = (target, length + usize::from(character.is_some()));
                 if next.1 > longest {
                     strings.has_longer = true;
-                } else if !strings.came_from.contains_key(&next) {
-                    strings.came_from.insert(next, (visit, character));
+                } else if let Entry::Vacant(entry) = strings.came_from.entry(next) {
+                    entry.insert((visit, character));
                     waiting.push(next);
                 }
             }
