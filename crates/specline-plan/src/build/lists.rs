@@ -61,6 +61,15 @@ impl Builder<'_> {
             return Err(self.explain(lack));
         }
         let lack = lacks.into_iter().next().unwrap_or_else(|| self.lack(NoValueCause::Impossible));
+        // A clause matches every level of a recursive type, so at the `DEPTH` limit the list must be allowed to end it.
+        if built.is_empty()
+            && matches!(lack.why, NoValueCause::TooDeep)
+            && self.model.schema.sizes(list.ty, Extent::Known).contains(&0.into())
+            && (list.clause.is_some() || !positions.is_empty())
+        {
+            self.left_out(None, &lack);
+            return self.list_of_slots(list, vec![0]);
+        }
         Ok(self.one_of(list.ty, built).ok_or(lack))
     }
 

@@ -167,8 +167,10 @@ impl Builder<'_> {
         positions: &[usize],
     ) -> Outcome<Result<LongListElements, NoValue>> {
         let wanted = if list.is_set { length } else { length.min(CYCLE) };
+        let mark = self.log.len();
         let mut cycle = self.element_values(list, None, wanted, 1)?;
         if list.is_set && cycle.as_ref().is_ok_and(|values| values.len() < wanted) {
+            self.log.truncate(mark);
             cycle = self.element_values(list, None, wanted, wanted)?;
         }
         let mut placed = vec![];
@@ -191,7 +193,7 @@ impl Builder<'_> {
         different: usize,
     ) -> Outcome<Result<Vec<Value>, NoValue>> {
         let outer_tree = take(self.tree);
-        let outer_wanted = replace(&mut self.different_wanted, Some(different));
+        let outer_wanted = self.different_wanted.replace(different);
         let outer_work = self.work;
         let built = self.element(list, position);
         self.work = outer_work;

@@ -28,6 +28,16 @@ fn a_position_makes_the_list_that_long_and_outranks_other_selectors() {
 }
 
 #[test]
+fn at_the_depth_limit_a_recursive_list_is_empty() {
+    let lab = Lab::types("Tree ::= SEQUENCE { n INTEGER (0..1), kids SEQUENCE (SIZE (0..2)) OF Tree }");
+    assert_eq!(
+        lab.values("VALUE Tree (n 0) (kids[2].n 1)"),
+        ["{ n 0, kids { { n 0, kids { } }, { n 1, kids { } } } }"]
+    );
+    assert_eq!(lab.count("VALUE Tree (n 0) (kids SIZE MAX)"), "1");
+}
+
+#[test]
 fn conditions_and_references_read_positions() {
     let lab = lab();
     assert_eq!(lab.count("VALUE Route (legs SIZE 1..2) WHERE legs[1].sN < legs[2].sN"), "6");

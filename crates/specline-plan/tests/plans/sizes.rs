@@ -92,6 +92,17 @@ fn the_members_of_a_set_differ_where_the_type_allows() {
 }
 
 #[test]
+fn a_set_that_goes_to_an_element_never_repeats_a_member() {
+    let lab = Lab::of(
+        "M DEFINITIONS ::= BEGIN Ports ::= SET (SIZE (0..9)) OF INTEGER (1..3) END
+         card MANAGED OBJECT CLASS CHARACTERIZED BY p PACKAGE ATTRIBUTES ports GET-REPLACE;;; REGISTERED AS { 1 3 9 1 };
+         ports ATTRIBUTE WITH ATTRIBUTE SYNTAX M.Ports; REGISTERED AS { 1 3 9 2 };",
+    );
+    assert_eq!(lab.values("VALUES SIZES SET ports").last().unwrap(), "{ 1, 2, 3 }");
+    assert!(lab.error("SET ports (SIZE MAX)").message.contains("no case"));
+}
+
+#[test]
 fn greatest_sizes_do_not_multiply() {
     let lab = Lab::types("Grid ::= SEQUENCE (SIZE (1..50)) OF SEQUENCE (SIZE (1..60)) OF OCTET STRING (SIZE (1..70))");
     let greatest = |grid: &Value| {
