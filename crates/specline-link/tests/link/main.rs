@@ -19,7 +19,7 @@ Kinds DEFINITIONS IMPLICIT TAGS ::= BEGIN
 IMPORTS ObjectInstance, Attribute FROM CMIP-1;
 All ::= SEQUENCE { flag BOOLEAN, none NULL, big INTEGER, mode ENUMERATED { on, off }, gain REAL, mask BIT STRING,
     fixed [0] BIT STRING (SIZE (4)), key OCTET STRING, id OBJECT IDENTIFIER, text UTF8String, peer ObjectInstance,
-    typed SET OF Attribute, spare [1] INTEGER OPTIONAL }
+    inside OCTET STRING (CONTAINING BOOLEAN), typed SET OF Attribute, spare [1] INTEGER OPTIONAL }
 END
 all ATTRIBUTE WITH ATTRIBUTE SYNTAX Kinds.All; REGISTERED AS { 2 999 1 };";
 
@@ -105,7 +105,7 @@ fn a_trigger_crosses_a_unix_socket_and_a_pipe() {
 fn every_kind_of_value_is_read_as_it_is_written() {
     let peer = r#"{"distinguishedName":[[{"type":"2.9.3.2.7.4","value":{"number":1}}]]}"#;
     let json = format!(
-        r#"{{"flag":true,"none":null,"big":1361129467683753853853498429727072845824,"mode":"off","gain":-1.5,"mask":{{"value":"A0","length":3}},"fixed":"50","key":"00FF","id":"2.999.1","text":"é","peer":{peer},"typed":[{{"attributeId":{{"globalForm":"2.9.3.2.7.31"}},"attributeValue":"locked"}}]}}"#
+        r#"{{"flag":true,"none":null,"big":1361129467683753853853498429727072845824,"mode":"off","gain":-1.5,"mask":{{"value":"A0","length":3}},"fixed":"50","key":"00FF","id":"2.999.1","text":"é","peer":{peer},"inside":{{"containing":true}},"typed":[{{"attributeId":{{"globalForm":"2.9.3.2.7.31"}},"attributeValue":"locked"}}]}}"#
     );
     let answer = format!(r#"{{"id":1,"value":{}}}"#, json.replace(peer, r#""/systemId=1""#));
     let (mut link, adapter) = over_tcp(&[&answer, r#"{"id":2}"#], PATIENT);

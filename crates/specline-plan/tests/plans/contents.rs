@@ -1,6 +1,8 @@
 //! Strings that hold another value, in plans.
 
-use crate::support::Lab;
+use specline_plan::Format;
+
+use crate::support::{Lab, printed};
 
 fn lab() -> Lab {
     Lab::types(
@@ -76,6 +78,38 @@ fn a_size_is_kept_in_the_encoding_of_the_test() {
     assert_eq!(lab.count("VALUES EDGES VALUE Tight"), "4");
     assert!(lab.error("VALUE Tight").message.contains("may fit the SIZE"));
     assert!(lab.error("VALUE Short (CONTAINING { band 1, barred TRUE })").message.contains("SIZE (1..5)"));
+}
+
+#[test]
+fn contents_are_encoded_like_the_value_around_them_unless_rules_are_named() {
+    let lab = Lab::types(
+        "Plain ::= OCTET STRING (CONTAINING INTEGER (0..7))
+         InBits ::= BIT STRING (CONTAINING INTEGER (0..7))
+         Signed ::= OCTET STRING (CONTAINING INTEGER (0..7) ENCODED BY { 2 1 2 1 })
+         Packed ::= OCTET STRING (CONTAINING INTEGER (0..7) ENCODED BY { 2 1 3 0 1 })",
+    );
+    for (encoding, line, expected) in [
+        ("uper", "Plain (5)", "01a0"),
+        ("uper", "Plain ('02810105'H)", "01a0"),
+        ("uper", "InBits (5)", "03a0"),
+        ("aper", "InBits (5)", "08a0"),
+        ("oer", "Plain (5)", "0105"),
+        ("uper", "Signed (5)", "03020105"),
+        ("ber", "Packed (5)", "0401a0"),
+        ("ber", "Packed ('A0'H)", "0401a0"),
+    ] {
+        let plan = format!("ENCODING {encoding} VALUE {line}");
+        let lines = lab.expanded(&plan, |_, suite| printed(suite, Format::Jsonl, 0u8.into()..suite.count()));
+        let case: serde_json::Value = serde_json::from_slice(&lines).unwrap();
+        assert_eq!(case["steps"][0][encoding], expected, "{plan}");
+    }
+}
+
+#[test]
+fn an_instruction_for_per_stops_only_a_test_in_per() {
+    let lab = Lab::types("T ::= SEQUENCE { on [PER: SIZE 8] BOOLEAN }");
+    assert_eq!(lab.count("VALUE T"), "2");
+    assert!(lab.error("ENCODING uper VALUE T").message.contains("encoding instruction for PER"));
 }
 
 #[test]

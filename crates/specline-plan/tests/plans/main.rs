@@ -22,6 +22,7 @@ mod preparation;
 mod random_modules;
 mod random_per_types;
 mod random_plans;
+mod real_types;
 mod recovery;
 mod sizes;
 mod spec_lines;

@@ -10,6 +10,7 @@ mod case_option;
 mod check;
 mod conform;
 mod constants;
+mod contents;
 mod decode;
 mod devices;
 mod diff;

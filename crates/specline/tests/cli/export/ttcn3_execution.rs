@@ -10,7 +10,7 @@ use super::titan_port::serve;
 use crate::harness::Lab;
 
 /// Values, and clauses that some of them meet.
-const PATTERNS: [(&str, &[&str]); 6] = [
+const PATTERNS: [(&str, &[&str]); 7] = [
     (
         r#"routes ({ } | { { from { slot 1, lane 2 }, to { slot 3, all NULL } } }
             | { { from { slot 3, all NULL }, to { slot 3, all NULL }, name "x" },
@@ -36,6 +36,7 @@ const PATTERNS: [(&str, &[&str]); 6] = [
         "peer (none : NULL | objects : { /rackId=1/cardId=2 })",
         &["(objects /rackId=1/cardId=1..2)", "(objects /rackId=1)"],
     ),
+    ("parcel (slot 1..2) (all PRESENT) (packed 3)", &["(slot 2)", "(wrapped { slot 1, all NULL })"]),
     ("extra (id level) (held 1..2)", &["(held 2)"]),
     ("numbers (real PRESENT) (real 0.3 | 0.31)", &["(real 0.3)"]),
     ("words (value true) (setencode ABSENT)", &["(type TRUE) (timer PRESENT)"]),
