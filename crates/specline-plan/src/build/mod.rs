@@ -308,6 +308,7 @@ impl Builder<'_> {
             (&built, &context.default)
             && !self.has_clause_since(mark)
             && self.permits(ty, &context, default)
+            && self.governors_permit(ty, default)
         {
             self.log.truncate(mark);
             built = self.stand_in(ty, &context, Domain::of_values([default.clone()]).into());

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use itertools::Itertools;
-use specline_asn1::{Cell, ConstraintRule, Extent, Kind, Name, Strictness, TypeId, Value};
+use specline_asn1::{Cell, ConstraintRule, Extent, Kind, Name, Open, Strictness, TypeId, Value, ber};
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::{Builder, Context, NoValue, NoValueCause, NodeOutcome};
@@ -22,6 +22,19 @@ impl Builder<'_> {
             (None, Some((cells, extensible))) => self.ungoverned(ty, context, &cells, extensible),
             (None, None) => Ok(None),
         }
+    }
+
+    /// Whether the current values of the governors of `ty` permit a value. A `DEFAULT` need not fit every row.
+    pub(super) fn governors_permit(&self, ty: TypeId, value: &Value) -> bool {
+        let schema = &self.model.schema;
+        let permits = |cell: &Cell| match (cell, value) {
+            (&Cell::Type(syntax), Value::Open(Open::Typed(own, inner))) if matches!(schema.kind(ty), Kind::Open) => {
+                let read = ber::decode(schema, syntax, &ber::encode(schema, *own, inner));
+                read.is_ok_and(|read| schema.cell_permits(cell, &read))
+            }
+            _ => schema.cell_permits(cell, value),
+        };
+        schema.related(ty, &self.governors).is_none_or(|cells| cells.iter().any(permits))
     }
 
     /// Builds an open type that may have these syntaxes.

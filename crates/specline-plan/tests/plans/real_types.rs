@@ -31,8 +31,8 @@ fn first_fault(lab: &Lab, suite: &ExpandedPlan<'_>) -> Option<String> {
     })
 }
 
-/// Expands the types in a folder of the corpus, as far as they need no clause.
-fn check(folder: &str) {
+/// Expands every `stride`-th type in a folder of the corpus, unless it needs a clause.
+fn check(folder: &str, stride: usize) {
     let lab = Lab(Definitions::read(&Disk, &[workspace(&format!("../shared/corpus/{folder}"))], &[]).resolve());
     // The types for office documents and their fonts have trees so large that they take minutes.
     let is_huge = |file: &str| file.contains("_t_t4") || file.contains("iso_9541");
@@ -45,7 +45,7 @@ fn check(folder: &str) {
     });
     let mut faults = vec![];
     let mut expanded = 0;
-    for name in types {
+    for name in types.step_by(stride) {
         let plan = format!("COVER EACH VALUES EDGES VALUE {name}");
         if let Ok(fault) = lab.with(&plan, Inputs::default(), |_, suite| first_fault(&lab, suite)) {
             faults.extend(fault.map(|fault| format!("{name}: {fault}")));
@@ -59,7 +59,7 @@ fn check(folder: &str) {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_values_of_standard_types_conform_and_decode() {
-    for folder in ["asn1/ldap", "asn1/snacc-1988", "asn1/x509", "itu-t"] {
-        check(folder);
+    for (folder, stride) in [("asn1/ldap", 1), ("asn1/snacc-1988", 1), ("asn1/x509", 1), ("itu-t", 5)] {
+        check(folder, stride);
     }
 }

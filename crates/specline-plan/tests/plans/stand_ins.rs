@@ -36,6 +36,17 @@ fn no_hint_shows_a_forbidden_value() {
 }
 
 #[test]
+fn a_default_is_no_stand_in_where_the_identifier_demands_another_type() {
+    let lab = Lab::types(
+        "OPTION ::= CLASS { &id INTEGER UNIQUE, &Type }
+         Options OPTION ::= { { &id 1, &Type OBJECT IDENTIFIER } | { &id 2, &Type NULL } }
+         T ::= SEQUENCE { id OPTION.&id ({Options}), setting OPTION.&Type ({Options}{@id}) DEFAULT NULL : NULL }",
+    );
+    let values = lab.values("VALUE T");
+    assert!(values.len() == 1 && values[0].starts_with("{ id 2"), "{values:?}");
+}
+
+#[test]
 fn an_external_always_has_a_reference() {
     let lab = Lab::types(
         "Plain ::= EXTERNAL
