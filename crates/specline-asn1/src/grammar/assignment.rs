@@ -41,7 +41,7 @@ pub(super) fn assignment(input: Input<'_>) -> Parsed<'_, Assignment> {
     Ok((rest, assignment))
 }
 
-/// The error for tokens that follow a complete definition, such as the constraint in `OCTET STRING SIZE (4)`.
+/// The error for tokens that follow a complete definition, such as the constraint in `IA5String FROM ("a")`.
 fn left_over(input: Input<'_>) -> Diagnostic {
     let error = unexpected(input, "the next definition");
     let argument = match input.text() {
