@@ -26,6 +26,7 @@ enum Item {
     Long = 128,
 }
 
+/// No tag is above 127, because rasn writes the octets of such a tag in reverse order.
 #[derive(AsnType, Encode)]
 #[rasn(choice)]
 #[non_exhaustive]
@@ -34,7 +35,7 @@ enum Tagged {
     Short(bool),
     #[rasn(tag(application, 63))]
     Long(bool),
-    #[rasn(tag(private, 16384), extension_addition)]
+    #[rasn(tag(private, 127), extension_addition)]
     Added(u8),
 }
 
@@ -81,7 +82,7 @@ pub fn print() {
     }
 
     let tagged =
-        "CHOICE { short [62] BOOLEAN, long [APPLICATION 63] BOOLEAN, ..., added [PRIVATE 16384] INTEGER (0..255) }";
+        "CHOICE { short [62] BOOLEAN, long [APPLICATION 63] BOOLEAN, ..., added [PRIVATE 127] INTEGER (0..255) }";
     line(tagged, "short : TRUE", &Tagged::Short(true));
     line(tagged, "long : FALSE", &Tagged::Long(false));
     line(tagged, "added : 9", &Tagged::Added(9));

@@ -13,6 +13,7 @@ mod information_elements;
 mod mobile_protocols;
 mod large_messages;
 mod object_sets;
+mod oer_peers;
 mod other_compilers;
 mod packed_printing;
 mod per_peers;
