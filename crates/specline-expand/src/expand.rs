@@ -165,7 +165,7 @@ impl Expand {
             let print = |mut out: std::fs::File| {
                 out.write_all(header.as_bytes()).and_then(|()| suite.print(format, ranks, &mut out))
             };
-            unbuffered_output().and_then(print).map_err(Failure::of_output)
+            unbuffered_output().and_then(print).map_err(print_failure)
         })
     }
 
@@ -190,7 +190,7 @@ impl Expand {
             out.write_all(header.as_bytes())?;
             print_cases(&input.model, format, selected, &mut out)
         };
-        unbuffered_output().and_then(print).map_err(Failure::of_output)
+        unbuffered_output().and_then(print).map_err(print_failure)
     }
 
     fn write(&self, path: &Path, loader: &mut Loader, generated: &mut GeneratedFolder) -> Result<(), Failure> {
@@ -219,6 +219,14 @@ impl Expand {
                 Ok(())
             })
         })
+    }
+}
+
+/// Printing stops at a value that its encoding has no room for, or when the output fails.
+fn print_failure(error: io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::InvalidData => Failure::BadInput(error.to_string()),
+        _ => Failure::of_output(error),
     }
 }
 

@@ -77,7 +77,7 @@ impl Trigger {
 
 /// The error that ends a stream at a value that has no encoding.
 pub(super) fn unencodable(encoding: Encoding, why: &Unencodable) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, format!("{encoding} has no room for a value: {why}"))
+    io::Error::new(io::ErrorKind::InvalidData, format!("a value cannot be written in {encoding}: {why}"))
 }
 
 pub(super) fn triggers(model: &Model, format: Format, case: &Case) -> io::Result<Vec<Trigger>> {
@@ -161,7 +161,7 @@ fn json_flow(sequence: &[Flow]) -> String {
 }
 
 /// Writes octets as a JSON string, or `null`.
-#[inline]
+#[inline(always)]
 fn write_hexadecimal(octets: Option<&[u8]>, out: &mut Vec<u8>) {
     let Some(octets) = octets else { return out.extend_from_slice(b"null") };
     out.push(b'"');
@@ -171,14 +171,18 @@ fn write_hexadecimal(octets: Option<&[u8]>, out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn write_case(format: Format, opening: &[u8], triggers: &[Trigger], out: &mut Vec<u8>) {
-    if format == Format::Octets {
-        for trigger in triggers.iter().filter(|trigger| trigger.is_encoded) {
-            out.extend_from_slice(if trigger.encoding == Encoding::Ber { trigger.sent() } else { &trigger.packed });
-        }
-        return;
+    if format != Format::Octets {
+        return write_text(format, opening, triggers, out);
     }
+    for trigger in triggers.iter().filter(|trigger| trigger.is_encoded) {
+        out.extend_from_slice(if trigger.encoding == Encoding::Ber { trigger.sent() } else { &trigger.packed });
+    }
+}
+
+/// Writes a case of a script, or a line of JSON.
+fn write_text(format: Format, opening: &[u8], triggers: &[Trigger], out: &mut Vec<u8>) {
     let is_json = format == Format::Jsonl;
     out.extend_from_slice(if is_json { b"{\"id\":\"" } else { b"\nCASE " });
     out.extend_from_slice(

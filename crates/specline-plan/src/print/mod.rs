@@ -262,10 +262,8 @@ impl<'p> Printer<'p> {
                         octets.play(point, from.octets as usize, &mut trigger.octets);
                     }
                     if let Some(packed) = &mut tapes.packed {
-                        let octets = packed.play(point, from.packed as usize);
-                        let octets = octets.map_err(|why| unencodable(self.plan.test.encoding, &why))?;
-                        trigger.packed.clear();
-                        trigger.packed.extend_from_slice(octets);
+                        let played = packed.play(point, from.packed as usize, &mut trigger.packed);
+                        played.map_err(|why| unencodable(self.plan.test.encoding, &why))?;
                     }
                     if let Some(text) = &mut tapes.text {
                         text.play(point, from.text as usize, &mut trigger.text);

@@ -51,9 +51,10 @@ impl<'t> PackedTape<'t> {
         (Self { model, pieces, marks: vec![0; steps.len() + 1], steps, out: pieces.writer() }, resume)
     }
 
-    /// Plays the steps from `at` on, and gives the whole encoding.
-    #[inline]
-    pub(super) fn play(&mut self, point: &Point, mut at: usize) -> Result<&[u8], Unencodable> {
+    /// Plays the steps from `at` on, and puts the whole encoding into `octets`.
+    // Inlined, this would slow down the loop that prints BER.
+    #[inline(never)]
+    pub(super) fn play(&mut self, point: &Point, mut at: usize, octets: &mut Vec<u8>) -> Result<(), Unencodable> {
         let out = &mut self.out;
         out.cut(self.marks[at]);
         while let Some(step) = self.steps.get_mut(at) {
@@ -77,7 +78,9 @@ impl<'t> PackedTape<'t> {
                 }
             }
         }
-        Ok(self.pieces.octets(out))
+        octets.clear();
+        octets.extend_from_slice(self.pieces.octets(out));
+        Ok(())
     }
 }
 

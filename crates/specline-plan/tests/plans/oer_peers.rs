@@ -60,16 +60,19 @@ fn encoded_values(module: &str) -> Vec<[String; 3]> {
 fn disputed(module: &str) -> [Vec<String>; 2] {
     let values = encoded_values(module);
     let lines = module.lines().filter(|line| line.starts_with(char::is_uppercase) && line.contains("::= "));
-    let types: serde_json::Map<_, _> = lines.map(|line| (line.split(' ').next().unwrap().into(), line.into())).collect();
+    let types: serde_json::Map<_, _> =
+        lines.map(|line| (line.split(' ').next().unwrap().into(), line.into())).collect();
     let trial = serde_json::json!([types, values.iter().map(|[ty, ber, _]| [ty, ber]).collect_vec()]);
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("trial"), trial.to_string()).unwrap();
     let output = Command::new("python3").args(["-c", JUDGE]).current_dir(&folder).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let answers: [Vec<String>; 2] = serde_json::from_slice(&std::fs::read(folder.path().join("answers")).unwrap()).unwrap();
+    let answers: [Vec<String>; 2] =
+        serde_json::from_slice(&std::fs::read(folder.path().join("answers")).unwrap()).unwrap();
     answers.map(|answers| {
         let differing = values.iter().zip_eq(answers).filter(|([.., ours], theirs)| ours != theirs);
-        let shown = differing.inspect(|([ty, _, ours], theirs)| println!("{}\n  ours   {ours:.200}\n  theirs {theirs:.200}", types[ty]));
+        let shown = differing
+            .inspect(|([ty, _, ours], theirs)| println!("{}\n  ours   {ours:.200}\n  theirs {theirs:.200}", types[ty]));
         shown.map(|([ty, ..], _)| ty.clone()).dedup().collect()
     })
 }
