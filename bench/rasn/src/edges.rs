@@ -37,6 +37,8 @@ enum Tagged {
     Long(bool),
     #[rasn(tag(private, 127), extension_addition)]
     Added(u8),
+    #[rasn(tag(0), extension_addition)]
+    Empty(()),
 }
 
 #[derive(AsnType, Encode)]
@@ -81,11 +83,13 @@ pub fn print() {
         line("ENUMERATED { below(-1), short(127), long(128) }", name, &item);
     }
 
-    let tagged =
-        "CHOICE { short [62] BOOLEAN, long [APPLICATION 63] BOOLEAN, ..., added [PRIVATE 127] INTEGER (0..255) }";
+    let tagged = "CHOICE { short [62] BOOLEAN, long [APPLICATION 63] BOOLEAN, ..., \
+                  added [PRIVATE 127] INTEGER (0..255), empty [0] NULL }";
     line(tagged, "short : TRUE", &Tagged::Short(true));
     line(tagged, "long : FALSE", &Tagged::Long(false));
     line(tagged, "added : 9", &Tagged::Added(9));
+    line(tagged, "empty : NULL", &Tagged::Empty(()));
+    line("NULL", "NULL", &());
 
     let extended = "SEQUENCE { a BOOLEAN OPTIONAL, ..., b INTEGER (0..255) OPTIONAL, \
                     [[ c INTEGER (0..255), d BOOLEAN OPTIONAL ]] }";

@@ -1,7 +1,7 @@
 //! Judges the answer to a trigger.
 
 use itertools::Itertools;
-use specline_asn1::{Strictness, TypeId, Value, ber};
+use specline_asn1::{Encoding, Strictness, TypeId, Value, ber};
 use specline_case::{Expectation, Form, Operation, Step, has_wholly_failed, holds_failure};
 use specline_element::{Refusal, Reply};
 use specline_gdmo::{Class, Id, Model, Parameter};
@@ -243,10 +243,13 @@ fn value_in(model: &Model, form: &Form, reply: &Reply) -> StepResult<Option<Valu
 
 /// Judges a VALUE line. A valid value must decode from its own encoding. An `INVALID` value must fail to decode, or
 /// fail to conform to its type.
-pub(crate) fn round_trip(model: &Model, line: &RunningLine<'_>) -> StepResult {
+pub(crate) fn round_trip(model: &Model, encoding: Encoding, line: &RunningLine<'_>) -> StepResult {
     let Some((ty, value)) = line.step.form.syntax.zip(line.value.as_ref()) else { return Ok(()) };
     let schema = &model.schema;
-    let decoded = ber::decode(schema, ty, &ber::encode(schema, ty, value));
+    let octets = encoding
+        .encode(schema, ty, value)
+        .map_err(|why| StepError::blocked(Symptom::Malformed, format!("a value that {encoding} has room for"), why))?;
+    let decoded = encoding.decode(schema, ty, &octets).map(|decoded| decoded.value);
     let text = |value| model.value_to_string(ty, value);
     match (&decoded, &line.step.invalid) {
         (Ok(decoded), Some(why)) if schema.conform(ty, decoded, Strictness::Root).is_ok() => {

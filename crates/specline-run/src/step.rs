@@ -109,7 +109,7 @@ impl Executor<'_> {
     fn carry_out(&mut self, instruction: &Instruction<'_>, line: &mut RunningLine<'_>) -> StepResult {
         match instruction {
             Instruction::RoundTrip => {
-                round_trip(self.model, line)?;
+                round_trip(self.model, self.state.dialogue.encoding, line)?;
                 self.note_done(line);
             }
             Instruction::Message(message) => self.carry_out_message(message, line)?,

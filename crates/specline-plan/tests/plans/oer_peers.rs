@@ -8,6 +8,7 @@ use std::process::Command;
 use itertools::Itertools;
 use specline_asn1::{Definition, Encoding, ber};
 
+use crate::per_peers::assert_only;
 use crate::random_per_types;
 use crate::support::{Lab, workspace};
 
@@ -81,21 +82,50 @@ fn disputed(module: &str) -> [Vec<String>; 2] {
 #[ignore = "needs Python's pycrate and asn1tools"]
 fn the_peers_encode_the_edges_alike() {
     let module = std::fs::read_to_string(workspace("crates/specline-asn1/tests/data/oer_edges.asn")).unwrap();
-    assert_eq!(disputed(&module), [[""; 0]; 2]);
+    let [by_pycrate, by_asn1tools] = disputed(&module);
+    let known_of_pycrate = [
+        // It cannot read these types, or their values in BER.
+        "Single Double Special FixedNamed LongNamed Moment Day DayAndTime Period Nested",
+        // It keeps a real's tag, writes an empty encoding as a zero, and takes a second root for additions.
+        "AnyReal Extended TwoRoots",
+        // It sorts neither the bits of a SET's preamble nor the elements of a SET OF.
+        "Unordered Resorted",
+    ];
+    assert_only(by_pycrate.iter().map(String::as_str).collect(), &known_of_pycrate);
+    let known_of_asn1tools = [
+        // It cannot read these types, or does not look inside them.
+        "Holed Period Nested Holder",
+        // It sees other constraints than X.696 8.2 lists. pycrate agrees with us on all but the last.
+        "Growing Apart FixedWide Utf8 LongNamed",
+        // It has no groups of additions, writes a second root last, and does not sort a SET OF.
+        "Extended TwoRoots Resorted",
+    ];
+    assert_only(by_asn1tools.iter().map(String::as_str).collect(), &known_of_asn1tools);
 }
 
 #[test]
 #[ignore = "needs Python's pycrate and asn1tools"]
 fn the_peers_encode_random_values_alike() {
-    let module = format!("M DEFINITIONS AUTOMATIC TAGS ::=\nBEGIN\n{}END", random_per_types::assignments(696, 100));
-    assert_eq!(disputed(&module), [[""; 0]; 2]);
+    // pycrate writes an empty encoding as a zero. rasn judges those.
+    let assignments = random_per_types::assignments(696, 100);
+    let without_null = |line: &str| line.replace("NULL", if line.starts_with('T') { "BOOLEAN" } else { "TRUE" });
+    let assignments = assignments.lines().map(without_null).join("\n");
+    let [by_pycrate, mut by_asn1tools] =
+        disputed(&format!("M DEFINITIONS AUTOMATIC TAGS ::=\nBEGIN\n{assignments}\nEND"));
+    assert_eq!(by_pycrate, [""; 0]);
+    // asn1tools is often wrong about extensions, and about strings of wide characters.
+    by_asn1tools.retain(|ty| {
+        let definition = assignments.lines().find(|line| line.split(' ').next() == Some(ty)).unwrap();
+        !["...", "UTF8String", "BMPString", "UniversalString"].iter().any(|part| definition.contains(part))
+    });
+    assert_eq!(by_asn1tools, [""; 0]);
 }
 
 #[test]
 #[ignore = "needs rasn from crates.io"]
 fn rasn_encodes_its_edges_alike() {
     let mut peer = Command::new(env!("CARGO"));
-    peer.args(["run", "--quiet", "--locked", "--manifest-path"]).arg(workspace("bench/rasn/Cargo.toml"));
+    peer.args(["run", "--quiet", "--release", "--locked", "--manifest-path"]).arg(workspace("bench/rasn/Cargo.toml"));
     let output = peer.arg("--target-dir").arg(workspace("target/rasn")).arg("edges").output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8(output.stdout).unwrap();

@@ -7,12 +7,13 @@ use specline_asn1::Encoding;
 use specline_plan::{Format, Inputs, Shard};
 
 use crate::brute_force::Example;
+use crate::random_per_types;
 use crate::support::{Lab, printed};
 
 const PACKED: [Encoding; 3] = [Encoding::AlignedPer, Encoding::UnalignedPer, Encoding::Oer];
 
 /// Checks a plan in each encoding, and returns how many values that compared. A plan with errors has none.
-pub(crate) fn compare(lab: &Lab, plan: &str) -> usize {
+fn compare(lab: &Lab, plan: &str) -> usize {
     let compare = |encoding: Encoding| {
         let inputs = Inputs { encoding: Some(encoding), ..Inputs::default() };
         lab.with(plan, inputs, |_, suite| {
@@ -52,6 +53,14 @@ fn random_plans_print_what_the_encoders_give() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn so_do_samples_of_types_with_all_kinds_of_ranges_and_sizes() {
+    let lab = Lab::types(&random_per_types::assignments(17, 100));
+    let plans = (0..100).map(|index| format!("VALUES EDGES COVER SAMPLE 20 VALUE T{index}"));
+    assert!(plans.map(|plan| compare(&lab, &plan)).sum::<usize>() > 3000);
+}
+
+#[test]
 fn so_do_the_parts_that_have_no_pieces_or_few() {
     let lab = Lab::types(
         "Small ::= INTEGER (0..2)
@@ -77,7 +86,7 @@ fn so_do_the_parts_that_have_no_pieces_or_few() {
         "VALUE Wide (a TRUE) (b 0..4200 | 65535..65537) (c TRUE)",
         "VALUE Lists (SIZE 0..2)",
         "VALUE Empty",
-        "VALUE Holder (b CONTAINING 1)",
+        "VALUE Holder",
         "VALUE Open",
         "s: VALUE Small  VALUE Wide (b s)  VALUE Untagged",
         "COVER PAIRS VALUES EDGES, INVALID  VALUE Padded",

@@ -171,7 +171,7 @@ fn large_values() -> Trial {
 
 /// Asserts that a peer disputes no types but these, of which it is known to be wrong.
 #[track_caller]
-fn assert_only(disputed: Vec<&str>, known: &[&str]) {
+pub(crate) fn assert_only(disputed: Vec<&str>, known: &[&str]) {
     let unexpected = disputed.into_iter().filter(|ty| !known.iter().any(|group| group.split(' ').contains(ty)));
     assert_eq!(unexpected.collect_vec(), [""; 0]);
 }
