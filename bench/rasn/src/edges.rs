@@ -26,7 +26,7 @@ enum Item {
     Long = 128,
 }
 
-/// No tag is above 127, because rasn writes the octets of such a tag in reverse order.
+/// No tag is above 63, because rasn writes larger ones wrongly.
 #[derive(AsnType, Encode)]
 #[rasn(choice)]
 #[non_exhaustive]
@@ -35,7 +35,7 @@ enum Tagged {
     Short(bool),
     #[rasn(tag(application, 63))]
     Long(bool),
-    #[rasn(tag(private, 127), extension_addition)]
+    #[rasn(tag(private, 5), extension_addition)]
     Added(u8),
     #[rasn(tag(0), extension_addition)]
     Empty(()),
@@ -47,7 +47,7 @@ enum Tagged {
 struct Extended {
     a: Option<bool>,
     #[rasn(extension_addition)]
-    b: Option<u8>,
+    b: Option<bool>,
     #[rasn(extension_addition_group)]
     group: Option<Group>,
 }
@@ -84,22 +84,22 @@ pub fn print() {
     }
 
     let tagged = "CHOICE { short [62] BOOLEAN, long [APPLICATION 63] BOOLEAN, ..., \
-                  added [PRIVATE 127] INTEGER (0..255), empty [0] NULL }";
+                  added [PRIVATE 5] INTEGER (0..255), empty [0] NULL }";
     line(tagged, "short : TRUE", &Tagged::Short(true));
     line(tagged, "long : FALSE", &Tagged::Long(false));
     line(tagged, "added : 9", &Tagged::Added(9));
     line(tagged, "empty : NULL", &Tagged::Empty(()));
     line("NULL", "NULL", &());
 
-    let extended = "SEQUENCE { a BOOLEAN OPTIONAL, ..., b INTEGER (0..255) OPTIONAL, \
+    let extended = "SEQUENCE { a BOOLEAN OPTIONAL, ..., b BOOLEAN OPTIONAL, \
                     [[ c INTEGER (0..255), d BOOLEAN OPTIONAL ]] }";
     line(extended, "{ }", &Extended { a: None, b: None, group: None });
-    line(extended, "{ a TRUE, b 5 }", &Extended { a: Some(true), b: Some(5), group: None });
+    line(extended, "{ a TRUE, b FALSE }", &Extended { a: Some(true), b: Some(false), group: None });
     line(extended, "{ c 7 }", &Extended { a: None, b: None, group: Some(Group { c: 7, d: None }) });
     line(
         extended,
-        "{ b 1, c 7, d TRUE }",
-        &Extended { a: None, b: Some(1), group: Some(Group { c: 7, d: Some(true) }) },
+        "{ b TRUE, c 7, d TRUE }",
+        &Extended { a: None, b: Some(true), group: Some(Group { c: 7, d: Some(true) }) },
     );
     line("SET { a [1] INTEGER (0..255), b [APPLICATION 7] BOOLEAN }", "{ a 3, b TRUE }", &Unordered { a: 3, b: true });
 

@@ -47,7 +47,7 @@ fn a_script_carries_each_tests_encoding() {
     lab.specline("export p.trig --template t.txt").ends(0, "oer ff0005;ber 30068001ff810105;");
     lab.specline("export p.trig --template t.txt --encoding uper").ends(0, "uper 8140;uper 8140;");
     lab.specline("export p.trig --to csv").ends_with_all(0, &["expect,encoding,encoded\n", ",oer,0xff0005\n"]);
-    lab.specline("export p.plan --to tcl").ends(0, "encoding oer oer ff0005");
+    lab.specline("export p.plan --to tcl").ends(0, r#"encoding oer oer "ff0005""#);
     lab.specline("export p.plan --to ttcn3 --out t").ends(2, "only with BER");
     lab.run("p.trig", "sim", &["--encoding", "aper"]).has_status(0);
     assert!(lab.read("out/journal.jsonl").contains(r#""encoding":"aper""#));
@@ -57,7 +57,7 @@ fn a_script_carries_each_tests_encoding() {
 fn invalid_cases_without_room_are_left_out_everywhere() {
     let lab = lab("VALUES INVALID  VALUE Report");
     assert_eq!(lab.specline("count p.plan").success(), "4\n");
-    let warning = ["leaves out 3 of its 4 invalid cases", "level is -1", "urgent is missing"];
+    let warning = ["leaves out 3 of its 4 invalid cases", "level is -1", "Report lacks urgent"];
     assert_eq!(lab.specline("count p.plan --encoding uper").ends_with_all(0, &warning).stdout, "1\n");
     assert_eq!(first_case(&lab, " --encoding uper")["steps"][0]["uper"], "4b00");
     lab.run("p.plan", "sim", &["--encoding", "uper"]).ends_with_all(0, &warning);
