@@ -49,7 +49,7 @@ fn a_script_carries_each_tests_encoding() {
     lab.specline("export p.trig --to csv").ends_with_all(0, &["expect,encoding,encoded\n", ",oer,0xff0005\n"]);
     lab.specline("export p.plan --to tcl").ends(0, r#"encoding oer oer "ff0005""#);
     lab.specline("export p.plan --to ttcn3 --out t").ends(2, "only with BER");
-    lab.run("p.trig", "sim", &["--encoding", "aper"]).has_status(0);
+    lab.run("p.trig", "simulator", &["--encoding", "aper"]).has_status(0);
     assert!(lab.read("out/journal.jsonl").contains(r#""encoding":"aper""#));
 }
 
@@ -60,10 +60,10 @@ fn invalid_cases_without_room_are_left_out_everywhere() {
     let warning = ["leaves out 3 of its 4 invalid cases", "level is -1", "Report lacks urgent"];
     assert_eq!(lab.specline("count p.plan --encoding uper").ends_with_all(0, &warning).stdout, "1\n");
     assert_eq!(first_case(&lab, " --encoding uper")["steps"][0]["uper"], "4b00");
-    lab.run("p.plan", "sim", &["--encoding", "uper"]).ends_with_all(0, &warning);
+    lab.run("p.plan", "simulator", &["--encoding", "uper"]).ends_with_all(0, &warning);
     assert_eq!(lab.cases("out").len(), 1);
     lab.write("p.trig", lab.specline("expand p.plan --print trig").success());
-    lab.run("p.trig", "sim", &["--encoding", "uper"]).ends(2, "uper has no room for this");
+    lab.run("p.trig", "simulator", &["--encoding", "uper"]).ends(2, "uper has no room for this");
 }
 
 #[test]
