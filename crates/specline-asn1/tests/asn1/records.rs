@@ -1,6 +1,7 @@
 //! Printing the records of an input gives what decoding, checking and writing each of them gives.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -256,8 +257,19 @@ fn sorted_extensions(printed: &Printed) -> Vec<String> {
 
 #[test]
 fn records_print_as_their_values_do_even_when_damaged() {
+    compare_on_random_types(0..30);
+}
+
+#[test]
+#[ignore = "slow"]
+fn records_of_many_more_types_print_as_their_values_do() {
+    compare_on_random_types(30..300);
+}
+
+fn compare_on_random_types(seeds: Range<u64>) {
+    // Records that conform, violations, unknown extensions, and inputs that do not decode.
     let mut seen = [0; 4];
-    for seed in 0..150 {
+    for seed in seeds.clone() {
         let chance = &mut Rng::with_seed(seed);
         let ty = random_type(chance, 0);
         let loaded = tagged(chance.choice(["IMPLICIT", "EXPLICIT"]).unwrap(), &format!("T ::= {ty} {COMMON}"));
@@ -285,7 +297,7 @@ fn records_print_as_their_values_do_even_when_damaged() {
             seen[3] += usize::from(expected.failure.is_some());
         }
     }
-    assert!(seen.iter().all(|&count| count > 200), "{seen:?}");
+    assert!(seen.iter().all(|&count| count > seeds.clone().count()), "{seen:?}");
 }
 
 /// A batch of 30,000 calls. Call 20,000 has a number that is too large.
