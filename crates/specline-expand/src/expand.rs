@@ -272,8 +272,17 @@ fn list_decisions(input: &LoadedInput, plan: &Plan<'_>) {
                 counted(earlier, "earlier case")
             ));
         }
-        for decision in &test.decisions {
+        // A protocol's top message has thousands of stand-ins, which would hide what is left out.
+        const MOST_LISTED: usize = 100;
+        let is_too_long = test.decisions.len() > MOST_LISTED;
+        let (unlisted, listed): (Vec<_>, Vec<_>) =
+            test.decisions.iter().partition(|decision| is_too_long && decision.is_about_values());
+        for decision in listed {
             Console::say(format_args!("note: {}: {decision}", test.test.name));
+        }
+        if !unlisted.is_empty() {
+            let count = counted(unlisted.len(), "stand-in");
+            Console::say(format_args!("note: {}: it has {count}; `show` on the plan prints them", test.test.name));
         }
     }
     for why in &plan.skipped {

@@ -31,6 +31,13 @@ pub struct Decision {
     pub what: String,
 }
 
+impl Decision {
+    /// Whether it only says which values a node takes. Any other decision leaves something out.
+    pub fn is_about_values(&self) -> bool {
+        self.what.starts_with("takes ") || self.what.starts_with("also takes ")
+    }
+}
+
 impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {} {}", self.line, self.path, self.what)

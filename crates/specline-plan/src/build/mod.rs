@@ -127,6 +127,7 @@ fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) ->
         keys: FxHashMap::default(),
         log: vec![],
         broken_relations: vec![],
+        made_up_row: None,
         stand_ins: FxHashMap::default(),
         plain: FxHashMap::default(),
         work: 0,
@@ -143,7 +144,8 @@ fn unfold(request: BuildRequest<'_>, doubled: Option<usize>, tree: &mut Tree) ->
         .and_then(|(class, attribute)| model[class].field(attribute));
     let never_empty = matches!(form.operation.verb(), Verb::Action | Verb::Add | Verb::Remove);
     let context = Context { never_empty, ..field.map(Context::of_field).unwrap_or_default() };
-    let root = match builder.node(root, &context).and_then(|built| built.map_err(|lack| builder.explain(&lack))) {
+    let built = builder.with_row_if_needed(|builder| builder.node(root, &context));
+    let root = match built.and_then(|built| built.map_err(|lack| builder.explain(&lack))) {
         Ok(root) => root,
         Err(error) if builder.has_asked_for_clause.get() => {
             return Err(builder.with_missing_leaves(error, root, &context));
@@ -188,6 +190,8 @@ enum NoValueCause {
     Emptied(usize),
     /// The object set has nothing for the node, given the values of its governors.
     NotInObjectSet,
+    /// The node is a key of an extensible object set that lists no object yet.
+    EmptyObjectSet,
     /// The clause with this index gives only values that the object set forbids. The text says what it permits.
     BreaksRelation(usize, String),
     /// The clause with this index leaves out the mandatory information element of this name.
@@ -265,6 +269,8 @@ struct Builder<'b> {
     log: Vec<LogEntry>,
     /// The nodes that have no value because a clause breaks a relation there.
     broken_relations: Vec<NoValue>,
+    /// The path of a record that stands for a made-up row, because its object set has none.
+    made_up_row: Option<Vec<Name>>,
     /// A cache of the stand-ins of the leaf types that nothing narrows.
     stand_ins: FxHashMap<TypeId, Arc<Domain>>,
     /// A cache of the values of the finite leaf types that nothing narrows.
@@ -460,6 +466,7 @@ impl Builder<'_> {
                 NoValueCause::TooDeep => {
                     format!("{outcome}: it would nest deeper than DEPTH {}", builder.settings.depth.unwrap_or(2))
                 }
+                NoValueCause::EmptyObjectSet => format!("{outcome}: the object set of {subject} is empty"),
                 NoValueCause::Impossible | NoValueCause::NotInObjectSet => {
                     format!("{outcome}: the constraints leave {subject} no value")
                 }
@@ -497,18 +504,22 @@ impl Builder<'_> {
             NoValueCause::Impossible => {
                 self.error(Topic::Meaning, format!("the test has no case: the constraints leave {subject} no value"))
             }
-            NoValueCause::NotInObjectSet => {
+            NoValueCause::NotInObjectSet | NoValueCause::EmptyObjectSet => {
                 self.error(Topic::Meaning, format!("the test has no case: the object set has no row for {subject}"))
             }
             NoValueCause::BreaksRelation(clause, demand) => {
                 let message = format!("this clause breaks a relation: {demand}");
-                Diagnostic::error(Topic::Value, &self.clauses[*clause].inside.span(), message)
-                    .hint("to test that it is refused, add `EXPECT ERROR ANY`")
+                let error = Diagnostic::error(Topic::Value, &self.clauses[*clause].inside.span(), message);
+                if self.form.is_message() {
+                    error
+                } else {
+                    error.hint("to test that it is refused, add `EXPECT ERROR ANY`")
+                }
             }
             NoValueCause::LacksElement(clause, name) => {
                 let message = format!("this clause leaves out `{name}`, which is a mandatory element of {subject}");
                 Diagnostic::error(Topic::Value, &self.clauses[*clause].inside.span(), message)
-                    .hint("to test that it is refused, add `EXPECT ERROR ANY`, or use `VALUES INVALID`")
+                    .hint("`VALUES INVALID` makes a case without each mandatory element")
             }
             NoValueCause::Emptied(clause) => Diagnostic::error(
                 Topic::Meaning,

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 use specline_asn1::{Cell, ConstraintRule, Extent, Kind, Name, Open, Strictness, TypeId, Value, ber};
+use specline_element::invent;
 use specline_source::{Diagnostic, Outcome, Topic};
 
 use super::{Builder, Context, NoValue, NoValueCause, NodeOutcome};
@@ -20,6 +21,11 @@ impl Builder<'_> {
             (Some(cells), _) if matches!(schema.kind(ty), Kind::Open) => self.open_type(ty, context, &cells).map(Some),
             (Some(cells), _) => self.governed(ty, context, &cells.iter().collect_vec()).map(Some),
             (None, Some((cells, extensible))) => self.ungoverned(ty, context, &cells, extensible),
+            (None, None) if matches!(schema.kind(ty), Kind::Open) && self.is_in_made_up_row() => {
+                let null = schema.built_in("NULL").map(|null| Value::typed(null, Value::Null));
+                let given = self.given_values(ty, context, None)?;
+                Ok(given.or_else(|| Some(self.stand_in(ty, context, Domain::of_values(null).into()))))
+            }
             (None, None) => Ok(None),
         }
     }
@@ -35,6 +41,25 @@ impl Builder<'_> {
             _ => schema.cell_permits(cell, value),
         };
         schema.related(ty, &self.governors).is_none_or(|cells| cells.iter().any(permits))
+    }
+
+    /// Calls `build`. If that fails only for want of a row in an extensible object set that is empty, it calls `build`
+    /// again with a row made up. Otherwise S1AP's `PrivateMessage`, whose elements each vendor defines, would be lost.
+    pub(super) fn with_row_if_needed(&mut self, build: impl Fn(&mut Self) -> NodeOutcome) -> NodeOutcome {
+        let mark = self.log.len();
+        let key = match build(self)? {
+            Err(NoValue { path, why: NoValueCause::EmptyObjectSet }) if !path.is_empty() => path,
+            other => return Ok(other),
+        };
+        self.log.truncate(mark);
+        let outer = self.made_up_row.replace(key[..key.len() - 1].to_vec());
+        let built = build(self);
+        self.made_up_row = outer;
+        built
+    }
+
+    fn is_in_made_up_row(&self) -> bool {
+        self.path.split_last().is_some_and(|(_, record)| self.made_up_row.as_deref() == Some(record))
     }
 
     /// Builds an open type that may have these syntaxes.
@@ -93,7 +118,16 @@ impl Builder<'_> {
         let Some(given) = self.given_values(ty, context, None)? else {
             let is_key = self.model.schema.governors(ty).is_empty();
             let is_free = cells.is_empty() && extensible && (!is_key || self.clauses.may_name(&Name::default(), ty));
-            return if is_free { Ok(None) } else { self.listed(ty, context, cells).map(Some) };
+            return Ok(if is_free {
+                None
+            } else if !cells.is_empty() || !extensible {
+                Some(self.listed(ty, context, cells)?)
+            } else if self.is_in_made_up_row() {
+                let key = Domain::of_values(invent::value(&self.model.schema, ty));
+                Some(self.stand_in(ty, context, key.into()))
+            } else {
+                Some(Err(self.lack(NoValueCause::EmptyObjectSet)))
+            });
         };
         if let (Ok(node), Some(clause)) = (&given, self.clause_since(mark))
             && !extensible

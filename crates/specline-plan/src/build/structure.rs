@@ -167,7 +167,7 @@ impl Builder<'_> {
                 return Err(self.explain(&lack));
             }
             Err(lack) if demanded.is_some() || is_named => return Ok(Err(lack)),
-            Err(NoValue { why: NoValueCause::NotInObjectSet, .. }) => {}
+            Err(NoValue { why: NoValueCause::NotInObjectSet | NoValueCause::EmptyObjectSet, .. }) => {}
             Err(lack) => self.left_out(Some(&segment), &lack),
         }
         Ok(Ok(None))

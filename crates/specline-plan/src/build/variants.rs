@@ -152,7 +152,7 @@ impl<'b> Builder<'b> {
     /// Builds the record with the values that its governors now have.
     fn variant(&mut self, ty: TypeId, context: &Context, fixed: &FixedParts, variants: &mut Variants) -> Outcome<()> {
         let mark = self.log.len();
-        let lack = match self.components(ty, context, fixed)? {
+        let lack = match self.with_row_if_needed(|builder| builder.components(ty, context, fixed))? {
             Ok(variant) => {
                 variants.built.push(variant);
                 return Ok(());

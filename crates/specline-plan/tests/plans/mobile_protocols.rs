@@ -95,9 +95,7 @@ fn every_s1ap_procedure_is_understood_by_erlang_and_tshark() {
     let s1ap = Protocol::new("s1ap", "S1AP-PDU-Descriptions", Encoding::AlignedPer);
     let codes = dissect(&s1ap.messages("S1AP-PDU", ""), "s1ap", "s1ap.procedureCode");
     let codes: BTreeSet<u8> = codes.iter().map(|code| code.parse().unwrap()).collect();
-    // PrivateMessage must hold an element, and its object set lists none. So it has no value.
-    const PRIVATE_MESSAGE: u8 = 39;
-    assert_eq!((0..67).filter(|code| *code != PRIVATE_MESSAGE && !codes.contains(code)).collect_vec(), [0; 0]);
+    assert_eq!(codes, (0..67).collect());
 }
 
 #[test]

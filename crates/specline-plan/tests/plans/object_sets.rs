@@ -175,6 +175,26 @@ fn a_clause_that_breaks_a_relation_is_an_error() {
 }
 
 #[test]
+fn a_row_is_made_up_only_where_an_empty_set_would_cost_a_whole_message() {
+    let lab = Lab::types(
+        "OWN ::= CLASS { &id INTEGER (5..9), &Value }  Own OWN ::= { ... }
+         Field ::= SEQUENCE { id OWN.&id ({Own}), value OWN.&Value ({Own}{@id}) }
+         Private ::= SEQUENCE { fields SEQUENCE SIZE (1..9) OF Field, more Field OPTIONAL }
+         JOB ::= CLASS { &code INTEGER UNIQUE, &Body }
+         Jobs JOB ::= { { &code 1, &Body CHOICE { none NULL, later Field } } | { &code 2, &Body Private } }
+         T ::= SEQUENCE { code JOB.&code ({Jobs}), body JOB.&Body ({Jobs}{@code}) }",
+    );
+    let private = "{ fields { { id 5, value NULL : NULL } } }";
+    assert_eq!(lab.values("VALUE Private"), [private]);
+    assert_eq!(
+        lab.values("VALUE T"),
+        ["{ code 1, body none : NULL }".to_owned(), format!("{{ code 2, body M.Private : {private} }}")]
+    );
+    let given = lab.values("VALUE Private (fields.id 7) (fields.value BOOLEAN : TRUE)");
+    assert_eq!(given, ["{ fields { { id 7, value BOOLEAN : TRUE } } }"]);
+}
+
+#[test]
 fn no_setting_thins_a_set_of_codes() {
     let rows = (0..6).map(|code| format!("{{ &code {code} }}")).collect::<Vec<_>>().join(" | ");
     let lab = Lab::types(&format!(
