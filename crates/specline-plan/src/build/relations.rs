@@ -58,6 +58,15 @@ impl Builder<'_> {
         built
     }
 
+    fn made_up_key(&self, ty: TypeId) -> Option<Value> {
+        let schema = &self.model.schema;
+        match schema.kind(ty) {
+            // The root of such a key is what its object set lists, and here that is nothing.
+            Kind::Integer(_) => schema.integers(ty, Extent::Known).nearest(&1.into()).map(Value::Integer),
+            _ => invent::value(schema, ty),
+        }
+    }
+
     fn is_in_made_up_row(&self) -> bool {
         self.path.split_last().is_some_and(|(_, record)| self.made_up_row.as_deref() == Some(record))
     }
@@ -123,8 +132,7 @@ impl Builder<'_> {
             } else if !cells.is_empty() || !extensible {
                 Some(self.listed(ty, context, cells)?)
             } else if self.is_in_made_up_row() {
-                let key = Domain::of_values(invent::value(&self.model.schema, ty));
-                Some(self.stand_in(ty, context, key.into()))
+                Some(self.stand_in(ty, context, Domain::of_values(self.made_up_key(ty)).into()))
             } else {
                 Some(Err(self.lack(NoValueCause::EmptyObjectSet)))
             });

@@ -185,12 +185,12 @@ fn a_row_is_made_up_only_where_an_empty_set_would_cost_a_whole_message() {
          T ::= SEQUENCE { code JOB.&code ({Jobs}), body JOB.&Body ({Jobs}{@code}) }",
     );
     let private = "{ fields { { id 5, value NULL : NULL } } }";
-    assert_eq!(lab.values("VALUE Private"), [private]);
+    assert_eq!(lab.values_as_made("VALUE Private"), [private]);
     assert_eq!(
-        lab.values("VALUE T"),
+        lab.values_as_made("VALUE T"),
         ["{ code 1, body none : NULL }".to_owned(), format!("{{ code 2, body M.Private : {private} }}")]
     );
-    let given = lab.values("VALUE Private (fields.id 7) (fields.value BOOLEAN : TRUE)");
+    let given = lab.values_as_made("VALUE Private (fields.id 7) (fields.value BOOLEAN : TRUE)");
     assert_eq!(given, ["{ fields { { id 7, value BOOLEAN : TRUE } } }"]);
 }
 

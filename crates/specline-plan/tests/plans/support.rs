@@ -78,8 +78,14 @@ impl Lab {
     /// Each case's values in value notation, with `; ` between its triggers.
     #[track_caller]
     pub(crate) fn values(&self, plan: &str) -> Vec<String> {
+        self.expanded(plan, |_, suite| self.check_printing(suite));
+        self.values_as_made(plan)
+    }
+
+    /// Like [`Self::values`], for values that do not decode to themselves. No decoder knows the type of a made-up row.
+    #[track_caller]
+    pub(crate) fn values_as_made(&self, plan: &str) -> Vec<String> {
         self.expanded(plan, |_, suite| {
-            self.check_printing(suite);
             let text = |case: specline_case::Case| {
                 case.steps.iter().filter_map(|step| step.value_text(&self.0)).collect::<Vec<_>>().join("; ")
             };
