@@ -59,6 +59,11 @@ impl ResolvedSelector {
         (last == row || *last == short_row_name(row)) && self.rows.binary_search(&(last.clone(), row.clone())).is_ok()
     }
 
+    /// Whether any of its names is that of a row.
+    pub fn has_row_names(&self) -> bool {
+        self.rows.iter().any(|(segment, row)| segment == row || *segment == short_row_name(row))
+    }
+
     /// The names that a path which the selector matches can end with.
     pub fn endings(&self) -> impl Iterator<Item = &Name> {
         let last = self.last_name();

@@ -1,7 +1,7 @@
 //! Translates a line into a TTCN-3 function, which has a call for each of the line's instructions. Lines that differ
 //! only in their value and object share one function.
 
-use specline_asn1::{Deferred, Value};
+use specline_asn1::{Deferred, ResolvedSelector, Value};
 use specline_case::{Address, Expectation, Form, Operation, Phase, Step};
 use specline_element::ModifyOperator;
 use specline_gdmo::Head;
@@ -38,25 +38,35 @@ pub(super) fn inexpressible(form: &Form, what: &str) -> Diagnostic {
         .hint("a reference must lead to its value without passing through an open type")
 }
 
-/// Fails if an expectation or a reference of the step names a position in a list. Templates and searches have none.
-pub(super) fn check_no_positions(step: &Step) -> Outcome<()> {
-    fn has_positions(value: &Value) -> bool {
-        matches!(value, Value::Deferred(Deferred::Earlier(reference)) if reference.selector.has_positions())
-            || value.parts().any(|(_, part)| has_positions(part))
+/// Fails if a selector of the step has a position in a list, or the name of a row. The paths that templates and searches
+/// follow have neither.
+pub(super) fn check_selectors(step: &Step) -> Outcome<()> {
+    let (what, remedy) = if has_selector(step, ResolvedSelector::has_positions) {
+        ("a position in a list", "leave the position out")
+    } else if has_selector(step, ResolvedSelector::has_row_names) {
+        ("the name of an object set's row", "name the component that stands for the row")
+    } else {
+        return Ok(());
+    };
+    let error = Diagnostic::error(Topic::Meaning, &step.form.span, format!("{what} cannot be written in TTCN-3"));
+    Err(error.hint(format!("{remedy}, or export through a template")))
+}
+
+/// Whether an expectation or a reference of the step has a selector that `is_sought`.
+fn has_selector(step: &Step, is_sought: fn(&ResolvedSelector) -> bool) -> bool {
+    fn in_value(value: &Value, is_sought: fn(&ResolvedSelector) -> bool) -> bool {
+        matches!(value, Value::Deferred(Deferred::Earlier(reference)) if is_sought(&reference.selector))
+            || value.parts().any(|(_, part)| in_value(part, is_sought))
     }
-    let in_address = |at: &Option<Address>| matches!(at, Some(Address::Deferred(own)) if own.selector.has_positions());
+    let in_address = |at: &Option<Address>| matches!(at, Some(Address::Deferred(own)) if is_sought(&own.selector));
     let in_expectation = |expectation: &Expectation| {
-        expectation.pattern.criteria.iter().any(|criterion| criterion.selector.has_positions())
-            || expectation.pattern.references().iter().any(|reference| reference.selector.has_positions())
+        expectation.pattern.criteria.iter().any(|criterion| is_sought(&criterion.selector))
+            || expectation.pattern.references().iter().any(|reference| is_sought(&reference.selector))
             || in_address(&expectation.at)
     };
-    if step.value.iter().any(has_positions) || in_address(&step.at) || step.form.expectations.iter().any(in_expectation)
-    {
-        let error =
-            Diagnostic::error(Topic::Meaning, &step.form.span, "a position in a list cannot be written in TTCN-3");
-        return Err(error.hint("leave the position out, or export through a template"));
-    }
-    Ok(())
+    step.value.iter().any(|value| in_value(value, is_sought))
+        || in_address(&step.at)
+        || step.form.expectations.iter().any(in_expectation)
 }
 
 /// The `CmisOperation` of a line. A WAIT sends nothing. It gets a GET request only to record its object.

@@ -7,14 +7,14 @@ use specline_procedure::{Effect, Forwarding, Instruction, Procedure, Stage, Tear
 use specline_source::Outcome;
 
 use super::module::{ModuleBuilder, Section};
-use super::step::{LineWriter, ValueArgument, check_no_positions, inexpressible};
+use super::step::{LineWriter, ValueArgument, check_selectors, inexpressible};
 use super::syntax::{block, comment, return_unless, seconds, statement};
 use super::value::ValueUse;
 
 impl ModuleBuilder<'_> {
     /// Writes the testcase, and its line in the control part.
     pub(super) fn testcase(&mut self, name: &str, case: &Case) -> Outcome<()> {
-        case.steps.iter().try_for_each(check_no_positions)?;
+        case.steps.iter().try_for_each(check_selectors)?;
         self.forms = case.steps.iter().map(|step| step.form.clone()).collect();
         let procedure = Procedure::new(self.model, &case.steps);
         let mut body = vec![opening(case.steps.len())];

@@ -129,3 +129,27 @@ fn titan_accepts_plans_on_real_models() {
         is_accepted(&lab, &lab.path("p.plan"));
     }
 }
+
+#[test]
+fn a_selector_with_a_position_or_the_name_of_a_row_is_refused() {
+    let lab = Lab::empty();
+    lab.write(
+        "m.gdmo",
+        "box MANAGED OBJECT CLASS CHARACTERIZED BY boxed PACKAGE ATTRIBUTES fields GET-REPLACE;;;
+         REGISTERED AS { 2 999 1 };
+         fields ATTRIBUTE WITH ATTRIBUTE SYNTAX M.Fields; REGISTERED AS { 2 999 2 };
+         M DEFINITIONS AUTOMATIC TAGS ::= BEGIN
+         FIELD ::= CLASS { &id INTEGER UNIQUE, &Value }
+         id-lit INTEGER ::= 1
+         Known FIELD ::= { { &id id-lit, &Value BOOLEAN } }
+         Fields ::= SEQUENCE OF SEQUENCE { id FIELD.&id ({Known}), value FIELD.&Value ({Known}{@id}) }
+         END",
+    );
+    let export = |clause: &str| {
+        lab.write("p.plan", format!("USE \"m.gdmo\"\nGET fields EXPECT REPLY ({clause})"));
+        lab.specline(&EXPORT)
+    };
+    export("id 1").success();
+    export("lit ABSENT").ends(2, "the name of an object set's row cannot be written in TTCN-3");
+    export("fields[1].id 1").ends(2, "a position in a list cannot be written in TTCN-3");
+}
