@@ -62,6 +62,9 @@ impl InputOptions {
         }
         match (pasted::octets(&self.words.join(" ")), missing) {
             (Ok(octets), _) => Ok(vec![Origin::Words(octets)]),
+            (Err(_), Some(word)) if self.words.iter().any(|word| is_input(&word)) => {
+                Err(Failure::BadInput(format!("no file is named `{}`", word.escape_debug())))
+            }
             (Err(why), Some(word)) => {
                 Err(Failure::BadInput(format!("{why}, and no file is named `{}`", word.escape_debug())))
             }
@@ -90,7 +93,7 @@ impl InputOptions {
             };
             match read {
                 Ok(octets) => return Ok(Octets::Pasted { octets, is_doubtful: !self.hex && !text.contains('\n') }),
-                Err(why) if self.hex => return Err(why),
+                Err(why) if self.hex || pasted::holds_dump(&text) => return Err(why),
                 Err(why) if is_mostly_digits(&text) => {
                     return Err(format!("{why}; if the input is binary, add --binary"));
                 }
