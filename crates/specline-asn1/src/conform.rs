@@ -287,7 +287,10 @@ impl<'a> Judge<'a> {
                         ber::decode(schema, syntax, octets).err().map_or("it nests too deep".into(), |e| e.to_string());
                     wrong(format!("it is not a {}, as its identifier demands: {why}", schema.type_name(syntax)))
                 }
-                _ => Ok(()),
+                None if self.encoding == Some(Encoding::Ber) => {
+                    ber::Reader::new(octets).only().map(drop).or_else(|error| wrong(format!("it is not BER: {error}")))
+                }
+                None => Ok(()),
             },
             (Kind::Enumerated(items), Value::Enumerated(name))
                 if items

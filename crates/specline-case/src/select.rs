@@ -221,6 +221,10 @@ fn matches_nothing(schema: &Schema, root: TypeId, reachable: &[TypeId], selector
     let message = format!("`{selector}` matches nothing in {}", schema.type_name(reachable[0]));
     let error = Diagnostic::error(Topic::Undefined, wrong, message).suggest(wrong.text(), names.iter().copied());
     let mut error = suggest_upper_case(error, wrong);
+    let is_of_that_type = |node: &SelectedNode| schema.type_name(node.ty) == wrong.text();
+    if let Some((name, _)) = nodes.iter().find(|(name, node)| is_of_that_type(node) && is_wanted(&&**name)) {
+        error = error.hint(format!("`{}` is a type; a node of that type is called `{name}`", wrong.text()));
+    }
     if let Some((left, right)) = wrong.text().split_once('-')
         && names.contains(&left)
     {

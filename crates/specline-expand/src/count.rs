@@ -56,12 +56,19 @@ impl Count {
     }
 }
 
+/// A count in digits, or only its length if it would fill more than a line.
+fn legible(count: &impl ToString) -> String {
+    const MOST_DIGITS: usize = 60;
+    let digits = count.to_string();
+    if digits.len() > MOST_DIGITS { format!("a number of {} digits", digits.len()) } else { digits }
+}
+
 /// Lists a test's factors with the most values, and its number of cases under each setting.
 pub(crate) fn explanation(advice: &Advice) -> String {
     let widest = advice.widest.iter().map(|(name, factor)| format!("{name} ({factor})")).join(", ");
     let settings = advice.settings.iter().map(|(setting, estimate)| match estimate {
-        Estimate::Exactly(count) => format!("  {setting:<14} {count}"),
-        Estimate::AtLeast(count) => format!("  {setting:<14} at least {count}"),
+        Estimate::Exactly(count) => format!("  {setting:<14} {}", legible(count)),
+        Estimate::AtLeast(count) => format!("  {setting:<14} at least {}", legible(count)),
         Estimate::Unknown => format!("  {setting:<14} not known without a search, which --search makes up to 3-WISE"),
         Estimate::Refused => format!("  {setting:<14} too many to work out"),
     });

@@ -281,8 +281,11 @@ fn list_decisions(input: &LoadedInput, plan: &Plan<'_>) {
             Console::say(format_args!("note: {}: {decision}", test.test.name));
         }
         if !unlisted.is_empty() {
-            let count = counted(unlisted.len(), "stand-in");
-            Console::say(format_args!("note: {}: it has {count}; `show` on the plan prints them", test.test.name));
+            let count = counted(unlisted.len(), "node");
+            Console::say(format_args!(
+                "note: {}: {count} take a stand-in, or no item after `...`; `show` on the plan prints them",
+                test.test.name
+            ));
         }
     }
     for why in &plan.skipped {

@@ -1,11 +1,12 @@
 //! What a test's `ENCODING` demands of its lines, and which of its invalid cases it has room for.
 
 use itertools::Itertools;
-use specline_asn1::{Decoded, Encoding, Open, Strictness, Value};
+use specline_asn1::{Decoded, Encoding, Open, Schema, Strictness, TypeId, Value, typed_parts};
 use specline_case::Step;
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
 use crate::TestPlan;
+use crate::invalid::InvalidCase;
 
 impl TestPlan<'_> {
     /// Checks that every line can be sent in the test's encoding.
@@ -25,20 +26,12 @@ impl TestPlan<'_> {
 
     /// Drops the invalid cases that cannot be written in the test's encoding. The warning says how many, and why.
     /// `place` is that of the setting which asks for them.
-    pub(crate) fn keep_encodable(&self, cases: &mut Vec<Vec<(usize, Step)>>, place: &Span) -> Option<Diagnostic> {
+    pub(crate) fn keep_encodable(&self, cases: &mut Vec<InvalidCase>, place: &Span) -> Option<Diagnostic> {
         const MOST_EXPLAINED: usize = 5;
         let encoding = self.test.encoding;
-        if encoding == Encoding::Ber {
-            return None;
-        }
         let total = cases.len();
-        let mut reasons = vec![];
-        cases.retain(|steps| {
-            let reason = steps.iter().find_map(|(_, step)| self.why_unencodable(step));
-            let is_kept = reason.is_none();
-            reasons.extend(reason);
-            is_kept
-        });
+        let dropped = cases.extract_if(.., |case| case.unencodable.is_some());
+        let reasons = dropped.filter_map(|case| case.unencodable).collect_vec();
         if reasons.is_empty() {
             return None;
         }
@@ -52,25 +45,35 @@ impl TestPlan<'_> {
         Some(hints.into_iter().fold(Diagnostic::warning(Topic::Meaning, place, message), Diagnostic::hint))
     }
 
-    /// Why the invalid value of a step cannot be sent. `None` if it can, or if the step is valid.
-    fn why_unencodable(&self, step: &Step) -> Option<String> {
+    /// Why the invalid value of a step cannot be sent, or `None` if it can. It was made from the value `valid`.
+    pub(crate) fn why_unencodable(&self, step: &Step, valid: Option<&Value>) -> Option<String> {
         let schema = &self.model.schema;
         let encoding = self.test.encoding;
-        let flaw = step.invalid.as_ref()?;
+        let flaw = step.invalid.as_ref().filter(|_| encoding != Encoding::Ber)?;
         let syntax = step.form.syntax?;
         let value = step.value.as_ref().filter(|value| !value.is_deferred())?;
+        // Contents that the flaw has made unreadable are kept as BER, which would be mere noise in this encoding.
+        let given = valid.map(|valid| undecoded(schema, syntax, valid)).unwrap_or_default();
+        if undecoded(schema, syntax, value).iter().any(|part| !given.contains(part)) {
+            return Some(flaw.clone());
+        }
         let Ok(octets) = encoding.encode(schema, syntax, value) else { return Some(flaw.clone()) };
-        let Ok(Decoded { value: read, .. }) = encoding.decode(schema, syntax, &octets) else {
-            // A wrong value that stays BER inside an open type would be sent as mere noise.
-            return holds_octets(value).then(|| flaw.clone());
-        };
+        let Decoded { value: read, .. } = encoding.decode(schema, syntax, &octets).ok()?;
         let is_taken_for_another = read != *value && schema.conform(syntax, &read, Strictness::Received).is_ok();
         let is_forbidden = schema.conform(syntax, value, Strictness::Received).is_err();
         (is_taken_for_another && is_forbidden).then(|| format!("{flaw}, and would be read as a valid value"))
     }
 }
 
-/// Whether a value has an open type whose contents are not decoded.
-fn holds_octets(value: &Value) -> bool {
-    matches!(value, Value::Open(Open::Encoded(_))) || value.parts().any(|(_, part)| holds_octets(part))
+/// The open types in a value, and the strings with `CONTAINING`, whose contents are not decoded.
+fn undecoded<'v>(schema: &'v Schema, ty: TypeId, value: &'v Value) -> Vec<&'v Value> {
+    match value {
+        Value::Open(Open::Encoded(_)) => vec![value],
+        // A string that is only of the wrong size is filled with zeros, and holds no BER.
+        Value::Octets(_) | Value::Bits(_) if schema.contained(ty).is_some() => {
+            let filler = value.size().and_then(|size| schema.filler(ty, size));
+            if filler.as_ref() == Some(value) { vec![] } else { vec![value] }
+        }
+        _ => typed_parts(schema, ty, value).flat_map(|(_, ty, part)| undecoded(schema, ty, part)).collect(),
+    }
 }

@@ -97,6 +97,17 @@ impl Flaws<'_> {
         flaws.into_iter().map(|(value, why)| (value, vec![], why)).chain(self.inside(ty, &rule, value)).collect()
     }
 
+    /// The other items of an enumeration that a row of an object set decides, such as a criticality. Only the value
+    /// around it shows whether such an item is wrong.
+    pub(crate) fn of_other_rows(&self, ty: TypeId, value: &Value) -> Vec<Flaw> {
+        let (Kind::Enumerated(members), [_, ..]) = (self.schema.kind(ty), self.schema.governors(ty)) else {
+            return vec![];
+        };
+        let flaw =
+            |name: &Name| (Value::Enumerated(name.clone()), vec![], format!("is {name}, which its row does not have"));
+        members.items.iter().map(|item| flaw(&item.name)).filter(|(other, ..)| other != value).collect()
+    }
+
     /// The variants of a list of information elements in which one is left out, repeated, or sent too early.
     fn disordered(&self, list: &ElementList<'_>, elements: &[Value]) -> Vec<(Value, String)> {
         let names = list.ranks(elements).into_iter().map(|rank| Some(list.name(self.schema, rank?))).collect_vec();

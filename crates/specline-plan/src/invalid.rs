@@ -16,14 +16,22 @@ use crate::logic::lacks_addition;
 use crate::test_plan::{Purpose, TestInstance};
 use crate::tree::{LineAddress, Node, Shape};
 
+/// A case in which one thing is wrong.
+pub(crate) struct InvalidCase {
+    /// Its steps, each with the index of its line.
+    pub steps: Vec<(usize, Step)>,
+    /// What the test's encoding has no room for, if the case cannot be sent.
+    pub unencodable: Option<String>,
+}
+
 impl TestPlan<'_> {
     /// Whether `VALUES INVALID` stands alone, with no setting beside it that chooses conforming cases.
     pub(crate) fn asks_only_for_invalid(&self) -> bool {
         self.instance.written.settings.asks_only_for_invalid()
     }
 
-    /// All invalid cases of the test. Each step comes with the index of its line.
-    pub(crate) fn invalid_cases(&self) -> Outcome<Vec<Vec<(usize, Step)>>> {
+    /// All invalid cases of the test.
+    pub(crate) fn invalid_cases(&self) -> Outcome<Vec<InvalidCase>> {
         // A flaw in a made-up list is the same flaw as in a short one.
         if self.instance.written.settings.edge_sizes {
             let mut instance = self.instance.clone();
@@ -43,7 +51,7 @@ impl TestPlan<'_> {
                 cases.extend(self.invalid_cases_of(index)?);
             }
         }
-        let id = |steps: &Vec<(usize, Step)>| {
+        let id = |InvalidCase { steps, .. }: &InvalidCase| {
             Case { test: self.test.clone(), steps: steps.iter().map(|(_, step)| step.clone()).collect() }.id(self.model)
         };
         Ok(cases.into_iter().unique_by(id).collect())
@@ -62,7 +70,7 @@ impl TestPlan<'_> {
             && narrowing.any(|(narrower, _)| granting().any(|(used, _)| used.package != narrower.package))
     }
 
-    fn invalid_cases_of(&self, index: usize) -> Outcome<Vec<Vec<(usize, Step)>>> {
+    fn invalid_cases_of(&self, index: usize) -> Outcome<Vec<InvalidCase>> {
         let line = &self.lines[index];
         let Some(root) = &line.root else { return Ok(vec![]) };
         // The line's own expectations are about its conforming values, so those after `IF INVALID` replace them.
@@ -89,9 +97,11 @@ impl TestPlan<'_> {
                     if path.first().is_some_and(|attribute| self.may_be_created_with(&line.form, attribute, &whole)) {
                         continue;
                     }
-                    let invalid = Some(format!("{} {why}", self.name_of(line, &path)));
-                    let step = Step { form: Arc::clone(&refused), at: None, value: Some(whole), invalid };
-                    cases.push(self.ending_at(index, &steps, step));
+                    let why = format!("{} {why}", self.name_of(line, &path));
+                    let valid = steps[index].value.as_ref();
+                    let step = Step { form: Arc::clone(&refused), at: None, value: Some(whole), invalid: Some(why) };
+                    let unencodable = self.why_unencodable(&step, valid);
+                    cases.push(InvalidCase { steps: self.ending_at(index, &steps, step), unencodable });
                 }
             }
         }
@@ -154,7 +164,12 @@ impl TestPlan<'_> {
             let whole = schema.canonical(root.ty, whole);
             self.is_noticeable(index, root.ty, &whole, limits).then_some((whole, below, why))
         };
-        flaws.of(node.ty, limits, &value).into_iter().filter_map(in_whole).collect()
+        flaws
+            .of(node.ty, limits, &value)
+            .into_iter()
+            .chain(flaws.of_other_rows(node.ty, &value))
+            .filter_map(in_whole)
+            .collect()
     }
 
     /// Whether the element can tell that a value is invalid. Leaving out a component may give octets that are a valid

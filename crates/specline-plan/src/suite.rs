@@ -111,11 +111,7 @@ impl Plan<'_> {
         warnings: &mut Vec<Diagnostic>,
     ) -> Outcome<TestCases<'p>> {
         let Some(rules) = self.inputs.behaviour.filter(|_| !plan.goals().is_empty()) else {
-            let mut cases = self.select(plan, effort, progress)?;
-            if let Some(place) = &plan.instance.written.settings.invalid {
-                warnings.extend(plan.keep_encodable(&mut cases.invalid, place));
-            }
-            return Ok(cases);
+            return self.select(plan, effort, progress, warnings);
         };
         let (sequences, unreached) = rules.sequences(plan)?;
         warnings.extend(unreached);
@@ -134,9 +130,9 @@ impl Plan<'_> {
         plan: &'p TestPlan<'p>,
         effort: Effort,
         progress: &mut dyn FnMut(&str, Progress),
+        warnings: &mut Vec<Diagnostic>,
     ) -> Outcome<TestCases<'p>> {
         let settings = &plan.instance.written.settings;
-
         let cover = settings.cover.as_ref().map_or(
             if plan.groups.is_empty() { CoverSetting::All } else { CoverSetting::Strength(1) },
             |(cover, _)| *cover,
@@ -171,7 +167,7 @@ impl Plan<'_> {
             .as_ref()
             .map_or_else(|| plan.space.count(), |points| Ok(points.len().into()))
             .map_err(|refusal| plan.space_error(&refusal))?;
-        let invalid = settings.invalid.as_ref().map_or(Ok(vec![]), |_| plan.invalid_cases())?;
+        let mut invalid = settings.invalid.as_ref().map_or(Ok(vec![]), |_| plan.invalid_cases())?;
         if let Some(span) = settings.invalid.as_ref().filter(|_| invalid.is_empty() && conforming.is_zero()) {
             let message = format!("the test `{}` has no case: nothing in its values can be wrong", plan.test.name);
             let error = Diagnostic::error(Topic::Meaning, span, message);
@@ -181,6 +177,8 @@ impl Plan<'_> {
                 "give the data sheet's limits, as in `(threshold LIMITS 0..900)`"
             }));
         }
+        warnings.extend(settings.invalid.as_ref().and_then(|place| plan.keep_encodable(&mut invalid, place)));
+        let invalid = invalid.into_iter().map(|case| case.steps).collect();
         Ok(TestCases { plan, chosen, conforming, invalid, sequences: vec![], behaviour: self.rules_for(plan) })
     }
 

@@ -17,6 +17,7 @@ pub fn value_extent(input: Input<'_>) -> Parsed<'_, ()> {
         _ if input.is("-") && matches!(next.kind(), TokenKind::Number | TokenKind::Real) => Ok((next.skip(1), ())),
         TokenKind::Word if next.is(":") => cut(nested(value_extent)).parse(next.skip(1)),
         _ if input.is("ENCODED") && next.kind() == TokenKind::Hex => Ok((next.skip(1), ())),
+        _ if input.is("ENCODED") && next.is("RAW") && next.skip(1).kind() == TokenKind::Hex => Ok((next.skip(2), ())),
         _ if input.is("CONTAINING") => cut(nested(value_extent)).parse(next),
         _ if is_value_keyword(input) => Ok((next, ())),
         _ if input.is_lower() && !next.is(".") && !(next.is("{") && next.touches_previous()) => Ok((next, ())),

@@ -335,10 +335,14 @@ impl Reader<'_> {
 
     fn open<'a>(&mut self, ty: TypeId, input: Input<'a>, enclosing: &Enclosing<'_>) -> Parsed<'a, Value> {
         if let (rest, true) = flag(input, "ENCODED") {
+            let (rest, is_raw) = flag(rest, "RAW");
             let (end, octets) = literal::octets(rest)?;
             return match ber::Reader::new(&octets).only() {
-                Ok(_) => Ok((end, Value::Open(Open::Encoded(octets)))),
-                Err(error) => Err(fatal(Diagnostic::error(Topic::Value, &rest.span(), format!("not BER: {error}")))),
+                Err(error) if !is_raw => {
+                    let error = Diagnostic::error(Topic::Value, &rest.span(), format!("not BER: {error}"));
+                    Err(fatal(error.hint("for octets in PER or OER, write `ENCODED RAW`")))
+                }
+                _ => Ok((end, Value::Open(Open::Encoded(octets)))),
             };
         }
         let syntaxes = self.scope.schema().syntaxes(ty, enclosing);

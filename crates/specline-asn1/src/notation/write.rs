@@ -61,7 +61,10 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
         Value::Octets(octets) => write!(out, "'{}'H", hex::encode_upper(octets)),
         Value::Oid(oid) => write!(out, "{{ {} }}", oid.arcs().iter().format(" ")),
         Value::Text(text) => write_text(text, out),
-        Value::Open(Open::Encoded(octets)) => write!(out, "ENCODED '{}'H", hex::encode_upper(octets)),
+        Value::Open(Open::Encoded(octets)) => {
+            let raw = if crate::ber::Reader::new(octets).only().is_ok() { "" } else { "RAW " };
+            write!(out, "ENCODED {raw}'{}'H", hex::encode_upper(octets))
+        }
         Value::Open(Open::Typed(own, value)) if matches!(kind, Kind::Octets | Kind::Bits(_)) => {
             out.push_str("CONTAINING ");
             return write(schema, style, *own, value, out);

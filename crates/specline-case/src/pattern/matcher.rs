@@ -3,7 +3,9 @@
 use std::fmt;
 
 use itertools::{Either, Itertools};
-use specline_asn1::{Encoding, Name, Open, Schema, TypeId, Value, path_parts, position_segment};
+use specline_asn1::{
+    Encoding, Name, Open, ResolvedSelector, Schema, TypeId, Value, is_position, path_parts, position_segment,
+};
 
 use super::{Criterion, Demand, Pattern};
 use crate::{Past, SetTerm, fit};
@@ -41,8 +43,19 @@ impl Pattern {
             |(index, own): &(usize, &Criterion)| !matches!(own.demand, Demand::Absent) && !met.contains(index);
         match self.criteria.iter().enumerate().find(is_unmet) {
             Some((_, unmet)) => Err(Mismatch { clause: unmet.text.clone(), found: None, is_final: false }),
-            None => Ok(()),
+            None => (self.criteria.iter().filter_map(Criterion::implied_element))
+                .try_for_each(|element| Self { criteria: vec![element] }.test(past, ty, value)),
         }
+    }
+}
+
+impl Criterion {
+    /// The demand for the element inside which this criterion wants a node to be absent. `(legs[3].sN ABSENT)` is about
+    /// the third leg, so it does not hold of a shorter list.
+    fn implied_element(&self) -> Option<Self> {
+        let (_, above) = self.selector.segments.split_last().filter(|_| matches!(self.demand, Demand::Absent))?;
+        let segments = above[..=above.iter().rposition(|segment| is_position(segment))?].to_vec();
+        Some(Self::present(ResolvedSelector { segments, ..self.selector.clone() }))
     }
 }
 

@@ -49,6 +49,7 @@ fn itu_t_has_syntax_errors_only_in_its_damaged_modules() {
         "itu-t_x_x227bis_1998_ACSE-1.asn1",
         "itu-t_x_x509_2005_CertificateExtensions.asn1",
         "itu-t_x_x511_2005_DirectoryAbstractService.asn1",
+        "itu-t_x_x518_2005_HierarchicalOperationalBindings.asn1",
     ];
     assert_eq!(files_with_syntax_errors(&model), damaged.into());
     assert!(model.problems.iter().all(|problem| problem.topic != Topic::Limit));

@@ -28,6 +28,17 @@ impl Builder<'_> {
         if identifiers.is_some() && self.form.expects_error() {
             return Ok(None);
         }
+        if let Some((Node { shape: Shape::Leaf(domain), .. }, clause)) = &identifiers {
+            let listed = list.elements.iter().filter(|element| domain.pick_of(model, element.id).is_some()).count();
+            if *domain.size() > listed.into() {
+                self.decide(|builder| {
+                    format!(
+                        "holds no element that its object set lacks, though ({}) names one",
+                        builder.clauses[*clause].inside
+                    )
+                });
+            }
+        }
         let mut elements = vec![];
         for (rank, element) in list.elements.iter().enumerate() {
             let stated = element.name.and_then(|name| self.row_presence(name));

@@ -29,6 +29,12 @@ impl Builder<'_> {
             return Ok(self.leaf(ty, domain));
         }
         let mut built = self.usual_leaf(ty, context)?;
+        if let Kind::Enumerated(members) = schema.kind(ty)
+            && let added @ [_, ..] = &members.items.iter().filter(|item| item.is_addition).collect_vec()[..]
+        {
+            let names = added.iter().map(|item| &item.name).join(" | ");
+            self.decide(|_| format!("takes no item after its `...`; a clause can give {}", abridged(&names)));
+        }
         if self.takes_edge_sizes() && has_size(schema.kind(ty)) && schema[ty].role.is_none() {
             built = self.with_edge_sizes(ty, context, built);
         }

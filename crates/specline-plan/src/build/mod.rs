@@ -492,11 +492,13 @@ impl Builder<'_> {
             NoValueCause::NeedsClause(what, example) => {
                 self.has_asked_for_clause.set(true);
                 let clause = [&selector, *example].iter().filter(|part| !part.is_empty()).join(" ");
-                self.error(
-                    Topic::Meaning,
-                    format!("{subject} needs a clause: it is {what}, and Specline never invents one"),
-                )
-                .hint(format!("give it, as in `({clause})`"))
+                let message = format!("{subject} needs a clause: it is {what}, and Specline never invents one");
+                let error = self.error(Topic::Meaning, message).hint(format!("give it, as in `({clause})`"));
+                if self.form.is_message() && example.starts_with('/') {
+                    error.hint(format!("or give its parts by their own names, as in `({selector}.type {{ 2 5 4 3 }})`"))
+                } else {
+                    error
+                }
             }
             NoValueCause::TooDeep => self
                 .error(Topic::Meaning, format!("the test has no case: {subject} must nest deeper than allowed"))
@@ -546,8 +548,8 @@ impl Builder<'_> {
             format!(", at `{}`", self.path.iter().take(8).format("."))
         };
         let error = self.error(Topic::Limit, format!("{TOO_MANY_NODES} of {MAX_NODES}{place}"));
-        let hint = "leave parts out with `OTHERS ABSENT` or `(name ABSENT)`, shorten lists with `(name SIZE 1)`, or \
-                    fix a part's value";
+        let hint = "leave parts out with `OTHERS ABSENT` or `(name ABSENT)`, shorten lists with `(name SIZE 1)`, end \
+                    recursion with `DEPTH 1`, or fix a part's value";
         Err(error.hint(hint))
     }
 }

@@ -58,13 +58,16 @@ impl Builder<'_> {
         built
     }
 
+    /// The key of the row that is being made up, if there is one. An object identifier is never made up.
     fn made_up_key(&self, ty: TypeId) -> Option<Value> {
         let schema = &self.model.schema;
-        match schema.kind(ty) {
+        let key = match schema.kind(ty) {
+            _ if !self.is_in_made_up_row() || !self.form.is_message() => None,
             // The root of such a key is what its object set lists, and here that is nothing.
             Kind::Integer(_) => schema.integers(ty, Extent::Known).nearest(&1.into()).map(Value::Integer),
             _ => invent::value(schema, ty),
-        }
+        };
+        key.filter(|key| !matches!(key.innermost(), Value::Oid(_)))
     }
 
     fn is_in_made_up_row(&self) -> bool {
@@ -131,8 +134,8 @@ impl Builder<'_> {
                 None
             } else if !cells.is_empty() || !extensible {
                 Some(self.listed(ty, context, cells)?)
-            } else if self.is_in_made_up_row() {
-                Some(self.stand_in(ty, context, Domain::of_values(self.made_up_key(ty)).into()))
+            } else if let Some(key) = self.made_up_key(ty) {
+                Some(self.stand_in(ty, context, Domain::of_values([key]).into()))
             } else {
                 Some(Err(self.lack(NoValueCause::EmptyObjectSet)))
             });

@@ -4,7 +4,7 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use num_traits::{One, ToPrimitive};
-use specline_asn1::{ComponentRule, ConstraintRule, End, Extent, Integers, Name, Open, TypeId, Value, ber};
+use specline_asn1::{ComponentRule, ConstraintRule, End, Extent, Integers, Kind, Name, Open, TypeId, Value, ber};
 use specline_case::notation::Aspect;
 use specline_case::{Reference, SetTerm, ValueSet, fit};
 use specline_element::filter::Filter;
@@ -57,6 +57,10 @@ impl Builder<'_> {
                 inner_root.is_none() || set.input().onward().take(4).any(|at| at.is(":")) && set.input().is_upper()
             });
             let Some(reading) = reading else {
+                // Only an open type has this notation, so the clause cannot be meant for another node.
+                if matches!(schema.kind(ty), Kind::Open) && set.input().is("ENCODED") {
+                    ValueSet::read(self.scope, ty, &set)?;
+                }
                 if inner.any(|inner| self.reading(inner, &set).is_some()) {
                     return Ok(None);
                 }

@@ -38,7 +38,12 @@ impl Protocol {
         let encode = |(syntax, value): &(TypeId, Value)| {
             schema.conform(*syntax, value, Strictness::Known).unwrap();
             let octets = self.encoding.encode(schema, *syntax, value).unwrap();
-            assert!(self.encoding.decode(schema, *syntax, &octets).unwrap().value == *value, "{}", hex::encode(octets));
+            let read = self.encoding.decode(schema, *syntax, &octets).unwrap().value;
+            // No decoder knows the type in the made-up row of a private message.
+            let is_private = self.lab.0.value_to_string(*syntax, &read).contains("PrivateMessage");
+            let is_same =
+                read == *value || is_private && self.encoding.encode(schema, *syntax, &read).unwrap() == octets;
+            assert!(is_same, "{}", hex::encode(octets));
             octets
         };
         let messages = values.iter().map(encode).collect_vec();

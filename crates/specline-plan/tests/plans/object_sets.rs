@@ -207,3 +207,49 @@ fn no_setting_thins_a_set_of_codes() {
     }
     assert_eq!(lab.count("VALUES EDGES VALUE Amount"), "4");
 }
+
+fn lab_with_contents_in_a_row() -> Lab {
+    Lab::types(
+        "Inner ::= SEQUENCE { a INTEGER (0..2) }
+         IE ::= CLASS { &id INTEGER (0..255) UNIQUE, &weight ENUMERATED { drop, skip, ... }, &Value }
+         Set IE ::= { { &id 1, &weight drop, &Value OCTET STRING (CONTAINING Inner) }, ... }
+         T ::= SEQUENCE { id IE.&id ({Set}), weight IE.&weight ({Set}{@id}), value IE.&Value ({Set}{@id}) }",
+    )
+}
+
+/// The octets of each case in aligned PER, after what is wrong with it.
+fn in_per(lab: &Lab, line: &str) -> Vec<String> {
+    lab.expanded(&format!("ENCODING aper {line}"), |_, suite| {
+        let describe = |step: specline_case::Step| {
+            let (ty, value) = step.form.syntax.zip(step.value).unwrap();
+            let octets = specline_asn1::Encoding::AlignedPer.encode(&lab.0.schema, ty, &value).unwrap();
+            format!("{} {}", step.invalid.unwrap_or_default(), hex::encode(octets))
+        };
+        suite.cases(0u8.into()..suite.count()).flat_map(|case| case.steps).map(describe).collect()
+    })
+}
+
+#[test]
+fn an_invalid_message_has_one_thing_wrong_and_no_ber_inside() {
+    assert_eq!(
+        in_per(&lab_with_contents_in_a_row(), "VALUES INVALID VALUE T (a 2)"),
+        [
+            "weight is skip, which its row does not have 0140020180",
+            "value is empty, and so holds no Inner 01000100",
+            "value.a is 3, outside 0..2 01000201c0",
+        ]
+    );
+}
+
+#[test]
+fn a_row_that_the_set_lacks_can_hold_octets_that_are_not_ber() {
+    let lab = lab_with_contents_in_a_row();
+    let line = "VALUE T (id 7) (weight drop) (value ENCODED RAW 'ABCD'H)";
+    assert_eq!(in_per(&lab, line), [" 070002abcd"]);
+    assert_eq!(
+        lab.values_as_made(&format!("ENCODING oer {line}")),
+        ["{ id 7, weight drop, value ENCODED RAW 'ABCD'H }"]
+    );
+    assert!(lab.error(line).message.contains("not BER"));
+    assert!(lab.error(&format!("ENCODING aper {}", line.replace(" RAW", ""))).to_string().contains("`ENCODED RAW`"));
+}

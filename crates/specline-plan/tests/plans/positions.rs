@@ -80,6 +80,7 @@ fn an_expectation_tests_the_element_at_its_position() {
         ("(legs[3].sN 3)", false),
         ("(legs[2] { sN 3 }) (legs[3] ABSENT)", true),
         ("(legs[2] ABSENT)", false),
+        ("(legs[3].sN ABSENT)", false),
         ("(legs SIZE MAX)", false),
         ("(legs SIZE 0..MAX EXCEPT MIN)", true),
     ] {

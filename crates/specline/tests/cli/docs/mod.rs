@@ -64,6 +64,10 @@ fn try_block(terminal: &mut Terminal, block: &Block, earlier: &[Block], later: &
             terminal.write(path, text);
             Ok(())
         }
+        ("gdmo", Some(path), _) if later.first().is_some_and(|block| block.kind == "plan") => {
+            terminal.write(path, text);
+            terminal.ends(0, &format!("specline check {path}"))
+        }
         ("inventory", Some(path), _) => {
             terminal.write(path, text);
             terminal
