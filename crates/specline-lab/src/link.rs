@@ -9,7 +9,7 @@ use specline_gdmo::Model;
 use specline_link::AdapterLink;
 
 use crate::device::BareConnection;
-use crate::{Protocol, Route, Target};
+use crate::{Route, Target};
 
 /// Sends and receives messages untranslated, in the forms that the target uses.
 pub(crate) struct TargetLink {
@@ -116,9 +116,10 @@ impl TargetLink {
                 let manager = Manager::connect(address, &profile, self.capture.as_ref());
                 Ok(OpenLink::Cmip(Box::new(manager.map_err(|failure| connection_error(address, &failure))?)))
             }
-            Route::Adapter(_) if self.target.messages.protocol == Some(Protocol::Bare) => {
-                Err(RigError::own(format!("{} takes only the messages of VALUE lines", self.target)))
-            }
+            Route::Adapter(_) if self.target.is_bare_device() => Err(RigError::own(format!(
+                "{} takes only the messages of VALUE lines; if an adapter is there, set `protocol = \"adapter\"`",
+                self.target
+            ))),
             Route::Adapter(address) => {
                 Ok(OpenLink::Adapter(AdapterLink::open(Arc::clone(&self.model), address, timeout)?))
             }

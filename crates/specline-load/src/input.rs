@@ -12,7 +12,7 @@ use specline_case::constant::{Constants, Declarations, ObjectSets};
 use specline_case::script::Script;
 use specline_element::Inventory;
 use specline_gdmo::Model;
-use specline_plan::{Effort, ExpandedPlan, Inputs, Plan, PlanFile};
+use specline_plan::{Effort, ExpandedPlan, HandReader, Inputs, Plan, PlanFile};
 use specline_rules::Rules;
 use specline_search::CasePlanner;
 use specline_source::paths::{beside, has_extension};
@@ -73,6 +73,11 @@ impl LoadedInput {
     /// Whether it is a plan, and not a script or a file of rules.
     pub fn is_plan(&self) -> bool {
         self.plan.is_some()
+    }
+
+    /// A reader of lines that are given by hand, and go with this plan. See [`HandReader::new`].
+    pub fn hand_reader(&self, sends_each: bool) -> HandReader<'_> {
+        HandReader::new(&self.model, self.inventory.as_deref(), sends_each).in_encoding_of(self.plan.as_ref())
     }
 
     /// Its rules, for a verb that cannot do without them.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use num_bigint::BigUint;
+use specline_asn1::Encoding;
 use specline_case::{Case, LineHistory, Operation, Verb};
 use specline_element::Inventory;
 use specline_gdmo::Model;
@@ -24,6 +25,8 @@ pub struct HandReader<'r> {
     inventory: Option<&'r Inventory>,
     /// Whether a text that changes the element may stand for several cases.
     sends_each: bool,
+    /// The different encodings of the tests in the plan that the lines go with.
+    encodings: Vec<Encoding>,
     labelled: BTreeMap<String, LineHistory>,
 }
 
@@ -45,7 +48,13 @@ pub struct HandLines {
 impl<'r> HandReader<'r> {
     /// A reader that knows no label yet. With `sends_each`, a change may stand for several triggers.
     pub fn new(model: &'r Model, inventory: Option<&'r Inventory>, sends_each: bool) -> Self {
-        Self { model, inventory, sends_each, labelled: BTreeMap::new() }
+        Self { model, inventory, sends_each, encodings: vec![], labelled: BTreeMap::new() }
+    }
+
+    /// Makes messages take the encoding of this plan's tests, unless their text names its own.
+    pub fn in_encoding_of(self, plan: Option<&PlanFile>) -> Self {
+        let tests = plan.into_iter().flat_map(|plan| &plan.tests);
+        Self { encodings: tests.map(|test| test.settings.encoding).unique().collect(), ..self }
     }
 
     /// Lets later texts refer to a line by its label, if it has one. A line that was not carried out frees its label.
@@ -68,7 +77,7 @@ impl<'r> HandReader<'r> {
         let earlier: Vec<SpecLine> = recalled.iter().map(|line| self.as_it_was_sent(line)).try_collect()?;
         test.lines.splice(..0, earlier);
 
-        let plan = Plan::new(&file, self.model, Inputs { inventory: self.inventory, ..Inputs::default() })?;
+        let plan = self.plan(&file)?;
         let suite = plan.suite(Effort::Low, &mut |_, _| {}).map_err(|problem| vec![problem])?;
         let mut own_lines = plan.tests.iter().flat_map(|test| &test.lines[recalled.len()..]);
         let only_reads = own_lines.all(|line| matches!(line.form.operation, Operation::Get(..) | Operation::Wait(..)));
@@ -92,6 +101,22 @@ impl<'r> HandReader<'r> {
             warnings: plan.warnings(),
             notes: decisions.chain(plan.skipped.iter().cloned()).unique().collect(),
         })
+    }
+
+    fn plan<'p>(&'p self, file: &'p PlanFile) -> Result<Plan<'p>, Vec<Diagnostic>> {
+        let inputs = |encoding| Inputs { inventory: self.inventory, encoding, ..Inputs::default() };
+        let plan = Plan::new(file, self.model, inputs(None))?;
+        let has_message = plan.tests.iter().flat_map(|test| &test.lines).any(|line| line.form.is_message());
+        let test = &file.tests[0];
+        match self.encodings[..] {
+            _ if !has_message || test.settings.encoding_place.is_some() => Ok(plan),
+            [] | [Encoding::Ber] => Ok(plan),
+            [only] => Plan::new(file, self.model, inputs(Some(only))),
+            [first, ..] => {
+                let error = Diagnostic::error(Topic::Ambiguous, &test.span, "the plan's tests have several encodings");
+                Err(vec![error.hint(format!("begin with the one that you mean, as in `ENCODING {first}`"))])
+            }
+        }
     }
 
     /// The remembered lines to which a test refers. A label that the test gives anew no longer means the old line.

@@ -35,6 +35,10 @@ pub struct ReplyCheck<'c> {
 pub struct Listening<'c> {
     /// How long it lasts.
     pub period: ListeningPeriod,
+    /// The type as which a reply is shown, if it is not judged by its value.
+    pub shown_as: Option<TypeId>,
+    /// Whether the message has expected replies, which come first.
+    pub follows_replies: bool,
     /// Which replies fail the line.
     pub unwanted: UnwantedReplies<'c>,
     /// Whether it goes on after the device has closed the connection, so that a crash has time to happen.
@@ -67,7 +71,7 @@ pub enum UnwantedReplies<'c> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LifeCheck {
     /// The line that is blamed if the device is dead: the invalid one, or else the last that no expected reply follows.
-    /// With `None`, the probe is needed only if a reply has failed to come.
+    /// With `None`, the case can pass with no probe.
     pub suspect: Option<usize>,
     /// A line that no expected reply follows. Only the probe can then make the case pass.
     pub unconfirmed: Option<usize>,
@@ -86,9 +90,15 @@ impl<'c> Procedure<'c> {
     /// Works out the procedure for a dialogue on a device. Elsewhere, a VALUE line with no expectation is not sent.
     pub fn on_device(model: &'c Model, steps: &'c [Step]) -> Self {
         let mut procedure = Self::new(model, steps);
+        let mut last_message = None;
         for (step, line) in steps.iter().zip(&mut procedure.lines) {
             if step.form.is_message() {
                 *line = message_instructions(step);
+                last_message = Some(step);
+            } else if let Some(message) = last_message.filter(|_| step.form.phase != Phase::Teardown) {
+                // What has come during a WAIT is judged like the other late replies to the message before it.
+                let late = Listening { period: ListeningPeriod::Within(Duration::ZERO), ..listening(message) };
+                line.push(Instruction::Message(MessageInstruction::Listen(late)));
             }
         }
         procedure
@@ -121,5 +131,11 @@ fn listening(step: &Step) -> Listening<'_> {
         Some(ty) if bans.iter().all(|ban| ban.has_clauses()) => UnwantedReplies::Matching(ty, bans),
         _ => UnwantedReplies::All,
     };
-    Listening { period, unwanted, outlasts_connection: !is_answered && step.form.phase != Phase::Teardown }
+    Listening {
+        period,
+        shown_as: expectations.iter().rev().find_map(Expectation::reply_type).or(step.form.syntax),
+        follows_replies: step.form.reply.is_some(),
+        unwanted,
+        outlasts_connection: !is_answered && step.form.phase != Phase::Teardown,
+    }
 }

@@ -45,6 +45,8 @@ impl fmt::Display for CauseTerm {
             ("", None) => write!(f, "it is sent"),
             ("", Some(value)) => write!(f, "the value is {value}"),
             (TriggerRecord::OBJECT, Some(name)) => write!(f, "the object is {name}"),
+            (TriggerRecord::INVALID, Some(flaw)) => write!(f, "{flaw}"),
+            (TriggerRecord::INVALID, None) => write!(f, "the value is invalid"),
             (selector, Some(value)) => write!(f, "{selector} = {value}"),
             (selector, None) => write!(f, "{selector} is present"),
         }
@@ -71,7 +73,10 @@ impl CauseTerm {
 fn terms(name: &str, line: &TriggerRecord) -> Vec<CauseTerm> {
     let mut values: IndexMap<&str, Option<&str>> = IndexMap::new();
     let mut present = vec![""];
-    for (path, value) in &line.leaves {
+    // The other leaves of an invalid value are those of a valid one, so they explain nothing.
+    let is_invalid = line.leaves.iter().any(|(path, _)| path == TriggerRecord::INVALID);
+    let is_telling = |path: &str| !is_invalid || matches!(path, TriggerRecord::INVALID | TriggerRecord::OBJECT);
+    for (path, value) in line.leaves.iter().filter(|(path, _)| is_telling(path)) {
         for selector in suffixes(path) {
             let held = values.entry(selector).or_insert(Some(value));
             *held = held.filter(|held| held == value);

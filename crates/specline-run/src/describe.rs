@@ -33,6 +33,7 @@ fn line(model: &Model, step: &Step, Layout { before, after }: Layout) -> Trigger
     if let Some(at) = &step.at {
         leaves.push((TriggerRecord::OBJECT.into(), at.to_string(model)));
     }
+    leaves.extend(step.invalid.clone().map(|flaw| (TriggerRecord::INVALID.into(), flaw)));
     TriggerRecord {
         text: step.to_string(model),
         subject: format!("{} {}", form.operation.verb().keyword(), form.operation.name(model)).trim_end().into(),

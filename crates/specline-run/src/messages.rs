@@ -253,8 +253,10 @@ impl Executor<'_> {
     }
 
     fn listen(&mut self, listening: &Listening<'_>, line: &mut RunningLine<'_>) -> StepResult {
-        let form = &line.step.form;
-        let Some(last_type) = form.reply.or(form.syntax) else { return Ok(()) };
+        let Some(shown_as) = listening.shown_as else { return Ok(()) };
+        if !line.step.form.is_message() {
+            line.messages.sent_at = self.now();
+        }
         let times = self.reply_times()?;
         let period = match listening.period {
             ListeningPeriod::Settle => times.settle,
@@ -264,13 +266,13 @@ impl Executor<'_> {
         let end = line.messages.last_at + period;
         let (ty, is_judged) = match &listening.unwanted {
             UnwantedReplies::Matching(ty, _) => (*ty, true),
-            UnwantedReplies::None | UnwantedReplies::All => (last_type, false),
+            UnwantedReplies::None | UnwantedReplies::All => (shown_as, false),
         };
         loop {
             match (self.next_reply(&mut line.messages, ty, is_judged, end)?, &listening.unwanted) {
                 (Heard::Reply(_), UnwantedReplies::None) => {}
                 (Heard::Reply(reply), UnwantedReplies::All) => {
-                    let expected = if form.reply.is_some() { "no further reply" } else { "NO REPLY" };
+                    let expected = if listening.follows_replies { "no further reply" } else { "NO REPLY" };
                     return Err(failure(Symptom::UnwantedReply, expected, &reply.text));
                 }
                 (Heard::Reply(reply), UnwantedReplies::Matching(_, bans)) => self.check_bans(bans, &reply, ty)?,
@@ -315,7 +317,7 @@ impl Executor<'_> {
         }
         let encoding = self.state.dialogue.encoding;
         let syntax = is_framed.then_some(MessageSyntax { ty, encoding });
-        let (octets, reply) = loop {
+        let (octets, mut reply) = loop {
             self.check_may_continue()?;
             let left = end.saturating_sub(self.now());
             let wait = self.next_wait_slice(left);
@@ -337,6 +339,9 @@ impl Executor<'_> {
             };
             break (octets, reply);
         };
+        if !is_framed && reply.value.is_ok() {
+            reply.text += &format!(", if it is a value of {}", self.model.schema.type_name(ty));
+        }
         replies.last_at = self.now();
         self.record_reply(replies, &reply, &octets);
         replies.count += 1;

@@ -17,10 +17,8 @@ use crate::{Halt, Journal, Reason, Runner, Symptom, Verdict};
 pub(crate) struct Liveness {
     /// The test of the running case or the last one, if that case is a dialogue on a device.
     pub test: Option<Arc<Test>>,
-    /// The probe that the device answered last. It is forgotten when another run has used the device.
+    /// The probe that the device has answered since the last case. It is forgotten when another run has used the device.
     pub answered: Option<Probe>,
-    /// Whether a case has run since then.
-    is_outdated: bool,
     /// The id of the last case that sent an invalid message.
     last_invalid: Option<String>,
 }
@@ -44,8 +42,7 @@ impl Runner {
         self.between_cases(element, journal, |executor, _| {
             executor.begin_dialogue(case);
             let liveness = &executor.state.liveness;
-            let may_be_blamed = liveness.is_outdated && LifeCheck::of(&case.steps).suspect.is_some();
-            let is_due = may_be_blamed || liveness.answered != case.test.probe;
+            let is_due = liveness.answered != case.test.probe;
             let suspect = liveness.earlier_suspect();
             let probed = if is_due { executor.require_life() } else { Ok(()) };
             match probed.and_then(|()| Ok(device(executor.element)?.connect()?)) {
@@ -76,13 +73,15 @@ impl Executor<'_> {
             return;
         }
         let state = &mut *self.state;
-        state.liveness.is_outdated = true;
+        state.liveness.answered = None;
         let was_sent = |&line: &usize| state.progress.carried_out[line];
         let invalid = check.suspect.filter(was_sent).filter(|&line| procedure.steps[line].invalid.is_some());
         let unanswered = state.findings.reasons.iter().find(|reason| reason.symptom == Symptom::NoReply);
         // A line that could not be sent is not the cause, but the last one before it may be.
         let unanswered = unanswered.and_then(|reason| (0..=reason.step?).rfind(was_sent));
-        let suspect = invalid.or(unanswered).or(check.suspect.filter(was_sent));
+        // A device may answer a message, and then die of it.
+        let last = (0..procedure.steps.len()).rfind(|line| was_sent(line) && procedure.steps[*line].form.is_message());
+        let suspect = invalid.or(unanswered).or(check.suspect.filter(was_sent)).or(last);
         let is_cut_short = state.findings.link_failure.is_some() || self.is_asked_to_stop();
         match (&test.probe, suspect) {
             (Some(probe), Some(line)) if !is_cut_short => self.judge_life(probe, line, invalid.is_some()),
@@ -155,7 +154,6 @@ impl Executor<'_> {
         self.state.dialogue = dialogue;
         device(self.element)?.hang_up();
         self.state.liveness.answered = outcome.is_ok().then(|| probe.clone());
-        self.state.liveness.is_outdated = false;
         match outcome {
             Ok(()) => Ok(Ok(())),
             Err(StepError::Judged(Verdict::Fail, reason)) => Ok(Err(reason.actual)),

@@ -255,6 +255,8 @@ pub struct TriggerRecord {
 impl TriggerRecord {
     /// The path of the leaf that holds the object's name.
     pub const OBJECT: &str = "AT";
+    /// The path of the leaf that says what is wrong with an invalid value.
+    pub const INVALID: &str = "INVALID";
 }
 
 /// Why a request is sent.

@@ -19,7 +19,7 @@ use crate::verbs::options::DefinitionOptions;
 pub(crate) struct ModelOptions {
     #[command(flatten)]
     definitions: DefinitionOptions,
-    /// Take the definitions, the rules and the inventory from this plan
+    /// Take the definitions, the rules, the inventory and the encoding from this plan
     #[arg(long, conflicts_with_all = ["used", "fixes"])]
     plan: Option<PathBuf>,
 }

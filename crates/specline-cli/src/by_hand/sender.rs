@@ -39,7 +39,7 @@ struct LineSender<'s> {
 impl<'s> Sender<'s> {
     /// With `sends_each`, a change may stand for several triggers.
     pub(crate) fn new(input: &'s LoadedInput, destination: &'s Destination, sends_each: bool) -> Result<Self, Failure> {
-        let reader = HandReader::new(&input.model, input.inventory.as_deref(), sends_each);
+        let reader = input.hand_reader(sends_each);
         let lines =
             LineSender { model: &input.model, destination, reader, names: BTreeSet::new(), sweep_heading: None };
         Ok(Self { input, session: HandSession::new(input, destination)?, lines })

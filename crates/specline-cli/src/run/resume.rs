@@ -65,7 +65,7 @@ pub(crate) fn resume<'s>(
     } else if log.header.digest != header.digest {
         "a plan or its definitions changed after that run began"
     } else if log.header.selection != header.selection {
-        "that run is of other cases: select them as it did"
+        "that run is of other cases: select them, and their encoding, as it did"
     } else {
         return Ok((journal, remains.tally));
     };

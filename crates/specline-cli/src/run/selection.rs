@@ -23,6 +23,9 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::plans::PreparedPlan;
 
+/// How a journal's header names the option that overrides the encoding.
+pub(crate) const ENCODING_OPTION: &str = "--encoding";
+
 /// The options that select cases. A case must fit each kind that is given.
 #[derive(Args)]
 #[command(next_help_heading = "Selecting cases")]
@@ -93,8 +96,8 @@ impl SelectionOptions {
             Ok::<_, Failure>(found)
         };
         let failed = match &self.failed {
-            Some(Some(named)) => Some(EarlierFailures::read(named)?),
-            Some(None) => Some(EarlierFailures::read(&latest()?)?),
+            Some(Some(named)) => Some(EarlierFailures::read(named, run)?),
+            Some(None) => Some(EarlierFailures::read(&latest()?, run)?),
             None => None,
         };
         let mut selections = vec![];
@@ -175,8 +178,15 @@ impl SelectionOptions {
 struct EarlierFailures(BTreeMap<String, BTreeSet<String>>);
 
 impl EarlierFailures {
-    fn read(run: &Path) -> Result<Self, Failure> {
+    /// `next` is the header of the run that is to repeat them.
+    fn read(run: &Path, next: &Header) -> Result<Self, Failure> {
         let mut log = Log::open(&folder::journal(run)).map_err(folder::unreadable)?;
+        let encoding =
+            |header: &Header| header.options.iter().skip_while(|word| *word != ENCODING_OPTION).nth(1).cloned();
+        if let (Some(word), None) = (encoding(&log.header), encoding(next)) {
+            let message = format!("that run had `{ENCODING_OPTION} {word}`; give it again, or name another encoding");
+            return Err(Failure::BadInput(message));
+        }
         let mut plans = BTreeMap::<_, BTreeSet<_>>::new();
         let is_of_one_plan = log.header.plans.len() == 1;
         // The ids of the cases since the element was last put back.

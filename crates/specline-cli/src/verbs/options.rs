@@ -70,10 +70,10 @@ impl DefinitionOptions {
 /// Where the user wants the triggers to go.
 #[derive(Args)]
 pub(crate) struct TargetOptions {
-    /// A name in plans/lab.toml, or cmip://host:port [default: the built-in simulator]
+    /// A name in plans/lab.toml, or an address with cmip://, tcp:// or udp:// [default: the built-in simulator]
     #[arg(long, value_name = "TARGET")]
     target: Option<String>,
-    /// Consent to what cannot be undone: action, create, delete, invalid, unreadable
+    /// Consent to what cannot be undone: action, create, delete, invalid, unreadable, value
     #[arg(long, value_name = "KINDS")]
     allow: Vec<Risks>,
     /// A fault for the simulator, such as "ignore SET connectionChoice"

@@ -24,7 +24,7 @@ use crate::run::forecast::announce;
 use crate::run::plans::PreparedPlan;
 use crate::run::progress::RunProgress;
 use crate::run::resume;
-use crate::run::selection::{Selection, SelectionOptions};
+use crate::run::selection::{ENCODING_OPTION, Selection, SelectionOptions};
 
 /// An unoptimised build takes some seconds to run this many cases.
 const MANY_CASES: u64 = 5000;
@@ -78,8 +78,11 @@ impl Run {
         let PreparedPlan { input: first, destination, .. } = &prepared_plans[0];
         let given = if self.inputs.is_empty() { vec![home.join("plans")] } else { self.inputs.clone() };
         let plans = prepared_plans.iter().map(|prepared| prepared.entry.clone()).collect();
-        let header =
+        let mut header =
             folder::header(given.iter().map(|path| spelled(path)).join(" "), plans, &choice, destination, home);
+        if let Some(encoding) = self.encoding.encoding {
+            header.options.extend([ENCODING_OPTION, encoding.word()].map(String::from));
+        }
         let named_folder = match &self.out {
             None if self.resume => Some(folder::latest(&home.join(folder::RUNS), &header, folder::is_same_run, None)?),
             out => out.clone(),

@@ -51,7 +51,7 @@ fn a_message_is_a_line_with_its_value_its_octets_and_its_connection() {
         "id": 2, "op": "value", "name": "Request", "value": value, "encoding": "uper", "uper": "0028", "connection": 2
     });
     assert_eq!(requests[1], line);
-    assert_eq!(requests.iter().map(|request| &request["connection"]).collect_vec(), [1, 2, 2]);
+    assert_eq!(requests.iter().map(|request| &request["connection"]).collect_vec(), [1, 2, 2, 4]);
 }
 
 #[test]

@@ -74,8 +74,8 @@ fn a_valid_message_that_kills_is_named_too() {
     // This one answers before it dies. The invalid message after it must not get the blame.
     let mock = Mock::tcp(killing(vec![Act::Die, Act::Send(answer(2, DONE, 5))]));
     let (lab, outcome) = run_on(&mock, &format!("{ALIVE}TEST valid {valid}TEST invalid {INVALID}"), IMPATIENT);
-    outcome.ends(3, "8 not run");
-    assert_eq!(verdicts(&lab), ["passed", "passed"]);
+    outcome.ends(1, "8 not run");
+    assert_eq!(verdicts(&lab), ["passed", "failed dead"]);
 }
 
 #[test]
@@ -148,4 +148,16 @@ fn generated_tests_carry_the_probe() {
     tests.env("SPECLINE_TEST_OF_THE_SUITE", "").env("SPECLINE_PLAN", "p").env_remove("SPECLINE_LAB");
     Outcome::of(tests.env_remove("SPECLINE_TARGET").env_remove("SPECLINE_FAULT")).ends(101, "nothing could answer");
     Outcome::of(tests.env("SPECLINE_TARGET", "rack")).ends(101, "in which the device died");
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_cause_of_an_invalid_case_is_what_was_made_wrong() {
+    let takes_any_id = |seen: &Seen| match seen.octets[..] {
+        [0x30, 9, 0x80, 1, 0 | 10, ..] => vec![Act::Send(answer(0, DONE, 5))],
+        _ => correct(seen),
+    };
+    let plan = format!("{INVALID} IF INVALID EXPECT REPLY Answer (kind refused)");
+    let (_, outcome) = run_on(&Mock::tcp(takes_any_id), &plan, "");
+    outcome.ends_with_all(1, &["fails whenever id is 0", "fails whenever id is 10"]);
 }

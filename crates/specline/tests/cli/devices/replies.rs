@@ -207,3 +207,45 @@ fn send_and_ping_reach_a_device() {
     let broken = Mock::tcp(|_| vec![Act::Close]);
     lab.specline(&["ping", &broken.address, "--plan", "plans/p.plan", "--allow", "value"]).ends(3, "closed");
 }
+
+#[test]
+fn what_comes_during_a_wait_is_judged_like_a_late_reply() {
+    let twice = |_: &Seen| vec![Act::Send(answer(1, DONE, 5)), Act::Pause(200), Act::Send(answer(1, DONE, 5))];
+    let (lab, _) = run_on(&Mock::tcp(twice), &format!("{SET}WAIT 1 s"), "");
+    assert_eq!(verdicts(&lab), ["failed unwanted-reply"]);
+    let (lab, _) = run_on(&Mock::tcp(correct), &format!("{SET}WAIT 50 ms"), "");
+    assert_eq!(verdicts(&lab), ["passed"]);
+}
+
+#[test]
+fn a_message_by_hand_is_in_the_encoding_of_its_plan() {
+    let mock = Mock::udp(|_| vec![]);
+    let line = "VALUE Request (id 1) (op set) (level 5)";
+    let lab = lab_with(&format!("ENCODING oer\n{line}"));
+    lab.name_rack(&mock.address, super::PATIENT);
+    let send = |line: &str| lab.specline(&["send", line, "--plan", "plans/p.plan", "--target", "rack"]);
+    send(line).success();
+    lab.write("plans/p.plan", format!("TEST a ENCODING oer {line}\nTEST b {line}"));
+    send(line).ends(2, "several encodings");
+    send(&format!("ENCODING uper {line}")).success();
+    assert_eq!(mock.seen().into_iter().map(|seen| seen.octets).collect_vec(), [vec![1, 0, 5], vec![0, 0x28]]);
+}
+
+#[test]
+fn a_case_is_repeated_in_the_encoding_of_its_run() {
+    let mock = Mock::tcp(|_| vec![Act::Close]);
+    let lab = lab_with(SET);
+    lab.name_rack(&mock.address, super::PATIENT);
+    lab.run("plans/p.plan", "rack", &["--encoding", "oer"]).has_status(1);
+    assert!(lab.read("out/report.html").contains("--target rack --encoding oer"));
+    lab.specline("run plans/p.plan --target rack --failed out").ends(2, "that run had `--encoding oer`");
+}
+
+#[test]
+fn no_json_goes_to_a_device_that_takes_bare_messages() {
+    let mock = Mock::udp(correct);
+    let lab = lab_with(SET);
+    lab.name_rack(&mock.address, super::PATIENT);
+    lab.specline("discover rack --out rack.inventory").ends(3, "takes only the messages of VALUE lines");
+    assert!(mock.seen().is_empty());
+}
