@@ -76,11 +76,8 @@ fn erlang(bed: &Bed, module: &Path, sources: &Path) -> Result<Option<Peer>> {
     if !bed.has("erlc") {
         return Ok(None);
     }
-    cmd!(shell, "erlc +ber +jer +undec_rest +noobj {module}").quiet().run()?;
-    // With `undec_rest`, OTP 25 misnames a variable in the decoder of JER, which is not used here.
-    let generated = shell.read_file("TAP-0312.erl")?;
-    shell.write_file("TAP-0312.erl", generated.replace("?JSON_DECODE(Data))", "?JSON_DECODE(Data0))"))?;
-    cmd!(shell, "erlc TAP-0312.erl {sources}/decode.erl {sources}/jsx.erl").quiet().run()?;
+    cmd!(shell, "erlc +ber +jer {module}").quiet().run()?;
+    cmd!(shell, "erlc {sources}/decode.erl {sources}/jsx.erl").quiet().run()?;
     let probe = "halt(case code:which(jiffy) of non_existing -> 1; _ -> 0 end).";
     let has_jiffy = cmd!(shell, "erl -noshell -eval {probe}").quiet().run().is_ok();
     let format = if has_jiffy { Some("to JSON") } else { skipped("erlang-jiffy is not installed") };
