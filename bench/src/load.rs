@@ -1,4 +1,4 @@
-//! Reading definitions, beside the front ends of asn1c and Erlang.
+//! Reading definitions, beside the front ends of asn1c, Erlang, libsmi and net-snmp.
 
 use std::path::{Path, PathBuf};
 
@@ -39,6 +39,16 @@ pub(crate) fn run(bed: &Bed) -> Result<()> {
     }
     for folder in ["tmn", "itu-t", "openss7"] {
         check(folder, &[corpus.join(folder)], 5)?;
+    }
+    let mibs = corpus.join("mibs/optical");
+    let ours = check("optical MIBs", std::slice::from_ref(&mibs), 10)?;
+    let smilint = shell.cmd("smilint").env("SMIPATH", &mibs).args(shell.read_dir(&mibs)?);
+    let snmptranslate = shell.cmd("snmptranslate").args(["-m", "ALL", "-M"]).arg(&mibs).arg(".1.3");
+    for (peer, command) in [("smilint", smilint), ("snmptranslate", snmptranslate)] {
+        if bed.has(peer) {
+            let cost = measure(command, 5, &[0, 1])?;
+            println!("  {peer:<36} {cost}, {:.1} times Specline's", cost.cpu_seconds / ours);
+        }
     }
     Ok(())
 }

@@ -13,6 +13,8 @@ pub struct Module {
     pub(crate) oid: Option<Phrase>,
     pub(crate) tagging: Option<Tagging>,
     pub(crate) extensible: bool,
+    /// Whether it is a MIB, and so follows the rules of SMI.
+    pub is_mib: bool,
     /// The encoding that its header names before `INSTRUCTIONS`.
     pub(crate) instructions: Option<Span>,
     /// The heading of its `ENCODING-CONTROL PER` section, if that has any instruction.

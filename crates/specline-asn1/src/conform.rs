@@ -47,8 +47,7 @@ pub struct Violation {
 impl Violation {
     /// The violation of a constraint by a value, which is shown with these words.
     pub(crate) fn outside(shown: &str, broken: &crate::Constraint) -> Self {
-        let constraint = broken.span.text().split_whitespace().join(" ");
-        let message = format!("{shown} is outside the constraint {constraint}");
+        let message = format!("{shown} is outside the constraint {}", broken.text());
         Self { path: vec![], message, source: Some(broken.span.clone()), is_inherited: false, is_about_contents: false }
     }
 

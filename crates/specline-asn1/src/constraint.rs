@@ -16,6 +16,20 @@ pub struct Constraint {
     pub rule: ConstraintRule,
 }
 
+impl Constraint {
+    /// Its text on one line. The labels of an INTEGER in a MIB are a constraint too, which is written in numbers.
+    pub fn text(&self) -> String {
+        let labelled =
+            |rule: &ConstraintRule| if let ConstraintRule::Value(own) = rule { number(own).cloned() } else { None };
+        match &self.rule {
+            ConstraintRule::Union(rules) if self.span.text().starts_with(char::is_uppercase) => {
+                format!("({})", Integers::of(rules.iter().filter_map(labelled)))
+            }
+            _ => self.span.text().split_whitespace().collect::<Vec<_>>().join(" "),
+        }
+    }
+}
+
 /// A set of values (X.680 clauses 50 and 51).
 #[derive(Clone, Debug)]
 pub enum ConstraintRule {

@@ -2,8 +2,12 @@
 
 use std::ops::Index;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use specline_source::{Diagnostic, MAX_NESTING, Outcome, Span};
+use specline_source::{Diagnostic, MAX_NESTING, Outcome, SourceFile, Span};
+
+use crate::mib::Mib;
+use crate::notation;
 
 use crate::table::Table;
 use crate::{
@@ -32,6 +36,10 @@ pub struct ModuleInfo {
     pub definitions: Vec<(Span, Definition)>,
     /// The whole text of each of `definitions`.
     pub texts: Vec<Span>,
+    /// Whether it is a MIB.
+    pub is_mib: bool,
+    /// What it says with SMI's macros, until that is [taken](Schema::take_mibs).
+    pub(crate) mib: Option<Mib>,
     /// Where each name that it defines or imports is defined.
     pub(crate) visible: FxHashMap<Name, Outcome<(ModuleId, usize)>>,
 }
@@ -185,6 +193,25 @@ impl Schema {
         span: &Span,
         components: impl Iterator<Item = (Name, Span, Outcome<TypeId>)>,
     ) -> TypeId {
+        let kind = self.record_of(components, Presence::Optional);
+        self.add_shape(span, kind, None)
+    }
+
+    /// Adds a SEQUENCE with these components, all mandatory.
+    pub fn add_sequence(
+        &mut self,
+        span: &Span,
+        components: impl Iterator<Item = (Name, Span, Outcome<TypeId>)>,
+    ) -> TypeId {
+        let kind = self.record_of(components, Presence::Required);
+        self.add_shape(span, kind, Some(Tag::SEQUENCE))
+    }
+
+    fn record_of(
+        &mut self,
+        components: impl Iterator<Item = (Name, Span, Outcome<TypeId>)>,
+        presence: Presence,
+    ) -> Kind {
         let component = |(name, span, ty): (Name, Span, Outcome<TypeId>)| {
             let ty = ty.unwrap_or_else(|cause| self.add_shape(&span, Kind::Broken(cause), None));
             Component {
@@ -192,14 +219,31 @@ impl Schema {
                 is_named: true,
                 span,
                 ty,
-                presence: Presence::Optional,
+                presence,
                 is_addition: false,
                 group: None,
                 follows_additions: false,
             }
         };
         let components = Members { items: components.map(component).collect(), extensible: false };
-        self.add_shape(span, Kind::Record { is_set: false, components }, None)
+        Kind::Record { is_set: false, components }
+    }
+
+    /// Adds a type like `base` that has only these of its values.
+    pub fn add_values(&mut self, base: TypeId, values: impl IntoIterator<Item = Value>) -> TypeId {
+        let values: Vec<Value> = values.into_iter().collect();
+        let text = format!("({})", values.iter().map(|value| notation::to_string(self, base, value)).join(" | "));
+        let span = SourceFile::new("(built in)", text.as_str()).span(0..text.len());
+        let mut ty = Type { name: None, span: span.clone(), ..self[base].clone() };
+        ty.constraints.push(self.constraints.len() as u32);
+        let rule = ConstraintRule::Union(values.into_iter().map(ConstraintRule::Value).collect());
+        self.constraints.push(Constraint { span, rule });
+        self.add_type(ty)
+    }
+
+    /// Takes out what each MIB module says with its macros.
+    pub fn take_mibs(&mut self) -> Vec<(ModuleId, Mib)> {
+        (0..).map(ModuleId).zip(&mut self.modules).filter_map(|(id, module)| Some((id, module.mib.take()?))).collect()
     }
 
     /// Adds a type that no module defines.
@@ -213,6 +257,7 @@ impl Schema {
             wrappers: vec![],
             tag,
             role: None,
+            convention: None,
             constraints: vec![],
             per_instruction: None,
             relation: None,

@@ -3,7 +3,10 @@
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use crate::{Bits, ConstraintRule, Extent, Integers, Kind, Real, Schema, Strictness, TypeId, Value};
+use crate::{Bits, ConstraintRule, Convention, Extent, Integers, Kind, Real, Schema, Strictness, TypeId, Value};
+
+/// The address that is made up, since an element may send packets to it.
+const LOOPBACK: [u8; 4] = [127, 0, 0, 1];
 
 impl Schema {
     /// The size of the longest string that is generated.
@@ -104,7 +107,9 @@ impl Schema {
                 with_one.chain(counted).map(Value::Bits).collect()
             }
             Kind::Octets => {
-                (0..=count as u8).map(|last| Value::Octets([vec![0; size - 1], vec![last]].concat())).collect()
+                let Some(Value::Octets(plain)) = self.filler(ty, size) else { return vec![] };
+                let (start, last) = (&plain[..size - 1], plain[size - 1]);
+                (last..=u8::MAX).take(count + 1).map(|last| Value::Octets([start, &[last]].concat())).collect()
             }
             _ => {
                 let Some(first) = characters.first() else { return vec![] };
@@ -185,7 +190,10 @@ impl Schema {
                 self.plain_characters(ty, rule).into_iter().map(|c| Value::Text(format!("{kept}{c}"))).collect()
             }
             (Value::Octets(octets), _) => match octets.split_last() {
-                Some((last, kept)) => vec![Value::Octets([kept, &[last ^ 1]].concat())],
+                Some((last, kept)) => {
+                    let other = if self[ty].convention.is_some() { last.wrapping_add(1) } else { last ^ 1 };
+                    vec![Value::Octets([kept, &[other]].concat())]
+                }
                 None => vec![],
             },
             (Value::Bits(bits), _) => {
@@ -215,11 +223,15 @@ impl Schema {
     }
 
     /// A string of this size, even if the type forbids that size. Text repeats `a`, or else the least permitted
-    /// character. Octets and bits are zeros.
+    /// character. An IP address is a loopback one. Other octets and bits are zeros.
     pub fn filler(&self, ty: TypeId, size: usize) -> Option<Value> {
         match self.kind(ty) {
             _ if size > Self::MAX_STAND_IN => None,
-            Kind::Octets => Some(Value::Octets(vec![0; size])),
+            Kind::Octets => Some(Value::Octets(match self[ty].convention {
+                Some(Convention::Text) => vec![b'a'; size],
+                Some(Convention::IpAddress) => LOOPBACK.into_iter().cycle().take(size).collect(),
+                _ => vec![0; size],
+            })),
             Kind::Bits(_) => {
                 // With named bits, trailing zeros are dropped. The last bit must then be set for the string to keep its
                 // size.

@@ -39,6 +39,8 @@ pub struct Type {
     pub tag: Option<Tag>,
     /// Its special meaning in OSI management, if it has one.
     pub role: Option<Role>,
+    /// Its special meaning in a MIB, if it has one.
+    pub convention: Option<crate::Convention>,
     /// An encoding instruction for PER that applies to it.
     pub(crate) per_instruction: Option<Span>,
     pub(crate) constraints: Vec<u32>,

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use specline_asn1::{Earlier, Encoding, Strictness, Unencodable, Value, ber};
 use specline_element::{Modification, Naming, Service};
-use specline_gdmo::{Head, Model, ObjectName};
-use specline_source::parse::whole;
-use specline_source::{Outcome, Phrase};
+use specline_gdmo::{Class, Head, Id, Model, ObjectName};
+use specline_source::{Outcome, Phrase, Span};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::notation::time_text;
@@ -67,11 +66,19 @@ pub enum Address {
 }
 
 impl Address {
-    /// Reads what follows `AT` where only one object can be meant.
-    pub(crate) fn read(scope: LineScope<'_>, at: &Phrase) -> Outcome<Self> {
+    /// Reads what follows `AT` where only one object can be meant, which is of `class`.
+    pub(crate) fn read(scope: LineScope<'_>, class: Option<Id<Class>>, at: &Phrase) -> Outcome<Self> {
         match Reference::whole(scope, at) {
             Some(reference) => reference?.address(&scope.model.schema),
-            None => whole(at, |input| scope.model.read_name(input)).map(Self::Name),
+            None => scope.model.read_name_in(class, at).map(Self::Name),
+        }
+    }
+
+    /// The address with its name as [`Model::name_in_class`] gives it.
+    pub fn in_class(self, model: &Model, class: Option<Id<Class>>, written: &Span) -> Outcome<Self> {
+        match (self, class) {
+            (Self::Name(name), Some(class)) => model.name_in_class(class, name, written).map(Self::Name),
+            (other, _) => Ok(other),
         }
     }
 

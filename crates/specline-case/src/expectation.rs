@@ -7,7 +7,6 @@ use itertools::Itertools;
 use specline_asn1::TypeId;
 use specline_element::CmipError;
 use specline_gdmo::{Attribute, Class, Id, Label, Model, Notification, ObjectName, Parameter, ParameterContext};
-use specline_source::parse::whole;
 use specline_source::{Diagnostic, Outcome, Span, Topic, matching};
 
 use crate::notation::{Clause, Expect, ExpectKind, time_text};
@@ -186,7 +185,7 @@ impl Expectation {
             ExpectKind::Selected => (Expected::Selected, None, ""),
             ExpectKind::Object { exists, at: address, .. } => {
                 model[class].head.oid()?;
-                at = address.as_ref().map(|address| Address::read(scope, address)).transpose()?;
+                at = address.as_ref().map(|address| Address::read(scope, Some(class), address)).transpose()?;
                 let named = written.clauses.iter().map(|clause| named_attributes(model, class, clause));
                 attributes = named.flatten_ok().process_results(|named| named.unique().collect())?;
                 let what = if *exists { Expected::Object(class) } else { Expected::NoObject(class) };
@@ -197,7 +196,7 @@ impl Expectation {
             ExpectKind::Event { occurs, name: label, source: from } => {
                 source = from.as_ref().map(|_| class);
                 let name = from.as_ref().and_then(|(_, name)| name.as_ref());
-                at = name.map(|name| whole(name, |input| model.read_name(input)).map(Address::Name)).transpose()?;
+                at = name.map(|name| model.read_name_in(Some(class), name).map(Address::Name)).transpose()?;
                 let mut candidates = model.candidates::<Notification>(label)?;
                 let event = model.only(label, candidates.clone());
                 candidates.retain(|id| model[class].notifications.iter().any(|offer| offer.id == *id));

@@ -23,7 +23,8 @@ impl Model {
     /// above them.
     pub fn is_topmost(&self, class: Id<Class>) -> bool {
         let mut line = std::iter::once(&class).chain(&self[class].ancestors);
-        self.bindings_of(class).next().is_none()
+        self.mib_class(class).is_some()
+            || self.bindings_of(class).next().is_none()
             || line.any(|&own| matches!(self[own].head.name(), "managedElement" | "system"))
     }
 }

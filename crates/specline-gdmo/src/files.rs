@@ -16,11 +16,13 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("(built in)/X.721.gdmo", include_str!("built_in/X.721.gdmo")),
 ];
 
-/// Whether a folder's file is read as definitions. A `.mo` or `.txt` file may be anything, so its text decides.
+/// Whether a folder's file is read as definitions. A `.mo` or `.txt` file, or one with no extension, may be anything. So
+/// its text decides.
 pub fn is_definition_file(sources: &dyn Sources, path: &Path) -> bool {
     let has_any = |extensions: &[&str]| extensions.iter().any(|extension| paths::has_extension(path, extension));
-    has_any(&["gdmo", "gdm", "asn", "asn1"])
-        || has_any(&["mo", "txt"]) && sources.read(path).is_ok_and(|source| grammar::has_definitions(&source))
+    let may_be_anything = has_any(&["mo", "txt"]) || path.extension().is_none();
+    has_any(&["gdmo", "gdm", "asn", "asn1", "mib", "my", "mi2", "smi"])
+        || may_be_anything && sources.read(path).is_ok_and(|source| grammar::has_definitions(&source))
 }
 
 /// Definitions that have been read but not yet resolved.
@@ -88,7 +90,9 @@ impl Definitions {
     /// first resolved without them, and again with them only if that gave a problem.
     pub fn check(self) -> CheckResult {
         let is_plain = |(_, origin, file): &(_, Origin, ast::File)| {
-            *origin == Origin::Folder && file.documents.iter().all(|document| document.templates.is_empty())
+            *origin == Origin::Folder
+                && !file.modules.iter().any(|module| module.is_mib)
+                && file.documents.iter().all(|document| document.templates.is_empty())
         };
         if !self.problems.is_empty() || !self.files.iter().all(is_plain) {
             return CheckResult(self.resolve());

@@ -1,4 +1,4 @@
-//! Reads a folder of GDMO (X.722) and ASN.1 files, as the vendor wrote them, into one resolved [`Model`].
+//! Reads a folder of GDMO (X.722), ASN.1 and MIB files, as the vendor wrote them, into one resolved [`Model`].
 //!
 //! [`Definitions`] finds and parses the files, and [`Definitions::resolve`] looks up every name in them. An error does
 //! not stop this: a broken definition stays in the model and carries the error that broke it.
@@ -15,6 +15,7 @@ pub mod grammar;
 mod inherit;
 mod lookup;
 pub mod m3100;
+mod mib;
 mod model;
 mod name;
 mod packages;
@@ -30,6 +31,7 @@ pub mod x721;
 pub use ast::{Label, Qualifier, TemplateKind};
 pub use editions::DefinitionLookup;
 pub use files::{CheckResult, Definitions, is_definition_file};
+pub use mib::{IndexPart, MibClass};
 pub use model::{Counts, Document, DocumentId, Id, Model, Template};
 pub use name::{Names, ObjectName, Rdn};
 pub use packages::{Capabilities, PackageList};

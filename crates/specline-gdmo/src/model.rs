@@ -14,6 +14,7 @@ use specline_source::{Diagnostic, Span};
 
 use crate::failures::FailureAlternatives;
 use crate::lookup::Directory;
+use crate::mib::MibFacts;
 use crate::{
     Action, Attribute, AttributeGroup, Behaviour, Class, Field, Head, NameBinding, Notification, Package, Parameter,
     TemplateKind,
@@ -33,6 +34,7 @@ pub struct Model {
     pub(crate) directory: Directory,
     pub(crate) registers: Registers,
     pub(crate) failures: FailureAlternatives,
+    pub(crate) mib: MibFacts,
     pub(crate) classes: Vec<Class>,
     pub(crate) packages: Vec<Package>,
     pub(crate) attributes: Vec<Attribute>,
@@ -197,7 +199,7 @@ impl Model {
             |definition: &Definition| matches!(definition, Definition::Type(_) | Definition::ParameterisedType);
         Counts {
             classes: templates(TemplateKind::Class),
-            attributes: templates(TemplateKind::Attribute),
+            attributes: templates(TemplateKind::Attribute) - self.mib.naming_attributes,
             actions: templates(TemplateKind::Action),
             notifications: templates(TemplateKind::Notification),
             modules: modules().count(),

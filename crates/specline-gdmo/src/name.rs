@@ -6,11 +6,11 @@ use nom::multi::many1;
 use nom::sequence::preceded;
 use specline_asn1::notation::{self, Style, adapt};
 use specline_asn1::{Oid, Open, Role, Strictness, TypeId, Value, ber};
-use specline_source::parse::{Parsed, fatal, token};
-use specline_source::{Diagnostic, Input, Outcome, TokenKind, Topic};
+use specline_source::parse::{Parsed, fatal, token, whole};
+use specline_source::{Diagnostic, Input, Outcome, Phrase, TokenKind, Topic};
 
 use crate::grammar::label;
-use crate::{Attribute, Id, Label, Model, ModelScope};
+use crate::{Attribute, Class, Id, Label, Model, ModelScope};
 
 /// A distinguished name, from the root down.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -82,6 +82,15 @@ impl Model {
             Ok((rest, Rdn { attribute, value: ber::encode(&self.schema, syntax, &value) }))
         };
         many1(preceded(token("/"), cut(step))).map(ObjectName).parse(input)
+    }
+
+    /// Reads a whole phrase as the name of an object of `class`. See [`Self::name_in_class`].
+    pub fn read_name_in(&self, class: Option<Id<Class>>, written: &Phrase) -> Outcome<ObjectName> {
+        let name = whole(written, |input| self.read_name(input))?;
+        match class {
+            Some(class) => self.name_in_class(class, name, &written.span()),
+            None => Ok(name),
+        }
     }
 
     /// Converts a name to a canonical value of `ty`. Returns `None` unless `ty` is a type of names that can hold it.

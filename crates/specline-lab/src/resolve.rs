@@ -37,7 +37,8 @@ impl Target {
         let mut objects = vec![];
         for (class, name, place) in &self.objects {
             for class in candidates(model, class, place)? {
-                objects.push((class, read_name(model, name).map_err(|problem| at_place(&problem, place))?));
+                let name = read_name(model, name).and_then(|name| model.name_in_class(class, name, place));
+                objects.push((class, name.map_err(|problem| at_place(&problem, place))?));
             }
         }
         Ok(objects)

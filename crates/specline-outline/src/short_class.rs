@@ -29,7 +29,10 @@ pub(crate) fn parts(model: &Model, id: Id<Class>) -> Vec<Outline> {
         members(model, "conditional actions", &class.actions, true),
         members(model, "notifications", &class.notifications, false),
         members(model, "conditional notifications", &class.notifications, true),
-        list("named under", superiors.unique()),
+        match model.name_pattern(id) {
+            Some(pattern) => Some(Outline::new("named", pattern)),
+            None => list("named under", superiors.unique()),
+        },
         Some(Outline::new("packages", packages)),
         gap,
     ];

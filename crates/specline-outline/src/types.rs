@@ -1,7 +1,9 @@
 //! The outline of an ASN.1 type.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
-use specline_asn1::{Component, Kind, Presence, ShapeId, TypeId};
+use specline_asn1::{Component, Constraint, ConstraintRule, Kind, Presence, Schema, ShapeId, TypeId};
 use specline_gdmo::Model;
 use specline_source::MAX_NESTING;
 
@@ -65,14 +67,32 @@ pub(crate) fn summary(model: &Model, ty: TypeId, fullness: Fullness) -> String {
     let more =
         named.len().checked_sub(limit(MOST_NAMED)).filter(|&more| more > 0).map(|more| format!("and {more} more"));
     let named = (!named.is_empty()).then(|| format!("{{ {} }}", listed.chain(more).format(", ")));
-    let constraints = schema.constraints(ty).map(|constraint| {
-        let text = constraint.span.text().split_whitespace().join(" ");
+    let constraints = telling_constraints(schema, ty).into_iter().map(|constraint| {
+        let text = constraint.text();
         match text.char_indices().nth(limit(LONGEST_CONSTRAINT)) {
             Some((end, _)) => format!("{}…)", &text[..end]),
             None => text,
         }
     });
     name.into_iter().chain([structure]).chain(named).chain(constraints).join(" ")
+}
+
+/// The constraints that are worth showing. In a MIB each lies within the one before, and labels imply their own.
+fn telling_constraints(schema: &Schema, ty: TypeId) -> Vec<&Constraint> {
+    let all = schema.constraints(ty).collect_vec();
+    let is_in_mib = |own: &Constraint| {
+        schema.modules().any(|(_, module)| module.is_mib && Arc::ptr_eq(module.copies[0].file(), own.span.file()))
+    };
+    match all[..] {
+        [.., last] if all.iter().any(|own| is_in_mib(own)) => {
+            if schema.kind(ty).named_numbers().len() == labels_in(&last.rule) { vec![] } else { vec![last] }
+        }
+        _ => all,
+    }
+}
+
+fn labels_in(rule: &ConstraintRule) -> usize {
+    if let ConstraintRule::Union(values) = rule { values.len() } else { usize::MAX }
 }
 
 /// One attempt to draw a type, down to a given number of levels.

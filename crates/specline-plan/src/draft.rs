@@ -35,12 +35,17 @@ const TRIAL: &str = "draft.plan";
 pub fn draft(model: &Model, id: Id<Class>) -> Outcome<String> {
     let class = &model[id];
     let on = model.reference(id);
-    let text = format!(
-        "-- A starter plan for {on}. Narrow or widen any node with a clause, such as (name 1..4).\n\
-         -- Where the element has several such objects, name one after ON: AT /managedElementId=1/...\n"
-    );
+    let mut text =
+        format!("-- A starter plan for {on}. Narrow or widen any node with a clause, such as (name 1..4).\n");
+    if model.mib_class(id).is_none_or(|class| !class.index.is_empty()) {
+        let name = model.name_pattern(id).unwrap_or_else(|| "/managedElementId=1/...".into());
+        let _ = writeln!(text, "-- Where the element has several such objects, name one after ON: AT {name}");
+    }
     let mut drafter = Drafter { model, on: &on, text, names: vec![] };
     drafter.reading(class);
+    if model.mib_class(id).is_some() {
+        drafter.conditional_readings(class);
+    }
     for field in &class.fields {
         for verb in [Verb::Set, Verb::Add, Verb::Remove, Verb::Reset] {
             if verb.is_permitted(field.access) {
@@ -88,11 +93,28 @@ impl<'d> Drafter<'d> {
     /// Writes the test that reads every mandatory attribute.
     fn reading(&mut self, class: &Class) {
         let readable = class.fields.iter().filter(|field| field.access.get && !field.is_conditional);
-        let lines =
-            readable.map(|field| self.get_line(field)).filter(|line| self.count("", line).is_ok()).join("\n    ");
+        self.write_reading(
+            "read",
+            readable,
+            "Every attribute that is always there can be read, and conforms to its syntax.",
+        );
+    }
+
+    /// Writes a test that reads each conditional package. Many a MIB has little else.
+    fn conditional_readings(&mut self, class: &Class) {
+        let model = self.model;
+        for package in class.packages.iter().filter(|used| used.condition.is_some()).map(|used| &model[used.package]) {
+            let fields = package.fields.iter().filter_map(|listed| class.field(listed.attribute));
+            let readable = fields.filter(|field| field.access.get && field.is_conditional && !field.access.replace);
+            let remark = "These can be read too, unless the agent lacks their package.";
+            self.write_reading(&format!("read-{}", package.head.name()), readable, remark);
+        }
+    }
+
+    fn write_reading<'f>(&mut self, name: &str, fields: impl Iterator<Item = &'f Field>, remark: &str) {
+        let lines = fields.map(|field| self.get_line(field)).filter(|line| self.count("", line).is_ok()).join("\n    ");
         if !lines.is_empty() {
-            let remark = "Every attribute that is always there can be read, and conforms to its syntax.";
-            self.write("read", &self.fit(lines), remark, None);
+            self.write(name, &self.fit(lines), remark, None);
         }
     }
 

@@ -40,6 +40,11 @@ impl TestPlan<'_> {
             return Ok(());
         }
         let name = model[class].head.name();
+        if let Some(pattern) = model.name_pattern(class) {
+            let error =
+                Diagnostic::error(Topic::Meaning, &line.form.span, "CREATE needs `AT`: a manager names a new row");
+            return Err(error.hint(format!("give its index, as in `AT {pattern}`")));
+        }
         let message = format!("CREATE needs `AT`: no name binding of `{name}` has WITH-AUTOMATIC-INSTANCE-NAMING");
         let attribute = binding.attribute.as_ref().map_or("id", |&attribute| model[attribute].head.name());
         let syntax = binding.attribute.as_ref().ok().and_then(|&attribute| model[attribute].syntax.clone().ok());

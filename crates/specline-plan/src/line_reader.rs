@@ -6,7 +6,7 @@ use specline_asn1::TypeId;
 use specline_case::notation::Line;
 use specline_case::{Defaults, Expectation, Form, LineScope, Operation, Phase, Reference, bind, in_branch};
 use specline_gdmo::{Class, Model};
-use specline_source::{Diagnostic, Outcome, Phrase, Topic};
+use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic};
 use specline_space::Tree;
 
 use crate::build::{BuildRequest, BuiltTree, SetReader, build};
@@ -128,6 +128,9 @@ impl<'d> LineTrees<'d> {
             }
             (None, _) => LineAddress::Fixed(None),
         };
+        if let (LineAddress::Each(set), Some(written)) = (&at, line.at.as_ref().or(tests_address)) {
+            self.check_names(&self.objects[*set], &form, &written.span())?;
+        }
         let if_invalid = self.expectations_if_invalid(scope, written, &form)?;
         self.forms.push(Arc::clone(&form));
         self.lines.push(LineTree { form, if_invalid, at, root });
@@ -199,6 +202,17 @@ impl<'d> LineTrees<'d> {
             }
             None => Ok(self.each_of(SetReader::objects(scope, at)?)),
         }
+    }
+
+    /// Checks that a line on a MIB's class has names of that class.
+    fn check_names(&self, names: &Domain, form: &Form, written: &Span) -> Outcome<()> {
+        let model = self.model;
+        let Some(class) = form.operation.class().filter(|&class| model.mib_class(class).is_some()) else {
+            return Ok(());
+        };
+        let names = names.values(model).into_iter().flatten();
+        let mut names = names.filter_map(|value| model.value_as_name(model.object_instance(), &value));
+        names.try_for_each(|name| model.name_in_class(class, name, written).map(drop))
     }
 
     /// The address of a line that goes to each of these objects in turn. Lines with the same set share one entry, so

@@ -311,7 +311,9 @@ impl<'m> TestPlan<'m> {
             .iter()
             .map(|line| match &line.at {
                 LineAddress::Fixed(address) => address.clone(),
-                LineAddress::Each(set) => names[*set].clone(),
+                LineAddress::Each(set) => {
+                    names[*set].clone()?.in_class(self.model, line.form.operation.class(), &line.form.span).ok()
+                }
             })
             .collect()
     }

@@ -186,7 +186,17 @@ impl Tree {
         object.store(&x721::OBJECT_CLASS.oid(), global_form(&object.class_oid));
         // With local names, the name of the top object is empty.
         if let Some(rdn) = name.0.last() {
-            object.store(&rdn.attribute, rdn.value.clone());
+            // The name of a MIB's row has the values of its index, of which some may be its own columns.
+            match model.index_of(name) {
+                Some(index) => {
+                    for column in index {
+                        if object.value(&column.attribute).is_some() {
+                            object.store(&column.attribute, column.value);
+                        }
+                    }
+                }
+                None => object.store(&rdn.attribute, rdn.value.clone()),
+            }
             let superior = name.superior().and_then(|superior| self.get(&superior)?.class);
             let binding = name_binding(model, class, name, superior);
             if let Some(binding) = binding.filter(|_| object.value(&x721::NAME_BINDING.oid()).is_some()) {

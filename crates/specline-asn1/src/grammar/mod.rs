@@ -3,6 +3,7 @@
 mod assignment;
 pub(crate) mod class;
 pub(crate) mod constraint;
+pub(crate) mod mib;
 mod module;
 pub(crate) mod types;
 pub(crate) mod value;

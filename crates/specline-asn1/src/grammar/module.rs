@@ -25,6 +25,7 @@ pub fn module(input: Input<'_>) -> Parsed<'_, Module> {
         oid,
         tagging: None,
         extensible: false,
+        is_mib: false,
         instructions: rest.skip(2).is("INSTRUCTIONS").then(|| rest.skip(1).span()),
         per_section: None,
         imports: vec![],
@@ -50,6 +51,7 @@ pub fn module(input: Input<'_>) -> Parsed<'_, Module> {
     };
     rest = body(rest, &mut module);
     module.text = input.phrase_to(rest);
+    super::mib::recognise(&mut module);
     Ok((rest, module))
 }
 

@@ -180,7 +180,7 @@ fn named_numbers(input: Input<'_>) -> Parsed<'_, Vec<Numbered>> {
     Ok((rest, items.into_iter().flatten().collect()))
 }
 
-fn numbered(input: Input<'_>) -> Parsed<'_, Numbered> {
+pub(crate) fn numbered(input: Input<'_>) -> Parsed<'_, Numbered> {
     (word, opt(bracketed("(", phrase(value_extent), ")"))).map(|(name, number)| Numbered { name, number }).parse(input)
 }
 

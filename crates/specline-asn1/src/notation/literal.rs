@@ -1,5 +1,7 @@
 //! Reads the values of the simple types.
 
+use core::net::Ipv4Addr;
+
 use nom::Parser;
 use nom::combinator::opt;
 use num_bigint::BigInt;
@@ -9,7 +11,7 @@ use specline_source::{Diagnostic, Input, TokenKind, Topic, matching};
 
 use super::NameScope;
 use crate::integers::MAX_DIGITS;
-use crate::{Bits, Kind, NamedNumber, Oid, Real, Value};
+use crate::{Bits, Convention, Kind, NamedNumber, Oid, Real, Value};
 
 /// The highest number of a named bit. It is limited because a value allocates that many bits.
 const MAX_NAMED_BIT: usize = 65_535;
@@ -114,6 +116,22 @@ pub(super) fn octets(input: Input<'_>) -> Parsed<'_, Vec<u8>> {
         return quoted.map(String::into_bytes).parse(input);
     }
     bits.map(|bits| bits.octets().to_vec()).parse(input)
+}
+
+/// Reads octets in the notation of their convention: text in quotes, or an address such as `127.0.0.1`.
+pub(super) fn conventional(convention: Option<Convention>, input: Input<'_>) -> Option<Parsed<'_, Vec<u8>>> {
+    match (convention?, input.kind()) {
+        (Convention::Text, TokenKind::Text) => Some(quoted.map(String::into_bytes).parse(input)),
+        (Convention::IpAddress, TokenKind::Real) => {
+            // The lexer has taken it for two reals around a dot.
+            let end = input.skip(3);
+            Some(match input.span_to(end).text().parse::<Ipv4Addr>() {
+                Ok(address) => Ok((end, address.octets().to_vec())),
+                Err(_) => wrong(input, "an address has four numbers from 0 to 255, as in 127.0.0.1"),
+            })
+        }
+        _ => None,
+    }
 }
 
 fn named_bits<'a>(named: &[NamedNumber], input: Input<'a>) -> Parsed<'a, Bits> {

@@ -75,6 +75,9 @@ impl Reader<'_> {
             }
         }
         match &kind {
+            Kind::Octets if let Some(parsed) = literal::conventional(self.scope.schema()[ty].convention, input) => {
+                parsed.map(|(rest, octets)| (rest, Value::Octets(octets)))
+            }
             Kind::Broken(cause) => Err(fatal(cause.clone())),
             Kind::Choice(alternatives) => self.choice(ty, &alternatives.items, input, enclosing),
             Kind::Open => self.open(ty, input, enclosing),

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use crate::integers::with_digits;
-use crate::{Kind, Open, Real, Schema, TypeId, Value};
+use crate::{Convention, Kind, Open, Real, Schema, TypeId, Value};
 
 /// Lets a caller write some values in a notation of its own.
 pub trait Style {
@@ -58,7 +58,11 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
         Value::Real(Real::MinusInfinity) => write!(out, "MINUS-INFINITY"),
         Value::Real(real) => write!(out, "{}", real.to_decimal().as_deref().unwrap_or("NOT-A-NUMBER")),
         Value::Bits(bits) => write!(out, "'{}'B", bits.iter().map(u8::from).format("")),
-        Value::Octets(octets) => write!(out, "'{}'H", hex::encode_upper(octets)),
+        Value::Octets(octets) => match (schema[ty].convention, str::from_utf8(octets)) {
+            (Some(Convention::IpAddress), _) if octets.len() == 4 => write!(out, "{}", octets.iter().format(".")),
+            (Some(Convention::Text), Ok(text)) if !text.contains(needs_cell) => write_text(text, out),
+            _ => write!(out, "'{}'H", hex::encode_upper(octets)),
+        },
         Value::Oid(oid) => write!(out, "{{ {} }}", oid.arcs().iter().format(" ")),
         Value::Text(text) => write_text(text, out),
         Value::Open(Open::Encoded(octets)) => {
@@ -99,12 +103,13 @@ pub fn write(schema: &Schema, style: &dyn Style, ty: TypeId, value: &Value, out:
     };
 }
 
+fn needs_cell(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFD}')
+}
+
 /// Writes a character string. A character that is invisible, or that a file might not preserve, is written by its
 /// numbers, as in `{ 0, 0, 0, 10 }` (X.680 41.8).
 fn write_text(text: &str, out: &mut String) -> std::fmt::Result {
-    let needs_cell = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFD}')
-    };
     let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
     if !text.contains(needs_cell) {
         return out.write_str(&quoted(text));

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use specline_source::parse::{Parsed, expected, word};
-use specline_source::{Diagnostic, Input, Outcome, Phrase, Span, Topic};
+use specline_source::{Diagnostic, Input, Outcome, Phrase, Severity, Span, Topic};
 
 use super::library::{Entry, Library, Nearness, Place, nearest_of};
 use crate::ast::Body;
+use crate::grammar::mib::{BASE_MODULES, MACROS};
 use crate::notation::{NameScope, read_oid};
 use crate::{ModuleId, Oid, Origin, Schema, StringKind, TypeId, Value};
 
@@ -40,7 +41,13 @@ impl Library {
             let registered = self.entries().filter(|(_, entry)| entry.oid == oid).map(|(id, _)| id);
             candidates = self.preferred(registered.collect(), asker);
         }
-        self.only(name, nearest_of(nearness, name, candidates, |&id| &self[id].copies))
+        let mut nearest = nearest_of(nearness, name, candidates, |&id| &self[id].copies);
+        // A later edition of a MIB only adds to the earlier ones (RFC 2578 10).
+        if nearest.len() > 1 && nearest.iter().all(|&id| self[id].module.is_mib) {
+            let age = |&id: &ModuleId| (self[id].module.last_updated(), self[id].module.assignments.len());
+            nearest = Vec::from_iter(nearest.into_iter().max_by_key(age));
+        }
+        self.only(name, nearest)
     }
 
     /// Makes each imported name visible in its module, linked to its definition.
@@ -51,16 +58,30 @@ impl Library {
             .map(|entry| entry.imported().rev().map(|import| (import.0.text(), import)).collect())
             .collect();
         let mut links = vec![];
+        let mut warnings = vec![];
         for (id, entry) in self.entries() {
             for (symbol, source) in entry.imported() {
                 // Modules of 1988 import the newer string types from elsewhere. If that fails, the built-in type is
                 // used.
-                let target = self.trace(symbol, source, &importers);
-                if target.is_ok() || !StringKind::names().any(|(name, _)| name == symbol.text()) {
-                    links.push((id, symbol.clone(), target));
-                }
+                let target = match self.trace(symbol, source, &importers) {
+                    Err(_) if StringKind::names().any(|(name, _)| name == symbol.text()) => continue,
+                    // Vendors ship SMI's own modules without their macros, or not at all.
+                    Err(_) if entry.module.is_mib && (MACROS.contains(&symbol.text()) || symbol.text() == "BITS") => {
+                        continue;
+                    }
+                    Err(problem) if let Some(place) = self.in_smi(symbol.text()).filter(|_| entry.module.is_mib) => {
+                        if !BASE_MODULES.contains(&problem.span.text()) {
+                            warnings
+                                .push(problem.with_severity(Severity::Warning).hint("SMI's own definition is used"));
+                        }
+                        Ok(place)
+                    }
+                    target => target,
+                };
+                links.push((id, symbol.clone(), target));
             }
         }
+        self.problems.append(&mut warnings);
         for (id, symbol, target) in links {
             self.problems.extend(target.as_ref().err().cloned());
             let entry = self.entries[id.0 as usize].visible.entry(symbol.text().into());

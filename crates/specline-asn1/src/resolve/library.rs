@@ -63,6 +63,8 @@ pub(super) struct Library {
     pub entries: Vec<Entry>,
     by_name: FxHashMap<String, Vec<ModuleId>>,
     pub problems: Vec<Diagnostic>,
+    /// The module of `smi.asn`. It is there only if a MIB is.
+    smi: Option<ModuleId>,
     searches: Cell<usize>,
 }
 
@@ -72,12 +74,18 @@ pub(super) const PRELUDE: ModuleId = ModuleId(0);
 impl Library {
     pub(super) fn new(modules: Vec<Module>, nearness: &dyn Nearness) -> Self {
         let mut library = Self::default();
-        let prelude =
-            Phrase::lex(&SourceFile::new("(built in) prelude.asn", include_str!("prelude.asn")), Dialect::Definitions);
-        let prelude = whole(&prelude, grammar::module).map(|prelude| Module { origin: Origin::BuiltIn, ..prelude });
+        let built_in = |path: &str, text: &str| {
+            let tokens = Phrase::lex(&SourceFile::new(path, text), Dialect::Definitions);
+            whole(&tokens, grammar::module).map(|module| Module { origin: Origin::BuiltIn, ..module })
+        };
+        let has_mib = modules.iter().any(|module| module.is_mib);
         let (fixes, modules): (Vec<_>, Vec<_>) = modules.into_iter().partition(|module| module.origin == Origin::Fix);
-        for module in prelude.into_iter().chain(modules) {
+        for module in built_in("(built in) prelude.asn", include_str!("prelude.asn")).into_iter().chain(modules) {
             library.add(module);
+        }
+        if has_mib && let Ok(smi) = built_in("(built in)/smi.asn", include_str!("smi.asn")) {
+            library.smi = Some(ModuleId(library.entries.len() as u32));
+            library.add(Module { is_mib: true, ..smi });
         }
         for fix in fixes {
             library.apply(fix);
@@ -96,6 +104,23 @@ impl Library {
 
     pub(super) fn assignment(&self, (module, index): Place) -> &Assignment {
         &self[module].module.assignments[index]
+    }
+
+    /// Where SMI itself defines a name. `None` if it does not, or if no MIB was read.
+    pub(super) fn in_smi(&self, name: &str) -> Option<Place> {
+        self[self.smi?].visible.get(name)?.as_ref().ok().copied()
+    }
+
+    /// Where a MIB defines a name. If several do, they must give it the same identifier, in the same words.
+    pub(super) fn in_any_mib(&self, name: &str) -> Option<Place> {
+        let mibs = self.entries().filter(|(_, entry)| entry.module.is_mib);
+        let mut places = mibs.filter_map(|(id, entry)| entry.visible.get(name)?.clone().ok().filter(|own| own.0 == id));
+        let first = places.next()?;
+        let is_alike = |other| match (&self.assignment(first).body, &self.assignment(other).body) {
+            (Body::MacroValue(one), Body::MacroValue(another)) => is_same(one, another),
+            _ => false,
+        };
+        places.all(is_alike).then_some(first)
     }
 
     /// The modules of this name. The user's modules hide the built-in one, except that a built-in `asker` prefers the

@@ -10,6 +10,8 @@ mod imports;
 mod inner_contents;
 mod instructions;
 mod library;
+mod mib;
+mod mib_types;
 mod names;
 mod objects;
 mod shapes;
@@ -44,7 +46,8 @@ pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Di
         let definitions = entry.module.assignments.iter().enumerate();
         let definitions =
             definitions.map(|(index, assignment)| (assignment.name.clone(), resolver.definition((id, index))));
-        let definitions = definitions.collect();
+        let definitions: Vec<_> = definitions.collect();
+        let mib = resolver.mib(id, &definitions);
         resolver.schema.modules.push(ModuleInfo {
             copies: entry.copies.clone(),
             oid: entry.oid.clone(),
@@ -52,6 +55,8 @@ pub fn resolve(modules: Vec<Module>, nearness: &dyn Nearness) -> (Schema, Vec<Di
             tag_default: entry.module.tagging.unwrap_or(Tagging::Explicit).keywords(),
             implies_extensibility: entry.module.extensible,
             definitions,
+            is_mib: mib.is_some(),
+            mib,
             texts: entry.module.assignments.iter().map(|assignment| assignment.text.span()).collect(),
             visible: entry.visible.clone(),
         });

@@ -44,12 +44,24 @@ impl Resolver {
             Some(module) => self.qualified(module, &reference.name, env),
             None => match env.bound(name) {
                 Some(actual) => return Some(Ok(Target::Bound(actual.clone()))),
-                None => {
-                    [env.module, PRELUDE].iter().find_map(|&module| self.library[module].visible.get(name))?.clone()
-                }
+                None => match [env.module, PRELUDE].iter().find_map(|&module| self.library[module].visible.get(name)) {
+                    Some(place) => place.clone(),
+                    None => Ok(self.unimported(&reference.name, env)?),
+                },
             },
         };
         Some(place.and_then(|place| self.instantiate(place, reference, env)))
+    }
+
+    /// The definition of a name that a MIB uses without importing it, if it can mean only one thing. That is a common
+    /// slip, and gets a warning.
+    fn unimported(&mut self, name: &Span, env: &Env) -> Option<Place> {
+        let library = Some(&self.library).filter(|_| self.is_in_mib(env))?;
+        let place = library.in_smi(name.text()).or_else(|| library.in_any_mib(name.text()))?;
+        let source = library[place.0].module.name.text();
+        let message = format!("`{}` is not imported, so the one of {source} is used", name.text());
+        self.problems.push(Diagnostic::warning(Topic::Undefined, name, message));
+        Some(place)
     }
 
     pub(super) fn target(&mut self, reference: &Reference, env: &Env) -> Outcome<Target> {

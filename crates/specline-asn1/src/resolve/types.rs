@@ -8,7 +8,7 @@ use specline_source::{Diagnostic, MAX_NESTING, Outcome, SourceFile, Span, Topic}
 
 use super::library::PRELUDE;
 use super::names::Target;
-use super::{Closure, Env, Instance, PendingConstraint, Resolver};
+use super::{Closure, Env, Instance, PendingConstraint, Resolver, mib_types};
 use crate::GovernorPath;
 use crate::ast::{self, Body, Elements, Form, Reference, Shape, Tagging};
 use crate::table::Relation;
@@ -72,7 +72,9 @@ impl Resolver {
                     }
                     _ => return Err(Diagnostic::error(Topic::Meaning, used_at, format!("`{name}` is not a type"))),
                 };
+                let convention = resolver.is_in_mib(env).then(|| mib_types::convention(assignment)).flatten();
                 Ok(resolver.derived(ty, |ty| {
+                    ty.convention = convention.or(ty.convention);
                     ty.role = role(name).or(ty.role);
                     ty.span = assignment.name.clone();
                     // An instance of a parameterised type gets no name, because the name alone would not identify it.
@@ -103,6 +105,7 @@ impl Resolver {
             self.problems.push(warning.fix(&bare.span, format!("({})", bare.span.text())));
         }
         let base = match &written.form {
+            _ if let Some(ty) = self.mib_type(written, env)? => ty,
             Form::Shape(shape) => self.shaped(span, shape, env),
             Form::Reference(reference) if reference.fields.is_empty() => self.referenced_type(reference, env)?,
             Form::Reference(reference) => return self.field_type(written, reference, env),
@@ -131,7 +134,7 @@ impl Resolver {
         written.constraints.iter().try_fold(base, |ty, constraint| self.constrained(ty, constraint, env))
     }
 
-    fn shaped(&mut self, span: &Span, shape: &Arc<Shape>, env: &Env) -> TypeId {
+    pub(super) fn shaped(&mut self, span: &Span, shape: &Arc<Shape>, env: &Env) -> TypeId {
         // A shape with parts has no kind yet, and is queued. A CHOICE has no tag, which the number 0 stands for.
         let (kind, number) = match &**shape {
             Shape::Boolean => (Some(Kind::Boolean), 1),
@@ -170,7 +173,7 @@ impl Resolver {
         self.schema.add_shape(span, Kind::Open, None)
     }
 
-    fn referenced_type(&mut self, reference: &Reference, env: &Env) -> Outcome<TypeId> {
+    pub(super) fn referenced_type(&mut self, reference: &Reference, env: &Env) -> Outcome<TypeId> {
         let name = &reference.name;
         match self.find(reference, env).transpose()? {
             Some(Target::Defined(instance, inside)) => self.type_at(instance, &inside, name),

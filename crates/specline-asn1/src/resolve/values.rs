@@ -2,12 +2,13 @@
 
 use num_bigint::BigInt;
 use specline_source::parse::{Parsed, fatal, whole};
-use specline_source::{Diagnostic, Input, MAX_NESTING, Outcome, Span, Topic};
+use specline_source::{Diagnostic, Input, MAX_NESTING, Outcome, Span, TokenKind, Topic};
 
 use super::library::Place;
 use super::names::Target;
 use super::{Closure, Env, Instance, Resolver};
 use crate::ast::{Body, Form, Reference};
+use crate::integers::MAX_DIGITS;
 use crate::notation::{self, NameScope};
 use crate::{Kind, Schema, TypeId, Value, grammar};
 
@@ -118,6 +119,25 @@ struct InModule<'r> {
 impl NameScope for InModule<'_> {
     fn schema(&self) -> &Schema {
         &self.resolver.schema
+    }
+
+    fn starts_reference(&self, input: Input<'_>) -> bool {
+        let is_descriptor = || input.is_upper() && self.resolver.is_in_mib(self.env) && !input.is("NULL");
+        grammar::value::starts_value_reference(input) || is_descriptor()
+    }
+
+    /// A MIB may write a number in hexadecimal or binary digits, as in `(0..'FF'H)`.
+    fn own_notation<'a>(&mut self, ty: TypeId, input: Input<'a>) -> Option<Parsed<'a, Value>> {
+        let radix = match input.kind() {
+            _ if !matches!(self.schema().kind(ty), Kind::Integer(_)) || !self.resolver.is_in_mib(self.env) => {
+                return None;
+            }
+            TokenKind::Hex => 16,
+            TokenKind::Bits => 2,
+            _ => return None,
+        };
+        let digits = input.text().split('\'').nth(1).filter(|digits| digits.len() <= MAX_DIGITS)?;
+        Some(Ok((input.skip(1), Value::Integer(BigInt::parse_bytes(digits.as_bytes(), radix)?))))
     }
 
     fn prepare(&mut self, ty: TypeId) {

@@ -166,7 +166,7 @@ impl ScriptCases<'_> {
         }
         let form = self.form(scope, line, text, key)?;
         let value = value(scope, &form, line)?;
-        let at = line.at.as_ref().map(|at| Address::read(scope, at));
+        let at = line.at.as_ref().map(|at| Address::read(scope, form.operation.class(), at));
         if at.is_none() && form.needs_address() {
             return Err(Diagnostic::error(Topic::Meaning, &line.name.span(), "DELETE needs `AT`, naming the object"));
         }

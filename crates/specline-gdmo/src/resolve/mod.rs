@@ -59,6 +59,7 @@ pub(crate) fn resolve(definitions: Definitions) -> Model {
     let Resolver { mut model, references } = resolver;
     model.problems = references.problems;
     crate::failures::apply(&mut model, &failures);
+    crate::mib::translate(&mut model);
     inherit::inherit(&mut model);
     model.problems.extend(shared_registrations(&model));
     model.problems.retain(|problem| !problem.span.file().path().starts_with("(built in)"));

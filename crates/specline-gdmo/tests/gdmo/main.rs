@@ -6,6 +6,7 @@ mod error_causes;
 mod fix_files;
 mod folders;
 mod limits;
+mod mibs;
 mod ok_and_err;
 mod s1ap;
 mod support;

@@ -149,10 +149,11 @@ impl Reader<'_> {
         let owner = Owner { class: model.registered_as(&class).first().copied(), is_exact };
         self.place = Place::InBrokenBlock(Some(owner));
 
-        let names = self.names.names(start, end, MOST_OBJECTS - self.named.min(MOST_OBJECTS))?;
+        let mut names = self.names.names(start, end, MOST_OBJECTS - self.named.min(MOST_OBJECTS))?;
         self.named += names.len();
         let span = start.span_to(end);
         if let Some(class) = owner.class.filter(|_| !is_exact) {
+            names = names.into_iter().map(|name| model.name_in_class(class, name, &span)).collect::<Outcome<_>>()?;
             check_naming(model, class, &names[0], &span)?;
         }
         let Listing { blocks, objects, index } = &mut self.listing;

@@ -6,8 +6,7 @@ use specline_case::notation::Line;
 use specline_case::{Defaults, Form, LineScope, Operation, Phase, bind};
 use specline_element::ModifyOperator;
 use specline_gdmo::{Class, Id, ObjectName};
-use specline_source::parse::whole;
-use specline_source::{Diagnostic, Outcome, Phrase, Span, Topic, listing};
+use specline_source::{Diagnostic, Outcome, Span, Topic, listing};
 
 use super::{Resolver, meaning_error};
 use crate::code::{FunctionKind, UNKNOWN};
@@ -18,7 +17,7 @@ use crate::syntax;
 impl Resolver<'_> {
     pub(super) fn declare_object(&mut self, written: &syntax::Object) -> Outcome<()> {
         let class = self.model.find::<Class>(&written.class)?;
-        let name = written.at.as_ref().map(|at| self.object_name(at)).transpose()?;
+        let name = written.at.as_ref().map(|at| self.model.read_name_in(Some(class), at)).transpose()?;
         let is_rival = |other: &&RuledObject| match (&other.name, &name) {
             (Some(a), Some(b)) => a == b,
             _ => self.model.is_a(class, other.class) || self.model.is_a(other.class, class),
@@ -33,10 +32,6 @@ impl Resolver<'_> {
             self.slots[slot].start = 0;
         }
         Ok(())
-    }
-
-    fn object_name(&self, at: &Phrase) -> Outcome<ObjectName> {
-        whole(at, |input| self.model.read_name(input))
     }
 
     fn add_object(&mut self, label: &str, class: Id<Class>, name: Option<ObjectName>, span: &Span) -> Outcome<usize> {
@@ -125,8 +120,12 @@ impl Resolver<'_> {
         };
         let object = match &line.at {
             Some(at) if at.input().is("/") => {
-                let name = Some(self.object_name(at)?);
-                let declared = self.objects.iter().position(|object| object.name == name);
+                let name = model.read_name_in(None, at)?;
+                let is_named = |object: &RuledObject| {
+                    let own = model.name_in_class(object.class, name.clone(), &at.span()).ok();
+                    own.is_some() && own == object.name && (model.mib_class(object.class).is_none() || fits(object))
+                };
+                let declared = self.objects.iter().position(is_named);
                 Some(declared.ok_or_else(|| {
                     let error = meaning_error(&at.span(), "no `OBJECT` has this name");
                     self.unless_object_is_missing(error.hint(format!("declare it: `OBJECT label class AT {at}`")))

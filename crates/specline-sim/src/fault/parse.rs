@@ -63,7 +63,7 @@ impl Fault {
                 return Err(wrong(&clause.inside.span(), "this request or event has no value for a clause to test"));
             }
         };
-        let at = line.at.as_ref().map(|at| whole(at, |input| model.read_name(input))).transpose()?;
+        let at = line.at.as_ref().map(|at| model.read_name_in(class, at)).transpose()?;
         Ok(Self { text: phrase.to_string(), effect, specific, verb: line.verb, subject, condition, class, at })
     }
 }

@@ -31,6 +31,7 @@ mod help;
 mod import;
 mod init;
 mod inventories;
+mod mibs;
 #[cfg(unix)]
 mod overwriting;
 mod ping;

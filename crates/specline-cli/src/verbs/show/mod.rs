@@ -11,8 +11,8 @@ use specline_asn1::{Definition, Oid, Origin};
 use specline_command::{Console, Failure, Home};
 use specline_gdmo::grammar::label;
 use specline_gdmo::{
-    Action, Attribute, AttributeGroup, Behaviour, Class, Label, Model, NameBinding, Notification, Package, Parameter,
-    TemplateKind,
+    Action, Attribute, AttributeGroup, Behaviour, Class, Id, Label, Model, NameBinding, Notification, Package,
+    Parameter, TemplateKind,
 };
 use specline_outline::templates::{self, HasOutline};
 use specline_outline::{Fullness, Outline, picture, types};
@@ -186,7 +186,8 @@ fn of_kind<T: HasOutline>(model: &Model, wanted: &Wanted<'_>, fullness: Fullness
         Wanted::Label(label) => model.candidates::<T>(label)?,
         Wanted::Registration(oid) => model.registered_as::<T>(oid).to_vec(),
     };
-    let candidates = candidates.into_iter().max_set_by_key(|&id| model.is_users(model[id].head()));
+    let is_shown = |&id: &Id<T>| T::KIND != TemplateKind::Attribute || !model.is_whole_index(model[id].head());
+    let candidates = candidates.into_iter().filter(is_shown).max_set_by_key(|&id| model.is_users(model[id].head()));
     Ok(candidates.into_iter().map(|id| templates::outline(model, id, fullness)).collect())
 }
 

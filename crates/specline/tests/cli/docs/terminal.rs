@@ -51,6 +51,9 @@ impl Terminal {
                 terminal.ends(2, "specline check vendor").unwrap();
             }
             "docs/import.md" => copy("tests/data/call.xml", "call.xml"),
+            "docs/mibs.md" => {
+                terminal.lab.copy(&workspace("examples/snmp/LAMP-MIB.mib"), "a lab/examples/snmp/LAMP-MIB.mib")
+            }
             "docs/sdh.md" => terminal.lab.copy_sdh_example("a lab/examples/sdh"),
             "docs/running.md" => {
                 // As much of a checkout as archived tests need.
