@@ -55,6 +55,10 @@ struct Row<'t> {
 
 /// `od` and plain `hexdump` write offsets of so many digits, and no other tool does. Those of `od` are octal.
 const OD_DIGITS: usize = 7;
+/// The length of an offset that `xxd` writes, with its colon.
+const XXD_LABEL: usize = 9;
+/// `xxd` writes groups of so many digits for swapped words and for bits.
+const XXD_WORD: usize = 8;
 /// A text column that looks like octets is told from them by a gap of so many spaces.
 const WIDE_GAP: usize = 3;
 
@@ -77,6 +81,11 @@ impl<'t> Row<'t> {
         let width = self.group_width();
         if self.label.len() == OD_DIGITS && !self.label.ends_with(':') && width > 2 {
             return Err("a dump of words may have their octets swapped; use `hexdump -C` or `od -tx1`".into());
+        }
+        if self.label.len() == XXD_LABEL && self.label.ends_with(':') && width >= XXD_WORD {
+            return Err(
+                "this may be `xxd -e` or `xxd -b`, whose groups are not octets in order; use plain `xxd`".into()
+            );
         }
         let is_group = |word: &str| word.len() <= width && hex::decode(word).is_ok();
         let mut octets = vec![];

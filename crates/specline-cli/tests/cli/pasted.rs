@@ -59,6 +59,8 @@ fn a_dump_that_is_damaged_or_ambiguous_is_refused() {
         ("0000: 0102 03G4 0506", "`03G4` is not hexadecimal"),
         ("0000: 6162 6364 abcd", "`abcd` could be octets"),
         ("0000000 0201 0403\n0000004", "swapped"),
+        ("00000000: 04030201                             ....", "xxd -e"),
+        ("00000000: 00000001 00000010                                      ..", "xxd -b"),
         ("0000: 0102\n*", "no offset follows"),
         ("0000: 0102\n*\nffffffffff", "beyond the limit"),
     ] {
