@@ -9,8 +9,8 @@ use num_bigint::BigInt;
 use specline_source::{Diagnostic, Span, Topic};
 
 use crate::{
-    Cell, Component, ComponentRule, ConstraintRule, Enclosing, Encoding, Kind, Name, Open, Presence, Real, Schema,
-    TypeId, Value, ber, notation, time,
+    Cell, Component, ComponentRule, ConstraintRule, Convention, Enclosing, Encoding, Kind, Name, Open, Presence, Real,
+    Schema, TypeId, Value, ber, notation, time,
 };
 
 /// Which values of an extensible type are accepted.
@@ -180,6 +180,16 @@ impl<'a> Judge<'a> {
                 return violation(message, Some(&schema[ty].span)).map_err(about_contents);
             }
             return Err(Violation::outside(&shown(), broken));
+        }
+        // The receiver of BITS may ignore those that have no name (RFC 3417 8).
+        if let (Value::Bits(bits), Kind::Bits(named)) = (value, schema.kind(ty))
+            && schema[ty].convention == Some(Convention::Bits)
+            && self.strictness != Strictness::Received
+            && !named.is_empty()
+            && let Some(bit) =
+                bits.iter().positions(|is_set| is_set).find(|&bit| named.iter().all(|own| own.number != bit.into()))
+        {
+            return violation(format!("{} has the bit {bit}, which has no name", shown()), Some(&schema[ty].span));
         }
         if self.strictness != Strictness::Scripted {
             self.contents(ty, value, enclosing).map_err(about_contents)?;

@@ -6,6 +6,9 @@ use specline_source::{Diagnostic, Outcome, Span};
 
 use crate::{Name, Oid, TypeId, Value};
 
+/// The most numbers that an object identifier can have in SNMP. Each has 32 bits (RFC 2578 3.5).
+pub const MAX_ARCS: usize = 128;
+
 /// The definitions of a MIB module that are written with macros.
 #[derive(Debug, Default)]
 pub struct Mib {
@@ -26,6 +29,8 @@ pub struct MibDefinition {
     pub is_current: bool,
     /// Its `DESCRIPTION`, with the quotes.
     pub description: Option<Span>,
+    /// The clauses that no trigger depends on, such as `UNITS`.
+    pub remarks: Vec<String>,
     /// A digest of its tokens, without its prose.
     pub fingerprint: u64,
     /// The errors in its clauses.
@@ -139,6 +144,12 @@ pub enum Convention {
     Text,
     /// `IpAddress`
     IpAddress,
+    /// `BITS`, of which only the named ones may be set.
+    Bits,
+    /// `DateAndTime`
+    DateAndTime,
+    /// `StorageType`, which a manager cannot make `permanent` or `readOnly`.
+    StorageType,
     /// `RowStatus`, by which rows are created and deleted.
     RowStatus,
     /// `TestAndIncr`, which takes only its present value, and then counts on.
@@ -151,6 +162,8 @@ impl Convention {
         let format = hint.map(|hint| hint.trim_start_matches(|c: char| c.is_ascii_digit()));
         match name {
             "IpAddress" => Some(Self::IpAddress),
+            "DateAndTime" => Some(Self::DateAndTime),
+            "StorageType" => Some(Self::StorageType),
             "RowStatus" => Some(Self::RowStatus),
             "TestAndIncr" => Some(Self::TestAndIncr),
             "DisplayString" | "OwnerString" => Some(Self::Text),

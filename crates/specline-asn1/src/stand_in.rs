@@ -8,6 +8,9 @@ use crate::{Bits, ConstraintRule, Convention, Extent, Integers, Kind, Real, Sche
 /// The address that is made up, since an element may send packets to it.
 const LOOPBACK: [u8; 4] = [127, 0, 0, 1];
 
+/// The start of 1 January 2000 in UTC, as a `DateAndTime` (RFC 2579).
+const NEW_YEAR: [u8; 11] = [0x07, 0xD0, 1, 1, 0, 0, 0, 0, b'+', 0, 0];
+
 impl Schema {
     /// The size of the longest string that is generated.
     const MAX_STAND_IN: usize = 1 << 20;
@@ -223,13 +226,14 @@ impl Schema {
     }
 
     /// A string of this size, even if the type forbids that size. Text repeats `a`, or else the least permitted
-    /// character. An IP address is a loopback one. Other octets and bits are zeros.
+    /// character. An IP address is a loopback one, and a `DateAndTime` is a real date. Other octets and bits are zeros.
     pub fn filler(&self, ty: TypeId, size: usize) -> Option<Value> {
         match self.kind(ty) {
             _ if size > Self::MAX_STAND_IN => None,
             Kind::Octets => Some(Value::Octets(match self[ty].convention {
                 Some(Convention::Text) => vec![b'a'; size],
                 Some(Convention::IpAddress) => LOOPBACK.into_iter().cycle().take(size).collect(),
+                Some(Convention::DateAndTime) => NEW_YEAR.into_iter().cycle().take(size).collect(),
                 _ => vec![0; size],
             })),
             Kind::Bits(_) => {

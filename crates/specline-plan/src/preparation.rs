@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use specline_asn1::{Extent, Kind, Strictness, TypeId, Value};
+use specline_asn1::{Convention, Extent, Kind, Strictness, TypeId, Value};
 use specline_case::notation::{self, Line};
 use specline_case::{Defaults, Operation, Phase, Verb};
 use specline_gdmo::{Access, Capabilities, Field, Model};
@@ -73,6 +73,9 @@ pub(crate) fn prepare(test: &TestPlan<'_>, index: usize) -> Result<Preparation, 
     let is_tested = form.phase == Phase::Main && !form.expects_error() && !test.asks_only_for_invalid();
     let Some(preparer) = Preparer::new(test, index).filter(|_| is_tested) else { return Ok(Preparation::default()) };
     match form.operation.verb() {
+        Verb::Set | Verb::Reset if test.model.schema[preparer.syntax].convention == Some(Convention::TestAndIncr) => {
+            Err(CannotShow("a TestAndIncr takes only the value that it holds"))
+        }
         Verb::Set => preparer.set(!test.decisions.is_empty()),
         Verb::Reset | Verb::Add | Verb::Remove if preparer.may_be_full() => Err(MAY_BE_FULL),
         Verb::Reset => preparer.reset(),

@@ -83,6 +83,10 @@ impl Excuse {
             }
             Operation::Delete(_) | Operation::Value(_) | Operation::Wait(..) => vec![],
         };
+        let mib_class = operation.class().and_then(|class| model.mib_class(class));
+        if operation.creates_or_deletes() && mib_class.is_some_and(|class| class.may_have_fixed_rows) {
+            all.push(Self { lack: OptionalFeature::Access, attribute: None, packages: vec![] });
+        }
         if !step.must_be_refused() {
             let given = given(model, operation, value).into_iter();
             all.extend(given.filter_map(|(field, value)| Self::for_unsupported(model, operation, field, value)));

@@ -68,6 +68,7 @@ impl<'r> SimulatedElement<'r> {
                     self.report_creation_or_deletion(&name, &object, x721::OBJECT_CREATION);
                 }
                 self.tree.insert(model, name.clone(), object);
+                self.add_augmenting_rows(&name);
             }
             self.apply_rule_effects(&acted.effects, vec![]);
             if let Some(refusal) = refusal {

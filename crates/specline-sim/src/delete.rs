@@ -29,6 +29,7 @@ impl SimulatedElement<'_> {
             if let Some(refusal) = self.refusal_by_rules(&acted) {
                 return Err(refusal);
             }
+            self.remove_augmenting_rows(name);
             self.remove(name);
         }
         Ok(Reply::default())

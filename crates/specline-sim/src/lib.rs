@@ -5,6 +5,7 @@
 
 mod action;
 mod attributes;
+mod augmentation;
 mod behaviour;
 mod create;
 mod delete;

@@ -131,9 +131,15 @@ fn braces(input: Input<'_>) -> Parsed<'_, ()> {
     if input.is("{") { group(input) } else { expected(input, "`{`") }
 }
 
-/// Skips the value in a `DEFVAL`. A label may begin with a capital letter.
+/// Skips the value in a `DEFVAL`. A label may begin with a capital letter. The value of a `NetworkAddress` names its
+/// alternative, as in `internet 'C0000201'H`.
 fn default(input: Input<'_>) -> Parsed<'_, ()> {
-    if input.kind() == TokenKind::Word { Ok((input.skip(1), ())) } else { value_extent(input) }
+    let next = input.skip(1);
+    match input.kind() {
+        TokenKind::Word if next.is("}") => Ok((next, ())),
+        TokenKind::Word => value_extent(flag(next, ":").0),
+        _ => value_extent(input),
+    }
 }
 
 /// `{ a, b }`. A comma may follow the last item.

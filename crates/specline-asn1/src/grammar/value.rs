@@ -12,6 +12,8 @@ use super::types::{is_reserved, reference, ty};
 pub fn value_extent(input: Input<'_>) -> Parsed<'_, ()> {
     let next = input.skip(1);
     match input.kind() {
+        // The lexer takes an address such as 192.0.2.1 for two reals around a dot.
+        TokenKind::Real if next.is(".") && next.skip(1).kind() == TokenKind::Real => Ok((next.skip(2), ())),
         TokenKind::Number | TokenKind::Real | TokenKind::Text | TokenKind::Bits | TokenKind::Hex => Ok((next, ())),
         _ if input.is("{") => group(input),
         _ if input.is("-") && matches!(next.kind(), TokenKind::Number | TokenKind::Real) => Ok((next.skip(1), ())),

@@ -11,7 +11,8 @@ use super::{Env, Resolver};
 use crate::ast::{Assignment, Reference};
 use crate::grammar::mib::{Argument, Listed, MibClause, clauses};
 use crate::mib::{
-    Compliance, IndexItem, Mib, MibAccess, MibDefinition, MibObject, MibReference, MibSubject, Refinement, RowIndex,
+    Compliance, IndexItem, MAX_ARCS, Mib, MibAccess, MibDefinition, MibObject, MibReference, MibSubject, Refinement,
+    RowIndex,
 };
 use crate::{Definition, ModuleId, Oid, TypeId, Value, grammar};
 
@@ -61,6 +62,9 @@ impl<'r> MacroReader<'r> {
         };
         let oid = match value? {
             Value::Integer(number) if name == "TRAP-TYPE" => self.trap_oid(number.to_u128()),
+            Value::Oid(oid) if oid.arcs().len() > MAX_ARCS || oid.arcs().iter().any(|&arc| arc > u32::MAX.into()) => {
+                Err(self.error(&format!("needs an identifier of at most {MAX_ARCS} numbers, each of 32 bits")))
+            }
             Value::Oid(oid) if oid.arcs().len() > 2 => Ok(oid.clone()),
             // Modules of 1988 also use `OBJECT-TYPE` to number the syntaxes of an `ANY DEFINED BY`.
             Value::Integer(_) => return None,
@@ -68,15 +72,26 @@ impl<'r> MacroReader<'r> {
         };
         let tokens =
             self.assignment.text.input().onward().filter(|at| at.kind() != TokenKind::Text || at.back().is("{"));
+        let is_current = self.token("STATUS").map_or(Ok(true), is_current);
         Some(MibDefinition {
             name: self.assignment.name.clone(),
             oid: self.reported(oid).ok()?,
-            is_current: self.token("STATUS").is_none_or(|status| matches!(status.text(), "current" | "mandatory")),
+            is_current: self.reported(is_current).unwrap_or(true),
             description: self.token("DESCRIPTION").cloned(),
+            remarks: self.remarks(),
             fingerprint: tokens.fold(0, |digest, at| xxh3_64_with_seed(at.text().as_bytes(), digest)),
             errors: self.errors.iter().chain(&self.damage).filter(|error| error.is_error()).cloned().collect(),
             subject,
         })
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let worded = ["STATUS", "UNITS", "REFERENCE"].into_iter();
+        let worded = worded.filter_map(|keyword| Some(format!("{keyword} {}", self.token(keyword)?.text())));
+        // A model has the same access for `read-write` and `read-create`.
+        let access = self.token("MAX-ACCESS").filter(|access| access.text() == "read-create");
+        let augmented = self.list(&["AUGMENTS"]).iter().map(|own| format!("AUGMENTS {}", own.item.span().text()));
+        worded.chain(access.map(|access| access.text().to_owned())).chain(augmented).collect()
     }
 
     fn argument(&self, keywords: &[&str]) -> Option<&'r Argument> {
@@ -229,6 +244,17 @@ impl<'r> MacroReader<'r> {
         }
         Some(refinement)
     }
+}
+
+fn is_current(status: &Span) -> Outcome<bool> {
+    const CURRENT: [&str; 2] = ["current", "mandatory"];
+    const OTHER: [&str; 3] = ["optional", "deprecated", "obsolete"];
+    let word = status.text();
+    if !CURRENT.contains(&word) && !OTHER.contains(&word) {
+        let error = Diagnostic::error(Topic::Syntax, status, format!("`{word}` is no status"));
+        return Err(error.suggest(word, CURRENT.into_iter().chain(OTHER)));
+    }
+    Ok(CURRENT.contains(&word))
 }
 
 fn access(word: &Span) -> Outcome<MibAccess> {

@@ -24,19 +24,24 @@ impl Resolver {
                     let integer = self.shaped(span, shape, env);
                     self.enumerated(integer, named, span, env)?
                 }
-                Shape::Integer(_) if written.constraints.is_empty() => self.plain_integer(span)?,
+                Shape::Integer(_) if written.constraints.iter().all(|own| has_open_end(&own.elements)) => {
+                    self.plain_integer(span)?
+                }
                 _ => return Ok(None),
             },
-            Form::Reference(reference) if reference.name.text() == "BITS" => {
-                self.shaped(span, &Arc::new(Shape::Bits(labels(reference)?)), env)
-            }
+            Form::Reference(reference) if reference.name.text() == "BITS" => self.bits(labels(reference)?, span, env),
             Form::Reference(reference) if !reference.arguments.is_empty() => self.relabelled(reference, span, env)?,
             _ => return Ok(None),
         };
         Ok(Some(ty))
     }
 
-    /// An INTEGER with no range has that of `Integer32`.
+    fn bits(&mut self, named: Vec<Numbered>, span: &Span, env: &Env) -> TypeId {
+        let bits = self.shaped(span, &Arc::new(Shape::Bits(named)), env);
+        self.derived(bits, |ty| ty.convention = Some(Convention::Bits))
+    }
+
+    /// An INTEGER with no range, or with one up to `MAX`, ends where `Integer32` does.
     fn plain_integer(&mut self, span: &Span) -> Outcome<TypeId> {
         let place = self.library.in_smi("Integer32").expect("smi.asn defines it");
         let bounded = self.type_at((place, vec![]), &self.env_of(place), span)?;
@@ -58,7 +63,7 @@ impl Resolver {
         let named = labels(reference)?;
         let base = self.referenced_type(&Reference { arguments: vec![], ..reference.clone() }, env)?;
         match self.completed(base, span)? {
-            Kind::Bits(_) => Ok(base),
+            Kind::Bits(_) => Ok(self.bits(named, span, env)),
             Kind::Integer(own) if !own.is_empty() => self.enumerated(base, &named, span, env),
             Kind::Integer(_) => {
                 let narrowed = self.enumerated(base, &named, span, env)?;
@@ -68,6 +73,15 @@ impl Resolver {
             }
             kind => Err(Diagnostic::error(Topic::Meaning, span, format!("{} has no labels", kind.keyword()))),
         }
+    }
+}
+
+/// Whether a range begins at `MIN` or ends at `MAX`.
+fn has_open_end(elements: &Elements) -> bool {
+    match elements {
+        Elements::Union(parts) => parts.iter().any(has_open_end),
+        Elements::Range { lower, upper } => lower.value.is_none() || upper.value.is_none(),
+        _ => false,
     }
 }
 

@@ -1,8 +1,8 @@
-//! Compares the clauses of attributes, actions, notifications, parameters and name bindings.
+//! Compares the clauses of attributes, actions, notifications, parameters and name bindings, and a table's index.
 
 use itertools::Itertools;
 use specline_asn1::TypeId;
-use specline_gdmo::{Action, Attribute, ContainedObjects, Id, NameBinding, Notification, Parameter, Template};
+use specline_gdmo::{Action, Attribute, Class, ContainedObjects, Id, NameBinding, Notification, Parameter, Template};
 use specline_source::Outcome;
 
 use crate::change::Finding;
@@ -91,6 +91,23 @@ impl Comparer<'_> {
             let finding = Finding::of_property(ChangeKind::of_set(prevents.old, prevents.new), "its DELETE", words);
             self.graph.report(place, finding.breaking(WireBreaks::for_old_senders(prevents.new)));
         }
+    }
+
+    /// Compares the `INDEX` of two tables. The syntax of its parts is compared with the attribute that names their rows.
+    pub(super) fn index(&mut self, classes: Both<&Class>, place: &Place) {
+        let parts = self.models.zip(classes).map(|(model, class)| {
+            let &id = model.registered_as::<Class>(class.head.known_oid()?).first()?;
+            let index = model.mib_class(id)?.index.iter();
+            Some(index.map(|part| (&part.name, part.has_length(&model.schema))).collect_vec())
+        });
+        let Some(parts) = parts.complete().filter(Both::differ) else { return };
+        let lengths = parts.as_ref().map(|parts| parts.iter().map(|&(_, has_length)| has_length).collect_vec());
+        let words = parts.map(|parts| {
+            let words = |(name, has_length)| format!("{name}{}", if has_length { " after its length" } else { "" });
+            format!("{{ {} }}", parts.into_iter().map(words).join(", "))
+        });
+        let finding = Finding::of_property(ChangeKind::Changed, "its INDEX", words);
+        self.graph.report(place, if lengths.differ() { finding.breaking(WireBreaks::BOTH) } else { finding });
     }
 
     /// Compares two syntaxes, of which either may be left out. A broken one has been reported with its template.

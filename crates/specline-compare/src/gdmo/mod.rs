@@ -114,7 +114,10 @@ impl<'m> Comparer<'m> {
         }
         self.mentions(heads, place, places);
         match kind {
-            TemplateKind::Class => self.class(self.both::<Class>(pair), place),
+            TemplateKind::Class => {
+                self.class(self.both::<Class>(pair), place);
+                self.index(self.both::<Class>(pair), place);
+            }
             TemplateKind::Package => self.package(pair, place),
             TemplateKind::Attribute => self.attribute(self.both::<Attribute>(pair), place),
             TemplateKind::AttributeGroup => {

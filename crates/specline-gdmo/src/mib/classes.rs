@@ -49,6 +49,17 @@ impl<'t> Translator<'t> {
         for index in 0..self.members.len() {
             self.add_binding(index, agent);
         }
+        for (oid, members) in &self.members {
+            if let Some(base) = self.augmented_class(oid).and_then(|base| self.model.mib.classes.get_mut(&base)) {
+                base.augmentations.push(members.class);
+            }
+        }
+    }
+
+    /// The class that the entry with this identifier `AUGMENTS`.
+    fn augmented_class(&self, entry: &[u128]) -> Option<Id<Class>> {
+        let Some(RowIndex::Augments(base)) = &self.by_oid.get(entry)?.object()?.rows else { return None };
+        Some(self.members.get(base.oid.as_ref().ok()?.arcs())?.class)
     }
 
     fn kind_of(&self, defined: Defined<'_>) -> Option<&Kind> {
@@ -235,7 +246,9 @@ impl<'t> Translator<'t> {
         let syntax = index.as_ref().map(|index| self.naming_syntax(&label, index)).map_err(Clone::clone);
         let naming = self.add_attribute(plain_head(&label, document, Some(Oid::new(oid))), syntax);
         self.model.mib.naming_attributes += 1;
-        self.model.mib.classes.insert(class, MibClass { naming, index: index.unwrap_or_default(), status });
+        let index = index.unwrap_or_default();
+        let facts = MibClass { naming, index, status, may_have_fixed_rows: false, augmentations: vec![] };
+        self.model.mib.classes.insert(class, facts);
         self.model.bindings.push(NameBinding {
             head: plain_head(&label, document, None),
             subordinate: Ok(class),

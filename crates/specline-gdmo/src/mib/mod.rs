@@ -28,6 +28,10 @@ pub struct MibClass {
     pub index: Vec<IndexPart>,
     /// Its column of the type `RowStatus`.
     pub status: Option<Id<Attribute>>,
+    /// Whether an agent may keep that column read-only, so that no manager can create or delete a row.
+    pub may_have_fixed_rows: bool,
+    /// The classes whose entries `AUGMENTS` this one. They have a row for each of its rows.
+    pub augmentations: Vec<Id<Class>>,
 }
 
 /// One part of a table's index.
@@ -155,7 +159,7 @@ impl Translator<'_> {
             let own = plain_head(&definition.name, document, None);
             self.model.behaviours.push(Behaviour { head: own, text: Some(text.clone()) });
         }
-        let remarks = if definition.is_current { vec![] } else { vec!["STATUS is not current".into()] };
+        let remarks = definition.remarks.clone();
         let errors = definition.errors.clone();
         Head { wording: Wording { fingerprint: definition.fingerprint, remarks, errors, mentions: vec![] }, ..head }
     }

@@ -2,10 +2,11 @@
 //! Where the class is known, a user may write the columns of the index instead: `/ifIndex=1`.
 
 use itertools::Itertools;
-use specline_asn1::{Oid, Tag, ber};
+use specline_asn1::mib::MAX_ARCS;
+use specline_asn1::{Extent, Kind, Oid, Schema, Tag, Value, ber};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
-use super::MibClass;
+use super::{IndexPart, MibClass};
 use crate::{Class, Head, Id, Model, ObjectName, Rdn};
 
 /// The encoding of the number 0, which names a group of scalars.
@@ -19,8 +20,17 @@ impl Model {
         let naming = &self[mib_class.naming];
         naming.syntax.clone()?;
         let own = naming.head.oid()?;
+        let carried = |name: ObjectName| match mib_class.index_length(&self.schema, &name.0[0].value) {
+            // The identifier of a column has one number more than that of its entry.
+            Some(length) if own.arcs().len() + 1 + length <= MAX_ARCS => Ok(name),
+            _ => {
+                let message = format!("SNMP cannot name the row {}", self.name_to_string(&name));
+                let hint = format!("an identifier has at most {MAX_ARCS} numbers, each from 0 to {}", u32::MAX);
+                Err(Diagnostic::error(Topic::Value, written, message).hint(hint))
+            }
+        };
         if matches!(&name.0[..], [only] if only.attribute == *own) {
-            return Ok(name);
+            return carried(name);
         }
         let steps = self.index_of(&name).unwrap_or(name.0);
         let columns = mib_class.index.iter().map(|part| part.object.as_ref());
@@ -30,7 +40,7 @@ impl Model {
             let error = Diagnostic::error(Topic::Meaning, written, format!("this does not name a row of `{label}`"));
             return Err(error.hint(format!("write {}", self.name_pattern(class).unwrap_or_default())));
         }
-        Ok(mib_class.name(own, steps.into_iter().map(|step| step.value).collect()))
+        carried(mib_class.name(own, steps.into_iter().map(|step| step.value).collect()))
     }
 
     /// How the objects of a MIB's class are named, as in `/ifIndex=...`. `None` for a class of GDMO.
@@ -62,6 +72,15 @@ impl Model {
     }
 }
 
+impl IndexPart {
+    /// Whether its length stands before it in a row's identifier. That is so if the length can vary, and is not `IMPLIED`.
+    pub fn has_length(&self, schema: &Schema) -> bool {
+        let sizes = schema.sizes(self.syntax, Extent::Known);
+        let is_string = matches!(schema.kind(self.syntax), Kind::Octets | Kind::Bits(_) | Kind::Oid);
+        is_string && !self.is_implied && sizes.least() != sizes.greatest()
+    }
+}
+
 impl MibClass {
     /// The name of the object whose index has these encoded values. `class` is the identifier of this class.
     pub fn name(&self, class: &Oid, index: Vec<Vec<u8>>) -> ObjectName {
@@ -72,6 +91,23 @@ impl MibClass {
             _ => ber::write_nested(Tag::SEQUENCE, &mut value, |out| out.extend(index.concat())),
         }
         ObjectName(vec![Rdn { attribute: class.clone(), value }])
+    }
+
+    /// How many numbers the index in a name adds to an identifier (RFC 2578 7.7). `None` if a number in it does not have
+    /// 32 bits.
+    fn index_length(&self, schema: &Schema, named: &[u8]) -> Option<usize> {
+        let length = |(part, octets): (&IndexPart, Vec<u8>)| {
+            let value = ber::decode(schema, part.syntax, &octets).ok()?;
+            let own = match value.innermost() {
+                Value::Integer(number) => u32::try_from(number).map(|_| 1).ok()?,
+                Value::Oid(oid) => oid.arcs().iter().all(|&arc| arc <= u32::MAX.into()).then_some(oid.arcs().len())?,
+                Value::Bits(bits) => bits.octets().len(),
+                other => other.size().unwrap_or(1),
+            };
+            // A `NetworkAddress` begins with the number of its alternative.
+            Some(own + usize::from(part.has_length(schema) || matches!(value, Value::Choice(..))))
+        };
+        self.index.iter().zip(self.index_values(named)?).map(length).sum()
     }
 
     /// The encoded values of the index, given the value in an object's name.

@@ -20,6 +20,9 @@ const NOT_IN_SERVICE: u8 = 2;
 /// The further value that an agent may report. The others only ask it to create or delete the row.
 const NOT_READY: u8 = 3;
 
+/// The values of a `StorageType` that a manager may write: `other`, `volatile` and `nonVolatile` (RFC 2579).
+const CHANGEABLE_STORAGE: [u8; 3] = [1, 2, 3];
+
 /// What the modules say of their groups.
 struct Groups<'m> {
     /// The groups that list each object or notification.
@@ -139,14 +142,18 @@ impl<'t> ClassPackages<'_, 't> {
         let refinements = self.groups.refinements_of(&defined.definition.oid);
         let least = refinements.iter().filter_map(|own| own.least_access).min().unwrap_or(object.access);
         let mut field = self.field(defined, object, attribute);
-        field.required.extend(refinements.iter().filter_map(|own| own.required).take(1));
-        let written_status = self.written_status(&mut field);
+        let model = &mut *self.translator.model;
+        // An agent need comply with only one statement. So it must support only the values that all of them require.
+        let required = refinements.iter().filter_map(|own| own.required);
+        field.required.extend(required.reduce(|common, own| model.schema.narrowed(common, own)));
+        if let Some(class) = model.mib.classes.get_mut(&self.class).filter(|class| class.status == Some(attribute)) {
+            class.may_have_fixed_rows = least <= MibAccess::ReadOnly;
+        }
+        let writable = self.writable_values(&mut field);
         let mut writing = None;
-        if field.access.replace && (least <= MibAccess::ReadOnly || written_status.is_some()) {
-            writing = Some(Field {
-                permitted: field.permitted.iter().copied().chain(written_status).collect(),
-                ..field.clone()
-            });
+        if field.access.replace && (least <= MibAccess::ReadOnly || writable.is_some()) {
+            writing =
+                Some(Field { permitted: field.permitted.iter().copied().chain(writable).collect(), ..field.clone() });
             field.access = Access { get: field.access.get, ..Access::default() };
         }
         for holder in self.groups.holders(defined, least < MibAccess::ReadOnly) {
@@ -172,7 +179,7 @@ impl<'t> ClassPackages<'_, 't> {
             widest_syntax: object.syntax.clone(),
             permitted: vec![],
             required: vec![],
-            is_initialized: default.is_some(),
+            is_initialized: default.is_some() || !replace,
             default,
             initial: None,
             is_conditional: false,
@@ -191,18 +198,25 @@ impl<'t> ClassPackages<'_, 't> {
         None
     }
 
-    /// If a field is a `RowStatus`, narrows it to the states of a row, and returns those that a manager may write.
-    fn written_status(&mut self, field: &mut Field) -> Option<TypeId> {
+    /// The values that a manager may write, if a field's convention has others too. It also narrows a `RowStatus` to
+    /// the states of a row.
+    fn writable_values(&mut self, field: &mut Field) -> Option<TypeId> {
         let schema = &mut self.translator.model.schema;
         let syntax = *field.syntax.as_ref().ok()?;
-        schema[syntax].convention.filter(|&own| own == Convention::RowStatus)?;
-        let mut states = |numbers: &[u8]| schema.add_values(syntax, numbers.iter().copied().map(Value::integer));
-        field.permitted.push(states(&[ACTIVE, NOT_IN_SERVICE, NOT_READY]));
-        field.initial = Some(Value::integer(ACTIVE));
-        field.is_initialized = true;
-        field.default = None;
-        field.access.reset = false;
-        Some(states(&[ACTIVE, NOT_IN_SERVICE]))
+        let convention = schema[syntax].convention?;
+        let mut only = |numbers: &[u8]| schema.add_values(syntax, numbers.iter().copied().map(Value::integer));
+        match convention {
+            Convention::StorageType => Some(only(&CHANGEABLE_STORAGE)),
+            Convention::RowStatus => {
+                field.permitted.push(only(&[ACTIVE, NOT_IN_SERVICE, NOT_READY]));
+                field.initial = Some(Value::integer(ACTIVE));
+                field.is_initialized = true;
+                field.default = None;
+                field.access.reset = false;
+                Some(only(&[ACTIVE, NOT_IN_SERVICE]))
+            }
+            _ => None,
+        }
     }
 
     /// Finds or adds the class's package for a holder.

@@ -79,6 +79,7 @@ fn types_have_the_values_that_smi_gives_them() {
         ("hallName", "'C3A4'H", "\"ä\" is 0402c3a4"),
         ("hallName", "'0A'H", "'0A'H is 04010a"),
         ("hallDays", "{ sunday }", "'001'B is 03020520"),
+        ("hallDays", "'0001'B", "'0001'B has the bit 3, which has no name"),
         ("hallSwitchings", "4294967295", "4294967295 is 410500ffffffff"),
         ("switchPanel", "10.0.0.255", "10.0.0.255 is 40040a0000ff"),
         ("switchPanel", "10.0.0.256", "an address has four numbers from 0 to 255, as in 127.0.0.1"),
@@ -88,6 +89,30 @@ fn types_have_the_values_that_smi_gives_them() {
     let old = files(&[("old.my", OLD)]).clean();
     assert!(encoding(&old, "fanSlot", "2147483648").contains("outside"));
     assert!(encoding(&old, "fanSpeed", "256").contains("outside"));
+}
+
+#[test]
+fn a_type_keeps_to_its_labels_and_to_32_bits() {
+    let model = lamps_with("Integer32 (0..100)", "INTEGER (0..MAX)").clean();
+    assert_eq!(encoding(&model, "lampLevel", "2147483647"), "2147483647 is 02047fffffff");
+    assert!(encoding(&model, "lampLevel", "2147483648").contains("outside"));
+    let days = "BITS { workdays(0), saturday(1), sunday(2) }";
+    let text = lamp_text()
+        .replace(days, "Days { workdays(0), sunday(2) }")
+        .replace("lampEvents OBJECT", &format!("Days ::= {days}\nlampEvents OBJECT"));
+    let model = files(&[("LAMP-MIB.mib", &text)]).clean();
+    assert!(encoding(&model, "hallDays", "'01'B").contains("has no name"));
+    assert_eq!(encoding(&model, "hallDays", "{ sunday }"), "'001'B is 03020520");
+}
+
+#[test]
+fn a_default_may_name_the_alternative_of_a_network_address() {
+    for default in ["internet 'C0000201'H", "internet : 'C0000201'H", "'C0000201'H"] {
+        let text = OLD.replace("INTEGER (0..'FF'h)", "NetworkAddress").replace("'10'h", default);
+        let model = files(&[("old.my", &text.replace("enterprises, ", "enterprises, NetworkAddress, "))]).clean();
+        let found = model.template::<Class>("fanEntry").fields[1].default.clone();
+        assert_eq!(found, Some(Value::choice("internet", Value::Octets(vec![192, 0, 2, 1]))));
+    }
 }
 
 #[test]
@@ -153,6 +178,9 @@ fn each_mistake_is_one_problem_and_spares_the_rest() {
     for (old, new, words) in [
         ("MAX-ACCESS read-create", "MAX-ACCESS read-creat", &["error", "did you mean `read-create`"][..]),
         ("DEFVAL { 50 }", "DEFVAL { 500 }", &["warning", "`DEFVAL` is ignored"]),
+        ("DEFVAL { { workdays } }", "DEFVAL { '10'H }", &["warning", "`DEFVAL` is ignored"]),
+        ("current\n    DESCRIPTION \"How bright", "curent DESCRIPTION \"", &["error", "did you mean `current`"]),
+        ("{ lampEvents 1 }", "{ lampEvents 4294967296 }", &["error", "each of 32 bits"]),
         ("DEFVAL { 50 }", "DEFAULT 50", &["error", "expected a clause"]),
         ("SYNTAX Percent", "SYNTAX Percnt", &["error", "did you mean `Percent`"]),
         ("    INDEX { lampIndex }\n", "", &["error", "has no `INDEX`"]),

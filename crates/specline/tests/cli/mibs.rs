@@ -49,3 +49,117 @@ fn show_and_diff_speak_of_a_mib_in_its_own_terms() {
     lab.write("next/LAMP-MIB.mib", lab.read("gdmo/LAMP-MIB.mib").replace("(0..100)", "(0..80)"));
     lab.specline("diff gdmo next").ends(1, "its range is now 0..80, and was 0..100");
 }
+
+/// A lab whose MIB has these changes.
+fn lab_with_changes(lines: &str, changes: &[(&str, &str)]) -> Lab {
+    let lab = lab_with(lines);
+    let mut text = lab.read("gdmo/LAMP-MIB.mib");
+    for (old, new) in changes {
+        assert!(text.contains(old), "{old}");
+        text = text.replace(old, new);
+    }
+    lab.write("gdmo/LAMP-MIB.mib", text);
+    lab
+}
+
+#[test]
+fn diff_sees_each_clause_that_changes_an_object() {
+    let lab = lab_with("");
+    for (old, new, words) in [
+        ("IMPLIED ", "", "switchName after its length"),
+        ("INDEX { lampIndex }", "INDEX { switchLamp }", "its INDEX"),
+        ("read-create", "read-write", "read-create"),
+        ("SYNTAX Percent", "SYNTAX Percent UNITS \"per cent\"", "UNITS"),
+        ("AUGMENTS { lampEntry }", "INDEX { lampIndex }", "AUGMENTS"),
+    ] {
+        lab.write("next/LAMP-MIB.mib", lab.read("gdmo/LAMP-MIB.mib").replace(old, new));
+        lab.specline("diff gdmo next").ends(1, words);
+    }
+    lab.write("next/LAMP-MIB.mib", lab.read("gdmo/LAMP-MIB.mib").replace("IMPLIED ", ""));
+    lab.specline("diff gdmo next").ends(1, "1 breaks the wire");
+}
+
+#[test]
+fn a_draft_sends_only_what_a_convention_lets_an_agent_accept() {
+    let lab = lab_with_changes(
+        "",
+        &[
+            ("RowStatus, TestAndIncr", "RowStatus, TestAndIncr, StorageType, DateAndTime"),
+            ("SYNTAX Counter32\n    MAX-ACCESS read-only", "SYNTAX StorageType MAX-ACCESS read-write"),
+            ("DisplayString (SIZE (0..16))", "DateAndTime"),
+            ("DEFVAL { \"hall\" }", ""),
+        ],
+    );
+    lab.specline("draft hall --out plans/p.plan").success();
+    let script = lab.specline("expand plans/p.plan --print trig").success();
+    let sent = |attribute: &str| {
+        let lines = script.lines().filter(|line| line.contains(&format!("SET {attribute} ")));
+        lines.filter_map(|line| line.split(['(', ')']).nth(1)).collect_vec()
+    };
+    assert_eq!(sent("hallSwitchings"), ["other", "volatile", "nonVolatile"]);
+    assert_eq!(sent("hallName"), ["'07D0010100000000'H", "'07D0010100000001'H"]);
+    assert_eq!(sent("hallLock"), Vec::<&str>::new());
+}
+
+#[test]
+fn an_agent_need_comply_with_only_one_statement() {
+    let second = "other MODULE-COMPLIANCE STATUS current DESCRIPTION \"Another.\"
+        MODULE MANDATORY-GROUPS { lampGroup }
+            OBJECT lampColour WRITE-SYNTAX INTEGER { white(1), red(4) } DESCRIPTION \"Two.\"
+            OBJECT hallDays SYNTAX BITS { workdays(0) } DESCRIPTION \"One.\"
+        ::= { lampConformance 5 }\n";
+    let amber = ("INTEGER { white(1) }", "INTEGER { white(1), amber(2) }");
+    for place in ["lampCompliance MODULE", "\nEND"] {
+        let lines = "TEST colours  SET lampColour\nTEST days  SET hallDays ({ workdays } | { sunday })";
+        let lab = lab_with_changes(lines, &[amber, (place, &format!("{second}{place}"))]);
+        lab.with_faults("run plans/p.plan", &["refuse SET lampColour", "refuse SET hallDays"])
+            .ends_with_all(1, &["2 failed", "3 skipped"]);
+    }
+}
+
+#[test]
+fn an_agent_may_keep_its_rows_fixed_only_if_a_statement_says_so() {
+    let lines = "TEST create  CREATE lampEntry (lampColour white) AT /lampIndex=3
+        TEST delete  DELETE lampEntry AT /lampIndex=4";
+    let faults = ["refuse accessDenied CREATE lampEntry", "refuse accessDenied DELETE lampEntry"];
+    lab_with(lines).with_faults("run plans/p.plan", &faults).ends(1, "2 failed");
+    let lab = lab_with_changes(lines, &[("OBJECT hallDays", "OBJECT lampStatus")]);
+    lab.with_faults("run plans/p.plan", &faults).ends_with_all(1, &["2 skipped"]);
+}
+
+#[test]
+fn an_augmenting_row_comes_and_goes_with_its_base() {
+    let lab = lab_with(
+        "TEST life AT /lampIndex=3
+            CREATE lampEntry (lampColour red) EXPECT OBJECT ON lampWearEntry AT /lampIndex=3
+            DELETE lampEntry EXPECT NO OBJECT ON lampWearEntry AT /lampIndex=3",
+    );
+    lab.specline("run plans/p.plan").ends(0, "1 passed");
+}
+
+#[test]
+fn an_address_can_stand_in_a_name_a_clause_and_a_condition() {
+    let lines = "SET switchLamp (1) AT /switchPanel=192.0.2.1 | 192.0.2.2/switchName=\"door\"
+        SET hallName (127.0.0.1 | 127.0.0.2) WHERE hallName /= 127.0.0.1";
+    let lab = lab_with_changes(lines, &[("DisplayString (SIZE (0..16))", "IpAddress"), ("DEFVAL { \"hall\" }", "")]);
+    lab.specline("run plans/p.plan").ends(0, "2 passed");
+}
+
+#[test]
+fn a_line_that_snmp_could_not_send_is_an_error() {
+    let long = format!("GET switchLamp AT /switchPanel=127.0.0.1/switchName=\"{}\"", "a".repeat(114));
+    let changes = [
+        ("Integer32 (1..64)", "Integer32"),
+        ("DisplayString (SIZE (1..8))", "DisplayString"),
+        ("Percent\n    MAX-ACCESS read-create", "Percent MAX-ACCESS read-only"),
+        ("DEFVAL { 50 }", ""),
+    ];
+    for (line, words) in [
+        ("GET lampColour AT /lampIndex=-1", "SNMP cannot name the row"),
+        (&long, "SNMP cannot name the row"),
+        ("CREATE lampEntry (lampLevel 5) AT /lampIndex=1", "CREATE cannot give `lampLevel`"),
+    ] {
+        lab_with_changes(line, &changes).specline("count plans/p.plan").ends(2, words);
+    }
+    lab_with_changes(&long.replacen("aa", "a", 1), &changes).specline("count plans/p.plan").success();
+}
