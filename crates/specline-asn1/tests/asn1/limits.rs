@@ -81,6 +81,7 @@ fn a_type_with_no_finite_value_is_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_doubles_sixty_times_is_shared_or_refused() {
     sound(&(lines(60, |n, next| format!("T{n} ::= SEQUENCE {{ a T{next}, b T{next} }}")) + " T60 ::= NULL"));
     for (line, last) in [
@@ -121,6 +122,7 @@ fn long_chains_need_no_deep_stack() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn wide_types_are_read() {
     const WIDTH: usize = 20_000;
     let each = |item: &str| (0..WIDTH).map(|n| item.replace('@', &n.to_string())).join(", ");

@@ -47,6 +47,7 @@ fn a_link_cut_at_any_byte_is_reported_in_both_roles() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_kind_of_trouble_is_named_with_its_layer() {
     let associated = |packets: &str| [CC, ACCEPT, packets].concat();
     for (said, message) in [

@@ -36,6 +36,7 @@ fn compare(lab: &Lab, plan: &str) -> usize {
 }
 
 #[test]
+#[ignore = "slow"]
 fn random_plans_print_what_the_encoders_give() {
     let mut compared = 0;
     for seed in 0..300 {

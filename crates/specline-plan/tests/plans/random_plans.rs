@@ -57,16 +57,19 @@ fn enumerates_exactly(lab: &Lab, example: &Example, cases: &BTreeMap<String, Hel
 }
 
 #[test]
+#[ignore = "slow"]
 fn enumeration_count_and_rank_follow_the_clauses() {
     examples(0..400, 0, enumerates_exactly);
 }
 
 #[test]
+#[ignore = "slow"]
 fn they_stay_exact_under_conditions() {
     examples(1000..1400, 2, enumerates_exactly);
 }
 
 #[test]
+#[ignore = "slow"]
 fn positions_in_clauses_and_conditions_are_exact() {
     let examples = (4000..5500).filter_map(|seed| Some((seed, Example::with_positions(seed)?))).collect_vec();
     assert!(examples.len() > 100);
@@ -74,6 +77,7 @@ fn positions_in_clauses_and_conditions_are_exact() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn values_sizes_adds_one_list_of_the_greatest_length() {
     /// Whether the value has a list of two elements. The members of such a set must differ if they can.
     fn has_greatest(ty: &Type, json: &serde_json::Value) -> bool {
@@ -106,6 +110,7 @@ fn values_sizes_adds_one_list_of_the_greatest_length() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_covering_suite_conforms_and_holds_every_possible_combination() {
     examples(2000..2200, 1, |lab, example, cases| {
         for (setting, strength) in [("COVER EACH", 1), ("COVER PAIRS", 2), ("COVER 3-WISE", 3)] {

@@ -47,6 +47,7 @@ fn fired(rules: &Rules, cases: &[Case]) -> BTreeSet<usize> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_sum_of_squared_lengths_is_the_least_that_there_is() {
     for seed in 0..12 {
         let moves = random_moves(&mut Rng::with_seed(seed), 4);

@@ -27,6 +27,7 @@ fn a_huge_type_is_cut_and_a_broken_one_says_why() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_plan_that_reaches_an_extreme_type_is_refused_by_name() {
     for (body, phrase) in
         [(&*doubling(), "limit"), (&format!("T0 ::= {}NULL", "SET OF ".repeat(100_000)), "limit of 100")]

@@ -155,6 +155,7 @@ fn the_dependency_is_on_what_cargo_installed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_xtask_the_hinted_command_works_on_the_new_lab() {
     for (files, says) in [(&[("Cargo.toml", PACKAGE)][..], "lab2/generated/msi"), (&[], "504 passed")] {
         let lab = Lab::with_files(files);

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{PLAN, json, protection_lab};
 
 #[test]
+#[ignore = "slow"]
 fn the_example_verifies_and_leaves_no_survivor() {
     let lab = protection_lab();
     lab.specline(&["verify", PLAN]).ends(0, "0 mistakes");

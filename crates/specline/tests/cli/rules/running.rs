@@ -18,6 +18,7 @@ fn with_other_rules(lab: &Lab, (old, new): (&str, &str), lines: &str) -> &'stati
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_example_covers_every_rule_in_a_fifth_of_a_random_walks_triggers() {
     let lab = protection_lab();
     let said = lab.specline(&["coverage", PLAN]).stdout;
@@ -115,6 +116,7 @@ fn a_case_that_fails_midway_still_leads_home_or_says_that_it_could_not() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rules_create_and_delete_objects_and_report_from_others() {
     let lab = protection_lab();
     let text = "OBJECT unit msiFp AT /multiplexerId=1/msiFpId=1

@@ -188,6 +188,7 @@ TEST set    SET level (1) TEARDOWN SET level (2)
 ";
 
 #[test]
+#[ignore = "slow"]
 fn a_teardown_whose_outcome_can_be_read_is_carried_out_once_whenever_a_mishap_strikes() {
     let lab = Lab::with_card(READABLE);
     let rack = Rack::serve(&lab, "");

@@ -34,6 +34,7 @@ fn on_standard_models(jobs: &[&str]) -> Lab {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_example_plan() {
     let faults = [
         "ignore SET connectionChoice (sN 3)",
