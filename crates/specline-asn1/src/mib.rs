@@ -9,6 +9,11 @@ use crate::{Name, Oid, TypeId, Value};
 /// The most numbers that an object identifier can have in SNMP. Each has 32 bits (RFC 2578 3.5).
 pub const MAX_ARCS: usize = 128;
 
+/// Whether each number of an identifier fits in 32 bits, as SNMP demands.
+pub fn has_32_bit_arcs(oid: &Oid) -> bool {
+    oid.arcs().iter().all(|&arc| arc <= u32::MAX.into())
+}
+
 /// The definitions of a MIB module that are written with macros.
 #[derive(Debug, Default)]
 pub struct Mib {

@@ -12,7 +12,7 @@ use crate::ast::{Assignment, Reference};
 use crate::grammar::mib::{Argument, Listed, MibClause, clauses};
 use crate::mib::{
     Compliance, IndexItem, MAX_ARCS, Mib, MibAccess, MibDefinition, MibObject, MibReference, MibSubject, Refinement,
-    RowIndex,
+    RowIndex, has_32_bit_arcs,
 };
 use crate::{Definition, ModuleId, Oid, TypeId, Value, grammar};
 
@@ -62,7 +62,7 @@ impl<'r> MacroReader<'r> {
         };
         let oid = match value? {
             Value::Integer(number) if name == "TRAP-TYPE" => self.trap_oid(number.to_u128()),
-            Value::Oid(oid) if oid.arcs().len() > MAX_ARCS || oid.arcs().iter().any(|&arc| arc > u32::MAX.into()) => {
+            Value::Oid(oid) if oid.arcs().len() > MAX_ARCS || !has_32_bit_arcs(oid) => {
                 Err(self.error(&format!("needs an identifier of at most {MAX_ARCS} numbers, each of 32 bits")))
             }
             Value::Oid(oid) if oid.arcs().len() > 2 => Ok(oid.clone()),
@@ -88,7 +88,7 @@ impl<'r> MacroReader<'r> {
     fn remarks(&self) -> Vec<String> {
         let worded = ["STATUS", "UNITS", "REFERENCE"].into_iter();
         let worded = worded.filter_map(|keyword| Some(format!("{keyword} {}", self.token(keyword)?.text())));
-        // A model has the same access for `read-write` and `read-create`.
+        // Both `read-write` and `read-create` become GET-REPLACE, so only a remark can tell them apart.
         let access = self.token("MAX-ACCESS").filter(|access| access.text() == "read-create");
         let augmented = self.list(&["AUGMENTS"]).iter().map(|own| format!("AUGMENTS {}", own.item.span().text()));
         worded.chain(access.map(|access| access.text().to_owned())).chain(augmented).collect()

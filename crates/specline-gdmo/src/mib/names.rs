@@ -2,7 +2,7 @@
 //! Where the class is known, a user may write the columns of the index instead: `/ifIndex=1`.
 
 use itertools::Itertools;
-use specline_asn1::mib::MAX_ARCS;
+use specline_asn1::mib::{MAX_ARCS, has_32_bit_arcs};
 use specline_asn1::{Extent, Kind, Oid, Schema, Tag, Value, ber};
 use specline_source::{Diagnostic, Outcome, Span, Topic};
 
@@ -20,7 +20,7 @@ impl Model {
         let naming = &self[mib_class.naming];
         naming.syntax.clone()?;
         let own = naming.head.oid()?;
-        let carried = |name: ObjectName| match mib_class.index_length(&self.schema, &name.0[0].value) {
+        let unless_too_large = |name: ObjectName| match mib_class.index_length(&self.schema, &name.0[0].value) {
             // The identifier of a column has one number more than that of its entry.
             Some(length) if own.arcs().len() + 1 + length <= MAX_ARCS => Ok(name),
             _ => {
@@ -30,7 +30,7 @@ impl Model {
             }
         };
         if matches!(&name.0[..], [only] if only.attribute == *own) {
-            return carried(name);
+            return unless_too_large(name);
         }
         let steps = self.index_of(&name).unwrap_or(name.0);
         let columns = mib_class.index.iter().map(|part| part.object.as_ref());
@@ -40,7 +40,7 @@ impl Model {
             let error = Diagnostic::error(Topic::Meaning, written, format!("this does not name a row of `{label}`"));
             return Err(error.hint(format!("write {}", self.name_pattern(class).unwrap_or_default())));
         }
-        carried(mib_class.name(own, steps.into_iter().map(|step| step.value).collect()))
+        unless_too_large(mib_class.name(own, steps.into_iter().map(|step| step.value).collect()))
     }
 
     /// How the objects of a MIB's class are named, as in `/ifIndex=...`. `None` for a class of GDMO.
@@ -100,7 +100,7 @@ impl MibClass {
             let value = ber::decode(schema, part.syntax, &octets).ok()?;
             let own = match value.innermost() {
                 Value::Integer(number) => u32::try_from(number).map(|_| 1).ok()?,
-                Value::Oid(oid) => oid.arcs().iter().all(|&arc| arc <= u32::MAX.into()).then_some(oid.arcs().len())?,
+                Value::Oid(oid) => has_32_bit_arcs(oid).then_some(oid.arcs().len())?,
                 Value::Bits(bits) => bits.octets().len(),
                 other => other.size().unwrap_or(1),
             };
